@@ -1,0 +1,69 @@
+//! `tercel list`: what is built in.
+
+use std::io::{self, Write};
+
+use tercel::{Fields, Kind, Vocabulary, builtins, scenario::Scenario};
+use tercel_knowledge::closest;
+
+use crate::{Failure, scoreboard::write_columns};
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// List this game's sensors and commands instead
+    #[arg(long, value_name = "NAME")]
+    game: Option<String>,
+}
+
+/// The vocabularies of the built-in games.
+fn games() -> Vec<Vocabulary> {
+    Scenario::builtins().map(|scenario| scenario.vocabulary()).collect()
+}
+
+pub(crate) fn game(name: &str) -> Result<Vocabulary, Failure> {
+    let games = games();
+    let hint = closest(name, games.iter().map(|game| game.name.as_str()));
+    games
+        .into_iter()
+        .find(|game| game.name == name)
+        .ok_or_else(|| Failure::input(format_args!("there is no game `{name}`{hint}")))
+}
+
+pub(crate) fn list(options: &Options) -> Result<(), Failure> {
+    let sections: Vec<(&str, Vec<Vec<String>>)> = if let Some(name) = &options.game {
+        let game = game(name)?;
+        vec![("Sensors", paths(&game.sensors, "")), ("Commands", paths(&game.commands, ""))]
+    } else {
+        let sizes = |game: Vocabulary| {
+            vec![game.name, format!("{} sensors, {} commands", game.sensors.len(), game.commands.len())]
+        };
+        vec![
+            ("Scenarios", Scenario::builtins().map(|scenario| vec![scenario.name, scenario.description]).collect()),
+            (
+                "Knowledge bases",
+                builtins().iter().map(|base| vec![base.name.into(), base.description.into()]).collect(),
+            ),
+            ("Games", games().into_iter().map(sizes).collect()),
+        ]
+    };
+    let mut out = io::stdout().lock();
+    for (index, (title, rows)) in sections.iter().enumerate() {
+        writeln!(out, "{}{title}", if index == 0 { "" } else { "\n" })?;
+        write_columns(&mut out, rows, 2)?;
+    }
+    Ok(())
+}
+
+/// A row for each attribute that has no attributes of its own. A set's name ends in `[]`.
+fn paths(fields: &Fields, prefix: &str) -> Vec<Vec<String>> {
+    let rows = |(name, kind): (&String, &Kind)| {
+        let path = format!("{prefix}{name}{}", if matches!(kind, Kind::Set(_)) { "[]" } else { "" });
+        match kind.fields(fields) {
+            Some(inner) if std::ptr::eq(inner, fields) => {
+                vec![vec![path, format!("an object like {}", prefix.trim_end_matches('.'))]]
+            }
+            Some(inner) => paths(inner, &format!("{path}.")),
+            None => vec![vec![path, kind.to_string()]],
+        }
+    };
+    fields.iter().flat_map(rows).collect()
+}

@@ -1,0 +1,84 @@
+//! The `tercel` command.
+
+mod check;
+mod list;
+mod play;
+mod run;
+mod scoreboard;
+mod terminal;
+mod trace;
+mod watch;
+
+use std::{io, process::ExitCode};
+
+use clap::{ArgAction, Parser, Subcommand};
+use tercel::LoadError;
+use tracing::level_filters::LevelFilter;
+
+/// An AI engine for games: Soar's rules and decision cycle, for thousands of agents.
+#[derive(Parser)]
+#[command(name = "tercel", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Print diagnostics; twice for more
+    #[arg(short, long, global = true, action = ArgAction::Count)]
+    verbose: u8,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a program with no game
+    Run(run::Options),
+    /// Play a scenario
+    Play(play::Options),
+    /// List the built-in scenarios, knowledge bases and games
+    List(list::Options),
+    /// Report the errors and warnings in a knowledge base
+    Check(check::Options),
+}
+
+/// Why a command did not succeed.
+enum Failure {
+    /// The input is at fault. The text is ready to print.
+    Input(String),
+    Output(io::Error),
+}
+
+impl Failure {
+    fn input(message: impl std::fmt::Display) -> Self {
+        Self::Input(format!("error: {message}"))
+    }
+}
+
+impl From<LoadError> for Failure {
+    fn from(error: LoadError) -> Self {
+        Self::Input(error.to_string())
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Output(error)
+    }
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let level = [LevelFilter::WARN, LevelFilter::DEBUG, LevelFilter::TRACE][usize::from(arguments.verbose.min(2))];
+    tracing_subscriber::fmt().with_writer(io::stderr).with_max_level(level).init();
+    let outcome = match arguments.command {
+        Command::Run(options) => run::run(&options),
+        Command::Play(options) => play::play(&options),
+        Command::List(options) => list::list(&options),
+        Command::Check(options) => check::check(&options),
+    };
+    match outcome {
+        Ok(()) => return ExitCode::SUCCESS,
+        // Whoever was reading has all that they wanted.
+        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
+        Err(Failure::Output(error)) => terminal::say(format_args!("error: cannot write the output: {error}")),
+        Err(Failure::Input(text)) => terminal::say(text),
+    }
+    ExitCode::FAILURE
+}

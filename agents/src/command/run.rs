@@ -1,0 +1,173 @@
+//! `tercel run`: a program with no game.
+
+use std::{
+    io::{self, BufWriter, IsTerminal, Write},
+    path::PathBuf,
+    time::Instant,
+};
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use tercel::{Agent, Budget, Overrun, Resource, Stop, Symbol};
+
+use crate::{
+    Failure,
+    terminal::{Cancellation, Progress, counted, load, say},
+    trace::{Listener, Printer, Sink, Step},
+};
+
+/// How many decisions are made between looks at Ctrl-C and the output.
+const SLICE: u64 = 256;
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// A .soar file, or the name of a built-in knowledge base
+    file: PathBuf,
+    /// Stop after this many decisions [default: run until it halts]
+    #[arg(long, value_name = "N")]
+    decisions: Option<u64>,
+    /// Seed the agent's random choices [default: the file's `srand`, or else 1]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+    /// Leave out the trace, the program's own output and the final memory
+    #[arg(long)]
+    quiet: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// The most memory that the agent may use
+    #[arg(long, value_name = "MIB", default_value_t = Budget::GENEROUS.memory >> 20)]
+    max_memory: usize,
+    /// The most match attempts in one decision
+    #[arg(long, value_name = "N", default_value_t = Budget::GENEROUS.matches)]
+    max_matches: u64,
+    /// The most elaboration waves in one decision
+    #[arg(long, value_name = "N", default_value_t = Budget::GENEROUS.waves)]
+    max_waves: u32,
+}
+
+#[derive(Serialize)]
+struct Report {
+    decisions: u64,
+    halted: bool,
+    run_seconds: f64,
+    load_seconds: f64,
+    firings: u64,
+    chunks: usize,
+    #[serde(flatten)]
+    detail: Option<Detail>,
+}
+
+#[derive(Serialize)]
+struct Detail {
+    trace: Vec<Step>,
+    output: String,
+    memory: Vec<(Value, Value, Value, bool)>,
+}
+
+pub(crate) fn run(options: &Options) -> Result<(), Failure> {
+    let started = Instant::now();
+    let loaded = load(&options.file)?;
+    let mut budget = Budget::GENEROUS;
+    (budget.memory, budget.matches, budget.waves) =
+        (options.max_memory.saturating_mul(1 << 20), options.max_matches, options.max_waves);
+    let mut agent = Agent::new(&loaded.knowledge, options.seed.or(loaded.seed).unwrap_or(1)).with_budget(budget);
+    let load_seconds = started.elapsed().as_secs_f64();
+
+    let mut listener = Listener::new(match (options.quiet, options.json) {
+        (true, _) => Sink::Nowhere,
+        (false, true) => Sink::Kept { trace: Vec::new(), output: String::new() },
+        (false, false) => Sink::Printed(Printer::new()),
+    });
+    let (stop, run_seconds) = think(&mut agent, options, &mut listener)?;
+    let counts = format!(
+        "{} and {} in {run_seconds:.3} s",
+        counted(agent.decisions(), "decision"),
+        counted(agent.firings(), "firing")
+    );
+    let mut out = BufWriter::new(io::stdout());
+    if options.json {
+        let report = Report {
+            decisions: agent.decisions(),
+            halted: stop == Some(Stop::Halted),
+            run_seconds,
+            load_seconds,
+            firings: agent.firings(),
+            chunks: loaded.knowledge.program().rules.iter().filter(|rule| rule.learned).count(),
+            detail: if let Sink::Kept { trace, output } = listener.sink {
+                Some(Detail { trace, output, memory: memory(&agent) })
+            } else {
+                None
+            },
+        };
+        serde_json::to_writer(&mut out, &report).map_err(io::Error::from)?;
+        writeln!(out)?;
+    } else {
+        let how = match stop {
+            None => "Cancelled",
+            Some(Stop::Halted) => "Halted",
+            Some(Stop::Interrupted(_)) => "Interrupted",
+            Some(_) => "Stopped",
+        };
+        writeln!(out, "{how} after {counts}.")?;
+    }
+    out.flush()?;
+    stop.map_or(Ok(()), |stop| explain(&stop))
+}
+
+/// Returns why the run ended, or `None` if the user ended it, and the seconds that it took.
+fn think(agent: &mut Agent, options: &Options, listener: &mut Listener) -> io::Result<(Option<Stop>, f64)> {
+    let cancellation = Cancellation::install();
+    let traces_on_screen = matches!(listener.sink, Sink::Printed(_)) && io::stdout().is_terminal();
+    let mut progress = Progress::new(options.decisions, "decisions", !traces_on_screen);
+    let limit = options.decisions.unwrap_or(u64::MAX);
+    let started = Instant::now();
+    let stop = loop {
+        let stop = agent.run(SLICE.min(limit - agent.decisions()), listener);
+        listener.flush()?;
+        progress.reach(agent.decisions());
+        if stop != Stop::Decided || agent.decisions() == limit {
+            break Some(stop);
+        } else if cancellation.is_requested() {
+            break None;
+        }
+    };
+    let seconds = started.elapsed().as_secs_f64();
+    listener.finish().map(|()| (stop, seconds))
+}
+
+/// Says why the agent stopped, unless it was asked to. A program's own limits end a run without failing it.
+fn explain(stop: &Stop) -> Result<(), Failure> {
+    let (Stop::Exhausted(Overrun { resource, .. }) | Stop::Paused(Overrun { resource, .. })) = stop else {
+        match stop {
+            Stop::NeedsChunking(_) => return Err(Failure::input(format_args!("the agent {stop}"))),
+            Stop::Interrupted(_) => say(format_args!("note: the agent {stop}")),
+            _ => {}
+        }
+        return Ok(());
+    };
+    let flag = match resource {
+        Resource::MaxGoalDepth => {
+            say(format_args!("warning: the agent {stop}"));
+            return Ok(());
+        }
+        Resource::Memory => "; --max-memory raises the limit",
+        Resource::Matches => "; --max-matches raises the limit",
+        Resource::Waves => "; --max-waves raises the limit",
+        _ => "",
+    };
+    Err(Failure::input(format_args!("the agent {stop}{flag}")))
+}
+
+fn memory(agent: &Agent) -> Vec<(Value, Value, Value, bool)> {
+    let field = |symbol| match symbol {
+        Symbol::Identifier(identifier) => json!(identifier.to_string()),
+        Symbol::Text(text) => json!(format!("|{text}|")),
+        Symbol::Integer(integer) => json!(integer),
+        Symbol::Float(float) => json!(float),
+    };
+    let elements = agent.memory().into_iter();
+    elements
+        .map(|e| (field(Symbol::Identifier(e.identifier())), field(e.attribute()), field(e.value()), e.is_acceptable()))
+        .collect()
+}

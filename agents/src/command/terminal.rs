@@ -1,0 +1,104 @@
+//! What the commands share: messages, Ctrl-C, progress, and text that is safe to show.
+
+use std::{
+    borrow::Cow,
+    fmt::Display,
+    io::{self, Write},
+    path::Path,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::{Duration, Instant},
+};
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use tercel::{Loaded, Loader};
+
+use crate::Failure;
+
+/// A run that is over sooner than this shows no progress bar.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+/// Prints a line on standard error. If that is closed, there is nowhere left to complain.
+pub(crate) fn say(message: impl Display) {
+    _ = writeln!(io::stderr(), "{}", inert(&message.to_string()));
+}
+
+/// The text without the control characters through which it could drive the terminal.
+pub(crate) fn inert(text: &str) -> Cow<'_, str> {
+    let is_active = |character: char| character.is_control() && !matches!(character, '\n' | '\t');
+    if text.contains(is_active) { text.replace(is_active, "\u{fffd}").into() } else { text.into() }
+}
+
+/// Loads knowledge and prints its warnings.
+pub(crate) fn load(name: &Path) -> Result<Loaded, Failure> {
+    let loaded = Loader::new().load(name)?;
+    loaded.warnings.iter().for_each(|warning| say(format_args!("{warning}\n")));
+    Ok(loaded)
+}
+
+/// A count and its noun.
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Whether the user has pressed Ctrl-C. A second press ends the process at once.
+pub(crate) struct Cancellation(Arc<AtomicBool>);
+
+impl Cancellation {
+    pub(crate) fn install() -> Self {
+        let flag = Arc::new(AtomicBool::new(false));
+        let raised = flag.clone();
+        let handler = move || {
+            if raised.swap(true, Ordering::Relaxed) {
+                std::process::exit(130);
+            }
+        };
+        if let Err(error) = ctrlc::set_handler(handler) {
+            tracing::warn!(%error, "Ctrl-C will end the process without a summary");
+        }
+        Self(flag)
+    }
+
+    pub(crate) fn is_requested(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// A bar on standard error, if that is a terminal and the work turns out to be long.
+pub(crate) struct Progress {
+    bar: ProgressBar,
+    /// When to show it, until it is shown.
+    due: Option<Instant>,
+}
+
+impl Progress {
+    pub(crate) fn new(total: Option<u64>, unit: &str, wanted: bool) -> Self {
+        let template = match total {
+            Some(_) => format!("{{wide_bar}} {{human_pos}}/{{human_len}} {unit}, {{eta}} left"),
+            None => format!("{{spinner}} {{human_pos}} {unit}"),
+        };
+        let bar = ProgressBar::with_draw_target(total, ProgressDrawTarget::hidden());
+        bar.set_style(ProgressStyle::with_template(&template).expect("the template is valid"));
+        Self { bar, due: wanted.then(|| Instant::now() + PATIENCE) }
+    }
+
+    pub(crate) fn reach(&mut self, position: u64) {
+        if self.due.take_if(|due| Instant::now() >= *due).is_some() {
+            self.bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        self.bar.set_position(position);
+    }
+
+    /// Prints a line above the bar.
+    pub(crate) fn say(&self, message: impl Display) {
+        self.bar.suspend(|| say(message));
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}

@@ -1,0 +1,102 @@
+//! `--watch`: draws a match in the terminal, with what each player is doing beside it.
+
+use std::{
+    collections::VecDeque,
+    io::{self, Write},
+    time::{Duration, Instant},
+};
+
+use console::{Term, style, truncate_str};
+use tercel::{Game, Session};
+
+use crate::{scoreboard::describe, terminal::inert};
+
+/// How many of the latest events are shown.
+const NEWS: usize = 8;
+
+/// On a terminal each frame replaces the last. Anywhere else they follow one another, without pauses.
+pub(crate) struct Screen {
+    terminal: Term,
+    interval: Duration,
+    next_frame: Instant,
+    /// The players of the match that is drawn.
+    players: usize,
+    news: VecDeque<String>,
+}
+
+impl Screen {
+    pub(crate) fn new<G: Game>(rate: u32, session: &mut Session<G>, seats: usize) -> Self {
+        session.listen();
+        let terminal = Term::stdout();
+        if terminal.is_term() {
+            _ = terminal.clear_screen().and_then(|()| terminal.hide_cursor());
+        }
+        let all = session.game().players();
+        let players = all.div_ceil(all.div_ceil(seats));
+        Self {
+            terminal,
+            interval: Duration::from_secs(1) / rate,
+            next_frame: Instant::now(),
+            players,
+            news: VecDeque::new(),
+        }
+    }
+
+    pub(crate) fn show<G: Game>(&mut self, session: &Session<G>, knowledge: &[String]) -> io::Result<()> {
+        self.gather_news(session);
+        let mut panel = vec![format!("tick {}", session.ticks()), String::new()];
+        panel.extend((0..self.players).map(|player| {
+            let (standing, activity) = (session.game().standing(player), session.activity(player).unwrap_or_default());
+            format!("{:<9}{:>4}  {:<11} {activity}", standing.name, standing.score, knowledge[player % knowledge.len()])
+        }));
+        panel.extend([String::new()].into_iter().chain(self.news.iter().cloned()));
+
+        let picture = session.game().draw();
+        let margin = picture.first().map_or(0, |row| row.iter().map(|glyph| glyph.text.chars().count()).sum());
+        let is_live = self.terminal.is_term();
+        let mut frame = String::from(if is_live { "\x1b[H" } else { "" });
+        for line in 0..picture.len().max(panel.len()) {
+            let paint = |row: &Vec<tercel::Glyph>| {
+                row.iter().map(|glyph| style(glyph.text).color256(glyph.colour).to_string()).collect()
+            };
+            let drawn: String = picture.get(line).map_or_else(|| " ".repeat(margin), paint);
+            let line = format!("{drawn}  {}", inert(panel.get(line).map_or("", String::as_str)));
+            if is_live {
+                frame += &format!(
+                    "{}\x1b[K\n",
+                    truncate_str(&line, usize::from(self.terminal.size().1).saturating_sub(1), "")
+                );
+            } else {
+                frame += &format!("{}\n", line.trim_end());
+            }
+        }
+        let mut out = io::stdout().lock();
+        writeln!(out, "{frame}").and_then(|()| out.flush())?;
+        if is_live {
+            self.next_frame = Instant::now().max(self.next_frame + self.interval);
+            std::thread::sleep(self.next_frame.saturating_duration_since(Instant::now()));
+        }
+        Ok(())
+    }
+
+    fn gather_news<G: Game>(&mut self, session: &Session<G>) {
+        let said =
+            |player| session.speech(player).unwrap_or_default().lines().map(str::trim).filter(|line| !line.is_empty());
+        let speech =
+            (0..self.players).flat_map(|player| said(player).map(move |line| (player, format!("says: {line}"))));
+        let notices = session.notices().iter().map(|notice| (notice.player, notice.text.clone()));
+        let events = session.events().iter().map(|event| (event.player, describe(session.game(), event)));
+        for (player, text) in speech.chain(notices).chain(events).filter(|(player, _)| *player < self.players) {
+            self.news.push_back(format!("{:>4} {} {text}", session.ticks(), session.game().standing(player).name));
+        }
+        self.news.drain(..self.news.len().saturating_sub(NEWS));
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        if self.terminal.is_term() {
+            _ = self.terminal.show_cursor();
+        }
+    }
+}

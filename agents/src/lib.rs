@@ -1,0 +1,16 @@
+//! An AI engine for games: Soar's rules and decision cycle, for thousands of agents.
+//!
+//! Load knowledge with a [`Loader`] and make [`Agent`]s from it. Either drive them yourself, with
+//! [`sense`](Agent::sense), [`step`](Agent::step) and [`take_commands`](Agent::take_commands), or implement [`Game`]
+//! and let a [`Session`] do it.
+//!
+//! With default features off, this crate brings in no game and no command line.
+
+#[cfg(feature = "scenarios")]
+pub mod scenario;
+
+pub use tercel_api::{
+    Event, Events, Game, Glyph, Notice, Picture, PlayerCountError, Session, SideBySide, Standing, Summary,
+};
+pub use tercel_engine::*;
+pub use tercel_knowledge::{Builtin, Diagnostic, LoadError, Loaded, Loader, Severity, builtins};

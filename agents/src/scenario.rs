@@ -1,0 +1,190 @@
+//! Scenario files: a game, its map and its players.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use tercel_api::{Game, Session, SideBySide};
+use tercel_engine::{Budget, KnowledgeBase, Vocabulary};
+use tercel_grid::{Eaters, Map, Tanks};
+use tercel_knowledge::{Diagnostic, LoadError, Source, builtins, closest};
+
+/// The newest version of the format.
+const VERSION: u32 = 1;
+
+/// The built-in scenarios, by name.
+const BUILT_IN: &[(&str, &str)] =
+    &[("eaters", include_str!("../scenarios/eaters.ron")), ("tanks", include_str!("../scenarios/tanks.ron"))];
+
+/// A game and who plays it.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Scenario {
+    /// The built-in name, or the file's without its ending.
+    #[serde(skip)]
+    pub name: String,
+    #[serde(default = "first_version")]
+    version: u32,
+    /// One line about it.
+    #[serde(default)]
+    pub description: String,
+    /// Each player's knowledge: a built-in name or a path. A file's paths are relative to its own folder.
+    pub players: Vec<PathBuf>,
+    /// How long it lasts, unless the game ends sooner.
+    pub ticks: u64,
+    /// How many players one match holds. More play further matches side by side.
+    #[serde(default = "usual_seats")]
+    pub seats: usize,
+    /// Replaces the game's budget for each agent's tick.
+    #[serde(default)]
+    pub budget: Option<Budget>,
+    game: Setup,
+}
+
+fn first_version() -> u32 {
+    1
+}
+
+fn usual_seats() -> usize {
+    4
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+enum Setup {
+    Eaters {
+        map: Map,
+    },
+    Tanks {
+        map: Map,
+        #[serde(default)]
+        winning_score: Option<i64>,
+    },
+}
+
+/// Something to do with a session, whichever game it is of.
+pub trait WithSession {
+    /// What comes of it.
+    type Output;
+
+    /// Does it.
+    fn run<G: Game>(self, session: Session<G>) -> Self::Output;
+}
+
+impl Scenario {
+    /// The built-in scenarios. Each is also the name of its game.
+    pub fn builtins() -> impl Iterator<Item = Self> {
+        BUILT_IN.iter().map(|(name, _)| Self::load(name).expect("the tests load every built-in scenario"))
+    }
+
+    /// Loads the built-in scenario of this name or, if there is none, the file at this path.
+    pub fn load(name: impl AsRef<Path>) -> Result<Self, LoadError> {
+        let path = name.as_ref();
+        let shown = path.display().to_string();
+        let source = match BUILT_IN.iter().find(|(name, _)| *name == shown) {
+            Some((name, text)) => Source::new(name, text),
+            None if path.extension().is_none() && !path.exists() => {
+                let hint = closest(&shown, BUILT_IN.iter().map(|(name, _)| *name));
+                return Err(
+                    Diagnostic::error(format!("`{shown}` is neither a file nor a built-in scenario{hint}")).into()
+                );
+            }
+            None => Source::read(path).map_err(|error| Diagnostic::error(format!("cannot read {shown}: {error}")))?,
+        };
+        let mut scenario: Self = source.parse_ron()?;
+        scenario.name = path.file_stem().unwrap_or_default().display().to_string();
+        for player in &mut scenario.players {
+            if !builtins().iter().any(|builtin| Path::new(builtin.name) == player) {
+                *player = path.with_file_name(player.display().to_string().replace('\\', "/"));
+            }
+        }
+        match scenario.fault() {
+            None => Ok(scenario),
+            Some((field, message)) => {
+                let offset = source.text().find(&format!("{field}:")).unwrap_or(0);
+                Err(Diagnostic::error(message).at(source.position(offset)).quoting(&source).into())
+            }
+        }
+    }
+
+    /// The field that is wrong, and how.
+    fn fault(&self) -> Option<(&'static str, String)> {
+        if self.version > VERSION {
+            Some((
+                "version",
+                format!("this scenario is of version {}, but the newest known here is {VERSION}", self.version),
+            ))
+        } else if self.players.is_empty() {
+            Some(("players", "a scenario needs at least one player".into()))
+        } else if self.seats == 0 {
+            Some(("seats", "a match needs at least one seat".into()))
+        } else {
+            self.with_game(self.seats, 0, Describe).err().map(|message| ("map", message))
+        }
+    }
+
+    /// Its game's sensors and commands.
+    pub fn vocabulary(&self) -> Vocabulary {
+        self.with_game(0, 0, Describe).unwrap_or_default()
+    }
+
+    /// Starts a session with one player for each knowledge base, and hands it to `then`.
+    pub fn start<W: WithSession>(
+        &self,
+        knowledge: &[KnowledgeBase],
+        seed: u64,
+        then: W,
+    ) -> Result<W::Output, LoadError> {
+        let seated = Seat { knowledge, seed, budget: self.budget, then };
+        self.with_game(knowledge.len(), seed, seated).flatten().map_err(|message| Diagnostic::error(message).into())
+    }
+
+    fn with_game<W: WithGame>(&self, players: usize, seed: u64, then: W) -> Result<W::Output, String> {
+        match &self.game {
+            Setup::Eaters { map } => {
+                SideBySide::new(players, self.seats, seed, |players, seed| Eaters::new(map, players, seed))
+                    .map(|game| then.run(game))
+            }
+            Setup::Tanks { map, winning_score } => {
+                let score = winning_score.unwrap_or(Tanks::WINNING_SCORE);
+                let start = |players, seed| Tanks::new(map, players, seed).map(|game| game.with_winning_score(score));
+                SideBySide::new(players, self.seats, seed, start).map(|game| then.run(game))
+            }
+        }
+        .map_err(|error| error.to_string())
+    }
+}
+
+trait WithGame {
+    type Output;
+
+    fn run<G: Game>(self, game: G) -> Self::Output;
+}
+
+struct Describe;
+
+impl WithGame for Describe {
+    type Output = Vocabulary;
+
+    fn run<G: Game>(self, game: G) -> Vocabulary {
+        game.vocabulary()
+    }
+}
+
+struct Seat<'a, W> {
+    knowledge: &'a [KnowledgeBase],
+    seed: u64,
+    budget: Option<Budget>,
+    then: W,
+}
+
+impl<W: WithSession> WithGame for Seat<'_, W> {
+    type Output = Result<W::Output, String>;
+
+    fn run<G: Game>(self, game: G) -> Self::Output {
+        let budget = self.budget.unwrap_or_else(|| game.budget());
+        let session =
+            Session::with_budget(game, self.knowledge, self.seed, budget).map_err(|error| error.to_string())?;
+        Ok(self.then.run(session))
+    }
+}

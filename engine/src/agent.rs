@@ -1,0 +1,116 @@
+//! An agent: a knowledge base and one mind's state.
+
+use std::fmt;
+
+use crate::{
+    budget::{Budget, Stop, Until},
+    knowledge::KnowledgeBase,
+    link::{Command, Senses, Status},
+    mind::{Context, Mind},
+    observer::Observer,
+    symbol::Identifier,
+    view::{Augmentation, Frame, Object, View},
+};
+
+/// One thinker. The same knowledge, seed and inputs always give the same decisions.
+#[derive(Clone)]
+pub struct Agent {
+    knowledge: KnowledgeBase,
+    pub(crate) mind: Mind,
+}
+
+impl Agent {
+    /// An agent with only its top state, and the [default budget](Budget::default).
+    pub fn new(knowledge: &KnowledgeBase, seed: u64) -> Self {
+        Self { knowledge: knowledge.clone(), mind: Mind::new(&knowledge.0, seed) }
+    }
+
+    /// Replaces its budget.
+    #[must_use]
+    pub fn with_budget(mut self, budget: Budget) -> Self {
+        self.mind.budget = budget;
+        self
+    }
+
+    /// What it thinks with.
+    pub fn knowledge(&self) -> &KnowledgeBase {
+        &self.knowledge
+    }
+
+    /// Tells it all that it senses now. The engine works out what has changed.
+    pub fn sense(&mut self, write: impl for<'a, 'reading> FnOnce(&mut Senses<'a, 'reading>)) {
+        if self.mind.end.is_none() {
+            self.mind.sense(&self.knowledge.0, write);
+        }
+    }
+
+    /// Thinks for one tick of a game, within its budget.
+    pub fn step(&mut self, until: Until, observer: &mut dyn Observer) -> Stop {
+        self.mind.step(&mut Context { knowledge: &self.knowledge.0, observer }, until)
+    }
+
+    /// Makes up to `decisions` decisions and stops just after the last, before applying it, as Soar's `run` does.
+    pub fn run(&mut self, decisions: u64, observer: &mut dyn Observer) -> Stop {
+        self.mind.run(&mut Context { knowledge: &self.knowledge.0, observer }, decisions)
+    }
+
+    /// Gives `obey` each command that is new since the last call, oldest first.
+    pub fn take_commands(&mut self, obey: impl FnMut(Command<'_>) -> Status) {
+        self.mind.deliver(&self.knowledge.0, obey);
+    }
+
+    /// Answers a command that was left [pending](Status::Pending). Returns false if it has left the output link.
+    pub fn answer(&mut self, command: Identifier, status: Status) -> bool {
+        self.mind.answer(command, status)
+    }
+
+    /// The output link, with every command that stands, new or not.
+    pub fn output_link(&self) -> Object<'_> {
+        self.view().object(self.mind.output_link)
+    }
+
+    /// The input link.
+    pub fn input_link(&self) -> Object<'_> {
+        self.view().object(self.mind.input_link)
+    }
+
+    /// The states, from the top down.
+    pub fn stack(&self) -> impl DoubleEndedIterator<Item = Frame<'_>> + ExactSizeIterator + Clone {
+        self.view().stack()
+    }
+
+    /// All of working memory.
+    pub fn memory(&self) -> Vec<Augmentation<'_>> {
+        self.view().memory()
+    }
+
+    /// How many decisions it has made.
+    pub fn decisions(&self) -> u64 {
+        self.mind.registers.decisions
+    }
+
+    /// How many times its rules have fired.
+    pub fn firings(&self) -> u64 {
+        self.mind.firings
+    }
+
+    /// The bytes that count against [`Budget::memory`]: the most that it has needed so far.
+    pub fn footprint(&self) -> usize {
+        self.mind.bytes()
+    }
+
+    /// Why it has stopped for good, if it has.
+    pub fn end(&self) -> Option<&Stop> {
+        self.mind.end.as_deref()
+    }
+
+    fn view(&self) -> View<'_> {
+        View::new(&self.knowledge.0, &self.mind)
+    }
+}
+
+impl fmt::Debug for Agent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Agent").field("decisions", &self.decisions()).field("end", &self.end()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,165 @@
+//! Limits on a step, and why a step ended.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::program::Position;
+
+/// What one [`step`](crate::Agent::step) may use. In a [`run`](crate::Agent::run), `waves` and `matches` are counted
+/// anew for each decision.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Budget {
+    /// Decisions. Spending them pauses the agent until its next step.
+    pub decisions: u32,
+    /// Elaboration waves. Spending them pauses the agent until its next step.
+    pub waves: u32,
+    /// Elements tried against conditions. Spending them stops the agent.
+    pub matches: u64,
+    /// Bytes of working memory and match state, at most 16 GiB. Passing it stops the agent.
+    pub memory: usize,
+    /// States on the stack. Passing it stops the agent.
+    pub goal_depth: u16,
+}
+
+impl Budget {
+    /// Ample for a program that has the machine to itself.
+    pub const GENEROUS: Self =
+        Self { decisions: u32::MAX, waves: 2_000_000, matches: 200_000_000, memory: 512 << 20, goal_depth: 10_000 };
+
+    /// Keeps the handles of any one kind of record within 31 bits.
+    pub(crate) fn memory_limit(&self) -> usize {
+        self.memory.min(usize::try_from(16u64 << 30).unwrap_or(usize::MAX))
+    }
+}
+
+/// Fit for one agent of many in a game.
+impl Default for Budget {
+    fn default() -> Self {
+        Self { decisions: 15, waves: 1_000, matches: 5_000_000, memory: 16 << 20, goal_depth: 100 }
+    }
+}
+
+/// One of the things that a [`Budget`] limits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Resource {
+    /// [`Budget::decisions`]
+    Decisions,
+    /// [`Budget::waves`]
+    Waves,
+    /// [`Budget::matches`]
+    Matches,
+    /// [`Budget::memory`]
+    Memory,
+    /// [`Budget::goal_depth`]
+    GoalDepth,
+    /// The program's own [`max_goal_depth`](crate::program::Settings::max_goal_depth).
+    MaxGoalDepth,
+}
+
+/// A rule that something is laid to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Culprit {
+    /// The rule's name.
+    pub rule: String,
+    /// Where the author wrote it.
+    pub position: Position,
+}
+
+impl fmt::Display for Culprit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` ({})", self.rule, self.position)
+    }
+}
+
+/// A spent budget.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Overrun {
+    /// What ran out.
+    pub resource: Resource,
+    /// How much there was.
+    pub limit: u64,
+    /// The rule that used most of it, unless no rule has fired.
+    pub busiest: Option<Culprit>,
+}
+
+impl fmt::Display for Overrun {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let limit = self.limit;
+        match self.resource {
+            Resource::Decisions => write!(f, "used its {limit} decisions"),
+            Resource::Waves => write!(f, "used its {limit} elaboration waves"),
+            Resource::Matches => write!(f, "used its {limit} match attempts"),
+            Resource::Memory => write!(f, "outgrew its {limit} bytes of memory"),
+            Resource::GoalDepth => write!(f, "nested impasses deeper than its budget of {limit} states"),
+            Resource::MaxGoalDepth => write!(f, "nested impasses deeper than max-goal-depth, {limit} states"),
+        }?;
+        match &self.busiest {
+            Some(culprit) => write!(f, "; the busiest rule is {culprit}"),
+            None => write!(f, "; no rule has fired"),
+        }
+    }
+}
+
+/// Why an agent stopped thinking.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stop {
+    /// It made the decisions that it was asked to run.
+    Decided,
+    /// It put a new command on the output link.
+    Output,
+    /// Nothing more will happen until its input changes.
+    Settled,
+    /// A rule interrupted it. It can go on.
+    Interrupted(Culprit),
+    /// It spent its decisions or waves. It can go on.
+    Paused(Overrun),
+    /// A rule called `halt`.
+    Halted,
+    /// It spent a budget and cannot go on.
+    Exhausted(Overrun),
+    /// This rule's result would have become a chunk, and chunking is not built.
+    NeedsChunking(Culprit),
+}
+
+impl Stop {
+    /// Whether the agent will never think again.
+    pub fn is_final(&self) -> bool {
+        matches!(self, Self::Halted | Self::Exhausted(_) | Self::NeedsChunking(_))
+    }
+}
+
+/// What the agent did, to follow its name.
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Decided => write!(f, "made its decisions"),
+            Self::Output => write!(f, "gave a command"),
+            Self::Settled => write!(f, "settled"),
+            Self::Interrupted(culprit) => write!(f, "was interrupted by {culprit}"),
+            Self::Paused(overrun) => write!(f, "paused: it {overrun}"),
+            Self::Halted => write!(f, "halted"),
+            Self::Exhausted(overrun) => write!(f, "stopped: it {overrun}"),
+            Self::NeedsChunking(culprit) => write!(
+                f,
+                "stopped: a result of {culprit} calls for chunking, which is not supported; add `chunk never` to run without it"
+            ),
+        }
+    }
+}
+
+/// When a [`step`](crate::Agent::step) is done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Until {
+    /// After the first decision cycle that leaves a new command on the output link.
+    Output,
+    /// When the next decision would only be a state no-change impasse, which is then not made.
+    Settled,
+}

@@ -1,0 +1,125 @@
+//! Compiles a rule's right-hand side, and works out as much of its support as its text tells.
+
+use indexmap::IndexSet;
+
+use super::{
+    clause::{Lowered, MODULE_LINKS},
+    steps::LeftSide,
+    validate::schedule,
+};
+use crate::{
+    functions::{Function, HostFunctions},
+    plan::{Formula, Instruction, NegationUse, Place, PreferenceKind, RulePlan},
+    program::{Action, Call, Expression, Preference, Rule, Support, Term},
+    symbol::Identifier,
+    symbol_table::{SharedSymbols, word},
+};
+
+struct Compiler<'a> {
+    names: &'a IndexSet<&'a str>,
+    places: &'a [Option<Place>],
+    new: IndexSet<&'a str>,
+    symbols: &'a mut SharedSymbols,
+    functions: &'a HostFunctions,
+}
+
+pub(super) fn plan(
+    rule: &Rule,
+    lowered: &Lowered,
+    left: LeftSide,
+    negations: Box<[NegationUse]>,
+    symbols: &mut SharedSymbols,
+    functions: &HostFunctions,
+) -> RulePlan {
+    let bound = lowered.names.iter().zip(&left.places).filter(|(_, place)| place.is_some()).map(|(name, _)| *name);
+    let ordered = schedule(&rule.actions, bound.collect()).0;
+    let mut compiler =
+        Compiler { names: &lowered.names, places: &left.places, new: IndexSet::new(), symbols, functions };
+    let instructions: Box<[_]> = ordered.into_iter().map(|action| compiler.action(action)).collect();
+
+    let mut targets = IndexSet::new();
+    let mut proposes_for = IndexSet::new();
+    for instruction in &instructions {
+        if let Instruction::Prefer { identifier: Formula::Bound(place), attribute, kind, .. } = instruction {
+            targets.insert(*place);
+            if matches!((attribute, kind), (Formula::Constant(word::OPERATOR), PreferenceKind::Acceptable)) {
+                proposes_for.insert(*place);
+            }
+        }
+    }
+    let never_applies = left.operator_tests.is_empty() || targets.is_empty();
+    RulePlan {
+        support: rule.support.or(never_applies.then_some(Support::Instantiation)),
+        new_identifiers: compiler.new.len() as u16,
+        matched: left.matched.into(),
+        operator_tests: left.operator_tests.into(),
+        targets: targets.into_iter().collect(),
+        proposes_for: proposes_for.into_iter().collect(),
+        instructions,
+        negations,
+        interrupt: rule.interrupt,
+    }
+}
+
+/// Whether the actions name a module link, or call a function that reads whole objects.
+pub(super) fn sees_module_links(plan: &RulePlan) -> bool {
+    fn sees(formula: &Formula) -> bool {
+        match formula {
+            Formula::Constant(value) => MODULE_LINKS.contains(value),
+            Formula::Call(function, arguments) => function.reads_memory() || arguments.iter().any(sees),
+            Formula::Bound(_) | Formula::New { .. } => false,
+        }
+    }
+    plan.instructions.iter().any(|instruction| match instruction {
+        Instruction::Prefer { attribute, value, referent, .. } => {
+            sees(attribute) || sees(value) || referent.iter().any(sees)
+        }
+        Instruction::Call(call) => sees(call),
+    })
+}
+
+impl<'a> Compiler<'a> {
+    fn action(&mut self, action: &'a Action) -> Instruction {
+        match action {
+            Action::Call(call) => Instruction::Call(self.call(call)),
+            Action::Prefer { identifier, attribute, value, preference, .. } => Instruction::Prefer {
+                identifier: self.variable(identifier),
+                attribute: self.expression(attribute),
+                value: self.expression(value),
+                referent: preference.referent().map(|referent| self.expression(referent)),
+                kind: match preference {
+                    Preference::Acceptable => PreferenceKind::Acceptable,
+                    Preference::Reject => PreferenceKind::Reject,
+                    Preference::Require => PreferenceKind::Require,
+                    Preference::Prohibit => PreferenceKind::Prohibit,
+                    Preference::Best => PreferenceKind::Best,
+                    Preference::Worst => PreferenceKind::Worst,
+                    Preference::Indifferent => PreferenceKind::Indifferent,
+                    Preference::Better(_) => PreferenceKind::Better,
+                    Preference::Worse(_) => PreferenceKind::Worse,
+                    Preference::IndifferentTo(_) => PreferenceKind::BinaryIndifferent,
+                },
+            },
+        }
+    }
+
+    fn variable(&mut self, name: &'a str) -> Formula {
+        match self.names.get_index_of(name).and_then(|variable| self.places[variable]) {
+            Some(place) => Formula::Bound(place),
+            None => Formula::New { number: self.new.insert_full(name).0 as u16, letter: Identifier::letter_for(name) },
+        }
+    }
+
+    fn expression(&mut self, expression: &'a Expression) -> Formula {
+        match expression {
+            Expression::Term(Term::Variable(name)) => self.variable(name),
+            Expression::Term(Term::Constant(constant)) => Formula::Constant(self.symbols.intern(constant.into())),
+            Expression::Call(call) => self.call(call),
+        }
+    }
+
+    fn call(&mut self, call: &'a Call) -> Formula {
+        let function = Function::resolve(&call.function, self.functions).expect("validation resolved it");
+        Formula::Call(function, call.arguments.iter().map(|argument| self.expression(argument)).collect())
+    }
+}

@@ -1,0 +1,174 @@
+//! Conditions with their constants interned and their variables numbered.
+
+use indexmap::IndexSet;
+
+use crate::{
+    program::{Condition, Relation, Rule, Term, Test},
+    symbol_table::{SharedSymbols, word},
+    value::Value,
+};
+
+pub(super) type Variable = usize;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Atom {
+    Constant(Value),
+    Variable(Variable),
+}
+
+/// The tests on one field.
+#[derive(Default)]
+pub(super) struct Demands {
+    pub(super) constants: Vec<Value>,
+    pub(super) variables: Vec<Variable>,
+    pub(super) comparisons: Vec<(Relation, Atom)>,
+    /// Each is sorted.
+    pub(super) choices: Vec<Box<[Value]>>,
+}
+
+impl Demands {
+    pub(super) fn constant(&self) -> Option<Value> {
+        self.constants.first().copied()
+    }
+
+    /// Whether the field could be `value`, as far as constants tell.
+    pub(super) fn admits(&self, value: Value) -> bool {
+        self.constants.iter().all(|constant| *constant == value)
+            && self.choices.iter().all(|choice| choice.contains(&value))
+            && !self.comparisons.contains(&(Relation::NotEqual, Atom::Constant(value)))
+    }
+
+    pub(super) fn compared(&self) -> impl Iterator<Item = Variable> {
+        self.comparisons.iter().filter_map(|(_, atom)| match atom {
+            Atom::Variable(variable) => Some(*variable),
+            Atom::Constant(_) => None,
+        })
+    }
+}
+
+pub(super) struct Triple {
+    pub(super) identifier: Demands,
+    pub(super) attribute: Demands,
+    pub(super) value: Demands,
+    pub(super) state: bool,
+    pub(super) acceptable: bool,
+}
+
+impl Triple {
+    pub(super) fn fields(&self) -> [&Demands; 3] {
+        [&self.identifier, &self.attribute, &self.value]
+    }
+
+    /// The variables that it binds, unless something else has.
+    pub(super) fn equated(&self) -> impl Iterator<Item = Variable> {
+        self.fields().into_iter().flat_map(|demands| demands.variables.iter().copied())
+    }
+
+    /// The variables that other conditions can hang from.
+    pub(super) fn reached(&self) -> impl Iterator<Item = Variable> {
+        self.attribute.variables.iter().chain(&self.value.variables).copied()
+    }
+}
+
+pub(super) enum Clause {
+    Present(Triple),
+    Absent(Vec<Clause>),
+}
+
+impl Clause {
+    pub(super) fn triple(&self) -> Option<&Triple> {
+        match self {
+            Self::Present(triple) => Some(triple),
+            Self::Absent(_) => None,
+        }
+    }
+
+    /// Every triple in it, however deeply negated.
+    pub(super) fn triples(&self) -> Vec<&Triple> {
+        match self {
+            Self::Present(triple) => vec![triple],
+            Self::Absent(inner) => inner.iter().flat_map(Self::triples).collect(),
+        }
+    }
+
+    /// Every variable in it, once, in order of appearance.
+    pub(super) fn variables(&self) -> IndexSet<Variable> {
+        let fields = self.triples().into_iter().flat_map(Triple::fields);
+        fields.flat_map(|demands| demands.variables.iter().copied().chain(demands.compared())).collect()
+    }
+}
+
+/// A rule's left-hand side.
+pub(super) struct Lowered<'a> {
+    pub(super) clauses: Vec<Clause>,
+    pub(super) names: IndexSet<&'a str>,
+}
+
+impl Lowered<'_> {
+    /// A variable attribute is harmless on the input and output links, but nothing else is known not to be a state.
+    pub(super) fn sees_module_links(&self) -> bool {
+        let triples: Vec<_> = self.clauses.iter().flat_map(Clause::triples).collect();
+        let mut under_io = vec![false; self.names.len()];
+        for triple in &triples {
+            let link = matches!(triple.attribute.constant(), Some(word::INPUT_LINK | word::OUTPUT_LINK));
+            if link || triple.identifier.variables.iter().any(|&variable| under_io[variable]) {
+                triple.value.variables.iter().for_each(|&variable| under_io[variable] = true);
+            }
+        }
+        triples.iter().any(|triple| {
+            !triple.identifier.variables.iter().any(|&variable| under_io[variable])
+                && MODULE_LINKS.iter().any(|&link| triple.attribute.admits(link))
+        })
+    }
+}
+
+pub(super) const MODULE_LINKS: [Value; 3] = [word::SMEM, word::EPMEM, word::REWARD_LINK];
+
+pub(super) fn lower<'a>(rule: &'a Rule, symbols: &mut SharedSymbols) -> Lowered<'a> {
+    let mut names = IndexSet::new();
+    let clauses = clauses(&rule.conditions, &mut names, symbols);
+    Lowered { clauses, names }
+}
+
+fn clauses<'a>(conditions: &'a [Condition], names: &mut IndexSet<&'a str>, symbols: &mut SharedSymbols) -> Vec<Clause> {
+    let lower = |condition: &'a Condition| match condition {
+        Condition::Present(pattern) => {
+            let [identifier, attribute, value] = pattern.fields().map(|tests| demands(tests, names, symbols));
+            Clause::Present(Triple {
+                identifier,
+                attribute,
+                value,
+                state: pattern.state,
+                acceptable: pattern.acceptable,
+            })
+        }
+        Condition::Absent(inner, _) => Clause::Absent(clauses(inner, names, symbols)),
+    };
+    conditions.iter().map(lower).collect()
+}
+
+fn demands<'a>(tests: &'a [Test], names: &mut IndexSet<&'a str>, symbols: &mut SharedSymbols) -> Demands {
+    let mut demands = Demands::default();
+    for test in tests {
+        match test {
+            Test::Equal(Term::Constant(constant)) => demands.constants.push(symbols.intern(constant.into())),
+            Test::Equal(Term::Variable(name)) => demands.variables.push(names.insert_full(name).0),
+            Test::Compare(relation, Term::Constant(constant)) => {
+                demands.comparisons.push((*relation, Atom::Constant(symbols.intern(constant.into()))));
+            }
+            Test::Compare(relation, Term::Variable(name)) => {
+                demands.comparisons.push((*relation, Atom::Variable(names.insert_full(name).0)));
+            }
+            Test::OneOf(constants) => {
+                let mut values: Vec<_> = constants.iter().map(|constant| symbols.intern(constant.into())).collect();
+                values.sort_unstable();
+                values.dedup();
+                match values[..] {
+                    [only] => demands.constants.push(only),
+                    _ => demands.choices.push(values.into()),
+                }
+            }
+        }
+    }
+    demands
+}

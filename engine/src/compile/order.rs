@@ -1,0 +1,218 @@
+//! The order in which a rule's conditions are matched. It changes speed and never meaning.
+//!
+//! The order is greedy: tests that can only narrow the search come first, then steps that lead to such tests, then
+//! steps that multiply the partial matches, and last the values that change often and that nothing else needs.
+
+use foldhash::HashSet;
+
+use super::clause::{Clause, Demands, Lowered, Triple, Variable};
+use crate::{
+    program::{Action, Expression, Preference, Program, Term},
+    symbol::Symbol,
+    symbol_table::{SharedSymbols, word},
+    value::Value,
+};
+
+/// What the program as a whole suggests about its attributes.
+pub(super) struct Habits {
+    many_valued: HashSet<Value>,
+    /// Some rule removes values of these.
+    volatile: HashSet<Value>,
+}
+
+impl Habits {
+    pub(super) fn of(program: &Program, lowered: &[Lowered], symbols: &mut SharedSymbols) -> Self {
+        let mut many_valued: HashSet<_> = [word::ITEM, word::NON_NUMERIC].into_iter().collect();
+        let mut volatile: HashSet<_> = [word::OPERATOR].into_iter().collect();
+        let declared = program.settings.multi_attributes.iter().filter(|(_, count)| **count > 1);
+        many_valued.extend(declared.map(|(attribute, _)| symbols.intern(Symbol::Text(attribute))));
+        for (rule, lowered) in program.rules.iter().zip(lowered) {
+            let mut made = HashSet::default();
+            for action in &rule.actions {
+                if let Action::Prefer {
+                    identifier,
+                    attribute: Expression::Term(Term::Constant(name)),
+                    preference,
+                    ..
+                } = action
+                {
+                    let attribute = symbols.intern(name.into());
+                    match preference {
+                        Preference::Reject => drop(volatile.insert(attribute)),
+                        Preference::Acceptable if !made.insert((identifier, attribute)) => {
+                            many_valued.insert(attribute);
+                        }
+                        _ => {}
+                    }
+                }
+            }
+            let mut tested = HashSet::default();
+            for triple in lowered.clauses.iter().filter_map(Clause::triple) {
+                // A repeated path such as `^io.a ^io.b` is no sign; two values told apart are.
+                let told_apart = triple.value.compared().next().is_some();
+                if let Some(attribute) = triple.attribute.constant()
+                    && !tested.insert((triple.identifier.variables.first(), attribute))
+                    && told_apart
+                {
+                    many_valued.insert(attribute);
+                }
+            }
+        }
+        many_valued.remove(&word::OPERATOR);
+        Self { many_valued, volatile }
+    }
+}
+
+/// The kinds of step, most urgent first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Urgency {
+    SelectedOperator,
+    Test,
+    TowardsTest,
+    Negation,
+    Needed,
+    SteadyLeaf,
+    ConjunctiveNegation,
+    FanOutTowardsTest,
+    FanOut,
+    VolatileLeaf,
+    FanOutLeaf,
+}
+
+struct Orderer<'a> {
+    clauses: &'a [Clause],
+    habits: &'a Habits,
+    bound: Vec<bool>,
+    placed: Vec<bool>,
+    /// For each variable, the positive clauses whose identifier it is.
+    hanging: Vec<Vec<usize>>,
+    /// For each variable, how many clauses mention it.
+    mentions: Vec<usize>,
+    /// For each negation, the variables that it shares with the positive clauses.
+    needs: Vec<Vec<Variable>>,
+}
+
+/// Returns indices into `clauses`. `bound` says which variables have values beforehand.
+pub(super) fn order(clauses: &[Clause], bound: Vec<bool>, habits: &Habits) -> Vec<usize> {
+    let mut hanging = vec![Vec::new(); bound.len()];
+    let mut mentions = vec![0; bound.len()];
+    let mut equated = vec![false; bound.len()];
+    for (index, clause) in clauses.iter().enumerate() {
+        clause.variables().into_iter().for_each(|variable| mentions[variable] += 1);
+        if let Some(triple) = clause.triple() {
+            triple.identifier.variables.iter().for_each(|&variable| hanging[variable].push(index));
+            triple.equated().for_each(|variable| equated[variable] = true);
+        }
+    }
+    let shared = |clause: &Clause| clause.variables().into_iter().filter(|&variable| equated[variable]).collect();
+    let needs = clauses.iter().map(shared).collect();
+    let placed = vec![false; clauses.len()];
+    let mut orderer = Orderer { clauses, habits, bound, placed, hanging, mentions, needs };
+    (0..clauses.len()).map(|_| orderer.place_next()).collect()
+}
+
+impl Orderer<'_> {
+    fn open(&self) -> impl Iterator<Item = usize> {
+        (0..self.clauses.len()).filter(|&index| !self.placed[index])
+    }
+
+    fn place_next(&mut self) -> usize {
+        let started = self.bound.contains(&true) || self.placed.contains(&true);
+        let connected = self.open().filter(|&index| match &self.clauses[index] {
+            Clause::Present(triple) => self.has_variable(&triple.identifier),
+            Clause::Absent(_) => started && self.needs[index].iter().all(|&variable| self.bound[variable]),
+        });
+        let next = connected.min_by_key(|&index| self.rank(index)).unwrap_or_else(|| self.new_root());
+        self.placed[next] = true;
+        for variable in self.clauses[next].triple().into_iter().flat_map(Triple::equated) {
+            self.bound[variable] = true;
+        }
+        next
+    }
+
+    /// The best first condition on an identifier that no other condition leads to, and that is a state.
+    fn new_root(&self) -> usize {
+        let mut reached = vec![false; self.bound.len()];
+        let mut state = vec![false; self.bound.len()];
+        for triple in self.open().filter_map(|index| self.clauses[index].triple()) {
+            let own = &triple.identifier.variables;
+            triple.reached().filter(|variable| !own.contains(variable)).for_each(|variable| reached[variable] = true);
+            own.iter().for_each(|&variable| state[variable] |= triple.state);
+        }
+        let rank = |index: usize| {
+            let triple = self.clauses[index].triple();
+            let any = |flags: &[bool]| triple.is_some_and(|t| t.identifier.variables.iter().any(|&v| flags[v]));
+            (triple.is_none(), any(&reached), !any(&state), self.rank(index))
+        };
+        self.open().min_by_key(|&index| rank(index)).expect("a clause is left")
+    }
+
+    fn has_variable(&self, demands: &Demands) -> bool {
+        demands.variables.iter().any(|&variable| self.bound[variable])
+    }
+
+    fn is_known(&self, demands: &Demands) -> bool {
+        !demands.constants.is_empty() || self.has_variable(demands)
+    }
+
+    /// Ties go to the lowest attribute, so that rules written in different orders share nodes.
+    fn rank(&self, index: usize) -> (Urgency, usize, Option<Value>) {
+        match &self.clauses[index] {
+            Clause::Present(triple) => {
+                let (urgency, distance) = self.urgency(triple);
+                (urgency, distance, triple.attribute.constant())
+            }
+            Clause::Absent(inner) => match &inner[..] {
+                [Clause::Present(triple)] => (Urgency::Negation, 0, triple.attribute.constant()),
+                _ => (Urgency::ConjunctiveNegation, inner.len(), None),
+            },
+        }
+    }
+
+    fn fans_out(&self, triple: &Triple) -> bool {
+        let many = triple.attribute.constant().is_some_and(|attribute| self.habits.many_valued.contains(&attribute));
+        !self.is_known(&triple.value) && (triple.acceptable || many || !self.is_known(&triple.attribute))
+    }
+
+    fn urgency(&self, triple: &Triple) -> (Urgency, usize) {
+        let attribute = triple.attribute.constant();
+        if matches!(attribute, Some(word::TYPE | word::QUIESCENCE))
+            && matches!(triple.value.constant(), Some(word::STATE | word::T))
+        {
+            // Nearly every state passes these.
+            return (Urgency::SteadyLeaf, 0);
+        }
+        if self.is_known(&triple.value) {
+            return if self.is_known(&triple.attribute) { (Urgency::Test, 0) } else { (Urgency::TowardsTest, 1) };
+        }
+        let distance = self.distance_to_test(triple, 3);
+        let needed = triple.reached().any(|variable| !self.bound[variable] && self.mentions[variable] > 1);
+        let volatile = attribute.is_none_or(|attribute| self.habits.volatile.contains(&attribute));
+        let width = usize::from(!self.is_known(&triple.attribute) && triple.attribute.choices.is_empty());
+        match (self.fans_out(triple), distance) {
+            (true, Some(distance)) => (Urgency::FanOutTowardsTest, distance + 4 * width),
+            (true, None) if needed => (Urgency::FanOut, width),
+            (true, None) => (Urgency::FanOutLeaf, width),
+            (false, Some(1)) if attribute == Some(word::OPERATOR) => (Urgency::SelectedOperator, 0),
+            (false, Some(distance)) => (Urgency::TowardsTest, distance),
+            (false, None) if needed => (Urgency::Needed, usize::from(volatile)),
+            (false, None) if volatile => (Urgency::VolatileLeaf, 0),
+            (false, None) => (Urgency::SteadyLeaf, 0),
+        }
+    }
+
+    /// How many more conditions it takes, through single values, until one can fail on its value.
+    fn distance_to_test(&self, triple: &Triple, horizon: usize) -> Option<usize> {
+        let value = &triple.value;
+        let compares = !value.comparisons.is_empty() && value.compared().all(|variable| self.bound[variable]);
+        if self.is_known(value) || !value.choices.is_empty() || compares {
+            return Some(0);
+        }
+        let horizon = horizon.checked_sub(1)?;
+        let below = value.variables.iter().flat_map(|&variable| &self.hanging[variable]).take(16);
+        let open = below.filter(|&&index| !self.placed[index]).filter_map(|&index| self.clauses[index].triple());
+        open.filter(|next| !self.fans_out(next))
+            .filter_map(|next| Some(1 + self.distance_to_test(next, horizon)?))
+            .min()
+    }
+}

@@ -1,0 +1,35 @@
+//! Functions that steer the agent itself.
+
+use super::{ANY, Builtin, Invocation, Outcome, Use, builtin};
+use crate::memory::ObjectFlags;
+
+pub(super) static ALL: &[Builtin] = &[
+    builtin("halt", 0..=0, Use::Effect, |call| {
+        call.registers.halt = true;
+        Ok(None)
+    }),
+    builtin("interrupt", 0..=0, Use::Effect, |call| {
+        call.registers.interrupt = true;
+        Ok(None)
+    }),
+    builtin("dc", 0..=0, Use::Value, |call| call.give_integer(call.registers.decisions.try_into().ok())),
+    builtin("ifeq", 4..=4, Use::Value, |call| {
+        Ok(Some(call.arguments[2 + usize::from(call.arguments[0] != call.arguments[1])]))
+    }),
+    builtin("force-learn", 1..=1, Use::Effect, |call| flag(call, ObjectFlags::FORCE_LEARN)),
+    builtin("dont-learn", 1..=1, Use::Effect, |call| flag(call, ObjectFlags::DONT_LEARN)),
+    builtin("exec", 1..=ANY, Use::Value, |call| {
+        let name = call.string(0)?;
+        let index = call.host.index_of(name).ok_or_else(|| format!("the host has no function `{name}`"))?;
+        call.call_host(index, 1)
+    }),
+    // In Soar these two sleep and keep statistics. Neither changes a decision.
+    builtin("wait", 1..=1, Use::Effect, |_| Ok(None)),
+    builtin("count", 0..=ANY, Use::Effect, |_| Ok(None)),
+];
+
+fn flag(call: &mut Invocation, flag: ObjectFlags) -> Outcome {
+    let state = call.object(0)?;
+    call.memory.objects[state].flags |= flag;
+    Ok(None)
+}

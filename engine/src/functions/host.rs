@@ -1,0 +1,57 @@
+//! Functions that the host provides.
+
+use std::{fmt, sync::Arc};
+
+use indexmap::IndexMap;
+
+use super::{Invocation, Outcome};
+use crate::{program::Constant, symbol::Symbol};
+
+type Body = dyn Fn(&[Symbol<'_>]) -> Result<Option<Constant>, String> + Send + Sync;
+
+/// Functions that rules may call by name, or through `(exec name ...)`.
+///
+/// Agents call them from any thread, and stay deterministic only if they are.
+#[derive(Clone, Default)]
+pub struct HostFunctions(IndexMap<String, Arc<Body>>);
+
+impl HostFunctions {
+    /// Adds a function. An `Err` becomes a warning that names the rule; it and `Ok(None)` drop the action that needed
+    /// the value.
+    #[must_use]
+    pub fn with(
+        mut self,
+        name: impl Into<String>,
+        body: impl Fn(&[Symbol<'_>]) -> Result<Option<Constant>, String> + Send + Sync + 'static,
+    ) -> Self {
+        self.0.insert(name.into(), Arc::new(body));
+        self
+    }
+
+    /// The names of the functions.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    pub(super) fn index_of(&self, name: &str) -> Option<usize> {
+        self.0.get_index_of(name)
+    }
+
+    pub(super) fn name(&self, index: usize) -> &str {
+        self.0.get_index(index).map_or("", |(name, _)| name)
+    }
+}
+
+impl fmt::Debug for HostFunctions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.names()).finish()
+    }
+}
+
+impl Invocation<'_> {
+    /// Passes the arguments from `first` on.
+    pub(super) fn call_host(&mut self, index: usize, first: usize) -> Outcome {
+        let arguments: Vec<_> = (first..self.arguments.len()).map(|index| self.symbol(index)).collect();
+        self.host.0[index](&arguments)?.map_or(Ok(None), |constant| self.give(&constant))
+    }
+}

@@ -1,0 +1,51 @@
+//! The compiled, shared form of a program.
+
+use std::{fmt, ops::Deref, sync::Arc};
+
+use crate::{
+    compile::{CompileError, Compiled, compile},
+    functions::HostFunctions,
+    program::Program,
+};
+
+/// Compiled rules. It never changes, so any number of agents on any threads can share it; a clone is another handle.
+#[derive(Clone)]
+pub struct KnowledgeBase(pub(crate) Arc<Knowledge>);
+
+pub(crate) struct Knowledge {
+    pub(crate) program: Program,
+    pub(crate) functions: HostFunctions,
+    compiled: Compiled,
+}
+
+impl Deref for Knowledge {
+    type Target = Compiled;
+
+    fn deref(&self) -> &Compiled {
+        &self.compiled
+    }
+}
+
+impl KnowledgeBase {
+    /// Compiles a program that calls built-in functions only.
+    pub fn new(program: Program) -> Result<Self, CompileError> {
+        Self::with_functions(program, HostFunctions::default())
+    }
+
+    /// Compiles a program that may also call the host's functions.
+    pub fn with_functions(program: Program, functions: HostFunctions) -> Result<Self, CompileError> {
+        let compiled = compile(&program, &functions)?;
+        Ok(Self(Arc::new(Knowledge { program, functions, compiled })))
+    }
+
+    /// What it was compiled from.
+    pub fn program(&self) -> &Program {
+        &self.0.program
+    }
+}
+
+impl fmt::Debug for KnowledgeBase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("KnowledgeBase").field("rules", &self.0.rules.len()).finish_non_exhaustive()
+    }
+}

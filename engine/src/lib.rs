@@ -1,0 +1,42 @@
+//! Tercel's inference machine: Soar's rules, working memory and decision cycle, laid out for speed.
+//!
+//! A [`Program`](program::Program) is rules as data. It compiles into a [`KnowledgeBase`], which any number of
+//! [`Agent`]s share. A host tells an agent what it [senses](Agent::sense), lets it [step](Agent::step), and
+//! [takes its commands](Agent::take_commands); a [`Population`] does that for thousands in parallel.
+//!
+//! The engine opens no file, socket or clock, prints nothing, and has no global state.
+
+mod agent;
+mod arena;
+mod budget;
+mod compile;
+mod functions;
+mod knowledge;
+mod link;
+mod matcher;
+mod memory;
+mod mind;
+mod observer;
+mod plan;
+mod population;
+pub mod program;
+mod random;
+mod symbol;
+mod symbol_table;
+mod value;
+mod view;
+mod vocabulary;
+
+pub use agent::Agent;
+pub use budget::{Budget, Culprit, Overrun, Resource, Stop, Until};
+pub use compile::{CompileError, MAX_CONDITIONS, MAX_NESTING, RuleError, check_rule};
+pub use functions::{HostFunctions, builtin_functions};
+pub use knowledge::KnowledgeBase;
+pub use link::{Command, Senses, Spot, Status};
+pub use mind::Impasse;
+pub use observer::{Observer, Warning};
+pub use population::{AgentId, Population};
+pub use random::Random;
+pub use symbol::{Identifier, Symbol};
+pub use view::{Augmentation, Change, Decision, Frame, Object};
+pub use vocabulary::{Fields, Kind, Mismatch, Vocabulary};

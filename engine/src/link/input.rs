@@ -1,0 +1,232 @@
+//! Turns "this is what I see now" into changes on the input link.
+
+use std::marker::PhantomData;
+
+use crate::{
+    knowledge::Knowledge,
+    memory::{Element, ElementId, ObjectId, Origin, TOP, object_of, value_of},
+    mind::Mind,
+    symbol::{Identifier, Symbol},
+    value::Value,
+};
+
+/// One element of a reading. Its key tells it from others of the same object and attribute.
+#[derive(Clone, Copy)]
+pub(crate) struct Sensed {
+    key: u64,
+    element: ElementId,
+    /// Whether the value is an object that belongs to this element, rather than a constant or a link.
+    owns: bool,
+}
+
+/// What the agent sensed last, in the order in which it was written.
+///
+/// A game writes much the same in much the same order each tick, so the next entry is nearly always the one wanted,
+/// and an unchanged sensor costs two comparisons and no hashing.
+#[derive(Clone, Default)]
+pub(crate) struct Reading {
+    /// An entry loses its element when the new reading takes it over.
+    entries: Vec<Sensed>,
+    next: usize,
+}
+
+/// An object of the current reading, to be linked to or written again later in the same reading.
+#[derive(Clone, Copy, Debug)]
+pub struct Spot<'reading>(Option<usize>, PhantomData<&'reading ()>);
+
+/// Writes one object of the input link. Whatever a reading does not write again is no longer sensed.
+///
+/// A value that is written again unchanged keeps its element, so rules that match it do not fire again.
+pub struct Senses<'a, 'reading> {
+    knowledge: &'a Knowledge,
+    mind: &'a mut Mind,
+    object: ObjectId,
+    spot: Spot<'reading>,
+}
+
+impl Mind {
+    pub(crate) fn sense(
+        &mut self,
+        knowledge: &Knowledge,
+        write: impl for<'a, 'reading> FnOnce(&mut Senses<'a, 'reading>),
+    ) {
+        self.reading.next = 0;
+        self.scratch.reading.clear();
+        write(&mut Senses { knowledge, object: self.input_link, mind: self, spot: Spot(None, PhantomData) });
+        for index in 0..self.reading.entries.len() {
+            if let Some(element) = self.reading.entries[index].element.get() {
+                self.unsense(element);
+            }
+        }
+        let entries = &mut self.reading.entries;
+        entries.clear();
+        entries.reserve_exact(self.scratch.reading.len());
+        entries.append(&mut self.scratch.reading);
+    }
+
+    /// An entry holds its element, which the collector may have taken: a reading can overwrite an object that it has
+    /// already filled.
+    fn unsense(&mut self, element: ElementId) {
+        if self.memory.elements[element].is_present() {
+            self.remove_input(element);
+        }
+        self.memory.release(element);
+    }
+}
+
+impl<'reading> Senses<'_, 'reading> {
+    /// Senses a single value.
+    pub fn set<'v>(&mut self, attribute: &str, value: impl Into<Symbol<'v>>) -> &mut Self {
+        self.constant(attribute, 0, value.into(), false);
+        self
+    }
+
+    /// Like [`set`](Self::set), but an equal value also counts as new, so rules that match it fire again.
+    pub fn renew<'v>(&mut self, attribute: &str, value: impl Into<Symbol<'v>>) -> &mut Self {
+        self.constant(attribute, 0, value.into(), true);
+        self
+    }
+
+    /// Senses one of several values of an attribute.
+    pub fn add<'v>(&mut self, attribute: &str, value: impl Into<Symbol<'v>>) -> &mut Self {
+        let value = value.into();
+        let key = self.value(value).bits();
+        self.constant(attribute, key, value, false);
+        self
+    }
+
+    /// Senses a single object, which keeps its identifier for as long as it is sensed.
+    pub fn object(&mut self, attribute: &str) -> Senses<'_, 'reading> {
+        self.member(attribute, 0)
+    }
+
+    /// Senses one of a set of objects. It keeps its identifier for as long as its key is sensed, so to renew a whole
+    /// object, give it a new key.
+    pub fn member(&mut self, attribute: &str, key: u64) -> Senses<'_, 'reading> {
+        let index = match self.claim(attribute, key) {
+            Ok(index) if self.mind.scratch.reading[index].owns => index,
+            claimed => {
+                let object = self.mind.memory.new_object(Identifier::letter_for(attribute), TOP);
+                self.put(claimed, key, value_of(object), true)
+            }
+        };
+        self.at(Spot(Some(index), PhantomData))
+    }
+
+    /// This object, for [`link`](Self::link) and [`at`](Self::at).
+    pub fn spot(&self) -> Spot<'reading> {
+        self.spot
+    }
+
+    /// Senses that an attribute leads to an object written elsewhere in this reading.
+    pub fn link(&mut self, attribute: &str, to: Spot<'reading>) -> &mut Self {
+        let value = value_of(self.resolve(to));
+        match self.claim(attribute, 0) {
+            Ok(index) if self.current(index).value == value => {}
+            claimed => _ = self.put(claimed, 0, value, false),
+        }
+        self
+    }
+
+    /// Goes on writing an object from elsewhere in this reading.
+    pub fn at(&mut self, spot: Spot<'reading>) -> Senses<'_, 'reading> {
+        Senses { knowledge: self.knowledge, object: self.resolve(spot), mind: self.mind, spot }
+    }
+
+    fn resolve(&self, spot: Spot<'_>) -> ObjectId {
+        let entry = spot.0.and_then(|index| self.mind.scratch.reading.get(index));
+        entry
+            .and_then(|entry| object_of(self.mind.memory.elements[entry.element].value))
+            .unwrap_or(self.mind.input_link)
+    }
+
+    fn current(&self, index: usize) -> &Element {
+        &self.mind.memory.elements[self.mind.scratch.reading[index].element]
+    }
+
+    fn symbol(&self, value: Value) -> Symbol<'_> {
+        self.mind.memory.symbol(&self.knowledge.symbols, value)
+    }
+
+    /// An identifier from elsewhere means nothing to this agent, so it is sensed as its name.
+    fn value(&mut self, symbol: Symbol<'_>) -> Value {
+        match symbol {
+            Symbol::Identifier(name) => self.value(Symbol::Text(&name.to_string())),
+            constant => self.mind.memory.constant(&self.knowledge.symbols, constant),
+        }
+    }
+
+    fn constant(&mut self, attribute: &str, key: u64, symbol: Symbol<'_>, renew: bool) {
+        let claimed = self.claim(attribute, key);
+        let old = claimed.ok().filter(|_| !renew).map(|index| self.current(index).value);
+        if old.is_some_and(|old| self.symbol(old) == symbol && object_of(old).is_none()) {
+            return;
+        }
+        let value = self.value(symbol);
+        if old != Some(value) {
+            self.put(claimed, key, value, false);
+        }
+    }
+
+    /// Finds the element with this attribute and key, and returns its place in the new reading. If there is none,
+    /// returns the attribute.
+    #[inline(always)]
+    fn claim(&mut self, attribute: &str, key: u64) -> Result<usize, Value> {
+        let next = self.mind.reading.next;
+        if let Some(entry) =
+            self.mind.reading.entries.get(next).filter(|entry| entry.key == key && entry.element.is_some())
+        {
+            let element = &self.mind.memory.elements[entry.element];
+            if element.object == self.object
+                && element.is_present()
+                && self.symbol(element.attribute) == Symbol::Text(attribute)
+            {
+                return Ok(self.take_over(next));
+            }
+        }
+        self.search(attribute, key)
+    }
+
+    fn search(&mut self, attribute: &str, key: u64) -> Result<usize, Value> {
+        let attribute = self.value(Symbol::Text(attribute));
+        let mind = &*self.mind;
+        let found = mind.memory.present(self.object, attribute).find_map(|element| {
+            let index = mind.memory.elements[element].cause as usize;
+            let is_at = |entries: &[Sensed]| {
+                entries.get(index).is_some_and(|entry| entry.element == element && entry.key == key)
+            };
+            let is_old = is_at(&mind.reading.entries);
+            (is_old || is_at(&mind.scratch.reading)).then_some((index, is_old))
+        });
+        found.map(|(index, is_old)| if is_old { self.take_over(index) } else { index }).ok_or(attribute)
+    }
+
+    #[inline(always)]
+    fn take_over(&mut self, old: usize) -> usize {
+        let mind = &mut *self.mind;
+        let (entry, index) = (mind.reading.entries[old], mind.scratch.reading.len());
+        mind.reading.entries[old].element = ElementId::NONE;
+        mind.reading.next = old + 1;
+        mind.memory.elements[entry.element].cause = index as u32;
+        mind.scratch.reading.push(entry);
+        index
+    }
+
+    /// Puts a new element in place of the claimed one, or at the end of the reading.
+    fn put(&mut self, claimed: Result<usize, Value>, key: u64, value: Value, owns: bool) -> usize {
+        let attribute = claimed.map_or_else(|attribute| attribute, |index| self.current(index).attribute);
+        let mind = &mut *self.mind;
+        let entry = Sensed { key, element: mind.memory.add(self.object, attribute, value, Origin::Input), owns };
+        mind.memory.hold(entry.element);
+        let index = claimed.unwrap_or(mind.scratch.reading.len());
+        mind.memory.elements[entry.element].cause = index as u32;
+        match mind.scratch.reading.get_mut(index) {
+            Some(place) => {
+                let old = std::mem::replace(place, entry);
+                mind.unsense(old.element);
+            }
+            None => mind.scratch.reading.push(entry),
+        }
+        index
+    }
+}

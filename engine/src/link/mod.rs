@@ -1,0 +1,10 @@
+//! The input and output links: where an agent meets its game.
+
+mod input;
+mod output;
+
+pub(crate) use input::{Reading, Sensed};
+pub use {
+    input::{Senses, Spot},
+    output::{Command, Status},
+};

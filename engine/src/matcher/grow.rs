@@ -1,0 +1,373 @@
+//! Making tokens: what happens when an element arrives or a partial match gets further.
+
+use std::{cmp::Ordering, mem::discriminant};
+
+use super::{
+    Pass,
+    token::{SLOT_BIT, State, Token, TokenId},
+};
+use crate::{
+    memory::{Element, ElementId, Level, ObjectFlags, ObjectId, Origin, SlotFlags, SlotId, object_of},
+    plan::{Arm, Check, Field, Join, Node, NodeId, Operand, Place, Role, Roots, RulePlan, Source},
+    program::{Relation, Support},
+    value::Value,
+};
+
+impl Pass<'_> {
+    /// All the new elements are already in their slots, so a token made now sees them by itself. Each is therefore
+    /// offered only to the waiters from before: new ones go in front, and none goes away during this stage.
+    pub(super) fn admit(&mut self) {
+        let memory = &mut *self.memory;
+        let waiters = |slot: SlotId| TokenId::from_raw(memory.slots[slot].first_waiter);
+        let everywhere = &memory.objects[memory.everywhere];
+        for &element in &memory.added {
+            let Element { slot, object, origin, .. } = memory.elements[element];
+            if !memory.elements[element].is_present() {
+                continue;
+            }
+            let any = |slot| if origin == Origin::Proposal { TokenId::NONE } else { waiters(slot) };
+            let mut lists = [waiters(slot), any(memory.objects[object].any_slot), TokenId::NONE, TokenId::NONE];
+            if everywhere.first_slot.is_some() {
+                lists[2] =
+                    waiters(memory.find_slot(memory.everywhere, memory.slots[slot].attribute).unwrap_or_default());
+                lists[3] = any(everywhere.any_slot);
+            }
+            self.batch.arrivals.push((element, lists));
+        }
+        memory.added.clear();
+
+        let network = &self.compiled.network;
+        while let Some((element, [in_slot, in_object, in_attribute, anywhere])) = self.batch.arrivals.pop() {
+            if self.memory.elements[element].state_level != 0 {
+                self.offer_to_roots(&network.state_roots, element);
+            }
+            if network.other_roots.used {
+                self.offer_to_roots(&network.other_roots, element);
+            }
+            self.offer_to_waiters::<false>(in_slot, element);
+            self.offer_to_waiters::<false>(in_object, element);
+            if in_attribute.is_some() || anywhere.is_some() {
+                self.offer_to_waiters::<true>(in_attribute, element);
+                self.offer_to_waiters::<true>(anywhere, element);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn offer_to_roots(&mut self, roots: &Roots, element: ElementId) {
+        let Element { attribute, origin, .. } = self.memory.elements[element];
+        let nodes = match attribute.as_shared() {
+            _ if origin == Origin::Proposal => [roots.proposals, 0],
+            Some(index) => [roots.by_symbol.get(index as usize).copied().unwrap_or(0), roots.any_attribute],
+            None => [roots.by_value.get(&attribute).copied().unwrap_or(0), roots.any_attribute],
+        };
+        for node in nodes {
+            if node != 0 {
+                self.try_arms(&self.compiled.network.nodes[node as usize].join, TokenId::NONE, 0, element, 0);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn offer_to_waiters<const EVERYWHERE: bool>(&mut self, mut waiter: TokenId, element: ElementId) {
+        while waiter.is_some() {
+            let Token { node, next_waiter, level, .. } = self.matcher.tokens[waiter];
+            let node = &self.compiled.network.nodes[node as usize];
+            let Element { value, state_level, .. } = self.memory.elements[element];
+            let excluded = EVERYWHERE
+                && state_level == 0
+                && matches!(node.source, Some(Source::Everywhere { states_only: true, .. }));
+            self.matcher.fuel -= 1;
+            if !excluded && (!node.join.general.is_empty() || !node.join.keyed_on(value).is_empty()) {
+                if self.matcher.fuel < 0 {
+                    return;
+                }
+                self.matcher.trace_path(waiter, node.depth, &mut self.batch.path);
+                self.try_arms(&node.join, waiter, node.depth + 1, element, level);
+            }
+            waiter = next_waiter;
+        }
+    }
+
+    /// Tries `element` as the match at `depth`. The path above that depth must be the parent's.
+    #[inline(always)]
+    fn try_arms(&mut self, join: &Join, parent: TokenId, depth: u16, element: ElementId, level: Level) {
+        let Element { value, state_level, .. } = self.memory.elements[element];
+        let level = level.max(state_level);
+        self.batch.path[usize::from(depth)] = element;
+        for (_, arm) in join.keyed_on(value) {
+            self.try_arm(arm, parent, element, level);
+        }
+        for arm in &join.general {
+            self.try_arm(arm, parent, element, level);
+        }
+    }
+
+    #[inline(always)]
+    fn try_arm(&mut self, arm: &Arm, parent: TokenId, element: ElementId, level: Level) {
+        if arm.checks.iter().all(|check| self.passes(check)) {
+            for &successor in &arm.successors {
+                self.spawn(successor, parent, element, level);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn at(&self, place: Place) -> Value {
+        self.memory.elements[self.batch.path[usize::from(place.depth)]].field(place.field)
+    }
+
+    #[inline(always)]
+    fn operand(&self, operand: Operand) -> Value {
+        match operand {
+            Operand::Constant(value) => value,
+            Operand::Bound(place) => self.at(place),
+        }
+    }
+
+    #[inline(always)]
+    fn passes(&self, check: &Check) -> bool {
+        match *check {
+            Check::Equal(place, other) => self.at(place) == self.operand(other),
+            Check::Compare(place, Relation::NotEqual, other) => self.at(place) != self.operand(other),
+            Check::Compare(place, relation, other) => self.compare(self.at(place), relation, self.operand(other)),
+            Check::OneOf(place, ref values) => values.contains(&self.at(place)),
+            Check::IsState(place) => self.memory.elements[self.batch.path[usize::from(place.depth)]].state_level != 0,
+        }
+    }
+
+    fn compare(&self, left: Value, relation: Relation, right: Value) -> bool {
+        let symbol = |value| self.memory.symbol(&self.compiled.symbols, value);
+        let order = || match (left.as_small_integer(), right.as_small_integer()) {
+            (Some(left), Some(right)) => left.cmp(&right),
+            _ => symbol(left).order(symbol(right)),
+        };
+        match relation {
+            Relation::NotEqual => left != right,
+            Relation::Less => order() == Ordering::Less,
+            Relation::LessOrEqual => order() != Ordering::Greater,
+            Relation::Greater => order() == Ordering::Greater,
+            Relation::GreaterOrEqual => order() != Ordering::Less,
+            Relation::SameType => discriminant(&symbol(left)) == discriminant(&symbol(right)),
+        }
+    }
+
+    /// Makes a token and enters it among its parent's children and its element's tokens.
+    #[inline(always)]
+    pub(super) fn attach(&mut self, node: NodeId, parent: TokenId, element: ElementId, level: Level) -> TokenId {
+        let tokens = &mut self.matcher.tokens;
+        // The spare token and the spare element keep no lists: nothing would ever take a token off them.
+        let next_sibling = if parent.is_some() { tokens[parent].first_child } else { TokenId::NONE };
+        let next_user =
+            TokenId::from_raw(if element.is_some() { self.memory.elements[element].first_token } else { 0 });
+        let token = tokens.insert(Token {
+            node,
+            parent,
+            element,
+            next_sibling,
+            next_user,
+            level,
+            state: State::Plain,
+            ..Token::default()
+        });
+        tokens[parent].first_child = token;
+        tokens[next_sibling].previous_sibling = token;
+        self.memory.elements[element].first_token = token.raw();
+        tokens[next_user].previous_user = token;
+        token
+    }
+
+    /// Makes the token for a partial match, whose elements are on the path, and takes it as far as it goes.
+    pub(super) fn spawn(&mut self, node_id: NodeId, parent: TokenId, element: ElementId, level: Level) {
+        let node = &self.compiled.network.nodes[node_id as usize];
+        let token = self.attach(node_id, parent, element, level);
+        match node.role {
+            Role::Join => self.wait(token, node, level),
+            Role::Terminal { rule } => self.complete(token, &self.compiled.rules[rule as usize]),
+            Role::Gate { inner, .. } => self.start_gate(token, node, inner, level),
+            Role::Blocker { gate_depth } => {
+                let tokens = &mut self.matcher.tokens;
+                let gate = (gate_depth + 1..node.depth).fold(parent, |token, _| tokens[token].parent);
+                (tokens[token].state, tokens[token].extra) = (State::Blocker, gate.raw());
+                tokens[gate].extra += 1;
+                if tokens[gate].extra == 1 && tokens[gate].state == State::Open {
+                    self.batch.gates.push(gate);
+                }
+            }
+            Role::Ground => self.matcher.tokens[token].state = State::Ground,
+            Role::Holder => {}
+        }
+    }
+
+    #[inline(never)]
+    fn start_gate(&mut self, token: TokenId, node: &Node, inner: Option<NodeId>, level: Level) {
+        self.matcher.tokens[token].state = State::Shut;
+        match inner {
+            Some(inner) => self.spawn(inner, token, ElementId::NONE, level),
+            None => self.wait(token, node, level),
+        }
+        if self.matcher.tokens[token].extra == 0 {
+            self.open(token, node);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn open(&mut self, gate: TokenId, node: &Node) {
+        let Role::Gate { then, .. } = &node.role else { unreachable!("only gates open") };
+        self.matcher.tokens[gate].state = State::Open;
+        for &successor in then {
+            self.spawn(successor, gate, ElementId::NONE, self.matcher.tokens[gate].level);
+        }
+    }
+
+    /// Makes the token wait for its node's elements, and tries those that are there already.
+    #[inline(always)]
+    fn wait(&mut self, token: TokenId, node: &Node, level: Level) {
+        match node.source {
+            // A constant has no augmentations, and never will.
+            Some(Source::Slot(identifier, attribute)) => {
+                let Some(object) = object_of(self.at(identifier)) else { return };
+                let slot = self.enlist(token, object, self.operand(attribute));
+                self.scan(slot, token, node, level);
+            }
+            Some(Source::Object(identifier)) => {
+                let Some(object) = object_of(self.at(identifier)) else { return };
+                self.enlist(token, object, Value::ANY_ATTRIBUTE);
+                self.scan_object(object, token, node, level);
+            }
+            Some(Source::Everywhere { attribute, states_only }) => {
+                self.enlist(token, self.memory.everywhere, attribute);
+                self.scan_everywhere(attribute, states_only, token, node, level);
+            }
+            None => unreachable!("a node that waits has a source"),
+        }
+    }
+
+    #[inline(always)]
+    fn enlist(&mut self, token: TokenId, object: ObjectId, attribute: Value) -> SlotId {
+        let slot = self.memory.slot(object, attribute);
+        let next = TokenId::from_raw(std::mem::replace(&mut self.memory.slots[slot].first_waiter, token.raw()));
+        self.matcher.tokens[next].previous_waiter = token.raw();
+        let record = &mut self.matcher.tokens[token];
+        (record.next_waiter, record.previous_waiter) = (next, slot.raw() | SLOT_BIT);
+        slot
+    }
+
+    #[inline(always)]
+    fn scan(&mut self, slot: SlotId, token: TokenId, node: &Node, level: Level) {
+        let record = &self.memory.slots[slot];
+        let mut element = record.first_element;
+        if record.flags.bits() == SlotFlags::INDEXED.bits() && self.probe(slot, token, node, level) {
+            return;
+        }
+        while element.is_some() {
+            self.spend();
+            if self.matcher.fuel < 0 {
+                return;
+            }
+            if self.memory.elements[element].is_present() {
+                self.try_arms(&node.join, token, node.depth + 1, element, level);
+            }
+            element = self.memory.elements[element].next;
+        }
+    }
+
+    #[inline(always)]
+    fn spend(&mut self) {
+        self.matcher.fuel = if self.matcher.bytes() > self.matcher.room { -1 } else { self.matcher.fuel - 1 };
+    }
+
+    /// Looks values up in a wide slot instead of scanning it, if every arm knows the value that it wants.
+    #[inline(never)]
+    fn probe(&mut self, slot: SlotId, token: TokenId, node: &Node, level: Level) -> bool {
+        let here = Place { depth: node.depth + 1, field: Field::Value };
+        let wanted = |arm: &Arm| {
+            arm.checks.iter().find_map(|check| match *check {
+                Check::Equal(place, Operand::Bound(other)) if place == here && other.depth < here.depth => Some(other),
+                _ => None,
+            })
+        };
+        if node.join.keyed.len() > 8 || node.join.general.iter().any(|arm| wanted(arm).is_none()) {
+            return false;
+        }
+        let keyed = node.join.keyed.iter().map(|(key, arm)| (Operand::Constant(*key), arm));
+        let general = node.join.general.iter().filter_map(|arm| Some((Operand::Bound(wanted(arm)?), arm)));
+        for (value, arm) in keyed.chain(general) {
+            self.spend();
+            let found = self.memory.find_value(slot, self.operand(value));
+            if let Some(element) = found.filter(|&e| self.memory.elements[e].is_present() && self.matcher.fuel >= 0) {
+                self.batch.path[usize::from(here.depth)] = element;
+                self.try_arm(arm, token, element, level.max(self.memory.elements[element].state_level));
+            }
+        }
+        true
+    }
+
+    #[inline(never)]
+    fn scan_object(&mut self, object: ObjectId, token: TokenId, node: &Node, level: Level) {
+        // Slots made meanwhile go in front, and are empty.
+        let mut slot = self.memory.objects[object].first_slot;
+        while slot.is_some() {
+            if self.memory.slots[slot].attribute != Value::PROPOSALS {
+                self.scan(slot, token, node, level);
+            }
+            slot = self.memory.slots[slot].next_of_object;
+        }
+    }
+
+    #[inline(never)]
+    fn scan_everywhere(&mut self, attribute: Value, states_only: bool, token: TokenId, node: &Node, level: Level) {
+        let count = if states_only { self.memory.states.len() } else { self.memory.objects.peak() - 1 };
+        self.matcher.fuel -= count as i64;
+        for index in 0..count {
+            let object = if states_only { self.memory.states[index] } else { ObjectId::from_raw(index as u32 + 1) };
+            if self.matcher.fuel < 0 {
+                return;
+            } else if attribute == Value::ANY_ATTRIBUTE {
+                self.scan_object(object, token, node, level);
+            } else if let Some(slot) = self.memory.find_slot(object, attribute) {
+                self.scan(slot, token, node, level);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn complete(&mut self, token: TokenId, rule: &RulePlan) {
+        let mut level = self.matcher.tokens[token].level;
+        if level == 0 {
+            // The rule tests no state: it belongs to the lowest state that owns something it matched.
+            let objects =
+                rule.matched.iter().map(|&depth| self.memory.elements[self.batch.path[usize::from(depth)]].object);
+            let lowest = objects.map(|object| self.memory.objects[object].level).max().unwrap_or(1);
+            level = lowest.min(self.memory.states.len() as Level);
+            self.matcher.tokens[token].level = level;
+        }
+        self.matcher.schedule(token, rule.support.unwrap_or_else(|| self.support(rule, level)));
+        if self.settling {
+            self.batch.unblocked.push(token);
+        }
+        if rule.interrupt {
+            self.matcher.interrupts.push((token, self.matcher.rule(&self.compiled.network, token)));
+        }
+    }
+
+    /// O-support is for a match that tests its own state's operator, and neither proposes nor augments an operator.
+    #[inline(always)]
+    fn support(&self, rule: &RulePlan, level: Level) -> Support {
+        let mut tested =
+            rule.operator_tests.iter().map(|&depth| &self.memory.elements[self.batch.path[usize::from(depth)]]);
+        let is_state = |place: &Place| {
+            object_of(self.at(*place))
+                .is_some_and(|object| self.memory.objects[object].flags.contains(ObjectFlags::STATE))
+        };
+        match tested.find(|element| element.origin == Origin::Selection && element.state_level == level) {
+            Some(operator)
+                if !rule.proposes_for.iter().any(is_state)
+                    && !rule.targets.iter().any(|&target| self.at(target) == operator.value) =>
+            {
+                Support::Operator
+            }
+            _ => Support::Instantiation,
+        }
+    }
+}

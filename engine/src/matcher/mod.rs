@@ -1,0 +1,247 @@
+//! The incremental matcher: a Rete whose memories are the slots of working memory.
+//!
+//! A token waits at the slot that its next condition reads, so a new element wakes only the tokens that can use it,
+//! and an idle rule costs neither time nor space. Changes come in batches, in three stages that keep short-lived
+//! matches rare: removals, then additions, then the opening and shutting of negations.
+
+mod grow;
+mod prune;
+mod token;
+
+pub(crate) use token::TokenId;
+use token::{State, Token};
+
+use crate::{
+    arena::Arena,
+    compile::Compiled,
+    memory::{ElementId, Level, Memory},
+    plan::{Network, Role},
+    program::Support,
+};
+
+/// What waits to fire or retract at one state, in no defined order.
+#[derive(Clone, Default)]
+pub(crate) struct Agenda {
+    pub(crate) elaborations: Vec<TokenId>,
+    pub(crate) applications: Vec<TokenId>,
+    pub(crate) retractions: Vec<Loss>,
+}
+
+impl Agenda {
+    pub(crate) fn of(&mut self, support: Support) -> &mut Vec<TokenId> {
+        match support {
+            Support::Instantiation => &mut self.elaborations,
+            Support::Operator => &mut self.applications,
+        }
+    }
+}
+
+/// An instantiation that no longer matches.
+#[derive(Clone, Copy)]
+pub(crate) struct Loss {
+    pub(crate) instantiation: u32,
+    /// The match's [signature](Matcher::signature) if a negation ended it, so that it could come back; else 0.
+    pub(crate) signature: u64,
+}
+
+/// Why the matcher gave up. Its state is then incomplete for good.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Overload {
+    Work,
+    Memory,
+}
+
+/// One agent's match state.
+#[derive(Clone, Default)]
+pub(crate) struct Matcher {
+    tokens: Arena<Token>,
+    /// By level.
+    pub(crate) agendas: Vec<Agenda>,
+    /// How many more elements it may try against conditions.
+    pub(crate) fuel: i64,
+    /// How many bytes its tokens may take.
+    pub(crate) room: usize,
+    /// Matches of `:interrupt` rules that have arisen since this was reset, and were not lost before they fired,
+    /// each with its rule.
+    pub(crate) interrupts: Vec<(TokenId, u32)>,
+}
+
+/// What the matcher needs only during a batch, and what it reports at the end of one.
+#[derive(Clone, Default)]
+pub(crate) struct Batch {
+    /// By depth, the elements of the partial match in hand.
+    pub(crate) path: Vec<ElementId>,
+    pub(crate) losses: Vec<Loss>,
+    /// Matches that arose because a negation cleared. Each may be a loss that has come back.
+    pub(crate) unblocked: Vec<TokenId>,
+    /// Gates whose count of blockers has reached or left zero. An entry may be stale.
+    gates: Vec<TokenId>,
+    /// Each new element, with the waiters that were there before the batch.
+    arrivals: Vec<(ElementId, [TokenId; 4])>,
+}
+
+/// The matcher at work.
+pub(crate) struct Pass<'a> {
+    pub(crate) compiled: &'a Compiled,
+    pub(crate) memory: &'a mut Memory,
+    pub(crate) matcher: &'a mut Matcher,
+    pub(crate) batch: &'a mut Batch,
+    /// Whether the changes in hand come from gates.
+    settling: bool,
+}
+
+impl<'a> Pass<'a> {
+    #[inline(always)]
+    pub(crate) fn new(
+        compiled: &'a Compiled,
+        memory: &'a mut Memory,
+        matcher: &'a mut Matcher,
+        batch: &'a mut Batch,
+    ) -> Self {
+        Self { compiled, memory, matcher, batch, settling: false }
+    }
+
+    /// Brings the matches up to date with the elements added to and removed from working memory.
+    pub(crate) fn run(&mut self) {
+        for index in 0..self.memory.removed.len() {
+            let element = self.memory.removed[index];
+            while let Some(token) = TokenId::from_raw(self.memory.elements[element].first_token).get() {
+                self.delete(token);
+            }
+        }
+        // Only now: until its tokens are gone, an element keeps alive the objects whose slots they wait at.
+        while let Some(element) = self.memory.removed.pop() {
+            self.memory.release(element);
+        }
+        if !self.memory.added.is_empty() {
+            self.admit();
+        }
+        self.settle();
+    }
+
+    fn settle(&mut self) {
+        self.settling = true;
+        while let Some(gate) = self.batch.gates.pop() {
+            match self.matcher.tokens[gate] {
+                Token { state: State::Open, extra: 1.., .. } => self.shut(gate),
+                Token { state: State::Shut, extra: 0, node, .. } => {
+                    let node = &self.compiled.network.nodes[node as usize];
+                    self.matcher.trace_path(gate, node.depth, &mut self.batch.path);
+                    self.open(gate, node);
+                }
+                _ => {}
+            }
+        }
+        self.settling = false;
+    }
+
+    /// Starts the tokens that watch over a justification. It is reported lost when any of its grounds goes.
+    pub(crate) fn watch(&mut self, instantiation: u32) -> TokenId {
+        let root = self.attach(Network::HOLDER, TokenId::NONE, ElementId::NONE, 0);
+        self.matcher.tokens[root].extra = instantiation;
+        root
+    }
+
+    pub(crate) fn watch_element(&mut self, root: TokenId, element: ElementId) {
+        self.spawn(Network::GROUND, root, element, 0);
+    }
+
+    /// `arguments` are loose elements that must outlive the watch. Returns whether the negation holds now.
+    pub(crate) fn watch_negation(&mut self, root: TokenId, negation: u32, arguments: &[ElementId]) -> bool {
+        let (&last, before) = arguments.split_last().expect("a watched negation has an anchor");
+        self.batch.path[..arguments.len()].copy_from_slice(arguments);
+        let parent = before.iter().fold(root, |parent, &argument| self.attach(Network::HOLDER, parent, argument, 0));
+        self.spawn(self.compiled.network.negations[negation as usize].gate, parent, last, 0);
+        let gate = self.matcher.tokens[parent].first_child;
+        self.matcher.tokens[gate].state == State::Open
+    }
+
+    pub(crate) fn unwatch(&mut self, root: TokenId) {
+        self.matcher.tokens[root].extra = 0;
+        self.delete(root);
+    }
+}
+
+impl Matcher {
+    /// Fills `path[..=depth]` with the elements of a token at that depth.
+    #[inline(always)]
+    fn trace_path(&self, mut token: TokenId, depth: u16, path: &mut [ElementId]) {
+        for element in path[..=usize::from(depth)].iter_mut().rev() {
+            *element = self.tokens[token].element;
+            token = self.tokens[token].parent;
+        }
+    }
+
+    /// The rule that a whole match belongs to.
+    #[inline(always)]
+    pub(crate) fn rule(&self, network: &Network, token: TokenId) -> u32 {
+        network.nodes[self.tokens[token].node as usize].rule
+    }
+
+    /// Fills `path` with the elements of a whole match.
+    #[inline(always)]
+    pub(crate) fn elements(&self, network: &Network, token: TokenId, path: &mut [ElementId]) {
+        self.trace_path(token, network.nodes[self.tokens[token].node as usize].depth, path);
+    }
+
+    /// Stands for a match's rule and elements. It is never 0.
+    pub(crate) fn signature(&self, memory: &Memory, mut token: TokenId) -> u64 {
+        let mut signature = u64::from(self.tokens[token].node);
+        while token.is_some() {
+            let timetag = memory.elements[self.tokens[token].element].timetag;
+            signature = (signature.rotate_left(29) ^ timetag).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+            token = self.tokens[token].parent;
+        }
+        signature | 1
+    }
+
+    /// The state at which a match waits to fire, if the token is still such a match.
+    pub(crate) fn pending_level(&self, token: TokenId) -> Option<Level> {
+        let Token { state, level, .. } = self.tokens[token];
+        matches!(state, State::Elaboration | State::Application).then_some(level)
+    }
+
+    /// Puts a match on the agenda.
+    #[inline(always)]
+    pub(crate) fn schedule(&mut self, token: TokenId, support: Support) {
+        let record = &mut self.tokens[token];
+        let agenda = self.agendas[usize::from(record.level)].of(support);
+        record.state = if support == Support::Operator { State::Application } else { State::Elaboration };
+        record.extra = agenda.len() as u32;
+        agenda.push(token);
+    }
+
+    /// Takes a match off the agenda.
+    #[inline(always)]
+    pub(crate) fn unschedule(&mut self, token: TokenId) {
+        let Token { level, state, extra: place, .. } = self.tokens[token];
+        let support = if state == State::Application { Support::Operator } else { Support::Instantiation };
+        let agenda = self.agendas[usize::from(level)].of(support);
+        agenda.swap_remove(place as usize);
+        if let Some(&moved) = agenda.get(place as usize) {
+            self.tokens[moved].extra = place;
+        }
+    }
+
+    /// Ties a match that has left the agenda to its instantiation.
+    #[inline(always)]
+    pub(crate) fn mark_fired(&mut self, token: TokenId, instantiation: u32) {
+        let record = &mut self.tokens[token];
+        (record.state, record.extra) = (State::Fired, instantiation);
+    }
+
+    pub(crate) fn overload(&self) -> Option<Overload> {
+        (self.fuel < 0).then(|| if self.bytes() > self.room { Overload::Memory } else { Overload::Work })
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.tokens.bytes()
+    }
+
+    /// The rule to blame for each token.
+    pub(crate) fn owners<'a>(&'a self, network: &'a Network) -> impl Iterator<Item = u32> {
+        let live = self.tokens.all().filter(|(_, token)| token.state != State::Free);
+        let nodes = live.map(|(_, token)| &network.nodes[token.node as usize]);
+        nodes.filter(|node| !matches!(node.role, Role::Holder | Role::Ground)).map(|node| node.rule)
+    }
+}

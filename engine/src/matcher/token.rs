@@ -1,0 +1,65 @@
+//! A partial match.
+
+use crate::{
+    arena::{Handle, Record},
+    memory::{ElementId, Level},
+    plan::NodeId,
+};
+
+pub(crate) type TokenId = Handle<Token>;
+
+/// In `Token::previous_waiter`, marks the rest as the slot whose first waiter the token is.
+pub(super) const SLOT_BIT: u32 = 1 << 31;
+
+/// What a token is doing, which also says what its `extra` holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum State {
+    #[default]
+    Free,
+    /// Nothing but waiting, or holding. At the root of a justification, `extra` is the instantiation.
+    Plain,
+    /// A gate whose successors have tokens; `extra` counts its blockers.
+    Open,
+    /// A gate whose successors have none; `extra` counts its blockers.
+    Shut,
+    /// `extra` is the gate.
+    Blocker,
+    /// A match that is to fire with i-support; `extra` is its place in the agenda.
+    Elaboration,
+    /// A match that is to fire with o-support; `extra` is its place in the agenda.
+    Application,
+    /// A match that has fired; `extra` is the instantiation.
+    Fired,
+    /// Something that a justification rests on.
+    Ground,
+}
+
+/// One partial match at one node. Its ancestors hold the elements matched so far, one each.
+#[derive(Clone, Default)]
+pub(crate) struct Token {
+    pub(super) node: NodeId,
+    pub(super) parent: TokenId,
+    /// None for a token that a gate let through.
+    pub(super) element: ElementId,
+    pub(super) first_child: TokenId,
+    pub(super) next_sibling: TokenId,
+    pub(super) previous_sibling: TokenId,
+    /// Neighbours among the tokens of the same element.
+    pub(super) next_user: TokenId,
+    pub(super) previous_user: TokenId,
+    /// Neighbours among the tokens that wait at the same slot. `previous_waiter` is 0 if it waits at none.
+    pub(super) next_waiter: TokenId,
+    pub(super) previous_waiter: u32,
+    pub(super) extra: u32,
+    /// The lowest state among the identifiers matched so far.
+    pub(super) level: Level,
+    pub(super) state: State,
+}
+
+impl Record for Token {
+    fn free_link(&mut self) -> &mut u32 {
+        self.first_child.raw_mut()
+    }
+}
+
+const _: () = assert!(size_of::<Token>() == 48);

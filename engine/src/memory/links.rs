@@ -1,0 +1,222 @@
+//! Levels and garbage: which state each object belongs to, and which belong to none.
+//!
+//! Every linked object keeps one link as the *proof* of its level. Losing any other link costs nothing. When the
+//! proof goes, the object usually has no links left and is garbage; else another link at the same level usually
+//! serves; and only failing that are the object and all that it proves searched.
+
+use super::{Element, ElementFlags, ElementId, Level, Memory, ObjectFlags, ObjectId, object_of};
+
+/// How far up the tree of proofs to look before falling back on the search.
+const QUICK_STEPS: usize = 24;
+
+/// Work that waits for the end of the wave, since rules must not see levels change in the middle of one.
+#[derive(Clone, Default)]
+pub(super) struct Pending {
+    /// Links from a higher level than their value's.
+    promotions: Vec<ElementId>,
+    /// Objects that have lost their proof.
+    unproven: Vec<ObjectId>,
+    /// Of those, the ones that still have links.
+    doubtful: Vec<ObjectId>,
+    garbage: Vec<ObjectId>,
+}
+
+impl Memory {
+    /// The value, if it is an object whose level follows its links.
+    #[inline(always)]
+    fn target(&self, element: ElementId) -> Option<ObjectId> {
+        object_of(self.elements[element].value)
+            .filter(|&object| !self.objects[object].flags.contains(ObjectFlags::ANCHORED))
+    }
+
+    fn source_level(&self, link: ElementId) -> Level {
+        self.objects[self.elements[link].object].level
+    }
+
+    /// Makes a filed element count as a link to its value, if it does not yet.
+    #[inline(always)]
+    pub(crate) fn link(&mut self, element: ElementId) {
+        let Some(target) = self.target(element) else { return };
+        if self.elements[element].flags.contains(ElementFlags::LINK) {
+            return;
+        }
+        let level = self.source_level(element);
+        let object = &mut self.objects[target];
+        let next = std::mem::replace(&mut object.first_link, element);
+        if level < object.level {
+            self.pending.promotions.push(element);
+        } else if level == object.level && object.flags.contains(ObjectFlags::UNLINKED) {
+            object.flags -= ObjectFlags::UNLINKED;
+            object.proof = element;
+        }
+        self.elements[next].previous_link = element;
+        let record = &mut self.elements[element];
+        (record.next_link, record.previous_link) = (next, ElementId::NONE);
+        record.flags |= ElementFlags::LINK;
+    }
+
+    #[inline(always)]
+    pub(super) fn unlink(&mut self, element: ElementId) {
+        let Element { next_link, previous_link, value, .. } = self.elements[element];
+        let target = object_of(value).expect("a link's value is an object");
+        self.elements[next_link].previous_link = previous_link;
+        if previous_link.is_some() {
+            self.elements[previous_link].next_link = next_link;
+        } else {
+            self.objects[target].first_link = next_link;
+        }
+        let object = &mut self.objects[target];
+        if object.proof == element || object.proof.is_none() {
+            object.proof = ElementId::NONE;
+            self.pending.unproven.push(target);
+        }
+    }
+
+    /// An element that goes without ever having been a link may have been a new object's only hope of one.
+    #[inline(always)]
+    pub(super) fn doubt_unlinked(&mut self, element: ElementId) {
+        if let Some(target) = self.target(element)
+            && self.objects[target].proof.is_none()
+        {
+            self.pending.unproven.push(target);
+        }
+    }
+
+    /// Takes the bottom state off the stack. Its contents become garbage.
+    pub(crate) fn pop_state(&mut self) -> ObjectId {
+        let state = self.states.pop().expect("there is a state to remove");
+        self.objects[state].flags -= ObjectFlags::STATE;
+        self.pending.garbage.push(state);
+        state
+    }
+
+    #[inline(always)]
+    pub(crate) fn links_changed(&self) -> bool {
+        !(self.pending.promotions.is_empty() && self.pending.unproven.is_empty() && self.pending.garbage.is_empty())
+    }
+
+    /// Raises every object that has been linked from above, and all that it leads to.
+    pub(crate) fn promote(&mut self) {
+        while let Some(link) = self.pending.promotions.pop() {
+            let Some(target) = self.target(link) else { continue };
+            let level = self.source_level(link);
+            if self.elements[link].flags.contains(ElementFlags::LINK) && level < self.objects[target].level {
+                self.prove(target, link, level);
+                let mut promotions = std::mem::take(&mut self.pending.promotions);
+                promotions.extend(self.links_from(target));
+                self.pending.promotions = promotions;
+            }
+        }
+    }
+
+    fn prove(&mut self, object: ObjectId, link: ElementId, level: Level) {
+        let record = &mut self.objects[object];
+        (record.level, record.proof) = (level, link);
+        record.flags -= ObjectFlags::UNLINKED | ObjectFlags::MARK;
+    }
+
+    fn links_from(&self, object: ObjectId) -> impl Iterator<Item = ElementId> {
+        self.filed_under(object).filter(|&element| self.elements[element].flags.contains(ElementFlags::LINK))
+    }
+
+    fn links_to(&self, object: ObjectId) -> impl Iterator<Item = ElementId> {
+        std::iter::successors(self.objects[object].first_link.get(), |&link| self.elements[link].next_link.get())
+    }
+
+    /// The next object that no state leads to. The caller must discard its elements before asking again.
+    /// Objects that only lower states still lead to are demoted along the way.
+    #[inline]
+    pub(crate) fn next_garbage(&mut self) -> Option<ObjectId> {
+        loop {
+            if let Some(object) = self.pending.garbage.pop() {
+                self.objects[object].flags |= ObjectFlags::UNLINKED;
+                return Some(object);
+            }
+            while let Some(object) = self.pending.unproven.pop() {
+                let record = &mut self.objects[object];
+                if record.first_link.is_none() {
+                    record.flags |= ObjectFlags::UNLINKED;
+                    return Some(object);
+                } else if record.proof.is_none() {
+                    self.pending.doubtful.push(object);
+                }
+            }
+            if self.pending.doubtful.is_empty() {
+                return None;
+            }
+            self.resolve_doubts();
+        }
+    }
+
+    fn resolve_doubts(&mut self) {
+        let mut region = std::mem::take(&mut self.pending.doubtful);
+        region.retain(|&object| {
+            let record = &self.objects[object];
+            if record.first_link.is_none() || record.proof.is_some() || record.flags.contains(ObjectFlags::MARK) {
+                return false;
+            }
+            let level = record.level;
+            let proof = self.links_to(object).find(|&link| self.source_level(link) == level && self.is_rooted(link));
+            match proof {
+                Some(link) => self.prove(object, link, level),
+                None => self.objects[object].flags |= ObjectFlags::MARK,
+            }
+            proof.is_none()
+        });
+        if !region.is_empty() {
+            self.search(&mut region);
+        }
+        self.pending.doubtful = region;
+    }
+
+    /// Whether a short chain of proofs leads from the link's identifier up to a state.
+    fn is_rooted(&self, mut link: ElementId) -> bool {
+        for _ in 0..QUICK_STEPS {
+            let source = &self.objects[self.elements[link].object];
+            if source.proof.is_none() {
+                return source.flags.contains(ObjectFlags::STATE);
+            }
+            link = source.proof;
+        }
+        false
+    }
+
+    /// Finds new levels for the marked objects of `region` and all that they prove; the rest of them are garbage.
+    fn search(&mut self, region: &mut Vec<ObjectId>) {
+        let mut links = std::mem::take(&mut self.pending.promotions);
+        let mut next = 0;
+        while let Some(&object) = region.get(next) {
+            next += 1;
+            links.extend(self.links_from(object));
+            for link in links.drain(..) {
+                if let Some(target) = self.target(link)
+                    && self.objects[target].proof == link
+                {
+                    self.objects[target].proof = ElementId::NONE;
+                    self.objects[target].flags |= ObjectFlags::MARK;
+                    region.push(target);
+                }
+            }
+        }
+        let is_marked = |memory: &Self, object: ObjectId| memory.objects[object].flags.contains(ObjectFlags::MARK);
+        for &object in region.iter() {
+            let from_outside = self.links_to(object).filter(|&link| !is_marked(self, self.elements[link].object));
+            links.extend(from_outside.min_by_key(|&link| self.source_level(link)));
+        }
+        // The stack yields the highest entrances first, and all that each leads to before the next.
+        links.sort_unstable_by_key(|&link| std::cmp::Reverse(self.source_level(link)));
+        while let Some(link) = links.pop() {
+            if let Some(target) = self.target(link).filter(|&target| is_marked(self, target)) {
+                self.prove(target, link, self.source_level(link));
+                links.extend(self.links_from(target));
+            }
+        }
+        self.pending.promotions = links;
+        for object in region.drain(..) {
+            if is_marked(self, object) {
+                self.objects[object].flags -= ObjectFlags::MARK;
+                self.pending.garbage.push(object);
+            }
+        }
+    }
+}

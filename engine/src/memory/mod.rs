@@ -1,0 +1,267 @@
+//! Working memory: objects, their slots and the elements in them.
+//!
+//! An element's life: it is *filed* in a slot when a rule first says something about it; it becomes *present* when
+//! its preferences allow; it is *discarded* from the slot; the matcher drops its tokens; and its record is freed when
+//! the last backtrace lets go. Changes wait in `added` and `removed` until the matcher takes them in one batch.
+
+mod links;
+mod records;
+mod slots;
+
+use foldhash::fast::FixedState;
+
+pub(crate) use records::*;
+
+use crate::{
+    arena::Arena,
+    symbol::{Identifier, Symbol},
+    symbol_table::{OwnSymbols, SharedSymbols, inline_or_key},
+    value::{Unpacked, Value},
+};
+
+#[derive(Clone)]
+pub(crate) struct Memory {
+    pub(crate) objects: Arena<Object>,
+    pub(crate) slots: Arena<Slot>,
+    pub(crate) elements: Arena<Element>,
+    /// The states, from the top down.
+    pub(crate) states: Vec<ObjectId>,
+    /// Its slots hold the tokens that wait for elements of any object.
+    pub(crate) everywhere: ObjectId,
+    pub(crate) added: Vec<ElementId>,
+    pub(crate) removed: Vec<ElementId>,
+    pub(crate) symbols: OwnSymbols,
+    /// The last timetag given.
+    pub(crate) clock: u64,
+    table: slots::Table,
+    wide: std::collections::HashMap<(SlotId, Value), ElementId, FixedState>,
+    pending: links::Pending,
+    /// For each letter, the last number given.
+    numbers: [u64; 26],
+}
+
+impl Default for Memory {
+    fn default() -> Self {
+        let mut objects = Arena::default();
+        let everywhere = objects.insert(Object { references: 1, ..Object::default() });
+        Self {
+            objects,
+            everywhere,
+            slots: Arena::default(),
+            elements: Arena::default(),
+            states: Vec::new(),
+            added: Vec::new(),
+            removed: Vec::new(),
+            symbols: OwnSymbols::default(),
+            clock: 0,
+            table: slots::Table::default(),
+            wide: Default::default(),
+            pending: links::Pending::default(),
+            numbers: [0; 26],
+        }
+    }
+}
+
+impl Memory {
+    /// Uses up a name. `letter` is an ASCII capital.
+    #[inline]
+    pub(crate) fn next_name(&mut self, letter: u8) -> Identifier {
+        let number = &mut self.numbers[usize::from(letter - b'A')];
+        *number += 1;
+        Identifier::new(letter, *number)
+    }
+
+    /// The caller must mention the object in an element, or hold and release it.
+    #[inline]
+    pub(crate) fn new_object(&mut self, letter: u8, level: Level) -> ObjectId {
+        let name = self.next_name(letter);
+        self.objects.insert(Object { name, level, flags: ObjectFlags::UNLINKED, ..Object::default() })
+    }
+
+    #[inline(always)]
+    pub(crate) fn hold_value(&mut self, value: Value) {
+        if let Some(object) = object_of(value) {
+            self.objects[object].references += 1;
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn release_value(&mut self, value: Value) {
+        if let Some(object) = object_of(value) {
+            self.release_object(object);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn release_object(&mut self, object: ObjectId) {
+        self.objects[object].references -= 1;
+        if self.objects[object].references == 0 {
+            self.free_slots(object);
+            self.objects.remove(object);
+        }
+    }
+
+    /// Files a new element, which is not yet present.
+    #[inline]
+    pub(crate) fn file(&mut self, slot: SlotId, attribute: Value, value: Value, origin: Origin) -> ElementId {
+        let Slot { object, first_element: next, .. } = self.slots[slot];
+        let owner = &mut self.objects[object];
+        owner.references += 1;
+        let state_level = if owner.flags.contains(ObjectFlags::STATE) { owner.level } else { 0 };
+        self.hold_value(attribute);
+        self.hold_value(value);
+        self.clock += 1;
+        let element = self.elements.insert(Element {
+            attribute,
+            value,
+            timetag: self.clock,
+            object,
+            slot,
+            next,
+            references: 1,
+            state_level,
+            flags: ElementFlags::FILED,
+            origin,
+            ..Element::default()
+        });
+        self.elements[next].previous = element;
+        self.slots[slot].first_element = element;
+        self.note_filed(slot, element);
+        element
+    }
+
+    #[inline(always)]
+    pub(crate) fn make_present(&mut self, element: ElementId) {
+        self.elements[element].flags |= ElementFlags::PRESENT;
+        self.added.push(element);
+    }
+
+    /// Adds an element that needs no preference.
+    pub(crate) fn add(&mut self, object: ObjectId, attribute: Value, value: Value, origin: Origin) -> ElementId {
+        let slot = self.slot(object, attribute);
+        let element = self.file(slot, attribute, value, origin);
+        self.link(element);
+        self.make_present(element);
+        element
+    }
+
+    /// A record outside working memory that carries `value`. The caller holds it.
+    pub(crate) fn loose(&mut self, value: Value) -> ElementId {
+        self.hold_value(value);
+        self.objects[self.everywhere].references += 1;
+        let object = self.everywhere;
+        self.elements.insert(Element { value, object, references: 1, origin: Origin::Loose, ..Element::default() })
+    }
+
+    /// Takes a filed element out of its slot, and out of working memory if it was there.
+    #[inline]
+    pub(crate) fn discard(&mut self, element: ElementId) {
+        let Element { slot, next, previous, flags, .. } = self.elements[element];
+        debug_assert!(flags.contains(ElementFlags::FILED));
+        self.elements[next].previous = previous;
+        if previous.is_some() {
+            self.elements[previous].next = next;
+        } else {
+            self.slots[slot].first_element = next;
+        }
+        self.note_unfiled(slot, element);
+        if flags.contains(ElementFlags::LINK) {
+            self.unlink(element);
+        } else {
+            self.doubt_unlinked(element);
+        }
+        self.elements[element].flags = ElementFlags::empty();
+        self.removed.push(element);
+    }
+
+    #[inline(always)]
+    pub(crate) fn hold(&mut self, element: ElementId) {
+        self.elements[element].references += 1;
+    }
+
+    #[inline(always)]
+    pub(crate) fn release(&mut self, element: ElementId) {
+        self.elements[element].references -= 1;
+        if self.elements[element].references == 0 {
+            self.free(element);
+        }
+    }
+
+    fn free(&mut self, element: ElementId) {
+        let Element { object, attribute, value, origin, cause, .. } = self.elements[element];
+        self.elements.remove(element);
+        self.release_object(object);
+        self.release_value(attribute);
+        self.release_value(value);
+        if origin == Origin::Item {
+            self.release(ElementId::from_raw(cause));
+        }
+    }
+
+    /// The elements filed in a slot, newest first.
+    pub(crate) fn filed(&self, slot: SlotId) -> impl Iterator<Item = ElementId> {
+        std::iter::successors(self.slots[slot].first_element.get(), |&element| self.elements[element].next.get())
+    }
+
+    /// An object's slots. Their order depends on the matcher, so nothing that rules can see may depend on it.
+    pub(crate) fn slots_of(&self, object: ObjectId) -> impl Iterator<Item = SlotId> {
+        std::iter::successors(self.objects[object].first_slot.get(), |&slot| self.slots[slot].next_of_object.get())
+    }
+
+    /// The elements filed under an object, in no defined order.
+    pub(crate) fn filed_under(&self, object: ObjectId) -> impl Iterator<Item = ElementId> {
+        self.slots_of(object).flat_map(|slot| self.filed(slot))
+    }
+
+    /// An object's elements in working memory, oldest first.
+    pub(crate) fn augmentations(&self, object: ObjectId) -> Vec<ElementId> {
+        let mut present: Vec<_> = self.filed_under(object).filter(|&e| self.elements[e].is_present()).collect();
+        present.sort_unstable_by_key(|&element| self.elements[element].timetag);
+        present
+    }
+
+    /// The elements in working memory with this identifier and attribute, newest first.
+    pub(crate) fn present(&self, object: ObjectId, attribute: Value) -> impl Iterator<Item = ElementId> {
+        let filed = self.find_slot(object, attribute).into_iter().flat_map(|slot| self.filed(slot));
+        filed.filter(|&element| self.elements[element].is_present())
+    }
+
+    #[inline]
+    pub(crate) fn symbol<'a>(&'a self, shared: &'a SharedSymbols, value: Value) -> Symbol<'a> {
+        match value.unpack() {
+            Unpacked::Integer(integer) => Symbol::Integer(integer),
+            Unpacked::Float(float) => Symbol::Float(float),
+            Unpacked::Identifier(object) => Symbol::Identifier(self.objects[ObjectId::from_raw(object)].name),
+            Unpacked::Shared(index) => shared.get(index),
+            Unpacked::Own(number) => self.symbols.get(number),
+        }
+    }
+
+    /// A constant's value, unless this agent has never met it.
+    pub(crate) fn find_constant(&self, shared: &SharedSymbols, constant: Symbol<'_>) -> Option<Value> {
+        inline_or_key(constant).map_or_else(|key| shared.find(key).or_else(|| self.symbols.find(key)), Some)
+    }
+
+    #[inline]
+    pub(crate) fn constant(&mut self, shared: &SharedSymbols, constant: Symbol<'_>) -> Value {
+        inline_or_key(constant).unwrap_or_else(|key| {
+            shared.find(key).or_else(|| self.symbols.find(key)).unwrap_or_else(|| self.symbols.insert(key))
+        })
+    }
+
+    /// Frees slots and strings that are no longer used, when enough have gathered to be worth it.
+    #[inline]
+    pub(crate) fn tidy(&mut self) {
+        if self.table.wants_sweep() {
+            self.sweep_slots();
+        }
+        if self.symbols.wants_sweep(self.elements.peak()) {
+            let live = self.elements.all().filter(|(_, element)| element.references > 0);
+            self.symbols.sweep(live.flat_map(|(_, element)| [element.attribute, element.value]));
+        }
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.objects.bytes() + self.slots.bytes() + self.elements.bytes() + self.symbols.bytes() + 24 * self.wide.len()
+    }
+}

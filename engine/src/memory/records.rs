@@ -1,0 +1,191 @@
+//! The records that working memory is made of.
+
+use crate::{
+    arena::{Handle, Record},
+    plan::Field,
+    symbol::Identifier,
+    value::Value,
+};
+
+pub(crate) type ObjectId = Handle<Object>;
+pub(crate) type SlotId = Handle<Slot>;
+pub(crate) type ElementId = Handle<Element>;
+
+/// The depth of a state: 1 for the top state, and 0 for "none".
+pub(crate) type Level = u16;
+pub(crate) const TOP: Level = 1;
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Default)]
+    pub(crate) struct ObjectFlags: u8 {
+        /// It is a state on the goal stack.
+        const STATE = 1;
+        /// It is or was a state, so links to it do not count.
+        const ANCHORED = 1 << 1;
+        /// Nothing links to it, and nothing is about to collect it.
+        const UNLINKED = 1 << 2;
+        /// Set during one walk of the graph and cleared before that walk ends.
+        const MARK = 1 << 3;
+        /// A rule called `force-learn` on it.
+        const FORCE_LEARN = 1 << 4;
+        /// A rule called `dont-learn` on it.
+        const DONT_LEARN = 1 << 5;
+    }
+
+    #[derive(Clone, Copy, Default)]
+    pub(crate) struct SlotFlags: u8 {
+        /// Its rule-made elements are in the index of wide slots.
+        const INDEXED = 1;
+        /// It has held elements that no rule made, which that index leaves out.
+        const FOREIGN = 1 << 1;
+        /// It holds a module link, which goes as soon as a rule touches the slot.
+        const MODULE_LINK = 1 << 2;
+    }
+
+    #[derive(Clone, Copy, Default)]
+    pub(crate) struct ElementFlags: u8 {
+        /// It is in a slot. It may still be waiting for support, or hidden by a reject.
+        const FILED = 1;
+        /// It is in working memory. This is set at most once in a record's life.
+        const PRESENT = 1 << 1;
+        /// It counts as a link to its value.
+        const LINK = 1 << 2;
+        /// Its preferences have changed since it was last decided.
+        const CHANGED = 1 << 3;
+        /// It has o-support from the top state, so more of the same would add nothing.
+        const PERSISTENT = 1 << 4;
+        /// Set during one walk and cleared before that walk ends.
+        const MARK = 1 << 5;
+        /// It is a command that the host has been given.
+        const DELIVERED = 1 << 6;
+    }
+}
+
+/// What an identifier names.
+#[derive(Clone, Default)]
+pub(crate) struct Object {
+    pub(crate) name: Identifier,
+    /// The level of the highest state from which it can be reached.
+    pub(crate) level: Level,
+    pub(crate) flags: ObjectFlags,
+    /// How many element records mention it.
+    pub(crate) references: u32,
+    pub(crate) first_slot: SlotId,
+    /// Its slot for `ANY_ATTRIBUTE`, if it has one.
+    pub(crate) any_slot: SlotId,
+    /// The link that shows its level to be right. Proofs form a tree under each state.
+    pub(crate) proof: ElementId,
+    pub(crate) first_link: ElementId,
+}
+
+/// The elements of one identifier and attribute, and the tokens that wait for them.
+#[derive(Clone, Default)]
+pub(crate) struct Slot {
+    pub(crate) attribute: Value,
+    pub(crate) object: ObjectId,
+    pub(crate) next_in_bucket: SlotId,
+    pub(crate) next_of_object: SlotId,
+    /// The newest comes first.
+    pub(crate) first_element: ElementId,
+    /// A token of the matcher.
+    pub(crate) first_waiter: u32,
+    /// Counted only until the slot is indexed.
+    pub(crate) length: u8,
+    pub(crate) flags: SlotFlags,
+}
+
+/// Who put an element in working memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Origin {
+    /// Preferences. A slot has at most one such record for each value.
+    #[default]
+    Rule,
+    /// Preferences for an operator. It is present, as `^operator <o> +`, while one of them proposes it.
+    Proposal,
+    /// The decision procedure: a state's `^operator`.
+    Selection,
+    /// The description of an impasse.
+    Impasse,
+    /// An impasse's `^item` or `^non-numeric`.
+    Item,
+    /// The host.
+    Input,
+    /// Nobody: the record only carries a value for the matcher.
+    Loose,
+}
+
+/// A working memory element, from its first preference until nothing remembers it.
+#[derive(Clone, Default)]
+pub(crate) struct Element {
+    pub(crate) attribute: Value,
+    pub(crate) value: Value,
+    /// Its age. Firing order and candidate order rest on it.
+    pub(crate) timetag: u64,
+    pub(crate) object: ObjectId,
+    pub(crate) slot: SlotId,
+    pub(crate) next: ElementId,
+    pub(crate) previous: ElementId,
+    /// Neighbours among the links to the same value.
+    pub(crate) next_link: ElementId,
+    pub(crate) previous_link: ElementId,
+    /// A token of the matcher.
+    pub(crate) first_token: u32,
+    /// A preference record.
+    pub(crate) first_preference: u32,
+    /// By origin: the preference that explains it; for an item, the proposal; for input, its place in the last reading.
+    pub(crate) cause: u32,
+    /// One while it is filed, and one for each preference or backtrace that names it.
+    pub(crate) references: u32,
+    /// The level of its identifier if that is a state, else 0.
+    pub(crate) state_level: Level,
+    /// The state whose goal dependency set holds it.
+    pub(crate) dependent: Level,
+    pub(crate) flags: ElementFlags,
+    pub(crate) origin: Origin,
+}
+
+impl Element {
+    #[inline(always)]
+    pub(crate) fn field(&self, field: Field) -> Value {
+        match field {
+            Field::Identifier => Value::identifier(self.object.raw()),
+            Field::Attribute => self.attribute,
+            Field::Value => self.value,
+        }
+    }
+
+    pub(crate) fn is_present(&self) -> bool {
+        self.flags.contains(ElementFlags::PRESENT)
+    }
+}
+
+/// The object that a value names, if it is an identifier.
+#[inline(always)]
+pub(crate) fn object_of(value: Value) -> Option<ObjectId> {
+    value.as_identifier().map(Handle::from_raw)
+}
+
+pub(crate) fn value_of(object: ObjectId) -> Value {
+    Value::identifier(object.raw())
+}
+
+impl Record for Object {
+    fn free_link(&mut self) -> &mut u32 {
+        self.proof.raw_mut()
+    }
+}
+
+impl Record for Slot {
+    fn free_link(&mut self) -> &mut u32 {
+        self.next_in_bucket.raw_mut()
+    }
+}
+
+impl Record for Element {
+    fn free_link(&mut self) -> &mut u32 {
+        self.previous_link.raw_mut()
+    }
+}
+
+// An agent's size is mostly these.
+const _: () = assert!(size_of::<Object>() == 32 && size_of::<Slot>() == 32 && size_of::<Element>() == 72);

@@ -1,0 +1,195 @@
+//! Finding a slot by identifier and attribute, and an element by its value.
+//!
+//! A slot stays when it empties, because it is usually wanted again, and goes with its object. Only slots whose
+//! attribute is made at run time could pile up, so those are swept now and then.
+
+use super::{Element, ElementId, Memory, ObjectId, Origin, Slot, SlotFlags, SlotId};
+use crate::value::Value;
+
+/// Up to this many elements, scanning a slot beats hashing.
+const NARROW: u8 = 12;
+
+/// A chained hash table whose links are in the slots themselves.
+#[derive(Clone)]
+pub(super) struct Table {
+    buckets: Box<[SlotId]>,
+    /// 64 minus the logarithm of the number of buckets.
+    shift: u32,
+    slots: usize,
+    /// Slots with run-time attributes made since the last sweep.
+    passing: usize,
+}
+
+impl Default for Table {
+    fn default() -> Self {
+        Self { buckets: vec![SlotId::NONE; 64].into(), shift: 64 - 6, slots: 0, passing: 0 }
+    }
+}
+
+impl Table {
+    #[inline(always)]
+    fn bucket(&self, object: ObjectId, attribute: Value) -> usize {
+        let key = attribute.bits() ^ u64::from(object.raw()) << 24;
+        (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> self.shift) as usize
+    }
+
+    pub(super) fn wants_sweep(&self) -> bool {
+        self.passing > self.slots / 2 + 32
+    }
+}
+
+impl Memory {
+    #[inline(always)]
+    pub(crate) fn find_slot(&self, object: ObjectId, attribute: Value) -> Option<SlotId> {
+        let mut slot = self.table.buckets[self.table.bucket(object, attribute)];
+        while slot.is_some() {
+            let record = &self.slots[slot];
+            if record.object == object && record.attribute == attribute {
+                return Some(slot);
+            }
+            slot = record.next_in_bucket;
+        }
+        None
+    }
+
+    #[inline(always)]
+    pub(crate) fn slot(&mut self, object: ObjectId, attribute: Value) -> SlotId {
+        self.find_slot(object, attribute).unwrap_or_else(|| self.new_slot(object, attribute))
+    }
+
+    fn new_slot(&mut self, object: ObjectId, attribute: Value) -> SlotId {
+        self.table.slots += 1;
+        self.table.passing += usize::from(!attribute.is_fixed());
+        if 2 * self.table.slots > self.table.buckets.len() {
+            self.grow_table();
+        }
+        let bucket = self.table.bucket(object, attribute);
+        let slot = self.slots.insert(Slot {
+            attribute,
+            object,
+            next_in_bucket: self.table.buckets[bucket],
+            next_of_object: self.objects[object].first_slot,
+            ..Slot::default()
+        });
+        self.table.buckets[bucket] = slot;
+        self.objects[object].first_slot = slot;
+        if attribute == Value::ANY_ATTRIBUTE {
+            self.objects[object].any_slot = slot;
+        }
+        slot
+    }
+
+    #[cold]
+    fn grow_table(&mut self) {
+        let larger = vec![SlotId::NONE; 2 * self.table.buckets.len()].into();
+        self.table.shift -= 1;
+        for mut slot in std::mem::replace(&mut self.table.buckets, larger) {
+            while slot.is_some() {
+                let record = &mut self.slots[slot];
+                let bucket = self.table.bucket(record.object, record.attribute);
+                let first = std::mem::replace(&mut self.table.buckets[bucket], slot);
+                slot = std::mem::replace(&mut record.next_in_bucket, first);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn free_slot(&mut self, slot: SlotId) {
+        let Slot { object, attribute, next_in_bucket, first_element, first_waiter, .. } = self.slots[slot];
+        debug_assert!(first_element.is_none() && first_waiter == 0);
+        let bucket = self.table.bucket(object, attribute);
+        let mut before = self.table.buckets[bucket];
+        if before == slot {
+            self.table.buckets[bucket] = next_in_bucket;
+        } else {
+            while self.slots[before].next_in_bucket != slot {
+                before = self.slots[before].next_in_bucket;
+            }
+            self.slots[before].next_in_bucket = next_in_bucket;
+        }
+        self.table.slots -= 1;
+        self.slots.remove(slot);
+    }
+
+    /// They are all empty: an element or a waiting token would be keeping the object alive.
+    pub(super) fn free_slots(&mut self, object: ObjectId) {
+        let mut slot = std::mem::take(&mut self.objects[object].first_slot);
+        while slot.is_some() {
+            self.free_slot(slot);
+            slot = self.slots[slot].next_of_object;
+        }
+    }
+
+    #[cold]
+    pub(super) fn sweep_slots(&mut self) {
+        self.table.passing = 0;
+        for object in (1..self.objects.peak() as u32).map(ObjectId::from_raw) {
+            let mut slot = std::mem::take(&mut self.objects[object].first_slot);
+            while slot.is_some() {
+                let Slot { attribute, first_element, first_waiter, next_of_object, .. } = self.slots[slot];
+                if attribute.is_fixed() || first_element.is_some() || first_waiter != 0 {
+                    self.slots[slot].next_of_object = std::mem::replace(&mut self.objects[object].first_slot, slot);
+                } else {
+                    self.free_slot(slot);
+                }
+                slot = next_of_object;
+            }
+        }
+    }
+
+    /// The record that preferences for this value share, if there is one.
+    #[inline(always)]
+    pub(crate) fn find_value(&self, slot: SlotId, value: Value) -> Option<ElementId> {
+        if self.slots[slot].flags.contains(SlotFlags::INDEXED) {
+            return self.wide.get(&(slot, value)).copied();
+        }
+        self.filed(slot)
+            .find(|&element| self.elements[element].value == value && takes_preferences(&self.elements[element]))
+    }
+
+    #[inline(always)]
+    pub(super) fn note_filed(&mut self, slot: SlotId, element: ElementId) {
+        let record = &mut self.slots[slot];
+        if !takes_preferences(&self.elements[element]) {
+            record.flags |= SlotFlags::FOREIGN;
+        } else if record.length < NARROW {
+            record.length += 1;
+        } else {
+            self.index(slot, element);
+        }
+    }
+
+    fn index(&mut self, slot: SlotId, element: ElementId) {
+        self.wide.insert((slot, self.elements[element].value), element);
+        if !self.slots[slot].flags.contains(SlotFlags::INDEXED) {
+            self.slots[slot].flags |= SlotFlags::INDEXED;
+            let mut older = self.elements[element].next;
+            while older.is_some() {
+                if takes_preferences(&self.elements[older]) {
+                    self.wide.insert((slot, self.elements[older].value), older);
+                }
+                older = self.elements[older].next;
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn note_unfiled(&mut self, slot: SlotId, element: ElementId) {
+        let record = &mut self.slots[slot];
+        let counted = takes_preferences(&self.elements[element]);
+        if !record.flags.contains(SlotFlags::INDEXED) {
+            record.length -= u8::from(counted);
+            return;
+        }
+        if record.first_element.is_none() {
+            (record.length, record.flags) = (0, SlotFlags::empty());
+        }
+        if counted {
+            self.wide.remove(&(slot, self.elements[element].value));
+        }
+    }
+}
+
+fn takes_preferences(element: &Element) -> bool {
+    matches!(element.origin, Origin::Rule | Origin::Proposal)
+}

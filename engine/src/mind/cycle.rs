@@ -1,0 +1,176 @@
+//! The decision cycle: input, propose, decide, apply, output.
+
+use super::{Context, Mind, decide::Outcome, goals::Impasse};
+use crate::{
+    budget::{Resource, Stop, Until},
+    knowledge::Knowledge,
+    memory::TOP,
+    view::{Decision, View},
+};
+
+/// The phase that comes next. An agent that has paused is in the middle of `Propose` or `Apply`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Phase {
+    Input,
+    Propose,
+    Decide,
+    Apply,
+    Output,
+}
+
+impl Mind {
+    /// Runs until just after the `decisions`th decision from now. An interrupt stops it at the end of the phase.
+    pub(crate) fn run(&mut self, cx: &mut Context, decisions: u64) -> Stop {
+        let target = self.registers.decisions.saturating_add(decisions);
+        let mut waves = self.budget.waves;
+        self.begin(cx.knowledge);
+        while self.end.is_none() {
+            if let Some(stop) = self.take_interrupt(cx.knowledge) {
+                return stop;
+            } else if self.registers.decisions == target {
+                return Stop::Decided;
+            } else if self.phase == Phase::Decide {
+                self.decision_phase(cx, false);
+                self.refuel();
+                waves = self.budget.waves;
+            } else if !self.other_phase(cx, &mut waves) {
+                return Stop::Paused(self.overrun(cx.knowledge, Resource::Waves));
+            }
+        }
+        self.ending()
+    }
+
+    /// Runs whole cycles. An interrupt stops it at the end of the cycle, so that its commands are not lost.
+    pub(crate) fn step(&mut self, cx: &mut Context, until: Until) -> Stop {
+        let (mut decisions, mut waves) = (self.budget.decisions, self.budget.waves);
+        let mut settled = false;
+        self.begin(cx.knowledge);
+        while self.end.is_none() {
+            let phase = self.phase;
+            if phase == Phase::Decide {
+                let outcome = self.decision_phase(cx, until == Until::Settled);
+                settled = outcome == Outcome::Waited && self.is_idle();
+                decisions = decisions.saturating_sub(1);
+            } else if !self.other_phase(cx, &mut waves) {
+                return Stop::Paused(self.overrun(cx.knowledge, Resource::Waves));
+            } else if phase != Phase::Output {
+            } else if let Some(stop) = self.take_interrupt(cx.knowledge) {
+                return stop;
+            } else if until == Until::Output && self.has_new_command() {
+                return Stop::Output;
+            } else if settled {
+                return Stop::Settled;
+            } else if decisions == 0 {
+                return Stop::Paused(self.overrun(cx.knowledge, Resource::Decisions));
+            }
+        }
+        self.ending()
+    }
+
+    fn is_idle(&self) -> bool {
+        self.first_with_work(TOP, true).is_none() && self.highest_change == 0
+    }
+
+    /// Takes in whatever the host has sensed or answered since the agent last thought.
+    fn begin(&mut self, knowledge: &Knowledge) {
+        if self.end.is_none() {
+            let path = &mut self.scratch.batch.path;
+            path.resize(path.len().max(knowledge.network.path_length), Default::default());
+            self.refuel();
+            self.commit(knowledge);
+            self.check_limits(knowledge);
+        }
+    }
+
+    #[inline(always)]
+    fn refuel(&mut self) {
+        self.matcher.fuel = i64::try_from(self.budget.matches).unwrap_or(i64::MAX);
+        self.matcher.room = self.budget.memory_limit();
+    }
+
+    /// Returns false if the waves ran out before the phase was over.
+    #[inline(always)]
+    fn other_phase(&mut self, cx: &mut Context, waves: &mut u32) -> bool {
+        match self.phase {
+            Phase::Input => {
+                self.start_waves(false);
+                self.phase = Phase::Propose;
+            }
+            Phase::Propose | Phase::Apply => return self.elaborate(cx, waves),
+            Phase::Decide => unreachable!("the callers make decisions"),
+            Phase::Output => {
+                self.memory.tidy();
+                self.phase = Phase::Input;
+            }
+        }
+        true
+    }
+
+    fn elaborate(&mut self, cx: &mut Context, waves: &mut u32) -> bool {
+        let applying = self.phase == Phase::Apply;
+        loop {
+            if *waves == 0 && self.first_with_work(TOP, applying).is_some() {
+                return false;
+            } else if !self.plan_wave(cx, applying) {
+                break;
+            }
+            *waves = waves.saturating_sub(1);
+            self.fire_wave(cx, applying);
+            if self.registers.halt {
+                // Soar looks ahead to the next wave before it stops, and that may undo a decision.
+                self.plan_wave(cx, applying);
+                self.finish(Stop::Halted);
+            }
+            self.check_limits(cx.knowledge);
+            if self.end.is_some() {
+                return true;
+            }
+        }
+        self.check_limits(cx.knowledge);
+        self.phase = if applying { Phase::Output } else { Phase::Decide };
+        true
+    }
+
+    /// With `settling`, the agent waits rather than make a state no-change impasse, and that is no decision.
+    fn decision_phase(&mut self, cx: &mut Context, settling: bool) -> Outcome {
+        let settings = &cx.knowledge.program.settings;
+        let outcome = self.decide(cx.knowledge, settling || settings.wait_on_state_no_change);
+        self.start_waves(true);
+        self.phase = Phase::Apply;
+        if !(settling && outcome == Outcome::Waited) {
+            self.registers.decisions += 1;
+            self.parameters.reduce(&settings.exploration);
+            cx.observer.decided(Decision::new(View::new(cx.knowledge, self), outcome));
+        }
+        if outcome == Outcome::NewState {
+            let depth = self.depth();
+            let no_change =
+                matches!(self.goal(depth).impasse, Some(Impasse::OperatorNoChange | Impasse::StateNoChange));
+            if no_change && depth > settings.max_goal_depth {
+                self.exhaust(cx.knowledge, Resource::MaxGoalDepth);
+            } else if depth > self.budget.goal_depth.min(u16::MAX - 2) {
+                self.exhaust(cx.knowledge, Resource::GoalDepth);
+            }
+        }
+        self.check_limits(cx.knowledge);
+        outcome
+    }
+
+    #[inline(always)]
+    fn take_interrupt(&mut self, knowledge: &Knowledge) -> Option<Stop> {
+        if self.interrupter.is_none() && self.matcher.interrupts.is_empty() {
+            return None;
+        }
+        let matched = self.matcher.interrupts.drain(..).map(|(_, rule)| rule).min();
+        self.interrupter.take().or(matched).map(|rule| Stop::Interrupted(knowledge.culprit(rule)))
+    }
+
+    /// The first reason to stop for good is the one that counts.
+    pub(super) fn finish(&mut self, stop: Stop) {
+        self.end.get_or_insert_with(|| Box::new(stop));
+    }
+
+    fn ending(&self) -> Stop {
+        self.end.as_deref().cloned().expect("the agent has stopped")
+    }
+}

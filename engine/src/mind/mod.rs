@@ -1,0 +1,157 @@
+//! One agent's state, and the decision cycle that works on it.
+
+mod backtrace;
+mod blame;
+mod commit;
+mod cycle;
+mod decide;
+mod dependencies;
+mod exploration;
+mod fire;
+mod goals;
+mod justify;
+mod preferences;
+mod selection;
+mod support;
+mod waves;
+
+pub use goals::Impasse;
+pub(crate) use {decide::Outcome, goals::Goal};
+
+use crate::{
+    budget::{Budget, Stop},
+    functions::{Copied, Registers},
+    knowledge::Knowledge,
+    link::{Reading, Sensed},
+    matcher::{Batch, Loss, Matcher, Pass, TokenId},
+    memory::{ElementId, Level, Memory, ObjectId, Origin, TOP, value_of},
+    observer::Observer,
+    symbol_table::word,
+    value::Value,
+};
+use support::{InstantiationId, PreferenceId, Supports};
+
+/// What a mind thinks with, but does not own.
+pub(crate) struct Context<'a> {
+    pub(crate) knowledge: &'a Knowledge,
+    pub(crate) observer: &'a mut dyn Observer,
+}
+
+/// Buffers that are empty between steps, so that all the agents on a thread can take turns with one set.
+#[derive(Clone, Default)]
+pub(crate) struct Scratch {
+    batch: Batch,
+    pub(crate) reading: Vec<Sensed>,
+    /// The matches about to fire, each with its rule and where its timetags start in `timetags`.
+    firing: Vec<(u32, u32, TokenId)>,
+    timetags: Vec<u64>,
+    fired: Vec<InstantiationId>,
+    /// Elements whose preferences an o-supported reject is about to remove.
+    rejected: Vec<ElementId>,
+    new_objects: Vec<ObjectId>,
+    copies: Vec<Copied>,
+    operands: Vec<Value>,
+    text: String,
+    trace: Vec<support::Entry>,
+    /// Matches that a negation has let through, by signature.
+    returned: foldhash::HashMap<u64, TokenId>,
+    results: Vec<PreferenceId>,
+    local: Vec<PreferenceId>,
+    grounds: backtrace::Grounds,
+    instantiations: Vec<InstantiationId>,
+    objects: Vec<ObjectId>,
+    pub(crate) elements: Vec<ElementId>,
+    ballot: selection::Ballot,
+}
+
+#[derive(Clone)]
+pub(crate) struct Mind {
+    pub(crate) memory: Memory,
+    matcher: Matcher,
+    supports: Supports,
+    /// By level; the first is a spare. Entries below the bottom state are kept for their buffers.
+    goals: Vec<Goal>,
+    /// The highest state whose operator preferences have changed since the last decision, or 0.
+    highest_change: Level,
+    /// Ordinary elements, and proposals, whose preferences have changed.
+    changed: Vec<ElementId>,
+    changed_proposals: Vec<ElementId>,
+    /// Retractions that were waiting at states that have gone.
+    abandoned: Vec<Loss>,
+    phase: cycle::Phase,
+    waves: waves::Waves,
+    pub(crate) registers: Registers,
+    parameters: exploration::Parameters,
+    pub(crate) firings: u64,
+    /// The rules of the latest firings, as a ring.
+    recent: [u32; 8],
+    /// The rule that has asked for an interrupt.
+    interrupter: Option<u32>,
+    /// Why the agent has stopped for good.
+    pub(crate) end: Option<Box<Stop>>,
+    pub(crate) budget: Budget,
+    pub(crate) input_link: ObjectId,
+    pub(crate) output_link: ObjectId,
+    pub(crate) reading: Reading,
+    pub(crate) scratch: Scratch,
+}
+
+impl Mind {
+    pub(crate) fn new(knowledge: &Knowledge, seed: u64) -> Self {
+        let mut memory = Memory::default();
+        let [io, input_link, output_link] = [(); 3].map(|()| memory.new_object(b'I', TOP));
+        let mut mind = Self {
+            memory,
+            matcher: Matcher::default(),
+            supports: Supports::default(),
+            goals: vec![Goal::default()],
+            highest_change: 0,
+            changed: Vec::new(),
+            changed_proposals: Vec::new(),
+            abandoned: Vec::new(),
+            phase: cycle::Phase::Input,
+            waves: waves::Waves::default(),
+            registers: Registers::new(seed),
+            parameters: exploration::Parameters::new(&knowledge.program.settings.exploration),
+            firings: 0,
+            recent: [0; 8],
+            interrupter: None,
+            end: None,
+            budget: Budget::default(),
+            input_link,
+            output_link,
+            reading: Reading::default(),
+            scratch: Scratch::default(),
+        };
+        let top = mind.push_goal(knowledge, None);
+        mind.memory.add(top, word::IO, value_of(io), Origin::Input);
+        mind.memory.add(io, word::INPUT_LINK, value_of(input_link), Origin::Input);
+        mind.memory.add(io, word::OUTPUT_LINK, value_of(output_link), Origin::Input);
+        mind
+    }
+
+    /// The level of the bottom state.
+    #[inline(always)]
+    pub(crate) fn depth(&self) -> Level {
+        self.memory.states.len() as Level
+    }
+
+    #[inline(always)]
+    pub(crate) fn goal(&self, level: Level) -> &Goal {
+        &self.goals[usize::from(level)]
+    }
+
+    #[inline(always)]
+    fn goal_mut(&mut self, level: Level) -> &mut Goal {
+        &mut self.goals[usize::from(level)]
+    }
+
+    #[inline(always)]
+    fn pass<'a>(&'a mut self, knowledge: &'a Knowledge) -> Pass<'a> {
+        Pass::new(knowledge, &mut self.memory, &mut self.matcher, &mut self.scratch.batch)
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.memory.bytes() + self.matcher.bytes() + self.supports.bytes()
+    }
+}

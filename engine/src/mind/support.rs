@@ -1,0 +1,261 @@
+//! The records behind working memory: instantiations, their preferences, and what they matched.
+//!
+//! An instantiation owns its preferences. It lives while it matches, while any of them is in force, and while the
+//! trace of a later instantiation names one of them. References only point back in time, so counting them is enough.
+
+use crate::{
+    arena::{Arena, Handle, Record},
+    matcher::TokenId,
+    memory::{ElementId, Level, Memory},
+    plan::PreferenceKind,
+};
+
+pub(super) type InstantiationId = Handle<Instantiation>;
+pub(super) type PreferenceId = Handle<Preference>;
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Default)]
+    pub(super) struct Status: u8 {
+        /// It summarises a substate's work, and `rule` is the one that made the result.
+        const JUSTIFICATION = 1;
+        /// A justification that had already stopped matching when it was made.
+        const STALE = 1 << 1;
+        /// Its state has gone, and its preferences with it.
+        const ORPHAN = 1 << 2;
+        /// What it matched has been weighed for a goal dependency set.
+        const WEIGHED = 1 << 3;
+        /// Set during one backtrace and cleared before that ends.
+        const MARK = 1 << 4;
+        const O_SUPPORT = 1 << 5;
+    }
+}
+
+/// One firing of a rule, or a justification.
+#[derive(Clone, Default)]
+pub(super) struct Instantiation {
+    pub(super) rule: u32,
+    pub(super) first_preference: PreferenceId,
+    /// Empty at the top state, through which nothing is ever traced.
+    pub(super) trace: Span,
+    pub(super) references: u32,
+    /// Neighbours among the instantiations of the same substate.
+    pub(super) next: InstantiationId,
+    pub(super) previous: InstantiationId,
+    /// A justification's tokens.
+    pub(super) watch: TokenId,
+    pub(super) level: Level,
+    pub(super) status: Status,
+}
+
+/// One preference. A binary one is followed, in its instantiation's list, by a `Referent` for its other operator.
+#[derive(Clone, Default)]
+pub(super) struct Preference {
+    /// The value of a numeric-indifferent preference.
+    pub(super) number: f64,
+    pub(super) element: ElementId,
+    pub(super) instantiation: InstantiationId,
+    /// Neighbours among the element's preferences: rejects first, then by level, then newest first.
+    pub(super) next: PreferenceId,
+    pub(super) previous: PreferenceId,
+    pub(super) next_of_instantiation: PreferenceId,
+    /// For a result, the same preference as its justification makes it, which it holds. For a `Referent`, the binary
+    /// preference that it belongs to.
+    pub(super) twin: PreferenceId,
+    pub(super) level: Level,
+    pub(super) kind: PreferenceKind,
+    pub(super) in_force: bool,
+}
+
+impl Preference {
+    pub(super) fn is_binary(&self) -> bool {
+        matches!(self.kind, PreferenceKind::Better | PreferenceKind::Worse | PreferenceKind::BinaryIndifferent)
+    }
+}
+
+/// One thing that an instantiation in a substate rests on. Each holds what it names.
+#[derive(Clone, Copy)]
+pub(super) enum Entry {
+    /// A matched element, with the preference behind it and its identifier's level, as they were at the firing.
+    Matched {
+        element: ElementId,
+        cause: PreferenceId,
+        level: Level,
+    },
+    /// An instantiation whose preference helped to select an operator that was matched.
+    Selector(InstantiationId),
+    /// In a justification: a negation, followed by its arguments.
+    Negation(u32),
+    Argument(ElementId),
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Span {
+    start: u32,
+    length: u32,
+}
+
+impl Span {
+    pub(super) fn indices(self) -> std::ops::Range<usize> {
+        self.start as usize..(self.start + self.length) as usize
+    }
+
+    /// Its size class, and how many entries spans of that class take.
+    fn class(self) -> (usize, usize) {
+        match self.length as usize {
+            length @ ..=32 => (length.div_ceil(2), length.next_multiple_of(2)),
+            length => (11 + length.next_power_of_two().ilog2() as usize, length.next_power_of_two()),
+        }
+    }
+}
+
+impl Record for Instantiation {
+    fn free_link(&mut self) -> &mut u32 {
+        self.next.raw_mut()
+    }
+}
+
+impl Record for Preference {
+    fn free_link(&mut self) -> &mut u32 {
+        self.next.raw_mut()
+    }
+}
+
+const _: () = assert!(size_of::<Instantiation>() == 36 && size_of::<Preference>() == 40 && size_of::<Entry>() == 12);
+
+#[derive(Clone, Default)]
+pub(super) struct Supports {
+    pub(super) instantiations: Arena<Instantiation>,
+    pub(super) preferences: Arena<Preference>,
+    pub(super) entries: Vec<Entry>,
+    /// For each size class, one more than the start of the first free span, whose first entry holds the next.
+    free_spans: Vec<u32>,
+    /// Instantiations that nothing holds. They are freed after the wave, in which elements may still name them.
+    pub(super) unheld: Vec<InstantiationId>,
+}
+
+impl Supports {
+    #[inline(always)]
+    pub(super) fn hold(&mut self, instantiation: InstantiationId) {
+        self.instantiations[instantiation].references += 1;
+    }
+
+    #[inline(always)]
+    pub(super) fn release(&mut self, instantiation: InstantiationId) {
+        self.instantiations[instantiation].references -= 1;
+        if self.instantiations[instantiation].references == 0 {
+            // The list holds it, so that being held again before the wave ends is harmless.
+            self.instantiations[instantiation].references = 1;
+            self.unheld.push(instantiation);
+        }
+    }
+
+    pub(super) fn of_instantiation(&self, instantiation: InstantiationId) -> impl Iterator<Item = PreferenceId> {
+        let first = self.instantiations[instantiation].first_preference;
+        std::iter::successors(first.get(), |&preference| self.preferences[preference].next_of_instantiation.get())
+    }
+
+    /// The preferences in force for an element.
+    pub(super) fn of_element(
+        &self,
+        memory: &Memory,
+        element: ElementId,
+    ) -> impl Iterator<Item = PreferenceId> + use<'_> {
+        let first = PreferenceId::from_raw(memory.elements[element].first_preference);
+        std::iter::successors(first.get(), |&preference| self.preferences[preference].next.get())
+    }
+
+    /// The other operator of a binary preference.
+    pub(super) fn referent(&self, preference: PreferenceId) -> ElementId {
+        self.preferences[self.preferences[preference].next_of_instantiation].element
+    }
+
+    /// The preference itself or, if a lower state made it, its twin at `level`. None if there is no such twin.
+    #[inline(always)]
+    pub(super) fn seen_from(&self, level: Level, mut preference: PreferenceId) -> PreferenceId {
+        if preference.is_none() || self.preferences[preference].level <= level {
+            return preference;
+        }
+        while preference.is_some() && self.preferences[preference].level != level {
+            preference = self.preferences[preference].twin;
+        }
+        preference
+    }
+
+    /// Gives an instantiation its trace, and holds all that the trace names.
+    pub(super) fn record(&mut self, memory: &mut Memory, instantiation: InstantiationId, trace: &[Entry]) {
+        let mut span = Span { start: self.entries.len() as u32, length: trace.len() as u32 };
+        let (class, room) = span.class();
+        match self.free_spans.get_mut(class) {
+            Some(first @ 1..) => {
+                span.start = *first - 1;
+                let Entry::Negation(next) = self.entries[span.start as usize] else { unreachable!("a free span") };
+                *first = next;
+            }
+            _ => self.entries.resize(self.entries.len() + room, Entry::Negation(0)),
+        }
+        self.instantiations[instantiation].trace = span;
+        for (index, &entry) in span.indices().zip(trace) {
+            self.entries[index] = entry;
+            match entry {
+                Entry::Matched { element, cause, .. } => {
+                    memory.hold(element);
+                    if cause.is_some() {
+                        self.hold(self.preferences[cause].instantiation);
+                    }
+                }
+                Entry::Selector(selector) => self.hold(selector),
+                Entry::Argument(element) => memory.hold(element),
+                Entry::Negation(_) => {}
+            }
+        }
+    }
+
+    /// Releases what an instantiation holds, and frees its records.
+    #[inline]
+    pub(super) fn free(&mut self, memory: &mut Memory, instantiation: InstantiationId) {
+        let Instantiation { first_preference: mut preference, trace, .. } = self.instantiations[instantiation];
+        while preference.is_some() {
+            let Preference { element, twin, kind, next_of_instantiation, .. } = self.preferences[preference];
+            if memory.elements[element].cause == preference.raw() {
+                memory.elements[element].cause = 0;
+            }
+            memory.release(element);
+            if twin.is_some() && kind != PreferenceKind::Referent {
+                self.release(self.preferences[twin].instantiation);
+            }
+            self.preferences.remove(preference);
+            preference = next_of_instantiation;
+        }
+        if trace.length > 0 {
+            self.free_trace(memory, trace);
+        }
+        self.instantiations[instantiation].references = 0;
+        self.instantiations.remove(instantiation);
+    }
+
+    fn free_trace(&mut self, memory: &mut Memory, trace: Span) {
+        for index in trace.indices() {
+            match self.entries[index] {
+                Entry::Matched { element, cause, .. } => {
+                    memory.release(element);
+                    if cause.is_some() {
+                        self.release(self.preferences[cause].instantiation);
+                    }
+                }
+                Entry::Selector(selector) => self.release(selector),
+                Entry::Argument(element) => memory.release(element),
+                Entry::Negation(_) => {}
+            }
+        }
+        let class = trace.class().0;
+        if self.free_spans.len() <= class {
+            self.free_spans.resize(class + 1, 0);
+        }
+        self.entries[trace.start as usize] =
+            Entry::Negation(std::mem::replace(&mut self.free_spans[class], trace.start + 1));
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.instantiations.bytes() + self.preferences.bytes() + size_of_val(&self.entries[..])
+    }
+}

@@ -1,0 +1,217 @@
+//! Compiled rules: the match network and the actions. A plan holds no match state, so all agents share one.
+
+use foldhash::HashMap;
+
+use crate::{
+    functions::Function,
+    program::{Relation, Support},
+    value::Value,
+};
+
+/// One of an element's three fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Field {
+    Identifier,
+    Attribute,
+    Value,
+}
+
+impl Field {
+    pub(crate) const ALL: [Self; 3] = [Self::Identifier, Self::Attribute, Self::Value];
+}
+
+/// Where a variable's value is: a field of the element matched at some depth of the network.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Place {
+    pub(crate) depth: u16,
+    pub(crate) field: Field,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Operand {
+    Constant(Value),
+    Bound(Place),
+}
+
+/// A test on elements already matched.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Check {
+    Equal(Place, Operand),
+    Compare(Place, Relation, Operand),
+    /// The values are sorted.
+    OneOf(Place, Box<[Value]>),
+    IsState(Place),
+}
+
+/// Which elements a join looks at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Source {
+    /// Those of one identifier and attribute.
+    Slot(Place, Operand),
+    /// Those of one identifier.
+    Object(Place),
+    /// Those of any identifier with this attribute, which may be `ANY_ATTRIBUTE` or `PROPOSALS`.
+    Everywhere { attribute: Value, states_only: bool },
+}
+
+pub(crate) type NodeId = u32;
+
+/// One way on from a join.
+#[derive(Debug, Default)]
+pub(crate) struct Arm {
+    pub(crate) checks: Box<[Check]>,
+    pub(crate) successors: Vec<NodeId>,
+}
+
+/// All the conditions, of any number of rules, that look at the same elements after the same partial match.
+#[derive(Debug, Default)]
+pub(crate) struct Join {
+    /// Arms that demand a constant value, sorted by it.
+    pub(crate) keyed: Vec<(Value, Arm)>,
+    pub(crate) general: Vec<Arm>,
+}
+
+impl Join {
+    /// The arms that demand exactly `value`.
+    #[inline(always)]
+    pub(crate) fn keyed_on(&self, value: Value) -> &[(Value, Arm)] {
+        let start = if self.keyed.len() <= 4 {
+            self.keyed.iter().position(|(key, _)| *key == value).unwrap_or(self.keyed.len())
+        } else {
+            self.keyed.partition_point(|(key, _)| *key < value)
+        };
+        let rest = &self.keyed[start..];
+        &rest[..rest.iter().position(|(key, _)| *key != value).unwrap_or(rest.len())]
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum Role {
+    /// Waits for elements.
+    Join,
+    /// A negation. Its join, or else its `inner` node, starts a search for blockers; while there are none, it
+    /// continues to `then`.
+    Gate { inner: Option<NodeId>, then: Vec<NodeId> },
+    /// A whole match of a negation's conditions. It shuts the gate at that depth.
+    Blocker { gate_depth: u16 },
+    /// A whole match of a rule.
+    Terminal { rule: u32 },
+    /// Something that a justification rests on.
+    Ground,
+    /// Only holds an element and children.
+    Holder,
+}
+
+#[derive(Debug)]
+pub(crate) struct Node {
+    pub(crate) role: Role,
+    pub(crate) source: Option<Source>,
+    pub(crate) join: Join,
+    /// How many tokens stand above this node's tokens.
+    pub(crate) depth: u16,
+    /// Whether it is in the `then` of a gate.
+    pub(crate) behind_gate: bool,
+    /// The first rule that needed it, to blame for its tokens.
+    pub(crate) rule: u32,
+}
+
+/// The joins for first conditions. They need no tokens: each new element is offered to those of its attribute.
+#[derive(Debug, Default)]
+pub(crate) struct Roots {
+    /// By the attribute's index in the shared symbol table; 0 for none.
+    pub(crate) by_symbol: Vec<NodeId>,
+    /// For numeric attributes.
+    pub(crate) by_value: HashMap<Value, NodeId>,
+    pub(crate) any_attribute: NodeId,
+    pub(crate) proposals: NodeId,
+    pub(crate) used: bool,
+}
+
+/// The match network: a tree of nodes in which rules with the same first conditions share a trunk.
+#[derive(Debug)]
+pub(crate) struct Network {
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) state_roots: Roots,
+    pub(crate) other_roots: Roots,
+    pub(crate) negations: Vec<Negation>,
+    /// One more than the deepest place.
+    pub(crate) path_length: usize,
+}
+
+impl Network {
+    pub(crate) const HOLDER: NodeId = 0;
+    pub(crate) const GROUND: NodeId = 1;
+    /// A ground that stands while the gate of a [`Negation`] is open.
+    pub(crate) const GROUND_BEHIND_GATE: NodeId = 2;
+}
+
+/// A rule's negation compiled on its own, so that a justification can watch it after the rule's match has gone.
+#[derive(Debug)]
+pub(crate) struct Negation {
+    /// Its token ends a chain that holds one argument at each depth.
+    pub(crate) gate: NodeId,
+    /// The arguments that must be among a justification's grounds for the negation to be part of it.
+    pub(crate) anchors: Box<[u16]>,
+}
+
+/// A [`Negation`] and where a rule finds its arguments, as (index in [`RulePlan::matched`], field).
+#[derive(Debug)]
+pub(crate) struct NegationUse {
+    pub(crate) negation: u32,
+    pub(crate) arguments: Box<[(u16, Field)]>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Formula {
+    Constant(Value),
+    Bound(Place),
+    /// The firing's new identifier of this number, made on first use.
+    New {
+        number: u16,
+        letter: u8,
+    },
+    Call(Function, Box<[Formula]>),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum PreferenceKind {
+    #[default]
+    Acceptable,
+    Reject,
+    Require,
+    Prohibit,
+    Best,
+    Worst,
+    Indifferent,
+    Better,
+    Worse,
+    BinaryIndifferent,
+    NumericIndifferent,
+    /// Not an author's preference: it keeps the second operator of a binary preference linked and findable.
+    Referent,
+}
+
+#[derive(Debug)]
+pub(crate) enum Instruction {
+    Prefer { identifier: Formula, attribute: Formula, value: Formula, kind: PreferenceKind, referent: Option<Formula> },
+    Call(Formula),
+}
+
+/// What is needed to schedule and fire one rule.
+#[derive(Debug)]
+pub(crate) struct RulePlan {
+    /// The depths of the positive conditions, in the author's order.
+    pub(crate) matched: Box<[u16]>,
+    /// `None` when it depends on the match.
+    pub(crate) support: Option<Support>,
+    /// The depths of the conditions that could match a selected operator.
+    pub(crate) operator_tests: Box<[u16]>,
+    /// The matched identifiers that the actions change.
+    pub(crate) targets: Box<[Place]>,
+    /// The identifiers that get an acceptable `^operator`.
+    pub(crate) proposes_for: Box<[Place]>,
+    pub(crate) instructions: Box<[Instruction]>,
+    pub(crate) new_identifiers: u16,
+    pub(crate) negations: Box<[NegationUse]>,
+    pub(crate) interrupt: bool,
+}

@@ -1,0 +1,74 @@
+//! Rules as plain, serialisable data: what every notation produces and the engine compiles.
+
+mod rule;
+mod settings;
+
+use std::{fmt, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+
+pub use rule::{Action, Call, Condition, Expression, Pattern, Preference, Relation, Rule, Support, Term, Test};
+pub use settings::{Exploration, Learning, Policy, Reduction, Settings};
+
+/// A set of rules and the settings that they run under.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Program {
+    /// Rules that fire in the same wave fire in this order.
+    pub rules: Vec<Rule>,
+    /// How the decision cycle behaves.
+    pub settings: Settings,
+}
+
+impl Program {
+    /// A program with the default settings.
+    pub fn new(rules: Vec<Rule>) -> Self {
+        Self { rules, settings: Settings::default() }
+    }
+}
+
+/// Where the author wrote something.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Position {
+    /// The file, as the author named it.
+    pub file: Arc<str>,
+    /// Counted from 1.
+    pub line: u32,
+    /// Counted from 1, in characters.
+    pub column: u32,
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+/// A symbol that is not an identifier. An integer never equals a float.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Constant {
+    /// A string, which Soar calls a symbolic constant.
+    Text(String),
+    /// A whole number.
+    Integer(i64),
+    /// A real number.
+    Float(f64),
+}
+
+impl From<&str> for Constant {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl From<i64> for Constant {
+    fn from(integer: i64) -> Self {
+        Self::Integer(integer)
+    }
+}
+
+impl From<f64> for Constant {
+    fn from(float: f64) -> Self {
+        Self::Float(float)
+    }
+}

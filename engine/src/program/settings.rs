@@ -1,0 +1,109 @@
+//! The settings of the decision cycle. The defaults are Soar's.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+/// How the decision cycle behaves.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// After this many waves a phase ends, with a warning, though rules still match.
+    pub max_elaborations: u32,
+    /// A no-change impasse below this many states stops the agent.
+    pub max_goal_depth: u16,
+    /// Whether the agent waits instead of making a state no-change impasse.
+    pub wait_on_state_no_change: bool,
+    /// How one of several indifferent operators is chosen.
+    pub exploration: Exploration,
+    /// Which states would learn chunks. Chunking is not built: a result from such a state stops the agent.
+    pub learning: Learning,
+    /// Whether a result also rests on the preferences that selected the operators which led to it (`add-osk`).
+    pub results_rest_on_selection: bool,
+    /// How many values an attribute usually has. This affects speed only.
+    pub multi_attributes: IndexMap<String, u32>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            max_elaborations: 100,
+            max_goal_depth: 100,
+            wait_on_state_no_change: false,
+            exploration: Exploration::default(),
+            learning: Learning::Never,
+            results_rest_on_selection: true,
+            multi_attributes: IndexMap::new(),
+        }
+    }
+}
+
+/// Which states learn chunks from their results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Learning {
+    /// None.
+    Never,
+    /// All.
+    Always,
+    /// Those marked by `force-learn`.
+    Flagged,
+    /// Those not marked by `dont-learn`.
+    Unflagged,
+}
+
+/// How one of several indifferent operators is chosen.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Exploration {
+    /// The method.
+    pub policy: Policy,
+    /// The chance, from 0 to 1, that [`Policy::EpsilonGreedy`] picks at random.
+    pub epsilon: f64,
+    /// Above 0. The higher, the more evenly [`Policy::Boltzmann`] picks.
+    pub temperature: f64,
+    /// How `epsilon` falls after each decision.
+    pub epsilon_reduction: Option<Reduction>,
+    /// How `temperature` falls after each decision.
+    pub temperature_reduction: Option<Reduction>,
+    /// Whether an operator's numeric preferences are averaged instead of summed.
+    pub average: bool,
+}
+
+impl Default for Exploration {
+    fn default() -> Self {
+        Self {
+            policy: Policy::Softmax,
+            epsilon: 0.1,
+            temperature: 25.0,
+            epsilon_reduction: None,
+            temperature_reduction: None,
+            average: false,
+        }
+    }
+}
+
+/// An exploration policy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Policy {
+    /// In proportion to the positive values, or evenly if there are none.
+    Softmax,
+    /// In proportion to `exp(value / temperature)`.
+    Boltzmann,
+    /// The highest value, or with probability `epsilon` any.
+    EpsilonGreedy,
+    /// The one proposed first.
+    First,
+    /// The one proposed last.
+    Last,
+}
+
+/// How an exploration parameter falls.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Reduction {
+    /// It is multiplied by this.
+    Exponential(f64),
+    /// This is subtracted from it.
+    Linear(f64),
+}

@@ -1,0 +1,138 @@
+//! Symbols as the host sees them.
+
+use std::{cmp::Ordering, fmt};
+
+use crate::program::Constant;
+
+/// The name of an object in working memory, such as `S1`. An agent never uses a name twice.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Identifier(u64);
+
+impl Identifier {
+    const LETTER_SHIFT: u32 = 56;
+
+    pub(crate) fn new(letter: u8, number: u64) -> Self {
+        Self(u64::from(letter) << Self::LETTER_SHIFT | number)
+    }
+
+    pub(crate) fn letter(self) -> u8 {
+        (self.0 >> Self::LETTER_SHIFT) as u8
+    }
+
+    /// The letter for identifiers that are named after `word`.
+    pub(crate) fn letter_for(word: &str) -> u8 {
+        word.bytes().next().filter(u8::is_ascii_alphabetic).map_or(b'I', |letter| letter.to_ascii_uppercase())
+    }
+}
+
+impl fmt::Display for Identifier {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", char::from(self.letter()), self.0 & ((1 << Self::LETTER_SHIFT) - 1))
+    }
+}
+
+/// A field of a working memory element. It displays as `(write)` prints it: floats with six decimals.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Symbol<'a> {
+    /// An object.
+    Identifier(Identifier),
+    /// A string.
+    Text(&'a str),
+    /// A whole number.
+    Integer(i64),
+    /// A real number.
+    Float(f64),
+}
+
+impl<'a> Symbol<'a> {
+    /// The string, if it is one.
+    pub fn as_text(self) -> Option<&'a str> {
+        match self {
+            Self::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The integer, if it is one.
+    pub fn as_integer(self) -> Option<i64> {
+        match self {
+            Self::Integer(integer) => Some(integer),
+            _ => None,
+        }
+    }
+
+    /// The number, if it is an integer or a float.
+    pub fn as_number(self) -> Option<f64> {
+        match self {
+            Self::Integer(integer) => Some(integer as f64),
+            Self::Float(float) => Some(float),
+            _ => None,
+        }
+    }
+
+    /// An owned copy, unless it is an identifier.
+    pub fn to_constant(self) -> Option<Constant> {
+        match self {
+            Self::Identifier(_) => None,
+            Self::Text(text) => Some(text.into()),
+            Self::Integer(integer) => Some(integer.into()),
+            Self::Float(float) => Some(float.into()),
+        }
+    }
+
+    /// Soar's order, in which a symbol is less than any symbol of an unlike type.
+    pub(crate) fn order(self, other: Self) -> Ordering {
+        match (self, other) {
+            (Self::Integer(left), Self::Integer(right)) => left.cmp(&right),
+            (Self::Text(left), Self::Text(right)) => left.cmp(right),
+            (Self::Identifier(left), Self::Identifier(right)) => left.cmp(&right),
+            _ => self.as_number().zip(other.as_number()).and_then(|(l, r)| l.partial_cmp(&r)).unwrap_or(Ordering::Less),
+        }
+    }
+}
+
+impl fmt::Display for Symbol<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Identifier(identifier) => identifier.fmt(f),
+            Self::Text(text) => f.write_str(text),
+            Self::Integer(integer) => integer.fmt(f),
+            Self::Float(float) => write!(f, "{float:.6}"),
+        }
+    }
+}
+
+impl<'a> From<&'a Constant> for Symbol<'a> {
+    fn from(constant: &'a Constant) -> Self {
+        match constant {
+            Constant::Text(text) => Self::Text(text),
+            Constant::Integer(integer) => Self::Integer(*integer),
+            Constant::Float(float) => Self::Float(*float),
+        }
+    }
+}
+
+impl<'a> From<&'a str> for Symbol<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::Text(text)
+    }
+}
+
+/// Soar has no booleans; by its custom they are `yes` and `no`.
+impl From<bool> for Symbol<'_> {
+    fn from(truth: bool) -> Self {
+        Self::Text(if truth { "yes" } else { "no" })
+    }
+}
+
+macro_rules! from_numbers {
+    ($variant:ident: $($number:ty),*) => {$(
+        impl From<$number> for Symbol<'_> {
+            fn from(number: $number) -> Self {
+                Self::$variant(number.into())
+            }
+        }
+    )*};
+}
+from_numbers!(Integer: i8, i16, i32, i64, u8, u16, u32);
+from_numbers!(Float: f32, f64);

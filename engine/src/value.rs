@@ -1,0 +1,103 @@
+//! A symbol in eight bytes, such that equal symbols have equal bits.
+
+/// A float, or one of four kinds of payload hidden in the NaN range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Value(u64);
+
+const TAG_SHIFT: u32 = 48;
+const INTEGER: u64 = 0xFFF9;
+const IDENTIFIER: u64 = 0xFFFA;
+/// An index into the knowledge base's symbol table.
+const SHARED: u64 = 0xFFFB;
+/// An index into the agent's own symbol table.
+const OWN: u64 = 0xFFFC;
+/// Keys that no rule can name.
+const MARKER: u64 = 0xFFFD;
+
+/// What a [`Value`] holds.
+pub(crate) enum Unpacked {
+    Float(f64),
+    Integer(i64),
+    Identifier(u32),
+    Shared(u32),
+    Own(u32),
+}
+
+impl Value {
+    /// The attribute of the slot where tokens wait for any attribute of an identifier.
+    pub(crate) const ANY_ATTRIBUTE: Self = Self::tagged(MARKER, 0);
+    /// The attribute of the slot that holds a state's proposed operators.
+    pub(crate) const PROPOSALS: Self = Self::tagged(MARKER, 1);
+
+    const fn tagged(tag: u64, payload: u32) -> Self {
+        Self(tag << TAG_SHIFT | payload as u64)
+    }
+
+    /// The two zeros are one symbol, as are all NaNs.
+    pub(crate) fn float(float: f64) -> Self {
+        Self(if float.is_nan() { 0x7FF8 << TAG_SHIFT } else { (float + 0.0).to_bits() })
+    }
+
+    /// Integers wider than 48 bits go in a symbol table instead.
+    pub(crate) fn small_integer(integer: i64) -> Option<Self> {
+        (integer << 16 >> 16 == integer).then_some(Self(INTEGER << TAG_SHIFT | (integer as u64) << 16 >> 16))
+    }
+
+    pub(crate) const fn identifier(index: u32) -> Self {
+        Self::tagged(IDENTIFIER, index)
+    }
+
+    pub(crate) const fn shared(index: u32) -> Self {
+        Self::tagged(SHARED, index)
+    }
+
+    pub(crate) const fn own(index: u32) -> Self {
+        Self::tagged(OWN, index)
+    }
+
+    fn payload(self, tag: u64) -> Option<u32> {
+        (self.0 >> TAG_SHIFT == tag).then_some(self.0 as u32)
+    }
+
+    pub(crate) fn as_identifier(self) -> Option<u32> {
+        self.payload(IDENTIFIER)
+    }
+
+    pub(crate) fn as_shared(self) -> Option<u32> {
+        self.payload(SHARED)
+    }
+
+    pub(crate) fn as_own(self) -> Option<u32> {
+        self.payload(OWN)
+    }
+
+    pub(crate) fn as_small_integer(self) -> Option<i64> {
+        (self.0 >> TAG_SHIFT == INTEGER).then_some((self.0 as i64) << 16 >> 16)
+    }
+
+    /// Whether a knowledge base has only finitely many values like this one.
+    pub(crate) fn is_fixed(self) -> bool {
+        matches!(self.0 >> TAG_SHIFT, SHARED | MARKER)
+    }
+
+    pub(crate) fn bits(self) -> u64 {
+        self.0
+    }
+
+    #[inline]
+    pub(crate) fn unpack(self) -> Unpacked {
+        match self.0 >> TAG_SHIFT {
+            INTEGER => Unpacked::Integer((self.0 as i64) << 16 >> 16),
+            IDENTIFIER => Unpacked::Identifier(self.0 as u32),
+            SHARED => Unpacked::Shared(self.0 as u32),
+            OWN => Unpacked::Own(self.0 as u32),
+            _ => Unpacked::Float(f64::from_bits(self.0)),
+        }
+    }
+}
+
+impl Default for Value {
+    fn default() -> Self {
+        Self::float(0.0)
+    }
+}

@@ -1,0 +1,236 @@
+//! Read-only views into an agent: its stack, its objects and their elements.
+
+use std::fmt;
+
+use indexmap::IndexSet;
+
+use crate::{
+    knowledge::Knowledge,
+    memory::{ElementId, Level, ObjectId, Origin, TOP, object_of},
+    mind::{Impasse, Mind, Outcome},
+    symbol::{Identifier, Symbol},
+    symbol_table::word,
+    value::Value,
+};
+
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a> {
+    knowledge: &'a Knowledge,
+    mind: &'a Mind,
+}
+
+impl<'a> View<'a> {
+    pub(crate) fn new(knowledge: &'a Knowledge, mind: &'a Mind) -> Self {
+        Self { knowledge, mind }
+    }
+
+    fn symbol(self, value: Value) -> Symbol<'a> {
+        self.mind.memory.symbol(&self.knowledge.symbols, value)
+    }
+
+    pub(crate) fn object(self, object: ObjectId) -> Object<'a> {
+        Object { view: self, object }
+    }
+
+    pub(crate) fn augmentation(self, element: ElementId) -> Augmentation<'a> {
+        Augmentation { view: self, element }
+    }
+
+    pub(crate) fn stack(self) -> impl DoubleEndedIterator<Item = Frame<'a>> + ExactSizeIterator + Clone {
+        (TOP..self.mind.depth() + 1).map(move |level| Frame { view: self, level })
+    }
+
+    /// Everything that the states lead to, breadth first.
+    pub(crate) fn memory(self) -> Vec<Augmentation<'a>> {
+        let memory = &self.mind.memory;
+        let mut objects: IndexSet<ObjectId> = memory.states.iter().copied().collect();
+        let mut elements = Vec::new();
+        let mut next = 0;
+        while let Some(&object) = objects.get_index(next) {
+            next += 1;
+            for element in memory.augmentations(object) {
+                let record = &memory.elements[element];
+                objects.extend([record.attribute, record.value].into_iter().filter_map(object_of));
+                elements.push(self.augmentation(element));
+            }
+        }
+        elements
+    }
+}
+
+/// An object in working memory.
+#[derive(Clone, Copy)]
+pub struct Object<'a> {
+    view: View<'a>,
+    object: ObjectId,
+}
+
+impl<'a> Object<'a> {
+    /// Its name.
+    pub fn identifier(self) -> Identifier {
+        self.view.mind.memory.objects[self.object].name
+    }
+
+    /// Its elements, oldest first.
+    pub fn augmentations(self) -> impl Iterator<Item = Augmentation<'a>> {
+        self.view.mind.memory.augmentations(self.object).into_iter().map(move |element| self.view.augmentation(element))
+    }
+
+    /// Its elements in no defined order, which is quicker to get.
+    pub fn unordered(self) -> impl Iterator<Item = Augmentation<'a>> {
+        let memory = &self.view.mind.memory;
+        let present = memory.filed_under(self.object).filter(|&element| memory.elements[element].is_present());
+        present.map(move |element| self.view.augmentation(element))
+    }
+
+    /// The value of an attribute; of several, the newest.
+    pub fn get(self, attribute: &str) -> Option<Symbol<'a>> {
+        self.find(attribute).map(Augmentation::value)
+    }
+
+    /// The value of an attribute, if it is an object; of several values, the newest.
+    pub fn object(self, attribute: &str) -> Option<Object<'a>> {
+        self.find(attribute)?.object()
+    }
+
+    fn find(self, attribute: &str) -> Option<Augmentation<'a>> {
+        self.newest(self.view.mind.memory.find_constant(&self.view.knowledge.symbols, Symbol::Text(attribute))?)
+    }
+
+    fn newest(self, attribute: Value) -> Option<Augmentation<'a>> {
+        self.view.mind.memory.present(self.object, attribute).next().map(|element| self.view.augmentation(element))
+    }
+}
+
+/// A working memory element. It displays as Soar prints one.
+#[derive(Clone, Copy)]
+pub struct Augmentation<'a> {
+    view: View<'a>,
+    element: ElementId,
+}
+
+impl<'a> Augmentation<'a> {
+    fn record(self) -> &'a crate::memory::Element {
+        &self.view.mind.memory.elements[self.element]
+    }
+
+    /// The object that it describes.
+    pub fn identifier(self) -> Identifier {
+        self.view.object(self.record().object).identifier()
+    }
+
+    /// Its attribute.
+    pub fn attribute(self) -> Symbol<'a> {
+        self.view.symbol(self.record().attribute)
+    }
+
+    /// Its value.
+    pub fn value(self) -> Symbol<'a> {
+        self.view.symbol(self.record().value)
+    }
+
+    /// Its value, if that is an object.
+    pub fn object(self) -> Option<Object<'a>> {
+        object_of(self.record().value).map(|object| self.view.object(object))
+    }
+
+    /// Whether it stands for a proposed operator, as `^operator O1 +`.
+    pub fn is_acceptable(self) -> bool {
+        self.record().origin == Origin::Proposal
+    }
+
+    /// A number that no other element of the agent has had, and that is higher for newer ones.
+    pub fn timetag(self) -> u64 {
+        self.record().timetag
+    }
+}
+
+impl fmt::Display for Augmentation<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mark = if self.is_acceptable() { " +" } else { "" };
+        write!(f, "({} ^{} {}{mark})", self.identifier(), self.attribute(), self.value())
+    }
+}
+
+/// One state of the goal stack.
+#[derive(Clone, Copy)]
+pub struct Frame<'a> {
+    view: View<'a>,
+    level: Level,
+}
+
+impl<'a> Frame<'a> {
+    /// 0 for the top state.
+    pub fn depth(self) -> usize {
+        usize::from(self.level - TOP)
+    }
+
+    /// The state.
+    pub fn state(self) -> Object<'a> {
+        self.view.object(self.view.mind.goal(self.level).state)
+    }
+
+    /// Why the state exists; `None` for the top state.
+    pub fn impasse(self) -> Option<Impasse> {
+        self.view.mind.goal(self.level).impasse
+    }
+
+    /// The state's `^operator`, if one is selected.
+    pub fn operator(self) -> Option<Augmentation<'a>> {
+        self.view.mind.goal(self.level).selected.get().map(|element| self.view.augmentation(element))
+    }
+
+    /// The selected operator's `^name`.
+    pub fn operator_name(self) -> Option<Symbol<'a>> {
+        self.operator()?.object()?.newest(word::NAME).map(Augmentation::value)
+    }
+}
+
+/// What a decision did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Change {
+    /// It selected the bottom state's operator.
+    Operator,
+    /// It made the bottom state.
+    Impasse(Impasse),
+    /// It left the bottom state without an operator or a substate.
+    Wait,
+}
+
+/// A decision that has just been made.
+#[derive(Clone, Copy)]
+pub struct Decision<'a> {
+    view: View<'a>,
+    outcome: Outcome,
+}
+
+impl<'a> Decision<'a> {
+    pub(crate) fn new(view: View<'a>, outcome: Outcome) -> Self {
+        Self { view, outcome }
+    }
+
+    /// Counted from 1.
+    pub fn number(self) -> u64 {
+        self.view.mind.registers.decisions
+    }
+
+    /// The bottom state, which is where the change is.
+    pub fn frame(self) -> Frame<'a> {
+        Frame { view: self.view, level: self.view.mind.depth() }
+    }
+
+    /// What it did. An operator that lost its proposal in the very decision that selected it counts as a wait.
+    pub fn change(self) -> Change {
+        match (self.frame().operator(), self.outcome, self.frame().impasse()) {
+            (Some(_), ..) => Change::Operator,
+            (None, Outcome::NewState, Some(impasse)) => Change::Impasse(impasse),
+            _ => Change::Wait,
+        }
+    }
+
+    /// The states, from the top down.
+    pub fn stack(self) -> impl DoubleEndedIterator<Item = Frame<'a>> + ExactSizeIterator + Clone {
+        self.view.stack()
+    }
+}

@@ -1,0 +1,124 @@
+//! What a game provides.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+use tercel_engine::{Budget, Command, Senses, Status, Until, Vocabulary};
+
+/// A game that agents can play. Players are numbered from 0.
+pub trait Game: Sync {
+    /// What one player does in one tick. It starts each tick at its default, which should mean "nothing".
+    type Controls: Default + Send + Sync;
+
+    /// The sensors and commands.
+    fn vocabulary(&self) -> Vocabulary;
+
+    /// How many players there are.
+    fn players(&self) -> usize;
+
+    /// Writes all that a player senses now.
+    fn sense(&self, player: usize, senses: &mut Senses);
+
+    /// Turns one command into controls. It has been checked against the vocabulary, but may lack a parameter.
+    fn command(&self, player: usize, command: Command, controls: &mut Self::Controls) -> Status;
+
+    /// Moves the world on by one tick, given each player's controls.
+    fn advance(&mut self, controls: &[Self::Controls], events: &mut Events);
+
+    /// How long an agent thinks in one tick.
+    fn until(&self) -> Until {
+        Until::Settled
+    }
+
+    /// What an agent may use in one tick.
+    fn budget(&self) -> Budget {
+        Budget::default()
+    }
+
+    /// Whether a player still takes part. The session ends when none does.
+    fn is_playing(&self, _player: usize) -> bool {
+        true
+    }
+
+    /// A player's name and score.
+    fn standing(&self, player: usize) -> Standing {
+        Standing::new(format!("player-{}", player + 1), 0)
+    }
+
+    /// The world, for a terminal.
+    fn draw(&self) -> Picture {
+        Picture::new()
+    }
+}
+
+/// How a player is doing.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Standing {
+    /// Unique in the game.
+    pub name: String,
+    /// The player's team, if the game has teams.
+    pub team: Option<String>,
+    /// Higher is better.
+    pub score: i64,
+    /// Whatever else the game counts.
+    pub stats: IndexMap<&'static str, i64>,
+}
+
+impl Standing {
+    /// A standing with no team or statistics.
+    pub fn new(name: impl Into<String>, score: i64) -> Self {
+        Self { name: name.into(), team: None, score, stats: IndexMap::new() }
+    }
+
+    /// Adds statistics.
+    #[must_use]
+    pub fn with(mut self, stats: impl IntoIterator<Item = (&'static str, i64)>) -> Self {
+        self.stats.extend(stats);
+        self
+    }
+}
+
+/// Something that a player did or suffered, which the game thinks worth telling.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Event {
+    /// Who.
+    pub player: usize,
+    /// What, as words that follow the player's name, such as `killed`.
+    pub text: String,
+    /// To whom. That player's name follows the text.
+    pub other: Option<usize>,
+}
+
+/// The events of one tick.
+#[derive(Clone, Debug, Default)]
+pub struct Events(pub(crate) Vec<Event>);
+
+impl Events {
+    /// Tells what a player did.
+    pub fn tell(&mut self, player: usize, text: impl Into<String>) {
+        self.0.push(Event { player, text: text.into(), other: None });
+    }
+
+    /// Tells what a player did to another.
+    pub fn tell_of(&mut self, player: usize, text: impl Into<String>, other: usize) {
+        self.0.push(Event { player, text: text.into(), other: Some(other) });
+    }
+
+    /// The events, in the order told.
+    pub fn iter(&self) -> impl Iterator<Item = &Event> {
+        self.0.iter()
+    }
+}
+
+/// Rows of glyphs.
+pub type Picture = Vec<Vec<Glyph>>;
+
+/// A few characters in one colour.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Glyph {
+    /// The characters. Two make a roughly square cell.
+    pub text: &'static str,
+    /// One of a terminal's 256 colours.
+    pub colour: u8,
+}

@@ -1,0 +1,14 @@
+//! The door for games: implement [`Game`], and a [`Session`] runs the perceive-think-act loop for its players.
+//!
+//! Each tick, every player's agent is told what it senses, thinks within its budget, and hands its commands to the
+//! game as that player's controls. All that happens in parallel. Then the game advances.
+
+mod game;
+mod seat;
+mod session;
+mod side_by_side;
+
+pub use game::{Event, Events, Game, Glyph, Picture, Standing};
+pub use session::{Notice, PlayerCountError, Session, Summary};
+pub use side_by_side::SideBySide;
+pub use tercel_engine::{Budget, Command, Kind, Random, Senses, Spot, Status, Symbol, Until, Vocabulary};

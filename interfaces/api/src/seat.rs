@@ -1,0 +1,161 @@
+//! One player's place at a session: its turn in the loop, and the tally of what it has done.
+
+use std::fmt::Write;
+
+use indexmap::IndexMap;
+use tercel_engine::{
+    Agent, Change, Command, Decision, Frame, Object, Observer, Status, Stop, Symbol, Vocabulary, Warning,
+};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::game::Game;
+
+/// More paths than this means that operators are being named at run time, and the rest are counted together.
+const MOST_PATHS: usize = 512;
+/// A player's first troubles say what is wrong; thousands more would not.
+const MOST_NOTICES: usize = 8;
+/// How far down a command's parameters count towards the digest.
+const COMMAND_DEPTH: usize = 3;
+
+pub(crate) struct Seat<Controls> {
+    pub(crate) player: usize,
+    pub(crate) controls: Controls,
+    pub(crate) tally: Tally,
+}
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    /// A hash of every decision and command so far.
+    pub(crate) digest: u64,
+    /// By the hash of its path, each operator's path and how often it was selected.
+    pub(crate) operators: IndexMap<u64, (String, u64)>,
+    pub(crate) interrupts: u64,
+    /// Troubles that the session has yet to pass on.
+    pub(crate) notices: Vec<String>,
+    /// The hashes of those already told.
+    told: Vec<u64>,
+    /// What the agent has written this tick, if anyone listens.
+    pub(crate) speech: Option<String>,
+}
+
+impl<Controls> Seat<Controls> {
+    /// Perceives, thinks and acts.
+    pub(crate) fn take_turn<G: Game<Controls = Controls>>(
+        &mut self,
+        game: &G,
+        vocabulary: &Vocabulary,
+        agent: &mut Agent,
+    ) {
+        if agent.end().is_some() || !game.is_playing(self.player) {
+            return;
+        }
+        agent.sense(|senses| game.sense(self.player, senses));
+        let stop = agent.step(game.until(), &mut self.tally);
+        self.tally.note_stop(&stop);
+        agent.take_commands(|command| {
+            self.tally.digest = hash_command(self.tally.digest, command);
+            match vocabulary.check_command(command) {
+                Ok(()) => game.command(self.player, command, &mut self.controls),
+                Err(mismatch) => {
+                    self.tally.notice(format!("gave a bad command: {mismatch}"));
+                    Status::Error
+                }
+            }
+        });
+    }
+}
+
+impl Tally {
+    fn note_stop(&mut self, stop: &Stop) {
+        self.interrupts += u64::from(matches!(stop, Stop::Interrupted(_)));
+        if stop.is_final() {
+            self.notices.push(stop.to_string());
+        } else if matches!(stop, Stop::Interrupted(_) | Stop::Paused(_)) && self.told.len() < MOST_NOTICES {
+            self.notice(stop.to_string());
+        }
+    }
+
+    fn notice(&mut self, text: String) {
+        let hash = xxh3_64_with_seed(text.as_bytes(), 0);
+        if self.told.len() < MOST_NOTICES && !self.told.contains(&hash) {
+            self.told.push(hash);
+            self.notices.push(text);
+        }
+    }
+
+    fn count(&mut self, decision: Decision) -> u64 {
+        let hash = decision.stack().filter_map(step_of).fold(0, hash_symbol);
+        let is_crowded = self.operators.len() >= MOST_PATHS && !self.operators.contains_key(&hash);
+        let entry = self.operators.entry(if is_crowded { 0 } else { hash });
+        entry.or_insert_with(|| (if is_crowded { "(others)".into() } else { path(decision.stack()) }, 0)).1 += 1;
+        hash
+    }
+}
+
+/// What a state adds to the path of operators.
+fn step_of(frame: Frame<'_>) -> Option<Symbol<'_>> {
+    frame.operator_name().or_else(|| frame.operator().map(|_| Symbol::Text("(unnamed)")))
+}
+
+/// The names of the selected operators, from the top down, with slashes between them.
+pub(crate) fn path<'a>(stack: impl Iterator<Item = Frame<'a>>) -> String {
+    let mut path = String::new();
+    for step in stack.filter_map(step_of) {
+        _ = write!(path, "{}{step}", if path.is_empty() { "" } else { "/" });
+    }
+    path
+}
+
+impl Observer for Tally {
+    fn decided(&mut self, decision: Decision<'_>) {
+        let what = match decision.change() {
+            Change::Operator => self.count(decision),
+            Change::Impasse(impasse) => 1 + impasse as u64,
+            _ => 0,
+        };
+        self.digest = hash_number(self.digest ^ decision.frame().depth() as u64, what);
+    }
+
+    fn wants_text(&self) -> bool {
+        self.speech.is_some()
+    }
+
+    fn wrote(&mut self, text: &str) {
+        if let Some(speech) = self.speech.as_mut().filter(|speech| speech.len() < 1 << 16) {
+            speech.push_str(text);
+        }
+    }
+
+    fn warned(&mut self, warning: Warning) {
+        if self.told.len() < MOST_NOTICES {
+            self.notice(format!("had a fault at {warning}"));
+        }
+    }
+}
+
+pub(crate) fn hash_number(seed: u64, number: u64) -> u64 {
+    xxh3_64_with_seed(&number.to_le_bytes(), seed)
+}
+
+/// An identifier's name is left out, since it means nothing.
+fn hash_symbol(seed: u64, symbol: Symbol) -> u64 {
+    match symbol {
+        Symbol::Identifier(_) => hash_number(seed, 0),
+        Symbol::Text(text) => xxh3_64_with_seed(text.as_bytes(), seed),
+        Symbol::Integer(integer) => hash_number(!seed, integer as u64),
+        Symbol::Float(float) => hash_number(seed.rotate_left(1), float.to_bits()),
+    }
+}
+
+fn hash_command(seed: u64, command: Command) -> u64 {
+    let parameters = command.parameters().map_or(0, |parameters| hash_object(parameters, COMMAND_DEPTH));
+    hash_number(hash_symbol(hash_symbol(seed, command.name()), command.value()), parameters)
+}
+
+/// A sum, so that the order of the elements does not matter.
+fn hash_object(object: Object, depth: usize) -> u64 {
+    object.unordered().fold(0, |sum: u64, element| {
+        let below = element.object().filter(|_| depth > 1).map_or(0, |inner| hash_object(inner, depth - 1));
+        sum.wrapping_add(hash_symbol(hash_symbol(below, element.attribute()), element.value()))
+    })
+}

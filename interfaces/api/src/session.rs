@@ -1,0 +1,194 @@
+//! The perceive-think-act loop.
+
+use std::{
+    collections::BTreeMap,
+    fmt,
+    time::{Duration, Instant},
+};
+
+use tercel_engine::{Agent, AgentId, Budget, KnowledgeBase, Population, Random, Vocabulary};
+
+use crate::{
+    game::{Events, Game, Standing},
+    seat::{Seat, Tally, hash_number, path},
+};
+
+/// A game and the agents that play it.
+pub struct Session<G: Game> {
+    game: G,
+    vocabulary: Vocabulary,
+    population: Population<Seat<G::Controls>>,
+    /// By player.
+    ids: Vec<AgentId>,
+    controls: Vec<G::Controls>,
+    events: Events,
+    notices: Vec<Notice>,
+    ticks: u64,
+    thinking: Duration,
+}
+
+/// A trouble of one agent's, such as an interrupt, a bad command or a spent budget. Each is told once.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Notice {
+    /// Whose.
+    pub player: usize,
+    /// Words that follow the player's name.
+    pub text: String,
+}
+
+/// What one player has done so far.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// As the game sees it.
+    pub standing: Standing,
+    /// How often each operator was selected, by its path, such as `attack/fire`.
+    pub operators: BTreeMap<String, u64>,
+    /// How many of its steps a rule has interrupted.
+    pub interrupts: u64,
+}
+
+/// A session was given too many or too few knowledge bases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PlayerCountError {
+    players: usize,
+    given: usize,
+}
+
+impl fmt::Display for PlayerCountError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the game has {} players, but {} knowledge bases were given", self.players, self.given)
+    }
+}
+
+impl std::error::Error for PlayerCountError {}
+
+impl<G: Game> Session<G> {
+    /// Seats one agent for each player, with the game's budget. Each gets a seed of its own, made from `seed`.
+    pub fn new(game: G, knowledge: &[KnowledgeBase], seed: u64) -> Result<Self, PlayerCountError> {
+        let budget = game.budget();
+        Self::with_budget(game, knowledge, seed, budget)
+    }
+
+    /// The same, with another budget.
+    pub fn with_budget(
+        game: G,
+        knowledge: &[KnowledgeBase],
+        seed: u64,
+        budget: Budget,
+    ) -> Result<Self, PlayerCountError> {
+        if knowledge.len() != game.players() {
+            return Err(PlayerCountError { players: game.players(), given: knowledge.len() });
+        }
+        // Not `seed` itself, with which the game may well have started its own generator.
+        let mut seeds = Random::new(!seed);
+        let mut population = Population::default();
+        let seat = |(player, knowledge)| {
+            let seat = Seat { player, controls: G::Controls::default(), tally: Tally::default() };
+            population.insert(Agent::new(knowledge, seeds.bits()).with_budget(budget), seat)
+        };
+        let ids = knowledge.iter().enumerate().map(seat).collect();
+        let (controls, events, notices, thinking) = Default::default();
+        Ok(Self { vocabulary: game.vocabulary(), game, population, ids, controls, events, notices, ticks: 0, thinking })
+    }
+
+    /// Keeps what agents `write` from now on, for [`speech`](Self::speech).
+    pub fn listen(&mut self) {
+        self.population.iter_mut().for_each(|(_, seat)| seat.tally.speech = Some(String::new()));
+    }
+
+    /// Plays one tick, thinking on the threads of the current `rayon` pool.
+    pub fn tick(&mut self) {
+        let _span = tracing::trace_span!("tick", number = self.ticks + 1).entered();
+        let started = Instant::now();
+        self.population.for_each(|agent, seat| {
+            seat.tally.speech.iter_mut().for_each(String::clear);
+            seat.take_turn(&self.game, &self.vocabulary, agent);
+        });
+        self.thinking += started.elapsed();
+
+        self.controls.clear();
+        self.notices.clear();
+        for (_, seat) in self.population.iter_mut() {
+            self.controls.push(std::mem::take(&mut seat.controls));
+            self.notices.extend(
+                std::mem::take(&mut seat.tally.notices).into_iter().map(|text| Notice { player: seat.player, text }),
+            );
+        }
+        self.events.0.clear();
+        self.game.advance(&self.controls, &mut self.events);
+        self.ticks += 1;
+    }
+
+    /// Whether no player can act any more.
+    pub fn is_over(&self) -> bool {
+        !self.population.iter().any(|(agent, seat)| agent.end().is_none() && self.game.is_playing(seat.player))
+    }
+
+    /// The game.
+    pub fn game(&self) -> &G {
+        &self.game
+    }
+
+    /// The game, to change between ticks. Its number of players must stay the same.
+    pub fn game_mut(&mut self) -> &mut G {
+        &mut self.game
+    }
+
+    /// The game's events in the last tick.
+    pub fn events(&self) -> &Events {
+        &self.events
+    }
+
+    /// The agents' new troubles in the last tick.
+    pub fn notices(&self) -> &[Notice] {
+        &self.notices
+    }
+
+    /// How many ticks have been played.
+    pub fn ticks(&self) -> u64 {
+        self.ticks
+    }
+
+    /// The wall time spent sensing, thinking and taking commands.
+    pub fn thinking_time(&self) -> Duration {
+        self.thinking
+    }
+
+    /// The decisions of all the agents together.
+    pub fn decisions(&self) -> u64 {
+        self.population.iter().map(|(agent, _)| agent.decisions()).sum()
+    }
+
+    /// A hash of every decision and command so far. It does not depend on the number of threads.
+    pub fn digest(&self) -> u64 {
+        self.population.iter().fold(0, |digest, (_, seat)| hash_number(digest, seat.tally.digest))
+    }
+
+    fn member(&self, player: usize) -> Option<(&Agent, &Seat<G::Controls>)> {
+        self.population.get(*self.ids.get(player)?)
+    }
+
+    /// A player's agent.
+    pub fn agent(&self, player: usize) -> Option<&Agent> {
+        self.member(player).map(|(agent, _)| agent)
+    }
+
+    /// The path of the operators that a player has selected now, such as `attack/fire`.
+    pub fn activity(&self, player: usize) -> Option<String> {
+        self.agent(player).map(|agent| path(agent.stack()))
+    }
+
+    /// What a player wrote in the last tick, if the session [listens](Self::listen).
+    pub fn speech(&self, player: usize) -> Option<&str> {
+        self.member(player)?.1.tally.speech.as_deref()
+    }
+
+    /// What a player has done so far.
+    pub fn summary(&self, player: usize) -> Option<Summary> {
+        let tally = &self.member(player)?.1.tally;
+        let operators = tally.operators.values().cloned().collect();
+        Some(Summary { standing: self.game.standing(player), operators, interrupts: tally.interrupts })
+    }
+}

@@ -1,0 +1,70 @@
+//! Directions on a grid, and cells.
+
+/// A cell. The top left one inside the outer wall is (1, 1), and y grows to the south.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Cell {
+    pub(crate) x: i32,
+    pub(crate) y: i32,
+}
+
+impl Cell {
+    pub(crate) fn towards(self, direction: Direction, steps: i32) -> Self {
+        let (x, y) = [(0, -1), (1, 0), (0, 1), (-1, 0)][direction as usize];
+        Self { x: self.x + x * steps, y: self.y + y * steps }
+    }
+
+    /// Counted in steps along x and y.
+    pub(crate) fn distance(self, other: Self) -> i32 {
+        (self.x - other.x).abs() + (self.y - other.y).abs()
+    }
+}
+
+/// Clockwise from north.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Direction {
+    #[default]
+    North,
+    East,
+    South,
+    West,
+}
+
+impl Direction {
+    pub(crate) const ALL: [Self; 4] = [Self::North, Self::East, Self::South, Self::West];
+    pub(crate) const NAMES: [&str; 4] = ["north", "east", "south", "west"];
+
+    pub(crate) fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|direction| direction.name() == name)
+    }
+
+    /// The direction that lies on `side` of someone facing this way.
+    pub(crate) fn turned(self, side: Side) -> Self {
+        Self::ALL[(self as usize + side as usize) % 4]
+    }
+}
+
+/// Clockwise from straight ahead.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Side {
+    Forward,
+    Right,
+    Backward,
+    Left,
+}
+
+impl Side {
+    pub(crate) const ALL: [Self; 4] = [Self::Forward, Self::Right, Self::Backward, Self::Left];
+    pub(crate) const NAMES: [&str; 4] = ["forward", "right", "backward", "left"];
+
+    pub(crate) fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|side| side.name() == name)
+    }
+}

@@ -1,0 +1,186 @@
+//! Eaters: collect food in a maze.
+
+mod links;
+
+use tercel_api::{Command, Events, Game, Picture, Random, Senses, Standing, Status, Symbol, Until, Vocabulary};
+
+use crate::{
+    board::{COLOURS, Map, MapError, WALL},
+    compass::{Cell, Direction},
+};
+
+const NORMAL: u8 = b'.';
+const BONUS: u8 = b'*';
+const EMPTY: u8 = b'_';
+const JUMP_COST: i64 = 5;
+
+/// One match of Eaters. On its map `.` is food worth 5, `*` is food worth 10 and `_` is empty.
+#[derive(Clone, Debug)]
+pub struct Eaters {
+    map: Map,
+    /// The map's cells as they are now.
+    contents: Vec<u8>,
+    food: usize,
+    eaters: Vec<Eater>,
+    random: Random,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Eater {
+    cell: Cell,
+    facing: Direction,
+    score: i64,
+    /// Whether it acted, or was moved, in the last tick.
+    stirred: bool,
+    eaten: i64,
+    jumps: i64,
+    collisions: i64,
+}
+
+/// What an eater does in one tick.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct EatersControls(Option<(Direction, bool)>);
+
+impl Eaters {
+    /// Puts the eaters on random cells, whose food is lost.
+    pub fn new(map: &Map, players: usize, seed: u64) -> Result<Self, MapError> {
+        map.check("#.*_", |cell| cell != WALL, players)?;
+        let contents: Vec<_> = map.all().map(|cell| map.at(cell)).collect();
+        let food = contents.iter().filter(|&&content| value(content) > 0).count();
+        let mut game = Self {
+            map: map.clone(),
+            contents,
+            food,
+            eaters: vec![Eater::default(); players],
+            random: Random::new(seed),
+        };
+        for player in 0..players {
+            game.scatter(player);
+            game.take_food(game.eaters[player].cell);
+        }
+        Ok(game)
+    }
+
+    fn content(&self, cell: Cell) -> u8 {
+        self.map.index(cell).map_or(WALL, |index| self.contents[index])
+    }
+
+    fn occupant(&self, cell: Cell) -> Option<usize> {
+        self.eaters.iter().position(|eater| eater.cell == cell)
+    }
+
+    /// Moves an eater to a random free cell.
+    fn scatter(&mut self, player: usize) {
+        let free = self.map.pick(&mut self.random, |cell| self.eaters.iter().all(|eater| eater.cell != cell));
+        self.eaters[player].cell = free.unwrap_or(self.eaters[player].cell);
+    }
+
+    /// Returns the points for what was there.
+    fn take_food(&mut self, cell: Cell) -> i64 {
+        let points = self.map.index(cell).map_or(0, |index| value(std::mem::replace(&mut self.contents[index], EMPTY)));
+        self.food -= usize::from(points > 0);
+        points
+    }
+
+    /// Eaters on the same cell share their scores evenly and are scattered.
+    fn collide(&mut self, events: &mut Events) {
+        for player in 0..self.eaters.len() {
+            let cell = self.eaters[player].cell;
+            if self.eaters.iter().filter(|eater| eater.cell == cell).count() < 2 {
+                continue;
+            }
+            let crowd: Vec<_> = (0..self.eaters.len()).filter(|&other| self.eaters[other].cell == cell).collect();
+            let share = crowd.iter().map(|&other| self.eaters[other].score).sum::<i64>() / crowd.len() as i64;
+            for &other in &crowd {
+                self.scatter(other);
+                let eater = &mut self.eaters[other];
+                (eater.score, eater.stirred, eater.collisions) = (share, true, eater.collisions + 1);
+            }
+            crowd[1..].iter().for_each(|&other| events.tell_of(player, "collided with", other));
+        }
+    }
+}
+
+fn value(content: u8) -> i64 {
+    match content {
+        NORMAL => 5,
+        BONUS => 10,
+        _ => 0,
+    }
+}
+
+impl Game for Eaters {
+    type Controls = EatersControls;
+
+    fn vocabulary(&self) -> Vocabulary {
+        links::vocabulary()
+    }
+
+    fn players(&self) -> usize {
+        self.eaters.len()
+    }
+
+    fn sense(&self, player: usize, senses: &mut Senses) {
+        links::sense(self, player, senses);
+    }
+
+    /// An eater does one thing a tick: its first command counts.
+    fn command(&self, _player: usize, command: Command, controls: &mut EatersControls) -> Status {
+        match command.get("direction").and_then(Symbol::as_text).and_then(Direction::named) {
+            Some(direction) if controls.0.is_none() => {
+                controls.0 = Some((direction, command.is("jump")));
+                Status::Complete
+            }
+            _ => Status::Error,
+        }
+    }
+
+    fn advance(&mut self, controls: &[EatersControls], events: &mut Events) {
+        for (eater, controls) in self.eaters.iter_mut().zip(controls) {
+            eater.stirred = controls.0.is_some();
+            let Some((direction, jumps)) = controls.0 else { continue };
+            let target = eater.cell.towards(direction, 1 + i32::from(jumps));
+            eater.facing = direction;
+            eater.jumps += i64::from(jumps);
+            eater.score -= JUMP_COST * i64::from(jumps);
+            if !self.map.is_wall(target) {
+                eater.cell = target;
+            }
+        }
+        self.collide(events);
+        for player in 0..self.eaters.len() {
+            let points = self.take_food(self.eaters[player].cell);
+            self.eaters[player].score += points;
+            self.eaters[player].eaten += i64::from(points > 0);
+            if points > 0 && self.food == 0 {
+                events.tell(player, "ate the last food");
+            }
+        }
+    }
+
+    fn until(&self) -> Until {
+        Until::Output
+    }
+
+    fn is_playing(&self, _player: usize) -> bool {
+        self.food > 0
+    }
+
+    fn standing(&self, player: usize) -> Standing {
+        let eater = &self.eaters[player];
+        Standing::new(COLOURS[player].0, eater.score).with([
+            ("eaten", eater.eaten),
+            ("jumps", eater.jumps),
+            ("collisions", eater.collisions),
+        ])
+    }
+
+    fn draw(&self) -> Picture {
+        self.map.draw(|cell| match (self.occupant(cell), self.content(cell)) {
+            (Some(player), _) => (["\\/", "@<", "/\\", ">@"][self.eaters[player].facing as usize], COLOURS[player].1),
+            (_, NORMAL) => ("· ", 75),
+            (_, BONUS) => ("* ", 203),
+            _ => ("  ", 0),
+        })
+    }
+}

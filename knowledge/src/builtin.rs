@@ -1,0 +1,36 @@
+//! The knowledge bases that are compiled into the library.
+
+/// A knowledge base that needs no file.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Builtin {
+    /// The name that loads it.
+    pub name: &'static str,
+    /// What it does.
+    pub description: &'static str,
+    /// The file that it comes from, whose ending tells its notation.
+    pub file: &'static str,
+    /// Its source.
+    pub text: &'static str,
+}
+
+macro_rules! builtin {
+    ($name:literal, $ending:literal, $description:literal) => {
+        Builtin {
+            name: $name,
+            description: $description,
+            file: concat!($name, $ending),
+            text: include_str!(concat!("../bases/", $name, $ending)),
+        }
+    };
+}
+
+/// Every built-in knowledge base.
+pub fn builtins() -> &'static [Builtin] {
+    &[
+        builtin!("grazer", ".soar", "An eater that takes the best food beside it, and otherwise roams"),
+        builtin!("forager", ".soar", "An eater that looks two cells ahead and jumps walls when it pays"),
+        builtin!("hunter", ".soar", "A tank that patrols, chases sounds, attacks and recharges, through substates"),
+        builtin!("sentry", ".soar", "A tank that stands its ground, turns to noises and fires"),
+    ]
+}

@@ -1,0 +1,172 @@
+//! Reads a rule's right-hand side.
+
+use tercel_engine::{
+    builtin_functions,
+    program::{Action, Call, Constant, Expression, Preference, Term},
+};
+
+use super::{Fault, commands::only_displays, lexer::Token, parser::Parser};
+use crate::diagnostic::{brief, closest};
+
+/// Functions that Soar has and we do not, unless the host provides them, with the reason.
+const REFUSED: &[(&str, &str)] = &[
+    ("accept", "the engine reads no keyboard"),
+    ("timestamp", "the engine reads no clock; sense the game's time, or use (dc)"),
+    ("from-st-xml", "the engine reads no XML"),
+    ("link-stm-to-ltm", "semantic memory is not supported"),
+    ("@", "semantic memory is not supported"),
+    ("cmd", "a rule cannot run commands"),
+];
+
+fn text(text: &str) -> Expression {
+    Expression::Term(Term::Constant(text.into()))
+}
+
+fn term(expression: &Expression) -> Option<&Term> {
+    if let Expression::Term(term) = expression { Some(term) } else { None }
+}
+
+impl Parser<'_> {
+    pub(super) fn action(&mut self, actions: &mut Vec<Action>) -> Result<(), Fault> {
+        self.expect("(", "to start an action")?;
+        let Token::Variable(identifier) = self.token else {
+            actions.extend(self.call(false)?.map(Action::Call));
+            return Ok(());
+        };
+        self.advance()?;
+        while !self.at(")") {
+            self.make(identifier.to_owned(), actions)?;
+        }
+        self.advance().map(drop)
+    }
+
+    /// `^a.b.c` and its values, each with its preferences.
+    fn make(&mut self, mut identifier: String, actions: &mut Vec<Action>) -> Result<(), Fault> {
+        let mut position = self.position();
+        self.expect("^", "and an attribute, or `)`")?;
+        let mut attribute = self.expression()?;
+        while self.eat(".")? {
+            let next = self.fresh_variable(term(&attribute));
+            let value = Expression::Term(Term::Variable(next.clone()));
+            let (identifier, position) =
+                (std::mem::replace(&mut identifier, next), std::mem::replace(&mut position, self.position()));
+            actions.push(Action::Prefer { identifier, attribute, value, preference: Preference::Acceptable, position });
+            attribute = self.expression()?;
+        }
+        loop {
+            let value = self.expression()?;
+            let offset = self.offset;
+            let mut preferences = self.preferences()?;
+            if attribute != text("operator") {
+                preferences = vec![self.plain_preference(&preferences, offset)?];
+            }
+            actions.extend(preferences.into_iter().map(|preference| {
+                let (identifier, attribute, position) = (identifier.clone(), attribute.clone(), position.clone());
+                Action::Prefer { identifier, attribute, value: value.clone(), preference, position }
+            }));
+            if self.at(")") || self.at("^") {
+                return Ok(());
+            }
+        }
+    }
+
+    /// An attribute other than `operator` is only added or rejected.
+    fn plain_preference(&mut self, preferences: &[Preference], offset: usize) -> Result<Preference, Fault> {
+        if preferences.iter().any(|preference| preference.referent().is_some()) {
+            return Err(Fault::new(
+                offset,
+                "only `^operator` can be better than, worse than or indifferent to something",
+            ));
+        } else if preferences
+            .iter()
+            .any(|preference| !matches!(preference, Preference::Acceptable | Preference::Reject))
+        {
+            self.warnings
+                .push(Fault::new(offset, "only `^operator` takes preferences other than + and -; this one is ignored"));
+        }
+        Ok(if preferences.contains(&Preference::Reject) { Preference::Reject } else { Preference::Acceptable })
+    }
+
+    fn at_preference(&self) -> bool {
+        matches!(self.token, Token::Mark("+" | "-" | "!" | "~" | ">" | "<" | "="))
+    }
+
+    fn preferences(&mut self) -> Result<Vec<Preference>, Fault> {
+        let mut preferences = Vec::new();
+        while self.at_preference() {
+            let mark = self.advance()?;
+            let is_unary = self.at_preference() || self.at(",") || self.at(")") || self.at("^");
+            preferences.push(match mark {
+                Token::Mark("+") => Preference::Acceptable,
+                Token::Mark("-") => Preference::Reject,
+                Token::Mark("!") => Preference::Require,
+                Token::Mark("~") => Preference::Prohibit,
+                Token::Mark(">") if is_unary => Preference::Best,
+                Token::Mark("<") if is_unary => Preference::Worst,
+                _ if is_unary => Preference::Indifferent,
+                Token::Mark(">") => Preference::Better(self.expression()?),
+                Token::Mark("<") => Preference::Worse(self.expression()?),
+                _ => Preference::IndifferentTo(self.expression()?),
+            });
+            self.eat(",")?;
+        }
+        if preferences.is_empty() {
+            self.eat(",")?;
+            preferences.push(Preference::Acceptable);
+        }
+        Ok(preferences)
+    }
+
+    fn expression(&mut self) -> Result<Expression, Fault> {
+        if self.eat("(")? {
+            return Ok(self.nested(|parser| parser.call(true))?.map_or_else(|| text(""), Expression::Call));
+        }
+        self.term()?.map(Expression::Term).ok_or_else(|| self.expected("a constant, a variable or a function call"))
+    }
+
+    /// A call whose `(` has been read. `None` for one that would only display something.
+    fn call(&mut self, wants_value: bool) -> Result<Option<Call>, Fault> {
+        let (offset, position) = (self.offset, self.position());
+        let function = match &self.token {
+            Token::Word(name) | Token::Mark(name @ ("+" | "-" | "@")) => (*name).to_owned(),
+            Token::Constant(Constant::Text(name)) => name.clone(),
+            _ if wants_value => return Err(self.expected("a function's name, which comes first as in (* 3 <x>)")),
+            _ => return Err(self.expected("a variable or a function's name")),
+        };
+        self.advance()?;
+        let mut arguments = Vec::new();
+        while !self.eat(")")? {
+            if self.token == Token::End {
+                return Err(self.expected(&format!("`)` to end the call of `{}`", brief(&function))));
+            }
+            arguments.push(self.expression()?);
+        }
+        self.resolve(Call { function, arguments, position }, offset)
+    }
+
+    fn resolve(&mut self, mut call: Call, offset: usize) -> Result<Option<Call>, Fault> {
+        let name = call.function.as_str();
+        let known = || self.functions.names().chain(builtin_functions().map(|name| -> &str { name }));
+        if known().any(|known| known == name) {
+            return Ok(Some(call));
+        }
+        let command = call.arguments.first().and_then(term);
+        if name == "cmd" && matches!(command, Some(Term::Constant(Constant::Text(command))) if only_displays(command)) {
+            self.warnings
+                .push(Fault::new(offset, "a rule cannot run commands; this one would only display, and gives no text"));
+            return Ok(None);
+        } else if let Some((_, reason)) = REFUSED.iter().find(|(refused, _)| *refused == name) {
+            return Err(Fault::new(offset, format!("the function `{name}` is not available: {reason}")));
+        } else if matches!(name, "succeeded" | "failed") {
+            // Soar's own tests end with these.
+            call.function = "halt".into();
+        } else {
+            // Soar takes any unknown function for one that a host may register later.
+            let message =
+                format!("there is no function `{}`, so this action will fail{}", brief(name), closest(name, known()));
+            self.warnings.push(Fault::new(offset, message));
+            call.arguments.insert(0, text(&std::mem::replace(&mut call.function, "exec".into())));
+        }
+        Ok(Some(call))
+    }
+}

@@ -1,0 +1,245 @@
+//! Reads a rule's left-hand side, undoing Soar's shorthands into one pattern for each attribute tested.
+
+use tercel_engine::{
+    MAX_CONDITIONS,
+    program::{Condition, Pattern, Relation, Term, Test},
+};
+
+use super::{Fault, lexer::Token, parser::Parser};
+
+fn equal(variable: &str) -> Test {
+    Test::Equal(Term::Variable(variable.to_owned()))
+}
+
+/// A test that nothing passes.
+fn never() -> Test {
+    Test::OneOf(Vec::new())
+}
+
+/// What later conditions repeat to mean the same field again.
+fn same(tests: &[Test]) -> Option<&Term> {
+    tests.iter().find_map(|test| match test {
+        Test::Equal(term) => Some(term),
+        _ => None,
+    })
+}
+
+impl Parser<'_> {
+    /// One or more conditions.
+    pub(super) fn conditions(&mut self) -> Result<Vec<Condition>, Fault> {
+        let mut conditions = Vec::new();
+        while conditions.is_empty() || self.at("(") || self.at("{") || self.at("-") {
+            let position = self.position();
+            let negated = self.eat("-")?;
+            let inner = if self.eat("{")? {
+                let inner = self.nested(Self::conditions)?;
+                self.expect("}", "to end the group of conditions")?;
+                inner
+            } else {
+                self.object()?.1
+            };
+            if negated {
+                conditions.push(Condition::Absent(inner, position));
+            } else {
+                conditions.extend(inner);
+            }
+            self.check_count(&conditions)?;
+        }
+        Ok(conditions)
+    }
+
+    fn check_count(&self, conditions: &[Condition]) -> Result<(), Fault> {
+        if conditions.len() > MAX_CONDITIONS {
+            return Err(Fault::new(self.offset, format!("the rule has more than {MAX_CONDITIONS} conditions")));
+        }
+        Ok(())
+    }
+
+    /// The conditions in one pair of parentheses, and the variable for their identifier.
+    fn object(&mut self) -> Result<(String, Vec<Condition>), Fault> {
+        let (start, position) = (self.offset, self.position());
+        self.expect("(", "to start a condition")?;
+        let kind = if let Token::Word(kind @ ("state" | "impasse")) = self.token { Some(kind) } else { None };
+        if kind.is_some() {
+            self.advance()?;
+        }
+        let offset = self.offset;
+        let mut tests = if self.at_attribute() { Vec::new() } else { self.tests()? };
+        let variable = match same(&tests) {
+            Some(Term::Variable(variable)) => variable.clone(),
+            Some(_) => {
+                return Err(Fault::new(offset, "a condition starts with a variable such as <s>, or with `state`"));
+            }
+            None => {
+                let variable = self.fresh_variable(None);
+                tests.push(equal(&variable));
+                variable
+            }
+        };
+        // Attribute impasses, which `impasse` tests for, left Soar with version 8.
+        tests.extend((kind == Some("impasse")).then(never));
+
+        let mut conditions = Vec::new();
+        while !self.eat(")")? {
+            self.attribute(&variable, &mut conditions)?;
+            self.check_count(&conditions)?;
+        }
+        if conditions.is_empty() && kind.is_some() {
+            return Err(Fault::new(
+                start,
+                "a state needs an attribute test, such as `^type state` or `^superstate nil`",
+            ));
+        } else if conditions.is_empty() {
+            conditions.push(Condition::Present(Pattern {
+                identifier: vec![equal(&variable)],
+                position,
+                ..Pattern::default()
+            }));
+        }
+        // The tests on the identifier go with the first positive condition or, if there is none, with each negation.
+        let has_positive = conditions.iter().any(|condition| condition.positive().is_some());
+        let holders = conditions.iter_mut().filter(|condition| !has_positive || condition.positive().is_some());
+        for pattern in holders.take(if has_positive { 1 } else { usize::MAX }).filter_map(first_pattern) {
+            pattern.identifier.clone_from(&tests);
+            pattern.state = kind == Some("state");
+        }
+        Ok((variable, conditions))
+    }
+
+    fn at_attribute(&self) -> bool {
+        self.at("^") || self.at("-") || self.at(")")
+    }
+
+    /// `^a.b.c` and its values.
+    fn attribute(&mut self, identifier: &str, conditions: &mut Vec<Condition>) -> Result<(), Fault> {
+        let start = self.position();
+        let negated = self.eat("-")?;
+        let mut position = self.position();
+        if !self.eat("^")? {
+            return Err(self.expected(if negated { "`^` and an attribute" } else { "`^` and an attribute, or `)`" }));
+        }
+        let mut own = Vec::new();
+        let mut identifier = vec![equal(identifier)];
+        let mut attribute = self.tests()?;
+        while self.eat(".")? {
+            let value = vec![equal(&self.fresh_variable(same(&attribute)))];
+            let identifier = std::mem::replace(&mut identifier, value.clone());
+            let step = std::mem::replace(&mut position, self.position());
+            own.push(Condition::Present(Pattern {
+                identifier,
+                attribute,
+                value,
+                position: step,
+                ..Pattern::default()
+            }));
+            attribute = self.tests()?;
+            self.check_count(&own)?;
+        }
+        loop {
+            let (value, below) = self.value()?;
+            let acceptable = self.eat("+")?;
+            let is_last = self.at_attribute();
+            if !is_last && same(&attribute).is_none() {
+                attribute.push(equal(&self.fresh_variable(None)));
+            }
+            let again = same(&attribute).cloned().map(Test::Equal).into_iter().collect();
+            let (identifier, attribute) = (identifier.clone(), std::mem::replace(&mut attribute, again));
+            own.push(Condition::Present(Pattern {
+                identifier,
+                attribute,
+                value,
+                acceptable,
+                position: position.clone(),
+                state: false,
+            }));
+            own.extend(below);
+            self.check_count(&own)?;
+            if is_last {
+                break;
+            }
+        }
+        if negated {
+            conditions.push(Condition::Absent(own, start));
+        } else {
+            conditions.extend(own);
+        }
+        Ok(())
+    }
+
+    /// A value's tests, and the conditions on it if it is written as an object.
+    fn value(&mut self) -> Result<(Vec<Test>, Vec<Condition>), Fault> {
+        if self.at_attribute() {
+            Ok((Vec::new(), Vec::new()))
+        } else if self.at("(") {
+            let (variable, below) = self.nested(Self::object)?;
+            Ok((vec![equal(&variable)], below))
+        } else if self.at("-->") || self.token == Token::End {
+            Err(self.expected("`)` to end the condition"))
+        } else {
+            Ok((self.tests()?, Vec::new()))
+        }
+    }
+
+    /// One test, or several in braces.
+    fn tests(&mut self) -> Result<Vec<Test>, Fault> {
+        if !self.eat("{")? {
+            return Ok(self.test()?.into_iter().collect());
+        }
+        let mut tests: Vec<_> = self.test()?.into_iter().collect();
+        while !self.eat("}")? {
+            tests.extend(self.test()?);
+        }
+        Ok(tests)
+    }
+
+    /// `None` for a test that everything passes.
+    fn test(&mut self) -> Result<Option<Test>, Fault> {
+        let mark = if let Token::Mark(mark) = self.token { mark } else { "" };
+        let relation = match mark {
+            "<<" => return self.disjunction().map(Some),
+            // With no semantic memory, nothing is a long-term identifier.
+            "@" | "!@" | "@+" | "@-" => {
+                self.advance()?;
+                if !mark.ends_with(['+', '-']) {
+                    self.operand()?;
+                }
+                return Ok(matches!(mark, "@" | "@+").then(never));
+            }
+            "<>" => Relation::NotEqual,
+            "<" => Relation::Less,
+            "<=" => Relation::LessOrEqual,
+            ">" => Relation::Greater,
+            ">=" => Relation::GreaterOrEqual,
+            "<=>" => Relation::SameType,
+            _ => {
+                self.eat("=")?;
+                return Ok(Some(Test::Equal(self.operand()?)));
+            }
+        };
+        self.advance()?;
+        Ok(Some(Test::Compare(relation, self.operand()?)))
+    }
+
+    fn operand(&mut self) -> Result<Term, Fault> {
+        self.term()?.ok_or_else(|| self.expected("a variable or a constant"))
+    }
+
+    fn disjunction(&mut self) -> Result<Test, Fault> {
+        self.advance()?;
+        let mut constants = Vec::new();
+        while !self.eat(">>")? {
+            let fault = self.expected("a constant or `>>`");
+            let Some(Term::Constant(constant)) = self.term()? else { return Err(fault) };
+            constants.push(constant);
+        }
+        Ok(Test::OneOf(constants))
+    }
+}
+
+fn first_pattern(condition: &mut Condition) -> Option<&mut Pattern> {
+    match condition {
+        Condition::Present(pattern) => Some(pattern),
+        Condition::Absent(inner, _) => inner.first_mut().and_then(first_pattern),
+        _ => None,
+    }
+}

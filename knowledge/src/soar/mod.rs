@@ -1,0 +1,29 @@
+//! The Soar language: command files, and the rules in them.
+
+mod actions;
+mod commands;
+mod conditions;
+mod duplicates;
+mod generate;
+mod lexer;
+mod missing;
+mod parser;
+mod scoping;
+mod script;
+mod session;
+mod settings;
+
+pub(crate) use session::Session;
+
+/// A mistake at a byte offset of the file in hand.
+#[derive(Debug)]
+struct Fault {
+    offset: usize,
+    message: String,
+}
+
+impl Fault {
+    fn new(offset: usize, message: impl Into<String>) -> Self {
+        Self { offset, message: message.into() }
+    }
+}

@@ -1,0 +1,198 @@
+//! Reads one rule: its head here, and its two sides in `conditions` and `actions`.
+
+use tercel_engine::{
+    HostFunctions, MAX_NESTING,
+    program::{Constant, Position, Rule, Support, Term},
+};
+
+use super::{
+    Fault,
+    lexer::{Lexer, Token, spelling},
+};
+use crate::diagnostic::{Diagnostic, closest};
+
+/// A rule, and the flags that matter only while loading.
+pub(super) struct Parsed {
+    pub(super) rule: Rule,
+    pub(super) is_default: bool,
+}
+
+pub(super) struct Parser<'a> {
+    text: &'a str,
+    lexer: Lexer<'a>,
+    pub(super) token: Token<'a>,
+    pub(super) offset: usize,
+    locate: &'a dyn Fn(usize) -> Position,
+    pub(super) functions: &'a HostFunctions,
+    pub(super) warnings: Vec<Fault>,
+    name: Option<String>,
+    generated: usize,
+    depth: usize,
+}
+
+/// `locate` turns an offset in `text` into a place in the author's file.
+pub(super) fn parse(
+    text: &str,
+    locate: &dyn Fn(usize) -> Position,
+    functions: &HostFunctions,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Parsed> {
+    let (lexer, warnings) = (Lexer::new(text), Vec::new());
+    let mut parser = Parser {
+        text,
+        lexer,
+        token: Token::End,
+        offset: 0,
+        locate,
+        functions,
+        warnings,
+        name: None,
+        generated: 0,
+        depth: 0,
+    };
+    let parsed = parser.rule();
+    let stray = |&offset: &usize| {
+        let character = text[offset..].chars().next().unwrap_or_default().escape_debug();
+        Fault::new(offset, format!("`{character}` means nothing outside bars and is passed over"))
+    };
+    let warnings = parser.lexer.strays.iter().take(3).map(stray).chain(parser.warnings);
+    let mut found: Vec<_> = warnings.map(|fault| Diagnostic::warning(fault.message).at(locate(fault.offset))).collect();
+    let parsed = parsed.map_err(|fault| found.push(Diagnostic::error(fault.message).at(locate(fault.offset)))).ok();
+    diagnostics
+        .extend(found.into_iter().map(|found| parser.name.iter().fold(found, |found, name| found.in_rule(name))));
+    parsed
+}
+
+impl<'a> Parser<'a> {
+    pub(super) fn advance(&mut self) -> Result<Token<'a>, Fault> {
+        let (next, offset) = self.lexer.next()?;
+        self.offset = offset;
+        Ok(std::mem::replace(&mut self.token, next))
+    }
+
+    pub(super) fn at(&self, mark: &str) -> bool {
+        matches!(self.token, Token::Mark(found) if found == mark)
+    }
+
+    /// Passes the mark if it is next.
+    pub(super) fn eat(&mut self, mark: &str) -> Result<bool, Fault> {
+        Ok(self.at(mark) && self.advance().map(|_| true)?)
+    }
+
+    pub(super) fn expect(&mut self, mark: &str, purpose: &str) -> Result<(), Fault> {
+        if self.eat(mark)? { Ok(()) } else { Err(self.expected(&format!("`{mark}` {purpose}"))) }
+    }
+
+    pub(super) fn expected(&self, what: &str) -> Fault {
+        Fault::new(self.offset, format!("expected {what}, but found {}", self.token.describe()))
+    }
+
+    pub(super) fn position(&self) -> Position {
+        (self.locate)(self.offset)
+    }
+
+    /// Runs `inner` one level further in, so that no input can overflow the stack.
+    pub(super) fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> Result<T, Fault>) -> Result<T, Fault> {
+        if self.depth == MAX_NESTING {
+            return Err(Fault::new(
+                self.offset,
+                format!("negations, conditions or calls are nested more than {MAX_NESTING} deep"),
+            ));
+        }
+        self.depth += 1;
+        let result = inner(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// A variable that the author did not use, starting like `after` so that its identifiers get that letter.
+    pub(super) fn fresh_variable(&mut self, after: Option<&Term>) -> String {
+        let word = match after {
+            Some(Term::Variable(word) | Term::Constant(Constant::Text(word))) => word.as_str(),
+            Some(Term::Constant(Constant::Integer(_))) => "i",
+            _ => "",
+        };
+        let letter = word.chars().next().filter(char::is_ascii_alphabetic).unwrap_or('v').to_ascii_lowercase();
+        // No author can write a name with `#` in it.
+        self.generated += 1;
+        format!("{letter}#{}", self.generated)
+    }
+
+    /// A variable or a constant, if one is next.
+    pub(super) fn term(&mut self) -> Result<Option<Term>, Fault> {
+        let term = match &self.token {
+            Token::Variable(name) => Term::Variable((*name).to_owned()),
+            Token::Constant(constant) => Term::Constant(constant.clone()),
+            Token::Word(word) => {
+                if word.starts_with('<') || word.ends_with('>') {
+                    let message = format!(
+                        "{} is a string, not a variable; is a bracket or a space missing?",
+                        self.token.describe()
+                    );
+                    self.warnings.push(Fault::new(self.offset, message));
+                }
+                Term::Constant(Constant::Text(spelling(word)))
+            }
+            _ => return Ok(None),
+        };
+        self.advance()?;
+        Ok(Some(term))
+    }
+
+    fn rule(&mut self) -> Result<Parsed, Fault> {
+        self.advance()?;
+        let name = match &self.token {
+            Token::Word(name) => (*name).to_owned(),
+            Token::Constant(Constant::Text(name)) => name.clone(),
+            _ => return Err(self.expected("the rule's name")),
+        };
+        let mut parsed = Parsed { rule: Rule::new(&name, Vec::new(), Vec::new()), is_default: false };
+        parsed.rule.position = self.position();
+        self.name = Some(name);
+        self.advance()?;
+        if let Token::Documentation(text) = &self.token {
+            parsed.rule.documentation = Some(text.clone());
+            self.advance()?;
+        }
+        while let Token::Word(flag) = self.token {
+            self.flag(flag, &mut parsed)?;
+            self.advance()?;
+        }
+        parsed.rule.conditions = self.conditions()?;
+        if !self.eat("-->")? {
+            let has_arrow = self.text[self.offset..].contains("-->");
+            return Err(self.expected(if has_arrow {
+                "a condition or `-->`"
+            } else {
+                "`-->` between the conditions and the actions"
+            }));
+        }
+        while self.token != Token::End {
+            self.action(&mut parsed.rule.actions)?;
+        }
+        Ok(parsed)
+    }
+
+    fn flag(&self, flag: &str, parsed: &mut Parsed) -> Result<(), Fault> {
+        match flag {
+            ":o-support" => parsed.rule.support = Some(Support::Operator),
+            ":i-support" => parsed.rule.support = Some(Support::Instantiation),
+            ":interrupt" => parsed.rule.interrupt = true,
+            ":chunk" => parsed.rule.learned = true,
+            ":default" => parsed.is_default = true,
+            ":explain" => {}
+            ":template" => {
+                return Err(Fault::new(
+                    self.offset,
+                    "`:template` needs reinforcement learning, which is not supported",
+                ));
+            }
+            _ => {
+                let mut fault = self.expected("a flag such as `:o-support`, or `(` to start a condition");
+                fault.message += &closest(flag, [":o-support", ":i-support", ":interrupt", ":chunk", ":default"]);
+                return Err(fault);
+            }
+        }
+        Ok(())
+    }
+}

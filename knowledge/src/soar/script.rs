@@ -1,0 +1,174 @@
+//! Splits a file into commands and their words, as Soar's Tcl-like reader does.
+
+use std::borrow::Cow;
+
+use super::Fault;
+use crate::source::{is_blank, is_false_space, typographic, unescaped};
+
+/// One word of a command.
+#[derive(Clone, Debug)]
+pub(super) struct Word<'a> {
+    /// Without its quotes or braces. In braces it is the source as it stands; elsewhere escapes are undone.
+    pub(super) text: Cow<'a, str>,
+    /// The source, with escapes as they were typed.
+    pub(super) raw: &'a str,
+    /// Where `text` starts.
+    pub(super) offset: usize,
+}
+
+pub(super) struct Script<'a> {
+    text: &'a str,
+    offset: usize,
+}
+
+impl<'a> Script<'a> {
+    pub(super) fn new(text: &'a str) -> Self {
+        Self { text, offset: 0 }
+    }
+
+    fn rest(&self) -> &'a str {
+        &self.text[self.offset..]
+    }
+
+    fn skip_line(&mut self) {
+        self.offset += self.rest().find('\n').unwrap_or(self.rest().len());
+    }
+
+    /// Skips to the next line that starts a rule. After a broken rule, the lines before it would only be more errors.
+    pub(super) fn skip_to_rule(&mut self) {
+        self.offset = next_rule(self.text, self.offset);
+    }
+
+    /// The words of the next command. After a fault, `words` has those before it.
+    pub(super) fn command(&mut self, words: &mut Vec<Word<'a>>) -> Result<bool, Fault> {
+        words.clear();
+        while let Some(character) = self.rest().chars().next() {
+            match character {
+                '\n' | ';' if !words.is_empty() => break,
+                '#' => self.skip_line(),
+                '\\' if self.rest().starts_with("\\\n") => self.offset += 2,
+                _ if character == ';' || is_blank(character) => self.offset += character.len_utf8(),
+                '{' => words.push(self.braced()?),
+                '"' | '|' => words.push(self.quoted(character)?),
+                _ => words.push(self.bare(words.is_empty())?),
+            }
+        }
+        Ok(!words.is_empty())
+    }
+
+    fn take(&mut self, start: usize, end: usize, after: usize) -> Word<'a> {
+        self.offset = after;
+        let raw = &self.text[start..end];
+        Word { text: if raw.contains('\\') { unescape(raw).into() } else { raw.into() }, raw, offset: start }
+    }
+
+    /// A command's name also ends at a brace, so that `sp{...}` is read as meant.
+    fn bare(&mut self, is_name: bool) -> Result<Word<'a>, Fault> {
+        let start = self.offset;
+        let ends =
+            |character| is_blank(character) || character == ';' || character == '#' || is_name && character == '{';
+        let end = start
+            + unescaped(self.rest()).find(|&(_, character)| ends(character)).map_or(self.rest().len(), |(at, _)| at);
+        let word = self.take(start, end, end);
+        match word.raw.chars().next().and_then(typographic) {
+            Some(message) => Err(Fault::new(start, message)),
+            None => Ok(word),
+        }
+    }
+
+    fn quoted(&mut self, quote: char) -> Result<Word<'a>, Fault> {
+        let start = self.offset + 1;
+        match unescaped(&self.text[start..]).find(|&(_, character)| character == quote) {
+            Some((length, _)) => Ok(self.take(start, start + length, start + length + 1)),
+            None => {
+                self.offset = start;
+                Err(Fault::new(start - 1, format!("this {quote} is never closed")))
+            }
+        }
+    }
+
+    fn braced(&mut self) -> Result<Word<'a>, Fault> {
+        let start = self.offset + 1;
+        self.offset = start;
+        let mut depth = 1;
+        for (at, character) in significant(&self.text[start..]) {
+            depth += i64::from(character == '{') - i64::from(character == '}');
+            if depth == 0 {
+                self.offset = start + at + 1;
+                let raw = &self.text[start..start + at];
+                return Ok(Word { text: raw.into(), raw, offset: start });
+            }
+        }
+        let own = &self.text[start..next_rule(self.text, start)];
+        let name = own.split(is_blank).find(|word| !word.is_empty()).map(crate::diagnostic::brief).unwrap_or_default();
+        let bars: Vec<_> = significant(own).filter(|&(_, character)| character == '|').map(|(at, _)| at).collect();
+        // Of an odd number of bars, the first whose partner is on another line is the likeliest to be alone.
+        let alone = bars.chunks(2).find(|pair| pair.get(1).is_none_or(|&end| own[pair[0]..end].contains('\n')));
+        Err(match alone.filter(|_| bars.len() % 2 == 1) {
+            Some(pair) => Fault::new(start + pair[0], format!("this | in `{name}` is never closed")),
+            None => Fault::new(start - 1, format!("missing closing brace: the {{ before `{name}` is never closed")),
+        })
+    }
+}
+
+/// The start of the first line after `offset` that begins with `sp` or `gp`, or else the end.
+fn next_rule(text: &str, offset: usize) -> usize {
+    let starts = text[offset..].match_indices('\n').map(|(at, _)| offset + at + 1);
+    let is_rule = |&start: &usize| {
+        let line = text[start..].trim_start_matches([' ', '\t']);
+        let after = line.strip_prefix("sp").or_else(|| line.strip_prefix("gp"));
+        after.is_some_and(|after| after.starts_with(|character| character == '{' || is_blank(character)))
+    };
+    starts.into_iter().find(is_rule).unwrap_or(text.len())
+}
+
+/// The characters of a rule that are not inside a comment or a string. A string's own bars are included.
+pub(super) fn significant(text: &str) -> impl Iterator<Item = (usize, char)> {
+    let mut closer = None;
+    let mut escaped = false;
+    // Quotes make a string only where the documentation goes: before the first condition.
+    let mut in_head = true;
+    text.char_indices().filter(move |&(at, character)| {
+        if std::mem::take(&mut escaped) {
+            return false;
+        }
+        match (closer, character) {
+            (Some('\n'), _) => closer = closer.filter(|_| character != '\n'),
+            (_, '\\') => escaped = true,
+            (Some(wanted), _) => {
+                closer = closer.filter(|_| character != wanted);
+                return closer.is_none() && wanted == '|';
+            }
+            (None, '#') => closer = Some('\n'),
+            (None, '"') if std::mem::take(&mut in_head) && text[at + 1..].contains('"') => closer = Some('"'),
+            (None, _) => {
+                in_head &= character != '(';
+                closer = (character == '|').then_some('|');
+                return true;
+            }
+        }
+        false
+    })
+}
+
+/// Whether no-break spaces stand between a rule's words. Then they came with pasting, also those inside strings.
+pub(super) fn is_pasted(rule: &str) -> bool {
+    !rule.is_ascii() && significant(rule).any(|(_, character)| is_false_space(character))
+}
+
+fn unescape(raw: &str) -> String {
+    let mut text = String::with_capacity(raw.len());
+    let mut characters = raw.chars();
+    while let Some(character) = characters.next() {
+        text.push(match (character, character == '\\') {
+            (_, true) => match characters.next() {
+                Some('n') => '\n',
+                Some('t') => '\t',
+                Some('\n') => ' ',
+                other => other.unwrap_or('\\'),
+            },
+            _ => character,
+        });
+    }
+    text
+}

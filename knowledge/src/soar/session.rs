@@ -1,0 +1,386 @@
+//! Carries out a file's commands, and those of the files that it sources, gathering rules and settings.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    rc::Rc,
+};
+
+use foldhash::HashMap;
+use tercel_engine::{
+    HostFunctions, check_rule,
+    program::{Learning, Position, Program},
+};
+
+use super::{
+    Fault,
+    commands::{complete, expand},
+    duplicates::standard_form,
+    generate::Template,
+    missing::{Module, Modules, is_learnable},
+    parser::{Parsed, parse},
+    scoping,
+    script::{Script, Word},
+    settings::Configuration,
+};
+use crate::{
+    diagnostic::{Diagnostic, Report, Severity, brief},
+    source::Source,
+};
+
+/// How deep files may source one another.
+const MAX_DEPTH: usize = 64;
+/// How much one load may read, counting a file each time that it is sourced and each rule that `gp` makes.
+const MAX_BYTES: usize = 64 << 20;
+/// What opening a file counts for, so that many empty ones add up too.
+const BYTES_PER_FILE: usize = 2048;
+
+pub(crate) struct Session<'a> {
+    functions: &'a HostFunctions,
+    /// By the order of their definition, each with its standard form.
+    rules: BTreeMap<usize, (Parsed, Rc<str>)>,
+    by_name: HashMap<String, usize>,
+    by_form: HashMap<Rc<str>, usize>,
+    defined: usize,
+    configuration: Configuration,
+    modules: Modules,
+    aliases: HashMap<String, Vec<String>>,
+    /// The folder that paths are relative to. It is never the process's own.
+    folder: PathBuf,
+    pushed: Vec<PathBuf>,
+    /// The files being sourced, outermost first.
+    open: Vec<PathBuf>,
+    sources: HashMap<String, Rc<Source>>,
+    bytes: usize,
+    report: Report,
+}
+
+impl<'a> Session<'a> {
+    pub(crate) fn new(functions: &'a HostFunctions) -> Self {
+        let (rules, by_name, by_form, configuration, modules, aliases) = Default::default();
+        let (folder, pushed, open, sources, report) = Default::default();
+        Self {
+            functions,
+            rules,
+            by_name,
+            by_form,
+            defined: 0,
+            configuration,
+            modules,
+            aliases,
+            folder,
+            pushed,
+            open,
+            sources,
+            bytes: 0,
+            report,
+        }
+    }
+
+    /// The program, the seed that it asks for, and what was wrong with it.
+    pub(crate) fn finish(mut self) -> (Program, Option<u64>, Report) {
+        let mut program =
+            Program::new(std::mem::take(&mut self.rules).into_values().map(|(parsed, _)| parsed.rule).collect());
+        let refusals: Vec<_> = self.modules.refusals(&program.rules).collect();
+        refusals.into_iter().for_each(|refusal| self.note(refusal));
+        let seed = self.configuration.seed;
+        program.settings = self.configuration.finish();
+        (program, seed, self.report)
+    }
+
+    fn note(&mut self, diagnostic: Diagnostic) {
+        let source = diagnostic.position.as_ref().and_then(|position| self.sources.get(&*position.file));
+        self.report.add(source.into_iter().fold(diagnostic, |diagnostic, source| diagnostic.quoting(source)));
+    }
+
+    fn has_given_up(&self) -> bool {
+        self.report.is_full() || self.bytes > MAX_BYTES
+    }
+
+    /// Carries out a file's commands, in the file's own folder.
+    pub(crate) fn source(&mut self, source: Source) {
+        tracing::debug!(file = source.name(), "sourcing");
+        let source = Rc::new(source);
+        let path = Path::new(source.name());
+        self.sources.insert(source.name().to_owned(), source.clone());
+        self.open.push(identity(path));
+        let outer = std::mem::replace(&mut self.folder, path.parent().unwrap_or(Path::new("")).to_owned());
+        let mut script = Script::new(source.text());
+        let mut words = Vec::new();
+        while !self.has_given_up() {
+            let done = script.command(&mut words);
+            if matches!(done, Ok(false)) {
+                break;
+            }
+            let is_unreadable = done.is_err();
+            if let Err(fault) = done.and_then(|_| self.command(&source, &words)) {
+                self.note(Diagnostic::error(fault.message).at(source.position(fault.offset)));
+                let name = words.first().map(|word| &*word.text);
+                if is_unreadable
+                    || name.is_some_and(|name| matches!(name, "sp" | "gp") || name.starts_with(['(', '^', '-', '<']))
+                {
+                    script.skip_to_rule();
+                }
+            }
+        }
+        self.folder = outer;
+        self.open.pop();
+    }
+
+    fn command(&mut self, source: &Source, words: &[Word]) -> Result<(), Fault> {
+        let (first, last) = (&words[0], &words[words.len() - 1]);
+        let here = |message| Fault::new(first.offset, message);
+        let alias = self.aliases.get(&*first.text).cloned().unwrap_or_else(|| vec![first.text.to_string()]);
+        let expanded = expand(&alias[0]).map_err(here)?.split(' ').chain(alias[1..].iter().map(String::as_str));
+        let all: Vec<&str> = expanded.chain(words[1..].iter().map(|word| &*word.text)).collect();
+        let position = source.position(first.offset);
+        match all[..] {
+            ["sp", _] if source.text()[..last.offset].ends_with(['{', '"']) => {
+                self.define(&last.text, &|offset| source.position(last.offset + offset), None);
+            }
+            ["gp", _] => self.generate(source, last)?,
+            ["sp" | "gp", ..] => return Err(malformed_rule(source, words)),
+            ["load", kind, ref rest @ ..] if "file".starts_with(kind) && !rest.is_empty() => {
+                let names: Vec<_> =
+                    words[1..].iter().filter(|word| !word.text.starts_with('-') && word.text != kind).collect();
+                match names[..] {
+                    [name] => self.include(name).map_err(|message| Fault::new(name.offset, message))?,
+                    [] => self.include_path(self.folder.join(rest[rest.len() - 1])).map_err(here)?,
+                    _ => return Err(here("`source` takes one file; put a name with spaces in double quotes".into())),
+                }
+            }
+            [name @ ("cd" | "pushd"), _] => {
+                self.enter(last, name == "pushd").map_err(|message| Fault::new(last.offset, message))?
+            }
+            _ => self.configure(&all, &position).map_err(here)?,
+        }
+        Ok(())
+    }
+
+    fn configure(&mut self, words: &[&str], position: &Position) -> Result<(), String> {
+        let module = |name| match name {
+            "smem" => Module::Semantic,
+            "epmem" => Module::Episodic,
+            "svs" => Module::Spatial,
+            _ => Module::Reinforcement,
+        };
+        match *words {
+            ["soar", ref rest @ ..] => self.configuration.soar(rest),
+            ["chunk" | "learn", ref rest @ ..] => self.configuration.chunk(rest),
+            ["decide", ref rest @ ..] => self.configuration.decide(rest),
+            ["production", name, ref rest @ ..] => self.production(name, rest),
+            [name @ ("smem" | "epmem" | "svs" | "rl"), ref rest @ ..] => {
+                self.modules.configure(module(name), rest, position)
+            }
+            ["wm", "activation", ref rest @ ..] => self.modules.configure(Module::Activation, rest, position),
+            ["wm", name @ ("add" | "remove"), ..] => {
+                Err(format!("`wm {name}` is not supported; let a rule or the game do it"))
+            }
+            ["load", "file"] | ["cd" | "pushd", ..] => Err(format!("`{}` takes one path", words.join(" "))),
+            ["load", kind, ..] => Err(format!("`load {}` is not supported; source the rules as text", brief(kind))),
+            ["popd", ..] => {
+                self.pushed.pop().map(|folder| self.folder = folder).ok_or("`popd` has no `pushd` before it".into())
+            }
+            ["alias", "-r" | "--remove", name] => Ok(drop(self.aliases.remove(name))),
+            ["alias", name, ref meaning @ ..] if !meaning.is_empty() => {
+                Ok(drop(self.aliases.insert(name.to_owned(), meaning.iter().map(|word| (*word).to_owned()).collect())))
+            }
+            ["run", ..] if self.configuration.settings.learning != Learning::Never => {
+                Err("`run` while loading would learn chunks, and chunking is not supported".into())
+            }
+            [name @ ("run" | "save"), ..] => {
+                self.note(Diagnostic::warning(format!("`{name}` is ignored while loading")).at(position.clone()));
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn production(&mut self, name: &str, words: &[&str]) -> Result<(), String> {
+        const NAMES: &[&str] = &[
+            "?",
+            "break",
+            "excise",
+            "find",
+            "firing-counts",
+            "matches",
+            "memory-usage",
+            "optimize-attribute",
+            "watch",
+        ];
+        match (complete(name, NAMES.iter().copied(), "`production` command")?, words) {
+            ("optimize-attribute", _) => self.configuration.multi_attribute(words),
+            ("excise", _) => words.iter().try_for_each(|word| self.excise(word)),
+            ("break", [.., name]) if !name.starts_with('-') => {
+                let number = self.number_of(name)?;
+                let set = !matches!(words[0], "--clear" | "-c");
+                self.rules.entry(number).and_modify(|(parsed, _)| parsed.rule.interrupt = set);
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn number_of(&self, name: &str) -> Result<usize, String> {
+        self.by_name.get(name).copied().ok_or_else(|| format!("there is no rule `{}`", brief(name)))
+    }
+
+    fn excise(&mut self, word: &str) -> Result<(), String> {
+        let goes: fn(&Parsed) -> bool = match word {
+            "--all" | "-a" | "--never-fired" | "-n" => |_| true,
+            "--chunks" | "-c" => |parsed| parsed.rule.learned,
+            "--default" | "-d" => |parsed| parsed.is_default,
+            "--task" | "-t" => |parsed| !parsed.is_default,
+            "--user" | "-u" => |parsed| !parsed.is_default && !parsed.rule.learned,
+            "--rl" | "-r" => |parsed| is_learnable(&parsed.rule),
+            "--templates" | "-T" => |_| false,
+            name => return self.number_of(name).map(|number| self.remove(number)),
+        };
+        let numbers: Vec<_> =
+            self.rules.iter().filter(|(_, (parsed, _))| goes(parsed)).map(|(number, _)| *number).collect();
+        numbers.into_iter().for_each(|number| self.remove(number));
+        Ok(())
+    }
+
+    fn remove(&mut self, number: usize) {
+        if let Some((parsed, form)) = self.rules.remove(&number) {
+            self.by_name.remove(&parsed.rule.name);
+            self.by_form.remove(&form);
+        }
+    }
+
+    /// Returns whether the rule was sound. `serial` is appended to the name of a generated rule.
+    fn define(&mut self, text: &str, locate: &dyn Fn(usize) -> Position, serial: Option<usize>) -> bool {
+        let mut found = Vec::new();
+        let mut parsed = parse(text, locate, self.functions, &mut found);
+        let is_sound = |found: &[Diagnostic]| found.iter().all(|diagnostic| diagnostic.severity == Severity::Warning);
+        if let Some(Parsed { rule, .. }) = &mut parsed {
+            scoping::settle(rule, &mut found);
+            if is_sound(&found) {
+                found.extend(check_rule(rule, self.functions).into_iter().map(Diagnostic::from));
+            }
+            rule.name.extend(serial.map(|serial| format!("*{serial}")));
+        }
+        let is_sound = is_sound(&found);
+        found.into_iter().for_each(|diagnostic| self.note(diagnostic));
+        parsed.filter(|_| is_sound).map(|parsed| self.add(parsed)).is_some()
+    }
+
+    /// A rule replaces one of the same name, and is dropped if it repeats one of another name.
+    fn add(&mut self, parsed: Parsed) {
+        let form: Rc<str> = standard_form(&parsed.rule).into();
+        let warning =
+            |message: String| Diagnostic::warning(message).at(parsed.rule.position.clone()).in_rule(&parsed.rule.name);
+        if let Some(&number) = self.by_name.get(&parsed.rule.name) {
+            let (earlier, earlier_form) = &self.rules[&number];
+            if *earlier_form != form && !earlier.is_default {
+                self.note(warning(format!("it replaces the rule of the same name at {}", earlier.rule.position)));
+            }
+            self.remove(number);
+        }
+        if let Some(number) = self.by_form.get(&form) {
+            return self.note(warning(format!("it repeats `{}` and is dropped", self.rules[number].0.rule.name)));
+        }
+        self.defined += 1;
+        self.by_name.insert(parsed.rule.name.clone(), self.defined);
+        self.by_form.insert(form.clone(), self.defined);
+        self.rules.insert(self.defined, (parsed, form));
+    }
+
+    fn generate(&mut self, source: &Source, body: &Word) -> Result<(), Fault> {
+        let template =
+            Template::new(&body.text).map_err(|fault| Fault::new(body.offset + fault.offset, fault.message))?;
+        let (count, most) = (template.count(), self.configuration.max_generated);
+        if most != 0 && count > most {
+            return Err(Fault::new(
+                body.offset,
+                format!("this `gp` would make {count} rules, but `soar max-gp` is {most}"),
+            ));
+        }
+        self.spend(count.saturating_mul(body.text.len())).map_err(|message| Fault::new(body.offset, message))?;
+        for index in 0..count {
+            let generated = template.rule(index);
+            if !self.define(
+                &generated.text,
+                &|offset| source.position(body.offset + generated.origin(offset)),
+                Some(index + 1),
+            ) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn spend(&mut self, bytes: usize) -> Result<(), String> {
+        self.bytes = self.bytes.saturating_add(bytes);
+        if self.bytes > MAX_BYTES {
+            return Err(format!(
+                "the program, with all that it sources and generates, passes the limit of {} MiB",
+                MAX_BYTES >> 20
+            ));
+        }
+        Ok(())
+    }
+
+    /// A path as Soar reads it or, if nothing is there, with its backslashes taken as Windows separators.
+    fn resolve(&self, word: &Word) -> PathBuf {
+        let paths = [&*word.text, word.raw].map(|path| self.folder.join(path.replace('\\', "/")));
+        paths.iter().find(|path| path.exists()).unwrap_or(&paths[1]).clone()
+    }
+
+    fn enter(&mut self, word: &Word, remember: bool) -> Result<(), String> {
+        let folder = self.resolve(word);
+        let outcome = if folder.is_dir() { Ok(()) } else { Err(format!("there is no folder {}", folder.display())) };
+        let outer = std::mem::replace(&mut self.folder, folder);
+        self.pushed.extend(remember.then_some(outer));
+        outcome
+    }
+
+    fn include(&mut self, word: &Word) -> Result<(), String> {
+        self.include_path(self.resolve(word))
+    }
+
+    fn include_path(&mut self, path: PathBuf) -> Result<(), String> {
+        let own = identity(&path);
+        if let Some(start) = self.open.iter().position(|open| *open == own) {
+            let names = self.open[start..]
+                .iter()
+                .chain([&own])
+                .map(|path| path.file_name().unwrap_or_default().display().to_string());
+            return Err(format!(
+                "{} sources itself, in a cycle: {}",
+                path.display(),
+                names.collect::<Vec<_>>().join(" -> ")
+            ));
+        } else if self.open.len() == MAX_DEPTH {
+            return Err(format!("files source one another more than {MAX_DEPTH} deep"));
+        }
+        let source = Source::read(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+        self.spend(source.text().len() + BYTES_PER_FILE)?;
+        self.source(source);
+        Ok(())
+    }
+}
+
+fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+/// Says what is wrong with an `sp` that is not followed by exactly one pair of braces.
+fn malformed_rule(source: &Source, words: &[Word]) -> Fault {
+    match words {
+        [_, body, extra, ..] if source.text()[..body.offset].ends_with('{') => {
+            let name = brief(body.text.split_whitespace().next().unwrap_or_default());
+            Fault::new(
+                extra.offset,
+                format!(
+                    "`{}` follows the brace that closes `{name}`; is there one brace too many?",
+                    brief(&extra.text)
+                ),
+            )
+        }
+        _ => {
+            Fault::new(words[words.len().min(2) - 1].offset, "missing opening brace: a rule is written `sp {name ...}`")
+        }
+    }
+}
