@@ -10,7 +10,10 @@ use std::{
     ops::{Index, IndexMut},
 };
 
-/// Names a record of an [`Arena`], or nothing.
+/// The largest arena. Handles stay below the top bit, which the matcher borrows.
+const MAX_BYTES: usize = (1 << 31) - 1024;
+
+/// Names a record of an [`Arena`] by its offset in bytes, or nothing.
 pub(crate) struct Handle<T>(u32, PhantomData<fn() -> T>);
 
 impl<T> Handle<T> {
@@ -102,6 +105,12 @@ impl<T: Record> Arena<T> {
         handle
     }
 
+    /// Whether the next insertion makes it grow.
+    #[inline(always)]
+    pub(crate) fn is_full(&self) -> bool {
+        self.free.is_none()
+    }
+
     /// Grows by an eighth rather than doubling: ten thousand agents each pay for their slack.
     #[cold]
     fn grow(&mut self) {
@@ -109,7 +118,8 @@ impl<T: Record> Arena<T> {
         if length == self.records.capacity() {
             self.records.reserve_exact(if length < 4096 { length / 8 + 8 } else { length / 2 });
         }
-        self.free = Handle::from_raw(u32::try_from(length).expect("the memory budget is below 2^32 records"));
+        assert!(self.bytes() < MAX_BYTES, "the memory budget stops an agent long before this");
+        self.free = Self::handle(length);
         self.records.push(T::default());
     }
 
@@ -121,9 +131,18 @@ impl<T: Record> Arena<T> {
         self.free = handle;
     }
 
+    fn handle(index: usize) -> Handle<T> {
+        Handle::from_raw((index * size_of::<T>()) as u32)
+    }
+
+    /// The handles of every record ever used, freed ones included.
+    pub(crate) fn handles(&self) -> impl ExactSizeIterator<Item = Handle<T>> + use<T> {
+        (1..self.records.len()).map(Self::handle)
+    }
+
     /// Every record ever used, freed ones included.
     pub(crate) fn all(&self) -> impl Iterator<Item = (Handle<T>, &T)> {
-        self.records.iter().zip(0..).skip(1).map(|(record, raw)| (Handle::from_raw(raw), record))
+        self.handles().zip(&self.records[1..])
     }
 
     /// The most records that were ever in use at once.
@@ -136,18 +155,36 @@ impl<T: Record> Arena<T> {
     }
 }
 
+// Indexing is unchecked in release builds, where checks cost a fifth of the time on Soar's performance suite.
+//
+// The argument: a handle is either `NONE` or was made by `Arena::handle` for an index below the length, and an arena
+// never shrinks, so a handle stays in bounds and aligned for ever, even after its record is freed. Each agent has one
+// arena of each type and no handle leaves the crate, so none can reach another arena. Every record is initialised.
+// Debug builds, and so all the tests, check each access.
+#[allow(unsafe_code)]
 impl<T> Index<Handle<T>> for Arena<T> {
     type Output = T;
 
     #[inline(always)]
     fn index(&self, handle: Handle<T>) -> &T {
-        &self.records[handle.0 as usize]
+        debug_assert!(self.holds(handle));
+        // SAFETY: see above.
+        unsafe { &*self.records.as_ptr().byte_add(handle.0 as usize) }
     }
 }
 
+#[allow(unsafe_code)]
 impl<T> IndexMut<Handle<T>> for Arena<T> {
     #[inline(always)]
     fn index_mut(&mut self, handle: Handle<T>) -> &mut T {
-        &mut self.records[handle.0 as usize]
+        debug_assert!(self.holds(handle));
+        // SAFETY: see above.
+        unsafe { &mut *self.records.as_mut_ptr().byte_add(handle.0 as usize) }
+    }
+}
+
+impl<T> Arena<T> {
+    fn holds(&self, handle: Handle<T>) -> bool {
+        (handle.0 as usize) < size_of_val(&self.records[..]) && (handle.0 as usize).is_multiple_of(size_of::<T>())
     }
 }

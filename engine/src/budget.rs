@@ -18,7 +18,7 @@ pub struct Budget {
     pub waves: u32,
     /// Elements tried against conditions. Spending them stops the agent.
     pub matches: u64,
-    /// Bytes of working memory and match state, at most 16 GiB. Passing it stops the agent.
+    /// Bytes of working memory and match state, at most 1 GiB. Passing it stops the agent.
     pub memory: usize,
     /// States on the stack. Passing it stops the agent.
     pub goal_depth: u16,
@@ -29,9 +29,9 @@ impl Budget {
     pub const GENEROUS: Self =
         Self { decisions: u32::MAX, waves: 2_000_000, matches: 200_000_000, memory: 512 << 20, goal_depth: 10_000 };
 
-    /// Keeps the handles of any one kind of record within 31 bits.
+    /// Half of what an arena can hold, since the check comes a little after the growth.
     pub(crate) fn memory_limit(&self) -> usize {
-        self.memory.min(usize::try_from(16u64 << 30).unwrap_or(usize::MAX))
+        self.memory.min(1 << 30)
     }
 }
 

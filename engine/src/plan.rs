@@ -75,12 +75,17 @@ impl Join {
     /// The arms that demand exactly `value`.
     #[inline(always)]
     pub(crate) fn keyed_on(&self, value: Value) -> &[(Value, Arm)] {
-        let start = if self.keyed.len() <= 4 {
-            self.keyed.iter().position(|(key, _)| *key == value).unwrap_or(self.keyed.len())
-        } else {
-            self.keyed.partition_point(|(key, _)| *key < value)
-        };
-        let rest = &self.keyed[start..];
+        match &self.keyed[..] {
+            [] => &[],
+            [only] if only.0 == value => &self.keyed,
+            [_] => &[],
+            _ => self.search(value),
+        }
+    }
+
+    #[inline(never)]
+    fn search(&self, value: Value) -> &[(Value, Arm)] {
+        let rest = &self.keyed[self.keyed.partition_point(|(key, _)| *key < value)..];
         &rest[..rest.iter().position(|(key, _)| *key != value).unwrap_or(rest.len())]
     }
 }

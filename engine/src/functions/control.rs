@@ -18,12 +18,8 @@ pub(super) static ALL: &[Builtin] = &[
     }),
     builtin("force-learn", 1..=1, Use::Effect, |call| flag(call, ObjectFlags::FORCE_LEARN)),
     builtin("dont-learn", 1..=1, Use::Effect, |call| flag(call, ObjectFlags::DONT_LEARN)),
-    builtin("exec", 1..=ANY, Use::Value, |call| {
-        let name = call.string(0)?;
-        let index = call.host.index_of(name).ok_or_else(|| format!("the host has no function `{name}`"))?;
-        call.call_host(index, 1)
-    }),
-    // In Soar these two sleep and keep statistics. Neither changes a decision.
+    builtin("exec", 1..=ANY, Use::Value, execute),
+// In Soar these two sleep and keep statistics. Neither changes a decision.
     builtin("wait", 1..=1, Use::Effect, |_| Ok(None)),
     builtin("count", 0..=ANY, Use::Effect, |_| Ok(None)),
 ];
@@ -32,4 +28,13 @@ fn flag(call: &mut Invocation, flag: ObjectFlags) -> Outcome {
     let state = call.object(0)?;
     call.memory.objects[state].flags |= flag;
     Ok(None)
+}
+
+/// With no such function, the value is Soar's own error text, on which published programs' results depend.
+fn execute(call: &mut Invocation) -> Outcome {
+    let name = call.string(0)?;
+    match call.host.index_of(name) {
+        Some(index) => call.call_host(index, 1),
+        None => call.give(format!("Error: Nobody was registered to implement rhs function {name}").as_str()),
+    }
 }

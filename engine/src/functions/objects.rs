@@ -29,7 +29,7 @@ pub(super) static ALL: &[Builtin] = &[
 ];
 
 /// An object's elements, oldest first, without proposals or the description of an impasse.
-pub(super) fn contents(call: &Invocation, object: ObjectId) -> Vec<ElementId> {
+fn contents(call: &Invocation, object: ObjectId) -> Vec<ElementId> {
     let mut elements = call.memory.augmentations(object);
     elements.retain(|&element| {
         matches!(call.memory.elements[element].origin, Origin::Rule | Origin::Selection | Origin::Input)
@@ -38,8 +38,8 @@ pub(super) fn contents(call: &Invocation, object: ObjectId) -> Vec<ElementId> {
 }
 
 fn deep_copy(call: &mut Invocation) -> Outcome {
-    let root = call.object(0)?;
-    if !call.registers.may_copy {
+    let Some(root) = object_of(call.arguments[0]) else { return call.give("*symbol not id*") };
+ if !call.registers.may_copy {
         return Ok(None);
     }
     let mut copies = IndexMap::<ObjectId, ObjectId>::new();

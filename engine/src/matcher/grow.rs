@@ -17,39 +17,36 @@ impl Pass<'_> {
     /// All the new elements are already in their slots, so a token made now sees them by itself. Each is therefore
     /// offered only to the waiters from before: new ones go in front, and none goes away during this stage.
     pub(super) fn admit(&mut self) {
+        let network = &self.compiled.network;
         let memory = &mut *self.memory;
         let waiters = |slot: SlotId| TokenId::from_raw(memory.slots[slot].first_waiter);
         let everywhere = &memory.objects[memory.everywhere];
         for &element in &memory.added {
-            let Element { slot, object, origin, .. } = memory.elements[element];
-            if !memory.elements[element].is_present() {
+            let record = &memory.elements[element];
+            if !record.is_present() {
                 continue;
             }
-            let any = |slot| if origin == Origin::Proposal { TokenId::NONE } else { waiters(slot) };
-            let mut lists = [waiters(slot), any(memory.objects[object].any_slot), TokenId::NONE, TokenId::NONE];
+            let any = |slot| if record.origin == Origin::Proposal { TokenId::NONE } else { waiters(slot) };
+            let mut wake = |waiter: TokenId| { if waiter.is_some() { self.batch.arrivals.push((element, waiter)); } };
+            wake(waiters(record.slot));
+            wake(any(memory.objects[record.object].any_slot));
             if everywhere.first_slot.is_some() {
-                lists[2] =
-                    waiters(memory.find_slot(memory.everywhere, memory.slots[slot].attribute).unwrap_or_default());
-                lists[3] = any(everywhere.any_slot);
+                let attribute = memory.slots[record.slot].attribute;
+                wake(waiters(memory.find_slot(memory.everywhere, attribute).unwrap_or_default()));
+                wake(any(everywhere.any_slot));
             }
-            self.batch.arrivals.push((element, lists));
         }
-        memory.added.clear();
-
-        let network = &self.compiled.network;
-        while let Some((element, [in_slot, in_object, in_attribute, anywhere])) = self.batch.arrivals.pop() {
-            if self.memory.elements[element].state_level != 0 {
+        while let Some(element) = self.memory.added.pop() {
+            let record = &self.memory.elements[element];
+            if record.state_level != 0 && record.is_present() {
                 self.offer_to_roots(&network.state_roots, element);
             }
-            if network.other_roots.used {
+            if network.other_roots.used && self.memory.elements[element].is_present() {
                 self.offer_to_roots(&network.other_roots, element);
             }
-            self.offer_to_waiters::<false>(in_slot, element);
-            self.offer_to_waiters::<false>(in_object, element);
-            if in_attribute.is_some() || anywhere.is_some() {
-                self.offer_to_waiters::<true>(in_attribute, element);
-                self.offer_to_waiters::<true>(anywhere, element);
-            }
+        }
+        while let Some((element, waiter)) = self.batch.arrivals.pop() {
+            self.offer_to_waiters(waiter, element);
         }
     }
 
@@ -69,21 +66,22 @@ impl Pass<'_> {
     }
 
     #[inline(always)]
-    fn offer_to_waiters<const EVERYWHERE: bool>(&mut self, mut waiter: TokenId, element: ElementId) {
+    fn offer_to_waiters(&mut self, mut waiter: TokenId, element: ElementId) {
+        let Element { value, state_level, .. } = self.memory.elements[element];
         while waiter.is_some() {
             let Token { node, next_waiter, level, .. } = self.matcher.tokens[waiter];
             let node = &self.compiled.network.nodes[node as usize];
-            let Element { value, state_level, .. } = self.memory.elements[element];
-            let excluded = EVERYWHERE
-                && state_level == 0
-                && matches!(node.source, Some(Source::Everywhere { states_only: true, .. }));
+            let keyed = node.join.keyed_on(value);
             self.matcher.fuel -= 1;
-            if !excluded && (!node.join.general.is_empty() || !node.join.keyed_on(value).is_empty()) {
+            if !(keyed.is_empty() && node.join.general.is_empty())
+                && (state_level != 0 || !matches!(node.source, Some(Source::Everywhere { states_only: true, .. })))
+            {
                 if self.matcher.fuel < 0 {
                     return;
                 }
                 self.matcher.trace_path(waiter, node.depth, &mut self.batch.path);
-                self.try_arms(&node.join, waiter, node.depth + 1, element, level);
+                self.batch.path[usize::from(node.depth) + 1] = element;
+                self.try_each(keyed, &node.join.general, waiter, element, level.max(state_level));
             }
             waiter = next_waiter;
         }
@@ -93,23 +91,37 @@ impl Pass<'_> {
     #[inline(always)]
     fn try_arms(&mut self, join: &Join, parent: TokenId, depth: u16, element: ElementId, level: Level) {
         let Element { value, state_level, .. } = self.memory.elements[element];
-        let level = level.max(state_level);
         self.batch.path[usize::from(depth)] = element;
-        for (_, arm) in join.keyed_on(value) {
+        self.try_each(join.keyed_on(value), &join.general, parent, element, level.max(state_level));
+    }
+
+    #[inline(always)]
+    fn try_each(&mut self, keyed: &[(Value, Arm)], general: &[Arm], parent: TokenId, element: ElementId, level: Level) {
+        for (_, arm) in keyed {
             self.try_arm(arm, parent, element, level);
         }
-        for arm in &join.general {
+        for arm in general {
             self.try_arm(arm, parent, element, level);
         }
     }
 
     #[inline(always)]
     fn try_arm(&mut self, arm: &Arm, parent: TokenId, element: ElementId, level: Level) {
-        if arm.checks.iter().all(|check| self.passes(check)) {
+        if arm.checks.is_empty() || self.passes_all(&arm.checks) {
             for &successor in &arm.successors {
                 self.spawn(successor, parent, element, level);
             }
         }
+    }
+
+    #[inline(never)]
+    fn passes_all(&self, checks: &[Check]) -> bool {
+        for check in checks {
+            if !self.passes(check) {
+                return false;
+            }
+        }
+        true
     }
 
     #[inline(always)]
@@ -155,6 +167,9 @@ impl Pass<'_> {
     /// Makes a token and enters it among its parent's children and its element's tokens.
     #[inline(always)]
     pub(super) fn attach(&mut self, node: NodeId, parent: TokenId, element: ElementId, level: Level) -> TokenId {
+        if self.matcher.tokens.is_full() && self.matcher.bytes() > self.matcher.room {
+            self.matcher.fuel = -1;
+        }
         let tokens = &mut self.matcher.tokens;
         // The spare token and the spare element keep no lists: nothing would ever take a token off them.
         let next_sibling = if parent.is_some() { tokens[parent].first_child } else { TokenId::NONE };
@@ -261,7 +276,7 @@ impl Pass<'_> {
             return;
         }
         while element.is_some() {
-            self.spend();
+            self.matcher.fuel -= 1;
             if self.matcher.fuel < 0 {
                 return;
             }
@@ -270,11 +285,6 @@ impl Pass<'_> {
             }
             element = self.memory.elements[element].next;
         }
-    }
-
-    #[inline(always)]
-    fn spend(&mut self) {
-        self.matcher.fuel = if self.matcher.bytes() > self.matcher.room { -1 } else { self.matcher.fuel - 1 };
     }
 
     /// Looks values up in a wide slot instead of scanning it, if every arm knows the value that it wants.
@@ -293,7 +303,7 @@ impl Pass<'_> {
         let keyed = node.join.keyed.iter().map(|(key, arm)| (Operand::Constant(*key), arm));
         let general = node.join.general.iter().filter_map(|arm| Some((Operand::Bound(wanted(arm)?), arm)));
         for (value, arm) in keyed.chain(general) {
-            self.spend();
+            self.matcher.fuel -= 1;
             let found = self.memory.find_value(slot, self.operand(value));
             if let Some(element) = found.filter(|&e| self.memory.elements[e].is_present() && self.matcher.fuel >= 0) {
                 self.batch.path[usize::from(here.depth)] = element;
@@ -317,10 +327,11 @@ impl Pass<'_> {
 
     #[inline(never)]
     fn scan_everywhere(&mut self, attribute: Value, states_only: bool, token: TokenId, node: &Node, level: Level) {
-        let count = if states_only { self.memory.states.len() } else { self.memory.objects.peak() - 1 };
+        let mut objects = self.memory.objects.handles();
+        let count = if states_only { self.memory.states.len() } else { objects.len() };
         self.matcher.fuel -= count as i64;
         for index in 0..count {
-            let object = if states_only { self.memory.states[index] } else { ObjectId::from_raw(index as u32 + 1) };
+            let object = if states_only { self.memory.states[index] } else { objects.next().unwrap_or_default() };
             if self.matcher.fuel < 0 {
                 return;
             } else if attribute == Value::ANY_ATTRIBUTE {

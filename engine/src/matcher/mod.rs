@@ -76,8 +76,8 @@ pub(crate) struct Batch {
     pub(crate) unblocked: Vec<TokenId>,
     /// Gates whose count of blockers has reached or left zero. An entry may be stale.
     gates: Vec<TokenId>,
-    /// Each new element, with the waiters that were there before the batch.
-    arrivals: Vec<(ElementId, [TokenId; 4])>,
+    /// A new element, and a list of waiters that were there before the batch.
+    arrivals: Vec<(ElementId, TokenId)>,
 }
 
 /// The matcher at work.
@@ -156,9 +156,11 @@ impl<'a> Pass<'a> {
         self.matcher.tokens[gate].state == State::Open
     }
 
-    pub(crate) fn unwatch(&mut self, root: TokenId) {
-        self.matcher.tokens[root].extra = 0;
+    /// Returns false if the justification has already been reported lost.
+    pub(crate) fn unwatch(&mut self, root: TokenId) -> bool {
+        let instantiation = std::mem::take(&mut self.matcher.tokens[root].extra);
         self.delete(root);
+        instantiation != 0
     }
 }
 

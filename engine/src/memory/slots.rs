@@ -123,7 +123,7 @@ impl Memory {
     #[cold]
     pub(super) fn sweep_slots(&mut self) {
         self.table.passing = 0;
-        for object in (1..self.objects.peak() as u32).map(ObjectId::from_raw) {
+        for object in self.objects.handles() {
             let mut slot = std::mem::take(&mut self.objects[object].first_slot);
             while slot.is_some() {
                 let Slot { attribute, first_element, first_waiter, next_of_object, .. } = self.slots[slot];

@@ -35,12 +35,13 @@ fn commonest(rules: impl Iterator<Item = u32>) -> Option<u32> {
 }
 
 impl Mind {
+    /// The matcher keeps its own count. Memory is checked apart, where it can grow: in firings, input and new states.
     #[inline(always)]
     pub(super) fn check_limits(&mut self, knowledge: &Knowledge) {
         match self.matcher.overload() {
             Some(Overload::Work) => self.exhaust(knowledge, Resource::Matches),
             Some(Overload::Memory) => self.exhaust(knowledge, Resource::Memory),
-            None => _ = self.check_memory(knowledge),
+            None => {}
         }
     }
 

@@ -115,9 +115,7 @@ impl Mind {
         }
         if !(self.memory.added.is_empty() && self.memory.removed.is_empty()) {
             self.pass(knowledge).run();
-            if !self.scratch.batch.losses.is_empty() {
-                self.file_losses(knowledge);
-            }
+            while let Some(loss) = self.scratch.batch.losses.pop() { self.file_loss(knowledge, loss); }
             if !self.scratch.batch.unblocked.is_empty() {
                 self.cancel_returned_losses();
             }
@@ -195,18 +193,16 @@ impl Mind {
         }
     }
 
-    /// Puts each lost match on its state's agenda, to retract in a later wave.
+    /// Puts a lost match on its state's agenda, to retract in a later wave.
     #[inline(always)]
-    fn file_losses(&mut self, knowledge: &Knowledge) {
-        while let Some(loss) = self.scratch.batch.losses.pop() {
-            let instantiation = InstantiationId::from_raw(loss.instantiation);
-            let record = &self.supports.instantiations[instantiation];
-            if record.status.contains(Status::ORPHAN) {
-                self.waves.orphans = true;
-                self.end_match(knowledge, instantiation);
-            } else {
-                self.matcher.agendas[usize::from(record.level)].retractions.push(loss);
-            }
+    pub(super) fn file_loss(&mut self, knowledge: &Knowledge, loss: Loss) {
+        let instantiation = InstantiationId::from_raw(loss.instantiation);
+        let record = &self.supports.instantiations[instantiation];
+        if record.status.contains(Status::ORPHAN) {
+            self.waves.orphans = true;
+            self.end_match(knowledge, instantiation);
+        } else {
+            self.matcher.agendas[usize::from(record.level)].retractions.push(loss);
         }
     }
 
@@ -244,7 +240,8 @@ impl Mind {
     #[inline(always)]
     pub(super) fn end_match(&mut self, knowledge: &Knowledge, instantiation: InstantiationId) {
         if let Some(root) = self.supports.instantiations[instantiation].watch.get() {
-            self.pass(knowledge).unwatch(root);
+            self.supports.justifications.remove(&self.supports.instantiations[instantiation].signature);
+ self.pass(knowledge).unwatch(root);
         }
         self.supports.release(instantiation);
     }

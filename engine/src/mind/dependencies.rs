@@ -118,7 +118,8 @@ impl Mind {
 
     #[cold]
     pub(super) fn remove_dependent_goal(&mut self, level: Level) {
-        self.pop_goals_below(level - 1);
+        tracing::trace!(level, "a goal dependency set removed its state");
+ self.pop_goals_below(level - 1);
         if self.highest_change == 0 || self.highest_change >= level {
             self.highest_change = level - 1;
         }

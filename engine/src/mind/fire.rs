@@ -33,13 +33,13 @@ impl Mind {
     pub(super) fn fire_agenda(&mut self, cx: &mut Context, level: Level, support: Support, guard: Level) {
         let knowledge = cx.knowledge;
         let mut firing = std::mem::take(&mut self.scratch.firing);
-        let mut agenda = std::mem::take(self.matcher.agendas[usize::from(level)].of(support));
-        firing.extend(agenda.drain(..).map(|token| (self.matcher.rule(&knowledge.network, token), 0, token)));
-        *self.matcher.agendas[usize::from(level)].of(support) = agenda;
+        while let Some(token) = self.matcher.agendas[usize::from(level)].of(support).pop() {
+            firing.push((self.matcher.rule(&knowledge.network, token), 0, token));
+        }
         if firing.len() > 1 {
             self.sort_firings(knowledge, &mut firing);
         }
-        for (count, &(rule, _, token)) in firing.iter().enumerate() {
+        for &(rule, _, token) in &firing {
             let plan = &knowledge.rules[rule as usize];
             self.matcher.elements(&knowledge.network, token, &mut self.scratch.batch.path);
             let is_guarded = |&place| object_of(self.at(place)).is_some_and(|o| self.memory.objects[o].level <= guard);
@@ -48,7 +48,7 @@ impl Mind {
                 continue;
             }
             self.fire(cx, rule, token, level, support);
-            if count % 16 == 15 && self.check_memory(knowledge) {
+            if self.firings.is_multiple_of(16) && self.check_memory(knowledge) {
                 break;
             }
         }
@@ -85,7 +85,7 @@ impl Mind {
         let status = if support == Support::Operator { Status::O_SUPPORT } else { Status::empty() };
         let instantiation = self.new_instantiation(rule, level, status);
         self.matcher.mark_fired(token, instantiation.raw());
-        self.scratch.new_objects.resize(usize::from(plan.new_identifiers), ObjectId::NONE);
+        for _ in 0..plan.new_identifiers { self.scratch.new_objects.push(ObjectId::NONE); }
 
         let mut firing = Firing { rule, instantiation, level, support, last: PreferenceId::NONE, has_result: false };
         for instruction in &plan.instructions {
@@ -248,29 +248,36 @@ impl Mind {
     }
 
     fn record_trace(&mut self, plan: &RulePlan, firing: &Firing) {
-        let mut trace = std::mem::take(&mut self.scratch.trace);
-        let path = &self.scratch.batch.path;
-        let mut tests_operator = false;
-        for element in plan.matched.iter().map(|&depth| path[usize::from(depth)]).chain(self.scratch.elements.drain(..))
-        {
-            let Element { object, origin, cause, .. } = self.memory.elements[element];
-            tests_operator |= matches!(origin, Origin::Selection | Origin::Proposal);
-            let has_cause = matches!(origin, Origin::Rule | Origin::Selection | Origin::Proposal);
-            let cause =
-                self.supports.seen_from(firing.level, PreferenceId::from_raw(if has_cause { cause } else { 0 }));
-            // Nothing is ever traced through the top state, so its preferences need not be held.
-            let cause = if self.supports.preferences[cause].level > TOP { cause } else { PreferenceId::NONE };
-            trace.push(Entry::Matched { element, cause, level: self.memory.objects[object].level });
+        // What comes after the conditions is rare, so it alone is gathered first.
+        let mut extra = std::mem::take(&mut self.scratch.trace);
+        while let Some(copied) = self.scratch.elements.pop() {
+            extra.push(self.entry_for(copied, firing.level));
         }
-        if tests_operator {
-            for index in 0..plan.matched.len() {
-                let Entry::Matched { element, .. } = trace[index] else { continue };
-                self.add_selectors(element, firing.level, &mut trace);
+        if self.has_prohibited || !self.goal(firing.level).selectors.is_empty() {
+            for &depth in &plan.matched {
+                self.add_selectors(self.scratch.batch.path[usize::from(depth)], firing.level, &mut extra);
             }
         }
-        self.supports.record(&mut self.memory, firing.instantiation, &trace);
-        trace.clear();
-        self.scratch.trace = trace;
+        let mut indices = self.supports.allot(firing.instantiation, plan.matched.len() + extra.len());
+        for (&depth, index) in plan.matched.iter().zip(&mut indices) {
+            let entry = self.entry_for(self.scratch.batch.path[usize::from(depth)], firing.level);
+            self.supports.enter(&mut self.memory, index, entry);
+        }
+        for (index, &entry) in indices.zip(&extra) {
+            self.supports.enter(&mut self.memory, index, entry);
+        }
+        extra.clear();
+        self.scratch.trace = extra;
+    }
+
+    #[inline(always)]
+    fn entry_for(&self, element: ElementId, match_level: Level) -> Entry {
+        let Element { object, origin, cause, .. } = self.memory.elements[element];
+        let level = self.memory.objects[object].level;
+        // Nothing is ever traced through the top state, so what supports its elements need not be held.
+        let has_cause = level > TOP && matches!(origin, Origin::Rule | Origin::Selection | Origin::Proposal);
+        let cause = if has_cause { self.supports.seen_from(match_level, PreferenceId::from_raw(cause)) } else { PreferenceId::NONE };
+        Entry::Matched { element, cause, level }
     }
 
     /// A match that tests an operator also rests on why it was selected, and on the prohibition of others.
@@ -284,7 +291,7 @@ impl Mind {
         if origin == Origin::Selection && state_level == level {
             trace.extend(goal.selectors.iter().copied().map(Entry::Selector));
         }
-        if goal.has_prohibited {
+        if self.has_prohibited {
             let preferences = self.memory.filed(goal.proposals).flat_map(|p| self.supports.of_element(&self.memory, p));
             let prohibits = preferences.map(|preference| &self.supports.preferences[preference]);
             let prohibits = prohibits.filter(|record| record.kind == PreferenceKind::Prohibit && record.level <= level);

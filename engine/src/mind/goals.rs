@@ -71,8 +71,6 @@ pub(crate) struct Goal {
     pub(super) changed: bool,
     /// Whether that decision has been found to agree with the preferences as they now are.
     pub(super) verified: bool,
-    /// Whether any operator was ever prohibited here.
-    pub(super) has_prohibited: bool,
     /// The kind of wave that was firing here when a higher state took over.
     pub(super) suspended: Option<Support>,
     pub(super) first_instantiation: InstantiationId,
@@ -98,7 +96,7 @@ impl Mind {
         let proposals = self.memory.slot(state, Value::PROPOSALS);
         let goal = self.goal_mut(level);
         (goal.state, goal.impasse, goal.proposals, goal.suspended) = (state, impasse, proposals, None);
-        (goal.changed, goal.verified, goal.has_prohibited) = (false, false, false);
+        (goal.changed, goal.verified) = (false, false);
 
         self.memory.add(state, word::TYPE, word::STATE, Origin::Impasse);
         self.memory.add(state, word::SUPERSTATE, superstate, Origin::Impasse);

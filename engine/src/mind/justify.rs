@@ -5,6 +5,10 @@
 //! grounds, so that the result outlives the substate and lasts as long as its reasons. A justification is no rule in
 //! the network: it is a few tokens that watch those grounds.
 
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+
 use super::{
     Mind,
     backtrace::Grounds,
@@ -13,6 +17,7 @@ use super::{
 use crate::{
     budget::Stop,
     knowledge::Knowledge,
+ matcher::Loss,
     memory::{Element, ElementFlags, Level, ObjectFlags, ObjectId, Origin, TOP, object_of, value_of},
     plan::PreferenceKind,
     program::Learning,
@@ -165,7 +170,8 @@ impl Mind {
         let level = self.level_of(grounds).min(source_level - 1);
         let persists = self.deserves_o_support(source, results, grounds, level);
         let status = Status::JUSTIFICATION | if persists { Status::O_SUPPORT } else { Status::empty() };
-        let justification = self.new_instantiation(rule, level, status);
+        tracing::trace!(rule, level, "an {}-supported result", if persists { "o" } else { "i" });
+ let justification = self.new_instantiation(rule, level, status);
         let mut last = PreferenceId::NONE;
         for &result in results {
             let Preference { element, kind, number, twin, .. } = self.supports.preferences[result];
@@ -187,8 +193,40 @@ impl Mind {
             }
         }
         self.watch_grounds(knowledge, justification, grounds);
+        if self.supports.instantiations[justification].watch.is_some() {
+            self.supersede(knowledge, justification, self.signature(results, grounds));
+        }
         self.scratch.fired.push(justification);
         justification
+    }
+
+    /// A sum of hashes, so that the order in which the backtrace found things does not matter.
+    fn signature(&self, results: &[PreferenceId], grounds: &Grounds) -> u64 {
+        let hasher = FixedState::default();
+        let matched = grounds.matched.iter().filter_map(|entry| match *entry {
+            Entry::Matched { element, .. } => Some(hasher.hash_one(self.memory.elements[element].timetag)),
+            _ => None,
+        });
+        let negations = grounds.negations.iter().map(|&(negation, start, end)| hasher.hash_one((negation, &grounds.arguments[start..end])));
+        let results = results.iter().map(|&result| {
+            let record = &self.supports.preferences[result];
+            let Element { object, attribute, value, .. } = self.memory.elements[record.element];
+            let referent = record.is_binary().then(|| self.memory.elements[self.supports.referent(result)].value);
+            hasher.hash_one((object, attribute, value, record.kind as u8, record.number.to_bits(), referent))
+        });
+        matched.chain(negations).chain(results).fold(0, u64::wrapping_add)
+    }
+
+    /// A justification takes the place of an equal one, which retracts. So a result that is derived again and again
+    /// from the same grounds does not pile them up.
+    fn supersede(&mut self, knowledge: &Knowledge, justification: InstantiationId, signature: u64) {
+        self.supports.instantiations[justification].signature = signature;
+        if let Some(old) = self.supports.justifications.insert(signature, justification) {
+            let root = std::mem::take(&mut self.supports.instantiations[old].watch);
+            if self.pass(knowledge).unwatch(root) {
+                self.file_loss(knowledge, Loss { instantiation: old.raw(), signature: 0 });
+            }
+        }
     }
 
     /// The lowest state among the grounds' identifiers or, if none is a state, the lowest level among them.

@@ -76,6 +76,8 @@ pub(crate) struct Mind {
     /// Ordinary elements, and proposals, whose preferences have changed.
     changed: Vec<ElementId>,
     changed_proposals: Vec<ElementId>,
+    /// Whether any operator was ever prohibited.
+    has_prohibited: bool,
     /// Retractions that were waiting at states that have gone.
     abandoned: Vec<Loss>,
     phase: cycle::Phase,
@@ -108,7 +110,8 @@ impl Mind {
             highest_change: 0,
             changed: Vec::new(),
             changed_proposals: Vec::new(),
-            abandoned: Vec::new(),
+            has_prohibited: false,
+ abandoned: Vec::new(),
             phase: cycle::Phase::Input,
             waves: waves::Waves::default(),
             registers: Registers::new(seed),

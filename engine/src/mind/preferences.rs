@@ -2,7 +2,7 @@
 
 use super::{
     Mind,
-    support::{Instantiation, InstantiationId, Preference, PreferenceId, Status},
+    support::{Instantiation, InstantiationId, Preference, PreferenceId, Status, Supports},
 };
 use crate::{
     memory::{ElementFlags, ElementId, Level, ObjectFlags, ObjectId, Origin, SlotFlags, SlotId, TOP},
@@ -129,8 +129,8 @@ impl Mind {
     fn assert(&mut self, preference: PreferenceId, status: Status) {
         let Preference { element, instantiation, level, kind, .. } = self.supports.preferences[preference];
         let persists = status.contains(Status::O_SUPPORT);
+        let spent = (kind == PreferenceKind::Reject && self.spend_reject(preference)) || (!persists && status.contains(Status::STALE));
         let record = &mut self.memory.elements[element];
-        let spent = if persists { kind == PreferenceKind::Reject } else { status.contains(Status::STALE) };
         if spent {
             // If the element was filed for this preference alone, deciding it will discard it.
             if record.first_preference == 0 {
@@ -145,7 +145,7 @@ impl Mind {
             record.flags |= ElementFlags::PERSISTENT;
         }
         if kind == PreferenceKind::Prohibit {
-            self.goals[usize::from(record.state_level)].has_prohibited = true;
+            self.has_prohibited = true;
         }
         let preferences = &mut self.supports.preferences;
         let (mut previous, mut next) = (PreferenceId::NONE, PreferenceId::from_raw(record.first_preference));
@@ -164,6 +164,18 @@ impl Mind {
         self.supports.hold(instantiation);
         self.memory.link(element);
         self.mark_changed(element);
+    }
+
+    /// If a reject or any of its twins has o-support, it has acted once for all of them. Returns whether that is so.
+    fn spend_reject(&mut self, mut reject: PreferenceId) -> bool {
+        let Supports { preferences, instantiations, .. } = &mut self.supports;
+        let mut twins = std::iter::successors(Some(reject), |&twin| preferences[twin].twin.get());
+        let spent = twins.any(|twin| preferences[twin].spent || instantiations[preferences[twin].instantiation].status.contains(Status::O_SUPPORT));
+        while spent && reject.is_some() {
+            preferences[reject].spent = true;
+            reject = preferences[reject].twin;
+        }
+        spent
     }
 
     /// Takes a preference out of force without marking its element.

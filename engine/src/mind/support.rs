@@ -3,6 +3,8 @@
 //! An instantiation owns its preferences. It lives while it matches, while any of them is in force, and while the
 //! trace of a later instantiation names one of them. References only point back in time, so counting them is enough.
 
+use foldhash::HashMap;
+
 use crate::{
     arena::{Arena, Handle, Record},
     matcher::TokenId,
@@ -43,6 +45,8 @@ pub(super) struct Instantiation {
     pub(super) previous: InstantiationId,
     /// A justification's tokens.
     pub(super) watch: TokenId,
+    /// Stands for a justification's grounds and results.
+    pub(super) signature: u64,
     pub(super) level: Level,
     pub(super) status: Status,
 }
@@ -64,6 +68,8 @@ pub(super) struct Preference {
     pub(super) level: Level,
     pub(super) kind: PreferenceKind,
     pub(super) in_force: bool,
+    /// A reject that has already done its work through an o-supported twin, and so never comes into force.
+    pub(super) spent: bool,
 }
 
 impl Preference {
@@ -120,13 +126,15 @@ impl Record for Preference {
     }
 }
 
-const _: () = assert!(size_of::<Instantiation>() == 36 && size_of::<Preference>() == 40 && size_of::<Entry>() == 12);
+const _: () = assert!(size_of::<Instantiation>() == 48 && size_of::<Preference>() == 40 && size_of::<Entry>() == 12);
 
 #[derive(Clone, Default)]
 pub(super) struct Supports {
     pub(super) instantiations: Arena<Instantiation>,
     pub(super) preferences: Arena<Preference>,
     pub(super) entries: Vec<Entry>,
+    /// The justifications that still match, by signature.
+    pub(super) justifications: HashMap<u64, InstantiationId>,
     /// For each size class, one more than the start of the first free span, whose first entry holds the next.
     free_spans: Vec<u32>,
     /// Instantiations that nothing holds. They are freed after the wave, in which elements may still name them.
@@ -183,7 +191,15 @@ impl Supports {
 
     /// Gives an instantiation its trace, and holds all that the trace names.
     pub(super) fn record(&mut self, memory: &mut Memory, instantiation: InstantiationId, trace: &[Entry]) {
-        let mut span = Span { start: self.entries.len() as u32, length: trace.len() as u32 };
+        for (index, &entry) in self.allot(instantiation, trace.len()).zip(trace) {
+            self.enter(memory, index, entry);
+        }
+    }
+
+    /// Makes room for an instantiation's trace, which must then be [entered](Self::enter) whole.
+    #[inline(always)]
+    pub(super) fn allot(&mut self, instantiation: InstantiationId, length: usize) -> std::ops::Range<usize> {
+        let mut span = Span { start: self.entries.len() as u32, length: length as u32 };
         let (class, room) = span.class();
         match self.free_spans.get_mut(class) {
             Some(first @ 1..) => {
@@ -194,19 +210,22 @@ impl Supports {
             _ => self.entries.resize(self.entries.len() + room, Entry::Negation(0)),
         }
         self.instantiations[instantiation].trace = span;
-        for (index, &entry) in span.indices().zip(trace) {
-            self.entries[index] = entry;
-            match entry {
-                Entry::Matched { element, cause, .. } => {
-                    memory.hold(element);
-                    if cause.is_some() {
-                        self.hold(self.preferences[cause].instantiation);
-                    }
+        span.indices()
+    }
+
+    #[inline(always)]
+    pub(super) fn enter(&mut self, memory: &mut Memory, index: usize, entry: Entry) {
+        self.entries[index] = entry;
+        match entry {
+            Entry::Matched { element, cause, .. } => {
+                memory.hold(element);
+                if cause.is_some() {
+                    self.hold(self.preferences[cause].instantiation);
                 }
-                Entry::Selector(selector) => self.hold(selector),
-                Entry::Argument(element) => memory.hold(element),
-                Entry::Negation(_) => {}
             }
+            Entry::Selector(selector) => self.hold(selector),
+            Entry::Argument(element) => memory.hold(element),
+            Entry::Negation(_) => {}
         }
     }
 

@@ -1,0 +1,146 @@
+//! Generated programs must leave the same working memory as on Soar 9.6.5 after every decision.
+//!
+//! It needs Python with `soar-sml`, so it is opt-in: `cargo test --test against_soar -- --ignored`. `SOAR_PYTHON` names
+//! the Python, and `TERCEL_PROGRAMS=FIRST..END` other seeds.
+
+use std::{
+    collections::BTreeMap,
+    io::{BufRead, BufReader, Write},
+    process::{Child, ChildStdout, Command, Stdio},
+    sync::{Arc, Mutex},
+};
+
+use tercel::{Agent, Budget};
+use tercel_tests::{Transcript, generator::Generated, graph::Graph, knowledge};
+use tracing_subscriber::{Layer, layer::Context, prelude::*};
+
+const DECISIONS: usize = 14;
+/// Soar leaves some things to the order of firing, such as which of two equal supports a result is traced through.
+/// Where the engines differ, both are given the program in this many orders, and must then agree in some pair.
+const ORDERS: u64 = 12;
+
+struct Soar(Child, BufReader<ChildStdout>);
+
+impl Soar {
+    fn start() -> Self {
+        let python = std::env::var("SOAR_PYTHON").unwrap_or("python3".into());
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/soar/oracle.py");
+        let mut child = Command::new(python).arg(script).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("Python starts");
+        let answers = BufReader::new(child.stdout.take().unwrap());
+        Self(child, answers)
+    }
+
+    fn run(&mut self, program: &str) -> Option<Vec<Graph>> {
+        let request = serde_json::json!({"program": program, "decisions": DECISIONS});
+        let mut answer = String::new();
+        writeln!(self.0.stdin.as_mut().unwrap(), "{request}").and_then(|()| self.1.read_line(&mut answer)).unwrap();
+        let memories: Option<Vec<String>> = serde_json::from_str(&answer).expect("Soar answers; is soar-sml installed?");
+        Some(memories?.iter().map(|memory| Graph::parse(memory)).collect())
+    }
+}
+
+impl Drop for Soar {
+    fn drop(&mut self) {
+        drop(self.0.stdin.take());
+        self.0.wait().unwrap();
+    }
+}
+
+/// The memory after each decision, and the transcript. `None` if the program grows too large to be worth comparing.
+fn ours(program: &str) -> Option<(Vec<Graph>, Transcript)> {
+    let mut budget = Budget::GENEROUS;
+    budget.memory = 400_000;
+    let mut agent = Agent::new(&knowledge(program), 1).with_budget(budget);
+    let (mut memories, mut transcript) = (Vec::new(), Transcript::default());
+    while memories.len() < DECISIONS && agent.end().is_none() {
+        agent.run(1, &mut transcript);
+        memories.push(Graph::of(&agent));
+    }
+    (agent.footprint() < budget.memory).then_some((memories, transcript))
+}
+
+fn shapes(memories: &[Graph]) -> Vec<u64> {
+    memories.iter().map(Graph::shape).collect()
+}
+
+fn agree_in_some_order(soar: &mut Soar, program: &Generated) -> bool {
+    let own: Vec<_> = (0..ORDERS).filter_map(|order| ours(&program.text(order))).map(|(memories, _)| shapes(&memories)).collect();
+    let mut answers = (0..ORDERS).filter_map(|order| soar.run(&program.text(order))).peekable();
+    answers.peek().is_none() || answers.any(|memories| own.contains(&shapes(&memories)))
+}
+
+/// Takes away rules for as long as the engines still differ, and shows where they part.
+fn explain(soar: &mut Soar, mut program: Generated) -> String {
+    for index in (0..program.rules.len()).rev() {
+        let mut smaller = program.clone();
+        smaller.rules.remove(index);
+        if ours(&smaller.text(0)).is_some() && !agree_in_some_order(soar, &smaller) {
+            program = smaller;
+        }
+    }
+    let text = program.text(0);
+    let ((own, transcript), theirs) = (ours(&text).unwrap(), soar.run(&text).unwrap_or_default());
+    match own.iter().zip(&theirs).position(|(own, theirs)| own.shape() != theirs.shape()) {
+        Some(at) => format!("{text}after {:?}, Soar has\n{}and Tercel\n{}", &transcript.steps[..=at], theirs[at], own[at]),
+        None => format!("{text}Soar makes {} decisions and Tercel {}", theirs.len(), own.len()),
+    }
+}
+
+/// Gathers the messages of the engine's diagnostics.
+#[derive(Clone, Default)]
+struct Messages(Arc<Mutex<Vec<String>>>);
+
+impl<S: tracing::Subscriber> Layer<S> for Messages {
+    fn on_event(&self, event: &tracing::Event<'_>, _: Context<'_, S>) {
+        event.record(&mut |field: &tracing::field::Field, value: &dyn std::fmt::Debug| {
+            if field.name() == "message" {
+                self.0.lock().unwrap().push(format!("{value:?}"));
+            }
+        });
+    }
+}
+
+#[test]
+#[ignore = "needs Python with soar-sml"]
+fn generated_programs_behave_as_on_soar() {
+    let range = std::env::var("TERCEL_PROGRAMS").unwrap_or("0..2400".into());
+    let (first, end) = range.split_once("..").map(|(first, end)| (first.parse().unwrap(), end.parse::<u64>().unwrap())).unwrap();
+    let messages = Messages::default();
+    let _guard = tracing::subscriber::set_default(tracing_subscriber::registry().with(messages.clone()));
+    let mut soar = Soar::start();
+    let mut counts = BTreeMap::<String, u64>::new();
+    let mut failures = Vec::new();
+    for seed in first..end {
+        let program = Generated::new(seed);
+        messages.0.lock().unwrap().clear();
+        let own = ours(&program.text(0));
+        let mut seen = std::mem::take(&mut *messages.0.lock().unwrap());
+        match own.map(|own| (own, soar.run(&program.text(0)))) {
+            None => seen = vec!["too large".into()],
+            Some((_, None)) => seen = vec!["fatal to Soar".into()],
+            Some(((own, transcript), Some(theirs))) if shapes(&own) == shapes(&theirs) => {
+                seen.extend(transcript.steps.into_iter().chain(["identical".into()]));
+            }
+            Some(_) if agree_in_some_order(&mut soar, &program) => seen = vec!["identical in another order".into()],
+            Some(_) => {
+                seen.clear();
+                println!("seed {seed} differs:\n{}", explain(&mut soar, program));
+                failures.push(seed);
+ assert!(failures.len() < 4, "these seeds differ, and perhaps more: {failures:?}");
+            }
+        }
+        seen.sort();
+        seen.dedup();
+        seen.into_iter().for_each(|what| *counts.entry(what).or_default() += 1);
+    }
+    println!("programs by what they reach: {counts:#?}");
+    assert!(failures.is_empty(), "these seeds differ: {failures:?}");
+    let share = |what: &str| counts.get(what).copied().unwrap_or(0) as f64 / (end - first) as f64;
+    assert!(share("identical") > 0.85);
+    for impasse in ["Tie", "Conflict", "ConstraintFailure", "OperatorNoChange", "StateNoChange"] {
+        assert!(share(impasse) > 0.01, "too few programs reach {impasse}");
+    }
+    for event in ["an i-supported result", "an o-supported result", "a goal dependency set removed its state"] {
+        assert!(share(event) > 0.01, "too few programs have {event}");
+    }
+}
