@@ -1,7 +1,8 @@
 """Runs programs on the real Soar and prints its working memory after each decision.
 
-Each line of standard input is `{"program": TEXT, "decisions": N}`. Each line of standard output is a list with one
-string of elements for each decision, or `null` if Soar refused the program, crashed or hung.
+Each line of standard input is `{"program": TEXT, "decisions": N, "audit": BOOL}`. Each line of standard output is a list
+with one string of elements for each decision, or `null` if Soar refused the program, crashed or hung. With `audit` it
+is also `null` if, after any decision, a state's elements contradict Soar's own preferences for them.
 """
 
 import json
@@ -15,7 +16,26 @@ import soar_sml as sml
 SECONDS = 10
 
 
-def memories(program: str, decisions: int) -> list[str] | None:
+def listed(listing: str, kind: str) -> set[str]:
+    """The values in one section of what the `preferences` command prints."""
+    section = listing.partition(f"\n{kind}:\n")[2].partition("\n\n")[0]
+    return set(re.findall(r"^  (?:\(\w+ \^\S+ )?(\w+)", section, re.MULTILINE))
+
+
+def is_consistent(agent: sml.Agent) -> bool:
+    for state in re.findall(r"==>S: (\w+)", agent.ExecuteCommandLine("print --stack")):
+        elements = agent.ExecuteCommandLine(f"print --internal {state}")
+        for attribute in ("a", "b", "c", "d", "part", "operator"):
+            mark = r" \+" if attribute == "operator" else ""
+            present = set(re.findall(rf"\^{attribute} (\w+){mark}\)", elements))
+            listing = agent.ExecuteCommandLine(f"preferences {state} {attribute}")
+            wanted = listed(listing, "acceptables") | listed(listing, "requires")
+            if present != (wanted if attribute == "operator" else wanted - listed(listing, "rejects")):
+                return False
+    return True
+
+
+def memories(program: str, decisions: int, audit: bool) -> list[str] | None:
     kernel = sml.Kernel.CreateKernelInCurrentThread(True, 0)  # With port 0 it listens on nothing.
     agent = kernel.CreateAgent("oracle")
     for command in ("trace 0", program, "soar stop-phase apply"):
@@ -27,6 +47,8 @@ def memories(program: str, decisions: int) -> list[str] | None:
         agent.ExecuteCommandLine("run 1")
         if agent.GetDecisionCycleCounter() != decision:
             break
+        if audit and not is_consistent(agent):
+            return None
         # The bottom state leads to all the others.
         bottom = re.findall(r"==>S: (\w+)", agent.ExecuteCommandLine("print --stack"))[-1]
         found.append(agent.ExecuteCommandLine(f"print --internal --depth 100 {bottom}"))
@@ -42,7 +64,7 @@ def main() -> None:
             answers = os.fdopen(os.dup(1), "w")
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
             signal.alarm(SECONDS)
-            answer = json.dumps(memories(request["program"], request["decisions"]))
+            answer = json.dumps(memories(request["program"], request["decisions"], request["audit"]))
             signal.alarm(0)
             print(answer, file=answers, flush=True)
             os._exit(0)

@@ -35,7 +35,8 @@ impl Generated {
         for (option, one_in) in [("chunk add-osk off\n", 5), ("soar wait-snc on\n", 8)] {
             settings += if random.below(one_in) == 0 { option } else { "" };
         }
-        let (free, scripted) = if seed.is_multiple_of(2) { (10 + random.below(16), 0) } else { (4 + random.below(8), 10) };
+        let (free, scripted) =
+            if seed.is_multiple_of(2) { (10 + random.below(16), 0) } else { (4 + random.below(8), 10) };
         let write = |number| {
             let writer = Writer::new(&mut random, number);
             if number < free { writer.rule() } else { writer.scripted_rule(number - free) }
@@ -54,7 +55,11 @@ impl Generated {
             items
         };
         let rules = self.rules.iter().map(|(head, conditions, actions)| {
-            format!("sp {{{head} {} --> {}}}\n", shuffled(conditions.clone()).join(" "), shuffled(actions.clone()).join(" "))
+            format!(
+                "sp {{{head} {} --> {}}}\n",
+                shuffled(conditions.clone()).join(" "),
+                shuffled(actions.clone()).join(" ")
+            )
         });
         let rules = rules.collect();
         self.settings.clone() + &shuffled(rules).concat()
@@ -98,18 +103,29 @@ impl<'a> Writer<'a> {
     }
 
     fn owner(&mut self) -> String {
-        if !self.objects.is_empty() && self.chance(40) { self.pick(&self.objects.clone()) } else { self.state().to_owned() }
+        if !self.objects.is_empty() && self.chance(40) {
+            self.pick(&self.objects.clone())
+        } else {
+            self.state().to_owned()
+        }
     }
 
     fn number(&mut self) -> String {
-        if !self.numbers.is_empty() && self.chance(40) { self.pick(&self.numbers.clone()) } else { self.random.below(3).to_string() }
+        if !self.numbers.is_empty() && self.chance(40) {
+            self.pick(&self.numbers.clone())
+        } else {
+            self.random.below(3).to_string()
+        }
     }
 
     fn rule(mut self) -> (String, Vec<String>, Vec<String>) {
         self.context();
         let mut flag = "";
         match if self.number < 4 { [0, 0, 3, 6][self.number as usize] } else { self.random.below(12) } {
- 11 => { self.stir(); flag = " :o-support"; }
+            11 => {
+                self.stir();
+                flag = " :o-support";
+            }
             0..=2 => self.propose(),
             3..=5 => self.apply(),
             6 | 7 => {
@@ -131,7 +147,7 @@ impl<'a> Writer<'a> {
             self.conditions.push("(state <s> ^superstate nil)".into());
         } else {
             let tests_operator = if self.chance(30) { " (<up> ^operator <task>)" } else { "" };
-self.conditions.push(format!("(state <s> ^superstate <up> ^attribute operator){tests_operator}"));
+            self.conditions.push(format!("(state <s> ^superstate <up> ^attribute operator){tests_operator}"));
             self.states.push("<up>");
         }
         if index == 0 {
@@ -144,7 +160,9 @@ self.conditions.push(format!("(state <s> ^superstate <up> ^attribute operator){t
             self.tests(1);
             self.actions.push(format!("(<s> ^operator <o> + = {}) (<o> ^name {name})", self.number));
         } else {
-            self.conditions.push(format!("(<s> ^operator.name {name}) (<up> ^{attribute} <old>)"));
+            // One match only: of several in a wave, Soar builds the dependency set from whichever its matcher found first.
+            self.conditions
+                .push(format!("(<s> ^operator.name {name}) (<up> ^{attribute} <old> -^{attribute} > <old>)"));
             self.actions.push(format!("(<s> ^{name} <old>)"));
             if self.chance(50) {
                 self.conditions.push(format!("(<s> -^{name})"));
@@ -181,7 +199,8 @@ self.conditions.push(format!("(state <s> ^superstate <up> ^attribute operator){t
 
     fn tests(&mut self, most: u64) {
         for _ in 0..self.random.below(most + 1) {
-            let (owner, attribute, other, number) = (self.owner(), self.pick(&ATTRIBUTES), self.pick(&ATTRIBUTES), self.number());
+            let (owner, attribute, other, number) =
+                (self.owner(), self.pick(&ATTRIBUTES), self.pick(&ATTRIBUTES), self.number());
             let variable = self.variable();
             let condition = match self.random.below(14) {
                 0 | 1 => format!("({owner} ^{attribute} {number})"),
@@ -195,9 +214,14 @@ self.conditions.push(format!("(state <s> ^superstate <up> ^attribute operator){t
                 }
                 kind => {
                     let relation = self.pick(&["<>", "<", ">", "<=", ">="]);
-                    let test = if kind == 11 { format!("{{{variable} {relation} {number}}}") } else { variable.clone() };
+                    let test =
+                        if kind == 11 { format!("{{{variable} {relation} {number}}}") } else { variable.clone() };
                     self.numbers.push(variable);
-                    let attribute = if self.chance(15) && attribute != other { format!("<< {attribute} {other} >>") } else { attribute.into() };
+                    let attribute = if self.chance(15) && attribute != other {
+                        format!("<< {attribute} {other} >>")
+                    } else {
+                        attribute.into()
+                    };
                     format!("({owner} ^{attribute} {test})")
                 }
             };
@@ -267,11 +291,13 @@ self.conditions.push(format!("(state <s> ^superstate <up> ^attribute operator){t
 
     fn elaborate_operator(&mut self) {
         if self.states.len() > 1 && self.chance(50) {
-            self.conditions.push("(<s> ^item <o>)".into()); } else {
+            self.conditions.push("(<s> ^item <o>)".into());
+        } else {
             // At one depth only: Soar gives such a rule o-support while it also matches another state's operator.
             let path = self.pick(&["^superstate nil", "^superstate.superstate nil"]);
             self.conditions.push(format!("(<s> {path})"));
-            self.selected(); }
+            self.selected();
+        }
         self.tests(1);
         let number = self.number();
         self.actions.push(format!("(<o> ^mark {number})"));
@@ -280,7 +306,9 @@ self.conditions.push(format!("(state <s> ^superstate <up> ^attribute operator){t
     fn prefer(&mut self) {
         let (state, first, second) = (self.state(), self.pick(&OPERATORS), self.pick(&OPERATORS));
         let by_item = state == "<up>" && self.chance(60);
-        let find = |variable| if by_item { format!("(<s> ^item {variable})") } else { format!("({state} ^operator {variable} +)") };
+        let find = |variable| {
+            if by_item { format!("(<s> ^item {variable})") } else { format!("({state} ^operator {variable} +)") }
+        };
         self.conditions.push(format!("{} (<o> ^name {first})", find("<o>")));
         self.tests(1);
         let preference = if self.chance(50) {

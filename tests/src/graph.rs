@@ -25,12 +25,19 @@ fn hash(item: impl Hash) -> u64 {
 impl Graph {
     /// An agent's memory.
     pub fn of(agent: &Agent) -> Self {
-        Self::parse(&agent.memory().iter().map(|element| format!("({}: {}\n", element.timetag(), &element.to_string()[1..])).collect::<String>())
+        Self::parse(
+            &agent
+                .memory()
+                .iter()
+                .map(|element| format!("({}: {}\n", element.timetag(), &element.to_string()[1..]))
+                .collect::<String>(),
+        )
     }
 
     /// Reads lines such as `(12: S1 ^operator O1 +)`, in which no constant has a space or a capital.
     pub fn parse(text: &str) -> Self {
-        let lines: BTreeSet<_> = text.lines().filter_map(|line| line.trim().strip_prefix('(')?.strip_suffix(')')).collect();
+        let lines: BTreeSet<_> =
+            text.lines().filter_map(|line| line.trim().strip_prefix('(')?.strip_suffix(')')).collect();
         let mut elements: Vec<_> = lines
             .into_iter()
             .map(|line| {
@@ -39,7 +46,8 @@ impl Graph {
             })
             .collect();
         let is_link = |element: &[String; 3]| MODULE_LINKS.contains(&element[1].as_str());
-        let modules: BTreeSet<_> = elements.iter().filter(|element| is_link(element)).map(|element| element[2].clone()).collect();
+        let modules: BTreeSet<_> =
+            elements.iter().filter(|element| is_link(element)).map(|element| element[2].clone()).collect();
         elements.retain(|element| !is_link(element) && !modules.contains(&element[0]));
         Self(elements)
     }
@@ -49,7 +57,9 @@ impl Graph {
     pub fn shape(&self) -> u64 {
         let mut colours = BTreeMap::<&str, u64>::new();
         for _ in 0..6 {
-            let colour = |word: &String| if is_identifier(word) { colours.get(word.as_str()).copied().unwrap_or(0) } else { hash(word) };
+            let colour = |word: &String| {
+                if is_identifier(word) { colours.get(word.as_str()).copied().unwrap_or(0) } else { hash(word) }
+            };
             let mut next = BTreeMap::<&str, u64>::new();
             for element in &self.0 {
                 let edge = element.each_ref().map(colour);
@@ -67,7 +77,9 @@ impl Graph {
 impl std::fmt::Display for Graph {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let mut objects = BTreeMap::<&str, Vec<String>>::new();
-        self.0.iter().for_each(|[object, attribute, value]| objects.entry(object).or_default().push(format!("^{attribute} {value}")));
+        self.0.iter().for_each(|[object, attribute, value]| {
+            objects.entry(object).or_default().push(format!("^{attribute} {value}"))
+        });
         objects.into_iter().try_for_each(|(object, mut elements)| {
             elements.sort();
             writeln!(f, "({object} {})", elements.join(" "))

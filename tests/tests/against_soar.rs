@@ -19,22 +19,40 @@ const DECISIONS: usize = 14;
 /// Where the engines differ, both are given the program in this many orders, and must then agree in some pair.
 const ORDERS: u64 = 12;
 
+/// Seeds that differ through a fault of Soar's that `docs/soar-differences.md` lists.
+const KNOWN: [(u64, &str); 1] = [(1992, "Soar spends a wave on a spent justification")];
+
 struct Soar(Child, BufReader<ChildStdout>);
 
 impl Soar {
     fn start() -> Self {
         let python = std::env::var("SOAR_PYTHON").unwrap_or("python3".into());
         let script = concat!(env!("CARGO_MANIFEST_DIR"), "/soar/oracle.py");
-        let mut child = Command::new(python).arg(script).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("Python starts");
+        let mut child = Command::new(python)
+            .arg(script)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .expect("Python starts");
         let answers = BufReader::new(child.stdout.take().unwrap());
         Self(child, answers)
     }
 
     fn run(&mut self, program: &str) -> Option<Vec<Graph>> {
-        let request = serde_json::json!({"program": program, "decisions": DECISIONS});
+        self.ask(program, false)
+    }
+
+    /// Soar loses a change to the slot that it is deciding, and then keeps an element that no preference supports.
+    fn contradicts_itself(&mut self, program: &str) -> bool {
+        self.ask(program, true).is_none()
+    }
+
+    fn ask(&mut self, program: &str, audit: bool) -> Option<Vec<Graph>> {
+        let request = serde_json::json!({"program": program, "decisions": DECISIONS, "audit": audit});
         let mut answer = String::new();
         writeln!(self.0.stdin.as_mut().unwrap(), "{request}").and_then(|()| self.1.read_line(&mut answer)).unwrap();
-        let memories: Option<Vec<String>> = serde_json::from_str(&answer).expect("Soar answers; is soar-sml installed?");
+        let memories: Option<Vec<String>> =
+            serde_json::from_str(&answer).expect("Soar answers; is soar-sml installed?");
         Some(memories?.iter().map(|memory| Graph::parse(memory)).collect())
     }
 }
@@ -47,10 +65,10 @@ impl Drop for Soar {
 }
 
 /// The memory after each decision, and the transcript. `None` if the program grows too large to be worth comparing.
-fn ours(program: &str) -> Option<(Vec<Graph>, Transcript)> {
+fn ours(program: &Generated, order: u64) -> Option<(Vec<Graph>, Transcript)> {
     let mut budget = Budget::GENEROUS;
     budget.memory = 400_000;
-    let mut agent = Agent::new(&knowledge(program), 1).with_budget(budget);
+    let mut agent = Agent::new(&knowledge(&program.text(order)), order).with_budget(budget);
     let (mut memories, mut transcript) = (Vec::new(), Transcript::default());
     while memories.len() < DECISIONS && agent.end().is_none() {
         agent.run(1, &mut transcript);
@@ -64,7 +82,8 @@ fn shapes(memories: &[Graph]) -> Vec<u64> {
 }
 
 fn agree_in_some_order(soar: &mut Soar, program: &Generated) -> bool {
-    let own: Vec<_> = (0..ORDERS).filter_map(|order| ours(&program.text(order))).map(|(memories, _)| shapes(&memories)).collect();
+    let own: Vec<_> =
+        (0..ORDERS).filter_map(|order| ours(program, order)).map(|(memories, _)| shapes(&memories)).collect();
     let mut answers = (0..ORDERS).filter_map(|order| soar.run(&program.text(order))).peekable();
     answers.peek().is_none() || answers.any(|memories| own.contains(&shapes(&memories)))
 }
@@ -74,14 +93,19 @@ fn explain(soar: &mut Soar, mut program: Generated) -> String {
     for index in (0..program.rules.len()).rev() {
         let mut smaller = program.clone();
         smaller.rules.remove(index);
-        if ours(&smaller.text(0)).is_some() && !agree_in_some_order(soar, &smaller) {
+        if ours(&smaller, 0).is_some()
+            && !agree_in_some_order(soar, &smaller)
+            && !soar.contradicts_itself(&smaller.text(0))
+        {
             program = smaller;
         }
     }
     let text = program.text(0);
-    let ((own, transcript), theirs) = (ours(&text).unwrap(), soar.run(&text).unwrap_or_default());
+    let ((own, transcript), theirs) = (ours(&program, 0).unwrap(), soar.run(&text).unwrap_or_default());
     match own.iter().zip(&theirs).position(|(own, theirs)| own.shape() != theirs.shape()) {
-        Some(at) => format!("{text}after {:?}, Soar has\n{}and Tercel\n{}", &transcript.steps[..=at], theirs[at], own[at]),
+        Some(at) => {
+            format!("{text}after {:?}, Soar has\n{}and Tercel\n{}", &transcript.steps[..=at], theirs[at], own[at])
+        }
         None => format!("{text}Soar makes {} decisions and Tercel {}", theirs.len(), own.len()),
     }
 }
@@ -104,7 +128,8 @@ impl<S: tracing::Subscriber> Layer<S> for Messages {
 #[ignore = "needs Python with soar-sml"]
 fn generated_programs_behave_as_on_soar() {
     let range = std::env::var("TERCEL_PROGRAMS").unwrap_or("0..2400".into());
-    let (first, end) = range.split_once("..").map(|(first, end)| (first.parse().unwrap(), end.parse::<u64>().unwrap())).unwrap();
+    let (first, end) =
+        range.split_once("..").map(|(first, end)| (first.parse().unwrap(), end.parse::<u64>().unwrap())).unwrap();
     let messages = Messages::default();
     let _guard = tracing::subscriber::set_default(tracing_subscriber::registry().with(messages.clone()));
     let mut soar = Soar::start();
@@ -113,20 +138,28 @@ fn generated_programs_behave_as_on_soar() {
     for seed in first..end {
         let program = Generated::new(seed);
         messages.0.lock().unwrap().clear();
-        let own = ours(&program.text(0));
+        let own = ours(&program, 0);
         let mut seen = std::mem::take(&mut *messages.0.lock().unwrap());
         match own.map(|own| (own, soar.run(&program.text(0)))) {
             None => seen = vec!["too large".into()],
             Some((_, None)) => seen = vec!["fatal to Soar".into()],
             Some(((own, transcript), Some(theirs))) if shapes(&own) == shapes(&theirs) => {
+                // The audit excuses a difference below, so it must not be one that fails sound runs too.
+                assert!(seed % 40 != 0 || !soar.contradicts_itself(&program.text(0)), "the audit fails seed {seed}");
                 seen.extend(transcript.steps.into_iter().chain(["identical".into()]));
             }
             Some(_) if agree_in_some_order(&mut soar, &program) => seen = vec!["identical in another order".into()],
+            Some(_) if soar.contradicts_itself(&program.text(0)) => {
+                seen = vec!["Soar contradicts its preferences".into()]
+            }
+            Some(_) if let Some((_, fault)) = KNOWN.iter().find(|(known, _)| *known == seed) => {
+                seen = vec![(*fault).into()]
+            }
             Some(_) => {
                 seen.clear();
                 println!("seed {seed} differs:\n{}", explain(&mut soar, program));
                 failures.push(seed);
- assert!(failures.len() < 4, "these seeds differ, and perhaps more: {failures:?}");
+                assert!(failures.len() < 4, "these seeds differ, and perhaps more: {failures:?}");
             }
         }
         seen.sort();
@@ -136,7 +169,7 @@ fn generated_programs_behave_as_on_soar() {
     println!("programs by what they reach: {counts:#?}");
     assert!(failures.is_empty(), "these seeds differ: {failures:?}");
     let share = |what: &str| counts.get(what).copied().unwrap_or(0) as f64 / (end - first) as f64;
-    assert!(share("identical") > 0.85);
+    assert!(share("identical") > 0.97);
     for impasse in ["Tie", "Conflict", "ConstraintFailure", "OperatorNoChange", "StateNoChange"] {
         assert!(share(impasse) > 0.01, "too few programs reach {impasse}");
     }

@@ -19,7 +19,7 @@ pub(super) static ALL: &[Builtin] = &[
     builtin("force-learn", 1..=1, Use::Effect, |call| flag(call, ObjectFlags::FORCE_LEARN)),
     builtin("dont-learn", 1..=1, Use::Effect, |call| flag(call, ObjectFlags::DONT_LEARN)),
     builtin("exec", 1..=ANY, Use::Value, execute),
-// In Soar these two sleep and keep statistics. Neither changes a decision.
+    // In Soar these two sleep and keep statistics. Neither changes a decision.
     builtin("wait", 1..=1, Use::Effect, |_| Ok(None)),
     builtin("count", 0..=ANY, Use::Effect, |_| Ok(None)),
 ];

@@ -35,7 +35,8 @@ fn extrapolate(call: &mut Invocation, component: fn(f64) -> f64) -> Outcome {
 /// The kilometres over the Earth's surface between two places, each a latitude and a longitude in degrees.
 fn haversine(call: &mut Invocation) -> Outcome {
     const EARTH_RADIUS: f64 = 6371.0;
-    let [north, east, to_north, to_east] = [call.number(0)?, call.number(1)?, call.number(2)?, call.number(3)?].map(f64::to_radians);
+    let [north, east, to_north, to_east] =
+        [call.number(0)?, call.number(1)?, call.number(2)?, call.number(3)?].map(f64::to_radians);
     let versed = |angle: f64| libm::sin(angle / 2.0) * libm::sin(angle / 2.0);
     let share = versed(to_north - north) + libm::cos(north) * libm::cos(to_north) * versed(to_east - east);
     call.give(2.0 * EARTH_RADIUS * libm::asin(share.clamp(0.0, 1.0).sqrt()))

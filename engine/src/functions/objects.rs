@@ -39,7 +39,7 @@ fn contents(call: &Invocation, object: ObjectId) -> Vec<ElementId> {
 
 fn deep_copy(call: &mut Invocation) -> Outcome {
     let Some(root) = object_of(call.arguments[0]) else { return call.give("*symbol not id*") };
- if !call.registers.may_copy {
+    if !call.registers.may_copy {
         return Ok(None);
     }
     let mut copies = IndexMap::<ObjectId, ObjectId>::new();

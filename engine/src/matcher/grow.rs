@@ -27,7 +27,11 @@ impl Pass<'_> {
                 continue;
             }
             let any = |slot| if record.origin == Origin::Proposal { TokenId::NONE } else { waiters(slot) };
-            let mut wake = |waiter: TokenId| { if waiter.is_some() { self.batch.arrivals.push((element, waiter)); } };
+            let mut wake = |waiter: TokenId| {
+                if waiter.is_some() {
+                    self.batch.arrivals.push((element, waiter));
+                }
+            };
             wake(waiters(record.slot));
             wake(any(memory.objects[record.object].any_slot));
             if everywhere.first_slot.is_some() {

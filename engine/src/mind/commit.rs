@@ -115,7 +115,9 @@ impl Mind {
         }
         if !(self.memory.added.is_empty() && self.memory.removed.is_empty()) {
             self.pass(knowledge).run();
-            while let Some(loss) = self.scratch.batch.losses.pop() { self.file_loss(knowledge, loss); }
+            while let Some(loss) = self.scratch.batch.losses.pop() {
+                self.file_loss(knowledge, loss);
+            }
             if !self.scratch.batch.unblocked.is_empty() {
                 self.cancel_returned_losses();
             }
@@ -241,7 +243,7 @@ impl Mind {
     pub(super) fn end_match(&mut self, knowledge: &Knowledge, instantiation: InstantiationId) {
         if let Some(root) = self.supports.instantiations[instantiation].watch.get() {
             self.supports.justifications.remove(&self.supports.instantiations[instantiation].signature);
- self.pass(knowledge).unwatch(root);
+            self.pass(knowledge).unwatch(root);
         }
         self.supports.release(instantiation);
     }

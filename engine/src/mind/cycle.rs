@@ -78,8 +78,8 @@ impl Mind {
             path.resize(path.len().max(knowledge.network.path_length), Default::default());
             self.refuel();
             self.commit(knowledge);
- self.check_limits(knowledge);
- self.check_memory(knowledge);
+            self.check_limits(knowledge);
+            self.check_memory(knowledge);
         }
     }
 
@@ -145,7 +145,8 @@ impl Mind {
         }
         if outcome == Outcome::NewState {
             self.check_memory(cx.knowledge);
- let depth = self.depth(); let no_change =
+            let depth = self.depth();
+            let no_change =
                 matches!(self.goal(depth).impasse, Some(Impasse::OperatorNoChange | Impasse::StateNoChange));
             if no_change && depth > settings.max_goal_depth {
                 self.exhaust(cx.knowledge, Resource::MaxGoalDepth);

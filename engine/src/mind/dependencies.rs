@@ -119,7 +119,7 @@ impl Mind {
     #[cold]
     pub(super) fn remove_dependent_goal(&mut self, level: Level) {
         tracing::trace!(level, "a goal dependency set removed its state");
- self.pop_goals_below(level - 1);
+        self.pop_goals_below(level - 1);
         if self.highest_change == 0 || self.highest_change >= level {
             self.highest_change = level - 1;
         }

@@ -85,7 +85,9 @@ impl Mind {
         let status = if support == Support::Operator { Status::O_SUPPORT } else { Status::empty() };
         let instantiation = self.new_instantiation(rule, level, status);
         self.matcher.mark_fired(token, instantiation.raw());
-        for _ in 0..plan.new_identifiers { self.scratch.new_objects.push(ObjectId::NONE); }
+        for _ in 0..plan.new_identifiers {
+            self.scratch.new_objects.push(ObjectId::NONE);
+        }
 
         let mut firing = Firing { rule, instantiation, level, support, last: PreferenceId::NONE, has_result: false };
         for instruction in &plan.instructions {
@@ -276,7 +278,11 @@ impl Mind {
         let level = self.memory.objects[object].level;
         // Nothing is ever traced through the top state, so what supports its elements need not be held.
         let has_cause = level > TOP && matches!(origin, Origin::Rule | Origin::Selection | Origin::Proposal);
-        let cause = if has_cause { self.supports.seen_from(match_level, PreferenceId::from_raw(cause)) } else { PreferenceId::NONE };
+        let cause = if has_cause {
+            self.supports.seen_from(match_level, PreferenceId::from_raw(cause))
+        } else {
+            PreferenceId::NONE
+        };
         Entry::Matched { element, cause, level }
     }
 

@@ -12,12 +12,12 @@ use foldhash::fast::FixedState;
 use super::{
     Mind,
     backtrace::Grounds,
-    support::{Entry, Instantiation, InstantiationId, Preference, PreferenceId, Status},
+    support::{Entry, Instantiation, InstantiationId, Preference, PreferenceId, Status, Supports},
 };
 use crate::{
     budget::Stop,
     knowledge::Knowledge,
- matcher::Loss,
+    matcher::Loss,
     memory::{Element, ElementFlags, Level, ObjectFlags, ObjectId, Origin, TOP, object_of, value_of},
     plan::PreferenceKind,
     program::Learning,
@@ -26,7 +26,8 @@ use crate::{
 impl Mind {
     /// Justifies an instantiation's results, then that justification's own results, and so on up the stack.
     #[inline(never)]
-    pub(super) fn justify(&mut self, knowledge: &Knowledge, mut instantiation: InstantiationId) {
+    pub(super) fn justify(&mut self, knowledge: &Knowledge, source: InstantiationId) {
+        let mut instantiation = source;
         let mut results = std::mem::take(&mut self.scratch.results);
         let mut grounds = std::mem::take(&mut self.scratch.grounds);
         while self.supports.instantiations[instantiation].level > TOP {
@@ -47,6 +48,28 @@ impl Mind {
         }
         results.clear();
         (self.scratch.results, self.scratch.grounds) = (results, grounds);
+        self.spend_rejects(source);
+    }
+
+    /// If a reject or any of its twins has o-support, it acts once for all of them, and none comes into force.
+    fn spend_rejects(&mut self, source: InstantiationId) {
+        let Supports { preferences, instantiations, .. } = &mut self.supports;
+        let mut preference = instantiations[source].first_preference;
+        while preference.is_some() {
+            let persists =
+                |twin: PreferenceId| instantiations[preferences[twin].instantiation].status.contains(Status::O_SUPPORT);
+            let mut twins = std::iter::successors(Some(preference), |&twin| preferences[twin].twin.get());
+            let mut twin = if preferences[preference].kind == PreferenceKind::Reject && twins.any(persists) {
+                preference
+            } else {
+                PreferenceId::NONE
+            };
+            while twin.is_some() {
+                preferences[twin].spent = true;
+                twin = preferences[twin].twin;
+            }
+            preference = preferences[preference].next_of_instantiation;
+        }
     }
 
     fn learns(&self, knowledge: &Knowledge, level: Level) -> bool {
@@ -171,7 +194,7 @@ impl Mind {
         let persists = self.deserves_o_support(source, results, grounds, level);
         let status = Status::JUSTIFICATION | if persists { Status::O_SUPPORT } else { Status::empty() };
         tracing::trace!(rule, level, "an {}-supported result", if persists { "o" } else { "i" });
- let justification = self.new_instantiation(rule, level, status);
+        let justification = self.new_instantiation(rule, level, status);
         let mut last = PreferenceId::NONE;
         for &result in results {
             let Preference { element, kind, number, twin, .. } = self.supports.preferences[result];
@@ -207,7 +230,10 @@ impl Mind {
             Entry::Matched { element, .. } => Some(hasher.hash_one(self.memory.elements[element].timetag)),
             _ => None,
         });
-        let negations = grounds.negations.iter().map(|&(negation, start, end)| hasher.hash_one((negation, &grounds.arguments[start..end])));
+        let negations = grounds
+            .negations
+            .iter()
+            .map(|&(negation, start, end)| hasher.hash_one((negation, &grounds.arguments[start..end])));
         let results = results.iter().map(|&result| {
             let record = &self.supports.preferences[result];
             let Element { object, attribute, value, .. } = self.memory.elements[record.element];

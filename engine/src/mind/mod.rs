@@ -111,7 +111,7 @@ impl Mind {
             changed: Vec::new(),
             changed_proposals: Vec::new(),
             has_prohibited: false,
- abandoned: Vec::new(),
+            abandoned: Vec::new(),
             phase: cycle::Phase::Input,
             waves: waves::Waves::default(),
             registers: Registers::new(seed),

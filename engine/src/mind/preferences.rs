@@ -2,7 +2,7 @@
 
 use super::{
     Mind,
-    support::{Instantiation, InstantiationId, Preference, PreferenceId, Status, Supports},
+    support::{Instantiation, InstantiationId, Preference, PreferenceId, Status},
 };
 use crate::{
     memory::{ElementFlags, ElementId, Level, ObjectFlags, ObjectId, Origin, SlotFlags, SlotId, TOP},
@@ -127,9 +127,9 @@ impl Mind {
 
     #[inline(always)]
     fn assert(&mut self, preference: PreferenceId, status: Status) {
-        let Preference { element, instantiation, level, kind, .. } = self.supports.preferences[preference];
+        let Preference { element, instantiation, level, kind, spent, .. } = self.supports.preferences[preference];
         let persists = status.contains(Status::O_SUPPORT);
-        let spent = (kind == PreferenceKind::Reject && self.spend_reject(preference)) || (!persists && status.contains(Status::STALE));
+        let spent = spent || if persists { kind == PreferenceKind::Reject } else { status.contains(Status::STALE) };
         let record = &mut self.memory.elements[element];
         if spent {
             // If the element was filed for this preference alone, deciding it will discard it.
@@ -164,18 +164,6 @@ impl Mind {
         self.supports.hold(instantiation);
         self.memory.link(element);
         self.mark_changed(element);
-    }
-
-    /// If a reject or any of its twins has o-support, it has acted once for all of them. Returns whether that is so.
-    fn spend_reject(&mut self, mut reject: PreferenceId) -> bool {
-        let Supports { preferences, instantiations, .. } = &mut self.supports;
-        let mut twins = std::iter::successors(Some(reject), |&twin| preferences[twin].twin.get());
-        let spent = twins.any(|twin| preferences[twin].spent || instantiations[preferences[twin].instantiation].status.contains(Status::O_SUPPORT));
-        while spent && reject.is_some() {
-            preferences[reject].spent = true;
-            reject = preferences[reject].twin;
-        }
-        spent
     }
 
     /// Takes a preference out of force without marking its element.

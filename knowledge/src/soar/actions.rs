@@ -151,10 +151,13 @@ impl Parser<'_> {
         if let ("exec", Some(Term::Constant(Constant::Text(wanted)))) = (name, command)
             && !self.functions.names().any(|known| known == wanted)
         {
-            let message = format!("the host has no function `{}`, so this call gives only an error text", brief(wanted));
+            let message =
+                format!("the host has no function `{}`, so this call gives only an error text", brief(wanted));
             self.warnings.push(Fault::new(offset, message));
         }
-        if known().any(|known| known == name) { return Ok(Some(call)); }
+        if known().any(|known| known == name) {
+            return Ok(Some(call));
+        }
         if name == "cmd" && matches!(command, Some(Term::Constant(Constant::Text(command))) if only_displays(command)) {
             self.warnings
                 .push(Fault::new(offset, "a rule cannot run commands; this one would only display, and gives no text"));
@@ -166,8 +169,11 @@ impl Parser<'_> {
             call.function = "halt".into();
         } else {
             // Soar takes any unknown function for one that a host may register later.
-            let message =
-                format!("there is no function `{}`, so this call gives only an error text{}", brief(name), closest(name, known()));
+            let message = format!(
+                "there is no function `{}`, so this call gives only an error text{}",
+                brief(name),
+                closest(name, known())
+            );
             self.warnings.push(Fault::new(offset, message));
             call.arguments.insert(0, text(&std::mem::replace(&mut call.function, "exec".into())));
         }
