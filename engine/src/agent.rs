@@ -32,6 +32,15 @@ impl Agent {
         self
     }
 
+    /// Makes it leave off its input link whatever none of its rules could read, which saves time and memory and changes
+    /// no decision. This is right only where each sensed object has one path to it, so that no reading uses
+    /// [`Senses::link`].
+    #[must_use]
+    pub fn selective(mut self) -> Self {
+        self.mind.reading.is_selective = true;
+        self
+    }
+
     /// What it thinks with.
     pub fn knowledge(&self) -> &KnowledgeBase {
         &self.knowledge

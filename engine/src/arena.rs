@@ -145,6 +145,11 @@ impl<T: Record> Arena<T> {
         self.handles().zip(&self.records[1..])
     }
 
+    /// Reads a word of each record, to bring them all into the cache.
+    pub(crate) fn warm(&mut self) {
+        std::hint::black_box(self.records.iter_mut().fold(0, |sum, record| sum ^ *record.free_link()));
+    }
+
     /// The most records that were ever in use at once.
     pub(crate) fn peak(&self) -> usize {
         self.records.len()
@@ -187,4 +192,10 @@ impl<T> Arena<T> {
     fn holds(&self, handle: Handle<T>) -> bool {
         (handle.0 as usize) < size_of_val(&self.records[..]) && (handle.0 as usize).is_multiple_of(size_of::<T>())
     }
+}
+
+/// Exchanges two buffers but not their contents, of which `spare` has none.
+pub(crate) fn trade<T>(own: &mut Vec<T>, spare: &mut Vec<T>) {
+    spare.append(own);
+    std::mem::swap(own, spare);
 }

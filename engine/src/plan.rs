@@ -220,3 +220,12 @@ pub(crate) struct RulePlan {
     pub(crate) negations: Box<[NegationUse]>,
     pub(crate) interrupt: bool,
 }
+
+/// Which attributes of one sensed object the rules could read.
+#[derive(Debug, Default)]
+pub(crate) struct Attention {
+    /// All of them, and all that lies below.
+    pub(crate) whole: bool,
+    /// Otherwise these, each with the index of its own entry.
+    pub(crate) children: HashMap<Value, usize>,
+}

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use slotmap::DenseSlotMap;
 
-use crate::{agent::Agent, mind::Scratch};
+use crate::{agent::Agent, mind::Workspace};
 
 slotmap::new_key_type! {
     /// Names a member of a [`Population`]. It is never reused, so a stale one finds nothing.
@@ -15,18 +15,21 @@ const SMALLEST_SHARE: usize = 16;
 /// Several shares a thread even out agents that think for longer than others.
 const SHARES_PER_THREAD: usize = 8;
 
+/// About this many agents stay in a core's cache from one turn to the next.
+const CACHED_MEMBERS: usize = 24;
+
 /// Agents, each with whatever the host keeps beside it.
 ///
 /// Agents share nothing that changes, so the number of threads never affects what they do.
 pub struct Population<T = ()> {
     members: DenseSlotMap<AgentId, (Agent, T)>,
     /// One for each share of the members, lent to each of its agents in turn.
-    scratches: Vec<Scratch>,
+    workspaces: Vec<Workspace>,
 }
 
 impl<T> Default for Population<T> {
     fn default() -> Self {
-        Self { members: DenseSlotMap::with_key(), scratches: Vec::new() }
+        Self { members: DenseSlotMap::with_key(), workspaces: Vec::new() }
     }
 }
 
@@ -81,19 +84,23 @@ impl<T: Send> Population<T> {
             0 | 1 => 1,
             most => most.min(rayon::current_num_threads() * SHARES_PER_THREAD),
         };
-        self.scratches.resize_with(shares, Scratch::default);
+        self.workspaces.resize_with(shares, Workspace::default);
         let length = members.len().div_ceil(shares).max(1);
-        let work = |(share, scratch): (&mut [(Agent, T)], &mut Scratch)| {
+        let is_cold = members.len() > CACHED_MEMBERS;
+        let work = |(share, workspace): (&mut [(Agent, T)], &mut Workspace)| {
             for (agent, data) in share {
-                std::mem::swap(&mut agent.mind.scratch, scratch);
+                if is_cold {
+                    agent.mind.warm();
+                }
+                agent.mind.exchange(workspace);
                 think(agent, data);
-                std::mem::swap(&mut agent.mind.scratch, scratch);
+                agent.mind.exchange(workspace);
             }
         };
         if shares == 1 {
-            work((members, &mut self.scratches[0]));
+            work((members, &mut self.workspaces[0]));
         } else {
-            members.par_chunks_mut(length).zip(&mut self.scratches).for_each(work);
+            members.par_chunks_mut(length).zip(&mut self.workspaces).for_each(work);
         }
     }
 }

@@ -37,7 +37,8 @@ pub enum Kind {
     Object(Fields),
     /// Any number of values of this kind at once.
     Set(Box<Kind>),
-    /// An object of the same kind as the one that has this attribute, such as a cell's neighbour.
+    /// An object of the same kind as the one that has this attribute, such as a cell's neighbour. Only an
+    /// attribute of this kind may be written with [`Senses::link`](crate::Senses::link).
     Same,
     /// A value of any of these kinds.
     Either(Vec<Kind>),
@@ -130,6 +131,20 @@ impl Vocabulary {
     pub fn commands<'a>(mut self, commands: impl IntoIterator<Item = (&'a str, Kind)>) -> Self {
         self.commands.extend(fields(commands));
         self
+    }
+
+    /// Whether each sensed object has one path to it, as a [selective](crate::Agent::selective) agent needs.
+    pub fn is_tree(&self) -> bool {
+        fn is_tree(kind: &Kind) -> bool {
+            match kind {
+                Kind::Same => false,
+                Kind::Object(fields) => fields.values().all(is_tree),
+                Kind::Set(member) => is_tree(member),
+                Kind::Either(kinds) => kinds.iter().all(is_tree),
+                _ => true,
+            }
+        }
+        self.sensors.values().all(is_tree)
     }
 
     /// Checks a command's name, and those of its parameters that are declared. A rule may keep others there for itself.

@@ -147,7 +147,7 @@ impl Inventor {
             conditions.push(if depth < 3 && self.random.below(4) == 0 {
                 Condition::Absent(self.conditions(&mut bound.clone(), depth + 1), Position::default())
             } else {
-                let identifier = self.pick(bound);
+                let identifier = if self.random.below(2) == 0 { bound[0].clone() } else { self.pick(bound) };
                 let attribute = match self.random.below(8) {
                     0 => vec![Test::OneOf(vec!["a".into(), "b".into()]), self.fresh(bound)],
                     1 => vec![self.fresh(bound)],
@@ -272,5 +272,6 @@ proptest! {
 
 #[test]
 fn the_random_rules_do_match_things() {
-    assert!((0..40).map(check).sum::<usize>() > 2000);
+    let total: usize = (0..40).map(check).sum();
+    assert!(total > 2000, "only {total} matches");
 }

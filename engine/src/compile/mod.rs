@@ -1,6 +1,7 @@
 //! Turns a program into a plan: check each rule, order its conditions, merge it into the network.
 
 mod actions;
+mod attention;
 mod clause;
 mod network;
 mod order;
@@ -9,7 +10,7 @@ mod validate;
 
 use crate::{
     functions::HostFunctions,
-    plan::{Network, RulePlan},
+    plan::{Attention, Network, RulePlan},
     program::{Position, Program},
     symbol_table::SharedSymbols,
 };
@@ -40,6 +41,8 @@ pub(crate) struct Compiled {
     pub(crate) rules: Vec<RulePlan>,
     /// Whether any rule could notice a state's `^smem`, `^epmem` or `^reward-link`. If not, states go without.
     pub(crate) sees_module_links: bool,
+    /// The first entry is the input link's.
+    pub(crate) attention: Vec<Attention>,
 }
 
 pub(crate) fn compile(program: &Program, functions: &HostFunctions) -> Result<Compiled, CompileError> {
@@ -52,15 +55,18 @@ pub(crate) fn compile(program: &Program, functions: &HostFunctions) -> Result<Co
     let habits = order::Habits::of(program, &lowered, &mut symbols);
     let mut builder = network::Builder::default();
     let mut rules = Vec::with_capacity(lowered.len());
+    let mut places = Vec::with_capacity(lowered.len());
     for (index, (rule, lowered)) in (0..).zip(program.rules.iter().zip(&lowered)) {
         let left = steps::left_side(lowered, &habits);
         builder.add_rule(index, &left.steps);
+        places.push(left.places.clone());
         let negations = left.negations.iter().map(|negation| builder.add_negation(index, negation)).collect();
         rules.push(actions::plan(rule, lowered, left, negations, &mut symbols, functions));
     }
     let sees_module_links =
         lowered.iter().any(clause::Lowered::sees_module_links) || rules.iter().any(actions::sees_module_links);
     let network = builder.finish();
+    let attention = attention::attention(&lowered, &rules, &places);
     tracing::debug!(rules = rules.len(), nodes = network.nodes.len(), "compiled a knowledge base");
-    Ok(Compiled { symbols, network, rules, sees_module_links })
+    Ok(Compiled { symbols, network, rules, sees_module_links, attention })
 }

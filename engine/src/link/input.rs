@@ -7,6 +7,7 @@ use crate::{
     memory::{Element, ElementId, ObjectId, Origin, TOP, object_of, value_of},
     mind::Mind,
     symbol::{Identifier, Symbol},
+    symbol_table::Key,
     value::Value,
 };
 
@@ -28,11 +29,13 @@ pub(crate) struct Reading {
     /// An entry loses its element when the new reading takes it over.
     entries: Vec<Sensed>,
     next: usize,
+    /// Whether to leave out what no rule could read.
+    pub(crate) is_selective: bool,
 }
 
 /// An object of the current reading, to be linked to or written again later in the same reading.
 #[derive(Clone, Copy, Debug)]
-pub struct Spot<'reading>(Option<usize>, PhantomData<&'reading ()>);
+pub struct Spot<'reading>(Option<usize>, Focus, PhantomData<&'reading ()>);
 
 /// Writes one object of the input link. Whatever a reading does not write again is no longer sensed.
 ///
@@ -44,6 +47,21 @@ pub struct Senses<'a, 'reading> {
     spot: Spot<'reading>,
 }
 
+/// How much of an object is worth sensing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Focus {
+    Everything,
+    /// The attributes in this entry of the knowledge's attention.
+    Part(usize),
+    Nothing,
+}
+
+impl Focus {
+    fn on(knowledge: &Knowledge, entry: usize) -> Self {
+        if knowledge.attention[entry].whole { Self::Everything } else { Self::Part(entry) }
+    }
+}
+
 impl Mind {
     pub(crate) fn sense(
         &mut self,
@@ -52,7 +70,8 @@ impl Mind {
     ) {
         self.reading.next = 0;
         self.scratch.reading.clear();
-        write(&mut Senses { knowledge, object: self.input_link, mind: self, spot: Spot(None, PhantomData) });
+        let focus = if self.reading.is_selective { Focus::on(knowledge, 0) } else { Focus::Everything };
+        write(&mut Senses { knowledge, object: self.input_link, mind: self, spot: Spot(None, focus, PhantomData) });
         for index in 0..self.reading.entries.len() {
             if let Some(element) = self.reading.entries[index].element.get() {
                 self.unsense(element);
@@ -89,9 +108,11 @@ impl<'reading> Senses<'_, 'reading> {
 
     /// Senses one of several values of an attribute.
     pub fn add<'v>(&mut self, attribute: &str, value: impl Into<Symbol<'v>>) -> &mut Self {
-        let value = value.into();
-        let key = self.value(value).bits();
-        self.constant(attribute, key, value, false);
+        if self.reads(attribute) {
+            let value = value.into();
+            let key = self.value(value).bits();
+            self.constant(attribute, key, value, false);
+        }
         self
     }
 
@@ -103,6 +124,10 @@ impl<'reading> Senses<'_, 'reading> {
     /// Senses one of a set of objects. It keeps its identifier for as long as its key is sensed, so to renew a whole
     /// object, give it a new key.
     pub fn member(&mut self, attribute: &str, key: u64) -> Senses<'_, 'reading> {
+        let focus = self.focus_on(attribute);
+        if focus == Focus::Nothing {
+            return self.at(Spot(None, focus, PhantomData));
+        }
         let index = match self.claim(attribute, key) {
             Ok(index) if self.mind.scratch.reading[index].owns => index,
             claimed => {
@@ -110,7 +135,23 @@ impl<'reading> Senses<'_, 'reading> {
                 self.put(claimed, key, value_of(object), true)
             }
         };
-        self.at(Spot(Some(index), PhantomData))
+        self.at(Spot(Some(index), focus, PhantomData))
+    }
+
+    /// Whether this attribute would reach the rules. If not, it need not be worked out.
+    pub fn reads(&self, attribute: &str) -> bool {
+        self.focus_on(attribute) != Focus::Nothing
+    }
+
+    #[inline]
+    fn focus_on(&self, attribute: &str) -> Focus {
+        let Focus::Part(entry) = self.spot.1 else { return self.spot.1 };
+        let child = self
+            .knowledge
+            .symbols
+            .find(Key::Text(attribute))
+            .and_then(|name| self.knowledge.attention[entry].children.get(&name));
+        child.map_or(Focus::Nothing, |&child| Focus::on(self.knowledge, child))
     }
 
     /// This object, for [`link`](Self::link) and [`at`](Self::at).
@@ -120,6 +161,9 @@ impl<'reading> Senses<'_, 'reading> {
 
     /// Senses that an attribute leads to an object written elsewhere in this reading.
     pub fn link(&mut self, attribute: &str, to: Spot<'reading>) -> &mut Self {
+        if !self.reads(attribute) || to.1 == Focus::Nothing {
+            return self;
+        }
         let value = value_of(self.resolve(to));
         match self.claim(attribute, 0) {
             Ok(index) if self.current(index).value == value => {}
@@ -157,6 +201,9 @@ impl<'reading> Senses<'_, 'reading> {
     }
 
     fn constant(&mut self, attribute: &str, key: u64, symbol: Symbol<'_>, renew: bool) {
+        if !self.reads(attribute) {
+            return;
+        }
         let claimed = self.claim(attribute, key);
         let old = claimed.ok().filter(|_| !renew).map(|index| self.current(index).value);
         if old.is_some_and(|old| self.symbol(old) == symbol && object_of(old).is_none()) {

@@ -236,6 +236,10 @@ impl Matcher {
         (self.fuel < 0).then(|| if self.bytes() > self.room { Overload::Memory } else { Overload::Work })
     }
 
+    pub(crate) fn warm(&mut self) {
+        self.tokens.warm();
+    }
+
     pub(crate) fn bytes(&self) -> usize {
         self.tokens.bytes()
     }

@@ -5,6 +5,7 @@
 //! serves; and only failing that are the object and all that it proves searched.
 
 use super::{Element, ElementFlags, ElementId, Level, Memory, ObjectFlags, ObjectId, object_of};
+use crate::arena::trade;
 
 /// How far up the tree of proofs to look before falling back on the search.
 const QUICK_STEPS: usize = 24;
@@ -19,6 +20,15 @@ pub(super) struct Pending {
     /// Of those, the ones that still have links.
     doubtful: Vec<ObjectId>,
     garbage: Vec<ObjectId>,
+}
+
+impl Pending {
+    pub(super) fn trade(&mut self, spare: &mut Self) {
+        trade(&mut self.promotions, &mut spare.promotions);
+        trade(&mut self.unproven, &mut spare.unproven);
+        trade(&mut self.doubtful, &mut spare.doubtful);
+        trade(&mut self.garbage, &mut spare.garbage);
+    }
 }
 
 impl Memory {

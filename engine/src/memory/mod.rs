@@ -13,7 +13,7 @@ use foldhash::fast::FixedState;
 pub(crate) use records::*;
 
 use crate::{
-    arena::Arena,
+    arena::{Arena, trade},
     symbol::{Identifier, Symbol},
     symbol_table::{OwnSymbols, SharedSymbols, inline_or_key},
     value::{Unpacked, Value},
@@ -38,6 +38,14 @@ pub(crate) struct Memory {
     pending: links::Pending,
     /// For each letter, the last number given.
     numbers: [u64; 26],
+}
+
+/// Spare buffers for the changes that wait in a [`Memory`].
+#[derive(Default)]
+pub(crate) struct Queues {
+    added: Vec<ElementId>,
+    removed: Vec<ElementId>,
+    pending: links::Pending,
 }
 
 impl Default for Memory {
@@ -259,6 +267,19 @@ impl Memory {
             let live = self.elements.all().filter(|(_, element)| element.references > 0);
             self.symbols.sweep(live.flat_map(|(_, element)| [element.attribute, element.value]));
         }
+    }
+
+    pub(crate) fn trade_queues(&mut self, spare: &mut Queues) {
+        trade(&mut self.added, &mut spare.added);
+        trade(&mut self.removed, &mut spare.removed);
+        self.pending.trade(&mut spare.pending);
+    }
+
+    pub(crate) fn warm(&mut self) {
+        self.elements.warm();
+        self.slots.warm();
+        self.objects.warm();
+        self.table.warm();
     }
 
     pub(crate) fn bytes(&self) -> usize {

@@ -33,6 +33,10 @@ impl Table {
         (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> self.shift) as usize
     }
 
+    pub(super) fn warm(&self) {
+        std::hint::black_box(self.buckets.iter().step_by(16).fold(0, |sum, slot| sum ^ slot.raw()));
+    }
+
     pub(super) fn wants_sweep(&self) -> bool {
         self.passing > self.slots / 2 + 32
     }
@@ -60,7 +64,7 @@ impl Memory {
     fn new_slot(&mut self, object: ObjectId, attribute: Value) -> SlotId {
         self.table.slots += 1;
         self.table.passing += usize::from(!attribute.is_fixed());
-        if 2 * self.table.slots > self.table.buckets.len() {
+        if self.table.slots > self.table.buckets.len() {
             self.grow_table();
         }
         let bucket = self.table.bucket(object, attribute);

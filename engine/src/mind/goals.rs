@@ -89,7 +89,10 @@ impl Mind {
         self.memory.objects[state].flags = ObjectFlags::STATE | ObjectFlags::ANCHORED;
         self.memory.states.push(state);
         if self.goals.len() <= usize::from(level) {
-            self.goals.reserve_exact(1 + self.goals.len() / 4);
+            if self.goals.len() == self.goals.capacity() {
+                self.goals.reserve_exact(1 + self.goals.len() / 4);
+            }
+            self.matcher.agendas.reserve_exact(self.goals.capacity() - self.matcher.agendas.len());
             self.goals.push(Goal::default());
             self.matcher.agendas.resize_with(self.goals.len(), Default::default);
         }

@@ -12,11 +12,12 @@ mod goals;
 mod justify;
 mod preferences;
 mod selection;
+mod sharing;
 mod support;
 mod waves;
 
 pub use goals::Impasse;
-pub(crate) use {decide::Outcome, goals::Goal};
+pub(crate) use {decide::Outcome, goals::Goal, sharing::Workspace};
 
 use crate::{
     budget::{Budget, Stop},
@@ -85,6 +86,7 @@ pub(crate) struct Mind {
     pub(crate) registers: Registers,
     parameters: exploration::Parameters,
     pub(crate) firings: u64,
+    firings_at_last_turn: u64,
     /// The rules of the latest firings, as a ring.
     recent: [u32; 8],
     /// The rule that has asked for an interrupt.
@@ -117,6 +119,7 @@ impl Mind {
             registers: Registers::new(seed),
             parameters: exploration::Parameters::new(&knowledge.program.settings.exploration),
             firings: 0,
+            firings_at_last_turn: 0,
             recent: [0; 8],
             interrupter: None,
             end: None,

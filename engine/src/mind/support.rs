@@ -207,7 +207,12 @@ impl Supports {
                 let Entry::Negation(next) = self.entries[span.start as usize] else { unreachable!("a free span") };
                 *first = next;
             }
-            _ => self.entries.resize(self.entries.len() + room, Entry::Negation(0)),
+            _ => {
+                if self.entries.len() + room > self.entries.capacity() {
+                    self.entries.reserve_exact(room + self.entries.len() / 4);
+                }
+                self.entries.resize(self.entries.len() + room, Entry::Negation(0));
+            }
         }
         self.instantiations[instantiation].trace = span;
         span.indices()

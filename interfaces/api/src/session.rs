@@ -84,13 +84,16 @@ impl<G: Game> Session<G> {
         // Not `seed` itself, with which the game may well have started its own generator.
         let mut seeds = Random::new(!seed);
         let mut population = Population::default();
+        let vocabulary = game.vocabulary();
+        let is_tree = vocabulary.is_tree();
         let seat = |(player, knowledge)| {
             let seat = Seat { player, controls: G::Controls::default(), tally: Tally::default() };
-            population.insert(Agent::new(knowledge, seeds.bits()).with_budget(budget), seat)
+            let agent = Agent::new(knowledge, seeds.bits()).with_budget(budget);
+            population.insert(if is_tree { agent.selective() } else { agent }, seat)
         };
         let ids = knowledge.iter().enumerate().map(seat).collect();
         let (controls, events, notices, thinking) = Default::default();
-        Ok(Self { vocabulary: game.vocabulary(), game, population, ids, controls, events, notices, ticks: 0, thinking })
+        Ok(Self { vocabulary, game, population, ids, controls, events, notices, ticks: 0, thinking })
     }
 
     /// Keeps what agents `write` from now on, for [`speech`](Self::speech).

@@ -1,0 +1,137 @@
+//! The `tercel` command, as scripts see it.
+#![cfg(feature = "command")]
+
+use std::{
+    fs,
+    io::{BufRead, BufReader, Read},
+    process::{Command, Stdio},
+};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const COUNTER: &str = "sp {start :o-support (state <s> ^superstate nil) --> (<s> ^n 0)}
+sp {propose (state <s> ^n <n>) --> (<s> ^operator.name count)}
+sp {apply (state <s> ^operator.name count ^n <n>) --> (<s> ^n <n> - (+ <n> 1)) (write <n>)}";
+
+/// A folder with one file in it.
+fn folder(name: &str, text: &str) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join(name), text).unwrap();
+    folder
+}
+
+fn command(folder: &TempDir, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tercel"));
+    command.current_dir(folder).args(arguments.split(' ')).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+/// The exit status, standard output and standard error.
+fn tercel(folder: &TempDir, arguments: &str) -> (i32, String, String) {
+    let output = command(folder, arguments).output().unwrap();
+    (
+        output.status.code().unwrap(),
+        String::from_utf8(output.stdout).unwrap(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
+}
+
+fn parsed(folder: &TempDir, arguments: &str) -> Value {
+    serde_json::from_str(&tercel(folder, arguments).1).unwrap()
+}
+
+#[test]
+fn run_prints_soars_trace() {
+    let (status, out, _) = tercel(&folder("a.soar", COUNTER), "run a.soar --decisions 3");
+    let trace = "     0: ==>S: S1\n     1:    ==>S: S2 (state no-change)\n     2:    O: O1 (count)\n0\n     3:    O: O2 (count)\nStopped after 3 decisions";
+    assert!(status == 0 && out.starts_with(trace), "{out}");
+}
+
+#[test]
+fn run_gives_json() {
+    let folder = folder("a.soar", COUNTER);
+    let report = parsed(&folder, "run a.soar --decisions 3 --json");
+    assert_eq!(report["trace"][0], json!({"depth": 1, "impasse": "no-change", "attribute": "state"}));
+    assert_eq!((&report["trace"][2], &report["output"]), (&json!({"depth": 0, "operator": "count"}), &json!("0")));
+    assert!(report["memory"].as_array().unwrap().contains(&json!(["S1", "|n|", 1, false])));
+    let keys: Vec<_> =
+        parsed(&folder, "run a.soar --decisions 3 --json --quiet").as_object().unwrap().keys().cloned().collect();
+    assert_eq!(keys, ["decisions", "halted", "run_seconds", "load_seconds", "firings", "chunks"]);
+}
+
+#[test]
+fn the_exit_status_says_whose_fault_it_is() {
+    let folder = folder("bad.soar", "sp {bad (state <s> ^a) --> (<t> ^b 1)}");
+    fs::write(folder.path().join("grow.soar"), "sp {grow (state <s> ^type <t>) --> (<s> ^type <a> <b>)}").unwrap();
+    for (arguments, status, message) in [
+        ("check hunter", 0, ""),
+        ("check bad.soar", 1, "bad.soar:1:33: in rule `bad`"),
+        ("run missing.soar", 1, "cannot read missing.soar"),
+        ("run grow.soar --max-memory 1", 1, "the busiest rule is `grow`"),
+        ("play tank", 1, "did you mean `tanks`?"),
+        ("play tanks --with huntre", 1, "did you mean `hunter`?"),
+        ("play tanks --count 0", 2, "--count"),
+        ("fly", 2, "Usage"),
+    ] {
+        let (found, _, errors) = tercel(&folder, arguments);
+        assert!(found == status && errors.contains(message), "{arguments}: {found} {errors}");
+    }
+}
+
+#[test]
+fn play_reports_agents_operators_and_events() {
+    let folder = tempfile::tempdir().unwrap();
+    let report = parsed(&folder, "play tanks --with hunter --with sentry --count 6 --ticks 200 --json");
+    let agents = report["agents"].as_array().unwrap();
+    assert_eq!((agents.len(), &agents[4]["name"], &agents[3]["knowledge"]), (6, &json!("blue-2"), &json!("sentry")));
+    assert!(agents[0]["operators"]["patrol/advance"].as_u64() > Some(0));
+    assert!(
+        report["events"].as_array().unwrap().iter().any(|event| event["event"].as_str().unwrap().starts_with("hit "))
+    );
+    assert!(tercel(&folder, "play eaters --ticks 2 --watch").1.contains("tick 2"));
+    assert!(tercel(&folder, "list").1.contains("forager"));
+}
+
+#[test]
+fn a_scenario_file_is_played_or_its_mistake_is_placed() {
+    let good = "(\n  players: [\"grazer\"],\n  ticks: 50,\n  game: Eaters(map: [\"..*\", \".#.\"]),\n)";
+    assert_eq!(
+        parsed(&folder("s.ron", &good.replace(' ', "\u{a0}")), "play s.ron --json")["ticks"]
+            .as_u64()
+            .map(|ticks| ticks < 50),
+        Some(true)
+    );
+    for (from, to, message) in [
+        ("ticks", "tiks", "s.ron:3:3"),
+        ("ticks", "tiks", "did you mean `ticks`?"),
+        ("\".#.\"", "\".#\"", "row 2 of the map has 2 cells"),
+        ("..*", "..H", "row 1 of the map has `H` in column 3"),
+        ("\"grazer\"", "“grazer”", "curly quote"),
+        ("ticks", "version: 9, ticks", "version 9"),
+    ] {
+        let (status, _, errors) = tercel(&folder("s.ron", &good.replace(from, to)), "play s.ron");
+        assert!(status == 1 && errors.contains(message), "{errors}");
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_an_endless_run_quietly() {
+    let folder = folder("a.soar", COUNTER);
+    let mut child = command(&folder, "run a.soar").spawn().unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_ends_an_endless_run_with_a_summary() {
+    let folder = folder("a.soar", COUNTER);
+    let mut child = command(&folder, "run a.soar").spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    lines.nth(5).unwrap();
+    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+    assert!(lines.last().unwrap().starts_with("Cancelled after"));
+    assert!(child.wait().unwrap().success());
+}
