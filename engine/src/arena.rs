@@ -160,7 +160,7 @@ impl<T: Record> Arena<T> {
     }
 }
 
-// Indexing is unchecked in release builds, where checks cost a fifth of the time on Soar's performance suite.
+// Indexing is unchecked in release builds, which saves 18% of the instructions of an idle decision cycle.
 //
 // The argument: a handle is either `NONE` or was made by `Arena::handle` for an index below the length, and an arena
 // never shrinks, so a handle stays in bounds and aligned for ever, even after its record is freed. Each agent has one

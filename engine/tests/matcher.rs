@@ -216,7 +216,7 @@ fn check(seed: u64) -> usize {
     let mut before = (BTreeSet::new(), BTreeSet::new());
     let mut total = 0;
     for tick in 0..10 {
-        for _ in 0..=if tick == 0 { 30 } else { inventor.random.below(6) } {
+        for _ in 0..=if tick == 0 { 45 } else { inventor.random.below(6) } {
             let node = inventor.random.below(NODES as u64) as usize;
             match inventor.random.below(10) {
                 0 => nodes[node] ^= true,

@@ -69,9 +69,13 @@ impl Loader {
     }
 
     fn source(&self, source: Source) -> Result<Loaded, LoadError> {
+        let name = source.name().to_owned();
         let mut session = Session::new(&self.functions);
         session.source(source);
         let (program, seed, mut report) = session.finish();
+        if program.rules.is_empty() && !report.has_errors() {
+            report.add(Diagnostic::warning(format!("{name} has no rules")));
+        }
         if !report.has_errors() {
             match KnowledgeBase::with_functions(program, self.functions.clone()) {
                 Ok(knowledge) => return Ok(Loaded { knowledge, warnings: report.diagnostics, seed }),

@@ -248,3 +248,13 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_rule_may_stop_soar_by_command() {
+    for command in ["|stop-soar --self|", "stop-soar", "soar stop", "|soar stop|", "ss"] {
+        let loaded = load(&format!("sp {{stop {TOP} --> (cmd {command})}}")).unwrap();
+        let stop = Agent::new(&loaded.knowledge, 1).run(5, &mut ());
+        assert!(matches!(stop, Stop::Interrupted(_)), "{command}: {stop:?}");
+    }
+    assert!(load(&format!("sp {{reset {TOP} --> (cmd |soar init|)}}")).is_err());
+}

@@ -50,3 +50,7 @@ pub fn run(text: &str, decisions: u64) -> (Agent, Transcript, Stop) {
     let stop = agent.run(decisions, &mut transcript);
     (agent, transcript, stop)
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/embedding.md")]
+struct EmbeddingExamples;

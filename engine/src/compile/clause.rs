@@ -70,6 +70,7 @@ impl Triple {
     }
 }
 
+#[expect(clippy::large_enum_variant, reason = "nearly every clause is the large variant")]
 pub(super) enum Clause {
     Present(Triple),
     Absent(Vec<Clause>),

@@ -5,7 +5,12 @@ use tercel_engine::{
     program::{Action, Call, Constant, Expression, Preference, Term},
 };
 
-use super::{Fault, commands::only_displays, lexer::Token, parser::Parser};
+use super::{
+    Fault,
+    commands::{only_displays, stops},
+    lexer::Token,
+    parser::Parser,
+};
 use crate::diagnostic::{brief, closest};
 
 /// Functions that Soar has and we do not, unless the host provides them, with the reason.
@@ -141,10 +146,10 @@ impl Parser<'_> {
             }
             arguments.push(self.expression()?);
         }
-        self.resolve(Call { function, arguments, position }, offset)
+        self.resolve(Call { function, arguments, position }, offset, wants_value)
     }
 
-    fn resolve(&mut self, mut call: Call, offset: usize) -> Result<Option<Call>, Fault> {
+    fn resolve(&mut self, mut call: Call, offset: usize, wants_value: bool) -> Result<Option<Call>, Fault> {
         let name = call.function.as_str();
         let known = || self.functions.names().chain(builtin_functions().map(|name| -> &str { name }));
         let command = call.arguments.first().and_then(term);
@@ -158,7 +163,14 @@ impl Parser<'_> {
         if known().any(|known| known == name) {
             return Ok(Some(call));
         }
-        if name == "cmd" && matches!(command, Some(Term::Constant(Constant::Text(command))) if only_displays(command)) {
+        // `cmd` joins its arguments into one command line, so a single string may hold several words.
+        let line: Vec<&str> = (call.arguments.iter().map_while(term))
+            .map_while(|term| if let Term::Constant(Constant::Text(text)) = term { Some(text) } else { None })
+            .flat_map(|text| text.split_whitespace())
+            .collect();
+        if name == "cmd" && !wants_value && stops(&line) {
+            return Ok(Some(Call { function: "interrupt".into(), arguments: Vec::new(), ..call }));
+        } else if name == "cmd" && line.first().is_some_and(|command| only_displays(command)) {
             self.warnings
                 .push(Fault::new(offset, "a rule cannot run commands; this one would only display, and gives no text"));
             return Ok(None);

@@ -138,3 +138,12 @@ pub(super) fn complete(
 pub(super) fn only_displays(name: &str) -> bool {
     expand(name).is_ok_and(|words| DISPLAY.contains(&words))
 }
+
+/// Whether a command line is `soar stop`, under any of its names.
+pub(super) fn stops(line: &[&str]) -> bool {
+    match line {
+        ["soar", "stop", ..] => true,
+        [name, ..] => expand(name).is_ok_and(|words| words == "soar stop"),
+        [] => false,
+    }
+}

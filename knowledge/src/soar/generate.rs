@@ -1,5 +1,6 @@
 //! `gp`: one rule for each combination of the values listed in square brackets.
 
+use std::iter::once;
 use std::ops::Range;
 
 use super::{Fault, script::significant};
@@ -40,7 +41,7 @@ impl<'a> Template<'a> {
             in_bars ^= character == '|';
             match (&mut list, character) {
                 (None, '[') => {
-                    choices.push(vec![start..at]);
+                    choices.push(Vec::from_iter(once(start..at)));
                     (start, list) = (after_last, Some((at, Vec::new())));
                 }
                 (None, ']') | (Some(_), '[') => return Err(Fault::new(at, format!("this {character} has no partner"))),
@@ -56,7 +57,7 @@ impl<'a> Template<'a> {
                 _ => {}
             }
         }
-        choices.push(vec![start..text.len()]);
+        choices.push(Vec::from_iter(once(start..text.len())));
         list.map_or(Ok(Self { text, choices }), |(open, _)| Err(Fault::new(open, "this [ is never closed")))
     }
 

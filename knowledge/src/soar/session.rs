@@ -181,9 +181,13 @@ impl<'a> Session<'a> {
             ["popd", ..] => {
                 self.pushed.pop().map(|folder| self.folder = folder).ok_or("`popd` has no `pushd` before it".into())
             }
-            ["alias", "-r" | "--remove", name] => Ok(drop(self.aliases.remove(name))),
+            ["alias", "-r" | "--remove", name] => {
+                self.aliases.remove(name);
+                Ok(())
+            }
             ["alias", name, ref meaning @ ..] if !meaning.is_empty() => {
-                Ok(drop(self.aliases.insert(name.to_owned(), meaning.iter().map(|word| (*word).to_owned()).collect())))
+                self.aliases.insert(name.to_owned(), meaning.iter().map(|word| (*word).to_owned()).collect());
+                Ok(())
             }
             ["run", ..] if self.configuration.settings.learning != Learning::Never => {
                 Err("`run` while loading would learn chunks, and chunking is not supported".into())
