@@ -13,4 +13,6 @@ pub use tercel_api::{
     Event, Events, Game, Glyph, Notice, Picture, PlayerCountError, Session, SideBySide, Standing, Summary,
 };
 pub use tercel_engine::*;
-pub use tercel_knowledge::{Builtin, Diagnostic, LoadError, Loaded, Loader, Severity, builtins};
+pub use tercel_knowledge::{
+    Builtin, Diagnostic, LoadError, Loaded, Loader, Severity, Verdict, Verdicts, builtins, soar_text,
+};

@@ -5,6 +5,7 @@ use std::fmt;
 use crate::{
     budget::{Budget, Stop, Until},
     knowledge::KnowledgeBase,
+    lane::Lane,
     link::{Command, Senses, Status},
     mind::{Context, Mind},
     observer::Observer,
@@ -63,7 +64,7 @@ impl Agent {
         self.mind.run(&mut Context { knowledge: &self.knowledge.0, observer }, decisions)
     }
 
-    /// Gives `obey` each command that is new since the last call, oldest first.
+    /// Gives `obey` each command that is new since the last call or is [held](Command::is_held), oldest first.
     pub fn take_commands(&mut self, obey: impl FnMut(Command<'_>) -> Status) {
         self.mind.deliver(&self.knowledge.0, obey);
     }
@@ -86,6 +87,13 @@ impl Agent {
     /// The states, from the top down.
     pub fn stack(&self) -> impl DoubleEndedIterator<Item = Frame<'_>> + ExactSizeIterator + Clone {
         self.view().stack()
+    }
+
+    /// What it is doing: a lane for each activity that runs side by side, or one for the stack's operators.
+    pub fn lanes(&self) -> Vec<Lane<'_>> {
+        let mut lanes = Vec::new();
+        self.view().walk_lanes(&mut |lane, is_leaf| lanes.extend(is_leaf.then(|| lane.clone())));
+        lanes
     }
 
     /// All of working memory.

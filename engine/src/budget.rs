@@ -38,7 +38,7 @@ impl Budget {
 /// Fit for one agent of many in a game.
 impl Default for Budget {
     fn default() -> Self {
-        Self { decisions: 15, waves: 1_000, matches: 5_000_000, memory: 16 << 20, goal_depth: 100 }
+        Self { decisions: 100, waves: 1_000, matches: 5_000_000, memory: 16 << 20, goal_depth: 100 }
     }
 }
 
@@ -58,6 +58,8 @@ pub enum Resource {
     GoalDepth,
     /// The program's own [`max_goal_depth`](crate::program::Settings::max_goal_depth).
     MaxGoalDepth,
+    /// The program's own [`max_nil_output_cycles`](crate::program::Settings::max_nil_output_cycles).
+    MaxNilOutputCycles,
 }
 
 /// A rule that something is laid to.
@@ -93,6 +95,7 @@ impl fmt::Display for Overrun {
         let limit = self.limit;
         match self.resource {
             Resource::Decisions => write!(f, "used its {limit} decisions"),
+            Resource::MaxNilOutputCycles => write!(f, "gave no command in {limit} decisions"),
             Resource::Waves => write!(f, "used its {limit} elaboration waves"),
             Resource::Matches => write!(f, "used its {limit} match attempts"),
             Resource::Memory => write!(f, "outgrew its {limit} bytes of memory"),
@@ -158,7 +161,8 @@ impl fmt::Display for Stop {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Until {
-    /// After the first decision cycle that leaves a new command on the output link.
+    /// After the first decision cycle that leaves a new command on the output link. An agent whose top state has
+    /// `^:settles` runs until it has settled instead.
     Output,
     /// When the next decision would only be a state no-change impasse, which is then not made.
     Settled,

@@ -2,13 +2,16 @@
 
 use std::fmt;
 
-use crate::{budget::Culprit, view::Decision};
+use crate::{budget::Culprit, lane::Lane, view::Decision};
 
 /// Listens to an agent as it thinks. Listening changes no decision. `()` hears nothing.
 #[allow(unused_variables)]
 pub trait Observer {
     /// Called after each decision.
     fn decided(&mut self, decision: Decision<'_>) {}
+
+    /// Called when an activity starts on its channels, with the lane that ends in it.
+    fn started(&mut self, lane: &Lane<'_>) {}
 
     /// Whether to call [`wrote`](Self::wrote). If not, the text is never put together.
     fn wants_text(&self) -> bool {

@@ -192,6 +192,9 @@ pub(crate) enum PreferenceKind {
     Worse,
     BinaryIndifferent,
     NumericIndifferent,
+    Rank,
+    Bonus,
+    Multiplier,
     /// Not an author's preference: it keeps the second operator of a binary preference linked and findable.
     Referent,
 }

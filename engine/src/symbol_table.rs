@@ -95,6 +95,7 @@ architecture_words! {
     NON_NUMERIC_COUNT = "non-numeric-count", IO = "io", INPUT_LINK = "input-link", OUTPUT_LINK = "output-link",
     REWARD_LINK = "reward-link", EPMEM = "epmem", SMEM = "smem", COMMAND = "command", RESULT = "result",
     PRESENT_ID = "present-id", STATUS = "status", COMPLETE = "complete", ERROR = "error", NEWLINE = "\n",
+    ACTIVITY = ":activity", RUNNING = ":running", CLAIMS = ":claims", HELD = ":held", SETTLES = ":settles",
 }
 
 /// The constants of a knowledge base.

@@ -93,6 +93,18 @@ impl<'a> Object<'a> {
         self.find(attribute)?.object()
     }
 
+    /// Its running activities, oldest first.
+    pub(crate) fn running(self) -> Vec<Augmentation<'a>> {
+        let running = self.view.mind.memory.present(self.object, word::RUNNING);
+        let mut running: Vec<_> = running.map(|element| self.view.augmentation(element)).collect();
+        running.reverse();
+        running
+    }
+
+    pub(crate) fn is_held(self) -> bool {
+        self.newest(word::HELD).is_some()
+    }
+
     fn find(self, attribute: &str) -> Option<Augmentation<'a>> {
         self.newest(self.view.mind.memory.find_constant(&self.view.knowledge.symbols, Symbol::Text(attribute))?)
     }
@@ -112,6 +124,10 @@ pub struct Augmentation<'a> {
 impl<'a> Augmentation<'a> {
     fn record(self) -> &'a crate::memory::Element {
         &self.view.mind.memory.elements[self.element]
+    }
+
+    pub(crate) fn element(self) -> ElementId {
+        self.element
     }
 
     /// The object that it describes.

@@ -32,5 +32,8 @@ pub fn builtins() -> &'static [Builtin] {
         builtin!("forager", ".soar", "An eater that looks two cells ahead and jumps walls when it pays"),
         builtin!("hunter", ".soar", "A tank that patrols, chases sounds, attacks and recharges, through substates"),
         builtin!("sentry", ".soar", "A tank that stands its ground, turns to noises and fires"),
+        builtin!("tank", ".ron", "A tank that ambushes, dodges and shields, written as operators"),
+        builtin!("guard", ".ron", "A guard who stands his post, engages intruders or rings the alarm, by dual utility"),
+        builtin!("sniper", ".ron", "A sniper who picks a target, waits between shots and flees, by dual utility"),
     ]
 }

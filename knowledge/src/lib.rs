@@ -10,13 +10,19 @@
 //! ```
 
 mod builtin;
+mod cases;
 mod diagnostic;
 mod loader;
+mod operators;
+mod paths;
 mod ron_file;
 mod soar;
 mod source;
+mod written;
 
 pub use builtin::{Builtin, builtins};
+pub use cases::{Verdict, Verdicts};
 pub use diagnostic::{Diagnostic, LoadError, Severity, closest};
 pub use loader::{Loaded, Loader};
+pub use soar::soar_text;
 pub use source::{MAX_FILE_BYTES, Source};

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use tercel_engine::{HostFunctions, KnowledgeBase};
+use tercel_engine::{HostFunctions, KnowledgeBase, Vocabulary};
 
 use crate::{
     builtin::builtins,
-    diagnostic::{Diagnostic, LoadError, closest},
+    diagnostic::{Diagnostic, LoadError, Report, closest},
+    operators::{self, Outline},
     soar::Session,
     source::Source,
 };
@@ -21,12 +22,21 @@ pub struct Loaded {
     pub warnings: Vec<Diagnostic>,
     /// The seed that the program asks for with `srand`.
     pub seed: Option<u64>,
+    pub(crate) outline: Option<Outline>,
+}
+
+impl Loaded {
+    /// An operator file's hierarchy, in Graphviz's language. Soar rules declare none.
+    pub fn graphviz(&self) -> Option<&str> {
+        self.outline.as_ref().map(|outline| &*outline.graphviz)
+    }
 }
 
 /// Loads knowledge. A load gives a whole knowledge base or every error that it found, never a part.
 #[derive(Clone, Debug, Default)]
 pub struct Loader {
     functions: HostFunctions,
+    pub(crate) game: Option<Vocabulary>,
 }
 
 impl Loader {
@@ -38,7 +48,14 @@ impl Loader {
     /// Lets the knowledge call the host's functions.
     #[must_use]
     pub fn functions(self, functions: HostFunctions) -> Self {
-        Self { functions }
+        Self { functions, ..self }
+    }
+
+    /// Checks the knowledge against a game's sensors and commands. A mismatch is an error in an operator file, and a
+    /// warning in Soar rules.
+    #[must_use]
+    pub fn game(self, vocabulary: Vocabulary) -> Self {
+        Self { game: Some(vocabulary), ..self }
     }
 
     /// Loads the built-in knowledge base of this name or, if there is none, the file at this path.
@@ -55,7 +72,7 @@ impl Loader {
         }
     }
 
-    /// Loads a file.
+    /// Loads a file: operators if its name ends in `.ron`, and otherwise Soar rules.
     pub fn file(&self, path: impl AsRef<Path>) -> Result<Loaded, LoadError> {
         let path = path.as_ref();
         let source = Source::read(path)
@@ -69,16 +86,26 @@ impl Loader {
     }
 
     fn source(&self, source: Source) -> Result<Loaded, LoadError> {
-        let name = source.name().to_owned();
         let mut session = Session::new(&self.functions);
-        session.source(source);
-        let (program, seed, mut report) = session.finish();
-        if program.rules.is_empty() && !report.has_errors() {
-            report.add(Diagnostic::warning(format!("{name} has no rules")));
+        let (mut compiled, mut report) = (None, Report::default());
+        let name = source.name().to_owned();
+        if operators::is_operator_file(&name) {
+            let (own, found) = operators::compile(&source, &mut session, self.game.as_ref(), &self.functions);
+            (compiled, report) = (Some(own), found);
+        } else {
+            session.source(source);
         }
+        let declared = compiled.as_ref().and_then(|compiled| compiled.outline.vocabulary.as_ref());
+        let (mut program, seed, found) = session.finish(self.game.as_ref().or(declared));
+        found.diagnostics.into_iter().for_each(|diagnostic| report.add(diagnostic));
+        compiled.iter_mut().for_each(|compiled| compiled.join(&mut program));
         if !report.has_errors() {
+            if program.rules.is_empty() {
+                report.add(Diagnostic::warning(format!("{name} has no rules")));
+            }
+            let outline = compiled.map(|compiled| compiled.outline);
             match KnowledgeBase::with_functions(program, self.functions.clone()) {
-                Ok(knowledge) => return Ok(Loaded { knowledge, warnings: report.diagnostics, seed }),
+                Ok(knowledge) => return Ok(Loaded { knowledge, warnings: report.diagnostics, seed, outline }),
                 Err(errors) => errors.0.into_iter().for_each(|error| report.add(error.into())),
             }
         }

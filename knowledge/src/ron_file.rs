@@ -31,7 +31,7 @@ impl Source {
     }
 
     /// The text with pasted spaces made plain, character for character so that positions hold.
-    fn plain_ron(&self) -> Result<Cow<'_, str>, Diagnostic> {
+    pub(crate) fn plain_ron(&self) -> Result<Cow<'_, str>, Diagnostic> {
         let text = self.text();
         if text.is_ascii() {
             return Ok(text.into());

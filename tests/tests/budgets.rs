@@ -39,7 +39,7 @@ fn spent_waves_pause_an_agent_until_its_next_step() {
 #[test]
 fn spent_decisions_pause_an_agent() {
     let (agent, stop) = step("sp {dither (state <s> ^superstate nil -^operator.name) --> (<s> ^operator.name wait)}");
-    assert_eq!((blame(&stop), agent.decisions()), ((Resource::Decisions, "dither", false), 15));
+    assert_eq!((blame(&stop), agent.decisions()), ((Resource::Decisions, "dither", false), 100));
 }
 
 #[test]

@@ -7,18 +7,27 @@ use std::{
 
 use crate::{
     Failure,
-    terminal::{counted, inert, load},
+    terminal::{counted, inert, load, loader},
 };
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// A built-in name or a file
     knowledge: PathBuf,
+    /// Hold it against this game's sensors and commands
+    #[arg(long, value_name = "NAME")]
+    game: Option<String>,
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
 }
 
 pub(crate) fn check(options: &Options) -> Result<(), Failure> {
-    let loaded = load(&options.knowledge)?;
+    let loaded = load(&loader(options.game.as_deref())?, &options.knowledge)?;
     let rules = counted(loaded.knowledge.program().rules.len() as u64, "rule");
     let warnings = counted(loaded.warnings.len() as u64, "warning");
+    if options.strict && !loaded.warnings.is_empty() {
+        return Err(Failure::input(format_args!("{warnings}, with --strict")));
+    }
     Ok(writeln!(io::stdout(), "{}: {rules}, no errors, {warnings}", inert(&options.knowledge.display().to_string()))?)
 }

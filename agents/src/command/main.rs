@@ -1,11 +1,13 @@
 //! The `tercel` command.
 
 mod check;
+mod compile;
 mod list;
 mod play;
 mod run;
 mod scoreboard;
 mod terminal;
+mod test;
 mod trace;
 mod watch;
 
@@ -36,6 +38,10 @@ enum Command {
     List(list::Options),
     /// Report the errors and warnings in a knowledge base
     Check(check::Options),
+    /// Run an author's cases against a knowledge base, with no game
+    Test(test::Options),
+    /// Print the rules that a knowledge base compiles to, as Soar text
+    Compile(compile::Options),
 }
 
 /// Why a command did not succeed.
@@ -72,6 +78,8 @@ fn main() -> ExitCode {
         Command::Play(options) => play::play(&options),
         Command::List(options) => list::list(&options),
         Command::Check(options) => check::check(&options),
+        Command::Test(options) => test::test(&options),
+        Command::Compile(options) => compile::compile(&options),
     };
     match outcome {
         Ok(()) => return ExitCode::SUCCESS,

@@ -9,7 +9,7 @@ use std::{
 
 use clap::builder::RangedU64ValueParser;
 use tercel::{
-    Game, Session,
+    Game, Loader, Session,
     scenario::{Scenario, WithSession},
 };
 
@@ -64,10 +64,10 @@ struct Match<'a> {
 pub(crate) fn play(options: &Options) -> Result<(), Failure> {
     let scenario = Scenario::load(&options.scenario)?;
     let players = if options.with.is_empty() { &scenario.players } else { &options.with };
-    let mut loaded = HashMap::new();
+    let (loader, mut loaded) = (Loader::new().game(scenario.vocabulary()), HashMap::new());
     for player in players {
         if !loaded.contains_key(player) {
-            loaded.insert(player, load(player)?.knowledge);
+            loaded.insert(player, load(&loader, player)?.knowledge);
         }
     }
     let knowledge: Vec<_> = players

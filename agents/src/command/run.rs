@@ -21,7 +21,7 @@ const SLICE: u64 = 256;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// A .soar file, or the name of a built-in knowledge base
+    /// A .soar or .ron file, or the name of a built-in knowledge base
     file: PathBuf,
     /// Stop after this many decisions [default: run until it halts]
     #[arg(long, value_name = "N")]
@@ -67,7 +67,7 @@ struct Detail {
 
 pub(crate) fn run(options: &Options) -> Result<(), Failure> {
     let started = Instant::now();
-    let loaded = load(&options.file)?;
+    let loaded = load(&tercel::Loader::new(), &options.file)?;
     let mut budget = Budget::GENEROUS;
     (budget.memory, budget.matches, budget.waves) =
         (options.max_memory.saturating_mul(1 << 20), options.max_matches, options.max_waves);

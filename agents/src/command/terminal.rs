@@ -32,10 +32,15 @@ pub(crate) fn inert(text: &str) -> Cow<'_, str> {
 }
 
 /// Loads knowledge and prints its warnings.
-pub(crate) fn load(name: &Path) -> Result<Loaded, Failure> {
-    let loaded = Loader::new().load(name)?;
+pub(crate) fn load(loader: &Loader, name: &Path) -> Result<Loaded, Failure> {
+    let loaded = loader.load(name)?;
     loaded.warnings.iter().for_each(|warning| say(format_args!("{warning}\n")));
     Ok(loaded)
+}
+
+/// A loader that checks against the built-in game of this name, if one is given.
+pub(crate) fn loader(game: Option<&str>) -> Result<Loader, Failure> {
+    Ok(game.map(crate::list::game).transpose()?.into_iter().fold(Loader::new(), Loader::game))
 }
 
 /// A count and its noun.

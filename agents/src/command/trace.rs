@@ -6,7 +6,7 @@ use std::{
 };
 
 use serde::Serialize;
-use tercel::{Change, Culprit, Decision, Observer, Warning};
+use tercel::{Change, Culprit, Decision, Lane, Observer, Warning};
 
 use crate::terminal::{inert, say};
 
@@ -70,6 +70,13 @@ impl Observer for Listener {
                     _ => Step::Wait { depth, wait: true },
                 });
             }
+        }
+    }
+
+    fn started(&mut self, lane: &Lane<'_>) {
+        if let Sink::Printed(printer) = &mut self.sink {
+            printer.fresh_line();
+            printer.print(&format!("           A: {lane}\n"));
         }
     }
 

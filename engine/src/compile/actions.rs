@@ -98,6 +98,9 @@ impl<'a> Compiler<'a> {
                     Preference::Better(_) => PreferenceKind::Better,
                     Preference::Worse(_) => PreferenceKind::Worse,
                     Preference::IndifferentTo(_) => PreferenceKind::BinaryIndifferent,
+                    Preference::Rank(_) => PreferenceKind::Rank,
+                    Preference::Bonus(_) => PreferenceKind::Bonus,
+                    Preference::Multiplier(_) => PreferenceKind::Multiplier,
                 },
             },
         }

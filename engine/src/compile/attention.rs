@@ -178,7 +178,12 @@ impl Flow {
                     referent.iter().for_each(|referent| drop(self.sites(rule, referent, bound)));
                     self.changed |=
                         as_attribute.into_iter().fold(false, |grew, site| self.attributes.insert(site) | grew);
-                    let attribute = if let Formula::Constant(attribute) = attribute { Some(*attribute) } else { None };
+                    let attribute = match *attribute {
+                        // Rules meet an activity again once it has been picked.
+                        Formula::Constant(word::ACTIVITY) => Some(word::RUNNING),
+                        Formula::Constant(attribute) => Some(attribute),
+                        _ => None,
+                    };
                     objects.into_iter().for_each(|object| self.store(object, attribute, &values));
                 }
             }
@@ -191,9 +196,11 @@ impl Flow {
             Formula::Bound(place) => bound(*place),
             Formula::New { number, .. } => [Site::Made(rule, *number)].into(),
             Formula::Call(function, arguments) => {
-                self.paths[0].whole |= function.reads_memory();
                 // `ifeq` passes an argument on.
-                arguments.iter().flat_map(|argument| self.sites(rule, argument, bound)).collect()
+                let sites: Sites = arguments.iter().flat_map(|argument| self.sites(rule, argument, bound)).collect();
+                let is_clear = function.is_shallow() && sites.iter().all(|site| matches!(site, Site::Made(..)));
+                self.paths[0].whole |= function.reads_memory() && !is_clear;
+                sites
             }
         }
     }

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod control;
+mod curves;
 mod host;
 mod navigation;
 mod objects;
@@ -54,7 +55,7 @@ const fn builtin(
 }
 
 fn builtins() -> impl Iterator<Item = &'static Builtin> {
-    [arithmetic::ALL, text::ALL, objects::ALL, navigation::ALL, control::ALL].into_iter().flatten()
+    [arithmetic::ALL, text::ALL, objects::ALL, navigation::ALL, control::ALL, curves::ALL].into_iter().flatten()
 }
 
 /// The names of the built-in functions.
@@ -107,6 +108,11 @@ impl Function {
 
     pub(crate) fn reads_memory(&self) -> bool {
         matches!(self, Self::Builtin(Builtin { usage: Use::Survey, .. }))
+    }
+
+    /// Whether it reads only the objects that it is given, and not those that they lead to.
+    pub(crate) fn is_shallow(&self) -> bool {
+        matches!(self, Self::Builtin(Builtin { name: "size", .. }))
     }
 
     pub(crate) fn name(self, host: &HostFunctions) -> &str {

@@ -38,6 +38,11 @@ impl<'a> Command<'a> {
     pub fn get(self, parameter: &str) -> Option<Symbol<'a>> {
         self.parameters()?.get(parameter)
     }
+
+    /// Whether it has `^:held`, and so is given again in every tick until it is released.
+    pub fn is_held(self) -> bool {
+        self.parameters().is_some_and(Object::is_held)
+    }
 }
 
 /// The host's answer to a command, which the agent senses as the command's `^status`.
@@ -69,8 +74,9 @@ impl Mind {
         commands.extend(self.new_commands());
         commands.sort_unstable_by_key(|&command| self.memory.elements[command].timetag);
         for command in commands.drain(..) {
-            self.memory.elements[command].flags |= ElementFlags::DELIVERED;
-            let status = obey(Command(View::new(knowledge, self).augmentation(command)));
+            let offered = Command(View::new(knowledge, self).augmentation(command));
+            let (is_held, status) = (offered.is_held(), obey(offered));
+            self.memory.elements[command].flags.set(ElementFlags::DELIVERED, !is_held);
             self.set_status(command, status);
         }
         self.scratch.elements = commands;

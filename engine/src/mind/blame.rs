@@ -68,6 +68,7 @@ impl Mind {
     pub(super) fn overrun(&self, knowledge: &Knowledge, resource: Resource) -> Overrun {
         let (limit, busiest) = match resource {
             Resource::Decisions => (self.budget.decisions.into(), None),
+            Resource::MaxNilOutputCycles => (knowledge.program.settings.max_nil_output_cycles.into(), None),
             Resource::Waves => (self.budget.waves.into(), None),
             Resource::Matches => (self.budget.matches, commonest(self.matcher.owners(&knowledge.network))),
             Resource::Memory => (self.matcher.room as u64, self.greediest(knowledge)),

@@ -9,6 +9,7 @@ use crate::{
     matcher::Loss,
     memory::{Element, ElementFlags, ElementId, Level, ObjectId, Origin},
     plan::PreferenceKind,
+    symbol_table::word,
 };
 
 impl Mind {
@@ -22,7 +23,9 @@ impl Mind {
             let record = &mut self.memory.elements[element];
             record.flags -= ElementFlags::CHANGED;
             let first = PreferenceId::from_raw(record.first_preference);
-            if first.is_none() {
+            if record.attribute == word::ACTIVITY {
+                self.note_activity_change(element);
+            } else if first.is_none() {
                 self.remove_element(element);
             } else if self.supports.preferences[first].kind == PreferenceKind::Acceptable {
                 record.cause = first.raw();

@@ -5,6 +5,7 @@ use crate::{
     budget::{Resource, Stop, Until},
     knowledge::Knowledge,
     memory::TOP,
+    symbol_table::word,
     view::{Decision, View},
 };
 
@@ -41,16 +42,19 @@ impl Mind {
     }
 
     /// Runs whole cycles. An interrupt stops it at the end of the cycle, so that its commands are not lost.
-    pub(crate) fn step(&mut self, cx: &mut Context, until: Until) -> Stop {
-        let (mut decisions, mut waves) = (self.budget.decisions, self.budget.waves);
+    pub(crate) fn step(&mut self, cx: &mut Context, mut until: Until) -> Stop {
+        let (mut decisions, mut waves) = (0, self.budget.waves);
         let mut settled = false;
         self.begin(cx.knowledge);
         while self.end.is_none() {
             let phase = self.phase;
             if phase == Phase::Decide {
+                if until == Until::Output && self.memory.present(self.goal(TOP).state, word::SETTLES).next().is_some() {
+                    until = Until::Settled;
+                }
                 let outcome = self.decision_phase(cx, until == Until::Settled);
                 settled = outcome == Outcome::Waited && self.is_idle();
-                decisions = decisions.saturating_sub(1);
+                decisions += 1;
             } else if !self.other_phase(cx, &mut waves) {
                 return Stop::Paused(self.overrun(cx.knowledge, Resource::Waves));
             } else if phase != Phase::Output {
@@ -60,8 +64,10 @@ impl Mind {
                 return Stop::Output;
             } else if settled {
                 return Stop::Settled;
-            } else if decisions == 0 {
+            } else if decisions >= self.budget.decisions {
                 return Stop::Paused(self.overrun(cx.knowledge, Resource::Decisions));
+            } else if until == Until::Output && decisions >= cx.knowledge.program.settings.max_nil_output_cycles {
+                return Stop::Paused(self.overrun(cx.knowledge, Resource::MaxNilOutputCycles));
             }
         }
         self.ending()
@@ -142,6 +148,9 @@ impl Mind {
             self.registers.decisions += 1;
             self.parameters.reduce(&settings.exploration);
             cx.observer.decided(Decision::new(View::new(cx.knowledge, self), outcome));
+        }
+        if !self.changed_activities.is_empty() {
+            self.decide_activities(cx);
         }
         if outcome == Outcome::NewState {
             self.check_memory(cx.knowledge);

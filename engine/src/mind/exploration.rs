@@ -38,6 +38,10 @@ impl Parameters {
 impl Mind {
     /// Returns an index into the ballot's candidates.
     pub(super) fn draw(&mut self, settings: &Exploration, ballot: &mut Ballot) -> usize {
+        if ballot.candidates.iter().any(|candidate| candidate.has_utility()) {
+            self.fill_weights(ballot, settings.utility_cutoff);
+            return draw_by_weight(&ballot.weights, &mut self.registers.random);
+        }
         let Ballot { candidates, weights, .. } = ballot;
         weights.clear();
         weights.extend(candidates.iter().map(|candidate| {

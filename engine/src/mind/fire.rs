@@ -11,6 +11,7 @@ use crate::{
     memory::{Element, ElementId, Level, ObjectId, Origin, SlotFlags, TOP, object_of, value_of},
     plan::{Formula, Instruction, Place, PreferenceKind, RulePlan},
     program::Support,
+    symbol_table::word,
     value::Value,
 };
 
@@ -134,7 +135,7 @@ impl Mind {
             Some(referent) => Some(self.evaluate(cx, firing, referent, level)?),
             None => None,
         };
-        let is_operator = self.is_operator_slot(object, attribute);
+        let is_operator = self.is_operator_slot(object, attribute) || attribute == word::ACTIVITY;
         if !is_operator && !matches!(kind, PreferenceKind::Acceptable | PreferenceKind::Reject) {
             return cx.warn(
                 firing.rule,
@@ -151,11 +152,20 @@ impl Mind {
             self.scratch.rejected.push(self.memory.find_value(slot, value)?);
             return None;
         }
-        let number = referent.filter(|_| kind == PreferenceKind::BinaryIndifferent);
-        let number = number.and_then(|referent| self.memory.symbol(&cx.knowledge.symbols, referent).as_number());
-        if number.is_some() {
-            kind = PreferenceKind::NumericIndifferent;
-        }
+        let number = referent.filter(|_| !matches!(kind, PreferenceKind::Better | PreferenceKind::Worse));
+        let number = number.map(|referent| self.memory.symbol(&cx.knowledge.symbols, referent));
+        let number = match (number.map(|symbol| symbol.as_number().ok_or(symbol)), kind) {
+            (Some(Ok(number)), PreferenceKind::BinaryIndifferent) => {
+                kind = PreferenceKind::NumericIndifferent;
+                Some(number)
+            }
+            (None, _) | (_, PreferenceKind::BinaryIndifferent) => None,
+            (Some(Ok(number)), _) => Some(number),
+            (Some(Err(symbol)), _) => {
+                return cx
+                    .warn(firing.rule, format!("`{symbol}` is not a number, so a utility preference was dropped"));
+            }
+        };
         self.prefer(firing, object, attribute, value, kind);
         firing.has_result |= level < firing.level;
         match (number, referent) {

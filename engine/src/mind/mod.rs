@@ -1,5 +1,6 @@
 //! One agent's state, and the decision cycle that works on it.
 
+mod activities;
 mod backtrace;
 mod blame;
 mod commit;
@@ -14,6 +15,7 @@ mod preferences;
 mod selection;
 mod sharing;
 mod support;
+mod utility;
 mod waves;
 
 pub use goals::Impasse;
@@ -77,6 +79,8 @@ pub(crate) struct Mind {
     /// Ordinary elements, and proposals, whose preferences have changed.
     changed: Vec<ElementId>,
     changed_proposals: Vec<ElementId>,
+    /// The objects whose preferences for activities have changed since the last decision. Each is held.
+    changed_activities: Vec<ObjectId>,
     /// Whether any operator was ever prohibited.
     has_prohibited: bool,
     /// Retractions that were waiting at states that have gone.
@@ -112,6 +116,7 @@ impl Mind {
             highest_change: 0,
             changed: Vec::new(),
             changed_proposals: Vec::new(),
+            changed_activities: Vec::new(),
             has_prohibited: false,
             abandoned: Vec::new(),
             phase: cycle::Phase::Input,

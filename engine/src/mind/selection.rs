@@ -6,7 +6,7 @@ use super::{
     support::{Preference, PreferenceId},
 };
 use crate::{
-    memory::{ElementFlags, ElementId, Level},
+    memory::{ElementFlags, ElementId, Level, SlotId},
     plan::PreferenceKind::{self, *},
 };
 
@@ -20,6 +20,15 @@ pub(super) struct Candidate {
 impl Candidate {
     pub(super) fn has(self, kind: PreferenceKind) -> bool {
         self.kinds & 1 << kind as u16 != 0
+    }
+
+    pub(super) fn has_utility(self) -> bool {
+        self.has(Rank) || self.has(Bonus) || self.has(Multiplier)
+    }
+
+    /// The kinds of preference that any of them has.
+    pub(super) fn union(candidates: &[Self]) -> Self {
+        Self { proposal: ElementId::NONE, kinds: candidates.iter().fold(0, |kinds, other| kinds | other.kinds) }
     }
 }
 
@@ -40,18 +49,34 @@ impl Mind {
     /// Returns the impasse among the remaining candidates. If there is none, any one of them may be selected.
     #[inline]
     pub(super) fn filter_candidates(&mut self, level: Level, ballot: &mut Ballot) -> Option<Impasse> {
-        ballot.candidates.clear();
-        ballot.reasons.clear();
-        let mut all = Candidate { proposal: ElementId::NONE, kinds: 0 };
-        for proposal in self.memory.filed(self.goal(level).proposals) {
-            let kinds = self.preferences_of(proposal).fold(0, |kinds, (_, record)| kinds | 1 << record.kind as u16);
-            ballot.candidates.push(Candidate { proposal, kinds });
-            all.kinds |= kinds;
-        }
+        self.gather_candidates(self.goal(level).proposals, ballot);
+        let all = Candidate::union(&ballot.candidates);
         if all.kinds == 1 << Acceptable as u16 && ballot.candidates.len() == 1 {
             return None;
         }
         ballot.candidates.reverse();
+        if let Some(impasse) = self.filter_symbolically(all, ballot) {
+            return Some(impasse);
+        } else if all.has_utility() && !all.has(Require) {
+            self.screen(&mut ballot.candidates);
+        }
+        (ballot.candidates.len() > 1 && !self.are_indifferent(&ballot.candidates)).then_some(Impasse::Tie)
+    }
+
+    /// Starts a ballot with everything in a slot that has a preference, newest first.
+    #[inline(always)]
+    pub(super) fn gather_candidates(&self, slot: SlotId, ballot: &mut Ballot) {
+        ballot.candidates.clear();
+        ballot.reasons.clear();
+        for proposal in self.memory.filed(slot) {
+            let kinds = self.preferences_of(proposal).fold(0, |kinds, (_, record)| kinds | 1 << record.kind as u16);
+            ballot.candidates.push(Candidate { proposal, kinds });
+        }
+    }
+
+    /// Soar's filters, from require down to worst. `all` is the candidates' union.
+    #[inline(always)]
+    pub(super) fn filter_symbolically(&mut self, all: Candidate, ballot: &mut Ballot) -> Option<Impasse> {
         if all.has(Require) {
             ballot.candidates.retain(|candidate| candidate.has(Require));
             let fails = ballot.candidates.len() > 1 || ballot.candidates[0].has(Prohibit);
@@ -74,7 +99,7 @@ impl Mind {
         if ballot.candidates.len() > 1 && all.has(Worst) {
             self.keep_if_any(ballot, Worst, false);
         }
-        (ballot.candidates.len() > 1 && !self.are_indifferent(&ballot.candidates)).then_some(Impasse::Tie)
+        None
     }
 
     #[inline(always)]
@@ -158,8 +183,9 @@ impl Mind {
 
     /// Whether each candidate is indifferent outright, or to each of the others.
     fn are_indifferent(&self, candidates: &[Candidate]) -> bool {
-        let pairwise =
-            candidates.iter().filter(|candidate| !candidate.has(Indifferent) && !candidate.has(NumericIndifferent));
+        let pairwise = candidates.iter().filter(|candidate| {
+            !(candidate.has(Indifferent) || candidate.has(NumericIndifferent) || candidate.has_utility())
+        });
         pairwise.into_iter().all(|one| {
             candidates.iter().filter(|other| other.proposal != one.proposal).all(|other| {
                 self.comparisons(one.proposal).any(|(_, kind, first, second)| {
@@ -171,7 +197,9 @@ impl Mind {
 
     /// Adds the reasons for having drawn `winner` from several indifferent candidates.
     pub(super) fn explain_draw(&self, winner: Candidate, ballot: &mut Ballot) {
-        let numeric = self.preferences_of(winner.proposal).filter(|(_, record)| record.kind == NumericIndifferent);
+        let numeric = self
+            .preferences_of(winner.proposal)
+            .filter(|(_, record)| matches!(record.kind, NumericIndifferent | Rank | Bonus | Multiplier));
         ballot.reasons.extend(numeric.map(|(preference, _)| preference));
         let is_numeric = |proposal| self.preferences_of(proposal).any(|(_, record)| record.kind == NumericIndifferent);
         let binary = self.comparisons(winner.proposal).filter(|&(_, kind, first, second)| {

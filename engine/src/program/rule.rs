@@ -188,7 +188,7 @@ pub enum Action {
     Call(Call),
 }
 
-/// What a preference says. All but the first two are for operators only.
+/// What a preference says. All but the first two are for operators and activities only.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Preference {
@@ -212,13 +212,20 @@ pub enum Preference {
     Worse(Expression),
     /// `= other`: numeric-indifferent if the other is a number, else binary-indifferent.
     IndifferentTo(Expression),
+    /// `:rank number`: a minimum for its rank.
+    Rank(Expression),
+    /// `:bonus number`: added to its weight.
+    Bonus(Expression),
+    /// `:multiplier number`: applied to its weight.
+    Multiplier(Expression),
 }
 
 impl Preference {
-    /// The second operand of a binary preference.
+    /// The second operand of a binary preference, or the number of a utility preference.
     pub fn referent(&self) -> Option<&Expression> {
         match self {
             Self::Better(referent) | Self::Worse(referent) | Self::IndifferentTo(referent) => Some(referent),
+            Self::Rank(number) | Self::Bonus(number) | Self::Multiplier(number) => Some(number),
             _ => None,
         }
     }

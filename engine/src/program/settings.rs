@@ -12,6 +12,8 @@ pub struct Settings {
     pub max_elaborations: u32,
     /// A no-change impasse below this many states stops the agent.
     pub max_goal_depth: u16,
+    /// A step that runs [until output](crate::Until::Output) pauses after this many decisions without any.
+    pub max_nil_output_cycles: u32,
     /// Whether the agent waits instead of making a state no-change impasse.
     pub wait_on_state_no_change: bool,
     /// How one of several indifferent operators is chosen.
@@ -29,6 +31,7 @@ impl Default for Settings {
         Self {
             max_elaborations: 100,
             max_goal_depth: 100,
+            max_nil_output_cycles: 15,
             wait_on_state_no_change: false,
             exploration: Exploration::default(),
             learning: Learning::Never,
@@ -68,6 +71,8 @@ pub struct Exploration {
     pub temperature_reduction: Option<Reduction>,
     /// Whether an operator's numeric preferences are averaged instead of summed.
     pub average: bool,
+    /// From 0 to 1. A draw by dual utility leaves out weights below this fraction of the best.
+    pub utility_cutoff: f64,
 }
 
 impl Default for Exploration {
@@ -79,6 +84,7 @@ impl Default for Exploration {
             epsilon_reduction: None,
             temperature_reduction: None,
             average: false,
+            utility_cutoff: 0.1,
         }
     }
 }

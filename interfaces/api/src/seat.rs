@@ -1,10 +1,8 @@
 //! One player's place at a session: its turn in the loop, and the tally of what it has done.
 
-use std::fmt::Write;
-
 use indexmap::IndexMap;
 use tercel_engine::{
-    Agent, Change, Command, Decision, Frame, Object, Observer, Status, Stop, Symbol, Vocabulary, Warning,
+    Agent, Change, Command, Decision, Frame, Lane, Object, Observer, Status, Stop, Symbol, Vocabulary, Warning,
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -83,11 +81,12 @@ impl Tally {
         }
     }
 
-    fn count(&mut self, decision: Decision) -> u64 {
-        let hash = decision.stack().filter_map(step_of).fold(0, hash_symbol);
+    fn count<'a>(&mut self, names: impl Iterator<Item = Symbol<'a>> + Clone) -> u64 {
+        let hash = names.clone().fold(0, hash_symbol);
         let is_crowded = self.operators.len() >= MOST_PATHS && !self.operators.contains_key(&hash);
         let entry = self.operators.entry(if is_crowded { 0 } else { hash });
-        entry.or_insert_with(|| (if is_crowded { "(others)".into() } else { path(decision.stack()) }, 0)).1 += 1;
+        let path = || names.map(|name| name.to_string()).collect::<Vec<_>>().join("/");
+        entry.or_insert_with(|| (if is_crowded { "(others)".into() } else { path() }, 0)).1 += 1;
         hash
     }
 }
@@ -97,23 +96,18 @@ fn step_of(frame: Frame<'_>) -> Option<Symbol<'_>> {
     frame.operator_name().or_else(|| frame.operator().map(|_| Symbol::Text("(unnamed)")))
 }
 
-/// The names of the selected operators, from the top down, with slashes between them.
-pub(crate) fn path<'a>(stack: impl Iterator<Item = Frame<'a>>) -> String {
-    let mut path = String::new();
-    for step in stack.filter_map(step_of) {
-        _ = write!(path, "{}{step}", if path.is_empty() { "" } else { "/" });
-    }
-    path
-}
-
 impl Observer for Tally {
     fn decided(&mut self, decision: Decision<'_>) {
         let what = match decision.change() {
-            Change::Operator => self.count(decision),
+            Change::Operator => self.count(decision.stack().filter_map(step_of)),
             Change::Impasse(impasse) => 1 + impasse as u64,
             _ => 0,
         };
         self.digest = hash_number(self.digest ^ decision.frame().depth() as u64, what);
+    }
+
+    fn started(&mut self, lane: &Lane<'_>) {
+        self.digest = hash_number(self.digest, self.count(lane.names()));
     }
 
     fn wants_text(&self) -> bool {

@@ -10,7 +10,7 @@ use tercel_engine::{Agent, AgentId, Budget, KnowledgeBase, Population, Random, V
 
 use crate::{
     game::{Events, Game, Standing},
-    seat::{Seat, Tally, hash_number, path},
+    seat::{Seat, Tally, hash_number},
 };
 
 /// A game and the agents that play it.
@@ -178,9 +178,9 @@ impl<G: Game> Session<G> {
         self.member(player).map(|(agent, _)| agent)
     }
 
-    /// The path of the operators that a player has selected now, such as `attack/fire`.
+    /// The path of the operators that a player has selected now, such as `attack/fire`, with ` + ` between lanes.
     pub fn activity(&self, player: usize) -> Option<String> {
-        self.agent(player).map(|agent| path(agent.stack()))
+        self.agent(player).map(|agent| agent.lanes().iter().map(ToString::to_string).collect::<Vec<_>>().join(" + "))
     }
 
     /// What a player wrote in the last tick, if the session [listens](Self::listen).

@@ -62,7 +62,7 @@ impl Parser<'_> {
             let value = self.expression()?;
             let offset = self.offset;
             let mut preferences = self.preferences()?;
-            if attribute != text("operator") {
+            if attribute != text("operator") && attribute != text(":activity") {
                 preferences = vec![self.plain_preference(&preferences, offset)?];
             }
             actions.extend(preferences.into_iter().map(|preference| {
@@ -80,7 +80,7 @@ impl Parser<'_> {
         if preferences.iter().any(|preference| preference.referent().is_some()) {
             return Err(Fault::new(
                 offset,
-                "only `^operator` can be better than, worse than or indifferent to something",
+                "only `^operator` can be compared with something, or have a rank or a weight",
             ));
         } else if preferences
             .iter()
@@ -93,7 +93,10 @@ impl Parser<'_> {
     }
 
     fn at_preference(&self) -> bool {
-        matches!(self.token, Token::Mark("+" | "-" | "!" | "~" | ">" | "<" | "="))
+        matches!(
+            self.token,
+            Token::Mark("+" | "-" | "!" | "~" | ">" | "<" | "=") | Token::Word(":rank" | ":bonus" | ":multiplier")
+        )
     }
 
     fn preferences(&mut self) -> Result<Vec<Preference>, Fault> {
@@ -106,6 +109,9 @@ impl Parser<'_> {
                 Token::Mark("-") => Preference::Reject,
                 Token::Mark("!") => Preference::Require,
                 Token::Mark("~") => Preference::Prohibit,
+                Token::Word(":rank") => Preference::Rank(self.expression()?),
+                Token::Word(":bonus") => Preference::Bonus(self.expression()?),
+                Token::Word(_) => Preference::Multiplier(self.expression()?),
                 Token::Mark(">") if is_unary => Preference::Best,
                 Token::Mark("<") if is_unary => Preference::Worst,
                 _ if is_unary => Preference::Indifferent,

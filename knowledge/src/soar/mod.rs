@@ -8,12 +8,14 @@ mod generate;
 mod lexer;
 mod missing;
 mod parser;
+mod print;
 mod scoping;
 mod script;
 mod session;
 mod settings;
 
-pub(crate) use session::Session;
+pub use print::soar_text;
+pub(crate) use {parser::parse_rule, print::spell, session::Session};
 
 /// A mistake at a byte offset of the file in hand.
 #[derive(Debug)]

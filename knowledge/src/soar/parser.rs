@@ -63,6 +63,16 @@ pub(super) fn parse(
     parsed
 }
 
+/// Reads a rule that a compiler wrote, which needs none of the allowances made for Soar's habits.
+pub(crate) fn parse_rule(
+    text: &str,
+    locate: &dyn Fn(usize) -> Position,
+    functions: &HostFunctions,
+) -> Result<Rule, Vec<Diagnostic>> {
+    let mut diagnostics = Vec::new();
+    parse(text, locate, functions, &mut diagnostics).map(|parsed| parsed.rule).ok_or(diagnostics)
+}
+
 impl<'a> Parser<'a> {
     pub(super) fn advance(&mut self) -> Result<Token<'a>, Fault> {
         let (next, offset) = self.lexer.next()?;

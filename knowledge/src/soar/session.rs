@@ -8,7 +8,7 @@ use std::{
 
 use foldhash::HashMap;
 use tercel_engine::{
-    HostFunctions, check_rule,
+    HostFunctions, Vocabulary, check_rule,
     program::{Learning, Position, Program},
 };
 
@@ -25,6 +25,7 @@ use super::{
 };
 use crate::{
     diagnostic::{Diagnostic, Report, Severity, brief},
+    paths,
     source::Source,
 };
 
@@ -78,11 +79,13 @@ impl<'a> Session<'a> {
     }
 
     /// The program, the seed that it asks for, and what was wrong with it.
-    pub(crate) fn finish(mut self) -> (Program, Option<u64>, Report) {
+    pub(crate) fn finish(mut self, game: Option<&Vocabulary>) -> (Program, Option<u64>, Report) {
         let mut program =
             Program::new(std::mem::take(&mut self.rules).into_values().map(|(parsed, _)| parsed.rule).collect());
         let refusals: Vec<_> = self.modules.refusals(&program.rules).collect();
         refusals.into_iter().for_each(|refusal| self.note(refusal));
+        let findings = game.map(|game| paths::check(&program.rules, game));
+        findings.into_iter().flatten().for_each(|finding| self.note(finding));
         let seed = self.configuration.seed;
         program.settings = self.configuration.finish();
         (program, seed, self.report)

@@ -45,6 +45,10 @@ fn number<T: FromStr>(word: &str, accept: impl Fn(&T) -> bool, wanted: &str) -> 
     word.parse().ok().filter(accept).ok_or_else(|| format!("expected {wanted}, but found `{}`", brief(word)))
 }
 
+fn fraction(word: &str) -> Result<f64, String> {
+    number(word, |value: &f64| (0.0..=1.0).contains(value), "a number from 0 to 1")
+}
+
 /// A limit too high for its type is as good as none.
 fn limit<T: TryFrom<u64>>(word: &str, highest: T) -> Result<T, String> {
     Ok(number(word, |&limit: &u64| limit > 0, "a whole number above 0")?.try_into().unwrap_or(highest))
@@ -89,6 +93,7 @@ impl Configuration {
         match (complete(name, NAMES.iter().copied(), "setting")?, values) {
             ("max-elaborations", [value]) => self.settings.max_elaborations = limit(value, u32::MAX)?,
             ("max-goal-depth", [value]) => self.settings.max_goal_depth = limit(value, u16::MAX)?,
+            ("max-nil-output-cycles", [value]) => self.settings.max_nil_output_cycles = limit(value, u32::MAX)?,
             ("max-gp", [value]) => self.max_generated = number(value, |_| true, "a whole number")?,
             ("wait-snc", [value]) => self.settings.wait_on_state_no_change = switch(value)?,
             ("tcl", [value]) if switch(value)? => return Err("Tcl is not supported".into()),
@@ -165,6 +170,7 @@ impl Configuration {
             "select",
             "set-random-seed",
             "srand",
+            "utility-cutoff",
         ];
         let Some((name, values)) = words.split_first() else { return Ok(()) };
         match (complete(name, NAMES.iter().copied(), "`decide` command")?, values) {
@@ -173,6 +179,7 @@ impl Configuration {
             ("numeric-indifferent-mode", ["--sum" | "-s"]) => self.settings.exploration.average = false,
             ("numeric-indifferent-mode", [_, ..]) => return Err("expected `--sum` or `--avg`".into()),
             ("srand" | "set-random-seed", [seed, ..]) => self.seed = Some(number(seed, |_| true, "a whole number")?),
+            ("utility-cutoff", [value]) => self.settings.exploration.utility_cutoff = fraction(value)?,
             ("select", [_, ..]) => return Err("`decide select`, which forces an operator, is not supported".into()),
             _ => {}
         }
@@ -186,7 +193,7 @@ impl Configuration {
             "temperature" => Ok(1),
             _ => Err(format!("expected `epsilon` or `temperature`, but found `{}`", brief(name))),
         };
-        let fraction = |word| number(word, |value: &f64| (0.0..=1.0).contains(value), "a number from 0 to 1");
+
         let positive = |word| number(word, |value: &f64| value.is_finite() && *value > 0.0, "a number above 0");
         match *words {
             [] | ["--stats" | "-s" | "--epsilon" | "-e" | "--temperature" | "-t" | "--auto-reduce" | "-a"] => {}

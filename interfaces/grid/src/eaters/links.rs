@@ -27,6 +27,7 @@ pub(super) fn vocabulary() -> Vocabulary {
     Vocabulary::new("eaters")
         .sensors([
             ("eater", Kind::object(eater)),
+            ("clock", Kind::Integer),
             ("my-location", Kind::object(cell.into_iter().chain(Direction::NAMES.map(|name| (name, Kind::Same))))),
         ])
         .commands(["move", "jump"].map(|name| (name, Kind::object([("direction", direction())]))))
@@ -39,7 +40,7 @@ pub(super) fn sense(game: &Eaters, player: usize, senses: &mut Senses) {
     let write = |senses: &mut Senses, attribute, value: Symbol| {
         _ = if eater.stirred { senses.renew(attribute, value) } else { senses.set(attribute, value) };
     };
-    let mut own = senses.object("eater");
+    let mut own = senses.set("clock", game.clock).object("eater");
     own.set("direction", eater.facing.name()).set("name", COLOURS[player].0).set("score", eater.score);
     write(&mut own, "x", eater.cell.x.into());
     write(&mut own, "y", eater.cell.y.into());

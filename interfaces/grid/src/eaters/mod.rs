@@ -21,6 +21,8 @@ pub struct Eaters {
     /// The map's cells as they are now.
     contents: Vec<u8>,
     food: usize,
+    /// Counted from 1.
+    clock: i64,
     eaters: Vec<Eater>,
     random: Random,
 }
@@ -49,6 +51,7 @@ impl Eaters {
         let food = contents.iter().filter(|&&content| value(content) > 0).count();
         let mut game = Self {
             map: map.clone(),
+            clock: 1,
             contents,
             food,
             eaters: vec![Eater::default(); players],
@@ -136,6 +139,7 @@ impl Game for Eaters {
     }
 
     fn advance(&mut self, controls: &[EatersControls], events: &mut Events) {
+        self.clock += 1;
         for (eater, controls) in self.eaters.iter_mut().zip(controls) {
             eater.stirred = controls.0.is_some();
             let Some((direction, jumps)) = controls.0 else { continue };

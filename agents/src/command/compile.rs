@@ -1,0 +1,29 @@
+//! `tercel compile`: the rules that knowledge compiles to, or a drawing of its hierarchy.
+
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+};
+
+use tercel::{Loader, soar_text};
+
+use crate::{Failure, terminal::load};
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// A built-in name or a file
+    knowledge: PathBuf,
+    /// Print an operator file's hierarchy for Graphviz instead
+    #[arg(long)]
+    dot: bool,
+}
+
+pub(crate) fn compile(options: &Options) -> Result<(), Failure> {
+    let loaded = load(&Loader::new(), &options.knowledge)?;
+    let text = match (options.dot, loaded.graphviz()) {
+        (false, _) => soar_text(loaded.knowledge.program()),
+        (true, Some(graph)) => graph.to_owned(),
+        (true, None) => return Err(Failure::input("only an operator file has a hierarchy to draw")),
+    };
+    Ok(io::stdout().write_all(text.as_bytes())?)
+}

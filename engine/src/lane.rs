@@ -1,0 +1,72 @@
+//! Lanes: the paths of selected operators, from a goal down to a behaviour.
+
+use std::fmt;
+
+use crate::{
+    memory::ElementId,
+    symbol::Symbol,
+    view::{Augmentation, Object, View},
+};
+
+/// Rules could make activities nest for ever, or branch beyond counting.
+const DEEPEST: usize = 256;
+const MOST_VISITS: usize = 100_000;
+
+/// Selected operators, each a sub-operator of the one before. It displays as their names with slashes between.
+#[derive(Clone, Default)]
+pub struct Lane<'a>(Vec<Augmentation<'a>>);
+
+impl<'a> Lane<'a> {
+    /// Its operators, from the top down. One that is not an object is left out.
+    pub fn operators(&self) -> impl Iterator<Item = Object<'a>> {
+        self.0.iter().filter_map(|operator| operator.object())
+    }
+
+    /// The `^name` of each of its operators, from the top down.
+    pub fn names(&self) -> impl Iterator<Item = Symbol<'a>> + Clone {
+        let name = |operator: &Augmentation<'a>| operator.object()?.get("name");
+        self.0.iter().map(move |operator| name(operator).unwrap_or(Symbol::Text("(unnamed)")))
+    }
+
+    pub(crate) fn last_element(&self) -> Option<ElementId> {
+        self.0.last().map(|operator| operator.element())
+    }
+
+    /// Visits this lane extended by each activity that runs under `owner`. Returns whether there were any.
+    fn branch(&mut self, owner: Option<Object<'a>>, visits: &mut usize, visit: &mut dyn FnMut(&Self, bool)) -> bool {
+        let activities = owner.filter(|_| self.0.len() < DEEPEST).map_or_else(Vec::new, Object::running);
+        for &activity in &activities {
+            *visits += 1;
+            if *visits <= MOST_VISITS {
+                self.0.push(activity);
+                let is_leaf = !self.branch(activity.object(), visits, visit);
+                visit(self, is_leaf);
+                self.0.pop();
+            }
+        }
+        !activities.is_empty()
+    }
+}
+
+impl fmt::Display for Lane<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.names().enumerate().try_for_each(|(depth, name)| write!(f, "{}{name}", if depth == 0 { "" } else { "/" }))
+    }
+}
+
+impl<'a> View<'a> {
+    /// Visits the path to each activity and to the stack's last operator, and says whether it ends there.
+    pub(crate) fn walk_lanes(self, visit: &mut dyn FnMut(&Lane<'a>, bool)) {
+        let (mut lane, mut visits, mut has_branches) = (Lane::default(), 0, false);
+        for frame in self.stack() {
+            has_branches |= lane.branch(Some(frame.state()), &mut visits, visit);
+            if let Some(operator) = frame.operator() {
+                lane.0.push(operator);
+                has_branches = lane.branch(operator.object(), &mut visits, visit);
+            }
+        }
+        if !lane.0.is_empty() {
+            visit(&lane, !has_branches);
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! An author's tests: given these sensors over these ticks, expect this stack and these commands.
+
+mod expectation;
+mod reading;
+
+use std::path::Path;
+
+use serde::Deserialize;
+use tercel_engine::{Agent, Observer, Status, Stop, Until, Warning};
+
+use self::{
+    expectation::{Given, check_commands, check_stack},
+    reading::Reading,
+};
+use crate::{
+    builtin::builtins,
+    diagnostic::{Diagnostic, LoadError},
+    loader::{Loaded, Loader},
+    operators::{
+        distinct,
+        tokens::{Checked, Slip},
+    },
+    source::Source,
+    written::{Files, Named, Text, Texts},
+};
+
+const VERSION: u32 = 1;
+/// The most ticks in one file, over all its cases and seeds.
+const MOST_TICKS: u64 = 10_000_000;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(default)]
+    version: u32,
+    knowledge: Text,
+    seeds: Option<std::num::NonZeroU32>,
+    cases: Named<Vec<Step>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Step {
+    see: Named<Reading>,
+    ticks: Option<std::num::NonZeroU32>,
+    stack: Option<Texts>,
+    commands: Option<Texts>,
+}
+
+/// How one case went.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// The case's name.
+    pub name: String,
+    /// The first thing that was not as expected.
+    pub failure: Option<Diagnostic>,
+}
+
+/// What a file of cases showed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Verdicts {
+    /// One for each case, in the file's order.
+    pub cases: Vec<Verdict>,
+    /// Those of the knowledge under test.
+    pub warnings: Vec<Diagnostic>,
+}
+
+struct Faults(Option<Warning>);
+
+impl Observer for Faults {
+    fn warned(&mut self, warning: Warning) {
+        self.0.get_or_insert(warning);
+    }
+}
+
+impl Loader {
+    /// Runs a file of cases against the knowledge that it names, with no game.
+    pub fn test(&self, path: impl AsRef<Path>) -> Result<Verdicts, LoadError> {
+        let path = path.as_ref();
+        let source = Source::read(path)
+            .map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))?;
+        let mut files = Files::default();
+        let (file, start): (File, _) = files.parse(&source)?;
+        let seeds = file.seeds.map_or(1, u32::from);
+        let steps = file.cases.0.iter().flat_map(|(_, steps)| steps);
+        let ticks: u64 = steps.map(|step| u64::from(step.ticks.map_or(1, u32::from))).sum();
+        let fault = if file.version > VERSION {
+            Err(Slip(
+                start,
+                format!("this file is of version {}, but the newest known here is {VERSION}", file.version),
+            ))
+        } else if file.cases.0.is_empty() {
+            Err(Slip(start, "this file has no cases".into()))
+        } else if ticks.saturating_mul(seeds.into()) > MOST_TICKS {
+            Err(Slip(start, format!("a file runs at most {MOST_TICKS} ticks in all")))
+        } else {
+            distinct(&file.cases)
+        };
+        fault.map_err(|Slip(at, message)| files.place(Diagnostic::error(message), at))?;
+
+        let name = &file.knowledge.text;
+        let is_builtin = builtins().iter().any(|builtin| builtin.name == name);
+        let loaded =
+            if is_builtin { self.load(name) } else { self.file(path.with_file_name(name.replace('\\', "/"))) }?;
+        let verdict = |(name, steps): &(Text, Vec<Step>)| {
+            let outcome = (1..=seeds).try_for_each(|seed| {
+                let context = if seeds > 1 { format!("seed {seed}, ") } else { String::new() };
+                self.case(&loaded, steps, seed.into(), &context)
+            });
+            let failure =
+                outcome.err().map(|Slip(at, message)| files.place(Diagnostic::error(message), at.or(name.at)));
+            Verdict { name: name.text.clone(), failure }
+        };
+        Ok(Verdicts { cases: file.cases.0.iter().map(verdict).collect(), warnings: loaded.warnings })
+    }
+
+    fn case(&self, loaded: &Loaded, steps: &[Step], seed: u64, context: &str) -> Checked<()> {
+        if steps.iter().all(|step| step.stack.is_none() && step.commands.is_none()) {
+            return Err(Slip(Default::default(), "this case expects nothing; give a `stack` or `commands`".into()));
+        }
+        let outline = loaded.outline.as_ref();
+        let sensors = self.game.as_ref().or(outline.and_then(|it| it.vocabulary.as_ref())).map(|game| &game.sensors);
+        let clock = outline.map_or("clock", |outline| &outline.clock);
+        let (mut agent, mut sensed, mut tick) = (Agent::new(&loaded.knowledge, seed), Named::default(), 0_i64);
+        for step in steps {
+            distinct(&step.see)?;
+            for (name, reading) in &step.see.0 {
+                reading::check(name, reading, sensors)?;
+                sensed.0.retain(|(old, _): &(Text, _)| old.text != name.text);
+                sensed.0.push((name.clone(), reading.clone()));
+            }
+            for _ in 0..step.ticks.map_or(1, u32::from) {
+                tick += 1;
+                agent.sense(|senses| {
+                    if sensed.index(clock).is_none() {
+                        senses.set(clock, tick);
+                    }
+                    reading::sense(&sensed, senses);
+                });
+                let outcome = think(&mut agent, step);
+                outcome.map_err(|Slip(at, message)| Slip(at, format!("{context}tick {tick}: {message}")))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn think(agent: &mut Agent, step: &Step) -> Checked<()> {
+    let mut faults = Faults(None);
+    let stop = agent.step(Until::Settled, &mut faults);
+    if let Some(warning) = faults.0 {
+        return Err(Slip(Default::default(), warning.to_string()));
+    } else if !matches!(stop, Stop::Settled | Stop::Halted | Stop::Interrupted(_)) {
+        return Err(Slip(Default::default(), format!("the agent {stop}")));
+    }
+    let mut given = Vec::new();
+    agent.take_commands(|command| {
+        given.push(Given::new(command));
+        Status::Complete
+    });
+    step.stack.iter().try_for_each(|expected| check_stack(&expected.0, agent))?;
+    step.commands.iter().try_for_each(|expected| check_commands(&expected.0, given.clone()))
+}

@@ -1,0 +1,247 @@
+//! The state of one compilation, and the writing of rules.
+//!
+//! Rules are put together as Soar text, in pieces that each carry the author's position, and then parsed. They use
+//! these variables throughout: `<t>` the top state, `<k>` its `^known`, `<in>` the input link, `<o>` an option (one
+//! candidate of an operator), `<r>` a run (one selection of it) and `<p>` the run above. Attributes that start with
+//! `*` are the compiler's own; no author's name can.
+
+use foldhash::{HashMap, HashSet};
+use tercel_engine::{HostFunctions, Vocabulary, program::Rule};
+
+use super::{
+    design::Design,
+    hierarchy::Node,
+    kinds::Typing,
+    tokens::{Checked, Slip},
+    value::Value,
+};
+use crate::{
+    diagnostic::{Diagnostic, Report},
+    soar::parse_rule,
+    written::{At, Files},
+};
+
+const MOST_RULES: usize = 200_000;
+
+#[derive(Clone, Default)]
+pub(super) struct Conditions {
+    pieces: Vec<(String, At)>,
+    /// Whether they are known never to hold.
+    pub(super) are_impossible: bool,
+}
+
+impl Conditions {
+    pub(super) fn push(&mut self, text: impl Into<String>, at: At) {
+        self.pieces.push((text.into(), at));
+    }
+
+    /// A copy with more, which take the position of the rule.
+    pub(super) fn and(&self, text: impl Into<String>) -> Self {
+        let mut more = self.clone();
+        more.push(text, At::default());
+        more
+    }
+
+    pub(super) fn extend(&mut self, other: Self) {
+        self.pieces.extend(other.pieces);
+        self.are_impossible |= other.are_impossible;
+    }
+
+    pub(super) fn fail(&mut self, at: At) {
+        self.push("(<k> ^*never yes)", at);
+        self.are_impossible = true;
+    }
+
+    pub(super) fn negate(&mut self, inner: Self, at: At) {
+        if inner.pieces.is_empty() {
+            self.fail(at);
+        } else if !inner.are_impossible {
+            self.push("-{", at);
+            self.pieces.extend(inner.pieces);
+            self.push("}", at);
+        }
+    }
+
+    pub(super) fn has_negation(&self) -> bool {
+        self.pieces.iter().any(|(text, _)| text.starts_with('-'))
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.pieces.is_empty()
+    }
+}
+
+/// Where an expression is worked out.
+#[derive(Clone)]
+pub(super) struct Scope {
+    /// The operator whose arguments can be named; 0 for none.
+    pub(super) node: usize,
+    /// What every rule in it starts with.
+    pub(super) prefix: Conditions,
+    /// The variable of the object that holds the arguments and any intermediate values.
+    pub(super) holder: &'static str,
+    /// The members that aggregates have bound, outermost first.
+    pub(super) locals: Vec<(String, Value)>,
+}
+
+/// When a rule fires, and how long its work lasts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode {
+    Elaboration,
+    Action,
+    /// An action that the next selection must wait for. It gets a twin that makes `^*stale` until it has fired.
+    Upkeep,
+}
+
+/// What an operator's expressions have asked it to keep track of.
+#[derive(Clone, Default)]
+pub(super) struct Needs {
+    pub(super) start: bool,
+    pub(super) start_time: bool,
+    pub(super) stop: bool,
+    pub(super) runs: bool,
+}
+
+pub(super) struct Compiler<'a> {
+    pub(super) design: &'a Design,
+    pub(super) nodes: &'a [Node],
+    pub(super) vocabulary: Option<&'a Vocabulary>,
+    pub(super) functions: &'a HostFunctions,
+    files: &'a Files,
+    report: &'a mut Report,
+    pub(super) rules: Vec<Rule>,
+    /// By node: its own arguments and those above, and its needs.
+    pub(super) arguments: Vec<Vec<(String, Typing)>>,
+    pub(super) needs: Vec<Needs>,
+    /// The definitions compiled so far; `None` for one that failed. And those being compiled.
+    pub(super) defined: HashMap<String, Option<Value>>,
+    pub(super) defining: Vec<String>,
+    pub(super) mentioned: HashSet<String>,
+    /// What is being compiled: it names rules, and places whatever has no position of its own.
+    pub(super) subject: (String, At),
+    pub(super) uses_count: bool,
+    pub(super) uses_age: bool,
+    names: HashMap<String, usize>,
+    serial: usize,
+}
+
+impl<'a> Compiler<'a> {
+    pub(super) fn new(
+        design: &'a Design,
+        nodes: &'a [Node],
+        vocabulary: Option<&'a Vocabulary>,
+        functions: &'a HostFunctions,
+        files: &'a Files,
+        report: &'a mut Report,
+    ) -> Self {
+        let (rules, defined, defining, mentioned, names, serial, uses_count, uses_age) = Default::default();
+        Self {
+            design,
+            nodes,
+            vocabulary,
+            functions,
+            files,
+            report,
+            rules,
+            arguments: vec![Vec::new(); nodes.len()],
+            needs: vec![Needs::default(); nodes.len()],
+            defined,
+            defining,
+            mentioned,
+            subject: ("agent".into(), design.start),
+            uses_count,
+            uses_age,
+            names,
+            serial,
+        }
+    }
+
+    /// Reports a mistake and goes on, so that one pass finds many. One with no message has been reported already.
+    pub(super) fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Checked<T>) -> Option<T> {
+        match work(self) {
+            Ok(done) => return Some(done),
+            Err(Slip(_, message)) if message.is_empty() => {}
+            Err(Slip(at, message)) => {
+                self.report.add(self.files.place(Diagnostic::error(message), at.or(self.subject.1)))
+            }
+        }
+        None
+    }
+
+    pub(super) fn warn(&mut self, at: At, message: String) {
+        self.report.add(self.files.place(Diagnostic::warning(message), at.or(self.subject.1)));
+    }
+
+    pub(super) fn has_errors(&self) -> bool {
+        self.report.has_errors()
+    }
+
+    pub(super) fn variable(&mut self) -> String {
+        self.serial += 1;
+        format!("<v{}>", self.serial)
+    }
+
+    /// A new attribute of the compiler's own.
+    pub(super) fn attribute(&mut self, purpose: &str) -> String {
+        self.serial += 1;
+        format!("*{purpose}*{}", self.serial)
+    }
+
+    fn scope(node: usize, holder: &'static str, conditions: String) -> Scope {
+        let prefix = Conditions::default().and(format!("(state <t> ^known <k>) (<k> ^*in <in>) {conditions}"));
+        Scope { node, prefix, holder, locals: Vec::new() }
+    }
+
+    pub(super) fn global(&self) -> Scope {
+        Self::scope(0, "<k>", String::new())
+    }
+
+    /// For each candidate of an operator.
+    pub(super) fn option(&self, node: usize) -> Scope {
+        Self::scope(node, "<o>", format!("(<k> ^*option*{} <o>)", self.nodes[node].path))
+    }
+
+    /// While an operator is selected.
+    pub(super) fn run(&self, node: usize) -> Scope {
+        Self::scope(node, "<r>", format!("(<k> ^*run*{} <r>)", self.nodes[node].path))
+    }
+
+    /// Just after an operator that started has ended.
+    pub(super) fn stopping(&self, node: usize) -> Scope {
+        Self::scope(node, "<r>", format!("(<k> ^*started*{} <r>) (<r> ^*ended yes)", self.nodes[node].path))
+    }
+
+    pub(super) fn rule(&mut self, purpose: &str, mode: Mode, scope: &Scope, conditions: &Conditions, actions: &str) {
+        if mode == Mode::Upkeep {
+            self.rule(&format!("{purpose}*due"), Mode::Elaboration, scope, conditions, "(<k> ^*stale yes)");
+        }
+        let name = format!("{}*{purpose}", self.subject.0);
+        let uses = self.names.entry(name.clone()).and_modify(|uses| *uses += 1).or_insert(1);
+        let suffix = if *uses == 1 { String::new() } else { format!("*{uses}") };
+        let flag = if mode == Mode::Elaboration { ":i-support" } else { ":o-support" };
+        let mut text = format!("{name}{suffix} {flag} ");
+        let mut starts = vec![(0, At::default())];
+        for (piece, at) in scope.prefix.pieces.iter().chain(&conditions.pieces) {
+            starts.push((text.len(), *at));
+            text.extend([piece, " "]);
+        }
+        starts.push((text.len(), At::default()));
+        text.extend(["--> ", actions]);
+        let locate = |offset: usize| {
+            let (_, at) = starts[starts.partition_point(|&(start, _)| start <= offset) - 1];
+            self.files.position(at.or(self.subject.1))
+        };
+        match parse_rule(&text, &locate, self.functions) {
+            Ok(_) if self.rules.len() == MOST_RULES => {
+                self.report.add(Diagnostic::error(format!("the operators make more than {MOST_RULES} rules")));
+            }
+            Ok(rule) => self.rules.push(rule),
+            Err(errors) => errors.into_iter().for_each(|error| self.report.add(self.files.quote(error))),
+        }
+    }
+
+    /// Writes a rule that tests only what its scope and one piece of text say.
+    pub(super) fn plain(&mut self, purpose: &str, mode: Mode, scope: &Scope, conditions: &str, actions: &str) {
+        self.rule(purpose, mode, scope, &Conditions::default().and(conditions), actions);
+    }
+}

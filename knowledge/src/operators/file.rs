@@ -1,0 +1,105 @@
+//! An operator file, as it is written.
+
+use serde::Deserialize;
+use tercel_engine::Fields;
+
+use crate::written::{Named, Text, Texts};
+
+/// The newest version of the format.
+pub(crate) const VERSION: u32 = 1;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct File {
+    pub(super) version: u32,
+    pub(super) import: Texts,
+    pub(super) sensors: Option<Fields>,
+    pub(super) commands: Option<Fields>,
+    pub(super) clock: Option<Text>,
+    pub(super) cutoff: Option<f64>,
+    pub(super) parameters: Named<Text>,
+    pub(super) facts: Named<Text>,
+    pub(super) provided: Texts,
+    pub(super) variables: Named<Text>,
+    pub(super) timers: Texts,
+    pub(super) memories: Named<Memory>,
+    pub(super) shared: Named<Operator>,
+    pub(super) operators: Option<Named<Operator>>,
+    pub(super) priority: Option<Named<Operator>>,
+    pub(super) prefer: Texts,
+    pub(super) add: Named<Operator>,
+    pub(super) change: Named<Operator>,
+    pub(super) remove: Texts,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Memory {
+    pub(super) each: Option<Text>,
+    pub(super) when: Option<Text>,
+    pub(super) key: Option<Text>,
+    pub(super) keep: Named<Text>,
+    pub(super) expires: Option<Text>,
+    pub(super) capacity: Option<Text>,
+}
+
+/// How the operators of one group are chosen among.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Group {
+    #[default]
+    Operators,
+    Priority,
+    Script,
+}
+
+/// Every field is optional, so that a `change` or a `like` replaces only those that it gives.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Operator {
+    pub(super) like: Option<Text>,
+    pub(super) before: Option<Text>,
+    pub(super) each: Option<Texts>,
+    pub(super) when: Option<Text>,
+    pub(super) until: Option<Text>,
+    pub(super) lasts: Option<Text>,
+    pub(super) rank: Option<Text>,
+    pub(super) consider: Option<Texts>,
+    pub(super) claims: Option<Texts>,
+    pub(super) hold: Option<Texts>,
+    pub(super) once: Option<Texts>,
+    pub(super) on_start: Option<Texts>,
+    pub(super) on_done: Option<Texts>,
+    pub(super) on_interrupt: Option<Texts>,
+    pub(super) next: Option<Texts>,
+    pub(super) prefer: Option<Texts>,
+    pub(super) operators: Option<Named<Operator>>,
+    pub(super) priority: Option<Named<Operator>>,
+    pub(super) script: Option<Named<Operator>>,
+}
+
+impl Operator {
+    pub(super) fn groups(&mut self) -> impl Iterator<Item = (Group, &mut Named<Self>)> {
+        let all = [
+            (Group::Operators, &mut self.operators),
+            (Group::Priority, &mut self.priority),
+            (Group::Script, &mut self.script),
+        ];
+        all.into_iter().filter_map(|(group, members)| Some((group, members.as_mut()?)))
+    }
+
+    /// Takes each field that `other` gives.
+    pub(super) fn overlay(&mut self, mut other: Self) {
+        if other.groups().next().is_some() {
+            (self.operators, self.priority, self.script) = (other.operators, other.priority, other.script);
+        }
+        macro_rules! take {
+            ($($field:ident)*) => { $(self.$field = other.$field.or(self.$field.take());)* };
+        }
+        take!(like each when until lasts rank consider claims hold once on_start on_done on_interrupt next prefer);
+    }
+}
+
+/// The strings of a field that may have been left out.
+pub(super) fn listed(texts: &Option<Texts>) -> &[Text] {
+    texts.as_ref().map_or(&[], |texts| &texts.0)
+}

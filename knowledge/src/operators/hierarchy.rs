@@ -1,0 +1,129 @@
+//! The tree of operators, with each use of a shared one written out.
+
+use std::fmt::Write;
+
+use super::{
+    design::{Design, distinct},
+    file::{Group, Operator, listed},
+    tokens::{Checked, Slip, is_name, slip},
+};
+use crate::{
+    diagnostic::closest,
+    written::{Named, Text},
+};
+
+const MOST_OPERATORS: usize = 5_000;
+/// Deeper than this, an agent would pass its default budget of states.
+const DEEPEST: usize = 90;
+
+pub(super) struct Node {
+    pub(super) name: Text,
+    /// Such as `attack/fire`; empty for the root.
+    pub(super) path: String,
+    /// Without its sub-operators.
+    pub(super) operator: Operator,
+    /// The root is its own.
+    pub(super) parent: usize,
+    pub(super) children: Vec<usize>,
+    pub(super) group: Group,
+    /// Whether its sub-operators run as activities, on channels, instead of on the stack.
+    pub(super) has_lanes: bool,
+}
+
+/// A parent comes before its children, and the root first.
+pub(super) struct Hierarchy {
+    pub(super) nodes: Vec<Node>,
+    pub(super) slips: Vec<Slip>,
+    /// The shared operators that something is like.
+    pub(super) used: Vec<String>,
+}
+
+impl Hierarchy {
+    pub(super) fn new(design: &Design) -> Self {
+        let mut hierarchy = Self { nodes: Vec::new(), slips: Vec::new(), used: Vec::new() };
+        let name = Text { text: String::new(), at: design.start };
+        if let Err(fatal) = hierarchy.grow(&design.shared, name, design.root.clone(), 0, &mut Vec::new()) {
+            hierarchy.slips.push(fatal);
+        }
+        hierarchy
+    }
+
+    /// `models` are the shared operators that those above are like.
+    fn grow(
+        &mut self,
+        shared: &Named<Operator>,
+        name: Text,
+        mut operator: Operator,
+        parent: usize,
+        models: &mut Vec<String>,
+    ) -> Checked<()> {
+        let (index, outer) = (self.nodes.len(), models.len());
+        let path = match self.nodes.get(parent).filter(|_| parent > 0) {
+            Some(parent) => format!("{}/{}", parent.path, name.text),
+            None => name.text.clone(),
+        };
+        if index > MOST_OPERATORS || path.split('/').count() > DEEPEST {
+            return slip(name.at, format!("a hierarchy has at most {MOST_OPERATORS} operators and {DEEPEST} levels"));
+        } else if index > 0 && !is_name(&name) {
+            return slip(name.at, "a name starts with a letter, and has only letters, digits, `-` and `_`");
+        } else if let Some(before) = &operator.before {
+            return slip(before.at, "`before` belongs in `add` and `change`; here, write the operators in order");
+        }
+        while let Some(like) = operator.like.take() {
+            let Some(mut model) = shared.get(&like).cloned() else {
+                return slip(like.at, format!("`{}` is not shared{}", like.text, closest(&like, shared.names())));
+            };
+            if let Some(start) = models.iter().position(|model| *model == like.text) {
+                let cycle = models[start..].join(" -> ");
+                return slip(like.at, format!("the hierarchy has a cycle: {cycle} -> {}", like.text));
+            }
+            self.used.push(like.text.clone());
+            models.push(like.text);
+            model.overlay(operator);
+            operator = model;
+        }
+        let mut groups: Vec<_> = operator.groups().map(|(group, members)| (group, std::mem::take(members))).collect();
+        let (group, members) = groups.pop().unwrap_or_default();
+        if !groups.is_empty() {
+            self.slips.push(Slip(name.at, "an operator has only one of `operators`, `priority` and `script`".into()));
+        }
+        distinct(&members)?;
+        let inherited = index > 0 && self.nodes[parent].has_lanes;
+        let claims = |member: &Operator| {
+            let models = std::iter::successors(Some(member), |member| shared.get(member.like.as_ref()?));
+            models.take(shared.0.len() + 1).any(|member| member.claims.is_some())
+        };
+        let has_lanes = inherited || members.0.iter().any(|(_, member)| claims(member));
+        self.nodes.push(Node { name, path, operator, parent, children: Vec::new(), group, has_lanes });
+        if index > 0 {
+            self.nodes[parent].children.push(index);
+        }
+        members.0.into_iter().try_for_each(|(name, member)| self.grow(shared, name, member, index, models))?;
+        models.truncate(outer);
+        Ok(())
+    }
+
+    pub(super) fn graphviz(&self) -> String {
+        let escaped = |text: &str| {
+            text.split_whitespace().collect::<Vec<_>>().join(" ").replace('\\', "\\\\").replace('"', "\\\"")
+        };
+        let mut graph = String::from("digraph operators {\n  rankdir=LR;\n  node [shape=box, style=rounded];\n");
+        graph += "  n0 [label=\"\", shape=point];\n";
+        for (index, Node { name, operator, parent, .. }) in self.nodes.iter().enumerate().skip(1) {
+            let mut label = name.text.clone();
+            let fields = [("each", listed(&operator.each)), ("when", operator.when.as_slice())];
+            for (field, texts) in fields.into_iter().chain([("claims", listed(&operator.claims))]) {
+                texts.iter().for_each(|text| _ = write!(label, "\\n{field} {}", escaped(text)));
+            }
+            let siblings = &self.nodes[*parent];
+            let place = siblings.children.iter().position(|&child| child == index).unwrap_or(0) + 1;
+            let edge = match siblings.group {
+                Group::Operators => String::new(),
+                Group::Priority => format!(" [label=\"{place}\"]"),
+                Group::Script => format!(" [label=\"step {place}\", style=dashed]"),
+            };
+            _ = writeln!(graph, "  n{index} [label=\"{label}\"];\n  n{parent} -> n{index}{edge};");
+        }
+        graph + "}\n"
+    }
+}

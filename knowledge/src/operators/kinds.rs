@@ -1,0 +1,138 @@
+//! What the checker knows of a value's type. It complains only of what is surely wrong.
+
+use tercel_engine::{Fields, Kind, program::Constant};
+
+use super::tokens::{Checked, slip};
+use crate::{diagnostic::closest, written::At};
+
+/// What a value is known to be.
+#[derive(Clone, Debug)]
+pub(super) struct Typing {
+    pub(super) kind: Kind,
+    /// Whether it may have several values at once.
+    pub(super) is_set: bool,
+    /// Constants that the author wrote and that it may be.
+    pub(super) literals: Vec<(Constant, At)>,
+}
+
+/// The kind of something that no vocabulary describes.
+pub(crate) fn unknown() -> Kind {
+    Kind::Either(Vec::new())
+}
+
+/// The plain kinds that a kind allows. Empty if nothing is known.
+pub(crate) fn alternatives(kind: &Kind) -> Vec<&Kind> {
+    match kind {
+        Kind::Either(kinds) => kinds.iter().flat_map(alternatives).collect(),
+        Kind::Set(member) => alternatives(member),
+        plain => vec![plain],
+    }
+}
+
+pub(crate) fn overlap(one: &Kind, other: &Kind) -> bool {
+    let meet = |one: &Kind, other: &Kind| match (one, other) {
+        (Kind::Choice(words), Kind::Choice(others)) => words.iter().any(|word| others.contains(word)),
+        (Kind::Integer | Kind::Float, Kind::Integer | Kind::Float)
+        | (Kind::Text | Kind::Choice(_), Kind::Text | Kind::Choice(_))
+        | (Kind::Object(_) | Kind::Same, Kind::Object(_) | Kind::Same) => true,
+        _ => false,
+    };
+    let (ones, others) = (alternatives(one), alternatives(other));
+    ones.is_empty() || others.is_empty() || ones.iter().any(|one| others.iter().any(|other| meet(one, other)))
+}
+
+/// The strings that a kind lists.
+pub(crate) fn words(kind: &Kind) -> impl Iterator<Item = &str> {
+    let lists = alternatives(kind).into_iter();
+    lists.flat_map(|kind| if let Kind::Choice(words) = kind { &words[..] } else { &[] }).map(String::as_str)
+}
+
+/// Why a constant can never equal a value of this kind, if it cannot.
+pub(crate) fn misfit(constant: &Constant, kind: &Kind) -> Option<String> {
+    match constant {
+        Constant::Text(text) if !overlap(&Kind::choice([&**text]), kind) => {
+            Some(format!("'{text}' is not {kind}{}", closest(text, words(kind))))
+        }
+        Constant::Integer(_) | Constant::Float(_) if !overlap(&Kind::Float, kind) => {
+            Some(format!("a number is not {kind}"))
+        }
+        _ => None,
+    }
+}
+
+/// The kind of one of an object's attributes.
+pub(crate) fn field(fields: &Fields, name: &str) -> Option<Kind> {
+    fields.get(name).map(|kind| if *kind == Kind::Same { Kind::Object(fields.clone()) } else { kind.clone() })
+}
+
+pub(crate) fn fields(kind: &Kind) -> Option<&Fields> {
+    alternatives(kind).into_iter().find_map(|kind| if let Kind::Object(fields) = kind { Some(fields) } else { None })
+}
+
+impl From<Kind> for Typing {
+    fn from(kind: Kind) -> Self {
+        Self { is_set: matches!(kind, Kind::Set(_)), kind, literals: Vec::new() }
+    }
+}
+
+impl Typing {
+    pub(super) fn literal(constant: &Constant, at: At) -> Self {
+        let kind = match constant {
+            Constant::Text(text) => Kind::choice([&**text]),
+            Constant::Integer(_) => Kind::Integer,
+            Constant::Float(_) => Kind::Float,
+        };
+        Self { kind, is_set: false, literals: vec![(constant.clone(), at)] }
+    }
+
+    /// A value that may be any one of these.
+    pub(super) fn union(all: Vec<Self>) -> Self {
+        let literals = all.iter().flat_map(|typing| typing.literals.clone()).collect();
+        let is_known = all.iter().all(|typing| !alternatives(&typing.kind).is_empty());
+        let listed: indexmap::IndexSet<_> = all.iter().flat_map(|typing| words(&typing.kind)).collect();
+        let mut kinds: Vec<_> = all.iter().flat_map(|typing| alternatives(&typing.kind)).cloned().collect();
+        kinds.retain(|kind| !matches!(kind, Kind::Choice(_)));
+        kinds.dedup();
+        kinds.extend((!listed.is_empty()).then(|| Kind::choice(listed)));
+        Self { kind: if is_known { Kind::Either(kinds) } else { unknown() }, is_set: false, literals }
+    }
+
+    /// One of its values.
+    pub(super) fn member(self) -> Self {
+        let kind = if let Kind::Set(member) = self.kind { *member } else { self.kind };
+        Self { kind, is_set: false, ..self }
+    }
+
+    /// Checks that it is one value, which can be of the wanted kind.
+    pub(super) fn fit(&self, wanted: &Kind, at: At) -> Checked<()> {
+        if self.is_set {
+            return slip(at, "this may be several values; pick one with `each`, `nearest`, `least` or `most`");
+        }
+        for (constant, own) in &self.literals {
+            if let Some(message) = misfit(constant, wanted) {
+                return slip(own.or(at), message);
+            }
+        }
+        if overlap(&self.kind, wanted) { Ok(()) } else { slip(at, format!("this is {}, not {wanted}", self.kind)) }
+    }
+
+    pub(super) fn is_surely_number(&self) -> bool {
+        let kinds = alternatives(&self.kind);
+        !kinds.is_empty() && kinds.iter().all(|kind| matches!(kind, Kind::Integer | Kind::Float))
+    }
+
+    pub(super) fn field(&self, name: &str, at: At) -> Checked<Self> {
+        let kind = match fields(&self.kind) {
+            None if alternatives(&self.kind).is_empty() => unknown(),
+            None => return slip(at, format!("this is {}, which has no `{name}`", self.kind)),
+            Some(fields) => match field(fields, name) {
+                Some(kind) => kind,
+                None => {
+                    let hint = closest(name, fields.keys().map(String::as_str));
+                    return slip(at, format!("this object has no `{name}`{hint}"));
+                }
+            },
+        };
+        Ok(Self { is_set: self.is_set || matches!(kind, Kind::Set(_)), ..kind.into() })
+    }
+}

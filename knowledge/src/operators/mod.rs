@@ -1,0 +1,143 @@
+//! Operator files: goals, tactics and behaviours in RON, compiled to ordinary rules.
+
+mod actions;
+mod aggregate;
+mod compiler;
+mod condition;
+mod design;
+mod file;
+mod hierarchy;
+pub(crate) mod kinds;
+mod lifecycle;
+mod memory;
+mod names;
+mod reach;
+mod scaffold;
+mod selection;
+pub(crate) mod syntax;
+pub(crate) mod tokens;
+mod value;
+
+use std::path::Path;
+
+use tercel_engine::{HostFunctions, Vocabulary, program::Program};
+
+pub(crate) use self::design::distinct;
+use self::{
+    compiler::Compiler,
+    design::{Definition, Reader},
+    file::listed,
+    hierarchy::Hierarchy,
+};
+use crate::{diagnostic::Report, soar::Session, source::Source};
+
+/// Long chains of derived values take many waves. The agent's budget still bounds them.
+const MAX_ELABORATIONS: u32 = 100_000;
+
+/// What an operator file says besides its rules.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Outline {
+    pub(crate) graphviz: String,
+    pub(crate) clock: String,
+    pub(crate) vocabulary: Option<Vocabulary>,
+}
+
+/// The rules of an operator file, without those of the Soar files that it imports.
+pub(crate) struct Compiled {
+    program: Program,
+    cutoff: Option<f64>,
+    pub(crate) outline: Outline,
+}
+
+impl Compiled {
+    /// Joins the imported rules and their settings.
+    pub(crate) fn join(&mut self, imported: &mut Program) {
+        imported.rules.splice(0..0, std::mem::take(&mut self.program.rules));
+        let settings = &mut imported.settings;
+        settings.wait_on_state_no_change = true;
+        settings.results_rest_on_selection = false;
+        settings.max_elaborations = MAX_ELABORATIONS;
+        settings.exploration.utility_cutoff = self.cutoff.unwrap_or(settings.exploration.utility_cutoff);
+    }
+}
+
+pub(crate) fn is_operator_file(name: &str) -> bool {
+    Path::new(name).extension().is_some_and(|ending| ending.eq_ignore_ascii_case("ron"))
+}
+
+/// Soar files that it imports are sourced in `soar`. Without a game, it is checked against what it declares.
+pub(crate) fn compile(
+    source: &Source,
+    soar: &mut Session,
+    game: Option<&Vocabulary>,
+    functions: &HostFunctions,
+) -> (Compiled, Report) {
+    let mut reader = Reader::new(soar);
+    let path = Path::new(source.name());
+    reader.file(source, path.canonicalize().unwrap_or_else(|_| path.to_owned()));
+    let Reader { design, files, mut report, .. } = reader;
+    let mut compiled = Compiled { program: Program::default(), cutoff: design.cutoff, outline: Outline::default() };
+    if report.has_errors() {
+        return (compiled, report);
+    }
+    let mut hierarchy = Hierarchy::new(&design);
+    let slips = std::mem::take(&mut hierarchy.slips);
+    let vocabulary = game.or(design.vocabulary.as_ref());
+    let mut compiler = Compiler::new(&design, &hierarchy.nodes, vocabulary, functions, &files, &mut report);
+    slips.into_iter().for_each(|slip| _ = compiler.attempt(|_| Err::<(), _>(slip)));
+    if !compiler.has_errors() {
+        compiler.everything(&hierarchy.used);
+        compiled.program = Program::new(compiler.rules);
+        let clock = design.clock.as_deref().unwrap_or("clock").to_owned();
+        compiled.outline = Outline { graphviz: hierarchy.graphviz(), clock, vocabulary: vocabulary.cloned() };
+    }
+    (compiled, report)
+}
+
+impl Compiler<'_> {
+    fn everything(&mut self, used: &[String]) {
+        let (design, agent) = (self.design, self.subject.clone());
+        self.scaffold();
+        for (name, _) in &design.definitions.0 {
+            self.attempt(|this| this.define(name, name.at));
+        }
+        let mut is_sound = vec![true; self.nodes.len()];
+        for (index, node) in self.nodes.iter().enumerate() {
+            if index > 0 {
+                self.subject = (node.path.clone(), node.name.at.or(agent.1));
+                // Without its arguments, all that uses them would be a false error.
+                let filters = is_sound[node.parent].then(|| self.attempt(|this| this.options(index))).flatten();
+                is_sound[index] = filters.is_some();
+                let Some(filters) = filters else { continue };
+                self.readiness(index, &filters);
+                self.runs(index);
+            }
+            listed(&node.operator.prefer).iter().for_each(|text| _ = self.attempt(|this| this.preference(index, text)));
+            if index > 0 {
+                self.lifecycle(index);
+            }
+        }
+        for (name, definition) in &design.definitions.0 {
+            self.subject = (format!("{}*{}", definition.noun(), name.text), name.at);
+            match definition {
+                Definition::Memory(_) if self.uses_age => _ = self.attempt(|this| this.ages(name)),
+                Definition::Parameter(_) if !self.mentioned.contains(&name.text) && !self.has_errors() => {
+                    let hint = crate::closest(name, design.definitions.names().filter(|other| *other != name.text));
+                    self.warn(name.at, format!("nothing uses the parameter `{}`{hint}", name.text));
+                }
+                _ => {}
+            }
+        }
+        self.subject = agent;
+        if self.uses_count {
+            self.counting();
+        }
+        for (name, _) in design.shared.0.iter().filter(|(name, _)| !used.contains(&name.text)) {
+            self.warn(name.at, format!("`{}` can never be selected: no operator is `like` it", name.text));
+        }
+        if self.nodes.len() == 1 {
+            self.warn(design.start, "this file has no operators".into());
+        }
+        self.check_reach();
+    }
+}

@@ -1,0 +1,63 @@
+//! The rules that all operators share.
+
+use super::{
+    compiler::{Compiler, Conditions, Mode, Scope},
+    file::Group,
+};
+
+impl Compiler<'_> {
+    pub(super) fn scaffold(&mut self) {
+        let global = self.global();
+        let bare = Scope { prefix: Conditions::default(), ..global.clone() };
+        let root = if self.nodes[0].has_lanes { "(<k> ^*lanes <r>) (<r> ^*owner <t>)" } else { "(<t> ^*choice <r>)" };
+        self.plain(
+            "links",
+            Mode::Elaboration,
+            &bare,
+            "(state <t> ^superstate nil ^io <io>) (<io> ^input-link <in> ^output-link <out>)",
+            &format!("(<t> ^known <k> ^:settles yes) (<k> ^*in <in> ^*out <out> ^*run* <r>) {root}"),
+        );
+        let answered = "(<k> ^*issued <c> ^*out <out>) (<c> ^status) (<out> ^<name> <c>)";
+        self.plain("clear-command", Mode::Action, &global, answered, "(<k> ^*issued <c> -) (<out> ^<name> <c> -)");
+
+        if !self.nodes[0].has_lanes {
+            self.plain(
+                "substate",
+                Mode::Elaboration,
+                &bare,
+                "(state <s> ^superstate.operator.*choice <p>)",
+                "(<s> ^*choice <p>)",
+            );
+            // No rule can see into a substate from above, so each mirrors its selection in `^*chosen`.
+            let selected = "(state <s> ^*choice <p> ^operator <o>) (<p> ^*option <o> -^*chosen <o>)";
+            self.plain("choose", Mode::Action, &bare, selected, "(<p> ^*chosen <o>)");
+            let dropped = "(state <s> ^*choice <p>) (<p> ^*chosen <o>) -(<s> ^operator <o>)";
+            self.plain("unchoose", Mode::Action, &bare, dropped, "(<p> ^*chosen <o> -)");
+            self.proposals(false);
+        }
+        if self.nodes.iter().any(|node| node.has_lanes) {
+            let running = "(<k> ^*lanes <p>) (<p> ^*owner.:running <o> ^*option <o>)";
+            self.plain("choose", Mode::Elaboration, &global, running, "(<p> ^*chosen <o>)");
+            self.proposals(true);
+        }
+    }
+
+    /// While the agent is `^*stale`, what is chosen stays and nothing else starts.
+    fn proposals(&mut self, has_lanes: bool) {
+        let ((site, start), mut scope) = (Self::site(has_lanes), self.global());
+        let lanes = if has_lanes { "(<k> ^*lanes <p>)" } else { "" };
+        scope.prefix = scope.prefix.and(format!("{lanes} {site} (<p> ^*option <o>)"));
+        let has_priority = self.nodes.iter().any(|node| node.group == Group::Priority && node.has_lanes == has_lanes);
+        let mut rule = |purpose, conditions, said| {
+            self.plain(purpose, Mode::Elaboration, &scope, conditions, &format!("{start} <o> {said})"));
+        };
+        rule("propose", "", "+ =");
+        rule("reject-unable", "-(<o> ^*able yes) -(<k> ^*stale yes)", "-");
+        rule("reject-resting", "(<o> ^*resting yes) -(<k> ^*stale yes)", "-");
+        rule("reject-while-stale", "(<k> ^*stale yes) -(<p> ^*chosen <o>)", "-");
+        if has_priority {
+            let pair = "(<o> ^*able yes ^*priority <n>) (<p> ^*option <later>) (<later> ^*able yes ^*priority > <n>)";
+            rule("priority", pair, "> <later>");
+        }
+    }
+}
