@@ -135,3 +135,32 @@ fn ctrl_c_ends_an_endless_run_with_a_summary() {
     assert!(lines.last().unwrap().starts_with("Cancelled after"));
     assert!(child.wait().unwrap().success());
 }
+
+#[test]
+fn operator_files_are_checked_tested_and_compiled() {
+    let folder = tempfile::tempdir().unwrap();
+    let tercel = |arguments: &[&str]| {
+        let output =
+            std::process::Command::new(env!("CARGO_BIN_EXE_tercel")).current_dir(&folder).args(arguments).output();
+        let output = output.unwrap();
+        (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    };
+    let cases = |stack| format!("(knowledge: \"bot.ron\", cases: {{\"it\": [(stack: \"{stack}\")]}})");
+    let bot = "(priority: {\n\"hide\": (when: \"helth < 5\"), \"go\": ()})".to_owned();
+    for (name, text) in [("bot.ron", bot), ("right.ron", cases("go")), ("wrong.ron", cases("hide"))] {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    for (arguments, status, words) in [
+        (&["check", "bot.ron", "--game", "tanks"][..], 1, "bot.ron:2:17"),
+        (&["play", "tanks", "--with", "bot.ron"], 1, "did you mean `health`?"),
+        (&["check", "tank", "--game", "tanks", "--strict"], 0, "0 warnings"),
+        (&["test", "right.ron"], 0, "1 passed, 0 failed"),
+        (&["test", "wrong.ron"], 1, "tick 1: expected the stack [hide], but found [go]"),
+        (&["compile", "bot.ron"], 0, "sp {hide*able"),
+        (&["compile", "bot.ron", "--dot"], 0, "hide\\nwhen helth < 5"),
+        (&["play", "tanks", "--with", "tank", "--ticks", "50", "--json"], 0, "\"drive/patrol\""),
+    ] {
+        let (code, text) = tercel(arguments);
+        assert!(code == status && text.contains(words), "{arguments:?}: {code}: {text}");
+    }
+}

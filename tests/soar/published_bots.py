@@ -1,14 +1,18 @@
 """Plays the Soar tutorial's published bots, unmodified, and checks that they do what they were written to do.
 
+Then holds the built-in `tank` to its claims against them: half the size, and four duels won in five.
+
 Usage: published_bots.py TERCEL FOLDER, where FOLDER holds `tanksoar/` and `eaters/`.
 """
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
+HERE = Path(__file__).resolve().parent
 TANKS = ["simple-bot", "simple-sound-bot", "mapping-bot"]
 # The fewest cells of food that the better of two such eaters eats. The first two only greet the world and halt.
 EATERS = {
@@ -24,18 +28,44 @@ EATERS = {
 }
 
 
-def play(tercel: str, scenario: str, bot: Path, count: int) -> list[dict[str, Any]]:
-    command = [tercel, "play", scenario, "--with", str(bot), "--count", str(count), "--json"]
+def play(tercel: str, scenario: str, bots: list[Path], count: int, seed: int = 1) -> list[dict[str, Any]]:
+    command = [tercel, "play", scenario, "--count", str(count), "--seed", str(seed), "--json"]
+    command += [word for bot in bots for word in ("--with", str(bot))]
     finished = subprocess.run(command, capture_output=True, text=True, check=False)
     if finished.returncode != 0:
-        sys.exit(f"{bot} does not play:\n{finished.stderr}")
+        sys.exit(f"{bots} do not play:\n{finished.stderr}")
     agents: list[dict[str, Any]] = json.loads(finished.stdout)["agents"]
     return agents
 
 
+def code_bytes(files: list[Path], comment: str) -> int:
+    """Leaves out comments and white space."""
+    return sum(len(re.sub(rf"{comment}.*|\s", "", file.read_text()).encode()) for file in files)
+
+
+def hold_tank_to_its_claims(tercel: str, folder: Path) -> None:
+    own = code_bytes([HERE.parents[1] / "knowledge/bases/tank.ron"], "//")
+    published = code_bytes(list((folder / "simple-bot").rglob("*.soar")), "#")
+    print(f"tank: {own} bytes of code, against simple-bot's {published}")
+    if 2 * own > published:
+        sys.exit("tank should be at most half the size of simple-bot")
+    for scenario in ("tanks", str(HERE / "ruins.ron")):
+        for rival in ("simple-bot", "mapping-bot"):
+            wins = 0
+            for seed in range(1, 101):
+                side = seed % 2
+                bots = [folder / f"{rival}.soar"]
+                bots.insert(side, Path("tank"))
+                tanks = play(tercel, scenario, bots, 2, seed)
+                wins += tanks[side]["score"] > tanks[1 - side]["score"]
+            print(f"tank: won {wins} of 100 against {rival} on {Path(scenario).stem}")
+            if wins < 80:
+                sys.exit("tank should win at least 80")
+
+
 def main(tercel: str, folder: Path) -> None:
     for name in TANKS:
-        tanks = play(tercel, "tanks", folder / "tanksoar" / f"{name}.soar", 8)
+        tanks = play(tercel, "tanks", [folder / "tanksoar" / f"{name}.soar"], 8)
         chases, shots = (
             sum(tank["operators"].get(path, 0) for tank in tanks) for path in ("chase", "attack/fire-missile")
         )
@@ -44,10 +74,13 @@ def main(tercel: str, folder: Path) -> None:
         if min(chases, shots, best) < 10:
             sys.exit(f"{name} should chase, attack and score")
     for name, fewest in EATERS.items():
-        eaten = max(eater["stats"]["eaten"] for eater in play(tercel, "eaters", folder / "eaters" / f"{name}.soar", 2))
+        eaten = max(
+            eater["stats"]["eaten"] for eater in play(tercel, "eaters", [folder / "eaters" / f"{name}.soar"], 2)
+        )
         print(f"{name}: ate {eaten}")
         if eaten < fewest:
             sys.exit(f"{name} should eat at least {fewest}")
+    hold_tank_to_its_claims(tercel, folder / "tanksoar")
 
 
 if __name__ == "__main__":

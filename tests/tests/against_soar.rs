@@ -39,16 +39,16 @@ impl Soar {
     }
 
     fn run(&mut self, program: &str) -> Option<Vec<Graph>> {
-        self.ask(program, false)
+        self.ask(program, DECISIONS, false)
     }
 
     /// Soar loses a change to the slot that it is deciding, and then keeps an element that no preference supports.
     fn contradicts_itself(&mut self, program: &str) -> bool {
-        self.ask(program, true).is_none()
+        self.ask(program, DECISIONS, true).is_none()
     }
 
-    fn ask(&mut self, program: &str, audit: bool) -> Option<Vec<Graph>> {
-        let request = serde_json::json!({"program": program, "decisions": DECISIONS, "audit": audit});
+    fn ask(&mut self, program: &str, decisions: usize, audit: bool) -> Option<Vec<Graph>> {
+        let request = serde_json::json!({"program": program, "decisions": decisions, "audit": audit});
         let mut answer = String::new();
         writeln!(self.0.stdin.as_mut().unwrap(), "{request}").and_then(|()| self.1.read_line(&mut answer)).unwrap();
         let memories: Option<Vec<String>> =
@@ -175,5 +175,21 @@ fn generated_programs_behave_as_on_soar() {
     }
     for event in ["an i-supported result", "an o-supported result", "a goal dependency set removed its state"] {
         assert!(share(event) > 0.01, "too few programs have {event}");
+    }
+}
+
+#[test]
+#[ignore = "needs Python with soar-sml"]
+fn a_compiled_hierarchy_behaves_the_same_on_soar() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/soar/patrol/patrol.ron");
+    let patrol = tercel::Loader::new().file(path).unwrap().knowledge;
+    let memories = Soar::start().ask(&tercel::soar_text(patrol.program()), 300, false).expect("Soar loads it");
+    let (mut agent, mut transcript) = (Agent::new(&patrol, 1), Transcript::default());
+    for (decision, memory) in memories.iter().enumerate() {
+        agent.run(1, &mut transcript);
+        assert_eq!(Graph::of(&agent).shape(), memory.shape(), "after decision {}", decision + 1);
+    }
+    for name in ["turn", "run", "shoot", "reload", "close-in", "search", "watch", "sleep"] {
+        assert!(transcript.steps.iter().any(|step| step == name), "`{name}` was never selected");
     }
 }

@@ -225,6 +225,9 @@ impl Compiler<'_> {
     /// `object[name]`
     fn index(&mut self, object: &Expression, name: &Expression, scope: &Scope, out: &mut Conditions) -> Checked<Value> {
         let (at, object, index) = (name.at, self.stored(object, scope, out)?, self.stored(name, scope, out)?);
+        if !kinds::overlap(&object.typing.kind, &Kind::object([])) {
+            return slip(at, format!("this picks an attribute of what is {}, not an object", object.typing.kind));
+        }
         index.typing.fit(&Kind::Text, at)?;
         for (literal, own) in &index.typing.literals {
             object.typing.field(Symbol::from(literal).as_text().unwrap_or_default(), own.or(at))?;

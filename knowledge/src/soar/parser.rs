@@ -63,14 +63,16 @@ pub(super) fn parse(
     parsed
 }
 
-/// Reads a rule that a compiler wrote, which needs none of the allowances made for Soar's habits.
+/// Reads a rule that a compiler wrote, just as it would be read from a file.
 pub(crate) fn parse_rule(
     text: &str,
     locate: &dyn Fn(usize) -> Position,
     functions: &HostFunctions,
 ) -> Result<Rule, Vec<Diagnostic>> {
     let mut diagnostics = Vec::new();
-    parse(text, locate, functions, &mut diagnostics).map(|parsed| parsed.rule).ok_or(diagnostics)
+    let mut rule = parse(text, locate, functions, &mut diagnostics).map(|parsed| parsed.rule);
+    rule.iter_mut().for_each(|rule| super::scoping::settle(rule, &mut diagnostics));
+    rule.ok_or(diagnostics)
 }
 
 impl<'a> Parser<'a> {
