@@ -11,13 +11,16 @@ use crate::{
     source::{Source, is_blank, typographic, unescaped},
 };
 
+/// As `ron` counts it, which is several times for each level of a hierarchy of operators.
+const MOST_NESTING: usize = 600;
+
 impl Source {
     /// Reads the text as RON, in which `Some(...)` and the doubled brackets of `Variant((...))` may be left out.
     pub fn parse_ron<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
         let text = self.plain_ron()?;
         let options =
             Options::default().with_default_extension(Extensions::IMPLICIT_SOME | Extensions::UNWRAP_VARIANT_NEWTYPES);
-        options.from_str(&text).map_err(|error| {
+        options.with_recursion_limit(MOST_NESTING).from_str(&text).map_err(|error| {
             let hint = match &error.code {
                 Error::NoSuchStructField { expected, found, .. } | Error::NoSuchEnumVariant { expected, found, .. } => {
                     closest(found, expected.iter().copied())

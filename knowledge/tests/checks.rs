@@ -85,6 +85,20 @@ fn mistakes_in_a_file_are_errors_at_their_place() {
 }
 
 #[test]
+fn large_files_load_or_are_refused_quickly() {
+    let tower = |levels: usize| format!("({}{})", "operators: {\"a\": (".repeat(levels), ")}".repeat(levels));
+    assert!(findings("bot.ron", &tower(90)).is_empty());
+    assert!(findings("bot.ron", &tower(91))[0].message.contains("90 levels"));
+    assert!(findings("bot.ron", &tower(100_000))[0].message.contains("recursion limit"));
+    let facts: String = (1..80).map(|n| format!("\"f{n}\": \"if(enemy, f{0}, f{0})\",", n - 1)).collect();
+    assert!(findings("bot.ron", &format!("(facts: {{\"f0\": 1, {facts}}}, operators: {{\"a\": ()}})")).is_empty());
+    let fan = |n: usize| format!("\"s{n}\": (operators: {{\"a\": (like: \"s{0}\"), \"b\": (like: \"s{0}\")}}),", n - 1);
+    let shared: String = (1..60).map(fan).collect();
+    let text = format!("(shared: {{\"s0\": (), {shared}}}, operators: {{\"a\": (like: \"s59\")}})");
+    assert!(findings("bot.ron", &text)[0].message.contains("5000 operators"));
+}
+
+#[test]
 fn an_operator_that_can_never_be_selected_is_warned_of() {
     for fields in [
         r#"priority: {"a": (), "@b": ()}"#,

@@ -42,7 +42,13 @@ impl Graph {
             .into_iter()
             .map(|line| {
                 let words: Vec<_> = line.split_whitespace().collect();
-                [words[1].to_owned(), format!("{}{}", &words[2][1..], words.get(4).unwrap_or(&"")), words[3].to_owned()]
+                // Soar puts bars round some plain words.
+                let words: Vec<_> = words.into_iter().map(|word| word.replace('|', "")).collect();
+                [
+                    words[1].to_owned(),
+                    format!("{}{}", &words[2][1..], words.get(4).map_or("", |mark| mark)),
+                    words[3].to_owned(),
+                ]
             })
             .collect();
         let is_link = |element: &[String; 3]| MODULE_LINKS.contains(&element[1].as_str());

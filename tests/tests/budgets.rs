@@ -39,6 +39,11 @@ fn spent_waves_pause_an_agent_until_its_next_step() {
 #[test]
 fn spent_decisions_pause_an_agent() {
     let (agent, stop) = step("sp {dither (state <s> ^superstate nil -^operator.name) --> (<s> ^operator.name wait)}");
+    assert_eq!((blame(&stop), agent.decisions()), ((Resource::MaxNilOutputCycles, "dither", false), 15));
+    let (agent, stop) = step(
+        "soar max-nil-output-cycles 500
+        sp {dither (state <s> ^superstate nil -^operator.name) --> (<s> ^operator.name wait)}",
+    );
     assert_eq!((blame(&stop), agent.decisions()), ((Resource::Decisions, "dither", false), 100));
 }
 

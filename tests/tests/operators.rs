@@ -12,7 +12,7 @@ fn assert_pass(path: &Path) -> usize {
     let verdicts = Loader::new().test(path).unwrap();
     assert!(verdicts.warnings.is_empty(), "{}", verdicts.warnings[0]);
     for case in &verdicts.cases {
-        case.failure.iter().for_each(|failure| panic!("{}:\n{failure}", case.name));
+        assert_eq!(case.failure.as_ref().map(ToString::to_string), None, "{}", case.name);
     }
     verdicts.cases.len()
 }

@@ -93,12 +93,12 @@ impl Compiler<'_> {
         let mut scope = self.global();
         scope.prefix = scope.prefix.and("(<k> ^*tally <table>)");
         let mut rule = |conditions, actions| self.plain("count", Mode::Elaboration, &scope, conditions, actions);
-        rule("", "(<table> ^*members <members> ^*shadow <shadow>)");
+        rule("", "(<table> ^*members <members> ^*shadow <lagging>)");
         rule("(<table> ^*member <item> ^*members <members>)", "(<members> ^item <item>)");
-        rule("(<table> ^*members.item <item> ^*shadow <shadow>)", "(<shadow> ^item <item>)");
+        rule("(<table> ^*members.item <item> ^*shadow <lagging>)", "(<lagging> ^item <item>)");
         rule(
-            "(<table> ^*members <members> ^*shadow <shadow>)
-            -{(<members> ^item <new>) -(<shadow> ^item <new>)} -{(<shadow> ^item <gone>) -(<members> ^item <gone>)}",
+            "(<table> ^*members <members> ^*shadow <lagging>)
+            -{(<members> ^item <new>) -(<lagging> ^item <new>)} -{(<lagging> ^item <gone>) -(<members> ^item <gone>)}",
             "(<table> ^*count (size <members>))",
         );
     }

@@ -67,15 +67,19 @@ impl Compiler<'_> {
                 self.compare(mark, left, right, at, out);
             }
             Form::Binary("in", parts) => {
-                let (member, set) = (self.stored(&parts[0], scope, out)?, self.value(&parts[1], scope, out)?);
+                let member = self.stored(&parts[0], scope, out)?;
+                let mut own = Conditions::default();
+                let set = self.value(&parts[1], scope, &mut own)?;
                 check_comparison("==", [&member.typing, &set.typing], [parts[0].at, parts[1].at])?;
                 match (&member.shape, &set.shape) {
-                    (Shape::Place { .. }, Shape::List(items)) if !set.typing.is_surely_number() => {
+                    (Shape::Place { .. }, Shape::List(items))
+                        if items.iter().all(|it| matches!(it, Constant::Text(_))) =>
+                    {
                         let items: Vec<_> = items.iter().map(spell).collect();
                         self.require(&member, &format!("<< {} >>", items.join(" ")), at, out);
                     }
                     _ => {
-                        let set = self.stored(&parts[1], scope, out)?;
+                        let set = self.keep(set, own, parts[1].at, scope, out);
                         self.compare("==", member, set, at, out);
                     }
                 }

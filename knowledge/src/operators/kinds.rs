@@ -69,6 +69,17 @@ pub(crate) fn fields(kind: &Kind) -> Option<&Fields> {
     alternatives(kind).into_iter().find_map(|kind| if let Kind::Object(fields) = kind { Some(fields) } else { None })
 }
 
+/// Facts that each use the one before twice would otherwise double these lists at every step.
+fn without_repeats<'a, T: Clone + PartialEq + 'a>(items: impl Iterator<Item = &'a T>) -> Vec<T> {
+    let mut kept = Vec::new();
+    for item in items {
+        if !kept.contains(item) {
+            kept.push(item.clone());
+        }
+    }
+    kept
+}
+
 impl From<Kind> for Typing {
     fn from(kind: Kind) -> Self {
         Self { is_set: matches!(kind, Kind::Set(_)), kind, literals: Vec::new() }
@@ -87,12 +98,11 @@ impl Typing {
 
     /// A value that may be any one of these.
     pub(super) fn union(all: Vec<Self>) -> Self {
-        let literals = all.iter().flat_map(|typing| typing.literals.clone()).collect();
+        let literals = without_repeats(all.iter().flat_map(|typing| &typing.literals));
         let is_known = all.iter().all(|typing| !alternatives(&typing.kind).is_empty());
         let listed: indexmap::IndexSet<_> = all.iter().flat_map(|typing| words(&typing.kind)).collect();
-        let mut kinds: Vec<_> = all.iter().flat_map(|typing| alternatives(&typing.kind)).cloned().collect();
-        kinds.retain(|kind| !matches!(kind, Kind::Choice(_)));
-        kinds.dedup();
+        let kinds = all.iter().flat_map(|typing| alternatives(&typing.kind));
+        let mut kinds = without_repeats(kinds.filter(|kind| !matches!(kind, Kind::Choice(_))));
         kinds.extend((!listed.is_empty()).then(|| Kind::choice(listed)));
         Self { kind: if is_known { Kind::Either(kinds) } else { unknown() }, is_set: false, literals }
     }

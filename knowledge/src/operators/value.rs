@@ -154,17 +154,22 @@ impl Compiler<'_> {
     pub(super) fn stored(&mut self, expression: &Expression, scope: &Scope, out: &mut Conditions) -> Checked<Value> {
         let mut own = Conditions::default();
         let value = self.value(expression, scope, &mut own)?;
+        Ok(self.keep(value, own, expression.at, scope, out))
+    }
+
+    /// The same for a value that has been compiled, with the conditions that it needs.
+    pub(super) fn keep(&mut self, value: Value, own: Conditions, at: At, scope: &Scope, out: &mut Conditions) -> Value {
         let terms = match &value.shape {
             Shape::Computed(call) => call.clone(),
             Shape::List(constants) => constants.iter().map(spell).collect::<Vec<_>>().join(" "),
             _ => {
                 out.extend(own);
-                return Ok(value);
+                return value;
             }
         };
         let attribute = self.attribute("value");
         self.store(&attribute, &terms, scope, &own);
-        Ok(self.recall(&attribute, value.typing, expression.at, scope, out))
+        self.recall(&attribute, value.typing, at, scope, out)
     }
 
     /// Keeps an intermediate value on the scope's holder; inside an aggregate, one for each member.
