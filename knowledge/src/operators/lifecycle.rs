@@ -42,10 +42,11 @@ impl Compiler<'_> {
     pub(super) fn lifecycle(&mut self, index: usize) {
         let (node, run, stopping) = (&self.nodes[index], self.run(index), self.stopping(index));
         let operator = &node.operator;
-        // The run lags the stack by a wave, so an action must also see that its operator is still there.
+        // The run lags the stack by a wave, so an action must also see that its operator is still there, and is
+        // not there only because the agent is stale.
         let on_stack =
             if self.nodes[0].has_lanes { "" } else { "(<r> ^*anchor <anchor>) (state <s> ^operator <anchor>)" };
-        let selected = Conditions::default().and(on_stack);
+        let selected = Conditions::default().and(on_stack).and("-(<k> ^*stale yes)");
         let starting = selected.and("-(<r> ^*begun yes)");
         for text in listed(&operator.hold) {
             self.attempt(|this| this.hold(text, &run));

@@ -54,7 +54,10 @@ impl Compiler<'_> {
         rule("propose", "", "+ =");
         rule("reject-unable", "-(<o> ^*able yes) -(<k> ^*stale yes)", "-");
         rule("reject-resting", "(<o> ^*resting yes) -(<k> ^*stale yes)", "-");
-        rule("reject-while-stale", "(<k> ^*stale yes) -(<p> ^*chosen <o>)", "-");
+        // On the stack the mirror may lag, and would let back in what has just been dropped.
+        let is_other =
+            if has_lanes { "(<k> ^*stale yes) -(<p> ^*chosen <o>)" } else { "(<k> ^*stale yes) -(<s> ^operator <o>)" };
+        rule("reject-while-stale", is_other, "-");
         if has_priority {
             let pair = "(<o> ^*able yes ^*priority <n>) (<p> ^*option <later>) (<later> ^*able yes ^*priority > <n>)";
             rule("priority", pair, "> <later>");
