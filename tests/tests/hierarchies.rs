@@ -99,6 +99,7 @@ fn each_tick_has_the_stack_and_the_commands_that_the_file_means() {
             let lanes: String = agent.lanes().iter().map(ToString::to_string).collect();
             let path = now.iter().map(|n| format!("n{n}")).collect::<Vec<_>>().join("/");
             assert_eq!((lanes, given), (path, expected), "seed {seed}, tick {tick}: {text}");
+            assert!(now.is_empty() || agent.decisions() > 0);
             before = now;
         }
     }

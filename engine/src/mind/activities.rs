@@ -26,8 +26,9 @@ impl Mind {
         }
     }
 
+    /// Returns whether any activity has started.
     #[cold]
-    pub(super) fn decide_activities(&mut self, cx: &mut Context) {
+    pub(super) fn decide_activities(&mut self, cx: &mut Context) -> bool {
         let mut started = Vec::new();
         for owner in std::mem::take(&mut self.changed_activities) {
             let running: Vec<_> = self.memory.present(owner, word::RUNNING).collect();
@@ -49,6 +50,7 @@ impl Mind {
             });
         }
         self.commit(cx.knowledge);
+        !started.is_empty()
     }
 
     fn value_of(&self, element: ElementId) -> Value {

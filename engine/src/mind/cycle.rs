@@ -138,19 +138,21 @@ impl Mind {
         true
     }
 
-    /// With `settling`, the agent waits rather than make a state no-change impasse, and that is no decision.
+    /// With `settling`, the agent waits rather than make a state no-change impasse, and that is no decision unless
+    /// an activity starts.
     fn decision_phase(&mut self, cx: &mut Context, settling: bool) -> Outcome {
         let settings = &cx.knowledge.program.settings;
         let outcome = self.decide(cx.knowledge, settling || settings.wait_on_state_no_change);
         self.start_waves(true);
         self.phase = Phase::Apply;
-        if !(settling && outcome == Outcome::Waited) {
+        let is_decision = !(settling && outcome == Outcome::Waited);
+        if is_decision {
             self.registers.decisions += 1;
             self.parameters.reduce(&settings.exploration);
             cx.observer.decided(Decision::new(View::new(cx.knowledge, self), outcome));
         }
-        if !self.changed_activities.is_empty() {
-            self.decide_activities(cx);
+        if !self.changed_activities.is_empty() && self.decide_activities(cx) && !is_decision {
+            self.registers.decisions += 1;
         }
         if outcome == Outcome::NewState {
             self.check_memory(cx.knowledge);
