@@ -53,6 +53,7 @@ fn mistakes_in_an_operator_are_errors_at_their_place() {
         (r#"hold: "@trun(side: 'left')""#, "did you mean `turn`?"),
         (r#"hold: "turn(@sid: 'left')""#, "did you mean `side`?"),
         (r#"hold: "turn(side: if(enemy, 'left', @'rihgt'))""#, "did you mean `right`?"),
+        (r#"once: "turn(@status: 1)""#, "where the game answers"),
         (r#"hold: "turn(speed: @sound)""#, "not a number"),
         (r#"hold: "turn(speed: enemy.@distance)""#, "several values"),
         (r#"on_start: "set @shots = 1""#, "no variable `shots`"),

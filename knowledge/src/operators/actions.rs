@@ -132,6 +132,9 @@ impl Compiler<'_> {
         out.push("(<k> ^*out <out>)", name.at);
         let mut actions = format!("(<out> ^{} <c>)", word(name));
         for (index, (parameter, value)) in parameters.iter().enumerate() {
+            if parameter.text == "status" {
+                return slip(parameter.at, "`status` is where the game answers a command, so it cannot be a parameter");
+            }
             let kind = declared.map_or(Some(unknown()), |fields| kinds::field(fields, parameter));
             let Some(kind) = kind else {
                 let hint =
