@@ -39,6 +39,11 @@ pub struct Loader {
     pub(crate) game: Option<Vocabulary>,
 }
 
+/// Reads the file that a load starts from, which no other file's line can be blamed for.
+pub(crate) fn read(path: &Path) -> Result<Source, Diagnostic> {
+    Source::read(path).map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))
+}
+
 impl Loader {
     /// A loader for knowledge that calls built-in functions only.
     pub fn new() -> Self {
@@ -74,10 +79,7 @@ impl Loader {
 
     /// Loads a file: operators if its name ends in `.ron`, and otherwise Soar rules.
     pub fn file(&self, path: impl AsRef<Path>) -> Result<Loaded, LoadError> {
-        let path = path.as_ref();
-        let source = Source::read(path)
-            .map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))?;
-        self.source(source)
+        self.source(read(path.as_ref())?)
     }
 
     /// Loads text as if it were a file of this name.

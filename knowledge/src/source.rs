@@ -3,7 +3,7 @@
 use std::{
     fs::File,
     io::{self, Read},
-    path::Path,
+    path::{Path, PathBuf},
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
@@ -90,6 +90,11 @@ impl Source {
     pub(crate) fn line(&self, number: u32) -> Option<&str> {
         self.text[*self.line_starts.get((number as usize).checked_sub(1)?)?..].split('\n').next()
     }
+}
+
+/// The same for every name of one file.
+pub(crate) fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 fn decode(bytes: &[u8]) -> String {

@@ -31,8 +31,8 @@ impl Mind {
     pub(super) fn decide_activities(&mut self, cx: &mut Context) -> bool {
         let mut started = Vec::new();
         for owner in std::mem::take(&mut self.changed_activities) {
-            let running: Vec<_> = self.memory.present(owner, word::RUNNING).collect();
-            let running: Vec<_> = running.into_iter().map(|element| (element, self.value_of(element))).collect();
+            let running = self.memory.present(owner, word::RUNNING);
+            let running: Vec<_> = running.map(|element| (element, self.value_of(element))).collect();
             let picks = self.pick_activities(cx, owner, &running);
             for &(element, _) in running.iter().filter(|(_, activity)| !picks.contains(activity)) {
                 self.remove_input(element);

@@ -15,12 +15,11 @@ use self::{
 use crate::{
     builtin::builtins,
     diagnostic::{Diagnostic, LoadError},
-    loader::{Loaded, Loader},
+    loader::{Loaded, Loader, read},
     operators::{
         distinct,
         tokens::{Checked, Slip},
     },
-    source::Source,
     written::{Files, Named, Text, Texts},
 };
 
@@ -79,8 +78,7 @@ impl Loader {
     /// Runs a file of cases against the knowledge that it names, with no game.
     pub fn test(&self, path: impl AsRef<Path>) -> Result<Verdicts, LoadError> {
         let path = path.as_ref();
-        let source = Source::read(path)
-            .map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))?;
+        let source = read(path)?;
         let mut files = Files::default();
         let (file, start): (File, _) = files.parse(&source)?;
         let seeds = file.seeds.map_or(1, u32::from);

@@ -76,8 +76,7 @@ impl Compiler<'_> {
                 assign(&format!("*timer*{}", name.text), LONG_AGO, out)
             }
             Action::Forget(name) => {
-                let arguments = self.arguments[scope.node].iter();
-                if arguments.clone().any(|(argument, _)| *argument == name.text) {
+                if self.arguments[scope.node].iter().any(|(argument, _)| *argument == name.text) {
                     out.push(
                         format!("({} ^{} <m>) (<m> ^*key) (<k> ^<memory> <m>)", scope.holder, word(name)),
                         name.at,

@@ -192,6 +192,7 @@ impl Compiler<'_> {
                 out.negate(equal, at);
             }
             _ => {
+                let right = self.bound(right, at, out);
                 let other = self.term(&right, at, out);
                 let tests = match mark {
                     "==" => format!(">= {other} <= {other}"),
@@ -199,19 +200,11 @@ impl Compiler<'_> {
                     _ => format!("{mark} {other}"),
                 };
                 if mark.starts_with('<') && !right.typing.is_surely_number() {
-                    let right = Value { shape: with_variable(right.shape, other), ..right };
                     self.require(&right, &format!("> {LOWEST}"), at, out);
                 }
                 self.require(&left, &tests, at, out);
             }
         }
-    }
-}
-
-fn with_variable(shape: Shape, name: String) -> Shape {
-    match shape {
-        Shape::Place { object, attribute, .. } => Shape::Place { object, attribute, variable: Some(name) },
-        other => other,
     }
 }
 

@@ -12,7 +12,7 @@ use crate::{
     builtin::builtins,
     diagnostic::{Diagnostic, Report, closest},
     soar::Session,
-    source::Source,
+    source::{Source, identity},
     written::{At, Files, Named, Text},
 };
 
@@ -103,7 +103,7 @@ impl<'a, 'f> Reader<'a, 'f> {
             None => {
                 let hint = closest(name, builtins().iter().map(|builtin| builtin.name));
                 let fault = |error| Slip(name.at, format!("cannot read {}: {error}{hint}", path.display()));
-                (Source::read(&path).map_err(fault)?, path.canonicalize().unwrap_or(path))
+                (Source::read(&path).map_err(fault)?, identity(&path))
             }
         };
         if self.open.contains(&identity) {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::{
     design::{Design, distinct},
     file::{Group, Operator, listed},
-    tokens::{Checked, Slip, is_name, slip},
+    tokens::{Checked, NAME_RULE, Slip, is_name, slip},
 };
 use crate::{
     diagnostic::closest,
@@ -65,7 +65,7 @@ impl Hierarchy {
         if index > MOST_OPERATORS || path.split('/').count() > DEEPEST {
             return slip(name.at, format!("a hierarchy has at most {MOST_OPERATORS} operators and {DEEPEST} levels"));
         } else if index > 0 && !is_name(&name) {
-            return slip(name.at, "a name starts with a letter, and has only letters, digits, `-` and `_`");
+            return slip(name.at, NAME_RULE);
         } else if let Some(before) = &operator.before {
             return slip(before.at, "`before` belongs in `add` and `change`; here, write the operators in order");
         }

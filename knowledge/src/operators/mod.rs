@@ -29,7 +29,11 @@ use self::{
     file::listed,
     hierarchy::Hierarchy,
 };
-use crate::{diagnostic::Report, soar::Session, source::Source};
+use crate::{
+    diagnostic::Report,
+    soar::Session,
+    source::{Source, identity},
+};
 
 /// Long chains of derived values take many waves. The agent's budget still bounds them.
 const MAX_ELABORATIONS: u32 = 100_000;
@@ -73,8 +77,7 @@ pub(crate) fn compile(
     functions: &HostFunctions,
 ) -> (Compiled, Report) {
     let mut reader = Reader::new(soar);
-    let path = Path::new(source.name());
-    reader.file(source, path.canonicalize().unwrap_or_else(|_| path.to_owned()));
+    reader.file(source, identity(Path::new(source.name())));
     let Reader { design, files, mut report, .. } = reader;
     let mut compiled = Compiled { program: Program::default(), cutoff: design.cutoff, outline: Outline::default() };
     if report.has_errors() {

@@ -7,7 +7,7 @@ use super::{
     design::Definition,
     kinds::{self, Typing, unknown},
     syntax::{Expression, Form, KEYWORDS, Parser, parse},
-    tokens::{Checked, is_name, slip},
+    tokens::{Checked, NAME_RULE, is_name, slip},
     value::{Shape, Value, word},
 };
 use crate::{
@@ -102,7 +102,7 @@ impl Compiler<'_> {
 
     pub(super) fn check_name(&self, name: &Text) -> Checked<()> {
         if !is_name(name) {
-            slip(name.at, "a name starts with a letter, and has only letters, digits, `-` and `_`")
+            slip(name.at, NAME_RULE)
         } else if KEYWORDS.contains(&&**name) || HISTORY.contains(&&**name) {
             slip(name.at, format!("`{}` is a word of the language, so it cannot be a name", name.text))
         } else if let Some(game) = self.vocabulary.filter(|game| game.sensors.contains_key(&name.text)) {

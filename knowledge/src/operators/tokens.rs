@@ -39,6 +39,9 @@ fn name_length(text: &str) -> usize {
     text.char_indices().find(|&(at, character)| !goes_on(at, character)).map_or(text.len(), |(at, _)| at)
 }
 
+/// What to tell an author whose name fails [`is_name`].
+pub(super) const NAME_RULE: &str = "a name starts with a letter, and has only letters, digits, `-` and `_`";
+
 pub(super) fn is_name(text: &str) -> bool {
     text.starts_with(|first: char| first.is_alphabetic() || first == '_') && name_length(text) == text.len()
 }

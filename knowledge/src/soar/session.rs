@@ -26,7 +26,7 @@ use super::{
 use crate::{
     diagnostic::{Diagnostic, Report, Severity, brief},
     paths,
-    source::Source,
+    source::{Source, identity},
 };
 
 /// How deep files may source one another.
@@ -367,10 +367,6 @@ impl<'a> Session<'a> {
         self.source(source);
         Ok(())
     }
-}
-
-fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 /// Says what is wrong with an `sp` that is not followed by exactly one pair of braces.
