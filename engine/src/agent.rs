@@ -9,6 +9,7 @@ use crate::{
     link::{Command, Senses, Status},
     mind::{Context, Mind},
     observer::Observer,
+    snapshot::{RestoreError, Snapshot, state::State},
     symbol::Identifier,
     view::{Augmentation, Frame, Object, View},
 };
@@ -71,7 +72,35 @@ impl Agent {
 
     /// Answers a command that was left [pending](Status::Pending). Returns false if it has left the output link.
     pub fn answer(&mut self, command: Identifier, status: Status) -> bool {
-        self.mind.answer(command, status)
+        self.mind.answer(&self.knowledge.0, command, status)
+    }
+
+    /// All of its state, to save. It may be in the middle of a substate, or paused in the middle of a phase.
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot::new(self.mind.capture(&self.knowledge.0))
+    }
+
+    /// The agent of a snapshot, which goes on exactly as the first would have. The knowledge must be what it had.
+    pub fn restore(knowledge: &KnowledgeBase, snapshot: &Snapshot) -> Result<Self, RestoreError> {
+        let state = snapshot.state()?;
+        if snapshot.is_of(knowledge) { Self::from_state(knowledge, state) } else { Err(RestoreError::OtherKnowledge) }
+    }
+
+    /// The agent of a snapshot under any knowledge, as if it had been restored and then [reloaded](Self::reload).
+    pub fn restore_under(knowledge: &KnowledgeBase, snapshot: &Snapshot) -> Result<Self, RestoreError> {
+        Self::from_state(knowledge, snapshot.state()?)
+    }
+
+    pub(crate) fn from_state(knowledge: &KnowledgeBase, state: &State) -> Result<Self, RestoreError> {
+        Ok(Self { knowledge: knowledge.clone(), mind: Mind::restore(&knowledge.0, state)? })
+    }
+
+    /// Swaps its knowledge. What it remembers stays, and so does all that unchanged rules support, such as its selected
+    /// operators. In its next step, rules that have gone or changed retract and new ones fire. An error changes nothing.
+    pub fn reload(&mut self, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
+        self.mind = Mind::restore(&knowledge.0, &self.mind.capture(&self.knowledge.0))?;
+        self.knowledge = knowledge.clone();
+        Ok(())
     }
 
     /// The output link, with every command that stands, new or not.

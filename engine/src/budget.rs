@@ -43,7 +43,7 @@ impl Default for Budget {
 }
 
 /// One of the things that a [`Budget`] limits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Resource {
     /// [`Budget::decisions`]
@@ -63,7 +63,7 @@ pub enum Resource {
 }
 
 /// A rule that something is laid to.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Culprit {
     /// The rule's name.
@@ -79,7 +79,7 @@ impl fmt::Display for Culprit {
 }
 
 /// A spent budget.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Overrun {
     /// What ran out.
@@ -110,7 +110,7 @@ impl fmt::Display for Overrun {
 }
 
 /// Why an agent stopped thinking.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Stop {
     /// It made the decisions that it was asked to run.

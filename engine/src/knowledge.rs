@@ -1,11 +1,15 @@
 //! The compiled, shared form of a program.
 
-use std::{fmt, ops::Deref, sync::Arc};
+use std::{
+    fmt,
+    ops::Deref,
+    sync::{Arc, OnceLock},
+};
 
 use crate::{
     compile::{CompileError, Compiled, compile},
     functions::HostFunctions,
-    program::Program,
+    program::{Identities, Program},
 };
 
 /// Compiled rules. It never changes, so any number of agents on any threads can share it; a clone is another handle.
@@ -16,6 +20,19 @@ pub(crate) struct Knowledge {
     pub(crate) program: Program,
     pub(crate) functions: HostFunctions,
     compiled: Compiled,
+    /// Only snapshots need them.
+    identities: OnceLock<Identities>,
+}
+
+impl Knowledge {
+    pub(crate) fn identities(&self) -> &Identities {
+        self.identities.get_or_init(|| Identities::of(&self.program))
+    }
+
+    /// An instantiation may outlive its rule, through a reload.
+    pub(crate) fn has_rule(&self, rule: u32) -> bool {
+        (rule as usize) < self.rules.len()
+    }
 }
 
 impl Deref for Knowledge {
@@ -35,12 +52,17 @@ impl KnowledgeBase {
     /// Compiles a program that may also call the host's functions.
     pub fn with_functions(program: Program, functions: HostFunctions) -> Result<Self, CompileError> {
         let compiled = compile(&program, &functions)?;
-        Ok(Self(Arc::new(Knowledge { program, functions, compiled })))
+        Ok(Self(Arc::new(Knowledge { program, functions, compiled, identities: OnceLock::new() })))
     }
 
     /// What it was compiled from.
     pub fn program(&self) -> &Program {
         &self.0.program
+    }
+
+    /// Whether the two are handles of one knowledge base.
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Compiled rules: the match network and the actions. A plan holds no match state, so all agents share one.
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     functions::Function,
@@ -120,6 +121,15 @@ pub(crate) struct Node {
     pub(crate) rule: u32,
 }
 
+impl Node {
+    pub(crate) fn children(&self) -> impl Iterator<Item = NodeId> {
+        let (inner, then) =
+            if let Role::Gate { inner, then } = &self.role { (*inner, &then[..]) } else { (None, &[][..]) };
+        let arms = self.join.keyed.iter().map(|(_, arm)| arm).chain(&self.join.general);
+        arms.flat_map(|arm| &arm.successors).chain(then).copied().chain(inner)
+    }
+}
+
 /// The joins for first conditions. They need no tokens: each new element is offered to those of its attribute.
 #[derive(Debug, Default)]
 pub(crate) struct Roots {
@@ -157,6 +167,8 @@ pub(crate) struct Negation {
     pub(crate) gate: NodeId,
     /// The arguments that must be among a justification's grounds for the negation to be part of it.
     pub(crate) anchors: Box<[u16]>,
+    /// The first rule that has it, and its place in that rule's [`negations`](RulePlan::negations).
+    pub(crate) first_use: (u32, u32),
 }
 
 /// A [`Negation`] and where a rule finds its arguments, as (index in [`RulePlan::matched`], field).
@@ -178,7 +190,7 @@ pub(crate) enum Formula {
     Call(Function, Box<[Formula]>),
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum PreferenceKind {
     #[default]
     Acceptable,

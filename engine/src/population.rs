@@ -1,9 +1,15 @@
 //! Many agents, stepped in parallel.
 
 use rayon::prelude::*;
-use slotmap::DenseSlotMap;
+use serde::{Deserialize, Serialize};
+use slotmap::SlotMap;
 
-use crate::{agent::Agent, mind::Workspace};
+use crate::{
+    agent::Agent,
+    knowledge::KnowledgeBase,
+    mind::Workspace,
+    snapshot::{RestoreError, Snapshot},
+};
 
 slotmap::new_key_type! {
     /// Names a member of a [`Population`]. It is never reused, so a stale one finds nothing.
@@ -22,36 +28,93 @@ const CACHED_MEMBERS: usize = 24;
 ///
 /// Agents share nothing that changes, so the number of threads never affects what they do.
 pub struct Population<T = ()> {
-    members: DenseSlotMap<AgentId, (Agent, T)>,
+    members: Vec<(Agent, T)>,
+    /// Each member's name, and by its name its place.
+    ids: Vec<AgentId>,
+    places: SlotMap<AgentId, usize>,
     /// One for each share of the members, lent to each of its agents in turn.
     workspaces: Vec<Workspace>,
 }
 
+/// A population at one moment, without its knowledge. It saves and loads through any serde format.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct PopulationSnapshot<T>(Stored<T>);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Stored<T> {
+    #[serde(rename = "tercel-population-1")]
+    First { members: Vec<(Snapshot, T)>, places: SlotMap<AgentId, usize> },
+}
+
 impl<T> Default for Population<T> {
     fn default() -> Self {
-        Self { members: DenseSlotMap::with_key(), workspaces: Vec::new() }
+        Self { members: Vec::new(), ids: Vec::new(), places: SlotMap::with_key(), workspaces: Vec::new() }
     }
 }
 
 impl<T> Population<T> {
     /// Adds an agent.
     pub fn insert(&mut self, agent: Agent, data: T) -> AgentId {
-        self.members.insert((agent, data))
+        let id = self.places.insert(self.members.len());
+        self.members.push((agent, data));
+        self.ids.push(id);
+        id
     }
 
     /// Takes an agent out. The last member takes its place in the order.
     pub fn remove(&mut self, id: AgentId) -> Option<(Agent, T)> {
-        self.members.remove(id)
+        let place = self.places.remove(id)?;
+        self.ids.swap_remove(place);
+        if let Some(&moved) = self.ids.get(place) {
+            self.places[moved] = place;
+        }
+        Some(self.members.swap_remove(place))
     }
 
     /// One member.
     pub fn get(&self, id: AgentId) -> Option<(&Agent, &T)> {
-        self.members.get(id).map(|(agent, data)| (agent, data))
+        self.places.get(id).map(|&place| &self.members[place]).map(|(agent, data)| (agent, data))
     }
 
     /// One member, to change.
     pub fn get_mut(&mut self, id: AgentId) -> Option<(&mut Agent, &mut T)> {
-        self.members.get_mut(id).map(|(agent, data)| (agent, data))
+        self.places.get(id).map(|&place| &mut self.members[place]).map(|(agent, data)| (agent, data))
+    }
+
+    /// Every agent and what is kept beside it, to save.
+    pub fn snapshot(&self) -> PopulationSnapshot<T>
+    where
+        T: Clone,
+    {
+        let members = self.iter().map(|(agent, data)| (agent.snapshot(), data.clone())).collect();
+        PopulationSnapshot(Stored::First { members, places: self.places.clone() })
+    }
+
+    /// The population of a snapshot, in the same order and with the same [`AgentId`]s. Each agent's own knowledge must
+    /// be among `knowledge`.
+    pub fn restore(knowledge: &[KnowledgeBase], snapshot: PopulationSnapshot<T>) -> Result<Self, RestoreError> {
+        Self::restore_with(snapshot, |snapshot, _| {
+            Agent::restore(
+                knowledge.iter().find(|it| snapshot.is_of(it)).ok_or(RestoreError::OtherKnowledge)?,
+                snapshot,
+            )
+        })
+    }
+
+    /// The same, but `restore` makes each agent, for instance [under other knowledge](Agent::restore_under).
+    pub fn restore_with(
+        snapshot: PopulationSnapshot<T>,
+        mut restore: impl FnMut(&Snapshot, &T) -> Result<Agent, RestoreError>,
+    ) -> Result<Self, RestoreError> {
+        let Stored::First { members, places } = snapshot.0;
+        let mut ids: Vec<_> = places.keys().collect();
+        ids.sort_unstable_by_key(|&id| places[id]);
+        if !ids.iter().map(|&id| places[id]).eq(0..members.len()) {
+            return Err(RestoreError::Damaged("its members and their names do not agree"));
+        }
+        let members = members.into_iter().map(|(snapshot, data)| Ok((restore(&snapshot, &data)?, data)));
+        Ok(Self { members: members.collect::<Result<_, _>>()?, ids, places, workspaces: Vec::new() })
     }
 
     /// How many agents there are.
@@ -66,12 +129,12 @@ impl<T> Population<T> {
 
     /// The members, in the order in which they were added.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Agent, &T)> {
-        self.members.values().map(|(agent, data)| (agent, data))
+        self.members.iter().map(|(agent, data)| (agent, data))
     }
 
     /// The members, to change one after another.
     pub fn iter_mut(&mut self) -> impl ExactSizeIterator<Item = (&mut Agent, &mut T)> {
-        self.members.values_mut().map(|(agent, data)| (agent, data))
+        self.members.iter_mut().map(|(agent, data)| (agent, data))
     }
 }
 
@@ -79,7 +142,7 @@ impl<T: Send> Population<T> {
     /// Calls `think` once for each member, on the threads of the current [`rayon`] pool. This is where to sense, step
     /// and take commands: the agents then share their working buffers, which keeps each of them small.
     pub fn for_each(&mut self, think: impl Fn(&mut Agent, &mut T) + Sync) {
-        let members = self.members.values_as_mut_slice();
+        let members = &mut self.members[..];
         let shares = match members.len() / SMALLEST_SHARE {
             0 | 1 => 1,
             most => most.min(rayon::current_num_threads() * SHARES_PER_THREAD),

@@ -15,6 +15,14 @@ impl Random {
         Self(Xoshiro256PlusPlus::seed_from_u64(seed))
     }
 
+    pub(crate) fn state(&self) -> [u8; 32] {
+        self.0.state()
+    }
+
+    pub(crate) fn from_state(state: [u8; 32]) -> Self {
+        Self(Xoshiro256PlusPlus::from_seed(state))
+    }
+
     /// Sixty-four random bits, fit to seed another generator.
     pub fn bits(&mut self) -> u64 {
         self.0.next_u64()

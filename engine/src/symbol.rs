@@ -2,6 +2,8 @@
 
 use std::{cmp::Ordering, fmt};
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+
 use crate::program::Constant;
 
 /// The name of an object in working memory, such as `S1`. An agent never uses a name twice.
@@ -13,6 +15,13 @@ impl Identifier {
 
     pub(crate) fn new(letter: u8, number: u64) -> Self {
         Self(u64::from(letter) << Self::LETTER_SHIFT | number)
+    }
+
+    /// Reads a name such as `S1` or `s1`.
+    pub fn parse(name: &str) -> Option<Self> {
+        let (letter, digits) = name.split_at_checked(1).filter(|(_, digits)| !digits.starts_with('+'))?;
+        let number = digits.parse().ok().filter(|&number| number < 1 << Self::LETTER_SHIFT)?;
+        letter.bytes().find(u8::is_ascii_alphabetic).map(|letter| Self::new(letter.to_ascii_uppercase(), number))
     }
 
     pub(crate) fn letter(self) -> u8 {
@@ -28,6 +37,18 @@ impl Identifier {
 impl fmt::Display for Identifier {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", char::from(self.letter()), self.0 & ((1 << Self::LETTER_SHIFT) - 1))
+    }
+}
+
+impl Serialize for Identifier {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Identifier {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::parse(&String::deserialize(deserializer)?).ok_or_else(|| D::Error::custom("expected an identifier"))
     }
 }
 

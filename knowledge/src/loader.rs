@@ -1,15 +1,15 @@
 //! From a name, a file or a string to a compiled knowledge base.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tercel_engine::{HostFunctions, KnowledgeBase, Vocabulary};
 
 use crate::{
     builtin::builtins,
     diagnostic::{Diagnostic, LoadError, Report, closest},
-    operators::{self, Outline},
+    operators::{self, Extras},
     soar::Session,
-    source::Source,
+    source::{Source, identity},
 };
 
 /// Knowledge that has loaded.
@@ -22,13 +22,15 @@ pub struct Loaded {
     pub warnings: Vec<Diagnostic>,
     /// The seed that the program asks for with `srand`.
     pub seed: Option<u64>,
-    pub(crate) outline: Option<Outline>,
+    /// The files that it was read from, to watch for changes.
+    pub files: Vec<PathBuf>,
+    pub(crate) extras: Option<Extras>,
 }
 
 impl Loaded {
     /// An operator file's hierarchy, in Graphviz's language. Soar rules declare none.
     pub fn graphviz(&self) -> Option<&str> {
-        self.outline.as_ref().map(|outline| &*outline.graphviz)
+        self.extras.as_ref().map(|extras| &*extras.graphviz)
     }
 }
 
@@ -79,7 +81,9 @@ impl Loader {
 
     /// Loads a file: operators if its name ends in `.ron`, and otherwise Soar rules.
     pub fn file(&self, path: impl AsRef<Path>) -> Result<Loaded, LoadError> {
-        self.source(read(path.as_ref())?)
+        let mut loaded = self.source(read(path.as_ref())?)?;
+        loaded.files.insert(0, identity(path.as_ref()));
+        Ok(loaded)
     }
 
     /// Loads text as if it were a file of this name.
@@ -97,7 +101,8 @@ impl Loader {
         } else {
             session.source(source);
         }
-        let declared = compiled.as_ref().and_then(|compiled| compiled.outline.vocabulary.as_ref());
+        let declared = compiled.as_ref().and_then(|compiled| compiled.extras.vocabulary.as_ref());
+        let files = std::mem::take(&mut session.files);
         let (mut program, seed, found) = session.finish(self.game.as_ref().or(declared));
         found.diagnostics.into_iter().for_each(|diagnostic| report.add(diagnostic));
         compiled.iter_mut().for_each(|compiled| compiled.join(&mut program));
@@ -105,9 +110,9 @@ impl Loader {
             if program.rules.is_empty() {
                 report.add(Diagnostic::warning(format!("{name} has no rules")));
             }
-            let outline = compiled.map(|compiled| compiled.outline);
+            let extras = compiled.map(|compiled| compiled.extras);
             match KnowledgeBase::with_functions(program, self.functions.clone()) {
-                Ok(knowledge) => return Ok(Loaded { knowledge, warnings: report.diagnostics, seed, outline }),
+                Ok(knowledge) => return Ok(Loaded { knowledge, warnings: report.diagnostics, seed, files, extras }),
                 Err(errors) => errors.0.into_iter().for_each(|error| report.add(error.into())),
             }
         }

@@ -14,12 +14,17 @@ use tercel_engine::program::Position;
 use crate::{diagnostic::Diagnostic, source::Source};
 
 /// An address in some file's text, or the default where none is known.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct At(usize);
 
 impl At {
     pub(crate) fn plus(self, bytes: usize) -> Self {
         if self.0 == 0 { self } else { Self(self.0 + bytes) }
+    }
+
+    /// How many bytes it is past `start`, if both are known.
+    pub(crate) fn since(self, start: Self) -> Option<usize> {
+        self.0.checked_sub(start.0).filter(|_| start.0 != 0)
     }
 
     pub(crate) fn or(self, other: Self) -> Self {

@@ -3,11 +3,17 @@
 pub mod generator;
 pub mod graph;
 
+use proptest::test_runner::{Config, RngSeed};
 use tercel::{Agent, Budget, Change, Decision, KnowledgeBase, Loader, Observer, Stop, Warning};
 
 /// Compiles Soar text that is known to be sound.
 pub fn knowledge(text: &str) -> KnowledgeBase {
     Loader::new().text("test.soar", text).unwrap_or_else(|error| panic!("{error}")).knowledge
+}
+
+/// Settings under which a property is tried on the same cases every time.
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
 /// All that an agent has told its observer.

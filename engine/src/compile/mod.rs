@@ -60,7 +60,7 @@ pub(crate) fn compile(program: &Program, functions: &HostFunctions) -> Result<Co
         let left = steps::left_side(lowered, &habits);
         builder.add_rule(index, &left.steps);
         places.push(left.places.clone());
-        let negations = left.negations.iter().map(|negation| builder.add_negation(index, negation)).collect();
+        let negations = (0..).zip(&left.negations).map(|(place, it)| builder.add_negation(index, place, it)).collect();
         rules.push(actions::plan(rule, lowered, left, negations, &mut symbols, functions));
     }
     let sees_module_links =

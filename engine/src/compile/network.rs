@@ -58,13 +58,13 @@ impl Builder {
         self.chain(outlet, rest, 0, Role::Terminal { rule });
     }
 
-    pub(super) fn add_negation(&mut self, rule: u32, loose: &LooseNegation) -> NegationUse {
+    pub(super) fn add_negation(&mut self, rule: u32, place: u32, loose: &LooseNegation) -> NegationUse {
         self.rule = rule;
         let key = (loose.arguments.len(), loose.steps.clone());
         let negation = self.negations.get(&key).copied().unwrap_or_else(|| {
             let gate = self.gate(&loose.steps, loose.arguments.len() as u16 - 1);
             self.successors(Outlet::Then(gate)).expect("a gate has successors").push(Network::GROUND_BEHIND_GATE);
-            self.network.negations.push(Negation { gate, anchors: loose.anchors.clone() });
+            self.network.negations.push(Negation { gate, anchors: loose.anchors.clone(), first_use: (rule, place) });
             self.network.negations.len() as u32 - 1
         });
         self.negations.insert(key, negation);

@@ -141,7 +141,7 @@ pub(crate) struct Registers {
     /// Cleared once the agent has outgrown its memory, so that one firing cannot go on copying.
     pub(crate) may_copy: bool,
     /// The last number that `make-constant-symbol` used.
-    constants: u64,
+    pub(crate) constants: u64,
 }
 
 impl Registers {

@@ -14,10 +14,10 @@ use crate::{
 /// One element of a reading. Its key tells it from others of the same object and attribute.
 #[derive(Clone, Copy)]
 pub(crate) struct Sensed {
-    key: u64,
-    element: ElementId,
+    pub(crate) key: u64,
+    pub(crate) element: ElementId,
     /// Whether the value is an object that belongs to this element, rather than a constant or a link.
-    owns: bool,
+    pub(crate) owns: bool,
 }
 
 /// What the agent sensed last, in the order in which it was written.
@@ -27,7 +27,7 @@ pub(crate) struct Sensed {
 #[derive(Clone, Default)]
 pub(crate) struct Reading {
     /// An entry loses its element when the new reading takes it over.
-    entries: Vec<Sensed>,
+    pub(crate) entries: Vec<Sensed>,
     next: usize,
     /// Whether to leave out what no rule could read.
     pub(crate) is_selective: bool,
@@ -68,6 +68,7 @@ impl Mind {
         knowledge: &Knowledge,
         write: impl for<'a, 'reading> FnOnce(&mut Senses<'a, 'reading>),
     ) {
+        self.take_news(knowledge);
         self.reading.next = 0;
         self.scratch.reading.clear();
         let focus = if self.reading.is_selective { Focus::on(knowledge, 0) } else { Focus::Everything };

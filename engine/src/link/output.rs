@@ -70,6 +70,7 @@ impl Mind {
     }
 
     pub(crate) fn deliver(&mut self, knowledge: &Knowledge, mut obey: impl FnMut(Command<'_>) -> Status) {
+        self.take_news(knowledge);
         let mut commands = std::mem::take(&mut self.scratch.elements);
         commands.extend(self.new_commands());
         commands.sort_unstable_by_key(|&command| self.memory.elements[command].timetag);
@@ -82,7 +83,8 @@ impl Mind {
         self.scratch.elements = commands;
     }
 
-    pub(crate) fn answer(&mut self, identifier: Identifier, status: Status) -> bool {
+    pub(crate) fn answer(&mut self, knowledge: &Knowledge, identifier: Identifier, status: Status) -> bool {
+        self.take_news(knowledge);
         let is_named = |&command: &ElementId| {
             let element = &self.memory.elements[command];
             element.is_present()

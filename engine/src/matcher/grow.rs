@@ -76,13 +76,12 @@ impl Pass<'_> {
             let Token { node, next_waiter, level, .. } = self.matcher.tokens[waiter];
             let node = &self.compiled.network.nodes[node as usize];
             let keyed = node.join.keyed_on(value);
-            self.matcher.fuel -= 1;
+            if !self.matcher.spend(waiter, 1) {
+                return;
+            }
             if !(keyed.is_empty() && node.join.general.is_empty())
                 && (state_level != 0 || !matches!(node.source, Some(Source::Everywhere { states_only: true, .. })))
             {
-                if self.matcher.fuel < 0 {
-                    return;
-                }
                 self.matcher.trace_path(waiter, node.depth, &mut self.batch.path);
                 self.batch.path[usize::from(node.depth) + 1] = element;
                 self.try_each(keyed, &node.join.general, waiter, element, level.max(state_level));
@@ -280,8 +279,7 @@ impl Pass<'_> {
             return;
         }
         while element.is_some() {
-            self.matcher.fuel -= 1;
-            if self.matcher.fuel < 0 {
+            if !self.matcher.spend(token, 1) {
                 return;
             }
             if self.memory.elements[element].is_present() {
@@ -307,9 +305,9 @@ impl Pass<'_> {
         let keyed = node.join.keyed.iter().map(|(key, arm)| (Operand::Constant(*key), arm));
         let general = node.join.general.iter().filter_map(|arm| Some((Operand::Bound(wanted(arm)?), arm)));
         for (value, arm) in keyed.chain(general) {
-            self.matcher.fuel -= 1;
+            let has_fuel = self.matcher.spend(token, 1);
             let found = self.memory.find_value(slot, self.operand(value));
-            if let Some(element) = found.filter(|&e| self.memory.elements[e].is_present() && self.matcher.fuel >= 0) {
+            if let Some(element) = found.filter(|&e| self.memory.elements[e].is_present() && has_fuel) {
                 self.batch.path[usize::from(here.depth)] = element;
                 self.try_arm(arm, token, element, level.max(self.memory.elements[element].state_level));
             }
@@ -333,7 +331,7 @@ impl Pass<'_> {
     fn scan_everywhere(&mut self, attribute: Value, states_only: bool, token: TokenId, node: &Node, level: Level) {
         let mut objects = self.memory.objects.handles();
         let count = if states_only { self.memory.states.len() } else { objects.len() };
-        self.matcher.fuel -= count as i64;
+        self.matcher.spend(token, count as i64);
         for index in 0..count {
             let object = if states_only { self.memory.states[index] } else { objects.next().unwrap_or_default() };
             if self.matcher.fuel < 0 {

@@ -5,14 +5,17 @@
 //! matches rare: removals, then additions, then the opening and shutting of negations.
 
 mod grow;
+mod meter;
 mod prune;
+mod survey;
 mod token;
 
-pub(crate) use token::TokenId;
 use token::{State, Token};
+pub(crate) use {meter::Meter, survey::Standing, token::TokenId};
 
 use crate::{
     arena::Arena,
+    budget::Resource,
     compile::Compiled,
     memory::{ElementId, Level, Memory},
     plan::{Network, Role},
@@ -44,13 +47,6 @@ pub(crate) struct Loss {
     pub(crate) signature: u64,
 }
 
-/// Why the matcher gave up. Its state is then incomplete for good.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Overload {
-    Work,
-    Memory,
-}
-
 /// One agent's match state.
 #[derive(Clone, Default)]
 pub(crate) struct Matcher {
@@ -58,7 +54,8 @@ pub(crate) struct Matcher {
     /// By level.
     pub(crate) agendas: Vec<Agenda>,
     /// How many more elements it may try against conditions.
-    pub(crate) fuel: i64,
+    fuel: i64,
+    pub(crate) meter: Option<Box<Meter>>,
     /// How many bytes its tokens may take.
     pub(crate) room: usize,
     /// Matches of `:interrupt` rules that have arisen since this was reset, and were not lost before they fired,
@@ -186,15 +183,19 @@ impl Matcher {
         self.trace_path(token, network.nodes[self.tokens[token].node as usize].depth, path);
     }
 
-    /// Stands for a match's rule and elements. It is never 0.
-    pub(crate) fn signature(&self, memory: &Memory, mut token: TokenId) -> u64 {
-        let mut signature = u64::from(self.tokens[token].node);
-        while token.is_some() {
-            let timetag = memory.elements[self.tokens[token].element].timetag;
-            signature = (signature.rotate_left(29) ^ timetag).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-            token = self.tokens[token].parent;
-        }
-        signature | 1
+    /// Stands for the elements of a whole match. It is never 0. Snapshots store it, so it must never change.
+    pub(crate) fn signature(
+        &self,
+        compiled: &Compiled,
+        memory: &Memory,
+        token: TokenId,
+        path: &mut [ElementId],
+    ) -> u64 {
+        self.elements(&compiled.network, token, path);
+        let matched = compiled.rules[self.rule(&compiled.network, token) as usize].matched.iter();
+        let timetags = matched.map(|&depth| memory.elements[path[usize::from(depth)]].timetag);
+        timetags.fold(0, |sum: u64, timetag| (sum.rotate_left(29) ^ timetag).wrapping_mul(0x9E37_79B9_7F4A_7C15))
+            | 1 << 63
     }
 
     /// The state at which a match waits to fire, if the token is still such a match.
@@ -232,8 +233,10 @@ impl Matcher {
         (record.state, record.extra) = (State::Fired, instantiation);
     }
 
-    pub(crate) fn overload(&self) -> Option<Overload> {
-        (self.fuel < 0).then(|| if self.bytes() > self.room { Overload::Memory } else { Overload::Work })
+    /// What ran out, if it has given up. Its state is then incomplete for good.
+    #[inline(always)]
+    pub(crate) fn overload(&self) -> Option<Resource> {
+        (self.fuel < 0).then(|| if self.bytes() > self.room { Resource::Memory } else { Resource::Matches })
     }
 
     pub(crate) fn warm(&mut self) {

@@ -68,7 +68,10 @@ impl Pass<'_> {
                 self.matcher.interrupts.retain(|&(interrupt, _)| interrupt != token);
             }
             State::Fired => {
-                let signature = if self.settling { self.matcher.signature(self.memory, token) } else { 0 };
+                let signature = match self.settling {
+                    true => self.matcher.signature(self.compiled, self.memory, token, &mut self.batch.path),
+                    false => 0,
+                };
                 self.batch.losses.push(Loss { instantiation: extra, signature });
             }
             State::Ground => {

@@ -92,6 +92,28 @@ impl Memory {
         }
     }
 
+    /// Makes the links among restored objects, whose levels are right already, and finds a proof for each.
+    pub(crate) fn relink(&mut self, links: impl Iterator<Item = ElementId>) {
+        let unlinked = self.objects.all().filter(|(_, object)| object.flags.contains(ObjectFlags::UNLINKED));
+        let mut roots: Vec<_> = unlinked.map(|(object, _)| object).collect();
+        // Or else `link` would take any link at all for their proof.
+        roots.iter().for_each(|&object| self.objects[object].flags -= ObjectFlags::UNLINKED);
+        links.for_each(|link| self.link(link));
+        roots.iter().for_each(|&object| self.objects[object].flags |= ObjectFlags::UNLINKED);
+        // The states come off this stack first, so that whatever they lead to is proved from them.
+        roots.extend(&self.states);
+        while let Some(object) = roots.pop() {
+            for link in self.links_from(object).collect::<Vec<_>>() {
+                let (level, Some(target)) = (self.objects[object].level, self.target(link)) else { continue };
+                let record = &mut self.objects[target];
+                if record.proof.is_none() && record.level == level && !record.flags.contains(ObjectFlags::UNLINKED) {
+                    record.proof = link;
+                    roots.push(target);
+                }
+            }
+        }
+    }
+
     /// Takes the bottom state off the stack. Its contents become garbage.
     pub(crate) fn pop_state(&mut self) -> ObjectId {
         let state = self.states.pop().expect("there is a state to remove");

@@ -37,7 +37,7 @@ pub(crate) struct Memory {
     wide: std::collections::HashMap<(SlotId, Value), ElementId, FixedState>,
     pending: links::Pending,
     /// For each letter, the last number given.
-    numbers: [u64; 26],
+    pub(crate) numbers: [u64; 26],
 }
 
 /// Spare buffers for the changes that wait in a [`Memory`].

@@ -1,5 +1,7 @@
 //! The records that working memory is made of.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{
     arena::{Handle, Record},
     plan::Field,
@@ -95,7 +97,7 @@ pub(crate) struct Slot {
 }
 
 /// Who put an element in working memory.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Origin {
     /// Preferences. A slot has at most one such record for each value.
     #[default]

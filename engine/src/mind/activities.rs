@@ -30,6 +30,8 @@ impl Mind {
     #[cold]
     pub(super) fn decide_activities(&mut self, cx: &mut Context) -> bool {
         let mut started = Vec::new();
+        // They were noted in the matcher's order, which must not reach the draws.
+        self.changed_activities.sort_unstable_by_key(|&owner| self.memory.objects[owner].name);
         for owner in std::mem::take(&mut self.changed_activities) {
             let running = self.memory.present(owner, word::RUNNING);
             let running: Vec<_> = running.map(|element| (element, self.value_of(element))).collect();

@@ -127,7 +127,7 @@ impl Mind {
         let record = &self.supports.instantiations[instantiation];
         let trace = &self.supports.entries[record.trace.indices()];
         let value = |entry: &Entry, field| match *entry {
-            Entry::Matched { element, .. } | Entry::Argument(element) => self.memory.elements[element].field(field),
+            Entry::Matched { element, .. } => self.memory.elements[element].field(field),
             _ => unreachable!("an argument comes from an element"),
         };
         let mut add = |negation: u32, arguments: &mut dyn Iterator<Item = Value>| {
@@ -148,12 +148,12 @@ impl Mind {
         if record.status.contains(Status::JUSTIFICATION) {
             for (index, entry) in trace.iter().enumerate() {
                 if let Entry::Negation(negation) = *entry {
-                    let arguments = trace[index + 1..].iter().take_while(|entry| matches!(entry, Entry::Argument(_)));
-                    add(negation, &mut arguments.map(|entry| value(entry, crate::plan::Field::Value)));
+                    let arguments = trace[index + 1..].iter().map_while(Entry::argument);
+                    add(negation, &mut arguments.map(|argument| self.memory.elements[argument].value));
                 }
             }
-        } else if !trace.is_empty() {
-            for used in &knowledge.rules[record.rule as usize].negations {
+        } else if let Some(plan) = knowledge.rules.get(record.rule as usize).filter(|_| !trace.is_empty()) {
+            for used in &plan.negations {
                 add(
                     used.negation,
                     &mut used.arguments.iter().map(|&(index, field)| value(&trace[usize::from(index)], field)),

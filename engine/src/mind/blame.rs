@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Context, Mind, support::PreferenceId};
+use super::{Context, Mind, REMOVED_RULE, support::PreferenceId};
 use crate::{
     budget::{Culprit, Overrun, Resource, Stop},
     knowledge::Knowledge,
-    matcher::Overload,
     memory::TOP,
     observer::Warning,
 };
@@ -30,7 +29,7 @@ impl Context<'_> {
 /// The rule that occurs most often; of several, the first in the program.
 fn commonest(rules: impl Iterator<Item = u32>) -> Option<u32> {
     let mut counts = BTreeMap::<u32, usize>::new();
-    rules.for_each(|rule| *counts.entry(rule).or_default() += 1);
+    rules.filter(|&rule| rule != REMOVED_RULE).for_each(|rule| *counts.entry(rule).or_default() += 1);
     counts.into_iter().rev().max_by_key(|&(_, count)| count).map(|(rule, _)| rule)
 }
 
@@ -38,10 +37,8 @@ impl Mind {
     /// The matcher keeps its own count. Memory is checked apart, where it can grow: in firings, input and new states.
     #[inline(always)]
     pub(super) fn check_limits(&mut self, knowledge: &Knowledge) {
-        match self.matcher.overload() {
-            Some(Overload::Work) => self.exhaust(knowledge, Resource::Matches),
-            Some(Overload::Memory) => self.exhaust(knowledge, Resource::Memory),
-            None => {}
+        if let Some(resource) = self.matcher.overload() {
+            self.exhaust(knowledge, resource);
         }
     }
 
@@ -83,7 +80,7 @@ impl Mind {
     }
 
     pub(super) fn busiest_lately(&self) -> Option<u32> {
-        commonest(self.recent.iter().copied().take(usize::try_from(self.firings).unwrap_or(usize::MAX)))
+        commonest(self.recent.iter().copied())
     }
 
     /// The rule with the most tokens and preferences.

@@ -104,6 +104,10 @@ impl Mind {
     /// Updates proposals, then levels, then matches.
     #[inline]
     pub(super) fn commit(&mut self, knowledge: &Knowledge) {
+        if self.changed_proposals.len() > 1 {
+            // Retractions come in the matcher's order, which must not reach the ages of the proposals that they hide.
+            self.changed_proposals.sort_unstable_by_key(|&it| std::cmp::Reverse(self.memory.elements[it].timetag));
+        }
         while let Some(proposal) = self.changed_proposals.pop() {
             self.decide_proposal(proposal);
         }
@@ -122,7 +126,7 @@ impl Mind {
                 self.file_loss(knowledge, loss);
             }
             if !self.scratch.batch.unblocked.is_empty() {
-                self.cancel_returned_losses();
+                self.cancel_returned_losses(knowledge);
             }
         }
         self.free_unheld();
@@ -212,7 +216,7 @@ impl Mind {
     }
 
     /// A match that a negation ended, and that is back before it has retracted, neither retracts nor fires again.
-    fn cancel_returned_losses(&mut self) {
+    fn cancel_returned_losses(&mut self, knowledge: &Knowledge) {
         let agendas = &self.matcher.agendas[..=usize::from(self.depth())];
         if !agendas.iter().any(|agenda| agenda.retractions.iter().any(|loss| loss.signature != 0)) {
             self.scratch.batch.unblocked.clear();
@@ -222,18 +226,19 @@ impl Mind {
         let mut levels = (Level::MAX, 0);
         for token in self.scratch.batch.unblocked.drain(..) {
             if let Some(level) = self.matcher.pending_level(token) {
-                returned.insert(self.matcher.signature(&self.memory, token), token);
+                let signature = self.matcher.signature(knowledge, &self.memory, token, &mut self.scratch.batch.path);
+                returned.insert((self.matcher.rule(&knowledge.network, token), signature), token);
                 levels = (levels.0.min(level), levels.1.max(level));
             }
         }
         for level in usize::from(levels.0)..=usize::from(levels.1) {
             let mut retractions = std::mem::take(&mut self.matcher.agendas[level].retractions);
             retractions.retain(|&Loss { instantiation, signature }| {
-                let Some(token) = returned.remove(&signature) else { return true };
-                self.matcher.unschedule(token);
-                self.matcher.mark_fired(token, instantiation);
-                self.matcher.interrupts.retain(|&(interrupt, _)| interrupt != token);
-                false
+                let rule = self.supports.instantiations[InstantiationId::from_raw(instantiation)].rule;
+                returned
+                    .remove(&(rule, signature))
+                    .inspect(|&token| self.matcher.resume(token, instantiation))
+                    .is_none()
             });
             self.matcher.agendas[level].retractions = retractions;
         }

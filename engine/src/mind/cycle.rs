@@ -1,5 +1,7 @@
 //! The decision cycle: input, propose, decide, apply, output.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Context, Mind, decide::Outcome, goals::Impasse};
 use crate::{
     budget::{Resource, Stop, Until},
@@ -10,8 +12,8 @@ use crate::{
 };
 
 /// The phase that comes next. An agent that has paused is in the middle of `Propose` or `Apply`.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Phase {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Phase {
     Input,
     Propose,
     Decide,
@@ -77,22 +79,40 @@ impl Mind {
         self.first_with_work(TOP, true).is_none() && self.highest_change == 0
     }
 
+    /// Whether the host has sensed or answered something that the matcher has yet to see.
+    pub(super) fn has_news(&self) -> bool {
+        !(self.memory.added.is_empty() && self.memory.removed.is_empty())
+    }
+
+    /// Each of the host's calls is a batch of its own. A snapshot takes in the last one early, so this keeps an agent
+    /// and its restored twin alike.
+    #[inline]
+    pub(crate) fn take_news(&mut self, knowledge: &Knowledge) {
+        if self.has_news() {
+            self.begin(knowledge);
+        }
+    }
+
     /// Takes in whatever the host has sensed or answered since the agent last thought.
-    fn begin(&mut self, knowledge: &Knowledge) {
+    pub(super) fn begin(&mut self, knowledge: &Knowledge) {
         if self.end.is_none() {
-            let path = &mut self.scratch.batch.path;
-            path.resize(path.len().max(knowledge.network.path_length), Default::default());
-            self.refuel();
+            self.prepare(knowledge);
             self.commit(knowledge);
             self.check_limits(knowledge);
             self.check_memory(knowledge);
         }
     }
 
+    /// Readies the matcher.
+    pub(super) fn prepare(&mut self, knowledge: &Knowledge) {
+        let path = &mut self.scratch.batch.path;
+        path.resize(path.len().max(knowledge.network.path_length), Default::default());
+        self.refuel();
+    }
+
     #[inline(always)]
     fn refuel(&mut self) {
-        self.matcher.fuel = i64::try_from(self.budget.matches).unwrap_or(i64::MAX);
-        self.matcher.room = self.budget.memory_limit();
+        self.matcher.refuel(self.budget.matches, self.budget.memory_limit());
     }
 
     /// Returns false if the waves ran out before the phase was over.

@@ -79,7 +79,7 @@ impl Mind {
         if waits && impasse == Impasse::StateNoChange {
             return Some(Outcome::Waited);
         }
-        self.push_goal(knowledge, Some(impasse));
+        self.push_goal(Some(impasse));
         self.update_items(level + 1, &ballot.candidates);
         Some(Outcome::NewState)
     }

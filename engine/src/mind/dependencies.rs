@@ -16,10 +16,17 @@ use crate::{
 /// One state's set.
 #[derive(Clone, Default)]
 pub(super) struct Dependencies {
-    exists: bool,
+    pub(super) exists: bool,
     /// Each is held. An element that has moved to another set stays listed.
-    members: Vec<ElementId>,
+    pub(super) members: Vec<ElementId>,
     count: usize,
+}
+
+impl Dependencies {
+    pub(super) fn enlist(&mut self, element: ElementId) {
+        self.members.push(element);
+        self.count += 1;
+    }
 }
 
 impl Mind {
@@ -92,9 +99,7 @@ impl Mind {
         }
         self.memory.elements[element].dependent = level;
         self.memory.hold(element);
-        let set = &mut self.goal_mut(level).dependencies;
-        set.members.push(element);
-        set.count += 1;
+        self.goal_mut(level).dependencies.enlist(element);
     }
 
     pub(super) fn forget_dependency(&mut self, element: ElementId) {

@@ -11,8 +11,8 @@ use crate::{
 /// The parameters that may fall as an agent runs.
 #[derive(Clone)]
 pub(super) struct Parameters {
-    epsilon: f64,
-    temperature: f64,
+    pub(super) epsilon: f64,
+    pub(super) temperature: f64,
 }
 
 impl Parameters {

@@ -8,7 +8,6 @@ use super::{
     support::{InstantiationId, PreferenceId, Status},
 };
 use crate::{
-    knowledge::Knowledge,
     memory::{ElementId, Level, ObjectFlags, ObjectId, Origin, SlotFlags, SlotId, value_of},
     program::Support,
     symbol_table::word,
@@ -82,7 +81,7 @@ pub(crate) struct Goal {
 }
 
 impl Mind {
-    pub(super) fn push_goal(&mut self, knowledge: &Knowledge, impasse: Option<Impasse>) -> ObjectId {
+    pub(super) fn push_goal(&mut self, impasse: Option<Impasse>) -> ObjectId {
         let level = self.depth() + 1;
         let superstate = self.memory.states.last().map_or(word::NIL, |&state| value_of(state));
         let state = self.memory.new_object(b'S', level);
@@ -106,7 +105,7 @@ impl Mind {
         for (attribute, value) in impasse.into_iter().flat_map(Impasse::description) {
             self.memory.add(state, attribute, value, Origin::Impasse);
         }
-        if knowledge.sees_module_links {
+        if self.has_module_links {
             self.add_module_links(state);
         } else {
             // Other identifiers must get the same names either way.
@@ -116,7 +115,7 @@ impl Mind {
     }
 
     /// Soar's links to reward and to its memories. Nothing answers on them, but programs may test or copy them.
-    fn add_module_links(&mut self, state: ObjectId) {
+    pub(super) fn add_module_links(&mut self, state: ObjectId) {
         let level = self.memory.objects[state].level;
         let mut add = |parent, attribute, letter| {
             let child = self.memory.new_object(letter, level);

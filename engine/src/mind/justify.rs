@@ -18,7 +18,7 @@ use crate::{
     budget::Stop,
     knowledge::Knowledge,
     matcher::Loss,
-    memory::{Element, ElementFlags, Level, ObjectFlags, ObjectId, Origin, TOP, object_of, value_of},
+    memory::{Element, ElementFlags, ElementId, Level, ObjectFlags, ObjectId, Origin, TOP, object_of, value_of},
     plan::PreferenceKind,
     program::Learning,
 };
@@ -291,6 +291,43 @@ impl Mind {
             && operators.peek().is_some()
             && !operators
                 .any(|operator| results.iter().any(|&result| value_of(element_of(result).object) == operator.value))
+    }
+
+    /// Gives a restored justification, which has its trace, tokens again. Returns whether its grounds hold.
+    pub(super) fn watch_again(
+        &mut self,
+        knowledge: &Knowledge,
+        justification: InstantiationId,
+        elements: &[ElementId],
+    ) -> bool {
+        let root = self.pass(knowledge).watch(justification.raw());
+        let (mut grounds, mut holds) = (Grounds::default(), true);
+        for &element in elements {
+            holds = holds && self.memory.elements[element].is_present();
+            if holds {
+                self.pass(knowledge).watch_element(root, element);
+            }
+            grounds.matched.push(Entry::Matched { element, cause: PreferenceId::NONE, level: TOP });
+        }
+        let trace = self.supports.entries[self.supports.instantiations[justification].trace.indices()].to_vec();
+        for (index, entry) in trace.iter().enumerate() {
+            let Entry::Negation(negation) = *entry else { continue };
+            let arguments: Vec<_> = trace[index + 1..].iter().map_while(Entry::argument).collect();
+            holds = holds && self.pass(knowledge).watch_negation(root, negation, &arguments);
+            let start = grounds.arguments.len();
+            grounds.arguments.extend(arguments.iter().map(|&argument| self.memory.elements[argument].value));
+            grounds.negations.push((negation, start, grounds.arguments.len()));
+        }
+        if !holds {
+            self.pass(knowledge).unwatch(root);
+            return false;
+        }
+        self.supports.instantiations[justification].watch = root;
+        let made = self.supports.of_instantiation(justification);
+        let results: Vec<_> =
+            made.filter(|&it| self.supports.preferences[it].kind != PreferenceKind::Referent).collect();
+        self.supersede(knowledge, justification, self.signature(&results, &grounds));
+        true
     }
 
     /// Gives the justification its trace and its tokens, or marks it stale if its grounds no longer hold.

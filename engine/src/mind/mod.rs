@@ -3,6 +3,7 @@
 mod activities;
 mod backtrace;
 mod blame;
+mod capture;
 mod commit;
 mod cycle;
 mod decide;
@@ -12,6 +13,7 @@ mod fire;
 mod goals;
 mod justify;
 mod preferences;
+mod restore;
 mod selection;
 mod sharing;
 mod support;
@@ -19,7 +21,7 @@ mod utility;
 mod waves;
 
 pub use goals::Impasse;
-pub(crate) use {decide::Outcome, goals::Goal, sharing::Workspace};
+pub(crate) use {cycle::Phase, decide::Outcome, goals::Goal, sharing::Workspace};
 
 use crate::{
     budget::{Budget, Stop},
@@ -33,6 +35,9 @@ use crate::{
     value::Value,
 };
 use support::{InstantiationId, PreferenceId, Supports};
+
+/// In place of the rule of an instantiation that has outlived it.
+const REMOVED_RULE: u32 = u32::MAX;
 
 /// What a mind thinks with, but does not own.
 pub(crate) struct Context<'a> {
@@ -56,8 +61,8 @@ pub(crate) struct Scratch {
     operands: Vec<Value>,
     text: String,
     trace: Vec<support::Entry>,
-    /// Matches that a negation has let through, by signature.
-    returned: foldhash::HashMap<u64, TokenId>,
+    /// Matches that a negation has let through, by rule and signature.
+    returned: foldhash::HashMap<(u32, u64), TokenId>,
     results: Vec<PreferenceId>,
     local: Vec<PreferenceId>,
     grounds: backtrace::Grounds,
@@ -83,10 +88,13 @@ pub(crate) struct Mind {
     changed_activities: Vec<ObjectId>,
     /// Whether any operator was ever prohibited.
     has_prohibited: bool,
+    /// Whether the states have links to Soar's modules, which they get only if the rules could notice them.
+    has_module_links: bool,
     /// Retractions that were waiting at states that have gone.
     abandoned: Vec<Loss>,
     phase: cycle::Phase,
     waves: waves::Waves,
+    pub(crate) seed: u64,
     pub(crate) registers: Registers,
     parameters: exploration::Parameters,
     pub(crate) firings: u64,
@@ -108,7 +116,17 @@ impl Mind {
     pub(crate) fn new(knowledge: &Knowledge, seed: u64) -> Self {
         let mut memory = Memory::default();
         let [io, input_link, output_link] = [(); 3].map(|()| memory.new_object(b'I', TOP));
-        let mut mind = Self {
+        let mut mind = Self { input_link, output_link, ..Self::blank(knowledge, memory, seed) };
+        let top = mind.push_goal(None);
+        mind.memory.add(top, word::IO, value_of(io), Origin::Input);
+        mind.memory.add(io, word::INPUT_LINK, value_of(input_link), Origin::Input);
+        mind.memory.add(io, word::OUTPUT_LINK, value_of(output_link), Origin::Input);
+        mind
+    }
+
+    /// A mind with no state and no links yet.
+    fn blank(knowledge: &Knowledge, memory: Memory, seed: u64) -> Self {
+        Self {
             memory,
             matcher: Matcher::default(),
             supports: Supports::default(),
@@ -118,27 +136,24 @@ impl Mind {
             changed_proposals: Vec::new(),
             changed_activities: Vec::new(),
             has_prohibited: false,
+            has_module_links: knowledge.sees_module_links,
             abandoned: Vec::new(),
             phase: cycle::Phase::Input,
             waves: waves::Waves::default(),
+            seed,
             registers: Registers::new(seed),
             parameters: exploration::Parameters::new(&knowledge.program.settings.exploration),
             firings: 0,
             firings_at_last_turn: 0,
-            recent: [0; 8],
+            recent: [REMOVED_RULE; 8],
             interrupter: None,
             end: None,
             budget: Budget::default(),
-            input_link,
-            output_link,
+            input_link: ObjectId::NONE,
+            output_link: ObjectId::NONE,
             reading: Reading::default(),
             scratch: Scratch::default(),
-        };
-        let top = mind.push_goal(knowledge, None);
-        mind.memory.add(top, word::IO, value_of(io), Origin::Input);
-        mind.memory.add(io, word::INPUT_LINK, value_of(input_link), Origin::Input);
-        mind.memory.add(io, word::OUTPUT_LINK, value_of(output_link), Origin::Input);
-        mind
+        }
     }
 
     /// The level of the bottom state.

@@ -94,6 +94,12 @@ pub(super) enum Entry {
     Argument(ElementId),
 }
 
+impl Entry {
+    pub(super) fn argument(&self) -> Option<ElementId> {
+        if let Self::Argument(element) = *self { Some(element) } else { None }
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Span {
     start: u32,

@@ -18,14 +18,14 @@ use crate::{
 #[derive(Clone)]
 pub(super) struct Waves {
     /// How many have fired in this phase.
-    count: u32,
+    pub(super) count: u32,
     /// The state that leads the wave, or 0.
-    leader: Level,
-    support: Support,
+    pub(super) leader: Level,
+    pub(super) support: Support,
     /// Whether matches of removed states have ended since the last wave. That is worth a wave in itself.
     pub(super) orphans: bool,
     /// Whether any goal's `suspended` may be set.
-    suspensions: bool,
+    pub(super) suspensions: bool,
 }
 
 impl Default for Waves {

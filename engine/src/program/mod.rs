@@ -1,5 +1,8 @@
 //! Rules as plain, serialisable data: what every notation produces and the engine compiles.
 
+mod display;
+mod identity;
+mod outline;
 mod rule;
 mod settings;
 
@@ -7,6 +10,8 @@ use std::{fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use identity::Identities;
+pub use outline::{Declared, Outline, Phrase};
 pub use rule::{Action, Call, Condition, Expression, Pattern, Preference, Relation, Rule, Support, Term, Test};
 pub use settings::{Exploration, Learning, Policy, Reduction, Settings};
 
@@ -18,12 +23,15 @@ pub struct Program {
     pub rules: Vec<Rule>,
     /// How the decision cycle behaves.
     pub settings: Settings,
+    /// What the author wrote, if the rules were generated from it.
+    #[serde(default)]
+    pub outline: Outline,
 }
 
 impl Program {
     /// A program with the default settings.
     pub fn new(rules: Vec<Rule>) -> Self {
-        Self { rules, settings: Settings::default() }
+        Self { rules, ..Self::default() }
     }
 }
 

@@ -6,6 +6,7 @@ use super::{Constant, Position};
 
 /// A production: when all its conditions match, it does its actions.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Rule {
     /// The name that traces and errors use.
@@ -18,6 +19,9 @@ pub struct Rule {
     pub interrupt: bool,
     /// Whether it is a chunk: a rule that an agent once learned.
     pub learned: bool,
+    /// Whether a notation wrote it. Explanations then show its documentation and the author's
+    /// [phrases](super::Phrase), rather than its name and conditions.
+    pub generated: bool,
     /// The left-hand side.
     pub conditions: Vec<Condition>,
     /// The right-hand side.

@@ -118,9 +118,9 @@ impl Loader {
         if steps.iter().all(|step| step.stack.is_none() && step.commands.is_none()) {
             return Err(Slip(Default::default(), "this case expects nothing; give a `stack` or `commands`".into()));
         }
-        let outline = loaded.outline.as_ref();
-        let sensors = self.game.as_ref().or(outline.and_then(|it| it.vocabulary.as_ref())).map(|game| &game.sensors);
-        let clock = outline.map_or("clock", |outline| &outline.clock);
+        let extras = loaded.extras.as_ref();
+        let sensors = self.game.as_ref().or(extras.and_then(|it| it.vocabulary.as_ref())).map(|game| &game.sensors);
+        let clock = extras.map_or("clock", |extras| &extras.clock);
         let (mut agent, mut sensed, mut tick) = (Agent::new(&loaded.knowledge, seed), Named::default(), 0_i64);
         for step in steps {
             distinct(&step.see)?;

@@ -62,8 +62,8 @@ impl Compiler<'_> {
             out.extend(has_table);
             return Ok(Value::place(&table, "*count".into(), Kind::Integer));
         }
-        let member_name = Expression { form: Form::Name(binder.name.text.clone()), at };
-        let distance = Expression { form: Form::Field(Box::new(member_name), "distance".into()), at };
+        let member_name = Expression::new(Form::Name(binder.name.text.clone()), at);
+        let distance = Expression::new(Form::Field(Box::new(member_name), "distance".into()), at);
         let Some(key) = key.or((name == "nearest").then_some(&distance)) else {
             return slip(at, format!("`{name}` takes a set and a number for each member: {name}(x in set, x.size)"));
         };

@@ -6,12 +6,16 @@
 //! `*` are the compiler's own; no author's name can.
 
 use foldhash::{HashMap, HashSet};
-use tercel_engine::{HostFunctions, Vocabulary, program::Rule};
+use tercel_engine::{
+    HostFunctions, Vocabulary,
+    program::{Outline, Phrase, Rule},
+};
 
 use super::{
     design::Design,
     hierarchy::Node,
     kinds::Typing,
+    syntax::Expression,
     tokens::{Checked, Slip},
     value::Value,
 };
@@ -96,7 +100,6 @@ pub(super) enum Mode {
 /// What an operator's expressions have asked it to keep track of.
 #[derive(Clone, Default)]
 pub(super) struct Needs {
-    pub(super) start: bool,
     pub(super) start_time: bool,
     pub(super) stop: bool,
     pub(super) runs: bool,
@@ -110,6 +113,8 @@ pub(super) struct Compiler<'a> {
     files: &'a Files,
     report: &'a mut Report,
     pub(super) rules: Vec<Rule>,
+    pub(super) outline: Outline,
+    quoted: HashSet<(At, usize)>,
     /// By node: its own arguments and those above, and its needs.
     pub(super) arguments: Vec<Vec<(String, Typing)>>,
     pub(super) needs: Vec<Needs>,
@@ -121,6 +126,7 @@ pub(super) struct Compiler<'a> {
     pub(super) subject: (String, At),
     pub(super) uses_count: bool,
     pub(super) uses_age: bool,
+    /// How often each name of a rule or an attribute has been used.
     names: HashMap<String, usize>,
     serial: usize,
 }
@@ -143,6 +149,8 @@ impl<'a> Compiler<'a> {
             files,
             report,
             rules,
+            outline: Outline::default(),
+            quoted: HashSet::default(),
             arguments: vec![Vec::new(); nodes.len()],
             needs: vec![Needs::default(); nodes.len()],
             defined,
@@ -181,10 +189,34 @@ impl<'a> Compiler<'a> {
         format!("<v{}>", self.serial)
     }
 
-    /// A new attribute of the compiler's own.
+    /// A new attribute of the compiler's own. It is numbered within its subject, so that an edit elsewhere leaves it
+    /// alone, and with it what a reloaded agent has stored there.
     pub(super) fn attribute(&mut self, purpose: &str) -> String {
-        self.serial += 1;
-        format!("*{purpose}*{}", self.serial)
+        self.unique(format!("*{purpose}*{}", self.subject.0))
+    }
+
+    fn unique(&mut self, name: String) -> String {
+        match self.names.entry(name.clone()).and_modify(|uses| *uses += 1).or_insert(1) {
+            1 => name,
+            uses => format!("{name}*{uses}"),
+        }
+    }
+
+    /// Keeps the author's words for an expression, for explanations, and returns its place.
+    pub(super) fn quote(&mut self, expression: &Expression) -> At {
+        if let Some(words) = expression.phrase.as_ref().filter(|words| self.quoted.insert((words.at, words.len()))) {
+            let [start, end] = [words.at, words.at.plus(words.len())].map(|at| self.files.position(at));
+            self.outline.phrases.push(Phrase::new(words.split_whitespace().collect::<Vec<_>>().join(" "), start, end));
+        }
+        expression.at
+    }
+
+    /// Says what it means that the last rule has fired, for explanations. `at` is the field that it comes from.
+    pub(super) fn document(&mut self, meaning: &str, at: At) {
+        if let Some(rule) = self.rules.last_mut() {
+            rule.documentation = Some(meaning.into());
+            rule.position = self.files.position(at.or(self.subject.1));
+        }
     }
 
     fn scope(node: usize, holder: &'static str, conditions: String) -> Scope {
@@ -215,11 +247,9 @@ impl<'a> Compiler<'a> {
         if mode == Mode::Upkeep {
             self.rule(&format!("{purpose}*due"), Mode::Elaboration, scope, conditions, "(<k> ^*stale yes)");
         }
-        let name = format!("{}*{purpose}", self.subject.0);
-        let uses = self.names.entry(name.clone()).and_modify(|uses| *uses += 1).or_insert(1);
-        let suffix = if *uses == 1 { String::new() } else { format!("*{uses}") };
+        let name = self.unique(format!("{}*{purpose}", self.subject.0));
         let flag = if mode == Mode::Elaboration { ":i-support" } else { ":o-support" };
-        let mut text = format!("{name}{suffix} {flag} ");
+        let mut text = format!("{name} {flag} ");
         let mut starts = vec![(0, At::default())];
         for (piece, at) in scope.prefix.pieces.iter().chain(&conditions.pieces) {
             starts.push((text.len(), *at));
@@ -235,7 +265,10 @@ impl<'a> Compiler<'a> {
             Ok(_) if self.rules.len() == MOST_RULES => {
                 self.report.add(Diagnostic::error(format!("the operators make more than {MOST_RULES} rules")));
             }
-            Ok(rule) => self.rules.push(rule),
+            Ok(mut rule) => {
+                rule.generated = true;
+                self.rules.push(rule);
+            }
             Err(errors) => errors.into_iter().for_each(|error| self.report.add(self.files.quote(error))),
         }
     }

@@ -11,7 +11,7 @@ use super::{
     tokens::{Checked, slip},
     value::{Shape, Value},
 };
-use crate::{soar::spell, written::At};
+use crate::written::At;
 
 /// Soar takes a string for less than any number, so a test for "less" also asks for more than this.
 const LOWEST: &str = "-1.0e308";
@@ -33,7 +33,7 @@ pub(super) fn holds(mark: &str, order: Option<Ordering>) -> bool {
 impl Compiler<'_> {
     /// Adds conditions that match, perhaps in several ways, while the expression is true.
     pub(super) fn test(&mut self, expression: &Expression, scope: &Scope, out: &mut Conditions) -> Checked<()> {
-        let at = expression.at;
+        let at = self.quote(expression);
         match &expression.form {
             Form::Binary("and", parts) => {
                 // A mistake on the left does not hide one on the right.
@@ -75,7 +75,7 @@ impl Compiler<'_> {
                     (Shape::Place { .. }, Shape::List(items))
                         if items.iter().all(|it| matches!(it, Constant::Text(_))) =>
                     {
-                        let items: Vec<_> = items.iter().map(spell).collect();
+                        let items: Vec<_> = items.iter().map(Constant::to_string).collect();
                         self.require(&member, &format!("<< {} >>", items.join(" ")), at, out);
                     }
                     _ => {
@@ -182,7 +182,7 @@ impl Compiler<'_> {
             }
             (Shape::Constant(_), _) => self.compare(mirrored(mark), right, left, at, out),
             (_, Shape::Constant(text @ Constant::Text(_))) => {
-                self.require(&left, &format!("{}{}", if mark == "!=" { "<> " } else { "" }, spell(text)), at, out);
+                self.require(&left, &format!("{}{}", if mark == "!=" { "<> " } else { "" }, text), at, out);
             }
             // An integer and a float can be equal here, though not to Soar.
             _ if mark == "!=" => {

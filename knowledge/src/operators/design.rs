@@ -103,6 +103,7 @@ impl<'a, 'f> Reader<'a, 'f> {
             None => {
                 let hint = closest(name, builtins().iter().map(|builtin| builtin.name));
                 let fault = |error| Slip(name.at, format!("cannot read {}: {error}{hint}", path.display()));
+                self.soar.files.push(identity(&path));
                 (Source::read(&path).map_err(fault)?, identity(&path))
             }
         };

@@ -72,10 +72,12 @@ impl Compiler<'_> {
         let needs = self.needs[index].clone();
         let stops = needs.stop || needs.runs || operator.on_done.is_some() || operator.on_interrupt.is_some();
         let started = format!("(<k> ^*started*{} <r>", node.path);
-        if stops || needs.start || needs.start_time || operator.on_start.is_some() || operator.once.is_some() {
-            let (conditions, mut actions) = self.copy_arguments(index, "<r>", "<r>");
-            let (conditions, kept) = if stops { (conditions, format!("{started})")) } else { Default::default() };
-            actions = if stops { actions + &kept } else { kept } + " (<r> ^*begun yes)";
+        if stops || needs.start_time || operator.on_start.is_some() || operator.once.is_some() {
+            // A run that must stop outlives its selection, so it keeps its arguments for good.
+            let (conditions, kept) = self.copy_arguments(index, "<r>", "<r>");
+            let (conditions, mut actions) =
+                if stops { (conditions, format!("{kept}{started})")) } else { Default::default() };
+            actions += " (<r> ^*begun yes)";
             if let Some(&first) = node.children.first().filter(|_| node.group == Group::Script) {
                 actions += &format!(" (<r> ^*step {})", word(&self.nodes[first].name));
             }
@@ -125,20 +127,26 @@ impl Compiler<'_> {
             }
             self.rule("until", Mode::Elaboration, &option, &holds, "(<o> ^*achieved yes)");
             self.plain("achieved", Mode::Elaboration, &option, "(<o> ^*achieved yes -^*run)", "(<o> ^*blocked yes)");
-            endings.push("(<r> ^*of.*achieved yes)".to_owned());
+            self.document("its `until` holds already", until.at);
+            endings.push(("(<r> ^*of.*achieved yes)".to_owned(), "it is done, by its `until`", until.at));
         }
         if let Some(lasts) = &node.operator.lasts {
             let clock = self.clock(lasts.at)?;
             let mut conditions = starting.and(format!("(<in> ^{clock} <now>)"));
             let span = self.operand(&parse(lasts, Parser::expression)?, &Kind::Float, &run, &mut conditions)?;
             self.rule("deadline", Mode::Action, &run, &conditions, &format!("(<r> ^*due (+ <now> {span}))"));
-            endings.push(format!("(<r> ^*due <due>) (<in> ^{clock} >= <due>)"));
+            endings.push((
+                format!("(<r> ^*due <due>) (<in> ^{clock} >= <due>)"),
+                "it is done, by its `lasts`",
+                lasts.at,
+            ));
         }
         if node.group == Group::Script {
-            endings.push(if node.children.is_empty() { "" } else { "(<r> ^*step *end)" }.into());
+            let is_over = if node.children.is_empty() { "" } else { "(<r> ^*step *end)" };
+            endings.push((is_over.into(), "it is done: its script has ended", node.name.at));
         } else if endings.is_empty() && self.is_step(index) && node.children.is_empty() && node.operator.hold.is_none()
         {
-            endings.push(String::new());
+            endings.push((String::new(), "it is done as soon as it starts", node.name.at));
         }
         if endings.is_empty() && !self.is_step(index) {
             return Ok(());
@@ -146,7 +154,7 @@ impl Compiler<'_> {
         self.needs[index].start_time = true;
         let is_step = self.is_step(index);
         let actions = if is_step { "(<r> ^*done yes) (<p> ^*over yes)" } else { "(<r> ^*done yes)" };
-        for ending in endings {
+        for (ending, meaning, at) in endings {
             self.plain(
                 "done",
                 Mode::Upkeep,
@@ -154,6 +162,7 @@ impl Compiler<'_> {
                 &format!("(<r> ^*begun yes -^*done yes ^*parent <p>) {ending}"),
                 actions,
             );
+            self.document(meaning, at);
         }
         self.plain("rest", Mode::Elaboration, &option, "(<o> ^*run.*done yes)", "(<o> ^*resting yes)");
 
@@ -165,6 +174,7 @@ impl Compiler<'_> {
         self.plain("spend", Mode::Upkeep, &run, &at_once, &format!("(<keeper> ^{spent} <now>)"));
         let (path, scope) = if is_step { ("*parent.", self.run(node.parent)) } else { ("", option.clone()) };
         self.plain("rest", Mode::Elaboration, &option, &format!("(<o> ^{path}{spent} <then>)"), "(<o> ^*resting yes)");
+        self.document("it has had its turn in this tick", node.name.at);
         let later = format!("({} ^{spent} <then>) (<in> ^{clock} <> <then>)", scope.holder);
         self.plain("wake", Mode::Upkeep, &scope, &later, &format!("({} ^{spent} <then> -)", scope.holder));
         Ok(())

@@ -38,9 +38,12 @@ use crate::{
 /// Long chains of derived values take many waves. The agent's budget still bounds them.
 const MAX_ELABORATIONS: u32 = 100_000;
 
+/// The compiler's own attributes that say why an operator can or cannot be selected.
+const TELLING: [&str; 6] = ["*able", "*blocked", "*resting", "*achieved", "*done", "*step"];
+
 /// What an operator file says besides its rules.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Outline {
+pub(crate) struct Extras {
     pub(crate) graphviz: String,
     pub(crate) clock: String,
     pub(crate) vocabulary: Option<Vocabulary>,
@@ -50,13 +53,14 @@ pub(crate) struct Outline {
 pub(crate) struct Compiled {
     program: Program,
     cutoff: Option<f64>,
-    pub(crate) outline: Outline,
+    pub(crate) extras: Extras,
 }
 
 impl Compiled {
     /// Joins the imported rules and their settings.
     pub(crate) fn join(&mut self, imported: &mut Program) {
         imported.rules.splice(0..0, std::mem::take(&mut self.program.rules));
+        imported.outline = std::mem::take(&mut self.program.outline);
         let settings = &mut imported.settings;
         settings.wait_on_state_no_change = true;
         settings.results_rest_on_selection = false;
@@ -79,7 +83,7 @@ pub(crate) fn compile(
     let mut reader = Reader::new(soar);
     reader.file(source, identity(Path::new(source.name())));
     let Reader { design, files, mut report, .. } = reader;
-    let mut compiled = Compiled { program: Program::default(), cutoff: design.cutoff, outline: Outline::default() };
+    let mut compiled = Compiled { program: Program::default(), cutoff: design.cutoff, extras: Extras::default() };
     if report.has_errors() {
         return (compiled, report);
     }
@@ -91,8 +95,9 @@ pub(crate) fn compile(
     if !compiler.has_errors() {
         compiler.everything(&hierarchy.used);
         compiled.program = Program::new(compiler.rules);
+        compiled.program.outline = compiler.outline;
         let clock = design.clock.as_deref().unwrap_or("clock").to_owned();
-        compiled.outline = Outline { graphviz: hierarchy.graphviz(), clock, vocabulary: vocabulary.cloned() };
+        compiled.extras = Extras { graphviz: hierarchy.graphviz(), clock, vocabulary: vocabulary.cloned() };
     }
     (compiled, report)
 }
@@ -100,6 +105,7 @@ pub(crate) fn compile(
 impl Compiler<'_> {
     fn everything(&mut self, used: &[String]) {
         let (design, agent) = (self.design, self.subject.clone());
+        self.outline.telling = TELLING.map(String::from).into();
         self.scaffold();
         for (name, _) in &design.definitions.0 {
             self.attempt(|this| this.define(name, name.at));

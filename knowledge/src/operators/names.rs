@@ -12,7 +12,6 @@ use super::{
 };
 use crate::{
     diagnostic::closest,
-    soar::spell,
     written::{At, Text},
 };
 
@@ -145,7 +144,7 @@ impl Compiler<'_> {
                 let term = self.term(&first, text.at, &mut conditions);
                 self.cell(&attribute, &term);
                 match first.shape {
-                    Shape::Constant(flag) if ["yes", "no"].contains(&&*spell(&flag)) => Kind::flag(),
+                    Shape::Constant(flag) if ["yes", "no"].contains(&&*flag.to_string()) => Kind::flag(),
                     _ if first.number().is_some() => Kind::Float,
                     _ => Kind::Text,
                 }

@@ -4,6 +4,7 @@ use super::{
     compiler::{Compiler, Conditions, Mode, Scope},
     file::Group,
 };
+use crate::written::At;
 
 impl Compiler<'_> {
     pub(super) fn scaffold(&mut self) {
@@ -15,8 +16,10 @@ impl Compiler<'_> {
             Mode::Elaboration,
             &bare,
             "(state <t> ^superstate nil ^io <io>) (<io> ^input-link <in> ^output-link <out>)",
-            &format!("(<t> ^known <k> ^:settles yes) (<k> ^*in <in> ^*out <out> ^*run* <r>) {root}"),
+            "(<t> ^known <k> ^:settles yes) (<k> ^*in <in> ^*out <out> ^*run* <r>)",
         );
+        // A rule of its own, so that `<k>` and all that is remembered there outlast a reload that changes it.
+        self.plain("root", Mode::Elaboration, &self.run(0), "", root);
         let answered = "(<k> ^*issued <c> ^*out <out>) (<c> ^status) (<out> ^<name> <c>)";
         self.plain("clear-command", Mode::Action, &global, answered, "(<k> ^*issued <c> -) (<out> ^<name> <c> -)");
 
@@ -48,19 +51,20 @@ impl Compiler<'_> {
         let lanes = if has_lanes { "(<k> ^*lanes <p>)" } else { "" };
         scope.prefix = scope.prefix.and(format!("{lanes} {site} (<p> ^*option <o>)"));
         let has_priority = self.nodes.iter().any(|node| node.group == Group::Priority && node.has_lanes == has_lanes);
-        let mut rule = |purpose, conditions, said| {
-            self.plain(purpose, Mode::Elaboration, &scope, conditions, &format!("{start} <o> {said})"));
+        let rule = |this: &mut Self, purpose, conditions, said| {
+            this.plain(purpose, Mode::Elaboration, &scope, conditions, &format!("{start} <o> {said})"));
         };
-        rule("propose", "", "+ =");
-        rule("reject-unable", "-(<o> ^*able yes) -(<k> ^*stale yes)", "-");
-        rule("reject-resting", "(<o> ^*resting yes) -(<k> ^*stale yes)", "-");
+        rule(self, "propose", "", "+ =");
+        rule(self, "reject-unable", "-(<o> ^*able yes) -(<k> ^*stale yes)", "-");
+        rule(self, "reject-resting", "(<o> ^*resting yes) -(<k> ^*stale yes)", "-");
         // On the stack the mirror may lag, and would let back in what has just been dropped.
         let is_other =
             if has_lanes { "(<k> ^*stale yes) -(<p> ^*chosen <o>)" } else { "(<k> ^*stale yes) -(<s> ^operator <o>)" };
-        rule("reject-while-stale", is_other, "-");
+        rule(self, "reject-while-stale", is_other, "-");
+        self.document("nothing starts until memories and scripts are up to date", At::default());
         if has_priority {
             let pair = "(<o> ^*able yes ^*priority <n>) (<p> ^*option <later>) (<later> ^*able yes ^*priority > <n>)";
-            rule("priority", pair, "> <later>");
+            rule(self, "priority", pair, "> <later>");
         }
     }
 }

@@ -3,7 +3,7 @@
 //! Every option is always proposed, and rejected while it is not ready. So the option outlives any change in the sensed
 //! numbers, and with it the selection and all that lies below.
 
-use tercel_engine::Kind;
+use tercel_engine::{Kind, program::Declared};
 
 use super::{
     actions::assign,
@@ -64,11 +64,11 @@ impl Compiler<'_> {
             node.path,
             word(&node.name)
         );
-        if parent.group == Group::Priority {
-            actions += &format!(" (<o> ^*priority {index})");
-        }
         actions += &self.claims(index)?;
         self.plain("option", Mode::Elaboration, &scope, &format!("{inherited} {turn}"), &actions);
+        let declared =
+            self.rules.last().map(|rule| Declared::new(node.path.clone(), rule.name.clone(), rule.position.clone()));
+        self.outline.operators.extend(declared);
         Ok(filters)
     }
 
@@ -104,9 +104,15 @@ impl Compiler<'_> {
         if conditions.are_impossible {
             self.warn(node.name.at, format!("`{}` can never be selected: its condition is always false", node.path));
         }
-        self.rule("able", Mode::Elaboration, &scope, &conditions, "(<o> ^*able yes)");
+        // Its place is not part of the option, which would then be made anew when a reload moves it.
+        let parent = &self.nodes[node.parent];
+        let place =
+            parent.children.iter().position(|&child| child == index).filter(|_| parent.group == Group::Priority);
+        let priority = place.map(|place| format!("^*priority {place}")).unwrap_or_default();
+        self.rule("able", Mode::Elaboration, &scope, &conditions, &format!("(<o> ^*able yes {priority})"));
         if let Some(rank) = &node.operator.rank {
             self.attempt(|this| this.utility(index, ":rank", &parse(rank, Parser::expression)?, Conditions::default()));
+            self.document("its own `rank`", rank.at);
         }
         for text in listed(&node.operator.consider) {
             self.attempt(|this| this.consideration(index, text));
@@ -123,7 +129,8 @@ impl Compiler<'_> {
             Consideration::Cooldown { shortest, longest, multiplier } => {
                 let span = match longest {
                     Some(longest) => {
-                        Expression { at: shortest.at, form: Form::Call("random".into(), vec![shortest, longest]) }
+                        let at = shortest.at;
+                        Expression::new(Form::Call("random".into(), vec![shortest, longest]), at)
                     }
                     None => shortest,
                 };
@@ -135,6 +142,7 @@ impl Compiler<'_> {
             Some(number) => self.utility(index, preference, &number, applies)?,
             None => self.rule("veto", Mode::Elaboration, &scope, &applies, BLOCK),
         }
+        self.document(&format!("`{}` applies", text.text), text.at);
         Ok(())
     }
 
@@ -160,6 +168,7 @@ impl Compiler<'_> {
             let mut is_zero = applies.clone();
             self.compare("<=", value.clone(), zero, number.at, &mut is_zero);
             self.rule("veto", Mode::Elaboration, &scope, &is_zero, BLOCK);
+            self.document("a multiplier is 0", number.at);
             value
         } else {
             self.value(number, &scope, &mut applies)?
@@ -193,6 +202,7 @@ impl Compiler<'_> {
         };
         let mut prefer = |options: String, said: &str| {
             self.rule("prefer", Mode::Elaboration, &scope, &conditions.and(options), &format!("{start} <o> {said})"));
+            self.document(&format!("`{}` applies", text.text), text.at);
         };
         match preference {
             Preference::Extreme(mark, name) => prefer(option(&name, "<o>")?, mark),

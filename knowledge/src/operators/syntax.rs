@@ -16,6 +16,8 @@ pub(super) const AGGREGATES: [&str; 6] = ["any", "all", "count", "nearest", "lea
 pub(crate) struct Expression {
     pub(crate) form: Form,
     pub(crate) at: At,
+    /// The author's words for it, if it is a whole test or value, which an explanation would quote.
+    pub(super) phrase: Option<Text>,
 }
 
 #[derive(Clone, Debug)]
@@ -69,6 +71,7 @@ pub(super) enum Preference {
 }
 
 pub(crate) struct Parser {
+    text: Text,
     tokens: Vec<(Token, At)>,
     next: usize,
     depth: usize,
@@ -76,7 +79,7 @@ pub(crate) struct Parser {
 
 /// Reads all of a text with one of the parser's methods.
 pub(crate) fn parse<T>(text: &Text, what: impl FnOnce(&mut Parser) -> Checked<T>) -> Checked<T> {
-    let mut parser = Parser { tokens: tokens(text)?, next: 0, depth: 0 };
+    let mut parser = Parser { text: text.clone(), tokens: tokens(text)?, next: 0, depth: 0 };
     let parsed = what(&mut parser)?;
     match parser.peek(0) {
         Token::End => Ok(parsed),
@@ -91,8 +94,13 @@ pub(super) fn conditional<T>(text: &Text, what: fn(&mut Parser) -> Checked<T>) -
 }
 
 impl Expression {
+    pub(super) fn new(form: Form, at: At) -> Self {
+        Self { form, at, phrase: None }
+    }
+
     pub(super) fn binary(mark: &'static str, left: Self, right: Self) -> Self {
-        Self { at: left.at, form: Form::Binary(mark, Box::new([left, right])) }
+        let at = left.at;
+        Self::new(Form::Binary(mark, Box::new([left, right])), at)
     }
 }
 
@@ -167,10 +175,24 @@ impl Parser {
         self.nested(|parser| parser.chain(&["or"], |parser| parser.chain(&["and"], Self::negation)))
     }
 
+    /// Parses something, and keeps the words for it unless it has its own already, inside brackets.
+    fn quoted(&mut self, inner: fn(&mut Self) -> Checked<Expression>) -> Checked<Expression> {
+        let at = self.at();
+        let mut expression = inner(self)?;
+        let words =
+            at.since(self.text.at).zip(self.at().since(self.text.at)).map(|(start, end)| &self.text[start..end]);
+        expression.phrase = expression.phrase.or(words.map(|words| Text { text: words.trim_end().into(), at }));
+        Ok(expression)
+    }
+
     fn negation(&mut self) -> Checked<Expression> {
+        self.quoted(Self::comparison)
+    }
+
+    fn comparison(&mut self) -> Checked<Expression> {
         let at = self.at();
         if self.eat("not") {
-            return Ok(Expression { form: Form::Not(Box::new(self.nested(Self::negation)?)), at });
+            return Ok(Expression::new(Form::Not(Box::new(self.nested(Self::negation)?)), at));
         }
         let left = self.sum()?;
         match ["==", "!=", "<", "<=", ">", ">=", "in"].into_iter().find(|mark| self.eat(mark)) {
@@ -186,16 +208,16 @@ impl Parser {
     fn path(&mut self) -> Checked<Expression> {
         let at = self.at();
         if self.eat("-") {
-            let zero = Expression { form: Form::Constant(0.into()), at };
+            let zero = Expression::new(Form::Constant(0.into()), at);
             return Ok(Expression::binary("-", zero, self.nested(Self::path)?));
         }
         let mut path = self.atom()?;
         loop {
             if self.eat(".") {
                 let field = self.name()?;
-                path = Expression { form: Form::Field(Box::new(path), field.text), at: field.at };
+                path = Expression::new(Form::Field(Box::new(path), field.text), field.at);
             } else if self.eat("[") {
-                path = Expression { form: Form::Index(Box::new([path, self.expression()?])), at };
+                path = Expression::new(Form::Index(Box::new([path, self.expression()?])), at);
                 self.expect("]")?;
             } else {
                 return Ok(path);
@@ -228,7 +250,7 @@ impl Parser {
             Token::Name(name) if !KEYWORDS.contains(&&*name) => Form::Name(self.name()?.text),
             _ => return self.expected("a value"),
         };
-        Ok(Expression { form, at })
+        Ok(Expression::new(form, at))
     }
 
     /// A member that the author does not name is called `it`.
@@ -238,7 +260,7 @@ impl Parser {
             name = self.name()?;
             self.expect("in")?;
         }
-        Ok(Binder { name, set: self.nested(Self::path)?, filter: self.after("where")? })
+        Ok(Binder { name, set: self.quoted(|parser| parser.nested(Self::path))?, filter: self.after("where")? })
     }
 
     pub(crate) fn action(&mut self) -> Checked<Action> {

@@ -11,7 +11,7 @@ use super::{
     syntax::{AGGREGATES, Expression, Form},
     tokens::{Checked, slip},
 };
-use crate::{diagnostic::closest, soar::spell, written::At};
+use crate::{diagnostic::closest, written::At};
 
 /// Functions of numbers, with their fewest and most arguments.
 const NUMERIC: [(&str, usize, usize); 12] = [
@@ -65,7 +65,7 @@ impl Value {
 
 /// A name of the author's, as an attribute or a value in Soar text.
 pub(super) fn word(name: &str) -> String {
-    spell(&name.into())
+    Constant::from(name).to_string()
 }
 
 fn fold(mark: &str, left: &Value, right: &Value) -> Option<Constant> {
@@ -84,7 +84,7 @@ fn fold(mark: &str, left: &Value, right: &Value) -> Option<Constant> {
 impl Compiler<'_> {
     /// Adds to `out` the conditions that the value needs. They do not match while any part of it is missing.
     pub(super) fn value(&mut self, expression: &Expression, scope: &Scope, out: &mut Conditions) -> Checked<Value> {
-        let at = expression.at;
+        let at = self.quote(expression);
         match &expression.form {
             Form::Constant(constant) => {
                 Ok(Value { shape: Shape::Constant(constant.clone()), typing: Typing::literal(constant, at) })
@@ -126,7 +126,7 @@ impl Compiler<'_> {
                 self.aggregate(name, binder, key.as_deref(), scope, out)
             }
             _ => {
-                let [yes, no] = ["yes", "no"].map(|text| Expression { form: Form::Constant(text.into()), at });
+                let [yes, no] = ["yes", "no"].map(|text| Expression::new(Form::Constant(text.into()), at));
                 self.choose([expression, &yes, &no], scope, out)
             }
         }
@@ -161,7 +161,7 @@ impl Compiler<'_> {
     pub(super) fn keep(&mut self, value: Value, own: Conditions, at: At, scope: &Scope, out: &mut Conditions) -> Value {
         let terms = match &value.shape {
             Shape::Computed(call) => call.clone(),
-            Shape::List(constants) => constants.iter().map(spell).collect::<Vec<_>>().join(" "),
+            Shape::List(constants) => constants.iter().map(Constant::to_string).collect::<Vec<_>>().join(" "),
             _ => {
                 out.extend(own);
                 return value;
@@ -207,8 +207,8 @@ impl Compiler<'_> {
     /// The text that stands for a value in a test or an action.
     pub(super) fn term(&mut self, value: &Value, at: At, out: &mut Conditions) -> String {
         match &value.shape {
-            Shape::Constant(constant) => spell(constant),
-            Shape::List(constants) => constants.iter().map(spell).collect::<Vec<_>>().join(" "),
+            Shape::Constant(constant) => constant.to_string(),
+            Shape::List(constants) => constants.iter().map(Constant::to_string).collect::<Vec<_>>().join(" "),
             Shape::Computed(text) | Shape::Place { variable: Some(text), .. } => text.clone(),
             Shape::Place { object, attribute, variable: None } => {
                 let variable = self.variable();

@@ -15,7 +15,7 @@ mod session;
 mod settings;
 
 pub use print::soar_text;
-pub(crate) use {parser::parse_rule, print::spell, session::Session};
+pub(crate) use {parser::parse_rule, session::Session};
 
 /// A mistake at a byte offset of the file in hand.
 #[derive(Debug)]

@@ -52,6 +52,8 @@ pub(crate) struct Session<'a> {
     /// The files being sourced, outermost first.
     open: Vec<PathBuf>,
     sources: HashMap<String, Rc<Source>>,
+    /// Every file that has been read from disk.
+    pub(crate) files: Vec<PathBuf>,
     bytes: usize,
     report: Report,
 }
@@ -73,6 +75,7 @@ impl<'a> Session<'a> {
             pushed,
             open,
             sources,
+            files: Vec::new(),
             bytes: 0,
             report,
         }
@@ -363,6 +366,7 @@ impl<'a> Session<'a> {
             return Err(format!("files source one another more than {MAX_DEPTH} deep"));
         }
         let source = Source::read(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+        self.files.push(identity(&path));
         self.spend(source.text().len() + BYTES_PER_FILE)?;
         self.source(source);
         Ok(())

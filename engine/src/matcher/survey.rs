@@ -1,0 +1,67 @@
+//! Reading the matcher's state as whole matches, and setting it from them. Snapshots and explanations need no more.
+
+use super::{
+    Matcher,
+    token::{State, TokenId},
+};
+use crate::{
+    compile::Compiled,
+    memory::{ElementId, Level},
+    program::Support,
+};
+
+/// A whole match of a rule.
+pub(crate) struct Match {
+    pub(crate) token: TokenId,
+    pub(crate) rule: u32,
+    /// One for each positive condition, in the author's order.
+    pub(crate) elements: Vec<ElementId>,
+    pub(crate) standing: Standing,
+}
+
+pub(crate) enum Standing {
+    Waiting(Level, Support),
+    /// With its instantiation.
+    Fired(u32),
+}
+
+impl Matcher {
+    /// In no defined order.
+    pub(crate) fn matches<'a>(&'a self, compiled: &'a Compiled) -> impl Iterator<Item = Match> {
+        let mut path = vec![ElementId::NONE; compiled.network.path_length];
+        self.tokens.all().filter_map(move |(token, record)| {
+            let standing = match record.state {
+                State::Elaboration => Standing::Waiting(record.level, Support::Instantiation),
+                State::Application => Standing::Waiting(record.level, Support::Operator),
+                State::Fired => Standing::Fired(record.extra),
+                _ => return None,
+            };
+            let rule = self.rule(&compiled.network, token);
+            self.elements(&compiled.network, token, &mut path);
+            let elements =
+                compiled.rules[rule as usize].matched.iter().map(|&depth| path[usize::from(depth)]).collect();
+            Some(Match { token, rule, elements, standing })
+        })
+    }
+
+    /// The elements that a justification's tokens still watch.
+    pub(crate) fn grounds(&self, root: TokenId) -> impl Iterator<Item = ElementId> {
+        let children =
+            std::iter::successors(self.tokens[root].first_child.get(), |&it| self.tokens[it].next_sibling.get());
+        children.filter(|&child| self.tokens[child].state == State::Ground).map(|child| self.tokens[child].element)
+    }
+
+    /// Takes a match off the agenda, because it has fired before.
+    pub(crate) fn resume(&mut self, token: TokenId, instantiation: u32) {
+        self.unschedule(token);
+        self.mark_fired(token, instantiation);
+        self.interrupts.retain(|&(interrupt, _)| interrupt != token);
+    }
+
+    /// Moves a match to another agenda.
+    pub(crate) fn reschedule(&mut self, token: TokenId, level: Level, support: Support) {
+        self.unschedule(token);
+        self.tokens[token].level = level;
+        self.schedule(token, support);
+    }
+}

@@ -1,0 +1,335 @@
+//! Writing a mind down as a [`State`].
+
+use std::hash::Hash;
+
+use foldhash::{HashMap, fast::FixedState};
+use indexmap::IndexSet;
+
+use super::{
+    Mind,
+    support::{Entry, InstantiationId, PreferenceId, Status},
+};
+use crate::{
+    knowledge::Knowledge,
+    matcher::Standing as Found,
+    memory::{Element, ElementFlags, ElementId, ObjectFlags, ObjectId, Origin, SlotFlags, TOP, object_of},
+    plan::PreferenceKind,
+    program::Support,
+    snapshot::state::{self, Atom, Ground, Index, Key, Presence, Standing, State, mark},
+    symbol::Symbol,
+    value::Value,
+};
+
+type Table<T> = IndexSet<T, FixedState>;
+
+fn place<T: Hash + Eq>(table: &Table<T>, item: T) -> Index {
+    table.get_index_of(&item).expect("whatever is held is in its table") as Index
+}
+
+struct Capture<'a> {
+    knowledge: &'a Knowledge,
+    mind: &'a Mind,
+    rules: Table<u32>,
+    symbols: Table<Value>,
+    objects: Table<ObjectId>,
+    elements: Table<ElementId>,
+    instantiations: Table<InstantiationId>,
+    preferences: Table<PreferenceId>,
+}
+
+impl Mind {
+    pub(crate) fn capture(&self, knowledge: &Knowledge) -> State {
+        if self.end.is_none() && self.has_news() {
+            let mut settled = self.clone();
+            settled.begin(knowledge);
+            return Capture::new(knowledge, &settled).state();
+        }
+        Capture::new(knowledge, self).state()
+    }
+}
+
+impl<'a> Capture<'a> {
+    fn new(knowledge: &'a Knowledge, mind: &'a Mind) -> Self {
+        let (memory, supports) = (&mind.memory, &mind.supports);
+        let objects = memory.objects.all().filter(|(handle, it)| it.references > 0 && *handle != memory.everywhere);
+        let elements = memory.elements.all().filter(|(_, it)| it.references > 0 && it.origin != Origin::Loose);
+        let mut elements: Vec<_> = elements.map(|(handle, it)| (it.timetag, handle)).collect();
+        elements.sort_unstable_by_key(|&(timetag, _)| timetag);
+
+        let mut instantiations = Table::default();
+        // An agent that has stopped may have done so in the middle of a wave, and will never need its reasons.
+        if mind.end.is_none() {
+            let live = supports.instantiations.all().filter(|(_, it)| it.references > 0);
+            let unlisted = live.filter(|(_, it)| it.level == TOP || it.status.contains(Status::ORPHAN));
+            instantiations.extend(unlisted.map(|(handle, _)| handle));
+            for level in TOP + 1..=mind.depth() {
+                let first = mind.goal(level).first_instantiation.get();
+                let listed: Vec<_> =
+                    std::iter::successors(first, |&it| supports.instantiations[it].next.get()).collect();
+                instantiations.extend(listed.into_iter().rev());
+            }
+        }
+        Self {
+            knowledge,
+            mind,
+            rules: Table::default(),
+            symbols: Table::default(),
+            objects: objects.map(|(handle, _)| handle).collect(),
+            elements: elements.into_iter().map(|(_, handle)| handle).collect(),
+            preferences: instantiations.iter().flat_map(|&it| supports.of_instantiation(it)).collect(),
+            instantiations,
+        }
+    }
+
+    fn state(mut self) -> State {
+        let mind = self.mind;
+        let elements = (0..self.elements.len()).map(|index| self.element(self.elements[index])).collect();
+        let (mut standings, agenda, interrupts) = if mind.end.is_none() { self.matches() } else { Default::default() };
+        let instantiations = (0..self.instantiations.len()).map(|index| {
+            let handle = self.instantiations[index];
+            self.instantiation(handle, standings.remove(&handle.raw()).unwrap_or(Standing::Over))
+        });
+        let instantiations = instantiations.collect();
+        let cycle = self.cycle(interrupts);
+        let identities = self.knowledge.identities();
+        State {
+            knowledge: identities.program,
+            rules: self.rules.iter().map(|&rule| identities.rules[rule as usize]).collect(),
+            symbols: self.symbols.iter().map(|&value| self.atom(value)).collect(),
+            objects: self.objects.iter().map(|&object| self.object(object)).collect(),
+            elements,
+            instantiations,
+            preferences: self.preferences.iter().map(|&preference| self.preference(preference)).collect(),
+            goals: (TOP..=mind.depth()).map(|level| self.goal(mind.goal(level))).collect(),
+            agenda,
+            links: self.links(),
+            cycle,
+            counters: self.counters(),
+            budget: mind.budget,
+            end: mind.end.as_deref().cloned(),
+        }
+    }
+
+    fn rule(&mut self, rule: u32) -> Option<Index> {
+        self.knowledge.has_rule(rule).then(|| self.known_rule(rule))
+    }
+
+    fn known_rule(&mut self, rule: u32) -> Index {
+        self.rules.insert_full(rule).0 as Index
+    }
+
+    fn symbol(&mut self, value: Value) -> Index {
+        self.symbols.insert_full(value).0 as Index
+    }
+
+    fn atom(&self, value: Value) -> Atom {
+        match self.mind.memory.symbol(&self.knowledge.symbols, value) {
+            Symbol::Text(text) => Atom::Text(text.into()),
+            Symbol::Integer(integer) => Atom::Integer(integer),
+            Symbol::Float(float) => Atom::Float(float.to_bits()),
+            Symbol::Identifier(_) => Atom::Object(place(&self.objects, object_of(value).unwrap_or_default())),
+        }
+    }
+
+    fn object(&self, object: ObjectId) -> state::Object {
+        let record = &self.mind.memory.objects[object];
+        let [anchored, unlinked, force_learn, dont_learn] =
+            [ObjectFlags::ANCHORED, ObjectFlags::UNLINKED, ObjectFlags::FORCE_LEARN, ObjectFlags::DONT_LEARN]
+                .map(|flag| record.flags.contains(flag));
+        state::Object { name: record.name, level: record.level, anchored, unlinked, force_learn, dont_learn }
+    }
+
+    /// None for no preference, and for any of an agent that has stopped.
+    fn preference_place(&self, preference: PreferenceId) -> Option<Index> {
+        self.preferences.get_index_of(&preference).map(|index| index as Index)
+    }
+
+    fn element(&mut self, element: ElementId) -> state::Element {
+        let (mind, memory) = (self.mind, &self.mind.memory);
+        let Element { timetag, object, attribute, value, origin, flags, cause, slot, .. } = memory.elements[element];
+        let presence = match [ElementFlags::PRESENT, ElementFlags::FILED].map(|flag| flags.contains(flag)) {
+            [true, _] => Presence::Present,
+            [_, true] => Presence::Hidden,
+            _ => Presence::Gone,
+        };
+        let marks = [
+            (flags.contains(ElementFlags::LINK), mark::LINK),
+            (flags.contains(ElementFlags::PERSISTENT), mark::PERSISTENT),
+            (flags.contains(ElementFlags::DELIVERED), mark::DELIVERED),
+            (
+                presence != Presence::Gone && memory.slots[slot].flags.contains(SlotFlags::MODULE_LINK),
+                mark::MODULE_LINK,
+            ),
+            (memory.elements[element].state_level != 0, mark::OF_STATE),
+        ];
+        let in_force = mind.supports.of_element(memory, element).filter_map(|it| self.preference_place(it));
+        state::Element {
+            preferences: in_force.collect(),
+            timetag,
+            object: place(&self.objects, object),
+            attribute: self.symbol(attribute),
+            value: self.symbol(value),
+            origin,
+            presence,
+            marks: marks.into_iter().filter(|(is_set, _)| *is_set).map(|(_, mark)| mark).sum(),
+            cause: match origin {
+                Origin::Item => Some(place(&self.elements, ElementId::from_raw(cause))),
+                Origin::Rule | Origin::Proposal | Origin::Selection => {
+                    self.preference_place(PreferenceId::from_raw(cause))
+                }
+                Origin::Impasse | Origin::Input | Origin::Loose => None,
+            },
+            dependent: if mind.end.is_none() { memory.elements[element].dependent } else { 0 },
+        }
+    }
+
+    fn places(&self, elements: impl IntoIterator<Item = ElementId>) -> Vec<Index> {
+        elements.into_iter().map(|element| place(&self.elements, element)).collect()
+    }
+
+    /// How each instantiation stands, the matches that wait, and the rules of interrupts that no such match explains.
+    fn matches(&mut self) -> (HashMap<u32, Standing>, Vec<state::Waiting>, Vec<u32>) {
+        let matcher = &self.mind.matcher;
+        let (mut standings, mut waiting, mut interrupts) = (HashMap::default(), Vec::new(), matcher.interrupts.clone());
+        for found in matcher.matches(self.knowledge) {
+            let elements = self.places(found.elements);
+            match found.standing {
+                Found::Fired(instantiation) => _ = standings.insert(instantiation, Standing::Holds(elements)),
+                Found::Waiting(level, support) => {
+                    let is_due = interrupts.extract_if(.., |it| *it == (found.token, found.rule)).count() > 0;
+                    waiting.push((found.rule, elements, level, support, is_due));
+                }
+            }
+        }
+        for &justification in self.mind.supports.justifications.values() {
+            let grounds = matcher.grounds(self.mind.supports.instantiations[justification].watch);
+            // One that has lost a ground is among the retractions, which come next.
+            let mut grounds = self.places(grounds);
+            grounds.sort_unstable();
+            standings.insert(justification.raw(), Standing::Holds(grounds));
+        }
+        for loss in matcher.agendas.iter().flat_map(|agenda| &agenda.retractions) {
+            standings.insert(loss.instantiation, Standing::Lost(loss.signature));
+        }
+        waiting.sort_unstable_by(|one, other| (one.0, &one.1).cmp(&(other.0, &other.1)));
+        let agenda = waiting.into_iter().map(|(rule, elements, level, support, interrupts)| state::Waiting {
+            rule: self.known_rule(rule),
+            elements,
+            level,
+            support,
+            interrupts,
+        });
+        (standings, agenda.collect(), interrupts.into_iter().map(|(_, rule)| rule).collect())
+    }
+
+    fn instantiation(&mut self, instantiation: InstantiationId, standing: Standing) -> state::Instantiation {
+        let mind = self.mind;
+        let record = &mind.supports.instantiations[instantiation];
+        let mut trace = Vec::new();
+        for entry in &mind.supports.entries[record.trace.indices()] {
+            match *entry {
+                Entry::Matched { element, cause, level } => {
+                    let (element, cause) = (place(&self.elements, element), self.preference_place(cause));
+                    trace.push(Ground::Matched { element, cause, level });
+                }
+                Entry::Selector(selector) => trace.push(Ground::Selector(place(&self.instantiations, selector))),
+                Entry::Negation(negation) => {
+                    let (rule, place) = self.knowledge.network.negations[negation as usize].first_use;
+                    trace.push(Ground::Negation { rule: self.known_rule(rule), place, arguments: Vec::new() });
+                }
+                Entry::Argument(argument) => {
+                    if let Some(Ground::Negation { arguments, .. }) = trace.last_mut() {
+                        arguments.push(self.symbol(mind.memory.elements[argument].value));
+                    }
+                }
+            }
+        }
+        let [persists, justification, orphan, weighed] =
+            [Status::O_SUPPORT, Status::JUSTIFICATION, Status::ORPHAN, Status::WEIGHED]
+                .map(|it| record.status.contains(it));
+        let support = if persists { Support::Operator } else { Support::Instantiation };
+        let (rule, level) = (self.rule(record.rule), record.level);
+        state::Instantiation { rule, level, support, justification, orphan, weighed, standing, trace }
+    }
+
+    fn preference(&self, preference: PreferenceId) -> state::Preference {
+        let record = &self.mind.supports.preferences[preference];
+        state::Preference {
+            instantiation: place(&self.instantiations, record.instantiation),
+            element: place(&self.elements, record.element),
+            kind: record.kind,
+            number: record.number.to_bits(),
+            twin: self.preference_place(record.twin).filter(|_| record.kind != PreferenceKind::Referent),
+            spent: record.spent,
+        }
+    }
+
+    fn goal(&self, goal: &super::Goal) -> state::Goal {
+        let held =
+            |instantiation: &InstantiationId| self.instantiations.get_index_of(instantiation).map(|it| it as Index);
+        state::Goal {
+            state: place(&self.objects, goal.state),
+            impasse: goal.impasse,
+            selected: goal.selected.get().map(|selected| place(&self.elements, selected)),
+            changed: goal.changed,
+            verified: goal.verified,
+            suspended: goal.suspended,
+            selectors: goal.selectors.iter().filter_map(held).collect(),
+            proposer: held(&goal.proposer),
+            has_dependencies: goal.dependencies.exists,
+        }
+    }
+
+    fn links(&self) -> state::Links {
+        let mind = self.mind;
+        let reading = mind.reading.entries.iter().map(|sensed| {
+            let key = match (sensed.owns, sensed.key) {
+                (true, key) => Key::Member(key),
+                (false, key) if key == mind.memory.elements[sensed.element].value.bits() && key != 0 => Key::Value,
+                (false, 0) => Key::Single,
+                (false, key) => Key::Member(key),
+            };
+            (place(&self.elements, sensed.element), key)
+        });
+        state::Links {
+            input: place(&self.objects, mind.input_link),
+            output: place(&self.objects, mind.output_link),
+            reading: reading.collect(),
+            is_selective: mind.reading.is_selective,
+            has_module_links: mind.has_module_links,
+        }
+    }
+
+    fn cycle(&mut self, interrupts: Vec<u32>) -> state::Cycle {
+        let mind = self.mind;
+        state::Cycle {
+            phase: mind.phase,
+            waves: mind.waves.count,
+            leader: mind.waves.leader,
+            support: mind.waves.support,
+            orphans: mind.waves.orphans,
+            highest_change: mind.highest_change,
+            undecided: self.places(mind.changed.iter().copied().filter(|_| mind.end.is_none())),
+            undecided_activities: mind.changed_activities.iter().map(|&owner| place(&self.objects, owner)).collect(),
+            has_prohibited: mind.has_prohibited,
+            interrupter: mind.interrupter.and_then(|rule| self.rule(rule)),
+            interrupts: interrupts.into_iter().map(|rule| self.known_rule(rule)).collect(),
+            recent: mind.recent.map(|rule| self.rule(rule)),
+        }
+    }
+
+    fn counters(&self) -> state::Counters {
+        let Mind { registers, memory, parameters, .. } = self.mind;
+        state::Counters {
+            seed: self.mind.seed,
+            random: registers.random.state(),
+            decisions: registers.decisions,
+            firings: self.mind.firings,
+            timetag: memory.clock,
+            names: memory.numbers,
+            constants: registers.constants,
+            epsilon: parameters.epsilon.to_bits(),
+            temperature: parameters.temperature.to_bits(),
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! The parts of a rule display as Soar text that reads back as the same parts.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{Action, Call, Condition, Constant, Expression, Pattern, Preference, Relation, Rule, Support, Term, Test};
+
+/// Items with spaces between.
+pub(crate) struct Spaced<'a, T>(pub(crate) &'a [T]);
+
+impl<T: Display> Display for Spaced<'_, T> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.0.iter().enumerate().try_for_each(|(index, item)| write!(f, "{}{item}", if index == 0 { "" } else { " " }))
+    }
+}
+
+/// Whether a string needs no bars. One that is shaped like an identifier, such as `c7`, does.
+fn is_plain(text: &str) -> bool {
+    let is_name =
+        matches!(text.as_bytes(), [_, digits @ ..] if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit));
+    text.chars().all(|character| character.is_ascii_alphanumeric() || "-_*/:".contains(character))
+        && text.trim_start_matches(['*', ':']).starts_with(|first: char| first.is_ascii_alphabetic())
+        && !matches!(text, ":rank" | ":bonus" | ":multiplier")
+        && !is_name
+}
+
+impl Display for Constant {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Integer(integer) => integer.fmt(f),
+            Self::Float(float) => match format!("{float:?}") {
+                text if text.contains('.') => f.write_str(&text),
+                text => f.write_str(&text.replace('e', ".0e")),
+            },
+            Self::Text(text) if is_plain(text) => f.write_str(text),
+            Self::Text(text) => write!(f, "|{}|", text.replace('\\', "\\\\").replace('|', "\\|")),
+        }
+    }
+}
+
+/// The parser's own variables have a `#`, which would start a comment.
+fn variable(name: &str) -> String {
+    format!("<{}>", name.replace('#', "*-*"))
+}
+
+impl Display for Term {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Constant(constant) => constant.fmt(f),
+            Self::Variable(name) => f.write_str(&variable(name)),
+        }
+    }
+}
+
+impl Display for Relation {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NotEqual => "<>",
+            Self::Less => "<",
+            Self::LessOrEqual => "<=",
+            Self::Greater => ">",
+            Self::GreaterOrEqual => ">=",
+            Self::SameType => "<=>",
+        })
+    }
+}
+
+impl Display for Test {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Equal(term) => term.fmt(f),
+            Self::OneOf(constants) => write!(f, "<< {} >>", Spaced(constants)),
+            Self::Compare(relation, term) => write!(f, "{relation} {term}"),
+        }
+    }
+}
+
+impl Display for Pattern {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let [identifier, attribute, value] = self.fields().map(|tests| match tests {
+            [] | [_] => Spaced(tests).to_string(),
+            _ => format!("{{ {} }}", Spaced(tests)),
+        });
+        let (state, mark) = (if self.state { "state " } else { "" }, if self.acceptable { " +" } else { "" });
+        write!(f, "({state}{identifier} ^{}{mark})", format!("{attribute} {value}").trim_end())
+    }
+}
+
+impl Display for Condition {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Present(pattern) => pattern.fmt(f),
+            Self::Absent(inner, _) => match &inner[..] {
+                [Self::Present(only)] => write!(f, "-{only}"),
+                _ => write!(f, "-{{ {} }}", Spaced(inner)),
+            },
+        }
+    }
+}
+
+impl Display for Call {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "({}", self.function)?;
+        self.arguments.iter().try_for_each(|argument| write!(f, " {argument}"))?;
+        f.write_str(")")
+    }
+}
+
+impl Display for Expression {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Term(term) => term.fmt(f),
+            Self::Call(call) => call.fmt(f),
+        }
+    }
+}
+
+impl Display for Action {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (identifier, attribute, value, preference) = match self {
+            Self::Prefer { identifier, attribute, value, preference, .. } => (identifier, attribute, value, preference),
+            Self::Call(call) => return call.fmt(f),
+        };
+        let mark = match preference {
+            Preference::Acceptable => "",
+            Preference::Reject => " -",
+            Preference::Require => " !",
+            Preference::Prohibit => " ~",
+            Preference::Best | Preference::Better(_) => " >",
+            Preference::Worst | Preference::Worse(_) => " <",
+            Preference::Indifferent | Preference::IndifferentTo(_) => " =",
+            Preference::Rank(_) => " :rank",
+            Preference::Bonus(_) => " :bonus",
+            Preference::Multiplier(_) => " :multiplier",
+        };
+        let referent = preference.referent().map(|referent| format!(" {referent}")).unwrap_or_default();
+        write!(f, "({} ^{attribute} {value}{mark}{referent})", variable(identifier))
+    }
+}
+
+impl Display for Rule {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(f, "sp {{{}", Constant::from(&*self.name))?;
+        if let Some(documentation) = &self.documentation {
+            writeln!(f, "   \"{}\"", documentation.replace('\\', "\\\\").replace('"', "\\\""))?;
+        }
+        let flags = [
+            (self.support == Some(Support::Operator), ":o-support"),
+            (self.support == Some(Support::Instantiation), ":i-support"),
+            (self.interrupt, ":interrupt"),
+            (self.learned, ":chunk"),
+        ];
+        flags.into_iter().filter(|(is_set, _)| *is_set).try_for_each(|(_, flag)| writeln!(f, "   {flag}"))?;
+        self.conditions.iter().try_for_each(|condition| writeln!(f, "   {condition}"))?;
+        f.write_str("-->")?;
+        self.actions.iter().try_for_each(|action| write!(f, "\n   {action}"))?;
+        f.write_str("}")
+    }
+}

@@ -1,0 +1,70 @@
+//! What a notation knows about the rules that it generated, so that explanations can speak in the author's terms.
+
+use serde::{Deserialize, Serialize};
+
+use super::Position;
+
+/// The author's view of a program. It changes no decision, and is empty for plain Soar rules.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Outline {
+    /// The operators that the author declared, each after the one above it.
+    pub operators: Vec<Declared>,
+    /// The author's words, from which conditions were generated.
+    pub phrases: Vec<Phrase>,
+    /// A [generated](super::Rule::generated) rule's conditions that come from no phrase are plumbing, which
+    /// explanations leave out, unless they test one of these attributes.
+    pub telling: Vec<String>,
+}
+
+/// One operator of a hierarchy.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Declared {
+    /// Its name after those of the operators above, such as `attack/fire`.
+    pub path: String,
+    /// The rule that makes its candidates.
+    pub rule: String,
+    /// Where the author wrote it.
+    pub position: Position,
+}
+
+/// A stretch of an author's file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Phrase {
+    /// What it says.
+    pub text: String,
+    /// Where it starts.
+    pub start: Position,
+    /// Just past its end.
+    pub end: Position,
+}
+
+impl Declared {
+    /// An operator at this path, whose candidates this rule makes.
+    pub fn new(path: String, rule: String, position: Position) -> Self {
+        Self { path, rule, position }
+    }
+}
+
+impl Phrase {
+    /// The words from `start` up to `end`.
+    pub fn new(text: String, start: Position, end: Position) -> Self {
+        Self { text, start, end }
+    }
+}
+
+impl Outline {
+    /// The shortest phrase that covers a position.
+    pub(crate) fn phrase_at(&self, at: &Position) -> Option<&Phrase> {
+        let place = |position: &Position| (position.line, position.column);
+        let covers = |phrase: &&Phrase| {
+            (place(&phrase.start)..place(&phrase.end)).contains(&place(at)) && phrase.start.file == at.file
+        };
+        self.phrases.iter().filter(covers).min_by_key(|phrase| phrase.text.len())
+    }
+}

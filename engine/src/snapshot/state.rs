@@ -1,0 +1,234 @@
+//! Version 1 of an agent's stored state. `docs/formats.md` describes it.
+//!
+//! It says what the agent believes and why, and nothing of how the engine lays that out or finds matches. Records name
+//! one another by their places in these tables. Once released these types are frozen: a change makes a new version.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    budget::{Budget, Stop},
+    memory::{Level, Origin},
+    mind::{Impasse, Phase},
+    plan::PreferenceKind,
+    program::Support,
+    symbol::Identifier,
+};
+
+pub(crate) type Index = u32;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct State {
+    /// The identity of the whole program.
+    pub(crate) knowledge: u64,
+    /// The identities of the rules that are mentioned.
+    pub(crate) rules: Vec<u64>,
+    pub(crate) symbols: Vec<Atom>,
+    pub(crate) objects: Vec<Object>,
+    /// Oldest first.
+    pub(crate) elements: Vec<Element>,
+    /// Those of one substate are in the order in which they were made.
+    pub(crate) instantiations: Vec<Instantiation>,
+    /// Those of one instantiation are together, in its order.
+    pub(crate) preferences: Vec<Preference>,
+    /// From the top down.
+    pub(crate) goals: Vec<Goal>,
+    /// The matches that have yet to fire.
+    pub(crate) agenda: Vec<Waiting>,
+    pub(crate) links: Links,
+    pub(crate) cycle: Cycle,
+    pub(crate) counters: Counters,
+    pub(crate) budget: Budget,
+    /// If the agent has stopped for good, only its working memory and stack are kept.
+    pub(crate) end: Option<Stop>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Atom {
+    Object(Index),
+    Text(String),
+    Integer(i64),
+    /// Its bits, which every format keeps exactly.
+    Float(u64),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Object {
+    pub(crate) name: Identifier,
+    pub(crate) level: Level,
+    /// It is or was a state.
+    pub(crate) anchored: bool,
+    pub(crate) unlinked: bool,
+    pub(crate) force_learn: bool,
+    pub(crate) dont_learn: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Element {
+    pub(crate) timetag: u64,
+    pub(crate) object: Index,
+    pub(crate) attribute: Index,
+    pub(crate) value: Index,
+    pub(crate) origin: Origin,
+    pub(crate) presence: Presence,
+    /// A sum of the `mark` constants.
+    pub(crate) marks: u8,
+    /// The preferences in force for it, in order of precedence.
+    pub(crate) preferences: Vec<Index>,
+    /// The preference that explains it or, for an impasse's item, the proposal.
+    pub(crate) cause: Option<Index>,
+    /// The level of the state whose dependency set holds it, or 0.
+    pub(crate) dependent: Level,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Presence {
+    Present,
+    /// It has preferences, but they keep it out of working memory.
+    Hidden,
+    /// Only a trace remembers it.
+    Gone,
+}
+
+pub(crate) mod mark {
+    /// It keeps its value linked.
+    pub(crate) const LINK: u8 = 1;
+    /// It has o-support from the top state.
+    pub(crate) const PERSISTENT: u8 = 2;
+    /// It is a command that the host has been given.
+    pub(crate) const DELIVERED: u8 = 4;
+    /// It is one of the links to Soar's modules, and no rule has touched its slot.
+    pub(crate) const MODULE_LINK: u8 = 8;
+    /// Its object was a state when it was made.
+    pub(crate) const OF_STATE: u8 = 16;
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Instantiation {
+    /// None if a reload has removed it.
+    pub(crate) rule: Option<Index>,
+    pub(crate) level: Level,
+    pub(crate) support: Support,
+    pub(crate) justification: bool,
+    /// Its state has gone.
+    pub(crate) orphan: bool,
+    /// It has been weighed for a goal dependency set.
+    pub(crate) weighed: bool,
+    pub(crate) standing: Standing,
+    pub(crate) trace: Vec<Ground>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Standing {
+    /// These elements match its rule's conditions, in the author's order, or are its justification's grounds.
+    Holds(Vec<Index>),
+    /// It is about to retract. If a negation ended it, this is a hash of the timetags that it had matched; else 0.
+    Lost(u64),
+    Over,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Ground {
+    Matched {
+        element: Index,
+        cause: Option<Index>,
+        level: Level,
+    },
+    Selector(Index),
+    /// One of a rule's negations that can be part of a justification, by its place among those.
+    Negation {
+        rule: Index,
+        place: Index,
+        arguments: Vec<Index>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Preference {
+    pub(crate) instantiation: Index,
+    pub(crate) element: Index,
+    pub(crate) kind: PreferenceKind,
+    /// The bits of a float.
+    pub(crate) number: u64,
+    /// The same preference, as a justification makes it.
+    pub(crate) twin: Option<Index>,
+    pub(crate) spent: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Goal {
+    pub(crate) state: Index,
+    pub(crate) impasse: Option<Impasse>,
+    pub(crate) selected: Option<Index>,
+    pub(crate) changed: bool,
+    pub(crate) verified: bool,
+    pub(crate) suspended: Option<Support>,
+    pub(crate) selectors: Vec<Index>,
+    pub(crate) proposer: Option<Index>,
+    pub(crate) has_dependencies: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Waiting {
+    pub(crate) rule: Index,
+    pub(crate) elements: Vec<Index>,
+    pub(crate) level: Level,
+    pub(crate) support: Support,
+    /// Whether it has yet to interrupt the agent.
+    pub(crate) interrupts: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Links {
+    pub(crate) input: Index,
+    pub(crate) output: Index,
+    /// The last reading, in the order in which it was written.
+    pub(crate) reading: Vec<(Index, Key)>,
+    pub(crate) is_selective: bool,
+    pub(crate) has_module_links: bool,
+}
+
+/// What tells a sensed element from others of its attribute.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Key {
+    /// It is the only one.
+    Single,
+    /// It is one of several constants.
+    Value,
+    /// It leads to an object of its own, with the host's key.
+    Member(u64),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Cycle {
+    pub(crate) phase: Phase,
+    pub(crate) waves: u32,
+    pub(crate) leader: Level,
+    pub(crate) support: Support,
+    pub(crate) orphans: bool,
+    pub(crate) highest_change: Level,
+    /// Elements, and owners of activities, whose preferences have changed since they were decided.
+    pub(crate) undecided: Vec<Index>,
+    pub(crate) undecided_activities: Vec<Index>,
+    pub(crate) has_prohibited: bool,
+    /// The rule that has asked for an interrupt, and those whose matches will cause one although they have fired.
+    pub(crate) interrupter: Option<Index>,
+    pub(crate) interrupts: Vec<Index>,
+    /// The rules of the latest firings, as a ring.
+    pub(crate) recent: [Option<Index>; 8],
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Counters {
+    pub(crate) seed: u64,
+    /// The state of a xoshiro256++ generator.
+    pub(crate) random: [u8; 32],
+    pub(crate) decisions: u64,
+    pub(crate) firings: u64,
+    /// The last timetag, the last number for each letter, and the last number of `make-constant-symbol`.
+    pub(crate) timetag: u64,
+    pub(crate) names: [u64; 26],
+    pub(crate) constants: u64,
+    /// The bits of two floats.
+    pub(crate) epsilon: u64,
+    pub(crate) temperature: u64,
+}
