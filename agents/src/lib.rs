@@ -10,7 +10,8 @@
 pub mod scenario;
 
 pub use tercel_api::{
-    Event, Events, Game, Glyph, Notice, Picture, PlayerCountError, Session, SideBySide, Standing, Summary,
+    Colour, Event, Events, Game, Glyph, Notice, Picture, PlayerCountError, Point, Scene, Session, SideBySide, Standing,
+    Summary, create_log,
 };
 pub use tercel_engine::*;
 pub use tercel_knowledge::{

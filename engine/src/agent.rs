@@ -3,31 +3,40 @@
 use std::fmt;
 
 use crate::{
-    budget::{Budget, Stop, Until},
+    budget::{Budget, Extent, Stop, Until},
     knowledge::KnowledgeBase,
     lane::Lane,
     link::{Command, Senses, Status},
+    log::Journalled,
     mind::{Context, Mind},
     observer::Observer,
     snapshot::{RestoreError, Snapshot, state::State},
     symbol::Identifier,
     view::{Augmentation, Frame, Object, View},
+    witness::{Both, Witness},
 };
 
 /// One thinker. The same knowledge, seed and inputs always give the same decisions.
+///
+/// The clone of an agent that is being recorded is not recorded.
 #[derive(Clone)]
 pub struct Agent {
     knowledge: KnowledgeBase,
     pub(crate) mind: Mind,
+    pub(crate) journal: Journalled,
 }
 
 impl Agent {
     /// An agent with only its top state, and the [default budget](Budget::default).
     pub fn new(knowledge: &KnowledgeBase, seed: u64) -> Self {
-        Self { knowledge: knowledge.clone(), mind: Mind::new(&knowledge.0, seed) }
+        Self::with_mind(knowledge, Mind::new(&knowledge.0, seed))
     }
 
-    /// Replaces its budget.
+    pub(crate) fn with_mind(knowledge: &KnowledgeBase, mind: Mind) -> Self {
+        Self { knowledge: knowledge.clone(), mind, journal: Journalled::default() }
+    }
+
+    /// Replaces its budget. Do it before the agent is enrolled in a log, which keeps it as it was then.
     #[must_use]
     pub fn with_budget(mut self, budget: Budget) -> Self {
         self.mind.budget = budget;
@@ -51,27 +60,54 @@ impl Agent {
     /// Tells it all that it senses now. The engine works out what has changed.
     pub fn sense(&mut self, write: impl for<'a, 'reading> FnOnce(&mut Senses<'a, 'reading>)) {
         if self.mind.end.is_none() {
-            self.mind.sense(&self.knowledge.0, write);
+            self.mind.sense(&self.knowledge.0, self.journal.get().map(|journal| journal.sense()), write);
         }
     }
 
     /// Thinks for one tick of a game, within its budget.
     pub fn step(&mut self, until: Until, observer: &mut dyn Observer) -> Stop {
-        self.mind.step(&mut Context { knowledge: &self.knowledge.0, observer }, until)
+        self.think(Extent::Until(until), observer, None)
     }
 
     /// Makes up to `decisions` decisions and stops just after the last, before applying it, as Soar's `run` does.
     pub fn run(&mut self, decisions: u64, observer: &mut dyn Observer) -> Stop {
-        self.mind.run(&mut Context { knowledge: &self.knowledge.0, observer }, decisions)
+        self.think(Extent::Decisions(decisions), observer, None)
+    }
+
+    pub(crate) fn think(
+        &mut self,
+        extent: Extent,
+        observer: &mut dyn Observer,
+        witness: Option<&mut dyn Witness>,
+    ) -> Stop {
+        let mut think = |witness: Option<&mut dyn Witness>| {
+            let cx = &mut Context { knowledge: &self.knowledge.0, observer, witness: witness.map(|it| it as _) };
+            match extent {
+                Extent::Until(until) => self.mind.step(cx, until),
+                Extent::Decisions(decisions) => self.mind.run(cx, decisions),
+            }
+        };
+        let Some(journal) = self.journal.get() else { return think(witness) };
+        journal.think(extent);
+        let stop = match witness {
+            Some(witness) => think(Some(&mut Both(journal, witness))),
+            None => think(Some(journal)),
+        };
+        journal.stop(&stop);
+        stop
     }
 
     /// Gives `obey` each command that is new since the last call or is [held](Command::is_held), oldest first.
     pub fn take_commands(&mut self, obey: impl FnMut(Command<'_>) -> Status) {
-        self.mind.deliver(&self.knowledge.0, obey);
+        match self.journal.get() {
+            Some(journal) => journal.commands(|noted| self.mind.deliver(&self.knowledge.0, noted), obey),
+            None => self.mind.deliver(&self.knowledge.0, obey),
+        }
     }
 
     /// Answers a command that was left [pending](Status::Pending). Returns false if it has left the output link.
     pub fn answer(&mut self, command: Identifier, status: Status) -> bool {
+        self.journal.get().into_iter().for_each(|journal| journal.answer(command, status));
         self.mind.answer(&self.knowledge.0, command, status)
     }
 
@@ -92,7 +128,7 @@ impl Agent {
     }
 
     pub(crate) fn from_state(knowledge: &KnowledgeBase, state: &State) -> Result<Self, RestoreError> {
-        Ok(Self { knowledge: knowledge.clone(), mind: Mind::restore(&knowledge.0, state)? })
+        Ok(Self::with_mind(knowledge, Mind::restore(&knowledge.0, state)?))
     }
 
     /// Swaps its knowledge. What it remembers stays, and so does all that unchanged rules support, such as its selected
@@ -100,6 +136,7 @@ impl Agent {
     pub fn reload(&mut self, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
         self.mind = Mind::restore(&knowledge.0, &self.mind.capture(&self.knowledge.0))?;
         self.knowledge = knowledge.clone();
+        self.journal.get().into_iter().for_each(|journal| journal.reload(knowledge));
         Ok(())
     }
 
@@ -150,7 +187,7 @@ impl Agent {
         self.mind.end.as_deref()
     }
 
-    fn view(&self) -> View<'_> {
+    pub(crate) fn view(&self) -> View<'_> {
         View::new(&self.knowledge.0, &self.mind)
     }
 }

@@ -167,3 +167,10 @@ pub enum Until {
     /// When the next decision would only be a state no-change impasse, which is then not made.
     Settled,
 }
+
+/// How long an agent is asked to think.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Extent {
+    Until(Until),
+    Decisions(u64),
+}

@@ -28,8 +28,21 @@ impl<'a> Lane<'a> {
         self.0.iter().map(move |operator| name(operator).unwrap_or(Symbol::Text("(unnamed)")))
     }
 
+    /// The channels that the lowest of its operators to claim any has claimed.
+    pub fn channels(&self) -> Vec<&'a str> {
+        let claims = |operator: Object<'a>| {
+            let claims = operator.augmentations().filter(|it| it.attribute() == Symbol::Text(":claims"));
+            claims.filter_map(|claim| claim.value().as_text()).collect::<Vec<_>>()
+        };
+        self.operators().map(claims).filter(|channels| !channels.is_empty()).last().unwrap_or_default()
+    }
+
     pub(crate) fn last_element(&self) -> Option<ElementId> {
         self.0.last().map(|operator| operator.element())
+    }
+
+    pub(crate) fn push(&mut self, operator: Augmentation<'a>) {
+        self.0.push(operator);
     }
 
     /// Visits this lane extended by each activity that runs under `owner`. Returns whether there were any.
@@ -55,6 +68,16 @@ impl fmt::Display for Lane<'_> {
 }
 
 impl<'a> View<'a> {
+    /// Visits the path to each selected operator and each activity, every one after those above it.
+    pub(crate) fn walk_operators(self, visit: &mut dyn FnMut(&Lane<'a>)) {
+        let (mut seen, mut paths) = (foldhash::HashSet::default(), Vec::new());
+        self.walk_lanes(&mut |lane, _| {
+            let is_new = |&length: &usize| seen.insert(lane.0[length - 1].element());
+            paths.extend((1..=lane.0.len()).filter(is_new).map(|length| Lane(lane.0[..length].to_vec())));
+        });
+        paths.iter().for_each(visit);
+    }
+
     /// Visits the path to each activity and to the stack's last operator, and says whether it ends there.
     pub(crate) fn walk_lanes(self, visit: &mut dyn FnMut(&Lane<'a>, bool)) {
         let (mut lane, mut visits, mut has_branches) = (Lane::default(), 0, false);

@@ -1,10 +1,10 @@
 //! Symbols as the host sees them.
 
-use std::{cmp::Ordering, fmt};
+use std::{cmp::Ordering, fmt, mem::discriminant};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
-use crate::program::Constant;
+use crate::program::{Constant, Relation};
 
 /// The name of an object in working memory, such as `S1`. An agent never uses a name twice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -20,8 +20,15 @@ impl Identifier {
     /// Reads a name such as `S1` or `s1`.
     pub fn parse(name: &str) -> Option<Self> {
         let (letter, digits) = name.split_at_checked(1).filter(|(_, digits)| !digits.starts_with('+'))?;
-        let number = digits.parse().ok().filter(|&number| number < 1 << Self::LETTER_SHIFT)?;
-        letter.bytes().find(u8::is_ascii_alphabetic).map(|letter| Self::new(letter.to_ascii_uppercase(), number))
+        Self::checked(letter.as_bytes()[0].to_ascii_uppercase(), digits.parse().ok()?)
+    }
+
+    pub(crate) fn checked(letter: u8, number: u64) -> Option<Self> {
+        (letter.is_ascii_uppercase() && number < 1 << Self::LETTER_SHIFT).then(|| Self::new(letter, number))
+    }
+
+    pub(crate) fn number(self) -> u64 {
+        self.0 & ((1 << Self::LETTER_SHIFT) - 1)
     }
 
     pub(crate) fn letter(self) -> u8 {
@@ -36,7 +43,7 @@ impl Identifier {
 
 impl fmt::Display for Identifier {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", char::from(self.letter()), self.0 & ((1 << Self::LETTER_SHIFT) - 1))
+        write!(f, "{}{}", char::from(self.letter()), self.number())
     }
 }
 
@@ -101,13 +108,33 @@ impl<'a> Symbol<'a> {
         }
     }
 
+    /// As a rule would spell it: a string between bars if it needs them, and a float with all its digits.
+    pub fn spelled(self) -> String {
+        self.to_constant().map_or_else(|| self.to_string(), |constant| constant.to_string())
+    }
+
     /// Soar's order, in which a symbol is less than any symbol of an unlike type.
+    #[inline]
     pub(crate) fn order(self, other: Self) -> Ordering {
         match (self, other) {
             (Self::Integer(left), Self::Integer(right)) => left.cmp(&right),
             (Self::Text(left), Self::Text(right)) => left.cmp(right),
             (Self::Identifier(left), Self::Identifier(right)) => left.cmp(&right),
             _ => self.as_number().zip(other.as_number()).and_then(|(l, r)| l.partial_cmp(&r)).unwrap_or(Ordering::Less),
+        }
+    }
+}
+
+impl Relation {
+    #[inline(always)]
+    pub(crate) fn holds(self, left: Symbol<'_>, right: Symbol<'_>) -> bool {
+        match self {
+            Self::NotEqual => left != right,
+            Self::Less => left.order(right) == Ordering::Less,
+            Self::LessOrEqual => left.order(right) != Ordering::Greater,
+            Self::Greater => left.order(right) == Ordering::Greater,
+            Self::GreaterOrEqual => left.order(right) != Ordering::Less,
+            Self::SameType => discriminant(&left) == discriminant(&right),
         }
     }
 }

@@ -15,8 +15,8 @@ use crate::{
 
 #[derive(Clone, Copy)]
 pub(crate) struct View<'a> {
-    knowledge: &'a Knowledge,
-    mind: &'a Mind,
+    pub(crate) knowledge: &'a Knowledge,
+    pub(crate) mind: &'a Mind,
 }
 
 impl<'a> View<'a> {
@@ -24,7 +24,7 @@ impl<'a> View<'a> {
         Self { knowledge, mind }
     }
 
-    fn symbol(self, value: Value) -> Symbol<'a> {
+    pub(crate) fn symbol(self, value: Value) -> Symbol<'a> {
         self.mind.memory.symbol(&self.knowledge.symbols, value)
     }
 
@@ -124,6 +124,10 @@ pub struct Augmentation<'a> {
 impl<'a> Augmentation<'a> {
     fn record(self) -> &'a crate::memory::Element {
         &self.view.mind.memory.elements[self.element]
+    }
+
+    pub(crate) fn view(self) -> View<'a> {
+        self.view
     }
 
     pub(crate) fn element(self) -> ElementId {

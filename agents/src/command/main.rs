@@ -1,15 +1,21 @@
 //! The `tercel` command.
 
+mod account;
 mod check;
 mod compile;
+mod export;
 mod list;
+mod logs;
 mod play;
+mod reload;
+mod replay;
 mod run;
 mod scoreboard;
 mod terminal;
 mod test;
 mod trace;
 mod watch;
+mod why;
 
 use std::{io, process::ExitCode};
 
@@ -42,6 +48,12 @@ enum Command {
     Test(test::Options),
     /// Print the rules that a knowledge base compiles to, as Soar text
     Compile(compile::Options),
+    /// Think again from a log, and check every decision and command
+    Replay(replay::Options),
+    /// Explain what an agent did at a tick of a log, or why it did not
+    Why(why::Options),
+    /// Print a log as JSON Lines
+    Export(export::Options),
 }
 
 /// Why a command did not succeed.
@@ -80,6 +92,9 @@ fn main() -> ExitCode {
         Command::Check(options) => check::check(&options),
         Command::Test(options) => test::test(&options),
         Command::Compile(options) => compile::compile(&options),
+        Command::Replay(options) => replay::replay(&options),
+        Command::Why(options) => why::why(&options),
+        Command::Export(options) => export::export(&options),
     };
     match outcome {
         Ok(()) => return ExitCode::SUCCESS,

@@ -1,33 +1,34 @@
 //! `tercel play`: a scenario.
 
 use std::{
-    collections::HashMap,
-    io::{self, BufWriter, Write},
-    path::PathBuf,
+    fs::File,
+    io::{self, BufWriter, IsTerminal, Write},
+    path::{Path, PathBuf},
     time::Instant,
 };
 
 use clap::builder::RangedU64ValueParser;
 use tercel::{
-    Game, Loader, Session,
+    Game, KnowledgeBase, Loaded, Loader, Session,
     scenario::{Scenario, WithSession},
 };
 
 use crate::{
-    Failure,
+    Failure, logs,
+    reload::Reloader,
     scoreboard::{Chronicle, Results},
-    terminal::{Cancellation, Progress, load},
+    terminal::{Cancellation, Pace, Progress, load, say},
     watch::Screen,
 };
 
 const MOST_PLAYERS: u64 = 1_000_000;
 /// How many of the agents' troubles are printed as they happen. All are among the events.
 const MOST_SHOWN: usize = 12;
+const WATCHING_RATE: u32 = 10;
 
+/// Who plays a scenario, and for how long.
 #[derive(clap::Args)]
-pub(crate) struct Options {
-    /// A built-in scenario's name, or a .ron file
-    scenario: PathBuf,
+pub(crate) struct Casting {
     /// Replace the scenario's players, one each: a built-in name or a file
     #[arg(long, value_name = "KNOWLEDGE")]
     with: Vec<PathBuf>,
@@ -37,6 +38,14 @@ pub(crate) struct Options {
     /// Stop after this many ticks [default: as the scenario says]
     #[arg(long, value_name = "N")]
     ticks: Option<u64>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// A built-in scenario's name, or a .ron file
+    scenario: PathBuf,
+    #[command(flatten)]
+    casting: Casting,
     /// Seed the game and its agents
     #[arg(long, value_name = "S", default_value_t = 1)]
     seed: u64,
@@ -46,69 +55,144 @@ pub(crate) struct Options {
     /// Draw the game in the terminal as it is played
     #[arg(long, conflicts_with = "json")]
     watch: bool,
-    /// With --watch, the ticks shown each second
-    #[arg(long, value_name = "N", default_value_t = 10, requires = "watch", value_parser = clap::value_parser!(u32).range(1..))]
-    rate: u32,
+    /// Play at most this many ticks a second [default: 10 with --watch on a terminal, or else no limit]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    rate: Option<u32>,
+    /// Write a log, for replay, why, view, shell and export
+    #[arg(long, value_name = "LOG")]
+    record: Option<PathBuf>,
+    /// Swap the players' knowledge whenever its files change
+    #[arg(long)]
+    reload: bool,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
 }
 
+/// The players' knowledge.
+struct Cast {
+    loader: Loader,
+    /// Each distinct one, by the name that it was asked for by.
+    loaded: Vec<(PathBuf, Loaded)>,
+    /// One for each player.
+    knowledge: Vec<KnowledgeBase>,
+    /// The names, repeating as often as needed.
+    names: Vec<String>,
+}
+
+impl Casting {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.with.is_empty() && self.count.is_none() && self.ticks.is_none()
+    }
+
+    fn load(&self, scenario: &Scenario) -> Result<Cast, Failure> {
+        let players = if self.with.is_empty() { &scenario.players } else { &self.with };
+        let (loader, mut loaded) = (Loader::new().game(scenario.vocabulary()), indexmap::IndexMap::new());
+        for player in players {
+            if !loaded.contains_key(player) {
+                loaded.insert(player.clone(), load(&loader, player)?);
+            }
+        }
+        let seated = players.iter().cycle().take(self.count.unwrap_or(players.len()));
+        let knowledge = seated.map(|player| loaded[player].knowledge.clone()).collect();
+        let names = players.iter().map(|player| stem(player)).collect();
+        Ok(Cast { loader, loaded: loaded.into_iter().collect(), knowledge, names })
+    }
+
+    /// Plays a scenario only for its log.
+    pub(crate) fn rehearse(&self, scenario: &Scenario, seed: u64, log: File) -> Result<(), Failure> {
+        let Cast { knowledge, names, .. } = self.load(scenario)?;
+        let ticks = self.ticks.unwrap_or(scenario.ticks);
+        scenario.start(&knowledge, seed, Rehearsal { title: &scenario.name, names, ticks, log })?
+    }
+}
+
+/// What knowledge is called in results and logs.
+pub(crate) fn stem(name: &Path) -> String {
+    name.file_stem().unwrap_or_default().display().to_string()
+}
+
+struct Rehearsal<'a> {
+    title: &'a str,
+    names: Vec<String>,
+    ticks: u64,
+    log: File,
+}
+
+impl WithSession for Rehearsal<'_> {
+    type Output = Result<(), Failure>;
+
+    fn run<G: Game>(self, mut session: Session<G>) -> Self::Output {
+        let unwritten = |error| Failure::input(format_args!("cannot keep the match in a temporary file: {error}"));
+        let mut progress = Progress::new(Some(self.ticks), "ticks", true);
+        session.record(self.log, self.title, &self.names, logs::recording(false)).map_err(unwritten)?;
+        while session.ticks() < self.ticks && !session.is_over() && session.recording_error().is_none() {
+            session.tick();
+            progress.reach(session.ticks());
+        }
+        session.finish_recording().map_err(unwritten)
+    }
+}
+
 struct Match<'a> {
     options: &'a Options,
     scenario: &'a Scenario,
-    /// The players' knowledge, by name, repeating as often as needed.
     names: Vec<String>,
+    reloader: Option<Reloader>,
 }
 
 pub(crate) fn play(options: &Options) -> Result<(), Failure> {
     let scenario = Scenario::load(&options.scenario)?;
-    let players = if options.with.is_empty() { &scenario.players } else { &options.with };
-    let (loader, mut loaded) = (Loader::new().game(scenario.vocabulary()), HashMap::new());
-    for player in players {
-        if !loaded.contains_key(player) {
-            loaded.insert(player, load(&loader, player)?.knowledge);
-        }
+    let Cast { loader, loaded, knowledge, names } = options.casting.load(&scenario)?;
+    let reloader = options.reload.then(|| Reloader::new(loader, loaded, &knowledge));
+    if let Some(None) = reloader {
+        say("warning: all the players' knowledge is built in, so --reload has no file to watch");
     }
-    let knowledge: Vec<_> = players
-        .iter()
-        .cycle()
-        .take(options.count.unwrap_or(players.len()))
-        .map(|player| loaded[player].clone())
-        .collect();
-    let names = players.iter().map(|player| player.file_stem().unwrap_or_default().display().to_string()).collect();
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(options.threads.unwrap_or(0)).build().map_err(Failure::input)?;
-    pool.install(|| scenario.start(&knowledge, options.seed, Match { options, scenario: &scenario, names })?)
+    let play = Match { options, scenario: &scenario, names, reloader: reloader.flatten() };
+    pool.install(|| scenario.start(&knowledge, options.seed, play)?)
 }
 
 impl WithSession for Match<'_> {
     type Output = Result<(), Failure>;
 
     fn run<G: Game>(self, mut session: Session<G>) -> Self::Output {
-        let Self { options, scenario, names } = self;
-        let ticks = options.ticks.unwrap_or(scenario.ticks);
+        let Self { options, scenario, names, mut reloader } = self;
+        let ticks = options.casting.ticks.unwrap_or(scenario.ticks);
+        let rate = options.rate.or((options.watch && io::stdout().is_terminal()).then_some(WATCHING_RATE));
         let cancellation = Cancellation::install();
-        let mut screen = options.watch.then(|| Screen::new(options.rate, &mut session, scenario.seats));
-        let mut progress = Progress::new(Some(ticks), "ticks", !options.watch);
-        let mut chronicle = Chronicle::default();
-        let mut shown = 0;
         let started = Instant::now();
+        if let Some(path) = &options.record {
+            let recorded = session.record(logs::create(path)?, &scenario.name, &names, logs::recording(rate.is_some()));
+            recorded.map_err(|error| logs::unwritten(path, error))?;
+        }
+        let mut screen = options.watch.then(|| Screen::new(&mut session, scenario.seats));
+        let mut progress = Progress::new(Some(ticks), "ticks", !options.watch);
+        let (mut pace, mut chronicle, mut shown) = (rate.map(Pace::new), Chronicle::default(), 0);
         while session.ticks() < ticks && !session.is_over() && !cancellation.is_requested() {
+            let reloads = reloader.as_mut().map_or_else(Vec::new, |reloader| reloader.look(&mut session));
             session.tick();
-            if options.json {
+            if session.recording_error().is_some() {
+                break;
+            } else if options.json {
                 chronicle.record(&session);
             }
             if let Some(screen) = &mut screen {
-                screen.show(&session, &names)?;
-                continue;
+                screen.show(&session, &names, &reloads)?;
+            } else {
+                reloads.iter().for_each(|news| progress.say(news));
+                for notice in session.notices().iter().take(MOST_SHOWN - shown) {
+                    let name = session.game().standing(notice.player).name;
+                    progress.say(format_args!("note: tick {}: {name} {}", session.ticks(), notice.text));
+                    shown += 1;
+                }
+                progress.reach(session.ticks());
             }
-            for notice in session.notices().iter().take(MOST_SHOWN - shown) {
-                let name = session.game().standing(notice.player).name;
-                progress.say(format_args!("note: tick {}: {name} {}", session.ticks(), notice.text));
-                shown += 1;
-            }
-            progress.reach(session.ticks());
+            pace.iter_mut().for_each(Pace::wait);
+        }
+        if let Some(path) = &options.record {
+            session.finish_recording().map_err(|error| logs::unwritten(path, error))?;
         }
         let seconds = started.elapsed().as_secs_f64();
         drop((progress, screen));

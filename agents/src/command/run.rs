@@ -1,17 +1,22 @@
 //! `tercel run`: a program with no game.
 
 use std::{
+    fs::File,
     io::{self, BufWriter, IsTerminal, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     time::Instant,
 };
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use tercel::{Agent, Budget, Overrun, Resource, Stop, Symbol};
+use tercel::{
+    Agent, Budget, Overrun, Resource, Stop, Symbol,
+    log::{About, RecordError, Recorder},
+};
 
 use crate::{
-    Failure,
+    Failure, logs,
+    play::stem,
     terminal::{Cancellation, Progress, counted, load, say},
     trace::{Listener, Printer, Sink, Step},
 };
@@ -35,6 +40,9 @@ pub(crate) struct Options {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    /// Write a log, with one decision a tick
+    #[arg(long, value_name = "LOG")]
+    record: Option<PathBuf>,
     /// The most memory that the agent may use
     #[arg(long, value_name = "MIB", default_value_t = Budget::GENEROUS.memory >> 20)]
     max_memory: usize,
@@ -74,12 +82,14 @@ pub(crate) fn run(options: &Options) -> Result<(), Failure> {
     let mut agent = Agent::new(&loaded.knowledge, options.seed.or(loaded.seed).unwrap_or(1)).with_budget(budget);
     let load_seconds = started.elapsed().as_secs_f64();
 
+    let mut recorder = options.record.as_ref().map(|path| record(path, &options.file, &mut agent)).transpose()?;
     let mut listener = Listener::new(match (options.quiet, options.json) {
         (true, _) => Sink::Nowhere,
         (false, true) => Sink::Kept { trace: Vec::new(), output: String::new() },
         (false, false) => Sink::Printed(Printer::new()),
     });
-    let (stop, run_seconds) = think(&mut agent, options, &mut listener)?;
+    let (stop, run_seconds) = think(&mut agent, options, &mut listener, recorder.as_mut())?;
+    recorder.map_or(Ok(()), Recorder::finish).map_err(|error| options.unwritten(error))?;
     let counts = format!(
         "{} and {} in {run_seconds:.3} s",
         counted(agent.decisions(), "decision"),
@@ -115,15 +125,34 @@ pub(crate) fn run(options: &Options) -> Result<(), Failure> {
     stop.map_or(Ok(()), |stop| explain(&stop))
 }
 
+impl Options {
+    fn unwritten(&self, error: RecordError) -> Failure {
+        logs::unwritten(&self.record.clone().unwrap_or_default(), error)
+    }
+}
+
+fn record(log: &Path, program: &Path, agent: &mut Agent) -> Result<Recorder<File>, Failure> {
+    let name = stem(program);
+    let recorder = Recorder::new(logs::create(log)?, &About::new(&name), logs::recording(false));
+    recorder.and_then(|mut it| it.enrol(agent, &name, &name).map(|()| it)).map_err(|error| logs::unwritten(log, error))
+}
+
 /// Returns why the run ended, or `None` if the user ended it, and the seconds that it took.
-fn think(agent: &mut Agent, options: &Options, listener: &mut Listener) -> io::Result<(Option<Stop>, f64)> {
+fn think(
+    agent: &mut Agent,
+    options: &Options,
+    listener: &mut Listener,
+    mut recorder: Option<&mut Recorder<File>>,
+) -> Result<(Option<Stop>, f64), Failure> {
     let cancellation = Cancellation::install();
     let traces_on_screen = matches!(listener.sink, Sink::Printed(_)) && io::stdout().is_terminal();
     let mut progress = Progress::new(options.decisions, "decisions", !traces_on_screen);
     let limit = options.decisions.unwrap_or(u64::MAX);
     let started = Instant::now();
     let stop = loop {
-        let stop = agent.run(SLICE.min(limit - agent.decisions()), listener);
+        let slice = if recorder.is_some() { 1 } else { SLICE };
+        let stop = agent.run(slice.min(limit - agent.decisions()), listener);
+        recorder.as_mut().map_or(Ok(()), |it| it.end_tick([&mut *agent])).map_err(|error| options.unwritten(error))?;
         listener.flush()?;
         progress.reach(agent.decisions());
         if stop != Stop::Decided || agent.decisions() == limit {
@@ -133,7 +162,8 @@ fn think(agent: &mut Agent, options: &Options, listener: &mut Listener) -> io::R
         }
     };
     let seconds = started.elapsed().as_secs_f64();
-    listener.finish().map(|()| (stop, seconds))
+    listener.finish()?;
+    Ok((stop, seconds))
 }
 
 /// Says why the agent stopped, unless it was asked to. A program's own limits end a run without failing it.

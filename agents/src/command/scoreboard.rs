@@ -17,7 +17,7 @@ const MOST_ROWS: usize = 16;
 
 /// An event's words, with the other player's name.
 pub(crate) fn describe(game: &impl Game, event: &Event) -> String {
-    event.other.map_or_else(|| event.text.clone(), |other| format!("{} {}", event.text, game.standing(other).name))
+    event.words(|other| game.standing(other).name)
 }
 
 /// The events and notices of a match, as (tick, player, words).

@@ -71,6 +71,23 @@ impl Cancellation {
     }
 }
 
+/// Holds a loop to a number of turns a second.
+pub(crate) struct Pace {
+    interval: Duration,
+    next: Instant,
+}
+
+impl Pace {
+    pub(crate) fn new(rate: u32) -> Self {
+        Self { interval: Duration::from_secs(1) / rate, next: Instant::now() }
+    }
+
+    pub(crate) fn wait(&mut self) {
+        self.next = Instant::now().max(self.next + self.interval);
+        std::thread::sleep(self.next.saturating_duration_since(Instant::now()));
+    }
+}
+
 /// A bar on standard error, if that is a terminal and the work turns out to be long.
 pub(crate) struct Progress {
     bar: ProgressBar,

@@ -3,7 +3,6 @@
 use std::{
     collections::VecDeque,
     io::{self, Write},
-    time::{Duration, Instant},
 };
 
 use console::{Term, style, truncate_str};
@@ -14,18 +13,18 @@ use crate::{scoreboard::describe, terminal::inert};
 /// How many of the latest events are shown.
 const NEWS: usize = 8;
 
-/// On a terminal each frame replaces the last. Anywhere else they follow one another, without pauses.
+/// On a terminal each frame replaces the last. Anywhere else they follow one another.
 pub(crate) struct Screen {
     terminal: Term,
-    interval: Duration,
-    next_frame: Instant,
     /// The players of the match that is drawn.
     players: usize,
     news: VecDeque<String>,
+    /// What came of the last reload.
+    reload: Vec<String>,
 }
 
 impl Screen {
-    pub(crate) fn new<G: Game>(rate: u32, session: &mut Session<G>, seats: usize) -> Self {
+    pub(crate) fn new<G: Game>(session: &mut Session<G>, seats: usize) -> Self {
         session.listen();
         let terminal = Term::stdout();
         if terminal.is_term() {
@@ -33,16 +32,18 @@ impl Screen {
         }
         let all = session.game().players();
         let players = all.div_ceil(all.div_ceil(seats));
-        Self {
-            terminal,
-            interval: Duration::from_secs(1) / rate,
-            next_frame: Instant::now(),
-            players,
-            news: VecDeque::new(),
-        }
+        Self { terminal, reload: Vec::new(), players, news: VecDeque::new() }
     }
 
-    pub(crate) fn show<G: Game>(&mut self, session: &Session<G>, knowledge: &[String]) -> io::Result<()> {
+    pub(crate) fn show<G: Game>(
+        &mut self,
+        session: &Session<G>,
+        knowledge: &[String],
+        reload: &[String],
+    ) -> io::Result<()> {
+        if !reload.is_empty() {
+            self.reload = reload.iter().flat_map(|news| news.lines()).take(NEWS * 2).map(String::from).collect();
+        }
         self.gather_news(session);
         let mut panel = vec![format!("tick {}", session.ticks()), String::new()];
         panel.extend((0..self.players).map(|player| {
@@ -50,6 +51,7 @@ impl Screen {
             format!("{:<9}{:>4}  {:<11} {activity}", standing.name, standing.score, knowledge[player % knowledge.len()])
         }));
         panel.extend([String::new()].into_iter().chain(self.news.iter().cloned()));
+        panel.extend(self.reload.first().map(|_| String::new()).into_iter().chain(self.reload.iter().cloned()));
 
         let picture = session.game().draw();
         let margin = picture.first().map_or(0, |row| row.iter().map(|glyph| glyph.text.chars().count()).sum());
@@ -71,12 +73,7 @@ impl Screen {
             }
         }
         let mut out = io::stdout().lock();
-        writeln!(out, "{frame}").and_then(|()| out.flush())?;
-        if is_live {
-            self.next_frame = Instant::now().max(self.next_frame + self.interval);
-            std::thread::sleep(self.next_frame.saturating_duration_since(Instant::now()));
-        }
-        Ok(())
+        writeln!(out, "{frame}{}", if is_live { "\x1b[J" } else { "" }).and_then(|()| out.flush())
     }
 
     fn gather_news<G: Game>(&mut self, session: &Session<G>) {

@@ -7,11 +7,13 @@ use indexmap::IndexMap;
 use super::{Invocation, Outcome};
 use crate::{program::Constant, symbol::Symbol};
 
-type Body = dyn Fn(&[Symbol<'_>]) -> Result<Option<Constant>, String> + Send + Sync;
+pub(crate) type HostResult = Result<Option<Constant>, String>;
+
+type Body = dyn Fn(&[Symbol<'_>]) -> HostResult + Send + Sync;
 
 /// Functions that rules may call by name, or through `(exec name ...)`.
 ///
-/// Agents call them from any thread, and stay deterministic only if they are.
+/// Agents call them from any thread, and stay deterministic only if they are. A log keeps their results.
 #[derive(Clone, Default)]
 pub struct HostFunctions(IndexMap<String, Arc<Body>>);
 
@@ -26,6 +28,12 @@ impl HostFunctions {
     ) -> Self {
         self.0.insert(name.into(), Arc::new(body));
         self
+    }
+
+    /// Functions whose results a replay takes from its log, and which fail if it has none.
+    pub(crate) fn recorded(names: Vec<String>) -> Self {
+        let body: Arc<Body> = Arc::new(|_| Err("the log has no result for these arguments".into()));
+        Self(names.into_iter().map(|name| (name, body.clone())).collect())
     }
 
     /// The names of the functions.
@@ -51,7 +59,13 @@ impl fmt::Debug for HostFunctions {
 impl Invocation<'_> {
     /// Passes the arguments from `first` on.
     pub(super) fn call_host(&mut self, index: usize, first: usize) -> Outcome {
-        let arguments: Vec<_> = (first..self.arguments.len()).map(|index| self.symbol(index)).collect();
-        self.host.0[index](&arguments)?.map_or(Ok(None), |constant| self.give(&constant))
+        let arguments: Vec<_> =
+            self.arguments[first..].iter().map(|&it| self.memory.symbol(self.symbols, it)).collect();
+        let mut body = || self.host.0[index](&arguments);
+        let result = match &mut self.witness {
+            Some(witness) => witness.call(self.host.name(index), &arguments, &mut body),
+            None => body(),
+        };
+        result?.map_or(Ok(None), |constant| self.give(&constant))
     }
 }

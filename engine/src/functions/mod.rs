@@ -10,8 +10,8 @@ mod text;
 
 use std::{fmt, ops::RangeInclusive};
 
-pub(crate) use arithmetic::small_arithmetic;
 pub use host::HostFunctions;
+pub(crate) use {arithmetic::small_arithmetic, host::HostResult};
 
 use crate::{
     memory::{ElementId, Level, Memory, ObjectId, object_of},
@@ -20,6 +20,7 @@ use crate::{
     symbol::Symbol,
     symbol_table::SharedSymbols,
     value::Value,
+    witness::Witness,
 };
 
 /// The longest string that a function may make, in bytes.
@@ -167,6 +168,7 @@ pub(crate) struct Invocation<'a> {
     pub(crate) host: &'a HostFunctions,
     pub(crate) registers: &'a mut Registers,
     pub(crate) observer: &'a mut dyn Observer,
+    pub(crate) witness: Option<&'a mut dyn Witness>,
     pub(crate) text: &'a mut String,
     /// Objects that the firing holds until it ends.
     pub(crate) new_objects: &'a mut Vec<ObjectId>,

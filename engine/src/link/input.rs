@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use crate::{
     knowledge::Knowledge,
+    log::{Stroke, Tape},
     memory::{Element, ElementId, ObjectId, Origin, TOP, object_of, value_of},
     mind::Mind,
     symbol::{Identifier, Symbol},
@@ -35,7 +36,14 @@ pub(crate) struct Reading {
 
 /// An object of the current reading, to be linked to or written again later in the same reading.
 #[derive(Clone, Copy, Debug)]
-pub struct Spot<'reading>(Option<usize>, Focus, PhantomData<&'reading ()>);
+pub struct Spot<'reading> {
+    /// Its place in the reading. The input link has none, nor has an object that no rule could read.
+    entry: Option<usize>,
+    focus: Focus,
+    /// Its number on the tape, if it is there.
+    taped: u32,
+    reading: PhantomData<&'reading ()>,
+}
 
 /// Writes one object of the input link. Whatever a reading does not write again is no longer sensed.
 ///
@@ -43,6 +51,7 @@ pub struct Spot<'reading>(Option<usize>, Focus, PhantomData<&'reading ()>);
 pub struct Senses<'a, 'reading> {
     knowledge: &'a Knowledge,
     mind: &'a mut Mind,
+    tape: Option<&'a mut Tape>,
     object: ObjectId,
     spot: Spot<'reading>,
 }
@@ -66,13 +75,16 @@ impl Mind {
     pub(crate) fn sense(
         &mut self,
         knowledge: &Knowledge,
+        mut tape: Option<&mut Tape>,
         write: impl for<'a, 'reading> FnOnce(&mut Senses<'a, 'reading>),
     ) {
         self.take_news(knowledge);
         self.reading.next = 0;
         self.scratch.reading.clear();
         let focus = if self.reading.is_selective { Focus::on(knowledge, 0) } else { Focus::Everything };
-        write(&mut Senses { knowledge, object: self.input_link, mind: self, spot: Spot(None, focus, PhantomData) });
+        let spot = Spot { entry: None, focus, taped: 0, reading: PhantomData };
+        write(&mut Senses { knowledge, object: self.input_link, mind: self, tape: tape.as_deref_mut(), spot });
+        tape.into_iter().for_each(Tape::end_reading);
         for index in 0..self.reading.entries.len() {
             if let Some(element) = self.reading.entries[index].element.get() {
                 self.unsense(element);
@@ -97,37 +109,39 @@ impl Mind {
 impl<'reading> Senses<'_, 'reading> {
     /// Senses a single value.
     pub fn set<'v>(&mut self, attribute: &str, value: impl Into<Symbol<'v>>) -> &mut Self {
-        self.constant(attribute, 0, value.into(), false);
+        self.constant(Stroke::Set, attribute, value.into());
         self
     }
 
     /// Like [`set`](Self::set), but an equal value also counts as new, so rules that match it fire again.
     pub fn renew<'v>(&mut self, attribute: &str, value: impl Into<Symbol<'v>>) -> &mut Self {
-        self.constant(attribute, 0, value.into(), true);
+        self.constant(Stroke::Renew, attribute, value.into());
         self
     }
 
     /// Senses one of several values of an attribute.
     pub fn add<'v>(&mut self, attribute: &str, value: impl Into<Symbol<'v>>) -> &mut Self {
-        if self.reads(attribute) {
-            let value = value.into();
-            let key = self.value(value).bits();
-            self.constant(attribute, key, value, false);
-        }
+        self.constant(Stroke::Add, attribute, value.into());
         self
     }
 
     /// Senses a single object, which keeps its identifier for as long as it is sensed.
     pub fn object(&mut self, attribute: &str) -> Senses<'_, 'reading> {
-        self.member(attribute, 0)
+        self.child(Stroke::Object, attribute, 0)
     }
 
     /// Senses one of a set of objects. It keeps its identifier for as long as its key is sensed, so to renew a whole
     /// object, give it a new key.
     pub fn member(&mut self, attribute: &str, key: u64) -> Senses<'_, 'reading> {
+        self.child(Stroke::Member, attribute, key)
+    }
+
+    fn child(&mut self, stroke: Stroke, attribute: &str, key: u64) -> Senses<'_, 'reading> {
         let focus = self.focus_on(attribute);
+        let taped = self.note(focus != Focus::Nothing, stroke, attribute, key, None);
+        let spot = Spot { entry: None, focus, taped, reading: PhantomData };
         if focus == Focus::Nothing {
-            return self.at(Spot(None, focus, PhantomData));
+            return self.at(spot);
         }
         let index = match self.claim(attribute, key) {
             Ok(index) if self.mind.scratch.reading[index].owns => index,
@@ -136,17 +150,24 @@ impl<'reading> Senses<'_, 'reading> {
                 self.put(claimed, key, value_of(object), true)
             }
         };
-        self.at(Spot(Some(index), focus, PhantomData))
+        self.at(Spot { entry: Some(index), ..spot })
     }
 
-    /// Whether this attribute would reach the rules. If not, it need not be worked out.
+    /// Whether this attribute would reach the rules or a log. If not, it need not be worked out.
     pub fn reads(&self, attribute: &str) -> bool {
-        self.focus_on(attribute) != Focus::Nothing
+        self.tape.as_ref().is_some_and(|tape| tape.takes_all) || self.focus_on(attribute) != Focus::Nothing
+    }
+
+    /// Puts a call on the tape, if there is one and it wants the call. Returns its number there.
+    #[inline(always)]
+    fn note(&mut self, is_read: bool, stroke: Stroke, attribute: &str, key: u64, value: Option<Symbol<'_>>) -> u32 {
+        let tape = self.tape.as_mut().filter(|tape| is_read || tape.takes_all);
+        tape.map_or(0, |tape| tape.note(stroke, self.spot.taped, attribute, key, value))
     }
 
     #[inline]
     fn focus_on(&self, attribute: &str) -> Focus {
-        let Focus::Part(entry) = self.spot.1 else { return self.spot.1 };
+        let Focus::Part(entry) = self.spot.focus else { return self.spot.focus };
         let child = self
             .knowledge
             .symbols
@@ -162,7 +183,9 @@ impl<'reading> Senses<'_, 'reading> {
 
     /// Senses that an attribute leads to an object written elsewhere in this reading.
     pub fn link(&mut self, attribute: &str, to: Spot<'reading>) -> &mut Self {
-        if !self.reads(attribute) || to.1 == Focus::Nothing {
+        let is_read = self.focus_on(attribute) != Focus::Nothing && to.focus != Focus::Nothing;
+        self.note(is_read, Stroke::Link, attribute, to.taped.into(), None);
+        if !is_read {
             return self;
         }
         let value = value_of(self.resolve(to));
@@ -175,11 +198,12 @@ impl<'reading> Senses<'_, 'reading> {
 
     /// Goes on writing an object from elsewhere in this reading.
     pub fn at(&mut self, spot: Spot<'reading>) -> Senses<'_, 'reading> {
-        Senses { knowledge: self.knowledge, object: self.resolve(spot), mind: self.mind, spot }
+        let object = self.resolve(spot);
+        Senses { knowledge: self.knowledge, object, mind: self.mind, tape: self.tape.as_deref_mut(), spot }
     }
 
     fn resolve(&self, spot: Spot<'_>) -> ObjectId {
-        let entry = spot.0.and_then(|index| self.mind.scratch.reading.get(index));
+        let entry = spot.entry.and_then(|index| self.mind.scratch.reading.get(index));
         entry
             .and_then(|entry| object_of(self.mind.memory.elements[entry.element].value))
             .unwrap_or(self.mind.input_link)
@@ -201,12 +225,15 @@ impl<'reading> Senses<'_, 'reading> {
         }
     }
 
-    fn constant(&mut self, attribute: &str, key: u64, symbol: Symbol<'_>, renew: bool) {
-        if !self.reads(attribute) {
+    fn constant(&mut self, stroke: Stroke, attribute: &str, symbol: Symbol<'_>) {
+        let is_read = self.focus_on(attribute) != Focus::Nothing;
+        self.note(is_read, stroke, attribute, 0, Some(symbol));
+        if !is_read {
             return;
         }
+        let key = if stroke == Stroke::Add { self.value(symbol).bits() } else { 0 };
         let claimed = self.claim(attribute, key);
-        let old = claimed.ok().filter(|_| !renew).map(|index| self.current(index).value);
+        let old = claimed.ok().filter(|_| stroke != Stroke::Renew).map(|index| self.current(index).value);
         if old.is_some_and(|old| self.symbol(old) == symbol && object_of(old).is_none()) {
             return;
         }

@@ -57,6 +57,17 @@ pub enum Status {
     Error,
 }
 
+impl Status {
+    /// `pending`, `complete` or `error`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::Complete => "complete",
+            Self::Error => "error",
+        }
+    }
+}
+
 impl Mind {
     fn new_commands(&self) -> impl Iterator<Item = ElementId> {
         self.memory.filed_under(self.output_link).filter(|&element| {

@@ -1,7 +1,5 @@
 //! Making tokens: what happens when an element arrives or a partial match gets further.
 
-use std::{cmp::Ordering, mem::discriminant};
-
 use super::{
     Pass,
     token::{SLOT_BIT, State, Token, TokenId},
@@ -10,6 +8,7 @@ use crate::{
     memory::{Element, ElementId, Level, ObjectFlags, ObjectId, Origin, SlotFlags, SlotId, object_of},
     plan::{Arm, Check, Field, Join, Node, NodeId, Operand, Place, Role, Roots, RulePlan, Source},
     program::{Relation, Support},
+    symbol::Symbol,
     value::Value,
 };
 
@@ -153,17 +152,9 @@ impl Pass<'_> {
 
     fn compare(&self, left: Value, relation: Relation, right: Value) -> bool {
         let symbol = |value| self.memory.symbol(&self.compiled.symbols, value);
-        let order = || match (left.as_small_integer(), right.as_small_integer()) {
-            (Some(left), Some(right)) => left.cmp(&right),
-            _ => symbol(left).order(symbol(right)),
-        };
-        match relation {
-            Relation::NotEqual => left != right,
-            Relation::Less => order() == Ordering::Less,
-            Relation::LessOrEqual => order() != Ordering::Greater,
-            Relation::Greater => order() == Ordering::Greater,
-            Relation::GreaterOrEqual => order() != Ordering::Less,
-            Relation::SameType => discriminant(&symbol(left)) == discriminant(&symbol(right)),
+        match (left.as_small_integer(), right.as_small_integer()) {
+            (Some(left), Some(right)) => relation.holds(Symbol::Integer(left), Symbol::Integer(right)),
+            _ => relation.holds(symbol(left), symbol(right)),
         }
     }
 

@@ -4,7 +4,10 @@
 //! the same filters, again and again, until every candidate left clashes with one already picked. The picks are the
 //! object's `^:running`.
 
-use super::{Context, Mind, selection::Candidate};
+use super::{
+    Context, Mind,
+    selection::{Ballot, Candidate},
+};
 use crate::{
     memory::{ElementId, ObjectId, Origin, object_of},
     symbol_table::word,
@@ -48,6 +51,7 @@ impl Mind {
             View::new(cx.knowledge, self).walk_lanes(&mut |lane, _| {
                 if lane.last_element().is_some_and(|last| started.contains(&last)) {
                     cx.observer.started(lane);
+                    cx.tell(|witness| witness.started(lane));
                 }
             });
         }
@@ -55,7 +59,7 @@ impl Mind {
         !started.is_empty()
     }
 
-    fn value_of(&self, element: ElementId) -> Value {
+    pub(super) fn value_of(&self, element: ElementId) -> Value {
         self.memory.elements[element].value
     }
 
@@ -67,12 +71,7 @@ impl Mind {
         let mut pool = ballot.candidates.clone();
         pool.reverse();
         let mut picks = Vec::new();
-        loop {
-            ballot.candidates.clone_from(&pool);
-            // There is no substate in which to resolve an impasse, so those in one count as indifferent.
-            self.filter_symbolically(Candidate::union(&pool), &mut ballot);
-            let Some(&first) = ballot.candidates.first() else { break };
-            self.screen(&mut ballot.candidates);
+        while let Some(first) = self.filter_activities(&pool, &mut ballot) {
             let is_running = |candidate: &Candidate| {
                 running.iter().any(|(_, activity)| *activity == self.value_of(candidate.proposal))
             };
@@ -94,8 +93,18 @@ impl Mind {
         picks
     }
 
+    /// Leaves in the ballot those of the pool that may be picked next. Returns the first that the symbolic filters left.
+    pub(super) fn filter_activities(&mut self, pool: &[Candidate], ballot: &mut Ballot) -> Option<Candidate> {
+        pool.clone_into(&mut ballot.candidates);
+        // There is no substate in which to resolve an impasse, so those in one count as indifferent.
+        self.filter_symbolically(Candidate::union(pool), ballot);
+        let first = ballot.candidates.first().copied();
+        self.screen(&mut ballot.candidates);
+        first
+    }
+
     /// An activity that claims no channel claims them all.
-    fn clash(&self, one: Value, other: Value) -> bool {
+    pub(super) fn clash(&self, one: Value, other: Value) -> bool {
         let claims = |activity: Value| {
             let elements = object_of(activity).into_iter().flat_map(|object| self.memory.present(object, word::CLAIMS));
             elements.map(|element| self.value_of(element))

@@ -138,7 +138,10 @@ impl Mind {
         loop {
             if *waves == 0 && self.first_with_work(TOP, applying).is_some() {
                 return false;
-            } else if !self.plan_wave(cx, applying) {
+            }
+            let (has_wave, view) = (self.plan_wave(cx, applying), View::new(cx.knowledge, self));
+            cx.tell(|witness| witness.waved(view));
+            if !has_wave {
                 break;
             }
             *waves = waves.saturating_sub(1);
@@ -161,7 +164,7 @@ impl Mind {
     /// With `settling`, the agent waits rather than make a state no-change impasse, and that is no decision unless
     /// an activity starts.
     fn decision_phase(&mut self, cx: &mut Context, settling: bool) -> Outcome {
-        let settings = &cx.knowledge.program.settings;
+        let (knowledge, settings) = (cx.knowledge, &cx.knowledge.program.settings);
         let outcome = self.decide(cx.knowledge, settling || settings.wait_on_state_no_change);
         self.start_waves(true);
         self.phase = Phase::Apply;
@@ -169,7 +172,9 @@ impl Mind {
         if is_decision {
             self.registers.decisions += 1;
             self.parameters.reduce(&settings.exploration);
-            cx.observer.decided(Decision::new(View::new(cx.knowledge, self), outcome));
+            let decision = Decision::new(View::new(knowledge, self), outcome);
+            cx.observer.decided(decision);
+            cx.tell(|witness| witness.decided(decision));
         }
         if !self.changed_activities.is_empty() && self.decide_activities(cx) && !is_decision {
             self.registers.decisions += 1;
@@ -186,6 +191,7 @@ impl Mind {
             }
         }
         self.check_limits(cx.knowledge);
+        cx.tell(|witness| witness.chose(View::new(knowledge, self)));
         outcome
     }
 

@@ -64,7 +64,7 @@ impl Mind {
         draw_by_weight(weights, random)
     }
 
-    fn numeric_value(&self, proposal: ElementId, average: bool) -> f64 {
+    pub(super) fn numeric_value(&self, proposal: ElementId, average: bool) -> f64 {
         // An average also counts binary-indifferent preferences, as zeros.
         let counted = [PreferenceKind::NumericIndifferent, PreferenceKind::BinaryIndifferent];
         let values = self.preferences_of(proposal).filter(|(_, record)| counted.contains(&record.kind));

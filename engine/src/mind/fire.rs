@@ -83,6 +83,7 @@ impl Mind {
         let plan = &cx.knowledge.rules[rule as usize];
         self.recent[self.firings as usize % self.recent.len()] = rule;
         self.firings += 1;
+        cx.tell(|witness| witness.firing(rule));
         let status = if support == Support::Operator { Status::O_SUPPORT } else { Status::empty() };
         let instantiation = self.new_instantiation(rule, level, status);
         self.matcher.mark_fired(token, instantiation.raw());
@@ -241,6 +242,7 @@ impl Mind {
                 host: &cx.knowledge.functions,
                 registers: &mut self.registers,
                 observer: cx.observer,
+                witness: cx.witness.as_mut().map(|witness| &mut **witness as _),
                 text: &mut self.scratch.text,
                 new_objects: &mut self.scratch.new_objects,
                 copies: &mut self.scratch.copies,

@@ -17,22 +17,30 @@ mod restore;
 mod selection;
 mod sharing;
 mod support;
+mod testimony;
 mod utility;
 mod waves;
 
 pub use goals::Impasse;
-pub(crate) use {cycle::Phase, decide::Outcome, goals::Goal, sharing::Workspace};
+pub(crate) use {
+    cycle::Phase,
+    decide::Outcome,
+    goals::Goal,
+    sharing::Workspace,
+    testimony::{Backing, Matches, Source, Verdict},
+};
 
 use crate::{
     budget::{Budget, Stop},
     functions::{Copied, Registers},
     knowledge::Knowledge,
     link::{Reading, Sensed},
-    matcher::{Batch, Loss, Matcher, Pass, TokenId},
+    matcher::{Batch, Loss, Matcher, Meter, Pass, TokenId},
     memory::{ElementId, Level, Memory, ObjectId, Origin, TOP, value_of},
     observer::Observer,
     symbol_table::word,
     value::Value,
+    witness::Witness,
 };
 use support::{InstantiationId, PreferenceId, Supports};
 
@@ -43,6 +51,17 @@ const REMOVED_RULE: u32 = u32::MAX;
 pub(crate) struct Context<'a> {
     pub(crate) knowledge: &'a Knowledge,
     pub(crate) observer: &'a mut dyn Observer,
+    pub(crate) witness: Option<&'a mut dyn Witness>,
+}
+
+impl Context<'_> {
+    #[inline(always)]
+    fn tell(&mut self, news: impl FnOnce(&mut dyn Witness)) {
+        if let Some(witness) = &mut self.witness {
+            std::hint::cold_path();
+            news(*witness);
+        }
+    }
 }
 
 /// Buffers that are empty between steps, so that all the agents on a thread can take turns with one set.
@@ -175,6 +194,10 @@ impl Mind {
     #[inline(always)]
     fn pass<'a>(&'a mut self, knowledge: &'a Knowledge) -> Pass<'a> {
         Pass::new(knowledge, &mut self.memory, &mut self.matcher, &mut self.scratch.batch)
+    }
+
+    pub(crate) fn meter(&mut self) -> &mut Option<Box<Meter>> {
+        &mut self.matcher.meter
     }
 
     pub(crate) fn bytes(&self) -> usize {

@@ -138,7 +138,7 @@ impl Mind {
     }
 
     /// The operators that `proposal` is said to be better than (`wins`) or worse than, each with the preference.
-    fn rivals(&self, proposal: ElementId, wins: bool) -> impl Iterator<Item = (PreferenceId, ElementId)> {
+    pub(super) fn rivals(&self, proposal: ElementId, wins: bool) -> impl Iterator<Item = (PreferenceId, ElementId)> {
         self.comparisons(proposal).filter_map(move |(preference, kind, first, second)| {
             let (winner, loser) = match kind {
                 Better => (first, second),

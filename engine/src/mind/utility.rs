@@ -11,7 +11,7 @@ const HEAVIEST: f64 = 1e290;
 
 impl Mind {
     /// A candidate's rank and weight.
-    fn utility(&self, candidate: Candidate) -> (f64, f64) {
+    pub(super) fn utility(&self, candidate: Candidate) -> (f64, f64) {
         let (mut rank, mut bonus, mut multiplier) = (None::<f64>, None, 1.0);
         for (_, record) in self.preferences_of(candidate.proposal) {
             let number = record.number.clamp(-HEAVIEST, HEAVIEST);

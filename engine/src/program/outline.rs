@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Position;
+use crate::symbol::Symbol;
 
 /// The author's view of a program. It changes no decision, and is empty for plain Soar rules.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -14,8 +15,11 @@ pub struct Outline {
     /// The author's words, from which conditions were generated.
     pub phrases: Vec<Phrase>,
     /// A [generated](super::Rule::generated) rule's conditions that come from no phrase are plumbing, which
-    /// explanations leave out, unless they test one of these attributes.
+    /// explanations leave out, unless they test one of these attributes or the next. An attribute that starts with `*`
+    /// or `:` is the notation's own, and explanations show why it is there instead of naming it.
     pub telling: Vec<String>,
+    /// The attribute that a declared operator has while its own conditions hold.
+    pub readiness: Option<String>,
 }
 
 /// One operator of a hierarchy.
@@ -59,6 +63,10 @@ impl Phrase {
 }
 
 impl Outline {
+    pub(crate) fn is_private(attribute: Symbol<'_>) -> bool {
+        attribute.as_text().is_some_and(|text| text.starts_with(['*', ':']))
+    }
+
     /// The shortest phrase that covers a position.
     pub(crate) fn phrase_at(&self, at: &Position) -> Option<&Phrase> {
         let place = |position: &Position| (position.line, position.column);

@@ -42,6 +42,13 @@ pub(crate) struct State {
     pub(crate) end: Option<Stop>,
 }
 
+impl State {
+    /// Whether the agent has neither sensed nor thought.
+    pub(crate) fn is_newborn(&self) -> bool {
+        (self.counters.decisions, self.counters.firings) == (0, 0) && self.links.reading.is_empty()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Atom {
     Object(Index),

@@ -4,6 +4,8 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use tercel_engine::{Budget, Command, Senses, Status, Until, Vocabulary};
 
+use crate::scene::Scene;
+
 /// A game that agents can play. Players are numbered from 0.
 pub trait Game: Sync {
     /// What one player does in one tick. It starts each tick at its default, which should mean "nothing".
@@ -43,6 +45,17 @@ pub trait Game: Sync {
     fn standing(&self, player: usize) -> Standing {
         Standing::new(format!("player-{}", player + 1), 0)
     }
+
+    /// A player's score alone, which a log asks for in every tick.
+    fn score(&self, player: usize) -> i64 {
+        self.standing(player).score
+    }
+
+    /// Draws what never changes, from above, for a log's viewer.
+    fn map(&self, _scene: &mut Scene) {}
+
+    /// Draws all the rest as it is now: things, players and their fields of view.
+    fn scene(&self, _scene: &mut Scene) {}
 
     /// The world, for a terminal.
     fn draw(&self) -> Picture {
@@ -88,6 +101,13 @@ pub struct Event {
     pub text: String,
     /// To whom. That player's name follows the text.
     pub other: Option<usize>,
+}
+
+impl Event {
+    /// Its text and the other player's name, which `name` gives.
+    pub fn words<N: std::fmt::Display>(&self, name: impl FnOnce(usize) -> N) -> String {
+        self.other.map_or_else(|| self.text.clone(), |other| format!("{} {}", self.text, name(other)))
+    }
 }
 
 /// The events of one tick.

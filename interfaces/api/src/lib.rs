@@ -4,11 +4,15 @@
 //! game as that player's controls. All that happens in parallel. Then the game advances.
 
 mod game;
+mod recording;
+mod scene;
 mod seat;
 mod session;
 mod side_by_side;
 
 pub use game::{Event, Events, Game, Glyph, Picture, Standing};
+pub use recording::create_log;
+pub use scene::{Colour, Point, Scene};
 pub use session::{Notice, PlayerCountError, Session, Summary};
 pub use side_by_side::SideBySide;
 pub use tercel_engine::{Budget, Command, Kind, Random, Senses, Spot, Status, Symbol, Until, Vocabulary};

@@ -3,13 +3,18 @@
 use std::{
     collections::BTreeMap,
     fmt,
+    io::Write,
     time::{Duration, Instant},
 };
 
-use tercel_engine::{Agent, AgentId, Budget, KnowledgeBase, Population, Random, Vocabulary};
+use tercel_engine::{
+    Agent, AgentId, Budget, KnowledgeBase, Population, Random, RestoreError, Vocabulary,
+    log::{About, RecordError, Recorder, Recording},
+};
 
 use crate::{
     game::{Events, Game, Standing},
+    recording::{Chronicler, Sink},
     seat::{Seat, Tally, hash_number},
 };
 
@@ -25,6 +30,8 @@ pub struct Session<G: Game> {
     notices: Vec<Notice>,
     ticks: u64,
     thinking: Duration,
+    seed: u64,
+    log: Result<Option<Chronicler>, RecordError>,
 }
 
 /// A trouble of one agent's, such as an interrupt, a bad command or a spent budget. Each is told once.
@@ -93,12 +100,61 @@ impl<G: Game> Session<G> {
         };
         let ids = knowledge.iter().enumerate().map(seat).collect();
         let (controls, events, notices, thinking) = Default::default();
-        Ok(Self { vocabulary, game, population, ids, controls, events, notices, ticks: 0, thinking })
+        Ok(Self {
+            vocabulary,
+            game,
+            population,
+            ids,
+            controls,
+            events,
+            notices,
+            ticks: 0,
+            thinking,
+            seed,
+            log: Ok(None),
+        })
     }
 
     /// Keeps what agents `write` from now on, for [`speech`](Self::speech).
     pub fn listen(&mut self) {
         self.population.iter_mut().for_each(|(_, seat)| seat.tally.speech = Some(String::new()));
+    }
+
+    /// Records a log from now on, whose tick 1 is the next. `knowledge` names the players' knowledge, and repeats as often
+    /// as needed. A log that was being recorded is left cut off.
+    pub fn record(
+        &mut self,
+        out: impl Write + Send + Sync + 'static,
+        title: &str,
+        knowledge: &[impl AsRef<str>],
+        settings: Recording,
+    ) -> Result<(), RecordError> {
+        let mut about = About::new(title);
+        (about.seed, about.vocabulary) = (Some(self.seed), Some(self.vocabulary.clone()));
+        let mut recorder = Recorder::<Sink>::new(Box::new(out), &about, settings)?;
+        let names: Vec<_> = (0..self.ids.len()).map(|player| self.game.standing(player).name).collect();
+        let mut knowledge = knowledge.iter().cycle();
+        for (agent, seat) in self.population.iter_mut() {
+            recorder.enrol(agent, &names[seat.player], knowledge.next().map_or("", AsRef::as_ref))?;
+        }
+        self.log = Ok(Some(Chronicler::new(recorder, names, &self.game)?));
+        Ok(())
+    }
+
+    /// Why the log has stopped, if it has failed. The game goes on without it.
+    pub fn recording_error(&self) -> Option<&RecordError> {
+        self.log.as_ref().err()
+    }
+
+    /// Ends the log, if there is one, and says whether all of it was written.
+    pub fn finish_recording(&mut self) -> Result<(), RecordError> {
+        std::mem::replace(&mut self.log, Ok(None))?.map_or(Ok(()), |log| log.recorder.finish())
+    }
+
+    /// [Swaps](Agent::reload) a player's knowledge, if there is such a player.
+    pub fn reload(&mut self, player: usize, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
+        let member = self.ids.get(player).and_then(|&id| self.population.get_mut(id));
+        member.map_or(Ok(()), |(agent, _)| agent.reload(knowledge))
     }
 
     /// Plays one tick, thinking on the threads of the current `rayon` pool.
@@ -120,8 +176,15 @@ impl<G: Game> Session<G> {
             );
         }
         self.events.0.clear();
+        let mut log = self.log.as_mut().ok().and_then(Option::as_mut);
+        let drawn = log.as_mut().map_or(Ok(()), |log| log.before_advance(&self.game));
         self.game.advance(&self.controls, &mut self.events);
         self.ticks += 1;
+        let agents = self.population.iter_mut().map(|(agent, _)| agent);
+        let end = |log: &mut Chronicler| log.end_tick(&self.game, (&self.notices, &self.events), agents);
+        if let Err(error) = drawn.and_then(|()| log.map_or(Ok(()), end)) {
+            self.log = Err(error);
+        }
     }
 
     /// Whether no player can act any more.

@@ -3,7 +3,10 @@
 use rayon::prelude::*;
 use tercel_engine::{Budget, Command, Random, Senses, Status, Until, Vocabulary};
 
-use crate::game::{Event, Events, Game, Picture, Standing};
+use crate::{
+    game::{Event, Events, Game, Picture, Standing},
+    scene::Scene,
+};
 
 /// Fewer matches than this are not worth waking another thread for.
 const SMALLEST_SHARE: usize = 32;
@@ -49,6 +52,13 @@ impl<G: Game> SideBySide<G> {
     fn home(&self, player: usize) -> (&G, usize) {
         let (game, first, _) = &self.matches[self.homes[player] as usize];
         (game, player - first)
+    }
+
+    fn draw_each(&self, scene: &mut Scene, draw: impl Fn(&G, &mut Scene)) {
+        for (game, first, _) in &self.matches {
+            scene.start_world(*first);
+            draw(game, scene);
+        }
     }
 
     fn first(&self) -> &G {
@@ -116,6 +126,19 @@ impl<G: Game + Send> Game for SideBySide<G> {
             standing.name = format!("{}-{}", standing.name, self.homes[player] + 1);
         }
         standing
+    }
+
+    fn score(&self, player: usize) -> i64 {
+        let (game, player) = self.home(player);
+        game.score(player)
+    }
+
+    fn map(&self, scene: &mut Scene) {
+        self.draw_each(scene, G::map);
+    }
+
+    fn scene(&self, scene: &mut Scene) {
+        self.draw_each(scene, G::scene);
     }
 
     /// The first match.

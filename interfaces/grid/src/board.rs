@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::Deserialize;
-use tercel_api::{Glyph, Picture, Random};
+use tercel_api::{Colour, Glyph, Picture, Random, Scene};
 
 use crate::compass::Cell;
 
@@ -14,6 +14,9 @@ pub(crate) const WALL: u8 = b'#';
 /// The players' names, in order, each with its terminal colour.
 pub(crate) const COLOURS: [(&str, u8); 7] =
     [("red", 196), ("blue", 33), ("yellow", 226), ("green", 46), ("purple", 129), ("orange", 208), ("black", 244)];
+
+/// The same colours, for a log's viewer.
+pub(crate) const PAINTS: [Colour; 7] = [0xF2555A, 0x4C9AFF, 0xF5CE45, 0x46C778, 0xB57BF2, 0xF79440, 0x9AA3B0];
 
 pub(crate) fn colour_names() -> impl Iterator<Item = &'static str> {
     COLOURS.into_iter().map(|(name, _)| name)
@@ -106,6 +109,21 @@ impl Map {
         let mut fitting = self.all().filter(|&cell| !self.is_wall(cell) && fits(cell));
         let index = random.below(fitting.clone().count() as u64);
         fitting.nth(index as usize)
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        self.width as usize
+    }
+
+    /// Draws the ground and the walls for a log's viewer.
+    pub(crate) fn paint(&self, scene: &mut Scene) {
+        const STONE: Colour = 0x434B5A;
+        let (width, height) = (self.width as f32, self.height as f32);
+        scene.rectangle([0.25; 2], [width + 0.5, height + 0.5], STONE);
+        scene.rectangle([0.5; 2], [width, height], 0x161A22);
+        for cell in self.all().filter(|&cell| self.is_wall(cell)) {
+            scene.rectangle(cell.centre().map(|it| it - 0.5), [1.0; 2], STONE);
+        }
     }
 
     /// Draws the walls, and asks `glyph` for every other cell.

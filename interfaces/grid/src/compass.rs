@@ -1,5 +1,7 @@
 //! Directions on a grid, and cells.
 
+use tercel_api::Point;
+
 /// A cell. The top left one inside the outer wall is (1, 1), and y grows to the south.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Cell {
@@ -11,6 +13,16 @@ impl Cell {
     pub(crate) fn towards(self, direction: Direction, steps: i32) -> Self {
         let (x, y) = [(0, -1), (1, 0), (0, 1), (-1, 0)][direction as usize];
         Self { x: self.x + x * steps, y: self.y + y * steps }
+    }
+
+    pub(crate) fn centre(self) -> Point {
+        [self.x as f32, self.y as f32]
+    }
+
+    /// The point that lies so far ahead of its centre, and so far to the right, for someone facing this way.
+    pub(crate) fn offset(self, facing: Direction, ahead: f32, right: f32) -> Point {
+        let ([x, y], [dx, dy]) = (self.centre(), facing.vector());
+        [x + dx * ahead - dy * right, y + dy * ahead + dx * right]
     }
 
     /// Counted in steps along x and y.
@@ -39,6 +51,10 @@ impl Direction {
 
     pub(crate) fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|direction| direction.name() == name)
+    }
+
+    pub(crate) fn vector(self) -> Point {
+        Cell::default().towards(self, 1).centre()
     }
 
     /// The direction that lies on `side` of someone facing this way.

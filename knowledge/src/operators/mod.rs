@@ -39,7 +39,7 @@ use crate::{
 const MAX_ELABORATIONS: u32 = 100_000;
 
 /// The compiler's own attributes that say why an operator can or cannot be selected.
-const TELLING: [&str; 6] = ["*able", "*blocked", "*resting", "*achieved", "*done", "*step"];
+const TELLING: [&str; 5] = ["*blocked", "*resting", "*achieved", "*done", "*step"];
 
 /// What an operator file says besides its rules.
 #[derive(Clone, Debug, Default)]
@@ -106,6 +106,7 @@ impl Compiler<'_> {
     fn everything(&mut self, used: &[String]) {
         let (design, agent) = (self.design, self.subject.clone());
         self.outline.telling = TELLING.map(String::from).into();
+        self.outline.readiness = Some("*able".into());
         self.scaffold();
         for (name, _) in &design.definitions.0 {
             self.attempt(|this| this.define(name, name.at));

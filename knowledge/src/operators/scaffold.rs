@@ -65,6 +65,7 @@ impl Compiler<'_> {
         if has_priority {
             let pair = "(<o> ^*able yes ^*priority <n>) (<p> ^*option <later>) (<later> ^*able yes ^*priority > <n>)";
             rule(self, "priority", pair, "> <later>");
+            self.document("by their order in `priority`", At::default());
         }
     }
 }

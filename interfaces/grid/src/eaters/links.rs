@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// How many cells an eater sees in each direction.
-const REACH: i32 = 2;
+pub(super) const REACH: i32 = 2;
 const SIDE: usize = 2 * REACH as usize + 1;
 
 pub(super) fn vocabulary() -> Vocabulary {

@@ -2,10 +2,10 @@
 
 mod links;
 
-use tercel_api::{Command, Events, Game, Picture, Random, Senses, Standing, Status, Symbol, Until, Vocabulary};
+use tercel_api::{Command, Events, Game, Picture, Random, Scene, Senses, Standing, Status, Symbol, Until, Vocabulary};
 
 use crate::{
-    board::{COLOURS, Map, MapError, WALL},
+    board::{COLOURS, Map, MapError, PAINTS, WALL},
     compass::{Cell, Direction},
 };
 
@@ -177,6 +177,26 @@ impl Game for Eaters {
             ("jumps", eater.jumps),
             ("collisions", eater.collisions),
         ])
+    }
+
+    fn score(&self, player: usize) -> i64 {
+        self.eaters[player].score
+    }
+
+    fn map(&self, scene: &mut Scene) {
+        self.map.paint(scene);
+    }
+
+    fn scene(&self, scene: &mut Scene) {
+        for (food, radius, colour) in [(NORMAL, 0.1, 0x7FB2E5), (BONUS, 0.18, 0xE8897A)] {
+            scene.dots([1.0; 2], self.map.width(), self.contents.iter().map(|&it| it == food), radius, colour);
+        }
+        let far = links::REACH as f32 + 0.5;
+        for (player, Eater { cell, facing, .. }) in self.eaters.iter().enumerate() {
+            let corners = [(-far, -far), (far, -far), (far, far), (-far, far)];
+            scene.sight(player, corners.map(|(ahead, right)| cell.offset(*facing, ahead, right)));
+            scene.body(player, cell.centre(), facing.vector(), 0.4, PAINTS[player]);
+        }
     }
 
     fn draw(&self) -> Picture {

@@ -4,10 +4,10 @@ mod links;
 mod rules;
 mod sensors;
 
-use tercel_api::{Command, Events, Game, Picture, Random, Senses, Standing, Status, Until, Vocabulary};
+use tercel_api::{Command, Events, Game, Picture, Random, Scene, Senses, Standing, Status, Until, Vocabulary};
 
 use crate::{
-    board::{COLOURS, Map, MapError},
+    board::{COLOURS, Map, MapError, PAINTS},
     compass::{Cell, Direction, Side},
 };
 
@@ -166,6 +166,36 @@ impl Game for Tanks {
             ("hits", hits),
             ("shots", shots),
         ])
+    }
+
+    fn score(&self, player: usize) -> i64 {
+        self.tanks[player].record.score
+    }
+
+    fn map(&self, scene: &mut Scene) {
+        self.map.paint(scene);
+        for (charger, colour) in [(HEALTH_CHARGER, 0x7A3050), (ENERGY_CHARGER, 0x1F6673)] {
+            let cells = self.map.all().filter(|&cell| self.map.at(cell) == charger);
+            cells.for_each(|cell| scene.rectangle(cell.centre().map(|it| it - 0.4), [0.8; 2], colour));
+        }
+    }
+
+    fn scene(&self, scene: &mut Scene) {
+        self.packs.iter().for_each(|pack| scene.disc(pack.centre(), 0.18, 0xC9A878));
+        for (player, tank) in self.tanks.iter().enumerate() {
+            if tank.radar {
+                let far = self.radar_reach(tank).0 as f32 + 0.5;
+                let corners = [(-0.5, -1.5), (far, -1.5), (far, 1.5), (-0.5, 1.5)];
+                scene.sight(player, corners.map(|(ahead, right)| tank.cell.offset(tank.facing, ahead, right)));
+            }
+            if tank.shields {
+                scene.disc(tank.cell.centre(), 0.52, 0xD8ECFF);
+            }
+            scene.body(player, tank.cell.centre(), tank.facing.vector(), 0.4, PAINTS[player]);
+        }
+        for Missile { cell, direction, owner, .. } in &self.missiles {
+            scene.line(cell.offset(*direction, -0.3, 0.0), cell.offset(*direction, 0.3, 0.0), PAINTS[*owner]);
+        }
     }
 
     fn draw(&self) -> Picture {

@@ -1,0 +1,98 @@
+//! What the commands that write or read a log share.
+
+use std::{
+    fs::File,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use tercel::{
+    create_log,
+    log::{About, Completeness, Log, LogError, Recording, ReplayError},
+};
+use tercel_knowledge::closest;
+
+use crate::{
+    Failure,
+    terminal::{counted, say},
+};
+
+/// A run at full speed makes thousands of ticks a second, and would spend its time on a write for each.
+const TICKS_PER_WRITE: u64 = 16;
+/// How many names an error lists.
+const MOST_NAMES: usize = 12;
+
+/// `is_paced` says that ticks come slowly enough to write each at once.
+pub(crate) fn recording(is_paced: bool) -> Recording {
+    let mut recording = Recording::default();
+    recording.ticks_per_write = if is_paced { 1 } else { TICKS_PER_WRITE };
+    recording
+}
+
+pub(crate) fn create(path: &Path) -> Result<File, Failure> {
+    create_log(path).map_err(|error| unwritten(path, error))
+}
+
+pub(crate) fn unwritten(path: &Path, error: impl std::fmt::Display) -> Failure {
+    Failure::input(format_args!("cannot record to {}: {error}", path.display()))
+}
+
+/// A log's file, for naming it in errors.
+#[derive(Clone, clap::Args)]
+pub(crate) struct LogFile {
+    /// A log, as --record writes it
+    #[arg(value_name = "LOG")]
+    pub(crate) path: PathBuf,
+}
+
+impl LogFile {
+    pub(crate) fn open(&self) -> Result<Log<File>, Failure> {
+        File::open(&self.path).map_err(LogError::from).and_then(Log::new).map_err(|error| self.fault(error))
+    }
+
+    pub(crate) fn fault(&self, error: impl Into<ReplayError>) -> Failure {
+        match error.into() {
+            ReplayError::Log(error) => Failure::input(format_args!("cannot read {}: {error}", self.path.display())),
+            error => Failure::input(format_args!("{} does not replay: {error}", self.path.display())),
+        }
+    }
+
+    /// Says so if the log has turned out to be cut off.
+    pub(crate) fn note_cut(&self, log: &Log<File>) {
+        if log.completeness() == Some(Completeness::CutOff) {
+            say(format_args!("note: {} was cut off; its last whole tick is {}", self.path.display(), log.position()));
+        }
+    }
+
+    /// The log has ended before a tick that was asked for.
+    pub(crate) fn too_short(&self, log: &Log<File>, tick: u64) -> Failure {
+        let how = if log.completeness() == Some(Completeness::CutOff) { "was cut off after" } else { "has" };
+        let ticks = counted(log.position(), "tick");
+        Failure::input(format_args!("there is no tick {tick}: {} {how} {ticks}", self.path.display()))
+    }
+
+    /// Makes a file for what is drawn from the log, unless that is a log itself.
+    pub(crate) fn output(path: &Path) -> Result<impl Write, Failure> {
+        let failure = |error| Failure::input(format_args!("cannot write {}: {error}", path.display()));
+        if path.is_file() && File::open(path).is_ok_and(|file| Log::new(file).is_ok()) {
+            return Err(failure(io::Error::other("it is a log, so it was left alone")));
+        }
+        File::create(path).map(io::BufWriter::new).map_err(failure)
+    }
+}
+
+/// Such as `tanks, seed 1`.
+pub(crate) fn title(about: &About) -> String {
+    about.seed.map_or_else(|| about.title.clone(), |seed| format!("{}, seed {seed}", about.title))
+}
+
+/// `what` is such as "an agent at tick 3".
+pub(crate) fn unknown<'a>(name: &str, what: &str, known: impl Iterator<Item = &'a str>) -> Failure {
+    let known: Vec<_> = known.collect();
+    let mut hint = closest(name, known.iter().copied());
+    if hint.is_empty() && !known.is_empty() {
+        let more = if known.len() > MOST_NAMES { ", ..." } else { "" };
+        hint = format!("; there are {}{more}", known[..known.len().min(MOST_NAMES)].join(", "));
+    }
+    Failure::input(format_args!("`{name}` is not {what}{hint}"))
+}

@@ -1,0 +1,168 @@
+//! `tercel replay`: thinks again from a log, and checks every decision and command.
+
+use std::{
+    collections::BTreeSet,
+    fs::File,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use tercel::{
+    Loader,
+    log::{Call, Completeness, Difference, Log, Replay, ReplayError, Tick},
+};
+
+use crate::{
+    Failure,
+    logs::{LogFile, title, unknown},
+    terminal::{Progress, counted, inert, load},
+};
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    #[command(flatten)]
+    log: LogFile,
+    /// Give the agents this knowledge instead of the log's: a built-in name or a file
+    #[arg(long, value_name = "KNOWLEDGE")]
+    with: Option<PathBuf>,
+    /// With --with, give it only to the agents that had the knowledge of this name
+    #[arg(long, value_name = "NAME", requires = "with")]
+    replacing: Option<String>,
+    /// Replay only this agent; repeat it for more
+    #[arg(long, value_name = "NAME")]
+    agent: Vec<String>,
+    /// Let decisions differ as long as the commands do not
+    #[arg(long)]
+    only_commands: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Default, Serialize)]
+struct Report {
+    identical: bool,
+    /// Those that have been checked and found the same.
+    ticks: u64,
+    agents: u64,
+    decisions: u64,
+    commands: u64,
+    reloads: u64,
+    cut_off: bool,
+    difference: Value,
+}
+
+impl Report {
+    fn count(&mut self, tick: &Tick) {
+        (self.ticks, self.agents) = (tick.number, self.agents + tick.joined.len() as u64);
+        for call in tick.turns.iter().flat_map(|turn| &turn.calls) {
+            match call {
+                Call::Commands(orders) => self.commands += orders.len() as u64,
+                Call::Reload(_) => self.reloads += 1,
+                _ => {}
+            }
+        }
+    }
+}
+
+/// The log's own knowledge says which host functions there are, and the first tick brings that in.
+fn substitute(options: &Options, name: &Path, log: &mut Log<File>) -> Result<tercel::KnowledgeBase, Failure> {
+    let functions = log.seek(1).and_then(|()| log.host_functions()).map_err(|error| options.log.fault(error))?;
+    let loader = log.about().vocabulary.iter().cloned().fold(Loader::new().functions(functions), Loader::game);
+    Ok(load(&loader, name)?.knowledge)
+}
+
+pub(crate) fn replay(options: &Options) -> Result<(), Failure> {
+    let mut log = options.log.open()?;
+    if !options.agent.is_empty() {
+        let names = options.agent.clone();
+        log.only(move |member| names.contains(&member.name));
+    }
+    let knowledge = options.with.as_ref().map(|name| substitute(options, name, &mut log)).transpose()?;
+    let replacing = options.replacing.clone();
+    let is_replaced = move |name: &String| replacing.as_ref().is_none_or(|replaced| replaced == name);
+    let mut replay = Replay::new(log).with(move |it| knowledge.clone().filter(|_| is_replaced(&it.knowledge)));
+    if options.only_commands {
+        replay = replay.only_commands();
+    }
+
+    let (mut report, mut progress) = (Report::default(), Progress::new(None, "ticks", true));
+    let (mut names, mut kinds, mut decided) = (BTreeSet::new(), BTreeSet::new(), 0);
+    let difference = loop {
+        let tick = match replay.next_tick() {
+            Ok(Some(tick)) => tick,
+            Ok(None) => break None,
+            Err(ReplayError::Parted(difference)) => break Some(difference),
+            Err(error) => return Err(options.log.fault(error)),
+        };
+        report.count(&tick);
+        names.extend(tick.joined.iter().map(|member| member.name.clone()).filter(|it| options.agent.contains(it)));
+        kinds.extend(tick.joined.iter().map(|member| member.knowledge.clone()));
+        let has_left = |player: &&tercel::log::Player| tick.left.iter().any(|member| **member == *player.member());
+        report.decisions = decided + replay.players().map(|player| player.agent().decisions()).sum::<u64>();
+        decided += replay.players().filter(has_left).map(|player| player.agent().decisions()).sum::<u64>();
+        progress.reach(tick.number);
+    };
+    drop(progress);
+    let log = replay.log();
+    if difference.is_none() {
+        if let Some(name) = options.agent.iter().find(|name| !names.contains(*name)) {
+            return Err(unknown(name, "an agent of the log", log.members().map(|member| &*member.name)));
+        } else if let Some(name) = options.replacing.as_ref().filter(|name| !kinds.contains(*name)) {
+            return Err(unknown(name, "the knowledge of any agent", kinds.iter().map(String::as_str)));
+        }
+    }
+    (report.identical, report.cut_off) = (difference.is_none(), log.completeness() == Some(Completeness::CutOff));
+    options.log.note_cut(log);
+    write(options, log, report, difference.as_deref())?;
+    difference.map_or(Ok(()), |difference| Err(parting(options, log, &difference)))
+}
+
+fn write(options: &Options, log: &Log<File>, mut report: Report, difference: Option<&Difference>) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    if options.json {
+        if let Some(Difference { tick, agent, recorded, replayed, .. }) = difference {
+            report.difference = json!({"tick": tick, "agent": agent, "recorded": recorded, "replayed": replayed});
+        }
+        serde_json::to_writer(&mut out, &report)?;
+        return writeln!(out);
+    }
+    let text = match difference {
+        Some(Difference { tick, agent, recorded, replayed, .. }) => {
+            format!(
+                "parts from the log at tick {tick}, with {agent}\n\n  in the log it {recorded}\n  now it {replayed}\n"
+            )
+        }
+        None => {
+            let decisions = (!options.only_commands).then(|| counted(report.decisions, "decision") + " and ");
+            let reloads = (report.reloads > 0).then(|| format!(", across {}", counted(report.reloads, "reload")));
+            format!(
+                "{} of {}, with {}{} as recorded{}{}",
+                counted(report.ticks, "tick"),
+                counted(report.agents, "agent"),
+                decisions.unwrap_or_default(),
+                counted(report.commands, "command"),
+                reloads.unwrap_or_default(),
+                if report.cut_off { "; the log is cut off there" } else { "" },
+            )
+        }
+    };
+    writeln!(out, "{}", inert(&format!("{}: {text}", title(log.about()))))
+}
+
+fn parting(options: &Options, log: &Log<File>, difference: &Difference) -> Failure {
+    let stem = options.with.iter().filter_map(|name| name.file_stem()?.to_str()).next();
+    let had = log.members().find(|member| member.name == difference.agent).map(|member| &*member.knowledge);
+    let hint = match stem.zip(had).filter(|(stem, had)| stem != had && log.members().any(|it| it.knowledge == *stem)) {
+        Some((stem, had)) => format!("it had `{had}`; `--replacing {stem}` leaves such agents as they were"),
+        None => format!(
+            "`tercel why {} --agent {} --tick {}` explains what it did in the log",
+            options.log.path.display(),
+            difference.agent,
+            difference.tick
+        ),
+    };
+    Failure::input(format_args!("{difference}\nnote: {hint}"))
+}

@@ -1,0 +1,151 @@
+//! The choices that stand, their candidates, and the preferences for those.
+
+use super::{Candidate, Choice, Reason, reasons::Explainer, rounded};
+use crate::{
+    lane::Lane,
+    memory::{ElementId, ObjectId, TOP, object_of},
+    mind::{Backing, Verdict},
+    plan::PreferenceKind::{self, *},
+    program::Outline,
+    symbol::Symbol,
+    symbol_table::word,
+    value::Value,
+};
+
+/// How many of an operator's arguments are shown, and how many of a candidate's preferences explained.
+const MOST_ARGUMENTS: usize = 6;
+const MOST_PREFERENCES: usize = 24;
+
+impl Explainer<'_> {
+    pub(super) fn choices(&mut self) -> Vec<Choice> {
+        self.choices_for(None)
+    }
+
+    /// With `only`, just that operator gets its reasons.
+    pub(super) fn choices_for(&mut self, only: Option<Value>) -> Vec<Choice> {
+        let (view, knowledge) = (self.view, self.view.knowledge);
+        // The filters mark what they look at.
+        let mut mind = view.mind.clone();
+        let (mut sites, mut lane) = (Vec::new(), Lane::default());
+        for (frame, level) in view.stack().zip(TOP..) {
+            let state = view.mind.goal(level).state;
+            sites.push((lane.to_string(), state, frame.impasse(), false, mind.verdicts(knowledge, level)));
+            sites.push((lane.to_string(), state, None, true, mind.activity_verdicts(knowledge, state)));
+            frame.operator().inspect(|&operator| lane.push(operator));
+        }
+        view.walk_operators(&mut |lane| {
+            let owner = lane.last_element().and_then(|last| object_of(view.mind.memory.elements[last].value));
+            sites.extend(owner.map(|it| (lane.to_string(), it, None, true, mind.activity_verdicts(knowledge, it))));
+        });
+        sites.retain(|(.., is_side_by_side, verdicts)| !(*is_side_by_side && verdicts.is_empty()));
+        let choice = |(under, owner, impasse, is_side_by_side, verdicts): (String, ObjectId, _, _, Vec<Verdict>)| {
+            let candidates = verdicts.iter().map(|verdict| self.candidate(&under, verdict, only)).collect();
+            Choice { owner: view.object(owner).identifier(), under, impasse, is_side_by_side, candidates }
+        };
+        sites.into_iter().map(choice).collect()
+    }
+
+    fn name(&self, operator: Value) -> String {
+        let name = object_of(operator).and_then(|object| self.view.object(object).get("name"));
+        name.map_or("(unnamed)".into(), |name| name.to_string())
+    }
+
+    /// An operator's name and arguments. A sensed object is shown with its own name, if it has one.
+    pub(super) fn label(&self, operator: Value) -> String {
+        let Some(object) = object_of(operator) else { return self.value(operator) };
+        let memory = &self.view.mind.memory;
+        let records = memory.augmentations(object).into_iter().map(|element| &memory.elements[element]);
+        let arguments =
+            records.filter(|it| it.attribute != word::NAME && !Outline::is_private(self.view.symbol(it.attribute)));
+        let argument = |value| match object_of(value).and_then(|object| self.view.object(object).get("name")) {
+            Some(name @ Symbol::Text(_)) => name.spelled(),
+            _ => self.value(value),
+        };
+        let arguments: Vec<_> = arguments
+            .take(MOST_ARGUMENTS)
+            .map(|it| format!("{}: {}", self.view.symbol(it.attribute), argument(it.value)))
+            .collect();
+        if arguments.is_empty() {
+            self.name(operator)
+        } else {
+            format!("{}({})", self.name(operator), arguments.join(", "))
+        }
+    }
+
+    fn candidate(&mut self, under: &str, verdict: &Verdict, only: Option<Value>) -> Candidate {
+        let &Verdict { proposal, fate, winner, rank, weight } = verdict;
+        let operator = self.view.mind.memory.elements[proposal].value;
+        self.start_afresh();
+        let mut reasons = Vec::new();
+        if only.is_none_or(|only| only == operator) {
+            reasons = self.marks(operator, self.outline().readiness.as_slice());
+            reasons.extend(self.support(proposal));
+        }
+        Candidate {
+            identifier: object_of(operator).map(|object| self.view.object(object).identifier()).unwrap_or_default(),
+            path: format!("{under}{}{}", if under.is_empty() { "" } else { "/" }, self.name(operator)),
+            label: self.label(operator),
+            fate,
+            winner: winner.map(|winner| self.label(winner)),
+            rank,
+            weight,
+            reasons,
+        }
+    }
+
+    /// Why an operator has any of these attributes.
+    pub(super) fn marks(&mut self, operator: Value, attributes: &[String]) -> Vec<Reason> {
+        let view = self.view;
+        let elements = object_of(operator).into_iter().flat_map(|object| view.object(object).augmentations());
+        let marks = elements.filter(|it| attributes.iter().any(|attribute| it.attribute() == Symbol::Text(attribute)));
+        marks.flat_map(|mark| self.fact(mark.element(), true)).collect()
+    }
+
+    /// Each preference for an element, and why it is there.
+    pub(super) fn support(&mut self, element: ElementId) -> Vec<Reason> {
+        let (mut reasons, backing) = (Vec::new(), self.view.mind.backing(element));
+        if backing.is_empty() {
+            return self.fact(element, false);
+        }
+        for (source, count) in backing.chunk_by(|one, other| one.source == other.source).zip(0..) {
+            let rule = self.rule(source[0].source);
+            let is_generated = rule.is_some_and(|rule| rule.generated);
+            let is_routine = |kind: PreferenceKind| is_generated && matches!(kind, Acceptable | Indifferent);
+            let said: Vec<_> = source.iter().filter(|it| !is_routine(it.kind)).map(|it| self.preference(it)).collect();
+            let because = if count < MOST_PREFERENCES { self.firing(source[0].source) } else { Vec::new() };
+            let said = said.join(", ");
+            // A preference and its rule make one line.
+            reasons.extend(match <[Reason; 1]>::try_from(because) {
+                Ok([only]) if said.is_empty() => vec![only],
+                Ok([only]) => {
+                    let colon = if is_generated { ":" } else { "," };
+                    vec![Reason { text: format!("{said}{colon} {}", only.text), ..only }]
+                }
+                Err(because) if said.is_empty() => because,
+                Err(because) => vec![Reason::new(said).because(because)],
+            });
+        }
+        reasons
+    }
+
+    fn preference(&self, backing: &Backing) -> String {
+        let other = backing.other.map(|other| self.label(self.view.mind.memory.elements[other].value));
+        let (other, number) = (other.unwrap_or_default(), rounded(backing.number));
+        match backing.kind {
+            Acceptable | Referent => "acceptable".into(),
+            Reject => "reject".into(),
+            Require => "require".into(),
+            Prohibit => "prohibit".into(),
+            Best => "best".into(),
+            Worst => "worst".into(),
+            Indifferent => "indifferent".into(),
+            Better => format!("better than {other}"),
+            Worse => format!("worse than {other}"),
+            BinaryIndifferent => format!("indifferent to {other}"),
+            NumericIndifferent => format!("value {number}"),
+            Rank => format!("rank {number}"),
+            Bonus => format!("bonus {number}"),
+            Multiplier => format!("times {number}"),
+        }
+    }
+}

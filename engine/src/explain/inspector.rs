@@ -1,0 +1,239 @@
+//! Watching an agent think.
+
+use indexmap::IndexMap;
+
+use super::{Ending, endings::Follower, fits};
+use crate::{
+    agent::Agent,
+    budget::{Extent, Stop, Until},
+    knowledge::KnowledgeBase,
+    lane::Lane,
+    log::Step,
+    matcher::Meter,
+    observer::Observer,
+    program::Position,
+    view::{Decision, View},
+    witness::{Both, Witness},
+};
+
+/// How many endings are kept: for one tick, and as the latest of each operator.
+const MOST_ENDINGS: usize = 1024;
+
+/// One decision, and the firings that led up to it.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Mark {
+    /// Counted from 1.
+    pub decision: u64,
+    /// What it did.
+    pub steps: Vec<Step>,
+    /// The places in the program of the rules that fired since the decision before, or since the tick began.
+    pub fired: Vec<u32>,
+}
+
+/// The work that one rule has caused.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Cost {
+    /// Its name.
+    pub rule: String,
+    /// Where the author wrote it.
+    pub position: Position,
+    /// How often it fired.
+    pub firings: u64,
+    /// How many elements were tried against its conditions. Rules that share a condition share its attempts evenly.
+    pub attempts: f64,
+}
+
+/// Has an agent think, and keeps what it takes to explain that afterwards. It changes no decision.
+///
+/// By itself it keeps the decisions of one tick. Each of the `with_` methods adds something that costs more.
+#[derive(Clone, Default)]
+pub struct Inspector {
+    tick: u64,
+    knowledge: Option<KnowledgeBase>,
+    marks: Vec<Mark>,
+    /// What has happened since the last decision.
+    open: Mark,
+    follower: Option<Follower>,
+    ended: Vec<Ending>,
+    latest: IndexMap<String, Ending>,
+    /// The decision whose moment is wanted, or `Some(None)` for each tick's last.
+    wanted: Option<Option<u64>>,
+    moment: Option<Agent>,
+    /// Attempts and firings under the present knowledge, and the costs under any before.
+    meter: Option<(Box<Meter>, Vec<u64>)>,
+    costs: IndexMap<String, Cost>,
+}
+
+impl Inspector {
+    /// Also keeps why each operator ends.
+    #[must_use]
+    pub fn with_endings(self) -> Self {
+        Self { follower: Some(Follower::default()), ..self }
+    }
+
+    /// Also counts what each rule costs.
+    #[must_use]
+    pub fn with_costs(self) -> Self {
+        Self { meter: Some(Default::default()), ..self }
+    }
+
+    /// Also keeps a copy of the agent as it was just after this decision or, with `None`, after each tick's last choice.
+    /// Applying an operator often undoes the reasons for it, so this is the agent to ask for them.
+    #[must_use]
+    pub fn with_moment(self, decision: Option<u64>) -> Self {
+        Self { wanted: Some(decision), ..self }
+    }
+
+    /// Starts a tick, and forgets the decisions, endings and moment of the last.
+    pub fn begin(&mut self, tick: u64) {
+        (self.tick, self.moment, self.open) = (tick, None, Mark::default());
+        self.marks.clear();
+        self.ended.clear();
+    }
+
+    /// [`Agent::step`], watched.
+    pub fn step(&mut self, agent: &mut Agent, until: Until, observer: &mut dyn Observer) -> Stop {
+        self.think(agent, Extent::Until(until), observer, None)
+    }
+
+    /// [`Agent::run`], watched.
+    pub fn run(&mut self, agent: &mut Agent, decisions: u64, observer: &mut dyn Observer) -> Stop {
+        self.think(agent, Extent::Decisions(decisions), observer, None)
+    }
+
+    pub(crate) fn think(
+        &mut self,
+        agent: &mut Agent,
+        extent: Extent,
+        observer: &mut dyn Observer,
+        other: Option<&mut dyn Witness>,
+    ) -> Stop {
+        if !self.knowledge.as_ref().is_some_and(|known| known.is(agent.knowledge())) {
+            self.costs = self.all_costs();
+            self.meter.iter_mut().for_each(|meter| *meter = Default::default());
+            self.knowledge = Some(agent.knowledge().clone());
+        }
+        self.open.decision = agent.decisions();
+        self.waved(agent.view());
+        self.lend_meter(agent);
+        let stop = match other {
+            Some(other) => agent.think(extent, observer, Some(&mut Both(other, self))),
+            None => agent.think(extent, observer, Some(self)),
+        };
+        self.lend_meter(agent);
+        stop
+    }
+
+    /// Or takes it back.
+    fn lend_meter(&mut self, agent: &mut Agent) {
+        if let Some((meter, _)) = &mut self.meter {
+            match agent.mind.meter().take() {
+                Some(lent) => *meter = lent,
+                None => *agent.mind.meter() = Some(std::mem::take(meter)),
+            }
+        }
+    }
+
+    /// The decisions of this tick.
+    pub fn marks(&self) -> &[Mark] {
+        &self.marks
+    }
+
+    /// The places in the program of the rules that have fired since the last of them.
+    pub fn fired_since(&self) -> &[u32] {
+        &self.open.fired
+    }
+
+    /// The copy that [`with_moment`](Self::with_moment) asks for, if this tick had that moment.
+    pub fn moment(&self) -> Option<&Agent> {
+        self.moment.as_ref()
+    }
+
+    /// The operators that have ended in this tick.
+    pub fn endings(&self) -> &[Ending] {
+        &self.ended
+    }
+
+    /// The latest ending of each operator that this path, or end of a path, fits.
+    pub fn last_endings<'a>(&'a self, operator: &'a str) -> impl Iterator<Item = &'a Ending> {
+        self.latest.values().filter(move |ending| fits(&ending.path, operator))
+    }
+
+    /// The tick in which the operator at this path was selected, if it still is and that was seen.
+    pub fn since(&self, path: &str) -> Option<u64> {
+        self.follower.as_ref()?.running().find(|(own, _)| *own == path)?.1
+    }
+
+    /// What each rule has cost, the costliest first.
+    pub fn costs(&self) -> Vec<Cost> {
+        let mut costs: Vec<_> = self.all_costs().into_values().collect();
+        costs.sort_by(|one, other| {
+            (other.attempts + other.firings as f64).total_cmp(&(one.attempts + one.firings as f64))
+        });
+        costs
+    }
+
+    fn all_costs(&self) -> IndexMap<String, Cost> {
+        let mut costs = self.costs.clone();
+        if let (Some(knowledge), Some((meter, firings))) = (&self.knowledge, &self.meter) {
+            let rules = &knowledge.program().rules;
+            for (index, (rule, attempts)) in
+                rules.iter().zip(meter.by_rule(&knowledge.0.network, rules.len())).enumerate()
+            {
+                let cost = costs.entry(rule.name.clone()).or_default();
+                (cost.rule, cost.position) = (rule.name.clone(), rule.position.clone());
+                cost.firings += firings.get(index).unwrap_or(&0);
+                cost.attempts += attempts;
+            }
+        }
+        costs
+    }
+}
+
+impl Witness for Inspector {
+    fn firing(&mut self, rule: u32) {
+        self.open.fired.push(rule);
+        if let Some((_, firings)) = &mut self.meter {
+            firings.resize(firings.len().max(rule as usize + 1), 0);
+            firings[rule as usize] += 1;
+        }
+    }
+
+    fn waved(&mut self, view: View<'_>) {
+        // What comes after the wanted moment is not part of its story.
+        if self.moment.is_some() && self.wanted.flatten().is_some() {
+            return;
+        }
+        for ending in self.follower.as_mut().map_or_else(Vec::new, |follower| follower.look(view, self.tick)) {
+            if self.latest.len() < MOST_ENDINGS || self.latest.contains_key(&ending.path) {
+                self.latest.insert(ending.path.clone(), ending.clone());
+            }
+            self.ended.extend((self.ended.len() < MOST_ENDINGS).then_some(ending));
+        }
+    }
+
+    fn decided(&mut self, decision: Decision<'_>) {
+        self.open.steps.push(Step::from(decision));
+    }
+
+    fn started(&mut self, lane: &Lane<'_>) {
+        self.open.steps.push(Step::Activity(lane.names().map(Into::into).collect()));
+    }
+
+    fn chose(&mut self, view: View<'_>) {
+        self.waved(view);
+        let decision = view.mind.registers.decisions;
+        let is_new = std::mem::replace(&mut self.open.decision, decision) < decision;
+        if is_new {
+            self.marks.push(std::mem::replace(&mut self.open, Mark { decision, ..Mark::default() }));
+        }
+        if let (Some(knowledge), Some(wanted)) = (&self.knowledge, self.wanted)
+            && wanted.is_none_or(|wanted| is_new && wanted == decision)
+        {
+            let moment = self.moment.insert(Agent::with_mind(knowledge, view.mind.clone()));
+            *moment.mind.meter() = None;
+        }
+    }
+}

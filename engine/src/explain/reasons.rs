@@ -1,0 +1,360 @@
+//! Why an element is in working memory, and why one is not.
+//!
+//! A rule that the author wrote is explained by its name and conditions. A generated one is explained by its
+//! documentation and the author's phrases, and the rest of it is passed over in silence.
+
+use std::cell::OnceCell;
+
+use foldhash::{HashMap, HashSet};
+
+use super::{
+    Progress, Reason, add,
+    search::{Partial, Search, compared},
+    shown,
+};
+use crate::{
+    memory::{ElementId, ObjectId, Origin, object_of},
+    mind::{Matches, Source},
+    plan::PreferenceKind,
+    program::{Action, Condition, Expression, Outline, Pattern, Preference, Rule, Term, Test},
+    symbol::Symbol,
+    value::Value,
+    view::View,
+};
+
+/// How many rules deep one explanation goes, and how many it looks into in all.
+const DEEPEST: usize = 12;
+const MOST_RULES: usize = 120;
+/// How many values of one attribute are shown.
+const MOST_MET: usize = 6;
+
+pub(super) struct Explainer<'a> {
+    pub(super) view: View<'a>,
+    matches: OnceCell<Matches>,
+    /// The path to each object on the input link, ending in a full stop unless it is empty.
+    sensed: OnceCell<HashMap<ObjectId, String>>,
+    /// The elements, and the missing ones, that the explanation in hand has gone into.
+    seen: HashSet<ElementId>,
+    missed: HashSet<(Option<Value>, &'a str)>,
+    depth: usize,
+    rules: usize,
+}
+
+/// The one attribute that a pattern tests for.
+pub(super) fn attribute_of(pattern: &Pattern) -> Option<&str> {
+    constant_of(&pattern.attribute)
+}
+
+pub(super) fn constant_of(tests: &[Test]) -> Option<&str> {
+    tests.iter().find_map(|test| if let Test::Equal(term) = test { text_of(term) } else { None })
+}
+
+fn text_of(term: &Term) -> Option<&str> {
+    if let Term::Constant(constant) = term { Symbol::from(constant).as_text() } else { None }
+}
+
+/// What a rule's actions add under one attribute, as the identifier's variable and the value.
+pub(super) fn additions<'r>(rule: &'r Rule, wanted: &str) -> impl Iterator<Item = (&'r str, &'r Expression)> {
+    rule.actions.iter().filter_map(move |action| match action {
+        Action::Prefer { identifier, attribute: Expression::Term(attribute), value, preference, .. }
+            if text_of(attribute) == Some(wanted)
+                && matches!(preference, Preference::Acceptable | Preference::Require) =>
+        {
+            Some((&**identifier, value))
+        }
+        _ => None,
+    })
+}
+
+impl<'a> Explainer<'a> {
+    pub(super) fn new(view: View<'a>) -> Self {
+        let (matches, sensed, seen, missed) = Default::default();
+        Self { view, matches, sensed, seen, missed, depth: 0, rules: 0 }
+    }
+
+    /// What follows will stand by itself.
+    pub(super) fn start_afresh(&mut self) {
+        (self.seen, self.missed, self.rules) = Default::default();
+    }
+
+    pub(super) fn outline(&self) -> &'a Outline {
+        &self.view.knowledge.program.outline
+    }
+
+    pub(super) fn rule(&self, source: Source) -> Option<&'a Rule> {
+        self.view.knowledge.program.rules.get(source.rule as usize)
+    }
+
+    pub(super) fn grounds(&self, source: Source) -> (Vec<ElementId>, bool) {
+        self.view.mind.grounds_of(source, self.matches.get_or_init(|| self.view.mind.matches(self.view.knowledge)))
+    }
+
+    /// The firing that keeps an element in working memory.
+    pub(super) fn maker(&self, element: ElementId) -> Option<Source> {
+        let adds = [PreferenceKind::Acceptable, PreferenceKind::Require];
+        self.view.mind.backing(element).into_iter().find(|it| adds.contains(&it.kind)).map(|it| it.source)
+    }
+
+    pub(super) fn path_to(&self, object: ObjectId) -> Option<&str> {
+        let memory = &self.view.mind.memory;
+        let paths = self.sensed.get_or_init(|| {
+            let mut paths = HashMap::from_iter([(self.view.mind.input_link, String::new())]);
+            let mut queue = std::collections::VecDeque::from([self.view.mind.input_link]);
+            while let Some(object) = queue.pop_front() {
+                for record in memory.augmentations(object).into_iter().map(|element| &memory.elements[element]) {
+                    let is_new = |inner: &ObjectId| record.origin == Origin::Input && !paths.contains_key(inner);
+                    if let Some(inner) = object_of(record.value).filter(is_new) {
+                        paths.insert(inner, format!("{}{}.", paths[&object], self.view.symbol(record.attribute)));
+                        queue.push_back(inner);
+                    }
+                }
+            }
+            paths
+        });
+        paths.get(&object).map(String::as_str)
+    }
+
+    /// A sensed object goes by its path.
+    pub(super) fn value(&self, value: Value) -> String {
+        let path = object_of(value).and_then(|object| self.path_to(object)).and_then(|path| path.strip_suffix('.'));
+        let symbol = self.view.symbol(value);
+        path.map_or_else(|| shown(symbol), |path| format!("{path} {symbol}"))
+    }
+
+    /// An element in words. `is_generated` says whether the rule that it matters to is.
+    pub(super) fn statement(&self, element: ElementId, is_generated: bool) -> String {
+        let record = &self.view.mind.memory.elements[element];
+        let attribute = self.view.symbol(record.attribute).to_string();
+        match self.path_to(record.object).filter(|_| record.origin == Origin::Input) {
+            Some(path) if object_of(record.value).is_some() => format!("sensed {path}{attribute}"),
+            Some(path) => format!("sensed {path}{attribute} = {}", self.value(record.value)),
+            None if is_generated => format!("{} = {}", attribute.trim_start_matches('*'), self.value(record.value)),
+            None => self.view.augmentation(element).to_string(),
+        }
+    }
+
+    fn is_telling(&self, attribute: Option<&str>) -> bool {
+        attribute.is_some_and(|attribute| self.outline().telling.iter().any(|it| it == attribute))
+    }
+
+    /// Goes one rule deeper, if the explanation is not too large already.
+    fn deeper(&mut self, explain: impl FnOnce(&mut Self) -> Vec<Reason>) -> Vec<Reason> {
+        if self.depth >= DEEPEST || self.rules >= MOST_RULES {
+            return vec![Reason::new("(and more, left out)")];
+        }
+        (self.depth, self.rules) = (self.depth + 1, self.rules + 1);
+        let reasons = explain(self);
+        self.depth -= 1;
+        reasons
+    }
+
+    /// An element, and why it is there. One that a notation keeps for itself is replaced by why it is there.
+    pub(super) fn fact(&mut self, element: ElementId, is_generated: bool) -> Vec<Reason> {
+        let record = &self.view.mind.memory.elements[element];
+        let maker = (record.origin == Origin::Rule && self.seen.insert(element)).then(|| self.maker(element)).flatten();
+        let because = maker.map_or_else(Vec::new, |maker| self.firing(maker));
+        if is_generated && Outline::is_private(self.view.symbol(record.attribute)) {
+            return because;
+        }
+        vec![Reason::new(self.statement(element, is_generated)).because(because)]
+    }
+
+    /// A firing, and what it rests on.
+    pub(super) fn firing(&mut self, source: Source) -> Vec<Reason> {
+        let Some(rule) = self.rule(source) else { return vec![Reason::new("by a rule that a reload has removed")] };
+        let (grounds, is_match) = self.grounds(source);
+        let because = self.deeper(|this| {
+            if !is_match {
+                let grounds = grounds.into_iter().filter(|_| !rule.generated);
+                return this.facts(&grounds.collect::<Vec<_>>(), false);
+            }
+            let mut partial = Partial::default();
+            for (pattern, element) in rule.conditions.iter().filter_map(Condition::positive).zip(grounds) {
+                partial.bind(this.view, pattern, element);
+            }
+            this.holding(rule, &rule.conditions, &partial)
+        });
+        let text = match &rule.documentation {
+            _ if !rule.generated && source.is_persistent => format!("remembered from rule `{}`", rule.name),
+            _ if !rule.generated => format!("by rule `{}`", rule.name),
+            Some(meaning) => meaning.clone(),
+            None if source.is_persistent && !is_match => "remembered".into(),
+            None => return because,
+        };
+        vec![Reason::new(text).at(&rule.position).because(because)]
+    }
+
+    /// Leaves out the elements that only lead to others of them, and those that the architecture always provides.
+    fn facts(&mut self, elements: &[ElementId], is_generated: bool) -> Vec<Reason> {
+        let (memory, mut reasons) = (&self.view.mind.memory, Vec::new());
+        for &element in elements {
+            let record = &memory.elements[element];
+            let leads_on = elements.iter().any(|&other| Some(memory.elements[other].object) == object_of(record.value));
+            let is_given = record.origin == Origin::Impasse && self.view.mind.memory.objects[record.object].level == 1;
+            if !(is_given || leads_on && (record.origin != Origin::Rule || !is_generated)) {
+                self.fact(element, is_generated).into_iter().for_each(|reason| add(&mut reasons, reason));
+            }
+        }
+        reasons
+    }
+
+    /// A phrase, with what is said of it.
+    fn quoted(&self, condition: &Condition, verdict: &str, because: Vec<Reason>) -> Option<Reason> {
+        let phrase = self.outline().phrase_at(condition.position())?;
+        let reason = Reason::new(format!("`{}` {verdict}", phrase.text)).at(&phrase.start);
+        // Several generated rules may stand behind one phrase.
+        let is_same = |deeper: &Reason| {
+            deeper.position == reason.position && deeper.text.starts_with(&format!("`{}` ", phrase.text))
+        };
+        let because: Vec<_> =
+            because.into_iter().flat_map(|it| if is_same(&it) { it.because } else { vec![it] }).collect();
+        Some(reason.because(because))
+    }
+
+    /// Why some conditions of a rule are met.
+    fn holding(&mut self, rule: &'a Rule, conditions: &'a [Condition], partial: &Partial<'a>) -> Vec<Reason> {
+        let elements: Vec<_> = partial.matched.iter().map(|&(_, element)| element).collect();
+        let mut reasons = if rule.generated { Vec::new() } else { self.facts(&elements, false) };
+        let (outline, memory) = (self.outline(), &self.view.mind.memory);
+        for condition in conditions {
+            let is_quoted = outline.phrase_at(condition.position()).is_some();
+            let because = match condition {
+                Condition::Absent(..) if !rule.generated => vec![Reason::new(format!("`{condition}` holds"))],
+                Condition::Absent(inner, _) => {
+                    let is_unready = matches!(&inner[..], [Condition::Present(only)] if attribute_of(only) == outline.readiness.as_deref());
+                    if is_quoted || is_unready { self.failing(rule, inner, partial) } else { Vec::new() }
+                }
+                Condition::Present(pattern)
+                    if rule.generated && (is_quoted || self.is_telling(attribute_of(pattern))) =>
+                {
+                    let matched = partial.matched.iter().find(|(it, _)| std::ptr::eq(*it, pattern)).map(|&(_, it)| it);
+                    let leads_on = |&element: &ElementId| {
+                        let record = &memory.elements[element];
+                        record.origin == Origin::Input
+                            && elements.iter().any(|&it| Some(memory.elements[it].object) == object_of(record.value))
+                    };
+                    matched.filter(|it| !leads_on(it)).map_or_else(Vec::new, |element| self.fact(element, true))
+                }
+                Condition::Present(_) => Vec::new(),
+            };
+            match self.quoted(condition, "holds", because.clone()).filter(|_| rule.generated) {
+                Some(reason) => add(&mut reasons, reason),
+                None => because.into_iter().for_each(|reason| add(&mut reasons, reason)),
+            }
+        }
+        reasons
+    }
+
+    /// Why some conditions of a rule cannot be met. It is empty if they can, or if only a notation's plumbing fails.
+    pub(super) fn failing(&mut self, rule: &'a Rule, conditions: &'a [Condition], start: &Partial<'a>) -> Vec<Reason> {
+        let search = Search::run(self.view, conditions, start, false);
+        let Some(condition) = search.failure() else { return Vec::new() };
+        if search.has_given_up() {
+            return vec![Reason::new("it has too many partial matches to look through").at(&rule.position)];
+        }
+        let outline = self.outline();
+        let attribute = condition.patterns().first().and_then(|pattern| attribute_of(pattern));
+        let is_told = self.is_telling(attribute) || attribute.is_some() && attribute == outline.readiness.as_deref();
+        if rule.generated && !is_told && outline.phrase_at(condition.position()).is_none() {
+            return Vec::new();
+        }
+        let mut because = Vec::new();
+        for partial in &search.furthest {
+            let found = match condition {
+                Condition::Present(pattern) => self.missing(rule, pattern, partial),
+                Condition::Absent(inner, _) => {
+                    let found = Search::run(self.view, inner, partial, false).furthest;
+                    found.first().map_or_else(Vec::new, |found| self.holding(rule, inner, found))
+                }
+            };
+            found.into_iter().for_each(|reason| add(&mut because, reason));
+        }
+        if !rule.generated {
+            return vec![Reason::new(format!("`{condition}` fails")).at(condition.position()).because(because)];
+        }
+        self.quoted(condition, "fails", because.clone()).map_or(because, |reason| vec![reason])
+    }
+
+    /// What a pattern meets instead of what it wants, or why no rule has made that.
+    fn missing(&mut self, rule: &'a Rule, pattern: &'a Pattern, partial: &Partial<'a>) -> Vec<Reason> {
+        let mut met = partial.met(self.view, pattern);
+        let is_news = met.iter().any(|element| !self.seen.contains(element));
+        met.truncate(MOST_MET);
+        let (subject, attribute) = (partial.subject(pattern), attribute_of(pattern));
+        let mut reasons = Vec::new();
+        if is_news {
+            // What it is compared with matters as much as what it met.
+            let sets = |it: &Pattern, name| it.value.iter().any(|test| test.variable() == Some(name));
+            let others = compared(pattern).chain(pattern.value.iter().filter_map(Test::variable));
+            let others = others.filter_map(|name| partial.matched.iter().find(|(it, _)| sets(it, name)));
+            for element in met.iter().copied().chain(others.map(|&(_, element)| element)) {
+                let statement = Reason::new(self.statement(element, rule.generated));
+                let fact = self.fact(element, rule.generated);
+                let is_silent = fact.is_empty() && self.is_telling(attribute);
+                reasons.extend(fact.into_iter().chain(is_silent.then_some(statement)));
+            }
+            return reasons;
+        }
+        let Some(attribute) = attribute else { return vec![Reason::new("nothing has such an attribute")] };
+        let path = subject.and_then(object_of).and_then(|object| self.path_to(object));
+        let unsensed = path.map(|path| Reason::new(format!("{path}{attribute} is not sensed")));
+        if self.missed.insert((subject, attribute)) {
+            reasons = self.makers(attribute, pattern, partial);
+        }
+        let text = match subject.map(|subject| self.view.symbol(subject)) {
+            _ if unsensed.is_some() => return unsensed.into_iter().chain(reasons).collect(),
+            _ if !met.is_empty() || rule.generated && Outline::is_private(Symbol::Text(attribute)) => return reasons,
+            _ if rule.generated => format!("{attribute} has no value"),
+            Some(Symbol::Identifier(name)) => format!("{name} has no ^{attribute}"),
+            Some(constant) => format!("{} is not an object", constant.spelled()),
+            None => format!("no state has ^{attribute}"),
+        };
+        vec![Reason::new(text).because(reasons)]
+    }
+
+    /// Why each rule that could make what a pattern wants has not.
+    fn makers(&mut self, attribute: &str, pattern: &Pattern, partial: &Partial<'a>) -> Vec<Reason> {
+        let (view, subject, mut reasons) = (self.view, partial.subject(pattern), Vec::new());
+        // Every operator's name and every proposal would qualify.
+        if matches!(attribute, "name" | "operator") {
+            return reasons;
+        }
+        for rule in &view.knowledge.program.rules {
+            let is_wanted = |value: &Expression| match value {
+                Expression::Term(Term::Constant(constant)) => {
+                    let value = view.mind.memory.find_constant(&view.knowledge.symbols, constant.into());
+                    value.is_none_or(|value| pattern.value.iter().all(|test| partial.passes(view, value, test)))
+                }
+                _ => true,
+            };
+            let patterns = || rule.conditions.iter().filter_map(Condition::positive);
+            let is_matched = |name: &str| patterns().flat_map(Pattern::variables).any(|it| it == name);
+            let Some((identifier, _)) =
+                additions(rule, attribute).find(|(it, value)| is_wanted(value) && is_matched(it))
+            else {
+                continue;
+            };
+            let start =
+                Partial { bindings: subject.map(|it| (identifier, it)).into_iter().collect(), matched: Vec::new() };
+            // A notation has such a rule for each of its operators, and all but one fail at once, in silence.
+            if rule.generated && self.depth < DEEPEST {
+                self.depth += 1;
+                self.failing(rule, &rule.conditions, &start).into_iter().for_each(|it| add(&mut reasons, it));
+                self.depth -= 1;
+            } else if !rule.generated && self.depth < 2 && reasons.len() < MOST_MET {
+                let failure = self.deeper(|this| this.failing(rule, &rule.conditions, &start));
+                let verdict = if failure.is_empty() { "matches, and may yet fire" } else { "does not match" };
+                let text = format!("rule `{}`, which would make it, {verdict}", rule.name);
+                reasons.push(Reason::new(text).at(&rule.position).because(failure));
+            }
+        }
+        reasons
+    }
+
+    pub(super) fn progress(&mut self, rule: &'a Rule) -> Progress {
+        let search = Search::run(self.view, &rule.conditions, &Partial::default(), true);
+        let conditions = search.order.iter().map(ToString::to_string).zip(search.counts.iter().copied()).collect();
+        let failure = self.failing(rule, &rule.conditions, &Partial::default());
+        Progress { conditions, is_partial: search.has_given_up(), failure }
+    }
+}

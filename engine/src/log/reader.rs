@@ -1,0 +1,336 @@
+//! Reading a log, tick by tick.
+
+use std::{
+    collections::BTreeMap,
+    io::{Read, Seek},
+    sync::Arc,
+};
+
+use indexmap::IndexMap;
+use serde::{Serialize, Serializer, de::DeserializeOwned};
+
+use super::{
+    About, LogError, Turn,
+    frame::{FrameReader, Header, Kind, Place},
+    recorder::{StoredKnowledge, record},
+    turn::Decoder,
+    wire::{Cursor, Fault},
+};
+use crate::{functions::HostFunctions, knowledge::KnowledgeBase, program::Program};
+
+/// Deeper nesting than this is refused, so that reading cannot overflow the stack.
+const DEEPEST: usize = 256;
+
+/// An agent of a log.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Member {
+    /// No other agent has it at the same time.
+    pub name: String,
+    /// The name of its knowledge.
+    pub knowledge: String,
+    /// No other agent of the log ever has it.
+    pub(super) number: u64,
+}
+
+/// What happened in one tick.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Tick {
+    /// Counted from 1.
+    pub number: u64,
+    /// The agents that joined in it. Those already there count too, in the first tick after a seek.
+    pub joined: Vec<Arc<Member>>,
+    /// What each agent did, if anything.
+    pub turns: Vec<Turn>,
+    /// The agents that left at its end.
+    pub left: Vec<Arc<Member>>,
+    /// The names of the [sections](Log::section) that changed.
+    pub changed: Vec<Arc<str>>,
+    /// For each that joined, the number of its knowledge and its stored state.
+    pub(super) states: Vec<(u64, Vec<u8>)>,
+}
+
+/// A part of the game's own state. It serialises as the value that was recorded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Section(Vec<u8>);
+
+impl Section {
+    /// Its value, unless that is of another type.
+    pub fn read<T: DeserializeOwned>(&self) -> Option<T> {
+        unpack(&self.0).ok()
+    }
+}
+
+impl Serialize for Section {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serde_transcode::transcode(&mut unpacker(&self.0), serializer)
+    }
+}
+
+fn unpacker(bytes: &[u8]) -> rmp_serde::Deserializer<rmp_serde::decode::ReadRefReader<'_, [u8]>> {
+    let mut unpacker = rmp_serde::Deserializer::from_read_ref(bytes);
+    unpacker.set_max_depth(DEEPEST);
+    unpacker
+}
+
+pub(super) fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, rmp_serde::decode::Error> {
+    T::deserialize(&mut unpacker(bytes))
+}
+
+/// How a log ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Completeness {
+    /// Its recorder finished it.
+    Whole,
+    /// It stops short, as after a crash. The ticks that it has are true.
+    CutOff,
+}
+
+type Filter = Box<dyn Fn(&Member) -> bool + Send + Sync>;
+
+/// A log that is being read. It holds one frame in memory at a time.
+pub struct Log<R> {
+    frames: FrameReader<R>,
+    about: About,
+    /// The frames of the knowledge met so far, by number, and the last few that were compiled.
+    library: Vec<Header>,
+    compiled: IndexMap<u64, KnowledgeBase>,
+    filter: Option<Filter>,
+    /// The frame in hand, its content, and how much of that has been read.
+    frame: Header,
+    content: Vec<u8>,
+    read: usize,
+    /// The next frame, and the last that a seek has started from.
+    next: Place,
+    key: Option<Header>,
+    /// The number of the next tick.
+    tick: u64,
+    /// An agent that the filter leaves out has no decoder.
+    members: BTreeMap<u64, (Arc<Member>, Option<Decoder>)>,
+    sections: IndexMap<Arc<str>, Section>,
+    completeness: Option<Completeness>,
+}
+
+impl<R: Read + Seek> Log<R> {
+    /// Opens a log at its first tick. The reader needs no buffer.
+    pub fn new(source: R) -> Result<Self, LogError> {
+        let mut frames = FrameReader::new(source)?;
+        let frame = frames.header(Place::FIRST)?.ok_or(LogError::Empty)?;
+        if frame.kind != Kind::About {
+            return Err(Place::FIRST.damage("it does not say what it is of"));
+        }
+        let about = unpack(&frames.content(&frame)?.ok_or(LogError::Empty)?).map_err(|it| Place::FIRST.damage(it))?;
+        let (library, compiled, filter, content, key, members, sections, completeness) = Default::default();
+        let (next, read, tick) = (frame.next, 0, 1);
+        Ok(Self {
+            frames,
+            about,
+            library,
+            compiled,
+            filter,
+            frame,
+            content,
+            read,
+            next,
+            key,
+            tick,
+            members,
+            sections,
+            completeness,
+        })
+    }
+
+    /// Leaves out the agents for which `wanted` is false, from their next joining or the next seek.
+    pub fn only(&mut self, wanted: impl Fn(&Member) -> bool + Send + Sync + 'static) {
+        self.filter = Some(Box::new(wanted));
+    }
+
+    /// What it is of.
+    pub fn about(&self) -> &About {
+        &self.about
+    }
+
+    /// The number of the last tick that was read or passed over, or 0.
+    pub fn position(&self) -> u64 {
+        self.tick - 1
+    }
+
+    /// How it ends, once its end has been reached.
+    pub fn completeness(&self) -> Option<Completeness> {
+        self.completeness
+    }
+
+    /// The agents that are there now, also those that are [left out](Self::only), in the order of their joining.
+    pub fn members(&self) -> impl Iterator<Item = &Member> {
+        self.members.values().map(|(member, _)| &**member)
+    }
+
+    pub(super) fn has_member(&self, number: u64) -> bool {
+        self.members.contains_key(&number)
+    }
+
+    /// A section as it stands now.
+    pub fn section(&self, name: &str) -> Option<&Section> {
+        self.sections.get(name)
+    }
+
+    /// Knowledge that an agent had by now, numbered from 0. Outside a [replay](super::Replay), its host functions fail.
+    pub fn knowledge(&mut self, number: u64) -> Result<KnowledgeBase, LogError> {
+        if let Some(knowledge) = self.compiled.get(&number) {
+            return Ok(knowledge.clone());
+        }
+        let frame = usize::try_from(number).ok().and_then(|number| self.library.get(number)).copied();
+        let frame = frame.ok_or_else(|| self.damage("it lacks knowledge that it names"))?;
+        let content = self.frames.content(&frame)?.ok_or_else(|| frame.place.damage("its knowledge is cut short"))?;
+        let stored: StoredKnowledge<Program> = unpack(&content).map_err(|error| frame.place.damage(error))?;
+        let functions = HostFunctions::recorded(stored.functions);
+        let knowledge =
+            KnowledgeBase::with_functions(stored.program, functions).map_err(|it| frame.place.damage(it))?;
+        // Agents hold what they use, so what only this holds has been reloaded away.
+        self.compiled.retain(|_, known| Arc::strong_count(&known.0) > 1);
+        self.compiled.insert(number, knowledge.clone());
+        Ok(knowledge)
+    }
+
+    /// Stands in for the host functions of the knowledge met so far, so that other knowledge that calls them can load.
+    pub fn host_functions(&mut self) -> Result<HostFunctions, LogError> {
+        let mut names = Vec::new();
+        for number in 0..self.library.len() as u64 {
+            names.extend(self.knowledge(number)?.0.functions.names().map(String::from));
+        }
+        Ok(HostFunctions::recorded(names))
+    }
+
+    pub(super) fn damage(&self, cause: impl ToString) -> LogError {
+        self.frame.place.damage(cause)
+    }
+
+    /// Notes knowledge on the way.
+    fn header(&mut self, place: Place) -> Result<Option<Header>, LogError> {
+        let header = self.frames.header(place)?;
+        let is_new = |header: &Header| header.kind == Kind::Knowledge && header.index == self.library.len() as u64;
+        self.library.extend(header.filter(is_new));
+        Ok(header)
+    }
+
+    /// Goes back or on to the last snapshots at or before a tick. It reads only the headers of the frames between.
+    pub fn seek(&mut self, tick: u64) -> Result<(), LogError> {
+        let mut key = self.key.filter(|key| key.index <= tick);
+        let (mut place, mut earlier) = (key.map_or(Place::FIRST, |key| key.next), None);
+        // Snapshots count only if a tick after them is whole, as the start of a later frame shows.
+        let mut is_proved = true;
+        while let Some(header) = self.header(place)? {
+            let counts_ticks = matches!(header.kind, Kind::Key | Kind::Ticks | Kind::End);
+            is_proved |= counts_ticks && key.is_some_and(|key| header.index > key.index);
+            if header.kind == Kind::End || counts_ticks && header.index > tick {
+                break;
+            } else if header.kind == Kind::Key {
+                (earlier, key, is_proved) = (key, Some(header), false);
+            }
+            place = header.next;
+        }
+        self.key = if is_proved { key } else { earlier };
+        (self.next, self.tick) = self.key.map_or((Place::FIRST, 1), |key| (key.place, key.index.max(1)));
+        (self.read, self.completeness) = (self.content.len(), None);
+        self.members.clear();
+        self.sections.clear();
+        Ok(())
+    }
+
+    /// Takes up the next frame of records. Returns false at the end.
+    fn next_frame(&mut self) -> Result<bool, LogError> {
+        while self.completeness.is_none() {
+            let Some(header) = self.header(self.next)? else { break };
+            if header.kind == Kind::End {
+                if self.frames.has_more(header.next)? {
+                    return Err(header.next.damage("there is more after its end"));
+                }
+                self.completeness = Some(Completeness::Whole);
+            } else if matches!(header.kind, Kind::Key | Kind::Ticks) {
+                if header.index != self.tick {
+                    return Err(header.place.damage("its ticks are out of order"));
+                }
+                let Some(content) = self.frames.content(&header)? else { break };
+                (self.frame, self.content, self.read, self.next) = (header, content, 0, header.next);
+                return Ok(true);
+            }
+            self.next = header.next;
+        }
+        self.completeness.get_or_insert(Completeness::CutOff);
+        Ok(false)
+    }
+
+    /// The next whole tick, or `None` at the end.
+    pub fn next_tick(&mut self) -> Result<Option<Tick>, LogError> {
+        let (mut tick, mut sections) = (Tick { number: self.tick, ..Tick::default() }, Vec::new());
+        loop {
+            if self.read == self.content.len() && !self.next_frame()? {
+                return Ok(None);
+            }
+            let content = std::mem::take(&mut self.content);
+            let mut cursor = Cursor(&content[self.read..]);
+            let is_whole = self.records(&mut cursor, &mut tick, &mut sections);
+            self.read = content.len() - cursor.0.len();
+            self.content = content;
+            if is_whole.map_err(|fault| self.damage(fault))? {
+                break;
+            }
+        }
+        for (name, section) in sections {
+            if self.sections.get(&name) != Some(&section) {
+                tick.changed.extend((!tick.changed.contains(&name)).then(|| name.clone()));
+                self.sections.insert(name, section);
+            }
+        }
+        self.tick = self.tick.saturating_add(1);
+        Ok(Some(tick))
+    }
+
+    /// Returns whether the tick has ended. If not, it goes on in the next frame.
+    fn records(
+        &mut self,
+        cursor: &mut Cursor,
+        tick: &mut Tick,
+        sections: &mut Vec<(Arc<str>, Section)>,
+    ) -> Result<bool, Fault> {
+        const STRANGER: Fault = "it tells of an agent that has not joined";
+        while !cursor.0.is_empty() {
+            match cursor.number()? {
+                record::END_OF_TICK => return Ok(true),
+                record::TURN => {
+                    let (agent, decoder) = self.members.get_mut(&cursor.number()?).ok_or(STRANGER)?;
+                    let (reloads, bytes) = (cursor.list(Cursor::number)?, cursor.bytes()?);
+                    if let Some(decoder) = decoder {
+                        tick.turns.push(Turn { agent: agent.clone(), calls: decoder.calls(bytes, &reloads)? });
+                    }
+                }
+                record::SECTION => sections.push((cursor.string()?.into(), Section(cursor.bytes()?.into()))),
+                record::SNAPSHOT => self.join(cursor, tick)?,
+                record::LEFT => {
+                    let (agent, decoder) = self.members.remove(&cursor.number()?).ok_or(STRANGER)?;
+                    tick.left.extend(decoder.map(|_| agent));
+                }
+                _ => return Err("a record is of an unknown kind"),
+            }
+        }
+        Ok(false)
+    }
+
+    fn join(&mut self, cursor: &mut Cursor, tick: &mut Tick) -> Result<(), Fault> {
+        let (number, knowledge) = (cursor.number()?, cursor.number()?);
+        let member = Member { name: cursor.string()?.into(), knowledge: cursor.string()?.into(), number };
+        let state = cursor.bytes()?;
+        if let Some((_, decoder)) = self.members.get_mut(&number) {
+            decoder.iter_mut().for_each(|decoder| *decoder = Decoder::default());
+            return Ok(());
+        }
+        let (is_wanted, member) = (self.filter.as_ref().is_none_or(|wanted| wanted(&member)), Arc::new(member));
+        if is_wanted {
+            tick.joined.push(member.clone());
+            tick.states.push((knowledge, state.into()));
+        }
+        self.members.insert(number, (member, is_wanted.then(Decoder::default)));
+        Ok(())
+    }
+}

@@ -1,0 +1,321 @@
+//! Thinking again from a log's inputs, and checking the outcome against it.
+
+use std::{
+    collections::BTreeMap,
+    fmt,
+    io::{Read, Seek},
+    sync::Arc,
+};
+
+use foldhash::HashMap;
+
+use super::{
+    Call, HostCall, Journal, Log, LogError, Member, Order, Thought, Tick, datum::Datum, reader::unpack, turn::Decoder,
+};
+use crate::{
+    agent::Agent,
+    explain::Inspector,
+    functions::HostResult,
+    knowledge::KnowledgeBase,
+    link::Status,
+    observer::Observer,
+    snapshot::{RestoreError, state::State},
+    symbol::{Identifier, Symbol},
+    witness::{Both, Witness},
+};
+
+/// The most of what an agent writes in one tick that is kept.
+const MOST_SPEECH: usize = 1 << 16;
+
+/// The first place where a replay parts from its log.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Difference {
+    /// When.
+    pub tick: u64,
+    /// Who.
+    pub agent: String,
+    /// What it did in the log, as words that follow its name.
+    pub recorded: String,
+    /// What it did this time.
+    pub replayed: String,
+    /// The first call of a host function that it has made and the log has no result for, which may be the cause.
+    pub unrecorded: Option<String>,
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { tick, agent, recorded, replayed, unrecorded } = self;
+        write!(f, "at tick {tick}, {agent} {replayed}, but in the log it {recorded}")?;
+        unrecorded.iter().try_for_each(|call| write!(f, "; the log has no result for its call {call}"))
+    }
+}
+
+/// Why a replay cannot go on.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReplayError {
+    /// The log cannot be read.
+    #[error(transparent)]
+    Log(#[from] LogError),
+    /// An agent has not done as it did.
+    #[error("{0}")]
+    Parted(Box<Difference>),
+    /// An agent cannot take up its state or its knowledge.
+    #[error("{agent} cannot be restored: {error}")]
+    Restore {
+        /// Who.
+        agent: String,
+        /// Why not.
+        error: RestoreError,
+    },
+}
+
+/// An agent of a replay.
+pub struct Player {
+    member: Arc<Member>,
+    agent: Agent,
+    /// What looks into it from its next turn on, if anything.
+    pub inspector: Option<Inspector>,
+    speech: Speech,
+    /// Whether it has other knowledge than the log's, and so ignores the log's reloads.
+    is_substitute: bool,
+    /// Its own names for the log's commands, where they differ.
+    aliases: HashMap<Identifier, Identifier>,
+    unrecorded: Option<String>,
+}
+
+/// What an inspected agent writes.
+struct Speech(Option<String>);
+
+impl Observer for Speech {
+    fn wants_text(&self) -> bool {
+        self.0.is_some()
+    }
+
+    fn wrote(&mut self, text: &str) {
+        self.0.iter_mut().filter(|speech| speech.len() < MOST_SPEECH).for_each(|speech| speech.push_str(text));
+    }
+}
+
+/// Answers calls of host functions with the results that the log has for this step.
+struct Prompter<'a> {
+    calls: &'a [HostCall],
+    next: usize,
+    unrecorded: &'a mut Option<String>,
+}
+
+impl Witness for Prompter<'_> {
+    fn call(&mut self, function: &str, arguments: &[Symbol<'_>], body: &mut dyn FnMut() -> HostResult) -> HostResult {
+        let is_same = |&index: &usize| {
+            let call = &self.calls[index];
+            *call.function == *function
+                && call.arguments.len() == arguments.len()
+                && call.arguments.iter().zip(arguments).all(|(recorded, &given)| recorded.is_like(given))
+        };
+        let Some(index) = (self.next..self.calls.len()).chain(0..self.next).find(is_same) else {
+            let words = arguments.iter().map(|argument| format!(" {}", argument.spelled()));
+            self.unrecorded.get_or_insert_with(|| format!("({function}{})", words.collect::<String>()));
+            return body();
+        };
+        self.next = index + 1;
+        match &self.calls[index].result {
+            Ok(value) => Ok(value.as_ref().and_then(|value| value.symbol().to_constant())),
+            Err(cause) => Err(cause.to_string()),
+        }
+    }
+}
+
+/// What a fresh journal has noted. Reading a replay back as a log is read makes the two comparable.
+fn read_back(journal: &Journal) -> Option<Call> {
+    Decoder::default().calls(&journal.tape.pen.bytes, &[]).ok()?.pop()
+}
+
+/// The words for the log and for the replay, if they differ.
+type Parting = Option<(String, String)>;
+
+impl Player {
+    /// Who it is.
+    pub fn member(&self) -> &Member {
+        &self.member
+    }
+
+    /// The agent, as the last tick left it.
+    pub fn agent(&self) -> &Agent {
+        &self.agent
+    }
+
+    /// What it wrote in the last tick, if it has an inspector.
+    pub fn speech(&self) -> &str {
+        self.speech.0.as_deref().unwrap_or_default()
+    }
+
+    fn think(&mut self, recorded: &Thought) -> Parting {
+        let mut echo = Journal::default();
+        let mut prompter = Prompter { calls: &recorded.host_calls, next: 0, unrecorded: &mut self.unrecorded };
+        echo.think(recorded.extent);
+        let witness = &mut Both(&mut echo, &mut prompter);
+        let stop = match &mut self.inspector {
+            Some(inspector) => inspector.think(&mut self.agent, recorded.extent, &mut self.speech, Some(witness)),
+            None => self.agent.think(recorded.extent, &mut (), Some(witness)),
+        };
+        echo.stop(&stop);
+        let Some(Call::Think(replayed)) = read_back(&echo) else { unreachable!("a journal reads back") };
+        let is_like = |(one, other): &(&super::Step, &super::Step)| one.is_like(other);
+        let same = recorded.steps.iter().zip(&replayed.steps).take_while(is_like).count();
+        let words = |thought: &Thought| match thought.steps.get(same) {
+            Some(step) => step.to_string(),
+            None => format!("decided no more ({})", thought.stop),
+        };
+        let is_same = same == recorded.steps.len().max(replayed.steps.len()) && recorded.stop == replayed.stop;
+        (!is_same).then(|| (words(recorded), words(&replayed)))
+    }
+
+    fn command(&mut self, recorded: &[Order]) -> Parting {
+        let (mut echo, mut statuses) = (Journal::default(), recorded.iter().map(|order| order.status));
+        echo.commands(|noted| self.agent.take_commands(noted), |_| statuses.next().unwrap_or(Status::Pending));
+        let Some(Call::Commands(replayed)) = read_back(&echo) else { unreachable!("a journal reads back") };
+        if recorded.len() != replayed.len() || !recorded.iter().zip(&replayed).all(|(one, other)| one.is_like(other)) {
+            let words = |orders: &[Order]| match orders {
+                [] => "gave no command".into(),
+                _ => format!("commanded {}", orders.iter().map(Order::to_string).collect::<Vec<_>>().join(", ")),
+            };
+            return Some((words(recorded), words(&replayed)));
+        }
+        let standing = self.agent.output_link();
+        self.aliases.retain(|_, own| standing.unordered().any(|it| it.value() == Symbol::Identifier(*own)));
+        for pair in recorded.iter().zip(&replayed).map(|(one, other)| (&one.value, &other.value)) {
+            if let (&Datum::Identifier(logged), &Datum::Identifier(own)) = pair {
+                self.aliases.insert(logged, own);
+            }
+        }
+        None
+    }
+}
+
+type Substitution = Box<dyn Fn(&Member) -> Option<KnowledgeBase> + Send + Sync>;
+
+/// A log's agents, thinking again with no game.
+pub struct Replay<R> {
+    log: Log<R>,
+    players: BTreeMap<u64, Player>,
+    substitution: Option<Substitution>,
+    checks_decisions: bool,
+    /// What each agent that joins is given.
+    inspector: Option<Inspector>,
+}
+
+impl<R: Read + Seek> Replay<R> {
+    /// Replays a log that has just been opened or has just [sought](Log::seek).
+    pub fn new(log: Log<R>) -> Self {
+        Self { log, players: BTreeMap::new(), substitution: None, checks_decisions: true, inspector: None }
+    }
+
+    /// Gives other knowledge to each agent for which `choose` has some.
+    #[must_use]
+    pub fn with(self, choose: impl Fn(&Member) -> Option<KnowledgeBase> + Send + Sync + 'static) -> Self {
+        Self { substitution: Some(Box::new(choose)), ..self }
+    }
+
+    /// Lets decisions differ as long as the commands do not, which suits knowledge that has been rearranged.
+    #[must_use]
+    pub fn only_commands(self) -> Self {
+        Self { checks_decisions: false, ..self }
+    }
+
+    /// The log.
+    pub fn log(&mut self) -> &mut Log<R> {
+        &mut self.log
+    }
+
+    /// Gives each agent, and each that joins later, a copy of this inspector in place of any that it had.
+    pub fn inspect(&mut self, inspector: Option<Inspector>) {
+        self.players.values_mut().for_each(|player| player.inspector.clone_from(&inspector));
+        self.inspector = inspector;
+    }
+
+    /// The agents that were in the last tick, in the order of their joining.
+    pub fn players(&self) -> impl Iterator<Item = &Player> {
+        self.players.values()
+    }
+
+    /// The same, to change.
+    pub fn players_mut(&mut self) -> impl Iterator<Item = &mut Player> {
+        self.players.values_mut()
+    }
+
+    /// Makes `tick` the next, by thinking from the snapshots before it. If the log ends sooner, it stops there.
+    pub fn seek(&mut self, tick: u64) -> Result<(), ReplayError> {
+        self.log.seek(tick)?;
+        self.players.clear();
+        while self.log.position() + 1 < tick && self.next_tick()?.is_some() {}
+        Ok(())
+    }
+
+    /// Replays the next tick and returns what the log says of it, or `None` at the end. After an error, only a
+    /// [seek](Self::seek) makes sense.
+    pub fn next_tick(&mut self) -> Result<Option<Tick>, ReplayError> {
+        self.players.retain(|&number, _| self.log.has_member(number));
+        let Some(mut tick) = self.log.next_tick()? else { return Ok(None) };
+        for (member, (knowledge, state)) in tick.joined.iter().zip(std::mem::take(&mut tick.states)) {
+            let player = self.seat(member, knowledge, &state)?;
+            self.players.insert(member.number, player);
+        }
+        for player in self.players.values_mut() {
+            player.speech.0 =
+                player.inspector.as_mut().map(|inspector| inspector.begin(tick.number)).map(|()| "".into());
+        }
+        for turn in &tick.turns {
+            let Some(player) = self.players.get_mut(&turn.agent.number) else { continue };
+            for call in &turn.calls {
+                let mut parting = None;
+                match *call {
+                    Call::Sense(ref reading) => player.agent.sense(|senses| reading.write(senses)),
+                    Call::Think(ref thought) => parting = player.think(thought).filter(|_| self.checks_decisions),
+                    Call::Commands(ref orders) => parting = player.command(orders),
+                    Call::Answer(command, status) => {
+                        player.agent.answer(player.aliases.get(&command).copied().unwrap_or(command), status);
+                    }
+                    Call::Reload(_) if player.is_substitute => {}
+                    Call::Reload(number) => {
+                        let knowledge = self.log.knowledge(number)?;
+                        player.agent.reload(&knowledge).map_err(|error| unrestored(&turn.agent, error))?;
+                    }
+                }
+                if let Some((recorded, replayed)) = parting {
+                    let (agent, unrecorded) = (turn.agent.name.clone(), player.unrecorded.take());
+                    let difference = Difference { tick: tick.number, agent, recorded, replayed, unrecorded };
+                    return Err(ReplayError::Parted(Box::new(difference)));
+                }
+            }
+        }
+        Ok(Some(tick))
+    }
+
+    fn seat(&mut self, member: &Arc<Member>, knowledge: u64, state: &[u8]) -> Result<Player, ReplayError> {
+        let state: State = unpack(state).map_err(|error| self.log.damage(error))?;
+        let substitute = self.substitution.as_ref().and_then(|choose| choose(member));
+        let agent = match &substitute {
+            // One that has yet to think starts exactly as it would have with this knowledge.
+            Some(knowledge) if state.is_newborn() => {
+                let agent = Agent::new(knowledge, state.counters.seed).with_budget(state.budget);
+                Ok(if state.links.is_selective { agent.selective() } else { agent })
+            }
+            Some(knowledge) => Agent::from_state(knowledge, &state),
+            None => Agent::from_state(&self.log.knowledge(knowledge)?, &state),
+        };
+        Ok(Player {
+            member: member.clone(),
+            agent: agent.map_err(|error| unrestored(member, error))?,
+            inspector: self.inspector.clone(),
+            speech: Speech(None),
+            is_substitute: substitute.is_some(),
+            aliases: HashMap::default(),
+            unrecorded: None,
+        })
+    }
+}
+
+fn unrestored(member: &Member, error: RestoreError) -> ReplayError {
+    ReplayError::Restore { agent: member.name.clone(), error }
+}

@@ -1,0 +1,243 @@
+//! One agent's part of a tick, read back from its journal.
+
+use std::{fmt, sync::Arc};
+
+use super::{
+    Datum, Member, Reading,
+    journal::{COMMAND_DEPTH, IMPASSES, STATUSES, STOPS, call, event},
+    wire::{Cursor, Fault, Words},
+};
+use crate::{
+    budget::{Extent, Until},
+    link::Status,
+    mind::Impasse,
+    symbol::{Identifier, Symbol},
+    view::{Change, Decision},
+};
+
+/// What the host did with one agent in one tick.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Turn {
+    /// The agent.
+    pub agent: Arc<Member>,
+    /// In order.
+    pub calls: Vec<Call>,
+}
+
+/// One of the host's calls on an agent.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Call {
+    /// [`sense`](crate::Agent::sense)
+    Sense(Reading),
+    /// [`step`](crate::Agent::step) or [`run`](crate::Agent::run)
+    Think(Thought),
+    /// [`take_commands`](crate::Agent::take_commands)
+    Commands(Vec<Order>),
+    /// [`answer`](crate::Agent::answer)
+    Answer(Identifier, Status),
+    /// [`reload`](crate::Agent::reload), with the number of the [knowledge](super::Log::knowledge).
+    Reload(u64),
+}
+
+/// What an agent did when it was asked to think.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Thought {
+    pub(super) extent: Extent,
+    /// Its decisions.
+    pub steps: Vec<Step>,
+    /// What its rules asked of the host.
+    pub host_calls: Vec<HostCall>,
+    /// The kind of [`Stop`](crate::Stop), such as `settled`.
+    pub stop: &'static str,
+}
+
+/// What a decision did. A depth is 0 for the top state. It displays as words that follow an agent's name.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Step {
+    /// At this depth it selected an operator, which has this name if any.
+    Operator(usize, Option<Datum>),
+    /// It made a substate at this depth.
+    Impasse(usize, Impasse),
+    /// It left the state at this depth without an operator.
+    Wait(usize),
+    /// It started the activity at the end of this lane.
+    Activity(Vec<Datum>),
+}
+
+/// A call of a host function.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct HostCall {
+    /// Its name.
+    pub function: Arc<str>,
+    /// What it was given.
+    pub arguments: Vec<Datum>,
+    /// What it gave back.
+    pub result: Result<Option<Datum>, Arc<str>>,
+}
+
+/// A command that the host was given. It displays as a call, such as `move(direction: left)`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Order {
+    /// The attribute on the output link.
+    pub name: Datum,
+    /// An identifier if it has parameters.
+    pub value: Datum,
+    /// Each constant that it leads to, by its path, sorted.
+    pub parameters: Vec<(String, Datum)>,
+    /// The host's answer.
+    pub status: Status,
+}
+
+impl From<Decision<'_>> for Step {
+    fn from(decision: Decision<'_>) -> Self {
+        let frame = decision.frame();
+        match decision.change() {
+            Change::Operator => Self::Operator(frame.depth(), frame.operator_name().map(Datum::from)),
+            Change::Impasse(impasse) => Self::Impasse(frame.depth(), impasse),
+            Change::Wait => Self::Wait(frame.depth()),
+        }
+    }
+}
+
+impl Step {
+    /// Whether they are the same, but for the numbers of identifiers.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Operator(depth, Some(one)), Self::Operator(same, Some(other))) => {
+                depth == same && one.is_like(other.symbol())
+            }
+            _ => self == other,
+        }
+    }
+
+    /// The operator's name, or the activity's path.
+    pub fn operator(&self) -> Option<String> {
+        let name = |name: &Datum| name.symbol().to_string();
+        match self {
+            Self::Operator(_, operator) => Some(operator.as_ref().map_or("(unnamed)".into(), name)),
+            Self::Activity(lane) => Some(lane.iter().map(name).collect::<Vec<_>>().join("/")),
+            Self::Impasse(..) | Self::Wait(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let operator = self.operator().unwrap_or_default();
+        match self {
+            Self::Operator(0, _) => write!(f, "selected {operator}"),
+            Self::Operator(depth, _) => write!(f, "selected {operator} at depth {depth}"),
+            Self::Impasse(depth, it) => write!(f, "met an impasse ({} {}) at depth {depth}", it.attribute(), it.name()),
+            Self::Wait(depth) => write!(f, "waited at depth {depth}"),
+            Self::Activity(_) => write!(f, "started {operator}"),
+        }
+    }
+}
+
+impl Order {
+    /// Whether a game could not tell them apart.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        self.name.is_like(other.name.symbol())
+            && self.value.is_like(other.value.symbol())
+            && self.parameters == other.parameters
+    }
+}
+
+impl fmt::Display for Order {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parameters = self.parameters.iter().map(|(path, value)| format!("{path}: {value}"));
+        let plain = Some(&self.value).filter(|value| !matches!(value, Datum::Identifier(_))).map(Datum::to_string);
+        write!(f, "{}({})", self.name, plain.into_iter().chain(parameters).collect::<Vec<_>>().join(", "))
+    }
+}
+
+/// Reads one agent's journal. It must be given all of it since the last snapshot.
+#[derive(Default)]
+pub(super) struct Decoder {
+    words: Words,
+    reading: Reading,
+}
+
+impl Decoder {
+    /// `reloads` has the knowledge of each reload among the calls.
+    pub(super) fn calls(&mut self, bytes: &[u8], reloads: &[u64]) -> Result<Vec<Call>, Fault> {
+        let (cursor, mut calls, mut reloads) = (&mut Cursor(bytes), Vec::new(), reloads.iter());
+        while !cursor.0.is_empty() {
+            calls.push(match cursor.number()? {
+                call::SENSE => {
+                    self.reading = self.reading.edited(cursor, &mut self.words)?;
+                    Call::Sense(self.reading.clone())
+                }
+                call::RUN => self.thought(Extent::Decisions(cursor.number()?), cursor)?,
+                call::UNTIL_OUTPUT => self.thought(Extent::Until(Until::Output), cursor)?,
+                call::UNTIL_SETTLED => self.thought(Extent::Until(Until::Settled), cursor)?,
+                call::COMMANDS => self.orders(cursor)?,
+                call::ANSWER => Call::Answer(cursor.identifier(&mut self.words)?, cursor.one_of(&STATUSES)?),
+                call::RELOAD => Call::Reload(*reloads.next().ok_or("a reload has no knowledge")?),
+                _ => return Err("a turn has an unknown call"),
+            });
+        }
+        Ok(calls)
+    }
+
+    fn thought(&mut self, extent: Extent, cursor: &mut Cursor) -> Result<Call, Fault> {
+        let (words, mut steps, mut host_calls) = (&mut self.words, Vec::new(), Vec::new());
+        loop {
+            match cursor.number()? {
+                event::STOP => {
+                    return Ok(Call::Think(Thought { extent, steps, host_calls, stop: cursor.one_of(&STOPS)? }));
+                }
+                event::OPERATOR => steps.push(Step::Operator(cursor.small()?, cursor.maybe(words)?)),
+                event::IMPASSE => steps.push(Step::Impasse(cursor.small()?, cursor.one_of(&IMPASSES)?)),
+                event::WAIT => steps.push(Step::Wait(cursor.small()?)),
+                event::ACTIVITY => steps.push(Step::Activity(cursor.list(|cursor| cursor.symbol(words))?)),
+                kind @ (event::RESULT | event::FAILURE) => host_calls.push(HostCall {
+                    function: cursor.text(words)?,
+                    arguments: cursor.list(|cursor| cursor.symbol(words))?,
+                    result: if kind == event::RESULT { Ok(cursor.maybe(words)?) } else { Err(cursor.text(words)?) },
+                }),
+                _ => return Err("a step has an unknown event"),
+            }
+        }
+    }
+
+    fn orders(&mut self, cursor: &mut Cursor) -> Result<Call, Fault> {
+        let mut orders = Vec::new();
+        while let Some(name) = cursor.maybe(&mut self.words)? {
+            let (value, mut parameters) = (cursor.symbol(&mut self.words)?, Vec::new());
+            if let Datum::Identifier(_) = value {
+                self.parameters(cursor, "", 1, &mut parameters)?;
+            }
+            parameters.sort_by_cached_key(|(path, value)| (path.clone(), value.to_string()));
+            orders.push(Order { name, value, parameters, status: cursor.one_of(&STATUSES)? });
+        }
+        Ok(Call::Commands(orders))
+    }
+
+    fn parameters(
+        &mut self,
+        cursor: &mut Cursor,
+        prefix: &str,
+        depth: usize,
+        found: &mut Vec<(String, Datum)>,
+    ) -> Result<(), Fault> {
+        while let Some(attribute) = cursor.maybe(&mut self.words)? {
+            let path = match attribute.symbol() {
+                Symbol::Identifier(_) => format!("{prefix}*"),
+                name => format!("{prefix}{name}"),
+            };
+            match cursor.symbol(&mut self.words)? {
+                Datum::Identifier(_) if depth == COMMAND_DEPTH => {}
+                Datum::Identifier(_) => self.parameters(cursor, &(path + "."), depth + 1, found)?,
+                value => found.push((path, value)),
+            }
+        }
+        Ok(())
+    }
+}
