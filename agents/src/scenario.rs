@@ -77,6 +77,19 @@ impl Scenario {
         BUILT_IN.iter().map(|(name, _)| Self::load(name).expect("the tests load every built-in scenario"))
     }
 
+    /// Whether this is a built-in scenario's name, or a file that is meant as a scenario, be it sound or not.
+    pub fn is_one(name: impl AsRef<Path>) -> bool {
+        #[derive(Deserialize)]
+        struct Likeness {
+            #[serde(rename = "players")]
+            _players: serde::de::IgnoredAny,
+        }
+        let path = name.as_ref();
+        let is_like = |source: Source| source.parse_ron::<Likeness>().is_ok();
+        BUILT_IN.iter().any(|(name, _)| Path::new(name) == path)
+            || path.is_file() && Source::read(path).is_ok_and(is_like)
+    }
+
     /// Loads the built-in scenario of this name or, if there is none, the file at this path.
     pub fn load(name: impl AsRef<Path>) -> Result<Self, LoadError> {
         let path = name.as_ref();

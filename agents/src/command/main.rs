@@ -11,9 +11,12 @@ mod reload;
 mod replay;
 mod run;
 mod scoreboard;
+mod shell;
 mod terminal;
 mod test;
 mod trace;
+mod view;
+mod visit;
 mod watch;
 mod why;
 
@@ -52,6 +55,10 @@ enum Command {
     Replay(replay::Options),
     /// Explain what an agent did at a tick of a log, or why it did not
     Why(why::Options),
+    /// Write a log as one HTML page
+    View(view::Options),
+    /// Debug a program, a scenario or a log
+    Shell(shell::Options),
     /// Print a log as JSON Lines
     Export(export::Options),
 }
@@ -94,6 +101,8 @@ fn main() -> ExitCode {
         Command::Compile(options) => compile::compile(&options),
         Command::Replay(options) => replay::replay(&options),
         Command::Why(options) => why::why(&options),
+        Command::View(options) => view::view(&options),
+        Command::Shell(options) => shell::shell(&options),
         Command::Export(options) => export::export(&options),
     };
     match outcome {

@@ -81,9 +81,11 @@ impl Explainer<'_> {
             reasons = self.marks(operator, self.outline().readiness.as_slice());
             reasons.extend(self.support(proposal));
         }
+        let path = format!("{under}{}{}", if under.is_empty() { "" } else { "/" }, self.name(operator));
         Candidate {
+            position: self.outline().operators.iter().find(|it| it.path == path).map(|it| it.position.clone()),
             identifier: object_of(operator).map(|object| self.view.object(object).identifier()).unwrap_or_default(),
-            path: format!("{under}{}{}", if under.is_empty() { "" } else { "/" }, self.name(operator)),
+            path,
             label: self.label(operator),
             fate,
             winner: winner.map(|winner| self.label(winner)),
@@ -107,11 +109,17 @@ impl Explainer<'_> {
         if backing.is_empty() {
             return self.fact(element, false);
         }
-        for (source, count) in backing.chunk_by(|one, other| one.source == other.source).zip(0..) {
+        // A notation's rule that orders many operators says the same of each pair.
+        let is_alike = |one: &Backing, other: &Backing| {
+            let is_ordering = one.other.is_some() && self.rule(one.source).is_some_and(|rule| rule.generated);
+            one.source == other.source || is_ordering && (one.source.rule, one.kind) == (other.source.rule, other.kind)
+        };
+        for (source, count) in backing.chunk_by(is_alike).collect::<Vec<_>>().into_iter().zip(0..) {
             let rule = self.rule(source[0].source);
             let is_generated = rule.is_some_and(|rule| rule.generated);
             let is_routine = |kind: PreferenceKind| is_generated && matches!(kind, Acceptable | Indifferent);
-            let said: Vec<_> = source.iter().filter(|it| !is_routine(it.kind)).map(|it| self.preference(it)).collect();
+            let said = source.chunk_by(|one, other| one.kind == other.kind).filter(|same| !is_routine(same[0].kind));
+            let said: Vec<_> = said.map(|same| self.preference(same)).collect();
             let because = if count < MOST_PREFERENCES { self.firing(source[0].source) } else { Vec::new() };
             let said = said.join(", ");
             // A preference and its rule make one line.
@@ -128,10 +136,12 @@ impl Explainer<'_> {
         reasons
     }
 
-    fn preference(&self, backing: &Backing) -> String {
-        let other = backing.other.map(|other| self.label(self.view.mind.memory.elements[other].value));
-        let (other, number) = (other.unwrap_or_default(), rounded(backing.number));
-        match backing.kind {
+    /// Preferences of one kind.
+    fn preference(&self, same: &[Backing]) -> String {
+        let others = same.iter().filter_map(|it| Some(self.label(self.view.mind.memory.elements[it.other?].value)));
+        let other = others.collect::<Vec<_>>().join(", ");
+        let number = same.iter().map(|it| rounded(it.number)).collect::<Vec<_>>().join(" and ");
+        match same[0].kind {
             Acceptable | Referent => "acceptable".into(),
             Reject => "reject".into(),
             Require => "require".into(),

@@ -12,7 +12,7 @@ use crate::{
     matcher::Meter,
     observer::Observer,
     program::Position,
-    view::{Decision, View},
+    view::{Change, Decision, Frame, View},
     witness::{Both, Witness},
 };
 
@@ -27,6 +27,8 @@ pub struct Mark {
     pub decision: u64,
     /// What it did.
     pub steps: Vec<Step>,
+    /// The paths of the operators that it selected or started.
+    pub paths: Vec<String>,
     /// The places in the program of the rules that fired since the decision before, or since the tick began.
     pub fired: Vec<u32>,
 }
@@ -216,10 +218,16 @@ impl Witness for Inspector {
 
     fn decided(&mut self, decision: Decision<'_>) {
         self.open.steps.push(Step::from(decision));
+        if decision.change() == Change::Operator {
+            let mut lane = Lane::default();
+            decision.stack().filter_map(Frame::operator).for_each(|operator| lane.push(operator));
+            self.open.paths.push(lane.to_string());
+        }
     }
 
     fn started(&mut self, lane: &Lane<'_>) {
         self.open.steps.push(Step::Activity(lane.names().map(Into::into).collect()));
+        self.open.paths.push(lane.to_string());
     }
 
     fn chose(&mut self, view: View<'_>) {

@@ -106,6 +106,8 @@ pub struct Candidate {
     pub path: String,
     /// Its name and its arguments, such as `dodge(side: left)`.
     pub label: String,
+    /// Where the author declared it, in a notation that declares operators.
+    pub position: Option<Position>,
     /// The step of the decision at which it fell, if it did.
     pub fate: Fate,
     /// The label of the operator that has its place, if another has.
@@ -191,7 +193,7 @@ impl Candidate {
         let is_unfit = matches!(self.fate, Fate::Rejected | Fate::Prohibited | Fate::Weightless);
         let winner = self.winner.iter().filter(|_| !is_unfit).map(|winner| format!("; {winner} has its place"));
         let text = format!("{} is {}{}", self.label, self.fate, numbers.chain(winner).collect::<String>());
-        Reason::new(text).because(self.reasons.iter().cloned())
+        Reason { text, position: self.position.clone(), because: self.reasons.clone() }
     }
 }
 

@@ -8,12 +8,12 @@ use std::cell::OnceCell;
 use foldhash::{HashMap, HashSet};
 
 use super::{
-    Progress, Reason, add,
-    search::{Partial, Search, compared},
+    Progress, Reason, add, rounded,
+    search::{Partial, Search},
     shown,
 };
 use crate::{
-    memory::{ElementId, ObjectId, Origin, object_of},
+    memory::{ElementId, ObjectId, Origin, TOP, object_of},
     mind::{Matches, Source},
     plan::PreferenceKind,
     program::{Action, Condition, Expression, Outline, Pattern, Preference, Rule, Term, Test},
@@ -36,6 +36,8 @@ pub(super) struct Explainer<'a> {
     /// The elements, and the missing ones, that the explanation in hand has gone into.
     seen: HashSet<ElementId>,
     missed: HashSet<(Option<Value>, &'a str)>,
+    /// The elements whose reasons are being worked out.
+    open: Vec<ElementId>,
     depth: usize,
     rules: usize,
 }
@@ -68,8 +70,8 @@ pub(super) fn additions<'r>(rule: &'r Rule, wanted: &str) -> impl Iterator<Item 
 
 impl<'a> Explainer<'a> {
     pub(super) fn new(view: View<'a>) -> Self {
-        let (matches, sensed, seen, missed) = Default::default();
-        Self { view, matches, sensed, seen, missed, depth: 0, rules: 0 }
+        let (matches, sensed, seen, missed, open) = Default::default();
+        Self { view, matches, sensed, seen, missed, open, depth: 0, rules: 0 }
     }
 
     /// What follows will stand by itself.
@@ -104,7 +106,13 @@ impl<'a> Explainer<'a> {
                 for record in memory.augmentations(object).into_iter().map(|element| &memory.elements[element]) {
                     let is_new = |inner: &ObjectId| record.origin == Origin::Input && !paths.contains_key(inner);
                     if let Some(inner) = object_of(record.value).filter(is_new) {
-                        paths.insert(inner, format!("{}{}.", paths[&object], self.view.symbol(record.attribute)));
+                        let (attribute, member) = (self.view.symbol(record.attribute), self.view.object(inner));
+                        let which = match member.get("name") {
+                            _ if memory.present(object, record.attribute).nth(1).is_none() => String::new(),
+                            Some(Symbol::Text(name)) => format!("[{name}]"),
+                            _ => format!("[{}]", member.identifier()),
+                        };
+                        paths.insert(inner, format!("{}{attribute}{which}.", paths[&object]));
                         queue.push_back(inner);
                     }
                 }
@@ -117,8 +125,7 @@ impl<'a> Explainer<'a> {
     /// A sensed object goes by its path.
     pub(super) fn value(&self, value: Value) -> String {
         let path = object_of(value).and_then(|object| self.path_to(object)).and_then(|path| path.strip_suffix('.'));
-        let symbol = self.view.symbol(value);
-        path.map_or_else(|| shown(symbol), |path| format!("{path} {symbol}"))
+        path.map_or_else(|| shown(self.view.symbol(value)), String::from)
     }
 
     /// An element in words. `is_generated` says whether the rule that it matters to is.
@@ -126,7 +133,7 @@ impl<'a> Explainer<'a> {
         let record = &self.view.mind.memory.elements[element];
         let attribute = self.view.symbol(record.attribute).to_string();
         match self.path_to(record.object).filter(|_| record.origin == Origin::Input) {
-            Some(path) if object_of(record.value).is_some() => format!("sensed {path}{attribute}"),
+            Some(_) if object_of(record.value).is_some() => format!("sensed {}", self.value(record.value)),
             Some(path) => format!("sensed {path}{attribute} = {}", self.value(record.value)),
             None if is_generated => format!("{} = {}", attribute.trim_start_matches('*'), self.value(record.value)),
             None => self.view.augmentation(element).to_string(),
@@ -152,7 +159,9 @@ impl<'a> Explainer<'a> {
     pub(super) fn fact(&mut self, element: ElementId, is_generated: bool) -> Vec<Reason> {
         let record = &self.view.mind.memory.elements[element];
         let maker = (record.origin == Origin::Rule && self.seen.insert(element)).then(|| self.maker(element)).flatten();
+        self.open.push(element);
         let because = maker.map_or_else(Vec::new, |maker| self.firing(maker));
+        self.open.pop();
         if is_generated && Outline::is_private(self.view.symbol(record.attribute)) {
             return because;
         }
@@ -181,16 +190,19 @@ impl<'a> Explainer<'a> {
             None if source.is_persistent && !is_match => "remembered".into(),
             None => return because,
         };
-        vec![Reason::new(text).at(&rule.position).because(because)]
+        // What a notation adds for all operators alike stands at the very start of the file.
+        let is_placed = !rule.generated || (rule.position.line, rule.position.column) != (1, 1);
+        vec![Reason { text, position: is_placed.then(|| rule.position.clone()), because }]
     }
 
     /// Leaves out the elements that only lead to others of them, and those that the architecture always provides.
     fn facts(&mut self, elements: &[ElementId], is_generated: bool) -> Vec<Reason> {
-        let (memory, mut reasons) = (&self.view.mind.memory, Vec::new());
+        let (mind, memory, mut reasons) = (self.view.mind, &self.view.mind.memory, Vec::new());
         for &element in elements {
             let record = &memory.elements[element];
             let leads_on = elements.iter().any(|&other| Some(memory.elements[other].object) == object_of(record.value));
-            let is_given = record.origin == Origin::Impasse && self.view.mind.memory.objects[record.object].level == 1;
+            let is_link = object_of(record.value).is_some_and(|it| [mind.input_link, mind.output_link].contains(&it));
+            let is_given = is_link || record.origin == Origin::Impasse && memory.objects[record.object].level == TOP;
             if !(is_given || leads_on && (record.origin != Origin::Rule || !is_generated)) {
                 self.fact(element, is_generated).into_iter().for_each(|reason| add(&mut reasons, reason));
             }
@@ -198,17 +210,18 @@ impl<'a> Explainer<'a> {
         reasons
     }
 
-    /// A phrase, with what is said of it.
-    fn quoted(&self, condition: &Condition, verdict: &str, because: Vec<Reason>) -> Option<Reason> {
-        let phrase = self.outline().phrase_at(condition.position())?;
-        let reason = Reason::new(format!("`{}` {verdict}", phrase.text)).at(&phrase.start);
+    /// Puts reasons behind the phrase that a condition comes from. A value that is there needs no mention.
+    fn quoted(&self, condition: &Condition, holds: bool, because: Vec<Reason>) -> Vec<Reason> {
+        let phrase = self.outline().phrase_at(condition.position());
+        let Some(phrase) = phrase.filter(|phrase| phrase.is_test || !holds) else { return because };
+        let verdict = [["has no value", ""], ["fails", "holds"]][usize::from(phrase.is_test)][usize::from(holds)];
+        let (quote, mut reasons) = (format!("`{}` ", phrase.text), Vec::new());
         // Several generated rules may stand behind one phrase.
-        let is_same = |deeper: &Reason| {
-            deeper.position == reason.position && deeper.text.starts_with(&format!("`{}` ", phrase.text))
-        };
-        let because: Vec<_> =
-            because.into_iter().flat_map(|it| if is_same(&it) { it.because } else { vec![it] }).collect();
-        Some(reason.because(because))
+        for deeper in because {
+            let is_same = deeper.position.as_ref() == Some(&phrase.start) && deeper.text.starts_with(&quote);
+            reasons.extend(if is_same { deeper.because } else { vec![deeper] });
+        }
+        vec![Reason::new(quote + verdict).at(&phrase.start).because(reasons)]
     }
 
     /// Why some conditions of a rule are met.
@@ -237,10 +250,8 @@ impl<'a> Explainer<'a> {
                 }
                 Condition::Present(_) => Vec::new(),
             };
-            match self.quoted(condition, "holds", because.clone()).filter(|_| rule.generated) {
-                Some(reason) => add(&mut reasons, reason),
-                None => because.into_iter().for_each(|reason| add(&mut reasons, reason)),
-            }
+            let because = if rule.generated { self.quoted(condition, true, because) } else { because };
+            because.into_iter().for_each(|reason| add(&mut reasons, reason));
         }
         reasons
     }
@@ -272,44 +283,68 @@ impl<'a> Explainer<'a> {
         if !rule.generated {
             return vec![Reason::new(format!("`{condition}` fails")).at(condition.position()).because(because)];
         }
-        self.quoted(condition, "fails", because.clone()).map_or(because, |reason| vec![reason])
+        self.quoted(condition, false, because)
     }
 
     /// What a pattern meets instead of what it wants, or why no rule has made that.
     fn missing(&mut self, rule: &'a Rule, pattern: &'a Pattern, partial: &Partial<'a>) -> Vec<Reason> {
-        let mut met = partial.met(self.view, pattern);
-        let is_news = met.iter().any(|element| !self.seen.contains(element));
-        met.truncate(MOST_MET);
         let (subject, attribute) = (partial.subject(pattern), attribute_of(pattern));
-        let mut reasons = Vec::new();
-        if is_news {
-            // What it is compared with matters as much as what it met.
-            let sets = |it: &Pattern, name| it.value.iter().any(|test| test.variable() == Some(name));
-            let others = compared(pattern).chain(pattern.value.iter().filter_map(Test::variable));
-            let others = others.filter_map(|name| partial.matched.iter().find(|(it, _)| sets(it, name)));
-            for element in met.iter().copied().chain(others.map(|&(_, element)| element)) {
-                let statement = Reason::new(self.statement(element, rule.generated));
-                let fact = self.fact(element, rule.generated);
-                let is_silent = fact.is_empty() && self.is_telling(attribute);
-                reasons.extend(fact.into_iter().chain(is_silent.then_some(statement)));
+        let is_private = rule.generated && attribute.is_some_and(|it| Outline::is_private(Symbol::Text(it)));
+        if is_private && pattern.value.iter().any(|test| test.variable().is_some_and(|it| partial.get(it).is_some())) {
+            // It looks up one row of a table, and the other rows are beside the point.
+            return Vec::new();
+        }
+        let met = partial.met(self.view, pattern);
+        // A fact may be `no` only for want of `yes`, and then it cannot be the reason for that.
+        if met.iter().any(|element| !self.open.contains(element)) {
+            let mut reasons = Vec::new();
+            for &element in met.iter().take(MOST_MET) {
+                let (because, value) = (self.fact(element, rule.generated), self.view.augmentation(element).value());
+                reasons.extend(match (is_private, self.is_telling(attribute)) {
+                    (false, _) => because,
+                    (_, true) => vec![Reason::new(self.statement(element, true)).because(because)],
+                    _ => vec![Reason::new(format!("it works out to {}", shown(value))).because(because)],
+                });
             }
+            reasons.extend(self.standards(rule, pattern, partial));
             return reasons;
         }
         let Some(attribute) = attribute else { return vec![Reason::new("nothing has such an attribute")] };
-        let path = subject.and_then(object_of).and_then(|object| self.path_to(object));
-        let unsensed = path.map(|path| Reason::new(format!("{path}{attribute} is not sensed")));
-        if self.missed.insert((subject, attribute)) {
-            reasons = self.makers(attribute, pattern, partial);
+        let is_new = self.missed.insert((subject, attribute));
+        let because = if is_new { self.makers(attribute, pattern, partial) } else { Vec::new() };
+        let text =
+            match (subject.map(|it| self.view.symbol(it)), subject.and_then(object_of).and_then(|it| self.path_to(it)))
+            {
+                _ if is_private || !met.is_empty() => return because,
+                (_, Some(path)) if because.is_empty() => format!("{path}{attribute} is not sensed"),
+                _ if rule.generated => format!("{attribute} has no value"),
+                (Some(Symbol::Identifier(name)), _) => format!("{name} has no ^{attribute}"),
+                (Some(constant), _) => format!("{} is not an object", constant.spelled()),
+                (None, _) => format!("no state has ^{attribute}"),
+            };
+        vec![Reason::new(text).because(because)]
+    }
+
+    /// What a pattern's value is compared with, where the author's words do not show it.
+    fn standards(&mut self, rule: &Rule, pattern: &Pattern, partial: &Partial) -> Vec<Reason> {
+        let phrase = self.outline().phrase_at(&pattern.position).filter(|_| rule.generated);
+        let is_hidden =
+            |number: f64| number > f64::MIN / 2.0 && phrase.is_some_and(|it| !it.text.contains(&rounded(number)));
+        let mut reasons = Vec::new();
+        for test in &pattern.value {
+            let (Test::Equal(term) | Test::Compare(_, term)) = test else { continue };
+            let sets = |(it, _): &&(&Pattern, _)| {
+                it.value.iter().any(|it| it.variable().is_some_and(|it| Some(it) == term.variable()))
+            };
+            match (term, partial.matched.iter().find(sets)) {
+                (_, Some(&(_, element))) => reasons.extend(self.fact(element, rule.generated)),
+                (Term::Constant(constant), _) if Symbol::from(constant).as_number().is_some_and(is_hidden) => {
+                    reasons.push(Reason::new(format!("it is compared with {}", shown(Symbol::from(constant)))));
+                }
+                _ => {}
+            }
         }
-        let text = match subject.map(|subject| self.view.symbol(subject)) {
-            _ if unsensed.is_some() => return unsensed.into_iter().chain(reasons).collect(),
-            _ if !met.is_empty() || rule.generated && Outline::is_private(Symbol::Text(attribute)) => return reasons,
-            _ if rule.generated => format!("{attribute} has no value"),
-            Some(Symbol::Identifier(name)) => format!("{name} has no ^{attribute}"),
-            Some(constant) => format!("{} is not an object", constant.spelled()),
-            None => format!("no state has ^{attribute}"),
-        };
-        vec![Reason::new(text).because(reasons)]
+        reasons
     }
 
     /// Why each rule that could make what a pattern wants has not.
@@ -334,14 +369,24 @@ impl<'a> Explainer<'a> {
             else {
                 continue;
             };
+            // It is for another object if it finds its own by a link that does not lead to this one.
+            let leads_here = |it: &Pattern| {
+                let mut elements =
+                    view.mind.memory.elements.all().filter(|(_, it)| it.is_present() && Some(it.value) == subject);
+                elements.any(|(_, link)| {
+                    it.attribute.iter().all(|test| Partial::default().passes(view, link.attribute, test))
+                })
+            };
+            let mut links = patterns().filter(|it| it.value.iter().any(|test| test.variable() == Some(identifier)));
+            if subject.is_some() && !links.all(leads_here) {
+                continue;
+            }
             let start =
                 Partial { bindings: subject.map(|it| (identifier, it)).into_iter().collect(), matched: Vec::new() };
-            // A notation has such a rule for each of its operators, and all but one fail at once, in silence.
-            if rule.generated && self.depth < DEEPEST {
-                self.depth += 1;
-                self.failing(rule, &rule.conditions, &start).into_iter().for_each(|it| add(&mut reasons, it));
-                self.depth -= 1;
-            } else if !rule.generated && self.depth < 2 && reasons.len() < MOST_MET {
+            if rule.generated {
+                let failure = self.deeper(|this| this.failing(rule, &rule.conditions, &start));
+                failure.into_iter().for_each(|reason| add(&mut reasons, reason));
+            } else if self.depth < 2 && reasons.len() < MOST_MET {
                 let failure = self.deeper(|this| this.failing(rule, &rule.conditions, &start));
                 let verdict = if failure.is_empty() { "matches, and may yet fire" } else { "does not match" };
                 let text = format!("rule `{}`, which would make it, {verdict}", rule.name);

@@ -91,7 +91,7 @@ fn fields(view: View, element: ElementId) -> [Value; 3] {
 }
 
 /// The variables that a pattern compares with.
-pub(super) fn compared(pattern: &Pattern) -> impl Iterator<Item = &str> {
+fn compared(pattern: &Pattern) -> impl Iterator<Item = &str> {
     let tests = pattern.fields().into_iter().flatten();
     tests.filter_map(|test| if let Test::Compare(_, term) = test { term.variable() } else { None })
 }

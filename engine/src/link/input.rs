@@ -161,8 +161,10 @@ impl<'reading> Senses<'_, 'reading> {
     /// Puts a call on the tape, if there is one and it wants the call. Returns its number there.
     #[inline(always)]
     fn note(&mut self, is_read: bool, stroke: Stroke, attribute: &str, key: u64, value: Option<Symbol<'_>>) -> u32 {
-        let tape = self.tape.as_mut().filter(|tape| is_read || tape.takes_all);
-        tape.map_or(0, |tape| tape.note(stroke, self.spot.taped, attribute, key, value))
+        match &mut self.tape {
+            Some(tape) if is_read || tape.takes_all => tape.note(stroke, self.spot.taped, attribute, key, value),
+            _ => 0,
+        }
     }
 
     #[inline]

@@ -10,8 +10,8 @@ use super::{LogError, MAGIC, VERSION};
 const HEADER: usize = 40;
 /// The most bytes in one frame, before or after compression.
 const LARGEST: usize = 1 << 29;
-/// The quickest of zstd's ordinary levels. Readings are already differences, so the slower ones gain little.
-const LEVEL: i32 = 1;
+/// One of zstd's fast levels. Readings are already differences, so the others gain too little for their time.
+const LEVEL: i32 = -1;
 /// How far back the compressor looks, as a power of two. A reader refuses more, and so is never asked for much memory.
 const WINDOW_LOG: u32 = 17;
 

@@ -199,6 +199,8 @@ type Substitution = Box<dyn Fn(&Member) -> Option<KnowledgeBase> + Send + Sync>;
 pub struct Replay<R> {
     log: Log<R>,
     players: BTreeMap<u64, Player>,
+    /// A tick that has been read and not yet replayed.
+    next: Option<Tick>,
     substitution: Option<Substitution>,
     checks_decisions: bool,
     /// What each agent that joins is given.
@@ -208,7 +210,7 @@ pub struct Replay<R> {
 impl<R: Read + Seek> Replay<R> {
     /// Replays a log that has just been opened or has just [sought](Log::seek).
     pub fn new(log: Log<R>) -> Self {
-        Self { log, players: BTreeMap::new(), substitution: None, checks_decisions: true, inspector: None }
+        Self { log, players: BTreeMap::new(), next: None, substitution: None, checks_decisions: true, inspector: None }
     }
 
     /// Gives other knowledge to each agent for which `choose` has some.
@@ -239,28 +241,33 @@ impl<R: Read + Seek> Replay<R> {
         self.players.values()
     }
 
-    /// The same, to change.
-    pub fn players_mut(&mut self) -> impl Iterator<Item = &mut Player> {
-        self.players.values_mut()
-    }
-
     /// Makes `tick` the next, by thinking from the snapshots before it. If the log ends sooner, it stops there.
     pub fn seek(&mut self, tick: u64) -> Result<(), ReplayError> {
         self.log.seek(tick)?;
-        self.players.clear();
+        (self.players, self.next) = Default::default();
         while self.log.position() + 1 < tick && self.next_tick()?.is_some() {}
+        Ok(())
+    }
+
+    /// Reads the next tick and seats the agents that join in it, without yet replaying it.
+    pub fn prepare(&mut self) -> Result<(), ReplayError> {
+        if self.next.is_none() {
+            self.players.retain(|&number, _| self.log.has_member(number));
+            let Some(mut tick) = self.log.next_tick()? else { return Ok(()) };
+            for (member, (knowledge, state)) in tick.joined.iter().zip(std::mem::take(&mut tick.states)) {
+                let player = self.seat(member, knowledge, &state)?;
+                self.players.insert(member.number, player);
+            }
+            self.next = Some(tick);
+        }
         Ok(())
     }
 
     /// Replays the next tick and returns what the log says of it, or `None` at the end. After an error, only a
     /// [seek](Self::seek) makes sense.
     pub fn next_tick(&mut self) -> Result<Option<Tick>, ReplayError> {
-        self.players.retain(|&number, _| self.log.has_member(number));
-        let Some(mut tick) = self.log.next_tick()? else { return Ok(None) };
-        for (member, (knowledge, state)) in tick.joined.iter().zip(std::mem::take(&mut tick.states)) {
-            let player = self.seat(member, knowledge, &state)?;
-            self.players.insert(member.number, player);
-        }
+        self.prepare()?;
+        let Some(tick) = self.next.take() else { return Ok(None) };
         for player in self.players.values_mut() {
             player.speech.0 =
                 player.inspector.as_mut().map(|inspector| inspector.begin(tick.number)).map(|()| "".into());

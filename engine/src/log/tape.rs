@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 
 use super::{
     Datum,
-    wire::{Cursor, Fault, Pen, Words},
+    wire::{Cursor, Fault, Pen, Sketch, Word, Words},
 };
 use crate::{link::Senses, symbol::Symbol};
 
@@ -49,10 +49,10 @@ struct Shape {
     stroke: Stroke,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Held {
     Nothing,
-    Word(usize),
+    Word(Word),
     Integer(i64),
     Float(u64),
 }
@@ -60,7 +60,7 @@ enum Held {
 #[derive(Clone, Copy)]
 struct Taped {
     shape: Shape,
-    attribute: usize,
+    attribute: Word,
     value: Held,
 }
 
@@ -80,11 +80,13 @@ pub(crate) struct Tape {
 
 impl Tape {
     /// Takes down one call, made on the object of number `owner`, and returns its own number. The input link's is 0.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn note(&mut self, stroke: Stroke, owner: u32, attribute: &str, key: u64, value: Option<Symbol>) -> u32 {
         let number = self.current.len() as u32 + 1;
         let shape = Shape { key, back: if owner == 0 { 0 } else { number - owner }, stroke };
-        let expected = self.last.get(self.next).filter(|it| it.shape == shape && self.is(it.attribute, attribute));
+        let sketch = Sketch::of(attribute);
+        let expected =
+            self.last.get(self.next).filter(|it| it.shape == shape && self.pen.is(it.attribute, sketch, attribute));
         match expected {
             Some(&entry) if self.holds(entry.value, value) => {
                 (self.next, self.copied) = (self.next + 1, self.copied + 1);
@@ -96,24 +98,21 @@ impl Tape {
     }
 
     #[inline(always)]
-    fn is(&self, word: usize, text: &str) -> bool {
-        *self.pen.words[word] == *text
-    }
-
-    #[inline(always)]
     fn holds(&self, held: Held, value: Option<Symbol>) -> bool {
         match (held, value) {
             (Held::Nothing, None) => true,
-            (Held::Word(word), Some(Symbol::Text(text))) => self.is(word, text),
+            (Held::Word(word), Some(Symbol::Text(text))) => self.pen.is(word, Sketch::of(text), text),
             (Held::Integer(held), Some(Symbol::Integer(integer))) => held == integer,
             (Held::Float(bits), Some(Symbol::Float(float))) => bits == float.to_bits(),
             _ => false,
         }
     }
 
+    #[inline(never)]
     fn edit(&mut self, shape: Shape, attribute: &str, value: Option<Symbol>, is_expected: bool) {
         let mut ahead = self.last[self.next..].iter().take(WINDOW);
-        let is_same = |it: &Taped| it.shape == shape && self.is(it.attribute, attribute);
+        let sketch = Sketch::of(attribute);
+        let is_same = |it: &Taped| it.shape == shape && self.pen.is(it.attribute, sketch, attribute);
         let Some(skipped) = (if is_expected { Some(0) } else { ahead.position(is_same) }) else {
             self.end_copy();
             self.pen.number((shape.stroke as u64) << 2 | edit::NEW);
@@ -167,7 +166,7 @@ impl Tape {
     /// What follows can be read without what came before.
     pub(super) fn forget(&mut self) {
         self.last.clear();
-        self.pen.words.clear();
+        self.pen.forget();
     }
 }
 

@@ -1,6 +1,6 @@
 //! Numbers, strings and symbols as bytes.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use foldhash::fast::FixedState;
 use indexmap::IndexSet;
@@ -33,11 +33,48 @@ pub(super) fn put_bytes(bytes: &mut Vec<u8>, content: &[u8]) {
     bytes.extend_from_slice(content);
 }
 
+/// A string's length and its two ends. That is all of a short one, so most are compared with no call and no pointer to
+/// follow, which is most of what recording costs.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Sketch([u64; 2]);
+
+impl Sketch {
+    const WHOLE: u64 = 15;
+
+    #[inline(always)]
+    pub(super) fn of(text: &str) -> Self {
+        let bytes = text.as_bytes();
+        let [first, last] = if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+            [u64::from_le_bytes(*first), u64::from_le_bytes(*last) >> 8]
+        } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+            [u32::from_le_bytes(*first), u32::from_le_bytes(*last)].map(u64::from)
+        } else {
+            [bytes.iter().fold(0, |all, &byte| all << 8 | u64::from(byte)), 0]
+        };
+        Self([first, last | (bytes.len().min(255) as u64) << 56])
+    }
+
+    /// Whether no other string has it.
+    #[inline(always)]
+    fn is_whole(self) -> bool {
+        self.0[1] >> 56 <= Self::WHOLE
+    }
+}
+
+/// A string that has been sent.
+#[derive(Clone, Copy)]
+pub(super) struct Word {
+    sketch: Sketch,
+    number: u32,
+}
+
 /// One agent's bytes, in which a string is spelled out once and numbered after that.
 #[derive(Default)]
 pub(super) struct Pen {
     pub(super) bytes: Vec<u8>,
-    pub(super) words: IndexSet<Box<str>, FixedState>,
+    words: IndexSet<Box<str>, FixedState>,
+    /// The numbers of the short ones.
+    sketches: HashMap<[u64; 2], u32, FixedState>,
 }
 
 impl Pen {
@@ -46,14 +83,32 @@ impl Pen {
         put_number(&mut self.bytes, number);
     }
 
-    /// Returns the string's number.
-    pub(super) fn text(&mut self, text: &str) -> usize {
+    /// `sketch` is that of `text`.
+    #[inline(always)]
+    pub(super) fn is(&self, word: Word, sketch: Sketch, text: &str) -> bool {
+        word.sketch == sketch && (sketch.is_whole() || *self.words[word.number as usize] == *text)
+    }
+
+    pub(super) fn text(&mut self, text: &str) -> Word {
+        let sketch = Sketch::of(text);
+        if let Some(&number) = self.sketches.get(&sketch.0) {
+            self.number(tag::KNOWN + u64::from(number));
+            return Word { sketch, number };
+        }
         let known = self.words.get_index_of(text);
         self.number(known.map_or(tag::NEW, |word| tag::KNOWN + word as u64));
-        known.unwrap_or_else(|| {
+        let number = known.unwrap_or_else(|| {
             put_bytes(&mut self.bytes, text.as_bytes());
             self.words.insert_full(text.into()).0
-        })
+        }) as u32;
+        self.sketches.extend(sketch.is_whole().then_some((sketch.0, number)));
+        Word { sketch, number }
+    }
+
+    /// From here on, each string is spelled out anew.
+    pub(super) fn forget(&mut self) {
+        self.words.clear();
+        self.sketches.clear();
     }
 
     pub(super) fn symbol(&mut self, symbol: Symbol<'_>) {

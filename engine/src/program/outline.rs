@@ -46,6 +46,8 @@ pub struct Phrase {
     pub start: Position,
     /// Just past its end.
     pub end: Position,
+    /// Whether it is true or false, rather than a value.
+    pub is_test: bool,
 }
 
 impl Declared {
@@ -57,8 +59,8 @@ impl Declared {
 
 impl Phrase {
     /// The words from `start` up to `end`.
-    pub fn new(text: String, start: Position, end: Position) -> Self {
-        Self { text, start, end }
+    pub fn new(text: String, start: Position, end: Position, is_test: bool) -> Self {
+        Self { text, start, end, is_test }
     }
 }
 
@@ -67,12 +69,12 @@ impl Outline {
         attribute.as_text().is_some_and(|text| text.starts_with(['*', ':']))
     }
 
-    /// The shortest phrase that covers a position.
+    /// The shortest test that covers a position or, if there is none, the shortest value.
     pub(crate) fn phrase_at(&self, at: &Position) -> Option<&Phrase> {
         let place = |position: &Position| (position.line, position.column);
         let covers = |phrase: &&Phrase| {
             (place(&phrase.start)..place(&phrase.end)).contains(&place(at)) && phrase.start.file == at.file
         };
-        self.phrases.iter().filter(covers).min_by_key(|phrase| phrase.text.len())
+        self.phrases.iter().filter(covers).min_by_key(|phrase| (!phrase.is_test, phrase.text.len()))
     }
 }

@@ -84,6 +84,11 @@ impl Scene {
         Self { shapes, first_player: 0 }
     }
 
+    /// How many players the first world has, if there are others.
+    pub fn players_of_first_world(&self) -> Option<usize> {
+        self.shapes.iter().find_map(|shape| if let Shape::World(first) = *shape { Some(first) } else { None })
+    }
+
     pub(crate) fn start_world(&mut self, first_player: usize) {
         self.first_player = first_player;
         self.shapes.extend((first_player > 0).then_some(Shape::World(first_player)));

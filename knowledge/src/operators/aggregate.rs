@@ -73,14 +73,14 @@ impl Compiler<'_> {
             Mode::Elaboration,
             scope,
             &members,
-            &format!("({table} ^*row <row>) (<row> ^item {item} ^key {key})"),
+            &format!("({table} ^*row <row>) (<row> ^*item {item} ^*key {key})"),
         );
         // Of equals, the one with the lowest name wins, so that the choice does not flicker.
         let better = if name == "most" { ">" } else { "<" };
         let wins = has_table.and(format!(
-            "({table} ^*row <row>) (<row> ^item <item> ^key <key>)
-            -{{({table} ^*row <rival>) (<rival> ^key {better} <key>)}}
-            -{{({table} ^*row <equal>) (<equal> ^key {better}= <key> ^item < <item>)}}"
+            "({table} ^*row <row>) (<row> ^*item <item> ^*key <key>)
+            -{{({table} ^*row <rival>) (<rival> ^*key {better} <key>)}}
+            -{{({table} ^*row <equal>) (<equal> ^*key {better}= <key> ^*item < <item>)}}"
         ));
         self.rule(name, Mode::Elaboration, scope, &wins, &format!("({table} ^*best <item>)"));
         out.extend(has_table);

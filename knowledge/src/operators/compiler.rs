@@ -114,7 +114,7 @@ pub(super) struct Compiler<'a> {
     report: &'a mut Report,
     pub(super) rules: Vec<Rule>,
     pub(super) outline: Outline,
-    quoted: HashSet<(At, usize)>,
+    quoted: HashSet<(At, usize, bool)>,
     /// By node: its own arguments and those above, and its needs.
     pub(super) arguments: Vec<Vec<(String, Typing)>>,
     pub(super) needs: Vec<Needs>,
@@ -203,10 +203,17 @@ impl<'a> Compiler<'a> {
     }
 
     /// Keeps the author's words for an expression, for explanations, and returns its place.
-    pub(super) fn quote(&mut self, expression: &Expression) -> At {
-        if let Some(words) = expression.phrase.as_ref().filter(|words| self.quoted.insert((words.at, words.len()))) {
+    pub(super) fn quote(&mut self, expression: &Expression, is_test: bool) -> At {
+        if let Some(words) =
+            expression.phrase.as_ref().filter(|words| self.quoted.insert((words.at, words.len(), is_test)))
+        {
             let [start, end] = [words.at, words.at.plus(words.len())].map(|at| self.files.position(at));
-            self.outline.phrases.push(Phrase::new(words.split_whitespace().collect::<Vec<_>>().join(" "), start, end));
+            self.outline.phrases.push(Phrase::new(
+                words.split_whitespace().collect::<Vec<_>>().join(" "),
+                start,
+                end,
+                is_test,
+            ));
         }
         expression.at
     }

@@ -33,7 +33,7 @@ pub(super) fn holds(mark: &str, order: Option<Ordering>) -> bool {
 impl Compiler<'_> {
     /// Adds conditions that match, perhaps in several ways, while the expression is true.
     pub(super) fn test(&mut self, expression: &Expression, scope: &Scope, out: &mut Conditions) -> Checked<()> {
-        let at = self.quote(expression);
+        let at = self.quote(expression, true);
         match &expression.form {
             Form::Binary("and", parts) => {
                 // A mistake on the left does not hide one on the right.

@@ -39,7 +39,7 @@ use crate::{
 const MAX_ELABORATIONS: u32 = 100_000;
 
 /// The compiler's own attributes that say why an operator can or cannot be selected.
-const TELLING: [&str; 5] = ["*blocked", "*resting", "*achieved", "*done", "*step"];
+const TELLING: [&str; 6] = ["*row", "*blocked", "*resting", "*achieved", "*done", "*step"];
 
 /// What an operator file says besides its rules.
 #[derive(Clone, Debug, Default)]

@@ -165,14 +165,18 @@ impl Parser {
 
     fn chain(&mut self, marks: &[&'static str], operand: fn(&mut Self) -> Checked<Expression>) -> Checked<Expression> {
         let mut left = operand(self)?;
-        while let Some(mark) = marks.iter().find(|mark| self.eat(mark)) {
+        while let (at, Some(&mark)) = (self.at(), marks.iter().find(|mark| self.eat(mark))) {
             left = Expression::binary(mark, left, operand(self)?);
+            // An explanation finds a phrase by a position that lies in none of its parts.
+            if mark == "or" {
+                left.at = at;
+            }
         }
         Ok(left)
     }
 
     pub(super) fn expression(&mut self) -> Checked<Expression> {
-        self.nested(|parser| parser.chain(&["or"], |parser| parser.chain(&["and"], Self::negation)))
+        self.nested(|parser| parser.quoted(|parser| parser.chain(&["or"], |it| it.chain(&["and"], Self::negation))))
     }
 
     /// Parses something, and keeps the words for it unless it has its own already, inside brackets.

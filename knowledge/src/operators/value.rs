@@ -84,7 +84,7 @@ fn fold(mark: &str, left: &Value, right: &Value) -> Option<Constant> {
 impl Compiler<'_> {
     /// Adds to `out` the conditions that the value needs. They do not match while any part of it is missing.
     pub(super) fn value(&mut self, expression: &Expression, scope: &Scope, out: &mut Conditions) -> Checked<Value> {
-        let at = self.quote(expression);
+        let at = self.quote(expression, false);
         match &expression.form {
             Form::Constant(constant) => {
                 Ok(Value { shape: Shape::Constant(constant.clone()), typing: Typing::literal(constant, at) })
@@ -176,7 +176,7 @@ impl Compiler<'_> {
     pub(super) fn store(&mut self, attribute: &str, terms: &str, scope: &Scope, conditions: &Conditions) {
         let actions = match self.members(scope) {
             members if members.is_empty() => format!("({} ^{attribute} {terms})", scope.holder),
-            members => format!("({} ^{attribute} <row>) (<row> {members} ^value {terms})", scope.holder),
+            members => format!("({} ^{attribute} <row>) (<row> {members} ^*value {terms})", scope.holder),
         };
         self.rule("value", Mode::Elaboration, scope, conditions, &actions);
     }
@@ -194,12 +194,12 @@ impl Compiler<'_> {
         }
         let row = self.variable();
         out.push(format!("({} ^{attribute} {row}) ({row} {})", scope.holder, self.members(scope)), at);
-        Value::place(&row, "value".into(), typing)
+        Value::place(&row, "*value".into(), typing)
     }
 
     fn members(&mut self, scope: &Scope) -> String {
         let bound = |(name, value): &(String, Value)| {
-            format!("^*{name} {} ", self.term(value, At::default(), &mut Conditions::default()))
+            format!("^*of*{name} {} ", self.term(value, At::default(), &mut Conditions::default()))
         };
         scope.locals.iter().map(bound).collect()
     }

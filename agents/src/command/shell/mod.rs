@@ -1,0 +1,86 @@
+//! `tercel shell`: the debugger, on a program, a scenario or a log.
+
+mod commands;
+mod editor;
+mod inspection;
+mod program;
+mod recorded;
+mod timeline;
+
+use std::{
+    fs::File,
+    io::{self, Write},
+    path::PathBuf,
+};
+
+use tercel::{
+    Loader,
+    log::{Log, LogError},
+    scenario::Scenario,
+};
+
+use crate::{
+    Failure,
+    logs::LogFile,
+    play::Casting,
+    terminal::{inert, load, say},
+};
+use {commands::Debugger, editor::Lines, program::Program, recorded::Recorded, timeline::Timeline};
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Knowledge to run with no game, a scenario, or a log
+    file: PathBuf,
+    /// In a scenario or a log, start with this agent [default: the first]
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// Seed the program or the scenario [default: the program's `srand`, or else 1]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+    #[command(flatten)]
+    casting: Casting,
+}
+
+fn open(options: &Options) -> Result<Box<dyn Timeline>, Failure> {
+    let Options { file: path, agent, seed, casting } = options;
+    let (file, agent) = (LogFile { path: path.clone() }, agent.as_deref());
+    let misplaced =
+        |flags: &str, kind: &str| Failure::input(format_args!("{} is {kind}, which takes no {flags}", path.display()));
+    let opened = path.is_file().then(|| File::open(path).map_err(LogError::from).and_then(Log::new));
+    if !matches!(opened, None | Some(Err(LogError::NotALog | LogError::Io(_)))) && path.metadata()?.len() > 0 {
+        if seed.is_some() || !casting.is_empty() {
+            return Err(misplaced("--seed, --with, --count or --ticks", "a log"));
+        }
+        return Ok(Box::new(Recorded::new(file.open()?, file, agent)?));
+    } else if Scenario::is_one(path) {
+        let temporary =
+            tempfile::tempfile().map_err(|error| Failure::input(format_args!("no temporary file: {error}")))?;
+        casting.rehearse(&Scenario::load(path)?, seed.unwrap_or(1), temporary.try_clone()?)?;
+        return Ok(Box::new(Recorded::new(Log::new(temporary).map_err(|error| file.fault(error))?, file, agent)?));
+    }
+    let loaded = load(&Loader::new(), path)?;
+    if agent.is_some() || !casting.is_empty() {
+        return Err(misplaced("--agent, --with, --count or --ticks", "knowledge"));
+    }
+    Ok(Box::new(Program::new(&loaded.knowledge, seed.or(loaded.seed).unwrap_or(1))))
+}
+
+pub(crate) fn shell(options: &Options) -> Result<(), Failure> {
+    let mut debugger = Debugger::new(open(options)?);
+    let (mut lines, mut out) = (Lines::new()?, io::stdout());
+    writeln!(out, "{} Type `help` for the commands.", inert(&debugger.introduction()))?;
+    let mut has_failed = false;
+    while let Some(line) = lines.next(&debugger)? {
+        match debugger.obey(&line, &mut out) {
+            Ok(true) => {}
+            Ok(false) => break,
+            Err(Failure::Input(text)) => {
+                has_failed = true;
+                say(text);
+            }
+            Err(other) => return Err(other),
+        }
+    }
+    // A person has seen the errors and gone on, but a script may not have.
+    if has_failed && !lines.is_interactive() { Err(Failure::input("some commands failed")) } else { Ok(()) }
+}

@@ -1,0 +1,121 @@
+//! `tercel view`: a log as one HTML page that needs nothing else.
+
+mod story;
+
+use std::{fs::File, io::Write, path::PathBuf};
+
+use tercel::{
+    explain::Inspector,
+    log::{Log, Replay},
+};
+
+use crate::{
+    Failure,
+    logs::{LogFile, unknown},
+    terminal::{Progress, counted, inert, say},
+};
+use story::Story;
+
+/// A page holds this many agents and agent-ticks, unless it is told which. More would be slow to open.
+const USUAL_AGENTS: usize = 16;
+const USUAL_AGENT_TICKS: u64 = 40_000;
+
+/// Each after those that it imports.
+const MODULES: [&str; 6] = [
+    include_str!("story.js"),
+    include_str!("dom.js"),
+    include_str!("world.js"),
+    include_str!("timeline.js"),
+    include_str!("panels.js"),
+    include_str!("main.js"),
+];
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    #[command(flatten)]
+    log: LogFile,
+    /// The page to write [default: the log's name, ending in .html]
+    #[arg(short, long, value_name = "PAGE")]
+    output: Option<PathBuf>,
+    /// Show this agent's mind; repeat it for more [default: the first 16]
+    #[arg(long, value_name = "NAME")]
+    agent: Vec<String>,
+    /// The first tick
+    #[arg(long, value_name = "T", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..))]
+    from: u64,
+    /// The last tick [default: as many as make 40,000 agent-ticks]
+    #[arg(long, value_name = "T")]
+    to: Option<u64>,
+}
+
+/// The agents to show: those asked for, or else the first that are there.
+fn cast(options: &Options, log: &mut Log<File>) -> Result<Vec<String>, Failure> {
+    log.only(|_| false);
+    log.seek(options.from).map_err(|error| options.log.fault(error))?;
+    while log.position() < options.from {
+        log.next_tick()
+            .map_err(|error| options.log.fault(error))?
+            .ok_or_else(|| options.log.too_short(log, options.from))?;
+    }
+    let mut names = options.agent.clone();
+    if names.is_empty() && log.members().count() > USUAL_AGENTS {
+        // The page draws one world, so the agents of other matches would be nowhere to be seen.
+        let scene = log.section("scene").and_then(|section| section.read::<tercel::Scene>()).unwrap_or_default();
+        let count = scene.players_of_first_world().unwrap_or(USUAL_AGENTS).min(USUAL_AGENTS);
+        names.extend(log.members().take(count).map(|member| member.name.clone()));
+        say(format_args!("note: the page has {count} of {} agents; --agent chooses others", log.members().count()));
+    }
+    Ok(names)
+}
+
+pub(crate) fn view(options: &Options) -> Result<(), Failure> {
+    let (file, mut log) = (&options.log, options.log.open()?);
+    if options.to.is_some_and(|to| to < options.from) {
+        return Err(Failure::input("--to is before --from"));
+    }
+    let names = cast(options, &mut log)?;
+    log.only(move |member| names.is_empty() || names.contains(&member.name));
+    let (mut story, mut replay) = (Story::new(log.about(), options.from), Replay::new(log));
+    replay.seek(options.from).map_err(|error| file.fault(error))?;
+    replay.inspect(Some(Inspector::default().with_endings().with_moment(None)));
+    let (mut progress, mut agent_ticks) = (Progress::new(None, "ticks", true), 0);
+    while let Some(tick) = replay.next_tick().map_err(|error| file.fault(error))? {
+        if options.to.map_or(agent_ticks >= USUAL_AGENT_TICKS, |to| tick.number > to) {
+            if options.to.is_none() {
+                progress.say(format_args!(
+                    "note: the page ends at tick {}; --from and --to choose others",
+                    tick.number - 1
+                ));
+            }
+            break;
+        }
+        story.add(&tick, &mut replay);
+        agent_ticks += replay.players().count().max(1) as u64;
+        progress.reach(tick.number);
+    }
+    drop(progress);
+    let log = replay.log();
+    if let Some(name) = options.agent.iter().find(|name| !story.has_agent(name)) {
+        return Err(unknown(name, "an agent in those ticks", log.members().map(|member| &*member.name)));
+    }
+    file.note_cut(log);
+    story.is_cut_off = log.completeness() == Some(tercel::log::Completeness::CutOff);
+
+    let path = options.output.clone().unwrap_or_else(|| file.path.with_extension("html"));
+    let mut out = LogFile::output(&path)?;
+    let written = out.write_all(page(&story).as_bytes()).and_then(|()| out.flush());
+    written.map_err(|error| Failure::input(format_args!("cannot write {}: {error}", path.display())))?;
+    let (agents, ticks) = story.size();
+    let size = format!("{} of {}", counted(ticks, "tick"), counted(agents, "agent"));
+    Ok(writeln!(std::io::stdout(), "{}", inert(&format!("{}: {size}", path.display())))?)
+}
+
+/// The log's text reaches the page only as JSON in which no tag can start or end.
+fn page(story: &Story) -> String {
+    let data = serde_json::to_string(story).expect("a story is plain data").replace('<', "\\u003c");
+    let lines = MODULES.into_iter().flat_map(str::lines).filter(|line| !line.starts_with("import "));
+    let script: Vec<_> = lines.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect();
+    let page = include_str!("page.html").replace("/* style */", include_str!("page.css"));
+    let page = page.replace("/* script */", &script.join("\n"));
+    page.replacen("/* story */", &data, 1)
+}

@@ -1,0 +1,208 @@
+//! What the page is told: every tick of some agents' minds, with all that repeats stored once.
+//!
+//! `story.js` has the same types. Texts, reasons, choices and worlds are named by their places in tables.
+
+use std::{collections::HashMap, fs::File, hash::Hash};
+
+use indexmap::{IndexMap, IndexSet};
+use serde::Serialize;
+use serde_json::{Value, json};
+use tercel::{
+    Agent, Scene,
+    explain::{Candidate, Choice, Fate, Reason},
+    log::{About, Log, Player, Replay, Tick},
+};
+
+use crate::{account::deeds, logs::title, visit::commands};
+
+type Index = usize;
+
+#[derive(Serialize)]
+#[serde(transparent)]
+struct Table<T: Hash + Eq>(IndexSet<T>);
+
+impl<T: Hash + Eq> Default for Table<T> {
+    fn default() -> Self {
+        Self(IndexSet::new())
+    }
+}
+
+impl<T: Hash + Eq> Table<T> {
+    fn place(&mut self, item: impl Into<T>) -> Index {
+        self.0.insert_full(item.into()).0
+    }
+}
+
+#[derive(Default, Serialize)]
+struct Tables {
+    texts: Table<String>,
+    /// Lists of places, in whichever table their use implies.
+    lists: Table<Vec<Index>>,
+}
+
+#[derive(Serialize)]
+struct Mind {
+    name: String,
+    knowledge: String,
+    /// The paths that its knowledge declares.
+    declared: IndexSet<String>,
+    /// Its first tick, and for each from there on a list: lanes, choices, decisions, endings, commands, speech.
+    first: u64,
+    frames: Vec<Index>,
+    /// Each element's identifier, attribute and value, and its first and last tick.
+    memory: Vec<[u64; 5]>,
+    /// By timetag, the places in `memory` of the elements that are there now.
+    #[serde(skip)]
+    present: HashMap<u64, usize>,
+}
+
+#[derive(Default, Serialize)]
+pub(super) struct Story {
+    title: String,
+    first: u64,
+    #[serde(rename = "isCutOff")]
+    pub(super) is_cut_off: bool,
+    /// The game's players, by number.
+    players: Vec<String>,
+    /// For each section that the page shows, its value at each tick in which it changed.
+    sections: IndexMap<&'static str, Vec<(u64, Value)>>,
+    ticks: u64,
+    #[serde(with = "indexmap::map::serde_seq")]
+    minds: IndexMap<(String, u64), Mind>,
+    #[serde(flatten)]
+    tables: Tables,
+}
+
+impl Story {
+    pub(super) fn new(about: &About, first: u64) -> Self {
+        Self { title: title(about), first, ..Self::default() }
+    }
+
+    pub(super) fn has_agent(&self, name: &str) -> bool {
+        self.minds.values().any(|mind| mind.name == name)
+    }
+
+    /// Its agents and its ticks.
+    pub(super) fn size(&self) -> (u64, u64) {
+        (self.minds.len() as u64, self.ticks)
+    }
+
+    pub(super) fn add(&mut self, tick: &Tick, replay: &mut Replay<File>) {
+        for player in replay.players() {
+            let (name, knowledge) = (player.member().name.clone(), player.member().knowledge.clone());
+            let is_back = |((own, _), mind): &(&(String, u64), &Mind)| {
+                *own == name && mind.first + mind.frames.len() as u64 == tick.number
+            };
+            let key = self.minds.iter().rfind(is_back).map_or((name.clone(), tick.number), |(key, _)| key.clone());
+            let (declared, frames, memory, present) = Default::default();
+            let mind = Mind { name, knowledge, declared, first: tick.number, frames, memory, present };
+            self.minds.entry(key).or_insert(mind).add(tick, player, &mut self.tables);
+        }
+        self.add_sections(tick, replay.log());
+        self.ticks += 1;
+    }
+
+    fn add_sections(&mut self, tick: &Tick, log: &Log<File>) {
+        if self.ticks == 0 {
+            self.players = log.section("players").and_then(|section| section.read()).unwrap_or_default();
+        }
+        let number = |name: &str| self.players.iter().position(|player| player == name);
+        let host = self.minds.values().find_map(|mind| number(&mind.name)).unwrap_or(0);
+        for name in ["map", "scene", "scores", "events"] {
+            let is_due = self.ticks == 0 || tick.changed.iter().any(|changed| **changed == *name);
+            let Some(section) = log.section(name).filter(|_| is_due) else { continue };
+            let value = match name {
+                "scores" => section.read::<Vec<i64>>().map(|scores| {
+                    self.minds.values().map(|mind| json!(number(&mind.name).and_then(|it| scores.get(it)))).collect()
+                }),
+                "events" => section.read::<Vec<HashMap<String, String>>>().map(|mut events| {
+                    events.retain(|it| {
+                        it.contains_key("event") && it.get("agent").is_some_and(|name| self.has_agent(name))
+                    });
+                    events.iter().map(|it| json!([it["agent"], it["event"]])).collect()
+                }),
+                _ => section.read::<Scene>().map(|scene| json!(scene.world_of(host))),
+            };
+            self.sections.entry(name).or_default().extend(value.map(|value| (tick.number, value)));
+        }
+    }
+}
+
+impl Mind {
+    fn add(&mut self, tick: &Tick, player: &Player, tables: &mut Tables) {
+        let Some(inspector) = &player.inspector else { return };
+        let agent = inspector.moment().unwrap_or(player.agent());
+        let declared = &agent.knowledge().program().outline.operators;
+        if declared.iter().any(|it| !self.declared.contains(&it.path)) {
+            self.declared.extend(declared.iter().map(|it| it.path.clone()));
+        }
+        let lanes = agent.lanes().into_iter().map(|lane| {
+            let parts = [tables.texts(lane.channels()), tables.texts(lane.names().map(|name| name.to_string()))];
+            tables.lists.place(parts)
+        });
+        let decisions = inspector.marks().iter().map(|mark| format!("{}: {}", mark.decision, deeds(&mark.steps)));
+        let frame = [
+            lanes.collect::<Vec<_>>(),
+            agent.choices().iter().map(|choice| tables.choice(choice)).collect(),
+            decisions.chain(player.agent().end().map(ToString::to_string)).map(|it| tables.texts.place(it)).collect(),
+            inspector.endings().iter().map(|ending| tables.reason(&ending.reason)).collect(),
+            commands(tick, &self.name).into_iter().map(|command| tables.texts.place(command)).collect(),
+            player.speech().trim().lines().map(|line| tables.texts.place(line)).collect(),
+        ];
+        let frame = frame.map(|list| tables.lists.place(list));
+        self.frames.push(tables.lists.place(frame));
+        self.remember(agent, tick.number, tables);
+    }
+
+    fn remember(&mut self, agent: &Agent, tick: u64, tables: &mut Tables) {
+        let before = std::mem::take(&mut self.present);
+        for element in agent.memory() {
+            let place = before.get(&element.timetag()).copied().unwrap_or_else(|| {
+                let value = element.value().spelled() + if element.is_acceptable() { " +" } else { "" };
+                let texts = [element.identifier().to_string(), element.attribute().to_string(), value];
+                let [identifier, attribute, value] = texts.map(|text| tables.texts.place(text) as u64);
+                self.memory.push([identifier, attribute, value, tick, tick]);
+                self.memory.len() - 1
+            });
+            self.memory[place][4] = tick;
+            self.present.insert(element.timetag(), place);
+        }
+    }
+}
+
+impl Tables {
+    fn texts<T: Into<String>>(&mut self, texts: impl IntoIterator<Item = T>) -> Index {
+        let places: Vec<_> = texts.into_iter().map(|text| self.texts.place(text)).collect();
+        self.lists.place(places)
+    }
+
+    /// Its text, its position, and then the reasons behind it.
+    fn reason(&mut self, reason: &Reason) -> Index {
+        let position = reason.position.as_ref().map(ToString::to_string).unwrap_or_default();
+        let mut parts = vec![self.texts.place(&reason.text), self.texts.place(position)];
+        parts.extend(reason.because.iter().map(|deeper| self.reason(deeper)));
+        self.lists.place(parts)
+    }
+
+    /// Its heading, and then its candidates.
+    fn choice(&mut self, choice: &Choice) -> Index {
+        let mut parts = vec![self.texts.place(choice.heading())];
+        parts.extend(choice.candidates.iter().map(|candidate| self.candidate(candidate)));
+        self.lists.place(parts)
+    }
+
+    /// Its path, label, standing, fate, rank and weight, and then its reasons.
+    fn candidate(&mut self, candidate: &Candidate) -> Index {
+        let standing = match candidate.fate {
+            Fate::Selected => "selected",
+            Fate::Rejected | Fate::Prohibited | Fate::Weightless => "unfit",
+            _ => "beaten",
+        };
+        let [rank, weight] =
+            [candidate.rank, candidate.weight].map(|it| it.map(|it| it.to_string()).unwrap_or_default());
+        let texts = [&*candidate.path, &candidate.label, standing, &candidate.fate.to_string(), &rank, &weight];
+        let mut parts = texts.map(|text| self.texts.place(text)).to_vec();
+        parts.extend(candidate.reasons.iter().map(|reason| self.reason(reason)));
+        self.lists.place(parts)
+    }
+}

@@ -1,0 +1,102 @@
+//! Going to one agent at one moment of a log.
+
+use std::fs::File;
+
+use tercel::{
+    Agent, Status,
+    explain::{Ending, Inspector, fits},
+    log::{Call, Order, Replay, Tick},
+};
+
+use crate::{
+    Failure,
+    account::Account,
+    logs::{LogFile, unknown},
+};
+
+/// How many ticks before the one asked for are watched at least, to see what has ended and when things began.
+const HINDSIGHT: u64 = 100;
+
+/// One agent at one moment of a log.
+pub(crate) struct Visit {
+    pub(crate) knowledge: String,
+    /// At the moment asked for, and at the end of the tick.
+    pub(crate) agent: Agent,
+    pub(crate) afterwards: Agent,
+    pub(crate) inspector: Inspector,
+    commands: Vec<String>,
+    speech: String,
+}
+
+/// The commands of a tick, with any answer but the usual.
+pub(crate) fn commands(tick: &Tick, agent: &str) -> Vec<String> {
+    let calls = tick.turns.iter().filter(|turn| turn.agent.name == agent).flat_map(|turn| &turn.calls);
+    let orders = calls.flat_map(|call| if let Call::Commands(orders) = call { &orders[..] } else { &[] });
+    let words = |order: &Order| match order.status {
+        Status::Complete => order.to_string(),
+        status => format!("{order}: {}", status.name()),
+    };
+    orders.map(words).collect()
+}
+
+/// Leaves out all other agents, from the next seek on.
+pub(crate) fn focus(replay: &mut Replay<File>, agent: &str) {
+    let name = agent.to_owned();
+    replay.log().only(move |member| member.name == name);
+}
+
+impl Visit {
+    pub(crate) fn new(
+        (file, replay): (&LogFile, &mut Replay<File>),
+        agent: &str,
+        tick: u64,
+        decision: Option<u64>,
+    ) -> Result<Self, Failure> {
+        focus(replay, agent);
+        replay.inspect(Some(Inspector::default().with_endings().with_moment(decision)));
+        replay.seek(tick.saturating_sub(HINDSIGHT)).map_err(|error| file.fault(error))?;
+        let recorded = loop {
+            match replay.next_tick().map_err(|error| file.fault(error))? {
+                Some(recorded) if recorded.number == tick => break recorded,
+                Some(_) => {}
+                None => return Err(file.too_short(replay.log(), tick)),
+            }
+        };
+        let Some(player) = replay.players().last() else {
+            let members = replay.log().members().map(|member| &*member.name);
+            return Err(unknown(agent, &format!("an agent at tick {tick}"), members));
+        };
+        let inspector = player.inspector.clone().unwrap_or_default();
+        if let Some(decision) = decision.filter(|_| inspector.moment().is_none()) {
+            let made = match inspector.marks() {
+                [] => "none".into(),
+                [only] => format!("only {}", only.decision),
+                [first, .., last] => format!("{} to {}", first.decision, last.decision),
+            };
+            return Err(Failure::input(format_args!(
+                "{agent} made no decision {decision} in tick {tick}; it made {made}"
+            )));
+        }
+        Ok(Self {
+            knowledge: player.member().knowledge.clone(),
+            agent: inspector.moment().unwrap_or(player.agent()).clone(),
+            afterwards: player.agent().clone(),
+            inspector,
+            commands: commands(&recorded, agent),
+            speech: player.speech().into(),
+        })
+    }
+
+    pub(crate) fn account(&self) -> Account {
+        let mut account = Account::new(&self.agent, &self.inspector, "tick");
+        (account.commands, account.speech) = (self.commands.clone(), self.speech.clone());
+        account
+    }
+
+    /// The decision of this tick that selected an operator which was gone again by its last.
+    pub(crate) fn fleeting(&self, operator: &str) -> Option<u64> {
+        let mark = self.inspector.marks().iter().rfind(|mark| mark.paths.iter().any(|path| fits(path, operator)))?;
+        let has_ended = |it: &Ending| fits(&it.path, operator) && it.decision >= mark.decision;
+        self.inspector.endings().iter().any(has_ended).then_some(mark.decision)
+    }
+}
