@@ -1,45 +1,16 @@
 //! The `tercel` command, as scripts see it.
 #![cfg(feature = "command")]
 
+mod common;
+
 use std::{
     fs,
     io::{BufRead, BufReader, Read},
-    process::{Command, Stdio},
+    process::Command,
 };
 
-use serde_json::{Value, json};
-use tempfile::TempDir;
-
-const COUNTER: &str = "sp {start :o-support (state <s> ^superstate nil) --> (<s> ^n 0)}
-sp {propose (state <s> ^n <n>) --> (<s> ^operator.name count)}
-sp {apply (state <s> ^operator.name count ^n <n>) --> (<s> ^n <n> - (+ <n> 1)) (write <n>)}";
-
-/// A folder with one file in it.
-fn folder(name: &str, text: &str) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join(name), text).unwrap();
-    folder
-}
-
-fn command(folder: &TempDir, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_tercel"));
-    command.current_dir(folder).args(arguments.split(' ')).stdout(Stdio::piped()).stderr(Stdio::piped());
-    command
-}
-
-/// The exit status, standard output and standard error.
-fn tercel(folder: &TempDir, arguments: &str) -> (i32, String, String) {
-    let output = command(folder, arguments).output().unwrap();
-    (
-        output.status.code().unwrap(),
-        String::from_utf8(output.stdout).unwrap(),
-        String::from_utf8(output.stderr).unwrap(),
-    )
-}
-
-fn parsed(folder: &TempDir, arguments: &str) -> Value {
-    serde_json::from_str(&tercel(folder, arguments).1).unwrap()
-}
+use common::{COUNTER, command, folder, parsed, tercel};
+use serde_json::json;
 
 #[test]
 fn run_prints_soars_trace() {

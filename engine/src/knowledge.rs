@@ -9,7 +9,7 @@ use std::{
 use crate::{
     compile::{CompileError, Compiled, compile},
     functions::HostFunctions,
-    program::{Identities, Program},
+    program::{Concordance, Identities, Program},
 };
 
 /// Compiled rules. It never changes, so any number of agents on any threads can share it; a clone is another handle.
@@ -22,11 +22,17 @@ pub(crate) struct Knowledge {
     compiled: Compiled,
     /// Only snapshots need them.
     identities: OnceLock<Identities>,
+    /// Only explanations need it.
+    concordance: OnceLock<Concordance>,
 }
 
 impl Knowledge {
     pub(crate) fn identities(&self) -> &Identities {
         self.identities.get_or_init(|| Identities::of(&self.program))
+    }
+
+    pub(crate) fn concordance(&self) -> &Concordance {
+        self.concordance.get_or_init(|| Concordance::of(&self.program))
     }
 
     /// An instantiation may outlive its rule, through a reload.
@@ -52,7 +58,13 @@ impl KnowledgeBase {
     /// Compiles a program that may also call the host's functions.
     pub fn with_functions(program: Program, functions: HostFunctions) -> Result<Self, CompileError> {
         let compiled = compile(&program, &functions)?;
-        Ok(Self(Arc::new(Knowledge { program, functions, compiled, identities: OnceLock::new() })))
+        Ok(Self(Arc::new(Knowledge {
+            program,
+            functions,
+            compiled,
+            identities: OnceLock::new(),
+            concordance: OnceLock::new(),
+        })))
     }
 
     /// What it was compiled from.

@@ -11,6 +11,11 @@ pub fn knowledge(text: &str) -> KnowledgeBase {
     Loader::new().text("test.soar", text).unwrap_or_else(|error| panic!("{error}")).knowledge
 }
 
+/// All of an agent's working memory, with timetags.
+pub fn memory(agent: &Agent) -> Vec<String> {
+    agent.memory().iter().map(|element| format!("{}: {element}", element.timetag())).collect()
+}
+
 /// Settings under which a property is tried on the same cases every time.
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }

@@ -4,15 +4,11 @@ use proptest::prelude::*;
 use tercel::{
     Agent, Budget, KnowledgeBase, Loader, Population, PopulationSnapshot, RestoreError, Snapshot, Status, Stop, Until,
 };
-use tercel_tests::{Transcript, generator::Generated, knowledge, seeded};
+use tercel_tests::{Transcript, generator::Generated, knowledge, memory, seeded};
 
 fn through_json(agent: &Agent) -> Agent {
     let text = serde_json::to_string(&agent.snapshot()).unwrap();
     Agent::restore(agent.knowledge(), &serde_json::from_str(&text).unwrap()).unwrap()
-}
-
-fn memory(agent: &Agent) -> Vec<String> {
-    agent.memory().iter().map(|element| format!("{}: {element}", element.timetag())).collect()
 }
 
 /// Runs one agent straight through, and another that is saved and restored after every call.
@@ -163,4 +159,14 @@ fn a_population_keeps_its_order_its_names_and_its_data() {
         [Some(0), None, Some(2), Some(3), Some(4)]
     );
     assert_eq!(Population::restore(&bases[..1], saved()).err(), Some(RestoreError::OtherKnowledge));
+}
+
+/// What users have stored must go on opening.
+#[test]
+fn a_snapshot_of_version_1_restores() {
+    let mut agent = Agent::new(&knowledge(COUNTER), 1);
+    agent.run(8, &mut ());
+    let stored = serde_json::from_str(include_str!("../stored/agent-1.json")).unwrap();
+    let mut restored = Agent::restore(agent.knowledge(), &stored).unwrap();
+    assert_eq!((restored.run(5, &mut ()), memory(&restored)), (agent.run(5, &mut ()), memory(&agent)));
 }

@@ -131,7 +131,7 @@ pub(crate) fn of_operator(
     for Ending { since, tick, reason, .. } in inspector.last_endings(name) {
         let since = since.map(|since| format!(", having been selected in {unit} {since}")).unwrap_or_default();
         let mut reason = reason.clone();
-        reason.text += &format!(" last in {unit} {tick}{since}");
+        reason.text += &format!(" in {unit} {tick}{since}");
         reasons.push(reason);
     }
     if reasons.is_empty() {

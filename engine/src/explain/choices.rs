@@ -78,7 +78,8 @@ impl Explainer<'_> {
         self.start_afresh();
         let mut reasons = Vec::new();
         if only.is_none_or(|only| only == operator) {
-            reasons = self.marks(operator, self.outline().readiness.as_slice());
+            let marks = self.marks(operator, self.outline().readiness.as_slice());
+            reasons.extend(marks.into_iter().flat_map(|mark| self.fact(mark, true)));
             reasons.extend(self.support(proposal));
         }
         let path = format!("{under}{}{}", if under.is_empty() { "" } else { "/" }, self.name(operator));
@@ -95,12 +96,16 @@ impl Explainer<'_> {
         }
     }
 
-    /// Why an operator has any of these attributes.
-    pub(super) fn marks(&mut self, operator: Value, attributes: &[String]) -> Vec<Reason> {
-        let view = self.view;
-        let elements = object_of(operator).into_iter().flat_map(|object| view.object(object).augmentations());
-        let marks = elements.filter(|it| attributes.iter().any(|attribute| it.attribute() == Symbol::Text(attribute)));
-        marks.flat_map(|mark| self.fact(mark.element(), true)).collect()
+    /// An operator's elements that have any of these attributes, newest first.
+    pub(super) fn marks(&self, operator: Value, attributes: &[String]) -> Vec<ElementId> {
+        let memory = &self.view.mind.memory;
+        let mut marks =
+            object_of(operator).filter(|_| !attributes.is_empty()).map_or_else(Vec::new, |it| memory.augmentations(it));
+        marks.retain(|&it| {
+            attributes.iter().any(|name| self.view.symbol(memory.elements[it].attribute) == Symbol::Text(name))
+        });
+        marks.reverse();
+        marks
     }
 
     /// Each preference for an element, and why it is there.

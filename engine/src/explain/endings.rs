@@ -44,6 +44,8 @@ struct Running {
     grounds: Vec<Ground>,
     /// What its notation has said of it since, such as that it is done.
     omens: Vec<Reason>,
+    /// The timetag of the newest element that says so.
+    marked: Option<u64>,
 }
 
 #[derive(Clone)]
@@ -82,9 +84,12 @@ impl Follower {
                 Some(known) => self.running.remove(known),
                 None => explainer.follow(lane.to_string(), selection, since),
             };
-            if running.omens.is_empty() {
+            let marks = explainer.marks(record.value, &explainer.outline().telling);
+            if marks.first().map(|&mark| memory.elements[mark].timetag) != running.marked {
                 explainer.start_afresh();
-                running.omens = explainer.marks(record.value, &explainer.outline().telling);
+                running.marked = marks.first().map(|&mark| memory.elements[mark].timetag);
+                let omens: Vec<_> = marks.into_iter().flat_map(|mark| explainer.fact(mark, true)).collect();
+                running.omens = if omens.is_empty() { running.omens } else { omens };
             }
             now.push(running);
         });
@@ -137,6 +142,7 @@ impl Explainer<'_> {
             rule: rule.map(|rule| rule.name.clone()),
             grounds: maker.map_or_else(Vec::new, |maker| self.grounds(maker).0).into_iter().map(ground).collect(),
             omens: Vec::new(),
+            marked: None,
         }
     }
 

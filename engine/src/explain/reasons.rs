@@ -16,7 +16,7 @@ use crate::{
     memory::{ElementId, ObjectId, Origin, TOP, object_of},
     mind::{Matches, Source},
     plan::PreferenceKind,
-    program::{Action, Condition, Expression, Outline, Pattern, Preference, Rule, Term, Test},
+    program::{Action, Condition, Expression, Outline, Pattern, Phrase, Position, Preference, Rule, Term, Test},
     symbol::Symbol,
     value::Value,
     view::View,
@@ -68,6 +68,21 @@ pub(super) fn additions<'r>(rule: &'r Rule, wanted: &str) -> impl Iterator<Item 
     })
 }
 
+/// A condition, with the variables that stand for the dots of a path named as Soar names them.
+fn written(condition: &Condition) -> String {
+    condition.to_string().replace("*-*", "*")
+}
+
+/// Puts what is behind each unwanted reason in its place, at any depth. Several generated rules may stand behind one
+/// phrase, and that one which only works out a number has matched does not mean that the phrase holds.
+fn without(reasons: Vec<Reason>, is_unwanted: &dyn Fn(&Reason) -> bool) -> Vec<Reason> {
+    let strip = |mut reason: Reason| {
+        reason.because = without(reason.because, is_unwanted);
+        if is_unwanted(&reason) { reason.because } else { vec![reason] }
+    };
+    reasons.into_iter().flat_map(strip).collect()
+}
+
 impl<'a> Explainer<'a> {
     pub(super) fn new(view: View<'a>) -> Self {
         let (matches, sensed, seen, missed, open) = Default::default();
@@ -81,6 +96,10 @@ impl<'a> Explainer<'a> {
 
     pub(super) fn outline(&self) -> &'a Outline {
         &self.view.knowledge.program.outline
+    }
+
+    fn phrase_at(&self, position: &Position) -> Option<&'a Phrase> {
+        self.view.knowledge.concordance().phrase_at(&self.view.knowledge.program, position)
     }
 
     pub(super) fn rule(&self, source: Source) -> Option<&'a Rule> {
@@ -144,6 +163,18 @@ impl<'a> Explainer<'a> {
         attribute.is_some_and(|attribute| self.outline().telling.iter().any(|it| it == attribute))
     }
 
+    /// Whether the want of this attribute is the author's doing: it is readiness, or one of their facts.
+    fn is_authors(&self, attribute: Option<&str>) -> bool {
+        let is_fact = |name: &str| name != "operator" && !Outline::is_private(Symbol::Text(name));
+        attribute.is_some_and(|name| is_fact(name) || self.outline().readiness.as_deref() == Some(name))
+    }
+
+    /// Whether an element is an argument of a declared operator, which needs no reason.
+    fn is_argument(&self, element: ElementId) -> bool {
+        let rule = self.maker(element).and_then(|maker| self.rule(maker));
+        rule.is_some_and(|rule| self.outline().operators.iter().any(|declared| declared.rule == rule.name))
+    }
+
     /// Goes one rule deeper, if the explanation is not too large already.
     fn deeper(&mut self, explain: impl FnOnce(&mut Self) -> Vec<Reason>) -> Vec<Reason> {
         if self.depth >= DEEPEST || self.rules >= MOST_RULES {
@@ -158,7 +189,9 @@ impl<'a> Explainer<'a> {
     /// An element, and why it is there. One that a notation keeps for itself is replaced by why it is there.
     pub(super) fn fact(&mut self, element: ElementId, is_generated: bool) -> Vec<Reason> {
         let record = &self.view.mind.memory.elements[element];
-        let maker = (record.origin == Origin::Rule && self.seen.insert(element)).then(|| self.maker(element)).flatten();
+        let maker = (record.origin == Origin::Rule && self.seen.insert(element) && !self.is_argument(element))
+            .then(|| self.maker(element))
+            .flatten();
         self.open.push(element);
         let because = maker.map_or_else(Vec::new, |maker| self.firing(maker));
         self.open.pop();
@@ -212,38 +245,40 @@ impl<'a> Explainer<'a> {
 
     /// Puts reasons behind the phrase that a condition comes from. A value that is there needs no mention.
     fn quoted(&self, condition: &Condition, holds: bool, because: Vec<Reason>) -> Vec<Reason> {
-        let phrase = self.outline().phrase_at(condition.position());
+        let phrase = self.phrase_at(condition.position());
         let Some(phrase) = phrase.filter(|phrase| phrase.is_test || !holds) else { return because };
         let verdict = [["has no value", ""], ["fails", "holds"]][usize::from(phrase.is_test)][usize::from(holds)];
-        let (quote, mut reasons) = (format!("`{}` ", phrase.text), Vec::new());
-        // Several generated rules may stand behind one phrase.
-        for deeper in because {
-            let is_same = deeper.position.as_ref() == Some(&phrase.start) && deeper.text.starts_with(&quote);
-            reasons.extend(if is_same { deeper.because } else { vec![deeper] });
-        }
-        vec![Reason::new(quote + verdict).at(&phrase.start).because(reasons)]
+        let quote = format!("`{}` ", phrase.text);
+        let because =
+            without(because, &|it| it.position.as_ref() == Some(&phrase.start) && it.text.starts_with(&quote));
+        vec![Reason::new(quote + verdict).at(&phrase.start).because(because)]
     }
 
     /// Why some conditions of a rule are met.
     fn holding(&mut self, rule: &'a Rule, conditions: &'a [Condition], partial: &Partial<'a>) -> Vec<Reason> {
         let elements: Vec<_> = partial.matched.iter().map(|&(_, element)| element).collect();
         let mut reasons = if rule.generated { Vec::new() } else { self.facts(&elements, false) };
-        let (outline, memory) = (self.outline(), &self.view.mind.memory);
+        let memory = &self.view.mind.memory;
         for condition in conditions {
-            let is_quoted = outline.phrase_at(condition.position()).is_some();
+            let is_quoted = self.phrase_at(condition.position()).is_some();
             let because = match condition {
-                Condition::Absent(..) if !rule.generated => vec![Reason::new(format!("`{condition}` holds"))],
-                Condition::Absent(inner, _) => {
-                    let is_unready = matches!(&inner[..], [Condition::Present(only)] if attribute_of(only) == outline.readiness.as_deref());
-                    if is_quoted || is_unready { self.failing(rule, inner, partial) } else { Vec::new() }
+                Condition::Absent(..) if !rule.generated => {
+                    vec![Reason::new(format!("`{}` holds", written(condition)))]
                 }
+                Condition::Absent(inner, _) => match &inner[..] {
+                    _ if is_quoted => self.failing(rule, inner, partial),
+                    [Condition::Present(only)] if self.is_authors(attribute_of(only)) => {
+                        self.missing(rule, only, partial)
+                    }
+                    _ => Vec::new(),
+                },
                 Condition::Present(pattern)
                     if rule.generated && (is_quoted || self.is_telling(attribute_of(pattern))) =>
                 {
                     let matched = partial.matched.iter().find(|(it, _)| std::ptr::eq(*it, pattern)).map(|&(_, it)| it);
                     let leads_on = |&element: &ElementId| {
                         let record = &memory.elements[element];
-                        record.origin == Origin::Input
+                        (record.origin == Origin::Input || self.is_argument(element))
                             && elements.iter().any(|&it| Some(memory.elements[it].object) == object_of(record.value))
                     };
                     matched.filter(|it| !leads_on(it)).map_or_else(Vec::new, |element| self.fact(element, true))
@@ -266,7 +301,7 @@ impl<'a> Explainer<'a> {
         let outline = self.outline();
         let attribute = condition.patterns().first().and_then(|pattern| attribute_of(pattern));
         let is_told = self.is_telling(attribute) || attribute.is_some() && attribute == outline.readiness.as_deref();
-        if rule.generated && !is_told && outline.phrase_at(condition.position()).is_none() {
+        if rule.generated && !is_told && self.phrase_at(condition.position()).is_none() {
             return Vec::new();
         }
         let mut because = Vec::new();
@@ -281,9 +316,17 @@ impl<'a> Explainer<'a> {
             found.into_iter().for_each(|reason| add(&mut because, reason));
         }
         if !rule.generated {
-            return vec![Reason::new(format!("`{condition}` fails")).at(condition.position()).because(because)];
+            return vec![
+                Reason::new(format!("`{}` fails", written(condition))).at(condition.position()).because(because),
+            ];
         }
-        self.quoted(condition, false, because)
+        let is_absent = |pattern| search.furthest.iter().all(|partial| partial.met(self.view, pattern).is_empty());
+        let is_test = self.phrase_at(condition.position()).is_some_and(|phrase| phrase.is_test);
+        if is_test || condition.positive().is_some_and(is_absent) {
+            self.quoted(condition, false, because)
+        } else {
+            because
+        }
     }
 
     /// What a pattern meets instead of what it wants, or why no rule has made that.
@@ -302,7 +345,7 @@ impl<'a> Explainer<'a> {
                 let (because, value) = (self.fact(element, rule.generated), self.view.augmentation(element).value());
                 reasons.extend(match (is_private, self.is_telling(attribute)) {
                     (false, _) => because,
-                    (_, true) => vec![Reason::new(self.statement(element, true)).because(because)],
+                    (_, true) => vec![Reason::new(self.statement(element, true))],
                     _ => vec![Reason::new(format!("it works out to {}", shown(value))).because(because)],
                 });
             }
@@ -327,9 +370,10 @@ impl<'a> Explainer<'a> {
 
     /// What a pattern's value is compared with, where the author's words do not show it.
     fn standards(&mut self, rule: &Rule, pattern: &Pattern, partial: &Partial) -> Vec<Reason> {
-        let phrase = self.outline().phrase_at(&pattern.position).filter(|_| rule.generated);
+        let phrase = self.phrase_at(&pattern.position).filter(|_| rule.generated);
         let is_hidden =
             |number: f64| number > f64::MIN / 2.0 && phrase.is_some_and(|it| !it.text.contains(&rounded(number)));
+        let standard = |value: Symbol| Reason::new(format!("it is compared with {}", shown(value)));
         let mut reasons = Vec::new();
         for test in &pattern.value {
             let (Test::Equal(term) | Test::Compare(_, term)) = test else { continue };
@@ -337,9 +381,13 @@ impl<'a> Explainer<'a> {
                 it.value.iter().any(|it| it.variable().is_some_and(|it| Some(it) == term.variable()))
             };
             match (term, partial.matched.iter().find(sets)) {
-                (_, Some(&(_, element))) => reasons.extend(self.fact(element, rule.generated)),
+                (_, Some(&(_, element))) => {
+                    let (because, it) = (self.fact(element, rule.generated), self.view.augmentation(element));
+                    let is_hidden = rule.generated && Outline::is_private(it.attribute()) && it.object().is_none();
+                    reasons.extend(if is_hidden { vec![standard(it.value()).because(because)] } else { because });
+                }
                 (Term::Constant(constant), _) if Symbol::from(constant).as_number().is_some_and(is_hidden) => {
-                    reasons.push(Reason::new(format!("it is compared with {}", shown(Symbol::from(constant)))));
+                    reasons.push(standard(constant.into()));
                 }
                 _ => {}
             }
@@ -354,7 +402,9 @@ impl<'a> Explainer<'a> {
         if matches!(attribute, "name" | "operator") {
             return reasons;
         }
-        for rule in &view.knowledge.program.rules {
+        let links = view.mind.memory.elements.all().filter(|(_, it)| Some(it.value) == subject && it.is_present());
+        let ways_in: Vec<_> = links.map(|(_, link)| link.attribute).collect();
+        for rule in view.knowledge.concordance().writers(&view.knowledge.program, attribute) {
             let is_wanted = |value: &Expression| match value {
                 Expression::Term(Term::Constant(constant)) => {
                     let value = view.mind.memory.find_constant(&view.knowledge.symbols, constant.into());
@@ -370,12 +420,9 @@ impl<'a> Explainer<'a> {
                 continue;
             };
             // It is for another object if it finds its own by a link that does not lead to this one.
-            let leads_here = |it: &Pattern| {
-                let mut elements =
-                    view.mind.memory.elements.all().filter(|(_, it)| it.is_present() && Some(it.value) == subject);
-                elements.any(|(_, link)| {
-                    it.attribute.iter().all(|test| Partial::default().passes(view, link.attribute, test))
-                })
+            let leads_here = |link: &Pattern| {
+                let passes = |&it: &Value| link.attribute.iter().all(|test| Partial::default().passes(view, it, test));
+                ways_in.iter().any(passes)
             };
             let mut links = patterns().filter(|it| it.value.iter().any(|test| test.variable() == Some(identifier)));
             if subject.is_some() && !links.all(leads_here) {
@@ -398,7 +445,7 @@ impl<'a> Explainer<'a> {
 
     pub(super) fn progress(&mut self, rule: &'a Rule) -> Progress {
         let search = Search::run(self.view, &rule.conditions, &Partial::default(), true);
-        let conditions = search.order.iter().map(ToString::to_string).zip(search.counts.iter().copied()).collect();
+        let conditions = search.order.iter().copied().map(written).zip(search.counts.iter().copied()).collect();
         let failure = self.failing(rule, &rule.conditions, &Partial::default());
         Progress { conditions, is_partial: search.has_given_up(), failure }
     }

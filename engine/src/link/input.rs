@@ -58,16 +58,25 @@ pub struct Senses<'a, 'reading> {
 
 /// How much of an object is worth sensing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Focus {
+pub(crate) enum Focus {
     Everything,
     /// The attributes in this entry of the knowledge's attention.
-    Part(usize),
+    Part(u32),
     Nothing,
 }
 
 impl Focus {
     fn on(knowledge: &Knowledge, entry: usize) -> Self {
-        if knowledge.attention[entry].whole { Self::Everything } else { Self::Part(entry) }
+        if knowledge.attention[entry].whole { Self::Everything } else { Self::Part(entry as u32) }
+    }
+
+    /// How much is worth sensing of what one of the object's attributes leads to.
+    #[inline]
+    fn within(self, knowledge: &Knowledge, attribute: &str) -> Self {
+        let Self::Part(entry) = self else { return self };
+        let name = knowledge.symbols.find(Key::Text(attribute));
+        let child = name.and_then(|name| knowledge.attention[entry as usize].children.get(&name));
+        child.map_or(Self::Nothing, |&child| Self::on(knowledge, child))
     }
 }
 
@@ -137,8 +146,7 @@ impl<'reading> Senses<'_, 'reading> {
     }
 
     fn child(&mut self, stroke: Stroke, attribute: &str, key: u64) -> Senses<'_, 'reading> {
-        let focus = self.focus_on(attribute);
-        let taped = self.note(focus != Focus::Nothing, stroke, attribute, key, None);
+        let (focus, taped) = self.note(stroke, attribute, key, None);
         let spot = Spot { entry: None, focus, taped, reading: PhantomData };
         if focus == Focus::Nothing {
             return self.at(spot);
@@ -155,27 +163,24 @@ impl<'reading> Senses<'_, 'reading> {
 
     /// Whether this attribute would reach the rules or a log. If not, it need not be worked out.
     pub fn reads(&self, attribute: &str) -> bool {
-        self.tape.as_ref().is_some_and(|tape| tape.takes_all) || self.focus_on(attribute) != Focus::Nothing
+        self.tape.as_ref().is_some_and(|tape| tape.takes_all)
+            || self.spot.focus.within(self.knowledge, attribute) != Focus::Nothing
     }
 
-    /// Puts a call on the tape, if there is one and it wants the call. Returns its number there.
+    /// Puts a call on the tape, if there is one and it wants the call. Returns the focus on the attribute, and the call's
+    /// number there.
     #[inline(always)]
-    fn note(&mut self, is_read: bool, stroke: Stroke, attribute: &str, key: u64, value: Option<Symbol<'_>>) -> u32 {
-        match &mut self.tape {
-            Some(tape) if is_read || tape.takes_all => tape.note(stroke, self.spot.taped, attribute, key, value),
-            _ => 0,
+    fn note(&mut self, stroke: Stroke, attribute: &str, key: u64, value: Option<Symbol<'_>>) -> (Focus, u32) {
+        let Spot { focus: outer, taped: owner, .. } = self.spot;
+        let look_up = || outer.within(self.knowledge, attribute);
+        let Some(tape) = &mut self.tape else { return (look_up(), 0) };
+        if !tape.takes_all && look_up() == Focus::Nothing {
+            return (Focus::Nothing, 0);
         }
-    }
-
-    #[inline]
-    fn focus_on(&self, attribute: &str) -> Focus {
-        let Focus::Part(entry) = self.spot.focus else { return self.spot.focus };
-        let child = self
-            .knowledge
-            .symbols
-            .find(Key::Text(attribute))
-            .and_then(|name| self.knowledge.attention[entry].children.get(&name));
-        child.map_or(Focus::Nothing, |&child| Focus::on(self.knowledge, child))
+        // The tape has just recognised the attribute, which saves looking it up again.
+        let (number, memo) = tape.note(stroke, owner, attribute, key, value);
+        let (_, inner) = *memo.insert(memo.filter(|&(known, _)| known == outer).unwrap_or_else(|| (outer, look_up())));
+        (inner, number)
     }
 
     /// This object, for [`link`](Self::link) and [`at`](Self::at).
@@ -185,9 +190,11 @@ impl<'reading> Senses<'_, 'reading> {
 
     /// Senses that an attribute leads to an object written elsewhere in this reading.
     pub fn link(&mut self, attribute: &str, to: Spot<'reading>) -> &mut Self {
-        let is_read = self.focus_on(attribute) != Focus::Nothing && to.focus != Focus::Nothing;
-        self.note(is_read, Stroke::Link, attribute, to.taped.into(), None);
-        if !is_read {
+        let is_known = to.focus != Focus::Nothing || to.taped != 0;
+        if !is_known
+            || self.note(Stroke::Link, attribute, to.taped.into(), None).0 == Focus::Nothing
+            || to.focus == Focus::Nothing
+        {
             return self;
         }
         let value = value_of(self.resolve(to));
@@ -228,9 +235,7 @@ impl<'reading> Senses<'_, 'reading> {
     }
 
     fn constant(&mut self, stroke: Stroke, attribute: &str, symbol: Symbol<'_>) {
-        let is_read = self.focus_on(attribute) != Focus::Nothing;
-        self.note(is_read, stroke, attribute, 0, Some(symbol));
-        if !is_read {
+        if self.note(stroke, attribute, 0, Some(symbol)).0 == Focus::Nothing {
             return;
         }
         let key = if stroke == Stroke::Add { self.value(symbol).bits() } else { 0 };

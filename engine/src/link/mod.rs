@@ -3,7 +3,7 @@
 mod input;
 mod output;
 
-pub(crate) use input::{Reading, Sensed};
+pub(crate) use input::{Focus, Reading, Sensed};
 pub use {
     input::{Senses, Spot},
     output::{Command, Status},

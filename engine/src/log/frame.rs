@@ -33,8 +33,6 @@ pub(super) struct FrameWriter<W> {
     compressor: raw::Encoder<'static>,
     buffer: Vec<u8>,
     chain: u64,
-    /// After a failure, part of a frame may have been written, and anything after it would look like damage.
-    has_failed: bool,
 }
 
 impl<W: Write> FrameWriter<W> {
@@ -42,14 +40,11 @@ impl<W: Write> FrameWriter<W> {
         out.write_all(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
         let mut compressor = raw::Encoder::new(LEVEL)?;
         compressor.set_parameter(raw::CParameter::WindowLog(WINDOW_LOG))?;
-        Ok(Self { out, compressor, buffer: Vec::new(), chain: VERSION.into(), has_failed: false })
+        Ok(Self { out, compressor, buffer: Vec::new(), chain: VERSION.into() })
     }
 
     /// `index` is the number of the knowledge, or of the tick in which the frame starts.
     pub(super) fn write(&mut self, kind: Kind, index: u64, content: &[u8]) -> io::Result<()> {
-        if std::mem::replace(&mut self.has_failed, true) {
-            return Err(io::Error::other("an earlier write to the log failed"));
-        }
         self.buffer.clear();
         self.buffer.resize(HEADER, 0);
         match kind {
@@ -67,9 +62,7 @@ impl<W: Write> FrameWriter<W> {
         self.chain = xxh3_64_with_seed(&header[..32], self.chain);
         header[32..].copy_from_slice(&self.chain.to_le_bytes());
         self.out.write_all(&self.buffer)?;
-        self.out.flush()?;
-        self.has_failed = false;
-        Ok(())
+        self.out.flush()
     }
 
     fn compress(&mut self, content: &[u8], afresh: bool) -> io::Result<()> {
@@ -87,10 +80,6 @@ impl<W: Write> FrameWriter<W> {
                 return Ok(());
             }
         }
-    }
-
-    pub(super) fn get_ref(&self) -> &W {
-        &self.out
     }
 }
 

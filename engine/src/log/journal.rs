@@ -11,7 +11,7 @@ use crate::{
     link::{Command, Status},
     mind::Impasse,
     symbol::{Identifier, Symbol},
-    view::{Change, Decision, Object},
+    view::{Augmentation, Change, Decision, Object},
     witness::Witness,
 };
 
@@ -98,7 +98,7 @@ impl Journal {
         match extent {
             Extent::Until(Until::Output) => self.pen().number(call::UNTIL_OUTPUT),
             Extent::Until(Until::Settled) => self.pen().number(call::UNTIL_SETTLED),
-            Extent::Decisions(decisions) => [call::RUN, decisions].into_iter().for_each(|it| self.pen().number(it)),
+            Extent::Decisions(decisions) => self.pen().numbers([call::RUN, decisions]),
         }
     }
 
@@ -113,7 +113,7 @@ impl Journal {
             Stop::Exhausted(_) => 6,
             Stop::NeedsChunking(_) => 7,
         };
-        self.pen().bytes.extend([event::STOP as u8, place]);
+        self.pen().0.extend([event::STOP as u8, place]);
     }
 
     /// Notes the commands that `deliver` offers to the function that it is given, and what `obey` answers.
@@ -126,7 +126,14 @@ impl Journal {
         deliver(&mut |command| {
             self.pen().symbol(command.name());
             self.pen().symbol(command.value());
-            command.parameters().inspect(|&parameters| self.parameters(parameters, 1, &mut { MOST_PARAMETERS }));
+            let start = self.pen().0.len();
+            if let Some(object) = command.parameters()
+                && !self.parameters(object, Object::unordered, 1, &mut { MOST_PARAMETERS })
+            {
+                // Which of too many are kept must not depend on how the agent lays them out.
+                self.pen().0.truncate(start);
+                self.parameters(object, Object::augmentations, 1, &mut { MOST_PARAMETERS });
+            }
             let status = obey(command);
             self.one_of(&STATUSES, status);
             status
@@ -134,18 +141,26 @@ impl Journal {
         self.pen().maybe(None);
     }
 
-    fn parameters(&mut self, object: Object, depth: usize, room: &mut usize) {
-        for element in object.augmentations() {
+    /// Returns whether there was room for all.
+    fn parameters<'a, I: Iterator<Item = Augmentation<'a>>>(
+        &mut self,
+        object: Object<'a>,
+        elements: impl Fn(Object<'a>) -> I + Copy,
+        depth: usize,
+        room: &mut usize,
+    ) -> bool {
+        for element in elements(object) {
             let is_ours = depth == 1 && matches!(element.attribute(), Symbol::Text("status" | ":held"));
             if !is_ours && *room > 0 {
                 *room -= 1;
                 self.pen().symbol(element.attribute());
                 self.pen().symbol(element.value());
                 let inner = element.object().filter(|_| depth < COMMAND_DEPTH);
-                inner.inspect(|&inner| self.parameters(inner, depth + 1, room));
+                inner.inspect(|&inner| _ = self.parameters(inner, elements, depth + 1, room));
             }
         }
         self.pen().maybe(None);
+        *room > 0
     }
 
     pub(crate) fn answer(&mut self, command: Identifier, status: Status) {
@@ -156,6 +171,7 @@ impl Journal {
 
     pub(crate) fn reload(&mut self, knowledge: &KnowledgeBase) {
         self.pen().number(call::RELOAD);
+        self.tape.forget_memos();
         self.reloads.push(knowledge.clone());
     }
 }
@@ -190,7 +206,7 @@ impl Witness for Journal {
         arguments.iter().for_each(|&argument| pen.symbol(argument));
         match &result {
             Ok(constant) => pen.maybe(constant.as_ref().map(Symbol::from)),
-            Err(cause) => _ = pen.text(cause),
+            Err(cause) => pen.text(cause),
         }
         result
     }

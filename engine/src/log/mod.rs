@@ -6,6 +6,7 @@
 mod datum;
 mod frame;
 mod journal;
+mod outlet;
 mod reader;
 mod recorder;
 mod replay;

@@ -12,7 +12,8 @@ use serde::{Serialize, Serializer, de::DeserializeOwned};
 use super::{
     About, LogError, Turn,
     frame::{FrameReader, Header, Kind, Place},
-    recorder::{StoredKnowledge, record},
+    outlet::StoredKnowledge,
+    recorder::record,
     turn::Decoder,
     wire::{Cursor, Fault},
 };

@@ -3,22 +3,24 @@
 use std::{
     collections::BTreeMap,
     io::{self, Write},
+    mem::replace,
     sync::{Arc, Weak},
 };
 
-use foldhash::HashSet;
+use foldhash::{HashSet, fast::FixedState};
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
+use rayon::prelude::*;
+use serde::Serialize;
 
 use super::{
     About, Journal, RecordError,
     frame::{FrameWriter, Kind},
-    wire::{put_bytes, put_number},
+    outlet::{Frame, Outlet},
+    wire::Pen,
 };
 use crate::{
     agent::Agent,
     knowledge::{Knowledge, KnowledgeBase},
-    program::Program,
 };
 
 /// What each record of a frame starts with.
@@ -33,13 +35,8 @@ pub(super) mod record {
 
 /// A frame is closed once it holds this many bytes, even in the middle of a tick.
 const FULL: usize = 1 << 18;
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct StoredKnowledge<P> {
-    pub(super) name: String,
-    pub(super) functions: Vec<String>,
-    pub(super) program: P,
-}
+/// Snapshots are taken in parallel, this many at a time.
+const BATCH: usize = 64;
 
 /// How a log is recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +53,7 @@ pub struct Recording {
 
 impl Default for Recording {
     fn default() -> Self {
-        Self { ticks_per_write: 1, ticks_per_snapshot: 500, every_sensor: true }
+        Self { ticks_per_write: 1, ticks_per_snapshot: 512, every_sensor: true }
     }
 }
 
@@ -72,14 +69,14 @@ struct Enrolled {
 ///
 /// If it is dropped without being [finished](Self::finish), the log has every whole tick and counts as cut off.
 pub struct Recorder<W: Write> {
-    frames: FrameWriter<W>,
+    frames: Outlet<W>,
     settings: Recording,
     /// The journals of its agents watch this.
     life: Arc<()>,
     /// The tick that is being recorded, counted from 1.
     tick: u64,
     /// The records of the next frame, its kind, and the tick in which it starts.
-    pending: Vec<u8>,
+    pending: Pen,
     frame: (Kind, u64),
     members: BTreeMap<u64, Enrolled>,
     names: HashSet<String>,
@@ -87,9 +84,8 @@ pub struct Recorder<W: Write> {
     /// The knowledge in the log that an agent could still take up, with its number and name.
     known: Vec<(Weak<Knowledge>, u64, Arc<str>)>,
     next_knowledge: u64,
-    sections: IndexMap<String, Vec<u8>>,
+    sections: IndexMap<String, Vec<u8>, FixedState>,
     scratch: Vec<u8>,
-    is_finished: bool,
 }
 
 fn pack(bytes: &mut Vec<u8>, value: &impl Serialize) -> Result<(), rmp_serde::encode::Error> {
@@ -105,7 +101,7 @@ impl<W: Write> Recorder<W> {
         frames.write(Kind::About, 0, &scratch)?;
         let (life, pending, members, names, known, sections) = Default::default();
         Ok(Self {
-            frames,
+            frames: Outlet::Direct(frames),
             settings,
             life,
             tick: 1,
@@ -118,8 +114,17 @@ impl<W: Write> Recorder<W> {
             next_knowledge: 0,
             sections,
             scratch,
-            is_finished: false,
         })
+    }
+
+    /// Compresses and writes on a thread of its own from now on, so that a tick does not wait for the disk. A failure is
+    /// then reported a few writes later, or by [`finish`](Self::finish).
+    pub fn in_background(mut self) -> Result<Self, RecordError>
+    where
+        W: Send + 'static,
+    {
+        self.frames = replace(&mut self.frames, Outlet::Closed).in_background()?;
+        Ok(self)
     }
 
     /// Records an agent from now on, under a name, with a name for its knowledge. It leaves any other recorder's log.
@@ -134,7 +139,25 @@ impl<W: Write> Recorder<W> {
         self.members.insert(number, Enrolled { name: name.into(), knowledge, knowledge_name, seen: self.tick - 1 });
         let journal = agent.journal.0.insert(Box::new(Journal { recorder, number, ..Journal::default() }));
         (journal.name, journal.tape.takes_all) = (name.into(), self.settings.every_sensor);
-        Ok(self.snapshot(agent, number)?)
+        Ok(self.snapshots(&[(agent, number)])?)
+    }
+
+    /// Stops recording an agent at once, so that its name is free for another in the same tick.
+    pub fn dismiss(&mut self, agent: &mut Agent) -> Result<(), RecordError> {
+        if let Some(mut journal) = self.journal_of(agent).filter(|journal| self.members.contains_key(&journal.number)) {
+            self.collect(&mut journal)?;
+            self.see_off(journal.number);
+        }
+        Ok(())
+    }
+
+    fn journal_of(&self, agent: &mut Agent) -> Option<Box<Journal>> {
+        agent.journal.0.take_if(|journal| std::ptr::eq(journal.recorder.as_ptr(), &*self.life))
+    }
+
+    fn see_off(&mut self, number: u64) {
+        self.members.remove(&number).inspect(|member| _ = self.names.remove(&member.name));
+        self.pending.numbers([record::LEFT, number]);
     }
 
     /// Writes the knowledge, unless the log has it. Returns its number and its name there.
@@ -143,24 +166,32 @@ impl<W: Write> Recorder<W> {
         if let Some((_, number, name)) = self.known.iter().find(|(known, ..)| known.ptr_eq(&handle)) {
             return Ok((*number, name.clone()));
         }
-        let functions = knowledge.0.functions.names().map(String::from).collect();
-        let stored = StoredKnowledge::<&Program> { name: name.into(), functions, program: knowledge.program() };
-        pack(&mut self.scratch, &stored).map_err(io::Error::other)?;
-        self.frames.write(Kind::Knowledge, self.next_knowledge, &self.scratch)?;
+        self.frames.write(Frame::Knowledge(self.next_knowledge, name.into(), knowledge.clone()))?;
         self.known.retain(|(known, ..)| known.strong_count() > 0);
         let (_, number, name) = self.known.push_mut((handle, self.next_knowledge, name.into()));
         self.next_knowledge += 1;
         Ok((*number, name.clone()))
     }
 
-    fn snapshot(&mut self, agent: &Agent, number: u64) -> io::Result<()> {
-        self.scratch.clear();
-        rmp_serde::encode::write(&mut self.scratch, &agent.mind.capture(&agent.knowledge().0))
-            .map_err(io::Error::other)?;
+    fn snapshots(&mut self, agents: &[(&Agent, u64)]) -> io::Result<()> {
+        let capture = |&(agent, _): &(&Agent, u64)| rmp_serde::to_vec(&agent.mind.capture(&agent.knowledge().0));
+        for batch in agents.chunks(BATCH) {
+            let states: Result<Vec<_>, _> = if agents.len() < BATCH {
+                batch.iter().map(capture).collect()
+            } else {
+                batch.par_iter().map(capture).collect()
+            };
+            let states = states.map_err(io::Error::other)?;
+            batch.iter().zip(states).try_for_each(|(&(_, number), state)| self.snapshot(number, &state))?;
+        }
+        Ok(())
+    }
+
+    fn snapshot(&mut self, number: u64, state: &[u8]) -> io::Result<()> {
         let member = &self.members[&number];
-        [record::SNAPSHOT, number, member.knowledge].into_iter().for_each(|it| put_number(&mut self.pending, it));
-        for part in [member.name.as_bytes(), member.knowledge_name.as_bytes(), &self.scratch] {
-            put_bytes(&mut self.pending, part);
+        self.pending.numbers([record::SNAPSHOT, number, member.knowledge]);
+        for part in [member.name.as_bytes(), member.knowledge_name.as_bytes(), state] {
+            self.pending.bytes(part);
         }
         self.close_if_full()
     }
@@ -181,8 +212,8 @@ impl<W: Write> Recorder<W> {
 
     fn write_section(&mut self, place: usize) -> io::Result<()> {
         let (name, value) = self.sections.get_index(place).expect("sections are never removed");
-        put_number(&mut self.pending, record::SECTION);
-        [name.as_bytes(), value].into_iter().for_each(|part| put_bytes(&mut self.pending, part));
+        self.pending.number(record::SECTION);
+        [name.as_bytes(), value].into_iter().for_each(|part| self.pending.bytes(part));
         self.close_if_full()
     }
 
@@ -191,8 +222,7 @@ impl<W: Write> Recorder<W> {
         let wants_snapshots = self.tick.is_multiple_of(self.settings.ticks_per_snapshot);
         let (mut present, mut snapshots, mut stranger) = (0, Vec::new(), None);
         for agent in agents {
-            let own = agent.journal.0.take_if(|journal| std::ptr::eq(journal.recorder.as_ptr(), &*self.life));
-            let Some(mut journal) = own else { continue };
+            let Some(mut journal) = self.journal_of(agent) else { continue };
             if !self.members.contains_key(&journal.number) {
                 stranger = Some(journal.name);
                 continue;
@@ -207,19 +237,17 @@ impl<W: Write> Recorder<W> {
             snapshots.extend(wants_snapshots.then_some((&*agent, number)));
         }
         if present < self.members.len() {
-            for (number, member) in self.members.extract_if(.., |_, member| member.seen < self.tick) {
-                self.names.remove(&member.name);
-                [record::LEFT, number].into_iter().for_each(|it| put_number(&mut self.pending, it));
-            }
+            let absent = self.members.iter().filter(|(_, member)| member.seen < self.tick).map(|(&number, _)| number);
+            absent.collect::<Vec<_>>().into_iter().for_each(|number| self.see_off(number));
         }
-        put_number(&mut self.pending, record::END_OF_TICK);
+        self.pending.number(record::END_OF_TICK);
         self.tick += 1;
         if wants_snapshots || self.tick - self.frame.1 >= self.settings.ticks_per_write {
             self.close()?;
         }
         if wants_snapshots {
             self.frame.0 = Kind::Key;
-            snapshots.into_iter().try_for_each(|(agent, number)| self.snapshot(agent, number))?;
+            self.snapshots(&snapshots)?;
             (0..self.sections.len()).try_for_each(|place| self.write_section(place))?;
         }
         stranger.map_or(Ok(()), |name| Err(RecordError::Left(name)))
@@ -233,26 +261,25 @@ impl<W: Write> Recorder<W> {
         }
         let member = self.members.get_mut(&journal.number).expect("the caller has checked");
         (member.seen, member.knowledge) = (self.tick, reloads.last().copied().unwrap_or(member.knowledge));
-        let calls = &mut journal.tape.pen.bytes;
+        let calls = &mut journal.tape.pen.0;
         if !calls.is_empty() {
             let start = [record::TURN, journal.number, reloads.len() as u64];
-            start.into_iter().chain(reloads).for_each(|it| put_number(&mut self.pending, it));
-            put_bytes(&mut self.pending, calls);
+            self.pending.numbers(start.into_iter().chain(reloads));
+            self.pending.bytes(calls);
             calls.clear();
         }
         self.close_if_full()
     }
 
     fn close_if_full(&mut self) -> io::Result<()> {
-        if self.pending.len() >= FULL { self.close() } else { Ok(()) }
+        if self.pending.0.len() >= FULL { self.close() } else { Ok(()) }
     }
 
     fn close(&mut self) -> io::Result<()> {
-        if !self.pending.is_empty() {
-            let written = self.frames.write(self.frame.0, self.frame.1, &self.pending);
-            self.pending.clear();
-            self.frame.0 = Kind::Ticks;
-            written?;
+        if !self.pending.0.is_empty() {
+            let room = Vec::with_capacity(self.pending.0.len() * 3 / 2);
+            let (kind, content) = (replace(&mut self.frame.0, Kind::Ticks), replace(&mut self.pending.0, room));
+            self.frames.write(Frame::Packed(kind, self.frame.1, content))?;
         }
         self.frame.1 = self.tick;
         Ok(())
@@ -263,26 +290,21 @@ impl<W: Write> Recorder<W> {
         Ok(self.close()?)
     }
 
-    /// The writer.
-    pub fn get_ref(&self) -> &W {
-        self.frames.get_ref()
-    }
-
     /// Ends the log after its last whole tick, and marks it as whole.
     pub fn finish(mut self) -> Result<(), RecordError> {
-        self.is_finished = true;
         // Snapshots that no tick follows are of no use.
         if self.frame != (Kind::Key, self.tick) || self.tick == 1 {
             self.close()?;
         }
-        Ok(self.frames.write(Kind::End, self.tick, &[])?)
+        self.frames.write(Frame::Packed(Kind::End, self.tick, Vec::new()))?;
+        Ok(self.frames.close()?)
     }
 }
 
 impl<W: Write> Drop for Recorder<W> {
     fn drop(&mut self) {
-        if !self.is_finished
-            && let Err(error) = self.close()
+        if !self.frames.is_closed()
+            && let Err(error) = self.close().and_then(|()| self.frames.close())
         {
             tracing::warn!(%error, "the last ticks of a log were not written");
         }

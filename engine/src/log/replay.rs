@@ -128,7 +128,7 @@ impl Witness for Prompter<'_> {
 
 /// What a fresh journal has noted. Reading a replay back as a log is read makes the two comparable.
 fn read_back(journal: &Journal) -> Option<Call> {
-    Decoder::default().calls(&journal.tape.pen.bytes, &[]).ok()?.pop()
+    Decoder::default().calls(&journal.tape.pen.0, &[]).ok()?.pop()
 }
 
 /// The words for the log and for the replay, if they differ.
@@ -257,6 +257,9 @@ impl<R: Read + Seek> Replay<R> {
             for (member, (knowledge, state)) in tick.joined.iter().zip(std::mem::take(&mut tick.states)) {
                 let player = self.seat(member, knowledge, &state)?;
                 self.players.insert(member.number, player);
+            }
+            for member in tick.left.iter().filter(|&it| tick.turns.iter().all(|turn| turn.agent != *it)) {
+                self.players.remove(&member.number);
             }
             self.next = Some(tick);
         }

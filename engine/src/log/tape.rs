@@ -6,12 +6,16 @@
 use std::{fmt::Write, sync::Arc};
 
 use indexmap::IndexMap;
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::{
     Datum,
-    wire::{Cursor, Fault, Pen, Sketch, Word, Words},
+    wire::{Cursor, Fault, Pen},
 };
-use crate::{link::Senses, symbol::Symbol};
+use crate::{
+    link::{Focus, Senses},
+    symbol::Symbol,
+};
 
 /// The method of [`Senses`] that was called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,19 +53,59 @@ struct Shape {
     stroke: Stroke,
 }
 
-#[derive(Clone, Copy)]
-enum Held {
-    Nothing,
-    Word(Word),
-    Integer(i64),
-    Float(u64),
+/// A string or a value in two words, so that comparing takes no call and follows no pointer. The top byte is the length of
+/// a string that fits whole, or else says what the rest is.
+type Sketch = [u64; 2];
+
+#[inline(always)]
+fn sketch(text: &str) -> Sketch {
+    let bytes = text.as_bytes();
+    let [first, last] = if bytes.len() > 15 {
+        // Two strings are less likely to share 120 bits of a hash than the machine is to flip a bit.
+        let hash = xxh3_128(bytes);
+        [hash as u64, (hash >> 72) as u64]
+    } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        [u64::from_le_bytes(*first), u64::from_le_bytes(*last) >> 8]
+    } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        [u32::from_le_bytes(*first), u32::from_le_bytes(*last)].map(u64::from)
+    } else if let (Some(&first), Some(&last)) = (bytes.first(), bytes.last()) {
+        [u64::from(first) << 8 | u64::from(last), bytes[bytes.len() / 2].into()]
+    } else {
+        [0, 0]
+    };
+    [first, last | (bytes.len().min(16) as u64) << 56]
 }
+
+/// What the input link has worked out from an entry's attribute. It lasts while the entry and the knowledge do.
+pub(crate) type Memo = Option<(Focus, Focus)>;
 
 #[derive(Clone, Copy)]
 struct Taped {
-    shape: Shape,
-    attribute: Word,
-    value: Held,
+    /// The shape and the attribute.
+    place: [u64; 4],
+    value: Sketch,
+    memo: Memo,
+}
+
+impl Taped {
+    #[inline(always)]
+    fn new(shape: Shape, attribute: &str, value: Option<Symbol>) -> Self {
+        let [first, last] = sketch(attribute);
+        let value = match value {
+            Some(Symbol::Text(text)) => sketch(text),
+            Some(Symbol::Integer(integer)) => [integer as u64, 17 << 56],
+            Some(Symbol::Float(float)) => [float.to_bits(), 18 << 56],
+            Some(Symbol::Identifier(name)) => [name.number(), 19 << 56 | u64::from(name.letter())],
+            None => [0, 20 << 56],
+        };
+        Self { place: [first, last, shape.key, u64::from(shape.back) << 8 | shape.stroke as u64], value, memo: None }
+    }
+}
+
+/// Word by word and without branches, since a wide load of what has just been stored in narrow pieces stalls.
+#[inline(always)]
+fn same<const N: usize>(one: &[u64; N], other: &[u64; N]) -> bool {
+    one.iter().zip(other).fold(0, |differences, (one, other)| differences | one ^ other) == 0
 }
 
 /// Writes readings.
@@ -70,9 +114,10 @@ pub(crate) struct Tape {
     pub(super) pen: Pen,
     /// Whether it also takes the sensors that no rule reads.
     pub(crate) takes_all: bool,
-    last: Vec<Taped>,
-    current: Vec<Taped>,
-    /// The entry of the last reading that is expected next.
+    /// The new reading up to `written`, then a gap, and from `next` what is left of the last one. While nothing comes or
+    /// goes there is no gap, and nothing is moved.
+    entries: Vec<Taped>,
+    written: usize,
     next: usize,
     /// How many have been as expected since the last edit.
     copied: u64,
@@ -81,72 +126,60 @@ pub(crate) struct Tape {
 impl Tape {
     /// Takes down one call, made on the object of number `owner`, and returns its own number. The input link's is 0.
     #[inline(always)]
-    pub(crate) fn note(&mut self, stroke: Stroke, owner: u32, attribute: &str, key: u64, value: Option<Symbol>) -> u32 {
-        let number = self.current.len() as u32 + 1;
+    pub(crate) fn note(
+        &mut self,
+        stroke: Stroke,
+        owner: u32,
+        attribute: &str,
+        key: u64,
+        value: Option<Symbol>,
+    ) -> (u32, &mut Memo) {
+        let number = self.written as u32 + 1;
         let shape = Shape { key, back: if owner == 0 { 0 } else { number - owner }, stroke };
-        let sketch = Sketch::of(attribute);
-        let expected =
-            self.last.get(self.next).filter(|it| it.shape == shape && self.pen.is(it.attribute, sketch, attribute));
-        match expected {
-            Some(&entry) if self.holds(entry.value, value) => {
-                (self.next, self.copied) = (self.next + 1, self.copied + 1);
-                self.current.push(entry);
+        let entry = Taped::new(shape, attribute, value);
+        let is_same = |it: &Taped| same(&it.place, &entry.place) & same(&it.value, &entry.value);
+        if self.entries.get(self.next).is_some_and(is_same) {
+            if self.written != self.next {
+                self.entries[self.written] = self.entries[self.next];
             }
-            _ => self.edit(shape, attribute, value, expected.is_some()),
-        }
-        number
-    }
-
-    #[inline(always)]
-    fn holds(&self, held: Held, value: Option<Symbol>) -> bool {
-        match (held, value) {
-            (Held::Nothing, None) => true,
-            (Held::Word(word), Some(Symbol::Text(text))) => self.pen.is(word, Sketch::of(text), text),
-            (Held::Integer(held), Some(Symbol::Integer(integer))) => held == integer,
-            (Held::Float(bits), Some(Symbol::Float(float))) => bits == float.to_bits(),
-            _ => false,
-        }
-    }
-
-    #[inline(never)]
-    fn edit(&mut self, shape: Shape, attribute: &str, value: Option<Symbol>, is_expected: bool) {
-        let mut ahead = self.last[self.next..].iter().take(WINDOW);
-        let sketch = Sketch::of(attribute);
-        let is_same = |it: &Taped| it.shape == shape && self.pen.is(it.attribute, sketch, attribute);
-        let Some(skipped) = (if is_expected { Some(0) } else { ahead.position(is_same) }) else {
-            self.end_copy();
-            self.pen.number((shape.stroke as u64) << 2 | edit::NEW);
-            self.pen.number(shape.back.into());
-            self.pen.number(shape.key);
-            let attribute = self.pen.text(attribute);
-            let value = self.hold(value);
-            return self.current.push(Taped { shape, attribute, value });
-        };
-        if skipped > 0 {
-            self.end_copy();
-            self.pen.number((skipped as u64) << 2 | edit::SKIP);
-        }
-        let mut entry = self.last[self.next + skipped];
-        self.next += skipped + 1;
-        if skipped > 0 && self.holds(entry.value, value) {
-            self.copied += 1;
+            (self.next, self.copied) = (self.next + 1, self.copied + 1);
         } else {
-            self.pen.number(std::mem::take(&mut self.copied) << 2 | edit::CHANGE);
-            entry.value = self.hold(value);
+            self.edit(shape, attribute, value);
         }
-        self.current.push(entry);
+        self.written += 1;
+        (number, &mut self.entries[self.written - 1].memo)
     }
 
-    fn hold(&mut self, value: Option<Symbol>) -> Held {
-        let held = match value {
-            None => Held::Nothing,
-            Some(Symbol::Text(text)) => return Held::Word(self.pen.text(text)),
-            Some(Symbol::Identifier(name)) => return Held::Word(self.pen.text(&name.to_string())),
-            Some(Symbol::Integer(integer)) => Held::Integer(integer),
-            Some(Symbol::Float(float)) => Held::Float(float.to_bits()),
-        };
-        self.pen.maybe(value);
-        held
+    /// Takes down an entry that is not just the next of the last reading.
+    #[inline(never)]
+    fn edit(&mut self, shape: Shape, attribute: &str, value: Option<Symbol>) {
+        let mut entry = Taped::new(shape, attribute, value);
+        let mut ahead = self.entries[self.next..].iter().take(WINDOW);
+        if let Some(skipped) = ahead.position(|it| it.place[3] == entry.place[3] && same(&it.place, &entry.place)) {
+            if skipped > 0 {
+                self.end_copy();
+                self.pen.number((skipped as u64) << 2 | edit::SKIP);
+            }
+            self.next += skipped + 1;
+            entry.memo = self.entries[self.next - 1].memo;
+            if same(&self.entries[self.next - 1].value, &entry.value) {
+                self.copied += 1;
+            } else {
+                self.pen.number(std::mem::take(&mut self.copied) << 2 | edit::CHANGE);
+                self.pen.maybe(value);
+            }
+        } else {
+            self.end_copy();
+            self.pen.numbers([(shape.stroke as u64) << 2 | edit::NEW, shape.back.into(), shape.key]);
+            self.pen.text(attribute);
+            self.pen.maybe(value);
+            if self.written == self.next {
+                let gap = 4 + (self.entries.len() - self.next) / 8;
+                self.entries.splice(self.next..self.next, std::iter::repeat_n(entry, gap));
+                self.next += gap;
+            }
+        }
+        self.entries[self.written] = entry;
     }
 
     fn end_copy(&mut self) {
@@ -158,15 +191,17 @@ impl Tape {
     pub(crate) fn end_reading(&mut self) {
         self.end_copy();
         self.pen.number(0);
-        std::mem::swap(&mut self.last, &mut self.current);
-        self.current.clear();
-        self.next = 0;
+        self.entries.truncate(self.written);
+        (self.written, self.next) = (0, 0);
+    }
+
+    pub(super) fn forget_memos(&mut self) {
+        self.entries.iter_mut().for_each(|entry| entry.memo = None);
     }
 
     /// What follows can be read without what came before.
     pub(super) fn forget(&mut self) {
-        self.last.clear();
-        self.pen.forget();
+        self.entries.clear();
     }
 }
 
@@ -183,7 +218,7 @@ pub struct Reading(Arc<[Entry]>);
 
 impl Reading {
     /// The reading that follows this one.
-    pub(super) fn edited(&self, cursor: &mut Cursor, words: &mut Words) -> Result<Self, Fault> {
+    pub(super) fn edited(&self, cursor: &mut Cursor) -> Result<Self, Fault> {
         let (mut last, mut entries) = (&self.0[..], Vec::with_capacity(self.0.len()));
         let mut take = |count: u64| {
             usize::try_from(count).ok().and_then(|count| last.split_off(..count)).ok_or("a reading copies too much")
@@ -194,12 +229,12 @@ impl Reading {
                 edit::SKIP => _ = take(code >> 2)?,
                 edit::CHANGE => {
                     entries.extend_from_slice(take(code >> 2)?);
-                    entries.push(Entry { value: cursor.maybe(words)?, ..take(1)?[0].clone() });
+                    entries.push(Entry { value: cursor.maybe()?, ..take(1)?[0].clone() });
                 }
                 _ => {
                     let stroke = *STROKES.get((code >> 2) as usize).ok_or("a reading has an unknown call")?;
                     let shape = Shape { back: cursor.small()?, key: cursor.number()?, stroke };
-                    entries.push(Entry { shape, attribute: cursor.text(words)?, value: cursor.maybe(words)? });
+                    entries.push(Entry { shape, attribute: cursor.text()?, value: cursor.maybe()? });
                 }
             }
         }

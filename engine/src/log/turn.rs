@@ -5,7 +5,7 @@ use std::{fmt, sync::Arc};
 use super::{
     Datum, Member, Reading,
     journal::{COMMAND_DEPTH, IMPASSES, STATUSES, STOPS, call, event},
-    wire::{Cursor, Fault, Words},
+    wire::{Cursor, Fault},
 };
 use crate::{
     budget::{Extent, Until},
@@ -160,7 +160,6 @@ impl fmt::Display for Order {
 /// Reads one agent's journal. It must be given all of it since the last snapshot.
 #[derive(Default)]
 pub(super) struct Decoder {
-    words: Words,
     reading: Reading,
 }
 
@@ -171,73 +170,72 @@ impl Decoder {
         while !cursor.0.is_empty() {
             calls.push(match cursor.number()? {
                 call::SENSE => {
-                    self.reading = self.reading.edited(cursor, &mut self.words)?;
+                    self.reading = self.reading.edited(cursor)?;
                     Call::Sense(self.reading.clone())
                 }
-                call::RUN => self.thought(Extent::Decisions(cursor.number()?), cursor)?,
-                call::UNTIL_OUTPUT => self.thought(Extent::Until(Until::Output), cursor)?,
-                call::UNTIL_SETTLED => self.thought(Extent::Until(Until::Settled), cursor)?,
-                call::COMMANDS => self.orders(cursor)?,
-                call::ANSWER => Call::Answer(cursor.identifier(&mut self.words)?, cursor.one_of(&STATUSES)?),
+                call::RUN => thought(Extent::Decisions(cursor.number()?), cursor)?,
+                call::UNTIL_OUTPUT => thought(Extent::Until(Until::Output), cursor)?,
+                call::UNTIL_SETTLED => thought(Extent::Until(Until::Settled), cursor)?,
+                call::COMMANDS => orders(cursor)?,
+                call::ANSWER => Call::Answer(cursor.identifier()?, cursor.one_of(&STATUSES)?),
                 call::RELOAD => Call::Reload(*reloads.next().ok_or("a reload has no knowledge")?),
                 _ => return Err("a turn has an unknown call"),
             });
         }
         Ok(calls)
     }
+}
 
-    fn thought(&mut self, extent: Extent, cursor: &mut Cursor) -> Result<Call, Fault> {
-        let (words, mut steps, mut host_calls) = (&mut self.words, Vec::new(), Vec::new());
-        loop {
-            match cursor.number()? {
-                event::STOP => {
-                    return Ok(Call::Think(Thought { extent, steps, host_calls, stop: cursor.one_of(&STOPS)? }));
-                }
-                event::OPERATOR => steps.push(Step::Operator(cursor.small()?, cursor.maybe(words)?)),
-                event::IMPASSE => steps.push(Step::Impasse(cursor.small()?, cursor.one_of(&IMPASSES)?)),
-                event::WAIT => steps.push(Step::Wait(cursor.small()?)),
-                event::ACTIVITY => steps.push(Step::Activity(cursor.list(|cursor| cursor.symbol(words))?)),
-                kind @ (event::RESULT | event::FAILURE) => host_calls.push(HostCall {
-                    function: cursor.text(words)?,
-                    arguments: cursor.list(|cursor| cursor.symbol(words))?,
-                    result: if kind == event::RESULT { Ok(cursor.maybe(words)?) } else { Err(cursor.text(words)?) },
-                }),
-                _ => return Err("a step has an unknown event"),
+fn thought(extent: Extent, cursor: &mut Cursor) -> Result<Call, Fault> {
+    let (mut steps, mut host_calls) = (Vec::new(), Vec::new());
+    loop {
+        match cursor.number()? {
+            event::STOP => {
+                return Ok(Call::Think(Thought { extent, steps, host_calls, stop: cursor.one_of(&STOPS)? }));
             }
+            event::OPERATOR => steps.push(Step::Operator(cursor.small()?, cursor.maybe()?)),
+            event::IMPASSE => steps.push(Step::Impasse(cursor.small()?, cursor.one_of(&IMPASSES)?)),
+            event::WAIT => steps.push(Step::Wait(cursor.small()?)),
+            event::ACTIVITY => steps.push(Step::Activity(cursor.list(Cursor::symbol)?)),
+            kind @ (event::RESULT | event::FAILURE) => host_calls.push(HostCall {
+                function: cursor.text()?,
+                arguments: cursor.list(Cursor::symbol)?,
+                result: if kind == event::RESULT { Ok(cursor.maybe()?) } else { Err(cursor.text()?) },
+            }),
+            _ => return Err("a step has an unknown event"),
         }
     }
+}
 
-    fn orders(&mut self, cursor: &mut Cursor) -> Result<Call, Fault> {
-        let mut orders = Vec::new();
-        while let Some(name) = cursor.maybe(&mut self.words)? {
-            let (value, mut parameters) = (cursor.symbol(&mut self.words)?, Vec::new());
-            if let Datum::Identifier(_) = value {
-                self.parameters(cursor, "", 1, &mut parameters)?;
-            }
-            parameters.sort_by_cached_key(|(path, value)| (path.clone(), value.to_string()));
-            orders.push(Order { name, value, parameters, status: cursor.one_of(&STATUSES)? });
+fn orders(cursor: &mut Cursor) -> Result<Call, Fault> {
+    let mut orders = Vec::new();
+    while let Some(name) = cursor.maybe()? {
+        let (value, mut parameters) = (cursor.symbol()?, Vec::new());
+        if let Datum::Identifier(_) = value {
+            read_parameters(cursor, "", 1, &mut parameters)?;
         }
-        Ok(Call::Commands(orders))
+        parameters.sort_by_cached_key(|(path, value)| (path.clone(), value.to_string()));
+        orders.push(Order { name, value, parameters, status: cursor.one_of(&STATUSES)? });
     }
+    Ok(Call::Commands(orders))
+}
 
-    fn parameters(
-        &mut self,
-        cursor: &mut Cursor,
-        prefix: &str,
-        depth: usize,
-        found: &mut Vec<(String, Datum)>,
-    ) -> Result<(), Fault> {
-        while let Some(attribute) = cursor.maybe(&mut self.words)? {
-            let path = match attribute.symbol() {
-                Symbol::Identifier(_) => format!("{prefix}*"),
-                name => format!("{prefix}{name}"),
-            };
-            match cursor.symbol(&mut self.words)? {
-                Datum::Identifier(_) if depth == COMMAND_DEPTH => {}
-                Datum::Identifier(_) => self.parameters(cursor, &(path + "."), depth + 1, found)?,
-                value => found.push((path, value)),
-            }
+fn read_parameters(
+    cursor: &mut Cursor,
+    prefix: &str,
+    depth: usize,
+    found: &mut Vec<(String, Datum)>,
+) -> Result<(), Fault> {
+    while let Some(attribute) = cursor.maybe()? {
+        let path = match attribute.symbol() {
+            Symbol::Identifier(_) => format!("{prefix}*"),
+            name => format!("{prefix}{name}"),
+        };
+        match cursor.symbol()? {
+            Datum::Identifier(_) if depth == COMMAND_DEPTH => {}
+            Datum::Identifier(_) => read_parameters(cursor, &(path + "."), depth + 1, found)?,
+            value => found.push((path, value)),
         }
-        Ok(())
     }
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! Rules as plain, serialisable data: what every notation produces and the engine compiles.
 
+mod concordance;
 mod display;
 mod identity;
 mod outline;
@@ -10,10 +11,10 @@ use std::{fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use identity::Identities;
 pub use outline::{Declared, Outline, Phrase};
 pub use rule::{Action, Call, Condition, Expression, Pattern, Preference, Relation, Rule, Support, Term, Test};
 pub use settings::{Exploration, Learning, Policy, Reduction, Settings};
+pub(crate) use {concordance::Concordance, identity::Identities};
 
 /// A set of rules and the settings that they run under.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -68,13 +68,4 @@ impl Outline {
     pub(crate) fn is_private(attribute: Symbol<'_>) -> bool {
         attribute.as_text().is_some_and(|text| text.starts_with(['*', ':']))
     }
-
-    /// The shortest test that covers a position or, if there is none, the shortest value.
-    pub(crate) fn phrase_at(&self, at: &Position) -> Option<&Phrase> {
-        let place = |position: &Position| (position.line, position.column);
-        let covers = |phrase: &&Phrase| {
-            (place(&phrase.start)..place(&phrase.end)).contains(&place(at)) && phrase.start.file == at.file
-        };
-        self.phrases.iter().filter(covers).min_by_key(|phrase| (!phrase.is_test, phrase.text.len()))
-    }
 }

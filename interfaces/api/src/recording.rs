@@ -45,19 +45,30 @@ struct Told<'a> {
 
 pub(crate) struct Chronicler {
     pub(crate) recorder: Recorder<Sink>,
+    /// The players' names, and those of their knowledge, which repeat as often as needed.
     names: Vec<String>,
+    knowledge: Vec<String>,
     scene: Scene,
     scores: Vec<i64>,
 }
 
 impl Chronicler {
-    /// `names` are those of the players, whom the recorder has enrolled.
-    pub(crate) fn new(mut recorder: Recorder<Sink>, names: Vec<String>, game: &impl Game) -> Result<Self, RecordError> {
+    pub(crate) fn new(
+        mut recorder: Recorder<Sink>,
+        knowledge: Vec<String>,
+        game: &impl Game,
+    ) -> Result<Self, RecordError> {
+        let names: Vec<_> = (0..game.players()).map(|player| game.standing(player).name).collect();
         let mut scene = Scene::default();
         game.map(&mut scene);
         recorder.section("players", &names)?;
         recorder.section("map", &scene)?;
-        Ok(Self { recorder, names, scene, scores: Vec::new() })
+        Ok(Self { recorder, names, knowledge, scene, scores: Vec::new() })
+    }
+
+    pub(crate) fn enrol(&mut self, player: usize, agent: &mut Agent) -> Result<(), RecordError> {
+        let knowledge = player.checked_rem(self.knowledge.len()).map_or("", |place| &self.knowledge[place]);
+        self.recorder.enrol(agent, &self.names[player], knowledge)
     }
 
     /// The world as the agents have just sensed it.

@@ -131,13 +131,11 @@ impl<G: Game> Session<G> {
     ) -> Result<(), RecordError> {
         let mut about = About::new(title);
         (about.seed, about.vocabulary) = (Some(self.seed), Some(self.vocabulary.clone()));
-        let mut recorder = Recorder::<Sink>::new(Box::new(out), &about, settings)?;
-        let names: Vec<_> = (0..self.ids.len()).map(|player| self.game.standing(player).name).collect();
-        let mut knowledge = knowledge.iter().cycle();
-        for (agent, seat) in self.population.iter_mut() {
-            recorder.enrol(agent, &names[seat.player], knowledge.next().map_or("", AsRef::as_ref))?;
-        }
-        self.log = Ok(Some(Chronicler::new(recorder, names, &self.game)?));
+        let recorder = Recorder::<Sink>::new(Box::new(out), &about, settings)?.in_background()?;
+        let mut log =
+            Chronicler::new(recorder, knowledge.iter().map(|name| name.as_ref().into()).collect(), &self.game)?;
+        self.population.iter_mut().try_for_each(|(agent, seat)| log.enrol(seat.player, agent))?;
+        self.log = Ok(Some(log));
         Ok(())
     }
 
@@ -155,6 +153,19 @@ impl<G: Game> Session<G> {
     pub fn reload(&mut self, player: usize, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
         let member = self.ids.get(player).and_then(|&id| self.population.get_mut(id));
         member.map_or(Ok(()), |(agent, _)| agent.reload(knowledge))
+    }
+
+    /// Seats another agent for a player, such as one [restored](Agent::restore) from a saved game, and returns the old
+    /// one. A log goes on with the new agent under the same name.
+    pub fn replace_agent(&mut self, player: usize, agent: Agent) -> Option<Agent> {
+        let (seated, _) = self.population.get_mut(*self.ids.get(player)?)?;
+        let mut old = std::mem::replace(seated, agent);
+        if let Ok(Some(log)) = &mut self.log
+            && let Err(error) = log.recorder.dismiss(&mut old).and_then(|()| log.enrol(player, seated))
+        {
+            self.log = Err(error);
+        }
+        Some(old)
     }
 
     /// Plays one tick, thinking on the threads of the current `rayon` pool.

@@ -26,10 +26,13 @@ export function freshCanvas(element) {
   return pen;
 }
 
-/** A hue for a name, the same wherever it shows.
+/** @type {Map<string, number>} */
+const hues = new Map();
+
+/** A hue for a name, the same wherever it shows. Steps of the golden angle keep those met one after another apart.
  * @param {string} name @returns {number} */
 export function hueOf(name) {
-  let hash = 7;
-  for (let index = 0; index < name.length; index++) hash = Math.imul(hash ^ name.charCodeAt(index), 16777619);
-  return (hash >>> 8) % 360;
+  const hue = hues.get(name) ?? (210 + 137.5 * hues.size) % 360;
+  hues.set(name, hue);
+  return hue;
 }

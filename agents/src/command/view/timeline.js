@@ -49,6 +49,7 @@ function rowsOf(mind, index) {
 }
 
 const rows = minds.flatMap(rowsOf);
+for (const { spans } of rows) for (const { name } of spans) hueOf(name);
 let timelineHeight = RULER;
 rows.forEach((row, index) => {
   row.y = timelineHeight + (index && rows[index - 1].mind !== row.mind ? GAP : 0);
@@ -87,9 +88,10 @@ export function timelineAt({ offsetX, offsetY }) {
 
 /** @param {CanvasRenderingContext2D} pen @param {string} text @param {number} width @returns {string} */
 function fitted(pen, text, width) {
+  if (pen.measureText(text).width <= width) return text;
   let length = Math.min(text.length, Math.floor(width / 3));
-  while (length > 0 && pen.measureText(text.slice(0, length)).width > width) length--;
-  return length < Math.min(3, text.length) ? "" : text.slice(0, length);
+  while (length > 0 && pen.measureText(`${text.slice(0, length)}…`).width > width) length--;
+  return length < 4 ? "" : `${text.slice(0, length)}…`;
 }
 
 /** @param {number} tick @param {number} chosen */

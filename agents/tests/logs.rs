@@ -1,0 +1,301 @@
+//! The commands that record and read logs, as scripts see them.
+#![cfg(feature = "command")]
+
+mod common;
+
+use std::{
+    fs,
+    io::{BufRead, BufReader, Write},
+    process::Stdio,
+};
+
+use common::{COUNTER, command, folder, parsed, tercel};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const DRIVER: &str = r#"(priority: {
+    "turn": (when: "blocked.forward", hold: "rotate(direction: 'left')"),
+    "drive": (hold: "move(direction: 'forward')"),
+})"#;
+
+/// A folder with a log of `driver.ron`, and without that file.
+fn driven() -> TempDir {
+    let folder = folder("driver.ron", DRIVER);
+    assert_eq!(tercel(&folder, "play tanks --with driver.ron --with sentry --ticks 40 --record a.log").0, 0);
+    fs::rename(folder.path().join("driver.ron"), folder.path().join("moved.ron")).unwrap();
+    folder
+}
+
+fn records(folder: &TempDir, log: &str) -> Vec<Value> {
+    tercel(folder, &format!("export {log}")).1.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// The first tick at which red turns.
+fn first_turn(folder: &TempDir) -> u64 {
+    let turns = |it: &Value| it["agent"] == "red" && it["command"] == "rotate";
+    records(folder, "a.log").into_iter().find(turns).unwrap()["tick"].as_u64().unwrap()
+}
+
+#[test]
+fn every_built_in_scenario_records_and_replays_identically() {
+    let folder = folder("idle.soar", "sp {idle (state <s> ^superstate nil) --> (<s> ^operator.name idle)}");
+    for scenario in tercel::scenario::Scenario::builtins().map(|scenario| scenario.name) {
+        let played = parsed(&folder, &format!("play {scenario} --json --record a.log"));
+        assert_eq!(played["digest"], parsed(&folder, &format!("play {scenario} --json"))["digest"]);
+        let replayed = parsed(&folder, "replay a.log --json");
+        assert_eq!([&replayed["identical"], &replayed["cut_off"]], [true, false]);
+        assert_eq!([&replayed["ticks"], &replayed["decisions"]], [&played["ticks"], &played["decisions"]]);
+        let agent_ticks = played["ticks"].as_u64().unwrap() * played["agents"].as_array().unwrap().len() as u64;
+        assert!(fs::metadata(folder.path().join("a.log")).unwrap().len() <= 200 * agent_ticks);
+        let (status, _, error) = tercel(&folder, "replay a.log --with idle.soar");
+        assert!(status == 1 && error.starts_with("error: at tick 1, red selected idle, but in the log it "), "{error}");
+    }
+}
+
+#[test]
+fn a_log_does_not_depend_on_the_number_of_threads() {
+    let folder = folder("empty", "");
+    let [one, two] = [1, 2].map(|threads| {
+        tercel(&folder, &format!("play tanks --count 70 --ticks 20 --threads {threads} --record a.log"));
+        fs::read(folder.path().join("a.log")).unwrap()
+    });
+    assert!(one == two && one.len() > 1000);
+}
+
+#[test]
+fn a_log_is_a_regression_test_that_names_the_first_difference() {
+    let folder = driven();
+    assert_eq!(tercel(&folder, "replay a.log --with moved.ron --replacing driver").0, 0);
+    assert_eq!(tercel(&folder, "replay a.log --with moved.ron --agent red").0, 0);
+    fs::write(folder.path().join("driver.ron"), DRIVER.replace("'left'", "'right'")).unwrap();
+    let difference = json!({
+        "tick": first_turn(&folder), "agent": "red",
+        "recorded": "commanded rotate(direction: left)", "replayed": "commanded rotate(direction: right)",
+    });
+    assert_eq!(parsed(&folder, "replay a.log --with driver.ron --replacing driver --json")["difference"], difference);
+    for (mistake, hint) in
+        [("--agent rde", "did you mean `red`"), ("--with tank --replacing drivr", "did you mean `driver`")]
+    {
+        let (status, _, error) = tercel(&folder, &format!("replay a.log {mistake}"));
+        assert!(status == 1 && error.contains(hint), "{error}");
+    }
+}
+
+#[test]
+fn a_log_that_is_cut_replays_as_far_as_it_goes_and_says_so() {
+    let folder = driven();
+    let bytes = fs::read(folder.path().join("a.log")).unwrap();
+    fs::write(folder.path().join("cut.log"), &bytes[..bytes.len() - 50]).unwrap();
+    let (status, out, error) = tercel(&folder, "replay cut.log");
+    assert!(status == 0 && out.contains(": 32 ticks of 2 agents"), "{out}");
+    assert_eq!(error, "note: cut.log was cut off; its last whole tick is 32\n");
+    assert_eq!(
+        tercel(&folder, "why cut.log --agent red --tick 33").2,
+        "error: there is no tick 33: cut.log was cut off after 32 ticks\n"
+    );
+    assert_eq!(records(&folder, "cut.log").pop().unwrap(), json!({"record": "end", "ticks": 32, "cut_off": true}));
+}
+
+#[test]
+fn nothing_overwrites_what_it_should_not() {
+    let folder = driven();
+    for arguments in [
+        "play tanks --record moved.ron",
+        "run moved.ron --record moved.ron",
+        "view a.log -o a.log",
+        "export a.log -o a.log",
+    ] {
+        let (status, _, error) = tercel(&folder, arguments);
+        assert!(status == 1 && error.ends_with("so it was left alone\n"), "{error}");
+    }
+    assert_eq!(fs::read_to_string(folder.path().join("moved.ron")).unwrap(), DRIVER);
+    assert_eq!(tercel(&folder, "replay a.log").0, 0);
+    assert_eq!(tercel(&folder, "replay moved.ron").2, "error: cannot read moved.ron: it is not a Tercel log\n");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_fails_the_command() {
+    let (status, _, error) = tercel(&folder("empty", ""), "play tanks --record /dev/full");
+    assert!(status == 1 && error.starts_with("error: cannot record to /dev/full: No space left"), "{error}");
+}
+
+#[test]
+fn an_export_has_every_sensor_and_the_games_own_state() {
+    let all = records(&driven(), "a.log");
+    let find = |record: &str| all.iter().find(|it| it["record"] == record && it["agent"] == "red").unwrap();
+    assert_eq!(
+        (&all[0]["title"], &all[0]["seed"], &find("joined")["knowledge"]),
+        (&json!("tanks"), &json!(1), &json!("driver"))
+    );
+    assert_eq!(
+        [&find("input")["sensors"]["energy"], &find("input")["sensors"]["rwaves.left"]],
+        [&json!(1000), &json!("no")]
+    );
+    assert_eq!((&find("decision")["depth"], &find("command")["status"]), (&json!(0), &json!("complete")));
+    assert!(all.iter().any(|it| it["name"] == "players" && it["value"] == json!(["red", "blue"])));
+}
+
+#[test]
+fn why_needs_no_source_file_and_names_the_authors_lines() {
+    let folder = driven();
+    let why = format!("why a.log --agent red --tick {}", first_turn(&folder));
+    let out = tercel(&folder, &why).1;
+    let story = "  turn is selected  (driver.ron:2:6)\n    `blocked.forward` holds  (driver.ron:2:21)\n      sensed blocked.forward = yes\n";
+    assert!(out.contains(story) && out.contains("\nCommands\n  rotate(direction: left)\n"), "{out}");
+    assert!(
+        tercel(&folder, &format!("{why} --operator drive"))
+            .1
+            .contains("drive is worse than another; turn has its place")
+    );
+    let candidates = &parsed(&folder, &format!("{why} --json"))["choices"][0]["candidates"];
+    assert_eq!([&candidates[0]["fate"], &candidates[1]["fate"]], ["selected", "worse"]);
+    for (mistake, hint) in [("--operator tunr", "did you mean `turn`"), ("--decision 999", "made no decision 999")] {
+        let (status, _, error) = tercel(&folder, &format!("{why} {mistake}"));
+        assert!(status == 1 && error.contains(hint), "{error}");
+    }
+}
+
+#[test]
+fn reload_swaps_a_changed_file_ignores_a_broken_one_and_is_logged() {
+    let folder = folder("driver.ron", DRIVER);
+    let mut game = command(&folder, "play tanks --with driver.ron --ticks 100000 --rate 200 --reload --record a.log")
+        .spawn()
+        .unwrap();
+    let mut news = BufReader::new(game.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let wait_for = |ticks: &dyn Fn(&[Value]) -> bool| {
+        while !ticks(&records(&folder, "a.log")) {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+    };
+    wait_for(&|records| records.iter().any(|it| it["command"] == "move"));
+    fs::write(folder.path().join("driver.ron"), DRIVER.replace("blocked", "blokced")).unwrap();
+    assert!(news.next().unwrap().contains("blokced"));
+    assert!(news.any(|line| line.ends_with("driver.ron was not reloaded")));
+    fs::write(folder.path().join("driver.ron"), r#"(operators: {"hide": (hold: "shields(switch: 'on')")})"#).unwrap();
+    assert!(news.next().unwrap().ends_with("reloaded driver.ron under 1 agent"));
+    wait_for(&|records| records.iter().any(|it| it["command"] == "shields"));
+    game.kill().and_then(|()| game.wait()).unwrap();
+
+    let replayed = parsed(&folder, "replay a.log --json");
+    assert_eq!(
+        [&replayed["identical"], &replayed["cut_off"], &replayed["reloads"]],
+        [&json!(true), &json!(true), &json!(1)]
+    );
+    let all = records(&folder, "a.log");
+    let (before, after) = all.split_at(all.iter().position(|it| it["record"] == "reload").unwrap());
+    assert!(before.iter().all(|it| it["command"] != "shields") && after.iter().all(|it| it["command"] != "move"));
+}
+
+/// The exit status, and all that the shell printed after its first line.
+fn shell(folder: &TempDir, arguments: &str, script: &str) -> (i32, String) {
+    let mut shell = command(folder, &format!("shell {arguments}")).stdin(Stdio::piped()).spawn().unwrap();
+    shell.stdin.take().unwrap().write_all(script.replace("; ", "\r\n").as_bytes()).unwrap();
+    let output = shell.wait_with_output().unwrap();
+    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    (output.status.code().unwrap(), text.split_once('\n').unwrap().1.into())
+}
+
+#[test]
+fn the_shell_steps_a_program_forwards_and_backwards() {
+    let folder = folder("a.soar", COUNTER);
+    let (status, out) = shell(
+        &folder,
+        "a.soar",
+        "step 2; trace 0; goto 5000; back 4900; print -i <o>; stats; back 98; matches; matches apply; preferences; profile",
+    );
+    assert_eq!(
+        (status, &*out),
+        (
+            0,
+            "     1:    ==>S: state no-change
+     2:    O: count
+At decision 5000: count
+At decision 100: count
+(406: O99 ^name count)
+3 rules, 100 decisions, 198 firings, 9 elements in working memory
+At decision 2: count
+About to fire:
+  apply
+     1 (state <s> ^operator <o*1>)
+     1 (<o*1> ^name count)
+     1 (state <s> ^n <n>)
+
+1 complete match.
+At the top, in S1
+  O1 count is selected
+    acceptable, by rule `propose`  (a.soar:2:5)
+  rule     where       firings  match attempts  share
+  apply    a.soar:3:5        0               2  50.0%
+  start    a.soar:1:5        1               0  25.0%
+  propose  a.soar:2:5        1               0  25.0%
+"
+        )
+    );
+    let (status, out) = shell(&folder, "a.soar", "pbreak aply; production break apply; run; tick 3");
+    assert_eq!(
+        (status, &*out),
+        (
+            1,
+            "\
+1 breakpoint
+  apply
+     1:    ==>S: state no-change
+     2:    O: count
+0
+     3:    O: count
+Breakpoint: apply fired (a.soar:3:5).
+At decision 3: count
+error: `aply` is not a rule or an operator; did you mean `apply`?
+error: a program with no game has one agent and no ticks; `goto` goes to a decision
+error: some commands failed
+"
+        )
+    );
+}
+
+#[test]
+fn the_shell_moves_through_a_log_as_through_its_scenario() {
+    let folder = driven();
+    let script =
+        "trace 0; break turn; run; why drive; delete; run 3; back 3; init; agent blue; tick 40; run; print --stack";
+    let (status, out) = shell(&folder, "a.log", script);
+    assert_eq!(
+        (status, &*out),
+        (
+            0,
+            "\
+1 breakpoint
+  turn
+Breakpoint: turn was selected.
+At red, tick 3, decision 3: turn
+drive is worse than another; turn has its place  (driver.ron:3:6)
+  worse than turn: by their order in `priority`
+drive ended in tick 3, having been selected in tick 1
+  drive is worse than another  (driver.ron:3:6)
+    worse than turn: by their order in `priority`
+0 breakpoints
+At red, tick 4, decision 6: drive
+At red, tick 3, decision 3: turn
+At red, before tick 1: no operator
+At blue, tick 1: look-round
+At blue, tick 40: watch
+The log ends after tick 40.
+At blue, end of tick 40: watch
+      : ==>S: S1
+      :    O: O50 (watch)
+"
+        )
+    );
+    assert_eq!(
+        shell(&folder, "tanks --with moved.ron --with sentry --ticks 40", script).1,
+        out.replace("driver.ron", "moved.ron")
+    );
+}
+
+#[test]
+fn a_program_with_no_game_is_recorded_a_decision_to_a_tick() {
+    let folder = folder("a.soar", COUNTER);
+    tercel(&folder, "run a.soar --decisions 600 --record a.log");
+    assert!(tercel(&folder, "why a.log --agent a --tick 590").1.contains("(S1 ^n 588)"));
+}

@@ -1,0 +1,52 @@
+//! Indexes into a program, for explanations.
+
+use foldhash::HashMap;
+
+use super::{Action, Expression, Phrase, Position, Program, Rule, Term};
+use crate::symbol::Symbol;
+
+#[derive(Default)]
+pub(crate) struct Concordance {
+    /// By line, the phrases that reach into it, in any file.
+    phrases: HashMap<u32, Vec<usize>>,
+    /// By attribute, the rules that have an action on it.
+    writers: HashMap<String, Vec<usize>>,
+}
+
+impl Concordance {
+    pub(crate) fn of(program: &Program) -> Self {
+        let mut index = Self::default();
+        for (place, Phrase { text, start, end, .. }) in program.outline.phrases.iter().enumerate() {
+            let lines = (start.line..=end.line).take(text.len() + 1000);
+            lines.for_each(|line| index.phrases.entry(line).or_default().push(place));
+        }
+        for (place, rule) in program.rules.iter().enumerate() {
+            for action in &rule.actions {
+                let Action::Prefer { attribute: Expression::Term(Term::Constant(attribute)), .. } = action else {
+                    continue;
+                };
+                let writers = index.writers.entry(Symbol::from(attribute).to_string()).or_default();
+                writers.extend((writers.last() != Some(&place)).then_some(place));
+            }
+        }
+        index
+    }
+
+    /// The shortest test that covers a position or, if there is none, the shortest value.
+    pub(crate) fn phrase_at<'a>(&self, program: &'a Program, at: &Position) -> Option<&'a Phrase> {
+        let place = |position: &Position| (position.line, position.column);
+        let covers = |phrase: &&Phrase| {
+            (place(&phrase.start)..place(&phrase.end)).contains(&place(at)) && phrase.start.file == at.file
+        };
+        let near = self.phrases.get(&at.line)?.iter().map(|&place| &program.outline.phrases[place]);
+        near.filter(covers).min_by_key(|phrase| (!phrase.is_test, phrase.text.len()))
+    }
+
+    pub(crate) fn writers<'a>(
+        &'a self,
+        program: &'a Program,
+        attribute: &str,
+    ) -> impl Iterator<Item = &'a Rule> + use<'a> {
+        self.writers.get(attribute).into_iter().flatten().map(|&place| &program.rules[place])
+    }
+}
