@@ -153,7 +153,7 @@ fn an_operator_that_ends_says_why_on_the_stack_and_in_a_lane() {
         assert_eq!((nap.since, nap.tick, inspector.since("idle")), (Some(2), 4, Some(4)));
         tick(&mut agent, &mut inspector, 5, meadow(3, 7));
         assert!(
-            endings(&inspector).contains("idle is worse than another; hunt has its place"),
+            endings(&inspector).contains("worse than hunt: by their order in `priority`"),
             "{}",
             endings(&inspector)
         );
