@@ -50,7 +50,12 @@ tercel("play", "tanks", "--with", "tank", "--with", "hunter", "--ticks", "150", 
 
 test("the page says what `why` says, at any tick and for any agent", () =>
   viewing("duel.log", "", async (page) => {
-    for (const [agent, tick] of [["red", 1], ["blue", 37], ["red", 150], ["blue", 90]]) {
+    for (const [agent, tick] of [
+      ["red", 1],
+      ["blue", 37],
+      ["red", 150],
+      ["blue", 90],
+    ]) {
       await page.locator("#slider").fill(String(tick));
       await page.getByRole("button", { name: agent }).click();
       const why = JSON.parse(tercel("why", "duel.log", "--agent", agent, "--tick", String(tick), "--json"));

@@ -289,7 +289,7 @@ fn scribble<'r>(senses: &mut Senses<'_, 'r>, seed: u64, tick: u64) {
             (spots[spots.len() - 1 - random.below(spots.len().min(3) as u64) as usize], *random.pick(&WORDS).unwrap());
         let values = [Symbol::Integer(i64::MIN), Symbol::Integer(-3), Symbol::Float(f64::NAN), Symbol::Float(-3.0)];
         let value =
-            values.get(random.below(12) as usize).copied().unwrap_or(Symbol::Text(*fickle.pick(&WORDS).unwrap()));
+            values.get(random.below(12) as usize).copied().unwrap_or(Symbol::Text(fickle.pick(&WORDS).unwrap()));
         let (mut object, target) = (senses.at(spot), *random.pick(&spots).unwrap());
         match random.below(7) {
             0 => _ = object.set(name, value),

@@ -1,6 +1,6 @@
 //! The choices that stand, their candidates, and the preferences for those.
 
-use super::{Candidate, Choice, Reason, reasons::Explainer, rounded};
+use super::{Candidate, Choice, Reason, explainer::Explainer, rounded};
 use crate::{
     lane::Lane,
     memory::{ElementId, ObjectId, TOP, object_of},

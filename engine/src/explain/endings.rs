@@ -4,7 +4,7 @@
 
 use serde::Serialize;
 
-use super::{Fate, Reason, reasons::Explainer, search::Partial};
+use super::{Fate, Reason, explainer::Explainer, search::Partial};
 use crate::{
     memory::{ElementId, ObjectId, object_of, value_of},
     symbol::Identifier,

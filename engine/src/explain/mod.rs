@@ -3,10 +3,13 @@
 //! An agent answers for the present, through [`choices`](crate::Agent::choices) and [`why`](crate::Agent::why). An
 //! [`Inspector`] watches it think, and so can also answer for the past. Nothing is kept for an agent that is not asked.
 
+mod absence;
 mod choices;
 mod endings;
+mod explainer;
 mod inspector;
-mod reasons;
+mod patterns;
+mod presence;
 mod search;
 mod verdict;
 
@@ -27,7 +30,7 @@ use crate::{
     symbol::Identifier,
     view::Augmentation,
 };
-use reasons::Explainer;
+use explainer::Explainer;
 
 /// A statement, and the statements behind it. It displays as an indented tree.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]

@@ -1,8 +1,10 @@
 //! Why one operator is selected, or is not even a candidate.
 
 use super::{
-    Choice, Fate, Reason, fits,
-    reasons::{Explainer, additions, attribute_of, constant_of},
+    Choice, Fate, Reason,
+    explainer::Explainer,
+    fits,
+    patterns::{additions, attribute_of, constant_of},
     search::Partial,
 };
 use crate::{

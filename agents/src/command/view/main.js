@@ -41,7 +41,9 @@ function show(tick = shownTick, mind = chosenMind) {
 /** @param {boolean} isPlaying */
 function setPlaying(isPlaying) {
   const wasPlaying = playback !== undefined;
-  playback = isPlaying ? { time: performance.now(), tick: shownTick === lastTick ? story.first : shownTick } : undefined;
+  playback = isPlaying
+    ? { time: performance.now(), tick: shownTick === lastTick ? story.first : shownTick }
+    : undefined;
   byId("play").textContent = isPlaying ? "Pause" : "Play";
   if (isPlaying && !wasPlaying) requestAnimationFrame(playOn);
 }
@@ -63,7 +65,10 @@ function jump(tick, mind) {
 
 function followAddress() {
   const wanted = new URLSearchParams(location.hash.slice(1));
-  jump(Number(wanted.get("tick")), minds.findIndex(({ name }) => name === wanted.get("agent")));
+  jump(
+    Number(wanted.get("tick")),
+    minds.findIndex(({ name }) => name === wanted.get("agent")),
+  );
 }
 
 document.title = byId("title").textContent = story.title;

@@ -15,7 +15,8 @@ const unfolded = new Map();
  * @returns {HTMLElement} */
 function fold(key, isOpen, summary, content) {
   const details = /** @type {HTMLDetailsElement} */ (make("details", "", summary));
-  const fill = () => details.open && details.children.length === 1 && details.append(make("div", "inner", ...content()));
+  const fill = () =>
+    details.open && details.children.length === 1 && details.append(make("div", "inner", ...content()));
   details.open = unfolded.get(key) ?? isOpen;
   fill();
   summary.addEventListener("click", () => unfolded.set(key, !details.open));
@@ -26,7 +27,13 @@ function fold(key, isOpen, summary, content) {
 /** @param {import("./story.js").Reason} reason @returns {HTMLElement} */
 function reasonTree({ text, position, because }) {
   const words = text.split("`").map((part, index) => (index % 2 ? make("code", "", part) : part));
-  const line = make("div", text.startsWith("sensed ") ? "sensed" : "", ...words, " ", make("span", "position", position));
+  const line = make(
+    "div",
+    text.startsWith("sensed ") ? "sensed" : "",
+    ...words,
+    " ",
+    make("span", "position", position),
+  );
   return make("div", "reason", line, ...because.map(reasonTree));
 }
 
@@ -84,11 +91,22 @@ function choiceTable({ heading, candidates }) {
     const bar = make("span", weight && "bar", weight && `weight ${brief(weight)}`);
     bar.style.setProperty("--share", `${heaviest > 0 ? (100 * Number(weight)) / heaviest : 0}%`);
     const numbers = [make("span", "rank", rank && `rank ${brief(rank)}`), bar];
-    const summary = make("summary", `candidate ${standing}`, make("b", "", label), make("span", "fate", fate), ...numbers);
+    const summary = make(
+      "summary",
+      `candidate ${standing}`,
+      make("b", "", label),
+      make("span", "fate", fate),
+      ...numbers,
+    );
     const content = () => (reasons().length ? reasons().map(reasonTree) : [make("p", "none", "It has no conditions.")]);
     return fold(`${standing} ${path}`, standing === "selected" && reasons().length > 0, summary, content);
   });
-  return make("div", "choice", make("h3", "", heading), ...(lines.length ? lines : [make("p", "none", "Nothing is proposed.")]));
+  return make(
+    "div",
+    "choice",
+    make("h3", "", heading),
+    ...(lines.length ? lines : [make("p", "none", "Nothing is proposed.")]),
+  );
 }
 
 /** @param {Mind} mind @param {number} tick */
@@ -96,8 +114,11 @@ function showDeeds(mind, tick) {
   const { decisions, commands, speech, endings } = deedsAt(mind, tick);
   const events = sectionAt(story.sections.events, tick).map((event) => event.join(" "));
   /** @param {string} title @param {string} kind @param {string[]} lines */
-  const part = (title, kind, lines) => (lines.length ? [make("h3", "", title), ...lines.map((it) => make("div", kind, it))] : []);
-  const ended = endings.map(({ text, because }) => fold("ended", false, make("summary", "", text), () => because.map(reasonTree)));
+  const part = (title, kind, lines) =>
+    lines.length ? [make("h3", "", title), ...lines.map((it) => make("div", kind, it))] : [];
+  const ended = endings.map(({ text, because }) =>
+    fold("ended", false, make("summary", "", text), () => because.map(reasonTree)),
+  );
   byId("deeds").replaceChildren(
     ...(commands.length ? commands.map((it) => make("div", "command", it)) : [make("p", "none", "No command.")]),
     ...part("Wrote", "speech", speech),
@@ -141,11 +162,16 @@ function showMemory(mind, tick) {
 /** @param {Mind} mind @param {number} tick */
 export function showMind(mind, tick) {
   const choices = choicesAt(mind, tick);
-  showHierarchy(mind, choices.flatMap(({ candidates }) => candidates));
+  showHierarchy(
+    mind,
+    choices.flatMap(({ candidates }) => candidates),
+  );
   const isIdle = (/** @type {import("./story.js").Choice} */ { candidates }, /** @type {number} */ index) =>
     index === 0 && !candidates.length && choices.length > 1;
   const tables = choices.filter((choice, index) => !isIdle(choice, index)).map(choiceTable);
-  byId("candidates").replaceChildren(...(tables.length ? tables : [make("p", "none", "It is not there at this tick.")]));
+  byId("candidates").replaceChildren(
+    ...(tables.length ? tables : [make("p", "none", "It is not there at this tick.")]),
+  );
   showDeeds(mind, tick);
   showMemory(mind, tick);
 }

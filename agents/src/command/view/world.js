@@ -70,7 +70,7 @@ function drawShape(pen, shape, pixel, chosen) {
     const [[x, y], columns, bits, radius, colour] = shape.dots;
     for (let index = 0; index < 32 * bits.length; index++) {
       const centre = [x + (index % columns), y + Math.floor(index / columns)];
-      if ((bits[index >> 5] >>> index % 32) & 1) disc(pen, centre, radius, paint(colour));
+      if ((bits[index >> 5] >>> (index % 32)) & 1) disc(pen, centre, radius, paint(colour));
     }
   } else if (shape.sight) {
     const name = story.players[shape.sight[0]];
@@ -119,7 +119,9 @@ export function drawWorld(tick, chosen) {
     const [player, [x, y], , radius] = body;
     return { name: story.players[player], x: offsetX + scale * x, y: offsetY + scale * y, radius: scale * radius };
   });
-  const mind = minds.find(({ name, first, frames }) => name === chosen && first <= tick && tick < first + frames.length);
+  const mind = minds.find(
+    ({ name, first, frames }) => name === chosen && first <= tick && tick < first + frames.length,
+  );
   const body = bodies.find(({ name }) => name === chosen);
   if (!mind || !body) return;
   [pen.strokeStyle, pen.lineWidth] = ["#ffffff", 2];

@@ -1,0 +1,117 @@
+//! Why an element is in working memory, and why conditions are met.
+//!
+//! A rule that the author wrote is explained by its name and conditions. A generated one is explained by its
+//! documentation and the author's phrases, and the rest of it is passed over in silence.
+
+use super::{
+    Reason, add,
+    explainer::Explainer,
+    patterns::{attribute_of, written},
+    search::Partial,
+};
+use crate::{
+    memory::{ElementId, Origin, TOP, object_of},
+    mind::Source,
+    program::{Condition, Outline, Rule},
+};
+
+impl<'a> Explainer<'a> {
+    /// An element, and why it is there. One that a notation keeps for itself is replaced by why it is there.
+    pub(super) fn fact(&mut self, element: ElementId, is_generated: bool) -> Vec<Reason> {
+        let record = &self.view.mind.memory.elements[element];
+        let maker = (record.origin == Origin::Rule && self.seen.insert(element) && !self.is_argument(element))
+            .then(|| self.maker(element))
+            .flatten();
+        self.open.push(element);
+        let because = maker.map_or_else(Vec::new, |maker| self.firing(maker));
+        self.open.pop();
+        if is_generated && Outline::is_private(self.view.symbol(record.attribute)) {
+            return because;
+        }
+        vec![Reason::new(self.statement(element, is_generated)).because(because)]
+    }
+
+    /// A firing, and what it rests on.
+    pub(super) fn firing(&mut self, source: Source) -> Vec<Reason> {
+        let Some(rule) = self.rule(source) else { return vec![Reason::new("by a rule that a reload has removed")] };
+        let (grounds, is_match) = self.grounds(source);
+        let because = self.deeper(|this| {
+            if !is_match {
+                let grounds = grounds.into_iter().filter(|_| !rule.generated);
+                return this.facts(&grounds.collect::<Vec<_>>(), false);
+            }
+            let mut partial = Partial::default();
+            for (pattern, element) in rule.conditions.iter().filter_map(Condition::positive).zip(grounds) {
+                partial.bind(this.view, pattern, element);
+            }
+            this.holding(rule, &rule.conditions, &partial)
+        });
+        let text = match &rule.documentation {
+            _ if !rule.generated && source.is_persistent => format!("remembered from rule `{}`", rule.name),
+            _ if !rule.generated => format!("by rule `{}`", rule.name),
+            Some(meaning) => meaning.clone(),
+            None if source.is_persistent && !is_match => "remembered".into(),
+            None => return because,
+        };
+        // What a notation adds for all operators alike stands at the very start of the file.
+        let is_placed = !rule.generated || (rule.position.line, rule.position.column) != (1, 1);
+        vec![Reason { text, position: is_placed.then(|| rule.position.clone()), because }]
+    }
+
+    /// Leaves out the elements that only lead to others of them, and those that the architecture always provides.
+    fn facts(&mut self, elements: &[ElementId], is_generated: bool) -> Vec<Reason> {
+        let (mind, memory, mut reasons) = (self.view.mind, &self.view.mind.memory, Vec::new());
+        for &element in elements {
+            let record = &memory.elements[element];
+            let leads_on = elements.iter().any(|&other| Some(memory.elements[other].object) == object_of(record.value));
+            let is_link = object_of(record.value).is_some_and(|it| [mind.input_link, mind.output_link].contains(&it));
+            let is_given = is_link || record.origin == Origin::Impasse && memory.objects[record.object].level == TOP;
+            if !(is_given || leads_on && (record.origin != Origin::Rule || !is_generated)) {
+                self.fact(element, is_generated).into_iter().for_each(|reason| add(&mut reasons, reason));
+            }
+        }
+        reasons
+    }
+
+    /// Why some conditions of a rule are met.
+    pub(super) fn holding(
+        &mut self,
+        rule: &'a Rule,
+        conditions: &'a [Condition],
+        partial: &Partial<'a>,
+    ) -> Vec<Reason> {
+        let elements: Vec<_> = partial.matched.iter().map(|&(_, element)| element).collect();
+        let mut reasons = if rule.generated { Vec::new() } else { self.facts(&elements, false) };
+        let memory = &self.view.mind.memory;
+        for condition in conditions {
+            let is_quoted = self.phrase_at(condition.position()).is_some();
+            let because = match condition {
+                Condition::Absent(..) if !rule.generated => {
+                    vec![Reason::new(format!("`{}` holds", written(condition)))]
+                }
+                Condition::Absent(inner, _) => match &inner[..] {
+                    _ if is_quoted => self.failing(rule, inner, partial),
+                    [Condition::Present(only)] if self.is_authors(attribute_of(only)) => {
+                        self.missing(rule, only, partial)
+                    }
+                    _ => Vec::new(),
+                },
+                Condition::Present(pattern)
+                    if rule.generated && (is_quoted || self.is_telling(attribute_of(pattern))) =>
+                {
+                    let matched = partial.matched.iter().find(|(it, _)| std::ptr::eq(*it, pattern)).map(|&(_, it)| it);
+                    let leads_on = |&element: &ElementId| {
+                        let record = &memory.elements[element];
+                        (record.origin == Origin::Input || self.is_argument(element))
+                            && elements.iter().any(|&it| Some(memory.elements[it].object) == object_of(record.value))
+                    };
+                    matched.filter(|it| !leads_on(it)).map_or_else(Vec::new, |element| self.fact(element, true))
+                }
+                Condition::Present(_) => Vec::new(),
+            };
+            let because = if rule.generated { self.quoted(condition, true, because) } else { because };
+            because.into_iter().for_each(|reason| add(&mut reasons, reason));
+        }
+        reasons
+    }
+}
