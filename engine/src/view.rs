@@ -66,6 +66,10 @@ pub struct Object<'a> {
 }
 
 impl<'a> Object<'a> {
+    pub(crate) fn handle(self) -> ObjectId {
+        self.object
+    }
+
     /// Its name.
     pub fn identifier(self) -> Identifier {
         self.view.mind.memory.objects[self.object].name

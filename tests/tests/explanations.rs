@@ -106,7 +106,8 @@ hunt is selected  (wolf.ron:5:2)
           sensed food = 3
   `prey` holds  (wolf.ron:5:28)
     prey = animal[hare]
-      sensed animal[hare].distance = 7
+      from `nearest(animal)`  (wolf.ron:3:18)
+        sensed animal[hare].distance = 7
   better than nap, idle: by their order in `priority`
 "
     );
@@ -170,7 +171,7 @@ fn a_step_of_a_script_ends_by_its_until_and_the_next_waits_its_turn() {
         said(&agent.why("knock")),
         "\
 errand/knock is not a candidate  (errand.ron:1:76)
-  step = go
+  its script is at go
 "
     );
     tick(&mut agent, &mut inspector, 2, |senses| _ = senses.set("x", 3));
@@ -300,4 +301,88 @@ proptest! {
             }
         }
     }
+}
+
+/// What is said of an operator with this `when`, in one line.
+fn verdict(definitions: &str, when: &str) -> String {
+    let (mut agent, mut inspector) =
+        watched("a.ron", &format!("({definitions} operators: {{\"it\": (when: \"{when}\")}})"));
+    tick(&mut agent, &mut inspector, 1, meadow(3, 7));
+    fn line(reason: &Reason) -> String {
+        let because: Vec<_> = reason.because.iter().map(line).collect();
+        if because.is_empty() { reason.text.clone() } else { format!("{} < {} >", reason.text, because.join("; ")) }
+    }
+    agent.why("it")[0].because.iter().map(line).collect::<Vec<_>>().join("; ")
+}
+
+#[test]
+fn each_statement_is_true_of_the_phrase_that_it_quotes() {
+    for (definitions, when, expected) in [
+        (
+            "",
+            "if(food < 5 and greedy, 1, 0) > 0",
+            "it works out to 0 < `food < 5 and greedy` fails < `greedy` fails < sensed greedy = no > > >",
+        ),
+        ("", "10 / (food - 3) > 1", "it cannot be worked out, as when it divides by zero < sensed food = 3 >"),
+        (
+            "",
+            "any(a in animal where a.distance < 5)",
+            "`a.distance < 5` fails < sensed animal[hare].distance = 7; sensed animal[deer].distance = 30 >",
+        ),
+        (
+            "",
+            "all(a in animal, a.distance < 9)",
+            "sensed animal[deer]; `a.distance < 9` fails < sensed animal[deer].distance = 30 >",
+        ),
+        (
+            "",
+            "not (food > 1 and muzzled)",
+            "`food > 1` holds < sensed food = 3 >; `muzzled` holds < sensed muzzled = yes >",
+        ),
+        (
+            r#"facts: {"near": "count(a in animal where a.distance < 9)"},"#,
+            "near > 1",
+            "near = 1 < from `count(a in animal where a.distance < 9)` < `a.distance < 9` holds < sensed animal[hare].distance = 7 > > >",
+        ),
+    ] {
+        assert_eq!(verdict(definitions, when), format!("reject: `{when}` fails < {expected} >"));
+    }
+}
+
+#[test]
+fn deadlines_are_given_and_a_step_that_is_passed_over_says_why() {
+    let text = r#"(timers: "alarm", priority: {
+        "wary": (when: "alarm"),
+        "round": (consider: "cooldown 9", on_done: "start alarm for 3", script: {"skip": (when: "x > 5"), "go": (lasts: 1)}),
+        "visit": (each: "g in guest"),
+    })"#;
+    let (mut agent, inspector) = watched("a.ron", text);
+    let mut inspector = inspector.with_question("skip", 1);
+    let mut at = |clock| {
+        tick(&mut agent, &mut inspector, clock, |senses| _ = senses.set("x", 0));
+        (agent.clone(), inspector.clone())
+    };
+    let (agent, inspector) = at(1);
+    let skip = said(&inspector.answer().unwrap().reasons);
+    assert!(skip.contains("`x > 5` fails") && skip.contains("sensed x = 0"), "{skip}");
+    let absent = said(&agent.choices()[0].absent);
+    assert!(absent.starts_with("visit is not a candidate") && absent.contains("guest is not sensed"), "{absent}");
+    let ended = endings(&at(2).1);
+    assert!(ended.contains("round/go ended\n  it is done, by its `lasts`"), "{ended}");
+    let agent = at(6).0;
+    for (operator, deadline) in [("wary", 5), ("round", 11)] {
+        let reason = said(&agent.why(operator));
+        assert!(
+            reason.contains("sensed clock = 6") && reason.contains(&format!("it is compared with {deadline}")),
+            "{reason}"
+        );
+    }
+}
+
+#[test]
+fn a_proposal_that_its_own_selection_withdraws_names_the_negation() {
+    let (mut agent, mut inspector) =
+        watched("a.soar", "sp {wait (state <s> ^superstate nil -^operator.name wait) --> (<s> ^operator.name wait)}");
+    inspector.run(&mut agent, 2, &mut ());
+    assert!(endings(&inspector).contains("^name wait) }` failed for a moment"), "{}", endings(&inspector));
 }

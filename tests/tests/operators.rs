@@ -30,6 +30,20 @@ fn holds(definitions: &str, group: &str, steps: &str) {
 }
 
 #[test]
+fn an_operator_that_is_done_takes_part_in_the_next_choice() {
+    for (big, small) in [("consider: \"times 100\"", "consider: \"times 0.01\""), ("rank: 2", "rank: 1")] {
+        holds(
+            r#"variables: {"strays": 0},"#,
+            &format!(
+                r#"operators: {{"big": ({big}, lasts: 3, hold: "work(strays: strays)"),
+                "small": ({small}, on_start: "set strays = strays + 1")}}"#
+            ),
+            &[r#"(stack: "top/big", commands: "work(strays: 0)"),"#; 8].concat(),
+        );
+    }
+}
+
+#[test]
 fn the_shipped_cases_pass() {
     for name in ["guard", "sniper"] {
         assert!(assert_pass(Path::new(&format!("{ROOT}/knowledge/bases/{name}.cases.ron"))) >= 2);

@@ -81,3 +81,25 @@ fn a_removed_rule_retracts_what_it_supported_and_not_what_it_remembered() {
     agent.step(Until::Settled, &mut ());
     assert_eq!((memory(&agent), agent.firings()), (expected, firings));
 }
+
+#[test]
+fn a_run_that_is_under_way_takes_up_a_new_script_or_a_new_lasts() {
+    let errand =
+        |text: &str| Loader::new().text("a.ron", &format!("(operators: {{\"errand\": ({text})}})")).unwrap().knowledge;
+    let script = r#"script: {"one": (lasts: 1), "two": (hold: "wait()")}"#;
+    let (mut agent, mut clock) = (Agent::new(&errand(r#"on_start: "go()""#), 1), 0);
+    let mut think = |text: &str, ticks| {
+        agent.reload(&errand(text)).unwrap();
+        for _ in 0..ticks {
+            clock += 1;
+            agent.sense(|senses| _ = senses.set("clock", clock));
+            agent.step(Until::Settled, &mut ());
+        }
+        agent.lanes().iter().map(ToString::to_string).collect::<String>()
+    };
+    assert_eq!(think(r#"on_start: "go()""#, 1), "errand");
+    assert_eq!(think(script, 3), "errand/two");
+    assert_eq!(think(&script.replace("two", "deux"), 1), "errand/one");
+    assert_eq!(think(&script.replace("two", "deux"), 1), "errand/deux");
+    assert_eq!(think(&format!("lasts: 2, consider: \"cooldown 9\", {}", script.replace("two", "deux")), 3), "");
+}

@@ -86,7 +86,9 @@ impl Account {
             let mut candidates: Vec<_> = choice.candidates.iter().collect();
             candidates.sort_by_key(|candidate| candidate.fate != Fate::Selected);
             let mut accounts: Vec<_> = candidates.into_iter().map(|candidate| candidate.account()).collect();
-            let is_bare = self.choices.iter().all(|other| other.owner != choice.owner || other.candidates.is_empty());
+            accounts.extend(choice.absent.iter().cloned());
+            let is_bare = accounts.is_empty()
+                && self.choices.iter().all(|other| other.owner != choice.owner || other.candidates.is_empty());
             accounts.extend(is_bare.then(|| Reason::new("nothing is proposed")));
             parts.push((choice.heading(), accounts));
         }

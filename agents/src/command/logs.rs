@@ -71,11 +71,13 @@ impl LogFile {
         Failure::input(format_args!("there is no tick {tick}: {} {how} {ticks}", self.path.display()))
     }
 
-    /// Makes a file for what is drawn from the log, unless that is a log itself.
+    /// Makes a file for what is drawn from the log, unless that would replace a log or an author's work.
     pub(crate) fn output(path: &Path) -> Result<impl Write, Failure> {
         let failure = |error| Failure::input(format_args!("cannot write {}: {error}", path.display()));
         if path.is_file() && File::open(path).is_ok_and(|file| Log::new(file).is_ok()) {
             return Err(failure(io::Error::other("it is a log, so it was left alone")));
+        } else if path.is_file() && path.extension().is_some_and(|ending| ending == "ron" || ending == "soar") {
+            return Err(failure(io::Error::other("it is knowledge or a scenario, so it was left alone")));
         }
         File::create(path).map(io::BufWriter::new).map_err(failure)
     }
@@ -88,7 +90,8 @@ pub(crate) fn title(about: &About) -> String {
 
 /// `what` is such as "an agent at tick 3".
 pub(crate) fn unknown<'a>(name: &str, what: &str, known: impl Iterator<Item = &'a str>) -> Failure {
-    let known: Vec<_> = known.collect();
+    let mut known: Vec<_> = known.collect();
+    known.dedup();
     let mut hint = closest(name, known.iter().copied());
     if hint.is_empty() && !known.is_empty() {
         let more = if known.len() > MOST_NAMES { ", ..." } else { "" };

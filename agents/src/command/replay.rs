@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tercel::{
     Loader,
-    log::{Call, Completeness, Difference, Log, Replay, ReplayError, Tick},
+    log::{Call, Completeness, Difference, Log, LogError, Replay, ReplayError, Tick},
 };
 
 use crate::{
@@ -108,10 +108,13 @@ pub(crate) fn replay(options: &Options) -> Result<(), Failure> {
     drop(progress);
     let log = replay.log();
     if difference.is_none() {
+        if log.position() == 0 && log.completeness() == Some(Completeness::CutOff) {
+            return Err(options.log.fault(LogError::Empty));
+        }
         if let Some(name) = options.agent.iter().find(|name| !names.contains(*name)) {
             return Err(unknown(name, "an agent of the log", log.members().map(|member| &*member.name)));
         } else if let Some(name) = options.replacing.as_ref().filter(|name| !kinds.contains(*name)) {
-            return Err(unknown(name, "the knowledge of any agent", kinds.iter().map(String::as_str)));
+            return Err(unknown(name, "the knowledge of any agent that is replayed", kinds.iter().map(String::as_str)));
         }
     }
     (report.identical, report.cut_off) = (difference.is_none(), log.completeness() == Some(Completeness::CutOff));

@@ -4,7 +4,7 @@ use std::fs::File;
 
 use tercel::{
     Agent, Status,
-    explain::{Ending, Inspector, fits},
+    explain::Inspector,
     log::{Call, Order, Replay, Tick},
 };
 
@@ -51,9 +51,10 @@ impl Visit {
         agent: &str,
         tick: u64,
         decision: Option<u64>,
+        inspector: Inspector,
     ) -> Result<Self, Failure> {
         focus(replay, agent);
-        replay.inspect(Some(Inspector::default().with_endings().with_moment(decision)));
+        replay.inspect(Some(inspector.with_endings().with_moment(decision)));
         replay.seek(tick.saturating_sub(HINDSIGHT)).map_err(|error| file.fault(error))?;
         let recorded = loop {
             match replay.next_tick().map_err(|error| file.fault(error))? {
@@ -92,11 +93,9 @@ impl Visit {
         (account.commands, account.speech) = (self.commands.clone(), self.speech.clone());
         account
     }
+}
 
-    /// The decision of this tick that selected an operator which was gone again by its last.
-    pub(crate) fn fleeting(&self, operator: &str) -> Option<u64> {
-        let mark = self.inspector.marks().iter().rfind(|mark| mark.paths.iter().any(|path| fits(path, operator)))?;
-        let has_ended = |it: &Ending| fits(&it.path, operator) && it.decision >= mark.decision;
-        self.inspector.endings().iter().any(has_ended).then_some(mark.decision)
-    }
+/// Reads a tick's number.
+pub(crate) fn tick(word: &str) -> Result<u64, &'static str> {
+    word.parse().ok().filter(|&tick| tick > 0).ok_or("a tick is a whole number, counted from 1")
 }

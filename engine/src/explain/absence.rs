@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     memory::object_of,
-    program::{Condition, Expression, Outline, Pattern, Rule, Term, Test},
+    program::{Condition, Expression, Outline, Pattern, Role, Rule, Term, Test},
     symbol::Symbol,
     value::Value,
 };
@@ -29,7 +29,11 @@ impl<'a> Explainer<'a> {
         let outline = self.outline();
         let attribute = condition.patterns().first().and_then(|pattern| attribute_of(pattern));
         let is_told = self.is_telling(attribute) || attribute.is_some() && attribute == outline.readiness.as_deref();
-        if rule.generated && !is_told && self.phrase_at(condition.position()).is_none() {
+        let is_sensed = |pattern: &Pattern| {
+            search.furthest.first().and_then(|it| self.path_to(object_of(it.subject(pattern)?)?)).is_some()
+        };
+        let is_told = is_told || condition.patterns().into_iter().any(is_sensed);
+        if rule.generated && !is_told && !self.is_quoted(condition) {
             return Vec::new();
         }
         let mut because = Vec::new();
@@ -43,13 +47,16 @@ impl<'a> Explainer<'a> {
             };
             found.into_iter().for_each(|reason| add(&mut because, reason));
         }
+        if search.others() > 0 && because.len() > 1 {
+            because.push(Reason::new(format!("(and {} more that fail here too)", search.others())));
+        }
         if !rule.generated {
             return vec![
                 Reason::new(format!("`{}` fails", written(condition))).at(condition.position()).because(because),
             ];
         }
         let is_absent = |pattern| search.furthest.iter().all(|partial| partial.met(self.view, pattern).is_empty());
-        let is_test = self.phrase_at(condition.position()).is_some_and(|phrase| phrase.is_test);
+        let is_test = self.phrase_at(condition.position()).is_some_and(|phrase| phrase.role != Role::Value);
         if is_test || condition.positive().is_some_and(is_absent) {
             self.quoted(condition, false, because)
         } else {
@@ -97,7 +104,7 @@ impl<'a> Explainer<'a> {
     }
 
     /// What a pattern's value is compared with, where the author's words do not show it.
-    fn standards(&mut self, rule: &Rule, pattern: &Pattern, partial: &Partial) -> Vec<Reason> {
+    pub(super) fn standards(&mut self, rule: &Rule, pattern: &Pattern, partial: &Partial) -> Vec<Reason> {
         let phrase = self.phrase_at(&pattern.position).filter(|_| rule.generated);
         let is_hidden =
             |number: f64| number > f64::MIN / 2.0 && phrase.is_some_and(|it| !it.text.contains(&rounded(number)));
@@ -108,7 +115,7 @@ impl<'a> Explainer<'a> {
             let sets = |(it, _): &&(&Pattern, _)| {
                 it.value.iter().any(|it| it.variable().is_some_and(|it| Some(it) == term.variable()))
             };
-            match (term, partial.matched.iter().find(sets)) {
+            match (term, partial.matched.iter().chain(&partial.outer).find(sets)) {
                 (_, Some(&(_, element))) => {
                     let (because, it) = (self.fact(element, rule.generated), self.view.augmentation(element));
                     let is_hidden = rule.generated && Outline::is_private(it.attribute()) && it.object().is_none();
@@ -124,7 +131,7 @@ impl<'a> Explainer<'a> {
     }
 
     /// Why each rule that could make what a pattern wants has not.
-    fn makers(&mut self, attribute: &str, pattern: &Pattern, partial: &Partial<'a>) -> Vec<Reason> {
+    pub(super) fn makers(&mut self, attribute: &str, pattern: &Pattern, partial: &Partial<'a>) -> Vec<Reason> {
         let (view, subject, mut reasons) = (self.view, partial.subject(pattern), Vec::new());
         // Every operator's name and every proposal would qualify.
         if matches!(attribute, "name" | "operator") {
@@ -142,7 +149,7 @@ impl<'a> Explainer<'a> {
             };
             let patterns = || rule.conditions.iter().filter_map(Condition::positive);
             let is_matched = |name: &str| patterns().flat_map(Pattern::variables).any(|it| it == name);
-            let Some((identifier, _)) =
+            let Some((identifier, value)) =
                 additions(rule, attribute).find(|(it, value)| is_wanted(value) && is_matched(it))
             else {
                 continue;
@@ -157,9 +164,12 @@ impl<'a> Explainer<'a> {
                 continue;
             }
             let start =
-                Partial { bindings: subject.map(|it| (identifier, it)).into_iter().collect(), matched: Vec::new() };
+                Partial { bindings: subject.map(|it| (identifier, it)).into_iter().collect(), ..Partial::default() };
             if rule.generated {
-                let failure = self.deeper(|this| this.failing(rule, &rule.conditions, &start));
+                let mut failure = self.deeper(|this| this.failing(rule, &rule.conditions, &start));
+                if failure.is_empty() && matches!(value, Expression::Call(_)) {
+                    failure.extend(self.fault(rule, &start));
+                }
                 failure.into_iter().for_each(|reason| add(&mut reasons, reason));
             } else if self.depth < 2 && reasons.len() < MOST_MET {
                 let failure = self.deeper(|this| this.failing(rule, &rule.conditions, &start));
@@ -169,6 +179,14 @@ impl<'a> Explainer<'a> {
             }
         }
         reasons
+    }
+
+    /// A rule that matches and has made nothing has had its function fail.
+    fn fault(&mut self, rule: &'a Rule, start: &Partial<'a>) -> Option<Reason> {
+        let search = Search::run(self.view, &rule.conditions, start, false);
+        let found = search.furthest.first().filter(|_| search.failure().is_none())?;
+        let because = self.deeper(|this| this.holding(rule, &rule.conditions, found));
+        Some(Reason::new("it cannot be worked out, as when it divides by zero").because(because))
     }
 
     pub(super) fn progress(&mut self, rule: &'a Rule) -> Progress {

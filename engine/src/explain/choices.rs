@@ -1,12 +1,12 @@
 //! The choices that stand, their candidates, and the preferences for those.
 
-use super::{Candidate, Choice, Reason, explainer::Explainer, rounded};
+use super::{Candidate, Choice, Reason, explainer::Explainer, rounded, search::Partial};
 use crate::{
     lane::Lane,
-    memory::{ElementId, ObjectId, TOP, object_of},
+    memory::{Element, ElementId, ObjectId, TOP, object_of},
     mind::{Backing, Verdict},
     plan::PreferenceKind::{self, *},
-    program::Outline,
+    program::{Outline, Pattern, Term, Test},
     symbol::Symbol,
     symbol_table::word,
     value::Value,
@@ -18,7 +18,16 @@ const MOST_PREFERENCES: usize = 24;
 
 impl Explainer<'_> {
     pub(super) fn choices(&mut self) -> Vec<Choice> {
-        self.choices_for(None)
+        let mut choices = self.choices_for(None);
+        for declared in &self.outline().operators {
+            let under = declared.path.rsplit_once('/').map_or("", |(under, _)| under);
+            let has_candidate = choices.iter().flat_map(|it| &it.candidates).any(|it| it.path == declared.path);
+            if let Some(place) = choices.iter().rposition(|choice| choice.under == under).filter(|_| !has_candidate) {
+                let absence = self.absence(&choices, declared, &mut Vec::new());
+                choices[place].absent.push(absence);
+            }
+        }
+        choices
     }
 
     /// With `only`, just that operator gets its reasons.
@@ -37,10 +46,25 @@ impl Explainer<'_> {
             let owner = lane.last_element().and_then(|last| object_of(view.mind.memory.elements[last].value));
             sites.extend(owner.map(|it| (lane.to_string(), it, None, true, mind.activity_verdicts(knowledge, it))));
         });
-        sites.retain(|(.., is_side_by_side, verdicts)| !(*is_side_by_side && verdicts.is_empty()));
+        // Where there is nothing to choose from, a choice is kept only to say which declared operators are missing.
+        let stacked: Vec<_> = sites.iter().filter(|site| !site.3).map(|site| site.0.clone()).collect();
+        let is_above = |under: &str| {
+            let mut paths = self.outline().operators.iter().filter_map(|it| it.path.rsplit_once('/'));
+            paths.any(|(above, _)| above == under) && !stacked.iter().any(|it| it == under)
+        };
+        sites.retain(|(under, .., is_side_by_side, verdicts)| {
+            !is_side_by_side || !verdicts.is_empty() || is_above(under)
+        });
         let choice = |(under, owner, impasse, is_side_by_side, verdicts): (String, ObjectId, _, _, Vec<Verdict>)| {
             let candidates = verdicts.iter().map(|verdict| self.candidate(&under, verdict, only)).collect();
-            Choice { owner: view.object(owner).identifier(), under, impasse, is_side_by_side, candidates }
+            Choice {
+                owner: view.object(owner).identifier(),
+                under,
+                impasse,
+                is_side_by_side,
+                candidates,
+                absent: Vec::new(),
+            }
         };
         sites.into_iter().map(choice).collect()
     }
@@ -57,18 +81,32 @@ impl Explainer<'_> {
         let records = memory.augmentations(object).into_iter().map(|element| &memory.elements[element]);
         let arguments =
             records.filter(|it| it.attribute != word::NAME && !Outline::is_private(self.view.symbol(it.attribute)));
-        let argument = |value| match object_of(value).and_then(|object| self.view.object(object).get("name")) {
-            Some(name @ Symbol::Text(_)) => name.spelled(),
-            _ => self.value(value),
-        };
         let arguments: Vec<_> = arguments
             .take(MOST_ARGUMENTS)
-            .map(|it| format!("{}: {}", self.view.symbol(it.attribute), argument(it.value)))
+            .map(|it| format!("{}: {}", self.view.symbol(it.attribute), self.argument(it.value, 2)))
             .collect();
         if arguments.is_empty() {
             self.name(operator)
         } else {
             format!("{}({})", self.name(operator), arguments.join(", "))
+        }
+    }
+
+    /// An object of the operator's own with little in it is spelled out, to this depth.
+    fn argument(&self, value: Value, depth: usize) -> String {
+        let (Some(object), shown) = (object_of(value), self.value(value)) else { return self.value(value) };
+        let memory = &self.view.mind.memory;
+        let parts: Vec<_> = memory.augmentations(object).into_iter().map(|element| &memory.elements[element]).collect();
+        let is_plain = shown == self.view.symbol(value).to_string() && (1..=3).contains(&parts.len());
+        match self.view.object(object).get("name") {
+            Some(name @ Symbol::Text(_)) => name.spelled(),
+            _ if depth > 0 && is_plain => {
+                let part = |it: &&Element| {
+                    format!("{}: {}", self.view.symbol(it.attribute), self.argument(it.value, depth - 1))
+                };
+                format!("({})", parts.iter().map(part).collect::<Vec<_>>().join(", "))
+            }
+            _ => shown,
         }
     }
 
@@ -78,9 +116,12 @@ impl Explainer<'_> {
         self.start_afresh();
         let mut reasons = Vec::new();
         if only.is_none_or(|only| only == operator) {
-            let marks = self.marks(operator, self.outline().readiness.as_slice());
+            let marks = self.marks(operator, |attribute| self.outline().readiness.as_deref() == Some(attribute));
+            let is_ready = !marks.is_empty();
             reasons.extend(marks.into_iter().flat_map(|mark| self.fact(mark, true)));
             reasons.extend(self.support(proposal));
+            // While nothing may start, it is not rejected for its own conditions, though they fail.
+            reasons.extend(if is_ready { Vec::new() } else { self.unreadiness(operator) });
         }
         let path = format!("{under}{}{}", if under.is_empty() { "" } else { "/" }, self.name(operator));
         Candidate {
@@ -96,16 +137,22 @@ impl Explainer<'_> {
         }
     }
 
-    /// An operator's elements that have any of these attributes, newest first.
-    pub(super) fn marks(&self, operator: Value, attributes: &[String]) -> Vec<ElementId> {
-        let memory = &self.view.mind.memory;
-        let mut marks =
-            object_of(operator).filter(|_| !attributes.is_empty()).map_or_else(Vec::new, |it| memory.augmentations(it));
-        marks.retain(|&it| {
-            attributes.iter().any(|name| self.view.symbol(memory.elements[it].attribute) == Symbol::Text(name))
-        });
+    /// An object's elements that have a wanted attribute, newest first.
+    pub(super) fn marks(&self, object: Value, is_wanted: impl Fn(&str) -> bool) -> Vec<ElementId> {
+        let (memory, has_marks) = (&self.view.mind.memory, !self.outline().telling.is_empty());
+        let mut marks = object_of(object).filter(|_| has_marks).map_or_else(Vec::new, |it| memory.augmentations(it));
+        marks.retain(|&it| self.view.symbol(memory.elements[it].attribute).as_text().is_some_and(&is_wanted));
         marks.reverse();
         marks
+    }
+
+    /// Why a declared operator's own conditions fail.
+    pub(super) fn unreadiness(&mut self, operator: Value) -> Vec<Reason> {
+        let Some(attribute) = &self.outline().readiness else { return Vec::new() };
+        let pattern = Pattern { identifier: vec![Test::Equal(Term::Variable(String::new()))], ..Pattern::default() };
+        let partial = Partial { bindings: vec![("", operator)], ..Partial::default() };
+        let is_new = self.missed.insert((Some(operator), attribute));
+        if is_new { self.makers(attribute, &pattern, &partial) } else { Vec::new() }
     }
 
     /// Each preference for an element, and why it is there.

@@ -4,7 +4,7 @@
 
 use serde::Serialize;
 
-use super::{Fate, Reason, explainer::Explainer, search::Partial};
+use super::{Fate, Reason, explainer::Explainer, patterns::written, search::Partial};
 use crate::{
     memory::{ElementId, ObjectId, object_of, value_of},
     symbol::Identifier,
@@ -84,7 +84,7 @@ impl Follower {
                 Some(known) => self.running.remove(known),
                 None => explainer.follow(lane.to_string(), selection, since),
             };
-            let marks = explainer.marks(record.value, &explainer.outline().telling);
+            let marks = explainer.marks(record.value, |attribute| explainer.is_telling(Some(attribute)));
             if marks.first().map(|&mark| memory.elements[mark].timetag) != running.marked {
                 explainer.start_afresh();
                 running.marked = marks.first().map(|&mark| memory.elements[mark].timetag);
@@ -99,6 +99,7 @@ impl Follower {
                 |other: &&Running| running.path.rsplit_once('/').is_some_and(|(above, _)| above == other.path);
             explainer.start_afresh();
             let because = match ended.iter().find(is_above) {
+                Some(_) if !running.omens.is_empty() => running.omens.clone(),
                 Some(above) => vec![Reason::new(format!("{} above it ended", above.path))],
                 None => explainer.ending(running),
             };
@@ -171,6 +172,14 @@ impl Explainer<'_> {
             running.grounds.iter().filter_map(|it| self.change(it, rule.generated)).take(3).collect();
         if because.is_empty() {
             because = self.failing(rule, &rule.conditions, &Partial::default());
+        }
+        if because.is_empty() && !rule.generated && candidate.is_none() {
+            // It matches again by now, and all that it matched is still there.
+            let negations = rule.conditions.iter().filter(|it| it.positive().is_none());
+            let how = if negations.clone().count() == 1 { "failed" } else { "may have failed" };
+            because.extend(
+                negations.map(|it| Reason::new(format!("`{}` {how} for a moment", written(it))).at(it.position())),
+            );
         }
         let text = match (rule.generated, because.is_empty()) {
             (true, _) => "it is no longer a candidate".into(),

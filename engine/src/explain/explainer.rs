@@ -1,6 +1,6 @@
 //! What all of an explanation's parts share: the agent, how far they have gone, and the words for its elements.
 
-use std::cell::OnceCell;
+use std::{cell::OnceCell, collections::VecDeque};
 
 use foldhash::{HashMap, HashSet};
 
@@ -9,7 +9,7 @@ use crate::{
     memory::{ElementId, ObjectId, Origin, object_of},
     mind::{Matches, Source},
     plan::PreferenceKind,
-    program::{Condition, Outline, Phrase, Position, Rule},
+    program::{Condition, Outline, Phrase, Position, Role, Rule},
     symbol::Symbol,
     value::Value,
     view::View,
@@ -22,8 +22,8 @@ const MOST_RULES: usize = 120;
 pub(super) struct Explainer<'a> {
     pub(super) view: View<'a>,
     matches: OnceCell<Matches>,
-    /// The path to each object on the input link, ending in a full stop unless it is empty.
-    sensed: OnceCell<HashMap<ObjectId, String>>,
+    /// The path to each object that is sensed, or that an author has a name for. It ends in a full stop unless it is empty.
+    paths: OnceCell<HashMap<ObjectId, (String, Origin)>>,
     /// The elements, and the missing ones, that the explanation in hand has gone into.
     pub(super) seen: HashSet<ElementId>,
     pub(super) missed: HashSet<(Option<Value>, &'a str)>,
@@ -45,8 +45,8 @@ fn without(reasons: Vec<Reason>, is_unwanted: &dyn Fn(&Reason) -> bool) -> Vec<R
 
 impl<'a> Explainer<'a> {
     pub(super) fn new(view: View<'a>) -> Self {
-        let (matches, sensed, seen, missed, open) = Default::default();
-        Self { view, matches, sensed, seen, missed, open, depth: 0, rules: 0 }
+        let (matches, paths, seen, missed, open) = Default::default();
+        Self { view, matches, paths, seen, missed, open, depth: 0, rules: 0 }
     }
 
     /// What follows will stand by itself.
@@ -59,7 +59,13 @@ impl<'a> Explainer<'a> {
     }
 
     pub(super) fn phrase_at(&self, position: &Position) -> Option<&'a Phrase> {
-        self.view.knowledge.concordance().phrase_at(&self.view.knowledge.program, position)
+        self.view.knowledge.concordance().phrases_at(&self.view.knowledge.program, position).first().copied()
+    }
+
+    /// Whether a condition, or any within it, comes from the author's words.
+    pub(super) fn is_quoted(&self, condition: &Condition) -> bool {
+        let inner = condition.patterns().into_iter().map(|pattern| &pattern.position);
+        inner.chain([condition.position()]).any(|position| self.phrase_at(position).is_some())
     }
 
     pub(super) fn rule(&self, source: Source) -> Option<&'a Rule> {
@@ -76,51 +82,72 @@ impl<'a> Explainer<'a> {
         self.view.mind.backing(element).into_iter().find(|it| adds.contains(&it.kind)).map(|it| it.source)
     }
 
-    pub(super) fn path_to(&self, object: ObjectId) -> Option<&str> {
-        let memory = &self.view.mind.memory;
-        let paths = self.sensed.get_or_init(|| {
-            let mut paths = HashMap::from_iter([(self.view.mind.input_link, String::new())]);
-            let mut queue = std::collections::VecDeque::from([self.view.mind.input_link]);
-            while let Some(object) = queue.pop_front() {
-                for record in memory.augmentations(object).into_iter().map(|element| &memory.elements[element]) {
-                    let is_new = |inner: &ObjectId| record.origin == Origin::Input && !paths.contains_key(inner);
-                    if let Some(inner) = object_of(record.value).filter(is_new) {
-                        let (attribute, member) = (self.view.symbol(record.attribute), self.view.object(inner));
-                        let which = match member.get("name") {
-                            _ if memory.present(object, record.attribute).nth(1).is_none() => String::new(),
-                            Some(Symbol::Text(name)) => format!("[{name}]"),
-                            _ => format!("[{}]", member.identifier()),
-                        };
-                        paths.insert(inner, format!("{}{attribute}{which}.", paths[&object]));
-                        queue.push_back(inner);
-                    }
-                }
-            }
+    fn path(&self, object: ObjectId) -> Option<(&str, Origin)> {
+        let paths = self.paths.get_or_init(|| {
+            let (top, mut paths) = (self.view.stack().next(), HashMap::default());
+            let root = top.zip(self.outline().root.as_ref()).and_then(|(top, root)| top.state().object(root));
+            self.explore(self.view.mind.input_link, Origin::Input, &mut paths);
+            root.inspect(|root| self.explore(root.handle(), Origin::Rule, &mut paths));
             paths
         });
-        paths.get(&object).map(String::as_str)
+        paths.get(&object).map(|(path, origin)| (&**path, *origin))
     }
 
-    /// A sensed object goes by its path.
+    /// One of several objects goes by its name or else, if it is sensed, by the host's key for it.
+    fn explore(&self, root: ObjectId, origin: Origin, paths: &mut HashMap<ObjectId, (String, Origin)>) {
+        let (mind, mut queue) = (self.view.mind, VecDeque::from([root]));
+        paths.insert(root, (String::new(), origin));
+        while let Some(object) = queue.pop_front() {
+            for record in mind.memory.augmentations(object).into_iter().map(|element| &mind.memory.elements[element]) {
+                let attribute = self.view.symbol(record.attribute);
+                let is_new = |it: &ObjectId| {
+                    record.origin == origin && !Outline::is_private(attribute) && !paths.contains_key(it)
+                };
+                let Some(inner) = object_of(record.value).filter(is_new) else { continue };
+                let sensed = mind.reading.entries.get(record.cause as usize).filter(|_| origin == Origin::Input);
+                let is_alone = mind.memory.present(object, record.attribute).nth(1).is_none();
+                let which = match (self.view.object(inner).get("name"), sensed) {
+                    _ if is_alone => String::new(),
+                    (Some(Symbol::Text(name)), _) => format!("[{name}]"),
+                    (_, Some(sensed)) => format!("[{}]", sensed.key),
+                    _ => format!("[{}]", self.view.symbol(record.value)),
+                };
+                paths.insert(inner, (format!("{}{attribute}{which}.", paths[&object].0), origin));
+                queue.push_back(inner);
+            }
+        }
+    }
+
+    /// The path to an object on the input link.
+    pub(super) fn path_to(&self, object: ObjectId) -> Option<&str> {
+        self.path(object).filter(|&(_, origin)| origin == Origin::Input).map(|(path, _)| path)
+    }
+
+    /// An object goes by its path, if it has one.
     pub(super) fn value(&self, value: Value) -> String {
-        let path = object_of(value).and_then(|object| self.path_to(object)).and_then(|path| path.strip_suffix('.'));
+        let path = object_of(value).and_then(|object| self.path(object)?.0.strip_suffix('.'));
         path.map_or_else(|| shown(self.view.symbol(value)), String::from)
     }
 
     /// An element in words. `is_generated` says whether the rule that it matters to is.
     pub(super) fn statement(&self, element: ElementId, is_generated: bool) -> String {
         let record = &self.view.mind.memory.elements[element];
-        let attribute = self.view.symbol(record.attribute).to_string();
-        match self.path_to(record.object).filter(|_| record.origin == Origin::Input) {
-            Some(_) if object_of(record.value).is_some() => format!("sensed {}", self.value(record.value)),
-            Some(path) => format!("sensed {path}{attribute} = {}", self.value(record.value)),
-            None if is_generated => format!("{} = {}", attribute.trim_start_matches('*'), self.value(record.value)),
-            None => self.view.augmentation(element).to_string(),
+        let (attribute, value) = (self.view.symbol(record.attribute).to_string(), self.value(record.value));
+        let is_sensed = record.origin == Origin::Input && self.path_to(record.object).is_some();
+        let name = format!("{}{attribute}", self.path(record.object).map_or("", |(path, _)| path));
+        let is_own_path = value.strip_prefix(&name).is_some_and(|rest| rest.is_empty() || rest.starts_with('['));
+        match (is_sensed, object_of(record.value).is_some() && is_own_path, self.outline().telling.get(&attribute)) {
+            (true, true, _) => format!("sensed {value}"),
+            (true, ..) => format!("sensed {name} = {value}"),
+            _ if !is_generated => self.view.augmentation(element).to_string(),
+            (.., Some(words)) if !words.is_empty() => format!("{words} {}", value.trim_start_matches('*')),
+            (_, true, _) => format!("there is {value}"),
+            _ => format!("{} = {value}", name.trim_start_matches('*')),
         }
     }
 
     pub(super) fn is_telling(&self, attribute: Option<&str>) -> bool {
-        attribute.is_some_and(|attribute| self.outline().telling.iter().any(|it| it == attribute))
+        attribute.is_some_and(|attribute| self.outline().telling.contains_key(attribute))
     }
 
     /// Whether the want of this attribute is the author's doing: it is readiness, or one of their facts.
@@ -146,14 +173,24 @@ impl<'a> Explainer<'a> {
         reasons
     }
 
-    /// Puts reasons behind the phrase that a condition comes from. A value that is there needs no mention.
-    pub(super) fn quoted(&self, condition: &Condition, holds: bool, because: Vec<Reason>) -> Vec<Reason> {
-        let phrase = self.phrase_at(condition.position());
-        let Some(phrase) = phrase.filter(|phrase| phrase.is_test || !holds) else { return because };
-        let verdict = [["has no value", ""], ["fails", "holds"]][usize::from(phrase.is_test)][usize::from(holds)];
-        let quote = format!("`{}` ", phrase.text);
-        let because =
-            without(because, &|it| it.position.as_ref() == Some(&phrase.start) && it.text.starts_with(&quote));
-        vec![Reason::new(quote + verdict).at(&phrase.start).because(because)]
+    /// Puts reasons behind the phrase that a condition comes from, and that behind any quantifier round it.
+    pub(super) fn quoted(&self, condition: &Condition, holds: bool, mut because: Vec<Reason>) -> Vec<Reason> {
+        let phrases = self.view.knowledge.concordance().phrases_at(&self.view.knowledge.program, condition.position());
+        for (_, phrase) in phrases.iter().enumerate().filter(|(place, it)| *place == 0 || it.role == Role::Quantifier) {
+            let quote = format!("`{}`", phrase.text);
+            let text = match (phrase.role, holds) {
+                // A bare name or list says no more than the value does.
+                (Role::Value, true) if !phrase.text.contains([' ', '(']) || phrase.text.starts_with('[') => continue,
+                (Role::Value, true) => format!("from {quote}"),
+                (Role::Value, false) => format!("{quote} has no value"),
+                (_, true) => format!("{quote} holds"),
+                (_, false) => format!("{quote} fails"),
+            };
+            let is_same = |it: &Reason| {
+                it.position.as_ref() == Some(&phrase.start) && it.text.trim_start_matches("from ").starts_with(&quote)
+            };
+            because = vec![Reason::new(text).at(&phrase.start).because(without(because, &is_same))];
+        }
+        because
     }
 }

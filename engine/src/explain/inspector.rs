@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Ending, endings::Follower, fits};
+use super::{Candidate, Ending, Fate, Reason, endings::Follower, explainer::Explainer, fits};
 use crate::{
     agent::Agent,
     budget::{Extent, Stop, Until},
@@ -31,6 +31,18 @@ pub struct Mark {
     pub paths: Vec<String>,
     /// The places in the program of the rules that fired since the decision before, or since the tick began.
     pub fired: Vec<u32>,
+}
+
+/// How an operator fared at some moment of a tick.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Episode {
+    /// How many decisions the agent had made by then.
+    pub decision: u64,
+    /// Whether it was selected.
+    pub was_selected: bool,
+    /// Why it was, or was not.
+    pub reasons: Vec<Reason>,
 }
 
 /// The work that one rule has caused.
@@ -63,6 +75,9 @@ pub struct Inspector {
     /// The decision whose moment is wanted, or `Some(None)` for each tick's last.
     wanted: Option<Option<u64>>,
     moment: Option<Agent>,
+    /// An operator and a tick, and the best that the operator has fared in that tick, with when.
+    question: Option<(String, u64)>,
+    answer: Option<Episode>,
     /// Attempts and firings under the present knowledge, and the costs under any before.
     meter: Option<(Box<Meter>, Vec<u64>)>,
     costs: IndexMap<String, Cost>,
@@ -86,6 +101,27 @@ impl Inspector {
     #[must_use]
     pub fn with_moment(self, decision: Option<u64>) -> Self {
         Self { wanted: Some(decision), ..self }
+    }
+
+    /// Also keeps how an operator fared in one tick, where it may have come and gone between the first choice and the last.
+    #[must_use]
+    pub fn with_question(self, operator: &str, tick: u64) -> Self {
+        Self { question: Some((operator.into(), tick)), ..self }
+    }
+
+    /// For [that operator](Self::with_question), when it was last selected in that tick or else when it was last passed
+    /// over.
+    pub fn answer(&self) -> Option<&Episode> {
+        self.answer.as_ref()
+    }
+
+    /// Keeps what `ask` says of the operator in question, unless that is less than is known already.
+    fn consider(&mut self, view: View<'_>, ask: impl FnOnce(Explainer, &str) -> (bool, Vec<Reason>)) {
+        let Some((operator, _)) = self.question.as_ref().filter(|(_, tick)| *tick == self.tick) else { return };
+        let (was_selected, reasons) = ask(Explainer::new(view), operator);
+        if !reasons.is_empty() && self.answer.as_ref().is_none_or(|known| was_selected >= known.was_selected) {
+            self.answer = Some(Episode { decision: view.mind.registers.decisions, was_selected, reasons });
+        }
     }
 
     /// Starts a tick, and forgets the decisions, endings and moment of the last.
@@ -208,6 +244,7 @@ impl Witness for Inspector {
         if self.moment.is_some() && self.wanted.flatten().is_some() {
             return;
         }
+        self.consider(view, |mut explainer, operator| (false, explainer.hindrances(operator)));
         for ending in self.follower.as_mut().map_or_else(Vec::new, |follower| follower.look(view, self.tick)) {
             if self.latest.len() < MOST_ENDINGS || self.latest.contains_key(&ending.path) {
                 self.latest.insert(ending.path.clone(), ending.clone());
@@ -237,6 +274,11 @@ impl Witness for Inspector {
         if is_new {
             self.marks.push(std::mem::replace(&mut self.open, Mark { decision, ..Mark::default() }));
         }
+        self.consider(view, |mut explainer, operator| {
+            let all = explainer.choices_for(None).into_iter().flat_map(|choice| choice.candidates);
+            let own: Vec<_> = all.filter(|candidate| fits(&candidate.path, operator)).collect();
+            (own.iter().any(|it| it.fate == Fate::Selected), own.iter().map(Candidate::account).collect())
+        });
         if let (Some(knowledge), Some(wanted)) = (&self.knowledge, self.wanted)
             && wanted.is_none_or(|wanted| is_new && wanted == decision)
         {

@@ -19,7 +19,7 @@ use serde::Serialize;
 
 pub use {
     endings::Ending,
-    inspector::{Cost, Inspector, Mark},
+    inspector::{Cost, Episode, Inspector, Mark},
 };
 
 use crate::{
@@ -97,6 +97,8 @@ pub struct Choice {
     pub is_side_by_side: bool,
     /// Oldest first.
     pub candidates: Vec<Candidate>,
+    /// Why each other operator that is declared here has no candidate.
+    pub absent: Vec<Reason>,
 }
 
 /// A proposed operator, and how it fares.
@@ -182,6 +184,9 @@ impl Choice {
         let under = if self.under.is_empty() { "At the top".into() } else { format!("Under {}", self.under) };
         match self.impasse {
             _ if self.is_side_by_side => under,
+            Some(impasse) if self.under.is_empty() => {
+                format!("In {} ({} {})", self.owner, impasse.attribute(), impasse.name())
+            }
             Some(impasse) => format!("{under}, in {} ({} {})", self.owner, impasse.attribute(), impasse.name()),
             None => format!("{under}, in {}", self.owner),
         }

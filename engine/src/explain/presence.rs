@@ -7,13 +7,16 @@ use super::{
     Reason, add,
     explainer::Explainer,
     patterns::{attribute_of, written},
-    search::Partial,
+    search::{Partial, compared},
 };
 use crate::{
-    memory::{ElementId, Origin, TOP, object_of},
+    memory::{ElementId, Origin, TOP, object_of, value_of},
     mind::Source,
-    program::{Condition, Outline, Rule},
+    program::{Condition, Outline, Pattern, Rule},
 };
+
+/// How many of a count's members are explained.
+const MOST_MEMBERS: usize = 8;
 
 impl<'a> Explainer<'a> {
     /// An element, and why it is there. One that a notation keeps for itself is replaced by why it is there.
@@ -26,7 +29,19 @@ impl<'a> Explainer<'a> {
         let because = maker.map_or_else(Vec::new, |maker| self.firing(maker));
         self.open.pop();
         if is_generated && Outline::is_private(self.view.symbol(record.attribute)) {
-            return because;
+            let is_number = self.view.symbol(record.value).as_number().is_some();
+            return match maker {
+                // That the notation keeps a deadline or a step in mind is nothing to the author.
+                Some(maker) if maker.is_persistent && self.rule(maker).is_some_and(|it| it.documentation.is_none()) => {
+                    Vec::new()
+                }
+                // A number that comes from no condition is a count of the object's other elements.
+                Some(_) if because.is_empty() && is_number => {
+                    let members = self.marks(value_of(record.object), |attribute| self.is_telling(Some(attribute)));
+                    members.into_iter().rev().take(MOST_MEMBERS).flat_map(|member| self.fact(member, true)).collect()
+                }
+                _ => because,
+            };
         }
         vec![Reason::new(self.statement(element, is_generated)).because(because)]
     }
@@ -82,22 +97,34 @@ impl<'a> Explainer<'a> {
     ) -> Vec<Reason> {
         let elements: Vec<_> = partial.matched.iter().map(|&(_, element)| element).collect();
         let mut reasons = if rule.generated { Vec::new() } else { self.facts(&elements, false) };
-        let memory = &self.view.mind.memory;
+        let (view, memory) = (self.view, &self.view.mind.memory);
+        // A notation compares a sensor with a value of its own only for a deadline, which no phrase shows.
+        let is_late = |pattern: &Pattern| {
+            let is_own = |name| {
+                partial.outer.iter().any(|&(it, element)| {
+                    it.value.iter().any(|test| test.variable() == Some(name))
+                        && Outline::is_private(view.symbol(memory.elements[element].attribute))
+                })
+            };
+            compared(pattern).any(is_own)
+        };
         for condition in conditions {
-            let is_quoted = self.phrase_at(condition.position()).is_some();
             let because = match condition {
                 Condition::Absent(..) if !rule.generated => {
                     vec![Reason::new(format!("`{}` holds", written(condition)))]
                 }
                 Condition::Absent(inner, _) => match &inner[..] {
-                    _ if is_quoted => self.failing(rule, inner, partial),
+                    _ if self.is_quoted(condition) => self.failing(rule, inner, partial),
                     [Condition::Present(only)] if self.is_authors(attribute_of(only)) => {
                         self.missing(rule, only, partial)
                     }
                     _ => Vec::new(),
                 },
                 Condition::Present(pattern)
-                    if rule.generated && (is_quoted || self.is_telling(attribute_of(pattern))) =>
+                    if rule.generated
+                        && (self.is_quoted(condition)
+                            || self.is_telling(attribute_of(pattern))
+                            || is_late(pattern)) =>
                 {
                     let matched = partial.matched.iter().find(|(it, _)| std::ptr::eq(*it, pattern)).map(|&(_, it)| it);
                     let leads_on = |&element: &ElementId| {
@@ -105,7 +132,9 @@ impl<'a> Explainer<'a> {
                         (record.origin == Origin::Input || self.is_argument(element))
                             && elements.iter().any(|&it| Some(memory.elements[it].object) == object_of(record.value))
                     };
-                    matched.filter(|it| !leads_on(it)).map_or_else(Vec::new, |element| self.fact(element, true))
+                    let fact = matched.filter(|it| !leads_on(it)).map_or_else(Vec::new, |it| self.fact(it, true));
+                    let standards = if is_late(pattern) { self.standards(rule, pattern, partial) } else { Vec::new() };
+                    [fact, standards].concat()
                 }
                 Condition::Present(_) => Vec::new(),
             };

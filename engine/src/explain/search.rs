@@ -21,6 +21,8 @@ const KEPT: usize = 4;
 pub(super) struct Partial<'a> {
     pub(super) bindings: Vec<(&'a str, Value)>,
     pub(super) matched: Vec<(&'a Pattern, ElementId)>,
+    /// Inside a negation, the same for the conditions round it.
+    pub(super) outer: Vec<(&'a Pattern, ElementId)>,
 }
 
 impl<'a> Partial<'a> {
@@ -91,7 +93,7 @@ fn fields(view: View, element: ElementId) -> [Value; 3] {
 }
 
 /// The variables that a pattern compares with.
-fn compared(pattern: &Pattern) -> impl Iterator<Item = &str> {
+pub(super) fn compared(pattern: &Pattern) -> impl Iterator<Item = &str> {
     let tests = pattern.fields().into_iter().flatten();
     tests.filter_map(|test| if let Test::Compare(_, term) = test { term.variable() } else { None })
 }
@@ -153,13 +155,19 @@ impl<'a> Search<'a> {
     ) -> Self {
         let (order, counts) = (ordered(conditions, start), vec![0; conditions.len()]);
         let mut search = Self { view, order, counts, depth: 0, furthest: Vec::new(), wants_all, patience };
-        search.descend(0, &mut Partial { bindings: start.bindings.clone(), matched: Vec::new() });
+        let outer = [&start.matched[..], &start.outer].concat();
+        search.descend(0, &mut Partial { bindings: start.bindings.clone(), matched: Vec::new(), outer });
         search
     }
 
     /// The first condition that cannot be met, unless all can.
     pub(super) fn failure(&self) -> Option<&'a Condition> {
         self.order.get(self.depth).copied()
+    }
+
+    /// How many partial matches got as far as those that were kept.
+    pub(super) fn others(&self) -> u64 {
+        self.depth.checked_sub(1).map_or(0, |last| self.counts[last] - self.furthest.len() as u64)
     }
 
     pub(super) fn has_given_up(&self) -> bool {

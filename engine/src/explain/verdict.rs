@@ -8,8 +8,10 @@ use super::{
     search::Partial,
 };
 use crate::{
+    memory::value_of,
     program::{Condition, Declared, Expression, Program, Rule, Term, Test},
     symbol::Symbol,
+    symbol_table::word,
 };
 
 /// The names of the operators that a rule proposes.
@@ -63,8 +65,26 @@ impl<'a> Explainer<'a> {
         reasons
     }
 
+    /// Why a declared operator is not ready, if it is there to be asked. A step of a script can be passed over before it
+    /// has ever been proposed.
+    pub(super) fn hindrances(&mut self, name: &str) -> Vec<Reason> {
+        let (memory, mut reasons) = (&self.view.mind.memory, Vec::new());
+        for (element, record) in memory.elements.all().filter(|(_, it)| it.attribute == word::NAME && it.is_present()) {
+            let rule = self.maker(element).and_then(|maker| self.rule(maker)).map(|rule| &rule.name);
+            let mut declared = self.outline().operators.iter();
+            if let Some(declared) = declared.find(|it| Some(&it.rule) == rule && fits(&it.path, name)) {
+                let (operator, at) = (value_of(record.object), &declared.position);
+                self.start_afresh();
+                let because = self.unreadiness(operator);
+                let reason = Reason::new(format!("{} is not ready", self.label(operator))).at(at).because(because);
+                reasons.extend((!reason.because.is_empty()).then_some(reason));
+            }
+        }
+        reasons
+    }
+
     /// Why a declared operator has no candidate.
-    fn absence(&mut self, choices: &[Choice], declared: &Declared, asked: &mut Vec<String>) -> Reason {
+    pub(super) fn absence(&mut self, choices: &[Choice], declared: &Declared, asked: &mut Vec<String>) -> Reason {
         let path = &declared.path;
         let mut above = path.match_indices('/').map(|(end, _)| &path[..end]);
         if let Some(above) = above.find(|&above| !is_selected(choices, |path| path == above)) {

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Action, Expression, Phrase, Position, Program, Rule, Term};
+use super::{Action, Expression, Phrase, Position, Program, Role, Rule, Term};
 use crate::symbol::Symbol;
 
 #[derive(Default)]
@@ -32,14 +32,16 @@ impl Concordance {
         index
     }
 
-    /// The shortest test that covers a position or, if there is none, the shortest value.
-    pub(crate) fn phrase_at<'a>(&self, program: &'a Program, at: &Position) -> Option<&'a Phrase> {
+    /// The phrases that cover a position: tests and then values, each from the shortest up.
+    pub(crate) fn phrases_at<'a>(&self, program: &'a Program, at: &Position) -> Vec<&'a Phrase> {
         let place = |position: &Position| (position.line, position.column);
         let covers = |phrase: &&Phrase| {
             (place(&phrase.start)..place(&phrase.end)).contains(&place(at)) && phrase.start.file == at.file
         };
-        let near = self.phrases.get(&at.line)?.iter().map(|&place| &program.outline.phrases[place]);
-        near.filter(covers).min_by_key(|phrase| (!phrase.is_test, phrase.text.len()))
+        let near = self.phrases.get(&at.line).into_iter().flatten().map(|&place| &program.outline.phrases[place]);
+        let mut phrases: Vec<_> = near.filter(covers).collect();
+        phrases.sort_by_key(|phrase| (phrase.role == Role::Value, phrase.text.len()));
+        phrases
     }
 
     pub(crate) fn writers<'a>(

@@ -11,7 +11,7 @@ use std::{fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-pub use outline::{Declared, Outline, Phrase};
+pub use outline::{Declared, Outline, Phrase, Role};
 pub use rule::{Action, Call, Condition, Expression, Pattern, Preference, Relation, Rule, Support, Term, Test};
 pub use settings::{Exploration, Learning, Policy, Reduction, Settings};
 pub(crate) use {concordance::Concordance, identity::Identities};

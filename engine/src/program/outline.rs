@@ -1,5 +1,6 @@
 //! What a notation knows about the rules that it generated, so that explanations can speak in the author's terms.
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::Position;
@@ -17,7 +18,10 @@ pub struct Outline {
     /// A [generated](super::Rule::generated) rule's conditions that come from no phrase are plumbing, which
     /// explanations leave out, unless they test one of these attributes or the next. An attribute that starts with `*`
     /// or `:` is the notation's own, and explanations show why it is there instead of naming it.
-    pub telling: Vec<String>,
+    /// Each has the words that go before its value, if that is worth giving.
+    pub telling: IndexMap<String, String>,
+    /// The top state's attribute from which the author's own names, such as those of memories, are reached.
+    pub root: Option<String>,
     /// The attribute that a declared operator has while its own conditions hold.
     pub readiness: Option<String>,
 }
@@ -46,8 +50,21 @@ pub struct Phrase {
     pub start: Position,
     /// Just past its end.
     pub end: Position,
-    /// Whether it is true or false, rather than a value.
-    pub is_test: bool,
+    /// What kind of thing it says.
+    pub role: Role,
+}
+
+/// What kind of thing a phrase says.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Role {
+    /// A value.
+    #[default]
+    Value,
+    /// Something that is true or false.
+    Test,
+    /// A test of a set's members, by the tests within it.
+    Quantifier,
 }
 
 impl Declared {
@@ -59,8 +76,8 @@ impl Declared {
 
 impl Phrase {
     /// The words from `start` up to `end`.
-    pub fn new(text: String, start: Position, end: Position, is_test: bool) -> Self {
-        Self { text, start, end, is_test }
+    pub fn new(text: String, start: Position, end: Position, role: Role) -> Self {
+        Self { text, start, end, role }
     }
 }
 

@@ -8,14 +8,14 @@
 use foldhash::{HashMap, HashSet};
 use tercel_engine::{
     HostFunctions, Vocabulary,
-    program::{Outline, Phrase, Rule},
+    program::{Outline, Phrase, Role, Rule},
 };
 
 use super::{
     design::Design,
     hierarchy::Node,
     kinds::Typing,
-    syntax::Expression,
+    syntax::{Expression, Form},
     tokens::{Checked, Slip},
     value::Value,
 };
@@ -204,6 +204,11 @@ impl<'a> Compiler<'a> {
 
     /// Keeps the author's words for an expression, for explanations, and returns its place.
     pub(super) fn quote(&mut self, expression: &Expression, is_test: bool) -> At {
+        let role = match expression.form {
+            Form::Aggregate("any" | "all", ..) if is_test => Role::Quantifier,
+            _ if is_test => Role::Test,
+            _ => Role::Value,
+        };
         if let Some(words) =
             expression.phrase.as_ref().filter(|words| self.quoted.insert((words.at, words.len(), is_test)))
         {
@@ -212,7 +217,7 @@ impl<'a> Compiler<'a> {
                 words.split_whitespace().collect::<Vec<_>>().join(" "),
                 start,
                 end,
-                is_test,
+                role,
             ));
         }
         expression.at

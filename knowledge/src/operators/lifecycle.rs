@@ -62,7 +62,7 @@ impl Compiler<'_> {
         ] {
             listed(texts).iter().for_each(|text| _ = self.attempt(|this| this.act(purpose, text, scope, moment)));
         }
-        self.attempt(|this| this.finishing(index, &starting));
+        self.attempt(|this| this.finishing(index, &selected));
         if self.is_step(index) {
             self.attempt(|this| this.step(index));
         } else if let Some(next) = listed(&operator.next).first() {
@@ -72,27 +72,31 @@ impl Compiler<'_> {
         let needs = self.needs[index].clone();
         let stops = needs.stop || needs.runs || operator.on_done.is_some() || operator.on_interrupt.is_some();
         let started = format!("(<k> ^*started*{} <r>", node.path);
-        if stops || needs.start_time || operator.on_start.is_some() || operator.once.is_some() {
-            // A run that must stop outlives its selection, so it keeps its arguments for good.
-            let (conditions, kept) = self.copy_arguments(index, "<r>", "<r>");
-            let (conditions, mut actions) =
-                if stops { (conditions, format!("{kept}{started})")) } else { Default::default() };
-            actions += " (<r> ^*begun yes)";
+        if needs.start_time || operator.on_start.is_some() || operator.once.is_some() {
+            let mut actions = "(<r> ^*begun yes)".to_owned();
             if let Some(&first) = node.children.first().filter(|_| node.group == Group::Script) {
                 actions += &format!(" (<r> ^*step {})", word(&self.nodes[first].name));
             }
-            self.rule("start", Mode::Action, &run, &starting.and(conditions), &actions);
+            self.rule("start", Mode::Action, &run, &starting, &actions);
         }
+        if node.group == Group::Script {
+            self.restart(index);
+        }
+        // What a run needs for its end does not wait for its start, since a reload may add the need while it runs.
         if let Some(clock) = needs.start_time.then(|| self.attempt(|this| this.clock(node.name.at))).flatten() {
             self.rule(
                 "since",
                 Mode::Action,
                 &run,
-                &starting.and(format!("(<in> ^{clock} <now>)")),
+                &selected.and(format!("-(<r> ^*since) (<in> ^{clock} <now>)")),
                 "(<r> ^*since <now>)",
             );
         }
         if stops {
+            // A run that must stop outlives its selection, so it keeps its arguments for good.
+            let (arguments, kept) = self.copy_arguments(index, "<r>", "<r>");
+            let conditions = selected.and(format!("-(<r> ^*enlisted yes) {arguments}"));
+            self.rule("enlist", Mode::Action, &run, &conditions, &format!("{kept}{started}) (<r> ^*enlisted yes)"));
             for ending in [format!("-(<k> ^*run*{} <r>)", node.path), "(<r> ^*done yes)".into()] {
                 self.plain(
                     "end",
@@ -112,8 +116,18 @@ impl Compiler<'_> {
         }
     }
 
+    /// Takes a script back to its start if a reload has left it at a step that it no longer has, or at none.
+    fn restart(&mut self, index: usize) {
+        let steps: Vec<_> = self.nodes[index].children.iter().map(|&step| word(&self.nodes[step].name)).collect();
+        let Some(first) = steps.first() else { return };
+        let (run, others) = (self.run(index), steps.join(" <> "));
+        let lost = format!("(<r> ^*step {{ <lost> <> *end <> {others} }})");
+        self.plain("restart", Mode::Upkeep, &run, &lost, &format!("(<r> ^*step <lost> - ^*step {first})"));
+        self.plain("restart", Mode::Upkeep, &run, "(<r> ^*begun yes -^*step)", &format!("(<r> ^*step {first})"));
+    }
+
     /// The ways in which a run comes to be done, and the rest that follows.
-    fn finishing(&mut self, index: usize, starting: &Conditions) -> Checked<()> {
+    fn finishing(&mut self, index: usize, selected: &Conditions) -> Checked<()> {
         let (node, run, option) = (&self.nodes[index], self.run(index), self.option(index));
         let mut endings = Vec::new();
         if let Some(until) = &node.operator.until {
@@ -132,7 +146,7 @@ impl Compiler<'_> {
         }
         if let Some(lasts) = &node.operator.lasts {
             let clock = self.clock(lasts.at)?;
-            let mut conditions = starting.and(format!("(<in> ^{clock} <now>)"));
+            let mut conditions = selected.and(format!("-(<r> ^*due) (<in> ^{clock} <now>)"));
             let span = self.operand(&parse(lasts, Parser::expression)?, &Kind::Float, &run, &mut conditions)?;
             self.rule("deadline", Mode::Action, &run, &conditions, &format!("(<r> ^*due (+ <now> {span}))"));
             endings.push((

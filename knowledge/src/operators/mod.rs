@@ -39,7 +39,15 @@ use crate::{
 const MAX_ELABORATIONS: u32 = 100_000;
 
 /// The compiler's own attributes that say why an operator can or cannot be selected.
-const TELLING: [&str; 6] = ["*row", "*blocked", "*resting", "*achieved", "*done", "*step"];
+const TELLING: [(&str, &str); 7] = [
+    ("*step", "its script is at"),
+    ("*blocked", ""),
+    ("*resting", ""),
+    ("*achieved", ""),
+    ("*done", ""),
+    ("*row", ""),
+    ("*member", ""),
+];
 
 /// What an operator file says besides its rules.
 #[derive(Clone, Debug, Default)]
@@ -105,7 +113,8 @@ pub(crate) fn compile(
 impl Compiler<'_> {
     fn everything(&mut self, used: &[String]) {
         let (design, agent) = (self.design, self.subject.clone());
-        self.outline.telling = TELLING.map(String::from).into();
+        self.outline.telling = TELLING.map(|(attribute, words)| (attribute.into(), words.into())).into();
+        self.outline.root = Some("known".into());
         self.outline.readiness = Some("*able".into());
         self.scaffold();
         for (name, _) in &design.definitions.0 {

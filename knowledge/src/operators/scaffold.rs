@@ -3,6 +3,7 @@
 use super::{
     compiler::{Compiler, Conditions, Mode, Scope},
     file::Group,
+    hierarchy::Node,
 };
 use crate::written::At;
 
@@ -49,9 +50,11 @@ impl Compiler<'_> {
     fn proposals(&mut self, has_lanes: bool) {
         let ((site, start), mut scope) = (Self::site(has_lanes), self.global());
         let lanes = if has_lanes { "(<k> ^*lanes <p>)" } else { "" };
-        scope.prefix = scope.prefix.and(format!("{lanes} {site} (<p> ^*option <o>)"));
+        scope.prefix = scope.prefix.and(format!("{lanes} {site}"));
+        let site_scope = scope.clone();
+        scope.prefix = scope.prefix.and("(<p> ^*option <o>)");
         let has_priority = self.nodes.iter().any(|node| node.group == Group::Priority && node.has_lanes == has_lanes);
-        let rule = |this: &mut Self, purpose, conditions, said| {
+        let rule = |this: &mut Self, purpose, conditions: &str, said| {
             this.plain(purpose, Mode::Elaboration, &scope, conditions, &format!("{start} <o> {said})"));
         };
         rule(self, "propose", "", "+ =");
@@ -62,6 +65,16 @@ impl Compiler<'_> {
             if has_lanes { "(<k> ^*stale yes) -(<p> ^*chosen <o>)" } else { "(<k> ^*stale yes) -(<s> ^operator <o>)" };
         rule(self, "reject-while-stale", is_other, "-");
         self.document("nothing starts until memories and scripts are up to date", At::default());
+        let can_be_done =
+            |node: &Node| node.operator.until.is_some() || node.operator.lasts.is_some() || node.group == Group::Script;
+        if self.nodes.iter().any(|node| can_be_done(node) && self.nodes[node.parent].has_lanes == has_lanes) {
+            // Its run goes only after the next decision. Any other that started then would take its place unopposed.
+            let is_other = if has_lanes { "-(<p> ^*chosen <o>)" } else { "-(<s> ^operator <o>)" };
+            let lingers =
+                format!("(<p> ^*chosen <done>) (<done> ^*run.*done yes) (<p> ^*option {{ <o> <> <done> }}) {is_other}");
+            self.plain("reject-until-released", Mode::Elaboration, &site_scope, &lingers, &format!("{start} <o> -)"));
+            self.document("nothing starts until the operator that is done can be chosen again", At::default());
+        }
         if has_priority {
             let pair = "(<o> ^*able yes ^*priority <n>) (<p> ^*option <later>) (<later> ^*able yes ^*priority > <n>)";
             rule(self, "priority", pair, "> <later>");

@@ -168,7 +168,7 @@ impl Parser {
         while let (at, Some(&mark)) = (self.at(), marks.iter().find(|mark| self.eat(mark))) {
             left = Expression::binary(mark, left, operand(self)?);
             // An explanation finds a phrase by a position that lies in none of its parts.
-            if mark == "or" {
+            if matches!(mark, "and" | "or") {
                 left.at = at;
             }
         }

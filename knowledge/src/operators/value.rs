@@ -248,7 +248,8 @@ impl Compiler<'_> {
         let [condition, then, otherwise] = parts;
         let (holds, attribute) = (self.flag(condition, scope)?, self.attribute("value"));
         let mut fails = Conditions::default();
-        fails.negate(holds.clone(), condition.at);
+        // It has no position, since the author's words there say the opposite.
+        fails.negate(holds.clone(), At::default());
         let mut typings = Vec::new();
         for (mut conditions, branch) in [(holds, then), (fails, otherwise)] {
             let value = self.value(branch, scope, &mut conditions)?;

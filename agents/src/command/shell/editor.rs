@@ -58,6 +58,9 @@ impl Completer for Names {
         let mut fitting: Vec<_> = fitting.map(|name| inert(name).into_owned()).collect();
         fitting.sort_unstable();
         fitting.dedup();
+        if let [only] = &mut fitting[..] {
+            only.push(' ');
+        }
         Ok((start, fitting))
     }
 }

@@ -47,7 +47,9 @@ fn open(options: &Options) -> Result<Box<dyn Timeline>, Failure> {
     let misplaced =
         |flags: &str, kind: &str| Failure::input(format_args!("{} is {kind}, which takes no {flags}", path.display()));
     let opened = path.is_file().then(|| File::open(path).map_err(LogError::from).and_then(Log::new));
-    if !matches!(opened, None | Some(Err(LogError::NotALog | LogError::Io(_)))) && path.metadata()?.len() > 0 {
+    if !matches!(opened, None | Some(Err(LogError::NotALog | LogError::Io(_))))
+        && (path.metadata()?.len() > 0 || path.extension().is_some_and(|ending| ending == "log"))
+    {
         if seed.is_some() || !casting.is_empty() {
             return Err(misplaced("--seed, --with, --count or --ticks", "a log"));
         }
@@ -66,8 +68,10 @@ fn open(options: &Options) -> Result<Box<dyn Timeline>, Failure> {
 }
 
 pub(crate) fn shell(options: &Options) -> Result<(), Failure> {
-    let mut debugger = Debugger::new(open(options)?);
+    let timeline = open(options)?;
+    // The editor takes Ctrl-C for itself when it is made, so the debugger must come after it.
     let (mut lines, mut out) = (Lines::new()?, io::stdout());
+    let mut debugger = Debugger::new(timeline);
     writeln!(out, "{} Type `help` for the commands.", inert(&debugger.introduction()))?;
     let mut has_failed = false;
     while let Some(line) = lines.next(&debugger)? {

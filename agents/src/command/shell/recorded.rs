@@ -80,7 +80,7 @@ impl Recorded {
 
     fn look(&mut self, name: &str, tick: u64, moment: Moment) -> Result<Visit, Failure> {
         let decision = if let Moment::Decision(decision) = moment { Some(decision) } else { None };
-        Visit::new((&self.file, &mut self.replay), name, tick, decision)
+        Visit::new((&self.file, &mut self.replay), name, tick, decision, Inspector::default())
     }
 
     fn go(&mut self, name: &str, tick: u64, moment: Moment) -> Result<(), Failure> {

@@ -18,7 +18,7 @@ use story::Story;
 
 /// A page holds this many agents and agent-ticks, unless it is told which. More would be slow to open.
 const USUAL_AGENTS: usize = 16;
-const USUAL_AGENT_TICKS: u64 = 40_000;
+const USUAL_AGENT_TICKS: u64 = 20_000;
 
 /// Each after those that it imports.
 const MODULES: [&str; 6] = [
@@ -41,9 +41,9 @@ pub(crate) struct Options {
     #[arg(long, value_name = "NAME")]
     agent: Vec<String>,
     /// The first tick
-    #[arg(long, value_name = "T", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "T", default_value_t = 1, value_parser = crate::visit::tick)]
     from: u64,
-    /// The last tick [default: as many as make 40,000 agent-ticks]
+    /// The last tick [default: as many as make 20,000 agent-ticks]
     #[arg(long, value_name = "T")]
     to: Option<u64>,
 }
