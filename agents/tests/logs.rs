@@ -134,6 +134,9 @@ fn an_export_has_every_sensor_and_the_games_own_state() {
     );
     assert_eq!((&find("decision")["depth"], &find("command")["status"]), (&json!(0), &json!("complete")));
     assert!(all.iter().any(|it| it["name"] == "players" && it["value"] == json!(["red", "blue"])));
+    let (sensors, scene) = (&find("input")["sensors"], &all.iter().find(|it| it["name"] == "scene").unwrap()["value"]);
+    let body = &scene.as_array().unwrap().iter().find(|shape| shape["body"][0] == 0).unwrap()["body"];
+    assert_eq!(body[1], json!([sensors["x"].as_f64(), sensors["y"].as_f64()]));
 }
 
 #[test]

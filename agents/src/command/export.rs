@@ -7,7 +7,10 @@ use std::{
 
 use indexmap::IndexMap;
 use serde_json::{Value, json};
-use tercel::log::{Call, Completeness, Datum, Order, Step, VERSION};
+use tercel::{
+    Scene,
+    log::{Call, Completeness, Datum, Order, Section, Step, VERSION},
+};
 
 use crate::{Failure, logs::LogFile};
 
@@ -50,7 +53,11 @@ pub(crate) fn export(options: &Options) -> Result<(), Failure> {
         tick.left.iter().try_for_each(|member| tell("left", &member.name, json!({})))?;
         for name in &tick.changed {
             // A value that JSON cannot hold, such as a map with lists for keys, must not cost the rest of the log.
-            let value = serde_json::to_value(log.section(name)).unwrap_or_else(|it| json!({"error": it.to_string()}));
+            let scene =
+                log.section(name).filter(|_| matches!(&**name, "map" | "scene")).and_then(Section::read::<Scene>);
+            let value =
+                scene.map_or_else(|| serde_json::to_value(log.section(name)), |it| serde_json::to_value(it.shapes()));
+            let value = value.unwrap_or_else(|it| json!({"error": it.to_string()}));
             write(json!({"record": "section", "tick": tick.number, "name": name, "value": value}))?;
         }
     }

@@ -27,6 +27,9 @@ impl Explainer<'_> {
                 choices[place].absent.push(absence);
             }
         }
+        // The substate of a declared operator with none below it is only how the operator waits.
+        let is_declared = |path: &str| self.outline().operators.iter().any(|declared| declared.path == path);
+        choices.retain(|it| !(it.candidates.is_empty() && it.absent.is_empty() && is_declared(&it.under)));
         choices
     }
 

@@ -1,6 +1,8 @@
 //! The world from above, as shapes, for a log's viewer.
 
-use serde::{Deserialize, Serialize};
+use std::fmt;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// A place or a direction, in the game's own units: x to the right and y down the page.
 pub type Point = [f32; 2];
@@ -8,93 +10,177 @@ pub type Point = [f32; 2];
 /// Red, green and blue, as `0xRRGGBB`.
 pub type Colour = u32;
 
-/// Shapes, drawn in order.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
+type Word = [u8; 4];
+
+/// Shapes, drawn in order. A log holds one for every tick, so it is kept, and serialised, as plain bytes.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Scene {
-    shapes: Vec<Shape>,
+    /// For each shape, its kind with its number of words above that, and then those words.
+    words: Vec<Word>,
     /// What is added to a player's number.
-    #[serde(skip)]
     first_player: usize,
 }
 
-/// They are tuples because a log holds some for every tick.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+mod kind {
+    /// What follows is in a world of its own.
+    pub(super) const WORLD: u8 = 0;
+    pub(super) const BOX: u8 = 1;
+    pub(super) const DISC: u8 = 2;
+    pub(super) const LINE: u8 = 3;
+    pub(super) const DOTS: u8 = 4;
+    pub(super) const BODY: u8 = 5;
+    pub(super) const SIGHT: u8 = 6;
+}
+
+#[derive(Serialize)]
 #[serde(rename_all = "lowercase")]
 enum Shape {
-    /// What follows is in a world of its own.
-    World(usize),
+    World(u32),
     Box(Point, Point, Colour),
     Disc(Point, f32, Colour),
     Line(Point, Point, Colour),
-    /// The first place, the number of columns, 32 places to a number from its lowest bit, and the radius.
-    Dots(Point, usize, Vec<u32>, f32, Colour),
-    Body(usize, Point, Point, f32, Colour),
-    Sight(usize, Vec<Point>),
+    Dots(Point, u32, Vec<u32>, f32, Colour),
+    Body(u32, Point, Point, f32, Colour),
+    Sight(u32, Vec<Point>),
+}
+
+impl Shape {
+    /// `None` for a kind that a later release has added.
+    fn read(kind: u8, words: &[Word]) -> Option<Self> {
+        let whole = |place: usize| words.get(place).copied().map(u32::from_le_bytes);
+        let real = |place: usize| whole(place).map(f32::from_bits);
+        let point = |place: usize| Some([real(place)?, real(place + 1)?]);
+        Some(match kind {
+            kind::WORLD => Self::World(whole(0)?),
+            kind::BOX => Self::Box(point(0)?, point(2)?, whole(4)?),
+            kind::DISC => Self::Disc(point(0)?, real(2)?, whole(3)?),
+            kind::LINE => Self::Line(point(0)?, point(2)?, whole(4)?),
+            kind::DOTS => Self::Dots(point(0)?, whole(4)?, (5..).map_while(whole).collect(), real(2)?, whole(3)?),
+            kind::BODY => Self::Body(whole(6)?, point(0)?, point(2)?, real(4)?, whole(5)?),
+            kind::SIGHT => {
+                Self::Sight(whole(words.len().checked_sub(1)?)?, (0..).step_by(2).map_while(point).collect())
+            }
+            _ => return None,
+        })
+    }
 }
 
 impl Scene {
+    #[inline]
+    fn push(&mut self, kind: u8, reals: impl IntoIterator<Item = f32>, wholes: impl IntoIterator<Item = u32>) {
+        let start = self.words.len();
+        self.words.push(Word::default());
+        self.words.extend(reals.into_iter().map(f32::to_le_bytes));
+        self.words.extend(wholes.into_iter().map(u32::to_le_bytes));
+        // A shape that its count cannot hold, at 64 MiB, is cut short.
+        self.words.truncate(start + (1 << 24));
+        self.words[start] = (((self.words.len() - start - 1) as u32) << 8 | u32::from(kind)).to_le_bytes();
+    }
+
     /// A filled rectangle, from its top left corner.
-    pub fn rectangle(&mut self, corner: Point, size: Point, colour: Colour) {
-        self.shapes.push(Shape::Box(corner, size, colour));
+    pub fn rectangle(&mut self, [x, y]: Point, [width, height]: Point, colour: Colour) {
+        self.push(kind::BOX, [x, y, width, height], [colour]);
     }
 
     /// A filled circle.
-    pub fn disc(&mut self, centre: Point, radius: f32, colour: Colour) {
-        self.shapes.push(Shape::Disc(centre, radius, colour));
+    pub fn disc(&mut self, [x, y]: Point, radius: f32, colour: Colour) {
+        self.push(kind::DISC, [x, y, radius], [colour]);
     }
 
     /// A thin line.
     pub fn line(&mut self, from: Point, to: Point, colour: Colour) {
-        self.shapes.push(Shape::Line(from, to, colour));
+        self.push(kind::LINE, [from[0], from[1], to[0], to[1]], [colour]);
     }
 
-    /// Discs on a grid of unit spacing, row by row from the one at `first`, wherever `places` is true.
-    pub fn dots(
+    /// Discs on a grid of unit spacing, row by row from the one at this point, on each cell for which `has_dot` is true.
+    pub fn dots<T>(
         &mut self,
-        first: Point,
-        columns: usize,
-        places: impl Iterator<Item = bool>,
+        [x, y]: Point,
+        (cells, columns): (&[T], usize),
+        has_dot: impl Fn(&T) -> bool,
         radius: f32,
         colour: Colour,
     ) {
-        let mut bits = Vec::new();
-        for (index, is_there) in places.enumerate() {
-            bits.resize(index / 32 + 1, 0);
-            bits[index / 32] |= u32::from(is_there) << (index % 32);
-        }
-        self.shapes.push(Shape::Dots(first, columns, bits, radius, colour));
+        let bits = |cells: &[T]| cells.iter().rev().fold(0, |bits, cell| bits << 1 | u32::from(has_dot(cell)));
+        self.push(kind::DOTS, [x, y, radius], [colour, columns as u32].into_iter().chain(cells.chunks(32).map(bits)));
     }
 
     /// A player, and the direction that it faces.
-    pub fn body(&mut self, player: usize, centre: Point, facing: Point, radius: f32, colour: Colour) {
-        self.shapes.push(Shape::Body(self.first_player + player, centre, facing, radius, colour));
+    pub fn body(&mut self, player: usize, [x, y]: Point, facing: Point, radius: f32, colour: Colour) {
+        self.push(kind::BODY, [x, y, facing[0], facing[1], radius], [colour, (self.first_player + player) as u32]);
     }
 
     /// The outline of a player's field of view.
-    pub fn sight(&mut self, player: usize, outline: impl IntoIterator<Item = Point>) {
-        self.shapes.push(Shape::Sight(self.first_player + player, outline.into_iter().collect()));
+    pub fn sight(&mut self, player: usize, outline: &[Point]) {
+        self.push(kind::SIGHT, outline.as_flattened().iter().copied(), [(self.first_player + player) as u32]);
     }
 
-    /// The world in which a player's body is. Several matches [side by side](crate::SideBySide) are as many worlds.
-    pub fn world_of(&self, player: usize) -> Self {
-        let starts = |shape: &Shape| matches!(*shape, Shape::World(first) if first <= player);
-        let own = &self.shapes[self.shapes.iter().rposition(starts).map_or(0, |start| start + 1)..];
-        let shapes = own.iter().take_while(|shape| !matches!(shape, Shape::World(_))).cloned().collect();
-        Self { shapes, first_player: 0 }
+    fn read(&self) -> impl Iterator<Item = Shape> {
+        let mut words = &self.words[..];
+        let next = move || {
+            let head = u32::from_le_bytes(*words.split_off_first()?);
+            Some(Shape::read(head as u8, words.split_off(..(head >> 8) as usize)?))
+        };
+        std::iter::from_fn(next).flatten()
+    }
+
+    /// Its shapes, in a form that reads well as JSON.
+    pub fn shapes(&self) -> impl Serialize + use<> {
+        self.read().collect::<Vec<_>>()
+    }
+
+    /// The same for the world that a player is in. Several matches [side by side](crate::SideBySide) are as many worlds.
+    pub fn shapes_around(&self, player: usize) -> impl Serialize + use<> {
+        let mut shapes = Vec::new();
+        for shape in self.read() {
+            match shape {
+                Shape::World(first) if first as usize > player => break,
+                Shape::World(_) => shapes.clear(),
+                shape => shapes.push(shape),
+            }
+        }
+        shapes
     }
 
     /// How many players the first world has, if there are others.
     pub fn players_of_first_world(&self) -> Option<usize> {
-        self.shapes.iter().find_map(|shape| if let Shape::World(first) = *shape { Some(first) } else { None })
+        self.read().find_map(|shape| if let Shape::World(first) = shape { Some(first as usize) } else { None })
     }
 
     pub(crate) fn start_world(&mut self, first_player: usize) {
         self.first_player = first_player;
-        self.shapes.extend((first_player > 0).then_some(Shape::World(first_player)));
+        if first_player > 0 {
+            self.push(kind::WORLD, [], [first_player as u32]);
+        }
     }
 
     pub(crate) fn clear(&mut self) {
-        self.shapes.clear();
+        self.words.clear();
+    }
+}
+
+impl Serialize for Scene {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(self.words.as_flattened())
+    }
+}
+
+impl<'de> Deserialize<'de> for Scene {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_bytes(Bytes)
+    }
+}
+
+struct Bytes;
+
+impl de::Visitor<'_> for Bytes {
+    type Value = Scene;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a scene's bytes")
+    }
+
+    fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<Scene, E> {
+        Ok(Scene { words: bytes.as_chunks().0.into(), first_player: 0 })
     }
 }

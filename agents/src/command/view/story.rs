@@ -121,7 +121,7 @@ impl Story {
                     });
                     events.iter().map(|it| json!([it["agent"], it["event"]])).collect()
                 }),
-                _ => section.read::<Scene>().map(|scene| json!(scene.world_of(host))),
+                _ => section.read::<Scene>().map(|scene| json!(scene.shapes_around(host))),
             };
             self.sections.entry(name).or_default().extend(value.map(|value| (tick.number, value)));
         }

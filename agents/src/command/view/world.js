@@ -133,7 +133,12 @@ export function drawWorld(tick, chosen) {
   if (!label) return;
   const width = pen.measureText(label).width + 12;
   const x = Math.max(0, Math.min(body.x - width / 2, canvas.clientWidth - width));
-  const y = body.y - body.radius > 30 ? body.y - body.radius - 26 : body.y + body.radius + 8;
+  /** @param {number} y */
+  const isClear = (y) =>
+    y > 0 &&
+    bodies.every((it) => Math.abs(it.x - body.x) > width / 2 + it.radius || Math.abs(it.y - y - 9) > 9 + it.radius);
+  const [above, below] = [body.y - body.radius - 26, body.y + body.radius + 8];
+  const y = isClear(above) ? above : below;
   pen.beginPath();
   pen.roundRect(x, y, width, 18, 4);
   pen.fillStyle = "#f2f4f8";

@@ -189,12 +189,12 @@ impl Game for Eaters {
 
     fn scene(&self, scene: &mut Scene) {
         for (food, radius, colour) in [(NORMAL, 0.1, 0x7FB2E5), (BONUS, 0.18, 0xE8897A)] {
-            scene.dots([1.0; 2], self.map.width(), self.contents.iter().map(|&it| it == food), radius, colour);
+            scene.dots([1.0; 2], (&self.contents, self.map.width()), |&it| it == food, radius, colour);
         }
         let far = links::REACH as f32 + 0.5;
         for (player, Eater { cell, facing, .. }) in self.eaters.iter().enumerate() {
             let corners = [(-far, -far), (far, -far), (far, far), (-far, far)];
-            scene.sight(player, corners.map(|(ahead, right)| cell.offset(*facing, ahead, right)));
+            scene.sight(player, &corners.map(|(ahead, right)| cell.offset(*facing, ahead, right)));
             scene.body(player, cell.centre(), facing.vector(), 0.4, PAINTS[player]);
         }
     }

@@ -186,7 +186,7 @@ impl Game for Tanks {
             if tank.radar {
                 let far = self.radar_reach(tank).0 as f32 + 0.5;
                 let corners = [(-0.5, -1.5), (far, -1.5), (far, 1.5), (-0.5, 1.5)];
-                scene.sight(player, corners.map(|(ahead, right)| tank.cell.offset(tank.facing, ahead, right)));
+                scene.sight(player, &corners.map(|(ahead, right)| tank.cell.offset(tank.facing, ahead, right)));
             }
             if tank.shields {
                 scene.disc(tank.cell.centre(), 0.52, 0xD8ECFF);
