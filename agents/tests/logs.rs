@@ -167,9 +167,8 @@ fn reload_swaps_a_changed_file_ignores_a_broken_one_and_is_logged() {
         .unwrap();
     let mut news = BufReader::new(game.stderr.take().unwrap()).lines().map(Result::unwrap);
     let wait_for = |ticks: &dyn Fn(&[Value]) -> bool| {
-        while !ticks(&records(&folder, "a.log")) {
-            std::thread::sleep(std::time::Duration::from_millis(20));
-        }
+        let mut looks = (0..3000).map(|_| std::thread::sleep(std::time::Duration::from_millis(20)));
+        assert!(looks.any(|()| ticks(&records(&folder, "a.log"))), "the log never had what was waited for");
     };
     wait_for(&|records| records.iter().any(|it| it["command"] == "move"));
     fs::write(folder.path().join("driver.ron"), DRIVER.replace("blocked", "blokced")).unwrap();

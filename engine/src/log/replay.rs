@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{
     Call, HostCall, Journal, Log, LogError, Member, Order, Thought, Tick, datum::Datum, reader::unpack, turn::Decoder,
@@ -258,7 +258,10 @@ impl<R: Read + Seek> Replay<R> {
                 let player = self.seat(member, knowledge, &state)?;
                 self.players.insert(member.number, player);
             }
-            for member in tick.left.iter().filter(|&it| tick.turns.iter().all(|turn| turn.agent != *it)) {
+            // One that left before doing anything may already have a successor of its name.
+            let turns = tick.turns.iter().filter(|_| !tick.left.is_empty());
+            let active: HashSet<_> = turns.map(|turn| turn.agent.number).collect();
+            for member in tick.left.iter().filter(|member| !active.contains(&member.number)) {
                 self.players.remove(&member.number);
             }
             self.next = Some(tick);
