@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 use tercel::{
     Scene,
-    log::{Call, Completeness, Datum, Order, Section, Step, VERSION},
+    log::{Call, Datum, Order, Section, Step, VERSION},
 };
 
 use crate::{Failure, logs::LogFile};
@@ -61,9 +61,7 @@ pub(crate) fn export(options: &Options) -> Result<(), Failure> {
             write(json!({"record": "section", "tick": tick.number, "name": name, "value": value}))?;
         }
     }
-    write(
-        json!({"record": "end", "ticks": log.position(), "cut_off": log.completeness() == Some(Completeness::CutOff)}),
-    )?;
+    write(json!({"record": "end", "ticks": log.position(), "cut_off": log.is_cut_off()}))?;
     options.log.note_cut(&log);
     Ok(out.flush()?)
 }

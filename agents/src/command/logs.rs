@@ -8,7 +8,7 @@ use std::{
 
 use tercel::{
     create_log,
-    log::{About, Completeness, Log, LogError, Recording, ReplayError},
+    log::{About, Log, LogError, Recording, ReplayError},
 };
 use tercel_knowledge::closest;
 
@@ -59,14 +59,14 @@ impl LogFile {
 
     /// Says so if the log has turned out to be cut off.
     pub(crate) fn note_cut(&self, log: &Log<File>) {
-        if log.completeness() == Some(Completeness::CutOff) {
+        if log.is_cut_off() {
             say(format_args!("note: {} was cut off; its last whole tick is {}", self.path.display(), log.position()));
         }
     }
 
     /// The log has ended before a tick that was asked for.
     pub(crate) fn too_short(&self, log: &Log<File>, tick: u64) -> Failure {
-        let how = if log.completeness() == Some(Completeness::CutOff) { "was cut off after" } else { "has" };
+        let how = if log.is_cut_off() { "was cut off after" } else { "has" };
         let ticks = counted(log.position(), "tick");
         Failure::input(format_args!("there is no tick {tick}: {} {how} {ticks}", self.path.display()))
     }

@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tercel::{
     Loader,
-    log::{Call, Completeness, Difference, Log, LogError, Replay, ReplayError, Tick},
+    log::{Call, Difference, Log, LogError, Replay, ReplayError, Tick},
 };
 
 use crate::{
@@ -108,7 +108,7 @@ pub(crate) fn replay(options: &Options) -> Result<(), Failure> {
     drop(progress);
     let log = replay.log();
     if difference.is_none() {
-        if log.position() == 0 && log.completeness() == Some(Completeness::CutOff) {
+        if log.position() == 0 && log.is_cut_off() {
             return Err(options.log.fault(LogError::Empty));
         }
         if let Some(name) = options.agent.iter().find(|name| !names.contains(*name)) {
@@ -117,7 +117,7 @@ pub(crate) fn replay(options: &Options) -> Result<(), Failure> {
             return Err(unknown(name, "the knowledge of any agent that is replayed", kinds.iter().map(String::as_str)));
         }
     }
-    (report.identical, report.cut_off) = (difference.is_none(), log.completeness() == Some(Completeness::CutOff));
+    (report.identical, report.cut_off) = (difference.is_none(), log.is_cut_off());
     options.log.note_cut(log);
     write(options, log, report, difference.as_deref())?;
     difference.map_or(Ok(()), |difference| Err(parting(options, log, &difference)))

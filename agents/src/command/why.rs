@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tercel::{
     explain::{Fate, Inspector, Reason, fits},
     log::Replay,
@@ -75,10 +75,10 @@ pub(crate) fn why(options: &Options) -> Result<(), Failure> {
             reasons.iter().try_for_each(|reason| write_reason(&mut out, reason, 0))?;
         }
         (report["operator"], report["reasons"]) = (json!(operator), json!(reasons));
-    } else if let (Some(report), serde_json::Value::Object(account), true) =
-        (report.as_object_mut(), json!(visit.account()), options.json)
-    {
-        report.extend(account);
+    } else if options.json {
+        if let (Value::Object(report), Value::Object(account)) = (&mut report, json!(visit.account())) {
+            report.extend(account);
+        }
     } else {
         writeln!(out, "{}", inert(&heading))?;
         visit.account().write(&mut out)?;

@@ -59,6 +59,13 @@ pub struct Cost {
     pub attempts: f64,
 }
 
+impl Cost {
+    /// Its attempts and firings together, by which costs are ordered.
+    pub fn work(&self) -> f64 {
+        self.attempts + self.firings as f64
+    }
+}
+
 /// Has an agent think, and keeps what it takes to explain that afterwards. It changes no decision.
 ///
 /// By itself it keeps the decisions of one tick. Each of the `with_` methods adds something that costs more.
@@ -207,9 +214,7 @@ impl Inspector {
     /// What each rule has cost, the costliest first.
     pub fn costs(&self) -> Vec<Cost> {
         let mut costs: Vec<_> = self.all_costs().into_values().collect();
-        costs.sort_by(|one, other| {
-            (other.attempts + other.firings as f64).total_cmp(&(one.attempts + one.firings as f64))
-        });
+        costs.sort_by(|one, other| other.work().total_cmp(&one.work()));
         costs
     }
 

@@ -158,6 +158,13 @@ pub enum Fate {
     NotDrawn,
 }
 
+impl Fate {
+    /// Whether the candidate falls by itself, whatever others there are.
+    pub fn is_unfit(self) -> bool {
+        matches!(self, Self::Rejected | Self::Prohibited | Self::Weightless)
+    }
+}
+
 impl fmt::Display for Fate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
@@ -198,8 +205,8 @@ impl Candidate {
     pub fn account(&self) -> Reason {
         let numbers = [("rank", self.rank), ("weight", self.weight)];
         let numbers = numbers.into_iter().filter_map(|(name, number)| Some(format!(", {name} {}", rounded(number?))));
-        let is_unfit = matches!(self.fate, Fate::Rejected | Fate::Prohibited | Fate::Weightless);
-        let winner = self.winner.iter().filter(|_| !is_unfit).map(|winner| format!("; {winner} has its place"));
+        let winner =
+            self.winner.iter().filter(|_| !self.fate.is_unfit()).map(|winner| format!("; {winner} has its place"));
         let text = format!("{} is {}{}", self.label, self.fate, numbers.chain(winner).collect::<String>());
         Reason { text, position: self.position.clone(), because: self.reasons.clone() }
     }

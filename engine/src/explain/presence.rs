@@ -53,7 +53,7 @@ impl<'a> Explainer<'a> {
         let because = self.deeper(|this| {
             if !is_match {
                 let grounds = grounds.into_iter().filter(|_| !rule.generated);
-                return this.facts(&grounds.collect::<Vec<_>>(), false);
+                return this.facts(&grounds.collect::<Vec<_>>());
             }
             let mut partial = Partial::default();
             for (pattern, element) in rule.conditions.iter().filter_map(Condition::positive).zip(grounds) {
@@ -74,15 +74,15 @@ impl<'a> Explainer<'a> {
     }
 
     /// Leaves out the elements that only lead to others of them, and those that the architecture always provides.
-    fn facts(&mut self, elements: &[ElementId], is_generated: bool) -> Vec<Reason> {
+    fn facts(&mut self, elements: &[ElementId]) -> Vec<Reason> {
         let (mind, memory, mut reasons) = (self.view.mind, &self.view.mind.memory, Vec::new());
         for &element in elements {
             let record = &memory.elements[element];
             let leads_on = elements.iter().any(|&other| Some(memory.elements[other].object) == object_of(record.value));
             let is_link = object_of(record.value).is_some_and(|it| [mind.input_link, mind.output_link].contains(&it));
             let is_given = is_link || record.origin == Origin::Impasse && memory.objects[record.object].level == TOP;
-            if !(is_given || leads_on && (record.origin != Origin::Rule || !is_generated)) {
-                self.fact(element, is_generated).into_iter().for_each(|reason| add(&mut reasons, reason));
+            if !(is_given || leads_on) {
+                self.fact(element, false).into_iter().for_each(|reason| add(&mut reasons, reason));
             }
         }
         reasons
@@ -96,7 +96,7 @@ impl<'a> Explainer<'a> {
         partial: &Partial<'a>,
     ) -> Vec<Reason> {
         let elements: Vec<_> = partial.matched.iter().map(|&(_, element)| element).collect();
-        let mut reasons = if rule.generated { Vec::new() } else { self.facts(&elements, false) };
+        let mut reasons = if rule.generated { Vec::new() } else { self.facts(&elements) };
         let (view, memory) = (self.view, &self.view.mind.memory);
         // A notation compares a sensor with a value of its own only for a deadline, which no phrase shows.
         let is_late = |pattern: &Pattern| {

@@ -162,6 +162,11 @@ impl<R: Read + Seek> Log<R> {
         self.completeness
     }
 
+    /// Whether its end has been reached, and it was [cut off](Completeness::CutOff) there.
+    pub fn is_cut_off(&self) -> bool {
+        self.completeness == Some(Completeness::CutOff)
+    }
+
     /// The agents that are there now, also those that are [left out](Self::only), in the order of their joining.
     pub fn members(&self) -> impl Iterator<Item = &Member> {
         self.members.values().map(|(member, _)| &**member)

@@ -286,9 +286,8 @@ impl Reading {
             };
             place.inspect(|place| _ = write!(path, "[{place}]"));
             let target = || Datum::Text(format!("@{}", paths[shape.key as usize]).into());
-            match value.clone().or_else(|| (shape.stroke == Stroke::Link).then(target)) {
-                Some(value) => _ = values.insert(std::mem::take(&mut path), value),
-                None => path.shrink_to_fit(),
+            if let Some(value) = value.clone().or_else(|| (shape.stroke == Stroke::Link).then(target)) {
+                values.insert(std::mem::take(&mut path), value);
             }
             paths.push(path);
         }

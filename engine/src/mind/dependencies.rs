@@ -18,7 +18,7 @@ use crate::{
 pub(super) struct Dependencies {
     pub(super) exists: bool,
     /// Each is held. An element that has moved to another set stays listed.
-    pub(super) members: Vec<ElementId>,
+    members: Vec<ElementId>,
     count: usize,
 }
 

@@ -68,10 +68,6 @@ impl Debugger {
         Self { timeline, breakpoints: BTreeSet::new(), trace: 1, cancellation: Cancellation::install() }
     }
 
-    pub(super) fn introduction(&self) -> String {
-        self.timeline.introduction()
-    }
-
     /// Returns whether to go on.
     pub(super) fn obey(&mut self, text: &str, out: &mut impl Write) -> Result<bool, Failure> {
         let words: Vec<_> = text.split_whitespace().take_while(|word| !word.starts_with('#')).collect();

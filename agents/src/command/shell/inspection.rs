@@ -1,6 +1,6 @@
 //! The shell's commands that only look.
 
-use std::{collections::HashSet, io::Write};
+use std::{cmp::Ordering, collections::HashSet, io::Write};
 
 use tercel::{
     Agent, Augmentation, Identifier, Object, Symbol,
@@ -124,9 +124,12 @@ pub(super) fn matches(agent: &Agent, rule: Option<&str>, out: &mut impl Write) -
     let progress = agent.progress(rule).ok_or_else(|| unknown_rule(agent, rule, "a rule"))?;
     let failed = progress.conditions.iter().position(|(_, count)| *count == 0).unwrap_or(usize::MAX);
     for (index, (condition, count)) in progress.conditions.iter().enumerate() {
-        let margin =
-            [count.to_string(), ">>>>".into(), String::new()].into_iter().nth((index.cmp(&failed) as i8 + 1) as usize);
-        line(out, format_args!("{:>6} {condition}", margin.unwrap_or_default()))?;
+        let margin = match index.cmp(&failed) {
+            Ordering::Less => count.to_string(),
+            Ordering::Equal => ">>>>".into(),
+            Ordering::Greater => String::new(),
+        };
+        line(out, format_args!("{margin:>6} {condition}"))?;
     }
     let complete = progress.conditions.last().map_or(0, |(_, count)| *count);
     let bound = if progress.is_partial { "At least " } else { "" };
@@ -176,18 +179,17 @@ pub(super) fn statistics(agent: &Agent, out: &mut impl Write) -> Result<(), Fail
 }
 
 pub(super) fn profile(costs: Vec<Cost>, rows: Option<u64>, out: &mut impl Write) -> Result<(), Failure> {
-    let work = |cost: &Cost| cost.attempts + cost.firings as f64;
-    let total: f64 = costs.iter().map(work).sum();
+    let total: f64 = costs.iter().map(Cost::work).sum();
     if total == 0.0 {
         return line(out, "No rule has cost anything yet.");
     }
     let row = |cost: &Cost| {
         let numbers =
-            [cost.firings.to_string(), format!("{:.0}", cost.attempts), format!("{:.1}%", 100.0 * work(cost) / total)];
+            [cost.firings.to_string(), format!("{:.0}", cost.attempts), format!("{:.1}%", 100.0 * cost.work() / total)];
         [cost.rule.clone(), cost.position.to_string()].into_iter().chain(numbers).collect()
     };
     let header = ["rule", "where", "firings", "match attempts", "share"].map(String::from).to_vec();
     let costly =
-        costs.iter().filter(|cost| work(cost) > 0.0).take(rows.unwrap_or(USUAL_ROWS).try_into().unwrap_or(usize::MAX));
+        costs.iter().filter(|cost| cost.work() > 0.0).take(rows.unwrap_or(USUAL_ROWS).try_into().unwrap_or(usize::MAX));
     Ok(write_columns(out, &[header].into_iter().chain(costly.map(row)).collect::<Vec<_>>(), 2)?)
 }

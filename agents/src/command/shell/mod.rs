@@ -47,13 +47,14 @@ fn open(options: &Options) -> Result<Box<dyn Timeline>, Failure> {
     let misplaced =
         |flags: &str, kind: &str| Failure::input(format_args!("{} is {kind}, which takes no {flags}", path.display()));
     let opened = path.is_file().then(|| File::open(path).map_err(LogError::from).and_then(Log::new));
-    if !matches!(opened, None | Some(Err(LogError::NotALog | LogError::Io(_))))
+    if let Some(opened) = opened
+        && !matches!(opened, Err(LogError::NotALog | LogError::Io(_)))
         && (path.metadata()?.len() > 0 || path.extension().is_some_and(|ending| ending == "log"))
     {
         if seed.is_some() || !casting.is_empty() {
             return Err(misplaced("--seed, --with, --count or --ticks", "a log"));
         }
-        return Ok(Box::new(Recorded::new(file.open()?, file, agent)?));
+        return Ok(Box::new(Recorded::new(opened.map_err(|error| file.fault(error))?, file, agent)?));
     } else if Scenario::is_one(path) {
         let temporary =
             tempfile::tempfile().map_err(|error| Failure::input(format_args!("no temporary file: {error}")))?;
@@ -72,7 +73,7 @@ pub(crate) fn shell(options: &Options) -> Result<(), Failure> {
     // The editor takes Ctrl-C for itself when it is made, so the debugger must come after it.
     let (mut lines, mut out) = (Lines::new()?, io::stdout());
     let mut debugger = Debugger::new(timeline);
-    writeln!(out, "{} Type `help` for the commands.", inert(&debugger.introduction()))?;
+    writeln!(out, "{} Type `help` for the commands.", inert(&debugger.timeline.introduction()))?;
     let mut has_failed = false;
     while let Some(line) = lines.next(&debugger)? {
         match debugger.obey(&line, &mut out) {

@@ -99,7 +99,7 @@ pub(crate) fn view(options: &Options) -> Result<(), Failure> {
         return Err(unknown(name, "an agent in those ticks", log.members().map(|member| &*member.name)));
     }
     file.note_cut(log);
-    story.is_cut_off = log.completeness() == Some(tercel::log::Completeness::CutOff);
+    story.is_cut_off = log.is_cut_off();
 
     let path = options.output.clone().unwrap_or_else(|| file.path.with_extension("html"));
     let mut out = LogFile::output(&path)?;

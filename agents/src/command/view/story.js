@@ -32,7 +32,7 @@
  * @property {string[]} players
  * @property {{map: Changes<Shape[]>, scene: Changes<Shape[]>, scores: Changes<(number | null)[]>,
  *   events: Changes<[string, string][]>}} sections
- * @property {[unknown, Mind][]} minds
+ * @property {Mind[]} minds
  * @property {string[]} texts
  * @property {number[][]} lists
  */
@@ -52,7 +52,7 @@
 
 /** @type {Story} */
 export const story = JSON.parse(document.getElementById("story")?.textContent ?? "");
-export const minds = story.minds.map(([, mind]) => mind);
+export const minds = story.minds;
 export const lastTick = story.first + story.ticks - 1;
 
 /** @param {number} list @returns {string[]} */

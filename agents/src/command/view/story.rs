@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tercel::{
     Agent, Scene,
     explain::{Candidate, Choice, Fate, Reason},
-    log::{About, Log, Player, Replay, Tick},
+    log::{About, Log, Member, Player, Replay, Tick},
 };
 
 use crate::{account::deeds, logs::title, visit::commands};
@@ -40,7 +40,7 @@ struct Tables {
     lists: Table<Vec<Index>>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Mind {
     name: String,
     knowledge: String,
@@ -67,8 +67,7 @@ pub(super) struct Story {
     /// For each section that the page shows, its value at each tick in which it changed.
     sections: IndexMap<&'static str, Vec<(u64, Value)>>,
     ticks: u64,
-    #[serde(with = "indexmap::map::serde_seq")]
-    minds: IndexMap<(String, u64), Mind>,
+    minds: Vec<Mind>,
     #[serde(flatten)]
     tables: Tables,
 }
@@ -79,7 +78,7 @@ impl Story {
     }
 
     pub(super) fn has_agent(&self, name: &str) -> bool {
-        self.minds.values().any(|mind| mind.name == name)
+        self.minds.iter().any(|mind| mind.name == name)
     }
 
     /// Its agents and its ticks.
@@ -89,14 +88,14 @@ impl Story {
 
     pub(super) fn add(&mut self, tick: &Tick, replay: &mut Replay<File>) {
         for player in replay.players() {
-            let (name, knowledge) = (player.member().name.clone(), player.member().knowledge.clone());
-            let is_back = |((own, _), mind): &(&(String, u64), &Mind)| {
-                *own == name && mind.first + mind.frames.len() as u64 == tick.number
-            };
-            let key = self.minds.iter().rfind(is_back).map_or((name.clone(), tick.number), |(key, _)| key.clone());
-            let (declared, frames, memory, present) = Default::default();
-            let mind = Mind { name, knowledge, declared, first: tick.number, frames, memory, present };
-            self.minds.entry(key).or_insert(mind).add(tick, player, &mut self.tables);
+            let Member { name, knowledge, .. } = player.member();
+            let goes_on = |mind: &Mind| mind.name == *name && mind.first + mind.frames.len() as u64 == tick.number;
+            let place = self.minds.iter().rposition(goes_on).unwrap_or_else(|| {
+                let (name, knowledge) = (name.clone(), knowledge.clone());
+                self.minds.push(Mind { name, knowledge, first: tick.number, ..Mind::default() });
+                self.minds.len() - 1
+            });
+            self.minds[place].add(tick, player, &mut self.tables);
         }
         self.add_sections(tick, replay.log());
         self.ticks += 1;
@@ -107,13 +106,13 @@ impl Story {
             self.players = log.section("players").and_then(|section| section.read()).unwrap_or_default();
         }
         let number = |name: &str| self.players.iter().position(|player| player == name);
-        let host = self.minds.values().find_map(|mind| number(&mind.name)).unwrap_or(0);
+        let host = self.minds.iter().find_map(|mind| number(&mind.name)).unwrap_or(0);
         for name in ["map", "scene", "scores", "events"] {
             let is_due = self.ticks == 0 || tick.changed.iter().any(|changed| **changed == *name);
             let Some(section) = log.section(name).filter(|_| is_due) else { continue };
             let value = match name {
                 "scores" => section.read::<Vec<i64>>().map(|scores| {
-                    self.minds.values().map(|mind| json!(number(&mind.name).and_then(|it| scores.get(it)))).collect()
+                    self.minds.iter().map(|mind| json!(number(&mind.name).and_then(|it| scores.get(it)))).collect()
                 }),
                 "events" => section.read::<Vec<HashMap<String, String>>>().map(|mut events| {
                     events.retain(|it| {
@@ -195,7 +194,7 @@ impl Tables {
     fn candidate(&mut self, candidate: &Candidate) -> Index {
         let standing = match candidate.fate {
             Fate::Selected => "selected",
-            Fate::Rejected | Fate::Prohibited | Fate::Weightless => "unfit",
+            fate if fate.is_unfit() => "unfit",
             _ => "beaten",
         };
         let [rank, weight] =
