@@ -13,6 +13,8 @@ pub use tercel_api::{
     Colour, Event, Events, Game, Glyph, Notice, Picture, PlayerCountError, Point, Scene, Session, SideBySide, Standing,
     Summary, create_log,
 };
+#[cfg(feature = "body")]
+pub use tercel_body as body;
 pub use tercel_engine::*;
 pub use tercel_knowledge::{
     Builtin, Diagnostic, LoadError, Loaded, Loader, Severity, Verdict, Verdicts, builtins, soar_text,

@@ -33,6 +33,13 @@ pub fn builtins() -> &'static [Builtin] {
         builtin!("hunter", ".soar", "A tank that patrols, chases sounds, attacks and recharges, through substates"),
         builtin!("sentry", ".soar", "A tank that stands its ground, turns to noises and fires"),
         builtin!("tank", ".ron", "A tank that ambushes, dodges and shields, written as operators"),
+        builtin!("shooter", ".ron", "A player of any shooter, who attacks, retreats, explores and collects"),
+        builtin!("shooter-flight", ".ron", "The shooter, tailored to six degrees of freedom and secondary weapons"),
+        builtin!("berserker", ".ron", "A shooter that charges, fights at arm's length and never retreats"),
+        builtin!("marksman", ".ron", "A shooter that keeps its distance, snipes and pops out from cover"),
+        builtin!("camper", ".ron", "A shooter that hides in the dark and waits"),
+        builtin!("shooter-reflex", ".ron", "The shooter with no memory, for comparison"),
+        builtin!("shooter-script", ".ron", "The shooter that finishes a tactic before it looks again, for comparison"),
         builtin!("guard", ".ron", "A guard who stands his post, engages intruders or rings the alarm, by dual utility"),
         builtin!("sniper", ".ron", "A sniper who picks a target, waits between shots and flees, by dual utility"),
     ]

@@ -16,7 +16,9 @@ pub(crate) struct Options {
 
 /// The vocabularies of the built-in games.
 fn games() -> Vec<Vocabulary> {
-    Scenario::builtins().map(|scenario| scenario.vocabulary()).collect()
+    let mut games: Vec<_> = Scenario::builtins().map(|scenario| scenario.vocabulary()).collect();
+    games.dedup_by(|one, other| one.name == other.name);
+    games
 }
 
 pub(crate) fn game(name: &str) -> Result<Vocabulary, Failure> {
@@ -42,6 +44,7 @@ pub(crate) fn list(options: &Options) -> Result<(), Failure> {
                 "Knowledge bases",
                 builtins().iter().map(|base| vec![base.name.into(), base.description.into()]).collect(),
             ),
+            ("Levels", Scenario::levels().map(|(name, description)| vec![name.into(), description]).collect()),
             ("Games", games().into_iter().map(sizes).collect()),
         ]
     };

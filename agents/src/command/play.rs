@@ -10,7 +10,7 @@ use std::{
 use clap::builder::RangedU64ValueParser;
 use tercel::{
     Game, KnowledgeBase, Loaded, Loader, Session,
-    scenario::{Scenario, WithSession},
+    scenario::{MOST_PLAYERS, Scenario, WithSession},
 };
 
 use crate::{
@@ -21,9 +21,10 @@ use crate::{
     watch::Screen,
 };
 
-const MOST_PLAYERS: u64 = 1_000_000;
 /// How many of the agents' troubles are printed as they happen. All are among the events.
 const MOST_SHOWN: usize = 12;
+/// A larger match is not offered for viewing, since it would have to be played again.
+const MOST_VIEWED: usize = 64;
 const WATCHING_RATE: u32 = 10;
 
 /// Who plays a scenario, and for how long.
@@ -33,11 +34,14 @@ pub(crate) struct Casting {
     #[arg(long, value_name = "KNOWLEDGE")]
     with: Vec<PathBuf>,
     /// Repeat the players up to this many; those that one match cannot hold play more matches side by side
-    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MOST_PLAYERS))]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MOST_PLAYERS as u64))]
     count: Option<usize>,
     /// Stop after this many ticks [default: as the scenario says]
     #[arg(long, value_name = "N")]
     ticks: Option<u64>,
+    /// Play on this map: in the arena, a built-in level or a level file
+    #[arg(long, value_name = "MAP")]
+    map: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -82,7 +86,23 @@ struct Cast {
 
 impl Casting {
     pub(crate) fn is_empty(&self) -> bool {
-        self.with.is_empty() && self.count.is_none() && self.ticks.is_none()
+        self.with.is_empty() && self.count.is_none() && self.ticks.is_none() && self.map.is_none()
+    }
+
+    fn scenario(&self, name: &Path) -> Result<Scenario, Failure> {
+        let mut scenario = Scenario::load(name)?;
+        self.map.iter().try_for_each(|map| scenario.set_map(map))?;
+        Ok(scenario)
+    }
+
+    /// The flags that say the same.
+    fn words(&self) -> Vec<String> {
+        let path = |path: &PathBuf| quoted(&path.display().to_string());
+        let mut words: Vec<_> = self.with.iter().map(|with| format!("--with {}", path(with))).collect();
+        words.extend(self.count.map(|count| format!("--count {count}")));
+        words.extend(self.ticks.map(|ticks| format!("--ticks {ticks}")));
+        words.extend(self.map.as_ref().map(|map| format!("--map {}", path(map))));
+        words
     }
 
     fn load(&self, scenario: &Scenario) -> Result<Cast, Failure> {
@@ -93,17 +113,20 @@ impl Casting {
                 loaded.insert(player.clone(), load(&loader, player)?);
             }
         }
-        let seated = players.iter().cycle().take(self.count.unwrap_or(players.len()));
+        let seated = players.iter().cycle().take(self.count.or(scenario.count).unwrap_or(players.len()));
         let knowledge = seated.map(|player| loaded[player].knowledge.clone()).collect();
         let names = players.iter().map(|player| stem(player)).collect();
         Ok(Cast { loader, loaded: loaded.into_iter().collect(), knowledge, names })
     }
 
-    /// Plays a scenario only for its log.
-    pub(crate) fn rehearse(&self, scenario: &Scenario, seed: u64, log: File) -> Result<(), Failure> {
-        let Cast { knowledge, names, .. } = self.load(scenario)?;
+    /// Plays a scenario only for its log, which is a temporary file.
+    pub(crate) fn rehearse(&self, name: &Path, seed: u64) -> Result<File, Failure> {
+        let scenario = self.scenario(name)?;
+        let Cast { knowledge, names, .. } = self.load(&scenario)?;
         let ticks = self.ticks.unwrap_or(scenario.ticks);
-        scenario.start(&knowledge, seed, Rehearsal { title: &scenario.name, names, ticks, log })?
+        let log = tempfile::tempfile().map_err(|error| Failure::input(format_args!("no temporary file: {error}")))?;
+        let rehearsal = Rehearsal { title: &scenario.name, names, ticks, log: log.try_clone()? };
+        scenario.start(&knowledge, seed, rehearsal)?.map(|()| log)
     }
 }
 
@@ -142,7 +165,7 @@ struct Match<'a> {
 }
 
 pub(crate) fn play(options: &Options) -> Result<(), Failure> {
-    let scenario = Scenario::load(&options.scenario)?;
+    let scenario = options.casting.scenario(&options.scenario)?;
     let Cast { loader, loaded, knowledge, names } = options.casting.load(&scenario)?;
     let reloader = options.reload.then(|| Reloader::new(loader, loaded, &knowledge));
     if let Some(None) = reloader {
@@ -201,6 +224,34 @@ impl WithSession for Match<'_> {
             Results { scenario: &scenario.name, seed: options.seed, seconds, session: &session, names: &names };
         let mut out = BufWriter::new(io::stdout());
         if options.json { results.write_json(&mut out, &chronicle) } else { results.write_table(&mut out) }?;
-        Ok(out.flush()?)
+        out.flush()?;
+        if !options.json && (options.record.is_some() || !options.reload && session.game().players() <= MOST_VIEWED) {
+            say(options.invitation(&scenario.name));
+        }
+        Ok(())
     }
+}
+
+impl Options {
+    /// A match is the same every time, so one that was not recorded can be played again for the viewer.
+    fn invitation(&self, name: &str) -> String {
+        let source = self.record.as_ref().unwrap_or(&self.scenario);
+        let mut words = vec![quoted(&source.display().to_string())];
+        if self.record.is_none() {
+            words.extend(self.casting.words());
+            words.extend((self.seed != 1).then(|| format!("--seed {}", self.seed)));
+        }
+        // Whoever came by `cargo run` may not have installed the command.
+        let is_by_cargo = std::env::var("CARGO_PKG_NAME").is_ok_and(|package| package == env!("CARGO_PKG_NAME"));
+        let program = if is_by_cargo { "cargo run --release --" } else { "tercel" };
+        let page = quoted(&format!("{}.html", self.record.as_deref().map_or(name.into(), stem)));
+        format!("\nTo view this match, run `{program} view {} -o {page}` and open the page.", words.join(" "))
+    }
+}
+
+/// A word as a shell must have it.
+fn quoted(word: &str) -> String {
+    let word = if word.starts_with('-') { format!("./{word}") } else { word.into() };
+    let is_plain = word.chars().all(|character| character.is_alphanumeric() || "-_./".contains(character));
+    if is_plain { word } else { format!("'{}'", word.replace('\'', "'\\''")) }
 }

@@ -163,8 +163,12 @@ impl<'reading> Senses<'_, 'reading> {
 
     /// Whether this attribute would reach the rules or a log. If not, it need not be worked out.
     pub fn reads(&self, attribute: &str) -> bool {
-        self.tape.as_ref().is_some_and(|tape| tape.takes_all)
-            || self.spot.focus.within(self.knowledge, attribute) != Focus::Nothing
+        self.tape.as_ref().is_some_and(|tape| tape.takes_all) || self.rules_read(attribute)
+    }
+
+    /// Whether this attribute would reach the rules. Nothing that only a log wants may change how a game goes.
+    pub fn rules_read(&self, attribute: &str) -> bool {
+        self.spot.focus.within(self.knowledge, attribute) != Focus::Nothing
     }
 
     /// Puts a call on the tape, if there is one and it wants the call. Returns the focus on the attribute, and the call's

@@ -52,18 +52,16 @@ fn open(options: &Options) -> Result<Box<dyn Timeline>, Failure> {
         && (path.metadata()?.len() > 0 || path.extension().is_some_and(|ending| ending == "log"))
     {
         if seed.is_some() || !casting.is_empty() {
-            return Err(misplaced("--seed, --with, --count or --ticks", "a log"));
+            return Err(misplaced("--seed, --with, --count, --ticks or --map", "a log"));
         }
         return Ok(Box::new(Recorded::new(opened.map_err(|error| file.fault(error))?, file, agent)?));
     } else if Scenario::is_one(path) {
-        let temporary =
-            tempfile::tempfile().map_err(|error| Failure::input(format_args!("no temporary file: {error}")))?;
-        casting.rehearse(&Scenario::load(path)?, seed.unwrap_or(1), temporary.try_clone()?)?;
+        let temporary = casting.rehearse(path, seed.unwrap_or(1))?;
         return Ok(Box::new(Recorded::new(Log::new(temporary).map_err(|error| file.fault(error))?, file, agent)?));
     }
     let loaded = load(&Loader::new(), path)?;
     if agent.is_some() || !casting.is_empty() {
-        return Err(misplaced("--agent, --with, --count or --ticks", "knowledge"));
+        return Err(misplaced("--agent, --with, --count, --ticks or --map", "knowledge"));
     }
     Ok(Box::new(Program::new(&loaded.knowledge, seed.or(loaded.seed).unwrap_or(1))))
 }

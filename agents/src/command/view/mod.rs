@@ -7,11 +7,13 @@ use std::{fs::File, io::Write, path::PathBuf};
 use tercel::{
     explain::Inspector,
     log::{Log, Replay},
+    scenario::Scenario,
 };
 
 use crate::{
     Failure,
     logs::{LogFile, unknown},
+    play::Casting,
     terminal::{Progress, counted, inert, say},
 };
 use story::Story;
@@ -32,8 +34,9 @@ const MODULES: [&str; 6] = [
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    #[command(flatten)]
-    log: LogFile,
+    /// A log, or a scenario to play first
+    #[arg(value_name = "LOG")]
+    path: PathBuf,
     /// The page to write [default: the log's name, ending in .html]
     #[arg(short, long, value_name = "PAGE")]
     output: Option<PathBuf>,
@@ -46,16 +49,31 @@ pub(crate) struct Options {
     /// The last tick [default: as many as make 20,000 agent-ticks]
     #[arg(long, value_name = "T")]
     to: Option<u64>,
+    /// Seed the scenario [default: 1]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+    #[command(flatten)]
+    casting: Casting,
+}
+
+fn open(options: &Options, file: &LogFile) -> Result<Log<File>, Failure> {
+    let opened = file.open();
+    if opened.is_err() && Scenario::is_one(&file.path) {
+        Log::new(options.casting.rehearse(&file.path, options.seed.unwrap_or(1))?).map_err(|error| file.fault(error))
+    } else if opened.is_ok() && (options.seed.is_some() || !options.casting.is_empty()) {
+        let path = file.path.display();
+        Err(Failure::input(format_args!("{path} is a log, which takes no --seed, --with, --count, --ticks or --map")))
+    } else {
+        opened
+    }
 }
 
 /// The agents to show: those asked for, or else the first that are there.
-fn cast(options: &Options, log: &mut Log<File>) -> Result<Vec<String>, Failure> {
+fn cast(options: &Options, file: &LogFile, log: &mut Log<File>) -> Result<Vec<String>, Failure> {
     log.only(|_| false);
-    log.seek(options.from).map_err(|error| options.log.fault(error))?;
+    log.seek(options.from).map_err(|error| file.fault(error))?;
     while log.position() < options.from {
-        log.next_tick()
-            .map_err(|error| options.log.fault(error))?
-            .ok_or_else(|| options.log.too_short(log, options.from))?;
+        log.next_tick().map_err(|error| file.fault(error))?.ok_or_else(|| file.too_short(log, options.from))?;
     }
     let mut names = options.agent.clone();
     if names.is_empty() && log.members().count() > USUAL_AGENTS {
@@ -69,11 +87,12 @@ fn cast(options: &Options, log: &mut Log<File>) -> Result<Vec<String>, Failure> 
 }
 
 pub(crate) fn view(options: &Options) -> Result<(), Failure> {
-    let (file, mut log) = (&options.log, options.log.open()?);
     if options.to.is_some_and(|to| to < options.from) {
         return Err(Failure::input("--to is before --from"));
     }
-    let names = cast(options, &mut log)?;
+    let file = &LogFile { path: options.path.clone() };
+    let mut log = open(options, file)?;
+    let names = cast(options, file, &mut log)?;
     log.only(move |member| names.is_empty() || names.contains(&member.name));
     let (mut story, mut replay) = (Story::new(log.about(), options.from), Replay::new(log));
     replay.seek(options.from).map_err(|error| file.fault(error))?;

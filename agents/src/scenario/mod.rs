@@ -1,5 +1,7 @@
 //! Scenario files: a game, its map and its players.
 
+mod arena;
+
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -8,12 +10,20 @@ use tercel_engine::{Budget, KnowledgeBase, Vocabulary};
 use tercel_grid::{Eaters, Map, Tanks};
 use tercel_knowledge::{Diagnostic, LoadError, Source, builtins, closest};
 
+use self::arena::ArenaSetup;
+
+/// The most players in a scenario.
+pub const MOST_PLAYERS: usize = 1_000_000;
+
 /// The newest version of the format.
 const VERSION: u32 = 1;
 
+macro_rules! built_in {
+    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../scenarios/", $name, ".ron")))),*] };
+}
+
 /// The built-in scenarios, by name.
-const BUILT_IN: &[(&str, &str)] =
-    &[("eaters", include_str!("../scenarios/eaters.ron")), ("tanks", include_str!("../scenarios/tanks.ron"))];
+const BUILT_IN: &[(&str, &str)] = built_in!("deathmatch", "flight", "crowd", "eaters", "tanks");
 
 /// A game and who plays it.
 #[derive(Clone, Debug, Deserialize)]
@@ -30,6 +40,9 @@ pub struct Scenario {
     pub description: String,
     /// Each player's knowledge: a built-in name or a path. A file's paths are relative to its own folder.
     pub players: Vec<PathBuf>,
+    /// How many play, if the players are to be repeated.
+    #[serde(default)]
+    pub count: Option<usize>,
     /// How long it lasts, unless the game ends sooner.
     pub ticks: u64,
     /// How many players one match holds. More play further matches side by side.
@@ -60,6 +73,7 @@ enum Setup {
         #[serde(default)]
         winning_score: Option<i64>,
     },
+    Arena(Box<ArenaSetup>),
 }
 
 /// Something to do with a session, whichever game it is of.
@@ -72,7 +86,7 @@ pub trait WithSession {
 }
 
 impl Scenario {
-    /// The built-in scenarios. Each is also the name of its game.
+    /// The built-in scenarios.
     pub fn builtins() -> impl Iterator<Item = Self> {
         BUILT_IN.iter().map(|(name, _)| Self::load(name).expect("the tests load every built-in scenario"))
     }
@@ -111,13 +125,29 @@ impl Scenario {
                 *player = path.with_file_name(player.display().to_string().replace('\\', "/"));
             }
         }
-        match scenario.fault() {
-            None => Ok(scenario),
-            Some((field, message)) => {
-                let offset = source.text().find(&format!("{field}:")).unwrap_or(0);
-                Err(Diagnostic::error(message).at(source.position(offset)).quoting(&source).into())
-            }
+        let blame = |field: &str, message: String| {
+            let offset = source.text().find(&format!("{field}:")).unwrap_or(0);
+            Diagnostic::error(message).at(source.position(offset)).quoting(&source)
+        };
+        if let Some((field, message)) = scenario.fault() {
+            return Err(blame(field, message).into());
+        } else if let Setup::Arena(arena) = &mut scenario.game {
+            arena.load(path, |message| blame("level", message))?;
         }
+        Ok(scenario)
+    }
+
+    /// Plays it on another map: for the arena, a built-in level or a level file.
+    pub fn set_map(&mut self, name: impl AsRef<Path>) -> Result<(), LoadError> {
+        let Setup::Arena(arena) = &mut self.game else {
+            return Err(Diagnostic::error(format!("the map of `{}` is part of the scenario", self.name)).into());
+        };
+        Ok(arena.set_level(name.as_ref())?)
+    }
+
+    /// The arena's built-in levels, each with a line about it.
+    pub fn levels() -> impl Iterator<Item = (&'static str, String)> {
+        arena::built_in_levels()
     }
 
     /// The field that is wrong, and how.
@@ -131,14 +161,21 @@ impl Scenario {
             Some(("players", "a scenario needs at least one player".into()))
         } else if self.seats == 0 {
             Some(("seats", "a match needs at least one seat".into()))
+        } else if self.count.is_some_and(|count| !(1..=MOST_PLAYERS).contains(&count)) {
+            Some(("count", format!("`count` is from 1 to {MOST_PLAYERS}")))
+        } else if let Setup::Arena(arena) = &self.game {
+            arena.fault()
         } else {
-            self.with_game(self.seats, 0, Describe).err().map(|message| ("map", message))
+            self.with_game(self.seats, 0, Describe).err().map(|error| ("map", error.message))
         }
     }
 
     /// Its game's sensors and commands.
     pub fn vocabulary(&self) -> Vocabulary {
-        self.with_game(0, 0, Describe).unwrap_or_default()
+        match &self.game {
+            Setup::Arena(arena) => arena.vocabulary(),
+            _ => self.with_game(0, 0, Describe).unwrap_or_default(),
+        }
     }
 
     /// Starts a session with one player for each knowledge base, and hands it to `then`.
@@ -149,10 +186,10 @@ impl Scenario {
         then: W,
     ) -> Result<W::Output, LoadError> {
         let seated = Seat { knowledge, seed, budget: self.budget, then };
-        self.with_game(knowledge.len(), seed, seated).flatten().map_err(|message| Diagnostic::error(message).into())
+        Ok(self.with_game(knowledge.len(), seed, seated)?.map_err(Diagnostic::error)?)
     }
 
-    fn with_game<W: WithGame>(&self, players: usize, seed: u64, then: W) -> Result<W::Output, String> {
+    fn with_game<W: WithGame>(&self, players: usize, seed: u64, then: W) -> Result<W::Output, Diagnostic> {
         match &self.game {
             Setup::Eaters { map } => {
                 SideBySide::new(players, self.seats, seed, |players, seed| Eaters::new(map, players, seed))
@@ -163,8 +200,9 @@ impl Scenario {
                 let start = |players, seed| Tanks::new(map, players, seed).map(|game| game.with_winning_score(score));
                 SideBySide::new(players, self.seats, seed, start).map(|game| then.run(game))
             }
+            Setup::Arena(arena) => return Ok(then.run(arena.matches(players, self.seats, seed)?)),
         }
-        .map_err(|error| error.to_string())
+        .map_err(|error| Diagnostic::error(error.to_string()))
     }
 }
 

@@ -1,0 +1,163 @@
+//! A match from above, for a log's viewer and for a terminal.
+
+use glam::{Vec2, Vec3};
+use tercel_api::{Colour, Glyph, Picture, Scene};
+use tercel_body::{heading, on_page};
+
+use crate::{
+    arena::Arena,
+    combat::{BARREL, Tracer},
+    items::{Goods, ITEM},
+    level::{CELL, Cell, Marker},
+    stage::{CRATE, PILLAR, Stage, centre, rectangles},
+};
+
+/// The players' names, each with its colour in a terminal and in the viewer.
+pub(crate) const COLOURS: [(&str, u8, Colour); 8] = [
+    ("red", 196, 0xF2555A),
+    ("blue", 33, 0x4C9AFF),
+    ("yellow", 226, 0xF5CE45),
+    ("green", 46, 0x46C778),
+    ("purple", 129, 0xB57BF2),
+    ("orange", 208, 0xF79440),
+    ("white", 255, 0xE8ECF2),
+    ("pink", 212, 0xF78FC6),
+];
+
+const WALL: Colour = 0x667085;
+const FIRE: Colour = 0xFFB347;
+/// A terminal shows at most this many rows and columns of cells, from the north-western corner.
+const WINDOW: [usize; 2] = [32, 40];
+
+/// Higher ground is paler, and dark ground darker.
+fn paint(cell: Cell, is_aloft: bool) -> Option<Colour> {
+    let shade = cell.ground.map(|ground| (ground * 7.0).min(45.0) as Colour * 0x010101);
+    let base = if cell.is_dark {
+        0x12161F
+    } else if is_aloft {
+        0x23323A
+    } else {
+        0x252B38
+    };
+    if cell.is_wall { Some(WALL) } else { shade.map(|shade| base + shade) }
+}
+
+fn look(goods: Goods) -> (&'static str, u8, Colour) {
+    match goods {
+        Goods::Health => ("+ ", 41, 0x5FD68B),
+        Goods::Armour => ("A ", 81, 0x63C7E8),
+        Goods::Ammo => ("= ", 180, 0xB8A27A),
+        Goods::Weapon(weapon) => (["", "s ", "m ", "r ", "l ", "g "][weapon], 220, 0xE8D27A),
+    }
+}
+
+fn rectangle(scene: &mut Scene, [low, high]: [Vec2; 2], colour: Colour) {
+    scene.rectangle(on_page(Vec3::new(low.x, high.y, 0.0)), (high - low).into(), colour);
+}
+
+/// Coarse numbers make a smaller log.
+fn spot(place: Vec3) -> [f32; 2] {
+    on_page((place * 32.0).round() / 32.0)
+}
+
+impl Stage {
+    pub(crate) fn draw_map(&self, scene: &mut Scene) {
+        let (layout, [low, high]) = (&self.layout, self.extent());
+        rectangle(scene, [low - 0.5, high + 0.5], WALL);
+        let mut tile = Vec::new();
+        for (floor, (_, cells)) in layout.floors.iter().enumerate() {
+            // A wall below goes all the way up.
+            let is_open = |index: usize| !layout.floors[..floor].iter().any(|(_, below)| below[index].is_wall);
+            tile.extend(rectangles(layout, |index| paint(cells[index], floor > 0).filter(|_| is_open(index))));
+        }
+        for ([_, row, column], marker) in layout.markers() {
+            let block = |half: f32| [centre(row, column) - half, centre(row, column) + half];
+            match marker {
+                Marker::Crate => tile.push((0x6B5840, block(CRATE[0]))),
+                Marker::Pillar => tile.push((WALL, block(PILLAR))),
+                _ => {}
+            }
+        }
+        for offset in self.offsets() {
+            tile.iter().for_each(|&(colour, corners)| rectangle(scene, corners.map(|corner| corner + offset), colour));
+        }
+    }
+
+    fn glyph(&self, row: usize, column: usize) -> Glyph {
+        let layout = &self.layout;
+        let cells =
+            (0..layout.floors.len()).map(|floor| layout.cell([floor, row % layout.rows, column % layout.columns]));
+        let top = cells.clone().rfind(|cell| cell.ground.is_some()).unwrap_or_default();
+        let (text, colour) = match top.marker {
+            _ if cells.into_iter().any(|cell| cell.is_wall) => ("██", 242),
+            Some(Marker::Crate) => ("▒▒", 137),
+            Some(Marker::Pillar) => ("▐▌", 242),
+            _ if top.ground > Some(1.0) => ("░░", 240),
+            _ if top.ground > Some(0.0) => ("::", 240),
+            _ if top.is_dark => ("  ", 0),
+            _ => ("· ", 238),
+        };
+        Glyph { text, colour }
+    }
+}
+
+impl Arena {
+    pub(crate) fn colour(&self, player: usize) -> (&'static str, u8, Colour) {
+        COLOURS[self.fighters[player].team.map_or(player, |team| team as usize) % COLOURS.len()]
+    }
+
+    fn present_items(&self) -> impl Iterator<Item = (Vec3, Goods)> {
+        self.stage.items.iter().zip(&self.items).filter(|(_, from)| **from <= self.tick).map(|(item, _)| *item)
+    }
+
+    fn present_barrels(&self) -> impl Iterator<Item = Vec3> {
+        self.stage.barrels.iter().zip(&self.barrels).filter(|(_, from)| **from <= self.tick).map(|(barrel, _)| *barrel)
+    }
+
+    pub(crate) fn draw_scene(&self, scene: &mut Scene) {
+        self.present_items().for_each(|(place, goods)| scene.disc(spot(place), ITEM[0], look(goods).2));
+        self.present_barrels().for_each(|place| scene.disc(spot(place), BARREL[0], 0xB5533C));
+        for tracer in &self.tracers {
+            match *tracer {
+                Tracer::Shot(player, [from, to]) => scene.line(spot(from), spot(to), self.colour(player).2),
+                Tracer::Explosion(at, radius) => scene.disc(spot(at), radius / 2.0, FIRE),
+            }
+        }
+        for projectile in &self.projectiles {
+            let (radius, colour) =
+                if projectile.shot.blast.is_some() { (0.3, FIRE) } else { (0.18, self.colour(projectile.owner).2) };
+            scene.disc(spot(projectile.position), radius, colour);
+        }
+        for (player, fighter) in self.fighters.iter().enumerate() {
+            let (motion, colour) = (&fighter.motion, if fighter.is_alive() { self.colour(player).2 } else { 0x454B57 });
+            // A little larger than life, so that the way it faces can be made out.
+            scene.body(player, spot(motion.position), spot(motion.orientation * Vec3::X), 1.5 * motion.radius, colour);
+        }
+    }
+
+    pub(crate) fn draw_picture(&self) -> Picture {
+        let stage = &self.stage;
+        let [rows, columns] =
+            [(stage.layout.rows * stage.tiles).min(WINDOW[0]), (stage.layout.columns * stage.tiles).min(WINDOW[1])];
+        let wall = Glyph { text: "██", colour: 242 };
+        let mut picture = vec![vec![wall; columns + 2]; rows + 2];
+        (0..rows * columns).for_each(|index| {
+            picture[index / columns + 1][index % columns + 1] = stage.glyph(index / columns, index % columns)
+        });
+        let mut put = |place: Vec3, text, colour| {
+            let [row, column] = [-place.y, place.x].map(|along| (along / CELL + 0.5) as usize);
+            if row < rows && column < columns {
+                picture[row + 1][column + 1] = Glyph { text, colour };
+            }
+        };
+        self.present_items().for_each(|(place, goods)| put(place, look(goods).0, look(goods).1));
+        self.present_barrels().for_each(|place| put(place, "o ", 166));
+        self.projectiles.iter().for_each(|projectile| put(projectile.position, "* ", self.colour(projectile.owner).1));
+        for (player, fighter) in self.fighters.iter().enumerate() {
+            let eighth = (heading(fighter.motion.orientation * Vec3::X) / 45.0 + 8.5) as usize % 8;
+            let arrow = ["@→", "@↗", "@↑", "↖@", "←@", "↙@", "@↓", "@↘"][eighth];
+            put(fighter.motion.position, if fighter.is_alive() { arrow } else { "x " }, self.colour(player).1);
+        }
+        picture
+    }
+}

@@ -1,0 +1,198 @@
+//! The two ways of moving. A walker has Quake II's numbers, at 32 of its units to the metre.
+
+use glam::{Quat, Vec3};
+use serde::Deserialize;
+use tercel_body::{Build, Controls, Keys, Posture};
+
+use crate::{
+    items::RESPAWN,
+    level::CELL,
+    solids::{Solids, bounds},
+};
+
+pub(crate) const TICKS_A_SECOND: u32 = 10;
+pub(crate) const TICK: f32 = 1.0 / TICKS_A_SECOND as f32;
+const SUBSTEPS: u8 = 4;
+const SUBSTEP: f32 = TICK / SUBSTEPS as f32;
+
+/// The highest stair.
+pub(crate) const STEP: f32 = 18.0 / 32.0;
+const RUN: f32 = 300.0 / 32.0;
+const CREEP: f32 = 100.0 / 32.0;
+const JUMP: f32 = 270.0 / 32.0;
+const GRAVITY: f32 = 800.0 / 32.0;
+/// In speeds a second: what is gained on the ground and in the air, and what friction takes.
+const ACCELERATION: [f32; 2] = [10.0, 1.0];
+const FRICTION: f32 = 6.0;
+
+/// What one of a ship's thrusters reaches against the drag. They add up, so a diagonal is faster.
+const CRUISE: f32 = 9.0;
+const DRAG: f32 = 3.0;
+const FASTEST: f32 = 40.0;
+
+/// How players get about.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[non_exhaustive]
+pub enum Movement {
+    /// Running, jumping, crouching and lying down, with one weapon at a time.
+    #[default]
+    Foot,
+    /// Six degrees of freedom, with a primary and a secondary weapon.
+    Flight,
+}
+
+impl Movement {
+    /// A player's radius and full height.
+    pub(crate) fn size(self) -> [f32; 2] {
+        if self == Self::Foot { [0.5, 1.75] } else { [0.6, 1.2] }
+    }
+
+    /// What its players are like, in any level.
+    pub fn build(self) -> Build {
+        let tick = 1.0 / f64::from(TICKS_A_SECOND);
+        let mut build = if self == Self::Foot { Build::walker(tick, RUN) } else { Build::flyer(tick, CRUISE) };
+        (build.spacing, build.item_respawn) = (CELL, Some(RESPAWN as f32 * TICK));
+        build.keys |= Keys::DISCONNECT;
+        if self == Self::Foot {
+            (build.twist, build.neck) = (45.0, 60.0);
+            build.keys |= Keys::RUN | Keys::JUMP | Keys::CROUCH | Keys::PRONE;
+        } else {
+            build.keys |= Keys::FIRE_SECONDARY;
+        }
+        build
+    }
+}
+
+fn stature(posture: Posture) -> f32 {
+    match posture {
+        Posture::Crouch => 1.0,
+        Posture::Prone => 0.5,
+        _ => Movement::Foot.size()[1],
+    }
+}
+
+/// A player's body, as physics has it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Motion {
+    pub(crate) position: Vec3,
+    pub(crate) velocity: Vec3,
+    pub(crate) orientation: Quat,
+    pub(crate) posture: Posture,
+    pub(crate) radius: f32,
+    pub(crate) height: f32,
+    pub(crate) is_on_ground: bool,
+    /// In the last tick: the direction of a wall that it met, and the speed at which it landed.
+    pub(crate) bump: Option<Vec3>,
+    pub(crate) landing: f32,
+}
+
+impl Motion {
+    pub(crate) fn new(movement: Movement, position: Vec3, orientation: Quat) -> Self {
+        let ([radius, height], is_on_ground) = (movement.size(), movement == Movement::Foot);
+        let (velocity, posture) = (Vec3::ZERO, Posture::Stand);
+        Self { position, velocity, orientation, posture, radius, height, is_on_ground, bump: None, landing: 0.0 }
+    }
+
+    pub(crate) fn centre(&self) -> Vec3 {
+        self.position + Vec3::Z * self.height / 2.0
+    }
+
+    /// Moves on by a tick. `deflect` takes from a velocity what would carry the body into another.
+    pub(crate) fn advance(
+        &mut self,
+        movement: Movement,
+        solids: &Solids,
+        controls: &Controls,
+        mut deflect: impl FnMut(&mut Self),
+    ) {
+        (self.bump, self.landing) = (None, 0.0);
+        if movement == Movement::Foot {
+            self.pose(solids, controls.keys);
+        }
+        let wish = if movement == Movement::Foot {
+            controls.walking(self.orientation)
+        } else {
+            controls.flying(self.orientation)
+        };
+        for _ in 0..SUBSTEPS {
+            match movement {
+                Movement::Foot => self.run(wish, controls.keys),
+                Movement::Flight => self.velocity += (wish * CRUISE - self.velocity) * DRAG * SUBSTEP,
+            }
+            deflect(self);
+            self.velocity = self.velocity.clamp_length_max(FASTEST);
+            (0..2).for_each(|axis| self.stride(solids, axis));
+            self.fall(solids, movement);
+        }
+    }
+
+    fn pose(&mut self, solids: &Solids, keys: Keys) {
+        let wanted = [(Keys::PRONE, Posture::Prone), (Keys::CROUCH, Posture::Crouch)]
+            .into_iter()
+            .find(|&(key, _)| keys.contains(key));
+        let wanted = wanted.map_or(Posture::Stand, |(_, posture)| posture);
+        if wanted != self.posture && solids.is_free(bounds(self.position, self.radius, stature(wanted))) {
+            (self.posture, self.height) = (wanted, stature(wanted));
+        }
+    }
+
+    fn run(&mut self, wish: Vec3, keys: Keys) {
+        let pace = match self.posture {
+            Posture::Crouch => CREEP,
+            Posture::Prone => CREEP / 3.0,
+            _ if keys.contains(Keys::RUN) => RUN,
+            _ => RUN / 2.0,
+        };
+        if self.is_on_ground {
+            let speed = self.velocity.truncate().length();
+            let slower = (speed - speed.max(CREEP.min(pace)) * FRICTION * SUBSTEP).max(0.0);
+            self.velocity = (self.velocity.truncate().normalize_or_zero() * slower).extend(self.velocity.z);
+        }
+        let gain = ACCELERATION[usize::from(!self.is_on_ground)] * pace * SUBSTEP;
+        self.velocity += wish * (pace - self.velocity.dot(wish)).clamp(0.0, gain);
+        if self.is_on_ground && keys.contains(Keys::JUMP) && self.posture == Posture::Stand {
+            self.velocity.z = JUMP;
+        }
+        self.is_on_ground &= self.velocity.z <= 0.0;
+    }
+
+    /// Moves along one axis as far as it can, and returns how far that was.
+    fn slide(&mut self, solids: &Solids, axis: usize, distance: f32) -> f32 {
+        let moved = solids.sweep(bounds(self.position, self.radius, self.height), axis, distance);
+        self.position[axis] += moved;
+        moved
+    }
+
+    fn stride(&mut self, solids: &Solids, axis: usize) {
+        let distance = self.velocity[axis] * SUBSTEP;
+        let mut left = distance - self.slide(solids, axis, distance);
+        if left != 0.0 && self.is_on_ground {
+            let lift = self.slide(solids, 2, STEP);
+            left -= self.slide(solids, axis, left);
+            self.slide(solids, 2, -lift);
+        }
+        if left != 0.0 {
+            self.bump = Some(Vec3::AXES[axis] * distance.signum());
+            self.velocity[axis] = 0.0;
+        }
+    }
+
+    fn fall(&mut self, solids: &Solids, movement: Movement) {
+        if self.is_on_ground {
+            // It keeps its feet going down stairs.
+            let drop = solids.sweep(bounds(self.position, self.radius, self.height), 2, -STEP);
+            self.is_on_ground = drop > -STEP;
+            if self.is_on_ground {
+                (self.position.z, self.velocity.z) = (self.position.z + drop, 0.0);
+                return;
+            }
+        }
+        self.velocity.z -= if movement == Movement::Foot { GRAVITY * SUBSTEP } else { 0.0 };
+        let distance = self.velocity.z * SUBSTEP;
+        if self.slide(solids, 2, distance) != distance {
+            self.is_on_ground = movement == Movement::Foot && distance < 0.0;
+            self.landing = if self.is_on_ground { -self.velocity.z } else { 0.0 };
+            self.velocity.z = 0.0;
+        }
+    }
+}

@@ -1,0 +1,244 @@
+//! A level made ready to play: its solids, its light, its ways and its places.
+
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3};
+use parry3d::bounding_volume::Aabb;
+use tercel_body::{Build, Graph, Terrain};
+
+use crate::{
+    grid::Grid,
+    items::Goods,
+    level::{CELL, Cell, Layout, Level, LevelError, Marker},
+    movement::{Movement, STEP},
+    solids::{Solids, bounds},
+};
+
+/// The thickness of an upper floor.
+const SLAB: f32 = 0.3;
+/// Half the width of a crate and its height, which hides one who crouches. Half the width of a pillar.
+pub(crate) const CRATE: [f32; 2] = [0.7, 1.2];
+pub(crate) const PILLAR: f32 = 0.6;
+const GLOOM: f32 = 0.15;
+/// A route keeps this far from walls, and this far inside a player's own width from ledges.
+const BERTH: [f32; 2] = [0.1, 0.25];
+/// How far above its cell a flyer finds an item, or starts.
+const HOVER: f32 = 1.0;
+const MOST_CELLS: usize = 1 << 20;
+const MOST_WAYPOINTS: usize = 2_000_000;
+
+/// A level for one way of moving. Matches share it.
+#[derive(Debug)]
+pub struct Stage {
+    pub(crate) layout: Layout,
+    /// How many times the level repeats, each way.
+    pub(crate) tiles: usize,
+    pub(crate) movement: Movement,
+    pub(crate) solids: Solids,
+    graph: Option<Arc<Graph>>,
+    /// Each with the team that it is kept for.
+    pub(crate) spawns: Vec<(Vec3, Option<u32>)>,
+    pub(crate) items: Vec<(Vec3, Goods)>,
+    pub(crate) item_grid: Grid,
+    pub(crate) barrels: Vec<Vec3>,
+    pub(crate) barrel_grid: Grid,
+}
+
+/// The middle of a cell. Row 0 is the northern edge, and the first cell is at the origin.
+pub(crate) fn centre(row: usize, column: usize) -> Vec2 {
+    Vec2::new(column as f32, 0.0 - row as f32) * CELL
+}
+
+/// Joins equal cells into few rectangles, each given as its value and its south-western and north-eastern corners.
+pub(crate) fn rectangles<T: Copy + PartialEq>(
+    layout: &Layout,
+    value: impl Fn(usize) -> Option<T>,
+) -> Vec<(T, [Vec2; 2])> {
+    let (columns, mut found) = (layout.columns, Vec::new());
+    let mut left: Vec<_> = (0..layout.rows * columns).map(value).collect();
+    for index in 0..left.len() {
+        let (Some(value), row, column) = (left[index], index / columns, index % columns) else { continue };
+        let width = left[index..index - column + columns].iter().take_while(|&&other| other == Some(value)).count();
+        let span = |below: usize| below * columns + column..below * columns + column + width;
+        let depth =
+            (row..layout.rows).take_while(|&below| left[span(below)].iter().all(|&other| other == Some(value))).count();
+        (row..row + depth).for_each(|below| left[span(below)].fill(None));
+        found.push((
+            value,
+            [centre(row + depth - 1, column) - CELL / 2.0, centre(row, column + width - 1) + CELL / 2.0],
+        ));
+    }
+    found
+}
+
+/// The solids of one tile, without what surrounds the level.
+fn boxes(layout: &Layout) -> Vec<Aabb> {
+    let mut boxes = Vec::new();
+    for (floor, (height, cells)) in layout.floors.iter().enumerate() {
+        let bottom = if floor == 0 { -1.0 } else { height - SLAB };
+        let top =
+            |cell: Cell| if cell.is_wall { Some(layout.ceiling) } else { cell.ground.filter(|&ground| ground > 0.0) };
+        let solids = rectangles(layout, |index| top(cells[index])).into_iter();
+        boxes.extend(solids.map(|(top, [low, high])| Aabb::new(low.extend(bottom), high.extend(top))));
+    }
+    for (place, marker) in layout.markers() {
+        let foot = centre(place[1], place[2]).extend(layout.height(place));
+        let above = (place[0] + 1..layout.floors.len())
+            .find(|&floor| layout.cell([floor, place[1], place[2]]).ground.is_some());
+        let roof = above.map_or(layout.ceiling, |floor| layout.floors[floor].0).max(foot.z);
+        match marker {
+            Marker::Crate => boxes.push(bounds(foot, CRATE[0], CRATE[1])),
+            Marker::Pillar => boxes.push(bounds(foot, PILLAR, roof - foot.z)),
+            _ => {}
+        }
+    }
+    boxes
+}
+
+impl Stage {
+    /// Lays a level out `tiles` times each way, finds its ways, and checks that a player can get everywhere and back.
+    pub fn new(level: &Level, movement: Movement, tiles: usize) -> Result<Arc<Self>, LevelError> {
+        let (layout, tiles) = (Layout::new(level)?, tiles.max(1));
+        let too_large =
+            || LevelError::in_field("floors", format!("the level is too large at {tiles} by {tiles} tiles"));
+        if tiles.saturating_mul(tiles).saturating_mul(layout.rows * layout.columns) > MOST_CELLS {
+            return Err(too_large());
+        }
+        let mut stage = Self::lay_out(layout, movement, tiles);
+        if stage.spawns.is_empty() {
+            return Err(LevelError::in_field(
+                "plan",
+                "a level needs a place to start: write `S` as a cell's second character",
+            ));
+        }
+        let build = stage.build();
+        let starts = stage.spawns.iter().map(|&(spawn, _)| spawn);
+        let graph = Graph::survey(&stage, &build, starts, MOST_WAYPOINTS).ok_or_else(too_large)?;
+        stage.check_ways(&graph)?;
+        stage.graph = Some(Arc::new(graph));
+        Ok(Arc::new(stage))
+    }
+
+    fn lay_out(layout: Layout, movement: Movement, tiles: usize) -> Self {
+        let offsets: Vec<_> = offsets(&layout, tiles).map(|offset| offset.extend(0.0)).collect();
+        let (tile, [low, high]) = (boxes(&layout), extent(&layout, tiles));
+        let mut boxes: Vec<_> = offsets
+            .iter()
+            .flat_map(|&by| tile.iter().map(move |solid| Aabb::new(solid.mins + by, solid.maxs + by)))
+            .collect();
+        let (inner, outer) = (
+            [low.extend(0.0), high.extend(layout.ceiling)],
+            [low.extend(0.0) - 4.0, high.extend(layout.ceiling) + 4.0],
+        );
+        for axis in 0..3 {
+            let (mut before, mut after) = (Aabb::new(outer[0], outer[1]), Aabb::new(outer[0], outer[1]));
+            (before.maxs[axis], after.mins[axis]) = (inner[0][axis], inner[1][axis]);
+            boxes.extend([before, after]);
+        }
+        let (mut spawns, mut items, mut barrels) = (Vec::new(), Vec::new(), Vec::new());
+        let markers: Vec<_> = layout.markers().collect();
+        for (&by, &(place, marker)) in offsets.iter().flat_map(|by| markers.iter().map(move |marker| (by, marker))) {
+            match marker {
+                Marker::Spawn(team) => spawns.push((spot(&layout, movement, place) + by, team)),
+                Marker::Item(goods) => items.push((spot(&layout, movement, place) + by, goods)),
+                Marker::Barrel => barrels.push(spot(&layout, Movement::Foot, place) + by),
+                Marker::Crate | Marker::Pillar => {}
+            }
+        }
+        let (mut item_grid, mut barrel_grid) = (Grid::new([low, high]), Grid::new([low, high]));
+        item_grid.fill(items.iter().map(|&(position, _)| position));
+        barrel_grid.fill(barrels.iter().copied());
+        let solids = Solids::new(boxes);
+        Self { layout, tiles, movement, solids, graph: None, spawns, items, item_grid, barrels, barrel_grid }
+    }
+
+    fn check_ways(&self, graph: &Graph) -> Result<(), LevelError> {
+        let mut marked: Vec<_> =
+            self.layout.markers().filter(|(_, marker)| matches!(marker, Marker::Spawn(_) | Marker::Item(_))).collect();
+        marked.sort_by_key(|(_, marker)| !matches!(marker, Marker::Spawn(_)));
+        let places: Vec<_> = marked.iter().map(|&(place, _)| spot(&self.layout, self.movement, place)).collect();
+        let fault = |index: usize, what: &str| {
+            let [floor, row, column] = marked[index].0;
+            Err(LevelError::in_plan([floor, row, 2 * column + 1], what))
+        };
+        let [radius, height] = self.movement.size();
+        let is_in_air = |(place, _): &([usize; 3], Marker)| {
+            self.movement == Movement::Foot && self.layout.cell(*place).ground.is_none()
+        };
+        if let Some(index) = marked.iter().position(is_in_air) {
+            fault(index, "this is in mid-air, where only a flyer can go")
+        } else if let Some(index) = places.iter().position(|&place| !self.solids.is_free(bounds(place, radius, height)))
+        {
+            fault(index, "there is no room here for a player")
+        } else if let Some(index) = graph.first_cut_off(self, &self.build(), &places) {
+            fault(index, "a player cannot get from the first start to here, or cannot get back")
+        } else {
+            Ok(())
+        }
+    }
+
+    /// What its players are like.
+    pub fn build(&self) -> Build {
+        let mut build = self.movement.build();
+        build.graph.clone_from(&self.graph);
+        build
+    }
+
+    /// The south-western and north-eastern corners.
+    pub(crate) fn extent(&self) -> [Vec2; 2] {
+        extent(&self.layout, self.tiles)
+    }
+
+    /// Where each tile is.
+    pub(crate) fn offsets(&self) -> impl Iterator<Item = Vec2> {
+        offsets(&self.layout, self.tiles)
+    }
+}
+
+fn offsets(layout: &Layout, tiles: usize) -> impl Iterator<Item = Vec2> {
+    (0..tiles * tiles).map(move |tile| centre(tile / tiles * layout.rows, tile % tiles * layout.columns))
+}
+
+fn extent(layout: &Layout, tiles: usize) -> [Vec2; 2] {
+    [centre(tiles * layout.rows - 1, 0) - CELL / 2.0, centre(0, tiles * layout.columns - 1) + CELL / 2.0]
+}
+
+/// Where a player is in a cell.
+fn spot(layout: &Layout, movement: Movement, place: [usize; 3]) -> Vec3 {
+    centre(place[1], place[2]).extend(layout.height(place) + if movement == Movement::Flight { HOVER } else { 0.0 })
+}
+
+impl Terrain for Stage {
+    fn ray(&self, from: Vec3, to: Vec3) -> Option<f32> {
+        self.solids.ray(from, to)
+    }
+
+    fn step(&self, from: Vec3, to: Vec3) -> Option<Vec3> {
+        let [radius, height] = self.movement.size();
+        if self.movement == Movement::Flight {
+            return self.solids.is_free(bounds(to, radius + BERTH[0], height)).then_some(to);
+        }
+        let (mut ground, mut roof) = (f32::MIN, f32::MAX);
+        let support = bounds(to, radius - BERTH[1], 0.0);
+        self.solids.within(bounds(to.with_z(-1.0), radius + BERTH[0], 1.0 + from.z + STEP + height), |solid| {
+            if solid.maxs.z > from.z + STEP {
+                roof = roof.min(solid.mins.z);
+            } else if solid.mins.truncate().cmplt(support.maxs.truncate()).all()
+                && solid.maxs.truncate().cmpgt(support.mins.truncate()).all()
+            {
+                ground = ground.max(solid.maxs.z);
+            }
+        });
+        (ground > f32::MIN && roof >= ground.max(from.z) + height).then_some(to.with_z(ground))
+    }
+
+    fn light(&self, at: Vec3) -> f32 {
+        let layout = &self.layout;
+        let [row, column] =
+            [(-at.y, layout.rows), (at.x, layout.columns)].map(|(along, cells)| (along / CELL + 0.5) as usize % cells);
+        let below = (0..layout.floors.len()).rev().filter(|&floor| layout.floors[floor].0 <= at.z);
+        let cell =
+            below.map(|floor| layout.cell([floor, row, column])).find(|cell| cell.is_dark || cell.ground.is_some());
+        if cell.is_some_and(|cell| cell.is_dark) { GLOOM } else { 1.0 }
+    }
+}

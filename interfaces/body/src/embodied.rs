@@ -1,0 +1,193 @@
+//! Makes a game of a world, by giving each of its players a body.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use glam::Vec3;
+use rayon::prelude::*;
+use tercel_api::{Command, Events, Game, Picture, Point, Random, Scene, Senses, Standing, Status, Vocabulary};
+
+use crate::{
+    body::Body,
+    controls::Controls,
+    geometry::{direction, heading},
+    settings::{Build, Settings, SettingsError},
+    vocabulary::vocabulary,
+    world::World,
+};
+
+/// Fewer bodies than this are not worth waking another thread for.
+const SMALLEST_SHARE: usize = 32;
+/// With more players than this, a scene leaves out their fields of view.
+const MOST_VIEWS: usize = 16;
+/// The rays in a drawn field of view, and their length.
+const FAN: (u8, f32) = (12, 14.0);
+
+/// A world that moves on, tick by tick, as its players' controls say.
+pub trait Simulation: World + Sync {
+    /// The game's name.
+    fn name(&self) -> &str;
+
+    /// What its players are like.
+    fn build(&self) -> Build;
+
+    /// How many there are.
+    fn players(&self) -> usize;
+
+    /// Moves the world on by one tick.
+    fn advance(&mut self, controls: &[Controls], events: &mut Events);
+
+    /// A player's name and score.
+    fn standing(&self, player: usize) -> Standing {
+        let own = self.player(player);
+        let name = own.details.name.map_or_else(|| format!("player-{}", player + 1), String::from);
+        Standing::new(name, own.frags.unwrap_or(0))
+    }
+
+    /// Whether a player still takes part.
+    fn is_playing(&self, _player: usize) -> bool {
+        true
+    }
+
+    /// Adds sensors of the game's own to the shooter vocabulary.
+    fn extend(&self, vocabulary: Vocabulary) -> Vocabulary {
+        vocabulary
+    }
+
+    /// Writes those sensors.
+    fn sense(&self, _player: usize, _senses: &mut Senses) {}
+
+    /// Draws what never changes, for a log's viewer. Places go [`on_page`].
+    fn map(&self, _scene: &mut Scene) {}
+
+    /// Draws the rest. The players' fields of view are drawn for it.
+    fn scene(&self, scene: &mut Scene) {
+        for player in 0..self.players() {
+            let own = self.player(player).entity;
+            scene.body(player, on_page(own.position), on_page(own.orientation * Vec3::X), own.radius, 0xD8DEE9);
+        }
+    }
+
+    /// The world, for a terminal.
+    fn draw(&self) -> Picture {
+        Picture::new()
+    }
+}
+
+/// Where a place is in a scene, whose y runs down the page.
+pub fn on_page(place: Vec3) -> Point {
+    [place.x, -place.y]
+}
+
+/// A simulation and a [`Body`] for each of its players, which together are a `Game`.
+pub struct Embodied<W> {
+    world: W,
+    build: Arc<Build>,
+    /// A session senses and commands through a shared reference, but for one player on one thread, so nobody waits.
+    bodies: Vec<Mutex<Body>>,
+    controls: Vec<Controls>,
+}
+
+impl<W: Simulation> Embodied<W> {
+    /// Each body gets a seed of its own, made from `seed`.
+    pub fn new(world: W, settings: Settings, seed: u64) -> Result<Self, SettingsError> {
+        let (build, mut seeds) = (Arc::new(world.build()), Random::new(seed.rotate_left(17) ^ 2));
+        let body = |player| Body::new(player, build.clone(), settings, seeds.bits()).map(Mutex::new);
+        let bodies: Vec<_> = (0..world.players()).map(body).collect::<Result<_, _>>()?;
+        Ok(Self { controls: vec![Controls::default(); bodies.len()], world, build, bodies })
+    }
+
+    /// The world.
+    pub fn world(&self) -> &W {
+        &self.world
+    }
+
+    /// The world, to change between ticks. Its number of players must stay the same.
+    pub fn world_mut(&mut self) -> &mut W {
+        &mut self.world
+    }
+
+    /// A player's body.
+    ///
+    /// # Panics
+    /// If there is no such player.
+    pub fn body(&self, player: usize) -> MutexGuard<'_, Body> {
+        self.bodies[player].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// What each player did in the last tick.
+    pub fn controls(&self) -> &[Controls] {
+        &self.controls
+    }
+
+    fn draw_view(&self, player: usize, scene: &mut Scene) {
+        let (body, eyes) = (self.body(player), self.world.player(player).eyes());
+        let (ahead, width) = (heading(body.gaze(&self.world)), body.settings().field_of_view);
+        let mut outline = [on_page(eyes); FAN.0 as usize + 2];
+        for (ray, corner) in (0..=FAN.0).zip(&mut outline) {
+            let end = eyes + direction(ahead + width * (f32::from(ray) / f32::from(FAN.0) - 0.5), 0.0) * FAN.1;
+            // Coarse numbers make a smaller log.
+            *corner = on_page((eyes.lerp(end, self.world.ray(eyes, end).unwrap_or(1.0)) * 8.0).round() / 8.0);
+        }
+        scene.sight(player, &outline);
+    }
+}
+
+impl<W: Simulation> Game for Embodied<W> {
+    type Controls = ();
+
+    fn vocabulary(&self) -> Vocabulary {
+        self.world.extend(vocabulary(self.world.name(), &self.build))
+    }
+
+    fn players(&self) -> usize {
+        self.bodies.len()
+    }
+
+    fn sense(&self, player: usize, senses: &mut Senses) {
+        self.body(player).sense(&self.world, senses);
+        self.world.sense(player, senses);
+    }
+
+    fn command(&self, player: usize, command: Command, (): &mut ()) -> Status {
+        self.body(player).command(&self.world, command)
+    }
+
+    fn advance(&mut self, _: &[()], events: &mut Events) {
+        let drive = |(body, controls): (&mut Mutex<Body>, &mut Controls)| {
+            *controls = body.get_mut().unwrap_or_else(PoisonError::into_inner).drive(&self.world);
+        };
+        if self.bodies.len() < 2 * SMALLEST_SHARE {
+            self.bodies.iter_mut().zip(&mut self.controls).for_each(drive);
+        } else {
+            self.bodies.par_iter_mut().zip(&mut self.controls).with_min_len(SMALLEST_SHARE).for_each(drive);
+        }
+        self.world.advance(&self.controls, events);
+    }
+
+    fn is_playing(&self, player: usize) -> bool {
+        self.world.is_playing(player)
+    }
+
+    fn standing(&self, player: usize) -> Standing {
+        self.world.standing(player)
+    }
+
+    fn score(&self, player: usize) -> i64 {
+        self.world.player(player).frags.unwrap_or_else(|| self.world.standing(player).score)
+    }
+
+    fn map(&self, scene: &mut Scene) {
+        self.world.map(scene);
+    }
+
+    fn scene(&self, scene: &mut Scene) {
+        self.world.scene(scene);
+        let players = if self.players() <= MOST_VIEWS { self.players() } else { 0 };
+        let alive = (0..players).filter(|&player| !self.world.player(player).details.is_dead);
+        alive.for_each(|player| self.draw_view(player, scene));
+    }
+
+    fn draw(&self) -> Picture {
+        self.world.draw()
+    }
+}

@@ -1,0 +1,91 @@
+//! Angles and rotations. The trigonometry is `libm`'s, which gives the same bits on every platform.
+
+use glam::{Quat, Vec3};
+
+pub(crate) fn sin_cos(degrees: f32) -> (f32, f32) {
+    libm::sincosf(degrees.to_radians())
+}
+
+pub(crate) fn atan2(y: f32, x: f32) -> f32 {
+    libm::atan2f(y, x).to_degrees()
+}
+
+/// The same angle, from -180 to 180.
+pub(crate) fn wrapped(degrees: f32) -> f32 {
+    degrees - 360.0 * (degrees / 360.0).round()
+}
+
+pub(crate) fn rotation(axis: Vec3, degrees: f32) -> Quat {
+    let (sin, cos) = sin_cos(degrees / 2.0);
+    Quat::from_xyzw(axis.x * sin, axis.y * sin, axis.z * sin, cos)
+}
+
+/// The orientation of something upright that faces this heading and looks up by this pitch. Its own x is ahead and its
+/// own y is to its left.
+pub fn orientation(heading: f32, pitch: f32) -> Quat {
+    rotation(Vec3::Z, heading) * rotation(Vec3::Y, -pitch)
+}
+
+/// The heading of a direction, from -180 to 180.
+pub fn heading(direction: Vec3) -> f32 {
+    atan2(direction.y, direction.x)
+}
+
+pub(crate) fn elevation(direction: Vec3) -> f32 {
+    atan2(direction.z, direction.truncate().length())
+}
+
+/// The unit vector of a heading and a pitch.
+pub(crate) fn direction(heading: f32, pitch: f32) -> Vec3 {
+    let ((left, ahead), (up, level)) = (sin_cos(heading), sin_cos(pitch));
+    Vec3::new(ahead * level, left * level, up)
+}
+
+/// How far an orientation is rolled to the right.
+pub(crate) fn roll(orientation: Quat) -> f32 {
+    atan2((orientation * Vec3::Y).z, (orientation * Vec3::Z).z)
+}
+
+/// How far to the left and up something must turn to face a direction. A flyer turns about its own axes, and a walker
+/// about the vertical.
+pub(crate) fn angle_off(orientation: Quat, towards: Vec3, is_flying: bool) -> [f32; 2] {
+    if is_flying {
+        let local = orientation.inverse() * towards;
+        [heading(local), elevation(local)]
+    } else {
+        let ahead = orientation * Vec3::X;
+        [wrapped(heading(towards) - heading(ahead)), elevation(towards) - elevation(ahead)]
+    }
+}
+
+/// The reverse of [`angle_off`]. A walker cannot look quite straight up or down, where it would lose its heading.
+pub(crate) fn turned(from: Quat, [left, up]: [f32; 2], is_flying: bool) -> Quat {
+    if is_flying {
+        (from * orientation(left, up)).normalize()
+    } else {
+        let ahead = from * Vec3::X;
+        orientation(heading(ahead) + left, (elevation(ahead) + up).clamp(-89.0, 89.0))
+    }
+}
+
+/// What is left of a vector for one who cannot leave the ground.
+pub(crate) fn level(vector: Vec3, is_flying: bool) -> Vec3 {
+    if is_flying { vector } else { vector.with_z(0.0) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn turning_by_the_angle_off_faces_the_direction() {
+        let towards = Vec3::new(-3.0, 2.0, 1.5).normalize();
+        let banked = orientation(40.0, -20.0) * rotation(Vec3::X, 70.0);
+        for (from, is_flying) in [(orientation(40.0, -20.0), false), (banked, true)] {
+            let ahead = turned(from, angle_off(from, towards, is_flying), is_flying) * Vec3::X;
+            assert!(ahead.abs_diff_eq(towards, 1e-5), "{ahead}");
+        }
+        assert!((roll(banked) - 70.0).abs() < 1e-3);
+        assert!((orientation(90.0, 30.0) * Vec3::X).abs_diff_eq(direction(90.0, 30.0), 1e-6));
+    }
+}

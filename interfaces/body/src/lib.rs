@@ -1,0 +1,30 @@
+//! A body for agents in any shooter: senses, a navigator, and servos that press a player's keys.
+//!
+//! A game supplies ray casts and a walk test ([`Terrain`]) and its entities ([`World`]). If it also implements
+//! [`Simulation`], then [`Embodied`] makes it a `Game`. A host with a loop of its own keeps a [`Body`] for each agent.
+//!
+//! Lengths are metres, times seconds and angles degrees. Z is up. A heading of 0 is along x, and headings grow to the left.
+
+mod body;
+mod controls;
+mod embodied;
+mod entity;
+mod geometry;
+mod intent;
+mod navigator;
+mod senses;
+mod servos;
+mod settings;
+mod vocabulary;
+mod world;
+
+pub use body::Body;
+pub use controls::{Controls, Keys, Speech};
+pub use embodied::{Embodied, Simulation, on_page};
+pub use entity::{Class, Details, Entity, Feeling, ItemKind, Player, Posture, Slot, Sound, Weapon};
+pub use geometry::{heading, orientation};
+pub use glam::{Quat, Vec3};
+pub use navigator::{Graph, Waypoint};
+pub use settings::{Build, Settings, SettingsError};
+pub use vocabulary::vocabulary;
+pub use world::{Terrain, World};

@@ -1,0 +1,89 @@
+//! The graph that one body goes by: the game's, or its own, which grows over what it sees.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::{
+    graph::{Graph, Waypoint},
+    walk::leads_to,
+};
+use crate::{body::Moment, settings::Build, world::Terrain};
+
+/// The most waypoints that a body learns.
+const MOST_LEARNED: usize = 50_000;
+/// How far away a body can tell where the floor goes.
+const SURVEY_RANGE: f32 = 14.0;
+/// Learning gets this many times the steps of a route's walk test.
+const EFFORT: u32 = 6;
+/// How many open waypoints are looked at in a tick.
+const LOOKS: usize = 24;
+
+#[derive(Clone, Debug)]
+pub(super) enum Chart {
+    Given(Arc<Graph>),
+    Learned { graph: Box<Graph>, open: Vec<Waypoint> },
+}
+
+impl Chart {
+    pub(super) fn new(build: &Build) -> Self {
+        let learned = || Self::Learned { graph: Box::new(Graph::new(build.spacing)), open: Vec::new() };
+        build.graph.clone().map_or_else(learned, Self::Given)
+    }
+
+    pub(super) fn graph(&self) -> &Graph {
+        match self {
+            Self::Given(graph) => graph,
+            Self::Learned { graph, .. } => graph,
+        }
+    }
+
+    /// The waypoint that a body would start from. Where it stands too close to something for the walk test, one in sight serves.
+    pub(super) fn start(&self, at: &Moment<'_, impl Terrain>) -> Option<Waypoint> {
+        let (graph, own) = (self.graph(), &at.player.entity);
+        let is_in_sight = |&waypoint: &Waypoint| {
+            let (place, knee) = (graph.position(waypoint), Vec3::Z * own.height * 0.4);
+            at.world.ray(own.position + knee, place + knee).is_none()
+        };
+        self.within_reach(at).or_else(|| graph.around(own.position).find(is_in_sight))
+    }
+
+    fn within_reach(&self, at: &Moment<'_, impl Terrain>) -> Option<Waypoint> {
+        let (graph, feet) = (self.graph(), at.player.entity.position);
+        graph.around(feet).find(|&waypoint| leads_to(at.world, at.build, feet, graph.position(waypoint)))
+    }
+
+    /// Probes from the nearest open waypoints that are in sight. It lays one underfoot if told to, or if there is none near.
+    pub(super) fn learn(&mut self, at: &Moment<'_, impl Terrain>, drops_node: bool) {
+        if matches!(self, Self::Given(_)) || self.graph().len() >= MOST_LEARNED {
+            return;
+        }
+        let is_standing = at.build.is_flying || at.player.is_on_ground != Some(false);
+        let lays = is_standing && (drops_node || self.within_reach(at).is_none());
+        let Self::Learned { graph, open } = self else { return };
+        let (feet, eyes, mut known) = (at.player.entity.position, at.player.eyes(), graph.len());
+        if lays {
+            graph.open(at.build, feet);
+        }
+        open.extend(graph.since(known));
+        let distance = |graph: &Graph, waypoint| graph.position(waypoint).distance_squared(feet);
+        let mut steps = EFFORT * at.settings.walk_steps;
+        for looked in 0..LOOKS {
+            let nearer =
+                |&one: &usize, &other: &usize| distance(graph, open[one]).total_cmp(&distance(graph, open[other]));
+            let Some(nearest) = (looked..open.len()).min_by(nearer) else { break };
+            open.swap(looked, nearest);
+            let (waypoint, range) = (open[looked], distance(graph, open[looked]).sqrt());
+            if steps == 0 || range > SURVEY_RANGE {
+                break;
+            }
+            let spot = graph.position(waypoint) + Vec3::Z * at.player.eye / 2.0;
+            if range < at.build.spacing.max(1.0) || at.world.ray(eyes, spot).is_none() {
+                known = graph.len();
+                graph.probe(at.world, at.build, waypoint, &mut steps);
+                open.extend(graph.since(known));
+            }
+        }
+        open.retain(|&waypoint| graph.is_open(waypoint));
+    }
+}

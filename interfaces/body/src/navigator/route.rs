@@ -1,0 +1,182 @@
+//! The way to one goal: straight if the walk test allows it, and otherwise by A*, cutting corners on the way.
+
+use glam::Vec3;
+
+use super::{
+    chart::Chart,
+    graph::Waypoint,
+    search::Search,
+    walk::{HEADROOM, Verdict, WalkTest},
+};
+use crate::{body::Moment, geometry::level, world::Terrain};
+
+/// A goal farther than this goes straight to A*.
+const LONGEST_TEST: f32 = 25.0;
+/// A search that has not ended by then gives the most promising way so far.
+const MOST_EXPANDED: usize = 4_000;
+/// Of a longer way only the start is kept, and the rest is planned from there.
+const LONGEST_PATH: usize = 64;
+/// How many waypoints a short cut tries to leave out, in turn.
+const SKIPS: [usize; 3] = [5, 2, 1];
+
+#[derive(Clone, Copy, Debug)]
+enum Stage {
+    Testing(WalkTest),
+    Straight,
+    Path(End),
+}
+
+/// What lies at the end of a path.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum End {
+    Goal,
+    /// More planning.
+    Unknown,
+    /// The nearest that the body can get.
+    DeadEnd,
+}
+
+/// Where to head for now.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Leg {
+    pub(crate) to: Vec3,
+    /// The length of all that is left.
+    pub(crate) length: f32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Route {
+    /// The goal as it was when the plan was made.
+    plan: Option<(Vec3, Stage)>,
+    /// The next waypoint is the last.
+    path: Vec<Vec3>,
+    /// With the place in the path that it leads to.
+    short_cut: Option<(usize, WalkTest)>,
+    tries: usize,
+}
+
+impl Route {
+    pub(super) fn clear(&mut self) {
+        self.plan = None;
+    }
+
+    /// `None` if there is no way. `toll` is what passing a place costs, in metres.
+    pub(super) fn follow(
+        &mut self,
+        at: &Moment<'_, impl Terrain>,
+        chart: &Chart,
+        goal: Vec3,
+        toll: impl Fn(Vec3) -> f32,
+    ) -> Option<Leg> {
+        let (feet, mut steps) = (at.player.entity.position, at.settings.walk_steps);
+        let range = feet.distance(goal);
+        let (planned, mut stage) = match self.plan {
+            Some((planned, stage)) if planned.distance(goal) <= (0.2 * range).max(1.0) => (planned, stage),
+            // What has stopped the body once is unknown to the walk test, so only the graph can lead round it.
+            _ if range > LONGEST_TEST || toll(feet) > 0.0 => (goal, self.search(at, chart, goal, &toll)),
+            _ => (goal, Stage::Testing(WalkTest::new(at.build, feet, goal))),
+        };
+        if let Stage::Testing(test) = &mut stage {
+            match test.run_to(at.world, planned, &mut steps) {
+                Verdict::Pending => {}
+                Verdict::Clear(_) => stage = Stage::Straight,
+                Verdict::Blocked => stage = self.search(at, chart, planned, &toll),
+            }
+        }
+        if let Stage::Path(end) = stage {
+            self.pass_waypoints(at);
+            if self.path.is_empty() && end == End::Unknown {
+                stage = self.search(at, chart, planned, &toll);
+                self.pass_waypoints(at);
+            }
+            if toll(feet) == 0.0 {
+                self.cut_corner(at, &mut steps);
+            }
+        }
+        self.plan = Some((planned, stage));
+        match (stage, self.path.last()) {
+            (Stage::Path(_), Some(&to)) => {
+                let between: f32 = self.path.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
+                Some(Leg { to, length: feet.distance(to) + between + self.path[0].distance(goal) })
+            }
+            (Stage::Path(End::DeadEnd), None) => None,
+            _ => Some(Leg { to: goal, length: range }),
+        }
+    }
+
+    fn pass_waypoints(&mut self, at: &Moment<'_, impl Terrain>) {
+        let own = &at.player.entity;
+        let near = (0.7 * own.velocity.length() * at.build.tick as f32).max(0.3 * at.build.spacing.min(2.0));
+        let is_passed = |waypoint: &mut Vec3| {
+            let offset = *waypoint - own.position;
+            level(offset, at.build.is_flying).length() < near && offset.z.abs() < HEADROOM
+        };
+        while self.path.pop_if(is_passed).is_some() {}
+    }
+
+    fn cut_corner(&mut self, at: &Moment<'_, impl Terrain>, steps: &mut u32) {
+        let (feet, next) = (at.player.entity.position, self.path.len().saturating_sub(1));
+        self.short_cut = self.short_cut.filter(|&(place, _)| place < next);
+        // While the next waypoint is far off, the last short cut still serves.
+        let is_due = next > 0 && self.path[next].distance(feet) < 3.0 * at.build.spacing;
+        while is_due && self.tries < SKIPS.len() {
+            let place = next.saturating_sub(SKIPS[self.tries]);
+            let (place, test) = self.short_cut.get_or_insert((place, WalkTest::new(at.build, feet, self.path[place])));
+            match test.run_to(at.world, self.path[*place], steps) {
+                Verdict::Pending => return,
+                Verdict::Blocked => self.tries += 1,
+                Verdict::Clear(_) => {
+                    self.path.truncate(*place + 1);
+                    self.tries = SKIPS.len();
+                }
+            }
+            self.short_cut = None;
+        }
+        self.tries = 0;
+    }
+
+    fn search(
+        &mut self,
+        at: &Moment<'_, impl Terrain>,
+        chart: &Chart,
+        goal: Vec3,
+        toll: impl Fn(Vec3) -> f32,
+    ) -> Stage {
+        self.path.clear();
+        (self.short_cut, self.tries) = (None, 0);
+        let Some(start) = chart.start(at) else { return Stage::Straight };
+        let graph = chart.graph();
+        let beside = graph.beside(at.world, at.build, goal);
+        // With nothing left to discover, a goal that is in a wall or off the floor is worth no wide search.
+        let last = beside.or_else(|| graph.around(goal).next().filter(|_| matches!(chart, Chart::Given(_))));
+        Search::from(graph, start, |search| {
+            let mut best = (f32::INFINITY, start, End::DeadEnd);
+            let mut consider = |worth: f32, waypoint: Waypoint, end| {
+                if (end == End::DeadEnd, worth) < (best.2 == End::DeadEnd, best.0) {
+                    best = (worth, waypoint, end);
+                }
+            };
+            for expanded in 1..=MOST_EXPANDED {
+                let Some((waypoint, cost)) = search.next(graph, |place| [toll(place), place.distance(goal)]) else {
+                    break;
+                };
+                let left = graph.position(waypoint).distance(goal);
+                if Some(waypoint) == last {
+                    best = (0.0, waypoint, if last == beside { End::Goal } else { End::DeadEnd });
+                    break;
+                } else if graph.is_open(waypoint) || expanded == MOST_EXPANDED {
+                    consider(left + cost / 2.0, waypoint, End::Unknown);
+                } else {
+                    consider(left, waypoint, End::DeadEnd);
+                }
+            }
+            let way = search.back_from(best.1);
+            let surplus = way.clone().count().saturating_sub(LONGEST_PATH);
+            self.path.extend(way.skip(surplus).map(|waypoint| graph.position(waypoint)));
+            if best.2 == End::Goal && surplus == 0 {
+                self.path.insert(0, goal);
+            }
+            Stage::Path(if surplus > 0 { End::Unknown } else { best.2 })
+        })
+    }
+}

@@ -1,0 +1,158 @@
+//! Writes what has been sensed on the input link. Numbers are rounded, so that what has hardly moved has not changed.
+
+use glam::Vec3;
+use tercel_api::{Senses, Symbol};
+
+use super::sight::{Group, Sighting};
+use crate::{
+    body::Moment,
+    entity::{Details, Entity, Posture, Weapon},
+    geometry::{angle_off, elevation, heading, level, roll},
+    navigator::{Need, can_walk},
+    world::World,
+};
+
+/// How far aside a dodge takes a body.
+const DODGE: f32 = 2.0;
+
+/// To two decimals. Adding zero makes -0 plain 0.
+pub(crate) fn rounded(number: f32) -> f64 {
+    (f64::from(number) * 100.0).round() / 100.0 + 0.0
+}
+
+fn degrees(angle: f32) -> f64 {
+    (f64::from(angle) * 10.0).round() / 10.0 + 0.0
+}
+
+fn optional<'a>(senses: &mut Senses, name: &str, value: Option<impl Into<Symbol<'a>>>) {
+    if let Some(value) = value {
+        senses.set(name, value);
+    }
+}
+
+pub(crate) fn coordinates(vector: Vec3, senses: &mut Senses) {
+    senses.set("x", rounded(vector.x)).set("y", rounded(vector.y)).set("z", rounded(vector.z));
+}
+
+fn velocity(entity: &Entity, senses: &mut Senses) {
+    if senses.reads("velocity") {
+        coordinates(entity.velocity, &mut senses.object("velocity"));
+    }
+}
+
+pub(super) fn direction<W>(at: &Moment<'_, W>, towards: Vec3, senses: &mut Senses) {
+    if senses.reads("bearing") {
+        senses.set("bearing", degrees(heading(towards)));
+    }
+    if senses.reads("angle-off") {
+        let [left, up] = angle_off(at.player.entity.orientation, towards, at.build.is_flying);
+        senses.object("angle-off").set("h", degrees(left)).set("v", degrees(up));
+    }
+}
+
+pub(super) fn locate<W>(at: &Moment<'_, W>, position: Vec3, centre: Vec3, senses: &mut Senses) {
+    coordinates(position, senses);
+    senses.set("range", rounded(centre.distance(at.player.entity.centre())));
+    direction(at, centre - at.player.eyes(), senses);
+}
+
+fn looks(entity: &Entity, details: &Details<'_>, senses: &mut Senses) {
+    let Details { name, skin, model, weapon, team, watertype, .. } = *details;
+    for (field, text) in ["name", "skin", "model", "weapon", "team", "watertype"]
+        .into_iter()
+        .zip([name, skin, model, weapon, team, watertype])
+    {
+        optional(senses, field, text);
+    }
+    optional(senses, "health", details.health);
+    senses.set("deadflag", if details.is_dead { "dead" } else { "alive" });
+    optional(senses, "waterlevel", details.waterlevel);
+    optional(senses, "posture", details.posture.map(Posture::name));
+    velocity(entity, senses);
+}
+
+pub(super) fn sighting(at: &Moment<'_, impl World>, sighting: &Sighting, senses: &mut Senses) {
+    let (entity, own) = (&sighting.entity, &at.player.entity);
+    let (details, senses) = (at.world.details(entity), &mut senses.member(sighting.group.name(), entity.id.into()));
+    senses.set("id", i64::from(entity.id));
+    optional(senses, "classname", details.classname);
+    locate(at, entity.position, entity.centre(), senses);
+    match sighting.group {
+        Group::Enemy | Group::Friend => {
+            looks(entity, &details, senses);
+            let offset = entity.position - own.position;
+            if senses.reads("aspect") {
+                senses
+                    .object("aspect")
+                    .set("h", degrees(angle_off(entity.orientation, -offset, at.build.is_flying)[0]));
+            }
+            senses.object("sensor").set("infront", offset.dot(own.orientation * Vec3::X) > 0.0);
+        }
+        Group::Item => {
+            if let Some(need) = Need::of(&details) {
+                senses.set("kind", need.kind.name()).set("lack", rounded(need.lack(at)));
+            }
+        }
+        Group::Projectile => {
+            velocity(entity, senses);
+            senses.set("blast", rounded(details.blast.unwrap_or(0.0)));
+            approach(at, entity, senses);
+        }
+        Group::Object => optional(senses, "blast", details.blast.map(rounded)),
+    }
+}
+
+/// How near a projectile will come if the body stands still, when, and which way is out of its path.
+fn approach(at: &Moment<'_, impl World>, projectile: &Entity, senses: &mut Senses) {
+    let (own, is_flying) = (&at.player.entity, at.build.is_flying);
+    let offset = own.centre() - projectile.centre();
+    let time = offset.dot(projectile.velocity) / projectile.velocity.length_squared().max(0.01);
+    let clearance = offset - projectile.velocity * time.max(0.0);
+    senses.set("miss", rounded(clearance.length()));
+    if time < 0.0 {
+        return;
+    }
+    senses.set("time", rounded(time));
+    // A body that is already moving is quicker to go on than to turn back.
+    let away = clearance + own.velocity * 0.15;
+    for (name, axis, words) in [("escape", Vec3::Y, ["left", "right"]), ("vertical-escape", Vec3::Z, ["up", "down"])] {
+        if senses.reads(name) && (is_flying || axis == Vec3::Y) {
+            let side = level(own.orientation * axis, is_flying).normalize_or_zero() * DODGE;
+            let mut ways = [(words[0], side), (words[1], -side)];
+            ways.rotate_left(usize::from(away.dot(side) < 0.0));
+            let open = ways.into_iter().find(|(_, way)| can_walk(at, *way));
+            optional(senses, name, open.map(|(word, _)| word));
+        }
+    }
+}
+
+pub(super) fn own(at: &Moment<'_, impl World>, senses: &mut Senses) {
+    let (player, entity) = (&at.player, &at.player.entity);
+    let ahead = entity.orientation * Vec3::X;
+    coordinates(entity.position, senses);
+    let mut work_out = |name, value: &dyn Fn() -> f64| {
+        if senses.reads(name) {
+            senses.set(name, value());
+        }
+    };
+    work_out("heading", &|| degrees(heading(ahead)));
+    work_out("pitch", &|| degrees(elevation(ahead)));
+    work_out("roll", &|| degrees(roll(entity.orientation)));
+    work_out("speed", &|| rounded(entity.velocity.length()));
+    work_out("light", &|| rounded(at.world.light(entity.centre())));
+    looks(entity, &player.details, senses);
+    optional(senses, "classname", player.details.classname);
+    optional(senses, "armour", player.armour);
+    optional(senses, "frags", player.frags);
+    optional(senses, "on-ground", player.is_on_ground);
+    senses.set("flying", at.build.is_flying);
+}
+
+pub(super) fn weapon(weapon: &Weapon<'_>, senses: &mut Senses) {
+    senses.set("name", weapon.name).set("slot", weapon.slot.name()).set("selected", weapon.is_selected);
+    senses.set("loaded", weapon.ammo.is_none_or(|(shots, _)| shots > 0));
+    optional(senses, "ammo", weapon.ammo.map(|(shots, _)| i64::from(shots)));
+    senses.set("power", rounded(weapon.power)).set("blast", rounded(weapon.blast));
+    senses.set("shortest", rounded(weapon.range[0])).set("longest", rounded(weapon.range[1]));
+    optional(senses, "speed", weapon.speed.map(rounded));
+}

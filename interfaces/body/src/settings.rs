@@ -1,0 +1,180 @@
+//! What a game's players can do, and the human limits on doing it.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use crate::{controls::Keys, navigator::Graph};
+
+/// The most entities of one sort that a body can keep in sight.
+pub(crate) const MOST_SEEN: usize = 16;
+
+/// What a game's players are like.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Build {
+    /// The seconds in a tick.
+    pub tick: f64,
+    /// A player's full speed.
+    pub speed: f32,
+    /// Whether players move and turn in all six ways.
+    pub is_flying: bool,
+    /// The keys that the game has. A command that needs another is answered with an error.
+    pub keys: Keys,
+    /// The names of up to 64 [more keys](Keys::own), for `press` and `action`.
+    pub own_keys: Vec<&'static str>,
+    /// How far the legs can point away from the gun.
+    pub twist: f32,
+    /// How far the head can look away from the gun.
+    pub neck: f32,
+    /// The deepest drop that a route may take.
+    pub deepest_drop: f32,
+    /// The distance between waypoints. They lie on a lattice through the origin, and a passage is sure to be found if it is
+    /// this much wider than a player.
+    pub spacing: f32,
+    /// The ways through the level. With none, each body makes its own as it explores.
+    pub graph: Option<Arc<Graph>>,
+    /// How long an item takes to come back, if it does.
+    pub item_respawn: Option<f32>,
+}
+
+impl Build {
+    /// A walker that can move, turn, look up and down, and fire.
+    pub fn walker(tick: f64, speed: f32) -> Self {
+        let moving = Keys::FORWARD | Keys::BACKWARD | Keys::LEFT | Keys::RIGHT;
+        let turning = Keys::TURN_LEFT | Keys::TURN_RIGHT | Keys::LOOK_UP | Keys::LOOK_DOWN;
+        Self {
+            tick,
+            speed,
+            is_flying: false,
+            keys: moving | turning | Keys::FIRE,
+            own_keys: Vec::new(),
+            twist: 0.0,
+            neck: 0.0,
+            deepest_drop: 4.0,
+            spacing: 1.0,
+            graph: None,
+            item_respawn: None,
+        }
+    }
+
+    /// The same with vertical thrust and roll.
+    pub fn flyer(tick: f64, speed: f32) -> Self {
+        let walker = Self::walker(tick, speed);
+        let keys = walker.keys | Keys::UP | Keys::DOWN | Keys::ROLL_LEFT | Keys::ROLL_RIGHT;
+        Self { is_flying: true, keys, spacing: 2.0, ..walker }
+    }
+
+    pub(crate) fn has(&self, keys: Keys) -> bool {
+        self.keys.contains(keys)
+    }
+
+    /// The keys that knowledge can name.
+    pub(crate) fn named_keys(&self) -> impl Iterator<Item = (&'static str, Keys)> {
+        let common =
+            [("fire", Keys::FIRE), ("fire-secondary", Keys::FIRE_SECONDARY), ("use", Keys::USE), ("jump", Keys::JUMP)];
+        common
+            .into_iter()
+            .chain(self.own_keys.iter().take(64).enumerate().map(|(place, &name)| (name, Keys::own(place))))
+    }
+}
+
+/// The limits of a human player.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Settings {
+    /// How far away a person can be seen who is well lit, straight ahead and running across the view.
+    pub sight: f32,
+    /// The width of the view.
+    pub field_of_view: f32,
+    /// Its height.
+    pub vertical_field_of_view: f32,
+    /// How many entities of each sort are seen at once. They are the nearest.
+    pub attention: usize,
+    /// What a sound's radius is multiplied by.
+    pub hearing: f32,
+    /// What it is multiplied by again, through a wall.
+    pub muffling: f32,
+    /// How far a heard place can be from the true one, as a fraction of its range.
+    pub hearing_error: f32,
+    /// The time from a sight, a sound or a wound to its sensor.
+    pub reaction: f32,
+    /// The fastest turn, in degrees a second.
+    pub turn_rate: f32,
+    /// How far the aim strays when all is still, as a standard deviation in degrees. Movement adds to it.
+    pub aim_error: f32,
+    /// How many steps the walk test takes in one tick.
+    pub walk_steps: u32,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            sight: 80.0,
+            field_of_view: 110.0,
+            vertical_field_of_view: 100.0,
+            attention: 4,
+            hearing: 1.0,
+            muffling: 0.5,
+            hearing_error: 0.1,
+            reaction: 0.2,
+            turn_rate: 400.0,
+            aim_error: 0.8,
+            walk_steps: 32,
+        }
+    }
+}
+
+/// A number that is out of its range.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("`{field}` is {value}, but should be from {least} to {most}")]
+#[non_exhaustive]
+pub struct SettingsError {
+    /// Its name.
+    pub field: &'static str,
+    value: f32,
+    least: f32,
+    most: f32,
+}
+
+fn check(ranges: &[(&'static str, f32, f32, f32)]) -> Result<(), SettingsError> {
+    match ranges.iter().find(|(_, value, least, most)| !(least..=most).contains(&value)) {
+        Some(&(field, value, least, most)) => Err(SettingsError { field, value, least, most }),
+        None => Ok(()),
+    }
+}
+
+impl Settings {
+    /// Finds a number that is out of its range.
+    pub fn check(&self) -> Result<(), SettingsError> {
+        check(&[
+            ("sight", self.sight, 0.0, 10_000.0),
+            ("field_of_view", self.field_of_view, 1.0, 360.0),
+            ("vertical_field_of_view", self.vertical_field_of_view, 1.0, 180.0),
+            ("attention", self.attention as f32, 1.0, MOST_SEEN as f32),
+            ("hearing", self.hearing, 0.0, 1.0),
+            ("muffling", self.muffling, 0.0, 1.0),
+            ("hearing_error", self.hearing_error, 0.0, 1.0),
+            ("reaction", self.reaction, 0.0, 10.0),
+            ("turn_rate", self.turn_rate, 1.0, 100_000.0),
+            ("aim_error", self.aim_error, 0.0, 90.0),
+            ("walk_steps", self.walk_steps as f32, 1.0, 10_000.0),
+        ])
+    }
+}
+
+impl Build {
+    pub(crate) fn check(&self) -> Result<(), SettingsError> {
+        check(&[
+            ("tick", self.tick as f32, 0.001, 10.0),
+            ("speed", self.speed, 0.01, 10_000.0),
+            ("own_keys", self.own_keys.len() as f32, 0.0, 64.0),
+            ("twist", self.twist, 0.0, 180.0),
+            ("neck", self.neck, 0.0, 180.0),
+            ("deepest_drop", self.deepest_drop, 0.0, 10_000.0),
+            ("spacing", self.spacing, 0.1, 100.0),
+            ("item_respawn", self.item_respawn.unwrap_or(0.0), 0.0, 1e6),
+        ])
+    }
+}

@@ -1,0 +1,153 @@
+//! The sensors and commands of every shooter.
+
+use tercel_api::{Kind, Vocabulary};
+
+use crate::{
+    entity::{ItemKind, Posture, Slot},
+    intent::SPOTS,
+    settings::Build,
+};
+
+type Field = (&'static str, Kind);
+
+fn numbers<const N: usize>(names: [&'static str; N]) -> Vec<Field> {
+    names.map(|name| (name, Kind::Float)).into()
+}
+
+fn texts<const N: usize>(names: [&'static str; N]) -> Vec<Field> {
+    names.map(|name| (name, Kind::Text)).into()
+}
+
+fn point() -> Vec<Field> {
+    numbers(["x", "y", "z"])
+}
+
+fn object<const N: usize>(parts: [Vec<Field>; N]) -> Kind {
+    Kind::object(parts.into_iter().flatten())
+}
+
+fn set<const N: usize>(parts: [Vec<Field>; N]) -> Kind {
+    Kind::set(parts.into_iter().flatten())
+}
+
+fn posture() -> Kind {
+    Kind::choice(Posture::ALL.map(Posture::name))
+}
+
+fn slot() -> Kind {
+    Kind::choice(Slot::ALL.map(Slot::name))
+}
+
+/// The shooter vocabulary, under a game's name. It is the same for every game but for the keys that `press` takes, so
+/// knowledge loads anywhere. What a game lacks is never sensed.
+pub fn vocabulary(game: &str, build: &Build) -> Vocabulary {
+    Vocabulary::new(game).sensors(sensors()).commands(figure_commands()).commands(servo_commands(build))
+}
+
+fn sensors() -> Vec<Field> {
+    let direction = || vec![("bearing", Kind::Float), ("angle-off", object([numbers(["h", "v"])]))];
+    let located = || [point(), numbers(["range"]), direction()].concat();
+    let thing = || [vec![("id", Kind::Integer), ("classname", Kind::Text)], located()].concat();
+    let velocity = || vec![("velocity", object([point()]))];
+    let looks = || {
+        let condition = vec![
+            ("health", Kind::Integer),
+            ("deadflag", Kind::choice(["alive", "dead"])),
+            ("waterlevel", Kind::Integer),
+            ("posture", posture()),
+        ];
+        [texts(["name", "skin", "model", "weapon", "team", "watertype"]), condition, velocity()].concat()
+    };
+    let regard = vec![("aspect", object([numbers(["h"])])), ("sensor", Kind::object([("infront", Kind::flag())]))];
+    let actors = set([thing(), looks(), regard]);
+    let worth = || vec![("kind", Kind::choice(ItemKind::ALL.map(ItemKind::name))), ("lack", Kind::Float)];
+    let own = vec![
+        ("classname", Kind::Text),
+        ("armour", Kind::Integer),
+        ("frags", Kind::Integer),
+        ("on-ground", Kind::flag()),
+        ("flying", Kind::flag()),
+    ];
+    let carried = vec![
+        ("name", Kind::Text),
+        ("slot", slot()),
+        ("selected", Kind::flag()),
+        ("loaded", Kind::flag()),
+        ("ammo", Kind::Integer),
+    ];
+    let escape = vec![("escape", Kind::choice(["left", "right"])), ("vertical-escape", Kind::choice(["up", "down"]))];
+    let touched = Kind::choice(["wall", "enemy", "friend", "object"]);
+    vec![
+        ("clock", Kind::Float),
+        ("self", object([point(), numbers(["heading", "pitch", "roll", "speed", "light"]), looks(), own])),
+        ("weapon", set([carried, numbers(["power", "shortest", "longest", "speed", "blast"])])),
+        ("enemy", actors.clone()),
+        ("friend", actors),
+        ("item", set([thing(), worth()])),
+        ("projectile", set([thing(), velocity(), numbers(["blast", "miss", "time"]), escape])),
+        ("object", set([thing(), numbers(["blast"])])),
+        ("sound", set([texts(["kind"]), located(), numbers(["loudness"]), vec![("friendly", Kind::flag())]])),
+        ("damage", object([vec![("amount", Kind::Integer)], direction()])),
+        ("touch", set([vec![("kind", touched)], direction()])),
+        ("message", set([texts(["from", "text"]), vec![("team", Kind::flag())]])),
+        ("acquired", object([texts(["position", "direction"])])),
+        ("route", object([numbers(["length"]), texts(["failed"]), vec![("stuck", Kind::flag())]])),
+        ("cover", object([point(), numbers(["range"]), vec![("posture", posture()), ("peek", Kind::flag())]])),
+        ("hideout", object([point(), numbers(["range"])])),
+        ("supply", set([vec![("id", Kind::Integer)], worth(), point(), numbers(["range"])])),
+    ]
+}
+
+/// Those of van Lent and Laird's figure 3, and their like. Soar rules may give the one value plain, as in `^thrust forward`.
+fn figure_commands() -> Vec<Field> {
+    let plain = |parameter, kind: Kind| Kind::Either(vec![Kind::object([(parameter, kind.clone())]), kind]);
+    let axis = |more, less| plain("direction", Kind::choice([more, "off", less]));
+    let on_or_off = || Kind::choice(["on", "off"]);
+    let (switch, deed) = (|| plain("switch", on_or_off()), || plain("switch", Kind::flag()));
+    let trigger = |kind: Kind| Kind::Either(vec![Kind::object([("switch", kind.clone()), ("slot", slot())]), kind]);
+    vec![
+        ("thrust", axis("forward", "backward")),
+        ("sidestep", axis("left", "right")),
+        ("turn", axis("left", "right")),
+        ("face", plain("degrees", Kind::Float)),
+        ("climb", axis("up", "down")),
+        ("aim", plain("degrees", Kind::Float)),
+        ("look", axis("up", "down")),
+        ("jump", deed()),
+        ("centerview", deed()),
+        ("run", switch()),
+        ("facetarget", switch()),
+        ("movetotarget", switch()),
+        ("leadtarget", switch()),
+        ("change", plain("weapon", Kind::Text)),
+        ("continuousfire", trigger(on_or_off())),
+        ("fireonce", trigger(Kind::flag())),
+        ("dropnode", deed()),
+        ("disconnect", deed()),
+        ("wave", plain("gesture", Kind::Integer)),
+        ("say", plain("text", Kind::Text)),
+        ("say_team", plain("text", Kind::Text)),
+        ("selecttarget", plain("target", Kind::Integer)),
+        ("roll", axis("left", "right")),
+        ("lift", axis("up", "down")),
+        ("posture", plain("stance", posture())),
+    ]
+}
+
+fn servo_commands(build: &Build) -> Vec<Field> {
+    let key = || Kind::choice(build.named_keys().map(|(name, _)| name));
+    let place = || [vec![("target", Kind::Integer)], point()].concat();
+    let goal = || vec![("action", key()), ("label", Kind::Text)];
+    let spot = vec![("to", Kind::choice(SPOTS.map(|(name, _)| name)))];
+    let way = vec![("direction", Kind::choice(["left", "right"]))];
+    vec![
+        ("go", object([place(), spot, numbers(["inner", "outer"]), goal()])),
+        ("orbit", object([place(), numbers(["radius", "tilt"]), way])),
+        ("point", object([place(), numbers(["height", "tolerance"]), vec![("lead", Kind::flag())], goal()])),
+        ("glance", object([place(), numbers(["height"])])),
+        ("find-cover", object([place()])),
+        ("find-hideout", object([place()])),
+        ("press", Kind::object([("key", key())])),
+        ("stop", object([])),
+    ]
+}
