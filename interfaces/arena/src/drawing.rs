@@ -129,9 +129,19 @@ impl Arena {
             scene.disc(spot(projectile.position), radius, colour);
         }
         for (player, fighter) in self.fighters.iter().enumerate() {
-            let (motion, colour) = (&fighter.motion, if fighter.is_alive() { self.colour(player).2 } else { 0x454B57 });
-            // A little larger than life, so that the way it faces can be made out.
-            scene.body(player, spot(motion.position), spot(motion.orientation * Vec3::X), 1.5 * motion.radius, colour);
+            let (place, motion) = (spot(fighter.motion.position), &fighter.motion);
+            if fighter.is_alive() {
+                // A little larger than life, so that the way it faces can be made out.
+                scene.body(
+                    player,
+                    place,
+                    spot(motion.orientation * Vec3::X),
+                    1.5 * motion.radius,
+                    self.colour(player).2,
+                );
+            } else {
+                scene.disc(place, motion.radius, 0x454B57);
+            }
         }
     }
 

@@ -58,20 +58,21 @@ impl Compiler<'_> {
             this.plain(purpose, Mode::Elaboration, &scope, conditions, &format!("{start} <o> {said})"));
         };
         rule(self, "propose", "", "+ =");
-        rule(self, "reject-unable", "-(<o> ^*able yes) -(<k> ^*stale yes)", "-");
-        rule(self, "reject-resting", "(<o> ^*resting yes) -(<k> ^*stale yes)", "-");
         // On the stack the mirror may lag, and would let back in what has just been dropped.
-        let is_other =
-            if has_lanes { "(<k> ^*stale yes) -(<p> ^*chosen <o>)" } else { "(<k> ^*stale yes) -(<s> ^operator <o>)" };
-        rule(self, "reject-while-stale", is_other, "-");
+        let is_chosen = if has_lanes { "(<p> ^*chosen <o>)" } else { "(<s> ^operator <o>)" };
+        // Most options are neither able nor chosen, and their rejection does not come and go with every change of a memory.
+        rule(self, "reject-unable", &format!("-(<o> ^*able yes) -{is_chosen}"), "-");
+        rule(self, "reject-unable", &format!("{is_chosen} -(<o> ^*able yes) -(<k> ^*stale yes)"), "-");
+        rule(self, "reject-resting", "(<o> ^*resting yes) -(<k> ^*stale yes)", "-");
+        rule(self, "reject-while-stale", &format!("(<o> ^*able yes) (<k> ^*stale yes) -{is_chosen}"), "-");
         self.document("nothing starts until memories and scripts are up to date", At::default());
         let can_be_done =
             |node: &Node| node.operator.until.is_some() || node.operator.lasts.is_some() || node.group == Group::Script;
         if self.nodes.iter().any(|node| can_be_done(node) && self.nodes[node.parent].has_lanes == has_lanes) {
             // Its run goes only after the next decision. Any other that started then would take its place unopposed.
-            let is_other = if has_lanes { "-(<p> ^*chosen <o>)" } else { "-(<s> ^operator <o>)" };
-            let lingers =
-                format!("(<p> ^*chosen <done>) (<done> ^*run.*done yes) (<p> ^*option {{ <o> <> <done> }}) {is_other}");
+            let lingers = format!(
+                "(<p> ^*chosen <done>) (<done> ^*run.*done yes) (<p> ^*option {{ <o> <> <done> }}) -{is_chosen}"
+            );
             self.plain("reject-until-released", Mode::Elaboration, &site_scope, &lingers, &format!("{start} <o> -)"));
             self.document("nothing starts until the operator that is done can be chosen again", At::default());
         }

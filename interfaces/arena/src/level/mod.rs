@@ -23,8 +23,9 @@ pub struct Level {
     /// One line about it.
     #[serde(default)]
     pub description: String,
+    /// The height of its roof.
     #[serde(default = "usual_ceiling")]
-    ceiling: f32,
+    pub ceiling: f32,
     floors: Vec<Floor>,
 }
 

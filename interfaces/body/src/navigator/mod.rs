@@ -140,7 +140,7 @@ impl Navigator {
     }
 
     pub(crate) fn steer(&mut self, at: &Moment<'_, impl Terrain>, goal: Vec3, random: &mut Random) -> Course {
-        let Some(leg) = self.route.follow(at, &self.chart, goal, |place| self.recovery.toll(at, place)) else {
+        let Some(leg) = self.route.follow(at, &self.chart, goal, &self.recovery) else {
             return Course::NoWay;
         };
         match self.recovery.watch(at, leg, random) {

@@ -18,7 +18,7 @@ const WRIGGLE_SECONDS: f64 = 0.4;
 const MOST_SETBACKS: u32 = 3;
 const SAME_PLACE: f32 = 3.0;
 /// What it costs, in metres, to pass a place where the body was lately stuck, and for how long.
-const TOLL: (f32, f64) = (12.0, 8.0);
+const TOLL: (f32, f64) = (25.0, 8.0);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Remedy {
@@ -50,8 +50,19 @@ impl Recovery {
     }
 
     pub(super) fn toll<W>(&self, at: &Moment<'_, W>, place: Vec3) -> f32 {
-        let is_near = |(snag, until): &(Vec3, f64)| at.now < *until && snag.distance(place) < 0.75 * at.build.spacing;
-        if self.snags.iter().any(is_near) { TOLL.0 } else { 0.0 }
+        TOLL.0 * self.snags_on(at, place, place) as f32
+    }
+
+    /// How many places where the body was lately stuck lie on a line. The walk test knows nothing of what stopped it there.
+    pub(super) fn snags_on<W>(&self, at: &Moment<'_, W>, from: Vec3, to: Vec3) -> usize {
+        let gap = |snag: Vec3| {
+            let along = (snag - from).dot(to - from) / from.distance_squared(to).max(f32::EPSILON);
+            snag.distance(from.lerp(to, along.clamp(0.0, 1.0)))
+        };
+        self.snags
+            .iter()
+            .filter(|&&(snag, until)| at.now < until && gap(snag) < 0.6 * at.build.spacing.max(1.0))
+            .count()
     }
 
     pub(super) fn watch(&mut self, at: &Moment<'_, impl Terrain>, leg: Leg, random: &mut Random) -> Remedy {

@@ -5,6 +5,7 @@ use glam::Vec3;
 use super::{
     chart::Chart,
     graph::Waypoint,
+    recovery::Recovery,
     search::Search,
     walk::{HEADROOM, Verdict, WalkTest},
 };
@@ -60,38 +61,37 @@ impl Route {
         self.plan = None;
     }
 
-    /// `None` if there is no way. `toll` is what passing a place costs, in metres.
+    /// `None` if there is no way.
     pub(super) fn follow(
         &mut self,
         at: &Moment<'_, impl Terrain>,
         chart: &Chart,
         goal: Vec3,
-        toll: impl Fn(Vec3) -> f32,
+        recovery: &Recovery,
     ) -> Option<Leg> {
         let (feet, mut steps) = (at.player.entity.position, at.settings.walk_steps);
         let range = feet.distance(goal);
         let (planned, mut stage) = match self.plan {
             Some((planned, stage)) if planned.distance(goal) <= (0.2 * range).max(1.0) => (planned, stage),
-            // What has stopped the body once is unknown to the walk test, so only the graph can lead round it.
-            _ if range > LONGEST_TEST || toll(feet) > 0.0 => (goal, self.search(at, chart, goal, &toll)),
+            _ if range > LONGEST_TEST || recovery.snags_on(at, feet, goal) > 0 => {
+                (goal, self.search(at, chart, goal, recovery))
+            }
             _ => (goal, Stage::Testing(WalkTest::new(at.build, feet, goal))),
         };
         if let Stage::Testing(test) = &mut stage {
             match test.run_to(at.world, planned, &mut steps) {
                 Verdict::Pending => {}
                 Verdict::Clear(_) => stage = Stage::Straight,
-                Verdict::Blocked => stage = self.search(at, chart, planned, &toll),
+                Verdict::Blocked => stage = self.search(at, chart, planned, recovery),
             }
         }
         if let Stage::Path(end) = stage {
             self.pass_waypoints(at);
             if self.path.is_empty() && end == End::Unknown {
-                stage = self.search(at, chart, planned, &toll);
+                stage = self.search(at, chart, planned, recovery);
                 self.pass_waypoints(at);
             }
-            if toll(feet) == 0.0 {
-                self.cut_corner(at, &mut steps);
-            }
+            self.cut_corner(at, recovery, &mut steps);
         }
         self.plan = Some((planned, stage));
         match (stage, self.path.last()) {
@@ -114,7 +114,7 @@ impl Route {
         while self.path.pop_if(is_passed).is_some() {}
     }
 
-    fn cut_corner(&mut self, at: &Moment<'_, impl Terrain>, steps: &mut u32) {
+    fn cut_corner(&mut self, at: &Moment<'_, impl Terrain>, recovery: &Recovery, steps: &mut u32) {
         let (feet, next) = (at.player.entity.position, self.path.len().saturating_sub(1));
         self.short_cut = self.short_cut.filter(|&(place, _)| place < next);
         // While the next waypoint is far off, the last short cut still serves.
@@ -124,24 +124,18 @@ impl Route {
             let (place, test) = self.short_cut.get_or_insert((place, WalkTest::new(at.build, feet, self.path[place])));
             match test.run_to(at.world, self.path[*place], steps) {
                 Verdict::Pending => return,
-                Verdict::Blocked => self.tries += 1,
-                Verdict::Clear(_) => {
+                Verdict::Clear(_) if recovery.snags_on(at, feet, self.path[*place]) == 0 => {
                     self.path.truncate(*place + 1);
                     self.tries = SKIPS.len();
                 }
+                _ => self.tries += 1,
             }
             self.short_cut = None;
         }
         self.tries = 0;
     }
 
-    fn search(
-        &mut self,
-        at: &Moment<'_, impl Terrain>,
-        chart: &Chart,
-        goal: Vec3,
-        toll: impl Fn(Vec3) -> f32,
-    ) -> Stage {
+    fn search(&mut self, at: &Moment<'_, impl Terrain>, chart: &Chart, goal: Vec3, recovery: &Recovery) -> Stage {
         self.path.clear();
         (self.short_cut, self.tries) = (None, 0);
         let Some(start) = chart.start(at) else { return Stage::Straight };
@@ -157,7 +151,9 @@ impl Route {
                 }
             };
             for expanded in 1..=MOST_EXPANDED {
-                let Some((waypoint, cost)) = search.next(graph, |place| [toll(place), place.distance(goal)]) else {
+                let Some((waypoint, cost)) =
+                    search.next(graph, |place| [recovery.toll(at, place), place.distance(goal)])
+                else {
                     break;
                 };
                 let left = graph.position(waypoint).distance(goal);

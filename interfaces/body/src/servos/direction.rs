@@ -100,8 +100,8 @@ impl DirectionServo {
                 .filter(|&axis| build.is_flying || intent.angles[axis].is_some())
                 .for_each(|axis| wanted[axis] = off[axis]);
         }
-        // A flyer levels its wings, unless it points too steeply for that to mean anything.
-        let is_steep = elevation(gun * Vec3::X).abs() > 70.0;
+        // A flyer levels its wings, unless it is looping, or points too steeply for that to mean anything.
+        let is_steep = elevation(gun * Vec3::X).abs() > 70.0 || intent.axes[4].is_some_and(|amount| amount != 0);
         let wanted = wanted.extend(if build.is_flying && !is_steep { -roll(gun) / 3.0 } else { 0.0 });
         self.turn(at, intent, wanted, controls);
 

@@ -1,0 +1,55 @@
+"""Plays two `shooter`s against two of each simpler kind, and fails unless they win beyond noise on every level.
+
+Usage: compare.py TERCEL LEVEL...
+"""
+
+import json
+import math
+import os
+import statistics
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+SEEDS = range(1, 51)
+RIVALS = ["shooter-reflex", "shooter-script"]
+# Of Student's t with 49 degrees of freedom, for a two-sided 99% interval.
+QUANTILE = 2.68
+
+
+def frags(tercel: str, level: str, rival: str, seed: int) -> tuple[int, int]:
+    """The shooters' frags in one match, and their rivals'. They swap seats from seed to seed."""
+    players = ["shooter", rival] if seed % 2 else [rival, "shooter"]
+    command = [tercel, "play", "deathmatch", "--map", level, "--seed", str(seed), "--count", "4", "--threads", "1"]
+    command += ["--with", players[0], "--with", players[1], "--json"]
+    agents = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)["agents"]
+    own, other = (sum(it["stats"]["frags"] for it in agents if it["knowledge"] == name) for name in ("shooter", rival))
+    return own, other
+
+
+def ratio(matches: list[tuple[int, int]]) -> tuple[float, float]:
+    """The ratio of the total frags, and half the width of its interval, by the delta method."""
+    own, other = (statistics.fmean(side) for side in zip(*matches, strict=True))
+    residuals = [first - own / other * second for first, second in matches]
+    return own / other, QUANTILE * statistics.stdev(residuals) / math.sqrt(len(matches)) / other
+
+
+def main() -> None:
+    if len(sys.argv) < 3:
+        sys.exit(__doc__)
+    is_clear = True
+    for level in sys.argv[2:]:
+        for rival in RIVALS:
+            with ThreadPoolExecutor(os.cpu_count()) as pool:
+                matches = list(pool.map(partial(frags, sys.argv[1], level, rival), SEEDS))
+            times, margin = ratio(matches)
+            won = sum(own > other for own, other in matches)
+            print(f"{level}, against {rival}: {times:.2f} ± {margin:.2f} times the frags, {won} of {len(matches)} won")
+            is_clear &= times - margin > 1
+    if not is_clear:
+        sys.exit("the shooter does not win beyond noise")
+
+
+if __name__ == "__main__":
+    main()
