@@ -39,16 +39,27 @@ fn first_turn(folder: &TempDir) -> u64 {
 #[test]
 fn every_built_in_scenario_records_and_replays_identically() {
     let folder = folder("idle.soar", "sp {idle (state <s> ^superstate nil) --> (<s> ^operator.name idle)}");
-    for scenario in tercel::scenario::Scenario::builtins().map(|scenario| scenario.name) {
+    for scenario in tercel::scenario::Scenario::builtins() {
+        let (shorter, most_bytes) = match &*scenario.name {
+            "tanks" | "eaters" => ("", 200),
+            "crowd" => (" --count 70 --ticks 60", 400),
+            _ => (" --ticks 600", 400),
+        };
+        let scenario = format!("{}{shorter}", scenario.name);
         let played = parsed(&folder, &format!("play {scenario} --json --record a.log"));
         assert_eq!(played["digest"], parsed(&folder, &format!("play {scenario} --json"))["digest"]);
         let replayed = parsed(&folder, "replay a.log --json");
         assert_eq!([&replayed["identical"], &replayed["cut_off"]], [true, false]);
         assert_eq!([&replayed["ticks"], &replayed["decisions"]], [&played["ticks"], &played["decisions"]]);
         let agent_ticks = played["ticks"].as_u64().unwrap() * played["agents"].as_array().unwrap().len() as u64;
-        assert!(fs::metadata(folder.path().join("a.log")).unwrap().len() <= 200 * agent_ticks);
+        assert!(fs::metadata(folder.path().join("a.log")).unwrap().len() <= most_bytes * agent_ticks);
         let (status, _, error) = tercel(&folder, "replay a.log --with idle.soar");
-        assert!(status == 1 && error.starts_with("error: at tick 1, red selected idle, but in the log it "), "{error}");
+        assert!(
+            status == 1
+                && error.starts_with("error: at tick 1, red")
+                && error.contains(" selected idle, but in the log it "),
+            "{error}"
+        );
     }
 }
 

@@ -65,3 +65,7 @@ pub fn run(text: &str, decisions: u64) -> (Agent, Transcript, Stop) {
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/embedding.md")]
 struct EmbeddingExamples;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/your-shooter.md")]
+struct ShooterGuide;

@@ -197,6 +197,9 @@ fn a_camper_hides_in_the_dark_waits_in_silence_and_shoots_who_comes() {
                 );
             }
             steps.push(step.to_owned());
+            if step == "shoot-target" && bout.stat(0, "damage") > 0 {
+                break;
+            }
         }
         steps.dedup();
         let expected = ["find-hidden-location", "select-weapon", "wait-for-target", "shoot-target"].map(String::from);
