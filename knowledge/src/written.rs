@@ -80,6 +80,12 @@ pub(crate) struct Text {
     pub(crate) at: At,
 }
 
+impl Text {
+    pub(crate) fn new(text: impl Into<String>, at: At) -> Self {
+        Self { text: text.into(), at }
+    }
+}
+
 impl Deref for Text {
     type Target = str;
 

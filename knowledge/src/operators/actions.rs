@@ -76,22 +76,28 @@ impl Compiler<'_> {
                 assign(&format!("*timer*{}", name.text), LONG_AGO, out)
             }
             Action::Forget(name) => {
-                if self.arguments[scope.node].iter().any(|(argument, _)| *argument == name.text) {
-                    out.push(
-                        format!("({} ^{} <m>) (<m> ^*key) (<k> ^<memory> <m>)", scope.holder, word(name)),
-                        name.at,
-                    );
-                    return Ok("(<k> ^<memory> <m> -)".into());
-                }
-                self.target(name, "memory")?;
-                out.push(format!("(<k> ^{} <m>)", word(name)), name.at);
-                format!("(<k> ^{} <m> -)", word(name))
+                self.records(name, scope, out)?;
+                // A goal is both in its queue and under its type.
+                out.push("(<k> ^<memory> <m>)", name.at);
+                "(<k> ^<memory> <m> -)".into()
+            }
+            Action::Settle(name) => {
+                self.uses_settling = true;
+                self.records(name, scope, out).map(|()| "(<m> ^settled yes)".into())?
             }
             Action::Print(parts) => {
                 let terms = parts.iter().map(|part| self.operand(part, &unknown(), scope, out));
                 format!("(write {} (crlf))", terms.collect::<Checked<Vec<_>>>()?.join(" "))
             }
         })
+    }
+
+    /// Binds `<m>` to the record that an argument names, or to each of a memory's.
+    fn records(&mut self, name: &Text, scope: &Scope, out: &mut Conditions) -> Checked<()> {
+        let is_argument = self.arguments[scope.node].iter().any(|(argument, _)| *argument == name.text);
+        let holder = if is_argument { scope.holder } else { self.target(name, "memory").map(|_| "<k>")? };
+        out.push(format!("({holder} ^{} <m>) (<m> ^*key)", word(name)), name.at);
+        Ok(())
     }
 
     /// The kind of the variable, timer or memory that an action names.

@@ -126,6 +126,8 @@ pub(super) struct Compiler<'a> {
     pub(super) subject: (String, At),
     pub(super) uses_count: bool,
     pub(super) uses_age: bool,
+    pub(super) uses_edge: bool,
+    pub(super) uses_settling: bool,
     /// How often each name of a rule or an attribute has been used.
     names: HashMap<String, usize>,
     serial: usize,
@@ -159,6 +161,8 @@ impl<'a> Compiler<'a> {
             subject: ("agent".into(), design.start),
             uses_count,
             uses_age,
+            uses_edge: false,
+            uses_settling: false,
             names,
             serial,
         }

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use tercel_engine::Vocabulary;
 
 use super::{
-    file::{File, Memory, Operator, VERSION},
+    cards::WANTS,
+    file::{File, Memory, Operator, Sighting, VERSION},
     tokens::{Checked, Slip, slip},
 };
 use crate::{
@@ -28,6 +29,10 @@ pub(super) enum Definition {
     Variable(Text),
     Timer,
     Memory(Box<Memory>),
+    /// A memory that several types of goal share, with its capacity.
+    Queue(Text),
+    /// The records of one type in the queue of this name.
+    Goal(&'static str, Box<Sighting>),
 }
 
 impl Definition {
@@ -37,7 +42,7 @@ impl Definition {
             Self::Fact(_) | Self::Provided => "fact",
             Self::Variable(_) => "variable",
             Self::Timer => "timer",
-            Self::Memory(_) => "memory",
+            Self::Memory(_) | Self::Queue(_) | Self::Goal(..) => "memory",
         }
     }
 }
@@ -46,6 +51,10 @@ impl Definition {
 pub(super) struct Design {
     pub(super) definitions: Named<Definition>,
     pub(super) shared: Named<Operator>,
+    /// The shared operators that are responses or scripts, of which a character uses only some.
+    pub(super) library: Vec<String>,
+    /// The directives and cards of the file that is being merged.
+    pub(super) motivated: Vec<String>,
     /// The top operators are its sub-operators.
     pub(super) root: Operator,
     pub(super) clock: Option<Text>,
@@ -147,7 +156,25 @@ impl<'a, 'f> Reader<'a, 'f> {
         own.0.extend(file.variables.0.into_iter().map(|(name, text)| (name, Definition::Variable(text))));
         own.0.extend(file.timers.0.into_iter().map(|name| (name, Definition::Timer)));
         own.0.extend(file.memories.0.into_iter().map(|(name, memory)| (name, Definition::Memory(Box::new(memory)))));
-        outcomes.extend([redefine(&mut design.definitions, own), redefine(&mut design.shared, file.shared)]);
+        own.0.extend(file.personality.definitions());
+        for (name, queue) in [("known-goals", file.known_goals), ("acquired-goals", file.acquired_goals)] {
+            own.0.extend(queue.into_iter().flat_map(|queue| queue.definitions(name, design)));
+        }
+        own.0.extend(file.moods.0.into_iter().map(|(name, text)| (name, Definition::Fact(text))));
+        if !file.decks.0.is_empty() || file.most_wants.is_some() {
+            own.0.extend(design.queue(WANTS, file.most_wants));
+        }
+        design.motivated.clear();
+        outcomes.extend(
+            file.decks.0.into_iter().map(|(name, deck)| design.deal(name, deck).map(|dealt| own.0.extend(dealt))),
+        );
+        for (directives, are_orders) in [(file.directives, false), (file.commander_directives, true)] {
+            outcomes.extend(directives.into_iter().map(|directive| design.direct(directive, are_orders)));
+        }
+        let mut shared = Named([file.responses.0, file.scripts.0].concat());
+        design.library.extend(shared.names().map(String::from));
+        shared.0.extend(file.shared.0);
+        outcomes.extend([redefine(&mut design.definitions, own), redefine(&mut design.shared, shared)]);
 
         let mut top = Operator { operators: file.operators, priority: file.priority, ..Operator::default() };
         for (group, members) in top.groups() {
@@ -231,6 +258,9 @@ impl Design {
     }
 
     fn remove(&mut self, path: &Text) -> Checked<()> {
+        if self.discard(path) {
+            return Ok(());
+        }
         let defined = self.definitions.index(path);
         let (members, name) = self.group(path)?;
         match (find(members, name, path.at), defined) {

@@ -3,6 +3,12 @@
 use serde::Deserialize;
 use tercel_engine::Fields;
 
+use super::{
+    cards::Deck,
+    directives::{Directive, Personality, Queue},
+    motive::Motive,
+    tokens::{Token, tokens},
+};
 use crate::written::{Named, Text, Texts};
 
 /// The newest version of the format.
@@ -30,6 +36,33 @@ pub(super) struct File {
     pub(super) add: Named<Operator>,
     pub(super) change: Named<Operator>,
     pub(super) remove: Texts,
+
+    pub(super) personality: Personality,
+    pub(super) known_goals: Option<Queue>,
+    pub(super) acquired_goals: Option<Queue>,
+    pub(super) responses: Named<Operator>,
+    pub(super) directives: Vec<Directive>,
+    pub(super) commander_directives: Vec<Directive>,
+
+    pub(super) moods: Named<Text>,
+    pub(super) decks: Named<Deck>,
+    pub(super) scripts: Named<Operator>,
+    pub(super) most_wants: Option<Text>,
+}
+
+/// How one type of goal or want gets into its queue.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Sighting {
+    #[serde(rename = "on")]
+    pub(super) each: Option<Text>,
+    pub(super) when: Option<Text>,
+    pub(super) id: Option<Text>,
+    pub(super) at: Option<Text>,
+    pub(super) keep: Named<Text>,
+    pub(super) expires: Option<Text>,
+    /// Other ways in.
+    pub(super) also: Vec<Sighting>,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -75,6 +108,8 @@ pub(super) struct Operator {
     pub(super) operators: Option<Named<Operator>>,
     pub(super) priority: Option<Named<Operator>>,
     pub(super) script: Option<Named<Operator>>,
+    #[serde(skip)]
+    pub(super) motive: Option<Box<Motive>>,
 }
 
 impl Operator {
@@ -95,7 +130,31 @@ impl Operator {
         macro_rules! take {
             ($($field:ident)*) => { $(self.$field = other.$field.or(self.$field.take());)* };
         }
-        take!(like each when until lasts rank consider claims hold once on_start on_done on_interrupt next prefer);
+        take!(like each when until lasts rank consider claims hold once on_start on_done on_interrupt next prefer motive);
+    }
+
+    /// Whether a name stands in any of its expressions, or its sub-operators'.
+    pub(super) fn mentions(&self, name: &str) -> bool {
+        let lists = [
+            &self.each,
+            &self.consider,
+            &self.hold,
+            &self.once,
+            &self.on_start,
+            &self.on_done,
+            &self.on_interrupt,
+            &self.next,
+        ];
+        let mut texts = [&self.when, &self.until, &self.lasts, &self.rank]
+            .into_iter()
+            .flatten()
+            .chain(lists.into_iter().flat_map(listed));
+        let mut below =
+            [&self.operators, &self.priority, &self.script].into_iter().flatten().flat_map(|members| &members.0);
+        texts.any(|text| {
+            tokens(text)
+                .is_ok_and(|tokens| tokens.iter().any(|(token, _)| matches!(token, Token::Name(own) if own == name)))
+        }) || below.any(|(_, member)| member.mentions(name))
     }
 }
 

@@ -71,7 +71,11 @@ impl Hierarchy {
         }
         while let Some(like) = operator.like.take() {
             let Some(mut model) = shared.get(&like).cloned() else {
-                return slip(like.at, format!("`{}` is not shared{}", like.text, closest(&like, shared.names())));
+                let fault = match operator.motive.filter(|_| models.len() == outer) {
+                    Some(motive) => format!("there is no {} `{}`", motive.model_noun(), like.text),
+                    None => format!("`{}` is not shared", like.text),
+                };
+                return slip(like.at, fault + &closest(&like, shared.names()));
             };
             if let Some(start) = models.iter().position(|model| *model == like.text) {
                 let cycle = models[start..].join(" -> ");
@@ -82,6 +86,7 @@ impl Hierarchy {
             model.overlay(operator);
             operator = model;
         }
+        operator.motive.clone().into_iter().for_each(|motive| motive.complete(&mut operator));
         let mut groups: Vec<_> = operator.groups().map(|(group, members)| (group, std::mem::take(members))).collect();
         let (group, members) = groups.pop().unwrap_or_default();
         if !groups.is_empty() {

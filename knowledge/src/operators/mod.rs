@@ -1,15 +1,18 @@
-//! Operator files: goals, tactics and behaviours in RON, compiled to ordinary rules.
+//! Operator files: goals, tactics and behaviours in RON, and through them directives and cards, compiled to ordinary rules.
 
 mod actions;
 mod aggregate;
+mod cards;
 mod compiler;
 mod condition;
 mod design;
+mod directives;
 mod file;
 mod hierarchy;
 pub(crate) mod kinds;
 mod lifecycle;
 mod memory;
+mod motive;
 mod names;
 mod reach;
 mod scaffold;
@@ -136,11 +139,16 @@ impl Compiler<'_> {
                 self.lifecycle(index);
             }
         }
+        let library = || design.shared.0.iter().filter(|(name, _)| design.library.contains(&name.text));
+        let is_on_call = |name: &str| library().any(|(_, operator)| operator.mentions(name));
         for (name, definition) in &design.definitions.0 {
             self.subject = (format!("{}*{}", definition.noun(), name.text), name.at);
             match definition {
-                Definition::Memory(_) if self.uses_age => _ = self.attempt(|this| this.ages(name)),
-                Definition::Parameter(_) if !self.mentioned.contains(&name.text) && !self.has_errors() => {
+                Definition::Memory(_) | Definition::Queue(_) => _ = self.attempt(|this| this.histories(name)),
+                // One that only an idle response or script names is there for whoever does use that.
+                Definition::Parameter(_)
+                    if !self.mentioned.contains(&name.text) && !self.has_errors() && !is_on_call(name) =>
+                {
                     let hint = crate::closest(name, design.definitions.names().filter(|other| *other != name.text));
                     self.warn(name.at, format!("nothing uses the parameter `{}`{hint}", name.text));
                 }
@@ -151,7 +159,12 @@ impl Compiler<'_> {
         if self.uses_count {
             self.counting();
         }
-        for (name, _) in design.shared.0.iter().filter(|(name, _)| !used.contains(&name.text)) {
+        for (name, _) in design
+            .shared
+            .0
+            .iter()
+            .filter(|(name, _)| !used.contains(&name.text) && !design.library.contains(&name.text))
+        {
             self.warn(name.at, format!("`{}` can never be selected: no operator is `like` it", name.text));
         }
         if self.nodes.len() == 1 {

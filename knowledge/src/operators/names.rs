@@ -138,6 +138,8 @@ impl Compiler<'_> {
             Definition::Parameter(text) => return self.constant(text),
             Definition::Provided => unknown().into(),
             Definition::Memory(memory) => self.memory(name, memory)?,
+            Definition::Queue(capacity) => self.queue(name, capacity)?,
+            Definition::Goal(queue, sighting) => self.goal_type(name, queue, sighting)?,
             Definition::Variable(text) => {
                 let first = self.constant(text)?;
                 first.typing.fit(&unknown(), text.at)?;

@@ -39,7 +39,10 @@ fn are_compatible((_, mark, one): &Demand, (_, other_mark, other): &Demand) -> b
 fn is_ever_present(node: &Node) -> bool {
     let it = &node.operator;
     let texts = [&it.when, &it.until, &it.lasts].iter().all(|text| text.is_none());
-    texts && [&it.each, &it.consider, &it.claims].iter().all(|texts| texts.is_none()) && node.group != Group::Script
+    texts
+        && it.motive.is_none()
+        && [&it.each, &it.consider, &it.claims].iter().all(|texts| texts.is_none())
+        && node.group != Group::Script
 }
 
 impl Compiler<'_> {
@@ -82,7 +85,7 @@ impl Compiler<'_> {
     }
 
     fn rank(&self, node: &Node) -> Option<f64> {
-        let Some(rank) = &node.operator.rank else { return Some(0.0) };
+        let Some(rank) = &node.operator.rank else { return node.operator.motive.is_none().then_some(0.0) };
         Symbol::from(&self.literal(&parse(rank, Parser::expression).ok()?)?).as_number()
     }
 

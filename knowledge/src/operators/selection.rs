@@ -11,7 +11,7 @@ use super::{
     file::{Group, listed},
     kinds::Typing,
     names::LONG_AGO,
-    syntax::{Binder, Consideration, Expression, Form, Parser, Preference, conditional, parse},
+    syntax::{Consideration, Expression, Form, Parser, Preference, conditional, parse},
     tokens::{Checked, is_name, slip},
     value::{Shape, Value, word},
 };
@@ -43,8 +43,7 @@ impl Compiler<'_> {
         self.arguments[index] = self.arguments[node.parent].clone();
         let (inherited, mut actions) = self.copy_arguments(node.parent, "<r>", "<o>");
         let (mut scope, mut filters) = (self.run(node.parent), Vec::new());
-        for text in listed(&node.operator.each) {
-            let binder: Binder = parse(text, |parser| parser.binder(true))?;
+        for binder in self.binders(&node.operator)? {
             let name = &binder.name;
             self.check_name(name)?;
             let is_taken = self.arguments[index].iter().any(|(argument, _)| *argument == name.text);
@@ -111,9 +110,12 @@ impl Compiler<'_> {
         let priority = place.map(|place| format!("^*priority {place}")).unwrap_or_default();
         self.rule("able", Mode::Elaboration, &scope, &conditions, &format!("(<o> ^*able yes {priority})"));
         if let Some(rank) = &node.operator.rank {
-            self.attempt(|this| this.utility(index, ":rank", &parse(rank, Parser::expression)?, Conditions::default()));
+            self.attempt(|this| {
+                this.utility(index, ":rank", &parse(rank, Parser::expression)?, Conditions::default(), None)
+            });
             self.document("its own `rank`", rank.at);
         }
+        node.operator.motive.iter().for_each(|motive| _ = self.attempt(|this| this.rank_by_motive(index, motive)));
         for text in listed(&node.operator.consider) {
             self.attempt(|this| this.consideration(index, text));
         }
@@ -139,7 +141,13 @@ impl Compiler<'_> {
         };
         applies.extend(self.guard(condition.as_ref(), &scope)?);
         match number {
-            Some(number) => self.utility(index, preference, &number, applies)?,
+            Some(number) => {
+                let parent = &self.nodes[self.nodes[index].parent];
+                // Utility comes after the symbolic preferences, so a weightless option would still shut out those below it.
+                let is_ordered = parent.group != Group::Operators || !listed(&parent.operator.prefer).is_empty();
+                let veto = (preference == ":multiplier" && is_ordered).then_some("a multiplier is 0");
+                self.utility(index, preference, &number, applies, veto)?;
+            }
             None => self.rule("veto", Mode::Elaboration, &scope, &applies, BLOCK),
         }
         self.document(&format!("`{}` applies", text.text), text.at);
@@ -158,17 +166,23 @@ impl Compiler<'_> {
         self.before(&cell, span.at)
     }
 
-    fn utility(&mut self, index: usize, preference: &str, number: &Expression, mut applies: Conditions) -> Checked<()> {
+    /// With a `veto`, a number of zero or less blocks the option, and those words say so.
+    pub(super) fn utility(
+        &mut self,
+        index: usize,
+        preference: &str,
+        number: &Expression,
+        mut applies: Conditions,
+        veto: Option<&str>,
+    ) -> Checked<()> {
         let (scope, parent) = (self.option(index), &self.nodes[self.nodes[index].parent]);
-        let is_ordered = parent.group != Group::Operators || !listed(&parent.operator.prefer).is_empty();
-        let value = if preference == ":multiplier" && is_ordered {
-            // Utility comes after the symbolic preferences, so a weightless option would still shut out those below it.
+        let value = if let Some(meaning) = veto {
             let value = self.stored(number, &scope, &mut applies)?;
             let zero = Value { shape: Shape::Constant(0.into()), typing: Typing::from(Kind::Integer) };
             let mut is_zero = applies.clone();
             self.compare("<=", value.clone(), zero, number.at, &mut is_zero);
             self.rule("veto", Mode::Elaboration, &scope, &is_zero, BLOCK);
-            self.document("a multiplier is 0", number.at);
+            self.document(meaning, number.at);
             value
         } else {
             self.value(number, &scope, &mut applies)?

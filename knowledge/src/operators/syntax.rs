@@ -47,6 +47,7 @@ pub(crate) enum Action {
     Start(Text, Expression),
     Stop(Text),
     Forget(Text),
+    Settle(Text),
     Print(Vec<Expression>),
 }
 
@@ -279,6 +280,7 @@ impl Parser {
             "start" => Action::Start(self.name()?, self.expect("for").and_then(|()| self.expression())?),
             "stop" => Action::Stop(self.name()?),
             "forget" => Action::Forget(self.name()?),
+            "settle" => Action::Settle(self.name()?),
             "print" => {
                 let mut parts = vec![self.expression()?];
                 while let Some(part) = self.after(",")? {
@@ -287,7 +289,7 @@ impl Parser {
                 Action::Print(parts)
             }
             other => {
-                let hint = closest(other, ["set", "start", "stop", "forget", "print"]);
+                let hint = closest(other, ["set", "start", "stop", "forget", "settle", "print"]);
                 return slip(word.at, format!("a command has brackets, as in `{other}(...)`{hint}"));
             }
         })

@@ -8,6 +8,7 @@ use tercel_engine::{Kind, Symbol, program::Constant};
 use super::{
     compiler::{Compiler, Conditions, Mode, Scope},
     kinds::{self, Typing},
+    memory::PREVIOUSLY_KNOWN,
     syntax::{AGGREGATES, Expression, Form},
     tokens::{Checked, slip},
 };
@@ -94,6 +95,7 @@ impl Compiler<'_> {
                 let object = self.stored(object, scope, out)?;
                 let typing = object.typing.field(name, at)?;
                 self.uses_age |= name == "age";
+                self.uses_edge |= name == PREVIOUSLY_KNOWN;
                 Ok(Value::place(&self.term(&object, at, out), word(name), typing))
             }
             Form::Index(parts) => self.index(&parts[0], &parts[1], scope, out),
