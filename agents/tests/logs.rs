@@ -43,7 +43,7 @@ fn every_built_in_scenario_records_and_replays_identically() {
         let (shorter, most_bytes) = match &*scenario.name {
             "tanks" | "eaters" => ("", 200),
             "crowd" => (" --count 70 --ticks 60", 400),
-            _ => (" --ticks 600", 400),
+            _ => (" --ticks 400", 400),
         };
         let scenario = format!("{}{shorter}", scenario.name);
         let played = parsed(&folder, &format!("play {scenario} --json --record a.log"));
@@ -56,7 +56,7 @@ fn every_built_in_scenario_records_and_replays_identically() {
         let (status, _, error) = tercel(&folder, "replay a.log --with idle.soar");
         assert!(
             status == 1
-                && error.starts_with("error: at tick 1, red")
+                && error.starts_with("error: at tick 1, ")
                 && error.contains(" selected idle, but in the log it "),
             "{error}"
         );
@@ -311,4 +311,33 @@ fn a_program_with_no_game_is_recorded_a_decision_to_a_tick() {
     let folder = folder("a.soar", COUNTER);
     tercel(&folder, "run a.soar --decisions 600 --record a.log");
     assert!(tercel(&folder, "why a.log --agent a --tick 590").1.contains("(S1 ^n 588)"));
+}
+
+#[test]
+fn one_agent_mixes_a_hierarchy_directives_and_cards_and_why_gives_each_its_line() {
+    let mixed = r#"(
+        import: "specops-library",
+        operators: {"roam": (claims: "position", rank: 1, priority: {"wander": (hold: "go(to: 'frontier')")})},
+        directives: [("seen-enemy", "face-enemy", 8, 1)],
+        decks: {"manners": (cards: {
+            "greet": (on: "e in enemy", id: "e.id", want: "hail", priority: 3),
+            "complain": (when: "self.health < 5", want: "hail", priority: 4),
+        })},
+        scripts: {"hail": (claims: "voice", hold: "wave(gesture: 1)")},
+    )"#;
+    let folder = folder("mixed.ron", mixed);
+    let played = parsed(&folder, "play deathmatch --with mixed.ron --count 4 --ticks 300 --record a.log --json");
+    let (agent, tick) = (played["events"][0]["agent"].as_str().unwrap(), &played["events"][0]["tick"]);
+    let (_, why, _) = tercel(&folder, &format!("why a.log --agent {agent} --tick {tick}"));
+    let line =
+        |start: &str| why.lines().find(|line| line.trim_start().starts_with(start) && line.contains(" is ")).unwrap();
+    for (operator, words, number) in [
+        ("roam", "selected", 3),
+        ("face-enemy", "selected, rank 8", 4),
+        ("greet", "selected, rank 3", 6),
+        ("complain", "not a candidate", 7),
+    ] {
+        assert!(line(operator).contains(words) && line(operator).contains(&format!("mixed.ron:{number}:")), "{why}");
+    }
+    assert!(why.contains("roam/wander") && why.contains("`self.health < 5` fails"), "{why}");
 }

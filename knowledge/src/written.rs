@@ -22,6 +22,11 @@ impl At {
         if self.0 == 0 { self } else { Self(self.0 + bytes) }
     }
 
+    /// The quotation mark that opens a string which starts here.
+    pub(crate) fn opening(self) -> Self {
+        Self(self.0.saturating_sub(1))
+    }
+
     /// How many bytes it is past `start`, if both are known.
     pub(crate) fn since(self, start: Self) -> Option<usize> {
         self.0.checked_sub(start.0).filter(|_| start.0 != 0)

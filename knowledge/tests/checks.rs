@@ -162,3 +162,30 @@ proptest! {
         prop_assert!(found.iter().all(|finding| finding.rule.is_none()), "{found:#?}");
     }
 }
+
+#[test]
+fn mistakes_in_directives_and_cards_are_errors_at_their_place() {
+    let library = r#"known_goals: (types: {"seen": (on: "e in enemy", keep: {"far": "e.distance"})}),
+        responses: {"spin": (hold: "turn(side: 'left')")}, scripts: {"twirl": (like: "spin")},"#
+        .replace('\n', "");
+    for (fields, words) in [
+        (r#"directives: [("@sean", "spin", 1, 0)]"#, "there is no goal type `sean`; did you mean `seen`?"),
+        (r#"directives: [("seen", "@spun", 1, 0)]"#, "there is no response `spun`; did you mean `spin`?"),
+        (r#"directives: [("seen", "spin", "goal.@near", 0)]"#, "has no `near`"),
+        (r#"directives: [("seen", "spin", 1, "@sound")]"#, "not a number"),
+        (r#"directives: [("unconditional", "spin", 1, "@0.5")]"#, "its decay is 0"),
+        (r#"directives: [("seen", "spin", 1, 0), ("seen", "@spin", 2, 0)]"#, "`spin` is defined twice"),
+        (r#"directives: [("seen", "spin", 1)]"#, "(goal type, response, weight, decay)"),
+        (
+            r#"decks: {"d": (cards: {"c": (when: "health < 1", want: "@twill", priority: 1)})}"#,
+            "there is no script `twill`",
+        ),
+        (r#"decks: {"d": (cards: {"c": (when: "@helth < 1", want: "twirl", priority: 1)})}"#, "did you mean `health`"),
+        (r#"decks: {"d": (priority: "@fear", cards: {"c": (want: "twirl", priority: 1)})}"#, "`fear` is not a sensor"),
+        (r#"decks: {"d": (cards: {"c": (on: "e in enemy", at: "@e", want: "twirl", priority: 1)})}"#, "has no `x`"),
+        (r#"decks: {"d": (cards: {"c": (want: "twirl")})}"#, "`priority`"),
+        (r#"most_wants: "@0", decks: {"d": (cards: {"c": (want: "twirl", priority: 1)})}"#, "from 1 up"),
+    ] {
+        assert_finds("a.ron", &format!("({library} {fields})"), Severity::Error, words);
+    }
+}

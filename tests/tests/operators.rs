@@ -52,7 +52,7 @@ fn the_shipped_cases_pass() {
 
 #[test]
 fn the_examples_in_the_manual_pass() {
-    for (page, expected) in [("tutorial", 5), ("operators", 2)] {
+    for (page, expected) in [("tutorial", 5), ("operators", 2), ("directives", 2), ("cards", 1)] {
         let (folder, mut passed) = (tempfile::tempdir().unwrap(), 0);
         let text = fs::read_to_string(format!("{ROOT}/docs/{page}.md")).unwrap();
         for block in text.split("```ron\n// ").skip(1) {

@@ -89,12 +89,6 @@ impl Casting {
         self.with.is_empty() && self.count.is_none() && self.ticks.is_none() && self.map.is_none()
     }
 
-    fn scenario(&self, name: &Path) -> Result<Scenario, Failure> {
-        let mut scenario = Scenario::load(name)?;
-        self.map.iter().try_for_each(|map| scenario.set_map(map))?;
-        Ok(scenario)
-    }
-
     /// The flags that say the same.
     fn words(&self) -> Vec<String> {
         let path = |path: &PathBuf| quoted(&path.display().to_string());
@@ -121,7 +115,7 @@ impl Casting {
 
     /// Plays a scenario only for its log, which is a temporary file.
     pub(crate) fn rehearse(&self, name: &Path, seed: u64) -> Result<File, Failure> {
-        let scenario = self.scenario(name)?;
+        let scenario = Scenario::load_on(name, self.map.as_deref())?;
         let Cast { knowledge, names, .. } = self.load(&scenario)?;
         let ticks = self.ticks.unwrap_or(scenario.ticks);
         let log = tempfile::tempfile().map_err(|error| Failure::input(format_args!("no temporary file: {error}")))?;
@@ -165,7 +159,7 @@ struct Match<'a> {
 }
 
 pub(crate) fn play(options: &Options) -> Result<(), Failure> {
-    let scenario = options.casting.scenario(&options.scenario)?;
+    let scenario = Scenario::load_on(&options.scenario, options.casting.map.as_deref())?;
     let Cast { loader, loaded, knowledge, names } = options.casting.load(&scenario)?;
     let reloader = options.reload.then(|| Reloader::new(loader, loaded, &knowledge));
     if let Some(None) = reloader {

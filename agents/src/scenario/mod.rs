@@ -23,7 +23,17 @@ macro_rules! built_in {
 }
 
 /// The built-in scenarios, by name.
-const BUILT_IN: &[(&str, &str)] = built_in!("deathmatch", "flight", "crowd", "eaters", "tanks");
+const BUILT_IN: &[(&str, &str)] = built_in!(
+    "deathmatch",
+    "flight",
+    "crowd",
+    "squad-attack",
+    "squad-demolish",
+    "marauders",
+    "town-day",
+    "eaters",
+    "tanks"
+);
 
 /// A game and who plays it.
 #[derive(Clone, Debug, Deserialize)]
@@ -106,6 +116,11 @@ impl Scenario {
 
     /// Loads the built-in scenario of this name or, if there is none, the file at this path.
     pub fn load(name: impl AsRef<Path>) -> Result<Self, LoadError> {
+        Self::load_on(name, None)
+    }
+
+    /// The same, but on another map if one is given: for the arena, a built-in level or a level file.
+    pub fn load_on(name: impl AsRef<Path>, map: Option<&Path>) -> Result<Self, LoadError> {
         let path = name.as_ref();
         let shown = path.display().to_string();
         let source = match BUILT_IN.iter().find(|(name, _)| *name == shown) {
@@ -125,24 +140,18 @@ impl Scenario {
                 *player = path.with_file_name(player.display().to_string().replace('\\', "/"));
             }
         }
-        let blame = |field: &str, message: String| {
-            let offset = source.text().find(&format!("{field}:")).unwrap_or(0);
+        let blame = |words: &str, message: String| {
+            let offset = source.text().find(words).unwrap_or(0);
             Diagnostic::error(message).at(source.position(offset)).quoting(&source)
         };
         if let Some((field, message)) = scenario.fault() {
-            return Err(blame(field, message).into());
+            return Err(blame(&format!("{field}:"), message).into());
         } else if let Setup::Arena(arena) = &mut scenario.game {
-            arena.load(path, |message| blame("level", message))?;
+            arena.load(path, map, blame)?;
+        } else if map.is_some() {
+            return Err(Diagnostic::error(format!("the map of `{}` is part of the scenario", scenario.name)).into());
         }
         Ok(scenario)
-    }
-
-    /// Plays it on another map: for the arena, a built-in level or a level file.
-    pub fn set_map(&mut self, name: impl AsRef<Path>) -> Result<(), LoadError> {
-        let Setup::Arena(arena) = &mut self.game else {
-            return Err(Diagnostic::error(format!("the map of `{}` is part of the scenario", self.name)).into());
-        };
-        Ok(arena.set_level(name.as_ref())?)
     }
 
     /// The arena's built-in levels, each with a line about it.

@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 
 use super::clause::{Clause, Lowered, Triple};
 use crate::{
-    plan::{Attention, Formula, Instruction, Place, RulePlan},
+    plan::{Attention, Formula, Instruction, Place, PreferenceKind, RulePlan},
     symbol_table::word,
     value::Value,
 };
@@ -172,7 +172,7 @@ impl Flow {
         for instruction in &plan.instructions {
             match instruction {
                 Instruction::Call(call) => drop(self.sites(rule, call, bound)),
-                Instruction::Prefer { identifier, attribute, value, referent, .. } => {
+                Instruction::Prefer { identifier, attribute, value, referent, kind } => {
                     let [objects, as_attribute, values] =
                         [identifier, attribute, value].map(|part| self.sites(rule, part, bound));
                     referent.iter().for_each(|referent| drop(self.sites(rule, referent, bound)));
@@ -184,7 +184,9 @@ impl Flow {
                         Formula::Constant(attribute) => Some(attribute),
                         _ => None,
                     };
-                    objects.into_iter().for_each(|object| self.store(object, attribute, &values));
+                    // A rejection puts nothing anywhere.
+                    let objects = objects.into_iter().filter(|_| *kind != PreferenceKind::Reject);
+                    objects.for_each(|object| self.store(object, attribute, &values));
                 }
             }
         }

@@ -5,13 +5,15 @@ use std::sync::Arc;
 use glam::Vec3;
 use rayon::prelude::*;
 use serde::Deserialize;
-use tercel_api::{Events, Picture, Random, Scene, Standing, Vocabulary};
+use tercel_api::{Events, Picture, Random, Scene, Senses, Standing, Vocabulary};
 use tercel_body::{Build, Controls, Keys, Posture, Simulation, Sound, Speech, Terrain, heading, orientation};
 
 use crate::{
+    cast::Due,
     combat::{BARREL, Projectile, Tracer},
     drawing::COLOURS,
-    fighter::{Fighter, INBOX, Life},
+    everyday::{self, SLEEP},
+    fighter::{Fighter, Life},
     grid::Grid,
     items::{Goods, ITEM, RESPAWN},
     movement::{Motion, Movement},
@@ -20,8 +22,8 @@ use crate::{
 
 const NAME: &str = "arena";
 /// How far the sounds of moving carry, and how far speech does.
-const FOOTSTEPS: f32 = 16.0;
-const EARSHOT: f32 = 30.0;
+pub(crate) const FOOTSTEPS: f32 = 16.0;
+pub(crate) const EARSHOT: f32 = 30.0;
 /// Slower than this, a player makes no sound.
 const STEALTHY: f32 = 5.5;
 /// Landing faster than this hurts, by this much for each metre a second.
@@ -44,6 +46,24 @@ pub struct Rules {
     pub respawn: Option<u32>,
     /// Whether bodies are given the level's graph. If not, each learns its own.
     pub charted: bool,
+    /// The shots that a weapon fires before it must be reloaded, if it must be.
+    pub magazine: Option<u32>,
+    /// The time of day, if there is one.
+    pub day: Option<Day>,
+}
+
+/// How a day goes.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Day {
+    /// The ticks in an hour.
+    pub hour: u32,
+    /// The hour at which the match starts.
+    pub start: f64,
+    /// The hours at which jukeboxes start and stop.
+    #[serde(default)]
+    pub music: Option<(f64, f64)>,
 }
 
 impl Rules {
@@ -53,11 +73,11 @@ impl Rules {
 
 impl Default for Rules {
     fn default() -> Self {
-        Self { teams: 0, friendly_fire: true, respawn: Some(20), charted: true }
+        Self { teams: 0, friendly_fire: true, respawn: Some(20), charted: true, magazine: None, day: None }
     }
 }
 
-/// One match. Entities are numbered with the players first, then the items, then the barrels.
+/// One match. Entities are numbered with the players first, then the items, the barrels and the furniture.
 #[derive(Clone, Debug)]
 pub struct Arena {
     pub(crate) stage: Arc<Stage>,
@@ -65,6 +85,14 @@ pub struct Arena {
     pub(crate) random: Random,
     pub(crate) tick: u64,
     pub(crate) fighters: Vec<Fighter>,
+    /// The teams' names.
+    pub(crate) teams: Vec<String>,
+    /// How many of the players are of a cast, the places that all of them know, and the host's orders to come.
+    pub(crate) cast_size: usize,
+    pub(crate) places: Vec<(String, Vec3)>,
+    pub(crate) cues: Vec<Due>,
+    /// By piece of furniture.
+    pub(crate) opened: Vec<bool>,
     /// Each one's body before this tick's move. All move against these, so the order in which they do is of no account.
     pub(crate) before: Vec<Option<Motion>>,
     /// The tick from which each item is there, and each barrel.
@@ -78,6 +106,7 @@ pub struct Arena {
     pub(crate) sounds: Vec<Sound>,
     pub(crate) messages: Vec<(usize, Speech)>,
     pub(crate) tracers: Vec<Tracer>,
+    pub(crate) radio_calls: [usize; COLOURS.len()],
     pub(crate) fighter_grid: Grid,
     pub(crate) projectile_grid: Grid,
     pub(crate) sound_grid: Grid,
@@ -87,6 +116,12 @@ impl Arena {
     /// A match that is about to begin. Players are named after colours.
     pub fn new(stage: &Arc<Stage>, rules: Rules, players: usize, seed: u64) -> Self {
         let (fighters, before, burning, projectiles, sounds, messages, tracers) = Default::default();
+        let (places, cues, radio_calls) = Default::default();
+        let teams = COLOURS
+            .iter()
+            .take(if rules.teams > 1 { rules.teams.into() } else { 0 })
+            .map(|colour| colour.0.into())
+            .collect();
         let grid = Grid::new(stage.extent());
         let mut arena = Self {
             stage: stage.clone(),
@@ -94,6 +129,12 @@ impl Arena {
             random: Random::new(seed),
             tick: 0,
             fighters,
+            teams,
+            cast_size: 0,
+            places,
+            cues,
+            opened: vec![false; stage.props.len()],
+            radio_calls,
             before,
             items: vec![0; stage.items.len()],
             barrels: vec![0; stage.barrels.len()],
@@ -113,7 +154,7 @@ impl Arena {
 
     /// The sensors and commands of any match.
     pub fn vocabulary(movement: Movement) -> Vocabulary {
-        tercel_body::vocabulary(NAME, &movement.build())
+        everyday::extend(tercel_body::vocabulary(NAME, &movement.build()))
     }
 
     fn seat(&mut self, players: usize) {
@@ -175,7 +216,7 @@ impl Arena {
         self.fighters[player].health = health.max(1);
     }
 
-    fn index(&mut self) {
+    pub(crate) fn index(&mut self) {
         self.fighter_grid.fill(self.fighters.iter().map(|fighter| fighter.motion.position));
     }
 
@@ -191,6 +232,13 @@ impl Arena {
         self.sounds.push(sound);
     }
 
+    /// A sound that those ahead of the player can tell is aimed at them.
+    pub(crate) fn aimed_sound(&mut self, kind: &'static str, player: usize, radius: f32) {
+        let (muzzle, ahead) = (self.muzzle(player), self.fighters[player].motion.orientation * Vec3::X);
+        self.sound(kind, player, radius);
+        self.sounds.last_mut().into_iter().for_each(|sound| (sound.position, sound.direction) = (muzzle, Some(ahead)));
+    }
+
     pub(crate) fn barrel_id(&self, barrel: usize) -> u32 {
         (self.fighters.len() + self.items.len() + barrel) as u32
     }
@@ -198,9 +246,12 @@ impl Arena {
     fn move_fighters(&mut self, controls: &[Controls]) {
         self.before.clear();
         self.before.extend(self.fighters.iter().map(|fighter| fighter.is_alive().then_some(fighter.motion)));
-        let (mut fighters, idle) = (std::mem::take(&mut self.fighters), Controls::default());
+        let (mut fighters, idle, mut lying) =
+            (std::mem::take(&mut self.fighters), Controls::default(), Controls::default());
+        lying.keys = Keys::PRONE;
         let first_barrel = fighters.len() + self.items.len();
         let step = |(player, (fighter, controls)): (usize, (&mut Fighter, &Controls))| {
+            let controls = if fighter.person.pastime == Some(SLEEP) { &lying } else { controls };
             let (Fighter { motion, touched, .. }, place) =
                 (&mut *fighter, self.before[player].map(|motion| motion.position));
             let others =
@@ -262,31 +313,6 @@ impl Arena {
         }
     }
 
-    fn signal(&mut self, player: usize, controls: &Controls, events: &mut Events) {
-        if let Some(gesture) = controls.wave {
-            events.tell(player, format!("made gesture {gesture}"));
-        }
-        if controls.keys.contains(Keys::DISCONNECT) {
-            self.fighters[player].life = Life::Gone;
-            events.tell(player, "left");
-        }
-        let Some(speech) = &controls.speech else { return };
-        events.tell(player, format!("said{}: {}", if speech.is_for_team { " to the team" } else { "" }, speech.text));
-        let (number, team, place) =
-            (self.messages.len() as u32, self.fighters[player].team, self.fighters[player].motion.position);
-        self.messages.push((player, speech.clone()));
-        if !speech.is_for_team {
-            for other in self.fighter_grid.near(place, EARSHOT).filter(|&other| other != player) {
-                _ = self.fighters[other].inbox.try_push(number);
-            }
-        } else if team.is_some() && self.fighters[player].inbox.len() < INBOX {
-            // The team shares one channel, which is full once the speaker has heard all that anyone can.
-            let mates =
-                self.fighters.iter_mut().enumerate().filter(|(other, mate)| *other != player && mate.team == team);
-            mates.for_each(|(_, mate)| _ = mate.inbox.try_push(number));
-        }
-    }
-
     fn respawn(&mut self, player: usize) {
         let (team, starts) = (self.fighters[player].team, self.stage.spawns.len());
         let mut best = (-1.0, 0);
@@ -322,7 +348,9 @@ impl Simulation for Arena {
     }
 
     fn build(&self) -> Build {
-        if self.rules.charted { self.stage.build() } else { self.stage.movement.build() }
+        let mut build = self.stage.build();
+        build.graph = build.graph.filter(|_| self.rules.charted);
+        build
     }
 
     fn players(&self) -> usize {
@@ -334,8 +362,9 @@ impl Simulation for Arena {
         self.sounds.clear();
         self.messages.clear();
         self.tracers.clear();
+        self.radio_calls.fill(0);
         for (fighter, controls) in self.fighters.iter_mut().zip(controls) {
-            (fighter.hurt, fighter.touched) = Default::default();
+            (fighter.hurt, fighter.touched, fighter.person.order) = Default::default();
             fighter.inbox.clear();
             let turn = if self.stage.movement == Movement::Foot { Controls::turn_walker } else { Controls::turn_flyer };
             if fighter.is_alive() && [controls.yaw, controls.pitch, controls.roll] != [0.0; 3] {
@@ -348,11 +377,16 @@ impl Simulation for Arena {
         for player in self.turns() {
             if self.before[player].is_some() {
                 self.handle_weapons(player, &controls[player], events);
+                self.handle_explosives(player, &controls[player], events);
+                self.live(player, &controls[player], events);
                 self.signal(player, &controls[player], events);
             }
         }
         self.move_fighters(controls);
         self.move_projectiles(events);
+        self.tick_fuses();
+        self.play_music();
+        self.cue();
         for player in self.turns() {
             match self.fighters[player].life {
                 Life::Alive => self.arrive(player, events),
@@ -363,6 +397,14 @@ impl Simulation for Arena {
         self.index();
         self.projectile_grid.fill(self.projectiles.iter().map(|projectile| projectile.position));
         self.sound_grid.fill(self.sounds.iter().map(|sound| sound.position));
+    }
+
+    fn extend(&self, vocabulary: Vocabulary) -> Vocabulary {
+        everyday::extend(vocabulary)
+    }
+
+    fn sense(&self, player: usize, senses: &mut Senses) {
+        self.sense_everyday(player, senses);
     }
 
     fn is_playing(&self, player: usize) -> bool {
@@ -378,7 +420,7 @@ impl Simulation for Arena {
             ("items", record.items),
             ("stuck", record.stuck),
         ]);
-        standing.team = fighter.team.map(|team| COLOURS[team as usize].0.into());
+        standing.team = fighter.team.map(|team| self.teams[team as usize].clone());
         standing
     }
 

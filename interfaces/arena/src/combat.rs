@@ -5,7 +5,8 @@ use tercel_api::Events;
 use tercel_body::{Controls, Keys, Posture, Sound, orientation};
 
 use crate::{
-    arena::Arena,
+    arena::{Arena, FOOTSTEPS},
+    everyday::{DRAW, FIGHTING},
     fighter::{Hand, Life},
     items::RESPAWN,
     movement::TICK,
@@ -22,6 +23,7 @@ const LONGEST_SHOT: f32 = 120.0;
 /// The ticks that a change of weapon takes, and that a muzzle flash shows.
 const CHANGE: u64 = 3;
 const FLASH: u64 = 5;
+const RELOAD: u64 = 12;
 /// The speed that a point of blast damage gives.
 const SHOVE: f32 = 0.08;
 
@@ -33,7 +35,7 @@ pub(crate) struct Projectile {
     pub(crate) velocity: Vec3,
     pub(crate) shot: Shot,
     damage: i32,
-    ends: u64,
+    pub(crate) ends: u64,
 }
 
 /// What the last tick's picture shows of the fighting.
@@ -64,43 +66,57 @@ impl Arena {
             // An empty weapon gives way to the first that is not.
             let choices = wanted.map(|id| id as usize).into_iter().chain(hand.weapon).chain(0..guns.len());
             let Some(weapon) = choices.into_iter().find(|&weapon| is_loaded(weapon, shots)) else { continue };
-            if hand.weapon != Some(weapon) {
-                *hand = Hand { weapon: Some(weapon), ready: hand.ready.max(self.tick + CHANGE) };
-            } else if controls.keys.contains(trigger) && hand.ready <= self.tick {
+            let draws = controls.keys.intersects(trigger | DRAW) && std::mem::take(&mut fighter.person.is_holstered);
+            if hand.weapon != Some(weapon) || draws {
+                *hand = Hand { weapon: Some(weapon), ready: hand.ready.max(self.tick + CHANGE), ..*hand };
+            } else if hand.ready > self.tick {
+            } else if controls.keys.contains(Keys::RELOAD) && hand.spent > 0 {
+                (hand.ready, hand.spent) = (self.tick + RELOAD, 0);
+                events.tell(player, "reloaded");
+                self.sound("reload", player, FOOTSTEPS);
+            } else if controls.keys.contains(trigger)
+                && self.rules.magazine.is_none_or(|magazine| hand.spent < magazine)
+            {
                 hand.ready = self.tick + u64::from(guns[weapon].period);
+                hand.spent += u32::from(self.rules.magazine.is_some());
                 shots[weapon] = shots[weapon].map(|shots| shots.saturating_sub(1));
                 fighter.lit_until = self.tick + FLASH;
+                // A burst is told once.
+                if fighter.person.fired.replace(self.tick).is_none_or(|then| self.tick >= then + FIGHTING)
+                    && self.cast_size > 0
+                {
+                    events.tell(player, "fired");
+                }
                 self.fire(player, &guns[weapon], events);
             }
         }
     }
 
+    pub(crate) fn muzzle(&self, player: usize) -> Vec3 {
+        self.fighters[player].motion.position + Vec3::Z * self.fighters[player].eye(self.stage.movement)
+    }
+
+    pub(crate) fn launch(&mut self, owner: usize, shot: Shot, damage: i32, position: Vec3, way: Vec3) {
+        self.launched = self.launched.wrapping_add(1);
+        // Scrambled, so that an id does not tell how many shots were fired out of sight.
+        let id = 1 << 31 | self.launched.wrapping_mul(0x2545_F491);
+        let (velocity, ends) = (way * shot.speed, self.tick + u64::from(shot.fuse));
+        self.projectiles.push(Projectile { id, owner, position, velocity, shot, damage, ends });
+    }
+
     fn fire(&mut self, player: usize, gun: &Gun, events: &mut Events) {
-        let motion = self.fighters[player].motion;
-        let from = motion.position + Vec3::Z * self.fighters[player].eye(self.stage.movement);
+        let (motion, from) = (self.fighters[player].motion, self.muzzle(player));
         let steadiness = match motion.posture {
             Posture::Crouch => 0.6,
             Posture::Prone => 0.35,
             _ => 1.0,
         };
-        self.sound("gunfire", player, LOUDEST);
+        self.aimed_sound("gunfire", player, LOUDEST);
         for pellet in 0..gun.pellets {
             let mut stray = || (2.0 * self.random.fraction() as f32 - 1.0) * gun.spread * steadiness;
             let way = motion.orientation * orientation(stray(), stray()) * Vec3::X;
             if let Some(shot) = gun.shot {
-                self.launched = self.launched.wrapping_add(1);
-                // Scrambled, so that an id does not tell how many shots were fired out of sight.
-                let id = 1 << 31 | self.launched.wrapping_mul(0x2545_F491);
-                let (velocity, ends) = (way * shot.speed, self.tick + u64::from(shot.fuse));
-                self.projectiles.push(Projectile {
-                    id,
-                    owner: player,
-                    position: from,
-                    velocity,
-                    shot,
-                    damage: gun.damage,
-                    ends,
-                });
+                self.launch(player, shot, gun.damage, from, way);
                 continue;
             }
             let far = from + way * LONGEST_SHOT;
@@ -151,10 +167,11 @@ impl Arena {
         self.fighters[victim].suffer(amount, from);
         self.fighters[by].record.damage += if is_own_side { 0 } else { i64::from(amount) };
         let fallen = &mut self.fighters[victim];
+        fallen.person.wounded = Some(self.tick);
         if fallen.health > 0 {
             return;
         }
-        fallen.life = self.rules.respawn.map_or(Life::Gone, |ticks| Life::Dead(self.tick + u64::from(ticks)));
+        fallen.life = self.rules.respawn.map_or(Life::Gone, |ticks| Life::Dead(self.tick + u64::from(ticks.max(1))));
         (fallen.health, fallen.record.deaths) = (0, fallen.record.deaths + 1);
         let killer = &mut self.fighters[by].record;
         *(if is_own_side { &mut killer.blunders } else { &mut killer.frags }) += 1;
@@ -183,7 +200,9 @@ impl Arena {
         let to = from + (projectile.velocity + fall / 2.0) * TICK;
         projectile.velocity += fall;
         let wall = self.stage.solids.impact(from, to);
-        let struck = self.first_struck(owner, [from, to], true).filter(|hit| wall.is_none_or(|wall| hit.0 <= wall.0));
+        let struck = self
+            .first_struck(owner, [from, to], true)
+            .filter(|hit| !shot.is_timed && wall.is_none_or(|wall| hit.0 <= wall.0));
         projectile.position = match (struck, wall) {
             (Some((fraction, _)), _) => from.lerp(to, fraction),
             (None, Some((fraction, normal))) => from.lerp(to, fraction) + normal * 0.05,
@@ -195,6 +214,9 @@ impl Arena {
             projectile.velocity =
                 wall.map_or(projectile.velocity, |(_, normal)| projectile.velocity.reflect(normal) * 0.45);
             return true;
+        }
+        if shot.is_timed {
+            events.tell(owner, if shot.speed == 0.0 { "exploded" } else { "had a grenade go off" });
         }
         shot.blast.into_iter().for_each(|blast| self.explode(projectile.position, blast, owner, events));
         false

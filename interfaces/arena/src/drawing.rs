@@ -9,6 +9,7 @@ use crate::{
     combat::{BARREL, Tracer},
     items::{Goods, ITEM},
     level::{CELL, Cell, Marker},
+    perceived::FURNITURE,
     stage::{CRATE, PILLAR, Stage, centre, rectangles},
 };
 
@@ -23,6 +24,10 @@ pub(crate) const COLOURS: [(&str, u8, Colour); 8] = [
     ("white", 255, 0xE8ECF2),
     ("pink", 212, 0xF78FC6),
 ];
+
+/// A chest, a bed, a bench, a bar and a jukebox.
+const PROPS: [(&str, u8, Colour); 5] =
+    [("[]", 178, 0x9C7A2E), ("zz", 67, 0x46628C), ("┬┬", 137, 0x7A6A55), ("╥╥", 131, 0x8C4F46), ("♪ ", 176, 0x8C5A94)];
 
 const WALL: Colour = 0x667085;
 const FIRE: Colour = 0xFFB347;
@@ -75,6 +80,7 @@ impl Stage {
             match marker {
                 Marker::Crate => tile.push((0x6B5840, block(CRATE[0]))),
                 Marker::Pillar => tile.push((WALL, block(PILLAR))),
+                Marker::Prop(prop) => tile.push((PROPS[prop as usize].2, block(FURNITURE[0]))),
                 _ => {}
             }
         }
@@ -92,6 +98,7 @@ impl Stage {
             _ if cells.into_iter().any(|cell| cell.is_wall) => ("██", 242),
             Some(Marker::Crate) => ("▒▒", 137),
             Some(Marker::Pillar) => ("▐▌", 242),
+            Some(Marker::Prop(prop)) => (PROPS[prop as usize].0, PROPS[prop as usize].1),
             _ if top.ground > Some(1.0) => ("░░", 240),
             _ if top.ground > Some(0.0) => ("::", 240),
             _ if top.is_dark => ("  ", 0),

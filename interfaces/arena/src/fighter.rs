@@ -5,6 +5,7 @@ use glam::Vec3;
 use tercel_body::Keys;
 
 use crate::{
+    everyday::Person,
     movement::{Motion, Movement},
     weapons::WEAPONS,
 };
@@ -22,6 +23,8 @@ pub(crate) struct Hand {
     pub(crate) weapon: Option<usize>,
     /// The tick in which it can next fire.
     pub(crate) ready: u64,
+    /// Shots since it was reloaded.
+    pub(crate) spent: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +69,7 @@ pub(crate) struct Fighter {
     /// Places among the last tick's messages.
     pub(crate) inbox: ArrayVec<u32, INBOX>,
     pub(crate) record: Record,
+    pub(crate) person: Person,
     /// Where it has been trying to get away from, and for how many ticks.
     rut: (Vec3, i64),
 }
@@ -74,8 +78,8 @@ impl Fighter {
     pub(crate) fn new(name: String, team: Option<u32>, motion: Motion) -> Self {
         let mut shots = [None; WEAPONS];
         shots[0] = Some(0);
-        let hands = [Hand { weapon: Some(0), ready: 0 }, Hand::default()];
-        let (hurt, touched, inbox, record, rut) = Default::default();
+        let hands = [Hand { weapon: Some(0), ..Hand::default() }, Hand::default()];
+        let (hurt, touched, inbox, record, person, rut) = Default::default();
         let (life, health) = (Life::Alive, WHOLE);
         Self {
             name,
@@ -91,12 +95,15 @@ impl Fighter {
             touched,
             inbox,
             record,
+            person,
             rut,
         }
     }
 
     pub(crate) fn revive(&mut self, motion: Motion) {
-        *self = Self { record: self.record, ..Self::new(std::mem::take(&mut self.name), self.team, motion) };
+        let (before, mut person) = (std::mem::take(&mut self.person), Person::default());
+        (person.skin, person.leader, person.places) = (before.skin, before.leader, before.places);
+        *self = Self { record: self.record, person, ..Self::new(std::mem::take(&mut self.name), self.team, motion) };
     }
 
     pub(crate) fn is_alive(&self) -> bool {

@@ -45,7 +45,8 @@ impl Goods {
 
     /// Returns false, and leaves it lying, if it would do no good.
     pub(crate) fn give(self, fighter: &mut Fighter, movement: Movement) -> bool {
-        let top_up = |amount: &mut i32, by: i32| std::mem::replace(amount, (*amount + by).min(WHOLE)) < WHOLE;
+        let top_up =
+            |amount: &mut i32, by: i32| std::mem::replace(amount, (*amount + by).min(WHOLE).max(*amount)) < WHOLE;
         let load = |fighter: &mut Fighter, weapon: usize| {
             let (batch, most) = movement.guns()[weapon].ammo.unwrap_or_default();
             let before = fighter.shots[weapon];
@@ -53,6 +54,7 @@ impl Goods {
             fighter.shots[weapon] != before
         };
         match self {
+            _ if fighter.person.has_surrendered => false,
             Self::Health => top_up(&mut fighter.health, MEDICINE),
             Self::Armour => top_up(&mut fighter.armour, PLATING),
             Self::Ammo => {

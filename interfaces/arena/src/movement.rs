@@ -5,6 +5,7 @@ use serde::Deserialize;
 use tercel_body::{Build, Controls, Keys, Posture};
 
 use crate::{
+    everyday::OWN_KEYS,
     items::RESPAWN,
     level::CELL,
     solids::{Solids, bounds},
@@ -52,7 +53,8 @@ impl Movement {
         let tick = 1.0 / f64::from(TICKS_A_SECOND);
         let mut build = if self == Self::Foot { Build::walker(tick, RUN) } else { Build::flyer(tick, CRUISE) };
         (build.spacing, build.item_respawn) = (CELL, Some(RESPAWN as f32 * TICK));
-        build.keys |= Keys::DISCONNECT;
+        build.keys |= Keys::DISCONNECT | Keys::USE | Keys::USE_INVENTORY | Keys::RELOAD;
+        build.own_keys = OWN_KEYS.into();
         if self == Self::Foot {
             (build.twist, build.neck) = (45.0, 60.0);
             build.keys |= Keys::RUN | Keys::JUMP | Keys::CROUCH | Keys::PRONE;

@@ -1,20 +1,23 @@
 //! What a match tells its players' bodies.
 
 use glam::Vec3;
-use tercel_body::{Class, Details, Entity, Feeling, Player, Sound, Terrain, Weapon, World};
+use tercel_body::{Carried, Class, Details, Entity, Feeling, Player, Sound, Terrain, Weapon, World};
 
 use crate::{
     arena::Arena,
     combat::{BARREL, BARREL_BLAST, LOUDEST},
-    drawing::COLOURS,
+    explosives::EXPLOSIVES,
     fighter::Life,
     items::ITEM,
+    level::Prop,
     movement::Movement,
 };
 
 /// The height of a walker who has fallen, and the width of a projectile.
 const CORPSE: f32 = 0.5;
 const CALIBRE: f32 = 0.3;
+/// The radius and height of a piece of furniture.
+pub(crate) const FURNITURE: [f32; 2] = [0.6, 0.8];
 /// Others' health shows only in steps of this much.
 const WOUND: u32 = 25;
 
@@ -31,6 +34,7 @@ impl Arena {
         let glow = f32::from(fighter.lit_until > self.tick);
         let mut entity = sized(player as u32, Class::Actor, motion.position, [motion.radius, height], glow);
         (entity.velocity, entity.orientation, entity.team) = (motion.velocity, motion.orientation, fighter.team);
+        entity.is_dead = !fighter.is_alive();
         entity
     }
 
@@ -42,11 +46,16 @@ impl Arena {
         let (fighter, is_on_foot) = (&self.fighters[player], self.stage.movement == Movement::Foot);
         let mut details = Details::default();
         (details.name, details.classname) = (Some(fighter.name.as_str()), Some("player"));
-        (details.skin, details.model) =
-            (Some(self.colour(player).0), Some(if is_on_foot { "soldier" } else { "ship" }));
-        (details.health, details.is_dead) = (Some(fighter.health), !fighter.is_alive());
-        details.weapon = fighter.hands[0].weapon.map(|weapon| self.stage.movement.guns()[weapon].name);
-        details.team = fighter.team.map(|team| COLOURS[team as usize].0);
+        (details.skin, details.model) = (
+            Some(fighter.person.skin.as_deref().unwrap_or(self.colour(player).0)),
+            Some(if is_on_foot { "soldier" } else { "ship" }),
+        );
+        (details.health, details.activity) = (Some(fighter.health), Some(self.activity(player)));
+        details.weapon = fighter.hands[0]
+            .weapon
+            .filter(|_| !fighter.person.is_holstered)
+            .map(|weapon| self.stage.movement.guns()[weapon].name);
+        details.team = fighter.team.map(|team| &*self.teams[team as usize]);
         details.posture = is_on_foot.then_some(fighter.motion.posture);
         details
     }
@@ -71,6 +80,7 @@ impl World for Arena {
         let (fighter, mut own) = (&self.fighters[player], Player::new(self.actor(player)));
         (own.details, own.eye) = (self.looks(player), fighter.eye(self.stage.movement));
         (own.armour, own.frags) = (Some(fighter.armour), Some(fighter.score()));
+        own.commander = fighter.person.leader.map(|leader| self.actor(leader));
         own.is_on_ground = (self.stage.movement == Movement::Foot).then_some(fighter.motion.is_on_ground);
         own
     }
@@ -107,7 +117,13 @@ impl World for Arena {
             Class::Object => {
                 let barrels =
                     self.stage.barrel_grid.near(near, radius).filter(|&barrel| self.barrels[barrel] <= self.tick);
-                barrels.map(|barrel| self.barrel(barrel)).for_each(visit);
+                let prop = |prop: usize| {
+                    sized(self.barrel_id(self.barrels.len() + prop), class, self.stage.props[prop].0, FURNITURE, 0.0)
+                };
+                barrels
+                    .map(|barrel| self.barrel(barrel))
+                    .chain(self.stage.prop_grid.near(near, radius).map(prop))
+                    .for_each(visit);
             }
             _ => {}
         }
@@ -131,7 +147,15 @@ impl World for Arena {
                 (details.classname, details.blast) =
                     (shot.map(|shot| shot.name), shot.and_then(|shot| Some(shot.blast?.radius)));
             }
-            _ => (details.classname, details.blast) = (Some("barrel"), Some(BARREL_BLAST.radius)),
+            _ => match id.checked_sub(self.barrel_id(self.barrels.len()) as usize) {
+                Some(prop) => {
+                    let (_, kind) = self.stage.props[prop];
+                    details.classname = Some(kind.name());
+                    details.activity =
+                        (kind == Prop::Chest).then_some(if self.opened[prop] { "open" } else { "closed" });
+                }
+                None => (details.classname, details.blast) = (Some("barrel"), Some(BARREL_BLAST.radius)),
+            },
         }
         details
     }
@@ -142,12 +166,19 @@ impl World for Arena {
             let (Some(shots), mut weapon) = (shots, Weapon::new(index as u32, gun.name)) else { continue };
             (weapon.slot, weapon.is_selected) = (gun.slot, fighter.hands[gun.slot as usize].weapon == Some(index));
             (weapon.ammo, weapon.power, weapon.range) = (gun.ammo.map(|(_, most)| (shots, most)), gun.power, gun.range);
+            weapon.rounds =
+                self.rules.magazine.map(|magazine| magazine.saturating_sub(fighter.hands[gun.slot as usize].spent));
             if let Some(shot) = gun.shot {
                 (weapon.speed, weapon.gravity) = (Some(shot.speed), shot.gravity);
                 weapon.blast = shot.blast.map_or(0.0, |blast| blast.radius);
             }
             visit(weapon);
         }
+    }
+
+    fn inventory<'a>(&'a self, player: usize, visit: impl FnMut(Carried<'a>)) {
+        let carried = EXPLOSIVES.iter().zip(self.fighters[player].person.carried).zip(0..);
+        carried.map(|((shot, count), id)| Carried::new(id, shot.name, count)).filter(|it| it.count > 0).for_each(visit);
     }
 
     fn sounds(&self, near: Vec3, visit: impl FnMut(Sound)) {
@@ -165,11 +196,9 @@ impl World for Arena {
             visit(Feeling::Touch { entity: Some(barrel.unwrap_or_else(|| self.actor(id as usize))), towards });
         }
         for (sender, speech) in fighter.inbox.iter().map(|&number| &self.messages[number as usize]) {
-            visit(Feeling::Message {
-                from: &self.fighters[*sender].name,
-                text: &speech.text,
-                is_for_team: speech.is_for_team,
-            });
+            let (from, sender) = (&self.fighters[*sender].name, Some(self.actor(*sender)));
+            visit(Feeling::Message { from, text: &speech.text, is_for_team: speech.is_for_team, sender });
         }
+        fighter.person.order.iter().for_each(|order| visit(Feeling::Order(order)));
     }
 }

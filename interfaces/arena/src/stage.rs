@@ -9,7 +9,7 @@ use tercel_body::{Build, Graph, Terrain};
 use crate::{
     grid::Grid,
     items::Goods,
-    level::{CELL, Cell, Layout, Level, LevelError, Marker},
+    level::{CELL, Cell, Layout, Level, LevelError, Marker, Prop},
     movement::{Movement, STEP},
     solids::{Solids, bounds},
 };
@@ -42,6 +42,9 @@ pub struct Stage {
     pub(crate) item_grid: Grid,
     pub(crate) barrels: Vec<Vec3>,
     pub(crate) barrel_grid: Grid,
+    pub(crate) props: Vec<(Vec3, Prop)>,
+    pub(crate) prop_grid: Grid,
+    helper_nodes: Arc<[Vec3]>,
 }
 
 /// The middle of a cell. Row 0 is the northern edge, and the first cell is at the origin.
@@ -99,9 +102,13 @@ impl Stage {
     /// Lays a level out `tiles` times each way, finds its ways, and checks that a player can get everywhere and back.
     pub fn new(level: &Level, movement: Movement, tiles: usize) -> Result<Arc<Self>, LevelError> {
         let (layout, tiles) = (Layout::new(level)?, tiles.max(1));
-        let too_large =
-            || LevelError::in_field("floors", format!("the level is too large at {tiles} by {tiles} tiles"));
-        if tiles.saturating_mul(tiles).saturating_mul(layout.rows * layout.columns) > MOST_CELLS {
+        let too_large = || {
+            let room = format!("{MOST_CELLS} cells in all, and in flight {MOST_WAYPOINTS} cubes of {CELL} m");
+            LevelError::in_field("floors", format!("the level is too large: it may have {room}"))
+        };
+        let cells = tiles.saturating_mul(tiles).saturating_mul(layout.rows * layout.columns);
+        let layers = if movement == Movement::Flight { (layout.ceiling / CELL).ceil() as usize } else { 1 };
+        if cells > MOST_CELLS || cells * layers > MOST_WAYPOINTS {
             return Err(too_large());
         }
         let mut stage = Self::lay_out(layout, movement, tiles);
@@ -115,6 +122,9 @@ impl Stage {
         let starts = stage.spawns.iter().map(|&(spawn, _)| spawn);
         let graph = Graph::survey(&stage, &build, starts, MOST_WAYPOINTS).ok_or_else(too_large)?;
         stage.check_ways(&graph)?;
+        if stage.helper_nodes.is_empty() {
+            stage.helper_nodes = graph.corners().into();
+        }
         stage.graph = Some(Arc::new(graph));
         Ok(Arc::new(stage))
     }
@@ -136,20 +146,38 @@ impl Stage {
             boxes.extend([before, after]);
         }
         let (mut spawns, mut items, mut barrels) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut props, mut helper_nodes) = (Vec::new(), Vec::new());
         let markers: Vec<_> = layout.markers().collect();
         for (&by, &(place, marker)) in offsets.iter().flat_map(|by| markers.iter().map(move |marker| (by, marker))) {
             match marker {
                 Marker::Spawn(team) => spawns.push((spot(&layout, movement, place) + by, team)),
                 Marker::Item(goods) => items.push((spot(&layout, movement, place) + by, goods)),
                 Marker::Barrel => barrels.push(spot(&layout, Movement::Foot, place) + by),
+                Marker::Prop(prop) => props.push((spot(&layout, Movement::Foot, place) + by, prop)),
+                Marker::HelperNode => helper_nodes.push(spot(&layout, movement, place) + by),
                 Marker::Crate | Marker::Pillar => {}
             }
         }
-        let (mut item_grid, mut barrel_grid) = (Grid::new([low, high]), Grid::new([low, high]));
+        let [mut item_grid, mut barrel_grid, mut prop_grid] = [(); 3].map(|()| Grid::new([low, high]));
+        prop_grid.fill(props.iter().map(|&(position, _)| position));
         item_grid.fill(items.iter().map(|&(position, _)| position));
         barrel_grid.fill(barrels.iter().copied());
-        let solids = Solids::new(boxes);
-        Self { layout, tiles, movement, solids, graph: None, spawns, items, item_grid, barrels, barrel_grid }
+        let (solids, helper_nodes) = (Solids::new(boxes), helper_nodes.into());
+        Self {
+            layout,
+            tiles,
+            movement,
+            solids,
+            graph: None,
+            spawns,
+            items,
+            item_grid,
+            barrels,
+            barrel_grid,
+            props,
+            prop_grid,
+            helper_nodes,
+        }
     }
 
     fn check_ways(&self, graph: &Graph) -> Result<(), LevelError> {
@@ -157,30 +185,55 @@ impl Stage {
             self.layout.markers().filter(|(_, marker)| matches!(marker, Marker::Spawn(_) | Marker::Item(_))).collect();
         marked.sort_by_key(|(_, marker)| !matches!(marker, Marker::Spawn(_)));
         let places: Vec<_> = marked.iter().map(|&(place, _)| spot(&self.layout, self.movement, place)).collect();
-        let fault = |index: usize, what: &str| {
-            let [floor, row, column] = marked[index].0;
-            Err(LevelError::in_plan([floor, row, 2 * column + 1], what))
-        };
+        let fault =
+            |[floor, row, column]: [usize; 3], what| Err(LevelError::in_plan([floor, row, 2 * column + 1], what));
         let [radius, height] = self.movement.size();
         let is_in_air = |(place, _): &([usize; 3], Marker)| {
             self.movement == Movement::Foot && self.layout.cell(*place).ground.is_none()
         };
         if let Some(index) = marked.iter().position(is_in_air) {
-            fault(index, "this is in mid-air, where only a flyer can go")
+            fault(marked[index].0, "this is in mid-air, where only a flyer can go")
         } else if let Some(index) = places.iter().position(|&place| !self.solids.is_free(bounds(place, radius, height)))
         {
-            fault(index, "there is no room here for a player")
-        } else if let Some(index) = graph.first_cut_off(self, &self.build(), &places) {
-            fault(index, "a player cannot get from the first start to here, or cannot get back")
+            fault(marked[index].0, "there is no room here for a player")
+        } else if let Some(place) = graph.first_cut_off(self, &self.build(), &places) {
+            let cell =
+                places.iter().position(|&marked| marked == place).map_or(self.cell_at(place), |index| marked[index].0);
+            fault(cell, "a player cannot get from the first start to here, or cannot get back")
         } else {
             Ok(())
         }
     }
 
+    /// The floor, row and column of what a place is in or above.
+    fn cell_at(&self, place: Vec3) -> [usize; 3] {
+        let layout = &self.layout;
+        let [row, column] = [(-place.y, layout.rows), (place.x, layout.columns)]
+            .map(|(along, cells)| (along / CELL + 0.5) as usize % cells);
+        let is_there = |&floor: &usize| {
+            let cell = layout.cell([floor, row, column]);
+            layout.floors[floor].0 <= place.z && (cell.is_dark || cell.ground.is_some())
+        };
+        [(0..layout.floors.len()).rfind(is_there).unwrap_or(0), row, column]
+    }
+
+    /// Where a player is in a cell of the lowest floor, if there is room for one.
+    pub(crate) fn standing_room(&self, row: usize, column: usize) -> Option<Vec3> {
+        let [radius, height] = self.movement.size();
+        let place = (row < self.layout.rows && column < self.layout.columns)
+            .then(|| spot(&self.layout, self.movement, [0, row, column]));
+        place.filter(|&place| self.solids.is_free(bounds(place, radius, height)))
+    }
+
+    /// Whether the team of this number has a start that is its own or is common.
+    pub fn has_start_for(&self, team: u32) -> bool {
+        self.spawns.iter().any(|(_, owner)| owner.is_none_or(|owner| owner == team))
+    }
+
     /// What its players are like.
     pub fn build(&self) -> Build {
         let mut build = self.movement.build();
-        build.graph.clone_from(&self.graph);
+        (build.graph, build.helper_nodes) = (self.graph.clone(), self.helper_nodes.clone());
         build
     }
 
@@ -233,12 +286,6 @@ impl Terrain for Stage {
     }
 
     fn light(&self, at: Vec3) -> f32 {
-        let layout = &self.layout;
-        let [row, column] =
-            [(-at.y, layout.rows), (at.x, layout.columns)].map(|(along, cells)| (along / CELL + 0.5) as usize % cells);
-        let below = (0..layout.floors.len()).rev().filter(|&floor| layout.floors[floor].0 <= at.z);
-        let cell =
-            below.map(|floor| layout.cell([floor, row, column])).find(|cell| cell.is_dark || cell.ground.is_some());
-        if cell.is_some_and(|cell| cell.is_dark) { GLOOM } else { 1.0 }
+        if self.layout.cell(self.cell_at(at)).is_dark { GLOOM } else { 1.0 }
     }
 }

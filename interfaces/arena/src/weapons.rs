@@ -39,6 +39,8 @@ pub(crate) struct Shot {
     pub(crate) blast: Option<Blast>,
     /// Degrees a second that it turns towards an enemy ahead of it.
     pub(crate) homing: f32,
+    /// Whether only its fuse sets it off.
+    pub(crate) is_timed: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -49,7 +51,7 @@ pub(crate) struct Blast {
 }
 
 const fn bolt(speed: f32) -> Shot {
-    Shot { name: "bolt", speed, gravity: 0.0, fuse: 40, blast: None, homing: 0.0 }
+    Shot { name: "bolt", speed, gravity: 0.0, fuse: 40, blast: None, homing: 0.0, is_timed: false }
 }
 
 const fn missile(name: &'static str, speed: f32, radius: f32, damage: f32) -> Shot {

@@ -11,7 +11,7 @@ use crate::{
     geometry::{elevation, heading, wrapped},
     intent::{Intent, Orders, TRIGGERS, Travel, posture_key},
     navigator::{Graph, Navigator},
-    senses::{Eyes, Group, Perception, know_self},
+    senses::{Eyes, Group, Order, Perception, know_self},
     servos::{DirectionServo, Fix, PositionServo, walk},
     settings::{Build, Settings, SettingsError},
     world::World,
@@ -49,9 +49,13 @@ struct Nature {
 }
 
 impl Nature {
+    fn now(&self) -> f64 {
+        self.ticks as f64 * self.build.tick
+    }
+
     fn moment<'a, W: World>(&'a self, world: &'a W) -> Moment<'a, W> {
         let Self { player: index, build, settings, ticks } = self;
-        let now = *ticks as f64 * build.tick;
+        let now = self.now();
         Moment { world, index: *index, player: world.player(*index), build, settings, now, ticks: *ticks }
     }
 }
@@ -108,11 +112,12 @@ impl Body {
         }
         self.perception.hear(at, senses);
         self.perception.feel(at, senses);
-        if !at.player.details.is_dead && (self.perception.attends(Group::Item) || senses.reads("supply")) {
+        if !at.player.entity.is_dead && (self.perception.attends(Group::Item) || senses.reads("supply")) {
             self.navigator.observe_items(at, eyes, &self.perception.sight);
         }
         self.navigator.report(at, senses);
         self.position.report(&self.navigator, senses);
+        senses.object("gun").set("blocked", self.direction.is_blocked());
         let mut acquired = senses.object("acquired");
         for (name, label) in [("position", self.position.acquired()), ("direction", self.direction.acquired())] {
             label.into_iter().for_each(|label| _ = acquired.set(name, label));
@@ -122,16 +127,24 @@ impl Body {
     /// Takes one command of the [vocabulary](crate::vocabulary). It is an error if it lacks a parameter, or needs a key or
     /// a weapon that is not there.
     pub fn command(&mut self, world: &impl World, command: Command<'_>) -> Status {
-        self.orders
-            .obey(world, self.nature.player, &self.nature.build, command)
-            .map_or(Status::Error, |()| Status::Complete)
+        let at = &self.nature.moment(world);
+        let locate = |id| self.perception.find(at, id).map(|sighting| sighting.entity.position);
+        self.orders.obey(at, command, locate).map_or(Status::Error, |()| Status::Complete)
+    }
+
+    /// Puts an order of the host's in its commander slot, in place of any other.
+    pub fn order(&mut self, order: &Order) {
+        self.perception.slot.receive(self.nature.now(), order);
     }
 
     /// Runs the navigator and the servos, and moves its clock on by a tick.
     pub fn drive(&mut self, world: &impl World) -> Controls {
         let (intent, mut controls) = self.orders.take();
         let at = &self.nature.moment(world);
-        if at.player.details.is_dead
+        if std::mem::take(&mut self.orders.dismisses) {
+            self.perception.slot.dismiss();
+        }
+        if at.player.entity.is_dead
             || !(at.player.entity.position.is_finite() && at.player.entity.orientation.is_finite())
         {
             // What it knows of the level outlives it.
@@ -181,7 +194,7 @@ fn settle(standing: &mut Intent, position: &PositionServo, ahead: Vec3) {
     for (wanted, angle) in standing.angles.iter_mut().zip([heading(ahead), elevation(ahead)]) {
         *wanted = wanted.filter(|wanted| wrapped(wanted - angle).abs() > 0.1);
     }
-    if matches!(standing.travel, Some(Travel::Go(go)) if position.has_ended(go.label)) {
+    if matches!(standing.travel, Some(Travel::Go(go) | Travel::Flee(go)) if position.has_ended(go.label)) {
         standing.travel = None;
     }
 }

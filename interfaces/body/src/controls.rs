@@ -3,7 +3,10 @@
 use bitflags::bitflags;
 use glam::{Quat, Vec3};
 
-use crate::geometry::{heading, orientation, rotation, turned};
+use crate::{
+    geometry::{heading, orientation, rotation, turned},
+    senses::Order,
+};
 
 bitflags! {
     /// The 128 action flags. The upper 64 are [the game's own](Keys::own).
@@ -49,6 +52,10 @@ bitflags! {
         const USE = 1 << 18;
         /// Leave the game.
         const DISCONNECT = 1 << 19;
+        /// Use the item that [`Controls::item`] has chosen.
+        const USE_INVENTORY = 1 << 20;
+        /// Reload.
+        const RELOAD = 1 << 21;
     }
 }
 
@@ -110,6 +117,10 @@ pub struct Controls {
     pub primary: Option<u32>,
     /// The same for the secondary.
     pub secondary: Option<u32>,
+    /// The [id](crate::Carried::id) of the item to take in hand.
+    pub item: Option<u32>,
+    /// Orders for its squad.
+    pub orders: Vec<Order>,
     /// The number of a gesture.
     pub wave: Option<i64>,
     /// Something to say.

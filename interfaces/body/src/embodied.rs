@@ -183,7 +183,7 @@ impl<W: Simulation> Game for Embodied<W> {
     fn scene(&self, scene: &mut Scene) {
         self.world.scene(scene);
         let players = if self.players() <= MOST_VIEWS { self.players() } else { 0 };
-        let alive = (0..players).filter(|&player| !self.world.player(player).details.is_dead);
+        let alive = (0..players).filter(|&player| !self.world.player(player).entity.is_dead);
         alive.for_each(|player| self.draw_view(player, scene));
     }
 

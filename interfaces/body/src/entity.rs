@@ -2,6 +2,8 @@
 
 use glam::{Quat, Vec3};
 
+use crate::senses::Order;
+
 /// What sort of thing an entity is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -38,13 +40,26 @@ pub struct Entity {
     pub team: Option<u32>,
     /// Its own light, from 0 to 1, which shows it in the dark.
     pub glow: f32,
+    /// Whether it is a corpse.
+    pub is_dead: bool,
 }
 
 impl Entity {
     /// Something of a person's size that stands still and faces along x.
     pub fn new(id: u32, class: Class, position: Vec3) -> Self {
         let (velocity, orientation) = (Vec3::ZERO, Quat::IDENTITY);
-        Self { id, class, position, velocity, orientation, radius: 0.5, height: 1.75, team: None, glow: 0.0 }
+        Self {
+            id,
+            class,
+            position,
+            velocity,
+            orientation,
+            radius: 0.5,
+            height: 1.75,
+            team: None,
+            glow: 0.0,
+            is_dead: false,
+        }
     }
 
     /// Its middle.
@@ -71,8 +86,6 @@ pub struct Details<'a> {
     pub model: Option<&'a str>,
     /// Its health, where 100 is whole.
     pub health: Option<i32>,
-    /// Whether it is a corpse.
-    pub is_dead: bool,
     /// The weapon in its hands or, for ammunition, the weapon that takes it.
     pub weapon: Option<&'a str>,
     /// Its team's name.
@@ -83,6 +96,8 @@ pub struct Details<'a> {
     pub watertype: Option<&'a str>,
     /// How it stands.
     pub posture: Option<Posture>,
+    /// What it is seen to be doing, such as `fighting`, or its state, such as `open`.
+    pub activity: Option<&'a str>,
     /// What an item is for.
     pub kind: Option<ItemKind>,
     /// How far its explosion would reach.
@@ -150,13 +165,23 @@ pub struct Player<'a> {
     pub is_on_ground: Option<bool>,
     /// Its score.
     pub frags: Option<i64>,
+    /// The leader of its squad, whose place it knows by radio.
+    pub commander: Option<Entity>,
 }
 
 impl Player<'_> {
     /// A living player with its eyes near the top of its head.
     pub fn new(entity: Entity) -> Self {
         let details = Details::default();
-        Self { entity, details, eye: 0.85 * entity.height, armour: None, is_on_ground: None, frags: None }
+        Self {
+            entity,
+            details,
+            eye: 0.85 * entity.height,
+            armour: None,
+            is_on_ground: None,
+            frags: None,
+            commander: None,
+        }
     }
 
     pub(crate) fn eyes(&self) -> Vec3 {
@@ -195,6 +220,8 @@ pub struct Weapon<'a> {
     pub is_selected: bool,
     /// The shots left and the most that can be carried, unless they never run out.
     pub ammo: Option<(u32, u32)>,
+    /// The shots left before it must be reloaded, if it must be.
+    pub rounds: Option<u32>,
     /// The damage that it does in a second, at a range that suits it.
     pub power: f32,
     /// The shortest and longest ranges that suit it.
@@ -217,12 +244,32 @@ impl<'a> Weapon<'a> {
             slot,
             is_selected: false,
             ammo: None,
+            rounds: None,
             power: 1.0,
             range,
             speed: None,
             gravity: 0.0,
             blast: 0.0,
         }
+    }
+}
+
+/// Something that a player carries and can use, other than a weapon.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Carried<'a> {
+    /// The game's number for it, by which [`Controls`](crate::Controls) ask for it.
+    pub id: u32,
+    /// Its name.
+    pub name: &'a str,
+    /// How many.
+    pub count: u32,
+}
+
+impl<'a> Carried<'a> {
+    /// So many of a thing.
+    pub fn new(id: u32, name: &'a str, count: u32) -> Self {
+        Self { id, name, count }
     }
 }
 
@@ -240,12 +287,14 @@ pub struct Sound {
     pub source: Option<u32>,
     /// The team that knows it for one of its own.
     pub team: Option<u32>,
+    /// Where a shot or a shout was aimed. Those near that line can tell.
+    pub direction: Option<Vec3>,
 }
 
 impl Sound {
     /// A sound that nobody owns.
     pub fn new(kind: &'static str, position: Vec3, radius: f32) -> Self {
-        Self { kind, position, radius, source: None, team: None }
+        Self { kind, position, radius, source: None, team: None, direction: None }
     }
 }
 
@@ -275,5 +324,9 @@ pub enum Feeling<'a> {
         text: &'a str,
         /// Whether only the team got it.
         is_for_team: bool,
+        /// The sender, if a voice or a radio tells where it is.
+        sender: Option<Entity>,
     },
+    /// It was given an order.
+    Order(&'a Order),
 }

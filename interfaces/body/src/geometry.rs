@@ -2,6 +2,9 @@
 
 use glam::{Quat, Vec3};
 
+/// A walker cannot look quite straight up or down, where it would lose its heading.
+pub(crate) const STEEPEST: f32 = 89.0;
+
 pub(crate) fn sin_cos(degrees: f32) -> (f32, f32) {
     libm::sincosf(degrees.to_radians())
 }
@@ -58,13 +61,13 @@ pub(crate) fn angle_off(orientation: Quat, towards: Vec3, is_flying: bool) -> [f
     }
 }
 
-/// The reverse of [`angle_off`]. A walker cannot look quite straight up or down, where it would lose its heading.
+/// The reverse of [`angle_off`].
 pub(crate) fn turned(from: Quat, [left, up]: [f32; 2], is_flying: bool) -> Quat {
     if is_flying {
         (from * orientation(left, up)).normalize()
     } else {
         let ahead = from * Vec3::X;
-        orientation(heading(ahead) + left, (elevation(ahead) + up).clamp(-89.0, 89.0))
+        orientation(heading(ahead) + left, (elevation(ahead) + up).clamp(-STEEPEST, STEEPEST))
     }
 }
 

@@ -5,14 +5,19 @@ use glam::Vec3;
 use tercel_api::{Command, Symbol};
 
 use crate::{
+    body::Moment,
     controls::{AXES, Controls, Keys, Speech},
     entity::{Posture, Slot},
+    geometry::STEEPEST,
+    senses::Order,
     settings::Build,
     world::World,
 };
 
 /// The most bytes in something said.
 const LONGEST_SPEECH: usize = 256;
+/// The most orders in one tick.
+const MOST_ORDERS: usize = 16;
 /// Beyond this a length is too coarse to steer by.
 const LARGEST: f64 = 1e6;
 
@@ -72,6 +77,8 @@ pub(crate) struct Point {
 pub(crate) enum Travel {
     Go(Go),
     Orbit(Orbit),
+    /// Its `inner` is the radius to get out of.
+    Flee(Go),
 }
 
 impl Go {
@@ -150,6 +157,7 @@ pub(crate) struct Orders {
     /// What is done once, in this tick.
     deeds: Controls,
     pub(crate) drops_node: bool,
+    pub(crate) dismisses: bool,
 }
 
 /// A command lacks something that it needs, or asks for what the game or the player lacks.
@@ -197,12 +205,12 @@ impl<'a> Parameters<'a> {
     }
 
     /// A point with no `z` is level with the feet.
-    fn place(self, feet: impl FnOnce() -> f32) -> Result<Place, Refused> {
+    fn place(self, feet: f32) -> Result<Place, Refused> {
         if let Some(target) = self.0.get("target") {
             return Self::id(Some(target)).map(Place::Target).ok_or(Refused);
         }
         let (x, y) = self.number("x")?.zip(self.number("y")?).ok_or(Refused)?;
-        Ok(Place::Point(Vec3::new(x, y, self.number("z")?.unwrap_or_else(feet))))
+        Ok(Place::Point(Vec3::new(x, y, self.number("z")?.unwrap_or(feet))))
     }
 
     fn key(self, name: &str, build: &Build) -> Result<Keys, Refused> {
@@ -215,7 +223,7 @@ impl<'a> Parameters<'a> {
         Label::from(self.text("label").unwrap_or(default)).map_err(|_| Refused)
     }
 
-    fn go(self, build: &Build, feet: impl FnOnce() -> f32) -> Result<Go, Refused> {
+    fn go(self, build: &Build, feet: f32) -> Result<Go, Refused> {
         let go = match self.text("to") {
             Some(to) => {
                 let (_, spot) = SPOTS.into_iter().find(|&(name, _)| name == to).ok_or(Refused)?;
@@ -228,7 +236,7 @@ impl<'a> Parameters<'a> {
         Ok(Go { inner, outer, action: self.key("action", build)?, ..go })
     }
 
-    fn point(self, build: &Build, feet: impl FnOnce() -> f32) -> Result<Point, Refused> {
+    fn point(self, build: &Build, feet: f32) -> Result<Point, Refused> {
         let point = Point::at(self.place(feet)?, self.label("goal")?);
         Ok(Point {
             height: self.number("height")?,
@@ -239,7 +247,7 @@ impl<'a> Parameters<'a> {
         })
     }
 
-    fn orbit(self, feet: impl FnOnce() -> f32) -> Result<Orbit, Refused> {
+    fn orbit(self, feet: f32) -> Result<Orbit, Refused> {
         Ok(Orbit {
             place: self.place(feet)?,
             radius: self.length("radius")?.ok_or(Refused)?,
@@ -267,19 +275,25 @@ impl Orders {
         (std::mem::take(&mut self.held).or(&self.standing).with_target(), std::mem::take(&mut self.deeds))
     }
 
+    /// `locate` finds an entity, if it is sensed.
     pub(crate) fn obey(
         &mut self,
-        world: &impl World,
-        player: usize,
-        build: &Build,
+        at: &Moment<'_, impl World>,
         command: Command<'_>,
+        locate: impl Fn(u32) -> Option<Vec3>,
     ) -> Result<(), Refused> {
+        let (world, player, build) = (at.world, at.index, at.build);
         let (name, given) = (command.name().as_text().ok_or(Refused)?, Parameters(command));
-        let feet = || world.player(player).entity.position.z;
+        let feet = at.player.entity.position.z;
         let intent = if command.is_held() { &mut self.held } else { &mut self.standing };
         match name {
             "go" => intent.travel = Some(Travel::Go(given.go(build, feet)?)),
             "orbit" => intent.travel = Some(Travel::Orbit(given.orbit(feet)?)),
+            "flee" => {
+                let radius = given.length("radius")?.ok_or(Refused)?;
+                intent.travel =
+                    Some(Travel::Flee(Go { inner: radius, ..Go::to(given.place(feet)?, given.label("safety")?) }));
+            }
             "point" => intent.point = Some(given.point(build, feet)?),
             "glance" => intent.glance = Some(require(build.neck > 0.0).and_then(|()| given.point(build, feet))?),
             "find-cover" => intent.cover_from = Some(given.place(feet)?),
@@ -308,6 +322,25 @@ impl Orders {
             }
             "stop" => self.standing = Intent::default(),
             "change" => self.change(world, player, given.main_text("weapon")?)?,
+            "select" => {
+                let (name, mut found) = (given.main_text("item")?, None);
+                world.inventory(player, |carried| found = found.or((carried.name == name).then_some(carried.id)));
+                self.deeds.item = Some(found.ok_or(Refused)?);
+            }
+            "order" => {
+                let (name, to) = (given.main_text("name")?, given.text("to"));
+                require(
+                    name.len().max(to.map_or(0, str::len)) <= LONGEST_SPEECH && self.deeds.orders.len() < MOST_ORDERS,
+                )?;
+                let is_about_something =
+                    ["target", "x", "y"].into_iter().any(|parameter| command.get(parameter).is_some());
+                let (target, position) = match is_about_something.then(|| given.place(feet)).transpose()? {
+                    Some(Place::Target(id)) => (Some(id), Some(locate(id).ok_or(Refused)?)),
+                    Some(Place::Point(position)) => (None, Some(position)),
+                    _ => (None, None),
+                };
+                self.deeds.orders.push(Order { name: name.into(), to: to.map(String::from), target, position });
+            }
             _ => self.deed(name, given, build)?,
         }
         Ok(())
@@ -321,6 +354,7 @@ impl Orders {
             "fireonce" => press(given.trigger(build)?.1)?,
             "disconnect" => press(Keys::DISCONNECT)?,
             "dropnode" => self.drops_node = true,
+            "dismiss" => self.dismisses = true,
             "press" => {
                 self.deeds.keys |= Some(given.key("key", build)?).filter(|key| !key.is_empty()).ok_or(Refused)?
             }
@@ -363,6 +397,7 @@ impl Intent {
     /// An angle to turn to and a key that turns replace one another.
     fn turn_to(&mut self, angle: usize, degrees: f32, build: &Build) -> Result<(), Refused> {
         require(build.has(AXES[3 + angle][0]))?;
+        let degrees = if angle == 0 { degrees } else { degrees.clamp(-STEEPEST, STEEPEST) };
         (self.angles[angle], self.axes[3 + angle]) = (Some(degrees), None);
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use glam::Vec3;
 use serde::Deserialize;
 
 use crate::{controls::Keys, navigator::Graph};
@@ -34,6 +35,8 @@ pub struct Build {
     pub spacing: f32,
     /// The ways through the level. With none, each body makes its own as it explores.
     pub graph: Option<Arc<Graph>>,
+    /// Places at the junctions of doors, halls, stairs and obstacles, for [`Navigation::HelperNodes`].
+    pub helper_nodes: Arc<[Vec3]>,
     /// How long an item takes to come back, if it does.
     pub item_respawn: Option<f32>,
 }
@@ -54,6 +57,7 @@ impl Build {
             deepest_drop: 4.0,
             spacing: 1.0,
             graph: None,
+            helper_nodes: Arc::default(),
             item_respawn: None,
         }
     }
@@ -71,12 +75,29 @@ impl Build {
 
     /// The keys that knowledge can name.
     pub(crate) fn named_keys(&self) -> impl Iterator<Item = (&'static str, Keys)> {
-        let common =
-            [("fire", Keys::FIRE), ("fire-secondary", Keys::FIRE_SECONDARY), ("use", Keys::USE), ("jump", Keys::JUMP)];
+        let common = [
+            ("fire", Keys::FIRE),
+            ("fire-secondary", Keys::FIRE_SECONDARY),
+            ("use", Keys::USE),
+            ("jump", Keys::JUMP),
+            ("use-inventory", Keys::USE_INVENTORY),
+            ("reload", Keys::RELOAD),
+        ];
         common
             .into_iter()
             .chain(self.own_keys.iter().take(64).enumerate().map(|(place, &name)| (name, Keys::own(place))))
     }
+}
+
+/// How a body gets round what is in its way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[non_exhaustive]
+pub enum Navigation {
+    /// By the shortest way on a graph.
+    #[default]
+    AStar,
+    /// As in SpecOps II: by the [helper node](Build::helper_nodes) that it has visited least recently, and then the nearest to its goal.
+    HelperNodes,
 }
 
 /// The limits of a human player.
@@ -106,6 +127,8 @@ pub struct Settings {
     pub aim_error: f32,
     /// How many steps the walk test takes in one tick.
     pub walk_steps: u32,
+    /// How it finds its way.
+    pub navigation: Navigation,
 }
 
 impl Default for Settings {
@@ -122,6 +145,7 @@ impl Default for Settings {
             turn_rate: 400.0,
             aim_error: 0.8,
             walk_steps: 32,
+            navigation: Navigation::AStar,
         }
     }
 }

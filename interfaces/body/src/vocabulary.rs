@@ -56,7 +56,7 @@ fn sensors() -> Vec<Field> {
             ("waterlevel", Kind::Integer),
             ("posture", posture()),
         ];
-        [texts(["name", "skin", "model", "weapon", "team", "watertype"]), condition, velocity()].concat()
+        [texts(["name", "skin", "model", "weapon", "team", "watertype", "activity"]), condition, velocity()].concat()
     };
     let regard = vec![("aspect", object([numbers(["h"])])), ("sensor", Kind::object([("infront", Kind::flag())]))];
     let actors = set([thing(), looks(), regard]);
@@ -74,6 +74,7 @@ fn sensors() -> Vec<Field> {
         ("selected", Kind::flag()),
         ("loaded", Kind::flag()),
         ("ammo", Kind::Integer),
+        ("rounds", Kind::Integer),
     ];
     let escape = vec![("escape", Kind::choice(["left", "right"])), ("vertical-escape", Kind::choice(["up", "down"]))];
     let touched = Kind::choice(["wall", "enemy", "friend", "object"]);
@@ -84,12 +85,31 @@ fn sensors() -> Vec<Field> {
         ("enemy", actors.clone()),
         ("friend", actors),
         ("item", set([thing(), worth()])),
-        ("projectile", set([thing(), velocity(), numbers(["blast", "miss", "time"]), escape])),
-        ("object", set([thing(), numbers(["blast"])])),
-        ("sound", set([texts(["kind"]), located(), numbers(["loudness"]), vec![("friendly", Kind::flag())]])),
+        ("projectile", set([thing(), velocity(), numbers(["blast", "speed", "miss", "time"]), escape])),
+        ("object", set([thing(), numbers(["blast"]), texts(["activity"])])),
+        (
+            "sound",
+            set([
+                texts(["kind"]),
+                located(),
+                numbers(["loudness", "miss"]),
+                vec![("friendly", Kind::flag()), ("aside", object([point()]))],
+            ]),
+        ),
         ("damage", object([vec![("amount", Kind::Integer)], direction()])),
         ("touch", set([vec![("kind", touched)], direction()])),
-        ("message", set([texts(["from", "text"]), vec![("team", Kind::flag())]])),
+        ("message", set([texts(["from", "text"]), vec![("team", Kind::flag()), ("id", Kind::Integer)], located()])),
+        ("inventory", Kind::set([("name", Kind::Text), ("count", Kind::Integer)])),
+        ("order", object([texts(["name"]), vec![("id", Kind::Integer)], point(), numbers(["range", "age"])])),
+        (
+            "commander",
+            object([
+                vec![("id", Kind::Integer), ("deadflag", Kind::choice(["alive", "dead"]))],
+                point(),
+                numbers(["range"]),
+            ]),
+        ),
+        ("gun", Kind::object([("blocked", Kind::flag())])),
         ("acquired", object([texts(["position", "direction"])])),
         ("route", object([numbers(["length"]), texts(["failed"]), vec![("stuck", Kind::flag())]])),
         ("cover", object([point(), numbers(["range"]), vec![("posture", posture()), ("peek", Kind::flag())]])),
@@ -142,6 +162,7 @@ fn servo_commands(build: &Build) -> Vec<Field> {
     let way = vec![("direction", Kind::choice(["left", "right"]))];
     vec![
         ("go", object([place(), spot, numbers(["inner", "outer"]), goal()])),
+        ("flee", object([place(), numbers(["radius"]), texts(["label"])])),
         ("orbit", object([place(), numbers(["radius", "tilt"]), way])),
         ("point", object([place(), numbers(["height", "tolerance"]), vec![("lead", Kind::flag())], goal()])),
         ("glance", object([place(), numbers(["height"])])),
@@ -149,5 +170,8 @@ fn servo_commands(build: &Build) -> Vec<Field> {
         ("find-hideout", object([place()])),
         ("press", Kind::object([("key", key())])),
         ("stop", object([])),
+        ("select", object([texts(["item"])])),
+        ("order", object([texts(["name", "to"]), place()])),
+        ("dismiss", object([])),
     ]
 }

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use crate::entity::{Class, Details, Entity, Feeling, Player, Sound, Weapon};
+use crate::entity::{Carried, Class, Details, Entity, Feeling, Player, Sound, Weapon};
 
 /// The shape of a level. Bodies and other things that move are no part of it.
 pub trait Terrain {
@@ -34,6 +34,9 @@ pub trait World: Terrain {
 
     /// Visits the weapons that a player carries.
     fn weapons<'a>(&'a self, _player: usize, _visit: impl FnMut(Weapon<'a>)) {}
+
+    /// Visits what else it carries.
+    fn inventory<'a>(&'a self, _player: usize, _visit: impl FnMut(Carried<'a>)) {}
 
     /// Visits the last tick's sounds that might carry to a place. It may visit others too.
     fn sounds(&self, _near: Vec3, _visit: impl FnMut(Sound)) {}

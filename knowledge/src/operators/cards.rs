@@ -11,7 +11,7 @@ use super::{
     motive::{Motive, Notation},
     tokens::Checked,
 };
-use crate::written::{Named, Text};
+use crate::written::{At, Named, Text};
 
 pub(super) const WANTS: &str = "wants";
 
@@ -42,24 +42,30 @@ struct Card {
     expires: Option<Text>,
 }
 
+/// A name is also an expression here, which explanations quote. What it names must lie outside those words, or they would be
+/// quoted for all of its rules.
+fn label(name: &Text) -> Text {
+    Text::new(&name.text, name.at.opening())
+}
+
 impl Design {
     /// Takes a deck's cards as operators, and returns what it defines. A deck that is imported already gets more cards.
     pub(super) fn deal(&mut self, name: Text, deck: Deck) -> Checked<Vec<(Text, Definition)>> {
         distinct(&deck.cards)?;
         let priority =
-            deck.priority.or_else(|| self.definitions.index(&name).is_none().then(|| Text::new("0", name.at)));
-        let mut definitions = Vec::from_iter(priority.map(|priority| (name.clone(), Definition::Fact(priority))));
+            deck.priority.or_else(|| self.definitions.index(&name).is_none().then(|| Text::new("0", At::default())));
+        let mut definitions = Vec::from_iter(priority.map(|priority| (label(&name), Definition::Fact(priority))));
         for (title, Card { want, priority, on, when, id, at, keep, expires }) in deck.cards.0 {
             let terms = vec![name.clone(), priority];
             self.motivate(
-                title.clone(),
+                label(&title),
                 want,
                 Motive { notation: Notation::Card, source: title.clone(), terms, decay: None },
             )?;
             // A want goes with its event, unless it is told to stay.
-            let expires = expires.or_else(|| Some(Text::new("0", title.at)));
+            let expires = expires.or_else(|| Some(Text::new("0", At::default())));
             let sighting = Sighting { each: on, when, id, at, keep, expires, also: Vec::new() };
-            definitions.push((title, Definition::Goal(WANTS, Box::new(sighting))));
+            definitions.push((label(&title), Definition::Goal(WANTS, Box::new(sighting))));
         }
         Ok(definitions)
     }

@@ -73,7 +73,12 @@ impl Compiler<'_> {
             fields.extend(self.detect(name, queue, sighting, expires)?);
         }
         let typed = format!("(<k> ^{queue} <m>) (<m> ^type {})", word(name));
-        self.plain("type", Mode::Elaboration, &self.global(), &typed, &format!("(<k> ^{} <m>)", word(name)));
+        // The second rule adds nothing to the first. It leads an explanation from a missing goal to the stimulus that it lacks.
+        let sighted = format!("(<k> ^*detected*{} <row> ^{queue} <m>) (<m> ^*fresh <row> ^type)", name.text);
+        self.outline.telling.insert(format!("*detected*{}", name.text), String::new());
+        for conditions in [typed, sighted] {
+            self.plain("type", Mode::Elaboration, &self.global(), &conditions, &format!("(<k> ^{} <m>)", word(name)));
+        }
         Ok(Kind::Set(Box::new(with_history(fields))).into())
     }
 
@@ -97,6 +102,7 @@ impl Compiler<'_> {
                 self.operand(&parse(expires, Parser::expression)?, &Kind::Float, &draft.scope, &mut draft.conditions)?;
             draft.actions += &format!(" (<row> ^*span {span})");
         }
+        draft.actions += &format!(" (<k> ^*detected*{} <row>)", name.text);
         self.sight(queue, &key, draft, &sighting.keep)
     }
 

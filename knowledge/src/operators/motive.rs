@@ -1,9 +1,10 @@
 //! What directives and cards add to an operator: an argument from a queue, and a rank.
 
 use super::{
-    compiler::{Compiler, Conditions},
+    compiler::{Compiler, Conditions, Mode},
     design::{Definition, Design},
     file::{Operator, listed},
+    selection::BLOCK,
     syntax::{Binder, Expression, Form, Parser, parse},
     tokens::{Checked, slip},
 };
@@ -101,10 +102,8 @@ impl Compiler<'_> {
                     Some(Expression { phrase: Some(source.clone()), ..Expression::binary("==", name, wanted) });
                 return Ok(binder);
             }
-            Notation::Card => binder("want in it where not want.settled")?,
-            _ if matches!(definitions.get(source), Some(Definition::Goal(..))) => {
-                binder("goal in it where not goal.settled")?
-            }
+            Notation::Card => binder("want in it")?,
+            _ if matches!(definitions.get(source), Some(Definition::Goal(..))) => binder("goal in it")?,
             _ => {
                 let types =
                     definitions.0.iter().filter(|(_, it)| matches!(it, Definition::Goal(..))).map(|(name, _)| &**name);
@@ -139,7 +138,21 @@ impl Compiler<'_> {
                 rank = Expression::binary("-", rank, Expression::binary("*", decay, age));
             }
         }
-        let meaning = if motive.notation == Notation::Card { "its card's priority" } else { "its directive's weight" };
+        let (argument, meaning) = if motive.notation == Notation::Card {
+            ("want", "its card's priority")
+        } else {
+            ("goal", "its directive's weight")
+        };
+        if matches!(motive.notation, Notation::Card | Notation::Directive) {
+            self.plain(
+                "settled",
+                Mode::Elaboration,
+                &self.option(index),
+                &format!("(<o> ^{argument}.settled yes)"),
+                BLOCK,
+            );
+            self.document(&format!("its {argument} has been met"), At::default());
+        }
         self.utility(index, ":rank", &rank, Conditions::default(), Some(&format!("{meaning} is not above 0")))?;
         self.document(meaning, at);
         Ok(())

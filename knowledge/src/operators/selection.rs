@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{diagnostic::closest, written::Text};
 
-const BLOCK: &str = "(<o> ^*blocked yes)";
+pub(super) const BLOCK: &str = "(<o> ^*blocked yes)";
 
 impl Compiler<'_> {
     /// The conditions under which a group's run `<p>` is chosen for, and the start of a preference there.

@@ -17,8 +17,8 @@ fn fault(settings: &str, level: &str) -> String {
 fn every_built_in_level_can_be_flown_and_all_but_the_mine_walked() {
     for (name, description) in Scenario::levels() {
         assert!(!description.is_empty());
-        Scenario::load("flight").unwrap().set_map(name).unwrap();
-        assert_eq!(Scenario::load("deathmatch").unwrap().set_map(name).is_ok(), name != "mine", "{name}");
+        Scenario::load_on("flight", Some(name.as_ref())).unwrap();
+        assert_eq!(Scenario::load_on("deathmatch", Some(name.as_ref())).is_ok(), name != "mine", "{name}");
     }
 }
 
@@ -41,6 +41,7 @@ fn a_fault_in_a_level_is_named_at_its_place() {
         (r#"(floors: [(plan: [".S"]), (height: 3, plan: [])])"#.into(), "floor 2 has 0 rows", "1:39"),
         ("(floors: [])".into(), "1 to 8 floors", "1:2"),
         (format!("(floors: [(plan: [\".S{}\"])])", "..".repeat(256)), "1 to 256 cells", "1:12"),
+        (r#"(floors: [(plan: ["4S4...", "4.4.4."])])"#.into(), "row 1, cell 3: a player cannot get", "1:25"),
         (r#"(floor: [])"#.into(), "did you mean `floors`", "1:2"),
     ] {
         let error = fault(r#"level: "yard.ron""#, &level);
@@ -57,9 +58,27 @@ fn a_fault_in_the_settings_is_named_at_its_place() {
         (r#"level: "crypt", body: (reaction: -1)"#, "`reaction` is -1, but should be from 0 to 10", 37),
         (r#"level: "crypt", body: (sight: inf)"#, "`sight` is inf", 37),
         (r#"level: "crypt", rules: (teams: 9)"#, "at most 8 teams", 38),
+        (r#"level: "crypt", rules: (day: (hour: 0, start: 1))"#, "at least one tick", 38),
+        (r#"level: "crypt", cast: (members: [(name: "al", at: (7, 1))])"#, "where nobody can stand", 54),
+        (
+            r#"level: "crypt", cast: (members: [(name: "al", at: (1, 1), leader: "bo")])"#,
+            "nobody in the cast is called `bo`",
+            80,
+        ),
+        (r#"level: "crypt", cast: (members: [(name: "al", at: (1, 1), gear: "q")])"#, "is no item", 54),
+        (r#"level: "crypt", cast: (cues: [(tick: 1, to: "al", order: "go")])"#, "no member or team", 58),
         (r#"level: "crypt", players_per_tile: 0"#, "at least one player", 30),
     ] {
         let error = fault(settings, "");
         assert!(error.contains(words) && error.contains(&format!("match.ron:2:{column}")), "{error}");
     }
+}
+
+#[test]
+fn the_manuals_level_loads_and_a_team_needs_a_start() {
+    let manual = include_str!("../../../docs/arena.md");
+    let level = manual.split("```").find_map(|block| block.strip_prefix("ron\n// yard.ron")).unwrap();
+    assert_eq!(fault(r#"level: "yard.ron", rules: (teams: 3)"#, level), "");
+    let error = fault(r#"level: "yard.ron", rules: (teams: 3)"#, r#"(floors: [(plan: [".A.B"])])"#);
+    assert!(error.contains("no start for team 3"), "{error}");
 }

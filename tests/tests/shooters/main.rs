@@ -1,4 +1,4 @@
-//! The body, the arena and the shooter.
+//! The body, the arena, and the knowledge that plays there: the shooter, directives and cards.
 
 mod arena;
 mod bout;
@@ -6,5 +6,8 @@ mod levels;
 mod navigation;
 mod senses;
 mod servos;
+mod squads;
+mod story;
 mod tactics;
+mod town;
 mod whole_matches;

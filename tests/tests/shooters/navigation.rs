@@ -248,3 +248,25 @@ fn a_game_with_only_forward_and_turning_keys_turns_first_and_then_walks() {
     });
     assert!(arrives(session, at(6, 1), 220));
 }
+
+#[test]
+fn it_finds_a_way_that_takes_a_wide_search() {
+    let rows = with(hall(110), "##", (0..108).map(|row| (55, row)));
+    let mut bout = Setup::default().start(&rows, &[(&go(at(57, 1)), at(53, 1), 0.0)]);
+    assert!(bout.until(520, has_arrived).is_some(), "{}", bout.place(0));
+}
+
+#[test]
+fn by_helper_nodes_it_tries_the_nearest_to_its_goal_first_and_then_the_least_recently_visited() {
+    // The node nearest to the goal is up a blind alley.
+    let walls = (0..9).map(|row| (6, row)).chain((2..6).map(|column| (column, 3)));
+    let rows = with(with(hall(12), "##", walls), ".n", [(5, 1), (1, 2), (1, 10), (8, 10)]);
+    let mut setup = Setup::default();
+    setup.settings.navigation = tercel::body::Navigation::HelperNodes;
+    let mut bout = setup.start(&rows, &[(&go(at(8, 1)), at(2, 1), 0.0)]);
+    for place in [at(5, 1), at(1, 2), at(1, 10), at(8, 10), at(8, 1)] {
+        assert!(bout.until(40, |bout| bout.place(0).distance(place) < 1.0).is_some(), "{place} {}", bout.place(0));
+    }
+    let mut bout = setup.start(&with(rows, "##", (9..12).map(|row| (6, row))), &[(&go(at(8, 1)), at(2, 1), 0.0)]);
+    assert!(bout.until(400, |bout| bout.sensed(0, "route.failed") == "goal").is_some());
+}

@@ -237,7 +237,7 @@ fn sights_sounds_and_wounds_wait_for_the_reaction_but_touch_and_messages_do_not(
     world.feelings = vec![
         Feeling::Damage { amount: 9, from: Some(Vec3::Y) },
         Feeling::Touch { entity: Some(actor(2, at(9, 20))), towards: Vec3::NEG_X },
-        Feeling::Message { from: "blue", text: "help", is_for_team: true },
+        Feeling::Message { from: "blue", text: "help", is_for_team: true, sender: None },
     ];
     let mut history = Vec::new();
     for _ in 0..5 {
@@ -347,4 +347,11 @@ fn a_position_that_is_no_number_is_not_sensed_and_stops_nothing() {
     assert!(observer.members("sound").is_empty());
     world.own.position = Vec3::NAN;
     assert_eq!(observer.tick(&world).ids("enemy"), []);
+}
+
+#[test]
+fn the_dead_do_not_keep_the_living_from_being_seen() {
+    let mut others: Vec<_> = (1..=4).map(|id| actor(id, at(12 + id as usize, 20))).collect();
+    others[..3].iter_mut().for_each(|other| other.is_dead = true);
+    assert_eq!(Observer::new(|settings| settings.attention = 2).tick(&tableau(others)).ids("enemy"), [1, 4]);
 }

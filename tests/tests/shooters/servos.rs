@@ -74,7 +74,9 @@ fn what_the_game_or_the_player_lacks_is_an_error_and_does_nothing() {
         "go(x: 1)",
         "go(x: 10000000, y: 0)",
         "orbit(x: 0, y: 0, radius: -1)",
-        "press(key: 'use')",
+        "press(key: 'fire-secondary')",
+        "select(item: 'charge')",
+        "order(name: 'attack', target: 7)",
         &long,
     ] {
         let mut bout = alone(Setup::default(), command);
@@ -176,4 +178,10 @@ fn it_holds_its_fire_while_a_friend_is_in_the_way() {
         [bout.run(20).health(1) < 100, bout.health(2) < 100]
     };
     assert_eq!([wounds(at(8, 15)), wounds(at(8, 17))], [[false, false], [true, false]]);
+}
+
+#[test]
+fn an_aim_past_the_vertical_ends_as_near_as_it_can() {
+    let text = r#"(operators: {"act": (on_start: "aim(degrees: 90)", hold: "point(x: 90, y: -30, height: 1.4)")})"#;
+    assert!((alone(Setup::default().steady(), text).run(12).body(0).orientation * Vec3::X).x > 0.99);
 }

@@ -180,7 +180,10 @@ fn a_camper_hides_in_the_dark_waits_in_silence_and_shoots_who_comes() {
             "signal": (when: "clock < 0.1", hold: "fireonce()"),
             "stroll": (hold: ["go(x: 24, y: if(clock < 4, 0, -16))", "run(switch: 'off')"]),
         })"#;
-        let players = [(&*fond_of("camper", "camping"), at(6, 12), 180.0), (visitor, at(12, 5), 90.0)];
+        let players = [
+            (r#"(import: "camper", parameters: {"camping": 1000000}, remove: "explore")"#, at(6, 12), 180.0),
+            (visitor, at(12, 5), 90.0),
+        ];
         let mut setup = Setup::seeded(seed);
         setup.settings.hearing_error = 0.0;
         let mut bout = setup.start(&with(rows, "##", [(11, 3), (12, 3), (13, 3)]), &players);
@@ -192,7 +195,7 @@ fn a_camper_hides_in_the_dark_waits_in_silence_and_shoots_who_comes() {
             if step == "wait-for-target" {
                 assert!(
                     bout.arena().light(bout.body(0).centre()) < 0.5 && bout.body(0).velocity.length() < 3.0,
-                    "seed {seed}: {:?}",
+                    "seed {seed}: {steps:?} {:?}",
                     bout.body(0)
                 );
             }

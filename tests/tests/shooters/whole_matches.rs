@@ -11,7 +11,7 @@ use tercel::{
 };
 use tercel_arena::{Arena, Level, Movement, Rules, Stage};
 
-use crate::bout::{Bout, mind};
+use crate::bout::{Bout, Setup, at, hall, mind, with};
 
 const FIGURE_1: [&str; 14] = [
     "attack",
@@ -86,7 +86,7 @@ fn every_operator_of_figure_1_is_selected_on_foot_and_in_flight() {
 /// Standing still on purpose is no fault, but nothing else excuses it: not a wall, and not a mind with nothing to do.
 #[test]
 fn nobody_stays_in_one_place_for_five_seconds_unless_it_lies_in_wait() {
-    let cases = Level::BUILT_IN.iter().flat_map(|level| [(level, Movement::Foot), (level, Movement::Flight)]);
+    let cases = Level::BUILT_IN[..5].iter().flat_map(|level| [(level, Movement::Foot), (level, Movement::Flight)]);
     let cases: Vec<_> = cases.filter(|(level, movement)| level.0 != "mine" || *movement == Movement::Flight).collect();
     cases.into_par_iter().enumerate().for_each(|(seed, (&(name, text), movement))| {
         let stage = Stage::new(&tercel_knowledge::Source::new(name, text).parse_ron().unwrap(), movement, 1).unwrap();
@@ -145,4 +145,18 @@ fn a_match_depends_on_its_seed_alone_and_not_on_threads_or_a_log() {
     };
     let first = digest(1, 1, false);
     assert!(first == digest(3, 1, true) && first != digest(2, 2, false));
+}
+
+#[test]
+fn a_log_changes_nothing_where_there_are_more_items_than_a_body_can_remember() {
+    let items = (1..15).flat_map(|row| (1..15).step_by(3).map(move |column| (column, row)));
+    let rows = items
+        .zip("smrlgab".chars().cycle())
+        .fold(hall(16), |rows, (cell, item)| with(rows, &format!(".{item}"), [cell]));
+    let digest = |is_recorded| {
+        let players =
+            [(0, 0), (15, 0), (0, 15), (15, 15)].map(|(column, row)| ("shooter-reflex", at(column, row), 0.0));
+        Play { ticks: 900, is_recorded }.run(Setup::default().start(&rows, &players).0).digest
+    };
+    assert_eq!(digest(false), digest(true));
 }

@@ -20,6 +20,27 @@ pub(crate) enum Marker {
     Crate,
     Pillar,
     Barrel,
+    Prop(Prop),
+    HelperNode,
+}
+
+/// Furniture, which is in nobody's way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Prop {
+    Chest,
+    Bed,
+    Bench,
+    Bar,
+    Jukebox,
+}
+
+impl Prop {
+    const MARKED: [(char, Self); 5] =
+        [('c', Self::Chest), ('z', Self::Bed), ('w', Self::Bench), ('d', Self::Bar), ('j', Self::Jukebox)];
+
+    pub(crate) fn name(self) -> &'static str {
+        ["chest", "bed", "bench", "bar", "jukebox"][self as usize]
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -153,11 +174,18 @@ fn cell([ground, thing]: [char; 2], height: f32, is_lowest: bool) -> Result<Cell
         'o' => Some(Marker::Crate),
         '|' => Some(Marker::Pillar),
         'x' => Some(Marker::Barrel),
-        _ => Goods::marked(thing).map(Marker::Item),
+        'n' => Some(Marker::HelperNode),
+        _ => Prop::MARKED
+            .iter()
+            .find(|(own, _)| *own == thing)
+            .map(|&(_, prop)| Marker::Prop(prop))
+            .or(Goods::marked(thing).map(Marker::Item)),
     };
     match cell.marker {
-        None => Err((1, format!("{thing:?} is no marker; the markers are S A B C D h a b s m r l g o | x ~"))),
-        Some(Marker::Crate | Marker::Pillar | Marker::Barrel) if cell.ground.is_none() => {
+        None => {
+            Err((1, format!("{thing:?} is no marker; the markers are S A B C D h a b s m r l g o | x c z w d j n ~")))
+        }
+        Some(Marker::Crate | Marker::Pillar | Marker::Barrel | Marker::Prop(_)) if cell.ground.is_none() => {
             Err((1, format!("{thing:?} has nothing to stand on")))
         }
         Some(_) => Ok(cell),

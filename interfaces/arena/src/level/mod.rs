@@ -4,7 +4,7 @@ mod layout;
 
 use serde::Deserialize;
 
-pub(crate) use self::layout::{CELL, Cell, Layout, Marker};
+pub(crate) use self::layout::{CELL, Cell, Layout, Marker, Prop};
 
 /// The newest version of the format.
 const VERSION: u32 = 1;
@@ -43,7 +43,8 @@ struct Floor {
 
 impl Level {
     /// The names and the RON text of the levels that are built in.
-    pub const BUILT_IN: &[(&str, &str)] = built_in!("foundry", "cloister", "crypt", "mine", "district");
+    pub const BUILT_IN: &[(&str, &str)] =
+        built_in!("foundry", "cloister", "crypt", "mine", "district", "compound", "bunker", "ruins", "town");
 
     /// A level of one floor.
     pub fn new(plan: &[impl AsRef<str>]) -> Self {

@@ -84,6 +84,10 @@ impl Chart {
                 open.extend(graph.since(known));
             }
         }
+        // At its limit the graph ends here, and what lies beyond must not draw the body for ever.
+        if graph.len() >= MOST_LEARNED {
+            open.iter().for_each(|&waypoint| graph.close(waypoint));
+        }
         open.retain(|&waypoint| graph.is_open(waypoint));
     }
 }

@@ -106,15 +106,36 @@ impl Graph {
         self.len() == 0
     }
 
-    /// The first of these places that has no way to or from the very first.
-    pub fn first_cut_off(&self, terrain: &impl Terrain, build: &Build, places: &[Vec3]) -> Option<usize> {
+    /// The first of these places that has no way to or from the very first. Failing that, a waypoint that has none, such as
+    /// the floor of a pit.
+    pub fn first_cut_off(&self, terrain: &impl Terrain, build: &Build, places: &[Vec3]) -> Option<Vec3> {
         let mut regions = vec![0; self.len()];
         for (region, members) in petgraph::algo::kosaraju_scc(&self.ways).iter().enumerate() {
             members.iter().for_each(|member| regions[member.index()] = region);
         }
         let region = |&place: &Vec3| Some(regions[self.beside(terrain, build, place)?.0.index()]);
         let first = region(places.first()?);
-        places.iter().position(|place| first.is_none() || region(place) != first)
+        let trap =
+            || self.since(0).find(|waypoint| Some(regions[waypoint.0.index()]) != first).map(|it| self.position(it));
+        places.iter().copied().find(|place| first.is_none() || region(place) != first).or_else(trap)
+    }
+
+    /// The waypoints of a surveyed graph that stand off the corner of an obstacle. They serve as [helper nodes](Build::helper_nodes).
+    pub fn corners(&self) -> Vec<Vec3> {
+        let is_corner = |&waypoint: &Waypoint| {
+            let (here, mut is_open) = (self.column(self.position(waypoint)), [[false; 3]; 3]);
+            for (neighbour, _) in self.neighbours(waypoint) {
+                let way = (self.column(self.position(neighbour)) - here).signum() + 1;
+                is_open[way.x as usize][way.y as usize] |=
+                    (self.position(neighbour).z - self.position(waypoint).z).abs() <= KERB;
+            }
+            [(0, 0), (0, 2), (2, 0), (2, 2)].into_iter().any(|(x, y)| !is_open[x][y] && is_open[x][1] && is_open[1][y])
+        };
+        self.since(0).filter(is_corner).map(|waypoint| self.position(waypoint)).collect()
+    }
+
+    pub(super) fn close(&mut self, waypoint: Waypoint) {
+        self.ways[waypoint.0].untried = 0;
     }
 
     pub(super) fn position(&self, waypoint: Waypoint) -> Vec3 {

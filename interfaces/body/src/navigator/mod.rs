@@ -3,6 +3,7 @@
 mod chart;
 mod frontier;
 mod graph;
+mod helpers;
 mod recovery;
 mod route;
 mod search;
@@ -17,6 +18,7 @@ pub use self::graph::{Graph, Waypoint};
 use self::{
     chart::Chart,
     frontier::Visits,
+    helpers::HelperRoute,
     recovery::{Recovery, Remedy},
     route::Route,
     supplies::Supplies,
@@ -31,7 +33,7 @@ use crate::{
     body::Moment,
     intent::Spot,
     senses::{Eyes, Sight, coordinates, rounded},
-    settings::Build,
+    settings::{Build, Navigation},
     world::{Terrain, World},
 };
 
@@ -42,6 +44,8 @@ const PATIENCE: f64 = 0.6;
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Course {
     Follow(Leg),
+    /// Stand still, while a walk test goes on.
+    Wait,
     /// Work loose, in this direction.
     Wriggle(Vec3),
     NoWay,
@@ -72,20 +76,34 @@ impl<T> Question<T> {
 pub(crate) struct Navigator {
     chart: Chart,
     route: Route,
+    helper_route: HelperRoute,
     recovery: Recovery,
     visits: Visits,
     supplies: Supplies,
     cover: Question<Cover>,
     hideout: Question<Vec3>,
     frontier: Question<Vec3>,
+    safety: Question<Vec3>,
     /// The height of the eyes when standing.
     eye: f32,
 }
 
 impl Navigator {
     pub(crate) fn new(build: &Build) -> Self {
-        let (route, recovery, visits, supplies, cover, hideout, frontier) = Default::default();
-        Self { chart: Chart::new(build), route, recovery, visits, supplies, cover, hideout, frontier, eye: 0.0 }
+        let (route, helper_route, recovery, visits, supplies, cover, hideout, frontier, safety) = Default::default();
+        Self {
+            chart: Chart::new(build),
+            route,
+            helper_route,
+            recovery,
+            visits,
+            supplies,
+            cover,
+            hideout,
+            frontier,
+            safety,
+            eye: 0.0,
+        }
     }
 
     pub(crate) fn graph(&self) -> &Graph {
@@ -140,14 +158,45 @@ impl Navigator {
     }
 
     pub(crate) fn steer(&mut self, at: &Moment<'_, impl Terrain>, goal: Vec3, random: &mut Random) -> Course {
-        let Some(leg) = self.route.follow(at, &self.chart, goal, &self.recovery) else {
-            return Course::NoWay;
+        let course = match at.settings.navigation {
+            Navigation::AStar => {
+                self.route.follow(at, &self.chart, goal, &self.recovery).map_or(Course::NoWay, Course::Follow)
+            }
+            Navigation::HelperNodes => self.helper_route.follow(at, goal, false),
+        };
+        self.watch(at, course, random)
+    }
+
+    /// The way out of a radius round a place.
+    pub(crate) fn flee(
+        &mut self,
+        at: &Moment<'_, impl Terrain>,
+        danger: Vec3,
+        radius: f32,
+        random: &mut Random,
+    ) -> Course {
+        if at.settings.navigation == Navigation::HelperNodes {
+            let course = self.helper_route.follow(at, danger, true);
+            return self.watch(at, course, random);
+        }
+        let from = Outlook { at, chart: &self.chart, eye: self.eye, other: danger };
+        self.safety.ask(at.now, |place| place.distance(danger) > radius, || from.safety(radius + 0.5));
+        // If nowhere is safe, the farthest corner will have to do.
+        let goal = self.safety.answer.filter(|place| place.distance(at.player.entity.position) > 0.5);
+        goal.map_or(Course::NoWay, |goal| self.steer(at, goal, random))
+    }
+
+    fn watch(&mut self, at: &Moment<'_, impl Terrain>, course: Course, random: &mut Random) -> Course {
+        let Course::Follow(leg) = course else {
+            self.recovery.rest();
+            return course;
         };
         match self.recovery.watch(at, leg, random) {
             Remedy::None => Course::Follow(leg),
             Remedy::Wriggle(way) => Course::Wriggle(way),
             Remedy::Replan => {
                 self.route.clear();
+                self.helper_route.replan(at.now);
                 Course::Follow(leg)
             }
             Remedy::GiveUp => Course::NoWay,
@@ -165,7 +214,9 @@ impl Navigator {
     /// The body is not travelling.
     pub(crate) fn rest(&mut self) {
         self.route.clear();
+        self.helper_route.clear();
         self.recovery.rest();
+        self.safety = Question::default();
     }
 
     pub(crate) fn stop_exploring(&mut self) {

@@ -4,7 +4,6 @@ use glam::Vec3;
 
 use super::{
     chart::Chart,
-    graph::Waypoint,
     recovery::Recovery,
     search::Search,
     walk::{HEADROOM, Verdict, WalkTest},
@@ -13,7 +12,7 @@ use crate::{body::Moment, geometry::level, world::Terrain};
 
 /// A goal farther than this goes straight to A*.
 const LONGEST_TEST: f32 = 25.0;
-/// A search that has not ended by then gives the most promising way so far.
+/// A search for a goal that is off the graph settles for the most promising way by then.
 const MOST_EXPANDED: usize = 4_000;
 /// Of a longer way only the start is kept, and the rest is planned from there.
 const LONGEST_PATH: usize = 64;
@@ -139,18 +138,13 @@ impl Route {
         self.path.clear();
         (self.short_cut, self.tries) = (None, 0);
         let Some(start) = chart.start(at) else { return Stage::Straight };
-        let graph = chart.graph();
+        let (graph, is_given) = (chart.graph(), matches!(chart, Chart::Given(_)));
         let beside = graph.beside(at.world, at.build, goal);
         // With nothing left to discover, a goal that is in a wall or off the floor is worth no wide search.
-        let last = beside.or_else(|| graph.around(goal).next().filter(|_| matches!(chart, Chart::Given(_))));
+        let last = beside.or_else(|| graph.around(goal).next().filter(|_| is_given));
         Search::from(graph, start, |search| {
             let mut best = (f32::INFINITY, start, End::DeadEnd);
-            let mut consider = |worth: f32, waypoint: Waypoint, end| {
-                if (end == End::DeadEnd, worth) < (best.2 == End::DeadEnd, best.0) {
-                    best = (worth, waypoint, end);
-                }
-            };
-            for expanded in 1..=MOST_EXPANDED {
+            for expanded in 0.. {
                 let Some((waypoint, cost)) =
                     search.next(graph, |place| [recovery.toll(at, place), place.distance(goal)])
                 else {
@@ -160,10 +154,15 @@ impl Route {
                 if Some(waypoint) == last {
                     best = (0.0, waypoint, if last == beside { End::Goal } else { End::DeadEnd });
                     break;
-                } else if graph.is_open(waypoint) || expanded == MOST_EXPANDED {
-                    consider(left + cost / 2.0, waypoint, End::Unknown);
-                } else {
-                    consider(left, waypoint, End::DeadEnd);
+                }
+                // Whatever may lead on beats the nearest dead end.
+                let (worth, end) =
+                    if graph.is_open(waypoint) { (left + cost / 2.0, End::Unknown) } else { (left, End::DeadEnd) };
+                if (end == End::DeadEnd, worth) < (best.2 == End::DeadEnd, best.0) {
+                    best = (worth, waypoint, end);
+                }
+                if last.is_none() && expanded >= MOST_EXPANDED && (is_given || best.2 == End::Unknown) {
+                    break;
                 }
             }
             let way = search.back_from(best.1);

@@ -112,7 +112,8 @@ impl Supplies {
             let is_missing = known.due <= at.now && !is_in_view() && (is_underfoot || would_show());
             if let Some(respawn) = at.build.item_respawn.filter(|_| is_missing) {
                 // If another took it, that was half the time ago on average.
-                known.due = at.now + f64::from(if known.range < 10.0 { respawn } else { respawn / 2.0 });
+                known.due = at.now
+                    + f64::from(if known.entity.position.distance(feet) < 10.0 { respawn } else { respawn / 2.0 });
             }
             !is_missing || at.build.item_respawn.is_some()
         });
@@ -122,7 +123,9 @@ impl Supplies {
         let Some(need) = Need::of(&at.world.details(item)) else { return };
         let range = item.position.distance(at.player.entity.position);
         if self.known.len() == MOST_KNOWN {
-            self.known.sort_unstable_by(|one, other| one.range.total_cmp(&other.range));
+            // Not by `range`, which only a log may have had measured.
+            let distance = |known: &Landmark| known.entity.position.distance(at.player.entity.position);
+            self.known.sort_unstable_by(|one, other| distance(one).total_cmp(&distance(other)));
             self.known.pop();
         }
         self.known.push(Landmark { entity: *item, need, waypoint: None, range, due: at.now, is_shunned: false });

@@ -1,4 +1,4 @@
-//! The places that tactics need: cover from a threat, and a hidden spot with a view.
+//! The places that tactics need: cover from a threat, a hidden spot with a view, and safety from a blast.
 
 use glam::Vec3;
 use tercel_api::Random;
@@ -9,6 +9,7 @@ use crate::{body::Moment, controls::Keys, entity::Posture, geometry::direction, 
 /// How many of the nearest waypoints are tried, and how far along the way they may be.
 const COVER_SEARCH: (usize, f32) = (160, 16.0);
 const HIDEOUT_SEARCH: (usize, f32) = (320, 24.0);
+const SAFETY_SEARCH: usize = 2_000;
 /// Cover any nearer to the threat is only a step from being flanked.
 const ARMS_LENGTH: f32 = 4.0;
 /// A hideout's view is from this near to this far.
@@ -76,6 +77,22 @@ impl<W: Terrain> Outlook<'_, W> {
                 let cost = cost_with_risk + if peek.is_some() { 0.0 } else { 2.0 };
                 if cost < best.0 {
                     best = (cost, Some(Cover { place, posture, peek }));
+                }
+            }
+            best.1
+        })
+    }
+
+    /// The nearest place beyond a radius from the other or, if none is known, the farthest within it that may lead on.
+    pub(super) fn safety(&self, radius: f32) -> Option<Vec3> {
+        let (graph, mut best) = (self.chart.graph(), (f32::MIN, None));
+        Search::from(graph, self.chart.start(self.at)?, |search| {
+            for (waypoint, _) in search.flood(graph).take(SAFETY_SEARCH) {
+                let (place, promise) = (graph.position(waypoint), f32::from(graph.is_open(waypoint)) * radius);
+                if place.distance(self.other) > radius {
+                    return Some(place);
+                } else if place.distance(self.other) + promise > best.0 {
+                    best = (place.distance(self.other) + promise, Some(place));
                 }
             }
             best.1

@@ -1,5 +1,6 @@
 //! Decides what a body senses. Whatever neither a rule nor a log would read is not worked out.
 
+mod commander;
 mod hearing;
 mod report;
 mod sight;
@@ -7,7 +8,11 @@ mod sight;
 use glam::Vec3;
 use tercel_api::Senses;
 
-use self::hearing::{Heard, Nerve};
+pub use self::commander::Order;
+use self::{
+    commander::CommanderSlot,
+    hearing::{Heard, Nerve},
+};
 pub(crate) use self::{
     report::{coordinates, rounded},
     sight::{Eyes, Group, Sight, Sighting},
@@ -24,6 +29,7 @@ const MOST_FEELINGS: usize = 8;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Perception {
     pub(crate) sight: Sight,
+    pub(crate) slot: CommanderSlot,
     /// By group, whether the rules read it. The servos use no other, so a log that reads all changes nothing.
     is_attended: [bool; Group::ALL.len()],
     sounds: Nerve<Heard>,
@@ -46,7 +52,7 @@ impl Perception {
                 self.sight.forget(group);
             }
             let is_wanted = senses.reads(group.name());
-            if (is_attended || is_wanted) && !at.player.details.is_dead {
+            if (is_attended || is_wanted) && !at.player.entity.is_dead {
                 self.sight.look(at, eyes, group);
             }
             if is_wanted {
@@ -70,13 +76,17 @@ impl Perception {
     }
 
     pub(crate) fn hear(&mut self, at: &Moment<'_, impl World>, senses: &mut Senses) {
-        if senses.reads("sound") && !at.player.details.is_dead {
+        if senses.reads("sound") && !at.player.entity.is_dead {
             hearing::listen(at).for_each(|heard| self.sounds.send(at.now, heard));
         }
         for (number, heard) in std::iter::from_fn(|| self.sounds.receive(at)).enumerate() {
             let mut sound = senses.member("sound", at.key(number));
             sound.set("kind", heard.kind).set("loudness", rounded(heard.loudness)).set("friendly", heard.is_friendly);
             report::locate(at, heard.position, heard.position, &mut sound);
+            if let Some((miss, aside)) = heard.line_of_fire {
+                sound.set("miss", rounded(miss));
+                aside.into_iter().for_each(|aside| coordinates(aside, &mut sound.object("aside")));
+            }
         }
     }
 
@@ -97,12 +107,18 @@ impl Perception {
                 report::direction(at, towards, senses.member("touch", touches as u64).set("kind", kind));
                 touches += 1;
             }
-            Feeling::Message { from, text, is_for_team } if messages < MOST_FEELINGS => {
-                senses.member("message", at.key(messages)).set("from", from).set("text", text).set("team", is_for_team);
+            Feeling::Message { from, text, is_for_team, sender } if messages < MOST_FEELINGS => {
+                let message = &mut senses.member("message", at.key(messages));
+                message.set("from", from).set("text", text).set("team", is_for_team);
+                sender
+                    .into_iter()
+                    .for_each(|it| report::locate(at, it.position, it.centre(), message.set("id", it.id)));
                 messages += 1;
             }
+            Feeling::Order(order) => self.slot.receive(at.now, order),
             _ => {}
         });
+        self.slot.report(at, senses);
         if total > 0 {
             self.wounds.send(at.now, (total, worst.1));
         }
@@ -114,11 +130,16 @@ impl Perception {
     }
 }
 
-/// Writes `clock`, `self` and `weapon`.
+/// Writes `clock`, `self`, `weapon` and `inventory`.
 pub(crate) fn know_self(at: &Moment<'_, impl World>, senses: &mut Senses) {
     senses.set("clock", (at.now * 1e6).round() / 1e6);
     if senses.reads("self") {
         report::own(at, &mut senses.object("self"));
+    }
+    if senses.reads("inventory") {
+        at.world.inventory(at.index, |it| {
+            _ = senses.member("inventory", it.id.into()).set("name", it.name).set("count", it.count)
+        });
     }
     if senses.reads("weapon") {
         at.world.weapons(at.index, |weapon| report::weapon(&weapon, &mut senses.member("weapon", weapon.id.into())));

@@ -64,8 +64,9 @@ fn looks(entity: &Entity, details: &Details<'_>, senses: &mut Senses) {
     {
         optional(senses, field, text);
     }
+    optional(senses, "activity", details.activity);
     optional(senses, "health", details.health);
-    senses.set("deadflag", if details.is_dead { "dead" } else { "alive" });
+    senses.set("deadflag", if entity.is_dead { "dead" } else { "alive" });
     optional(senses, "waterlevel", details.waterlevel);
     optional(senses, "posture", details.posture.map(Posture::name));
     velocity(entity, senses);
@@ -95,10 +96,13 @@ pub(super) fn sighting(at: &Moment<'_, impl World>, sighting: &Sighting, senses:
         }
         Group::Projectile => {
             velocity(entity, senses);
-            senses.set("blast", rounded(details.blast.unwrap_or(0.0)));
+            senses.set("blast", rounded(details.blast.unwrap_or(0.0))).set("speed", rounded(entity.velocity.length()));
             approach(at, entity, senses);
         }
-        Group::Object => optional(senses, "blast", details.blast.map(rounded)),
+        Group::Object => {
+            optional(senses, "blast", details.blast.map(rounded));
+            optional(senses, "activity", details.activity);
+        }
     }
 }
 
@@ -152,6 +156,7 @@ pub(super) fn weapon(weapon: &Weapon<'_>, senses: &mut Senses) {
     senses.set("name", weapon.name).set("slot", weapon.slot.name()).set("selected", weapon.is_selected);
     senses.set("loaded", weapon.ammo.is_none_or(|(shots, _)| shots > 0));
     optional(senses, "ammo", weapon.ammo.map(|(shots, _)| i64::from(shots)));
+    optional(senses, "rounds", weapon.rounds);
     senses.set("power", rounded(weapon.power)).set("blast", rounded(weapon.blast));
     senses.set("shortest", rounded(weapon.range[0])).set("longest", rounded(weapon.range[1]));
     optional(senses, "speed", weapon.speed.map(rounded));

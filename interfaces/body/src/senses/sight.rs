@@ -109,7 +109,8 @@ impl Sight {
             if entity.class != group.class() || entity.id == own.id || !is_on_side {
                 return;
             }
-            let distance = entity.centre().distance_squared(eyes.position);
+            // The dead get only the attention that the living leave.
+            let distance = entity.centre().distance(eyes.position) + f32::from(entity.is_dead) * at.settings.sight;
             let place = nearest.partition_point(|(other, _, rival)| (*other, rival.id) < (distance, entity.id));
             if let Some(showing) = (place < most).then(|| eyes.make_out(at, &entity, 1.0)).flatten() {
                 nearest.truncate(most - 1);

@@ -26,6 +26,8 @@ const LONGEST_LEAD: f32 = 1.5;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct DirectionServo {
     acquired: Option<Label>,
+    /// Whether it is on its goal, but holds its fire.
+    is_blocked: bool,
     /// In standard deviations.
     error: Vec2,
     /// How far the head is turned from the gun.
@@ -63,7 +65,7 @@ fn is_safe(at: &Moment<'_, impl World>, perception: &Perception, shot: Vec3, bla
         (0.0..shot.length() + blast).contains(&along) && (offset - way * along).length() < 2.0 * friend.radius
     };
     let mut friends = perception.attended(at, Group::Friend).map(|sighting| &sighting.entity);
-    !friends.any(|friend| is_in_line(friend) && !at.world.details(friend).is_dead)
+    !friends.any(|friend| is_in_line(friend) && !friend.is_dead)
         && (blast <= 0.0 || at.world.ray(eyes, eyes + way * blast).is_none())
 }
 
@@ -105,7 +107,7 @@ impl DirectionServo {
         let wanted = wanted.extend(if build.is_flying && !is_steep { -roll(gun) / 3.0 } else { 0.0 });
         self.turn(at, intent, wanted, controls);
 
-        self.acquired = None;
+        (self.acquired, self.is_blocked) = (None, false);
         let after = if build.is_flying { controls.turn_flyer(gun) } else { controls.turn_walker(gun) };
         if let Some((point, line, stray, blast)) = goal {
             let mut miss = Vec2::from(angle_off(after, line, build.is_flying)) + stray;
@@ -113,9 +115,8 @@ impl DirectionServo {
             if miss.length() <= atan2(point.tolerance, line.length()).max(FINEST) {
                 self.acquired = Some(point.label);
                 let fires = point.action.intersects(Keys::FIRE | Keys::FIRE_SECONDARY);
-                if !fires || is_safe(at, perception, after * Vec3::X * line.length(), blast) {
-                    controls.keys |= point.action;
-                }
+                self.is_blocked = fires && !is_safe(at, perception, after * Vec3::X * line.length(), blast);
+                controls.keys |= if self.is_blocked { Keys::empty() } else { point.action };
             }
         }
         self.glance(at, intent, perception, after);
@@ -168,6 +169,10 @@ impl DirectionServo {
     pub(crate) fn gaze<W>(&self, at: &Moment<'_, W>) -> Quat {
         let gun = at.player.entity.orientation;
         if self.head == [0.0; 2] { gun } else { turned(gun, self.head, at.build.is_flying) }
+    }
+
+    pub(crate) fn is_blocked(&self) -> bool {
+        self.is_blocked
     }
 
     pub(crate) fn acquired(&self) -> Option<&str> {

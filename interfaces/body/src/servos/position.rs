@@ -16,6 +16,8 @@ use crate::{
 
 /// The speed at which a goal is neared, for each metre that is left.
 const EAGERNESS: f32 = 4.0;
+/// How far beyond its radius a flight goes before it ends.
+const MARGIN: f32 = 0.5;
 /// How far ahead an orbit looks for obstacles, in seconds at full speed.
 const CAUTION: f32 = 0.2;
 
@@ -59,6 +61,12 @@ impl PositionServo {
             Some(Travel::Go(go)) => {
                 self.go(at, &go, before.acquired == Some(go.label), (perception, navigator), random)
             }
+            Some(Travel::Flee(go)) => {
+                let danger = Fix::on(at, perception, go.place).map(|fix| fix.position);
+                danger.and_then(|danger| {
+                    self.flee(at, &go, before.acquired == Some(go.label), (danger, navigator), random)
+                })
+            }
             Some(Travel::Orbit(orbit)) => {
                 navigator.rest();
                 let centre = Fix::on(at, perception, orbit.place).map(|fix| fix.position);
@@ -100,23 +108,51 @@ impl PositionServo {
             navigator.rest();
             return Some(Stride { velocity: Vec3::ZERO, keys: if was_acquired { Keys::empty() } else { go.action } });
         }
-        match navigator.steer(at, goal, random) {
+        let runs_through = item.is_some() || go.place == Place::Spot(Spot::Frontier);
+        let course = navigator.steer(at, goal, random);
+        if matches!(course, Course::NoWay) {
+            navigator.give_up(at.now, id);
+        }
+        self.keep_to(at, course, go.label, |left| if runs_through { speed } else { (left - go.inner) * EAGERNESS })
+    }
+
+    fn flee(
+        &mut self,
+        at: &Moment<'_, impl Terrain>,
+        go: &Go,
+        was_acquired: bool,
+        (danger, navigator): (Vec3, &mut Navigator),
+        random: &mut Random,
+    ) -> Option<Stride> {
+        if at.player.entity.position.distance(danger) >= go.inner + if was_acquired { 0.0 } else { MARGIN } {
+            self.acquired = Some(go.label);
+            return None;
+        }
+        let course = navigator.flee(at, danger, go.inner + MARGIN, random);
+        self.keep_to(at, course, go.label, |_| at.build.speed)
+    }
+
+    /// `pace` is the speed for the length that is left.
+    fn keep_to<W>(
+        &mut self,
+        at: &Moment<'_, W>,
+        course: Course,
+        label: Label,
+        pace: impl Fn(f32) -> f32,
+    ) -> Option<Stride> {
+        let (speed, keys) = (at.build.speed, Keys::empty());
+        match course {
             Course::Follow(leg) => {
                 self.length = Some(leg.length);
-                let runs_through = item.is_some() || go.place == Place::Spot(Spot::Frontier);
-                let pace =
-                    if runs_through { speed } else { ((leg.length - go.inner) * EAGERNESS).clamp(0.3 * speed, speed) };
-                Some(Stride {
-                    velocity: level(leg.to - feet, is_flying).normalize_or_zero() * pace,
-                    keys: Keys::empty(),
-                })
+                let way = level(leg.to - at.player.entity.position, at.build.is_flying).normalize_or_zero();
+                Some(Stride { velocity: way * pace(leg.length).clamp(0.3 * speed, speed), keys })
             }
+            Course::Wait => Some(Stride::default()),
             Course::Wriggle(way) => {
                 Some(Stride { velocity: way * speed, keys: (Keys::JUMP | Keys::USE) & at.build.keys })
             }
             Course::NoWay => {
-                navigator.give_up(at.now, id);
-                self.failed = Some(go.label);
+                self.failed = Some(label);
                 None
             }
         }

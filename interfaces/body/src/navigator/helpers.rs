@@ -1,0 +1,155 @@
+//! Guy's navigator: with no straight way to its goal, a body goes to the helper node that it can walk to and has visited
+//! least recently, and of those to the nearest to the goal. It needs no links, and tries every node in the end.
+
+use glam::Vec3;
+
+use super::{
+    Course,
+    route::Leg,
+    walk::{HEADROOM, Verdict, WalkTest},
+};
+use crate::{body::Moment, geometry::level, world::Terrain};
+
+/// Only so many of the nearest nodes are tried, within this range.
+const NEAREST: (usize, f32) = (48, 40.0);
+/// A goal that has moved this far is another goal, for which no node has been visited.
+const ANOTHER_GOAL: f32 = 8.0;
+/// When the best node is one that it has been to this often, it has been everywhere.
+const MOST_ROUNDS: u32 = 3;
+const MOST_VISITS: usize = 256;
+
+#[derive(Clone, Copy, Debug)]
+enum Stage {
+    Testing(WalkTest),
+    Straight,
+    /// The way to the last of the candidates is being tested.
+    Choosing(Option<WalkTest>),
+    Bound(usize),
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Visit {
+    node: usize,
+    time: f64,
+    count: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct HelperRoute {
+    goal: Vec3,
+    stage: Option<Stage>,
+    /// The best is last.
+    candidates: Vec<usize>,
+    visits: Vec<Visit>,
+}
+
+impl HelperRoute {
+    /// It starts again, with no node visited.
+    pub(super) fn clear(&mut self) {
+        self.stage = None;
+        self.visits.clear();
+    }
+
+    /// It has been held up, and gives up the node that it was bound for.
+    pub(super) fn replan(&mut self, now: f64) {
+        if let Some(Stage::Bound(node)) = self.stage.take() {
+            self.visit(node, now);
+        }
+    }
+
+    fn visited(&self, node: usize) -> Option<&Visit> {
+        self.visits.iter().find(|visit| visit.node == node)
+    }
+
+    fn visit(&mut self, node: usize, time: f64) {
+        let count = self.visited(node).map_or(1, |visit| visit.count + 1);
+        self.visits.retain(|visit| visit.node != node);
+        self.visits.drain(..self.visits.len().saturating_sub(MOST_VISITS));
+        self.visits.push(Visit { node, time, count });
+    }
+
+    /// With `flees`, the goal is a place to get away from, and the farthest node is the best.
+    pub(super) fn follow(&mut self, at: &Moment<'_, impl Terrain>, goal: Vec3, flees: bool) -> Course {
+        let (feet, helpers, mut steps) = (at.player.entity.position, &at.build.helper_nodes, at.settings.walk_steps);
+        let moved = self.goal.distance(goal);
+        if moved > ANOTHER_GOAL {
+            self.clear();
+        }
+        if self.stage.is_none()
+            || moved > (0.2 * feet.distance(goal)).max(1.0) && !matches!(self.stage, Some(Stage::Bound(_)))
+        {
+            self.goal = goal;
+            self.stage = Some(self.start(at, flees));
+        }
+        let reach = (0.7 * at.player.entity.velocity.length() * at.build.tick as f32).max(0.5);
+        let is_at =
+            |node: Vec3| level(node - feet, at.build.is_flying).length() < reach && (node.z - feet.z).abs() < HEADROOM;
+        let straight = Course::Follow(Leg { to: goal, length: feet.distance(goal) });
+        while let Some(mut stage) = self.stage {
+            let (next, course) = match &mut stage {
+                Stage::Straight => return straight,
+                Stage::Testing(test) => match test.run_to(at.world, self.goal, &mut steps) {
+                    Verdict::Pending => (stage, Some(straight)),
+                    Verdict::Clear(_) => (Stage::Straight, None),
+                    Verdict::Blocked => (self.list(at, flees), None),
+                },
+                Stage::Bound(node) if is_at(helpers[*node]) => {
+                    self.visit(*node, at.now);
+                    (self.start(at, flees), None)
+                }
+                Stage::Bound(node) => {
+                    let to = helpers[*node];
+                    return Course::Follow(Leg { to, length: feet.distance(to) + to.distance(goal) });
+                }
+                Stage::Choosing(test) => {
+                    let Some(&node) = self.candidates.last() else { break };
+                    let test = test.get_or_insert_with(|| WalkTest::new(at.build, feet, helpers[node]));
+                    match test.run_to(at.world, helpers[node], &mut steps) {
+                        Verdict::Pending => (stage, Some(Course::Wait)),
+                        Verdict::Clear(_) if self.visited(node).is_some_and(|visit| visit.count >= MOST_ROUNDS) => {
+                            break;
+                        }
+                        Verdict::Clear(_) if !is_at(helpers[node]) => (Stage::Bound(node), None),
+                        _ => {
+                            self.candidates.pop();
+                            (Stage::Choosing(None), None)
+                        }
+                    }
+                }
+            };
+            self.stage = Some(next);
+            if let Some(course) = course {
+                return course;
+            }
+        }
+        // If it is asked again, it tries afresh.
+        self.clear();
+        Course::NoWay
+    }
+
+    fn start<W>(&mut self, at: &Moment<'_, W>, flees: bool) -> Stage {
+        if flees {
+            self.list(at, flees)
+        } else {
+            Stage::Testing(WalkTest::new(at.build, at.player.entity.position, self.goal))
+        }
+    }
+
+    /// Testing the nodes best first finds the same one as testing them all, and sooner.
+    fn list<W>(&mut self, at: &Moment<'_, W>, flees: bool) -> Stage {
+        let (feet, helpers) = (at.player.entity.position, &at.build.helper_nodes);
+        let mut candidates = std::mem::take(&mut self.candidates);
+        candidates.clear();
+        candidates.extend((0..helpers.len()).filter(|&node| helpers[node].distance(feet) < NEAREST.1));
+        candidates
+            .sort_unstable_by(|&one, &other| helpers[one].distance(feet).total_cmp(&helpers[other].distance(feet)));
+        candidates.truncate(NEAREST.0);
+        let time = |node| self.visited(node).map_or(f64::MIN, |visit| visit.time);
+        let distance = |node: usize| helpers[node].distance(self.goal) * if flees { -1.0 } else { 1.0 };
+        candidates.sort_unstable_by(|&one, &other| {
+            time(other).total_cmp(&time(one)).then(distance(other).total_cmp(&distance(one)))
+        });
+        self.candidates = candidates;
+        Stage::Choosing(None)
+    }
+}
