@@ -136,13 +136,11 @@ impl Stage {
             .iter()
             .flat_map(|&by| tile.iter().map(move |solid| Aabb::new(solid.mins + by, solid.maxs + by)))
             .collect();
-        let (inner, outer) = (
-            [low.extend(0.0), high.extend(layout.ceiling)],
-            [low.extend(0.0) - 4.0, high.extend(layout.ceiling) + 4.0],
-        );
+        let inner = Aabb::new(low.extend(0.0), high.extend(layout.ceiling));
+        let outer = Aabb::new(inner.mins - 4.0, inner.maxs + 4.0);
         for axis in 0..3 {
-            let (mut before, mut after) = (Aabb::new(outer[0], outer[1]), Aabb::new(outer[0], outer[1]));
-            (before.maxs[axis], after.mins[axis]) = (inner[0][axis], inner[1][axis]);
+            let (mut before, mut after) = (outer, outer);
+            (before.maxs[axis], after.mins[axis]) = (inner.mins[axis], inner.maxs[axis]);
             boxes.extend([before, after]);
         }
         let (mut spawns, mut items, mut barrels) = (Vec::new(), Vec::new(), Vec::new());

@@ -102,7 +102,7 @@ fn an_item_is_taken_only_if_it_helps_and_comes_back() {
 #[test]
 fn armour_takes_most_of_a_blow_and_the_dead_come_back_with_nothing() {
     let mut bout = range_day(Setup::default().steady(), &hall(20), ('r', "railgun"), 8, "");
-    (bout.arena_mut().give(1, 'a'), bout.arena_mut().give(1, 'a'), bout.arena_mut().give(1, 's'));
+    assert!("aas".chars().all(|marker| bout.arena_mut().give(1, marker)));
     assert_eq!((bout.run(5).health(1), bout.arena().player(1).armour), (60, Some(40)));
     bout.until(30, |bout| bout.health(1) == 0).unwrap();
     let events: Vec<_> = bout.0.events().iter().map(|event| event.words(|other| other)).collect();

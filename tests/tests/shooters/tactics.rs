@@ -88,7 +88,7 @@ fn a_sniper_keeps_its_distance_low_and_still_and_takes_the_long_weapon() {
     for seed in SEEDS {
         let players = [(&*fond_of("shooter", "sniping"), at(2, 12), 0.0), ("", at(20, 12), 0.0)];
         let mut bout = Setup::seeded(seed).start(&hall(24), &players);
-        (bout.arena_mut().give(0, 'r'), bout.arena_mut().give(0, 's'));
+        assert!("rs".chars().all(|marker| bout.arena_mut().give(0, marker)));
         (0..12).for_each(|_| _ = spar(&mut bout));
         let post = bout.place(0);
         for _ in 0..80 {

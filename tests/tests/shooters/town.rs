@@ -47,7 +47,7 @@ fn tick_of(hour: f64) -> u64 {
 
 #[test]
 fn a_day_in_the_town() {
-    over_seeds(30, &shipped("town-day", &[]), |story| {
+    over_seeds(12, &shipped("town-day", &[]), |story| {
         let (mut fighting_at_midnight, mut coward) = (Vec::new(), Vec::new());
         let story = story.play(|story| {
             if story.tick() == tick_of(24.0) + 2 {

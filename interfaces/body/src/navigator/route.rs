@@ -33,7 +33,7 @@ enum End {
     /// More planning.
     Unknown,
     /// The nearest that the body can get.
-    DeadEnd,
+    Nearest,
 }
 
 /// Where to head for now.
@@ -98,7 +98,7 @@ impl Route {
                 let between: f32 = self.path.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
                 Some(Leg { to, length: feet.distance(to) + between + self.path[0].distance(goal) })
             }
-            (Stage::Path(End::DeadEnd), None) => None,
+            (Stage::Path(End::Nearest), None) => None,
             _ => Some(Leg { to: goal, length: range }),
         }
     }
@@ -143,7 +143,7 @@ impl Route {
         // With nothing left to discover, a goal that is in a wall or off the floor is worth no wide search.
         let last = beside.or_else(|| graph.around(goal).next().filter(|_| is_given));
         Search::from(graph, start, |search| {
-            let mut best = (f32::INFINITY, start, End::DeadEnd);
+            let mut best = (f32::INFINITY, start, End::Nearest);
             for expanded in 0.. {
                 let Some((waypoint, cost)) =
                     search.next(graph, |place| [recovery.toll(at, place), place.distance(goal)])
@@ -152,13 +152,13 @@ impl Route {
                 };
                 let left = graph.position(waypoint).distance(goal);
                 if Some(waypoint) == last {
-                    best = (0.0, waypoint, if last == beside { End::Goal } else { End::DeadEnd });
+                    best = (0.0, waypoint, if last == beside { End::Goal } else { End::Nearest });
                     break;
                 }
                 // Whatever may lead on beats the nearest dead end.
                 let (worth, end) =
-                    if graph.is_open(waypoint) { (left + cost / 2.0, End::Unknown) } else { (left, End::DeadEnd) };
-                if (end == End::DeadEnd, worth) < (best.2 == End::DeadEnd, best.0) {
+                    if graph.is_open(waypoint) { (left + cost / 2.0, End::Unknown) } else { (left, End::Nearest) };
+                if (end == End::Nearest, worth) < (best.2 == End::Nearest, best.0) {
                     best = (worth, waypoint, end);
                 }
                 if last.is_none() && expanded >= MOST_EXPANDED && (is_given || best.2 == End::Unknown) {
