@@ -10,8 +10,8 @@
 pub mod scenario;
 
 pub use tercel_api::{
-    Colour, Event, Events, Game, Glyph, Notice, Picture, PlayerCountError, Point, Scene, Session, SideBySide, Standing,
-    Summary, create_log,
+    Colour, Event, Events, Game, Glyph, Notice, Picture, PlayerCountError, Point, Probe, Scene, Session, SideBySide,
+    Standing, Summary, create_log,
 };
 #[cfg(feature = "body")]
 pub use tercel_body as body;
@@ -19,3 +19,5 @@ pub use tercel_engine::*;
 pub use tercel_knowledge::{
     Builtin, Diagnostic, LoadError, Loaded, Loader, Severity, Verdict, Verdicts, builtins, soar_text,
 };
+#[cfg(feature = "reflex")]
+pub use tercel_reflex as reflex;

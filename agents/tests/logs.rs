@@ -42,6 +42,7 @@ fn every_built_in_scenario_records_and_replays_identically() {
     for scenario in tercel::scenario::Scenario::builtins() {
         let (shorter, most_bytes) = match &*scenario.name {
             "tanks" | "eaters" => ("", 200),
+            "boids" | "hexapod" => (" --ticks 100", 5000),
             "crowd" => (" --count 70 --ticks 60", 400),
             _ => (" --ticks 400", 400),
         };
@@ -340,4 +341,26 @@ fn one_agent_mixes_a_hierarchy_directives_and_cards_and_why_gives_each_its_line(
         assert!(line(operator).contains(words) && line(operator).contains(&format!("mixed.ron:{number}:")), "{why}");
     }
     assert!(why.contains("roam/wander") && why.contains("`self.health < 5` fails"), "{why}");
+}
+
+#[test]
+fn circuits_are_checked_drawn_played_and_logged() {
+    let folder = folder("lazy.ron", "(units: {\n\"light\": Sensor(),\n\"motor\": Actuator(\"lite\")})");
+    let (status, _, error) = tercel(&folder, "check lazy.ron");
+    assert!(status == 1 && error.contains("lazy.ron:3:19") && error.contains("no unit `lite`"), "{error}");
+    assert!(
+        tercel(&folder, "compile boid --dot").1.contains("arrowhead=odot")
+            && tercel(&folder, "compile boid").1.contains("Latch(")
+    );
+    let (status, _, error) = tercel(&folder, "play vehicles --with boid");
+    assert!(status == 1 && error.contains("vehicles has no sensor `centre`"), "{error}");
+
+    let played = parsed(&folder, "play boids --count 30 --ticks 3 --record a.log --json");
+    assert!(
+        played["stats"]["alignment"].as_f64().is_some_and(|it| it > 0.0)
+            && played["agents"][0]["stats"]["creatures"] == 30
+    );
+    assert_ne!(played["digest"], parsed(&folder, "play boids --count 30 --ticks 3 --seed 2 --json")["digest"]);
+    let logged = records(&folder, "a.log").into_iter().find(|it| it["name"] == "circuits").unwrap();
+    assert!(logged["value"].to_string().contains("flocking"), "{logged}");
 }

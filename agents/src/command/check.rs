@@ -5,6 +5,8 @@ use std::{
     path::PathBuf,
 };
 
+use tercel::scenario::{is_circuit, load_circuit};
+
 use crate::{
     Failure,
     terminal::{counted, inert, load, loader},
@@ -23,6 +25,10 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn check(options: &Options) -> Result<(), Failure> {
+    if is_circuit(&options.knowledge) {
+        let units = counted(load_circuit(&options.knowledge)?.units().len() as u64, "unit");
+        return Ok(writeln!(io::stdout(), "{}: {units}, no errors", inert(&options.knowledge.display().to_string()))?);
+    }
     let loaded = load(&loader(options.game.as_deref())?, &options.knowledge)?;
     let rules = counted(loaded.knowledge.program().rules.len() as u64, "rule");
     let warnings = counted(loaded.warnings.len() as u64, "warning");

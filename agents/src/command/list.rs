@@ -45,6 +45,10 @@ pub(crate) fn list(options: &Options) -> Result<(), Failure> {
                 builtins().iter().map(|base| vec![base.name.into(), base.description.into()]).collect(),
             ),
             ("Levels", Scenario::levels().map(|(name, description)| vec![name.into(), description]).collect()),
+            (
+                "Circuits",
+                tercel::scenario::circuits().map(|(name, description)| vec![name.into(), description]).collect(),
+            ),
             ("Games", games().into_iter().map(sizes).collect()),
         ]
     };

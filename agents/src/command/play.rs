@@ -30,7 +30,7 @@ const WATCHING_RATE: u32 = 10;
 /// Who plays a scenario, and for how long.
 #[derive(clap::Args)]
 pub(crate) struct Casting {
-    /// Replace the scenario's players, one each: a built-in name or a file
+    /// Replace the scenario's players, one each, or its circuits: a built-in name or a file
     #[arg(long, value_name = "KNOWLEDGE")]
     with: Vec<PathBuf>,
     /// Repeat the players up to this many; those that one match cannot hold play more matches side by side
@@ -99,15 +99,16 @@ impl Casting {
         words
     }
 
-    fn load(&self, scenario: &Scenario) -> Result<Cast, Failure> {
-        let players = if self.with.is_empty() { &scenario.players } else { &self.with };
+    fn load(&self, scenario: &mut Scenario) -> Result<Cast, Failure> {
+        scenario.recast(&self.with, self.count);
+        let players = &scenario.players;
         let (loader, mut loaded) = (Loader::new().game(scenario.vocabulary()), indexmap::IndexMap::new());
         for player in players {
             if !loaded.contains_key(player) {
                 loaded.insert(player.clone(), load(&loader, player)?);
             }
         }
-        let seated = players.iter().cycle().take(self.count.or(scenario.count).unwrap_or(players.len()));
+        let seated = players.iter().cycle().take(scenario.count.unwrap_or(players.len()));
         let knowledge = seated.map(|player| loaded[player].knowledge.clone()).collect();
         let names = players.iter().map(|player| stem(player)).collect();
         Ok(Cast { loader, loaded: loaded.into_iter().collect(), knowledge, names })
@@ -115,8 +116,8 @@ impl Casting {
 
     /// Plays a scenario only for its log, which is a temporary file.
     pub(crate) fn rehearse(&self, name: &Path, seed: u64) -> Result<File, Failure> {
-        let scenario = Scenario::load_on(name, self.map.as_deref())?;
-        let Cast { knowledge, names, .. } = self.load(&scenario)?;
+        let mut scenario = Scenario::load_on(name, self.map.as_deref())?;
+        let Cast { knowledge, names, .. } = self.load(&mut scenario)?;
         let ticks = self.ticks.unwrap_or(scenario.ticks);
         let log = tempfile::tempfile().map_err(|error| Failure::input(format_args!("no temporary file: {error}")))?;
         let rehearsal = Rehearsal { title: &scenario.name, names, ticks, log: log.try_clone()? };
@@ -159,8 +160,8 @@ struct Match<'a> {
 }
 
 pub(crate) fn play(options: &Options) -> Result<(), Failure> {
-    let scenario = Scenario::load_on(&options.scenario, options.casting.map.as_deref())?;
-    let Cast { loader, loaded, knowledge, names } = options.casting.load(&scenario)?;
+    let mut scenario = Scenario::load_on(&options.scenario, options.casting.map.as_deref())?;
+    let Cast { loader, loaded, knowledge, names } = options.casting.load(&mut scenario)?;
     let reloader = options.reload.then(|| Reloader::new(loader, loaded, &knowledge));
     if let Some(None) = reloader {
         say("warning: all the players' knowledge is built in, so --reload has no file to watch");

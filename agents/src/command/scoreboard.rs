@@ -6,6 +6,7 @@ use std::{
 };
 
 use serde::{Serialize, Serializer};
+use serde_json::{Map, Value};
 use tercel::{Event, Game, Session, Standing};
 
 use crate::terminal::{counted, inert};
@@ -65,6 +66,8 @@ struct Report<'a, Agents, Events> {
     seconds: f64,
     think_seconds: f64,
     digest: String,
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    stats: Map<String, Value>,
     agents: Agents,
     events: Events,
     events_omitted: usize,
@@ -72,8 +75,10 @@ struct Report<'a, Agents, Events> {
 
 #[derive(Serialize)]
 struct AgentReport<'a> {
-    #[serde(flatten)]
-    standing: Standing,
+    name: String,
+    team: Option<String>,
+    score: i64,
+    stats: Map<String, Value>,
     knowledge: &'a str,
     operators: BTreeMap<String, u64>,
     interrupts: u64,
@@ -86,6 +91,12 @@ struct EventReport<'a> {
     event: &'a str,
 }
 
+fn entries(
+    numbers: impl IntoIterator<Item = (&'static str, impl Into<Value>)>,
+) -> impl Iterator<Item = (String, Value)> {
+    numbers.into_iter().map(|(name, number)| (name.into(), number.into()))
+}
+
 impl<G: Game> Results<'_, G> {
     fn knowledge(&self, player: usize) -> &str {
         &self.names[player % self.names.len()]
@@ -95,8 +106,10 @@ impl<G: Game> Results<'_, G> {
         let (session, game) = (self.session, self.session.game());
         let agent = |player| {
             let summary = session.summary(player)?;
-            let (standing, operators, interrupts) = (summary.standing, summary.operators, summary.interrupts);
-            Some(AgentReport { standing, knowledge: self.knowledge(player), operators, interrupts })
+            let (Standing { name, team, score, stats, measures, .. }, operators, interrupts) =
+                (summary.standing, summary.operators, summary.interrupts);
+            let stats = entries(stats).chain(entries(measures)).collect();
+            Some(AgentReport { name, team, score, stats, knowledge: self.knowledge(player), operators, interrupts })
         };
         let events = chronicle.entries.iter().map(|(tick, player, event)| EventReport {
             tick: *tick,
@@ -111,6 +124,7 @@ impl<G: Game> Results<'_, G> {
             seconds: self.seconds,
             think_seconds: session.thinking_time().as_secs_f64(),
             digest: format!("{:016x}", session.digest()),
+            stats: entries(game.measures()).collect(),
             agents: Streamed((0..game.players()).filter_map(agent)),
             events: Streamed(events),
             events_omitted: chronicle.omitted,
@@ -124,8 +138,9 @@ impl<G: Game> Results<'_, G> {
         writeln!(out, "{}, seed {}: {}\n", inert(self.scenario), self.seed, counted(session.ticks(), "tick"))?;
         let is_short = players <= MOST_ROWS;
         let labels = if is_short { ["agent", "knowledge", "score"] } else { ["knowledge", "agents", "mean score"] };
-        let header =
-            labels.into_iter().chain(session.game().standing(0).stats.into_keys()).map(str::to_owned).collect();
+        let Standing { stats, measures, .. } = session.game().standing(0);
+        let columns = stats.into_keys().chain(measures.into_keys().filter(|_| is_short));
+        let header = labels.into_iter().chain(columns).map(str::to_owned).collect();
         let mut rows = if is_short { self.players() } else { self.means() };
         rows.sort_by(|a, b| b.0.total_cmp(&a.0));
         let rows: Vec<_> = [header].into_iter().chain(rows.into_iter().map(|(_, row)| row)).collect();
@@ -143,8 +158,9 @@ impl<G: Game> Results<'_, G> {
     /// A row for each player, with its score to sort by.
     fn players(&self) -> Vec<(f64, Vec<String>)> {
         let row = |player| {
-            let Standing { name, score, stats, .. } = self.session.game().standing(player);
+            let Standing { name, score, stats, measures, .. } = self.session.game().standing(player);
             let numbers = [score].into_iter().chain(stats.into_values()).map(|number| number.to_string());
+            let numbers = numbers.chain(measures.into_values().map(|number| format!("{number:.2}")));
             (score as f64, [name, self.knowledge(player).to_owned()].into_iter().chain(numbers).collect())
         };
         (0..self.session.game().players()).map(row).collect()

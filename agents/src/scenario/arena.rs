@@ -11,6 +11,9 @@ use tercel_arena::{Arena, Cast, Level, Movement, Rules, Stage};
 use tercel_body::{Embodied, Settings};
 use tercel_engine::Vocabulary;
 use tercel_knowledge::{Diagnostic, Source, closest};
+use tercel_reflex::Circuit;
+
+use super::habitat::{beside, load_for};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -27,6 +30,11 @@ pub(super) struct ArenaSetup {
     body: Settings,
     #[serde(default)]
     cast: Cast,
+    /// Every body's reflexes.
+    #[serde(default)]
+    circuit: Option<PathBuf>,
+    #[serde(skip)]
+    reflexes: Option<Circuit>,
     #[serde(skip)]
     loaded: Option<Arc<Loaded>>,
 }
@@ -88,7 +96,9 @@ impl ArenaSetup {
         rehearsal.map_err(|error| {
             blame(&if error.near == "cast" { "cast:".into() } else { format!("\"{}\"", error.near) }, error.to_string())
         })?;
-        self.loaded = Some(Arc::new(loaded));
+        let circuit =
+            self.circuit.as_ref().map(|name| load_for(&beside(scenario, name), Embodied::<Arena>::check_reflexes));
+        (self.loaded, self.reflexes) = (Some(Arc::new(loaded)), circuit.transpose()?);
         Ok(())
     }
 
@@ -136,7 +146,8 @@ impl ArenaSetup {
             let arena = Arena::new(&stage, self.rules, players, seed)
                 .with_cast(&self.cast)
                 .map_err(|error| error.to_string())?;
-            Embodied::new(arena, self.body, seed).map_err(|error| error.to_string())
+            let game = Embodied::new(arena, self.body, seed).map_err(|error| error.to_string())?;
+            self.reflexes.iter().try_fold(game, Embodied::with_reflexes).map_err(|error| error.to_string())
         })
         .map_err(|message: String| Diagnostic::error(message))
     }

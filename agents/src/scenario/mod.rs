@@ -1,6 +1,7 @@
 //! Scenario files: a game, its map and its players.
 
 mod arena;
+mod habitat;
 
 use std::path::{Path, PathBuf};
 
@@ -9,8 +10,10 @@ use tercel_api::{Game, Session, SideBySide};
 use tercel_engine::{Budget, KnowledgeBase, Vocabulary};
 use tercel_grid::{Eaters, Map, Tanks};
 use tercel_knowledge::{Diagnostic, LoadError, Source, builtins, closest};
+use tercel_reflex::habitats::{Boids, Cockroaches, Hexapods, Terrarium, Vehicles};
 
-use self::arena::ArenaSetup;
+pub use self::habitat::{circuits, is_circuit, load_circuit};
+use self::{arena::ArenaSetup, habitat::HabitatSetup};
 
 /// The most players in a scenario.
 pub const MOST_PLAYERS: usize = 1_000_000;
@@ -27,10 +30,15 @@ const BUILT_IN: &[(&str, &str)] = built_in!(
     "deathmatch",
     "flight",
     "crowd",
+    "dodging",
     "squad-attack",
     "squad-demolish",
     "marauders",
     "town-day",
+    "vehicles",
+    "boids",
+    "hexapod",
+    "cockroach",
     "eaters",
     "tanks"
 );
@@ -84,6 +92,21 @@ enum Setup {
         winning_score: Option<i64>,
     },
     Arena(Box<ArenaSetup>),
+    Vehicles(HabitatSetup),
+    Boids(HabitatSetup),
+    Hexapod(HabitatSetup),
+    Cockroach(HabitatSetup),
+}
+
+impl Setup {
+    fn habitat(&mut self) -> Option<&mut HabitatSetup> {
+        match self {
+            Self::Vehicles(habitat) | Self::Boids(habitat) | Self::Hexapod(habitat) | Self::Cockroach(habitat) => {
+                Some(habitat)
+            }
+            _ => None,
+        }
+    }
 }
 
 /// Something to do with a session, whichever game it is of.
@@ -151,7 +174,27 @@ impl Scenario {
         } else if map.is_some() {
             return Err(Diagnostic::error(format!("the map of `{}` is part of the scenario", scenario.name)).into());
         }
+        scenario.game.habitat().into_iter().for_each(|habitat| habitat.locate(path));
+        scenario.recast(&[], None);
         Ok(scenario)
+    }
+
+    /// Replaces its players, if any are given, and their number. In a habitat, circuits among them replace its circuits, and the
+    /// number is of creatures.
+    pub fn recast(&mut self, with: &[PathBuf], count: Option<usize>) {
+        let (circuits, players): (Vec<_>, Vec<_>) =
+            with.iter().cloned().partition(|name| self.game.habitat().is_some() && is_circuit(name));
+        if !players.is_empty() {
+            self.players = players;
+        }
+        self.count = match self.game.habitat() {
+            Some(habitat) => {
+                habitat.creatures = count.unwrap_or(habitat.creatures);
+                self.seats = habitat.recast(circuits);
+                Some(self.seats)
+            }
+            None => count.or(self.count),
+        };
     }
 
     /// The arena's built-in levels, each with a line about it.
@@ -160,7 +203,7 @@ impl Scenario {
     }
 
     /// The field that is wrong, and how.
-    fn fault(&self) -> Option<(&'static str, String)> {
+    fn fault(&mut self) -> Option<(&'static str, String)> {
         if self.version > VERSION {
             Some((
                 "version",
@@ -174,6 +217,8 @@ impl Scenario {
             Some(("count", format!("`count` is from 1 to {MOST_PLAYERS}")))
         } else if let Setup::Arena(arena) = &self.game {
             arena.fault()
+        } else if let Some(habitat) = self.game.habitat() {
+            habitat.fault()
         } else {
             self.with_game(self.seats, 0, Describe).err().map(|error| ("map", error.message))
         }
@@ -183,6 +228,10 @@ impl Scenario {
     pub fn vocabulary(&self) -> Vocabulary {
         match &self.game {
             Setup::Arena(arena) => arena.vocabulary(),
+            Setup::Vehicles(_) => Terrarium::<Vehicles>::keepers_vocabulary(),
+            Setup::Boids(_) => Terrarium::<Boids>::keepers_vocabulary(),
+            Setup::Hexapod(_) => Terrarium::<Hexapods>::keepers_vocabulary(),
+            Setup::Cockroach(_) => Terrarium::<Cockroaches>::keepers_vocabulary(),
             _ => self.with_game(0, 0, Describe).unwrap_or_default(),
         }
     }
@@ -210,6 +259,10 @@ impl Scenario {
                 SideBySide::new(players, self.seats, seed, start).map(|game| then.run(game))
             }
             Setup::Arena(arena) => return Ok(then.run(arena.matches(players, self.seats, seed)?)),
+            Setup::Vehicles(it) => Ok(then.run(it.terrarium(Vehicles::new(it.creatures, seed))?)),
+            Setup::Boids(it) => Ok(then.run(it.terrarium(Boids::new(it.creatures, seed))?)),
+            Setup::Hexapod(it) => Ok(then.run(it.terrarium(Hexapods::new(it.creatures, seed, it.roughness))?)),
+            Setup::Cockroach(it) => Ok(then.run(it.terrarium(Cockroaches::new(it.creatures, seed))?)),
         }
         .map_err(|error| Diagnostic::error(error.to_string()))
     }

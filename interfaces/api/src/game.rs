@@ -1,7 +1,7 @@
 //! What a game provides.
 
 use indexmap::IndexMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tercel_engine::{Budget, Command, Senses, Status, Until, Vocabulary};
 
 use crate::scene::Scene;
@@ -51,6 +51,19 @@ pub trait Game: Sync {
         self.standing(player).score
     }
 
+    /// What it measures of the whole game, such as a flock's alignment.
+    fn measures(&self) -> Vec<(&'static str, f64)> {
+        Vec::new()
+    }
+
+    /// A hash of whatever it decides that no agent's commands show, for the session's digest.
+    fn digest(&self) -> u64 {
+        0
+    }
+
+    /// Adds the state of its players' reflex circuits in the last tick, for a log.
+    fn probes(&self, _probes: &mut Vec<Probe>) {}
+
     /// Draws what never changes, from above, for a log's viewer.
     fn map(&self, _scene: &mut Scene) {}
 
@@ -64,7 +77,7 @@ pub trait Game: Sync {
 }
 
 /// How a player is doing.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Standing {
     /// Unique in the game.
@@ -75,12 +88,14 @@ pub struct Standing {
     pub score: i64,
     /// Whatever else the game counts.
     pub stats: IndexMap<&'static str, i64>,
+    /// Whatever it measures.
+    pub measures: IndexMap<&'static str, f64>,
 }
 
 impl Standing {
     /// A standing with no team or statistics.
     pub fn new(name: impl Into<String>, score: i64) -> Self {
-        Self { name: name.into(), team: None, score, stats: IndexMap::new() }
+        Self { name: name.into(), team: None, score, stats: IndexMap::new(), measures: IndexMap::new() }
     }
 
     /// Adds statistics.
@@ -88,6 +103,23 @@ impl Standing {
     pub fn with(mut self, stats: impl IntoIterator<Item = (&'static str, i64)>) -> Self {
         self.stats.extend(stats);
         self
+    }
+}
+
+/// The signals in one player's reflex circuit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Probe {
+    /// Whose.
+    pub player: usize,
+    /// Each unit's name, with its activation, steering and pitch.
+    pub units: Vec<(String, [f32; 3])>,
+}
+
+impl Probe {
+    /// These signals, in this player's circuit.
+    pub fn new(player: usize, units: Vec<(String, [f32; 3])>) -> Self {
+        Self { player, units }
     }
 }
 

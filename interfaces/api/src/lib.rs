@@ -10,7 +10,7 @@ mod seat;
 mod session;
 mod side_by_side;
 
-pub use game::{Event, Events, Game, Glyph, Picture, Standing};
+pub use game::{Event, Events, Game, Glyph, Picture, Probe, Standing};
 pub use recording::create_log;
 pub use scene::{Colour, Point, Scene};
 pub use session::{Notice, PlayerCountError, Session, Summary};

@@ -87,6 +87,11 @@ impl Chronicler {
         self.scores.clear();
         self.scores.extend((0..game.players()).map(|player| game.score(player)));
         self.recorder.section("scores", &self.scores)?;
+        let mut probes = Vec::new();
+        game.probes(&mut probes);
+        if !probes.is_empty() {
+            self.recorder.section("circuits", &probes)?;
+        }
         let name = |player: usize| self.names.get(player).map_or("", String::as_str);
         let notices = notices.iter().map(|notice| Told { agent: name(notice.player), event: notice.text.clone() });
         let events = events.iter().map(|event| Told { agent: name(event.player), event: event.words(name) });

@@ -240,7 +240,7 @@ impl<G: Game> Session<G> {
 
     /// A hash of every decision and command so far. It does not depend on the number of threads.
     pub fn digest(&self) -> u64 {
-        self.population.iter().fold(0, |digest, (_, seat)| hash_number(digest, seat.tally.digest))
+        self.population.iter().fold(self.game.digest(), |digest, (_, seat)| hash_number(digest, seat.tally.digest))
     }
 
     fn member(&self, player: usize) -> Option<(&Agent, &Seat<G::Controls>)> {

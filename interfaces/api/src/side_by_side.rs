@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use tercel_engine::{Budget, Command, Random, Senses, Status, Until, Vocabulary};
 
 use crate::{
-    game::{Event, Events, Game, Picture, Standing},
+    game::{Event, Events, Game, Picture, Probe, Standing},
     scene::Scene,
 };
 
@@ -131,6 +131,19 @@ impl<G: Game + Send> Game for SideBySide<G> {
     fn score(&self, player: usize) -> i64 {
         let (game, player) = self.home(player);
         game.score(player)
+    }
+
+    /// Of the first match, like the next.
+    fn measures(&self) -> Vec<(&'static str, f64)> {
+        self.first().measures()
+    }
+
+    fn probes(&self, probes: &mut Vec<Probe>) {
+        self.first().probes(probes);
+    }
+
+    fn digest(&self) -> u64 {
+        self.matches().fold(0, |digest, game| digest.rotate_left(1) ^ game.digest())
     }
 
     fn map(&self, scene: &mut Scene) {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use tercel_api::{Command, Random, Senses, Status};
+use tercel_reflex::Signal;
 
 use crate::{
     controls::{AXES, Controls, Keys},
@@ -11,6 +12,7 @@ use crate::{
     geometry::{elevation, heading, wrapped},
     intent::{Intent, Orders, TRIGGERS, Travel, posture_key},
     navigator::{Graph, Navigator},
+    reflexes::stimuli,
     senses::{Eyes, Group, Order, Perception, know_self},
     servos::{DirectionServo, Fix, PositionServo, walk},
     settings::{Build, Settings, SettingsError},
@@ -135,6 +137,14 @@ impl Body {
     /// Puts an order of the host's in its commander slot, in place of any other.
     pub fn order(&mut self, order: &Order) {
         self.perception.slot.receive(self.nature.now(), order);
+    }
+
+    pub(crate) fn grow_reflexes(&mut self) {
+        self.perception.has_reflexes = true;
+    }
+
+    pub(crate) fn stimuli(&self, world: &impl World) -> [Signal; 3] {
+        stimuli(&self.nature.moment(world), &self.perception)
     }
 
     /// Runs the navigator and the servos, and moves its clock on by a tick.

@@ -4,12 +4,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use glam::Vec3;
 use rayon::prelude::*;
-use tercel_api::{Command, Events, Game, Picture, Point, Random, Scene, Senses, Standing, Status, Vocabulary};
+use tercel_api::{Command, Events, Game, Picture, Point, Probe, Random, Scene, Senses, Standing, Status, Vocabulary};
+use tercel_reflex::{Circuit, CircuitError, Port, Signal, Swarm};
 
 use crate::{
     body::Body,
     controls::Controls,
     geometry::{direction, heading},
+    reflexes::{LEGS, SENSORS, lurch},
     settings::{Build, Settings, SettingsError},
     vocabulary::vocabulary,
     world::World,
@@ -17,7 +19,7 @@ use crate::{
 
 /// Fewer bodies than this are not worth waking another thread for.
 const SMALLEST_SHARE: usize = 32;
-/// With more players than this, a scene leaves out their fields of view.
+/// With more players than this, a scene leaves out their fields of view. A log has the circuits of only so many.
 const MOST_VIEWS: usize = 16;
 /// The rays in a drawn field of view, and their length.
 const FAN: (u8, f32) = (12, 14.0);
@@ -85,6 +87,8 @@ pub struct Embodied<W> {
     /// A session senses and commands through a shared reference, but for one player on one thread, so nobody waits.
     bodies: Vec<Mutex<Body>>,
     controls: Vec<Controls>,
+    /// With the first few players' states before its last step.
+    reflexes: Option<(Swarm, Vec<Vec<f32>>)>,
 }
 
 impl<W: Simulation> Embodied<W> {
@@ -93,7 +97,33 @@ impl<W: Simulation> Embodied<W> {
         let (build, mut seeds) = (Arc::new(world.build()), Random::new(seed.rotate_left(17) ^ 2));
         let body = |player| Body::new(player, build.clone(), settings, seeds.bits()).map(Mutex::new);
         let bodies: Vec<_> = (0..world.players()).map(body).collect::<Result<_, _>>()?;
-        Ok(Self { controls: vec![Controls::default(); bodies.len()], world, build, bodies })
+        Ok(Self { controls: vec![Controls::default(); bodies.len()], world, build, bodies, reflexes: None })
+    }
+
+    /// Checks that a circuit has no sensor but a body's: `projectile`, `enemy` and `wall`.
+    pub fn check_reflexes(circuit: &Circuit) -> Result<(), CircuitError> {
+        circuit.check_sensors("a body", &SENSORS)
+    }
+
+    /// Gives every body a reflex circuit. Its actuator `legs` overrides the position servo while it is active.
+    pub fn with_reflexes(mut self, circuit: &Circuit) -> Result<Self, CircuitError> {
+        Self::check_reflexes(circuit)?;
+        (0..self.bodies.len()).for_each(|player| self.body(player).grow_reflexes());
+        let watched = vec![circuit.first_state(); self.bodies.len().min(MOST_VIEWS)];
+        self.reflexes = Some((Swarm::new(circuit, self.bodies.len()), watched));
+        Ok(self)
+    }
+
+    fn step_reflexes(&mut self, tunings: &[Vec<(Port, Signal)>]) {
+        let Some((swarm, watched)) = &mut self.reflexes else { return };
+        let sensors = SENSORS.map(|name| swarm.circuit().sensor(name));
+        for (player, (body, tunings)) in self.bodies.iter_mut().zip(tunings).enumerate() {
+            let stimuli = body.get_mut().unwrap_or_else(PoisonError::into_inner).stimuli(&self.world);
+            let sensed = sensors.into_iter().zip(stimuli).filter_map(|(port, signal)| Some((port?, signal)));
+            sensed.chain(tunings.iter().copied()).for_each(|(port, signal)| swarm.set(player, port, signal));
+        }
+        watched.iter_mut().enumerate().for_each(|(player, state)| swarm.copy_state(player, state));
+        swarm.step();
     }
 
     /// The world.
@@ -133,7 +163,7 @@ impl<W: Simulation> Embodied<W> {
 }
 
 impl<W: Simulation> Game for Embodied<W> {
-    type Controls = ();
+    type Controls = Vec<(Port, Signal)>;
 
     fn vocabulary(&self) -> Vocabulary {
         self.world.extend(vocabulary(self.world.name(), &self.build))
@@ -145,14 +175,22 @@ impl<W: Simulation> Game for Embodied<W> {
 
     fn sense(&self, player: usize, senses: &mut Senses) {
         self.body(player).sense(&self.world, senses);
+        self.reflexes.iter().for_each(|(swarm, _)| swarm.sense(player..player + 1, senses));
         self.world.sense(player, senses);
     }
 
-    fn command(&self, player: usize, command: Command, (): &mut ()) -> Status {
-        self.body(player).command(&self.world, command)
+    fn command(&self, player: usize, command: Command, tunings: &mut Self::Controls) -> Status {
+        let tuning = self
+            .reflexes
+            .as_ref()
+            .filter(|_| command.is("tune"))
+            .and_then(|(swarm, _)| swarm.circuit().tuning(command));
+        tunings.extend(tuning);
+        if tuning.is_some() { Status::Complete } else { self.body(player).command(&self.world, command) }
     }
 
-    fn advance(&mut self, _: &[()], events: &mut Events) {
+    fn advance(&mut self, tunings: &[Self::Controls], events: &mut Events) {
+        self.step_reflexes(tunings);
         let drive = |(body, controls): (&mut Mutex<Body>, &mut Controls)| {
             *controls = body.get_mut().unwrap_or_else(PoisonError::into_inner).drive(&self.world);
         };
@@ -161,7 +199,21 @@ impl<W: Simulation> Game for Embodied<W> {
         } else {
             self.bodies.par_iter_mut().zip(&mut self.controls).with_min_len(SMALLEST_SHARE).for_each(drive);
         }
+        if let Some((swarm, legs)) =
+            self.reflexes.as_ref().and_then(|(swarm, _)| Some((swarm, swarm.circuit().actuator(LEGS)?)))
+        {
+            self.controls
+                .iter_mut()
+                .enumerate()
+                .for_each(|(player, controls)| lurch(swarm.get(player, legs), self.build.keys, controls));
+        }
         self.world.advance(&self.controls, events);
+    }
+
+    fn probes(&self, probes: &mut Vec<Probe>) {
+        if let Some((swarm, watched)) = &self.reflexes {
+            probes.extend(watched.iter().enumerate().map(|(player, state)| swarm.circuit().probe(player, state)));
+        }
     }
 
     fn is_playing(&self, player: usize) -> bool {

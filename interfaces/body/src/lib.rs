@@ -12,6 +12,7 @@ mod entity;
 mod geometry;
 mod intent;
 mod navigator;
+mod reflexes;
 mod senses;
 mod servos;
 mod settings;

@@ -41,7 +41,9 @@ fn slot() -> Kind {
 /// The shooter vocabulary, under a game's name. It is the same for every game but for the keys that `press` takes, so
 /// knowledge loads anywhere. What a game lacks is never sensed.
 pub fn vocabulary(game: &str, build: &Build) -> Vocabulary {
-    Vocabulary::new(game).sensors(sensors()).commands(figure_commands()).commands(servo_commands(build))
+    tercel_reflex::extend(
+        Vocabulary::new(game).sensors(sensors()).commands(figure_commands()).commands(servo_commands(build)),
+    )
 }
 
 fn sensors() -> Vec<Field> {

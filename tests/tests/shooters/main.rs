@@ -1,7 +1,9 @@
-//! The body, the arena, and the knowledge that plays there: the shooter, directives and cards.
+//! The body, the arena, and the knowledge that plays there: the shooter, directives, cards and reflex circuits.
 
 mod arena;
 mod bout;
+mod circuits;
+mod habitats;
 mod levels;
 mod navigation;
 mod senses;

@@ -346,7 +346,7 @@ fn a_position_that_is_no_number_is_not_sensed_and_stops_nothing() {
     assert_eq!(observer.tick(&world).ids("enemy"), [3]);
     assert!(observer.members("sound").is_empty());
     world.own.position = Vec3::NAN;
-    assert_eq!(observer.tick(&world).ids("enemy"), []);
+    assert!(observer.tick(&world).ids("enemy").is_empty());
 }
 
 #[test]

@@ -159,6 +159,19 @@ function showMemory(mind, tick) {
   );
 }
 
+/** Each unit's signal, in hundredths, in the order of evaluation.
+ * @param {Mind} mind @param {number} tick @returns {HTMLElement[]} */
+function circuitTable(mind, tick) {
+  const own = sectionAt(story.sections.circuits, tick).find(([player]) => story.players[player] === mind.name);
+  const rows = (own?.[1] ?? []).map(([name, activation, steering, pitch]) => {
+    const bar = make("span", "bar", String(activation / 100));
+    bar.style.setProperty("--share", `${Math.abs(activation)}%`);
+    const way = [steering && `steering ${steering / 100}`, pitch && `pitch ${pitch / 100}`].filter(Boolean).join(", ");
+    return make("div", "unit", bar, make("b", "", story.texts[name]), make("span", "position", way));
+  });
+  return own ? [make("div", "choice", make("h3", "", "Circuit"), ...rows)] : [];
+}
+
 /** @param {Mind} mind @param {number} tick */
 export function showMind(mind, tick) {
   const choices = choicesAt(mind, tick);
@@ -171,6 +184,7 @@ export function showMind(mind, tick) {
   const tables = choices.filter((choice, index) => !isIdle(choice, index)).map(choiceTable);
   byId("candidates").replaceChildren(
     ...(tables.length ? tables : [make("p", "none", "It is not there at this tick.")]),
+    ...circuitTable(mind, tick),
   );
   showDeeds(mind, tick);
   showMemory(mind, tick);

@@ -31,7 +31,7 @@
  * @property {boolean} isCutOff
  * @property {string[]} players
  * @property {{map: Changes<Shape[]>, scene: Changes<Shape[]>, scores: Changes<(number | null)[]>,
- *   events: Changes<[string, string][]>}} sections
+ *   events: Changes<[string, string][]>, circuits: Changes<[number, number[][]][]>}} sections
  * @property {Mind[]} minds
  * @property {string[]} texts
  * @property {number[][]} lists

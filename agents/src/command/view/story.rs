@@ -8,7 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 use serde_json::{Value, json};
 use tercel::{
-    Agent, Scene,
+    Agent, Probe, Scene,
     explain::{Candidate, Choice, Fate, Reason},
     log::{About, Log, Member, Player, Replay, Tick},
 };
@@ -107,7 +107,7 @@ impl Story {
         }
         let number = |name: &str| self.players.iter().position(|player| player == name);
         let host = self.minds.iter().find_map(|mind| number(&mind.name)).unwrap_or(0);
-        for name in ["map", "scene", "scores", "events"] {
+        for name in ["map", "scene", "scores", "events", "circuits"] {
             let is_due = self.ticks == 0 || tick.changed.iter().any(|changed| **changed == *name);
             let Some(section) = log.section(name).filter(|_| is_due) else { continue };
             let value = match name {
@@ -119,6 +119,16 @@ impl Story {
                         it.contains_key("event") && it.get("agent").is_some_and(|name| self.has_agent(name))
                     });
                     events.iter().map(|it| json!([it["agent"], it["event"]])).collect()
+                }),
+                "circuits" => section.read::<Vec<Probe>>().map(|probes| {
+                    let mut unit = |(name, signal): (String, [f32; 3])| {
+                        let [activation, steering, pitch] = signal.map(|part| (100.0 * part).round() as i64);
+                        json!([self.tables.texts.place(name), activation, steering, pitch])
+                    };
+                    probes
+                        .into_iter()
+                        .map(|it| json!([it.player, Vec::from_iter(it.units.into_iter().map(&mut unit))]))
+                        .collect()
                 }),
                 _ => section.read::<Scene>().map(|scene| json!(scene.shapes_around(host))),
             };

@@ -14,7 +14,7 @@ use self::{
     hearing::{Heard, Nerve},
 };
 pub(crate) use self::{
-    report::{coordinates, rounded},
+    report::{coordinates, passage, rounded},
     sight::{Eyes, Group, Sight, Sighting},
 };
 use crate::{
@@ -29,6 +29,8 @@ const MOST_FEELINGS: usize = 8;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Perception {
     pub(crate) sight: Sight,
+    /// Whether a circuit looks out for enemies and projectiles, whatever the rules read.
+    pub(crate) has_reflexes: bool,
     pub(crate) slot: CommanderSlot,
     /// By group, whether the rules read it. The servos use no other, so a log that reads all changes nothing.
     is_attended: [bool; Group::ALL.len()],
@@ -46,7 +48,8 @@ impl Perception {
                     Group::Item => senses.rules_read("supply"),
                     // Whoever can aim at enemies must see friends, so as not to shoot them.
                     Group::Friend => self.attends(Group::Enemy) && at.player.entity.team.is_some(),
-                    _ => false,
+                    Group::Enemy | Group::Projectile => self.has_reflexes,
+                    Group::Object => false,
                 };
             if std::mem::replace(&mut self.is_attended[group as usize], is_attended) != is_attended {
                 self.sight.forget(group);

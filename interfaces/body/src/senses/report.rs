@@ -106,12 +106,17 @@ pub(super) fn sighting(at: &Moment<'_, impl World>, sighting: &Sighting, senses:
     }
 }
 
+/// The time until a projectile is nearest to something that stands still, and the offset from it then.
+pub(crate) fn passage(own: &Entity, projectile: &Entity) -> (f32, Vec3) {
+    let offset = own.centre() - projectile.centre();
+    let time = offset.dot(projectile.velocity) / projectile.velocity.length_squared().max(0.01);
+    (time, offset - projectile.velocity * time.max(0.0))
+}
+
 /// How near a projectile will come if the body stands still, when, and which way is out of its path.
 fn approach(at: &Moment<'_, impl World>, projectile: &Entity, senses: &mut Senses) {
     let (own, is_flying) = (&at.player.entity, at.build.is_flying);
-    let offset = own.centre() - projectile.centre();
-    let time = offset.dot(projectile.velocity) / projectile.velocity.length_squared().max(0.01);
-    let clearance = offset - projectile.velocity * time.max(0.0);
+    let (time, clearance) = passage(own, projectile);
     senses.set("miss", rounded(clearance.length()));
     if time < 0.0 {
         return;

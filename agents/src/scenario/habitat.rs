@@ -1,0 +1,118 @@
+//! A scenario's settings for a habitat, and the circuits that it names.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use tercel_knowledge::{Diagnostic, LoadError, Source, closest};
+use tercel_reflex::{
+    Circuit, CircuitError, Design,
+    habitats::{Habitat, Terrarium},
+};
+
+use super::MOST_PLAYERS;
+
+const MOST_CIRCUITS: usize = 64;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct HabitatSetup {
+    circuits: Vec<PathBuf>,
+    pub(super) creatures: usize,
+    #[serde(default)]
+    pub(super) roughness: f32,
+}
+
+/// Whether this is a built-in circuit's name, or a file that is meant as a circuit, be it sound or not.
+pub fn is_circuit(name: &Path) -> bool {
+    #[derive(Deserialize)]
+    struct Likeness {
+        #[serde(rename = "units")]
+        _units: serde::de::IgnoredAny,
+    }
+    let has_units = |source: &Source| {
+        source.text().lines().any(|line| line.trim_start_matches([' ', '\t', '(']).starts_with("units:"))
+    };
+    let is_like = |source: Source| has_units(&source) || source.parse_ron::<Likeness>().is_ok();
+    is_built_in(name) || name.is_file() && Source::read(name).is_ok_and(is_like)
+}
+
+fn is_built_in(name: &Path) -> bool {
+    Design::BUILT_IN.iter().any(|(own, _)| Path::new(own) == name)
+}
+
+/// A circuit that a scenario's file names: a built-in one, or a path from that file.
+pub(super) fn beside(scenario: &Path, name: &Path) -> PathBuf {
+    if is_built_in(name) { name.into() } else { scenario.with_file_name(name.display().to_string().replace('\\', "/")) }
+}
+
+/// The built-in circuits, each with a line about it.
+pub fn circuits() -> impl Iterator<Item = (&'static str, String)> {
+    Design::BUILT_IN.iter().map(|&(name, text)| {
+        (
+            name,
+            Source::new(name, text).parse_ron::<Design>().expect("the tests load every built-in circuit").description,
+        )
+    })
+}
+
+/// Loads the built-in circuit of this name or, if there is none, the file at this path.
+pub fn load_circuit(name: &Path) -> Result<Circuit, LoadError> {
+    Ok(load_for(name, |_| Ok(()))?)
+}
+
+/// The same, if it passes a game's check.
+pub(super) fn load_for(
+    path: &Path,
+    check: impl FnOnce(&Circuit) -> Result<(), CircuitError>,
+) -> Result<Circuit, Diagnostic> {
+    let name = path.display().to_string();
+    let source = match Design::BUILT_IN.iter().find(|(own, _)| *own == name) {
+        Some((name, text)) => Source::new(name, text),
+        None => Source::read(path).map_err(|error| {
+            Diagnostic::error(format!(
+                "cannot read {name}: {error}{}",
+                closest(&name, Design::BUILT_IN.iter().map(|(name, _)| *name))
+            ))
+        })?,
+    };
+    let circuit = Circuit::new(&source.parse_ron()?).and_then(|circuit| check(&circuit).map(|()| circuit));
+    circuit.map_err(|error| {
+        Diagnostic::error(error.to_string()).at(source.position(error.offset_in(source.text()))).quoting(&source)
+    })
+}
+
+impl HabitatSetup {
+    /// The field that is wrong, and how.
+    pub(super) fn fault(&self) -> Option<(&'static str, String)> {
+        if !(1..=MOST_CIRCUITS).contains(&self.circuits.len()) {
+            Some(("circuits", format!("a habitat has 1 to {MOST_CIRCUITS} circuits")))
+        } else if !(1..=MOST_PLAYERS).contains(&self.creatures) {
+            Some(("creatures", format!("`creatures` is from 1 to {MOST_PLAYERS}")))
+        } else {
+            (!(0.0..=0.9).contains(&self.roughness)).then(|| ("roughness", "`roughness` is from 0 to 0.9".into()))
+        }
+    }
+
+    pub(super) fn locate(&mut self, scenario: &Path) {
+        self.circuits.iter_mut().for_each(|name| *name = beside(scenario, name));
+    }
+
+    /// Takes other circuits, if there are any. Returns how many it has, which is the number of players.
+    pub(super) fn recast(&mut self, circuits: Vec<PathBuf>) -> usize {
+        if !circuits.is_empty() {
+            self.circuits = circuits;
+        }
+        self.circuits.len()
+    }
+
+    pub(super) fn terrarium<H: Habitat>(&self, habitat: H) -> Result<Terrarium<H>, Diagnostic> {
+        let stem = |path: &PathBuf| path.file_stem().unwrap_or_default().display().to_string();
+        let load = |(place, path): (usize, &PathBuf)| {
+            let is_repeat = self.circuits[..place].iter().any(|earlier| stem(earlier) == stem(path));
+            let name = if is_repeat { format!("{}-{}", stem(path), place + 1) } else { stem(path) };
+            Ok((name, load_for(path, |circuit| circuit.check_sensors(H::NAME, &H::ports()[0]))?))
+        };
+        let circuits: Vec<_> = self.circuits.iter().enumerate().map(load).collect::<Result<_, Diagnostic>>()?;
+        Terrarium::new(habitat, &circuits).map_err(|error| Diagnostic::error(error.to_string()))
+    }
+}
