@@ -26,7 +26,11 @@ impl Boid {
         self.is_avoiding = crowding.activation > if self.is_avoiding { 0.45 } else { 0.55 };
         let mix = |centre: f32, heading: f32| (centre * 0.01 + heading).clamp(-1.0, 1.0);
         self.motor = match self.is_avoiding {
-            true => Signal { activation: crowding.activation * 0.7, steering: crowding.steering * 0.7, pitch: crowding.pitch * 0.7 },
+            true => Signal {
+                activation: crowding.activation * 0.7,
+                steering: crowding.steering * 0.7,
+                pitch: crowding.pitch * 0.7,
+            },
             false => Signal {
                 activation: mix(centre.activation, heading.activation),
                 steering: mix(centre.steering, heading.steering),

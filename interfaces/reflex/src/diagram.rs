@@ -75,9 +75,15 @@ impl Circuit {
 
     /// The cells of a creature's state, and then the flat program that a swarm runs.
     pub fn listing(&self) -> String {
-        let spans = self.0.nodes.iter().zip(&self.0.cells).map(|(node, &first)| (node, first..first + first_state(&node.unit).len()));
+        let spans = self
+            .0
+            .nodes
+            .iter()
+            .zip(&self.0.cells)
+            .map(|(node, &first)| (node, first..first + first_state(&node.unit).len()));
         let owners = spans.filter(|(_, cells)| !cells.is_empty());
-        let legend = owners.map(|(node, cells)| format!("# state[{cells:?}]: {:?}, {}\n", node.name, node.unit.label()));
+        let legend =
+            owners.map(|(node, cells)| format!("# state[{cells:?}]: {:?}, {}\n", node.name, node.unit.label()));
         legend.collect::<String>() + &self.0.program.to_string()
     }
 }

@@ -18,6 +18,7 @@
 mod circuit;
 mod design;
 mod diagram;
+mod fusion;
 pub mod habitats;
 mod join;
 mod program;

@@ -29,6 +29,8 @@ pub(crate) enum Operation {
     Root,
     /// a × b + c, rounded twice.
     MultiplyAdd,
+    /// The same, but within -1 and 1.
+    Mix,
     /// a, but at least b and at most c.
     Clamp,
     /// c if a is more than b, or else d.
@@ -68,6 +70,7 @@ impl Program {
             program.remember(&node.unit, (cell, own), &signals, &mut updates);
         }
         updates.into_iter().for_each(|(cell, value)| program.write(cell, Operation::Copy, &[value]));
+        program.fuse();
         program
     }
 
@@ -128,13 +131,15 @@ impl Program {
     }
 
     fn sum(&mut self, terms: &[(Parts, Register)], is_average: bool) -> Parts {
+        // Every signal is within -1 and 1, so one alone that is not amplified needs no limit.
+        let is_within = matches!(*terms, [(_, Register::Scratch(weight))] if self.scratch[weight].is_some_and(|it| it.abs() <= 1.0));
         std::array::from_fn(|part| {
             let sum = terms
                 .iter()
                 .fold(ZERO, |sum, &(input, weight)| self.emit(Operation::MultiplyAdd, &[input[part], weight, sum]));
             let shared =
                 self.with(Operation::Multiply, &[sum], &[if is_average { 1.0 / terms.len() as f32 } else { 1.0 }]);
-            self.limit(shared)
+            if is_within { shared } else { self.limit(shared) }
         })
     }
 

@@ -10,7 +10,7 @@ pub(crate) const HYSTERESIS: [f32; 2] = [0.45, 0.55];
 /// A command unit fires above this.
 pub(crate) const ATTENTION: f32 = 0.5;
 /// For `16 ln(x^(1/8)) / ln 10` as a series in `(x - 1) / (x + 1)`, highest power first.
-pub(crate) const LOGARITHM: [f32; 3] = [1.389_742_3, 2.316_237_2, 6.948_711_7];
+pub(crate) const LOGARITHM: [f32; 3] = [1.389_742_3, 2.316_237_2, 6.948_712];
 
 fn limited(number: f32) -> f32 {
     number.clamp(-1.0, 1.0)

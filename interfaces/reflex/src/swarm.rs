@@ -12,11 +12,12 @@ use crate::{
     program::{Instruction, Operation, Program, Register},
 };
 
-/// The vectors in a row, and so the creatures in a block. A block's rows stay in the nearest cache.
-const VECTORS: usize = 16;
+/// The vectors in a row, and so the creatures in a block. A row is long enough for the processor to fetch ahead, and a block
+/// small enough to stay in its cache.
+const VECTORS: usize = 64;
 const BLOCK: usize = 8 * VECTORS;
 /// Fewer blocks than this are not worth waking another thread for.
-const SMALLEST_SHARE: usize = 64;
+const SMALLEST_SHARE: usize = 16;
 
 /// The state of any number of creatures that have one circuit.
 #[derive(Clone, Debug)]
@@ -116,7 +117,7 @@ impl Swarm {
         let shares = (blocks / SMALLEST_SHARE).clamp(1, rayon::current_num_threads());
         self.scratch.resize_with(shares, || rows(program.scratch.iter().map(|constant| constant.unwrap_or(0.0))));
         let work = |(share, scratch): (&mut [f32x8], &mut Vec<f32x8>)| {
-            share.chunks_exact_mut(block).for_each(|state| run(program, state, scratch));
+            share.chunks_exact_mut(block).for_each(|state| run(program, state, scratch, self.count.div_ceil(8)));
         };
         if shares == 1 {
             work((&mut self.state, &mut self.scratch[0]));
@@ -149,8 +150,8 @@ impl Swarm {
 
 type Row = [Cell<f32x8>; VECTORS];
 
-/// Runs the program for one block. A result may be one of its own operands, hence the cells.
-fn run(program: &Program, state: &mut [f32x8], scratch: &mut [f32x8]) {
+/// Runs the program for one block, or for no more of each row than these vectors. A result may be one of its own operands, hence the cells.
+fn run(program: &Program, state: &mut [f32x8], scratch: &mut [f32x8], vectors: usize) {
     let [state, scratch]: [&[Row]; 2] =
         [state, scratch].map(|vectors| Cell::from_mut(vectors).as_slice_of_cells().as_chunks().0);
     let row = |register: Register| match register {
@@ -162,7 +163,7 @@ fn run(program: &Program, state: &mut [f32x8], scratch: &mut [f32x8]) {
             (|$($operand:ident),*| $value:expr) => {{
                 let (result, &[$($operand),*]) = (row(*result), &operands[..]) else { unreachable!("each has its operands") };
                 $(let $operand = row($operand);)*
-                for (place, result) in result.iter().enumerate() {
+                for (place, result) in result[..vectors.min(VECTORS)].iter().enumerate() {
                     $(let $operand = $operand[place].get();)*
                     result.set($value);
                 }
@@ -176,6 +177,7 @@ fn run(program: &Program, state: &mut [f32x8], scratch: &mut [f32x8]) {
             Operation::Divide => apply!(|a, b| a / b),
             Operation::Root => apply!(|a| a.sqrt()),
             Operation::MultiplyAdd => apply!(|a, b, c| a * b + c),
+            Operation::Mix => apply!(|a, b, c| (a * b + c).fast_max(-f32x8::ONE).fast_min(f32x8::ONE)),
             Operation::Clamp => apply!(|a, b, c| a.fast_max(b).fast_min(c)),
             Operation::Choose => apply!(|a, b, c, d| a.simd_gt(b).select(c, d)),
             Operation::Latch => apply!(|a, b, c, d| a.simd_gt(b.simd_gt(f32x8::ZERO).select(c, d)) & f32x8::ONE),

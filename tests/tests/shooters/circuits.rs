@@ -182,7 +182,7 @@ fn a_reflex_that_its_rules_switch_on_overrides_the_servo_and_is_sensed() {
         (bout.stat(1, "damage") == 0, has_noticed, bout.place(0).distance(at(8, 12)) < 1.5)
     };
     for seed in 1..=6 {
- assert_eq!(outcome(1, seed), (true, true, true));
- assert!(!outcome(0, seed).0 && !outcome(0, seed).1);
-}
+        assert_eq!(outcome(1, seed), (true, true, true));
+        assert!(!outcome(0, seed).0 && !outcome(0, seed).1);
+    }
 }

@@ -44,7 +44,9 @@ fn clearance(place: Vec2) -> (f32, Vec2) {
     let walls = [(place.x, Vec2::X), (place.y, Vec2::Y), (SIDE - place.x, Vec2::NEG_X), (SIDE - place.y, Vec2::NEG_Y)];
     let stones =
         STONES.map(|(centre, radius)| (place.distance(centre) - radius, (place - centre).normalize_or(Vec2::X)));
-    let add = |(nearest, sum): (f32, Vec2), (gap, away): (f32, Vec2)| (nearest.min(gap), sum + away * (FEELERS - gap).max(0.0));
+    let add = |(nearest, sum): (f32, Vec2), (gap, away): (f32, Vec2)| {
+        (nearest.min(gap), sum + away * (FEELERS - gap).max(0.0))
+    };
     let (nearest, away) = walls.into_iter().chain(stones).fold((SIDE, Vec2::ZERO), add);
     (nearest, away.normalize_or_zero())
 }
