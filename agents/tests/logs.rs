@@ -353,7 +353,7 @@ fn circuits_are_checked_drawn_played_and_logged() {
             && tercel(&folder, "compile boid").1.contains("Latch(")
     );
     let (status, _, error) = tercel(&folder, "play vehicles --with boid");
-    assert!(status == 1 && error.contains("vehicles has no sensor `centre`"), "{error}");
+    assert!(status == 1 && error.contains("no sensor `crowding` for circuits; it has light"), "{error}");
 
     let played = parsed(&folder, "play boids --count 30 --ticks 3 --record a.log --json");
     assert!(
