@@ -62,8 +62,11 @@ pub(super) struct Story {
     first: u64,
     #[serde(rename = "isCutOff")]
     pub(super) is_cut_off: bool,
-    /// The game's players, by number.
-    players: Vec<String>,
+    /// Everyone who is ever a player. A number in the log may pass from one to another, so the page has these places.
+    players: IndexSet<String>,
+    /// Those who are players now, by their numbers in the log.
+    #[serde(skip)]
+    cast: Vec<String>,
     /// For each section that the page shows, its value at each tick in which it changed.
     sections: IndexMap<&'static str, Vec<(u64, Value)>>,
     ticks: u64,
@@ -102,22 +105,24 @@ impl Story {
     }
 
     fn add_sections(&mut self, tick: &Tick, log: &Log<File>) {
-        if self.ticks == 0 {
-            self.players = log.section("players").and_then(|section| section.read()).unwrap_or_default();
+        let has_changed = |name: &str| tick.changed.iter().any(|changed| **changed == *name);
+        let is_recast = self.ticks == 0 || has_changed("players") || !tick.joined.is_empty();
+        if is_recast {
+            self.cast = log.section("players").and_then(|section| section.read()).unwrap_or_default();
         }
-        let number = |name: &str| self.players.iter().position(|player| player == name);
+        let number = |name: &str| self.cast.iter().position(|player| player == name);
+        let mut place = |number: usize| self.cast.get(number).map(|name| self.players.insert_full(name.clone()).0);
         let host = self.minds.iter().find_map(|mind| number(&mind.name)).unwrap_or(0);
         for name in ["map", "scene", "scores", "events", "circuits"] {
-            let is_due = self.ticks == 0 || tick.changed.iter().any(|changed| **changed == *name);
+            let is_due = self.ticks == 0 || has_changed(name) || (is_recast && name != "map");
             let Some(section) = log.section(name).filter(|_| is_due) else { continue };
             let value = match name {
                 "scores" => section.read::<Vec<i64>>().map(|scores| {
                     self.minds.iter().map(|mind| json!(number(&mind.name).and_then(|it| scores.get(it)))).collect()
                 }),
                 "events" => section.read::<Vec<HashMap<String, String>>>().map(|mut events| {
-                    events.retain(|it| {
-                        it.contains_key("event") && it.get("agent").is_some_and(|name| self.has_agent(name))
-                    });
+                    let is_shown = |name: &String| self.minds.iter().any(|mind| mind.name == *name);
+                    events.retain(|it| it.contains_key("event") && it.get("agent").is_some_and(is_shown));
                     events.iter().map(|it| json!([it["agent"], it["event"]])).collect()
                 }),
                 "circuits" => section.read::<Vec<Probe>>().map(|probes| {
@@ -127,14 +132,24 @@ impl Story {
                     };
                     probes
                         .into_iter()
-                        .map(|it| json!([it.player, Vec::from_iter(it.units.into_iter().map(&mut unit))]))
+                        .map(|it| json!([place(it.player), Vec::from_iter(it.units.into_iter().map(&mut unit))]))
                         .collect()
                 }),
-                _ => section.read::<Scene>().map(|scene| json!(scene.shapes_around(host))),
+                _ => section.read::<Scene>().map(|scene| renumbered(json!(scene.shapes_around(host)), &mut place)),
             };
             self.sections.entry(name).or_default().extend(value.map(|value| (tick.number, value)));
         }
     }
+}
+
+/// The shapes, with each player's number in the log replaced by its place in the page.
+fn renumbered(mut shapes: Value, mut place: impl FnMut(usize) -> Option<Index>) -> Value {
+    for (kind, parts) in shapes.as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut).flatten() {
+        if matches!(&**kind, "body" | "sight") {
+            parts[0] = json!(parts[0].as_u64().and_then(|number| place(number as usize)));
+        }
+    }
+    shapes
 }
 
 impl Mind {
@@ -160,6 +175,10 @@ impl Mind {
         ];
         let frame = frame.map(|list| tables.lists.place(list));
         self.frames.push(tables.lists.place(frame));
+        // An agent that takes over a name has timetags of its own.
+        if tick.joined.iter().any(|member| member.name == self.name) {
+            self.present.clear();
+        }
         self.remember(agent, tick.number, tables);
     }
 
