@@ -2,7 +2,7 @@
 //!
 //! Load knowledge with a [`Loader`] and make [`Agent`]s from it. Either drive them yourself, with
 //! [`sense`](Agent::sense), [`step`](Agent::step) and [`take_commands`](Agent::take_commands), or implement [`Game`]
-//! and let a [`Session`] do it.
+//! and let a [`Session`] do it. A [`Roster`] holds agents that come and go, for a host with a loop of its own.
 //!
 //! With default features off, this crate brings in no game and no command line.
 
@@ -10,8 +10,8 @@
 pub mod scenario;
 
 pub use tercel_api::{
-    Colour, Event, Events, Game, Glyph, Notice, Picture, PlayerCountError, Point, Probe, Scene, Session, SideBySide,
-    Standing, Summary, create_log,
+    Colour, Event, Events, Game, Glyph, NameError, Notice, Picture, PlayerCountError, Point, Probe, Roster, Scene,
+    Session, SideBySide, Standing, Summary, Turn, create_log,
 };
 #[cfg(feature = "body")]
 pub use tercel_body as body;

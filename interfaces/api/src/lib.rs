@@ -2,9 +2,12 @@
 //!
 //! Each tick, every player's agent is told what it senses, thinks within its budget, and hands its commands to the
 //! game as that player's controls. All that happens in parallel. Then the game advances.
+//!
+//! A host that has a loop of its own, and players who come and go, keeps them on a [`Roster`].
 
 mod game;
 mod recording;
+mod roster;
 mod scene;
 mod seat;
 mod session;
@@ -12,7 +15,9 @@ mod side_by_side;
 
 pub use game::{Event, Events, Game, Glyph, Picture, Probe, Standing};
 pub use recording::create_log;
+pub use roster::{NameError, Roster};
 pub use scene::{Colour, Point, Scene};
+pub use seat::Turn;
 pub use session::{Notice, PlayerCountError, Session, Summary};
 pub use side_by_side::SideBySide;
 pub use tercel_engine::{Budget, Command, Kind, Random, Senses, Spot, Status, Symbol, Until, Vocabulary};

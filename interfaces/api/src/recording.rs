@@ -1,4 +1,4 @@
-//! A session's log: its file, and the sections that tell of the game.
+//! The log of a session or a roster: its file, and the sections that tell of the game.
 
 use std::{
     fs::File,
@@ -8,15 +8,11 @@ use std::{
 
 use serde::Serialize;
 use tercel_engine::{
-    Agent,
-    log::{MAGIC, RecordError, Recorder},
+    Agent, Vocabulary,
+    log::{About, MAGIC, RecordError, Recorder, Recording},
 };
 
-use crate::{
-    game::{Events, Game},
-    scene::Scene,
-    session::Notice,
-};
+use crate::{game::Events, scene::Scene, session::Notice};
 
 /// Makes a file for a log. It replaces an older log or an empty file, and refuses to replace anything else.
 pub fn create_log(path: impl AsRef<Path>) -> io::Result<File> {
@@ -35,7 +31,7 @@ pub fn create_log(path: impl AsRef<Path>) -> io::Result<File> {
     File::create(path)
 }
 
-pub(crate) type Sink = Box<dyn Write + Send + Sync>;
+type Sink = Box<dyn Write + Send + Sync>;
 
 #[derive(Serialize)]
 struct Told<'a> {
@@ -43,59 +39,85 @@ struct Told<'a> {
     event: String,
 }
 
+/// Keeps a log, if there is one. A failure ends the log and is kept to be told, so that the game goes on.
 pub(crate) struct Chronicler {
-    pub(crate) recorder: Recorder<Sink>,
-    /// The players' names, and those of their knowledge, which repeat as often as needed.
-    names: Vec<String>,
-    knowledge: Vec<String>,
+    recorder: Result<Option<Recorder<Sink>>, RecordError>,
     scene: Scene,
     scores: Vec<i64>,
 }
 
+impl Default for Chronicler {
+    fn default() -> Self {
+        Self { recorder: Ok(None), scene: Scene::default(), scores: Vec::new() }
+    }
+}
+
 impl Chronicler {
-    pub(crate) fn new(
-        mut recorder: Recorder<Sink>,
-        knowledge: Vec<String>,
-        game: &impl Game,
-    ) -> Result<Self, RecordError> {
-        let names: Vec<_> = (0..game.players()).map(|player| game.standing(player).name).collect();
-        let mut scene = Scene::default();
-        game.map(&mut scene);
-        recorder.section("players", &names)?;
-        recorder.section("map", &scene)?;
-        Ok(Self { recorder, names, knowledge, scene, scores: Vec::new() })
+    pub(crate) fn start(
+        &mut self,
+        out: impl Write + Send + Sync + 'static,
+        (title, seed, vocabulary): (&str, u64, &Vocabulary),
+        settings: Recording,
+    ) -> Result<(), RecordError> {
+        let mut about = About::new(title);
+        (about.seed, about.vocabulary) = (Some(seed), Some(vocabulary.clone()));
+        self.recorder = Ok(Some(Recorder::<Sink>::new(Box::new(out), &about, settings)?.in_background()?));
+        Ok(())
     }
 
-    pub(crate) fn enrol(&mut self, player: usize, agent: &mut Agent) -> Result<(), RecordError> {
-        let knowledge = player.checked_rem(self.knowledge.len()).map_or("", |place| &self.knowledge[place]);
-        self.recorder.enrol(agent, &self.names[player], knowledge)
+    pub(crate) fn is_recording(&self) -> bool {
+        matches!(self.recorder, Ok(Some(_)))
     }
 
-    /// The world as the agents have just sensed it.
-    pub(crate) fn before_advance(&mut self, game: &impl Game) -> Result<(), RecordError> {
-        self.scene.clear();
-        game.scene(&mut self.scene);
-        self.recorder.section("scene", &self.scene)
+    pub(crate) fn error(&self) -> Option<&RecordError> {
+        self.recorder.as_ref().err()
     }
 
+    /// Hands over the failure, if there has been one, for a caller that can still refuse to go on.
+    pub(crate) fn take_error(&mut self) -> Result<(), RecordError> {
+        if self.is_recording() { Ok(()) } else { self.finish() }
+    }
+
+    pub(crate) fn finish(&mut self) -> Result<(), RecordError> {
+        std::mem::replace(&mut self.recorder, Ok(None))?.map_or(Ok(()), Recorder::finish)
+    }
+
+    pub(crate) fn write(&mut self, write: impl FnOnce(&mut Recorder<Sink>) -> Result<(), RecordError>) {
+        if let Ok(Some(recorder)) = &mut self.recorder
+            && let Err(error) = write(recorder)
+        {
+            self.recorder = Err(error);
+        }
+    }
+
+    pub(crate) fn draw(&mut self, section: &str, draw: impl FnOnce(&mut Scene)) {
+        let mut scene = std::mem::take(&mut self.scene);
+        self.write(|recorder| {
+            scene.clear();
+            draw(&mut scene);
+            recorder.section(section, &scene)
+        });
+        self.scene = scene;
+    }
+
+    /// `names` and `scores` are by player.
     pub(crate) fn end_tick<'a>(
         &mut self,
-        game: &impl Game,
+        (names, scores): (&[String], impl Iterator<Item = i64>),
         (notices, events): (&[Notice], &Events),
         agents: impl Iterator<Item = &'a mut Agent>,
-    ) -> Result<(), RecordError> {
-        self.scores.clear();
-        self.scores.extend((0..game.players()).map(|player| game.score(player)));
-        self.recorder.section("scores", &self.scores)?;
-        let mut probes = Vec::new();
-        game.probes(&mut probes);
-        if !probes.is_empty() {
-            self.recorder.section("circuits", &probes)?;
-        }
-        let name = |player: usize| self.names.get(player).map_or("", String::as_str);
-        let notices = notices.iter().map(|notice| Told { agent: name(notice.player), event: notice.text.clone() });
-        let events = events.iter().map(|event| Told { agent: name(event.player), event: event.words(name) });
-        self.recorder.section("events", &notices.chain(events).collect::<Vec<_>>())?;
-        self.recorder.end_tick(agents)
+    ) {
+        let mut gathered = std::mem::take(&mut self.scores);
+        self.write(|recorder| {
+            gathered.clear();
+            gathered.extend(scores);
+            recorder.section("scores", &gathered)?;
+            let name = |player: usize| names.get(player).map_or("", String::as_str);
+            let notices = notices.iter().map(|notice| Told { agent: name(notice.player), event: notice.text.clone() });
+            let events = events.iter().map(|event| Told { agent: name(event.player), event: event.words(name) });
+            recorder.section("events", &notices.chain(events).collect::<Vec<_>>())?;
+            recorder.end_tick(agents)
+        });
+        self.scores = gathered;
     }
 }

@@ -1,12 +1,13 @@
-//! One player's place at a session: its turn in the loop, and the tally of what it has done.
+//! One player's place at a session or on a roster: its turn in the loop, and the tally of what it has done.
 
 use indexmap::IndexMap;
 use tercel_engine::{
-    Agent, Change, Command, Decision, Frame, Lane, Object, Observer, Status, Stop, Symbol, Vocabulary, Warning,
+    Agent, Budget, Change, Command, Decision, Frame, KnowledgeBase, Lane, Object, Observer, Senses, Status, Stop,
+    Symbol, Until, Vocabulary, Warning,
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::game::Game;
+use crate::session::Notice;
 
 /// More paths than this means that operators are being named at run time, and the rest are counted together.
 const MOST_PATHS: usize = 512;
@@ -15,9 +16,10 @@ const MOST_NOTICES: usize = 8;
 /// How far down a command's parameters count towards the digest.
 const COMMAND_DEPTH: usize = 3;
 
-pub(crate) struct Seat<Controls> {
+pub(crate) struct Seat<State> {
     pub(crate) player: usize,
-    pub(crate) controls: Controls,
+    /// What is kept beside the agent, such as its controls.
+    pub(crate) state: State,
     pub(crate) tally: Tally,
 }
 
@@ -28,32 +30,84 @@ pub(crate) struct Tally {
     /// By the hash of its path, each operator's path and how often it was selected.
     pub(crate) operators: IndexMap<u64, (String, u64)>,
     pub(crate) interrupts: u64,
-    /// Troubles that the session has yet to pass on.
-    pub(crate) notices: Vec<String>,
+    /// Troubles that have yet to be passed on.
+    notices: Vec<String>,
     /// The hashes of those already told.
     told: Vec<u64>,
     /// What the agent has written this tick, if anyone listens.
     pub(crate) speech: Option<String>,
 }
 
-impl<Controls> Seat<Controls> {
-    /// Perceives, thinks and acts.
-    pub(crate) fn take_turn<G: Game<Controls = Controls>>(
-        &mut self,
-        game: &G,
-        vocabulary: &Vocabulary,
-        agent: &mut Agent,
-    ) {
-        if agent.end().is_some() || !game.is_playing(self.player) {
+/// One agent's part in a tick of a [`Roster`](crate::Roster): it senses, and then it acts.
+///
+/// An agent that does not act sits the tick out, and one that acts without sensing keeps its last reading.
+pub struct Turn<'a> {
+    player: usize,
+    agent: &'a mut Agent,
+    tally: &'a mut Tally,
+    vocabulary: &'a Vocabulary,
+    until: Until,
+}
+
+/// A new agent for a game. `is_tree` is what its [vocabulary says](Vocabulary::is_tree).
+pub(crate) fn recruit(knowledge: &KnowledgeBase, seed: u64, budget: Budget, is_tree: bool) -> Agent {
+    let agent = Agent::new(knowledge, seed).with_budget(budget);
+    if is_tree { agent.selective() } else { agent }
+}
+
+impl<State> Seat<State> {
+    pub(crate) fn new(player: usize, state: State) -> Self {
+        Self { player, state, tally: Tally::default() }
+    }
+
+    pub(crate) fn turn<'a>(
+        &'a mut self,
+        agent: &'a mut Agent,
+        vocabulary: &'a Vocabulary,
+        until: Until,
+    ) -> (&'a mut State, Turn<'a>) {
+        self.tally.speech.iter_mut().for_each(String::clear);
+        (&mut self.state, Turn { player: self.player, agent, tally: &mut self.tally, vocabulary, until })
+    }
+
+    pub(crate) fn take_notices(&mut self) -> impl Iterator<Item = Notice> {
+        std::mem::take(&mut self.tally.notices).into_iter().map(|text| Notice { player: self.player, text })
+    }
+}
+
+impl Turn<'_> {
+    /// Whose turn it is.
+    pub fn player(&self) -> usize {
+        self.player
+    }
+
+    /// The agent, as it is now.
+    pub fn agent(&self) -> &Agent {
+        self.agent
+    }
+
+    /// What it has written in this turn, if the roster [listens](crate::Roster::listening).
+    pub fn speech(&self) -> &str {
+        self.tally.speech.as_deref().unwrap_or_default()
+    }
+
+    /// Tells the agent all that it senses now.
+    pub fn sense(&mut self, write: impl for<'a, 'reading> FnOnce(&mut Senses<'a, 'reading>)) {
+        self.agent.sense(write);
+    }
+
+    /// Thinks within its budget, and gives `obey` each new or held command, which may lack a parameter. One that is
+    /// outside the vocabulary is a notice instead. An agent that has stopped for good does nothing.
+    pub fn act(&mut self, mut obey: impl FnMut(Command<'_>) -> Status) {
+        if self.agent.end().is_some() {
             return;
         }
-        agent.sense(|senses| game.sense(self.player, senses));
-        let stop = agent.step(game.until(), &mut self.tally);
+        let stop = self.agent.step(self.until, self.tally);
         self.tally.note_stop(&stop);
-        agent.take_commands(|command| {
+        self.agent.take_commands(|command| {
             self.tally.digest = hash_command(self.tally.digest, command);
-            match vocabulary.check_command(command) {
-                Ok(()) => game.command(self.player, command, &mut self.controls),
+            match self.vocabulary.check_command(command) {
+                Ok(()) => obey(command),
                 Err(mismatch) => {
                     self.tally.notice(format!("gave a bad command: {mismatch}"));
                     Status::Error

@@ -9,13 +9,13 @@ use std::{
 
 use tercel_engine::{
     Agent, AgentId, Budget, KnowledgeBase, Population, Random, RestoreError, Vocabulary,
-    log::{About, RecordError, Recorder, Recording},
+    log::{RecordError, Recording},
 };
 
 use crate::{
     game::{Events, Game, Standing},
-    recording::{Chronicler, Sink},
-    seat::{Seat, Tally, hash_number},
+    recording::Chronicler,
+    seat::{Seat, hash_number, recruit},
 };
 
 /// A game and the agents that play it.
@@ -31,7 +31,10 @@ pub struct Session<G: Game> {
     ticks: u64,
     thinking: Duration,
     seed: u64,
-    log: Result<Option<Chronicler>, RecordError>,
+    log: Chronicler,
+    /// What the log calls the players, and their knowledge, whose names repeat as often as needed.
+    names: Vec<String>,
+    knowledge_names: Vec<String>,
 }
 
 /// A trouble of one agent's, such as an interrupt, a bad command or a spent budget. Each is told once.
@@ -94,9 +97,7 @@ impl<G: Game> Session<G> {
         let vocabulary = game.vocabulary();
         let is_tree = vocabulary.is_tree();
         let seat = |(player, knowledge)| {
-            let seat = Seat { player, controls: G::Controls::default(), tally: Tally::default() };
-            let agent = Agent::new(knowledge, seeds.bits()).with_budget(budget);
-            population.insert(if is_tree { agent.selective() } else { agent }, seat)
+            population.insert(recruit(knowledge, seeds.bits(), budget, is_tree), Seat::new(player, Default::default()))
         };
         let ids = knowledge.iter().enumerate().map(seat).collect();
         let (controls, events, notices, thinking) = Default::default();
@@ -111,7 +112,9 @@ impl<G: Game> Session<G> {
             ticks: 0,
             thinking,
             seed,
-            log: Ok(None),
+            log: Chronicler::default(),
+            names: Vec::new(),
+            knowledge_names: Vec::new(),
         })
     }
 
@@ -129,24 +132,29 @@ impl<G: Game> Session<G> {
         knowledge: &[impl AsRef<str>],
         settings: Recording,
     ) -> Result<(), RecordError> {
-        let mut about = About::new(title);
-        (about.seed, about.vocabulary) = (Some(self.seed), Some(self.vocabulary.clone()));
-        let recorder = Recorder::<Sink>::new(Box::new(out), &about, settings)?.in_background()?;
-        let mut log =
-            Chronicler::new(recorder, knowledge.iter().map(|name| name.as_ref().into()).collect(), &self.game)?;
-        self.population.iter_mut().try_for_each(|(agent, seat)| log.enrol(seat.player, agent))?;
-        self.log = Ok(Some(log));
-        Ok(())
+        self.log.start(out, (title, self.seed, &self.vocabulary), settings)?;
+        self.names = (0..self.game.players()).map(|player| self.game.standing(player).name).collect();
+        self.knowledge_names = knowledge.iter().map(|name| name.as_ref().into()).collect();
+        self.log.write(|recorder| recorder.section("players", &self.names));
+        self.log.draw("map", |scene| self.game.map(scene));
+        (0..self.ids.len()).for_each(|player| self.enrol(player));
+        self.log.take_error()
+    }
+
+    fn enrol(&mut self, player: usize) {
+        let Some((agent, _)) = self.population.get_mut(self.ids[player]) else { return };
+        let knowledge = player.checked_rem(self.knowledge_names.len()).map_or("", |place| &self.knowledge_names[place]);
+        self.log.write(|recorder| recorder.enrol(agent, &self.names[player], knowledge));
     }
 
     /// Why the log has stopped, if it has failed. The game goes on without it.
     pub fn recording_error(&self) -> Option<&RecordError> {
-        self.log.as_ref().err()
+        self.log.error()
     }
 
     /// Ends the log, if there is one, and says whether all of it was written.
     pub fn finish_recording(&mut self) -> Result<(), RecordError> {
-        std::mem::replace(&mut self.log, Ok(None))?.map_or(Ok(()), |log| log.recorder.finish())
+        self.log.finish()
     }
 
     /// [Swaps](Agent::reload) a player's knowledge, if there is such a player.
@@ -160,11 +168,8 @@ impl<G: Game> Session<G> {
     pub fn replace_agent(&mut self, player: usize, agent: Agent) -> Option<Agent> {
         let (seated, _) = self.population.get_mut(*self.ids.get(player)?)?;
         let mut old = std::mem::replace(seated, agent);
-        if let Ok(Some(log)) = &mut self.log
-            && let Err(error) = log.recorder.dismiss(&mut old).and_then(|()| log.enrol(player, seated))
-        {
-            self.log = Err(error);
-        }
+        self.log.write(|recorder| recorder.dismiss(&mut old));
+        self.enrol(player);
         Some(old)
     }
 
@@ -173,29 +178,34 @@ impl<G: Game> Session<G> {
         let _span = tracing::trace_span!("tick", number = self.ticks + 1).entered();
         let started = Instant::now();
         self.population.for_each(|agent, seat| {
-            seat.tally.speech.iter_mut().for_each(String::clear);
-            seat.take_turn(&self.game, &self.vocabulary, agent);
+            let (controls, mut turn) = seat.turn(agent, &self.vocabulary, self.game.until());
+            let player = turn.player();
+            if turn.agent().end().is_none() && self.game.is_playing(player) {
+                turn.sense(|senses| self.game.sense(player, senses));
+                turn.act(|command| self.game.command(player, command, controls));
+            }
         });
         self.thinking += started.elapsed();
 
         self.controls.clear();
         self.notices.clear();
         for (_, seat) in self.population.iter_mut() {
-            self.controls.push(std::mem::take(&mut seat.controls));
-            self.notices.extend(
-                std::mem::take(&mut seat.tally.notices).into_iter().map(|text| Notice { player: seat.player, text }),
-            );
+            self.controls.push(std::mem::take(&mut seat.state));
+            self.notices.extend(seat.take_notices());
         }
         self.events.0.clear();
-        let mut log = self.log.as_mut().ok().and_then(Option::as_mut);
-        let drawn = log.as_mut().map_or(Ok(()), |log| log.before_advance(&self.game));
+        // The scene is the world as the agents have just sensed it.
+        self.log.draw("scene", |scene| self.game.scene(scene));
         self.game.advance(&self.controls, &mut self.events);
         self.ticks += 1;
+        self.log.write(|recorder| {
+            let mut probes = Vec::new();
+            self.game.probes(&mut probes);
+            if probes.is_empty() { Ok(()) } else { recorder.section("circuits", &probes) }
+        });
+        let scores = (0..self.ids.len()).map(|player| self.game.score(player));
         let agents = self.population.iter_mut().map(|(agent, _)| agent);
-        let end = |log: &mut Chronicler| log.end_tick(&self.game, (&self.notices, &self.events), agents);
-        if let Err(error) = drawn.and_then(|()| log.map_or(Ok(()), end)) {
-            self.log = Err(error);
-        }
+        self.log.end_tick((&self.names, scores), (&self.notices, &self.events), agents);
     }
 
     /// Whether no player can act any more.

@@ -1,0 +1,263 @@
+//! Named agents that come and go, for a host with a loop of its own.
+
+mod log;
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    fmt,
+};
+
+use tercel_engine::{Agent, AgentId, Budget, KnowledgeBase, Population, RestoreError, Until, Vocabulary};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::{
+    game::Events,
+    recording::Chronicler,
+    seat::{Seat, Turn, hash_number, recruit},
+    session::Notice,
+};
+
+/// The agents of a game whose players come and go, each with a name and whatever the host keeps beside it.
+///
+/// In each tick the host lets them [`think`](Self::think), moves its world on, and calls [`end_tick`](Self::end_tick).
+/// A player keeps its number until it leaves. A newcomer takes the lowest number that is free.
+pub struct Roster<State = ()> {
+    vocabulary: Vocabulary,
+    is_tree: bool,
+    seed: u64,
+    budget: Budget,
+    until: Until,
+    listens: bool,
+    population: Population<Seat<State>>,
+    /// By player. A free number has no entry and an empty name.
+    entries: Vec<Option<Entry>>,
+    names: Vec<String>,
+    numbers: HashMap<String, usize>,
+    free: BTreeSet<usize>,
+    /// Whether the log has yet to learn of a change in `names`.
+    is_recast: bool,
+    notices: Vec<Notice>,
+    ticks: u64,
+    /// The sum of the digests of those who have left.
+    past_digest: u64,
+    log: Chronicler,
+}
+
+struct Entry {
+    id: AgentId,
+    knowledge_name: String,
+    score: i64,
+}
+
+/// A name that is empty, or that another player has.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NameError(String);
+
+impl fmt::Display for NameError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &*self.0 {
+            "" => f.write_str("an agent's name cannot be empty"),
+            name => write!(f, "there is already an agent named `{name}`"),
+        }
+    }
+}
+
+impl std::error::Error for NameError {}
+
+impl<State> Roster<State> {
+    /// An empty roster. Its agents have the default budget, and think [until settled](Until::Settled).
+    pub fn new(vocabulary: Vocabulary, seed: u64) -> Self {
+        let (population, entries, names, numbers, free, notices, log) = Default::default();
+        Self {
+            is_tree: vocabulary.is_tree(),
+            vocabulary,
+            seed,
+            budget: Budget::default(),
+            until: Until::Settled,
+            listens: false,
+            population,
+            entries,
+            names,
+            numbers,
+            free,
+            is_recast: true,
+            notices,
+            ticks: 0,
+            past_digest: 0,
+            log,
+        }
+    }
+
+    /// Gives this budget to those who join from now on.
+    #[must_use]
+    pub fn with_budget(self, budget: Budget) -> Self {
+        Self { budget, ..self }
+    }
+
+    /// Sets how long an agent thinks in one tick.
+    #[must_use]
+    pub fn with_until(self, until: Until) -> Self {
+        Self { until, ..self }
+    }
+
+    /// Keeps what those who join from now on `write`, for [`Turn::speech`].
+    #[must_use]
+    pub fn listening(self) -> Self {
+        Self { listens: true, ..self }
+    }
+
+    /// The game's sensors and commands.
+    pub fn vocabulary(&self) -> &Vocabulary {
+        &self.vocabulary
+    }
+
+    /// Adds a new agent, and returns its player number. A log calls its knowledge `knowledge_name`.
+    ///
+    /// Its seed is made from the roster's, its name and the tick, so it does not depend on who else is there.
+    pub fn join(
+        &mut self,
+        name: &str,
+        knowledge: &KnowledgeBase,
+        knowledge_name: &str,
+        state: State,
+    ) -> Result<usize, NameError> {
+        let seed = xxh3_64_with_seed(name.as_bytes(), hash_number(self.seed, self.ticks));
+        self.join_as(name, self.recruit(knowledge, seed), knowledge_name, state)
+    }
+
+    /// An agent such as [`join`](Self::join) makes, but with this seed.
+    pub fn recruit(&self, knowledge: &KnowledgeBase, seed: u64) -> Agent {
+        recruit(knowledge, seed, self.budget, self.is_tree)
+    }
+
+    /// Adds an agent that the host has [recruited](Self::recruit) or [restored](Agent::restore).
+    pub fn join_as(
+        &mut self,
+        name: &str,
+        mut agent: Agent,
+        knowledge_name: &str,
+        state: State,
+    ) -> Result<usize, NameError> {
+        if name.is_empty() || self.numbers.contains_key(name) {
+            return Err(NameError(name.into()));
+        }
+        let player = self.free.pop_first().unwrap_or_else(|| {
+            self.entries.push(None);
+            self.names.push(String::new());
+            self.names.len() - 1
+        });
+        self.log.write(|recorder| recorder.enrol(&mut agent, name, knowledge_name));
+        let mut seat = Seat::new(player, state);
+        seat.tally.speech = self.listens.then(String::new);
+        let id = self.population.insert(agent, seat);
+        self.entries[player] = Some(Entry { id, knowledge_name: knowledge_name.into(), score: 0 });
+        self.numbers.insert(name.into(), player);
+        (self.names[player], self.is_recast) = (name.into(), true);
+        Ok(player)
+    }
+
+    /// Takes a player out, with its notices. Its name and its number are free at once.
+    pub fn leave(&mut self, player: usize) -> Option<(Agent, State)> {
+        let (mut agent, seat) = self.population.remove(self.entries.get_mut(player)?.take()?.id)?;
+        self.log.write(|recorder| recorder.dismiss(&mut agent));
+        self.numbers.remove(&std::mem::take(&mut self.names[player]));
+        self.free.insert(player);
+        self.notices.retain(|notice| notice.player != player);
+        (self.past_digest, self.is_recast) = (self.past_digest.wrapping_add(share_of_digest(&seat)), true);
+        Some((agent, seat.state))
+    }
+
+    /// The number of the player with this name.
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.numbers.get(name).copied()
+    }
+
+    /// A player's name.
+    pub fn name(&self, player: usize) -> Option<&str> {
+        self.id(player).map(|_| &*self.names[player])
+    }
+
+    fn id(&self, player: usize) -> Option<AgentId> {
+        Some(self.entries.get(player)?.as_ref()?.id)
+    }
+
+    /// A player's agent, and what is kept beside it.
+    pub fn get(&self, player: usize) -> Option<(&Agent, &State)> {
+        self.population.get(self.id(player)?).map(|(agent, seat)| (agent, &seat.state))
+    }
+
+    /// The same, to change: to [answer](Agent::answer) a command, or to [sense](Agent::sense) on the host's own thread.
+    pub fn get_mut(&mut self, player: usize) -> Option<(&mut Agent, &mut State)> {
+        self.population.get_mut(self.id(player)?).map(|(agent, seat)| (agent, &mut seat.state))
+    }
+
+    /// Each player's number, name, agent and state, by number.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &str, &Agent, &State)> {
+        let names = self.names.iter().enumerate();
+        names.filter_map(|(player, name)| self.get(player).map(|(agent, state)| (player, &**name, agent, state)))
+    }
+
+    /// Each player's number and state, to change, in an order that depends only on who has joined and left.
+    pub fn states_mut(&mut self) -> impl Iterator<Item = (usize, &mut State)> {
+        self.population.iter_mut().map(|(_, seat)| (seat.player, &mut seat.state))
+    }
+
+    /// How many players there are.
+    pub fn len(&self) -> usize {
+        self.population.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.population.is_empty()
+    }
+
+    /// [Swaps](Agent::reload) a player's knowledge, if there is such a player.
+    pub fn reload(&mut self, player: usize, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
+        self.get_mut(player).map_or(Ok(()), |(agent, _)| agent.reload(knowledge))
+    }
+
+    /// Gives each player its [`Turn`], on the threads of the current `rayon` pool. Call it once in a tick.
+    pub fn think(&mut self, take_turn: impl Fn(&mut State, &mut Turn<'_>) + Sync)
+    where
+        State: Send,
+    {
+        self.population.for_each(|agent, seat| {
+            let (state, mut turn) = seat.turn(agent, &self.vocabulary, self.until);
+            take_turn(state, &mut turn);
+        });
+        self.notices.clear();
+        self.notices.extend(self.population.iter_mut().flat_map(|(_, seat)| seat.take_notices()));
+        self.notices.sort_by_key(|notice| notice.player);
+    }
+
+    /// The new troubles of the last [`think`](Self::think), by player.
+    pub fn notices(&self) -> &[Notice] {
+        &self.notices
+    }
+
+    /// Ends a tick. A log takes what the agents have done in it, their scores and notices, and these events.
+    pub fn end_tick(&mut self, events: &Events) {
+        if std::mem::take(&mut self.is_recast) {
+            self.log.write(|recorder| recorder.section("players", &self.names));
+        }
+        let scores = self.entries.iter().map(|entry| entry.as_ref().map_or(0, |entry| entry.score));
+        let agents = self.population.iter_mut().map(|(agent, _)| agent);
+        self.log.end_tick((&self.names, scores), (&self.notices, events), agents);
+        self.ticks += 1;
+    }
+
+    /// How many ticks have ended.
+    pub fn ticks(&self) -> u64 {
+        self.ticks
+    }
+
+    /// A hash of every decision and command so far. It does not depend on the number of threads.
+    pub fn digest(&self) -> u64 {
+        self.population.iter().fold(self.past_digest, |sum, (_, seat)| sum.wrapping_add(share_of_digest(seat)))
+    }
+}
+
+fn share_of_digest<State>(seat: &Seat<State>) -> u64 {
+    hash_number(seat.tally.digest, seat.player as u64)
+}
