@@ -6,6 +6,8 @@
 //! A host that has a loop of its own, and players who come and go, keeps them on a [`Roster`].
 
 mod game;
+#[cfg(feature = "json")]
+pub mod json;
 mod recording;
 mod roster;
 mod scene;

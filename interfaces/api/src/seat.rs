@@ -91,6 +91,11 @@ impl Turn<'_> {
         self.tally.speech.as_deref().unwrap_or_default()
     }
 
+    /// Adds a trouble that the host has found to the agent's notices, unless it has been told before.
+    pub fn notice(&mut self, text: impl Into<String>) {
+        self.tally.notice(text.into());
+    }
+
     /// Tells the agent all that it senses now.
     pub fn sense(&mut self, write: impl for<'a, 'reading> FnOnce(&mut Senses<'a, 'reading>)) {
         self.agent.sense(write);
