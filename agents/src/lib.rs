@@ -9,6 +9,8 @@
 #[cfg(feature = "scenarios")]
 pub mod scenario;
 
+#[cfg(feature = "json")]
+pub use tercel_api::json;
 pub use tercel_api::{
     Colour, Event, Events, Game, Glyph, NameError, Notice, Picture, PlayerCountError, Point, Probe, Roster, Scene,
     Session, SideBySide, Standing, Summary, Turn, create_log,

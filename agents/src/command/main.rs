@@ -11,6 +11,7 @@ mod reload;
 mod replay;
 mod run;
 mod scoreboard;
+mod serve;
 mod shell;
 mod terminal;
 mod test;
@@ -59,6 +60,8 @@ enum Command {
     View(view::Options),
     /// Debug a program, a scenario or a log
     Shell(shell::Options),
+    /// Serve agents to a game in another process, over JSON Lines
+    Serve(serve::Options),
     /// Print a log as JSON Lines
     Export(export::Options),
 }
@@ -103,6 +106,7 @@ fn main() -> ExitCode {
         Command::Why(options) => why::why(&options),
         Command::View(options) => view::view(&options),
         Command::Shell(options) => shell::shell(&options),
+        Command::Serve(options) => serve::serve(&options),
         Command::Export(options) => export::export(&options),
     };
     match outcome {

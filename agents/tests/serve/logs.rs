@@ -1,0 +1,67 @@
+//! What a served game records.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::{
+    client::{WALKER, add, assert_error, hello, lines, piped},
+    common::{folder, parsed, tercel},
+};
+
+fn drawn(clock: i64, names: &[&str]) -> Value {
+    let each = |value: &dyn Fn(&str) -> Value| names.iter().map(|&name| (name, value(name))).collect::<Value>();
+    json!({
+        "type": "tick",
+        "sensors": each(&|_| json!({"x": clock, "clock": clock})),
+        "scores": each(&|name| json!(name.len())),
+        "map": [{"box": [[0, 0], [9, 1], 0]}],
+        "scene": Vec::from_iter(names.iter().map(|name| json!({"body": [name, [0, 0], [1, 0], 0.5, name.len()]}))),
+        "events": [{"agent": names[0], "event": "slipped"}],
+        "answers": [{"agent": names[0], "id": "W1", "status": "error"}],
+    })
+}
+
+#[test]
+fn a_log_of_a_changing_cast_replays_explains_and_shows() {
+    let remove = |name| json!({"type": "remove", "agents": [name]});
+    let mut requests = vec![hello(), add(&["red", "blue", "brief"]), remove("brief"), drawn(1, &["red", "blue"])];
+    requests.extend([remove("red"), add(&["green"]), drawn(2, &["green", "blue"]), json!({"type": "reload"})]);
+    requests.extend([remove("blue"), add(&["blue", "red"]), drawn(7, &["red", "blue", "green"])]);
+    requests.extend([drawn(8, &["red"]), add(&["last"]), remove("green")]);
+    let folder = folder("walker.ron", WALKER);
+    let (status, replies, error) =
+        piped(&folder, "serve walker.ron --stdio --record a.log --seed 4", &lines(&requests));
+    assert_eq!((status, &replies[0]["recording"], &replies[0]["seed"]), (0, &json!(true), &json!(4)), "{error}");
+    fs::remove_file(folder.path().join("walker.ron")).unwrap();
+
+    let report = parsed(&folder, "replay a.log --json");
+    assert_eq!(json!([report["identical"], report["ticks"], report["cut_off"]]), json!([true, 4, false]), "{report}");
+    let (_, why, _) = tercel(&folder, "why a.log --agent green --tick 2");
+    assert!(why.contains("sensed x = 2") && why.contains("walk(steps: 1)"), "{why}");
+
+    assert_eq!(tercel(&folder, "view a.log -o a.html").0, 0);
+    let page = fs::read_to_string(folder.path().join("a.html")).unwrap();
+    let data = &page[page.find(r#"{"title":"corridor, seed 4""#).unwrap()..];
+    let story: Value = serde_json::Deserializer::from_str(data).into_iter().next().unwrap().unwrap();
+    let at = |section: &str, tick: u64| {
+        let changes = story["sections"][section].as_array().unwrap();
+        changes.iter().rfind(|change| change[0].as_u64() <= Some(tick)).unwrap()[1].as_array().unwrap()
+    };
+    for (tick, names) in [(1, &["red", "blue"][..]), (2, &["green", "blue"]), (3, &["red", "blue", "green"])] {
+        let owner = |shape: &Value| &story["players"][shape["body"][0].as_u64().unwrap() as usize];
+        assert_eq!(Vec::from_iter(at("scene", tick).iter().map(owner)), names);
+        assert_eq!(at("events", tick), &[json!([names[0], "slipped"])]);
+        let minds = story["minds"].as_array().unwrap().iter().zip(at("scores", tick));
+        let scores: Value = minds.map(|(mind, score)| (mind["name"].as_str().unwrap(), score.clone())).collect();
+        names.iter().for_each(|&name| assert_eq!(scores[name], name.len(), "{scores}"));
+    }
+}
+
+#[test]
+fn a_log_replaces_no_other_file() {
+    let folder = folder("walker.ron", WALKER);
+    let (status, replies, _) = piped(&folder, "serve walker.ron --stdio --record walker.ron", &lines(&[hello()]));
+    assert_error(&replies[0], "server", "is not a log");
+    assert_eq!((status, &*fs::read_to_string(folder.path().join("walker.ron")).unwrap()), (1, WALKER));
+}

@@ -1,0 +1,12 @@
+//! `tercel serve`, as a game in another process sees it.
+#![cfg(feature = "command")]
+
+mod bad_lines;
+mod client;
+#[expect(dead_code, reason = "the other tests of the command use the rest")]
+#[path = "../common/mod.rs"]
+mod common;
+mod connections;
+mod logs;
+mod protocol;
+mod values;
