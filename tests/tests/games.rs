@@ -48,7 +48,7 @@ fn driving_into_a_wall_hurts_and_a_wreck_comes_back() {
     assert_eq!(sensed(&session, 0, "health"), "900");
     (0..9).for_each(|_| session.tick());
     assert_eq!(["health", "resurrect"].map(|sensor| sensed(&session, 0, sensor)), ["1000", "yes"]);
-    assert_eq!(session.game().standing(0).score, -2);
+    assert_eq!(session.game().standing(0).score, -2.0);
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn three_hits_kill_and_score_as_the_tutorial_says_but_shields_hold() {
         assert!(session.ticks() < 20);
         session.tick();
     }
-    assert_eq!([0, 1].map(|player| session.game().standing(player).score), [3 * 2 + 3, -3 - 2]);
+    assert_eq!([0, 1].map(|player| session.game().standing(player).score as i64), [3 * 2 + 3, -3 - 2]);
 
     let mut session = tanks(&["...."], &[gunner, reflexes(&[("^clock", "^shields.switch on")])], 2);
     while sensed(&session, 1, "energy").parse::<i32>().unwrap() > 700 {
@@ -110,7 +110,7 @@ fn an_eater_sees_two_cells_eats_and_pays_for_jumps() {
         ["eater"; 2]
     );
     session.tick();
-    assert_eq!((session.game().standing(0).score, session.is_over()), (10 - 5, true));
+    assert_eq!((session.game().standing(0).score, session.is_over()), (10.0 - 5.0, true));
 }
 
 #[test]
@@ -141,7 +141,10 @@ impl WithSession for PlayOut {
             vocabulary.check_input(probe(&session, 0).input_link()).unwrap();
             assert_eq!(session.notices(), []);
         }
-        (session.digest(), (0..session.game().players()).map(|player| session.game().standing(player).score).collect())
+        (
+            session.digest(),
+            (0..session.game().players()).map(|player| session.game().standing(player).score as i64).collect(),
+        )
     }
 }
 

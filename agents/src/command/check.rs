@@ -5,7 +5,7 @@ use std::{
     path::PathBuf,
 };
 
-use tercel::scenario::{is_circuit, load_circuit};
+use tercel::scenario::{is_circuit, load_circuit, load_circuit_for};
 
 use crate::{
     Failure,
@@ -26,7 +26,11 @@ pub(crate) struct Options {
 
 pub(crate) fn check(options: &Options) -> Result<(), Failure> {
     if is_circuit(&options.knowledge) {
-        let units = counted(load_circuit(&options.knowledge)?.units().len() as u64, "unit");
+        let circuit = match &options.game {
+            Some(game) => load_circuit_for(&options.knowledge, &crate::list::game(game)?.name),
+            None => load_circuit(&options.knowledge),
+        };
+        let units = counted(circuit?.units().len() as u64, "unit");
         return Ok(writeln!(io::stdout(), "{}: {units}, no errors", inert(&options.knowledge.display().to_string()))?);
     }
     let loaded = load(&loader(options.game.as_deref())?, &options.knowledge)?;

@@ -25,7 +25,6 @@ use crate::{
 const MOST_SHOWN: usize = 12;
 /// A larger match is not offered for viewing, since it would have to be played again.
 const MOST_VIEWED: usize = 64;
-const WATCHING_RATE: u32 = 10;
 
 /// Who plays a scenario, and for how long.
 #[derive(clap::Args)]
@@ -39,7 +38,7 @@ pub(crate) struct Casting {
     /// Stop after this many ticks [default: as the scenario says]
     #[arg(long, value_name = "N")]
     ticks: Option<u64>,
-    /// Play on this map: in the arena, a built-in level or a level file
+    /// Play on this map: in the arena, a built-in level or a level file; in Doom, a name such as map02
     #[arg(long, value_name = "MAP")]
     map: Option<PathBuf>,
 }
@@ -56,10 +55,10 @@ pub(crate) struct Options {
     /// Think on this many threads [default: one for each core]
     #[arg(long, value_name = "T", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1024))]
     threads: Option<usize>,
-    /// Draw the game in the terminal as it is played
+    /// Draw the game in the terminal as it is played, and show Doom's window
     #[arg(long, conflicts_with = "json")]
     watch: bool,
-    /// Play at most this many ticks a second [default: 10 with --watch on a terminal, or else no limit]
+    /// Play at most this many ticks a second [default: the game's own pace with --watch on a terminal, or else no limit]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     rate: Option<u32>,
     /// Write a log, for replay, why, view, shell and export
@@ -148,14 +147,24 @@ impl WithSession for Rehearsal<'_> {
             session.tick();
             progress.reach(session.ticks());
         }
-        session.finish_recording().map_err(unwritten)
+        session.finish_recording().map_err(unwritten)?;
+        check_game(&session)
     }
+}
+
+/// A match that broke off has no result.
+fn check_game<G: Game>(session: &Session<G>) -> Result<(), Failure> {
+    session
+        .game()
+        .fault()
+        .map_or(Ok(()), |fault| Err(Failure::input(format_args!("tick {}: {fault}", session.ticks()))))
 }
 
 struct Match<'a> {
     options: &'a Options,
     scenario: &'a Scenario,
     names: Vec<String>,
+    rate: Option<u32>,
     reloader: Option<Reloader>,
 }
 
@@ -168,7 +177,8 @@ pub(crate) fn play(options: &Options) -> Result<(), Failure> {
     }
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(options.threads.unwrap_or(0)).build().map_err(Failure::input)?;
-    let play = Match { options, scenario: &scenario, names, reloader: reloader.flatten() };
+    let rate = options.rate.or(options.watch.then(|| scenario.show()).filter(|_| io::stdout().is_terminal()));
+    let play = Match { options, scenario: &scenario, names, rate, reloader: reloader.flatten() };
     pool.install(|| scenario.start(&knowledge, options.seed, play)?)
 }
 
@@ -176,9 +186,8 @@ impl WithSession for Match<'_> {
     type Output = Result<(), Failure>;
 
     fn run<G: Game>(self, mut session: Session<G>) -> Self::Output {
-        let Self { options, scenario, names, mut reloader } = self;
+        let Self { options, scenario, names, rate, mut reloader } = self;
         let ticks = options.casting.ticks.unwrap_or(scenario.ticks);
-        let rate = options.rate.or((options.watch && io::stdout().is_terminal()).then_some(WATCHING_RATE));
         let cancellation = Cancellation::install();
         let started = Instant::now();
         if let Some(path) = &options.record {
@@ -214,6 +223,7 @@ impl WithSession for Match<'_> {
         }
         let seconds = started.elapsed().as_secs_f64();
         drop((progress, screen));
+        check_game(&session)?;
 
         let results =
             Results { scenario: &scenario.name, seed: options.seed, seconds, session: &session, names: &names };

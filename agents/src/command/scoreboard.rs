@@ -77,7 +77,7 @@ struct Report<'a, Agents, Events> {
 struct AgentReport<'a> {
     name: String,
     team: Option<String>,
-    score: i64,
+    score: Value,
     stats: Map<String, Value>,
     knowledge: &'a str,
     operators: BTreeMap<String, u64>,
@@ -109,6 +109,7 @@ impl<G: Game> Results<'_, G> {
             let (Standing { name, team, score, stats, measures, .. }, operators, interrupts) =
                 (summary.standing, summary.operators, summary.interrupts);
             let stats = entries(stats).chain(entries(measures)).collect();
+            let score = if score.fract() == 0.0 { Value::from(score as i64) } else { score.into() };
             Some(AgentReport { name, team, score, stats, knowledge: self.knowledge(player), operators, interrupts })
         };
         let events = chronicle.entries.iter().map(|(tick, player, event)| EventReport {
@@ -159,9 +160,9 @@ impl<G: Game> Results<'_, G> {
     fn players(&self) -> Vec<(f64, Vec<String>)> {
         let row = |player| {
             let Standing { name, score, stats, measures, .. } = self.session.game().standing(player);
-            let numbers = [score].into_iter().chain(stats.into_values()).map(|number| number.to_string());
+            let numbers = [score.to_string()].into_iter().chain(stats.into_values().map(|number| number.to_string()));
             let numbers = numbers.chain(measures.into_values().map(|number| format!("{number:.2}")));
-            (score as f64, [name, self.knowledge(player).to_owned()].into_iter().chain(numbers).collect())
+            (score, [name, self.knowledge(player).to_owned()].into_iter().chain(numbers).collect())
         };
         (0..self.session.game().players()).map(row).collect()
     }
@@ -174,11 +175,11 @@ impl<G: Game> Results<'_, G> {
             let (count, sums) = totals.entry(self.knowledge(player)).or_insert_with(|| (0, vec![0.0; 1 + stats.len()]));
             *count += 1;
             sums.iter_mut()
-                .zip([score].into_iter().chain(stats.into_values()))
-                .for_each(|(sum, number)| *sum += number as f64);
+                .zip([score].into_iter().chain(stats.into_values().map(|number| number as f64)))
+                .for_each(|(sum, number)| *sum += number);
         }
         let row = |(name, (count, sums)): (&str, (usize, Vec<f64>))| {
-            let means = sums.iter().map(|sum| format!("{:.1}", sum / count as f64));
+            let means = sums.iter().map(|sum| format!("{:.2}", sum / count as f64));
             (sums[0] / count as f64, [name.to_owned(), count.to_string()].into_iter().chain(means).collect())
         };
         totals.into_iter().map(row).collect()

@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use tercel_arena::Arena;
+use tercel_body::Embodied;
 use tercel_knowledge::{Diagnostic, LoadError, Source, closest};
 use tercel_reflex::{
     Circuit, CircuitError, Design,
-    habitats::{Habitat, Terrarium},
+    habitats::{Boids, Cockroaches, Habitat, Hexapods, Terrarium, Vehicles},
 };
 
 use super::MOST_PLAYERS;
@@ -37,7 +39,7 @@ pub fn is_circuit(name: &Path) -> bool {
 }
 
 fn is_built_in(name: &Path) -> bool {
-    Design::BUILT_IN.iter().any(|(own, _)| Path::new(own) == name)
+    name.to_str().and_then(Design::built_in).is_some()
 }
 
 /// A circuit that a scenario's file names: a built-in one, or a path from that file.
@@ -60,14 +62,30 @@ pub fn load_circuit(name: &Path) -> Result<Circuit, LoadError> {
     Ok(load_for(name, |_| Ok(()))?)
 }
 
+/// The same, if the built-in game of this name has all its sensors.
+pub fn load_circuit_for(name: &Path, game: &str) -> Result<Circuit, LoadError> {
+    fn fits<H: Habitat>(circuit: &Circuit) -> Result<(), CircuitError> {
+        circuit.check_sensors(H::NAME, &H::ports()[0])
+    }
+    let check = match game {
+        Vehicles::NAME => fits::<Vehicles>,
+        Boids::NAME => fits::<Boids>,
+        Hexapods::NAME => fits::<Hexapods>,
+        Cockroaches::NAME => fits::<Cockroaches>,
+        "arena" => Embodied::<Arena>::check_reflexes,
+        _ => return Err(Diagnostic::error(format!("`{game}` is not a game that runs circuits")).into()),
+    };
+    Ok(load_for(name, check)?)
+}
+
 /// The same, if it passes a game's check.
 pub(super) fn load_for(
     path: &Path,
     check: impl FnOnce(&Circuit) -> Result<(), CircuitError>,
 ) -> Result<Circuit, Diagnostic> {
     let name = path.display().to_string();
-    let source = match Design::BUILT_IN.iter().find(|(own, _)| *own == name) {
-        Some((name, text)) => Source::new(name, text),
+    let source = match Design::built_in(&name) {
+        Some(text) => Source::new(&name, text),
         None => Source::read(path).map_err(|error| {
             Diagnostic::error(format!(
                 "cannot read {name}: {error}{}",

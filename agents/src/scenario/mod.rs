@@ -1,6 +1,7 @@
 //! Scenario files: a game, its map and its players.
 
 mod arena;
+mod doom;
 mod habitat;
 
 use std::path::{Path, PathBuf};
@@ -12,11 +13,13 @@ use tercel_grid::{Eaters, Map, Tanks};
 use tercel_knowledge::{Diagnostic, LoadError, Source, builtins, closest};
 use tercel_reflex::habitats::{Boids, Cockroaches, Hexapods, Terrarium, Vehicles};
 
-pub use self::habitat::{circuits, is_circuit, load_circuit};
+pub use self::habitat::{circuits, is_circuit, load_circuit, load_circuit_for};
 use self::{arena::ArenaSetup, habitat::HabitatSetup};
 
 /// The most players in a scenario.
 pub const MOST_PLAYERS: usize = 1_000_000;
+
+const WATCHING_RATE: u32 = 10;
 
 /// The newest version of the format.
 const VERSION: u32 = 1;
@@ -40,7 +43,12 @@ const BUILT_IN: &[(&str, &str)] = built_in!(
     "hexapod",
     "cockroach",
     "eaters",
-    "tanks"
+    "tanks",
+    "doom-deathmatch",
+    "doom-defend",
+    "doom-health",
+    "doom-corridor",
+    "doom-maze"
 );
 
 /// A game and who plays it.
@@ -92,6 +100,7 @@ enum Setup {
         winning_score: Option<i64>,
     },
     Arena(Box<ArenaSetup>),
+    Doom(tercel_doom::Setup),
     Vehicles(HabitatSetup),
     Boids(HabitatSetup),
     Hexapod(HabitatSetup),
@@ -142,7 +151,7 @@ impl Scenario {
         Self::load_on(name, None)
     }
 
-    /// The same, but on another map if one is given: for the arena, a built-in level or a level file.
+    /// The same, but on another map if one is given: for the arena, a built-in level or a level file; for Doom, a name.
     pub fn load_on(name: impl AsRef<Path>, map: Option<&Path>) -> Result<Self, LoadError> {
         let path = name.as_ref();
         let shown = path.display().to_string();
@@ -171,6 +180,9 @@ impl Scenario {
             return Err(blame(&format!("{field}:"), message).into());
         } else if let Setup::Arena(arena) = &mut scenario.game {
             arena.load(path, map, blame)?;
+        } else if let Setup::Doom(setup) = &mut scenario.game {
+            doom::locate(setup, path, map)?;
+            scenario.seats = 1;
         } else if map.is_some() {
             return Err(Diagnostic::error(format!("the map of `{}` is part of the scenario", scenario.name)).into());
         }
@@ -197,6 +209,11 @@ impl Scenario {
         };
     }
 
+    /// Has the game show a window of its own, if it has one and there is a display. Returns the ticks in a second of watching.
+    pub fn show(&mut self) -> u32 {
+        if let Setup::Doom(setup) = &mut self.game { doom::show(setup) } else { WATCHING_RATE }
+    }
+
     /// The arena's built-in levels, each with a line about it.
     pub fn levels() -> impl Iterator<Item = (&'static str, String)> {
         arena::built_in_levels()
@@ -217,6 +234,8 @@ impl Scenario {
             Some(("count", format!("`count` is from 1 to {MOST_PLAYERS}")))
         } else if let Setup::Arena(arena) = &self.game {
             arena.fault()
+        } else if let Setup::Doom(setup) = &self.game {
+            setup.fault()
         } else if let Some(habitat) = self.game.habitat() {
             habitat.fault()
         } else {
@@ -228,6 +247,7 @@ impl Scenario {
     pub fn vocabulary(&self) -> Vocabulary {
         match &self.game {
             Setup::Arena(arena) => arena.vocabulary(),
+            Setup::Doom(_) => tercel_doom::Doom::vocabulary(),
             Setup::Vehicles(_) => Terrarium::<Vehicles>::keepers_vocabulary(),
             Setup::Boids(_) => Terrarium::<Boids>::keepers_vocabulary(),
             Setup::Hexapod(_) => Terrarium::<Hexapods>::keepers_vocabulary(),
@@ -259,6 +279,7 @@ impl Scenario {
                 SideBySide::new(players, self.seats, seed, start).map(|game| then.run(game))
             }
             Setup::Arena(arena) => return Ok(then.run(arena.matches(players, self.seats, seed)?)),
+            Setup::Doom(setup) => return Ok(then.run(doom::matches(setup, players, seed)?)),
             Setup::Vehicles(it) => Ok(then.run(it.terrarium(Vehicles::new(it.creatures, seed))?)),
             Setup::Boids(it) => Ok(then.run(it.terrarium(Boids::new(it.creatures, seed))?)),
             Setup::Hexapod(it) => Ok(then.run(it.terrarium(Hexapods::new(it.creatures, seed, it.roughness))?)),

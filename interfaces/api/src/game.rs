@@ -41,13 +41,18 @@ pub trait Game: Sync {
         true
     }
 
+    /// Why the game cannot go on, if it has broken down, as one in another process can. Then nobody is playing.
+    fn fault(&self) -> Option<String> {
+        None
+    }
+
     /// A player's name and score.
     fn standing(&self, player: usize) -> Standing {
-        Standing::new(format!("player-{}", player + 1), 0)
+        Standing::new(format!("player-{}", player + 1), 0.0)
     }
 
     /// A player's score alone, which a log asks for in every tick.
-    fn score(&self, player: usize) -> i64 {
+    fn score(&self, player: usize) -> f64 {
         self.standing(player).score
     }
 
@@ -85,7 +90,7 @@ pub struct Standing {
     /// The player's team, if the game has teams.
     pub team: Option<String>,
     /// Higher is better.
-    pub score: i64,
+    pub score: f64,
     /// Whatever else the game counts.
     pub stats: IndexMap<&'static str, i64>,
     /// Whatever it measures.
@@ -94,7 +99,7 @@ pub struct Standing {
 
 impl Standing {
     /// A standing with no team or statistics.
-    pub fn new(name: impl Into<String>, score: i64) -> Self {
+    pub fn new(name: impl Into<String>, score: f64) -> Self {
         Self { name: name.into(), team: None, score, stats: IndexMap::new(), measures: IndexMap::new() }
     }
 

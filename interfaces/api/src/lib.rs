@@ -18,7 +18,7 @@ mod side_by_side;
 pub use game::{Event, Events, Game, Glyph, Picture, Probe, Standing};
 pub use recording::create_log;
 pub use roster::{NameError, Roster};
-pub use scene::{Colour, Point, Scene};
+pub use scene::{Colour, PLAYER_COLOURS, Point, Scene};
 pub use seat::Turn;
 pub use session::{Notice, PlayerCountError, Session, Summary};
 pub use side_by_side::SideBySide;

@@ -43,7 +43,7 @@ struct Told<'a> {
 pub(crate) struct Chronicler {
     recorder: Result<Option<Recorder<Sink>>, RecordError>,
     scene: Scene,
-    scores: Vec<i64>,
+    scores: Vec<f64>,
 }
 
 impl Default for Chronicler {
@@ -103,7 +103,7 @@ impl Chronicler {
     /// `names` and `scores` are by player.
     pub(crate) fn end_tick<'a>(
         &mut self,
-        (names, scores): (&[String], impl Iterator<Item = i64>),
+        (names, scores): (&[String], impl Iterator<Item = f64>),
         (notices, events): (&[Notice], &Events),
         agents: impl Iterator<Item = &'a mut Agent>,
     ) {

@@ -10,6 +10,18 @@ pub type Point = [f32; 2];
 /// Red, green and blue, as `0xRRGGBB`.
 pub type Colour = u32;
 
+/// Names for players, each with its colour in a terminal and in the viewer.
+pub const PLAYER_COLOURS: [(&str, u8, Colour); 8] = [
+    ("red", 196, 0xF2555A),
+    ("blue", 33, 0x4C9AFF),
+    ("yellow", 226, 0xF5CE45),
+    ("green", 46, 0x46C778),
+    ("purple", 129, 0xB57BF2),
+    ("orange", 208, 0xF79440),
+    ("white", 255, 0xE8ECF2),
+    ("pink", 212, 0xF78FC6),
+];
+
 type Word = [u8; 4];
 
 /// Shapes, drawn in order. A log holds one for every tick, so it is kept, and serialised, as plain bytes.

@@ -118,6 +118,10 @@ impl<G: Game + Send> Game for SideBySide<G> {
         game.is_playing(player)
     }
 
+    fn fault(&self) -> Option<String> {
+        self.matches().find_map(G::fault)
+    }
+
     /// With more than one match, a name ends in its match's number.
     fn standing(&self, player: usize) -> Standing {
         let (game, own) = self.home(player);
@@ -128,7 +132,7 @@ impl<G: Game + Send> Game for SideBySide<G> {
         standing
     }
 
-    fn score(&self, player: usize) -> i64 {
+    fn score(&self, player: usize) -> f64 {
         let (game, player) = self.home(player);
         game.score(player)
     }

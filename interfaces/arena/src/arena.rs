@@ -5,13 +5,12 @@ use std::sync::Arc;
 use glam::Vec3;
 use rayon::prelude::*;
 use serde::Deserialize;
-use tercel_api::{Events, Picture, Random, Scene, Senses, Standing, Vocabulary};
+use tercel_api::{Events, PLAYER_COLOURS, Picture, Random, Scene, Senses, Standing, Vocabulary};
 use tercel_body::{Build, Controls, Keys, Posture, Simulation, Sound, Speech, Terrain, heading, orientation};
 
 use crate::{
     cast::Due,
     combat::{BARREL, Projectile, Tracer},
-    drawing::COLOURS,
     everyday::{self, SLEEP},
     fighter::{Fighter, Life},
     grid::Grid,
@@ -68,7 +67,7 @@ pub struct Day {
 
 impl Rules {
     /// Each team has a colour, and there are this many. More teams count as this many.
-    pub const MOST_TEAMS: u8 = COLOURS.len() as u8;
+    pub const MOST_TEAMS: u8 = PLAYER_COLOURS.len() as u8;
 }
 
 impl Default for Rules {
@@ -106,7 +105,7 @@ pub struct Arena {
     pub(crate) sounds: Vec<Sound>,
     pub(crate) messages: Vec<(usize, Speech)>,
     pub(crate) tracers: Vec<Tracer>,
-    pub(crate) radio_calls: [usize; COLOURS.len()],
+    pub(crate) radio_calls: [usize; PLAYER_COLOURS.len()],
     pub(crate) fighter_grid: Grid,
     pub(crate) projectile_grid: Grid,
     pub(crate) sound_grid: Grid,
@@ -117,7 +116,7 @@ impl Arena {
     pub fn new(stage: &Arc<Stage>, rules: Rules, players: usize, seed: u64) -> Self {
         let (fighters, before, burning, projectiles, sounds, messages, tracers) = Default::default();
         let (places, cues, radio_calls) = Default::default();
-        let teams = COLOURS
+        let teams = PLAYER_COLOURS
             .iter()
             .take(if rules.teams > 1 { rules.teams.into() } else { 0 })
             .map(|colour| colour.0.into())
@@ -164,13 +163,13 @@ impl Arena {
         for player in 0..players {
             let team = (teams > 1).then(|| (player % teams) as u32);
             let (colours, is_numbered) =
-                if teams > 1 { (teams, true) } else { (COLOURS.len(), players > COLOURS.len()) };
+                if teams > 1 { (teams, true) } else { (PLAYER_COLOURS.len(), players > PLAYER_COLOURS.len()) };
             let number = if is_numbered { (player / colours + 1).to_string() } else { String::new() };
             let starts = (next..next + order.len()).map(|turn| (turn, order[turn % order.len()]));
             let (turn, start) = starts.clone().find(|&(_, start)| self.admits(start, team)).unwrap_or((next, order[0]));
             next = turn + 1;
             let motion = self.entrance(start);
-            self.fighters.push(Fighter::new(format!("{}{number}", COLOURS[player % colours].0), team, motion));
+            self.fighters.push(Fighter::new(format!("{}{number}", PLAYER_COLOURS[player % colours].0), team, motion));
         }
         self.index();
     }
@@ -413,7 +412,7 @@ impl Simulation for Arena {
 
     fn standing(&self, player: usize) -> Standing {
         let (fighter, record) = (&self.fighters[player], self.fighters[player].record);
-        let mut standing = Standing::new(&fighter.name, fighter.score()).with([
+        let mut standing = Standing::new(&fighter.name, fighter.score() as f64).with([
             ("frags", record.frags),
             ("deaths", record.deaths),
             ("damage", record.damage),

@@ -1,8 +1,8 @@
 //! A match from above, for a log's viewer and for a terminal.
 
 use glam::{Vec2, Vec3};
-use tercel_api::{Colour, Glyph, Picture, Scene};
-use tercel_body::{heading, on_page};
+use tercel_api::{Colour, Glyph, PLAYER_COLOURS, Picture, Scene};
+use tercel_body::{World, arrow, on_page};
 
 use crate::{
     arena::Arena,
@@ -12,18 +12,6 @@ use crate::{
     perceived::FURNITURE,
     stage::{CRATE, PILLAR, Stage, centre, rectangles},
 };
-
-/// The players' names, each with its colour in a terminal and in the viewer.
-pub(crate) const COLOURS: [(&str, u8, Colour); 8] = [
-    ("red", 196, 0xF2555A),
-    ("blue", 33, 0x4C9AFF),
-    ("yellow", 226, 0xF5CE45),
-    ("green", 46, 0x46C778),
-    ("purple", 129, 0xB57BF2),
-    ("orange", 208, 0xF79440),
-    ("white", 255, 0xE8ECF2),
-    ("pink", 212, 0xF78FC6),
-];
 
 /// A chest, a bed, a bench, a bar and a jukebox.
 const PROPS: [(&str, u8, Colour); 5] =
@@ -110,7 +98,7 @@ impl Stage {
 
 impl Arena {
     pub(crate) fn colour(&self, player: usize) -> (&'static str, u8, Colour) {
-        COLOURS[self.fighters[player].team.map_or(player, |team| team as usize) % COLOURS.len()]
+        PLAYER_COLOURS[self.fighters[player].team.map_or(player, |team| team as usize) % PLAYER_COLOURS.len()]
     }
 
     fn present_items(&self) -> impl Iterator<Item = (Vec3, Goods)> {
@@ -170,10 +158,9 @@ impl Arena {
         self.present_items().for_each(|(place, goods)| put(place, look(goods).0, look(goods).1));
         self.present_barrels().for_each(|place| put(place, "o ", 166));
         self.projectiles.iter().for_each(|projectile| put(projectile.position, "* ", self.colour(projectile.owner).1));
-        for (player, fighter) in self.fighters.iter().enumerate() {
-            let eighth = (heading(fighter.motion.orientation * Vec3::X) / 45.0 + 8.5) as usize % 8;
-            let arrow = ["@→", "@↗", "@↑", "↖@", "←@", "↙@", "@↓", "@↘"][eighth];
-            put(fighter.motion.position, if fighter.is_alive() { arrow } else { "x " }, self.colour(player).1);
+        for player in 0..self.fighters.len() {
+            let own = self.player(player).entity;
+            put(own.position, arrow(&own), self.colour(player).1);
         }
         picture
     }

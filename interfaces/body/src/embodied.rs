@@ -10,6 +10,7 @@ use tercel_reflex::{Circuit, CircuitError, Port, Signal, Swarm};
 use crate::{
     body::Body,
     controls::Controls,
+    entity::Entity,
     geometry::{direction, heading},
     reflexes::{LEGS, SENSORS, lurch},
     settings::{Build, Settings, SettingsError},
@@ -42,12 +43,17 @@ pub trait Simulation: World + Sync {
     fn standing(&self, player: usize) -> Standing {
         let own = self.player(player);
         let name = own.details.name.map_or_else(|| format!("player-{}", player + 1), String::from);
-        Standing::new(name, own.frags.unwrap_or(0))
+        Standing::new(name, own.frags.unwrap_or(0) as f64)
     }
 
     /// Whether a player still takes part.
     fn is_playing(&self, _player: usize) -> bool {
         true
+    }
+
+    /// Why the game cannot go on, if it has broken down.
+    fn fault(&self) -> Option<String> {
+        None
     }
 
     /// Adds sensors of the game's own to the shooter vocabulary.
@@ -78,6 +84,12 @@ pub trait Simulation: World + Sync {
 /// Where a place is in a scene, whose y runs down the page.
 pub fn on_page(place: Vec3) -> Point {
     [place.x, -place.y]
+}
+
+/// Two characters for a player in a terminal, which show the way that it faces.
+pub fn arrow(player: &Entity) -> &'static str {
+    let eighth = (heading(player.orientation * Vec3::X) / 45.0 + 8.5) as usize % 8;
+    if player.is_dead { "x " } else { ["@→", "@↗", "@↑", "↖@", "←@", "↙@", "@↓", "@↘"][eighth] }
 }
 
 /// A simulation and a [`Body`] for each of its players, which together are a `Game`.
@@ -220,12 +232,16 @@ impl<W: Simulation> Game for Embodied<W> {
         self.world.is_playing(player)
     }
 
+    fn fault(&self) -> Option<String> {
+        self.world.fault()
+    }
+
     fn standing(&self, player: usize) -> Standing {
         self.world.standing(player)
     }
 
-    fn score(&self, player: usize) -> i64 {
-        self.world.player(player).frags.unwrap_or_else(|| self.world.standing(player).score)
+    fn score(&self, player: usize) -> f64 {
+        self.world.player(player).frags.map_or_else(|| self.world.standing(player).score, |frags| frags as f64)
     }
 
     fn map(&self, scene: &mut Scene) {

@@ -39,6 +39,8 @@ pub struct Build {
     pub helper_nodes: Arc<[Vec3]>,
     /// How long an item takes to come back, if it does.
     pub item_respawn: Option<f32>,
+    /// Whether a weapon stays for others when it is taken, and gives nothing to a player who has it.
+    pub weapons_stay: bool,
 }
 
 impl Build {
@@ -59,6 +61,7 @@ impl Build {
             graph: None,
             helper_nodes: Arc::default(),
             item_respawn: None,
+            weapons_stay: false,
         }
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::Deserialize;
-use tercel_api::{Colour, Glyph, Picture, Random, Scene};
+use tercel_api::{Colour, Glyph, PLAYER_COLOURS, Picture, Random, Scene};
 
 use crate::compass::Cell;
 
@@ -12,14 +12,13 @@ const MAX_SIDE: usize = 256;
 pub(crate) const WALL: u8 = b'#';
 
 /// The players' names, in order, each with its terminal colour.
-pub(crate) const COLOURS: [(&str, u8); 7] =
-    [("red", 196), ("blue", 33), ("yellow", 226), ("green", 46), ("purple", 129), ("orange", 208), ("black", 244)];
-
-/// The same colours, for a log's viewer.
-pub(crate) const PAINTS: [Colour; 7] = [0xF2555A, 0x4C9AFF, 0xF5CE45, 0x46C778, 0xB57BF2, 0xF79440, 0x9AA3B0];
+pub(crate) const COLOURS: [(&str, u8, Colour); 7] = {
+    let [red, blue, yellow, green, purple, orange, ..] = PLAYER_COLOURS;
+    [red, blue, yellow, green, purple, orange, ("black", 244, 0x9AA3B0)]
+};
 
 pub(crate) fn colour_names() -> impl Iterator<Item = &'static str> {
-    COLOURS.into_iter().map(|(name, _)| name)
+    COLOURS.into_iter().map(|(name, ..)| name)
 }
 
 /// What is wrong with a map, or with the number of players for it.

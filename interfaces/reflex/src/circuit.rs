@@ -102,7 +102,7 @@ impl Circuit {
 
     /// The same from RON text, or from the name of one that is built in. An error starts with its line.
     pub fn parse(text: &str) -> Result<Self, CircuitError> {
-        let text = Design::BUILT_IN.iter().find(|(name, _)| *name == text).map_or(text, |(_, text)| text);
+        let text = Design::built_in(text).unwrap_or(text);
         let placed = |line: usize, what: String| CircuitError::new(Vec::new(), format!("line {line}: {what}"));
         let options = Options::default().with_default_extension(Extensions::IMPLICIT_SOME);
         let design = options.from_str(text).map_err(|error| placed(error.span.start.line, error.code.to_string()))?;

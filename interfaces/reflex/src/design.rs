@@ -28,6 +28,11 @@ pub struct Design {
 }
 
 impl Design {
+    /// The text of the built-in circuit of this name.
+    pub fn built_in(name: &str) -> Option<&'static str> {
+        Self::BUILT_IN.iter().find(|(own, _)| *own == name).map(|&(_, text)| text)
+    }
+
     /// The names and the RON text of the circuits that are built in.
     pub const BUILT_IN: &[(&str, &str)] = built_in!(
         "light-sensitive",

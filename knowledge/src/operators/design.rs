@@ -6,7 +6,7 @@ use tercel_engine::Vocabulary;
 
 use super::{
     cards::WANTS,
-    file::{File, Memory, Operator, Sighting, VERSION},
+    file::{File, Memory, Operator, Sighting, VERSION, mentions},
     tokens::{Checked, Slip, slip},
 };
 use crate::{
@@ -53,6 +53,8 @@ pub(super) struct Design {
     pub(super) shared: Named<Operator>,
     /// The shared operators that are responses or scripts, of which a character uses only some.
     pub(super) library: Vec<String>,
+    /// The imported parameters that were in use before they were tailored. It is no slip to leave one idle.
+    pub(super) inherited: Vec<String>,
     /// The directives and cards of the file that is being merged.
     pub(super) motivated: Vec<String>,
     /// The top operators are its sub-operators.
@@ -63,6 +65,20 @@ pub(super) struct Design {
     pub(super) vocabulary: Option<Vocabulary>,
     /// The start of the outermost file.
     pub(super) start: At,
+}
+
+impl Design {
+    /// Notes the parameters that are in use so far, but for those that the next file sets itself.
+    fn inherit(&mut self, own: &Named<Text>) {
+        let is_used = |name: &&str| {
+            self.root.mentions(name)
+                || self.definitions.0.iter().any(|(_, it)| matches!(it, Definition::Fact(text) if mentions(text, name)))
+        };
+        let parameters = self.definitions.0.iter().filter(|(_, it)| matches!(it, Definition::Parameter(_)));
+        let used: Vec<_> = parameters.map(|(name, _)| &*name.text).filter(is_used).map(String::from).collect();
+        self.inherited.extend(used);
+        self.inherited.retain(|name| own.names().all(|set| set != name));
+    }
 }
 
 pub(super) struct Reader<'a, 'f> {
@@ -148,6 +164,7 @@ impl<'a, 'f> Reader<'a, 'f> {
             vocabulary.commands.extend(file.commands.unwrap_or_default());
         }
 
+        design.inherit(&file.parameters);
         let mut outcomes: Vec<_> = file.remove.0.iter().map(|path| design.remove(path)).collect();
         let mut own = Named::default();
         own.0.extend(file.parameters.0.into_iter().map(|(name, text)| (name, Definition::Parameter(text))));

@@ -151,11 +151,13 @@ impl Operator {
             .chain(lists.into_iter().flat_map(listed));
         let mut below =
             [&self.operators, &self.priority, &self.script].into_iter().flatten().flat_map(|members| &members.0);
-        texts.any(|text| {
-            tokens(text)
-                .is_ok_and(|tokens| tokens.iter().any(|(token, _)| matches!(token, Token::Name(own) if own == name)))
-        }) || below.any(|(_, member)| member.mentions(name))
+        texts.any(|text| mentions(text, name)) || below.any(|(_, member)| member.mentions(name))
     }
+}
+
+/// Whether a name stands in an expression.
+pub(super) fn mentions(text: &Text, name: &str) -> bool {
+    tokens(text).is_ok_and(|tokens| tokens.iter().any(|(token, _)| matches!(token, Token::Name(own) if own == name)))
 }
 
 /// The strings of a field that may have been left out.

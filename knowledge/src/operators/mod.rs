@@ -140,7 +140,9 @@ impl Compiler<'_> {
             }
         }
         let library = || design.shared.0.iter().filter(|(name, _)| design.library.contains(&name.text));
-        let is_on_call = |name: &str| library().any(|(_, operator)| operator.mentions(name));
+        let is_on_call = |name: &str| {
+            library().any(|(_, operator)| operator.mentions(name)) || design.inherited.iter().any(|it| it == name)
+        };
         for (name, definition) in &design.definitions.0 {
             self.subject = (format!("{}*{}", definition.noun(), name.text), name.at);
             match definition {

@@ -120,7 +120,7 @@ fn killing_a_friend_costs_a_point_unless_friendly_fire_is_off() {
         (setup.rules.teams, setup.rules.friendly_fire) = (2, friendly_fire);
         let players = [("continuousfire()", at(2, 2), 0.0), ("", at(9, 9), 0.0), ("", at(4, 2), 0.0)];
         let standing = setup.start(&hall(10), &players).run(40).0.game().standing(0);
-        (standing.name, standing.team.unwrap(), standing.score)
+        (standing.name, standing.team.unwrap(), standing.score as i64)
     };
     assert_eq!([outcome(true), outcome(false)], [("red1".into(), "red".into(), -1), ("red1".into(), "red".into(), 0)]);
 }

@@ -54,7 +54,7 @@ impl<State> Roster<State> {
     }
 
     /// Sets a player's score, which starts at 0.
-    pub fn set_score(&mut self, player: usize, score: i64) {
+    pub fn set_score(&mut self, player: usize, score: f64) {
         if let Some(Some(entry)) = self.entries.get_mut(player) {
             entry.score = score;
         }

@@ -46,7 +46,7 @@ pub struct Roster<State = ()> {
 struct Entry {
     id: AgentId,
     knowledge_name: String,
-    score: i64,
+    score: f64,
 }
 
 /// A name that is empty, or that another player has.
@@ -150,7 +150,7 @@ impl<State> Roster<State> {
         let mut seat = Seat::new(player, state);
         seat.tally.speech = self.listens.then(String::new);
         let id = self.population.insert(agent, seat);
-        self.entries[player] = Some(Entry { id, knowledge_name: knowledge_name.into(), score: 0 });
+        self.entries[player] = Some(Entry { id, knowledge_name: knowledge_name.into(), score: 0.0 });
         self.numbers.insert(name.into(), player);
         (self.names[player], self.is_recast) = (name.into(), true);
         Ok(player)
@@ -241,7 +241,7 @@ impl<State> Roster<State> {
         if std::mem::take(&mut self.is_recast) {
             self.log.write(|recorder| recorder.section("players", &self.names));
         }
-        let scores = self.entries.iter().map(|entry| entry.as_ref().map_or(0, |entry| entry.score));
+        let scores = self.entries.iter().map(|entry| entry.as_ref().map_or(0.0, |entry| entry.score));
         let agents = self.population.iter_mut().map(|(agent, _)| agent);
         self.log.end_tick((&self.names, scores), (&self.notices, events), agents);
         self.ticks += 1;

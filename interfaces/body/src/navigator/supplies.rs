@@ -57,7 +57,7 @@ impl Need {
         match self.kind {
             ItemKind::Health => short(at.player.details.health),
             ItemKind::Armour => short(at.player.armour),
-            ItemKind::Weapon => emptiest().map_or(1.0, |lack| lack / 4.0),
+            ItemKind::Weapon => emptiest().map_or(1.0, |lack| if at.build.weapons_stay { 0.0 } else { lack / 4.0 }),
             ItemKind::Ammo => emptiest().unwrap_or(0.0),
             ItemKind::PowerUp => 1.0,
         }

@@ -5,7 +5,7 @@ mod links;
 use tercel_api::{Command, Events, Game, Picture, Random, Scene, Senses, Standing, Status, Symbol, Until, Vocabulary};
 
 use crate::{
-    board::{COLOURS, Map, MapError, PAINTS, WALL},
+    board::{COLOURS, Map, MapError, WALL},
     compass::{Cell, Direction},
 };
 
@@ -172,15 +172,15 @@ impl Game for Eaters {
 
     fn standing(&self, player: usize) -> Standing {
         let eater = &self.eaters[player];
-        Standing::new(COLOURS[player].0, eater.score).with([
+        Standing::new(COLOURS[player].0, eater.score as f64).with([
             ("eaten", eater.eaten),
             ("jumps", eater.jumps),
             ("collisions", eater.collisions),
         ])
     }
 
-    fn score(&self, player: usize) -> i64 {
-        self.eaters[player].score
+    fn score(&self, player: usize) -> f64 {
+        self.eaters[player].score as f64
     }
 
     fn map(&self, scene: &mut Scene) {
@@ -195,7 +195,7 @@ impl Game for Eaters {
         for (player, Eater { cell, facing, .. }) in self.eaters.iter().enumerate() {
             let corners = [(-far, -far), (far, -far), (far, far), (-far, far)];
             scene.sight(player, &corners.map(|(ahead, right)| cell.offset(*facing, ahead, right)));
-            scene.body(player, cell.centre(), facing.vector(), 0.4, PAINTS[player]);
+            scene.body(player, cell.centre(), facing.vector(), 0.4, COLOURS[player].2);
         }
     }
 

@@ -7,7 +7,7 @@ mod sensors;
 use tercel_api::{Command, Events, Game, Picture, Random, Scene, Senses, Standing, Status, Until, Vocabulary};
 
 use crate::{
-    board::{COLOURS, Map, MapError, PAINTS},
+    board::{COLOURS, Map, MapError},
     compass::{Cell, Direction, Side},
 };
 
@@ -160,7 +160,7 @@ impl Game for Tanks {
 
     fn standing(&self, player: usize) -> Standing {
         let Record { score, shots, hits, kills, deaths } = self.tanks[player].record;
-        Standing::new(COLOURS[player].0, score).with([
+        Standing::new(COLOURS[player].0, score as f64).with([
             ("kills", kills),
             ("deaths", deaths),
             ("hits", hits),
@@ -168,8 +168,8 @@ impl Game for Tanks {
         ])
     }
 
-    fn score(&self, player: usize) -> i64 {
-        self.tanks[player].record.score
+    fn score(&self, player: usize) -> f64 {
+        self.tanks[player].record.score as f64
     }
 
     fn map(&self, scene: &mut Scene) {
@@ -191,10 +191,10 @@ impl Game for Tanks {
             if tank.shields {
                 scene.disc(tank.cell.centre(), 0.52, 0xD8ECFF);
             }
-            scene.body(player, tank.cell.centre(), tank.facing.vector(), 0.4, PAINTS[player]);
+            scene.body(player, tank.cell.centre(), tank.facing.vector(), 0.4, COLOURS[player].2);
         }
         for Missile { cell, direction, owner, .. } in &self.missiles {
-            scene.line(cell.offset(*direction, -0.3, 0.0), cell.offset(*direction, 0.3, 0.0), PAINTS[*owner]);
+            scene.line(cell.offset(*direction, -0.3, 0.0), cell.offset(*direction, 0.3, 0.0), COLOURS[*owner].2);
         }
     }
 

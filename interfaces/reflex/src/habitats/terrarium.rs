@@ -4,14 +4,13 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use tercel_api::{
-    Colour, Command, Events, Game, Glyph, Kind, Picture, Probe, Scene, Senses, Standing, Status, Vocabulary,
+    Command, Events, Game, Glyph, Kind, PLAYER_COLOURS, Picture, Probe, Scene, Senses, Standing, Status, Vocabulary,
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Habitat;
 use crate::{Circuit, CircuitError, Port, Signal, Swarm, extend};
 
-const COLOURS: [(u8, Colour); 4] = [(196, 0xF2555A), (33, 0x4C9AFF), (226, 0xF5CE45), (46, 0x46C778)];
 /// A scene has no more creatures than this, and a terminal's picture has this many cells each way.
 const MOST_DRAWN: usize = 2_000;
 const CELLS: usize = 30;
@@ -153,13 +152,13 @@ impl<H: Habitat> Game for Terrarium<H> {
 
     fn standing(&self, player: usize) -> Standing {
         let Colony { name, creatures, .. } = &self.colonies[player];
-        let mut standing = Standing::new(name, 0).with([("creatures", creatures.len() as i64)]);
+        let mut standing = Standing::new(name, 0.0).with([("creatures", creatures.len() as i64)]);
         standing.measures.extend(self.habitat.measures(creatures.clone()));
         standing
     }
 
-    fn score(&self, _: usize) -> i64 {
-        0
+    fn score(&self, _: usize) -> f64 {
+        0.0
     }
 
     fn measures(&self) -> Vec<(&'static str, f64)> {
@@ -186,7 +185,13 @@ impl<H: Habitat> Game for Terrarium<H> {
         for (player, creature) in self.drawn() {
             let (pose, round) =
                 (self.habitat.pose(creature), |vector: glam::Vec2| ((vector * 32.0).round() / 32.0).into());
-            scene.body(player, round(pose.place), round(pose.heading), 0.6, COLOURS[player % COLOURS.len()].1);
+            scene.body(
+                player,
+                round(pose.place),
+                round(pose.heading),
+                0.6,
+                PLAYER_COLOURS[player % PLAYER_COLOURS.len()].2,
+            );
         }
     }
 
@@ -208,7 +213,7 @@ impl<H: Habitat> Game for Terrarium<H> {
                 pose.place,
                 Glyph {
                     text: ["→ ", "↘ ", "↓ ", "↙ ", "← ", "↖ ", "↑ ", "↗ "][eighth],
-                    colour: COLOURS[player % COLOURS.len()].0,
+                    colour: PLAYER_COLOURS[player % PLAYER_COLOURS.len()].1,
                 },
             );
         }

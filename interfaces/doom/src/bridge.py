@@ -1,0 +1,145 @@
+"""Relays ViZDoom's state and buttons as JSON Lines. It decides nothing.
+
+The first line in says what to start, and the first line out describes the level. Then each state out is answered by one
+tic's buttons in, until the input ends. The list of all objects is never switched on.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import struct
+import sys
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, TextIO
+
+if TYPE_CHECKING:
+    from vizdoom import DoomGame
+
+# Before this, floors are reported upside down.
+OLDEST = (1, 3, 2)
+DEATHMATCH = (
+    "-host 1 -deathmatch +sv_forcerespawn 1 +sv_noautoaim 1 +sv_respawnprotect 1 +sv_spawnfarthest 1 "
+    "+sv_nocrouch 1 +viz_respawn_delay 0 +name Tercel +viz_bots_path bots.cfg"
+)
+
+
+def send(out: TextIO, kind: str, body: object) -> None:
+    out.write(json.dumps({kind: body}, separators=(",", ":")) + "\n")
+    out.flush()
+
+
+def maps_in(wad: str) -> list[str]:
+    """ViZDoom waits for ever for a map that is not there, so its name is looked up first."""
+    with open(wad, "rb") as file:
+        count, start = struct.unpack("<4xii", file.read(12))
+        file.seek(start)
+        entries = struct.iter_unpack("8x8s", file.read(16 * count))
+    names = [name.rstrip(b"\0").decode("latin-1").lower() for (name,) in entries]
+    return [name for name, following in pairwise(names) if following in ("things", "textmap")]
+
+
+def configure(asked: dict[str, Any]) -> DoomGame:
+    import vizdoom
+
+    game, package = vizdoom.DoomGame(), os.path.dirname(vizdoom.__file__)
+    config = os.path.join(vizdoom.scenarios_path, asked["config"])
+    if not os.path.isfile(config) or not game.load_config(config):
+        raise ValueError(f"{config} is not a configuration that ViZDoom can read")
+    if asked["map"] is not None:
+        game.set_doom_map(asked["map"])
+    wad = game.get_doom_scenario_path()
+    if os.path.isfile(wad) and (maps := maps_in(wad)) and game.get_doom_map().lower() not in maps:
+        raise ValueError(f"there is no map `{game.get_doom_map()}`; {os.path.basename(wad)} has {', '.join(maps)}")
+    for name in asked["buttons"]:
+        if name not in vizdoom.Button.__members__:
+            raise ValueError(f"ViZDoom has no button `{name}`")
+        game.add_available_button(vizdoom.Button.__members__[name])
+    game.set_mode(vizdoom.Mode.PLAYER)
+    game.set_screen_resolution(vizdoom.ScreenResolution.__members__[asked["resolution"]])
+    game.set_screen_format(vizdoom.ScreenFormat.DOOM_256_COLORS8)
+    game.set_window_visible(False)
+    game.set_audio_buffer_enabled(False)
+    game.set_objects_info_enabled(False)
+    game.set_labels_buffer_enabled(True)
+    game.set_seed(asked["seed"])
+    if asked["bots"] is not None:
+        # Doom splits its arguments at spaces, which the package's path may have.
+        with open(os.path.join(package, "bots.cfg"), "rb") as bots, open("bots.cfg", "wb") as copy:
+            copy.write(bots.read())
+        game.add_game_args(DEATHMATCH)
+    return game
+
+
+def survey(game: DoomGame) -> list[object]:
+    """Sectors slow every tic, and cannot be switched off in a running game, so a game is started for them alone."""
+    game.set_sectors_info_enabled(True)
+    game.init()
+    state = game.get_state()
+    return [
+        [
+            it.floor_height,
+            it.ceiling_height,
+            [[[line.x1, line.y1], [line.x2, line.y2], line.is_blocking] for line in it.lines],
+        ]
+        for it in (state.sectors or [] if state else [])
+    ]
+
+
+def play(game: DoomGame, asked: dict[str, Any], out: TextIO) -> None:
+    import vizdoom
+
+    game.set_sectors_info_enabled(False)
+    game.set_window_visible(asked["window"])
+    game.init()
+    for _ in range(asked["bots"] or 0):
+        game.send_game_command("addbot")
+    variables = [vizdoom.GameVariable.__members__[name] for name in asked["variables"]]
+    while True:
+        state = game.get_state()
+        labels = [
+            [
+                it.object_id,
+                it.object_name,
+                it.object_category,
+                [it.object_position_x, it.object_position_y, it.object_position_z],
+                [it.object_velocity_x, it.object_velocity_y, it.object_velocity_z],
+                it.object_angle,
+            ]
+            for it in (state.labels or [] if state else [])
+        ]
+        values = [game.get_game_variable(variable) for variable in variables]
+        send(out, "state", [values, labels, game.get_total_reward(), game.is_episode_finished()])
+        if not (line := sys.stdin.readline()):
+            return
+        game.make_action(json.loads(line))
+
+
+def main() -> None:
+    # Doom prints on the standard output that it inherits, so the lines go by a copy that it does not get.
+    out = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    asked = json.loads(sys.stdin.buffer.readline())
+    try:
+        import vizdoom
+    except ImportError as error:
+        return send(out, "missing", str(error))
+    if tuple(int(part) for part in vizdoom.__version__.split(".")[:3] if part.isdigit()) < OLDEST:
+        return send(out, "missing", f"it has version {vizdoom.__version__}")
+    game = None
+    try:
+        game = configure(asked)
+        sectors = survey(game)
+        game.close()
+        send(out, "level", [[button.name for button in game.get_available_buttons()], sectors])
+        game = configure(asked)
+        play(game, asked, out)
+    except Exception as error:  # noqa: BLE001 - ViZDoom's errors have no base class of their own.
+        send(out, "failure", str(error))
+    finally:
+        if game is not None:
+            game.close()
+
+
+if __name__ == "__main__":
+    main()

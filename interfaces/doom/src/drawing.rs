@@ -1,0 +1,57 @@
+//! The level from above, with the player and what it sees, for a log's viewer and for a terminal.
+
+use glam::{Vec2, Vec3};
+use tercel_api::{Colour, Glyph, Picture, Scene};
+use tercel_body::{Class, Entity, arrow, on_page};
+
+use crate::{level::Level, things::Thing};
+
+/// The cells along the longer side of a terminal's picture.
+const CELLS: f32 = 31.0;
+
+fn look(entity: &Entity) -> (Glyph, Colour) {
+    let (text, colour, paint) = match entity.class {
+        Class::Actor if entity.is_dead => ("x ", 240, 0x454B57),
+        Class::Actor => ("& ", 196, 0xF2555A),
+        Class::Item => ("+ ", 220, 0xE8D27A),
+        Class::Projectile => ("* ", 214, 0xFFB347),
+        _ => ("o ", 166, 0xB5533C),
+    };
+    (Glyph { text, colour }, paint)
+}
+
+pub(crate) fn map(level: &Level, scene: &mut Scene) {
+    let [low, high] = [level.bounds[0] - 1.0, level.bounds[1] + 1.0];
+    scene.rectangle(on_page(Vec3::new(low.x, high.y, 0.0)), (high - low).into(), 0x1B202B);
+    for (is_barrier, colour) in [(false, 0x2E3544), (true, 0x98A2B3)] {
+        for line in level.lines.iter().filter(|line| line.is_barrier() == is_barrier) {
+            scene.line(on_page(line.ends[0].extend(0.0)), on_page(line.ends[1].extend(0.0)), colour);
+        }
+    }
+}
+
+pub(crate) fn scene(own: &Entity, things: &[Thing], scene: &mut Scene) {
+    // Coarse numbers make a smaller log.
+    let spot = |place: Vec3| on_page((place * 32.0).round() / 32.0);
+    things.iter().for_each(|it| scene.disc(spot(it.entity.position), it.entity.radius, look(&it.entity).1));
+    scene.body(0, spot(own.position), spot(own.orientation * Vec3::X), 1.5 * own.radius, 0x46C778);
+}
+
+pub(crate) fn picture(level: &Level, own: &Entity, things: &[Thing]) -> Picture {
+    let [low, high] = level.bounds;
+    let side = (high - low).max_element() / CELLS;
+    let cell = |point: Vec2| [high.y - point.y, point.x - low.x].map(|along| (along / side).round() as usize);
+    let [rows, columns] = cell(Vec2::new(high.x, low.y));
+    let mut picture = vec![vec![Glyph { text: "  ", colour: 0 }; columns + 1]; rows + 1];
+    let mut put = |point: Vec2, glyph| {
+        let [row, column] = cell(point);
+        picture[row.min(rows)][column.min(columns)] = glyph;
+    };
+    for [from, to] in level.lines.iter().filter(|line| line.is_barrier()).map(|line| line.ends) {
+        let pieces = (2.0 * from.distance(to) / side).ceil().max(1.0);
+        (0..=pieces as u32).for_each(|at| put(from.lerp(to, at as f32 / pieces), Glyph { text: "██", colour: 242 }));
+    }
+    things.iter().for_each(|thing| put(thing.entity.position.truncate(), look(&thing.entity).0));
+    put(own.position.truncate(), Glyph { text: arrow(own), colour: 46 });
+    picture
+}

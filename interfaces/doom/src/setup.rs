@@ -1,0 +1,99 @@
+//! What to play, and how.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use tercel_body::Settings;
+
+use crate::{TICS, buttons::FASTEST_TURN};
+
+/// Doom has sixteen players, and ViZDoom has names for this many bots.
+const MOST_BOTS: u8 = 15;
+const RESOLUTIONS: [(u32, u32); 5] = [(160, 120), (320, 240), (640, 480), (800, 600), (1280, 960)];
+
+/// One of ViZDoom's scenarios, and how it is played.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Setup {
+    /// ViZDoom's configuration: one that it ships, named without `.cfg`, or a file.
+    pub config: PathBuf,
+    /// Replaces the configuration's map.
+    #[serde(default)]
+    pub map: Option<String>,
+    /// Makes it a deathmatch against this many of Doom's own bots. The score is then frags, and otherwise the reward.
+    #[serde(default)]
+    pub bots: Option<u8>,
+    /// ViZDoom's names for buttons besides the configuration's. The mouse can always turn.
+    #[serde(default)]
+    pub buttons: Vec<String>,
+    /// The screen's width and height. What covers no pixel is not seen.
+    #[serde(default = "usual_resolution")]
+    pub resolution: (u32, u32),
+    /// The time from a sight or a wound to its sensor.
+    #[serde(default = "usual_reaction")]
+    pub reaction: f32,
+    /// How far the aim strays, in degrees.
+    #[serde(default = "usual_aim_error")]
+    pub aim_error: f32,
+    /// Whether Doom's window is shown. It changes nothing in the game.
+    #[serde(skip)]
+    pub is_shown: bool,
+}
+
+fn usual_resolution() -> (u32, u32) {
+    RESOLUTIONS[1]
+}
+
+fn usual_reaction() -> f32 {
+    Settings::default().reaction
+}
+
+fn usual_aim_error() -> f32 {
+    Settings::default().aim_error
+}
+
+impl Setup {
+    /// A configuration as it stands, with a human's reaction and aim.
+    pub fn new(config: impl Into<PathBuf>) -> Self {
+        Self {
+            config: config.into(),
+            map: None,
+            bots: None,
+            buttons: Vec::new(),
+            resolution: usual_resolution(),
+            reaction: usual_reaction(),
+            aim_error: usual_aim_error(),
+            is_shown: false,
+        }
+    }
+
+    /// Whether its configuration is one that ViZDoom ships.
+    pub fn is_stock(&self) -> bool {
+        self.config.extension().is_none() && self.config.components().count() == 1
+    }
+
+    /// The field that is wrong, and how.
+    pub fn fault(&self) -> Option<(&'static str, String)> {
+        let is_word = |map: &String| !map.is_empty() && map.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+        if self.bots.is_some_and(|bots| bots > MOST_BOTS) {
+            Some(("bots", format!("Doom has room for {MOST_BOTS} bots")))
+        } else if let Some(map) = self.map.as_ref().filter(|map| !is_word(map)) {
+            Some(("map", format!("`{map}` is no name for a map of Doom's, such as `map01`")))
+        } else if !RESOLUTIONS.contains(&self.resolution) {
+            Some(("resolution", format!("`resolution` is one of {RESOLUTIONS:?}")))
+        } else {
+            self.settings().check().err().map(|error| (error.field, error.to_string()))
+        }
+    }
+
+    /// The screen has decided what is seen, so the body's own sight is only wide and long enough not to hide it.
+    pub(crate) fn settings(&self) -> Settings {
+        let mut settings = Settings::default();
+        (settings.sight, settings.attention) = (1000.0, 8);
+        (settings.field_of_view, settings.vertical_field_of_view) = (100.0, 80.0);
+        (settings.reaction, settings.aim_error) = (self.reaction, self.aim_error);
+        (settings.turn_rate, settings.walk_steps) = (FASTEST_TURN * TICS as f32, 64);
+        settings
+    }
+}
