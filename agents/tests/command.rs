@@ -44,6 +44,7 @@ fn the_exit_status_says_whose_fault_it_is() {
         ("check boid --game vehicles", 1, "has no sensor"),
         ("check boid --game tanks", 1, "not a game that runs circuits"),
         ("check shooter-doom-corridor --game doom --strict", 0, ""),
+        ("check shooter-quake2 --game quake2 --strict", 0, ""),
         ("play tank", 1, "did you mean `tanks`?"),
         ("play tanks --with huntre", 1, "did you mean `hunter`?"),
         ("play tanks --count 0", 2, "--count"),

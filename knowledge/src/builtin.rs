@@ -38,6 +38,7 @@ pub fn builtins() -> &'static [Builtin] {
         builtin!("shooter-doom", ".ron", "The shooter, tailored to Doom"),
         builtin!("shooter-doom-defend", ".ron", "The Doom shooter who stands in a circle and makes each bullet count"),
         builtin!("shooter-doom-corridor", ".ron", "The Doom shooter who fights down a corridor, two gunmen at a time"),
+        builtin!("shooter-quake2", ".ron", "The shooter, tailored to Quake II and a teammate's orders"),
         builtin!("berserker", ".ron", "A shooter that charges, fights at arm's length and never retreats"),
         builtin!("marksman", ".ron", "A shooter that keeps its distance, snipes and pops out from cover"),
         builtin!("camper", ".ron", "A shooter that hides in the dark and waits"),

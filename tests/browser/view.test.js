@@ -135,3 +135,13 @@ test("a part of a crowd's log shows that agent's own match", () => {
   };
   return viewing("crowd.log", "", look, "--agent", "blue-7", "--from", "10", "--to", "20");
 });
+
+test("a Quake II log replays and shows its world with no game", () => {
+  const log = fileURLToPath(new URL("../stored/quake2-1.log", import.meta.url));
+  assert.match(tercel("replay", log), /as recorded/);
+  return viewing(log, "#tick=350", async (page) => {
+    assert.deepEqual(await texts(page, ".chip b"), ["ally"]);
+    assert(await page.locator("#world").isVisible());
+    assert.match(await page.locator(".candidate").first().textContent(), /follow/);
+  });
+});

@@ -14,10 +14,11 @@ pub(crate) struct Options {
     game: Option<String>,
 }
 
-/// The vocabularies of the built-in games.
+/// The vocabularies of the built-in games, and of the Quake II module, which has every shooter's.
 fn games() -> Vec<Vocabulary> {
     let mut games: Vec<_> = Scenario::builtins().map(|scenario| scenario.vocabulary()).collect();
     games.dedup_by(|one, other| one.name == other.name);
+    games.push(tercel::body::vocabulary("quake2", &tercel::body::Build::walker(0.1, 9.0)));
     games
 }
 

@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use tercel_engine::{
     Agent, Vocabulary,
     log::{About, MAGIC, RecordError, Recorder, Recording},
@@ -33,6 +33,19 @@ pub fn create_log(path: impl AsRef<Path>) -> io::Result<File> {
 
 type Sink = Box<dyn Write + Send + Sync>;
 
+struct Score(f64);
+
+/// A whole number is stored as an integer, and so is what is no number, as 0.
+impl Serialize for Score {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.0.fract().abs() > 0.0 {
+            serializer.serialize_f64(self.0)
+        } else {
+            serializer.serialize_i64(self.0 as i64)
+        }
+    }
+}
+
 #[derive(Serialize)]
 struct Told<'a> {
     agent: &'a str,
@@ -43,7 +56,7 @@ struct Told<'a> {
 pub(crate) struct Chronicler {
     recorder: Result<Option<Recorder<Sink>>, RecordError>,
     scene: Scene,
-    scores: Vec<f64>,
+    scores: Vec<Score>,
 }
 
 impl Default for Chronicler {
@@ -110,7 +123,7 @@ impl Chronicler {
         let mut gathered = std::mem::take(&mut self.scores);
         self.write(|recorder| {
             gathered.clear();
-            gathered.extend(scores);
+            gathered.extend(scores.map(Score));
             recorder.section("scores", &gathered)?;
             let name = |player: usize| names.get(player).map_or("", String::as_str);
             let notices = notices.iter().map(|notice| Told { agent: name(notice.player), event: notice.text.clone() });

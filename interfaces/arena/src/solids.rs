@@ -12,7 +12,7 @@ const SKIN: f32 = 0.002;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Solids {
-    boxes: Vec<Aabb>,
+    pub(crate) boxes: Vec<Aabb>,
     tree: Bvh,
 }
 

@@ -129,6 +129,17 @@ impl Stage {
         Ok(Arc::new(stage))
     }
 
+    /// The opposite corners of the boxes that it is built of, for making a map of it for another game.
+    pub fn solids(&self) -> impl Iterator<Item = [Vec3; 2]> {
+        self.solids.boxes.iter().map(|solid| [solid.mins, solid.maxs])
+    }
+
+    /// Where players start, named `start`, and where its items are, each with its `classname`.
+    pub fn places(&self) -> impl Iterator<Item = (&'static str, Vec3)> {
+        let items = self.items.iter().map(|&(place, goods)| (goods.describe(self.movement).1, place));
+        self.spawns.iter().map(|&(place, _)| ("start", place)).chain(items)
+    }
+
     fn lay_out(layout: Layout, movement: Movement, tiles: usize) -> Self {
         let offsets: Vec<_> = offsets(&layout, tiles).map(|offset| offset.extend(0.0)).collect();
         let (tile, [low, high]) = (boxes(&layout), extent(&layout, tiles));

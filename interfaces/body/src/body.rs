@@ -84,6 +84,15 @@ impl Body {
         Ok(Self { nature, random: Random::new(seed), perception, orders, navigator, position, direction })
     }
 
+    /// Starts on another level. It forgets what it has sensed, learned and been told, but its clock runs on.
+    pub fn enter_level(&mut self, build: Arc<Build>) -> Result<(), SettingsError> {
+        let Nature { player, settings, ticks, .. } = self.nature;
+        let has_reflexes = self.perception.has_reflexes;
+        *self = Self::new(player, build, settings, self.random.bits())?;
+        (self.nature.ticks, self.perception.has_reflexes) = (ticks, has_reflexes);
+        Ok(())
+    }
+
     /// Changes its limits, say to make one opponent easier.
     pub fn set_settings(&mut self, settings: Settings) -> Result<(), SettingsError> {
         settings.check().map(|()| self.nature.settings = settings)

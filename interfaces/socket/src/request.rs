@@ -104,7 +104,7 @@ pub(crate) struct Tick {
     pub(crate) map: Option<Drawing>,
     pub(crate) scene: Option<Drawing>,
     #[serde(default)]
-    pub(crate) scores: IndexMap<String, i64>,
+    pub(crate) scores: IndexMap<String, f64>,
     #[serde(default)]
     pub(crate) events: Vec<Event>,
 }

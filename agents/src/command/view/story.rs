@@ -117,7 +117,7 @@ impl Story {
             let is_due = self.ticks == 0 || has_changed(name) || (is_recast && name != "map");
             let Some(section) = log.section(name).filter(|_| is_due) else { continue };
             let value = match name {
-                "scores" => section.read::<Vec<f64>>().map(|scores| {
+                "scores" => section.read::<Vec<serde_json::Number>>().map(|scores| {
                     self.minds.iter().map(|mind| json!(number(&mind.name).and_then(|it| scores.get(it)))).collect()
                 }),
                 "events" => section.read::<Vec<HashMap<String, String>>>().map(|mut events| {

@@ -106,6 +106,11 @@ impl Graph {
         self.len() == 0
     }
 
+    /// Where its waypoints are.
+    pub fn places(&self) -> impl Iterator<Item = Vec3> {
+        self.ways.node_weights().map(|node| node.position)
+    }
+
     /// The first of these places that has no way to or from the very first. Failing that, a waypoint that has none, such as
     /// the floor of a pit.
     pub fn first_cut_off(&self, terrain: &impl Terrain, build: &Build, places: &[Vec3]) -> Option<Vec3> {

@@ -18,6 +18,8 @@ const MOST_KNOWN: usize = 32;
 const MEASURING: (f64, usize) = (1.0, 500);
 /// An item that the body has no way to is left alone for this long.
 const SULK: f64 = 20.0;
+/// An item that is seen this long after it was stood on has been neither taken nor brought back.
+const UNTAKEN: [f64; 2] = [0.5, 5.0];
 /// A smaller lack is not worth a journey.
 const TRIFLE: f32 = 0.05;
 
@@ -74,6 +76,8 @@ struct Landmark {
     /// When it is worth going to again.
     due: f64,
     is_shunned: bool,
+    /// When the body last stood right on it.
+    trodden: f64,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -99,6 +103,10 @@ impl Supplies {
         for item in sight.noticed(at, Group::Item).map(|sighting| &sighting.entity) {
             match self.known.iter_mut().find(|known| known.entity.id == item.id) {
                 Some(known) if known.is_shunned && known.due > at.now => {}
+                // The game would not let it be taken, as when there is no room for more.
+                Some(known) if (UNTAKEN[0]..UNTAKEN[1]).contains(&(at.now - known.trodden)) => {
+                    (known.due, known.is_shunned) = (at.now + SULK, true);
+                }
                 Some(known) => (known.entity, known.due, known.is_shunned) = (*item, at.now, false),
                 None => self.learn(at, item),
             }
@@ -109,6 +117,9 @@ impl Supplies {
             // What is underfoot is out of view, but would have been picked up. The margin keeps the edge of sight out of it.
             let would_show = || !is_overwhelmed && eyes.make_out(at, &known.entity, 0.8).is_some();
             let is_underfoot = known.entity.position.distance(feet) < 2.0 * at.player.entity.radius;
+            if known.entity.position.distance(feet) < at.player.entity.radius && at.now - known.trodden > UNTAKEN[1] {
+                known.trodden = at.now;
+            }
             let is_missing = known.due <= at.now && !is_in_view() && (is_underfoot || would_show());
             if let Some(respawn) = at.build.item_respawn.filter(|_| is_missing) {
                 // If another took it, that was half the time ago on average.
@@ -128,7 +139,15 @@ impl Supplies {
             self.known.sort_unstable_by(|one, other| distance(one).total_cmp(&distance(other)));
             self.known.pop();
         }
-        self.known.push(Landmark { entity: *item, need, waypoint: None, range, due: at.now, is_shunned: false });
+        self.known.push(Landmark {
+            entity: *item,
+            need,
+            waypoint: None,
+            range,
+            due: at.now,
+            is_shunned: false,
+            trodden: f64::MIN,
+        });
     }
 
     fn measure(&mut self, at: &Moment<'_, impl World>, chart: &Chart) {

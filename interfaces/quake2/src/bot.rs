@@ -1,0 +1,184 @@
+//! One bot: its world in a frame, and the buttons that it presses.
+
+use tercel::{
+    Turn,
+    body::{
+        Body, Carried, Class, Controls, Details, Entity, Feeling, Keys, Order, Player, Sound, Terrain, Vec3, Weapon,
+        World,
+    },
+};
+
+use crate::{
+    METRE,
+    chat::Remark,
+    foreign::abi::UserCommand,
+    frame::{DUCKED, Frame, Thing},
+    level::Level,
+    post::Post,
+    status::Status,
+    things::{ARMS, USABLE},
+};
+
+const ATTACK: u8 = 1;
+const USE: u8 = 2;
+pub(crate) const ANY_KEY: u8 = 128;
+/// What a client sends for a key, walking and running.
+const PACES: [i16; 2] = [200, 400];
+/// The height of the eyes, standing and ducked.
+const EYES: [f32; 2] = [46.0 / METRE, 22.0 / METRE];
+/// A frame's milliseconds: one to turn and fire in, and the rest to move in, in steps as short as a client's.
+pub(crate) const STEPS: [u8; 4] = [1, 33, 33, 33];
+
+#[derive(Clone, Debug)]
+pub(crate) struct Identity {
+    pub(crate) name: String,
+    pub(crate) skin: String,
+    pub(crate) knowledge: String,
+}
+
+#[derive(Debug)]
+pub(crate) struct Bot {
+    pub(crate) identity: Identity,
+    /// `None` while it waits for a map, or for room.
+    pub(crate) slot: Option<usize>,
+    pub(crate) body: Body,
+    pub(crate) status: Status,
+    pub(crate) remarks: Vec<Remark>,
+    /// The slot of the person who last gave it an order.
+    pub(crate) commander: Option<u32>,
+    /// What it does in this frame, if it is playing.
+    pub(crate) controls: Option<Controls>,
+    /// The item that it has taken in hand.
+    chosen: Option<u32>,
+}
+
+struct View<'a> {
+    own: &'a Thing,
+    frame: &'a Frame,
+    level: &'a Level,
+    status: &'a Status,
+    remarks: &'a [Remark],
+    commander: Option<u32>,
+}
+
+impl Bot {
+    pub(crate) fn new(identity: Identity, body: Body) -> Self {
+        let (slot, status, remarks, commander, controls, chosen) = Default::default();
+        Self { identity, slot, body, status, remarks, commander, controls, chosen }
+    }
+
+    pub(crate) fn thing<'a>(&self, frame: &'a Frame) -> Option<&'a Thing> {
+        frame.find(self.slot? as u32)
+    }
+
+    /// Takes an order from a player, if that is of its team.
+    pub(crate) fn heed(&mut self, frame: &Frame, from: &Entity, order: &Order) {
+        if self.thing(frame).is_some_and(|own| from.team.is_some() && own.entity.team == from.team) {
+            self.commander = Some(from.id);
+            self.body.order(order);
+        }
+    }
+
+    pub(crate) fn take_turn(&mut self, frame: &Frame, level: &Level, turn: &mut Turn<'_>) {
+        let Some(own) = self.thing(frame).filter(|_| !self.status.is_frozen()) else { return };
+        let view = View { own, frame, level, status: &self.status, remarks: &self.remarks, commander: self.commander };
+        turn.sense(|senses| self.body.sense(&view, senses));
+        turn.act(|command| self.body.command(&view, command));
+        self.controls = Some(self.body.drive(&view));
+    }
+
+    /// One of this frame's commands. The game fires at once when the trigger is newly down, and otherwise only after all
+    /// have moved. So the trigger comes up in the last step, and the first fires where the bot aimed from.
+    pub(crate) fn user_command(&self, step: usize) -> Option<UserCommand> {
+        let (controls, state) = (self.controls.as_ref()?, &self.status.state);
+        let is_down = |keys| controls.keys.intersects(keys);
+        let pace = PACES[usize::from(is_down(Keys::RUN))];
+        let along = |more, less| (i16::from(is_down(more)) - i16::from(is_down(less))) * pace;
+        let angles =
+            [(state.view_angles[0] - controls.pitch).clamp(-89.0, 89.0), state.view_angles[1] + controls.yaw, 0.0];
+        let short =
+            |axis: usize| (angles[axis] * 65_536.0 / 360.0) as i32 - i32::from(state.movement.delta_angles[axis]);
+        let fires = is_down(Keys::FIRE) && step + 1 < STEPS.len();
+        Some(UserCommand {
+            milliseconds: STEPS[step],
+            buttons: if fires { ATTACK } else { 0 } | if is_down(Keys::USE) { USE } else { 0 },
+            angles: std::array::from_fn(|axis| short(axis) as i16),
+            moves: [
+                along(Keys::FORWARD, Keys::BACKWARD),
+                along(Keys::RIGHT, Keys::LEFT),
+                along(Keys::UP | Keys::JUMP, Keys::DOWN | Keys::CROUCH),
+            ],
+            ..UserCommand::default()
+        })
+    }
+
+    /// What a player would do at the console, or by a key that is bound to it.
+    pub(crate) fn type_commands(&mut self, post: &mut Post) {
+        let (Some(slot), Some(controls)) = (self.slot, &self.controls) else { return };
+        self.chosen = controls.item.or(self.chosen);
+        let weapon = controls.primary.and_then(|id| Some(ARMS.get(id as usize)?.item));
+        let item = self.chosen.filter(|_| controls.keys.contains(Keys::USE_INVENTORY));
+        for item in weapon.into_iter().chain(item.and_then(|id| Some(USABLE.get(id as usize)?.0))) {
+            post.type_in(slot, "use", item);
+        }
+        controls.wave.iter().for_each(|gesture| post.type_in(slot, "wave", &gesture.to_string()));
+        if let Some(speech) = &controls.speech {
+            post.type_in(slot, if speech.is_for_team { "say_team" } else { "say" }, &speech.text);
+        }
+        if self.status.is_inventory_due() {
+            // The first opens the inventory, which is when the game sends it, and the second shuts it.
+            (0..2).for_each(|_| post.type_in(slot, "inven", ""));
+        }
+    }
+}
+
+impl Terrain for View<'_> {
+    fn ray(&self, from: Vec3, to: Vec3) -> Option<f32> {
+        self.level.ray(from, to)
+    }
+
+    fn step(&self, from: Vec3, to: Vec3) -> Option<Vec3> {
+        self.level.step(from, to)
+    }
+}
+
+impl World for View<'_> {
+    fn player(&self, _: usize) -> Player<'_> {
+        let (mut own, status) = (Player::new(self.own.entity), self.status);
+        own.details = self.own.details();
+        (own.details.health, own.details.weapon) = (Some(status.health()), status.gun.map(|gun| gun.name));
+        own.eye = EYES[usize::from(status.state.movement.flags & DUCKED != 0)];
+        (own.armour, own.frags) = (Some(status.armour()), Some(status.frags()));
+        own.is_on_ground = Some(status.is_on_ground());
+        let commander = self.commander.and_then(|id| self.frame.find(id)).map(|thing| thing.entity);
+        own.commander = commander.filter(|it| it.team.is_some() && it.team == own.entity.team);
+        own
+    }
+
+    fn entities(&self, class: Class, _: Vec3, _: f32, visit: impl FnMut(Entity)) {
+        self.frame.things.iter().map(|thing| thing.entity).filter(|entity| entity.class == class).for_each(visit);
+    }
+
+    fn details(&self, entity: &Entity) -> Details<'_> {
+        self.frame.find(entity.id).map(Thing::details).unwrap_or_default()
+    }
+
+    fn weapons<'a>(&'a self, _: usize, visit: impl FnMut(Weapon<'a>)) {
+        self.status.weapons().for_each(visit);
+    }
+
+    fn inventory<'a>(&'a self, _: usize, visit: impl FnMut(Carried<'a>)) {
+        self.status.usable().for_each(visit);
+    }
+
+    fn sounds(&self, _: Vec3, visit: impl FnMut(Sound)) {
+        self.frame.sounds.iter().copied().for_each(visit);
+    }
+
+    fn feelings<'a>(&'a self, _: usize, mut visit: impl FnMut(Feeling<'a>)) {
+        self.status.wound.into_iter().for_each(|(amount, from)| visit(Feeling::Damage { amount, from }));
+        for Remark { from, text, is_for_team } in self.remarks {
+            visit(Feeling::Message { from, text, is_for_team: *is_for_team, sender: None });
+        }
+    }
+}

@@ -1,0 +1,256 @@
+//! The bots on a server: who they are, where they sit, and their part in each frame.
+
+use std::{collections::HashSet, fs::File, sync::Arc, time::SystemTime};
+
+use tercel::{
+    Events, KnowledgeBase, Roster, Vocabulary,
+    body::{Body, Build, Keys, Settings, vocabulary},
+    log::Recording,
+};
+
+use crate::{
+    METRE,
+    bot::{ANY_KEY, Bot, Identity, STEPS},
+    chat::Remark,
+    drawing,
+    foreign::{Server, abi::UserCommand},
+    frame::Frame,
+    level::{self, Level},
+    post::Post,
+    status::Status,
+};
+
+const NAME: &str = "quake2";
+/// The server runs this many frames while it is still loading a map.
+const SETTLING: u64 = 2;
+/// The rule that leaves a weapon for others when it is taken.
+const WEAPONS_STAY: u32 = 4;
+/// A log's map is drawn again after this many frames, as the bots learn it.
+const REDRAWING: u64 = 100;
+
+pub(crate) struct Bots {
+    roster: Roster<Bot>,
+    seed: u64,
+    map: String,
+    doors: HashSet<String>,
+    /// Since the map was started.
+    frames: u64,
+    is_map_drawn: bool,
+}
+
+fn build(weapons_stay: bool) -> Arc<Build> {
+    let mut build = Build::walker(0.1, 300.0 / METRE);
+    build.keys |= Keys::UP | Keys::DOWN | Keys::RUN | Keys::JUMP | Keys::CROUCH;
+    build.keys |= Keys::USE | Keys::USE_INVENTORY | Keys::DISCONNECT;
+    (build.deepest_drop, build.item_respawn, build.weapons_stay) = (6.0, Some(30.0), weapons_stay);
+    Arc::new(build)
+}
+
+impl Default for Bots {
+    /// The game's own chances cannot be seeded, so there is no use in the bots' being the same each time.
+    fn default() -> Self {
+        let seed = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs());
+        let (roster, (map, doors)) = (Roster::new(vocabulary(NAME, &build(false)), seed), Default::default());
+        Self { roster, seed, map, doors, frames: 0, is_map_drawn: false }
+    }
+}
+
+impl Bots {
+    pub(crate) fn vocabulary(&self) -> &Vocabulary {
+        self.roster.vocabulary()
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.roster.len()
+    }
+
+    pub(crate) fn unused_name(&self) -> String {
+        (1..).map(|number| format!("bot-{number}")).find(|name| self.roster.find(name).is_none()).unwrap_or_default()
+    }
+
+    /// It enters the game in the next frame that has room for it.
+    pub(crate) fn add(&mut self, who: Identity, knowledge: &KnowledgeBase, settings: Settings) -> Result<(), String> {
+        self.seed += 1;
+        let body = Body::new(0, build(false), settings, self.seed).map_err(|error| error.to_string())?;
+        let joined = self.roster.join(&who.name, knowledge, &who.knowledge, Bot::new(who.clone(), body));
+        joined.map(drop).map_err(|error| error.to_string())
+    }
+
+    fn players_where(&self, is_wanted: impl Fn(&Bot) -> bool) -> Vec<usize> {
+        self.roster.iter().filter(|(.., bot)| is_wanted(bot)).map(|(player, ..)| player).collect()
+    }
+
+    fn remove_where(&mut self, post: &mut Post, is_wanted: impl Fn(&Bot) -> bool) -> Vec<String> {
+        let gone = self.players_where(is_wanted).into_iter().filter_map(|player| self.roster.leave(player));
+        gone.inspect(|(_, bot)| bot.slot.into_iter().for_each(|slot| post.leave(slot)))
+            .map(|(_, bot)| bot.identity.name)
+            .collect()
+    }
+
+    pub(crate) fn remove(&mut self, name: &str, post: &mut Post) -> Result<String, String> {
+        match self.remove_where(post, |bot| name == "all" || bot.identity.name == name) {
+            gone if gone.is_empty() => Err(format!("there is no bot `{name}`")),
+            gone => Ok(format!("removed {}", gone.join(", "))),
+        }
+    }
+
+    /// Forgets the bot that was to have had a slot, and returns its name.
+    pub(crate) fn drop_in(&mut self, slot: usize) -> Option<String> {
+        let player = self.players_where(|bot| bot.slot == Some(slot)).pop()?;
+        self.roster.leave(player).map(|(_, bot)| bot.identity.name)
+    }
+
+    /// The server knows of no bot, so it may give a person a bot's slot. That bot waits for another.
+    pub(crate) fn make_way(&mut self, slot: usize, post: &mut Post) {
+        for (_, bot) in self.roster.states_mut().filter(|(_, bot)| bot.slot == Some(slot)) {
+            bot.slot = None;
+            post.leave(slot);
+        }
+    }
+
+    pub(crate) fn list(&self) -> String {
+        let line = |(_, name, agent, bot): (usize, &str, &tercel::Agent, &Bot)| {
+            let doing = match (agent.end(), bot.slot) {
+                (Some(end), _) => end.to_string(),
+                (_, None) => "waiting for room".into(),
+                _ => agent.lanes().iter().map(ToString::to_string).collect::<Vec<_>>().join(" + "),
+            };
+            let (frags, places) = (bot.status.frags(), bot.body.graph().len());
+            format!("{name:<15} {:<15} {frags:>3} frags {places:>5} waypoints  {doing}\n", bot.identity.knowledge)
+        };
+        if self.roster.is_empty() { "there are no bots".into() } else { self.roster.iter().map(line).collect() }
+    }
+
+    pub(crate) fn is_recording(&self) -> bool {
+        self.roster.is_recording()
+    }
+
+    pub(crate) fn record(&mut self, file: File) -> Result<(), String> {
+        self.is_map_drawn = false;
+        self.roster.record(file, &format!("{NAME}: {}", self.map), Recording::default()).map_err(|it| it.to_string())
+    }
+
+    pub(crate) fn stop_recording(&mut self, console: &mut Vec<String>) {
+        console.push(match self.roster.finish_recording() {
+            Ok(()) => "the log is complete".into(),
+            Err(error) => format!("the log has stopped: {error}"),
+        });
+    }
+
+    /// The bots keep their minds, and are seated again on the next map.
+    pub(crate) fn leave_map(&mut self) {
+        self.roster.states_mut().for_each(|(_, bot)| (bot.slot, bot.commander) = (None, None));
+    }
+
+    pub(crate) fn start_map(&mut self, map: &str, entities: &str) {
+        self.leave_map();
+        (self.map, self.doors, self.frames, self.is_map_drawn) = (map.into(), level::doors(entities), 0, false);
+    }
+
+    /// Queues all that the bots do in this frame.
+    pub(crate) fn think(&mut self, server: &Server, post: &mut Post) {
+        self.frames += 1;
+        let obituaries = std::mem::take(&mut post.obituaries);
+        if self.frames <= SETTLING || self.roster.is_empty() {
+            return post.sounds.clear();
+        }
+        let (frame, level) = (Frame::take(server, post), Level::new(server, &post.names, &self.doors));
+        let mut events = Events::default();
+        for (player, bot) in self.roster.states_mut() {
+            read_mail(bot, (server, &frame, &level), post, |text| events.tell(player, text));
+            let own = obituaries.iter().filter_map(|line| line.strip_prefix(&bot.identity.name)?.strip_prefix(' '));
+            own.for_each(|text| events.tell(player, text.trim_end()));
+        }
+        self.roster.think(|bot, turn| bot.take_turn(&frame, &level, turn));
+        for notice in self.roster.notices() {
+            post.console.push(format!("{} {}", self.roster.name(notice.player).unwrap_or_default(), notice.text));
+        }
+        self.pass_orders(&frame);
+        self.press_buttons(post);
+        self.seat(server, post, &mut events);
+        self.write_log(&frame, &events, post);
+        self.remove_where(post, |bot| bot.controls.as_ref().is_some_and(|it| it.keys.contains(Keys::DISCONNECT)));
+    }
+
+    fn pass_orders(&mut self, frame: &Frame) {
+        let given = |(.., bot): (usize, &str, &tercel::Agent, &Bot)| {
+            Some((bot.thing(frame)?.entity, bot.controls.as_ref()?.orders.clone()))
+        };
+        for (from, orders) in self.roster.iter().filter_map(given).collect::<Vec<_>>() {
+            for (_, bot) in self.roster.states_mut().filter(|(_, bot)| bot.slot != Some(from.id as usize)) {
+                let name = bot.identity.name.clone();
+                let own = orders.iter().filter(|order| order.to.as_ref().is_none_or(|to| *to == name));
+                own.for_each(|order| bot.heed(frame, &from, order));
+            }
+        }
+    }
+
+    /// All fire before any moves, so that none aims at where another has already left.
+    fn press_buttons(&mut self, post: &mut Post) {
+        for step in 0..STEPS.len() {
+            for (.., bot) in self.roster.iter() {
+                bot.slot.zip(bot.user_command(step)).into_iter().for_each(|(slot, command)| post.think(slot, command));
+            }
+        }
+        for (_, bot) in self.roster.states_mut() {
+            bot.type_commands(post);
+            // The next map waits for a key. People get to read the scores for as long as they like.
+            if let Some(slot) = bot.slot.filter(|_| bot.status.is_frozen() && !post.has_people()) {
+                post.think(slot, UserCommand { milliseconds: 100, buttons: ANY_KEY, ..UserCommand::default() });
+            }
+        }
+    }
+
+    fn seat(&mut self, server: &Server, post: &mut Post, events: &mut Events) {
+        for (player, bot) in self.roster.states_mut().filter(|(_, bot)| bot.slot.is_none()) {
+            let Some(slot) = post.free_slot(server.number(c"maxclients") as usize) else { return };
+            let (Identity { name, skin, .. }, password) = (&bot.identity, server.variable(c"password", c""));
+            let password = if password.is_empty() { password } else { format!("\\password\\{password}") };
+            // A gun in the middle shoots from where the bot looks.
+            post.enter(slot, &format!("\\name\\{name}\\skin\\{skin}\\hand\\2\\fov\\90\\ip\\loopback{password}"));
+            (bot.slot, bot.status) = (Some(slot), Status::default());
+            _ = bot.body.enter_level(build(server.number(c"dmflags") & WEAPONS_STAY != 0));
+            events.tell(player, format!("entered {}", self.map));
+        }
+    }
+
+    fn write_log(&mut self, frame: &Frame, events: &Events, post: &mut Post) {
+        if self.roster.is_recording() {
+            let scores: Vec<_> = self.roster.iter().map(|(player, .., bot)| (player, bot.status.frags())).collect();
+            scores.into_iter().for_each(|(player, frags)| self.roster.set_score(player, frags as f64));
+            if !self.is_map_drawn || self.frames.is_multiple_of(REDRAWING) {
+                self.is_map_drawn = drawing::map(&mut self.roster);
+            }
+            drawing::scene(&mut self.roster, frame);
+        }
+        self.roster.end_tick(events);
+        if self.roster.recording_error().is_some() {
+            self.stop_recording(&mut post.console);
+        }
+    }
+}
+
+/// Brings a bot up to date with what the game has told it.
+fn read_mail(
+    bot: &mut Bot,
+    (server, frame, level): (&Server, &Frame, &Level),
+    post: &mut Post,
+    mut tell: impl FnMut(String),
+) {
+    (bot.controls, bot.remarks) = (None, Vec::new());
+    let Some((slot, state)) = bot.slot.and_then(|slot| Some((slot, server.player(slot)?))) else { return };
+    let (mail, frags) = (post.collect(slot), bot.status.frags());
+    let found = mail.inventory.map(|counts| bot.status.take_inventory(&counts, &post.names));
+    found.into_iter().flatten().for_each(|weapon| tell(format!("found a {weapon}")));
+    bot.status.read(state, &post.names);
+    (frags..bot.status.frags()).for_each(|_| tell("got a frag".into()));
+    for (from, line) in mail.chat {
+        let Some((speaker, remark)) = frame.find(from as u32).and_then(|it| Some((it, Remark::new(it, &line)?))) else {
+            continue;
+        };
+        if let Some(order) = remark.order(&bot.identity.name, &speaker.entity, level).filter(|_| !post.has_bot(from)) {
+            bot.heed(frame, &speaker.entity, &order);
+        }
+        bot.remarks.push(remark);
+    }
+}

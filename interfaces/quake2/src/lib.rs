@@ -1,0 +1,26 @@
+//! A game module for an unmodified Quake II server on Unix. It loads the server's own module behind it, and adds
+//! Tercel's agents as players.
+//!
+//! It reads only what the server itself reads of the game, and what the game sends to clients, so it needs nothing of
+//! the game's private data. A metre is 32 of Quake's units, and a tick is a server frame.
+#![cfg(unix)]
+
+mod bot;
+mod bots;
+mod chat;
+mod console;
+mod drawing;
+#[expect(unsafe_code)]
+mod foreign;
+mod frame;
+mod level;
+mod module;
+mod post;
+mod status;
+mod things;
+
+/// Quake's units in a metre, which makes its player 1.75 m tall.
+const METRE: f32 = 32.0;
+
+/// The seconds in a server frame.
+const FRAME: f32 = 0.1;

@@ -1,0 +1,89 @@
+//! All that the module keeps, and what becomes of it when the server starts a map, shuts down or meets a panic.
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    path::PathBuf,
+};
+
+use crate::{bots::Bots, console, foreign::Server, post::Post};
+
+#[derive(Default)]
+pub(crate) struct Module {
+    pub(crate) post: Post,
+    pub(crate) bots: Bots,
+    /// The module's own, from which paths are taken.
+    pub(crate) folder: PathBuf,
+    has_started: bool,
+}
+
+impl Module {
+    /// A panic may have left the bots half changed, so they all go, and the server plays on without them.
+    pub(crate) fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        let outcome = catch_unwind(AssertUnwindSafe(|| work(self)));
+        let recover = |panic: Box<dyn std::any::Any + Send>| {
+            let text = panic.downcast_ref::<String>().map(|text| &**text).or(panic.downcast_ref::<&str>().copied());
+            self.post
+                .console
+                .push(format!("a fault in the module has removed all bots: {}", text.unwrap_or("no reason")));
+            self.post.leave_all();
+            _ = catch_unwind(AssertUnwindSafe(|| self.bots = Bots::default()));
+        };
+        outcome.map_err(recover).ok()
+    }
+
+    pub(crate) fn start_map(&mut self, server: &Server, map: &str, entities: &str) {
+        self.post.start_afresh(true);
+        self.bots.start_map(map, entities);
+        // A server puts off the commands that follow `map` until a person joins, so a variable asks for the first bots.
+        if !std::mem::replace(&mut self.has_started, true) {
+            for _ in 0..server.number(c"tercel_bots") {
+                if let Err(message) = console::add(self, server, &[]) {
+                    return self.post.console.push(message);
+                }
+            }
+        }
+    }
+
+    pub(crate) fn shut_down(&mut self) {
+        self.post.start_afresh(false);
+        self.bots.leave_map();
+    }
+
+    /// Carries out the server's command, if it is the module's.
+    pub(crate) fn obey(&mut self, server: &Server) -> bool {
+        match &server.words()[..] {
+            [_, own, words @ ..] if own.eq_ignore_ascii_case("tercel") => console::obey(self, server, words),
+            _ => return false,
+        }
+        true
+    }
+
+    /// The game has not let a bot in, and has put its reason among the bot's settings.
+    pub(crate) fn refuse(&mut self, slot: usize, userinfo: &[u8]) {
+        let userinfo = String::from_utf8_lossy(userinfo);
+        let reason = userinfo.split(['\\', '\0']).skip_while(|&word| word != "rejmsg").nth(1).unwrap_or("no reason");
+        self.post.vacate(slot);
+        if let Some(name) = self.bots.drop_in(slot) {
+            self.post.console.push(format!("the game has refused {name}: {reason}"));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::post::Call;
+
+    #[test]
+    fn a_panic_is_told_and_takes_out_the_bots_that_are_in_the_game() {
+        let mut module = Module::default();
+        module.post.enter(8, "");
+        module.post.next_call();
+        module.post.enter(7, "");
+        module.post.type_in(8, "say", "never");
+        assert_eq!(module.guarded::<()>(|_| panic!("out of {}", "cheese")), None);
+        assert!(module.post.console[0].ends_with("all bots: out of cheese"));
+        assert!(matches!(module.post.next_call(), Some((8, Call::Leave))));
+        assert!(module.post.next_call().is_none() && !module.post.has_bot(7) && !module.post.has_bot(8));
+    }
+}
