@@ -12,8 +12,8 @@ pub mod scenario;
 #[cfg(feature = "json")]
 pub use tercel_api::json;
 pub use tercel_api::{
-    Colour, Event, Events, Game, Glyph, NameError, Notice, PLAYER_COLOURS, Picture, PlayerCountError, Point, Probe,
-    Roster, Scene, Session, SideBySide, Standing, Summary, Turn, create_log,
+    Colour, Event, Events, FrameBudget, Game, Glyph, NameError, Notice, PLAYER_COLOURS, Pace, Picture,
+    PlayerCountError, Point, Probe, RateError, Roster, Scene, Session, SideBySide, Standing, Summary, Turn, create_log,
 };
 #[cfg(feature = "body")]
 pub use tercel_body as body;

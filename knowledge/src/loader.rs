@@ -28,6 +28,11 @@ pub struct Loaded {
 }
 
 impl Loaded {
+    /// The sensors and commands that an operator file declares, if it does.
+    pub fn vocabulary(&self) -> Option<&Vocabulary> {
+        self.extras.as_ref()?.vocabulary.as_ref()
+    }
+
     /// An operator file's hierarchy, in Graphviz's language. Soar rules declare none.
     pub fn graphviz(&self) -> Option<&str> {
         self.extras.as_ref().map(|extras| &*extras.graphviz)

@@ -8,6 +8,7 @@
 mod game;
 #[cfg(feature = "json")]
 pub mod json;
+mod pacing;
 mod recording;
 mod roster;
 mod scene;
@@ -16,6 +17,7 @@ mod session;
 mod side_by_side;
 
 pub use game::{Event, Events, Game, Glyph, Picture, Probe, Standing};
+pub use pacing::{FrameBudget, Pace, RateError};
 pub use recording::create_log;
 pub use roster::{NameError, Roster};
 pub use scene::{Colour, PLAYER_COLOURS, Point, Scene};

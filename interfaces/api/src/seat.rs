@@ -7,6 +7,7 @@ use tercel_engine::{
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use crate::pacing::Pace;
 use crate::session::Notice;
 
 /// More paths than this means that operators are being named at run time, and the rest are counted together.
@@ -21,6 +22,7 @@ pub(crate) struct Seat<State> {
     /// What is kept beside the agent, such as its controls.
     pub(crate) state: State,
     pub(crate) tally: Tally,
+    pub(crate) pace: Pace,
 }
 
 #[derive(Default)]
@@ -57,7 +59,7 @@ pub(crate) fn recruit(knowledge: &KnowledgeBase, seed: u64, budget: Budget, is_t
 
 impl<State> Seat<State> {
     pub(crate) fn new(player: usize, state: State) -> Self {
-        Self { player, state, tally: Tally::default() }
+        Self { player, state, tally: Tally::default(), pace: Pace::default() }
     }
 
     pub(crate) fn turn<'a>(

@@ -3,12 +3,14 @@
 //! The vocabulary gives each value its form, in both directions: a [`Set`](crate::Kind::Set) is a list, a
 //! [flag](crate::Kind::flag) is a boolean, and a [`Float`](crate::Kind::Float) is a float however it was spelled.
 
+mod ensemble;
 mod output;
 mod reading;
 mod shape;
 
 use std::fmt;
 
+pub use ensemble::{Ensemble, Refusal};
 pub use output::{command, stack};
 pub use reading::{LONGEST_LIST, Reading};
 pub use shape::Drawing;

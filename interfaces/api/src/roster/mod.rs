@@ -12,6 +12,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{
     game::Events,
+    pacing::{FrameBudget, Pace, RateError},
     recording::Chronicler,
     seat::{Seat, Turn, hash_number, recruit},
     session::Notice,
@@ -28,6 +29,7 @@ pub struct Roster<State = ()> {
     budget: Budget,
     until: Until,
     listens: bool,
+    frame_budget: FrameBudget,
     population: Population<Seat<State>>,
     /// By player. A free number has no entry and an empty name.
     entries: Vec<Option<Entry>>,
@@ -75,6 +77,7 @@ impl<State> Roster<State> {
             budget: Budget::default(),
             until: Until::Settled,
             listens: false,
+            frame_budget: FrameBudget::default(),
             population,
             entries,
             names,
@@ -104,6 +107,23 @@ impl<State> Roster<State> {
     #[must_use]
     pub fn listening(self) -> Self {
         Self { listens: true, ..self }
+    }
+
+    /// Limits the work of each [`think`](Self::think), so that only some may have a turn in it.
+    #[must_use]
+    pub fn with_frame_budget(self, frame_budget: FrameBudget) -> Self {
+        Self { frame_budget, ..self }
+    }
+
+    /// The same, between ticks.
+    pub fn set_frame_budget(&mut self, frame_budget: FrameBudget) {
+        self.frame_budget = frame_budget;
+    }
+
+    /// Sets the [turns](Pace::set_rate) that a player asks for in a tick, if there is such a player. At first it is 1.
+    pub fn set_rate(&mut self, player: usize, rate: f64) -> Result<(), RateError> {
+        let member = self.id(player).and_then(|id| self.population.get_mut(id));
+        member.map_or(Ok(()), |(_, seat)| seat.pace.set_rate(rate, player as u64))
     }
 
     /// The game's sensors and commands.
@@ -217,18 +237,33 @@ impl<State> Roster<State> {
         self.get_mut(player).map_or(Ok(()), |(agent, _)| agent.reload(knowledge))
     }
 
-    /// Gives each player its [`Turn`], on the threads of the current `rayon` pool. Call it once in a tick.
+    /// Gives a [`Turn`] to each player whose rate and the frame budget allow it, on the threads of the current `rayon` pool. Call it once in a tick.
     pub fn think(&mut self, take_turn: impl Fn(&mut State, &mut Turn<'_>) + Sync)
     where
         State: Send,
     {
+        self.frame_budget.choose(self.population.iter_mut().map(|(_, seat)| &mut seat.pace));
         self.population.for_each(|agent, seat| {
-            let (state, mut turn) = seat.turn(agent, &self.vocabulary, self.until);
-            take_turn(state, &mut turn);
+            if seat.pace.is_chosen() {
+                let before = Pace::work_of(agent);
+                let (state, mut turn) = seat.turn(agent, &self.vocabulary, self.until);
+                take_turn(state, &mut turn);
+                seat.pace.spend(Pace::work_of(agent).saturating_sub(before));
+            }
         });
         self.notices.clear();
         self.notices.extend(self.population.iter_mut().flat_map(|(_, seat)| seat.take_notices()));
         self.notices.sort_by_key(|notice| notice.player);
+    }
+
+    /// Gives one player a turn on this thread, if there is such a player, outside the frame budget.
+    pub fn think_alone(&mut self, player: usize, take_turn: impl FnOnce(&mut State, &mut Turn<'_>)) {
+        self.notices.clear();
+        if let Some((agent, seat)) = self.id(player).and_then(|id| self.population.get_mut(id)) {
+            let (state, mut turn) = seat.turn(agent, &self.vocabulary, self.until);
+            take_turn(state, &mut turn);
+            self.notices.extend(seat.take_notices());
+        }
     }
 
     /// The new troubles of the last [`think`](Self::think), by player.

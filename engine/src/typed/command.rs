@@ -1,0 +1,184 @@
+//! From a command to a variant of an enum.
+
+use serde::{
+    Deserialize, Deserializer,
+    de::{
+        DeserializeSeed, EnumAccess, Error, IntoDeserializer, VariantAccess, Visitor,
+        value::{EnumAccessDeserializer, MapDeserializer, SeqDeserializer},
+    },
+    forward_to_deserialize_any,
+};
+
+use super::{DEEPEST, TypeError};
+use crate::{link::Command, symbol::Symbol, view::Object};
+
+impl<'a> Command<'a> {
+    /// Reads it as the variant of its name, whose fields are its parameters. A plain value, as in `^thrust forward`, goes
+    /// in a variant of one unnamed field.
+    pub fn parse<T: Deserialize<'a>>(self) -> Result<T, TypeError> {
+        T::deserialize(EnumAccessDeserializer::new(Named(self))).map_err(|error| error.under(self.name()))
+    }
+}
+
+struct Named<'a>(Command<'a>);
+
+/// A value, which is an object's identifier if there is an object.
+#[derive(Clone, Copy)]
+struct One<'a> {
+    symbol: Symbol<'a>,
+    object: Option<Object<'a>>,
+    depth: usize,
+}
+
+/// The values of one attribute, oldest first. There is at least one.
+struct Values<'a>(&'static str, Vec<One<'a>>);
+
+impl<'a> EnumAccess<'a> for Named<'a> {
+    type Error = TypeError;
+    type Variant = One<'a>;
+
+    fn variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<(S::Value, One<'a>), TypeError> {
+        let name = One { symbol: self.0.name(), object: None, depth: 0 };
+        Ok((seed.deserialize(name)?, One { symbol: self.0.value(), object: self.0.parameters(), depth: 0 }))
+    }
+}
+
+impl<'a> VariantAccess<'a> for One<'a> {
+    type Error = TypeError;
+
+    fn unit_variant(self) -> Result<(), TypeError> {
+        Ok(())
+    }
+
+    fn newtype_variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<S::Value, TypeError> {
+        seed.deserialize(self)
+    }
+
+    fn tuple_variant<V: Visitor<'a>>(self, _: usize, _: V) -> Result<V::Value, TypeError> {
+        Err(TypeError::new("a command's parameters have names, so its variant's fields need them too"))
+    }
+
+    fn struct_variant<V: Visitor<'a>>(
+        self,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, TypeError> {
+        self.deserialize_struct("", fields, visitor)
+    }
+}
+
+impl<'a> Deserializer<'a> for One<'a> {
+    type Error = TypeError;
+
+    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, TypeError> {
+        match self.symbol {
+            Symbol::Integer(integer) => visitor.visit_i64(integer),
+            Symbol::Float(float) => visitor.visit_f64(float),
+            Symbol::Text(text) => visitor.visit_borrowed_str(text),
+            Symbol::Identifier(_) => Err(Error::invalid_type(serde::de::Unexpected::Other("an object"), &visitor)),
+        }
+    }
+
+    fn deserialize_bool<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, TypeError> {
+        match self.symbol {
+            Symbol::Text(word @ ("yes" | "no")) => visitor.visit_bool(word == "yes"),
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, TypeError> {
+        visitor.visit_some(self)
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'a>>(self, _: &str, visitor: V) -> Result<V::Value, TypeError> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_enum<V: Visitor<'a>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, TypeError> {
+        match self.symbol {
+            Symbol::Text(word) => visitor.visit_enum(word.into_deserializer()),
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    /// Only its own fields are read, since a rule may keep other things on a command.
+    fn deserialize_struct<V: Visitor<'a>>(
+        self,
+        _: &str,
+        fields: &[&'static str],
+        visitor: V,
+    ) -> Result<V::Value, TypeError> {
+        let Some(object) = self.object else { return self.deserialize_any(visitor) };
+        if self.depth > DEEPEST {
+            return Err(TypeError::new(format_args!("it nests more than {DEEPEST} deep")));
+        }
+        let elements: Vec<_> = object.augmentations().collect();
+        let field = |&name: &&'static str| {
+            let own = elements.iter().filter(|element| element.attribute() == Symbol::Text(name));
+            let values: Vec<_> =
+                own.map(|it| One { symbol: it.value(), object: it.object(), depth: self.depth + 1 }).collect();
+            (!values.is_empty()).then_some((name, Values(name, values)))
+        };
+        visitor.visit_map(MapDeserializer::new(fields.iter().filter_map(field)))
+    }
+
+    forward_to_deserialize_any! {
+        <V: Visitor<'a>>
+        i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit unit_struct seq tuple
+        tuple_struct map identifier ignored_any
+    }
+}
+
+impl<'a> IntoDeserializer<'a, TypeError> for One<'a> {
+    type Deserializer = Self;
+
+    fn into_deserializer(self) -> Self {
+        self
+    }
+}
+
+impl<'a> IntoDeserializer<'a, TypeError> for Values<'a> {
+    type Deserializer = Self;
+
+    fn into_deserializer(self) -> Self {
+        self
+    }
+}
+
+/// Of several values where one is wanted, the newest counts.
+macro_rules! of_the_newest {
+    ($($method:ident($($name:ident: $kind:ty),*);)*) => {
+        $(fn $method<V: Visitor<'a>>(self, $($name: $kind,)* visitor: V) -> Result<V::Value, TypeError> {
+            self.1[self.1.len() - 1].$method($($name,)* visitor).map_err(|error| error.under(self.0))
+        })*
+    };
+}
+
+impl<'a> Deserializer<'a> for Values<'a> {
+    type Error = TypeError;
+
+    of_the_newest! {
+        deserialize_any();
+        deserialize_bool();
+        deserialize_enum(name: &'static str, variants: &'static [&'static str]);
+        deserialize_struct(name: &'static str, fields: &'static [&'static str]);
+    }
+
+    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, TypeError> {
+        visitor.visit_some(self)
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'a>>(self, _: &str, visitor: V) -> Result<V::Value, TypeError> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, TypeError> {
+        visitor.visit_seq(SeqDeserializer::new(self.1.into_iter())).map_err(|error: TypeError| error.under(self.0))
+    }
+
+    forward_to_deserialize_any! {
+        <V: Visitor<'a>>
+        i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit unit_struct tuple
+        tuple_struct map identifier ignored_any
+    }
+}

@@ -1,0 +1,128 @@
+//! Spreads a population's thinking over frames, by the work that it does and never by the clock.
+
+use serde::{Deserialize, Serialize};
+use tercel_engine::Agent;
+
+/// How much work a population may do in a frame, on average. A turn's work is 1, and 1 more for each decision and each firing.
+///
+/// Those who think in a frame are chosen before any does, by what their last turns cost, so that they can think in parallel.
+/// What a frame overspends, the next ones pay back.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FrameBudget {
+    work: Option<u64>,
+    debt: u64,
+    /// What a turn has lately cost anyone, which is the guess for a newcomer's.
+    usual: u64,
+}
+
+/// One agent's claim on a [`FrameBudget`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pace {
+    rate: f64,
+    /// The turns that it is owed.
+    credit: f64,
+    /// A running mean of its turns' work, or 0 before its first.
+    cost: u64,
+    is_chosen: bool,
+    /// The work of its turn in this frame.
+    spent: u64,
+}
+
+/// A rate that is not above 0 and at most 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RateError(f64);
+
+impl std::fmt::Display for RateError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "a rate is the turns in a frame, above 0 and at most 1, and {} is not", self.0)
+    }
+}
+
+impl std::error::Error for RateError {}
+
+/// A turn in every frame.
+impl Default for Pace {
+    fn default() -> Self {
+        Self { rate: 1.0, credit: 0.0, cost: 0, is_chosen: false, spent: 0 }
+    }
+}
+
+/// Sums of rates such as a tenth fall just short of a whole turn.
+const SLACK: f64 = 1e-9;
+/// Before anyone has thought, a turn is guessed to cost this.
+const FIRST_GUESS: u64 = 100;
+
+impl Pace {
+    /// Asks for so many turns a frame: 0.25 is one in four frames. Agents with different `number`s take them in different frames.
+    pub fn set_rate(&mut self, rate: f64, number: u64) -> Result<(), RateError> {
+        if !(rate > 0.0 && rate <= 1.0) {
+            return Err(RateError(rate));
+        }
+        // Multiples of the golden ratio spread evenly however many are taken. Only a first change sets the phase, so
+        // that an agent whose rate is set in every frame still comes due.
+        if self.rate == 1.0 && rate < 1.0 {
+            self.credit = (number as f64 * 0.618_033_988_749_895).fract();
+        }
+        self.rate = rate;
+        Ok(())
+    }
+
+    /// Whether it thinks in this frame.
+    pub fn is_chosen(&self) -> bool {
+        self.is_chosen
+    }
+
+    /// All the work that an agent has done, but for the 1 of each turn.
+    pub fn work_of(agent: &Agent) -> u64 {
+        agent.decisions() + agent.firings()
+    }
+
+    /// Notes its turn, in which its [work](Self::work_of) grew by this much.
+    pub fn spend(&mut self, work: u64) {
+        self.spent = work + 1;
+        self.cost = if self.cost == 0 { self.spent } else { (self.cost + self.spent).div_ceil(2) };
+    }
+}
+
+impl FrameBudget {
+    /// So much work a frame, and at least 1. The default has no limit, and only keeps to the rates.
+    pub fn new(work: u64) -> Self {
+        Self { work: Some(work.max(1)), ..Self::default() }
+    }
+
+    /// Starts a frame. Of those who are due, it chooses as many as it can afford, the most overdue first. So when there is
+    /// too little to go round, all slow down, and those who asked for more turns still get more.
+    ///
+    /// The paces must come in the same order in every run.
+    pub fn choose<'a>(&mut self, paces: impl IntoIterator<Item = &'a mut Pace>) {
+        let (mut due, mut spent, mut turns) = (Vec::new(), 0, 0);
+        for pace in paces {
+            (spent, turns) = (spent + pace.spent, turns + u64::from(pace.spent > 0));
+            (pace.credit, pace.spent, pace.is_chosen) = (pace.credit + pace.rate, 0, false);
+            match pace.credit + SLACK >= 1.0 {
+                true if self.work.is_some() => due.push(pace),
+                true => pace.take_turn(),
+                false => {}
+            }
+        }
+        let Some(work) = self.work else { return };
+        self.usual = spent.checked_div(turns).unwrap_or(self.usual);
+        self.debt = (self.debt + spent).saturating_sub(work);
+        due.sort_by(|one, other| other.credit.total_cmp(&one.credit));
+        let mut left = work.saturating_sub(self.debt);
+        for pace in due {
+            if left == 0 {
+                break;
+            }
+            left = left.saturating_sub([pace.cost, self.usual].into_iter().find(|&it| it > 0).unwrap_or(FIRST_GUESS));
+            pace.take_turn();
+        }
+    }
+}
+
+impl Pace {
+    /// Turns that it has missed are not made up for.
+    fn take_turn(&mut self) {
+        (self.is_chosen, self.credit) = (true, if self.credit < 1.0 + self.rate { self.credit - 1.0 } else { 0.0 });
+    }
+}

@@ -1,0 +1,171 @@
+//! Sensors and commands as Rust types, and thinking that is spread over frames.
+
+use serde::{Deserialize, Serialize};
+use tercel::{Agent, Events, FrameBudget, Kind, Loader, Pace, Roster, Sensed, Status, Vocabulary};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct Post {
+    clock: f64,
+    intruder: Option<Intruder>,
+    at_alarm: bool,
+    alarm_ringing: bool,
+    health: f32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Intruder {
+    name: String,
+    distance: f32,
+    attacking: bool,
+    entering: bool,
+    rude: bool,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Deed {
+    Stand {},
+    Aim { at: String },
+    Run { to: String },
+    Strike {},
+    PullAlarm {},
+    Shout { words: String },
+}
+
+#[test]
+fn the_guard_decides_as_in_every_binding() {
+    let (loaded, vocabulary) =
+        (Loader::new().load("guard").unwrap(), Vocabulary::of::<Post, Deed>("guard.ron").unwrap());
+    assert_eq!(Some(&vocabulary), loaded.vocabulary());
+    let decisions = |seed| {
+        let mut guard = Agent::new(&loaded.knowledge, seed);
+        let tick = |line| {
+            let deeds: Vec<Deed> = guard.tick(&serde_json::from_str::<Post>(line).unwrap()).unwrap();
+            let name = |deed| format!(" {}", serde_json::json!(deed).as_object().unwrap().keys().next().unwrap());
+            format!("{}:{}\n", guard.lanes()[0], deeds.iter().map(name).collect::<String>())
+        };
+        include_str!("../guard/story.jsonl").lines().map(tick).collect::<String>()
+    };
+    assert_eq!(decisions(1), include_str!("../guard/decisions.txt"), "\n{}", decisions(1));
+    assert_ne!(decisions(1), decisions(2));
+}
+
+#[derive(Serialize, Deserialize)]
+struct Field {
+    enemy: Vec<Foe>,
+    scent: Vec<Side>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Foe {
+    id: u32,
+    range: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Side {
+    Left,
+    Right,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Move {
+    Greet { id: u8, loudly: Option<bool>, ways: Vec<Side> },
+    Turn(Side),
+    Rest,
+}
+
+#[test]
+fn members_keep_their_identity_and_commands_are_checked() {
+    let rules = "sp {greet (state <s> ^io <io>) (<io> ^input-link.enemy.id <id> ^output-link <o>)
+                 --> (<o> ^greet <g>) (<g> ^id <id> ^ways left right ^note mine)}
+                 sp {turn (state <s> ^io <io>) (<io> ^input-link.scent right ^output-link <o>) --> (<o> ^turn right ^rest yes)}";
+    let mut agent = Agent::new(&tercel_tests::knowledge(rules), 1);
+    let mut tick = |ids: &[u32], scent: &[Side]| {
+        let enemy = ids.iter().map(|&id| Foe { id, range: 1.0 }).collect();
+        agent.tick::<Move>(&Field { enemy, scent: scent.into() }).map_err(|error| error.to_string())
+    };
+    let greet = |id| Move::Greet { id, loudly: None, ways: vec![Side::Left, Side::Right] };
+    assert_eq!(tick(&[1], &[]), Ok(vec![greet(1)]));
+    assert_eq!(tick(&[2, 1], &[]), Ok(vec![greet(2)]));
+    assert_eq!(tick(&[1], &[Side::Left, Side::Right]), Ok(vec![Move::Turn(Side::Right), Move::Rest]));
+    assert_eq!(tick(&[300], &[]).unwrap_err(), "in `greet.id`: invalid value: integer `300`, expected u8");
+    assert!(tick(&[1, 1], &[]).unwrap_err().starts_with("in `enemy`: two members have the same `id`"));
+
+    let vocabulary = Vocabulary::of::<Field, Move>("field").unwrap();
+    assert_eq!(vocabulary.sensors["enemy"], Kind::set([("id", Kind::Integer), ("range", Kind::Float)]));
+    assert_eq!(
+        (&vocabulary.commands["turn"], &vocabulary.commands["rest"]),
+        (&Kind::choice(["left", "right"]), &Kind::object([]))
+    );
+}
+
+#[test]
+fn types_that_have_no_counterpart_are_named() {
+    #[derive(Serialize, Deserialize)]
+    struct Placed {
+        at: [f32; 2],
+    }
+    #[derive(Deserialize)]
+    struct Chain {
+        _next: Option<Box<Chain>>,
+    }
+    for (error, words) in [
+        (Sensed::of(&Placed { at: [0.0; 2] }).unwrap_err(), "in `at`: a tuple or an array"),
+        (Sensed::of(&Foe { id: 1, range: f64::NAN }).unwrap_err(), "in `range`: it is not a finite"),
+        (Sensed::of(&5).unwrap_err(), "fields of a struct"),
+        (Vocabulary::of::<Placed, Move>("").unwrap_err(), "in `at`: a tuple"),
+        (Vocabulary::of::<Chain, Move>("").unwrap_err(), "holds itself"),
+        (Vocabulary::of::<Foe, Foe>("").unwrap_err(), "variants of an enum"),
+    ] {
+        assert!(error.to_string().contains(words), "{error}");
+    }
+}
+
+/// Each agent's turns, and each frame's work, for 200 guards of whom the odd ones ask for a quarter of the turns.
+fn paced(budget: FrameBudget, threads: usize) -> (Vec<u64>, Vec<u64>) {
+    let guard = Loader::new().load("guard").unwrap();
+    let mut roster = Roster::new(guard.vocabulary().unwrap().clone(), 1).with_frame_budget(budget);
+    for number in 0..200 {
+        let player = roster.join(&number.to_string(), &guard.knowledge, "guard", 0).unwrap();
+        roster.set_rate(player, [1.0, 0.25][number % 2]).unwrap();
+    }
+    let story = include_str!("../guard/story.jsonl").lines();
+    let story: Vec<_> = story.map(|line| Sensed::of(&serde_json::from_str::<Post>(line).unwrap()).unwrap()).collect();
+    let total =
+        |roster: &Roster<u64>| roster.iter().map(|(.., agent, turns)| Pace::work_of(agent) + turns).sum::<u64>();
+    let frame = |_| {
+        let before = total(&roster);
+        roster.think(|turns, turn| {
+            turn.sense(|senses| story[*turns as usize % story.len()].write(senses));
+            turn.act(|_| Status::Complete);
+            *turns += 1;
+        });
+        roster.end_tick(&Events::default());
+        total(&roster) - before
+    };
+    let work =
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| (0..200).map(frame).collect());
+    (roster.iter().map(|(.., turns)| *turns).collect(), work)
+}
+
+#[test]
+fn rates_are_kept_and_a_frame_budget_is_shared_fairly_on_any_number_of_threads() {
+    let (turns, unlimited) = paced(FrameBudget::default(), 1);
+    assert!(turns.chunks(2).all(|pair| pair == [200, 50]), "{turns:?}");
+
+    let allowed = unlimited.iter().sum::<u64>() / 200 / 5;
+    let (turns, work) = paced(FrameBudget::new(allowed), 1);
+    assert_eq!((&turns, &work), (&paced(FrameBudget::new(allowed), 3).0, &paced(FrameBudget::new(allowed), 2).1));
+    let share = work.iter().sum::<u64>() as f64 / (200 * allowed) as f64;
+    assert!((0.85..1.01).contains(&share), "{share}");
+    let [eager, idle] = [0, 1].map(|first| turns.iter().skip(first).step_by(2).copied().collect::<Vec<_>>());
+    for group in [&eager, &idle] {
+        assert!(group.iter().max().unwrap() - group.iter().min().unwrap() <= 2 && !group.contains(&0), "{group:?}");
+    }
+    assert!((3..=5).contains(&((eager[0] as f64 / idle[0] as f64).round() as u64)), "{} {}", eager[0], idle[0]);
+    assert!(Pace::default().set_rate(f64::NAN, 0).is_err());
+}
