@@ -6,11 +6,12 @@ use tercel_engine::Agent;
 /// How much work a population may do in a frame, on average. A turn's work is 1, and 1 more for each decision and each firing.
 ///
 /// Those who think in a frame are chosen before any does, by what their last turns cost, so that they can think in parallel.
-/// What a frame overspends, the next ones pay back.
+/// What a frame overspends, the next ones pay back. What it leaves, they may use, up to half a frame's worth.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FrameBudget {
     work: Option<u64>,
-    debt: u64,
+    /// What is left for this frame, which is below zero while a debt is paid back.
+    balance: i64,
     /// What a turn has lately cost anyone, which is the guess for a newcomer's.
     usual: u64,
 }
@@ -107,9 +108,10 @@ impl FrameBudget {
         }
         let Some(work) = self.work else { return };
         self.usual = spent.checked_div(turns).unwrap_or(self.usual);
-        self.debt = (self.debt + spent).saturating_sub(work);
+        let work = i64::try_from(work).unwrap_or(i64::MAX);
+        self.balance = self.balance.saturating_sub_unsigned(spent).min(work / 2).saturating_add(work);
         due.sort_by(|one, other| other.credit.total_cmp(&one.credit));
-        let mut left = work.saturating_sub(self.debt);
+        let mut left = self.balance.max(0) as u64;
         for pace in due {
             if left == 0 {
                 break;

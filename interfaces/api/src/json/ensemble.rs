@@ -97,13 +97,16 @@ impl Ensemble {
 
     /// Leaves commands of these names with no `^status` until they are [answered](Self::answer). Any other is `complete` at once.
     pub fn with_pending(mut self, pending: Vec<String>) -> Result<Self, Refusal> {
-        match pending.iter().find(|name| !self.vocabulary.commands.contains_key(*name)) {
-            Some(name) => Err(Refusal::Argument(format!("`{name}` is not a declared command"))),
-            None => {
-                self.pending = pending;
-                Ok(self)
-            }
+        pending.iter().try_for_each(|command| self.leave_pending(command)).map(|()| self)
+    }
+
+    /// The same for one more name, between steps.
+    pub fn leave_pending(&mut self, command: &str) -> Result<(), Refusal> {
+        if !self.vocabulary.commands.contains_key(command) {
+            return Err(Refusal::Argument(format!("`{command}` is not a declared command")));
         }
+        self.pending.push(command.into());
+        Ok(())
     }
 
     fn take_roster(&mut self) -> Roster<Desk> {
