@@ -9,6 +9,8 @@
 #[cfg(feature = "scenarios")]
 pub mod scenario;
 
+/// For sensors and commands as [structs and enums](Agent::tick), with `#[serde(crate = "tercel::serde")]` on each.
+pub use serde;
 #[cfg(feature = "json")]
 pub use tercel_api::json;
 pub use tercel_api::{

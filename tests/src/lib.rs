@@ -63,6 +63,10 @@ pub fn run(text: &str, decisions: u64) -> (Agent, Transcript, Stop) {
 }
 
 #[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/embedding.md")]
 struct EmbeddingExamples;
 

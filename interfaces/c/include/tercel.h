@@ -1,0 +1,228 @@
+/* Tercel's C interface. `cargo run --package tercel-c --features header --example header` writes this file.
+ *
+ * Every function that can fail returns a status, and then tercel_error_message() says why. A call that fails changes nothing.
+ *
+ * Ownership. Handles are passed by value, and each is freed by its own function. A zeroed or stale handle is an error, never
+ * a crash. Strings are UTF-8 and end in a zero. Those that go in are copied. One that comes out is the library's, and lasts
+ * until the same thread's next call that gives a string.
+ *
+ * Threads. Any thread may make any call. Calls on one population or its agents take turns, and different populations
+ * run side by side. */
+
+#ifndef TERCEL_H
+#define TERCEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// How a call has ended. Later releases may add more.
+typedef enum TercelStatus {
+  // It was done.
+  TERCEL_STATUS_OK = 0,
+  // A pointer is null, a string is not UTF-8, or another argument is out of its range.
+  TERCEL_STATUS_ARGUMENT = 1,
+  // A handle is zero, stale, or of another kind.
+  TERCEL_STATUS_HANDLE = 2,
+  // Knowledge does not load. The message has each error with its file, line and column.
+  TERCEL_STATUS_KNOWLEDGE = 3,
+  // A sensor does not fit the vocabulary.
+  TERCEL_STATUS_SENSORS = 4,
+  // The command has no such parameter.
+  TERCEL_STATUS_ABSENT = 5,
+  // A snapshot is damaged or of other knowledge, or an agent cannot take up new knowledge.
+  TERCEL_STATUS_SNAPSHOT = 6,
+  // A log could not be written.
+  TERCEL_STATUS_LOG = 7,
+  // A fault in the library. A population that it happened in can only be freed.
+  TERCEL_STATUS_PANIC = 8,
+} TercelStatus;
+
+// Agents that step together, and their log.
+typedef struct TercelPopulation {
+  // Opaque. 0 is none.
+  uint64_t id;
+} TercelPopulation;
+
+// Compiled knowledge, which any number of agents share.
+typedef struct TercelKnowledge {
+  // Opaque. 0 is none.
+  uint64_t id;
+} TercelKnowledge;
+
+// One member of a population.
+typedef struct TercelAgent {
+  // Opaque. 0 is none.
+  uint64_t id;
+} TercelAgent;
+
+// A game's sensors and commands.
+typedef struct TercelVocabulary {
+  // Opaque. 0 is none.
+  uint64_t id;
+} TercelVocabulary;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Adds an agent, whose name no other of the population has. The same knowledge, seed and sensors give the same decisions.
+enum TercelStatus tercel_agent_new(struct TercelPopulation population,
+                                   const char *name,
+                                   struct TercelKnowledge knowledge,
+                                   uint64_t seed,
+                                   struct TercelAgent *out);
+
+// An agent's whole state, as text to save. The sensors that have been set are the game's to set again.
+enum TercelStatus tercel_agent_snapshot(struct TercelAgent agent, const char **out);
+
+// Adds the agent of a snapshot, which goes on exactly as the first would have. The knowledge must be what it had, unless it `adapts`.
+enum TercelStatus tercel_agent_restore(struct TercelPopulation population,
+                                       const char *name,
+                                       struct TercelKnowledge knowledge,
+                                       const char *snapshot,
+                                       bool adapts,
+                                       struct TercelAgent *out);
+
+// Takes an agent out of its population, and frees it.
+enum TercelStatus tercel_agent_free(struct TercelAgent agent);
+
+// Swaps its knowledge. What it remembers stays, and so does all that unchanged rules support.
+enum TercelStatus tercel_agent_reload(struct TercelAgent agent, struct TercelKnowledge knowledge);
+
+// Asks for so many turns in a step of its population: above 0 and at most 1, which it is at first.
+enum TercelStatus tercel_agent_set_rate(struct TercelAgent agent, double rate);
+
+// One tick of its population, in which only this agent thinks.
+enum TercelStatus tercel_agent_step(struct TercelAgent agent);
+
+// Whether it had a turn in the last step. If not it has no commands, and those that it held still stand.
+enum TercelStatus tercel_agent_has_thought(struct TercelAgent agent, bool *out);
+
+// Its selected operators, such as `engage/strike`, with ` + ` between those that run side by side.
+enum TercelStatus tercel_agent_stack(struct TercelAgent agent, const char **out);
+
+// What its rules printed in the last step.
+enum TercelStatus tercel_agent_speech(struct TercelAgent agent, const char **out);
+
+// Why the operator of this name or path is selected, or is not, as indented lines. If it is null, why each selected one is.
+enum TercelStatus tercel_agent_why(struct TercelAgent agent,
+                                   const char *name,
+                                   const char **out);
+
+// How many commands it gave in the last step: the new ones, and those that it holds. They are numbered from 0, oldest first.
+enum TercelStatus tercel_command_count(struct TercelAgent agent,
+                                       size_t *out);
+
+// A command's name.
+enum TercelStatus tercel_command_name(struct TercelAgent agent, size_t index, const char **out);
+
+// Its id, by which it can be answered in a later tick. A plain value, as in `^thrust forward`, has an empty one.
+enum TercelStatus tercel_command_id(struct TercelAgent agent, size_t index, const char **out);
+
+// One of its parameters, by a name or a path such as `to.x`, or its plain value if that is null.
+enum TercelStatus tercel_command_number(struct TercelAgent agent, size_t index, const char *path, double *out);
+
+// The same for an integer.
+enum TercelStatus tercel_command_integer(struct TercelAgent agent, size_t index, const char *path, int64_t *out);
+
+// The same for a choice of `yes` and `no`.
+enum TercelStatus tercel_command_flag(struct TercelAgent agent, size_t index, const char *path, bool *out);
+
+// The same for a string or another choice.
+enum TercelStatus tercel_command_text(struct TercelAgent agent, size_t index, const char *path, const char **out);
+
+// All its commands as a JSON list. Each has a `name`, and either an `id`, `held` and `parameters`, or a plain `value`.
+enum TercelStatus tercel_commands_json(struct TercelAgent agent, const char **out);
+
+// Gives the command with this id `^status complete` or `^status error`. One that has been withdrawn is passed over.
+enum TercelStatus tercel_command_answer(struct TercelAgent agent, const char *id, bool has_succeeded);
+
+// How many handles have yet to be freed, for a game's own check for leaks.
+size_t tercel_live_handles(void);
+
+// Declares a vocabulary, from JSON such as `{"name": "maze", "sensors": {"x": "Integer"}, "commands": {"walk": {"Object": {}}}}`.
+enum TercelStatus tercel_vocabulary_new(const char *json,
+                                        struct TercelVocabulary *out);
+
+// Frees a vocabulary. What was made from it is not affected.
+enum TercelStatus tercel_vocabulary_free(struct TercelVocabulary vocabulary);
+
+// Loads the built-in knowledge of this name, or else the file. It is checked against the vocabulary, unless that is zeroed.
+enum TercelStatus tercel_knowledge_load(const char *name,
+                                        struct TercelVocabulary vocabulary,
+                                        struct TercelKnowledge *out);
+
+// The same from text, as if it were a file of this name: operators if that ends in `.ron`, and otherwise Soar rules.
+enum TercelStatus tercel_knowledge_parse(const char *name,
+                                         const char *source,
+                                         struct TercelVocabulary vocabulary,
+                                         struct TercelKnowledge *out);
+
+// What was doubtful in it, or an empty string.
+enum TercelStatus tercel_knowledge_warnings(struct TercelKnowledge knowledge, const char **out);
+
+// Makes a handle for the vocabulary that an operator file declares in its `sensors` and `commands`.
+enum TercelStatus tercel_knowledge_vocabulary(struct TercelKnowledge knowledge, struct TercelVocabulary *out);
+
+// Frees knowledge. Agents that have it keep it.
+enum TercelStatus tercel_knowledge_free(struct TercelKnowledge knowledge);
+
+// Sets how many threads all populations think on, in place of one for each core. Call it before the first step, if at all.
+// The threads last as long as the process, so the library must not be unloaded.
+enum TercelStatus tercel_set_threads(uint32_t threads);
+
+// Makes a population with no agents.
+enum TercelStatus tercel_population_new(struct TercelVocabulary vocabulary, struct TercelPopulation *out);
+
+// Frees a population and its agents, and ends its log.
+enum TercelStatus tercel_population_free(struct TercelPopulation population);
+
+// Limits the work of each step, so that only some agents may have a turn in it. A turn's work is 1, and 1 more for each
+// decision and each firing of a rule. 0 is no limit.
+enum TercelStatus tercel_population_set_frame_budget(struct TercelPopulation population, uint64_t work);
+
+// Leaves commands of this name with no `^status` until `tercel_command_answer` gives one. Any other is `complete` at once.
+enum TercelStatus tercel_population_leave_pending(struct TercelPopulation population,
+                                                  const char *command);
+
+// One tick, in which all its agents whose turn it is sense, think and give their commands, in parallel.
+enum TercelStatus tercel_population_step(struct TercelPopulation population);
+
+// The agents' new troubles in the last step, a line each: an interrupt, a spent budget, or a command outside the vocabulary.
+enum TercelStatus tercel_population_notices(struct TercelPopulation population,
+                                            const char **out);
+
+// Records a log from now on, for `tercel replay`, `why` and `view`. It replaces an older log, and no other file.
+enum TercelStatus tercel_population_record(struct TercelPopulation population, const char *path);
+
+// Ends the log, if there is one, and says whether all of it was written. A log that fails does not stop the steps.
+enum TercelStatus tercel_population_finish_recording(struct TercelPopulation population);
+
+// Sets a sensor, which stays until it is set again or unset. The path is such as `health`, `intruder.distance` or
+// `enemy[42].range`, where 42 is any number or word that stands for that member for as long as it is sensed.
+enum TercelStatus tercel_set_number(struct TercelAgent agent, const char *path, double value);
+
+// The same for an integer.
+enum TercelStatus tercel_set_integer(struct TercelAgent agent, const char *path, int64_t value);
+
+// The same for a choice of `yes` and `no`.
+enum TercelStatus tercel_set_flag(struct TercelAgent agent, const char *path, bool value);
+
+// The same for a string or another choice.
+enum TercelStatus tercel_set_text(struct TercelAgent agent, const char *path, const char *value);
+
+// Stops sensing a value, an object, a member or a whole set. An empty path unsets all.
+enum TercelStatus tercel_unset(struct TercelAgent agent, const char *path);
+
+// Replaces all its sensors with those of a JSON object, in which a set is a list.
+enum TercelStatus tercel_set_json(struct TercelAgent agent, const char *json);
+
+// Why this thread's last call that failed did so. It lasts until the next that fails, and is never null.
+const char *tercel_error_message(void);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* TERCEL_H */

@@ -1,0 +1,87 @@
+//! Vocabularies and knowledge.
+
+use std::{ffi::c_char, path::Path, sync::Arc};
+
+use tercel::{LoadError, Loaded, Loader};
+
+use crate::{
+    handles::{Held, TercelKnowledge, TercelVocabulary, hold, release},
+    status::{Outcome, TercelStatus, call, give, give_text, text},
+};
+
+/// Declares a vocabulary, from JSON such as `{"name": "maze", "sensors": {"x": "Integer"}, "commands": {"walk": {"Object": {}}}}`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tercel_vocabulary_new(json: *const c_char, out: *mut TercelVocabulary) -> TercelStatus {
+    let unreadable = |error| TercelStatus::Argument.because(format_args!("that is not a vocabulary: {error}"));
+    let read = || serde_json::from_str(unsafe { text(json, "json") }?).map_err(unreadable);
+    unsafe { give(out, || Ok(TercelVocabulary { id: hold(Held::Vocabulary(Arc::new(read()?))) })) }
+}
+
+/// Frees a vocabulary. What was made from it is not affected.
+#[unsafe(no_mangle)]
+pub extern "C" fn tercel_vocabulary_free(vocabulary: TercelVocabulary) -> TercelStatus {
+    call(|| vocabulary.get().map(|_| release(vocabulary.id)))
+}
+
+fn load(
+    name: &str,
+    vocabulary: TercelVocabulary,
+    read: impl FnOnce(Loader) -> Result<Loaded, LoadError>,
+) -> Outcome<TercelKnowledge> {
+    let loader = if vocabulary.id == 0 { Loader::new() } else { Loader::new().game((*vocabulary.get()?).clone()) };
+    let loaded = read(loader).map_err(|error| TercelStatus::Knowledge.because(error))?;
+    let title = Path::new(name).file_stem().unwrap_or_default().display().to_string();
+    Ok(TercelKnowledge { id: hold(Held::Knowledge(Arc::new((loaded, title)))) })
+}
+
+/// Loads the built-in knowledge of this name, or else the file. It is checked against the vocabulary, unless that is zeroed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tercel_knowledge_load(
+    name: *const c_char,
+    vocabulary: TercelVocabulary,
+    out: *mut TercelKnowledge,
+) -> TercelStatus {
+    unsafe { give(out, || text(name, "name").and_then(|name| load(name, vocabulary, |loader| loader.load(name)))) }
+}
+
+/// The same from text, as if it were a file of this name: operators if that ends in `.ron`, and otherwise Soar rules.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tercel_knowledge_parse(
+    name: *const c_char,
+    source: *const c_char,
+    vocabulary: TercelVocabulary,
+    out: *mut TercelKnowledge,
+) -> TercelStatus {
+    unsafe {
+        give(out, || {
+            let (name, source) = (text(name, "name")?, text(source, "source")?);
+            load(name, vocabulary, |loader| loader.text(name, source))
+        })
+    }
+}
+
+/// What was doubtful in it, or an empty string.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tercel_knowledge_warnings(
+    knowledge: TercelKnowledge,
+    out: *mut *const c_char,
+) -> TercelStatus {
+    unsafe { give_text(out, || Ok(knowledge.get()?.0.warnings.iter().map(|warning| format!("{warning}\n")).collect())) }
+}
+
+/// Makes a handle for the vocabulary that an operator file declares in its `sensors` and `commands`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tercel_knowledge_vocabulary(
+    knowledge: TercelKnowledge,
+    out: *mut TercelVocabulary,
+) -> TercelStatus {
+    let none = || TercelStatus::Argument.because("this knowledge declares no sensors or commands");
+    let declared = || knowledge.get()?.0.vocabulary().cloned().ok_or_else(none);
+    unsafe { give(out, || Ok(TercelVocabulary { id: hold(Held::Vocabulary(Arc::new(declared()?))) })) }
+}
+
+/// Frees knowledge. Agents that have it keep it.
+#[unsafe(no_mangle)]
+pub extern "C" fn tercel_knowledge_free(knowledge: TercelKnowledge) -> TercelStatus {
+    call(|| knowledge.get().map(|_| release(knowledge.id)))
+}

@@ -1,0 +1,25 @@
+//! Tercel's agents behind a C interface. `include/tercel.h` is made from these comments, and states the rules for
+//! ownership and threads.
+//!
+//! Every function is `unsafe` for one reason: each pointer must be null, or point to what its type says, and a string must
+//! end in a zero.
+#![expect(unsafe_code, clippy::missing_safety_doc, clippy::undocumented_unsafe_blocks)]
+
+mod agent;
+mod commands;
+mod handles;
+mod knowledge;
+mod path;
+mod population;
+mod sensors;
+mod status;
+#[cfg(test)]
+mod tests;
+
+pub use agent::*;
+pub use commands::*;
+pub use handles::{TercelAgent, TercelKnowledge, TercelPopulation, TercelVocabulary, tercel_live_handles};
+pub use knowledge::*;
+pub use population::*;
+pub use sensors::*;
+pub use status::{TercelStatus, tercel_error_message};

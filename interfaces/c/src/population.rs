@@ -1,0 +1,125 @@
+//! Populations: their steps and their logs.
+
+use std::{
+    collections::HashMap,
+    ffi::c_char,
+    io,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use tercel::{create_log, json::Ensemble};
+
+use crate::{
+    handles::{Held, Population, TercelPopulation, TercelVocabulary, hold, release},
+    status::{Outcome, TercelStatus, call, give, give_text, text},
+};
+
+const MOST_THREADS: u32 = 1024;
+
+/// Sets how many threads all populations think on, in place of one for each core. Call it before the first step, if at all.
+/// The threads last as long as the process, so the library must not be unloaded.
+#[unsafe(no_mangle)]
+pub extern "C" fn tercel_set_threads(threads: u32) -> TercelStatus {
+    call(|| {
+        if !(1..=MOST_THREADS).contains(&threads) {
+            return Err(TercelStatus::Argument.because(format_args!("`threads` is from 1 to {MOST_THREADS}")));
+        }
+        let built = rayon::ThreadPoolBuilder::new().num_threads(threads as usize).build_global();
+        built.map_err(|error| TercelStatus::Argument.because(format_args!("the threads cannot be set: {error}")))
+    })
+}
+
+/// Makes a population with no agents.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tercel_population_new(
+    vocabulary: TercelVocabulary,
+    out: *mut TercelPopulation,
+) -> TercelStatus {
+    let new = || {
+        let population =
+            Population { ensemble: Ensemble::new((*vocabulary.get()?).clone(), 0), sheets: HashMap::new() };
+        Ok(TercelPopulation { id: hold(Held::Population(Arc::new(Mutex::new(population)))) })
+    };
+    unsafe { give(out, new) }
+}
+
+/// Frees a population and its agents, and ends its log.
+#[unsafe(no_mangle)]
+pub extern "C" fn tercel_population_free(population: TercelPopulation) -> TercelStatus {
+    call(|| {
+        let shared = population.get()?;
+        release(population.id);
+        let mut population = shared.lock().unwrap_or_else(PoisonError::into_inner);
+        population.sheets.drain().for_each(|(_, sheet)| release(sheet.handle));
+        Ok(())
+    })
+}
+
+/// Limits the work of each step, so that only some agents may have a turn in it. A turn's work is 1, and 1 more for each
+/// decision and each firing of a rule. 0 is no limit.
+#[unsafe(no_mangle)]
+pub extern "C" fn tercel_population_set_frame_budget(population: TercelPopulation, work: u64) -> TercelStatus {
+    call(|| {
+        population.with(|it| {
+            it.ensemble.set_frame_budget((work > 0).then_some(work));
+            Ok(())
+        })
+    })
+}
+
+/// Leaves commands of this name with no `^status` until `tercel_command_answer` gives one. Any other is `complete` at once.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tercel_population_leave_pending(
+    population: TercelPopulation,
+    command: *const c_char,
+) -> TercelStatus {
+    call(|| population.with(|it| Ok(it.ensemble.leave_pending(unsafe { text(command, "command") }?)?)))
+}
+
+impl Population {
+    /// Tells the ensemble of the sensors that have been set, for one agent or for all.
+    pub(crate) fn hand_in(&mut self, only: Option<&str>) -> Outcome {
+        let sheets: Vec<_> = match only {
+            Some(name) => self.sheets.get_mut(name).map(|sheet| (name, sheet)).into_iter().collect(),
+            None => self.sheets.iter_mut().map(|(name, sheet)| (&**name, sheet)).collect(),
+        };
+        for (name, sheet) in sheets.into_iter().filter(|(_, sheet)| sheet.has_changed) {
+            self.ensemble.sense(name, sheet.sensors.clone().into())?;
+            sheet.has_changed = false;
+        }
+        Ok(())
+    }
+}
+
+/// One tick, in which all its agents whose turn it is sense, think and give their commands, in parallel.
+#[unsafe(no_mangle)]
+pub extern "C" fn tercel_population_step(population: TercelPopulation) -> TercelStatus {
+    call(|| population.with(|it| it.hand_in(None).map(|()| it.ensemble.step())))
+}
+
+/// The agents' new troubles in the last step, a line each: an interrupt, a spent budget, or a command outside the vocabulary.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tercel_population_notices(
+    population: TercelPopulation,
+    out: *mut *const c_char,
+) -> TercelStatus {
+    let lines =
+        |it: &mut Population| Ok(it.ensemble.notices().map(|(name, text)| format!("{name} {text}\n")).collect());
+    unsafe { give_text(out, || population.with(lines)) }
+}
+
+/// Records a log from now on, for `tercel replay`, `why` and `view`. It replaces an older log, and no other file.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tercel_population_record(population: TercelPopulation, path: *const c_char) -> TercelStatus {
+    call(|| {
+        let path = unsafe { text(path, "path") }?;
+        let open = || create_log(path).map_err(|error| io::Error::other(format!("cannot record to {path}: {error}")));
+        population.with(|it| Ok(it.ensemble.record(open, &it.ensemble.vocabulary().name.clone())?))
+    })
+}
+
+/// Ends the log, if there is one, and says whether all of it was written. A log that fails does not stop the steps.
+#[unsafe(no_mangle)]
+pub extern "C" fn tercel_population_finish_recording(population: TercelPopulation) -> TercelStatus {
+    call(|| population.with(|it| Ok(it.ensemble.finish_recording()?)))
+}

@@ -1,0 +1,115 @@
+//! How a call ends, and what crosses the boundary in it.
+
+use std::{
+    cell::RefCell,
+    ffi::{CStr, CString, c_char},
+    fmt::Display,
+    panic::{AssertUnwindSafe, catch_unwind},
+    ptr::NonNull,
+    thread::LocalKey,
+};
+
+use tercel::json::Refusal;
+
+/// How a call has ended. Later releases may add more.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TercelStatus {
+    /// It was done.
+    Ok = 0,
+    /// A pointer is null, a string is not UTF-8, or another argument is out of its range.
+    Argument = 1,
+    /// A handle is zero, stale, or of another kind.
+    Handle = 2,
+    /// Knowledge does not load. The message has each error with its file, line and column.
+    Knowledge = 3,
+    /// A sensor does not fit the vocabulary.
+    Sensors = 4,
+    /// The command has no such parameter.
+    Absent = 5,
+    /// A snapshot is damaged or of other knowledge, or an agent cannot take up new knowledge.
+    Snapshot = 6,
+    /// A log could not be written.
+    Log = 7,
+    /// A fault in the library. A population that it happened in can only be freed.
+    Panic = 8,
+}
+
+pub(crate) struct Failure(TercelStatus, String);
+
+pub(crate) type Outcome<T = ()> = Result<T, Failure>;
+
+impl TercelStatus {
+    pub(crate) fn because(self, message: impl Display) -> Failure {
+        Failure(self, message.to_string())
+    }
+}
+
+impl From<Refusal> for Failure {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Sensors(_) => TercelStatus::Sensors,
+            Refusal::Snapshot(_) => TercelStatus::Snapshot,
+            Refusal::Log(_) => TercelStatus::Log,
+            _ => TercelStatus::Argument,
+        }
+        .because(refusal)
+    }
+}
+
+thread_local! {
+    static MESSAGE: RefCell<CString> = RefCell::default();
+    static REPLY: RefCell<CString> = RefCell::default();
+}
+
+/// A zero within would cut the text short. A thread that is ending has nowhere to keep it.
+fn keep(place: &'static LocalKey<RefCell<CString>>, text: &str) -> *const c_char {
+    let text = CString::new(text.replace('\0', "\u{fffd}")).unwrap_or_default();
+    let store = |kept: &RefCell<CString>| {
+        kept.replace(text);
+        kept.borrow().as_ptr()
+    };
+    place.try_with(store).unwrap_or(c"".as_ptr())
+}
+
+/// Why this thread's last call that failed did so. It lasts until the next that fails, and is never null.
+#[unsafe(no_mangle)]
+pub extern "C" fn tercel_error_message() -> *const c_char {
+    MESSAGE.try_with(|message| message.borrow().as_ptr()).unwrap_or(c"".as_ptr())
+}
+
+pub(crate) fn call(work: impl FnOnce() -> Outcome) -> TercelStatus {
+    let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(|text| &**text).or(panic.downcast_ref::<&str>().copied());
+        Err(TercelStatus::Panic.because(format_args!("a fault in Tercel: {}", text.unwrap_or("no reason"))))
+    });
+    outcome.err().map_or(TercelStatus::Ok, |Failure(status, message)| {
+        keep(&MESSAGE, &message);
+        status
+    })
+}
+
+/// Gives what `work` makes. It is not run if there is nowhere to put that.
+pub(crate) unsafe fn give<T>(out: *mut T, work: impl FnOnce() -> Outcome<T>) -> TercelStatus {
+    call(|| {
+        let out = NonNull::new(out).ok_or_else(|| TercelStatus::Argument.because("`out` is null"))?;
+        work().map(|made| unsafe { out.write(made) })
+    })
+}
+
+/// The last string that was given stays until `work` is done, so it may be one of this call's arguments.
+pub(crate) unsafe fn give_text(out: *mut *const c_char, work: impl FnOnce() -> Outcome<String>) -> TercelStatus {
+    unsafe { give(out, || work().map(|text| keep(&REPLY, &text))) }
+}
+
+pub(crate) unsafe fn optional_text<'a>(pointer: *const c_char, name: &str) -> Outcome<Option<&'a str>> {
+    let text = (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_str()).transpose();
+    text.map_err(|error| {
+        TercelStatus::Argument.because(format_args!("`{name}` is not UTF-8, from byte {}", error.valid_up_to()))
+    })
+}
+
+pub(crate) unsafe fn text<'a>(pointer: *const c_char, name: &str) -> Outcome<&'a str> {
+    unsafe { optional_text(pointer, name) }?
+        .ok_or_else(|| TercelStatus::Argument.because(format_args!("`{name}` is null")))
+}

@@ -1,0 +1,127 @@
+//! The interface as a careless caller meets it.
+
+use std::{
+    ffi::{CStr, c_char},
+    ptr::{null, null_mut},
+};
+
+use crate::{TercelStatus as Status, status::call, *};
+
+fn made<T: Default>(make: impl FnOnce(*mut T) -> Status) -> T {
+    let mut out = T::default();
+    assert_eq!(make(&raw mut out), Status::Ok, "{}", string(tercel_error_message()));
+    out
+}
+
+fn string(pointer: *const c_char) -> String {
+    unsafe { CStr::from_ptr(pointer) }.to_str().unwrap().into()
+}
+
+#[track_caller]
+fn fails(status: Status, expected: Status, words: &str) {
+    let message = string(tercel_error_message());
+    assert!(status == expected && message.contains(words), "{status:?}: {message}");
+}
+
+fn hunter() -> (TercelPopulation, TercelKnowledge, TercelAgent) {
+    let json = cr#"{"name": "wood", "sensors": {"enemy": {"Set": {"Object": {"range": "Float", "kind": "Text"}}}},
+        "commands": {"shoot": {"Object": {"at": "Text", "range": "Float", "spin": "Integer"}}}}"#;
+    let source = cr#"(facts: {"foe": "least(e in enemy, e.range)"},
+        operators: {"shoot": (when: "foe", hold: "shoot(at: foe.kind, range: foe.range)")})"#;
+    unsafe {
+        let vocabulary = made(|out| tercel_vocabulary_new(json.as_ptr(), out));
+        let knowledge = made(|out| tercel_knowledge_parse(c"hunter.ron".as_ptr(), source.as_ptr(), vocabulary, out));
+        let population = made(|out| tercel_population_new(vocabulary, out));
+        (population, knowledge, made(|out| tercel_agent_new(population, c"a".as_ptr(), knowledge, 1, out)))
+    }
+}
+
+#[test]
+fn members_are_set_and_unset_by_their_keys() {
+    let (population, _, agent) = hunter();
+    let target = || unsafe {
+        assert_eq!(tercel_population_step(population), Status::Ok);
+        (made(|out| tercel_command_count(agent, out)) > 0)
+            .then(|| string(made(|out| tercel_command_text(agent, 0, c"at".as_ptr(), out))))
+    };
+    unsafe {
+        tercel_set_json(agent, cr#"{"enemy": [{"$key": 7, "kind": "orc", "range": 9}]}"#.as_ptr());
+        tercel_set_text(agent, c"enemy[imp].kind".as_ptr(), c"imp".as_ptr());
+        tercel_set_number(agent, c"enemy[imp].range".as_ptr(), 5.0);
+        assert_eq!(target().unwrap(), "imp");
+        tercel_set_integer(agent, c"enemy[7].range".as_ptr(), 2);
+        assert_eq!(target().unwrap(), "orc");
+        assert_eq!(made(|out| tercel_command_number(agent, 0, c"range".as_ptr(), out)), 2.0);
+        fails(tercel_command_integer(agent, 0, c"spin".as_ptr(), &mut 0), Status::Absent, "`shoot` has no `spin`");
+        fails(tercel_command_flag(agent, 0, c"at".as_ptr(), &mut false), Status::Argument, "not a flag");
+        tercel_unset(agent, c"enemy[7]".as_ptr());
+        assert_eq!(target().unwrap(), "imp");
+        tercel_unset(agent, c"".as_ptr());
+        assert_eq!(target(), None);
+    }
+}
+
+#[test]
+fn bad_arguments_are_errors_that_name_their_cause() {
+    let ((population, knowledge, agent), none) = (hunter(), TercelVocabulary::default());
+    let (other, loaded) = (&mut TercelAgent::default(), &mut TercelKnowledge::default());
+    unsafe {
+        fails(tercel_set_number(agent, null(), 1.0), Status::Argument, "`path` is null");
+        fails(
+            tercel_set_text(agent, c"enemy[1].kind".as_ptr(), c"a\xFF".as_ptr()),
+            Status::Argument,
+            "not UTF-8, from byte 1",
+        );
+        fails(tercel_set_number(agent, c"enemy[1].range".as_ptr(), f64::NAN), Status::Sensors, "NaN");
+        fails(tercel_set_number(agent, c"enemy[1].rnage".as_ptr(), 1.0), Status::Sensors, "not a declared sensor");
+        fails(tercel_set_number(agent, c"enemy.range".as_ptr(), 1.0), Status::Sensors, "should be a list");
+        fails(tercel_set_number(agent, c"enemy[1".as_ptr(), 1.0), Status::Argument, "not a path");
+        fails(tercel_unset(agent, c"enmey".as_ptr()), Status::Sensors, "not a declared sensor");
+        fails(tercel_set_json(agent, c"[".as_ptr()), Status::Sensors, "line 1");
+        fails(tercel_command_name(agent, 0, &mut null()), Status::Argument, "no command 0");
+        fails(tercel_agent_stack(agent, null_mut()), Status::Argument, "`out` is null");
+        fails(tercel_agent_why(agent, c"flee".as_ptr(), &mut null()), Status::Argument, "it has shoot");
+        fails(tercel_agent_new(population, c"a".as_ptr(), knowledge, 1, other), Status::Argument, "already");
+        let restored = tercel_agent_restore(population, c"b".as_ptr(), knowledge, c"{}".as_ptr(), false, other);
+        fails(restored, Status::Snapshot, "not a snapshot");
+        let parsed = tercel_knowledge_parse(c"a.ron".as_ptr(), c"(\noprators: {})".as_ptr(), none, loaded);
+        fails(parsed, Status::Knowledge, "a.ron:2:1");
+        fails(tercel_population_record(population, c"no/such/folder.log".as_ptr()), Status::Log, "no/such/folder.log");
+    }
+    fails(tercel_agent_set_rate(agent, 0.0), Status::Argument, "above 0");
+    assert_eq!(tercel_population_step(population), Status::Ok);
+}
+
+#[test]
+fn zeroed_stale_and_mistaken_handles_are_errors() {
+    let (population, knowledge, agent) = hunter();
+    fails(tercel_agent_step(TercelAgent::default()), Status::Handle, "is zero");
+    fails(tercel_agent_step(TercelAgent { id: knowledge.id }), Status::Handle, "something else");
+    fails(tercel_agent_step(TercelAgent { id: agent.id ^ 1 << 32 }), Status::Handle, "freed");
+    assert_eq!([tercel_knowledge_free(knowledge), tercel_agent_step(agent)], [Status::Ok; 2]);
+    assert_eq!(tercel_population_free(population), Status::Ok);
+    // These take the places that have been freed.
+    hunter();
+    for status in [tercel_agent_step(agent), tercel_population_free(population), tercel_knowledge_free(knowledge)] {
+        fails(status, Status::Handle, "has been freed");
+    }
+}
+
+#[test]
+fn a_panic_does_not_cross_and_spoils_only_its_population() {
+    let ((population, _, agent), (_, _, other)) = (hunter(), hunter());
+    fails(call(|| population.with(|_| panic!("out of cheese"))), Status::Panic, "out of cheese");
+    fails(tercel_agent_step(agent), Status::Panic, "has had a fault");
+    assert_eq!([tercel_agent_step(other), tercel_population_free(population)], [Status::Ok; 2]);
+}
+
+#[test]
+fn a_population_can_be_freed_while_other_threads_use_it() {
+    let (population, _, agent) = hunter();
+    std::thread::scope(|scope| {
+        let step = || std::iter::repeat_with(|| tercel_agent_step(agent)).find(|&status| status != Status::Ok);
+        let threads = [scope.spawn(step), scope.spawn(step)];
+        assert_eq!(tercel_population_free(population), Status::Ok);
+        assert_eq!(threads.map(|thread| thread.join().unwrap()), [Some(Status::Handle); 2]);
+    });
+}
