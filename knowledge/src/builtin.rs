@@ -61,5 +61,6 @@ pub fn builtins() -> &'static [Builtin] {
         builtin!("marauder-helper", ".ron", "A marauder who gives up when his leader falls"),
         builtin!("guard", ".ron", "A guard who stands his post, engages intruders or rings the alarm, by dual utility"),
         builtin!("sniper", ".ron", "A sniper who picks a target, waits between shots and flees, by dual utility"),
+        builtin!("taxi", ".ron", "A driver for Gymnasium's Taxi, who finds the nearest street that no wall closes"),
     ]
 }
