@@ -44,6 +44,7 @@ impl Loaded {
 pub struct Loader {
     functions: HostFunctions,
     pub(crate) game: Option<Vocabulary>,
+    parameters: Vec<(String, String)>,
 }
 
 /// Reads the file that a load starts from, which no other file's line can be blamed for.
@@ -68,6 +69,14 @@ impl Loader {
     #[must_use]
     pub fn game(self, vocabulary: Vocabulary) -> Self {
         Self { game: Some(vocabulary), ..self }
+    }
+
+    /// Replaces parameters of an operator file, or of what it imports. Each value is written as in a file, such as `3`,
+    /// `'left'` or `[1, 2]`. A name that is no parameter's is an error.
+    #[must_use]
+    pub fn parameters(mut self, values: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
+        self.parameters.extend(values.into_iter().map(|(name, value)| (name.into(), value.into())));
+        self
     }
 
     /// Loads the built-in knowledge base of this name or, if there is none, the file at this path.
@@ -101,8 +110,11 @@ impl Loader {
         let (mut compiled, mut report) = (None, Report::default());
         let name = source.name().to_owned();
         if operators::is_operator_file(&name) {
-            let (own, found) = operators::compile(&source, &mut session, self.game.as_ref(), &self.functions);
+            let (own, found) =
+                operators::compile(&source, &mut session, self.game.as_ref(), &self.functions, &self.parameters);
             (compiled, report) = (Some(own), found);
+        } else if let Some((parameter, _)) = self.parameters.first() {
+            return Err(Diagnostic::error(format!("{name} is Soar rules, so it has no parameter `{parameter}`")).into());
         } else {
             session.source(source);
         }

@@ -189,3 +189,15 @@ fn mistakes_in_directives_and_cards_are_errors_at_their_place() {
         assert_finds("a.ron", &format!("({library} {fields})"), Severity::Error, words);
     }
 }
+
+#[test]
+fn a_loader_replaces_parameters_and_refuses_unknown_ones() {
+    let text = r#"(parameters: {"low": 30}, operators: {"flee": (when: "health < low", hold: "turn(side: 'left')")})"#;
+    let rules = |loader: Loader, text: &str| soar_text(loader.text("a.ron", text).unwrap().knowledge.program());
+    assert_eq!(rules(loader().parameters([("low", "45")]), text), rules(loader(), &text.replace("30", "45")));
+
+    let fault =
+        |name, file, text| loader().parameters([(name, "45")]).text(file, text).unwrap_err().0.remove(0).message;
+    assert_eq!(fault("lov", "a.ron", text), "a.ron has no parameter `lov`; did you mean `low`?");
+    assert_eq!(fault("low", "a.soar", ""), "a.soar is Soar rules, so it has no parameter `low`");
+}

@@ -121,6 +121,24 @@ impl<'a, 'f> Reader<'a, 'f> {
         }
     }
 
+    /// A mistake in a value is shown at the name of the parameter that it replaces.
+    pub(super) fn replace_parameters(&mut self, values: &[(String, String)], source: &Source) {
+        if self.report.has_errors() {
+            return;
+        }
+        let mut known: Vec<_> = (self.design.definitions.0.iter_mut())
+            .filter_map(|(name, it)| if let Definition::Parameter(text) = it { Some((&*name, text)) } else { None })
+            .collect();
+        for (name, value) in values {
+            if let Some((own, text)) = known.iter_mut().find(|(own, _)| own.text == *name) {
+                **text = Text::new(value, own.at);
+            } else {
+                let hint = closest(name, known.iter().map(|(own, _)| &*own.text));
+                self.report.add(Diagnostic::error(format!("{} has no parameter `{name}`{hint}", source.name())));
+            }
+        }
+    }
+
     fn import(&mut self, name: &Text, from: &Source) -> Checked<()> {
         let path = Path::new(from.name()).with_file_name(name.replace('\\', "/"));
         let (source, identity) = match builtins().iter().find(|builtin| builtin.name == &**name) {

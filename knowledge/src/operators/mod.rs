@@ -90,9 +90,11 @@ pub(crate) fn compile(
     soar: &mut Session,
     game: Option<&Vocabulary>,
     functions: &HostFunctions,
+    parameters: &[(String, String)],
 ) -> (Compiled, Report) {
     let mut reader = Reader::new(soar);
     reader.file(source, identity(Path::new(source.name())));
+    reader.replace_parameters(parameters, source);
     let Reader { design, files, mut report, .. } = reader;
     let mut compiled = Compiled { program: Program::default(), cutoff: design.cutoff, extras: Extras::default() };
     if report.has_errors() {
