@@ -6,6 +6,10 @@
 //!
 //! With default features off, this crate brings in no game and no command line.
 
+#[cfg(feature = "json")]
+pub mod export;
+#[cfg(feature = "json")]
+pub mod report;
 #[cfg(feature = "scenarios")]
 pub mod scenario;
 

@@ -10,13 +10,14 @@ use std::{
 use clap::builder::RangedU64ValueParser;
 use tercel::{
     Game, KnowledgeBase, Loaded, Loader, Session,
+    report::{Chronicle, Results},
     scenario::{MOST_PLAYERS, Scenario, WithSession},
 };
 
 use crate::{
     Failure, logs,
     reload::Reloader,
-    scoreboard::{Chronicle, Results},
+    scoreboard::write_table,
     terminal::{Cancellation, Pace, Progress, load, say},
     watch::Screen,
 };
@@ -225,10 +226,21 @@ impl WithSession for Match<'_> {
         drop((progress, screen));
         check_game(&session)?;
 
-        let results =
-            Results { scenario: &scenario.name, seed: options.seed, seconds, session: &session, names: &names };
+        let results = Results {
+            scenario: &scenario.name,
+            seed: options.seed,
+            seconds,
+            session: &session,
+            names: &names,
+            chronicle: &chronicle,
+        };
         let mut out = BufWriter::new(io::stdout());
-        if options.json { results.write_json(&mut out, &chronicle) } else { results.write_table(&mut out) }?;
+        if options.json {
+            serde_json::to_writer(&mut out, &results).map_err(io::Error::from)?;
+            writeln!(out)?;
+        } else {
+            write_table(&results, &mut out)?;
+        }
         out.flush()?;
         if !options.json && (options.record.is_some() || !options.reload && session.game().players() <= MOST_VIEWED) {
             say(options.invitation(&scenario.name));

@@ -8,7 +8,7 @@ use std::{
 use console::{Term, style, truncate_str};
 use tercel::{Game, Session};
 
-use crate::{scoreboard::describe, terminal::inert};
+use crate::terminal::inert;
 
 /// How many of the latest events are shown.
 const NEWS: usize = 8;
@@ -82,7 +82,8 @@ impl Screen {
         let speech =
             (0..self.players).flat_map(|player| said(player).map(move |line| (player, format!("says: {line}"))));
         let notices = session.notices().iter().map(|notice| (notice.player, notice.text.clone()));
-        let events = session.events().iter().map(|event| (event.player, describe(session.game(), event)));
+        let name = |other| session.game().standing(other).name;
+        let events = session.events().iter().map(|event| (event.player, event.words(name)));
         for (player, text) in speech.chain(notices).chain(events).filter(|(player, _)| *player < self.players) {
             self.news.push_back(format!("{:>4} {} {text}", session.ticks(), session.game().standing(player).name));
         }

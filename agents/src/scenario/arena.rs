@@ -13,7 +13,7 @@ use tercel_engine::Vocabulary;
 use tercel_knowledge::{Diagnostic, Source, closest};
 use tercel_reflex::Circuit;
 
-use super::habitat::{beside, load_for};
+use super::habitat::{beside, is_built_in, load_for};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -33,6 +33,8 @@ pub(super) struct ArenaSetup {
     /// Every body's reflexes.
     #[serde(default)]
     circuit: Option<PathBuf>,
+    #[serde(skip)]
+    pub(super) files: Vec<PathBuf>,
     #[serde(skip)]
     reflexes: Option<Circuit>,
     #[serde(skip)]
@@ -96,8 +98,10 @@ impl ArenaSetup {
         rehearsal.map_err(|error| {
             blame(&if error.near == "cast" { "cast:".into() } else { format!("\"{}\"", error.near) }, error.to_string())
         })?;
-        let circuit =
-            self.circuit.as_ref().map(|name| load_for(&beside(scenario, name), Embodied::<Arena>::check_reflexes));
+        let circuit = self.circuit.as_ref().map(|name| beside(scenario, name));
+        self.files.extend(Level::BUILT_IN.iter().all(|(own, _)| *own != name).then_some(path));
+        self.files.extend(circuit.clone().filter(|name| !is_built_in(name)));
+        let circuit = circuit.map(|name| load_for(&name, Embodied::<Arena>::check_reflexes));
         (self.loaded, self.reflexes) = (Some(Arc::new(loaded)), circuit.transpose()?);
         Ok(())
     }

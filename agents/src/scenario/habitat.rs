@@ -38,7 +38,7 @@ pub fn is_circuit(name: &Path) -> bool {
     is_built_in(name) || name.is_file() && Source::read(name).is_ok_and(is_like)
 }
 
-fn is_built_in(name: &Path) -> bool {
+pub(super) fn is_built_in(name: &Path) -> bool {
     name.to_str().and_then(Design::built_in).is_some()
 }
 
@@ -113,6 +113,10 @@ impl HabitatSetup {
 
     pub(super) fn locate(&mut self, scenario: &Path) {
         self.circuits.iter_mut().for_each(|name| *name = beside(scenario, name));
+    }
+
+    pub(super) fn files(&self) -> Vec<PathBuf> {
+        self.circuits.iter().filter(|name| !is_built_in(name)).cloned().collect()
     }
 
     /// Takes other circuits, if there are any. Returns how many it has, which is the number of players.

@@ -78,6 +78,9 @@ pub struct Scenario {
     #[serde(default)]
     pub budget: Option<Budget>,
     game: Setup,
+    /// Where it was read from, unless it is built in.
+    #[serde(skip)]
+    file: Option<PathBuf>,
 }
 
 fn first_version() -> u32 {
@@ -167,6 +170,7 @@ impl Scenario {
         };
         let mut scenario: Self = source.parse_ron()?;
         scenario.name = path.file_stem().unwrap_or_default().display().to_string();
+        scenario.file = BUILT_IN.iter().all(|(name, _)| *name != shown).then(|| path.to_owned());
         for player in &mut scenario.players {
             if !builtins().iter().any(|builtin| Path::new(builtin.name) == player) {
                 *player = path.with_file_name(player.display().to_string().replace('\\', "/"));
@@ -241,6 +245,17 @@ impl Scenario {
         } else {
             self.with_game(self.seats, 0, Describe).err().map(|error| ("map", error.message))
         }
+    }
+
+    /// The files that it is made of: its own, its level, its circuits and Doom's configuration, but not its players'.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let named = match &self.game {
+            Setup::Eaters { .. } | Setup::Tanks { .. } => Vec::new(),
+            Setup::Arena(arena) => arena.files.clone(),
+            Setup::Doom(setup) => Vec::from_iter((!setup.is_stock()).then(|| setup.config.clone())),
+            Setup::Vehicles(it) | Setup::Boids(it) | Setup::Hexapod(it) | Setup::Cockroach(it) => it.files(),
+        };
+        self.file.iter().cloned().chain(named).collect()
     }
 
     /// Its game's sensors and commands.

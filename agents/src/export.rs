@@ -1,0 +1,119 @@
+//! A log as the records that `tercel export` prints.
+
+use std::{
+    collections::VecDeque,
+    io::{Read, Seek},
+};
+
+use serde_json::{Map, Value, json};
+use tercel_api::Scene;
+use tercel_engine::log::{Call, Datum, Log, LogError, Order, Section, Step, Tick, VERSION};
+
+/// The records of a log, read a tick at a time. The last is an `end`, or an error.
+pub struct Records<R> {
+    log: Log<R>,
+    ready: VecDeque<Value>,
+    is_over: bool,
+}
+
+impl<R: Read + Seek> Records<R> {
+    /// Starts where the log stands.
+    pub fn new(log: Log<R>) -> Self {
+        let about = log.about();
+        let first = json!({
+            "record": "log", "version": VERSION, "title": about.title, "seed": about.seed, "vocabulary": about.vocabulary
+        });
+        Self { log, ready: [first].into(), is_over: false }
+    }
+
+    /// The log, as far as it has been read.
+    pub fn log(&self) -> &Log<R> {
+        &self.log
+    }
+
+    fn take_tick(&mut self, tick: &Tick) {
+        let mut tell = |record: &str, agent: &str, fields: Value| {
+            let mut line = json!({"record": record, "tick": tick.number, "agent": agent});
+            if let (Value::Object(line), Value::Object(fields)) = (&mut line, fields) {
+                line.extend(fields);
+            }
+            self.ready.push_back(line);
+        };
+        tick.joined.iter().for_each(|it| tell("joined", &it.name, json!({"knowledge": it.knowledge})));
+        for turn in &tick.turns {
+            turn.calls.iter().flat_map(records).for_each(|(record, fields)| tell(record, &turn.agent.name, fields));
+        }
+        tick.left.iter().for_each(|member| tell("left", &member.name, json!({})));
+        for name in &tick.changed {
+            // A value that JSON cannot hold, such as a map with lists for keys, must not cost the rest of the log.
+            let scene =
+                self.log.section(name).filter(|_| matches!(&**name, "map" | "scene")).and_then(Section::read::<Scene>);
+            let value = scene
+                .map_or_else(|| serde_json::to_value(self.log.section(name)), |it| serde_json::to_value(it.shapes()));
+            let value = value.unwrap_or_else(|it| json!({"error": it.to_string()}));
+            self.ready.push_back(json!({"record": "section", "tick": tick.number, "name": name, "value": value}));
+        }
+    }
+}
+
+impl<R: Read + Seek> Iterator for Records<R> {
+    type Item = Result<Value, LogError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.ready.is_empty() && !self.is_over {
+            let Some(tick) = self.log.next_tick().transpose() else {
+                self.is_over = true;
+                return Some(Ok(
+                    json!({"record": "end", "ticks": self.log.position(), "cut_off": self.log.is_cut_off()}),
+                ));
+            };
+            match tick {
+                Ok(tick) => self.take_tick(&tick),
+                Err(error) => {
+                    self.is_over = true;
+                    return Some(Err(error));
+                }
+            }
+        }
+        self.ready.pop_front().map(Ok)
+    }
+}
+
+fn records(call: &Call) -> Vec<(&'static str, Value)> {
+    match call {
+        Call::Sense(reading) => vec![("input", json!({"sensors": reading.values()}))],
+        Call::Think(thought) => {
+            let calls = thought.host_calls.iter().map(|it| {
+                let (result, error) = (it.result.as_ref().ok(), it.result.as_ref().err());
+                ("call", json!({"function": it.function, "arguments": it.arguments, "result": result, "error": error}))
+            });
+            let steps = thought.steps.iter().map(|step| ("decision", decision(step)));
+            calls.chain(steps).chain([("stop", json!({"stop": thought.stop}))]).collect()
+        }
+        Call::Commands(orders) => orders.iter().map(|order| ("command", command(order))).collect(),
+        Call::Answer(command, status) => vec![("answer", json!({"value": command, "status": status.name()}))],
+        Call::Reload(number) => vec![("reload", json!({"number": number}))],
+        _ => Vec::new(),
+    }
+}
+
+fn decision(step: &Step) -> Value {
+    match step {
+        Step::Operator(depth, name) => json!({"depth": depth, "operator": name}),
+        Step::Impasse(depth, it) => json!({"depth": depth, "impasse": it.name(), "attribute": it.attribute()}),
+        Step::Wait(depth) => json!({"depth": depth, "wait": true}),
+        step => json!({"activity": step.operator()}),
+    }
+}
+
+/// A parameter with several values has a list.
+fn command(order: &Order) -> Value {
+    let values = |same: &[(String, Datum)]| match same {
+        [(_, only)] => json!(only),
+        _ => same.iter().map(|(_, value)| json!(value)).collect(),
+    };
+    let parameters =
+        order.parameters.chunk_by(|one, other| one.0 == other.0).map(|same| (same[0].0.clone(), values(same)));
+    let parameters: Map<_, _> = parameters.collect();
+    json!({"command": order.name, "value": order.value, "parameters": parameters, "status": order.status.name()})
+}
