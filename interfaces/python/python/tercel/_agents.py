@@ -1,0 +1,268 @@
+"""Agents, alone or in a population."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from typing import Any, Literal, TypedDict
+
+from . import _native
+from ._arguments import PathLike, whole
+from ._knowledge import Knowledge, Source, as_knowledge
+from ._outputs import Command, Notice, Reason, as_reason
+from ._vocabulary import Vocabulary
+from .errors import AgentError
+
+Until = Literal["settled", "output"]
+
+
+class _Options(TypedDict):
+    vocabulary: Vocabulary
+    seed: int
+    budget: dict[str, int]
+    until: Until
+    pending: Sequence[str]
+
+
+class Population(Mapping[str, "Agent"]):
+    """Agents by name, who come and go, and think in parallel.
+
+    `budget` replaces some of an agent's limits for one step: `decisions`, `waves`, `matches`, `memory` and
+    `goal_depth`. A step lasts `until` the agent has settled, or has given output. The commands named in `pending`
+    wait for `Agent.answer`, and any other is complete at once.
+    """
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        *,
+        seed: int = 1,
+        budget: Mapping[str, int] | None = None,
+        until: Until = "settled",
+        pending: Sequence[str] = (),
+    ) -> None:
+        if not isinstance(vocabulary, Vocabulary):
+            raise TypeError(f"a population needs a Vocabulary, not {vocabulary!r}")
+        limits = dict(budget or {})
+        self._ensemble = _native.Ensemble(vocabulary.json, whole("seed", seed), limits, until, pending)
+        self._options = _Options(vocabulary=vocabulary, seed=seed, budget=limits, until=until, pending=list(pending))
+        # Agents refer to their population and not the other way, so that dropping the last of them ends a log at once.
+        self._knowledge: dict[str, Knowledge] = {}
+        self._rates: dict[str, float] = {}
+        self._frame_budget: int | None = None
+
+    def add(self, name: str, knowledge: Source, *, seed: int | None = None) -> "Agent":
+        """Adds a new agent. With no seed, it gets one from the population's and its name."""
+        loaded = as_knowledge(knowledge, self._options["vocabulary"])
+        self._ensemble.add(name, loaded._compiled, loaded.name, None if seed is None else whole("seed", seed))
+        self._knowledge[name] = loaded
+        return self[name]
+
+    def restore(self, name: str, knowledge: Source, snapshot: bytes, *, adapt: bool = False) -> "Agent":
+        """Adds the agent of a snapshot. The knowledge must be what it had, unless it is to `adapt`, as in a reload."""
+        loaded = as_knowledge(knowledge, self._options["vocabulary"])
+        self._ensemble.restore(name, loaded._compiled, loaded.name, snapshot, adapt)
+        self._knowledge[name] = loaded
+        return self[name]
+
+    def remove(self, name: str) -> None:
+        """Takes an agent out."""
+        self._ensemble.remove(name)
+        del self._knowledge[name]
+        self._rates.pop(name, None)
+
+    def step(self, sensors: Mapping[str, Mapping[str, object]] | None = None) -> dict[str, list[Command]]:
+        """Gives the named agents their sensors, and runs one tick. Returns the commands of each who had a turn."""
+        for name, reading in (sensors or {}).items():
+            self._ensemble.sense(name, reading)
+        return {name: self._commands(name) for name in self._ensemble.step()}
+
+    def record(self, path: PathLike, title: str = "python") -> AbstractContextManager[object]:
+        """Records a log from now on, until `finish_recording` or the end of a `with` block."""
+        self._ensemble.record(path, title)
+        ending = ExitStack()
+        ending.callback(self.finish_recording)
+        return ending
+
+    def finish_recording(self) -> None:
+        """Ends the log, if there is one. Raises a `LogError` unless all of it was written."""
+        self._ensemble.finish_recording()
+
+    @property
+    def notices(self) -> list[Notice]:
+        """The last step's new troubles."""
+        return [Notice(*notice) for notice in self._ensemble.notices()]
+
+    @property
+    def frame_budget(self) -> int | None:
+        """The most work in one `step`. Those who do not fit have their turns in the next."""
+        return self._frame_budget
+
+    @frame_budget.setter
+    def frame_budget(self, work: int | None) -> None:
+        self._ensemble.set_frame_budget(None if work is None else whole("frame_budget", work))
+        self._frame_budget = work
+
+    def __getitem__(self, name: str) -> "Agent":
+        if name not in self._knowledge:
+            raise AgentError(f"there is no agent named `{name}`")
+        agent = Agent.__new__(Agent)
+        agent._population, agent._name = self, name
+        return agent
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._knowledge)
+
+    def __len__(self) -> int:
+        return len(self._knowledge)
+
+    def _commands(self, name: str) -> list[Command]:
+        return [Command(**command) for command in self._ensemble.commands(name)]
+
+    def _state(self, names: Sequence[str]) -> dict[str, Any]:
+        agents = [
+            (it.name, it.knowledge, it.snapshot(), self._ensemble.unread(it.name), it.rate)
+            for it in map(self.__getitem__, names)
+        ]
+        return {"options": self._options, "frame_budget": self._frame_budget, "agents": agents}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self._state(list(self))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Population.__init__(self, **state["options"])
+        self.frame_budget = state["frame_budget"]
+        for name, knowledge, snapshot, unread, rate in state["agents"]:
+            agent = self.restore(name, knowledge, snapshot)
+            agent.rate = rate
+            if unread is not None:
+                agent.sense(unread)
+
+
+class Agent:
+    """One mind. The same knowledge, seed and sensors always give the same decisions.
+
+    The vocabulary is the knowledge's own unless one is given. With a `snapshot` the agent goes on from there, as in
+    `Population.restore`. The other options are those of a `Population`.
+    """
+
+    _population: Population
+    _name: str
+
+    def __init__(
+        self,
+        knowledge: Source,
+        vocabulary: Vocabulary | None = None,
+        *,
+        seed: int = 1,
+        name: str = "agent",
+        snapshot: bytes | None = None,
+        adapt: bool = False,
+        budget: Mapping[str, int] | None = None,
+        until: Until = "settled",
+        pending: Sequence[str] = (),
+    ) -> None:
+        loaded = as_knowledge(knowledge, vocabulary)
+        vocabulary = vocabulary or loaded.vocabulary
+        if vocabulary is None:
+            raise ValueError(f"`{loaded.name}` declares no sensors or commands, so its agent needs a Vocabulary")
+        self._population = Population(vocabulary, seed=seed, budget=budget, until=until, pending=pending)
+        self._name = name
+        if snapshot is None:
+            self._population.add(name, loaded, seed=seed)
+        else:
+            self._population.restore(name, loaded, snapshot, adapt=adapt)
+
+    def sense(self, sensors: Mapping[str, object]) -> None:
+        """Sets all that it senses, from its next turn on. What is missing or `None` is not sensed."""
+        self._population._ensemble.sense(self._name, sensors)
+
+    def step(self, sensors: Mapping[str, object] | None = None) -> list[Command]:
+        """Senses, if there are sensors, and thinks for one tick, while other threads run. Returns its commands."""
+        if sensors is not None:
+            self.sense(sensors)
+        self._population._ensemble.step_one(self._name)
+        return self.commands
+
+    def answer(self, command: Command, *, complete: bool = True) -> bool:
+        """Says that a pending command is complete, or has failed. Returns False if the agent has withdrawn it."""
+        if command.id is None:
+            raise ValueError(f"`{command.name}` is a plain constant, which cannot be answered")
+        return self._population._ensemble.answer(self._name, command.id, complete)
+
+    def why(self, operator: str | None = None) -> list[Reason]:
+        """Why an operator is selected or is not, by its name or path. With none, why each of the selected ones is."""
+        return [as_reason(reason) for reason in self._population._ensemble.why(self._name, operator)]
+
+    def snapshot(self) -> bytes:
+        """Its whole state, without its knowledge or sensors that it has yet to think on."""
+        return self._population._ensemble.snapshot(self._name)
+
+    def reload(self, knowledge: Source) -> None:
+        """Swaps its knowledge, and keeps what it remembers."""
+        loaded = as_knowledge(knowledge, self._population._options["vocabulary"])
+        self._population._ensemble.reload(self._name, loaded._compiled)
+        self._population._knowledge[self._name] = loaded
+
+    def record(self, path: PathLike, title: str = "python") -> AbstractContextManager[object]:
+        """As `Population.record`. The log has the others of its population too."""
+        return self._population.record(path, title)
+
+    def finish_recording(self) -> None:
+        """As `Population.finish_recording`."""
+        self._population.finish_recording()
+
+    @property
+    def name(self) -> str:
+        """What its population and its log call it."""
+        return self._name
+
+    @property
+    def knowledge(self) -> Knowledge:
+        """What it thinks with."""
+        return self._population._knowledge[self._name]
+
+    @property
+    def commands(self) -> list[Command]:
+        """Its new and held commands in the last step."""
+        return self._population._commands(self._name)
+
+    @property
+    def stack(self) -> list[list[str]]:
+        """The selected operators: for each lane that runs, their names from the top down."""
+        return self._population._ensemble.stack(self._name)
+
+    @property
+    def speech(self) -> str:
+        """What its rules wrote in the last step."""
+        return self._population._ensemble.speech(self._name)
+
+    @property
+    def notices(self) -> list[str]:
+        """Its new troubles in the last step."""
+        return [text for name, text in self._population.notices if name == self._name]
+
+    @property
+    def rate(self) -> float:
+        """The turns that it asks for in a step of its population: 0.25 is one in four."""
+        return self._population._rates.get(self._name, 1.0)
+
+    @rate.setter
+    def rate(self, rate: float) -> None:
+        self._population._ensemble.set_rate(self._name, rate)
+        self._population._rates[self._name] = rate
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Agent) and self._population is other._population and self._name == other._name
+
+    def __hash__(self) -> int:
+        return hash((id(self._population), self._name))
+
+    def __repr__(self) -> str:
+        return f"<tercel.Agent {self._name!r}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self._population._state([self._name])
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._population = Population.__new__(Population)
+        self._population.__setstate__(state)
+        (self._name,) = self._population

@@ -1,0 +1,93 @@
+"""A sweep's resume file: JSON Lines, with a header that says which sweep it is of, and then a line for each match."""
+
+import json
+import sys
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, BinaryIO
+
+from ._arguments import PathLike
+from .errors import SweepError
+
+FORMAT = "tercel-sweep"
+VERSION = 1
+
+Outcomes = dict[tuple[int, int], dict[str, Any]]
+"""Each match's outcome, by the number of its entrant and its seed."""
+
+
+def _line(fields: Mapping[str, object]) -> bytes:
+    return json.dumps(fields).encode() + b"\n"
+
+
+def _check_header(line: bytes, identity: Mapping[str, str], path: PathLike) -> None:
+    try:
+        header = json.loads(line)
+        is_ours, version, theirs = header["format"] == FORMAT, header["version"], dict(header.get("sweep", {}))
+    except (ValueError, LookupError, TypeError):
+        is_ours = False
+    if not is_ours or not line.endswith(b"\n"):
+        raise SweepError(f"{path} is not a sweep's resume file, so it was left alone")
+    if version != VERSION:
+        raise SweepError(f"{path} is of version {version}, but the newest known here is {VERSION}")
+    if changed := [part for part in identity if theirs.get(part) != identity[part]]:
+        raise SweepError(f"{path} is of a sweep with other {' and '.join(changed)}; delete it, or resume elsewhere")
+
+
+def _read(file: BinaryIO, identity: Mapping[str, str], path: PathLike) -> Outcomes:
+    """Leaves the file ending in a whole line."""
+    header = _line({"format": FORMAT, "version": VERSION, "sweep": identity})
+    file.seek(0)
+    first = file.readline(64 * len(header))
+    if first != header and header.startswith(first):
+        file.truncate(0)
+        file.write(header)
+        return {}
+    _check_header(first, identity, path)
+    outcomes: Outcomes = {}
+    for number, line in enumerate(file.readlines(), 2):
+        if not line.endswith(b"\n"):
+            file.truncate(file.tell() - len(line))
+            break
+        try:
+            run = json.loads(line)
+            is_sound = run.pop("checksum") == zlib.crc32(_line(run))
+            outcomes[run["entrant"], run["seed"]] = run["outcome"]
+        except (ValueError, LookupError, TypeError, AttributeError):
+            is_sound = False
+        if not is_sound:
+            raise SweepError(f"{path}:{number}: this line is damaged; delete it, and its match is played again")
+    return outcomes
+
+
+def _lock(file: BinaryIO, path: PathLike) -> None:
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise SweepError(f"another sweep is writing to {path}") from None
+
+
+@contextmanager
+def journal(
+    path: PathLike | None, identity: Mapping[str, str]
+) -> Iterator[tuple[Outcomes, Callable[[tuple[int, int], dict[str, Any]], None]]]:
+    """Gives the outcomes so far, and a function that adds one to them and to the file, if there is a file."""
+    outcomes: Outcomes = {}
+    if path is None:
+        yield outcomes, outcomes.__setitem__
+        return
+    with open(path, "a+b") as file:
+        _lock(file, path)
+        outcomes = _read(file, identity, path)
+
+        def keep(trial: tuple[int, int], outcome: dict[str, Any]) -> None:
+            run = {"entrant": trial[0], "seed": trial[1], "outcome": outcome}
+            file.write(_line({**run, "checksum": zlib.crc32(_line(run))}))
+            file.flush()
+            outcomes[trial] = outcome
+
+        yield outcomes, keep

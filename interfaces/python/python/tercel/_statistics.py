@@ -1,0 +1,35 @@
+"""Means and their confidence intervals."""
+
+import functools
+import math
+import statistics
+from collections.abc import Sequence
+
+
+def _share_within(angle: float, freedom: int) -> float:
+    """The share of Student's t within sqrt(freedom) * tan(angle) of zero, which is a finite series in the cosine."""
+    total, term = 0.0, math.cos(angle) if freedom % 2 else 1.0
+    for power in range(freedom % 2, freedom - 1, 2):
+        total += term
+        term *= math.cos(angle) ** 2 * (power + 1) / (power + 2)
+    total *= math.sin(angle)
+    return (angle + total) * 2 / math.pi if freedom % 2 else total
+
+
+@functools.cache
+def critical_value(confidence: float, freedom: int) -> float:
+    low, high = 0.0, math.pi / 2
+    for _ in range(60):
+        middle = (low + high) / 2
+        low, high = (middle, high) if _share_within(middle, freedom) < confidence else (low, middle)
+    return math.sqrt(freedom) * math.tan(low)
+
+
+def summarise(values: Sequence[float], confidence: float) -> dict[str, float | None]:
+    """One value says nothing of the spread, so it has no interval."""
+    runs, mean = len(values), statistics.fmean(values)
+    if runs == 1:
+        return {"runs": runs, "mean": mean, "deviation": None, "low": None, "high": None}
+    deviation = statistics.stdev(values)
+    margin = critical_value(confidence, runs - 1) * deviation / math.sqrt(runs)
+    return {"runs": runs, "mean": mean, "deviation": deviation, "low": mean - margin, "high": mean + margin}

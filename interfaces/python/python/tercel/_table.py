@@ -1,0 +1,46 @@
+"""A table of results."""
+
+import csv
+from dataclasses import dataclass, field
+from typing import Any
+
+from ._arguments import PathLike, extra
+
+
+def _shown(value: object) -> str:
+    return "" if value is None else f"{value:.5g}" if isinstance(value, float) else str(value)
+
+
+def _inert(value: object) -> object:
+    """A spreadsheet would run text that starts as a formula does."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+
+
+@dataclass(frozen=True)
+class Table:
+    """What a sweep found. It prints as aligned columns."""
+
+    rows: list[dict[str, Any]]
+    """For each `knowledge`, point of the grid and `metric`: `runs`, `mean`, `deviation`, `low` and `high`."""
+    runs: list[dict[str, Any]] = field(repr=False)
+    """For each match: its `knowledge`, point of the grid, `seed`, `digest` and `metrics`."""
+
+    def to_pandas(self) -> Any:
+        """The rows, as a DataFrame."""
+        return extra("pandas").DataFrame(self.rows)
+
+    def to_csv(self, path: PathLike) -> None:
+        """Writes the rows. Text is quoted, and gets a leading `'` if a spreadsheet would take it for a formula."""
+        with open(path, "w", encoding="utf-8", newline="") as file:
+            csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_inert, line) for line in self._lines())
+
+    def _lines(self) -> list[list[Any]]:
+        return [list(row) for row in self.rows[:1]] + [list(row.values()) for row in self.rows]
+
+    def __str__(self) -> str:
+        columns = []
+        for column in zip(*self._lines(), strict=True):
+            cells = [_shown(value) for value in column]
+            align, width = str.ljust if isinstance(column[-1], str) else str.rjust, max(map(len, cells))
+            columns.append([align(cell, width) for cell in cells])
+        return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))

@@ -1,0 +1,197 @@
+//! Named agents, which any Python thread may use.
+
+use std::{
+    collections::HashMap,
+    path::PathBuf,
+    sync::{Arc, LockResult, Mutex, MutexGuard, PoisonError},
+};
+
+use pyo3::{
+    exceptions::{PyOSError, PyValueError},
+    prelude::*,
+    sync::MutexExt,
+};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use serde_json::Value;
+use tercel::{
+    Status, Until, create_log,
+    json::{self, Refusal},
+};
+
+use crate::{
+    errors::{InternalError, SensorError, guarded, refused},
+    knowledge::Compiled,
+    values::{from_python, parse, to_python, to_value},
+};
+
+/// With 0, a thread for each core.
+pub(crate) fn thread_pool(threads: usize) -> PyResult<ThreadPool> {
+    ThreadPoolBuilder::new().num_threads(threads).build().map_err(|error| PyOSError::new_err(error.to_string()))
+}
+
+/// A forked child has none of its parent's threads, and would wait for ever on Rayon's global pool.
+fn pool_of_this_process() -> PyResult<Arc<ThreadPool>> {
+    static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
+    let (mut kept, process) = (POOL.lock().unwrap_or_else(PoisonError::into_inner), std::process::id());
+    if let Some((_, pool)) = kept.as_ref().filter(|(owner, _)| *owner == process) {
+        return Ok(pool.clone());
+    }
+    let pool = Arc::new(thread_pool(0)?);
+    // To drop the parent's would be to signal threads that are not here.
+    std::mem::forget(kept.replace((process, pool.clone())));
+    Ok(pool)
+}
+
+struct State {
+    agents: json::Ensemble,
+    /// What agents have been told and have yet to think on. A snapshot leaves it out, but a pickle must not.
+    unread: HashMap<String, Value>,
+}
+
+#[pyclass(frozen, module = "tercel._native")]
+pub(crate) struct Ensemble(Mutex<State>);
+
+fn work_on<T>(
+    locked: LockResult<MutexGuard<'_, State>>,
+    work: impl FnOnce(&mut State) -> Result<T, Refusal>,
+) -> PyResult<T> {
+    let mut state = locked.map_err(|_| InternalError::new_err("an earlier fault left these agents unusable"))?;
+    // The guard moves inside, so that a panic poisons it.
+    guarded(move || work(&mut state).map_err(refused))
+}
+
+impl Ensemble {
+    fn briefly<T>(&self, py: Python<'_>, work: impl FnOnce(&mut State) -> Result<T, Refusal>) -> PyResult<T> {
+        work_on(self.0.lock_py_attached(py), work)
+    }
+
+    /// Other Python threads run meanwhile.
+    fn at_length<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(&mut State) -> Result<T, Refusal> + Send,
+    ) -> PyResult<T> {
+        py.detach(|| work_on(self.0.lock(), work))
+    }
+}
+
+#[pymethods]
+impl Ensemble {
+    #[new]
+    fn new(
+        vocabulary: &Bound<'_, PyAny>,
+        seed: u64,
+        budget: &Bound<'_, PyAny>,
+        until: &str,
+        pending: Vec<String>,
+    ) -> PyResult<Self> {
+        let until = match until {
+            "settled" => Until::Settled,
+            "output" => Until::Output,
+            _ => return Err(PyValueError::new_err(format!("`until` is 'settled' or 'output', not '{until}'"))),
+        };
+        let agents = json::Ensemble::new(parse(vocabulary, "the vocabulary")?, seed);
+        let agents = agents.with_budget(parse(budget, "the budget")?).with_until(until).with_pending(pending);
+        Ok(Self(Mutex::new(State { agents: agents.map_err(refused)?, unread: HashMap::new() })))
+    }
+
+    fn add(&self, py: Python<'_>, name: &str, knowledge: &Compiled, title: &str, seed: Option<u64>) -> PyResult<()> {
+        self.briefly(py, |state| state.agents.add(name, (&knowledge.0, title), seed))
+    }
+
+    fn restore(
+        &self,
+        py: Python<'_>,
+        name: &str,
+        knowledge: &Compiled,
+        title: &str,
+        snapshot: &[u8],
+        adapt: bool,
+    ) -> PyResult<()> {
+        self.at_length(py, |state| state.agents.restore(name, (&knowledge.0, title), snapshot, adapt))
+    }
+
+    fn snapshot(&self, py: Python<'_>, name: &str) -> PyResult<Vec<u8>> {
+        self.at_length(py, |state| state.agents.snapshot(name).map(String::into_bytes))
+    }
+
+    fn unread<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &self.briefly(py, |state| Ok(state.unread.get(name).cloned().unwrap_or_default()))?)
+    }
+
+    fn remove(&self, py: Python<'_>, name: &str) -> PyResult<()> {
+        self.briefly(py, |state| state.agents.remove(name).map(|()| _ = state.unread.remove(name)))
+    }
+
+    fn reload(&self, py: Python<'_>, name: &str, knowledge: &Compiled) -> PyResult<()> {
+        self.at_length(py, |state| state.agents.reload(name, &knowledge.0))
+    }
+
+    fn set_rate(&self, py: Python<'_>, name: &str, rate: f64) -> PyResult<()> {
+        self.briefly(py, |state| state.agents.set_rate(name, rate))
+    }
+
+    fn set_frame_budget(&self, py: Python<'_>, work: Option<u64>) -> PyResult<()> {
+        self.briefly(py, |state| {
+            state.agents.set_frame_budget(work);
+            Ok(())
+        })
+    }
+
+    fn sense(&self, py: Python<'_>, name: &str, sensors: &Bound<'_, PyAny>) -> PyResult<()> {
+        let unreadable = |cause| SensorError::new_err(format!("in what `{name}` senses, {cause}"));
+        let sensors = from_python(sensors).map_err(unreadable)?;
+        self.briefly(py, |state| {
+            state.agents.sense(name, sensors.clone()).map(|()| _ = state.unread.insert(name.into(), sensors))
+        })
+    }
+
+    /// Gives the names of those who had a turn.
+    fn step(&self, py: Python<'_>) -> PyResult<Vec<String>> {
+        let pool = pool_of_this_process()?;
+        self.at_length(py, |State { agents, unread }| {
+            pool.install(|| agents.step());
+            let has_thought = |name: &str| agents.has_thought(name) == Ok(true);
+            unread.retain(|name, _| !has_thought(name));
+            Ok(agents.names().filter(|name| has_thought(name)).map(String::from).collect())
+        })
+    }
+
+    fn step_one(&self, py: Python<'_>, name: &str) -> PyResult<()> {
+        self.at_length(py, |state| state.agents.step_one(name).map(|()| _ = state.unread.remove(name)))
+    }
+
+    fn commands<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &self.briefly(py, |state| state.agents.commands(name).map(Value::from))?)
+    }
+
+    fn stack<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &self.briefly(py, |state| state.agents.stack(name))?)
+    }
+
+    fn speech(&self, py: Python<'_>, name: &str) -> PyResult<String> {
+        self.briefly(py, |state| state.agents.speech(name).map(String::from))
+    }
+
+    fn notices(&self, py: Python<'_>) -> PyResult<Vec<(String, String)>> {
+        self.briefly(py, |state| Ok(state.agents.notices().map(|(name, text)| (name.into(), text.into())).collect()))
+    }
+
+    fn answer(&self, py: Python<'_>, name: &str, command: &str, is_complete: bool) -> PyResult<bool> {
+        let status = if is_complete { Status::Complete } else { Status::Error };
+        self.briefly(py, |state| state.agents.answer(name, command, status))
+    }
+
+    fn why<'py>(&self, py: Python<'py>, name: &str, operator: Option<&str>) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &to_value(self.at_length(py, |state| state.agents.why(name, operator))?)?)
+    }
+
+    fn record(&self, py: Python<'_>, path: PathBuf, title: &str) -> PyResult<()> {
+        let placed = |cause| Refusal::Log(format!("cannot record to {}: {cause}", path.display()));
+        self.at_length(py, |state| state.agents.record(|| create_log(&path), title).map_err(placed))
+    }
+
+    fn finish_recording(&self, py: Python<'_>) -> PyResult<()> {
+        self.at_length(py, |state| state.agents.finish_recording())
+    }
+}

@@ -1,0 +1,19 @@
+//! `tercel._native`: what the Python package cannot do in Python. `python/tercel/_native.pyi` gives its types.
+
+#![cfg(feature = "extension")]
+
+mod ensemble;
+mod errors;
+mod knowledge;
+mod records;
+mod scenario;
+mod values;
+
+#[pyo3::pymodule(name = "_native")]
+mod native {
+    #[pymodule_export]
+    use crate::{ensemble::Ensemble, knowledge::Compiled, records::Records, scenario::Scenario};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}
