@@ -41,6 +41,8 @@ def test_play_is_the_same_on_any_threads_and_with_loaded_knowledge() -> None:
 
 
 def test_ctrl_c_ends_a_match() -> None:
+    # A process that a shell starts in the background ignores the signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         tercel.play("boids", ticks=10**12, threads=1)

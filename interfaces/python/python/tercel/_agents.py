@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, ExitStack
 from typing import Any, Literal, TypedDict
 
 from . import _native
-from ._arguments import PathLike, whole
+from ._arguments import PathLike, listed, whole
 from ._knowledge import Knowledge, Source, as_knowledge
 from ._outputs import Command, Notice, Reason, as_reason
 from ._vocabulary import Vocabulary
@@ -41,9 +41,9 @@ class Population(Mapping[str, "Agent"]):
     ) -> None:
         if not isinstance(vocabulary, Vocabulary):
             raise TypeError(f"a population needs a Vocabulary, not {vocabulary!r}")
-        limits = dict(budget or {})
+        limits, pending = dict(budget or {}), listed("pending", pending)
         self._ensemble = _native.Ensemble(vocabulary.json, whole("seed", seed), limits, until, pending)
-        self._options = _Options(vocabulary=vocabulary, seed=seed, budget=limits, until=until, pending=list(pending))
+        self._options = _Options(vocabulary=vocabulary, seed=seed, budget=limits, until=until, pending=pending)
         # Agents refer to their population and not the other way, so that dropping the last of them ends a log at once.
         self._knowledge: dict[str, Knowledge] = {}
         self._rates: dict[str, float] = {}
