@@ -1,4 +1,5 @@
 import csv
+import json
 import os
 import shutil
 import signal
@@ -12,6 +13,7 @@ from typing import Any
 
 import pytest
 import tercel
+from tercel._journal import journal
 from tercel._statistics import critical_value
 
 
@@ -115,6 +117,15 @@ def test_results_are_never_mixed(file: str, old: str, new: str, message: str) ->
 def test_a_bad_sweep_is_refused(options: dict[str, Any], message: str) -> None:
     with pytest.raises((ValueError, TypeError, tercel.LoadError), match=message):
         tanks(**options)
+
+
+def test_a_stored_resume_file_opens_for_one_sweep_at_a_time(checkout: Path) -> None:
+    path = shutil.copy(checkout / "tests/stored/sweep-1.jsonl", "runs.jsonl")
+    header, *runs = map(json.loads, Path(path).read_text().splitlines())
+    with journal(path, header["sweep"]) as (outcomes, _):
+        assert outcomes == {(0, run["seed"]): run["outcome"] for run in runs} and len(outcomes) == 2
+        with pytest.raises(tercel.SweepError, match="another sweep is writing"):
+            tanks(resume=path)
 
 
 def test_text_in_csv_stays_text() -> None:
