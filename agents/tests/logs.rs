@@ -39,7 +39,9 @@ fn first_turn(folder: &TempDir) -> u64 {
 #[test]
 fn every_built_in_scenario_records_and_replays_identically() {
     let folder = folder("idle.soar", "sp {idle (state <s> ^superstate nil) --> (<s> ^operator.name idle)}");
-    for scenario in tercel::scenario::Scenario::builtins() {
+    // Doom needs ViZDoom, which a machine with only Rust lacks.
+    let has_doom = std::env::var_os("TERCEL_PYTHON").is_some();
+    for scenario in tercel::scenario::Scenario::builtins().filter(|it| has_doom || !it.name.starts_with("doom-")) {
         let (shorter, most_bytes) = match &*scenario.name {
             "tanks" | "eaters" => ("", 200),
             "boids" | "hexapod" => (" --ticks 100", 5000),
