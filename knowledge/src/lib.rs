@@ -18,6 +18,7 @@ mod paths;
 mod ron_file;
 mod soar;
 mod source;
+mod store;
 mod written;
 
 pub use builtin::{Builtin, builtins};

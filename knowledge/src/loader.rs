@@ -1,6 +1,10 @@
 //! From a name, a file or a string to a compiled knowledge base.
 
-use std::path::{Path, PathBuf};
+use std::{
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use tercel_engine::{HostFunctions, KnowledgeBase, Vocabulary};
 
@@ -9,7 +13,8 @@ use crate::{
     diagnostic::{Diagnostic, LoadError, Report, closest},
     operators::{self, Extras},
     soar::Session,
-    source::{Source, identity},
+    source::Source,
+    store::Store,
 };
 
 /// Knowledge that has loaded.
@@ -43,13 +48,18 @@ impl Loaded {
 #[derive(Clone, Debug, Default)]
 pub struct Loader {
     functions: HostFunctions,
+    store: Store,
     pub(crate) game: Option<Vocabulary>,
     parameters: Vec<(String, String)>,
 }
 
 /// Reads the file that a load starts from, which no other file's line can be blamed for.
 pub(crate) fn read(path: &Path) -> Result<Source, Diagnostic> {
-    Source::read(path).map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))
+    read_from(&Store::Disk, path)
+}
+
+fn read_from(store: &Store, path: &Path) -> Result<Source, Diagnostic> {
+    store.read(path).map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))
 }
 
 impl Loader {
@@ -79,12 +89,19 @@ impl Loader {
         self
     }
 
+    /// Takes knowledge files and their imports from the host, as from an archive, and not from the disk. `read` may be
+    /// asked for a file more than once. Its paths have no `.`, and `..` only at the start.
+    #[must_use]
+    pub fn reading(self, read: impl Fn(&Path) -> io::Result<Vec<u8>> + Send + Sync + 'static) -> Self {
+        Self { store: Store::Host(Arc::new(read)), ..self }
+    }
+
     /// Loads the built-in knowledge base of this name or, if there is none, the file at this path.
     pub fn load(&self, name: impl AsRef<Path>) -> Result<Loaded, LoadError> {
         let path = name.as_ref();
         match builtins().iter().find(|builtin| Path::new(builtin.name) == path) {
             Some(builtin) => self.text(builtin.file, builtin.text),
-            None if path.extension().is_none() && !path.exists() => {
+            None if path.extension().is_none() && !self.store.has(path) => {
                 let name = path.display().to_string();
                 let hint = closest(&name, builtins().iter().map(|builtin| builtin.name));
                 Err(Diagnostic::error(format!("`{name}` is neither a file nor a built-in knowledge base{hint}")).into())
@@ -95,8 +112,8 @@ impl Loader {
 
     /// Loads a file: operators if its name ends in `.ron`, and otherwise Soar rules.
     pub fn file(&self, path: impl AsRef<Path>) -> Result<Loaded, LoadError> {
-        let mut loaded = self.source(read(path.as_ref())?)?;
-        loaded.files.insert(0, identity(path.as_ref()));
+        let mut loaded = self.source(read_from(&self.store, path.as_ref())?)?;
+        loaded.files.insert(0, self.store.identity(path.as_ref()));
         Ok(loaded)
     }
 
@@ -106,7 +123,7 @@ impl Loader {
     }
 
     fn source(&self, source: Source) -> Result<Loaded, LoadError> {
-        let mut session = Session::new(&self.functions);
+        let mut session = Session::new(&self.functions, &self.store);
         let (mut compiled, mut report) = (None, Report::default());
         let name = source.name().to_owned();
         if operators::is_operator_file(&name) {

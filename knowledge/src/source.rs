@@ -32,10 +32,14 @@ impl Source {
     pub fn read(path: &Path) -> io::Result<Self> {
         let mut bytes = Vec::new();
         File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+        Self::from_bytes(path, &bytes)
+    }
+
+    pub(crate) fn from_bytes(path: &Path, bytes: &[u8]) -> io::Result<Self> {
         if bytes.len() as u64 > MAX_FILE_BYTES {
             return Err(io::Error::other(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
         }
-        let text = decode(&bytes);
+        let text = decode(bytes);
         if text.contains('\0') {
             return Err(io::Error::other(
                 "it is not a text file, or is in an encoding other than UTF-8, UTF-16 or Latin-1",

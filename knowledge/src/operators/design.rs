@@ -13,7 +13,7 @@ use crate::{
     builtin::builtins,
     diagnostic::{Diagnostic, Report, closest},
     soar::Session,
-    source::{Source, identity},
+    source::Source,
     written::{At, Files, Named, Text},
 };
 
@@ -146,8 +146,9 @@ impl<'a, 'f> Reader<'a, 'f> {
             None => {
                 let hint = closest(name, builtins().iter().map(|builtin| builtin.name));
                 let fault = |error| Slip(name.at, format!("cannot read {}: {error}{hint}", path.display()));
-                self.soar.files.push(identity(&path));
-                (Source::read(&path).map_err(fault)?, identity(&path))
+                let identity = self.soar.store.identity(&path);
+                self.soar.files.push(identity.clone());
+                (self.soar.store.read(&path).map_err(fault)?, identity)
             }
         };
         if self.open.contains(&identity) {

@@ -32,11 +32,7 @@ use self::{
     file::listed,
     hierarchy::Hierarchy,
 };
-use crate::{
-    diagnostic::Report,
-    soar::Session,
-    source::{Source, identity},
-};
+use crate::{diagnostic::Report, soar::Session, source::Source};
 
 /// Long chains of derived values take many waves. The agent's budget still bounds them.
 const MAX_ELABORATIONS: u32 = 100_000;
@@ -92,8 +88,9 @@ pub(crate) fn compile(
     functions: &HostFunctions,
     parameters: &[(String, String)],
 ) -> (Compiled, Report) {
+    let identity = soar.store.identity(Path::new(source.name()));
     let mut reader = Reader::new(soar);
-    reader.file(source, identity(Path::new(source.name())));
+    reader.file(source, identity);
     reader.replace_parameters(parameters, source);
     let Reader { design, files, mut report, .. } = reader;
     let mut compiled = Compiled { program: Program::default(), cutoff: design.cutoff, extras: Extras::default() };

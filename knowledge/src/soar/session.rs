@@ -26,7 +26,8 @@ use super::{
 use crate::{
     diagnostic::{Diagnostic, Report, Severity, brief},
     paths,
-    source::{Source, identity},
+    source::Source,
+    store::Store,
 };
 
 /// How deep files may source one another.
@@ -38,6 +39,7 @@ const BYTES_PER_FILE: usize = 2048;
 
 pub(crate) struct Session<'a> {
     functions: &'a HostFunctions,
+    pub(crate) store: &'a Store,
     /// By the order of their definition, each with its standard form.
     rules: BTreeMap<usize, (Parsed, Rc<str>)>,
     by_name: HashMap<String, usize>,
@@ -52,18 +54,19 @@ pub(crate) struct Session<'a> {
     /// The files being sourced, outermost first.
     open: Vec<PathBuf>,
     sources: HashMap<String, Rc<Source>>,
-    /// Every file that has been read from disk.
+    /// Every file that has been read.
     pub(crate) files: Vec<PathBuf>,
     bytes: usize,
     report: Report,
 }
 
 impl<'a> Session<'a> {
-    pub(crate) fn new(functions: &'a HostFunctions) -> Self {
+    pub(crate) fn new(functions: &'a HostFunctions, store: &'a Store) -> Self {
         let (rules, by_name, by_form, configuration, modules, aliases) = Default::default();
         let (folder, pushed, open, sources, report) = Default::default();
         Self {
             functions,
+            store,
             rules,
             by_name,
             by_form,
@@ -109,7 +112,7 @@ impl<'a> Session<'a> {
         let source = Rc::new(source);
         let path = Path::new(source.name());
         self.sources.insert(source.name().to_owned(), source.clone());
-        self.open.push(identity(path));
+        self.open.push(self.store.identity(path));
         let outer = std::mem::replace(&mut self.folder, path.parent().unwrap_or(Path::new("")).to_owned());
         let mut script = Script::new(source.text());
         let mut words = Vec::new();
@@ -335,12 +338,16 @@ impl<'a> Session<'a> {
     /// A path as Soar reads it or, if nothing is there, with its backslashes taken as Windows separators.
     fn resolve(&self, word: &Word) -> PathBuf {
         let paths = [&*word.text, word.raw].map(|path| self.folder.join(path.replace('\\', "/")));
-        paths.iter().find(|path| path.exists()).unwrap_or(&paths[1]).clone()
+        paths.iter().find(|path| self.store.has(path)).unwrap_or(&paths[1]).clone()
     }
 
     fn enter(&mut self, word: &Word, remember: bool) -> Result<(), String> {
         let folder = self.resolve(word);
-        let outcome = if folder.is_dir() { Ok(()) } else { Err(format!("there is no folder {}", folder.display())) };
+        let outcome = if self.store.may_have_folder(&folder) {
+            Ok(())
+        } else {
+            Err(format!("there is no folder {}", folder.display()))
+        };
         let outer = std::mem::replace(&mut self.folder, folder);
         self.pushed.extend(remember.then_some(outer));
         outcome
@@ -351,7 +358,7 @@ impl<'a> Session<'a> {
     }
 
     fn include_path(&mut self, path: PathBuf) -> Result<(), String> {
-        let own = identity(&path);
+        let own = self.store.identity(&path);
         if let Some(start) = self.open.iter().position(|open| *open == own) {
             let names = self.open[start..]
                 .iter()
@@ -365,8 +372,8 @@ impl<'a> Session<'a> {
         } else if self.open.len() == MAX_DEPTH {
             return Err(format!("files source one another more than {MAX_DEPTH} deep"));
         }
-        let source = Source::read(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-        self.files.push(identity(&path));
+        let source = self.store.read(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+        self.files.push(self.store.identity(&path));
         self.spend(source.text().len() + BYTES_PER_FILE)?;
         self.source(source);
         Ok(())

@@ -1,0 +1,58 @@
+//! Where a load finds its files: on disk, or with the host.
+
+use std::{
+    fmt, io,
+    path::{Component, Path, PathBuf},
+    sync::Arc,
+};
+
+use crate::source::{Source, identity};
+
+type Read = dyn Fn(&Path) -> io::Result<Vec<u8>> + Send + Sync;
+
+#[derive(Clone, Default)]
+pub(crate) enum Store {
+    #[default]
+    Disk,
+    Host(Arc<Read>),
+}
+
+impl Store {
+    pub(crate) fn read(&self, path: &Path) -> io::Result<Source> {
+        let Self::Host(read) = self else { return Source::read(path) };
+        let path = self.identity(path);
+        Source::from_bytes(&path, &read(&path)?)
+    }
+
+    /// The same for every name of one file. A host's files have no links, so `..` can be taken out by its spelling.
+    pub(crate) fn identity(&self, path: &Path) -> PathBuf {
+        let Self::Host(_) = self else { return identity(path) };
+        let mut plain = PathBuf::new();
+        for part in path.components() {
+            match part {
+                Component::CurDir => {}
+                Component::ParentDir if plain.file_name().is_some() => _ = plain.pop(),
+                _ => plain.push(part),
+            }
+        }
+        plain
+    }
+
+    pub(crate) fn has(&self, path: &Path) -> bool {
+        match self {
+            Self::Disk => path.exists(),
+            Self::Host(read) => read(&self.identity(path)).is_ok(),
+        }
+    }
+
+    /// A host is asked only for files, so a wrong folder shows when one is read from it.
+    pub(crate) fn may_have_folder(&self, path: &Path) -> bool {
+        matches!(self, Self::Host(_)) || path.is_dir()
+    }
+}
+
+impl fmt::Debug for Store {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if matches!(self, Self::Disk) { "Disk" } else { "Host" })
+    }
+}
