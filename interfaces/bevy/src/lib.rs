@@ -1,0 +1,18 @@
+//! Tercel's agents in a Bevy app.
+//!
+//! Implement [`Sensors`] for a component, and add a [`TercelPlugin`] for it. An entity with that component and a [`Mind`]
+//! then thinks with its [`Knowledge`] asset in every tick. [`Minds`] reaches the agents, to ask why, save and record.
+
+mod asset;
+mod imports;
+mod mind;
+mod minds;
+mod plugin;
+mod tick;
+
+pub use asset::Knowledge;
+pub use mind::{Mind, Sensors};
+pub use minds::Minds;
+pub use plugin::{TercelPlugin, TercelSystems};
+pub use tercel;
+pub use tick::Notice;

@@ -1,0 +1,111 @@
+//! The components of an entity that thinks.
+
+use std::sync::Arc;
+
+use bevy_asset::Handle;
+use bevy_ecs::prelude::*;
+use serde::{Serialize, de::DeserializeOwned};
+use tercel::{Identifier, Loaded, Pace, RateError, Snapshot, Status, TypeError, Vocabulary};
+
+use crate::asset::Knowledge;
+
+/// A component whose fields are all that one kind of mind senses. A number `clock` gives operator files their time.
+pub trait Sensors: Component + Serialize + DeserializeOwned {
+    /// An enum with a variant for each command.
+    type Command: DeserializeOwned + Send + Sync + 'static;
+
+    /// What knowledge is checked against as it loads. Unless this is replaced, it is read from the two types.
+    fn vocabulary(game: &str) -> Result<Vocabulary, TypeError> {
+        Vocabulary::of::<Self, Self::Command>(game)
+    }
+
+    /// The answer that a command gets at once. One left [pending](Mind::pending) is for the game to answer.
+    fn status(_command: &Self::Command) -> Status {
+        Status::Complete
+    }
+}
+
+pub(crate) struct Order<C> {
+    pub(crate) command: C,
+    pub(crate) is_held: bool,
+    /// What to answer it by, if it awaits an answer.
+    pub(crate) pending: Option<Identifier>,
+}
+
+pub(crate) enum Origin {
+    /// With its own seed, or one made from the plugin's.
+    New(Option<u64>),
+    Saved(Box<Snapshot>),
+    Adapted(Box<Snapshot>),
+}
+
+/// Makes an entity think about its component `S`, as soon as its knowledge has loaded.
+///
+/// Its agent ends when this is removed or replaced, and sleeps while the entity is `Disabled`.
+#[derive(Component)]
+pub struct Mind<S: Sensors> {
+    pub(crate) knowledge: Handle<Knowledge<S>>,
+    pub(crate) origin: Origin,
+    pub(crate) rate: f64,
+    /// Its place in the order of spawning, which does not depend on how long knowledge takes to load.
+    pub(crate) serial: Option<u64>,
+    /// The knowledge that its snapshot did not fit, so that it is not tried in every tick.
+    pub(crate) refused: Option<Arc<Loaded>>,
+    pub(crate) is_awake: bool,
+    pub(crate) orders: Vec<Order<S::Command>>,
+}
+
+impl<S: Sensors> Mind<S> {
+    /// A new mind. Its seed is made from the plugin's and from how many minds were spawned before it.
+    pub fn new(knowledge: Handle<Knowledge<S>>) -> Self {
+        let origin = Origin::New(None);
+        Self { knowledge, origin, rate: 1.0, serial: None, refused: None, is_awake: false, orders: Vec::new() }
+    }
+
+    /// A new mind with this seed.
+    pub fn seeded(knowledge: Handle<Knowledge<S>>, seed: u64) -> Self {
+        Self { origin: Origin::New(Some(seed)), ..Self::new(knowledge) }
+    }
+
+    /// A mind that goes on exactly from a snapshot. With other knowledge than it had, it gives a notice and waits.
+    pub fn restored(knowledge: Handle<Knowledge<S>>, snapshot: Snapshot) -> Self {
+        Self { origin: Origin::Saved(Box::new(snapshot)), ..Self::new(knowledge) }
+    }
+
+    /// A mind that goes on from a snapshot under any knowledge, as after a reload.
+    pub fn restored_under(knowledge: Handle<Knowledge<S>>, snapshot: Snapshot) -> Self {
+        Self { origin: Origin::Adapted(Box::new(snapshot)), ..Self::new(knowledge) }
+    }
+
+    /// What it thinks with, or is waiting for.
+    pub fn knowledge(&self) -> &Handle<Knowledge<S>> {
+        &self.knowledge
+    }
+
+    /// Swaps its knowledge as a reload does, once the new has loaded.
+    pub fn set_knowledge(&mut self, knowledge: Handle<Knowledge<S>>) {
+        self.knowledge = knowledge;
+    }
+
+    /// Asks for so many turns a tick: 0.25 is one in four ticks. At first it is 1.
+    pub fn set_rate(&mut self, rate: f64) -> Result<(), RateError> {
+        Pace::default().set_rate(rate, 0)?;
+        self.rate = rate;
+        Ok(())
+    }
+
+    /// Whether it has begun to think.
+    pub fn is_awake(&self) -> bool {
+        self.is_awake
+    }
+
+    /// This tick's commands, oldest first: the new and the held. In a tick without a turn, the held ones go on.
+    pub fn commands(&self) -> impl Iterator<Item = &S::Command> {
+        self.orders.iter().map(|order| &order.command)
+    }
+
+    /// Those of them that [`Sensors::status`] left pending, each with what to [answer](crate::Minds::answer) it by.
+    pub fn pending(&self) -> impl Iterator<Item = (Identifier, &S::Command)> {
+        self.orders.iter().filter_map(|order| Some((order.pending?, &order.command)))
+    }
+}

@@ -1,0 +1,127 @@
+//! The resource that holds the agents of one kind of mind.
+
+use std::{io::Write, sync::Arc};
+
+use bevy_ecs::{entity::EntityHashMap, prelude::*};
+use tercel::{
+    Agent, FrameBudget, Identifier, Loaded, Loader, Roster, Scene, Status,
+    log::{RecordError, Recording},
+};
+
+use crate::mind::{Order, Sensors};
+
+/// What is kept beside each agent.
+pub(crate) struct Seat<S: Sensors> {
+    pub(crate) entity: Entity,
+    pub(crate) serial: u64,
+    /// The last version of its knowledge that it was offered.
+    pub(crate) offered: Arc<Loaded>,
+    pub(crate) rate: f64,
+    pub(crate) has_acted: bool,
+    pub(crate) orders: Vec<Order<S::Command>>,
+}
+
+/// The agents of all entities with a [`Mind<S>`](crate::Mind) that is awake, and their log.
+#[derive(Resource)]
+pub struct Minds<S: Sensors> {
+    pub(crate) roster: Roster<Seat<S>>,
+    pub(crate) players: EntityHashMap<usize>,
+    pub(crate) seed: u64,
+    pub(crate) spawned: u64,
+    pub(crate) events: Vec<(Entity, String)>,
+    loader: Loader,
+}
+
+impl<S: Sensors> Minds<S> {
+    pub(crate) fn new(roster: Roster<Seat<S>>, seed: u64, loader: Loader) -> Self {
+        Self { roster, players: EntityHashMap::default(), seed, spawned: 0, events: Vec::new(), loader }
+    }
+
+    /// A loader that knows the game's vocabulary, for built-in knowledge or text. Add what it gives to `Assets`.
+    pub fn loader(&self) -> &Loader {
+        &self.loader
+    }
+
+    /// An entity's agent, for its [lanes](Agent::lanes), its [snapshot](Agent::snapshot), or to ask [why](Agent::why).
+    pub fn agent(&self, entity: Entity) -> Option<&Agent> {
+        self.roster.get(*self.players.get(&entity)?).map(|(agent, _)| agent)
+    }
+
+    /// What a log calls an entity: its `Name` or else `mind`, with a number after it if another has that name.
+    pub fn name(&self, entity: Entity) -> Option<&str> {
+        self.roster.name(*self.players.get(&entity)?)
+    }
+
+    /// Answers a [pending](crate::Mind::pending) command. Returns false if the command or the mind has gone.
+    pub fn answer(&mut self, entity: Entity, command: Identifier, status: Status) -> bool {
+        let member = self.players.get(&entity).and_then(|&player| self.roster.get_mut(player));
+        member.is_some_and(|(agent, _)| agent.answer(command, status))
+    }
+
+    /// Limits the work of each tick from now on.
+    pub fn set_frame_budget(&mut self, frame_budget: FrameBudget) {
+        self.roster.set_frame_budget(frame_budget);
+    }
+
+    /// A hash of every decision and command so far. It does not depend on the number of threads.
+    pub fn digest(&self) -> u64 {
+        self.roster.digest()
+    }
+
+    /// Records a log from now on, as into a file from [`tercel::create_log`].
+    pub fn record(
+        &mut self,
+        out: impl Write + Send + Sync + 'static,
+        title: &str,
+        settings: Recording,
+    ) -> Result<(), RecordError> {
+        self.roster.record(out, title, settings)
+    }
+
+    /// Why the log has stopped, if it has failed. The game goes on without it.
+    pub fn recording_error(&self) -> Option<&RecordError> {
+        self.roster.recording_error()
+    }
+
+    /// Ends the log, if there is one, and says whether all of it was written. Dropping the app ends it too.
+    pub fn finish_recording(&mut self) -> Result<(), RecordError> {
+        self.roster.finish_recording()
+    }
+
+    /// Draws what seldom changes, for the log's viewer. `draw` is called only while a log is being written.
+    pub fn draw_map(&mut self, draw: impl FnOnce(&mut Scene)) {
+        self.roster.draw_map(draw);
+    }
+
+    /// Draws all the rest in the same way. It stays until it is drawn again.
+    pub fn draw_scene(&mut self, draw: impl FnOnce(&mut Scene)) {
+        self.roster.draw_scene(draw);
+    }
+
+    /// The number by which a [`Scene`] knows an entity.
+    pub fn player(&self, entity: Entity) -> Option<usize> {
+        self.players.get(&entity).copied()
+    }
+
+    /// Sets an entity's score in the log.
+    pub fn set_score(&mut self, entity: Entity, score: f64) {
+        if let Some(player) = self.player(entity) {
+            self.roster.set_score(player, score);
+        }
+    }
+
+    /// Tells the log what an entity did in this tick.
+    pub fn tell(&mut self, entity: Entity, text: impl Into<String>) {
+        if self.roster.is_recording() {
+            self.events.push((entity, text.into()));
+        }
+    }
+}
+
+impl<S: Sensors> Drop for Minds<S> {
+    fn drop(&mut self) {
+        if let Err(error) = self.roster.finish_recording() {
+            tracing::warn!(%error, "a log was not written whole");
+        }
+    }
+}
