@@ -1,5 +1,7 @@
 //! A traveller walks to a gate and knocks, with no window.
 
+use std::process::ExitCode;
+
 use bevy_app::{App, AppExit, ScheduleRunnerPlugin, Startup, TaskPoolPlugin, Update};
 use bevy_asset::{AssetLoadFailedEvent, AssetPlugin, AssetServer};
 use bevy_ecs::prelude::*;
@@ -53,11 +55,12 @@ fn give_up(mut failures: MessageReader<AssetLoadFailedEvent<Knowledge<Traveller>
     }
 }
 
-pub(crate) fn main() -> AppExit {
-    App::new()
+pub(crate) fn main() -> ExitCode {
+    let exit = App::new()
         .add_plugins((TaskPoolPlugin::default(), ScheduleRunnerPlugin::default(), AssetPlugin::default()))
         .add_plugins(TercelPlugin::<Traveller>::new("gate").expect("the types make a vocabulary"))
         .add_systems(Startup, spawn)
         .add_systems(Update, (obey.in_set(TercelSystems::Act), give_up))
-        .run()
+        .run();
+    if exit.is_success() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -6,6 +6,8 @@ mod gate;
 mod guard;
 mod lives;
 
+use std::{process::ExitCode, sync::mpsc, time::Duration};
+
 use bevy_app::{App, TaskPoolPlugin};
 use bevy_asset::{AssetPlugin, Assets, Handle};
 use bevy_ecs::prelude::*;
@@ -61,7 +63,7 @@ fn the_manuals_example_runs() {
     let manual = include_str!("../../../../docs/bevy.md");
     assert!(manual.contains(&include_str!("../../examples/gate.rs").replace("pub(crate) fn main", "fn main")));
     assert!(manual.contains(include_str!("../../assets/walker.ron")));
-    let (sender, receiver) = std::sync::mpsc::channel();
+    let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || sender.send(gate::main()));
-    assert!(receiver.recv_timeout(std::time::Duration::from_secs(120)).unwrap().is_success());
+    assert_eq!(receiver.recv_timeout(Duration::from_secs(120)), Ok(ExitCode::SUCCESS));
 }
