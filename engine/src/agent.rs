@@ -8,8 +8,9 @@ use crate::{
     lane::Lane,
     link::{Command, Senses, Status},
     log::Journalled,
-    mind::{Context, Mind},
+    mind::{Means, Mind, regrow},
     observer::Observer,
+    program::{Program, Rule},
     snapshot::{RestoreError, Snapshot, state::State},
     symbol::Identifier,
     view::{Augmentation, Frame, Object, View},
@@ -21,7 +22,8 @@ use crate::{
 /// The clone of an agent that is being recorded is not recorded.
 #[derive(Clone)]
 pub struct Agent {
-    knowledge: KnowledgeBase,
+    /// What it was given or, once it has learned a rule, its own copy of that.
+    pub(crate) knowledge: KnowledgeBase,
     pub(crate) mind: Mind,
     pub(crate) journal: Journalled,
 }
@@ -52,9 +54,25 @@ impl Agent {
         self
     }
 
-    /// What it thinks with.
+    /// The knowledge that it was given.
     pub fn knowledge(&self) -> &KnowledgeBase {
-        &self.knowledge
+        self.knowledge.origin()
+    }
+
+    /// The rules that it was given, and then those that it has learned. Numeric preferences have their first values.
+    pub fn rules(&self) -> &[Rule] {
+        &self.knowledge.program().rules
+    }
+
+    /// Its knowledge with all that it has learned: new rules, and each numeric preference at its present value.
+    pub fn program(&self) -> Program {
+        self.mind.learned_program(&self.knowledge.0)
+    }
+
+    /// Compiles its [`program`](Self::program), for other agents to start from or to [reload](Self::reload).
+    pub fn publish(&self) -> KnowledgeBase {
+        KnowledgeBase::with_functions(self.program(), self.knowledge.0.functions.clone())
+            .expect("each rule was checked when it was added")
     }
 
     /// Tells it all that it senses now. The engine works out what has changed.
@@ -81,10 +99,10 @@ impl Agent {
         witness: Option<&mut dyn Witness>,
     ) -> Stop {
         let mut think = |witness: Option<&mut dyn Witness>| {
-            let cx = &mut Context { knowledge: &self.knowledge.0, observer, witness: witness.map(|it| it as _) };
+            let means = &mut Means { knowledge: &mut self.knowledge, observer, witness: witness.map(|it| it as _) };
             match extent {
-                Extent::Until(until) => self.mind.step(cx, until),
-                Extent::Decisions(decisions) => self.mind.run(cx, decisions),
+                Extent::Until(until) => self.mind.step(means, until),
+                Extent::Decisions(decisions) => self.mind.run(means, decisions),
             }
         };
         let Some(journal) = self.journal.get() else { return think(witness) };
@@ -128,14 +146,16 @@ impl Agent {
     }
 
     pub(crate) fn from_state(knowledge: &KnowledgeBase, state: &State) -> Result<Self, RestoreError> {
-        Ok(Self::with_mind(knowledge, Mind::restore(&knowledge.0, state)?))
+        let knowledge = regrow(knowledge, state)?;
+        Ok(Self::with_mind(&knowledge, Mind::restore(&knowledge.0, state)?))
     }
 
     /// Swaps its knowledge. What it remembers stays, and so does all that unchanged rules support, such as its selected
-    /// operators. In its next step, rules that have gone or changed retract and new ones fire. An error changes nothing.
+    /// operators. In its next step, rules that have gone or changed retract and new ones fire. What it has
+    /// learned stays if the rules that it came from do. An error changes nothing.
     pub fn reload(&mut self, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
-        self.mind = Mind::restore(&knowledge.0, &self.mind.capture(&self.knowledge.0))?;
-        self.knowledge = knowledge.clone();
+        Self { knowledge: self.knowledge, mind: self.mind, .. } =
+            Self::from_state(knowledge, &self.mind.capture(&self.knowledge.0))?;
         self.journal.get().into_iter().for_each(|journal| journal.reload(knowledge));
         Ok(())
     }

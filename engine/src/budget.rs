@@ -127,14 +127,12 @@ pub enum Stop {
     Halted,
     /// It spent a budget and cannot go on.
     Exhausted(Overrun),
-    /// This rule's result would have become a chunk, and chunking is not built.
-    NeedsChunking(Culprit),
 }
 
 impl Stop {
     /// Whether the agent will never think again.
     pub fn is_final(&self) -> bool {
-        matches!(self, Self::Halted | Self::Exhausted(_) | Self::NeedsChunking(_))
+        matches!(self, Self::Halted | Self::Exhausted(_))
     }
 }
 
@@ -149,10 +147,6 @@ impl fmt::Display for Stop {
             Self::Paused(overrun) => write!(f, "paused: it {overrun}"),
             Self::Halted => write!(f, "halted"),
             Self::Exhausted(overrun) => write!(f, "stopped: it {overrun}"),
-            Self::NeedsChunking(culprit) => write!(
-                f,
-                "stopped: a result of {culprit} calls for chunking, which is not supported; add `chunk never` to run without it"
-            ),
         }
     }
 }

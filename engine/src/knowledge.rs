@@ -9,17 +9,23 @@ use std::{
 use crate::{
     compile::{CompileError, Compiled, compile},
     functions::HostFunctions,
-    program::{Concordance, Identities, Program},
+    plan::Graft,
+    program::{Concordance, Identities, Program, Rule},
+    symbol_table::SharedSymbols,
+    value::Value,
 };
 
 /// Compiled rules. It never changes, so any number of agents on any threads can share it; a clone is another handle.
 #[derive(Clone)]
 pub struct KnowledgeBase(pub(crate) Arc<Knowledge>);
 
+#[derive(Clone)]
 pub(crate) struct Knowledge {
     pub(crate) program: Program,
     pub(crate) functions: HostFunctions,
     compiled: Compiled,
+    /// Set in the copy that an agent takes when it learns its first rule. No other agent may think with that copy.
+    origin: Option<KnowledgeBase>,
     /// Only snapshots need them.
     identities: OnceLock<Identities>,
     /// Only explanations need it.
@@ -33,6 +39,23 @@ impl Knowledge {
 
     pub(crate) fn concordance(&self) -> &Concordance {
         self.concordance.get_or_init(|| Concordance::of(&self.program))
+    }
+
+    /// The knowledge that it grew from, or else itself.
+    pub(crate) fn origin(&self) -> &Self {
+        self.origin.as_ref().map_or(self, |origin| &origin.0)
+    }
+
+    /// Adds a sound rule to an agent's [own](KnowledgeBase::own) copy.
+    pub(crate) fn add(&mut self, rule: Rule, many_valued: &[Value]) -> Graft {
+        let graft = self.compiled.add(&rule, &self.functions, many_valued);
+        self.program.rules.push(rule);
+        (self.identities, self.concordance) = Default::default();
+        graft
+    }
+
+    pub(crate) fn symbols_mut(&mut self) -> &mut SharedSymbols {
+        &mut self.compiled.symbols
     }
 
     /// An instantiation may outlive its rule, through a reload.
@@ -62,6 +85,7 @@ impl KnowledgeBase {
             program,
             functions,
             compiled,
+            origin: None,
             identities: OnceLock::new(),
             concordance: OnceLock::new(),
         })))
@@ -70,6 +94,19 @@ impl KnowledgeBase {
     /// What it was compiled from.
     pub fn program(&self) -> &Program {
         &self.0.program
+    }
+
+    /// The knowledge base that this agent's copy grew from, or else itself.
+    pub(crate) fn origin(&self) -> &Self {
+        self.0.origin.as_ref().unwrap_or(self)
+    }
+
+    /// Makes this the handle of a copy that no one else has, unless it is one already.
+    pub(crate) fn own(&mut self) -> &mut Knowledge {
+        let origin = self.origin().clone();
+        let own = Arc::make_mut(&mut self.0);
+        own.origin = Some(origin);
+        own
     }
 
     /// Whether the two are handles of one knowledge base.

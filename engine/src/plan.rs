@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     functions::Function,
-    program::{Relation, Support},
+    program::{Preference, Relation, Support},
     value::Value,
 };
 
@@ -58,14 +58,14 @@ pub(crate) enum Source {
 pub(crate) type NodeId = u32;
 
 /// One way on from a join.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Arm {
     pub(crate) checks: Box<[Check]>,
     pub(crate) successors: Vec<NodeId>,
 }
 
 /// All the conditions, of any number of rules, that look at the same elements after the same partial match.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Join {
     /// Arms that demand a constant value, sorted by it.
     pub(crate) keyed: Vec<(Value, Arm)>,
@@ -91,7 +91,7 @@ impl Join {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Role {
     /// Waits for elements.
     Join,
@@ -108,7 +108,7 @@ pub(crate) enum Role {
     Holder,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Node {
     pub(crate) role: Role,
     pub(crate) source: Option<Source>,
@@ -131,7 +131,7 @@ impl Node {
 }
 
 /// The joins for first conditions. They need no tokens: each new element is offered to those of its attribute.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Roots {
     /// By the attribute's index in the shared symbol table; 0 for none.
     pub(crate) by_symbol: Vec<NodeId>,
@@ -143,7 +143,7 @@ pub(crate) struct Roots {
 }
 
 /// The match network: a tree of nodes in which rules with the same first conditions share a trunk.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Network {
     pub(crate) nodes: Vec<Node>,
     pub(crate) state_roots: Roots,
@@ -160,8 +160,18 @@ impl Network {
     pub(crate) const GROUND_BEHIND_GATE: NodeId = 2;
 }
 
+/// Where a rule that is added to a network in use leaves the nodes that already have tokens.
+pub(crate) enum Graft {
+    /// At its first condition. The node has only the new rule's way on.
+    Root(Node),
+    /// At the join of this number, for which the node stands with only the new way on.
+    Join(NodeId, Node),
+    /// Behind a gate, with the new successor.
+    Gate(NodeId, NodeId),
+}
+
 /// A rule's negation compiled on its own, so that a justification can watch it after the rule's match has gone.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Negation {
     /// Its token ends a chain that holds one argument at each depth.
     pub(crate) gate: NodeId,
@@ -172,13 +182,13 @@ pub(crate) struct Negation {
 }
 
 /// A [`Negation`] and where a rule finds its arguments, as (index in [`RulePlan::matched`], field).
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct NegationUse {
     pub(crate) negation: u32,
     pub(crate) arguments: Box<[(u16, Field)]>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Formula {
     Constant(Value),
     Bound(Place),
@@ -190,7 +200,7 @@ pub(crate) enum Formula {
     Call(Function, Box<[Formula]>),
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum PreferenceKind {
     #[default]
     Acceptable,
@@ -211,14 +221,44 @@ pub(crate) enum PreferenceKind {
     Referent,
 }
 
-#[derive(Debug)]
+impl From<&Preference> for PreferenceKind {
+    fn from(preference: &Preference) -> Self {
+        match preference {
+            Preference::Acceptable => Self::Acceptable,
+            Preference::Reject => Self::Reject,
+            Preference::Require => Self::Require,
+            Preference::Prohibit => Self::Prohibit,
+            Preference::Best => Self::Best,
+            Preference::Worst => Self::Worst,
+            Preference::Indifferent => Self::Indifferent,
+            Preference::Better(_) => Self::Better,
+            Preference::Worse(_) => Self::Worse,
+            Preference::IndifferentTo(_) => Self::BinaryIndifferent,
+            Preference::Rank(_) => Self::Rank,
+            Preference::Bonus(_) => Self::Bonus,
+            Preference::Multiplier(_) => Self::Multiplier,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
 pub(crate) enum Instruction {
-    Prefer { identifier: Formula, attribute: Formula, value: Formula, kind: PreferenceKind, referent: Option<Formula> },
+    /// `action` is its place among the author's actions.
+    Prefer {
+        identifier: Formula,
+        attribute: Formula,
+        value: Formula,
+        kind: PreferenceKind,
+        referent: Option<Formula>,
+        action: u16,
+    },
     Call(Formula),
+    /// All that a template does: it adds a rule.
+    Template,
 }
 
 /// What is needed to schedule and fire one rule.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct RulePlan {
     /// The depths of the positive conditions, in the author's order.
     pub(crate) matched: Box<[u16]>,
@@ -237,7 +277,7 @@ pub(crate) struct RulePlan {
 }
 
 /// Which attributes of one sensed object the rules could read.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Attention {
     /// All of them, and all that lies below.
     pub(crate) whole: bool,

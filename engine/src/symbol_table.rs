@@ -96,30 +96,42 @@ architecture_words! {
     REWARD_LINK = "reward-link", EPMEM = "epmem", SMEM = "smem", COMMAND = "command", RESULT = "result",
     PRESENT_ID = "present-id", STATUS = "status", COMPLETE = "complete", ERROR = "error", NEWLINE = "\n",
     ACTIVITY = ":activity", RUNNING = ":running", CLAIMS = ":claims", HELD = ":held", SETTLES = ":settles",
+    REWARD = "reward", VALUE = "value", TASK = ":task", SCORE = ":score",
 }
 
 /// The constants of a knowledge base.
-pub(crate) struct SharedSymbols(IndexSet<Entry, FixedState>);
+#[derive(Clone)]
+pub(crate) struct SharedSymbols {
+    entries: IndexSet<Entry, FixedState>,
+    /// In one agent's copy: its own symbols that rules which it has learned mention. They keep their values.
+    adopted: IndexMap<Entry, Value, FixedState>,
+}
 
 impl Default for SharedSymbols {
     fn default() -> Self {
-        Self(word::ALL.iter().map(|text| Key::Text(text).into()).collect())
+        Self { entries: word::ALL.iter().map(|text| Key::Text(text).into()).collect(), adopted: IndexMap::default() }
     }
 }
 
 impl SharedSymbols {
     pub(crate) fn intern(&mut self, constant: Symbol<'_>) -> Value {
         inline_or_key(constant).unwrap_or_else(|key| {
-            self.find(key).unwrap_or_else(|| Value::shared(self.0.insert_full(key.into()).0 as u32))
+            let known = self.find(key).or_else(|| self.adopted.get(&key).copied());
+            known.unwrap_or_else(|| Value::shared(self.entries.insert_full(key.into()).0 as u32))
         })
     }
 
+    /// Makes `constant` compile to `value`, which the agent's own table must keep from now on.
+    pub(crate) fn adopt(&mut self, constant: Symbol<'_>, value: Value) {
+        self.adopted.extend(inline_or_key(constant).err().map(|key| (key.into(), value)));
+    }
+
     pub(crate) fn find(&self, key: Key<'_>) -> Option<Value> {
-        self.0.get_index_of(&key).map(|index| Value::shared(index as u32))
+        self.entries.get_index_of(&key).map(|index| Value::shared(index as u32))
     }
 
     pub(crate) fn get(&self, index: u32) -> Symbol<'_> {
-        self.0[index as usize].symbol()
+        self.entries[index as usize].symbol()
     }
 }
 

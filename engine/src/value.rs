@@ -75,6 +75,15 @@ impl Value {
         (self.0 >> TAG_SHIFT == INTEGER).then_some((self.0 as i64) << 16 >> 16)
     }
 
+    /// `None` too for an integer that is too wide to be inline.
+    pub(crate) fn as_number(self) -> Option<f64> {
+        match self.unpack() {
+            Unpacked::Float(float) => Some(float),
+            Unpacked::Integer(integer) => Some(integer as f64),
+            _ => None,
+        }
+    }
+
     /// Whether a knowledge base has only finitely many values like this one.
     pub(crate) fn is_fixed(self) -> bool {
         matches!(self.0 >> TAG_SHIFT, SHARED | MARKER)

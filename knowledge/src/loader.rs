@@ -51,6 +51,7 @@ pub struct Loader {
     store: Store,
     pub(crate) game: Option<Vocabulary>,
     parameters: Vec<(String, String)>,
+    seed: Option<u64>,
 }
 
 /// Reads the file that a load starts from, which no other file's line can be blamed for.
@@ -96,6 +97,12 @@ impl Loader {
         Self { store: Store::Host(Arc::new(read)), ..self }
     }
 
+    /// Seeds the agents that a file trains with `run`, in place of the file's own `srand`.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed: Some(seed), ..self }
+    }
+
     /// Loads the built-in knowledge base of this name or, if there is none, the file at this path.
     pub fn load(&self, name: impl AsRef<Path>) -> Result<Loaded, LoadError> {
         let path = name.as_ref();
@@ -124,6 +131,7 @@ impl Loader {
 
     fn source(&self, source: Source) -> Result<Loaded, LoadError> {
         let mut session = Session::new(&self.functions, &self.store);
+        session.seed = self.seed;
         let (mut compiled, mut report) = (None, Report::default());
         let name = source.name().to_owned();
         if operators::is_operator_file(&name) {

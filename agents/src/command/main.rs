@@ -4,6 +4,7 @@ mod account;
 mod check;
 mod compile;
 mod export;
+mod learned;
 mod list;
 mod logs;
 mod play;

@@ -15,7 +15,9 @@ use tercel::{
 };
 
 use crate::{
-    Failure, logs,
+    Failure,
+    learned::save_learned,
+    logs,
     reload::Reloader,
     scoreboard::write_table,
     terminal::{Cancellation, Pace, Progress, load, say},
@@ -65,6 +67,9 @@ pub(crate) struct Options {
     /// Write a log, for replay, why, view, shell and export
     #[arg(long, value_name = "LOG")]
     record: Option<PathBuf>,
+    /// Write the first player's knowledge with all that it has learned, as Soar rules
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
     /// Swap the players' knowledge whenever its files change
     #[arg(long)]
     reload: bool,
@@ -225,6 +230,7 @@ impl WithSession for Match<'_> {
         let seconds = started.elapsed().as_secs_f64();
         drop((progress, screen));
         check_game(&session)?;
+        options.save.iter().zip(session.agent(0)).try_for_each(|(path, agent)| save_learned(agent, path))?;
 
         let results = Results {
             scenario: &scenario.name,

@@ -12,10 +12,13 @@ use serde_json::{Value, json};
 use tercel::{
     Agent, Budget, Overrun, Resource, Stop, Symbol,
     log::{About, RecordError, Recorder},
+    program::Rule,
 };
 
 use crate::{
-    Failure, logs,
+    Failure,
+    learned::save_learned,
+    logs,
     play::stem,
     terminal::{Cancellation, Progress, counted, load, say},
     trace::{Listener, Printer, Sink, Step},
@@ -43,6 +46,9 @@ pub(crate) struct Options {
     /// Write a log, with one decision a tick
     #[arg(long, value_name = "LOG")]
     record: Option<PathBuf>,
+    /// Write the program with all that the agent has learned, as Soar rules
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
     /// The most memory that the agent may use
     #[arg(long, value_name = "MIB", default_value_t = Budget::GENEROUS.memory >> 20)]
     max_memory: usize,
@@ -71,11 +77,12 @@ struct Detail {
     trace: Vec<Step>,
     output: String,
     memory: Vec<(Value, Value, Value, bool)>,
+    rl_values: Vec<f64>,
 }
 
 pub(crate) fn run(options: &Options) -> Result<(), Failure> {
     let started = Instant::now();
-    let loaded = load(&tercel::Loader::new(), &options.file)?;
+    let loaded = load(&options.seed.into_iter().fold(tercel::Loader::new(), tercel::Loader::seed), &options.file)?;
     let mut budget = Budget::GENEROUS;
     (budget.memory, budget.matches, budget.waves) =
         (options.max_memory.saturating_mul(1 << 20), options.max_matches, options.max_waves);
@@ -90,6 +97,7 @@ pub(crate) fn run(options: &Options) -> Result<(), Failure> {
     });
     let (stop, run_seconds) = think(&mut agent, options, &mut listener, recorder.as_mut())?;
     recorder.map_or(Ok(()), Recorder::finish).map_err(|error| options.unwritten(error))?;
+    options.save.iter().try_for_each(|path| save_learned(&agent, path))?;
     let counts = format!(
         "{} and {} in {run_seconds:.3} s",
         counted(agent.decisions(), "decision"),
@@ -103,9 +111,10 @@ pub(crate) fn run(options: &Options) -> Result<(), Failure> {
             run_seconds,
             load_seconds,
             firings: agent.firings(),
-            chunks: loaded.knowledge.program().rules.iter().filter(|rule| rule.learned).count(),
+            chunks: agent.rules().iter().filter(|rule| rule.learned).count(),
             detail: if let Sink::Kept { trace, output } = listener.sink {
-                Some(Detail { trace, output, memory: memory(&agent) })
+                let rl_values = agent.program().rules.iter().filter_map(Rule::value).collect();
+                Some(Detail { trace, output, memory: memory(&agent), rl_values })
             } else {
                 None
             },
@@ -169,10 +178,8 @@ fn think(
 /// Says why the agent stopped, unless it was asked to. A program's own limits end a run without failing it.
 fn explain(stop: &Stop) -> Result<(), Failure> {
     let (Stop::Exhausted(Overrun { resource, .. }) | Stop::Paused(Overrun { resource, .. })) = stop else {
-        match stop {
-            Stop::NeedsChunking(_) => return Err(Failure::input(format_args!("the agent {stop}"))),
-            Stop::Interrupted(_) => say(format_args!("note: the agent {stop}")),
-            _ => {}
+        if let Stop::Interrupted(_) = stop {
+            say(format_args!("note: the agent {stop}"));
         }
         return Ok(());
     };

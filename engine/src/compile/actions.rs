@@ -10,7 +10,7 @@ use super::{
 use crate::{
     functions::{Function, HostFunctions},
     plan::{Formula, Instruction, NegationUse, Place, PreferenceKind, RulePlan},
-    program::{Action, Call, Expression, Preference, Rule, Support, Term},
+    program::{Action, Call, Expression, Rule, Support, Term},
     symbol::Identifier,
     symbol_table::{SharedSymbols, word},
 };
@@ -35,7 +35,11 @@ pub(super) fn plan(
     let ordered = schedule(&rule.actions, bound.collect()).0;
     let mut compiler =
         Compiler { names: &lowered.names, places: &left.places, new: IndexSet::new(), symbols, functions };
-    let instructions: Box<[_]> = ordered.into_iter().map(|action| compiler.action(action)).collect();
+    let instructions: Box<[_]> = if rule.template {
+        [Instruction::Template].into()
+    } else {
+        ordered.into_iter().map(|place| compiler.action(&rule.actions[place], place)).collect()
+    };
 
     let mut targets = IndexSet::new();
     let mut proposes_for = IndexSet::new();
@@ -75,11 +79,12 @@ pub(super) fn sees_module_links(plan: &RulePlan) -> bool {
             sees(attribute) || sees(value) || referent.iter().any(sees)
         }
         Instruction::Call(call) => sees(call),
+        Instruction::Template => false,
     })
 }
 
 impl<'a> Compiler<'a> {
-    fn action(&mut self, action: &'a Action) -> Instruction {
+    fn action(&mut self, action: &'a Action, place: usize) -> Instruction {
         match action {
             Action::Call(call) => Instruction::Call(self.call(call)),
             Action::Prefer { identifier, attribute, value, preference, .. } => Instruction::Prefer {
@@ -87,21 +92,8 @@ impl<'a> Compiler<'a> {
                 attribute: self.expression(attribute),
                 value: self.expression(value),
                 referent: preference.referent().map(|referent| self.expression(referent)),
-                kind: match preference {
-                    Preference::Acceptable => PreferenceKind::Acceptable,
-                    Preference::Reject => PreferenceKind::Reject,
-                    Preference::Require => PreferenceKind::Require,
-                    Preference::Prohibit => PreferenceKind::Prohibit,
-                    Preference::Best => PreferenceKind::Best,
-                    Preference::Worst => PreferenceKind::Worst,
-                    Preference::Indifferent => PreferenceKind::Indifferent,
-                    Preference::Better(_) => PreferenceKind::Better,
-                    Preference::Worse(_) => PreferenceKind::Worse,
-                    Preference::IndifferentTo(_) => PreferenceKind::BinaryIndifferent,
-                    Preference::Rank(_) => PreferenceKind::Rank,
-                    Preference::Bonus(_) => PreferenceKind::Bonus,
-                    Preference::Multiplier(_) => PreferenceKind::Multiplier,
-                },
+                kind: preference.into(),
+                action: place as u16,
             },
         }
     }

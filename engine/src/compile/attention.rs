@@ -172,7 +172,8 @@ impl Flow {
         for instruction in &plan.instructions {
             match instruction {
                 Instruction::Call(call) => drop(self.sites(rule, call, bound)),
-                Instruction::Prefer { identifier, attribute, value, referent, kind } => {
+                Instruction::Template => {}
+                Instruction::Prefer { identifier, attribute, value, referent, kind, .. } => {
                     let [objects, as_attribute, values] =
                         [identifier, attribute, value].map(|part| self.sites(rule, part, bound));
                     referent.iter().for_each(|referent| drop(self.sites(rule, referent, bound)));

@@ -10,10 +10,12 @@ mod validate;
 
 use crate::{
     functions::HostFunctions,
-    plan::{Attention, Network, RulePlan},
-    program::{Position, Program},
+    plan::{Attention, Graft, NegationUse, Network, RulePlan},
+    program::{Position, Program, Rule},
     symbol_table::SharedSymbols,
+    value::Value,
 };
+use network::{Builder, Trunks};
 
 pub use validate::{MAX_CONDITIONS, MAX_NESTING, check_rule};
 
@@ -35,6 +37,7 @@ pub struct RuleError {
 #[error("{}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
 pub struct CompileError(pub Vec<RuleError>);
 
+#[derive(Clone)]
 pub(crate) struct Compiled {
     pub(crate) symbols: SharedSymbols,
     pub(crate) network: Network,
@@ -43,6 +46,11 @@ pub(crate) struct Compiled {
     pub(crate) sees_module_links: bool,
     /// The first entry is the input link's.
     pub(crate) attention: Vec<Attention>,
+    /// Whether agents can learn anything.
+    pub(crate) learns: bool,
+    habits: order::Habits,
+    /// Those of the rules that were added later, which share only the first conditions' joins with the rest.
+    trunks: Trunks,
 }
 
 pub(crate) fn compile(program: &Program, functions: &HostFunctions) -> Result<Compiled, CompileError> {
@@ -53,20 +61,45 @@ pub(crate) fn compile(program: &Program, functions: &HostFunctions) -> Result<Co
     let mut symbols = SharedSymbols::default();
     let lowered: Vec<_> = program.rules.iter().map(|rule| clause::lower(rule, &mut symbols)).collect();
     let habits = order::Habits::of(program, &lowered, &mut symbols);
-    let mut builder = network::Builder::default();
+    let (mut network, mut trunks) = (network::empty(), Trunks::default());
     let mut rules = Vec::with_capacity(lowered.len());
     let mut places = Vec::with_capacity(lowered.len());
     for (index, (rule, lowered)) in (0..).zip(program.rules.iter().zip(&lowered)) {
         let left = steps::left_side(lowered, &habits);
-        builder.add_rule(index, &left.steps);
         places.push(left.places.clone());
-        let negations = (0..).zip(&left.negations).map(|(place, it)| builder.add_negation(index, place, it)).collect();
+        let negations = merge(&mut Builder::new(&mut network, &mut trunks, index), &left);
         rules.push(actions::plan(rule, lowered, left, negations, &mut symbols, functions));
     }
     let sees_module_links =
         lowered.iter().any(clause::Lowered::sees_module_links) || rules.iter().any(actions::sees_module_links);
-    let network = builder.finish();
     let attention = attention::attention(&lowered, &rules, &places);
     tracing::debug!(rules = rules.len(), nodes = network.nodes.len(), "compiled a knowledge base");
-    Ok(Compiled { symbols, network, rules, sees_module_links, attention })
+    Ok(Compiled {
+        symbols,
+        network,
+        rules,
+        sees_module_links,
+        attention,
+        learns: program.learns(),
+        habits,
+        trunks: Trunks::default(),
+    })
+}
+
+fn merge(builder: &mut Builder, left: &steps::LeftSide) -> Box<[NegationUse]> {
+    builder.add_rule(&left.steps);
+    (0..).zip(&left.negations).map(|(place, negation)| builder.add_negation(place, negation)).collect()
+}
+
+impl Compiled {
+    /// Adds a sound rule that reads nothing which the others could not. `many_valued` helps to order its conditions.
+    pub(crate) fn add(&mut self, rule: &Rule, functions: &HostFunctions, many_valued: &[Value]) -> Graft {
+        self.habits.note_many_valued(many_valued);
+        let lowered = clause::lower(rule, &mut self.symbols);
+        let left = steps::left_side(&lowered, &self.habits);
+        let mut builder = Builder::new(&mut self.network, &mut self.trunks, self.rules.len() as u32);
+        let (negations, graft) = (merge(&mut builder, &left), builder.graft());
+        self.rules.push(actions::plan(rule, &lowered, left, negations, &mut self.symbols, functions));
+        graft
+    }
 }

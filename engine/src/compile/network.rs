@@ -4,78 +4,107 @@ use foldhash::HashMap;
 
 use super::steps::{LooseNegation, Step};
 use crate::{
-    plan::{Arm, Check, Join, Negation, NegationUse, Network, Node, NodeId, Role, Roots, Source},
+    plan::{Arm, Check, Graft, Join, Negation, NegationUse, Network, Node, NodeId, Role, Source},
     value::Value,
 };
 
 /// A list of successors that is still growing.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Outlet {
-    Keyed(NodeId, usize),
+    /// By its place among the arms of the same key.
+    Keyed(NodeId, Value, usize),
     General(NodeId, usize),
     Inner(NodeId),
     Then(NodeId),
 }
 
-type ArmKey = (NodeId, Option<Value>, Box<[Check]>);
-
-pub(super) struct Builder {
-    network: Network,
-    /// `None` stands for the root.
-    joins: HashMap<(Option<Outlet>, Source), NodeId>,
-    arms: HashMap<ArmKey, Outlet>,
-    gates: HashMap<(Outlet, Vec<Step>), NodeId>,
-    negations: HashMap<(usize, Vec<Step>), u32>,
-    rule: u32,
-}
-
-impl Default for Builder {
-    fn default() -> Self {
-        let network = Network {
-            nodes: Vec::new(),
-            state_roots: Roots::default(),
-            other_roots: Roots::default(),
-            negations: Vec::new(),
-            path_length: 0,
-        };
-        let (joins, arms, gates, negations) = Default::default();
-        let mut builder = Self { network, joins, arms, gates, negations, rule: 0 };
-        let fixed = [Role::Holder, Role::Ground, Role::Ground].map(|role| builder.node(role, None, 0));
-        debug_assert_eq!(fixed, [Network::HOLDER, Network::GROUND, Network::GROUND_BEHIND_GATE]);
-        builder.network.nodes[Network::GROUND_BEHIND_GATE as usize].behind_gate = true;
-        builder
+impl Outlet {
+    fn node(self) -> NodeId {
+        let (Self::Keyed(node, ..) | Self::General(node, _) | Self::Inner(node) | Self::Then(node)) = self;
+        node
     }
 }
 
-impl Builder {
-    pub(super) fn add_rule(&mut self, rule: u32, steps: &[Step]) {
-        self.rule = rule;
+type ArmKey = (NodeId, Option<Value>, Box<[Check]>);
+
+/// The parts of a network that later rules may share.
+#[derive(Clone, Default)]
+pub(super) struct Trunks {
+    joins: HashMap<(Outlet, Source), NodeId>,
+    arms: HashMap<ArmKey, Outlet>,
+    gates: HashMap<(Outlet, Vec<Step>), NodeId>,
+    negations: HashMap<(usize, Vec<Step>), u32>,
+}
+
+/// Adds one rule.
+pub(super) struct Builder<'a> {
+    network: &'a mut Network,
+    trunks: &'a mut Trunks,
+    rule: u32,
+    /// The nodes from this one on can have no tokens yet.
+    first_new: NodeId,
+    /// The way on to the first of those.
+    stem: Option<(Outlet, NodeId)>,
+}
+
+pub(super) fn empty() -> Network {
+    let (nodes, state_roots, other_roots, negations) = Default::default();
+    let (mut network, mut trunks) =
+        (Network { nodes, state_roots, other_roots, negations, path_length: 0 }, Trunks::default());
+    let mut builder = Builder::new(&mut network, &mut trunks, 0);
+    let fixed = [Role::Holder, Role::Ground, Role::Ground].map(|role| builder.node(role, None, 0));
+    debug_assert_eq!(fixed, [Network::HOLDER, Network::GROUND, Network::GROUND_BEHIND_GATE]);
+    network.nodes[Network::GROUND_BEHIND_GATE as usize].behind_gate = true;
+    network
+}
+
+impl<'a> Builder<'a> {
+    pub(super) fn new(network: &'a mut Network, trunks: &'a mut Trunks, rule: u32) -> Self {
+        Self { network, trunks, rule, first_new: 0, stem: None }
+    }
+
+    pub(super) fn add_rule(&mut self, steps: &[Step]) {
         let Some((Step::Join { source, key, checks }, rest)) = steps.split_first() else {
             unreachable!("a rule starts with a positive condition")
         };
         let root = self.root(*source);
+        self.first_new = self.network.nodes.len() as NodeId;
         let outlet = self.arm(root, *key, checks);
-        self.chain(outlet, rest, 0, Role::Terminal { rule });
+        self.chain(outlet, rest, 0, Role::Terminal { rule: self.rule });
     }
 
-    pub(super) fn add_negation(&mut self, rule: u32, place: u32, loose: &LooseNegation) -> NegationUse {
-        self.rule = rule;
+    /// Where the rule that was added leaves the older nodes.
+    pub(super) fn graft(&mut self) -> Graft {
+        let (outlet, successor) = self.stem.expect("every rule ends in a node of its own");
+        let Some(arm) = self.arm_at(outlet) else { return Graft::Gate(outlet.node(), successor) };
+        let (arm, mut join) = (Arm { checks: arm.checks.clone(), successors: vec![successor] }, Join::default());
+        match outlet {
+            Outlet::Keyed(_, key, _) => join.keyed.push((key, arm)),
+            _ => join.general.push(arm),
+        }
+        let Node { source, depth, .. } = self.network.nodes[outlet.node() as usize];
+        let node = Node { role: Role::Join, source, join, depth, behind_gate: false, rule: self.rule };
+        if self.network.nodes[successor as usize].depth == 0 {
+            Graft::Root(node)
+        } else {
+            Graft::Join(outlet.node(), node)
+        }
+    }
+
+    pub(super) fn add_negation(&mut self, place: u32, loose: &LooseNegation) -> NegationUse {
         let key = (loose.arguments.len(), loose.steps.clone());
-        let negation = self.negations.get(&key).copied().unwrap_or_else(|| {
+        let negation = self.trunks.negations.get(&key).copied().unwrap_or_else(|| {
             let gate = self.gate(&loose.steps, loose.arguments.len() as u16 - 1);
             self.successors(Outlet::Then(gate)).expect("a gate has successors").push(Network::GROUND_BEHIND_GATE);
-            self.network.negations.push(Negation { gate, anchors: loose.anchors.clone(), first_use: (rule, place) });
+            self.network.negations.push(Negation {
+                gate,
+                anchors: loose.anchors.clone(),
+                first_use: (self.rule, place),
+            });
             self.network.negations.len() as u32 - 1
         });
-        self.negations.insert(key, negation);
+        self.trunks.negations.insert(key, negation);
         NegationUse { negation, arguments: loose.arguments.clone() }
-    }
-
-    pub(super) fn finish(mut self) -> Network {
-        for node in &mut self.network.nodes {
-            node.join.keyed.sort_by_key(|(key, _)| *key);
-        }
-        self.network
     }
 
     fn node(&mut self, role: Role, source: Option<Source>, depth: u16) -> NodeId {
@@ -92,40 +121,50 @@ impl Builder {
     }
 
     fn root(&mut self, source: Source) -> NodeId {
-        if let Some(&node) = self.joins.get(&(None, source)) {
-            return node;
-        }
         let Source::Everywhere { attribute, states_only } = source else { unreachable!("nothing is bound yet") };
-        let node = self.node(Role::Join, None, 0);
-        self.joins.insert((None, source), node);
+        let next = self.network.nodes.len() as NodeId;
         let roots = if states_only { &mut self.network.state_roots } else { &mut self.network.other_roots };
         roots.used = true;
-        match (attribute, attribute.as_shared()) {
-            (Value::ANY_ATTRIBUTE, _) => roots.any_attribute = node,
-            (Value::PROPOSALS, _) => roots.proposals = node,
+        let root = match (attribute, attribute.as_shared()) {
+            (Value::ANY_ATTRIBUTE, _) => &mut roots.any_attribute,
+            (Value::PROPOSALS, _) => &mut roots.proposals,
             (_, Some(index)) => {
                 roots.by_symbol.resize(roots.by_symbol.len().max(index as usize + 1), 0);
-                roots.by_symbol[index as usize] = node;
+                &mut roots.by_symbol[index as usize]
             }
-            (_, None) => drop(roots.by_value.insert(attribute, node)),
+            (_, None) => roots.by_value.entry(attribute).or_default(),
+        };
+        if *root != 0 {
+            return *root;
         }
-        node
+        *root = next;
+        self.node(Role::Join, Some(source), 0)
+    }
+
+    fn arm_at(&mut self, outlet: Outlet) -> Option<&mut Arm> {
+        let Join { keyed, general } = &mut self.network.nodes[outlet.node() as usize].join;
+        match outlet {
+            Outlet::Keyed(_, key, place) => {
+                let first = keyed.partition_point(|(other, _)| *other < key);
+                Some(&mut keyed[first + place].1)
+            }
+            Outlet::General(_, place) => Some(&mut general[place]),
+            Outlet::Inner(_) | Outlet::Then(_) => None,
+        }
     }
 
     fn successors(&mut self, outlet: Outlet) -> Option<&mut Vec<NodeId>> {
-        let nodes = &mut self.network.nodes;
-        match outlet {
-            Outlet::Keyed(node, arm) => Some(&mut nodes[node as usize].join.keyed[arm].1.successors),
-            Outlet::General(node, arm) => Some(&mut nodes[node as usize].join.general[arm].successors),
-            Outlet::Then(node) => match &mut nodes[node as usize].role {
-                Role::Gate { then, .. } => Some(then),
-                _ => None,
-            },
-            Outlet::Inner(_) => None,
+        let Outlet::Then(gate) = outlet else { return self.arm_at(outlet).map(|arm| &mut arm.successors) };
+        match &mut self.network.nodes[gate as usize].role {
+            Role::Gate { then, .. } => Some(then),
+            _ => None,
         }
     }
 
     fn attach(&mut self, outlet: Outlet, node: NodeId) {
+        if outlet.node() < self.first_new {
+            self.stem = Some((outlet, node));
+        }
         self.network.nodes[node as usize].behind_gate = matches!(outlet, Outlet::Then(_));
         if let Some(successors) = self.successors(outlet) {
             successors.push(node);
@@ -138,11 +177,12 @@ impl Builder {
 
     fn arm(&mut self, node: NodeId, key: Option<Value>, checks: &[Check]) -> Outlet {
         let join = &mut self.network.nodes[node as usize].join;
-        *self.arms.entry((node, key, checks.into())).or_insert_with(|| {
+        *self.trunks.arms.entry((node, key, checks.into())).or_insert_with(|| {
             let arm = Arm { checks: checks.into(), successors: Vec::new() };
             if let Some(key) = key {
-                join.keyed.push((key, arm));
-                Outlet::Keyed(node, join.keyed.len() - 1)
+                let end = join.keyed.partition_point(|(other, _)| *other <= key);
+                join.keyed.insert(end, (key, arm));
+                Outlet::Keyed(node, key, end - join.keyed.partition_point(|(other, _)| *other < key))
             } else {
                 join.general.push(arm);
                 Outlet::General(node, join.general.len() - 1)
@@ -155,20 +195,20 @@ impl Builder {
         for (step, depth) in steps.iter().zip(depth..) {
             outlet = match step {
                 Step::Join { source, key, checks } => {
-                    let node = self.joins.get(&(Some(outlet), *source)).copied().unwrap_or_else(|| {
+                    let node = self.trunks.joins.get(&(outlet, *source)).copied().unwrap_or_else(|| {
                         let node = self.node(Role::Join, Some(*source), depth);
                         self.attach(outlet, node);
-                        self.joins.insert((Some(outlet), *source), node);
+                        self.trunks.joins.insert((outlet, *source), node);
                         node
                     });
                     self.arm(node, *key, checks)
                 }
                 Step::Gate(inner) => {
                     let key = (outlet, inner.clone());
-                    Outlet::Then(self.gates.get(&key).copied().unwrap_or_else(|| {
+                    Outlet::Then(self.trunks.gates.get(&key).copied().unwrap_or_else(|| {
                         let gate = self.gate(inner, depth);
                         self.attach(outlet, gate);
-                        self.gates.insert(key, gate);
+                        self.trunks.gates.insert(key, gate);
                         gate
                     }))
                 }

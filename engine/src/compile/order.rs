@@ -14,6 +14,7 @@ use crate::{
 };
 
 /// What the program as a whole suggests about its attributes.
+#[derive(Clone)]
 pub(super) struct Habits {
     many_valued: HashSet<Value>,
     /// Some rule removes values of these.
@@ -60,6 +61,11 @@ impl Habits {
         }
         many_valued.remove(&word::OPERATOR);
         Self { many_valued, volatile }
+    }
+
+    /// Takes in that these attributes have been seen with several values.
+    pub(super) fn note_many_valued(&mut self, attributes: &[Value]) {
+        self.many_valued.extend(attributes.iter().filter(|&&attribute| attribute != word::OPERATOR));
     }
 }
 

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::RuleError;
 use crate::{
     functions::{Function, HostFunctions},
-    program::{Action, Call, Condition, Expression, Pattern, Position, Rule, Term, Test},
+    program::{Action, Call, Condition, Expression, Pattern, Position, Preference, Rule, Term, Test},
 };
 
 /// The most conditions in one rule, counting each attribute tested.
@@ -28,9 +28,20 @@ pub fn check_rule(rule: &Rule, functions: &HostFunctions) -> Vec<RuleError> {
         if positives(&rule.conditions).next().is_none() {
             validator.fail(&rule.position, "the rule needs at least one condition that is not negated".into());
         }
+        if rule.template && !is_template_action(&rule.actions, &bound) {
+            let message =
+                "a template has one action: a numeric preference, of constants and of variables that it matches";
+            validator.fail(&rule.position, message.into());
+        }
         validator.actions(bound);
     }
     validator.errors
+}
+
+fn is_template_action(actions: &[Action], bound: &HashSet<&str>) -> bool {
+    let is_known = |part| matches!(part, &Expression::Term(_)) && first_unknown(part, bound).is_none();
+    matches!(actions, [action @ Action::Prefer { preference: Preference::IndifferentTo(_), .. }]
+        if operands(action).into_iter().all(is_known))
 }
 
 fn positives(conditions: &[Condition]) -> impl Iterator<Item = &Pattern> {
@@ -66,12 +77,12 @@ fn awaited<'a>(action: &'a Action, known: &HashSet<&str>) -> Option<&'a str> {
     }
 }
 
-/// The order in which actions run: the author's, except that an action waits for the one that makes its identifier.
+/// The actions' places, in the order in which they run: the author's, except that an action waits for the one that makes its identifier.
 /// Also returns the actions that would wait for ever, with the variable that each waits for.
 pub(super) fn schedule<'a>(
     actions: &'a [Action],
     mut known: HashSet<&'a str>,
-) -> (Vec<&'a Action>, Vec<(&'a Action, &'a str)>) {
+) -> (Vec<usize>, Vec<(&'a Action, &'a str)>) {
     let mut ordered = Vec::with_capacity(actions.len());
     let mut waiting = indexmap::IndexMap::<&str, Vec<usize>>::new();
     let mut ready: std::collections::BTreeSet<usize> = (0..actions.len()).collect();
@@ -88,7 +99,7 @@ pub(super) fn schedule<'a>(
                 ready.extend(waiting.swap_remove(name.as_str()).unwrap_or_default());
             }
         }
-        ordered.push(action);
+        ordered.push(index);
     }
     (ordered, waiting.into_iter().map(|(variable, indices)| (&actions[indices[0]], variable)).collect())
 }

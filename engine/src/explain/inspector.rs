@@ -155,11 +155,11 @@ impl Inspector {
         observer: &mut dyn Observer,
         other: Option<&mut dyn Witness>,
     ) -> Stop {
-        if !self.knowledge.as_ref().is_some_and(|known| known.is(agent.knowledge())) {
+        if !self.knowledge.as_ref().is_some_and(|known| known.origin().is(agent.knowledge())) {
             self.costs = self.all_costs();
             self.meter.iter_mut().for_each(|meter| *meter = Default::default());
-            self.knowledge = Some(agent.knowledge().clone());
         }
+        self.knowledge = Some(agent.knowledge.clone());
         self.open.decision = agent.decisions();
         self.waved(agent.view());
         self.lend_meter(agent);
@@ -168,6 +168,7 @@ impl Inspector {
             None => agent.think(extent, observer, Some(self)),
         };
         self.lend_meter(agent);
+        self.knowledge = Some(agent.knowledge.clone());
         stop
     }
 
@@ -284,9 +285,12 @@ impl Witness for Inspector {
             let own: Vec<_> = all.filter(|candidate| fits(&candidate.path, operator)).collect();
             (own.iter().any(|it| it.fate == Fate::Selected), own.iter().map(Candidate::account).collect())
         });
-        if let (Some(knowledge), Some(wanted)) = (&self.knowledge, self.wanted)
+        if let (Some(knowledge), Some(wanted)) = (&mut self.knowledge, self.wanted)
             && wanted.is_none_or(|wanted| is_new && wanted == decision)
         {
+            if knowledge.0.rules.len() != view.knowledge.rules.len() {
+                *knowledge = KnowledgeBase(view.knowledge.clone().into());
+            }
             let moment = self.moment.insert(Agent::with_mind(knowledge, view.mind.clone()));
             *moment.mind.meter() = None;
         }

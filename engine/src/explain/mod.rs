@@ -247,7 +247,7 @@ impl Agent {
 
     /// The paths of the operators that its knowledge declares, or the names of those that its rules propose, sorted.
     pub fn operators(&self) -> Vec<String> {
-        verdict::operators(self.knowledge().program())
+        verdict::operators(self.knowledge.program())
     }
 
     /// Why an element of its working memory is there: each preference for it, and the rules and facts behind those.
@@ -257,14 +257,14 @@ impl Agent {
 
     /// How far the rule of this name matches, if there is one.
     pub fn progress(&self, rule: &str) -> Option<Progress> {
-        let rule = self.knowledge().program().rules.iter().find(|it| it.name == rule)?;
+        let rule = self.knowledge.program().rules.iter().find(|it| it.name == rule)?;
         Some(Explainer::new(self.view()).progress(rule))
     }
 
     /// The rules that match and have yet to fire, once for each match.
     pub fn agenda(&self) -> Vec<&Rule> {
-        let rules = &self.knowledge().program().rules;
-        self.mind.agenda(&self.knowledge().0).into_iter().map(|rule| &rules[rule as usize]).collect()
+        let rules = &self.knowledge.program().rules;
+        self.mind.agenda(&self.knowledge.0).into_iter().map(|rule| &rules[rule as usize]).collect()
     }
 }
 

@@ -62,6 +62,7 @@ impl<'a> Explainer<'a> {
             this.holding(rule, &rule.conditions, &partial)
         });
         let text = match &rule.documentation {
+            Some(origin) if rule.learned => format!("by rule `{}`, {origin}", rule.name),
             _ if !rule.generated && source.is_persistent => format!("remembered from rule `{}`", rule.name),
             _ if !rule.generated => format!("by rule `{}`", rule.name),
             Some(meaning) => meaning.clone(),

@@ -111,6 +111,14 @@ impl Function {
         matches!(self, Self::Builtin(Builtin { usage: Use::Survey, .. }))
     }
 
+    /// Whether a chunk that rests on its value must demand its arguments. As in Soar, those of `ifeq` and of functions
+    /// on strings stay free.
+    pub(crate) fn fixes_arguments(self) -> bool {
+        let Self::Builtin(builtin) = self else { return true };
+        let is_text = text::ALL.iter().any(|it| it.name == builtin.name);
+        builtin.name == "string" || !(is_text || matches!(builtin.name, "ifeq" | "deep-copy"))
+    }
+
     /// Whether it reads only the objects that it is given, and not those that they lead to.
     pub(crate) fn is_shallow(&self) -> bool {
         matches!(self, Self::Builtin(Builtin { name: "size", .. }))

@@ -41,8 +41,7 @@ pub(super) mod event {
 pub(super) const STATUSES: [Status; 3] = [Status::Pending, Status::Complete, Status::Error];
 pub(super) const IMPASSES: [Impasse; 5] =
     [Impasse::Tie, Impasse::Conflict, Impasse::ConstraintFailure, Impasse::OperatorNoChange, Impasse::StateNoChange];
-pub(super) const STOPS: [&str; 8] =
-    ["decided", "output", "settled", "interrupted", "paused", "halted", "exhausted", "needs-chunking"];
+pub(super) const STOPS: [&str; 7] = ["decided", "output", "settled", "interrupted", "paused", "halted", "exhausted"];
 
 /// A command's parameters may lead anywhere in working memory, and round in circles.
 pub(super) const COMMAND_DEPTH: usize = 4;
@@ -111,7 +110,6 @@ impl Journal {
             Stop::Paused(_) => 4,
             Stop::Halted => 5,
             Stop::Exhausted(_) => 6,
-            Stop::NeedsChunking(_) => 7,
         };
         self.pen().0.extend([event::STOP as u8, place]);
     }

@@ -91,7 +91,7 @@ impl Pass<'_> {
 
     /// Tries `element` as the match at `depth`. The path above that depth must be the parent's.
     #[inline(always)]
-    fn try_arms(&mut self, join: &Join, parent: TokenId, depth: u16, element: ElementId, level: Level) {
+    pub(super) fn try_arms(&mut self, join: &Join, parent: TokenId, depth: u16, element: ElementId, level: Level) {
         let Element { value, state_level, .. } = self.memory.elements[element];
         self.batch.path[usize::from(depth)] = element;
         self.try_each(join.keyed_on(value), &join.general, parent, element, level.max(state_level));
@@ -127,12 +127,12 @@ impl Pass<'_> {
     }
 
     #[inline(always)]
-    fn at(&self, place: Place) -> Value {
+    pub(super) fn at(&self, place: Place) -> Value {
         self.memory.elements[self.batch.path[usize::from(place.depth)]].field(place.field)
     }
 
     #[inline(always)]
-    fn operand(&self, operand: Operand) -> Value {
+    pub(super) fn operand(&self, operand: Operand) -> Value {
         match operand {
             Operand::Constant(value) => value,
             Operand::Bound(place) => self.at(place),
@@ -263,7 +263,7 @@ impl Pass<'_> {
     }
 
     #[inline(always)]
-    fn scan(&mut self, slot: SlotId, token: TokenId, node: &Node, level: Level) {
+    pub(super) fn scan(&mut self, slot: SlotId, token: TokenId, node: &Node, level: Level) {
         let record = &self.memory.slots[slot];
         let mut element = record.first_element;
         if record.flags.bits() == SlotFlags::INDEXED.bits() && self.probe(slot, token, node, level) {
@@ -307,7 +307,7 @@ impl Pass<'_> {
     }
 
     #[inline(never)]
-    fn scan_object(&mut self, object: ObjectId, token: TokenId, node: &Node, level: Level) {
+    pub(super) fn scan_object(&mut self, object: ObjectId, token: TokenId, node: &Node, level: Level) {
         // Slots made meanwhile go in front, and are empty.
         let mut slot = self.memory.objects[object].first_slot;
         while slot.is_some() {
@@ -319,7 +319,14 @@ impl Pass<'_> {
     }
 
     #[inline(never)]
-    fn scan_everywhere(&mut self, attribute: Value, states_only: bool, token: TokenId, node: &Node, level: Level) {
+    pub(super) fn scan_everywhere(
+        &mut self,
+        attribute: Value,
+        states_only: bool,
+        token: TokenId,
+        node: &Node,
+        level: Level,
+    ) {
         let mut objects = self.memory.objects.handles();
         let count = if states_only { self.memory.states.len() } else { objects.len() };
         self.matcher.spend(token, count as i64);

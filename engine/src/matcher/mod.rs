@@ -4,6 +4,7 @@
 //! and an idle rule costs neither time nor space. Changes come in batches, in three stages that keep short-lived
 //! matches rare: removals, then additions, then the opening and shutting of negations.
 
+mod graft;
 mod grow;
 mod meter;
 mod prune;

@@ -44,6 +44,21 @@ impl Matcher {
         })
     }
 
+    /// The match of a rule on these elements, if it waits to fire.
+    pub(crate) fn waiting_match(
+        &self,
+        compiled: &Compiled,
+        rule: u32,
+        elements: &[ElementId],
+        path: &mut [ElementId],
+    ) -> Option<TokenId> {
+        let waiting = self.agendas.iter().flat_map(|agenda| agenda.elaborations.iter().chain(&agenda.applications));
+        waiting.copied().filter(|&token| self.rule(&compiled.network, token) == rule).find(|&token| {
+            self.elements(&compiled.network, token, path);
+            compiled.rules[rule as usize].matched.iter().map(|&depth| &path[usize::from(depth)]).eq(elements)
+        })
+    }
+
     /// The elements that a justification's tokens still watch.
     pub(crate) fn grounds(&self, root: TokenId) -> impl Iterator<Item = ElementId> {
         let children =

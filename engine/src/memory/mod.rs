@@ -257,15 +257,16 @@ impl Memory {
         })
     }
 
-    /// Frees slots and strings that are no longer used, when enough have gathered to be worth it.
+    /// Frees slots and strings that are no longer used, when enough have gathered to be worth it. `kept` are in use
+    /// outside working memory.
     #[inline]
-    pub(crate) fn tidy(&mut self) {
+    pub(crate) fn tidy(&mut self, kept: impl Iterator<Item = Value>) {
         if self.table.wants_sweep() {
             self.sweep_slots();
         }
         if self.symbols.wants_sweep(self.elements.peak()) {
             let live = self.elements.all().filter(|(_, element)| element.references > 0);
-            self.symbols.sweep(live.flat_map(|(_, element)| [element.attribute, element.value]));
+            self.symbols.sweep(live.flat_map(|(_, element)| [element.attribute, element.value]).chain(kept));
         }
     }
 

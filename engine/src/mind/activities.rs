@@ -81,6 +81,12 @@ impl Mind {
                 }
                 index => index.unwrap_or(0),
             };
+            if let Some(winner) = ballot.candidates.get(index).filter(|it| {
+                self.is_reinforced() && !running.iter().any(|(_, activity)| *activity == self.value_of(it.proposal))
+            }) {
+                self.reinforce(cx.knowledge, None, &ballot.candidates, winner.proposal);
+                self.remember_choice(cx.knowledge, None, winner.proposal);
+            }
             match ballot.candidates.get(index).map(|winner| self.value_of(winner.proposal)) {
                 Some(winner) => {
                     picks.push(winner);

@@ -19,8 +19,8 @@ pub(super) struct Grounds {
     /// The negations that hang from those, each with the range of its arguments.
     pub(super) negations: Vec<(u32, usize, usize)>,
     pub(super) arguments: Vec<Value>,
-    /// Whether the work tested `^quiescence t`, which forbids learning from it.
-    pub(super) tested_quiescence: bool,
+    /// Whether the work tested `^quiescence t`, or rests on a result from which nothing may be learned.
+    pub(super) is_unlearnable: bool,
 }
 
 impl Mind {
@@ -35,7 +35,7 @@ impl Mind {
         grounds.matched.clear();
         grounds.negations.clear();
         grounds.arguments.clear();
-        grounds.tested_quiescence = false;
+        grounds.is_unlearnable = false;
         let mut visited = std::mem::take(&mut self.scratch.instantiations);
         for &result in results {
             self.visit(self.supports.preferences[result].instantiation, &mut visited);
@@ -47,7 +47,9 @@ impl Mind {
             self.gather_negations(knowledge, instantiation, level, grounds);
         }
         for instantiation in visited.drain(..) {
-            self.supports.instantiations[instantiation].status -= Status::MARK;
+            let status = &mut self.supports.instantiations[instantiation].status;
+            *status -= Status::MARK;
+            grounds.is_unlearnable |= status.contains(Status::UNLEARNABLE);
         }
         self.scratch.instantiations = visited;
         for &entry in &grounds.matched {
@@ -99,7 +101,7 @@ impl Mind {
                             grounds,
                         );
                     } else {
-                        grounds.tested_quiescence |= origin == Origin::Impasse && attribute == word::QUIESCENCE;
+                        grounds.is_unlearnable |= origin == Origin::Impasse && attribute == word::QUIESCENCE;
                     }
                 }
                 Entry::Selector(selector) => self.visit(selector, visited),

@@ -91,9 +91,12 @@ impl<'a> Capture<'a> {
         });
         let instantiations = instantiations.collect();
         let cycle = self.cycle(interrupts);
+        let handles: Vec<_> = self.instantiations.iter().copied().collect();
+        let learned =
+            mind.capture_learning(self.knowledge, &handles, &mut |rule| self.rules.insert_full(rule).0 as Index);
         let identities = self.knowledge.identities();
         State {
-            knowledge: identities.program,
+            knowledge: self.knowledge.origin().identities().program,
             rules: self.rules.iter().map(|&rule| identities.rules[rule as usize]).collect(),
             symbols: self.symbols.iter().map(|&value| self.atom(value)).collect(),
             objects: self.objects.iter().map(|&object| self.object(object)).collect(),
@@ -107,6 +110,7 @@ impl<'a> Capture<'a> {
             counters: self.counters(),
             budget: mind.budget,
             end: mind.end.as_deref().cloned(),
+            learned,
         }
     }
 
@@ -261,6 +265,7 @@ impl<'a> Capture<'a> {
             number: record.number.to_bits(),
             twin: self.preference_place(record.twin).filter(|_| record.kind != PreferenceKind::Referent),
             spent: record.spent,
+            action: record.action,
         }
     }
 

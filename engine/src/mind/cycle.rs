@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Context, Mind, decide::Outcome, goals::Impasse};
+use super::{Context, Means, Mind, decide::Outcome, goals::Impasse};
 use crate::{
     budget::{Resource, Stop, Until},
     knowledge::Knowledge,
@@ -23,53 +23,53 @@ pub(crate) enum Phase {
 
 impl Mind {
     /// Runs until just after the `decisions`th decision from now. An interrupt stops it at the end of the phase.
-    pub(crate) fn run(&mut self, cx: &mut Context, decisions: u64) -> Stop {
+    pub(crate) fn run(&mut self, means: &mut Means, decisions: u64) -> Stop {
         let target = self.registers.decisions.saturating_add(decisions);
         let mut waves = self.budget.waves;
-        self.begin(cx.knowledge);
+        self.begin(&means.knowledge.0);
         while self.end.is_none() {
-            if let Some(stop) = self.take_interrupt(cx.knowledge) {
+            if let Some(stop) = self.take_interrupt(&means.knowledge.0) {
                 return stop;
             } else if self.registers.decisions == target {
                 return Stop::Decided;
             } else if self.phase == Phase::Decide {
-                self.decision_phase(cx, false);
+                self.decision_phase(&mut means.context(), false);
                 self.refuel();
                 waves = self.budget.waves;
-            } else if !self.other_phase(cx, &mut waves) {
-                return Stop::Paused(self.overrun(cx.knowledge, Resource::Waves));
+            } else if !self.other_phase(means, &mut waves) {
+                return Stop::Paused(self.overrun(&means.knowledge.0, Resource::Waves));
             }
         }
         self.ending()
     }
 
     /// Runs whole cycles. An interrupt stops it at the end of the cycle, so that its commands are not lost.
-    pub(crate) fn step(&mut self, cx: &mut Context, mut until: Until) -> Stop {
+    pub(crate) fn step(&mut self, means: &mut Means, mut until: Until) -> Stop {
         let (mut decisions, mut waves) = (0, self.budget.waves);
         let mut settled = false;
-        self.begin(cx.knowledge);
+        self.begin(&means.knowledge.0);
         while self.end.is_none() {
             let phase = self.phase;
             if phase == Phase::Decide {
                 if until == Until::Output && self.memory.present(self.goal(TOP).state, word::SETTLES).next().is_some() {
                     until = Until::Settled;
                 }
-                let outcome = self.decision_phase(cx, until == Until::Settled);
+                let outcome = self.decision_phase(&mut means.context(), until == Until::Settled);
                 settled = outcome == Outcome::Waited && self.is_idle();
                 decisions += 1;
-            } else if !self.other_phase(cx, &mut waves) {
-                return Stop::Paused(self.overrun(cx.knowledge, Resource::Waves));
+            } else if !self.other_phase(means, &mut waves) {
+                return Stop::Paused(self.overrun(&means.knowledge.0, Resource::Waves));
             } else if phase != Phase::Output {
-            } else if let Some(stop) = self.take_interrupt(cx.knowledge) {
+            } else if let Some(stop) = self.take_interrupt(&means.knowledge.0) {
                 return stop;
             } else if until == Until::Output && self.has_new_command() {
                 return Stop::Output;
             } else if settled {
                 return Stop::Settled;
             } else if decisions >= self.budget.decisions {
-                return Stop::Paused(self.overrun(cx.knowledge, Resource::Decisions));
-            } else if until == Until::Output && decisions >= cx.knowledge.program.settings.max_nil_output_cycles {
-                return Stop::Paused(self.overrun(cx.knowledge, Resource::MaxNilOutputCycles));
+                return Stop::Paused(self.overrun(&means.knowledge.0, Resource::Decisions));
+            } else if until == Until::Output && decisions >= means.knowledge.0.program.settings.max_nil_output_cycles {
+                return Stop::Paused(self.overrun(&means.knowledge.0, Resource::MaxNilOutputCycles));
             }
         }
         self.ending()
@@ -105,9 +105,13 @@ impl Mind {
 
     /// Readies the matcher.
     pub(super) fn prepare(&mut self, knowledge: &Knowledge) {
+        self.extend_path(knowledge);
+        self.refuel();
+    }
+
+    pub(super) fn extend_path(&mut self, knowledge: &Knowledge) {
         let path = &mut self.scratch.batch.path;
         path.resize(path.len().max(knowledge.network.path_length), Default::default());
-        self.refuel();
     }
 
     #[inline(always)]
@@ -117,28 +121,30 @@ impl Mind {
 
     /// Returns false if the waves ran out before the phase was over.
     #[inline(always)]
-    fn other_phase(&mut self, cx: &mut Context, waves: &mut u32) -> bool {
+    fn other_phase(&mut self, means: &mut Means, waves: &mut u32) -> bool {
         match self.phase {
             Phase::Input => {
                 self.start_waves(false);
                 self.phase = Phase::Propose;
             }
-            Phase::Propose | Phase::Apply => return self.elaborate(cx, waves),
+            Phase::Propose | Phase::Apply => return self.elaborate(means, waves),
             Phase::Decide => unreachable!("the callers make decisions"),
             Phase::Output => {
-                self.memory.tidy();
+                self.learner.iter_mut().for_each(|learner| learner.end_decision());
+                self.memory.tidy(self.learner.iter().flat_map(|learner| learner.constants()));
                 self.phase = Phase::Input;
             }
         }
         true
     }
 
-    fn elaborate(&mut self, cx: &mut Context, waves: &mut u32) -> bool {
+    fn elaborate(&mut self, means: &mut Means, waves: &mut u32) -> bool {
         let applying = self.phase == Phase::Apply;
         loop {
             if *waves == 0 && self.first_with_work(TOP, applying).is_some() {
                 return false;
             }
+            let cx = &mut means.context();
             let (has_wave, view) = (self.plan_wave(cx, applying), View::new(cx.knowledge, self));
             cx.tell(|witness| witness.waved(view));
             if !has_wave {
@@ -146,9 +152,20 @@ impl Mind {
             }
             *waves = waves.saturating_sub(1);
             self.fire_wave(cx, applying);
+            if self.has_lessons() {
+                self.acquire(means);
+            }
+            let cx = &mut means.context();
+            if self.end.is_none() {
+                self.decide_elements();
+                self.commit(cx.knowledge);
+            }
             if self.registers.halt {
                 // Soar looks ahead to the next wave before it stops, and that may undo a decision.
                 self.plan_wave(cx, applying);
+                if self.is_reinforced() {
+                    self.end_episodes();
+                }
                 self.finish(Stop::Halted);
             }
             self.check_limits(cx.knowledge);
@@ -156,7 +173,7 @@ impl Mind {
                 return true;
             }
         }
-        self.check_limits(cx.knowledge);
+        self.check_limits(&means.knowledge.0);
         self.phase = if applying { Phase::Output } else { Phase::Decide };
         true
     }

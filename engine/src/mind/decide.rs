@@ -94,6 +94,9 @@ impl Mind {
                 self.explain_draw(winner, ballot);
             }
         }
+        if self.is_reinforced() {
+            self.reinforce(knowledge, Some(level), &ballot.candidates, winner.proposal);
+        }
         let cause = self.proposer(winner.proposal).expect("a candidate is proposed");
         let proposer = self.supports.preferences[cause].instantiation;
         self.supports.hold(proposer);
@@ -119,6 +122,9 @@ impl Mind {
         self.memory.make_present(selected);
         self.memory.elements[selected].cause = cause.raw();
         self.goal_mut(level).selected = selected;
+        if self.is_reinforced() {
+            self.remember_choice(knowledge, Some(level), winner.proposal);
+        }
     }
 
     /// Keeps a substate's `^item` and `^non-numeric` in step with the candidates. Their counts are always renewed.

@@ -2,7 +2,7 @@
 
 use super::{
     Context, Mind,
-    support::{Entry, InstantiationId, PreferenceId, Status},
+    support::{Entry, InstantiationId, Preference, PreferenceId, Status},
 };
 use crate::{
     functions::{Copied, Invocation, small_arithmetic},
@@ -114,10 +114,11 @@ impl Mind {
     /// An action that fails is dropped, and the rest of the firing goes on.
     #[inline(always)]
     fn execute(&mut self, cx: &mut Context, firing: &mut Firing, instruction: &Instruction) -> Option<()> {
-        let (identifier, attribute, value, mut kind, referent) = match instruction {
-            Instruction::Prefer { identifier, attribute, value, kind, referent } => {
-                (identifier, attribute, value, *kind, referent)
+        let (identifier, attribute, value, mut kind, referent, action) = match instruction {
+            Instruction::Prefer { identifier, attribute, value, kind, referent, action } => {
+                (identifier, attribute, value, *kind, referent, *action)
             }
+            Instruction::Template => return self.apply_template(cx, firing.rule),
             Instruction::Call(call) => {
                 self.evaluate(cx, firing, call, firing.level);
                 self.scratch.copies.clear();
@@ -158,7 +159,7 @@ impl Mind {
         let number = match (number.map(|symbol| symbol.as_number().ok_or(symbol)), kind) {
             (Some(Ok(number)), PreferenceKind::BinaryIndifferent) => {
                 kind = PreferenceKind::NumericIndifferent;
-                Some(number)
+                self.learned_value(firing.rule).or(Some(number))
             }
             (None, _) | (_, PreferenceKind::BinaryIndifferent) => None,
             (Some(Ok(number)), _) => Some(number),
@@ -168,6 +169,7 @@ impl Mind {
             }
         };
         self.prefer(firing, object, attribute, value, kind);
+        self.supports.preferences[firing.last].action = action;
         firing.has_result |= level < firing.level;
         match (number, referent) {
             (Some(number), _) => self.supports.preferences[firing.last].number = number,
@@ -194,6 +196,7 @@ impl Mind {
     fn prefer_copies(&mut self, knowledge: &Knowledge, firing: &mut Firing) {
         for Copied { original, object, attribute, value } in std::mem::take(&mut self.scratch.copies) {
             self.prefer(firing, object, attribute, value, PreferenceKind::Acceptable);
+            self.supports.preferences[firing.last].action = Preference::COPIED;
             if firing.level > TOP {
                 self.scratch.elements.push(original);
             }
@@ -285,7 +288,7 @@ impl Mind {
     }
 
     #[inline(always)]
-    fn entry_for(&self, element: ElementId, match_level: Level) -> Entry {
+    pub(super) fn entry_for(&self, element: ElementId, match_level: Level) -> Entry {
         let Element { object, origin, cause, .. } = self.memory.elements[element];
         let level = self.memory.objects[object].level;
         // Nothing is ever traced through the top state, so what supports its elements need not be held.

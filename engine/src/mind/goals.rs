@@ -137,6 +137,9 @@ impl Mind {
     /// Removes the states below `level`, and withdraws every preference that was made in them.
     pub(super) fn pop_goals_below(&mut self, level: Level) {
         for doomed in (level + 1..=self.depth()).rev() {
+            if self.learner.is_some() {
+                self.leave_state(doomed);
+            }
             self.clear_dependencies(doomed);
             self.deselect(doomed);
             self.clear_selectors(doomed);

@@ -12,10 +12,10 @@ use foldhash::fast::FixedState;
 use super::{
     Mind,
     backtrace::Grounds,
+    learning::Study,
     support::{Entry, Instantiation, InstantiationId, Preference, PreferenceId, Status, Supports},
 };
 use crate::{
-    budget::Stop,
     knowledge::Knowledge,
     matcher::Loss,
     memory::{Element, ElementFlags, ElementId, Level, ObjectFlags, ObjectId, Origin, TOP, object_of, value_of},
@@ -27,11 +27,14 @@ impl Mind {
     /// Justifies an instantiation's results, then that justification's own results, and so on up the stack.
     #[inline(never)]
     pub(super) fn justify(&mut self, knowledge: &Knowledge, source: InstantiationId) {
-        let mut instantiation = source;
+        let (mut instantiation, chunks) = (source, knowledge.program.settings.learning != Learning::Never);
         let mut results = std::mem::take(&mut self.scratch.results);
         let mut grounds = std::mem::take(&mut self.scratch.grounds);
         while self.supports.instantiations[instantiation].level > TOP {
-            let Instantiation { level, rule, .. } = self.supports.instantiations[instantiation];
+            let level = self.supports.instantiations[instantiation].level;
+            if chunks && self.has_chunked_enough(knowledge, instantiation) {
+                break;
+            }
             self.find_results(instantiation, &mut results);
             if results.is_empty() {
                 break;
@@ -40,15 +43,44 @@ impl Mind {
             if grounds.matched.is_empty() {
                 break;
             }
-            if !grounds.tested_quiescence && self.learns(knowledge, level) {
-                self.finish(Stop::NeedsChunking(knowledge.culprit(rule)));
+            let study = chunks.then(|| self.study(knowledge, instantiation, &results, &mut grounds));
+            if matches!(study, Some(Study::Known)) {
+                self.drop_results(source, &results);
+                break;
             }
             instantiation = self.build_justification(knowledge, instantiation, &results, &grounds);
+            if let Some(study) = study {
+                self.conclude(instantiation, study);
+            }
             results.clear();
         }
         results.clear();
         (self.scratch.results, self.scratch.grounds) = (results, grounds);
         self.spend_rejects(source);
+    }
+
+    /// A known rule makes these results itself, so those that `source` has just made never come into force.
+    fn drop_results(&mut self, source: InstantiationId, results: &[PreferenceId]) {
+        let Supports { preferences, instantiations, .. } = &mut self.supports;
+        let made = std::iter::successors(instantiations[source].first_preference.get(), |&it| {
+            preferences[it].next_of_instantiation.get()
+        });
+        let twins = |first| std::iter::successors(Some(first), |&it: &PreferenceId| preferences[it].twin.get());
+        let doomed = made.filter(|&it| {
+            preferences[it].kind != PreferenceKind::Referent && twins(it).any(|twin| results.contains(&twin))
+        });
+        for preference in doomed.flat_map(twins).collect::<Vec<_>>() {
+            let Preference { element, kind, instantiation, next_of_instantiation, .. } = preferences[preference];
+            preferences[preference].spent = true;
+            if preferences[preference].is_binary() {
+                preferences[next_of_instantiation].spent = true;
+            } else if kind == PreferenceKind::Reject
+                && instantiations[instantiation].status.contains(Status::O_SUPPORT)
+                && let Some(place) = self.scratch.rejected.iter().rposition(|&it| it == element)
+            {
+                self.scratch.rejected.remove(place);
+            }
+        }
     }
 
     /// If a reject or any of its twins has o-support, it acts once for all of them, and none comes into force.
@@ -69,16 +101,6 @@ impl Mind {
                 twin = preferences[twin].twin;
             }
             preference = preferences[preference].next_of_instantiation;
-        }
-    }
-
-    fn learns(&self, knowledge: &Knowledge, level: Level) -> bool {
-        let flags = self.memory.objects[self.goal(level).state].flags;
-        match knowledge.program.settings.learning {
-            Learning::Never => false,
-            Learning::Always => true,
-            Learning::Flagged => flags.contains(ObjectFlags::FORCE_LEARN),
-            Learning::Unflagged => !flags.contains(ObjectFlags::DONT_LEARN),
         }
     }
 
@@ -196,10 +218,11 @@ impl Mind {
         tracing::trace!(rule, level, "an {}-supported result", if persists { "o" } else { "i" });
         let justification = self.new_instantiation(rule, level, status);
         let mut last = PreferenceId::NONE;
-        for &result in results {
+        for (action, &result) in results.iter().enumerate() {
             let Preference { element, kind, number, twin, .. } = self.supports.preferences[result];
             last = self.append_preference(justification, last, element, kind);
-            self.supports.preferences[last].number = number;
+            let record = &mut self.supports.preferences[last];
+            (record.number, record.action) = (number, action.min(usize::from(Preference::COPIED) - 1) as u16);
             if twin.is_none() {
                 self.supports.preferences[result].twin = last;
                 self.supports.hold(justification);
@@ -256,7 +279,7 @@ impl Mind {
     }
 
     /// The lowest state among the grounds' identifiers or, if none is a state, the lowest level among them.
-    fn level_of(&self, grounds: &Grounds) -> Level {
+    pub(super) fn level_of(&self, grounds: &Grounds) -> Level {
         let levels = grounds.matched.iter().map(|entry| match *entry {
             Entry::Matched { element, level, .. } => (self.memory.elements[element].state_level, level),
             _ => (0, 0),

@@ -12,6 +12,7 @@ mod exploration;
 mod fire;
 mod goals;
 mod justify;
+mod learning;
 mod preferences;
 mod restore;
 mod selection;
@@ -26,6 +27,7 @@ pub(crate) use {
     cycle::Phase,
     decide::Outcome,
     goals::Goal,
+    learning::regrow,
     sharing::Workspace,
     testimony::{Backing, Matches, Source, Verdict},
 };
@@ -33,11 +35,12 @@ pub(crate) use {
 use crate::{
     budget::{Budget, Stop},
     functions::{Copied, Registers},
-    knowledge::Knowledge,
+    knowledge::{Knowledge, KnowledgeBase},
     link::{Reading, Sensed},
     matcher::{Batch, Loss, Matcher, Meter, Pass, TokenId},
     memory::{ElementId, Level, Memory, ObjectId, Origin, TOP, value_of},
     observer::Observer,
+    program::Policy,
     symbol_table::word,
     value::Value,
     witness::Witness,
@@ -47,7 +50,22 @@ use support::{InstantiationId, PreferenceId, Supports};
 /// In place of the rule of an instantiation that has outlived it.
 const REMOVED_RULE: u32 = u32::MAX;
 
-/// What a mind thinks with, but does not own.
+/// What a mind thinks with, but does not own. Between waves, learning may add to the knowledge.
+pub(crate) struct Means<'a> {
+    pub(crate) knowledge: &'a mut KnowledgeBase,
+    pub(crate) observer: &'a mut dyn Observer,
+    pub(crate) witness: Option<&'a mut dyn Witness>,
+}
+
+impl Means<'_> {
+    #[inline(always)]
+    fn context(&mut self) -> Context<'_> {
+        let witness = self.witness.as_mut().map(|witness| &mut **witness as _);
+        Context { knowledge: &self.knowledge.0, observer: self.observer, witness }
+    }
+}
+
+/// The means, for as long as the knowledge stays as it is.
 pub(crate) struct Context<'a> {
     pub(crate) knowledge: &'a Knowledge,
     pub(crate) observer: &'a mut dyn Observer,
@@ -116,6 +134,9 @@ pub(crate) struct Mind {
     pub(crate) seed: u64,
     pub(crate) registers: Registers,
     parameters: exploration::Parameters,
+    /// Whether, in a draw by dual utility, numeric preferences scale a weight as Boltzmann's policy would, or add to it.
+    values_are_exponents: bool,
+    learner: Option<Box<learning::Learner>>,
     pub(crate) firings: u64,
     firings_at_last_turn: u64,
     /// The rules of the latest firings, as a ring.
@@ -162,6 +183,8 @@ impl Mind {
             seed,
             registers: Registers::new(seed),
             parameters: exploration::Parameters::new(&knowledge.program.settings.exploration),
+            values_are_exponents: knowledge.program.settings.exploration.policy == Policy::Boltzmann,
+            learner: knowledge.learns.then(|| learning::Learner::new(knowledge)),
             firings: 0,
             firings_at_last_turn: 0,
             recent: [REMOVED_RULE; 8],

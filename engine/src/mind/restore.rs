@@ -90,6 +90,9 @@ impl Mind {
         work.links()?;
         work.cycle()?;
         work.counters()?;
+        if let Some(learned) = &state.learned {
+            work.mind.restore_learning(knowledge, learned, &work.instantiations, &work.rules)?;
+        }
         if state.end.is_none() {
             work.matches()?;
         }
@@ -99,7 +102,7 @@ impl Mind {
 
 impl Restoration<'_> {
     fn is_same_knowledge(&self) -> bool {
-        self.state.knowledge == self.knowledge.identities().program
+        self.state.knowledge == self.knowledge.origin().identities().program
     }
 
     fn objects(&mut self) -> Checked {
@@ -213,7 +216,8 @@ impl Restoration<'_> {
                 )?;
                 last = mind.append_preference(instantiation, last, at(&self.elements, stored.element)?, stored.kind);
                 let record = &mut mind.supports.preferences[last];
-                (record.number, record.spent) = (f64::from_bits(stored.number), stored.spent);
+                (record.number, record.spent, record.action) =
+                    (f64::from_bits(stored.number), stored.spent, stored.action);
                 wants_referent = record.is_binary();
                 self.preferences.push(last);
             }

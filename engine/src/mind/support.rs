@@ -29,6 +29,10 @@ bitflags::bitflags! {
         /// Set during one backtrace and cleared before that ends.
         const MARK = 1 << 4;
         const O_SUPPORT = 1 << 5;
+        /// A justification that no chunk may rest on.
+        const UNLEARNABLE = 1 << 6;
+        /// A justification whose form the learner has. Its trace and its preferences are in that form's order.
+        const FORMED = 1 << 7;
     }
 }
 
@@ -66,6 +70,8 @@ pub(super) struct Preference {
     /// preference that it belongs to.
     pub(super) twin: PreferenceId,
     pub(super) level: Level,
+    /// The place of the action that made it among its rule's, or [`COPIED`](Self::COPIED).
+    pub(super) action: u16,
     pub(super) kind: PreferenceKind,
     pub(super) in_force: bool,
     /// A reject that has already done its work through an o-supported twin, and so never comes into force.
@@ -73,6 +79,9 @@ pub(super) struct Preference {
 }
 
 impl Preference {
+    /// In place of an action: `deep-copy` made it.
+    pub(super) const COPIED: u16 = u16::MAX;
+
     pub(super) fn is_binary(&self) -> bool {
         matches!(self.kind, PreferenceKind::Better | PreferenceKind::Worse | PreferenceKind::BinaryIndifferent)
     }
@@ -95,6 +104,10 @@ pub(super) enum Entry {
 }
 
 impl Entry {
+    pub(super) fn element(&self) -> Option<ElementId> {
+        if let Self::Matched { element, .. } = *self { Some(element) } else { None }
+    }
+
     pub(super) fn argument(&self) -> Option<ElementId> {
         if let Self::Argument(element) = *self { Some(element) } else { None }
     }

@@ -17,6 +17,7 @@ impl Mind {
             let number = record.number.clamp(-HEAVIEST, HEAVIEST);
             match record.kind {
                 Rank => rank = Some(rank.map_or(number, |rank| rank.max(number))),
+                NumericIndifferent if self.values_are_exponents => {}
                 Bonus | NumericIndifferent => bonus = Some(bonus.unwrap_or(0.0) + number),
                 // Two vetoes must not cancel out.
                 Multiplier => multiplier = (multiplier * number.max(0.0)).min(HEAVIEST),
@@ -44,5 +45,15 @@ impl Mind {
         ballot.weights.extend(ballot.candidates.iter().map(|&candidate| self.utility(candidate).1));
         let least = cutoff * ballot.weights.iter().copied().fold(0.0, f64::max);
         ballot.weights.iter_mut().filter(|weight| **weight < least).for_each(|weight| *weight = 0.0);
+        if self.values_are_exponents {
+            let value = |candidate: &Candidate| self.numeric_value(candidate.proposal, false);
+            let drawn = ballot.candidates.iter().zip(&ballot.weights).filter(|(_, weight)| **weight > 0.0);
+            let highest = drawn.map(|(candidate, _)| value(candidate)).fold(f64::NEG_INFINITY, f64::max);
+            for (candidate, weight) in
+                ballot.candidates.iter().zip(&mut ballot.weights).filter(|(_, weight)| **weight > 0.0)
+            {
+                *weight *= libm::exp((value(candidate) - highest) / self.parameters.temperature);
+            }
+        }
     }
 }

@@ -119,7 +119,7 @@ impl Mind {
         }
     }
 
-    /// Fires the planned wave, retracts, and commits.
+    /// Fires the planned wave, and retracts. Working memory has yet to follow.
     #[inline(always)]
     pub(super) fn fire_wave(&mut self, cx: &mut Context, applying: bool) {
         let Waves { leader, support, .. } = self.waves;
@@ -142,10 +142,6 @@ impl Mind {
                 }
                 self.end_match(cx.knowledge, instantiation);
             }
-        }
-        if self.end.is_none() {
-            self.decide_elements();
-            self.commit(cx.knowledge);
         }
     }
 }

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::{Action, Expression, Phrase, Position, Program, Role, Rule, Term};
 use crate::symbol::Symbol;
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub(crate) struct Concordance {
     /// By line, the phrases that reach into it, in any file.
     phrases: HashMap<u32, Vec<usize>>,

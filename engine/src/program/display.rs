@@ -148,6 +148,7 @@ impl Display for Rule {
             (self.support == Some(Support::Instantiation), ":i-support"),
             (self.interrupt, ":interrupt"),
             (self.learned, ":chunk"),
+            (self.template, ":template"),
         ];
         flags.into_iter().filter(|(is_set, _)| *is_set).try_for_each(|(_, flag)| writeln!(f, "   {flag}"))?;
         self.conditions.iter().try_for_each(|condition| writeln!(f, "   {condition}"))?;

@@ -7,10 +7,12 @@ use indexmap::IndexSet;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{
-    Action, Call, Condition, Constant, Expression, Preference, Program, Reduction, Rule, Settings, Support, Term, Test,
+    Action, Call, Chunking, Condition, Constant, Expression, Learning, Preference, Program, Reduction, Reinforcement,
+    Rule, Settings, Support, Term, Test,
 };
 
 /// A program's identities.
+#[derive(Clone)]
 pub(crate) struct Identities {
     /// Of its rules in their order, and its settings.
     pub(crate) program: u64,
@@ -50,6 +52,7 @@ impl<'a> Spelling<'a> {
             .extend([rule.support.map_or(0, |it| 1 + u8::from(it == Support::Operator)), rule.interrupt.into()]);
         spelling.list(&rule.conditions, Self::condition);
         spelling.list(&rule.actions, Self::action);
+        spelling.bytes.extend(rule.template.then_some(b'T'));
         spelling.bytes
     }
 
@@ -182,6 +185,32 @@ impl<'a> Spelling<'a> {
             };
             self.bytes.push(kind);
             self.number(f64::to_bits(rate));
+        }
+        if settings.learning != Learning::Never {
+            self.chunking(&settings.chunking);
+        }
+        if settings.reinforcement.enabled {
+            self.reinforcement(&settings.reinforcement);
+        }
+        if settings.max_learned_rules != Settings::default().max_learned_rules {
+            self.number(settings.max_learned_rules.into());
+        }
+    }
+
+    fn chunking(&mut self, it: &Chunking) {
+        self.bytes.extend([it.bottom_only, it.allow_local_negations, it.automatic_singletons].map(u8::from));
+        [it.max_chunks, it.max_duplicates].into_iter().for_each(|limit| self.number(limit.into()));
+        for (attribute, &(identifier, value)) in &it.singletons {
+            self.text(attribute);
+            self.bytes.extend([identifier as u8, value as u8]);
+        }
+    }
+
+    fn reinforcement(&mut self, it: &Reinforcement) {
+        self.bytes.extend([it.method as u8, it.schedule as u8]);
+        self.bytes.extend([it.temporal_extension, it.temporal_discount, it.hierarchy_discount].map(u8::from));
+        for rate in [it.discount_rate, it.learning_rate, it.meta_learning_rate, it.trace_decay, it.trace_tolerance] {
+            self.number(rate.to_bits());
         }
     }
 }

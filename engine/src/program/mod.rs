@@ -3,6 +3,7 @@
 mod concordance;
 mod display;
 mod identity;
+mod learning;
 mod outline;
 mod rule;
 mod settings;
@@ -11,9 +12,10 @@ use std::{fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
+pub use learning::{Chunking, Experience, Learning, Method, Reinforcement, Schedule, Sort};
 pub use outline::{Declared, Outline, Phrase, Role};
 pub use rule::{Action, Call, Condition, Expression, Pattern, Preference, Relation, Rule, Support, Term, Test};
-pub use settings::{Exploration, Learning, Policy, Reduction, Settings};
+pub use settings::{Exploration, Policy, Reduction, Settings};
 pub(crate) use {concordance::Concordance, identity::Identities};
 
 /// A set of rules and the settings that they run under.
@@ -33,6 +35,13 @@ impl Program {
     /// A program with the default settings.
     pub fn new(rules: Vec<Rule>) -> Self {
         Self { rules, ..Self::default() }
+    }
+
+    /// Whether an agent that runs it can learn anything.
+    pub fn learns(&self) -> bool {
+        self.settings.learning != Learning::Never
+            || self.settings.reinforcement.enabled
+            || self.rules.iter().any(|rule| rule.template)
     }
 }
 

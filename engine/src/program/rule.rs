@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Constant, Position};
+use super::{Constant, Experience, Position};
 
 /// A production: when all its conditions match, it does its actions.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,12 +28,29 @@ pub struct Rule {
     pub actions: Vec<Action>,
     /// Where the rule starts.
     pub position: Position,
+    /// Whether it is a template: instead of acting, each match adds a [learnable](Self::value) rule for the constants
+    /// that it matched.
+    pub template: bool,
+    /// What has gone into its value, if it is learnable.
+    pub experience: Experience,
 }
 
 impl Rule {
     /// A rule with no flags, documentation or position.
     pub fn new(name: impl Into<String>, conditions: Vec<Condition>, actions: Vec<Action>) -> Self {
         Self { name: name.into(), conditions, actions, ..Self::default() }
+    }
+
+    /// Its value, if it is learnable: if all that it does is to make a numeric preference of a constant.
+    pub fn value(&self) -> Option<f64> {
+        match &self.actions[..] {
+            [Action::Prefer { preference: Preference::IndifferentTo(value), .. }] if !self.template => match *value {
+                Expression::Term(Term::Constant(Constant::Integer(integer))) => Some(integer as f64),
+                Expression::Term(Term::Constant(Constant::Float(float))) => Some(float),
+                _ => None,
+            },
+            _ => None,
+        }
     }
 }
 

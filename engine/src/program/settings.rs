@@ -3,6 +3,8 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::{Chunking, Learning, Reinforcement};
+
 /// How the decision cycle behaves.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -18,12 +20,18 @@ pub struct Settings {
     pub wait_on_state_no_change: bool,
     /// How one of several indifferent operators is chosen.
     pub exploration: Exploration,
-    /// Which states would learn chunks. Chunking is not built: a result from such a state stops the agent.
+    /// Which states learn chunks.
     pub learning: Learning,
     /// Whether a result also rests on the preferences that selected the operators which led to it (`add-osk`).
     pub results_rest_on_selection: bool,
     /// How many values an attribute usually has. This affects speed only.
     pub multi_attributes: IndexMap<String, u32>,
+    /// What shapes chunks.
+    pub chunking: Chunking,
+    /// How rewards move numeric preferences.
+    pub reinforcement: Reinforcement,
+    /// The most rules that one agent adds to its knowledge, as chunks or from templates.
+    pub max_learned_rules: u32,
 }
 
 impl Default for Settings {
@@ -37,21 +45,11 @@ impl Default for Settings {
             learning: Learning::Never,
             results_rest_on_selection: true,
             multi_attributes: IndexMap::new(),
+            chunking: Chunking::default(),
+            reinforcement: Reinforcement::default(),
+            max_learned_rules: 20_000,
         }
     }
-}
-
-/// Which states learn chunks from their results.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Learning {
-    /// None.
-    Never,
-    /// All.
-    Always,
-    /// Those marked by `force-learn`.
-    Flagged,
-    /// Those not marked by `dont-learn`.
-    Unflagged,
 }
 
 /// How one of several indifferent operators is chosen.

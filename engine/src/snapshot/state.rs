@@ -10,7 +10,7 @@ use crate::{
     memory::{Level, Origin},
     mind::{Impasse, Phase},
     plan::PreferenceKind,
-    program::Support,
+    program::{Rule, Support},
     symbol::Identifier,
 };
 
@@ -40,12 +40,17 @@ pub(crate) struct State {
     pub(crate) budget: Budget,
     /// If the agent has stopped for good, only its working memory and stack are kept.
     pub(crate) end: Option<Stop>,
+    /// Left out if its knowledge lets it learn nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) learned: Option<Box<Learned>>,
 }
 
 impl State {
     /// Whether the agent has neither sensed nor thought.
     pub(crate) fn is_newborn(&self) -> bool {
-        (self.counters.decisions, self.counters.firings) == (0, 0) && self.links.reading.is_empty()
+        (self.counters.decisions, self.counters.firings) == (0, 0)
+            && self.links.reading.is_empty()
+            && self.learned.iter().all(|it| it.rules.is_empty() && it.estimates.is_empty())
     }
 }
 
@@ -159,6 +164,13 @@ pub(crate) struct Preference {
     /// The same preference, as a justification makes it.
     pub(crate) twin: Option<Index>,
     pub(crate) spent: bool,
+    /// The place of the action that made it, or 65535 for `deep-copy`. Left out if it is 0.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub(crate) action: u16,
+}
+
+fn is_zero(number: &u16) -> bool {
+    *number == 0
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -238,4 +250,56 @@ pub(crate) struct Counters {
     /// The bits of two floats.
     pub(crate) epsilon: u64,
     pub(crate) temperature: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Learned {
+    /// The rules that it has added to its knowledge, oldest first.
+    pub(crate) rules: Vec<LearnedRule>,
+    /// Justifications that chunks may rest on, each as the rule that it would be, and those that none may.
+    pub(crate) forms: Vec<(Index, Rule)>,
+    pub(crate) unlearnable: Vec<Index>,
+    pub(crate) estimates: Vec<Estimate>,
+    /// By level.
+    pub(crate) episodes: Vec<Episode>,
+    /// By the `^:task` that names them.
+    pub(crate) tasks: Vec<(String, Episode)>,
+    /// The states down to this level have had a result in a state below them.
+    pub(crate) above_result: Level,
+    pub(crate) chunks_in_decision: u32,
+    /// The rules whose results have repeated a known rule in this decision.
+    pub(crate) repeats: Vec<Index>,
+    /// Whether it has warned that it may add no more rules.
+    pub(crate) is_full: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct LearnedRule {
+    pub(crate) rule: Rule,
+    pub(crate) identity: u64,
+    /// The identities of the rules that it was learned from.
+    pub(crate) sources: Vec<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Estimate {
+    pub(crate) rule: Index,
+    pub(crate) updates: u64,
+    /// The bits of the immediate and the future part of the value, and of delta-bar-delta's two numbers.
+    pub(crate) numbers: [u64; 4],
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Episode {
+    /// The rules that supported the last learned choice.
+    pub(crate) rules: Vec<Index>,
+    /// The bits of the discounted reward since then.
+    pub(crate) reward: u64,
+    /// How many operators without such support, and how many decisions in substates, have come since then.
+    pub(crate) gap: u32,
+    pub(crate) below: u32,
+    /// Rules, and the bits of their eligibility traces.
+    pub(crate) traces: Vec<(Index, u64)>,
+    /// The bits of a task's score when it was last seen.
+    pub(crate) score: Option<u64>,
 }

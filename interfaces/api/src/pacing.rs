@@ -24,6 +24,8 @@ pub struct Pace {
     credit: f64,
     /// A running mean of its turns' work, or 0 before its first.
     cost: u64,
+    /// How many turns it has had, which settles ties: else those early in the order would get more.
+    turns: u64,
     is_chosen: bool,
     /// The work of its turn in this frame.
     spent: u64,
@@ -44,7 +46,7 @@ impl std::error::Error for RateError {}
 /// A turn in every frame.
 impl Default for Pace {
     fn default() -> Self {
-        Self { rate: 1.0, credit: 0.0, cost: 0, is_chosen: false, spent: 0 }
+        Self { rate: 1.0, credit: 0.0, cost: 0, turns: 0, is_chosen: false, spent: 0 }
     }
 }
 
@@ -110,7 +112,7 @@ impl FrameBudget {
         self.usual = spent.checked_div(turns).unwrap_or(self.usual);
         let work = i64::try_from(work).unwrap_or(i64::MAX);
         self.balance = self.balance.saturating_sub_unsigned(spent).min(work / 2).saturating_add(work);
-        due.sort_by(|one, other| other.credit.total_cmp(&one.credit));
+        due.sort_by(|one, other| other.credit.total_cmp(&one.credit).then(one.turns.cmp(&other.turns)));
         let mut left = self.balance.max(0) as u64;
         for pace in due {
             if left == 0 {
@@ -125,6 +127,7 @@ impl FrameBudget {
 impl Pace {
     /// Turns that it has missed are not made up for.
     fn take_turn(&mut self) {
+        self.turns += 1;
         (self.is_chosen, self.credit) = (true, if self.credit < 1.0 + self.rate { self.credit - 1.0 } else { 0.0 });
     }
 }

@@ -61,6 +61,7 @@ pub(super) struct Design {
     pub(super) root: Operator,
     pub(super) clock: Option<Text>,
     pub(super) cutoff: Option<f64>,
+    pub(super) rates: super::learning::Rates,
     /// The sensors and commands that the files declare.
     pub(super) vocabulary: Option<Vocabulary>,
     /// The start of the outermost file.
@@ -223,6 +224,14 @@ impl<'a, 'f> Reader<'a, 'f> {
             }
         }
         design.root.prefer.get_or_insert_default().0.extend(file.prefer.0);
+        design.root.learn = file.learn.or(design.root.learn.take());
+        design.rates = file.learning.unwrap_or(design.rates);
+        if !design.rates.are_sound() {
+            outcomes.push(slip(
+                start,
+                "in `learning`, `rate`, `discount` and `trace` are from 0 to 1, and `temperature` is above 0",
+            ));
+        }
         outcomes.extend(file.add.0.into_iter().map(|(path, operator)| design.add(&path, operator)));
         outcomes.extend(file.change.0.into_iter().map(|(path, operator)| design.change(&path, operator)));
         outcomes.into_iter().for_each(|outcome| self.note(outcome, start));

@@ -6,6 +6,7 @@ use tercel_engine::Fields;
 use super::{
     cards::Deck,
     directives::{Directive, Personality, Queue},
+    learning::{Learn, Rates},
     motive::Motive,
     tokens::{Token, tokens},
 };
@@ -33,6 +34,8 @@ pub(super) struct File {
     pub(super) operators: Option<Named<Operator>>,
     pub(super) priority: Option<Named<Operator>>,
     pub(super) prefer: Texts,
+    pub(super) learn: Option<Learn>,
+    pub(super) learning: Option<Rates>,
     pub(super) add: Named<Operator>,
     pub(super) change: Named<Operator>,
     pub(super) remove: Texts,
@@ -105,6 +108,7 @@ pub(super) struct Operator {
     pub(super) on_interrupt: Option<Texts>,
     pub(super) next: Option<Texts>,
     pub(super) prefer: Option<Texts>,
+    pub(super) learn: Option<Learn>,
     pub(super) operators: Option<Named<Operator>>,
     pub(super) priority: Option<Named<Operator>>,
     pub(super) script: Option<Named<Operator>>,
@@ -130,7 +134,7 @@ impl Operator {
         macro_rules! take {
             ($($field:ident)*) => { $(self.$field = other.$field.or(self.$field.take());)* };
         }
-        take!(like each when until lasts rank consider claims hold once on_start on_done on_interrupt next prefer motive);
+        take!(like each when until lasts rank consider claims hold once on_start on_done on_interrupt next prefer learn motive);
     }
 
     /// Whether a name stands in any of its expressions, or its sub-operators'.
@@ -148,7 +152,8 @@ impl Operator {
         let mut texts = [&self.when, &self.until, &self.lasts, &self.rank]
             .into_iter()
             .flatten()
-            .chain(lists.into_iter().flat_map(listed));
+            .chain(lists.into_iter().flat_map(listed))
+            .chain(self.learn.iter().flat_map(Learn::texts));
         let mut below =
             [&self.operators, &self.priority, &self.script].into_iter().flatten().flat_map(|members| &members.0);
         texts.any(|text| mentions(text, name)) || below.any(|(_, member)| member.mentions(name))

@@ -10,6 +10,7 @@ mod directives;
 mod file;
 mod hierarchy;
 pub(crate) mod kinds;
+mod learning;
 mod lifecycle;
 mod memory;
 mod motive;
@@ -60,6 +61,8 @@ pub(crate) struct Extras {
 pub(crate) struct Compiled {
     program: Program,
     cutoff: Option<f64>,
+    /// Set if any choice is learned.
+    rates: Option<learning::Rates>,
     pub(crate) extras: Extras,
 }
 
@@ -73,6 +76,7 @@ impl Compiled {
         settings.results_rest_on_selection = false;
         settings.max_elaborations = MAX_ELABORATIONS;
         settings.exploration.utility_cutoff = self.cutoff.unwrap_or(settings.exploration.utility_cutoff);
+        self.rates.into_iter().for_each(|rates| rates.apply(settings));
     }
 }
 
@@ -93,7 +97,8 @@ pub(crate) fn compile(
     reader.file(source, identity);
     reader.replace_parameters(parameters, source);
     let Reader { design, files, mut report, .. } = reader;
-    let mut compiled = Compiled { program: Program::default(), cutoff: design.cutoff, extras: Extras::default() };
+    let mut compiled =
+        Compiled { program: Program::default(), cutoff: design.cutoff, rates: None, extras: Extras::default() };
     if report.has_errors() {
         return (compiled, report);
     }
@@ -105,6 +110,7 @@ pub(crate) fn compile(
     if !compiler.has_errors() {
         compiler.everything(&hierarchy.used);
         compiled.program = Program::new(compiler.rules);
+        compiled.rates = hierarchy.nodes.iter().any(|node| node.operator.learn.is_some()).then_some(design.rates);
         compiled.program.outline = compiler.outline;
         let clock = design.clock.as_deref().unwrap_or("clock").to_owned();
         compiled.extras = Extras { graphviz: hierarchy.graphviz(), clock, vocabulary: vocabulary.cloned() };
@@ -134,6 +140,7 @@ impl Compiler<'_> {
                 self.runs(index);
             }
             listed(&node.operator.prefer).iter().for_each(|text| _ = self.attempt(|this| this.preference(index, text)));
+            node.operator.learn.iter().for_each(|learn| _ = self.attempt(|this| this.learned_choice(index, learn)));
             if index > 0 {
                 self.lifecycle(index);
             }

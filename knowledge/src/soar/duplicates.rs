@@ -32,6 +32,7 @@ pub(super) fn standard_form(rule: &Rule) -> String {
 
     let mut numbers = IndexSet::new();
     let mut writer = Writer::new(|name| numbers.insert_full(name).0 as u64);
+    writer.put(rule.template);
     conditions.into_iter().for_each(|condition| writer.condition(condition));
     rule.actions.iter().for_each(|action| writer.action(action));
     writer.text

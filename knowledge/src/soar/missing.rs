@@ -1,6 +1,6 @@
 //! The parts of Soar that are not built. Turning one on is an error only if the rules would then use it.
 
-use tercel_engine::program::{Action, Condition, Constant, Expression, Position, Preference, Rule, Term, Test};
+use tercel_engine::program::{Condition, Position, Rule, Term, Test};
 
 use super::settings::switch;
 use crate::diagnostic::Diagnostic;
@@ -9,7 +9,6 @@ use crate::diagnostic::Diagnostic;
 pub(super) enum Module {
     Semantic,
     Episodic,
-    Reinforcement,
     Spatial,
     Activation,
     Forgetting,
@@ -50,7 +49,6 @@ impl Modules {
                 Module::Semantic => ("semantic memory (smem)", through("smem")),
                 Module::Episodic => ("episodic memory (epmem)", through("epmem")),
                 Module::Spatial => ("the spatial system (svs)", through("svs")),
-                Module::Reinforcement => ("reinforcement learning (rl)", rules.iter().find(|rule| is_learnable(rule))),
                 Module::Forgetting if self.is_on(Module::Activation) => {
                     ("forgetting by activation (wma)", rules.first())
                 }
@@ -69,10 +67,4 @@ fn tests_attribute(rule: &Rule, name: &str) -> bool {
         Test::OneOf(constants) => constants.contains(&name.into()),
         _ => false,
     })
-}
-
-/// Whether its only action is a numeric preference with a constant value.
-pub(super) fn is_learnable(rule: &Rule) -> bool {
-    let [Action::Prefer { preference: Preference::IndifferentTo(value), .. }] = &rule.actions[..] else { return false };
-    matches!(value, Expression::Term(Term::Constant(Constant::Integer(_) | Constant::Float(_))))
 }

@@ -5,6 +5,7 @@ mod commands;
 mod conditions;
 mod duplicates;
 mod generate;
+mod learning;
 mod lexer;
 mod missing;
 mod parser;
@@ -13,6 +14,7 @@ mod scoping;
 mod script;
 mod session;
 mod settings;
+mod training;
 
 pub use print::soar_text;
 pub(crate) use {parser::parse_rule, session::Session};

@@ -193,15 +193,11 @@ impl<'a> Parser<'a> {
             ":chunk" => parsed.rule.learned = true,
             ":default" => parsed.is_default = true,
             ":explain" => {}
-            ":template" => {
-                return Err(Fault::new(
-                    self.offset,
-                    "`:template` needs reinforcement learning, which is not supported",
-                ));
-            }
+            ":template" => parsed.rule.template = true,
             _ => {
                 let mut fault = self.expected("a flag such as `:o-support`, or `(` to start a condition");
-                fault.message += &closest(flag, [":o-support", ":i-support", ":interrupt", ":chunk", ":default"]);
+                fault.message +=
+                    &closest(flag, [":o-support", ":i-support", ":interrupt", ":chunk", ":default", ":template"]);
                 return Err(fault);
             }
         }

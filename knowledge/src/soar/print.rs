@@ -2,6 +2,12 @@
 
 use tercel_engine::program::{Learning, Policy, Program, Reduction, Settings};
 
+use super::learning::{METHODS, SCHEDULES, SORTS};
+
+fn name_of<T: PartialEq>(choice: T, names: &[(&'static str, T)]) -> &'static str {
+    names.iter().find(|(_, other)| *other == choice).unwrap_or(&names[0]).0
+}
+
 /// A command for each setting that is not the default.
 fn settings(settings: &Settings) -> Vec<String> {
     let commands = |settings: &Settings| {
@@ -34,6 +40,29 @@ fn settings(settings: &Settings) -> Vec<String> {
             format!("decide numeric-indifferent-mode --{}", if exploration.average { "avg" } else { "sum" }),
             format!("decide utility-cutoff {}", exploration.utility_cutoff),
         ];
+        let (chunking, rl) = (&settings.chunking, &settings.reinforcement);
+        commands.extend([
+            format!("soar max-learned-rules {}", settings.max_learned_rules),
+            format!("chunk bottom-only {}", on(chunking.bottom_only)),
+            format!("chunk allow-local-negations {}", on(chunking.allow_local_negations)),
+            format!("chunk automatically-create-singletons {}", on(chunking.automatic_singletons)),
+            format!("chunk max-chunks {}", chunking.max_chunks),
+            format!("chunk max-dupes {}", chunking.max_duplicates),
+            format!("rl --set learning {}", on(rl.enabled)),
+            format!("rl --set learning-policy {}", name_of(rl.method, &METHODS)),
+            format!("rl --set discount-rate {}", rl.discount_rate),
+            format!("rl --set learning-rate {}", rl.learning_rate),
+            format!("rl --set decay-mode {}", name_of(rl.schedule, &SCHEDULES)),
+            format!("rl --set meta-learning-rate {}", rl.meta_learning_rate),
+            format!("rl --set eligibility-trace-decay-rate {}", rl.trace_decay),
+            format!("rl --set eligibility-trace-tolerance {}", rl.trace_tolerance),
+            format!("rl --set temporal-extension {}", on(rl.temporal_extension)),
+            format!("rl --set temporal-discount {}", on(rl.temporal_discount)),
+            format!("rl --set hrl-discount {}", on(rl.hierarchy_discount)),
+        ]);
+        commands.extend(chunking.singletons.iter().map(|(attribute, &(identifier, value))| {
+            format!("chunk singleton {} {attribute} {}", name_of(identifier, &SORTS), name_of(value, &SORTS))
+        }));
         for (name, reduction) in
             [("epsilon", exploration.epsilon_reduction), ("temperature", exploration.temperature_reduction)]
         {

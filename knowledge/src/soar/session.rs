@@ -9,7 +9,7 @@ use std::{
 use foldhash::HashMap;
 use tercel_engine::{
     HostFunctions, Vocabulary, check_rule,
-    program::{Learning, Position, Program},
+    program::{Position, Program},
 };
 
 use super::{
@@ -17,11 +17,13 @@ use super::{
     commands::{complete, expand},
     duplicates::standard_form,
     generate::Template,
-    missing::{Module, Modules, is_learnable},
+    learning,
+    missing::{Module, Modules},
     parser::{Parsed, parse},
     scoping,
     script::{Script, Word},
     settings::Configuration,
+    training::Training,
 };
 use crate::{
     diagnostic::{Diagnostic, Report, Severity, brief},
@@ -47,6 +49,9 @@ pub(crate) struct Session<'a> {
     defined: usize,
     configuration: Configuration,
     modules: Modules,
+    training: Training,
+    /// The seed for `run`, if the host has chosen one.
+    pub(crate) seed: Option<u64>,
     aliases: HashMap<String, Vec<String>>,
     /// The folder that paths are relative to. It is never the process's own.
     folder: PathBuf,
@@ -73,6 +78,8 @@ impl<'a> Session<'a> {
             defined: 0,
             configuration,
             modules,
+            training: Training::default(),
+            seed: None,
             aliases,
             folder,
             pushed,
@@ -93,7 +100,7 @@ impl<'a> Session<'a> {
         let findings = game.map(|game| paths::check(&program.rules, game));
         findings.into_iter().flatten().for_each(|finding| self.note(finding));
         let seed = self.configuration.seed;
-        program.settings = self.configuration.finish();
+        program.settings = self.configuration.current();
         (program, seed, self.report)
     }
 
@@ -170,17 +177,19 @@ impl<'a> Session<'a> {
         let module = |name| match name {
             "smem" => Module::Semantic,
             "epmem" => Module::Episodic,
-            "svs" => Module::Spatial,
-            _ => Module::Reinforcement,
+            _ => Module::Spatial,
         };
         match *words {
+            ["soar", name] if "init".starts_with(name) => {
+                self.training.start_afresh();
+                Ok(())
+            }
             ["soar", ref rest @ ..] => self.configuration.soar(rest),
-            ["chunk" | "learn", ref rest @ ..] => self.configuration.chunk(rest),
+            ["chunk" | "learn", ref rest @ ..] => learning::chunk(&mut self.configuration.settings, rest),
+            ["rl", ref rest @ ..] => learning::reinforcement(&mut self.configuration.settings, rest),
             ["decide", ref rest @ ..] => self.configuration.decide(rest),
             ["production", name, ref rest @ ..] => self.production(name, rest),
-            [name @ ("smem" | "epmem" | "svs" | "rl"), ref rest @ ..] => {
-                self.modules.configure(module(name), rest, position)
-            }
+            [name @ ("smem" | "epmem" | "svs"), ref rest @ ..] => self.modules.configure(module(name), rest, position),
             ["wm", "activation", ref rest @ ..] => self.modules.configure(Module::Activation, rest, position),
             ["wm", name @ ("add" | "remove"), ..] => {
                 Err(format!("`wm {name}` is not supported; let a rule or the game do it"))
@@ -198,15 +207,37 @@ impl<'a> Session<'a> {
                 self.aliases.insert(name.to_owned(), meaning.iter().map(|word| (*word).to_owned()).collect());
                 Ok(())
             }
-            ["run", ..] if self.configuration.settings.learning != Learning::Never => {
-                Err("`run` while loading would learn chunks, and chunking is not supported".into())
-            }
-            [name @ ("run" | "save"), ..] => {
-                self.note(Diagnostic::warning(format!("`{name}` is ignored while loading")).at(position.clone()));
+            ["run", ref rest @ ..] => self.train(rest, position),
+            ["save", ..] => {
+                self.note(Diagnostic::warning("`save` is ignored while loading").at(position.clone()));
                 Ok(())
             }
             _ => Ok(()),
         }
+    }
+
+    fn train(&mut self, words: &[&str], position: &Position) -> Result<(), String> {
+        let mut program = Program::new(self.rules.values().map(|(parsed, _)| parsed.rule.clone()).collect());
+        program.settings = self.configuration.current();
+        if !program.learns() {
+            self.note(
+                Diagnostic::warning("`run` is ignored while loading, since nothing would be learned")
+                    .at(position.clone()),
+            );
+        } else if !self.report.has_errors() {
+            let seed = self.seed.or(self.configuration.seed).unwrap_or(1);
+            let mut rules = self.training.run(words, program, self.functions, seed)?.into_iter();
+            for ((&number, (parsed, form)), rule) in self.rules.iter_mut().zip(&mut rules) {
+                if parsed.rule.value() != rule.value() {
+                    self.by_form.remove(form);
+                    *form = standard_form(&rule).into();
+                    self.by_form.insert(form.clone(), number);
+                }
+                parsed.rule = rule;
+            }
+            rules.for_each(|rule| self.add(Parsed { rule, is_default: false }));
+        }
+        Ok(())
     }
 
     fn production(&mut self, name: &str, words: &[&str]) -> Result<(), String> {
@@ -245,8 +276,8 @@ impl<'a> Session<'a> {
             "--default" | "-d" => |parsed| parsed.is_default,
             "--task" | "-t" => |parsed| !parsed.is_default,
             "--user" | "-u" => |parsed| !parsed.is_default && !parsed.rule.learned,
-            "--rl" | "-r" => |parsed| is_learnable(&parsed.rule),
-            "--templates" | "-T" => |_| false,
+            "--rl" | "-r" => |parsed| parsed.rule.value().is_some(),
+            "--templates" | "-T" => |parsed| parsed.rule.template,
             name => return self.number_of(name).map(|number| self.remove(number)),
         };
         let numbers: Vec<_> =

@@ -2,12 +2,12 @@
 
 use std::str::FromStr;
 
-use tercel_engine::program::{Learning, Policy, Reduction, Settings};
+use tercel_engine::program::{Policy, Reduction, Settings};
 
 use super::commands::complete;
 use crate::diagnostic::brief;
 
-type Outcome = Result<(), String>;
+pub(super) type Outcome = Result<(), String>;
 
 /// One exploration parameter's ways of falling, of which Soar remembers both.
 #[derive(Clone, Copy)]
@@ -41,16 +41,16 @@ impl Default for Configuration {
     }
 }
 
-fn number<T: FromStr>(word: &str, accept: impl Fn(&T) -> bool, wanted: &str) -> Result<T, String> {
+pub(super) fn number<T: FromStr>(word: &str, accept: impl Fn(&T) -> bool, wanted: &str) -> Result<T, String> {
     word.parse().ok().filter(accept).ok_or_else(|| format!("expected {wanted}, but found `{}`", brief(word)))
 }
 
-fn fraction(word: &str) -> Result<f64, String> {
+pub(super) fn fraction(word: &str) -> Result<f64, String> {
     number(word, |value: &f64| (0.0..=1.0).contains(value), "a number from 0 to 1")
 }
 
 /// A limit too high for its type is as good as none.
-fn limit<T: TryFrom<u64>>(word: &str, highest: T) -> Result<T, String> {
+pub(super) fn limit<T: TryFrom<u64>>(word: &str, highest: T) -> Result<T, String> {
     Ok(number(word, |&limit: &u64| limit > 0, "a whole number above 0")?.try_into().unwrap_or(highest))
 }
 
@@ -63,11 +63,11 @@ pub(super) fn switch(word: &str) -> Result<bool, String> {
 }
 
 impl Configuration {
-    pub(super) fn finish(mut self) -> Settings {
+    pub(super) fn current(&self) -> Settings {
+        let mut settings = self.settings.clone();
         let [epsilon, temperature] = self.decays.map(|decay| self.auto_reduce.then(|| decay.reduction()));
-        (self.settings.exploration.epsilon_reduction, self.settings.exploration.temperature_reduction) =
-            (epsilon, temperature);
-        self.settings
+        (settings.exploration.epsilon_reduction, settings.exploration.temperature_reduction) = (epsilon, temperature);
+        settings
     }
 
     /// `soar NAME VALUE`. Without a value it would only display.
@@ -80,6 +80,7 @@ impl Configuration {
             "max-elaborations",
             "max-goal-depth",
             "max-gp",
+            "max-learned-rules",
             "max-memory-usage",
             "max-nil-output-cycles",
             "stop",
@@ -94,68 +95,13 @@ impl Configuration {
             ("max-elaborations", [value]) => self.settings.max_elaborations = limit(value, u32::MAX)?,
             ("max-goal-depth", [value]) => self.settings.max_goal_depth = limit(value, u16::MAX)?,
             ("max-nil-output-cycles", [value]) => self.settings.max_nil_output_cycles = limit(value, u32::MAX)?,
+            ("max-learned-rules", [value]) => self.settings.max_learned_rules = limit(value, u32::MAX)?,
             ("max-gp", [value]) => self.max_generated = number(value, |_| true, "a whole number")?,
             ("wait-snc", [value]) => self.settings.wait_on_state_no_change = switch(value)?,
             ("tcl", [value]) if switch(value)? => return Err("Tcl is not supported".into()),
             (name @ ("max-elaborations" | "max-goal-depth" | "max-gp" | "wait-snc"), [_, _, ..]) => {
                 return Err(format!("`{name}` takes one value"));
             }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    /// `chunk` and `learn`. All but the mode and `add-osk` shape only the chunks themselves.
-    pub(super) fn chunk(&mut self, words: &[&str]) -> Outcome {
-        const NAMES: &[&str] = &[
-            "?",
-            "add-ltm-links",
-            "add-osk",
-            "all",
-            "all-except",
-            "allow-local-negations",
-            "allow-opaque",
-            "always",
-            "automatically-create-singletons",
-            "bottom-only",
-            "disabled",
-            "enabled",
-            "except",
-            "explain-interrupt",
-            "flagged",
-            "help",
-            "history",
-            "interrupt",
-            "max-chunks",
-            "max-dupes",
-            "naming-style",
-            "never",
-            "none",
-            "off",
-            "on",
-            "only",
-            "singleton",
-            "stats",
-            "unflagged",
-            "warning-interrupt",
-        ];
-        let Some((name, values)) = words.split_first() else { return Ok(()) };
-        let name =
-            if name.starts_with('-') { *name } else { complete(name, NAMES.iter().copied(), "chunking setting")? };
-        match (name, values) {
-            ("always" | "all" | "on" | "enabled" | "--on" | "--enable" | "-e", _) => {
-                self.settings.learning = Learning::Always
-            }
-            ("never" | "none" | "off" | "disabled" | "--off" | "--disable" | "-d", _) => {
-                self.settings.learning = Learning::Never
-            }
-            ("only" | "flagged" | "--only" | "-o", _) => self.settings.learning = Learning::Flagged,
-            ("except" | "all-except" | "unflagged" | "--except" | "-E", _) => {
-                self.settings.learning = Learning::Unflagged
-            }
-            ("add-osk", [value]) => self.settings.results_rest_on_selection = switch(value)?,
-            ("--all-levels" | "-a" | "--bottom-up" | "-b" | "--list" | "-l", rest) => return self.chunk(rest),
-            _ if name.starts_with('-') => return Err(format!("there is no chunking option `{}`", brief(name))),
             _ => {}
         }
         Ok(())

@@ -171,7 +171,7 @@ impl Debugger {
         deletes |= words.iter().any(|word| matches!(*word, "-c" | "--clear"));
         let names: Vec<_> = words.iter().copied().filter(|word| !word.starts_with('-')).collect();
         let (agent, operators) = (self.timeline.agent(), self.timeline.agent().operators());
-        let rules = || agent.knowledge().program().rules.iter().map(|rule| &*rule.name);
+        let rules = || agent.rules().iter().map(|rule| &*rule.name);
         if deletes && names.is_empty() {
             self.breakpoints.clear();
         }

@@ -29,7 +29,7 @@ impl Names {
         operators.extend(operators.clone().iter().filter_map(|path| Some(path.rsplit_once('/')?.1.into())));
         Self {
             agents: debugger.timeline.agents().into(),
-            rules: agent.knowledge().program().rules.iter().map(|rule| rule.name.clone()).collect(),
+            rules: agent.rules().iter().map(|rule| rule.name.clone()).collect(),
             operators,
             identifiers: agent.memory().iter().map(|element| element.identifier().to_string()).collect(),
         }

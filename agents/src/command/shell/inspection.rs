@@ -33,11 +33,11 @@ fn object<'a>(agent: &'a Agent, name: &str) -> Option<Result<Object<'a>, Failure
 }
 
 fn unknown_rule(agent: &Agent, name: &str, what: &str) -> Failure {
-    unknown(name, what, agent.knowledge().program().rules.iter().map(|rule| &*rule.name))
+    unknown(name, what, agent.rules().iter().map(|rule| &*rule.name))
 }
 
 pub(super) fn print(agent: &Agent, words: &[&str], out: &mut impl Write) -> Result<(), Failure> {
-    let rules = &agent.knowledge().program().rules;
+    let rules = agent.rules();
     let (mut depth, mut is_internal, mut names, mut words) = (1, false, Vec::new(), words.iter().copied());
     while let Some(word) = words.next() {
         match word {
@@ -172,7 +172,7 @@ pub(super) fn preferences(agent: &Agent, words: &[&str], out: &mut impl Write) -
 }
 
 pub(super) fn statistics(agent: &Agent, out: &mut impl Write) -> Result<(), Failure> {
-    let rules = agent.knowledge().program().rules.len() as u64;
+    let rules = agent.rules().len() as u64;
     let counts = [(rules, "rule"), (agent.decisions(), "decision"), (agent.firings(), "firing")];
     let counts = counts.map(|(count, noun)| counted(count, noun)).join(", ");
     line(out, format_args!("{counts}, {} in working memory", counted(agent.memory().len() as u64, "element")))

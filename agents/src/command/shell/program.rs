@@ -85,7 +85,7 @@ impl Program {
 
 impl Timeline for Program {
     fn introduction(&self) -> String {
-        format!("{}, with no game.", counted(self.agent.knowledge().program().rules.len() as u64, "rule"))
+        format!("{}, with no game.", counted(self.agent.rules().len() as u64, "rule"))
     }
 
     fn agent(&self) -> &Agent {

@@ -97,7 +97,7 @@ impl Recorded {
         else {
             return Ok(None);
         };
-        let rules = &player.agent().knowledge().program().rules;
+        let rules = player.agent().rules();
         let passage = Passage {
             tick: Some(tick.number),
             decision: None,

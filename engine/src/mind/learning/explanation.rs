@@ -1,0 +1,375 @@
+//! The explanation of a substate's results: a backtrace that follows identities from rule to rule.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, fast::FixedState};
+use indexmap::IndexMap;
+
+use super::{
+    super::{
+        Mind,
+        support::{Entry, InstantiationId, Preference, PreferenceId, Status},
+    },
+    identities::{Identities, Identity},
+    schema::{Constraint, Expression, Schema, Term},
+};
+use crate::{
+    functions::Function,
+    knowledge::Knowledge,
+    memory::{Element, ElementId, Level, ObjectFlags, Origin, object_of, value_of},
+    plan::Field,
+    program::Sort,
+    symbol_table::word,
+    value::Value,
+};
+
+/// A firing that the results rest on.
+#[derive(Clone)]
+pub(super) struct Step {
+    pub(super) schema: Arc<Schema>,
+    /// The identity of its first variable. The rest follow.
+    pub(super) first: Identity,
+}
+
+/// One condition that matched an element of a higher state.
+pub(super) struct Ground {
+    pub(super) entry: Entry,
+    pub(super) element: ElementId,
+    pub(super) identities: [Identity; 3],
+}
+
+/// Where one part of a preference came from.
+#[derive(Clone, Copy)]
+pub(super) enum Source {
+    Identity(Identity),
+    /// A call, by the places of its step, action and part.
+    Call(usize, usize, usize),
+}
+
+#[derive(Default)]
+pub(super) struct Explanation {
+    pub(super) identities: Identities,
+    pub(super) steps: IndexMap<InstantiationId, Step, FixedState>,
+    pub(super) grounds: Vec<Ground>,
+    /// What the steps demanded besides equality, each with the identity that it is about and its step's place.
+    pub(super) constraints: Vec<(Identity, Constraint, usize)>,
+    /// For each result, its parts.
+    pub(super) results: Vec<Vec<Source>>,
+}
+
+struct Explainer<'a> {
+    mind: &'a mut Mind,
+    knowledge: &'a Knowledge,
+    level: Level,
+    found: Explanation,
+    /// The identities that all tests of one element share: its identifier's and its value's.
+    shared: HashMap<ElementId, [Identity; 2]>,
+    /// The identities of the objects that a step deep-copied.
+    copied: HashMap<(usize, Value), Identity>,
+}
+
+impl Mind {
+    /// `None` if it rests on a firing whose rule is no longer known.
+    pub(super) fn explain(
+        &mut self,
+        knowledge: &Knowledge,
+        results: &[PreferenceId],
+        level: Level,
+    ) -> Option<Explanation> {
+        let (found, shared, copied) = Default::default();
+        let mut explainer = Explainer { mind: self, knowledge, level, found, shared, copied };
+        explainer.results(results)?;
+        let mut next = 0;
+        while next < explainer.found.steps.len() {
+            explainer.trace(next)?;
+            next += 1;
+        }
+        Some(explainer.found)
+    }
+}
+
+impl Explainer<'_> {
+    fn results(&mut self, results: &[PreferenceId]) -> Option<()> {
+        let mut links = HashMap::default();
+        for &result in results {
+            let parts = self.sources(result)?;
+            let identity = |part: usize| match parts.get(part) {
+                Some(&Source::Identity(identity)) => Some(identity),
+                _ => None,
+            };
+            // What hangs from a result is a result because of that very link.
+            let owner = identity(0)?;
+            if let Some(&link) = links.get(&self.found.identities.value(owner)?) {
+                self.found.identities.join(owner, link);
+            }
+            for link in (2..4).filter_map(identity) {
+                let value = self.found.identities.value(link)?;
+                if object_of(value).is_some_and(|object| self.mind.memory.objects[object].level >= self.level) {
+                    links.entry(value).or_insert(link);
+                }
+            }
+            self.found.results.push(parts);
+        }
+        Some(())
+    }
+
+    fn matched(&self, instantiation: InstantiationId) -> impl Iterator<Item = (Entry, ElementId)> {
+        let supports = &self.mind.supports;
+        supports.entries[supports.instantiations[instantiation].trace.indices()].iter().map_while(
+            |&entry| match entry {
+                Entry::Matched { element, .. } => Some((entry, element)),
+                _ => None,
+            },
+        )
+    }
+
+    /// Returns the step's place. Its variables are bound at once, and its conditions traced in their turn.
+    fn step(&mut self, instantiation: InstantiationId) -> Option<usize> {
+        if let Some(place) = self.found.steps.get_index_of(&instantiation) {
+            return Some(place);
+        }
+        let schema = self.mind.schema_of(self.knowledge, instantiation)?;
+        let first = self.found.identities.allot(schema.letters.len());
+        let supports = &self.mind.supports;
+        let trace = &supports.entries[supports.instantiations[instantiation].trace.indices()];
+        for (pattern, entry) in schema.patterns.iter().zip(trace.get(..schema.patterns.len())?) {
+            let Entry::Matched { element, .. } = *entry else { return None };
+            for (test, field) in pattern.tests.iter().zip(Field::ALL) {
+                let others = test
+                    .constraints
+                    .iter()
+                    .filter_map(|it| if let Constraint::Equal(it) = it { Some(it) } else { None });
+                for term in [&test.term].into_iter().chain(others) {
+                    if let Term::Variable(variable) = term {
+                        self.found.identities.bind(first + variable, self.mind.memory.elements[element].field(field));
+                    }
+                }
+            }
+        }
+        Some(self.found.steps.insert_full(instantiation, Step { schema, first }).0)
+    }
+
+    fn identity(&mut self, first: Identity, term: Term) -> Identity {
+        match term {
+            Term::Variable(variable) => first + variable,
+            Term::Constant(value) => self.found.identities.literal(value),
+            Term::Local(_) => unreachable!("only negations have local variables"),
+        }
+    }
+
+    /// Where the parts of a preference came from. Its firing becomes a step.
+    fn sources(&mut self, preference: PreferenceId) -> Option<Vec<Source>> {
+        let Preference { instantiation, element, action, .. } = self.mind.supports.preferences[preference];
+        let place = self.step(instantiation)?;
+        let Step { schema, first } = self.found.steps[place].clone();
+        let mut values = Field::ALL.map(|field| Some(self.mind.memory.elements[element].field(field))).to_vec();
+        if action == Preference::COPIED {
+            return self.copy_sources(place, preference);
+        }
+        let is_binary = self.mind.supports.preferences[preference].is_binary();
+        values.push(is_binary.then(|| self.mind.memory.elements[self.mind.supports.referent(preference)].value));
+        let parts = &schema.actions.get(usize::from(action)).filter(|action| !action.parts.is_empty())?.parts;
+        let sources = parts.iter().zip(values).enumerate().map(|(part, (expression, value))| match expression {
+            Expression::Term(term) => {
+                let identity = self.identity(first, *term);
+                if let (Some(value), None) = (value, self.found.identities.value(identity)) {
+                    self.found.identities.bind(identity, value);
+                }
+                Source::Identity(identity)
+            }
+            Expression::Call(function, arguments) => match (&arguments[..], value) {
+                // A copy plays the part of its original.
+                (&[Expression::Term(original)], Some(copy)) if function == "deep-copy" => {
+                    let (original, copy) = (self.identity(first, original), self.found.identities.free(copy));
+                    if let Some(value) = self.found.identities.value(original) {
+                        let shared = self.copied_identity(place, value);
+                        self.found.identities.join(original, shared);
+                    }
+                    self.found.identities.join(original, copy);
+                    Source::Identity(copy)
+                }
+                _ => Source::Call(place, usize::from(action), part),
+            },
+        });
+        Some(sources.collect())
+    }
+
+    fn copied_identity(&mut self, step: usize, original: Value) -> Identity {
+        let identities = &mut self.found.identities;
+        match object_of(original) {
+            Some(_) => *self.copied.entry((step, original)).or_insert_with(|| identities.free(original)),
+            None => identities.literal(original),
+        }
+    }
+
+    /// A firing's trace ends with the elements that it copied, the last copy's first.
+    fn copy_sources(&mut self, place: usize, preference: PreferenceId) -> Option<Vec<Source>> {
+        let supports = &self.mind.supports;
+        let Preference { instantiation, element: copy, .. } = supports.preferences[preference];
+        let later = supports.of_instantiation(instantiation).skip_while(|&it| it != preference).skip(1);
+        let later = later.filter(|&it| supports.preferences[it].action == Preference::COPIED).count();
+        let (_, original) = self.matched(instantiation).nth(self.found.steps[place].schema.patterns.len() + later)?;
+        let sources = Field::ALL.map(|field| {
+            let [original, copy] = [original, copy].map(|element| self.mind.memory.elements[element].field(field));
+            let (original, copy) = (self.copied_identity(place, original), self.found.identities.free(copy));
+            self.found.identities.join(original, copy);
+            Source::Identity(copy)
+        });
+        Some(sources.into())
+    }
+
+    fn trace(&mut self, place: usize) -> Option<()> {
+        let (&instantiation, step) = self.found.steps.get_index(place)?;
+        let Step { schema, first } = step.clone();
+        if self.mind.supports.instantiations[instantiation].status.contains(Status::UNLEARNABLE) {
+            return None;
+        }
+        if self.mind.goal(self.level).proposer == instantiation {
+            for index in 0..self.mind.goal(self.level).selectors.len() {
+                self.step(self.mind.goal(self.level).selectors[index])?;
+            }
+        }
+        for (number, index) in self.mind.supports.instantiations[instantiation].trace.indices().enumerate() {
+            let entry = self.mind.supports.entries[index];
+            let element = match entry {
+                Entry::Matched { element, .. } => element,
+                Entry::Selector(selector) => {
+                    self.step(selector)?;
+                    continue;
+                }
+                Entry::Negation(_) | Entry::Argument(_) => continue,
+            };
+            let Some(pattern) = schema.patterns.get(number) else {
+                let values = Field::ALL.map(|field| self.mind.memory.elements[element].field(field));
+                let identities = values.map(|value| self.copied_identity(place, value));
+                self.condition(entry, identities)?;
+                continue;
+            };
+            let identities = pattern.terms().map(|term| self.identity(first, term));
+            for (test, subject) in pattern.tests.iter().zip(identities) {
+                for constraint in &test.constraints {
+                    if let Constraint::Equal(term) = *constraint {
+                        let other = self.identity(first, term);
+                        self.found.identities.join(subject, other);
+                    } else {
+                        self.found.constraints.push((subject, constraint.clone(), place));
+                    }
+                }
+            }
+            self.condition(entry, identities)?;
+        }
+        Some(())
+    }
+
+    fn condition(&mut self, entry: Entry, identities: [Identity; 3]) -> Option<()> {
+        let Entry::Matched { element, cause, .. } = entry else { return Some(()) };
+        let Element { object, origin, attribute, .. } = self.mind.memory.elements[element];
+        let own_level = self.mind.memory.objects[object].level;
+        if own_level < self.level {
+            self.ground(Ground { entry, element, identities });
+        } else if cause.is_some() {
+            if self.mind.supports.preferences[cause].level == self.level {
+                self.connect(identities, cause)?;
+            }
+        } else if own_level == self.level && origin == Origin::Item {
+            self.item(element, identities)?;
+        } else if own_level == self.level && origin == Origin::Impasse && attribute == word::SUPERSTATE {
+            self.share(element, identities);
+        }
+        Some(())
+    }
+
+    /// Joins a condition with the action that made what it matched.
+    fn connect(&mut self, identities: [Identity; 3], cause: PreferenceId) -> Option<()> {
+        for (part, source) in self.sources(cause)?.into_iter().enumerate() {
+            match (source, identities.get(part)) {
+                (Source::Identity(made), Some(&tested)) => self.found.identities.join(made, tested),
+                (Source::Identity(_), None) => {}
+                (Source::Call(step, action, part), tested) => {
+                    tested.into_iter().for_each(|&tested| self.found.identities.make_literal(tested));
+                    let Step { schema, first } = self.found.steps[step].clone();
+                    self.fix_arguments(first, &schema.actions[action].parts[part]);
+                }
+            }
+        }
+        Some(())
+    }
+
+    /// A chunk cannot test what a function gave, so it demands the arguments that gave it.
+    fn fix_arguments(&mut self, first: Identity, expression: &Expression) {
+        match expression {
+            &Expression::Term(Term::Variable(variable)) => self.found.identities.make_literal(first + variable),
+            Expression::Term(_) => {}
+            Expression::Call(name, arguments) => {
+                if Function::resolve(name, &self.knowledge.functions).is_ok_and(Function::fixes_arguments) {
+                    arguments.iter().for_each(|argument| self.fix_arguments(first, argument));
+                }
+            }
+        }
+    }
+
+    /// Joins the identifier and value with those of every other test of the element. Returns whether it is the first.
+    fn share(&mut self, element: ElementId, [identifier, _, value]: [Identity; 3]) -> bool {
+        let known = self.shared.insert(element, [identifier, value]);
+        for (one, other) in known.into_iter().flatten().zip([identifier, value]) {
+            self.found.identities.join(one, other);
+        }
+        known.is_none()
+    }
+
+    /// An impasse's item stands for the proposal in the state above.
+    fn item(&mut self, item: ElementId, identities: [Identity; 3]) -> Option<()> {
+        if self.share(item, identities) {
+            let Element { object, cause, .. } = self.mind.memory.elements[item];
+            let memory = &self.mind.memory;
+            let link =
+                memory.present(object, word::SUPERSTATE).find(|&it| memory.elements[it].origin == Origin::Impasse)?;
+            let element = ElementId::from_raw(cause);
+            let above = self.found.identities.free(value_of(memory.elements[element].object));
+            let operator = self.found.identities.literal(word::OPERATOR);
+            self.share(link, [identities[0], operator, above]);
+            let entry = Entry::Matched { element, cause: PreferenceId::NONE, level: self.level - 1 };
+            self.ground(Ground { entry, element, identities: [above, operator, identities[2]] });
+        }
+        Some(())
+    }
+
+    fn ground(&mut self, ground: Ground) {
+        let [identifier, _, value] = ground.identities;
+        if let Some([_, other]) = self.shared.insert(ground.element, [identifier, value])
+            && self.is_singleton(ground.element)
+        {
+            self.found.identities.join(value, other);
+        }
+        self.found.grounds.push(ground);
+    }
+
+    fn is_singleton(&self, element: ElementId) -> bool {
+        let Element { object, attribute, value, origin, state_level, .. } = self.mind.memory.elements[element];
+        let is_architectural = match origin {
+            Origin::Selection => true,
+            Origin::Impasse => [word::SUPERSTATE, word::TYPE, word::IMPASSE, word::ATTRIBUTE].contains(&attribute),
+            _ => state_level != 0 && [word::REWARD_LINK, word::SMEM, word::EPMEM].contains(&attribute),
+        };
+        let settings = &self.knowledge.program.settings.chunking;
+        let is_declared = |name| match settings.singletons.get(name) {
+            Some(&(identifier, own)) => self.is_of(value_of(object), identifier) && self.is_of(value, own),
+            None => settings.automatic_singletons,
+        };
+        is_architectural
+            || self.mind.memory.symbol(&self.knowledge.symbols, attribute).as_text().is_some_and(is_declared)
+    }
+
+    fn is_of(&self, value: Value, sort: Sort) -> bool {
+        let memory = &self.mind.memory;
+        let is_proposed = |level| memory.find_value(self.mind.goal(level).proposals, value).is_some();
+        sort == Sort::Any
+            || sort
+                == match object_of(value) {
+                    None => Sort::Constant,
+                    Some(object) if memory.objects[object].flags.contains(ObjectFlags::STATE) => Sort::State,
+                    Some(_) if (1..=self.mind.depth()).any(is_proposed) => Sort::Operator,
+                    Some(_) => Sort::Identifier,
+                }
+    }
+}

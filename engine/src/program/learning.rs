@@ -1,0 +1,146 @@
+//! The settings of chunking and of reinforcement learning. The defaults are Soar's.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+/// Which states learn chunks from their results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Learning {
+    /// None.
+    Never,
+    /// All.
+    Always,
+    /// Those marked by `force-learn`.
+    Flagged,
+    /// Those not marked by `dont-learn`.
+    Unflagged,
+}
+
+/// What shapes the chunks of the states that [learn](Learning).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Chunking {
+    /// Whether a state stops learning once a state below it has had a result.
+    pub bottom_only: bool,
+    /// Whether a chunk may come of work that tested for something's absence from the substate, which it cannot test.
+    pub allow_local_negations: bool,
+    /// After this many chunks in one decision, results get neither chunks nor justifications.
+    pub max_chunks: u32,
+    /// The same for one rule's results, after this many of them have repeated a known rule in one decision.
+    pub max_duplicates: u32,
+    /// Whether every attribute that is not among `singletons` is a singleton too.
+    pub automatic_singletons: bool,
+    /// Attributes that have one value, with the sorts of identifier and value for which that holds. Conditions that
+    /// matched the same element of such an attribute become one.
+    pub singletons: IndexMap<String, (Sort, Sort)>,
+}
+
+impl Default for Chunking {
+    fn default() -> Self {
+        Self {
+            bottom_only: false,
+            allow_local_negations: true,
+            max_chunks: 50,
+            max_duplicates: 3,
+            automatic_singletons: true,
+            singletons: IndexMap::new(),
+        }
+    }
+}
+
+/// A sort of symbol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Sort {
+    /// Any symbol.
+    Any,
+    /// A state.
+    State,
+    /// A proposed operator.
+    Operator,
+    /// Any other identifier.
+    Identifier,
+    /// A string or a number.
+    Constant,
+}
+
+/// How rewards move the values of [learnable](super::Rule::value) rules.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Reinforcement {
+    /// Whether values move at all.
+    pub enabled: bool,
+    /// What the next choice is taken to be worth.
+    pub method: Method,
+    /// From 0 to 1: what a reward is worth for each decision that it comes later.
+    pub discount_rate: f64,
+    /// From 0 to 1: how much of an error one update corrects.
+    pub learning_rate: f64,
+    /// How the learning rate changes with a rule's updates.
+    pub schedule: Schedule,
+    /// How fast [`Schedule::DeltaBarDelta`] changes it.
+    pub meta_learning_rate: f64,
+    /// From 0 to 1: how much of an update reaches each earlier choice. At 0 there are no eligibility traces.
+    pub trace_decay: f64,
+    /// A trace below this is forgotten.
+    pub trace_tolerance: f64,
+    /// Whether an update waits across a gap: operators that no learnable rule supports.
+    pub temporal_extension: bool,
+    /// Whether each operator in a gap discounts what follows it.
+    pub temporal_discount: bool,
+    /// Whether each decision in a substate discounts what follows it in the states above.
+    pub hierarchy_discount: bool,
+}
+
+impl Default for Reinforcement {
+    fn default() -> Self {
+        Self {
+            enabled: false,
+            method: Method::Sarsa,
+            discount_rate: 0.9,
+            learning_rate: 0.3,
+            schedule: Schedule::Constant,
+            meta_learning_rate: 0.1,
+            trace_decay: 0.0,
+            trace_tolerance: 0.001,
+            temporal_extension: true,
+            temporal_discount: true,
+            hierarchy_discount: false,
+        }
+    }
+}
+
+/// What an update takes the next choice to be worth.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Method {
+    /// The value of the operator that was selected.
+    Sarsa,
+    /// The value of the best candidate.
+    QLearning,
+}
+
+/// How a rule's learning rate changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Schedule {
+    /// It is [`Reinforcement::learning_rate`].
+    Constant,
+    /// It is 1/n at the nth update, so that the value is a mean. Soar calls this exponential decay.
+    Harmonic,
+    /// It is 1/(1 + ln n) at the nth update.
+    Logarithmic,
+    /// It rises while a rule's errors keep their sign, and falls while they alternate.
+    DeltaBarDelta,
+}
+
+/// What has gone into a learnable rule's value, for learning to go on from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Experience {
+    /// How many times the value has moved.
+    pub updates: u64,
+    /// The part of the value that stands for the reward which follows at once.
+    pub immediate: f64,
+}

@@ -1,0 +1,111 @@
+//! Compiles a learned choice: values for its operators, in general and in each situation, and the score that moves them.
+
+use serde::Deserialize;
+use tercel_engine::{
+    Kind,
+    program::{Policy, Settings},
+};
+
+use super::{
+    compiler::{Compiler, Conditions, Mode, Scope},
+    file::Group,
+    syntax::{Parser, parse},
+    tokens::{Checked, slip},
+    value::word,
+};
+use crate::written::{Text, Texts};
+
+/// An operator's `learn`.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Learn {
+    reward: Text,
+    #[serde(default)]
+    by: Texts,
+}
+
+impl Learn {
+    pub(super) fn texts(&self) -> impl Iterator<Item = &Text> {
+        self.by.0.iter().chain([&self.reward])
+    }
+}
+
+/// A file's `learning`, which holds for all of its learned choices.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Rates {
+    rate: f64,
+    discount: f64,
+    trace: f64,
+    temperature: f64,
+}
+
+impl Default for Rates {
+    fn default() -> Self {
+        Self { rate: 0.05, discount: 0.5, trace: 0.0, temperature: 0.1 }
+    }
+}
+
+impl Rates {
+    pub(super) fn are_sound(&self) -> bool {
+        [self.rate, self.discount, self.trace].iter().all(|it| (0.0..=1.0).contains(it))
+            && self.temperature.is_finite()
+            && self.temperature > 0.0
+    }
+
+    pub(super) fn apply(self, settings: &mut Settings) {
+        let it = &mut settings.reinforcement;
+        (it.enabled, it.learning_rate, it.discount_rate, it.trace_decay) = (true, self.rate, self.discount, self.trace);
+        (settings.exploration.policy, settings.exploration.temperature) = (Policy::Boltzmann, self.temperature);
+    }
+}
+
+impl Compiler<'_> {
+    pub(super) fn learned_choice(&mut self, index: usize, learn: &Learn) -> Checked<()> {
+        let (nodes, scope) = (self.nodes, self.run(index));
+        let node = &nodes[index];
+        if node.group != Group::Operators || node.children.len() < 2 {
+            return slip(learn.reward.at, "`learn` needs two or more `operators` to choose among");
+        }
+        let (site, start) = Self::site(node.has_lanes);
+        let task = word(if index == 0 { "agent" } else { &node.path });
+        let at_site = || Conditions::default().and(site.replace("<p>", "<r>"));
+        self.rule("task", Mode::Elaboration, &scope, &at_site(), &format!("(<s> ^:task {task})"));
+        let mut conditions = at_site();
+        let score = self.operand(&parse(&learn.reward, Parser::expression)?, &Kind::Float, &scope, &mut conditions)?;
+        self.rule("score", Mode::Elaboration, &scope, &conditions, &format!("(<s> ^:score {score})"));
+
+        // A template keeps every constant that it matches, so it is shown the situation alone.
+        let mut situation = String::new();
+        for (number, text) in learn.by.0.iter().enumerate() {
+            let mut conditions = Conditions::default();
+            let value = self.value(&parse(text, Parser::expression)?, &scope, &mut conditions)?;
+            if matches!(value.typing.kind, Kind::Object(_)) || value.typing.is_set {
+                return slip(text.at, "a situation is told by words, numbers and conditions, not by objects or lists");
+            }
+            let attribute = word(&format!("*by {}", text.split_whitespace().collect::<Vec<_>>().join(" ")));
+            let term = self.term(&value, text.at, &mut conditions);
+            self.rule("situation", Mode::Elaboration, &scope, &conditions, &format!("(<r> ^{attribute} {term})"));
+            situation += &format!("(<p> ^{attribute} <by{number}>) ");
+        }
+        let bare = Scope { prefix: Conditions::default().and("(state <t> ^known <k>)"), ..scope };
+        for child in node.children.iter().map(|&child| &nodes[child]) {
+            let option = format!("(<k> ^*option*{} <o>) (<o> ^*able yes ^*parent <p>) {site}", child.path);
+            let (purpose, prefer) = (format!("{}*learned", child.name.text), format!("{start} <o> = 0.0)"));
+            self.plain(&purpose, Mode::Elaboration, &bare, &option, &prefer);
+            self.document("its learned value", learn.reward.at);
+            if !situation.is_empty() {
+                self.plain(
+                    &format!("{purpose}-by"),
+                    Mode::Elaboration,
+                    &bare,
+                    &format!("{option} {situation}"),
+                    &prefer,
+                );
+                self.document("its learned value in this situation", learn.reward.at);
+                self.rules.last_mut().into_iter().for_each(|rule| rule.template = true);
+            }
+        }
+        Ok(())
+    }
+}
