@@ -14,7 +14,16 @@ pub struct Builtin {
     pub text: &'static str,
 }
 
+/// A built-in Soar file has no folder to `source` from, so one that needs others lists its parts, which are joined.
 macro_rules! builtin {
+    ($name:literal, [$($part:literal),+], $description:literal) => {
+        Builtin {
+            name: $name,
+            description: $description,
+            file: concat!($name, ".soar"),
+            text: concat!($(include_str!(concat!("../bases/", $part, ".soar"))),+),
+        }
+    };
     ($name:literal, $ending:literal, $description:literal) => {
         Builtin {
             name: $name,
@@ -30,6 +39,9 @@ pub fn builtins() -> &'static [Builtin] {
     &[
         builtin!("grazer", ".soar", "An eater that takes the best food beside it, and otherwise roams"),
         builtin!("forager", ".soar", "An eater that looks two cells ahead and jumps walls when it pays"),
+        builtin!("planner", ["planner", "look-ahead"], "An eater that tries its moves in imagination, and learns"),
+        builtin!("planner-forgetful", ["planner", "look-ahead", "planner-forgetful"], "The planner without chunking"),
+        builtin!("look-ahead", ".soar", "Rules for any task that resolve a tie by trying each operator in imagination"),
         builtin!("hunter", ".soar", "A tank that patrols, chases sounds, attacks and recharges, through substates"),
         builtin!("sentry", ".soar", "A tank that stands its ground, turns to noises and fires"),
         builtin!("tank", ".ron", "A tank that ambushes, dodges and shields, written as operators"),
