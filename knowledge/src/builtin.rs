@@ -14,16 +14,7 @@ pub struct Builtin {
     pub text: &'static str,
 }
 
-/// A built-in Soar file has no folder to `source` from, so one that needs others lists its parts, which are joined.
 macro_rules! builtin {
-    ($name:literal, [$($part:literal),+], $description:literal) => {
-        Builtin {
-            name: $name,
-            description: $description,
-            file: concat!($name, ".soar"),
-            text: concat!($(include_str!(concat!("../bases/", $part, ".soar"))),+),
-        }
-    };
     ($name:literal, $ending:literal, $description:literal) => {
         Builtin {
             name: $name,
@@ -39,8 +30,8 @@ pub fn builtins() -> &'static [Builtin] {
     &[
         builtin!("grazer", ".soar", "An eater that takes the best food beside it, and otherwise roams"),
         builtin!("forager", ".soar", "An eater that looks two cells ahead and jumps walls when it pays"),
-        builtin!("planner", ["planner", "look-ahead"], "An eater that tries its moves in imagination, and learns"),
-        builtin!("planner-forgetful", ["planner", "look-ahead", "planner-forgetful"], "The planner without chunking"),
+        builtin!("planner", ".soar", "An eater that tries its moves in imagination, and learns"),
+        builtin!("planner-forgetful", ".soar", "The planner without chunking"),
         builtin!("look-ahead", ".soar", "Rules for any task that resolve a tie by trying each operator in imagination"),
         builtin!("hunter", ".soar", "A tank that patrols, chases sounds, attacks and recharges, through substates"),
         builtin!("sentry", ".soar", "A tank that stands its ground, turns to noises and fires"),
@@ -57,6 +48,7 @@ pub fn builtins() -> &'static [Builtin] {
         builtin!("shooter-reflex", ".ron", "The shooter with no memory, for comparison"),
         builtin!("shooter-script", ".ron", "The shooter that finishes a tactic before it looks again, for comparison"),
         builtin!("shooter-nimble", ".ron", "The shooter whose dodge is a reflex circuit"),
+        builtin!("shooter-learner", ".ron", "The shooter who learns which tactic pays"),
         builtin!("keeper", ".ron", "A swarm's keeper, who leaves it alone"),
         builtin!("pacer", ".ron", "A hexapod's keeper, who makes it amble, run and veer"),
         builtin!("specops", ".ron", "SpecOps II's TeammateRifleman, as directives"),

@@ -197,9 +197,8 @@ fn a_cycle_of_sources_is_named() {
 #[test]
 fn a_missing_feature_is_refused_only_where_it_would_be_used() {
     let recall = "sp {recall (state <s> ^smem.command <c>) --> (<c> ^query.name x)}";
-    let learnable = "sp {value (state <s> ^operator <o> +) --> (<s> ^operator <o> = 0)}";
     for text in
-        [recall, learnable, "smem --enable; epmem --set learning on; rl --set learning on; chunk always; svs --enable"]
+        [recall, "smem --enable; epmem --set learning on; rl --set learning on; chunk always; svs --enable"]
     {
         assert!(load(text).is_ok(), "{text}");
     }
@@ -210,14 +209,6 @@ fn a_missing_feature_is_refused_only_where_it_would_be_used() {
             .to_string()
             .contains("semantic memory (smem) is not supported")
     );
-    assert!(
-        load(&format!("rl --set learning on\n{learnable}")).unwrap_err().to_string().contains("reinforcement learning")
-    );
-
-    let result = "sp {result (state <s> ^superstate <t>) (<t> ^superstate nil) --> (<t> ^learned yes)}";
-    let stop = |mode| Agent::new(&load(&format!("chunk {mode}\n{result}")).unwrap().knowledge, 1).run(3, &mut ());
-    assert!(matches!(stop("always"), Stop::NeedsChunking(culprit) if culprit.rule == "result"));
-    assert_eq!([stop("never"), stop("only")], [Stop::Decided, Stop::Decided]);
 }
 
 #[test]

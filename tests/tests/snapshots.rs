@@ -27,6 +27,7 @@ fn assert_restores_exactly(knowledge: &KnowledgeBase, waves: u32, calls: usize) 
         assert_eq!((restored.run(1, &mut found), found), (stop, expected), "call {call}");
         assert_eq!((memory(&restored), restored.firings()), (memory(&straight), straight.firings()), "call {call}");
     }
+    assert_eq!(restored.program(), straight.program());
 }
 
 proptest! {
@@ -36,6 +37,14 @@ proptest! {
     #[test]
     fn a_random_program_goes_on_the_same_from_any_moment(seed in 0..1_000_000u64, waves in prop_oneof![1..4u32, Just(1000)]) {
         assert_restores_exactly(&knowledge(&Generated::new(seed).text(0)), waves, 40);
+    }
+
+    /// A restored agent matches its chunks afresh, so this also tests adding them to a network in use.
+    #[test]
+    fn a_random_program_learns_the_same_from_any_moment(seed in 0..1_000_000u64, waves in prop_oneof![1..4u32, Just(1000)]) {
+        let mode = ["always", "always; chunk bottom-only on", "always; chunk automatically-create-singletons off"][seed as usize % 3];
+        let text = format!("{}\nchunk {mode}; rl --set learning on", Generated::new(seed).text(0));
+        assert_restores_exactly(&knowledge(&text), waves, 25);
     }
 
     #[test]

@@ -133,8 +133,13 @@ impl Mind {
         let record = &mut self.memory.elements[element];
         if spent {
             // If the element was filed for this preference alone, deciding it will discard it.
-            if record.first_preference == 0 {
+            if record.first_preference != 0 {
+            } else if record.origin != Origin::Proposal || kind == PreferenceKind::Reject || status.contains(Status::STALE) {
                 self.mark_changed(element);
+            } else if !record.flags.contains(ElementFlags::CHANGED) {
+                // A result that was dropped is no reason to decide again.
+                record.flags |= ElementFlags::CHANGED;
+                self.changed_proposals.push(element);
             }
             return;
         }

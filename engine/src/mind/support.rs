@@ -74,7 +74,8 @@ pub(super) struct Preference {
     pub(super) action: u16,
     pub(super) kind: PreferenceKind,
     pub(super) in_force: bool,
-    /// A reject that has already done its work through an o-supported twin, and so never comes into force.
+    /// It never comes into force: it is a reject that has done its work through an o-supported twin, or a result that a
+    /// known rule makes.
     pub(super) spent: bool,
 }
 

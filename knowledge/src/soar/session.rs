@@ -26,7 +26,9 @@ use super::{
     training::Training,
 };
 use crate::{
+    builtin::builtins,
     diagnostic::{Diagnostic, Report, Severity, brief},
+    operators::is_operator_file,
     paths,
     source::Source,
     store::Store,
@@ -385,7 +387,16 @@ impl<'a> Session<'a> {
     }
 
     fn include(&mut self, word: &Word) -> Result<(), String> {
-        self.include_path(self.resolve(word))
+        let path = self.resolve(word);
+        let builtin = builtins().iter().find(|it| it.name == word.text && !is_operator_file(it.file));
+        match builtin.filter(|_| self.store.read(&path).is_err()) {
+            Some(builtin) => {
+                self.spend(builtin.text.len())?;
+                self.source(Source::new(builtin.file, builtin.text));
+                Ok(())
+            }
+            None => self.include_path(path),
+        }
     }
 
     fn include_path(&mut self, path: PathBuf) -> Result<(), String> {
