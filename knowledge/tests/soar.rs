@@ -197,9 +197,7 @@ fn a_cycle_of_sources_is_named() {
 #[test]
 fn a_missing_feature_is_refused_only_where_it_would_be_used() {
     let recall = "sp {recall (state <s> ^smem.command <c>) --> (<c> ^query.name x)}";
-    for text in
-        [recall, "smem --enable; epmem --set learning on; rl --set learning on; chunk always; svs --enable"]
-    {
+    for text in [recall, "smem --enable; epmem --set learning on; rl --set learning on; chunk always; svs --enable"] {
         assert!(load(text).is_ok(), "{text}");
     }
     assert!(load(&format!("smem --enable\n{recall}\nsmem --disable")).is_ok());

@@ -97,7 +97,7 @@ fn a_chunk_gets_the_way_to_an_object_that_its_substate_returned_earlier() {
 #[test]
 fn chunks_are_an_agents_own_until_it_publishes_them() {
     let shared = knowledge(&format!("chunk always{COUNTER}{ADD_IN_TWO_STEPS}"));
-    let decisions = |knowledge| {
+    let decisions = |knowledge: &tercel::KnowledgeBase| {
         let mut agent = Agent::new(knowledge, 1);
         assert_eq!(agent.run(100, &mut ()), Stop::Halted);
         agent
@@ -112,7 +112,8 @@ fn chunks_are_an_agents_own_until_it_publishes_them() {
 
 #[test]
 fn an_agent_stops_adding_rules_at_its_limit_and_says_so_once() {
-    let (agent, transcript, stop) = run(&format!("chunk always; soar max-learned-rules 2{COUNTER}{ADD_IN_TWO_STEPS}"), 100);
+    let (agent, transcript, stop) =
+        run(&format!("chunk always; soar max-learned-rules 2{COUNTER}{ADD_IN_TWO_STEPS}"), 100);
     assert_eq!((chunks(&agent).len(), stop, transcript.warnings.len()), (2, Stop::Halted, 1));
     assert!(transcript.warnings[0].contains("max-learned-rules"), "{:?}", transcript.warnings);
 }
@@ -226,7 +227,9 @@ fn gamble(learn: &str, claims: &str, restores: bool) -> (i64, Agent) {
     for tick in 0..600 {
         let is_day = tick / 25 % 2 == 0;
         before = if tick == 400 { coins } else { before };
-        agent.sense(|senses| _ = senses.set("clock", tick).set("coins", coins).set("sun", if is_day { "up" } else { "down" }));
+        agent.sense(|senses| {
+            _ = senses.set("clock", tick).set("coins", coins).set("sun", if is_day { "up" } else { "down" })
+        });
         agent.step(Until::Settled, &mut ());
         agent.take_commands(|command| {
             coins += i64::from((command.name().to_string() == "left") == is_day);
@@ -242,7 +245,7 @@ fn gamble(learn: &str, claims: &str, restores: bool) -> (i64, Agent) {
 
 #[test]
 fn an_operator_file_learns_a_choice_in_each_situation_on_the_stack_and_on_channels() {
-    let learn = r#"learn: (reward: "coins", by: "sun"), learning: (rate: 0.2),"#;
+    let learn = r#"learn: (reward: "coins", by: "sun"), learning: (rate: 0.5),"#;
     for claims in ["", r#"claims: "hand","#] {
         let (paid, agent) = gamble(learn, claims, false);
         assert!(paid > 170, "{claims}: {paid}");

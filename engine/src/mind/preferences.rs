@@ -134,7 +134,10 @@ impl Mind {
         if spent {
             // If the element was filed for this preference alone, deciding it will discard it.
             if record.first_preference != 0 {
-            } else if record.origin != Origin::Proposal || kind == PreferenceKind::Reject || status.contains(Status::STALE) {
+            } else if record.origin != Origin::Proposal
+                || kind == PreferenceKind::Reject
+                || status.contains(Status::STALE)
+            {
                 self.mark_changed(element);
             } else if !record.flags.contains(ElementFlags::CHANGED) {
                 // A result that was dropped is no reason to decide again.

@@ -1,4 +1,4 @@
-//! Compiles a learned choice: values for its operators, in general and in each situation, and the score that moves them.
+//! Compiles a learned choice: the worth of each situation, each operator's advantage there, and the score that moves them.
 
 use serde::Deserialize;
 use tercel_engine::{
@@ -42,7 +42,7 @@ pub(super) struct Rates {
 
 impl Default for Rates {
     fn default() -> Self {
-        Self { rate: 0.05, discount: 0.5, trace: 0.0, temperature: 0.1 }
+        Self { rate: 0.1, discount: 0.5, trace: 0.0, temperature: 0.1 }
     }
 }
 
@@ -89,22 +89,25 @@ impl Compiler<'_> {
             situation += &format!("(<p> ^{attribute} <by{number}>) ");
         }
         let bare = Scope { prefix: Conditions::default().and("(state <t> ^known <k>)"), ..scope };
-        for child in node.children.iter().map(|&child| &nodes[child]) {
-            let option = format!("(<k> ^*option*{} <o>) (<o> ^*able yes ^*parent <p>) {site}", child.path);
-            let (purpose, prefer) = (format!("{}*learned", child.name.text), format!("{start} <o> = 0.0)"));
-            self.plain(&purpose, Mode::Elaboration, &bare, &option, &prefer);
-            self.document("its learned value", learn.reward.at);
-            if !situation.is_empty() {
-                self.plain(
-                    &format!("{purpose}-by"),
-                    Mode::Elaboration,
-                    &bare,
-                    &format!("{option} {situation}"),
-                    &prefer,
-                );
-                self.document("its learned value in this situation", learn.reward.at);
-                self.rules.last_mut().into_iter().for_each(|rule| rule.template = true);
-            }
+        // The first is shared by all the operators, so that one which is seldom tried is taken to be as good as the rest.
+        let any = (None, format!("(<k> ^*run*{} <p>) (<p> ^*option <o>) (<o> ^*able yes)", node.path));
+        let each = node.children.iter().map(|&child| &nodes[child]);
+        let each =
+            each.map(|it| (Some(&it.name), format!("(<k> ^*option*{} <o>) (<o> ^*able yes ^*parent <p>)", it.path)));
+        for (name, option) in [any].into_iter().chain(each) {
+            let purpose = name.map_or("situation*worth".into(), |name| format!("{}*advantage", name.text));
+            self.plain(
+                &purpose,
+                Mode::Elaboration,
+                &bare,
+                &format!("{option} {site} {situation}"),
+                &format!("{start} <o> = 0.0)"),
+            );
+            self.document(
+                if name.is_some() { "its learned advantage" } else { "the learned worth of the situation" },
+                learn.reward.at,
+            );
+            self.rules.last_mut().into_iter().for_each(|rule| rule.template = !situation.is_empty());
         }
         Ok(())
     }

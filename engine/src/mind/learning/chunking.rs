@@ -31,7 +31,7 @@ pub(in crate::mind) enum Study {
     /// They have a justification, which no backtrace will pass through.
     Justified,
     /// The justification has this form, and may be the first firing of a chunk.
-    Formed(Form),
+    Formed(Box<Form>),
 }
 
 pub(in crate::mind) struct Form {
@@ -110,7 +110,7 @@ impl Mind {
             elements,
             firing: InstantiationId::NONE,
         });
-        Study::Formed(Form { schema, lesson })
+        Study::Formed(Box::new(Form { schema, lesson }))
     }
 
     fn chunk(&self, knowledge: &Knowledge, draft: &Draft, source: u32, sources: &[u32], level: Level) -> Rule {
@@ -146,7 +146,8 @@ impl Mind {
         match study {
             Study::Known | Study::Justified => {}
             Study::Unlearnable => self.supports.instantiations[justification].status |= Status::UNLEARNABLE,
-            Study::Formed(Form { schema, lesson }) => {
+            Study::Formed(form) => {
+                let Form { schema, lesson } = *form;
                 self.supports.instantiations[justification].status |= Status::FORMED;
                 let learner = self.learner_mut();
                 learner.forms.insert(justification, schema);

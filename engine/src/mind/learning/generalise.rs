@@ -32,7 +32,7 @@ pub(super) struct Draft {
 impl Draft {
     pub(super) fn new_variable(&mut self, memory: &Memory, value: Option<Value>) -> Variable {
         self.values.push(value);
-        self.schema.new_variable(value.and_then(object_of).map_or(b'c', |it| memory.objects[it].name.letter() as u8))
+        self.schema.new_variable(value.and_then(object_of).map_or(b'c', |it| memory.objects[it].name.letter()))
     }
 
     pub(super) fn is_state(&self, memory: &Memory, term: Term) -> bool {

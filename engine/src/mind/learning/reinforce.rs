@@ -22,6 +22,9 @@ use crate::{
 
 /// Low enough that sums and differences of values stay finite, however learning diverges.
 const HIGHEST: f64 = 1e290;
+/// The part of a task's update that goes to the first of several rules. That one stands for the situation, and must take up
+/// what all choices there earn before the one that happens to be made most does.
+const BASELINE_SHARE: f64 = 0.9;
 
 /// A rule's value, in two parts. The end of a substate updates only the first.
 #[derive(Clone, Copy)]
@@ -243,7 +246,7 @@ impl Mind {
 
     /// `next` is the worth of what follows, or `None` if the state ends.
     fn update(&mut self, chooser: Chooser, next: Option<f64>) {
-        let is_bottom = !matches!(chooser, Chooser::State(level) if level < self.depth());
+        let depth = self.depth();
         let mut episode = std::mem::take(self.episode(chooser));
         let learner = self.learner_mut();
         let settings = learner.reinforcement;
@@ -254,12 +257,17 @@ impl Mind {
                 settings.trace_decay > 0.0 && *trace >= settings.trace_tolerance
             });
             let (mut immediate, mut future) = (0.0, 0.0);
-            for rule in &episode.rules {
+            let count = episode.rules.len() as f64;
+            for (place, rule) in episode.rules.iter().enumerate() {
                 (immediate, future) =
                     (immediate + learner.estimates[rule].immediate, future + learner.estimates[rule].future);
-                // As in Soar, a choice whose substate still stands gets no share.
-                *episode.traces.entry(*rule).or_default() +=
-                    f64::from(u8::from(is_bottom)) / episode.rules.len() as f64;
+                *episode.traces.entry(*rule).or_default() += match chooser {
+                    // As in Soar, a choice whose substate still stands gets no share.
+                    Chooser::State(level) if level < depth => 0.0,
+                    Chooser::Task(..) if count > 1.0 && place == 0 => BASELINE_SHARE,
+                    Chooser::Task(..) if count > 1.0 => (1.0 - BASELINE_SHARE) / (count - 1.0),
+                    _ => 1.0 / count,
+                };
             }
             let errors = (episode.reward - immediate, discount * next.unwrap_or(0.0) - future);
             for (rule, trace) in &episode.traces {

@@ -61,11 +61,11 @@ pub(super) enum Condition {
 
 impl Condition {
     pub(super) fn patterns(conditions: &[Self]) -> Vec<&Pattern> {
-        let of = |condition| match condition {
-            &Self::Present(ref pattern) => vec![&**pattern],
+        let patterns = conditions.iter().flat_map(|condition| match condition {
+            Self::Present(pattern) => vec![&**pattern],
             Self::Absent(inner) => Self::patterns(inner),
-        };
-        conditions.iter().flat_map(of).collect()
+        });
+        patterns.collect()
     }
 
     /// The same conditions with each pattern rewritten.

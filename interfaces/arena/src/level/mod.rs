@@ -44,7 +44,7 @@ struct Floor {
 impl Level {
     /// The names and the RON text of the levels that are built in.
     pub const BUILT_IN: &[(&str, &str)] =
-        built_in!("foundry", "cloister", "crypt", "mine", "district", "compound", "bunker", "ruins", "town");
+        built_in!("foundry", "cloister", "crypt", "mine", "district", "compound", "bunker", "ruins", "town", "field");
 
     /// A level of one floor.
     pub fn new(plan: &[impl AsRef<str>]) -> Self {
