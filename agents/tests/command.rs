@@ -32,6 +32,15 @@ fn run_gives_json() {
 }
 
 #[test]
+fn what_an_agent_has_learned_is_saved_as_rules_that_play_again() {
+    let folder = folder("a.soar", "");
+    let first = parsed(&folder, "play eaters --with planner --ticks 40 --save wise.soar --json");
+    let again = parsed(&folder, "play eaters --with wise.soar --ticks 40 --save wise.soar --json");
+    assert!(again["decisions"].as_u64().unwrap() * 2 < first["decisions"].as_u64().unwrap(), "{first} {again}");
+    assert!(parsed(&folder, "run wise.soar --decisions 1 --json --quiet")["chunks"].as_u64().unwrap() > 5);
+}
+
+#[test]
 fn the_exit_status_says_whose_fault_it_is() {
     let folder = folder("bad.soar", "sp {bad (state <s> ^a) --> (<t> ^b 1)}");
     fs::write(folder.path().join("grow.soar"), "sp {grow (state <s> ^type <t>) --> (<s> ^type <a> <b>)}").unwrap();
@@ -40,6 +49,8 @@ fn the_exit_status_says_whose_fault_it_is() {
         ("check bad.soar", 1, "bad.soar:1:33: in rule `bad`"),
         ("run missing.soar", 1, "cannot read missing.soar"),
         ("run grow.soar --max-memory 1", 1, "the busiest rule is `grow`"),
+        ("run hunter --save hunter.ron", 2, "ends in .soar"),
+        ("play eaters --save nowhere/a.soar", 2, "there is no folder nowhere"),
         ("check boid --game boids", 0, ""),
         ("check boid --game vehicles", 1, "has no sensor"),
         ("check boid --game tanks", 1, "not a game that runs circuits"),

@@ -37,6 +37,19 @@ fn first_turn(folder: &TempDir) -> u64 {
 }
 
 #[test]
+fn a_replay_learns_what_the_match_did_and_why_names_a_chunks_sources() {
+    let folder = folder("a.soar", "");
+    for play in
+        ["deathmatch --map field --with shooter-learner --count 2 --ticks 1200", "eaters --with planner --ticks 60"]
+    {
+        assert_eq!(tercel(&folder, &format!("play {play} --record a.log")).0, 0);
+        assert_eq!(tercel(&folder, "replay a.log").0, 0, "{play}");
+    }
+    let why = tercel(&folder, "why a.log --agent red --tick 50").1;
+    assert!(why.contains("learned at decision"), "{why}");
+}
+
+#[test]
 fn every_built_in_scenario_records_and_replays_identically() {
     let folder = folder("idle.soar", "sp {idle (state <s> ^superstate nil) --> (<s> ^operator.name idle)}");
     // Doom needs ViZDoom, which a machine with only Rust lacks.
@@ -55,7 +68,9 @@ fn every_built_in_scenario_records_and_replays_identically() {
         assert_eq!([&replayed["identical"], &replayed["cut_off"]], [true, false]);
         assert_eq!([&replayed["ticks"], &replayed["decisions"]], [&played["ticks"], &played["decisions"]]);
         let agent_ticks = played["ticks"].as_u64().unwrap() * played["agents"].as_array().unwrap().len() as u64;
-        assert!(fs::metadata(folder.path().join("a.log")).unwrap().len() <= most_bytes * agent_ticks);
+        // A short episode of Doom has few ticks to spread its knowledge over.
+        let bytes = fs::metadata(folder.path().join("a.log")).unwrap().len();
+        assert!(bytes <= most_bytes * agent_ticks.max(200), "{scenario}: {bytes}");
         let (status, _, error) = tercel(&folder, "replay a.log --with idle.soar");
         assert!(
             status == 1

@@ -45,6 +45,13 @@ impl Generated {
         Self { settings, rules }
     }
 
+    /// The same, after these commands.
+    #[must_use]
+    pub fn with(mut self, commands: &str) -> Self {
+        self.settings += &format!("{commands}\n");
+        self
+    }
+
     /// As Soar text. Order 0 is the order in which it was made.
     pub fn text(&self, order: u64) -> String {
         let mut random = Random::new(order);

@@ -124,12 +124,41 @@ impl<S: tracing::Subscriber> Layer<S> for Messages {
     }
 }
 
+fn seeds(default: &str) -> (u64, u64) {
+    let range = std::env::var("TERCEL_PROGRAMS").unwrap_or(default.into());
+    range.split_once("..").map(|(first, end)| (first.parse().unwrap(), end.parse().unwrap())).unwrap()
+}
+
+/// Soar's chunks have faults that the audit cannot see, so a few programs may differ.
+#[test]
+#[ignore = "needs Python with soar-sml"]
+fn generated_programs_learn_as_on_soar() {
+    let ((first, end), mut soar) = (seeds("0..600"), Soar::start());
+    let (mut learners, mut failures) = (0, Vec::new());
+    for seed in first..end {
+        let program = Generated::new(seed).with("chunk always");
+        let shapes_of = |program| ours(program, 0).map(|(memories, _)| shapes(&memories));
+        let own = shapes_of(&program);
+        // Only a program that chunking changes says anything about it.
+        if own.is_some() && own != shapes_of(&Generated::new(seed)) {
+            learners += 1;
+            let is_same = soar.run(&program.text(0)).is_none_or(|theirs| Some(shapes(&theirs)) == own);
+            if !(is_same || agree_in_some_order(&mut soar, &program) || soar.contradicts_itself(&program.text(0))) {
+                if failures.len() < 8 {
+                    println!("seed {seed} differs:\n{}", explain(&mut soar, program.clone()));
+                }
+                failures.push(seed);
+            }
+        }
+    }
+    println!("{learners} programs learn, and these differ: {failures:?}");
+    assert!(learners > (end - first) / 20 && failures.len() as u64 * 20 <= learners);
+}
+
 #[test]
 #[ignore = "needs Python with soar-sml"]
 fn generated_programs_behave_as_on_soar() {
-    let range = std::env::var("TERCEL_PROGRAMS").unwrap_or("0..2400".into());
-    let (first, end) =
-        range.split_once("..").map(|(first, end)| (first.parse().unwrap(), end.parse::<u64>().unwrap())).unwrap();
+    let (first, end) = seeds("0..2400");
     let messages = Messages::default();
     let _guard = tracing::subscriber::set_default(tracing_subscriber::registry().with(messages.clone()));
     let mut soar = Soar::start();

@@ -104,9 +104,9 @@ fn chunks_are_an_agents_own_until_it_publishes_them() {
     };
     let (first, second) = (decisions(&shared), decisions(&shared));
     assert!(first.knowledge().is(&shared) && shared.program().rules.iter().all(|rule| !rule.learned));
-    assert_eq!((first.decisions(), second.decisions()), (12, 12));
-    assert_eq!(decisions(&first.publish()).decisions(), 6);
-    assert_eq!(decisions(&knowledge(&soar_text(&first.program()))).decisions(), 6);
+    assert_eq!((first.decisions(), second.decisions()), (13, 13));
+    assert_eq!(decisions(&first.publish()).decisions(), 7);
+    assert_eq!(decisions(&knowledge(&soar_text(&first.program()))).decisions(), 7);
     assert_eq!(count(ADD_IN_TWO_STEPS, "chunk always; run 6; soar init"), (6, 4));
 }
 
@@ -122,7 +122,7 @@ fn an_agent_stops_adding_rules_at_its_limit_and_says_so_once() {
 fn a_reload_keeps_the_chunks_whose_rules_are_still_there() {
     let text = format!("chunk always{COUNTER}{ADD_IN_TWO_STEPS}");
     let kept = |other: &tercel::KnowledgeBase| {
-        let (mut agent, ..) = run(&text, 7);
+        let (mut agent, ..) = run(&text, 8);
         agent.reload(other).unwrap();
         let kept = chunks(&agent).len();
         assert_eq!(agent.run(100, &mut ()), Stop::Halted);
@@ -130,7 +130,7 @@ fn a_reload_keeps_the_chunks_whose_rules_are_still_there() {
     };
     assert_eq!(kept(&knowledge(&format!("{text} sp {{more (state <s> ^n 3) --> (<s> ^half yes)}}"))), 3);
     assert_eq!(kept(&knowledge(&text.replace("(+ <n> <d>)", "(+ <d> <n>)"))), 0);
-    assert_eq!(kept(&run(&text, 7).0.publish()), 3);
+    assert_eq!(kept(&run(&text, 8).0.publish()), 3);
 }
 
 #[test]

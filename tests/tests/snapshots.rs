@@ -43,7 +43,7 @@ proptest! {
     #[test]
     fn a_random_program_learns_the_same_from_any_moment(seed in 0..1_000_000u64, waves in prop_oneof![1..4u32, Just(1000)]) {
         let mode = ["always", "always; chunk bottom-only on", "always; chunk automatically-create-singletons off"][seed as usize % 3];
-        let text = format!("{}\nchunk {mode}; rl --set learning on", Generated::new(seed).text(0));
+        let text = Generated::new(seed).with(&format!("chunk {mode}; rl --set learning on")).text(0);
         assert_restores_exactly(&knowledge(&text), waves, 25);
     }
 

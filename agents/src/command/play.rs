@@ -16,7 +16,7 @@ use tercel::{
 
 use crate::{
     Failure,
-    learned::save_learned,
+    learned::{place_to_save, save_learned},
     logs,
     reload::Reloader,
     scoreboard::write_table,
@@ -68,7 +68,7 @@ pub(crate) struct Options {
     #[arg(long, value_name = "LOG")]
     record: Option<PathBuf>,
     /// Write the first player's knowledge with all that it has learned, as Soar rules
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = place_to_save)]
     save: Option<PathBuf>,
     /// Swap the players' knowledge whenever its files change
     #[arg(long)]

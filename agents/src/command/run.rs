@@ -17,7 +17,7 @@ use tercel::{
 
 use crate::{
     Failure,
-    learned::save_learned,
+    learned::{place_to_save, save_learned},
     logs,
     play::stem,
     terminal::{Cancellation, Progress, counted, load, say},
@@ -47,7 +47,7 @@ pub(crate) struct Options {
     #[arg(long, value_name = "LOG")]
     record: Option<PathBuf>,
     /// Write the program with all that the agent has learned, as Soar rules
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = place_to_save)]
     save: Option<PathBuf>,
     /// The most memory that the agent may use
     #[arg(long, value_name = "MIB", default_value_t = Budget::GENEROUS.memory >> 20)]

@@ -277,6 +277,13 @@ impl Supports {
         self.instantiations.remove(instantiation);
     }
 
+    pub(super) fn forget_trace(&mut self, memory: &mut Memory, instantiation: InstantiationId) {
+        let trace = std::mem::take(&mut self.instantiations[instantiation].trace);
+        if trace.length > 0 {
+            self.free_trace(memory, trace);
+        }
+    }
+
     fn free_trace(&mut self, memory: &mut Memory, trace: Span) {
         for index in trace.indices() {
             match self.entries[index] {

@@ -13,7 +13,7 @@ use super::{
     tokens::{Checked, slip},
     value::word,
 };
-use crate::written::{Text, Texts};
+use crate::written::{At, Text, Texts};
 
 /// An operator's `learn`.
 #[derive(Clone, Deserialize)]
@@ -83,7 +83,9 @@ impl Compiler<'_> {
             if matches!(value.typing.kind, Kind::Object(_)) || value.typing.is_set {
                 return slip(text.at, "a situation is told by words, numbers and conditions, not by objects or lists");
             }
-            let attribute = word(&format!("*by {}", text.split_whitespace().collect::<Vec<_>>().join(" ")));
+            let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
+            self.outline.telling.insert(format!("*by {words}"), format!("`{words}` is"));
+            let attribute = word(&format!("*by {words}"));
             let term = self.term(&value, text.at, &mut conditions);
             self.rule("situation", Mode::Elaboration, &scope, &conditions, &format!("(<r> ^{attribute} {term})"));
             situation += &format!("(<p> ^{attribute} <by{number}>) ");
@@ -105,7 +107,7 @@ impl Compiler<'_> {
             );
             self.document(
                 if name.is_some() { "its learned advantage" } else { "the learned worth of the situation" },
-                learn.reward.at,
+                At::default(),
             );
             self.rules.last_mut().into_iter().for_each(|rule| rule.template = !situation.is_empty());
         }

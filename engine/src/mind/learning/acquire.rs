@@ -10,7 +10,10 @@ use super::{
     Lesson,
     schema::Schema,
 };
-use crate::{knowledge::Knowledge, memory::ElementId};
+use crate::{
+    knowledge::Knowledge,
+    memory::{ElementId, TOP},
+};
 
 impl Mind {
     /// Whether a rule, or one that is about to be added, is the same as `schema`. Without `referents`, the values of
@@ -112,5 +115,9 @@ impl Mind {
         let (root, signature) = (std::mem::take(&mut record.watch), record.signature);
         self.supports.justifications.remove(&signature);
         self.pass(knowledge).unwatch(root);
+        if self.supports.instantiations[firing].level == TOP {
+            // It had only the negations that it watched.
+            self.supports.forget_trace(&mut self.memory, firing);
+        }
     }
 }

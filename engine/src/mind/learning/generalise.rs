@@ -1,6 +1,7 @@
 //! From an explanation to a rule: free identities become variables, and the rest constants.
 
 use foldhash::{HashMap, HashSet};
+use indexmap::IndexSet;
 
 use super::{
     super::{
@@ -172,30 +173,28 @@ impl Generaliser<'_> {
     }
 
     /// In a negation, an identifier with no variable of its own takes that of a condition which matched the same one.
+    /// `None` for a term that the positive conditions do not settle.
     fn negated(&mut self, term: Term, first: Identity) -> Option<Term> {
-        let Term::Variable(variable) = term else { return Some(term) };
+        let Term::Variable(variable) = term else { return matches!(term, Term::Constant(_)).then_some(term) };
         let by_value = self.identities.value(first + variable).and_then(|value| self.objects.get(&value).copied());
         self.known(first + variable).or(by_value.map(Term::Variable))
     }
 
+    /// Its own variables are numbered as they appear, so that equal negations look alike.
     fn negation(&mut self, conditions: &[Condition], first: Identity) {
-        let originals = Condition::patterns(conditions);
-        // Every negation has fewer local variables than fields and constraints.
-        let spare =
-            originals.iter().flat_map(|it| &it.tests).map(|test| 1 + test.constraints.len() as u32).sum::<u32>();
-        let mut strangers = Vec::new();
+        let mut locals = IndexSet::new();
         let negation = Condition::map(conditions, &mut |pattern| {
             let tests = pattern.tests.each_ref().map(|test| {
-                let term = self.negated(test.term, first).unwrap_or_else(|| {
-                    let place = strangers.iter().position(|&it| it == test.term).unwrap_or(strangers.len());
-                    strangers.extend((place == strangers.len()).then_some(test.term));
-                    Term::Local(spare + place as u32)
-                });
+                let mut local = |term| Term::Local(locals.insert_full(term).0 as u32);
+                // An identifier of the substate could be any.
+                let term = self.negated(test.term, first).unwrap_or_else(|| local(test.term));
+                let mut operand = |term| match term {
+                    Term::Local(_) => Some(local(term)),
+                    _ => self.negated(term, first),
+                };
                 let constraints = test.constraints.iter().filter_map(|constraint| match *constraint {
-                    Constraint::Equal(term) => self.negated(term, first).map(Constraint::Equal),
-                    Constraint::Compare(relation, term) => {
-                        self.negated(term, first).map(|it| Constraint::Compare(relation, it))
-                    }
+                    Constraint::Equal(term) => operand(term).map(Constraint::Equal),
+                    Constraint::Compare(relation, term) => operand(term).map(|it| Constraint::Compare(relation, it)),
                     Constraint::OneOf(_) => Some(constraint.clone()),
                 });
                 Test { term, constraints: constraints.collect() }
