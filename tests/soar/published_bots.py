@@ -2,7 +2,7 @@
 
 Then holds the built-in `tank` to its claims against them: half the size, and four duels won in five.
 
-Usage: published_bots.py TERCEL FOLDER, where FOLDER holds `tanksoar/` and `eaters/`.
+Usage: published_bots.py TERCEL FOLDER [DUELS]. FOLDER holds `tanksoar/` and `eaters/`, and DUELS is 100 by default.
 """
 
 import json
@@ -43,7 +43,7 @@ def code_bytes(files: list[Path], comment: str) -> int:
     return sum(len(re.sub(rf"{comment}.*|\s", "", file.read_text()).encode()) for file in files)
 
 
-def hold_tank_to_its_claims(tercel: str, folder: Path) -> None:
+def hold_tank_to_its_claims(tercel: str, folder: Path, duels: int) -> None:
     own = code_bytes([HERE.parents[1] / "knowledge/bases/tank.ron"], "//")
     published = code_bytes(list((folder / "simple-bot").rglob("*.soar")), "#")
     print(f"tank: {own} bytes of code, against simple-bot's {published}")
@@ -52,18 +52,18 @@ def hold_tank_to_its_claims(tercel: str, folder: Path) -> None:
     for scenario in ("tanks", str(HERE / "ruins.ron")):
         for rival in ("simple-bot", "mapping-bot"):
             wins = 0
-            for seed in range(1, 101):
+            for seed in range(1, duels + 1):
                 side = seed % 2
                 bots = [folder / f"{rival}.soar"]
                 bots.insert(side, Path("tank"))
                 tanks = play(tercel, scenario, bots, 2, seed)
                 wins += tanks[side]["score"] > tanks[1 - side]["score"]
-            print(f"tank: won {wins} of 100 against {rival} on {Path(scenario).stem}")
-            if wins < 80:
-                sys.exit("tank should win at least 80")
+            print(f"tank: won {wins} of {duels} against {rival} on {Path(scenario).stem}")
+            if 5 * wins < 4 * duels:
+                sys.exit("tank should win four duels in five")
 
 
-def main(tercel: str, folder: Path) -> None:
+def main(tercel: str, folder: Path, duels: int) -> None:
     for name in TANKS:
         tanks = play(tercel, "tanks", [folder / "tanksoar" / f"{name}.soar"], 8)
         chases, shots = (
@@ -80,8 +80,8 @@ def main(tercel: str, folder: Path) -> None:
         print(f"{name}: ate {eaten}")
         if eaten < fewest:
             sys.exit(f"{name} should eat at least {fewest}")
-    hold_tank_to_its_claims(tercel, folder / "tanksoar")
+    hold_tank_to_its_claims(tercel, folder / "tanksoar", duels)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    main(sys.argv[1], Path(sys.argv[2]), int((sys.argv[3:] or ["100"])[0]))
