@@ -6,10 +6,14 @@
 //!
 //! With default features off, this crate brings in no game and no command line.
 
+#[cfg(feature = "files")]
+mod brain_file;
 #[cfg(feature = "json")]
 pub mod export;
 #[cfg(feature = "json")]
 pub mod report;
+#[cfg(feature = "files")]
+mod saving;
 #[cfg(feature = "scenarios")]
 pub mod scenario;
 
@@ -18,8 +22,9 @@ pub use serde;
 #[cfg(feature = "json")]
 pub use tercel_api::json;
 pub use tercel_api::{
-    Colour, Event, Events, FrameBudget, Game, Glyph, NameError, Notice, PLAYER_COLOURS, Pace, Picture,
-    PlayerCountError, Point, Probe, RateError, Roster, Scene, Session, SideBySide, Standing, Summary, Turn, create_log,
+    Brain, Brains, Colour, Event, Events, Feedback, FrameBudget, Game, Glyph, NameError, Notice, PLAYER_COLOURS, Pace,
+    Picture, PlayerCountError, Point, Probe, RateError, Roster, Scene, Session, SideBySide, Standing, Summary, Turn,
+    create_log,
 };
 #[cfg(feature = "body")]
 pub use tercel_body as body;
@@ -29,3 +34,5 @@ pub use tercel_knowledge::{
 };
 #[cfg(feature = "reflex")]
 pub use tercel_reflex as reflex;
+#[cfg(feature = "files")]
+pub use {brain_file::BrainFile, saving::replace_file};

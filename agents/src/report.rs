@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
-use tercel_api::{Game, Session, Standing};
+use tercel_api::{Brain, Game, Session, Standing};
 
 const MOST_EVENTS: usize = 100_000;
 
@@ -66,6 +66,8 @@ struct Report<'a, Agents, Events> {
     #[serde(skip_serializing_if = "Map::is_empty")]
     stats: Map<String, Value>,
     agents: Agents,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    brains: BTreeMap<&'a str, &'a Brain>,
     events: Events,
     events_omitted: usize,
 }
@@ -127,6 +129,7 @@ impl<G: Game> Serialize for Results<'_, G> {
             digest: format!("{:016x}", session.digest()),
             stats: entries(game.measures()).collect(),
             agents: Streamed((0..game.players()).filter_map(agent)),
+            brains: session.brains().personalities.iter().map(|(name, brain)| (&**name, brain)).collect(),
             events: Streamed(events),
             events_omitted: chronicle.omitted,
         };

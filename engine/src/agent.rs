@@ -12,7 +12,7 @@ use crate::{
     observer::Observer,
     program::{Program, Rule},
     snapshot::{RestoreError, Snapshot, state::State},
-    symbol::Identifier,
+    symbol::{Identifier, Symbol},
     view::{Augmentation, Frame, Object, View},
     witness::{Both, Witness},
 };
@@ -180,6 +180,13 @@ impl Agent {
         let mut lanes = Vec::new();
         self.view().walk_lanes(&mut |lane, is_leaf| lanes.extend(is_leaf.then(|| lane.clone())));
         lanes
+    }
+
+    /// The name of each operator at the top of a [lane](Self::lanes).
+    pub fn top_operators(&self) -> impl Iterator<Item = Symbol<'_>> {
+        let top = self.stack().next().into_iter();
+        let operators = top.flat_map(|top| top.state().running().chain(top.operator()));
+        operators.filter_map(|operator| operator.object()?.get("name"))
     }
 
     /// All of working memory.

@@ -47,8 +47,9 @@ impl<'a> Lane<'a> {
 
     /// Visits this lane extended by each activity that runs under `owner`. Returns whether there were any.
     fn branch(&mut self, owner: Option<Object<'a>>, visits: &mut usize, visit: &mut dyn FnMut(&Self, bool)) -> bool {
-        let activities = owner.filter(|_| self.0.len() < DEEPEST).map_or_else(Vec::new, Object::running);
-        for &activity in &activities {
+        let mut has_any = false;
+        for activity in owner.filter(|_| self.0.len() < DEEPEST).into_iter().flat_map(Object::running) {
+            has_any = true;
             *visits += 1;
             if *visits <= MOST_VISITS {
                 self.0.push(activity);
@@ -57,7 +58,7 @@ impl<'a> Lane<'a> {
                 self.0.pop();
             }
         }
-        !activities.is_empty()
+        has_any
     }
 }
 

@@ -98,11 +98,9 @@ impl<'a> Object<'a> {
     }
 
     /// Its running activities, oldest first.
-    pub(crate) fn running(self) -> Vec<Augmentation<'a>> {
-        let running = self.view.mind.memory.present(self.object, word::RUNNING);
-        let mut running: Vec<_> = running.map(|element| self.view.augmentation(element)).collect();
-        running.reverse();
-        running
+    pub(crate) fn running(self) -> impl Iterator<Item = Augmentation<'a>> {
+        let running = self.view.mind.memory.present_by_age(self.object, word::RUNNING);
+        running.map(move |element| self.view.augmentation(element))
     }
 
     pub(crate) fn is_held(self) -> bool {

@@ -27,3 +27,4 @@ pub use diagnostic::{Diagnostic, LoadError, Severity, closest};
 pub use loader::{Loaded, Loader};
 pub use soar::soar_text;
 pub use source::{MAX_FILE_BYTES, Source};
+pub use written::Entries;

@@ -177,6 +177,12 @@ impl<T> Named<T> {
         self.index(name).map(|index| &self.0[index].1)
     }
 
+    /// The first key that has stood before.
+    pub(crate) fn repeated(&self) -> Option<&Text> {
+        let mut keys = self.0.iter().map(|(key, _)| key).enumerate();
+        keys.find(|(index, key)| self.index(key) != Some(*index)).map(|(_, key)| key)
+    }
+
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|(key, _)| &**key)
     }
@@ -207,5 +213,25 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Named<T> {
         }
 
         deserializer.deserialize_map(Entries(PhantomData))
+    }
+}
+
+/// A map of a RON file, in the author's order. A key that is repeated is an error, so no entry is silently lost.
+#[derive(Clone, Debug)]
+pub struct Entries<T>(pub Vec<(String, T)>);
+
+impl<T> Default for Entries<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Entries<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let named = Named::<T>::deserialize(deserializer)?;
+        match named.repeated() {
+            Some(name) => Err(de::Error::custom(format!("the map that ends here has `{}` twice", name.text))),
+            None => Ok(Self(named.0.into_iter().map(|(name, value)| (name.text, value)).collect())),
+        }
     }
 }

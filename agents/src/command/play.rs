@@ -16,7 +16,7 @@ use tercel::{
 
 use crate::{
     Failure,
-    learned::{place_to_save, save_learned},
+    learned::{BrainKeeper, BrainOptions, place_to_save, save_learned},
     logs,
     reload::Reloader,
     scoreboard::write_table,
@@ -70,6 +70,8 @@ pub(crate) struct Options {
     /// Write the first player's knowledge with all that it has learned, as Soar rules
     #[arg(long, value_name = "FILE", value_parser = place_to_save)]
     save: Option<PathBuf>,
+    #[command(flatten)]
+    brains: BrainOptions,
     /// Swap the players' knowledge whenever its files change
     #[arg(long)]
     reload: bool,
@@ -172,11 +174,13 @@ struct Match<'a> {
     names: Vec<String>,
     rate: Option<u32>,
     reloader: Option<Reloader>,
+    keeper: BrainKeeper<'a>,
 }
 
 pub(crate) fn play(options: &Options) -> Result<(), Failure> {
     let mut scenario = Scenario::load_on(&options.scenario, options.casting.map.as_deref())?;
     let Cast { loader, loaded, knowledge, names } = options.casting.load(&mut scenario)?;
+    let keeper = options.brains.open(loaded.iter().map(|(_, loaded)| &loaded.knowledge))?;
     let reloader = options.reload.then(|| Reloader::new(loader, loaded, &knowledge));
     if let Some(None) = reloader {
         say("warning: all the players' knowledge is built in, so --reload has no file to watch");
@@ -184,7 +188,7 @@ pub(crate) fn play(options: &Options) -> Result<(), Failure> {
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(options.threads.unwrap_or(0)).build().map_err(Failure::input)?;
     let rate = options.rate.or(options.watch.then(|| scenario.show()).filter(|_| io::stdout().is_terminal()));
-    let play = Match { options, scenario: &scenario, names, rate, reloader: reloader.flatten() };
+    let play = Match { options, scenario: &scenario, names, rate, reloader: reloader.flatten(), keeper };
     pool.install(|| scenario.start(&knowledge, options.seed, play)?)
 }
 
@@ -192,7 +196,8 @@ impl WithSession for Match<'_> {
     type Output = Result<(), Failure>;
 
     fn run<G: Game>(self, mut session: Session<G>) -> Self::Output {
-        let Self { options, scenario, names, rate, mut reloader } = self;
+        let Self { options, scenario, names, rate, mut reloader, mut keeper } = self;
+        keeper.install(&mut session);
         let ticks = options.casting.ticks.unwrap_or(scenario.ticks);
         let cancellation = Cancellation::install();
         let started = Instant::now();
@@ -206,6 +211,7 @@ impl WithSession for Match<'_> {
         while session.ticks() < ticks && !session.is_over() && !cancellation.is_requested() {
             let reloads = reloader.as_mut().map_or_else(Vec::new, |reloader| reloader.look(&mut session));
             session.tick();
+            keeper.save_if_due(&session)?;
             if session.recording_error().is_some() {
                 break;
             } else if options.json {
@@ -224,6 +230,7 @@ impl WithSession for Match<'_> {
             }
             pace.iter_mut().for_each(Pace::wait);
         }
+        keeper.save(&session)?;
         if let Some(path) = &options.record {
             session.finish_recording().map_err(|error| logs::unwritten(path, error))?;
         }
@@ -248,7 +255,8 @@ impl WithSession for Match<'_> {
             write_table(&results, &mut out)?;
         }
         out.flush()?;
-        if !options.json && (options.record.is_some() || !options.reload && session.game().players() <= MOST_VIEWED) {
+        let is_repeatable = !options.reload && !options.brains.are_given();
+        if !options.json && (options.record.is_some() || is_repeatable && session.game().players() <= MOST_VIEWED) {
             say(options.invitation(&scenario.name));
         }
         Ok(())

@@ -5,7 +5,7 @@ use std::{
     io::{self, Write},
 };
 
-use tercel::{Game, Standing, report::Results};
+use tercel::{Brain, Game, Standing, report::Results};
 
 use crate::terminal::{counted, inert};
 
@@ -24,6 +24,11 @@ pub(crate) fn write_table<G: Game>(results: &Results<G>, out: &mut impl Write) -
     rows.sort_by(|a, b| b.0.total_cmp(&a.0));
     let rows: Vec<_> = [header].into_iter().chain(rows.into_iter().map(|(_, row)| row)).collect();
     write_columns(out, &rows, 1 + usize::from(is_short))?;
+    for (name, Brain { victories, defeats, weights, .. }) in &session.brains().personalities {
+        writeln!(out, "\nThe brain of {} has won {victories} and lost {defeats}:", inert(name))?;
+        let rows: Vec<_> = weights.iter().map(|(name, weight)| vec![name.clone(), format!("{weight:.2}")]).collect();
+        write_columns(out, &rows, 1)?;
+    }
     let (decisions, thinking) = (session.decisions(), session.thinking_time().as_secs_f64());
     writeln!(
         out,

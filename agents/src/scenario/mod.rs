@@ -36,6 +36,7 @@ const BUILT_IN: &[(&str, &str)] = built_in!(
     "dodging",
     "squad-attack",
     "squad-demolish",
+    "skirmish",
     "marauders",
     "town-day",
     "vehicles",

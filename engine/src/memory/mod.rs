@@ -234,6 +234,13 @@ impl Memory {
         filed.filter(|&element| self.elements[element].is_present())
     }
 
+    /// The same, oldest first.
+    pub(crate) fn present_by_age(&self, object: ObjectId, attribute: Value) -> impl Iterator<Item = ElementId> {
+        let oldest = self.find_slot(object, attribute).and_then(|slot| self.filed(slot).last());
+        let filed = std::iter::successors(oldest, |&element| self.elements[element].previous.get());
+        filed.filter(|&element| self.elements[element].is_present())
+    }
+
     #[inline]
     pub(crate) fn symbol<'a>(&'a self, shared: &'a SharedSymbols, value: Value) -> Symbol<'a> {
         match value.unpack() {

@@ -7,6 +7,7 @@ mod learning;
 mod outline;
 mod rule;
 mod settings;
+mod temperament;
 
 use std::{fmt, sync::Arc};
 
@@ -16,6 +17,7 @@ pub use learning::{Chunking, Experience, Learning, Method, Reinforcement, Schedu
 pub use outline::{Declared, Outline, Phrase, Role};
 pub use rule::{Action, Call, Condition, Expression, Pattern, Preference, Relation, Rule, Support, Term, Test};
 pub use settings::{Exploration, Policy, Reduction, Settings};
+pub use temperament::{Leaning, Temperament};
 pub(crate) use {concordance::Concordance, identity::Identities};
 
 /// A set of rules and the settings that they run under.
@@ -29,6 +31,9 @@ pub struct Program {
     /// What the author wrote, if the rules were generated from it.
     #[serde(default)]
     pub outline: Outline,
+    /// What a communal brain may change, if anything.
+    #[serde(default)]
+    pub temperament: Option<Temperament>,
 }
 
 impl Program {

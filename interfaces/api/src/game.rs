@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use tercel_engine::{Budget, Command, Senses, Status, Until, Vocabulary};
 
-use crate::scene::Scene;
+use crate::{brain::Feedback, scene::Scene};
 
 /// A game that agents can play. Players are numbered from 0.
 pub trait Game: Sync {
@@ -149,22 +149,51 @@ impl Event {
 
 /// The events of one tick.
 #[derive(Clone, Debug, Default)]
-pub struct Events(pub(crate) Vec<Event>);
+pub struct Events {
+    told: Vec<Event>,
+    /// By player, and for each in the order given.
+    feedback: Vec<(usize, Feedback)>,
+}
 
 impl Events {
     /// Tells what a player did.
     pub fn tell(&mut self, player: usize, text: impl Into<String>) {
-        self.0.push(Event { player, text: text.into(), other: None });
+        self.told.push(Event { player, text: text.into(), other: None });
     }
 
     /// Tells what a player did to another.
     pub fn tell_of(&mut self, player: usize, text: impl Into<String>, other: usize) {
-        self.0.push(Event { player, text: text.into(), other: Some(other) });
+        self.told.push(Event { player, text: text.into(), other: Some(other) });
+    }
+
+    /// Lets a player's communal [brain](crate::Brains), if it has one, learn from what has happened to it.
+    pub fn judge(&mut self, player: usize, feedback: Feedback) {
+        self.feedback.insert(self.feedback.partition_point(|&(other, _)| other <= player), (player, feedback));
+    }
+
+    pub(crate) fn feedback(&self) -> &[(usize, Feedback)] {
+        &self.feedback
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.told.clear();
+        self.feedback.clear();
+    }
+
+    /// Takes all that has happened in a later match, whose players are numbered from `first` here.
+    pub(crate) fn absorb(&mut self, own: &mut Self, first: usize) {
+        let renumber = |Event { player, text, other }| Event {
+            player: player + first,
+            text,
+            other: other.map(|other| other + first),
+        };
+        self.told.extend(own.told.drain(..).map(renumber));
+        own.feedback.drain(..).for_each(|(player, feedback)| self.judge(player + first, feedback));
     }
 
     /// The events, in the order told.
     pub fn iter(&self) -> impl Iterator<Item = &Event> {
-        self.0.iter()
+        self.told.iter()
     }
 }
 

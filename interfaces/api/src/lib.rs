@@ -5,6 +5,7 @@
 //!
 //! A host that has a loop of its own, and players who come and go, keeps them on a [`Roster`].
 
+mod brain;
 mod game;
 #[cfg(feature = "json")]
 pub mod json;
@@ -16,6 +17,7 @@ mod seat;
 mod session;
 mod side_by_side;
 
+pub use brain::{Brain, Brains, Feedback};
 pub use game::{Event, Events, Game, Glyph, Picture, Probe, Standing};
 pub use pacing::{FrameBudget, Pace, RateError};
 pub use recording::create_log;

@@ -7,8 +7,11 @@ use tercel_engine::{
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::pacing::Pace;
-use crate::session::Notice;
+use crate::{
+    brain::{Brains, Pupil},
+    pacing::Pace,
+    session::Notice,
+};
 
 /// More paths than this means that operators are being named at run time, and the rest are counted together.
 const MOST_PATHS: usize = 512;
@@ -23,6 +26,7 @@ pub(crate) struct Seat<State> {
     pub(crate) state: State,
     pub(crate) tally: Tally,
     pub(crate) pace: Pace,
+    pub(crate) pupil: Option<Box<Pupil>>,
 }
 
 #[derive(Default)]
@@ -47,7 +51,9 @@ pub struct Turn<'a> {
     player: usize,
     agent: &'a mut Agent,
     tally: &'a mut Tally,
+    pupil: Option<&'a mut Pupil>,
     vocabulary: &'a Vocabulary,
+    brains: &'a Brains,
     until: Until,
 }
 
@@ -59,17 +65,19 @@ pub(crate) fn recruit(knowledge: &KnowledgeBase, seed: u64, budget: Budget, is_t
 
 impl<State> Seat<State> {
     pub(crate) fn new(player: usize, state: State) -> Self {
-        Self { player, state, tally: Tally::default(), pace: Pace::default() }
+        Self { player, state, tally: Tally::default(), pace: Pace::default(), pupil: None }
     }
 
     pub(crate) fn turn<'a>(
         &'a mut self,
         agent: &'a mut Agent,
-        vocabulary: &'a Vocabulary,
+        (vocabulary, brains): (&'a Vocabulary, &'a Brains),
         until: Until,
     ) -> (&'a mut State, Turn<'a>) {
         self.tally.speech.iter_mut().for_each(String::clear);
-        (&mut self.state, Turn { player: self.player, agent, tally: &mut self.tally, vocabulary, until })
+        Pupil::follow(&mut self.pupil, agent);
+        let (player, pupil) = (self.player, self.pupil.as_deref_mut());
+        (&mut self.state, Turn { player, agent, tally: &mut self.tally, pupil, vocabulary, brains, until })
     }
 
     pub(crate) fn take_notices(&mut self) -> impl Iterator<Item = Notice> {
@@ -100,7 +108,10 @@ impl Turn<'_> {
 
     /// Tells the agent all that it senses now.
     pub fn sense(&mut self, write: impl for<'a, 'reading> FnOnce(&mut Senses<'a, 'reading>)) {
-        self.agent.sense(write);
+        self.agent.sense(|senses| {
+            write(senses);
+            self.pupil.iter().for_each(|pupil| pupil.sense(self.brains, senses));
+        });
     }
 
     /// Thinks within its budget, and gives `obey` each new or held command, which may lack a parameter. One that is
@@ -111,6 +122,7 @@ impl Turn<'_> {
         }
         let stop = self.agent.step(self.until, self.tally);
         self.tally.note_stop(&stop);
+        self.pupil.iter_mut().for_each(|pupil| pupil.watch(self.agent));
         self.agent.take_commands(|command| {
             self.tally.digest = hash_command(self.tally.digest, command);
             match self.vocabulary.check_command(command) {

@@ -13,6 +13,7 @@ use tercel_engine::{
 };
 
 use crate::{
+    brain::{Brains, Feedback, School},
     game::{Events, Game, Standing},
     recording::Chronicler,
     seat::{Seat, hash_number, recruit},
@@ -31,6 +32,7 @@ pub struct Session<G: Game> {
     ticks: u64,
     thinking: Duration,
     seed: u64,
+    school: School,
     log: Chronicler,
     /// What the log calls the players, and their knowledge, whose names repeat as often as needed.
     names: Vec<String>,
@@ -112,6 +114,7 @@ impl<G: Game> Session<G> {
             ticks: 0,
             thinking,
             seed,
+            school: School::new(seed),
             log: Chronicler::default(),
             names: Vec::new(),
             knowledge_names: Vec::new(),
@@ -173,12 +176,29 @@ impl<G: Game> Session<G> {
         Some(old)
     }
 
+    /// The personalities' communal brains, which learn from the game's [feedback](Events::judge) at the end of each tick.
+    pub fn brains(&self) -> &Brains {
+        &self.school.brains
+    }
+
+    /// Replaces the brains, as with those of an earlier run.
+    pub fn set_brains(&mut self, brains: Brains) {
+        self.school.brains = brains;
+    }
+
+    /// Teaches a player's brain at once, as an instructor would between ticks. The next tick's events tell of it.
+    pub fn instruct(&mut self, player: usize, feedback: Feedback) {
+        if let Some((_, seat)) = self.ids.get(player).copied().and_then(|id| self.population.get_mut(id)) {
+            self.school.teach(player, &mut seat.pupil, feedback);
+        }
+    }
+
     /// Plays one tick, thinking on the threads of the current `rayon` pool.
     pub fn tick(&mut self) {
         let _span = tracing::trace_span!("tick", number = self.ticks + 1).entered();
         let started = Instant::now();
         self.population.for_each(|agent, seat| {
-            let (controls, mut turn) = seat.turn(agent, &self.vocabulary, self.game.until());
+            let (controls, mut turn) = seat.turn(agent, (&self.vocabulary, &self.school.brains), self.game.until());
             let player = turn.player();
             if turn.agent().end().is_none() && self.game.is_playing(player) {
                 turn.sense(|senses| self.game.sense(player, senses));
@@ -193,10 +213,15 @@ impl<G: Game> Session<G> {
             self.controls.push(std::mem::take(&mut seat.state));
             self.notices.extend(seat.take_notices());
         }
-        self.events.0.clear();
+        self.events.clear();
         // The scene is the world as the agents have just sensed it.
         self.log.draw("scene", |scene| self.game.scene(scene));
         self.game.advance(&self.controls, &mut self.events);
+        for index in 0..self.events.feedback().len() {
+            let (player, feedback) = self.events.feedback()[index];
+            self.instruct(player, feedback);
+        }
+        self.school.lessons.drain(..).for_each(|(player, words)| self.events.tell(player, words));
         self.ticks += 1;
         self.log.write(|recorder| {
             let mut probes = Vec::new();

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use tercel_engine::{Budget, Command, Random, Senses, Status, Until, Vocabulary};
 
 use crate::{
-    game::{Event, Events, Game, Picture, Probe, Standing},
+    game::{Events, Game, Picture, Probe, Standing},
     scene::Scene,
 };
 
@@ -95,14 +95,7 @@ impl<G: Game + Send> Game for SideBySide<G> {
         } else {
             self.matches.par_iter_mut().with_min_len(SMALLEST_SHARE).for_each(advance);
         }
-        for (_, first, own) in &mut self.matches {
-            let renumber = |Event { player, text, other }| Event {
-                player: player + *first,
-                text,
-                other: other.map(|other| other + *first),
-            };
-            events.0.extend(own.0.drain(..).map(renumber));
-        }
+        self.matches.iter_mut().for_each(|(_, first, own)| events.absorb(own, *first));
     }
 
     fn until(&self) -> Until {

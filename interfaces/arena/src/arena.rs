@@ -325,7 +325,7 @@ impl Arena {
             best = if room > best.0 { (room, start) } else { best };
         }
         let motion = self.entrance(best.1);
-        self.fighters[player].revive(motion);
+        self.fighters[player].revive(motion, self.stage.movement);
     }
 }
 
@@ -385,7 +385,7 @@ impl Simulation for Arena {
         self.move_projectiles(events);
         self.tick_fuses();
         self.play_music();
-        self.cue();
+        self.cue(events);
         for player in self.turns() {
             match self.fighters[player].life {
                 Life::Alive => self.arrive(player, events),

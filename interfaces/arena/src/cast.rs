@@ -29,6 +29,7 @@ pub struct Cast {
     /// What everyone knows the way to.
     places: BTreeMap<String, Cell>,
     cues: Vec<Cue>,
+    instructor: Vec<Judgement>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -41,7 +42,7 @@ struct Member {
     at: Cell,
     facing: f32,
     health: Option<i32>,
-    /// The markers of the items that it starts with.
+    /// The markers of the items that it starts each life with.
     gear: String,
     charges: u32,
     grenades: u32,
@@ -64,6 +65,15 @@ struct Cue {
     target: Option<String>,
 }
 
+/// An instructor's reward or, below 0, punishment.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Judgement {
+    tick: u64,
+    to: String,
+    reward: f64,
+}
+
 /// What is wrong with a cast.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
@@ -83,7 +93,14 @@ fn fault<T>(near: &str, message: String) -> Result<T, CastError> {
 pub(crate) struct Due {
     pub(crate) tick: u64,
     pub(crate) to: Vec<usize>,
-    pub(crate) order: Order,
+    pub(crate) word: Word,
+}
+
+/// What the host has to say.
+#[derive(Clone, Debug)]
+pub(crate) enum Word {
+    Order(Order),
+    Reward(f64),
 }
 
 impl Cast {
@@ -95,6 +112,19 @@ impl Cast {
     /// How many are in it.
     pub fn len(&self) -> usize {
         self.members.len()
+    }
+
+    /// The first so many players that are this member, or of this team.
+    fn addressed(&self, to: &str, players: usize) -> Result<Vec<usize>, CastError> {
+        let is_meant = |&player: &usize| {
+            let member = &self.members[player];
+            member.name == to || member.team.as_deref() == Some(to)
+        };
+        let mut meant = (0..self.members.len()).filter(is_meant).peekable();
+        if meant.peek().is_none() {
+            return fault(to, format!("no member or team of the cast is called `{to}`"));
+        }
+        Ok(meant.filter(|&player| player < players).collect())
     }
 
     fn find(&self, name: &str) -> Result<usize, CastError> {
@@ -122,26 +152,29 @@ fn places(stage: &Stage, places: &BTreeMap<String, Cell>) -> Result<Vec<(String,
 impl Arena {
     /// Makes its first players the members of a cast, before the match begins. From then on it tells more of what happens.
     pub fn with_cast(mut self, cast: &Cast) -> Result<Self, CastError> {
-        if cast.members.len() > MOST_MEMBERS || cast.cues.len() > MOST_CUES {
-            return fault("cast", format!("a cast has at most {MOST_MEMBERS} members and {MOST_CUES} cues"));
+        if cast.members.len() > MOST_MEMBERS || cast.cues.len() + cast.instructor.len() > MOST_CUES {
+            return fault(
+                "cast",
+                format!("a cast has at most {MOST_MEMBERS} members and {MOST_CUES} cues and rewards"),
+            );
         }
         (self.cast_size, self.places) = (cast.len(), places(&self.stage, &cast.places)?);
         for player in 0..cast.members.len().min(self.fighters.len()) {
             self.dress(player, cast)?;
         }
         for cue in &cast.cues {
-            let is_meant = |&player: &usize| {
-                [Some(&cast.members[player].name), cast.members[player].team.as_ref()].contains(&Some(&cue.to))
-            };
-            let mut to: Vec<_> = (0..cast.members.len()).filter(is_meant).collect();
-            if to.is_empty() {
-                return fault(&cue.to, format!("no member or team of the cast is called `{}`", cue.to));
-            }
+            let to = cast.addressed(&cue.to, self.fighters.len())?;
             let mut order = Order::new(&cue.order);
             order.position = cue.at.map(|cell| locate(&self.stage, &cue.order, cell)).transpose()?;
             order.target = cue.target.as_deref().map(|name| cast.find(name)).transpose()?.map(|player| player as u32);
-            to.retain(|&player| player < self.fighters.len());
-            self.cues.push(Due { tick: cue.tick.max(1), to, order });
+            self.cues.push(Due { tick: cue.tick.max(1), to, word: Word::Order(order) });
+        }
+        for Judgement { tick, to, reward } in &cast.instructor {
+            if !reward.is_finite() {
+                return fault(to, format!("the instructor's `reward` for `{to}` is not a finite number"));
+            }
+            let to = cast.addressed(to, self.fighters.len())?;
+            self.cues.push(Due { tick: (*tick).max(1), to, word: Word::Reward(*reward) });
         }
         // The next is last.
         self.cues.sort_by_key(|due| due.tick);
@@ -186,11 +219,9 @@ impl Arena {
                     format!("{marker:?} in the `gear` of `{name}` is no item; the items are h a b s m r l g"),
                 );
             };
-            goods.give(fighter, stage.movement);
-            if let Goods::Weapon(weapon) = goods {
-                fighter.hands[stage.movement.guns()[weapon].slot as usize].weapon = Some(weapon);
-            }
+            fighter.person.gear.push(goods);
         }
+        fighter.equip(stage.movement);
         let own = &mut fighter.person;
         (own.skin, own.leader, own.places) = (member.skin.clone(), leader, places(&stage, &member.places)?);
         (own.carried, own.money, own.is_holstered) =

@@ -1,7 +1,7 @@
 //! Firing, projectiles, explosions, wounds and deaths.
 
 use glam::Vec3;
-use tercel_api::Events;
+use tercel_api::{Events, Feedback};
 use tercel_body::{Controls, Keys, Posture, Sound, orientation};
 
 use crate::{
@@ -178,7 +178,11 @@ impl Arena {
         if victim != by {
             events.tell_of(by, if is_own_side { "shot down its friend" } else { "fragged" }, victim);
         }
+        if !is_own_side {
+            events.judge(by, Feedback::Victory);
+        }
         events.tell(victim, "died");
+        events.judge(victim, Feedback::Defeat);
     }
 
     pub(crate) fn move_projectiles(&mut self, events: &mut Events) {

@@ -4,7 +4,7 @@ use glam::Vec3;
 use tercel_api::{Events, Kind, Senses, Vocabulary};
 use tercel_body::{Controls, Keys, Order, Sound};
 
-use crate::{arena::Arena, level::Prop, movement::TICKS_A_SECOND, weapons::WEAPONS};
+use crate::{arena::Arena, items::Goods, level::Prop, movement::TICKS_A_SECOND, weapons::WEAPONS};
 
 /// The arena's own keys, in the order of their numbers.
 pub(crate) const OWN_KEYS: [&str; 9] =
@@ -43,6 +43,8 @@ pub(crate) struct Person {
     pub(crate) skin: Option<String>,
     pub(crate) leader: Option<usize>,
     pub(crate) places: Vec<(String, Vec3)>,
+    /// What it starts each life with.
+    pub(crate) gear: Vec<Goods>,
     /// Charges and grenades, and which is in hand.
     pub(crate) carried: [u32; 2],
     pub(crate) in_hand: usize,

@@ -6,6 +6,7 @@ use tercel_body::Keys;
 
 use crate::{
     everyday::Person,
+    items::Goods,
     movement::{Motion, Movement},
     weapons::WEAPONS,
 };
@@ -100,10 +101,23 @@ impl Fighter {
         }
     }
 
-    pub(crate) fn revive(&mut self, motion: Motion) {
+    pub(crate) fn revive(&mut self, motion: Motion, movement: Movement) {
         let (before, mut person) = (std::mem::take(&mut self.person), Person::default());
         (person.skin, person.leader, person.places) = (before.skin, before.leader, before.places);
+        person.gear = before.gear;
         *self = Self { record: self.record, person, ..Self::new(std::mem::take(&mut self.name), self.team, motion) };
+        self.equip(movement);
+    }
+
+    /// Gives it its gear, with the last weapon of each slot in hand.
+    pub(crate) fn equip(&mut self, movement: Movement) {
+        for index in 0..self.person.gear.len() {
+            let goods = self.person.gear[index];
+            goods.give(self, movement);
+            if let Goods::Weapon(weapon) = goods {
+                self.hands[movement.guns()[weapon].slot as usize].weapon = Some(weapon);
+            }
+        }
     }
 
     pub(crate) fn is_alive(&self) -> bool {

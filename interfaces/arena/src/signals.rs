@@ -1,10 +1,11 @@
 //! What players tell one another: speech, radio, gestures and orders.
 
-use tercel_api::Events;
+use tercel_api::{Events, Feedback};
 use tercel_body::{Controls, Keys, Order};
 
 use crate::{
     arena::{Arena, EARSHOT},
+    cast::{Due, Word},
     fighter::{INBOX, Life},
 };
 
@@ -49,12 +50,17 @@ impl Arena {
         }
     }
 
-    /// Gives the host's orders for this tick. They come after any commander's.
-    pub(crate) fn cue(&mut self) {
-        while let Some(mut due) = self.cues.pop_if(|due| due.tick <= self.tick) {
-            let target = due.order.target.and_then(|target| self.fighters.get(target as usize));
-            due.order.position = due.order.position.or(target.map(|target| target.motion.position));
-            due.to.iter().for_each(|&player| self.fighters[player].person.order = Some(due.order.clone()));
+    /// Gives the host's orders and rewards for this tick. Its orders come after any commander's.
+    pub(crate) fn cue(&mut self, events: &mut Events) {
+        while let Some(Due { to, word, .. }) = self.cues.pop_if(|due| due.tick <= self.tick) {
+            match word {
+                Word::Order(mut order) => {
+                    let target = order.target.and_then(|target| self.fighters.get(target as usize));
+                    order.position = order.position.or(target.map(|target| target.motion.position));
+                    to.iter().for_each(|&player| self.fighters[player].person.order = Some(order.clone()));
+                }
+                Word::Reward(reward) => to.iter().for_each(|&player| events.judge(player, Feedback::Reward(reward))),
+            }
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::{IVec2, Vec3};
-use tercel_api::{Events, Picture, Scene, Standing, Vocabulary};
+use tercel_api::{Events, Feedback, Picture, Scene, Standing, Vocabulary};
 use tercel_body::{
     Build, Class, Controls, Details, Embodied, Entity, Feeling, Graph, Keys, Player, Simulation, Terrain, Weapon, World,
 };
@@ -90,7 +90,9 @@ impl Doom {
         self.hurt = if before.entity.is_dead { 0 } else { lost };
         (before.frags..now.frags).for_each(|_| events.tell(0, "fragged a bot"));
         (before.kills..now.kills).for_each(|_| events.tell(0, "killed a monster"));
+        (before.frags..now.frags).chain(before.kills..now.kills).for_each(|_| events.judge(0, Feedback::Victory));
         if now.entity.is_dead && !before.entity.is_dead {
+            events.judge(0, Feedback::Defeat);
             events.tell(0, if now.frags < before.frags { "killed itself" } else { "died" });
         }
         self.things = state.labels.into_iter().filter_map(Thing::new).collect();

@@ -3,7 +3,7 @@
 use std::{collections::HashSet, fs::File, sync::Arc, time::SystemTime};
 
 use tercel::{
-    Events, KnowledgeBase, Roster, Vocabulary,
+    Events, Feedback, KnowledgeBase, Roster, Vocabulary,
     body::{Body, Build, Keys, Settings, vocabulary},
     log::Recording,
 };
@@ -157,7 +157,7 @@ impl Bots {
         let (frame, level) = (Frame::take(server, post), Level::new(server, &post.names, &self.doors));
         let mut events = Events::default();
         for (player, bot) in self.roster.states_mut() {
-            read_mail(bot, (server, &frame, &level), post, |text| events.tell(player, text));
+            read_mail(bot, (server, &frame, &level), post, (player, &mut events));
             let own = obituaries.iter().filter_map(|line| line.strip_prefix(&bot.identity.name)?.strip_prefix(' '));
             own.for_each(|text| events.tell(player, text.trim_end()));
         }
@@ -235,15 +235,21 @@ fn read_mail(
     bot: &mut Bot,
     (server, frame, level): (&Server, &Frame, &Level),
     post: &mut Post,
-    mut tell: impl FnMut(String),
+    (player, events): (usize, &mut Events),
 ) {
     (bot.controls, bot.remarks) = (None, Vec::new());
     let Some((slot, state)) = bot.slot.and_then(|slot| Some((slot, server.player(slot)?))) else { return };
-    let (mail, frags) = (post.collect(slot), bot.status.frags());
+    let (mail, frags, health) = (post.collect(slot), bot.status.frags(), bot.status.health());
     let found = mail.inventory.map(|counts| bot.status.take_inventory(&counts, &post.names));
-    found.into_iter().flatten().for_each(|weapon| tell(format!("found a {weapon}")));
+    found.into_iter().flatten().for_each(|weapon| events.tell(player, format!("found a {weapon}")));
     bot.status.read(state, &post.names);
-    (frags..bot.status.frags()).for_each(|_| tell("got a frag".into()));
+    for _ in frags..bot.status.frags() {
+        events.tell(player, "got a frag");
+        events.judge(player, Feedback::Victory);
+    }
+    if health > 0 && bot.status.health() <= 0 {
+        events.judge(player, Feedback::Defeat);
+    }
     for (from, line) in mail.chat {
         let Some((speaker, remark)) = frame.find(from as u32).and_then(|it| Some((it, Remark::new(it, &line)?))) else {
             continue;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use tercel_engine::Vocabulary;
 
 use super::{
+    brain::Brain,
     cards::WANTS,
     file::{File, Memory, Operator, Sighting, VERSION, mentions},
     tokens::{Checked, Slip, slip},
@@ -62,6 +63,7 @@ pub(super) struct Design {
     pub(super) clock: Option<Text>,
     pub(super) cutoff: Option<f64>,
     pub(super) rates: super::learning::Rates,
+    pub(super) brain: Brain,
     /// The sensors and commands that the files declare.
     pub(super) vocabulary: Option<Vocabulary>,
     /// The start of the outermost file.
@@ -186,6 +188,13 @@ impl<'a, 'f> Reader<'a, 'f> {
 
         design.inherit(&file.parameters);
         let mut outcomes: Vec<_> = file.remove.0.iter().map(|path| design.remove(path)).collect();
+        let top = design.root.operators.as_ref();
+        design
+            .brain
+            .weights
+            .0
+            .retain(|(name, _)| file.remove.0.is_empty() || top.is_some_and(|it| it.index(name).is_some()));
+        outcomes.push(design.brain.overlay(file.brain));
         let mut own = Named::default();
         own.0.extend(file.parameters.0.into_iter().map(|(name, text)| (name, Definition::Parameter(text))));
         own.0.extend(file.facts.0.into_iter().map(|(name, text)| (name, Definition::Fact(text))));
@@ -249,10 +258,7 @@ fn redefine<T>(known: &mut Named<T>, own: Named<T>) -> Checked<()> {
 }
 
 pub(crate) fn distinct<T>(named: &Named<T>) -> Checked<()> {
-    match named.0.iter().enumerate().find(|(index, (name, _))| named.index(name) != Some(*index)) {
-        Some((_, (name, _))) => slip(name.at, format!("`{}` is defined twice", name.text)),
-        None => Ok(()),
-    }
+    named.repeated().map_or(Ok(()), |name| slip(name.at, format!("`{}` is defined twice", name.text)))
 }
 
 fn find(members: &Named<Operator>, name: &str, at: At) -> Checked<usize> {

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use tercel_engine::Fields;
 
 use super::{
+    brain::Brain,
     cards::Deck,
     directives::{Directive, Personality, Queue},
     learning::{Learn, Rates},
@@ -51,6 +52,7 @@ pub(super) struct File {
     pub(super) decks: Named<Deck>,
     pub(super) scripts: Named<Operator>,
     pub(super) most_wants: Option<Text>,
+    pub(super) brain: Brain,
 }
 
 /// How one type of goal or want gets into its queue.

@@ -2,6 +2,7 @@
 
 mod actions;
 mod aggregate;
+mod brain;
 mod cards;
 mod compiler;
 mod condition;
@@ -71,6 +72,7 @@ impl Compiled {
     pub(crate) fn join(&mut self, imported: &mut Program) {
         imported.rules.splice(0..0, std::mem::take(&mut self.program.rules));
         imported.outline = std::mem::take(&mut self.program.outline);
+        imported.temperament = self.program.temperament.take();
         let settings = &mut imported.settings;
         settings.wait_on_state_no_change = true;
         settings.results_rest_on_selection = false;
@@ -108,8 +110,11 @@ pub(crate) fn compile(
     let mut compiler = Compiler::new(&design, &hierarchy.nodes, vocabulary, functions, &files, &mut report);
     slips.into_iter().for_each(|slip| _ = compiler.attempt(|_| Err::<(), _>(slip)));
     if !compiler.has_errors() {
+        let personality = Path::new(source.name()).file_stem().unwrap_or_default();
+        let temperament = compiler.temperament(&personality.to_string_lossy());
         compiler.everything(&hierarchy.used);
         compiled.program = Program::new(compiler.rules);
+        compiled.program.temperament = temperament;
         compiled.rates = hierarchy.nodes.iter().any(|node| node.operator.learn.is_some()).then_some(design.rates);
         compiled.program.outline = compiler.outline;
         let clock = design.clock.as_deref().unwrap_or("clock").to_owned();

@@ -1,6 +1,7 @@
 //! What directives and cards add to an operator: an argument from a queue, and a rank.
 
 use super::{
+    brain::learned_weight,
     compiler::{Compiler, Conditions, Mode},
     design::{Definition, Design},
     file::{Operator, listed},
@@ -124,7 +125,12 @@ impl Compiler<'_> {
 
     /// Ranks an operator by its motive. At zero or less it is no candidate.
     pub(super) fn rank_by_motive(&mut self, index: usize, motive: &Motive) -> Checked<()> {
-        let terms = motive.terms.iter().map(|term| parse(term, Parser::expression)).collect::<Checked<Vec<_>>>()?;
+        let mut terms = motive.terms.iter().map(|term| parse(term, Parser::expression)).collect::<Checked<Vec<_>>>()?;
+        let name = &self.nodes[index].name;
+        let is_learned = self.design.brain.weights.index(name).is_some();
+        if let Some(shipped) = terms.pop_if(|_| is_learned) {
+            terms.push(learned_weight(name, shipped));
+        }
         let at = motive.terms.last().map_or(At::default(), |term| term.at).or(self.subject.1);
         let sum = terms.into_iter().reduce(|sum, term| Expression::binary("+", sum, term));
         let Some(mut rank) = sum else { return Ok(()) };
@@ -138,10 +144,11 @@ impl Compiler<'_> {
                 rank = Expression::binary("-", rank, Expression::binary("*", decay, age));
             }
         }
-        let (argument, meaning) = if motive.notation == Notation::Card {
-            ("want", "its card's priority")
-        } else {
-            ("goal", "its directive's weight")
+        let (argument, meaning) = match (motive.notation == Notation::Card, is_learned) {
+            (true, false) => ("want", "its card's priority"),
+            (true, true) => ("want", "its card's learned priority"),
+            (false, false) => ("goal", "its directive's weight"),
+            (false, true) => ("goal", "its directive's learned weight"),
         };
         if matches!(motive.notation, Notation::Card | Notation::Directive) {
             self.plain(

@@ -1,6 +1,6 @@
 //! What names mean: members, arguments, an operator's own history, definitions, and last of all sensors.
 
-use tercel_engine::Kind;
+use tercel_engine::{Kind, program::Temperament};
 
 use super::{
     compiler::{Compiler, Conditions, Mode, Scope},
@@ -47,7 +47,9 @@ impl Compiler<'_> {
     }
 
     fn sensor(&self, name: &str, at: At, scope: &Scope) -> Checked<Value> {
-        let Some(vocabulary) = self.vocabulary else { return Ok(Value::place("<in>", word(name), unknown())) };
+        let Some(vocabulary) = self.vocabulary.filter(|_| name != Temperament::ATTRIBUTE) else {
+            return Ok(Value::place("<in>", word(name), unknown()));
+        };
         if let Some(kind) = kinds::field(&vocabulary.sensors, name) {
             return Ok(Value::place("<in>", word(name), kind));
         }

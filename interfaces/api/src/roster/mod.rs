@@ -3,6 +3,7 @@
 mod log;
 
 use std::{
+    borrow::Cow,
     collections::{BTreeSet, HashMap},
     fmt,
 };
@@ -11,6 +12,7 @@ use tercel_engine::{Agent, AgentId, Budget, KnowledgeBase, Population, RestoreEr
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{
+    brain::{Brains, Feedback, School},
     game::Events,
     pacing::{FrameBudget, Pace, RateError},
     recording::Chronicler,
@@ -42,6 +44,7 @@ pub struct Roster<State = ()> {
     ticks: u64,
     /// The sum of the digests of those who have left.
     past_digest: u64,
+    school: School,
     log: Chronicler,
 }
 
@@ -87,6 +90,7 @@ impl<State> Roster<State> {
             notices,
             ticks: 0,
             past_digest: 0,
+            school: School::new(seed),
             log,
         }
     }
@@ -246,7 +250,7 @@ impl<State> Roster<State> {
         self.population.for_each(|agent, seat| {
             if seat.pace.is_chosen() {
                 let before = Pace::work_of(agent);
-                let (state, mut turn) = seat.turn(agent, &self.vocabulary, self.until);
+                let (state, mut turn) = seat.turn(agent, (&self.vocabulary, &self.school.brains), self.until);
                 take_turn(state, &mut turn);
                 seat.pace.spend(Pace::work_of(agent).saturating_sub(before));
             }
@@ -260,7 +264,7 @@ impl<State> Roster<State> {
     pub fn think_alone(&mut self, player: usize, take_turn: impl FnOnce(&mut State, &mut Turn<'_>)) {
         self.notices.clear();
         if let Some((agent, seat)) = self.id(player).and_then(|id| self.population.get_mut(id)) {
-            let (state, mut turn) = seat.turn(agent, &self.vocabulary, self.until);
+            let (state, mut turn) = seat.turn(agent, (&self.vocabulary, &self.school.brains), self.until);
             take_turn(state, &mut turn);
             self.notices.extend(seat.take_notices());
         }
@@ -271,14 +275,34 @@ impl<State> Roster<State> {
         &self.notices
     }
 
+    /// The personalities' communal brains, which learn from the game's [feedback](Events::judge) at the end of each tick.
+    pub fn brains(&self) -> &Brains {
+        &self.school.brains
+    }
+
+    /// Replaces the brains, as with those of an earlier run.
+    pub fn set_brains(&mut self, brains: Brains) {
+        self.school.brains = brains;
+    }
+
+    /// Teaches a player's brain at once, as an instructor would between ticks. The next tick's events tell of it.
+    pub fn instruct(&mut self, player: usize, feedback: Feedback) {
+        if let Some((_, seat)) = self.id(player).and_then(|id| self.population.get_mut(id)) {
+            self.school.teach(player, &mut seat.pupil, feedback);
+        }
+    }
+
     /// Ends a tick. A log takes what the agents have done in it, their scores and notices, and these events.
     pub fn end_tick(&mut self, events: &Events) {
         if std::mem::take(&mut self.is_recast) {
             self.log.write(|recorder| recorder.section("players", &self.names));
         }
+        events.feedback().iter().for_each(|&(player, feedback)| self.instruct(player, feedback));
+        let mut events = Cow::Borrowed(events);
+        self.school.lessons.drain(..).for_each(|(player, words)| events.to_mut().tell(player, words));
         let scores = self.entries.iter().map(|entry| entry.as_ref().map_or(0.0, |entry| entry.score));
         let agents = self.population.iter_mut().map(|(agent, _)| agent);
-        self.log.end_tick((&self.names, scores), (&self.notices, events), agents);
+        self.log.end_tick((&self.names, scores), (&self.notices, &events), agents);
         self.ticks += 1;
     }
 

@@ -1,6 +1,6 @@
 //! How the world of TankSoar moves on. The numbers are those of part 3 of the Soar tutorial.
 
-use tercel_api::Events;
+use tercel_api::{Events, Feedback};
 
 use super::{ENERGY_CHARGER, HEALTH_CHARGER, Missile, Motion, OPEN, Tank, Tanks, TanksControls};
 use crate::{
@@ -190,9 +190,11 @@ impl Tanks {
                         self.tanks[killer].record.score += 3;
                         self.tanks[killer].record.kills += 1;
                         events.tell_of(killer, "killed", player);
+                        events.judge(killer, Feedback::Victory);
                     }
                     None => events.tell(player, "wrecked itself"),
                 }
+                events.judge(player, Feedback::Defeat);
             }
             if health <= 0 || is_stalemate {
                 self.respawn(player);
