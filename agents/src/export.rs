@@ -93,6 +93,11 @@ fn records(call: &Call) -> Vec<(&'static str, Value)> {
         Call::Commands(orders) => orders.iter().map(|order| ("command", command(order))).collect(),
         Call::Answer(command, status) => vec![("answer", json!({"value": command, "status": status.name()}))],
         Call::Reload(number) => vec![("reload", json!({"number": number}))],
+        Call::Goals(goals) => vec![("goals", json!({"goals": goals}))],
+        Call::Demonstration(shown) => {
+            let commands = shown.commands.iter().map(|order| ("command", command(order)));
+            [("demonstration", json!({"goals": shown.goals}))].into_iter().chain(commands).collect()
+        }
         _ => Vec::new(),
     }
 }

@@ -30,7 +30,7 @@ pub use tercel_api::{
 pub use tercel_body as body;
 pub use tercel_engine::*;
 pub use tercel_knowledge::{
-    Builtin, Diagnostic, LoadError, Loaded, Loader, Severity, Verdict, Verdicts, builtins, soar_text,
+    Builtin, Diagnostic, LoadError, Loaded, Loader, Severity, Verdict, Verdicts, builtins, mimic, soar_text,
 };
 #[cfg(feature = "reflex")]
 pub use tercel_reflex as reflex;

@@ -2,6 +2,7 @@
 #![cfg(feature = "command")]
 
 mod common;
+mod mimic;
 
 use std::{
     fs,

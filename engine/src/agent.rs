@@ -112,6 +112,7 @@ impl Agent {
             None => think(Some(journal)),
         };
         journal.stop(&stop);
+        journal.goals(View::new(&self.knowledge.0, &self.mind));
         stop
     }
 

@@ -19,6 +19,9 @@ pub(crate) trait Witness {
 
     fn started(&mut self, lane: &Lane<'_>) {}
 
+    /// An activity has ended.
+    fn ended(&mut self) {}
+
     /// The decision phase is over, whether or not it made a decision.
     fn chose(&mut self, view: View<'_>) {}
 
@@ -53,6 +56,10 @@ impl Witness for Both<'_, '_> {
 
     fn started(&mut self, lane: &Lane<'_>) {
         self.tell(|it| it.started(lane));
+    }
+
+    fn ended(&mut self) {
+        self.tell(|it| it.ended());
     }
 
     fn chose(&mut self, view: View<'_>) {

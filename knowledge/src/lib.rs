@@ -13,6 +13,7 @@ mod builtin;
 mod cases;
 mod diagnostic;
 mod loader;
+pub mod mimic;
 mod operators;
 mod paths;
 mod ron_file;

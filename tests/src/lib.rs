@@ -71,5 +71,9 @@ struct Readme;
 struct EmbeddingExamples;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/mimic.md")]
+struct MimicExample;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/your-shooter.md")]
 struct ShooterGuide;

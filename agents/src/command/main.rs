@@ -7,6 +7,7 @@ mod export;
 mod learned;
 mod list;
 mod logs;
+mod mimic;
 mod play;
 mod reload;
 mod replay;
@@ -65,6 +66,8 @@ enum Command {
     Serve(serve::Options),
     /// Print a log as JSON Lines
     Export(export::Options),
+    /// Learn an operator file from recorded play
+    Mimic(mimic::Options),
 }
 
 /// Why a command did not succeed.
@@ -109,6 +112,7 @@ fn main() -> ExitCode {
         Command::Shell(options) => shell::shell(&options),
         Command::Serve(options) => serve::serve(&options),
         Command::Export(options) => export::export(&options),
+        Command::Mimic(options) => mimic::mimic(&options),
     };
     match outcome {
         Ok(()) => return ExitCode::SUCCESS,

@@ -50,6 +50,8 @@ struct Report {
     decisions: u64,
     commands: u64,
     reloads: u64,
+    /// Turns that the host played itself, which have nothing to check.
+    demonstrations: u64,
     cut_off: bool,
     difference: Value,
 }
@@ -61,6 +63,7 @@ impl Report {
             match call {
                 Call::Commands(orders) => self.commands += orders.len() as u64,
                 Call::Reload(_) => self.reloads += 1,
+                Call::Demonstration(_) => self.demonstrations += 1,
                 _ => {}
             }
         }
@@ -141,13 +144,16 @@ fn write(options: &Options, log: &Log<File>, mut report: Report, difference: Opt
         None => {
             let decisions = (!options.only_commands).then(|| counted(report.decisions, "decision") + " and ");
             let reloads = (report.reloads > 0).then(|| format!(", across {}", counted(report.reloads, "reload")));
+            let shown = (report.demonstrations > 0)
+                .then(|| format!("; the host played {} itself, unchecked", counted(report.demonstrations, "turn")));
             format!(
-                "{} of {}, with {}{} as recorded{}{}",
+                "{} of {}, with {}{} as recorded{}{}{}",
                 counted(report.ticks, "tick"),
                 counted(report.agents, "agent"),
                 decisions.unwrap_or_default(),
                 counted(report.commands, "command"),
                 reloads.unwrap_or_default(),
+                shown.unwrap_or_default(),
                 if report.cut_off { "; the log is cut off there" } else { "" },
             )
         }

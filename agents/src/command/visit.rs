@@ -5,7 +5,7 @@ use std::fs::File;
 use tercel::{
     Agent, Status,
     explain::Inspector,
-    log::{Call, Order, Replay, Tick},
+    log::{Call, Order, Replay, Tick, Turn},
 };
 
 use crate::{
@@ -31,12 +31,22 @@ pub(crate) struct Visit {
 /// The commands of a tick, with any answer but the usual.
 pub(crate) fn commands(tick: &Tick, agent: &str) -> Vec<String> {
     let calls = tick.turns.iter().filter(|turn| turn.agent.name == agent).flat_map(|turn| &turn.calls);
-    let orders = calls.flat_map(|call| if let Call::Commands(orders) = call { &orders[..] } else { &[] });
+    let orders = calls.flat_map(|call| match call {
+        Call::Commands(orders) => &orders[..],
+        Call::Demonstration(shown) => &shown.commands,
+        _ => &[],
+    });
     let words = |order: &Order| match order.status {
         Status::Complete => order.to_string(),
         status => format!("{order}: {}", status.name()),
     };
     orders.map(words).collect()
+}
+
+/// The names of the goals in each lane, if the host played this agent's turn itself.
+pub(crate) fn demonstrated_goals(tick: &Tick, agent: &str) -> Option<Vec<Vec<String>>> {
+    let shown = tick.turns.iter().filter(|turn| turn.agent.name == agent).find_map(Turn::demonstration)?;
+    Some(shown.goals.iter().map(|lane| lane.iter().map(|name| name.symbol().to_string()).collect()).collect())
 }
 
 /// Leaves out all other agents, from the next seek on.
@@ -67,6 +77,14 @@ impl Visit {
             let members = replay.log().members().map(|member| &*member.name);
             return Err(unknown(agent, &format!("an agent at tick {tick}"), members));
         };
+        if let Some(goals) = demonstrated_goals(&recorded, agent) {
+            let listed = |items: Vec<String>| if items.is_empty() { "none".into() } else { items.join(", ") };
+            return Err(Failure::input(format_args!(
+                "{agent} was played by its host at tick {tick}, so the log has no reasons\nnote: goals: {}; commands: {}",
+                listed(goals.iter().map(|lane| lane.join("/")).collect()),
+                listed(commands(&recorded, agent)),
+            )));
+        }
         let inspector = player.inspector.clone().unwrap_or_default();
         if let Some(decision) = decision.filter(|_| inspector.moment().is_none()) {
             let made = match inspector.marks() {

@@ -65,3 +65,22 @@ fn a_log_replaces_no_other_file() {
     assert_error(&replies[0], "server", "is not a log");
     assert_eq!((status, &*fs::read_to_string(folder.path().join("walker.ron")).unwrap()), (1, WALKER));
 }
+
+#[test]
+fn a_game_demonstrates_a_player_of_its_own_for_a_mimic() {
+    let shown = |x: i64, stack: &str, steps: Value| {
+        let turn = json!({"stack": [[stack]], "commands": [{"name": "walk", "parameters": {"steps": steps}}]});
+        json!({"type": "tick", "sensors": {"red": {"x": x}}, "demonstrations": {"red": turn}})
+    };
+    let mut requests = vec![hello(), add(&["red"]), shown(0, "out", json!("far"))];
+    requests.push(json!({"type": "tick", "sensors": {}, "demonstrations": {"red": {}}}));
+    let turn = |x| if x < 7 { shown(x, "out", json!(x)) } else { shown(x, "home", json!(-3.0)) };
+    requests.extend((0..80).map(|tick| turn(tick * 7 % 11)));
+    let folder = folder("walker.ron", WALKER);
+    let (_, replies, _) = piped(&folder, "serve walker.ron --stdio --record a.log", &lines(&requests));
+    assert_error(&replies[2], "malformed", "`walk.steps` should be an integer");
+    assert_error(&replies[3], "sensor", "`sensors` does not");
+    assert_eq!(replies[4], json!({"type": "commands", "tick": 1, "agents": {}}));
+    let report = parsed(&folder, "mimic a.log --agent red -o m.ron --json");
+    assert_eq!((&report["mean_recall"], &report["commands"][0]["recall"]), (&json!(1.0), &json!(1.0)), "{report}");
+}

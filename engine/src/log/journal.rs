@@ -2,7 +2,7 @@
 
 use std::sync::Weak;
 
-use super::{Tape, wire::Pen};
+use super::{Demonstration, Tape, wire::Pen};
 use crate::{
     budget::{Extent, Stop, Until},
     functions::HostResult,
@@ -11,7 +11,7 @@ use crate::{
     link::{Command, Status},
     mind::Impasse,
     symbol::{Identifier, Symbol},
-    view::{Augmentation, Change, Decision, Object},
+    view::{Augmentation, Change, Decision, Object, View},
     witness::Witness,
 };
 
@@ -24,6 +24,8 @@ pub(super) mod call {
     pub(crate) const COMMANDS: u64 = 4;
     pub(crate) const ANSWER: u64 = 5;
     pub(crate) const RELOAD: u64 = 6;
+    pub(crate) const GOALS: u64 = 7;
+    pub(crate) const DEMONSTRATION: u64 = 8;
 }
 
 /// What each event of a step or a run starts with.
@@ -56,6 +58,11 @@ pub(crate) struct Journal {
     pub(super) name: String,
     /// The knowledge of each reload that has been noted.
     pub(super) reloads: Vec<KnowledgeBase>,
+    /// Decisions alone do not tell an agent's goals if it has activities, whose ends are no decisions, or if it had
+    /// goals before it was enrolled.
+    pub(super) tells_goals: bool,
+    /// Whether they may have changed since they were last told.
+    pub(super) is_stirred: bool,
 }
 
 /// An agent's journal, if it is being recorded. Its clone is not.
@@ -112,6 +119,49 @@ impl Journal {
             Stop::Exhausted(_) => 6,
         };
         self.pen().0.extend([event::STOP as u8, place]);
+    }
+
+    /// Notes the lanes after a step, unless the log can tell them already.
+    #[inline]
+    pub(crate) fn goals(&mut self, view: View<'_>) {
+        if std::mem::take(&mut self.is_stirred) && self.tells_goals {
+            self.pen().number(call::GOALS);
+            view.walk_lanes(&mut |lane, is_leaf| {
+                if is_leaf {
+                    self.lane(lane.names());
+                }
+            });
+            self.pen().number(0);
+        }
+    }
+
+    fn lane<'a>(&mut self, names: impl Iterator<Item = Symbol<'a>> + Clone) {
+        self.pen().number(names.clone().count() as u64);
+        names.for_each(|name| self.pen().symbol(name));
+    }
+
+    pub(super) fn demonstration(&mut self, Demonstration { goals, commands }: &Demonstration) {
+        self.pen().number(call::DEMONSTRATION);
+        for lane in goals.iter().filter(|lane| !lane.is_empty()) {
+            self.lane(lane.iter().map(|name| name.symbol()));
+        }
+        self.pen().number(0);
+        for order in commands {
+            self.pen().symbol(order.name.symbol());
+            self.pen().symbol(order.value.symbol());
+            if let Symbol::Identifier(_) = order.value.symbol() {
+                let parameters = order.parameters.iter().map(|(name, value)| (name, value.symbol()));
+                for (name, value) in parameters.filter(|(_, value)| !matches!(value, Symbol::Identifier(_))) {
+                    self.pen().text(name);
+                    self.pen().symbol(value);
+                }
+                self.pen().maybe(None);
+            }
+            self.one_of(&STATUSES, order.status);
+        }
+        self.pen().maybe(None);
+        // The agent's own goals stand again when it next thinks.
+        (self.tells_goals, self.is_stirred) = (true, true);
     }
 
     /// Notes the commands that `deliver` offers to the function that it is given, and what `obey` answers.
@@ -177,6 +227,7 @@ impl Journal {
 impl Witness for Journal {
     fn decided(&mut self, decision: Decision<'_>) {
         let (frame, change) = (decision.frame(), decision.change());
+        self.is_stirred = true;
         self.pen().number(match change {
             Change::Operator => event::OPERATOR,
             Change::Impasse(_) => event::IMPASSE,
@@ -192,8 +243,12 @@ impl Witness for Journal {
 
     fn started(&mut self, lane: &Lane<'_>) {
         self.pen().number(event::ACTIVITY);
-        self.pen().number(lane.names().count() as u64);
-        lane.names().for_each(|name| self.pen().symbol(name));
+        self.lane(lane.names());
+        (self.tells_goals, self.is_stirred) = (true, true);
+    }
+
+    fn ended(&mut self) {
+        self.is_stirred = true;
     }
 
     fn call(&mut self, function: &str, arguments: &[Symbol<'_>], body: &mut dyn FnMut() -> HostResult) -> HostResult {

@@ -4,6 +4,7 @@
 //! `docs/formats.md` describes the bytes.
 
 mod datum;
+mod demonstration;
 mod frame;
 mod journal;
 mod outlet;
@@ -19,16 +20,17 @@ use std::io;
 use serde::{Deserialize, Serialize};
 
 pub use datum::Datum;
-pub(crate) use {
-    journal::{Journal, Journalled},
-    tape::{Stroke, Tape},
-};
 pub use {
+    demonstration::Demonstration,
     reader::{Completeness, Log, Member, Section, Tick},
     recorder::{Recorder, Recording},
     replay::{Difference, Player, Replay, ReplayError},
-    tape::Reading,
+    tape::{Percept, Reading},
     turn::{Call, HostCall, Order, Step, Thought, Turn},
+};
+pub(crate) use {
+    journal::{Journal, Journalled},
+    tape::{Stroke, Tape},
 };
 
 use crate::vocabulary::Vocabulary;

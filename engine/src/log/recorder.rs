@@ -137,7 +137,9 @@ impl<W: Write> Recorder<W> {
         self.next_member += 1;
         self.names.insert(name.into());
         self.members.insert(number, Enrolled { name: name.into(), knowledge, knowledge_name, seen: self.tick - 1 });
+        let has_goals = !agent.lanes().is_empty();
         let journal = agent.journal.0.insert(Box::new(Journal { recorder, number, ..Journal::default() }));
+        (journal.tells_goals, journal.is_stirred) = (has_goals, has_goals);
         (journal.name, journal.tape.takes_all) = (name.into(), self.settings.every_sensor);
         Ok(self.snapshots(&[(agent, number)])?)
     }

@@ -289,6 +289,7 @@ impl<R: Read + Seek> Replay<R> {
                     Call::Answer(command, status) => {
                         player.agent.answer(player.aliases.get(&command).copied().unwrap_or(command), status);
                     }
+                    Call::Goals(_) | Call::Demonstration(_) => {}
                     Call::Reload(_) if player.is_substitute => {}
                     Call::Reload(number) => {
                         let knowledge = self.log.knowledge(number)?;

@@ -216,6 +216,22 @@ struct Entry {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reading(Arc<[Entry]>);
 
+/// One attribute of one object of a [`Reading`]. Objects are numbered, and the input link is 0.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Percept<'a> {
+    /// The object that has it.
+    pub owner: usize,
+    /// Its name.
+    pub attribute: &'a str,
+    /// Its value, if that is a constant.
+    pub constant: Option<&'a Datum>,
+    /// Its value, if that is an object: its own place in the reading, counted from 1, or for a link an earlier place.
+    pub object: Option<usize>,
+    /// Whether it was sensed as one of several.
+    pub is_member: bool,
+}
+
 impl Reading {
     /// The reading that follows this one.
     pub(super) fn edited(&self, cursor: &mut Cursor) -> Result<Self, Fault> {
@@ -254,6 +270,17 @@ impl Reading {
     fn entries(&self) -> impl Iterator<Item = (&Entry, usize)> {
         let owner = |back: u32, number: usize| if back == 0 { 0 } else { number - back as usize };
         self.0.iter().zip(1..).map(move |(entry, number)| (entry, owner(entry.shape.back, number)))
+    }
+
+    /// All that was sensed, in the order in which it was written.
+    pub fn percepts(&self) -> impl Iterator<Item = Percept<'_>> {
+        self.entries().zip(1..).map(|((Entry { shape, attribute, value }, owner), number)| Percept {
+            owner,
+            attribute,
+            constant: value.as_ref(),
+            object: value.is_none().then_some(if shape.stroke == Stroke::Link { shape.key as usize } else { number }),
+            is_member: matches!(shape.stroke, Stroke::Member | Stroke::Add),
+        })
     }
 
     /// Makes the same calls again.

@@ -3,7 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use super::{
-    Datum, Member, Reading,
+    Datum, Demonstration, Member, Reading,
     journal::{COMMAND_DEPTH, IMPASSES, STATUSES, STOPS, call, event},
     wire::{Cursor, Fault},
 };
@@ -25,6 +25,13 @@ pub struct Turn {
     pub calls: Vec<Call>,
 }
 
+impl Turn {
+    /// What the host did in the agent's place, if it played this turn itself.
+    pub fn demonstration(&self) -> Option<&Demonstration> {
+        self.calls.iter().rev().find_map(|call| if let Call::Demonstration(shown) = call { Some(shown) } else { None })
+    }
+}
+
 /// One of the host's calls on an agent.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -39,6 +46,11 @@ pub enum Call {
     Answer(Identifier, Status),
     /// [`reload`](crate::Agent::reload), with the number of the [knowledge](super::Log::knowledge).
     Reload(u64),
+    /// Not a call, but the agent's [lanes](crate::Agent::lanes) after the thought before. They are told where its
+    /// decisions do not imply them, and stand until they are told again.
+    Goals(Vec<Vec<Datum>>),
+    /// [`demonstrate`](crate::Agent::demonstrate)
+    Demonstration(Demonstration),
 }
 
 /// What an agent did when it was asked to think.
@@ -176,7 +188,11 @@ impl Decoder {
                 call::RUN => thought(Extent::Decisions(cursor.number()?), cursor)?,
                 call::UNTIL_OUTPUT => thought(Extent::Until(Until::Output), cursor)?,
                 call::UNTIL_SETTLED => thought(Extent::Until(Until::Settled), cursor)?,
-                call::COMMANDS => orders(cursor)?,
+                call::COMMANDS => Call::Commands(orders(cursor)?),
+                call::GOALS => Call::Goals(lanes(cursor)?),
+                call::DEMONSTRATION => {
+                    Call::Demonstration(Demonstration { goals: lanes(cursor)?, commands: orders(cursor)? })
+                }
                 call::ANSWER => Call::Answer(cursor.identifier()?, cursor.one_of(&STATUSES)?),
                 call::RELOAD => Call::Reload(*reloads.next().ok_or("a reload has no knowledge")?),
                 _ => return Err("a turn has an unknown call"),
@@ -207,7 +223,12 @@ fn thought(extent: Extent, cursor: &mut Cursor) -> Result<Call, Fault> {
     }
 }
 
-fn orders(cursor: &mut Cursor) -> Result<Call, Fault> {
+fn lanes(cursor: &mut Cursor) -> Result<Vec<Vec<Datum>>, Fault> {
+    let next = || Some(cursor.list(Cursor::symbol)).filter(|lane| !lane.as_ref().is_ok_and(Vec::is_empty));
+    std::iter::from_fn(next).collect()
+}
+
+fn orders(cursor: &mut Cursor) -> Result<Vec<Order>, Fault> {
     let mut orders = Vec::new();
     while let Some(name) = cursor.maybe()? {
         let (value, mut parameters) = (cursor.symbol()?, Vec::new());
@@ -217,7 +238,7 @@ fn orders(cursor: &mut Cursor) -> Result<Call, Fault> {
         parameters.sort_by_cached_key(|(path, value)| (path.clone(), value.to_string()));
         orders.push(Order { name, value, parameters, status: cursor.one_of(&STATUSES)? });
     }
-    Ok(Call::Commands(orders))
+    Ok(orders)
 }
 
 fn read_parameters(

@@ -41,6 +41,7 @@ impl Mind {
             let picks = self.pick_activities(cx, owner, &running);
             for &(element, _) in running.iter().filter(|(_, activity)| !picks.contains(activity)) {
                 self.remove_input(element);
+                cx.tell(|witness| witness.ended());
             }
             for pick in picks.into_iter().filter(|pick| running.iter().all(|(_, activity)| activity != pick)) {
                 started.push(self.memory.add(owner, word::RUNNING, pick, Origin::Input));

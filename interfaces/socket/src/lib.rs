@@ -10,6 +10,7 @@ mod lines;
 mod listener;
 mod request;
 mod server;
+mod shown;
 mod table;
 mod tick;
 mod timed;

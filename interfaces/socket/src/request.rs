@@ -101,12 +101,32 @@ pub(crate) struct Tick {
     pub(crate) sensors: IndexMap<String, Value>,
     #[serde(default)]
     pub(crate) answers: Vec<Answer>,
+    #[serde(default)]
+    pub(crate) demonstrations: IndexMap<String, Shown>,
     pub(crate) map: Option<Drawing>,
     pub(crate) scene: Option<Drawing>,
     #[serde(default)]
     pub(crate) scores: IndexMap<String, f64>,
     #[serde(default)]
     pub(crate) events: Vec<Event>,
+}
+
+/// A turn that the game has played itself.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with `stack` and `commands`")]
+pub(crate) struct Shown {
+    #[serde(default)]
+    pub(crate) stack: Vec<Vec<String>>,
+    #[serde(default)]
+    pub(crate) commands: Vec<Given>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with `name` and `parameters`")]
+pub(crate) struct Given {
+    pub(crate) name: String,
+    #[serde(default)]
+    pub(crate) parameters: IndexMap<String, Value>,
 }
 
 #[derive(Deserialize)]

@@ -1,5 +1,7 @@
 //! One tick of a client's game: sensors in, commands and stacks out.
 
+use std::collections::{HashMap, HashSet};
+
 use serde_json::{Map, Value, json};
 use tercel_api::{
     Events, Scene, Status, Turn, Vocabulary,
@@ -54,6 +56,16 @@ impl Table {
             let misread = |misfit| Code::Sensor.fault(format_args!("in what `{name}` senses, {misfit}"));
             readings.push((player, Reading::new(sensors, &self.vocabulary).map_err(misread)?));
         }
+        let mut demonstrations = HashMap::new();
+        let sensing: HashSet<_> = readings.iter().map(|&(player, _)| player).collect();
+        for (name, shown) in &tick.demonstrations {
+            let player = self.player(name, "demonstrations")?;
+            if !sensing.contains(&player) {
+                return Err(Code::Sensor.fault(format_args!("`demonstrations` names `{name}`, but `sensors` does not")));
+            }
+            let unfit = |cause| Code::Malformed.fault(format_args!("in the demonstration of `{name}`, {cause}"));
+            demonstrations.insert(player, shown.check(&self.vocabulary).map_err(unfit)?);
+        }
         let answered = self.players(tick.answers.iter().map(|answer| &answer.agent), "answers")?;
         let scorers = self.players(tick.scores.keys(), "scores")?;
         let tellers = self.players(tick.events.iter().map(|event| &event.agent), "events")?;
@@ -64,6 +76,13 @@ impl Table {
             let status = if let request::Status::Complete = answer.status { Status::Complete } else { Status::Error };
             // A command that has been withdrawn since needs no answer, which the client could not know.
             self.roster.get_mut(player).into_iter().for_each(|(agent, _)| _ = agent.answer(answer.id, status));
+        }
+        let (shown, readings): (Vec<_>, _) = readings.into_iter().partition(|it| demonstrations.contains_key(&it.0));
+        for (player, reading) in shown {
+            if let Some((agent, _)) = self.roster.get_mut(player) {
+                agent.sense(|senses| reading.sense(senses));
+                agent.demonstrate(&demonstrations[&player]);
+            }
         }
         let agents = self.think(readings);
         map.into_iter().for_each(|map| self.roster.draw_map(|drawn| *drawn = map));

@@ -34,6 +34,7 @@ use self::{
     file::listed,
     hierarchy::Hierarchy,
 };
+pub(crate) use self::{names::HISTORY, syntax::KEYWORDS, tokens::is_name};
 use crate::{diagnostic::Report, soar::Session, source::Source};
 
 /// Long chains of derived values take many waves. The agent's budget still bounds them.

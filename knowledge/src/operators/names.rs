@@ -15,7 +15,7 @@ use crate::{
     written::{At, Text},
 };
 
-pub(super) const HISTORY: [&str; 3] = ["selected", "elapsed", "runs"];
+pub(crate) const HISTORY: [&str; 3] = ["selected", "elapsed", "runs"];
 /// The deadline of a timer that is not running.
 pub(super) const LONG_AGO: &str = "-1.0e308";
 /// How long a chain of definitions that use one another may be.

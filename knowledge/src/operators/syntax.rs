@@ -9,7 +9,7 @@ use crate::{
 };
 
 const DEEPEST: usize = 32;
-pub(super) const KEYWORDS: [&str; 8] = ["and", "or", "not", "in", "if", "where", "true", "false"];
+pub(crate) const KEYWORDS: [&str; 8] = ["and", "or", "not", "in", "if", "where", "true", "false"];
 pub(super) const AGGREGATES: [&str; 6] = ["any", "all", "count", "nearest", "least", "most"];
 
 #[derive(Clone, Debug)]

@@ -42,7 +42,7 @@ fn name_length(text: &str) -> usize {
 /// What to tell an author whose name fails [`is_name`].
 pub(super) const NAME_RULE: &str = "a name starts with a letter, and has only letters, digits, `-` and `_`";
 
-pub(super) fn is_name(text: &str) -> bool {
+pub(crate) fn is_name(text: &str) -> bool {
     text.starts_with(|first: char| first.is_alphabetic() || first == '_') && name_length(text) == text.len()
 }
 

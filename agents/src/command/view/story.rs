@@ -13,7 +13,11 @@ use tercel::{
     log::{About, Log, Member, Player, Replay, Tick},
 };
 
-use crate::{account::deeds, logs::title, visit::commands};
+use crate::{
+    account::deeds,
+    logs::title,
+    visit::{commands, demonstrated_goals},
+};
 
 type Index = usize;
 
@@ -164,9 +168,19 @@ impl Mind {
             let parts = [tables.texts(lane.channels()), tables.texts(lane.names().map(|name| name.to_string()))];
             tables.lists.place(parts)
         });
+        let mut lanes: Vec<_> = lanes.collect();
+        let shown = demonstrated_goals(tick, &self.name);
+        if let Some(goals) = &shown {
+            let mut lane = |names: &Vec<String>| {
+                let parts = [tables.lists.place([]), tables.texts(names)];
+                tables.lists.place(parts)
+            };
+            lanes = goals.iter().map(&mut lane).collect();
+        }
         let decisions = inspector.marks().iter().map(|mark| format!("{}: {}", mark.decision, deeds(&mark.steps)));
+        let decisions = decisions.chain(shown.map(|_| "played by its host".into()));
         let frame = [
-            lanes.collect::<Vec<_>>(),
+            lanes,
             agent.choices().iter().map(|choice| tables.choice(choice)).collect(),
             decisions.chain(player.agent().end().map(ToString::to_string)).map(|it| tables.texts.place(it)).collect(),
             inspector.endings().iter().map(|ending| tables.reason(&ending.reason)).collect(),

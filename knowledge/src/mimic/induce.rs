@@ -1,0 +1,297 @@
+//! Induces a condition from a lesson, by sequential covering: it grows one conjunction at a time by information gain,
+//! prunes what does not pay its price, and then revises each conjunction in the light of the others.
+
+use rayon::prelude::*;
+
+use super::{
+    lesson::{Lesson, Sample},
+    literals::{Block, Language, Literal, Test},
+    ticks::Ticks,
+};
+
+/// The longest conjunction, and the most tests in all. No more fit in one expression of the language.
+const LONGEST: usize = 5;
+const MOST_LITERALS: usize = 14;
+/// How many of the best tests have their thresholds tuned before one is chosen.
+const SHORTLIST: usize = 8;
+/// How many words of each side of a lesson the tests are ranked on.
+const ROUGH_WORDS: usize = 96;
+/// The first conjunctions count a false alarm this many times, or else a loose one would hide several exact ones.
+const CAUTION: f32 = 4.0;
+/// A condition whose loss is less than this share of the baseline needs no further proof.
+const NEARLY_EXACT: f32 = 0.05;
+/// The multiples of a test's price that are tried, and how many blocks the play is cut into to try them.
+const MARKUPS: [f32; 3] = [1.0, 2.0, 4.0];
+const BLOCKS: usize = 24;
+
+type Rule = Vec<Literal>;
+
+/// Any of some conjunctions. With none it never holds, and with an empty one it always does.
+#[derive(Clone)]
+pub(super) struct Condition {
+    rules: Vec<Rule>,
+    pub(super) holds: Ticks,
+    /// The sum of its tests' costs.
+    pub(super) length: f32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Effort {
+    /// Enough to tell how hard the lesson is.
+    Sketch,
+    Full,
+}
+
+impl Condition {
+    pub(super) fn is_never(&self) -> bool {
+        self.rules.is_empty()
+    }
+
+    pub(super) fn is_always(&self) -> bool {
+        self.rules.iter().any(Vec::is_empty)
+    }
+
+    /// Its errors and the price of its tests.
+    pub(super) fn loss(&self, lesson: &Lesson) -> f32 {
+        lesson.errors(&self.holds) + lesson.price * self.length
+    }
+
+    /// Each conjunction's words.
+    pub(super) fn written(&self, language: &Language) -> Vec<String> {
+        let conjunction = |rule: &Rule| rule.iter().map(|it| language.written(it)).collect::<Vec<_>>().join(" and ");
+        self.rules.iter().map(conjunction).collect()
+    }
+}
+
+impl Language {
+    /// The best condition that also holds up on examples that it was not fitted to.
+    pub(super) fn induce(&self, lesson: &Lesson) -> Condition {
+        let found = self.search(lesson, Effort::Full);
+        if found.length == 0.0 || found.loss(lesson) < NEARLY_EXACT * lesson.baseline() {
+            return found;
+        }
+        // A few examples cannot be halved, and have only their exactness to speak for them.
+        if lesson.errors(&found.holds) < 1e-3 * lesson.baseline() && found.rules.len() == 1 && found.length < 4.0 {
+            return found;
+        }
+        // Among thousands of tests some fit by chance. Each half of the play judges what the other half teaches.
+        let (length, block) = (self.features.length, self.features.length.div_ceil(BLOCKS));
+        let half = Ticks::listed(length, (0..length).filter(|tick| (tick / block).is_multiple_of(2)));
+        let halves = [lesson.among(&half), lesson.apart_from(&half)];
+        let errors = |markup: f32| {
+            let taught = |own: &Lesson| Lesson { price: own.price * markup * 0.5f32.sqrt(), ..own.clone() };
+            let judged = |own: usize| halves[1 - own].errors(&self.search(&taught(&halves[own]), Effort::Sketch).holds);
+            judged(0) + judged(1)
+        };
+        let trials = MARKUPS.map(|markup| (markup, errors(markup)));
+        let fewest = trials.iter().map(|&(_, errors)| errors).fold(f32::INFINITY, f32::min);
+        let simplest = trials.into_iter().rfind(|&(_, errors)| errors <= fewest + 0.01 * lesson.baseline());
+        match simplest.filter(|_| fewest < 0.8 * lesson.baseline()).map_or(f32::MAX.sqrt(), |(markup, _)| markup) {
+            1.0 => found,
+            markup => self.search(&Lesson { price: lesson.price * markup, ..lesson.clone() }, Effort::Full),
+        }
+    }
+
+    /// A short condition that fits well, for a lesson with too few examples to prove any.
+    pub(super) fn venture(&self, lesson: &Lesson) -> Option<Condition> {
+        let found = self.search(&Lesson { price: 1.5 * lesson.price, ..lesson.clone() }, Effort::Full);
+        (found.loss(lesson) < 0.7 * lesson.baseline()).then_some(found)
+    }
+
+    /// How hard a lesson is: from 0, to 1 if no condition does better than always or never.
+    pub(super) fn difficulty(&self, lesson: &Lesson) -> f32 {
+        let baseline = lesson.baseline();
+        if baseline == 0.0 { 0.0 } else { self.search(lesson, Effort::Sketch).loss(lesson) / baseline }
+    }
+
+    /// The condition that never holds.
+    pub(super) fn never(&self) -> Condition {
+        Condition { rules: Vec::new(), holds: self.always.emptied(), length: 0.0 }
+    }
+
+    fn search(&self, lesson: &Lesson, effort: Effort) -> Condition {
+        let mut rules = Vec::new();
+        self.cover(&mut rules, lesson, CAUTION, effort);
+        for _ in 0..if effort == Effort::Full { 2 } else { 1 } {
+            self.revise(&mut rules, lesson, effort);
+            self.cover(&mut rules, lesson, 1.0, effort);
+        }
+        let condition = |rules: Vec<Rule>| Condition {
+            holds: self.any(rules.iter()),
+            length: rules.iter().flatten().map(|literal| self.cost(literal)).sum(),
+            rules,
+        };
+        let (found, always) = (condition(rules), condition(vec![Vec::new()]));
+        if lesson.positive.total() > 0.0 && always.loss(lesson) <= found.loss(lesson) { always } else { found }
+    }
+
+    fn all<'a>(&self, literals: impl IntoIterator<Item = &'a Literal>) -> Ticks {
+        literals.into_iter().fold(self.always.clone(), |ticks, literal| ticks.and(&literal.holds))
+    }
+
+    fn any<'a>(&self, rules: impl Iterator<Item = &'a Rule>) -> Ticks {
+        rules.fold(self.always.emptied(), |ticks, rule| ticks.or(&self.all(rule)))
+    }
+
+    /// The errors that a conjunction saves, less its price.
+    fn worth(&self, rule: &[Literal], lesson: &Lesson, caution: f32) -> f32 {
+        let (holds, length) = (self.all(rule), rule.iter().map(|literal| self.cost(literal)).sum::<f32>());
+        lesson.positive.within(&holds) - caution * lesson.negative.within(&holds) - lesson.price * length
+    }
+
+    fn cover(&self, rules: &mut Vec<Rule>, lesson: &Lesson, caution: f32, effort: Effort) {
+        loop {
+            let (rest, room) = (lesson.apart_from(&self.any(rules.iter())), room(rules.iter()));
+            match self.discover(&rest, caution, room, effort) {
+                Some(rule) if self.worth(&rule, &rest, caution) > 0.0 => rules.push(rule),
+                _ => return,
+            }
+        }
+    }
+
+    /// Tunes, replaces or drops each conjunction, on the examples that the others leave.
+    fn revise(&self, rules: &mut Vec<Rule>, lesson: &Lesson, effort: Effort) {
+        for place in (0..rules.len()).rev() {
+            let old = rules.remove(place);
+            let (rest, room) = (lesson.apart_from(&self.any(rules.iter())), room(rules.iter()));
+            let mut rivals = vec![self.polish(old, &rest, 1.0)];
+            if effort == Effort::Full {
+                for dropped in 0..=rivals[0].len() {
+                    let kept = rivals[0].iter().enumerate().filter(|it| it.0 != dropped).map(|it| it.1.clone());
+                    rivals.push(self.grow(kept.collect(), &rest, 1.0, room));
+                }
+                rivals.extend(self.discover(&rest, 1.0, room, Effort::Sketch));
+            }
+            if let Some(best) = self.best(rivals, &rest, 1.0).filter(|rule| self.worth(rule, &rest, 1.0) > 0.0) {
+                rules.insert(place, best);
+            }
+        }
+    }
+
+    fn best(&self, rules: Vec<Rule>, lesson: &Lesson, caution: f32) -> Option<Rule> {
+        let valued = rules.into_iter().map(|rule| (self.worth(&rule, lesson, caution), rule));
+        valued.rev().max_by(|one, other| one.0.total_cmp(&other.0)).map(|(_, rule)| rule)
+    }
+
+    /// The best conjunction from a few first tests.
+    fn discover(&self, lesson: &Lesson, caution: f32, room: usize, effort: Effort) -> Option<Rule> {
+        if room == 0 || lesson.positive.total() <= lesson.price {
+            return None;
+        } else if lesson.negative.total() == 0.0 {
+            return Some(Vec::new());
+        }
+        let firsts = self.informative(lesson).into_iter().take(if effort == Effort::Full { 3 } else { 1 });
+        self.best(firsts.map(|first| self.grow(vec![first], lesson, caution, room)).collect(), lesson, caution)
+    }
+
+    fn grow(&self, mut rule: Rule, lesson: &Lesson, caution: f32, room: usize) -> Rule {
+        while rule.len() < room {
+            let covered = lesson.among(&self.all(&rule));
+            if caution * covered.negative.total() <= lesson.price {
+                break;
+            }
+            let Some(next) = self.informative(&covered).into_iter().next() else { break };
+            rule.push(next);
+        }
+        self.polish(rule, lesson, caution)
+    }
+
+    /// Drops the tests that do not pay, and moves the thresholds of the rest.
+    fn polish(&self, mut rule: Rule, lesson: &Lesson, caution: f32) -> Rule {
+        let lacking = |rule: &Rule, place: usize| [&rule[..place], &rule[place + 1..]].concat();
+        for _ in 0..2 {
+            while let Some(shorter) = self.best((0..rule.len()).map(|it| lacking(&rule, it)).collect(), lesson, caution)
+                && self.worth(&shorter, lesson, caution) >= self.worth(&rule, lesson, caution)
+            {
+                rule = shorter;
+            }
+            for place in 0..rule.len() {
+                let covered = lesson.among(&self.all(&lacking(&rule, place)));
+                let Literal { feature, test, is_negated, .. } = rule[place];
+                rule[place] = self.tune((feature, test, is_negated), &covered, |right, wrong| right - caution * wrong);
+            }
+        }
+        rule
+    }
+
+    /// The tests that tell most about a lesson, best first, each of another feature.
+    fn informative(&self, lesson: &Lesson) -> Vec<Literal> {
+        // All are ranked on a part of the examples, and only the best are weighed on the whole.
+        let rough = [&lesson.positive, &lesson.negative].map(|sample| sample.thinned(ROUGH_WORDS));
+        let totals = rough.each_ref().map(Sample::total);
+        let judge = |block: &Block| {
+            let [rights, wrongs] = rough.each_ref().map(|sample| sample.within_each(block));
+            let judge = |(&(feature, test), (right, wrong)): (&(usize, Test), (f32, f32))| {
+                let (plain, negated) = (gain(totals, right, wrong), gain(totals, totals[0] - right, totals[1] - wrong));
+                (self.discounted(plain.max(negated), feature), feature, test, negated > plain)
+            };
+            block.tests.iter().zip(rights.into_iter().zip(wrongs)).map(judge).collect::<Vec<_>>()
+        };
+        let mut ranking: Vec<_> = self.blocks.par_iter().flat_map_iter(judge).collect();
+        let best = ranking.iter().map(|it| it.0).fold(0.0, f32::max);
+        ranking.retain(|it| it.0 > 0.5 * best && it.0 > 1e-4 * totals[0]);
+        ranking.sort_by(|one, other| other.0.total_cmp(&one.0));
+        let totals = [lesson.positive.total(), lesson.negative.total()];
+        let mut shortlist: Vec<(f32, Literal)> = Vec::new();
+        for (_, feature, test, is_negated) in ranking {
+            if shortlist.len() == SHORTLIST {
+                break;
+            } else if shortlist.iter().all(|(_, other)| other.feature != feature) {
+                let tuned = self.tune((feature, test, is_negated), lesson, |right, wrong| gain(totals, right, wrong));
+                let gain = gain(totals, lesson.positive.within(&tuned.holds), lesson.negative.within(&tuned.holds));
+                shortlist.push((self.discounted(gain, feature), tuned));
+            }
+        }
+        shortlist.sort_by(|one, other| other.0.total_cmp(&one.0));
+        shortlist.into_iter().map(|(_, literal)| literal).collect()
+    }
+
+    fn discounted(&self, gain: f32, feature: usize) -> f32 {
+        gain / self.features.list[feature].cost.sqrt().sqrt()
+    }
+
+    /// The same test with the threshold that scores best, given the weights that it would pass rightly and wrongly.
+    fn tune(
+        &self,
+        (feature, test, is_negated): (usize, Test, bool),
+        lesson: &Lesson,
+        score: impl Fn(f32, f32) -> f32,
+    ) -> Literal {
+        let (thresholds, values) = (&self.thresholds[feature], &self.features.list[feature].values);
+        let is_below = match test {
+            Test::Below(_) => true,
+            Test::AtLeast(_) => false,
+            _ => return self.literal(feature, test, is_negated),
+        };
+        let passed = [&lesson.positive, &lesson.negative].map(|sample| {
+            let mut bins = vec![0.0; thresholds.len() + 1];
+            for (tick, weight) in sample.iter().filter(|&(tick, _)| !values[tick].is_nan()) {
+                bins[thresholds.partition_point(|&threshold| threshold <= values[tick])] += weight;
+            }
+            let (known, total, mut below) = (bins.iter().sum::<f32>(), sample.total(), 0.0);
+            let pass = |weight: &f32| {
+                below += weight;
+                let passed = if is_below { below } else { known - below };
+                if is_negated { total - passed } else { passed }
+            };
+            bins[..thresholds.len()].iter().map(pass).collect::<Vec<_>>()
+        });
+        let scores: Vec<_> = passed[0].iter().zip(&passed[1]).map(|(&right, &wrong)| score(right, wrong)).collect();
+        let highest = scores.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+        // The middle of those that do equally well leaves the widest margin.
+        let best: Vec<_> = (0..scores.len()).filter(|&place| scores[place] == highest).collect();
+        let tuned = |&place: &usize| if is_below { Test::Below } else { Test::AtLeast }(thresholds[place]);
+        self.literal(feature, best.get(best.len() / 2).map_or(test, tuned), is_negated)
+    }
+}
+
+/// FOIL's information gain of a test that passes these weights of the positive and negative `totals`.
+fn gain([positive, negative]: [f32; 2], right: f32, wrong: f32) -> f32 {
+    let lift = right / (right + wrong.max(0.0)) * (positive + negative) / positive;
+    if right > 0.0 && lift > 1.0 { right * lift.ln() } else { 0.0 }
+}
+
+/// How long a further conjunction may be.
+fn room<'a>(rules: impl Iterator<Item = &'a Rule>) -> usize {
+    LONGEST.min(MOST_LITERALS.saturating_sub(rules.map(Vec::len).sum()))
+}
