@@ -202,7 +202,10 @@ pub(super) fn explain(
         let is_needed = |best: &Value| is_akin || !it.cases.is_empty() && !best.cases.is_empty();
         best.as_ref().is_none_or(|best| is_needed(best) && it.errors <= best.loss() + margin)
     };
-    borrowed.filter(is_good).or(best).or_else(|| middle(arguments))
+    let value = borrowed.filter(is_good).or(best).or_else(|| middle(arguments))?;
+    // A constant that cannot be written must not be replaced by whatever now and then equals it.
+    let unwritable = arguments.iter().filter(|it| it.written().is_none()).count();
+    Some(value).filter(|value| 2 * unwritable <= arguments.len() || 2.0 * value.errors <= arguments.len() as f32)
 }
 
 fn thinned<'a>(arguments: &[&'a Argument]) -> Vec<&'a Argument> {

@@ -69,7 +69,7 @@ pub(super) fn parameters(order: &Order, vocabulary: Option<&Vocabulary>) -> Opti
     Some(parameters)
 }
 
-/// `notes` gets a line for each command that cannot be written.
+/// `notes` gets a line for each command that cannot be written, or not always.
 pub(super) fn forms(
     moments: &[&Moment],
     vocabulary: Option<&Vocabulary>,
@@ -90,6 +90,9 @@ pub(super) fn forms(
                 words.encode(&datum).map(|(sort, value)| (name, Argument { tick, sort, value, datum }))
             };
             let given: Vec<_> = given.into_iter().filter_map(encode).collect();
+            if given.iter().any(|(_, argument)| argument.sort == Sort::Word && argument.written().is_none()) {
+                notes.insert(format!("`{name}` is given strings with an apostrophe, which cannot be constants."));
+            }
             let mut key = (name.clone(), given.iter().map(|(name, _)| name.clone()).collect(), 0);
             while forms.get(&key).is_some_and(|form| form.ticks.has(tick)) {
                 key.2 += 1;

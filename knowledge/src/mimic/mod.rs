@@ -146,7 +146,7 @@ impl Mimic {
         &self.text
     }
 
-    /// A sentence for each of the teacher's commands that it lacks. The file's opening comment has them too.
+    /// A sentence for each of the teacher's commands that it lacks, wholly or in part. The file's opening comment has them too.
     pub fn notes(&self) -> &[String] {
         &self.notes
     }

@@ -4,6 +4,9 @@ use foldhash::HashSet;
 
 use crate::operators::{HISTORY, KEYWORDS, is_name};
 
+/// In characters.
+const LONGEST_NAME: usize = 80;
+
 /// Whether it can stand alone in an expression.
 pub(super) fn is_free_name(name: &str) -> bool {
     is_name(name) && !KEYWORDS.contains(&name) && !HISTORY.contains(&name)
@@ -40,6 +43,7 @@ impl Names {
 
     /// A name as near to the wish as can be.
     pub(super) fn fresh(&mut self, wish: &str) -> String {
+        let wish: String = wish.chars().take(LONGEST_NAME).collect();
         let words = wish.split(|character: char| !character.is_alphanumeric() && character != '_');
         let mut stem = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
         if !is_free_name(&stem) {
