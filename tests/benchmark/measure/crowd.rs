@@ -1,0 +1,118 @@
+//! Measures the `crowd` scenario.
+
+use std::{
+    sync::{Arc, Barrier},
+    time::{Duration, Instant},
+};
+
+use clap::value_parser;
+use serde_json::json;
+use tercel::{
+    Game, KnowledgeBase, Session,
+    scenario::{Scenario, WithSession},
+};
+
+use crate::{Outcome, heap, load_for, peak_resident_bytes, stopwatch::Stopwatch, threads, tick};
+
+const SEED: u64 = 1;
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// How many shooters there are
+    #[arg(long, default_value_t = 1000, value_parser = value_parser!(u32).range(3..))]
+    agents: u32,
+    /// How many ticks to play first, on two threads
+    #[arg(long, default_value_t = 40)]
+    warm_up: u32,
+    /// How many ticks to measure then
+    #[arg(long, default_value_t = 64, value_parser = value_parser!(u32).range(2..))]
+    ticks: u32,
+}
+
+pub(crate) fn ticks(options: &Options) -> Outcome {
+    let (scenario, knowledge) = cast(options)?;
+    threads(2)?.install(|| scenario.start(&knowledge, SEED, Ticks(options))?)
+}
+
+pub(crate) fn steps(options: &Options) -> Outcome {
+    let (scenario, knowledge) = cast(options)?;
+    threads(2)?.install(|| scenario.start(&knowledge, SEED, Steps(options, &knowledge))?)
+}
+
+fn cast(options: &Options) -> Outcome<(Scenario, Vec<KnowledgeBase>)> {
+    let scenario = Scenario::load("crowd")?;
+    let shooter = load_for(&scenario, &scenario.players[0])?;
+    Ok((scenario, vec![shooter; options.agents as usize]))
+}
+
+struct Ticks<'a>(&'a Options);
+
+impl WithSession for Ticks<'_> {
+    type Output = Outcome;
+
+    fn run<G: Game>(self, mut session: Session<G>) -> Outcome {
+        (0..self.0.warm_up).try_for_each(|_| tick(&mut session))?;
+        let (mut one_thread, mut two_threads) = (Vec::new(), Vec::new());
+        for number in 0..self.0.ticks {
+            // They take turns in the Thue-Morse order, which no rhythm of the game's can favour.
+            if number.count_ones() % 2 == 0 {
+                one_thread.push(with_other_thread_asleep(|| timed_tick(&mut session))?);
+            } else {
+                two_threads.push(timed_tick(&mut session)?);
+            }
+        }
+        Ok(json!({"one_thread": one_thread, "two_threads": two_threads, "peak_resident_bytes": peak_resident_bytes()?}))
+    }
+}
+
+/// For a pool of two. A game need not be `Send`, so its session cannot move to a smaller pool instead.
+fn with_other_thread_asleep<T>(work: impl FnOnce() -> T) -> T {
+    let here = Arc::new(Barrier::new(2));
+    let there = here.clone();
+    rayon::spawn(move || {
+        there.wait();
+        there.wait();
+    });
+    here.wait();
+    let result = work();
+    here.wait();
+    result
+}
+
+fn timed_tick<G: Game>(session: &mut Session<G>) -> Outcome {
+    let (thinking, started) = (session.thinking_time(), Instant::now());
+    tick(session)?;
+    let (whole, thinking) = (started.elapsed(), session.thinking_time() - thinking);
+    Ok(json!({"whole": whole.as_secs_f64(), "thinking": thinking.as_secs_f64()}))
+}
+
+struct Steps<'a>(&'a Options, &'a [KnowledgeBase]);
+
+impl WithSession for Steps<'_> {
+    type Output = Outcome;
+
+    fn run<G: Game>(self, holder: Session<G>) -> Outcome {
+        let Self(options, knowledge) = self;
+        let mut session = Session::new(Stopwatch::new(holder, rayon::current_num_threads()), knowledge, SEED)?;
+        let (mut steps, mut allocations) = (Vec::new(), Vec::new());
+        for _ in 0..options.warm_up {
+            tick(&mut session)?;
+            session.game_mut().take_turns();
+        }
+        // Counting slows the threads down, so the steps are timed in other ticks.
+        for _ in 0..options.ticks / 2 {
+            tick(&mut session)?;
+            steps.extend(session.game_mut().take_turns());
+        }
+        for _ in 0..options.ticks / 2 {
+            let (outcome, usage) = heap::count(|| tick(&mut session));
+            outcome?;
+            session.game_mut().take_turns();
+            let advance = session.game().allocations_in_advance;
+            allocations.push(json!({"thinking": usage.allocations - advance, "advance": advance}));
+        }
+        steps.sort_unstable();
+        let percentile = |percent: usize| steps.get(steps.len() * percent / 100).map(Duration::as_secs_f64);
+        Ok(json!({"median_step": percentile(50), "99th_percentile_step": percentile(99), "allocations": allocations}))
+    }
+}

@@ -1,0 +1,85 @@
+"""Measures Tercel beside Soar 9.6.5, and against its own targets. It prints Markdown.
+
+Soar's side needs `soar-sml`, in this Python or in the one that SOAR_PYTHON names.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import crowd
+import guard
+import report
+import scaling
+import suite
+import tanks
+from bench import Bench, BenchmarkError
+
+PARTS: dict[str, Callable[[Bench], list[report.Target]]] = {
+    "suite": suite.core,
+    "chunking": suite.chunking,
+    "tanks": tanks.run,
+    "guard": guard.run,
+    "crowd": crowd.run,
+    "scaling": scaling.run,
+}
+NEED_SOAR = {"suite", "chunking", "tanks"}
+
+
+def build() -> Path:
+    """Returns the folder of the release binaries."""
+    command = ["cargo", "build", "--release", "--package", "tercel", "--package", "tercel-tests", "--bins"]
+    command += ["--message-format", "json-render-diagnostics"]
+    built = subprocess.run(command, cwd=Path(__file__).parent, stdout=subprocess.PIPE, text=True, check=False)
+    if built.returncode != 0:
+        raise BenchmarkError("the release build failed")
+    binaries = (json.loads(line).get("executable") for line in built.stdout.splitlines())
+    return Path(next(filter(None, binaries))).parent
+
+
+def check_folder(bench: Bench, parts: list[str]) -> None:
+    """So that a wrong folder is found out before the build, and not minutes into the run."""
+    if {"suite", "chunking"} & set(parts):
+        suite.locate(bench)
+    if {"tanks", "scaling"} & set(parts):
+        for bot in tanks.BOTS:
+            tanks.locate(bench, bot)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="holds SoarGroup/Soar and SoarGroup/Domains-Eaters-TankSoar")
+    parser.add_argument("parts", nargs="*", metavar="part", help=f"any of {', '.join(PARTS)}; by default, all")
+    parser.add_argument("--bin", type=Path, metavar="DIR", help="has `tercel` and `tercel-measure` ready built")
+    parser.add_argument("--quick", action="store_true", help="only check that it all works, with tiny runs")
+    options = parser.parse_intermixed_args()
+    parts = options.parts or list(PARTS)
+    if unknown := [part for part in parts if part not in PARTS]:
+        parser.error(f"`{unknown[0]}` is not one of {', '.join(PARTS)}")
+    if not options.folder.is_dir():
+        parser.error(f"{options.folder} is not a folder")
+
+    with tempfile.TemporaryDirectory() as scratch:
+        soar_python = os.environ.get("SOAR_PYTHON", sys.executable)
+        bench = Bench(options.folder.resolve(), soar_python, Path(scratch), options.quick)
+        check_folder(bench, parts)
+        soar = f", beside Soar {bench.soar('version')}" if NEED_SOAR & set(parts) else ""
+        bench.binaries = options.bin or build()
+        report.paragraph(f"Measured on {report.hardware()}{soar}.")
+        targets = [target for part in parts for target in PARTS[part](bench)]
+    if options.quick:
+        report.paragraph("This was a quick run, whose figures mean nothing.")
+    elif targets:
+        report.targets(targets)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except BenchmarkError as error:
+        sys.exit(f"error: {error}")
