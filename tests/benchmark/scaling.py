@@ -73,7 +73,7 @@ def run(bench: Bench) -> list[report.Target]:
     report.heading("Ten times the rules, and ten times the ticks")
     yard, town, bot, shooter = endless_tanks(bench), Path("crowd"), tanks.locate(bench, "simple-bot"), Path("shooter")
     brief = bench.size((100, 100), (4, 10))
-    long = bench.size((32, 1_000), (4, 5))
+    long = bench.size((16, 1_000), (4, 5))
     return [
         more_rules(
             bench, [Workload(yard, bot, *brief), Workload(yard, Path("tank"), *brief), Workload(town, shooter, *brief)]

@@ -21,12 +21,16 @@ except ImportError:
 # The default of `max-nil-output-cycles`, at which both engines end a tick that has no command.
 MOST_DECISIONS_IN_A_TICK = 15
 INPUT_LINK = 0
+# An agent does not keep its kernel alive.
+KERNELS: list[Any] = []
 
 
-def new_kernel() -> Any:
+def empty_agent() -> Any:
+    """In a kernel of its own. In a shared one, each run visits every agent, and an `(interrupt)` stops them all."""
     kernel = sml.Kernel.CreateKernelInCurrentThread(True, 0)  # With port 0 it listens on nothing.
     kernel.SetInterruptCheckRate(2**30)
-    return kernel
+    KERNELS.append(kernel)
+    return kernel.CreateAgent(f"agent-{len(KERNELS)}")
 
 
 def command(agent: Any, *lines: str) -> None:
@@ -36,8 +40,8 @@ def command(agent: Any, *lines: str) -> None:
             sys.exit(f"Soar refused `{line}`: {reply.strip()[-500:]}")
 
 
-def new_agent(kernel: Any, file: str, seed: int, has_timers: bool) -> Any:
-    agent = kernel.CreateAgent(f"agent-{kernel.GetNumberAgents()}")
+def new_agent(file: str, seed: int, has_timers: bool) -> Any:
+    agent = empty_agent()
     command(agent, f'source "{Path(file).as_posix()}"', f"decide srand {seed}")
     command(agent, "trace 0", *(f"output {kind} off" for kind in ("agent-writes", "warnings", "enabled")))
     command(agent, f"soar timers {'on' if has_timers else 'off'}")
@@ -68,15 +72,13 @@ def version() -> str:
 
 def program(file: str, decisions: int, seed: int) -> dict[str, float]:
     """Answers like `tercel run`."""
-    kernel = new_kernel()
-    agent = new_agent(kernel, file, seed, has_timers=False)
+    agent = new_agent(file, seed, has_timers=False)
     return {"run_seconds": timed_run(agent, decisions), **statistics(agent)}
 
 
 def timer_cost(decisions: int) -> float:
     """The seconds that the timers add to a decision, inside the kernel's time and outside it."""
-    kernel = new_kernel()
-    agent = kernel.CreateAgent("waiter")
+    agent = empty_agent()
     command(agent, "trace 0", "sp {wait (state <s> ^superstate nil -^operator) --> (<s> ^operator <o>)}")
 
     def seconds(timers: str) -> float:
@@ -94,7 +96,6 @@ class Tank:
         self.stream = stream
         self.elements = {INPUT_LINK: agent.GetInputLink()}
         self.commands = 0
-        self.decisions_before = 0
 
     def sense(self, tick: int) -> None:
         agent = self.agent
@@ -107,18 +108,22 @@ class Tank:
             else:
                 create = {int: agent.CreateIntWME, float: agent.CreateFloatWME, str: agent.CreateStringWME}
                 self.elements[timetag] = create[type(value)](parent, attribute, value)
-        self.decisions_before = agent.GetDecisionCycleCounter()
 
-    def finish_tick(self) -> None:
+    def think(self) -> None:
         """Soar's run to output also ends at a change that is no new command, and then the tank must think on."""
         agent = self.agent
+        limit = agent.GetDecisionCycleCounter() + MOST_DECISIONS_IN_A_TICK
+        agent.RunSelfTilOutput()
         while (
             agent.GetNumberCommands() == 0
             and agent.GetResultOfLastRun() == sml.sml_RUN_COMPLETED
             and agent.GetRunState() != sml.sml_RUNSTATE_HALTED
-            and agent.GetDecisionCycleCounter() < self.decisions_before + MOST_DECISIONS_IN_A_TICK
+            and agent.GetDecisionCycleCounter() < limit
         ):
             agent.RunSelfTilOutput()
+
+    def answer(self) -> None:
+        agent = self.agent
         for given in [agent.GetCommand(index) for index in range(agent.GetNumberCommands())]:
             given.AddStatusComplete()
             self.commands += 1
@@ -127,11 +132,10 @@ class Tank:
 
 def tanks(file: str, streams: list[list[Any]], agents: int, warm_up: int) -> dict[str, float]:
     """Answers like `tercel-measure tanks`, with the kernel's time alone."""
-    kernel = new_kernel()
     totals: Counter[str] = Counter()
     for first in range(0, len(streams), agents):
         players = [
-            Tank(new_agent(kernel, file, number + 1, has_timers=True), streams[number % len(streams)])
+            Tank(new_agent(file, number + 1, has_timers=True), streams[number % len(streams)])
             for number in range(first, first + agents)
         ]
         for tick in range(len(streams[0])):
@@ -140,15 +144,10 @@ def tanks(file: str, streams: list[list[Any]], agents: int, warm_up: int) -> dic
                     totals.subtract(statistics(tank.agent) | {"commands": tank.commands, "agent_ticks": tick})
             for tank in players:
                 tank.sense(tick)
-            # Each agent runs to its output in one go, which is kinder to the cache than a phase at a time.
-            kernel.RunAllTilOutput(sml.sml_UNTIL_OUTPUT)
-            for tank in players:
-                tank.finish_tick()
+                tank.think()
+                tank.answer()
         for tank in players:
             totals.update(statistics(tank.agent) | {"commands": tank.commands, "agent_ticks": len(tank.stream)})
-        if first + agents < len(streams):
-            for tank in players:
-                kernel.DestroyAgent(tank.agent)
     return dict(totals)
 
 

@@ -9,6 +9,8 @@ from bench import Bench, require_alike
 
 BOTS = ["simple-bot", "mapping-bot"]
 WORK = ["decisions", "firings", "commands"]
+# The engines draw different random numbers, so their bots do not choose quite alike.
+WORK_FACTOR = 1.1
 # A bot's first ticks set it up: mapping-bot builds its whole map in them.
 WARM_UP = 5
 
@@ -24,8 +26,6 @@ def per_tick(runs: list[Any], key: str) -> float:
 def run(bench: Bench) -> list[report.Target]:
     report.heading("TankSoar")
     recording = {"streams": bench.size(20, 8), "ticks": bench.size(100, 40)}
-    # The engines draw different random numbers, so their bots do not choose quite alike, least of all in a short run.
-    tolerance = bench.size(1.25, 2)
     timer_cost = bench.soar("timer_cost", decisions=bench.size(50_000, 1_000))
     rows, ratios = [], []
     for bot in BOTS:
@@ -38,12 +38,10 @@ def run(bench: Bench) -> list[report.Target]:
                 soar.append(bench.soar("tanks", file=file, streams=streams, agents=agents, warm_up=WARM_UP))
                 ours.append(bench.measure("tanks", file, agents=agents, warm_up=WARM_UP, **recording))
             for key in WORK:
-                require_alike(f"{bot}'s {key} a tick", per_tick(soar, key), per_tick(ours, key), tolerance)
+                require_alike(f"{bot}'s {key} a tick", per_tick(soar, key), per_tick(ours, key), WORK_FACTOR)
             soar_seconds = per_tick(soar, "seconds") - timer_cost * per_tick(soar, "decisions")
             our_seconds = per_tick(ours, "seconds")
-            # Work that only Soar happened to do is not speed of ours.
-            share = min(1, *(per_tick(ours, key) / per_tick(soar, key) for key in ("decisions", "firings")))
-            ratios.append(share * soar_seconds / our_seconds)
+            ratios.append(soar_seconds / our_seconds)
             work = [f"{per_tick(soar, key):.2f} / {per_tick(ours, key):.2f}" for key in WORK]
             times = map(report.microseconds, (soar_seconds, our_seconds))
             rows.append([bot, str(agents), *work, *times, f"{ratios[-1]:.1f}"])
