@@ -8,7 +8,7 @@ use crate::{
     lane::Lane,
     link::{Command, Senses, Status},
     log::Journalled,
-    mind::{Means, Mind, regrow},
+    mind::{Means, Mind, Sleeper, regrow},
     observer::Observer,
     program::{Program, Rule},
     snapshot::{RestoreError, Snapshot, state::State},
@@ -24,7 +24,7 @@ use crate::{
 pub struct Agent {
     /// What it was given or, once it has learned a rule, its own copy of that.
     pub(crate) knowledge: KnowledgeBase,
-    pub(crate) mind: Mind,
+    pub(crate) mind: Sleeper,
     pub(crate) journal: Journalled,
 }
 
@@ -35,13 +35,13 @@ impl Agent {
     }
 
     pub(crate) fn with_mind(knowledge: &KnowledgeBase, mind: Mind) -> Self {
-        Self { knowledge: knowledge.clone(), mind, journal: Journalled::default() }
+        Self { knowledge: knowledge.clone(), mind: Sleeper::new(mind), journal: Journalled::default() }
     }
 
     /// Replaces its budget. Do it before the agent is enrolled in a log, which keeps it as it was then.
     #[must_use]
     pub fn with_budget(mut self, budget: Budget) -> Self {
-        self.mind.budget = budget;
+        self.mind.get_mut().budget = budget;
         self
     }
 
@@ -50,7 +50,7 @@ impl Agent {
     /// [`Senses::link`].
     #[must_use]
     pub fn selective(mut self) -> Self {
-        self.mind.reading.is_selective = true;
+        self.mind.get_mut().reading.is_selective = true;
         self
     }
 
@@ -66,7 +66,7 @@ impl Agent {
 
     /// Its knowledge with all that it has learned: new rules, and each numeric preference at its present value.
     pub fn program(&self) -> Program {
-        self.mind.learned_program(&self.knowledge.0)
+        self.mind.peek(|mind| mind.learned_program(&self.knowledge.0))
     }
 
     /// Compiles its [`program`](Self::program), for other agents to start from or to [reload](Self::reload).
@@ -77,8 +77,8 @@ impl Agent {
 
     /// Tells it all that it senses now. The engine works out what has changed.
     pub fn sense(&mut self, write: impl for<'a, 'reading> FnOnce(&mut Senses<'a, 'reading>)) {
-        if self.mind.end.is_none() {
-            self.mind.sense(&self.knowledge.0, self.journal.get().map(|journal| journal.sense()), write);
+        if self.end().is_none() {
+            self.mind.get_mut().sense(&self.knowledge.0, self.journal.get().map(|journal| journal.sense()), write);
         }
     }
 
@@ -101,8 +101,8 @@ impl Agent {
         let mut think = |witness: Option<&mut dyn Witness>| {
             let means = &mut Means { knowledge: &mut self.knowledge, observer, witness: witness.map(|it| it as _) };
             match extent {
-                Extent::Until(until) => self.mind.step(means, until),
-                Extent::Decisions(decisions) => self.mind.run(means, decisions),
+                Extent::Until(until) => self.mind.get_mut().step(means, until),
+                Extent::Decisions(decisions) => self.mind.get_mut().run(means, decisions),
             }
         };
         let Some(journal) = self.journal.get() else { return think(witness) };
@@ -112,27 +112,31 @@ impl Agent {
             None => think(Some(journal)),
         };
         journal.stop(&stop);
-        journal.goals(View::new(&self.knowledge.0, &self.mind));
+        journal.goals(View::new(&self.knowledge.0, self.mind.get()));
         stop
     }
 
     /// Gives `obey` each command that is new since the last call or is [held](Command::is_held), oldest first.
     pub fn take_commands(&mut self, obey: impl FnMut(Command<'_>) -> Status) {
         match self.journal.get() {
-            Some(journal) => journal.commands(|noted| self.mind.deliver(&self.knowledge.0, noted), obey),
-            None => self.mind.deliver(&self.knowledge.0, obey),
+            Some(journal) => journal.commands(|noted| self.mind.get_mut().deliver(&self.knowledge.0, noted), obey),
+            None => self.mind.get_mut().deliver(&self.knowledge.0, obey),
         }
     }
 
     /// Answers a command that was left [pending](Status::Pending). Returns false if it has left the output link.
     pub fn answer(&mut self, command: Identifier, status: Status) -> bool {
         self.journal.get().into_iter().for_each(|journal| journal.answer(command, status));
-        self.mind.answer(&self.knowledge.0, command, status)
+        self.mind.get_mut().answer(&self.knowledge.0, command, status)
     }
 
     /// All of its state, to save. It may be in the middle of a substate, or paused in the middle of a phase.
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot::new(self.mind.capture(&self.knowledge.0))
+        Snapshot::new(self.state())
+    }
+
+    pub(crate) fn state(&self) -> State {
+        self.mind.peek(|mind| mind.capture(&self.knowledge.0))
     }
 
     /// The agent of a snapshot, which goes on exactly as the first would have. The knowledge must be what it had.
@@ -155,20 +159,19 @@ impl Agent {
     /// operators. In its next step, rules that have gone or changed retract and new ones fire. What it has
     /// learned stays if the rules that it came from do. An error changes nothing.
     pub fn reload(&mut self, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
-        Self { knowledge: self.knowledge, mind: self.mind, .. } =
-            Self::from_state(knowledge, &self.mind.capture(&self.knowledge.0))?;
+        Self { knowledge: self.knowledge, mind: self.mind, .. } = Self::from_state(knowledge, &self.state())?;
         self.journal.get().into_iter().for_each(|journal| journal.reload(knowledge));
         Ok(())
     }
 
     /// The output link, with every command that stands, new or not.
     pub fn output_link(&self) -> Object<'_> {
-        self.view().object(self.mind.output_link)
+        self.view().object(self.mind.get().output_link)
     }
 
     /// The input link.
     pub fn input_link(&self) -> Object<'_> {
-        self.view().object(self.mind.input_link)
+        self.view().object(self.mind.get().input_link)
     }
 
     /// The states, from the top down.
@@ -197,12 +200,12 @@ impl Agent {
 
     /// How many decisions it has made.
     pub fn decisions(&self) -> u64 {
-        self.mind.registers.decisions
+        self.mind.decisions()
     }
 
     /// How many times its rules have fired.
     pub fn firings(&self) -> u64 {
-        self.mind.firings
+        self.mind.firings()
     }
 
     /// The bytes that count against [`Budget::memory`]: the most that it has needed so far.
@@ -212,11 +215,11 @@ impl Agent {
 
     /// Why it has stopped for good, if it has.
     pub fn end(&self) -> Option<&Stop> {
-        self.mind.end.as_deref()
+        self.mind.end()
     }
 
     pub(crate) fn view(&self) -> View<'_> {
-        View::new(&self.knowledge.0, &self.mind)
+        View::new(&self.knowledge.0, self.mind.get())
     }
 }
 

@@ -10,7 +10,9 @@ use std::{
     ops::{Index, IndexMut},
 };
 
-/// The largest arena. Handles stay below the top bit, which the matcher borrows.
+use crate::packing::{Packable, Packer, take};
+
+/// The largest arena.
 const MAX_BYTES: usize = (1 << 31) - 1024;
 
 /// Names a record of an [`Arena`] by its offset in bytes, or nothing.
@@ -160,11 +162,73 @@ impl<T: Record> Arena<T> {
     }
 }
 
+/// The places of the bits that are set, from the lowest.
+#[inline(always)]
+fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(place)
+    })
+}
+
+impl<T: Record + Packable> Arena<T> {
+    /// An arena without even its spare record, which may only be [unpacked](Self::unpack) into.
+    pub(crate) fn hollow() -> Self {
+        Self { records: Vec::new(), free: Handle::NONE }
+    }
+
+    /// Writes its length, a bit for each record that is in use, and those records.
+    pub(crate) fn pack(&mut self, packer: &mut Packer) {
+        let mut marks = std::mem::take(&mut packer.marks);
+        marks.clear();
+        marks.extend(self.records.chunks(64).map(|chunk| u64::MAX >> (64 - chunk.len())));
+        marks[0] -= 1;
+        let (mut free, mut used) = (self.free, self.records.len() - 1);
+        while free.is_some() {
+            let index = free.0 as usize / size_of::<T>();
+            marks[index / 64] &= !(1 << (index % 64));
+            (free, used) = (Handle::from_raw(*self[free].free_link()), used - 1);
+        }
+        packer.number(self.records.len() as u64);
+        marks.iter().for_each(|&word| packer.number(word));
+        let (mut places, mut lost) = (packer.extend(used * T::BYTES).chunks_exact_mut(T::BYTES), 0);
+        for (chunk, &word) in self.records.chunks(64).zip(&marks) {
+            ones(word).zip(&mut places).for_each(|(place, bytes)| lost |= chunk[place].pack(bytes));
+        }
+        (packer.lost, packer.marks) = (packer.lost | lost, marks);
+    }
+
+    /// Becomes as long as the arena that was packed, with each record in its old place.
+    pub(crate) fn unpack(&mut self, bytes: &mut &[u8]) {
+        let length = take::<8>(bytes) as usize;
+        let (marks, rest) = bytes.split_at(8 * length.div_ceil(64));
+        let marks = marks.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
+        self.records.resize_with(length, T::default);
+        let mut packed = rest.chunks_exact(T::BYTES);
+        for (chunk, word) in self.records.chunks_mut(64).zip(marks.clone()) {
+            ones(word).zip(&mut packed).for_each(|(place, bytes)| chunk[place] = T::unpack(bytes));
+        }
+        *bytes = &rest[rest.len() - rest.len() % T::BYTES - packed.len() * T::BYTES..];
+        // The free list runs upwards from the spare record, so that those in use gather at the start.
+        let mut last = Handle::NONE;
+        for (first, word) in (0..).step_by(64).zip(marks) {
+            for place in ones(!word & u64::MAX >> (first + 64_usize).saturating_sub(length)) {
+                let free = Self::handle(first + place);
+                self[free] = T::default();
+                *self[std::mem::replace(&mut last, free)].free_link() = free.0;
+            }
+        }
+        self.free = Handle::from_raw(*self[Handle::NONE].free_link());
+    }
+}
+
 // Indexing is unchecked in release builds, which saves 18% of the instructions of an idle decision cycle.
 //
 // The argument: a handle is either `NONE` or was made by `Arena::handle` for an index below the length, and an arena
 // never shrinks, so a handle stays in bounds and aligned for ever, even after its record is freed. Each agent has one
 // arena of each type and no handle leaves the crate, so none can reach another arena. Every record is initialised.
+// A sleeping agent's arenas are hollow, but `Sleeper` lets nobody at them until they have their old lengths again.
 // Debug builds, and so all the tests, check each access.
 #[allow(unsafe_code)]
 impl<T> Index<Handle<T>> for Arena<T> {

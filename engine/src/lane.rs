@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use smallvec::SmallVec;
+
 use crate::{
     memory::ElementId,
     symbol::Symbol,
@@ -14,7 +16,7 @@ const MOST_VISITS: usize = 100_000;
 
 /// Selected operators, each a sub-operator of the one before. It displays as their names with slashes between.
 #[derive(Clone, Default)]
-pub struct Lane<'a>(Vec<Augmentation<'a>>);
+pub struct Lane<'a>(SmallVec<[Augmentation<'a>; 8]>);
 
 impl<'a> Lane<'a> {
     /// Its operators, from the top down. One that is not an object is left out.
@@ -74,7 +76,7 @@ impl<'a> View<'a> {
         let (mut seen, mut paths) = (foldhash::HashSet::default(), Vec::new());
         self.walk_lanes(&mut |lane, _| {
             let is_new = |&length: &usize| seen.insert(lane.0[length - 1].element());
-            paths.extend((1..=lane.0.len()).filter(is_new).map(|length| Lane(lane.0[..length].to_vec())));
+            paths.extend((1..=lane.0.len()).filter(is_new).map(|length| Lane(lane.0[..length].into())));
         });
         paths.iter().for_each(visit);
     }

@@ -20,6 +20,7 @@ mod matcher;
 mod memory;
 mod mind;
 mod observer;
+mod packing;
 mod plan;
 mod population;
 pub mod program;

@@ -52,10 +52,13 @@ pub(crate) enum Source {
     /// Those of one identifier.
     Object(Place),
     /// Those of any identifier with this attribute, which may be `ANY_ATTRIBUTE` or `PROPOSALS`.
-    Everywhere { attribute: Value, states_only: bool },
+    Everywhere { attribute: Operand, states_only: bool },
 }
 
 pub(crate) type NodeId = u32;
+
+/// The attributes and values that every rule goes on to demand of the object that a join finds.
+pub(crate) type Sieve = Box<[(Value, Place)]>;
 
 /// One way on from a join.
 #[derive(Clone, Debug, Default)]
@@ -113,6 +116,7 @@ pub(crate) struct Node {
     pub(crate) role: Role,
     pub(crate) source: Option<Source>,
     pub(crate) join: Join,
+    pub(crate) sieve: Sieve,
     /// How many tokens stand above this node's tokens.
     pub(crate) depth: u16,
     /// Whether it is in the `then` of a gate.

@@ -23,6 +23,8 @@ const SHARES_PER_THREAD: usize = 8;
 
 /// About this many agents stay in a core's cache from one turn to the next.
 const CACHED_MEMBERS: usize = 24;
+/// From this many agents on, memory is worth more than the time that it takes to pack them between their turns.
+const CROWD: usize = 512;
 
 /// Agents, each with whatever the host keeps beside it.
 ///
@@ -141,6 +143,9 @@ impl<T> Population<T> {
 impl<T: Send> Population<T> {
     /// Calls `think` once for each member, on the threads of the current [`rayon`] pool. This is where to sense, step
     /// and take commands: the agents then share their working buffers, which keeps each of them small.
+    ///
+    /// In a population of 512 or more, an agent of 48 to 256 kB is packed after its turn, to under half its size. Looking into
+    /// one between turns unpacks it, and it then stays unpacked for a while.
     pub fn for_each(&mut self, think: impl Fn(&mut Agent, &mut T) + Sync) {
         let members = &mut self.members[..];
         let shares = match members.len() / SMALLEST_SHARE {
@@ -149,15 +154,12 @@ impl<T: Send> Population<T> {
         };
         self.workspaces.resize_with(shares, Workspace::default);
         let length = members.len().div_ceil(shares).max(1);
-        let is_cold = members.len() > CACHED_MEMBERS;
+        let (is_cold, may_sleep) = (members.len() > CACHED_MEMBERS, members.len() >= CROWD);
         let work = |(share, workspace): (&mut [(Agent, T)], &mut Workspace)| {
             for (agent, data) in share {
-                if is_cold {
-                    agent.mind.warm();
-                }
-                agent.mind.exchange(workspace);
+                agent.mind.begin_turn(workspace, is_cold);
                 think(agent, data);
-                agent.mind.exchange(workspace);
+                agent.mind.end_turn(workspace, may_sleep);
             }
         };
         if shares == 1 {

@@ -14,6 +14,9 @@ const OWN: u64 = 0xFFFC;
 /// Keys that no rule can name.
 const MARKER: u64 = 0xFFFD;
 
+/// A hash of two values.
+const PAIR: u64 = 0xFFFE;
+
 /// What a [`Value`] holds.
 pub(crate) enum Unpacked {
     Float(f64),
@@ -55,6 +58,13 @@ impl Value {
         Self::tagged(OWN, index)
     }
 
+    /// A key for an attribute with a value. Two pairs may share one.
+    #[inline(always)]
+    pub(crate) fn pair(attribute: Self, value: Self) -> Self {
+        let mixed = (attribute.0.rotate_left(23) ^ value.0 ^ value.0 >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        Self(PAIR << TAG_SHIFT | mixed >> 16)
+    }
+
     fn payload(self, tag: u64) -> Option<u32> {
         (self.0 >> TAG_SHIFT == tag).then_some(self.0 as u32)
     }
@@ -87,6 +97,11 @@ impl Value {
     /// Whether a knowledge base has only finitely many values like this one.
     pub(crate) fn is_fixed(self) -> bool {
         matches!(self.0 >> TAG_SHIFT, SHARED | MARKER)
+    }
+
+    /// `bits` must be a value's.
+    pub(crate) fn from_bits(bits: u64) -> Self {
+        Self(bits)
     }
 
     pub(crate) fn bits(self) -> u64 {

@@ -14,7 +14,7 @@ use tercel_engine::{
 };
 
 const ATTRIBUTES: [&str; 3] = ["a", "b", "c"];
-const NODES: usize = 4;
+const NODES: usize = 5;
 
 /// An owned symbol.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -146,6 +146,14 @@ impl Inventor {
         for _ in 0..=self.random.below(if depth == 0 { 4 } else { 2 }) {
             conditions.push(if depth < 3 && self.random.below(4) == 0 {
                 Condition::Absent(self.conditions(&mut bound.clone(), depth + 1), Position::default())
+            } else if self.random.below(6) == 0 {
+                // One of all the nodes, by values that are known: the matcher sifts these.
+                let known =
+                    [(); 2].map(|()| (word(self.pick(&ATTRIBUTES)), vec![Test::Equal(variable(&self.pick(bound)))]));
+                conditions.push(Condition::Present(pattern("in", word("node"), vec![self.fresh(bound)])));
+                let [one, other] = known.map(|(attribute, value)| pattern(&bound[bound.len() - 1], attribute, value));
+                conditions.extend((self.random.below(3) == 0).then_some(Condition::Present(other)));
+                Condition::Present(one)
             } else {
                 let identifier = if self.random.below(2) == 0 { bound[0].clone() } else { self.pick(bound) };
                 let attribute = match self.random.below(8) {
@@ -216,7 +224,7 @@ fn check(seed: u64) -> usize {
     let mut before = (BTreeSet::new(), BTreeSet::new());
     let mut total = 0;
     for tick in 0..10 {
-        for _ in 0..=if tick == 0 { 45 } else { inventor.random.below(6) } {
+        for _ in 0..=if tick == 0 { 55 } else { inventor.random.below(6) } {
             let node = inventor.random.below(NODES as u64) as usize;
             match inventor.random.below(10) {
                 0 => nodes[node] ^= true,

@@ -46,7 +46,20 @@ impl Demands {
     }
 }
 
+/// What a rule's text tells of an object, by how the rule reaches it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Kin {
+    /// It is a state, or nothing leads to it.
+    Any,
+    /// It is a value of this attribute.
+    Under(Value),
+    /// It is a value of an attribute that the rule does not name.
+    Unnamed,
+}
+
 pub(super) struct Triple {
+    /// Its identifier's.
+    pub(super) kin: Kin,
     pub(super) identifier: Demands,
     pub(super) attribute: Demands,
     pub(super) value: Demands,
@@ -103,9 +116,16 @@ impl Clause {
 pub(super) struct Lowered<'a> {
     pub(super) clauses: Vec<Clause>,
     pub(super) names: IndexSet<&'a str>,
+    /// By variable.
+    pub(super) kins: Vec<Kin>,
 }
 
 impl Lowered<'_> {
+    /// `None` if the conditions do not have the variable.
+    pub(super) fn kin(&self, name: &str) -> Option<Kin> {
+        self.names.get_index_of(name).map(|variable| self.kins[variable])
+    }
+
     /// A variable attribute is harmless on the input and output links, but nothing else is known not to be a state.
     pub(super) fn sees_module_links(&self) -> bool {
         let triples: Vec<_> = self.clauses.iter().flat_map(Clause::triples).collect();
@@ -127,8 +147,27 @@ pub(super) const MODULE_LINKS: [Value; 3] = [word::SMEM, word::EPMEM, word::REWA
 
 pub(super) fn lower<'a>(rule: &'a Rule, symbols: &mut SharedSymbols) -> Lowered<'a> {
     let mut names = IndexSet::new();
-    let clauses = clauses(&rule.conditions, &mut names, symbols);
-    Lowered { clauses, names }
+    let mut clauses = clauses(&rule.conditions, &mut names, symbols);
+    let (mut kins, triples) = (vec![Kin::Any; names.len()], Vec::from_iter(clauses.iter().flat_map(Clause::triples)));
+    for triple in triples.iter().rev() {
+        let kin = triple.attribute.constant().map_or(Kin::Unnamed, Kin::Under);
+        triple.value.variables.iter().for_each(|&variable| kins[variable] = kin);
+    }
+    let states = triples.iter().filter(|triple| triple.state).flat_map(|triple| &triple.identifier.variables);
+    states.for_each(|&state| kins[state] = Kin::Any);
+    tell_kins(&mut clauses, &kins);
+    Lowered { clauses, names, kins }
+}
+
+fn tell_kins(clauses: &mut [Clause], kins: &[Kin]) {
+    for clause in clauses {
+        match clause {
+            Clause::Present(triple) => {
+                triple.kin = triple.identifier.variables.first().map_or(Kin::Any, |&it| kins[it])
+            }
+            Clause::Absent(inner) => tell_kins(inner, kins),
+        }
+    }
 }
 
 fn clauses<'a>(conditions: &'a [Condition], names: &mut IndexSet<&'a str>, symbols: &mut SharedSymbols) -> Vec<Clause> {
@@ -136,6 +175,7 @@ fn clauses<'a>(conditions: &'a [Condition], names: &mut IndexSet<&'a str>, symbo
         Condition::Present(pattern) => {
             let [identifier, attribute, value] = pattern.fields().map(|tests| demands(tests, names, symbols));
             Clause::Present(Triple {
+                kin: Kin::Any,
                 identifier,
                 attribute,
                 value,

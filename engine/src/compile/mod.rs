@@ -3,6 +3,7 @@
 mod actions;
 mod attention;
 mod clause;
+mod habits;
 mod network;
 mod order;
 mod steps;
@@ -10,7 +11,8 @@ mod validate;
 
 use crate::{
     functions::HostFunctions,
-    plan::{Attention, Graft, NegationUse, Network, RulePlan},
+    link::{Focus, Names},
+    plan::{Graft, NegationUse, Network, RulePlan},
     program::{Position, Program, Rule},
     symbol_table::SharedSymbols,
     value::Value,
@@ -44,11 +46,11 @@ pub(crate) struct Compiled {
     pub(crate) rules: Vec<RulePlan>,
     /// Whether any rule could notice a state's `^smem`, `^epmem` or `^reward-link`. If not, states go without.
     pub(crate) sees_module_links: bool,
-    /// The first entry is the input link's.
-    pub(crate) attention: Vec<Attention>,
+    /// What the rules could read of the input link, and of each part of it.
+    pub(crate) attention: (Focus, Box<[Names<Focus>]>),
     /// Whether agents can learn anything.
     pub(crate) learns: bool,
-    habits: order::Habits,
+    habits: habits::Habits,
     /// Those of the rules that were added later, which share only the first conditions' joins with the rest.
     trunks: Trunks,
 }
@@ -60,7 +62,7 @@ pub(crate) fn compile(program: &Program, functions: &HostFunctions) -> Result<Co
     }
     let mut symbols = SharedSymbols::default();
     let lowered: Vec<_> = program.rules.iter().map(|rule| clause::lower(rule, &mut symbols)).collect();
-    let habits = order::Habits::of(program, &lowered, &mut symbols);
+    let habits = habits::Habits::of(program, &lowered, &mut symbols);
     let (mut network, mut trunks) = (network::empty(), Trunks::default());
     let mut rules = Vec::with_capacity(lowered.len());
     let mut places = Vec::with_capacity(lowered.len());
@@ -72,7 +74,7 @@ pub(crate) fn compile(program: &Program, functions: &HostFunctions) -> Result<Co
     }
     let sees_module_links =
         lowered.iter().any(clause::Lowered::sees_module_links) || rules.iter().any(actions::sees_module_links);
-    let attention = attention::attention(&lowered, &rules, &places);
+    let attention = Focus::tables(&attention::attention(&lowered, &rules, &places), &symbols);
     tracing::debug!(rules = rules.len(), nodes = network.nodes.len(), "compiled a knowledge base");
     Ok(Compiled {
         symbols,

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::steps::{LooseNegation, Step};
 use crate::{
-    plan::{Arm, Check, Graft, Join, Negation, NegationUse, Network, Node, NodeId, Role, Source},
+    plan::{Arm, Check, Graft, Join, Negation, NegationUse, Network, Node, NodeId, Operand, Role, Sieve, Source},
     value::Value,
 };
 
@@ -30,7 +30,7 @@ type ArmKey = (NodeId, Option<Value>, Box<[Check]>);
 /// The parts of a network that later rules may share.
 #[derive(Clone, Default)]
 pub(super) struct Trunks {
-    joins: HashMap<(Outlet, Source), NodeId>,
+    joins: HashMap<(Outlet, Source, Sieve), NodeId>,
     arms: HashMap<ArmKey, Outlet>,
     gates: HashMap<(Outlet, Vec<Step>), NodeId>,
     negations: HashMap<(usize, Vec<Step>), u32>,
@@ -64,7 +64,7 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn add_rule(&mut self, steps: &[Step]) {
-        let Some((Step::Join { source, key, checks }, rest)) = steps.split_first() else {
+        let Some((Step::Join { source, key, checks, .. }, rest)) = steps.split_first() else {
             unreachable!("a rule starts with a positive condition")
         };
         let root = self.root(*source);
@@ -83,7 +83,15 @@ impl<'a> Builder<'a> {
             _ => join.general.push(arm),
         }
         let Node { source, depth, .. } = self.network.nodes[outlet.node() as usize];
-        let node = Node { role: Role::Join, source, join, depth, behind_gate: false, rule: self.rule };
+        let node = Node {
+            role: Role::Join,
+            source,
+            join,
+            sieve: Sieve::default(),
+            depth,
+            behind_gate: false,
+            rule: self.rule,
+        };
         if self.network.nodes[successor as usize].depth == 0 {
             Graft::Root(node)
         } else {
@@ -113,6 +121,7 @@ impl<'a> Builder<'a> {
             role,
             source,
             join: Join::default(),
+            sieve: Sieve::default(),
             depth,
             behind_gate: false,
             rule: self.rule,
@@ -121,7 +130,9 @@ impl<'a> Builder<'a> {
     }
 
     fn root(&mut self, source: Source) -> NodeId {
-        let Source::Everywhere { attribute, states_only } = source else { unreachable!("nothing is bound yet") };
+        let Source::Everywhere { attribute: Operand::Constant(attribute), states_only } = source else {
+            unreachable!("nothing is bound yet")
+        };
         let next = self.network.nodes.len() as NodeId;
         let roots = if states_only { &mut self.network.state_roots } else { &mut self.network.other_roots };
         roots.used = true;
@@ -194,11 +205,13 @@ impl<'a> Builder<'a> {
     fn chain(&mut self, mut outlet: Outlet, steps: &[Step], depth: u16, end: Role) {
         for (step, depth) in steps.iter().zip(depth..) {
             outlet = match step {
-                Step::Join { source, key, checks } => {
-                    let node = self.trunks.joins.get(&(outlet, *source)).copied().unwrap_or_else(|| {
+                Step::Join { source, key, checks, sieve } => {
+                    let trunk = (outlet, *source, sieve.clone());
+                    let node = self.trunks.joins.get(&trunk).copied().unwrap_or_else(|| {
                         let node = self.node(Role::Join, Some(*source), depth);
                         self.attach(outlet, node);
-                        self.trunks.joins.insert((outlet, *source), node);
+                        self.network.nodes[node as usize].sieve = sieve.clone();
+                        self.trunks.joins.insert(trunk, node);
                         node
                     });
                     self.arm(node, *key, checks)
@@ -221,7 +234,7 @@ impl<'a> Builder<'a> {
     fn gate(&mut self, steps: &[Step], depth: u16) -> NodeId {
         let role = Role::Gate { inner: None, then: Vec::new() };
         let blocker = Role::Blocker { gate_depth: depth };
-        if let Some((Step::Join { source, key, checks }, rest)) = steps.split_first() {
+        if let Some((Step::Join { source, key, checks, .. }, rest)) = steps.split_first() {
             let gate = self.node(role, Some(*source), depth);
             let outlet = self.arm(gate, *key, checks);
             self.chain(outlet, rest, depth + 1, blocker);

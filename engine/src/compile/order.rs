@@ -3,71 +3,11 @@
 //! The order is greedy: tests that can only narrow the search come first, then steps that lead to such tests, then
 //! steps that multiply the partial matches, and last the values that change often and that nothing else needs.
 
-use foldhash::HashSet;
-
-use super::clause::{Clause, Demands, Lowered, Triple, Variable};
-use crate::{
-    program::{Action, Expression, Preference, Program, Term},
-    symbol::Symbol,
-    symbol_table::{SharedSymbols, word},
-    value::Value,
+use super::{
+    clause::{Clause, Demands, Triple, Variable},
+    habits::Habits,
 };
-
-/// What the program as a whole suggests about its attributes.
-#[derive(Clone)]
-pub(super) struct Habits {
-    many_valued: HashSet<Value>,
-    /// Some rule removes values of these.
-    volatile: HashSet<Value>,
-}
-
-impl Habits {
-    pub(super) fn of(program: &Program, lowered: &[Lowered], symbols: &mut SharedSymbols) -> Self {
-        let mut many_valued: HashSet<_> = [word::ITEM, word::NON_NUMERIC].into_iter().collect();
-        let mut volatile: HashSet<_> = [word::OPERATOR].into_iter().collect();
-        let declared = program.settings.multi_attributes.iter().filter(|(_, count)| **count > 1);
-        many_valued.extend(declared.map(|(attribute, _)| symbols.intern(Symbol::Text(attribute))));
-        for (rule, lowered) in program.rules.iter().zip(lowered) {
-            let mut made = HashSet::default();
-            for action in &rule.actions {
-                if let Action::Prefer {
-                    identifier,
-                    attribute: Expression::Term(Term::Constant(name)),
-                    preference,
-                    ..
-                } = action
-                {
-                    let attribute = symbols.intern(name.into());
-                    match preference {
-                        Preference::Reject => drop(volatile.insert(attribute)),
-                        Preference::Acceptable if !made.insert((identifier, attribute)) => {
-                            many_valued.insert(attribute);
-                        }
-                        _ => {}
-                    }
-                }
-            }
-            let mut tested = HashSet::default();
-            for triple in lowered.clauses.iter().filter_map(Clause::triple) {
-                // A repeated path such as `^io.a ^io.b` is no sign; two values told apart are.
-                let told_apart = triple.value.compared().next().is_some();
-                if let Some(attribute) = triple.attribute.constant()
-                    && !tested.insert((triple.identifier.variables.first(), attribute))
-                    && told_apart
-                {
-                    many_valued.insert(attribute);
-                }
-            }
-        }
-        many_valued.remove(&word::OPERATOR);
-        Self { many_valued, volatile }
-    }
-
-    /// Takes in that these attributes have been seen with several values.
-    pub(super) fn note_many_valued(&mut self, attributes: &[Value]) {
-        self.many_valued.extend(attributes.iter().filter(|&&attribute| attribute != word::OPERATOR));
-    }
-}
+use crate::{symbol_table::word, value::Value};
 
 /// The kinds of step, most urgent first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -148,7 +88,9 @@ impl Orderer<'_> {
         let rank = |index: usize| {
             let triple = self.clauses[index].triple();
             let any = |flags: &[bool]| triple.is_some_and(|t| t.identifier.variables.iter().any(|&v| flags[v]));
-            (triple.is_none(), any(&reached), !any(&state), self.rank(index))
+            // One that shares no variable with the conditions so far would match every object that has its attribute.
+            let is_tied = triple.is_some_and(|t| self.has_variable(&t.attribute) || self.has_variable(&t.value));
+            (triple.is_none(), any(&reached), !any(&state), !is_tied, self.rank(index))
         };
         self.open().min_by_key(|&index| rank(index)).expect("a clause is left")
     }
@@ -176,7 +118,7 @@ impl Orderer<'_> {
     }
 
     fn fans_out(&self, triple: &Triple) -> bool {
-        let many = triple.attribute.constant().is_some_and(|attribute| self.habits.many_valued.contains(&attribute));
+        let many = self.habits.is_many_valued(triple);
         !self.is_known(&triple.value) && (triple.acceptable || many || !self.is_known(&triple.attribute))
     }
 
@@ -193,7 +135,7 @@ impl Orderer<'_> {
         }
         let distance = self.distance_to_test(triple, 3);
         let needed = triple.reached().any(|variable| !self.bound[variable] && self.mentions[variable] > 1);
-        let volatile = attribute.is_none_or(|attribute| self.habits.volatile.contains(&attribute));
+        let volatile = attribute.is_none_or(|attribute| self.habits.is_volatile(attribute));
         let width = usize::from(!self.is_known(&triple.attribute) && triple.attribute.choices.is_empty());
         match (self.fans_out(triple), distance) {
             (true, Some(distance)) => (Urgency::FanOutTowardsTest, distance + 4 * width),

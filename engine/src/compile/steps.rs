@@ -4,10 +4,11 @@
 
 use super::{
     clause::{Atom, Clause, Demands, Lowered, Triple, Variable},
-    order::{Habits, order},
+    habits::Habits,
+    order::order,
 };
 use crate::{
-    plan::{Check, Field, Operand, Place, Source},
+    plan::{Check, Field, Operand, Place, Sieve, Source},
     program::Relation,
     symbol_table::word,
     value::Value,
@@ -15,7 +16,7 @@ use crate::{
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Step {
-    Join { source: Source, key: Option<Value>, checks: Box<[Check]> },
+    Join { source: Source, key: Option<Value>, checks: Box<[Check]>, sieve: Sieve },
     Gate(Vec<Step>),
 }
 
@@ -65,7 +66,29 @@ fn sequence(clauses: &[Clause], places: &mut [Option<Place>], start: u16, habits
             Clause::Absent(inner) => Step::Gate(negated(inner, places, depth, habits)),
         });
     }
+    for (index, depth) in (0..steps.len()).zip(start..) {
+        if let [Step::Join { source: Source::Slot(..), key: None, sieve, .. }, later @ ..] = &mut steps[index..] {
+            *sieve = later.iter().zip(depth + 1..).map_while(|(step, own)| demand(step, own, depth)).collect();
+        }
+    }
     (steps, depths)
+}
+
+/// If the step at depth `own` wants an attribute of the value at `member` to have a value that was known before that, which
+/// attribute and value.
+fn demand(step: &Step, own: u16, member: u16) -> Option<(Value, Place)> {
+    let [owner, value] = [member, own].map(|depth| Place { depth, field: Field::Value });
+    match step {
+        Step::Join { source: Source::Slot(of, Operand::Constant(attribute)), checks, .. } if *of == owner => {
+            checks.iter().find_map(|check| match *check {
+                Check::Equal(place, Operand::Bound(known)) if place == value && known.depth < member => {
+                    Some((*attribute, known)).filter(|_| *attribute != Value::PROPOSALS)
+                }
+                _ => None,
+            })
+        }
+        _ => None,
+    }
 }
 
 /// The steps inside a gate. A gate's token does the first join itself; any other first step takes a token, and so a
@@ -96,14 +119,16 @@ impl Scope {
 
         let identifier = known(&triple.identifier, places);
         let attribute = triple.attribute.constant().map(Operand::Constant);
-        let attribute = attribute.or_else(|| identifier.and(known(&triple.attribute, places)).map(Operand::Bound));
+        let attribute = attribute.or_else(|| known(&triple.attribute, places).map(Operand::Bound));
         let key = triple.value.constant();
         let source =
             match (identifier, if triple.acceptable { Some(Operand::Constant(Value::PROPOSALS)) } else { attribute }) {
                 (Some(identifier), Some(attribute)) => Source::Slot(identifier, attribute),
                 (Some(identifier), None) => Source::Object(identifier),
-                (None, Some(Operand::Constant(attribute))) => Source::Everywhere { attribute, states_only: state },
-                (None, _) => Source::Everywhere { attribute: Value::ANY_ATTRIBUTE, states_only: state },
+                (None, attribute) => Source::Everywhere {
+                    attribute: attribute.unwrap_or(Operand::Constant(Value::ANY_ATTRIBUTE)),
+                    states_only: state,
+                },
             };
         // What the source and the key ensure needs no check.
         let attribute = if triple.acceptable { Some(Operand::Constant(word::OPERATOR)) } else { attribute };
@@ -138,7 +163,7 @@ impl Scope {
         });
         checks.sort_unstable();
         checks.dedup();
-        Step::Join { source, key, checks: checks.into() }
+        Step::Join { source, key, checks: checks.into(), sieve: Sieve::default() }
     }
 }
 

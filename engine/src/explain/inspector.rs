@@ -175,9 +175,9 @@ impl Inspector {
     /// Or takes it back.
     fn lend_meter(&mut self, agent: &mut Agent) {
         if let Some((meter, _)) = &mut self.meter {
-            match agent.mind.meter().take() {
+            match agent.mind.get_mut().meter().take() {
                 Some(lent) => *meter = lent,
-                None => *agent.mind.meter() = Some(std::mem::take(meter)),
+                None => *agent.mind.get_mut().meter() = Some(std::mem::take(meter)),
             }
         }
     }
@@ -292,7 +292,7 @@ impl Witness for Inspector {
                 *knowledge = KnowledgeBase(view.knowledge.clone().into());
             }
             let moment = self.moment.insert(Agent::with_mind(knowledge, view.mind.clone()));
-            *moment.mind.meter() = None;
+            *moment.mind.get_mut().meter() = None;
         }
     }
 }

@@ -264,7 +264,7 @@ impl Agent {
     /// The rules that match and have yet to fire, once for each match.
     pub fn agenda(&self) -> Vec<&Rule> {
         let rules = &self.knowledge.program().rules;
-        self.mind.agenda(&self.knowledge.0).into_iter().map(|rule| &rules[rule as usize]).collect()
+        self.mind.get().agenda(&self.knowledge.0).into_iter().map(|rule| &rules[rule as usize]).collect()
     }
 }
 

@@ -4,11 +4,14 @@ use std::marker::PhantomData;
 
 use crate::{
     knowledge::Knowledge,
+    link::Names,
     log::{Stroke, Tape},
     memory::{Element, ElementId, ObjectId, Origin, TOP, object_of, value_of},
     mind::Mind,
+    packing::packable,
+    plan::Attention,
     symbol::{Identifier, Symbol},
-    symbol_table::Key,
+    symbol_table::SharedSymbols,
     value::Value,
 };
 
@@ -20,6 +23,8 @@ pub(crate) struct Sensed {
     /// Whether the value is an object that belongs to this element, rather than a constant or a link.
     pub(crate) owns: bool,
 }
+
+packable!(Sensed { element; key: 8, owns: 1 });
 
 /// What the agent sensed last, in the order in which it was written.
 ///
@@ -66,17 +71,27 @@ pub(crate) enum Focus {
 }
 
 impl Focus {
-    fn on(knowledge: &Knowledge, entry: usize) -> Self {
-        if knowledge.attention[entry].whole { Self::Everything } else { Self::Part(entry as u32) }
+    fn on(attention: &[Attention], entry: usize) -> Self {
+        if attention[entry].whole { Self::Everything } else { Self::Part(entry as u32) }
     }
 
-    /// How much is worth sensing of what one of the object's attributes leads to.
-    #[inline]
-    fn within(self, knowledge: &Knowledge, attribute: &str) -> Self {
-        let Self::Part(entry) = self else { return self };
-        let name = knowledge.symbols.find(Key::Text(attribute));
-        let child = name.and_then(|name| knowledge.attention[entry as usize].children.get(&name));
-        child.map_or(Self::Nothing, |&child| Self::on(knowledge, child))
+    /// The focus on the input link, and for each entry of the attention the focus on each of its attributes.
+    pub(crate) fn tables(attention: &[Attention], symbols: &SharedSymbols) -> (Self, Box<[Names<Self>]>) {
+        let table = |entry: &Attention| {
+            let named = |(&attribute, &child): (&Value, &usize)| {
+                Some((symbols.get(attribute.as_shared()?).as_text()?, attribute, Self::on(attention, child)))
+            };
+            Names::new(&Vec::from_iter(entry.children.iter().filter_map(named)))
+        };
+        (Self::on(attention, 0), attention.iter().map(table).collect())
+    }
+
+    /// How much is worth sensing of what one of the object's attributes leads to, and the attribute if that has been found.
+    #[inline(always)]
+    fn within(self, knowledge: &Knowledge, attribute: &str) -> (Self, Option<Value>) {
+        let Self::Part(entry) = self else { return (self, None) };
+        let found = knowledge.attention.1[entry as usize].find(attribute);
+        found.map_or((Self::Nothing, None), |(attribute, focus)| (focus, Some(attribute)))
     }
 }
 
@@ -90,7 +105,7 @@ impl Mind {
         self.take_news(knowledge);
         self.reading.next = 0;
         self.scratch.reading.clear();
-        let focus = if self.reading.is_selective { Focus::on(knowledge, 0) } else { Focus::Everything };
+        let focus = if self.reading.is_selective { knowledge.attention.0 } else { Focus::Everything };
         let spot = Spot { entry: None, focus, taped: 0, reading: PhantomData };
         write(&mut Senses { knowledge, object: self.input_link, mind: self, tape: tape.as_deref_mut(), spot });
         tape.into_iter().for_each(Tape::end_reading);
@@ -146,12 +161,12 @@ impl<'reading> Senses<'_, 'reading> {
     }
 
     fn child(&mut self, stroke: Stroke, attribute: &str, key: u64) -> Senses<'_, 'reading> {
-        let (focus, taped) = self.note(stroke, attribute, key, None);
+        let (focus, known, taped) = self.note(stroke, attribute, key, None);
         let spot = Spot { entry: None, focus, taped, reading: PhantomData };
         if focus == Focus::Nothing {
             return self.at(spot);
         }
-        let index = match self.claim(attribute, key) {
+        let index = match self.claim(attribute, known, key) {
             Ok(index) if self.mind.scratch.reading[index].owns => index,
             claimed => {
                 let object = self.mind.memory.new_object(Identifier::letter_for(attribute), TOP);
@@ -168,23 +183,22 @@ impl<'reading> Senses<'_, 'reading> {
 
     /// Whether this attribute would reach the rules. Nothing that only a log wants may change how a game goes.
     pub fn rules_read(&self, attribute: &str) -> bool {
-        self.spot.focus.within(self.knowledge, attribute) != Focus::Nothing
+        self.spot.focus.within(self.knowledge, attribute).0 != Focus::Nothing
     }
 
-    /// Puts a call on the tape, if there is one and it wants the call. Returns the focus on the attribute, and the call's
-    /// number there.
+    /// Puts a call on the tape, if there is one and it wants the call. Returns what is [`within`](Focus::within) the
+    /// attribute, and the call's number there.
     #[inline(always)]
-    fn note(&mut self, stroke: Stroke, attribute: &str, key: u64, value: Option<Symbol<'_>>) -> (Focus, u32) {
-        let Spot { focus: outer, taped: owner, .. } = self.spot;
-        let look_up = || outer.within(self.knowledge, attribute);
-        let Some(tape) = &mut self.tape else { return (look_up(), 0) };
-        if !tape.takes_all && look_up() == Focus::Nothing {
-            return (Focus::Nothing, 0);
-        }
-        // The tape has just recognised the attribute, which saves looking it up again.
-        let (number, memo) = tape.note(stroke, owner, attribute, key, value);
-        let (_, inner) = *memo.insert(memo.filter(|&(known, _)| known == outer).unwrap_or_else(|| (outer, look_up())));
-        (inner, number)
+    fn note(
+        &mut self,
+        stroke: Stroke,
+        attribute: &str,
+        key: u64,
+        value: Option<Symbol<'_>>,
+    ) -> (Focus, Option<Value>, u32) {
+        let (focus, known) = self.spot.focus.within(self.knowledge, attribute);
+        let tape = self.tape.as_mut().filter(|tape| tape.takes_all || focus != Focus::Nothing);
+        (focus, known, tape.map_or(0, |tape| tape.note(stroke, self.spot.taped, attribute, key, value)))
     }
 
     /// This object, for [`link`](Self::link) and [`at`](Self::at).
@@ -202,7 +216,7 @@ impl<'reading> Senses<'_, 'reading> {
             return self;
         }
         let value = value_of(self.resolve(to));
-        match self.claim(attribute, 0) {
+        match self.claim(attribute, None, 0) {
             Ok(index) if self.current(index).value == value => {}
             claimed => _ = self.put(claimed, 0, value, false),
         }
@@ -239,11 +253,12 @@ impl<'reading> Senses<'_, 'reading> {
     }
 
     fn constant(&mut self, stroke: Stroke, attribute: &str, symbol: Symbol<'_>) {
-        if self.note(stroke, attribute, 0, Some(symbol)).0 == Focus::Nothing {
+        let (focus, known, _) = self.note(stroke, attribute, 0, Some(symbol));
+        if focus == Focus::Nothing {
             return;
         }
         let key = if stroke == Stroke::Add { self.value(symbol).bits() } else { 0 };
-        let claimed = self.claim(attribute, key);
+        let claimed = self.claim(attribute, known, key);
         let old = claimed.ok().filter(|_| stroke != Stroke::Renew).map(|index| self.current(index).value);
         if old.is_some_and(|old| self.symbol(old) == symbol && object_of(old).is_none()) {
             return;
@@ -255,9 +270,9 @@ impl<'reading> Senses<'_, 'reading> {
     }
 
     /// Finds the element with this attribute and key, and returns its place in the new reading. If there is none,
-    /// returns the attribute.
+    /// returns the attribute, which may be `known` already.
     #[inline(always)]
-    fn claim(&mut self, attribute: &str, key: u64) -> Result<usize, Value> {
+    fn claim(&mut self, attribute: &str, known: Option<Value>, key: u64) -> Result<usize, Value> {
         let next = self.mind.reading.next;
         if let Some(entry) =
             self.mind.reading.entries.get(next).filter(|entry| entry.key == key && entry.element.is_some())
@@ -265,16 +280,19 @@ impl<'reading> Senses<'_, 'reading> {
             let element = &self.mind.memory.elements[entry.element];
             if element.object == self.object
                 && element.is_present()
-                && self.symbol(element.attribute) == Symbol::Text(attribute)
+                && known.map_or_else(
+                    || self.symbol(element.attribute) == Symbol::Text(attribute),
+                    |it| it == element.attribute,
+                )
             {
                 return Ok(self.take_over(next));
             }
         }
+        let attribute = known.unwrap_or_else(|| self.value(Symbol::Text(attribute)));
         self.search(attribute, key)
     }
 
-    fn search(&mut self, attribute: &str, key: u64) -> Result<usize, Value> {
-        let attribute = self.value(Symbol::Text(attribute));
+    fn search(&mut self, attribute: Value, key: u64) -> Result<usize, Value> {
         let mind = &*self.mind;
         let found = mind.memory.present(self.object, attribute).find_map(|element| {
             let index = mind.memory.elements[element].cause as usize;

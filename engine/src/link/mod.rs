@@ -1,9 +1,13 @@
 //! The input and output links: where an agent meets its game.
 
 mod input;
+mod names;
 mod output;
 
-pub(crate) use input::{Focus, Reading, Sensed};
+pub(crate) use {
+    input::{Focus, Reading, Sensed},
+    names::Names,
+};
 pub use {
     input::{Senses, Spot},
     output::{Command, Status},

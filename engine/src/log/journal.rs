@@ -219,7 +219,6 @@ impl Journal {
 
     pub(crate) fn reload(&mut self, knowledge: &KnowledgeBase) {
         self.pen().number(call::RELOAD);
-        self.tape.forget_memos();
         self.reloads.push(knowledge.clone());
     }
 }

@@ -176,7 +176,7 @@ impl<W: Write> Recorder<W> {
     }
 
     fn snapshots(&mut self, agents: &[(&Agent, u64)]) -> io::Result<()> {
-        let capture = |&(agent, _): &(&Agent, u64)| rmp_serde::to_vec(&agent.mind.capture(&agent.knowledge.0));
+        let capture = |&(agent, _): &(&Agent, u64)| rmp_serde::to_vec(&agent.state());
         for batch in agents.chunks(BATCH) {
             let states: Result<Vec<_>, _> = if agents.len() < BATCH {
                 batch.iter().map(capture).collect()

@@ -12,10 +12,7 @@ use super::{
     Datum,
     wire::{Cursor, Fault, Pen},
 };
-use crate::{
-    link::{Focus, Senses},
-    symbol::Symbol,
-};
+use crate::{link::Senses, symbol::Symbol};
 
 /// The method of [`Senses`] that was called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,15 +73,11 @@ fn sketch(text: &str) -> Sketch {
     [first, last | (bytes.len().min(16) as u64) << 56]
 }
 
-/// What the input link has worked out from an entry's attribute. It lasts while the entry and the knowledge do.
-pub(crate) type Memo = Option<(Focus, Focus)>;
-
 #[derive(Clone, Copy)]
 struct Taped {
     /// The shape and the attribute.
     place: [u64; 4],
     value: Sketch,
-    memo: Memo,
 }
 
 impl Taped {
@@ -98,7 +91,7 @@ impl Taped {
             Some(Symbol::Identifier(name)) => [name.number(), 19 << 56 | u64::from(name.letter())],
             None => [0, 20 << 56],
         };
-        Self { place: [first, last, shape.key, u64::from(shape.back) << 8 | shape.stroke as u64], value, memo: None }
+        Self { place: [first, last, shape.key, u64::from(shape.back) << 8 | shape.stroke as u64], value }
     }
 }
 
@@ -126,14 +119,7 @@ pub(crate) struct Tape {
 impl Tape {
     /// Takes down one call, made on the object of number `owner`, and returns its own number. The input link's is 0.
     #[inline(always)]
-    pub(crate) fn note(
-        &mut self,
-        stroke: Stroke,
-        owner: u32,
-        attribute: &str,
-        key: u64,
-        value: Option<Symbol>,
-    ) -> (u32, &mut Memo) {
+    pub(crate) fn note(&mut self, stroke: Stroke, owner: u32, attribute: &str, key: u64, value: Option<Symbol>) -> u32 {
         let number = self.written as u32 + 1;
         let shape = Shape { key, back: if owner == 0 { 0 } else { number - owner }, stroke };
         let entry = Taped::new(shape, attribute, value);
@@ -147,13 +133,13 @@ impl Tape {
             self.edit(shape, attribute, value);
         }
         self.written += 1;
-        (number, &mut self.entries[self.written - 1].memo)
+        number
     }
 
     /// Takes down an entry that is not just the next of the last reading.
     #[inline(never)]
     fn edit(&mut self, shape: Shape, attribute: &str, value: Option<Symbol>) {
-        let mut entry = Taped::new(shape, attribute, value);
+        let entry = Taped::new(shape, attribute, value);
         let mut ahead = self.entries[self.next..].iter().take(WINDOW);
         if let Some(skipped) = ahead.position(|it| it.place[3] == entry.place[3] && same(&it.place, &entry.place)) {
             if skipped > 0 {
@@ -161,7 +147,6 @@ impl Tape {
                 self.pen.number((skipped as u64) << 2 | edit::SKIP);
             }
             self.next += skipped + 1;
-            entry.memo = self.entries[self.next - 1].memo;
             if same(&self.entries[self.next - 1].value, &entry.value) {
                 self.copied += 1;
             } else {
@@ -193,10 +178,6 @@ impl Tape {
         self.pen.number(0);
         self.entries.truncate(self.written);
         (self.written, self.next) = (0, 0);
-    }
-
-    pub(super) fn forget_memos(&mut self) {
-        self.entries.iter_mut().for_each(|entry| entry.memo = None);
     }
 
     /// What follows can be read without what came before.

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     memory::{ElementId, ObjectId, Origin, object_of},
-    plan::{Graft, Node, NodeId, Source},
+    plan::{Graft, Node, NodeId, Operand, Source},
     value::Value,
 };
 
@@ -25,7 +25,9 @@ impl Pass<'_> {
     }
 
     fn graft_root(&mut self, node: &Node) {
-        let Some(Source::Everywhere { attribute, states_only }) = node.source else { unreachable!("a root") };
+        let Some(Source::Everywhere { attribute: Operand::Constant(attribute), states_only }) = node.source else {
+            unreachable!("a root")
+        };
         let memory = &*self.memory;
         let objects: Vec<ObjectId> =
             if states_only { memory.states.clone() } else { memory.objects.handles().collect() };
@@ -67,7 +69,7 @@ impl Pass<'_> {
                 }
             }
             Some(Source::Everywhere { attribute, states_only }) => {
-                self.scan_everywhere(attribute, states_only, token, node, level);
+                self.scan_everywhere(self.operand(attribute), states_only, token, node, level);
             }
             None => unreachable!("a join has a source"),
         }

@@ -5,7 +5,8 @@ use super::{
     token::{SLOT_BIT, State, Token, TokenId},
 };
 use crate::{
-    memory::{Element, ElementId, Level, ObjectFlags, ObjectId, Origin, SlotFlags, SlotId, object_of},
+    arena::Arena,
+    memory::{Element, ElementId, Level, ObjectFlags, ObjectId, Origin, Slot, SlotFlags, SlotId, object_of},
     plan::{Arm, Check, Field, Join, Node, NodeId, Operand, Place, Role, Roots, RulePlan, Source},
     program::{Relation, Support},
     symbol::Symbol,
@@ -15,29 +16,24 @@ use crate::{
 impl Pass<'_> {
     /// All the new elements are already in their slots, so a token made now sees them by itself. Each is therefore
     /// offered only to the waiters from before: new ones go in front, and none goes away during this stage.
+    #[inline(always)]
     pub(super) fn admit(&mut self) {
         let network = &self.compiled.network;
-        let memory = &mut *self.memory;
-        let waiters = |slot: SlotId| TokenId::from_raw(memory.slots[slot].first_waiter);
-        let everywhere = &memory.objects[memory.everywhere];
+        let memory = &*self.memory;
         for &element in &memory.added {
             let record = &memory.elements[element];
+            let (own, any) = (memory.slots[record.slot].first_waiter, memory.objects[record.object].any_slot);
             if !record.is_present() {
                 continue;
+            } else if own != 0 {
+                self.batch.arrivals.push((element, TokenId::from_raw(own)));
             }
-            let any = |slot| if record.origin == Origin::Proposal { TokenId::NONE } else { waiters(slot) };
-            let mut wake = |waiter: TokenId| {
-                if waiter.is_some() {
-                    self.batch.arrivals.push((element, waiter));
-                }
-            };
-            wake(waiters(record.slot));
-            wake(any(memory.objects[record.object].any_slot));
-            if everywhere.first_slot.is_some() {
-                let attribute = memory.slots[record.slot].attribute;
-                wake(waiters(memory.find_slot(memory.everywhere, attribute).unwrap_or_default()));
-                wake(any(everywhere.any_slot));
+            if any.is_some() && record.origin != Origin::Proposal && memory.slots[any].first_waiter != 0 {
+                self.batch.arrivals.push((element, TokenId::from_raw(memory.slots[any].first_waiter)));
             }
+        }
+        if memory.has_distant_waiters {
+            self.find_distant_waiters();
         }
         while let Some(element) = self.memory.added.pop() {
             let record = &self.memory.elements[element];
@@ -50,6 +46,38 @@ impl Pass<'_> {
         }
         while let Some((element, waiter)) = self.batch.arrivals.pop() {
             self.offer_to_waiters(waiter, element);
+        }
+        while let Some((element, lookout)) = self.batch.alerts.pop() {
+            self.alert(lookout, element);
+        }
+    }
+
+    /// Finds, for each new element, the tokens that wait for it without knowing its object.
+    #[inline(never)]
+    fn find_distant_waiters(&mut self) {
+        let memory = &mut *self.memory;
+        let (everywhere, lookouts) =
+            (memory.objects[memory.everywhere].clone(), memory.objects[memory.lookouts].first_slot);
+        for &element in memory.added.iter().filter(|&&element| memory.elements[element].is_present()) {
+            let Element { slot, value, origin, .. } = memory.elements[element];
+            let attribute = memory.slots[slot].attribute;
+            let waiters = |slots: &Arena<Slot>, slot: SlotId| {
+                slot.get()
+                    .and_then(|slot| TokenId::from_raw(slots[slot].first_waiter).get())
+                    .map(|first| (element, first))
+            };
+            if lookouts.is_some() {
+                let watched = memory.find_slot(memory.lookouts, Value::pair(attribute, value));
+                self.batch.alerts.extend(waiters(&memory.slots, watched.unwrap_or_default()));
+            }
+            if everywhere.first_slot.is_some() {
+                let named = memory.find_slot(memory.everywhere, attribute).unwrap_or_default();
+                memory.slots[named].flags -= SlotFlags::BARREN;
+                self.batch.arrivals.extend(waiters(&memory.slots, named));
+                self.batch
+                    .arrivals
+                    .extend(waiters(&memory.slots, everywhere.any_slot).filter(|_| origin != Origin::Proposal));
+            }
         }
     }
 
@@ -70,7 +98,7 @@ impl Pass<'_> {
 
     #[inline(always)]
     fn offer_to_waiters(&mut self, mut waiter: TokenId, element: ElementId) {
-        let Element { value, state_level, .. } = self.memory.elements[element];
+        let Element { value, state_level, slot, .. } = self.memory.elements[element];
         while waiter.is_some() {
             let Token { node, next_waiter, level, .. } = self.matcher.tokens[waiter];
             let node = &self.compiled.network.nodes[node as usize];
@@ -83,7 +111,9 @@ impl Pass<'_> {
             {
                 self.matcher.trace_path(waiter, node.depth, &mut self.batch.path);
                 self.batch.path[usize::from(node.depth) + 1] = element;
-                self.try_each(keyed, &node.join.general, waiter, element, level.max(state_level));
+                if node.sieve.is_empty() || !(self.sifts(waiter, node, slot) && self.is_sifted_out(node, element)) {
+                    self.try_each(keyed, &node.join.general, waiter, element, level.max(state_level));
+                }
             }
             waiter = next_waiter;
         }
@@ -117,7 +147,7 @@ impl Pass<'_> {
     }
 
     #[inline(never)]
-    fn passes_all(&self, checks: &[Check]) -> bool {
+    pub(super) fn passes_all(&self, checks: &[Check]) -> bool {
         for check in checks {
             if !self.passes(check) {
                 return false;
@@ -237,7 +267,12 @@ impl Pass<'_> {
             Some(Source::Slot(identifier, attribute)) => {
                 let Some(object) = object_of(self.at(identifier)) else { return };
                 let slot = self.enlist(token, object, self.operand(attribute));
-                self.scan(slot, token, node, level);
+                if self.memory.slots[slot].first_element.is_none() {
+                } else if !node.sieve.is_empty() && self.sifts(token, node, slot) {
+                    self.scan_through_sieve(slot, token, node);
+                } else {
+                    self.scan(slot, token, node, level);
+                }
             }
             Some(Source::Object(identifier)) => {
                 let Some(object) = object_of(self.at(identifier)) else { return };
@@ -245,15 +280,24 @@ impl Pass<'_> {
                 self.scan_object(object, token, node, level);
             }
             Some(Source::Everywhere { attribute, states_only }) => {
-                self.enlist(token, self.memory.everywhere, attribute);
-                self.scan_everywhere(attribute, states_only, token, node, level);
+                self.wait_everywhere(self.operand(attribute), states_only, token, node, level);
             }
             None => unreachable!("a node that waits has a source"),
         }
     }
 
+    #[inline(never)]
+    fn wait_everywhere(&mut self, attribute: Value, states_only: bool, token: TokenId, node: &Node, level: Level) {
+        self.memory.has_distant_waiters = true;
+        let slot = self.enlist(token, self.memory.everywhere, attribute);
+        if !self.memory.slots[slot].flags.contains(SlotFlags::BARREN) {
+            let is_barren = !self.scan_everywhere(attribute, states_only, token, node, level) && !states_only;
+            self.memory.slots[slot].flags.set(SlotFlags::BARREN, is_barren);
+        }
+    }
+
     #[inline(always)]
-    fn enlist(&mut self, token: TokenId, object: ObjectId, attribute: Value) -> SlotId {
+    pub(super) fn enlist(&mut self, token: TokenId, object: ObjectId, attribute: Value) -> SlotId {
         let slot = self.memory.slot(object, attribute);
         let next = TokenId::from_raw(std::mem::replace(&mut self.memory.slots[slot].first_waiter, token.raw()));
         self.matcher.tokens[next].previous_waiter = token.raw();
@@ -318,6 +362,7 @@ impl Pass<'_> {
         }
     }
 
+    /// Returns false only if none of the objects has the attribute.
     #[inline(never)]
     pub(super) fn scan_everywhere(
         &mut self,
@@ -326,20 +371,23 @@ impl Pass<'_> {
         token: TokenId,
         node: &Node,
         level: Level,
-    ) {
+    ) -> bool {
+        let mut is_found = attribute == Value::ANY_ATTRIBUTE;
         let mut objects = self.memory.objects.handles();
         let count = if states_only { self.memory.states.len() } else { objects.len() };
         self.matcher.spend(token, count as i64);
         for index in 0..count {
             let object = if states_only { self.memory.states[index] } else { objects.next().unwrap_or_default() };
             if self.matcher.fuel < 0 {
-                return;
+                return true;
             } else if attribute == Value::ANY_ATTRIBUTE {
                 self.scan_object(object, token, node, level);
             } else if let Some(slot) = self.memory.find_slot(object, attribute) {
+                is_found |= self.memory.slots[slot].first_element.is_some();
                 self.scan(slot, token, node, level);
             }
         }
+        is_found
     }
 
     #[inline(never)]

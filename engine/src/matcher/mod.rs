@@ -8,14 +8,19 @@ mod graft;
 mod grow;
 mod meter;
 mod prune;
+mod sieve;
 mod survey;
 mod token;
 
-use token::{State, Token};
-pub(crate) use {meter::Meter, survey::Standing, token::TokenId};
+use token::State;
+pub(crate) use {
+    meter::Meter,
+    survey::Standing,
+    token::{Token, TokenId},
+};
 
 use crate::{
-    arena::Arena,
+    arena::{Arena, trade},
     budget::Resource,
     compile::Compiled,
     memory::{ElementId, Level, Memory},
@@ -32,6 +37,12 @@ pub(crate) struct Agenda {
 }
 
 impl Agenda {
+    pub(crate) fn trade(&mut self, spare: &mut Self) {
+        trade(&mut self.elaborations, &mut spare.elaborations);
+        trade(&mut self.applications, &mut spare.applications);
+        trade(&mut self.retractions, &mut spare.retractions);
+    }
+
     pub(crate) fn of(&mut self, support: Support) -> &mut Vec<TokenId> {
         match support {
             Support::Instantiation => &mut self.elaborations,
@@ -76,6 +87,8 @@ pub(crate) struct Batch {
     gates: Vec<TokenId>,
     /// A new element, and a list of waiters that were there before the batch.
     arrivals: Vec<(ElementId, TokenId)>,
+    /// The same for lookouts.
+    alerts: Vec<(ElementId, TokenId)>,
 }
 
 /// The matcher at work.
@@ -238,6 +251,10 @@ impl Matcher {
     #[inline(always)]
     pub(crate) fn overload(&self) -> Option<Resource> {
         (self.fuel < 0).then(|| if self.bytes() > self.room { Resource::Memory } else { Resource::Matches })
+    }
+
+    pub(crate) fn arena(&mut self) -> &mut Arena<Token> {
+        &mut self.tokens
     }
 
     pub(crate) fn warm(&mut self) {

@@ -3,20 +3,22 @@
 use crate::{
     arena::{Handle, Record},
     memory::{ElementId, Level},
+    packing::{LINK_SHIFT, bits, packable},
     plan::NodeId,
 };
 
 pub(crate) type TokenId = Handle<Token>;
 
 /// In `Token::previous_waiter`, marks the rest as the slot whose first waiter the token is.
-pub(super) const SLOT_BIT: u32 = 1 << 31;
+/// No handle has this bit, since slots and tokens are multiples of 8 bytes long.
+pub(super) const SLOT_BIT: u32 = 1 << LINK_SHIFT;
 
 /// What a token is doing, which also says what its `extra` holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum State {
     #[default]
     Free,
-    /// Nothing but waiting, or holding. At the root of a justification, `extra` is the instantiation.
+    /// Nothing but waiting, or holding. At the root of a justification, `extra` is the instantiation; at a join, 1 if it sifts.
     Plain,
     /// A gate whose successors have tokens; `extra` counts its blockers.
     Open,
@@ -63,3 +65,15 @@ impl Record for Token {
 }
 
 const _: () = assert!(size_of::<Token>() == 48);
+
+bits! {
+    State: |state| state as u64, |bits| {
+        use State::*;
+        [Free, Plain, Open, Shut, Blocker, Elaboration, Application, Fired, Ground][bits as usize]
+    };
+}
+
+packable!(Token {
+    parent, element, first_child, next_sibling, previous_sibling, next_user, previous_user, next_waiter, previous_waiter;
+    node: 2, extra: 3, level: 1, state: 1
+});

@@ -28,6 +28,10 @@ pub(crate) struct Memory {
     pub(crate) states: Vec<ObjectId>,
     /// Its slots hold the tokens that wait for elements of any object.
     pub(crate) everywhere: ObjectId,
+    /// Its slots hold the tokens that wait for any object to get a certain attribute and value.
+    pub(crate) lookouts: ObjectId,
+    /// Whether either of those two has ever had a slot.
+    pub(crate) has_distant_waiters: bool,
     pub(crate) added: Vec<ElementId>,
     pub(crate) removed: Vec<ElementId>,
     pub(crate) symbols: OwnSymbols,
@@ -51,10 +55,12 @@ pub(crate) struct Queues {
 impl Default for Memory {
     fn default() -> Self {
         let mut objects = Arena::default();
-        let everywhere = objects.insert(Object { references: 1, ..Object::default() });
+        let [everywhere, lookouts] = [(); 2].map(|()| objects.insert(Object { references: 1, ..Object::default() }));
         Self {
             objects,
             everywhere,
+            lookouts,
+            has_distant_waiters: false,
             slots: Arena::default(),
             elements: Arena::default(),
             states: Vec::new(),

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     arena::{Handle, Record},
+    packing::{bits, packable},
     plan::Field,
     symbol::Identifier,
     value::Value,
@@ -42,6 +43,8 @@ bitflags::bitflags! {
         const FOREIGN = 1 << 1;
         /// It holds a module link, which goes as soon as a rule touches the slot.
         const MODULE_LINK = 1 << 2;
+        /// On a slot of `everywhere`: no object has this attribute, so there is no need to look.
+        const BARREN = 1 << 3;
     }
 
     #[derive(Clone, Copy, Default)]
@@ -191,3 +194,20 @@ impl Record for Element {
 
 // An agent's size is mostly these.
 const _: () = assert!(size_of::<Object>() == 32 && size_of::<Slot>() == 32 && size_of::<Element>() == 72);
+
+bits! {
+    ObjectFlags: |flags| flags.bits().into(), |bits| ObjectFlags::from_bits_retain(bits as u8);
+    SlotFlags: |flags| flags.bits().into(), |bits| SlotFlags::from_bits_retain(bits as u8);
+    ElementFlags: |flags| flags.bits().into(), |bits| ElementFlags::from_bits_retain(bits as u8);
+    Origin: |origin| origin as u64, |bits| {
+        use Origin::*;
+        [Rule, Proposal, Selection, Impasse, Item, Input, Loose][bits as usize]
+    };
+}
+
+packable!(Object { first_slot, any_slot, proof, first_link; name: 8, references: 2, level: 1, flags: 1 });
+packable!(Slot { object, next_in_bucket, next_of_object, first_element, first_waiter; attribute: 8, length: 1, flags: 1 });
+packable!(Element {
+    object, slot, next, previous, next_link, previous_link, first_token, first_preference;
+    attribute: 8, value: 8, timetag: 5, cause: 3, references: 2, state_level: 1, dependent: 1, flags: 1, origin: 1
+});

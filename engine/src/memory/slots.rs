@@ -12,7 +12,7 @@ const NARROW: u8 = 12;
 /// A chained hash table whose links are in the slots themselves.
 #[derive(Clone)]
 pub(super) struct Table {
-    buckets: Box<[SlotId]>,
+    buckets: Vec<SlotId>,
     /// 64 minus the logarithm of the number of buckets.
     shift: u32,
     slots: usize,
@@ -22,7 +22,7 @@ pub(super) struct Table {
 
 impl Default for Table {
     fn default() -> Self {
-        Self { buckets: vec![SlotId::NONE; 64].into(), shift: 64 - 6, slots: 0, passing: 0 }
+        Self { buckets: vec![SlotId::NONE; 64], shift: 64 - 6, slots: 0, passing: 0 }
     }
 }
 
@@ -43,6 +43,10 @@ impl Table {
 }
 
 impl Memory {
+    pub(crate) fn buckets(&mut self) -> &mut Vec<SlotId> {
+        &mut self.table.buckets
+    }
+
     #[inline(always)]
     pub(crate) fn find_slot(&self, object: ObjectId, attribute: Value) -> Option<SlotId> {
         let mut slot = self.table.buckets[self.table.bucket(object, attribute)];
@@ -85,7 +89,7 @@ impl Memory {
 
     #[cold]
     fn grow_table(&mut self) {
-        let larger = vec![SlotId::NONE; 2 * self.table.buckets.len()].into();
+        let larger = vec![SlotId::NONE; 2 * self.table.buckets.len()];
         self.table.shift -= 1;
         for mut slot in std::mem::replace(&mut self.table.buckets, larger) {
             while slot.is_some() {

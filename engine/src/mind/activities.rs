@@ -15,6 +15,24 @@ use crate::{
     view::View,
 };
 
+/// The lists that picking activities needs. They are empty between decisions.
+#[derive(Clone, Default)]
+pub(super) struct Roll {
+    /// One owner's `^:running` elements with their values, its candidates that clash with no pick, and its picks.
+    running: Vec<(ElementId, Value)>,
+    pool: Vec<Candidate>,
+    picks: Vec<Value>,
+    /// Of all the owners.
+    started: Vec<ElementId>,
+    owners: Vec<ObjectId>,
+}
+
+impl Roll {
+    fn is_running(&self, activity: Value) -> bool {
+        self.running.iter().any(|&(_, running)| running == activity)
+    }
+}
+
 impl Mind {
     /// An `^:activity` element only carries preferences, and is never in working memory.
     #[cold]
@@ -32,72 +50,73 @@ impl Mind {
     /// Returns whether any activity has started.
     #[cold]
     pub(super) fn decide_activities(&mut self, cx: &mut Context) -> bool {
-        let mut started = Vec::new();
+        let mut roll = std::mem::take(&mut self.scratch.roll);
+        roll.owners.append(&mut self.changed_activities);
         // They were noted in the matcher's order, which must not reach the draws.
-        self.changed_activities.sort_unstable_by_key(|&owner| self.memory.objects[owner].name);
-        for owner in std::mem::take(&mut self.changed_activities) {
+        roll.owners.sort_unstable_by_key(|&owner| std::cmp::Reverse(self.memory.objects[owner].name));
+        while let Some(owner) = roll.owners.pop() {
             let running = self.memory.present(owner, word::RUNNING);
-            let running: Vec<_> = running.map(|element| (element, self.value_of(element))).collect();
-            let picks = self.pick_activities(cx, owner, &running);
-            for &(element, _) in running.iter().filter(|(_, activity)| !picks.contains(activity)) {
+            roll.running.extend(running.map(|element| (element, self.value_of(element))));
+            self.pick_activities(cx, owner, &mut roll);
+            for &(element, _) in roll.running.iter().filter(|(_, activity)| !roll.picks.contains(activity)) {
                 self.remove_input(element);
                 cx.tell(|witness| witness.ended());
             }
-            for pick in picks.into_iter().filter(|pick| running.iter().all(|(_, activity)| activity != pick)) {
-                started.push(self.memory.add(owner, word::RUNNING, pick, Origin::Input));
+            for index in 0..roll.picks.len() {
+                if !roll.is_running(roll.picks[index]) {
+                    roll.started.push(self.memory.add(owner, word::RUNNING, roll.picks[index], Origin::Input));
+                }
             }
+            roll.running.clear();
+            roll.picks.clear();
             self.memory.release_object(owner);
         }
-        if !started.is_empty() {
+        let has_started = !roll.started.is_empty();
+        if has_started {
             View::new(cx.knowledge, self).walk_lanes(&mut |lane, _| {
-                if lane.last_element().is_some_and(|last| started.contains(&last)) {
+                if lane.last_element().is_some_and(|last| roll.started.contains(&last)) {
                     cx.observer.started(lane);
                     cx.tell(|witness| witness.started(lane));
                 }
             });
         }
+        roll.started.clear();
+        self.scratch.roll = roll;
         self.commit(cx.knowledge);
-        !started.is_empty()
+        has_started
     }
 
     pub(super) fn value_of(&self, element: ElementId) -> Value {
         self.memory.elements[element].value
     }
 
-    fn pick_activities(&mut self, cx: &Context, owner: ObjectId, running: &[(ElementId, Value)]) -> Vec<Value> {
-        let Some(slot) = self.memory.find_slot(owner, word::ACTIVITY) else { return Vec::new() };
-        let mut ballot = std::mem::take(&mut self.scratch.ballot);
+    fn pick_activities(&mut self, cx: &Context, owner: ObjectId, roll: &mut Roll) {
+        let Some(slot) = self.memory.find_slot(owner, word::ACTIVITY) else { return };
+        let mut ballot = self.scratch.ballot.take().unwrap_or_default();
         ballot.explains = false;
         self.gather_candidates(slot, &mut ballot);
-        let mut pool = ballot.candidates.clone();
-        pool.reverse();
-        let mut picks = Vec::new();
-        while let Some(first) = self.filter_activities(&pool, &mut ballot) {
-            let is_running = |candidate: &Candidate| {
-                running.iter().any(|(_, activity)| *activity == self.value_of(candidate.proposal))
-            };
-            let index = match ballot.candidates.iter().position(is_running) {
+        roll.pool.extend(ballot.candidates.iter().rev().filter(|candidate| candidate.may_win()));
+        while let Some(first) = self.filter_activities(&roll.pool, &mut ballot) {
+            let running = ballot.candidates.iter().position(|it| roll.is_running(self.value_of(it.proposal)));
+            let index = match running {
                 None if ballot.candidates.len() > 1 => {
                     self.draw(&cx.knowledge.program.settings.exploration, &mut ballot)
                 }
                 index => index.unwrap_or(0),
             };
-            if let Some(winner) = ballot.candidates.get(index).filter(|it| {
-                self.is_reinforced() && !running.iter().any(|(_, activity)| *activity == self.value_of(it.proposal))
-            }) {
-                self.reinforce(cx.knowledge, None, &ballot.candidates, winner.proposal);
-                self.remember_choice(cx.knowledge, None, winner.proposal);
+            let Some(winner) = ballot.candidates.get(index).map(|winner| winner.proposal) else {
+                roll.pool.retain(|other| other.proposal != first.proposal);
+                continue;
+            };
+            if running.is_none() && self.is_reinforced() {
+                self.reinforce(cx.knowledge, None, &ballot.candidates, winner);
+                self.remember_choice(cx.knowledge, None, winner);
             }
-            match ballot.candidates.get(index).map(|winner| self.value_of(winner.proposal)) {
-                Some(winner) => {
-                    picks.push(winner);
-                    pool.retain(|other| !self.clash(winner, self.value_of(other.proposal)));
-                }
-                None => pool.retain(|other| other.proposal != first.proposal),
-            }
+            roll.picks.push(self.value_of(winner));
+            roll.pool.retain(|other| !self.clash(self.value_of(winner), self.value_of(other.proposal)));
         }
-        self.scratch.ballot = ballot;
-        picks
+        roll.pool.clear();
+        self.scratch.ballot = Some(ballot);
     }
 
     /// Leaves in the ballot those of the pool that may be picked next. Returns the first that the symbolic filters left.

@@ -26,7 +26,7 @@ impl Mind {
     /// left unmade.
     #[inline]
     pub(super) fn decide(&mut self, knowledge: &Knowledge, waits: bool) -> Outcome {
-        let mut ballot = std::mem::take(&mut self.scratch.ballot);
+        let mut ballot = self.scratch.ballot.take().unwrap_or_default();
         let depth = self.depth();
         let mut level = if self.highest_change == 0 { depth } else { self.highest_change.min(depth) };
         let outcome = loop {
@@ -37,7 +37,7 @@ impl Mind {
             }
             level += 1;
         };
-        self.scratch.ballot = ballot;
+        self.scratch.ballot = Some(ballot);
         self.highest_change = 0;
         self.commit(knowledge);
         if !self.changed.is_empty() {
@@ -208,7 +208,7 @@ impl Mind {
     }
 
     fn decision_stands(&mut self, level: Level) -> bool {
-        let mut ballot = std::mem::take(&mut self.scratch.ballot);
+        let mut ballot = self.scratch.ballot.take().unwrap_or_default();
         ballot.explains = false;
         let impasse = self.filter_candidates(level, &mut ballot);
         let value = |element: ElementId| self.memory.elements[element].value;
@@ -218,7 +218,7 @@ impl Mind {
             }
             None => impasse.is_some() && impasse == self.goal(level + 1).impasse,
         };
-        self.scratch.ballot = ballot;
+        self.scratch.ballot = Some(ballot);
         stands
     }
 }

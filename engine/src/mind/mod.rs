@@ -17,6 +17,7 @@ mod preferences;
 mod restore;
 mod selection;
 mod sharing;
+mod sleep;
 mod support;
 mod testimony;
 mod utility;
@@ -29,6 +30,7 @@ pub(crate) use {
     goals::Goal,
     learning::regrow,
     sharing::Workspace,
+    sleep::Sleeper,
     testimony::{Backing, Matches, Source, Verdict},
 };
 
@@ -106,7 +108,9 @@ pub(crate) struct Scratch {
     instantiations: Vec<InstantiationId>,
     objects: Vec<ObjectId>,
     pub(crate) elements: Vec<ElementId>,
-    ballot: selection::Ballot,
+    /// Boxed, since each decision takes it out and puts it back.
+    ballot: Option<Box<selection::Ballot>>,
+    roll: activities::Roll,
 }
 
 #[derive(Clone)]

@@ -22,6 +22,11 @@ impl Candidate {
         self.kinds & 1 << kind as u16 != 0
     }
 
+    /// Whether the first filters could let it through.
+    pub(super) fn may_win(self) -> bool {
+        self.has(Require) || self.has(Acceptable) && !self.has(Reject) && !self.has(Prohibit)
+    }
+
     pub(super) fn has_utility(self) -> bool {
         self.has(Rank) || self.has(Bonus) || self.has(Multiplier)
     }

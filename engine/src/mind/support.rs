@@ -9,6 +9,7 @@ use crate::{
     arena::{Arena, Handle, Record},
     matcher::TokenId,
     memory::{ElementId, Level, Memory},
+    packing::{bits, packable},
     plan::PreferenceKind,
 };
 
@@ -145,6 +146,25 @@ impl Record for Preference {
         self.next.raw_mut()
     }
 }
+
+bits! {
+    Status: |status| status.bits().into(), |bits| Status::from_bits_retain(bits as u8);
+    Span: |span| u64::from(span.start) << 8 | if span.length < 256 { span.length.into() } else { u64::MAX },
+        |bits| Span { start: (bits >> 8) as u32, length: bits as u32 & 255 };
+    PreferenceKind: |kind| kind as u64, |bits| {
+        use PreferenceKind::*;
+        [Acceptable, Reject, Require, Prohibit, Best, Worst, Indifferent, Better, Worse, BinaryIndifferent,
+            NumericIndifferent, Rank, Bonus, Multiplier, Referent][bits as usize]
+    };
+}
+
+packable!(Instantiation {
+    first_preference, next, previous, watch; signature: 8, rule: 4, trace: 3, references: 2, level: 1, status: 1
+});
+packable!(Preference {
+    element, instantiation, next, previous, next_of_instantiation, twin;
+    number: 8, action: 2, level: 1, kind: 1, in_force: 1, spent: 1
+});
 
 const _: () = assert!(size_of::<Instantiation>() == 48 && size_of::<Preference>() == 40 && size_of::<Entry>() == 12);
 

@@ -5,6 +5,8 @@
 //! candidate of an operator), `<r>` a run (one selection of it) and `<p>` the run above. Attributes that start with
 //! `*` are the compiler's own; no author's name can.
 
+use std::borrow::Cow;
+
 use foldhash::{HashMap, HashSet};
 use tercel_engine::{
     HostFunctions, Vocabulary,
@@ -26,6 +28,7 @@ use crate::{
 };
 
 const MOST_RULES: usize = 200_000;
+const INPUT_LINK: &str = "(<k> ^*in <in>)";
 
 #[derive(Clone, Default)]
 pub(super) struct Conditions {
@@ -236,7 +239,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn scope(node: usize, holder: &'static str, conditions: String) -> Scope {
-        let prefix = Conditions::default().and(format!("(state <t> ^known <k>) (<k> ^*in <in>) {conditions}"));
+        let prefix = Conditions::default().and(format!("(state <t> ^known <k>) {INPUT_LINK} {conditions}"));
         Scope { node, prefix, holder, locals: Vec::new() }
     }
 
@@ -267,9 +270,13 @@ impl<'a> Compiler<'a> {
         let flag = if mode == Mode::Elaboration { ":i-support" } else { ":o-support" };
         let mut text = format!("{name} {flag} ");
         let mut starts = vec![(0, At::default())];
-        for (piece, at) in scope.prefix.pieces.iter().chain(&conditions.pieces) {
+        let pieces = || scope.prefix.pieces.iter().chain(&conditions.pieces);
+        // Finding the input link costs a token for each match, so a rule that has no use for it goes without.
+        let mentions: usize = pieces().map(|(piece, _)| piece.matches("<in>").count()).sum();
+        let unused = (mentions == 1 && !actions.contains("<in>")).then_some(INPUT_LINK);
+        for (piece, at) in pieces() {
             starts.push((text.len(), *at));
-            text.extend([piece, " "]);
+            text.extend([&*unused.map_or(piece.into(), |unused| Cow::from(piece.replacen(unused, "", 1))), " "]);
         }
         starts.push((text.len(), At::default()));
         text.extend(["--> ", actions]);

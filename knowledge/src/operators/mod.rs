@@ -51,6 +51,9 @@ const TELLING: [(&str, &str); 7] = [
     ("*member", ""),
 ];
 
+/// The compiler's own attributes that have many values, which a rule should look through last.
+const SETS: [&str; 3] = ["*option", "*row", "*member"];
+
 /// What an operator file says besides its rules.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Extras {
@@ -77,6 +80,7 @@ impl Compiled {
         let settings = &mut imported.settings;
         settings.wait_on_state_no_change = true;
         settings.results_rest_on_selection = false;
+        settings.multi_attributes.extend(SETS.map(|attribute| (attribute.into(), 10)));
         settings.max_elaborations = MAX_ELABORATIONS;
         settings.exploration.utility_cutoff = self.cutoff.unwrap_or(settings.exploration.utility_cutoff);
         self.rates.into_iter().for_each(|rates| rates.apply(settings));

@@ -1,0 +1,99 @@
+//! Sparing tokens for the members of a wide slot that the next conditions would reject.
+//!
+//! Of a hundred `^square`s, only one has the `^x` and `^y` that are wanted. A plain Rete makes a token for each, since any
+//! of them could get those values later. A sifting token makes one only for a square that has them now, and leaves a
+//! *lookout* for each wanted attribute and value, which wakes when any object at all gets it.
+
+use super::{Pass, token::TokenId};
+use crate::{
+    memory::{Element, ElementFlags, ElementId, SlotId, object_of},
+    plan::{Network, Node, Source},
+    value::Value,
+};
+
+/// With fewer elements than this, the lookouts would cost more than they save.
+const WIDE: usize = 4;
+
+impl Pass<'_> {
+    /// Whether a token whose node has a sieve uses it. It starts to once its slot is wide. The path must be the token's.
+    #[inline(never)]
+    pub(super) fn sifts(&mut self, token: TokenId, node: &Node, slot: SlotId) -> bool {
+        if self.matcher.tokens[token].extra == 0 && self.memory.filed(slot).nth(WIDE - 1).is_some() {
+            (self.matcher.tokens[token].extra, self.memory.has_distant_waiters) = (1, true);
+            for &(attribute, place) in &node.sieve {
+                let lookout = self.attach(Network::HOLDER, token, ElementId::NONE, 0);
+                self.enlist(lookout, self.memory.lookouts, Value::pair(attribute, self.at(place)));
+            }
+        }
+        self.matcher.tokens[token].extra != 0
+    }
+
+    /// Whether a sifting token may pass over an element. A lookout finds its way back along links, so only a link will do.
+    #[inline(always)]
+    pub(super) fn is_sifted_out(&self, node: &Node, element: ElementId) -> bool {
+        let Element { value, flags, .. } = self.memory.elements[element];
+        let Some(member) = object_of(value).filter(|_| flags.contains(ElementFlags::LINK)) else { return false };
+        node.sieve.iter().any(|&(attribute, place)| {
+            let (wanted, slot) = (self.at(place), self.memory.find_slot(member, attribute).unwrap_or_default());
+            // An element that is filed but not yet present lets a token through early, which does no harm.
+            slot.is_none() || !self.memory.filed(slot).any(|it| self.memory.elements[it].value == wanted)
+        })
+    }
+
+    #[inline(never)]
+    pub(super) fn scan_through_sieve(&mut self, slot: SlotId, token: TokenId, node: &Node) {
+        let (mut element, level) = (self.memory.slots[slot].first_element, self.matcher.tokens[token].level);
+        while element.is_some() && self.matcher.spend(token, 1) {
+            if self.memory.elements[element].is_present() && !self.is_sifted_out(node, element) {
+                self.try_arms(&node.join, token, node.depth + 1, element, level);
+            }
+            element = self.memory.elements[element].next;
+        }
+    }
+
+    /// An object has got a value that these lookouts may be watching for. This comes after all the batch's other offers, so
+    /// a token that is missing now was sifted out, and is not about to be made.
+    #[inline(never)]
+    pub(super) fn alert(&mut self, mut lookout: TokenId, arrival: ElementId) {
+        let member = self.memory.elements[arrival].object;
+        while lookout.is_some() {
+            let token = self.matcher.tokens[lookout].parent;
+            let node = &self.compiled.network.nodes[self.matcher.tokens[token].node as usize];
+            let Some(Source::Slot(owner, attribute)) = node.source else { unreachable!("only a slot is sifted") };
+            self.matcher.trace_path(token, node.depth, &mut self.batch.path);
+            let slot =
+                object_of(self.at(owner)).and_then(|owner| self.memory.find_slot(owner, self.operand(attribute)));
+            let mut link = self.memory.objects[member].first_link;
+            while link.is_some() {
+                if !self.matcher.spend(token, 1) {
+                    return;
+                }
+                let record = &self.memory.elements[link];
+                if Some(record.slot) == slot && record.is_present() && !self.is_sifted_out(node, link) {
+                    self.let_through(token, node, link);
+                }
+                link = self.memory.elements[link].next_link;
+            }
+            lookout = self.matcher.tokens[lookout].next_waiter;
+        }
+    }
+
+    /// Makes whichever of a token's children for an element it does not have yet.
+    fn let_through(&mut self, token: TokenId, node: &Node, element: ElementId) {
+        let level = self.matcher.tokens[token].level.max(self.memory.elements[element].state_level);
+        self.batch.path[usize::from(node.depth) + 1] = element;
+        // A member is not known beforehand, so none of the arms is keyed.
+        for arm in &node.join.general {
+            for &successor in &arm.successors {
+                let (tokens, first) =
+                    (&self.matcher.tokens, TokenId::from_raw(self.memory.elements[element].first_token));
+                let mut users = std::iter::successors(first.get(), |&user| tokens[user].next_user.get());
+                if !users.any(|user| tokens[user].parent == token && tokens[user].node == successor)
+                    && self.passes_all(&arm.checks)
+                {
+                    self.spawn(successor, token, element, level);
+                }
+            }
+        }
+    }
+}
