@@ -118,7 +118,8 @@ impl From<Diagnostic> for LoadError {
 
 /// A clause to end a message with, naming the known word that `word` may be a slip for; or nothing.
 pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let near = known.into_iter().filter(|candidate| candidate.len().abs_diff(word.len()) <= 4);
+    // The distance takes time and memory for the product of the two lengths.
+    let near = known.into_iter().filter(|candidate| word.len() <= 100 && candidate.len().abs_diff(word.len()) <= 4);
     let scored =
         near.map(|candidate| (strsim::damerau_levenshtein(&word.to_lowercase(), &candidate.to_lowercase()), candidate));
     let best = scored.filter(|&(distance, _)| distance <= 1 + word.len() / 4).min_by_key(|&(distance, _)| distance);
@@ -143,13 +144,21 @@ pub(crate) struct Report {
 
 impl Report {
     /// After this many errors, or this many warnings, more would only bury the first.
-    const MOST: usize = 50;
+    pub(crate) const MOST: usize = 50;
+
+    /// Whether it has room for this, and has not heard it yet. An excerpt of a long line is slow to find, so ask first.
+    pub(crate) fn wants(&self, new: &Diagnostic) -> bool {
+        let count = if new.severity == Severity::Error { self.errors } else { self.diagnostics.len() - self.errors };
+        let is_same = |old: &Diagnostic| {
+            (old.severity, &old.position, &old.message, &old.rule)
+                == (new.severity, &new.position, &new.message, &new.rule)
+        };
+        count < Self::MOST && !self.diagnostics.iter().any(is_same)
+    }
 
     pub(crate) fn add(&mut self, diagnostic: Diagnostic) {
-        let is_error = diagnostic.severity == Severity::Error;
-        let count = if is_error { self.errors } else { self.diagnostics.len() - self.errors };
-        if count < Self::MOST && !self.diagnostics.contains(&diagnostic) {
-            self.errors += usize::from(is_error);
+        if self.wants(&diagnostic) {
+            self.errors += usize::from(diagnostic.severity == Severity::Error);
             self.diagnostics.push(diagnostic);
         }
     }

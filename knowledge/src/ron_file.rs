@@ -13,23 +13,33 @@ use crate::{
 
 /// As `ron` counts it, which is several times for each level of a hierarchy of operators.
 const MOST_NESTING: usize = 600;
+/// In one list or map. Much of what is done with a list takes time for the square of its length.
+const MOST_ITEMS: usize = 10_000;
 
 impl Source {
     /// Reads the text as RON, in which `Some(...)` and the doubled brackets of `Variant((...))` may be left out.
     pub fn parse_ron<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
         let text = self.plain_ron()?;
+        if let Some(offset) = overlong_list(&text) {
+            // Plain spaces are shorter than pasted ones, so offsets in the two texts differ.
+            let place = Self::new(self.name(), &text).position(offset);
+            return Err(Diagnostic::error(format!("a list or a map holds at most {MOST_ITEMS} items"))
+                .at(place)
+                .quoting(self));
+        }
         let options =
             Options::default().with_default_extension(Extensions::IMPLICIT_SOME | Extensions::UNWRAP_VARIANT_NEWTYPES);
         options.with_recursion_limit(MOST_NESTING).from_str(&text).map_err(|error| {
-            let hint = match &error.code {
+            let message = match &error.code {
                 Error::NoSuchStructField { expected, found, .. } | Error::NoSuchEnumVariant { expected, found, .. } => {
-                    closest(found, expected.iter().copied())
+                    format!("{}{}", error.code, closest(found, expected.iter().copied()))
                 }
-                _ => String::new(),
+                Error::ExceededRecursionLimit => "the brackets here are nested too deeply".into(),
+                code => code.to_string(),
             };
             let start = error.span.start;
             let position = Position { file: self.name().into(), line: start.line as u32, column: start.col as u32 };
-            Diagnostic::error(format!("{}{hint}", error.code)).at(position).quoting(self)
+            Diagnostic::error(message).at(position).quoting(self)
         })
     }
 
@@ -49,6 +59,24 @@ impl Source {
         let is_odd_blank = |character: char| !character.is_ascii() && is_blank(character);
         Ok(if is_pasted { text.replace(is_odd_blank, " ").into() } else { text.into() })
     }
+}
+
+/// Where the first list or map with too many items opens.
+fn overlong_list(text: &str) -> Option<usize> {
+    if text.bytes().filter(|&byte| byte == b',').count() <= MOST_ITEMS {
+        return None;
+    }
+    let mut open = Vec::new();
+    for (offset, character) in outside_strings(text) {
+        match (character, open.last_mut()) {
+            ('(' | '[' | '{', _) => open.push((offset, 0)),
+            (')' | ']' | '}', _) => drop(open.pop()),
+            (',', Some((start, MOST_ITEMS))) => return Some(*start),
+            (',', Some((_, commas))) => *commas += 1,
+            _ => {}
+        }
+    }
+    None
 }
 
 /// The characters that are in neither a string nor a comment.

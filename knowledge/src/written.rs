@@ -105,7 +105,13 @@ pub(crate) struct Texts(pub(crate) Vec<Text>);
 
 struct TextsVisitor;
 
-fn one<E>(text: String, at: At) -> Result<Texts, E> {
+/// A name is copied into every rule that uses it.
+const LONGEST_TEXT: usize = 16 << 10;
+
+fn one<E: de::Error>(text: String, at: At) -> Result<Texts, E> {
+    if text.len() > LONGEST_TEXT {
+        return Err(E::custom(format!("a string has at most {} KiB", LONGEST_TEXT >> 10)));
+    }
     Ok(Texts(vec![Text { text, at }]))
 }
 
@@ -116,23 +122,23 @@ impl<'de> Visitor<'de> for TextsVisitor {
         f.write_str("a string in double quotes, or a number")
     }
 
-    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Texts, E> {
+    fn visit_borrowed_str<E: de::Error>(self, text: &'de str) -> Result<Texts, E> {
         one(text.to_owned(), At(text.as_ptr().addr()))
     }
 
-    fn visit_str<E>(self, text: &str) -> Result<Texts, E> {
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Texts, E> {
         one(text.to_owned(), At::default())
     }
 
-    fn visit_bool<E>(self, flag: bool) -> Result<Texts, E> {
+    fn visit_bool<E: de::Error>(self, flag: bool) -> Result<Texts, E> {
         one(flag.to_string(), At::default())
     }
 
-    fn visit_i64<E>(self, number: i64) -> Result<Texts, E> {
+    fn visit_i64<E: de::Error>(self, number: i64) -> Result<Texts, E> {
         one(number.to_string(), At::default())
     }
 
-    fn visit_u64<E>(self, number: u64) -> Result<Texts, E> {
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<Texts, E> {
         one(number.to_string(), At::default())
     }
 

@@ -47,6 +47,9 @@ pub(crate) struct Options {
     /// The most clients at once
     #[arg(long, value_name = "N", value_parser = up_to(1024), default_value_t = Limits::default().connections)]
     max_connections: usize,
+    /// Stop recording a client whose log would grow past this
+    #[arg(long, value_name = "BYTES", value_parser = clap::value_parser!(u64).range(1024..), default_value_t = Limits::default().log_bytes)]
+    max_log: u64,
     /// Drop a client on TCP that takes longer to send a line or to read a reply [default: 300]
     #[arg(long, value_name = "SECONDS", value_parser = seconds, conflicts_with = "stdio")]
     timeout: Option<Duration>,
@@ -151,6 +154,7 @@ pub(crate) fn serve(options: &Options) -> Result<(), Failure> {
     let limits = &mut server.limits;
     (limits.line_bytes, limits.agents, limits.connections) =
         (options.max_line, options.max_agents, options.max_connections);
+    limits.log_bytes = options.max_log;
     limits.timeout = options.timeout.unwrap_or(limits.timeout);
     let Some(address) = &options.listen else { return judge(server.converse(io::stdin(), io::stdout()), options) };
 

@@ -235,6 +235,12 @@ impl Scenario {
             Some(("players", "a scenario needs at least one player".into()))
         } else if self.seats == 0 {
             Some(("seats", "a match needs at least one seat".into()))
+        } else if self.seats > MOST_PLAYERS {
+            Some(("seats", format!("a match has at most {MOST_PLAYERS} seats")))
+        } else if let Some(fault) = self.budget.as_ref().and_then(budget_fault) {
+            Some(fault)
+        } else if matches!(self.game, Setup::Tanks { winning_score: Some(..=0), .. }) {
+            Some(("winning_score", "`winning_score` is at least 1".into()))
         } else if self.count.is_some_and(|count| !(1..=MOST_PLAYERS).contains(&count)) {
             Some(("count", format!("`count` is from 1 to {MOST_PLAYERS}")))
         } else if let Setup::Arena(arena) = &self.game {
@@ -302,6 +308,21 @@ impl Scenario {
             Setup::Cockroach(it) => Ok(then.run(it.terrarium(Cockroaches::new(it.creatures, seed))?)),
         }
         .map_err(|error| Diagnostic::error(error.to_string()))
+    }
+}
+
+/// The field that is wrong, and how.
+fn budget_fault(budget: &Budget) -> Option<(&'static str, String)> {
+    let fields = [
+        ("decisions", budget.decisions.into()),
+        ("waves", budget.waves.into()),
+        ("matches", budget.matches),
+        ("memory", budget.memory as u64),
+        ("goal_depth", budget.goal_depth.into()),
+    ];
+    match fields.into_iter().find(|&(_, amount)| amount == 0) {
+        Some((field, _)) => Some((field, format!("no agent can think with a budget whose `{field}` is 0"))),
+        None => (budget.memory > 1 << 30).then(|| ("memory", "a budget's `memory` is at most 1 GiB".into())),
     }
 }
 

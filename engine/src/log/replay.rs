@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{
     agent::Agent,
+    budget::Extent,
     explain::Inspector,
     functions::HostResult,
     knowledge::KnowledgeBase,
@@ -150,14 +151,19 @@ impl Player {
         self.speech.0.as_deref().unwrap_or_default()
     }
 
-    fn think(&mut self, recorded: &Thought) -> Parting {
+    fn think(&mut self, recorded: &Thought, is_checked: bool) -> Parting {
         let mut echo = Journal::default();
         let mut prompter = Prompter { calls: &recorded.host_calls, next: 0, unrecorded: &mut self.unrecorded };
-        echo.think(recorded.extent);
+        // A run has a step for each decision. One more shows a difference, however many the log claims were asked for.
+        let extent = match recorded.extent {
+            Extent::Decisions(asked) if is_checked => Extent::Decisions(asked.min(recorded.steps.len() as u64 + 1)),
+            extent => extent,
+        };
+        echo.think(extent);
         let witness = &mut Both(&mut echo, &mut prompter);
         let stop = match &mut self.inspector {
-            Some(inspector) => inspector.think(&mut self.agent, recorded.extent, &mut self.speech, Some(witness)),
-            None => self.agent.think(recorded.extent, &mut (), Some(witness)),
+            Some(inspector) => inspector.think(&mut self.agent, extent, &mut self.speech, Some(witness)),
+            None => self.agent.think(extent, &mut (), Some(witness)),
         };
         echo.stop(&stop);
         let Some(Call::Think(replayed)) = read_back(&echo) else { unreachable!("a journal reads back") };
@@ -168,7 +174,7 @@ impl Player {
             None => format!("decided no more ({})", thought.stop),
         };
         let is_same = same == recorded.steps.len().max(replayed.steps.len()) && recorded.stop == replayed.stop;
-        (!is_same).then(|| (words(recorded), words(&replayed)))
+        (is_checked && !is_same).then(|| (words(recorded), words(&replayed)))
     }
 
     fn command(&mut self, recorded: &[Order]) -> Parting {
@@ -284,7 +290,7 @@ impl<R: Read + Seek> Replay<R> {
                 let mut parting = None;
                 match *call {
                     Call::Sense(ref reading) => player.agent.sense(|senses| reading.write(senses)),
-                    Call::Think(ref thought) => parting = player.think(thought).filter(|_| self.checks_decisions),
+                    Call::Think(ref thought) => parting = player.think(thought, self.checks_decisions),
                     Call::Commands(ref orders) => parting = player.command(orders),
                     Call::Answer(command, status) => {
                         player.agent.answer(player.aliases.get(&command).copied().unwrap_or(command), status);

@@ -38,6 +38,8 @@ mod edit {
 
 /// How far ahead in the last reading an entry is looked for.
 const WINDOW: usize = 48;
+/// How deep the objects of a reading may nest. Each has a path as long as its depth.
+const DEEPEST: u16 = 256;
 
 /// Where in a reading a call belongs, apart from its attribute.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -214,8 +216,8 @@ pub struct Percept<'a> {
 }
 
 impl Reading {
-    /// The reading that follows this one.
-    pub(super) fn edited(&self, cursor: &mut Cursor) -> Result<Self, Fault> {
+    /// The reading that follows this one. Its entries are taken from `room`.
+    pub(super) fn edited(&self, cursor: &mut Cursor, room: &mut usize) -> Result<Self, Fault> {
         let (mut last, mut entries) = (&self.0[..], Vec::with_capacity(self.0.len()));
         let mut take = |count: u64| {
             usize::try_from(count).ok().and_then(|count| last.split_off(..count)).ok_or("a reading copies too much")
@@ -234,7 +236,11 @@ impl Reading {
                     entries.push(Entry { shape, attribute: cursor.text()?, value: cursor.maybe()? });
                 }
             }
+            if entries.len() > *room {
+                return Err("an agent senses too much in one tick");
+            }
         }
+        *room -= entries.len();
         let is_object = |number: u64| {
             number == 0 || matches!(entries[number as usize - 1].shape.stroke, Stroke::Object | Stroke::Member)
         };
@@ -244,7 +250,22 @@ impl Reading {
                 && (shape.stroke != Stroke::Link || shape.key < number && is_object(shape.key))
                 && value.is_some() == matches!(shape.stroke, Stroke::Set | Stroke::Renew | Stroke::Add)
         };
-        if entries.iter().zip(1..).all(is_sound) { Ok(Self(entries.into())) } else { Err("a reading is malformed") }
+        if !entries.iter().zip(1..).all(is_sound) {
+            return Err("a reading is malformed");
+        }
+        let reading = Self(entries.into());
+        if reading.is_too_deep() { Err("a reading is nested too deeply") } else { Ok(reading) }
+    }
+
+    fn is_too_deep(&self) -> bool {
+        if self.0.len() <= DEEPEST.into() {
+            return false;
+        }
+        let mut depths = vec![0];
+        self.entries().any(|(_, owner)| {
+            depths.push(depths[owner] + 1);
+            depths[owner] == DEEPEST
+        })
     }
 
     /// Each entry, with the number of its object.

@@ -15,6 +15,9 @@ use crate::{
     view::{Change, Decision},
 };
 
+/// The most entries in all the readings of a turn. A few bytes can copy a whole reading.
+const MOST_SENSED: usize = 1 << 20;
+
 /// What the host did with one agent in one tick.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -179,10 +182,11 @@ impl Decoder {
     /// `reloads` has the knowledge of each reload among the calls.
     pub(super) fn calls(&mut self, bytes: &[u8], reloads: &[u64]) -> Result<Vec<Call>, Fault> {
         let (cursor, mut calls, mut reloads) = (&mut Cursor(bytes), Vec::new(), reloads.iter());
+        let mut room = MOST_SENSED;
         while !cursor.0.is_empty() {
             calls.push(match cursor.number()? {
                 call::SENSE => {
-                    self.reading = self.reading.edited(cursor)?;
+                    self.reading = self.reading.edited(cursor, &mut room)?;
                     Call::Sense(self.reading.clone())
                 }
                 call::RUN => thought(Extent::Decisions(cursor.number()?), cursor)?,

@@ -20,6 +20,10 @@ const MOST_MEMBERS: usize = 256;
 const MOST_PLACES: usize = 64;
 const MOST_CUES: usize = 10_000;
 const MOST_HEALTH: i32 = 10_000;
+const MOST_GEAR: usize = 256;
+/// Of charges, of grenades and of money.
+const MOST_CARRIED: u32 = 1_000_000;
+const LARGEST_REWARD: f64 = 1e6;
 
 /// The people of a staged match, in the order of its players.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -170,8 +174,11 @@ impl Arena {
             self.cues.push(Due { tick: cue.tick.max(1), to, word: Word::Order(order) });
         }
         for Judgement { tick, to, reward } in &cast.instructor {
-            if !reward.is_finite() {
-                return fault(to, format!("the instructor's `reward` for `{to}` is not a finite number"));
+            if !(-LARGEST_REWARD..=LARGEST_REWARD).contains(reward) {
+                return fault(
+                    to,
+                    format!("the instructor's `reward` for `{to}` is not a finite number within ±{LARGEST_REWARD}"),
+                );
             }
             let to = cast.addressed(to, self.fighters.len())?;
             self.cues.push(Due { tick: (*tick).max(1), to, word: Word::Reward(*reward) });
@@ -190,12 +197,18 @@ impl Arena {
                 if name.is_empty() { "cast" } else { name },
                 "each member of a cast needs a `name` of its own".into(),
             );
-        } else if !member.facing.is_finite() || member.health.is_some_and(|health| !(1..=MOST_HEALTH).contains(&health))
+        } else if !(-360.0..=360.0).contains(&member.facing)
+            || member.health.is_some_and(|health| !(1..=MOST_HEALTH).contains(&health))
         {
             return fault(
                 name,
-                format!("`{name}` needs a `facing` that is a number, and a `health` from 1 to {MOST_HEALTH}"),
+                format!("`{name}` needs a `facing` from -360 to 360, and a `health` from 1 to {MOST_HEALTH}"),
             );
+        } else if member.gear.len() > MOST_GEAR || member.charges.max(member.grenades).max(member.money) > MOST_CARRIED
+        {
+            let most =
+                format!("{MOST_GEAR} items of `gear`, and {MOST_CARRIED} each of `charges`, `grenades` and `money`");
+            return fault(name, format!("`{name}` carries at most {most}"));
         }
         let team = member.team.as_ref().map(|team| {
             self.teams.iter().position(|known| known == team).unwrap_or_else(|| {

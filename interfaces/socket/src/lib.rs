@@ -8,6 +8,7 @@ mod conversation;
 mod fault;
 mod lines;
 mod listener;
+mod quota;
 mod request;
 mod server;
 mod shown;

@@ -35,13 +35,21 @@ pub struct Limits {
     pub agents: usize,
     /// The clients that are connected at once.
     pub connections: usize,
+    /// The bytes of one client's log. There it is cut off, and the game goes on.
+    pub log_bytes: u64,
     /// How long a client on TCP may take to send its next whole line, or to take a whole reply.
     pub timeout: Duration,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { line_bytes: 4 << 20, agents: 10_000, connections: 32, timeout: Duration::from_secs(300) }
+        Self {
+            line_bytes: 4 << 20,
+            agents: 10_000,
+            connections: 32,
+            log_bytes: 16 << 30,
+            timeout: Duration::from_secs(300),
+        }
     }
 }
 

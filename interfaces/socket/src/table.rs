@@ -11,6 +11,7 @@ use tercel_engine::{Until, Vocabulary, log::Recording};
 use crate::{
     VERSION,
     fault::{Code, Fault},
+    quota::Quota,
     request::{self, Add, Hello, Remove},
     server::{Knowledge, Provider, Server},
     tick::Exchange,
@@ -46,7 +47,7 @@ impl Table {
         let until = if let Some(request::Until::Output) = hello.until { Until::Output } else { Until::Settled };
         let mut roster = Roster::new(vocabulary.clone(), seed).with_until(until).listening();
         if let Some(out) = provider.log(client).map_err(|error| Code::Server.fatal(error))? {
-            let started = roster.record(out, &vocabulary.name, Recording::default());
+            let started = roster.record(Quota::new(out, limits.log_bytes), &vocabulary.name, Recording::default());
             started.map_err(|error| Code::Server.fatal(format_args!("cannot record: {error}")))?;
         }
         let mut welcome = json!({

@@ -40,6 +40,7 @@ impl Parser<'_> {
         };
         self.advance()?;
         while !self.at(")") {
+            self.repeat(identifier.len())?;
             self.make(identifier.to_owned(), actions)?;
         }
         self.advance().map(drop)
@@ -49,22 +50,24 @@ impl Parser<'_> {
     fn make(&mut self, mut identifier: String, actions: &mut Vec<Action>) -> Result<(), Fault> {
         let mut position = self.position();
         self.expect("^", "and an attribute, or `)`")?;
-        let mut attribute = self.expression()?;
+        let (mut start, mut attribute) = (self.offset, self.expression()?);
         while self.eat(".")? {
             let next = self.fresh_variable(term(&attribute));
             let value = Expression::Term(Term::Variable(next.clone()));
             let (identifier, position) =
                 (std::mem::replace(&mut identifier, next), std::mem::replace(&mut position, self.position()));
             actions.push(Action::Prefer { identifier, attribute, value, preference: Preference::Acceptable, position });
-            attribute = self.expression()?;
+            (start, attribute) = (self.offset, self.expression()?);
         }
+        let subject = identifier.len() + self.offset - start;
         loop {
-            let value = self.expression()?;
+            let (start, value) = (self.offset, self.expression()?);
             let offset = self.offset;
             let mut preferences = self.preferences()?;
             if attribute != text("operator") && attribute != text(":activity") {
                 preferences = vec![self.plain_preference(&preferences, offset)?];
             }
+            self.repeat((subject + offset - start).saturating_mul(preferences.len()) - (offset - start))?;
             actions.extend(preferences.into_iter().map(|preference| {
                 let (identifier, attribute, position) = (identifier.clone(), attribute.clone(), position.clone());
                 Action::Prefer { identifier, attribute, value: value.clone(), preference, position }

@@ -65,6 +65,7 @@ impl Parser<'_> {
         }
         let offset = self.offset;
         let mut tests = if self.at_attribute() { Vec::new() } else { self.tests()? };
+        let tested = self.offset - offset;
         let variable = match same(&tests) {
             Some(Term::Variable(variable)) => variable.clone(),
             Some(_) => {
@@ -98,6 +99,7 @@ impl Parser<'_> {
         }
         // The tests on the identifier go with the first positive condition or, if there is none, with each negation.
         let has_positive = conditions.iter().any(|condition| condition.positive().is_some());
+        self.repeat(if has_positive { 0 } else { tested.saturating_mul(conditions.len()) })?;
         let holders = conditions.iter_mut().filter(|condition| !has_positive || condition.positive().is_some());
         for pattern in holders.take(if has_positive { 1 } else { usize::MAX }).filter_map(first_pattern) {
             pattern.identifier.clone_from(&tests);
@@ -118,7 +120,7 @@ impl Parser<'_> {
         if !self.eat("^")? {
             return Err(self.expected(if negated { "`^` and an attribute" } else { "`^` and an attribute, or `)`" }));
         }
-        let mut own = Vec::new();
+        let (mut own, offset, named) = (Vec::new(), self.offset, identifier.len());
         let mut identifier = vec![equal(identifier)];
         let mut attribute = self.tests()?;
         while self.eat(".")? {
@@ -135,7 +137,9 @@ impl Parser<'_> {
             attribute = self.tests()?;
             self.check_count(&own)?;
         }
+        let subject = named + self.offset - offset;
         loop {
+            self.repeat(subject)?;
             let (value, below) = self.value()?;
             let acceptable = self.eat("+")?;
             let is_last = self.at_attribute();

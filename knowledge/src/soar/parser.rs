@@ -9,12 +9,19 @@ use super::{
     Fault,
     lexer::{Lexer, Token, spelling},
 };
-use crate::diagnostic::{Diagnostic, closest};
+use crate::diagnostic::{Diagnostic, Report, closest};
+
+/// Every diagnostic about a rule has a copy of its name.
+const LONGEST_NAME: usize = 10_000;
+/// The most text that one rule's shorthands may repeat.
+const MOST_REPEATED: usize = 4 << 20;
 
 /// A rule, and the flags that matter only while loading.
 pub(super) struct Parsed {
     pub(super) rule: Rule,
     pub(super) is_default: bool,
+    /// How many bytes longer it would be with its shorthands written out.
+    pub(super) repeated: usize,
 }
 
 pub(super) struct Parser<'a> {
@@ -28,6 +35,7 @@ pub(super) struct Parser<'a> {
     name: Option<String>,
     generated: usize,
     depth: usize,
+    repeated: usize,
 }
 
 /// `locate` turns an offset in `text` into a place in the author's file.
@@ -49,13 +57,14 @@ pub(super) fn parse(
         name: None,
         generated: 0,
         depth: 0,
+        repeated: 0,
     };
     let parsed = parser.rule();
     let stray = |&offset: &usize| {
         let character = text[offset..].chars().next().unwrap_or_default().escape_debug();
         Fault::new(offset, format!("`{character}` means nothing outside bars and is passed over"))
     };
-    let warnings = parser.lexer.strays.iter().take(3).map(stray).chain(parser.warnings);
+    let warnings = parser.lexer.strays.iter().take(3).map(stray).chain(parser.warnings).take(Report::MOST);
     let mut found: Vec<_> = warnings.map(|fault| Diagnostic::warning(fault.message).at(locate(fault.offset))).collect();
     let parsed = parsed.map_err(|fault| found.push(Diagnostic::error(fault.message).at(locate(fault.offset)))).ok();
     diagnostics
@@ -117,6 +126,16 @@ impl<'a> Parser<'a> {
         result
     }
 
+    /// Counts text that a shorthand stands for, as `^a 1 2` does for a second `^a`, before it is copied.
+    pub(super) fn repeat(&mut self, bytes: usize) -> Result<(), Fault> {
+        self.repeated = self.repeated.saturating_add(bytes);
+        if self.repeated > MOST_REPEATED {
+            let message = format!("with its shorthands written out, the rule passes {} MiB", MOST_REPEATED >> 20);
+            return Err(Fault::new(self.offset, message));
+        }
+        Ok(())
+    }
+
     /// A variable that the author did not use, starting like `after` so that its identifiers get that letter.
     pub(super) fn fresh_variable(&mut self, after: Option<&Term>) -> String {
         let word = match after {
@@ -158,7 +177,10 @@ impl<'a> Parser<'a> {
             Token::Constant(Constant::Text(name)) => name.clone(),
             _ => return Err(self.expected("the rule's name")),
         };
-        let mut parsed = Parsed { rule: Rule::new(&name, Vec::new(), Vec::new()), is_default: false };
+        if name.len() > LONGEST_NAME {
+            return Err(Fault::new(self.offset, format!("a rule's name has at most {LONGEST_NAME} bytes")));
+        }
+        let mut parsed = Parsed { rule: Rule::new(&name, Vec::new(), Vec::new()), is_default: false, repeated: 0 };
         parsed.rule.position = self.position();
         self.name = Some(name);
         self.advance()?;
@@ -182,7 +204,7 @@ impl<'a> Parser<'a> {
         while self.token != Token::End {
             self.action(&mut parsed.rule.actions)?;
         }
-        Ok(parsed)
+        Ok(Parsed { repeated: self.repeated, ..parsed })
     }
 
     fn flag(&self, flag: &str, parsed: &mut Parsed) -> Result<(), Fault> {

@@ -36,10 +36,13 @@ use crate::{
 
 /// How deep files may source one another.
 const MAX_DEPTH: usize = 64;
-/// How much one load may read, counting a file each time that it is sourced and each rule that `gp` makes.
+/// How much one load may read, counting a file each time that it is sourced, and all that `gp`, aliases and shorthands
+/// stand for.
 const MAX_BYTES: usize = 64 << 20;
 /// What opening a file counts for, so that many empty ones add up too.
 const BYTES_PER_FILE: usize = 2048;
+/// What a command that goes through all the rules counts for each.
+const BYTES_PER_RULE: usize = 64;
 
 pub(crate) struct Session<'a> {
     functions: &'a HostFunctions,
@@ -107,6 +110,9 @@ impl<'a> Session<'a> {
     }
 
     fn note(&mut self, diagnostic: Diagnostic) {
+        if !self.report.wants(&diagnostic) {
+            return;
+        }
         let source = diagnostic.position.as_ref().and_then(|position| self.sources.get(&*position.file));
         self.report.add(source.into_iter().fold(diagnostic, |diagnostic, source| diagnostic.quoting(source)));
     }
@@ -149,6 +155,7 @@ impl<'a> Session<'a> {
         let (first, last) = (&words[0], &words[words.len() - 1]);
         let here = |message| Fault::new(first.offset, message);
         let alias = self.aliases.get(&*first.text).cloned().unwrap_or_else(|| vec![first.text.to_string()]);
+        self.spend(alias[1..].iter().map(|word| word.len() + 1).sum()).map_err(here)?;
         let expanded = expand(&alias[0]).map_err(here)?.split(' ').chain(alias[1..].iter().map(String::as_str));
         let all: Vec<&str> = expanded.chain(words[1..].iter().map(|word| &*word.text)).collect();
         let position = source.position(first.offset);
@@ -221,6 +228,10 @@ impl<'a> Session<'a> {
     fn train(&mut self, words: &[&str], position: &Position) -> Result<(), String> {
         let mut program = Program::new(self.rules.values().map(|(parsed, _)| parsed.rule.clone()).collect());
         program.settings = self.configuration.current();
+        if !program.learns() || self.report.has_errors() {
+            // Only a run that is made is charged to the training.
+            self.spend(BYTES_PER_RULE * self.rules.len())?;
+        }
         if !program.learns() {
             self.note(
                 Diagnostic::warning("`run` is ignored while loading, since nothing would be learned")
@@ -237,7 +248,7 @@ impl<'a> Session<'a> {
                 }
                 parsed.rule = rule;
             }
-            rules.for_each(|rule| self.add(Parsed { rule, is_default: false }));
+            rules.for_each(|rule| self.add(Parsed { rule, is_default: false, repeated: 0 }));
         }
         Ok(())
     }
@@ -282,6 +293,7 @@ impl<'a> Session<'a> {
             "--templates" | "-T" => |parsed| parsed.rule.template,
             name => return self.number_of(name).map(|number| self.remove(number)),
         };
+        self.spend(BYTES_PER_RULE * self.rules.len())?;
         let numbers: Vec<_> =
             self.rules.iter().filter(|(_, (parsed, _))| goes(parsed)).map(|(number, _)| *number).collect();
         numbers.into_iter().for_each(|number| self.remove(number));
@@ -300,7 +312,8 @@ impl<'a> Session<'a> {
         let mut found = Vec::new();
         let mut parsed = parse(text, locate, self.functions, &mut found);
         let is_sound = |found: &[Diagnostic]| found.iter().all(|diagnostic| diagnostic.severity == Severity::Warning);
-        if let Some(Parsed { rule, .. }) = &mut parsed {
+        if let Some(Parsed { rule, repeated, .. }) = &mut parsed {
+            found.extend(self.spend(*repeated).err().map(|message| Diagnostic::error(message).at(locate(0))));
             scoping::settle(rule, &mut found);
             if is_sound(&found) {
                 found.extend(check_rule(rule, self.functions).into_iter().map(Diagnostic::from));
@@ -376,6 +389,7 @@ impl<'a> Session<'a> {
 
     fn enter(&mut self, word: &Word, remember: bool) -> Result<(), String> {
         let folder = self.resolve(word);
+        self.spend(folder.as_os_str().len())?;
         let outcome = if self.store.may_have_folder(&folder) {
             Ok(())
         } else {

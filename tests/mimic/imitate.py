@@ -1,6 +1,6 @@
 """Learns a mimic of `tank` and of `shooter`, and fails unless each recalls 85% of its goals and gets 70% of its score.
 
-Usage: measure.py TERCEL [FIRST_SEED [TEACHER...]]
+Usage: imitate.py TERCEL [FIRST_SEED [TEACHER...]]
 
 Learning, testing and scoring each have seeds of their own, counted up from FIRST_SEED.
 """
