@@ -144,7 +144,7 @@ impl Inventor {
     fn conditions(&mut self, bound: &mut Vec<String>, depth: usize) -> Vec<Condition> {
         let mut conditions = Vec::new();
         for _ in 0..=self.random.below(if depth == 0 { 4 } else { 2 }) {
-            conditions.push(if depth < 3 && self.random.below(4) == 0 {
+            let last = if depth < 3 && self.random.below(4) == 0 {
                 Condition::Absent(self.conditions(&mut bound.clone(), depth + 1), Position::default())
             } else if self.random.below(6) == 0 {
                 // One of all the nodes, by values that are known: the matcher sifts these.
@@ -167,7 +167,8 @@ impl Inventor {
                     pattern.identifier = vec![self.fresh(bound)];
                 }
                 Condition::Present(pattern)
-            });
+            };
+            conditions.push(last);
         }
         conditions
     }
