@@ -10,6 +10,7 @@ mod lexer;
 mod missing;
 mod parser;
 mod print;
+mod rulebook;
 mod scoping;
 mod script;
 mod session;

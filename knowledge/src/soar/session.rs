@@ -1,7 +1,6 @@
 //! Carries out a file's commands, and those of the files that it sources, gathering rules and settings.
 
 use std::{
-    collections::BTreeMap,
     path::{Path, PathBuf},
     rc::Rc,
 };
@@ -15,11 +14,11 @@ use tercel_engine::{
 use super::{
     Fault,
     commands::{complete, expand},
-    duplicates::standard_form,
     generate::Template,
     learning,
     missing::{Module, Modules},
     parser::{Parsed, parse},
+    rulebook::Rulebook,
     scoping,
     script::{Script, Word},
     settings::Configuration,
@@ -47,11 +46,7 @@ const BYTES_PER_RULE: usize = 64;
 pub(crate) struct Session<'a> {
     functions: &'a HostFunctions,
     pub(crate) store: &'a Store,
-    /// By the order of their definition, each with its standard form.
-    rules: BTreeMap<usize, (Parsed, Rc<str>)>,
-    by_name: HashMap<String, usize>,
-    by_form: HashMap<Rc<str>, usize>,
-    defined: usize,
+    rules: Rulebook,
     configuration: Configuration,
     modules: Modules,
     training: Training,
@@ -72,15 +67,12 @@ pub(crate) struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub(crate) fn new(functions: &'a HostFunctions, store: &'a Store) -> Self {
-        let (rules, by_name, by_form, configuration, modules, aliases) = Default::default();
+        let (rules, configuration, modules, aliases) = Default::default();
         let (folder, pushed, open, sources, report) = Default::default();
         Self {
             functions,
             store,
             rules,
-            by_name,
-            by_form,
-            defined: 0,
             configuration,
             modules,
             training: Training::default(),
@@ -98,12 +90,12 @@ impl<'a> Session<'a> {
 
     /// The program, the seed that it asks for, and what was wrong with it.
     pub(crate) fn finish(mut self, game: Option<&Vocabulary>) -> (Program, Option<u64>, Report) {
-        let mut program =
-            Program::new(std::mem::take(&mut self.rules).into_values().map(|(parsed, _)| parsed.rule).collect());
+        let mut program = Program::new(std::mem::take(&mut self.rules).into_rules());
         let refusals: Vec<_> = self.modules.refusals(&program.rules).collect();
-        refusals.into_iter().for_each(|refusal| self.note(refusal));
-        let findings = game.map(|game| paths::check(&program.rules, game));
-        findings.into_iter().flatten().for_each(|finding| self.note(finding));
+        self.note_all(refusals);
+        if let Some(game) = game {
+            self.note_all(paths::check(&program.rules, game));
+        }
         let seed = self.configuration.seed;
         program.settings = self.configuration.current();
         (program, seed, self.report)
@@ -115,6 +107,10 @@ impl<'a> Session<'a> {
         }
         let source = diagnostic.position.as_ref().and_then(|position| self.sources.get(&*position.file));
         self.report.add(source.into_iter().fold(diagnostic, |diagnostic, source| diagnostic.quoting(source)));
+    }
+
+    fn note_all(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        diagnostics.into_iter().for_each(|diagnostic| self.note(diagnostic));
     }
 
     fn has_given_up(&self) -> bool {
@@ -226,7 +222,7 @@ impl<'a> Session<'a> {
     }
 
     fn train(&mut self, words: &[&str], position: &Position) -> Result<(), String> {
-        let mut program = Program::new(self.rules.values().map(|(parsed, _)| parsed.rule.clone()).collect());
+        let mut program = Program::new(self.rules.to_rules());
         program.settings = self.configuration.current();
         if !program.learns() || self.report.has_errors() {
             // Only a run that is made is charged to the training.
@@ -239,16 +235,9 @@ impl<'a> Session<'a> {
             );
         } else if !self.report.has_errors() {
             let seed = self.seed.or(self.configuration.seed).unwrap_or(1);
-            let mut rules = self.training.run(words, program, self.functions, seed)?.into_iter();
-            for ((&number, (parsed, form)), rule) in self.rules.iter_mut().zip(&mut rules) {
-                if parsed.rule.value() != rule.value() {
-                    self.by_form.remove(form);
-                    *form = standard_form(&rule).into();
-                    self.by_form.insert(form.clone(), number);
-                }
-                parsed.rule = rule;
-            }
-            rules.for_each(|rule| self.add(Parsed { rule, is_default: false, repeated: 0 }));
+            let trained = self.training.run(words, program, self.functions, seed)?;
+            let warnings = self.rules.take_trained(trained);
+            self.note_all(warnings);
         }
         Ok(())
     }
@@ -269,17 +258,10 @@ impl<'a> Session<'a> {
             ("optimize-attribute", _) => self.configuration.multi_attribute(words),
             ("excise", _) => words.iter().try_for_each(|word| self.excise(word)),
             ("break", [.., name]) if !name.starts_with('-') => {
-                let number = self.number_of(name)?;
-                let set = !matches!(words[0], "--clear" | "-c");
-                self.rules.entry(number).and_modify(|(parsed, _)| parsed.rule.interrupt = set);
-                Ok(())
+                self.rules.set_interrupt(name, !matches!(words[0], "--clear" | "-c"))
             }
             _ => Ok(()),
         }
-    }
-
-    fn number_of(&self, name: &str) -> Result<usize, String> {
-        self.by_name.get(name).copied().ok_or_else(|| format!("there is no rule `{}`", brief(name)))
     }
 
     fn excise(&mut self, word: &str) -> Result<(), String> {
@@ -291,20 +273,11 @@ impl<'a> Session<'a> {
             "--user" | "-u" => |parsed| !parsed.is_default && !parsed.rule.learned,
             "--rl" | "-r" => |parsed| parsed.rule.value().is_some(),
             "--templates" | "-T" => |parsed| parsed.rule.template,
-            name => return self.number_of(name).map(|number| self.remove(number)),
+            name => return self.rules.remove_named(name),
         };
         self.spend(BYTES_PER_RULE * self.rules.len())?;
-        let numbers: Vec<_> =
-            self.rules.iter().filter(|(_, (parsed, _))| goes(parsed)).map(|(number, _)| *number).collect();
-        numbers.into_iter().for_each(|number| self.remove(number));
+        self.rules.remove_where(goes);
         Ok(())
-    }
-
-    fn remove(&mut self, number: usize) {
-        if let Some((parsed, form)) = self.rules.remove(&number) {
-            self.by_name.remove(&parsed.rule.name);
-            self.by_form.remove(&form);
-        }
     }
 
     /// Returns whether the rule was sound. `serial` is appended to the name of a generated rule.
@@ -320,30 +293,12 @@ impl<'a> Session<'a> {
             }
             rule.name.extend(serial.map(|serial| format!("*{serial}")));
         }
-        let is_sound = is_sound(&found);
-        found.into_iter().for_each(|diagnostic| self.note(diagnostic));
-        parsed.filter(|_| is_sound).map(|parsed| self.add(parsed)).is_some()
-    }
-
-    /// A rule replaces one of the same name, and is dropped if it repeats one of another name.
-    fn add(&mut self, parsed: Parsed) {
-        let form: Rc<str> = standard_form(&parsed.rule).into();
-        let warning =
-            |message: String| Diagnostic::warning(message).at(parsed.rule.position.clone()).in_rule(&parsed.rule.name);
-        if let Some(&number) = self.by_name.get(&parsed.rule.name) {
-            let (earlier, earlier_form) = &self.rules[&number];
-            if *earlier_form != form && !earlier.is_default {
-                self.note(warning(format!("it replaces the rule of the same name at {}", earlier.rule.position)));
-            }
-            self.remove(number);
-        }
-        if let Some(number) = self.by_form.get(&form) {
-            return self.note(warning(format!("it repeats `{}` and is dropped", self.rules[number].0.rule.name)));
-        }
-        self.defined += 1;
-        self.by_name.insert(parsed.rule.name.clone(), self.defined);
-        self.by_form.insert(form.clone(), self.defined);
-        self.rules.insert(self.defined, (parsed, form));
+        let sound = parsed.filter(|_| is_sound(&found));
+        self.note_all(found);
+        let Some(parsed) = sound else { return false };
+        let warnings = self.rules.add(parsed);
+        self.note_all(warnings);
+        true
     }
 
     fn generate(&mut self, source: &Source, body: &Word) -> Result<(), Fault> {
