@@ -45,6 +45,11 @@ impl Store {
         }
     }
 
+    /// The same, where a folder does not count.
+    pub(crate) fn has_file(&self, path: &Path) -> bool {
+        self.has(path) && (matches!(self, Self::Host(_)) || !path.is_dir())
+    }
+
     /// A host is asked only for files, so a wrong folder shows when one is read from it.
     pub(crate) fn may_have_folder(&self, path: &Path) -> bool {
         matches!(self, Self::Host(_)) || path.is_dir()

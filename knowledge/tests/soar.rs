@@ -108,6 +108,17 @@ fn paths_are_relative_to_the_file_and_leave_the_process_alone() {
 }
 
 #[test]
+fn a_file_hides_a_built_in_of_its_name_and_a_folder_does_not() {
+    let rules = |other: &str| {
+        let rule = format!("sp {{own {TOP} --> (halt)}}");
+        let loaded = load_files(&[("main.soar", b"source look-ahead"), (other, rule.as_bytes())]);
+        loaded.unwrap().knowledge.program().rules.len()
+    };
+    assert_eq!(rules("look-ahead"), 1);
+    assert!(rules("look-ahead/own.soar") > 1);
+}
+
+#[test]
 fn a_file_as_people_save_it_loads_as_a_clean_one() {
     let clean =
         "# Café rules\nwatch 0\nsp {café*règle\n  (state <été> ^superstate nil) # note\n-->\n  (write |déjà vu|)}\n";

@@ -358,7 +358,7 @@ impl<'a> Session<'a> {
     fn include(&mut self, word: &Word) -> Result<(), String> {
         let path = self.resolve(word);
         let builtin = builtins().iter().find(|it| it.name == word.text && !is_operator_file(it.file));
-        match builtin.filter(|_| self.store.read(&path).is_err()) {
+        match builtin.filter(|_| !self.store.has_file(&path)) {
             Some(builtin) => {
                 self.spend(builtin.text.len())?;
                 self.source(Source::new(builtin.file, builtin.text));
@@ -384,7 +384,7 @@ impl<'a> Session<'a> {
             return Err(format!("files source one another more than {MAX_DEPTH} deep"));
         }
         let source = self.store.read(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-        self.files.push(self.store.identity(&path));
+        self.files.push(own);
         self.spend(source.text().len() + BYTES_PER_FILE)?;
         self.source(source);
         Ok(())
