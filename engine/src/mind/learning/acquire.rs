@@ -76,9 +76,10 @@ impl Mind {
 
     fn add_rule(&mut self, knowledge: &mut Knowledge, lesson: Lesson) {
         let Lesson { mut rule, schema, sources, elements, firing } = lesson;
-        for value in schema.constants().into_iter().filter(|value| value.as_own().is_some()) {
-            let number = value.as_own().expect("it is the agent's own");
-            knowledge.symbols_mut().adopt(self.memory.symbols.get(number), value);
+        for value in schema.constants() {
+            if let Some(number) = value.as_own() {
+                knowledge.symbols_mut().adopt(self.memory.symbols.get(number), value);
+            }
         }
         let index = knowledge.rules.len();
         let names = (self.learner().sources.len() + 1..).map(|number| format!("{}*{number}", rule.name));

@@ -135,11 +135,7 @@ impl Explainer<'_> {
         for (pattern, entry) in schema.patterns.iter().zip(trace.get(..schema.patterns.len())?) {
             let Entry::Matched { element, .. } = *entry else { return None };
             for (test, field) in pattern.tests.iter().zip(Field::ALL) {
-                let others = test
-                    .constraints
-                    .iter()
-                    .filter_map(|it| if let Constraint::Equal(it) = it { Some(it) } else { None });
-                for term in [&test.term].into_iter().chain(others) {
+                for term in test.equal_terms() {
                     if let Term::Variable(variable) = term {
                         self.found.identities.bind(first + variable, self.mind.memory.elements[element].field(field));
                     }

@@ -68,6 +68,7 @@ pub(super) struct Learner {
     lessons: Vec<Lesson>,
     /// For each rule that has been added, those that it was learned from.
     sources: Vec<Vec<u32>>,
+    /// The names of those rules, so that finding a free one takes no search through them.
     names: HashSet<String>,
     /// Whether it has been refused a rule for want of room, and the rule to warn of if that is news.
     is_full: bool,

@@ -34,6 +34,17 @@ pub(super) struct Test {
     pub(super) constraints: Vec<Constraint>,
 }
 
+impl Test {
+    /// Its term, and those that it must equal.
+    pub(super) fn equal_terms(&self) -> impl Iterator<Item = Term> {
+        let others = self.constraints.iter().filter_map(|constraint| match *constraint {
+            Constraint::Equal(term) => Some(term),
+            _ => None,
+        });
+        std::iter::once(self.term).chain(others)
+    }
+}
+
 #[derive(Clone, PartialEq, Eq)]
 pub(super) struct Pattern {
     /// On identifier, attribute and value.

@@ -36,11 +36,7 @@ impl Mind {
                     ),
                     None => Term::Constant(value),
                 };
-                let others = test
-                    .constraints
-                    .iter()
-                    .filter_map(|it| if let Constraint::Equal(it) = it { Some(it) } else { None });
-                terms.extend([&test.term].into_iter().chain(others).map(|&old| (old, term)));
+                terms.extend(test.equal_terms().map(|old| (old, term)));
             }
         }
         let term = |old: Term| if let Term::Variable(_) = old { terms[&old] } else { old };
