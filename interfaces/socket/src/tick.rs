@@ -25,19 +25,7 @@ impl Exchange {
     fn take_turn(&mut self, turn: &mut Turn<'_>, vocabulary: &Vocabulary, pending: &[String]) {
         let Some(reading) = self.reading.take() else { return };
         turn.sense(|senses| reading.sense(senses));
-        let (mut commands, mut misfits) = (Vec::new(), Vec::new());
-        turn.act(|command| match json::command(command, vocabulary) {
-            Ok(value) => {
-                commands.push(value);
-                if pending.iter().any(|name| command.is(name)) { Status::Pending } else { Status::Complete }
-            }
-            Err(misfit) => {
-                misfits.push(misfit);
-                Status::Error
-            }
-        });
-        misfits.into_iter().for_each(|misfit| turn.notice(format!("gave a bad command: {misfit}")));
-        self.reply.insert("commands".into(), commands.into());
+        self.reply.insert("commands".into(), json::take_commands(turn, vocabulary, pending).into());
         self.reply.insert("stack".into(), json::stack(turn.agent()));
         if !turn.speech().is_empty() {
             self.reply.insert("wrote".into(), turn.speech().into());

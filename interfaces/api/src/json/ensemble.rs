@@ -9,7 +9,7 @@ use tercel_engine::{
     log::Recording,
 };
 
-use super::{Reading, command, stack};
+use super::{Reading, stack, take_commands};
 use crate::{Events, FrameBudget, Roster, Turn};
 
 /// What was wrong with a call to an [`Ensemble`]. Such a call has changed nothing.
@@ -59,18 +59,7 @@ impl Desk {
         if let Some(reading) = self.reading.take() {
             turn.sense(|senses| reading.sense(senses));
         }
-        let mut misfits = Vec::new();
-        turn.act(|given| match command(given, vocabulary) {
-            Ok(value) => {
-                self.commands.push(value);
-                if pending.iter().any(|name| given.is(name)) { Status::Pending } else { Status::Complete }
-            }
-            Err(misfit) => {
-                misfits.push(misfit);
-                Status::Error
-            }
-        });
-        misfits.into_iter().for_each(|misfit| turn.notice(format!("gave a bad command: {misfit}")));
+        self.commands.extend(take_commands(turn, vocabulary, pending));
         (self.has_thought, self.speech) = (true, turn.speech().into());
     }
 }

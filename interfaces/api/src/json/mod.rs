@@ -11,7 +11,7 @@ mod shape;
 use std::fmt;
 
 pub use ensemble::{Ensemble, Refusal};
-pub use output::{command, stack};
+pub use output::{command, stack, take_commands};
 pub use reading::{LONGEST_LIST, Reading};
 pub use shape::Drawing;
 

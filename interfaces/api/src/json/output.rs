@@ -1,12 +1,31 @@
 //! What an agent does, as JSON values.
 
 use serde_json::{Map, Value};
-use tercel_engine::{Agent, Augmentation, Command, Fields, Kind, Object, Symbol, Vocabulary};
+use tercel_engine::{Agent, Augmentation, Command, Fields, Kind, Object, Status, Symbol, Vocabulary};
 
 use super::{DEEPEST, Misfit, reading::is_set};
+use crate::Turn;
 
 /// Objects that share their parts, or lead back to themselves, could unfold beyond counting.
 const MOST_VALUES: usize = 10_000;
+
+/// Takes a turn's commands. Those named in `pending` stay so, and one that does not fit gets an error and a notice.
+#[doc(hidden)] // Public only for `tercel-socket`.
+pub fn take_commands(turn: &mut Turn<'_>, vocabulary: &Vocabulary, pending: &[String]) -> Vec<Value> {
+    let (mut commands, mut misfits) = (Vec::new(), Vec::new());
+    turn.act(|given| match command(given, vocabulary) {
+        Ok(value) => {
+            commands.push(value);
+            if pending.iter().any(|name| given.is(name)) { Status::Pending } else { Status::Complete }
+        }
+        Err(misfit) => {
+            misfits.push(misfit);
+            Status::Error
+        }
+    });
+    misfits.into_iter().for_each(|misfit| turn.notice(format!("gave a bad command: {misfit}")));
+    commands
+}
 
 /// A command, as `{"name": "move", "id": "M1", "held": true, "parameters": {...}}`, or as `{"name": "jump", "value":
 /// true}` if it is a plain constant. Only declared parameters are given, and one of the wrong kind is an error.
