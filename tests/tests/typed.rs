@@ -1,37 +1,12 @@
 //! Sensors and commands as Rust types, and thinking that is spread over frames.
 
+#[path = "../guard/types.rs"]
+mod guard;
+
 use serde::{Deserialize, Serialize};
 use tercel::{Agent, Events, FrameBudget, Kind, Loader, Pace, Roster, Sensed, Status, Vocabulary};
 
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-struct Post {
-    clock: f64,
-    intruder: Option<Intruder>,
-    at_alarm: bool,
-    alarm_ringing: bool,
-    health: f32,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Intruder {
-    name: String,
-    distance: f32,
-    attacking: bool,
-    entering: bool,
-    rude: bool,
-}
-
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Deed {
-    Stand {},
-    Aim { at: String },
-    Run { to: String },
-    Strike {},
-    PullAlarm {},
-    Shout { words: String },
-}
+use guard::{Deed, Post};
 
 #[test]
 fn the_guard_decides_as_in_every_binding() {

@@ -1,44 +1,25 @@
 //! The built-in guard, alone and in crowds.
 
+#[path = "../../../../tests/guard/types.rs"]
+mod types;
+
 use bevy_app::App;
 use bevy_asset::{Assets, Handle};
-use bevy_ecs::prelude::*;
-use serde::{Deserialize, Serialize};
+use bevy_ecs::{
+    component::{Mutable, StorageType},
+    prelude::*,
+};
 use tercel::FrameBudget;
 use tercel_bevy::{Knowledge, Mind, Minds, Sensors, TercelPlugin};
 
+use self::types::{Deed, Post};
 use crate::{Step, Walker, app_with, compile, corridor, steps};
 
 const DECISIONS: &str = include_str!("../../../../tests/guard/decisions.txt");
 
-#[derive(Clone, Component, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-struct Post {
-    clock: f64,
-    intruder: Option<Intruder>,
-    at_alarm: bool,
-    alarm_ringing: bool,
-    health: f32,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-struct Intruder {
-    name: String,
-    distance: f32,
-    attacking: bool,
-    entering: bool,
-    rude: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Deed {
-    Stand {},
-    Aim { at: String },
-    Run { to: String },
-    Strike {},
-    PullAlarm {},
-    Shout { words: String },
+impl Component for Post {
+    const STORAGE_TYPE: StorageType = StorageType::Table;
+    type Mutability = Mutable;
 }
 
 impl Sensors for Post {
