@@ -7,10 +7,11 @@ use tercel_api::{Command, Random, Senses, Status};
 use tercel_reflex::Signal;
 
 use crate::{
+    commands::Commands,
     controls::{AXES, Controls, Keys},
     entity::Player,
     geometry::{elevation, heading, wrapped},
-    intent::{Intent, Orders, TRIGGERS, Travel, posture_key},
+    intent::{Intent, TRIGGERS, Travel, posture_key},
     navigator::{Graph, Navigator},
     reflexes::stimuli,
     senses::{Eyes, Group, Order, Perception, know_self},
@@ -69,7 +70,7 @@ pub struct Body {
     nature: Nature,
     random: Random,
     perception: Perception,
-    orders: Orders,
+    commands: Commands,
     navigator: Navigator,
     position: PositionServo,
     direction: DirectionServo,
@@ -79,9 +80,9 @@ impl Body {
     /// The body of one of a world's players. Its clock starts at 0.
     pub fn new(player: usize, build: Arc<Build>, settings: Settings, seed: u64) -> Result<Self, SettingsError> {
         build.check().and(settings.check())?;
-        let (perception, orders, position, direction) = Default::default();
+        let (perception, commands, position, direction) = Default::default();
         let (navigator, nature) = (Navigator::new(&build), Nature { player, build, settings, ticks: 0 });
-        Ok(Self { nature, random: Random::new(seed), perception, orders, navigator, position, direction })
+        Ok(Self { nature, random: Random::new(seed), perception, commands, navigator, position, direction })
     }
 
     /// Starts on another level. It forgets what it has sensed, learned and been told, but its clock runs on.
@@ -140,7 +141,7 @@ impl Body {
     pub fn command(&mut self, world: &impl World, command: Command<'_>) -> Status {
         let at = &self.nature.moment(world);
         let locate = |id| self.perception.find(at, id).map(|sighting| sighting.entity.position);
-        self.orders.obey(at, command, locate).map_or(Status::Error, |()| Status::Complete)
+        self.commands.obey(at, command, locate).map_or(Status::Error, |()| Status::Complete)
     }
 
     /// Puts an order of the host's in its commander slot, in place of any other.
@@ -158,21 +159,21 @@ impl Body {
 
     /// Runs the navigator and the servos, and moves its clock on by a tick.
     pub fn drive(&mut self, world: &impl World) -> Controls {
-        let (intent, mut controls) = self.orders.take();
+        let (intent, mut controls) = self.commands.take();
         let at = &self.nature.moment(world);
-        if std::mem::take(&mut self.orders.dismisses) {
+        if std::mem::take(&mut self.commands.dismisses) {
             self.perception.slot.dismiss();
         }
         if at.player.entity.is_dead
             || !(at.player.entity.position.is_finite() && at.player.entity.orientation.is_finite())
         {
             // What it knows of the level outlives it.
-            (self.orders, self.position, self.direction) = Default::default();
+            (self.commands, self.position, self.direction) = Default::default();
             self.navigator.answer(at, [None; 2], &mut self.random);
             self.navigator.rest();
         } else {
             let (perception, navigator, random) = (&self.perception, &mut self.navigator, &mut self.random);
-            navigator.look_about(at, std::mem::take(&mut self.orders.drops_node));
+            navigator.look_about(at, std::mem::take(&mut self.commands.drops_node));
             let asked = [intent.cover_from, intent.hideout_over];
             navigator.answer(at, asked.map(|place| Some(Fix::on(at, perception, place?)?.position)), random);
 
@@ -183,7 +184,7 @@ impl Body {
                 walk(at, stride.velocity, gun, &mut controls);
             }
             press(&intent, &mut controls);
-            settle(&mut self.orders.standing, &self.position, gun * Vec3::X);
+            settle(&mut self.commands.standing, &self.position, gun * Vec3::X);
         }
         self.nature.ticks += 1;
         controls

@@ -6,6 +6,7 @@
 //! Lengths are metres, times seconds and angles degrees. Z is up. A heading of 0 is along x, and headings grow to the left.
 
 mod body;
+mod commands;
 mod controls;
 mod embodied;
 mod entity;

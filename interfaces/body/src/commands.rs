@@ -1,0 +1,269 @@
+//! Turns commands into what a body means to do.
+
+use glam::Vec3;
+use tercel_api::{Command, Symbol};
+
+use crate::{
+    body::Moment,
+    controls::{AXES, Controls, Keys, Speech},
+    entity::{Posture, Slot},
+    geometry::STEEPEST,
+    intent::{Go, Intent, Label, Orbit, Place, Point, SPOTS, TRIGGERS, Travel, posture_key},
+    senses::Order,
+    settings::Build,
+    world::World,
+};
+
+/// The most bytes in something said.
+const LONGEST_SPEECH: usize = 256;
+/// The most orders in one tick.
+const MOST_ORDERS: usize = 16;
+/// Beyond this a length is too coarse to steer by.
+const LARGEST: f64 = 1e6;
+
+/// What has been commanded. A held command lasts for its tick, and any other stands until it is replaced.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Commands {
+    held: Intent,
+    pub(crate) standing: Intent,
+    /// What is done once, in this tick.
+    deeds: Controls,
+    pub(crate) drops_node: bool,
+    pub(crate) dismisses: bool,
+}
+
+/// A command lacks something that it needs, or asks for what the game or the player lacks.
+pub(crate) struct Refused;
+
+fn require(is_met: bool) -> Result<(), Refused> {
+    if is_met { Ok(()) } else { Err(Refused) }
+}
+
+#[derive(Clone, Copy)]
+struct Parameters<'a>(Command<'a>);
+
+impl<'a> Parameters<'a> {
+    /// The parameter that a plain command has for its value.
+    fn main(self, name: &str) -> Option<Symbol<'a>> {
+        if self.0.parameters().is_some() { self.0.get(name) } else { Some(self.0.value()) }
+    }
+
+    fn main_text(self, name: &str) -> Result<&'a str, Refused> {
+        self.main(name).and_then(Symbol::as_text).ok_or(Refused)
+    }
+
+    fn text(self, name: &str) -> Option<&'a str> {
+        self.0.get(name).and_then(Symbol::as_text)
+    }
+
+    fn is_on(self) -> bool {
+        !matches!(self.main("switch").and_then(Symbol::as_text), Some("off" | "no"))
+    }
+
+    fn bounded(symbol: Symbol<'_>) -> Result<f32, Refused> {
+        symbol.as_number().filter(|number| number.abs() <= LARGEST).map(|number| number as f32).ok_or(Refused)
+    }
+
+    fn number(self, name: &str) -> Result<Option<f32>, Refused> {
+        self.0.get(name).map(Self::bounded).transpose()
+    }
+
+    fn length(self, name: &str) -> Result<Option<f32>, Refused> {
+        self.number(name)?.map(|length| require(length >= 0.0).map(|()| length)).transpose()
+    }
+
+    fn id(symbol: Option<Symbol<'_>>) -> Option<u32> {
+        u32::try_from(symbol?.as_integer()?).ok()
+    }
+
+    /// A point with no `z` is level with the feet.
+    fn place(self, feet: f32) -> Result<Place, Refused> {
+        if let Some(target) = self.0.get("target") {
+            return Self::id(Some(target)).map(Place::Target).ok_or(Refused);
+        }
+        let (x, y) = self.number("x")?.zip(self.number("y")?).ok_or(Refused)?;
+        Ok(Place::Point(Vec3::new(x, y, self.number("z")?.unwrap_or(feet))))
+    }
+
+    fn key(self, name: &str, build: &Build) -> Result<Keys, Refused> {
+        let Some(wanted) = self.text(name) else { return Ok(Keys::empty()) };
+        let (_, key) = build.named_keys().find(|&(name, _)| name == wanted).ok_or(Refused)?;
+        require(build.has(key & Keys::all())).map(|()| key)
+    }
+
+    fn label(self, default: &str) -> Result<Label, Refused> {
+        Label::from(self.text("label").unwrap_or(default)).map_err(|_| Refused)
+    }
+
+    fn go(self, build: &Build, feet: f32) -> Result<Go, Refused> {
+        let go = match self.text("to") {
+            Some(to) => {
+                let (_, spot) = SPOTS.into_iter().find(|&(name, _)| name == to).ok_or(Refused)?;
+                Go::to(Place::Spot(spot), self.label(to)?)
+            }
+            None => Go::to(self.place(feet)?, self.label("goal")?),
+        };
+        let inner = self.length("inner")?.unwrap_or(go.inner);
+        let outer = self.length("outer")?.unwrap_or(inner + go.outer - go.inner).max(inner);
+        Ok(Go { inner, outer, action: self.key("action", build)?, ..go })
+    }
+
+    fn point(self, build: &Build, feet: f32) -> Result<Point, Refused> {
+        let point = Point::at(self.place(feet)?, self.label("goal")?);
+        Ok(Point {
+            height: self.number("height")?,
+            tolerance: self.length("tolerance")?.unwrap_or(point.tolerance),
+            leads: self.text("lead") == Some("yes"),
+            action: self.key("action", build)?,
+            ..point
+        })
+    }
+
+    fn orbit(self, feet: f32) -> Result<Orbit, Refused> {
+        Ok(Orbit {
+            place: self.place(feet)?,
+            radius: self.length("radius")?.ok_or(Refused)?,
+            way: if self.text("direction") == Some("right") { -1.0 } else { 1.0 },
+            tilt: self.number("tilt")?.unwrap_or(0.0),
+        })
+    }
+
+    fn trigger(self, build: &Build) -> Result<(usize, Keys), Refused> {
+        let slot = usize::from(self.text("slot") == Some("secondary"));
+        require(build.has(TRIGGERS[slot])).map(|()| (slot, TRIGGERS[slot]))
+    }
+}
+
+impl Commands {
+    /// What the body is to do in this tick. The next starts afresh but for the standing commands.
+    pub(crate) fn take(&mut self) -> (Intent, Controls) {
+        (std::mem::take(&mut self.held).or(&self.standing).with_target(), std::mem::take(&mut self.deeds))
+    }
+
+    /// `locate` finds an entity, if it is sensed.
+    pub(crate) fn obey(
+        &mut self,
+        at: &Moment<'_, impl World>,
+        command: Command<'_>,
+        locate: impl Fn(u32) -> Option<Vec3>,
+    ) -> Result<(), Refused> {
+        let (world, player, build) = (at.world, at.index, at.build);
+        let (name, given) = (command.name().as_text().ok_or(Refused)?, Parameters(command));
+        let feet = at.player.entity.position.z;
+        let intent = if command.is_held() { &mut self.held } else { &mut self.standing };
+        match name {
+            "go" => intent.travel = Some(Travel::Go(given.go(build, feet)?)),
+            "orbit" => intent.travel = Some(Travel::Orbit(given.orbit(feet)?)),
+            "flee" => {
+                let radius = given.length("radius")?.ok_or(Refused)?;
+                intent.travel =
+                    Some(Travel::Flee(Go { inner: radius, ..Go::to(given.place(feet)?, given.label("safety")?) }));
+            }
+            "point" => intent.point = Some(given.point(build, feet)?),
+            "glance" => intent.glance = Some(require(build.neck > 0.0).and_then(|()| given.point(build, feet))?),
+            "find-cover" => intent.cover_from = Some(given.place(feet)?),
+            "find-hideout" => intent.hideout_over = Some(given.place(feet)?),
+            "thrust" => intent.steer(0, "forward", given, build)?,
+            "sidestep" => intent.steer(1, "left", given, build)?,
+            "climb" | "lift" => intent.steer(2, "up", given, build)?,
+            "turn" => intent.steer(3, "left", given, build)?,
+            "look" => intent.steer(4, "up", given, build)?,
+            "roll" => intent.steer(5, "right", given, build)?,
+            "face" | "aim" => {
+                let degrees = Parameters::bounded(given.main("degrees").ok_or(Refused)?)?;
+                intent.turn_to(usize::from(name == "aim"), degrees, build)?;
+            }
+            "centerview" if given.is_on() => intent.turn_to(1, 0.0, build)?,
+            "run" => intent.runs = Some(require(build.has(Keys::RUN)).map(|()| given.is_on())?),
+            "selecttarget" => intent.target = Some(Parameters::id(given.main("target")).ok_or(Refused)?),
+            "facetarget" => intent.faces_target = Some(given.is_on()),
+            "movetotarget" => intent.moves_to_target = Some(given.is_on()),
+            "leadtarget" => intent.leads_target = Some(given.is_on()),
+            "continuousfire" => intent.fires[given.trigger(build)?.0] = Some(given.is_on()),
+            "posture" => {
+                let stance = given.main_text("stance")?;
+                let posture = Posture::ALL.into_iter().find(|posture| posture.name() == stance).ok_or(Refused)?;
+                intent.posture = Some(require(build.has(posture_key(posture))).map(|()| posture)?);
+            }
+            "stop" => self.standing = Intent::default(),
+            "change" => self.change(world, player, given.main_text("weapon")?)?,
+            "select" => {
+                let (name, mut found) = (given.main_text("item")?, None);
+                world.inventory(player, |carried| found = found.or((carried.name == name).then_some(carried.id)));
+                self.deeds.item = Some(found.ok_or(Refused)?);
+            }
+            "order" => {
+                let (name, to) = (given.main_text("name")?, given.text("to"));
+                require(
+                    name.len().max(to.map_or(0, str::len)) <= LONGEST_SPEECH && self.deeds.orders.len() < MOST_ORDERS,
+                )?;
+                let is_about_something =
+                    ["target", "x", "y"].into_iter().any(|parameter| command.get(parameter).is_some());
+                let (target, position) = match is_about_something.then(|| given.place(feet)).transpose()? {
+                    Some(Place::Target(id)) => (Some(id), Some(locate(id).ok_or(Refused)?)),
+                    Some(Place::Point(position)) => (None, Some(position)),
+                    _ => (None, None),
+                };
+                self.deeds.orders.push(Order { name: name.into(), to: to.map(String::from), target, position });
+            }
+            _ => self.deed(name, given, build)?,
+        }
+        Ok(())
+    }
+
+    fn deed(&mut self, name: &str, given: Parameters<'_>, build: &Build) -> Result<(), Refused> {
+        let mut press = |key| require(build.has(key)).map(|()| self.deeds.keys |= key);
+        match name {
+            "jump" | "centerview" | "fireonce" | "dropnode" | "disconnect" if !given.is_on() => {}
+            "jump" => press(Keys::JUMP)?,
+            "fireonce" => press(given.trigger(build)?.1)?,
+            "disconnect" => press(Keys::DISCONNECT)?,
+            "dropnode" => self.drops_node = true,
+            "dismiss" => self.dismisses = true,
+            "press" => {
+                self.deeds.keys |= Some(given.key("key", build)?).filter(|key| !key.is_empty()).ok_or(Refused)?
+            }
+            "wave" => self.deeds.wave = Some(given.main("gesture").and_then(Symbol::as_integer).ok_or(Refused)?),
+            "say" | "say_team" => {
+                let text = given.main_text("text")?;
+                require(text.len() <= LONGEST_SPEECH && self.deeds.speech.is_none())?;
+                self.deeds.speech = Some(Speech { text: text.into(), is_for_team: name == "say_team" });
+            }
+            _ => return Err(Refused),
+        }
+        Ok(())
+    }
+
+    fn change(&mut self, world: &impl World, player: usize, name: &str) -> Result<(), Refused> {
+        let mut found = None;
+        world.weapons(player, |weapon| found = found.or((weapon.name == name).then_some(weapon)));
+        let weapon = found.ok_or(Refused)?;
+        let slot = if weapon.slot == Slot::Primary { &mut self.deeds.primary } else { &mut self.deeds.secondary };
+        *slot = (!weapon.is_selected).then_some(weapon.id);
+        Ok(())
+    }
+}
+
+impl Intent {
+    fn steer(&mut self, axis: usize, positive: &str, given: Parameters<'_>, build: &Build) -> Result<(), Refused> {
+        let amount: i8 = match given.main_text("direction")? {
+            "off" => 0,
+            direction if direction == positive => 1,
+            _ => -1,
+        };
+        require(build.has(Keys::along(axis, amount.into())))?;
+        self.axes[axis] = Some(amount);
+        if let Some(angle) = axis.checked_sub(3).and_then(|turning| self.angles.get_mut(turning)) {
+            *angle = angle.filter(|_| amount == 0);
+        }
+        Ok(())
+    }
+
+    /// An angle to turn to and a key that turns replace one another.
+    fn turn_to(&mut self, angle: usize, degrees: f32, build: &Build) -> Result<(), Refused> {
+        require(build.has(AXES[3 + angle][0]))?;
+        let degrees = if angle == 0 { degrees } else { degrees.clamp(-STEEPEST, STEEPEST) };
+        (self.angles[angle], self.axes[3 + angle]) = (Some(degrees), None);
+        Ok(())
+    }
+}
