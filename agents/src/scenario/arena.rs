@@ -13,7 +13,7 @@ use tercel_engine::Vocabulary;
 use tercel_knowledge::{Diagnostic, Source, closest};
 use tercel_reflex::Circuit;
 
-use super::habitat::{beside, is_built_in, load_for};
+use super::circuit::{beside, is_built_in, load_for};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

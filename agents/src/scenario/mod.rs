@@ -1,20 +1,23 @@
 //! Scenario files: a game, its map and its players.
 
 mod arena;
+mod circuit;
 mod doom;
 mod habitat;
+mod start;
 
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use tercel_api::{Game, Session, SideBySide};
-use tercel_engine::{Budget, KnowledgeBase, Vocabulary};
-use tercel_grid::{Eaters, Map, Tanks};
+use tercel_engine::Budget;
+use tercel_grid::Map;
 use tercel_knowledge::{Diagnostic, LoadError, Source, builtins, closest};
-use tercel_reflex::habitats::{Boids, Cockroaches, Hexapods, Terrarium, Vehicles};
 
-pub use self::habitat::{circuits, is_circuit, load_circuit, load_circuit_for};
 use self::{arena::ArenaSetup, habitat::HabitatSetup};
+pub use self::{
+    circuit::{circuits, is_circuit, load_circuit, load_circuit_for},
+    start::WithSession,
+};
 
 /// The most players in a scenario.
 pub const MOST_PLAYERS: usize = 1_000_000;
@@ -120,15 +123,6 @@ impl Setup {
             _ => None,
         }
     }
-}
-
-/// Something to do with a session, whichever game it is of.
-pub trait WithSession {
-    /// What comes of it.
-    type Output;
-
-    /// Does it.
-    fn run<G: Game>(self, session: Session<G>) -> Self::Output;
 }
 
 impl Scenario {
@@ -250,7 +244,7 @@ impl Scenario {
         } else if let Some(habitat) = self.game.habitat() {
             habitat.fault()
         } else {
-            self.with_game(self.seats, 0, Describe).err().map(|error| ("map", error.message))
+            self.try_map().err().map(|error| ("map", error.message))
         }
     }
 
@@ -263,51 +257,6 @@ impl Scenario {
             Setup::Vehicles(it) | Setup::Boids(it) | Setup::Hexapod(it) | Setup::Cockroach(it) => it.files(),
         };
         self.file.iter().cloned().chain(named).collect()
-    }
-
-    /// Its game's sensors and commands.
-    pub fn vocabulary(&self) -> Vocabulary {
-        match &self.game {
-            Setup::Arena(arena) => arena.vocabulary(),
-            Setup::Doom(_) => tercel_doom::Doom::vocabulary(),
-            Setup::Vehicles(_) => Terrarium::<Vehicles>::keepers_vocabulary(),
-            Setup::Boids(_) => Terrarium::<Boids>::keepers_vocabulary(),
-            Setup::Hexapod(_) => Terrarium::<Hexapods>::keepers_vocabulary(),
-            Setup::Cockroach(_) => Terrarium::<Cockroaches>::keepers_vocabulary(),
-            _ => self.with_game(0, 0, Describe).unwrap_or_default(),
-        }
-    }
-
-    /// Starts a session with one player for each knowledge base, and hands it to `then`.
-    pub fn start<W: WithSession>(
-        &self,
-        knowledge: &[KnowledgeBase],
-        seed: u64,
-        then: W,
-    ) -> Result<W::Output, LoadError> {
-        let seated = Seat { knowledge, seed, budget: self.budget, then };
-        Ok(self.with_game(knowledge.len(), seed, seated)?.map_err(Diagnostic::error)?)
-    }
-
-    fn with_game<W: WithGame>(&self, players: usize, seed: u64, then: W) -> Result<W::Output, Diagnostic> {
-        match &self.game {
-            Setup::Eaters { map } => {
-                SideBySide::new(players, self.seats, seed, |players, seed| Eaters::new(map, players, seed))
-                    .map(|game| then.run(game))
-            }
-            Setup::Tanks { map, winning_score } => {
-                let score = winning_score.unwrap_or(Tanks::WINNING_SCORE);
-                let start = |players, seed| Tanks::new(map, players, seed).map(|game| game.with_winning_score(score));
-                SideBySide::new(players, self.seats, seed, start).map(|game| then.run(game))
-            }
-            Setup::Arena(arena) => return Ok(then.run(arena.matches(players, self.seats, seed)?)),
-            Setup::Doom(setup) => return Ok(then.run(doom::matches(setup, players, seed)?)),
-            Setup::Vehicles(it) => Ok(then.run(it.terrarium(Vehicles::new(it.creatures, seed))?)),
-            Setup::Boids(it) => Ok(then.run(it.terrarium(Boids::new(it.creatures, seed))?)),
-            Setup::Hexapod(it) => Ok(then.run(it.terrarium(Hexapods::new(it.creatures, seed, it.roughness))?)),
-            Setup::Cockroach(it) => Ok(then.run(it.terrarium(Cockroaches::new(it.creatures, seed))?)),
-        }
-        .map_err(|error| Diagnostic::error(error.to_string()))
     }
 }
 
@@ -323,39 +272,5 @@ fn budget_fault(budget: &Budget) -> Option<(&'static str, String)> {
     match fields.into_iter().find(|&(_, amount)| amount == 0) {
         Some((field, _)) => Some((field, format!("no agent can think with a budget whose `{field}` is 0"))),
         None => (budget.memory > 1 << 30).then(|| ("memory", "a budget's `memory` is at most 1 GiB".into())),
-    }
-}
-
-trait WithGame {
-    type Output;
-
-    fn run<G: Game>(self, game: G) -> Self::Output;
-}
-
-struct Describe;
-
-impl WithGame for Describe {
-    type Output = Vocabulary;
-
-    fn run<G: Game>(self, game: G) -> Vocabulary {
-        game.vocabulary()
-    }
-}
-
-struct Seat<'a, W> {
-    knowledge: &'a [KnowledgeBase],
-    seed: u64,
-    budget: Option<Budget>,
-    then: W,
-}
-
-impl<W: WithSession> WithGame for Seat<'_, W> {
-    type Output = Result<W::Output, String>;
-
-    fn run<G: Game>(self, game: G) -> Self::Output {
-        let budget = self.budget.unwrap_or_else(|| game.budget());
-        let session =
-            Session::with_budget(game, self.knowledge, self.seed, budget).map_err(|error| error.to_string())?;
-        Ok(self.then.run(session))
     }
 }
