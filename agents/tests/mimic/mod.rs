@@ -1,12 +1,13 @@
 //! `tercel mimic`, and the logs of players that a host drives itself.
 
-use std::fs;
+use std::{fs, io::Cursor};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tercel::{
     Agent, Events, Kind, Loader, Random, Roster, Senses, Symbol, Vocabulary,
-    log::{Demonstration, Recording},
+    log::{About, Demonstration, Log, Recorder, Recording},
+    mimic::{Episode, Mimic},
 };
 
 use crate::{
@@ -134,6 +135,29 @@ fn any_name_of_a_goal_stays_text() {
     assert_agrees(&parsed(&folder, "mimic a.log --agent ann -o m.ron --test b.log --json"), [5, 4]);
     let (_, table, _) = tercel(&folder, "mimic a.log --agent ann -o m.ron --test b.log");
     assert!(table.contains("take a nap") && !(table + &text(&folder, "m.ron")).contains('\u{1b}'));
+}
+
+#[test]
+fn sensors_that_all_link_to_one_another_are_read_in_good_time() {
+    let (mut bytes, mut player) = (Vec::new(), Agent::stand_in());
+    let mut recorder = Recorder::new(&mut bytes, &About::new("maze"), Recording::default()).unwrap();
+    recorder.enrol(&mut player, "ann", "human").unwrap();
+    for tick in 0..200 {
+        let health: i64 = tick * 37 % 100;
+        player.sense(|senses| {
+            senses.set("health", health);
+            let rooms: Vec<_> = (0..20).map(|room| senses.object(&format!("room-{room}")).spot()).collect();
+            for &from in &rooms {
+                rooms.iter().for_each(|&to| _ = senses.at(from).link("next", to));
+            }
+        });
+        player.demonstrate(&Demonstration::new().goal([if health < 30 { "flee" } else { "fight" }]));
+        recorder.end_tick([&mut player]).unwrap();
+    }
+    recorder.finish().unwrap();
+    let episode = Episode::read(&mut Log::new(Cursor::new(bytes)).unwrap(), "ann").unwrap();
+    let mimic = Mimic::learn(&[episode], |_, _| {}).unwrap();
+    assert!(mimic.text().contains("health"), "{}", mimic.text());
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 use tercel_engine::{
     Fields, Kind, Vocabulary,
@@ -87,6 +87,8 @@ pub(super) struct Tables {
     /// Game time at each tick, if it is always sensed.
     pub(super) clock: Option<Vec<f64>>,
     nodes: Vec<Node>,
+    /// Each node, object and row that this tick has walked. Links could lead to them by more ways than can be counted.
+    walked: HashSet<(usize, usize, usize)>,
 }
 
 pub(super) fn joined(path: &str, field: &str) -> String {
@@ -110,7 +112,8 @@ impl Table {
 impl Tables {
     pub(super) fn new(moments: &[&Moment], vocabulary: Option<&Vocabulary>) -> Self {
         let root = Node { fields: vocabulary.map(|it| it.sensors.clone()), ..Node::default() };
-        let mut this = Self { tables: vec![Table::default()], words: Words::default(), clock: None, nodes: vec![root] };
+        let (words, clock, walked) = Default::default();
+        let mut this = Self { tables: vec![Table::default()], words, clock, nodes: vec![root], walked };
         let mut objects: Vec<Vec<Percept>> = Vec::new();
         for (tick, moment) in moments.iter().enumerate() {
             objects.iter_mut().for_each(Vec::clear);
@@ -119,6 +122,7 @@ impl Tables {
                 objects[percept.owner].push(percept);
             }
             this.tables[0].ticks.push(tick);
+            this.walked.clear();
             this.walk(&objects, &mut vec![0], 0, tick);
         }
         for Table { ticks, columns, .. } in &mut this.tables {
@@ -163,9 +167,12 @@ impl Tables {
                 table.columns.push(Column { path: path.clone(), sort, values: Vec::new() });
                 table.columns.len() - 1
             });
-            table.columns[column].values.resize(table.ticks.len() - 1, f32::NAN);
+            let row = table.ticks.len() - 1;
+            table.columns[column].values.resize(row, f32::NAN);
             table.columns[column].values.push(value);
-            if let Some(object) = percept.object {
+            if let Some(object) = percept.object
+                && self.walked.insert((child, object, row))
+            {
                 trail.push(object);
                 self.walk(objects, trail, child, tick);
                 trail.pop();
