@@ -11,8 +11,9 @@ use super::{
     ticks::Ticks,
 };
 
-/// What one more line of the file must save, in ticks and as a share of those in which the command is given.
-const LINE: (f32, f32) = (0.5, 0.002);
+/// What one more line of the file must save: this many ticks, and this share of those in which the command is given.
+const LINE_TICKS: f32 = 0.5;
+const LINE_SHARE: f32 = 0.002;
 
 pub(super) enum Parameter {
     Value(Value),
@@ -118,7 +119,7 @@ impl Attribution<'_> {
             loss if condition.is_always() => (Timing::Always, loss),
             loss => (Timing::While(condition), loss),
         };
-        loss += LINE.0 + LINE.1 * self.form.ticks.count() as f32;
+        loss += LINE_TICKS + LINE_SHARE * self.form.ticks.count() as f32;
         let (mut parameters, mut choice) = (Vec::new(), None);
         // A command with a wrong argument is still worth half of one.
         let share = 0.5 / self.form.parameters.len() as f32;
@@ -131,7 +132,7 @@ impl Attribution<'_> {
                 Parameter::Value(value) => Some(value),
                 _ => None,
             });
-            let value = arguments::explain((name, all), &arguments, earlier, language)?;
+            let value = arguments::explain(name, all, &arguments, earlier, language)?;
             // An operator has one argument, and without a fit option it is not selected at all.
             let is_free = choice.is_none() && goal.actions.choice.is_none() && goal.children.is_empty();
             let is_open = is_free && matches!(timing, Timing::Always) && value.loss() > 0.0;

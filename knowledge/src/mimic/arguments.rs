@@ -8,6 +8,7 @@ use super::{
     induce::Condition,
     lesson::Lesson,
     literals::Language,
+    spelling::last_step,
     tables::{Sort, tally},
     ticks::Ticks,
 };
@@ -107,9 +108,9 @@ fn sensors<'a>(name: &str, arguments: &[&Argument], language: &'a Language) -> V
     let mut sources = Vec::new();
     let is_value =
         |it: &&Feature| matches!(it.role, Role::Sensed | Role::Kept | Role::Derived) && it.sort != Sort::Object;
-    let has_namesake = language.features.list.iter().any(|it| it.text.rsplit('.').next() == Some(name));
+    let has_namesake = language.features.list.iter().any(|it| last_step(&it.text) == name);
     for feature in language.features.list.iter().filter(is_value) {
-        let field = feature.text.rsplit('.').next().unwrap_or_default();
+        let field = last_step(&feature.text);
         // The field that a parameter is named for is likelier than a constant, even if it never changed.
         let is_namesake = field == name || field == "id" && name == "target";
         let handicap = if is_namesake { 0.003 } else { 0.018 } + if feature.role == Role::Sensed { 0.0 } else { 0.004 };
@@ -177,15 +178,17 @@ fn owner(source: &str) -> &str {
 /// `earlier` is another parameter's value, whose cases may well be this one's too, as those of `x` are for `y`.
 /// Returns `None` if no value can be written.
 pub(super) fn explain(
-    (name, all): (&str, &[Argument]),
+    name: &str,
+    all: &[Argument],
     arguments: &[&Argument],
     earlier: Option<&Value>,
     language: &Language,
 ) -> Option<Value> {
-    let scale = scale(name, &thinned(arguments), language);
-    let (constants, sensors) = (constants(arguments, all), sensors(name, &thinned(arguments), language));
-    let all: Vec<_> = constants.iter().chain(&sensors).collect();
-    let chosen = choose(all.clone(), arguments, scale);
+    let sample = thinned(arguments);
+    let scale = scale(name, &sample, language);
+    let (constants, sensors) = (constants(arguments, all), sensors(name, &sample, language));
+    let sources: Vec<_> = constants.iter().chain(&sensors).collect();
+    let chosen = choose(sources.clone(), arguments, scale);
     let copies = chosen.iter().any(|source| source.feature.is_some());
     let mut best = decide(chosen, arguments, scale, language);
     // A sensor that echoes the last command is often right, and explains nothing.
@@ -194,7 +197,7 @@ pub(super) fn explain(
         let plain = decide(choose(constants.iter().collect(), arguments, scale), arguments, scale, language);
         best = plain.filter(|plain| best.as_ref().is_none_or(|best| plain.loss() < 1.5 * best.loss())).or(best);
     }
-    let borrowed = earlier.and_then(|earlier| follow(earlier, &all, arguments, scale));
+    let borrowed = earlier.and_then(|earlier| follow(earlier, &sources, arguments, scale));
     let is_good = |it: &Value| {
         // The coordinates of one place had better come from one thing, even if a mixture is a little nearer.
         let is_akin = earlier.is_some_and(|earlier| earlier.owners().eq(it.owners()));

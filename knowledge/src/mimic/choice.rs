@@ -14,7 +14,6 @@ const MOST_OPTIONS: usize = 8;
 const MOST_PREFERENCES: usize = 5;
 
 /// What an operator's `each` ranges over, and how it picks.
-#[derive(Clone)]
 pub(super) struct Choice {
     pub(super) options: Vec<String>,
     /// What an option must pass, and what is preferred in it, the most important first.
@@ -29,15 +28,18 @@ pub(super) struct Choice {
 }
 
 /// A test of an option, and for each option the ticks in which it passes.
-struct Trait(String, Vec<Ticks>);
+struct Criterion {
+    text: String,
+    holds: Vec<Ticks>,
+}
 
 /// The tests that read the same for every option, if that is called `variable`.
-fn traits(language: &Language, options: &[f32], picked: &[Ticks], variable: &str) -> Vec<Trait> {
+fn criteria(language: &Language, options: &[f32], picked: &[Ticks], variable: &str) -> Vec<Criterion> {
     let (features, words) = (&language.features.list, &language.features.words);
-    let mut traits = Vec::new();
+    let mut criteria = Vec::new();
     let mut add = |texts: [String; 2], holds: Vec<Ticks>| {
         let fails = holds.iter().map(|ticks| language.always.without(ticks)).collect();
-        traits.extend(texts.into_iter().zip([holds, fails]).map(|(text, ticks)| Trait(text, ticks)));
+        criteria.extend(texts.into_iter().zip([holds, fails]).map(|(text, holds)| Criterion { text, holds }));
     };
     for (place, feature) in features.iter().enumerate().filter(|(_, it)| it.role == Role::Sensed) {
         let respelled = |step: &str| respelled(&feature.text, words.text(options[0]), step);
@@ -69,7 +71,7 @@ fn traits(language: &Language, options: &[f32], picked: &[Ticks], variable: &str
             add([test.clone(), format!("not ({test})")], options.iter().map(named).collect());
         }
     }
-    traits
+    criteria
 }
 
 /// The ticks in which some option is in both of its sets.
@@ -93,17 +95,17 @@ pub(super) fn explain(arguments: &[&Argument], variable: &str, language: &Langua
         )
     };
     let picked: Vec<_> = options.iter().map(picks).collect();
-    let (all, traits) = (meeting(&picked, &picked), traits(language, &options, &picked, variable));
+    let (all, criteria) = (meeting(&picked, &picked), criteria(language, &options, &picked, variable));
     let (mut open, mut filters, mut preferences) = (vec![all.clone(); options.len()], Vec::new(), Vec::new());
     for _ in 0..MOST_PREFERENCES {
         // A test is put to the proof where it parts the options that are still open.
-        let proofs = |Trait(_, holds): &Trait| {
+        let proofs = |Criterion { holds, .. }: &Criterion| {
             let fails: Vec<_> = holds.iter().map(|ticks| all.without(ticks)).collect();
             let proofs = meeting(&open, holds).and(&meeting(&open, &fails)).and(&meeting(&open, &picked));
             let right = proofs.and(&meeting(&picked, holds)).count() as f32;
             (right, proofs.count() as f32 - right)
         };
-        let proved: Vec<_> = traits.iter().map(|it| (proofs(it), it)).collect();
+        let proved: Vec<_> = criteria.iter().map(|it| (proofs(it), it)).collect();
         // What the teacher never goes against outranks what it merely tends to.
         let best = |strictness: f32| {
             let worths = proved.iter().map(|&((right, wrong), it)| (right - strictness * wrong, it));
@@ -112,7 +114,7 @@ pub(super) fn explain(arguments: &[&Argument], variable: &str, language: &Langua
                 worth >= (0.03 * all.count() as f32).max(if strictness > 10.0 { 4.0 } else { 6.0 })
             })
         };
-        let Some((_, Trait(text, holds))) = [30.0, 6.0, 2.5].into_iter().find_map(best) else { break };
+        let Some((_, Criterion { text, holds })) = [30.0, 6.0, 2.5].into_iter().find_map(best) else { break };
         let is_required = 200 * all.without(&meeting(&picked, holds)).count() <= all.count();
         if is_required { &mut filters } else { &mut preferences }.push(text.clone());
         let possible = meeting(&open, holds);

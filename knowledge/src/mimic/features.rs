@@ -9,8 +9,8 @@ use indexmap::IndexMap;
 use super::{
     commands::Form,
     focus::{Filter, Focus, MOST_WORDS, foci, is_incidental, member},
-    spelling::{Names, quoted, respelled},
-    tables::{Column, Sort, Table, Tables, Words, joined, tally},
+    spelling::{Names, joined, last_step, quoted, respelled},
+    tables::{Column, Sort, Table, Tables, Words, tally},
     ticks::Ticks,
 };
 
@@ -76,17 +76,19 @@ impl Features {
             this.add(column.path.clone(), Role::Sensed, column.sort, column.values.clone(), cost(1.0, &column.path));
         }
         let plain = this.list.len();
-        this.sides(&sensors);
+        this.add_sides(&sensors);
         for table in &tables[1..] {
             for (focus, is_used) in foci(table, forms, &this.words) {
-                this.focus(table, focus, is_used);
+                this.add_focus(table, focus, is_used);
             }
         }
-        sensors.iter().for_each(|column| this.recall(column, &sensors));
-        tables[1..].iter().for_each(|table| this.quantify(table, None));
-        this.differences(plain);
+        sensors.iter().for_each(|column| this.add_memories(column, &sensors));
+        tables[1..].iter().for_each(|table| this.add_quantifiers(table, None));
+        this.add_differences(plain);
         for table in &tables[1..] {
-            Filter::all(table, &this.words, false).into_iter().for_each(|filter| this.quantify(table, Some(filter)));
+            Filter::all(table, &this.words, false)
+                .into_iter()
+                .for_each(|filter| this.add_quantifiers(table, Some(filter)));
         }
         this
     }
@@ -118,7 +120,7 @@ impl Features {
     }
 
     /// Whether any of an object's like attributes, such as its four sides, has some string.
-    fn sides(&mut self, sensors: &[&Column]) {
+    fn add_sides(&mut self, sensors: &[&Column]) {
         let (variable, mut families) = (self.names.fresh("side"), IndexMap::<String, Vec<_>>::new());
         for column in sensors.iter().filter(|column| column.sort == Sort::Word) {
             if let Some(side) = column.path.split('.').nth(1) {
@@ -149,8 +151,9 @@ impl Features {
         values
     }
 
-    fn focus(&mut self, table: &Table, focus: Focus, is_used: bool) {
-        let set = table.path.rsplit('.').next().unwrap_or_default();
+    /// The fields of the member that a focus picks and, if commands point to it, a memory of them.
+    fn add_focus(&mut self, table: &Table, focus: Focus, is_used: bool) {
+        let set = last_step(&table.path);
         let name = self.names.fresh(&format!("{}-{set}", focus.label(table)));
         self.definitions.push((name.clone(), Definition::Fact(focus.written(table, &self.words))));
         let mut picks = vec![None; self.length];
@@ -174,7 +177,7 @@ impl Features {
     }
 
     /// Memories of a sensor that comes and goes, or of each of its strings.
-    fn recall(&mut self, column: &Column, sensors: &[&Column]) {
+    fn add_memories(&mut self, column: &Column, sensors: &[&Column]) {
         let Column { path, sort, values } = column;
         if *sort == Sort::Object {
             let prefix = format!("{path}.");
@@ -223,7 +226,7 @@ impl Features {
     }
 
     /// What can be asked of the members that pass a filter.
-    fn quantify(&mut self, table: &Table, filter: Option<Filter>) {
+    fn add_quantifiers(&mut self, table: &Table, filter: Option<Filter>) {
         let (member, set, base) = (member(table), &table.path, if filter.is_some() { 1.4 } else { 1.2 });
         let passes = |row: &usize| filter.is_none_or(|filter| filter.passes(table, *row));
         let (any, start, label) = match filter {
@@ -251,9 +254,9 @@ impl Features {
     }
 
     /// The differences between each of the first `plain` features and any other of the same name, such as two `x`.
-    fn differences(&mut self, plain: usize) {
+    fn add_differences(&mut self, plain: usize) {
         let numbers = self.list.iter().enumerate().filter(|(_, it)| it.role == Role::Sensed && it.sort == Sort::Number);
-        let numbers: Vec<_> = numbers.map(|(place, it)| (place, it.text.rsplit('.').next())).collect();
+        let numbers: Vec<_> = numbers.map(|(place, it)| (place, last_step(&it.text))).collect();
         let pairs = numbers.iter().filter(|(place, _)| *place < plain).flat_map(|&(one, field)| {
             numbers.iter().filter(move |it| it.0 > one && it.1 == field).map(move |&(other, _)| (other, one))
         });

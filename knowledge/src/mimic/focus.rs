@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::{
     commands::{Argument, Form},
-    spelling::quoted,
-    tables::{Sort, Table, Words, joined, tally},
+    spelling::{joined, last_step, quoted},
+    tables::{Sort, Table, Words, tally},
 };
 
 /// A field with more strings than this names things, and does not sort them.
@@ -42,20 +42,19 @@ pub(super) struct Focus {
 }
 
 /// The rows of one tick, and those of them whose field was copied.
-struct Clue(Range<usize>, Vec<usize>);
-
-fn last(path: &str) -> &str {
-    path.rsplit('.').next().unwrap_or_default()
+struct Clue {
+    rows: Range<usize>,
+    copied: Vec<usize>,
 }
 
 /// Whether a field says which thing or where it is, so that a test of it would seldom hold in another match.
 pub(super) fn is_incidental(path: &str) -> bool {
-    ["id", "x", "y", "z"].contains(&last(path))
+    ["id", "x", "y", "z"].contains(&last_step(path))
 }
 
 /// What an expression calls a member of this set.
 pub(super) fn member(table: &Table) -> String {
-    last(&table.path).chars().take(1).collect()
+    last_step(&table.path).chars().take(1).collect()
 }
 
 impl Filter {
@@ -87,7 +86,7 @@ impl Filter {
 
     /// A few words for a name, such as `alive` or `not-friendly`.
     pub(super) fn label(self, table: &Table, words: &Words) -> String {
-        let field = last(&table.columns[self.column].path);
+        let field = last_step(&table.columns[self.column].path);
         let (word, is_negated) = match words.text(self.word) {
             "yes" => (field, self.is_negated),
             "no" => (field, !self.is_negated),
@@ -164,7 +163,7 @@ impl Focus {
     }
 
     fn hits(self, table: &Table, clues: &[Clue]) -> f32 {
-        let is_hit = |clue: &&Clue| self.pick(table, clue.0.clone()).is_some_and(|row| clue.1.contains(&row));
+        let is_hit = |clue: &&Clue| self.pick(table, clue.rows.clone()).is_some_and(|row| clue.copied.contains(&row));
         clues.iter().filter(is_hit).count() as f32
     }
 
@@ -207,7 +206,7 @@ fn clues(table: &Table, column: usize, arguments: &[Argument]) -> Vec<Clue> {
         let same: Vec<_> = rows.clone().filter(|&row| field.values[row] == argument.value).collect();
         possible += usize::from(!rows.is_empty());
         if !same.is_empty() {
-            clues.push(Clue(rows, same));
+            clues.push(Clue { rows, copied: same });
             copied.push(argument.value);
         }
     }

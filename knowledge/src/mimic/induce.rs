@@ -20,16 +20,18 @@ const ROUGH_WORDS: usize = 96;
 const CAUTION: f32 = 4.0;
 /// A condition whose loss is less than this share of the baseline needs no further proof.
 const NEARLY_EXACT: f32 = 0.05;
-/// The multiples of a test's price that are tried, and how many blocks the play is cut into to try them.
+/// The multiples of a test's price that are tried, and how many parts the play is cut into to try them.
 const MARKUPS: [f32; 3] = [1.0, 2.0, 4.0];
-const BLOCKS: usize = 24;
+const PARTS: usize = 24;
+/// A multiple at which no test is worth its price, and sums of prices are still finite.
+const PROHIBITIVE: f32 = 1e19;
 
-type Rule = Vec<Literal>;
+type Conjunction = Vec<Literal>;
 
 /// Any of some conjunctions. With none it never holds, and with an empty one it always does.
 #[derive(Clone)]
 pub(super) struct Condition {
-    rules: Vec<Rule>,
+    rules: Vec<Conjunction>,
     pub(super) holds: Ticks,
     /// The sum of its tests' costs.
     pub(super) length: f32,
@@ -58,8 +60,8 @@ impl Condition {
 
     /// Each conjunction's words.
     pub(super) fn written(&self, language: &Language) -> Vec<String> {
-        let conjunction = |rule: &Rule| rule.iter().map(|it| language.written(it)).collect::<Vec<_>>().join(" and ");
-        self.rules.iter().map(conjunction).collect()
+        let words = |rule: &Conjunction| rule.iter().map(|it| language.written(it)).collect::<Vec<_>>().join(" and ");
+        self.rules.iter().map(words).collect()
     }
 }
 
@@ -75,8 +77,8 @@ impl Language {
             return found;
         }
         // Among thousands of tests some fit by chance. Each half of the play judges what the other half teaches.
-        let (length, block) = (self.features.length, self.features.length.div_ceil(BLOCKS));
-        let half = Ticks::listed(length, (0..length).filter(|tick| (tick / block).is_multiple_of(2)));
+        let (length, part) = (self.features.length, self.features.length.div_ceil(PARTS));
+        let half = Ticks::listed(length, (0..length).filter(|tick| (tick / part).is_multiple_of(2)));
         let halves = [lesson.among(&half), lesson.apart_from(&half)];
         let errors = |markup: f32| {
             let taught = |own: &Lesson| Lesson { price: own.price * markup * 0.5f32.sqrt(), ..own.clone() };
@@ -86,7 +88,7 @@ impl Language {
         let trials = MARKUPS.map(|markup| (markup, errors(markup)));
         let fewest = trials.iter().map(|&(_, errors)| errors).fold(f32::INFINITY, f32::min);
         let simplest = trials.into_iter().rfind(|&(_, errors)| errors <= fewest + 0.01 * lesson.baseline());
-        match simplest.filter(|_| fewest < 0.8 * lesson.baseline()).map_or(f32::MAX.sqrt(), |(markup, _)| markup) {
+        match simplest.filter(|_| fewest < 0.8 * lesson.baseline()).map_or(PROHIBITIVE, |(markup, _)| markup) {
             1.0 => found,
             markup => self.search(&Lesson { price: lesson.price * markup, ..lesson.clone() }, Effort::Full),
         }
@@ -116,7 +118,7 @@ impl Language {
             self.revise(&mut rules, lesson, effort);
             self.cover(&mut rules, lesson, 1.0, effort);
         }
-        let condition = |rules: Vec<Rule>| Condition {
+        let condition = |rules: Vec<Conjunction>| Condition {
             holds: self.any(rules.iter()),
             length: rules.iter().flatten().map(|literal| self.cost(literal)).sum(),
             rules,
@@ -129,7 +131,7 @@ impl Language {
         literals.into_iter().fold(self.always.clone(), |ticks, literal| ticks.and(&literal.holds))
     }
 
-    fn any<'a>(&self, rules: impl Iterator<Item = &'a Rule>) -> Ticks {
+    fn any<'a>(&self, rules: impl Iterator<Item = &'a Conjunction>) -> Ticks {
         rules.fold(self.always.emptied(), |ticks, rule| ticks.or(&self.all(rule)))
     }
 
@@ -139,7 +141,7 @@ impl Language {
         lesson.positive.within(&holds) - caution * lesson.negative.within(&holds) - lesson.price * length
     }
 
-    fn cover(&self, rules: &mut Vec<Rule>, lesson: &Lesson, caution: f32, effort: Effort) {
+    fn cover(&self, rules: &mut Vec<Conjunction>, lesson: &Lesson, caution: f32, effort: Effort) {
         loop {
             let (rest, room) = (lesson.apart_from(&self.any(rules.iter())), room(rules.iter()));
             match self.discover(&rest, caution, room, effort) {
@@ -150,7 +152,7 @@ impl Language {
     }
 
     /// Tunes, replaces or drops each conjunction, on the examples that the others leave.
-    fn revise(&self, rules: &mut Vec<Rule>, lesson: &Lesson, effort: Effort) {
+    fn revise(&self, rules: &mut Vec<Conjunction>, lesson: &Lesson, effort: Effort) {
         for place in (0..rules.len()).rev() {
             let old = rules.remove(place);
             let (rest, room) = (lesson.apart_from(&self.any(rules.iter())), room(rules.iter()));
@@ -168,13 +170,13 @@ impl Language {
         }
     }
 
-    fn best(&self, rules: Vec<Rule>, lesson: &Lesson, caution: f32) -> Option<Rule> {
+    fn best(&self, rules: Vec<Conjunction>, lesson: &Lesson, caution: f32) -> Option<Conjunction> {
         let valued = rules.into_iter().map(|rule| (self.worth(&rule, lesson, caution), rule));
         valued.rev().max_by(|one, other| one.0.total_cmp(&other.0)).map(|(_, rule)| rule)
     }
 
     /// The best conjunction from a few first tests.
-    fn discover(&self, lesson: &Lesson, caution: f32, room: usize, effort: Effort) -> Option<Rule> {
+    fn discover(&self, lesson: &Lesson, caution: f32, room: usize, effort: Effort) -> Option<Conjunction> {
         if room == 0 || lesson.positive.total() <= lesson.price {
             return None;
         } else if lesson.negative.total() == 0.0 {
@@ -184,7 +186,7 @@ impl Language {
         self.best(firsts.map(|first| self.grow(vec![first], lesson, caution, room)).collect(), lesson, caution)
     }
 
-    fn grow(&self, mut rule: Rule, lesson: &Lesson, caution: f32, room: usize) -> Rule {
+    fn grow(&self, mut rule: Conjunction, lesson: &Lesson, caution: f32, room: usize) -> Conjunction {
         while rule.len() < room {
             let covered = lesson.among(&self.all(&rule));
             if caution * covered.negative.total() <= lesson.price {
@@ -197,8 +199,8 @@ impl Language {
     }
 
     /// Drops the tests that do not pay, and moves the thresholds of the rest.
-    fn polish(&self, mut rule: Rule, lesson: &Lesson, caution: f32) -> Rule {
-        let lacking = |rule: &Rule, place: usize| [&rule[..place], &rule[place + 1..]].concat();
+    fn polish(&self, mut rule: Conjunction, lesson: &Lesson, caution: f32) -> Conjunction {
+        let lacking = |rule: &Conjunction, place: usize| [&rule[..place], &rule[place + 1..]].concat();
         for _ in 0..2 {
             while let Some(shorter) = self.best((0..rule.len()).map(|it| lacking(&rule, it)).collect(), lesson, caution)
                 && self.worth(&shorter, lesson, caution) >= self.worth(&rule, lesson, caution)
@@ -292,6 +294,6 @@ fn gain([positive, negative]: [f32; 2], right: f32, wrong: f32) -> f32 {
 }
 
 /// How long a further conjunction may be.
-fn room<'a>(rules: impl Iterator<Item = &'a Rule>) -> usize {
+fn room<'a>(rules: impl Iterator<Item = &'a Conjunction>) -> usize {
     LONGEST.min(MOST_LITERALS.saturating_sub(rules.map(Vec::len).sum()))
 }

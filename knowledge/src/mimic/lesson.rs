@@ -9,7 +9,7 @@ use super::{
 const PRICE: f32 = 0.2;
 
 /// The words of some sets of ticks that are not empty, each with its place and the weight of a tick in it.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct Sample(Vec<(u32, f32, u64)>);
 
 #[derive(Clone)]

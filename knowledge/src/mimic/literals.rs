@@ -16,6 +16,7 @@ use super::{
 /// How many thresholds a feature has, and how many of them are tried before it is known to matter.
 const FINE: usize = 96;
 const COARSE: usize = 7;
+/// How many tests a [`Block`] has.
 const BLOCK: usize = 512;
 /// The ages that a memory is asked about, in ticks.
 const SPANS: [u16; 23] = [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 17, 20, 25, 30, 35, 40, 50, 60, 80, 100, 150, 200, 300];

@@ -57,6 +57,15 @@ impl Names {
     }
 }
 
+pub(super) fn joined(path: &str, field: &str) -> String {
+    if path.is_empty() || field.is_empty() { format!("{path}{field}") } else { format!("{path}.{field}") }
+}
+
+/// The last step of a path, such as `range` of `foe.range`.
+pub(super) fn last_step(path: &str) -> &str {
+    path.rsplit('.').next().unwrap_or_default()
+}
+
 /// A path with other words for each step after the first that is this one, such as `[side]` for `.left`.
 pub(super) fn respelled(path: &str, step: &str, words: &str) -> String {
     let mut steps = path.split('.');

@@ -9,14 +9,17 @@ use tercel_engine::{
     log::{Datum, Percept},
 };
 
-use super::{episode::Moment, spelling::is_free_name};
+use super::{
+    episode::Moment,
+    spelling::{is_free_name, joined},
+};
 use crate::operators::{is_name, kinds};
 
 /// How many objects deep a sensor may lie, and how many of them may be of the kind [`Kind::Same`].
 const DEEPEST: usize = 6;
 const MOST_HOPS: usize = 2;
 const MOST_PATHS: usize = 1024;
-/// The expression language reads no longer whole number.
+/// A whole number much larger than this could not be written in an expression.
 const LARGEST: f64 = 1e18;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,6 +58,7 @@ impl Words {
                 let place = self.0.get_index_of(text).unwrap_or_else(|| self.0.insert_full(text.clone()).0);
                 Some((Sort::Word, place as f32))
             }
+            // Adding 0 turns -0 into 0, which sorting would tell apart.
             _ => datum.symbol().as_number().filter(|it| it.abs() < LARGEST).map(|it| (Sort::Number, it as f32 + 0.0)),
         }
     }
@@ -89,10 +93,6 @@ pub(super) struct Tables {
     nodes: Vec<Node>,
     /// Each node, object and row that this tick has walked. Links could lead to them by more ways than can be counted.
     walked: HashSet<(usize, usize, usize)>,
-}
-
-pub(super) fn joined(path: &str, field: &str) -> String {
-    if path.is_empty() || field.is_empty() { format!("{path}{field}") } else { format!("{path}.{field}") }
 }
 
 impl Table {

@@ -64,13 +64,13 @@ impl<'a> Writer<'a> {
         Self { language, names, variable, facts, read, channels: 0, goals }
     }
 
-    fn note(&mut self, expression: &str) {
+    fn mark_read(&mut self, expression: &str) {
         self.read.extend(paths(expression).map(String::from));
     }
 
     fn conjunctions(&mut self, condition: &Condition) -> Vec<String> {
         let parts = condition.written(self.language);
-        parts.iter().for_each(|part| self.note(part));
+        parts.iter().for_each(|part| self.mark_read(part));
         parts
     }
 
@@ -109,7 +109,7 @@ impl<'a> Writer<'a> {
         if let Timing::While(condition) = &action.timing {
             text += &format!(" if {}", self.inline(condition, 1, &format!("{goal}-should-{}", action.name)));
         }
-        self.note(&text);
+        self.mark_read(&text);
         text
     }
 
@@ -124,7 +124,7 @@ impl<'a> Writer<'a> {
                 choice.preferences.iter().rev().enumerate().map(|(place, it)| format!("if({it}, {}, 0)", 1 << place));
             let rank = ranks.rev().collect::<Vec<_>>().join(" + ");
             for (field, text) in [("each", each), ("rank", rank)].into_iter().filter(|(_, text)| !text.is_empty()) {
-                self.note(&text);
+                self.mark_read(&text);
                 fields.extend(listed(field, &[text]));
             }
         }
@@ -141,7 +141,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The `priority` of a goal's children, and the channels that they claim, which must be held above them too.
-    fn group(&mut self, goal: &Goal, (path, trail): (&str, &[String])) -> (Vec<String>, Vec<usize>) {
+    fn group(&mut self, goal: &Goal, path: &str, trail: &[String]) -> (Vec<String>, Vec<usize>) {
         let (channels, first) = (goal.channels(), self.channels + 1);
         self.channels += channels.iter().flat_map(IndexMap::values).flatten().max().map_or(0, |last| last + 1);
         let (mut lines, mut claimed, mut names) = (Vec::new(), IndexSet::new(), Names::default());
@@ -162,7 +162,7 @@ impl<'a> Writer<'a> {
                 let actions = child.actions.list.iter().filter(|it| matches!(it.timing, Timing::OnStart) != is_held);
                 fields.extend(listed(field, &actions.map(|it| self.action(it, &name)).collect::<Vec<_>>()));
             }
-            let (below, mut claims) = self.group(child, (&format!("{path}/"), &trail));
+            let (below, mut claims) = self.group(child, &format!("{path}/"), &trail);
             if let Some(channels) = &channels {
                 claims.splice(..0, channels[&place].iter().map(|channel| first + channel));
                 // Without a channel, all of its options would run at once.
@@ -203,7 +203,7 @@ impl<'a> Writer<'a> {
                         kept.map(|(field, text)| format!("{}: {}", string(field), string(text))).collect();
                     let keep = if kept.is_empty() { String::new() } else { format!(", keep: {{{}}}", kept.join(", ")) };
                     memories.push(format!("{}: (when: {}{keep}),", string(name), string(when)));
-                    self.note(when);
+                    self.mark_read(when);
                 }
             }
         }
@@ -216,7 +216,7 @@ impl<'a> Writer<'a> {
 
     /// `remarks` are the lines of the opening comment.
     pub(super) fn file(&mut self, root: &Goal, remarks: &[String]) -> String {
-        let (operators, _) = self.group(root, ("", &[]));
+        let (operators, _) = self.group(root, "", &[]);
         let body = [vec!["version: 1,".into()], self.definitions(), operators].concat();
         let lines = remarks.iter().map(|line| format!("// {line}")).chain(block("(", body, ")"));
         lines.map(|line| line + "\n").collect()
