@@ -30,6 +30,7 @@ impl Chronicle {
 }
 
 /// A match that has been played. It serialises as its report.
+#[non_exhaustive]
 pub struct Results<'a, G: Game> {
     /// The scenario's name.
     pub scenario: &'a str,
@@ -96,7 +97,19 @@ fn entries(
     numbers.into_iter().map(|(name, number)| (name.into(), number.into()))
 }
 
-impl<G: Game> Results<'_, G> {
+impl<'a, G: Game> Results<'a, G> {
+    /// Each argument is the field of its name.
+    pub fn new(
+        scenario: &'a str,
+        seed: u64,
+        seconds: f64,
+        session: &'a Session<G>,
+        names: &'a [String],
+        chronicle: &'a Chronicle,
+    ) -> Self {
+        Self { scenario, seed, seconds, session, names, chronicle }
+    }
+
     /// The name of a player's knowledge.
     pub fn knowledge(&self, player: usize) -> &str {
         player.checked_rem(self.names.len()).map_or("", |place| &self.names[place])

@@ -12,6 +12,7 @@ const CONTEXT_CHARACTERS: usize = 100;
 
 /// Whether something stops a load.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Severity {
     /// It does not.
     Warning,

@@ -239,14 +239,7 @@ impl WithSession for Match<'_> {
         check_game(&session)?;
         options.save.iter().zip(session.agent(0)).try_for_each(|(path, agent)| save_learned(agent, path))?;
 
-        let results = Results {
-            scenario: &scenario.name,
-            seed: options.seed,
-            seconds,
-            session: &session,
-            names: &names,
-            chronicle: &chronicle,
-        };
+        let results = Results::new(&scenario.name, options.seed, seconds, &session, &names, &chronicle);
         let mut out = BufWriter::new(io::stdout());
         if options.json {
             serde_json::to_writer(&mut out, &results).map_err(io::Error::from)?;

@@ -51,6 +51,7 @@ impl Default for Chunking {
 
 /// A sort of symbol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Sort {
     /// Any symbol.
     Any,

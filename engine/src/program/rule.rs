@@ -264,6 +264,7 @@ pub enum Expression {
 
 /// A call of a built-in or host function.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Call {
     /// The function's name, such as `+` or `write`.
     pub function: String,
@@ -271,4 +272,11 @@ pub struct Call {
     pub arguments: Vec<Expression>,
     /// Where the author wrote it.
     pub position: Position,
+}
+
+impl Call {
+    /// A call that the author wrote at this position.
+    pub fn new(function: impl Into<String>, arguments: Vec<Expression>, position: Position) -> Self {
+        Self { function: function.into(), arguments, position }
+    }
 }

@@ -105,6 +105,7 @@ pub enum Policy {
 
 /// How an exploration parameter falls.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Reduction {
     /// It is multiplied by this.
     Exponential(f64),

@@ -69,7 +69,7 @@ impl WithSession for Match<'_> {
             return Err(GameError::new_err("the match was cancelled"));
         }
         let seconds = started.elapsed().as_secs_f64();
-        to_value(Results { scenario, seed, seconds, session: &session, names, chronicle: &chronicle })
+        to_value(Results::new(scenario, seed, seconds, &session, names, &chronicle))
     }
 }
 

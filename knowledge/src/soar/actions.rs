@@ -155,7 +155,7 @@ impl Parser<'_> {
             }
             arguments.push(self.expression()?);
         }
-        self.resolve(Call { function, arguments, position }, offset, wants_value)
+        self.resolve(Call::new(function, arguments, position), offset, wants_value)
     }
 
     fn resolve(&mut self, mut call: Call, offset: usize, wants_value: bool) -> Result<Option<Call>, Fault> {
@@ -178,7 +178,7 @@ impl Parser<'_> {
             .flat_map(|text| text.split_whitespace())
             .collect();
         if name == "cmd" && !wants_value && stops(&line) {
-            return Ok(Some(Call { function: "interrupt".into(), arguments: Vec::new(), ..call }));
+            return Ok(Some(Call::new("interrupt", Vec::new(), call.position)));
         } else if name == "cmd" && line.first().is_some_and(|command| only_displays(command)) {
             self.warnings
                 .push(Fault::new(offset, "a rule cannot run commands; this one would only display, and gives no text"));

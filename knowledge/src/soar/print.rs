@@ -69,7 +69,7 @@ fn settings(settings: &Settings) -> Vec<String> {
             let (kind, rate) = match reduction {
                 Some(Reduction::Exponential(rate)) => ("exponential", rate),
                 Some(Reduction::Linear(rate)) => ("linear", rate),
-                None => continue,
+                _ => continue,
             };
             let options = [
                 "--auto-reduce on".into(),

@@ -153,7 +153,7 @@ impl Timeline for Recorded {
         let reason = match self.replay.log().completeness() {
             None => format!("{name} left after tick {last}."),
             Some(Completeness::Whole) => format!("The log ends after tick {last}."),
-            Some(Completeness::CutOff) => format!("The log was cut off after tick {last}."),
+            Some(_) => format!("The log was cut off after tick {last}."),
         };
         self.go(&name, last, Moment::End).map(|()| Some(reason))
     }

@@ -48,6 +48,7 @@ pub trait Habitat: Sync {
 
 /// A place, and a unit vector for a heading.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Pose {
     /// Where it is.
     pub place: Vec2,
@@ -73,6 +74,11 @@ fn mean(values: impl ExactSizeIterator<Item = f32>) -> f64 {
 }
 
 impl Pose {
+    /// At this place, with a unit vector for its heading.
+    pub fn new(place: Vec2, heading: Vec2) -> Self {
+        Self { place, heading }
+    }
+
     fn random(side: f32, random: &mut Random) -> Self {
         Self {
             place: Vec2::new(fraction(random), fraction(random)) * side,
