@@ -134,6 +134,7 @@ impl Vocabulary {
     }
 
     /// Whether each sensed object has one path to it, as a [selective](crate::Agent::selective) agent needs.
+    #[doc(hidden)] // Public only for `tercel-api`.
     pub fn is_tree(&self) -> bool {
         fn is_tree(kind: &Kind) -> bool {
             match kind {

@@ -55,12 +55,13 @@ impl Diagnostic {
 
     /// Says which rule it is in.
     #[must_use]
-    pub fn in_rule(self, rule: &str) -> Self {
+    pub(crate) fn in_rule(self, rule: &str) -> Self {
         Self { rule: Some(rule.to_owned()), ..self }
     }
 
     /// Takes its excerpt from the file that it is in.
     #[must_use]
+    #[doc(hidden)] // Public only for the `tercel` crate.
     pub fn quoting(mut self, source: &Source) -> Self {
         if let Some((line, column)) =
             self.position.as_ref().and_then(|at| Some((source.line(at.line)?, at.column as usize)))
@@ -118,6 +119,7 @@ impl From<Diagnostic> for LoadError {
 }
 
 /// A clause to end a message with, naming the known word that `word` may be a slip for; or nothing.
+#[doc(hidden)] // Public only for the `tercel` crate.
 pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     // The distance takes time and memory for the product of the two lengths.
     let near = known.into_iter().filter(|candidate| word.len() <= 100 && candidate.len().abs_diff(word.len()) <= 4);

@@ -27,5 +27,5 @@ pub use cases::{Verdict, Verdicts};
 pub use diagnostic::{Diagnostic, LoadError, Severity, closest};
 pub use loader::{Loaded, Loader};
 pub use soar::soar_text;
-pub use source::{MAX_FILE_BYTES, Source};
+pub use source::Source;
 pub use written::Entries;

@@ -15,10 +15,11 @@ use tercel_engine::program::Position;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 /// The largest file that is read.
-pub const MAX_FILE_BYTES: u64 = 32 << 20;
+const MAX_FILE_BYTES: u64 = 32 << 20;
 
 /// The text of one file, with `\n` for line ends and accents composed.
 #[derive(Debug)]
+#[doc(hidden)] // Public only for the `tercel` crate.
 pub struct Source {
     name: Arc<str>,
     text: String,

@@ -224,6 +224,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Named<T> {
 
 /// A map of a RON file, in the author's order. A key that is repeated is an error, so no entry is silently lost.
 #[derive(Clone, Debug)]
+#[doc(hidden)] // Public only for the `tercel` crate.
 pub struct Entries<T>(pub Vec<(String, T)>);
 
 impl<T> Default for Entries<T> {

@@ -12,6 +12,7 @@ use tercel_reflex::{
 };
 
 /// Whether this is a built-in circuit's name, or a file that is meant as a circuit, be it sound or not.
+#[doc(hidden)] // Public only for the command.
 pub fn is_circuit(name: &Path) -> bool {
     #[derive(Deserialize)]
     struct Likeness {

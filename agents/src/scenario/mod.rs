@@ -132,6 +132,7 @@ impl Scenario {
     }
 
     /// Whether this is a built-in scenario's name, or a file that is meant as a scenario, be it sound or not.
+    #[doc(hidden)] // Public only for the command.
     pub fn is_one(name: impl AsRef<Path>) -> bool {
         #[derive(Deserialize)]
         struct Likeness {
@@ -209,6 +210,7 @@ impl Scenario {
     }
 
     /// Has the game show a window of its own, if it has one and there is a display. Returns the ticks in a second of watching.
+    #[doc(hidden)] // Public only for the command.
     pub fn show(&mut self) -> u32 {
         if let Setup::Doom(setup) = &mut self.game { doom::show(setup) } else { WATCHING_RATE }
     }

@@ -160,6 +160,7 @@ pub enum Fate {
 
 impl Fate {
     /// Whether the candidate falls by itself, whatever others there are.
+    #[doc(hidden)] // Public only for the command.
     pub fn is_unfit(self) -> bool {
         matches!(self, Self::Rejected | Self::Prohibited | Self::Weightless)
     }
@@ -269,6 +270,7 @@ impl Agent {
 }
 
 /// Whether `name` is this path or the end of it.
+#[doc(hidden)] // Public only for the command.
 pub fn fits(path: &str, name: &str) -> bool {
     path.strip_suffix(name).is_some_and(|above| above.is_empty() || above.ends_with('/'))
 }

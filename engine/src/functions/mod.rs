@@ -60,6 +60,7 @@ fn builtins() -> impl Iterator<Item = &'static Builtin> {
 }
 
 /// The names of the built-in functions.
+#[doc(hidden)] // Public only for `tercel-knowledge`.
 pub fn builtin_functions() -> impl Iterator<Item = &'static str> {
     builtins().map(|builtin| builtin.name)
 }

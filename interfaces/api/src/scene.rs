@@ -142,6 +142,7 @@ impl Scene {
     }
 
     /// The same for the world that a player is in. Several matches [side by side](crate::SideBySide) are as many worlds.
+    #[doc(hidden)] // Public only for the command.
     pub fn shapes_around(&self, player: usize) -> impl Serialize + use<> {
         let mut shapes = Vec::new();
         for shape in self.read() {
@@ -155,6 +156,7 @@ impl Scene {
     }
 
     /// How many players the first world has, if there are others.
+    #[doc(hidden)] // Public only for the command.
     pub fn players_of_first_world(&self) -> Option<usize> {
         self.read().find_map(|shape| if let Shape::World(first) = shape { Some(first as usize) } else { None })
     }

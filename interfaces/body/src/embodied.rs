@@ -87,6 +87,7 @@ pub fn on_page(place: Vec3) -> Point {
 }
 
 /// Two characters for a player in a terminal, which show the way that it faces.
+#[doc(hidden)] // Public only for the built-in games.
 pub fn arrow(player: &Entity) -> &'static str {
     let eighth = (heading(player.orientation * Vec3::X) / 45.0 + 8.5) as usize % 8;
     if player.is_dead { "x " } else { ["@→", "@↗", "@↑", "↖@", "←@", "↙@", "@↓", "@↘"][eighth] }

@@ -69,11 +69,13 @@ impl Setup {
     }
 
     /// Whether its configuration is one that ViZDoom ships.
+    #[doc(hidden)] // Public only for the `tercel` crate.
     pub fn is_stock(&self) -> bool {
         self.config.extension().is_none() && self.config.components().count() == 1
     }
 
     /// The field that is wrong, and how.
+    #[doc(hidden)] // Public only for the `tercel` crate.
     pub fn fault(&self) -> Option<(&'static str, String)> {
         let is_word = |map: &String| !map.is_empty() && map.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
         if self.bots.is_some_and(|bots| bots > MOST_BOTS) {

@@ -179,6 +179,7 @@ impl CircuitError {
     }
 
     /// The offset of the fault in the text that the circuit was read from, as near as it can be told.
+    #[doc(hidden)] // Public only for the `tercel` crate.
     pub fn offset_in(&self, text: &str) -> usize {
         let next = |[last, from]: [usize; 2], words: &String| {
             text[from..].find(words).map_or([last, from], |found| [from + found, from + found + words.len()])

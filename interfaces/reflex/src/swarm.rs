@@ -102,6 +102,7 @@ impl Swarm {
     }
 
     /// The same without allocating, into a state of this circuit's. It leaves that alone if there is no such creature.
+    #[doc(hidden)] // Public only for `tercel-body`.
     pub fn copy_state(&self, creature: usize, state: &mut [f32]) {
         let cells = state.iter_mut().enumerate().filter(|_| creature < self.count);
         cells.for_each(|(cell, value)| *value = self.read(creature, cell));

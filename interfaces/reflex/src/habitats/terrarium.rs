@@ -61,6 +61,7 @@ impl<H: Habitat> Terrarium<H> {
     }
 
     /// The sensors and commands of its keepers.
+    #[doc(hidden)] // Public only for the `tercel` crate.
     pub fn keepers_vocabulary() -> Vocabulary {
         extend(Vocabulary::new(H::NAME).sensors([("clock", Kind::Integer)]))
     }
