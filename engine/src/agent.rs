@@ -187,6 +187,7 @@ impl Agent {
     }
 
     /// The name of each operator at the top of a [lane](Self::lanes).
+    #[doc(hidden)] // For communal brains.
     pub fn top_operators(&self) -> impl Iterator<Item = Symbol<'_>> {
         let top = self.stack().next().into_iter();
         let operators = top.flat_map(|top| top.state().running().chain(top.operator()));

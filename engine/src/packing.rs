@@ -1,11 +1,11 @@
-//! Records in about half their size, for an agent that sleeps between its turns.
+//! Records in about a third of their size, for an agent that sleeps between its turns.
 //!
 //! A small agent needs only two bytes of each handle, and few of most numbers. This is no stored format.
 
 use crate::{arena::Handle, symbol::Identifier, value::Value};
 
-/// A handle's lowest bits are clear, but for one that the matcher borrows.
-pub(crate) const LINK_SHIFT: u32 = 2;
+/// Every record is a multiple of 8 bytes long, so a handle's lowest bits are clear.
+pub(crate) const LINK_SHIFT: u32 = 3;
 /// The largest arena whose handles fit in two bytes.
 pub(crate) const LARGEST_PACKED: usize = 1 << (16 + LINK_SHIFT);
 
@@ -39,9 +39,10 @@ pub(crate) fn take<const WIDTH: usize>(bytes: &mut &[u8]) -> u64 {
     u64::from_le_bytes(whole)
 }
 
-/// Lists every field of a record: its handles, and then the others with their widths in bytes.
+/// Lists every field of a record: its handles, then the others with their widths in bytes, and last any that are left
+/// out, to be worked out again.
 macro_rules! packable {
-    ($record:ty { $($link:ident),* ; $($number:ident: $width:literal),* }) => {
+    ($record:ty { $($link:ident),* ; $($number:ident: $width:literal),* $(; $($derived:ident),*)? }) => {
         impl $crate::packing::Packable for $record {
             const BYTES: usize = 2 * [$(stringify!($link)),*].len() $(+ $width)*;
 
@@ -61,6 +62,7 @@ macro_rules! packable {
                 Self {
                     $($link: Bits::narrow(take::<2>(&mut bytes) << LINK_SHIFT),)*
                     $($number: Bits::narrow(take::<$width>(&mut bytes)),)*
+                    $($($derived: Default::default(),)*)?
                 }
             }
         }
@@ -95,7 +97,7 @@ bits! {
     u32: u64::from, |bits| bits as u32;
     u64: |bits| bits, |bits| bits;
     f64: f64::to_bits, f64::from_bits;
-    Value: Value::bits, Value::from_bits;
+    Value: Value::low_bits, Value::from_low_bits;
     Identifier: |name| name.number() << 8 | u64::from(name.letter()), |bits| Identifier::new(bits as u8, bits >> 8);
 }
 
@@ -108,20 +110,6 @@ impl<T> Bits for Handle<T> {
     #[inline(always)]
     fn narrow(bits: u64) -> Self {
         Self::from_raw(bits as u32)
-    }
-}
-
-impl<T> Packable for Handle<T> {
-    const BYTES: usize = 2;
-
-    #[inline(always)]
-    fn pack(&self, mut bytes: &mut [u8]) -> u64 {
-        put::<2>(&mut bytes, self.widen() >> LINK_SHIFT)
-    }
-
-    #[inline(always)]
-    fn unpack(mut bytes: &[u8]) -> Self {
-        Self::narrow(take::<2>(&mut bytes) << LINK_SHIFT)
     }
 }
 

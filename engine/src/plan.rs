@@ -1,4 +1,6 @@
 //! Compiled rules: the match network and the actions. A plan holds no match state, so all agents share one.
+//!
+//! The enums that the hot loops branch on are `repr(u8)`, since a tag in a niche takes several instructions to read.
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
@@ -29,6 +31,7 @@ pub(crate) struct Place {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[repr(u8)]
 pub(crate) enum Operand {
     Constant(Value),
     Bound(Place),
@@ -36,6 +39,7 @@ pub(crate) enum Operand {
 
 /// A test on elements already matched.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[repr(u8)]
 pub(crate) enum Check {
     Equal(Place, Operand),
     Compare(Place, Relation, Operand),
@@ -46,6 +50,7 @@ pub(crate) enum Check {
 
 /// Which elements a join looks at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
 pub(crate) enum Source {
     /// Those of one identifier and attribute.
     Slot(Place, Operand),
@@ -95,6 +100,7 @@ impl Join {
 }
 
 #[derive(Clone, Debug)]
+#[repr(u8)]
 pub(crate) enum Role {
     /// Waits for elements.
     Join,
@@ -193,6 +199,7 @@ pub(crate) struct NegationUse {
 }
 
 #[derive(Clone, Debug)]
+#[repr(u8)]
 pub(crate) enum Formula {
     Constant(Value),
     Bound(Place),
@@ -246,6 +253,7 @@ impl From<&Preference> for PreferenceKind {
 }
 
 #[derive(Clone, Debug)]
+#[repr(u8)]
 pub(crate) enum Instruction {
     /// `action` is its place among the author's actions.
     Prefer {

@@ -21,7 +21,7 @@ const SMALLEST_SHARE: usize = 16;
 /// Several shares a thread even out agents that think for longer than others.
 const SHARES_PER_THREAD: usize = 8;
 
-/// About this many agents stay in a core's cache from one turn to the next.
+/// About this many agents stay in a core's cache from one turn to the next, each with its own buffers.
 const CACHED_MEMBERS: usize = 24;
 /// From this many agents on, memory is worth more than the time that it takes to pack them between their turns.
 const CROWD: usize = 512;
@@ -144,7 +144,7 @@ impl<T: Send> Population<T> {
     /// Calls `think` once for each member, on the threads of the current [`rayon`] pool. This is where to sense, step
     /// and take commands: the agents then share their working buffers, which keeps each of them small.
     ///
-    /// In a population of 512 or more, an agent of 48 to 256 kB is packed after its turn, to under half its size. Looking into
+    /// In a population of 512 or more, an agent of 48 to 512 kB is packed after its turn, to about a third of its size. Looking into
     /// one between turns unpacks it, and it then stays unpacked for a while.
     pub fn for_each(&mut self, think: impl Fn(&mut Agent, &mut T) + Sync) {
         let members = &mut self.members[..];
@@ -154,10 +154,13 @@ impl<T: Send> Population<T> {
         };
         self.workspaces.resize_with(shares, Workspace::default);
         let length = members.len().div_ceil(shares).max(1);
-        let (is_cold, may_sleep) = (members.len() > CACHED_MEMBERS, members.len() >= CROWD);
+        if members.len() <= CACHED_MEMBERS {
+            return members.iter_mut().for_each(|(agent, data)| think(agent, data));
+        }
+        let may_sleep = members.len() >= CROWD;
         let work = |(share, workspace): (&mut [(Agent, T)], &mut Workspace)| {
             for (agent, data) in share {
-                agent.mind.begin_turn(workspace, is_cold);
+                agent.mind.begin_turn(workspace);
                 think(agent, data);
                 agent.mind.end_turn(workspace, may_sleep);
             }

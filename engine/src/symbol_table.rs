@@ -2,16 +2,20 @@
 //!
 //! The knowledge base has a table of every constant in its rules. An agent has another for what arises as it runs.
 
-use std::hash::{Hash, Hasher};
+use std::{
+    hash::{Hash, Hasher},
+    ops::Deref,
+};
 
-use foldhash::{HashSet, fast::FixedState};
+use foldhash::fast::FixedState;
 use indexmap::{Equivalent, IndexMap, IndexSet};
+use smol_str::SmolStr;
 
 use crate::{symbol::Symbol, value::Value};
 
 #[derive(Clone, PartialEq, Eq)]
-enum Entry {
-    Text(Box<str>),
+enum Entry<Text = Box<str>> {
+    Text(Text),
     Integer(i64),
 }
 
@@ -22,7 +26,7 @@ pub(crate) enum Key<'a> {
     Integer(i64),
 }
 
-impl Entry {
+impl<Text: Deref<Target = str>> Entry<Text> {
     fn key(&self) -> Key<'_> {
         match self {
             Self::Text(text) => Key::Text(text),
@@ -42,20 +46,20 @@ impl Entry {
     }
 }
 
-impl Hash for Entry {
+impl<Text: Deref<Target = str>> Hash for Entry<Text> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.key().hash(state);
     }
 }
 
-impl Equivalent<Entry> for Key<'_> {
-    fn equivalent(&self, entry: &Entry) -> bool {
+impl<Text: Deref<Target = str>> Equivalent<Entry<Text>> for Key<'_> {
+    fn equivalent(&self, entry: &Entry<Text>) -> bool {
         *self == entry.key()
     }
 }
 
-impl From<Key<'_>> for Entry {
-    fn from(key: Key<'_>) -> Self {
+impl<'a, Text: From<&'a str>> From<Key<'a>> for Entry<Text> {
+    fn from(key: Key<'a>) -> Self {
         match key {
             Key::Text(text) => Self::Text(text.into()),
             Key::Integer(integer) => Self::Integer(integer),
@@ -138,7 +142,8 @@ impl SharedSymbols {
 /// The constants that one agent has made or sensed and that its rules do not mention.
 #[derive(Clone, Default)]
 pub(crate) struct OwnSymbols {
-    numbers: IndexMap<Entry, u32, FixedState>,
+    /// Names come and go from sight all the time, and a short one is kept without allocating.
+    numbers: IndexMap<Entry<SmolStr>, u32, FixedState>,
     /// For each number, its place in `numbers`. Numbers outlast a sweep; places do not.
     places: Vec<u32>,
     unused: Vec<u32>,
@@ -153,7 +158,7 @@ impl OwnSymbols {
 
     /// `key` must be in neither table.
     pub(crate) fn insert(&mut self, key: Key<'_>) -> Value {
-        let entry = Entry::from(key);
+        let entry = Entry::<SmolStr>::from(key);
         self.bytes += entry.bytes();
         let number = self.unused.pop().unwrap_or_else(|| {
             self.places.push(0);
@@ -174,14 +179,16 @@ impl OwnSymbols {
 
     /// Whether enough has been added to pay for a sweep that reads `records` records.
     pub(crate) fn wants_sweep(&self, records: usize) -> bool {
-        self.bytes > 2 * self.bytes_after_sweep + 8 * records + 2048
+        self.bytes > 2 * self.bytes_after_sweep + 2 * records + 256
     }
 
     /// Forgets every symbol that is not among `used`.
     pub(crate) fn sweep(&mut self, used: impl Iterator<Item = Value>) {
-        let used: HashSet<u32> = used.filter_map(Value::as_own).collect();
+        // The places are about to change anyway, so they serve as marks.
+        self.places.fill(0);
+        used.filter_map(Value::as_own).for_each(|number| self.places[number as usize] = 1);
         self.numbers.retain(|_, number| {
-            let keep = used.contains(number);
+            let keep = self.places[*number as usize] == 1;
             if !keep {
                 self.unused.push(*number);
             }

@@ -5,6 +5,7 @@
 pub(crate) struct Value(u64);
 
 const TAG_SHIFT: u32 = 48;
+const NAN_RANGE: u64 = 0xFFF8 << TAG_SHIFT;
 const INTEGER: u64 = 0xFFF9;
 const IDENTIFIER: u64 = 0xFFFA;
 /// An index into the knowledge base's symbol table.
@@ -62,7 +63,7 @@ impl Value {
     #[inline(always)]
     pub(crate) fn pair(attribute: Self, value: Self) -> Self {
         let mixed = (attribute.0.rotate_left(23) ^ value.0 ^ value.0 >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        Self(PAIR << TAG_SHIFT | mixed >> 16)
+        Self(PAIR << TAG_SHIFT | mixed >> 40)
     }
 
     fn payload(self, tag: u64) -> Option<u32> {
@@ -99,9 +100,13 @@ impl Value {
         matches!(self.0 >> TAG_SHIFT, SHARED | MARKER)
     }
 
-    /// `bits` must be a value's.
-    pub(crate) fn from_bits(bits: u64) -> Self {
-        Self(bits)
+    /// Its bits, turned so that a symbol, an identifier or a small count leaves the highest clear.
+    pub(crate) fn low_bits(self) -> u64 {
+        (self.0 ^ NAN_RANGE).rotate_left(64 - TAG_SHIFT)
+    }
+
+    pub(crate) fn from_low_bits(bits: u64) -> Self {
+        Self(bits.rotate_right(64 - TAG_SHIFT) ^ NAN_RANGE)
     }
 
     pub(crate) fn bits(self) -> u64 {

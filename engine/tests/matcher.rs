@@ -98,7 +98,7 @@ fn variable(name: &str) -> Term {
 }
 
 fn pattern(identifier: &str, attribute: Vec<Test>, value: Vec<Test>) -> Pattern {
-    Pattern { identifier: vec![Test::Equal(variable(identifier))], attribute, value, ..Pattern::default() }
+    Pattern::new(vec![Test::Equal(variable(identifier))], attribute, value, Position::default())
 }
 
 fn word(text: &str) -> Vec<Test> {
@@ -177,8 +177,9 @@ impl Inventor {
     fn rule(&mut self, number: usize) -> Rule {
         let link =
             |from, attribute, to| Condition::Present(pattern(from, word(attribute), vec![Test::Equal(variable(to))]));
-        let top =
-            Condition::Present(Pattern { state: true, ..pattern("s", word("io"), vec![Test::Equal(variable("io"))]) });
+        let mut top = pattern("s", word("io"), vec![Test::Equal(variable("io"))]);
+        top.state = true;
+        let top = Condition::Present(top);
         let mut bound = vec!["n".to_owned()];
         let mut conditions =
             vec![top, link("io", "input-link", "in"), link("io", "output-link", "out"), link("in", "node", "n")];

@@ -81,7 +81,7 @@ fn mistakes_in_a_file_are_errors_at_their_place() {
     ] {
         assert_finds("bot.ron", &format!("(operators: {{\"a\": ()}}, {fields})"), Severity::Error, words);
     }
-    let deep = format!("(operators: {{\"a\": (when: \"{}enemy\")}})", "not ".repeat(100_000));
+    let deep = format!("(operators: {{\"a\": (when: \"{}enemy\")}})", "not ".repeat(4000));
     assert_finds("bot.ron", &deep, Severity::Error, "more than 400 words");
 }
 
@@ -90,7 +90,7 @@ fn large_files_load_or_are_refused_quickly() {
     let tower = |levels: usize| format!("({}{})", "operators: {\"a\": (".repeat(levels), ")}".repeat(levels));
     assert!(findings("bot.ron", &tower(90)).is_empty());
     assert!(findings("bot.ron", &tower(91))[0].message.contains("90 levels"));
-    assert!(findings("bot.ron", &tower(100_000))[0].message.contains("recursion limit"));
+    assert!(findings("bot.ron", &tower(100_000))[0].message.contains("nested too deeply"));
     let facts: String = (1..80).map(|n| format!("\"f{n}\": \"if(enemy, f{0}, f{0})\",", n - 1)).collect();
     assert!(findings("bot.ron", &format!("(facts: {{\"f0\": 1, {facts}}}, operators: {{\"a\": ()}})")).is_empty());
     let fan = |n: usize| format!("\"s{n}\": (operators: {{\"a\": (like: \"s{0}\"), \"b\": (like: \"s{0}\")}}),", n - 1);

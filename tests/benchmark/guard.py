@@ -18,6 +18,6 @@ def run(bench: Bench) -> list[report.Target]:
     rows = []
     for kind, name in KINDS.items():
         times = (f"{median(run[kind]['seconds'] for run in runs) * 1e9:,.0f}" for runs in (alone, together))
-        rows.append([name, *times, f"{together[0][kind]['bytes']:,.0f}"])
-    report.table(["", "Nanoseconds a tick, alone", f"As one of {many:,}", "Bytes an agent"], rows)
-    return []
+        rows.append([name, *times, f"{together[0][kind]['bytes']:,.0f}", f"{alone[0][kind]['allocations']:.2f}"])
+    report.table(["", "Nanoseconds a tick, alone", f"As one of {many:,}", "Bytes an agent", "Allocations a tick"], rows)
+    return [report.at_most("The guard: allocations in a steady tick", 0, alone[0]["rules"]["allocations"], "")]

@@ -2,6 +2,9 @@
 
 pub mod generator;
 pub mod graph;
+mod messages;
+
+pub use messages::Messages;
 
 use proptest::test_runner::{Config, RngSeed};
 use tercel::{Agent, Budget, Change, Decision, KnowledgeBase, Loader, Observer, Stop, Warning};

@@ -7,12 +7,11 @@ use std::{
     collections::BTreeMap,
     io::{BufRead, BufReader, Write},
     process::{Child, ChildStdout, Command, Stdio},
-    sync::{Arc, Mutex},
 };
 
 use tercel::{Agent, Budget};
-use tercel_tests::{Transcript, generator::Generated, graph::Graph, knowledge};
-use tracing_subscriber::{Layer, layer::Context, prelude::*};
+use tercel_tests::{Messages, Transcript, generator::Generated, graph::Graph, knowledge};
+use tracing_subscriber::prelude::*;
 
 const DECISIONS: usize = 14;
 /// Soar leaves some things to the order of firing, such as which of two equal supports a result is traced through.
@@ -110,20 +109,6 @@ fn explain(soar: &mut Soar, mut program: Generated) -> String {
     }
 }
 
-/// Gathers the messages of the engine's diagnostics.
-#[derive(Clone, Default)]
-struct Messages(Arc<Mutex<Vec<String>>>);
-
-impl<S: tracing::Subscriber> Layer<S> for Messages {
-    fn on_event(&self, event: &tracing::Event<'_>, _: Context<'_, S>) {
-        event.record(&mut |field: &tracing::field::Field, value: &dyn std::fmt::Debug| {
-            if field.name() == "message" {
-                self.0.lock().unwrap().push(format!("{value:?}"));
-            }
-        });
-    }
-}
-
 fn seeds(default: &str) -> (u64, u64) {
     let range = std::env::var("TERCEL_PROGRAMS").unwrap_or(default.into());
     range.split_once("..").map(|(first, end)| (first.parse().unwrap(), end.parse().unwrap())).unwrap()
@@ -166,9 +151,9 @@ fn generated_programs_behave_as_on_soar() {
     let mut failures = Vec::new();
     for seed in first..end {
         let program = Generated::new(seed);
-        messages.0.lock().unwrap().clear();
+        messages.take();
         let own = ours(&program, 0);
-        let mut seen = std::mem::take(&mut *messages.0.lock().unwrap());
+        let mut seen = messages.take();
         match own.map(|own| (own, soar.run(&program.text(0)))) {
             None => seen = vec!["too large".into()],
             Some((_, None)) => seen = vec!["fatal to Soar".into()],

@@ -11,7 +11,7 @@ use clap::builder::RangedU64ValueParser;
 use tercel::{
     Game, KnowledgeBase, Loaded, Loader, Session,
     report::{Chronicle, Results},
-    scenario::{MOST_PLAYERS, Scenario, WithSession},
+    scenario::{AnyGame, MOST_PLAYERS, Scenario},
 };
 
 use crate::{
@@ -127,8 +127,16 @@ impl Casting {
         let Cast { knowledge, names, .. } = self.load(&mut scenario)?;
         let ticks = self.ticks.unwrap_or(scenario.ticks);
         let log = tempfile::tempfile().map_err(|error| Failure::input(format_args!("no temporary file: {error}")))?;
-        let rehearsal = Rehearsal { title: &scenario.name, names, ticks, log: log.try_clone()? };
-        scenario.start(&knowledge, seed, rehearsal)?.map(|()| log)
+        let unwritten = |error| Failure::input(format_args!("cannot keep the match in a temporary file: {error}"));
+        let mut session = scenario.start(&knowledge, seed)?;
+        let mut progress = Progress::new(Some(ticks), "ticks", true);
+        session.record(log.try_clone()?, &scenario.name, &names, logs::recording(false)).map_err(unwritten)?;
+        while session.ticks() < ticks && !session.is_over() && session.recording_error().is_none() {
+            session.tick();
+            progress.reach(session.ticks());
+        }
+        session.finish_recording().map_err(unwritten)?;
+        check_game(&session).map(|()| log)
     }
 }
 
@@ -137,31 +145,8 @@ pub(crate) fn stem(name: &Path) -> String {
     name.file_stem().unwrap_or_default().display().to_string()
 }
 
-struct Rehearsal<'a> {
-    title: &'a str,
-    names: Vec<String>,
-    ticks: u64,
-    log: File,
-}
-
-impl WithSession for Rehearsal<'_> {
-    type Output = Result<(), Failure>;
-
-    fn run<G: Game>(self, mut session: Session<G>) -> Self::Output {
-        let unwritten = |error| Failure::input(format_args!("cannot keep the match in a temporary file: {error}"));
-        let mut progress = Progress::new(Some(self.ticks), "ticks", true);
-        session.record(self.log, self.title, &self.names, logs::recording(false)).map_err(unwritten)?;
-        while session.ticks() < self.ticks && !session.is_over() && session.recording_error().is_none() {
-            session.tick();
-            progress.reach(session.ticks());
-        }
-        session.finish_recording().map_err(unwritten)?;
-        check_game(&session)
-    }
-}
-
 /// A match that broke off has no result.
-fn check_game<G: Game>(session: &Session<G>) -> Result<(), Failure> {
+fn check_game(session: &Session<AnyGame>) -> Result<(), Failure> {
     session
         .game()
         .fault()
@@ -189,13 +174,11 @@ pub(crate) fn play(options: &Options) -> Result<(), Failure> {
         rayon::ThreadPoolBuilder::new().num_threads(options.threads.unwrap_or(0)).build().map_err(Failure::input)?;
     let rate = options.rate.or(options.watch.then(|| scenario.show()).filter(|_| io::stdout().is_terminal()));
     let play = Match { options, scenario: &scenario, names, rate, reloader: reloader.flatten(), keeper };
-    pool.install(|| scenario.start(&knowledge, options.seed, play)?)
+    pool.install(|| play.run(scenario.start(&knowledge, options.seed)?))
 }
 
-impl WithSession for Match<'_> {
-    type Output = Result<(), Failure>;
-
-    fn run<G: Game>(self, mut session: Session<G>) -> Self::Output {
+impl Match<'_> {
+    fn run(self, mut session: Session<AnyGame>) -> Result<(), Failure> {
         let Self { options, scenario, names, rate, mut reloader, mut keeper } = self;
         keeper.install(&mut session);
         let ticks = options.casting.ticks.unwrap_or(scenario.ticks);

@@ -1,5 +1,6 @@
 //! Scenario files: a game, its map and its players.
 
+mod any_game;
 mod arena;
 mod circuit;
 mod doom;
@@ -13,11 +14,11 @@ use tercel_engine::Budget;
 use tercel_grid::Map;
 use tercel_knowledge::{Diagnostic, LoadError, Source, builtins, closest};
 
-use self::{arena::ArenaSetup, habitat::HabitatSetup};
 pub use self::{
+    any_game::AnyGame,
     circuit::{circuits, is_circuit, load_circuit, load_circuit_for},
-    start::WithSession,
 };
+use self::{arena::ArenaSetup, habitat::HabitatSetup};
 
 /// The most players in a scenario.
 pub const MOST_PLAYERS: usize = 1_000_000;

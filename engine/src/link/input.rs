@@ -182,6 +182,7 @@ impl<'reading> Senses<'_, 'reading> {
     }
 
     /// Whether this attribute would reach the rules. Nothing that only a log wants may change how a game goes.
+    #[doc(hidden)] // For the body.
     pub fn rules_read(&self, attribute: &str) -> bool {
         self.spot.focus.within(self.knowledge, attribute).0 != Focus::Nothing
     }
@@ -197,8 +198,12 @@ impl<'reading> Senses<'_, 'reading> {
         value: Option<Symbol<'_>>,
     ) -> (Focus, Option<Value>, u32) {
         let (focus, known) = self.spot.focus.within(self.knowledge, attribute);
-        let tape = self.tape.as_mut().filter(|tape| tape.takes_all || focus != Focus::Nothing);
-        (focus, known, tape.map_or(0, |tape| tape.note(stroke, self.spot.taped, attribute, key, value)))
+        match &mut self.tape {
+            Some(tape) if tape.takes_all || focus != Focus::Nothing => {
+                (focus, known, tape.note(stroke, self.spot.taped, attribute, key, value))
+            }
+            _ => (focus, known, 0),
+        }
     }
 
     /// This object, for [`link`](Self::link) and [`at`](Self::at).
@@ -240,15 +245,18 @@ impl<'reading> Senses<'_, 'reading> {
         &self.mind.memory.elements[self.mind.scratch.reading[index].element]
     }
 
+    #[inline(always)]
     fn symbol(&self, value: Value) -> Symbol<'_> {
         self.mind.memory.symbol(&self.knowledge.symbols, value)
     }
 
     /// An identifier from elsewhere means nothing to this agent, so it is sensed as its name.
+    #[inline(always)]
     fn value(&mut self, symbol: Symbol<'_>) -> Value {
+        let (memory, symbols) = (&mut self.mind.memory, &self.knowledge.symbols);
         match symbol {
-            Symbol::Identifier(name) => self.value(Symbol::Text(&name.to_string())),
-            constant => self.mind.memory.constant(&self.knowledge.symbols, constant),
+            Symbol::Identifier(name) => memory.constant(symbols, Symbol::Text(&name.to_string())),
+            constant => memory.constant(symbols, constant),
         }
     }
 
@@ -259,12 +267,13 @@ impl<'reading> Senses<'_, 'reading> {
         }
         let key = if stroke == Stroke::Add { self.value(symbol).bits() } else { 0 };
         let claimed = self.claim(attribute, known, key);
-        let old = claimed.ok().filter(|_| stroke != Stroke::Renew).map(|index| self.current(index).value);
-        if old.is_some_and(|old| self.symbol(old) == symbol && object_of(old).is_none()) {
-            return;
-        }
-        let value = self.value(symbol);
-        if old != Some(value) {
+        let old = claimed.ok().map(|index| self.current(index).value);
+        // Comparing a string with the old one is quicker than looking it up.
+        let value = match (symbol, old) {
+            (Symbol::Text(_), Some(old)) if self.symbol(old) == symbol => old,
+            _ => self.value(symbol),
+        };
+        if old != Some(value) || stroke == Stroke::Renew {
             self.put(claimed, key, value, false);
         }
     }

@@ -56,6 +56,7 @@ impl Pass<'_> {
     #[inline(never)]
     fn find_distant_waiters(&mut self) {
         let memory = &mut *self.memory;
+        memory.update_directory();
         let (everywhere, lookouts) =
             (memory.objects[memory.everywhere].clone(), memory.objects[memory.lookouts].first_slot);
         for &element in memory.added.iter().filter(|&&element| memory.elements[element].is_present()) {
@@ -308,9 +309,8 @@ impl Pass<'_> {
 
     #[inline(always)]
     pub(super) fn scan(&mut self, slot: SlotId, token: TokenId, node: &Node, level: Level) {
-        let record = &self.memory.slots[slot];
-        let mut element = record.first_element;
-        if record.flags.bits() == SlotFlags::INDEXED.bits() && self.probe(slot, token, node, level) {
+        let mut element = self.memory.slots[slot].first_element;
+        if self.memory.is_indexed(slot) && self.probe(slot, token, node, level) {
             return;
         }
         while element.is_some() {

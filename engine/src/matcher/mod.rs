@@ -12,7 +12,7 @@ mod sieve;
 mod survey;
 mod token;
 
-use token::State;
+use token::{SLOT_BIT, State};
 pub(crate) use {
     meter::Meter,
     survey::Standing,
@@ -89,6 +89,8 @@ pub(crate) struct Batch {
     arrivals: Vec<(ElementId, TokenId)>,
     /// The same for lookouts.
     alerts: Vec<(ElementId, TokenId)>,
+    /// A stack of the elements that sieves have found and have yet to try.
+    members: Vec<ElementId>,
 }
 
 /// The matcher at work.
@@ -154,7 +156,8 @@ impl<'a> Pass<'a> {
     }
 
     pub(crate) fn watch_element(&mut self, root: TokenId, element: ElementId) {
-        self.spawn(Network::GROUND, root, element, 0);
+        let ground = self.attach(Network::GROUND, root, element, 0);
+        self.matcher.tokens[ground].state = State::Ground;
     }
 
     /// `arguments` are loose elements that must outlive the watch. Returns whether the negation holds now.
@@ -255,6 +258,28 @@ impl Matcher {
 
     pub(crate) fn arena(&mut self) -> &mut Arena<Token> {
         &mut self.tokens
+    }
+
+    /// Enters unpacked tokens in their parents', elements' and slots' lists again.
+    pub(crate) fn relink(&mut self, memory: &mut Memory) {
+        let tokens = &mut self.tokens;
+        (tokens[TokenId::NONE].first_child, memory.elements[ElementId::NONE].first_token) = (TokenId::NONE, 0);
+        for token in tokens.handles() {
+            let Token { parent, element, next_waiter, state, .. } = tokens[token];
+            if state != State::Free {
+                // As in `attach`, the spare token and the spare element keep no lists.
+                let next_sibling = std::mem::replace(&mut tokens[parent].first_child, token);
+                let next_user = std::mem::replace(&mut memory.elements[element].first_token, token.raw());
+                (tokens[TokenId::NONE].first_child, memory.elements[ElementId::NONE].first_token) = (TokenId::NONE, 0);
+                (tokens[token].next_sibling, tokens[token].next_user) = (next_sibling, TokenId::from_raw(next_user));
+                tokens[next_sibling].previous_sibling = token;
+                tokens[TokenId::from_raw(next_user)].previous_user = token;
+                tokens[next_waiter].previous_waiter = token.raw();
+            }
+        }
+        for (slot, record) in memory.slots.all() {
+            tokens[TokenId::from_raw(record.first_waiter)].previous_waiter = slot.raw() | SLOT_BIT;
+        }
     }
 
     pub(crate) fn warm(&mut self) {

@@ -6,7 +6,7 @@
 
 use super::{Pass, token::TokenId};
 use crate::{
-    memory::{Element, ElementFlags, ElementId, SlotId, object_of},
+    memory::{Element, ElementFlags, ElementId, ObjectId, SlotId, object_of, value_of},
     plan::{Network, Node, Source},
     value::Value,
 };
@@ -32,7 +32,11 @@ impl Pass<'_> {
     #[inline(always)]
     pub(super) fn is_sifted_out(&self, node: &Node, element: ElementId) -> bool {
         let Element { value, flags, .. } = self.memory.elements[element];
-        let Some(member) = object_of(value).filter(|_| flags.contains(ElementFlags::LINK)) else { return false };
+        object_of(value).is_some_and(|member| flags.contains(ElementFlags::LINK) && self.falls_short(node, member))
+    }
+
+    #[inline(always)]
+    fn falls_short(&self, node: &Node, member: ObjectId) -> bool {
         node.sieve.iter().any(|&(attribute, place)| {
             let (wanted, slot) = (self.at(place), self.memory.find_slot(member, attribute).unwrap_or_default());
             // An element that is filed but not yet present lets a token through early, which does no harm.
@@ -42,6 +46,9 @@ impl Pass<'_> {
 
     #[inline(never)]
     pub(super) fn scan_through_sieve(&mut self, slot: SlotId, token: TokenId, node: &Node) {
+        if self.memory.is_indexed(slot) && self.look_up_members(slot, token, node) {
+            return;
+        }
         let (mut element, level) = (self.memory.slots[slot].first_element, self.matcher.tokens[token].level);
         while element.is_some() && self.matcher.spend(token, 1) {
             if self.memory.elements[element].is_present() && !self.is_sifted_out(node, element) {
@@ -49,6 +56,36 @@ impl Pass<'_> {
             }
             element = self.memory.elements[element].next;
         }
+    }
+
+    /// Starts from the objects that meet the rarest demand, if there are fewer of them than the slot has members.
+    fn look_up_members(&mut self, slot: SlotId, token: TokenId, node: &Node) -> bool {
+        let lists = node.sieve.iter().map(|&(attribute, place)| self.memory.list(attribute, self.at(place)));
+        // Asking for an attribute that is new writes all the lists again, so the shortest is asked for once more.
+        let shortest = lists.zip(&node.sieve).min_by_key(|(list, _)| list.length);
+        let Some((_, &(attribute, place))) = shortest else { return false };
+        let list = self.memory.list(attribute, self.at(place));
+        if self.memory.filed(slot).nth(list.length as usize).is_none() {
+            return false;
+        }
+        let start = self.batch.members.len();
+        for element in self.memory.directory.iter().flat_map(|directory| directory.read(list)) {
+            let record = &self.memory.elements[element];
+            if record.is_present() && !self.falls_short(node, record.object) {
+                let link = self.memory.find_value(slot, value_of(record.object));
+                self.batch.members.extend(link.filter(|&link| self.memory.elements[link].is_present()));
+            }
+        }
+        self.batch.members[start..].sort_unstable_by_key(|link| link.raw());
+        let (has_fuel, mut last) = (self.matcher.spend(token, 1 + i64::from(list.length)), ElementId::NONE);
+        for index in (start..self.batch.members.len()).filter(|_| has_fuel) {
+            let link = self.batch.members[index];
+            if std::mem::replace(&mut last, link) != link {
+                self.try_arms(&node.join, token, node.depth + 1, link, self.matcher.tokens[token].level);
+            }
+        }
+        self.batch.members.truncate(start);
+        true
     }
 
     /// An object has got a value that these lookouts may be watching for. This comes after all the batch's other offers, so

@@ -3,15 +3,15 @@
 use crate::{
     arena::{Handle, Record},
     memory::{ElementId, Level},
-    packing::{LINK_SHIFT, bits, packable},
+    packing::{bits, packable},
     plan::NodeId,
 };
 
 pub(crate) type TokenId = Handle<Token>;
 
 /// In `Token::previous_waiter`, marks the rest as the slot whose first waiter the token is.
-/// No handle has this bit, since slots and tokens are multiples of 8 bytes long.
-pub(super) const SLOT_BIT: u32 = 1 << LINK_SHIFT;
+/// No handle is odd.
+pub(super) const SLOT_BIT: u32 = 1;
 
 /// What a token is doing, which also says what its `extra` holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -74,6 +74,7 @@ bits! {
 }
 
 packable!(Token {
-    parent, element, first_child, next_sibling, previous_sibling, next_user, previous_user, next_waiter, previous_waiter;
-    node: 2, extra: 3, level: 1, state: 1
+    parent, element, next_waiter;
+    node: 2, extra: 3, level: 1, state: 1;
+    first_child, next_sibling, previous_sibling, next_user, previous_user, previous_waiter
 });

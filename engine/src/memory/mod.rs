@@ -4,6 +4,7 @@
 //! its preferences allow; it is *discarded* from the slot; the matcher drops its tokens; and its record is freed when
 //! the last backtrace lets go. Changes wait in `added` and `removed` until the matcher takes them in one batch.
 
+mod directory;
 mod links;
 mod records;
 mod slots;
@@ -15,7 +16,7 @@ pub(crate) use records::*;
 use crate::{
     arena::{Arena, trade},
     symbol::{Identifier, Symbol},
-    symbol_table::{OwnSymbols, SharedSymbols, inline_or_key},
+    symbol_table::{OwnSymbols, SharedSymbols, inline_or_key, word},
     value::{Unpacked, Value},
 };
 
@@ -32,6 +33,7 @@ pub(crate) struct Memory {
     pub(crate) lookouts: ObjectId,
     /// Whether either of those two has ever had a slot.
     pub(crate) has_distant_waiters: bool,
+    pub(crate) directory: Option<Box<directory::Directory>>,
     pub(crate) added: Vec<ElementId>,
     pub(crate) removed: Vec<ElementId>,
     pub(crate) symbols: OwnSymbols,
@@ -61,6 +63,7 @@ impl Default for Memory {
             everywhere,
             lookouts,
             has_distant_waiters: false,
+            directory: None,
             slots: Arena::default(),
             elements: Arena::default(),
             states: Vec::new(),
@@ -77,6 +80,11 @@ impl Default for Memory {
 }
 
 impl Memory {
+    /// Whether rules could meet an object. The others are the matcher's.
+    pub(crate) fn is_named(&self, object: ObjectId) -> bool {
+        object != self.everywhere && object != self.lookouts
+    }
+
     /// Uses up a name. `letter` is an ASCII capital.
     #[inline]
     pub(crate) fn next_name(&mut self, letter: u8) -> Identifier {
@@ -163,8 +171,15 @@ impl Memory {
     pub(crate) fn loose(&mut self, value: Value) -> ElementId {
         self.hold_value(value);
         self.objects[self.everywhere].references += 1;
-        let object = self.everywhere;
-        self.elements.insert(Element { value, object, references: 1, origin: Origin::Loose, ..Element::default() })
+        let (object, attribute) = (self.everywhere, word::NIL);
+        self.elements.insert(Element {
+            attribute,
+            value,
+            object,
+            references: 1,
+            origin: Origin::Loose,
+            ..Element::default()
+        })
     }
 
     /// Takes a filed element out of its slot, and out of working memory if it was there.
@@ -297,6 +312,7 @@ impl Memory {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.objects.bytes() + self.slots.bytes() + self.elements.bytes() + self.symbols.bytes() + 24 * self.wide.len()
+        let indexes = 24 * self.wide.len() + self.directory.as_ref().map_or(0, |directory| directory.bytes());
+        self.objects.bytes() + self.slots.bytes() + self.elements.bytes() + self.symbols.bytes() + indexes
     }
 }

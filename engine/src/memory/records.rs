@@ -39,7 +39,7 @@ bitflags::bitflags! {
     pub(crate) struct SlotFlags: u8 {
         /// Its rule-made elements are in the index of wide slots.
         const INDEXED = 1;
-        /// It has held elements that no rule made, which that index leaves out.
+        /// It has held elements that no rule made, which that index leaves out, or links to states, which are not tracked.
         const FOREIGN = 1 << 1;
         /// It holds a module link, which goes as soon as a rule touches the slot.
         const MODULE_LINK = 1 << 2;
@@ -205,9 +205,10 @@ bits! {
     };
 }
 
-packable!(Object { first_slot, any_slot, proof, first_link; name: 8, references: 2, level: 1, flags: 1 });
-packable!(Slot { object, next_in_bucket, next_of_object, first_element, first_waiter; attribute: 8, length: 1, flags: 1 });
+packable!(Object { first_slot, any_slot, proof, first_link; name: 7, references: 2, level: 1, flags: 1 });
+packable!(Slot { object, next_of_object, first_element, first_waiter; attribute: 5, length: 1, flags: 1; next_in_bucket });
 packable!(Element {
-    object, slot, next, previous, next_link, previous_link, first_token, first_preference;
-    attribute: 8, value: 8, timetag: 5, cause: 3, references: 2, state_level: 1, dependent: 1, flags: 1, origin: 1
+    object, slot, next, previous, next_link, previous_link, first_preference;
+    attribute: 5, value: 8, timetag: 5, cause: 3, references: 2, state_level: 1, dependent: 1, flags: 1, origin: 1;
+    first_token
 });

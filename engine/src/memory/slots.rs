@@ -3,7 +3,7 @@
 //! A slot stays when it empties, because it is usually wanted again, and goes with its object. Only slots whose
 //! attribute is made at run time could pile up, so those are swept now and then.
 
-use super::{Element, ElementId, Memory, ObjectId, Origin, Slot, SlotFlags, SlotId};
+use super::{Element, ElementId, Memory, ObjectFlags, ObjectId, Origin, Slot, SlotFlags, SlotId, object_of};
 use crate::value::Value;
 
 /// Up to this many elements, scanning a slot beats hashing.
@@ -89,14 +89,21 @@ impl Memory {
 
     #[cold]
     fn grow_table(&mut self) {
-        let larger = vec![SlotId::NONE; 2 * self.table.buckets.len()];
         self.table.shift -= 1;
-        for mut slot in std::mem::replace(&mut self.table.buckets, larger) {
+        self.rehash();
+    }
+
+    /// Makes the table again from the objects' lists of slots.
+    pub(crate) fn rehash(&mut self) {
+        self.table.buckets.clear();
+        self.table.buckets.resize(1 << (64 - self.table.shift), SlotId::NONE);
+        for object in self.objects.handles() {
+            let mut slot = self.objects[object].first_slot;
             while slot.is_some() {
                 let record = &mut self.slots[slot];
-                let bucket = self.table.bucket(record.object, record.attribute);
-                let first = std::mem::replace(&mut self.table.buckets[bucket], slot);
-                slot = std::mem::replace(&mut record.next_in_bucket, first);
+                let bucket = self.table.bucket(object, record.attribute);
+                record.next_in_bucket = std::mem::replace(&mut self.table.buckets[bucket], slot);
+                slot = record.next_of_object;
             }
         }
     }
@@ -145,6 +152,12 @@ impl Memory {
         }
     }
 
+    /// Whether a slot is wide, and [`find_value`](Self::find_value) finds all that is in it.
+    #[inline(always)]
+    pub(crate) fn is_indexed(&self, slot: SlotId) -> bool {
+        self.slots[slot].flags.bits() == SlotFlags::INDEXED.bits()
+    }
+
     /// The record that preferences for this value share, if there is one.
     #[inline(always)]
     pub(crate) fn find_value(&self, slot: SlotId, value: Value) -> Option<ElementId> {
@@ -167,17 +180,19 @@ impl Memory {
         }
     }
 
-    fn index(&mut self, slot: SlotId, element: ElementId) {
-        self.wide.insert((slot, self.elements[element].value), element);
-        if !self.slots[slot].flags.contains(SlotFlags::INDEXED) {
-            self.slots[slot].flags |= SlotFlags::INDEXED;
-            let mut older = self.elements[element].next;
-            while older.is_some() {
-                if takes_preferences(&self.elements[older]) {
-                    self.wide.insert((slot, self.elements[older].value), older);
-                }
-                older = self.elements[older].next;
+    /// Enters a slot's newest element in the index of wide slots, and the first time all the older ones too.
+    fn index(&mut self, slot: SlotId, mut element: ElementId) {
+        let was_indexed = self.slots[slot].flags.contains(SlotFlags::INDEXED);
+        self.slots[slot].flags |= SlotFlags::INDEXED;
+        while element.is_some() {
+            let record = &self.elements[element];
+            if takes_preferences(record) {
+                self.wide.insert((slot, record.value), element);
             }
+            if object_of(record.value).is_some_and(|it| self.objects[it].flags.contains(ObjectFlags::ANCHORED)) {
+                self.slots[slot].flags |= SlotFlags::FOREIGN;
+            }
+            element = if was_indexed { ElementId::NONE } else { record.next };
         }
     }
 

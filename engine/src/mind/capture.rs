@@ -51,7 +51,7 @@ impl Mind {
 impl<'a> Capture<'a> {
     fn new(knowledge: &'a Knowledge, mind: &'a Mind) -> Self {
         let (memory, supports) = (&mind.memory, &mind.supports);
-        let objects = memory.objects.all().filter(|(handle, it)| it.references > 0 && *handle != memory.everywhere);
+        let objects = memory.objects.all().filter(|&(handle, it)| it.references > 0 && memory.is_named(handle));
         let elements = memory.elements.all().filter(|(_, it)| it.references > 0 && it.origin != Origin::Loose);
         let mut elements: Vec<_> = elements.map(|(handle, it)| (it.timetag, handle)).collect();
         elements.sort_unstable_by_key(|&(timetag, _)| timetag);

@@ -129,7 +129,9 @@ impl Mind {
                 self.cancel_returned_losses(knowledge);
             }
         }
-        self.free_unheld();
+        if !self.supports.unheld.is_empty() {
+            self.free_unheld();
+        }
     }
 
     /// The preference that proposes an operator, if any does.

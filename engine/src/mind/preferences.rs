@@ -225,7 +225,7 @@ impl Mind {
     }
 
     /// Frees the instantiations that nothing holds, and those that only they held.
-    #[inline]
+    #[inline(never)]
     pub(super) fn free_unheld(&mut self) {
         while let Some(instantiation) = self.supports.unheld.pop() {
             let Instantiation { references, level, status, next, previous, .. } =

@@ -2,7 +2,8 @@
 //!
 //! An agent's arenas are as large as its busiest moment, and a crowd's are cold at every turn anyway. So the thread keeps one
 //! set of arenas in its cache, and each agent keeps only its live records, narrowed, in pages that they all share out.
-//! Waking gives every record its old handle. Only the order of the free ones changes, on which no decision depends.
+//! Waking gives every record its old handle. Only the order of the matcher's lists and of the free records changes, on
+//! which no decision depends.
 
 use std::{ops::RangeInclusive, sync::OnceLock};
 
@@ -23,6 +24,8 @@ const SLEEPY: RangeInclusive<usize> = 48 << 10..=LARGEST_PACKED;
 /// An agent that its host has looked into between turns stays awake for this many, since it will likely be looked into again.
 const RESTLESS_TURNS: u8 = 32;
 const PAGE_BYTES: usize = 1024;
+/// An agent has room to list this many more pages than it first needs.
+const SPARE_PAGES: usize = 40;
 
 type Page = Box<[u8; PAGE_BYTES]>;
 
@@ -80,7 +83,6 @@ impl Bed {
         mind.memory.elements.pack(packer);
         mind.supports.instantiations.pack(packer);
         mind.supports.preferences.pack(packer);
-        packer.list(mind.memory.buckets());
         packer.list(&mind.reading.entries);
         packer.lost == 0
     }
@@ -97,9 +99,11 @@ impl Bed {
         self.elements.unpack(bytes);
         self.instantiations.unpack(bytes);
         self.preferences.unpack(bytes);
-        unpack_list(bytes, &mut self.buckets);
         unpack_list(bytes, &mut self.reading);
         self.exchange(mind);
+        mind.memory.rehash();
+        mind.matcher.relink(&mut mind.memory);
+        mind.supports.sign();
     }
 }
 
@@ -191,8 +195,8 @@ impl Sleeper {
 
     /// Starts a turn in a population. It wakes only if the turn needs it to.
     #[inline]
-    pub(crate) fn begin_turn(&mut self, workspace: &mut super::Workspace, is_cold: bool) {
-        if is_cold && !self.is_asleep() {
+    pub(crate) fn begin_turn(&mut self, workspace: &mut super::Workspace) {
+        if !self.is_asleep() {
             self.mind.warm();
         }
         self.mind.exchange(workspace);
@@ -216,9 +220,10 @@ impl Sleeper {
             return;
         }
         self.bytes = self.mind.bytes();
+        tracing::trace!(from = self.bytes, to = bed.packer.bytes().len(), "an agent was packed");
         let packed = bed.packer.bytes().chunks(PAGE_BYTES);
         if self.pages.capacity() < packed.len() {
-            self.pages.reserve_exact(2 * packed.len());
+            self.pages.reserve_exact(packed.len() + SPARE_PAGES);
         }
         for bytes in packed {
             let mut page = bed.pages.pop().unwrap_or_else(|| Box::new([0; PAGE_BYTES]));

@@ -159,7 +159,7 @@ bits! {
 }
 
 packable!(Instantiation {
-    first_preference, next, previous, watch; signature: 8, rule: 4, trace: 3, references: 2, level: 1, status: 1
+    first_preference, next, previous, watch; rule: 4, trace: 3, references: 2, level: 1, status: 1; signature
 });
 packable!(Preference {
     element, instantiation, next, previous, next_of_instantiation, twin;
@@ -324,6 +324,13 @@ impl Supports {
         }
         self.entries[trace.start as usize] =
             Entry::Negation(std::mem::replace(&mut self.free_spans[class], trace.start + 1));
+    }
+
+    /// Gives unpacked justifications their signatures again.
+    pub(super) fn sign(&mut self) {
+        for (&signature, &justification) in &self.justifications {
+            self.instantiations[justification].signature = signature;
+        }
     }
 
     pub(super) fn bytes(&self) -> usize {

@@ -101,6 +101,7 @@ impl Condition {
 
 /// Tests on the three fields of one working memory element.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Pattern {
     /// Whether the identifier must be a state.
     pub state: bool,
@@ -117,6 +118,11 @@ pub struct Pattern {
 }
 
 impl Pattern {
+    /// A pattern for an ordinary element of any object.
+    pub fn new(identifier: Vec<Test>, attribute: Vec<Test>, value: Vec<Test>, position: Position) -> Self {
+        Self { state: false, identifier, attribute, value, acceptable: false, position }
+    }
+
     /// The variables that it binds, unless something else has.
     pub fn variables(&self) -> impl Iterator<Item = &str> {
         self.fields().into_iter().flatten().filter_map(Test::variable)

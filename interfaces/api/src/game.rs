@@ -1,5 +1,7 @@
 //! What a game provides.
 
+use std::borrow::Cow;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use tercel_engine::{Budget, Command, Senses, Status, Until, Vocabulary};
@@ -135,7 +137,7 @@ pub struct Event {
     /// Who.
     pub player: usize,
     /// What, as words that follow the player's name, such as `killed`.
-    pub text: String,
+    pub text: Cow<'static, str>,
     /// To whom. That player's name follows the text.
     pub other: Option<usize>,
 }
@@ -143,7 +145,7 @@ pub struct Event {
 impl Event {
     /// Its text and the other player's name, which `name` gives.
     pub fn words<N: std::fmt::Display>(&self, name: impl FnOnce(usize) -> N) -> String {
-        self.other.map_or_else(|| self.text.clone(), |other| format!("{} {}", self.text, name(other)))
+        self.other.map_or_else(|| self.text.to_string(), |other| format!("{} {}", self.text, name(other)))
     }
 }
 
@@ -157,12 +159,12 @@ pub struct Events {
 
 impl Events {
     /// Tells what a player did.
-    pub fn tell(&mut self, player: usize, text: impl Into<String>) {
+    pub fn tell(&mut self, player: usize, text: impl Into<Cow<'static, str>>) {
         self.told.push(Event { player, text: text.into(), other: None });
     }
 
     /// Tells what a player did to another.
-    pub fn tell_of(&mut self, player: usize, text: impl Into<String>, other: usize) {
+    pub fn tell_of(&mut self, player: usize, text: impl Into<Cow<'static, str>>, other: usize) {
         self.told.push(Event { player, text: text.into(), other: Some(other) });
     }
 

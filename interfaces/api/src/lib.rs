@@ -14,6 +14,7 @@ mod recording;
 mod roster;
 mod scene;
 mod seat;
+mod selections;
 mod session;
 mod side_by_side;
 

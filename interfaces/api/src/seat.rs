@@ -1,6 +1,5 @@
 //! One player's place at a session or on a roster: its turn in the loop, and the tally of what it has done.
 
-use indexmap::IndexMap;
 use tercel_engine::{
     Agent, Budget, Change, Command, Decision, Frame, KnowledgeBase, Lane, Object, Observer, Senses, Status, Stop,
     Symbol, Until, Vocabulary, Warning,
@@ -10,11 +9,10 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::{
     brain::{Brains, Pupil},
     pacing::Pace,
+    selections::Selections,
     session::Notice,
 };
 
-/// More paths than this means that operators are being named at run time, and the rest are counted together.
-const MOST_PATHS: usize = 512;
 /// A player's first troubles say what is wrong; thousands more would not.
 const MOST_NOTICES: usize = 8;
 /// How far down a command's parameters count towards the digest.
@@ -33,8 +31,8 @@ pub(crate) struct Seat<State> {
 pub(crate) struct Tally {
     /// A hash of every decision and command so far.
     pub(crate) digest: u64,
-    /// By the hash of its path, each operator's path and how often it was selected.
-    pub(crate) operators: IndexMap<u64, (String, u64)>,
+    /// If anyone asks.
+    pub(crate) selections: Option<Selections>,
     pub(crate) interrupts: u64,
     /// Troubles that have yet to be passed on.
     notices: Vec<String>,
@@ -156,10 +154,9 @@ impl Tally {
 
     fn count<'a>(&mut self, names: impl Iterator<Item = Symbol<'a>> + Clone) -> u64 {
         let hash = names.clone().fold(0, hash_symbol);
-        let is_crowded = self.operators.len() >= MOST_PATHS && !self.operators.contains_key(&hash);
-        let entry = self.operators.entry(if is_crowded { 0 } else { hash });
-        let path = || names.map(|name| name.to_string()).collect::<Vec<_>>().join("/");
-        entry.or_insert_with(|| (if is_crowded { "(others)".into() } else { path() }, 0)).1 += 1;
+        if let Some(selections) = &mut self.selections {
+            selections.count(hash, || names.map(|name| name.to_string()).collect::<Vec<_>>().join("/"));
+        }
         hash
     }
 }

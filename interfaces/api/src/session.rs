@@ -17,6 +17,7 @@ use crate::{
     game::{Events, Game, Standing},
     recording::Chronicler,
     seat::{Seat, hash_number, recruit},
+    selections::{Paths, Selections},
 };
 
 /// A game and the agents that play it.
@@ -80,16 +81,11 @@ impl<G: Game> Session<G> {
     /// Seats one agent for each player, with the game's budget. Each gets a seed of its own, made from `seed`.
     pub fn new(game: G, knowledge: &[KnowledgeBase], seed: u64) -> Result<Self, PlayerCountError> {
         let budget = game.budget();
-        Self::with_budget(game, knowledge, seed, budget)
+        Self::budgeted(game, knowledge, seed, budget)
     }
 
     /// The same, with another budget.
-    pub fn with_budget(
-        game: G,
-        knowledge: &[KnowledgeBase],
-        seed: u64,
-        budget: Budget,
-    ) -> Result<Self, PlayerCountError> {
+    pub fn budgeted(game: G, knowledge: &[KnowledgeBase], seed: u64, budget: Budget) -> Result<Self, PlayerCountError> {
         if knowledge.len() != game.players() {
             return Err(PlayerCountError { players: game.players(), given: knowledge.len() });
         }
@@ -97,9 +93,11 @@ impl<G: Game> Session<G> {
         let mut seeds = Random::new(!seed);
         let mut population = Population::default();
         let vocabulary = game.vocabulary();
-        let is_tree = vocabulary.is_tree();
+        let (is_tree, paths) = (vocabulary.is_tree(), Paths::default());
         let seat = |(player, knowledge)| {
-            population.insert(recruit(knowledge, seeds.bits(), budget, is_tree), Seat::new(player, Default::default()))
+            let mut seat = Seat::new(player, Default::default());
+            seat.tally.selections = Some(Selections::new(&paths, knowledge));
+            population.insert(recruit(knowledge, seeds.bits(), budget, is_tree), seat)
         };
         let ids = knowledge.iter().enumerate().map(seat).collect();
         let (controls, events, notices, thinking) = Default::default();
@@ -300,7 +298,7 @@ impl<G: Game> Session<G> {
     /// What a player has done so far.
     pub fn summary(&self, player: usize) -> Option<Summary> {
         let tally = &self.member(player)?.1.tally;
-        let operators = tally.operators.values().cloned().collect();
+        let operators = tally.selections.as_ref().map(Selections::by_path).unwrap_or_default();
         Some(Summary { standing: self.game.standing(player), operators, interrupts: tally.interrupts })
     }
 }

@@ -16,7 +16,7 @@ use tercel::{
     Game, Session, create_log,
     log::Recording,
     report::{Chronicle, Results},
-    scenario::{self, MOST_PLAYERS, WithSession},
+    scenario::{self, AnyGame, MOST_PLAYERS},
 };
 
 use crate::{
@@ -44,10 +44,8 @@ struct Match<'a> {
     is_interrupted: &'a AtomicBool,
 }
 
-impl WithSession for Match<'_> {
-    type Output = PyResult<Value>;
-
-    fn run<G: Game>(self, mut session: Session<G>) -> Self::Output {
+impl Match<'_> {
+    fn run(self, mut session: Session<AnyGame>) -> PyResult<Value> {
         let Self { stage, names, seed, ticks, record, is_interrupted } = self;
         let (scenario, started, mut chronicle) = (&*stage.scenario.name, Instant::now(), Chronicle::default());
         let unwritten = |cause: &dyn Display| {
@@ -121,7 +119,7 @@ impl Scenario {
         let names: Vec<_> = players.iter().map(|(name, _)| name.clone()).collect();
         let (ticks, is_interrupted) = (ticks.unwrap_or(self.scenario.ticks), &AtomicBool::new(false));
         let game = Match { stage: self, names: &names, seed, ticks, record: record.as_deref(), is_interrupted };
-        let play = || guarded(|| self.scenario.start(&knowledge, seed, game).map_err(unloaded)?);
+        let play = || guarded(|| game.run(self.scenario.start(&knowledge, seed).map_err(unloaded)?));
         let report = py.detach(|| {
             // Python takes signals only on its main thread, so this one waits and looks for them.
             thread_pool(threads)?.in_place_scope(|scope| {

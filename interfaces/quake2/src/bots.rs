@@ -159,7 +159,7 @@ impl Bots {
         for (player, bot) in self.roster.states_mut() {
             read_mail(bot, (server, &frame, &level), post, (player, &mut events));
             let own = obituaries.iter().filter_map(|line| line.strip_prefix(&bot.identity.name)?.strip_prefix(' '));
-            own.for_each(|text| events.tell(player, text.trim_end()));
+            own.for_each(|text| events.tell(player, text.trim_end().to_owned()));
         }
         self.roster.think(|bot, turn| bot.take_turn(&frame, &level, turn));
         for notice in self.roster.notices() {

@@ -91,11 +91,7 @@ impl Parser<'_> {
                 "a state needs an attribute test, such as `^type state` or `^superstate nil`",
             ));
         } else if conditions.is_empty() {
-            conditions.push(Condition::Present(Pattern {
-                identifier: vec![equal(&variable)],
-                position,
-                ..Pattern::default()
-            }));
+            conditions.push(Condition::Present(Pattern::new(vec![equal(&variable)], Vec::new(), Vec::new(), position)));
         }
         // The tests on the identifier go with the first positive condition or, if there is none, with each negation.
         let has_positive = conditions.iter().any(|condition| condition.positive().is_some());
@@ -127,13 +123,7 @@ impl Parser<'_> {
             let value = vec![equal(&self.fresh_variable(same(&attribute)))];
             let identifier = std::mem::replace(&mut identifier, value.clone());
             let step = std::mem::replace(&mut position, self.position());
-            own.push(Condition::Present(Pattern {
-                identifier,
-                attribute,
-                value,
-                position: step,
-                ..Pattern::default()
-            }));
+            own.push(Condition::Present(Pattern::new(identifier, attribute, value, step)));
             attribute = self.tests()?;
             self.check_count(&own)?;
         }
@@ -148,14 +138,9 @@ impl Parser<'_> {
             }
             let again = same(&attribute).cloned().map(Test::Equal).into_iter().collect();
             let (identifier, attribute) = (identifier.clone(), std::mem::replace(&mut attribute, again));
-            own.push(Condition::Present(Pattern {
-                identifier,
-                attribute,
-                value,
-                acceptable,
-                position: position.clone(),
-                state: false,
-            }));
+            let mut pattern = Pattern::new(identifier, attribute, value, position.clone());
+            pattern.acceptable = acceptable;
+            own.push(Condition::Present(pattern));
             own.extend(below);
             self.check_count(&own)?;
             if is_last {

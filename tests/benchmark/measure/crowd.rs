@@ -1,15 +1,12 @@
 //! Measures the `crowd` scenario.
 
-use std::{
-    sync::{Arc, Barrier},
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use clap::value_parser;
 use serde_json::json;
 use tercel::{
     Game, KnowledgeBase, Session,
-    scenario::{Scenario, WithSession},
+    scenario::{AnyGame, Scenario},
 };
 
 use crate::{Outcome, heap, load_for, peak_resident_bytes, stopwatch::Stopwatch, threads, tick};
@@ -31,12 +28,12 @@ pub(crate) struct Options {
 
 pub(crate) fn ticks(options: &Options) -> Outcome {
     let (scenario, knowledge) = cast(options)?;
-    threads(2)?.install(|| scenario.start(&knowledge, SEED, Ticks(options))?)
+    threads(2)?.install(|| time_ticks(scenario.start(&knowledge, SEED)?, options))
 }
 
 pub(crate) fn steps(options: &Options) -> Outcome {
     let (scenario, knowledge) = cast(options)?;
-    threads(2)?.install(|| scenario.start(&knowledge, SEED, Steps(options, &knowledge))?)
+    threads(2)?.install(|| time_steps(scenario.start(&knowledge, SEED)?, options, &knowledge))
 }
 
 fn cast(options: &Options) -> Outcome<(Scenario, Vec<KnowledgeBase>)> {
@@ -45,38 +42,19 @@ fn cast(options: &Options) -> Outcome<(Scenario, Vec<KnowledgeBase>)> {
     Ok((scenario, vec![shooter; options.agents as usize]))
 }
 
-struct Ticks<'a>(&'a Options);
-
-impl WithSession for Ticks<'_> {
-    type Output = Outcome;
-
-    fn run<G: Game>(self, mut session: Session<G>) -> Outcome {
-        (0..self.0.warm_up).try_for_each(|_| tick(&mut session))?;
-        let (mut one_thread, mut two_threads) = (Vec::new(), Vec::new());
-        for number in 0..self.0.ticks {
-            // They take turns in the Thue-Morse order, which no rhythm of the game's can favour.
-            if number.count_ones() % 2 == 0 {
-                one_thread.push(with_other_thread_asleep(|| timed_tick(&mut session))?);
-            } else {
-                two_threads.push(timed_tick(&mut session)?);
-            }
+fn time_ticks(mut session: Session<AnyGame>, options: &Options) -> Outcome {
+    (0..options.warm_up).try_for_each(|_| tick(&mut session))?;
+    let alone = threads(1)?;
+    let (mut one_thread, mut two_threads) = (Vec::new(), Vec::new());
+    for number in 0..options.ticks {
+        // They take turns in the Thue-Morse order, which no rhythm of the game's can favour.
+        if number.count_ones() % 2 == 0 {
+            one_thread.push(alone.install(|| timed_tick(&mut session))?);
+        } else {
+            two_threads.push(timed_tick(&mut session)?);
         }
-        Ok(json!({"one_thread": one_thread, "two_threads": two_threads, "peak_resident_bytes": peak_resident_bytes()?}))
     }
-}
-
-/// For a pool of two. A game need not be `Send`, so its session cannot move to a smaller pool instead.
-fn with_other_thread_asleep<T>(work: impl FnOnce() -> T) -> T {
-    let here = Arc::new(Barrier::new(2));
-    let there = here.clone();
-    rayon::spawn(move || {
-        there.wait();
-        there.wait();
-    });
-    here.wait();
-    let result = work();
-    here.wait();
-    result
+    Ok(json!({"one_thread": one_thread, "two_threads": two_threads, "peak_resident_bytes": peak_resident_bytes()?}))
 }
 
 fn timed_tick<G: Game>(session: &mut Session<G>) -> Outcome {
@@ -86,33 +64,26 @@ fn timed_tick<G: Game>(session: &mut Session<G>) -> Outcome {
     Ok(json!({"whole": whole.as_secs_f64(), "thinking": thinking.as_secs_f64()}))
 }
 
-struct Steps<'a>(&'a Options, &'a [KnowledgeBase]);
-
-impl WithSession for Steps<'_> {
-    type Output = Outcome;
-
-    fn run<G: Game>(self, holder: Session<G>) -> Outcome {
-        let Self(options, knowledge) = self;
-        let mut session = Session::new(Stopwatch::new(holder, rayon::current_num_threads()), knowledge, SEED)?;
-        let (mut steps, mut allocations) = (Vec::new(), Vec::new());
-        for _ in 0..options.warm_up {
-            tick(&mut session)?;
-            session.game_mut().take_turns();
-        }
-        // Counting slows the threads down, so the steps are timed in other ticks.
-        for _ in 0..options.ticks / 2 {
-            tick(&mut session)?;
-            steps.extend(session.game_mut().take_turns());
-        }
-        for _ in 0..options.ticks / 2 {
-            let (outcome, usage) = heap::count(|| tick(&mut session));
-            outcome?;
-            session.game_mut().take_turns();
-            let advance = session.game().allocations_in_advance;
-            allocations.push(json!({"thinking": usage.allocations - advance, "advance": advance}));
-        }
-        steps.sort_unstable();
-        let percentile = |percent: usize| steps.get(steps.len() * percent / 100).map(Duration::as_secs_f64);
-        Ok(json!({"median_step": percentile(50), "99th_percentile_step": percentile(99), "allocations": allocations}))
+fn time_steps(holder: Session<AnyGame>, options: &Options, knowledge: &[KnowledgeBase]) -> Outcome {
+    let mut session = Session::new(Stopwatch::new(holder, rayon::current_num_threads()), knowledge, SEED)?;
+    let (mut steps, mut allocations) = (Vec::new(), Vec::new());
+    for _ in 0..options.warm_up {
+        tick(&mut session)?;
+        session.game_mut().take_turns();
     }
+    // Counting slows the threads down, so the steps are timed in other ticks.
+    for _ in 0..options.ticks / 2 {
+        tick(&mut session)?;
+        steps.extend(session.game_mut().take_turns());
+    }
+    for _ in 0..options.ticks / 2 {
+        let (outcome, usage) = heap::count(|| tick(&mut session));
+        outcome?;
+        session.game_mut().take_turns();
+        let advance = session.game().allocations_in_advance;
+        allocations.push(json!({"thinking": usage.allocations - advance, "advance": advance}));
+    }
+    steps.sort_unstable();
+    let percentile = |percent: usize| steps.get(steps.len() * percent / 100).map(Duration::as_secs_f64);
+    Ok(json!({"median_step": percentile(50), "99th_percentile_step": percentile(99), "allocations": allocations}))
 }

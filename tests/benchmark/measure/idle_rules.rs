@@ -52,8 +52,9 @@ fn for_a_special_case(rule: &mut Rule, word: &str) {
 
 /// A condition on the same object as `pattern`.
 fn beside(pattern: &Pattern, attribute: &str, value: &str) -> Condition {
-    let (attribute, value) = (vec![equal_to(attribute)], vec![equal_to(value)]);
-    Condition::Present(Pattern { attribute, value, acceptable: false, ..pattern.clone() })
+    let mut pattern = pattern.clone();
+    (pattern.attribute, pattern.value, pattern.acceptable) = (vec![equal_to(attribute)], vec![equal_to(value)], false);
+    Condition::Present(pattern)
 }
 
 fn equal_to(word: &str) -> Test {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::value_parser;
 use serde_json::json;
 use tercel::{
-    Game, KnowledgeBase, Session,
-    scenario::{Scenario, WithSession},
+    KnowledgeBase, Session,
+    scenario::{AnyGame, Scenario},
 };
 
 use crate::{Outcome, firings, heap, idle_rules, load_for, peak_resident_bytes, threads, tick};
@@ -38,7 +38,7 @@ pub(crate) fn measure(options: &Options) -> Outcome {
         knowledge = KnowledgeBase::new(idle_rules::added_to(knowledge.program(), options.idle_rules))?;
     }
     let (players, pool) = (vec![knowledge.clone(); options.agents as usize], threads(1)?);
-    let play = || pool.install(|| scenario.start(&players, 1, options)?);
+    let play = || pool.install(|| run(scenario.start(&players, 1)?, options.ticks));
     let mut figures = if options.heap {
         let (figures, usage) = heap::count(play);
         let mut figures = figures?;
@@ -52,16 +52,12 @@ pub(crate) fn measure(options: &Options) -> Outcome {
     Ok(figures)
 }
 
-impl WithSession for &Options {
-    type Output = Outcome;
-
-    fn run<G: Game>(self, mut session: Session<G>) -> Outcome {
-        (0..self.ticks).try_for_each(|_| tick(&mut session))?;
-        Ok(json!({
-            "seconds": session.thinking_time().as_secs_f64(),
-            "decisions": session.decisions(),
-            "firings": firings(&session),
-            "digest": session.digest(),
-        }))
-    }
+fn run(mut session: Session<AnyGame>, ticks: u64) -> Outcome {
+    (0..ticks).try_for_each(|_| tick(&mut session))?;
+    Ok(json!({
+        "seconds": session.thinking_time().as_secs_f64(),
+        "decisions": session.decisions(),
+        "firings": firings(&session),
+        "digest": session.digest(),
+    }))
 }

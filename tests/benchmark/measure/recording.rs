@@ -11,7 +11,7 @@ use serde_json::json;
 use tercel::{
     Agent, Game, KnowledgeBase, Object, Senses, Session, Symbol, Until,
     program::Program,
-    scenario::{Scenario, WithSession},
+    scenario::{AnyGame, Scenario},
 };
 
 use crate::{Outcome, load_for, tick};
@@ -52,12 +52,14 @@ impl Reading {
     }
 }
 
+/// By tank, then by tick.
+type Streams<T> = Vec<Vec<T>>;
+
 pub(crate) struct Recording {
     pub(crate) scenario: Scenario,
     pub(crate) knowledge: KnowledgeBase,
-    /// By tank, then by tick.
-    pub(crate) readings: Vec<Vec<Reading>>,
-    changes: Vec<Vec<Changes>>,
+    pub(crate) readings: Streams<Reading>,
+    changes: Streams<Changes>,
 }
 
 /// One tick's changes to an input link. An element goes by its timetag, and so does the object that is its value.
@@ -87,33 +89,29 @@ pub(crate) fn streams(options: &Options) -> Outcome {
 pub(crate) fn record(options: &Options) -> Outcome<Recording> {
     let scenario = Scenario::load("tanks")?;
     let knowledge = load_for(&scenario, &options.bot)?;
-    let (readings, changes) = scenario.start(&vec![knowledge.clone(); options.streams as usize], 1, options)??;
+    let (readings, changes) = listen(scenario.start(&vec![knowledge.clone(); options.streams as usize], 1)?, options)?;
     Ok(Recording { scenario, knowledge, readings, changes })
 }
 
-impl WithSession for &Options {
-    type Output = Outcome<(Vec<Vec<Reading>>, Vec<Vec<Changes>>)>;
-
-    fn run<G: Game>(self, mut session: Session<G>) -> Self::Output {
-        let no_rules = KnowledgeBase::new(Program::default())?;
-        let mut words = Words::default();
-        let new_tank = |_| (Listener::new(&no_rules), Listener::new(&no_rules), Vec::new(), Vec::new());
-        let mut tanks: Vec<_> = (0..self.streams).map(new_tank).collect();
-        for _ in 0..self.ticks {
-            for (player, (live, replayed, readings, changes)) in tanks.iter_mut().enumerate() {
-                let (reading, in_game) = live.hear(&mut words, |senses| session.game().sense(player, senses));
-                // Soar's changes are taken from the very calls that Tercel is timed on.
-                let (_, in_replay) = replayed.hear(&mut words, |senses| reading.write(senses));
-                if (in_game.added.len(), in_game.removed.len()) != (in_replay.added.len(), in_replay.removed.len()) {
-                    return Err("a recorded reading changes other elements than the game did".into());
-                }
-                readings.push(reading);
-                changes.push(in_replay);
+fn listen(mut session: Session<AnyGame>, options: &Options) -> Outcome<(Streams<Reading>, Streams<Changes>)> {
+    let no_rules = KnowledgeBase::new(Program::default())?;
+    let mut words = Words::default();
+    let new_tank = |_| (Listener::new(&no_rules), Listener::new(&no_rules), Vec::new(), Vec::new());
+    let mut tanks: Vec<_> = (0..options.streams).map(new_tank).collect();
+    for _ in 0..options.ticks {
+        for (player, (live, replayed, readings, changes)) in tanks.iter_mut().enumerate() {
+            let (reading, in_game) = live.hear(&mut words, |senses| session.game().sense(player, senses));
+            // Soar's changes are taken from the very calls that Tercel is timed on.
+            let (_, in_replay) = replayed.hear(&mut words, |senses| reading.write(senses));
+            if (in_game.added.len(), in_game.removed.len()) != (in_replay.added.len(), in_replay.removed.len()) {
+                return Err("a recorded reading changes other elements than the game did".into());
             }
-            tick(&mut session)?;
+            readings.push(reading);
+            changes.push(in_replay);
         }
-        Ok(tanks.into_iter().map(|(_, _, readings, changes)| (readings, changes)).unzip())
+        tick(&mut session)?;
     }
+    Ok(tanks.into_iter().map(|(_, _, readings, changes)| (readings, changes)).unzip())
 }
 
 /// One copy of each word for all the readings, as a game would have in its string literals.

@@ -165,7 +165,7 @@ fn the_cockroach_wanders_seeks_eats_its_fill_and_looks_again() {
             let (before, mut events) = (world.habitat().pose(0).place, Events::default());
             world.step(&mut events);
             travelled += if tick < 300 { world.habitat().pose(0).place.distance(before) } else { 0.0 };
-            story.extend(events.iter().map(|event| (event.text.clone(), tick, world.habitat().larder(0).0)));
+            story.extend(events.iter().map(|event| (event.text.to_string(), tick, world.habitat().larder(0).0)));
         }
         let words: Vec<_> = story.iter().map(|(text, ..)| &**text).take(8).collect();
         let meal = ["eats", "stops eating"];

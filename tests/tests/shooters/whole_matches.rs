@@ -7,7 +7,7 @@ use tercel::{
     Game, Loader, Session,
     body::{Embodied, Settings, Vec3, World},
     log::Recording,
-    scenario::{Scenario, WithSession},
+    scenario::Scenario,
 };
 use tercel_arena::{Arena, Level, Movement, Rules, Stage};
 
@@ -42,9 +42,7 @@ struct Outcome {
     summaries: Vec<tercel::Summary>,
 }
 
-impl WithSession for Play {
-    type Output = Outcome;
-
+impl Play {
     fn run<G: Game>(self, mut session: Session<G>) -> Outcome {
         if self.is_recorded {
             session.record(std::io::sink(), "test", &["test"], Recording::default()).unwrap();
@@ -63,7 +61,7 @@ fn play(name: &str, with: &[&str], count: usize, seed: u64, how: Play) -> Outcom
     let names = if with.is_empty() { scenario.players.clone() } else { with.iter().map(Into::into).collect() };
     let loader = Loader::new().game(scenario.vocabulary());
     let minds: Vec<_> = names.iter().map(|name| loader.load(name).unwrap().knowledge).collect();
-    scenario.start(&Vec::from_iter(minds.into_iter().cycle().take(count)), seed, how).unwrap()
+    how.run(scenario.start(&Vec::from_iter(minds.into_iter().cycle().take(count)), seed).unwrap())
 }
 
 fn ticks(ticks: u64) -> Play {

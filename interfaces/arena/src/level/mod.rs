@@ -80,6 +80,7 @@ impl LevelError {
     }
 
     /// The offset of the fault in the text that the level was read from, as near as it can be told.
+    #[doc(hidden)] // For scenario files.
     pub fn offset_in(&self, level: &Level, text: &str) -> usize {
         let field =
             |name: &str, skipped| text.match_indices(&format!("{name}:")).nth(skipped).map(|(offset, _)| offset);

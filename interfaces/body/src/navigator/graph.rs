@@ -113,6 +113,7 @@ impl Graph {
 
     /// The first of these places that has no way to or from the very first. Failing that, a waypoint that has none, such as
     /// the floor of a pit.
+    #[doc(hidden)] // For the arena's check of a level.
     pub fn first_cut_off(&self, terrain: &impl Terrain, build: &Build, places: &[Vec3]) -> Option<Vec3> {
         let mut regions = vec![0; self.len()];
         for (region, members) in petgraph::algo::kosaraju_scc(&self.ways).iter().enumerate() {

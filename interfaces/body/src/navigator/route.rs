@@ -136,6 +136,7 @@ impl Route {
 
     fn search(&mut self, at: &Moment<'_, impl Terrain>, chart: &Chart, goal: Vec3, recovery: &Recovery) -> Stage {
         self.path.clear();
+        self.path.reserve_exact(LONGEST_PATH + 1);
         (self.short_cut, self.tries) = (None, 0);
         let Some(start) = chart.start(at) else { return Stage::Straight };
         let (graph, is_given) = (chart.graph(), matches!(chart, Chart::Given(_)));

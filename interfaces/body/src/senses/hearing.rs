@@ -31,7 +31,7 @@ pub(crate) struct Nerve<T>(VecDeque<(f64, T)>);
 
 impl<T> Default for Nerve<T> {
     fn default() -> Self {
-        Self(VecDeque::new())
+        Self(VecDeque::with_capacity(4 * MOST_HEARD))
     }
 }
 

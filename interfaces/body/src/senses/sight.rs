@@ -95,9 +95,15 @@ impl Eyes {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Sight {
     sightings: Vec<Sighting>,
+}
+
+impl Default for Sight {
+    fn default() -> Self {
+        Self { sightings: Vec::with_capacity(16) }
+    }
 }
 
 impl Sight {

@@ -112,7 +112,7 @@ impl Habitat for Boids {
         sensors[2] = Signal::steered(1.0 - nearest.sqrt() / ROOM, pose.heading.perp_dot(away.normalize_or_zero()));
     }
 
-    fn advance(&mut self, motors: &[Signal], _: &mut dyn FnMut(usize, &str)) {
+    fn advance(&mut self, motors: &[Signal], _: &mut dyn FnMut(usize, &'static str)) {
         for (pose, motor) in self.poses.iter_mut().zip(motors) {
             pose.drive(motor.steering * TURN, SPEED[0] + SPEED[1] * motor.activation);
             pose.place = pose.place.rem_euclid(Vec2::splat(self.side));

@@ -102,7 +102,7 @@ impl Habitat for Cockroaches {
         ]);
     }
 
-    fn advance(&mut self, actuators: &[Signal], tell: &mut dyn FnMut(usize, &str)) {
+    fn advance(&mut self, actuators: &[Signal], tell: &mut dyn FnMut(usize, &'static str)) {
         for (creature, (roach, [legs, jaws])) in self.roaches.iter_mut().zip(actuators.as_chunks().0).enumerate() {
             roach.pose.drive(legs.steering * TURN, legs.activation * SPEED);
             let (gap, away) = clearance(roach.pose.place);

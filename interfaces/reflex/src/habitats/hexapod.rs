@@ -105,7 +105,7 @@ impl Habitat for Hexapods {
         }
     }
 
-    fn advance(&mut self, actuators: &[Signal], _: &mut dyn FnMut(usize, &str)) {
+    fn advance(&mut self, actuators: &[Signal], _: &mut dyn FnMut(usize, &'static str)) {
         let ground = |place: Vec2| {
             let square = (place * 2.0).floor().as_ivec2();
             self.roughness * (xxh3_64_with_seed(&(square.x ^ square.y << 16).to_le_bytes(), self.seed) % 256) as f32

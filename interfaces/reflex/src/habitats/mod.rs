@@ -31,7 +31,7 @@ pub trait Habitat: Sync {
     fn sense(&self, creature: usize, sensors: &mut [Signal]);
 
     /// Moves the world on by a tick, given each creature's actuators in turn. `tell` takes a creature and an event.
-    fn advance(&mut self, actuators: &[Signal], tell: &mut dyn FnMut(usize, &str));
+    fn advance(&mut self, actuators: &[Signal], tell: &mut dyn FnMut(usize, &'static str));
 
     /// How some of the creatures are doing.
     fn measures(&self, creatures: Range<usize>) -> Vec<(&'static str, f64)>;

@@ -65,7 +65,7 @@ impl Habitat for Vehicles {
         sensors[0] = if self.is_lit() { light } else { Signal::default() };
     }
 
-    fn advance(&mut self, motors: &[Signal], _: &mut dyn FnMut(usize, &str)) {
+    fn advance(&mut self, motors: &[Signal], _: &mut dyn FnMut(usize, &'static str)) {
         for (pose, motor) in self.poses.iter_mut().zip(motors) {
             pose.drive(motor.steering * TURN, motor.activation * SPEED);
             pose.place = pose.place.rem_euclid(Vec2::splat(SIDE));

@@ -86,7 +86,8 @@ fn measure_rust<G: Guard>(story: &[Situation], options: &Options) -> Value {
     })
 }
 
-/// The bytes are those on the heap once every guard has been through the story.
+/// The bytes are those on the heap once every guard has been through the story. The allocations are an
+/// agent-tick's, when it is told a last time.
 fn figures<Guards>(
     story: &[Situation],
     options: &Options,
@@ -102,5 +103,8 @@ fn figures<Guards>(
     (story.len()..).take(options.ticks as usize).for_each(|clock| tick(&mut guards, clock));
     let agents = f64::from(options.agents);
     let seconds = started.elapsed().as_secs_f64() / agents / f64::from(options.ticks);
-    json!({"seconds": seconds, "bytes": usage.bytes as f64 / agents})
+    let next = story.len() + options.ticks as usize;
+    let ((), steady) = heap::count(|| (next..).take(story.len()).for_each(|clock| tick(&mut guards, clock)));
+    let allocations = steady.allocations as f64 / agents / story.len() as f64;
+    json!({"seconds": seconds, "bytes": usage.bytes as f64 / agents, "allocations": allocations})
 }

@@ -175,7 +175,7 @@ fn a_population_keeps_its_order_its_names_and_its_data() {
 fn a_snapshot_of_version_1_restores() {
     let mut agent = Agent::new(&knowledge(COUNTER), 1);
     agent.run(8, &mut ());
-    let stored = serde_json::from_str(include_str!("../stored/agent-1.json")).unwrap();
+    let stored = serde_json::from_str(include_str!("../../stored/agent-1.json")).unwrap();
     let mut restored = Agent::restore(agent.knowledge(), &stored).unwrap();
     assert_eq!((restored.run(5, &mut ()), memory(&restored)), (agent.run(5, &mut ()), memory(&agent)));
 }

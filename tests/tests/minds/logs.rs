@@ -13,7 +13,7 @@ use tercel::{
     Agent, Game, HostFunctions, KnowledgeBase, Loader, Random, Senses, Session, Spot, Status, Symbol, Until,
     log::{About, Call, Completeness, Log, LogError, RecordError, Recorder, Recording, Replay, ReplayError, Tick},
     program::Constant,
-    scenario::{Scenario, WithSession},
+    scenario::{AnyGame, Scenario},
 };
 use tercel_tests::{knowledge, memory, seeded};
 
@@ -328,31 +328,22 @@ proptest! {
 }
 
 /// Plays a scenario, and at one tick puts each agent through a snapshot. Gives the digest and the log.
-struct Interrupted {
-    tick: u64,
-    is_recorded: bool,
-}
-
-impl WithSession for Interrupted {
-    type Output = (u64, Vec<u8>);
-
-    fn run<G: Game>(self, mut session: Session<G>) -> Self::Output {
-        let disk = Disk(Arc::default(), usize::MAX);
-        if self.is_recorded {
-            session.record(disk.clone(), "test", &["any"], settings(4, 16)).unwrap();
-        }
-        for tick in 0..60 {
-            for player in (0..session.game().players()).filter(|_| tick == self.tick) {
-                let agent = session.agent(player).unwrap();
-                let text = serde_json::to_string(&agent.snapshot()).unwrap();
-                let restored = Agent::restore(agent.knowledge(), &serde_json::from_str(&text).unwrap()).unwrap();
-                session.replace_agent(player, restored).unwrap();
-            }
-            session.tick();
-        }
-        session.finish_recording().unwrap();
-        (session.digest(), disk.0.lock().unwrap().clone())
+fn interrupted(mut session: Session<AnyGame>, at: u64, is_recorded: bool) -> (u64, Vec<u8>) {
+    let disk = Disk(Arc::default(), usize::MAX);
+    if is_recorded {
+        session.record(disk.clone(), "test", &["any"], settings(4, 16)).unwrap();
     }
+    for tick in 0..60 {
+        for player in (0..session.game().players()).filter(|_| tick == at) {
+            let agent = session.agent(player).unwrap();
+            let text = serde_json::to_string(&agent.snapshot()).unwrap();
+            let restored = Agent::restore(agent.knowledge(), &serde_json::from_str(&text).unwrap()).unwrap();
+            session.replace_agent(player, restored).unwrap();
+        }
+        session.tick();
+    }
+    session.finish_recording().unwrap();
+    (session.digest(), disk.0.lock().unwrap().clone())
 }
 
 proptest! {
@@ -362,7 +353,7 @@ proptest! {
     fn a_game_has_the_same_digest_with_a_snapshot_at_any_tick_and_with_a_log(seed in 0..1000u64, tick in 0..60u64) {
         for (name, players) in [("tanks", ["tank", "hunter", "sentry"]), ("eaters", ["forager", "grazer", "forager"])] {
             let players = players.map(|name| Loader::new().load(name).unwrap().knowledge);
-            let play = |tick, is_recorded| Scenario::load(name).unwrap().start(&players, seed, Interrupted { tick, is_recorded }).unwrap();
+            let play = |tick, is_recorded| interrupted(Scenario::load(name).unwrap().start(&players, seed).unwrap(), tick, is_recorded);
             let (digest, log) = play(tick, true);
             prop_assert_eq!(digest, play(u64::MAX, false).0);
             let mut replay = open(&log);
@@ -377,7 +368,7 @@ proptest! {
 /// What users have stored must go on opening. `stored/README.md` says how these were made.
 #[test]
 fn a_log_of_version_1_replays_and_seeks() {
-    let bytes = include_bytes!("../stored/tanks-1.log");
+    let bytes = include_bytes!("../../stored/tanks-1.log");
     let (ticks, end) = replayed(bytes);
     assert_eq!((ticks.len(), end.unwrap()), (520, Completeness::Whole));
     let mut replay = open(bytes);

@@ -2,7 +2,7 @@
 
 use tercel::{
     Agent, Game, KnowledgeBase, Loader, Session, Symbol,
-    scenario::{Scenario, WithSession},
+    scenario::{AnyGame, Scenario},
 };
 use tercel_grid::{Eaters, Map, Tanks};
 use tercel_tests::knowledge;
@@ -129,30 +129,24 @@ fn a_bad_command_is_reported_once_and_the_game_goes_on() {
 }
 
 /// Plays to the end, checking that agents sense only what is declared, and gives the digest and the scores.
-struct PlayOut(u64);
-
-impl WithSession for PlayOut {
-    type Output = (u64, Vec<i64>);
-
-    fn run<G: Game>(self, mut session: Session<G>) -> Self::Output {
-        let vocabulary = session.game().vocabulary();
-        while session.ticks() < self.0 && !session.is_over() {
-            session.tick();
-            vocabulary.check_input(probe(&session, 0).input_link()).unwrap();
-            assert_eq!(session.notices(), []);
-        }
-        (
-            session.digest(),
-            (0..session.game().players()).map(|player| session.game().standing(player).score as i64).collect(),
-        )
+fn play_out(mut session: Session<AnyGame>) -> (u64, Vec<i64>) {
+    let vocabulary = session.game().vocabulary();
+    while session.ticks() < 300 && !session.is_over() {
+        session.tick();
+        vocabulary.check_input(probe(&session, 0).input_link()).unwrap();
+        assert_eq!(session.notices(), []);
     }
+    (
+        session.digest(),
+        (0..session.game().players()).map(|player| session.game().standing(player).score as i64).collect(),
+    )
 }
 
 fn play(scenario: &str, bots: [&str; 2], count: usize, seed: u64, threads: usize) -> (u64, Vec<i64>) {
     let bots = bots.map(|bot| Loader::new().load(bot).unwrap().knowledge);
     let players: Vec<_> = bots.iter().cycle().take(count).cloned().collect();
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-    pool.install(|| Scenario::load(scenario).unwrap().start(&players, seed, PlayOut(300)).unwrap())
+    pool.install(|| play_out(Scenario::load(scenario).unwrap().start(&players, seed).unwrap()))
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Sensors and commands as Rust types, and thinking that is spread over frames.
 
-#[path = "../guard/types.rs"]
+#[path = "../../guard/types.rs"]
 mod guard;
 
 use serde::{Deserialize, Serialize};
@@ -20,9 +20,9 @@ fn the_guard_decides_as_in_every_binding() {
             let name = |deed| format!(" {}", serde_json::json!(deed).as_object().unwrap().keys().next().unwrap());
             format!("{}:{}\n", guard.lanes()[0], deeds.iter().map(name).collect::<String>())
         };
-        include_str!("../guard/story.jsonl").lines().map(tick).collect::<String>()
+        include_str!("../../guard/story.jsonl").lines().map(tick).collect::<String>()
     };
-    assert_eq!(decisions(1), include_str!("../guard/decisions.txt"), "\n{}", decisions(1));
+    assert_eq!(decisions(1), include_str!("../../guard/decisions.txt"), "\n{}", decisions(1));
     assert_ne!(decisions(1), decisions(2));
 }
 
@@ -108,7 +108,7 @@ fn paced(budget: FrameBudget, threads: usize) -> (Vec<u64>, Vec<u64>) {
         let player = roster.join(&number.to_string(), &guard.knowledge, "guard", 0).unwrap();
         roster.set_rate(player, [1.0, 0.25][number % 2]).unwrap();
     }
-    let story = include_str!("../guard/story.jsonl").lines();
+    let story = include_str!("../../guard/story.jsonl").lines();
     let story: Vec<_> = story.map(|line| Sensed::of(&serde_json::from_str::<Post>(line).unwrap()).unwrap()).collect();
     let total =
         |roster: &Roster<u64>| roster.iter().map(|(.., agent, turns)| Pace::work_of(agent) + turns).sum::<u64>();

@@ -2,13 +2,13 @@
 
 use tercel::{
     Budget, Game, Loader, Session, Stop,
-    scenario::{Scenario, WithSession},
+    scenario::{AnyGame, Scenario},
 };
 use tercel_grid::{Eaters, Map};
 use tercel_tests::run;
 
-const LIBRARY: &str = include_str!("../../knowledge/bases/look-ahead.soar");
-const TRAIL: &str = include_str!("../soar/trail.soar");
+const LIBRARY: &str = include_str!("../../../knowledge/bases/look-ahead.soar");
+const TRAIL: &str = include_str!("../../soar/trail.soar");
 const PLACES: usize = 200;
 
 fn prize(place: usize) -> i64 {
@@ -88,27 +88,21 @@ fn a_task_is_told_what_it_has_left_out() {
 }
 
 /// Plays 200 ticks, and gives the decisions made in each 50 of them and the scores.
-struct Play;
-
-impl WithSession for Play {
-    type Output = ([u64; 4], Vec<f64>);
-
-    fn run<G: Game>(self, mut session: Session<G>) -> Self::Output {
-        let decisions = [(); 4].map(|()| {
-            let before = session.decisions();
-            for _ in 0..50 {
-                session.tick();
-                assert_eq!(session.notices(), []);
-            }
-            session.decisions() - before
-        });
-        (decisions, (0..session.game().players()).map(|player| session.game().standing(player).score).collect())
-    }
+fn play(mut session: Session<AnyGame>) -> ([u64; 4], Vec<f64>) {
+    let decisions = [(); 4].map(|()| {
+        let before = session.decisions();
+        for _ in 0..50 {
+            session.tick();
+            assert_eq!(session.notices(), []);
+        }
+        session.decisions() - before
+    });
+    (decisions, (0..session.game().players()).map(|player| session.game().standing(player).score).collect())
 }
 
 fn eaters(bots: &[&str], seed: u64) -> ([u64; 4], Vec<f64>) {
     let players: Vec<_> = bots.iter().map(|bot| Loader::new().load(bot).unwrap().knowledge).collect();
-    Scenario::load("eaters").unwrap().start(&players, seed, Play).unwrap()
+    play(Scenario::load("eaters").unwrap().start(&players, seed).unwrap())
 }
 
 #[test]
@@ -133,7 +127,7 @@ fn a_plan_that_takes_several_ticks_outlives_changes_in_the_world() {
     budget.decisions = 7;
     for seed in 1..=10 {
         let game = Eaters::new(&Map::new(&["..*...*."; 8]).unwrap(), players.len(), seed).unwrap();
-        let mut session = Session::with_budget(game, &players, seed, budget).unwrap();
+        let mut session = Session::budgeted(game, &players, seed, budget).unwrap();
         while session.ticks() < 40 && !session.is_over() {
             session.tick();
         }

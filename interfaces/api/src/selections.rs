@@ -1,0 +1,51 @@
+//! How often an agent has selected each of its operators.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use tercel_engine::KnowledgeBase;
+
+/// More paths than this means that operators are being named at run time, and the rest are counted together.
+const MOST_PATHS: usize = 512;
+/// In place of the hash of those.
+const OTHERS: u64 = 0;
+
+/// Paths of operators, such as `attack/fire`, by their hashes. A session's agents share one copy of each.
+#[derive(Clone, Default)]
+pub(crate) struct Paths(Arc<Mutex<HashMap<u64, String>>>);
+
+pub(crate) struct Selections {
+    /// In the order of the paths' hashes.
+    counts: Vec<(u64, u64)>,
+    paths: Paths,
+}
+
+impl Selections {
+    pub(crate) fn new(paths: &Paths, knowledge: &KnowledgeBase) -> Self {
+        let declared = knowledge.program().outline.operators.len();
+        Self { counts: Vec::with_capacity(declared.min(MOST_PATHS)), paths: paths.clone() }
+    }
+
+    /// `path` is called only if no agent has taken it before.
+    pub(crate) fn count(&mut self, hash: u64, path: impl FnOnce() -> String) {
+        match self.counts.binary_search_by_key(&hash, |&(known, _)| known) {
+            Ok(place) => self.counts[place].1 += 1,
+            Err(_) if self.counts.len() >= MOST_PATHS && hash != OTHERS => self.count_other(),
+            Err(place) => {
+                self.paths.0.lock().unwrap_or_else(PoisonError::into_inner).entry(hash).or_insert_with(path);
+                self.counts.insert(place, (hash, 1));
+            }
+        }
+    }
+
+    fn count_other(&mut self) {
+        self.count(OTHERS, || "(others)".into());
+    }
+
+    pub(crate) fn by_path(&self) -> BTreeMap<String, u64> {
+        let paths = self.paths.0.lock().unwrap_or_else(PoisonError::into_inner);
+        self.counts.iter().map(|(hash, count)| (paths[hash].clone(), *count)).collect()
+    }
+}
