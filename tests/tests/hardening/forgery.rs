@@ -1,0 +1,80 @@
+//! Giving edited logs and snapshots the checksums that they would need, as `docs/formats.md` defines them.
+
+use tercel::{Snapshot, log::MAGIC};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use zstd::stream::raw::{CParameter, Decoder, Operation};
+
+const VERSION: u32 = 1;
+const KNOWLEDGE: u64 = 2;
+pub(crate) const TICKS: u64 = 4;
+
+#[derive(Clone)]
+pub(crate) struct Frame {
+    pub(crate) kind: u64,
+    pub(crate) index: u64,
+    /// Expanded.
+    pub(crate) content: Vec<u8>,
+}
+
+fn words<const N: usize>(bytes: &mut &[u8]) -> Option<[u64; N]> {
+    let words = bytes.split_off(..8 * N)?.as_chunks().0;
+    Some(std::array::from_fn(|place| u64::from_le_bytes(words[place])))
+}
+
+/// The frames of a sound log.
+pub(crate) fn unseal_log(log: &[u8]) -> Vec<Frame> {
+    let (mut rest, mut frames, mut stream) = (&log[MAGIC.len() + 4..], Vec::new(), Decoder::new().unwrap());
+    while let Some([kind, index, lengths, _, _]) = words(&mut rest) {
+        let (stored, mut content) =
+            (rest.split_off(..lengths as u32 as usize).unwrap(), vec![0; (lengths >> 32) as usize]);
+        if kind == KNOWLEDGE {
+            content = zstd::decode_all(stored).unwrap();
+        } else if !stored.is_empty() {
+            if kind != TICKS {
+                stream.reinit().unwrap();
+            }
+            assert_eq!(stream.run_on_buffers(stored, &mut content).unwrap().bytes_written, content.len());
+        }
+        frames.push(Frame { kind, index, content });
+    }
+    frames
+}
+
+pub(crate) fn seal_log(frames: &[Frame]) -> Vec<u8> {
+    let (mut log, mut chain) = ([&MAGIC[..], &VERSION.to_le_bytes()].concat(), VERSION.into());
+    let mut compressor = zstd::bulk::Compressor::new(-1).unwrap();
+    compressor.set_parameter(CParameter::WindowLog(17)).unwrap();
+    for Frame { kind, index, content } in frames {
+        let stored = compressor.compress(content).unwrap();
+        let header = [*kind, *index, stored.len() as u64 | (content.len() as u64) << 32, xxh3_64(&stored)];
+        let header = header.map(u64::to_le_bytes);
+        chain = xxh3_64_with_seed(header.as_flattened(), chain);
+        log.extend([header.as_flattened(), &chain.to_le_bytes(), &stored].concat());
+    }
+    log
+}
+
+/// Frames as plain bytes, with no compression and no checksums.
+pub(crate) fn join_frames(frames: &[Frame]) -> Vec<u8> {
+    let plain = |Frame { kind, index, content }: &Frame| {
+        [[*kind, *index, content.len() as u64].map(u64::to_le_bytes).as_flattened(), content].concat()
+    };
+    frames.iter().flat_map(plain).collect()
+}
+
+pub(crate) fn split_frames(mut bytes: &[u8]) -> Vec<Frame> {
+    let next = || {
+        let [kind, index, length] = words(&mut bytes)?;
+        Some(Frame { kind, index, content: bytes.split_off(..length as usize)?.into() })
+    };
+    std::iter::from_fn(next).collect()
+}
+
+/// The same snapshot, with the checksum that its state has.
+pub(crate) fn seal_snapshot(snapshot: &Snapshot) -> Snapshot {
+    let packed = rmp_serde::to_vec(snapshot).unwrap();
+    // A map of one variant, whose value is a list of the checksum and the state.
+    let (head, mut state) = packed.split_at(3 + "tercel-agent-1".len());
+    rmp_serde::from_read::<_, u64>(&mut state).unwrap();
+    rmp_serde::from_slice(&[head, &rmp_serde::to_vec(&xxh3_64(state)).unwrap(), state].concat()).unwrap()
+}

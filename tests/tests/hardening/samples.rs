@@ -1,0 +1,231 @@
+//! Sound inputs for the fuzzer to start from: what ships, and a few that use what those do not.
+
+use std::{
+    fs::{self, File},
+    path::Path,
+    sync::LazyLock,
+};
+
+use serde_json::json;
+use tercel::{
+    Agent, Budget, KnowledgeBase, Loader, Senses, Session, builtin_functions, builtins,
+    log::Recording,
+    scenario::{AnyGame, Scenario},
+};
+use tercel_tests::{generator::Generated, knowledge};
+
+use crate::forgery::{join_frames, unseal_log};
+
+type Samples = Vec<Vec<u8>>;
+
+/// Has every numeric field of the arena.
+pub(crate) const FULL_SCENARIO: &str = r#"(version: 1, players: ["specops-veteran"], count: 2, ticks: 9, seats: 4,
+    budget: (decisions: 100, waves: 1000, matches: 5000000, memory: 16000000, goal_depth: 100),
+    game: Arena(level: "bunker", players_per_tile: 8,
+        rules: (teams: 0, respawn: 2, magazine: 8, day: (hour: 12, start: 8.5, music: (22, 23))),
+        body: (sight: 40, field_of_view: 110, vertical_field_of_view: 100, attention: 3, hearing: 1, muffling: 0.5,
+            hearing_error: 0.1, reaction: 0.1, turn_rate: 400, aim_error: 0.8, walk_steps: 32),
+        cast: (places: {"door": (4, 7)},
+            members: [
+                (name: "a", at: (2, 2), facing: 10, health: 5, charges: 1, grenades: 1, money: 3, places: {"bed": (3, 3)}),
+                (name: "b", at: (5, 2), gear: "mm"),
+            ],
+            cues: [(tick: 2, to: "a", order: "go", at: (3, 4))], instructor: [(tick: 3, to: "b", reward: 0.5)])))"#;
+
+pub(crate) const FULL_DOOM: &str = r#"(players: ["shooter-doom"], ticks: 9,
+    game: Doom(config: "cig", bots: 7, resolution: (320, 240), reaction: 0.2, aim_error: 0.8))"#;
+
+pub(crate) const FULL_TANKS: &str =
+    r#"(players: ["tank"], count: 2, ticks: 9, game: Tanks(map: ["....", ".E#.", "...H"], winning_score: 50))"#;
+
+pub(crate) const FULL_LEVEL: &str = r#"(version: 1, ceiling: 8.0, floors: [
+    (height: 0.0, plan: [".S.......h", "..........", ".m.......S"]), (height: 4.0, plan: ["..        ", "          ", "          "])])"#;
+
+pub(crate) const FULL_CIRCUIT: &str = r#"(version: 1,
+    parts: {"delay": {"in": Input, "out": Buffer("in", 0.5)}},
+    units: {
+        "light": Sensor(directional: true, response: Logarithmic, gain: 2, most: 1), "mood": Setting(0.5),
+        "late": Part("delay", {"in": "light"}), "half": Constant("late.out", 0.5), "on": Threshold("half", 0.1),
+        "bell": Gaussian("light", 0.5, 0.2), "held": Command("on", 3),
+        "mix": WeightedSum([("bell", 0.5), ("held", (start: 0.2, by: "mood", rate: 0.01, least: 0, most: 1))]),
+        "mean": WeightedAverage([("mix", 2), ("light", -1)]), "motor": Actuator("mean"),
+    })"#;
+
+const COMMANDS: &str = r#"soar max-elaborations 5; soar max-goal-depth 4; soar max-gp 50; soar max-learned-rules 9
+    alias rule sp; srand 7; multi-attributes n 3; decide utility-cutoff 0.1; pushd a; popd
+    decide indifferent-selection --boltzmann; decide indifferent-selection --temperature 2
+    rl --set learning on; rl --set discount-rate 0.9; rl --set eligibility-trace-decay-rate 0.5; chunk always
+    gp {offer "doc" (state <s> ^superstate nil -^[a b]) --> (<s> ^operator <o> + :rank [1 2] :bonus 2) (<o> ^name [x y])}
+    sp {value :template (state <s> ^operator <o> +) (<o> ^name { <n> <> z << x y >> }) --> (<s> ^operator <o> = 0.5)}
+    sp {pay :o-support (state <s> ^reward-link <r> ^operator.name x) -{(<s> ^n > 3)} --> (<r> ^reward.value 1) (<s> ^n 4)}
+    sp {lane (state <s> ^superstate nil) --> (<s> ^:activity <a> +) (<a> ^name walk ^:claims legs)}
+    sp {spare (state <s> ^n <n>) --> (write |n is | <n> (crlf))}
+    excise spare"#;
+
+fn files(folder: &str, is_wanted: impl Fn(&str) -> bool) -> Samples {
+    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder)).unwrap();
+    let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    paths.iter().filter(|path| is_wanted(&path.to_string_lossy())).map(|path| fs::read(path).unwrap()).collect()
+}
+
+fn with(mut samples: Samples, texts: &[&str]) -> Samples {
+    samples.extend(texts.iter().map(|&text| text.into()));
+    samples
+}
+
+/// Even seeds learn.
+fn generated(seed: u64) -> String {
+    Generated::new(seed / 2)
+        .with(if seed.is_multiple_of(2) { "chunk always; rl --set learning on" } else { "" })
+        .text(0)
+}
+
+/// For each function, rules that call it in each of some usual ways that it accepts.
+fn calls() -> Samples {
+    let ways =
+        ["", "3", "<s>", "|a b|", "7 2", "2.5 -1", "<s> n", "<s> n x", "abc 1 2", "1 2 3", "1 2 3 4", "1 0 2 3 4"];
+    let program = |function| {
+        let rules = ways.iter().enumerate().map(|(number, arguments)| {
+            format!("sp {{r{number} (state <s> ^n 1) --> (<s> ^r{number} ({function} {arguments}))}}\n")
+        });
+        let rules: String = rules.filter(|rule| Loader::new().text("a.soar", rule).is_ok()).collect();
+        format!("sp {{n (state <s> ^superstate nil) --> (<s> ^n 1 2.5 <o>) (<o> ^x 4)}}\n{rules}").into()
+    };
+    builtin_functions().map(program).collect()
+}
+
+pub(crate) fn soar() -> Samples {
+    let mut samples = files("knowledge/bases", |name| name.ends_with(".soar"));
+    samples.extend((0..24).map(|seed| generated(seed).into()).chain(calls()));
+    with(samples, &[COMMANDS; 12])
+}
+
+/// Most of the rest take a tenth of a second to compile, so only their words are lent.
+pub(crate) fn operators() -> Samples {
+    let names = ["guard", "sniper", "tank", "taxi", "pacer"];
+    let small = builtins().iter().filter(|it| names.contains(&it.name)).map(|it| it.text.into()).collect();
+    let personality = r#"(parameters: {"low": 30, "sides": [1, 2]}, timers: "rest",
+        known_goals: (types: {"seen": (on: "e in enemy", keep: {"far": "e.distance"})}),
+        responses: {"fight": (hold: "strike(at: goal.far)"), "hide": (hold: "duck()", on_start: "start rest for 2")},
+        directives: [("seen", "fight", 5, 0.5), ("unconditional", "hide", 4, 0)],
+        brain: (weights: {"fight": (2, 6), "hide": (3, 5)}, rate: 0.05, recall: 20, curiosity: 0.2))"#;
+    let cards = r#"(most_wants: 3, scripts: {"twirl": (script: {"a": (hold: "turn(by: 2 * health)", lasts: 2), "b": (lasts: 1)})},
+        decks: {"d": (priority: 2, cards: {"c": (when: "health < 90 and count(enemy) > 0", want: "twirl", priority: 1)})})"#;
+    with(small, &[personality, cards])
+}
+
+pub(crate) fn large_operators() -> Samples {
+    files("knowledge/bases", |name| name.ends_with(".ron") && !name.ends_with(".cases.ron"))
+}
+
+pub(crate) fn cases() -> Samples {
+    let once = |text: Vec<u8>| String::from_utf8(text).unwrap().replace("seeds: ", "seeds: 1, // ").into();
+    files("knowledge/bases", |name| name.ends_with(".cases.ron")).into_iter().map(once).collect()
+}
+
+pub(crate) fn scenarios() -> Samples {
+    with(files("agents/scenarios", |_| true), &[FULL_SCENARIO, FULL_SCENARIO, FULL_SCENARIO, FULL_DOOM, FULL_TANKS])
+}
+
+pub(crate) fn levels() -> Samples {
+    with(files("interfaces/arena/levels", |_| true), &[FULL_LEVEL; 4])
+}
+
+pub(crate) fn circuits() -> Samples {
+    with(files("interfaces/reflex/circuits", |_| true), &[FULL_CIRCUIT; 4])
+}
+
+pub(crate) fn brains() -> Samples {
+    files("tests/stored", |name| name.ends_with("brains-1.ron"))
+}
+
+pub(crate) fn conversations() -> Samples {
+    let vocabulary = Loader::new().load("guard").unwrap().vocabulary().cloned();
+    let mut hello = json!({"type": "hello", "version": 1, "seed": 3, "until": "settled", "pending": ["run"]});
+    hello["vocabulary"] = json!(vocabulary);
+    hello["vocabulary"]["sensors"]["crowd"] =
+        json!({"Set": {"Object": {"id": "Integer", "next": "Same", "mood": {"Either": ["Text", "Float"]}}}});
+    let crowd = json!([{"id": 1, "mood": "calm", "next": {"id": 3}}, {"$key": "k", "mood": 0.5}]);
+    let intruder = json!({"name": "thief", "distance": 5, "entering": true});
+    let lines = [
+        hello,
+        json!({"type": "add", "agents": ["red", "blue"], "seeds": {"red": 4}}),
+        json!({"type": "tick", "sensors": {"red": {"clock": 1, "health": 40, "intruder": intruder}, "blue": {"crowd": crowd}},
+            "map": [{"box": [[0, 0], [9, 9], 255]}, {"line": [[0, 0], [1, 1], 0]}, {"disc": [[1, 1], 2, 0]}]}),
+        json!({"type": "reload"}),
+        json!({"type": "tick", "sensors": {"red": {"clock": 2, "crowd": crowd, "at-alarm": true}},
+            "answers": [{"agent": "red", "id": "C3", "status": "error"}], "scores": {"red": 3},
+            "events": [{"agent": "red", "event": "rang"}],
+            "scene": [{"body": ["red", [1, 1], [0, 1], 0.5, 0]}, {"sight": ["red", [[0, 0], [1, 1]]]}]}),
+        json!({"type": "remove", "agents": ["blue"]}),
+        json!({"type": "ping"}),
+        json!({"type": "bye"}),
+    ];
+    vec![lines.map(|line| format!("{line}\n")).concat().into()]
+}
+
+/// Plays a few ticks, and gives the log and the first agent.
+fn recorded(mut session: Session<AnyGame>) -> (Vec<u8>, Agent) {
+    let (file, mut settings) = (tempfile::NamedTempFile::new().unwrap(), Recording::default());
+    (settings.ticks_per_write, settings.ticks_per_snapshot) = (2, 4);
+    session.record(File::create(file.path()).unwrap(), "sample", &["any"], settings).unwrap();
+    (0..7).for_each(|_| session.tick());
+    session.finish_recording().unwrap();
+    (fs::read(file.path()).unwrap(), session.agent(0).unwrap().clone())
+}
+
+static GAMES: LazyLock<[(Vec<u8>, Agent); 4]> = LazyLock::new(|| {
+    [("tanks", "hunter"), ("eaters", "forager"), ("eaters", "planner"), ("hexapod", "pacer")].map(|(game, player)| {
+        let knowledge = Loader::new().load(player).unwrap().knowledge;
+        recorded(Scenario::load(game).unwrap().start(&[knowledge], 1).unwrap())
+    })
+});
+
+pub(crate) fn logs() -> Samples {
+    GAMES.iter().map(|(log, _)| log.clone()).collect()
+}
+
+pub(crate) fn unsealed_logs() -> Samples {
+    GAMES.iter().map(|(log, _)| join_frames(&unseal_log(log))).collect()
+}
+
+pub(crate) fn sense(senses: &mut Senses, tick: i64) {
+    senses.set("clock", tick).set("health", 90 - 25 * tick);
+    senses.member("enemy", tick as u64 / 3).set("distance", 4 - tick);
+    senses.object("intruder").set("name", "thief").set("distance", 4 - tick).set("rude", "yes");
+}
+
+/// Most are in substates, and in the middle of a phase.
+pub(crate) static AGENTS: LazyLock<Vec<Agent>> = LazyLock::new(|| {
+    let paused = |(text, calls): (String, u64)| {
+        let mut budget = Budget::default();
+        (budget.waves, budget.goal_depth) = (1 + calls as u32 % 3, 8);
+        let mut agent = Agent::new(&knowledge(&text), 1).with_budget(budget);
+        for _ in 0..4 + calls % 24 {
+            let mut next = agent.clone();
+            next.sense(|senses| sense(senses, 1));
+            if next.run(1, &mut ()).is_final() {
+                break;
+            }
+            agent = next;
+        }
+        if calls % 20 == 7 {
+            agent.run(100, &mut ());
+        }
+        agent
+    };
+    let texts = (0..40).map(generated).chain([COMMANDS.replace("pushd a; popd", "")]);
+    texts.zip(0..).map(paused).chain(GAMES.iter().map(|(_, agent)| agent.clone())).collect()
+});
+
+pub(crate) fn snapshots() -> Samples {
+    let all = AGENTS.iter().map(|agent| serde_json::to_vec(&agent.snapshot()).unwrap());
+    all.filter(|text| text.len() < 60_000).collect()
+}
+
+pub(crate) fn programs() -> Samples {
+    let guard = Loader::new().load("guard").unwrap().knowledge;
+    let all = AGENTS[32..].iter().map(Agent::knowledge).chain([&guard]);
+    all.map(|knowledge: &KnowledgeBase| serde_json::to_vec(knowledge.program()).unwrap()).collect()
+}
