@@ -67,7 +67,8 @@ impl Value {
     }
 
     fn payload(self, tag: u64) -> Option<u32> {
-        (self.0 >> TAG_SHIFT == tag).then_some(self.0 as u32)
+        // The bits between are clear, and the upper half makes a shorter comparison.
+        ((self.0 >> 32) as u32 == (tag << (TAG_SHIFT - 32)) as u32).then_some(self.0 as u32)
     }
 
     pub(crate) fn as_identifier(self) -> Option<u32> {

@@ -32,7 +32,7 @@ def run(bench: Bench) -> list[report.Target]:
         file = locate(bench, bot)
         streams = bench.measure("streams", file, **recording)
         # Each count with its rounds. One round of 500 is already longer than all the others.
-        for agents, rounds in bench.size([(1, 3), (100, 3), (500, 1)], [(1, 1), (8, 1)]):
+        for agents, rounds in bench.size([(1, 9), (100, 3), (500, 1)], [(1, 1), (8, 1)]):
             soar, ours = [], []
             for _ in range(rounds):
                 soar.append(bench.soar("tanks", file=file, streams=streams, agents=agents, warm_up=WARM_UP))

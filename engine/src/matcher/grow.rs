@@ -195,26 +195,8 @@ impl Pass<'_> {
         if self.matcher.tokens.is_full() && self.matcher.bytes() > self.matcher.room {
             self.matcher.fuel = -1;
         }
-        let tokens = &mut self.matcher.tokens;
-        // The spare token and the spare element keep no lists: nothing would ever take a token off them.
-        let next_sibling = if parent.is_some() { tokens[parent].first_child } else { TokenId::NONE };
-        let next_user =
-            TokenId::from_raw(if element.is_some() { self.memory.elements[element].first_token } else { 0 });
-        let token = tokens.insert(Token {
-            node,
-            parent,
-            element,
-            next_sibling,
-            next_user,
-            level,
-            state: State::Plain,
-            ..Token::default()
-        });
-        tokens[parent].first_child = token;
-        tokens[next_sibling].previous_sibling = token;
-        self.memory.elements[element].first_token = token.raw();
-        tokens[next_user].previous_user = token;
-        token
+        let record = Token { node, parent, element, level, state: State::Plain, ..Token::default() };
+        Token::attach(record, &mut self.matcher.tokens, &mut self.memory.elements)
     }
 
     /// Makes the token for a partial match, whose elements are on the path, and takes it as far as it goes.

@@ -185,6 +185,10 @@ impl Matcher {
         for element in path[..=usize::from(depth)].iter_mut().rev() {
             *element = self.tokens[token].element;
             token = self.tokens[token].parent;
+            // This comes no sooner than the loop's end. It keeps so short a loop from being unrolled, which costs more than it saves.
+            if token.is_none() {
+                break;
+            }
         }
     }
 

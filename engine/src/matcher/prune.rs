@@ -2,12 +2,12 @@
 
 use super::{
     Loss, Pass,
-    token::{SLOT_BIT, State, Token, TokenId},
+    token::{State, Token, TokenId},
 };
-use crate::memory::SlotId;
 
 impl Pass<'_> {
     /// Deletes a token and all below it.
+    #[inline(always)]
     pub(super) fn delete(&mut self, token: TokenId) {
         let tokens = &mut self.matcher.tokens;
         let Token { parent, next_sibling, previous_sibling, .. } = tokens[token];
@@ -21,32 +21,26 @@ impl Pass<'_> {
     }
 
     /// Children go first, so that a token's ancestors can still be read when it goes.
+    #[inline(always)]
     fn delete_tree(&mut self, token: TokenId) {
         let state = std::mem::replace(&mut self.matcher.tokens[token].state, State::Free);
-        let mut child = self.matcher.tokens[token].first_child;
-        while child.is_some() {
-            let next = self.matcher.tokens[child].next_sibling;
-            self.delete_tree(child);
-            child = next;
+        if let Some(first) = self.matcher.tokens[token].first_child.get() {
+            self.delete_siblings(first);
         }
-        let tokens = &mut self.matcher.tokens;
-        let Token { element, next_user, previous_user, next_waiter, previous_waiter, .. } = tokens[token];
-        tokens[next_user].previous_user = previous_user;
-        if previous_user.is_some() {
-            tokens[previous_user].next_user = next_user;
-        } else {
-            self.memory.elements[element].first_token = next_user.raw();
-        }
-        tokens[next_waiter].previous_waiter = previous_waiter;
-        if previous_waiter & SLOT_BIT != 0 {
-            self.memory.slots[SlotId::from_raw(previous_waiter ^ SLOT_BIT)].first_waiter = next_waiter.raw();
-        } else {
-            tokens[TokenId::from_raw(previous_waiter)].next_waiter = next_waiter;
-        }
+        Token::withdraw(token, &mut self.matcher.tokens, self.memory);
         if !matches!(state, State::Plain | State::Open | State::Shut) {
             self.report(token, state);
         }
         self.matcher.tokens.remove(token);
+    }
+
+    #[inline(never)]
+    fn delete_siblings(&mut self, mut token: TokenId) {
+        while token.is_some() {
+            let next = self.matcher.tokens[token].next_sibling;
+            self.delete_tree(token);
+            token = next;
+        }
     }
 
     #[inline(never)]

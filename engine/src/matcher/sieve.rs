@@ -4,15 +4,19 @@
 //! of them could get those values later. A sifting token makes one only for a square that has them now, and leaves a
 //! *lookout* for each wanted attribute and value, which wakes when any object at all gets it.
 
+use smallvec::SmallVec;
+
 use super::{Pass, token::TokenId};
 use crate::{
-    memory::{Element, ElementFlags, ElementId, ObjectId, SlotId, object_of, value_of},
+    memory::{Element, ElementFlags, ElementId, Object, ObjectId, SlotId, object_of, value_of},
     plan::{Network, Node, Source},
     value::Value,
 };
 
 /// With fewer elements than this, the lookouts would cost more than they save.
 const WIDE: usize = 4;
+/// A list of the directory's that is no longer than this is quicker to read than a slot is to count.
+const SHORT: u32 = 48;
 
 impl Pass<'_> {
     /// Whether a token whose node has a sieve uses it. It starts to once its slot is wide. The path must be the token's.
@@ -58,21 +62,27 @@ impl Pass<'_> {
         }
     }
 
-    /// Starts from the objects that meet the rarest demand, if there are fewer of them than the slot has members.
+    /// Starts from the objects that meet the rarest demand, unless they are many more than the slot has members.
     fn look_up_members(&mut self, slot: SlotId, token: TokenId, node: &Node) -> bool {
-        let lists = node.sieve.iter().map(|&(attribute, place)| self.memory.list(attribute, self.at(place)));
-        // Asking for an attribute that is new writes all the lists again, so the shortest is asked for once more.
-        let shortest = lists.zip(&node.sieve).min_by_key(|(list, _)| list.length);
-        let Some((_, &(attribute, place))) = shortest else { return false };
-        let list = self.memory.list(attribute, self.at(place));
-        if self.memory.filed(slot).nth(list.length as usize).is_none() {
+        self.memory.keep_directory_of(node.sieve.iter().map(|&(attribute, _)| attribute));
+        let Some(directory) = &self.memory.directory else { return false };
+        let lists = node.sieve.iter().map(|&(attribute, place)| directory.list(attribute, self.at(place)));
+        let mut lists: SmallVec<[_; 4]> = lists.collect();
+        lists.sort_unstable_by_key(|list| list.length);
+        let (list, start) = (lists[0], self.batch.members.len());
+        if list.length > SHORT && self.memory.filed(slot).nth(list.length as usize).is_none() {
             return false;
         }
-        let start = self.batch.members.len();
-        for element in self.memory.directory.iter().flat_map(|directory| directory.read(list)) {
-            let record = &self.memory.elements[element];
-            if record.is_present() && !self.falls_short(node, record.object) {
-                let link = self.memory.find_value(slot, value_of(record.object));
+        // The next list rules most of them out, far more cheaply than their own records, which are seldom in the cache.
+        let bit = |object: ObjectId| object.raw() as usize / size_of::<Object>() % 512;
+        let mut may_pass = [u64::MAX; 8];
+        if let Some(&next) = lists.get(1).filter(|next| next.length / 8 < list.length) {
+            may_pass.fill(0);
+            directory.read(next).for_each(|object| may_pass[bit(object) / 64] |= 1 << (bit(object) % 64));
+        }
+        for object in directory.read(list).filter(|&object| may_pass[bit(object) / 64] >> (bit(object) % 64) & 1 != 0) {
+            if !self.falls_short(node, object) {
+                let link = self.memory.find_value(slot, value_of(object));
                 self.batch.members.extend(link.filter(|&link| self.memory.elements[link].is_present()));
             }
         }

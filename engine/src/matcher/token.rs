@@ -1,8 +1,8 @@
 //! A partial match.
 
 use crate::{
-    arena::{Handle, Record},
-    memory::{ElementId, Level},
+    arena::{Arena, Handle, Record},
+    memory::{Element, ElementId, Level, Memory, SlotId},
     packing::{bits, packable},
     plan::NodeId,
 };
@@ -56,6 +56,42 @@ pub(crate) struct Token {
     /// The lowest state among the identifiers matched so far.
     pub(super) level: Level,
     pub(super) state: State,
+}
+
+// These take the arenas themselves, which lets the compiler keep their addresses in registers.
+impl Token {
+    /// Stores it, and enters it among its parent's children and its element's tokens.
+    #[inline(always)]
+    pub(super) fn attach(self, tokens: &mut Arena<Token>, elements: &mut Arena<Element>) -> TokenId {
+        let Self { parent, element, .. } = self;
+        // The spare token and the spare element keep no lists: nothing would ever take a token off them.
+        let next_sibling = if parent.is_some() { tokens[parent].first_child } else { TokenId::NONE };
+        let next_user = TokenId::from_raw(if element.is_some() { elements[element].first_token } else { 0 });
+        let token = tokens.insert(Self { next_sibling, next_user, ..self });
+        tokens[parent].first_child = token;
+        tokens[next_sibling].previous_sibling = token;
+        elements[element].first_token = token.raw();
+        tokens[next_user].previous_user = token;
+        token
+    }
+
+    /// Takes it from among its element's tokens and its slot's waiters.
+    #[inline(always)]
+    pub(super) fn withdraw(token: TokenId, tokens: &mut Arena<Token>, memory: &mut Memory) {
+        let Self { element, next_user, previous_user, next_waiter, previous_waiter, .. } = tokens[token];
+        tokens[next_user].previous_user = previous_user;
+        if previous_user.is_some() {
+            tokens[previous_user].next_user = next_user;
+        } else {
+            memory.elements[element].first_token = next_user.raw();
+        }
+        tokens[next_waiter].previous_waiter = previous_waiter;
+        if previous_waiter & SLOT_BIT != 0 {
+            memory.slots[SlotId::from_raw(previous_waiter ^ SLOT_BIT)].first_waiter = next_waiter.raw();
+        } else {
+            tokens[TokenId::from_raw(previous_waiter)].next_waiter = next_waiter;
+        }
+    }
 }
 
 impl Record for Token {

@@ -5,7 +5,7 @@
 
 use foldhash::HashMap;
 
-use super::{Element, ElementId, Memory};
+use super::{Element, Memory, ObjectId};
 use crate::{arena::Arena, value::Value};
 
 #[derive(Clone, Default)]
@@ -14,7 +14,7 @@ pub(crate) struct Directory {
     /// By attribute and value.
     lists: HashMap<Value, List>,
     /// Each with the place of the one before it in its list.
-    entries: Vec<(ElementId, u32)>,
+    entries: Vec<(ObjectId, u32)>,
     /// With more entries than this, it is written again.
     most_entries: usize,
 }
@@ -27,10 +27,10 @@ pub(crate) struct List {
 
 impl Directory {
     #[inline]
-    fn enter(&mut self, element: ElementId, record: &Element) {
+    fn enter(&mut self, record: &Element) {
         if record.is_present() && self.attributes.contains(&record.attribute) {
             let list = self.lists.entry(Value::pair(record.attribute, record.value)).or_default();
-            self.entries.push((element, list.last));
+            self.entries.push((record.object, list.last));
             *list = List { length: list.length + 1, last: self.entries.len() as u32 - 1 };
         }
     }
@@ -39,16 +39,20 @@ impl Directory {
     fn write(&mut self, elements: &Arena<Element>) {
         self.lists.clear();
         self.entries.clear();
-        elements.all().for_each(|(element, record)| self.enter(element, record));
+        elements.all().for_each(|(_, record)| self.enter(record));
         self.most_entries = 2 * self.entries.len() + elements.peak() / 8;
     }
 
-    /// Elements that had, or have, a list's attribute and value, among a few that never did. One may come twice.
-    pub(crate) fn read(&self, list: List) -> impl Iterator<Item = ElementId> {
+    pub(crate) fn list(&self, attribute: Value, value: Value) -> List {
+        self.lists.get(&Value::pair(attribute, value)).copied().unwrap_or_default()
+    }
+
+    /// Objects that had, or have, a list's attribute and value, among a few that never did. One may come twice.
+    pub(crate) fn read(&self, list: List) -> impl Iterator<Item = ObjectId> {
         (0..list.length).scan(list.last, |place, _| {
-            let (element, before) = self.entries[*place as usize];
+            let (object, before) = self.entries[*place as usize];
             *place = before;
-            Some(element)
+            Some(object)
         })
     }
 
@@ -65,17 +69,18 @@ impl Memory {
         if directory.entries.len() > directory.most_entries {
             directory.write(&self.elements);
         } else {
-            self.added.iter().for_each(|&element| directory.enter(element, &self.elements[element]));
+            self.added.iter().for_each(|&element| directory.enter(&self.elements[element]));
         }
     }
 
-    /// The directory's list of the elements with this attribute and value.
-    pub(crate) fn list(&mut self, attribute: Value, value: Value) -> List {
+    /// Makes the directory list these attributes too.
+    pub(crate) fn keep_directory_of(&mut self, attributes: impl Iterator<Item = Value>) {
         let directory = self.directory.get_or_insert_default();
-        if !directory.attributes.contains(&attribute) {
-            directory.attributes.push(attribute);
-            directory.write(&self.elements);
+        for attribute in attributes {
+            if !directory.attributes.contains(&attribute) {
+                directory.attributes.push(attribute);
+                directory.write(&self.elements);
+            }
         }
-        directory.lists.get(&Value::pair(attribute, value)).copied().unwrap_or_default()
     }
 }

@@ -196,7 +196,9 @@ impl Sleeper {
     /// Starts a turn in a population. It wakes only if the turn needs it to.
     #[inline]
     pub(crate) fn begin_turn(&mut self, workspace: &mut super::Workspace) {
-        if !self.is_asleep() {
+        if self.is_asleep() {
+            workspace.bed.get_or_insert_default();
+        } else {
             self.mind.warm();
         }
         self.mind.exchange(workspace);

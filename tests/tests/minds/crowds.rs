@@ -56,12 +56,18 @@ fn random_programs_go_the_same_way_when_they_are_packed_between_turns() {
 fn a_crowd_plays_the_same_whether_or_not_it_is_watched() {
     let scenario = Scenario::load("tanks").unwrap();
     let players = vec![Loader::new().load("tank").unwrap().knowledge; CROWD];
+    let two_threads = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
     let [unseen, watched] = [false, true].map(|is_watched| {
         let mut digest = 0;
         let packings = count_packings(|| {
             let mut session = scenario.start(&players, 1).unwrap();
-            for _ in 0..8 {
-                session.tick();
+            for tick in 0..8 {
+                // A change in the number of threads must not leave anyone awake.
+                if tick == 2 {
+                    two_threads.install(|| session.tick())
+                } else {
+                    session.tick()
+                }
                 (0..CROWD).filter(|_| is_watched).for_each(|player| drop(session.activity(player)));
             }
             digest = session.digest();

@@ -14,6 +14,10 @@ use crate::{body::Moment, geometry::level, world::Terrain};
 const LONGEST_TEST: f32 = 25.0;
 /// A search for a goal that is off the graph settles for the most promising way by then.
 const MOST_EXPANDED: usize = 4_000;
+/// The very shortest way to a goal takes a search that grows with the square of its distance. Beyond `FAR`, a way that is
+/// at worst `GREED` times as long will do.
+const FAR: f32 = 120.0;
+const GREED: f32 = 1.5;
 /// Of a longer way only the start is kept, and the rest is planned from there.
 const LONGEST_PATH: usize = 64;
 /// How many waypoints a short cut tries to leave out, in turn.
@@ -143,11 +147,12 @@ impl Route {
         let beside = graph.beside(at.world, at.build, goal);
         // With nothing left to discover, a goal that is in a wall or off the floor is worth no wide search.
         let last = beside.or_else(|| graph.around(goal).next().filter(|_| is_given));
+        let greed = if goal.distance(at.player.entity.position) > FAR { GREED } else { 1.0 };
         Search::from(graph, start, |search| {
             let mut best = (f32::INFINITY, start, End::Nearest);
             for expanded in 0.. {
                 let Some((waypoint, cost)) =
-                    search.next(graph, |place| [recovery.toll(at, place), place.distance(goal)])
+                    search.next(graph, |place| [recovery.toll(at, place), greed * place.distance(goal)])
                 else {
                     break;
                 };
