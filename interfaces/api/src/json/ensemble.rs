@@ -223,7 +223,7 @@ impl Ensemble {
         Ok(self.member(name)?.1.has_thought)
     }
 
-    /// Its new and held [commands](command) in the last step.
+    /// Its new and held commands in the last step.
     pub fn commands(&self, name: &str) -> Result<&[Value], Refusal> {
         Ok(&self.member(name)?.1.commands)
     }
