@@ -95,6 +95,11 @@ fn read(path: &Path) -> Result<Brains, Diagnostic> {
         return Err(Diagnostic::error(message).at(place).quoting(&source));
     }
     for (name, stored) in source.parse_ron::<Stored>()?.personalities.0 {
+        if !(-1.0..=1.0).contains(&stored.expectation.0) {
+            let start = source.text().find(&format!("{name:?}")).unwrap_or(0);
+            let place = source.position(start + source.text()[start..].find("expectation").unwrap_or(0));
+            return Err(Diagnostic::error("an `expectation` is from -1 to 1").at(place).quoting(&source));
+        }
         let mut brain = Brain::default();
         (brain.victories, brain.defeats, brain.expectation) = (stored.victories, stored.defeats, stored.expectation.0);
         brain.weights.extend(stored.weights.0.into_iter().map(|(name, Finite(weight))| (name, weight)));

@@ -42,6 +42,71 @@ fn what_an_agent_has_learned_is_saved_as_rules_that_play_again() {
 }
 
 #[test]
+fn a_save_replaces_only_an_earlier_save_or_its_own_source() {
+    let folder = folder("mine.soar", COUNTER);
+    for arguments in ["play eaters --ticks 1 --save mine.soar", "run hunter --decisions 1 --save mine.soar"] {
+        let (status, _, errors) = tercel(&folder, arguments);
+        assert!(status == 1 && errors.contains("it was left alone"), "{errors}");
+        assert_eq!(fs::read_to_string(folder.path().join("mine.soar")).unwrap(), COUNTER);
+    }
+    for arguments in ["run mine.soar --decisions 1 --save ./mine.soar", "play eaters --ticks 1 --save mine.soar"] {
+        assert_eq!(tercel(&folder, arguments).0, 0, "{arguments}");
+    }
+}
+
+#[test]
+fn a_run_with_no_end_stops_when_nothing_more_can_happen() {
+    let folder = folder("a.soar", "");
+    let (status, out, errors) = tercel(&folder, "run tank");
+    assert!(status == 0 && out.contains("Settled after") && errors.contains("tercel play"), "{out}{errors}");
+    assert!(out.lines().count() < 40, "{out}");
+    assert_eq!(parsed(&folder, "run tank --decisions 500 --json --quiet")["decisions"], 500);
+}
+
+#[test]
+fn a_newcomers_slips_are_named_and_placed() {
+    let folder = folder("turn.ron", r#"(priority: {"turn": (hold: "rotate()")})"#);
+    for (name, text) in [
+        (
+            "duel.ron",
+            "(\n  players: [\"sentri\"],\n  ticks: 5, seats: 1, game: Tanks(map: [\"####\", \"#..#\", \"#..#\", \"####\"]))",
+        ),
+        ("cases.ron", "(\n  knowledge: \"tunr.ron\", cases: {\"a\": []})"),
+        ("bare.ron", r#"(priority: {turn: (hold: "rotate()")})"#),
+        ("quotes.ron", r#"(priority: {"turn": (when: "sound == "left"")})"#),
+        ("deep.ron", r#"(facts: {}, priority: {"turn": (facts: {})})"#),
+        ("turn.txt", r#"(priority: {})"#),
+        ("brain.ron", "(version: 1, personalities: {\"a\": (\n  expectation: 36)})"),
+    ] {
+        fs::write(folder.path().join(name), text).unwrap();
+    }
+    for (arguments, message) in [
+        ("check duel.ron", "duel.ron:2:3: this file looks like a scenario, but an operator file is needed"),
+        ("play turn.ron", "looks like an operator file, but a scenario is needed"),
+        ("test turn.ron", "looks like an operator file, but a file of cases is needed"),
+        ("play skirmish --brain turn.ron", "but a file of brains is needed"),
+        ("check deep.ron", "there is no field `facts` here"),
+        (
+            "play duel.ron",
+            "duel.ron:2:14: `sentri` is neither a file nor a built-in knowledge base; did you mean `sentry`?",
+        ),
+        ("test cases.ron", "cases.ron:2:15: cannot read tunr.ron"),
+        ("check bare.ron", "needs double quotes"),
+        ("check quotes.ron", "write single quotes"),
+        ("check turn.txt", "must end in `.ron`"),
+        ("check turn", "did you mean `turn.ron`?"),
+        ("check turn.ron", "only with --game"),
+        ("check turn.ron --game deathmatch", "a scenario of the game `arena`"),
+        ("play tanks --with shooter", "but it does fit `arena`"),
+        ("play tanks --with turn.ron --ticks 3", "gave `rotate` with no parameters"),
+        ("play skirmish --brain brain.ron", "brain.ron:2:3: an `expectation` is from -1 to 1"),
+    ] {
+        let (_, _, errors) = tercel(&folder, arguments);
+        assert!(errors.contains(message) && errors.lines().count() < 12, "{arguments}: {errors}");
+    }
+}
+
+#[test]
 fn the_exit_status_says_whose_fault_it_is() {
     let folder = folder("bad.soar", "sp {bad (state <s> ^a) --> (<t> ^b 1)}");
     fs::write(folder.path().join("grow.soar"), "sp {grow (state <s> ^type <t>) --> (<s> ^type <a> <b>)}").unwrap();

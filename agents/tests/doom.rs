@@ -19,7 +19,7 @@ fn without_doom(folder: &TempDir, arguments: &str) -> (i32, String) {
 fn a_missing_vizdoom_and_a_wrong_scenario_are_explained() {
     let scenario = |game| format!("(players: [\"shooter-doom\"], ticks: 9,\ngame: Doom(config: \"cig\", {game}))");
     for (game, arguments, words) in [
-        ("", "play s.ron", "no-such-python -m pip install 'vizdoom~=1.3.2'"),
+        ("", "play s.ron", "python3 -m pip install 'vizdoom~=1.3.2'"),
         ("", "play s.ron --count 33", "at most 32"),
         ("", "play s.ron --map map01;quit", "no name for a map"),
         ("bots: 16", "play s.ron", "s.ron:2:27: Doom has room for 15 bots"),

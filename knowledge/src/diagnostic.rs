@@ -97,6 +97,15 @@ impl fmt::Display for Diagnostic {
 #[derive(Clone, PartialEq, Eq)]
 pub struct LoadError(pub Vec<Diagnostic>);
 
+impl LoadError {
+    /// Gives a place to those that have none, such as the place where a missing file is named.
+    #[must_use]
+    #[doc(hidden)] // Public only for the `tercel` crate.
+    pub fn placed(self, place: impl Fn(Diagnostic) -> Diagnostic) -> Self {
+        Self(self.0.into_iter().map(|it| if it.position.is_some() { it } else { place(it) }).collect())
+    }
+}
+
 impl fmt::Display for LoadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n\n"))

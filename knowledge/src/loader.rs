@@ -110,7 +110,14 @@ impl Loader {
             Some(builtin) => self.text(builtin.file, builtin.text),
             None if path.extension().is_none() && !self.store.has(path) => {
                 let name = path.display().to_string();
-                let hint = closest(&name, builtins().iter().map(|builtin| builtin.name));
+                let beside = ["ron", "soar"].map(|ending| path.with_extension(ending));
+                let hint = match beside.iter().find(|file| self.store.has_file(file)) {
+                    Some(file) => format!("; did you mean `{}`?", file.display()),
+                    None => closest(
+                        &path.file_name().unwrap_or_default().to_string_lossy(),
+                        builtins().iter().map(|builtin| builtin.name),
+                    ),
+                };
                 Err(Diagnostic::error(format!("`{name}` is neither a file nor a built-in knowledge base{hint}")).into())
             }
             None => self.file(path),
@@ -140,6 +147,18 @@ impl Loader {
             (compiled, report) = (Some(own), found);
         } else if let Some((parameter, _)) = self.parameters.first() {
             return Err(Diagnostic::error(format!("{name} is Soar rules, so it has no parameter `{parameter}`")).into());
+        } else if source
+            .text()
+            .lines()
+            .map(str::trim)
+            .find(|line| !line.is_empty())
+            .is_some_and(|line| line.starts_with('(') || line.starts_with("//"))
+        {
+            let error = Diagnostic::error("this is not Soar text; an operator file's name must end in `.ron`");
+            return Err(error
+                .at(source.position(source.text().len() - source.text().trim_start().len()))
+                .quoting(&source)
+                .into());
         } else {
             session.source(source);
         }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use ron::{Error, Options, extensions::Extensions};
+use ron::{Error, Options, error::SpannedError, extensions::Extensions};
 use serde::de::DeserializeOwned;
 use tercel_engine::program::Position;
 
@@ -15,6 +15,16 @@ use crate::{
 const MOST_NESTING: usize = 600;
 /// In one list or map. Much of what is done with a list takes time for the square of its length.
 const MOST_ITEMS: usize = 10_000;
+
+/// Each kind of RON file, by the fields that only it has at its top.
+const KINDS: &[(&[&str], &str)] = &[
+    (&["players"], "a scenario"),
+    (&["floors"], "a level"),
+    (&["units"], "a circuit"),
+    (&["cases"], "a file of cases"),
+    (&["personalities"], "a file of brains"),
+    (&["operators", "priority", "directives", "decks", "import"], "an operator file"),
+];
 
 impl Source {
     /// Reads the text as RON, in which `Some(...)` and the doubled brackets of `Variant((...))` may be left out.
@@ -30,16 +40,9 @@ impl Source {
         let options =
             Options::default().with_default_extension(Extensions::IMPLICIT_SOME | Extensions::UNWRAP_VARIANT_NEWTYPES);
         options.with_recursion_limit(MOST_NESTING).from_str(&text).map_err(|error| {
-            let message = match &error.code {
-                Error::NoSuchStructField { expected, found, .. } | Error::NoSuchEnumVariant { expected, found, .. } => {
-                    format!("{}{}", error.code, closest(found, expected.iter().copied()))
-                }
-                Error::ExceededRecursionLimit => "the brackets here are nested too deeply".into(),
-                code => code.to_string(),
-            };
             let start = error.span.start;
             let position = Position { file: self.name().into(), line: start.line as u32, column: start.col as u32 };
-            Diagnostic::error(message).at(position).quoting(self)
+            Diagnostic::error(explain(&error, &text)).at(position).quoting(self)
         })
     }
 
@@ -59,6 +62,65 @@ impl Source {
         let is_odd_blank = |character: char| !character.is_ascii() && is_blank(character);
         Ok(if is_pasted { text.replace(is_odd_blank, " ").into() } else { text.into() })
     }
+}
+
+/// What went wrong, in an author's words where `ron`'s are a programmer's.
+fn explain(error: &SpannedError, text: &str) -> String {
+    let start = &error.span.start;
+    let line = text.split_inclusive('\n').take(start.line.saturating_sub(1)).map(str::len).sum::<usize>();
+    let offset = line + text[line..].chars().take(start.col.saturating_sub(1)).map(char::len_utf8).sum::<usize>();
+    let choices = |found: &str, expected: &[&str]| match closest(found, expected.iter().copied()) {
+        hint if hint.is_empty() && !expected.is_empty() => format!("; it could be `{}`", expected.join("`, `")),
+        hint => hint,
+    };
+    match &error.code {
+        Error::NoSuchStructField { expected, found, .. } => {
+            let fields = top_fields(text);
+            let is_at_top = fields
+                .iter()
+                .any(|&(at, name)| name == found && !text[at.min(offset)..at.max(offset)].contains([':', ',']));
+            let kind = |has: &dyn Fn(&str) -> bool| KINDS.iter().find(|(marks, _)| marks.iter().any(|mark| has(mark)));
+            let is_own = |name: &str| expected.contains(&name);
+            let is_written = |name: &str| fields.iter().any(|&(_, field)| field == name);
+            match (kind(&is_written), kind(&is_own)) {
+                (Some((_, is)), Some((_, wanted)))
+                    if is_at_top && kind(&|name| is_own(name) && is_written(name)).is_none() =>
+                {
+                    format!("this file looks like {is}, but {wanted} is needed here, which has no field `{found}`")
+                }
+                _ => format!("there is no field `{found}` here{}", choices(found, expected)),
+            }
+        }
+        Error::NoSuchEnumVariant { expected, found, .. } => {
+            format!("there is no `{found}` here{}", choices(found, expected))
+        }
+        Error::InvalidValueForType { expected, found } if found == "a unit value" && expected.contains("string") => {
+            format!("a name here needs double quotes: expected {expected}")
+        }
+        Error::ExpectedComma if text[..offset].ends_with('"') && text[offset..].starts_with(char::is_alphanumeric) => {
+            "a string ends here, and no comma follows; inside a string, write single quotes".into()
+        }
+        Error::ExceededRecursionLimit => "the brackets here are nested too deeply".into(),
+        code => code.to_string(),
+    }
+}
+
+/// The fields of the outermost brackets, each with its offset.
+fn top_fields(text: &str) -> Vec<(usize, &str)> {
+    let (mut fields, mut depth) = (Vec::new(), 0);
+    for (offset, character) in outside_strings(text) {
+        match character {
+            '(' | '[' | '{' => depth += 1,
+            ')' | ']' | '}' => depth -= 1,
+            ':' if depth == 1 => {
+                let before = text[..offset].trim_end();
+                let start = before.trim_end_matches(|letter: char| letter.is_alphanumeric() || letter == '_').len();
+                fields.push((start, &before[start..]));
+            }
+            _ => {}
+        }
+    }
+    fields
 }
 
 /// Where the first list or map with too many items opens.

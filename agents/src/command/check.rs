@@ -9,7 +9,7 @@ use tercel::scenario::{is_circuit, load_circuit, load_circuit_for};
 
 use crate::{
     Failure,
-    terminal::{counted, inert, load, loader},
+    terminal::{counted, inert, load, loader, say},
 };
 
 #[derive(clap::Args)]
@@ -38,6 +38,9 @@ pub(crate) fn check(options: &Options) -> Result<(), Failure> {
     let warnings = counted(loaded.warnings.len() as u64, "warning");
     if options.strict && !loaded.warnings.is_empty() {
         return Err(Failure::input(format_args!("{warnings}, with --strict")));
+    }
+    if options.game.is_none() && loaded.graphviz().is_some() && loaded.vocabulary().is_none() {
+        say("note: it declares no sensors or commands, so their names are checked only with --game");
     }
     Ok(writeln!(io::stdout(), "{}: {rules}, no errors, {warnings}", inert(&options.knowledge.display().to_string()))?)
 }

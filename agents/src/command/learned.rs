@@ -1,10 +1,17 @@
 //! Keeping what agents have learned: `--save`, for an agent's rules, and `--brain`, for its personality's weights.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+};
 
 use tercel::{Agent, BrainFile, Game, KnowledgeBase, Session, replace_file, soar_text};
 
 use crate::{Failure, terminal::say};
+
+/// The first line of what `--save` writes.
+const SAVED: &str = "# Saved by Tercel. `--save` may replace a file that starts with this line.";
 
 /// Refuses a place that is plainly wrong before anything has been learned that would be lost.
 fn place_to_write(word: &str) -> Result<PathBuf, String> {
@@ -23,9 +30,26 @@ pub(crate) fn place_to_save(word: &str) -> Result<PathBuf, String> {
     place_to_write(word)
 }
 
-/// The file may be the very one that the agent was loaded from.
+/// Refuses to replace a file, unless it was saved before or is the very one that the agent is loaded from.
+pub(crate) fn check_save(path: &Path, source: &Path) -> Result<(), Failure> {
+    let mut start = Vec::new();
+    let is_read = path.is_file()
+        && File::open(path).and_then(|file| file.take(SAVED.len() as u64).read_to_end(&mut start)).is_ok();
+    if !is_read
+        || start.is_empty()
+        || start == SAVED.as_bytes()
+        || path.canonicalize().ok() == source.canonicalize().ok()
+    {
+        return Ok(());
+    }
+    Err(Failure::input(format_args!(
+        "cannot save to {}: it was not written by --save, so it was left alone",
+        path.display()
+    )))
+}
+
 pub(crate) fn save_learned(agent: &Agent, path: &Path) -> Result<(), Failure> {
-    replace_file(path, soar_text(&agent.program()).as_bytes())
+    replace_file(path, format!("{SAVED}\n{}", soar_text(&agent.program())).as_bytes())
         .map_err(|error| Failure::input(format_args!("cannot save to {}: {error}", path.display())))
 }
 

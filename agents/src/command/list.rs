@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use tercel::{Fields, Kind, Vocabulary, builtins, scenario::Scenario};
 use tercel_knowledge::closest;
 
-use crate::{Failure, scoreboard::write_columns};
+use crate::{Failure, scoreboard::write_columns, terminal::counted};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -15,7 +15,7 @@ pub(crate) struct Options {
 }
 
 /// The vocabularies of the built-in games, and of the Quake II module, which has every shooter's.
-fn games() -> Vec<Vocabulary> {
+pub(crate) fn games() -> Vec<Vocabulary> {
     let mut games: Vec<_> = Scenario::builtins().map(|scenario| scenario.vocabulary()).collect();
     games.dedup_by(|one, other| one.name == other.name);
     games.push(tercel::body::vocabulary("quake2", &tercel::body::Build::walker(0.1, 9.0)));
@@ -24,11 +24,14 @@ fn games() -> Vec<Vocabulary> {
 
 pub(crate) fn game(name: &str) -> Result<Vocabulary, Failure> {
     let games = games();
-    let hint = closest(name, games.iter().map(|game| game.name.as_str()));
-    games
-        .into_iter()
-        .find(|game| game.name == name)
-        .ok_or_else(|| Failure::input(format_args!("there is no game `{name}`{hint}")))
+    games.iter().find(|game| game.name == name).cloned().ok_or_else(|| {
+        let hint = match Scenario::builtins().find(|scenario| scenario.name == name) {
+            Some(scenario) => format!("; that is a scenario of the game `{}`", scenario.vocabulary().name),
+            None => closest(name, games.iter().map(|game| game.name.as_str())),
+        };
+        let hint = if hint.is_empty() { "; `tercel list` names them" } else { &hint };
+        Failure::input(format_args!("there is no game `{name}`{hint}"))
+    })
 }
 
 pub(crate) fn list(options: &Options) -> Result<(), Failure> {
@@ -37,7 +40,14 @@ pub(crate) fn list(options: &Options) -> Result<(), Failure> {
         vec![("Sensors", paths(&game.sensors, "")), ("Commands", paths(&game.commands, ""))]
     } else {
         let sizes = |game: Vocabulary| {
-            vec![game.name, format!("{} sensors, {} commands", game.sensors.len(), game.commands.len())]
+            vec![
+                game.name,
+                format!(
+                    "{}, {}",
+                    counted(game.sensors.len() as u64, "sensor"),
+                    counted(game.commands.len() as u64, "command")
+                ),
+            ]
         };
         vec![
             ("Scenarios", Scenario::builtins().map(|scenario| vec![scenario.name, scenario.description]).collect()),

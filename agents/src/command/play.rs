@@ -16,7 +16,7 @@ use tercel::{
 
 use crate::{
     Failure,
-    learned::{BrainKeeper, BrainOptions, place_to_save, save_learned},
+    learned::{BrainKeeper, BrainOptions, check_save, place_to_save, save_learned},
     logs,
     reload::Reloader,
     scoreboard::write_table,
@@ -112,7 +112,8 @@ impl Casting {
         let (loader, mut loaded) = (Loader::new().game(scenario.vocabulary()), indexmap::IndexMap::new());
         for player in players {
             if !loaded.contains_key(player) {
-                loaded.insert(player.clone(), load(&loader, player)?);
+                let blame = |error| if self.with.is_empty() { scenario.blame_player(player, error) } else { error };
+                loaded.insert(player.clone(), load(&loader, player).map_err(blame)?);
             }
         }
         let seated = players.iter().cycle().take(scenario.count.unwrap_or(players.len()));
@@ -165,6 +166,7 @@ struct Match<'a> {
 pub(crate) fn play(options: &Options) -> Result<(), Failure> {
     let mut scenario = Scenario::load_on(&options.scenario, options.casting.map.as_deref())?;
     let Cast { loader, loaded, knowledge, names } = options.casting.load(&mut scenario)?;
+    options.save.iter().try_for_each(|path| check_save(path, &scenario.players[0]))?;
     let keeper = options.brains.open(loaded.iter().map(|(_, loaded)| &loaded.knowledge))?;
     let reloader = options.reload.then(|| Reloader::new(loader, loaded, &knowledge));
     if let Some(None) = reloader {

@@ -17,7 +17,7 @@ use tercel::{
 
 use crate::{
     Failure,
-    learned::{place_to_save, save_learned},
+    learned::{check_save, place_to_save, save_learned},
     logs,
     play::stem,
     terminal::{Cancellation, Progress, counted, load, say},
@@ -26,12 +26,14 @@ use crate::{
 
 /// How many decisions are made between looks at Ctrl-C and the output.
 const SLICE: u64 = 256;
+/// How much of a trace `--json` keeps for a run that has been given no end.
+const MOST_KEPT: usize = 256 << 20;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// A .soar or .ron file, or the name of a built-in knowledge base
     file: PathBuf,
-    /// Stop after this many decisions [default: run until it halts]
+    /// Stop after this many decisions [default: run until it halts, or nothing more can happen]
     #[arg(long, value_name = "N")]
     decisions: Option<u64>,
     /// Seed the agent's random choices [default: the file's `srand`, or else 1]
@@ -83,6 +85,7 @@ struct Detail {
 pub(crate) fn run(options: &Options) -> Result<(), Failure> {
     let started = Instant::now();
     let loaded = load(&options.seed.into_iter().fold(tercel::Loader::new(), tercel::Loader::seed), &options.file)?;
+    options.save.iter().try_for_each(|path| check_save(path, &options.file))?;
     let mut budget = Budget::GENEROUS;
     (budget.memory, budget.matches, budget.waves) =
         (options.max_memory.saturating_mul(1 << 20), options.max_matches, options.max_waves);
@@ -126,6 +129,7 @@ pub(crate) fn run(options: &Options) -> Result<(), Failure> {
             None => "Cancelled",
             Some(Stop::Halted) => "Halted",
             Some(Stop::Interrupted(_)) => "Interrupted",
+            Some(Stop::Settled) => "Settled",
             Some(_) => "Stopped",
         };
         writeln!(out, "{how} after {counts}.")?;
@@ -159,13 +163,29 @@ fn think(
     let limit = options.decisions.unwrap_or(u64::MAX);
     let started = Instant::now();
     let stop = loop {
-        let slice = if recorder.is_some() { 1 } else { SLICE };
+        let is_open_ended = options.decisions.is_none();
+        let slice = match is_open_ended {
+            _ if recorder.is_some() => 1,
+            // Short at first, so that a program with nothing to do is soon found out.
+            true => SLICE.min(1 + agent.decisions() / 8),
+            false => SLICE,
+        };
+        let (firings, waits) = (agent.firings(), listener.waits);
         let stop = agent.run(slice.min(limit - agent.decisions()), listener);
         recorder.as_mut().map_or(Ok(()), |it| it.end_tick([&mut *agent])).map_err(|error| options.unwritten(error))?;
         listener.flush()?;
         progress.reach(agent.decisions());
         if stop != Stop::Decided || agent.decisions() == limit {
             break Some(stop);
+        } else if is_open_ended && waits > 0 && listener.waits == waits + slice && agent.firings() == firings {
+            // There is no input, so an agent that has waited twice with no firing between will wait for ever.
+            break Some(Stop::Settled);
+        } else if is_open_ended && listener.kept_bytes() > MOST_KEPT {
+            let decisions = counted(agent.decisions(), "decision");
+            return Err(Failure::input(format_args!(
+                "the trace has passed {} MiB after {decisions}, with no halt; give --decisions or --quiet",
+                MOST_KEPT >> 20
+            )));
         } else if cancellation.is_requested() {
             break None;
         }
@@ -178,8 +198,12 @@ fn think(
 /// Says why the agent stopped, unless it was asked to. A program's own limits end a run without failing it.
 fn explain(stop: &Stop) -> Result<(), Failure> {
     let (Stop::Exhausted(Overrun { resource, .. }) | Stop::Paused(Overrun { resource, .. })) = stop else {
-        if let Stop::Interrupted(_) = stop {
-            say(format_args!("note: the agent {stop}"));
+        match stop {
+            Stop::Interrupted(_) => say(format_args!("note: the agent {stop}")),
+            Stop::Settled => {
+                say("note: nothing more can happen without sensors, which `tercel play` and `tercel test` give")
+            }
+            _ => {}
         }
         return Ok(());
     };

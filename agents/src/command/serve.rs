@@ -93,7 +93,7 @@ impl Provider for Files<'_> {
 
     fn game(&self, name: &str) -> Result<Vocabulary, String> {
         crate::list::game(name).map_err(|failure| match failure {
-            Failure::Input(text) => format!("{}; `tercel list` names them", text.trim_start_matches("error: ")),
+            Failure::Input(text) => text.trim_start_matches("error: ").into(),
             Failure::Output(error) => error.to_string(),
         })
     }

@@ -13,12 +13,14 @@ use std::{
 };
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use tercel::{Loaded, Loader};
+use tercel::{Diagnostic, LoadError, Loaded, Loader, Vocabulary};
 
 use crate::Failure;
 
 /// A run that is over sooner than this shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(500);
+/// More mismatches with a game than this are seldom slips.
+const FEW_ERRORS: usize = 4;
 
 /// Prints a line on standard error. If that is closed, there is nowhere left to complain.
 pub(crate) fn say(message: impl Display) {
@@ -32,10 +34,27 @@ pub(crate) fn inert(text: &str) -> Cow<'_, str> {
 }
 
 /// Loads knowledge and prints its warnings.
-pub(crate) fn load(loader: &Loader, name: &Path) -> Result<Loaded, Failure> {
-    let loaded = loader.load(name)?;
+pub(crate) fn load(loader: &Loader, name: &Path) -> Result<Loaded, LoadError> {
+    let loaded = loader.load(name).map_err(|error| of_another_game(name, error))?;
     loaded.warnings.iter().for_each(|warning| say(format_args!("{warning}\n")));
     Ok(loaded)
+}
+
+/// Knowledge for another game is wrong in every line, and only one of those errors is worth reading.
+fn of_another_game(name: &Path, mut error: LoadError) -> LoadError {
+    let fits = |game: &Vocabulary| Loader::new().game(game.clone()).load(name).is_ok();
+    let game = (error.0.len() > FEW_ERRORS && Loader::new().load(name).is_ok())
+        .then(crate::list::games)
+        .and_then(|games| games.into_iter().find(fits));
+    if let Some(game) = game {
+        error.0.truncate(1);
+        error.0.push(Diagnostic::error(format!(
+            "`{}` does not fit this game, but it does fit `{}`",
+            name.display(),
+            game.name
+        )));
+    }
+    error
 }
 
 /// A loader that checks against the built-in game of this name, if one is given.

@@ -28,13 +28,21 @@ pub(crate) enum Sink {
 
 pub(crate) struct Listener {
     pub(crate) sink: Sink,
+    /// How many of the latest decisions in a row were waits.
+    pub(crate) waits: u64,
     /// A rule that fails tends to fail on every firing, so each is warned of once.
     warned: HashSet<Culprit>,
 }
 
 impl Listener {
     pub(crate) fn new(sink: Sink) -> Self {
-        Self { sink, warned: HashSet::new() }
+        Self { sink, waits: 0, warned: HashSet::new() }
+    }
+
+    /// About how much it holds for JSON.
+    pub(crate) fn kept_bytes(&self) -> usize {
+        let Sink::Kept { trace, output } = &self.sink else { return 0 };
+        size_of_val(&trace[..]) + output.len()
     }
 
     /// Sends out what has been printed, and reports any failure to print since the last call.
@@ -54,6 +62,8 @@ impl Listener {
 
 impl Observer for Listener {
     fn decided(&mut self, decision: Decision<'_>) {
+        self.waits =
+            if matches!(decision.change(), Change::Operator | Change::Impasse(_)) { 0 } else { self.waits + 1 };
         match &mut self.sink {
             Sink::Nowhere => {}
             Sink::Printed(printer) => printer.decision(decision),
@@ -74,6 +84,7 @@ impl Observer for Listener {
     }
 
     fn started(&mut self, lane: &Lane<'_>) {
+        self.waits = 0;
         if let Sink::Printed(printer) = &mut self.sink {
             printer.fresh_line();
             printer.print(&format!("           A: {lane}\n"));

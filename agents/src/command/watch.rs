@@ -46,9 +46,15 @@ impl Screen {
         }
         self.gather_news(session);
         let mut panel = vec![format!("tick {}", session.ticks()), String::new()];
+        let width = knowledge.iter().map(|name| name.chars().count()).fold(11, usize::max);
         panel.extend((0..self.players).map(|player| {
             let (standing, activity) = (session.game().standing(player), session.activity(player).unwrap_or_default());
-            format!("{:<9}{:>4}  {:<11} {activity}", standing.name, standing.score, knowledge[player % knowledge.len()])
+            format!(
+                "{:<9}{:>4}  {:<width$} {activity}",
+                standing.name,
+                standing.score,
+                knowledge[player % knowledge.len()]
+            )
         }));
         panel.extend([String::new()].into_iter().chain(self.news.iter().cloned()));
         panel.extend(self.reload.first().map(|_| String::new()).into_iter().chain(self.reload.iter().cloned()));

@@ -210,6 +210,15 @@ impl Scenario {
         };
     }
 
+    /// Points an error that has no place at the line of its file that names this player, if one does.
+    #[doc(hidden)] // Public only for the command.
+    pub fn blame_player(&self, player: &Path, error: LoadError) -> LoadError {
+        let Some(source) = self.file.as_ref().and_then(|file| Source::read(file).ok()) else { return error };
+        let name = player.file_name().unwrap_or_default().display();
+        let Some(offset) = source.text().find(&format!("{name}\"")) else { return error };
+        error.placed(|it| it.at(source.position(offset)).quoting(&source))
+    }
+
     /// Has the game show a window of its own, if it has one and there is a display. Returns the ticks in a second of watching.
     #[doc(hidden)] // Public only for the command.
     pub fn show(&mut self) -> u32 {

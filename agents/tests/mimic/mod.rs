@@ -257,3 +257,74 @@ fn the_other_commands_take_a_demonstration_for_what_it_is() {
     assert_eq!(tercel(&folder, "view a.log --to 100 -o a.html").0, 0);
     assert!(["played by its host", "harvest", "pick(target: "].iter().all(|it| text(&folder, "a.html").contains(it)));
 }
+
+#[test]
+fn a_sensed_word_that_the_teacher_never_gave_is_not_copied() {
+    const SIDES: [&str; 4] = ["left", "right", "behind", "nowhere"];
+    let (mut bytes, mut player, mut random) = (Vec::new(), Agent::stand_in(), Random::new(1));
+    let mut recorder = Recorder::new(&mut bytes, &About::new("wood"), Recording::default()).unwrap();
+    recorder.enrol(&mut player, "ann", "human").unwrap();
+    for tick in 0..400 {
+        // Too rare to earn a condition of its own.
+        let sound = SIDES[if tick == 100 {
+            2
+        } else if tick == 200 {
+            3
+        } else {
+            random.below(2) as usize
+        }];
+        player.sense(|senses| _ = senses.set("side", sound));
+        let side = if sound == "right" { sound } else { "left" };
+        player.demonstrate(&Demonstration::new().goal(["listen"]).command("turn", [("side", Symbol::Text(side))]));
+        recorder.end_tick([&mut player]).unwrap();
+    }
+    recorder.finish().unwrap();
+    let episode = Episode::read(&mut Log::new(Cursor::new(bytes)).unwrap(), "ann").unwrap();
+    let mimic = Mimic::learn(&[episode], |_, _| {}).unwrap();
+    let mut pupil = Agent::new(&Loader::new().text("pupil.ron", mimic.text()).unwrap().knowledge, 1);
+    for sound in SIDES {
+        pupil.sense(|senses| _ = senses.set("side", sound));
+        pupil.step(tercel::Until::Settled, &mut ());
+        let mut given = Vec::new();
+        pupil.take_commands(|command| {
+            given.push(command.get("side").unwrap().to_string());
+            tercel::Status::Complete
+        });
+        let allowed = if SIDES[..2].contains(&sound) { &[sound][..] } else { &SIDES[..2] };
+        assert!(given.len() == 1 && allowed.contains(&&*given[0]), "{given:?} for {sound}:\n{}", mimic.text());
+    }
+}
+
+#[test]
+fn a_mimic_does_not_swap_back_what_it_has_just_taken_up() {
+    let (mut bytes, mut player, mut random) = (Vec::new(), Agent::stand_in(), Random::new(1));
+    let mut recorder = Recorder::new(&mut bytes, &About::new("shed"), Recording::default()).unwrap();
+    recorder.enrol(&mut player, "ann", "human").unwrap();
+    let (mut edges, mut held) = ([0, 1, 2, 3], 0);
+    for _ in 0..1500 {
+        let changed = random.below(12) as usize;
+        edges
+            .iter_mut()
+            .skip(changed)
+            .take(1)
+            .for_each(|edge| *edge = (4 * random.below(200) as usize + changed) as i64);
+        player.sense(|senses| {
+            for (id, edge) in edges.into_iter().enumerate() {
+                let is_held = if id == held { "yes" } else { "no" };
+                senses.member("tool", id as u64).set("id", id as i64).set("edge", edge).set("held", is_held);
+            }
+        });
+        let best = (0..4).max_by_key(|&id| edges[id]).unwrap();
+        player.demonstrate(&if std::mem::replace(&mut held, best) == best {
+            Demonstration::new().goal(["work"]).command("cut", [])
+        } else {
+            Demonstration::new().goal(["swap"]).command("take", [("id", (best as i64).into())])
+        });
+        recorder.end_tick([&mut player]).unwrap();
+    }
+    recorder.finish().unwrap();
+    let episode = Episode::read(&mut Log::new(Cursor::new(bytes)).unwrap(), "ann").unwrap();
+    let mimic = Mimic::learn(&[episode], |_, _| {}).unwrap();
+    assert!(mimic.text().contains(r#""chosen-tool": "most(t in tool, t.edge)""#), "{}", mimic.text());
+    assert!(mimic.text().contains("take(id: chosen-tool.id)"), "{}", mimic.text());
+}

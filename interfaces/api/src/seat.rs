@@ -124,7 +124,21 @@ impl Turn<'_> {
         self.agent.take_commands(|command| {
             self.tally.digest = hash_command(self.tally.digest, command);
             match self.vocabulary.check_command(command) {
-                Ok(()) => obey(command),
+                Ok(()) => {
+                    let status = obey(command);
+                    // Any other refusal may be the game's ordinary answer, as when a target has just gone.
+                    if status == Status::Error
+                        && command.parameters().is_some_and(|given| {
+                            given.unordered().all(|it| {
+                                it.attribute().as_text().is_some_and(|name| name == "status" || name.starts_with(':'))
+                            })
+                        })
+                    {
+                        self.tally
+                            .notice(format!("gave `{}` with no parameters, and the game refused it", command.name()));
+                    }
+                    status
+                }
                 Err(mismatch) => {
                     self.tally.notice(format!("gave a bad command: {mismatch}"));
                     Status::Error

@@ -28,7 +28,18 @@ const TRANSCRIPT: &str = "transcript";
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum DoomError {
-    /// Python or ViZDoom is not there.
+    /// Python is not there.
+    #[error(
+        "Doom needs Python, but `{python}` does not start ({cause}). Set TERCEL_PYTHON to a Python, and give that ViZDoom with\n\n    \
+         python3 -m pip install 'vizdoom~=1.3.2'"
+    )]
+    NoPython {
+        /// The interpreter that was tried.
+        python: String,
+        /// What went wrong.
+        cause: String,
+    },
+    /// ViZDoom is not there.
     #[error(
         "Doom needs ViZDoom 1.3.2 or later, which `{python}` lacks ({cause}). Install it with\n\n    \
          {python} -m pip install 'vizdoom~=1.3.2'\n\nor set TERCEL_PYTHON to a Python that has it"
@@ -134,7 +145,7 @@ impl Bridge {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let missing =
-            |error: io::Error| DoomError::Missing { python: python.display().to_string(), cause: error.to_string() };
+            |error: io::Error| DoomError::NoPython { python: python.display().to_string(), cause: error.to_string() };
         let mut child = command.spawn().map_err(missing)?;
         let (out, (sender, lines)) = (child.stdout.take().expect("it was piped"), channel());
         thread::Builder::new()

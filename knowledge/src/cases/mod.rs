@@ -100,8 +100,8 @@ impl Loader {
 
         let name = &file.knowledge.text;
         let is_builtin = builtins().iter().any(|builtin| builtin.name == name);
-        let loaded =
-            if is_builtin { self.load(name) } else { self.file(path.with_file_name(name.replace('\\', "/"))) }?;
+        let loaded = if is_builtin { self.load(name) } else { self.file(path.with_file_name(name.replace('\\', "/"))) };
+        let loaded = loaded.map_err(|error| error.placed(|it| files.place(it, file.knowledge.at)))?;
         let verdict = |(name, steps): &(Text, Vec<Step>)| {
             let outcome = (1..=seeds).try_for_each(|seed| {
                 let context = if seeds > 1 { format!("seed {seed}, ") } else { String::new() };

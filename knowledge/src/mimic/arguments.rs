@@ -56,6 +56,24 @@ impl Source<'_> {
             _ => 1.0,
         }
     }
+
+    /// As an expression for these arguments. A sensed word that the teacher never gave, though it sensed it, is not copied.
+    fn written(&self, arguments: &[&Argument]) -> String {
+        let Some(feature) = self.feature.filter(|feature| feature.sort == Sort::Word) else { return self.text.clone() };
+        let mut given = tally(arguments.iter().filter(|it| it.sort == Sort::Word).map(|it| it.value));
+        given.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        let is_stray = |sensed: f32| !sensed.is_nan() && given.iter().all(|&(word, _)| word != sensed);
+        if given.len() > MOST_SOURCES || !arguments.iter().any(|it| is_stray(feature.values[it.tick])) {
+            return self.text.clone();
+        }
+        let spell = |&(word, _): &(f32, usize)| {
+            arguments.iter().find(|it| it.sort == Sort::Word && it.value == word)?.written()
+        };
+        match &given.iter().filter_map(spell).collect::<Vec<_>>()[..] {
+            words @ [commonest, _, ..] => format!("if({0} in [{1}], {0}, {commonest})", self.text, words.join(", ")),
+            _ => self.text.clone(),
+        }
+    }
 }
 
 /// The mean distance of the numbers from their median, or 0 for a few whole numbers or ids, which are right or wrong.
@@ -250,7 +268,7 @@ fn decide(mut chosen: Vec<&Source>, arguments: &[&Argument], scale: f32, languag
     while let Some(source) = chosen.pop() {
         let missed = |arguments: &[&Argument]| arguments.iter().map(|it| source.miss(it, scale)).sum::<f32>();
         if chosen.is_empty() {
-            return Some(Value { cases, errors: errors + missed(&rest), otherwise: source.text.clone(), price });
+            return Some(Value { cases, errors: errors + missed(&rest), otherwise: source.written(&rest), price });
         }
         let lead = |it: &Argument| {
             chosen.iter().map(|other| other.miss(it, scale)).fold(1.0, f32::min) - source.miss(it, scale)
@@ -261,11 +279,11 @@ fn decide(mut chosen: Vec<&Source>, arguments: &[&Argument], scale: f32, languag
         let lesson = Lesson::new(&side(1.0), &side(-1.0));
         let condition = language.induce(&lesson);
         if condition.is_always() {
-            return Some(Value { cases, errors: errors + missed(&rest), otherwise: source.text.clone(), price });
+            return Some(Value { cases, errors: errors + missed(&rest), otherwise: source.written(&rest), price });
         } else if !condition.is_never() {
             let taken: Vec<_> = rest.extract_if(.., |it| condition.holds.has(it.tick)).collect();
             (errors, price) = (errors + missed(&taken), price + lesson.price * condition.length);
-            cases.push((condition, source.text.clone()));
+            cases.push((condition, source.written(&taken)));
         }
     }
     None

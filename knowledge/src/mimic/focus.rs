@@ -79,6 +79,23 @@ impl Filter {
         !value.is_nan() && (value == self.word) != self.is_negated
     }
 
+    /// Whether a command swaps its member with one that failed this test, as taking up a weapon puts another down. A mimic
+    /// that chose among those that pass would swap them back for ever.
+    fn is_swapped(self, table: &Table, column: usize, arguments: &[Argument]) -> bool {
+        let passing = |tick| table.rows(tick).filter(|&row| self.passes(table, row)).count();
+        let lasts = arguments
+            .chunk_by(|one, next| one.tick + 1 == next.tick && one.value == next.value)
+            .filter_map(<[_]>::last);
+        let swap = |argument: &Argument| {
+            let member = |tick| table.rows(tick).find(|&row| table.columns[column].values[row] == argument.value);
+            let (before, after) = (argument.tick, argument.tick + 1);
+            let has_left = self.passes(table, member(before)?) && !self.passes(table, member(after)?);
+            Some(has_left && passing(after) >= passing(before))
+        };
+        let swaps: Vec<_> = lasts.filter_map(swap).collect();
+        2 * swaps.iter().filter(|&&is_swap| is_swap).count() > swaps.len()
+    }
+
     pub(super) fn written(self, table: &Table, words: &Words) -> String {
         let mark = if self.is_negated { "!=" } else { "==" };
         format!("{} {mark} '{}'", joined(&member(table), &table.columns[self.column].path), words.text(self.word))
@@ -224,6 +241,8 @@ pub(super) fn foci(table: &Table, forms: &[Form], words: &Words) -> Vec<(Focus, 
     for arguments in forms.iter().flat_map(|form| form.parameters.values()) {
         let all = (0..table.columns.len()).map(|column| (column, clues(table, column, arguments)));
         if let Some((column, clues)) = all.rev().max_by_key(|it| it.1.len()).filter(|it| !it.1.is_empty()) {
+            let filters: Vec<_> =
+                filters.iter().copied().filter(|it| !it.is_swapped(table, column, arguments)).collect();
             let (focus, hits) = Focus::fit(table, &clues, &keys, &filters);
             if 2.0 * hits > clues.len() as f32 && focus.beats_chance(table, column, arguments) {
                 found.push((focus, hits, clues));
