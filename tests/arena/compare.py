@@ -1,8 +1,6 @@
-"""Plays two `shooter`s against two of each simpler kind, and fails unless they win beyond noise on every level.
+"""Plays two `shooter`s against two of each simpler kind, and fails unless they win beyond noise on every level."""
 
-Usage: compare.py TERCEL LEVEL...
-"""
-
+import argparse
 import json
 import math
 import os
@@ -12,10 +10,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-SEEDS = range(1, 51)
 RIVALS = ["shooter-reflex", "shooter-script"]
-# Of Student's t with 49 degrees of freedom, for a two-sided 99% interval.
-QUANTILE = 2.68
+# Of Student's t for a two-sided 99% interval, by the number of seeds.
+QUANTILES = {20: 2.861, 50: 2.68}
 
 
 def frags(tercel: str, level: str, rival: str, seed: int) -> tuple[int, int]:
@@ -32,17 +29,20 @@ def ratio(matches: list[tuple[int, int]]) -> tuple[float, float]:
     """The ratio of the total frags, and half the width of its interval, by the delta method."""
     own, other = (statistics.fmean(side) for side in zip(*matches, strict=True))
     residuals = [first - own / other * second for first, second in matches]
-    return own / other, QUANTILE * statistics.stdev(residuals) / math.sqrt(len(matches)) / other
+    return own / other, QUANTILES[len(matches)] * statistics.stdev(residuals) / math.sqrt(len(matches)) / other
 
 
 def main() -> None:
-    if len(sys.argv) < 3:
-        sys.exit(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tercel", help="the command")
+    parser.add_argument("level", nargs="+")
+    parser.add_argument("--seeds", type=int, choices=QUANTILES, default=50)
+    options = parser.parse_args()
     is_clear = True
-    for level in sys.argv[2:]:
+    for level in options.level:
         for rival in RIVALS:
             with ThreadPoolExecutor(os.cpu_count()) as pool:
-                matches = list(pool.map(partial(frags, sys.argv[1], level, rival), SEEDS))
+                matches = list(pool.map(partial(frags, options.tercel, level, rival), range(1, options.seeds + 1)))
             times, margin = ratio(matches)
             won = sum(own > other for own, other in matches)
             print(f"{level}, against {rival}: {times:.2f} ± {margin:.2f} times the frags, {won} of {len(matches)} won")

@@ -80,7 +80,7 @@ def compare(bench: Bench, program: Program, text: str, decisions: int) -> dict[s
         files[variant] = bench.scratch / f"{program.name}-{variant}.soar"
         files[variant].write_text(variant_text, encoding="latin-1")
     comparisons = {variant: Comparison(program, [], []) for variant in files}
-    for round_number in range(bench.size(3, 1)):
+    for round_number in range(bench.size(7, 1)):
         seeds = [1 + round_number * program.seeds + offset for offset in range(bench.size(program.seeds, 1))]
         for variant, file in files.items():
             soar = [bench.soar("program", file=file, decisions=decisions, seed=seed) for seed in seeds]

@@ -31,8 +31,8 @@ def run(bench: Bench) -> list[report.Target]:
     for bot in BOTS:
         file = locate(bench, bot)
         streams = bench.measure("streams", file, **recording)
-        # Each count with its rounds. One round of 500 is already longer than all the others.
-        for agents, rounds in bench.size([(1, 9), (100, 3), (500, 1)], [(1, 1), (8, 1)]):
+        # Each count with its rounds. The shorter a round is, the more the machine's noise weighs.
+        for agents, rounds in bench.size([(1, 9), (100, 5), (500, 3)], [(1, 1), (8, 1)]):
             soar, ours = [], []
             for _ in range(rounds):
                 soar.append(bench.soar("tanks", file=file, streams=streams, agents=agents, warm_up=WARM_UP))

@@ -260,38 +260,15 @@ fn the_other_commands_take_a_demonstration_for_what_it_is() {
 
 #[test]
 fn a_sensed_word_that_the_teacher_never_gave_is_not_copied() {
-    const SIDES: [&str; 4] = ["left", "right", "behind", "nowhere"];
-    let (mut bytes, mut player, mut random) = (Vec::new(), Agent::stand_in(), Random::new(1));
-    let mut recorder = Recorder::new(&mut bytes, &About::new("wood"), Recording::default()).unwrap();
-    recorder.enrol(&mut player, "ann", "human").unwrap();
-    for tick in 0..400 {
-        // Too rare to earn a condition of its own.
-        let sound = SIDES[if tick == 100 {
-            2
-        } else if tick == 200 {
-            3
-        } else {
-            random.below(2) as usize
-        }];
-        player.sense(|senses| _ = senses.set("side", sound));
-        let side = if sound == "right" { sound } else { "left" };
-        player.demonstrate(&Demonstration::new().goal(["listen"]).command("turn", [("side", Symbol::Text(side))]));
-        recorder.end_tick([&mut player]).unwrap();
+    let folder = folder("unused.ron", "");
+    for seed in 1..=4 {
+        tercel(&folder, &format!("play tanks --with tank --with hunter --ticks 400 --seed {seed} --record {seed}.log"));
     }
-    recorder.finish().unwrap();
-    let episode = Episode::read(&mut Log::new(Cursor::new(bytes)).unwrap(), "ann").unwrap();
-    let mimic = Mimic::learn(&[episode], |_, _| {}).unwrap();
-    let mut pupil = Agent::new(&Loader::new().text("pupil.ron", mimic.text()).unwrap().knowledge, 1);
-    for sound in SIDES {
-        pupil.sense(|senses| _ = senses.set("side", sound));
-        pupil.step(tercel::Until::Settled, &mut ());
-        let mut given = Vec::new();
-        pupil.take_commands(|command| {
-            given.push(command.get("side").unwrap().to_string());
-            tercel::Status::Complete
-        });
-        let allowed = if SIDES[..2].contains(&sound) { &[sound][..] } else { &SIDES[..2] };
-        assert!(given.len() == 1 && allowed.contains(&&*given[0]), "{given:?} for {sound}:\n{}", mimic.text());
+    assert_eq!(tercel(&folder, "mimic 1.log 2.log 3.log 4.log --agent red -o m.ron").0, 0);
+    assert!(text(&folder, "m.ron").contains("if(sound in ["), "{}", text(&folder, "m.ron"));
+    for seed in 1..=5 {
+        let (_, _, notes) = tercel(&folder, &format!("play tanks --with m.ron --with hunter --seed {seed}"));
+        assert!(!notes.contains("bad command"), "{notes}");
     }
 }
 

@@ -56,24 +56,6 @@ impl Source<'_> {
             _ => 1.0,
         }
     }
-
-    /// As an expression for these arguments. A sensed word that the teacher never gave, though it sensed it, is not copied.
-    fn written(&self, arguments: &[&Argument]) -> String {
-        let Some(feature) = self.feature.filter(|feature| feature.sort == Sort::Word) else { return self.text.clone() };
-        let mut given = tally(arguments.iter().filter(|it| it.sort == Sort::Word).map(|it| it.value));
-        given.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        let is_stray = |sensed: f32| !sensed.is_nan() && given.iter().all(|&(word, _)| word != sensed);
-        if given.len() > MOST_SOURCES || !arguments.iter().any(|it| is_stray(feature.values[it.tick])) {
-            return self.text.clone();
-        }
-        let spell = |&(word, _): &(f32, usize)| {
-            arguments.iter().find(|it| it.sort == Sort::Word && it.value == word)?.written()
-        };
-        match &given.iter().filter_map(spell).collect::<Vec<_>>()[..] {
-            words @ [commonest, _, ..] => format!("if({0} in [{1}], {0}, {commonest})", self.text, words.join(", ")),
-            _ => self.text.clone(),
-        }
-    }
 }
 
 /// The mean distance of the numbers from their median, or 0 for a few whole numbers or ids, which are right or wrong.
@@ -122,7 +104,32 @@ fn constants<'a>(arguments: &[&Argument], all: &[Argument]) -> Vec<Source<'a>> {
     sources
 }
 
-fn sensors<'a>(name: &str, arguments: &[&Argument], language: &'a Language) -> Vec<Source<'a>> {
+/// The few words that a parameter is ever given, the commonest first, each with its spelling. Empty if there are many.
+fn choices(all: &[Argument]) -> Vec<(f32, String)> {
+    let words = || all.iter().filter(|it| it.sort == Sort::Word);
+    let mut counts = Some(tally(words().map(|it| it.value))).filter(|it| it.len() <= MOST_SOURCES).unwrap_or_default();
+    counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+    counts.into_iter().filter_map(|(word, _)| Some((word, words().find(|it| it.value == word)?.written()?))).collect()
+}
+
+/// A sensor as a parameter's value. A word that the teacher sensed but never gave is not copied, since the game may refuse it.
+fn copied(feature: &Feature, choices: &[(f32, String)]) -> String {
+    let is_stray = |sensed: &f32| !sensed.is_nan() && choices.iter().all(|(word, _)| word != sensed);
+    if feature.sort != Sort::Word || choices.len() < 2 || !feature.values.iter().any(is_stray) {
+        return feature.text.clone();
+    }
+    // The checker refuses a comparison with a word that the sensor cannot be.
+    let words: Vec<_> =
+        choices.iter().filter(|(word, _)| feature.values.contains(word)).map(|(_, text)| &**text).collect();
+    format!("if({0} in [{1}], {0}, {2})", feature.text, words.join(", "), choices[0].1)
+}
+
+fn sensors<'a>(
+    name: &str,
+    arguments: &[&Argument],
+    choices: &[(f32, String)],
+    language: &'a Language,
+) -> Vec<Source<'a>> {
     let mut sources = Vec::new();
     let is_value =
         |it: &&Feature| matches!(it.role, Role::Sensed | Role::Kept | Role::Derived) && it.sort != Sort::Object;
@@ -140,7 +147,7 @@ fn sensors<'a>(name: &str, arguments: &[&Argument], language: &'a Language) -> V
         if is_strict && sort == Sort::Number && field != "id" && copies().len() < 2 {
             continue;
         }
-        sources.push(source(feature.text.clone(), 0.0, handicap));
+        sources.push(source(copied(feature, choices), 0.0, handicap));
         if feature.sort == Sort::Number && field == name {
             let offset = |it: &Argument| ((it.value - feature.values[it.tick]) * 1e3).round() / 1e3;
             let usual = tally(arguments.iter().map(|it| offset(it))).into_iter().max_by_key(|&(_, count)| count);
@@ -204,7 +211,7 @@ pub(super) fn explain(
 ) -> Option<Value> {
     let sample = thinned(arguments);
     let scale = scale(name, &sample, language);
-    let (constants, sensors) = (constants(arguments, all), sensors(name, &sample, language));
+    let (constants, sensors) = (constants(arguments, all), sensors(name, &sample, &choices(all), language));
     let sources: Vec<_> = constants.iter().chain(&sensors).collect();
     let chosen = choose(sources.clone(), arguments, scale);
     let copies = chosen.iter().any(|source| source.feature.is_some());
@@ -268,7 +275,7 @@ fn decide(mut chosen: Vec<&Source>, arguments: &[&Argument], scale: f32, languag
     while let Some(source) = chosen.pop() {
         let missed = |arguments: &[&Argument]| arguments.iter().map(|it| source.miss(it, scale)).sum::<f32>();
         if chosen.is_empty() {
-            return Some(Value { cases, errors: errors + missed(&rest), otherwise: source.written(&rest), price });
+            return Some(Value { cases, errors: errors + missed(&rest), otherwise: source.text.clone(), price });
         }
         let lead = |it: &Argument| {
             chosen.iter().map(|other| other.miss(it, scale)).fold(1.0, f32::min) - source.miss(it, scale)
@@ -279,11 +286,11 @@ fn decide(mut chosen: Vec<&Source>, arguments: &[&Argument], scale: f32, languag
         let lesson = Lesson::new(&side(1.0), &side(-1.0));
         let condition = language.induce(&lesson);
         if condition.is_always() {
-            return Some(Value { cases, errors: errors + missed(&rest), otherwise: source.written(&rest), price });
+            return Some(Value { cases, errors: errors + missed(&rest), otherwise: source.text.clone(), price });
         } else if !condition.is_never() {
             let taken: Vec<_> = rest.extract_if(.., |it| condition.holds.has(it.tick)).collect();
             (errors, price) = (errors + missed(&taken), price + lesson.price * condition.length);
-            cases.push((condition, source.written(&taken)));
+            cases.push((condition, source.text.clone()));
         }
     }
     None

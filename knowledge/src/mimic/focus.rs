@@ -241,8 +241,11 @@ pub(super) fn foci(table: &Table, forms: &[Form], words: &Words) -> Vec<(Focus, 
     for arguments in forms.iter().flat_map(|form| form.parameters.values()) {
         let all = (0..table.columns.len()).map(|column| (column, clues(table, column, arguments)));
         if let Some((column, clues)) = all.rev().max_by_key(|it| it.1.len()).filter(|it| !it.1.is_empty()) {
-            let filters: Vec<_> =
-                filters.iter().copied().filter(|it| !it.is_swapped(table, column, arguments)).collect();
+            let is_fit = |filter: &Filter| {
+                let lets_through = |clue: &Clue| clue.copied.iter().any(|&row| filter.passes(table, row));
+                clues.iter().any(lets_through) && !filter.is_swapped(table, column, arguments)
+            };
+            let filters: Vec<_> = filters.iter().copied().filter(is_fit).collect();
             let (focus, hits) = Focus::fit(table, &clues, &keys, &filters);
             if 2.0 * hits > clues.len() as f32 && focus.beats_chance(table, column, arguments) {
                 found.push((focus, hits, clues));

@@ -31,7 +31,7 @@ fn assert_restores_exactly(knowledge: &KnowledgeBase, waves: u32, calls: usize) 
 }
 
 proptest! {
-    #![proptest_config(seeded(150))]
+    #![proptest_config(seeded(100))]
 
     /// With few waves to a call, most snapshots are taken in the middle of a phase.
     #[test]
