@@ -485,6 +485,8 @@ impl Restoration<'_> {
         self.elements.into_iter().for_each(|element| mind.memory.release(element));
         let kept = mind.memory.states.iter().chain([&mind.input_link, &mind.output_link]);
         require(kept.into_iter().all(|&it| mind.memory.objects[it].references > 1), "a state or a link is empty")?;
+        // A forged state could name as a link an object that would later be freed.
+        [mind.input_link, mind.output_link].into_iter().for_each(|link| mind.memory.hold_value(value_of(link)));
         self.objects.into_iter().for_each(|object| mind.memory.release_object(object));
         mind.free_unheld();
         mind.scratch = Default::default();
