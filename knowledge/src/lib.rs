@@ -26,6 +26,7 @@ pub use builtin::{Builtin, builtins};
 pub use cases::{Verdict, Verdicts};
 pub use diagnostic::{Diagnostic, LoadError, Severity, closest};
 pub use loader::{Loaded, Loader};
+pub use ron_file::FileKind;
 pub use soar::soar_text;
 pub use source::Source;
 pub use written::Entries;

@@ -140,25 +140,16 @@ impl Loader {
         let mut session = Session::new(&self.functions, &self.store);
         session.seed = self.seed;
         let (mut compiled, mut report) = (None, Report::default());
-        let name = source.name().to_owned();
+        let (name, start) = (source.name().to_owned(), source.text().trim_start());
         if operators::is_operator_file(&name) {
             let (own, found) =
                 operators::compile(&source, &mut session, self.game.as_ref(), &self.functions, &self.parameters);
             (compiled, report) = (Some(own), found);
         } else if let Some((parameter, _)) = self.parameters.first() {
             return Err(Diagnostic::error(format!("{name} is Soar rules, so it has no parameter `{parameter}`")).into());
-        } else if source
-            .text()
-            .lines()
-            .map(str::trim)
-            .find(|line| !line.is_empty())
-            .is_some_and(|line| line.starts_with('(') || line.starts_with("//"))
-        {
+        } else if start.starts_with('(') || start.starts_with("//") {
             let error = Diagnostic::error("this is not Soar text; an operator file's name must end in `.ron`");
-            return Err(error
-                .at(source.position(source.text().len() - source.text().trim_start().len()))
-                .quoting(&source)
-                .into());
+            return Err(error.at(source.position(source.text().len() - start.len())).quoting(&source).into());
         } else {
             session.source(source);
         }

@@ -16,17 +16,40 @@ const MOST_NESTING: usize = 600;
 /// In one list or map. Much of what is done with a list takes time for the square of its length.
 const MOST_ITEMS: usize = 10_000;
 
-/// Each kind of RON file, by the fields that only it has at its top.
-const KINDS: &[(&[&str], &str)] = &[
-    (&["players"], "a scenario"),
-    (&["floors"], "a level"),
-    (&["units"], "a circuit"),
-    (&["cases"], "a file of cases"),
-    (&["personalities"], "a file of brains"),
-    (&["operators", "priority", "directives", "decks", "import"], "an operator file"),
+/// What a RON file is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)] // Public only for the `tercel` crate.
+pub enum FileKind {
+    Scenario,
+    Level,
+    Circuit,
+    Cases,
+    Brains,
+    Operators,
+}
+
+/// Each kind, its name, and the fields that only it has at its top.
+const KINDS: &[(FileKind, &str, &[&str])] = &[
+    (FileKind::Scenario, "a scenario", &["players"]),
+    (FileKind::Level, "a level", &["floors"]),
+    (FileKind::Circuit, "a circuit", &["units", "parts"]),
+    (FileKind::Cases, "a file of cases", &["cases"]),
+    (FileKind::Brains, "a file of brains", &["personalities"]),
+    (FileKind::Operators, "an operator file", &["operators", "priority", "directives", "decks", "import"]),
 ];
 
+/// The first kind that has a field for which `has` holds, and its name.
+fn kind_with(has: impl Fn(&str) -> bool) -> Option<(FileKind, &'static str)> {
+    KINDS.iter().find(|(.., marks)| marks.iter().any(|mark| has(mark))).map(|&(kind, name, _)| (kind, name))
+}
+
 impl Source {
+    /// What its outermost fields say that it is meant as, be it sound or not.
+    pub fn kind(&self) -> Option<FileKind> {
+        let fields = top_fields(self.text());
+        kind_with(|name| fields.iter().any(|&(_, field)| field == name)).map(|(kind, _)| kind)
+    }
+
     /// Reads the text as RON, in which `Some(...)` and the doubled brackets of `Variant((...))` may be left out.
     pub fn parse_ron<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
         let text = self.plain_ron()?;
@@ -79,12 +102,11 @@ fn explain(error: &SpannedError, text: &str) -> String {
             let is_at_top = fields
                 .iter()
                 .any(|&(at, name)| name == found && !text[at.min(offset)..at.max(offset)].contains([':', ',']));
-            let kind = |has: &dyn Fn(&str) -> bool| KINDS.iter().find(|(marks, _)| marks.iter().any(|mark| has(mark)));
             let is_own = |name: &str| expected.contains(&name);
             let is_written = |name: &str| fields.iter().any(|&(_, field)| field == name);
-            match (kind(&is_written), kind(&is_own)) {
+            match (kind_with(is_written), kind_with(is_own)) {
                 (Some((_, is)), Some((_, wanted)))
-                    if is_at_top && kind(&|name| is_own(name) && is_written(name)).is_none() =>
+                    if is_at_top && kind_with(|name| is_own(name) && is_written(name)).is_none() =>
                 {
                     format!("this file looks like {is}, but {wanted} is needed here, which has no field `{found}`")
                 }
@@ -105,15 +127,15 @@ fn explain(error: &SpannedError, text: &str) -> String {
     }
 }
 
-/// The fields of the outermost brackets, each with its offset.
+/// The fields of the outermost brackets, even if those have been left out, each with its offset.
 fn top_fields(text: &str) -> Vec<(usize, &str)> {
     let (mut fields, mut depth) = (Vec::new(), 0);
     for (offset, character) in outside_strings(text) {
         match character {
             '(' | '[' | '{' => depth += 1,
             ')' | ']' | '}' => depth -= 1,
-            ':' if depth == 1 => {
-                let before = text[..offset].trim_end();
+            ':' if depth <= 1 => {
+                let before = text[..offset].trim_end_matches(is_blank);
                 let start = before.trim_end_matches(|letter: char| letter.is_alphanumeric() || letter == '_').len();
                 fields.push((start, &before[start..]));
             }

@@ -2,28 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
 use tercel_arena::Arena;
 use tercel_body::Embodied;
-use tercel_knowledge::{Diagnostic, LoadError, Source, closest};
+use tercel_knowledge::{Diagnostic, FileKind, LoadError, Source, closest};
 use tercel_reflex::{
     Circuit, CircuitError, Design,
     habitats::{Boids, Cockroaches, Habitat, Hexapods, Vehicles},
 };
 
+use super::is_file_of;
+
 /// Whether this is a built-in circuit's name, or a file that is meant as a circuit, be it sound or not.
 #[doc(hidden)] // Public only for the command.
 pub fn is_circuit(name: &Path) -> bool {
-    #[derive(Deserialize)]
-    struct Likeness {
-        #[serde(rename = "units")]
-        _units: serde::de::IgnoredAny,
-    }
-    let has_units = |source: &Source| {
-        source.text().lines().any(|line| line.trim_start_matches([' ', '\t', '(']).starts_with("units:"))
-    };
-    let is_like = |source: Source| has_units(&source) || source.parse_ron::<Likeness>().is_ok();
-    is_built_in(name) || name.is_file() && Source::read(name).is_ok_and(is_like)
+    is_built_in(name) || is_file_of(FileKind::Circuit, name)
 }
 
 pub(super) fn is_built_in(name: &Path) -> bool {

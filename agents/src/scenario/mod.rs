@@ -7,12 +7,15 @@ mod doom;
 mod habitat;
 mod start;
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use serde::Deserialize;
 use tercel_engine::Budget;
 use tercel_grid::Map;
-use tercel_knowledge::{Diagnostic, LoadError, Source, builtins, closest};
+use tercel_knowledge::{Diagnostic, FileKind, LoadError, Source, builtins, closest};
 
 pub use self::{
     any_game::AnyGame,
@@ -83,9 +86,9 @@ pub struct Scenario {
     #[serde(default)]
     pub budget: Option<Budget>,
     game: Setup,
-    /// Where it was read from, unless it is built in.
+    /// Where it was read from, and the text, unless it is built in.
     #[serde(skip)]
-    file: Option<PathBuf>,
+    file: Option<(PathBuf, Arc<Source>)>,
 }
 
 fn first_version() -> u32 {
@@ -126,6 +129,11 @@ impl Setup {
     }
 }
 
+/// A pipe is left unread, since its reader would then find it empty.
+fn is_file_of(kind: FileKind, path: &Path) -> bool {
+    path.is_file() && Source::read(path).is_ok_and(|source| source.kind() == Some(kind))
+}
+
 impl Scenario {
     /// The built-in scenarios.
     pub fn builtins() -> impl Iterator<Item = Self> {
@@ -135,15 +143,8 @@ impl Scenario {
     /// Whether this is a built-in scenario's name, or a file that is meant as a scenario, be it sound or not.
     #[doc(hidden)] // Public only for the command.
     pub fn is_one(name: impl AsRef<Path>) -> bool {
-        #[derive(Deserialize)]
-        struct Likeness {
-            #[serde(rename = "players")]
-            _players: serde::de::IgnoredAny,
-        }
         let path = name.as_ref();
-        let is_like = |source: Source| source.parse_ron::<Likeness>().is_ok();
-        BUILT_IN.iter().any(|(name, _)| Path::new(name) == path)
-            || path.is_file() && Source::read(path).is_ok_and(is_like)
+        BUILT_IN.iter().any(|(name, _)| Path::new(name) == path) || is_file_of(FileKind::Scenario, path)
     }
 
     /// Loads the built-in scenario of this name or, if there is none, the file at this path.
@@ -165,9 +166,9 @@ impl Scenario {
             }
             None => Source::read(path).map_err(|error| Diagnostic::error(format!("cannot read {shown}: {error}")))?,
         };
-        let mut scenario: Self = source.parse_ron()?;
+        let (mut scenario, source): (Self, _) = (source.parse_ron()?, Arc::new(source));
         scenario.name = path.file_stem().unwrap_or_default().display().to_string();
-        scenario.file = BUILT_IN.iter().all(|(name, _)| *name != shown).then(|| path.to_owned());
+        scenario.file = BUILT_IN.iter().all(|(name, _)| *name != shown).then(|| (path.to_owned(), source.clone()));
         for player in &mut scenario.players {
             if !builtins().iter().any(|builtin| Path::new(builtin.name) == player) {
                 *player = path.with_file_name(player.display().to_string().replace('\\', "/"));
@@ -213,10 +214,10 @@ impl Scenario {
     /// Points an error that has no place at the line of its file that names this player, if one does.
     #[doc(hidden)] // Public only for the command.
     pub fn blame_player(&self, player: &Path, error: LoadError) -> LoadError {
-        let Some(source) = self.file.as_ref().and_then(|file| Source::read(file).ok()) else { return error };
+        let Some((_, source)) = &self.file else { return error };
         let name = player.file_name().unwrap_or_default().display();
         let Some(offset) = source.text().find(&format!("{name}\"")) else { return error };
-        error.placed(|it| it.at(source.position(offset)).quoting(&source))
+        error.placed(|it| it.at(source.position(offset)).quoting(source))
     }
 
     /// Has the game show a window of its own, if it has one and there is a display. Returns the ticks in a second of watching.
@@ -268,7 +269,7 @@ impl Scenario {
             Setup::Doom(setup) => Vec::from_iter((!setup.is_stock()).then(|| setup.config.clone())),
             Setup::Vehicles(it) | Setup::Boids(it) | Setup::Hexapod(it) | Setup::Cockroach(it) => it.files(),
         };
-        self.file.iter().cloned().chain(named).collect()
+        self.file.iter().map(|(path, _)| path.clone()).chain(named).collect()
     }
 }
 
