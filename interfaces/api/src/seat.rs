@@ -1,5 +1,7 @@
 //! One player's place at a session or on a roster: its turn in the loop, and the tally of what it has done.
 
+use std::fmt::{self, Write};
+
 use tercel_engine::{
     Agent, Budget, Change, Command, Decision, Frame, KnowledgeBase, Lane, Object, Observer, Senses, Status, Stop,
     Symbol, Until, Vocabulary, Warning,
@@ -123,29 +125,29 @@ impl Turn<'_> {
         self.pupil.iter_mut().for_each(|pupil| pupil.watch(self.agent));
         self.agent.take_commands(|command| {
             self.tally.digest = hash_command(self.tally.digest, command);
-            match self.vocabulary.check_command(command) {
-                Ok(()) => {
-                    let status = obey(command);
-                    // Any other refusal may be the game's ordinary answer, as when a target has just gone.
-                    if status == Status::Error
-                        && command.parameters().is_some_and(|given| {
-                            given.unordered().all(|it| {
-                                it.attribute().as_text().is_some_and(|name| name == "status" || name.starts_with(':'))
-                            })
-                        })
-                    {
-                        self.tally
-                            .notice(format!("gave `{}` with no parameters, and the game refused it", command.name()));
-                    }
-                    status
-                }
-                Err(mismatch) => {
-                    self.tally.notice(format!("gave a bad command: {mismatch}"));
-                    Status::Error
-                }
+            if let Err(mismatch) = self.vocabulary.check_command(command) {
+                self.tally.notice(format_args!("gave a bad command: {mismatch}"));
+                return Status::Error;
             }
+            let status = obey(command);
+            // Any other refusal may be the game's ordinary answer, as when a target has just gone.
+            if status == Status::Error && lacks_all_parameters(command, self.vocabulary) {
+                self.tally
+                    .notice(format_args!("gave `{}` with no parameters, and the game refused it", command.name()));
+            }
+            status
         });
     }
+}
+
+/// Whether a command has none of the parameters that are declared for it, and there are some.
+fn lacks_all_parameters(command: Command<'_>, vocabulary: &Vocabulary) -> bool {
+    let kind = command.name().as_text().and_then(|name| vocabulary.commands.get(name));
+    let declared = kind.and_then(|kind| kind.fields(&vocabulary.commands)).filter(|fields| !fields.is_empty());
+    command
+        .parameters()
+        .zip(declared)
+        .is_some_and(|(given, declared)| declared.keys().all(|it| given.get(it).is_none()))
 }
 
 impl Tally {
@@ -153,16 +155,20 @@ impl Tally {
         self.interrupts += u64::from(matches!(stop, Stop::Interrupted(_)));
         if stop.is_final() {
             self.notices.push(stop.to_string());
-        } else if matches!(stop, Stop::Interrupted(_) | Stop::Paused(_)) && self.told.len() < MOST_NOTICES {
-            self.notice(stop.to_string());
+        } else if matches!(stop, Stop::Interrupted(_) | Stop::Paused(_)) {
+            self.notice(stop);
         }
     }
 
-    fn notice(&mut self, text: String) {
-        let hash = xxh3_64_with_seed(text.as_bytes(), 0);
-        if self.told.len() < MOST_NOTICES && !self.told.contains(&hash) {
-            self.told.push(hash);
-            self.notices.push(text);
+    /// A trouble may come again in every tick, so the words are only hashed until they prove to be new.
+    fn notice(&mut self, text: impl fmt::Display) {
+        if self.told.len() < MOST_NOTICES {
+            let mut words = Words(0);
+            _ = write!(words, "{text}");
+            if !self.told.contains(&words.0) {
+                self.told.push(words.0);
+                self.notices.push(text.to_string());
+            }
         }
     }
 
@@ -172,6 +178,16 @@ impl Tally {
             selections.count(hash, || names.map(|name| name.to_string()).collect::<Vec<_>>().join("/"));
         }
         hash
+    }
+}
+
+/// A hash of the pieces of text that have been written to it.
+struct Words(u64);
+
+impl fmt::Write for Words {
+    fn write_str(&mut self, piece: &str) -> fmt::Result {
+        self.0 = xxh3_64_with_seed(piece.as_bytes(), self.0);
+        Ok(())
     }
 }
 
@@ -205,9 +221,7 @@ impl Observer for Tally {
     }
 
     fn warned(&mut self, warning: Warning) {
-        if self.told.len() < MOST_NOTICES {
-            self.notice(format!("had a fault at {warning}"));
-        }
+        self.notice(format_args!("had a fault at {warning}"));
     }
 }
 
