@@ -217,3 +217,27 @@ fn operator_files_are_checked_tested_and_compiled() {
         assert!(code == status && text.contains(words), "{arguments:?}: {code}: {text}");
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn a_place_to_save_that_cannot_be_read_is_refused_before_the_run() {
+    let folder = folder("count.soar", COUNTER);
+    std::os::unix::fs::symlink("loop.soar", folder.path().join("loop.soar")).unwrap();
+    for (place, message) in [("loop.soar", "it cannot be read"), ("/dev/null", "not an ordinary file")] {
+        let (status, output, errors) = tercel(&folder, &format!("run count.soar --decisions 3 --save {place}"));
+        assert!(status == 1 && output.is_empty() && errors.contains(message), "{errors}");
+    }
+    assert!(folder.path().join("loop.soar").is_symlink());
+}
+
+#[test]
+fn a_file_is_known_by_its_outermost_fields() {
+    for (text, message) in [
+        ("(parts: {}, unts: {})", "did you mean `units`"),
+        ("(operators: {\"count\": (\nunits: 1)})", "no field `units`"),
+        ("(import: [\"It counts\nunits: all of them\"], operatrs: {})", "did you mean `operators`"),
+    ] {
+        let (status, _, errors) = tercel(&folder("a.ron", text), "check a.ron");
+        assert!(status == 1 && errors.contains(message), "{errors}");
+    }
+}

@@ -81,3 +81,18 @@ fn what_doom_lacks_is_named() {
         assert!(status == 1 && errors.contains(words), "{errors}");
     }
 }
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs Python"]
+fn a_python_without_vizdoom_is_told_how_to_get_it() {
+    use std::os::unix::fs::PermissionsExt;
+    // These flags keep Python from every installed package.
+    let python = std::env::var("TERCEL_PYTHON").unwrap_or_else(|_| "python3".into());
+    let folder = folder("bare", &format!("#!/bin/sh\nexec '{python}' -I -S \"$@\"\n"));
+    fs::set_permissions(folder.path().join("bare"), fs::Permissions::from_mode(0o755)).unwrap();
+    let output =
+        command(&folder, "play doom-defend").env("TERCEL_PYTHON", folder.path().join("bare")).output().unwrap();
+    let errors = String::from_utf8(output.stderr).unwrap();
+    assert!(errors.contains("No module named 'vizdoom'") && errors.contains("pip install"), "{errors}");
+}

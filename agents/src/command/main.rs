@@ -1,6 +1,7 @@
 //! The `tercel` command.
 
 mod account;
+mod brains;
 mod check;
 mod compile;
 mod export;

@@ -16,7 +16,8 @@ use tercel::{
 
 use crate::{
     Failure,
-    learned::{BrainKeeper, BrainOptions, check_save, place_to_save, save_learned},
+    brains::{BrainKeeper, BrainOptions},
+    learned::{check_save, place_to_save, save_learned},
     logs,
     reload::Reloader,
     scoreboard::write_table,
@@ -160,7 +161,7 @@ struct Match<'a> {
     names: Vec<String>,
     rate: Option<u32>,
     reloader: Option<Reloader>,
-    keeper: BrainKeeper<'a>,
+    keeper: BrainKeeper,
 }
 
 pub(crate) fn play(options: &Options) -> Result<(), Failure> {
@@ -182,7 +183,7 @@ pub(crate) fn play(options: &Options) -> Result<(), Failure> {
 impl Match<'_> {
     fn run(self, mut session: Session<AnyGame>) -> Result<(), Failure> {
         let Self { options, scenario, names, rate, mut reloader, mut keeper } = self;
-        keeper.install(&mut session);
+        session.set_brains(keeper.brains());
         let ticks = options.casting.ticks.unwrap_or(scenario.ticks);
         let cancellation = Cancellation::install();
         let started = Instant::now();
@@ -196,7 +197,9 @@ impl Match<'_> {
         while session.ticks() < ticks && !session.is_over() && !cancellation.is_requested() {
             let reloads = reloader.as_mut().map_or_else(Vec::new, |reloader| reloader.look(&mut session));
             session.tick();
-            keeper.save_if_due(&session)?;
+            if keeper.is_due(session.ticks()) {
+                keeper.save(session.brains())?;
+            }
             if session.recording_error().is_some() {
                 break;
             } else if options.json {
@@ -215,7 +218,7 @@ impl Match<'_> {
             }
             pace.iter_mut().for_each(Pace::wait);
         }
-        keeper.save(&session)?;
+        keeper.save(session.brains())?;
         if let Some(path) = &options.record {
             session.finish_recording().map_err(|error| logs::unwritten(path, error))?;
         }

@@ -9,11 +9,12 @@ use std::{
 };
 
 use clap::{ArgGroup, builder::RangedU64ValueParser};
-use tercel::{Loader, Vocabulary, create_log};
-use tercel_socket::{Knowledge, Limits, Outcome, Provider, Server};
+use tercel::{Brains, LoadError, Loader, Vocabulary, create_log};
+use tercel_socket::{BrainStore, Knowledge, Limits, Outcome, Provider, Server};
 
 use crate::{
     Failure,
+    brains::{BrainKeeper, BrainOptions},
     logs::unwritten,
     terminal::{Cancellation, counted, load, say},
 };
@@ -32,6 +33,8 @@ pub(crate) struct Options {
     /// Write a log; with --listen one for each client, numbered as in game-1.log
     #[arg(long, value_name = "LOG")]
     record: Option<PathBuf>,
+    #[command(flatten)]
+    brains: BrainOptions,
     /// Seed the agents of a client that gives no seed
     #[arg(long, value_name = "S", default_value_t = 1)]
     seed: u64,
@@ -111,6 +114,10 @@ impl Provider for Files<'_> {
         Ok(Some(Box::new(file.map_err(|error| format!("cannot record to {}: {error}", path.display()))?)))
     }
 
+    fn brains(&self, _client: u64) -> Result<Option<Box<dyn BrainStore>>, String> {
+        Ok(Some(Box::new(self.options.brains.keeper().map_err(cause)?)))
+    }
+
     fn report(&self, client: u64, news: &str) {
         // What a client sent must not pass for a line of the server's.
         say(format_args!("client {client} {}", news.replace('\n', "\n    ")));
@@ -119,6 +126,24 @@ impl Provider for Files<'_> {
     fn is_stopping(&self) -> bool {
         self.cancellation.as_ref().is_some_and(Cancellation::is_requested)
     }
+}
+
+impl BrainStore for BrainKeeper {
+    fn brains(&self) -> Brains {
+        self.brains()
+    }
+
+    fn is_due(&self, ticks: u64) -> bool {
+        self.is_due(ticks)
+    }
+
+    fn save(&mut self, brains: &Brains) -> Result<(), String> {
+        self.save(brains).map_err(cause)
+    }
+}
+
+fn cause(error: LoadError) -> String {
+    error.to_string().trim_start_matches("error: ").into()
 }
 
 /// Makes the first of `game-1.log`, `game-2.log` and so on that does not exist, so that no client's log replaces another.
@@ -147,7 +172,8 @@ fn check_folder(path: &Path) -> io::Result<()> {
 
 pub(crate) fn serve(options: &Options) -> Result<(), Failure> {
     // Knowledge that no game could use is the operator's to hear of, not each client's.
-    load(&Loader::new(), &options.knowledge)?;
+    let loaded = load(&Loader::new(), &options.knowledge)?;
+    options.brains.open([&loaded.knowledge].into_iter())?;
     let cancellation = options.listen.is_some().then(Cancellation::install);
     let mut server = Server::new(Files { options, cancellation });
     (server.seed, server.threads) = (options.seed, options.threads.unwrap_or(0));
@@ -175,6 +201,7 @@ fn judge(outcome: Outcome, options: &Options) -> Result<(), Failure> {
     let faults = [
         outcome.first_refusal.map(|first| format!("refused {refused}, the first being {first}")),
         outcome.failure,
+        outcome.brain_failure,
         outcome
             .log_failure
             .zip(options.record.as_ref())

@@ -2,6 +2,7 @@
 #![cfg(feature = "command")]
 
 mod bad_lines;
+mod brains;
 mod client;
 #[expect(dead_code, reason = "the other tests of the command use the rest")]
 #[path = "../common/mod.rs"]

@@ -1,7 +1,7 @@
 //! Communal brains: the weights that all agents of a personality share, and how experience moves them.
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use tercel_engine::{
     Agent, KnowledgeBase, Random, Senses, Symbol,
     program::{Leaning, Temperament},
@@ -23,6 +23,29 @@ pub enum Feedback {
     Reward(f64),
 }
 
+/// It is written as `"victory"`, `"defeat"` or a number.
+impl<'de> Deserialize<'de> for Feedback {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(untagged, expecting = "feedback is \"victory\", \"defeat\" or a number")]
+        enum Written {
+            Fight(Fight),
+            Reward(f64),
+        }
+        #[derive(Deserialize)]
+        #[serde(rename_all = "lowercase")]
+        enum Fight {
+            Victory,
+            Defeat,
+        }
+        Ok(match Written::deserialize(deserializer)? {
+            Written::Fight(Fight::Victory) => Self::Victory,
+            Written::Fight(Fight::Defeat) => Self::Defeat,
+            Written::Reward(reward) => Self::Reward(reward),
+        })
+    }
+}
+
 /// What one personality has learned.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -39,7 +62,8 @@ pub struct Brain {
 }
 
 /// A brain for each personality.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Brains {
     /// By the personality's name.

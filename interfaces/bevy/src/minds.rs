@@ -4,7 +4,7 @@ use std::{io::Write, sync::Arc};
 
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use tercel::{
-    Agent, FrameBudget, Identifier, Loaded, Loader, Roster, Scene, Status,
+    Agent, Brains, Feedback, FrameBudget, Identifier, Loaded, Loader, Roster, Scene, Status,
     log::{RecordError, Recording},
 };
 
@@ -56,6 +56,23 @@ impl<S: Sensors> Minds<S> {
     pub fn answer(&mut self, entity: Entity, command: Identifier, status: Status) -> bool {
         let member = self.players.get(&entity).and_then(|&player| self.roster.get_mut(player));
         member.is_some_and(|(agent, _)| agent.answer(command, status))
+    }
+
+    /// Teaches the communal [brain](Brains) of an entity's mind, if it has one, from what it has lately been doing.
+    pub fn instruct(&mut self, entity: Entity, feedback: Feedback) {
+        if let Some(player) = self.player(entity) {
+            self.roster.instruct(player, feedback);
+        }
+    }
+
+    /// The personalities' communal brains.
+    pub fn brains(&self) -> &Brains {
+        self.roster.brains()
+    }
+
+    /// Replaces the brains, as with those of an earlier run.
+    pub fn set_brains(&mut self, brains: Brains) {
+        self.roster.set_brains(brains);
     }
 
     /// Limits the work of each tick from now on.

@@ -36,6 +36,8 @@ typedef enum TercelStatus {
   TERCEL_STATUS_LOG = 7,
   // A fault in the library. A population that it happened in can only be freed.
   TERCEL_STATUS_PANIC = 8,
+  // A file of brains could not be read or written.
+  TERCEL_STATUS_BRAINS = 9,
 } TercelStatus;
 
 // Agents that step together, and their log.
@@ -109,6 +111,21 @@ enum TercelStatus tercel_agent_speech(struct TercelAgent agent, const char **out
 enum TercelStatus tercel_agent_why(struct TercelAgent agent,
                                    const char *name,
                                    const char **out);
+
+// Tells its personality's communal brain, if it has one, that it has won a fight or lost one.
+enum TercelStatus tercel_agent_judge(struct TercelAgent agent, bool is_victory);
+
+// Rewards that brain for what the agent has lately been doing or, below 0, punishes it. 1 is as much as a victory.
+enum TercelStatus tercel_agent_reward(struct TercelAgent agent, double amount);
+
+// Replaces its communal brains with those of a file, or with none if there is no such file yet. Brains that `are_frozen`
+// are only used: they learn nothing.
+enum TercelStatus tercel_population_open_brains(struct TercelPopulation population,
+                                                const char *path,
+                                                bool are_frozen);
+
+// Saves its brains to the file that they were opened from, which is replaced whole or not at all. Nothing else saves them.
+enum TercelStatus tercel_population_save_brains(struct TercelPopulation population);
 
 // How many commands it gave in the last step: the new ones, and those that it holds. They are numbered from 0, oldest first.
 enum TercelStatus tercel_command_count(struct TercelAgent agent,

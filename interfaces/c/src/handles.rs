@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::{Map, Value};
 use slotmap::{DefaultKey, Key, KeyData, SlotMap};
-use tercel::{Loaded, Vocabulary, json::Ensemble};
+use tercel::{BrainFile, Loaded, Vocabulary, json::Ensemble};
 
 use crate::status::{Outcome, TercelStatus};
 
@@ -56,6 +56,7 @@ pub(crate) struct Population {
     pub(crate) ensemble: Ensemble,
     /// By name, one for each agent.
     pub(crate) sheets: HashMap<Arc<str>, Sheet>,
+    pub(crate) brain_file: Option<BrainFile>,
 }
 
 #[derive(Clone)]

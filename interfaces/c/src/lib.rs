@@ -6,6 +6,7 @@
 #![expect(unsafe_code, clippy::missing_safety_doc, clippy::undocumented_unsafe_blocks)]
 
 mod agent;
+mod brains;
 mod commands;
 mod handles;
 mod knowledge;
@@ -17,6 +18,7 @@ mod status;
 mod tests;
 
 pub use agent::*;
+pub use brains::*;
 pub use commands::*;
 pub use handles::{TercelAgent, TercelKnowledge, TercelPopulation, TercelVocabulary, tercel_live_handles};
 pub use knowledge::*;

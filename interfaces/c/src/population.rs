@@ -36,8 +36,11 @@ pub unsafe extern "C" fn tercel_population_new(
     out: *mut TercelPopulation,
 ) -> TercelStatus {
     let new = || {
-        let population =
-            Population { ensemble: Ensemble::new((*vocabulary.get()?).clone(), 0), sheets: HashMap::new() };
+        let population = Population {
+            ensemble: Ensemble::new((*vocabulary.get()?).clone(), 0),
+            sheets: HashMap::new(),
+            brain_file: None,
+        };
         Ok(TercelPopulation { id: hold(Held::Population(Arc::new(Mutex::new(population)))) })
     };
     unsafe { give(out, new) }

@@ -33,6 +33,8 @@ pub enum TercelStatus {
     Log = 7,
     /// A fault in the library. A population that it happened in can only be freed.
     Panic = 8,
+    /// A file of brains could not be read or written.
+    Brains = 9,
 }
 
 pub(crate) struct Failure(TercelStatus, String);

@@ -1,7 +1,7 @@
 //! The interface as a careless caller meets it.
 
 use std::{
-    ffi::{CStr, c_char},
+    ffi::{CStr, CString, c_char},
     ptr::{null, null_mut},
 };
 
@@ -124,4 +124,41 @@ fn a_population_can_be_freed_while_other_threads_use_it() {
         assert_eq!(tercel_population_free(population), Status::Ok);
         assert_eq!(threads.map(|thread| thread.join().unwrap()), [Some(Status::Handle); 2]);
     });
+}
+
+#[test]
+fn a_brain_learns_and_lasts_from_one_population_to_the_next() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = CString::new(folder.path().join("brains.ron").to_str().unwrap()).unwrap();
+    let json = cr#"{"name": "drill", "sensors": {}, "commands": {}}"#;
+    let source =
+        cr#"(responses: {"fight": (), "hide": ()}, brain: (weights: {"fight": (2, 6)}, rate: 0.25, curiosity: 0),
+        directives: [("unconditional", "fight", 5, 0), ("unconditional", "hide", 4, 0)])"#;
+    let doing = |agent| {
+        assert_eq!(unsafe { tercel_set_json(agent, c"{}".as_ptr()) }, Status::Ok);
+        assert_eq!(tercel_agent_step(agent), Status::Ok);
+        string(made(|out| unsafe { tercel_agent_stack(agent, out) }))
+    };
+    unsafe {
+        let vocabulary = made(|out| tercel_vocabulary_new(json.as_ptr(), out));
+        let knowledge = made(|out| tercel_knowledge_parse(c"a.ron".as_ptr(), source.as_ptr(), vocabulary, out));
+        let soldier = |are_frozen| {
+            let population = made(|out| tercel_population_new(vocabulary, out));
+            fails(tercel_population_save_brains(population), Status::Argument, "no file");
+            assert_eq!(tercel_population_open_brains(population, path.as_ptr(), are_frozen), Status::Ok);
+            let agent = made(|out| tercel_agent_new(population, c"a".as_ptr(), knowledge, 1, out));
+            (population, agent)
+        };
+        let (population, agent) = soldier(false);
+        assert_eq!(doing(agent), "fight");
+        fails(tercel_agent_reward(agent, f64::NAN), Status::Argument, "finite");
+        assert_eq!([tercel_agent_reward(agent, -0.5), tercel_agent_judge(agent, false)], [Status::Ok; 2]);
+        assert_eq!(doing(agent), "hide");
+        assert_eq!(tercel_population_save_brains(population), Status::Ok);
+
+        let (population, agent) = soldier(true);
+        assert_eq!(doing(agent), "hide");
+        std::fs::write(path.to_str().unwrap(), "(version: 9)").unwrap();
+        fails(tercel_population_open_brains(population, path.as_ptr(), false), Status::Brains, "version 9");
+    }
 }

@@ -14,12 +14,12 @@ use pyo3::{
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde_json::Value;
 use tercel::{
-    Status, Until, create_log,
+    BrainFile, Status, Until, create_log,
     json::{self, Refusal},
 };
 
 use crate::{
-    errors::{InternalError, SensorError, guarded, refused},
+    errors::{InternalError, SensorError, guarded, refused, unloaded},
     knowledge::Compiled,
     values::{from_python, parse, to_python, to_value},
 };
@@ -46,6 +46,7 @@ struct State {
     agents: json::Ensemble,
     /// What agents have been told and have yet to think on. A snapshot leaves it out, but a pickle must not.
     unread: HashMap<String, Value>,
+    brain_file: Option<BrainFile>,
 }
 
 #[pyclass(frozen, module = "tercel._native")]
@@ -92,7 +93,7 @@ impl Ensemble {
         };
         let agents = json::Ensemble::new(parse(vocabulary, "the vocabulary")?, seed);
         let agents = agents.with_budget(parse(budget, "the budget")?).with_until(until).with_pending(pending);
-        Ok(Self(Mutex::new(State { agents: agents.map_err(refused)?, unread: HashMap::new() })))
+        Ok(Self(Mutex::new(State { agents: agents.map_err(refused)?, unread: HashMap::new(), brain_file: None })))
     }
 
     fn add(&self, py: Python<'_>, name: &str, knowledge: &Compiled, title: &str, seed: Option<u64>) -> PyResult<()> {
@@ -149,7 +150,7 @@ impl Ensemble {
     /// Gives the names of those who had a turn.
     fn step(&self, py: Python<'_>) -> PyResult<Vec<String>> {
         let pool = pool_of_this_process()?;
-        self.at_length(py, |State { agents, unread }| {
+        self.at_length(py, |State { agents, unread, .. }| {
             pool.install(|| agents.step());
             let has_thought = |name: &str| agents.has_thought(name) == Ok(true);
             unread.retain(|name, _| !has_thought(name));
@@ -180,6 +181,42 @@ impl Ensemble {
     fn answer(&self, py: Python<'_>, name: &str, command: &str, is_complete: bool) -> PyResult<bool> {
         let status = if is_complete { Status::Complete } else { Status::Error };
         self.briefly(py, |state| state.agents.answer(name, command, status))
+    }
+
+    fn instruct(&self, py: Python<'_>, name: &str, feedback: &Bound<'_, PyAny>) -> PyResult<()> {
+        let feedback = parse(feedback, "the feedback")?;
+        self.briefly(py, |state| state.agents.instruct(name, feedback))
+    }
+
+    fn brains<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &to_value(self.briefly(py, |state| Ok(state.agents.brains().clone()))?)?)
+    }
+
+    fn set_brains(&self, py: Python<'_>, brains: &Bound<'_, PyAny>) -> PyResult<()> {
+        let brains = parse(brains, "the brains")?;
+        self.briefly(py, |state| {
+            state.agents.set_brains(brains);
+            Ok(())
+        })
+    }
+
+    fn open_brains(&self, py: Python<'_>, path: PathBuf, are_frozen: bool) -> PyResult<()> {
+        let file = py.detach(|| BrainFile::open(path)).map_err(unloaded)?;
+        let mut brains = file.brains().clone();
+        brains.are_frozen = are_frozen;
+        self.briefly(py, |state| {
+            state.agents.set_brains(brains);
+            state.brain_file = Some(file);
+            Ok(())
+        })
+    }
+
+    fn save_brains(&self, py: Python<'_>) -> PyResult<()> {
+        let saved = self.at_length(py, |State { agents, brain_file, .. }| {
+            let unopened = || Refusal::Argument("no file of brains has been opened".into());
+            Ok(brain_file.as_mut().ok_or_else(unopened)?.save(agents.brains()))
+        });
+        saved?.map_err(unloaded)
     }
 
     fn why<'py>(&self, py: Python<'py>, name: &str, operator: Option<&str>) -> PyResult<Bound<'py, PyAny>> {

@@ -184,3 +184,31 @@ def test_a_forked_child_can_step() -> None:
     assert step_a_crowd() == 100
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(step_a_crowd).get(60) == 100
+
+
+def test_a_brain_is_shared_pickled_and_kept(tmp_path: Path) -> None:
+    text = """(responses: {"fight": (), "hide": ()}, brain: (weights: {"fight": (2, 6)}, rate: 0.25, curiosity: 0),
+        directives: [("unconditional", "fight", 5, 0), ("unconditional", "hide", 4, 0)])"""
+    soldier, squad = tercel.loads(text, YARD, name="soldier.ron"), tercel.Population(YARD)
+    with pytest.raises(ValueError, match="no file of brains"):
+        squad.save_brains()
+    squad.open_brains(tmp_path / "brains.ron")
+    first, second = squad.add("first", soldier), squad.add("second", soldier)
+    squad.step({"first": {}, "second": {}})
+    for wrong in ("won", float("nan"), None, True):
+        with pytest.raises(ValueError, match="feedback"):
+            first.instruct(wrong)
+    first.instruct(-0.5)
+    first.instruct("defeat")
+    assert squad.brains["soldier"]["weights"] == {"fight": 3.5}
+    assert decide(pickle.loads(pickle.dumps(second)), {}) == decide(second, {}) == "hide:"
+    squad.save_brains()
+
+    recruit = tercel.Agent(soldier)
+    recruit.population.open_brains(tmp_path / "brains.ron", frozen=True)
+    assert decide(recruit, {}) == "hide:"
+    recruit.instruct("victory")
+    assert recruit.population.brains == squad.brains
+    (tmp_path / "brains.ron").write_text("(version: 9)")
+    with pytest.raises(tercel.LoadError, match="version 9"):
+        squad.save_brains()

@@ -95,6 +95,7 @@ impl<P: Provider> Conversation<'_, P> {
                 let mut reply =
                     json!({"type": "goodbye", "ticks": self.outcome.ticks, "digest": format!("{digest:016x}")});
                 self.outcome.log_failure.iter().for_each(|error| reply["log_error"] = json!(error));
+                self.outcome.brain_failure.iter().for_each(|error| reply["brain_error"] = json!(error));
                 Ok(reply)
             }
             (Request::Hello(hello), None) => {
@@ -123,12 +124,13 @@ impl<P: Provider> Conversation<'_, P> {
         fault.reply(line)
     }
 
-    /// Finishes the log. That comes before the last reply, so a client that has read it can open the log.
+    /// Finishes the log and saves the brains. That comes before the last reply, so a client that has read it can open both.
     fn close(&mut self) {
         self.is_over = true;
-        if let Some(Table { mut roster, .. }) = self.table.take() {
-            self.outcome.ticks = roster.ticks();
-            self.outcome.log_failure = roster.finish_recording().err().map(|error| error.to_string());
+        if let Some(mut table) = self.table.take() {
+            self.outcome.ticks = table.roster.ticks();
+            self.outcome.log_failure = table.roster.finish_recording().err().map(|error| error.to_string());
+            self.outcome.brain_failure = table.save_brains().err();
         }
     }
 }

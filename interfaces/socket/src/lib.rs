@@ -1,7 +1,7 @@
 //! Agents for a game in another process, which speaks JSON Lines. `docs/socket.md` is the protocol's reference.
 //!
 //! A [`Server`] [converses](Server::converse) with one client over any pair of streams, or [listens](Server::listen) for
-//! many on TCP. Its [`Provider`] hands it compiled knowledge and a place for logs. Clients share nothing: each has its
+//! many on TCP. Its [`Provider`] hands it compiled knowledge and places for logs and brains. Clients share nothing: each has its
 //! own agents, log and threads.
 
 mod conversation;
@@ -16,7 +16,7 @@ mod table;
 mod tick;
 mod timed;
 
-pub use server::{Knowledge, Limits, Outcome, Provider, Server};
+pub use server::{BrainStore, Knowledge, Limits, Outcome, Provider, Server};
 
 /// The version of the protocol.
 pub const VERSION: u64 = 1;

@@ -110,12 +110,13 @@ impl<P: Provider> Server<P> {
     }
 }
 
-fn farewell(Outcome { ticks, refused, first_refusal, failure, log_failure }: Outcome) -> String {
+fn farewell(Outcome { ticks, refused, first_refusal, failure, log_failure, brain_failure }: Outcome) -> String {
     let parts = [
         Some(format!("{} after tick {ticks}", if failure.is_some() { "was dropped" } else { "left" })),
         failure,
         first_refusal.map(|first| format!("lines refused: {refused}, the first being {first}")),
         log_failure.map(|error| format!("its log is not whole: {error}")),
+        brain_failure.map(|error| format!("its brains were not saved: {error}")),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
 }

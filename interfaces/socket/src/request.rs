@@ -6,7 +6,7 @@ use serde::{
     de::{DeserializeOwned, IgnoredAny},
 };
 use serde_json::Value;
-use tercel_api::json::Drawing;
+use tercel_api::{Feedback, json::Drawing};
 use tercel_engine::{Identifier, Vocabulary};
 
 use crate::{
@@ -102,6 +102,8 @@ pub(crate) struct Tick {
     #[serde(default)]
     pub(crate) answers: Vec<Answer>,
     #[serde(default)]
+    pub(crate) feedback: Vec<Judgement>,
+    #[serde(default)]
     pub(crate) demonstrations: IndexMap<String, Shown>,
     pub(crate) map: Option<Drawing>,
     pub(crate) scene: Option<Drawing>,
@@ -142,6 +144,13 @@ pub(crate) struct Answer {
 pub(crate) enum Status {
     Complete,
     Error,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with `agent` and `result`")]
+pub(crate) struct Judgement {
+    pub(crate) agent: String,
+    pub(crate) result: Feedback,
 }
 
 #[derive(Deserialize)]

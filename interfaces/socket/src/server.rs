@@ -2,6 +2,7 @@
 
 use std::{io::Write, time::Duration};
 
+use tercel_api::Brains;
 use tercel_engine::{KnowledgeBase, Vocabulary};
 
 /// Serves agents to clients.
@@ -68,6 +69,11 @@ pub trait Provider: Sync {
         Ok(None)
     }
 
+    /// Where a client's communal brains are kept, if they are to outlast it.
+    fn brains(&self, _client: u64) -> Result<Option<Box<dyn BrainStore>>, String> {
+        Ok(None)
+    }
+
     /// Hears that a client on TCP has come or gone. The words follow the client's name, and may quote what it sent.
     fn report(&self, _client: u64, _news: &str) {}
 
@@ -75,6 +81,18 @@ pub trait Provider: Sync {
     fn is_stopping(&self) -> bool {
         false
     }
+}
+
+/// Keeps one client's communal brains.
+pub trait BrainStore: Send {
+    /// Those that it starts with.
+    fn brains(&self) -> Brains;
+
+    /// Whether to save them after so many ticks. They are also saved when the client goes.
+    fn is_due(&self, ticks: u64) -> bool;
+
+    /// Saves them.
+    fn save(&mut self, brains: &Brains) -> Result<(), String>;
 }
 
 /// Compiled knowledge, and what a client is told of it.
@@ -110,4 +128,6 @@ pub struct Outcome {
     pub failure: Option<String>,
     /// Why its log is not whole, if it is not.
     pub log_failure: Option<String>,
+    /// Why its brains were not saved at the end, if they were not.
+    pub brain_failure: Option<String>,
 }

@@ -13,7 +13,7 @@ use crate::{
     fault::{Code, Fault},
     quota::Quota,
     request::{self, Add, Hello, Remove},
-    server::{Knowledge, Provider, Server},
+    server::{BrainStore, Knowledge, Provider, Server},
     tick::Exchange,
 };
 
@@ -28,6 +28,7 @@ pub(crate) struct Table {
     pub(crate) vocabulary: Vocabulary,
     knowledge: Knowledge,
     most_agents: usize,
+    pub(crate) brain_store: Option<Box<dyn BrainStore>>,
 }
 
 impl Table {
@@ -46,6 +47,8 @@ impl Table {
         let seed = hello.seed.unwrap_or(server.seed);
         let until = if let Some(request::Until::Output) = hello.until { Until::Output } else { Until::Settled };
         let mut roster = Roster::new(vocabulary.clone(), seed).with_until(until).listening();
+        let brain_store = provider.brains(client).map_err(|error| Code::Server.fatal(error))?;
+        brain_store.iter().for_each(|store| roster.set_brains(store.brains()));
         if let Some(out) = provider.log(client).map_err(|error| Code::Server.fatal(error))? {
             let started = roster.record(Quota::new(out, limits.log_bytes), &vocabulary.name, Recording::default());
             started.map_err(|error| Code::Server.fatal(format_args!("cannot record: {error}")))?;
@@ -68,7 +71,12 @@ impl Table {
         if hello.game.is_some() {
             welcome["vocabulary"] = json!(vocabulary);
         }
-        Ok((Self { roster, pending: hello.pending, vocabulary, knowledge, most_agents: limits.agents }, welcome))
+        let (pending, most_agents) = (hello.pending, limits.agents);
+        Ok((Self { roster, pending, vocabulary, knowledge, most_agents, brain_store }, welcome))
+    }
+
+    pub(crate) fn save_brains(&mut self) -> Result<(), String> {
+        self.brain_store.iter_mut().try_for_each(|store| store.save(self.roster.brains()))
     }
 
     /// The number of an agent that a request names in this field.

@@ -55,6 +55,7 @@ impl Table {
             demonstrations.insert(player, shown.check(&self.vocabulary).map_err(unfit)?);
         }
         let answered = self.players(tick.answers.iter().map(|answer| &answer.agent), "answers")?;
+        let judged = self.players(tick.feedback.iter().map(|judgement| &judgement.agent), "feedback")?;
         let scorers = self.players(tick.scores.keys(), "scores")?;
         let tellers = self.players(tick.events.iter().map(|event| &event.agent), "events")?;
         let (map, scene) = (self.scene(tick.map, "map")?, self.scene(tick.scene, "scene")?);
@@ -65,6 +66,10 @@ impl Table {
             // A command that has been withdrawn since needs no answer, which the client could not know.
             self.roster.get_mut(player).into_iter().for_each(|(agent, _)| _ = agent.answer(answer.id, status));
         }
+        // It is for earlier ticks, so it comes before the thinking; and as in any game, in the order of the players.
+        let mut feedback: Vec<_> = judged.into_iter().zip(tick.feedback).collect();
+        feedback.sort_by_key(|&(player, _)| player);
+        feedback.into_iter().for_each(|(player, judgement)| self.roster.instruct(player, judgement.result));
         let (shown, readings): (Vec<_>, _) = readings.into_iter().partition(|it| demonstrations.contains_key(&it.0));
         for (player, reading) in shown {
             if let Some((agent, _)) = self.roster.get_mut(player) {
@@ -84,6 +89,11 @@ impl Table {
         reply["agents"] = agents.into();
         if let Some(error) = self.roster.recording_error() {
             reply["log_error"] = error.to_string().into();
+        }
+        if self.brain_store.as_ref().is_some_and(|store| store.is_due(self.roster.ticks()))
+            && let Err(error) = self.save_brains()
+        {
+            reply["brain_error"] = error.into();
         }
         Ok(reply)
     }

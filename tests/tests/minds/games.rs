@@ -1,7 +1,7 @@
 //! Eaters and TankSoar: their rules, their links and their bots.
 
 use tercel::{
-    Agent, Game, KnowledgeBase, Loader, Session, Symbol,
+    Agent, Game, Kind, KnowledgeBase, Loader, Roster, Session, Status, Symbol, Vocabulary,
     scenario::{AnyGame, Scenario},
 };
 use tercel_grid::{Eaters, Map, Tanks};
@@ -157,5 +157,17 @@ fn the_digest_depends_on_the_seed_and_not_on_the_threads() {
         assert_ne!(one.0, play(scenario, bots, 70, 6, 3).0);
         let total = |first| one.1.iter().skip(first).step_by(2).sum::<i64>();
         assert!(total(0) > total(1) && total(1) > 0, "{scenario}: {} against {}", total(0), total(1));
+    }
+}
+
+#[test]
+fn only_a_refused_command_that_lacks_its_declared_parameters_is_a_notice() {
+    let commands = [("wave", Kind::object([])), ("walk", Kind::object([("steps", Kind::Integer)]))];
+    for (command, notices) in [("^wave <c>", 0), ("^walk.steps 1", 0), ("^walk <c>", 1), ("^walk.paces 1", 1)] {
+        let rule = format!("sp {{act (state <s> ^io.output-link <out>) --> (<out> {command})}}");
+        let mut roster = Roster::new(Vocabulary::new("yard").commands(commands.clone()), 1);
+        roster.join("ann", &knowledge(&rule), "act", ()).unwrap();
+        roster.think(|_, turn| turn.act(|_| Status::Error));
+        assert_eq!(roster.notices().len(), notices, "{command}");
     }
 }

@@ -10,7 +10,7 @@ use tercel_engine::{
 };
 
 use super::{Reading, stack, take_commands};
-use crate::{Events, FrameBudget, Roster, Turn};
+use crate::{Brains, Events, Feedback, FrameBudget, Roster, Turn};
 
 /// What was wrong with a call to an [`Ensemble`]. Such a call has changed nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -247,6 +247,25 @@ impl Ensemble {
     pub fn answer(&mut self, name: &str, id: &str, status: Status) -> Result<bool, Refusal> {
         let command = Identifier::parse(id).ok_or_else(|| Refusal::Argument(format!("`{id}` is no command's id")))?;
         Ok(self.member_mut(name)?.0.answer(command, status))
+    }
+
+    /// Teaches an agent's communal [brain](Brains), if it has one, from what it has lately been doing.
+    pub fn instruct(&mut self, name: &str, feedback: Feedback) -> Result<(), Refusal> {
+        if matches!(feedback, Feedback::Reward(reward) if !reward.is_finite()) {
+            return Err(Refusal::Argument("a reward is a finite number".into()));
+        }
+        self.roster.instruct(self.player(name)?, feedback);
+        Ok(())
+    }
+
+    /// The personalities' communal brains.
+    pub fn brains(&self) -> &Brains {
+        self.roster.brains()
+    }
+
+    /// Replaces the brains, as with those of an earlier run.
+    pub fn set_brains(&mut self, brains: Brains) {
+        self.roster.set_brains(brains);
     }
 
     /// Why an operator is selected or is not, by its name or its path. With none, why each of the selected ones is.

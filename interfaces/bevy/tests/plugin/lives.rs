@@ -5,7 +5,7 @@ use std::fs::File;
 use bevy_app::{App, FixedUpdate};
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use tercel::{
-    Status,
+    Feedback, Status,
     log::{Log, Recording, Replay},
 };
 use tercel_bevy::{Mind, Minds, Notice};
@@ -141,4 +141,24 @@ fn troubles_reach_the_game_once() {
         app.world_mut().spawn((Name::new("cy"), Walker::default(), Mind::restored_under(other, snapshot)));
     });
     assert!(notice.starts_with("bob cannot be restored: "), "{notice}");
+}
+
+#[test]
+fn what_one_mind_is_punished_for_the_others_give_up() {
+    let text = r#"(
+        responses: {"stride": (hold: "walk(steps: 9)"), "creep": (hold: "walk(steps: 1)")},
+        directives: [("unconditional", "stride", 5, 0), ("unconditional", "creep", 4, 0)],
+        brain: (weights: {"stride": (2, 6)}, rate: 0.25),
+    )"#;
+    let mut app = app_with(corridor());
+    let (first, second) = (spawn(&mut app, text), spawn(&mut app, text));
+    app.update();
+    assert_eq!(steps(&app, second), [Step::Walk { steps: 9 }]);
+    minds(&mut app).instruct(first, Feedback::Reward(-1.5));
+    assert_eq!(minds(&mut app).brains().personalities["walker"].weights["stride"], 3.5);
+    app.update();
+    assert_eq!(steps(&app, second), [Step::Walk { steps: 1 }]);
+    minds(&mut app).set_brains(Default::default());
+    app.update();
+    assert_eq!(steps(&app, second), [Step::Walk { steps: 9 }]);
 }

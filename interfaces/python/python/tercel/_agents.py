@@ -86,6 +86,19 @@ class Population(Mapping[str, "Agent"]):
         """Ends the log, if there is one. Raises a `LogError` unless all of it was written."""
         self._ensemble.finish_recording()
 
+    def open_brains(self, path: PathLike, *, frozen: bool = False) -> None:
+        """Replaces its communal brains with a file's, or with none if there is no file yet. Frozen ones learn nothing."""
+        self._ensemble.open_brains(path, frozen)
+
+    def save_brains(self) -> None:
+        """Saves its brains to the file that they were opened from, whole or not at all. Nothing else saves them."""
+        self._ensemble.save_brains()
+
+    @property
+    def brains(self) -> dict[str, dict[str, Any]]:
+        """A copy of what each personality has learned: its `weights`, `victories`, `defeats` and `expectation`."""
+        return dict(self._ensemble.brains()["personalities"])
+
     @property
     def notices(self) -> list[Notice]:
         """The last step's new troubles."""
@@ -122,7 +135,8 @@ class Population(Mapping[str, "Agent"]):
             (it.name, it.knowledge, it.snapshot(), self._ensemble.unread(it.name), it.rate)
             for it in map(self.__getitem__, names)
         ]
-        return {"options": self._options, "frame_budget": self._frame_budget, "agents": agents}
+        brains = self._ensemble.brains()
+        return {"options": self._options, "frame_budget": self._frame_budget, "brains": brains, "agents": agents}
 
     def __getstate__(self) -> dict[str, Any]:
         return self._state(list(self))
@@ -130,6 +144,7 @@ class Population(Mapping[str, "Agent"]):
     def __setstate__(self, state: dict[str, Any]) -> None:
         Population.__init__(self, **state["options"])
         self.frame_budget = state["frame_budget"]
+        self._ensemble.set_brains(state["brains"])
         for name, knowledge, snapshot, unread, rate in state["agents"]:
             agent = self.restore(name, knowledge, snapshot)
             agent.rate = rate
@@ -188,6 +203,10 @@ class Agent:
             raise ValueError(f"`{command.name}` is a plain constant, which cannot be answered")
         return self._population._ensemble.answer(self._name, command.id, complete)
 
+    def instruct(self, feedback: Literal["victory", "defeat"] | float) -> None:
+        """Teaches its personality's communal brain, if it has one. A number is a reward or, below 0, a punishment."""
+        self._population._ensemble.instruct(self._name, feedback)
+
     def why(self, operator: str | None = None) -> list[Reason]:
         """Why an operator is selected or is not, by its name or path. With none, why each of the selected ones is."""
         return [as_reason(reason) for reason in self._population._ensemble.why(self._name, operator)]
@@ -214,6 +233,11 @@ class Agent:
     def name(self) -> str:
         """What its population and its log call it."""
         return self._name
+
+    @property
+    def population(self) -> Population:
+        """What it is a member of. An agent that was made alone has one to itself."""
+        return self._population
 
     @property
     def knowledge(self) -> Knowledge:

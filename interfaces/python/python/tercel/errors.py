@@ -44,7 +44,10 @@ class TercelError(Exception):
 
 
 class LoadError(TercelError):
-    """Knowledge or a scenario did not load. `diagnostics` has all that was found, and `position` the first error's."""
+    """Knowledge, a scenario or a file of brains cannot be used.
+
+    `diagnostics` has all that was found, and `position` the first error's.
+    """
 
     def __init__(self, findings: Sequence[_Finding]) -> None:
         super().__init__(findings)

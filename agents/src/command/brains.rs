@@ -1,0 +1,89 @@
+//! `--brain`: keeping a personality's weights from run to run.
+
+use std::path::PathBuf;
+
+use tercel::{BrainFile, Brains, KnowledgeBase, LoadError};
+
+use crate::{Failure, learned::place_to_write, terminal::say};
+
+#[derive(clap::Args)]
+pub(crate) struct BrainOptions {
+    /// Start the personalities' communal brains from this file, if it exists, and keep them there
+    #[arg(long, value_name = "FILE", value_parser = place_to_write)]
+    brain: Option<PathBuf>,
+    /// Save the brains after every so many ticks, as well as at the end
+    #[arg(long, value_name = "N", default_value_t = 1000, requires = "brain")]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    save_every: u64,
+    /// Use the brains' weights as they are: learn nothing, try no others, and save nothing
+    #[arg(long)]
+    frozen: bool,
+}
+
+/// Sees that a match's brains are saved.
+pub(crate) struct BrainKeeper {
+    file: Option<BrainFile>,
+    save_every: u64,
+    is_frozen: bool,
+}
+
+impl BrainOptions {
+    /// Whether the match depends on more than its scenario and its seed.
+    pub(crate) fn are_given(&self) -> bool {
+        self.brain.is_some() || self.frozen
+    }
+
+    /// Reads the file, if there is one.
+    pub(crate) fn keeper(&self) -> Result<BrainKeeper, LoadError> {
+        let file = self.brain.as_ref().map(BrainFile::open).transpose()?;
+        Ok(BrainKeeper { file, save_every: self.save_every, is_frozen: self.frozen })
+    }
+
+    /// The same, and says where the flags or the file do not suit the players.
+    pub(crate) fn open<'a>(&self, players: impl Iterator<Item = &'a KnowledgeBase>) -> Result<BrainKeeper, Failure> {
+        if let Some(path) = self.brain.as_ref().filter(|path| self.frozen && !path.exists()) {
+            return Err(Failure::input(format_args!("there is no file {} to take brains from", path.display())));
+        }
+        let keeper = self.keeper()?;
+        let file = keeper.file.as_ref();
+        let temperaments: Vec<_> = players.filter_map(|knowledge| knowledge.program().temperament.as_ref()).collect();
+        if self.are_given() && temperaments.is_empty() {
+            return Err(Failure::input("no player's knowledge has a `brain`"));
+        }
+        for temperament in temperaments {
+            let brain = file.and_then(|file| file.brains().personalities.get(&temperament.name));
+            if brain.is_none() && file.is_some() && self.frozen {
+                say(format_args!(
+                    "warning: the file has no brain for `{}`, so it plays as it shipped",
+                    temperament.name
+                ));
+            }
+            for (name, weight) in brain.into_iter().flat_map(|brain| &brain.weights) {
+                let doubt = match temperament.leanings.iter().find(|leaning| leaning.operator == *name) {
+                    Some(leaning) if (leaning.bounds.0..=leaning.bounds.1).contains(weight) => continue,
+                    Some(_) => "is beyond its bounds, and counts as at the nearer one",
+                    None => "is not one that it can learn; it is kept, but not used",
+                };
+                say(format_args!("warning: the weight of {name:?} in the brain of `{}` {doubt}", temperament.name));
+            }
+        }
+        Ok(keeper)
+    }
+}
+
+impl BrainKeeper {
+    /// The brains to start with.
+    pub(crate) fn brains(&self) -> Brains {
+        let mut brains = self.file.as_ref().map(|file| file.brains().clone()).unwrap_or_default();
+        brains.are_frozen = self.is_frozen;
+        brains
+    }
+
+    pub(crate) fn is_due(&self, ticks: u64) -> bool {
+        ticks.is_multiple_of(self.save_every)
+    }
+
+    pub(crate) fn save(&mut self, brains: &Brains) -> Result<(), LoadError> {
+        self.file.iter_mut().filter(|_| !self.is_frozen).try_for_each(|file| file.save(brains))
+    }
+}
