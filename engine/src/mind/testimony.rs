@@ -193,7 +193,10 @@ impl Mind {
             let utility = (all.has_utility() && is_eligible(&it)).then(|| self.utility(it));
             let numeric = it.has(NumericIndifferent).then(|| self.numeric_value(it.proposal, settings.average));
             let winner = winner.filter(|&winner| winner != self.value_of(it.proposal));
-            let (rank, weight) = (utility.map(|it| it.0), utility.map(|it| it.1).or(numeric));
+            // In the draw, learned values have scaled it.
+            let drawn =
+                place(&ballot.candidates, it.proposal).map(|place| ballot.weights[place]).filter(|&it| it > 0.0);
+            let (rank, weight) = (utility.map(|it| it.0), utility.map(|it| drawn.unwrap_or(it.1)).or(numeric));
             Verdict { proposal: it.proposal, fate: fate(it), winner, rank, weight }
         };
         judged.iter().filter(|it| it.has(Acceptable) || it.has(Require)).map(verdict).collect()

@@ -34,6 +34,17 @@ fn each_candidate_is_told_the_step_that_removed_it() {
     }
 }
 
+#[test]
+fn a_weight_is_told_as_learned_values_have_scaled_it() {
+    let text = "decide indifferent-selection --boltzmann
+        decide indifferent-selection --temperature 2
+        sp {all (state <s> ^superstate nil) --> (<s> ^operator <a> + <b> +) (<a> ^name a) (<b> ^name b)
+            (<s> ^operator <a> :bonus 3) (<s> ^operator <b> :bonus 5) (<s> ^operator <a> = 7) (<s> ^operator <b> = 5)}";
+    let choices = run(text, 1).0.choices();
+    let weights: Vec<_> = choices[0].candidates.iter().map(|candidate| candidate.weight.unwrap()).collect();
+    assert!(weights[0] == 3.0 && (weights[1] - 5.0 / std::f64::consts::E).abs() < 1e-12, "{weights:?}");
+}
+
 fn said(reasons: &[Reason]) -> String {
     reasons.iter().map(|reason| format!("{reason}\n")).collect()
 }
