@@ -46,6 +46,10 @@ impl<T> Handle<T> {
     pub(crate) fn get(self) -> Option<Self> {
         self.is_some().then_some(self)
     }
+
+    fn is_within(self, records: &[T]) -> bool {
+        (self.0 as usize) < size_of_val(records) && (self.0 as usize).is_multiple_of(size_of::<T>())
+    }
 }
 
 // Derives would demand the same traits of `T`.
@@ -89,6 +93,9 @@ pub(crate) struct Arena<T> {
     free: Handle<T>,
 }
 
+/// All of an arena's records. Their address stays in a register, where the arena's own is read again after each write.
+pub(crate) struct Records<'a, T>(&'a mut [T]);
+
 impl<T: Record> Default for Arena<T> {
     fn default() -> Self {
         Self { records: vec![T::default()], free: Handle::NONE }
@@ -98,13 +105,25 @@ impl<T: Record> Default for Arena<T> {
 impl<T: Record> Arena<T> {
     #[inline(always)]
     pub(crate) fn insert(&mut self, record: T) -> Handle<T> {
+        let (handle, mut records) = self.claim();
+        records[handle] = record;
+        handle
+    }
+
+    /// Takes a record off the free list, for the caller to overwrite.
+    #[inline(always)]
+    pub(crate) fn claim(&mut self) -> (Handle<T>, Records<'_, T>) {
         if self.free.is_none() {
             self.grow();
         }
-        let handle = self.free;
-        self.free = Handle::from_raw(*self[handle].free_link());
-        self[handle] = record;
-        handle
+        let (handle, mut records) = (self.free, Records(&mut self.records));
+        self.free = Handle::from_raw(*records[handle].free_link());
+        (handle, records)
+    }
+
+    #[inline(always)]
+    pub(crate) fn records(&mut self) -> Records<'_, T> {
+        Records(&mut self.records)
     }
 
     /// Whether the next insertion makes it grow.
@@ -113,9 +132,10 @@ impl<T: Record> Arena<T> {
         self.free.is_none()
     }
 
-    /// Grows by an eighth rather than doubling: ten thousand agents each pay for their slack.
+    /// Gives a full arena one free record. Its room grows by an eighth rather than doubling: ten thousand agents each pay for their slack.
     #[cold]
-    fn grow(&mut self) {
+    pub(crate) fn grow(&mut self) {
+        debug_assert!(self.is_full());
         let length = self.records.len();
         if length == self.records.capacity() {
             self.records.reserve_exact(if length < 4096 { length / 8 + 8 } else { length / 2 });
@@ -230,33 +250,33 @@ impl<T: Record + Packable> Arena<T> {
 // arena of each type and no handle leaves the crate, so none can reach another arena. Every record is initialised.
 // A sleeping agent's arenas are hollow, but `Sleeper` lets nobody at them until they have their old lengths again.
 // Debug builds, and so all the tests, check each access.
-#[allow(unsafe_code)]
-impl<T> Index<Handle<T>> for Arena<T> {
-    type Output = T;
+macro_rules! index_unchecked {
+    ($owner:ty, $records:tt) => {
+        #[allow(unsafe_code)]
+        impl<T> Index<Handle<T>> for $owner {
+            type Output = T;
 
-    #[inline(always)]
-    fn index(&self, handle: Handle<T>) -> &T {
-        debug_assert!(self.holds(handle));
-        // SAFETY: see above.
-        unsafe { &*self.records.as_ptr().byte_add(handle.0 as usize) }
-    }
-}
+            #[inline(always)]
+            fn index(&self, handle: Handle<T>) -> &T {
+                debug_assert!(handle.is_within(&self.$records));
+                // SAFETY: see above.
+                unsafe { &*self.$records.as_ptr().byte_add(handle.0 as usize) }
+            }
+        }
 
-#[allow(unsafe_code)]
-impl<T> IndexMut<Handle<T>> for Arena<T> {
-    #[inline(always)]
-    fn index_mut(&mut self, handle: Handle<T>) -> &mut T {
-        debug_assert!(self.holds(handle));
-        // SAFETY: see above.
-        unsafe { &mut *self.records.as_mut_ptr().byte_add(handle.0 as usize) }
-    }
+        #[allow(unsafe_code)]
+        impl<T> IndexMut<Handle<T>> for $owner {
+            #[inline(always)]
+            fn index_mut(&mut self, handle: Handle<T>) -> &mut T {
+                debug_assert!(handle.is_within(&self.$records));
+                // SAFETY: see above.
+                unsafe { &mut *self.$records.as_mut_ptr().byte_add(handle.0 as usize) }
+            }
+        }
+    };
 }
-
-impl<T> Arena<T> {
-    fn holds(&self, handle: Handle<T>) -> bool {
-        (handle.0 as usize) < size_of_val(&self.records[..]) && (handle.0 as usize).is_multiple_of(size_of::<T>())
-    }
-}
+index_unchecked!(Arena<T>, records);
+index_unchecked!(Records<'_, T>, 0);
 
 /// Exchanges two buffers but not their contents, of which `spare` has none.
 pub(crate) fn trade<T>(own: &mut Vec<T>, spare: &mut Vec<T>) {

@@ -1,22 +1,24 @@
 //! A symbol in eight bytes, such that equal symbols have equal bits.
 
-/// A float, or one of four kinds of payload hidden in the NaN range.
+/// A float, or one of several kinds of payload hidden in the NaN range.
+///
+/// All are stored turned by [`TURN`], so that an identifier is its bare handle, which is the quickest to test and to make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Value(u64);
 
 const TAG_SHIFT: u32 = 48;
-const NAN_RANGE: u64 = 0xFFF8 << TAG_SHIFT;
-const INTEGER: u64 = 0xFFF9;
-const IDENTIFIER: u64 = 0xFFFA;
+/// Takes the NaNs from 0xFFF8 up to the tags 0 to 7, and back.
+const TURN: u64 = 0xFFFA << TAG_SHIFT;
+const IDENTIFIER: u64 = 0;
 /// An index into the knowledge base's symbol table.
-const SHARED: u64 = 0xFFFB;
-/// An index into the agent's own symbol table.
-const OWN: u64 = 0xFFFC;
-/// Keys that no rule can name.
-const MARKER: u64 = 0xFFFD;
-
+const SHARED: u64 = 1;
+const INTEGER: u64 = 3;
 /// A hash of two values.
-const PAIR: u64 = 0xFFFE;
+const PAIR: u64 = 4;
+/// An index into the agent's own symbol table.
+const OWN: u64 = 6;
+/// Keys that no rule can name.
+const MARKER: u64 = 7;
 
 /// What a [`Value`] holds.
 pub(crate) enum Unpacked {
@@ -39,7 +41,7 @@ impl Value {
 
     /// The two zeros are one symbol, as are all NaNs.
     pub(crate) fn float(float: f64) -> Self {
-        Self(if float.is_nan() { 0x7FF8 << TAG_SHIFT } else { (float + 0.0).to_bits() })
+        Self(TURN ^ if float.is_nan() { 0x7FF8 << TAG_SHIFT } else { (float + 0.0).to_bits() })
     }
 
     /// Integers wider than 48 bits go in a symbol table instead.
@@ -103,15 +105,20 @@ impl Value {
 
     /// Its bits, turned so that a symbol, an identifier or a small count leaves the highest clear.
     pub(crate) fn low_bits(self) -> u64 {
-        (self.0 ^ NAN_RANGE).rotate_left(64 - TAG_SHIFT)
+        self.0.rotate_left(64 - TAG_SHIFT)
     }
 
     pub(crate) fn from_low_bits(bits: u64) -> Self {
-        Self(bits.rotate_right(64 - TAG_SHIFT) ^ NAN_RANGE)
+        Self(bits.rotate_right(64 - TAG_SHIFT))
     }
 
     pub(crate) fn bits(self) -> u64 {
         self.0
+    }
+
+    /// Tells it from an attribute's other sensed values. Snapshots count on the key of 0.0 being 0.
+    pub(crate) fn key(self) -> u64 {
+        self.0 ^ TURN
     }
 
     #[inline]
@@ -121,7 +128,7 @@ impl Value {
             IDENTIFIER => Unpacked::Identifier(self.0 as u32),
             SHARED => Unpacked::Shared(self.0 as u32),
             OWN => Unpacked::Own(self.0 as u32),
-            _ => Unpacked::Float(f64::from_bits(self.0)),
+            _ => Unpacked::Float(f64::from_bits(self.0 ^ TURN)),
         }
     }
 }

@@ -265,7 +265,7 @@ impl<'reading> Senses<'_, 'reading> {
         if focus == Focus::Nothing {
             return;
         }
-        let key = if stroke == Stroke::Add { self.value(symbol).bits() } else { 0 };
+        let key = if stroke == Stroke::Add { self.value(symbol).key() } else { 0 };
         let claimed = self.claim(attribute, known, key);
         let old = claimed.ok().map(|index| self.current(index).value);
         // Comparing a string with the old one is quicker than looking it up.

@@ -6,10 +6,8 @@ use super::{
 };
 use crate::{
     arena::Arena,
-    memory::{Element, ElementId, Level, ObjectFlags, ObjectId, Origin, Slot, SlotFlags, SlotId, object_of},
-    plan::{Arm, Check, Field, Join, Node, NodeId, Operand, Place, Role, Roots, RulePlan, Source},
-    program::{Relation, Support},
-    symbol::Symbol,
+    memory::{Element, ElementId, Level, ObjectId, Origin, Slot, SlotFlags, SlotId, object_of},
+    plan::{Arm, Check, Field, Join, Node, NodeId, Operand, Place, Role, Roots, Source},
     value::Value,
 };
 
@@ -62,22 +60,24 @@ impl Pass<'_> {
         for &element in memory.added.iter().filter(|&&element| memory.elements[element].is_present()) {
             let Element { slot, value, origin, .. } = memory.elements[element];
             let attribute = memory.slots[slot].attribute;
-            let waiters = |slots: &Arena<Slot>, slot: SlotId| {
-                slot.get()
-                    .and_then(|slot| TokenId::from_raw(slots[slot].first_waiter).get())
-                    .map(|first| (element, first))
+            let wake = |slots: &Arena<Slot>, slot: SlotId, woken: &mut Vec<_>| {
+                if slot.is_some() && slots[slot].first_waiter != 0 {
+                    woken.push((element, TokenId::from_raw(slots[slot].first_waiter)));
+                }
             };
-            if lookouts.is_some() {
-                let watched = memory.find_slot(memory.lookouts, Value::pair(attribute, value));
-                self.batch.alerts.extend(waiters(&memory.slots, watched.unwrap_or_default()));
+            if lookouts.is_some()
+                && let Some(watched) = memory.find_slot(memory.lookouts, Value::pair(attribute, value))
+            {
+                wake(&memory.slots, watched, &mut self.batch.alerts);
             }
             if everywhere.first_slot.is_some() {
-                let named = memory.find_slot(memory.everywhere, attribute).unwrap_or_default();
-                memory.slots[named].flags -= SlotFlags::BARREN;
-                self.batch.arrivals.extend(waiters(&memory.slots, named));
-                self.batch
-                    .arrivals
-                    .extend(waiters(&memory.slots, everywhere.any_slot).filter(|_| origin != Origin::Proposal));
+                if let Some(named) = memory.find_slot(memory.everywhere, attribute) {
+                    memory.slots[named].flags -= SlotFlags::BARREN;
+                    wake(&memory.slots, named, &mut self.batch.arrivals);
+                }
+                if origin != Origin::Proposal {
+                    wake(&memory.slots, everywhere.any_slot, &mut self.batch.arrivals);
+                }
             }
         }
     }
@@ -92,7 +92,7 @@ impl Pass<'_> {
         };
         for node in nodes {
             if node != 0 {
-                self.try_arms(&self.compiled.network.nodes[node as usize].join, TokenId::NONE, 0, element, 0);
+                self.try_arms(&self.nodes[node as usize].join, TokenId::NONE, 0, element, 0);
             }
         }
     }
@@ -102,7 +102,7 @@ impl Pass<'_> {
         let Element { value, state_level, slot, .. } = self.memory.elements[element];
         while waiter.is_some() {
             let Token { node, next_waiter, level, .. } = self.matcher.tokens[waiter];
-            let node = &self.compiled.network.nodes[node as usize];
+            let node = &self.nodes[node as usize];
             let keyed = node.join.keyed_on(value);
             if !self.matcher.spend(waiter, 1) {
                 return;
@@ -110,8 +110,8 @@ impl Pass<'_> {
             if !(keyed.is_empty() && node.join.general.is_empty())
                 && (state_level != 0 || !matches!(node.source, Some(Source::Everywhere { states_only: true, .. })))
             {
-                self.matcher.trace_path(waiter, node.depth, &mut self.batch.path);
-                self.batch.path[usize::from(node.depth) + 1] = element;
+                self.matcher.trace_path(waiter, node.depth, self.path);
+                self.path[usize::from(node.depth) + 1] = element;
                 if node.sieve.is_empty() || !(self.sifts(waiter, node, slot) && self.is_sifted_out(node, element)) {
                     self.try_each(keyed, &node.join.general, waiter, element, level.max(state_level));
                 }
@@ -124,7 +124,7 @@ impl Pass<'_> {
     #[inline(always)]
     pub(super) fn try_arms(&mut self, join: &Join, parent: TokenId, depth: u16, element: ElementId, level: Level) {
         let Element { value, state_level, .. } = self.memory.elements[element];
-        self.batch.path[usize::from(depth)] = element;
+        self.path[usize::from(depth)] = element;
         self.try_each(join.keyed_on(value), &join.general, parent, element, level.max(state_level));
     }
 
@@ -140,76 +140,60 @@ impl Pass<'_> {
 
     #[inline(always)]
     fn try_arm(&mut self, arm: &Arm, parent: TokenId, element: ElementId, level: Level) {
-        if arm.checks.is_empty() || self.passes_all(&arm.checks) {
+        if self.passes_all(&arm.checks) {
             for &successor in &arm.successors {
                 self.spawn(successor, parent, element, level);
             }
         }
     }
 
-    #[inline(never)]
-    pub(super) fn passes_all(&self, checks: &[Check]) -> bool {
-        for check in checks {
-            if !self.passes(check) {
-                return false;
-            }
-        }
-        true
-    }
-
-    #[inline(always)]
-    pub(super) fn at(&self, place: Place) -> Value {
-        self.memory.elements[self.batch.path[usize::from(place.depth)]].field(place.field)
-    }
-
-    #[inline(always)]
-    pub(super) fn operand(&self, operand: Operand) -> Value {
-        match operand {
-            Operand::Constant(value) => value,
-            Operand::Bound(place) => self.at(place),
-        }
-    }
-
-    #[inline(always)]
-    fn passes(&self, check: &Check) -> bool {
-        match *check {
-            Check::Equal(place, other) => self.at(place) == self.operand(other),
-            Check::Compare(place, Relation::NotEqual, other) => self.at(place) != self.operand(other),
-            Check::Compare(place, relation, other) => self.compare(self.at(place), relation, self.operand(other)),
-            Check::OneOf(place, ref values) => values.contains(&self.at(place)),
-            Check::IsState(place) => self.memory.elements[self.batch.path[usize::from(place.depth)]].state_level != 0,
-        }
-    }
-
-    fn compare(&self, left: Value, relation: Relation, right: Value) -> bool {
-        let symbol = |value| self.memory.symbol(&self.compiled.symbols, value);
-        match (left.as_small_integer(), right.as_small_integer()) {
-            (Some(left), Some(right)) => relation.holds(Symbol::Integer(left), Symbol::Integer(right)),
-            _ => relation.holds(symbol(left), symbol(right)),
-        }
-    }
-
     /// Makes a token and enters it among its parent's children and its element's tokens.
     #[inline(always)]
     pub(super) fn attach(&mut self, node: NodeId, parent: TokenId, element: ElementId, level: Level) -> TokenId {
-        if self.matcher.tokens.is_full() && self.matcher.bytes() > self.matcher.room {
-            self.matcher.fuel = -1;
+        if self.matcher.tokens.is_full() {
+            std::hint::cold_path();
+            if self.matcher.bytes() > self.matcher.room {
+                self.matcher.fuel = -1;
+            }
         }
         let record = Token { node, parent, element, level, state: State::Plain, ..Token::default() };
         Token::attach(record, &mut self.matcher.tokens, &mut self.memory.elements)
     }
 
     /// Makes the token for a partial match, whose elements are on the path, and takes it as far as it goes.
-    pub(super) fn spawn(&mut self, node_id: NodeId, parent: TokenId, element: ElementId, level: Level) {
-        let node = &self.compiled.network.nodes[node_id as usize];
-        let token = self.attach(node_id, parent, element, level);
+    pub(super) fn spawn(&mut self, mut node_id: NodeId, mut parent: TokenId, mut element: ElementId, mut level: Level) {
+        loop {
+            let node = &self.nodes[node_id as usize];
+            let token = self.attach(node_id, parent, element, level);
+            let child = match node.role {
+                Role::Join => self.wait(token, node, level),
+                Role::Terminal { rule } => return self.complete(token, &self.compiled.rules[rule as usize], level),
+                _ => return self.start_other(token, node, level),
+            };
+            let Some(child) = child else { return };
+            (parent, (node_id, element, level)) = (token, child);
+        }
+    }
+
+    #[inline(never)]
+    fn start_other(&mut self, token: TokenId, node: &Node, level: Level) {
         match node.role {
-            Role::Join => self.wait(token, node, level),
-            Role::Terminal { rule } => self.complete(token, &self.compiled.rules[rule as usize]),
-            Role::Gate { inner, .. } => self.start_gate(token, node, inner, level),
+            Role::Gate { inner, .. } => {
+                self.matcher.tokens[token].state = State::Shut;
+                let child = match inner {
+                    Some(inner) => Some((inner, ElementId::NONE, level)),
+                    None => self.wait(token, node, level),
+                };
+                if let Some((child, element, level)) = child {
+                    self.spawn(child, token, element, level);
+                }
+                if self.matcher.tokens[token].extra == 0 {
+                    self.open(token, node);
+                }
+            }
             Role::Blocker { gate_depth } => {
-                let tokens = &mut self.matcher.tokens;
-                let gate = (gate_depth + 1..node.depth).fold(parent, |token, _| tokens[token].parent);
+                let mut tokens = self.matcher.tokens.records();
+                let gate = (gate_depth..node.depth).fold(token, |token, _| tokens[token].parent);
                 (tokens[token].state, tokens[token].extra) = (State::Blocker, gate.raw());
                 tokens[gate].extra += 1;
                 if tokens[gate].extra == 1 && tokens[gate].state == State::Open {
@@ -217,19 +201,7 @@ impl Pass<'_> {
                 }
             }
             Role::Ground => self.matcher.tokens[token].state = State::Ground,
-            Role::Holder => {}
-        }
-    }
-
-    #[inline(never)]
-    fn start_gate(&mut self, token: TokenId, node: &Node, inner: Option<NodeId>, level: Level) {
-        self.matcher.tokens[token].state = State::Shut;
-        match inner {
-            Some(inner) => self.spawn(inner, token, ElementId::NONE, level),
-            None => self.wait(token, node, level),
-        }
-        if self.matcher.tokens[token].extra == 0 {
-            self.open(token, node);
+            _ => {}
         }
     }
 
@@ -243,20 +215,71 @@ impl Pass<'_> {
     }
 
     /// Makes the token wait for its node's elements, and tries those that are there already.
+    ///
+    /// Most slots have one element, and most joins one way on. The last child is then left for the caller to make, in a loop
+    /// that costs much less than recursion.
     #[inline(always)]
-    fn wait(&mut self, token: TokenId, node: &Node, level: Level) {
-        match node.source {
-            // A constant has no augmentations, and never will.
-            Some(Source::Slot(identifier, attribute)) => {
-                let Some(object) = object_of(self.at(identifier)) else { return };
-                let slot = self.enlist(token, object, self.operand(attribute));
-                if self.memory.slots[slot].first_element.is_none() {
-                } else if !node.sieve.is_empty() && self.sifts(token, node, slot) {
-                    self.scan_through_sieve(slot, token, node);
-                } else {
-                    self.scan(slot, token, node, level);
-                }
+    fn wait(&mut self, token: TokenId, node: &Node, level: Level) -> Option<(NodeId, ElementId, Level)> {
+        let Some(Source::Slot(identifier, attribute)) = node.source else {
+            self.wait_widely(token, node, level);
+            return None;
+        };
+        // A constant has no augmentations, and never will.
+        let object = object_of(self.at(identifier))?;
+        let slot = self.enlist(token, object, self.operand(attribute));
+        let element = self.memory.slots[slot].first_element.get()?;
+        let record = &self.memory.elements[element];
+        if record.next.is_some() {
+            self.scan_several(slot, token, node, level);
+            return None;
+        }
+        let (value, level) = (record.value, level.max(record.state_level));
+        if !(record.is_present() & self.matcher.spend(token, 1)) {
+            return None;
+        }
+        self.path[usize::from(node.depth) + 1] = element;
+        let arm = match (node.join.keyed_on(value), &node.join.general[..]) {
+            ([], []) => return None,
+            ([], [arm]) | ([(_, arm)], []) => arm,
+            (keyed, general) => {
+                self.try_several(keyed, general, token, element, level);
+                return None;
             }
+        };
+        let (&last, others) = arm.successors.split_last()?;
+        if !self.passes_all(&arm.checks) {
+            return None;
+        }
+        for &successor in others {
+            self.spawn(successor, token, element, level);
+        }
+        Some((last, element, level))
+    }
+
+    #[inline(never)]
+    fn try_several(
+        &mut self,
+        keyed: &[(Value, Arm)],
+        general: &[Arm],
+        parent: TokenId,
+        element: ElementId,
+        level: Level,
+    ) {
+        self.try_each(keyed, general, parent, element, level);
+    }
+
+    #[inline(never)]
+    fn scan_several(&mut self, slot: SlotId, token: TokenId, node: &Node, level: Level) {
+        if !node.sieve.is_empty() && self.sifts(token, node, slot) {
+            self.scan_through_sieve(slot, token, node);
+        } else {
+            self.scan(slot, token, node, level);
+        }
+    }
+
+    #[inline(never)]
+    fn wait_widely(&mut self, token: TokenId, node: &Node, level: Level) {
+        match node.source {
             Some(Source::Object(identifier)) => {
                 let Some(object) = object_of(self.at(identifier)) else { return };
                 self.enlist(token, object, Value::ANY_ATTRIBUTE);
@@ -265,11 +288,10 @@ impl Pass<'_> {
             Some(Source::Everywhere { attribute, states_only }) => {
                 self.wait_everywhere(self.operand(attribute), states_only, token, node, level);
             }
-            None => unreachable!("a node that waits has a source"),
+            Some(Source::Slot(..)) | None => unreachable!("a node that waits has a source, and this one is no slot"),
         }
     }
 
-    #[inline(never)]
     fn wait_everywhere(&mut self, attribute: Value, states_only: bool, token: TokenId, node: &Node, level: Level) {
         self.memory.has_distant_waiters = true;
         let slot = self.enlist(token, self.memory.everywhere, attribute);
@@ -283,9 +305,9 @@ impl Pass<'_> {
     pub(super) fn enlist(&mut self, token: TokenId, object: ObjectId, attribute: Value) -> SlotId {
         let slot = self.memory.slot(object, attribute);
         let next = TokenId::from_raw(std::mem::replace(&mut self.memory.slots[slot].first_waiter, token.raw()));
-        self.matcher.tokens[next].previous_waiter = token.raw();
-        let record = &mut self.matcher.tokens[token];
-        (record.next_waiter, record.previous_waiter) = (next, slot.raw() | SLOT_BIT);
+        let mut tokens = self.matcher.tokens.records();
+        tokens[next].previous_waiter = token.raw();
+        (tokens[token].next_waiter, tokens[token].previous_waiter) = (next, slot.raw() | SLOT_BIT);
         slot
     }
 
@@ -325,7 +347,7 @@ impl Pass<'_> {
             let has_fuel = self.matcher.spend(token, 1);
             let found = self.memory.find_value(slot, self.operand(value));
             if let Some(element) = found.filter(|&e| self.memory.elements[e].is_present() && has_fuel) {
-                self.batch.path[usize::from(here.depth)] = element;
+                self.path[usize::from(here.depth)] = element;
                 self.try_arm(arm, token, element, level.max(self.memory.elements[element].state_level));
             }
         }
@@ -370,45 +392,5 @@ impl Pass<'_> {
             }
         }
         is_found
-    }
-
-    #[inline(never)]
-    fn complete(&mut self, token: TokenId, rule: &RulePlan) {
-        let mut level = self.matcher.tokens[token].level;
-        if level == 0 {
-            // The rule tests no state: it belongs to the lowest state that owns something it matched.
-            let objects =
-                rule.matched.iter().map(|&depth| self.memory.elements[self.batch.path[usize::from(depth)]].object);
-            let lowest = objects.map(|object| self.memory.objects[object].level).max().unwrap_or(1);
-            level = lowest.min(self.memory.states.len() as Level);
-            self.matcher.tokens[token].level = level;
-        }
-        self.matcher.schedule(token, rule.support.unwrap_or_else(|| self.support(rule, level)));
-        if self.settling {
-            self.batch.unblocked.push(token);
-        }
-        if rule.interrupt {
-            self.matcher.interrupts.push((token, self.matcher.rule(&self.compiled.network, token)));
-        }
-    }
-
-    /// O-support is for a match that tests its own state's operator, and neither proposes nor augments an operator.
-    #[inline(always)]
-    fn support(&self, rule: &RulePlan, level: Level) -> Support {
-        let mut tested =
-            rule.operator_tests.iter().map(|&depth| &self.memory.elements[self.batch.path[usize::from(depth)]]);
-        let is_state = |place: &Place| {
-            object_of(self.at(*place))
-                .is_some_and(|object| self.memory.objects[object].flags.contains(ObjectFlags::STATE))
-        };
-        match tested.find(|element| element.origin == Origin::Selection && element.state_level == level) {
-            Some(operator)
-                if !rule.proposes_for.iter().any(is_state)
-                    && !rule.targets.iter().any(|&target| self.at(target) == operator.value) =>
-            {
-                Support::Operator
-            }
-            _ => Support::Instantiation,
-        }
     }
 }

@@ -4,6 +4,8 @@
 //! and an idle rule costs neither time nor space. Changes come in batches, in three stages that keep short-lived
 //! matches rare: removals, then additions, then the opening and shutting of negations.
 
+mod check;
+mod complete;
 mod graft;
 mod grow;
 mod meter;
@@ -24,7 +26,7 @@ use crate::{
     budget::Resource,
     compile::Compiled,
     memory::{ElementId, Level, Memory},
-    plan::{Network, Role},
+    plan::{Network, Node, Role},
     program::Support,
 };
 
@@ -78,8 +80,6 @@ pub(crate) struct Matcher {
 /// What the matcher needs only during a batch, and what it reports at the end of one.
 #[derive(Clone, Default)]
 pub(crate) struct Batch {
-    /// By depth, the elements of the partial match in hand.
-    pub(crate) path: Vec<ElementId>,
     pub(crate) losses: Vec<Loss>,
     /// Matches that arose because a negation cleared. Each may be a loss that has come back.
     pub(crate) unblocked: Vec<TokenId>,
@@ -99,6 +99,9 @@ pub(crate) struct Pass<'a> {
     pub(crate) memory: &'a mut Memory,
     pub(crate) matcher: &'a mut Matcher,
     pub(crate) batch: &'a mut Batch,
+    nodes: &'a [Node],
+    /// By depth, the elements of the partial match in hand.
+    path: &'a mut [ElementId],
     /// Whether the changes in hand come from gates.
     settling: bool,
 }
@@ -110,8 +113,9 @@ impl<'a> Pass<'a> {
         memory: &'a mut Memory,
         matcher: &'a mut Matcher,
         batch: &'a mut Batch,
+        path: &'a mut [ElementId],
     ) -> Self {
-        Self { compiled, memory, matcher, batch, settling: false }
+        Self { compiled, memory, matcher, batch, nodes: &compiled.network.nodes, path, settling: false }
     }
 
     /// Brings the matches up to date with the elements added to and removed from working memory.
@@ -129,17 +133,20 @@ impl<'a> Pass<'a> {
         if !self.memory.added.is_empty() {
             self.admit();
         }
-        self.settle();
+        if !self.batch.gates.is_empty() {
+            self.settle();
+        }
     }
 
+    #[inline(never)]
     fn settle(&mut self) {
         self.settling = true;
         while let Some(gate) = self.batch.gates.pop() {
             match self.matcher.tokens[gate] {
                 Token { state: State::Open, extra: 1.., .. } => self.shut(gate),
                 Token { state: State::Shut, extra: 0, node, .. } => {
-                    let node = &self.compiled.network.nodes[node as usize];
-                    self.matcher.trace_path(gate, node.depth, &mut self.batch.path);
+                    let node = &self.nodes[node as usize];
+                    self.matcher.trace_path(gate, node.depth, self.path);
                     self.open(gate, node);
                 }
                 _ => {}
@@ -163,7 +170,7 @@ impl<'a> Pass<'a> {
     /// `arguments` are loose elements that must outlive the watch. Returns whether the negation holds now.
     pub(crate) fn watch_negation(&mut self, root: TokenId, negation: u32, arguments: &[ElementId]) -> bool {
         let (&last, before) = arguments.split_last().expect("a watched negation has an anchor");
-        self.batch.path[..arguments.len()].copy_from_slice(arguments);
+        self.path[..arguments.len()].copy_from_slice(arguments);
         let parent = before.iter().fold(root, |parent, &argument| self.attach(Network::HOLDER, parent, argument, 0));
         self.spawn(self.compiled.network.negations[negation as usize].gate, parent, last, 0);
         let gate = self.matcher.tokens[parent].first_child;

@@ -6,43 +6,42 @@ use super::{
 };
 
 impl Pass<'_> {
-    /// Deletes a token and all below it.
+    /// Deletes a token and all below it. Children go first, so that a token's ancestors can still be read when it goes.
     #[inline(always)]
-    pub(super) fn delete(&mut self, token: TokenId) {
-        let tokens = &mut self.matcher.tokens;
-        let Token { parent, next_sibling, previous_sibling, .. } = tokens[token];
+    pub(super) fn delete(&mut self, root: TokenId) {
+        let mut tokens = self.matcher.tokens.records();
+        let Token { parent, next_sibling, previous_sibling, .. } = tokens[root];
         tokens[next_sibling].previous_sibling = previous_sibling;
         if previous_sibling.is_some() {
             tokens[previous_sibling].next_sibling = next_sibling;
         } else {
             tokens[parent].first_child = next_sibling;
         }
-        self.delete_tree(token);
-    }
-
-    /// Children go first, so that a token's ancestors can still be read when it goes.
-    #[inline(always)]
-    fn delete_tree(&mut self, token: TokenId) {
-        let state = std::mem::replace(&mut self.matcher.tokens[token].state, State::Free);
-        if let Some(first) = self.matcher.tokens[token].first_child.get() {
-            self.delete_siblings(first);
-        }
-        Token::withdraw(token, &mut self.matcher.tokens, self.memory);
-        if !matches!(state, State::Plain | State::Open | State::Shut) {
-            self.report(token, state);
-        }
-        self.matcher.tokens.remove(token);
-    }
-
-    #[inline(never)]
-    fn delete_siblings(&mut self, mut token: TokenId) {
-        while token.is_some() {
-            let next = self.matcher.tokens[token].next_sibling;
-            self.delete_tree(token);
-            token = next;
+        let mut token = root;
+        loop {
+            let mut tokens = self.matcher.tokens.records();
+            while let Some(child) = tokens[token].first_child.get() {
+                // No token with children is reported, and a gate that is going need not hear that its blockers have gone.
+                (tokens[token].first_child, tokens[token].state) = (TokenId::NONE, State::Plain);
+                token = child;
+            }
+            Token::withdraw(token, &mut tokens, self.memory);
+            let Token { parent, next_sibling, state, extra, .. } = tokens[token];
+            tokens[token].state = State::Free;
+            self.matcher.tokens.remove(token);
+            if state == State::Fired && !self.settling {
+                self.batch.losses.push(Loss { instantiation: extra, signature: 0 });
+            } else if !matches!(state, State::Plain | State::Open | State::Shut) {
+                self.report(token, state);
+            }
+            if token == root {
+                return;
+            }
+            token = next_sibling.get().unwrap_or(parent);
         }
     }
 
+    /// Tells whoever counted on a token that has just been freed.
     #[inline(never)]
     fn report(&mut self, token: TokenId, state: State) {
         let tokens = &mut self.matcher.tokens;
@@ -62,10 +61,8 @@ impl Pass<'_> {
                 self.matcher.interrupts.retain(|&(interrupt, _)| interrupt != token);
             }
             State::Fired => {
-                let signature = match self.settling {
-                    true => self.matcher.signature(self.compiled, self.memory, token, &mut self.batch.path),
-                    false => 0,
-                };
+                // Only a negation that is settling gets here, and it may let the match through again.
+                let signature = self.matcher.signature(self.compiled, self.memory, token, self.path);
                 self.batch.losses.push(Loss { instantiation: extra, signature });
             }
             State::Ground => {
@@ -88,7 +85,7 @@ impl Pass<'_> {
         let mut child = self.matcher.tokens[gate].first_child;
         while child.is_some() {
             let Token { node, next_sibling, .. } = self.matcher.tokens[child];
-            if self.compiled.network.nodes[node as usize].behind_gate {
+            if self.nodes[node as usize].behind_gate {
                 self.delete(child);
             }
             child = next_sibling;

@@ -105,9 +105,9 @@ impl Pass<'_> {
         let member = self.memory.elements[arrival].object;
         while lookout.is_some() {
             let token = self.matcher.tokens[lookout].parent;
-            let node = &self.compiled.network.nodes[self.matcher.tokens[token].node as usize];
+            let node = &self.nodes[self.matcher.tokens[token].node as usize];
             let Some(Source::Slot(owner, attribute)) = node.source else { unreachable!("only a slot is sifted") };
-            self.matcher.trace_path(token, node.depth, &mut self.batch.path);
+            self.matcher.trace_path(token, node.depth, self.path);
             let slot =
                 object_of(self.at(owner)).and_then(|owner| self.memory.find_slot(owner, self.operand(attribute)));
             let mut link = self.memory.objects[member].first_link;
@@ -128,7 +128,7 @@ impl Pass<'_> {
     /// Makes whichever of a token's children for an element it does not have yet.
     fn let_through(&mut self, token: TokenId, node: &Node, element: ElementId) {
         let level = self.matcher.tokens[token].level.max(self.memory.elements[element].state_level);
-        self.batch.path[usize::from(node.depth) + 1] = element;
+        self.path[usize::from(node.depth) + 1] = element;
         // A member is not known beforehand, so none of the arms is keyed.
         for arm in &node.join.general {
             for &successor in &arm.successors {

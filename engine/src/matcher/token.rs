@@ -1,7 +1,7 @@
 //! A partial match.
 
 use crate::{
-    arena::{Arena, Handle, Record},
+    arena::{Arena, Handle, Record, Records},
     memory::{Element, ElementId, Level, Memory, SlotId},
     packing::{bits, packable},
     plan::NodeId,
@@ -58,16 +58,16 @@ pub(crate) struct Token {
     pub(super) state: State,
 }
 
-// These take the arenas themselves, which lets the compiler keep their addresses in registers.
 impl Token {
     /// Stores it, and enters it among its parent's children and its element's tokens.
     #[inline(always)]
     pub(super) fn attach(self, tokens: &mut Arena<Token>, elements: &mut Arena<Element>) -> TokenId {
         let Self { parent, element, .. } = self;
+        let ((token, mut tokens), mut elements) = (tokens.claim(), elements.records());
         // The spare token and the spare element keep no lists: nothing would ever take a token off them.
         let next_sibling = if parent.is_some() { tokens[parent].first_child } else { TokenId::NONE };
         let next_user = TokenId::from_raw(if element.is_some() { elements[element].first_token } else { 0 });
-        let token = tokens.insert(Self { next_sibling, next_user, ..self });
+        tokens[token] = Self { next_sibling, next_user, ..self };
         tokens[parent].first_child = token;
         tokens[next_sibling].previous_sibling = token;
         elements[element].first_token = token.raw();
@@ -77,7 +77,7 @@ impl Token {
 
     /// Takes it from among its element's tokens and its slot's waiters.
     #[inline(always)]
-    pub(super) fn withdraw(token: TokenId, tokens: &mut Arena<Token>, memory: &mut Memory) {
+    pub(super) fn withdraw(token: TokenId, tokens: &mut Records<Token>, memory: &mut Memory) {
         let Self { element, next_user, previous_user, next_waiter, previous_waiter, .. } = tokens[token];
         tokens[next_user].previous_user = previous_user;
         if previous_user.is_some() {

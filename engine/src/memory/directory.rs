@@ -26,13 +26,18 @@ pub(crate) struct List {
 }
 
 impl Directory {
-    #[inline]
+    #[inline(always)]
     fn enter(&mut self, record: &Element) {
         if record.is_present() && self.attributes.contains(&record.attribute) {
-            let list = self.lists.entry(Value::pair(record.attribute, record.value)).or_default();
-            self.entries.push((record.object, list.last));
-            *list = List { length: list.length + 1, last: self.entries.len() as u32 - 1 };
+            self.append(record);
         }
+    }
+
+    #[inline(never)]
+    fn append(&mut self, record: &Element) {
+        let list = self.lists.entry(Value::pair(record.attribute, record.value)).or_default();
+        self.entries.push((record.object, list.last));
+        *list = List { length: list.length + 1, last: self.entries.len() as u32 - 1 };
     }
 
     #[cold]

@@ -46,36 +46,36 @@ impl Memory {
     /// Makes a filed element count as a link to its value, if it does not yet.
     #[inline(always)]
     pub(crate) fn link(&mut self, element: ElementId) {
-        let Some(target) = self.target(element) else { return };
-        if self.elements[element].flags.contains(ElementFlags::LINK) {
+        let (mut elements, mut objects) = (self.elements.records(), self.objects.records());
+        let Element { object: source, value, flags, .. } = elements[element];
+        let Some(target) = object_of(value) else { return };
+        if flags.contains(ElementFlags::LINK) || objects[target].flags.contains(ObjectFlags::ANCHORED) {
             return;
         }
-        let level = self.source_level(element);
-        let object = &mut self.objects[target];
+        let level = objects[source].level;
+        let object = &mut objects[target];
         let next = std::mem::replace(&mut object.first_link, element);
+        elements[next].previous_link = element;
+        let record = &mut elements[element];
+        (record.next_link, record.previous_link, record.flags) = (next, ElementId::NONE, flags | ElementFlags::LINK);
         if level < object.level {
             self.pending.promotions.push(element);
         } else if level == object.level && object.flags.contains(ObjectFlags::UNLINKED) {
             object.flags -= ObjectFlags::UNLINKED;
             object.proof = element;
         }
-        self.elements[next].previous_link = element;
-        let record = &mut self.elements[element];
-        (record.next_link, record.previous_link) = (next, ElementId::NONE);
-        record.flags |= ElementFlags::LINK;
     }
 
     #[inline(always)]
-    pub(super) fn unlink(&mut self, element: ElementId) {
-        let Element { next_link, previous_link, value, .. } = self.elements[element];
-        let target = object_of(value).expect("a link's value is an object");
-        self.elements[next_link].previous_link = previous_link;
+    pub(super) fn unlink(&mut self, element: ElementId, target: ObjectId) {
+        let (mut elements, object) = (self.elements.records(), &mut self.objects[target]);
+        let Element { next_link, previous_link, .. } = elements[element];
+        elements[next_link].previous_link = previous_link;
         if previous_link.is_some() {
-            self.elements[previous_link].next_link = next_link;
+            elements[previous_link].next_link = next_link;
         } else {
-            self.objects[target].first_link = next_link;
+            object.first_link = next_link;
         }
-        let object = &mut self.objects[target];
         if object.proof == element || object.proof.is_none() {
             object.proof = ElementId::NONE;
             self.pending.unproven.push(target);
@@ -84,10 +84,9 @@ impl Memory {
 
     /// An element that goes without ever having been a link may have been a new object's only hope of one.
     #[inline(always)]
-    pub(super) fn doubt_unlinked(&mut self, element: ElementId) {
-        if let Some(target) = self.target(element)
-            && self.objects[target].proof.is_none()
-        {
+    pub(super) fn doubt_unlinked(&mut self, target: ObjectId) {
+        let object = &self.objects[target];
+        if object.proof.is_none() && !object.flags.contains(ObjectFlags::ANCHORED) {
             self.pending.unproven.push(target);
         }
     }

@@ -116,24 +116,31 @@ impl Memory {
 
     #[inline(always)]
     pub(crate) fn release_object(&mut self, object: ObjectId) {
-        self.objects[object].references -= 1;
-        if self.objects[object].references == 0 {
-            self.free_slots(object);
-            self.objects.remove(object);
+        let record = &mut self.objects[object];
+        record.references -= 1;
+        if record.references == 0 {
+            self.free_object(object);
         }
     }
 
+    #[inline(never)]
+    fn free_object(&mut self, object: ObjectId) {
+        self.free_slots(object);
+        self.objects.remove(object);
+    }
+
     /// Files a new element, which is not yet present.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn file(&mut self, slot: SlotId, attribute: Value, value: Value, origin: Origin) -> ElementId {
-        let Slot { object, first_element: next, .. } = self.slots[slot];
-        let owner = &mut self.objects[object];
+        let (element, mut elements) = self.elements.claim();
+        let (home, mut objects) = (&mut self.slots[slot], self.objects.records());
+        let (object, next) = (home.object, std::mem::replace(&mut home.first_element, element));
+        let owner = &mut objects[object];
         owner.references += 1;
         let state_level = if owner.flags.contains(ObjectFlags::STATE) { owner.level } else { 0 };
-        self.hold_value(attribute);
-        self.hold_value(value);
+        [attribute, value].into_iter().filter_map(object_of).for_each(|held| objects[held].references += 1);
         self.clock += 1;
-        let element = self.elements.insert(Element {
+        elements[element] = Element {
             attribute,
             value,
             timetag: self.clock,
@@ -145,10 +152,11 @@ impl Memory {
             flags: ElementFlags::FILED,
             origin,
             ..Element::default()
-        });
-        self.elements[next].previous = element;
-        self.slots[slot].first_element = element;
-        self.note_filed(slot, element);
+        };
+        elements[next].previous = element;
+        if !home.count_in(origin) {
+            self.index(slot, element);
+        }
         element
     }
 
@@ -185,21 +193,27 @@ impl Memory {
     /// Takes a filed element out of its slot, and out of working memory if it was there.
     #[inline]
     pub(crate) fn discard(&mut self, element: ElementId) {
-        let Element { slot, next, previous, flags, .. } = self.elements[element];
+        let mut elements = self.elements.records();
+        let Element { slot, next, previous, flags, origin, value, .. } = elements[element];
         debug_assert!(flags.contains(ElementFlags::FILED));
-        self.elements[next].previous = previous;
+        elements[element].flags = ElementFlags::empty();
+        elements[next].previous = previous;
+        let home = &mut self.slots[slot];
         if previous.is_some() {
-            self.elements[previous].next = next;
+            elements[previous].next = next;
         } else {
-            self.slots[slot].first_element = next;
+            home.first_element = next;
         }
-        self.note_unfiled(slot, element);
-        if flags.contains(ElementFlags::LINK) {
-            self.unlink(element);
-        } else {
-            self.doubt_unlinked(element);
+        if !home.count_out(origin) {
+            self.unindex(slot, element);
         }
-        self.elements[element].flags = ElementFlags::empty();
+        if let Some(target) = object_of(value) {
+            if flags.contains(ElementFlags::LINK) {
+                self.unlink(element, target);
+            } else {
+                self.doubt_unlinked(target);
+            }
+        }
         self.removed.push(element);
     }
 
@@ -210,21 +224,29 @@ impl Memory {
 
     #[inline(always)]
     pub(crate) fn release(&mut self, element: ElementId) {
-        self.elements[element].references -= 1;
-        if self.elements[element].references == 0 {
+        let record = &mut self.elements[element];
+        record.references -= 1;
+        if record.references == 0 {
             self.free(element);
         }
     }
 
+    #[inline(never)]
     fn free(&mut self, element: ElementId) {
         let Element { object, attribute, value, origin, cause, .. } = self.elements[element];
         self.elements.remove(element);
-        self.release_object(object);
-        self.release_value(attribute);
-        self.release_value(value);
-        if origin == Origin::Item {
-            self.release(ElementId::from_raw(cause));
+        if origin == Origin::Item || object_of(attribute).is_some() {
+            self.release_rare(attribute, (origin == Origin::Item).then_some(ElementId::from_raw(cause)));
         }
+        self.release_object(object);
+        self.release_value(value);
+    }
+
+    /// What few elements hold: an identifier as their attribute, or an item's proposal.
+    #[cold]
+    fn release_rare(&mut self, attribute: Value, proposal: Option<ElementId>) {
+        self.release_value(attribute);
+        proposal.into_iter().for_each(|proposal| self.release(proposal));
     }
 
     /// The elements filed in a slot, newest first.
@@ -285,9 +307,14 @@ impl Memory {
         })
     }
 
-    /// Frees slots and strings that are no longer used, when enough have gathered to be worth it. `kept` are in use
-    /// outside working memory.
-    #[inline]
+    /// Whether enough unused slots or strings may have gathered to be worth [freeing](Self::tidy).
+    #[inline(always)]
+    pub(crate) fn is_untidy(&self) -> bool {
+        self.table.wants_sweep() || self.symbols.wants_sweep(self.elements.peak())
+    }
+
+    /// `kept` are in use outside working memory.
+    #[cold]
     pub(crate) fn tidy(&mut self, kept: impl Iterator<Item = Value>) {
         if self.table.wants_sweep() {
             self.sweep_slots();

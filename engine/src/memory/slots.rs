@@ -65,32 +65,40 @@ impl Memory {
         self.find_slot(object, attribute).unwrap_or_else(|| self.new_slot(object, attribute))
     }
 
+    #[inline(never)]
     fn new_slot(&mut self, object: ObjectId, attribute: Value) -> SlotId {
+        if self.table.slots == self.table.buckets.len() || self.slots.is_full() {
+            return self.new_slot_with_room(object, attribute);
+        }
         self.table.slots += 1;
         self.table.passing += usize::from(!attribute.is_fixed());
-        if self.table.slots > self.table.buckets.len() {
-            self.grow_table();
-        }
         let bucket = self.table.bucket(object, attribute);
+        let (first_in_bucket, owner) = (&mut self.table.buckets[bucket], &mut self.objects[object]);
         let slot = self.slots.insert(Slot {
             attribute,
             object,
-            next_in_bucket: self.table.buckets[bucket],
-            next_of_object: self.objects[object].first_slot,
+            next_in_bucket: *first_in_bucket,
+            next_of_object: owner.first_slot,
             ..Slot::default()
         });
-        self.table.buckets[bucket] = slot;
-        self.objects[object].first_slot = slot;
+        (*first_in_bucket, owner.first_slot) = (slot, slot);
         if attribute == Value::ANY_ATTRIBUTE {
-            self.objects[object].any_slot = slot;
+            owner.any_slot = slot;
         }
         slot
     }
 
+    /// Starting again after growing leaves the usual way with no registers to save.
     #[cold]
-    fn grow_table(&mut self) {
-        self.table.shift -= 1;
-        self.rehash();
+    #[inline(never)]
+    fn new_slot_with_room(&mut self, object: ObjectId, attribute: Value) -> SlotId {
+        if self.slots.is_full() {
+            self.slots.grow();
+        } else {
+            self.table.shift -= 1;
+            self.rehash();
+        }
+        self.new_slot(object, attribute)
     }
 
     /// Makes the table again from the objects' lists of slots.
@@ -165,28 +173,17 @@ impl Memory {
             return self.wide.get(&(slot, value)).copied();
         }
         self.filed(slot)
-            .find(|&element| self.elements[element].value == value && takes_preferences(&self.elements[element]))
-    }
-
-    #[inline(always)]
-    pub(super) fn note_filed(&mut self, slot: SlotId, element: ElementId) {
-        let record = &mut self.slots[slot];
-        if !takes_preferences(&self.elements[element]) {
-            record.flags |= SlotFlags::FOREIGN;
-        } else if record.length < NARROW {
-            record.length += 1;
-        } else {
-            self.index(slot, element);
-        }
+            .find(|&element| self.elements[element].value == value && takes_preferences(self.elements[element].origin))
     }
 
     /// Enters a slot's newest element in the index of wide slots, and the first time all the older ones too.
-    fn index(&mut self, slot: SlotId, mut element: ElementId) {
+    #[inline(never)]
+    pub(super) fn index(&mut self, slot: SlotId, mut element: ElementId) {
         let was_indexed = self.slots[slot].flags.contains(SlotFlags::INDEXED);
         self.slots[slot].flags |= SlotFlags::INDEXED;
         while element.is_some() {
             let record = &self.elements[element];
-            if takes_preferences(record) {
+            if takes_preferences(record.origin) {
                 self.wide.insert((slot, record.value), element);
             }
             if object_of(record.value).is_some_and(|it| self.objects[it].flags.contains(ObjectFlags::ANCHORED)) {
@@ -196,23 +193,44 @@ impl Memory {
         }
     }
 
-    #[inline(always)]
-    pub(super) fn note_unfiled(&mut self, slot: SlotId, element: ElementId) {
+    /// Strikes an element that has left a wide slot from the index.
+    #[inline(never)]
+    pub(super) fn unindex(&mut self, slot: SlotId, element: ElementId) {
         let record = &mut self.slots[slot];
-        let counted = takes_preferences(&self.elements[element]);
-        if !record.flags.contains(SlotFlags::INDEXED) {
-            record.length -= u8::from(counted);
-            return;
-        }
         if record.first_element.is_none() {
             (record.length, record.flags) = (0, SlotFlags::empty());
         }
-        if counted {
-            self.wide.remove(&(slot, self.elements[element].value));
+        let Element { origin, value, .. } = self.elements[element];
+        if takes_preferences(origin) {
+            self.wide.remove(&(slot, value));
         }
     }
 }
 
-fn takes_preferences(element: &Element) -> bool {
-    matches!(element.origin, Origin::Rule | Origin::Proposal)
+/// Each returns false if the slot is wide, so that the index must hear of the element.
+impl Slot {
+    #[inline(always)]
+    pub(super) fn count_in(&mut self, origin: Origin) -> bool {
+        if !takes_preferences(origin) {
+            self.flags |= SlotFlags::FOREIGN;
+        } else if self.length < NARROW {
+            self.length += 1;
+        } else {
+            return false;
+        }
+        true
+    }
+
+    #[inline(always)]
+    pub(super) fn count_out(&mut self, origin: Origin) -> bool {
+        let is_narrow = !self.flags.contains(SlotFlags::INDEXED);
+        if is_narrow {
+            self.length -= u8::from(takes_preferences(origin));
+        }
+        is_narrow
+    }
+}
+
+fn takes_preferences(origin: Origin) -> bool {
+    matches!(origin, Origin::Rule | Origin::Proposal)
 }

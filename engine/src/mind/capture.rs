@@ -290,7 +290,7 @@ impl<'a> Capture<'a> {
         let reading = mind.reading.entries.iter().map(|sensed| {
             let key = match (sensed.owns, sensed.key) {
                 (true, key) => Key::Member(key),
-                (false, key) if key == mind.memory.elements[sensed.element].value.bits() && key != 0 => Key::Value,
+                (false, key) if key == mind.memory.elements[sensed.element].value.key() && key != 0 => Key::Value,
                 (false, 0) => Key::Single,
                 (false, key) => Key::Member(key),
             };

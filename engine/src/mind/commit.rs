@@ -177,6 +177,7 @@ impl Mind {
         }
     }
 
+    #[inline(never)]
     fn collect_garbage(&mut self) {
         self.memory.promote();
         while let Some(object) = self.memory.next_garbage() {
@@ -218,17 +219,23 @@ impl Mind {
     }
 
     /// A match that a negation ended, and that is back before it has retracted, neither retracts nor fires again.
+    #[inline(always)]
     fn cancel_returned_losses(&mut self, knowledge: &Knowledge) {
         let agendas = &self.matcher.agendas[..=usize::from(self.depth())];
         if !agendas.iter().any(|agenda| agenda.retractions.iter().any(|loss| loss.signature != 0)) {
             self.scratch.batch.unblocked.clear();
-            return;
+        } else {
+            self.resume_returned(knowledge);
         }
+    }
+
+    #[inline(never)]
+    fn resume_returned(&mut self, knowledge: &Knowledge) {
         let mut returned = std::mem::take(&mut self.scratch.returned);
         let mut levels = (Level::MAX, 0);
         for token in self.scratch.batch.unblocked.drain(..) {
             if let Some(level) = self.matcher.pending_level(token) {
-                let signature = self.matcher.signature(knowledge, &self.memory, token, &mut self.scratch.batch.path);
+                let signature = self.matcher.signature(knowledge, &self.memory, token, &mut self.scratch.path);
                 returned.insert((self.matcher.rule(&knowledge.network, token), signature), token);
                 levels = (levels.0.min(level), levels.1.max(level));
             }

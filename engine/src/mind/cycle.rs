@@ -110,7 +110,7 @@ impl Mind {
     }
 
     pub(super) fn extend_path(&mut self, knowledge: &Knowledge) {
-        let path = &mut self.scratch.batch.path;
+        let path = &mut self.scratch.path;
         path.resize(path.len().max(knowledge.network.path_length), Default::default());
     }
 
@@ -131,7 +131,9 @@ impl Mind {
             Phase::Decide => unreachable!("the callers make decisions"),
             Phase::Output => {
                 self.learner.iter_mut().for_each(|learner| learner.end_decision());
-                self.memory.tidy(self.learner.iter().flat_map(|learner| learner.constants()));
+                if self.memory.is_untidy() {
+                    self.memory.tidy(self.learner.iter().flat_map(|learner| learner.constants()));
+                }
                 self.phase = Phase::Input;
             }
         }
@@ -139,12 +141,12 @@ impl Mind {
     }
 
     fn elaborate(&mut self, means: &mut Means, waves: &mut u32) -> bool {
-        let applying = self.phase == Phase::Apply;
+        let (applying, mut context) = (self.phase == Phase::Apply, means.context());
         loop {
             if *waves == 0 && self.first_with_work(TOP, applying).is_some() {
                 return false;
             }
-            let cx = &mut means.context();
+            let cx = &mut context;
             let (has_wave, view) = (self.plan_wave(cx, applying), View::new(cx.knowledge, self));
             cx.tell(|witness| witness.waved(view));
             if !has_wave {
@@ -154,10 +156,13 @@ impl Mind {
             self.fire_wave(cx, applying);
             if self.has_lessons() {
                 self.acquire(means);
+                context = means.context();
             }
-            let cx = &mut means.context();
+            let cx = &mut context;
             if self.end.is_none() {
-                self.decide_elements();
+                if !self.changed.is_empty() {
+                    self.decide_elements();
+                }
                 self.commit(cx.knowledge);
             }
             if self.registers.halt {

@@ -188,12 +188,16 @@ impl Mind {
     }
 
     /// Undoes the highest decision, down to `level`, that the preferences no longer bear out. Returns whether all stood.
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_decisions(&mut self, knowledge: &Knowledge, level: Level) -> bool {
-        if self.highest_change == 0 {
-            return true;
-        }
-        for level in self.highest_change..=level.min(self.depth()) {
+        let depth = self.depth();
+        let has_nothing_to_undo = self.highest_change == depth && self.goal(depth).selected.is_none();
+        self.highest_change == 0 || has_nothing_to_undo || self.check_changed_decisions(knowledge, level.min(depth))
+    }
+
+    #[inline(never)]
+    fn check_changed_decisions(&mut self, knowledge: &Knowledge, lowest: Level) -> bool {
+        for level in self.highest_change..lowest + 1 {
             let goal = self.goal(level);
             if goal.changed && !goal.verified && (goal.selected.is_some() || level < self.depth()) {
                 if !self.decision_stands(level) {

@@ -1,5 +1,6 @@
 //! One agent's state, and the decision cycle that works on it.
 
+mod actions;
 mod activities;
 mod backtrace;
 mod blame;
@@ -20,6 +21,7 @@ mod sharing;
 mod sleep;
 mod support;
 mod testimony;
+mod trace;
 mod utility;
 mod waves;
 
@@ -88,6 +90,8 @@ impl Context<'_> {
 #[derive(Clone, Default)]
 pub(crate) struct Scratch {
     batch: Batch,
+    /// By depth, the elements of the match in hand.
+    path: Vec<ElementId>,
     pub(crate) reading: Vec<Sensed>,
     /// The matches about to fire, each with its rule and where its timetags start in `timetags`.
     firing: Vec<(u32, u32, TokenId)>,
@@ -220,7 +224,7 @@ impl Mind {
 
     #[inline(always)]
     fn pass<'a>(&'a mut self, knowledge: &'a Knowledge) -> Pass<'a> {
-        Pass::new(knowledge, &mut self.memory, &mut self.matcher, &mut self.scratch.batch)
+        Pass::new(knowledge, &mut self.memory, &mut self.matcher, &mut self.scratch.batch, &mut self.scratch.path)
     }
 
     pub(crate) fn meter(&mut self) -> &mut Option<Box<Meter>> {

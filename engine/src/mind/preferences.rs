@@ -104,7 +104,7 @@ impl Mind {
     }
 
     /// Puts the preferences of all that has just fired in force, after the o-supported rejects have done their work.
-    #[inline]
+    #[inline(never)]
     pub(super) fn assert_fired(&mut self) {
         for index in 0..self.scratch.rejected.len() {
             self.reject(self.scratch.rejected[index]);
@@ -208,6 +208,7 @@ impl Mind {
     }
 
     /// An o-supported reject removes every preference for its value, of any kind and support.
+    #[inline(never)]
     fn reject(&mut self, element: ElementId) {
         self.memory.elements[element].flags -= ElementFlags::PERSISTENT;
         let mut preference = PreferenceId::from_raw(self.memory.elements[element].first_preference);

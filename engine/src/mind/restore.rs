@@ -354,7 +354,7 @@ impl Restoration<'_> {
             let owns = matches!(key, Key::Member(_)) && value.as_identifier().is_some();
             let key = match key {
                 Key::Single => 0,
-                Key::Value => value.bits(),
+                Key::Value => value.key(),
                 Key::Member(key) => key,
             };
             mind.memory.elements[element].cause = mind.reading.entries.len() as u32;

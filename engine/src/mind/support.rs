@@ -189,11 +189,12 @@ impl Supports {
 
     #[inline(always)]
     pub(super) fn release(&mut self, instantiation: InstantiationId) {
-        self.instantiations[instantiation].references -= 1;
-        if self.instantiations[instantiation].references == 0 {
+        let references = &mut self.instantiations[instantiation].references;
+        if *references == 1 {
             // The list holds it, so that being held again before the wave ends is harmless.
-            self.instantiations[instantiation].references = 1;
             self.unheld.push(instantiation);
+        } else {
+            *references -= 1;
         }
     }
 
@@ -306,16 +307,14 @@ impl Supports {
 
     fn free_trace(&mut self, memory: &mut Memory, trace: Span) {
         for index in trace.indices() {
-            match self.entries[index] {
-                Entry::Matched { element, cause, .. } => {
-                    memory.release(element);
-                    if cause.is_some() {
-                        self.release(self.preferences[cause].instantiation);
-                    }
-                }
-                Entry::Selector(selector) => self.release(selector),
-                Entry::Argument(element) => memory.release(element),
-                Entry::Negation(_) => {}
+            let entry = self.entries[index];
+            let Entry::Matched { element, cause, .. } = entry else {
+                self.release_unmatched(memory, entry);
+                continue;
+            };
+            memory.release(element);
+            if cause.is_some() {
+                self.release(self.preferences[cause].instantiation);
             }
         }
         let class = trace.class().0;
@@ -324,6 +323,15 @@ impl Supports {
         }
         self.entries[trace.start as usize] =
             Entry::Negation(std::mem::replace(&mut self.free_spans[class], trace.start + 1));
+    }
+
+    #[inline(never)]
+    fn release_unmatched(&mut self, memory: &mut Memory, entry: Entry) {
+        match entry {
+            Entry::Selector(selector) => self.release(selector),
+            Entry::Argument(element) => memory.release(element),
+            Entry::Matched { .. } | Entry::Negation(_) => {}
+        }
     }
 
     /// Gives unpacked justifications their signatures again.

@@ -107,7 +107,7 @@ impl Mind {
 
     /// Makes a justification the chunk's firing on its own grounds, so that the chunk does not fire on them again.
     fn refract(&mut self, knowledge: &Knowledge, rule: u32, firing: InstantiationId, elements: &[ElementId]) {
-        let Some(token) = self.matcher.waiting_match(knowledge, rule, elements, &mut self.scratch.batch.path) else {
+        let Some(token) = self.matcher.waiting_match(knowledge, rule, elements, &mut self.scratch.path) else {
             return;
         };
         self.matcher.resume(token, firing.raw());

@@ -24,7 +24,7 @@ impl Mind {
         let knowledge = cx.knowledge;
         let template = self.schema(knowledge, rule);
         let elements =
-            knowledge.rules[rule as usize].matched.iter().map(|&depth| self.scratch.batch.path[usize::from(depth)]);
+            knowledge.rules[rule as usize].matched.iter().map(|&depth| self.scratch.path[usize::from(depth)]);
         let elements: Vec<_> = elements.collect();
         let (mut draft, mut objects, mut terms) = (Draft::default(), HashMap::default(), HashMap::default());
         for (pattern, &element) in template.patterns.iter().zip(&elements) {
