@@ -139,6 +139,11 @@ impl SharedSymbols {
     }
 }
 
+/// A small agent sweeps its own symbols before it has more than this, so that they never have to grow.
+const FIRST_ROOM: usize = 14;
+/// A sweep over this many records costs too little to wait for.
+const FEW_RECORDS: usize = 640;
+
 /// The constants that one agent has made or sensed and that its rules do not mention.
 #[derive(Clone, Default)]
 pub(crate) struct OwnSymbols {
@@ -158,6 +163,11 @@ impl OwnSymbols {
 
     /// `key` must be in neither table.
     pub(crate) fn insert(&mut self, key: Key<'_>) -> Value {
+        if self.places.is_empty() {
+            self.numbers.reserve_exact(FIRST_ROOM);
+            self.places.reserve_exact(FIRST_ROOM);
+            self.unused.reserve_exact(FIRST_ROOM);
+        }
         let entry = Entry::<SmolStr>::from(key);
         self.bytes += entry.bytes();
         let number = self.unused.pop().unwrap_or_else(|| {
@@ -179,7 +189,7 @@ impl OwnSymbols {
 
     /// Whether enough has been added to pay for a sweep that reads `records` records.
     pub(crate) fn wants_sweep(&self, records: usize) -> bool {
-        self.bytes > 2 * self.bytes_after_sweep + 2 * records + 256
+        self.bytes > 2 * self.bytes_after_sweep + 2 * records.saturating_sub(FEW_RECORDS) + 256
     }
 
     /// Forgets every symbol that is not among `used`.

@@ -116,7 +116,7 @@ impl Mind {
         }
         let entries = &mut self.reading.entries;
         entries.clear();
-        entries.reserve_exact(self.scratch.reading.len());
+        entries.reserve_exact(self.scratch.reading.len().next_multiple_of(16));
         entries.append(&mut self.scratch.reading);
     }
 

@@ -325,6 +325,21 @@ impl Memory {
         }
     }
 
+    /// Makes again what packing leaves out: the table of slots, and the way back along the elements' lists.
+    pub(crate) fn mend(&mut self) {
+        self.rehash();
+        let (handles, mut elements) = (self.elements.handles(), self.elements.records());
+        for element in handles {
+            let Element { next, next_link, flags, .. } = elements[element];
+            if flags.contains(ElementFlags::FILED) {
+                elements[next].previous = element;
+            }
+            if flags.contains(ElementFlags::LINK) {
+                elements[next_link].previous_link = element;
+            }
+        }
+    }
+
     pub(crate) fn trade_queues(&mut self, spare: &mut Queues) {
         trade(&mut self.added, &mut spare.added);
         trade(&mut self.removed, &mut spare.removed);

@@ -208,7 +208,7 @@ bits! {
 packable!(Object { first_slot, any_slot, proof, first_link; name: 7, references: 2, level: 1, flags: 1 });
 packable!(Slot { object, next_of_object, first_element, first_waiter; attribute: 5, length: 1, flags: 1; next_in_bucket });
 packable!(Element {
-    object, slot, next, previous, next_link, previous_link, first_preference;
+    object, slot, next, next_link, first_preference;
     attribute: 5, value: 8, timetag: 5, cause: 3, references: 2, state_level: 1, dependent: 1, flags: 1, origin: 1;
-    first_token
+    first_token, previous, previous_link
 });

@@ -102,7 +102,7 @@ impl Memory {
     }
 
     /// Makes the table again from the objects' lists of slots.
-    pub(crate) fn rehash(&mut self) {
+    pub(super) fn rehash(&mut self) {
         self.table.buckets.clear();
         self.table.buckets.resize(1 << (64 - self.table.shift), SlotId::NONE);
         for object in self.objects.handles() {

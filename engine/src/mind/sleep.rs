@@ -9,7 +9,7 @@ use std::{ops::RangeInclusive, sync::OnceLock};
 
 use super::{
     Mind,
-    support::{Instantiation, Preference},
+    support::{Instantiation, Number, Preference},
 };
 use crate::{
     arena::Arena,
@@ -39,13 +39,14 @@ pub(crate) struct Bed {
     preferences: Arena<Preference>,
     buckets: Vec<SlotId>,
     reading: Vec<Sensed>,
+    numbers: Vec<Number>,
     packer: Packer,
     pages: Vec<Page>,
 }
 
 impl Default for Bed {
     fn default() -> Self {
-        let (buckets, reading, packer, pages) = Default::default();
+        let (buckets, reading, numbers, packer, pages) = Default::default();
         Self {
             tokens: Arena::hollow(),
             objects: Arena::hollow(),
@@ -55,6 +56,7 @@ impl Default for Bed {
             preferences: Arena::hollow(),
             buckets,
             reading,
+            numbers,
             packer,
             pages,
         }
@@ -84,6 +86,9 @@ impl Bed {
         mind.supports.instantiations.pack(packer);
         mind.supports.preferences.pack(packer);
         packer.list(&mind.reading.entries);
+        self.numbers.clear();
+        self.numbers.extend(mind.supports.numbers());
+        packer.list(&self.numbers);
         packer.lost == 0
     }
 
@@ -100,10 +105,11 @@ impl Bed {
         self.instantiations.unpack(bytes);
         self.preferences.unpack(bytes);
         unpack_list(bytes, &mut self.reading);
+        unpack_list(bytes, &mut self.numbers);
         self.exchange(mind);
-        mind.memory.rehash();
+        mind.memory.mend();
         mind.matcher.relink(&mut mind.memory);
-        mind.supports.sign();
+        mind.supports.mend(&self.numbers);
     }
 }
 

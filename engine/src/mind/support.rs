@@ -162,9 +162,18 @@ packable!(Instantiation {
     first_preference, next, previous, watch; rule: 4, trace: 3, references: 2, level: 1, status: 1; signature
 });
 packable!(Preference {
-    element, instantiation, next, previous, next_of_instantiation, twin;
-    number: 8, action: 2, level: 1, kind: 1, in_force: 1, spent: 1
+    element, instantiation, next, next_of_instantiation, twin;
+    action: 2, level: 1, kind: 1, in_force: 1, spent: 1;
+    previous, number
 });
+
+/// A preference's number, which so few have that it is packed apart.
+pub(super) struct Number {
+    preference: PreferenceId,
+    number: f64,
+}
+
+packable!(Number { preference; number: 8 });
 
 const _: () = assert!(size_of::<Instantiation>() == 48 && size_of::<Preference>() == 40 && size_of::<Entry>() == 12);
 
@@ -334,8 +343,21 @@ impl Supports {
         }
     }
 
-    /// Gives unpacked justifications their signatures again.
-    pub(super) fn sign(&mut self) {
+    /// Freed records may add some that mean nothing.
+    pub(super) fn numbers(&self) -> impl Iterator<Item = Number> {
+        let numbered = self.preferences.all().filter(|(_, record)| record.number.to_bits() != 0);
+        numbered.map(|(preference, record)| Number { preference, number: record.number })
+    }
+
+    /// Puts back what packing leaves out: the numbers, the way back along the preferences' lists, and the signatures.
+    pub(super) fn mend(&mut self, numbers: &[Number]) {
+        let (handles, mut preferences) = (self.preferences.handles(), self.preferences.records());
+        numbers.iter().for_each(|&Number { preference, number }| preferences[preference].number = number);
+        for preference in handles {
+            if let Preference { in_force: true, next, .. } = preferences[preference] {
+                preferences[next].previous = preference;
+            }
+        }
         for (&signature, &justification) in &self.justifications {
             self.instantiations[justification].signature = signature;
         }

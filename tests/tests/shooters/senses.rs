@@ -203,6 +203,17 @@ fn only_the_nearest_few_are_seen_and_friends_apart() {
 }
 
 #[test]
+fn a_stream_of_glimpses_does_not_put_out_of_mind_what_stays_in_view() {
+    let mut world = tableau(vec![actor(1, at(15, 20)), actor(2, at(17, 21))]);
+    (world.own.team, world.others[0].team) = (Some(1), Some(1));
+    let mut observer = Observer::new(|settings| (settings.attention, settings.reaction) = (1, 0.3));
+    for tick in 0..20 {
+        world.others[1].id += 1;
+        assert_eq!(observer.tick(&world).ids("friend").len(), usize::from(tick >= 3), "in tick {tick}");
+    }
+}
+
+#[test]
 fn sounds_carry_their_radius_and_less_through_walls() {
     let hears = |place: Vec3, radius: f32, source: Option<u32>| {
         let (mut world, mut observer) = (tableau(Vec::new()), Observer::new(|_| {}));

@@ -48,7 +48,7 @@ pub(crate) struct Leg {
     pub(crate) length: f32,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(super) struct Route {
     /// The goal as it was when the plan was made.
     plan: Option<(Vec3, Stage)>,
@@ -57,6 +57,12 @@ pub(super) struct Route {
     /// With the place in the path that it leads to.
     short_cut: Option<(usize, WalkTest)>,
     tries: usize,
+}
+
+impl Default for Route {
+    fn default() -> Self {
+        Self { plan: None, path: Vec::with_capacity(LONGEST_PATH + 1), short_cut: None, tries: 0 }
+    }
 }
 
 impl Route {
@@ -140,7 +146,6 @@ impl Route {
 
     fn search(&mut self, at: &Moment<'_, impl Terrain>, chart: &Chart, goal: Vec3, recovery: &Recovery) -> Stage {
         self.path.clear();
-        self.path.reserve_exact(LONGEST_PATH + 1);
         (self.short_cut, self.tries) = (None, 0);
         let Some(start) = chart.start(at) else { return Stage::Straight };
         let (graph, is_given) = (chart.graph(), matches!(chart, Chart::Given(_)));

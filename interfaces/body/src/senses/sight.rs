@@ -95,15 +95,10 @@ impl Eyes {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Sight {
+    /// It has room for all that can be in view, and for one more group's worth of what has lately been.
     sightings: Vec<Sighting>,
-}
-
-impl Default for Sight {
-    fn default() -> Self {
-        Self { sightings: Vec::with_capacity(16) }
-    }
 }
 
 impl Sight {
@@ -125,15 +120,27 @@ impl Sight {
         });
         self.sightings.retain(|sighting| at.now - sighting.last <= GLIMPSE.max(1.5 * at.build.tick));
         let catching_up = (at.build.tick as f32 / at.settings.reaction.max(f32::EPSILON)).min(1.0);
+        let room = (Group::ALL.len() + 1) * most;
+        self.sightings.reserve_exact(room.saturating_sub(self.sightings.len()));
         for (_, showing, entity) in nearest {
             let fresh = Sighting { entity, group, showing, drift: entity.velocity, first: at.now, last: at.now };
             match self.sightings.iter_mut().find(|known| known.entity.id == entity.id && known.group == group) {
                 Some(known) => {
                     *known = Sighting { first: known.first, drift: known.drift.lerp(fresh.drift, catching_up), ..fresh }
                 }
-                None => self.sightings.push(fresh),
+                None => self.remember(fresh, room),
             }
         }
+    }
+
+    /// With no room left, what was seen longest ago is forgotten.
+    fn remember(&mut self, fresh: Sighting, room: usize) {
+        if self.sightings.len() >= room {
+            let times = self.sightings.iter().map(|sighting| sighting.last).enumerate();
+            let stalest = times.min_by(|one, other| one.1.total_cmp(&other.1));
+            self.sightings.remove(stalest.expect("attention is at least 1").0);
+        }
+        self.sightings.push(fresh);
     }
 
     /// What is in sight now, noticed or not.
