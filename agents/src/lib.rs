@@ -22,9 +22,9 @@ pub use serde;
 #[cfg(feature = "json")]
 pub use tercel_api::json;
 pub use tercel_api::{
-    Brain, Brains, Colour, Event, Events, Feedback, FrameBudget, Game, Glyph, NameError, Notice, PLAYER_COLOURS, Pace,
-    Picture, PlayerCountError, Point, Probe, RateError, Roster, Scene, Session, SideBySide, Standing, Summary, Turn,
-    create_log,
+    Brain, Brains, Colour, Event, Events, Feedback, FrameBudget, Game, Glyph, LogWriter, NameError, Notice, Overwrite,
+    PLAYER_COLOURS, Pace, Picture, PlayerCountError, Point, Probe, RateError, Roster, Scene, Session, SideBySide,
+    Standing, Summary, Turn, create_log, fork_safe,
 };
 #[cfg(feature = "body")]
 pub use tercel_body as body;
@@ -35,4 +35,7 @@ pub use tercel_knowledge::{
 #[cfg(feature = "reflex")]
 pub use tercel_reflex as reflex;
 #[cfg(feature = "files")]
-pub use {brain_file::BrainFile, saving::replace_file};
+pub use {
+    brain_file::BrainFile,
+    saving::{Replacement, real_path, replace_file},
+};

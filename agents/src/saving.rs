@@ -2,23 +2,89 @@
 
 use std::{
     fs::{self, File},
-    io::{self, Write},
-    path::Path,
+    io::{self, ErrorKind, Write},
+    path::{Path, PathBuf},
 };
+
+use tempfile::NamedTempFile;
 
 /// Writes a file beside `path`, and gives it that name once it is whole and on the disk. A link is followed, and an
 /// older file's permissions are kept.
 pub fn replace_file(path: &Path, content: &[u8]) -> io::Result<()> {
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let old = path.metadata().ok();
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
-        return Err(io::Error::other("it is not an ordinary file"));
+    let mut replacement = Replacement::new(path)?;
+    replacement.write_all(content)?;
+    replacement.commit()
+}
+
+/// The file that writing to `path` would reach, whether or not it exists yet: an absolute path with no links in it.
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    let mut path = std::path::absolute(path)?;
+    // A loop of links is another error than `NotFound`, so this ends.
+    loop {
+        let missing = match fs::canonicalize(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => error,
+            found => return found,
+        };
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return Err(missing) };
+        match fs::read_link(&path) {
+            Ok(target) => path = folder.join(target),
+            Err(_) => return Ok(fs::canonicalize(folder)?.join(name)),
+        }
     }
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // Unlike a temporary file, one that is created as usual can be read by others.
-    let mut file = tempfile::Builder::new().prefix(".tercel-").make_in(folder, |path| File::create_new(path))?;
-    old.into_iter().try_for_each(|old| file.as_file().set_permissions(old.permissions()))?;
-    file.write_all(content)?;
-    file.as_file().sync_all()?;
-    file.persist(path).map(drop).map_err(io::Error::from)
+}
+
+/// What [`replace_file`] does, for content that is written bit by bit. If it is dropped, nothing has changed.
+#[derive(Debug)]
+pub struct Replacement {
+    file: NamedTempFile,
+    target: PathBuf,
+}
+
+impl Replacement {
+    /// Starts a file that is to take the place of `path`.
+    pub fn new(path: &Path) -> io::Result<Self> {
+        let old = path.metadata().ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            return Err(io::Error::other("it is not an ordinary file"));
+        }
+        let target = real_path(path)?;
+        // Unlike a temporary file, one that is created as usual can be read by others.
+        let create = |path: &Path| File::create_new(path);
+        let file = tempfile::Builder::new().prefix(".tercel-").make_in(target.with_file_name(""), create)?;
+        old.into_iter().try_for_each(|old| file.as_file().set_permissions(old.permissions()))?;
+        Ok(Self { file, target })
+    }
+
+    /// Puts it on the disk, and in its place.
+    pub fn commit(self) -> io::Result<()> {
+        self.file.as_file().sync_all()?;
+        self.file.persist(self.target).map(drop).map_err(io::Error::from)
+    }
+
+    /// Leaves the older file alone, and keeps this one beside it, as `wise.1.soar` is beside `wise.soar`. Returns its path.
+    pub fn keep_beside(self) -> io::Result<PathBuf> {
+        let Self { mut file, target } = self;
+        file.as_file().sync_all()?;
+        let mut number = 0u64;
+        loop {
+            number += 1;
+            let ending = target.extension().unwrap_or_default();
+            let path = target.with_extension(number.to_string()).with_added_extension(ending);
+            match file.persist_noclobber(&path) {
+                Ok(_) => return Ok(path),
+                Err(failed) if failed.error.kind() == ErrorKind::AlreadyExists => file = failed.file,
+                Err(failed) => return Err(failed.error),
+            }
+        }
+    }
+}
+
+impl Write for Replacement {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.as_file().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.as_file().flush()
+    }
 }

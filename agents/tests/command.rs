@@ -42,14 +42,15 @@ fn what_an_agent_has_learned_is_saved_as_rules_that_play_again() {
 }
 
 #[test]
-fn a_save_replaces_only_an_earlier_save_or_its_own_source() {
+fn a_save_replaces_its_agents_own_source_only_if_that_is_a_save_or_by_force() {
     let folder = folder("mine.soar", COUNTER);
-    for arguments in ["play eaters --ticks 1 --save mine.soar", "run hunter --decisions 1 --save mine.soar"] {
+    let again = "run mine.soar --decisions 1 --save ./mine.soar";
+    for arguments in ["play eaters --ticks 1 --save mine.soar", again] {
         let (status, _, errors) = tercel(&folder, arguments);
         assert!(status == 1 && errors.contains("it was left alone"), "{errors}");
         assert_eq!(fs::read_to_string(folder.path().join("mine.soar")).unwrap(), COUNTER);
     }
-    for arguments in ["run mine.soar --decisions 1 --save ./mine.soar", "play eaters --ticks 1 --save mine.soar"] {
+    for arguments in [&format!("{again} --force"), again, "play eaters --ticks 1 --save mine.soar"] {
         assert_eq!(tercel(&folder, arguments).0, 0, "{arguments}");
     }
 }

@@ -1,10 +1,10 @@
 //! `--brain`: keeping a personality's weights from run to run.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use tercel::{BrainFile, Brains, KnowledgeBase, LoadError};
+use tercel::{BrainFile, Brains, KnowledgeBase, LoadError, Replacement};
 
-use crate::{Failure, learned::place_to_write, terminal::say};
+use crate::{Failure, paths::place_to_write, terminal::say};
 
 #[derive(clap::Args)]
 pub(crate) struct BrainOptions {
@@ -33,6 +33,10 @@ impl BrainOptions {
         self.brain.is_some() || self.frozen
     }
 
+    pub(crate) fn path(&self) -> Option<&Path> {
+        self.brain.as_deref()
+    }
+
     /// Reads the file, if there is one.
     pub(crate) fn keeper(&self) -> Result<BrainKeeper, LoadError> {
         let file = self.brain.as_ref().map(BrainFile::open).transpose()?;
@@ -43,6 +47,11 @@ impl BrainOptions {
     pub(crate) fn open<'a>(&self, players: impl Iterator<Item = &'a KnowledgeBase>) -> Result<BrainKeeper, Failure> {
         if let Some(path) = self.brain.as_ref().filter(|path| self.frozen && !path.exists()) {
             return Err(Failure::input(format_args!("there is no file {} to take brains from", path.display())));
+        }
+        if let Some(path) = self.brain.as_ref().filter(|_| !self.frozen) {
+            // It is better to hear of this now than when there is something to lose.
+            let unfit = |error| Failure::input(format_args!("cannot save to {}: {error}", path.display()));
+            Replacement::new(path).map_err(unfit)?;
         }
         let keeper = self.keeper()?;
         let file = keeper.file.as_ref();

@@ -2,12 +2,12 @@
 
 use std::{
     fs::File,
-    io::{self, Write},
+    io::ErrorKind,
     path::{Path, PathBuf},
 };
 
 use tercel::{
-    create_log,
+    LogWriter, Overwrite,
     log::{About, Log, LogError, Recording, ReplayError},
 };
 use tercel_knowledge::closest;
@@ -29,8 +29,13 @@ pub(crate) fn recording(is_paced: bool) -> Recording {
     recording
 }
 
-pub(crate) fn create(path: &Path) -> Result<File, Failure> {
-    create_log(path).map_err(|error| unwritten(path, error))
+/// Takes the file for `--record`. An older log stays as it is until the new one starts.
+pub(crate) fn claim(path: &Path, is_forced: bool) -> Result<LogWriter, Failure> {
+    let overwrite = if is_forced { Overwrite::Anything } else { Overwrite::Log };
+    LogWriter::open(path, overwrite).map_err(|error| match error.kind() {
+        ErrorKind::AlreadyExists => unwritten(path, "it is not a log, and there is no --force, so it was left alone"),
+        _ => unwritten(path, error),
+    })
 }
 
 pub(crate) fn unwritten(path: &Path, error: impl std::fmt::Display) -> Failure {
@@ -69,17 +74,6 @@ impl LogFile {
         let how = if log.is_cut_off() { "was cut off after" } else { "has" };
         let ticks = counted(log.position(), "tick");
         Failure::input(format_args!("there is no tick {tick}: {} {how} {ticks}", self.path.display()))
-    }
-
-    /// Makes a file for what is drawn from the log, unless that would replace a log or an author's work.
-    pub(crate) fn output(path: &Path) -> Result<impl Write, Failure> {
-        let failure = |error| Failure::input(format_args!("cannot write {}: {error}", path.display()));
-        if path.is_file() && File::open(path).is_ok_and(|file| Log::new(file).is_ok()) {
-            return Err(failure(io::Error::other("it is a log, so it was left alone")));
-        } else if path.is_file() && path.extension().is_some_and(|ending| ending == "ron" || ending == "soar") {
-            return Err(failure(io::Error::other("it is knowledge or a scenario, so it was left alone")));
-        }
-        File::create(path).map(io::BufWriter::new).map_err(failure)
     }
 }
 

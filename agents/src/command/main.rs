@@ -9,6 +9,8 @@ mod learned;
 mod list;
 mod logs;
 mod mimic;
+mod output;
+mod paths;
 mod play;
 mod reload;
 mod replay;
@@ -16,6 +18,8 @@ mod run;
 mod scoreboard;
 mod serve;
 mod shell;
+mod signals;
+mod streams;
 mod terminal;
 mod test;
 mod trace;
@@ -24,7 +28,10 @@ mod visit;
 mod watch;
 mod why;
 
-use std::{io, process::ExitCode};
+use std::{
+    io::{self, IsTerminal},
+    process::ExitCode,
+};
 
 use clap::{ArgAction, Parser, Subcommand};
 use tercel::LoadError;
@@ -82,6 +89,17 @@ impl Failure {
     fn input(message: impl std::fmt::Display) -> Self {
         Self::Input(format!("error: {message}"))
     }
+
+    /// The outcome of steps that were all taken, whichever of them failed. A file that was not written is never hidden
+    /// behind a reader that has gone.
+    fn gather(outcomes: impl IntoIterator<Item = Result<(), Self>>) -> Result<(), Self> {
+        let failures = outcomes.into_iter().filter_map(Result::err);
+        let joined = failures.reduce(|one, other| match (one, other) {
+            (Self::Input(one), Self::Input(other)) if one != other => Self::Input(format!("{one}\n{other}")),
+            (Self::Output(_), failure @ Self::Input(_)) | (failure, _) => failure,
+        });
+        joined.map_or(Ok(()), Err)
+    }
 }
 
 impl From<LoadError> for Failure {
@@ -100,6 +118,7 @@ fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let level = [LevelFilter::WARN, LevelFilter::DEBUG, LevelFilter::TRACE][usize::from(arguments.verbose.min(2))];
     tracing_subscriber::fmt().with_writer(io::stderr).with_max_level(level).init();
+    let was_terminal = io::stdout().is_terminal();
     let outcome = match arguments.command {
         Command::Run(options) => run::run(&options),
         Command::Play(options) => play::play(&options),
@@ -119,6 +138,8 @@ fn main() -> ExitCode {
         Ok(()) => return ExitCode::SUCCESS,
         // Whoever was reading has all that they wanted.
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
+        // After a hangup there is no terminal to write to.
+        Err(Failure::Output(_)) if signals::is_cancelled() && was_terminal => return ExitCode::SUCCESS,
         Err(Failure::Output(error)) => terminal::say(format_args!("error: cannot write the output: {error}")),
         Err(Failure::Input(text)) => terminal::say(text),
     }

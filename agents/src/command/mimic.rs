@@ -1,28 +1,23 @@
 //! `tercel mimic`: an operator file from recorded play, and how well it agrees with play that it has not seen.
 
 use std::{
-    fs::File,
-    io::{self, Read, Write},
+    io::{self, Write},
     path::{Path, PathBuf},
 };
 
 use serde_json::{Value, json};
-use tercel::{
-    log::MAGIC,
-    mimic::{Agreement, Episode, MAX_TICKS, Mimic, MimicError, Overlap},
-    replace_file,
-};
+use tercel::mimic::{Agreement, Episode, MAX_TICKS, Mimic, MimicError, Overlap};
 
 use crate::{
     Failure,
     logs::{LogFile, unknown},
+    output::{Kind, Output},
+    paths::Outputs,
     terminal::{Progress, counted, inert, say},
 };
 
 /// With no logs to test on, one part in this many is held out.
 const PARTS: usize = 4;
-/// How a file that this command wrote begins.
-const SIGNATURE: &[u8] = b"// Learned by `tercel mimic`";
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -38,7 +33,7 @@ pub(crate) struct Options {
     /// Measure the agreement on these logs [default: a quarter of the play is held out]
     #[arg(long, value_name = "LOG", num_args = 1..)]
     test: Vec<PathBuf>,
-    /// Replace the output even if it is not a file that this command wrote
+    /// Replace the output even if it is not as this command wrote it
     #[arg(long)]
     force: bool,
     /// Print one JSON object
@@ -50,25 +45,16 @@ pub(crate) struct Options {
 type Play<'a> = (&'a Path, Vec<Episode>);
 
 /// Refuses a place that is plainly wrong before any time is spent.
-fn check_output(options: &Options) -> Result<(), Failure> {
-    let (path, mut start) = (&options.output, Vec::new());
-    if path.is_file() {
-        _ = File::open(path).and_then(|file| file.take(SIGNATURE.len() as u64).read_to_end(&mut start));
+fn check_output(options: &Options) -> Result<Output, Failure> {
+    let path = &options.output;
+    Outputs::new(&[("-o", Some(path))])?.keep_off(options.logs.iter().chain(&options.test))?;
+    if !path.is_dir() && path.extension().is_none_or(|ending| ending != "ron") {
+        return Err(Failure::input(format_args!(
+            "cannot write {}: an operator file's name ends in .ron",
+            path.display()
+        )));
     }
-    let cause = if path.is_dir() {
-        "it is a folder".into()
-    } else if start.starts_with(&MAGIC) {
-        "it is a log, so it was left alone".into()
-    } else if path.extension().is_none_or(|ending| ending != "ron") {
-        "an operator file's name ends in .ron".into()
-    } else if let Some(folder) = path.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) {
-        format!("there is no folder {}", folder.display())
-    } else if !start.is_empty() && start != SIGNATURE && !options.force {
-        "`tercel mimic` did not write it, so it was left alone; --force replaces it".into()
-    } else {
-        return Ok(());
-    };
-    Err(Failure::input(format_args!("cannot write {}: {cause}", path.display())))
+    Output::check(path, Kind::Operators, options.force)
 }
 
 fn episode(path: &Path, agent: &str) -> Result<Episode, Failure> {
@@ -157,7 +143,7 @@ fn divide(options: &Options) -> Result<(Vec<Episode>, Vec<Episode>, String), Fai
 }
 
 pub(crate) fn mimic(options: &Options) -> Result<(), Failure> {
-    check_output(options)?;
+    let output = check_output(options)?;
     let (lessons, tests, tested) = divide(options)?;
     if options.test.is_empty() {
         say(format_args!("note: with no --test, this is held out and not learned from: {tested}"));
@@ -170,8 +156,7 @@ pub(crate) fn mimic(options: &Options) -> Result<(), Failure> {
     drop(progress);
     mimic.notes().iter().for_each(|note| say(format_args!("note: {note}")));
     let agreement = mimic.agreement(&tests).map_err(Failure::input)?;
-    let unwritten = |error| Failure::input(format_args!("cannot write {}: {error}", options.output.display()));
-    replace_file(&options.output, mimic.text().as_bytes()).map_err(unwritten)?;
+    output.write_text(mimic.text())?;
 
     let (mut out, learned) = (io::stdout().lock(), lessons.iter().map(Episode::ticks).sum::<usize>() as u64);
     if options.json {

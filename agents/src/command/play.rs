@@ -9,7 +9,7 @@ use std::{
 
 use clap::builder::RangedU64ValueParser;
 use tercel::{
-    Game, KnowledgeBase, Loaded, Loader, Session,
+    Game, KnowledgeBase, Loaded, Loader, LogWriter, Session,
     report::{Chronicle, Results},
     scenario::{AnyGame, MOST_PLAYERS, Scenario},
 };
@@ -17,11 +17,14 @@ use tercel::{
 use crate::{
     Failure,
     brains::{BrainKeeper, BrainOptions},
-    learned::{check_save, place_to_save, save_learned},
+    learned::{keep_off_knowledge, place_to_save, save_learned},
     logs,
+    output::{Kind, Output},
+    paths::Outputs,
     reload::Reloader,
     scoreboard::write_table,
-    terminal::{Cancellation, Pace, Progress, load, say},
+    signals, streams,
+    terminal::{Pace, Progress, load, say},
     watch::Screen,
 };
 
@@ -71,6 +74,9 @@ pub(crate) struct Options {
     /// Write the first player's knowledge with all that it has learned, as Soar rules
     #[arg(long, value_name = "FILE", value_parser = place_to_save)]
     save: Option<PathBuf>,
+    /// Let --record and --save replace files that are not their own unedited output
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     brains: BrainOptions,
     /// Swap the players' knowledge whenever its files change
@@ -90,6 +96,15 @@ struct Cast {
     knowledge: Vec<KnowledgeBase>,
     /// The names, repeating as often as needed.
     names: Vec<String>,
+}
+
+impl Cast {
+    /// Refuses outputs that would replace a file of the scenario or of its players.
+    fn protect(&self, scenario: &Scenario, outputs: &Outputs) -> Result<(), Failure> {
+        outputs.keep_off(scenario.files())?;
+        let source = scenario.players.first().map_or(Path::new(""), PathBuf::as_path);
+        self.loaded.iter().try_for_each(|(_, loaded)| keep_off_knowledge(outputs, &loaded.files, source))
+    }
 }
 
 impl Casting {
@@ -124,9 +139,11 @@ impl Casting {
     }
 
     /// Plays a scenario only for its log, which is a temporary file.
-    pub(crate) fn rehearse(&self, name: &Path, seed: u64) -> Result<File, Failure> {
+    pub(crate) fn rehearse(&self, name: &Path, seed: u64, outputs: &Outputs) -> Result<File, Failure> {
         let mut scenario = Scenario::load_on(name, self.map.as_deref())?;
-        let Cast { knowledge, names, .. } = self.load(&mut scenario)?;
+        let cast = self.load(&mut scenario)?;
+        cast.protect(&scenario, outputs)?;
+        let Cast { knowledge, names, .. } = cast;
         let ticks = self.ticks.unwrap_or(scenario.ticks);
         let log = tempfile::tempfile().map_err(|error| Failure::input(format_args!("no temporary file: {error}")))?;
         let unwritten = |error| Failure::input(format_args!("cannot keep the match in a temporary file: {error}"));
@@ -162,12 +179,18 @@ struct Match<'a> {
     rate: Option<u32>,
     reloader: Option<Reloader>,
     keeper: BrainKeeper,
+    log: Option<LogWriter>,
+    save: Option<Output>,
 }
 
 pub(crate) fn play(options: &Options) -> Result<(), Failure> {
     let mut scenario = Scenario::load_on(&options.scenario, options.casting.map.as_deref())?;
-    let Cast { loader, loaded, knowledge, names } = options.casting.load(&mut scenario)?;
-    options.save.iter().try_for_each(|path| check_save(path, &scenario.players[0]))?;
+    let cast = options.casting.load(&mut scenario)?;
+    let (record, save) = (options.record.as_deref(), options.save.as_deref());
+    let outputs = Outputs::new(&[("--record", record), ("--save", save), ("--brain", options.brains.path())])?;
+    cast.protect(&scenario, &outputs)?;
+    let Cast { loader, loaded, knowledge, names } = cast;
+    let save = save.map(|path| Output::check(path, Kind::Rules, options.force)).transpose()?;
     let keeper = options.brains.open(loaded.iter().map(|(_, loaded)| &loaded.knowledge))?;
     let reloader = options.reload.then(|| Reloader::new(loader, loaded, &knowledge));
     if let Some(None) = reloader {
@@ -176,26 +199,43 @@ pub(crate) fn play(options: &Options) -> Result<(), Failure> {
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(options.threads.unwrap_or(0)).build().map_err(Failure::input)?;
     let rate = options.rate.or(options.watch.then(|| scenario.show()).filter(|_| io::stdout().is_terminal()));
-    let play = Match { options, scenario: &scenario, names, rate, reloader: reloader.flatten(), keeper };
+    signals::catch_all();
+    let log = record.map(|path| logs::claim(path, options.force)).transpose()?;
+    let play = Match { options, scenario: &scenario, names, rate, reloader: reloader.flatten(), keeper, log, save };
     pool.install(|| play.run(scenario.start(&knowledge, options.seed)?))
 }
 
 impl Match<'_> {
-    fn run(self, mut session: Session<AnyGame>) -> Result<(), Failure> {
-        let Self { options, scenario, names, rate, mut reloader, mut keeper } = self;
-        session.set_brains(keeper.brains());
-        let ticks = options.casting.ticks.unwrap_or(scenario.ticks);
-        let cancellation = Cancellation::install();
-        let started = Instant::now();
-        if let Some(path) = &options.record {
-            let recorded = session.record(logs::create(path)?, &scenario.name, &names, logs::recording(rate.is_some()));
-            recorded.map_err(|error| logs::unwritten(path, error))?;
+    fn run(mut self, mut session: Session<AnyGame>) -> Result<(), Failure> {
+        let Self { options, scenario, .. } = self;
+        let unwritten = |error| logs::unwritten(&options.record.clone().unwrap_or_default(), error);
+        session.set_brains(self.keeper.brains());
+        let (started, mut chronicle) = (Instant::now(), Chronicle::default());
+        if let Some(log) = self.log.take() {
+            session
+                .record(log, &scenario.name, &self.names, logs::recording(self.rate.is_some()))
+                .map_err(unwritten)?;
         }
-        let mut screen = options.watch.then(|| Screen::new(&mut session, scenario.seats));
+        let played = self.play_out(&mut session, &mut chronicle);
+        let (kept, logged) = (self.keeper.save(session.brains()), session.finish_recording());
+        let seconds = started.elapsed().as_secs_f64();
+        let whole = check_game(&session);
+        // A game that has broken by itself may have taught nothing. One in another process can be ended by the same signal.
+        let learner = session.agent(0).filter(|_| whole.is_ok() || signals::is_cancelled());
+        let saved = self.save.iter().zip(learner).try_for_each(|(output, agent)| save_learned(agent, output));
+        Failure::gather([played, kept.map_err(Failure::from), logged.map_err(unwritten), whole, saved])?;
+        self.report(&Results::new(&scenario.name, options.seed, seconds, &session, &self.names, &chronicle))
+    }
+
+    /// However this ends, the files are still to be finished.
+    fn play_out(&mut self, session: &mut Session<AnyGame>, chronicle: &mut Chronicle) -> Result<(), Failure> {
+        let Self { options, scenario, names, rate, reloader, keeper, .. } = self;
+        let ticks = options.casting.ticks.unwrap_or(scenario.ticks);
+        let mut screen = options.watch.then(|| Screen::new(session, scenario.seats));
         let mut progress = Progress::new(Some(ticks), "ticks", !options.watch);
-        let (mut pace, mut chronicle, mut shown) = (rate.map(Pace::new), Chronicle::default(), 0);
-        while session.ticks() < ticks && !session.is_over() && !cancellation.is_requested() {
-            let reloads = reloader.as_mut().map_or_else(Vec::new, |reloader| reloader.look(&mut session));
+        let (mut pace, mut shown) = (rate.map(Pace::new), 0);
+        while session.ticks() < ticks && !session.is_over() && !signals::is_cancelled() {
+            let reloads = reloader.as_mut().map_or_else(Vec::new, |reloader| reloader.look(session));
             session.tick();
             if keeper.is_due(session.ticks()) {
                 keeper.save(session.brains())?;
@@ -203,10 +243,10 @@ impl Match<'_> {
             if session.recording_error().is_some() {
                 break;
             } else if options.json {
-                chronicle.record(&session);
+                chronicle.record(session);
             }
             if let Some(screen) = &mut screen {
-                screen.show(&session, &names, &reloads)?;
+                screen.show(session, names, &reloads)?;
             } else {
                 reloads.iter().for_each(|news| progress.say(news));
                 for notice in session.notices().iter().take(MOST_SHOWN - shown) {
@@ -218,22 +258,17 @@ impl Match<'_> {
             }
             pace.iter_mut().for_each(Pace::wait);
         }
-        keeper.save(session.brains())?;
-        if let Some(path) = &options.record {
-            session.finish_recording().map_err(|error| logs::unwritten(path, error))?;
-        }
-        let seconds = started.elapsed().as_secs_f64();
-        drop((progress, screen));
-        check_game(&session)?;
-        options.save.iter().zip(session.agent(0)).try_for_each(|(path, agent)| save_learned(agent, path))?;
+        Ok(())
+    }
 
-        let results = Results::new(&scenario.name, options.seed, seconds, &session, &names, &chronicle);
-        let mut out = BufWriter::new(io::stdout());
+    fn report(&self, results: &Results<AnyGame>) -> Result<(), Failure> {
+        let (Self { options, scenario, .. }, session) = (self, results.session);
+        let mut out = BufWriter::new(streams::stdout());
         if options.json {
-            serde_json::to_writer(&mut out, &results).map_err(io::Error::from)?;
+            serde_json::to_writer(&mut out, results).map_err(io::Error::from)?;
             writeln!(out)?;
         } else {
-            write_table(&results, &mut out)?;
+            write_table(results, &mut out)?;
         }
         out.flush()?;
         let is_repeatable = !options.reload && !options.brains.are_given();

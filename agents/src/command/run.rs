@@ -1,31 +1,35 @@
 //! `tercel run`: a program with no game.
 
 use std::{
-    fs::File,
     io::{self, BufWriter, IsTerminal, Write},
     path::{Path, PathBuf},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use serde::Serialize;
 use serde_json::{Value, json};
 use tercel::{
-    Agent, Budget, Overrun, Resource, Stop, Symbol,
+    Agent, Budget, LogWriter, Overrun, Resource, Stop, Symbol,
     log::{About, RecordError, Recorder},
     program::Rule,
 };
 
 use crate::{
     Failure,
-    learned::{check_save, place_to_save, save_learned},
+    learned::{keep_off_knowledge, place_to_save, save_learned},
     logs,
+    output::{Kind, Output},
+    paths::Outputs,
     play::stem,
-    terminal::{Cancellation, Progress, counted, load, say},
+    signals, streams,
+    terminal::{Progress, counted, load, say},
     trace::{Listener, Printer, Sink, Step},
 };
 
-/// How many decisions are made between looks at Ctrl-C and the output.
+/// How many decisions are made between looks at the output, and at whether anything more can happen.
 const SLICE: u64 = 256;
+/// Decisions that take longer than this together are made one at a time, so that a signal is soon obeyed.
+const GLANCE: Duration = Duration::from_millis(50);
 /// How much of a trace `--json` keeps for a run that has been given no end.
 const MOST_KEPT: usize = 256 << 20;
 
@@ -51,6 +55,9 @@ pub(crate) struct Options {
     /// Write the program with all that the agent has learned, as Soar rules
     #[arg(long, value_name = "FILE", value_parser = place_to_save)]
     save: Option<PathBuf>,
+    /// Let --record and --save replace files that are not their own unedited output
+    #[arg(long)]
+    force: bool,
     /// The most memory that the agent may use
     #[arg(long, value_name = "MIB", default_value_t = Budget::GENEROUS.memory >> 20)]
     max_memory: usize,
@@ -85,28 +92,35 @@ struct Detail {
 pub(crate) fn run(options: &Options) -> Result<(), Failure> {
     let started = Instant::now();
     let loaded = load(&options.seed.into_iter().fold(tercel::Loader::new(), tercel::Loader::seed), &options.file)?;
-    options.save.iter().try_for_each(|path| check_save(path, &options.file))?;
+    let outputs = Outputs::new(&[("--record", options.record.as_deref()), ("--save", options.save.as_deref())])?;
+    keep_off_knowledge(&outputs, &loaded.files, &options.file)?;
+    let save = options.save.as_ref().map(|path| Output::check(path, Kind::Rules, options.force)).transpose()?;
     let mut budget = Budget::GENEROUS;
     (budget.memory, budget.matches, budget.waves) =
         (options.max_memory.saturating_mul(1 << 20), options.max_matches, options.max_waves);
     let mut agent = Agent::new(&loaded.knowledge, options.seed.or(loaded.seed).unwrap_or(1)).with_budget(budget);
     let load_seconds = started.elapsed().as_secs_f64();
 
-    let mut recorder = options.record.as_ref().map(|path| record(path, &options.file, &mut agent)).transpose()?;
+    signals::catch_all();
+    let mut recorder = options.record.as_ref().map(|path| record(path, options, &mut agent)).transpose()?;
     let mut listener = Listener::new(match (options.quiet, options.json) {
         (true, _) => Sink::Nowhere,
         (false, true) => Sink::Kept { trace: Vec::new(), output: String::new() },
         (false, false) => Sink::Printed(Printer::new()),
     });
-    let (stop, run_seconds) = think(&mut agent, options, &mut listener, recorder.as_mut())?;
-    recorder.map_or(Ok(()), Recorder::finish).map_err(|error| options.unwritten(error))?;
-    options.save.iter().try_for_each(|path| save_learned(&agent, path))?;
+    let started = Instant::now();
+    let thought = think(&mut agent, options, &mut listener, recorder.as_mut());
+    let run_seconds = started.elapsed().as_secs_f64();
+    let stop = thought.as_ref().ok().cloned().flatten();
+    let logged = recorder.map_or(Ok(()), Recorder::finish).map_err(|error| options.unwritten(error));
+    let saved = save.iter().try_for_each(|output| save_learned(&agent, output));
+    Failure::gather([thought.map(drop), logged, saved, listener.finish().map_err(Failure::from)])?;
     let counts = format!(
         "{} and {} in {run_seconds:.3} s",
         counted(agent.decisions(), "decision"),
         counted(agent.firings(), "firing")
     );
-    let mut out = BufWriter::new(io::stdout());
+    let mut out = BufWriter::new(streams::stdout());
     if options.json {
         let report = Report {
             decisions: agent.decisions(),
@@ -144,25 +158,24 @@ impl Options {
     }
 }
 
-fn record(log: &Path, program: &Path, agent: &mut Agent) -> Result<Recorder<File>, Failure> {
-    let name = stem(program);
-    let recorder = Recorder::new(logs::create(log)?, &About::new(&name), logs::recording(false));
+fn record(log: &Path, options: &Options, agent: &mut Agent) -> Result<Recorder<LogWriter>, Failure> {
+    let name = stem(&options.file);
+    let recorder = Recorder::new(logs::claim(log, options.force)?, &About::new(&name), logs::recording(false));
     recorder.and_then(|mut it| it.enrol(agent, &name, &name).map(|()| it)).map_err(|error| logs::unwritten(log, error))
 }
 
-/// Returns why the run ended, or `None` if the user ended it, and the seconds that it took.
+/// Returns why the run ended, or `None` if the user ended it.
 fn think(
     agent: &mut Agent,
     options: &Options,
     listener: &mut Listener,
-    mut recorder: Option<&mut Recorder<File>>,
-) -> Result<(Option<Stop>, f64), Failure> {
-    let cancellation = Cancellation::install();
+    mut recorder: Option<&mut Recorder<LogWriter>>,
+) -> Result<Option<Stop>, Failure> {
     let traces_on_screen = matches!(listener.sink, Sink::Printed(_)) && io::stdout().is_terminal();
     let mut progress = Progress::new(options.decisions, "decisions", !traces_on_screen);
     let limit = options.decisions.unwrap_or(u64::MAX);
-    let started = Instant::now();
-    let stop = loop {
+    let mut stride = 1;
+    loop {
         let is_open_ended = options.decisions.is_none();
         let slice = match is_open_ended {
             _ if recorder.is_some() => 1,
@@ -171,28 +184,38 @@ fn think(
             false => SLICE,
         };
         let (firings, waits) = (agent.firings(), listener.waits);
-        let stop = agent.run(slice.min(limit - agent.decisions()), listener);
+        let stop = decide(agent, slice.min(limit - agent.decisions()), &mut stride, listener);
         recorder.as_mut().map_or(Ok(()), |it| it.end_tick([&mut *agent])).map_err(|error| options.unwritten(error))?;
         listener.flush()?;
         progress.reach(agent.decisions());
         if stop != Stop::Decided || agent.decisions() == limit {
-            break Some(stop);
+            return Ok(Some(stop));
         } else if is_open_ended && waits > 0 && listener.waits == waits + slice && agent.firings() == firings {
             // There is no input, so an agent that has waited twice with no firing between will wait for ever.
-            break Some(Stop::Settled);
+            return Ok(Some(Stop::Settled));
         } else if is_open_ended && listener.kept_bytes() > MOST_KEPT {
             let decisions = counted(agent.decisions(), "decision");
             return Err(Failure::input(format_args!(
                 "the trace has passed {} MiB after {decisions}, with no halt; give --decisions or --quiet",
                 MOST_KEPT >> 20
             )));
-        } else if cancellation.is_requested() {
-            break None;
+        } else if signals::is_cancelled() {
+            return Ok(None);
         }
-    };
-    let seconds = started.elapsed().as_secs_f64();
-    listener.finish()?;
-    Ok((stop, seconds))
+    }
+}
+
+/// Makes this many decisions, unless the agent stops or a signal comes. `stride` is how many are made between looks.
+fn decide(agent: &mut Agent, mut decisions: u64, stride: &mut u64, listener: &mut Listener) -> Stop {
+    loop {
+        let (count, started) = (decisions.min(*stride), Instant::now());
+        let stop = agent.run(count, listener);
+        *stride = if started.elapsed() < GLANCE { SLICE.min(2 * *stride) } else { 1 };
+        decisions -= count;
+        if decisions == 0 || stop != Stop::Decided || signals::is_cancelled() {
+            return stop;
+        }
+    }
 }
 
 /// Says why the agent stopped, unless it was asked to. A program's own limits end a run without failing it.

@@ -1,22 +1,24 @@
 //! `tercel serve`: agents for a game in another process.
 
 use std::{
-    fs::File,
     io::{self, Write},
     net::{Ipv4Addr, TcpListener},
     path::{Path, PathBuf},
+    sync::Mutex,
     time::Duration,
 };
 
 use clap::{ArgGroup, builder::RangedU64ValueParser};
-use tercel::{Brains, LoadError, Loader, Vocabulary, create_log};
-use tercel_socket::{BrainStore, Knowledge, Limits, Outcome, Provider, Server};
+use tercel::{Brains, Budget, Loader, LogWriter, Overwrite, Vocabulary};
+use tercel_socket::{BrainStore, Knowledge, Limits, Outcome, Provider, Server, refuse};
 
 use crate::{
     Failure,
     brains::{BrainKeeper, BrainOptions},
-    logs::unwritten,
-    terminal::{Cancellation, counted, load, say},
+    logs::{claim, unwritten},
+    paths::{Outputs, is_same},
+    signals, streams,
+    terminal::{counted, load, say},
 };
 
 #[derive(clap::Args)]
@@ -33,6 +35,9 @@ pub(crate) struct Options {
     /// Write a log; with --listen one for each client, numbered as in game-1.log
     #[arg(long, value_name = "LOG")]
     record: Option<PathBuf>,
+    /// Let --record replace a file that is not a log
+    #[arg(long, conflicts_with = "listen")]
+    force: bool,
     #[command(flatten)]
     brains: BrainOptions,
     /// Seed the agents of a client that gives no seed
@@ -56,6 +61,37 @@ pub(crate) struct Options {
     /// Drop a client on TCP that takes longer to send a line or to read a reply [default: 300]
     #[arg(long, value_name = "SECONDS", value_parser = seconds, conflicts_with = "stdio")]
     timeout: Option<Duration>,
+    #[command(flatten)]
+    budget: BudgetOptions,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Each agent's budget")]
+struct BudgetOptions {
+    /// The most decisions in one tick
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), default_value_t = Budget::default().decisions)]
+    max_decisions: u32,
+    /// The most elaboration waves in one tick
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), default_value_t = Budget::default().waves)]
+    max_waves: u32,
+    /// The most match attempts in one tick
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..), default_value_t = Budget::default().matches)]
+    max_matches: u64,
+    /// The most memory
+    #[arg(long, value_name = "MIB", value_parser = up_to(1024), default_value_t = Budget::default().memory >> 20)]
+    max_memory: usize,
+    /// The most states on the stack
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..), default_value_t = Budget::default().goal_depth)]
+    max_goal_depth: u16,
+}
+
+impl BudgetOptions {
+    fn budget(&self) -> Budget {
+        let mut budget = Budget::default();
+        (budget.decisions, budget.waves, budget.matches) = (self.max_decisions, self.max_waves, self.max_matches);
+        (budget.memory, budget.goal_depth) = (self.max_memory << 20, self.max_goal_depth);
+        budget
+    }
 }
 
 #[derive(Clone)]
@@ -82,8 +118,8 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 struct Files<'a> {
     options: &'a Options,
-    /// Standard input cannot be woken, so with `--stdio` Ctrl-C keeps its usual meaning.
-    cancellation: Option<Cancellation>,
+    /// With `--stdio`, the log, until the client says `hello`.
+    log: Mutex<Option<LogWriter>>,
 }
 
 impl Provider for Files<'_> {
@@ -95,23 +131,17 @@ impl Provider for Files<'_> {
     }
 
     fn game(&self, name: &str) -> Result<Vocabulary, String> {
-        crate::list::game(name).map_err(|failure| match failure {
-            Failure::Input(text) => text.trim_start_matches("error: ").into(),
-            Failure::Output(error) => error.to_string(),
-        })
+        crate::list::game(name).map_err(cause)
     }
 
     fn log(&self, client: u64) -> Result<Option<Box<dyn Write + Send + Sync>>, String> {
         let Some(path) = &self.options.record else { return Ok(None) };
-        let file = if self.options.stdio {
-            create_log(path)
-        } else {
-            numbered(path).map(|(file, path)| {
-                self.report(client, &format!("is recorded to {}", path.display()));
-                file
-            })
-        };
-        Ok(Some(Box::new(file.map_err(|error| format!("cannot record to {}: {error}", path.display()))?)))
+        if self.options.stdio {
+            return Ok(self.log.lock().map_err(|error| error.to_string())?.take().map(|log| Box::new(log) as _));
+        }
+        let (log, path) = numbered(path, self.options.brains.path()).map_err(|error| cause(unwritten(path, error)))?;
+        self.report(client, &format!("is recorded to {}", path.display()));
+        Ok(Some(Box::new(log)))
     }
 
     fn brains(&self, _client: u64) -> Result<Option<Box<dyn BrainStore>>, String> {
@@ -124,7 +154,7 @@ impl Provider for Files<'_> {
     }
 
     fn is_stopping(&self) -> bool {
-        self.cancellation.as_ref().is_some_and(Cancellation::is_requested)
+        signals::is_cancelled()
     }
 }
 
@@ -142,20 +172,27 @@ impl BrainStore for BrainKeeper {
     }
 }
 
-fn cause(error: LoadError) -> String {
-    error.to_string().trim_start_matches("error: ").into()
+/// A failure in words for a client.
+fn cause(failure: impl Into<Failure>) -> String {
+    match failure.into() {
+        Failure::Input(text) => text.trim_start_matches("error: ").into(),
+        Failure::Output(error) => error.to_string(),
+    }
 }
 
 /// Makes the first of `game-1.log`, `game-2.log` and so on that does not exist, so that no client's log replaces another.
-fn numbered(path: &Path) -> io::Result<(File, PathBuf)> {
+fn numbered(path: &Path, brains: Option<&Path>) -> io::Result<(LogWriter, PathBuf)> {
     let mut number = 0u64;
     loop {
         number += 1;
         let mut name = path.file_stem().unwrap_or_default().to_owned();
         name.push(format!("-{number}"));
         let path = path.with_file_name(name).with_added_extension(path.extension().unwrap_or_default());
-        match File::create_new(&path) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+        if brains.is_some_and(|brains| is_same(brains, &path)) {
+            continue;
+        }
+        match LogWriter::open(&path, Overwrite::Nothing) {
+            Err(error) if matches!(error.kind(), io::ErrorKind::AlreadyExists | io::ErrorKind::ResourceBusy) => {}
             made => return made.map(|file| (file, path)),
         }
     }
@@ -173,16 +210,27 @@ fn check_folder(path: &Path) -> io::Result<()> {
 pub(crate) fn serve(options: &Options) -> Result<(), Failure> {
     // Knowledge that no game could use is the operator's to hear of, not each client's.
     let loaded = load(&Loader::new(), &options.knowledge)?;
+    let outputs = Outputs::new(&[("--record", options.record.as_deref()), ("--brain", options.brains.path())])?;
     options.brains.open([&loaded.knowledge].into_iter())?;
-    let cancellation = options.listen.is_some().then(Cancellation::install);
-    let mut server = Server::new(Files { options, cancellation });
+    signals::catch_all();
+    let log = options.record.as_ref().filter(|_| options.stdio).map(|path| claim(path, options.force));
+    let log = log.transpose().map_err(|failure| {
+        let cause = cause(failure);
+        // The game that started this may not be reading standard error.
+        _ = refuse(streams::stdout(), &cause);
+        Failure::input(cause)
+    })?;
+    outputs.keep_off(&loaded.files)?;
+    let mut server = Server::new(Files { options, log: Mutex::new(log) });
     (server.seed, server.threads) = (options.seed, options.threads.unwrap_or(0));
     let limits = &mut server.limits;
     (limits.line_bytes, limits.agents, limits.connections) =
         (options.max_line, options.max_agents, options.max_connections);
-    limits.log_bytes = options.max_log;
+    (limits.log_bytes, limits.budget) = (options.max_log, options.budget.budget());
     limits.timeout = options.timeout.unwrap_or(limits.timeout);
-    let Some(address) = &options.listen else { return judge(server.converse(io::stdin(), io::stdout()), options) };
+    let Some(address) = &options.listen else {
+        return judge(server.converse(streams::Input::new()?, streams::stdout()), options);
+    };
 
     options.record.iter().try_for_each(|path| check_folder(path).map_err(|error| unwritten(path, error)))?;
     let Address { host, port } = address;
@@ -200,7 +248,8 @@ fn judge(outcome: Outcome, options: &Options) -> Result<(), Failure> {
     let refused = counted(outcome.refused, "line");
     let faults = [
         outcome.first_refusal.map(|first| format!("refused {refused}, the first being {first}")),
-        outcome.failure,
+        // To be ended by a signal is no fault.
+        outcome.failure.filter(|_| !signals::is_cancelled()),
         outcome.brain_failure,
         outcome
             .log_failure

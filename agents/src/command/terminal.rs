@@ -1,21 +1,17 @@
-//! What the commands share: messages, Ctrl-C, progress, and text that is safe to show.
+//! What the commands share: messages, progress, and text that is safe to show.
 
 use std::{
     borrow::Cow,
     fmt::Display,
     io::{self, Write},
     path::Path,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
     time::{Duration, Instant},
 };
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use tercel::{Diagnostic, LoadError, Loaded, Loader, Vocabulary};
 
-use crate::Failure;
+use crate::{Failure, streams};
 
 /// A run that is over sooner than this shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -24,7 +20,9 @@ const FEW_ERRORS: usize = 4;
 
 /// Prints a line on standard error. If that is closed, there is nowhere left to complain.
 pub(crate) fn say(message: impl Display) {
-    _ = writeln!(io::stderr(), "{}", inert(&message.to_string()));
+    let line = format!("{}\n", inert(&message.to_string()));
+    let _turn = io::stderr().lock();
+    _ = streams::stderr().write_all(line.as_bytes());
 }
 
 /// The text without the control characters through which it could drive the terminal.
@@ -65,33 +63,6 @@ pub(crate) fn loader(game: Option<&str>) -> Result<Loader, Failure> {
 /// A count and its noun.
 pub(crate) fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// Whether the user has pressed Ctrl-C. A second press ends the process at once.
-pub(crate) struct Cancellation(Arc<AtomicBool>);
-
-impl Cancellation {
-    pub(crate) fn install() -> Self {
-        let flag = Arc::new(AtomicBool::new(false));
-        let raised = flag.clone();
-        let handler = move || {
-            if raised.swap(true, Ordering::Relaxed) {
-                std::process::exit(130);
-            }
-        };
-        if let Err(error) = ctrlc::set_handler(handler) {
-            tracing::warn!(%error, "Ctrl-C will end the process without a summary");
-        }
-        Self(flag)
-    }
-
-    pub(crate) fn reset(&self) {
-        self.0.store(false, Ordering::Relaxed);
-    }
-
-    pub(crate) fn is_requested(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
 }
 
 /// Holds a loop to a number of turns a second.

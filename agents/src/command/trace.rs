@@ -2,13 +2,16 @@
 
 use std::{
     collections::HashSet,
-    io::{self, BufWriter, Stdout, Write},
+    io::{self, BufWriter, Write},
 };
 
 use serde::Serialize;
 use tercel::{Change, Culprit, Decision, Lane, Observer, Warning};
 
-use crate::terminal::{inert, say};
+use crate::{
+    streams,
+    terminal::{inert, say},
+};
 
 /// One decision, as `--json` gives it.
 #[derive(Serialize)]
@@ -116,14 +119,15 @@ impl Observer for Listener {
 
 /// Prints as Soar does at trace level 1.
 pub(crate) struct Printer {
-    out: BufWriter<Stdout>,
+    out: BufWriter<Box<dyn Write>>,
     at_line_start: bool,
     outcome: io::Result<()>,
 }
 
 impl Printer {
     pub(crate) fn new() -> Self {
-        let mut printer = Self { out: BufWriter::new(io::stdout()), at_line_start: true, outcome: Ok(()) };
+        let mut printer =
+            Self { out: BufWriter::new(Box::new(streams::stdout())), at_line_start: true, outcome: Ok(()) };
         printer.print("     0: ==>S: S1\n");
         printer
     }

@@ -8,7 +8,7 @@ use std::{
 use console::{Term, style, truncate_str};
 use tercel::{Game, Session};
 
-use crate::terminal::inert;
+use crate::{streams, terminal::inert};
 
 /// How many of the latest events are shown.
 const NEWS: usize = 8;
@@ -78,8 +78,9 @@ impl Screen {
                 frame += &format!("{}\n", line.trim_end());
             }
         }
-        let mut out = io::stdout().lock();
-        writeln!(out, "{frame}{}", if is_live { "\x1b[J" } else { "" }).and_then(|()| out.flush())
+        frame += if is_live { "\x1b[J\n" } else { "\n" };
+        let mut out = streams::stdout();
+        out.write_all(frame.as_bytes()).and_then(|()| out.flush())
     }
 
     fn gather_news<G: Game>(&mut self, session: &Session<G>) {

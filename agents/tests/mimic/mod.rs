@@ -223,7 +223,7 @@ fn bad_input_is_named_and_leaves_the_output_alone() {
         ("missing.log --agent ann -o m.ron", 1, "cannot read missing.log"),
         ("pond.log --agent ann -o m.ron", 1, "more than 200 different goals"),
         ("tanks.log --agent red -o m.ron", 1, "too few ticks"),
-        ("a.log --agent ann -o a.log", 1, "it is a log"),
+        ("a.log --agent ann -o a.log", 1, "which this command reads"),
         ("a.log --agent ann -o m.soar", 1, "ends in .ron"),
         ("a.log --agent ann -o nowhere/m.ron", 1, "there is no folder nowhere"),
         ("a.log --agent ann -o mine.ron", 1, "--force replaces it"),

@@ -4,7 +4,6 @@
 mod bad_lines;
 mod brains;
 mod client;
-#[expect(dead_code, reason = "the other tests of the command use the rest")]
 #[path = "../common/mod.rs"]
 mod common;
 mod connections;

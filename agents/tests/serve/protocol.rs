@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::{
     client::{Client, WALKER, add, assert_error, converse, hello, lines, piped, server, tick},
-    common::{command, folder, tercel},
+    common::{COUNTER, command, folder, tercel},
 };
 
 #[test]
@@ -148,5 +148,22 @@ fn the_exit_status_says_whose_fault_it_is() {
     ] {
         let (actual, out, error) = tercel(&folder, arguments);
         assert!(actual == status && out.is_empty() && error.contains(message), "{arguments}: {actual} {error}");
+    }
+}
+
+#[test]
+fn budgets_are_the_operators_to_set_and_a_client_hears_of_an_agent_that_spends_one() {
+    let folder = folder("a.soar", COUNTER);
+    let input = lines(&[hello(), add(&["red"]), tick(json!({"red": {}})), tick(json!({"red": {}}))]);
+    let told = |flags: &str| {
+        let (_, replies, _) = piped(&folder, &format!("serve a.soar --stdio {flags}"), &input);
+        [2, 3].map(|line| replies[line]["agents"]["red"].clone())
+    };
+    for (flag, words) in [("--max-decisions 7", "its 7 decisions"), ("--max-waves 9", "its 9 elaboration waves")] {
+        let [red, _] = told(flag);
+        assert!(red["notices"][0].as_str().unwrap().contains(words) && red["stopped"].is_null(), "{red}");
+    }
+    for red in told("--max-matches 3") {
+        assert!(red["stopped"].as_str().unwrap().contains("its 3 match attempts"), "{red}");
     }
 }

@@ -43,18 +43,80 @@ impl Frame {
     }
 }
 
-pub(super) enum Outlet<W> {
+pub(super) struct Outlet<W> {
+    route: Route<W>,
+    /// The process that started the log.
+    owner: u32,
+}
+
+enum Route<W> {
     Direct(FrameWriter<W>),
     Thread(SyncSender<Frame>, JoinHandle<io::Result<()>>),
     /// After a failure, part of a frame may have been written, and anything after it would look like damage.
     Closed,
 }
 
+/// Only Unix forks, and WebAssembly has no number for its process.
+fn process() -> u32 {
+    if cfg!(unix) { std::process::id() } else { 0 }
+}
+
 impl<W: Write> Outlet<W> {
-    pub(super) fn in_background(self) -> io::Result<Self>
+    pub(super) fn new(writer: FrameWriter<W>) -> Self {
+        Self { route: Route::Direct(writer), owner: process() }
+    }
+
+    pub(super) fn move_to_background(&mut self) -> io::Result<()>
     where
         W: Send + 'static,
     {
+        self.route = std::mem::replace(&mut self.route, Route::Closed).in_background()?;
+        Ok(())
+    }
+
+    /// Whether this is a forked child's copy, which shares the parent's file and has none of its threads.
+    pub(super) fn is_inherited(&self) -> bool {
+        self.owner != process()
+    }
+
+    /// The thread's failure comes to light a few frames later.
+    pub(super) fn write(&mut self, frame: Frame) -> io::Result<()> {
+        let is_inherited = self.is_inherited();
+        let written = match &mut self.route {
+            _ if is_inherited => Err(io::Error::other("the log belongs to the process that this one was forked from")),
+            Route::Direct(writer) => frame.write(writer),
+            Route::Thread(sender, _) => {
+                sender.send(frame).map_err(|_| io::Error::other("the log's thread has stopped"))
+            }
+            Route::Closed => Err(io::Error::other("an earlier write to the log failed")),
+        };
+        written.or_else(|error| self.close().and(Err(error)))
+    }
+
+    /// Waits until all is written.
+    pub(super) fn close(&mut self) -> io::Result<()> {
+        match std::mem::replace(&mut self.route, Route::Closed) {
+            // Even to drop it could flush the parent's bytes, or wait for a lock that the parent's thread had.
+            route if self.is_inherited() => {
+                std::mem::forget(route);
+                Ok(())
+            }
+            Route::Thread(sender, thread) => {
+                drop(sender);
+                thread.thread().unpark();
+                thread.join().unwrap_or_else(|_| Err(io::Error::other("the log's writer panicked")))
+            }
+            Route::Direct(_) | Route::Closed => Ok(()),
+        }
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        matches!(self.route, Route::Closed)
+    }
+}
+
+impl<W: Write + Send + 'static> Route<W> {
+    fn in_background(self) -> io::Result<Self> {
         let Self::Direct(mut writer) = self else { return Ok(self) };
         let (sender, frames) = sync_channel::<Frame>(BACKLOG);
         let write = move || {
@@ -71,27 +133,5 @@ impl<W: Write> Outlet<W> {
             }
         };
         Ok(Self::Thread(sender, thread::Builder::new().name("tercel-log".into()).spawn(write)?))
-    }
-
-    /// The thread's failure comes to light a few frames later.
-    pub(super) fn write(&mut self, frame: Frame) -> io::Result<()> {
-        let written = match self {
-            Self::Direct(writer) => frame.write(writer),
-            Self::Thread(sender, _) => sender.send(frame).map_err(|_| io::Error::other("the log's thread has stopped")),
-            Self::Closed => Err(io::Error::other("an earlier write to the log failed")),
-        };
-        written.or_else(|error| self.close().and(Err(error)))
-    }
-
-    /// Waits until all is written.
-    pub(super) fn close(&mut self) -> io::Result<()> {
-        let Self::Thread(sender, thread) = std::mem::replace(self, Self::Closed) else { return Ok(()) };
-        drop(sender);
-        thread.thread().unpark();
-        thread.join().unwrap_or_else(|_| Err(io::Error::other("the log's writer panicked")))
-    }
-
-    pub(super) fn is_closed(&self) -> bool {
-        matches!(self, Self::Closed)
     }
 }

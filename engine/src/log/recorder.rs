@@ -101,7 +101,7 @@ impl<W: Write> Recorder<W> {
         frames.write(Kind::About, 0, &scratch)?;
         let (life, pending, members, names, known, sections) = Default::default();
         Ok(Self {
-            frames: Outlet::Direct(frames),
+            frames: Outlet::new(frames),
             settings,
             life,
             tick: 1,
@@ -123,8 +123,14 @@ impl<W: Write> Recorder<W> {
     where
         W: Send + 'static,
     {
-        self.frames = replace(&mut self.frames, Outlet::Closed).in_background()?;
+        self.frames.move_to_background()?;
         Ok(self)
+    }
+
+    /// Whether this is the copy that a forked child has of its parent's recorder. The log stays the parent's: the copy
+    /// fails when it has anything to write, and to finish or drop it does nothing.
+    pub fn is_inherited(&self) -> bool {
+        self.frames.is_inherited()
     }
 
     /// Records an agent from now on, under a name, with a name for its knowledge. It leaves any other recorder's log.
@@ -294,6 +300,9 @@ impl<W: Write> Recorder<W> {
 
     /// Ends the log after its last whole tick, and marks it as whole.
     pub fn finish(mut self) -> Result<(), RecordError> {
+        if self.is_inherited() && !self.frames.is_closed() {
+            return Ok(());
+        }
         // Snapshots that no tick follows are of no use.
         if self.frame != (Kind::Key, self.tick) || self.tick == 1 {
             self.close()?;
@@ -305,7 +314,9 @@ impl<W: Write> Recorder<W> {
 
 impl<W: Write> Drop for Recorder<W> {
     fn drop(&mut self) {
-        if !self.frames.is_closed()
+        if self.is_inherited() {
+            _ = self.frames.close();
+        } else if !self.frames.is_closed()
             && let Err(error) = self.close().and_then(|()| self.frames.close())
         {
             tracing::warn!(%error, "the last ticks of a log were not written");

@@ -1,5 +1,7 @@
 //! Communal brains: the weights that all agents of a personality share, and how experience moves them.
 
+mod merge;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, Serialize};
 use tercel_engine::{
@@ -47,7 +49,7 @@ impl<'de> Deserialize<'de> for Feedback {
 }
 
 /// What one personality has learned.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Brain {
@@ -59,6 +61,18 @@ pub struct Brain {
     pub expectation: f64,
     /// By directive or card. One that is missing is as it shipped, and one beyond its bounds counts as at the bound.
     pub weights: IndexMap<String, f64>,
+    /// How the weights that this copy has learned were shipped and bounded, which a [merge](Self::merge) needs.
+    #[serde(skip)]
+    leanings: IndexMap<String, Leaning>,
+}
+
+/// Brains are equal if they have learned the same.
+impl PartialEq for Brain {
+    fn eq(&self, other: &Self) -> bool {
+        let Self { victories, defeats, expectation, weights, leanings: _ } = self;
+        (victories, defeats, expectation, weights)
+            == (&other.victories, &other.defeats, &other.expectation, &other.weights)
+    }
 }
 
 /// A brain for each personality.
@@ -139,6 +153,9 @@ impl Pupil {
             let reach = temperament.rate * (highest - lowest) * f64::from(trace) / f64::from(temperament.recall.max(1));
             let new = if reach > 0.0 { (old + surprise * reach).max(lowest).min(highest) } else { old };
             brain.weights.insert(leaning.operator.clone(), new);
+            if brain.leanings.get(&leaning.operator) != Some(leaning) {
+                brain.leanings.insert(leaning.operator.clone(), leaning.clone());
+            }
             moves.extend((new != old).then(|| format!("{} {old:.3} to {new:.3}", leaning.operator)));
         }
         if !matches!(feedback, Feedback::Reward(_)) {

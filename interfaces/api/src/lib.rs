@@ -9,6 +9,7 @@ mod brain;
 mod game;
 #[cfg(feature = "json")]
 pub mod json;
+mod log_writer;
 mod pacing;
 mod recording;
 mod roster;
@@ -17,14 +18,16 @@ mod seat;
 mod selections;
 mod session;
 mod side_by_side;
+mod threads;
 
 pub use brain::{Brain, Brains, Feedback};
 pub use game::{Event, Events, Game, Glyph, Picture, Probe, Standing};
+pub use log_writer::{LogWriter, Overwrite, create_log};
 pub use pacing::{FrameBudget, Pace, RateError};
-pub use recording::create_log;
 pub use roster::{NameError, Roster};
 pub use scene::{Colour, PLAYER_COLOURS, Point, Scene};
 pub use seat::Turn;
 pub use session::{Notice, PlayerCountError, Session, Summary};
 pub use side_by_side::SideBySide;
 pub use tercel_engine::{Budget, Command, Kind, Random, Senses, Spot, Status, Symbol, Until, Vocabulary};
+pub use threads::fork_safe;

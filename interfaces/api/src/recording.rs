@@ -1,35 +1,14 @@
-//! The log of a session or a roster: its file, and the sections that tell of the game.
+//! The log of a session or a roster: its recorder, and the sections that tell of the game.
 
-use std::{
-    fs::File,
-    io::{self, Read, Write},
-    path::Path,
-};
+use std::io::Write;
 
 use serde::{Serialize, Serializer};
 use tercel_engine::{
     Agent, Vocabulary,
-    log::{About, MAGIC, RecordError, Recorder, Recording},
+    log::{About, RecordError, Recorder, Recording},
 };
 
 use crate::{game::Events, scene::Scene, session::Notice};
-
-/// Makes a file for a log. It replaces an older log or an empty file, and refuses to replace anything else.
-pub fn create_log(path: impl AsRef<Path>) -> io::Result<File> {
-    let path = path.as_ref();
-    // A pipe or a device has nothing to lose, and reading it could wait for ever.
-    if path.is_file() {
-        let mut start = Vec::new();
-        File::open(path)?.take(MAGIC.len() as u64).read_to_end(&mut start)?;
-        if !MAGIC.starts_with(&start) {
-            return Err(io::Error::new(
-                io::ErrorKind::AlreadyExists,
-                "it exists and is not a log, so it was left alone",
-            ));
-        }
-    }
-    File::create(path)
-}
 
 type Sink = Box<dyn Write + Send + Sync>;
 
@@ -78,8 +57,9 @@ impl Chronicler {
         Ok(())
     }
 
+    /// A forked child is not recording its parent's log, and so may start one of its own.
     pub(crate) fn is_recording(&self) -> bool {
-        matches!(self.recorder, Ok(Some(_)))
+        matches!(&self.recorder, Ok(Some(recorder)) if !recorder.is_inherited())
     }
 
     pub(crate) fn error(&self) -> Option<&RecordError> {

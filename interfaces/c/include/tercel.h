@@ -124,7 +124,8 @@ enum TercelStatus tercel_population_open_brains(struct TercelPopulation populati
                                                 const char *path,
                                                 bool are_frozen);
 
-// Saves its brains to the file that they were opened from, which is replaced whole or not at all. Nothing else saves them.
+// Adds what its brains have learned to the file that they were opened from, which other games may share. The file is
+// replaced whole or not at all. Nothing else saves them.
 enum TercelStatus tercel_population_save_brains(struct TercelPopulation population);
 
 // How many commands it gave in the last step: the new ones, and those that it holds. They are numbered from 0, oldest first.
@@ -211,6 +212,7 @@ enum TercelStatus tercel_population_notices(struct TercelPopulation population,
                                             const char **out);
 
 // Records a log from now on, for `tercel replay`, `why` and `view`. It replaces an older log, and no other file.
+// A log that another recorder is writing is refused.
 enum TercelStatus tercel_population_record(struct TercelPopulation population, const char *path);
 
 // Ends the log, if there is one, and says whether all of it was written. A log that fails does not stop the steps.

@@ -95,7 +95,11 @@ pub extern "C" fn tercel_agent_set_rate(agent: TercelAgent, rate: f64) -> Tercel
 /// One tick of its population, in which only this agent thinks.
 #[unsafe(no_mangle)]
 pub extern "C" fn tercel_agent_step(agent: TercelAgent) -> TercelStatus {
-    call(|| agent.with(|it, name| it.hand_in(Some(name)).and_then(|()| Ok(it.ensemble.step_one(name)?))))
+    call(|| {
+        agent.with(|it, name| {
+            it.hand_in(Some(name)).and_then(|()| Ok(tercel::fork_safe(|| it.ensemble.step_one(name))?))
+        })
+    })
 }
 
 /// Whether it had a turn in the last step. If not it has no commands, and those that it held still stand.

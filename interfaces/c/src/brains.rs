@@ -46,7 +46,8 @@ pub unsafe extern "C" fn tercel_population_open_brains(
     })
 }
 
-/// Saves its brains to the file that they were opened from, which is replaced whole or not at all. Nothing else saves them.
+/// Adds what its brains have learned to the file that they were opened from, which other games may share. The file is
+/// replaced whole or not at all. Nothing else saves them.
 #[unsafe(no_mangle)]
 pub extern "C" fn tercel_population_save_brains(population: TercelPopulation) -> TercelStatus {
     call(|| {

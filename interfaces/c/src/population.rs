@@ -7,7 +7,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use tercel::{create_log, json::Ensemble};
+use tercel::{create_log, fork_safe, json::Ensemble};
 
 use crate::{
     handles::{Held, Population, TercelPopulation, TercelVocabulary, hold, release},
@@ -24,7 +24,7 @@ pub extern "C" fn tercel_set_threads(threads: u32) -> TercelStatus {
         if !(1..=MOST_THREADS).contains(&threads) {
             return Err(TercelStatus::Argument.because(format_args!("`threads` is from 1 to {MOST_THREADS}")));
         }
-        let built = rayon::ThreadPoolBuilder::new().num_threads(threads as usize).build_global();
+        let built = fork_safe(|| rayon::ThreadPoolBuilder::new().num_threads(threads as usize).build_global());
         built.map_err(|error| TercelStatus::Argument.because(format_args!("the threads cannot be set: {error}")))
     })
 }
@@ -97,7 +97,7 @@ impl Population {
 /// One tick, in which all its agents whose turn it is sense, think and give their commands, in parallel.
 #[unsafe(no_mangle)]
 pub extern "C" fn tercel_population_step(population: TercelPopulation) -> TercelStatus {
-    call(|| population.with(|it| it.hand_in(None).map(|()| it.ensemble.step())))
+    call(|| population.with(|it| it.hand_in(None).map(|()| fork_safe(|| it.ensemble.step()))))
 }
 
 /// The agents' new troubles in the last step, a line each: an interrupt, a spent budget, or a command outside the vocabulary.
@@ -112,12 +112,13 @@ pub unsafe extern "C" fn tercel_population_notices(
 }
 
 /// Records a log from now on, for `tercel replay`, `why` and `view`. It replaces an older log, and no other file.
+/// A log that another recorder is writing is refused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercel_population_record(population: TercelPopulation, path: *const c_char) -> TercelStatus {
     call(|| {
         let path = unsafe { text(path, "path") }?;
         let open = || create_log(path).map_err(|error| io::Error::other(format!("cannot record to {path}: {error}")));
-        population.with(|it| Ok(it.ensemble.record(open, &it.ensemble.vocabulary().name.clone())?))
+        population.with(|it| Ok(fork_safe(|| it.ensemble.record(open, &it.ensemble.vocabulary().name.clone()))?))
     })
 }
 

@@ -3,7 +3,11 @@
 use std::{
     collections::HashMap,
     path::PathBuf,
-    sync::{Arc, LockResult, Mutex, MutexGuard, PoisonError},
+    process,
+    sync::{
+        LockResult, Mutex, MutexGuard, TryLockError,
+        atomic::{AtomicU32, Ordering},
+    },
 };
 
 use pyo3::{
@@ -14,12 +18,12 @@ use pyo3::{
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde_json::Value;
 use tercel::{
-    BrainFile, Status, Until, create_log,
+    BrainFile, Status, Until, create_log, fork_safe,
     json::{self, Refusal},
 };
 
 use crate::{
-    errors::{InternalError, SensorError, guarded, refused, unloaded},
+    errors::{AgentError, InternalError, SensorError, guarded, refused, unloaded},
     knowledge::Compiled,
     values::{from_python, parse, to_python, to_value},
 };
@@ -27,19 +31,6 @@ use crate::{
 /// With 0, a thread for each core.
 pub(crate) fn thread_pool(threads: usize) -> PyResult<ThreadPool> {
     ThreadPoolBuilder::new().num_threads(threads).build().map_err(|error| PyOSError::new_err(error.to_string()))
-}
-
-/// A forked child has none of its parent's threads, and would wait for ever on Rayon's global pool.
-fn pool_of_this_process() -> PyResult<Arc<ThreadPool>> {
-    static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
-    let (mut kept, process) = (POOL.lock().unwrap_or_else(PoisonError::into_inner), std::process::id());
-    if let Some((_, pool)) = kept.as_ref().filter(|(owner, _)| *owner == process) {
-        return Ok(pool.clone());
-    }
-    let pool = Arc::new(thread_pool(0)?);
-    // To drop the parent's would be to signal threads that are not here.
-    std::mem::forget(kept.replace((process, pool.clone())));
-    Ok(pool)
 }
 
 struct State {
@@ -50,7 +41,11 @@ struct State {
 }
 
 #[pyclass(frozen, module = "tercel._native")]
-pub(crate) struct Ensemble(Mutex<State>);
+pub(crate) struct Ensemble {
+    state: Mutex<State>,
+    /// The last process in which the lock was known not to be held by a thread of another.
+    process: AtomicU32,
+}
 
 fn work_on<T>(
     locked: LockResult<MutexGuard<'_, State>>,
@@ -62,8 +57,20 @@ fn work_on<T>(
 }
 
 impl Ensemble {
+    /// A forked child has only the thread that forked, so a lock that another held then would be waited for for ever.
+    /// The interpreter's lock keeps the child's own threads from doing this at the same time.
+    fn state(&self, _py: Python<'_>) -> PyResult<&Mutex<State>> {
+        if self.process.load(Ordering::Relaxed) != process::id() {
+            if let Err(TryLockError::WouldBlock) = self.state.try_lock() {
+                return Err(AgentError::new_err("another thread was using these agents when this process was forked"));
+            }
+            self.process.store(process::id(), Ordering::Relaxed);
+        }
+        Ok(&self.state)
+    }
+
     fn briefly<T>(&self, py: Python<'_>, work: impl FnOnce(&mut State) -> Result<T, Refusal>) -> PyResult<T> {
-        work_on(self.0.lock_py_attached(py), work)
+        work_on(self.state(py)?.lock_py_attached(py), work)
     }
 
     /// Other Python threads run meanwhile.
@@ -72,7 +79,8 @@ impl Ensemble {
         py: Python<'_>,
         work: impl FnOnce(&mut State) -> Result<T, Refusal> + Send,
     ) -> PyResult<T> {
-        py.detach(|| work_on(self.0.lock(), work))
+        let state = self.state(py)?;
+        py.detach(|| work_on(state.lock(), |state| fork_safe(|| work(state))))
     }
 }
 
@@ -93,7 +101,8 @@ impl Ensemble {
         };
         let agents = json::Ensemble::new(parse(vocabulary, "the vocabulary")?, seed);
         let agents = agents.with_budget(parse(budget, "the budget")?).with_until(until).with_pending(pending);
-        Ok(Self(Mutex::new(State { agents: agents.map_err(refused)?, unread: HashMap::new(), brain_file: None })))
+        let state = State { agents: agents.map_err(refused)?, unread: HashMap::new(), brain_file: None };
+        Ok(Self { state: Mutex::new(state), process: process::id().into() })
     }
 
     fn add(&self, py: Python<'_>, name: &str, knowledge: &Compiled, title: &str, seed: Option<u64>) -> PyResult<()> {
@@ -149,9 +158,8 @@ impl Ensemble {
 
     /// Gives the names of those who had a turn.
     fn step(&self, py: Python<'_>) -> PyResult<Vec<String>> {
-        let pool = pool_of_this_process()?;
         self.at_length(py, |State { agents, unread, .. }| {
-            pool.install(|| agents.step());
+            agents.step();
             let has_thought = |name: &str| agents.has_thought(name) == Ok(true);
             unread.retain(|name, _| !has_thought(name));
             Ok(agents.names().filter(|name| has_thought(name)).map(String::from).collect())

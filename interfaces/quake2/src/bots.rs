@@ -1,9 +1,9 @@
 //! The bots on a server: who they are, where they sit, and their part in each frame.
 
-use std::{collections::HashSet, fs::File, sync::Arc, time::SystemTime};
+use std::{collections::HashSet, sync::Arc, time::SystemTime};
 
 use tercel::{
-    Events, Feedback, KnowledgeBase, Roster, Vocabulary,
+    Events, Feedback, KnowledgeBase, LogWriter, Roster, Vocabulary,
     body::{Body, Build, Keys, Settings, vocabulary},
     log::Recording,
 };
@@ -125,7 +125,7 @@ impl Bots {
         self.roster.is_recording()
     }
 
-    pub(crate) fn record(&mut self, file: File) -> Result<(), String> {
+    pub(crate) fn record(&mut self, file: LogWriter) -> Result<(), String> {
         self.is_map_drawn = false;
         self.roster.record(file, &format!("{NAME}: {}", self.map), Recording::default()).map_err(|it| it.to_string())
     }

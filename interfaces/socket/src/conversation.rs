@@ -59,6 +59,11 @@ impl<P: Provider> Server<P> {
     }
 }
 
+/// Tells a client that there will be no conversation, with a fatal error that it reads as the reply to its first line.
+pub fn refuse(mut output: impl Write, cause: &str) -> io::Result<()> {
+    send(&mut output, &Code::Server.fatal(cause).reply(0))
+}
+
 pub(crate) fn send(output: &mut impl Write, reply: &Value) -> io::Result<()> {
     let mut line = serde_json::to_vec(reply)?;
     line.push(b'\n');

@@ -16,6 +16,7 @@ mod table;
 mod tick;
 mod timed;
 
+pub use conversation::refuse;
 pub use server::{BrainStore, Knowledge, Limits, Outcome, Provider, Server};
 
 /// The version of the protocol.

@@ -3,7 +3,7 @@
 use std::{io::Write, time::Duration};
 
 use tercel_api::Brains;
-use tercel_engine::{KnowledgeBase, Vocabulary};
+use tercel_engine::{Budget, KnowledgeBase, Vocabulary};
 
 /// Serves agents to clients.
 #[derive(Debug)]
@@ -40,6 +40,8 @@ pub struct Limits {
     pub log_bytes: u64,
     /// How long a client on TCP may take to send its next whole line, or to take a whole reply.
     pub timeout: Duration,
+    /// What each agent may use in a tick.
+    pub budget: Budget,
 }
 
 impl Default for Limits {
@@ -50,6 +52,7 @@ impl Default for Limits {
             connections: 32,
             log_bytes: 16 << 30,
             timeout: Duration::from_secs(300),
+            budget: Budget::default(),
         }
     }
 }

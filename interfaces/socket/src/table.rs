@@ -46,7 +46,7 @@ impl Table {
         let knowledge = provider.knowledge(&vocabulary).map_err(|error| Code::Knowledge.fault(error))?;
         let seed = hello.seed.unwrap_or(server.seed);
         let until = if let Some(request::Until::Output) = hello.until { Until::Output } else { Until::Settled };
-        let mut roster = Roster::new(vocabulary.clone(), seed).with_until(until).listening();
+        let mut roster = Roster::new(vocabulary.clone(), seed).with_budget(limits.budget).with_until(until).listening();
         let brain_store = provider.brains(client).map_err(|error| Code::Server.fatal(error))?;
         brain_store.iter().for_each(|store| roster.set_brains(store.brains()));
         if let Some(out) = provider.log(client).map_err(|error| Code::Server.fatal(error))? {

@@ -13,7 +13,8 @@ use crate::{
     account::{of_operator, write_reason},
     logs::unknown,
     scoreboard::write_columns,
-    terminal::{Cancellation, counted, inert},
+    signals,
+    terminal::{counted, inert},
 };
 
 /// Each command's names, its arguments, and what it does. The first name is its own, and the rest are Soar's or shorter.
@@ -44,7 +45,6 @@ pub(super) struct Debugger {
     /// The names of rules and of operators.
     breakpoints: BTreeSet<String>,
     trace: u64,
-    cancellation: Cancellation,
 }
 
 /// The one number that a command takes, if it was given.
@@ -65,7 +65,8 @@ pub(super) fn line(out: &mut impl Write, text: impl std::fmt::Display) -> Result
 
 impl Debugger {
     pub(super) fn new(timeline: Box<dyn Timeline>) -> Self {
-        Self { timeline, breakpoints: BTreeSet::new(), trace: 1, cancellation: Cancellation::install() }
+        signals::catch_ctrl_c();
+        Self { timeline, breakpoints: BTreeSet::new(), trace: 1 }
     }
 
     /// Returns whether to go on.
@@ -135,18 +136,18 @@ impl Debugger {
 
     /// Unless `is_watched`, it neither traces nor stops at breakpoints.
     fn run(&mut self, mut decisions: u64, is_watched: bool, out: &mut impl Write) -> Result<(), Failure> {
-        let Self { timeline, breakpoints, trace, cancellation } = self;
+        let Self { timeline, breakpoints, trace } = self;
         if decisions == 0 {
             return Ok(());
         }
         let (mut buffer, mut halt, mut last_tick) = (std::io::BufWriter::new(&mut *out), None, None);
-        cancellation.reset();
+        signals::reset();
         let end = timeline.advance(&mut |passage| {
             if is_watched {
                 halt = hit(&passage, breakpoints);
                 print(&passage, *trace, &mut last_tick, &mut buffer)?;
             }
-            halt = halt.take().or_else(|| cancellation.is_requested().then(|| "Cancelled.".into()));
+            halt = halt.take().or_else(|| signals::is_cancelled().then(|| "Cancelled.".into()));
             decisions -= u64::from(passage.decision.is_some());
             Ok(decisions == 0 || halt.is_some())
         })?;

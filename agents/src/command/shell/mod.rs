@@ -22,6 +22,7 @@ use tercel::{
 use crate::{
     Failure,
     logs::LogFile,
+    paths::Outputs,
     play::Casting,
     terminal::{inert, load, say},
 };
@@ -56,7 +57,7 @@ fn open(options: &Options) -> Result<Box<dyn Timeline>, Failure> {
         }
         return Ok(Box::new(Recorded::new(opened.map_err(|error| file.fault(error))?, file, agent)?));
     } else if Scenario::is_one(path) {
-        let temporary = casting.rehearse(path, seed.unwrap_or(1))?;
+        let temporary = casting.rehearse(path, seed.unwrap_or(1), &Outputs::new(&[])?)?;
         return Ok(Box::new(Recorded::new(Log::new(temporary).map_err(|error| file.fault(error))?, file, agent)?));
     }
     let loaded = load(&Loader::new(), path)?;

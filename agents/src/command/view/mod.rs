@@ -13,6 +13,8 @@ use tercel::{
 use crate::{
     Failure,
     logs::{LogFile, unknown},
+    output::{Kind, Output},
+    paths::Outputs,
     play::Casting,
     terminal::{Progress, counted, inert, say},
 };
@@ -40,6 +42,9 @@ pub(crate) struct Options {
     /// The page to write [default: the log's name, ending in .html]
     #[arg(short, long, value_name = "PAGE")]
     output: Option<PathBuf>,
+    /// Replace the output even if it is not an unedited page
+    #[arg(long)]
+    force: bool,
     /// Show this agent's mind; repeat it for more [default: the first 16]
     #[arg(long, value_name = "NAME")]
     agent: Vec<String>,
@@ -56,10 +61,11 @@ pub(crate) struct Options {
     casting: Casting,
 }
 
-fn open(options: &Options, file: &LogFile) -> Result<Log<File>, Failure> {
+fn open(options: &Options, file: &LogFile, outputs: &Outputs) -> Result<Log<File>, Failure> {
     let opened = file.open();
     if opened.is_err() && Scenario::is_one(&file.path) {
-        Log::new(options.casting.rehearse(&file.path, options.seed.unwrap_or(1))?).map_err(|error| file.fault(error))
+        Log::new(options.casting.rehearse(&file.path, options.seed.unwrap_or(1), outputs)?)
+            .map_err(|error| file.fault(error))
     } else if opened.is_ok() && (options.seed.is_some() || !options.casting.is_empty()) {
         let path = file.path.display();
         Err(Failure::input(format_args!("{path} is a log, which takes no --seed, --with, --count, --ticks or --map")))
@@ -91,7 +97,11 @@ pub(crate) fn view(options: &Options) -> Result<(), Failure> {
         return Err(Failure::input("--to is before --from"));
     }
     let file = &LogFile { path: options.path.clone() };
-    let mut log = open(options, file)?;
+    let path = options.output.clone().unwrap_or_else(|| file.path.with_extension("html"));
+    let outputs = Outputs::new(&[("-o", Some(&path))])?;
+    outputs.keep_off([&file.path])?;
+    let output = Output::check(&path, Kind::Page, options.force)?;
+    let mut log = open(options, file, &outputs)?;
     let names = cast(options, file, &mut log)?;
     log.only(move |member| names.is_empty() || names.contains(&member.name));
     let (mut story, mut replay) = (Story::new(log.about(), options.from), Replay::new(log));
@@ -120,13 +130,16 @@ pub(crate) fn view(options: &Options) -> Result<(), Failure> {
     file.note_cut(log);
     story.is_cut_off = log.is_cut_off();
 
-    let path = options.output.clone().unwrap_or_else(|| file.path.with_extension("html"));
-    let mut out = LogFile::output(&path)?;
-    let written = out.write_all(page(&story).as_bytes()).and_then(|()| out.flush());
-    written.map_err(|error| Failure::input(format_args!("cannot write {}: {error}", path.display())))?;
+    output.write_text(&page(&story))?;
     let (agents, ticks) = story.size();
     let size = format!("{} of {}", counted(ticks, "tick"), counted(agents, "agent"));
-    Ok(writeln!(std::io::stdout(), "{}", inert(&format!("{}: {size}", path.display())))?)
+    let summary = format!("{}: {size}", path.display());
+    if output.is_stream() {
+        // Standard output may be where the page went.
+        say(summary);
+        return Ok(());
+    }
+    Ok(writeln!(std::io::stdout(), "{}", inert(&summary))?)
 }
 
 /// The log's text reaches the page only as JSON in which no tag can start or end.

@@ -91,7 +91,7 @@ class Population(Mapping[str, "Agent"]):
         self._ensemble.open_brains(path, frozen)
 
     def save_brains(self) -> None:
-        """Saves its brains to the file that they were opened from, whole or not at all. Nothing else saves them."""
+        """Adds what its brains have learned to the file that they were opened from. Nothing else saves them."""
         self._ensemble.save_brains()
 
     @property

@@ -1,6 +1,7 @@
 """A sweep's resume file: JSON Lines, with a header that says which sweep it is of, and then a line for each match."""
 
 import json
+import os
 import sys
 import zlib
 from collections.abc import Callable, Iterator, Mapping
@@ -61,14 +62,24 @@ def _read(file: BinaryIO, identity: Mapping[str, str], path: PathLike) -> Outcom
     return outcomes
 
 
-def _lock(file: BinaryIO, path: PathLike) -> None:
-    if sys.platform != "win32":
-        import fcntl
+@contextmanager
+def _locked(file: BinaryIO, path: PathLike) -> Iterator[None]:
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
 
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise SweepError(f"another sweep is writing to {path}") from None
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise SweepError(f"another sweep is writing to {path}") from None
+    owner = os.getpid()
+    try:
+        yield
+    finally:
+        # A child that was forked meanwhile shares the lock, so closing the file would not release it.
+        if os.getpid() == owner:
+            fcntl.flock(file, fcntl.LOCK_UN)
 
 
 @contextmanager
@@ -80,8 +91,7 @@ def journal(
     if path is None:
         yield outcomes, outcomes.__setitem__
         return
-    with open(path, "a+b") as file:
-        _lock(file, path)
+    with open(path, "a+b") as file, _locked(file, path):
         outcomes = _read(file, identity, path)
 
         def keep(trial: tuple[int, int], outcome: dict[str, Any]) -> None:

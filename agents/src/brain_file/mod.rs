@@ -1,0 +1,159 @@
+//! The file in which communal brains last from run to run.
+
+mod edit;
+mod lock;
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Deserializer, de::Error};
+use tercel_api::{Brain, Brains};
+use tercel_knowledge::{Diagnostic, Entries, LoadError, Source};
+
+use crate::replace_file;
+use lock::SaveLock;
+
+/// The newest version of the format.
+const VERSION: u32 = 1;
+
+/// A RON file with a brain for each of any number of personalities.
+#[derive(Clone, Debug)]
+pub struct BrainFile {
+    path: PathBuf,
+    /// As they were read, or as they were last given to `save`. Only what has changed since then is news to the file.
+    brains: Brains,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Stored {
+    #[serde(rename = "version")]
+    _version: u32,
+    #[serde(default)]
+    personalities: Entries<StoredBrain>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct StoredBrain {
+    victories: u64,
+    defeats: u64,
+    expectation: Finite,
+    weights: Entries<Finite>,
+}
+
+#[derive(Default)]
+struct Finite(f64);
+
+impl<'de> Deserialize<'de> for Finite {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let number = f64::deserialize(deserializer)?;
+        if number.is_finite() { Ok(Self(number)) } else { Err(D::Error::custom("this number is not finite")) }
+    }
+}
+
+impl BrainFile {
+    /// Reads a file. One that does not exist yet has no brains, so its personalities start as they shipped.
+    pub fn open(path: impl Into<PathBuf>) -> Result<Self, LoadError> {
+        let path = path.into();
+        let brains = read(&path)?.as_ref().map(parse).transpose()?.unwrap_or_default();
+        Ok(Self { path, brains })
+    }
+
+    /// The brains, for a [session](crate::Session::set_brains) or a roster.
+    pub fn brains(&self) -> &Brains {
+        &self.brains
+    }
+
+    /// Adds to the file what the brains have learned since it was opened or last saved. Any number of games may share
+    /// a file: they take turns, and each one's lessons are [merged](Brain::merge) with what it holds by then.
+    ///
+    /// Only the numbers change, so comments stay. The file is replaced whole or not at all.
+    pub fn save(&mut self, brains: &Brains) -> Result<(), LoadError> {
+        let unsaved = |error| Diagnostic::error(format!("cannot save to {}: {error}", self.path.display()));
+        check_numbers(brains).map_err(unsaved)?;
+        let _turn = SaveLock::acquire(&self.path).map_err(unsaved)?;
+        let source = read(&self.path)?;
+        let stored = source.as_ref().map(parse).transpose()?.unwrap_or_default();
+        let merged = self.merged(stored.clone(), brains);
+        if merged != stored || source.is_none() {
+            self.write(source.as_ref(), &stored, &merged).map_err(unsaved)?;
+        }
+        self.brains = brains.clone();
+        Ok(())
+    }
+
+    fn merged(&self, mut stored: Brains, brains: &Brains) -> Brains {
+        let untaught = Brain::default();
+        for (name, after) in &brains.personalities {
+            let before = self.brains.personalities.get(name);
+            match stored.personalities.get_mut(name) {
+                _ if before == Some(after) => {}
+                Some(brain) => brain.merge(before.unwrap_or(&untaught), after),
+                None => _ = stored.personalities.insert(name.clone(), after.clone()),
+            }
+        }
+        stored
+    }
+
+    fn write(&self, source: Option<&Source>, stored: &Brains, merged: &Brains) -> io::Result<()> {
+        let old = match source {
+            // A source's text is cleaned, so the bytes are what is edited. UTF-16, which has zeros, becomes UTF-8.
+            Some(source) => match fs::read(&self.path)? {
+                bytes if bytes.contains(&0) => source.text().into(),
+                bytes => bytes,
+            },
+            None => format!("(\n    version: {VERSION},\n    personalities: {{\n    }},\n)\n").into(),
+        };
+        replace_file(&self.path, &edit::edited(&old, stored, merged).map_err(io::Error::other)?)
+    }
+}
+
+/// `None` if there is no file, or nothing in it.
+fn read(path: &Path) -> Result<Option<Source>, Diagnostic> {
+    match Source::read(path) {
+        Ok(source) => Ok(Some(source).filter(|source| !source.text().trim().is_empty())),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(Diagnostic::error(format!("cannot read {}: {error}", path.display()))),
+    }
+}
+
+fn parse(source: &Source) -> Result<Brains, Diagnostic> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    // A newer file may have other fields, so its version is looked at first.
+    if let Ok(Versioned { version: version @ (0 | 2..) }) = source.parse_ron() {
+        let message = format!("these brains are of version {version}, but the only one known here is {VERSION}");
+        let place = source.position(source.text().find("version").unwrap_or(0));
+        return Err(Diagnostic::error(message).at(place).quoting(source));
+    }
+    let mut brains = Brains::default();
+    for (name, stored) in source.parse_ron::<Stored>()?.personalities.0 {
+        if !(-1.0..=1.0).contains(&stored.expectation.0) {
+            let start = source.text().find(&format!("{name:?}")).unwrap_or(0);
+            let place = source.position(start + source.text()[start..].find("expectation").unwrap_or(0));
+            return Err(Diagnostic::error("an `expectation` is from -1 to 1").at(place).quoting(source));
+        }
+        let mut brain = Brain::default();
+        (brain.victories, brain.defeats, brain.expectation) = (stored.victories, stored.defeats, stored.expectation.0);
+        brain.weights.extend(stored.weights.0.into_iter().map(|(name, Finite(weight))| (name, weight)));
+        brains.personalities.insert(name, brain);
+    }
+    Ok(brains)
+}
+
+/// Refuses what could not be read again.
+fn check_numbers(brains: &Brains) -> io::Result<()> {
+    for (name, Brain { expectation, weights, .. }) in &brains.personalities {
+        if !weights.values().chain([expectation]).all(|number| number.is_finite()) {
+            return Err(io::Error::other(format!("the brain of `{name}` has a number that is not finite")));
+        } else if !(-1.0..=1.0).contains(expectation) {
+            return Err(io::Error::other(format!("the `expectation` of `{name}` is not from -1 to 1")));
+        }
+    }
+    Ok(())
+}
