@@ -107,7 +107,11 @@ impl BrainFile {
             },
             None => format!("(\n    version: {VERSION},\n    personalities: {{\n    }},\n)\n").into(),
         };
-        replace_file(&self.path, &edit::edited(&old, stored, merged).map_err(io::Error::other)?)
+        let new = edit::edited(&old, stored, merged).map_err(io::Error::other)?;
+        // A file that has outgrown the limits on what is read would lose every brain in it.
+        let unreadable = |fault: Diagnostic| io::Error::other(format!("it could not be read again: {}", fault.message));
+        parse(&Source::new("", &String::from_utf8_lossy(&new))).map_err(unreadable)?;
+        replace_file(&self.path, &new)
     }
 }
 

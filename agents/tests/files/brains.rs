@@ -182,3 +182,12 @@ fn an_authors_edit_during_a_game_is_kept() {
     game.teach("fight", Feedback::Reward(0.25)).save();
     assert!(text(&folder, "b.ron").contains("\"fight\": 3.25, // Less keen."));
 }
+
+#[test]
+fn a_save_that_could_not_be_read_again_is_refused() {
+    let folder = folder("b.ron", "(version: 1)");
+    let (mut file, mut brains) = (BrainFile::open(folder.path().join("b.ron")).unwrap(), Brains::default());
+    brains.personalities.extend((0..=10_000).map(|number| (number.to_string(), Brain::default())));
+    assert!(file.save(&brains).unwrap_err().to_string().contains("at most 10000 items"));
+    assert_eq!((text(&folder, "b.ron"), listing(&folder)), ("(version: 1)".into(), vec!["b.ron".into()]));
+}

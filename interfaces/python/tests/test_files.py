@@ -96,6 +96,7 @@ def test_processes_that_share_brains_keep_all_their_lessons() -> None:
     Path("brains.ron").write_text("// mine\n(version: 1)\n")
     population = crowd(1)
     population.open_brains("brains.ron")
+    population.step({"0": {}})
 
     def win() -> None:
         for _ in range(25):

@@ -59,7 +59,7 @@ impl LogWriter {
         let path = path.as_ref();
         let is_new = path.symlink_metadata().is_err();
         let mut options = File::options();
-        options.write(true).create(true).create_new(overwrite == Overwrite::Nothing);
+        options.write(true).create(true).truncate(false).create_new(overwrite == Overwrite::Nothing);
         let mut writer = Self { file: open_unshared(&mut options, path)?, stage: Stage::Writing };
         #[cfg(unix)]
         forks::withhold(&writer.file);
