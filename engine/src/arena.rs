@@ -12,10 +12,10 @@ use std::{
 
 use crate::packing::{Packable, Packer, take};
 
-/// The largest arena.
-const MAX_BYTES: usize = (1 << 31) - 1024;
+/// The most records in an arena. It leaves a handle's highest bit clear, which the matcher uses as a tag.
+const MAX_RECORDS: usize = 1 << 31;
 
-/// Names a record of an [`Arena`] by its offset in bytes, or nothing.
+/// Names a record of an [`Arena`] by its index, or nothing.
 pub(crate) struct Handle<T>(u32, PhantomData<fn() -> T>);
 
 impl<T> Handle<T> {
@@ -45,10 +45,6 @@ impl<T> Handle<T> {
 
     pub(crate) fn get(self) -> Option<Self> {
         self.is_some().then_some(self)
-    }
-
-    fn is_within(self, records: &[T]) -> bool {
-        (self.0 as usize) < size_of_val(records) && (self.0 as usize).is_multiple_of(size_of::<T>())
     }
 }
 
@@ -140,7 +136,7 @@ impl<T: Record> Arena<T> {
         if length == self.records.capacity() {
             self.records.reserve_exact(if length < 4096 { length / 8 + 8 } else { length / 2 });
         }
-        assert!(self.bytes() < MAX_BYTES, "the memory budget stops an agent long before this");
+        assert!(length < MAX_RECORDS, "the memory budget stops an agent long before this");
         self.free = Self::handle(length);
         self.records.push(T::default());
     }
@@ -154,7 +150,7 @@ impl<T: Record> Arena<T> {
     }
 
     fn handle(index: usize) -> Handle<T> {
-        Handle::from_raw((index * size_of::<T>()) as u32)
+        Handle::from_raw(index as u32)
     }
 
     /// The handles of every record ever used, freed ones included.
@@ -206,7 +202,7 @@ impl<T: Record + Packable> Arena<T> {
         marks[0] -= 1;
         let (mut free, mut used) = (self.free, self.records.len() - 1);
         while free.is_some() {
-            let index = free.0 as usize / size_of::<T>();
+            let index = free.0 as usize;
             marks[index / 64] &= !(1 << (index % 64));
             (free, used) = (Handle::from_raw(*self[free].free_link()), used - 1);
         }
@@ -243,40 +239,36 @@ impl<T: Record + Packable> Arena<T> {
     }
 }
 
-// Indexing is unchecked in release builds, which saves 18% of the instructions of an idle decision cycle.
-//
-// The argument: a handle is either `NONE` or was made by `Arena::handle` for an index below the length, and an arena
-// never shrinks, so a handle stays in bounds and aligned for ever, even after its record is freed. Each agent has one
-// arena of each type and no handle leaves the crate, so none can reach another arena. Every record is initialised.
-// A sleeping agent's arenas are hollow, but `Sleeper` lets nobody at them until they have their old lengths again.
-// Debug builds, and so all the tests, check each access.
-macro_rules! index_unchecked {
+/// One call with no arguments serves every check, so that no index or length has to stay in a register for its message.
+#[cold]
+#[inline(never)]
+fn out_of_bounds() -> ! {
+    panic!("a handle is outside its arena, which is a fault in Tercel")
+}
+
+macro_rules! index_by_handle {
     ($owner:ty, $records:tt) => {
-        #[allow(unsafe_code)]
         impl<T> Index<Handle<T>> for $owner {
             type Output = T;
 
             #[inline(always)]
             fn index(&self, handle: Handle<T>) -> &T {
-                debug_assert!(handle.is_within(&self.$records));
-                // SAFETY: see above.
-                unsafe { &*self.$records.as_ptr().byte_add(handle.0 as usize) }
+                let Some(record) = self.$records.get(handle.0 as usize) else { out_of_bounds() };
+                record
             }
         }
 
-        #[allow(unsafe_code)]
         impl<T> IndexMut<Handle<T>> for $owner {
             #[inline(always)]
             fn index_mut(&mut self, handle: Handle<T>) -> &mut T {
-                debug_assert!(handle.is_within(&self.$records));
-                // SAFETY: see above.
-                unsafe { &mut *self.$records.as_mut_ptr().byte_add(handle.0 as usize) }
+                let Some(record) = self.$records.get_mut(handle.0 as usize) else { out_of_bounds() };
+                record
             }
         }
     };
 }
-index_unchecked!(Arena<T>, records);
-index_unchecked!(Records<'_, T>, 0);
+index_by_handle!(Arena<T>, records);
+index_by_handle!(Records<'_, T>, 0);
 
 /// Exchanges two buffers but not their contents, of which `spare` has none.
 pub(crate) fn trade<T>(own: &mut Vec<T>, spare: &mut Vec<T>) {

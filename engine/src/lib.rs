@@ -6,6 +6,8 @@
 //!
 //! The engine opens no file, socket or clock, prints nothing, and has no global state.
 
+#![forbid(unsafe_code)]
+
 mod agent;
 mod arena;
 mod budget;

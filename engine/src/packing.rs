@@ -4,10 +4,8 @@
 
 use crate::{arena::Handle, symbol::Identifier, value::Value};
 
-/// Every record is a multiple of 8 bytes long, so a handle's lowest bits are clear.
-pub(crate) const LINK_SHIFT: u32 = 3;
-/// The largest arena whose handles fit in two bytes.
-pub(crate) const LARGEST_PACKED: usize = 1 << (16 + LINK_SHIFT);
+/// The largest agent that is packed, in bytes. No record is under 8 bytes long, so its handles fit in two.
+pub(crate) const LARGEST_PACKED: usize = 8 << 16;
 
 /// A field of a record.
 pub(crate) trait Bits: Copy {
@@ -48,19 +46,19 @@ macro_rules! packable {
 
             #[inline(always)]
             fn pack(&self, mut bytes: &mut [u8]) -> u64 {
-                use $crate::packing::{Bits, LINK_SHIFT, put};
+                use $crate::packing::{Bits, put};
                 $(
-                    let lost = put::<2>(&mut bytes, self.$link.widen() >> LINK_SHIFT);
-                    debug_assert!(lost == 0 && self.$link.widen().is_multiple_of(1 << LINK_SHIFT));
+                    let lost = put::<2>(&mut bytes, self.$link.widen());
+                    debug_assert!(lost == 0);
                 )*
                 0 $(| put::<$width>(&mut bytes, self.$number.widen()))*
             }
 
             #[inline(always)]
             fn unpack(mut bytes: &[u8]) -> Self {
-                use $crate::packing::{Bits, LINK_SHIFT, take};
+                use $crate::packing::{Bits, take};
                 Self {
-                    $($link: Bits::narrow(take::<2>(&mut bytes) << LINK_SHIFT),)*
+                    $($link: Bits::narrow(take::<2>(&mut bytes)),)*
                     $($number: Bits::narrow(take::<$width>(&mut bytes)),)*
                     $($($derived: Default::default(),)*)?
                 }

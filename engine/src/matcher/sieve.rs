@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::{Pass, token::TokenId};
 use crate::{
-    memory::{Element, ElementFlags, ElementId, Object, ObjectId, SlotId, object_of, value_of},
+    memory::{Element, ElementFlags, ElementId, ObjectId, SlotId, object_of, value_of},
     plan::{Network, Node, Source},
     value::Value,
 };
@@ -74,7 +74,7 @@ impl Pass<'_> {
             return false;
         }
         // The next list rules most of them out, far more cheaply than their own records, which are seldom in the cache.
-        let bit = |object: ObjectId| object.raw() as usize / size_of::<Object>() % 512;
+        let bit = |object: ObjectId| object.raw() as usize % 512;
         let mut may_pass = [u64::MAX; 8];
         if let Some(&next) = lists.get(1).filter(|next| next.length / 8 < list.length) {
             may_pass.fill(0);

@@ -10,8 +10,8 @@ use crate::{
 pub(crate) type TokenId = Handle<Token>;
 
 /// In `Token::previous_waiter`, marks the rest as the slot whose first waiter the token is.
-/// No handle is odd.
-pub(super) const SLOT_BIT: u32 = 1;
+/// No handle has this bit.
+pub(super) const SLOT_BIT: u32 = 1 << 31;
 
 /// What a token is doing, which also says what its `extra` holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 //! Records are made afresh and the matcher is run over them. A match that the state says has fired is tied to its
 //! instantiation again. So under other knowledge a rule that has gone retracts, a new one fires, and the rest stand.
 //!
-//! Arenas trust their handles, so every index is checked on its way to becoming one.
+//! A stored file must not make the engine panic, so every index is checked on its way to becoming a handle.
 
 use foldhash::HashMap;
 
