@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::{Map, Value, json};
 use tercel_api::Scene;
-use tercel_engine::log::{Call, Datum, Log, LogError, Order, Section, Step, Tick, VERSION};
+use tercel_engine::log::{Call, Datum, Log, LogError, Order, Section, Step, Tick};
 
 /// The records of a log, read a tick at a time. The last is an `end`, or an error.
 pub struct Records<R> {
@@ -21,7 +21,7 @@ impl<R: Read + Seek> Records<R> {
     pub fn new(log: Log<R>) -> Self {
         let about = log.about();
         let first = json!({
-            "record": "log", "version": VERSION, "title": about.title, "seed": about.seed, "vocabulary": about.vocabulary
+            "record": "log", "version": log.version(), "title": about.title, "seed": about.seed, "vocabulary": about.vocabulary
         });
         Self { log, ready: [first].into(), is_over: false }
     }
@@ -92,7 +92,8 @@ fn records(call: &Call) -> Vec<(&'static str, Value)> {
         }
         Call::Commands(orders) => orders.iter().map(|order| ("command", command(order))).collect(),
         Call::Answer(command, status) => vec![("answer", json!({"value": command, "status": status.name()}))],
-        Call::Reload(number) => vec![("reload", json!({"number": number}))],
+        Call::Reload(number) => vec![("reload", json!({"number": number, "revived": false}))],
+        Call::Revival(number) => vec![("reload", json!({"number": number, "revived": true}))],
         Call::Goals(goals) => vec![("goals", json!({"goals": goals}))],
         Call::Demonstration(shown) => {
             let commands = shown.commands.iter().map(|order| ("command", command(order)));

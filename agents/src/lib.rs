@@ -22,9 +22,9 @@ pub use serde;
 #[cfg(feature = "json")]
 pub use tercel_api::json;
 pub use tercel_api::{
-    Brain, Brains, Colour, Event, Events, Feedback, FrameBudget, Game, Glyph, LogWriter, NameError, Notice, Overwrite,
-    PLAYER_COLOURS, Pace, Picture, PlayerCountError, Point, Probe, RateError, Roster, Scene, Session, SideBySide,
-    Standing, Summary, Turn, create_log, fork_safe,
+    Colour, Event, Events, Game, Glyph, LogWriter, NameError, Notice, Overwrite, PLAYER_COLOURS, Picture,
+    PlayerCountError, Point, Probe, Roster, RosterSnapshot, Scene, Session, SessionSnapshot, SideBySide, Standing,
+    Stopped, Summary, Turn, create_log, fork_safe,
 };
 #[cfg(feature = "body")]
 pub use tercel_body as body;

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
-use tercel_api::{Brain, Game, Session, Standing};
+use tercel_api::{Brain, Game, Session, Standing, Stopped, Summary};
+use tercel_engine::Stop;
 
 const MOST_EVENTS: usize = 100_000;
 
@@ -82,6 +83,22 @@ struct AgentReport<'a> {
     knowledge: &'a str,
     operators: BTreeMap<String, u64>,
     interrupts: u64,
+    notices_omitted: u64,
+    stopped: Option<StopReport>,
+}
+
+#[derive(Serialize)]
+struct StopReport {
+    tick: u64,
+    reason: String,
+    /// Whether its own rules asked for it.
+    halted: bool,
+}
+
+impl From<Stopped> for StopReport {
+    fn from(Stopped { tick, reason, .. }: Stopped) -> Self {
+        Self { tick, reason: reason.to_string(), halted: reason == Stop::Halted }
+    }
 }
 
 #[derive(Serialize)]
@@ -120,12 +137,21 @@ impl<G: Game> Serialize for Results<'_, G> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (session, game, chronicle) = (self.session, self.session.game(), self.chronicle);
         let agent = |player| {
-            let summary = session.summary(player)?;
-            let (Standing { name, team, score, stats, measures, .. }, operators, interrupts) =
-                (summary.standing, summary.operators, summary.interrupts);
+            let Summary { standing, operators, interrupts, untold_notices, stopped, .. } = session.summary(player)?;
+            let Standing { name, team, score, stats, measures, .. } = standing;
             let stats = entries(stats).chain(entries(measures)).collect();
             let score = if score.fract() == 0.0 { Value::from(score as i64) } else { score.into() };
-            Some(AgentReport { name, team, score, stats, knowledge: self.knowledge(player), operators, interrupts })
+            Some(AgentReport {
+                name,
+                team,
+                score,
+                stats,
+                knowledge: self.knowledge(player),
+                operators,
+                interrupts,
+                notices_omitted: untold_notices,
+                stopped: stopped.map(StopReport::from),
+            })
         };
         let events = chronicle.entries.iter().map(|(tick, player, event)| EventReport {
             tick: *tick,

@@ -1,18 +1,27 @@
 //! An agent: a knowledge base and one mind's state.
 
-use std::fmt;
+use std::{
+    fmt,
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+};
 
 use crate::{
+    brain::Eligibility,
     budget::{Budget, Extent, Stop, Until},
     knowledge::KnowledgeBase,
     lane::Lane,
     link::{Command, Senses, Status},
     log::Journalled,
     mind::{Means, Mind, Sleeper, regrow},
+    notices::Notices,
     observer::Observer,
+    pacing::Pace,
     program::{Program, Rule},
-    snapshot::{RestoreError, Snapshot, state::State},
-    symbol::{Identifier, Symbol},
+    snapshot::{
+        RestoreError, Snapshot,
+        state::{Membership, State},
+    },
+    symbol::Identifier,
     view::{Augmentation, Frame, Object, View},
     witness::{Both, Witness},
 };
@@ -26,6 +35,11 @@ pub struct Agent {
     pub(crate) knowledge: KnowledgeBase,
     pub(crate) mind: Sleeper,
     pub(crate) journal: Journalled,
+    pub(crate) pace: Pace,
+    /// Its part in its personality's communal brain, from the first time that it is wanted.
+    pub(crate) eligibility: Option<Box<Eligibility>>,
+    /// Only [`tick`](Self::tick) keeps them. A host that steps it has an observer instead.
+    pub(crate) notices: Option<Box<Notices>>,
 }
 
 impl Agent {
@@ -35,7 +49,8 @@ impl Agent {
     }
 
     pub(crate) fn with_mind(knowledge: &KnowledgeBase, mind: Mind) -> Self {
-        Self { knowledge: knowledge.clone(), mind: Sleeper::new(mind), journal: Journalled::default() }
+        let (journal, pace, eligibility, notices) = Default::default();
+        Self { knowledge: knowledge.clone(), mind: Sleeper::new(mind), journal, pace, eligibility, notices }
     }
 
     /// Replaces its budget. Do it before the agent is enrolled in a log, which keeps it as it was then.
@@ -46,8 +61,7 @@ impl Agent {
     }
 
     /// Makes it leave off its input link whatever none of its rules could read, which saves time and memory and changes
-    /// no decision. This is right only where each sensed object has one path to it, so that no reading uses
-    /// [`Senses::link`].
+    /// no decision. It lasts until a reading [links](Senses::link) to something that has been left off.
     #[must_use]
     pub fn selective(mut self) -> Self {
         self.mind.get_mut().reading.is_selective = true;
@@ -83,6 +97,8 @@ impl Agent {
     }
 
     /// Thinks for one tick of a game, within its budget.
+    ///
+    /// If a host's function or the observer panics, the agent [stops](Stop::Panicked), and the panic goes on.
     pub fn step(&mut self, until: Until, observer: &mut dyn Observer) -> Stop {
         self.think(Extent::Until(until), observer, None)
     }
@@ -100,28 +116,54 @@ impl Agent {
     ) -> Stop {
         let mut think = |witness: Option<&mut dyn Witness>| {
             let means = &mut Means { knowledge: &mut self.knowledge, observer, witness: witness.map(|it| it as _) };
-            match extent {
-                Extent::Until(until) => self.mind.get_mut().step(means, until),
-                Extent::Decisions(decisions) => self.mind.get_mut().run(means, decisions),
+            let mind = self.mind.get_mut();
+            let think = AssertUnwindSafe(|| match extent {
+                Extent::Until(until) => mind.step(means, until),
+                Extent::Decisions(decisions) => mind.run(means, decisions),
+            });
+            catch_unwind(think).inspect_err(|_| mind.abandon())
+        };
+        let outcome = match self.journal.get() {
+            None => think(witness),
+            Some(journal) => {
+                journal.think(extent);
+                let outcome = match witness {
+                    Some(witness) => think(Some(&mut Both(journal, witness))),
+                    None => think(Some(journal)),
+                };
+                journal.stop(outcome.as_ref().unwrap_or(&Stop::Panicked));
+                journal.goals(View::new(&self.knowledge.0, self.mind.get()));
+                outcome
             }
         };
-        let Some(journal) = self.journal.get() else { return think(witness) };
-        journal.think(extent);
-        let stop = match witness {
-            Some(witness) => think(Some(&mut Both(journal, witness))),
-            None => think(Some(journal)),
-        };
-        journal.stop(&stop);
-        journal.goals(View::new(&self.knowledge.0, self.mind.get()));
-        stop
+        outcome.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     /// Gives `obey` each command that is new since the last call or is [held](Command::is_held), oldest first.
-    pub fn take_commands(&mut self, obey: impl FnMut(Command<'_>) -> Status) {
+    ///
+    /// If `obey` panics, that command and the rest are answered with an error before the panic goes on.
+    pub fn take_commands(&mut self, mut obey: impl FnMut(Command<'_>) -> Status) {
+        if matches!(self.end(), Some(Stop::Panicked)) {
+            return;
+        }
+        let mut panic = None;
+        let obey = |command: Command<'_>| match panic {
+            Some(_) => Status::Error,
+            None => catch_unwind(AssertUnwindSafe(|| obey(command))).unwrap_or_else(|caught| {
+                panic = Some(caught);
+                Status::Error
+            }),
+        };
         match self.journal.get() {
             Some(journal) => journal.commands(|noted| self.mind.get_mut().deliver(&self.knowledge.0, noted), obey),
             None => self.mind.get_mut().deliver(&self.knowledge.0, obey),
         }
+        panic.into_iter().for_each(|panic| resume_unwind(panic));
+    }
+
+    /// The [held](Command::is_held) commands that stand, oldest first, without giving them.
+    pub fn held_commands(&self) -> impl Iterator<Item = Command<'_>> {
+        self.view().held_commands()
     }
 
     /// Answers a command that was left [pending](Status::Pending). Returns false if it has left the output link.
@@ -132,7 +174,8 @@ impl Agent {
 
     /// All of its state, to save. It may be in the middle of a substate, or paused in the middle of a phase.
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot::new(self.state())
+        let eligibility = self.eligibility.as_deref().map(Eligibility::stored);
+        Snapshot::new(self.state(), Membership { pace: self.pace.stored(), eligibility })
     }
 
     pub(crate) fn state(&self) -> State {
@@ -141,13 +184,23 @@ impl Agent {
 
     /// The agent of a snapshot, which goes on exactly as the first would have. The knowledge must be what it had.
     pub fn restore(knowledge: &KnowledgeBase, snapshot: &Snapshot) -> Result<Self, RestoreError> {
-        let state = snapshot.state()?;
-        if snapshot.is_of(knowledge) { Self::from_state(knowledge, state) } else { Err(RestoreError::OtherKnowledge) }
+        let (state, membership) = snapshot.open(knowledge)?;
+        if !snapshot.is_of(knowledge) {
+            return Err(RestoreError::OtherKnowledge);
+        }
+        Self::from_state(knowledge, &state)?.with_membership(membership)
     }
 
     /// The agent of a snapshot under any knowledge, as if it had been restored and then [reloaded](Self::reload).
+    /// Under the knowledge that it had, one that has stopped stays so.
     pub fn restore_under(knowledge: &KnowledgeBase, snapshot: &Snapshot) -> Result<Self, RestoreError> {
-        Self::from_state(knowledge, snapshot.state()?)
+        let (state, membership) = snapshot.open(knowledge)?;
+        let agent = if state.end.is_some() && !snapshot.is_of(knowledge) {
+            Self::afresh(knowledge, state.into_owned())
+        } else {
+            Self::from_state(knowledge, &state)
+        };
+        agent?.with_membership(membership)
     }
 
     pub(crate) fn from_state(knowledge: &KnowledgeBase, state: &State) -> Result<Self, RestoreError> {
@@ -155,12 +208,42 @@ impl Agent {
         Ok(Self::with_mind(&knowledge, Mind::restore(&knowledge.0, state)?))
     }
 
+    fn afresh(knowledge: &KnowledgeBase, state: State) -> Result<Self, RestoreError> {
+        let newborn = Self::new(knowledge, state.counters.seed).state();
+        Self::from_state(knowledge, &state.afresh(newborn))
+    }
+
+    fn with_membership(mut self, membership: Option<&Membership>) -> Result<Self, RestoreError> {
+        if let Some(Membership { pace, eligibility }) = membership {
+            self.pace = Pace::restore(pace)?;
+            self.eligibility = eligibility.as_ref().and_then(|stored| Eligibility::restore(self.knowledge(), stored));
+        }
+        Ok(self)
+    }
+
     /// Swaps its knowledge. What it remembers stays, and so does all that unchanged rules support, such as its selected
     /// operators. In its next step, rules that have gone or changed retract and new ones fire. What it has
     /// learned stays if the rules that it came from do. An error changes nothing.
+    ///
+    /// This revives an agent that has [stopped](Self::end), under any knowledge. It may have been cut off halfway
+    /// through a change, so it starts afresh with only what it has learned, and senses nothing until its next reading.
     pub fn reload(&mut self, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
+        let is_revival = self.end().is_some();
+        if is_revival { self.revive(knowledge) } else { self.swap_knowledge(knowledge) }?;
+        let stored = self.eligibility.as_deref().map(Eligibility::stored).filter(|_| !is_revival);
+        self.eligibility = stored.and_then(|stored| Eligibility::restore(knowledge, &stored));
+        self.notices.iter_mut().for_each(|notices| notices.start_afresh());
+        self.journal.get().into_iter().for_each(|journal| journal.reload(knowledge, is_revival));
+        Ok(())
+    }
+
+    pub(crate) fn swap_knowledge(&mut self, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
         Self { knowledge: self.knowledge, mind: self.mind, .. } = Self::from_state(knowledge, &self.state())?;
-        self.journal.get().into_iter().for_each(|journal| journal.reload(knowledge));
+        Ok(())
+    }
+
+    pub(crate) fn revive(&mut self, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
+        Self { knowledge: self.knowledge, mind: self.mind, .. } = Self::afresh(knowledge, self.state())?;
         Ok(())
     }
 
@@ -186,14 +269,6 @@ impl Agent {
         lanes
     }
 
-    /// The name of each operator at the top of a [lane](Self::lanes).
-    #[doc(hidden)] // For communal brains.
-    pub fn top_operators(&self) -> impl Iterator<Item = Symbol<'_>> {
-        let top = self.stack().next().into_iter();
-        let operators = top.flat_map(|top| top.state().running().chain(top.operator()));
-        operators.filter_map(|operator| operator.object()?.get("name"))
-    }
-
     /// All of working memory.
     pub fn memory(&self) -> Vec<Augmentation<'_>> {
         self.view().memory()
@@ -214,7 +289,17 @@ impl Agent {
         self.mind.bytes()
     }
 
-    /// Why it has stopped for good, if it has.
+    /// Its claim on turns, where a [`FrameBudget`](crate::FrameBudget) shares them out.
+    pub fn pace(&self) -> &Pace {
+        &self.pace
+    }
+
+    /// Its claim on turns, to change.
+    pub fn pace_mut(&mut self) -> &mut Pace {
+        &mut self.pace
+    }
+
+    /// Why it has stopped, if it has. It then thinks no more until it is [reloaded](Self::reload).
     pub fn end(&self) -> Option<&Stop> {
         self.mind.end()
     }

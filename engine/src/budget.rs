@@ -18,7 +18,8 @@ pub struct Budget {
     pub waves: u32,
     /// Elements tried against conditions. Spending them stops the agent.
     pub matches: u64,
-    /// Bytes of working memory and match state, at most 1 GiB. Passing it stops the agent.
+    /// Bytes of working memory, match state and, once it has learned a rule, its own copy of its knowledge. It is at most
+    /// 1 GiB. Passing it stops the agent.
     pub memory: usize,
     /// States on the stack. Passing it stops the agent.
     pub goal_depth: u16,
@@ -127,12 +128,14 @@ pub enum Stop {
     Halted,
     /// It spent a budget and cannot go on.
     Exhausted(Overrun),
+    /// A host's function or observer panicked in the middle of a step, so it cannot go on.
+    Panicked,
 }
 
 impl Stop {
-    /// Whether the agent will never think again.
+    /// Whether the agent thinks no more until it is [reloaded](crate::Agent::reload).
     pub fn is_final(&self) -> bool {
-        matches!(self, Self::Halted | Self::Exhausted(_))
+        matches!(self, Self::Halted | Self::Exhausted(_) | Self::Panicked)
     }
 }
 
@@ -147,6 +150,7 @@ impl fmt::Display for Stop {
             Self::Paused(overrun) => write!(f, "paused: it {overrun}"),
             Self::Halted => write!(f, "halted"),
             Self::Exhausted(overrun) => write!(f, "stopped: it {overrun}"),
+            Self::Panicked => write!(f, "stopped: a panic cut its step short"),
         }
     }
 }

@@ -8,6 +8,7 @@ use std::{
 
 use crate::{
     compile::{CompileError, Compiled, compile},
+    footprint::Footprint,
     functions::HostFunctions,
     plan::Graft,
     program::{Concordance, Identities, Program, Rule},
@@ -26,6 +27,8 @@ pub(crate) struct Knowledge {
     compiled: Compiled,
     /// Set in the copy that an agent takes when it learns its first rule. No other agent may think with that copy.
     origin: Option<KnowledgeBase>,
+    /// The size of such a copy. It is worked out when the first is wanted, and grows with each rule that is added.
+    bytes: OnceLock<usize>,
     /// Only snapshots need them.
     identities: OnceLock<Identities>,
     /// Only explanations need it.
@@ -46,10 +49,27 @@ impl Knowledge {
         self.origin.as_ref().map_or(self, |origin| &origin.0)
     }
 
+    /// How much memory a copy of it takes.
+    pub(crate) fn bytes(&self) -> usize {
+        *self.bytes.get_or_init(|| {
+            let source = self.program.rules.heap_bytes() + self.program.outline.heap_bytes();
+            let compiled = self.network.nodes.heap_bytes() + self.rules.heap_bytes() + self.symbols.bytes();
+            size_of::<Self>() + source + compiled
+        })
+    }
+
+    /// The same if it is an agent's own copy, and 0 if it is shared.
+    pub(crate) fn own_bytes(&self) -> usize {
+        if self.origin.is_some() { self.bytes() } else { 0 }
+    }
+
     /// Adds a sound rule to an agent's [own](KnowledgeBase::own) copy.
     pub(crate) fn add(&mut self, rule: Rule, many_valued: &[Value]) -> Graft {
+        let (bytes, first_rule, first_node) = (self.bytes(), self.rules.len(), self.network.nodes.len());
         let graft = self.compiled.add(&rule, &self.functions, many_valued);
         self.program.rules.push(rule);
+        let rule = self.program.rules[first_rule..].heap_bytes() + self.rules[first_rule..].heap_bytes();
+        self.bytes = (bytes + rule + self.network.nodes[first_node..].heap_bytes()).into();
         (self.identities, self.concordance) = Default::default();
         graft
     }
@@ -86,6 +106,7 @@ impl KnowledgeBase {
             functions,
             compiled,
             origin: None,
+            bytes: OnceLock::new(),
             identities: OnceLock::new(),
             concordance: OnceLock::new(),
         })))

@@ -4,10 +4,24 @@ use rand_xoshiro::{
     Xoshiro256PlusPlus,
     rand_core::{Rng, SeedableRng},
 };
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// A small, seeded generator. Each agent has one, and games can use it to stay repeatable.
 #[derive(Clone, Debug)]
 pub struct Random(Xoshiro256PlusPlus);
+
+/// It is stored as the 32 bytes of its state.
+impl Serialize for Random {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.state().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Random {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Deserialize::deserialize(deserializer).map(Self::from_state)
+    }
+}
 
 impl Random {
     /// Equal seeds give equal sequences.

@@ -118,6 +118,10 @@ impl Default for SharedSymbols {
 }
 
 impl SharedSymbols {
+    pub(crate) fn bytes(&self) -> usize {
+        self.entries.iter().map(Entry::bytes).sum()
+    }
+
     pub(crate) fn intern(&mut self, constant: Symbol<'_>) -> Value {
         inline_or_key(constant).unwrap_or_else(|key| {
             let known = self.find(key).or_else(|| self.adopted.get(&key).copied());

@@ -1,10 +1,12 @@
 //! What the tests and benchmarks share.
 
+mod formats;
+pub mod fuzzing;
 pub mod generator;
 pub mod graph;
 mod messages;
 
-pub use messages::Messages;
+pub use {formats::through_every_format, messages::Messages};
 
 use proptest::test_runner::{Config, RngSeed};
 use tercel::{Agent, Budget, Change, Decision, KnowledgeBase, Loader, Observer, Stop, Warning};

@@ -67,6 +67,12 @@ impl BrainFile {
         &self.brains
     }
 
+    /// Takes the brains of a saved game for its starting point, so that a save adds only what is learned from now on,
+    /// and undoes nothing that the file has learned since.
+    pub fn resume(&mut self, brains: &Brains) {
+        self.brains = brains.clone();
+    }
+
     /// Adds to the file what the brains have learned since it was opened or last saved. Any number of games may share
     /// a file: they take turns, and each one's lessons are [merged](Brain::merge) with what it holds by then.
     ///

@@ -62,7 +62,7 @@ impl Report {
         for call in tick.turns.iter().flat_map(|turn| &turn.calls) {
             match call {
                 Call::Commands(orders) => self.commands += orders.len() as u64,
-                Call::Reload(_) => self.reloads += 1,
+                Call::Reload(_) | Call::Revival(_) => self.reloads += 1,
                 Call::Demonstration(_) => self.demonstrations += 1,
                 _ => {}
             }

@@ -5,7 +5,7 @@ use std::{
     io::{self, Write},
 };
 
-use tercel::{Brain, Game, Standing, report::Results};
+use tercel::{Brain, Game, Standing, Stopped, report::Results};
 
 use crate::terminal::{counted, inert};
 
@@ -24,6 +24,7 @@ pub(crate) fn write_table<G: Game>(results: &Results<G>, out: &mut impl Write) -
     rows.sort_by(|a, b| b.0.total_cmp(&a.0));
     let rows: Vec<_> = [header].into_iter().chain(rows.into_iter().map(|(_, row)| row)).collect();
     write_columns(out, &rows, 1 + usize::from(is_short))?;
+    write_stops(results, out)?;
     for (name, Brain { victories, defeats, weights, .. }) in &session.brains().personalities {
         writeln!(out, "\nThe brain of {} has won {victories} and lost {defeats}:", inert(name))?;
         let rows: Vec<_> = weights.iter().map(|(name, weight)| vec![name.clone(), format!("{weight:.2}")]).collect();
@@ -37,6 +38,19 @@ pub(crate) fn write_table<G: Game>(results: &Results<G>, out: &mut impl Write) -
         results.seconds
     )?;
     writeln!(out, "digest {:016x}", session.digest())
+}
+
+/// The score of an agent that has stopped says little of its knowledge, so the table must not stand alone.
+fn write_stops<G: Game>(results: &Results<G>, out: &mut impl Write) -> io::Result<()> {
+    let session = results.session;
+    let mut stops = (0..session.game().players()).filter_map(|player| Some((player, session.stopped(player)?)));
+    for (player, Stopped { tick, reason, .. }) in stops.by_ref().take(MOST_ROWS) {
+        writeln!(out, "\n{}", inert(&format!("In tick {tick}, {} {reason}", session.game().standing(player).name)))?;
+    }
+    match stops.count() {
+        0 => Ok(()),
+        more => writeln!(out, "\n{} stopped too", counted(more as u64, "other agent")),
+    }
 }
 
 /// A row for each player, with its score to sort by.

@@ -4,7 +4,8 @@ use std::{
     fs::{self, File},
     io::{BufRead, BufReader, Read, Write},
     net::TcpStream,
-    process::{Child, Command, Stdio},
+    process::{self, Child, Command, Stdio},
+    sync::Once,
 };
 
 use serde_json::{Value, json};
@@ -27,9 +28,16 @@ fn send(signal: &str, child: &Child) {
     assert!(Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap().success());
 }
 
+/// A child inherits a signal that is ignored, as under `nohup`, but not one that is caught. So the tests catch them first.
+fn spawn(folder: &TempDir, arguments: &str) -> Child {
+    static CATCH: Once = Once::new();
+    CATCH.call_once(|| ctrlc::set_handler(|| process::exit(130)).unwrap());
+    command(folder, arguments).spawn().unwrap()
+}
+
 /// Starts the command, and waits until it has printed something.
 fn started(folder: &TempDir, arguments: &str) -> Child {
-    let mut child = command(folder, arguments).spawn().unwrap();
+    let mut child = spawn(folder, arguments);
     child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
     child
 }
@@ -95,8 +103,7 @@ fn play_and_run_finish_their_files_whether_their_output_is_read_stalled_or_close
 fn a_server_that_waits_for_a_line_finishes_its_files() {
     for signal in SIGNALS {
         let folder = folder("a.ron", SOLDIER);
-        let mut child =
-            command(&folder, "serve a.ron --stdio --brain b.ron --record a.log").stdin(Stdio::piped()).spawn().unwrap();
+        let mut child = spawn(&folder, "serve a.ron --stdio --brain b.ron --record a.log").stdin(Stdio::piped());
         let mut input = child.stdin.take().unwrap();
         win(&mut input, child.stdout.as_mut().unwrap());
         write!(input, "{{\"type\": ").unwrap();
@@ -114,7 +121,7 @@ fn a_server_that_waits_for_a_line_finishes_its_files() {
 fn a_listening_server_keeps_what_each_of_its_clients_taught() {
     for signal in SIGNALS {
         let folder = folder("a.ron", SOLDIER);
-        let mut child = command(&folder, "serve a.ron --listen 0 --brain b.ron --record a.log").spawn().unwrap();
+        let mut child = spawn(&folder, "serve a.ron --listen 0 --brain b.ron --record a.log");
         let first = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let clients = [(); 2].map(|()| TcpStream::connect(first.strip_prefix("listening on ").unwrap()).unwrap());
         clients.iter().for_each(|mut client| win(&mut { client }, &mut client));
@@ -130,7 +137,7 @@ fn a_second_signal_ends_a_command_that_cannot_finish() {
     let folder = folder("a.ron", SOLDIER);
     let lock = File::create(folder.path().join(".tercel-lock-b.ron")).unwrap();
     lock.lock().unwrap();
-    let mut child = command(&folder, "serve a.ron --stdio --brain b.ron").stdin(Stdio::piped()).spawn().unwrap();
+    let mut child = spawn(&folder, "serve a.ron --stdio --brain b.ron").stdin(Stdio::piped());
     let mut input = child.stdin.take().unwrap();
     win(&mut input, child.stdout.as_mut().unwrap());
     ["TERM", "INT"].into_iter().for_each(|signal| send(signal, &child));

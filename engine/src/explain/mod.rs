@@ -240,10 +240,23 @@ impl Agent {
 
     /// Why an operator is selected, or why not: the step that removes it, the condition that fails, or the operator
     /// above it that is not selected. `operator` is a path or the end of one, and each that it fits gets a reason.
+    /// If the agent has [stopped](Self::end), that comes first.
     pub fn why(&self, operator: &str) -> Vec<Reason> {
         let mut explainer = Explainer::new(self.view());
         let choices = explainer.choices();
-        explainer.verdict(&choices, operator, &mut Vec::new())
+        let reasons = explainer.verdict(&choices, operator, &mut Vec::new());
+        self.stoppage().filter(|_| !reasons.is_empty()).into_iter().chain(reasons).collect()
+    }
+
+    /// Why each selected operator is. If the agent has [stopped](Self::end), that comes first.
+    pub fn why_selected(&self) -> Vec<Reason> {
+        let candidates = self.choices().into_iter().flat_map(|choice| choice.candidates);
+        let selected = candidates.filter(|candidate| candidate.fate == Fate::Selected);
+        self.stoppage().into_iter().chain(selected.map(|candidate| candidate.account())).collect()
+    }
+
+    fn stoppage(&self) -> Option<Reason> {
+        self.end().map(|stop| Reason::new(format!("the agent thinks no more, since it {stop}")))
     }
 
     /// The paths of the operators that its knowledge declares, or the names of those that its rules propose, sorted.

@@ -1,7 +1,11 @@
 //! Turns "this is what I see now" into changes on the input link.
 
-use std::marker::PhantomData;
+use std::{
+    marker::PhantomData,
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+};
 
+use super::unread::Argument;
 use crate::{
     knowledge::Knowledge,
     link::Names,
@@ -41,13 +45,18 @@ pub(crate) struct Reading {
 
 /// An object of the current reading, to be linked to or written again later in the same reading.
 #[derive(Clone, Copy, Debug)]
-pub struct Spot<'reading> {
+pub struct Spot<'reading>(Place, PhantomData<&'reading ()>);
+
+/// Where an object of the current reading is.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Place {
     /// Its place in the reading. The input link has none, nor has an object that no rule could read.
-    entry: Option<usize>,
+    entry: Option<u32>,
     focus: Focus,
     /// Its number on the tape, if it is there.
     taped: u32,
-    reading: PhantomData<&'reading ()>,
+    /// The number of the unread call that made it, or 0.
+    unread: u32,
 }
 
 /// Writes one object of the input link. Whatever a reading does not write again is no longer sensed.
@@ -58,7 +67,8 @@ pub struct Senses<'a, 'reading> {
     mind: &'a mut Mind,
     tape: Option<&'a mut Tape>,
     object: ObjectId,
-    spot: Spot<'reading>,
+    place: Place,
+    reading: PhantomData<&'reading ()>,
 }
 
 /// How much of an object is worth sensing.
@@ -104,10 +114,13 @@ impl Mind {
     ) {
         self.take_news(knowledge);
         self.reading.next = 0;
-        self.scratch.reading.clear();
+        self.scratch.unread.clear();
         let focus = if self.reading.is_selective { knowledge.attention.0 } else { Focus::Everything };
-        let spot = Spot { entry: None, focus, taped: 0, reading: PhantomData };
-        write(&mut Senses { knowledge, object: self.input_link, mind: self, tape: tape.as_deref_mut(), spot });
+        let (object, place) = (self.input_link, Place { entry: None, focus, taped: 0, unread: 0 });
+        let senses =
+            &mut Senses { knowledge, mind: self, tape: tape.as_deref_mut(), object, place, reading: PhantomData };
+        // If the host panics, the reading ends there, so that the agent and its log stay sound.
+        let outcome = catch_unwind(AssertUnwindSafe(|| write(senses)));
         tape.into_iter().for_each(Tape::end_reading);
         for index in 0..self.reading.entries.len() {
             if let Some(element) = self.reading.entries[index].element.get() {
@@ -118,6 +131,7 @@ impl Mind {
         entries.clear();
         entries.reserve_exact(self.scratch.reading.len().next_multiple_of(16));
         entries.append(&mut self.scratch.reading);
+        outcome.unwrap_or_else(|panic| resume_unwind(panic));
     }
 
     /// An entry holds its element, which the collector may have taken: a reading can overwrite an object that it has
@@ -161,10 +175,11 @@ impl<'reading> Senses<'_, 'reading> {
     }
 
     fn child(&mut self, stroke: Stroke, attribute: &str, key: u64) -> Senses<'_, 'reading> {
-        let (focus, known, taped) = self.note(stroke, attribute, key, None);
-        let spot = Spot { entry: None, focus, taped, reading: PhantomData };
+        let (focus, known) = self.within(attribute);
+        let taped = self.note(focus, stroke, attribute, key, None);
         if focus == Focus::Nothing {
-            return self.at(spot);
+            let unread = self.mind.scratch.unread.push(stroke, self.place, attribute, Argument::Key(key), taped);
+            return self.enter(Place { entry: None, focus, taped, unread });
         }
         let index = match self.claim(attribute, known, key) {
             Ok(index) if self.mind.scratch.reading[index].owns => index,
@@ -173,7 +188,7 @@ impl<'reading> Senses<'_, 'reading> {
                 self.put(claimed, key, value_of(object), true)
             }
         };
-        self.at(Spot { entry: Some(index), ..spot })
+        self.enter(Place { entry: Some(index as u32), focus, taped, unread: 0 })
     }
 
     /// Whether this attribute would reach the rules or a log. If not, it need not be worked out.
@@ -184,42 +199,52 @@ impl<'reading> Senses<'_, 'reading> {
     /// Whether this attribute would reach the rules. Nothing that only a log wants may change how a game goes.
     #[doc(hidden)] // For the body.
     pub fn rules_read(&self, attribute: &str) -> bool {
-        self.spot.focus.within(self.knowledge, attribute).0 != Focus::Nothing
+        self.place.focus.within(self.knowledge, attribute).0 != Focus::Nothing || !self.mind.reading.is_selective
     }
 
-    /// Puts a call on the tape, if there is one and it wants the call. Returns what is [`within`](Focus::within) the
-    /// attribute, and the call's number there.
+    /// What is [`within`](Focus::within) an attribute of this object.
     #[inline(always)]
-    fn note(
-        &mut self,
-        stroke: Stroke,
-        attribute: &str,
-        key: u64,
-        value: Option<Symbol<'_>>,
-    ) -> (Focus, Option<Value>, u32) {
-        let (focus, known) = self.spot.focus.within(self.knowledge, attribute);
+    fn within(&mut self, attribute: &str) -> (Focus, Option<Value>) {
+        let found = self.place.focus.within(self.knowledge, attribute);
+        if found.0 == Focus::Nothing && !self.mind.reading.is_selective {
+            self.catch_up();
+            return (Focus::Everything, None);
+        }
+        found
+    }
+
+    /// Puts a call on the tape, if there is one and it wants the call. Returns its number there, or 0.
+    #[inline(always)]
+    fn note(&mut self, focus: Focus, stroke: Stroke, attribute: &str, key: u64, value: Option<Symbol<'_>>) -> u32 {
         match &mut self.tape {
             Some(tape) if tape.takes_all || focus != Focus::Nothing => {
-                (focus, known, tape.note(stroke, self.spot.taped, attribute, key, value))
+                tape.note(stroke, self.place.taped, attribute, key, value)
             }
-            _ => (focus, known, 0),
+            _ => 0,
         }
     }
 
     /// This object, for [`link`](Self::link) and [`at`](Self::at).
     pub fn spot(&self) -> Spot<'reading> {
-        self.spot
+        Spot(self.place, PhantomData)
     }
 
     /// Senses that an attribute leads to an object written elsewhere in this reading.
-    pub fn link(&mut self, attribute: &str, to: Spot<'reading>) -> &mut Self {
-        let is_known = to.focus != Focus::Nothing || to.taped != 0;
-        if !is_known
-            || self.note(Stroke::Link, attribute, to.taped.into(), None).0 == Focus::Nothing
-            || to.focus == Focus::Nothing
-        {
+    ///
+    /// If that lets the rules of a [selective](crate::Agent::selective) agent reach what it has left out, it senses all
+    /// of this reading after all, and all of every later one.
+    pub fn link(&mut self, attribute: &str, Spot(mut to, _): Spot<'reading>) -> &mut Self {
+        let (focus, _) = self.within(attribute);
+        if focus == Focus::Nothing {
+            let taped = self.note(focus, Stroke::Link, attribute, to.taped.into(), None);
+            self.mind.scratch.unread.push(Stroke::Link, self.place, attribute, Argument::Target(to), taped);
             return self;
         }
+        if to.focus != Focus::Everything {
+            self.stop_selecting();
+            to = self.in_full(to);
+        }
+        self.note(focus, Stroke::Link, attribute, to.taped.into(), None);
         let value = value_of(self.resolve(to));
         match self.claim(attribute, None, 0) {
             Ok(index) if self.current(index).value == value => {}
@@ -228,14 +253,52 @@ impl<'reading> Senses<'_, 'reading> {
         self
     }
 
-    /// Goes on writing an object from elsewhere in this reading.
-    pub fn at(&mut self, spot: Spot<'reading>) -> Senses<'_, 'reading> {
-        let object = self.resolve(spot);
-        Senses { knowledge: self.knowledge, object, mind: self.mind, tape: self.tape.as_deref_mut(), spot }
+    /// Carries out the calls that no rule could read until now.
+    #[cold]
+    fn stop_selecting(&mut self) {
+        if !std::mem::take(&mut self.mind.reading.is_selective) {
+            return;
+        }
+        let unread = std::mem::take(&mut self.mind.scratch.unread);
+        let has_them = self.tape.take_if(|tape| tape.takes_all);
+        for (stroke, owner, attribute, argument, taped) in unread.iter() {
+            let mut owner = self.enter(self.in_full(owner));
+            let mut made = owner.place;
+            match argument {
+                Argument::Constant(symbol) => owner.constant(stroke, attribute, symbol),
+                Argument::Key(key) => made = owner.child(stroke, attribute, key).place,
+                Argument::Target(to) => _ = owner.link(attribute, Spot(to, PhantomData)),
+            }
+            self.mind.scratch.unread.made.push(if has_them.is_some() { Place { taped, ..made } } else { made });
+        }
+        self.tape = has_them.or(self.tape.take());
     }
 
-    fn resolve(&self, spot: Spot<'_>) -> ObjectId {
-        let entry = spot.entry.and_then(|index| self.mind.scratch.reading.get(index));
+    /// Where an object is, now that the agent has [stopped selecting](Self::stop_selecting).
+    fn in_full(&self, place: Place) -> Place {
+        let made = (place.unread as usize).checked_sub(1).and_then(|call| self.mind.scratch.unread.made.get(call));
+        made.copied().unwrap_or(Place { focus: Focus::Everything, ..place })
+    }
+
+    /// The agent has stopped selecting since this object was begun.
+    #[cold]
+    fn catch_up(&mut self) {
+        self.place = self.in_full(self.place);
+        self.object = self.resolve(self.place);
+    }
+
+    /// Goes on writing an object from elsewhere in this reading.
+    pub fn at(&mut self, spot: Spot<'reading>) -> Senses<'_, 'reading> {
+        self.enter(spot.0)
+    }
+
+    fn enter(&mut self, place: Place) -> Senses<'_, 'reading> {
+        let (knowledge, object) = (self.knowledge, self.resolve(place));
+        Senses { knowledge, mind: self.mind, tape: self.tape.as_deref_mut(), object, place, reading: PhantomData }
+    }
+
+    fn resolve(&self, place: Place) -> ObjectId {
+        let entry = place.entry.and_then(|index| self.mind.scratch.reading.get(index as usize));
         entry
             .and_then(|entry| object_of(self.mind.memory.elements[entry.element].value))
             .unwrap_or(self.mind.input_link)
@@ -261,8 +324,10 @@ impl<'reading> Senses<'_, 'reading> {
     }
 
     fn constant(&mut self, stroke: Stroke, attribute: &str, symbol: Symbol<'_>) {
-        let (focus, known, _) = self.note(stroke, attribute, 0, Some(symbol));
+        let (focus, known) = self.within(attribute);
+        let taped = self.note(focus, stroke, attribute, 0, Some(symbol));
         if focus == Focus::Nothing {
+            self.mind.scratch.unread.push(stroke, self.place, attribute, Argument::Constant(symbol), taped);
             return;
         }
         let key = if stroke == Stroke::Add { self.value(symbol).key() } else { 0 };

@@ -3,10 +3,12 @@
 mod input;
 mod names;
 mod output;
+mod unread;
 
 pub(crate) use {
     input::{Focus, Reading, Sensed},
     names::Names,
+    unread::UnreadCalls,
 };
 pub use {
     input::{Senses, Spot},

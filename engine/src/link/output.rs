@@ -68,6 +68,13 @@ impl Status {
     }
 }
 
+impl<'a> View<'a> {
+    /// The commands that are given again in every tick, oldest first.
+    pub(crate) fn held_commands(self) -> impl Iterator<Item = Command<'a>> {
+        self.object(self.mind.output_link).augmentations().map(Command).filter(|command| command.is_held())
+    }
+}
+
 impl Mind {
     fn new_commands(&self) -> impl Iterator<Item = ElementId> {
         self.memory.filed_under(self.output_link).filter(|&element| {

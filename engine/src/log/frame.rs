@@ -83,6 +83,9 @@ impl<W: Write> FrameWriter<W> {
     }
 }
 
+/// The bytes before the first frame: the magic number and the version.
+const PREAMBLE: u64 = MAGIC.len() as u64 + 4;
+
 /// Where a frame starts, with what its header's check depends on.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Place {
@@ -91,8 +94,6 @@ pub(super) struct Place {
 }
 
 impl Place {
-    pub(super) const FIRST: Self = Self { offset: MAGIC.len() as u64 + 4, chain: VERSION as u64 };
-
     pub(super) fn damage(self, cause: impl ToString) -> LogError {
         LogError::Damaged { offset: self.offset, cause: cause.to_string() }
     }
@@ -111,20 +112,25 @@ pub(super) struct Header {
 pub(super) struct FrameReader<R> {
     source: R,
     decompressor: raw::Decoder<'static>,
+    pub(super) version: u32,
 }
 
 impl<R: Read + Seek> FrameReader<R> {
     pub(super) fn new(source: R) -> Result<Self, LogError> {
         let mut decompressor = raw::Decoder::new()?;
         decompressor.set_parameter(raw::DParameter::WindowLogMax(WINDOW_LOG))?;
-        let mut reader = Self { source, decompressor };
-        let start = reader.read(0, Place::FIRST.offset)?;
-        match start.strip_prefix(&MAGIC).map(<[u8; 4]>::try_from) {
-            Some(Ok(version)) if u32::from_le_bytes(version) == VERSION => Ok(reader),
-            Some(Ok(version)) => Err(LogError::Version(u32::from_le_bytes(version))),
+        let mut reader = Self { source, decompressor, version: 0 };
+        let start = reader.read(0, PREAMBLE)?;
+        match start.strip_prefix(&MAGIC).map(|version| version.try_into().map(u32::from_le_bytes)) {
+            Some(Ok(version @ 1..=VERSION)) => Ok(Self { version, ..reader }),
+            Some(Ok(version)) => Err(LogError::Version(version)),
             _ if start.iter().zip(MAGIC).all(|(&found, wanted)| found == wanted) => Err(LogError::Empty),
             _ => Err(LogError::NotALog),
         }
+    }
+
+    pub(super) fn first(&self) -> Place {
+        Place { offset: PREAMBLE, chain: self.version.into() }
     }
 
     /// Fewer bytes if the log ends sooner.

@@ -26,6 +26,7 @@ pub(super) mod call {
     pub(crate) const RELOAD: u64 = 6;
     pub(crate) const GOALS: u64 = 7;
     pub(crate) const DEMONSTRATION: u64 = 8;
+    pub(crate) const REVIVAL: u64 = 9;
 }
 
 /// What each event of a step or a run starts with.
@@ -43,7 +44,9 @@ pub(super) mod event {
 pub(super) const STATUSES: [Status; 3] = [Status::Pending, Status::Complete, Status::Error];
 pub(super) const IMPASSES: [Impasse; 5] =
     [Impasse::Tie, Impasse::Conflict, Impasse::ConstraintFailure, Impasse::OperatorNoChange, Impasse::StateNoChange];
-pub(super) const STOPS: [&str; 7] = ["decided", "output", "settled", "interrupted", "paused", "halted", "exhausted"];
+pub(super) const STOPS: [&str; 8] =
+    ["decided", "output", "settled", "interrupted", "paused", "halted", "exhausted", PANICKED];
+pub(super) const PANICKED: &str = "panicked";
 
 /// A command's parameters may lead anywhere in working memory, and round in circles.
 pub(super) const COMMAND_DEPTH: usize = 4;
@@ -117,6 +120,7 @@ impl Journal {
             Stop::Paused(_) => 4,
             Stop::Halted => 5,
             Stop::Exhausted(_) => 6,
+            Stop::Panicked => 7,
         };
         self.pen().0.extend([event::STOP as u8, place]);
     }
@@ -217,8 +221,12 @@ impl Journal {
         self.one_of(&STATUSES, status);
     }
 
-    pub(crate) fn reload(&mut self, knowledge: &KnowledgeBase) {
-        self.pen().number(call::RELOAD);
+    pub(crate) fn reload(&mut self, knowledge: &KnowledgeBase, is_revival: bool) {
+        self.pen().number(if is_revival { call::REVIVAL } else { call::RELOAD });
+        if is_revival {
+            // Its operators have ended without a decision.
+            (self.tells_goals, self.is_stirred) = (true, true);
+        }
         self.reloads.push(knowledge.clone());
     }
 }

@@ -36,7 +36,7 @@ pub(crate) use {
 use crate::vocabulary::Vocabulary;
 
 /// The version of the format that is written, which is the newest that is read.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// The bytes with which every log starts, of whatever version.
 pub const MAGIC: [u8; 12] = *b"\x89TERCEL\r\n\x1a\n\0";

@@ -118,11 +118,11 @@ impl<R: Read + Seek> Log<R> {
     /// Opens a log at its first tick. The reader needs no buffer.
     pub fn new(source: R) -> Result<Self, LogError> {
         let mut frames = FrameReader::new(source)?;
-        let frame = frames.header(Place::FIRST)?.ok_or(LogError::Empty)?;
+        let frame = frames.header(frames.first())?.ok_or(LogError::Empty)?;
         if frame.kind != Kind::About {
-            return Err(Place::FIRST.damage("it does not say what it is of"));
+            return Err(frame.place.damage("it does not say what it is of"));
         }
-        let about = unpack(&frames.content(&frame)?.ok_or(LogError::Empty)?).map_err(|it| Place::FIRST.damage(it))?;
+        let about = unpack(&frames.content(&frame)?.ok_or(LogError::Empty)?).map_err(|it| frame.place.damage(it))?;
         let (library, compiled, filter, content, key, members, sections, completeness) = Default::default();
         let (next, read, tick) = (frame.next, 0, 1);
         Ok(Self {
@@ -151,6 +151,11 @@ impl<R: Read + Seek> Log<R> {
     /// What it is of.
     pub fn about(&self) -> &About {
         &self.about
+    }
+
+    /// The version of the format that it was written in.
+    pub fn version(&self) -> u32 {
+        self.frames.version
     }
 
     /// The number of the last tick that was read or passed over, or 0.
@@ -224,7 +229,7 @@ impl<R: Read + Seek> Log<R> {
     /// Goes back or on to the last snapshots at or before a tick. It reads only the headers of the frames between.
     pub fn seek(&mut self, tick: u64) -> Result<(), LogError> {
         let mut key = self.key.filter(|key| key.index <= tick);
-        let (mut place, mut earlier) = (key.map_or(Place::FIRST, |key| key.next), None);
+        let (mut place, mut earlier) = (key.map_or(self.frames.first(), |key| key.next), None);
         // Snapshots count only if a tick after them is whole, as the start of a later frame shows.
         let mut is_proved = true;
         while let Some(header) = self.header(place)? {
@@ -238,7 +243,7 @@ impl<R: Read + Seek> Log<R> {
             place = header.next;
         }
         self.key = if is_proved { key } else { earlier };
-        (self.next, self.tick) = self.key.map_or((Place::FIRST, 1), |key| (key.place, key.index.max(1)));
+        (self.next, self.tick) = self.key.map_or((self.frames.first(), 1), |key| (key.place, key.index.max(1)));
         (self.read, self.completeness) = (self.content.len(), None);
         self.members.clear();
         self.sections.clear();

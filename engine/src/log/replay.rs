@@ -10,7 +10,8 @@ use std::{
 use foldhash::{HashMap, HashSet};
 
 use super::{
-    Call, HostCall, Journal, Log, LogError, Member, Order, Thought, Tick, datum::Datum, reader::unpack, turn::Decoder,
+    Call, HostCall, Journal, Log, LogError, Member, Order, Thought, Tick, datum::Datum, journal::PANICKED,
+    reader::unpack, turn::Decoder,
 };
 use crate::{
     agent::Agent,
@@ -20,7 +21,7 @@ use crate::{
     knowledge::KnowledgeBase,
     link::Status,
     observer::Observer,
-    snapshot::{RestoreError, state::State},
+    snapshot::{RestoreError, state::State, version_1},
     symbol::{Identifier, Symbol},
     witness::{Both, Witness},
 };
@@ -152,6 +153,11 @@ impl Player {
     }
 
     fn think(&mut self, recorded: &Thought, is_checked: bool) -> Parting {
+        if recorded.stop == PANICKED {
+            // The host's panic cannot be brought about again.
+            self.agent.mind.get_mut().abandon();
+            return None;
+        }
         let mut echo = Journal::default();
         let mut prompter = Prompter { calls: &recorded.host_calls, next: 0, unrecorded: &mut self.unrecorded };
         // A run has a step for each decision. One more shows a difference, however many the log claims were asked for.
@@ -299,7 +305,12 @@ impl<R: Read + Seek> Replay<R> {
                     Call::Reload(_) if player.is_substitute => {}
                     Call::Reload(number) => {
                         let knowledge = self.log.knowledge(number)?;
-                        player.agent.reload(&knowledge).map_err(|error| unrestored(&turn.agent, error))?;
+                        player.agent.swap_knowledge(&knowledge).map_err(|error| unrestored(&turn.agent, error))?;
+                    }
+                    Call::Revival(number) => {
+                        let own = player.is_substitute.then(|| player.agent.knowledge().clone());
+                        let knowledge = own.map_or_else(|| self.log.knowledge(number), Ok)?;
+                        player.agent.revive(&knowledge).map_err(|error| unrestored(&turn.agent, error))?;
                     }
                 }
                 if let Some((recorded, replayed)) = parting {
@@ -313,7 +324,10 @@ impl<R: Read + Seek> Replay<R> {
     }
 
     fn seat(&mut self, member: &Arc<Member>, knowledge: u64, state: &[u8]) -> Result<Player, ReplayError> {
-        let state: State = unpack(state).map_err(|error| self.log.damage(error))?;
+        let mut state: State = unpack(state).map_err(|error| self.log.damage(error))?;
+        if self.log.version() == 1 {
+            version_1::widen_budget(&mut state, &self.log.knowledge(knowledge)?);
+        }
         let substitute = self.substitution.as_ref().and_then(|choose| choose(member));
         let agent = match &substitute {
             // One that has yet to think starts exactly as it would have with this knowledge.

@@ -49,6 +49,8 @@ pub enum Call {
     Answer(Identifier, Status),
     /// [`reload`](crate::Agent::reload), with the number of the [knowledge](super::Log::knowledge).
     Reload(u64),
+    /// The same for an agent that had stopped, and so starts afresh.
+    Revival(u64),
     /// Not a call, but the agent's [lanes](crate::Agent::lanes) after the thought before. They are told where its
     /// decisions do not imply them, and stand until they are told again.
     Goals(Vec<Vec<Datum>>),
@@ -199,6 +201,7 @@ impl Decoder {
                 }
                 call::ANSWER => Call::Answer(cursor.identifier()?, cursor.one_of(&STATUSES)?),
                 call::RELOAD => Call::Reload(*reloads.next().ok_or("a reload has no knowledge")?),
+                call::REVIVAL => Call::Revival(*reloads.next().ok_or("a revival has no knowledge")?),
                 _ => return Err("a turn has an unknown call"),
             });
         }

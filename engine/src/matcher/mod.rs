@@ -93,6 +93,16 @@ pub(crate) struct Batch {
     members: Vec<ElementId>,
 }
 
+impl Batch {
+    pub(crate) fn clear(&mut self) {
+        let Self { losses, unblocked, gates, arrivals, alerts, members } = self;
+        losses.clear();
+        members.clear();
+        [unblocked, gates].into_iter().for_each(Vec::clear);
+        [arrivals, alerts].into_iter().for_each(Vec::clear);
+    }
+}
+
 /// The matcher at work.
 pub(crate) struct Pass<'a> {
     pub(crate) compiled: &'a Compiled,

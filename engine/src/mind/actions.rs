@@ -5,6 +5,7 @@ use super::{
     support::{InstantiationId, Preference, PreferenceId},
 };
 use crate::{
+    budget::Resource,
     functions::{Copied, Function, Invocation, small_arithmetic},
     knowledge::Knowledge,
     memory::{ElementId, Level, ObjectId, SlotFlags, TOP, object_of, value_of},
@@ -36,7 +37,16 @@ impl Mind {
 
     /// An action that fails is dropped, and the rest of the firing goes on.
     #[inline(always)]
-    pub(super) fn execute(&mut self, cx: &mut Context, firing: &mut Firing, instruction: &Instruction) -> Option<()> {
+    pub(super) fn execute(&mut self, cx: &mut Context, firing: &mut Firing, instruction: &Instruction) {
+        let is_made = self.make_preference(cx, firing, instruction).is_some();
+        if !self.scratch.copies.is_empty() {
+            self.settle_copies(cx.knowledge, firing, is_made);
+        }
+    }
+
+    /// Returns `None` if the action leaves no preference.
+    #[inline(always)]
+    fn make_preference(&mut self, cx: &mut Context, firing: &mut Firing, instruction: &Instruction) -> Option<()> {
         let Instruction::Prefer { identifier, attribute, value, kind, referent, action } = instruction else {
             return self.execute_other(cx, firing, instruction);
         };
@@ -63,17 +73,13 @@ impl Mind {
             self.qualify(cx, firing, (object, attribute, value), (*kind, referent.as_ref()), *action)?;
         }
         firing.has_result |= level < firing.level;
-        if !self.scratch.copies.is_empty() {
-            self.prefer_copies(cx.knowledge, firing);
-        }
-        None
+        Some(())
     }
 
     #[inline(never)]
     fn execute_other(&mut self, cx: &mut Context, firing: &Firing, instruction: &Instruction) -> Option<()> {
         let Instruction::Call(call) = instruction else { return self.apply_template(cx, firing.rule) };
         self.evaluate(cx, firing, call, firing.level);
-        self.scratch.copies.clear();
         None
     }
 
@@ -163,16 +169,25 @@ impl Mind {
         self.prefer(firing, triple, kind, action);
     }
 
-    /// What `deep-copy` copied belongs to the firing, and in a substate counts as matched by it.
+    /// What `deep-copy` copied belongs to the firing, and in a substate counts as matched by it. If the action made no
+    /// preference, nothing could lead to the copies, so they go with it.
     #[cold]
-    fn prefer_copies(&mut self, knowledge: &Knowledge, firing: &mut Firing) {
-        for Copied { original, object, attribute, value } in std::mem::take(&mut self.scratch.copies) {
+    fn settle_copies(&mut self, knowledge: &Knowledge, firing: &mut Firing, is_made: bool) {
+        let copies = std::mem::take(&mut self.scratch.copies);
+        for Copied { original, object, attribute, value } in copies.into_iter().filter(|_| is_made) {
             self.prefer_seldom(firing, (object, attribute, value), PreferenceKind::Acceptable, Preference::COPIED);
             if firing.level > TOP {
                 self.scratch.elements.push(original);
             }
         }
-        if self.check_memory(knowledge) {
+        self.limit_copies(knowledge);
+    }
+
+    /// One action can copy all of memory many times over, so the budget cannot wait for the firing's end.
+    #[cold]
+    fn limit_copies(&mut self, knowledge: &Knowledge) {
+        if self.bytes() + size_of_val(&self.scratch.copies[..]) > self.matcher.room {
+            self.exhaust(knowledge, Resource::Memory);
             self.registers.may_copy = false;
         }
     }
@@ -235,6 +250,9 @@ impl Mind {
             })
         };
         self.scratch.operands.truncate(start);
+        if !self.scratch.copies.is_empty() {
+            self.limit_copies(cx.knowledge);
+        }
         if std::mem::take(&mut self.registers.interrupt) {
             self.interrupter = Some(firing.rule);
         }

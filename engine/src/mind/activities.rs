@@ -28,6 +28,15 @@ pub(super) struct Roll {
 }
 
 impl Roll {
+    pub(super) fn clear(&mut self) {
+        let Self { running, pool, picks, started, owners } = self;
+        running.clear();
+        pool.clear();
+        picks.clear();
+        started.clear();
+        owners.clear();
+    }
+
     fn is_running(&self, activity: Value) -> bool {
         self.running.iter().any(|&(_, running)| running == activity)
     }

@@ -23,6 +23,15 @@ pub(super) struct Grounds {
     pub(super) is_unlearnable: bool,
 }
 
+impl Grounds {
+    pub(super) fn clear(&mut self) {
+        self.matched.clear();
+        self.negations.clear();
+        self.arguments.clear();
+        self.is_unlearnable = false;
+    }
+}
+
 impl Mind {
     /// Fills `grounds` for `results`, which were made at `level`.
     pub(super) fn backtrace(
@@ -32,10 +41,7 @@ impl Mind {
         level: Level,
         grounds: &mut Grounds,
     ) {
-        grounds.matched.clear();
-        grounds.negations.clear();
-        grounds.arguments.clear();
-        grounds.is_unlearnable = false;
+        grounds.clear();
         let mut visited = std::mem::take(&mut self.scratch.instantiations);
         for &result in results {
             self.visit(self.supports.preferences[result].instantiation, &mut visited);

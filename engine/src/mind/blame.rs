@@ -68,7 +68,7 @@ impl Mind {
             Resource::MaxNilOutputCycles => (knowledge.program.settings.max_nil_output_cycles.into(), None),
             Resource::Waves => (self.budget.waves.into(), None),
             Resource::Matches => (self.budget.matches, commonest(self.matcher.owners(&knowledge.network))),
-            Resource::Memory => (self.matcher.room as u64, self.greediest(knowledge)),
+            Resource::Memory => (self.budget.memory_limit() as u64, self.greediest(knowledge)),
             Resource::GoalDepth => (self.budget.goal_depth.into(), self.commonest_proposer()),
             Resource::MaxGoalDepth => (knowledge.program.settings.max_goal_depth.into(), self.commonest_proposer()),
         };

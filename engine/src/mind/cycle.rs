@@ -116,7 +116,7 @@ impl Mind {
 
     #[inline(always)]
     fn refuel(&mut self) {
-        self.matcher.refuel(self.budget.matches, self.budget.memory_limit());
+        self.matcher.refuel(self.budget.matches, self.room());
     }
 
     /// Returns false if the waves ran out before the phase was over.

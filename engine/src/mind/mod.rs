@@ -16,6 +16,7 @@ mod justify;
 mod learning;
 mod preferences;
 mod restore;
+mod scratch;
 mod selection;
 mod sharing;
 mod sleep;
@@ -38,18 +39,17 @@ pub(crate) use {
 
 use crate::{
     budget::{Budget, Stop},
-    functions::{Copied, Registers},
+    functions::Registers,
     knowledge::{Knowledge, KnowledgeBase},
-    link::{Reading, Sensed},
-    matcher::{Batch, Loss, Matcher, Meter, Pass, TokenId},
+    link::Reading,
+    matcher::{Loss, Matcher, Meter, Pass},
     memory::{ElementId, Level, Memory, ObjectId, Origin, TOP, value_of},
     observer::Observer,
     program::Policy,
     symbol_table::word,
-    value::Value,
     witness::Witness,
 };
-use support::{InstantiationId, PreferenceId, Supports};
+use {scratch::Scratch, support::Supports};
 
 /// In place of the rule of an instantiation that has outlived it.
 const REMOVED_RULE: u32 = u32::MAX;
@@ -84,37 +84,6 @@ impl Context<'_> {
             news(*witness);
         }
     }
-}
-
-/// Buffers that are empty between steps, so that all the agents on a thread can take turns with one set.
-#[derive(Clone, Default)]
-pub(crate) struct Scratch {
-    batch: Batch,
-    /// By depth, the elements of the match in hand.
-    path: Vec<ElementId>,
-    pub(crate) reading: Vec<Sensed>,
-    /// The matches about to fire, each with its rule and where its timetags start in `timetags`.
-    firing: Vec<(u32, u32, TokenId)>,
-    timetags: Vec<u64>,
-    fired: Vec<InstantiationId>,
-    /// Elements whose preferences an o-supported reject is about to remove.
-    rejected: Vec<ElementId>,
-    new_objects: Vec<ObjectId>,
-    copies: Vec<Copied>,
-    operands: Vec<Value>,
-    text: String,
-    trace: Vec<support::Entry>,
-    /// Matches that a negation has let through, by rule and signature.
-    returned: foldhash::HashMap<(u32, u64), TokenId>,
-    results: Vec<PreferenceId>,
-    local: Vec<PreferenceId>,
-    grounds: backtrace::Grounds,
-    instantiations: Vec<InstantiationId>,
-    objects: Vec<ObjectId>,
-    pub(crate) elements: Vec<ElementId>,
-    /// Boxed, since each decision takes it out and puts it back.
-    ballot: Option<Box<selection::Ballot>>,
-    roll: activities::Roll,
 }
 
 #[derive(Clone)]
@@ -154,6 +123,8 @@ pub(crate) struct Mind {
     /// Why the agent has stopped for good.
     pub(crate) end: Option<Box<Stop>>,
     pub(crate) budget: Budget,
+    /// The size of its own copy of its knowledge, or 0 until it has learned a rule.
+    knowledge_bytes: usize,
     pub(crate) input_link: ObjectId,
     pub(crate) output_link: ObjectId,
     pub(crate) reading: Reading,
@@ -199,6 +170,7 @@ impl Mind {
             interrupter: None,
             end: None,
             budget: Budget::default(),
+            knowledge_bytes: knowledge.own_bytes(),
             input_link: ObjectId::NONE,
             output_link: ObjectId::NONE,
             reading: Reading::default(),
@@ -231,6 +203,19 @@ impl Mind {
         &mut self.matcher.meter
     }
 
+    /// Gives it up after a panic has cut a step short, which leaves its records half changed.
+    pub(crate) fn abandon(&mut self) {
+        self.scratch.clear();
+        self.end = Some(Box::new(Stop::Panicked));
+    }
+
+    /// The bytes that working memory and match state may take.
+    #[inline(always)]
+    fn room(&self) -> usize {
+        self.budget.memory_limit().saturating_sub(self.knowledge_bytes)
+    }
+
+    /// The size of its working memory and match state.
     pub(crate) fn bytes(&self) -> usize {
         self.memory.bytes() + self.matcher.bytes() + self.supports.bytes()
     }

@@ -50,6 +50,16 @@ pub(super) struct Ballot {
     before: Vec<Candidate>,
 }
 
+impl Ballot {
+    pub(super) fn clear(&mut self) {
+        let Self { candidates, reasons, explains, weights, before } = self;
+        [candidates, before].into_iter().for_each(Vec::clear);
+        reasons.clear();
+        weights.clear();
+        *explains = false;
+    }
+}
+
 impl Mind {
     /// Returns the impasse among the remaining candidates. If there is none, any one of them may be selected.
     #[inline]

@@ -1,6 +1,6 @@
 //! What lets thousands of minds take turns on one thread cheaply: shared buffers, and a warm cache.
 
-use super::{Mind, Scratch, sleep::Bed, support::InstantiationId};
+use super::{Mind, scratch::Scratch, sleep::Bed, support::InstantiationId};
 use crate::{
     arena::trade,
     matcher::Agenda,

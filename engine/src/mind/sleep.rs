@@ -196,7 +196,7 @@ impl Sleeper {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        if self.is_asleep() { self.bytes } else { self.mind.bytes() }
+        self.mind.knowledge_bytes + if self.is_asleep() { self.bytes } else { self.mind.bytes() }
     }
 
     /// Starts a turn in a population. It wakes only if the turn needs it to.
@@ -213,6 +213,7 @@ impl Sleeper {
 
     #[inline]
     pub(crate) fn end_turn(&mut self, workspace: &mut super::Workspace, may_sleep: bool) {
+        self.mind.scratch.clear();
         self.mind.exchange(workspace);
         workspace.bed = self.bed.take();
         self.restless_turns = self.restless_turns.saturating_sub(1);

@@ -1,12 +1,17 @@
 //! Snapshots: an agent's whole state, as data for serde.
 
+mod sealed;
 pub(crate) mod state;
+pub(crate) mod version_1;
+
+use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{budget::Overrun, knowledge::KnowledgeBase};
-use state::State;
+pub use sealed::Sealed;
+use state::{Membership, State};
 
 /// An agent at one moment, without its knowledge. It saves and loads through any serde format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,6 +23,8 @@ pub struct Snapshot(Stored);
 enum Stored {
     #[serde(rename = "tercel-agent-1")]
     First { checksum: u64, state: Box<State> },
+    #[serde(rename = "tercel-agent-2")]
+    Second { checksum: u64, state: Box<State>, membership: Membership },
 }
 
 /// Why a snapshot cannot be restored, or knowledge swapped.
@@ -33,25 +40,45 @@ pub enum RestoreError {
     /// The knowledge is too costly to match against what the agent knows.
     #[error("the agent cannot take up this knowledge: it {0}")]
     Overrun(Overrun),
+    /// It is of a game with other players or another level, or is restored where there are agents already.
+    #[error("the snapshot does not fit: {0}")]
+    Unfit(&'static str),
 }
 
-fn checksum(state: &State) -> u64 {
-    xxh3_64(&rmp_serde::to_vec(state).expect("a state is plain data"))
+impl RestoreError {
+    const WRONG_CHECKSUM: Self = Self::Damaged("its checksum is wrong");
+}
+
+fn checksum(state: &State, membership: &Membership) -> u64 {
+    xxh3_64(&rmp_serde::to_vec(&(state, membership)).expect("a state is plain data"))
 }
 
 impl Snapshot {
-    pub(crate) fn new(state: State) -> Self {
-        Self(Stored::First { checksum: checksum(&state), state: Box::new(state) })
+    pub(crate) fn new(state: State, membership: Membership) -> Self {
+        Self(Stored::Second { checksum: checksum(&state, &membership), state: Box::new(state), membership })
     }
 
-    pub(crate) fn state(&self) -> Result<&State, RestoreError> {
-        let Stored::First { checksum: stored, state } = &self.0;
-        if *stored == checksum(state) { Ok(state) } else { Err(RestoreError::Damaged("its checksum is wrong")) }
+    /// Checks it, and gives it as the newest version would have it for an agent with this knowledge.
+    pub(crate) fn open(
+        &self,
+        knowledge: &KnowledgeBase,
+    ) -> Result<(Cow<'_, State>, Option<&Membership>), RestoreError> {
+        match &self.0 {
+            Stored::First { checksum, state } if *checksum == version_1::checksum(state) => {
+                let mut state = State::clone(state);
+                version_1::widen_budget(&mut state, knowledge);
+                Ok((Cow::Owned(state), None))
+            }
+            Stored::Second { checksum: stored, state, membership } if *stored == checksum(state, membership) => {
+                Ok((Cow::Borrowed(state), Some(membership)))
+            }
+            _ => Err(RestoreError::WRONG_CHECKSUM),
+        }
     }
 
     /// Whether it was taken under these rules and settings. Their names, comments and layout do not count.
     pub fn is_of(&self, knowledge: &KnowledgeBase) -> bool {
-        let Stored::First { state, .. } = &self.0;
+        let (Stored::First { state, .. } | Stored::Second { state, .. }) = &self.0;
         state.knowledge == knowledge.0.identities().program
     }
 }

@@ -1,7 +1,8 @@
-//! Version 1 of an agent's stored state. `docs/formats.md` describes it.
+//! An agent's stored state. `docs/formats.md` describes it.
 //!
 //! It says what the agent believes and why, and nothing of how the engine lays that out or finds matches. Records name
 //! one another by their places in these tables. Once released these types are frozen: a change makes a new version.
+//! Every field is always written, since formats such as bincode have no way to tell that one is missing.
 
 use serde::{Deserialize, Serialize};
 
@@ -40,8 +41,8 @@ pub(crate) struct State {
     pub(crate) budget: Budget,
     /// If the agent has stopped for good, only its working memory and stack are kept.
     pub(crate) end: Option<Stop>,
-    /// Left out if its knowledge lets it learn nothing.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// None if its knowledge lets it learn nothing. Version 1 then left it out.
+    #[serde(default)]
     pub(crate) learned: Option<Box<Learned>>,
 }
 
@@ -51,6 +52,22 @@ impl State {
         (self.counters.decisions, self.counters.firings) == (0, 0)
             && self.links.reading.is_empty()
             && self.learned.iter().all(|it| it.rules.is_empty() && it.estimates.is_empty())
+    }
+
+    /// The state of a new agent that has this one's budget, its counts and what it has learned.
+    pub(crate) fn afresh(self, newborn: Self) -> Self {
+        let (random, timetag) = (newborn.counters.random, self.counters.timetag.max(newborn.counters.timetag));
+        let learned =
+            self.learned.map(|it| Box::new(Learned { rules: it.rules, estimates: it.estimates, ..Learned::default() }));
+        Self {
+            knowledge: self.knowledge,
+            rules: self.rules,
+            links: Links { is_selective: self.links.is_selective, ..newborn.links },
+            counters: Counters { random, timetag, ..self.counters },
+            budget: self.budget,
+            learned,
+            ..newborn
+        }
     }
 }
 
@@ -164,13 +181,9 @@ pub(crate) struct Preference {
     /// The same preference, as a justification makes it.
     pub(crate) twin: Option<Index>,
     pub(crate) spent: bool,
-    /// The place of the action that made it, or 65535 for `deep-copy`. Left out if it is 0.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    /// The place of the action that made it, or 65535 for `deep-copy`. Version 1 left it out if it was 0.
+    #[serde(default)]
     pub(crate) action: u16,
-}
-
-fn is_zero(number: &u16) -> bool {
-    *number == 0
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -252,7 +265,7 @@ pub(crate) struct Counters {
     pub(crate) temperature: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Learned {
     /// The rules that it has added to its knowledge, oldest first.
     pub(crate) rules: Vec<LearnedRule>,
@@ -302,4 +315,33 @@ pub(crate) struct Episode {
     pub(crate) traces: Vec<(Index, u64)>,
     /// The bits of a task's score when it was last seen.
     pub(crate) score: Option<u64>,
+}
+
+/// What an agent brings to a population: its claim on turns, and its part in a communal brain.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Membership {
+    pub(crate) pace: Pace,
+    /// None if its knowledge has no brain, or it has yet to use it.
+    pub(crate) eligibility: Option<Vec<Eligible>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Pace {
+    /// The bits of two floats: the turns that it asks for in a frame, and those that it is owed.
+    pub(crate) rate: u64,
+    pub(crate) credit: u64,
+    /// The usual work of its turns, how many it has had, and the work of the last if that has yet to be paid for.
+    pub(crate) cost: u64,
+    pub(crate) turns: u64,
+    pub(crate) spent: u64,
+}
+
+/// One weight of a brain.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Eligible {
+    pub(crate) operator: String,
+    /// For how many more ticks the operator has a part in what happens.
+    pub(crate) trace: u32,
+    /// The bits of the weight that the agent is trying in place of the brain's.
+    pub(crate) trial: Option<u64>,
 }

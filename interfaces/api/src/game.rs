@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use tercel_engine::{Budget, Command, Senses, Status, Until, Vocabulary};
+use tercel_engine::{Budget, Command, Feedback, Senses, Status, Until, Vocabulary};
 
-use crate::{brain::Feedback, scene::Scene};
+use crate::scene::Scene;
 
 /// A game that agents can play. Players are numbered from 0.
 pub trait Game: Sync {

@@ -5,29 +5,29 @@
 //!
 //! A host that has a loop of its own, and players who come and go, keeps them on a [`Roster`].
 
-mod brain;
 mod game;
 #[cfg(feature = "json")]
 pub mod json;
 mod log_writer;
-mod pacing;
 mod recording;
 mod roster;
 mod scene;
+mod school;
 mod seat;
 mod selections;
 mod session;
 mod side_by_side;
 mod threads;
 
-pub use brain::{Brain, Brains, Feedback};
 pub use game::{Event, Events, Game, Glyph, Picture, Probe, Standing};
 pub use log_writer::{LogWriter, Overwrite, create_log};
-pub use pacing::{FrameBudget, Pace, RateError};
-pub use roster::{NameError, Roster};
+pub use roster::{NameError, Roster, RosterSnapshot};
 pub use scene::{Colour, PLAYER_COLOURS, Point, Scene};
-pub use seat::Turn;
-pub use session::{Notice, PlayerCountError, Session, Summary};
+pub use seat::{Stopped, Turn};
+pub use session::{Notice, PlayerCountError, Session, SessionSnapshot, Summary};
 pub use side_by_side::SideBySide;
-pub use tercel_engine::{Budget, Command, Kind, Random, Senses, Spot, Status, Symbol, Until, Vocabulary};
+pub use tercel_engine::{
+    Brain, Brains, Budget, Command, Feedback, FrameBudget, Kind, Pace, Random, RateError, RestoreError, Sealed, Senses,
+    Spot, Status, Symbol, Until, Vocabulary,
+};
 pub use threads::fork_safe;

@@ -1,22 +1,14 @@
 //! One player's place at a session or on a roster: its turn in the loop, and the tally of what it has done.
 
-use std::fmt::{self, Write};
-
+use serde::{Deserialize, Serialize};
 use tercel_engine::{
-    Agent, Budget, Change, Command, Decision, Frame, KnowledgeBase, Lane, Object, Observer, Senses, Status, Stop,
-    Symbol, Until, Vocabulary, Warning,
+    Agent, Brains, Budget, Change, Command, Decision, Frame, KnowledgeBase, Lane, Notices, Object, Observer,
+    RestoreError, Senses, Status, Stop, Symbol, Until, Vocabulary, Warning,
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::{
-    brain::{Brains, Pupil},
-    pacing::Pace,
-    selections::Selections,
-    session::Notice,
-};
+use crate::{selections::Selections, session::Notice};
 
-/// A player's first troubles say what is wrong; thousands more would not.
-const MOST_NOTICES: usize = 8;
 /// How far down a command's parameters count towards the digest.
 const COMMAND_DEPTH: usize = 3;
 
@@ -25,23 +17,35 @@ pub(crate) struct Seat<State> {
     /// What is kept beside the agent, such as its controls.
     pub(crate) state: State,
     pub(crate) tally: Tally,
-    pub(crate) pace: Pace,
-    pub(crate) pupil: Option<Box<Pupil>>,
 }
 
 #[derive(Default)]
 pub(crate) struct Tally {
-    /// A hash of every decision and command so far.
-    pub(crate) digest: u64,
-    /// If anyone asks.
+    pub(crate) history: History,
+    /// Only a session keeps them.
     pub(crate) selections: Option<Selections>,
-    pub(crate) interrupts: u64,
-    /// Troubles that have yet to be passed on.
-    notices: Vec<String>,
-    /// The hashes of those already told.
-    told: Vec<u64>,
+    pub(crate) notices: Notices,
     /// What the agent has written this tick, if anyone listens.
     pub(crate) speech: Option<String>,
+}
+
+/// What a snapshot keeps of a player beside its agent.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct History {
+    /// A hash of every decision and command so far.
+    pub(crate) digest: u64,
+    pub(crate) interrupts: u64,
+    stopped: Option<Box<Stopped>>,
+}
+
+/// When and why an agent stopped. It thinks no more until it is reloaded.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Stopped {
+    /// The tick, counted from 1.
+    pub tick: u64,
+    /// It has halted, or spent a budget.
+    pub reason: Stop,
 }
 
 /// One agent's part in a tick of a [`Roster`](crate::Roster): it senses, and then it acts.
@@ -51,7 +55,6 @@ pub struct Turn<'a> {
     player: usize,
     agent: &'a mut Agent,
     tally: &'a mut Tally,
-    pupil: Option<&'a mut Pupil>,
     vocabulary: &'a Vocabulary,
     brains: &'a Brains,
     until: Until,
@@ -65,7 +68,7 @@ pub(crate) fn recruit(knowledge: &KnowledgeBase, seed: u64, budget: Budget, is_t
 
 impl<State> Seat<State> {
     pub(crate) fn new(player: usize, state: State) -> Self {
-        Self { player, state, tally: Tally::default(), pace: Pace::default(), pupil: None }
+        Self { player, state, tally: Tally::default() }
     }
 
     pub(crate) fn turn<'a>(
@@ -75,13 +78,34 @@ impl<State> Seat<State> {
         until: Until,
     ) -> (&'a mut State, Turn<'a>) {
         self.tally.speech.iter_mut().for_each(String::clear);
-        Pupil::follow(&mut self.pupil, agent);
-        let (player, pupil) = (self.player, self.pupil.as_deref_mut());
-        (&mut self.state, Turn { player, agent, tally: &mut self.tally, pupil, vocabulary, brains, until })
+        if agent.end().is_none() && self.tally.history.stopped.take().is_some() {
+            self.tally.notices.start_afresh();
+        }
+        (&mut self.state, Turn { player: self.player, agent, tally: &mut self.tally, vocabulary, brains, until })
     }
 
-    pub(crate) fn take_notices(&mut self) -> impl Iterator<Item = Notice> {
-        std::mem::take(&mut self.tally.notices).into_iter().map(|text| Notice { player: self.player, text })
+    /// Its new troubles in this tick. An agent can stop in any of its host's calls, so that is looked for only now.
+    pub(crate) fn take_notices(&mut self, agent: &Agent, tick: u64) -> impl Iterator<Item = Notice> {
+        let Tally { history, notices, .. } = &mut self.tally;
+        if notices.add_end(agent.end()) && history.stopped.is_none() {
+            history.stopped = agent.end().map(|reason| Box::new(Stopped { tick, reason: reason.clone() }));
+        }
+        let player = self.player;
+        std::mem::take(&mut notices.new).into_iter().map(move |text| Notice { player, text })
+    }
+
+    pub(crate) fn stopped(&self, agent: &Agent) -> Option<&Stopped> {
+        self.tally.history.stopped.as_deref().filter(|_| agent.end().is_some())
+    }
+
+    pub(crate) fn reload(&mut self, agent: &mut Agent, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
+        agent.reload(knowledge).map(|()| self.forget_troubles())
+    }
+
+    /// For another agent, or other knowledge.
+    pub(crate) fn forget_troubles(&mut self) {
+        self.tally.history.stopped = None;
+        self.tally.notices.start_afresh();
     }
 }
 
@@ -103,37 +127,35 @@ impl Turn<'_> {
 
     /// Adds a trouble that the host has found to the agent's notices, unless it has been told before.
     pub fn notice(&mut self, text: impl Into<String>) {
-        self.tally.notice(text.into());
+        self.tally.notices.add(text.into());
     }
 
     /// Tells the agent all that it senses now.
     pub fn sense(&mut self, write: impl for<'a, 'reading> FnOnce(&mut Senses<'a, 'reading>)) {
-        self.agent.sense(|senses| {
-            write(senses);
-            self.pupil.iter().for_each(|pupil| pupil.sense(self.brains, senses));
-        });
+        self.agent.sense_with(self.brains, write);
     }
 
     /// Thinks within its budget, and gives `obey` each new or held command, which may lack a parameter. One that is
-    /// outside the vocabulary is a notice instead. An agent that has stopped for good does nothing.
+    /// outside the vocabulary is a notice instead. An agent that has stopped does nothing.
     pub fn act(&mut self, mut obey: impl FnMut(Command<'_>) -> Status) {
         if self.agent.end().is_some() {
             return;
         }
         let stop = self.agent.step(self.until, self.tally);
-        self.tally.note_stop(&stop);
-        self.pupil.iter_mut().for_each(|pupil| pupil.watch(self.agent));
+        let Tally { history, notices, .. } = &mut *self.tally;
+        history.interrupts = history.interrupts.saturating_add(matches!(stop, Stop::Interrupted(_)).into());
+        notices.add_pause(&stop);
+        self.agent.update_eligibility();
         self.agent.take_commands(|command| {
-            self.tally.digest = hash_command(self.tally.digest, command);
+            history.digest = hash_command(history.digest, command);
             if let Err(mismatch) = self.vocabulary.check_command(command) {
-                self.tally.notice(format_args!("gave a bad command: {mismatch}"));
+                notices.add(format_args!("gave a bad command: {mismatch}"));
                 return Status::Error;
             }
             let status = obey(command);
             // Any other refusal may be the game's ordinary answer, as when a target has just gone.
             if status == Status::Error && lacks_all_parameters(command, self.vocabulary) {
-                self.tally
-                    .notice(format_args!("gave `{}` with no parameters, and the game refused it", command.name()));
+                notices.add(format_args!("gave `{}` with no parameters, and the game refused it", command.name()));
             }
             status
         });
@@ -151,43 +173,12 @@ fn lacks_all_parameters(command: Command<'_>, vocabulary: &Vocabulary) -> bool {
 }
 
 impl Tally {
-    fn note_stop(&mut self, stop: &Stop) {
-        self.interrupts += u64::from(matches!(stop, Stop::Interrupted(_)));
-        if stop.is_final() {
-            self.notices.push(stop.to_string());
-        } else if matches!(stop, Stop::Interrupted(_) | Stop::Paused(_)) {
-            self.notice(stop);
-        }
-    }
-
-    /// A trouble may come again in every tick, so the words are only hashed until they prove to be new.
-    fn notice(&mut self, text: impl fmt::Display) {
-        if self.told.len() < MOST_NOTICES {
-            let mut words = Words(0);
-            _ = write!(words, "{text}");
-            if !self.told.contains(&words.0) {
-                self.told.push(words.0);
-                self.notices.push(text.to_string());
-            }
-        }
-    }
-
     fn count<'a>(&mut self, names: impl Iterator<Item = Symbol<'a>> + Clone) -> u64 {
         let hash = names.clone().fold(0, hash_symbol);
         if let Some(selections) = &mut self.selections {
             selections.count(hash, || names.map(|name| name.to_string()).collect::<Vec<_>>().join("/"));
         }
         hash
-    }
-}
-
-/// A hash of the pieces of text that have been written to it.
-struct Words(u64);
-
-impl fmt::Write for Words {
-    fn write_str(&mut self, piece: &str) -> fmt::Result {
-        self.0 = xxh3_64_with_seed(piece.as_bytes(), self.0);
-        Ok(())
     }
 }
 
@@ -203,11 +194,11 @@ impl Observer for Tally {
             Change::Impasse(impasse) => 1 + impasse as u64,
             _ => 0,
         };
-        self.digest = hash_number(self.digest ^ decision.frame().depth() as u64, what);
+        self.history.digest = hash_number(self.history.digest ^ decision.frame().depth() as u64, what);
     }
 
     fn started(&mut self, lane: &Lane<'_>) {
-        self.digest = hash_number(self.digest, self.count(lane.names()));
+        self.history.digest = hash_number(self.history.digest, self.count(lane.names()));
     }
 
     fn wants_text(&self) -> bool {
@@ -221,7 +212,7 @@ impl Observer for Tally {
     }
 
     fn warned(&mut self, warning: Warning) {
-        self.notice(format_args!("had a fault at {warning}"));
+        self.notices.warned(warning);
     }
 }
 

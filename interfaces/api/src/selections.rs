@@ -31,7 +31,7 @@ impl Selections {
     /// `path` is called only if no agent has taken it before.
     pub(crate) fn count(&mut self, hash: u64, path: impl FnOnce() -> String) {
         match self.counts.binary_search_by_key(&hash, |&(known, _)| known) {
-            Ok(place) => self.counts[place].1 += 1,
+            Ok(place) => self.counts[place].1 = self.counts[place].1.saturating_add(1),
             Err(_) if self.counts.len() >= MOST_PATHS && hash != OTHERS => self.count_other(),
             Err(place) => {
                 self.paths.0.lock().unwrap_or_else(PoisonError::into_inner).entry(hash).or_insert_with(path);
@@ -44,8 +44,20 @@ impl Selections {
         self.count(OTHERS, || "(others)".into());
     }
 
-    pub(crate) fn by_path(&self) -> BTreeMap<String, u64> {
+    /// Each path's hash, its words and its count.
+    pub(crate) fn stored(&self) -> Vec<(u64, String, u64)> {
         let paths = self.paths.0.lock().unwrap_or_else(PoisonError::into_inner);
-        self.counts.iter().map(|(hash, count)| (paths[hash].clone(), *count)).collect()
+        self.counts.iter().map(|&(hash, count)| (hash, paths[&hash].clone(), count)).collect()
+    }
+
+    pub(crate) fn restore(&mut self, stored: Vec<(u64, String, u64)>) {
+        let mut paths = self.paths.0.lock().unwrap_or_else(PoisonError::into_inner);
+        self.counts = stored.iter().map(|&(hash, _, count)| (hash, count)).collect();
+        self.counts.sort_unstable();
+        paths.extend(stored.into_iter().map(|(hash, path, _)| (hash, path)));
+    }
+
+    pub(crate) fn by_path(&self) -> BTreeMap<String, u64> {
+        self.stored().into_iter().map(|(_, path, count)| (path, count)).collect()
     }
 }

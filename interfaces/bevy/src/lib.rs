@@ -12,7 +12,7 @@ mod tick;
 
 pub use asset::Knowledge;
 pub use mind::{Mind, Sensors};
-pub use minds::Minds;
+pub use minds::{Minds, MindsSnapshot};
 pub use plugin::{TercelPlugin, TercelSystems};
 pub use tercel;
 pub use tick::Notice;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bevy_asset::Handle;
 use bevy_ecs::prelude::*;
 use serde::{Serialize, de::DeserializeOwned};
-use tercel::{Identifier, Loaded, Pace, RateError, Snapshot, Status, TypeError, Vocabulary};
+use tercel::{Identifier, Loaded, Pace, RateError, Snapshot, Status, Stop, TypeError, Vocabulary};
 
 use crate::asset::Knowledge;
 
@@ -46,20 +46,22 @@ pub(crate) enum Origin {
 pub struct Mind<S: Sensors> {
     pub(crate) knowledge: Handle<Knowledge<S>>,
     pub(crate) origin: Origin,
-    pub(crate) rate: f64,
+    /// What it was last told to ask for. Until then a restored mind has its old rate.
+    pub(crate) rate: Option<f64>,
     /// Its place in the order of spawning, which does not depend on how long knowledge takes to load.
     pub(crate) serial: Option<u64>,
     /// The knowledge that its snapshot did not fit, so that it is not tried in every tick.
     pub(crate) refused: Option<Arc<Loaded>>,
     pub(crate) is_awake: bool,
+    pub(crate) stopped: Option<Stop>,
     pub(crate) orders: Vec<Order<S::Command>>,
 }
 
 impl<S: Sensors> Mind<S> {
     /// A new mind. Its seed is made from the plugin's and from how many minds were spawned before it.
     pub fn new(knowledge: Handle<Knowledge<S>>) -> Self {
-        let origin = Origin::New(None);
-        Self { knowledge, origin, rate: 1.0, serial: None, refused: None, is_awake: false, orders: Vec::new() }
+        let (rate, serial, refused, is_awake, stopped, orders) = Default::default();
+        Self { knowledge, origin: Origin::New(None), rate, serial, refused, is_awake, stopped, orders }
     }
 
     /// A new mind with this seed.
@@ -87,16 +89,21 @@ impl<S: Sensors> Mind<S> {
         self.knowledge = knowledge;
     }
 
-    /// Asks for so many turns a tick: 0.25 is one in four ticks. At first it is 1.
+    /// Asks for so many turns a tick: 0.25 is one in four ticks. At first it is 1, or what its snapshot had.
     pub fn set_rate(&mut self, rate: f64) -> Result<(), RateError> {
         Pace::default().set_rate(rate, 0)?;
-        self.rate = rate;
+        self.rate = Some(rate);
         Ok(())
     }
 
     /// Whether it has begun to think.
     pub fn is_awake(&self) -> bool {
         self.is_awake
+    }
+
+    /// Why it has stopped, if it has halted or spent a budget. It then gives no commands until its knowledge reloads.
+    pub fn stopped(&self) -> Option<&Stop> {
+        self.stopped.as_ref()
     }
 
     /// This tick's commands, oldest first: the new and the held. In a tick without a turn, the held ones go on.

@@ -3,8 +3,10 @@
 use std::{io::Write, sync::Arc};
 
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
+use serde::{Deserialize, Serialize};
 use tercel::{
-    Agent, Brains, Feedback, FrameBudget, Identifier, Loaded, Loader, Roster, Scene, Status,
+    Agent, Brains, Feedback, FrameBudget, Identifier, Loaded, Loader, RestoreError, Roster, RosterSnapshot, Scene,
+    Status, Vocabulary,
     log::{RecordError, Recording},
 };
 
@@ -16,7 +18,6 @@ pub(crate) struct Seat<S: Sensors> {
     pub(crate) serial: u64,
     /// The last version of its knowledge that it was offered.
     pub(crate) offered: Arc<Loaded>,
-    pub(crate) rate: f64,
     pub(crate) has_acted: bool,
     pub(crate) orders: Vec<Order<S::Command>>,
 }
@@ -30,6 +31,19 @@ pub struct Minds<S: Sensors> {
     pub(crate) spawned: u64,
     pub(crate) events: Vec<(Entity, String)>,
     loader: Loader,
+}
+
+/// What the minds of one kind share, to save beside their agents' snapshots. It goes through any serde format.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct MindsSnapshot(Stored);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum Stored {
+    /// `others` counts the minds that have been spawned but have no agent to save. With those that are spawned again,
+    /// it gives a later mind the seed that it would have had.
+    #[serde(rename = "tercel-minds-1")]
+    First { roster: RosterSnapshot, others: u64 },
 }
 
 impl<S: Sensors> Minds<S> {
@@ -73,6 +87,25 @@ impl<S: Sensors> Minds<S> {
     /// Replaces the brains, as with those of an earlier run.
     pub fn set_brains(&mut self, brains: Brains) {
         self.roster.set_brains(brains);
+    }
+
+    /// The frame budget, the brains and the tick, to save with each mind's [name](Self::name) and its agent's snapshot.
+    pub fn snapshot(&self) -> MindsSnapshot {
+        let others = self.spawned.saturating_sub(self.roster.len() as u64);
+        MindsSnapshot(Stored::First { roster: self.roster.snapshot(), others })
+    }
+
+    /// Goes on from a snapshot, in place of the minds that there are, which must be despawned before the next tick. Once
+    /// the saved ones are [restored](crate::Mind::restored) under their old names, all goes on as it would have.
+    pub fn restore(
+        &mut self,
+        MindsSnapshot(Stored::First { roster, others }): &MindsSnapshot,
+    ) -> Result<(), RestoreError> {
+        // Nobody is dismissed for a snapshot that is damaged.
+        Roster::<()>::new(Vocabulary::default(), 0).restore(roster)?;
+        self.players.drain().for_each(|(_, player)| _ = self.roster.leave(player));
+        self.spawned = *others;
+        self.roster.restore(roster)
     }
 
     /// Limits the work of each tick from now on.

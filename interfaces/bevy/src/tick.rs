@@ -9,7 +9,7 @@ use std::{
 
 use bevy_asset::Assets;
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
-use tercel::{Agent, Events, Loaded, RestoreError, Sensed, Status, Symbol, Turn};
+use tercel::{Agent, Command, Events, Loaded, RestoreError, Sensed, Status, Symbol, Turn, TypeError};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{
@@ -61,7 +61,7 @@ pub(crate) fn wake<S: Sensors>(
 ) {
     for (entity, mut mind, name) in &mut living {
         let serial = mind.serial.unwrap_or_else(|| {
-            minds.spawned += 1;
+            minds.spawned = minds.spawned.wrapping_add(1);
             *mind.serial.insert(minds.spawned)
         });
         let Some(Knowledge { loaded, .. }) = assets.get(&mind.knowledge) else { continue };
@@ -69,33 +69,34 @@ pub(crate) fn wake<S: Sensors>(
             let name = name.map(Name::as_str).filter(|name| !name.is_empty()).unwrap_or("mind");
             let outcome = join(&mut minds, (entity, name, serial), &mind, loaded);
             (mind.is_awake, mind.refused) = (outcome.is_ok(), outcome.is_err().then(|| loaded.clone()));
-            if let Err(error) = outcome {
-                report(&mut notices, entity, name, format!("cannot be restored: {error}"));
+            match outcome {
+                Ok(held) => mind.orders = held,
+                Err(error) => report(&mut notices, entity, name, format!("cannot be restored: {error}")),
             }
         }
         let Some(player) = minds.player(entity) else { continue };
         let Some((agent, seat)) = minds.roster.get_mut(player) else { continue };
-        let mut outcome = Ok(());
+        let new_rate = mind.rate.filter(|&rate| rate != agent.pace().rate());
         if !Arc::ptr_eq(&seat.offered, loaded) {
             seat.offered = loaded.clone();
-            outcome = agent.reload(&loaded.knowledge).map_err(|error| format!("keeps its old knowledge: {error}"));
+            if let Err(error) = minds.roster.reload(player, &loaded.knowledge) {
+                let name = minds.roster.name(player).unwrap_or_default();
+                report(&mut notices, entity, name, format!("keeps its old knowledge: {error}"));
+            }
         }
-        if seat.rate != mind.rate {
-            seat.rate = mind.rate;
-            minds.roster.set_rate(player, mind.rate).expect("a mind checks its rate");
-        }
-        if let Err(text) = outcome {
-            report(&mut notices, entity, minds.roster.name(player).unwrap_or_default(), text);
+        if let Some(rate) = new_rate {
+            minds.roster.set_rate(player, rate).expect("a mind checks its rate");
         }
     }
 }
 
+/// Returns the commands that a restored agent holds, which go on until its first turn.
 fn join<S: Sensors>(
     minds: &mut Minds<S>,
     (entity, name, serial): (Entity, &str, u64),
     mind: &Mind<S>,
     loaded: &Arc<Loaded>,
-) -> Result<(), RestoreError> {
+) -> Result<Vec<Order<S::Command>>, RestoreError> {
     let agent = match &mind.origin {
         Origin::New(seed) => {
             let seed = seed.unwrap_or_else(|| xxh3_64_with_seed(&serial.to_le_bytes(), minds.seed));
@@ -109,10 +110,21 @@ fn join<S: Sensors>(
         name = format!("{name}-{serial}");
     }
     let knowledge_name = mind.knowledge.path().map_or_else(|| "knowledge".into(), ToString::to_string);
-    let seat = Seat { entity, serial, offered: loaded.clone(), rate: 1.0, has_acted: false, orders: Vec::new() };
+    let seat = Seat { entity, serial, offered: loaded.clone(), has_acted: false, orders: Vec::new() };
+    let held = agent.held_commands().filter(|_| agent.end().is_none());
+    let held = held.filter_map(|given| order::<S>(given).ok()).collect();
     let player = minds.roster.join_as(&name, agent, &knowledge_name, seat).expect("the name is free and not empty");
     minds.players.insert(entity, player);
-    Ok(())
+    Ok(held)
+}
+
+fn order<S: Sensors>(given: Command<'_>) -> Result<Order<S::Command>, TypeError> {
+    let command = given.parse()?;
+    let pending = match (S::status(&command), given.value()) {
+        (Status::Pending, Symbol::Identifier(identifier)) => Some(identifier),
+        _ => None,
+    };
+    Ok(Order { command, is_held: given.is_held(), pending })
 }
 
 pub(crate) fn think<S: Sensors>(
@@ -135,6 +147,13 @@ pub(crate) fn think<S: Sensors>(
             mind.orders.retain(|order| order.is_held);
         }
     }
+    for (.., agent, seat) in minds.roster.iter() {
+        if let Ok(mut mind) = living.get_mut(seat.entity)
+            && mind.stopped() != agent.end()
+        {
+            mind.stopped = agent.end().cloned();
+        }
+    }
     for notice in minds.roster.notices() {
         if let Some(((_, seat), name)) = minds.roster.get(notice.player).zip(minds.roster.name(notice.player)) {
             report(&mut notices, seat.entity, name, notice.text.clone());
@@ -150,16 +169,8 @@ fn take_turn<S: Sensors>(sensors: &S, seat: &mut Seat<S>, turn: &mut Turn<'_>) {
     let mut faults = Vec::new();
     seat.has_acted = true;
     seat.orders.clear();
-    turn.act(|given| match given.parse() {
-        Ok(command) => {
-            let status = S::status(&command);
-            let pending = match (status, given.value()) {
-                (Status::Pending, Symbol::Identifier(identifier)) => Some(identifier),
-                _ => None,
-            };
-            seat.orders.push(Order { command, is_held: given.is_held(), pending });
-            status
-        }
+    turn.act(|given| match order::<S>(given) {
+        Ok(order) => S::status(&seat.orders.push_mut(order).command),
         Err(error) => {
             faults.push(format!("gave a bad command: {error}"));
             Status::Error

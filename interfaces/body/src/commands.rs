@@ -1,6 +1,7 @@
 //! Turns commands into what a body means to do.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 use tercel_api::{Command, Symbol};
 
 use crate::{
@@ -22,7 +23,7 @@ const MOST_ORDERS: usize = 16;
 const LARGEST: f64 = 1e6;
 
 /// What has been commanded. A held command lasts for its tick, and any other stands until it is replaced.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Commands {
     held: Intent,
     pub(crate) standing: Intent,

@@ -2,6 +2,7 @@
 
 use bitflags::bitflags;
 use glam::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
 
 use crate::{
     geometry::{heading, orientation, rotation, turned},
@@ -10,7 +11,7 @@ use crate::{
 
 bitflags! {
     /// The 128 action flags. The upper 64 are [the game's own](Keys::own).
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
     pub struct Keys: u128 {
         /// Move ahead.
         const FORWARD = 1;
@@ -88,7 +89,7 @@ impl Keys {
 }
 
 /// Words for other players.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Speech {
     /// The words.
@@ -98,7 +99,7 @@ pub struct Speech {
 }
 
 /// All that a player does in one tick. The game turns it first, then fires, and then moves it.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Controls {
     /// The keys that are down.

@@ -1,11 +1,12 @@
 //! The things that a game describes. What it leaves as `None` is not sensed.
 
 use glam::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
 
 use crate::senses::Order;
 
 /// What sort of thing an entity is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Class {
     /// A player or a monster. It is a `friend` if it shares the observer's team, and otherwise an `enemy`.
@@ -19,7 +20,7 @@ pub enum Class {
 }
 
 /// Where something is and how it moves.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Entity {
     /// Unique in the game, and the same for as long as the thing lasts.
@@ -105,7 +106,7 @@ pub struct Details<'a> {
 }
 
 /// What an item is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ItemKind {
     /// It heals.
@@ -129,7 +130,7 @@ impl ItemKind {
 }
 
 /// How a walker stands.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Posture {
     /// Upright.

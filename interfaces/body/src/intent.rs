@@ -2,6 +2,7 @@
 
 use arrayvec::ArrayString;
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use crate::{controls::Keys, entity::Posture};
 
@@ -9,7 +10,7 @@ use crate::{controls::Keys, entity::Posture};
 pub(crate) type Label = ArrayString<32>;
 
 /// A place that the navigator finds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Spot {
     Cover,
     Peek,
@@ -20,7 +21,7 @@ pub(crate) enum Spot {
 pub(crate) const SPOTS: [(&str, Spot); 4] =
     [("cover", Spot::Cover), ("peek", Spot::Peek), ("hideout", Spot::Hideout), ("frontier", Spot::Frontier)];
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Place {
     Point(Vec3),
     /// An entity, for as long as it is sensed.
@@ -28,7 +29,7 @@ pub(crate) enum Place {
     Spot(Spot),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Go {
     pub(crate) place: Place,
     pub(crate) inner: f32,
@@ -37,7 +38,7 @@ pub(crate) struct Go {
     pub(crate) label: Label,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Orbit {
     pub(crate) place: Place,
     pub(crate) radius: f32,
@@ -46,7 +47,7 @@ pub(crate) struct Orbit {
     pub(crate) tilt: f32,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Point {
     pub(crate) place: Place,
     /// Above the place. For an entity the default is whatever part of it shows.
@@ -57,7 +58,7 @@ pub(crate) struct Point {
     pub(crate) label: Label,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) enum Travel {
     Go(Go),
     Orbit(Orbit),
@@ -78,7 +79,7 @@ impl Point {
 }
 
 /// The settings that commands have made. Each is `None` until one speaks of it.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Intent {
     /// -1, 0 or 1, in the order of [`AXES`](crate::controls::AXES).
     pub(crate) axes: [Option<i8>; 6],

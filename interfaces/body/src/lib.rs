@@ -20,9 +20,9 @@ mod settings;
 mod vocabulary;
 mod world;
 
-pub use body::Body;
+pub use body::{Body, BodySnapshot};
 pub use controls::{Controls, Keys, Speech};
-pub use embodied::{Embodied, Simulation, arrow, on_page};
+pub use embodied::{Embodied, EmbodiedSnapshot, Simulation, arrow, on_page};
 pub use entity::{Carried, Class, Details, Entity, Feeling, ItemKind, Player, Posture, Slot, Sound, Weapon};
 pub use geometry::{heading, orientation};
 pub use glam::{Quat, Vec3};

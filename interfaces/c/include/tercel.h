@@ -75,7 +75,7 @@ enum TercelStatus tercel_agent_new(struct TercelPopulation population,
                                    uint64_t seed,
                                    struct TercelAgent *out);
 
-// An agent's whole state, as text to save. The sensors that have been set are the game's to set again.
+// An agent's whole state, with its rate and its part in a brain, as text to save. The sensors that have been set are the game's to set again.
 enum TercelStatus tercel_agent_snapshot(struct TercelAgent agent, const char **out);
 
 // Adds the agent of a snapshot, which goes on exactly as the first would have. The knowledge must be what it had, unless it `adapts`.
@@ -89,7 +89,8 @@ enum TercelStatus tercel_agent_restore(struct TercelPopulation population,
 // Takes an agent out of its population, and frees it.
 enum TercelStatus tercel_agent_free(struct TercelAgent agent);
 
-// Swaps its knowledge. What it remembers stays, and so does all that unchanged rules support.
+// Swaps its knowledge. What it remembers stays, and so does all that unchanged rules support. One that has stopped
+// starts afresh, with what it has learned.
 enum TercelStatus tercel_agent_reload(struct TercelAgent agent, struct TercelKnowledge knowledge);
 
 // Asks for so many turns in a step of its population: above 0 and at most 1, which it is at first.
@@ -100,6 +101,10 @@ enum TercelStatus tercel_agent_step(struct TercelAgent agent);
 
 // Whether it had a turn in the last step. If not it has no commands, and those that it held still stand.
 enum TercelStatus tercel_agent_has_thought(struct TercelAgent agent, bool *out);
+
+// Why it has stopped, as words that follow its name, or an empty string if it has not. One that has halted or spent a
+// budget gives no commands until it is reloaded.
+enum TercelStatus tercel_agent_stopped(struct TercelAgent agent, const char **out);
 
 // Its selected operators, such as `engage/strike`, with ` + ` between those that run side by side.
 enum TercelStatus tercel_agent_stack(struct TercelAgent agent, const char **out);
@@ -199,6 +204,13 @@ enum TercelStatus tercel_population_free(struct TercelPopulation population);
 // Limits the work of each step, so that only some agents may have a turn in it. A turn's work is 1, and 1 more for each
 // decision and each firing of a rule. 0 is no limit.
 enum TercelStatus tercel_population_set_frame_budget(struct TercelPopulation population, uint64_t work);
+
+// What its agents share, as text to save beside their own snapshots: the frame budget, the brains and the tick.
+enum TercelStatus tercel_population_snapshot(struct TercelPopulation population, const char **out);
+
+// Makes a population with no agents go on from a snapshot. Once its agents are restored under their old names, all
+// goes on exactly as it would have.
+enum TercelStatus tercel_population_restore(struct TercelPopulation population, const char *snapshot);
 
 // Leaves commands of this name with no `^status` until `tercel_command_answer` gives one. Any other is `complete` at once.
 enum TercelStatus tercel_population_leave_pending(struct TercelPopulation population,

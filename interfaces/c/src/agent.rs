@@ -42,7 +42,7 @@ pub unsafe extern "C" fn tercel_agent_new(
     }
 }
 
-/// An agent's whole state, as text to save. The sensors that have been set are the game's to set again.
+/// An agent's whole state, with its rate and its part in a brain, as text to save. The sensors that have been set are the game's to set again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercel_agent_snapshot(agent: TercelAgent, out: *mut *const c_char) -> TercelStatus {
     unsafe { give_text(out, || agent.with(|it, name| Ok(it.ensemble.snapshot(name)?))) }
@@ -80,7 +80,8 @@ pub extern "C" fn tercel_agent_free(agent: TercelAgent) -> TercelStatus {
     })
 }
 
-/// Swaps its knowledge. What it remembers stays, and so does all that unchanged rules support.
+/// Swaps its knowledge. What it remembers stays, and so does all that unchanged rules support. One that has stopped
+/// starts afresh, with what it has learned.
 #[unsafe(no_mangle)]
 pub extern "C" fn tercel_agent_reload(agent: TercelAgent, knowledge: TercelKnowledge) -> TercelStatus {
     call(|| agent.with(|it, name| Ok(it.ensemble.reload(name, &knowledge.get()?.0.knowledge)?)))
@@ -106,6 +107,13 @@ pub extern "C" fn tercel_agent_step(agent: TercelAgent) -> TercelStatus {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercel_agent_has_thought(agent: TercelAgent, out: *mut bool) -> TercelStatus {
     unsafe { give(out, || agent.with(|it, name| Ok(it.ensemble.has_thought(name)?))) }
+}
+
+/// Why it has stopped, as words that follow its name, or an empty string if it has not. One that has halted or spent a
+/// budget gives no commands until it is reloaded.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tercel_agent_stopped(agent: TercelAgent, out: *mut *const c_char) -> TercelStatus {
+    unsafe { give_text(out, || agent.with(|it, name| Ok(it.ensemble.stopped(name)?.unwrap_or_default()))) }
 }
 
 /// Its selected operators, such as `engage/strike`, with ` + ` between those that run side by side.

@@ -70,6 +70,31 @@ pub extern "C" fn tercel_population_set_frame_budget(population: TercelPopulatio
     })
 }
 
+/// What its agents share, as text to save beside their own snapshots: the frame budget, the brains and the tick.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tercel_population_snapshot(
+    population: TercelPopulation,
+    out: *mut *const c_char,
+) -> TercelStatus {
+    unsafe { give_text(out, || population.with(|it| Ok(it.ensemble.shared_snapshot(None)?))) }
+}
+
+/// Makes a population with no agents go on from a snapshot. Once its agents are restored under their old names, all
+/// goes on exactly as it would have.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tercel_population_restore(
+    population: TercelPopulation,
+    snapshot: *const c_char,
+) -> TercelStatus {
+    call(|| {
+        population.with(|it| {
+            it.ensemble.restore_shared(unsafe { text(snapshot, "snapshot") }?.as_bytes())?;
+            it.brain_file.iter_mut().for_each(|file| file.resume(it.ensemble.brains()));
+            Ok(())
+        })
+    })
+}
+
 /// Leaves commands of this name with no `^status` until `tercel_command_answer` gives one. Any other is `complete` at once.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercel_population_leave_pending(

@@ -62,6 +62,46 @@ fn members_are_set_and_unset_by_their_keys() {
 }
 
 #[test]
+fn an_agent_that_has_stopped_says_so_until_it_is_reloaded() {
+    let (population, knowledge, agent) = hunter();
+    let (halt, none) = (c"sp {stop (state <s> ^superstate nil) --> (halt)}", TercelVocabulary::default());
+    unsafe {
+        let stopped = || string(made(|out| tercel_agent_stopped(agent, out)));
+        tercel_set_json(agent, cr#"{"enemy": [{"kind": "orc", "range": 9}]}"#.as_ptr());
+        tercel_agent_reload(agent, made(|out| tercel_knowledge_parse(c"a.soar".as_ptr(), halt.as_ptr(), none, out)));
+        tercel_population_step(population);
+        assert_eq!(stopped(), "halted");
+        assert_eq!(tercel_agent_reload(agent, knowledge), Status::Ok);
+        tercel_population_step(population);
+        assert_eq!((&*stopped(), made(|out| tercel_command_count(agent, out))), ("", 1));
+    }
+}
+
+#[test]
+fn a_saved_population_keeps_its_rates_and_its_frame_budget() {
+    let ((first, knowledge, agent), (second, _, other)) = (hunter(), hunter());
+    let saved = |text| CString::new(string(text)).unwrap();
+    unsafe {
+        let turns = |population, agent| {
+            let turn = |_| (tercel_population_step(population), made(|out| tercel_agent_has_thought(agent, out))).1;
+            (0..30).map(turn).collect::<Vec<_>>()
+        };
+        tercel_agent_set_rate(agent, 0.3);
+        tercel_population_set_frame_budget(first, 1);
+        turns(first, agent);
+        let shared = saved(made(|out| tercel_population_snapshot(first, out)));
+        let own = saved(made(|out| tercel_agent_snapshot(agent, out)));
+        fails(tercel_population_restore(second, shared.as_ptr()), Status::Snapshot, "before any agent");
+        tercel_agent_free(other);
+        assert_eq!(tercel_population_restore(second, shared.as_ptr()), Status::Ok);
+        let restored = made(|out| tercel_agent_restore(second, c"a".as_ptr(), knowledge, own.as_ptr(), false, out));
+        let expected = turns(first, agent);
+        assert!(expected.contains(&true) && expected.contains(&false));
+        assert_eq!(turns(second, restored), expected);
+    }
+}
+
+#[test]
 fn bad_arguments_are_errors_that_name_their_cause() {
     let ((population, knowledge, agent), none) = (hunter(), TercelVocabulary::default());
     let (other, loaded) = (&mut TercelAgent::default(), &mut TercelKnowledge::default());

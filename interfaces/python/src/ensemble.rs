@@ -125,6 +125,30 @@ impl Ensemble {
         self.at_length(py, |state| state.agents.snapshot(name).map(String::into_bytes))
     }
 
+    fn shared_snapshot(&self, py: Python<'_>, only: Option<&str>) -> PyResult<Vec<u8>> {
+        self.at_length(py, |state| state.agents.shared_snapshot(only).map(String::into_bytes))
+    }
+
+    fn restore_shared(&self, py: Python<'_>, snapshot: &[u8]) -> PyResult<()> {
+        self.at_length(py, |State { agents, brain_file, .. }| {
+            agents
+                .restore_shared(snapshot)
+                .map(|()| brain_file.iter_mut().for_each(|file| file.resume(agents.brains())))
+        })
+    }
+
+    fn stopped(&self, py: Python<'_>, name: &str) -> PyResult<Option<String>> {
+        self.briefly(py, |state| state.agents.stopped(name))
+    }
+
+    fn rate(&self, py: Python<'_>, name: &str) -> PyResult<f64> {
+        self.briefly(py, |state| Ok(state.agents.agent(name)?.pace().rate()))
+    }
+
+    fn frame_budget(&self, py: Python<'_>) -> PyResult<Option<u64>> {
+        self.briefly(py, |state| Ok(state.agents.frame_budget()))
+    }
+
     fn unread<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
         to_python(py, &self.briefly(py, |state| Ok(state.unread.get(name).cloned().unwrap_or_default()))?)
     }

@@ -108,6 +108,47 @@ def test_a_population_steps_by_rates_and_pickles_with_unread_sensors() -> None:
     assert list(crowd) == ["slow"] and "quick" not in crowd
 
 
+def test_a_population_that_is_pickled_in_every_tick_goes_on_the_same() -> None:
+    text = """(responses: {"fight": (hold: "walk(to: 1)"), "hide": (hold: "walk(to: x)")},
+        brain: (weights: {"fight": (2, 6), "hide": (3, 5)}, curiosity: 0.5, recall: 6),
+        directives: [("unconditional", "fight", 5, 0), ("unconditional", "hide", 4, 0)])"""
+    soldier = tercel.loads(text, YARD, name="soldier.ron")
+
+    def play(is_pickled: bool) -> list[object]:
+        squad, story = tercel.Population(YARD), []
+        squad.frame_budget = 25
+        for tick in range(40):
+            squad = pickle.loads(pickle.dumps(squad)) if is_pickled else squad
+            if tick % 6 == 0:
+                squad.add(str(tick), soldier).rate = [1, 0.3, 0.7][tick // 6 % 3]
+            elif tick == 20:
+                squad.remove("6")
+            squad["0"].instruct("victory" if tick % 3 else "defeat")
+            commands = squad.step({name: {"x": tick} for name in squad})
+            story.append(({name: [it["to"] for it in given] for name, given in commands.items()}, squad.brains))
+        assert (squad.frame_budget, squad["12"].rate) == (25, 0.7)
+        return story
+
+    assert play(True) == play(False)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_pickle_goes_on(checkout: Path, version: int) -> None:
+    crowd = pickle.loads((checkout / f"tests/stored/population-{version}.pickle").read_bytes())
+    assert (crowd.frame_budget, crowd["slow"].rate) == (500, 0.5)
+    turns = [(name, it[0]["to"]) for _ in range(4) for name, it in crowd.step().items()]
+    assert sorted(turns) == [("quick", 1)] * 4 + [("slow", 3)] * 2
+
+
+def test_an_agent_that_has_stopped_says_so_until_it_is_reloaded() -> None:
+    runaway = "sp {a (state <s> ^type state) --> (<s> ^c <c>)} sp {b (state <s> ^c <c>) --> (<s> ^c <d> <e>)}"
+    agent = tercel.Agent(tercel.loads(runaway.replace("} ", "}\n"), name="a.soar"), YARD, budget={"memory": 1 << 18})
+    assert agent.step({"x": 1}) == [] and agent.notices == [agent.stopped]
+    assert "outgrew its 262144 bytes" in str(agent.stopped) and "outgrew" in str(agent.why()[0])
+    agent.reload(walker())
+    assert (agent.step()[0]["to"], agent.stopped) == (2, None)
+
+
 def test_snapshots_and_reloads_keep_what_is_remembered() -> None:
     agent = tercel.Agent(walker())
     for x in (0, 9, 0):

@@ -9,7 +9,7 @@ use tercel::{
 use tercel_socket::Server;
 use tercel_tests::knowledge;
 
-use crate::{
+use tercel_tests::fuzzing::{
     forgery::{Frame, TICKS, seal_log, unseal_log},
     samples::{self, FULL_SCENARIO},
     targets::{self, Guards, Outcome},

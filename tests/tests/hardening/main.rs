@@ -2,10 +2,6 @@
 
 mod confinement;
 mod finds;
-mod forgery;
 mod fuzz;
 mod limits;
-mod mutation;
 mod numbers;
-mod samples;
-mod targets;

@@ -1,6 +1,6 @@
 //! Numbers that make no sense, in each numeric field of scenarios, levels and circuits.
 
-use crate::{
+use tercel_tests::fuzzing::{
     mutation::{is_number, tokens},
     samples::{FULL_CIRCUIT, FULL_DOOM, FULL_LEVEL, FULL_SCENARIO, FULL_TANKS},
     targets::{self, Outcome},

@@ -160,3 +160,23 @@ fn a_selective_agent_leaves_out_only_what_no_rule_could_reach() {
         assert_eq!(found.join(" "), kept, "{rules}");
     }
 }
+
+#[test]
+fn a_link_leads_a_selective_agent_to_what_it_had_left_out() {
+    let rules = "sp {see (state <s> ^in.target <t>) (<t> ^name <n> ^weapon.range <r> ^late <l> ^ally.name <a>) --> (write <n> <r> <l> <a>)}";
+    let write = |senses: &mut Senses, is_linked: bool| {
+        let ally = senses.object("friend").set("name", "elf").spot();
+        let mut enemy = senses.member("enemy", 7);
+        enemy.set("name", "imp").link("ally", ally).object("weapon").set("range", 3);
+        let enemy = enemy.spot();
+        if is_linked {
+            senses.link("target", enemy);
+        }
+        senses.at(enemy).set("late", 1);
+    };
+    let mut agent = agent(rules).selective();
+    assert_eq!(tick(&mut agent, |senses| write(senses, false)), "");
+    assert!(agent.input_link().augmentations().next().is_none(), "no rule could read any of it yet");
+    assert_eq!(tick(&mut agent, |senses| write(senses, true)), "imp31elf");
+    assert_eq!(tick(&mut agent, |senses| write(senses, true)), "", "nothing has changed");
+}

@@ -192,8 +192,8 @@ fn zeros_after_a_crash_are_a_cut_and_anything_after_the_end_is_damage() {
     assert_eq!((ticks.len(), end.unwrap()), (9, Completeness::CutOff));
     let error = replayed(&bytes.repeat(2)).1.unwrap_err().to_string();
     assert_eq!(error, format!("it is damaged at byte {}: there is more after its end", bytes.len()));
-    let newer = [&bytes[..12], &[2], &bytes[13..]].concat();
-    assert_eq!(replayed(&newer).1.unwrap_err().to_string(), "it is a log of version 2, but the newest known here is 1");
+    let newer = [&bytes[..12], &[3], &bytes[13..]].concat();
+    assert_eq!(replayed(&newer).1.unwrap_err().to_string(), "it is a log of version 3, but the newest known here is 2");
 }
 
 /// Takes so many bytes, and then is full.
@@ -306,10 +306,14 @@ fn scribble<'r>(senses: &mut Senses<'_, 'r>, seed: u64, tick: u64) {
 proptest! {
     #![proptest_config(seeded(100))]
 
+    /// A selective agent reads little at first, and all once a link leads its rule somewhere else.
     #[test]
-    fn any_readings_replay_to_the_same_input_link(seed: u64) {
-        let (mut agent, mut bytes, mut memories) = (Agent::new(&knowledge(""), 1), Vec::new(), Vec::new());
-        let mut recorder = Recorder::new(&mut bytes, &About::default(), settings(3, 7)).unwrap();
+    fn any_readings_replay_to_the_same_input_link(seed: u64, is_selective: bool, every_sensor: bool) {
+        let agent = Agent::new(&knowledge("sp {read (state <s> ^io.input-link.a.abc <x>) --> (<s> ^seen yes)}"), 1);
+        let (mut agent, mut bytes, mut memories) = (if is_selective { agent.selective() } else { agent }, Vec::new(), Vec::new());
+        let mut settings = settings(3, 7);
+        settings.every_sensor = every_sensor;
+        let mut recorder = Recorder::new(&mut bytes, &About::default(), settings).unwrap();
         recorder.enrol(&mut agent, "a", "").unwrap();
         for tick in 0..12 {
             agent.sense(|senses| scribble(senses, seed, tick));

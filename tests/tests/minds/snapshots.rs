@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use tercel::{
     Agent, Budget, KnowledgeBase, Loader, Population, PopulationSnapshot, RestoreError, Snapshot, Status, Stop, Until,
 };
-use tercel_tests::{Transcript, generator::Generated, knowledge, memory, seeded};
+use tercel_tests::{Transcript, generator::Generated, knowledge, memory, seeded, through_every_format};
 
 fn through_json(agent: &Agent) -> Agent {
     let text = serde_json::to_string(&agent.snapshot()).unwrap();
@@ -127,8 +127,8 @@ fn a_changed_or_newer_snapshot_is_refused() {
         Agent::restore(&knowledge, &edited).unwrap_err().to_string(),
         "the snapshot is damaged: its checksum is wrong"
     );
-    let newer = serde_json::from_str::<Snapshot>(&text.replace("tercel-agent-1", "tercel-agent-2")).unwrap_err();
-    assert!(newer.to_string().contains("`tercel-agent-2`, expected `tercel-agent-1`"), "{newer}");
+    let newer = serde_json::from_str::<Snapshot>(&text.replace("tercel-agent-2", "tercel-agent-3")).unwrap_err();
+    assert!(newer.to_string().contains("`tercel-agent-3`, expected `tercel-agent-1` or `tercel-agent-2`"), "{newer}");
 }
 
 #[test]
@@ -170,12 +170,38 @@ fn a_population_keeps_its_order_its_names_and_its_data() {
     assert_eq!(Population::restore(&bases[..1], saved()).err(), Some(RestoreError::OtherKnowledge));
 }
 
-/// What users have stored must go on opening.
 #[test]
-fn a_snapshot_of_version_1_restores() {
-    let mut agent = Agent::new(&knowledge(COUNTER), 1);
-    agent.run(8, &mut ());
-    let stored = serde_json::from_str(include_str!("../../stored/agent-1.json")).unwrap();
-    let mut restored = Agent::restore(agent.knowledge(), &stored).unwrap();
-    assert_eq!((restored.run(5, &mut ()), memory(&restored)), (agent.run(5, &mut ()), memory(&agent)));
+fn snapshots_go_through_every_kind_of_format() {
+    let texts = (0..24)
+        .map(|seed| Generated::new(seed).with(["", "chunk always; rl --set learning on"][seed as usize % 2]).text(0));
+    let runaway = knowledge("soar max-goal-depth 3\nsp {idle (state <s> ^superstate nil) --> (<s> ^idle yes)}");
+    let planner = Loader::new().load("planner").unwrap().knowledge;
+    let bases: Vec<_> = texts.map(|text| knowledge(&text)).chain([planner, runaway]).collect();
+    let mut population = Population::default();
+    for base in &bases {
+        let mut agent = Agent::new(base, 1);
+        agent.run(12, &mut ());
+        assert_eq!(through_every_format(&agent.snapshot()), agent.snapshot());
+        population.insert(agent, String::from("data"));
+    }
+    assert!(population.iter().any(|(agent, _)| agent.rules().iter().any(|rule| rule.learned)));
+    assert!(population.iter().any(|(agent, _)| agent.end().is_some()));
+    let restored = Population::restore(&bases, through_every_format(&population.snapshot())).unwrap();
+    let contents =
+        |it: &Population<String>| it.iter().map(|(agent, data)| (memory(agent), data.clone())).collect::<Vec<_>>();
+    assert_eq!(contents(&restored), contents(&population));
+}
+
+/// What users have stored must go on opening, and keeps its checksum when it is stored again.
+#[test]
+fn a_stored_snapshot_of_each_version_restores() {
+    for text in [include_str!("../../stored/agent-1.json"), include_str!("../../stored/agent-2.json")] {
+        let mut agent = Agent::new(&knowledge(COUNTER), 1);
+        agent.run(8, &mut ());
+        let stored: Snapshot = through_every_format(&serde_json::from_str(text).unwrap());
+        let mut restored = Agent::restore(agent.knowledge(), &stored).unwrap();
+        assert_eq!((restored.run(5, &mut ()), memory(&restored)), (agent.run(5, &mut ()), memory(&agent)));
+        let edited = serde_json::from_str(&text.replace("\"decisions\":8", "\"decisions\":7")).unwrap();
+        assert!(matches!(Agent::restore(agent.knowledge(), &edited), Err(RestoreError::Damaged(_))));
+    }
 }

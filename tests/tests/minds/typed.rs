@@ -4,7 +4,9 @@
 mod guard;
 
 use serde::{Deserialize, Serialize};
-use tercel::{Agent, Events, FrameBudget, Kind, Loader, Pace, Roster, Sensed, Status, Vocabulary};
+use tercel::{
+    Agent, Brains, Events, Feedback, FrameBudget, Kind, Loader, Pace, Random, Roster, Sensed, Status, Vocabulary,
+};
 
 use guard::{Deed, Post};
 
@@ -67,8 +69,9 @@ fn members_keep_their_identity_and_commands_are_checked() {
     assert_eq!(tick(&[1], &[]), Ok(vec![greet(1)]));
     assert_eq!(tick(&[2, 1], &[]), Ok(vec![greet(2)]));
     assert_eq!(tick(&[1], &[Side::Left, Side::Right]), Ok(vec![Move::Turn(Side::Right), Move::Rest]));
-    assert_eq!(tick(&[300], &[]).unwrap_err(), "in `greet.id`: invalid value: integer `300`, expected u8");
     assert!(tick(&[1, 1], &[]).unwrap_err().starts_with("in `enemy`: two members have the same `id`"));
+    assert_eq!(tick(&[4, 300, 5], &[]), Ok(vec![greet(4), greet(5)]));
+    assert_eq!(agent.notices(), ["gave a bad command: in `greet.id`: invalid value: integer `300`, expected u8"]);
 
     let vocabulary = Vocabulary::of::<Field, Move>("field").unwrap();
     assert_eq!(vocabulary.sensors["enemy"], Kind::set([("id", Kind::Integer), ("range", Kind::Float)]));
@@ -76,6 +79,33 @@ fn members_keep_their_identity_and_commands_are_checked() {
         (&vocabulary.commands["turn"], &vocabulary.commands["rest"]),
         (&Kind::choice(["left", "right"]), &Kind::object([]))
     );
+}
+
+const EMPTY: Field = Field { enemy: Vec::new(), scent: Vec::new() };
+
+#[test]
+fn a_tick_tells_of_a_fault_in_a_rule_and_of_a_stop_once() {
+    let rules = "sp {divide (state <s> ^superstate nil) --> (<s> ^n (/ 1 0)) (halt)}";
+    let mut agent = Agent::new(&tercel_tests::knowledge(rules), 1);
+    assert_eq!(agent.tick::<Move>(&EMPTY), Ok(Vec::new()));
+    let [fault, stop] = agent.notices() else { panic!("{:?}", agent.notices()) };
+    assert!(fault.starts_with("had a fault at test.soar:1:5: in rule `divide`: (/)") && stop == "halted", "{fault}");
+    assert_eq!((agent.tick::<Move>(&EMPTY), agent.notices()), (Ok(Vec::new()), &[][..]));
+}
+
+#[test]
+fn a_tick_uses_what_a_brain_has_learned_from_it() {
+    let text = r#"(responses: {"left": (hold: "greet(id: 1, ways: 'left')"), "idle": (hold: "rest()")},
+        directives: [("unconditional", "left", 5, 0), ("unconditional", "idle", 4, 0)], brain: (weights: {"left": (2, 6)}, rate: 0.25))"#;
+    let (knowledge, mut brains) = (Loader::new().text("host.ron", text).unwrap().knowledge, Brains::default());
+    let mut agent = Agent::new(&knowledge, 1);
+    agent.instruct(Feedback::Victory, &mut brains, &mut Random::new(1));
+    assert_eq!(brains.personalities["host"].victories, 1, "it counts before the first tick too");
+    let mut agent = Agent::new(&knowledge, 1);
+    assert!(matches!(agent.tick_with(&EMPTY, &brains).unwrap()[..], [Move::Greet { .. }]));
+    let lesson = agent.instruct(Feedback::Reward(-1.5), &mut brains, &mut Random::new(1));
+    assert_eq!(lesson.unwrap(), "learned from a punishment: left 5.000 to 3.500");
+    assert_eq!(Agent::new(&knowledge, 2).tick_with(&EMPTY, &brains), Ok(vec![Move::Rest]));
 }
 
 #[test]

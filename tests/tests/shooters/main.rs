@@ -6,6 +6,7 @@ mod circuits;
 mod habitats;
 mod levels;
 mod navigation;
+mod saved_games;
 mod senses;
 mod servos;
 mod squads;

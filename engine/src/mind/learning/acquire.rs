@@ -70,8 +70,19 @@ impl Mind {
                 .warn::<()>(rule, format!("the agent has learned {limit} rules (max-learned-rules), and adds no more"));
         }
         for lesson in std::mem::take(&mut self.learner_mut().lessons) {
-            self.add_rule(means.knowledge.own(), lesson);
+            // The copy is paid for before it is taken.
+            if self.pay_for(&means.knowledge.0) {
+                self.add_rule(means.knowledge.own(), lesson);
+                self.pay_for(&means.knowledge.0);
+            }
         }
+    }
+
+    /// Counts a copy of the knowledge against its memory. Returns false, and stops the agent, if there is no room.
+    fn pay_for(&mut self, knowledge: &Knowledge) -> bool {
+        self.knowledge_bytes = knowledge.bytes();
+        self.matcher.room = self.room();
+        !self.check_memory(knowledge)
     }
 
     fn add_rule(&mut self, knowledge: &mut Knowledge, lesson: Lesson) {

@@ -4,13 +4,11 @@ use std::{fmt, io::Write};
 
 use serde_json::Value;
 use tercel_engine::{
-    Agent, Budget, Identifier, KnowledgeBase, Snapshot, Status, Until, Vocabulary,
-    explain::{Fate, Reason},
-    log::Recording,
+    Agent, Budget, Identifier, KnowledgeBase, Snapshot, Status, Until, Vocabulary, explain::Reason, log::Recording,
 };
 
 use super::{Reading, stack, take_commands};
-use crate::{Brains, Events, Feedback, FrameBudget, Roster, Turn};
+use crate::{Brains, Events, Feedback, FrameBudget, Roster, RosterSnapshot, Turn};
 
 /// What was wrong with a call to an [`Ensemble`]. Such a call has changed nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,8 +38,9 @@ impl std::error::Error for Refusal {}
 
 #[derive(Default)]
 struct Desk {
-    /// What it has been told and has yet to sense.
+    /// What it was last told, and whether it has sensed that. One that is revived senses it again.
     reading: Option<Reading>,
+    has_sensed: bool,
     has_thought: bool,
     commands: Vec<Value>,
     speech: String,
@@ -56,9 +55,10 @@ pub struct Ensemble {
 
 impl Desk {
     fn take_turn(&mut self, turn: &mut Turn<'_>, vocabulary: &Vocabulary, pending: &[String]) {
-        if let Some(reading) = self.reading.take() {
+        if let Some(reading) = self.reading.as_ref().filter(|_| !self.has_sensed) {
             turn.sense(|senses| reading.sense(senses));
         }
+        self.has_sensed = true;
         self.commands.extend(take_commands(turn, vocabulary, pending));
         (self.has_thought, self.speech) = (true, turn.speech().into());
     }
@@ -105,6 +105,11 @@ impl Ensemble {
     /// Limits the [work](FrameBudget) of each [`step`](Self::step).
     pub fn set_frame_budget(&mut self, work: Option<u64>) {
         self.roster.set_frame_budget(work.map(FrameBudget::new).unwrap_or_default());
+    }
+
+    /// The most work in a step, if there is a limit.
+    pub fn frame_budget(&self) -> Option<u64> {
+        self.roster.frame_budget().work()
     }
 
     /// Its sensors and commands.
@@ -165,6 +170,23 @@ impl Ensemble {
         serde_json::to_string(&self.agent(name)?.snapshot()).map_err(|error| Refusal::Snapshot(error.to_string()))
     }
 
+    /// What its agents [share](Roster::snapshot), as JSON: the frame budget, the brains and the tick. With a name, it
+    /// is as if there were no other agent.
+    pub fn shared_snapshot(&self, only: Option<&str>) -> Result<String, Refusal> {
+        let snapshot = match only {
+            Some(name) => self.roster.snapshot_of(self.player(name)?),
+            None => self.roster.snapshot(),
+        };
+        serde_json::to_string(&snapshot).map_err(|error| Refusal::Snapshot(error.to_string()))
+    }
+
+    /// Goes on from a [`shared_snapshot`](Self::shared_snapshot). Its agents are [restored](Self::restore) afterwards.
+    pub fn restore_shared(&mut self, snapshot: &[u8]) -> Result<(), Refusal> {
+        let unreadable = |error| Refusal::Snapshot(format!("that is not a snapshot of a population: {error}"));
+        let snapshot: RosterSnapshot = serde_json::from_slice(snapshot).map_err(unreadable)?;
+        self.roster.restore(&snapshot).map_err(|error| Refusal::Snapshot(error.to_string()))
+    }
+
     /// Takes an agent out.
     pub fn remove(&mut self, name: &str) -> Result<(), Refusal> {
         self.roster.leave(self.player(name)?);
@@ -173,7 +195,15 @@ impl Ensemble {
 
     /// [Swaps](Agent::reload) an agent's knowledge.
     pub fn reload(&mut self, name: &str, knowledge: &KnowledgeBase) -> Result<(), Refusal> {
-        self.member_mut(name)?.0.reload(knowledge).map_err(|error| Refusal::Snapshot(error.to_string()))
+        let is_revival = self.agent(name)?.end().is_some();
+        self.roster.reload(self.player(name)?, knowledge).map_err(|error| Refusal::Snapshot(error.to_string()))?;
+        self.member_mut(name)?.1.has_sensed &= !is_revival;
+        Ok(())
+    }
+
+    /// Why an agent has stopped, if it has, as words that follow its name. A [`reload`](Self::reload) revives it.
+    pub fn stopped(&self, name: &str) -> Result<Option<String>, Refusal> {
+        Ok(self.agent(name)?.end().map(ToString::to_string))
     }
 
     /// Sets the [turns](crate::Pace::set_rate) that an agent asks for in a step.
@@ -186,6 +216,7 @@ impl Ensemble {
         let reading = Reading::new(sensors, &self.vocabulary);
         let desk = self.member_mut(name)?.1;
         desk.reading = Some(reading.map_err(|misfit| Refusal::Sensors(format!("in what `{name}` senses, {misfit}")))?);
+        desk.has_sensed = false;
         Ok(())
     }
 
@@ -271,10 +302,7 @@ impl Ensemble {
     /// Why an operator is selected or is not, by its name or its path. With none, why each of the selected ones is.
     pub fn why(&self, name: &str, operator: Option<&str>) -> Result<Vec<Reason>, Refusal> {
         let agent = self.agent(name)?;
-        let Some(operator) = operator else {
-            let candidates = agent.choices().into_iter().flat_map(|choice| choice.candidates);
-            return Ok(candidates.filter(|it| it.fate == Fate::Selected).map(|it| it.account()).collect());
-        };
+        let Some(operator) = operator else { return Ok(agent.why_selected()) };
         let unknown = || format!("this knowledge proposes no `{operator}`; it has {}", agent.operators().join(", "));
         Some(agent.why(operator)).filter(|reasons| !reasons.is_empty()).ok_or_else(|| Refusal::Argument(unknown()))
     }

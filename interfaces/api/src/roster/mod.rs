@@ -1,6 +1,7 @@
 //! Named agents that come and go, for a host with a loop of its own.
 
 mod log;
+mod snapshot;
 
 use std::{
     borrow::Cow,
@@ -8,15 +9,19 @@ use std::{
     fmt,
 };
 
-use tercel_engine::{Agent, AgentId, Budget, KnowledgeBase, Population, RestoreError, Until, Vocabulary};
+use tercel_engine::{
+    Agent, AgentId, Brains, Budget, Feedback, FrameBudget, KnowledgeBase, Pace, Population, RateError, RestoreError,
+    Until, Vocabulary,
+};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use self::snapshot::Player;
+pub use self::snapshot::RosterSnapshot;
 use crate::{
-    brain::{Brains, Feedback, School},
     game::Events,
-    pacing::{FrameBudget, Pace, RateError},
     recording::Chronicler,
-    seat::{Seat, Turn, hash_number, recruit},
+    school::School,
+    seat::{Seat, Stopped, Turn, hash_number, recruit},
     session::Notice,
 };
 
@@ -38,6 +43,8 @@ pub struct Roster<State = ()> {
     names: Vec<String>,
     numbers: HashMap<String, usize>,
     free: BTreeSet<usize>,
+    /// Those of a snapshot who have yet to join again, by name, each with the number that is kept for it.
+    awaited: HashMap<String, (usize, Player)>,
     /// Whether the log has yet to learn of a change in `names`.
     is_recast: bool,
     notices: Vec<Notice>,
@@ -72,7 +79,7 @@ impl std::error::Error for NameError {}
 impl<State> Roster<State> {
     /// An empty roster. Its agents have the default budget, and think [until settled](Until::Settled).
     pub fn new(vocabulary: Vocabulary, seed: u64) -> Self {
-        let (population, entries, names, numbers, free, notices, log) = Default::default();
+        let (population, entries, names, numbers, free, awaited, notices, log) = Default::default();
         Self {
             is_tree: vocabulary.is_tree(),
             vocabulary,
@@ -86,6 +93,7 @@ impl<State> Roster<State> {
             names,
             numbers,
             free,
+            awaited,
             is_recast: true,
             notices,
             ticks: 0,
@@ -124,10 +132,15 @@ impl<State> Roster<State> {
         self.frame_budget = frame_budget;
     }
 
+    /// What limits the work of each [`think`](Self::think).
+    pub fn frame_budget(&self) -> &FrameBudget {
+        &self.frame_budget
+    }
+
     /// Sets the [turns](Pace::set_rate) that a player asks for in a tick, if there is such a player. At first it is 1.
     pub fn set_rate(&mut self, player: usize, rate: f64) -> Result<(), RateError> {
         let member = self.id(player).and_then(|id| self.population.get_mut(id));
-        member.map_or(Ok(()), |(_, seat)| seat.pace.set_rate(rate, player as u64))
+        member.map_or(Ok(()), |(agent, _)| agent.pace_mut().set_rate(rate, player as u64))
     }
 
     /// The game's sensors and commands.
@@ -165,19 +178,24 @@ impl<State> Roster<State> {
         if name.is_empty() || self.numbers.contains_key(name) {
             return Err(NameError(name.into()));
         }
-        let player = self.free.pop_first().unwrap_or_else(|| {
-            self.entries.push(None);
-            self.names.push(String::new());
-            self.names.len() - 1
-        });
+        let (player, Player { history, score, .. }) =
+            self.awaited.remove(name).unwrap_or_else(|| (self.take_free_number(), Player::default()));
         self.log.write(|recorder| recorder.enrol(&mut agent, name, knowledge_name));
         let mut seat = Seat::new(player, state);
-        seat.tally.speech = self.listens.then(String::new);
+        (seat.tally.history, seat.tally.speech) = (history, self.listens.then(String::new));
         let id = self.population.insert(agent, seat);
-        self.entries[player] = Some(Entry { id, knowledge_name: knowledge_name.into(), score: 0.0 });
+        self.entries[player] = Some(Entry { id, knowledge_name: knowledge_name.into(), score });
         self.numbers.insert(name.into(), player);
         (self.names[player], self.is_recast) = (name.into(), true);
         Ok(player)
+    }
+
+    fn take_free_number(&mut self) -> usize {
+        self.free.pop_first().unwrap_or_else(|| {
+            self.entries.push(None);
+            self.names.push(String::new());
+            self.names.len() - 1
+        })
     }
 
     /// Takes a player out, with its notices. Its name and its number are free at once.
@@ -238,7 +256,13 @@ impl<State> Roster<State> {
 
     /// [Swaps](Agent::reload) a player's knowledge, if there is such a player.
     pub fn reload(&mut self, player: usize, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
-        self.get_mut(player).map_or(Ok(()), |(agent, _)| agent.reload(knowledge))
+        let member = self.id(player).and_then(|id| self.population.get_mut(id));
+        member.map_or(Ok(()), |(agent, seat)| seat.reload(agent, knowledge))
+    }
+
+    /// When and why a player's agent stopped, if it had by the last [`think`](Self::think) and has not been reloaded since.
+    pub fn stopped(&self, player: usize) -> Option<&Stopped> {
+        self.population.get(self.id(player)?).and_then(|(agent, seat)| seat.stopped(agent))
     }
 
     /// Gives a [`Turn`] to each player whose rate and the frame budget allow it, on the threads of the current `rayon` pool. Call it once in a tick.
@@ -246,18 +270,32 @@ impl<State> Roster<State> {
     where
         State: Send,
     {
-        self.frame_budget.choose(self.population.iter_mut().map(|(_, seat)| &mut seat.pace));
+        self.choose_turns();
         self.population.for_each(|agent, seat| {
-            if seat.pace.is_chosen() {
+            if agent.pace().is_chosen() {
                 let before = Pace::work_of(agent);
                 let (state, mut turn) = seat.turn(agent, (&self.vocabulary, &self.school.brains), self.until);
                 take_turn(state, &mut turn);
-                seat.pace.spend(Pace::work_of(agent).saturating_sub(before));
+                let work = Pace::work_of(agent).saturating_sub(before);
+                agent.pace_mut().spend(work);
             }
         });
         self.notices.clear();
-        self.notices.extend(self.population.iter_mut().flat_map(|(_, seat)| seat.take_notices()));
+        for (agent, seat) in self.population.iter_mut() {
+            self.notices.extend(seat.take_notices(agent, self.ticks + 1));
+        }
         self.notices.sort_by_key(|notice| notice.player);
+    }
+
+    /// Under a limit, ties go by the players' numbers, which a snapshot keeps.
+    fn choose_turns(&mut self) {
+        let paces = self.population.iter_mut().map(|(agent, seat)| (seat.player, agent.pace_mut()));
+        if self.frame_budget.work().is_none() {
+            return self.frame_budget.choose(paces.map(|(_, pace)| pace));
+        }
+        let mut paces: Vec<_> = paces.collect();
+        paces.sort_unstable_by_key(|&(player, _)| player);
+        self.frame_budget.choose(paces.into_iter().map(|(_, pace)| pace));
     }
 
     /// Gives one player a turn on this thread, if there is such a player, outside the frame budget.
@@ -266,7 +304,7 @@ impl<State> Roster<State> {
         if let Some((agent, seat)) = self.id(player).and_then(|id| self.population.get_mut(id)) {
             let (state, mut turn) = seat.turn(agent, (&self.vocabulary, &self.school.brains), self.until);
             take_turn(state, &mut turn);
-            self.notices.extend(seat.take_notices());
+            self.notices.extend(seat.take_notices(agent, self.ticks + 1));
         }
     }
 
@@ -287,8 +325,8 @@ impl<State> Roster<State> {
 
     /// Teaches a player's brain at once, as an instructor would between ticks. The next tick's events tell of it.
     pub fn instruct(&mut self, player: usize, feedback: Feedback) {
-        if let Some((_, seat)) = self.id(player).and_then(|id| self.population.get_mut(id)) {
-            self.school.teach(player, &mut seat.pupil, feedback);
+        if let Some((agent, _)) = self.id(player).and_then(|id| self.population.get_mut(id)) {
+            self.school.teach(player, agent, feedback);
         }
     }
 
@@ -318,5 +356,5 @@ impl<State> Roster<State> {
 }
 
 fn share_of_digest<State>(seat: &Seat<State>) -> u64 {
-    hash_number(seat.tally.digest, seat.player as u64)
+    hash_number(seat.tally.history.digest, seat.player as u64)
 }

@@ -5,7 +5,7 @@ use std::fs::File;
 use bevy_app::{App, FixedUpdate};
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use tercel::{
-    Feedback, Status,
+    Feedback, FrameBudget, Status, Stop,
     log::{Log, Recording, Replay},
 };
 use tercel_bevy::{Mind, Minds, Notice};
@@ -161,4 +161,46 @@ fn what_one_mind_is_punished_for_the_others_give_up() {
     minds(&mut app).set_brains(Default::default());
     app.update();
     assert_eq!(steps(&app, second), [Step::Walk { steps: 9 }]);
+}
+
+#[test]
+fn a_mind_that_has_stopped_says_so_until_new_knowledge_revives_it() {
+    let mut app = app_with(corridor());
+    let ann = spawn(&mut app, "sp {stop (state <s> ^superstate nil) --> (halt)}");
+    let stopped = |app: &App| app.world().get::<Mind<Walker>>(ann).unwrap().stopped().cloned();
+    app.update();
+    assert_eq!((stopped(&app), notices(&mut app)), (Some(Stop::Halted), vec!["ann halted".into()]));
+    let mended = compile(&mut app, "walker.ron", WALKER);
+    app.world_mut().get_mut::<Mind<Walker>>(ann).unwrap().set_knowledge(mended);
+    app.update();
+    assert!(stopped(&app).is_none() && steps(&app, ann).contains(&Step::Walk { steps: 1 }));
+}
+
+#[test]
+fn a_saved_game_goes_on_with_its_rates_its_frame_budget_and_its_held_commands() {
+    let mut first = app_with(corridor().with_frame_budget(FrameBudget::new(12)));
+    let walkers = [1.0, 0.25, 0.6].map(|rate| {
+        let walker = spawn(&mut first, WALKER);
+        first.world_mut().get_mut::<Mind<Walker>>(walker).unwrap().set_rate(rate).unwrap();
+        walker
+    });
+    let play = |app: &mut App, walkers: [Entity; 3], ticks: std::ops::Range<i64>| {
+        let tick = |x| {
+            walkers.iter().for_each(|&walker| _ = app.world_mut().entity_mut(walker).insert(Walker { x }));
+            app.update();
+            walkers.map(|walker| steps(app, walker))
+        };
+        ticks.map(tick).collect::<Vec<_>>()
+    };
+    play(&mut first, walkers, 1..14);
+
+    let (mut second, saved) = (app_with(corridor()), minds(&mut first));
+    let knowledge = compile(&mut second, "walker.ron", WALKER);
+    minds(&mut second).restore(&saved.snapshot()).unwrap();
+    let restored = walkers.map(|walker| {
+        let mind = Mind::restored(knowledge.clone(), saved.agent(walker).unwrap().snapshot());
+        second.world_mut().spawn((Name::new(saved.name(walker).unwrap().to_owned()), Walker::default(), mind)).id()
+    });
+    assert_eq!(play(&mut second, restored, 14..40), play(&mut first, walkers, 14..40));
+    assert_eq!(minds(&mut second).digest(), minds(&mut first).digest());
 }

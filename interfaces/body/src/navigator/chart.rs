@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use super::{
     graph::{Graph, Waypoint},
@@ -19,16 +20,38 @@ const EFFORT: u32 = 6;
 /// How many open waypoints are looked at in a tick.
 const LOOKS: usize = 24;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) enum Chart {
-    Given(Arc<Graph>),
-    Learned { graph: Box<Graph>, open: Vec<Waypoint> },
+    /// A snapshot leaves the game's graph out, and it is [put back](Self::reattach).
+    Given(#[serde(skip, default = "empty_graph")] Arc<Graph>),
+    Learned {
+        graph: Box<Graph>,
+        open: Vec<Waypoint>,
+    },
+}
+
+fn empty_graph() -> Arc<Graph> {
+    Arc::new(Graph::new(1.0))
 }
 
 impl Chart {
     pub(super) fn new(build: &Build) -> Self {
         let learned = || Self::Learned { graph: Box::new(Graph::new(build.spacing)), open: Vec::new() };
         build.graph.clone().map_or_else(learned, Self::Given)
+    }
+
+    /// Gives a restored chart the game's graph. Returns whether it is one that a body of this build could have.
+    pub(super) fn reattach(&mut self, build: &Build) -> bool {
+        match (self, &build.graph) {
+            (Self::Given(graph), Some(given)) => {
+                *graph = given.clone();
+                true
+            }
+            (Self::Learned { graph, open }, None) => {
+                graph.spacing() == build.spacing && open.iter().all(|&waypoint| graph.has(waypoint))
+            }
+            _ => false,
+        }
     }
 
     pub(super) fn graph(&self) -> &Graph {

@@ -1,6 +1,7 @@
 //! Where to explore next: where the graph is unknown, or where the body has not been for longest.
 
 use glam::{IVec3, Vec3};
+use serde::{Deserialize, Serialize};
 use tercel_api::Random;
 
 use super::{chart::Chart, search::Search};
@@ -16,12 +17,13 @@ const STRETCH: f32 = 24.0;
 const MOST_TRIED: usize = 1_500;
 
 /// When the body was last in each region, in whole seconds that wrap round. It takes a kilobyte however large the level.
-#[derive(Clone, Debug)]
-pub(super) struct Visits([u16; (2 * REGIONS * REGIONS) as usize]);
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Visits([[[u16; REGIONS as usize]; REGIONS as usize]; 2]);
 
-fn region(place: Vec3) -> usize {
+/// Its storey, row and column.
+fn region(place: Vec3) -> [usize; 3] {
     let IVec3 { x, y, z } = (place / REGION_SIZE).with_z(place.z / 3.0).round().as_ivec3();
-    ((z.rem_euclid(2) * REGIONS + y.rem_euclid(REGIONS)) * REGIONS + x.rem_euclid(REGIONS)) as usize
+    [z.rem_euclid(2), y.rem_euclid(REGIONS), x.rem_euclid(REGIONS)].map(|index| index as usize)
 }
 
 fn second(now: f64) -> u16 {
@@ -30,13 +32,14 @@ fn second(now: f64) -> u16 {
 
 impl Default for Visits {
     fn default() -> Self {
-        Self([u16::MAX / 2; _])
+        Self([[[u16::MAX / 2; _]; _]; _])
     }
 }
 
 impl Visits {
     pub(super) fn note(&mut self, now: f64, place: Vec3) {
-        self.0[region(place)] = second(now);
+        let [storey, row, column] = region(place);
+        self.0[storey][row][column] = second(now);
     }
 
     pub(super) fn frontier(&self, at: &Moment<'_, impl Terrain>, chart: &Chart, random: &mut Random) -> Option<Vec3> {
@@ -45,7 +48,8 @@ impl Visits {
         Search::from(graph, chart.start(at)?, |search| {
             for (waypoint, cost) in search.flood(graph).take(MOST_TRIED).skip(1) {
                 let place = graph.position(waypoint);
-                let age = f32::from(second(at.now).wrapping_sub(self.0[region(place)])).min(STALE);
+                let [storey, row, column] = region(place);
+                let age = f32::from(second(at.now).wrapping_sub(self.0[storey][row][column])).min(STALE);
                 let (novelty, detour) = match graph.is_open(waypoint) {
                     true => (2.0 * STALE, cost),
                     false => (age, (cost - STRETCH).abs() / 2.0),

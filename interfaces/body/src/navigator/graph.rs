@@ -7,6 +7,7 @@ use petgraph::{
     graph::{DiGraph, NodeIndex},
     visit::EdgeRef,
 };
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::walk::{KERB, Verdict, WalkTest, leads_to};
 use crate::{settings::Build, world::Terrain};
@@ -35,6 +36,19 @@ const DROP_COST: f32 = 2.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Waypoint(pub(super) NodeIndex);
 
+/// It is stored as its number.
+impl Serialize for Waypoint {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_u32(self.0.index() as u32)
+    }
+}
+
+impl<'de> Deserialize<'de> for Waypoint {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        u32::deserialize(deserializer).map(|number| Self(number.into()))
+    }
+}
+
 #[derive(Clone, Debug)]
 struct Node {
     position: Vec3,
@@ -45,11 +59,46 @@ struct Node {
 }
 
 /// The ways through a level. Any number of bodies can share one.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(into = "StoredGraph", try_from = "StoredGraph")]
 pub struct Graph {
     ways: DiGraph<Node, f32>,
     columns: HashMap<IVec2, NodeIndex>,
     spacing: f32,
+}
+
+/// Both lists are in the order of their making, which settles ties in a search.
+#[derive(Serialize, Deserialize)]
+struct StoredGraph {
+    spacing: f32,
+    /// Each with the probes that have yet to be made from it.
+    waypoints: Vec<(Vec3, u16)>,
+    /// From, to, and the cost.
+    ways: Vec<(Waypoint, Waypoint, f32)>,
+}
+
+impl From<Graph> for StoredGraph {
+    fn from(Graph { ways, spacing, .. }: Graph) -> Self {
+        let waypoints = ways.node_weights().map(|node| (node.position, node.untried)).collect();
+        let ways = ways.edge_references().map(|way| (Waypoint(way.source()), Waypoint(way.target()), *way.weight()));
+        Self { spacing, waypoints, ways: ways.collect() }
+    }
+}
+
+impl TryFrom<StoredGraph> for Graph {
+    type Error = &'static str;
+
+    fn try_from(StoredGraph { spacing, waypoints, ways }: StoredGraph) -> Result<Self, Self::Error> {
+        let mut graph = Self::new(spacing);
+        for (position, untried) in waypoints {
+            let waypoint = graph.add(position);
+            graph.ways[waypoint.0].untried = untried & (2 * OWN - 1);
+        }
+        for (from, to, cost) in ways {
+            graph.ways.try_add_edge(from.0, to.0, cost).map_err(|_| "a way leads to no waypoint")?;
+        }
+        Ok(graph)
+    }
 }
 
 impl Graph {
@@ -138,6 +187,14 @@ impl Graph {
             [(0, 0), (0, 2), (2, 0), (2, 2)].into_iter().any(|(x, y)| !is_open[x][y] && is_open[x][1] && is_open[1][y])
         };
         self.since(0).filter(is_corner).map(|waypoint| self.position(waypoint)).collect()
+    }
+
+    pub(super) fn has(&self, waypoint: Waypoint) -> bool {
+        waypoint.0.index() < self.len()
+    }
+
+    pub(super) fn spacing(&self) -> f32 {
+        self.spacing
     }
 
     pub(super) fn close(&mut self, waypoint: Waypoint) {

@@ -2,6 +2,7 @@
 //! least recently, and of those to the nearest to the goal. It needs no links, and tries every node in the end.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use super::{
     Course,
@@ -18,7 +19,7 @@ const ANOTHER_GOAL: f32 = 8.0;
 const MOST_ROUNDS: u32 = 3;
 const MOST_VISITS: usize = 256;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 enum Stage {
     Testing(WalkTest),
     Straight,
@@ -27,14 +28,14 @@ enum Stage {
     Bound(usize),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Visit {
     node: usize,
     time: f64,
     count: u32,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct HelperRoute {
     goal: Vec3,
     stage: Option<Stage>,
@@ -44,6 +45,12 @@ pub(super) struct HelperRoute {
 }
 
 impl HelperRoute {
+    /// Whether all that a restored route names is among so many nodes.
+    pub(super) fn fits(&self, nodes: usize) -> bool {
+        let bound = if let Some(Stage::Bound(node)) = self.stage { Some(node) } else { None };
+        self.candidates.iter().chain(&bound).all(|&node| node < nodes)
+    }
+
     /// It starts again, with no node visited.
     pub(super) fn clear(&mut self) {
         self.stage = None;
@@ -62,7 +69,7 @@ impl HelperRoute {
     }
 
     fn visit(&mut self, node: usize, time: f64) {
-        let count = self.visited(node).map_or(1, |visit| visit.count + 1);
+        let count = self.visited(node).map_or(1, |visit| visit.count.saturating_add(1));
         self.visits.retain(|visit| visit.node != node);
         self.visits.drain(..self.visits.len().saturating_sub(MOST_VISITS));
         self.visits.push(Visit { node, time, count });

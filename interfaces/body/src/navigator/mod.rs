@@ -12,6 +12,7 @@ mod tactics;
 mod walk;
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 use tercel_api::{Random, Senses};
 
 pub use self::graph::{Graph, Waypoint};
@@ -52,7 +53,7 @@ pub(crate) enum Course {
 }
 
 /// An answer stays for as long as it is asked for and holds, so that a goal made from it does not wander.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Question<T> {
     answer: Option<T>,
     next_try: f64,
@@ -72,7 +73,7 @@ impl<T> Question<T> {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Navigator {
     chart: Chart,
     route: Route,
@@ -104,6 +105,13 @@ impl Navigator {
             safety,
             eye: 0.0,
         }
+    }
+
+    /// Puts a restored navigator back on its level. Returns whether all that it names is there.
+    pub(crate) fn reattach(&mut self, build: &Build) -> bool {
+        self.chart.reattach(build)
+            && self.helper_route.fits(build.helper_nodes.len())
+            && self.supplies.waypoints().all(|waypoint| self.graph().has(waypoint))
     }
 
     pub(crate) fn graph(&self) -> &Graph {

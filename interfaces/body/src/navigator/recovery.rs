@@ -2,6 +2,7 @@
 
 use arrayvec::ArrayVec;
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 use tercel_api::Random;
 
 use super::{route::Leg, walk::can_walk};
@@ -29,7 +30,7 @@ pub(super) enum Remedy {
     GiveUp,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Recovery {
     /// The shortest that the route has been, and when. Where the body was then.
     best: Option<(f32, f64, Vec3)>,

@@ -1,6 +1,7 @@
 //! The way to one goal: straight if the walk test allows it, and otherwise by A*, cutting corners on the way.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use super::{
     chart::Chart,
@@ -23,7 +24,7 @@ const LONGEST_PATH: usize = 64;
 /// How many waypoints a short cut tries to leave out, in turn.
 const SKIPS: [usize; 3] = [5, 2, 1];
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 enum Stage {
     Testing(WalkTest),
     Straight,
@@ -31,7 +32,7 @@ enum Stage {
 }
 
 /// What lies at the end of a path.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 enum End {
     Goal,
     /// More planning.
@@ -48,7 +49,7 @@ pub(crate) struct Leg {
     pub(crate) length: f32,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Route {
     /// The goal as it was when the plan was made.
     plan: Option<(Vec3, Stage)>,

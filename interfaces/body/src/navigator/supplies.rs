@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 use tercel_api::Senses;
 
 use super::{chart::Chart, graph::Waypoint, search::Search};
@@ -26,7 +27,7 @@ const UNTAKEN: [f64; 2] = [0.5, 5.0];
 const TRIFLE: f32 = 0.05;
 
 /// What an item would give.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Need {
     pub(crate) kind: ItemKind,
     /// The [`name_hash`] of the weapon that it is or that it loads.
@@ -68,7 +69,7 @@ impl Need {
 }
 
 /// As much of an item as it takes to tell whether it would show. Each body has room for many.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Likeness {
     id: u32,
     position: Vec3,
@@ -89,7 +90,7 @@ impl Likeness {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Landmark {
     item: Likeness,
     need: Need,
@@ -103,7 +104,7 @@ struct Landmark {
     trodden: f64,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Supplies {
     /// It gets all its room at the first look, so that a body does not grow as it explores.
     known: Vec<Landmark>,
@@ -111,6 +112,11 @@ pub(crate) struct Supplies {
 }
 
 impl Supplies {
+    /// The waypoints that it has found beside its items.
+    pub(super) fn waypoints(&self) -> impl Iterator<Item = Waypoint> {
+        self.known.iter().filter_map(|known| known.waypoint)
+    }
+
     pub(super) fn position(&self, id: u32) -> Option<Vec3> {
         self.known.iter().find(|known| known.item.id == id).map(|known| known.item.position)
     }

@@ -1,6 +1,7 @@
 //! The places that tactics need: cover from a threat, a hidden spot with a view, and safety from a blast.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 use tercel_api::Random;
 
 use super::{chart::Chart, search::Search, walk::leads_to};
@@ -17,7 +18,7 @@ const VIEW: [f32; 2] = [6.0, 28.0];
 /// The heights of the top of the head, standing and crouching, in eye heights of one who stands.
 const STATURE: [(Posture, f32); 2] = [(Posture::Stand, 1.15), (Posture::Crouch, 0.7)];
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Cover {
     pub(crate) place: Vec3,
     /// The tallest in which the body is hidden there.

@@ -1,6 +1,7 @@
 //! The step-wise walk test: whether a straight line can be walked, with no obstacle and no drop-off.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use crate::{body::Moment, geometry::level, settings::Build, world::Terrain};
 
@@ -20,7 +21,7 @@ pub(super) enum Verdict {
 }
 
 /// A test that can be spread over ticks.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct WalkTest {
     at: Vec3,
     stride: Vec3,

@@ -1,13 +1,14 @@
 //! The commander slot: the last order that a body was given, until it is dismissed.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 use tercel_api::Senses;
 
 use super::report::{coordinates, rounded};
 use crate::body::Moment;
 
 /// An order, from a commander or from the host.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Order {
     /// Such as `attack`, `defend`, `demolish`, `formation` or `hit-the-dirt`.
@@ -27,7 +28,7 @@ impl Order {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct CommanderSlot {
     /// With when it was last given.
     order: Option<Box<(Order, f64)>>,

@@ -1,9 +1,10 @@
 //! Hearing: each sound's radius, less through walls.
 
-use std::collections::VecDeque;
+use std::{borrow::Cow, collections::VecDeque};
 
 use arrayvec::ArrayVec;
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 use tercel_api::Random;
 
 use crate::{body::Moment, entity::Sound, geometry::direction, navigator::can_walk, world::World};
@@ -13,9 +14,9 @@ const MOST_HEARD: usize = 2;
 /// A shot that passes within this is heard to.
 const WHIZ: f32 = 2.5;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Heard {
-    pub(crate) kind: &'static str,
+    pub(crate) kind: Cow<'static, str>,
     /// Where it seems to be.
     pub(crate) position: Vec3,
     /// 1 at the source, 0 where it fades out.
@@ -26,7 +27,7 @@ pub(crate) struct Heard {
 }
 
 /// What is on its way to the mind, oldest first, with when it happened.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Nerve<T>(VecDeque<(f64, T)>);
 
 impl<T> Default for Nerve<T> {
@@ -73,7 +74,7 @@ pub(crate) fn listen(at: &Moment<'_, impl World>) -> impl Iterator<Item = Heard>
         // It is as loud as it would be from where it seems to be, or its loudness would give the range away.
         let loudness = (1.0 - (1.0 - loudness) * position.distance(ears) / range.max(f32::EPSILON)).max(0.0);
         let line_of_fire = sound.direction.and_then(|direction| passing(at, sound.position, direction));
-        Heard { kind: sound.kind, position, loudness, is_friendly: own.is_with(sound.team), line_of_fire }
+        Heard { kind: sound.kind.into(), position, loudness, is_friendly: own.is_with(sound.team), line_of_fire }
     })
 }
 

@@ -6,6 +6,7 @@ mod report;
 mod sight;
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 use tercel_api::Senses;
 
 pub use self::commander::Order;
@@ -26,7 +27,7 @@ use crate::{
 /// The most touches, and the most messages, in one tick.
 const MOST_FEELINGS: usize = 8;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Perception {
     pub(crate) sight: Sight,
     /// Whether a circuit looks out for enemies and projectiles, whatever the rules read.
@@ -84,7 +85,7 @@ impl Perception {
         }
         for (number, heard) in std::iter::from_fn(|| self.sounds.receive(at)).enumerate() {
             let mut sound = senses.member("sound", at.key(number));
-            sound.set("kind", heard.kind).set("loudness", rounded(heard.loudness)).set("friendly", heard.is_friendly);
+            sound.set("kind", &*heard.kind).set("loudness", rounded(heard.loudness)).set("friendly", heard.is_friendly);
             report::locate(at, heard.position, heard.position, &mut sound);
             if let Some((miss, aside)) = heard.line_of_fire {
                 sound.set("miss", rounded(miss));

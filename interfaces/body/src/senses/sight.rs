@@ -2,6 +2,7 @@
 
 use arrayvec::ArrayVec;
 use glam::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
 
 use crate::{
     body::Moment,
@@ -24,7 +25,7 @@ const BRISK: f32 = 5.0;
 const GLIMPSE: f64 = 0.5;
 
 /// A set of the input link that sight fills.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Group {
     Enemy,
     Friend,
@@ -45,7 +46,7 @@ impl Group {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Sighting {
     pub(crate) entity: Entity,
     pub(crate) group: Group,
@@ -95,7 +96,7 @@ impl Eyes {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Sight {
     /// It has room for all that can be in view, and for one more group's worth of what has lately been.
     sightings: Vec<Sighting>,

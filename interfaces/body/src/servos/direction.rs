@@ -1,6 +1,7 @@
 //! The direction servos: turn the gun and the head to their goals, no faster or truer than a person could.
 
 use glam::{Quat, Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 use tercel_api::Random;
 
 use super::Fix;
@@ -23,7 +24,7 @@ const FINEST: f32 = 1.0;
 /// A shot that takes longer than this is not led any further.
 const LONGEST_LEAD: f32 = 1.5;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct DirectionServo {
     acquired: Option<Label>,
     /// Whether it is on its goal, but holds its fire.

@@ -1,6 +1,7 @@
 //! The position servo: the velocity that takes a body to its goal, or round it.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 use tercel_api::{Random, Senses};
 
 use super::Fix;
@@ -21,7 +22,7 @@ const MARGIN: f32 = 0.5;
 /// How far ahead an orbit looks for obstacles, in seconds at full speed.
 const CAUTION: f32 = 0.2;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct PositionServo {
     acquired: Option<Label>,
     failed: Option<Label>,
@@ -30,7 +31,7 @@ pub(crate) struct PositionServo {
 }
 
 /// An orbit under way.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Circle {
     /// The way and the tilt that were asked for.
     asked: [f32; 2],

@@ -9,9 +9,11 @@ from ._arguments import PathLike, listed, whole
 from ._knowledge import Knowledge, Source, as_knowledge
 from ._outputs import Command, Notice, Reason, as_reason
 from ._vocabulary import Vocabulary
-from .errors import AgentError
+from .errors import AgentError, SnapshotError
 
 Until = Literal["settled", "output"]
+
+_PICKLE_VERSION = 2
 
 
 class _Options(TypedDict):
@@ -46,8 +48,6 @@ class Population(Mapping[str, "Agent"]):
         self._options = _Options(vocabulary=vocabulary, seed=seed, budget=limits, until=until, pending=pending)
         # Agents refer to their population and not the other way, so that dropping the last of them ends a log at once.
         self._knowledge: dict[str, Knowledge] = {}
-        self._rates: dict[str, float] = {}
-        self._frame_budget: int | None = None
 
     def add(self, name: str, knowledge: Source, *, seed: int | None = None) -> "Agent":
         """Adds a new agent. With no seed, it gets one from the population's and its name."""
@@ -67,7 +67,6 @@ class Population(Mapping[str, "Agent"]):
         """Takes an agent out."""
         self._ensemble.remove(name)
         del self._knowledge[name]
-        self._rates.pop(name, None)
 
     def step(self, sensors: Mapping[str, Mapping[str, object]] | None = None) -> dict[str, list[Command]]:
         """Gives the named agents their sensors, and runs one tick. Returns the commands of each who had a turn."""
@@ -107,12 +106,11 @@ class Population(Mapping[str, "Agent"]):
     @property
     def frame_budget(self) -> int | None:
         """The most work in one `step`. Those who do not fit have their turns in the next."""
-        return self._frame_budget
+        return self._ensemble.frame_budget()
 
     @frame_budget.setter
     def frame_budget(self, work: int | None) -> None:
         self._ensemble.set_frame_budget(None if work is None else whole("frame_budget", work))
-        self._frame_budget = work
 
     def __getitem__(self, name: str) -> "Agent":
         if name not in self._knowledge:
@@ -130,24 +128,36 @@ class Population(Mapping[str, "Agent"]):
     def _commands(self, name: str) -> list[Command]:
         return [Command(**command) for command in self._ensemble.commands(name)]
 
-    def _state(self, names: Sequence[str]) -> dict[str, Any]:
-        agents = [
-            (it.name, it.knowledge, it.snapshot(), self._ensemble.unread(it.name), it.rate)
-            for it in map(self.__getitem__, names)
-        ]
-        brains = self._ensemble.brains()
-        return {"options": self._options, "frame_budget": self._frame_budget, "brains": brains, "agents": agents}
+    def snapshot(self) -> bytes:
+        """What its agents share, to save beside their own snapshots: the frame budget, the brains and the tick."""
+        return self._ensemble.shared_snapshot(None)
+
+    def resume(self, snapshot: bytes) -> None:
+        """Goes on from its `snapshot`, while it has no agents. `restore` them afterwards, under their old names."""
+        self._ensemble.restore_shared(snapshot)
+
+    def _state(self, only: str | None) -> dict[str, Any]:
+        names, shared = list(self) if only is None else [only], self._ensemble.shared_snapshot(only)
+        agents = [(name, self._knowledge[name], self[name].snapshot(), self._ensemble.unread(name)) for name in names]
+        return {"version": _PICKLE_VERSION, "options": self._options, "shared": shared, "agents": agents}
 
     def __getstate__(self) -> dict[str, Any]:
-        return self._state(list(self))
+        return self._state(None)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        version = state.get("version", 1)
+        if version > _PICKLE_VERSION:
+            raise SnapshotError(f"this pickle is of version {version}, but the newest known here is {_PICKLE_VERSION}")
         Population.__init__(self, **state["options"])
-        self.frame_budget = state["frame_budget"]
-        self._ensemble.set_brains(state["brains"])
-        for name, knowledge, snapshot, unread, rate in state["agents"]:
+        if version == 1:
+            self.frame_budget = state["frame_budget"]
+            self._ensemble.set_brains(state["brains"])
+        else:
+            self.resume(state["shared"])
+        for name, knowledge, snapshot, unread, *rest in state["agents"]:
             agent = self.restore(name, knowledge, snapshot)
-            agent.rate = rate
+            if version == 1:
+                (agent.rate,) = rest
             if unread is not None:
                 agent.sense(unread)
 
@@ -216,7 +226,7 @@ class Agent:
         return self._population._ensemble.snapshot(self._name)
 
     def reload(self, knowledge: Source) -> None:
-        """Swaps its knowledge, and keeps what it remembers."""
+        """Swaps its knowledge, and keeps what it remembers. One that has `stopped` starts afresh."""
         loaded = as_knowledge(knowledge, self._population._options["vocabulary"])
         self._population._ensemble.reload(self._name, loaded._compiled)
         self._population._knowledge[self._name] = loaded
@@ -265,14 +275,18 @@ class Agent:
         return [text for name, text in self._population.notices if name == self._name]
 
     @property
+    def stopped(self) -> str | None:
+        """Why it has stopped, if it has halted or spent a budget. It then gives no commands until a `reload`."""
+        return self._population._ensemble.stopped(self._name)
+
+    @property
     def rate(self) -> float:
         """The turns that it asks for in a step of its population: 0.25 is one in four."""
-        return self._population._rates.get(self._name, 1.0)
+        return self._population._ensemble.rate(self._name)
 
     @rate.setter
     def rate(self, rate: float) -> None:
         self._population._ensemble.set_rate(self._name, rate)
-        self._population._rates[self._name] = rate
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Agent) and self._population is other._population and self._name == other._name
@@ -284,7 +298,7 @@ class Agent:
         return f"<tercel.Agent {self._name!r}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return self._population._state([self._name])
+        return self._population._state(self._name)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._population = Population.__new__(Population)

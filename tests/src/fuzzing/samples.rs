@@ -6,20 +6,20 @@ use std::{
     sync::LazyLock,
 };
 
+use crate::{generator::Generated, knowledge};
 use serde_json::json;
 use tercel::{
     Agent, Budget, KnowledgeBase, Loader, Senses, Session, builtin_functions, builtins,
     log::Recording,
     scenario::{AnyGame, Scenario},
 };
-use tercel_tests::{generator::Generated, knowledge};
 
-use crate::forgery::{join_frames, unseal_log};
+use super::forgery::{join_frames, unseal_log};
 
 type Samples = Vec<Vec<u8>>;
 
 /// Has every numeric field of the arena.
-pub(crate) const FULL_SCENARIO: &str = r#"(version: 1, players: ["specops-veteran"], count: 2, ticks: 9, seats: 4,
+pub const FULL_SCENARIO: &str = r#"(version: 1, players: ["specops-veteran"], count: 2, ticks: 9, seats: 4,
     budget: (decisions: 100, waves: 1000, matches: 5000000, memory: 16000000, goal_depth: 100),
     game: Arena(level: "bunker", players_per_tile: 8,
         rules: (teams: 0, respawn: 2, magazine: 8, day: (hour: 12, start: 8.5, music: (22, 23))),
@@ -32,16 +32,16 @@ pub(crate) const FULL_SCENARIO: &str = r#"(version: 1, players: ["specops-vetera
             ],
             cues: [(tick: 2, to: "a", order: "go", at: (3, 4))], instructor: [(tick: 3, to: "b", reward: 0.5)])))"#;
 
-pub(crate) const FULL_DOOM: &str = r#"(players: ["shooter-doom"], ticks: 9,
+pub const FULL_DOOM: &str = r#"(players: ["shooter-doom"], ticks: 9,
     game: Doom(config: "cig", bots: 7, resolution: (320, 240), reaction: 0.2, aim_error: 0.8))"#;
 
-pub(crate) const FULL_TANKS: &str =
+pub const FULL_TANKS: &str =
     r#"(players: ["tank"], count: 2, ticks: 9, game: Tanks(map: ["....", ".E#.", "...H"], winning_score: 50))"#;
 
-pub(crate) const FULL_LEVEL: &str = r#"(version: 1, ceiling: 8.0, floors: [
+pub const FULL_LEVEL: &str = r#"(version: 1, ceiling: 8.0, floors: [
     (height: 0.0, plan: [".S.......h", "..........", ".m.......S"]), (height: 4.0, plan: ["..        ", "          ", "          "])])"#;
 
-pub(crate) const FULL_CIRCUIT: &str = r#"(version: 1,
+pub const FULL_CIRCUIT: &str = r#"(version: 1,
     parts: {"delay": {"in": Input, "out": Buffer("in", 0.5)}},
     units: {
         "light": Sensor(directional: true, response: Logarithmic, gain: 2, most: 1), "mood": Setting(0.5),
@@ -95,14 +95,14 @@ fn calls() -> Samples {
     builtin_functions().map(program).collect()
 }
 
-pub(crate) fn soar() -> Samples {
+pub fn soar() -> Samples {
     let mut samples = files("knowledge/bases", |name| name.ends_with(".soar"));
     samples.extend((0..24).map(|seed| generated(seed).into()).chain(calls()));
     with(samples, &[COMMANDS; 12])
 }
 
 /// Most of the rest take a tenth of a second to compile, so only their words are lent.
-pub(crate) fn operators() -> Samples {
+pub fn operators() -> Samples {
     let names = ["guard", "sniper", "tank", "taxi", "pacer"];
     let small = builtins().iter().filter(|it| names.contains(&it.name)).map(|it| it.text.into()).collect();
     let personality = r#"(parameters: {"low": 30, "sides": [1, 2]}, timers: "rest",
@@ -115,32 +115,32 @@ pub(crate) fn operators() -> Samples {
     with(small, &[personality, cards])
 }
 
-pub(crate) fn large_operators() -> Samples {
+pub fn large_operators() -> Samples {
     files("knowledge/bases", |name| name.ends_with(".ron") && !name.ends_with(".cases.ron"))
 }
 
-pub(crate) fn cases() -> Samples {
+pub fn cases() -> Samples {
     let once = |text: Vec<u8>| String::from_utf8(text).unwrap().replace("seeds: ", "seeds: 1, // ").into();
     files("knowledge/bases", |name| name.ends_with(".cases.ron")).into_iter().map(once).collect()
 }
 
-pub(crate) fn scenarios() -> Samples {
+pub fn scenarios() -> Samples {
     with(files("agents/scenarios", |_| true), &[FULL_SCENARIO, FULL_SCENARIO, FULL_SCENARIO, FULL_DOOM, FULL_TANKS])
 }
 
-pub(crate) fn levels() -> Samples {
+pub fn levels() -> Samples {
     with(files("interfaces/arena/levels", |_| true), &[FULL_LEVEL; 4])
 }
 
-pub(crate) fn circuits() -> Samples {
+pub fn circuits() -> Samples {
     with(files("interfaces/reflex/circuits", |_| true), &[FULL_CIRCUIT; 4])
 }
 
-pub(crate) fn brains() -> Samples {
+pub fn brains() -> Samples {
     files("tests/stored", |name| name.ends_with("brains-1.ron"))
 }
 
-pub(crate) fn conversations() -> Samples {
+pub fn conversations() -> Samples {
     let vocabulary = Loader::new().load("guard").unwrap().vocabulary().cloned();
     let mut hello = json!({"type": "hello", "version": 1, "seed": 3, "until": "settled", "pending": ["run"]});
     hello["vocabulary"] = json!(vocabulary);
@@ -182,22 +182,22 @@ static GAMES: LazyLock<[(Vec<u8>, Agent); 4]> = LazyLock::new(|| {
     })
 });
 
-pub(crate) fn logs() -> Samples {
+pub fn logs() -> Samples {
     GAMES.iter().map(|(log, _)| log.clone()).collect()
 }
 
-pub(crate) fn unsealed_logs() -> Samples {
+pub fn unsealed_logs() -> Samples {
     GAMES.iter().map(|(log, _)| join_frames(&unseal_log(log))).collect()
 }
 
-pub(crate) fn sense(senses: &mut Senses, tick: i64) {
+pub fn sense(senses: &mut Senses, tick: i64) {
     senses.set("clock", tick).set("health", 90 - 25 * tick);
     senses.member("enemy", tick as u64 / 3).set("distance", 4 - tick);
     senses.object("intruder").set("name", "thief").set("distance", 4 - tick).set("rude", "yes");
 }
 
 /// Most are in substates, and in the middle of a phase.
-pub(crate) static AGENTS: LazyLock<Vec<Agent>> = LazyLock::new(|| {
+pub static AGENTS: LazyLock<Vec<Agent>> = LazyLock::new(|| {
     let paused = |(text, calls): (String, u64)| {
         let mut budget = Budget::default();
         (budget.waves, budget.goal_depth) = (1 + calls as u32 % 3, 8);
@@ -219,12 +219,12 @@ pub(crate) static AGENTS: LazyLock<Vec<Agent>> = LazyLock::new(|| {
     texts.zip(0..).map(paused).chain(GAMES.iter().map(|(_, agent)| agent.clone())).collect()
 });
 
-pub(crate) fn snapshots() -> Samples {
+pub fn snapshots() -> Samples {
     let all = AGENTS.iter().map(|agent| serde_json::to_vec(&agent.snapshot()).unwrap());
     all.filter(|text| text.len() < 60_000).collect()
 }
 
-pub(crate) fn programs() -> Samples {
+pub fn programs() -> Samples {
     let guard = Loader::new().load("guard").unwrap().knowledge;
     let all = AGENTS[32..].iter().map(Agent::knowledge).chain([&guard]);
     all.map(|knowledge: &KnowledgeBase| serde_json::to_vec(knowledge.program()).unwrap()).collect()

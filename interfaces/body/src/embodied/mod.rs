@@ -1,5 +1,7 @@
 //! Makes a game of a world, by giving each of its players a body.
 
+mod snapshot;
+
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use glam::Vec3;
@@ -7,6 +9,7 @@ use rayon::prelude::*;
 use tercel_api::{Command, Events, Game, Picture, Point, Probe, Random, Scene, Senses, Standing, Status, Vocabulary};
 use tercel_reflex::{Circuit, CircuitError, Port, Signal, Swarm};
 
+pub use self::snapshot::EmbodiedSnapshot;
 use crate::{
     body::Body,
     controls::Controls,

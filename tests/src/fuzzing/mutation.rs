@@ -5,10 +5,10 @@ use std::{iter::repeat_n, ops::Range};
 use serde_json::{Value, json};
 use tercel::Random;
 
-use crate::forgery::{join_frames, split_frames};
+use super::forgery::{join_frames, split_frames};
 
 /// The edges of the numeric types, and what is no number at all.
-pub(crate) const EXTREMES: &[&str] = &[
+pub const EXTREMES: &[&str] = &[
     "0",
     "1",
     "-1",
@@ -57,7 +57,7 @@ fn edits(random: &mut Random) -> usize {
 }
 
 /// Words and numbers whole, and every other character alone.
-pub(crate) fn tokens(text: &str) -> Vec<&str> {
+pub fn tokens(text: &str) -> Vec<&str> {
     let (mut tokens, mut rest) = (Vec::new(), text);
     while let Some(first) = rest.chars().next() {
         let length = if is_number(rest) {
@@ -73,7 +73,7 @@ pub(crate) fn tokens(text: &str) -> Vec<&str> {
     tokens
 }
 
-pub(crate) fn is_number(token: &str) -> bool {
+pub fn is_number(token: &str) -> bool {
     token.strip_prefix('-').unwrap_or(token).starts_with(|it: char| it.is_ascii_digit())
 }
 
@@ -102,7 +102,7 @@ fn phrase(random: &mut Random, tokens: &[&str], wanted: char) -> Range<usize> {
     start..start + inside.map_or(1, |inside| inside + 2)
 }
 
-pub(crate) fn text(random: &mut Random, samples: &[Vec<u8>]) -> Vec<u8> {
+pub fn text(random: &mut Random, samples: &[Vec<u8>]) -> Vec<u8> {
     let mut text = String::from_utf8_lossy(pick::<Vec<u8>>(random, samples)).into_owned();
     for _ in 0..edits(random) {
         let other = String::from_utf8_lossy(pick::<Vec<u8>>(random, samples));
@@ -152,16 +152,19 @@ fn spoil_bytes(random: &mut Random, bytes: &mut Vec<u8>) {
     }
 }
 
-pub(crate) fn binary(random: &mut Random, samples: &[Vec<u8>]) -> Vec<u8> {
+pub fn binary(random: &mut Random, samples: &[Vec<u8>]) -> Vec<u8> {
     let mut bytes = pick(random, samples).clone();
     (0..edits(random)).for_each(|_| spoil_bytes(random, &mut bytes));
     bytes
 }
 
-/// For [unsealed](crate::forgery::unseal_log) logs.
-pub(crate) fn frames(random: &mut Random, samples: &[Vec<u8>]) -> Vec<u8> {
+/// For [unsealed](super::forgery::unseal_log) logs.
+pub fn frames(random: &mut Random, samples: &[Vec<u8>]) -> Vec<u8> {
     let mut frames = split_frames(pick::<Vec<u8>>(random, samples));
     for _ in 0..edits(random) {
+        if frames.is_empty() {
+            break;
+        }
         let (place, other) = (below(random, frames.len()), below(random, frames.len()));
         match random.below(24) {
             0 => drop(frames.remove(place)),
@@ -239,15 +242,18 @@ fn spoil_value(random: &mut Random, value: &mut Value, like: Value) {
 }
 
 /// For JSON Lines, of which a lone value is the simplest case.
-pub(crate) fn json(random: &mut Random, samples: &[Vec<u8>]) -> Vec<u8> {
+pub fn json(random: &mut Random, samples: &[Vec<u8>]) -> Vec<u8> {
     let read = |random: &mut Random| -> Vec<Value> {
         let values = serde_json::Deserializer::from_slice(pick::<Vec<u8>>(random, samples)).into_iter();
-        values.collect::<Result<_, _>>().expect("a sample is sound")
+        values.map_while(Result::ok).collect()
     };
     let mut lines = read(random);
+    if lines.is_empty() {
+        return text(random, samples);
+    }
     for _ in 0..edits(random) + edits(random) - 1 {
         let place = below(random, lines.len());
-        let mut donor = (random.below(8) == 0).then(|| read(random).swap_remove(place));
+        let mut donor = (random.below(8) == 0).then(|| read(random).into_iter().nth(place)).flatten();
         let route = route(random, donor.as_ref().unwrap_or(&lines[place]));
         let likes: Vec<_> = (0..6)
             .filter_map(|_| follow(random, donor.as_mut().unwrap_or(&mut lines[place]), &route).cloned())
@@ -260,6 +266,6 @@ pub(crate) fn json(random: &mut Random, samples: &[Vec<u8>]) -> Vec<u8> {
     lines.iter().map(|line| serde_json::to_vec(line).unwrap()).collect::<Vec<_>>().join(&b'\n')
 }
 
-pub(crate) fn json_or_text(random: &mut Random, samples: &[Vec<u8>]) -> Vec<u8> {
+pub fn json_or_text(random: &mut Random, samples: &[Vec<u8>]) -> Vec<u8> {
     if random.below(2) == 0 { json(random, samples) } else { text(random, samples) }
 }

@@ -11,6 +11,7 @@ use std::{
     sync::{Arc, LazyLock, Mutex},
 };
 
+use crate::Transcript;
 use tempfile::TempDir;
 use tercel::{
     Agent, BrainFile, Brains, Budget, Game, KnowledgeBase, Loaded, Loader, Session, Status, Until, Vocabulary,
@@ -23,17 +24,16 @@ use tercel::{
     soar_text,
 };
 use tercel_socket::{Knowledge, Provider, Server};
-use tercel_tests::Transcript;
 
-use crate::{
+use super::{
     forgery::{seal_log, seal_snapshot, split_frames},
     samples::{AGENTS, FULL_SCENARIO, sense},
 };
 
-pub(crate) type Outcome = Result<(), Box<dyn Error>>;
+pub type Outcome = Result<(), Box<dyn Error>>;
 
 /// A file in a folder of its own, which lasts while the first part is held.
-pub(crate) fn on_disk(bytes: &[u8]) -> (TempDir, PathBuf) {
+pub fn on_disk(bytes: &[u8]) -> (TempDir, PathBuf) {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("input.ron");
     fs::write(&path, bytes).unwrap();
@@ -49,7 +49,7 @@ fn load(name: &'static str, bytes: &[u8]) -> Result<Loaded, Box<dyn Error>> {
     Ok(loaded)
 }
 
-fn explain(agent: &Agent) {
+pub(super) fn explain(agent: &Agent) {
     agent.choices();
     agent.lanes();
     agent.operators().iter().take(3).for_each(|operator| drop(agent.why(operator)));
@@ -79,20 +79,20 @@ fn use_knowledge(knowledge: &KnowledgeBase) -> Outcome {
     Ok(())
 }
 
-pub(crate) fn soar(bytes: &[u8]) -> Outcome {
+pub fn soar(bytes: &[u8]) -> Outcome {
     use_knowledge(&load("input.soar", bytes)?.knowledge)
 }
 
-pub(crate) fn operators(bytes: &[u8]) -> Outcome {
+pub fn operators(bytes: &[u8]) -> Outcome {
     use_knowledge(&load("input.ron", bytes)?.knowledge)
 }
 
 /// Rules as data, which a log holds with no notation's checks before them.
-pub(crate) fn program(bytes: &[u8]) -> Outcome {
+pub fn program(bytes: &[u8]) -> Outcome {
     use_knowledge(&KnowledgeBase::new(serde_json::from_slice(bytes)?)?)
 }
 
-pub(crate) fn cases(bytes: &[u8]) -> Outcome {
+pub fn cases(bytes: &[u8]) -> Outcome {
     let (_folder, path) = on_disk(bytes);
     let verdicts = Loader::new().test(path).map_err(|error| error.to_string())?;
     verdicts.cases.iter().filter_map(|case| case.failure.as_ref()).for_each(|failure| drop(failure.to_string()));
@@ -100,8 +100,8 @@ pub(crate) fn cases(bytes: &[u8]) -> Outcome {
 }
 
 /// Its checksum is put right first.
-pub(crate) fn snapshot(bytes: &[u8]) -> Outcome {
-    let snapshot = seal_snapshot(&serde_json::from_slice(bytes)?);
+pub fn snapshot(bytes: &[u8]) -> Outcome {
+    let snapshot = seal_snapshot(&serde_json::from_slice(bytes)?).ok_or("it is of an older version")?;
     // Under knowledge that differs at all, a state need not agree with the rules, so far less is refused.
     static KINDRED: LazyLock<Vec<KnowledgeBase>> = LazyLock::new(|| {
         let kindred = |agent: &Agent| {
@@ -121,7 +121,7 @@ pub(crate) fn snapshot(bytes: &[u8]) -> Outcome {
     Ok(())
 }
 
-pub(crate) fn log(bytes: &[u8]) -> Outcome {
+pub fn log(bytes: &[u8]) -> Outcome {
     let exported = Records::new(Log::new(Cursor::new(bytes))?).try_for_each(|record| record.map(drop));
     let mut replay = Replay::new(Log::new(Cursor::new(bytes))?);
     replay.inspect(Some(Inspector::default().with_endings().with_costs()));
@@ -138,12 +138,12 @@ pub(crate) fn log(bytes: &[u8]) -> Outcome {
 }
 
 /// Frames, which are given their checksums.
-pub(crate) fn forged_log(bytes: &[u8]) -> Outcome {
+pub fn forged_log(bytes: &[u8]) -> Outcome {
     log(&seal_log(&split_frames(bytes)))
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Guards(pub(crate) Arc<Mutex<Vec<u8>>>);
+pub struct Guards(pub Arc<Mutex<Vec<u8>>>);
 
 impl Write for Guards {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
@@ -166,7 +166,7 @@ impl Provider for Guards {
 }
 
 /// Whatever a client says, the replies are JSON Lines and the log replays.
-pub(crate) fn socket(bytes: &[u8]) -> Outcome {
+pub fn socket(bytes: &[u8]) -> Outcome {
     let (mut server, mut replies) = (Server::new(Guards::default()), Vec::new());
     server.threads = 1;
     let outcome = server.converse(bytes, &mut replies);
@@ -181,7 +181,7 @@ pub(crate) fn socket(bytes: &[u8]) -> Outcome {
     outcome.first_refusal.map_or(Ok(()), |refusal| Err(refusal.into()))
 }
 
-fn built_in(name: &Path) -> Option<KnowledgeBase> {
+pub(super) fn built_in(name: &Path) -> Option<KnowledgeBase> {
     static LOADED: LazyLock<Mutex<HashMap<&str, KnowledgeBase>>> = LazyLock::new(Mutex::default);
     let name = builtins().iter().find(|it| name == it.name)?.name;
     Some(LOADED.lock().unwrap().entry(name).or_insert_with(|| Loader::new().load(name).unwrap().knowledge).clone())
@@ -212,13 +212,13 @@ fn play(mut scenario: Scenario, with: &[PathBuf], brains: Brains) -> Result<Brai
     Ok(play_briefly(scenario.start(&knowledge, 1).map_err(|error| error.to_string())?, brains))
 }
 
-pub(crate) fn scenario(bytes: &[u8]) -> Outcome {
+pub fn scenario(bytes: &[u8]) -> Outcome {
     let (_folder, path) = on_disk(bytes);
     play(Scenario::load(path).map_err(|error| error.to_string())?, &[], Brains::default()).map(drop)
 }
 
 /// On foot or in flight, by its length.
-pub(crate) fn level(bytes: &[u8]) -> Outcome {
+pub fn level(bytes: &[u8]) -> Outcome {
     let (_folder, path) = on_disk(bytes);
     let (name, player) =
         if bytes.len().is_multiple_of(4) { ("flight", "shooter-flight") } else { ("deathmatch", "specops-veteran") };
@@ -227,7 +227,7 @@ pub(crate) fn level(bytes: &[u8]) -> Outcome {
     play(scenario, &[], Brains::default()).map(drop)
 }
 
-pub(crate) fn circuit(bytes: &[u8]) -> Outcome {
+pub fn circuit(bytes: &[u8]) -> Outcome {
     let (_folder, path) = on_disk(bytes);
     let circuit = load_circuit(&path).map_err(|error| error.to_string())?;
     let mut swarm = Swarm::new(&circuit, 3);
@@ -241,7 +241,7 @@ pub(crate) fn circuit(bytes: &[u8]) -> Outcome {
 }
 
 /// What has been learned from it can be saved and read again.
-pub(crate) fn brain(bytes: &[u8]) -> Outcome {
+pub fn brain(bytes: &[u8]) -> Outcome {
     let ((_folder, path), (_other, scenario)) = (on_disk(bytes), on_disk(FULL_SCENARIO.as_bytes()));
     let mut file = BrainFile::open(&path).map_err(|error| error.to_string())?;
     let learned = play(Scenario::load(scenario).unwrap(), &[], file.brains().clone()).unwrap();

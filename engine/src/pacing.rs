@@ -1,7 +1,11 @@
 //! Spreads a population's thinking over frames, by the work that it does and never by the clock.
 
 use serde::{Deserialize, Serialize};
-use tercel_engine::Agent;
+
+use crate::{
+    agent::Agent,
+    snapshot::{RestoreError, state},
+};
 
 /// How much work a population may do in a frame, on average. A turn's work is 1, and 1 more for each decision and each firing.
 ///
@@ -55,10 +59,14 @@ const SLACK: f64 = 1e-9;
 /// Before anyone has thought, a turn is guessed to cost this.
 const FIRST_GUESS: u64 = 100;
 
+fn is_rate(rate: f64) -> bool {
+    rate > 0.0 && rate <= 1.0
+}
+
 impl Pace {
     /// Asks for so many turns a frame: 0.25 is one in four frames. Agents with different `number`s take them in different frames.
     pub fn set_rate(&mut self, rate: f64, number: u64) -> Result<(), RateError> {
-        if !(rate > 0.0 && rate <= 1.0) {
+        if !is_rate(rate) {
             return Err(RateError(rate));
         }
         // Multiples of the golden ratio spread evenly however many are taken. Only a first change sets the phase, so
@@ -68,6 +76,11 @@ impl Pace {
         }
         self.rate = rate;
         Ok(())
+    }
+
+    /// The turns that it asks for in a frame.
+    pub fn rate(&self) -> f64 {
+        self.rate
     }
 
     /// Whether it thinks in this frame.
@@ -85,6 +98,26 @@ impl Pace {
         self.spent = work + 1;
         self.cost = if self.cost == 0 { self.spent } else { (self.cost + self.spent).div_ceil(2) };
     }
+
+    /// Turns that it has missed are not made up for.
+    fn take_turn(&mut self) {
+        self.turns += 1;
+        (self.is_chosen, self.credit) = (true, if self.credit < 1.0 + self.rate { self.credit - 1.0 } else { 0.0 });
+    }
+
+    pub(crate) fn stored(&self) -> state::Pace {
+        let Self { rate, credit, cost, turns, spent, is_chosen: _ } = *self;
+        state::Pace { rate: rate.to_bits(), credit: credit.to_bits(), cost, turns, spent }
+    }
+
+    pub(crate) fn restore(
+        &state::Pace { rate, credit, cost, turns, spent }: &state::Pace,
+    ) -> Result<Self, RestoreError> {
+        let (rate, credit) = (f64::from_bits(rate), f64::from_bits(credit));
+        let is_sound = is_rate(rate) && credit.is_finite() && cost.max(turns).max(spent) < 1 << 55;
+        let pace = Self { rate, credit, cost, turns, spent, is_chosen: false };
+        is_sound.then_some(pace).ok_or(RestoreError::Damaged("its pace is out of range"))
+    }
 }
 
 impl FrameBudget {
@@ -93,14 +126,19 @@ impl FrameBudget {
         Self { work: Some(work.max(1)), ..Self::default() }
     }
 
+    /// The work that it allows in a frame, if it has a limit.
+    pub fn work(&self) -> Option<u64> {
+        self.work
+    }
+
     /// Starts a frame. Of those who are due, it chooses as many as it can afford, the most overdue first. So when there is
     /// too little to go round, all slow down, and those who asked for more turns still get more.
     ///
     /// The paces must come in the same order in every run.
     pub fn choose<'a>(&mut self, paces: impl IntoIterator<Item = &'a mut Pace>) {
-        let (mut due, mut spent, mut turns) = (Vec::new(), 0, 0);
+        let (mut due, mut spent, mut turns) = (Vec::new(), 0_u64, 0);
         for pace in paces {
-            (spent, turns) = (spent + pace.spent, turns + u64::from(pace.spent > 0));
+            (spent, turns) = (spent.saturating_add(pace.spent), turns + u64::from(pace.spent > 0));
             (pace.credit, pace.spent, pace.is_chosen) = (pace.credit + pace.rate, 0, false);
             match pace.credit + SLACK >= 1.0 {
                 true if self.work.is_some() => due.push(pace),
@@ -121,13 +159,5 @@ impl FrameBudget {
             left = left.saturating_sub([pace.cost, self.usual].into_iter().find(|&it| it > 0).unwrap_or(FIRST_GUESS));
             pace.take_turn();
         }
-    }
-}
-
-impl Pace {
-    /// Turns that it has missed are not made up for.
-    fn take_turn(&mut self) {
-        self.turns += 1;
-        (self.is_chosen, self.credit) = (true, if self.credit < 1.0 + self.rate { self.credit - 1.0 } else { 0.0 });
     }
 }

@@ -2,11 +2,18 @@
 
 mod merge;
 
+use foldhash::HashMap;
 use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, Serialize};
-use tercel_engine::{
-    Agent, KnowledgeBase, Random, Senses, Symbol,
+
+use crate::{
+    agent::Agent,
+    knowledge::KnowledgeBase,
+    link::Senses,
     program::{Leaning, Temperament},
+    random::Random,
+    snapshot::state::Eligible,
+    symbol::Symbol,
 };
 
 /// How far one victory or defeat moves what a brain expects. It is slower than the weights, so that a change of
@@ -86,8 +93,10 @@ pub struct Brains {
     pub are_frozen: bool,
 }
 
-/// One agent's part in its personality's brain.
-pub(crate) struct Pupil {
+/// One agent's part in its personality's brain: the credit that its next feedback would give.
+#[derive(Clone)]
+pub(crate) struct Eligibility {
+    /// What the agent was given, which has a temperament.
     knowledge: KnowledgeBase,
     /// By leaning: for how many more ticks it has a part in what happens.
     traces: Vec<u32>,
@@ -100,23 +109,83 @@ fn weight(brain: Option<&Brain>, leaning: &Leaning) -> f64 {
     learned.map_or(leaning.shipped, |weight| weight.max(leaning.bounds.0).min(leaning.bounds.1))
 }
 
-impl Pupil {
-    /// Keeps a pupil in step with an agent whose knowledge may have been swapped.
-    pub(crate) fn follow(pupil: &mut Option<Box<Self>>, agent: &Agent) {
-        let knowledge = agent.knowledge();
-        if !pupil.as_ref().is_some_and(|pupil| pupil.knowledge.is(knowledge)) {
-            *pupil = knowledge.program().temperament.as_ref().map(|temperament| {
-                let traces = vec![0; temperament.leanings.len()];
-                Box::new(Self { knowledge: knowledge.clone(), traces, whims: Vec::new() })
-            });
+impl Agent {
+    /// [Senses](Self::sense) a reading, and with it the weights of its personality's communal brain, if it has one.
+    pub fn sense_with(&mut self, brains: &Brains, write: impl for<'a, 'reading> FnOnce(&mut Senses<'a, 'reading>)) {
+        if self.knowledge.program().temperament.is_none() {
+            return self.sense(write);
+        }
+        let eligibility = self.take_eligibility();
+        self.sense(|senses| {
+            write(senses);
+            eligibility.iter().for_each(|eligibility| eligibility.sense(brains, senses));
+        });
+        self.eligibility = eligibility;
+    }
+
+    /// Notes what it is doing after a step, so that its brain can give that the credit for what follows.
+    #[doc(hidden)] // Public only for `tercel-api`.
+    pub fn update_eligibility(&mut self) {
+        if let Some(mut eligibility) = self.take_eligibility() {
+            eligibility.watch(self);
+            self.eligibility = Some(eligibility);
         }
     }
 
-    fn temperament(knowledge: &KnowledgeBase) -> &Temperament {
-        knowledge.program().temperament.as_ref().expect("only an agent with a temperament is a pupil")
+    /// Teaches its personality's communal brain, if it has one, from what it has lately been doing. `random` decides
+    /// whether it tries other weights in its next fight. Returns words that follow its name, if any weight has moved.
+    pub fn instruct(&mut self, feedback: Feedback, brains: &mut Brains, random: &mut Random) -> Option<String> {
+        self.eligibility = self.take_eligibility();
+        self.eligibility.as_mut()?.learn(feedback, brains, random)
     }
 
-    pub(crate) fn sense(&self, brains: &Brains, senses: &mut Senses) {
+    fn take_eligibility(&mut self) -> Option<Box<Eligibility>> {
+        self.eligibility.take().or_else(|| Eligibility::new(self.knowledge()))
+    }
+
+    /// The name of each operator at the top of a [lane](Self::lanes).
+    fn top_operators(&self) -> impl Iterator<Item = Symbol<'_>> {
+        let top = self.stack().next().into_iter();
+        let operators = top.flat_map(|top| top.state().running().chain(top.operator()));
+        operators.filter_map(|operator| operator.object()?.get("name"))
+    }
+}
+
+impl Eligibility {
+    /// None if the knowledge has no brain.
+    fn new(knowledge: &KnowledgeBase) -> Option<Box<Self>> {
+        let traces = vec![0; knowledge.program().temperament.as_ref()?.leanings.len()];
+        Some(Box::new(Self { knowledge: knowledge.clone(), traces, whims: Vec::new() }))
+    }
+
+    pub(crate) fn stored(&self) -> Vec<Eligible> {
+        let eligible = |(index, leaning): (usize, &Leaning)| Eligible {
+            operator: leaning.operator.clone(),
+            trace: self.traces[index],
+            trial: self.whims.get(index).map(|weight| weight.to_bits()),
+        };
+        Self::temperament(&self.knowledge).leanings.iter().enumerate().map(eligible).collect()
+    }
+
+    /// Under other knowledge each weight keeps its credit, and a trial goes on if it has all the weights within bounds.
+    pub(crate) fn restore(knowledge: &KnowledgeBase, stored: &[Eligible]) -> Option<Box<Self>> {
+        let (mut eligibility, temperament) = (Self::new(knowledge)?, Self::temperament(knowledge));
+        let by_name: HashMap<_, _> = stored.iter().map(|it| (&*it.operator, it)).collect();
+        let trace =
+            |leaning: &Leaning| by_name.get(&*leaning.operator).map_or(0, |it| it.trace.min(temperament.recall));
+        let trial = |Leaning { operator, bounds, .. }: &Leaning| {
+            Some(f64::from_bits(by_name.get(&**operator)?.trial?)).filter(|it| (bounds.0..=bounds.1).contains(it))
+        };
+        eligibility.traces = temperament.leanings.iter().map(trace).collect();
+        eligibility.whims = temperament.leanings.iter().map(trial).collect::<Option<_>>().unwrap_or_default();
+        Some(eligibility)
+    }
+
+    fn temperament(knowledge: &KnowledgeBase) -> &Temperament {
+        knowledge.program().temperament.as_ref().expect("only knowledge with a temperament has eligibility")
+    }
+
+    fn sense(&self, brains: &Brains, senses: &mut Senses) {
         let temperament = Self::temperament(&self.knowledge);
         let (brain, mut weights) = (brains.personalities.get(&temperament.name), senses.object(Temperament::ATTRIBUTE));
         for (index, leaning) in temperament.leanings.iter().enumerate() {
@@ -126,7 +195,7 @@ impl Pupil {
     }
 
     /// Notes what the agent is doing at the end of its turn.
-    pub(crate) fn watch(&mut self, agent: &Agent) {
+    fn watch(&mut self, agent: &Agent) {
         let temperament = Self::temperament(&self.knowledge);
         for (trace, leaning) in self.traces.iter_mut().zip(&temperament.leanings) {
             let is_active = agent.top_operators().any(|name| name == Symbol::Text(&leaning.operator));
@@ -135,7 +204,7 @@ impl Pupil {
     }
 
     /// Moves the weights of what it has lately been doing. Returns words for the log, if any has moved.
-    pub(crate) fn learn(&mut self, feedback: Feedback, brains: &mut Brains, random: &mut Random) -> Option<String> {
+    fn learn(&mut self, feedback: Feedback, brains: &mut Brains, random: &mut Random) -> Option<String> {
         if brains.are_frozen {
             return None;
         }
@@ -179,25 +248,5 @@ impl Brain {
         let expected = if self.expectation.is_nan() { 0.0 } else { self.expectation.clamp(-1.0, 1.0) };
         self.expectation = expected + HABITUATION * (result - expected);
         result - expected
-    }
-}
-
-/// The brains of a session or a roster, and what it takes to teach them.
-pub(crate) struct School {
-    pub(crate) brains: Brains,
-    random: Random,
-    /// What has been learned since the last tick ended, by player.
-    pub(crate) lessons: Vec<(usize, String)>,
-}
-
-impl School {
-    pub(crate) fn new(seed: u64) -> Self {
-        // Games and agents start their generators from the seed and from its complement.
-        Self { brains: Brains::default(), random: Random::new(seed.rotate_left(17) ^ 2), lessons: Vec::new() }
-    }
-
-    pub(crate) fn teach(&mut self, player: usize, pupil: &mut Option<Box<Pupil>>, feedback: Feedback) {
-        let lesson = pupil.as_mut().and_then(|pupil| pupil.learn(feedback, &mut self.brains, &mut self.random));
-        self.lessons.extend(lesson.map(|words| (player, words)));
     }
 }

@@ -1,11 +1,14 @@
 //! One agent's body: what lies between its mind and the game.
 
+mod snapshot;
+
 use std::sync::Arc;
 
 use glam::Vec3;
 use tercel_api::{Command, Random, Senses, Status};
 use tercel_reflex::Signal;
 
+pub use self::snapshot::BodySnapshot;
 use crate::{
     commands::Commands,
     controls::{AXES, Controls, Keys},

@@ -1,5 +1,7 @@
 //! The perceive-think-act loop.
 
+mod snapshot;
+
 use std::{
     collections::BTreeMap,
     fmt,
@@ -8,15 +10,16 @@ use std::{
 };
 
 use tercel_engine::{
-    Agent, AgentId, Budget, KnowledgeBase, Population, Random, RestoreError, Vocabulary,
+    Agent, AgentId, Brains, Budget, Feedback, KnowledgeBase, Population, Random, RestoreError, Vocabulary,
     log::{RecordError, Recording},
 };
 
+pub use self::snapshot::SessionSnapshot;
 use crate::{
-    brain::{Brains, Feedback, School},
     game::{Events, Game, Standing},
     recording::Chronicler,
-    seat::{Seat, hash_number, recruit},
+    school::School,
+    seat::{Seat, Stopped, hash_number, recruit},
     selections::{Paths, Selections},
 };
 
@@ -40,7 +43,8 @@ pub struct Session<G: Game> {
     knowledge_names: Vec<String>,
 }
 
-/// A trouble of one agent's, such as an interrupt, a bad command or a spent budget. Each is told once.
+/// A trouble of one agent's, such as an interrupt, a bad command or a spent budget. Each of its first eight is told
+/// once, and the rest are counted, in a notice at 1, 10, 100 and so on. That it has stopped is always told.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Notice {
@@ -60,6 +64,10 @@ pub struct Summary {
     pub operators: BTreeMap<String, u64>,
     /// How many of its steps a rule has interrupted.
     pub interrupts: u64,
+    /// How many times it has had a trouble that is not among the first eight, and so has no [notice](Notice) of its own.
+    pub untold_notices: u64,
+    /// When and why it stopped, if it has.
+    pub stopped: Option<Stopped>,
 }
 
 /// A session was given too many or too few knowledge bases.
@@ -161,13 +169,14 @@ impl<G: Game> Session<G> {
     /// [Swaps](Agent::reload) a player's knowledge, if there is such a player.
     pub fn reload(&mut self, player: usize, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
         let member = self.ids.get(player).and_then(|&id| self.population.get_mut(id));
-        member.map_or(Ok(()), |(agent, _)| agent.reload(knowledge))
+        member.map_or(Ok(()), |(agent, seat)| seat.reload(agent, knowledge))
     }
 
     /// Seats another agent for a player, such as one [restored](Agent::restore) from a saved game, and returns the old
     /// one. A log goes on with the new agent under the same name.
     pub fn replace_agent(&mut self, player: usize, agent: Agent) -> Option<Agent> {
-        let (seated, _) = self.population.get_mut(*self.ids.get(player)?)?;
+        let (seated, seat) = self.population.get_mut(*self.ids.get(player)?)?;
+        seat.forget_troubles();
         let mut old = std::mem::replace(seated, agent);
         self.log.write(|recorder| recorder.dismiss(&mut old));
         self.enrol(player);
@@ -186,8 +195,8 @@ impl<G: Game> Session<G> {
 
     /// Teaches a player's brain at once, as an instructor would between ticks. The next tick's events tell of it.
     pub fn instruct(&mut self, player: usize, feedback: Feedback) {
-        if let Some((_, seat)) = self.ids.get(player).copied().and_then(|id| self.population.get_mut(id)) {
-            self.school.teach(player, &mut seat.pupil, feedback);
+        if let Some((agent, _)) = self.ids.get(player).copied().and_then(|id| self.population.get_mut(id)) {
+            self.school.teach(player, agent, feedback);
         }
     }
 
@@ -207,9 +216,9 @@ impl<G: Game> Session<G> {
 
         self.controls.clear();
         self.notices.clear();
-        for (_, seat) in self.population.iter_mut() {
+        for (agent, seat) in self.population.iter_mut() {
             self.controls.push(std::mem::take(&mut seat.state));
-            self.notices.extend(seat.take_notices());
+            self.notices.extend(seat.take_notices(agent, self.ticks + 1));
         }
         self.events.clear();
         // The scene is the world as the agents have just sensed it.
@@ -273,7 +282,9 @@ impl<G: Game> Session<G> {
 
     /// A hash of every decision and command so far. It does not depend on the number of threads.
     pub fn digest(&self) -> u64 {
-        self.population.iter().fold(self.game.digest(), |digest, (_, seat)| hash_number(digest, seat.tally.digest))
+        self.population
+            .iter()
+            .fold(self.game.digest(), |digest, (_, seat)| hash_number(digest, seat.tally.history.digest))
     }
 
     fn member(&self, player: usize) -> Option<(&Agent, &Seat<G::Controls>)> {
@@ -295,10 +306,20 @@ impl<G: Game> Session<G> {
         self.member(player)?.1.tally.speech.as_deref()
     }
 
+    /// When and why a player's agent stopped, if it had by the last tick and has not been reloaded since.
+    pub fn stopped(&self, player: usize) -> Option<&Stopped> {
+        self.member(player).and_then(|(agent, seat)| seat.stopped(agent))
+    }
+
     /// What a player has done so far.
     pub fn summary(&self, player: usize) -> Option<Summary> {
         let tally = &self.member(player)?.1.tally;
-        let operators = tally.selections.as_ref().map(Selections::by_path).unwrap_or_default();
-        Some(Summary { standing: self.game.standing(player), operators, interrupts: tally.interrupts })
+        Some(Summary {
+            standing: self.game.standing(player),
+            operators: tally.selections.as_ref().map(Selections::by_path).unwrap_or_default(),
+            interrupts: tally.history.interrupts,
+            untold_notices: tally.notices.untold(),
+            stopped: self.stopped(player).cloned(),
+        })
     }
 }

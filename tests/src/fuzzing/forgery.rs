@@ -1,19 +1,21 @@
 //! Giving edited logs and snapshots the checksums that they would need, as `docs/formats.md` defines them.
 
-use tercel::{Snapshot, log::MAGIC};
+use tercel::{
+    Snapshot,
+    log::{MAGIC, VERSION},
+};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use zstd::stream::raw::{CParameter, Decoder, Operation};
 
-const VERSION: u32 = 1;
 const KNOWLEDGE: u64 = 2;
-pub(crate) const TICKS: u64 = 4;
+pub const TICKS: u64 = 4;
 
 #[derive(Clone)]
-pub(crate) struct Frame {
-    pub(crate) kind: u64,
-    pub(crate) index: u64,
+pub struct Frame {
+    pub kind: u64,
+    pub index: u64,
     /// Expanded.
-    pub(crate) content: Vec<u8>,
+    pub content: Vec<u8>,
 }
 
 fn words<const N: usize>(bytes: &mut &[u8]) -> Option<[u64; N]> {
@@ -22,7 +24,7 @@ fn words<const N: usize>(bytes: &mut &[u8]) -> Option<[u64; N]> {
 }
 
 /// The frames of a sound log.
-pub(crate) fn unseal_log(log: &[u8]) -> Vec<Frame> {
+pub fn unseal_log(log: &[u8]) -> Vec<Frame> {
     let (mut rest, mut frames, mut stream) = (&log[MAGIC.len() + 4..], Vec::new(), Decoder::new().unwrap());
     while let Some([kind, index, lengths, _, _]) = words(&mut rest) {
         let (stored, mut content) =
@@ -40,7 +42,7 @@ pub(crate) fn unseal_log(log: &[u8]) -> Vec<Frame> {
     frames
 }
 
-pub(crate) fn seal_log(frames: &[Frame]) -> Vec<u8> {
+pub fn seal_log(frames: &[Frame]) -> Vec<u8> {
     let (mut log, mut chain) = ([&MAGIC[..], &VERSION.to_le_bytes()].concat(), VERSION.into());
     let mut compressor = zstd::bulk::Compressor::new(-1).unwrap();
     compressor.set_parameter(CParameter::WindowLog(17)).unwrap();
@@ -55,14 +57,14 @@ pub(crate) fn seal_log(frames: &[Frame]) -> Vec<u8> {
 }
 
 /// Frames as plain bytes, with no compression and no checksums.
-pub(crate) fn join_frames(frames: &[Frame]) -> Vec<u8> {
+pub fn join_frames(frames: &[Frame]) -> Vec<u8> {
     let plain = |Frame { kind, index, content }: &Frame| {
         [[*kind, *index, content.len() as u64].map(u64::to_le_bytes).as_flattened(), content].concat()
     };
     frames.iter().flat_map(plain).collect()
 }
 
-pub(crate) fn split_frames(mut bytes: &[u8]) -> Vec<Frame> {
+pub fn split_frames(mut bytes: &[u8]) -> Vec<Frame> {
     let next = || {
         let [kind, index, length] = words(&mut bytes)?;
         Some(Frame { kind, index, content: bytes.split_off(..length as usize)?.into() })
@@ -70,11 +72,20 @@ pub(crate) fn split_frames(mut bytes: &[u8]) -> Vec<Frame> {
     std::iter::from_fn(next).collect()
 }
 
-/// The same snapshot, with the checksum that its state has.
-pub(crate) fn seal_snapshot(snapshot: &Snapshot) -> Snapshot {
+/// The same snapshot of the newest version, with the checksum that its content has.
+pub fn seal_snapshot(snapshot: &Snapshot) -> Option<Snapshot> {
+    // MessagePack's marks for a list of two and of three.
+    const LISTS: [u8; 2] = [0x92, 0x93];
     let packed = rmp_serde::to_vec(snapshot).unwrap();
-    // A map of one variant, whose value is a list of the checksum and the state.
-    let (head, mut state) = packed.split_at(3 + "tercel-agent-1".len());
-    rmp_serde::from_read::<_, u64>(&mut state).unwrap();
-    rmp_serde::from_slice(&[head, &rmp_serde::to_vec(&xxh3_64(state)).unwrap(), state].concat()).unwrap()
+    // A map of one variant, whose value is a list of the checksum, the state and the membership.
+    let (head, mut content) = packed.split_at(3 + "tercel-agent-2".len());
+    head.ends_with(&[LISTS[1]]).then_some(())?;
+    rmp_serde::from_read::<_, u64>(&mut content).unwrap();
+    let checksum = xxh3_64(&[&[LISTS[0]], content].concat());
+    rmp_serde::from_slice(&[head, &rmp_serde::to_vec(&checksum).unwrap(), content].concat()).ok()
+}
+
+/// The content of a roster's, a session's or a body's snapshot, as it is stored with its checksum.
+pub fn seal(bytes: &[u8]) -> serde_json::Value {
+    serde_json::json!({"checksum": xxh3_64(bytes), "bytes": bytes})
 }

@@ -8,7 +8,7 @@ impl Brain {
     pub fn merge(&mut self, before: &Self, after: &Self) {
         let fights = |brain: &Self| brain.victories.saturating_add(brain.defeats);
         // The expectation is a running mean, so each of the other copy's fights leaves less of this one's own change.
-        let kept = (1.0 - HABITUATION).powf(fights(after).saturating_sub(fights(before)) as f64);
+        let kept = libm::pow(1.0 - HABITUATION, fights(after).saturating_sub(fights(before)) as f64);
         if after.expectation != before.expectation || kept < 1.0 {
             self.expectation = (after.expectation + (self.expectation - before.expectation) * kept).clamp(-1.0, 1.0);
         }
