@@ -1,0 +1,3 @@
+#![no_main]
+
+tercel_fuzz::fuzz!(PROGRAM);
