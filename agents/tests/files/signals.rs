@@ -32,7 +32,7 @@ fn send(signal: &str, child: &Child) {
 fn spawn(folder: &TempDir, arguments: &str) -> Child {
     static CATCH: Once = Once::new();
     CATCH.call_once(|| ctrlc::set_handler(|| process::exit(130)).unwrap());
-    command(folder, arguments).spawn().unwrap()
+    command(folder, arguments).stdin(Stdio::piped()).spawn().unwrap()
 }
 
 /// Starts the command, and waits until it has printed something.
@@ -103,7 +103,7 @@ fn play_and_run_finish_their_files_whether_their_output_is_read_stalled_or_close
 fn a_server_that_waits_for_a_line_finishes_its_files() {
     for signal in SIGNALS {
         let folder = folder("a.ron", SOLDIER);
-        let mut child = spawn(&folder, "serve a.ron --stdio --brain b.ron --record a.log").stdin(Stdio::piped());
+        let mut child = spawn(&folder, "serve a.ron --stdio --brain b.ron --record a.log");
         let mut input = child.stdin.take().unwrap();
         win(&mut input, child.stdout.as_mut().unwrap());
         write!(input, "{{\"type\": ").unwrap();
@@ -137,7 +137,7 @@ fn a_second_signal_ends_a_command_that_cannot_finish() {
     let folder = folder("a.ron", SOLDIER);
     let lock = File::create(folder.path().join(".tercel-lock-b.ron")).unwrap();
     lock.lock().unwrap();
-    let mut child = spawn(&folder, "serve a.ron --stdio --brain b.ron").stdin(Stdio::piped());
+    let mut child = spawn(&folder, "serve a.ron --stdio --brain b.ron");
     let mut input = child.stdin.take().unwrap();
     win(&mut input, child.stdout.as_mut().unwrap());
     ["TERM", "INT"].into_iter().for_each(|signal| send(signal, &child));
