@@ -1,4 +1,4 @@
-//! Eaters and TankSoar: their rules, their links and their bots.
+//! Eaters and TankSoar: whole games, their links and their bots.
 
 use tercel::{
     Agent, Game, Kind, KnowledgeBase, Loader, Roster, Session, Status, Symbol, Vocabulary,
@@ -8,7 +8,7 @@ use tercel_grid::{Eaters, Map, Tanks};
 use tercel_tests::knowledge;
 
 /// A bot that, on each tick, gives the commands of the rules whose conditions on the input link `<in>` hold.
-fn reflexes(rules: &[(&str, &str)]) -> KnowledgeBase {
+pub(crate) fn reflexes(rules: &[(&str, &str)]) -> KnowledgeBase {
     let mut text = "sp {propose (state <s> ^superstate nil ^io.input-link <in>) (<in> ^<< blocked my-location >>.<< forward content >>)
         --> (<s> ^operator.name act)}
         sp {clear (state <s> ^operator <o> ^io.output-link <out>) (<out> ^<a> <c>) (<c> ^status) --> (<out> ^<a> <c> -)}\n"
@@ -26,14 +26,14 @@ fn tanks(rows: &[&str], players: &[KnowledgeBase], seed: u64) -> Session<Tanks> 
 }
 
 /// An agent that senses all that a player could now.
-fn probe<G: Game>(session: &Session<G>, player: usize) -> Agent {
+pub(crate) fn probe<G: Game>(session: &Session<G>, player: usize) -> Agent {
     let mut probe = Agent::new(&knowledge(""), 0);
     probe.sense(|senses| session.game().sense(player, senses));
     probe
 }
 
 /// What a player would sense now, along a path of attributes.
-fn sensed<G: Game>(session: &Session<G>, player: usize, path: &str) -> String {
+pub(crate) fn sensed<G: Game>(session: &Session<G>, player: usize, path: &str) -> String {
     let probe = probe(session, player);
     let mut steps: Vec<_> = path.split('.').collect();
     let last = steps.pop().unwrap();
@@ -62,7 +62,7 @@ fn radar_and_shields_cost_energy_and_the_radar_sees_the_wall() {
 }
 
 #[test]
-fn three_hits_kill_and_score_as_the_tutorial_says_but_shields_hold() {
+fn three_hits_kill_and_score_but_shields_hold() {
     let gunner = reflexes(&[
         ("^clock 1", "^radar.switch on ^radar-power.setting 9"),
         ("^radar.tank.position center", "^fire.weapon missile"),
@@ -80,25 +80,10 @@ fn three_hits_kill_and_score_as_the_tutorial_says_but_shields_hold() {
         session.tick();
     }
     assert!(session.ticks() < 12);
-    assert_eq!(["health", "smell.color"].map(|sensor| sensed(&session, 1, sensor)), ["1000", "red"]);
-}
-
-#[test]
-fn only_a_tank_that_moves_is_heard() {
-    let pacer = reflexes(&[
-        ("^blocked.forward no", "^move.direction forward"),
-        ("^blocked.forward yes", "^rotate.direction left"),
-    ]);
-    let mut session = tanks(&["......"], &[pacer, reflexes(&[("^clock", "^move.direction none")])], 1);
-    let mut moves = 0;
-    for _ in 0..20 {
-        let before = sensed(&session, 0, "x");
-        session.tick();
-        let moved = sensed(&session, 0, "x") != before;
-        assert_eq!([0, 1].map(|player| sensed(&session, player, "sound") != "silent"), [false, moved]);
-        moves += usize::from(moved);
-    }
-    assert!(moves > 0);
+    assert_eq!(
+        ["health", "smell.color", "current-score.red"].map(|sensor| sensed(&session, 1, sensor)),
+        ["1000", "red", "2"]
+    );
 }
 
 #[test]
@@ -128,7 +113,8 @@ fn a_bad_command_is_reported_once_and_the_game_goes_on() {
     );
 }
 
-/// Plays to the end, checking that agents sense only what is declared, and gives the digest and the scores.
+/// Plays to the end, checking that agents sense only what is declared, and gives the digest and how each did.
+/// Eaters are judged by what they ate, since their collisions level their scores.
 fn play_out(mut session: Session<AnyGame>) -> (u64, Vec<i64>) {
     let vocabulary = session.game().vocabulary();
     while session.ticks() < 300 && !session.is_over() {
@@ -136,10 +122,8 @@ fn play_out(mut session: Session<AnyGame>) -> (u64, Vec<i64>) {
         vocabulary.check_input(probe(&session, 0).input_link()).unwrap();
         assert_eq!(session.notices(), []);
     }
-    (
-        session.digest(),
-        (0..session.game().players()).map(|player| session.game().standing(player).score as i64).collect(),
-    )
+    let standings = (0..session.game().players()).map(|player| session.game().standing(player));
+    (session.digest(), standings.map(|it| it.stats.get("eaten").copied().unwrap_or(it.score as i64)).collect())
 }
 
 fn play(scenario: &str, bots: [&str; 2], count: usize, seed: u64, threads: usize) -> (u64, Vec<i64>) {

@@ -4,6 +4,7 @@ mod budgets;
 mod crowds;
 mod explanations;
 mod games;
+mod grid_rules;
 mod hierarchies;
 mod learning;
 mod links;

@@ -1,8 +1,8 @@
-//! An eater's input and output links, as in part 2 of the Soar tutorial.
+//! An eater's input and output links.
 
-use tercel_api::{Kind, Senses, Symbol, Vocabulary};
+use tercel_api::{Command, Kind, Senses, Symbol, Vocabulary};
 
-use super::{BONUS, Eaters, NORMAL};
+use super::{BONUS, Eaters, EatersControls, Motion, NORMAL};
 use crate::{
     board::{COLOURS, WALL, colour_names},
     compass::{Cell, Direction},
@@ -16,7 +16,8 @@ pub(super) fn vocabulary() -> Vocabulary {
     let direction = || Kind::choice(Direction::NAMES);
     let colour = || Kind::choice(colour_names());
     let content = Kind::choice(["wall", "empty", "eater", "normalfood", "bonusfood"]);
-    let cell = [("content", content), ("eater-color", colour()), ("eater-score", Kind::Integer)];
+    let cell =
+        [("content", content), ("content-name", colour()), ("eater-color", colour()), ("eater-score", Kind::Integer)];
     let eater = [
         ("direction", direction()),
         ("name", colour()),
@@ -28,9 +29,14 @@ pub(super) fn vocabulary() -> Vocabulary {
         .sensors([
             ("eater", Kind::object(eater)),
             ("clock", Kind::Integer),
+            ("random", Kind::Float),
             ("my-location", Kind::object(cell.into_iter().chain(Direction::NAMES.map(|name| (name, Kind::Same))))),
         ])
-        .commands(["move", "jump"].map(|name| (name, Kind::object([("direction", direction())]))))
+        .commands([
+            ("move", Kind::object([("direction", Kind::choice(Direction::NAMES.into_iter().chain(["none"])))])),
+            ("jump", Kind::object([("direction", direction())])),
+            ("dont-eat", Kind::object([])),
+        ])
 }
 
 /// The cells keep their identifiers and links as the eater moves; only their contents change. After it has acted, its
@@ -40,7 +46,7 @@ pub(super) fn sense(game: &Eaters, player: usize, senses: &mut Senses) {
     let write = |senses: &mut Senses, attribute, value: Symbol| {
         _ = if eater.stirred { senses.renew(attribute, value) } else { senses.set(attribute, value) };
     };
-    let mut own = senses.set("clock", game.clock).object("eater");
+    let mut own = senses.set("clock", game.clock).set("random", eater.luck).object("eater");
     own.set("direction", eater.facing.name()).set("name", COLOURS[player].0).set("score", eater.score);
     write(&mut own, "x", eater.cell.x.into());
     write(&mut own, "y", eater.cell.y.into());
@@ -65,18 +71,35 @@ pub(super) fn sense(game: &Eaters, player: usize, senses: &mut Senses) {
             }
         }
         let cell = Cell { x: eater.cell.x + offset.x, y: eater.cell.y + offset.y };
-        let content = match (game.occupant(cell), game.content(cell)) {
-            (Some(other), _) => {
-                seen.set("eater-color", COLOURS[other].0).set("eater-score", game.eaters[other].score);
-                "eater"
-            }
-            (_, WALL) => "wall",
-            (_, NORMAL) => "normalfood",
-            (_, BONUS) => "bonusfood",
+        let ground = match game.content(cell) {
+            WALL => "wall",
+            NORMAL => "normalfood",
+            BONUS => "bonusfood",
             _ => "empty",
         };
-        write(&mut seen, "content", content.into());
+        let Some(other) = game.occupant(cell) else {
+            write(&mut seen, "content", ground.into());
+            continue;
+        };
+        let name = COLOURS[other].0;
+        seen.set("content-name", name).set("eater-color", name).set("eater-score", game.eaters[other].score);
+        write(&mut seen, "content", "eater".into());
+        if ground != "empty" {
+            seen.add("content", ground);
+        }
     }
+}
+
+/// `None` if the command lacks its direction, or is a second move, jump or `dont-eat` in the tick.
+pub(super) fn obey(command: Command, controls: &mut EatersControls) -> Option<()> {
+    let word = || command.get("direction")?.as_text();
+    match (command.name().as_text()?, controls.motion) {
+        ("move", None) => controls.motion = Some(Direction::named(word()?).map_or(Motion::Stay, Motion::Move)),
+        ("jump", None) => controls.motion = Some(Motion::Jump(Direction::named(word()?)?)),
+        ("dont-eat", _) if !controls.fasts => controls.fasts = true,
+        _ => return None,
+    }
+    Some(())
 }
 
 /// The last step of the way from the centre to a cell: first east or west, then north or south.

@@ -2,7 +2,7 @@
 
 mod links;
 
-use tercel_api::{Command, Events, Game, Picture, Random, Scene, Senses, Standing, Status, Symbol, Until, Vocabulary};
+use tercel_api::{Command, Events, Game, Picture, Random, Scene, Senses, Standing, Status, Until, Vocabulary};
 
 use crate::{
     board::{COLOURS, Map, MapError, WALL},
@@ -13,6 +13,7 @@ const NORMAL: u8 = b'.';
 const BONUS: u8 = b'*';
 const EMPTY: u8 = b'_';
 const JUMP_COST: i64 = 5;
+const WALL_COST: i64 = 5;
 
 /// One match of Eaters. On its map `.` is food worth 5, `*` is food worth 10 and `_` is empty.
 #[derive(Clone, Debug)]
@@ -34,6 +35,8 @@ struct Eater {
     score: i64,
     /// Whether it acted, or was moved, in the last tick.
     stirred: bool,
+    /// Drawn each tick, for the `random` sensor.
+    luck: f64,
     eaten: i64,
     jumps: i64,
     collisions: i64,
@@ -41,7 +44,18 @@ struct Eater {
 
 /// What an eater does in one tick.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct EatersControls(Option<(Direction, bool)>);
+pub struct EatersControls {
+    motion: Option<Motion>,
+    /// Whether it leaves the food where it lands.
+    fasts: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Motion {
+    Stay,
+    Move(Direction),
+    Jump(Direction),
+}
 
 impl Eaters {
     /// Puts the eaters on random cells, whose food is lost.
@@ -61,6 +75,7 @@ impl Eaters {
             game.scatter(player);
             game.take_food(game.eaters[player].cell);
         }
+        game.draw_luck();
         Ok(game)
     }
 
@@ -85,21 +100,59 @@ impl Eaters {
         points
     }
 
-    /// Eaters on the same cell share their scores evenly and are scattered.
-    fn collide(&mut self, events: &mut Events) {
+    fn draw_luck(&mut self) {
+        self.eaters.iter_mut().for_each(|eater| eater.luck = self.random.fraction());
+    }
+
+    /// A jump that would end in a wall costs only what hitting the wall does.
+    fn travel(&mut self, player: usize, motion: Option<Motion>) {
+        let eater = &mut self.eaters[player];
+        eater.stirred = motion.is_some();
+        let (direction, is_jump) = match motion {
+            Some(Motion::Move(direction)) => (direction, false),
+            Some(Motion::Jump(direction)) => (direction, true),
+            Some(Motion::Stay) | None => return,
+        };
+        let target = eater.cell.towards(direction, 1 + i32::from(is_jump));
+        eater.facing = direction;
+        eater.jumps += i64::from(is_jump);
+        if self.map.is_wall(target) {
+            eater.score -= WALL_COST;
+        } else {
+            eater.cell = target;
+            eater.score -= JUMP_COST * i64::from(is_jump);
+        }
+    }
+
+    fn eat(&mut self, player: usize, controls: &[EatersControls], events: &mut Events) {
+        let points = if controls[player].fasts { 0 } else { self.take_food(self.eaters[player].cell) };
+        self.eaters[player].score += points;
+        self.eaters[player].eaten += i64::from(points > 0);
+        if points > 0 && self.food == 0 {
+            events.tell(player, "ate the last food");
+        }
+    }
+
+    /// Eaters on the same cell share their points evenly, if they have any between them. They are scattered, and eat
+    /// what they land on.
+    fn collide(&mut self, controls: &[EatersControls], events: &mut Events) {
         for player in 0..self.eaters.len() {
             let cell = self.eaters[player].cell;
             if self.eaters.iter().filter(|eater| eater.cell == cell).count() < 2 {
                 continue;
             }
             let crowd: Vec<_> = (0..self.eaters.len()).filter(|&other| self.eaters[other].cell == cell).collect();
-            let share = crowd.iter().map(|&other| self.eaters[other].score).sum::<i64>() / crowd.len() as i64;
-            for &other in &crowd {
-                self.scatter(other);
-                let eater = &mut self.eaters[other];
-                (eater.score, eater.stirred, eater.collisions) = (share, true, eater.collisions + 1);
-            }
             crowd[1..].iter().for_each(|&other| events.tell_of(player, "collided with", other));
+            let total = crowd.iter().map(|&other| self.eaters[other].score).sum::<i64>();
+            for &other in &crowd {
+                let eater = &mut self.eaters[other];
+                (eater.stirred, eater.collisions) = (true, eater.collisions + 1);
+                if total > 0 {
+                    eater.score = total / crowd.len() as i64;
+                }
+                self.scatter(other);
+                self.eat(other, controls, events);
+            }
         }
     }
 }
@@ -127,39 +180,17 @@ impl Game for Eaters {
         links::sense(self, player, senses);
     }
 
-    /// An eater does one thing a tick: its first command counts.
     fn command(&self, _player: usize, command: Command, controls: &mut EatersControls) -> Status {
-        match command.get("direction").and_then(Symbol::as_text).and_then(Direction::named) {
-            Some(direction) if controls.0.is_none() => {
-                controls.0 = Some((direction, command.is("jump")));
-                Status::Complete
-            }
-            _ => Status::Error,
-        }
+        links::obey(command, controls).map_or(Status::Error, |()| Status::Complete)
     }
 
     fn advance(&mut self, controls: &[EatersControls], events: &mut Events) {
         self.clock += 1;
-        for (eater, controls) in self.eaters.iter_mut().zip(controls) {
-            eater.stirred = controls.0.is_some();
-            let Some((direction, jumps)) = controls.0 else { continue };
-            let target = eater.cell.towards(direction, 1 + i32::from(jumps));
-            eater.facing = direction;
-            eater.jumps += i64::from(jumps);
-            eater.score -= JUMP_COST * i64::from(jumps);
-            if !self.map.is_wall(target) {
-                eater.cell = target;
-            }
-        }
-        self.collide(events);
-        for player in 0..self.eaters.len() {
-            let points = self.take_food(self.eaters[player].cell);
-            self.eaters[player].score += points;
-            self.eaters[player].eaten += i64::from(points > 0);
-            if points > 0 && self.food == 0 {
-                events.tell(player, "ate the last food");
-            }
-        }
+        let players = 0..self.eaters.len();
+        players.clone().for_each(|player| self.travel(player, controls[player].motion));
+        players.for_each(|player| self.eat(player, controls, events));
+        self.collide(controls, events);
+        self.draw_luck();
     }
 
     fn until(&self) -> Until {

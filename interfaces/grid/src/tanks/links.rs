@@ -1,11 +1,11 @@
-//! A tank's input and output links, as in part 3 of the Soar tutorial.
+//! A tank's input and output links.
 
-use tercel_api::{Command, Kind, Senses, Vocabulary};
+use tercel_api::{Command, Kind, Senses, Symbol, Vocabulary};
 
-use super::{ENERGY_CHARGER, HEALTH_CHARGER, MAX_RADAR, Motion, Tank, Tanks, TanksControls};
+use super::{ENERGY_CHARGER, HEALTH_CHARGER, MAX_RADAR, Motion, Tanks, TanksControls};
 use crate::{
     board::{COLOURS, WALL, colour_names},
-    compass::{Cell, Direction, Side},
+    compass::{Direction, Side},
 };
 
 const POSITIONS: [&str; 3] = ["left", "center", "right"];
@@ -25,6 +25,7 @@ pub(super) fn vocabulary() -> Vocabulary {
         .sensors([
             ("radar", Kind::object(radar.into_iter().chain([tank]))),
             ("smell", Kind::object(smell)),
+            ("current-score", Kind::object(colour_names().map(|colour| (colour, Kind::Integer)))),
             ("sound", Kind::choice(Side::NAMES.into_iter().chain(["silent"]))),
             ("direction", Kind::choice(Direction::NAMES)),
             ("my-color", Kind::choice(colour_names())),
@@ -51,88 +52,93 @@ pub(super) fn sense(game: &Tanks, player: usize, senses: &mut Senses) {
     let tank = &game.tanks[player];
     let sides = Side::ALL.map(|side| (side.name(), tank.facing.turned(side)));
     let on_or_off = |on| if on { "on" } else { "off" };
+    // A tank that starts a new life senses everything anew.
+    let write = |senses: &mut Senses, attribute, value: Symbol| {
+        _ = if tank.resurrected { senses.renew(attribute, value) } else { senses.set(attribute, value) };
+    };
 
-    // The tutorial's bots rely on this being new each tick, so that their next move is proposed afresh.
+    // The tutorial promises that this is new in each tick, so that a bot's next move is proposed afresh.
     let mut blocked = senses.object("blocked");
     sides.iter().for_each(|&(side, way)| _ = blocked.renew(side, game.is_blocked(tank.cell.towards(way, 1))));
     let mut incoming = senses.object("incoming");
-    sides.iter().for_each(|&(side, way)| _ = incoming.set(side, game.is_incoming(player, way)));
-    let mut rwaves = senses.object("rwaves");
-    sides.iter().for_each(|&(side, way)| _ = rwaves.set(side, game.is_scanned(player, way)));
-    let mut smell = senses.object("smell");
-    match game.smell(player) {
-        Some((other, distance)) => smell.set("color", COLOURS[other].0).set("distance", distance),
-        None => smell.set("color", "none").set("distance", "none"),
+    sides.iter().for_each(|&(side, way)| write(&mut incoming, side, game.is_incoming(player, way).into()));
+    let (mut rwaves, waves) = (senses.object("rwaves"), game.radar_waves(player));
+    sides.iter().for_each(|&(side, way)| write(&mut rwaves, side, waves[way as usize].into()));
+    let (colour, distance) = match game.smell(player) {
+        Some((other, distance)) => (COLOURS[other].0, distance.into()),
+        None => ("none", "none".into()),
     };
-    let (reach, block) = game.radar_reach(tank);
-    let ground = game.map.at(tank.cell);
-    senses
-        .set("sound", game.sound(player).map_or("silent", Side::name))
-        .set("clock", game.clock)
-        .set("direction", tank.facing.name())
-        .set("energy", tank.energy)
-        .set("energyrecharger", ground == ENERGY_CHARGER)
-        .set("health", tank.health)
-        .set("healthrecharger", ground == HEALTH_CHARGER)
-        .set("missiles", tank.missiles)
-        .set("my-color", COLOURS[player].0)
-        .set("radar-distance", reach + i32::from(block.is_some()))
-        .set("radar-setting", tank.radar_setting)
-        .set("radar-status", on_or_off(tank.radar))
-        .set("random", tank.luck)
-        // The tutorial spells this one both ways.
-        .set("resurrect", tank.resurrected)
-        .set("resurrected", tank.resurrected)
-        .set("shield-status", on_or_off(tank.shields))
-        .set("x", tank.cell.x)
-        .set("y", tank.cell.y);
+    let mut smell = senses.object("smell");
+    write(&mut smell, "color", colour.into());
+    write(&mut smell, "distance", distance);
+    let mut scores = senses.object("current-score");
+    colour_names().zip(&game.tanks).for_each(|(colour, tank)| write(&mut scores, colour, tank.record.score.into()));
 
-    let mut radar = senses.object("radar");
+    let ground = game.map.at(tank.cell);
+    let readings: [(_, Symbol); _] = [
+        ("sound", game.sound(player).map_or("silent", Side::name).into()),
+        ("clock", game.clock.into()),
+        ("direction", tank.facing.name().into()),
+        ("energy", tank.energy.into()),
+        ("energyrecharger", (ground == ENERGY_CHARGER).into()),
+        ("health", tank.health.into()),
+        ("healthrecharger", (ground == HEALTH_CHARGER).into()),
+        ("missiles", tank.missiles.into()),
+        ("my-color", COLOURS[player].0.into()),
+        ("radar-distance", game.radar_distance(tank).into()),
+        ("radar-setting", tank.radar_setting.into()),
+        ("radar-status", on_or_off(tank.radar).into()),
+        ("random", tank.luck.into()),
+        // The tutorial spells this one both ways.
+        ("resurrect", tank.resurrected.into()),
+        ("resurrected", tank.resurrected.into()),
+        ("shield-status", on_or_off(tank.shields).into()),
+        ("x", tank.cell.x.into()),
+        ("y", tank.cell.y.into()),
+    ];
+    readings.into_iter().for_each(|(attribute, value)| write(senses, attribute, value));
     if tank.radar {
-        for (distance, column) in (0..=reach).flat_map(|distance| (0..3).map(move |column| (distance, column))) {
-            if (distance, column) != (0, 1) {
-                sense_cell(game, tank, distance, column, &mut radar);
-            }
-        }
-        if block.is_some() {
-            sense_cell(game, tank, reach + 1, 1, &mut radar);
-        }
+        sense_radar(game, player, &mut senses.object("radar"));
     }
 }
 
-/// A blip keeps its identifier while the same kind of thing shows in the same place on the screen.
-fn sense_cell(game: &Tanks, tank: &Tank, distance: i32, column: i32, radar: &mut Senses) {
-    let cell: Cell = tank.cell.towards(tank.facing, distance).towards(tank.facing.turned(Side::Right), column - 1);
-    let ground = match game.map.at(cell) {
-        WALL => Some("obstacle"),
-        HEALTH_CHARGER => Some("health"),
-        ENERGY_CHARGER => Some("energy"),
-        _ => game.packs.contains(&cell).then_some("missiles"),
-    };
-    let occupant = game.occupant(cell);
-    let top = occupant.map(|_| "tank").or(ground.is_none().then_some("open"));
-    for kind in ground.into_iter().chain(top) {
-        let mut blip = radar.member(kind, (3 * distance + column) as u64);
+/// Each cell is one blip. It keeps its identifier while the tank stands still and the same kind of thing shows there.
+fn sense_radar(game: &Tanks, player: usize, radar: &mut Senses) {
+    let tank = &game.tanks[player];
+    for (distance, column, cell) in game.radar_cells(tank) {
+        let occupant = game.occupant(cell);
+        let kind = match game.map.at(cell) {
+            _ if occupant.is_some() => "tank",
+            WALL => "obstacle",
+            HEALTH_CHARGER => "health",
+            ENERGY_CHARGER => "energy",
+            _ if game.packs.contains(&cell) => "missiles",
+            _ => "open",
+        };
+        let key = 3 * (distance + i32::from(tank.view) * (MAX_RADAR + 1)) + column;
+        let mut blip = radar.member(kind, key as u64);
         blip.set("distance", distance).set("position", POSITIONS[column as usize]);
-        if let Some(other) = occupant.filter(|_| kind == "tank") {
+        if let Some(other) = occupant {
             blip.set("color", COLOURS[other].0);
         }
     }
 }
 
-/// `None` if the command lacks its parameter, is out of range, or is a second move or turn in the same tick.
+/// `None` if the command lacks its parameter, is the second of its name in the tick, or is a move after a turn.
 pub(super) fn obey(command: Command, controls: &mut TanksControls) -> Option<()> {
     let word = |parameter| command.get(parameter)?.as_text();
-    match command.name().as_text()? {
-        "move" | "rotate" if controls.motion.is_some() => return None,
-        "move" => controls.motion = Some(Side::named(word("direction")?).map_or(Motion::Stay, Motion::Move)),
-        "rotate" => controls.motion = Some(Motion::Rotate(Side::named(word("direction")?)?)),
-        "fire" => controls.fire = true,
-        "radar" => controls.radar = Some(word("switch")? == "on"),
-        "shields" => controls.shields = Some(word("switch")? == "on"),
-        "radar-power" => {
-            let setting = i32::try_from(command.get("setting")?.as_integer()?).ok()?;
-            controls.radar_setting = Some(Some(setting).filter(|setting| (1..=MAX_RADAR).contains(setting))?);
+    match (command.name().as_text()?, controls.motion) {
+        ("move", None) => controls.motion = Some(Side::named(word("direction")?).map_or(Motion::Stay, Motion::Move)),
+        // A turn takes the place of a move.
+        ("rotate", None | Some(Motion::Stay | Motion::Move(_))) => {
+            controls.motion = Some(Motion::Rotate(Side::named(word("direction")?)?));
+        }
+        ("move", Some(Motion::Rotate(_))) if word("direction")? == "none" => {}
+        ("fire", _) if !controls.fire => controls.fire = true,
+        ("radar", _) if controls.radar.is_none() => controls.radar = Some(word("switch")? == "on"),
+        ("shields", _) if controls.shields.is_none() => controls.shields = Some(word("switch")? == "on"),
+        ("radar-power", _) if controls.radar_setting.is_none() => {
+            controls.radar_setting = Some(command.get("setting")?.as_integer()?.clamp(0, MAX_RADAR.into()) as i32);
         }
         _ => return None,
     }

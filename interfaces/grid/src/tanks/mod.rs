@@ -1,5 +1,6 @@
 //! TankSoar: tanks with radar, shields and missiles.
 
+mod driving;
 mod links;
 mod rules;
 mod sensors;
@@ -41,15 +42,17 @@ struct Tank {
     shields: bool,
     radar: bool,
     radar_setting: i32,
-    /// How far its energy let the radar reach in the last tick.
-    radar_power: i32,
     /// The way that it moved in the last tick.
     moved: Option<Direction>,
+    /// Whether it turned in the last tick.
+    turned: bool,
+    /// Flips after a tick in which it has moved, turned or started again, so that all on its radar is sensed anew.
+    view: bool,
     resurrected: bool,
     /// Drawn each tick, for the `random` sensor and to break ties in smell and sound.
     luck: f64,
-    /// The last tank to hit it in this tick.
-    attacker: Option<usize>,
+    /// A bit for each tank that has hit or rammed it in this tick and left it with no health.
+    killers: u8,
     record: Record,
 }
 
@@ -97,7 +100,7 @@ impl Tanks {
         map.check("#.HE", |cell| cell == OPEN, players)?;
         let mut game = Self {
             map: map.clone(),
-            tanks: vec![Tank::default(); players],
+            tanks: vec![Tank { radar_setting: 1, ..Tank::default() }; players],
             missiles: Vec::new(),
             packs: Vec::new(),
             clock: 1,
@@ -184,7 +187,7 @@ impl Game for Tanks {
         self.packs.iter().for_each(|pack| scene.disc(pack.centre(), 0.18, 0xC9A878));
         for (player, tank) in self.tanks.iter().enumerate() {
             if tank.radar {
-                let far = self.radar_reach(tank).0 as f32 + 0.5;
+                let far = self.radar_distance(tank) as f32 - 0.5;
                 let corners = [(-0.5, -1.5), (far, -1.5), (far, 1.5), (-0.5, 1.5)];
                 scene.sight(player, &corners.map(|(ahead, right)| tank.cell.offset(tank.facing, ahead, right)));
             }

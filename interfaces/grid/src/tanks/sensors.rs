@@ -3,7 +3,7 @@
 use super::{Tank, Tanks};
 use crate::compass::{Cell, Direction, Side};
 
-/// How many steps away a moving tank can be heard.
+/// How many steps away a tank that moves or turns can be heard.
 const EARSHOT: usize = 7;
 const WINDOW: usize = 2 * EARSHOT + 1;
 
@@ -14,10 +14,18 @@ impl Tanks {
         cells.find(|&(cell, _)| self.is_blocked(cell)).expect("a wall runs round the map")
     }
 
-    /// How many whole rows the radar shows, and the cell beyond them if that is what stopped it.
-    pub(super) fn radar_reach(&self, tank: &Tank) -> (i32, Option<Cell>) {
-        let (block, distance) = self.first_block(tank.cell, tank.facing);
-        if distance <= tank.radar_power { (distance - 1, Some(block)) } else { (tank.radar_power, None) }
+    /// How far the middle of its radar's beam goes: to the first wall or tank, or as far as it is set.
+    pub(super) fn radar_distance(&self, tank: &Tank) -> i32 {
+        if tank.radar { self.first_block(tank.cell, tank.facing).1.min(tank.radar_setting) } else { 0 }
+    }
+
+    /// The cells that a radar shows, each after its distance and its column from the left. The side columns begin
+    /// beside the tank, and end one row before the middle one does.
+    pub(super) fn radar_cells(&self, tank: &Tank) -> impl Iterator<Item = (i32, i32, Cell)> + use<> {
+        let (origin, facing) = (tank.cell, tank.facing);
+        (0..self.radar_distance(tank)).flat_map(|row| [(row, 0), (row, 2), (row + 1, 1)]).map(move |(row, column)| {
+            (row, column, origin.towards(facing, row).towards(facing.turned(Side::Right), column - 1))
+        })
     }
 
     /// Whether another tank's missile is flying at this one from a direction, with nothing in between.
@@ -32,11 +40,26 @@ impl Tanks {
         })
     }
 
-    /// Whether the radar of a tank in a direction has this one in its centre.
-    pub(super) fn is_scanned(&self, player: usize, from: Direction) -> bool {
-        let cell = self.tanks[player].cell;
-        let mut scanners = self.tanks.iter().filter(|tank| tank.radar && tank.facing == from.turned(Side::Backward));
-        scanners.any(|tank| self.radar_reach(tank).1 == Some(cell))
+    /// For each direction, whether a radar's waves come from there. They come against the way that the scanner faces,
+    /// unless it is right beside this tank.
+    pub(super) fn radar_waves(&self, player: usize) -> [bool; 4] {
+        let (cell, mut waves) = (self.tanks[player].cell, [false; 4]);
+        for scanner in self.tanks.iter().filter(|tank| tank.radar) {
+            let ((x, y), facing) = ((cell.x - scanner.cell.x, cell.y - scanner.cell.y), scanner.facing);
+            let along = |direction| {
+                let step = Cell::default().towards(direction, 1);
+                x * step.x + y * step.y
+            };
+            let (ahead, right) = (along(facing), along(facing.turned(Side::Right)));
+            let from = match (ahead, right) {
+                (0, -1) => Side::Right,
+                (0, 1) => Side::Left,
+                (1.., -1..=1) => Side::Backward,
+                _ => continue,
+            };
+            waves[facing.turned(from) as usize] |= ahead + right.abs() <= self.radar_distance(scanner);
+        }
+        waves
     }
 
     /// The nearest other tank, walls or no walls, and its distance.
@@ -47,11 +70,12 @@ impl Tanks {
         nearest.map(|(other, tank)| (other, tank.cell.distance(cell)))
     }
 
-    /// The first step of the shortest way to the nearest tank that has just moved, if that is within earshot.
+    /// The first step of the shortest way to the nearest tank that has just moved or turned, if that is within earshot.
     pub(super) fn sound(&self, player: usize) -> Option<Side> {
         let tank = &self.tanks[player];
-        let is_noisy =
-            |other: &&Tank| other.moved.is_some() && (1..=EARSHOT as i32).contains(&other.cell.distance(tank.cell));
+        let is_noisy = |other: &&Tank| {
+            (other.moved.is_some() || other.turned) && (1..=EARSHOT as i32).contains(&other.cell.distance(tank.cell))
+        };
         self.tanks.iter().find(is_noisy)?;
         let index = |cell: Cell| {
             (cell.y - tank.cell.y + EARSHOT as i32) as usize * WINDOW + (cell.x - tank.cell.x + EARSHOT as i32) as usize
