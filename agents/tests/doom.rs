@@ -74,12 +74,24 @@ fn what_doom_lacks_is_named() {
     let scenario = |game| format!("(players: [\"shooter-doom\"], ticks: 9, game: Doom({game}))");
     for (game, words) in [
         ("config: \"cig\", map: \"map09\"", "no map `map09`; cig.wad has map01, map02"),
+        ("config: \"freedoom2\", map: \"map99\"", "no map `map99`; freedoom2.wad has map01, map02, map03"),
+        ("config: \"freedoom1\", map: \"map01\"", "no map `map01`; freedoom1.wad has e1m1, e1m2"),
+        ("config: \"oblige\", map: \"e1m1\"", "no map `e1m1`; freedoom2.wad has map01"),
         ("config: \"absent.cfg\"", "absent.cfg is not a configuration"),
         ("config: \"basic\", buttons: [\"FLY\"]", "no button `FLY`"),
     ] {
         let (status, _, errors) = tercel(&folder("s.ron", &scenario(game)), "play s.ron");
         assert!(status == 1 && errors.contains(words), "{errors}");
     }
+}
+
+#[test]
+#[ignore = "needs ViZDoom"]
+fn a_whole_game_starts_on_its_first_map_or_on_the_one_that_is_named() {
+    let folder = folder("s.ron", "(players: [\"shooter-doom\"], ticks: 30, game: Doom(config: \"freedoom1\"))");
+    let [usual, first, second] = ["", " --map e1m1", " --map E1M2"]
+        .map(|map| parsed(&folder, &format!("play s.ron --json{map}"))["digest"].clone());
+    assert!(usual == first && first != second);
 }
 
 #[test]

@@ -10,7 +10,9 @@ import json
 import os
 import struct
 import sys
+import zipfile
 from itertools import pairwise
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any, TextIO
 
 if TYPE_CHECKING:
@@ -29,14 +31,47 @@ def send(out: TextIO, kind: str, body: object) -> None:
     out.flush()
 
 
-def maps_in(wad: str) -> list[str]:
-    """ViZDoom waits for ever for a map that is not there, so its name is looked up first."""
+def maps_in(wad: Path) -> list[str]:
+    """The maps of a WAD, or of a zip archive such as a PK3."""
     with open(wad, "rb") as file:
-        count, start = struct.unpack("<4xii", file.read(12))
+        if file.read(4) not in (b"IWAD", b"PWAD"):
+            with zipfile.ZipFile(file) as archive:
+                members = [PurePosixPath(name.lower()) for name in archive.namelist()]
+            return [member.stem for member in members if member.match("maps/*.wad")]
+        count, start = struct.unpack("<ii", file.read(8))
         file.seek(start)
         entries = struct.iter_unpack("8x8s", file.read(16 * count))
     names = [name.rstrip(b"\0").decode("latin-1").lower() for (name,) in entries]
     return [name for name, following in pairwise(names) if following in ("things", "textmap")]
+
+
+def game_file(game: DoomGame, package: Path) -> Path:
+    """The WAD of the game itself, found as ViZDoom finds it."""
+    named = Path(path) if (path := game.get_doom_game_path()) else None
+    places = [named, package / named.name] if named else [package / "doom2.wad", package / "freedoom2.wad"]
+    found = next((place for place in places if place.is_file()), None)
+    if found is None:
+        raise ValueError(f"the game's WAD is missing: there is no {' or '.join(map(str, places))}")
+    return found
+
+
+def choose_map(game: DoomGame, package: Path, asked: str | None) -> None:
+    """For a map that is not there, ViZDoom waits for ever or plays another, so the name is looked up first.
+
+    The maps are those of the scenario's files, or if they have none, the game's.
+    """
+    added = [game.get_doom_scenario_path(), *game.get_game_args().split()]
+    files = [file for file in map(Path, added) if file.suffix.lower() in (".wad", ".pk3") and file.is_file()]
+    files = [file for file in files if maps_in(file)] or [game_file(game, package)]
+    maps = sorted({name for file in files for name in maps_in(file)})
+    wanted = asked or game.get_doom_map()
+    # This is what ViZDoom says for a configuration that names no map, even in a game whose first is `e1m1`.
+    if asked is None and wanted == "map01" and maps and wanted not in maps:
+        wanted = maps[0]
+    if wanted.lower() not in maps:
+        sources = " with ".join(file.name for file in files)
+        raise ValueError(f"there is no map `{wanted}`; {sources} has {', '.join(maps) or 'none'}")
+    game.set_doom_map(wanted)
 
 
 def configure(asked: dict[str, Any]) -> DoomGame:
@@ -46,11 +81,7 @@ def configure(asked: dict[str, Any]) -> DoomGame:
     config = os.path.join(vizdoom.scenarios_path, asked["config"])
     if not os.path.isfile(config) or not game.load_config(config):
         raise ValueError(f"{config} is not a configuration that ViZDoom can read")
-    if asked["map"] is not None:
-        game.set_doom_map(asked["map"])
-    wad = game.get_doom_scenario_path()
-    if os.path.isfile(wad) and (maps := maps_in(wad)) and game.get_doom_map().lower() not in maps:
-        raise ValueError(f"there is no map `{game.get_doom_map()}`; {os.path.basename(wad)} has {', '.join(maps)}")
+    choose_map(game, Path(package), asked["map"])
     for name in asked["buttons"]:
         if name not in vizdoom.Button.__members__:
             raise ValueError(f"ViZDoom has no button `{name}`")
