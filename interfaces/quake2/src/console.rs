@@ -4,7 +4,7 @@ use std::path::Path;
 
 use tercel::{Loader, body::Settings, builtins, create_log};
 
-use crate::{bot::Identity, foreign::Server, module::Module};
+use crate::{bot::Identity, extensions, foreign::Server, module::Module};
 
 const USAGE: &str = "sv tercel add [NAME [KNOWLEDGE [MODEL/SKIN]]]
 sv tercel remove NAME, or all
@@ -62,6 +62,7 @@ fn settings(server: &Server) -> Result<Settings, String> {
 
 /// The knowledge is read afresh for each bot, so a mended file needs no restart.
 pub(crate) fn add(module: &mut Module, server: &Server, words: &[&str]) -> Reply {
+    extensions::check(server)?;
     if server.number(c"deathmatch") == 0 {
         return Err("bots play only in a deathmatch".into());
     } else if module.bots.len() >= server.number(c"maxclients") as usize {

@@ -10,6 +10,7 @@ mod bots;
 mod chat;
 mod console;
 mod drawing;
+mod extensions;
 #[expect(unsafe_code)]
 mod foreign;
 mod frame;

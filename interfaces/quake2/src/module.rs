@@ -5,7 +5,7 @@ use std::{
     path::PathBuf,
 };
 
-use crate::{bots::Bots, console, foreign::Server, post::Post};
+use crate::{bots::Bots, console, extensions, foreign::Server, post::Post};
 
 #[derive(Default)]
 pub(crate) struct Module {
@@ -34,6 +34,11 @@ impl Module {
     pub(crate) fn start_map(&mut self, server: &Server, map: &str, entities: &str) {
         self.post.start_afresh(true);
         self.bots.start_map(map, entities);
+        if let Err(reason) = extensions::check(server)
+            && let Ok(removed) = self.bots.remove("all", &mut self.post)
+        {
+            self.post.console.extend([reason, removed]);
+        }
         // A server puts off the commands that follow `map` until a person joins, so a variable asks for the first bots.
         if !std::mem::replace(&mut self.has_started, true) {
             for _ in 0..server.number(c"tercel_bots") {

@@ -129,6 +129,12 @@ pub(crate) fn likeness(model: &str) -> Option<Likeness<'_>> {
         ["models", "items", "mega_h", _] => item(ItemKind::PowerUp, "mega-health"),
         ["models", "items", "quaddama", _] => item(ItemKind::PowerUp, "quad-damage"),
         ["models", "items", "invulner", _] => item(ItemKind::PowerUp, "invulnerability"),
+        ["models", "items", "silencer", _] => item(ItemKind::PowerUp, "silencer"),
+        ["models", "items", "breather", _] => item(ItemKind::PowerUp, "rebreather"),
+        ["models", "items", "enviro", _] => item(ItemKind::PowerUp, "environment-suit"),
+        ["models", "items", "c_head", _] => item(ItemKind::PowerUp, "ancient-head"),
+        // A key has no kind, since nobody needs one in a deathmatch.
+        ["models", "items", "keys", ..] | ["models", "monsters", "commandr", "head", _] => thing(Class::Item, "key"),
         ["models", "objects", "laser", _] => thing(Class::Projectile, "bolt"),
         ["models", "objects", "rocket", _] => explosive(Class::Projectile, "rocket", 120.0),
         ["models", "objects", "grenade" | "grenade2", _] => explosive(Class::Projectile, "grenade", 160.0),
@@ -137,4 +143,37 @@ pub(crate) fn likeness(model: &str) -> Option<Likeness<'_>> {
         ["models", "monsters", name, "tris.md2"] => thing(Class::Actor, name),
         _ => return None,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The folders are those of every item of the original game that can lie about.
+    #[test]
+    fn every_item_is_seen_as_what_it_is() {
+        use ItemKind::{Ammo, Armour, Health, PowerUp, Weapon};
+        for (kind, parent, folders) in [
+            (Some(Weapon), "weapons", "g_shotg g_shotg2 g_machn g_chain g_launch g_rocket g_hyperb g_rail g_bfg"),
+            (Some(Ammo), "items/ammo", "shells/medium bullets/medium grenades/medium"),
+            (Some(Ammo), "items/ammo", "rockets/medium cells/medium slugs/medium"),
+            (Some(Ammo), "items", "band pack"),
+            (Some(Armour), "items/armor", "body combat jacket shard screen shield"),
+            (Some(Health), "items", "healing/stimpack healing/medium healing/large adrenal"),
+            (Some(PowerUp), "items", "mega_h quaddama invulner silencer breather enviro c_head"),
+            (None, "items/keys", "data_cd power pyramid spinner pass key red_key target"),
+            (None, "monsters", "commandr/head"),
+        ] {
+            for model in folders.split(' ').map(|folder| format!("models/{parent}/{folder}/tris.md2")) {
+                assert_eq!(likeness(&model).map(|it| (it.class, it.kind)), Some((Class::Item, kind)), "{model}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_power_up_has_one_name_on_the_floor_and_in_an_inventory() {
+        for (folder, (_, name)) in ["quaddama", "invulner", "silencer", "breather", "enviro"].into_iter().zip(USABLE) {
+            assert_eq!(likeness(&format!("models/items/{folder}/tris.md2")).unwrap().classname, name);
+        }
+    }
 }

@@ -85,6 +85,28 @@ fn mistakes_are_told_at_the_console_and_the_server_plays_on() {
 }
 
 #[test]
+fn bots_are_refused_under_the_extensions_of_q2pro_that_they_would_misread() {
+    let (root, server) = (installed(), "set sv_features 65535");
+    for (game, reason) in
+        [("set g_features 32768", "protocol extensions"), ("set g_features 2048; set sv_fps 40", "`sv_fps` is 40")]
+    {
+        let printed = console(&root, &format!("{server}; {game}; set tercel_bots 1; map one; sv tercel add; wait 5"));
+        assert_in_order(&printed, &[reason, reason]);
+        assert!(!printed.contains("entered"), "{printed}");
+
+        let later = format!("{server}; set tercel_bots 1; map one; wait 5; {game}; map two; wait 5; sv tercel list");
+        assert_in_order(&console(&root, &later), &["bot-1 entered", reason, "removed bot-1", "there are no bots"]);
+    }
+    for harmless in [
+        format!("{server}; set g_features 2063; set sv_fps 10"),
+        format!("{server}; set sv_fps 40"),
+        "set g_features 34816; set sv_fps 40".into(),
+    ] {
+        assert_in_order(&console(&root, &format!("{harmless}; map one; sv tercel add; wait 5")), &["bot-1 entered"]);
+    }
+}
+
+#[test]
 fn a_bot_gives_its_slot_to_a_person_and_comes_back() {
     let commands = "set tercel_bots 4; map one; wait 5; join person male/grunt; wait 5; sv tercel list; as 1 inven; part 1; wait 5";
     let expected = [
