@@ -1,23 +1,14 @@
 //! Knowledge as an asset, and its loader.
 
-use std::{
-    any::type_name,
-    collections::{BTreeMap, BTreeSet},
-    io,
-    marker::PhantomData,
-    mem::take,
-    path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{any::type_name, marker::PhantomData, sync::Arc};
 
-use bevy_asset::{Asset, AssetLoader, AssetPath, LoadContext, UntypedAssetId, VisitAssetDependencies, io::Reader};
+use bevy_asset::{
+    Asset, AssetLoader, AssetPath, LoadContext, UntypedAssetId, UntypedHandle, VisitAssetDependencies, io::Reader,
+};
 use bevy_reflect::TypePath;
-use tercel::{Diagnostic, LoadError, Loaded, Loader};
+use tercel::{LoadError, Loaded, Loader};
 
-use crate::{
-    imports::{Import, Imports, fingerprint},
-    mind::Sensors,
-};
+use crate::{fetch::Fetcher, mind::Sensors};
 
 /// Compiled knowledge for minds that sense `S`: a `.ron` file of operators, or a `.soar` file.
 ///
@@ -32,6 +23,20 @@ impl<S> Knowledge<S> {
     /// The rules, and the warnings that they gave.
     pub fn loaded(&self) -> &Loaded {
         &self.loaded
+    }
+}
+
+impl<S: Sensors> Knowledge<S> {
+    /// The path of a file's knowledge for this kind of mind, as a labeled asset.
+    ///
+    /// Bevy's asset processor allows a file only one type, so with several kinds of mind it needs this path.
+    pub fn in_file(path: impl Into<AssetPath<'static>>) -> AssetPath<'static> {
+        path.into().with_label(type_name::<S>())
+    }
+
+    /// Makes the asset that [`in_file`](Self::in_file) names.
+    pub(crate) fn add_to(context: &mut LoadContext<'_>, loaded: Arc<Loaded>) -> UntypedHandle {
+        context.add_labeled_asset(type_name::<S>(), Self { loaded, sensors: PhantomData }).untyped()
     }
 }
 
@@ -69,26 +74,20 @@ impl<S: Sensors> TypePath for KnowledgeLoader<S> {
     }
 }
 
+pub(crate) fn log_warnings(loaded: &Loaded) {
+    loaded.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+}
+
 pub(crate) struct KnowledgeLoader<S> {
-    pub(crate) loader: Loader,
-    pub(crate) imports: Imports,
-    pub(crate) sensors: PhantomData<S>,
+    loader: Loader,
+    fetcher: Fetcher,
+    endings: &'static [&'static str],
+    sensors: PhantomData<S>,
 }
 
-/// The files of one load: those fetched so far, and those that the compiler has asked for in vain.
-#[derive(Default)]
-struct Shelf {
-    fetched: BTreeMap<PathBuf, Result<Vec<u8>, String>>,
-    wanted: BTreeSet<PathBuf>,
-}
-
-impl Shelf {
-    fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
-        let Some(outcome) = self.fetched.get(path) else {
-            self.wanted.insert(path.to_owned());
-            return Err(io::ErrorKind::WouldBlock.into());
-        };
-        outcome.clone().map_err(io::Error::other)
+impl<S> KnowledgeLoader<S> {
+    pub(crate) fn new(loader: Loader, fetcher: Fetcher, endings: &'static [&'static str]) -> Self {
+        Self { loader, fetcher, endings, sensors: PhantomData }
     }
 }
 
@@ -97,49 +96,19 @@ impl<S: Sensors> AssetLoader for KnowledgeLoader<S> {
     type Settings = ();
     type Error = LoadError;
 
-    /// The compiler cannot wait for a file, so it runs again until it asks for none that is new.
     async fn load(
         &self,
         reader: &mut dyn Reader,
         _settings: &(),
         context: &mut LoadContext<'_>,
     ) -> Result<Knowledge<S>, LoadError> {
-        let (root, mut bytes) = (context.path().clone(), Vec::new());
-        let unread = |error| Diagnostic::error(format!("cannot read {root}: {error}"));
-        reader.read_to_end(&mut bytes).await.map_err(unread)?;
-
-        let shelf = Arc::new(Mutex::new(Shelf::default()));
-        let lock = || shelf.lock().unwrap_or_else(PoisonError::into_inner);
-        lock().fetched.insert(root.path().to_owned(), Ok(bytes));
-        let shared = shelf.clone();
-        let read = move |path: &Path| shared.lock().unwrap_or_else(PoisonError::into_inner).read(path);
-        let (loader, mut imports) = (self.loader.clone().reading(read), Vec::new());
-        let outcome = loop {
-            let outcome = loader.file(root.path());
-            let wanted = take(&mut lock().wanted);
-            if wanted.is_empty() {
-                break outcome;
-            }
-            for file in wanted {
-                let path = AssetPath::from_path_buf(file.clone()).with_source(root.source().clone_owned());
-                let fetched = if path.is_unapproved() {
-                    Err("it is outside the folder of assets".into())
-                } else {
-                    // A context that is thrown away keeps Bevy from watching the file, which `Imports` does instead.
-                    let fetched = context.begin_labeled_asset().read_asset_bytes(path.clone()).await;
-                    imports.push(Import { path, fingerprint: fetched.as_deref().ok().map(fingerprint) });
-                    fetched.map_err(|error| error.to_string())
-                };
-                lock().fetched.insert(file, fetched);
-            }
-        };
-        self.imports.note(root, imports);
-        let loaded = outcome?;
-        loaded.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-        Ok(loaded.into())
+        let knowledge = Knowledge::from(self.fetcher.run(reader, context, |compile| compile(&self.loader)).await??);
+        log_warnings(&knowledge.loaded);
+        Knowledge::<S>::add_to(context, knowledge.loaded.clone());
+        Ok(knowledge)
     }
 
     fn extensions(&self) -> &[&str] {
-        &["soar", "tercel.ron"]
+        self.endings
     }
 }

@@ -1,7 +1,8 @@
 //! Reloads knowledge when a file that it imports changes.
 //!
 //! Bevy watches only what a successful load has read, so mending a broken import, or writing a missing one, would go
-//! unseen. Here each import is a small asset of its own, whether the load succeeded or not.
+//! unseen. Here each import is a small asset of its own, whether the load succeeded or not. A processed file can
+//! be only one type of asset, so those are left to Bevy.
 
 use std::{
     collections::HashMap,
@@ -12,8 +13,8 @@ use std::{
 
 use bevy_app::{App, Plugin, PostUpdate};
 use bevy_asset::{
-    Asset, AssetApp, AssetEvent, AssetEventSystems, AssetLoader, AssetPath, AssetServer, Assets, Handle, LoadContext,
-    io::Reader,
+    Asset, AssetApp, AssetEvent, AssetEventSystems, AssetLoader, AssetPath, AssetServer, AssetServerMode, Assets,
+    Handle, LoadContext, LoadedUntypedAsset, io::Reader,
 };
 use bevy_ecs::prelude::*;
 use bevy_reflect::TypePath;
@@ -74,16 +75,20 @@ fn watch(
     fingerprints: Res<Assets<Fingerprint>>,
     mut events: MessageReader<AssetEvent<Fingerprint>>,
     mut watched: Local<Watched>,
+    mut kept: Local<HashMap<AssetPath<'static>, Handle<LoadedUntypedAsset>>>,
 ) {
     let noted = take(&mut *imports.0.lock().unwrap_or_else(PoisonError::into_inner));
     if !server.watching_for_changes() {
         return;
     }
     for (root, imports) in noted {
+        if server.mode() == AssetServerMode::Processed {
+            // Bevy forgets a file's imports once only its labeled assets are in use, so the file itself is kept.
+            kept.entry(root.clone()).or_insert_with(|| server.load_builder().load_untyped(root.clone()));
+        }
         let handles = imports.into_iter().map(|import| (server.load(import.path), import.fingerprint));
         watched.insert(root, handles.collect());
     }
-    watched.retain(|root, _| server.get_path_id(root).is_some());
     for event in events.read() {
         let (AssetEvent::Added { id } | AssetEvent::Modified { id }) = *event else { continue };
         let now = fingerprints.get(id).map(|fingerprint| fingerprint.0);

@@ -4,13 +4,16 @@
 //! then thinks with its [`Knowledge`] asset in every tick. [`Minds`] reaches the agents, to ask why, save and record.
 
 mod asset;
+mod fetch;
 mod imports;
+mod kinds;
 mod mind;
 mod minds;
 mod plugin;
 mod tick;
 
 pub use asset::Knowledge;
+pub use kinds::KnowledgeFile;
 pub use mind::{Mind, Sensors};
 pub use minds::{Minds, MindsSnapshot};
 pub use plugin::{TercelPlugin, TercelSystems};

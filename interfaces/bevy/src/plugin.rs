@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use bevy_app::{App, Plugin, Update};
-use bevy_asset::{AssetApp, AssetServer};
+use bevy_asset::AssetServer;
 use bevy_ecs::{
     prelude::*,
     schedule::{InternedScheduleLabel, ScheduleLabel},
@@ -11,8 +11,7 @@ use bevy_ecs::{
 use tercel::{Budget, FrameBudget, Loader, Roster, TypeError, Until, Vocabulary};
 
 use crate::{
-    asset::{Knowledge, KnowledgeLoader},
-    imports::Imports,
+    kinds,
     mind::Sensors,
     minds::Minds,
     tick::{self, Notice},
@@ -102,20 +101,15 @@ impl<S: Sensors> Plugin for TercelPlugin<S> {
             app.world().contains_resource::<AssetServer>(),
             "add `TercelPlugin` after `AssetPlugin`, which is among `DefaultPlugins`"
         );
-        if !app.is_plugin_added::<Imports>() {
-            app.add_plugins(Imports::default());
-        }
-        let imports = app.world().resource::<Imports>().clone();
         let loader = self.loader.clone().game(self.vocabulary.clone());
+        kinds::register::<S>(app, &self.vocabulary.name, &loader);
         let roster = Roster::new(self.vocabulary.clone(), self.seed)
             .with_budget(self.budget)
             .with_frame_budget(self.frame_budget.clone())
             .with_until(self.until);
         let parts = (TercelSystems::Sense, TercelSystems::Think, TercelSystems::Act, TercelSystems::Record);
         let think = (tick::dismiss::<S>, tick::wake::<S>, tick::think::<S>).chain();
-        app.init_asset::<Knowledge<S>>()
-            .register_asset_loader(KnowledgeLoader::<S> { loader: loader.clone(), imports, sensors: PhantomData })
-            .insert_resource(Minds::<S>::new(roster, self.seed, loader))
+        app.insert_resource(Minds::<S>::new(roster, self.seed, loader))
             .add_message::<Notice>()
             .configure_sets(self.schedule, parts.chain())
             .add_systems(self.schedule, think.in_set(TercelSystems::Think))
