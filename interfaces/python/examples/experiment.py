@@ -12,7 +12,7 @@ for command in guard.step({"clock": 0, "health": 100, "alarm-ringing": True, "in
     print(command.name, command.parameters)
 print(guard.why("engage")[0])
 
-taxi = gymnasium.make("Taxi-v4")
+taxi = gymnasium.make("Taxi")
 episodes = run(taxi, "taxi", TaxiAdapter(taxi), episodes=100)
 delivered, reward = sum(it.terminated for it in episodes), statistics.fmean(it.reward for it in episodes)
 print(f"\nTaxi: {delivered} of {len(episodes)} delivered, with a mean reward of {reward:.2f}\n")

@@ -25,17 +25,48 @@ def fewest_steps(moves: Any, start: int) -> int:
 
 
 def test_the_taxi_takes_a_shortest_route_from_every_start() -> None:
-    taxi = EveryStart(gymnasium.make("Taxi-v4"))
+    taxi = EveryStart(gymnasium.make("Taxi"))
     starts = numpy.flatnonzero(taxi.unwrapped.initial_state_distrib)
     episodes = run(taxi, "taxi", TaxiAdapter(taxi), episodes=len(starts), seed=0)
     assert len(episodes) == 300 and all(it.terminated and it.reward == 21 - it.steps for it in episodes)
     assert [it.steps for it in episodes] == [fewest_steps(taxi.unwrapped.P, start) for start in starts]
 
 
+@pytest.mark.skipif("Taxi-v4" not in gymnasium.registry, reason="rain and fickle passengers need Gymnasium 1.3")
 def test_the_taxi_copes_with_rain_and_a_fickle_passenger() -> None:
     taxi = gymnasium.make("Taxi-v4", is_rainy=True, fickle_passenger=True)
     assert all(it.terminated for it in run(taxi, "taxi", TaxiAdapter(taxi), episodes=30, record="taxi.log"))
     assert len(list(tercel.read_log("taxi.log", "joined"))) == 30
+
+
+class Corridor(gymnasium.Env[int, int]):
+    """Pays only for the third step, which ends it."""
+
+    observation_space, action_space = spaces.Discrete(4), spaces.Discrete(1)
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[int, dict[str, Any]]:
+        self.place = 0
+        return self.place, {}
+
+    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        self.place += 1
+        return self.place, 7.0 if self.place == 3 else -1.0, self.place == 3, False, {}
+
+
+@pytest.mark.parametrize(
+    ("environment", "most_steps", "last"),
+    [
+        (Corridor(), 3, (3, 7.0, "yes", "no")),
+        (Corridor(), 2, (2, -1.0, "no", "yes")),
+        (gymnasium.wrappers.TimeLimit(Corridor(), 1), 9, (1, -1.0, "no", "yes")),
+    ],
+)
+def test_the_agent_senses_every_reward_and_the_end(environment: Any, most_steps: int, last: tuple[Any, ...]) -> None:
+    walker = tercel.loads('(operators: {"walk": (when: "not terminated and not truncated", hold: "act(action: 0)")})')
+    (episode,) = run(environment, walker, most_steps=most_steps, record="walk.log")
+    sensed = [record["sensors"] for record in tercel.read_log("walk.log", "input")]
+    assert tuple(sensed[-1][name] for name in ("observation", "reward", "terminated", "truncated")) == last
+    assert (sum(it["reward"] for it in sensed), len(sensed)) == (episode.reward, episode.steps + 1)
 
 
 def test_nested_spaces_go_both_ways() -> None:

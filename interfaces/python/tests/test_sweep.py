@@ -10,6 +10,7 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from unittest.mock import MagicMock
 
 import pytest
 import tercel
@@ -89,7 +90,7 @@ def test_an_interrupted_sweep_resumes_past_a_torn_line() -> None:
         ("study/base.ron", "shooter", "camper", "other knowledge"),
         ("study/scenarios/duel.ron", "150", "151", "other scenario"),
         ("study/level.ron", "(", "( ", "other scenario"),
-        ("runs.jsonl", '"version": 1', '"version": 2', "of version 2"),
+        ("runs.jsonl", '"version": 2', '"version": 3', "of version 3"),
         ("runs.jsonl", '"seed": 1', '"seed": 2', "runs.jsonl:2: this line is damaged"),
         ("runs.jsonl", "tercel-sweep", "diary", "left alone"),
     ],
@@ -119,8 +120,9 @@ def test_a_bad_sweep_is_refused(options: dict[str, Any], message: str) -> None:
         tanks(**options)
 
 
-def test_a_stored_resume_file_opens_for_one_sweep_at_a_time(checkout: Path) -> None:
-    path = shutil.copy(checkout / "tests/stored/sweep-1.jsonl", "runs.jsonl")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_resume_file_opens_for_one_sweep_at_a_time(checkout: Path, version: int) -> None:
+    path = shutil.copy(checkout / f"tests/stored/sweep-{version}.jsonl", "runs.jsonl")
     header, *runs = map(json.loads, Path(path).read_text().splitlines())
     with journal(path, header["sweep"]) as (outcomes, _):
         assert outcomes == {(0, run["seed"]): run["outcome"] for run in runs} and len(outcomes) == 2
@@ -128,10 +130,72 @@ def test_a_stored_resume_file_opens_for_one_sweep_at_a_time(checkout: Path) -> N
             tanks(resume=path)
 
 
+def test_a_sweep_goes_on_from_a_resume_file_of_version_1(checkout: Path) -> None:
+    tercel.sweep("tanks", ["tank"], seeds=1, ticks=20, resume="new.jsonl")
+    header = json.loads(Path("new.jsonl").read_text().splitlines()[0]) | {"version": 1}
+    stored = (checkout / "tests/stored/sweep-1.jsonl").read_text().splitlines(keepends=True)[1:]
+    Path("old.jsonl").write_text("".join([json.dumps(header), "\n", *stored]))
+    with pytest.warns(RuntimeWarning, match="2 of 3 matches were stored without a note of who stopped"):
+        table = tercel.sweep("tanks", ["tank"], seeds=3, ticks=20, resume="old.jsonl")
+    assert [run["stopped"] for run in table.runs] == [None, None, []] and table.rows[0]["runs"] == 3
+
+
+def stopping(name: str, condition: str, action: str) -> str:
+    """A tank that does this in its first tick, if its input link meets the condition."""
+    Path(f"{name}.soar").write_text(
+        f"sp {{start (state <s> ^superstate nil ^io.input-link <in>) (<in> ^clock 1 {condition}) --> {action}}}\n"
+        "sp {grow (state <s> ^node <n>) --> (<s> ^node <next>) (<next> ^after <n>)}\n"
+        "sp {pair (state <s> ^node <a> <b> <c> <d>) --> (<a> ^tuple <t>) (<t> ^of <b> <c> <d>)}\n"
+    )
+    return f"{name}.soar"
+
+
+def test_a_match_in_which_an_agent_broke_down_is_told_and_left_out() -> None:
+    always, sometimes = stopping("always", "", "(<s> ^node <n>)"), stopping("sometimes", "^x < 8", "(<s> ^node <n>)")
+    entrants, options = [always, sometimes, stopping("quitter", "", "(halt)")], {"seeds": 6, "ticks": 30}
+    # The second sweep reads what the first has stored.
+    for _ in range(2):
+        with pytest.warns(RuntimeWarning, match=r"of 18 matches are left out.*seed 1, `always` stopped in tick \d"):
+            table = tercel.sweep("tanks", entrants, against=["hunter"], resume="runs.jsonl", **options)
+        broken, mixed, halted = (row for row in table.rows if row["metric"] == "score")
+        assert (broken["runs"], broken["mean"], broken["stopped"], broken["halted"]) == (0, None, 6, 0)
+        assert (halted["runs"], halted["stopped"], halted["halted"]) == (6, 0, 6)
+        sound = [run["metrics"]["score"] for run in table.runs[6:12] if not run["stopped"]]
+        assert 0 < len(sound) == mixed["runs"] == 6 - mixed["stopped"] < 6 and mixed["mean"] == statistics.fmean(sound)
+    assert "stopped" in str(table).splitlines()[0]
+    with pytest.warns(RuntimeWarning, match="1 of 1 matches are left out.*`always` stopped"):
+        tercel.sweep("tanks", ["tank"], against=[always], seeds=1, ticks=30)
+
+
 def test_text_in_csv_stays_text() -> None:
     tercel.Table([{"knowledge": "=1+1", "side": "007", "mean": -2.5}], []).to_csv("table.csv")
     with open("table.csv", newline="") as file:
         assert list(csv.reader(file, quoting=csv.QUOTE_NONNUMERIC))[1] == ["'=1+1", "007", -2.5]
+
+
+@pytest.fixture
+def mock_ray(monkeypatch: pytest.MonkeyPatch) -> MagicMock:
+    ray = MagicMock()
+    monkeypatch.setitem(sys.modules, "ray", ray)
+    return ray
+
+
+@pytest.mark.parametrize("address", ["local", "auto", "ray://local", "ray://", "other://127.0.0.1:1", "127.0.0.1", 1])
+def test_a_sweep_never_asks_ray_to_start_a_cluster(mock_ray: MagicMock, address: Any) -> None:
+    with pytest.raises(ValueError, match="starts no cluster"):
+        tanks(ray=address)
+    assert mock_ray.mock_calls == []
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1:6379", "ray://localhost:10001", "[::1]:6379"])
+def test_a_sweep_leaves_ray_alone_once_it_is_shut_down(mock_ray: MagicMock, address: str) -> None:
+    mock_ray.is_initialized.side_effect = lambda: mock_ray.init.called and not mock_ray.shutdown.called
+    mock_ray.remote.return_value.return_value.remote.side_effect = lambda *_: object()
+    mock_ray.wait.side_effect = lambda references: (references[:1], references[1:])
+    with pytest.raises(ConnectionError, match="shut down"):
+        tanks(ray=address, progress=lambda *_: mock_ray.shutdown())
+    mock_ray.init.assert_called_once_with(address=address)
+    assert (mock_ray.wait.call_count, mock_ray.cancel.call_count) == (1, 0)
 
 
 @pytest.fixture

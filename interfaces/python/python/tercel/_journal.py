@@ -12,7 +12,7 @@ from ._arguments import PathLike
 from .errors import SweepError
 
 FORMAT = "tercel-sweep"
-VERSION = 1
+VERSION = 2
 
 Outcomes = dict[tuple[int, int], dict[str, Any]]
 """Each match's outcome, by the number of its entrant and its seed."""
@@ -30,7 +30,7 @@ def _check_header(line: bytes, identity: Mapping[str, str], path: PathLike) -> N
         is_ours = False
     if not is_ours or not line.endswith(b"\n"):
         raise SweepError(f"{path} is not a sweep's resume file, so it was left alone")
-    if version != VERSION:
+    if version not in range(1, VERSION + 1):
         raise SweepError(f"{path} is of version {version}, but the newest known here is {VERSION}")
     if changed := [part for part in identity if theirs.get(part) != identity[part]]:
         raise SweepError(f"{path} is of a sweep with other {' and '.join(changed)}; delete it, or resume elsewhere")

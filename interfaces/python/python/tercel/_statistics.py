@@ -26,10 +26,10 @@ def critical_value(confidence: float, freedom: int) -> float:
 
 
 def summarise(values: Sequence[float], confidence: float) -> dict[str, float | None]:
-    """One value says nothing of the spread, so it has no interval."""
-    runs, mean = len(values), statistics.fmean(values)
-    if runs == 1:
-        return {"runs": runs, "mean": mean, "deviation": None, "low": None, "high": None}
-    deviation = statistics.stdev(values)
+    """One value says nothing of the spread, so it has no interval, and none have no mean."""
+    runs = len(values)
+    if runs < 2:
+        return {"runs": runs, "mean": values[0] if values else None, "deviation": None, "low": None, "high": None}
+    mean, deviation = statistics.fmean(values), statistics.stdev(values)
     margin = critical_value(confidence, runs - 1) * deviation / math.sqrt(runs)
     return {"runs": runs, "mean": mean, "deviation": deviation, "low": mean - margin, "high": mean + margin}

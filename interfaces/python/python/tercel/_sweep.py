@@ -2,7 +2,8 @@
 
 import hashlib
 import itertools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,10 @@ from ._scenarios import MOST_THREADS
 from ._statistics import summarise
 from ._table import Table
 from ._vocabulary import Vocabulary
-from ._workers import Trial, Venue, play_here, play_on_ray
+from ._workers import Trial, Venue, check_cluster, play_here, play_on_ray
 
-_COLUMNS = {"knowledge", "metric", "runs", "mean", "deviation", "low", "high", "seed", "digest", "metrics"}
+_ROW_COLUMNS = {"knowledge", "metric", "runs", "mean", "deviation", "low", "high", "stopped", "halted"}
+_COLUMNS = _ROW_COLUMNS | {"seed", "digest", "metrics"}
 
 _Entrant = tuple[dict[str, Any], Knowledge]
 """The cells that label its rows, and what it plays with."""
@@ -62,15 +64,34 @@ def _identity(venue: Venue, entrants: Sequence[_Entrant], others: Sequence[Knowl
     return {name: hashlib.sha256(ascii(part).encode()).hexdigest() for name, part in parts.items()}
 
 
+def _breakdowns(run: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """An opponent's counts too, since a win over one that has broken down measures nothing."""
+    return [stop for stop in run["stopped"] or () if not stop["halted"]]
+
+
 def _table(entrants: Sequence[_Entrant], seeds: Sequence[int], outcomes: Outcomes, confidence: float) -> Table:
     table = Table([], [])
     for number, (cells, _) in enumerate(entrants):
-        runs = [{**cells, "seed": seed, **outcomes[number, seed]} for seed in seeds]
+        # A resume file of version 1 does not say who stopped.
+        runs = [{**cells, "seed": seed, "stopped": None, **outcomes[number, seed]} for seed in seeds]
         table.runs.extend(runs)
+        sound = [run for run in runs if not _breakdowns(run)]
+        counts = {"stopped": len(runs) - len(sound), "halted": sum(bool(run["stopped"]) for run in sound)}
         for metric in dict.fromkeys(metric for run in runs for metric in run["metrics"]):
-            values = [run["metrics"][metric] for run in runs if metric in run["metrics"]]
-            table.rows.append({**cells, "metric": metric, **summarise(values, confidence)})
+            values = [run["metrics"][metric] for run in sound if metric in run["metrics"]]
+            table.rows.append({**cells, "metric": metric, **summarise(values, confidence), **counts})
     return table
+
+
+def _doubts(runs: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    if broken := [run for run in runs if _breakdowns(run)]:
+        stop = _breakdowns(broken[0])[0]
+        yield (
+            f"{len(broken)} of {len(runs)} matches are left out of the means, since an agent stopped in them; "
+            f"with seed {broken[0]['seed']}, `{stop['knowledge']}` stopped in tick {stop['tick']}: {stop['reason']}"
+        )
+    if unknown := sum(run["stopped"] is None for run in runs):
+        yield f"{unknown} of {len(runs)} matches were stored without a note of who stopped, and are all in the means"
 
 
 def sweep(
@@ -91,6 +112,8 @@ def sweep(
 ) -> Table:
     """Plays a match for each knowledge base, each point of the grid and each seed, and sums up each metric.
 
+    A match in which an agent breaks down is left out of the means, with a `RuntimeWarning`.
+
     Args:
         scenario: A built-in name or a file. `count`, `ticks` and `map` are as for `play`.
         knowledge: Those that take the first seat in turn; by default, the scenario's first player.
@@ -99,7 +122,7 @@ def sweep(
         against: The other players; by default, the scenario's.
         confidence: The level of the intervals, which are Student's.
         workers: The most matches at once; by default, one for each core.
-        ray: A Ray cluster's address, or True for the one that `ray.init` has connected to.
+        ray: A running Ray cluster's HOST:PORT, or True for the one that `ray.init` has connected to.
         resume: A file that takes each result as it comes. Matches that it has are not played again.
         progress: Called after each match, with how many are done and how many there are.
     """
@@ -108,6 +131,8 @@ def sweep(
     seeds = listed("seeds", seeds) if isinstance(seeds, Iterable) else range(1, whole("seeds", seeds, 1, 10**7) + 1)
     seeds = [whole("seeds", seed) for seed in seeds]
     _distinct("seeds", seeds)
+    if ray:
+        check_cluster(ray)
     count = None if count is None else whole("count", count, 1)
     ticks = None if ticks is None else whole("ticks", ticks)
     workers = None if workers is None else whole("workers", workers, 1, 2**31 if ray else MOST_THREADS)
@@ -133,4 +158,7 @@ def sweep(
             play_on_ray(ray, venue, casts, missing, workers, keep)
         elif missing:
             play_here(stage, ticks, casts, missing, workers, keep)
-    return _table(entrants, seeds, outcomes, confidence)
+    table = _table(entrants, seeds, outcomes, confidence)
+    for doubt in _doubts(table.runs):
+        warnings.warn(doubt, RuntimeWarning, stacklevel=2)
+    return table

@@ -32,9 +32,13 @@ class Table:
     """What a sweep found. It prints as aligned columns."""
 
     rows: list[dict[str, Any]]
-    """For each `knowledge`, point of the grid and `metric`: `runs`, `mean`, `deviation`, `low` and `high`."""
+    """For each `knowledge`, point of the grid and `metric`: `runs`, `mean`, `deviation`, `low` and `high`.
+
+    `stopped` counts the matches that are left out because an agent broke down in them, and `halted` those among the
+    `runs` in which one halted of its own accord.
+    """
     runs: list[dict[str, Any]] = field(repr=False)
-    """For each match: its `knowledge`, point of the grid, `seed`, `digest` and `metrics`."""
+    """For each match: its `knowledge`, point of the grid, `seed`, `digest`, `metrics`, and the agents that `stopped`."""
 
     def to_pandas(self) -> Any:
         """The rows, as a DataFrame."""

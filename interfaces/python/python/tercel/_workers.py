@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import statistics
 import tempfile
 from collections.abc import Callable, Sequence
@@ -20,6 +21,8 @@ Keep = Callable[[Trial, dict[str, Any]], None]
 
 # Enough to fill a large cluster, and few enough that the scheduler does not choke on a large sweep.
 _MOST_IN_FLIGHT = 4096
+# For some other addresses, such as "local", or "auto" with RAY_ADDRESS=local, `ray.init` starts a cluster of its own.
+_CLUSTER_ADDRESS = re.compile(r"(ray://)?([\w.-]+|\[[0-9a-fA-F:.]+\]):[0-9]+")
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,13 @@ def measure(stage: _native.Scenario, cast: Sequence[Knowledge], seed: int, ticks
             # A number that is not finite has been reported as None.
             if value is not None:
                 samples.setdefault(metric, []).append(value)
-    return {"digest": report["digest"], "metrics": {name: statistics.fmean(it) for name, it in samples.items()}}
+    stopped = [
+        {"agent": number, "knowledge": agent["knowledge"], **agent["stopped"]}
+        for number, agent in enumerate(report["agents"])
+        if agent["stopped"]
+    ]
+    metrics = {name: statistics.fmean(it) for name, it in samples.items()}
+    return {"digest": report["digest"], "metrics": metrics, "stopped": stopped}
 
 
 def play_here(
@@ -92,6 +101,15 @@ def _measure_away(version: str, venue: Venue, cast: Sequence[Knowledge], seed: i
         return measure(venue.unpack(Path(folder), len(cast)), cast, seed, venue.ticks)
 
 
+def check_cluster(address: object) -> None:
+    """A sweep takes only a cluster that the user has started, since a new one listens beyond loopback."""
+    if address is not True and not (isinstance(address, str) and _CLUSTER_ADDRESS.fullmatch(address)):
+        raise ValueError(
+            f"`ray` is {address!r}, but a sweep starts no cluster; give a running one's HOST:PORT or ray://HOST:PORT, "
+            "or call `ray.init` and say `ray=True`"
+        )
+
+
 def play_on_ray(
     address: str | bool,
     venue: Venue,
@@ -118,8 +136,11 @@ def play_on_ray(
                 return
             (landed,), _ = ray.wait(list(flying))
             keep(flying.pop(landed), ray.get(landed))
+            # `keep` has run the user's code, and with no connection, each of Ray's calls here would start a cluster.
+            if not ray.is_initialized():
+                raise ConnectionError("Ray was shut down during the sweep")
     finally:
-        for reference in flying:
+        for reference in flying if ray.is_initialized() else ():
             ray.cancel(reference)
         if address is not True:
             ray.shutdown()

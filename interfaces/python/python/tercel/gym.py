@@ -21,8 +21,9 @@ __all__ = ["Adapter", "Episode", "SpacesAdapter", "TaxiAdapter", "run"]
 class Adapter(ABC):
     """Translates between an environment and an agent.
 
-    If the vocabulary has `clock` or `reward`, and `sense` does not give them, they are the number of steps so far and
-    the last step's reward.
+    Some sensors are given if the vocabulary has them and `sense` does not: `clock`, the number of steps so far;
+    `reward`, the last step's; and `terminated` and `truncated`, which say that the episode has ended. Its end is sensed
+    in a step of its own, whose commands go nowhere.
     """
 
     vocabulary: Vocabulary
@@ -45,7 +46,8 @@ class SpacesAdapter(Adapter):
 
     def __init__(self, environment: Env[Any, Any]) -> None:
         self._observations, self._actions = environment.observation_space, environment.action_space
-        sensors = {"clock": int, "reward": float, **_spaces.kinds(self._observations, "observation")}
+        usual = {"clock": int, "reward": float, "terminated": bool, "truncated": bool}
+        sensors = usual | _spaces.kinds(self._observations, "observation")
         self.vocabulary = Vocabulary(sensors, {"act": _spaces.kinds(self._actions, "action")}, "gymnasium")
 
     def sense(self, observation: Any, info: Mapping[str, Any]) -> Mapping[str, object]:
@@ -113,9 +115,14 @@ def _episode(environment: Env[Any, Any], adapter: Adapter, agents: Population, s
     observation, info = environment.reset(seed=seed)
     total, reward, steps, terminated, truncated = 0.0, 0.0, 0, False, False
     declared = adapter.vocabulary.json["sensors"]
-    while not (terminated or truncated) and steps < limit:
-        usual = {name: value for name, value in (("clock", steps), ("reward", reward)) if name in declared}
-        action = adapter.act(agent.step({**usual, **adapter.sense(observation, info)}))
+    while True:
+        terminated, truncated = bool(terminated), bool(truncated) or (steps >= limit and not terminated)
+        usual = {"clock": steps, "reward": reward, "terminated": terminated, "truncated": truncated}
+        sensors = {name: value for name, value in usual.items() if name in declared}
+        commands = agent.step({**sensors, **adapter.sense(observation, info)})
+        if terminated or truncated:
+            return Episode(seed, total, steps, terminated)
+        action = adapter.act(commands)
         if action is None or not environment.action_space.contains(action):
             fault = "no action" if action is None else f"{action!r}, which is not in {environment.action_space}"
             doing = ", ".join("/".join(lane) for lane in agent.stack) or "no operator"
@@ -124,7 +131,6 @@ def _episode(environment: Env[Any, Any], adapter: Adapter, agents: Population, s
         observation, earned, terminated, truncated, info = environment.step(action)
         reward = float(earned)
         total, steps = total + reward, steps + 1
-    return Episode(seed, total, steps, bool(terminated))
 
 
 def run(
