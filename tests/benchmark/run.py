@@ -1,4 +1,4 @@
-"""Measures Tercel beside Soar 9.6.5, and against its own targets. It prints Markdown.
+"""Measures Tercel beside Soar 9.6.5, and against its own targets. It prints Markdown, and exits 1 on a missed target.
 
 Soar's side needs `soar-sml`, in this Python or in the one that SOAR_PYTHON names.
 """
@@ -56,7 +56,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="holds SoarGroup/Soar and SoarGroup/Domains-Eaters-TankSoar")
     parser.add_argument("parts", nargs="*", metavar="part", help=f"any of {', '.join(PARTS)}; by default, all")
     parser.add_argument("--bin", type=Path, metavar="DIR", help="has `tercel` and `tercel-measure` ready built")
-    parser.add_argument("--quick", action="store_true", help="only check that it all works, with tiny runs")
+    parser.add_argument("--quick", action="store_true", help="check with tiny runs that it works; judge no target")
     options = parser.parse_intermixed_args()
     parts = options.parts or list(PARTS)
     if unknown := [part for part in parts if part not in PARTS]:
@@ -73,9 +73,13 @@ def main() -> None:
         report.paragraph(f"Measured on {report.hardware()}{soar}.")
         targets = [target for part in parts for target in PARTS[part](bench)]
     if options.quick:
-        report.paragraph("This was a quick run, whose figures mean nothing.")
-    elif targets:
+        report.paragraph("This quick run shows only that the benchmark works. No timing or other target was judged.")
+    elif not targets:
+        report.paragraph("These parts have no targets, so nothing was judged.")
+    else:
         report.targets(targets)
+        if missed := [f"{it.what}: {it.measured}, but should be {it.wanted}" for it in targets if not it.is_met]:
+            sys.exit("\n  ".join([f"error: {len(missed)} of {len(targets)} targets were missed", *missed]))
 
 
 if __name__ == "__main__":

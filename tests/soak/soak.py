@@ -36,7 +36,10 @@ class Soak:
 
 def scenarios(tercel: str) -> list[str]:
     lines = subprocess.run([tercel, "list"], capture_output=True, text=True, check=True).stdout.splitlines()
-    return [line.split()[0] for line in takewhile(str.strip, lines[1:])]
+    names = [line.split()[0] for line in takewhile(str.strip, lines[1:])]
+    if not names:
+        sys.exit(f"`{tercel} list` does not begin with the scenarios")
+    return names
 
 
 def resident_mb(process: int) -> float | None:
@@ -62,8 +65,8 @@ def play(command: list[str], soak: Soak) -> int:
             return 0
         report = json.load(out)
     events = [event["event"] for event in report["events"]]
-    # The report may have no room for a late notice, which standard error still shows.
-    soak.faults += [f"`{' '.join(command)}`: {words}" for words in events + notes if "stopped: it" in words][:1]
+    stops = [agent["stopped"] for agent in report["agents"] if agent["stopped"] and not agent["stopped"]["halted"]]
+    soak.faults += [f"`{' '.join(command)}`: in tick {it['tick']} an agent stopped: {it['reason']}" for it in stops[:1]]
     soak.pauses += sum("paused: it" in words for words in events)
     soak.agent_ticks += report["ticks"] * len(report["agents"])
     soak.runs += 1

@@ -54,7 +54,7 @@ def decisions_a_move(tercel: str, bot: str) -> list[float]:
 
 def main(tercel: str, rivals: list[str]) -> None:
     results = [outscores(tercel, rival) for rival in rivals]
-    if results and not results[0]:
+    if not results[0]:
         sys.exit(f"planner should outscore {rivals[0]}")
     learning, forgetful = (decisions_a_move(tercel, bot) for bot in ("planner", "planner-forgetful"))
     if any(later >= earlier for earlier, later in pairwise(learning)) or 10 * learning[-1] > forgetful[-1]:
@@ -62,4 +62,6 @@ def main(tercel: str, rivals: list[str]) -> None:
 
 
 if __name__ == "__main__":
+    if len(sys.argv) < 3:
+        sys.exit(__doc__)
     main(sys.argv[1], sys.argv[2:])

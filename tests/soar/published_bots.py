@@ -14,10 +14,9 @@ from typing import Any
 
 HERE = Path(__file__).resolve().parent
 TANKS = ["simple-bot", "simple-sound-bot", "mapping-bot"]
-# The fewest cells of food that the better of two such eaters eats. The first two only greet the world and halt.
+GREETERS = ["hello-world-rule", "hello-world-operator"]
+# The fewest cells of food that the better of two such eaters eats.
 EATERS = {
-    "hello-world-rule": 0,
-    "hello-world-operator": 0,
     "move-north": 1,
     "move-north-2": 1,
     "move-to-food": 10,
@@ -73,6 +72,11 @@ def main(tercel: str, folder: Path, duels: int) -> None:
         print(f"{name}: {chases} chases, {shots} shots in attack, best score {best}")
         if min(chases, shots, best) < 10:
             sys.exit(f"{name} should chase, attack and score")
+    for name in GREETERS:
+        (eater,) = play(tercel, "eaters", [folder / "eaters" / f"{name}.soar"], 1)
+        print(f"{name}: stopped {eater['stopped']}")
+        if not (eater["stopped"] and eater["stopped"]["halted"]):
+            sys.exit(f"{name} should halt")
     for name, fewest in EATERS.items():
         eaten = max(
             eater["stats"]["eaten"] for eater in play(tercel, "eaters", [folder / "eaters" / f"{name}.soar"], 2)
@@ -84,4 +88,6 @@ def main(tercel: str, folder: Path, duels: int) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]), int((sys.argv[3:] or ["100"])[0]))
+    if len(sys.argv) < 3 or (wanted := int((sys.argv[3:] or ["100"])[0])) < 1:
+        sys.exit(__doc__)
+    main(sys.argv[1], Path(sys.argv[2]), wanted)

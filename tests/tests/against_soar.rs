@@ -4,11 +4,13 @@
 //! the Python, and `TERCEL_PROGRAMS=FIRST..END` other seeds.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     io::{BufRead, BufReader, Write},
+    ops::Range,
     process::{Child, ChildStdout, Command, Stdio},
 };
 
+use serde::Deserialize;
 use tercel::{Agent, Budget};
 use tercel_tests::{Messages, Transcript, generator::Generated, graph::Graph, knowledge};
 use tracing_subscriber::prelude::*;
@@ -18,8 +20,61 @@ const DECISIONS: usize = 14;
 /// Where the engines differ, both are given the program in this many orders, and must then agree in some pair.
 const ORDERS: u64 = 12;
 
-/// Seeds that differ through a fault of Soar's that `docs/soar-differences.md` lists.
-const KNOWN: [(u64, &str); 1] = [(1992, "Soar spends a wave on a spent justification")];
+/// Why a program does not count as one on which the engines agree, and yet is no failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Excuse {
+    /// It outgrows the memory that the test gives Tercel.
+    TooLarge,
+    /// Soar crashes or hangs on it, in every order.
+    NoAnswer,
+    /// Soar loses a change to the slot that it is deciding, and then keeps an element that no preference supports.
+    SoarContradictsItself,
+    /// It shows this difference, which `docs/soar-differences.md` lists. Only a listed seed has this excuse.
+    Known(&'static str),
+}
+
+/// The seeds that a test runs by default, and every one of them that is excused.
+struct Seeds {
+    usual: Range<u64>,
+    excused: &'static [(Excuse, &'static [u64])],
+}
+
+const PLAIN: Seeds = Seeds {
+    usual: 0..2400,
+    excused: &[
+        (Excuse::TooLarge, &[327, 488, 723, 892, 908, 1080, 1165, 1436, 1834]),
+        (Excuse::NoAnswer, &[360, 508]),
+        (Excuse::SoarContradictsItself, &[61, 81, 225, 1419]),
+        (Excuse::Known("Soar spends a wave on a spent justification"), &[1992]),
+    ],
+};
+
+const LEARNING: Seeds = Seeds {
+    usual: 0..600,
+    excused: &[
+        (Excuse::TooLarge, &[113, 175]),
+        (Excuse::NoAnswer, &[360, 387]),
+        (Excuse::Known("a new chunk fires a wave later in the substate that learned it"), &[455]),
+    ],
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Verdict {
+    Identical,
+    IdenticalInAnotherOrder,
+    Excused(Excuse),
+    Different,
+}
+
+/// Why Soar has no memories to show for a program.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Silence {
+    Refused,
+    Crashed,
+    Hung,
+    Contradicts,
+}
 
 struct Soar(Child, BufReader<ChildStdout>);
 
@@ -37,22 +92,23 @@ impl Soar {
         Self(child, answers)
     }
 
-    fn run(&mut self, program: &str) -> Option<Vec<Graph>> {
+    fn run(&mut self, program: &str) -> Result<Vec<Graph>, Silence> {
         self.ask(program, DECISIONS, false)
     }
 
-    /// Soar loses a change to the slot that it is deciding, and then keeps an element that no preference supports.
     fn contradicts_itself(&mut self, program: &str) -> bool {
-        self.ask(program, DECISIONS, true).is_none()
+        self.ask(program, DECISIONS, true).err() == Some(Silence::Contradicts)
     }
 
-    fn ask(&mut self, program: &str, decisions: usize, audit: bool) -> Option<Vec<Graph>> {
+    fn ask(&mut self, program: &str, decisions: usize, audit: bool) -> Result<Vec<Graph>, Silence> {
         let request = serde_json::json!({"program": program, "decisions": decisions, "audit": audit});
         let mut answer = String::new();
         writeln!(self.0.stdin.as_mut().unwrap(), "{request}").and_then(|()| self.1.read_line(&mut answer)).unwrap();
-        let memories: Option<Vec<String>> =
-            serde_json::from_str(&answer).expect("Soar answers; is soar-sml installed?");
-        Some(memories?.iter().map(|memory| Graph::parse(memory)).collect())
+        if let Ok(silence) = serde_json::from_str(&answer) {
+            return Err(silence);
+        }
+        let memories: Vec<String> = serde_json::from_str(&answer).expect("Soar answers; is soar-sml installed?");
+        Ok(memories.iter().map(|memory| Graph::parse(memory)).collect())
     }
 }
 
@@ -80,11 +136,31 @@ fn shapes(memories: &[Graph]) -> Vec<u64> {
     memories.iter().map(Graph::shape).collect()
 }
 
-fn agree_in_some_order(soar: &mut Soar, program: &Generated) -> bool {
+/// `own` is what Tercel made of the program in its first order. That Soar refuses a program is a difference.
+fn judge(soar: &mut Soar, program: &Generated, own: Option<&[Graph]>) -> Verdict {
+    let Some(own) = own else { return Verdict::Excused(Excuse::TooLarge) };
+    let mut answers = (0..ORDERS).map(|order| soar.run(&program.text(order)).map(|memories| shapes(&memories)));
+    let first = answers.next().expect("there are orders");
+    if first == Ok(shapes(own)) {
+        return Verdict::Identical;
+    }
     let own: Vec<_> =
         (0..ORDERS).filter_map(|order| ours(program, order)).map(|(memories, _)| shapes(&memories)).collect();
-    let mut answers = (0..ORDERS).filter_map(|order| soar.run(&program.text(order))).peekable();
-    answers.peek().is_none() || answers.any(|memories| own.contains(&shapes(&memories)))
+    let mut has_answered = false;
+    for answer in [first].into_iter().chain(answers) {
+        match answer {
+            Ok(theirs) if own.contains(&theirs) => return Verdict::IdenticalInAnotherOrder,
+            Err(Silence::Crashed | Silence::Hung) => {}
+            _ => has_answered = true,
+        }
+    }
+    if !has_answered {
+        Verdict::Excused(Excuse::NoAnswer)
+    } else if soar.contradicts_itself(&program.text(0)) {
+        Verdict::Excused(Excuse::SoarContradictsItself)
+    } else {
+        Verdict::Different
+    }
 }
 
 /// Takes away rules for as long as the engines still differ, and shows where they part.
@@ -92,15 +168,17 @@ fn explain(soar: &mut Soar, mut program: Generated) -> String {
     for index in (0..program.rules.len()).rev() {
         let mut smaller = program.clone();
         smaller.rules.remove(index);
-        if ours(&smaller, 0).is_some()
-            && !agree_in_some_order(soar, &smaller)
-            && !soar.contradicts_itself(&smaller.text(0))
-        {
+        let own = ours(&smaller, 0).map(|(memories, _)| memories);
+        if judge(soar, &smaller, own.as_deref()) == Verdict::Different {
             program = smaller;
         }
     }
     let text = program.text(0);
-    let ((own, transcript), theirs) = (ours(&program, 0).unwrap(), soar.run(&text).unwrap_or_default());
+    let (own, transcript) = ours(&program, 0).unwrap();
+    let theirs = match soar.run(&text) {
+        Ok(theirs) => theirs,
+        Err(silence) => return format!("{text}Soar has no answer: {silence:?}"),
+    };
     match own.iter().zip(&theirs).position(|(own, theirs)| own.shape() != theirs.shape()) {
         Some(at) => {
             format!("{text}after {:?}, Soar has\n{}and Tercel\n{}", &transcript.steps[..=at], theirs[at], own[at])
@@ -109,80 +187,103 @@ fn explain(soar: &mut Soar, mut program: Generated) -> String {
     }
 }
 
-fn seeds(default: &str) -> (u64, u64) {
-    let range = std::env::var("TERCEL_PROGRAMS").unwrap_or(default.into());
-    range.split_once("..").map(|(first, end)| (first.parse().unwrap(), end.parse().unwrap())).unwrap()
+/// The verdicts of one test.
+struct Comparison {
+    soar: Soar,
+    seeds: Seeds,
+    verdicts: BTreeMap<Verdict, Vec<u64>>,
 }
 
-/// Soar's chunks have faults that the audit cannot see, so a few programs may differ.
+impl Comparison {
+    fn new(seeds: Seeds) -> Self {
+        Self { soar: Soar::start(), seeds, verdicts: BTreeMap::new() }
+    }
+
+    fn range(&self) -> Range<u64> {
+        let Ok(range) = std::env::var("TERCEL_PROGRAMS") else { return self.seeds.usual.clone() };
+        let (first, end) = range.split_once("..").expect("TERCEL_PROGRAMS is FIRST..END");
+        first.parse().unwrap()..end.parse().unwrap()
+    }
+
+    fn listed_excuse(&self, seed: u64) -> Option<Excuse> {
+        self.seeds.excused.iter().find(|(_, seeds)| seeds.contains(&seed)).map(|(excuse, _)| *excuse)
+    }
+
+    fn add(&mut self, seed: u64, program: &Generated, own: Option<&[Graph]>) -> Verdict {
+        let verdict = match (judge(&mut self.soar, program, own), self.listed_excuse(seed)) {
+            (Verdict::Different, Some(known @ Excuse::Known(_))) => Verdict::Excused(known),
+            (verdict, _) => verdict,
+        };
+        let seeds = self.verdicts.entry(verdict).or_default();
+        seeds.push(seed);
+        if verdict == Verdict::Different {
+            println!("seed {seed} differs:\n{}", explain(&mut self.soar, program.clone()));
+            assert!(seeds.len() < 4, "these seeds differ, and perhaps more: {seeds:?}");
+        }
+        verdict
+    }
+
+    /// Fails on a difference, and unless the usual seeds are excused just as listed. Returns how many were compared.
+    fn conclude(&self) -> usize {
+        let mut excused = BTreeMap::new();
+        for (verdict, seeds) in &self.verdicts {
+            match verdict {
+                Verdict::Identical => println!("{verdict:?}: {} seeds", seeds.len()),
+                _ => println!("{verdict:?}: {seeds:?}"),
+            }
+            if let Verdict::Excused(excuse) = verdict {
+                excused.extend(seeds.iter().filter(|seed| self.seeds.usual.contains(seed)).map(|&it| (it, *excuse)));
+            }
+        }
+        assert_eq!(self.verdicts.get(&Verdict::Different), None, "these seeds differ");
+        let listed = self.range().filter_map(|seed| Some((seed, self.listed_excuse(seed)?))).collect();
+        assert_eq!(excused, listed, "the seeds that need an excuse, on the left, are not those that are listed");
+        let compared = self.verdicts.values().map(Vec::len).sum();
+        let identical = self.verdicts.get(&Verdict::Identical).map_or(0, Vec::len);
+        assert!(identical * 10 > compared * 9, "only {identical} of {compared} are identical");
+        compared
+    }
+}
+
 #[test]
 #[ignore = "needs Python with soar-sml"]
 fn generated_programs_learn_as_on_soar() {
-    let ((first, end), mut soar) = (seeds("0..600"), Soar::start());
-    let (mut learners, mut failures) = (0, Vec::new());
-    for seed in first..end {
+    let mut comparison = Comparison::new(LEARNING);
+    for seed in comparison.range() {
         let program = Generated::new(seed).with("chunk always");
-        let shapes_of = |program| ours(program, 0).map(|(memories, _)| shapes(&memories));
-        let own = shapes_of(&program);
+        let [own, plain] = [&program, &Generated::new(seed)].map(|it| ours(it, 0).map(|(memories, _)| memories));
         // Only a program that chunking changes says anything about it.
-        if own.is_some() && own != shapes_of(&Generated::new(seed)) {
-            learners += 1;
-            let is_same = soar.run(&program.text(0)).is_none_or(|theirs| Some(shapes(&theirs)) == own);
-            if !(is_same || agree_in_some_order(&mut soar, &program) || soar.contradicts_itself(&program.text(0))) {
-                if failures.len() < 8 {
-                    println!("seed {seed} differs:\n{}", explain(&mut soar, program.clone()));
-                }
-                failures.push(seed);
-            }
+        if own.as_deref().map(shapes) != plain.as_deref().map(shapes) {
+            comparison.add(seed, &program, own.as_deref());
         }
     }
-    println!("{learners} programs learn, and these differ: {failures:?}");
-    assert!(learners > (end - first) / 20 && failures.len() as u64 * 20 <= learners);
+    assert!(comparison.conclude() > comparison.range().count() / 20, "too few programs learn");
 }
 
 #[test]
 #[ignore = "needs Python with soar-sml"]
 fn generated_programs_behave_as_on_soar() {
-    let (first, end) = seeds("0..2400");
     let messages = Messages::default();
     let _guard = tracing::subscriber::set_default(tracing_subscriber::registry().with(messages.clone()));
-    let mut soar = Soar::start();
-    let mut counts = BTreeMap::<String, u64>::new();
-    let mut failures = Vec::new();
-    for seed in first..end {
+    let (mut comparison, mut counts) = (Comparison::new(PLAIN), BTreeMap::<String, usize>::new());
+    for seed in comparison.range() {
         let program = Generated::new(seed);
         messages.take();
-        let own = ours(&program, 0);
-        let mut seen = messages.take();
-        match own.map(|own| (own, soar.run(&program.text(0)))) {
-            None => seen = vec!["too large".into()],
-            Some((_, None)) => seen = vec!["fatal to Soar".into()],
-            Some(((own, transcript), Some(theirs))) if shapes(&own) == shapes(&theirs) => {
-                // The audit excuses a difference below, so it must not be one that fails sound runs too.
-                assert!(seed % 40 != 0 || !soar.contradicts_itself(&program.text(0)), "the audit fails seed {seed}");
-                seen.extend(transcript.steps.into_iter().chain(["identical".into()]));
-            }
-            Some(_) if agree_in_some_order(&mut soar, &program) => seen = vec!["identical in another order".into()],
-            Some(_) if soar.contradicts_itself(&program.text(0)) => {
-                seen = vec!["Soar contradicts its preferences".into()]
-            }
-            Some(_) if let Some((_, fault)) = KNOWN.iter().find(|(known, _)| *known == seed) => {
-                seen = vec![(*fault).into()]
-            }
-            Some(_) => {
-                seen.clear();
-                println!("seed {seed} differs:\n{}", explain(&mut soar, program));
-                failures.push(seed);
-                assert!(failures.len() < 4, "these seeds differ, and perhaps more: {failures:?}");
+        let (own, transcript) = ours(&program, 0).unzip();
+        let seen = messages.take();
+        if comparison.add(seed, &program, own.as_deref()) == Verdict::Identical {
+            // The audit excuses differences, so it must not be one that fails sound runs too.
+            let soar = &mut comparison.soar;
+            assert!(seed % 40 != 0 || !soar.contradicts_itself(&program.text(0)), "the audit fails seed {seed}");
+            let steps = transcript.into_iter().flat_map(|it| it.steps);
+            for what in seen.into_iter().chain(steps).chain(["identical".into()]).collect::<BTreeSet<_>>() {
+                *counts.entry(what).or_default() += 1;
             }
         }
-        seen.sort();
-        seen.dedup();
-        seen.into_iter().for_each(|what| *counts.entry(what).or_default() += 1);
     }
-    println!("programs by what they reach: {counts:#?}");
-    assert!(failures.is_empty(), "these seeds differ: {failures:?}");
-    let share = |what: &str| counts.get(what).copied().unwrap_or(0) as f64 / (end - first) as f64;
+    println!("identical programs by what they reach: {counts:#?}");
+    let compared = comparison.conclude();
+    let share = |what: &str| counts.get(what).copied().unwrap_or(0) as f64 / compared as f64;
     assert!(share("identical") > 0.97);
     for impasse in ["Tie", "Conflict", "ConstraintFailure", "OperatorNoChange", "StateNoChange"] {
         assert!(share(impasse) > 0.01, "too few programs reach {impasse}");
@@ -194,10 +295,19 @@ fn generated_programs_behave_as_on_soar() {
 
 #[test]
 #[ignore = "needs Python with soar-sml"]
+fn a_refusal_is_told_from_a_contradiction() {
+    let (mut soar, broken) = (Soar::start(), "sp {broken (state <s>");
+    assert_eq!(soar.run(broken).err(), Some(Silence::Refused));
+    assert!(!soar.contradicts_itself(broken));
+}
+
+#[test]
+#[ignore = "needs Python with soar-sml"]
 fn a_compiled_hierarchy_behaves_the_same_on_soar() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/soar/patrol/patrol.ron");
     let patrol = tercel::Loader::new().file(path).unwrap().knowledge;
     let memories = Soar::start().ask(&tercel::soar_text(patrol.program()), 300, false).expect("Soar loads it");
+    assert_eq!(memories.len(), 300);
     let (mut agent, mut transcript) = (Agent::new(&patrol, 1), Transcript::default());
     for (decision, memory) in memories.iter().enumerate() {
         agent.run(1, &mut transcript);
