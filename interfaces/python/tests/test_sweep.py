@@ -143,6 +143,7 @@ def test_a_sweep_goes_on_from_a_resume_file_of_version_1(checkout: Path) -> None
 def stopping(name: str, condition: str, action: str) -> str:
     """A tank that does this in its first tick, if its input link meets the condition."""
     Path(f"{name}.soar").write_text(
+        "soar wait-snc on\n"
         f"sp {{start (state <s> ^superstate nil ^io.input-link <in>) (<in> ^clock 1 {condition}) --> {action}}}\n"
         "sp {grow (state <s> ^node <n>) --> (<s> ^node <next>) (<next> ^after <n>)}\n"
         "sp {pair (state <s> ^node <a> <b> <c> <d>) --> (<a> ^tuple <t>) (<t> ^of <b> <c> <d>)}\n"
