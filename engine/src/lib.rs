@@ -43,7 +43,7 @@ mod witness;
 pub use agent::Agent;
 pub use brain::{Brain, Brains, Feedback};
 pub use budget::{Budget, Culprit, Overrun, Resource, Stop, Until};
-pub use compile::{CompileError, MAX_CONDITIONS, MAX_NESTING, RuleError, check_rule};
+pub use compile::{CompileError, MAX_CONDITIONS, MAX_NESTING, RuleError, action_order, check_rule};
 pub use functions::{HostFunctions, builtin_functions};
 pub use knowledge::KnowledgeBase;
 pub use lane::Lane;

@@ -151,7 +151,7 @@ impl Loader {
             let error = Diagnostic::error("this is not Soar text; an operator file's name must end in `.ron`");
             return Err(error.at(source.position(source.text().len() - start.len())).quoting(&source).into());
         } else {
-            session.source(source);
+            session.start(source);
         }
         let declared = compiled.as_ref().and_then(|compiled| compiled.extras.vocabulary.as_ref());
         let files = std::mem::take(&mut session.files);

@@ -8,7 +8,7 @@ use tercel_engine::program::Position;
 
 use crate::{
     diagnostic::{Diagnostic, closest},
-    source::{Source, is_blank, typographic, unescaped},
+    source::{NOT_TEXT, Region, Source, is_blank, is_undecoded, typographic, unescaped},
 };
 
 /// As `ron` counts it, which is several times for each level of a hierarchy of operators.
@@ -50,6 +50,16 @@ impl Source {
         kind_with(|name| fields.iter().any(|&(_, field)| field == name)).map(|(kind, _)| kind)
     }
 
+    /// Leaves the file's words out of an error in reading it, unless it has one of `fields` at its top or is of a known
+    /// kind. A file that another names can be any file on the disk.
+    pub(crate) fn discreetly(&self, error: Diagnostic, fields: &[&str]) -> Diagnostic {
+        if self.kind().is_some() || top_fields(self.text()).iter().any(|(_, field)| fields.contains(field)) {
+            return error;
+        }
+        let message = if error.message == NOT_TEXT { NOT_TEXT } else { "this file is not an operator file" };
+        error.position.into_iter().fold(Diagnostic::error(message), Diagnostic::at)
+    }
+
     /// Reads the text as RON, in which `Some(...)` and the doubled brackets of `Variant((...))` may be left out.
     pub fn parse_ron<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
         let text = self.plain_ron()?;
@@ -72,7 +82,12 @@ impl Source {
     /// The text with pasted spaces made plain, character for character so that positions hold.
     pub(crate) fn plain_ron(&self) -> Result<Cow<'_, str>, Diagnostic> {
         let text = self.text();
-        if text.is_ascii() {
+        if self.has_undecoded()
+            && let Some((offset, ..)) =
+                regions(text).find(|&(_, it, region)| is_undecoded(it) && region != Region::Comment)
+        {
+            return Err(Diagnostic::error(NOT_TEXT).at(self.position(offset)).quoting(self));
+        } else if text.is_ascii() {
             return Ok(text.into());
         }
         let mut is_pasted = false;
@@ -165,21 +180,40 @@ fn overlong_list(text: &str) -> Option<usize> {
 
 /// The characters that are in neither a string nor a comment.
 fn outside_strings(text: &str) -> impl Iterator<Item = (usize, char)> {
-    let mut resume = 0;
-    text.char_indices().filter(move |&(offset, character)| {
-        if offset < resume {
-            return false;
+    regions(text).filter(|&(.., region)| region == Region::Code).map(|(offset, character, _)| (offset, character))
+}
+
+/// Each character, with its offset and what it is part of.
+fn regions(text: &str) -> impl Iterator<Item = (usize, char, Region)> {
+    let (mut region, mut end) = (Region::Code, 0);
+    text.char_indices().map(move |(offset, character)| {
+        if offset >= end {
+            let rest = &text[offset..];
+            let past = |from: usize, end: &str| rest[from..].find(end).map_or(rest.len(), |at| from + at + end.len());
+            let closing_quote = || unescaped(&rest[1..]).find(|&(_, character)| character == '"');
+            let length;
+            (region, length) = match character {
+                '/' if rest.starts_with("//") => (Region::Comment, past(2, "\n")),
+                '/' if rest.starts_with("/*") => (Region::Comment, block_comment(rest)),
+                'r' if rest.starts_with("r#\"") => (Region::Quoted, past(3, "\"#")),
+                '"' => (Region::Quoted, closing_quote().map_or(rest.len(), |(at, _)| at + 2)),
+                _ => (Region::Code, 0),
+            };
+            end = offset + length;
         }
-        let rest = &text[offset..];
-        let past = |from: usize, end: &str| rest[from..].find(end).map_or(rest.len(), |at| from + at + end.len());
-        let length = match character {
-            '/' if rest.starts_with("//") => past(2, "\n"),
-            '/' if rest.starts_with("/*") => past(2, "*/"),
-            'r' if rest.starts_with("r#\"") => past(3, "\"#"),
-            '"' => unescaped(&rest[1..]).find(|&(_, character)| character == '"').map_or(rest.len(), |(at, _)| at + 2),
-            _ => return true,
-        };
-        resume = offset + length;
-        false
+        (offset, character, region)
     })
+}
+
+/// The length of the block comment that starts `text`, with those nested in it.
+fn block_comment(text: &str) -> usize {
+    let (mut length, mut depth) = (2, 1);
+    while depth > 0 && length < text.len() {
+        (length, depth) = match text.as_bytes()[length..] {
+            [b'/', b'*', ..] => (length + 2, depth + 1),
+            [b'*', b'/', ..] => (length + 2, depth - 1),
+            _ => (length + 1, depth),
+        };
+    }
+    length
 }

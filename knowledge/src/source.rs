@@ -10,12 +10,23 @@ use std::{
     },
 };
 
-use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::UTF_8;
 use tercel_engine::program::Position;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 /// The largest file that is read.
 const MAX_FILE_BYTES: u64 = 32 << 20;
+
+/// What to say of a character for which [`is_undecoded`] holds.
+pub(crate) const NOT_TEXT: &str = "the bytes here are not UTF-8 text; save the file as UTF-8";
+
+/// What a character of a file is part of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Region {
+    Code,
+    Quoted,
+    Comment,
+}
 
 /// The text of one file, with `\n` for line ends and accents composed.
 #[derive(Debug)]
@@ -23,13 +34,15 @@ const MAX_FILE_BYTES: u64 = 32 << 20;
 pub struct Source {
     name: Arc<str>,
     text: String,
+    has_undecoded: bool,
     line_starts: Vec<usize>,
     /// The offset and column last asked for, so that a very long line is not counted again for each word in it.
     last: AtomicU64,
 }
 
 impl Source {
-    /// Reads UTF-8 or UTF-16, with or without a byte-order mark. Bytes that are neither are taken as Windows-1252.
+    /// Reads UTF-8, or UTF-16 with a byte-order mark. Bytes that are not text become U+FFFD, which the file's parser
+    /// refuses outside a comment.
     pub fn read(path: &Path) -> io::Result<Self> {
         let mut bytes = Vec::new();
         File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
@@ -40,13 +53,8 @@ impl Source {
         if bytes.len() as u64 > MAX_FILE_BYTES {
             return Err(io::Error::other(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
         }
-        let text = decode(bytes);
-        if text.contains('\0') {
-            return Err(io::Error::other(
-                "it is not a text file, or is in an encoding other than UTF-8, UTF-16 or Latin-1",
-            ));
-        }
-        Ok(Self::new(&path.display().to_string(), &text))
+        let (text, _, is_malformed) = UTF_8.decode(bytes);
+        Ok(Self { has_undecoded: is_malformed || text.contains('\0'), ..Self::new(&path.display().to_string(), &text) })
     }
 
     /// Text that the caller already has.
@@ -60,7 +68,7 @@ impl Source {
             text = text.nfc().collect();
         }
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(offset, _)| offset + 1)).collect();
-        Self { name: name.into(), text, line_starts, last: AtomicU64::new(0) }
+        Self { name: name.into(), text, has_undecoded: false, line_starts, last: AtomicU64::new(0) }
     }
 
     /// The file's name.
@@ -71,6 +79,11 @@ impl Source {
     /// The text.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// Whether any of the file's bytes were not text. If none were, a U+FFFD in it is the author's own.
+    pub(crate) fn has_undecoded(&self) -> bool {
+        self.has_undecoded
     }
 
     /// The line and column of a byte offset.
@@ -102,25 +115,9 @@ pub(crate) fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
-fn decode(bytes: &[u8]) -> String {
-    // Without a mark, UTF-16 shows in the zero halves of its ASCII characters.
-    let zeros = |parity| bytes.iter().take(400).skip(parity).step_by(2).filter(|&&byte| byte == 0).count();
-    let quarter = bytes.len().min(400) / 4;
-    let encoding = match bytes {
-        [0xFF, 0xFE, ..] => UTF_16LE,
-        [0xFE, 0xFF, ..] => UTF_16BE,
-        _ if zeros(1) > quarter => UTF_16LE,
-        _ if zeros(0) > quarter => UTF_16BE,
-        _ => {
-            let mut text = String::with_capacity(bytes.len());
-            for chunk in bytes.utf8_chunks() {
-                text.push_str(chunk.valid());
-                text.push_str(&WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0);
-            }
-            return text;
-        }
-    };
-    encoding.decode_without_bom_handling(bytes).0.into_owned()
+/// Whether a character may stand for bytes that are not text.
+pub(crate) fn is_undecoded(character: char) -> bool {
+    matches!(character, char::REPLACEMENT_CHARACTER | '\0')
 }
 
 /// Whether a character only separates words. Invisible ones that come with pasted text count too.

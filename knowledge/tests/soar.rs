@@ -129,11 +129,9 @@ fn a_file_as_people_save_it_loads_as_a_clean_one() {
         ("a byte-order mark", marked.clone().into()),
         ("UTF-16LE", utf16(&marked, u16::to_le_bytes)),
         ("UTF-16BE", utf16(&marked, u16::to_be_bytes)),
-        ("UTF-16LE with no mark", utf16(clean, u16::to_le_bytes)),
         ("CRLF", clean.replace('\n', "\r\n").into()),
         ("CR", clean.replace('\n', "\r").into()),
         ("no-break spaces", clean.replace(' ', "\u{a0}").into()),
-        ("Latin-1", clean.chars().map(|character| character as u8).collect()),
         ("Latin-1 in a comment", [b"# \xe9t\xe9 ", clean.as_bytes()].concat()),
         ("decomposed accents", clean.replace('é', "e\u{301}").into()),
         ("Ctrl-Z", format!("{clean}\x1a").into()),
@@ -251,10 +249,67 @@ proptest! {
 
 #[test]
 fn a_rule_may_stop_soar_by_command() {
-    for command in ["|stop-soar --self|", "stop-soar", "soar stop", "|soar stop|", "ss"] {
+    for command in ["|stop-soar --self|", "stop-soar", "soar stop", "|soar stop|", "ss", "time stop"] {
         let loaded = load(&format!("sp {{stop {TOP} --> (cmd {command})}}")).unwrap();
         let stop = Agent::new(&loaded.knowledge, 1).run(5, &mut ());
         assert!(matches!(stop, Stop::Interrupted(_)), "{command}: {stop:?}");
     }
-    assert!(load(&format!("sp {{reset {TOP} --> (cmd |soar init|)}}")).is_err());
+    for command in ["|soar init|", "time init", "ctf log excise |--all|", "soar <s>"] {
+        assert!(load(&format!("sp {{reset {TOP} --> (cmd {command})}}")).is_err(), "{command}");
+    }
+    assert!(load(&format!("sp {{show {TOP} --> (cmd ctf log print <s>)}}")).is_ok());
+}
+
+#[test]
+fn bytes_that_are_not_text_may_stand_only_in_a_comment() {
+    // The file, with each `%` as a byte of Latin-1.
+    let load = |name: &str, text: &str| {
+        load_files(&[(name, &text.bytes().map(|byte| if byte == b'%' { 0xE9 } else { byte }).collect::<Vec<_>>())])
+    };
+    let soar = format!("# %\necho a # %\nsp {{a # % |\n{TOP} --> (write |ok|)}} # %");
+    assert_eq!(output(load("a.soar", &soar)), "ok");
+    let ron = "// %\n(priority: {\"a\": () /* % /* % */ % */})";
+    assert!(load("a.ron", ron).is_ok());
+    for (name, text, place) in [
+        ("a.soar", soar.replace("|ok|", "|#%|"), "a.soar:4:42"),
+        ("a.soar", soar.replace("{a #", "{a% #"), "a.soar:3:6"),
+        ("a.soar", soar.replace("{a #", "{a \"#%\" #"), "a.soar:3:9"),
+        ("a.soar", soar.replace("echo a", "source \"#%\""), "a.soar:2:10"),
+        ("a.ron", ron.replace("\"a\"", "\"//%\""), "a.ron:2:16"),
+        ("a.ron", ron.replace("()", "(%)"), "a.ron:2:19"),
+        // UTF-16 without a byte-order mark.
+        ("a.soar", "s\0p\0 \0{\0".into(), "a.soar:1:2"),
+        ("a.ron", "(\0)\0".into(), "a.ron:1:2"),
+    ] {
+        let error = load(name, &text).unwrap_err();
+        let expected = format!("{place}: the bytes here are not UTF-8 text; save the file as UTF-8");
+        assert!(error.0.len() == 1 && error.to_string().contains(&expected), "wanted {place}, got {error}");
+    }
+    let own = format!("sp {{a {TOP} --> (write |\u{fffd}|)}}");
+    assert_eq!(output(load("a.soar", &own)), "\u{fffd}");
+}
+
+#[test]
+fn a_named_file_is_quoted_only_if_it_is_knowledge() {
+    let error = |namer: &str, name: &str, bytes: &[u8]| {
+        let text = if namer == "a.soar" { format!("source {name}") } else { format!("(import: \"{name}\")") };
+        load_files(&[(namer, text.as_bytes()), (name, bytes)]).unwrap_err().to_string()
+    };
+    for (namer, name) in [("a.soar", "keys"), ("a.ron", "keys"), ("a.ron", "keys.ron")] {
+        for bytes in [
+            &b"root:hunter2:0:0::/root:/bin/sh\nbin:hunter2\n"[..],
+            b"# keys\necho on\nhunter2\nname hunter2",
+            b"s hunter2",
+            b"{ hunter2",
+            b"hunter2 \xff",
+            b"(version: 1, hunter2: \"hunter2\")",
+            "\u{201c}hunter2\u{201d}".as_bytes(),
+        ] {
+            let message = error(namer, name, bytes);
+            assert!(message.contains(&format!("{name}:")) && !message.contains("hunter2"), "{message}");
+        }
+    }
+    assert!(error("a.soar", "b", format!("sorce c\nsp {{a {TOP} --> (halt)}}").as_bytes()).contains("1 | sorce c"));
+    assert!(error("a.ron", "b", b"watch 0\nsorce c\nwatch 1").contains("did you mean `source`?"));
+    assert!(error("a.ron", "b.ron", b"(parameters: {}, fatcs: {})").contains("did you mean `facts`?"));
 }

@@ -19,7 +19,7 @@ use crate::{
 };
 use network::{Builder, Trunks};
 
-pub use validate::{MAX_CONDITIONS, MAX_NESTING, check_rule};
+pub use validate::{MAX_CONDITIONS, MAX_NESTING, action_order, check_rule};
 
 /// Why a rule cannot be compiled.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -104,6 +104,12 @@ pub(super) fn schedule<'a>(
     (ordered, waiting.into_iter().map(|(variable, indices)| (&actions[indices[0]], variable)).collect())
 }
 
+/// The places of a sound rule's actions, in the order in which they run.
+#[doc(hidden)] // Public only for `tercel-knowledge`.
+pub fn action_order(rule: &Rule) -> Vec<usize> {
+    schedule(&rule.actions, positives(&rule.conditions).flat_map(Pattern::variables).collect()).0
+}
+
 impl<'a> Validator<'a> {
     fn fail(&mut self, position: &Position, message: String) {
         self.errors.push(RuleError { rule: self.rule.name.clone(), position: position.clone(), message });

@@ -7,6 +7,7 @@ mod absence;
 mod choices;
 mod endings;
 mod explainer;
+mod fired;
 mod inspector;
 mod patterns;
 mod presence;

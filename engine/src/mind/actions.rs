@@ -254,7 +254,7 @@ impl Mind {
             self.limit_copies(cx.knowledge);
         }
         if std::mem::take(&mut self.registers.interrupt) {
-            self.interrupter = Some(firing.rule);
+            self.ask_for_interrupt(cx.knowledge, firing.rule);
         }
         result.unwrap_or_else(|cause| {
             cx.warn(

@@ -7,6 +7,7 @@ use crate::{
     budget::{Resource, Stop, Until},
     knowledge::Knowledge,
     memory::TOP,
+    program::Action,
     symbol_table::word,
     view::{Decision, View},
 };
@@ -22,13 +23,17 @@ pub(crate) enum Phase {
 }
 
 impl Mind {
-    /// Runs until just after the `decisions`th decision from now. An interrupt stops it at the end of the phase.
+    /// Runs until just after the `decisions`th decision from now. An interrupt stops it at the end of the phase,
+    /// and `stop-soar` just after a decision.
     pub(crate) fn run(&mut self, means: &mut Means, decisions: u64) -> Stop {
         let target = self.registers.decisions.saturating_add(decisions);
         let mut waves = self.budget.waves;
         self.begin(&means.knowledge.0);
         while self.end.is_none() {
-            if let Some(stop) = self.take_interrupt(&means.knowledge.0) {
+            if self.is_interrupted()
+                && self.is_interrupt_due(&means.knowledge.0)
+                && let Some(stop) = self.take_interrupt(&means.knowledge.0)
+            {
                 return stop;
             } else if self.registers.decisions == target {
                 return Stop::Decided;
@@ -217,9 +222,31 @@ impl Mind {
         outcome
     }
 
+    /// A `stop-soar` does not put off an interrupt that has been asked for already.
+    #[cold]
+    pub(super) fn ask_for_interrupt(&mut self, knowledge: &Knowledge, rule: u32) {
+        if self.interrupter.is_none() || calls_interrupt(knowledge, rule) {
+            self.interrupter = Some(rule);
+        }
+    }
+
+    #[inline(always)]
+    fn is_interrupted(&self) -> bool {
+        self.interrupter.is_some() || !self.matcher.interrupts.is_empty()
+    }
+
+    /// `stop-soar` waits until a decision has just been made. As in Soar, an agent's first decision does not count.
+    #[cold]
+    fn is_interrupt_due(&self, knowledge: &Knowledge) -> bool {
+        let has_just_decided = self.phase == Phase::Apply && self.waves.count == 0 && self.registers.decisions > 1;
+        has_just_decided
+            || !self.matcher.interrupts.is_empty()
+            || self.interrupter.is_some_and(|rule| calls_interrupt(knowledge, rule))
+    }
+
     #[inline(always)]
     fn take_interrupt(&mut self, knowledge: &Knowledge) -> Option<Stop> {
-        if self.interrupter.is_none() && self.matcher.interrupts.is_empty() {
+        if !self.is_interrupted() {
             return None;
         }
         let matched = self.matcher.interrupts.drain(..).map(|(_, rule)| rule).min();
@@ -234,4 +261,10 @@ impl Mind {
     fn ending(&self) -> Stop {
         self.end.as_deref().cloned().expect("the agent has stopped")
     }
+}
+
+/// A rule that has asked for an interrupt in any other way has said `(cmd stop-soar)`.
+fn calls_interrupt(knowledge: &Knowledge, rule: u32) -> bool {
+    let actions = &knowledge.program.rules[rule as usize].actions;
+    actions.iter().any(|action| matches!(action, Action::Call(call) if call.function == "interrupt"))
 }

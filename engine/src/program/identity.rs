@@ -129,9 +129,12 @@ impl<'a> Spelling<'a> {
     }
 
     fn call(&mut self, call: &'a Call) {
+        // Stored identities spell `(cmd stop-soar)` as `(interrupt)`.
+        let stops = call.function == "cmd" && call.arguments == [Expression::Term(Term::Constant("stop-soar".into()))];
+        let (function, arguments) = if stops { ("interrupt", &[][..]) } else { (&*call.function, &call.arguments[..]) };
         self.bytes.push(b'(');
-        self.text(&call.function);
-        self.list(&call.arguments, Self::expression);
+        self.text(function);
+        self.list(arguments, Self::expression);
     }
 
     fn expression(&mut self, expression: &'a Expression) {
@@ -197,6 +200,7 @@ impl<'a> Spelling<'a> {
         }
     }
 
+    /// `ignores_values` is left out, since stored identities were made without it.
     fn chunking(&mut self, it: &Chunking) {
         self.bytes.extend([it.bottom_only, it.allow_local_negations, it.automatic_singletons].map(u8::from));
         [it.max_chunks, it.max_duplicates].into_iter().for_each(|limit| self.number(limit.into()));

@@ -29,6 +29,10 @@ pub struct Chunking {
     pub max_chunks: u32,
     /// The same for one rule's results, after this many of them have repeated a known rule in one decision.
     pub max_duplicates: u32,
+    /// Whether a chunk repeats a rule from which it differs only in the value of its one preference (`chunk-stop`).
+    /// A stored program that lacks this field ran without it.
+    #[serde(default)]
+    pub ignores_values: bool,
     /// Whether every attribute that is not among `singletons` is a singleton too.
     pub automatic_singletons: bool,
     /// Attributes that have one value, with the sorts of identifier and value for which that holds. Conditions that
@@ -43,6 +47,7 @@ impl Default for Chunking {
             allow_local_negations: true,
             max_chunks: 50,
             max_duplicates: 3,
+            ignores_values: true,
             automatic_singletons: true,
             singletons: IndexMap::new(),
         }

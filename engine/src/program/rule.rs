@@ -174,6 +174,20 @@ pub enum Relation {
     SameType,
 }
 
+impl Relation {
+    /// The relation with its sides swapped.
+    #[must_use]
+    pub fn converse(self) -> Self {
+        match self {
+            Self::Less => Self::Greater,
+            Self::LessOrEqual => Self::GreaterOrEqual,
+            Self::Greater => Self::Less,
+            Self::GreaterOrEqual => Self::LessOrEqual,
+            Self::NotEqual | Self::SameType => self,
+        }
+    }
+}
+
 /// A variable or a constant.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -7,7 +7,7 @@ use tercel_engine::Vocabulary;
 use super::{
     brain::Brain,
     cards::WANTS,
-    file::{File, Memory, Operator, Sighting, VERSION, mentions},
+    file::{File, Memory, Operator, Sighting, TELLING_FIELDS, VERSION, mentions},
     tokens::{Checked, Slip, slip},
 };
 use crate::{
@@ -109,7 +109,8 @@ impl<'a, 'f> Reader<'a, 'f> {
     pub(super) fn file(&mut self, source: &Source, identity: PathBuf) {
         let (file, start): (File, At) = match self.files.parse(source) {
             Ok(parsed) => parsed,
-            Err(diagnostic) => return self.report.add(diagnostic),
+            Err(diagnostic) if self.open.is_empty() => return self.report.add(diagnostic),
+            Err(diagnostic) => return self.report.add(source.discreetly(diagnostic, TELLING_FIELDS)),
         };
         self.design.start = self.design.start.or(start);
         self.open.push(identity);

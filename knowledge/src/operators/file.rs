@@ -16,6 +16,34 @@ use crate::written::{Named, Text, Texts};
 /// The newest version of the format.
 pub(crate) const VERSION: u32 = 1;
 
+/// Fields that show a file to be meant as an operator file, though it has no operators.
+pub(super) const TELLING_FIELDS: &[&str] = &[
+    "sensors",
+    "commands",
+    "parameters",
+    "facts",
+    "provided",
+    "variables",
+    "timers",
+    "memories",
+    "shared",
+    "prefer",
+    "learn",
+    "learning",
+    "add",
+    "change",
+    "remove",
+    "personality",
+    "known_goals",
+    "acquired_goals",
+    "responses",
+    "commander_directives",
+    "moods",
+    "scripts",
+    "most_wants",
+    "brain",
+];
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct File {

@@ -6,10 +6,7 @@ use tercel_engine::{
 };
 
 use super::{
-    Fault,
-    commands::{only_displays, stops},
-    lexer::Token,
-    parser::Parser,
+    Fault, aliases::Aliases, allowance::Allowance, commands::Command, lexer::Token, parser::Parser, script::Word,
 };
 use crate::diagnostic::{brief, closest};
 
@@ -20,7 +17,6 @@ const REFUSED: &[(&str, &str)] = &[
     ("from-st-xml", "the engine reads no XML"),
     ("link-stm-to-ltm", "semantic memory is not supported"),
     ("@", "semantic memory is not supported"),
-    ("cmd", "a rule cannot run commands"),
 ];
 
 fn text(text: &str) -> Expression {
@@ -169,20 +165,10 @@ impl Parser<'_> {
                 format!("the host has no function `{}`, so this call gives only an error text", brief(wanted));
             self.warnings.push(Fault::new(offset, message));
         }
-        if known().any(|known| known == name) {
+        if name == "cmd" && !self.functions.names().any(|known| known == name) {
+            return self.command(call, offset, wants_value);
+        } else if known().any(|known| known == name) {
             return Ok(Some(call));
-        }
-        // `cmd` joins its arguments into one command line, so a single string may hold several words.
-        let line: Vec<&str> = (call.arguments.iter().map_while(term))
-            .map_while(|term| if let Term::Constant(Constant::Text(text)) = term { Some(text) } else { None })
-            .flat_map(|text| text.split_whitespace())
-            .collect();
-        if name == "cmd" && !wants_value && stops(&line) {
-            return Ok(Some(Call::new("interrupt", Vec::new(), call.position)));
-        } else if name == "cmd" && line.first().is_some_and(|command| only_displays(command)) {
-            self.warnings
-                .push(Fault::new(offset, "a rule cannot run commands; this one would only display, and gives no text"));
-            return Ok(None);
         } else if let Some((_, reason)) = REFUSED.iter().find(|(refused, _)| *refused == name) {
             return Err(Fault::new(offset, format!("the function `{name}` is not available: {reason}")));
         } else if matches!(name, "succeeded" | "failed") {
@@ -199,5 +185,26 @@ impl Parser<'_> {
             call.arguments.insert(0, text(&std::mem::replace(&mut call.function, "exec".into())));
         }
         Ok(Some(call))
+    }
+
+    /// `cmd` joins its arguments into one command line, so a single string may hold several words.
+    fn command(&mut self, call: Call, offset: usize, wants_value: bool) -> Result<Option<Call>, Fault> {
+        let texts = call.arguments.iter().map(|argument| match term(argument) {
+            Some(Term::Constant(Constant::Text(text))) => text,
+            // It names no command, whatever it comes to.
+            _ => "_",
+        });
+        let line: Vec<_> = texts.flat_map(str::split_whitespace).map(|word| Word::made(word, offset)).collect();
+        match Command::read(&line, &Aliases::default(), &mut Allowance::default()) {
+            Ok(Command { name: "soar", subcommand: "stop", .. }) if !wants_value => {
+                Ok(Some(Call::new("cmd", vec![text("stop-soar")], call.position)))
+            }
+            Ok(command) if command.only_displays() => {
+                let message = "a rule cannot run commands; this one would only display, and gives no text";
+                self.warnings.push(Fault::new(offset, message));
+                Ok(None)
+            }
+            _ => Err(Fault::new(offset, "the function `cmd` is not available: a rule cannot run commands")),
+        }
     }
 }

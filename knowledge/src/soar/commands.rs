@@ -1,149 +1,141 @@
-//! The names of Soar's commands: their aliases and abbreviations, and which of them only display.
+//! Which of Soar's commands a line gives, under whatever name.
 
+use super::{
+    aliases::{Aliases, default_names},
+    allowance::Allowance,
+    options::{complete, is_option},
+    script::Word,
+};
 use crate::diagnostic::{brief, closest};
 
-/// Commands that the loader acts on.
-const ACTIVE: &[&str] = &[
-    "alias",
-    "cd",
-    "chunk",
-    "decide",
-    "epmem",
-    "gp",
-    "learn",
-    "load",
-    "popd",
-    "production",
-    "pushd",
-    "rl",
-    "run",
-    "save",
-    "smem",
-    "soar",
-    "sp",
-    "svs",
-    "wm",
-];
-
-/// Commands that only print, or control printing.
-const DISPLAY: &[&str] = &[
-    "debug",
-    "dirs",
-    "echo",
-    "explain",
-    "help",
-    "ls",
-    "output",
-    "preferences",
-    "print",
-    "pwd",
-    "stats",
-    "trace",
-    "visualize",
-];
-
-/// Older and shorter names, by the words that they stand for.
-const ALIASES: &[(&str, &[&str])] = &[
-    ("alias", &["a"]),
-    ("alias -r", &["un", "unalias"]),
-    ("cd", &["chdir"]),
-    ("chunk max-chunks", &["max-chunks"]),
-    ("chunk naming-style", &["chunk-name-format"]),
-    ("debug", &["allocate", "internal-symbols", "port", "time"]),
-    ("decide indifferent-selection", &["inds", "indifferent-selection"]),
-    ("decide numeric-indifferent-mode", &["numeric-indifferent-mode"]),
-    ("decide predict", &["predict"]),
-    ("decide select", &["select"]),
-    ("decide srand", &["srand"]),
-    ("explain", &["c", "cs", "ef", "ei", "es", "et", "i", "wt"]),
-    ("help", &["?", "man"]),
-    ("load file", &["source"]),
-    ("load library", &["load-library"]),
-    ("load percepts", &["replay-input"]),
-    ("load rete-network", &["rn", "rete-net"]),
-    ("ls", &["dir"]),
+/// Each command, and its subcommands.
+const COMMANDS: &[(&str, &str)] = &[
+    ("alias", ""),
+    ("cd", ""),
+    ("chunk", ""),
+    ("debug", "? allocate internal-symbols port time"),
+    (
+        "decide",
+        "? help indifferent-selection numeric-indifferent-mode predict select set-random-seed srand utility-cutoff",
+    ),
+    ("dirs", ""),
+    ("echo", ""),
+    ("epmem", ""),
+    ("explain", ""),
+    ("gp", ""),
+    ("help", ""),
+    ("learn", ""),
+    ("load", "? file help library percepts rete-network"),
+    ("ls", ""),
     (
         "output",
-        &["clog", "command-to-file", "ctf", "default-wme-depth", "echo-commands", "set-default-depth", "warnings"],
+        "? agent-logs agent-writes callbacks command-to-file console echo-commands enabled help log print-depth warnings",
     ),
+    ("popd", ""),
+    ("preferences", ""),
+    ("print", ""),
+    ("production", "? break excise find firing-counts help matches memory-usage optimize-attribute watch"),
+    ("pushd", ""),
+    ("pwd", ""),
+    ("rl", ""),
+    ("run", ""),
+    ("save", "? agent chunks help percepts rete-network"),
+    ("smem", ""),
     (
-        "print",
-        &[
-            "fc",
-            "firing-counts",
-            "gds_print",
-            "matches",
-            "memories",
-            "p",
-            "pc",
-            "production-find",
-            "ps",
-            "varprint",
-            "wmes",
-        ],
+        "soar",
+        "? help init keep-all-top-oprefs max-dc-time max-elaborations max-goal-depth max-gp max-learned-rules \
+         max-memory-usage max-nil-output-cycles stop stop-phase tcl timers version wait-snc",
     ),
-    ("production break", &["pbreak"]),
-    ("production excise", &["ex", "excise"]),
-    ("production optimize-attribute", &["multi-attributes"]),
-    ("pwd", &["topd"]),
-    ("run", &["d", "e", "r", "s", "step"]),
-    ("save percepts", &["capture-input"]),
-    ("soar init", &["init", "init-soar", "is"]),
-    ("soar max-dc-time", &["max-dc-time"]),
-    ("soar max-elaborations", &["max-elaborations"]),
-    ("soar max-goal-depth", &["max-goal-depth"]),
-    ("soar max-gp", &["gp-max"]),
-    ("soar max-memory-usage", &["max-memory-usage"]),
-    ("soar max-nil-output-cycles", &["max-nil-output-cycles"]),
-    ("soar stop", &["interrupt", "ss", "stop", "stop-soar"]),
-    ("soar stop-phase", &["set-stop-phase"]),
-    ("soar tcl", &["cli", "tcl"]),
-    ("soar wait-snc", &["waitsnc"]),
-    ("stats", &["soarnews", "st", "timers", "version"]),
-    ("trace", &["pw", "pwatch", "verbose", "w", "watch", "watch-wmes"]),
-    ("wm activation", &["wma"]),
-    ("wm add", &["add-wme", "aw"]),
-    ("wm remove", &["remove-wme", "rw"]),
+    ("sp", ""),
+    ("stats", ""),
+    ("svs", ""),
+    ("trace", ""),
+    ("visualize", ""),
+    ("wm", "? activation add help remove watch"),
 ];
 
-/// The words that a command's name stands for.
-pub(super) fn expand(name: &str) -> Result<&'static str, String> {
-    if let Some((words, _)) = ALIASES.iter().find(|(_, aliases)| aliases.contains(&name)) {
-        return Ok(words);
+/// How many times `time` and `command-to-file` may wrap one command. An alias can make that endless.
+const MOST_WRAPPERS: usize = 16;
+
+pub(super) struct Command<'a> {
+    pub(super) name: &'static str,
+    /// Empty if there is none.
+    pub(super) subcommand: &'static str,
+    /// Its options and operands.
+    pub(super) words: Vec<Word<'a>>,
+}
+
+fn names() -> impl Iterator<Item = &'static str> + Clone {
+    COMMANDS.iter().map(|&(name, _)| name)
+}
+
+/// Whether a word is the whole of a command's name or of an alias, and too long to be one by chance.
+pub(super) fn is_command_name(word: &str) -> bool {
+    word.len() > 1 && names().chain(default_names()).any(|name| name == word)
+}
+
+impl<'a> Command<'a> {
+    /// `time` and `command-to-file` stand for the command that they are given, since nothing is printed.
+    pub(super) fn read(line: &[Word<'a>], aliases: &Aliases, allowance: &mut Allowance) -> Result<Self, String> {
+        let mut line = line.to_vec();
+        for _ in 0..MOST_WRAPPERS {
+            let Self { name, subcommand, mut words } = Self::outermost(&line, aliases, allowance)?;
+            match (name, subcommand) {
+                ("debug", "time") => {}
+                ("output", "command-to-file") => {
+                    let appends =
+                        |word: &Word| word.text == "-a" || word.text.len() > 2 && "--append".starts_with(&*word.text);
+                    let own = 1 + usize::from(words.iter().take(2).any(appends));
+                    words.drain(..own.min(words.len()));
+                }
+                _ => return Ok(Self { name, subcommand, words }),
+            }
+            if words.is_empty() {
+                return Err(format!("`{subcommand}` needs a command to carry out"));
+            }
+            line = words;
+        }
+        Err(format!("`time` and `command-to-file` are nested more than {MOST_WRAPPERS} deep"))
     }
-    let names = || ACTIVE.iter().chain(DISPLAY).copied();
-    complete(name, names(), "command").map_err(|_| {
-        let known = names().chain(ALIASES.iter().flat_map(|(_, aliases)| aliases.iter().copied()));
-        let hint = match name {
-            "}" => "; is there one closing brace too many?".to_owned(),
-            _ => closest(name, known.filter(|known| known.len() > 2 || *known == "sp")),
+
+    fn outermost(line: &[Word<'a>], aliases: &Aliases, allowance: &mut Allowance) -> Result<Self, String> {
+        let (first, rest) = line.split_first().ok_or("there is no command")?;
+        let meaning = aliases.meaning(&first.text);
+        allowance.spend(meaning[1..].iter().map(|word| word.len() + 1).sum())?;
+        let name = complete(meaning[0], names(), "command").map_err(|_| unknown(meaning[0]))?;
+        let added = meaning[1..].iter().map(|word| Word::made(word, first.offset));
+        let mut words: Vec<_> = added.chain(rest.iter().cloned()).collect();
+        let (_, subcommands) = COMMANDS.iter().find(|&&(other, _)| other == name).expect("it is one of them");
+        let subcommand = match words.iter().position(|word| !is_option(&word.text)) {
+            Some(place) if !subcommands.is_empty() => {
+                complete(&words.remove(place).text, subcommands.split(' '), &format!("`{name}` command"))?
+            }
+            _ => "",
         };
-        format!("there is no command `{}`{hint}", brief(name))
-    })
-}
+        Ok(Self { name, subcommand, words })
+    }
 
-/// The one of `known` that `word` spells, or else the only one that it starts.
-pub(super) fn complete(
-    word: &str,
-    known: impl IntoIterator<Item = &'static str> + Clone,
-    what: &str,
-) -> Result<&'static str, String> {
-    let started: Vec<_> = known.clone().into_iter().filter(|candidate| candidate.starts_with(word)).collect();
-    match (started.iter().find(|candidate| **candidate == word), &started[..]) {
-        (Some(found), _) | (None, [found]) => Ok(found),
-        _ => Err(format!("there is no {what} `{}`{}", brief(word), closest(word, known))),
+    /// Whether it only prints, or controls printing, whatever its words.
+    pub(super) fn only_displays(&self) -> bool {
+        match self.name {
+            "debug" | "dirs" | "echo" | "explain" | "help" | "ls" | "output" | "preferences" | "print" | "pwd"
+            | "stats" | "trace" | "visualize" => true,
+            "chunk" => matches!(&self.words[..], [word] if word.text == "stats"),
+            "decide" | "load" | "production" | "save" | "soar" | "wm" => match self.subcommand {
+                "" => self.words.is_empty(),
+                "?" | "find" | "firing-counts" | "help" | "matches" | "memory-usage" | "predict" | "timers"
+                | "version" | "watch" => true,
+                _ => false,
+            },
+            _ => false,
+        }
     }
 }
 
-pub(super) fn only_displays(name: &str) -> bool {
-    expand(name).is_ok_and(|words| DISPLAY.contains(&words))
-}
-
-/// Whether a command line is `soar stop`, under any of its names.
-pub(super) fn stops(line: &[&str]) -> bool {
-    match line {
-        ["soar", "stop", ..] => true,
-        [name, ..] => expand(name).is_ok_and(|words| words == "soar stop"),
-        [] => false,
-    }
+fn unknown(name: &str) -> String {
+    let hint = match name {
+        "}" => "; is there one closing brace too many?".to_owned(),
+        _ => closest(name, names().chain(default_names()).filter(|known| known.len() > 2 || *known == "sp")),
+    };
+    format!("there is no command `{}`{hint}", brief(name))
 }

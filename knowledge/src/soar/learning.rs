@@ -3,10 +3,9 @@
 use tercel_engine::program::{Learning, Method, Schedule, Settings, Sort};
 
 use super::{
-    commands::complete,
-    settings::{Outcome, fraction, limit, number, switch},
+    options::{Arguments, Table, complete, fraction, limit, one_of, positive, switch},
+    settings::Outcome,
 };
-use crate::diagnostic::brief;
 
 pub(super) const SORTS: [(&str, Sort); 5] = [
     ("any", Sort::Any),
@@ -22,107 +21,140 @@ pub(super) const SCHEDULES: [(&str, Schedule); 4] = [
     ("log", Schedule::Logarithmic),
     ("delta-bar-delta", Schedule::DeltaBarDelta),
 ];
+const STATES: [(&str, Learning); 13] = [
+    ("all", Learning::Always),
+    ("all-except", Learning::Unflagged),
+    ("always", Learning::Always),
+    ("disabled", Learning::Never),
+    ("enabled", Learning::Always),
+    ("except", Learning::Unflagged),
+    ("flagged", Learning::Flagged),
+    ("never", Learning::Never),
+    ("none", Learning::Never),
+    ("off", Learning::Never),
+    ("on", Learning::Always),
+    ("only", Learning::Flagged),
+    ("unflagged", Learning::Unflagged),
+];
 
-fn one_of<T: Copy>(word: &str, choices: &[(&'static str, T)], what: &str) -> Result<T, String> {
-    let name = complete(word, choices.iter().map(|(name, _)| *name), what)?;
-    Ok(choices.iter().find(|(other, _)| *other == name).expect("it is one of them").1)
+/// Of two options that contradict each other, the later in this table wins.
+const LEARN: &Table = &[
+    ('o', "only"),
+    ('E', "except"),
+    ('e', "enable"),
+    ('e', "on"),
+    ('d', "disable"),
+    ('d', "off"),
+    ('a', "all-levels"),
+    ('b', "bottom-up"),
+    ('n', "local-negations"),
+    ('N', "no-local-negations"),
+    ('p', "desirability-prefs"),
+    ('P', "no-desirability-prefs"),
+    ('l', "list"),
+];
+const CHUNK: &str = "? add-ltm-links add-osk allow-local-negations allow-opaque always automatically-create-singletons \
+    bottom-only except explain-interrupt help interrupt learn max-chunks max-dupes naming-style never only singleton \
+    stats warning-interrupt";
+const RL: &str = "apoptosis apoptosis-decay apoptosis-thresh chunk-stop decay-mode discount-rate \
+    eligibility-trace-decay-rate eligibility-trace-tolerance hrl-discount learning learning-policy learning-rate meta \
+    meta-learning-rate step-size-parameter temporal-discount temporal-extension trace update-log-path";
+
+pub(super) fn learn(settings: &mut Settings, words: &[&str]) -> Outcome {
+    let arguments = Arguments::read(words, LEARN)?;
+    if !arguments.operands.is_empty() {
+        return Err("`learn` takes only options, such as `--on`".into());
+    }
+    for &(_, option) in LEARN.iter().filter(|(_, option)| arguments.has(option) && !arguments.has("list")) {
+        match option {
+            "only" => settings.learning = Learning::Flagged,
+            "except" => settings.learning = Learning::Unflagged,
+            "enable" => settings.learning = Learning::Always,
+            "disable" => settings.learning = Learning::Never,
+            "all-levels" | "bottom-up" => settings.chunking.bottom_only = option == "bottom-up",
+            "local-negations" => settings.chunking.allow_local_negations = true,
+            "no-local-negations" => settings.chunking.allow_local_negations = false,
+            _ => settings.results_rest_on_selection = option == "desirability-prefs",
+        }
+    }
+    Ok(())
 }
 
-/// Settings that only affect what Soar prints, or its semantic memory, are accepted and change nothing.
+/// With nothing but options, it is `learn`. A setting without a value would only display.
 pub(super) fn chunk(settings: &mut Settings, words: &[&str]) -> Outcome {
-    const NAMES: &[&str] = &[
-        "?",
-        "add-ltm-links",
-        "add-osk",
-        "all",
-        "all-except",
-        "allow-local-negations",
-        "allow-opaque",
-        "always",
-        "automatically-create-singletons",
-        "bottom-only",
-        "disabled",
-        "enabled",
-        "except",
-        "explain-interrupt",
-        "flagged",
-        "help",
-        "history",
-        "interrupt",
-        "max-chunks",
-        "max-dupes",
-        "naming-style",
-        "never",
-        "none",
-        "off",
-        "on",
-        "only",
-        "singleton",
-        "stats",
-        "unflagged",
-        "warning-interrupt",
-    ];
-    let Some((name, values)) = words.split_first() else { return Ok(()) };
-    let name = if name.starts_with('-') { *name } else { complete(name, NAMES.iter().copied(), "chunking setting")? };
+    if words.iter().all(|word| word.starts_with('-')) {
+        return learn(settings, words);
+    }
+    let arguments = Arguments::read(words, &[('c', "clear"), ('r', "remove")])?;
+    let Some((&word, values)) = arguments.operands.split_first() else { return Ok(()) };
+    let state = |word| STATES.iter().find(|&&(name, _)| name == word);
+    let name = match state(word) {
+        Some(&(name, _)) => name,
+        None => complete(word, CHUNK.split(' '), "chunking setting")?,
+    };
+    match (name, arguments.only_option()?, values) {
+        ("singleton", option, values) => return singleton(settings, option, values),
+        (_, "", []) => settings.learning = state(name).map_or(settings.learning, |&(_, states)| states),
+        (_, "", [value]) => return set_chunking(settings, name, value),
+        _ => return Err(format!("`chunk {name}` takes at most one value, and no option")),
+    }
+    Ok(())
+}
+
+fn set_chunking(settings: &mut Settings, name: &str, value: &str) -> Outcome {
     let chunking = &mut settings.chunking;
-    match (name, values) {
-        ("always" | "all" | "on" | "enabled" | "--on" | "--enable" | "-e", _) => settings.learning = Learning::Always,
-        ("never" | "none" | "off" | "disabled" | "--off" | "--disable" | "-d", _) => {
-            settings.learning = Learning::Never
+    match name {
+        "learn" => settings.learning = one_of(value, &STATES, "choice of states")?,
+        "add-osk" => settings.results_rest_on_selection = switch(value)?,
+        "bottom-only" => chunking.bottom_only = switch(value)?,
+        "allow-local-negations" => chunking.allow_local_negations = switch(value)?,
+        "automatically-create-singletons" => chunking.automatic_singletons = switch(value)?,
+        "max-chunks" => chunking.max_chunks = limit(value, u32::MAX)?,
+        "max-dupes" => chunking.max_duplicates = limit(value, u32::MAX)?,
+        "interrupt" | "explain-interrupt" | "warning-interrupt" => {
+            if switch(value)? {
+                return Err(format!("`chunk {name}`, which stops the agent when it learns, is not supported"));
+            }
         }
-        ("only" | "flagged" | "--only" | "-o", _) => settings.learning = Learning::Flagged,
-        ("except" | "all-except" | "unflagged" | "--except" | "-E", _) => settings.learning = Learning::Unflagged,
-        ("add-osk", [value]) => settings.results_rest_on_selection = switch(value)?,
-        ("bottom-only", [value]) => chunking.bottom_only = switch(value)?,
-        ("allow-local-negations", [value]) => chunking.allow_local_negations = switch(value)?,
-        ("automatically-create-singletons", [value]) => chunking.automatic_singletons = switch(value)?,
-        ("max-chunks", [value]) => chunking.max_chunks = limit(value, u32::MAX)?,
-        ("max-dupes", [value]) => chunking.max_duplicates = limit(value, u32::MAX)?,
-        ("singleton", ["-r" | "--remove", _, attribute, _]) => _ = chunking.singletons.shift_remove(*attribute),
-        ("singleton", [identifier, attribute, value]) => {
+        // These two are about semantic memory, which no program here can use.
+        "add-ltm-links" | "allow-opaque" => _ = switch(value)?,
+        "naming-style" => _ = complete(value, ["numbered", "rule"], "naming style")?,
+        _ => return Err(format!("`chunk {name}` takes no value")),
+    }
+    Ok(())
+}
+
+fn singleton(settings: &mut Settings, option: &str, values: &[&str]) -> Outcome {
+    let singletons = &mut settings.chunking.singletons;
+    match (option, values) {
+        ("", []) => {}
+        ("clear", []) => singletons.clear(),
+        ("" | "remove", &[identifier, attribute, value]) => {
             let sorts = (one_of(identifier, &SORTS, "sort of symbol")?, one_of(value, &SORTS, "sort of symbol")?);
-            chunking.singletons.insert((*attribute).to_owned(), sorts);
+            if option == "remove" {
+                singletons.shift_remove(attribute);
+            } else {
+                singletons.insert(attribute.to_owned(), sorts);
+            }
         }
-        ("singleton", [_, ..]) => return Err("`chunk singleton` takes a sort, an attribute and a sort".into()),
-        ("--all-levels" | "-a" | "--bottom-up" | "-b", rest) => {
-            chunking.bottom_only = matches!(name, "--bottom-up" | "-b");
-            return chunk(settings, rest);
-        }
-        ("--list" | "-l", rest) => return chunk(settings, rest),
-        _ if name.starts_with('-') => return Err(format!("there is no chunking option `{}`", brief(name))),
-        _ => {}
+        _ => return Err("`chunk singleton` takes a sort, an attribute and a sort".into()),
     }
     Ok(())
 }
 
 /// Only `rl --set` changes anything.
 pub(super) fn reinforcement(settings: &mut Settings, words: &[&str]) -> Outcome {
-    const NAMES: &[&str] = &[
-        "apoptosis",
-        "apoptosis-decay",
-        "apoptosis-thresh",
-        "chunk-stop",
-        "decay-mode",
-        "discount-rate",
-        "eligibility-trace-decay-rate",
-        "eligibility-trace-tolerance",
-        "hrl-discount",
-        "learning",
-        "learning-policy",
-        "learning-rate",
-        "meta",
-        "meta-learning-rate",
-        "step-size-parameter",
-        "temporal-discount",
-        "temporal-extension",
-        "trace",
-        "update-log-path",
-    ];
-    let (name, value) = match *words {
-        ["--set" | "-s", name, value] => (complete(name, NAMES.iter().copied(), "`rl` setting")?, value),
-        ["--set" | "-s", ..] => return Err("`rl --set` takes a name and a value".into()),
-        _ => return Ok(()),
-    };
+    let arguments = Arguments::read(words, &[('g', "get"), ('s', "set"), ('S', "stats"), ('t', "trace")])?;
+    let setting = |name| complete(name, RL.split(' '), "`rl` setting");
+    match (arguments.only_option()?, &arguments.operands[..]) {
+        ("set", &[name, value]) => set_reinforcement(settings, setting(name)?, value),
+        ("get", &[name]) => setting(name).map(drop),
+        ("", []) | ("stats", [] | [_]) | ("trace", [] | [_] | [_, _]) => Ok(()),
+        _ => Err("a setting is changed with `rl --set NAME VALUE`".into()),
+    }
+}
+
+fn set_reinforcement(settings: &mut Settings, name: &str, value: &str) -> Outcome {
     let it = &mut settings.reinforcement;
     match name {
         "learning" => it.enabled = switch(value)?,
@@ -135,13 +167,16 @@ pub(super) fn reinforcement(settings: &mut Settings, words: &[&str]) -> Outcome 
         "learning-rate" => it.learning_rate = fraction(value)?,
         "meta-learning-rate" => it.meta_learning_rate = fraction(value)?,
         "eligibility-trace-decay-rate" => it.trace_decay = fraction(value)?,
-        "eligibility-trace-tolerance" => {
-            it.trace_tolerance = number(value, |it: &f64| it.is_finite() && *it > 0.0, "a number above 0")?;
-        }
+        "eligibility-trace-tolerance" => it.trace_tolerance = positive(value)?,
         "temporal-extension" => it.temporal_extension = switch(value)?,
         "temporal-discount" => it.temporal_discount = switch(value)?,
         "hrl-discount" => it.hierarchy_discount = switch(value)?,
+        "chunk-stop" => settings.chunking.ignores_values = switch(value)?,
         "apoptosis" if value != "none" => return Err("forgetting rules (apoptosis) is not supported".into()),
+        // The rest only control printing, or tune apoptosis and GQ(λ).
+        "apoptosis-decay" | "step-size-parameter" => _ = fraction(value)?,
+        "apoptosis-thresh" => _ = positive(value)?,
+        "meta" | "trace" => _ = switch(value)?,
         _ => {}
     }
     Ok(())

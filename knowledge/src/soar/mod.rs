@@ -1,18 +1,24 @@
 //! The Soar language: command files, and the rules in them.
 
 mod actions;
+mod aliases;
+mod allowance;
 mod commands;
 mod conditions;
 mod duplicates;
 mod generate;
 mod learning;
 mod lexer;
+mod match_order;
 mod missing;
+mod options;
 mod parser;
 mod print;
+mod production;
 mod rulebook;
 mod scoping;
 mod script;
+mod seniority;
 mod session;
 mod settings;
 mod training;

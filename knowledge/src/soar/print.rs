@@ -58,6 +58,7 @@ fn settings(settings: &Settings) -> Vec<String> {
             format!("rl --set eligibility-trace-tolerance {}", rl.trace_tolerance),
             format!("rl --set temporal-extension {}", on(rl.temporal_extension)),
             format!("rl --set temporal-discount {}", on(rl.temporal_discount)),
+            format!("rl --set chunk-stop {}", on(chunking.ignores_values)),
             format!("rl --set hrl-discount {}", on(rl.hierarchy_discount)),
         ]);
         commands.extend(chunking.singletons.iter().map(|(attribute, &(identifier, value))| {

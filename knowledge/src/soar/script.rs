@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::Fault;
-use crate::source::{is_blank, is_false_space, typographic, unescaped};
+use super::{Fault, commands::is_command_name};
+use crate::source::{Region, Source, is_blank, is_false_space, is_undecoded, typographic, unescaped};
 
 /// One word of a command.
 #[derive(Clone, Debug)]
@@ -11,9 +11,23 @@ pub(super) struct Word<'a> {
     /// Without its quotes or braces. In braces it is the source as it stands; elsewhere escapes are undone.
     pub(super) text: Cow<'a, str>,
     /// The source, with escapes as they were typed.
-    pub(super) raw: &'a str,
+    pub(super) raw: Cow<'a, str>,
     /// Where `text` starts.
     pub(super) offset: usize,
+}
+
+impl Word<'_> {
+    /// A word that the text at `offset` stands for.
+    pub(super) fn made(text: &str, offset: usize) -> Self {
+        Self { text: text.to_owned().into(), raw: text.to_owned().into(), offset }
+    }
+
+    /// The offset of its first character that stands for bytes which are not text, outside any comment.
+    pub(super) fn undecoded(&self, source: &Source) -> Option<usize> {
+        let is_braced = source.text()[..self.offset].ends_with('{');
+        let mut written = regions(&self.raw).filter(|&(.., region)| !is_braced || region != Region::Comment);
+        written.find(|&(_, character, _)| is_undecoded(character)).map(|(at, ..)| self.offset + at)
+    }
 }
 
 pub(super) struct Script<'a> {
@@ -59,7 +73,11 @@ impl<'a> Script<'a> {
     fn take(&mut self, start: usize, end: usize, after: usize) -> Word<'a> {
         self.offset = after;
         let raw = &self.text[start..end];
-        Word { text: if raw.contains('\\') { unescape(raw).into() } else { raw.into() }, raw, offset: start }
+        Word {
+            text: if raw.contains('\\') { unescape(raw).into() } else { raw.into() },
+            raw: raw.into(),
+            offset: start,
+        }
     }
 
     /// A command's name also ends at a brace, so that `sp{...}` is read as meant.
@@ -96,7 +114,7 @@ impl<'a> Script<'a> {
             if depth == 0 {
                 self.offset = start + at + 1;
                 let raw = &self.text[start..start + at];
-                return Ok(Word { text: raw.into(), raw, offset: start });
+                return Ok(Word { text: raw.into(), raw: raw.into(), offset: start });
             }
         }
         let own = &self.text[start..next_rule(self.text, start)];
@@ -109,6 +127,21 @@ impl<'a> Script<'a> {
             None => Fault::new(start - 1, format!("missing closing brace: the {{ before `{name}` is never closed")),
         })
     }
+}
+
+/// Whether a text is meant as Soar's at all: it has a rule, or most of its commands have the names of Soar's.
+pub(super) fn is_soar_text(text: &str) -> bool {
+    let (mut script, mut words) = (Script::new(text), Vec::new());
+    let (mut known, mut all) = (0, 0);
+    while let Ok(true) = script.command(&mut words) {
+        known += usize::from(is_command_name(&words[0].text));
+        all += 1;
+    }
+    let starts_rule = |line: &str| {
+        let after = line.trim_start_matches(is_blank).strip_prefix(['s', 'g']).and_then(|it| it.strip_prefix('p'));
+        after.is_some_and(|after| after.trim_start_matches(is_blank).starts_with('{'))
+    };
+    2 * known > all || text.lines().any(starts_rule)
 }
 
 /// The start of the first line after `offset` that begins with `sp` or `gp`, or else the end.
@@ -124,31 +157,40 @@ fn next_rule(text: &str, offset: usize) -> usize {
 
 /// The characters of a rule that are not inside a comment or a string. A string's own bars are included.
 pub(super) fn significant(text: &str) -> impl Iterator<Item = (usize, char)> {
+    regions(text).filter(|&(.., region)| region == Region::Code).map(|(at, character, _)| (at, character))
+}
+
+/// A rule's characters, each with its offset and what it is part of. An escape counts as quoted.
+fn regions(text: &str) -> impl Iterator<Item = (usize, char, Region)> {
     let mut closer = None;
     let mut escaped = false;
     // Quotes make a string only where the documentation goes: before the first condition.
     let mut in_head = true;
-    text.char_indices().filter(move |&(at, character)| {
+    let mut region = move |at: usize, character: char| {
         if std::mem::take(&mut escaped) {
-            return false;
+            return Region::Quoted;
         }
         match (closer, character) {
-            (Some('\n'), _) => closer = closer.filter(|_| character != '\n'),
-            (_, '\\') => escaped = true,
-            (Some(wanted), _) => {
-                closer = closer.filter(|_| character != wanted);
-                return closer.is_none() && wanted == '|';
+            (Some('\n'), _) | (None, '#') => {
+                closer = (character != '\n').then_some('\n');
+                return Region::Comment;
             }
-            (None, '#') => closer = Some('\n'),
+            (_, '\\') => escaped = true,
+            (Some('|'), '|') => {
+                closer = None;
+                return Region::Code;
+            }
+            (Some(wanted), _) => closer = closer.filter(|_| character != wanted),
             (None, '"') if std::mem::take(&mut in_head) && text[at + 1..].contains('"') => closer = Some('"'),
             (None, _) => {
                 in_head &= character != '(';
                 closer = (character == '|').then_some('|');
-                return true;
+                return Region::Code;
             }
         }
-        false
-    })
+        Region::Quoted
+    };
+    text.char_indices().map(move |(at, character)| (at, character, region(at, character)))
 }
 
 /// Whether no-break spaces stand between a rule's words. Then they came with pasting, also those inside strings.

@@ -13,35 +13,34 @@ use tercel_engine::{
 
 use super::{
     Fault,
-    commands::{complete, expand},
+    aliases::Aliases,
+    allowance::Allowance,
+    commands::Command,
     generate::Template,
     learning,
     missing::{Module, Modules},
+    options::{Arguments, is_option},
     parser::{Parsed, parse},
+    production,
     rulebook::Rulebook,
     scoping,
-    script::{Script, Word},
-    settings::Configuration,
-    training::Training,
+    script::{Script, Word, is_soar_text},
+    settings::{Configuration, Outcome},
+    training::{self, Training},
 };
 use crate::{
     builtin::builtins,
     diagnostic::{Diagnostic, Report, Severity, brief},
     operators::is_operator_file,
     paths,
-    source::Source,
+    source::{NOT_TEXT, Source},
     store::Store,
 };
 
 /// How deep files may source one another.
 const MAX_DEPTH: usize = 64;
-/// How much one load may read, counting a file each time that it is sourced, and all that `gp`, aliases and shorthands
-/// stand for.
-const MAX_BYTES: usize = 64 << 20;
 /// What opening a file counts for, so that many empty ones add up too.
 const BYTES_PER_FILE: usize = 2048;
-/// What a command that goes through all the rules counts for each.
-const BYTES_PER_RULE: usize = 64;
 
 pub(crate) struct Session<'a> {
     functions: &'a HostFunctions,
@@ -52,7 +51,7 @@ pub(crate) struct Session<'a> {
     training: Training,
     /// The seed for `run`, if the host has chosen one.
     pub(crate) seed: Option<u64>,
-    aliases: HashMap<String, Vec<String>>,
+    aliases: Aliases,
     /// The folder that paths are relative to. It is never the process's own.
     folder: PathBuf,
     pushed: Vec<PathBuf>,
@@ -61,7 +60,7 @@ pub(crate) struct Session<'a> {
     sources: HashMap<String, Rc<Source>>,
     /// Every file that has been read.
     pub(crate) files: Vec<PathBuf>,
-    bytes: usize,
+    allowance: Allowance,
     report: Report,
 }
 
@@ -83,7 +82,7 @@ impl<'a> Session<'a> {
             open,
             sources,
             files: Vec::new(),
-            bytes: 0,
+            allowance: Allowance::default(),
             report,
         }
     }
@@ -114,11 +113,22 @@ impl<'a> Session<'a> {
     }
 
     fn has_given_up(&self) -> bool {
-        self.report.is_full() || self.bytes > MAX_BYTES
+        self.report.is_full() || self.allowance.is_spent()
     }
 
-    /// Carries out a file's commands, in the file's own folder.
+    /// Carries out the commands of the file that a load starts from.
+    pub(crate) fn start(&mut self, source: Source) {
+        self.carry_out(source, true);
+    }
+
+    /// Carries out the commands of a file that another names. That can be any file on the disk, so it is quoted only
+    /// if it is Soar text.
     pub(crate) fn source(&mut self, source: Source) {
+        self.carry_out(source, false);
+    }
+
+    /// Paths are relative to the file's own folder.
+    fn carry_out(&mut self, source: Source, mut may_quote: bool) {
         tracing::debug!(file = source.name(), "sourcing");
         let source = Rc::new(source);
         let path = Path::new(source.name());
@@ -133,8 +143,23 @@ impl<'a> Session<'a> {
                 break;
             }
             let is_unreadable = done.is_err();
-            if let Err(fault) = done.and_then(|_| self.command(&source, &words)) {
-                self.note(Diagnostic::error(fault.message).at(source.position(fault.offset)));
+            let undecoded = words.iter().filter(|_| source.has_undecoded()).find_map(|word| word.undecoded(&source));
+            let outcome = match undecoded {
+                Some(offset) => Err(Fault::new(offset, NOT_TEXT)),
+                None => done.and_then(|_| self.command(&source, &words)),
+            };
+            if let Err(fault) = outcome {
+                let position = source.position(fault.offset);
+                may_quote = may_quote || is_soar_text(source.text());
+                if !may_quote {
+                    let message = if undecoded.is_some() { NOT_TEXT } else { "this file is not Soar text" };
+                    self.report.add(Diagnostic::error(message).at(position));
+                    break;
+                }
+                self.note(Diagnostic::error(fault.message).at(position));
+                if undecoded.is_some() {
+                    break;
+                }
                 let name = words.first().map(|word| &*word.text);
                 if is_unreadable
                     || name.is_some_and(|name| matches!(name, "sp" | "gp") || name.starts_with(['(', '^', '-', '<']))
@@ -147,137 +172,122 @@ impl<'a> Session<'a> {
         self.open.pop();
     }
 
-    fn command(&mut self, source: &Source, words: &[Word]) -> Result<(), Fault> {
-        let (first, last) = (&words[0], &words[words.len() - 1]);
-        let here = |message| Fault::new(first.offset, message);
-        let alias = self.aliases.get(&*first.text).cloned().unwrap_or_else(|| vec![first.text.to_string()]);
-        self.spend(alias[1..].iter().map(|word| word.len() + 1).sum()).map_err(here)?;
-        let expanded = expand(&alias[0]).map_err(here)?.split(' ').chain(alias[1..].iter().map(String::as_str));
-        let all: Vec<&str> = expanded.chain(words[1..].iter().map(|word| &*word.text)).collect();
-        let position = source.position(first.offset);
-        match all[..] {
-            ["sp", _] if source.text()[..last.offset].ends_with(['{', '"']) => {
-                self.define(&last.text, &|offset| source.position(last.offset + offset), None);
+    fn command(&mut self, source: &Source, line: &[Word]) -> Result<(), Fault> {
+        let here = |message| Fault::new(line[0].offset, message);
+        let command = Command::read(line, &self.aliases, &mut self.allowance).map_err(here)?;
+        let texts: Vec<&str> = command.words.iter().map(|word| &*word.text).collect();
+        match (command.name, command.subcommand, &command.words[..]) {
+            _ if command.only_displays() => {}
+            ("sp", _, [body]) if source.text()[..body.offset].ends_with(['{', '"']) => {
+                self.define(&body.text, &|offset| source.position(body.offset + offset), None);
             }
-            ["gp", _] => self.generate(source, last)?,
-            ["sp" | "gp", ..] => return Err(malformed_rule(source, words)),
-            ["load", kind, ref rest @ ..] if "file".starts_with(kind) && !rest.is_empty() => {
-                let names: Vec<_> =
-                    words[1..].iter().filter(|word| !word.text.starts_with('-') && word.text != kind).collect();
-                match names[..] {
+            ("gp", _, [body]) => self.generate(source, body)?,
+            ("sp" | "gp", _, words) => return Err(malformed_rule(source, line[0].offset, words)),
+            ("load", "file", words) => {
+                // Its options only control printing.
+                Arguments::read(&texts, &[('a', "all"), ('d', "disable"), ('v', "verbose")]).map_err(here)?;
+                match words.iter().filter(|word| !is_option(&word.text)).collect::<Vec<_>>()[..] {
                     [name] => self.include(name).map_err(|message| Fault::new(name.offset, message))?,
-                    [] => self.include_path(self.folder.join(rest[rest.len() - 1])).map_err(here)?,
                     _ => return Err(here("`source` takes one file; put a name with spaces in double quotes".into())),
                 }
             }
-            [name @ ("cd" | "pushd"), _] => {
-                self.enter(last, name == "pushd").map_err(|message| Fault::new(last.offset, message))?
+            (name @ ("cd" | "pushd"), _, [folder]) => {
+                self.enter(folder, name == "pushd").map_err(|message| Fault::new(folder.offset, message))?;
             }
-            _ => self.configure(&all, &position).map_err(here)?,
+            (name, subcommand, _) => {
+                self.configure(name, subcommand, &texts, &source.position(line[0].offset)).map_err(here)?;
+            }
         }
         Ok(())
     }
 
-    fn configure(&mut self, words: &[&str], position: &Position) -> Result<(), String> {
-        let module = |name| match name {
-            "smem" => Module::Semantic,
-            "epmem" => Module::Episodic,
-            _ => Module::Spatial,
-        };
-        match *words {
-            ["soar", name] if "init".starts_with(name) => {
+    /// What is not carried out is refused.
+    fn configure(&mut self, name: &str, subcommand: &str, words: &[&str], position: &Position) -> Outcome {
+        let settings = &mut self.configuration.settings;
+        match (name, subcommand) {
+            ("alias", _) => self.aliases.configure(words),
+            ("chunk", _) => learning::chunk(settings, words),
+            ("learn", _) => learning::learn(settings, words),
+            ("rl", _) => learning::reinforcement(settings, words),
+            ("soar", "init") if words.is_empty() => {
                 self.training.start_afresh();
-                Ok(())
+                self.rules.forget_firings();
+                self.allowance.spend_on_rules(self.rules.len())
             }
-            ["soar", ref rest @ ..] => self.configuration.soar(rest),
-            ["chunk" | "learn", ref rest @ ..] => learning::chunk(&mut self.configuration.settings, rest),
-            ["rl", ref rest @ ..] => learning::reinforcement(&mut self.configuration.settings, rest),
-            ["decide", ref rest @ ..] => self.configuration.decide(rest),
-            ["production", name, ref rest @ ..] => self.production(name, rest),
-            [name @ ("smem" | "epmem" | "svs"), ref rest @ ..] => self.modules.configure(module(name), rest, position),
-            ["wm", "activation", ref rest @ ..] => self.modules.configure(Module::Activation, rest, position),
-            ["wm", name @ ("add" | "remove"), ..] => {
-                Err(format!("`wm {name}` is not supported; let a rule or the game do it"))
+            ("soar", _) => self.configuration.soar(subcommand, words),
+            ("decide", _) => self.configuration.decide(subcommand, words),
+            ("production", "optimize-attribute") => {
+                words.iter().take(1).for_each(|&attribute| self.rules.seniority.meet_constant(&attribute.into()));
+                self.configuration.multi_attribute(words)
             }
-            ["load", "file"] | ["cd" | "pushd", ..] => Err(format!("`{}` takes one path", words.join(" "))),
-            ["load", kind, ..] => Err(format!("`load {}` is not supported; source the rules as text", brief(kind))),
-            ["popd", ..] => {
+            ("production", "excise") => self.excise(words),
+            ("production", "break") => production::set_break(&mut self.rules, words),
+            ("run", _) => self.run(words, position),
+            ("smem", _) => self.modules.configure(Module::Semantic, words, position),
+            ("epmem", _) => self.modules.configure(Module::Episodic, words, position),
+            ("svs", _) => self.modules.configure(Module::Spatial, words, position),
+            ("wm", "activation") => self.modules.configure(Module::Activation, words, position),
+            ("wm", "add" | "remove") => {
+                Err(format!("`wm {subcommand}` is not supported; let a rule or the game do it"))
+            }
+            ("popd", _) if words.is_empty() => {
                 self.pushed.pop().map(|folder| self.folder = folder).ok_or("`popd` has no `pushd` before it".into())
             }
-            ["alias", "-r" | "--remove", name] => {
-                self.aliases.remove(name);
-                Ok(())
+            ("cd" | "pushd", _) => Err(format!("`{name}` takes one path")),
+            ("load", "library" | "percepts" | "rete-network") => {
+                Err(format!("`load {subcommand}` is not supported; source the rules as text"))
             }
-            ["alias", name, ref meaning @ ..] if !meaning.is_empty() => {
-                self.aliases.insert(name.to_owned(), meaning.iter().map(|word| (*word).to_owned()).collect());
-                Ok(())
-            }
-            ["run", ref rest @ ..] => self.train(rest, position),
-            ["save", ..] => {
-                self.note(Diagnostic::warning("`save` is ignored while loading").at(position.clone()));
-                Ok(())
-            }
-            _ => Ok(()),
+            ("save", _) => Err("knowledge cannot write a file; `tercel run --save` writes an agent's rules".into()),
+            _ => Err(format!("`{name}` does not take `{}`", brief(&words.join(" ")))),
         }
     }
 
-    fn train(&mut self, words: &[&str], position: &Position) -> Result<(), String> {
+    fn program(&self) -> Program {
         let mut program = Program::new(self.rules.to_rules());
         program.settings = self.configuration.current();
-        if !program.learns() || self.report.has_errors() {
+        program
+    }
+
+    fn run(&mut self, words: &[&str], position: &Position) -> Outcome {
+        let (decisions, program) = (training::decisions(words)?, self.program());
+        if program.learns() {
+            return self
+                .train(decisions.ok_or("in a file, `run` takes a number of decisions, and no other unit")?, program);
+        }
+        self.allowance.spend_on_rules(self.rules.len())?;
+        self.training.skip(program, decisions);
+        self.note(Diagnostic::warning("`run` leaves nothing behind, since nothing is learned").at(position.clone()));
+        Ok(())
+    }
+
+    fn train(&mut self, decisions: u64, program: Program) -> Outcome {
+        let refusals: Vec<_> = self.modules.refusals(&program.rules).collect();
+        self.note_all(refusals);
+        if self.report.has_errors() {
             // Only a run that is made is charged to the training.
-            self.spend(BYTES_PER_RULE * self.rules.len())?;
+            return self.allowance.spend_on_rules(self.rules.len());
+        } else if self.configuration.stop_phase != "apply" {
+            return Err("a run stops only before the apply phase; put `soar stop-phase` after it".into());
         }
-        if !program.learns() {
-            self.note(
-                Diagnostic::warning("`run` is ignored while loading, since nothing would be learned")
-                    .at(position.clone()),
-            );
-        } else if !self.report.has_errors() {
-            let seed = self.seed.or(self.configuration.seed).unwrap_or(1);
-            let trained = self.training.run(words, program, self.functions, seed)?;
-            let warnings = self.rules.take_trained(trained);
-            self.note_all(warnings);
-        }
+        let seed = self.seed.or(self.configuration.seed).unwrap_or(1);
+        let trained = self.training.run(decisions, program, self.functions, seed)?;
+        let warnings = self.rules.take_trained(trained, &self.configuration.settings);
+        self.note_all(warnings);
         Ok(())
     }
 
-    fn production(&mut self, name: &str, words: &[&str]) -> Result<(), String> {
-        const NAMES: &[&str] = &[
-            "?",
-            "break",
-            "excise",
-            "find",
-            "firing-counts",
-            "matches",
-            "memory-usage",
-            "optimize-attribute",
-            "watch",
-        ];
-        match (complete(name, NAMES.iter().copied(), "`production` command")?, words) {
-            ("optimize-attribute", _) => self.configuration.multi_attribute(words),
-            ("excise", _) => words.iter().try_for_each(|word| self.excise(word)),
-            ("break", [.., name]) if !name.starts_with('-') => {
-                self.rules.set_interrupt(name, !matches!(words[0], "--clear" | "-c"))
+    fn excise(&mut self, words: &[&str]) -> Outcome {
+        let arguments = Arguments::read(words, production::EXCISE)?;
+        if !arguments.options.is_empty() {
+            self.allowance.spend_on_rules(self.rules.len())?;
+        }
+        if arguments.has("never-fired") {
+            let program = self.program();
+            if let Some(decisions) = self.training.take_skipped(&program)? {
+                self.train(decisions, program)?;
             }
-            _ => Ok(()),
         }
-    }
-
-    fn excise(&mut self, word: &str) -> Result<(), String> {
-        let goes: fn(&Parsed) -> bool = match word {
-            "--all" | "-a" | "--never-fired" | "-n" => |_| true,
-            "--chunks" | "-c" => |parsed| parsed.rule.learned,
-            "--default" | "-d" => |parsed| parsed.is_default,
-            "--task" | "-t" => |parsed| !parsed.is_default,
-            "--user" | "-u" => |parsed| !parsed.is_default && !parsed.rule.learned,
-            "--rl" | "-r" => |parsed| parsed.rule.value().is_some(),
-            "--templates" | "-T" => |parsed| parsed.rule.template,
-            name => return self.rules.remove_named(name),
-        };
-        self.spend(BYTES_PER_RULE * self.rules.len())?;
-        self.rules.remove_where(goes);
-        Ok(())
+        production::excise(&mut self.rules, &arguments)
     }
 
     /// Returns whether the rule was sound. `serial` is appended to the name of a generated rule.
@@ -286,7 +296,7 @@ impl<'a> Session<'a> {
         let mut parsed = parse(text, locate, self.functions, &mut found);
         let is_sound = |found: &[Diagnostic]| found.iter().all(|diagnostic| diagnostic.severity == Severity::Warning);
         if let Some(Parsed { rule, repeated, .. }) = &mut parsed {
-            found.extend(self.spend(*repeated).err().map(|message| Diagnostic::error(message).at(locate(0))));
+            found.extend(self.allowance.spend(*repeated).err().map(|message| Diagnostic::error(message).at(locate(0))));
             scoping::settle(rule, &mut found);
             if is_sound(&found) {
                 found.extend(check_rule(rule, self.functions).into_iter().map(Diagnostic::from));
@@ -296,7 +306,7 @@ impl<'a> Session<'a> {
         let sound = parsed.filter(|_| is_sound(&found));
         self.note_all(found);
         let Some(parsed) = sound else { return false };
-        let warnings = self.rules.add(parsed);
+        let warnings = self.rules.add(parsed, &self.configuration.settings);
         self.note_all(warnings);
         true
     }
@@ -311,7 +321,9 @@ impl<'a> Session<'a> {
                 format!("this `gp` would make {count} rules, but `soar max-gp` is {most}"),
             ));
         }
-        self.spend(count.saturating_mul(body.text.len())).map_err(|message| Fault::new(body.offset, message))?;
+        self.allowance
+            .spend(count.saturating_mul(body.text.len()))
+            .map_err(|message| Fault::new(body.offset, message))?;
         for index in 0..count {
             let generated = template.rule(index);
             if !self.define(
@@ -325,26 +337,15 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    fn spend(&mut self, bytes: usize) -> Result<(), String> {
-        self.bytes = self.bytes.saturating_add(bytes);
-        if self.bytes > MAX_BYTES {
-            return Err(format!(
-                "the program, with all that it sources and generates, passes the limit of {} MiB",
-                MAX_BYTES >> 20
-            ));
-        }
-        Ok(())
-    }
-
     /// A path as Soar reads it or, if nothing is there, with its backslashes taken as Windows separators.
     fn resolve(&self, word: &Word) -> PathBuf {
-        let paths = [&*word.text, word.raw].map(|path| self.folder.join(path.replace('\\', "/")));
+        let paths = [&word.text, &word.raw].map(|path| self.folder.join(path.replace('\\', "/")));
         paths.iter().find(|path| self.store.has(path)).unwrap_or(&paths[1]).clone()
     }
 
     fn enter(&mut self, word: &Word, remember: bool) -> Result<(), String> {
         let folder = self.resolve(word);
-        self.spend(folder.as_os_str().len())?;
+        self.allowance.spend(folder.as_os_str().len())?;
         let outcome = if self.store.may_have_folder(&folder) {
             Ok(())
         } else {
@@ -360,7 +361,7 @@ impl<'a> Session<'a> {
         let builtin = builtins().iter().find(|it| it.name == word.text && !is_operator_file(it.file));
         match builtin.filter(|_| !self.store.has_file(&path)) {
             Some(builtin) => {
-                self.spend(builtin.text.len())?;
+                self.allowance.spend(builtin.text.len())?;
                 self.source(Source::new(builtin.file, builtin.text));
                 Ok(())
             }
@@ -385,16 +386,16 @@ impl<'a> Session<'a> {
         }
         let source = self.store.read(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
         self.files.push(own);
-        self.spend(source.text().len() + BYTES_PER_FILE)?;
+        self.allowance.spend(source.text().len() + BYTES_PER_FILE)?;
         self.source(source);
         Ok(())
     }
 }
 
 /// Says what is wrong with an `sp` that is not followed by exactly one pair of braces.
-fn malformed_rule(source: &Source, words: &[Word]) -> Fault {
+fn malformed_rule(source: &Source, start: usize, words: &[Word]) -> Fault {
     match words {
-        [_, body, extra, ..] if source.text()[..body.offset].ends_with('{') => {
+        [body, extra, ..] if source.text()[..body.offset].ends_with('{') => {
             let name = brief(body.text.split_whitespace().next().unwrap_or_default());
             Fault::new(
                 extra.offset,
@@ -404,8 +405,9 @@ fn malformed_rule(source: &Source, words: &[Word]) -> Fault {
                 ),
             )
         }
-        _ => {
-            Fault::new(words[words.len().min(2) - 1].offset, "missing opening brace: a rule is written `sp {name ...}`")
-        }
+        _ => Fault::new(
+            words.first().map_or(start, |word| word.offset),
+            "missing opening brace: a rule is written `sp {name ...}`",
+        ),
     }
 }

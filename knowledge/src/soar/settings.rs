@@ -1,13 +1,42 @@
 //! The commands that change how a program runs.
 
-use std::str::FromStr;
-
 use tercel_engine::program::{Policy, Reduction, Settings};
 
-use super::commands::complete;
+use super::options::{Arguments, Table, complete, fraction, limit, number, positive, switch, whole};
 use crate::diagnostic::brief;
 
 pub(super) type Outcome = Result<(), String>;
+
+/// Older spellings of values, as in `waitsnc --on` and `set-stop-phase -B --input`.
+const SOAR: &Table = &[
+    ('e', "on"),
+    ('e', "enable"),
+    ('d', "off"),
+    ('d', "disable"),
+    ('a', "apply"),
+    ('D', "decision"),
+    ('D', "decide"),
+    ('i', "input"),
+    ('o', "output"),
+    ('p', "propose"),
+    ('s', "self"),
+    ('A', "AfterPhaseIgnored"),
+    ('B', "BeforePhaseIgnored"),
+];
+const PHASES: [&str; 5] = ["apply", "decision", "input", "output", "propose"];
+const EXPLORATION: &Table = &[
+    ('a', "auto-reduce"),
+    ('b', "boltzmann"),
+    ('e', "epsilon"),
+    ('f', "first"),
+    ('g', "epsilon-greedy"),
+    ('l', "last"),
+    ('p', "reduction-policy"),
+    ('r', "reduction-rate"),
+    ('s', "stats"),
+    ('t', "temperature"),
+    ('x', "softmax"),
+];
 
 /// One exploration parameter's ways of falling, of which Soar remembers both.
 #[derive(Clone, Copy)]
@@ -29,6 +58,8 @@ pub(super) struct Configuration {
     pub(super) seed: Option<u64>,
     /// The most rules that one `gp` may make; 0 for no limit.
     pub(super) max_generated: usize,
+    /// The phase before which a `run` would stop.
+    pub(super) stop_phase: &'static str,
     auto_reduce: bool,
     /// For epsilon and temperature.
     decays: [Decay; 2],
@@ -37,28 +68,14 @@ pub(super) struct Configuration {
 impl Default for Configuration {
     fn default() -> Self {
         let decays = [Decay { is_linear: false, factor: 1.0, step: 0.0 }; 2];
-        Self { settings: Settings::default(), seed: None, max_generated: 20_000, auto_reduce: false, decays }
-    }
-}
-
-pub(super) fn number<T: FromStr>(word: &str, accept: impl Fn(&T) -> bool, wanted: &str) -> Result<T, String> {
-    word.parse().ok().filter(accept).ok_or_else(|| format!("expected {wanted}, but found `{}`", brief(word)))
-}
-
-pub(super) fn fraction(word: &str) -> Result<f64, String> {
-    number(word, |value: &f64| (0.0..=1.0).contains(value), "a number from 0 to 1")
-}
-
-/// A limit too high for its type is as good as none.
-pub(super) fn limit<T: TryFrom<u64>>(word: &str, highest: T) -> Result<T, String> {
-    Ok(number(word, |&limit: &u64| limit > 0, "a whole number above 0")?.try_into().unwrap_or(highest))
-}
-
-pub(super) fn switch(word: &str) -> Result<bool, String> {
-    match word {
-        "on" | "--on" | "--enable" | "-e" | "yes" | "true" => Ok(true),
-        "off" | "--off" | "--disable" | "-d" | "no" | "false" => Ok(false),
-        _ => Err(format!("expected `on` or `off`, but found `{}`", brief(word))),
+        Self {
+            settings: Settings::default(),
+            seed: None,
+            max_generated: 20_000,
+            stop_phase: "apply",
+            auto_reduce: false,
+            decays,
+        }
     }
 }
 
@@ -71,63 +88,61 @@ impl Configuration {
     }
 
     /// `soar NAME VALUE`. Without a value it would only display.
-    pub(super) fn soar(&mut self, words: &[&str]) -> Outcome {
-        const NAMES: &[&str] = &[
-            "?",
-            "init",
-            "keep-all-top-oprefs",
-            "max-dc-time",
-            "max-elaborations",
-            "max-goal-depth",
-            "max-gp",
-            "max-learned-rules",
-            "max-memory-usage",
-            "max-nil-output-cycles",
-            "stop",
-            "stop-phase",
-            "tcl",
-            "timers",
-            "version",
-            "wait-snc",
-        ];
-        let Some((name, values)) = words.split_first() else { return Ok(()) };
-        match (complete(name, NAMES.iter().copied(), "setting")?, values) {
-            ("max-elaborations", [value]) => self.settings.max_elaborations = limit(value, u32::MAX)?,
-            ("max-goal-depth", [value]) => self.settings.max_goal_depth = limit(value, u16::MAX)?,
-            ("max-nil-output-cycles", [value]) => self.settings.max_nil_output_cycles = limit(value, u32::MAX)?,
-            ("max-learned-rules", [value]) => self.settings.max_learned_rules = limit(value, u32::MAX)?,
-            ("max-gp", [value]) => self.max_generated = number(value, |_| true, "a whole number")?,
-            ("wait-snc", [value]) => self.settings.wait_on_state_no_change = switch(value)?,
-            ("tcl", [value]) if switch(value)? => return Err("Tcl is not supported".into()),
-            (name @ ("max-elaborations" | "max-goal-depth" | "max-gp" | "wait-snc"), [_, _, ..]) => {
-                return Err(format!("`{name}` takes one value"));
+    pub(super) fn soar(&mut self, name: &str, words: &[&str]) -> Outcome {
+        let Arguments { options, operands: mut values } = Arguments::read(words, SOAR)?;
+        values.extend(options.into_iter().filter(|option| !option.ends_with("PhaseIgnored")));
+        let value = match (name, &values[..]) {
+            // Nothing is running that it could stop.
+            (_, []) | ("stop", _) => return Ok(()),
+            (_, &[value]) => value,
+            _ => return Err(format!("`{name}` takes one value")),
+        };
+        match name {
+            "max-elaborations" => self.settings.max_elaborations = limit(value, u32::MAX)?,
+            "max-goal-depth" => self.settings.max_goal_depth = limit(value, u16::MAX)?,
+            "max-nil-output-cycles" => self.settings.max_nil_output_cycles = limit(value, u32::MAX)?,
+            "max-learned-rules" => self.settings.max_learned_rules = limit(value, u32::MAX)?,
+            "max-gp" => self.max_generated = whole(value)?,
+            "stop-phase" => self.stop_phase = complete(value, PHASES, "phase")?,
+            "wait-snc" => self.settings.wait_on_state_no_change = switch(value)?,
+            "max-dc-time" => {
+                if whole::<u64>(value)? > 0 {
+                    return Err("`max-dc-time` is not supported: the engine reads no clock, and a budget limits a \
+                                decision's work instead"
+                        .into());
+                }
             }
-            _ => {}
+            "tcl" => {
+                if switch(value)? {
+                    return Err("Tcl is not supported".into());
+                }
+            }
+            // In Soar too, these two change no decision.
+            "keep-all-top-oprefs" => _ = switch(value)?,
+            "max-memory-usage" => _ = limit(value, u64::MAX)?,
+            _ => return Err(format!("`soar` does not take `{}` here", brief(&words.join(" ")))),
         }
         Ok(())
     }
 
-    pub(super) fn decide(&mut self, words: &[&str]) -> Outcome {
-        const NAMES: &[&str] = &[
-            "?",
-            "indifferent-selection",
-            "numeric-indifferent-mode",
-            "predict",
-            "select",
-            "set-random-seed",
-            "srand",
-            "utility-cutoff",
-        ];
-        let Some((name, values)) = words.split_first() else { return Ok(()) };
-        match (complete(name, NAMES.iter().copied(), "`decide` command")?, values) {
-            ("indifferent-selection", options) => return self.exploration(options),
-            ("numeric-indifferent-mode", ["--avg" | "--average" | "-a"]) => self.settings.exploration.average = true,
-            ("numeric-indifferent-mode", ["--sum" | "-s"]) => self.settings.exploration.average = false,
-            ("numeric-indifferent-mode", [_, ..]) => return Err("expected `--sum` or `--avg`".into()),
-            ("srand" | "set-random-seed", [seed, ..]) => self.seed = Some(number(seed, |_| true, "a whole number")?),
+    pub(super) fn decide(&mut self, name: &str, words: &[&str]) -> Outcome {
+        match (name, words) {
+            ("indifferent-selection", _) => return self.exploration(words),
+            ("numeric-indifferent-mode", _) => {
+                let arguments = Arguments::read(words, &[('a', "avg"), ('a', "average"), ('s', "sum")])?;
+                match (arguments.only_option()?, &arguments.operands[..]) {
+                    ("", []) => {}
+                    (mode, []) => self.settings.exploration.average = mode == "avg",
+                    _ => return Err("expected `--sum` or `--avg`".into()),
+                }
+            }
+            // Soar then seeds itself by chance. Here the host's seed counts.
+            ("srand" | "set-random-seed", []) => self.seed = None,
+            ("srand" | "set-random-seed", [seed]) => self.seed = Some(whole(seed)?),
             ("utility-cutoff", [value]) => self.settings.exploration.utility_cutoff = fraction(value)?,
-            ("select", [_, ..]) => return Err("`decide select`, which forces an operator, is not supported".into()),
-            _ => {}
+            ("utility-cutoff" | "select", []) => {}
+            ("select", _) => return Err("`decide select`, which forces an operator, is not supported".into()),
+            _ => return Err(format!("`decide` does not take `{}` here", brief(&words.join(" ")))),
         }
         Ok(())
     }
@@ -139,26 +154,23 @@ impl Configuration {
             "temperature" => Ok(1),
             _ => Err(format!("expected `epsilon` or `temperature`, but found `{}`", brief(name))),
         };
-
-        let positive = |word| number(word, |value: &f64| value.is_finite() && *value > 0.0, "a number above 0");
-        match *words {
-            [] | ["--stats" | "-s" | "--epsilon" | "-e" | "--temperature" | "-t" | "--auto-reduce" | "-a"] => {}
-            ["--boltzmann" | "-b"] => exploration.policy = Policy::Boltzmann,
-            ["--epsilon-greedy" | "-g"] => exploration.policy = Policy::EpsilonGreedy,
-            ["--first" | "-f"] => exploration.policy = Policy::First,
-            ["--last" | "-l"] => exploration.policy = Policy::Last,
-            ["--softmax" | "-x"] => exploration.policy = Policy::Softmax,
-            ["--epsilon" | "-e", value] => exploration.epsilon = fraction(value)?,
-            ["--temperature" | "-t", value] => exploration.temperature = positive(value)?,
-            ["--auto-reduce" | "-a", value] => self.auto_reduce = switch(value)?,
-            ["--reduction-policy" | "-p", name] | ["--reduction-rate" | "-r", name, _] => _ = parameter(name)?,
-            ["--reduction-policy" | "-p", name, policy @ ("linear" | "exponential")] => {
+        let arguments = Arguments::read(words, EXPLORATION)?;
+        match (arguments.only_option()?, &arguments.operands[..]) {
+            ("" | "stats" | "epsilon" | "temperature" | "auto-reduce", []) => {}
+            ("boltzmann", []) => exploration.policy = Policy::Boltzmann,
+            ("epsilon-greedy", []) => exploration.policy = Policy::EpsilonGreedy,
+            ("first", []) => exploration.policy = Policy::First,
+            ("last", []) => exploration.policy = Policy::Last,
+            ("softmax", []) => exploration.policy = Policy::Softmax,
+            ("epsilon", [value]) => exploration.epsilon = fraction(value)?,
+            ("temperature", [value]) => exploration.temperature = positive(value)?,
+            ("auto-reduce", [value]) => self.auto_reduce = switch(value)?,
+            ("reduction-policy", [name]) | ("reduction-rate", [name, "linear" | "exponential"]) => _ = parameter(name)?,
+            ("reduction-policy", &[name, policy @ ("linear" | "exponential")]) => {
                 self.decays[parameter(name)?].is_linear = policy == "linear";
             }
-            ["--reduction-rate" | "-r", name, "exponential", rate] => {
-                self.decays[parameter(name)?].factor = fraction(rate)?
-            }
-            ["--reduction-rate" | "-r", name, "linear", rate] => {
+            ("reduction-rate", [name, "exponential", rate]) => self.decays[parameter(name)?].factor = fraction(rate)?,
+            ("reduction-rate", [name, "linear", rate]) => {
                 self.decays[parameter(name)?].step = number(rate, |step: &f64| *step >= 0.0, "a number from 0 up")?;
             }
             _ => return Err(format!("`indifferent-selection` does not take `{}`", brief(&words.join(" ")))),
@@ -167,8 +179,13 @@ impl Configuration {
     }
 
     pub(super) fn multi_attribute(&mut self, words: &[&str]) -> Outcome {
-        let count = words.get(1).map_or(Ok(10), |count| limit(count, u32::MAX))?;
-        self.settings.multi_attributes.extend(words.first().map(|attribute| ((*attribute).to_owned(), count)));
+        let (attribute, count) = match *words {
+            [] => return Ok(()),
+            [attribute] => (attribute, 10),
+            [attribute, count] => (attribute, limit(count, u32::MAX)?),
+            _ => return Err("`optimize-attribute` takes one attribute, and a count".into()),
+        };
+        self.settings.multi_attributes.insert(attribute.to_owned(), count);
         Ok(())
     }
 }

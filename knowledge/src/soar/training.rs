@@ -5,10 +5,33 @@ use tercel_engine::{
     program::{Program, Rule},
 };
 
-use crate::diagnostic::brief;
+use super::options::{Arguments, Table, whole};
 
 /// How many decisions all the runs of one load may make. Each counts for at least one for every rule that it compiles.
 const MAX_DECISIONS: u64 = 2_000_000;
+
+const RUN: &Table = &[
+    ('d', "decision"),
+    ('e', "elaboration"),
+    ('f', "forever"),
+    ('g', "goal"),
+    ('i', "interleave"),
+    ('n', "noupdate"),
+    ('o', "output"),
+    ('p', "phase"),
+    ('s', "self"),
+    ('u', "update"),
+];
+
+/// The runs since the last `soar init` that were not made, because nothing would have been learned.
+#[derive(Default)]
+enum Skipped {
+    #[default]
+    Nothing,
+    /// They can still be made, as this many decisions of one program.
+    Decisions(Box<Program>, u64),
+    Lost,
+}
 
 #[derive(Default)]
 pub(super) struct Training {
@@ -16,22 +39,46 @@ pub(super) struct Training {
     agent: Option<Agent>,
     agents: u64,
     spent: u64,
+    skipped: Skipped,
 }
 
 impl Training {
     pub(super) fn start_afresh(&mut self) {
-        self.agent = None;
+        (self.agent, self.skipped) = Default::default();
     }
 
-    /// Carries out `run WORDS`, and returns the rules as it leaves them: those of `program` first, in their order.
+    /// `decisions` is `None` for a run that could not have been made.
+    pub(super) fn skip(&mut self, program: Program, decisions: Option<u64>) {
+        self.skipped = match (std::mem::take(&mut self.skipped), decisions) {
+            (Skipped::Nothing, Some(count)) => Skipped::Decisions(program.into(), count),
+            (Skipped::Decisions(same, earlier), Some(count)) if *same == program => {
+                Skipped::Decisions(same, earlier.saturating_add(count))
+            }
+            _ => Skipped::Lost,
+        };
+    }
+
+    /// The decisions that `program` has yet to make before it is known which of its rules have fired.
+    pub(super) fn take_skipped(&mut self, program: &Program) -> Result<Option<u64>, String> {
+        match std::mem::take(&mut self.skipped) {
+            Skipped::Nothing => Ok(None),
+            Skipped::Decisions(same, count) if *same == *program => Ok(Some(count)),
+            _ => {
+                Err("it is not known which rules have fired; `--never-fired` needs a run of whole decisions, with no \
+                      change of rules or settings after it"
+                    .into())
+            }
+        }
+    }
+
+    /// Returns the rules as the run leaves them, each with whether it fired: those of `program` first, in their order.
     pub(super) fn run(
         &mut self,
-        words: &[&str],
+        wanted: u64,
         program: Program,
         functions: &HostFunctions,
         seed: u64,
-    ) -> Result<Vec<Rule>, String> {
-        let wanted = decisions(words)?;
+    ) -> Result<Vec<(Rule, bool)>, String> {
         self.spent += program.rules.len() as u64;
         let too_long = || format!("the runs of one load may make {MAX_DECISIONS} decisions in all");
         let left = MAX_DECISIONS.checked_sub(self.spent).ok_or_else(too_long)?;
@@ -47,7 +94,7 @@ impl Training {
         };
         let agent = self.agent.insert(agent);
         let before = agent.decisions();
-        let stop = agent.run(wanted.min(left), &mut ());
+        let (stop, fired) = agent.run_noting_firings(wanted.min(left));
         self.spent += agent.decisions() - before;
         match stop {
             Stop::Decided if wanted > left => Err(too_long()),
@@ -56,19 +103,24 @@ impl Training {
             {
                 Err(format!("in this run the agent {stop}"))
             }
-            _ => Ok(agent.program().rules),
+            _ => Ok(agent.program().rules.into_iter().zip(fired).collect()),
         }
     }
 }
 
-fn decisions(words: &[&str]) -> Result<u64, String> {
-    let mut count = u64::MAX;
-    for word in words {
-        match (*word, word.parse()) {
-            (_, Ok(number)) => count = number,
-            ("-d" | "--decision" | "-f" | "--forever" | "-s" | "--self" | "-n" | "--noupdate", _) => {}
-            _ => return Err(format!("in a file, `run` takes a number of decisions, and not `{}`", brief(word))),
-        }
+/// How many decisions `run WORDS` asks for. `None` if it counts something else.
+pub(super) fn decisions(words: &[&str]) -> Result<Option<u64>, String> {
+    let mut arguments = Arguments::read(words, RUN)?;
+    // How a run is interleaved matters only among several agents.
+    let step = arguments.operands.iter().position(|word| matches!(*word, "d" | "e" | "o" | "p"));
+    if let Some(place) = step.filter(|_| arguments.has("interleave")) {
+        arguments.operands.remove(place);
     }
-    Ok(count)
+    let count = match arguments.operands[..] {
+        [] if arguments.has("decision") && !arguments.has("forever") => 1,
+        [] => u64::MAX,
+        [count] => whole(count)?,
+        _ => return Err("`run` takes one number".into()),
+    };
+    Ok((!["elaboration", "goal", "output", "phase"].iter().any(|unit| arguments.has(unit))).then_some(count))
 }

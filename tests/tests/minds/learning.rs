@@ -94,6 +94,113 @@ fn a_chunk_gets_the_way_to_an_object_that_its_substate_returned_earlier() {
     assert!(text.contains("^gift <x1>)") && text.contains("(<x1> ^wrapped yes)"), "{text}");
 }
 
+/// The counts are Soar's.
+#[test]
+fn results_that_repeat_a_known_rule_are_dropped_up_to_max_dupes() {
+    let results = |maker: &str| {
+        let rules = format!(
+            "chunk always
+            sp {{start (state <s> ^superstate nil) --> (<s> ^item 1 2 3 4 5 6 7 8)}}
+            sp {{known (state <t> ^superstate nil ^item <i>) --> (<t> ^result <x>) (<x> ^of <i>)}}
+            sp {{make (state <s> {maker} <t>) (<t> ^superstate nil ^item <i>) --> (<t> ^result <x>) (<x> ^of <i>)}}"
+        );
+        let (agent, ..) = run(&rules, 3);
+        (chunks(&agent).len(), memory(&agent).iter().filter(|element| element.contains("^result")).count())
+    };
+    assert_eq!(results("^superstate"), (0, 8 + 5));
+    // The first result gives a chunk for the state between, whose own result is its first repeat.
+    assert_eq!(results("^superstate.superstate"), (1, 8 + 4 + 5));
+}
+
+#[test]
+fn a_chunk_that_repeats_a_written_rule_of_a_substate_is_known() {
+    let rules = "chunk always
+        sp {near (state <s> ^superstate <t>) (<t> ^superstate nil) --> (<t> ^result <x>)}
+        sp {far (state <s> ^superstate.superstate <t>) (<t> ^superstate nil) --> (<t> ^result <x>)}";
+    let (agent, ..) = run(rules, 3);
+    assert_eq!(chunks(&agent).iter().map(|rule| &*rule.name).collect::<Vec<_>>(), ["chunk*near*1"]);
+}
+
+#[test]
+fn chunks_that_differ_only_in_value_are_one_unless_chunk_stop_is_off() {
+    let learned = |commands| {
+        let rules = format!(
+            "chunk always; {commands}
+            sp {{offer (state <s> ^superstate nil) --> (<s> ^operator <a> <b>) (<a> ^name left) (<b> ^name right)}}
+            gp {{judge (state <s> ^item <o> ^superstate <t>) (<o> ^name left) --> (<t> ^operator <o> = [1 2]) (<s> ^seen yes)}}"
+        );
+        chunks(&run(&rules, 2).0).len()
+    };
+    assert_eq!((learned(""), learned("rl --set chunk-stop off")), (1, 2));
+}
+
+/// Has a substate copy two maps in turn. Each copy must have its map's shape and none of its objects. Returns the
+/// chunks and the impasses.
+fn copy_maps(first: &str, second: &str, copier: &str) -> (usize, usize) {
+    let second = second.replace("<a>", "<d>").replace("<b>", "<e>").replace("<c>", "<f>");
+    let rules = format!(
+        "chunk always; decide indifferent-selection --first; soar wait-snc on
+        sp {{start (state <s> ^superstate nil) --> (<s> ^job <j> <k>) (<j> ^map <a>) (<k> ^map <d>) {first} {second}}}
+        sp {{propose (state <s> ^job <j>) (<j> -^copy) --> (<s> ^operator <o> + =) (<o> ^name copy ^job <j>)}}
+        {copier}"
+    );
+    let (agent, transcript, _) = run(&rules, 8);
+    let elements = agent.memory();
+    let under = |owner: &str, attribute: Option<&str>| -> Vec<[String; 2]> {
+        let all = elements.iter().map(|it| it.to_string().trim_matches(['(', ')']).replace('^', ""));
+        let parts = all.map(|text| text.split(' ').map(str::to_owned).collect::<Vec<_>>());
+        let own = parts.filter(|it| it[0] == owner && attribute.is_none_or(|attribute| it[1] == attribute));
+        own.map(|it| [it[1].clone(), it[2].clone()]).collect()
+    };
+    // The identifiers that a root leads to, and their elements without identifiers.
+    let survey = |root: &str| {
+        let (mut objects, mut shape, mut next) = (vec![root.to_owned()], Vec::new(), 0);
+        while let Some(object) = objects.get(next).cloned() {
+            next += 1;
+            for [attribute, value] in under(&object, None) {
+                let is_object = value.starts_with(char::is_uppercase);
+                shape.push(format!("{attribute} {}", if is_object { "" } else { &value }));
+                objects.extend((is_object && !objects.contains(&value)).then_some(value));
+            }
+        }
+        shape.sort();
+        (objects, shape)
+    };
+    let jobs = under("S1", Some("job"));
+    assert_eq!(jobs.len(), 2);
+    for [_, job] in jobs {
+        let ([[_, map]], [[_, copy]]) = (&under(&job, Some("map"))[..], &under(&job, Some("copy"))[..]) else {
+            panic!("{job} should have one map and one copy: {:?}", memory(&agent));
+        };
+        let ((originals, shape), (copies, copied_shape)) = (survey(map), survey(copy));
+        assert_eq!((originals.len(), shape), (copies.len(), copied_shape), "{first} {second}");
+        assert!(copies.iter().all(|copy| !originals.contains(copy)), "{first} {second}");
+    }
+    (chunks(&agent).len(), transcript.steps.iter().filter(|step| *step == "OperatorNoChange").count())
+}
+
+#[test]
+fn a_chunk_makes_a_true_and_separate_copy() {
+    let at_once = "sp {copy (state <s> ^superstate.operator.job <j>) (<j> ^map <m>) --> (<j> ^copy (deep-copy <m>))}";
+    let later = "sp {copy (state <s> ^superstate.operator.job.map <m>) --> (<s> ^draft (deep-copy <m>))}
+        sp {give (state <s> ^draft <c> ^superstate.operator.job <j>) --> (<j> ^copy <c>)}";
+    let ring = "(<a> ^label cave ^exit <b>) (<b> ^label pit ^exit <a>)";
+    for copier in [at_once, later] {
+        assert_eq!(copy_maps(ring, ring, copier), (1, 1));
+        for (first, second) in [
+            (ring, &*format!("{ring} (<b> ^depth 3)")),
+            (ring, &format!("{ring} (<a> ^label home)")),
+            ("(<a> ^left <b> ^right <c>)", "(<a> ^left <b> ^right <b>)"),
+            ("(<a> ^left <b>)", "(<a> ^left 3)"),
+            ("", ring),
+        ] {
+            assert_eq!(copy_maps(first, second, copier), (2, 2), "{second}");
+        }
+        // A chunk would match each of these in two ways.
+        assert_eq!(copy_maps("(<a> ^exit <b> <c>)", "(<a> ^exit <b> <c>)", copier), (0, 2));
+    }
+}
+
 #[test]
 fn chunks_are_an_agents_own_until_it_publishes_them() {
     let shared = knowledge(&format!("chunk always{COUNTER}{ADD_IN_TWO_STEPS}"));

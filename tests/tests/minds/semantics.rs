@@ -268,3 +268,34 @@ fn a_program_survives_serialisation() {
         program
     );
 }
+
+#[test]
+fn stop_soar_waits_for_a_decision_and_an_interrupt_does_not() {
+    let counter = "sp {start (state <s> ^superstate nil -^n) --> (<s> ^operator.n 0)}
+        sp {propose (state <s> ^n <n>) --> (<s> ^operator.n <n>)}
+        sp {apply (state <s> ^operator.n <n>) --> (<s> ^n <n> - (+ <n> 1))}";
+    let (proposed, selected) = ("(state <s> ^operator <o> +) (<o> ^n 2)", "(state <s> ^operator.n 2)");
+    for (rules, decisions) in [
+        (format!("sp {{stop {TOP} --> (cmd stop-soar)}}"), 2),
+        (format!("sp {{stop {proposed} --> (cmd stop-soar)}}"), 3),
+        (format!("sp {{stop {selected} --> (cmd stop-soar)}}"), 4),
+        (format!("sp {{stop {selected} --> (interrupt)}}"), 3),
+        (format!("sp {{first {selected} --> (interrupt)}} sp {{stop {selected} --> (cmd stop-soar)}}"), 3),
+    ] {
+        let (mut agent, _, stop) = run(&format!("{counter}\n{}", rules.replace("} sp", "}; sp")), 10);
+        assert!(matches!(stop, Stop::Interrupted(_)), "{rules}: {stop:?}");
+        assert_eq!((agent.decisions(), agent.run(3, &mut ())), (decisions, Stop::Decided), "{rules}");
+    }
+}
+
+#[test]
+fn a_stop_that_is_waiting_outlasts_a_snapshot() {
+    let rules = |action| knowledge(&format!("sp {{stop {TOP} --> ({action})}}"));
+    let mut agent = Agent::new(&rules("cmd stop-soar"), 1);
+    assert_eq!(agent.run(1, &mut ()), Stop::Decided);
+    let mut restored = Agent::restore(agent.knowledge(), &agent.snapshot()).unwrap();
+    assert!(matches!(restored.run(5, &mut ()), Stop::Interrupted(_)));
+    assert_eq!(restored.decisions(), 2);
+    // Stored snapshots know the rule by the identity of this one.
+    assert!(Agent::restore(agent.knowledge(), &Agent::new(&rules("interrupt"), 1).snapshot()).is_ok());
+}

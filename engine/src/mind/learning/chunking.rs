@@ -48,6 +48,17 @@ impl Mind {
         learner.chunks_in_decision >= settings.max_chunks || repeats.count() >= settings.max_duplicates as usize
     }
 
+    /// A justification is the firing of no rule, unless it is the first of a chunk. That chunk waits for the end of
+    /// the wave, and its number is the one that it will get then.
+    fn rule_of_firing(&self, knowledge: &Knowledge, firing: InstantiationId) -> Option<u32> {
+        let Instantiation { rule, status, .. } = self.supports.instantiations[firing];
+        if !status.contains(Status::JUSTIFICATION) {
+            return Some(rule);
+        }
+        let place = self.learner().lessons.iter().rposition(|lesson| lesson.firing == firing)?;
+        Some((knowledge.rules.len() + place) as u32)
+    }
+
     fn learns(&self, knowledge: &Knowledge, level: Level) -> bool {
         let (settings, flags) = (&knowledge.program.settings, self.memory.objects[self.goal(level).state].flags);
         let is_chosen = match settings.learning {
@@ -67,7 +78,7 @@ impl Mind {
         results: &[PreferenceId],
         grounds: &mut Grounds,
     ) -> Study {
-        let Instantiation { rule, level, status, .. } = self.supports.instantiations[source];
+        let Instantiation { rule, level, .. } = self.supports.instantiations[source];
         let learns = self.learns(knowledge, level) && self.has_room_to_learn(knowledge, rule);
         self.learner_mut().above_result = self.learner().above_result.max(level - 1);
         if grounds.is_unlearnable {
@@ -88,8 +99,10 @@ impl Mind {
                 return Study::Unlearnable;
             }
             draft.mark_states(&self.memory);
-            if self.is_known(knowledge, &draft.schema, true) {
-                self.learner_mut().repeats.extend((!status.contains(Status::JUSTIFICATION)).then_some(rule));
+            let ignores_value = knowledge.program.settings.chunking.ignores_values && draft.schema.actions.len() == 1;
+            if self.is_known(knowledge, &draft.schema, !ignores_value) {
+                let repeater = self.rule_of_firing(knowledge, source);
+                self.learner_mut().repeats.extend(repeater);
                 return Study::Known;
             }
             sources.sort_unstable();

@@ -11,7 +11,8 @@ use super::{
         support::{Entry, InstantiationId, Preference, PreferenceId, Status},
     },
     identities::{Identities, Identity},
-    schema::{Constraint, Expression, Schema, Term},
+    original::Original,
+    schema::{Condition, Constraint, Expression, Schema, Term},
 };
 use crate::{
     functions::Function,
@@ -53,6 +54,8 @@ pub(super) struct Explanation {
     pub(super) grounds: Vec<Ground>,
     /// What the steps demanded besides equality, each with the identity that it is about and its step's place.
     pub(super) constraints: Vec<(Identity, Constraint, usize)>,
+    /// Negations that no step has written, each with the place of the step whose variables it uses.
+    pub(super) negations: Vec<(Vec<Condition>, usize)>,
     /// For each result, its parts.
     pub(super) results: Vec<Vec<Source>>,
 }
@@ -64,12 +67,12 @@ struct Explainer<'a> {
     found: Explanation,
     /// The identities that all tests of one element share: its identifier's and its value's.
     shared: HashMap<ElementId, [Identity; 2]>,
-    /// The identities of the objects that a step deep-copied.
+    /// The identities of the objects that a step deep-copied, and of their copies.
     copied: HashMap<(usize, Value), Identity>,
 }
 
 impl Mind {
-    /// `None` if it rests on a firing whose rule is no longer known.
+    /// `None` if it rests on a firing whose rule is no longer known, or on a copy that no rule can repeat.
     pub(super) fn explain(
         &mut self,
         knowledge: &Knowledge,
@@ -113,14 +116,9 @@ impl Explainer<'_> {
         Some(())
     }
 
-    fn matched(&self, instantiation: InstantiationId) -> impl Iterator<Item = (Entry, ElementId)> {
+    fn matched(&self, instantiation: InstantiationId) -> impl Iterator<Item = ElementId> {
         let supports = &self.mind.supports;
-        supports.entries[supports.instantiations[instantiation].trace.indices()].iter().map_while(
-            |&entry| match entry {
-                Entry::Matched { element, .. } => Some((entry, element)),
-                _ => None,
-            },
-        )
+        supports.entries[supports.instantiations[instantiation].trace.indices()].iter().map_while(Entry::element)
     }
 
     /// Returns the step's place. Its variables are bound at once, and its conditions traced in their turn.
@@ -158,10 +156,11 @@ impl Explainer<'_> {
         let Preference { instantiation, element, action, .. } = self.mind.supports.preferences[preference];
         let place = self.step(instantiation)?;
         let Step { schema, first } = self.found.steps[place].clone();
-        let mut values = Field::ALL.map(|field| Some(self.mind.memory.elements[element].field(field))).to_vec();
+        let fields = Field::ALL.map(|field| self.mind.memory.elements[element].field(field));
         if action == Preference::COPIED {
-            return self.copy_sources(place, preference);
+            return Some(fields.map(|copy| Source::Identity(self.copied_identity(place, copy))).into());
         }
+        let mut values = fields.map(Some).to_vec();
         let is_binary = self.mind.supports.preferences[preference].is_binary();
         values.push(is_binary.then(|| self.mind.memory.elements[self.mind.supports.referent(preference)].value));
         let parts = &schema.actions.get(usize::from(action)).filter(|action| !action.parts.is_empty())?.parts;
@@ -173,45 +172,50 @@ impl Explainer<'_> {
                 }
                 Source::Identity(identity)
             }
-            Expression::Call(function, arguments) => match (&arguments[..], value) {
-                // A copy plays the part of its original.
-                (&[Expression::Term(original)], Some(copy)) if function == "deep-copy" => {
-                    let (original, copy) = (self.identity(first, original), self.found.identities.free(copy));
-                    if let Some(value) = self.found.identities.value(original) {
-                        let shared = self.copied_identity(place, value);
-                        self.found.identities.join(original, shared);
-                    }
-                    self.found.identities.join(original, copy);
-                    Source::Identity(copy)
-                }
+            Expression::Call(..) => match (copied_term(expression), value) {
+                (Some(_), Some(copy)) => Source::Identity(self.copied_identity(place, copy)),
                 _ => Source::Call(place, usize::from(action), part),
             },
         });
         Some(sources.collect())
     }
 
-    fn copied_identity(&mut self, step: usize, original: Value) -> Identity {
+    /// A copy never shares its original's identity, so a chunk makes a new object for it.
+    fn copied_identity(&mut self, step: usize, value: Value) -> Identity {
         let identities = &mut self.found.identities;
-        match object_of(original) {
-            Some(_) => *self.copied.entry((step, original)).or_insert_with(|| identities.free(original)),
-            None => identities.literal(original),
+        match object_of(value) {
+            Some(_) => *self.copied.entry((step, value)).or_insert_with(|| identities.free(value)),
+            None => identities.literal(value),
         }
     }
 
-    /// A firing's trace ends with the elements that it copied, the last copy's first.
-    fn copy_sources(&mut self, place: usize, preference: PreferenceId) -> Option<Vec<Source>> {
-        let supports = &self.mind.supports;
-        let Preference { instantiation, element: copy, .. } = supports.preferences[preference];
-        let later = supports.of_instantiation(instantiation).skip_while(|&it| it != preference).skip(1);
-        let later = later.filter(|&it| supports.preferences[it].action == Preference::COPIED).count();
-        let (_, original) = self.matched(instantiation).nth(self.found.steps[place].schema.patterns.len() + later)?;
-        let sources = Field::ALL.map(|field| {
-            let [original, copy] = [original, copy].map(|element| self.mind.memory.elements[element].field(field));
-            let (original, copy) = (self.copied_identity(place, original), self.found.identities.free(copy));
-            self.found.identities.join(original, copy);
-            Source::Identity(copy)
-        });
-        Some(sources.into())
+    /// A chunk makes a copy element by element, so it must match only what has the very shape of the step's original.
+    fn demand_original(&mut self, place: usize) -> Option<()> {
+        let (&instantiation, step) = self.found.steps.get_index(place)?;
+        let Step { schema, first } = step.clone();
+        let mut original = Original::default();
+        // The objects of the original count as further variables of the step.
+        let term = |explainer: &mut Self, value: Value| match object_of(value) {
+            Some(_) => Term::Variable(explainer.copied_identity(place, value) - first),
+            None => Term::Constant(value),
+        };
+        for root in schema.actions.iter().flat_map(|action| &action.parts).filter_map(copied_term) {
+            let argument = self.identity(first, root);
+            let value = self.found.identities.value(argument)?;
+            let copied = self.copied_identity(place, value);
+            self.found.identities.join(argument, copied);
+            original.add_root(term(self, value));
+        }
+        // A firing's trace ends with the elements that it copied.
+        let copied: Vec<_> = self.matched(instantiation).skip(schema.patterns.len()).collect();
+        for element in copied {
+            original
+                .add(Field::ALL.map(|field| self.mind.memory.elements[element].field(field)).map(|it| term(self, it)));
+        }
+        let (constraints, negations) = original.demands()?;
+        self.found.constraints.extend(constraints.into_iter().map(|(object, it)| (first + object, it, place)));
+        self.found.negations.extend(negations.into_iter().map(|negation| (vec![negation], place)));
+        Some(())
     }
 
     fn trace(&mut self, place: usize) -> Option<()> {
@@ -254,7 +258,7 @@ impl Explainer<'_> {
             }
             self.condition(entry, identities)?;
         }
-        Some(())
+        self.demand_original(place)
     }
 
     fn condition(&mut self, entry: Entry, identities: [Identity; 3]) -> Option<()> {
@@ -367,5 +371,16 @@ impl Explainer<'_> {
                     Some(_) if (1..=self.mind.depth()).any(is_proposed) => Sort::Operator,
                     Some(_) => Sort::Identifier,
                 }
+    }
+}
+
+/// The argument of a call of `deep-copy`.
+fn copied_term(expression: &Expression) -> Option<Term> {
+    match expression {
+        Expression::Call(function, arguments) if function == "deep-copy" => match arguments[..] {
+            [Expression::Term(term)] => Some(term),
+            _ => None,
+        },
+        _ => None,
     }
 }

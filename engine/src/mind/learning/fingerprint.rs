@@ -7,7 +7,6 @@ use std::hash::{BuildHasher, Hash};
 use foldhash::quality::FixedState;
 
 use super::schema::{Condition, Constraint, Expression, Schema, Term, Variable};
-use crate::program::Relation;
 
 fn hash(it: impl Hash) -> u64 {
     FixedState::default().hash_one(it)
@@ -89,21 +88,8 @@ impl Part {
     }
 }
 
-impl Relation {
-    /// The relation with its sides swapped.
-    pub(super) fn converse(self) -> Self {
-        match self {
-            Self::Less => Self::Greater,
-            Self::LessOrEqual => Self::GreaterOrEqual,
-            Self::Greater => Self::Less,
-            Self::GreaterOrEqual => Self::LessOrEqual,
-            Self::NotEqual | Self::SameType => self,
-        }
-    }
-}
-
 impl Schema {
-    /// Without `referents`, it leaves out what binary and numeric preferences compare with.
+    /// Without `referents`, it leaves out the constants that binary and numeric preferences compare with.
     pub(super) fn fingerprint(&self, referents: bool) -> u64 {
         let (mut parts, mut colours) = (Vec::new(), vec![0_u64; self.letters.len()]);
         for pattern in &self.patterns {
@@ -117,12 +103,22 @@ impl Schema {
                 colours[state as usize] = 1;
             }
         }
+        // As in a written rule, `state` counts only on a variable that no condition has as its value.
+        for pattern in &self.patterns {
+            if let Term::Variable(value) = pattern.tests[2].term {
+                colours[value as usize] = 0;
+            }
+        }
         for negation in &self.negations {
             parts.push_mut(Part::new("negation")).conditions(negation);
         }
         for action in &self.actions {
             let part = parts.push_mut(Part::new(("action", action.kind)));
-            action.parts.iter().take(3 + usize::from(referents)).for_each(|it| part.expression(it));
+            let counted = match &action.parts[..] {
+                [subject @ .., Expression::Term(Term::Constant(_))] if !referents && subject.len() == 3 => subject,
+                all => all,
+            };
+            counted.iter().for_each(|it| part.expression(it));
         }
         refine(&parts, colours)
     }

@@ -67,7 +67,7 @@ struct Generaliser<'a> {
 
 impl Mind {
     pub(super) fn generalise(&self, explanation: Explanation, results: &[PreferenceId]) -> Draft {
-        let Explanation { identities, steps, grounds, constraints, results: sources } = explanation;
+        let Explanation { identities, steps, grounds, constraints, negations, results: sources } = explanation;
         let (draft, sites, objects) = Default::default();
         let variables = vec![None; identities.len()];
         let mut it = Generaliser { memory: &self.memory, identities, draft, variables, sites, objects };
@@ -79,6 +79,7 @@ impl Mind {
         for step in steps.values() {
             step.schema.negations.iter().for_each(|negation| it.negation(negation, step.first));
         }
+        negations.iter().for_each(|(negation, step)| it.negation(negation, steps[*step].first));
         for (&result, parts) in results.iter().zip(sources) {
             let parts = parts.into_iter().map(|source| match source {
                 Source::Identity(identity) => Expression::Term(it.made(identity)),

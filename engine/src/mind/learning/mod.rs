@@ -10,6 +10,7 @@ mod explanation;
 mod fingerprint;
 mod generalise;
 mod identities;
+mod original;
 mod reinforce;
 mod repair;
 mod schema;

@@ -1,0 +1,32 @@
+//! How much one load may read, counting a file each time that it is sourced, and all that `gp`, aliases and shorthands
+//! stand for.
+
+const MAX_BYTES: usize = 64 << 20;
+/// What a command that goes through all the rules counts for each.
+const BYTES_PER_RULE: usize = 64;
+
+#[derive(Default)]
+pub(super) struct Allowance {
+    spent: usize,
+}
+
+impl Allowance {
+    pub(super) fn spend(&mut self, bytes: usize) -> Result<(), String> {
+        self.spent = self.spent.saturating_add(bytes);
+        if self.is_spent() {
+            return Err(format!(
+                "the program, with all that it sources and generates, passes the limit of {} MiB",
+                MAX_BYTES >> 20
+            ));
+        }
+        Ok(())
+    }
+
+    pub(super) fn spend_on_rules(&mut self, count: usize) -> Result<(), String> {
+        self.spend(BYTES_PER_RULE * count)
+    }
+
+    pub(super) fn is_spent(&self) -> bool {
+        self.spent > MAX_BYTES
+    }
+}

@@ -1,0 +1,184 @@
+//! The order in which Soar would match a rule's conditions. It decides which rules Soar holds to be duplicates, and
+//! nothing else here.
+//!
+//! The condition that is expected to multiply the matches least comes next. Among equals, Soar's choice depends on the
+//! conditions' constants, and where those are the same too, on the order in which they were written.
+
+use std::cmp::Reverse;
+
+use indexmap::{IndexMap, IndexSet};
+use tercel_engine::program::{Condition, Constant, Pattern, Term, Test};
+
+use super::seniority::Seniority;
+
+/// How many values an open attribute or value is expected to have.
+const BRANCHING: u64 = 8;
+/// The cost of a condition that cannot be matched yet.
+const OUT_OF_REACH: u64 = u64::MAX;
+
+/// What a field is looked up by. A constant goes before a variable.
+pub(super) fn key_term(tests: &[Test]) -> Option<&Term> {
+    let terms = tests.iter().filter_map(|test| if let Test::Equal(term) = test { Some(term) } else { None });
+    terms.min_by_key(|term| term.variable().is_some())
+}
+
+#[derive(Clone, Copy)]
+enum Field {
+    Constant,
+    Variable(usize),
+    Open,
+}
+
+/// What a load has told Soar so far that bears on the order.
+#[derive(Clone, Copy)]
+pub(super) struct Hints<'a> {
+    pub(super) multi_attributes: &'a IndexMap<String, u32>,
+    pub(super) seniority: &'a Seniority,
+}
+
+struct Candidate<'a> {
+    condition: &'a Condition,
+    /// `None` for a negation.
+    fields: Option<[Field; 3]>,
+    /// Those that a pattern binds, or that a negation waits for.
+    variables: Vec<usize>,
+    /// What `optimize-attribute` has said of its attribute.
+    values: u64,
+    /// The seniority of its attribute and of its value, if they are constants.
+    rank: [Option<usize>; 2],
+}
+
+struct Planner<'a> {
+    /// In the written order, and `None` once they are placed.
+    candidates: Vec<Option<Candidate<'a>>>,
+    is_bound: Vec<bool>,
+    /// The variables that a match starts from. They count as bound.
+    roots: Vec<usize>,
+    /// For each variable, the candidates that have it.
+    users: Vec<Vec<usize>>,
+}
+
+/// `is_outer` tells the variables that are bound before these conditions are reached.
+pub(super) fn match_order<'a>(
+    conditions: &'a [Condition],
+    is_outer: &dyn Fn(&str) -> bool,
+    hints: Hints,
+) -> Vec<&'a Condition> {
+    let mut planner = Planner::new(conditions, is_outer, hints);
+    std::iter::from_fn(|| planner.place_next()).collect()
+}
+
+impl<'a> Candidate<'a> {
+    fn new(condition: &'a Condition, names: &IndexSet<&str>, hints: Hints) -> Self {
+        let Some(pattern) = condition.positive() else {
+            let tests = condition.patterns().into_iter().flat_map(Pattern::fields).flatten();
+            let variables = tests.filter_map(|test| match test {
+                Test::Equal(term) | Test::Compare(_, term) => names.get_index_of(term.variable()?),
+                _ => None,
+            });
+            return Self { condition, fields: None, variables: variables.collect(), values: 1, rank: [None; 2] };
+        };
+        let fields = pattern.fields().map(|tests| match key_term(tests).map(Term::variable) {
+            Some(Some(name)) => names.get_index_of(name).map_or(Field::Open, Field::Variable),
+            Some(None) => Field::Constant,
+            None => Field::Open,
+        });
+        let values = match key_term(&pattern.attribute) {
+            Some(Term::Constant(Constant::Text(name))) => hints.multi_attributes.get(name).copied(),
+            _ => None,
+        };
+        let rank = |tests| match key_term(tests)? {
+            Term::Constant(constant) => hints.seniority.of(constant),
+            _ => None,
+        };
+        Self {
+            condition,
+            fields: Some(fields),
+            variables: pattern.variables().filter_map(|name| names.get_index_of(name)).collect(),
+            values: values.map_or(1, u64::from),
+            rank: [rank(&pattern.attribute), rank(&pattern.value)],
+        }
+    }
+}
+
+impl<'a> Planner<'a> {
+    fn new(conditions: &'a [Condition], is_outer: &dyn Fn(&str) -> bool, hints: Hints) -> Self {
+        let patterns = || conditions.iter().filter_map(Condition::positive);
+        let names: IndexSet<_> = patterns().flat_map(Pattern::variables).collect();
+        let mut is_bound: Vec<_> = names.iter().map(|name| is_outer(name)).collect();
+        let number = |test: &Test| names.get_index_of(test.variable()?);
+        let mut is_reached = is_bound.clone();
+        for variable in patterns().flat_map(|it| it.attribute.iter().chain(&it.value)).filter_map(number) {
+            is_reached[variable] = true;
+        }
+        let identifiers = |pattern: &'a Pattern| pattern.identifier.iter().filter_map(number);
+        let mut roots: IndexSet<_> = patterns().flat_map(identifiers).filter(|&it| !is_reached[it]).collect();
+        // Where a cycle leads back to the state, Soar takes the state as bound from the start.
+        if roots.is_empty()
+            && !is_bound.contains(&true)
+            && let Some(state) = patterns().filter(|pattern| pattern.state).flat_map(identifiers).next()
+        {
+            is_bound[state] = true;
+            roots.insert(state);
+        }
+        let candidates: Vec<_> = conditions.iter().map(|it| Candidate::new(it, &names, hints)).collect();
+        let mut users = vec![Vec::new(); names.len()];
+        for (place, candidate) in candidates.iter().enumerate() {
+            candidate.variables.iter().for_each(|&variable| users[variable].push(place));
+        }
+        let roots = roots.into_iter().collect();
+        Self { candidates: candidates.into_iter().map(Some).collect(), is_bound, roots, users }
+    }
+
+    /// The cost of a candidate if the variables in `also` were bound too.
+    fn cost(&self, candidate: &Candidate, also: &[usize]) -> u64 {
+        let is_bound = |variable: usize| self.is_bound[variable] || also.contains(&variable);
+        let Some(fields) = candidate.fields else {
+            return if candidate.variables.iter().all(|&variable| is_bound(variable)) { 1 } else { OUT_OF_REACH };
+        };
+        let [has_identifier, has_attribute, has_value] = fields.map(|field| match field {
+            Field::Constant => true,
+            Field::Variable(variable) => is_bound(variable) || self.roots.contains(&variable),
+            Field::Open => false,
+        });
+        let attributes = match (has_identifier, has_attribute) {
+            (false, _) => return OUT_OF_REACH,
+            (true, false) => BRANCHING,
+            (true, true) if self.roots.is_empty() => candidate.values,
+            (true, true) => 1,
+        };
+        if has_value { attributes } else { attributes * BRANCHING }
+    }
+
+    /// The least cost among the others that placing a candidate would change.
+    fn cost_after(&self, place: usize, candidate: &Candidate) -> u64 {
+        let news = candidate.variables.iter().filter(|&&variable| !self.is_bound[variable]);
+        let others = news.flat_map(|&variable| &self.users[variable]).filter(|&&other| other != place);
+        let mut least = OUT_OF_REACH;
+        for other in others.filter_map(|&other| self.candidates[other].as_ref()) {
+            least = least.min(self.cost(other, &candidate.variables));
+            if least == 1 {
+                break;
+            }
+        }
+        least
+    }
+
+    fn place_next(&mut self) -> Option<&'a Condition> {
+        let open = self.candidates.iter().enumerate().filter_map(|(place, it)| Some((place, it.as_ref()?)));
+        let least = open.clone().map(|(_, candidate)| self.cost(candidate, &[])).min()?;
+        let cheapest = open.filter(|(_, candidate)| self.cost(candidate, &[]) == least);
+        let (place, _) = cheapest.max_by_key(|&(place, candidate)| {
+            let next = if least == 1 { 1 } else { self.cost_after(place, candidate).min(least) };
+            (Reverse(next), candidate.fields.is_none(), candidate.rank, place)
+        })?;
+        let chosen = self.candidates[place].take()?;
+        if chosen.fields.is_some() {
+            chosen.variables.iter().for_each(|&variable| self.is_bound[variable] = true);
+        }
+        if self.roots.iter().all(|&root| self.is_bound[root]) {
+            self.roots.clear();
+        }
+        Some(chosen.condition)
+    }
+}
