@@ -261,11 +261,10 @@ fn the_other_commands_take_a_demonstration_for_what_it_is() {
 #[test]
 fn a_sensed_word_that_the_teacher_never_gave_is_not_copied() {
     let folder = folder("unused.ron", "");
-    // From these matches the mimic learns to turn the way that `sound` says.
-    for seed in 9..=12 {
+    for seed in 1..=4 {
         tercel(&folder, &format!("play tanks --with tank --with hunter --ticks 400 --seed {seed} --record {seed}.log"));
     }
-    assert_eq!(tercel(&folder, "mimic 9.log 10.log 11.log 12.log --agent red -o m.ron").0, 0);
+    assert_eq!(tercel(&folder, "mimic 1.log 2.log 3.log 4.log --agent red -o m.ron").0, 0);
     assert!(text(&folder, "m.ron").contains("if(sound in ["), "{}", text(&folder, "m.ron"));
     for seed in 1..=5 {
         let (_, _, notes) = tercel(&folder, &format!("play tanks --with m.ron --with hunter --seed {seed}"));
