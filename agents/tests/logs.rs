@@ -229,6 +229,18 @@ fn shell(folder: &TempDir, arguments: &str, script: &str) -> (i32, String) {
 }
 
 #[test]
+fn the_shell_takes_bytes_that_are_not_text_only_in_a_comment() {
+    let folder = folder("a.soar", COUNTER);
+    for (script, is_sound) in [(&b"step # \xe9\n"[..], true), (b"print caf\xe9\n", false)] {
+        let mut shell = command(&folder, "shell a.soar").stdin(Stdio::piped()).spawn().unwrap();
+        shell.stdin.take().unwrap().write_all(script).unwrap();
+        let output = shell.wait_with_output().unwrap();
+        let is_told = String::from_utf8_lossy(&output.stderr).contains("save the script as UTF-8");
+        assert_eq!((output.status.success(), is_told), (is_sound, !is_sound));
+    }
+}
+
+#[test]
 fn the_shell_steps_a_program_forwards_and_backwards() {
     let folder = folder("a.soar", COUNTER);
     let (status, out) = shell(

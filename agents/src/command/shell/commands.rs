@@ -72,6 +72,9 @@ impl Debugger {
     /// Returns whether to go on.
     pub(super) fn obey(&mut self, text: &str, out: &mut impl Write) -> Result<bool, Failure> {
         let words: Vec<_> = text.split_whitespace().take_while(|word| !word.starts_with('#')).collect();
+        if words.iter().any(|word| word.contains([char::REPLACEMENT_CHARACTER, '\0'])) {
+            return Err(Failure::input(format!("`{}` is not UTF-8 text; save the script as UTF-8", words.join(" "))));
+        }
         // Soar 9.6 has these under a heading.
         let words = match &words[..] {
             ["production" | "soar", rest @ ..] if !rest.is_empty() => rest,
