@@ -80,7 +80,7 @@ pub static CALLS: LazyLock<[Vec<(&str, usize)>; 2]> = LazyLock::new(|| {
             loader().text("a.soar", &format!("sp {{a (state <s> ^superstate nil) --> (<s> ^b 1) {action}}}")).is_ok()
         };
         let counts = |function| (0..=6).map(move |count| (function, count)).filter(loads).take(3);
-        let functions = builtin_functions().chain(["fail", "nothing", "length", "unwind"]);
+        let functions = builtin_functions().chain(["cmd stop-soar", "fail", "nothing", "length", "unwind"]);
         functions.flat_map(counts).collect()
     })
 });

@@ -59,6 +59,6 @@ fn actions_in_a_crowd() {
 
 #[test]
 fn every_function_can_be_among_the_actions() {
-    let called: BTreeSet<_> = actions::CALLS.iter().flatten().map(|&(function, _)| function).collect();
+    let called: BTreeSet<_> = actions::CALLS.iter().flatten().filter_map(|(call, _)| call.split(' ').next()).collect();
     assert_eq!(builtin_functions().filter(|function| !called.contains(function)).collect::<Vec<_>>(), [""; 0]);
 }
