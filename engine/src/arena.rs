@@ -89,8 +89,12 @@ pub(crate) struct Arena<T> {
     free: Handle<T>,
 }
 
-/// All of an arena's records. Their address stays in a register, where the arena's own is read again after each write.
-pub(crate) struct Records<'a, T>(&'a mut [T]);
+/// All of an arena's records. Their address and their number stay in registers, where the arena's own are read again after
+/// each write, and so a handle that is used twice is checked once.
+pub(crate) struct Records<'a, T> {
+    records: &'a mut [T],
+    free: &'a mut Handle<T>,
+}
 
 impl<T: Record> Default for Arena<T> {
     fn default() -> Self {
@@ -112,14 +116,14 @@ impl<T: Record> Arena<T> {
         if self.free.is_none() {
             self.grow();
         }
-        let (handle, mut records) = (self.free, Records(&mut self.records));
-        self.free = Handle::from_raw(*records[handle].free_link());
+        let (handle, mut records) = (self.free, self.records());
+        *records.free = Handle::from_raw(*records[handle].free_link());
         (handle, records)
     }
 
     #[inline(always)]
     pub(crate) fn records(&mut self) -> Records<'_, T> {
-        Records(&mut self.records)
+        Records { records: &mut self.records, free: &mut self.free }
     }
 
     /// Whether the next insertion makes it grow.
@@ -144,9 +148,7 @@ impl<T: Record> Arena<T> {
     /// The record's other fields stay readable until the next insertion.
     #[inline(always)]
     pub(crate) fn remove(&mut self, handle: Handle<T>) {
-        debug_assert!(handle.is_some());
-        *self[handle].free_link() = self.free.0;
-        self.free = handle;
+        self.records().remove(handle);
     }
 
     fn handle(index: usize) -> Handle<T> {
@@ -175,6 +177,15 @@ impl<T: Record> Arena<T> {
 
     pub(crate) fn bytes(&self) -> usize {
         self.records.len() * size_of::<T>()
+    }
+}
+
+impl<T: Record> Records<'_, T> {
+    /// As [`Arena::remove`].
+    #[inline(always)]
+    pub(crate) fn remove(&mut self, handle: Handle<T>) {
+        debug_assert!(handle.is_some());
+        *self[handle].free_link() = std::mem::replace(self.free, handle).0;
     }
 }
 
@@ -247,13 +258,13 @@ fn out_of_bounds() -> ! {
 }
 
 macro_rules! index_by_handle {
-    ($owner:ty, $records:tt) => {
+    ($owner:ty) => {
         impl<T> Index<Handle<T>> for $owner {
             type Output = T;
 
             #[inline(always)]
             fn index(&self, handle: Handle<T>) -> &T {
-                let Some(record) = self.$records.get(handle.0 as usize) else { out_of_bounds() };
+                let Some(record) = self.records.get(handle.0 as usize) else { out_of_bounds() };
                 record
             }
         }
@@ -261,14 +272,14 @@ macro_rules! index_by_handle {
         impl<T> IndexMut<Handle<T>> for $owner {
             #[inline(always)]
             fn index_mut(&mut self, handle: Handle<T>) -> &mut T {
-                let Some(record) = self.$records.get_mut(handle.0 as usize) else { out_of_bounds() };
+                let Some(record) = self.records.get_mut(handle.0 as usize) else { out_of_bounds() };
                 record
             }
         }
     };
 }
-index_by_handle!(Arena<T>, records);
-index_by_handle!(Records<'_, T>, 0);
+index_by_handle!(Arena<T>);
+index_by_handle!(Records<'_, T>);
 
 /// Exchanges two buffers but not their contents, of which `spare` has none.
 pub(crate) fn trade<T>(own: &mut Vec<T>, spare: &mut Vec<T>) {

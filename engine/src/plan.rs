@@ -94,7 +94,13 @@ impl Join {
 
     #[inline(never)]
     fn search(&self, value: Value) -> &[(Value, Arm)] {
-        let rest = &self.keyed[self.keyed.partition_point(|(key, _)| *key < value)..];
+        // A few keys are quicker to read through than to halve, since no load waits for the one before.
+        let is_before = |(key, _): &(Value, Arm)| *key < value;
+        let first = match self.keyed.len() {
+            ..=8 => self.keyed.iter().take_while(|arm| is_before(arm)).count(),
+            _ => self.keyed.partition_point(is_before),
+        };
+        let rest = &self.keyed[first..];
         &rest[..rest.iter().position(|(key, _)| *key != value).unwrap_or(rest.len())]
     }
 }

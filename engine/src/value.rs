@@ -112,8 +112,11 @@ impl Value {
         Self(bits.rotate_right(64 - TAG_SHIFT))
     }
 
-    pub(crate) fn bits(self) -> u64 {
-        self.0
+    /// Its bits, mixed so that any few of them tell most values apart.
+    #[inline(always)]
+    pub(crate) fn mixed(self) -> u32 {
+        // A product's highest bits depend on the most, so they become the lowest.
+        self.0.wrapping_mul(0x9E37_79B9_7F4A_7C15).swap_bytes() as u32
     }
 
     /// Tells it from an attribute's other sensed values. Snapshots count on the key of 0.0 being 0.

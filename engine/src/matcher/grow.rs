@@ -1,15 +1,45 @@
 //! Making tokens: what happens when an element arrives or a partial match gets further.
 
 use super::{
-    Pass,
+    Batch, Pass,
     token::{SLOT_BIT, State, Token, TokenId},
 };
 use crate::{
     arena::Arena,
-    memory::{Element, ElementId, Level, ObjectId, Origin, Slot, SlotFlags, SlotId, object_of},
+    memory::{Element, ElementId, Level, Memory, Object, ObjectId, Origin, Slot, SlotFlags, SlotId, object_of},
     plan::{Arm, Check, Field, Join, Node, NodeId, Operand, Place, Role, Roots, Source},
     value::Value,
 };
+
+impl Batch {
+    /// Finds the tokens that wait for a new element without knowing its object.
+    #[inline(never)]
+    fn find_distant_waiters(&mut self, memory: &mut Memory, element: ElementId) {
+        memory.update_directory(element);
+        let Element { slot, value, origin, .. } = memory.elements[element];
+        let Object { first_slot, any_slot, .. } = memory.objects[memory.everywhere];
+        let attribute = memory.slots[slot].attribute;
+        let wake = |slots: &Arena<Slot>, slot: SlotId, woken: &mut Vec<_>| {
+            if slot.is_some() && slots[slot].first_waiter != 0 {
+                woken.push((element, TokenId::from_raw(slots[slot].first_waiter)));
+            }
+        };
+        if memory.objects[memory.lookouts].first_slot.is_some()
+            && let Some(watched) = memory.find_slot(memory.lookouts, Value::pair(attribute, value))
+        {
+            wake(&memory.slots, watched, &mut self.alerts);
+        }
+        if first_slot.is_some() {
+            if let Some(named) = memory.find_slot(memory.everywhere, attribute) {
+                memory.slots[named].flags -= SlotFlags::BARREN;
+                wake(&memory.slots, named, &mut self.arrivals);
+            }
+            if origin != Origin::Proposal {
+                wake(&memory.slots, any_slot, &mut self.arrivals);
+            }
+        }
+    }
+}
 
 impl Pass<'_> {
     /// All the new elements are already in their slots, so a token made now sees them by itself. Each is therefore
@@ -17,28 +47,36 @@ impl Pass<'_> {
     #[inline(always)]
     pub(super) fn admit(&mut self) {
         let network = &self.compiled.network;
-        let memory = &*self.memory;
-        for &element in &memory.added {
+        let (memory, mut for_roots) = (&mut *self.memory, 0);
+        for index in 0..memory.added.len() {
+            let element = memory.added[index];
             let record = &memory.elements[element];
-            let (own, any) = (memory.slots[record.slot].first_waiter, memory.objects[record.object].any_slot);
             if !record.is_present() {
                 continue;
-            } else if own != 0 {
+            }
+            let Slot { first_waiter: own, attribute, .. } = memory.slots[record.slot];
+            let any = memory.objects[record.object].any_slot;
+            if own != 0 {
                 self.batch.arrivals.push((element, TokenId::from_raw(own)));
             }
             if any.is_some() && record.origin != Origin::Proposal && memory.slots[any].first_waiter != 0 {
                 self.batch.arrivals.push((element, TokenId::from_raw(memory.slots[any].first_waiter)));
             }
+            // Those that a first condition could match are gathered at the front.
+            if record.state_level != 0 || network.other_roots.used {
+                memory.added[for_roots] = element;
+                for_roots += 1;
+            }
+            if memory.awaited.may_have(attribute) {
+                self.batch.find_distant_waiters(memory, element);
+            }
         }
-        if memory.has_distant_waiters {
-            self.find_distant_waiters();
-        }
+        memory.added.truncate(for_roots);
         while let Some(element) = self.memory.added.pop() {
-            let record = &self.memory.elements[element];
-            if record.state_level != 0 && record.is_present() {
+            if self.memory.elements[element].state_level != 0 {
                 self.offer_to_roots(&network.state_roots, element);
             }
-            if network.other_roots.used && self.memory.elements[element].is_present() {
+            if network.other_roots.used {
                 self.offer_to_roots(&network.other_roots, element);
             }
         }
@@ -50,51 +88,25 @@ impl Pass<'_> {
         }
     }
 
-    /// Finds, for each new element, the tokens that wait for it without knowing its object.
-    #[inline(never)]
-    fn find_distant_waiters(&mut self) {
-        let memory = &mut *self.memory;
-        memory.update_directory();
-        let (everywhere, lookouts) =
-            (memory.objects[memory.everywhere].clone(), memory.objects[memory.lookouts].first_slot);
-        for &element in memory.added.iter().filter(|&&element| memory.elements[element].is_present()) {
-            let Element { slot, value, origin, .. } = memory.elements[element];
-            let attribute = memory.slots[slot].attribute;
-            let wake = |slots: &Arena<Slot>, slot: SlotId, woken: &mut Vec<_>| {
-                if slot.is_some() && slots[slot].first_waiter != 0 {
-                    woken.push((element, TokenId::from_raw(slots[slot].first_waiter)));
-                }
-            };
-            if lookouts.is_some()
-                && let Some(watched) = memory.find_slot(memory.lookouts, Value::pair(attribute, value))
-            {
-                wake(&memory.slots, watched, &mut self.batch.alerts);
-            }
-            if everywhere.first_slot.is_some() {
-                if let Some(named) = memory.find_slot(memory.everywhere, attribute) {
-                    memory.slots[named].flags -= SlotFlags::BARREN;
-                    wake(&memory.slots, named, &mut self.batch.arrivals);
-                }
-                if origin != Origin::Proposal {
-                    wake(&memory.slots, everywhere.any_slot, &mut self.batch.arrivals);
-                }
-            }
-        }
-    }
-
     #[inline(always)]
     fn offer_to_roots(&mut self, roots: &Roots, element: ElementId) {
         let Element { attribute, origin, .. } = self.memory.elements[element];
-        let nodes = match attribute.as_shared() {
-            _ if origin == Origin::Proposal => [roots.proposals, 0],
-            Some(index) => [roots.by_symbol.get(index as usize).copied().unwrap_or(0), roots.any_attribute],
-            None => [roots.by_value.get(&attribute).copied().unwrap_or(0), roots.any_attribute],
+        let named = match attribute.as_shared() {
+            _ if origin == Origin::Proposal => roots.proposals,
+            Some(index) => roots.by_symbol.get(index as usize).copied().unwrap_or(0),
+            None => roots.by_value.get(&attribute).copied().unwrap_or(0),
         };
-        for node in nodes {
-            if node != 0 {
-                self.try_arms(&self.nodes[node as usize].join, TokenId::NONE, 0, element, 0);
-            }
+        if named != 0 {
+            self.offer_to_root(named, element);
         }
+        if roots.any_attribute != 0 && origin != Origin::Proposal {
+            self.offer_to_root(roots.any_attribute, element);
+        }
+    }
+
+    #[inline(never)]
+    fn offer_to_root(&mut self, root: NodeId, element: ElementId) {
+        self.try_arms(&self.nodes[root as usize].join, TokenId::NONE, 0, element, 0);
     }
 
     #[inline(always)]
@@ -226,8 +238,8 @@ impl Pass<'_> {
         };
         // A constant has no augmentations, and never will.
         let object = object_of(self.at(identifier))?;
-        let slot = self.enlist(token, object, self.operand(attribute));
-        let element = self.memory.slots[slot].first_element.get()?;
+        let (slot, first) = self.enlist(token, object, self.operand(attribute));
+        let element = first.get()?;
         let record = &self.memory.elements[element];
         if record.next.is_some() {
             self.scan_several(slot, token, node, level);
@@ -293,22 +305,27 @@ impl Pass<'_> {
     }
 
     fn wait_everywhere(&mut self, attribute: Value, states_only: bool, token: TokenId, node: &Node, level: Level) {
-        self.memory.has_distant_waiters = true;
-        let slot = self.enlist(token, self.memory.everywhere, attribute);
+        self.memory.awaited.insert(attribute);
+        let (slot, _) = self.enlist(token, self.memory.everywhere, attribute);
         if !self.memory.slots[slot].flags.contains(SlotFlags::BARREN) {
             let is_barren = !self.scan_everywhere(attribute, states_only, token, node, level) && !states_only;
             self.memory.slots[slot].flags.set(SlotFlags::BARREN, is_barren);
         }
     }
 
+    /// Makes a token wait at a slot. Returns the slot and its newest element.
     #[inline(always)]
-    pub(super) fn enlist(&mut self, token: TokenId, object: ObjectId, attribute: Value) -> SlotId {
+    pub(super) fn enlist(&mut self, token: TokenId, object: ObjectId, attribute: Value) -> (SlotId, ElementId) {
         let slot = self.memory.slot(object, attribute);
-        let next = TokenId::from_raw(std::mem::replace(&mut self.memory.slots[slot].first_waiter, token.raw()));
+        let record = &mut self.memory.slots[slot];
+        let (next, first) =
+            (TokenId::from_raw(std::mem::replace(&mut record.first_waiter, token.raw())), record.first_element);
         let mut tokens = self.matcher.tokens.records();
-        tokens[next].previous_waiter = token.raw();
+        if next.is_some() {
+            tokens[next].previous_waiter = token.raw();
+        }
         (tokens[token].next_waiter, tokens[token].previous_waiter) = (next, slot.raw() | SLOT_BIT);
-        slot
+        (slot, first)
     }
 
     #[inline(always)]

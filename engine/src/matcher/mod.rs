@@ -130,15 +130,8 @@ impl<'a> Pass<'a> {
 
     /// Brings the matches up to date with the elements added to and removed from working memory.
     pub(crate) fn run(&mut self) {
-        for index in 0..self.memory.removed.len() {
-            let element = self.memory.removed[index];
-            while let Some(token) = TokenId::from_raw(self.memory.elements[element].first_token).get() {
-                self.delete(token);
-            }
-        }
-        // Only now: until its tokens are gone, an element keeps alive the objects whose slots they wait at.
-        while let Some(element) = self.memory.removed.pop() {
-            self.memory.release(element);
+        if !self.memory.removed.is_empty() {
+            self.dismiss();
         }
         if !self.memory.added.is_empty() {
             self.admit();
@@ -146,6 +139,21 @@ impl<'a> Pass<'a> {
         if !self.batch.gates.is_empty() {
             self.settle();
         }
+    }
+
+    /// Deletes the tokens of the elements that have been removed.
+    #[inline(always)]
+    fn dismiss(&mut self) {
+        let mut removed = std::mem::take(&mut self.memory.removed);
+        for &element in &removed {
+            while let Some(token) = TokenId::from_raw(self.memory.elements[element].first_token).get() {
+                self.delete(token);
+            }
+        }
+        // Only now: until its tokens are gone, an element keeps alive the objects whose slots they wait at.
+        removed.iter().rev().for_each(|&element| self.memory.release(element));
+        removed.clear();
+        self.memory.removed = removed;
     }
 
     #[inline(never)]
@@ -200,12 +208,8 @@ impl Matcher {
     #[inline(always)]
     fn trace_path(&self, mut token: TokenId, depth: u16, path: &mut [ElementId]) {
         for element in path[..=usize::from(depth)].iter_mut().rev() {
-            *element = self.tokens[token].element;
-            token = self.tokens[token].parent;
-            // This comes no sooner than the loop's end. It keeps so short a loop from being unrolled, which costs more than it saves.
-            if token.is_none() {
-                break;
-            }
+            let record = &self.tokens[token];
+            (*element, token) = (record.element, record.parent);
         }
     }
 

@@ -7,32 +7,41 @@ use super::{
 
 impl Pass<'_> {
     /// Deletes a token and all below it. Children go first, so that a token's ancestors can still be read when it goes.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn delete(&mut self, root: TokenId) {
         let mut tokens = self.matcher.tokens.records();
+        let (mut elements, mut slots) = (self.memory.elements.records(), self.memory.slots.records());
         let Token { parent, next_sibling, previous_sibling, .. } = tokens[root];
-        tokens[next_sibling].previous_sibling = previous_sibling;
-        if previous_sibling.is_some() {
-            tokens[previous_sibling].next_sibling = next_sibling;
-        } else {
-            tokens[parent].first_child = next_sibling;
+        if parent.is_some() {
+            if next_sibling.is_some() {
+                tokens[next_sibling].previous_sibling = previous_sibling;
+            }
+            if previous_sibling.is_some() {
+                tokens[previous_sibling].next_sibling = next_sibling;
+            } else {
+                tokens[parent].first_child = next_sibling;
+            }
         }
         let mut token = root;
         loop {
-            let mut tokens = self.matcher.tokens.records();
-            while let Some(child) = tokens[token].first_child.get() {
+            let record = &mut tokens[token];
+            if let Some(child) = record.first_child.get() {
                 // No token with children is reported, and a gate that is going need not hear that its blockers have gone.
-                (tokens[token].first_child, tokens[token].state) = (TokenId::NONE, State::Plain);
+                (record.first_child, record.state) = (TokenId::NONE, State::Plain);
                 token = child;
+                continue;
             }
-            Token::withdraw(token, &mut tokens, self.memory);
-            let Token { parent, next_sibling, state, extra, .. } = tokens[token];
-            tokens[token].state = State::Free;
-            self.matcher.tokens.remove(token);
-            if state == State::Fired && !self.settling {
+            let leaf @ Token { parent, next_sibling, state, extra, .. } = *record;
+            record.state = State::Free;
+            tokens.remove(token);
+            leaf.withdraw(&mut tokens, &mut elements, &mut slots);
+            if matches!(state, State::Plain | State::Open | State::Shut) {
+            } else if state == State::Fired && !self.settling {
                 self.batch.losses.push(Loss { instantiation: extra, signature: 0 });
-            } else if !matches!(state, State::Plain | State::Open | State::Shut) {
+            } else {
                 self.report(token, state);
+                tokens = self.matcher.tokens.records();
+                (elements, slots) = (self.memory.elements.records(), self.memory.slots.records());
             }
             if token == root {
                 return;

@@ -23,8 +23,9 @@ impl Pass<'_> {
     #[inline(never)]
     pub(super) fn sifts(&mut self, token: TokenId, node: &Node, slot: SlotId) -> bool {
         if self.matcher.tokens[token].extra == 0 && self.memory.filed(slot).nth(WIDE - 1).is_some() {
-            (self.matcher.tokens[token].extra, self.memory.has_distant_waiters) = (1, true);
+            self.matcher.tokens[token].extra = 1;
             for &(attribute, place) in &node.sieve {
+                self.memory.awaited.insert(attribute);
                 let lookout = self.attach(Network::HOLDER, token, ElementId::NONE, 0);
                 self.enlist(lookout, self.memory.lookouts, Value::pair(attribute, self.at(place)));
             }

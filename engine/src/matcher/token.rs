@@ -2,7 +2,7 @@
 
 use crate::{
     arena::{Arena, Handle, Record, Records},
-    memory::{Element, ElementId, Level, Memory, SlotId},
+    memory::{Element, ElementId, Level, Slot, SlotId},
     packing::{bits, packable},
     plan::NodeId,
 };
@@ -37,7 +37,7 @@ pub(super) enum State {
 }
 
 /// One partial match at one node. Its ancestors hold the elements matched so far, one each.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Token {
     pub(super) node: NodeId,
     pub(super) parent: TokenId,
@@ -61,35 +61,51 @@ pub(crate) struct Token {
 impl Token {
     /// Stores it, and enters it among its parent's children and its element's tokens.
     #[inline(always)]
-    pub(super) fn attach(self, tokens: &mut Arena<Token>, elements: &mut Arena<Element>) -> TokenId {
-        let Self { parent, element, .. } = self;
-        let ((token, mut tokens), mut elements) = (tokens.claim(), elements.records());
+    pub(super) fn attach(mut self, tokens: &mut Arena<Token>, elements: &mut Arena<Element>) -> TokenId {
+        let (token, mut tokens) = tokens.claim();
         // The spare token and the spare element keep no lists: nothing would ever take a token off them.
-        let next_sibling = if parent.is_some() { tokens[parent].first_child } else { TokenId::NONE };
-        let next_user = TokenId::from_raw(if element.is_some() { elements[element].first_token } else { 0 });
-        tokens[token] = Self { next_sibling, next_user, ..self };
-        tokens[parent].first_child = token;
-        tokens[next_sibling].previous_sibling = token;
-        elements[element].first_token = token.raw();
-        tokens[next_user].previous_user = token;
+        if self.parent.is_some() {
+            self.next_sibling = std::mem::replace(&mut tokens[self.parent].first_child, token);
+            if self.next_sibling.is_some() {
+                tokens[self.next_sibling].previous_sibling = token;
+            }
+        }
+        if self.element.is_some() {
+            self.next_user = TokenId::from_raw(std::mem::replace(&mut elements[self.element].first_token, token.raw()));
+            if self.next_user.is_some() {
+                tokens[self.next_user].previous_user = token;
+            }
+        }
+        tokens[token] = self;
         token
     }
 
     /// Takes it from among its element's tokens and its slot's waiters.
     #[inline(always)]
-    pub(super) fn withdraw(token: TokenId, tokens: &mut Records<Token>, memory: &mut Memory) {
-        let Self { element, next_user, previous_user, next_waiter, previous_waiter, .. } = tokens[token];
-        tokens[next_user].previous_user = previous_user;
+    pub(super) fn withdraw(
+        &self,
+        tokens: &mut Records<Token>,
+        elements: &mut Records<Element>,
+        slots: &mut Records<Slot>,
+    ) {
+        let Self { element, next_user, previous_user, next_waiter, previous_waiter, .. } = *self;
+        if next_user.is_some() {
+            tokens[next_user].previous_user = previous_user;
+        }
         if previous_user.is_some() {
             tokens[previous_user].next_user = next_user;
         } else {
-            memory.elements[element].first_token = next_user.raw();
+            elements[element].first_token = next_user.raw();
         }
-        tokens[next_waiter].previous_waiter = previous_waiter;
         if previous_waiter & SLOT_BIT != 0 {
-            memory.slots[SlotId::from_raw(previous_waiter ^ SLOT_BIT)].first_waiter = next_waiter.raw();
-        } else {
+            slots[SlotId::from_raw(previous_waiter ^ SLOT_BIT)].first_waiter = next_waiter.raw();
+        } else if previous_waiter != 0 {
             tokens[TokenId::from_raw(previous_waiter)].next_waiter = next_waiter;
+        } else {
+            return;
+        }
+        if next_waiter.is_some() {
+            tokens[next_waiter].previous_waiter = previous_waiter;
         }
     }
 }

@@ -5,7 +5,7 @@
 
 use foldhash::HashMap;
 
-use super::{Element, Memory, ObjectId};
+use super::{Element, ElementId, Memory, ObjectId};
 use crate::{arena::Arena, value::Value};
 
 #[derive(Clone, Default)]
@@ -67,14 +67,14 @@ impl Directory {
 }
 
 impl Memory {
-    /// Enters the elements that are waiting for the matcher.
+    /// Enters an element that is new to the matcher. Only the attributes of lookouts are ever listed.
     #[inline]
-    pub(crate) fn update_directory(&mut self) {
+    pub(crate) fn update_directory(&mut self, element: ElementId) {
         let Some(directory) = &mut self.directory else { return };
         if directory.entries.len() > directory.most_entries {
             directory.write(&self.elements);
         } else {
-            self.added.iter().for_each(|&element| directory.enter(&self.elements[element]));
+            directory.enter(&self.elements[element]);
         }
     }
 

@@ -31,8 +31,8 @@ pub(crate) struct Memory {
     pub(crate) everywhere: ObjectId,
     /// Its slots hold the tokens that wait for any object to get a certain attribute and value.
     pub(crate) lookouts: ObjectId,
-    /// Whether either of those two has ever had a slot.
-    pub(crate) has_distant_waiters: bool,
+    /// The attributes that tokens of either of those two have ever waited for.
+    pub(crate) awaited: AttributeFilter,
     pub(crate) directory: Option<Box<directory::Directory>>,
     pub(crate) added: Vec<ElementId>,
     pub(crate) removed: Vec<ElementId>,
@@ -44,6 +44,26 @@ pub(crate) struct Memory {
     pending: links::Pending,
     /// For each letter, the last number given.
     pub(crate) numbers: [u64; 26],
+}
+
+/// A set of attributes in one word. It may seem to have some that were never put in it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct AttributeFilter(u64);
+
+impl AttributeFilter {
+    #[inline(always)]
+    fn bit(attribute: Value) -> u64 {
+        1 << (attribute.mixed() % u64::BITS)
+    }
+
+    pub(crate) fn insert(&mut self, attribute: Value) {
+        self.0 |= if attribute == Value::ANY_ATTRIBUTE { u64::MAX } else { Self::bit(attribute) };
+    }
+
+    #[inline(always)]
+    pub(crate) fn may_have(self, attribute: Value) -> bool {
+        self.0 != 0 && self.0 & Self::bit(attribute) != 0
+    }
 }
 
 /// Spare buffers for the changes that wait in a [`Memory`].
@@ -62,7 +82,7 @@ impl Default for Memory {
             objects,
             everywhere,
             lookouts,
-            has_distant_waiters: false,
+            awaited: AttributeFilter::default(),
             directory: None,
             slots: Arena::default(),
             elements: Arena::default(),
@@ -153,7 +173,9 @@ impl Memory {
             origin,
             ..Element::default()
         };
-        elements[next].previous = element;
+        if next.is_some() {
+            elements[next].previous = element;
+        }
         if !home.count_in(origin) {
             self.index(slot, element);
         }
@@ -164,6 +186,19 @@ impl Memory {
     pub(crate) fn make_present(&mut self, element: ElementId) {
         self.elements[element].flags |= ElementFlags::PRESENT;
         self.added.push(element);
+    }
+
+    /// Decides an element in favour of the preference that explains it. Returns false if it was present already.
+    #[inline(always)]
+    pub(crate) fn support(&mut self, element: ElementId, cause: u32) -> bool {
+        let record = &mut self.elements[element];
+        let is_new = !record.is_present();
+        record.cause = cause;
+        record.flags = record.flags.difference(ElementFlags::CHANGED) | ElementFlags::PRESENT;
+        if is_new {
+            self.added.push(element);
+        }
+        is_new
     }
 
     /// Adds an element that needs no preference.
@@ -191,13 +226,15 @@ impl Memory {
     }
 
     /// Takes a filed element out of its slot, and out of working memory if it was there.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn discard(&mut self, element: ElementId) {
         let mut elements = self.elements.records();
         let Element { slot, next, previous, flags, origin, value, .. } = elements[element];
         debug_assert!(flags.contains(ElementFlags::FILED));
         elements[element].flags = ElementFlags::empty();
-        elements[next].previous = previous;
+        if next.is_some() {
+            elements[next].previous = previous;
+        }
         let home = &mut self.slots[slot];
         if previous.is_some() {
             elements[previous].next = next;

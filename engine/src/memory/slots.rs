@@ -13,8 +13,8 @@ const NARROW: u8 = 12;
 #[derive(Clone)]
 pub(super) struct Table {
     buckets: Vec<SlotId>,
-    /// 64 minus the logarithm of the number of buckets.
-    shift: u32,
+    /// How many buckets there are, which is a power of two. A packed agent has lent the buckets themselves.
+    size: usize,
     slots: usize,
     /// Slots with run-time attributes made since the last sweep.
     passing: usize,
@@ -22,15 +22,15 @@ pub(super) struct Table {
 
 impl Default for Table {
     fn default() -> Self {
-        Self { buckets: vec![SlotId::NONE; 64], shift: 64 - 6, slots: 0, passing: 0 }
+        Self { buckets: vec![SlotId::NONE; 64], size: 64, slots: 0, passing: 0 }
     }
 }
 
 impl Table {
+    /// The attribute is usually known first, so it alone is mixed, and the object is only added.
     #[inline(always)]
     fn bucket(&self, object: ObjectId, attribute: Value) -> usize {
-        let key = attribute.bits() ^ u64::from(object.raw()) << 24;
-        (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> self.shift) as usize
+        (attribute.mixed() as usize).wrapping_add(object.raw() as usize) & self.buckets.len().wrapping_sub(1)
     }
 
     pub(super) fn warm(&self) {
@@ -95,7 +95,7 @@ impl Memory {
         if self.slots.is_full() {
             self.slots.grow();
         } else {
-            self.table.shift -= 1;
+            self.table.size *= 2;
             self.rehash();
         }
         self.new_slot(object, attribute)
@@ -104,7 +104,7 @@ impl Memory {
     /// Makes the table again from the objects' lists of slots.
     pub(super) fn rehash(&mut self) {
         self.table.buckets.clear();
-        self.table.buckets.resize(1 << (64 - self.table.shift), SlotId::NONE);
+        self.table.buckets.resize(self.table.size, SlotId::NONE);
         for object in self.objects.handles() {
             let mut slot = self.objects[object].first_slot;
             while slot.is_some() {

@@ -65,7 +65,8 @@ impl Mind {
         let value = match *value {
             Formula::Constant(value) => value,
             Formula::Bound(place) => self.at(place),
-            _ => self.evaluate(cx, firing, value, level)?,
+            Formula::New { number, letter } => self.new_identifier(number, letter, level),
+            Formula::Call(ref function, ref arguments) => self.call(cx, firing, function, arguments, level)?,
         };
         if *kind == PreferenceKind::Acceptable {
             self.prefer(firing, (object, attribute, value), PreferenceKind::Acceptable, *action);
@@ -159,8 +160,7 @@ impl Mind {
         action: u16,
     ) -> ElementId {
         let element = self.subject(object, attribute, value);
-        firing.last = self.append_preference(firing.instantiation, firing.last, element, kind);
-        self.supports.preferences[firing.last].action = action;
+        firing.last = self.append_action(firing.instantiation, firing.last, element, kind, action);
         element
     }
 
@@ -214,8 +214,36 @@ impl Mind {
         value_of(*object)
     }
 
+    /// A formula's value, if it takes no work.
+    #[inline(always)]
+    fn read(&self, formula: &Formula) -> Option<Value> {
+        match *formula {
+            Formula::Constant(value) => Some(value),
+            Formula::Bound(place) => Some(self.at(place)),
+            Formula::New { .. } | Formula::Call(..) => None,
+        }
+    }
+
     #[inline(never)]
     fn call(
+        &mut self,
+        cx: &mut Context,
+        firing: &Firing,
+        function: &Function,
+        arguments: &[Formula],
+        level: Level,
+    ) -> Option<Value> {
+        if let [left, right] = arguments
+            && let Some((left, right)) = self.read(left).zip(self.read(right))
+            && let Some(value) = small_arithmetic(function, &[left, right])
+        {
+            return Some(value);
+        }
+        self.invoke(cx, firing, function, arguments, level)
+    }
+
+    #[inline(never)]
+    fn invoke(
         &mut self,
         cx: &mut Context,
         firing: &Firing,

@@ -2,7 +2,7 @@
 
 use super::{
     Mind,
-    support::{InstantiationId, PreferenceId, Status},
+    support::{InstantiationId, Preference, PreferenceId, Status},
 };
 use crate::{
     knowledge::Knowledge,
@@ -20,21 +20,25 @@ impl Mind {
         let was_quiet = self.highest_change == 0;
         let depth = self.depth();
         while let Some(element) = self.changed.pop() {
-            let record = &mut self.memory.elements[element];
-            record.flags -= ElementFlags::CHANGED;
-            let first = PreferenceId::from_raw(record.first_preference);
-            if record.attribute == word::ACTIVITY {
+            let Element { attribute, first_preference, .. } = self.memory.elements[element];
+            let first = PreferenceId::from_raw(first_preference);
+            if attribute == word::ACTIVITY {
+                self.memory.elements[element].flags -= ElementFlags::CHANGED;
                 self.note_activity_change(element);
             } else if first.is_none() {
                 self.remove_element(element);
-            } else if self.supports.preferences[first].kind == PreferenceKind::Acceptable {
-                record.cause = first.raw();
-                if !record.is_present() {
-                    self.memory.make_present(element);
-                    self.gather_dependencies(element, first);
+            } else if let cause @ Preference { kind: PreferenceKind::Acceptable, .. } =
+                &self.supports.preferences[first]
+            {
+                let (level, instantiation) = (cause.level, cause.instantiation);
+                if self.memory.support(element, first.raw()) {
+                    self.gather_dependencies(element, level, instantiation);
                 }
-            } else if record.is_present() {
-                self.hide(element);
+            } else {
+                self.memory.elements[element].flags -= ElementFlags::CHANGED;
+                if self.memory.elements[element].is_present() {
+                    self.hide(element);
+                }
             }
         }
         if was_quiet && self.depth() < depth {
@@ -55,6 +59,7 @@ impl Mind {
     }
 
     /// Removes an input element.
+    #[inline(never)]
     pub(crate) fn remove_input(&mut self, element: ElementId) {
         let (was_quiet, depth) = (self.highest_change == 0, self.depth());
         self.remove_element(element);
@@ -137,29 +142,26 @@ impl Mind {
     /// The preference that proposes an operator, if any does.
     #[inline(always)]
     pub(super) fn proposer(&self, proposal: ElementId) -> Option<PreferenceId> {
-        let mut acceptable = None;
+        let mut acceptable = PreferenceId::NONE;
         for preference in self.supports.of_element(&self.memory, proposal) {
             match self.supports.preferences[preference].kind {
                 PreferenceKind::Require => return Some(preference),
-                PreferenceKind::Acceptable => acceptable = acceptable.or(Some(preference)),
+                PreferenceKind::Acceptable if acceptable.is_none() => acceptable = preference,
                 _ => {}
             }
         }
-        acceptable
+        acceptable.get()
     }
 
     #[inline(always)]
     fn decide_proposal(&mut self, proposal: ElementId) {
-        self.memory.elements[proposal].flags -= ElementFlags::CHANGED;
-        let Element { state_level: level, value, object, .. } = self.memory.elements[proposal];
-        let is_present = self.memory.elements[proposal].is_present();
         if let Some(proposer) = self.proposer(proposal) {
-            self.memory.elements[proposal].cause = proposer.raw();
-            if !is_present {
-                self.memory.make_present(proposal);
-            }
+            self.memory.support(proposal, proposer.raw());
             return;
         }
+        let record = &mut self.memory.elements[proposal];
+        record.flags -= ElementFlags::CHANGED;
+        let (level, value, object, is_present) = (record.state_level, record.value, record.object, record.is_present());
         let selected = self.goal(level).selected;
         if is_present
             && selected.is_some()

@@ -130,7 +130,8 @@ impl Mind {
         match self.phase {
             Phase::Input => {
                 self.start_waves(false);
-                self.phase = Phase::Propose;
+                // Without new input, the last cycle has usually left nothing to propose.
+                self.phase = if means.witness.is_none() && self.is_quiet() { Phase::Decide } else { Phase::Propose };
             }
             Phase::Propose | Phase::Apply => return self.elaborate(means, waves),
             Phase::Decide => unreachable!("the callers make decisions"),

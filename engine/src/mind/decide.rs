@@ -119,8 +119,7 @@ impl Mind {
         // It need not count as a link, since it goes when the proposal does.
         let slot = self.memory.slot(object, word::OPERATOR);
         let selected = self.memory.file(slot, word::OPERATOR, value, Origin::Selection);
-        self.memory.make_present(selected);
-        self.memory.elements[selected].cause = cause.raw();
+        self.memory.support(selected, cause.raw());
         self.goal_mut(level).selected = selected;
         if self.is_reinforced() {
             self.remember_choice(knowledge, Some(level), winner.proposal);
@@ -190,9 +189,14 @@ impl Mind {
     /// Undoes the highest decision, down to `level`, that the preferences no longer bear out. Returns whether all stood.
     #[inline(always)]
     pub(super) fn check_decisions(&mut self, knowledge: &Knowledge, level: Level) -> bool {
+        self.has_nothing_to_check() || self.check_changed_decisions(knowledge, level.min(self.depth()))
+    }
+
+    /// Whether no preference has changed where there is a decision to undo.
+    #[inline(always)]
+    pub(super) fn has_nothing_to_check(&self) -> bool {
         let depth = self.depth();
-        let has_nothing_to_undo = self.highest_change == depth && self.goal(depth).selected.is_none();
-        self.highest_change == 0 || has_nothing_to_undo || self.check_changed_decisions(knowledge, level.min(depth))
+        self.highest_change == 0 || self.highest_change == depth && self.goal(depth).selected.is_none()
     }
 
     #[inline(never)]

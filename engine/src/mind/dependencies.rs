@@ -6,7 +6,7 @@
 
 use super::{
     Mind,
-    support::{Entry, InstantiationId, Preference, PreferenceId, Status},
+    support::{Entry, InstantiationId, PreferenceId, Status},
 };
 use crate::{
     memory::{Element, ElementId, Level, Origin, TOP},
@@ -30,10 +30,9 @@ impl Dependencies {
 }
 
 impl Mind {
-    /// Called for each element that a rule's preference brings into working memory.
+    /// Called for each element that the preference of an instantiation at `level` brings into working memory.
     #[inline(always)]
-    pub(super) fn gather_dependencies(&mut self, element: ElementId, cause: PreferenceId) {
-        let Preference { level, instantiation, .. } = self.supports.preferences[cause];
+    pub(super) fn gather_dependencies(&mut self, element: ElementId, level: Level, instantiation: InstantiationId) {
         if level > TOP
             && self.supports.instantiations[instantiation].status.contains(Status::O_SUPPORT)
             && !self.goal(level).dependencies.exists

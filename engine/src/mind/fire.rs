@@ -94,7 +94,7 @@ impl Mind {
         if firing.last.is_some() {
             self.scratch.fired.push(instantiation);
             if level > TOP {
-                self.record_trace(plan, &firing);
+                self.record_trace(plan, instantiation, level);
             }
             if firing.has_result {
                 self.justify(cx.knowledge, instantiation);

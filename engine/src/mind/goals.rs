@@ -145,19 +145,21 @@ impl Mind {
             self.clear_selectors(doomed);
             let mut instantiation = std::mem::take(&mut self.goal_mut(doomed).first_instantiation);
             while instantiation.is_some() {
-                self.withdraw_from_removed(instantiation, doomed);
-                self.supports.instantiations[instantiation].status |= Status::ORPHAN;
-                instantiation = self.supports.instantiations[instantiation].next;
+                let record = &mut self.supports.instantiations[instantiation];
+                record.status |= Status::ORPHAN;
+                let first = record.first_preference;
+                instantiation = record.next;
+                self.withdraw_from_removed(first, doomed);
             }
             self.abandoned.append(&mut self.matcher.agendas[usize::from(doomed)].retractions);
             self.memory.pop_state();
         }
     }
 
-    /// The state's own elements are about to be collected whole, so they need not be decided one by one.
+    /// Withdraws an instantiation's preferences, from its first. The state's own elements are about to be collected
+    /// whole, so they need not be decided one by one.
     #[inline(always)]
-    fn withdraw_from_removed(&mut self, instantiation: InstantiationId, level: Level) {
-        let mut preference = self.supports.instantiations[instantiation].first_preference;
+    fn withdraw_from_removed(&mut self, mut preference: PreferenceId, level: Level) {
         while preference.is_some() {
             let record = &self.supports.preferences[preference];
             let (element, next) = (record.element, record.next_of_instantiation);

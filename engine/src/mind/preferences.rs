@@ -5,22 +5,44 @@ use super::{
     support::{Instantiation, InstantiationId, Preference, PreferenceId, Status},
 };
 use crate::{
-    memory::{ElementFlags, ElementId, Level, ObjectFlags, ObjectId, Origin, SlotFlags, SlotId, TOP},
+    memory::{
+        Element, ElementFlags, ElementId, Level, ObjectFlags, ObjectId, Origin, SlotFlags, SlotId, TOP, object_of,
+    },
     plan::PreferenceKind,
     symbol_table::word,
     value::Value,
 };
 
+/// A change to an element's preferences, with what is needed of its record, so that it is looked up only once.
+struct Change {
+    element: ElementId,
+    /// Whether it is the first since the element was last decided.
+    is_new: bool,
+    origin: Origin,
+    state_level: Level,
+}
+
+impl Change {
+    #[inline(always)]
+    fn mark(element: ElementId, record: &mut Element) -> Self {
+        let is_new = !record.flags.contains(ElementFlags::CHANGED);
+        record.flags |= ElementFlags::CHANGED;
+        Self { element, is_new, origin: record.origin, state_level: record.state_level }
+    }
+}
+
 impl Mind {
     /// It starts with one reference, which stands for its match.
     #[inline(always)]
     pub(super) fn new_instantiation(&mut self, rule: u32, level: Level, status: Status) -> InstantiationId {
-        let next = self.goal(level).first_instantiation;
+        let goal = &mut self.goals[usize::from(level)];
+        let next = goal.first_instantiation;
         let record = Instantiation { rule, level, status, next, references: 1, ..Instantiation::default() };
-        let instantiation = self.supports.instantiations.insert(record);
+        let (instantiation, mut instantiations) = self.supports.instantiations.claim();
+        instantiations[instantiation] = record;
         if level > TOP {
-            self.supports.instantiations[next].previous = instantiation;
-            self.goal_mut(level).first_instantiation = instantiation;
+            instantiations[next].previous = instantiation;
+            goal.first_instantiation = instantiation;
         }
         instantiation
     }
@@ -59,37 +81,48 @@ impl Mind {
         element: ElementId,
         kind: PreferenceKind,
     ) -> PreferenceId {
+        self.append_action(instantiation, last, element, kind, 0)
+    }
+
+    /// The same for the preference that an action makes, with that action's place in its rule.
+    #[inline(always)]
+    pub(super) fn append_action(
+        &mut self,
+        instantiation: InstantiationId,
+        last: PreferenceId,
+        element: ElementId,
+        kind: PreferenceKind,
+        action: u16,
+    ) -> PreferenceId {
         self.memory.hold(element);
-        let level = self.supports.instantiations[instantiation].level;
+        let owner = &mut self.supports.instantiations[instantiation];
+        let level = owner.level;
         let twin = if kind == PreferenceKind::Referent { last } else { PreferenceId::NONE };
-        let preference = self.supports.preferences.insert(Preference {
-            element,
-            instantiation,
-            twin,
-            level,
-            kind,
-            ..Preference::default()
-        });
+        let (preference, mut preferences) = self.supports.preferences.claim();
+        preferences[preference] =
+            Preference { element, instantiation, twin, level, action, kind, ..Preference::default() };
         if last.is_some() {
-            self.supports.preferences[last].next_of_instantiation = preference;
+            preferences[last].next_of_instantiation = preference;
         } else {
-            self.supports.instantiations[instantiation].first_preference = preference;
+            owner.first_preference = preference;
         }
         preference
     }
 
     #[inline(always)]
     pub(super) fn mark_changed(&mut self, element: ElementId) {
-        let record = &mut self.memory.elements[element];
-        let unmarked = !record.flags.contains(ElementFlags::CHANGED);
-        record.flags |= ElementFlags::CHANGED;
-        if record.origin == Origin::Proposal {
-            let level = record.state_level;
-            if unmarked {
+        let change = Change::mark(element, &mut self.memory.elements[element]);
+        self.queue(change);
+    }
+
+    #[inline(always)]
+    fn queue(&mut self, Change { element, is_new, origin, state_level }: Change) {
+        if origin == Origin::Proposal {
+            if is_new {
                 self.changed_proposals.push(element);
             }
-            self.note_operator_change(level);
-        } else if unmarked {
+            self.note_operator_change(state_level);
+        } else if is_new {
             self.changed.push(element);
         }
     }
@@ -114,10 +147,14 @@ impl Mind {
             let instantiation = self.scratch.fired[index];
             let Instantiation { first_preference: mut preference, status, .. } =
                 self.supports.instantiations[instantiation];
+            let mut in_force = 0;
             while preference.is_some() {
-                self.assert(preference, status);
-                preference = self.supports.preferences[preference].next_of_instantiation;
+                let next = self.supports.preferences[preference].next_of_instantiation;
+                in_force += u32::from(self.assert(preference, status));
+                preference = next;
             }
+            // Each preference in force holds its instantiation.
+            self.supports.instantiations[instantiation].references += in_force;
             if status.contains(Status::STALE) {
                 self.supports.release(instantiation);
             }
@@ -125,9 +162,10 @@ impl Mind {
         self.scratch.fired.clear();
     }
 
+    /// Returns whether the preference has come into force.
     #[inline(always)]
-    fn assert(&mut self, preference: PreferenceId, status: Status) {
-        let Preference { element, instantiation, level, kind, spent, .. } = self.supports.preferences[preference];
+    fn assert(&mut self, preference: PreferenceId, status: Status) -> bool {
+        let Preference { element, level, kind, spent, .. } = self.supports.preferences[preference];
         let persists = status.contains(Status::O_SUPPORT);
         let spent = spent || if persists { kind == PreferenceKind::Reject } else { status.contains(Status::STALE) };
         let record = &mut self.memory.elements[element];
@@ -144,67 +182,100 @@ impl Mind {
                 record.flags |= ElementFlags::CHANGED;
                 self.changed_proposals.push(element);
             }
-            return;
+            return false;
         }
         if persists && level == TOP && record.origin == Origin::Rule {
             if record.flags.contains(ElementFlags::PERSISTENT) {
-                return;
+                return false;
             }
             record.flags |= ElementFlags::PERSISTENT;
         }
         if kind == PreferenceKind::Prohibit {
             self.has_prohibited = true;
         }
-        let preferences = &mut self.supports.preferences;
+        let mut preferences = self.supports.preferences.records();
         let (mut previous, mut next) = (PreferenceId::NONE, PreferenceId::from_raw(record.first_preference));
         let rank = |kind, level| (kind != PreferenceKind::Reject, level);
         while next.is_some() && rank(preferences[next].kind, preferences[next].level) < rank(kind, level) {
             (previous, next) = (next, preferences[next].next);
         }
-        preferences[next].previous = preference;
+        if next.is_some() {
+            preferences[next].previous = preference;
+        }
         if previous.is_some() {
             preferences[previous].next = preference;
         } else {
             record.first_preference = preference.raw();
         }
+        let (change, may_link) = (Change::mark(element, record), object_of(record.value).is_some());
         let record = &mut preferences[preference];
         (record.previous, record.next, record.in_force) = (previous, next, true);
-        self.supports.hold(instantiation);
-        self.memory.link(element);
-        self.mark_changed(element);
+        self.queue(change);
+        if may_link {
+            self.memory.link(element);
+        }
+        true
     }
 
     /// Takes a preference out of force without marking its element.
     #[inline(always)]
     pub(super) fn unfile(&mut self, preference: PreferenceId) {
-        let preferences = &mut self.supports.preferences;
-        let Preference { element, instantiation, previous, next, .. } = preferences[preference];
+        let instantiation = self.supports.preferences[preference].instantiation;
+        self.take_out_of_force(preference);
+        self.supports.release(instantiation);
+    }
+
+    /// The caller must let go of its hold on its instantiation. Returns its element's record.
+    #[inline(always)]
+    fn take_out_of_force(&mut self, preference: PreferenceId) -> &mut Element {
+        let mut preferences = self.supports.preferences.records();
+        let Preference { element, previous, next, .. } = preferences[preference];
+        let record = &mut self.memory.elements[element];
         preferences[preference].in_force = false;
-        preferences[next].previous = previous;
+        if next.is_some() {
+            preferences[next].previous = previous;
+        }
         if previous.is_some() {
             preferences[previous].next = next;
         } else {
-            self.memory.elements[element].first_preference = next.raw();
+            record.first_preference = next.raw();
         }
-        self.supports.release(instantiation);
+        record
+    }
+
+    /// The caller must let go of its hold on its instantiation.
+    #[inline(always)]
+    fn withdraw_held(&mut self, preference: PreferenceId) {
+        let element = self.supports.preferences[preference].element;
+        let change = Change::mark(element, self.take_out_of_force(preference));
+        self.queue(change);
     }
 
     #[inline(always)]
     fn withdraw(&mut self, preference: PreferenceId) {
-        self.unfile(preference);
-        self.mark_changed(self.supports.preferences[preference].element);
+        let instantiation = self.supports.preferences[preference].instantiation;
+        self.withdraw_held(preference);
+        self.supports.release(instantiation);
     }
 
-    /// Withdraws all of an instantiation's preferences that are in force.
+    /// Withdraws the preferences of a retracting instantiation, unless they have o-support. Its match still holds it.
     #[inline(always)]
-    pub(super) fn withdraw_all(&mut self, instantiation: InstantiationId) {
-        let mut preference = self.supports.instantiations[instantiation].first_preference;
-        while preference.is_some() {
-            if self.supports.preferences[preference].in_force {
-                self.withdraw(preference);
-            }
-            preference = self.supports.preferences[preference].next_of_instantiation;
+    pub(super) fn withdraw_unless_persistent(&mut self, instantiation: InstantiationId) {
+        let Instantiation { first_preference: mut preference, status, .. } =
+            self.supports.instantiations[instantiation];
+        if status.contains(Status::O_SUPPORT) {
+            return;
         }
+        let mut withdrawn = 0;
+        while preference.is_some() {
+            let Preference { in_force, next_of_instantiation, .. } = self.supports.preferences[preference];
+            if in_force {
+                self.withdraw_held(preference);
+                withdrawn += 1;
+            }
+            preference = next_of_instantiation;
+        }
+        self.supports.instantiations[instantiation].references -= withdrawn;
     }
 
     /// An o-supported reject removes every preference for its value, of any kind and support.

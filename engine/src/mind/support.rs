@@ -56,6 +56,18 @@ pub(super) struct Instantiation {
     pub(super) status: Status,
 }
 
+impl Instantiation {
+    #[inline(always)]
+    fn release(&mut self, own: InstantiationId, unheld: &mut Vec<InstantiationId>) {
+        if self.references == 1 {
+            // The list holds it, so that being held again before the wave ends is harmless.
+            unheld.push(own);
+        } else {
+            self.references -= 1;
+        }
+    }
+}
+
 /// One preference. A binary one is followed, in its instantiation's list, by a `Referent` for its other operator.
 #[derive(Clone, Default)]
 pub(super) struct Preference {
@@ -190,6 +202,18 @@ pub(super) struct Supports {
     pub(super) unheld: Vec<InstantiationId>,
 }
 
+/// The preference itself or, if a lower state made it, its twin at `level`. None if there is no such twin.
+#[inline(always)]
+pub(super) fn seen_from(preferences: &Arena<Preference>, level: Level, mut preference: PreferenceId) -> PreferenceId {
+    if preference.is_none() || preferences[preference].level <= level {
+        return preference;
+    }
+    while preference.is_some() && preferences[preference].level != level {
+        preference = preferences[preference].twin;
+    }
+    preference
+}
+
 impl Supports {
     #[inline(always)]
     pub(super) fn hold(&mut self, instantiation: InstantiationId) {
@@ -198,13 +222,7 @@ impl Supports {
 
     #[inline(always)]
     pub(super) fn release(&mut self, instantiation: InstantiationId) {
-        let references = &mut self.instantiations[instantiation].references;
-        if *references == 1 {
-            // The list holds it, so that being held again before the wave ends is harmless.
-            self.unheld.push(instantiation);
-        } else {
-            *references -= 1;
-        }
+        self.instantiations[instantiation].release(instantiation, &mut self.unheld);
     }
 
     pub(super) fn of_instantiation(&self, instantiation: InstantiationId) -> impl Iterator<Item = PreferenceId> {
@@ -227,16 +245,9 @@ impl Supports {
         self.preferences[self.preferences[preference].next_of_instantiation].element
     }
 
-    /// The preference itself or, if a lower state made it, its twin at `level`. None if there is no such twin.
     #[inline(always)]
-    pub(super) fn seen_from(&self, level: Level, mut preference: PreferenceId) -> PreferenceId {
-        if preference.is_none() || self.preferences[preference].level <= level {
-            return preference;
-        }
-        while preference.is_some() && self.preferences[preference].level != level {
-            preference = self.preferences[preference].twin;
-        }
-        preference
+    pub(super) fn seen_from(&self, level: Level, preference: PreferenceId) -> PreferenceId {
+        seen_from(&self.preferences, level, preference)
     }
 
     /// Gives an instantiation its trace, and holds all that the trace names.
@@ -287,24 +298,24 @@ impl Supports {
     /// Releases what an instantiation holds, and frees its records.
     #[inline]
     pub(super) fn free(&mut self, memory: &mut Memory, instantiation: InstantiationId) {
-        let Instantiation { first_preference: mut preference, trace, .. } = self.instantiations[instantiation];
+        let mut instantiations = self.instantiations.records();
+        let Instantiation { first_preference: mut preference, trace, .. } = instantiations[instantiation];
+        instantiations[instantiation].references = 0;
+        instantiations.remove(instantiation);
         while preference.is_some() {
             let Preference { element, twin, kind, next_of_instantiation, .. } = self.preferences[preference];
-            if memory.elements[element].cause == preference.raw() {
-                memory.elements[element].cause = 0;
-            }
+            self.preferences.remove(preference);
+            let cause = &mut memory.elements[element].cause;
+            *cause = if *cause == preference.raw() { 0 } else { *cause };
             memory.release(element);
             if twin.is_some() && kind != PreferenceKind::Referent {
                 self.release(self.preferences[twin].instantiation);
             }
-            self.preferences.remove(preference);
             preference = next_of_instantiation;
         }
         if trace.length > 0 {
             self.free_trace(memory, trace);
         }
-        self.instantiations[instantiation].references = 0;
-        self.instantiations.remove(instantiation);
     }
 
     pub(super) fn forget_trace(&mut self, memory: &mut Memory, instantiation: InstantiationId) {
@@ -315,16 +326,22 @@ impl Supports {
     }
 
     fn free_trace(&mut self, memory: &mut Memory, trace: Span) {
-        for index in trace.indices() {
-            let entry = self.entries[index];
-            let Entry::Matched { element, cause, .. } = entry else {
-                self.release_unmatched(memory, entry);
-                continue;
+        let (mut instantiations, preferences) = (self.instantiations.records(), self.preferences.records());
+        for &entry in &self.entries[trace.indices()] {
+            let held = match entry {
+                Entry::Matched { element, cause, .. } => {
+                    memory.release(element);
+                    let Some(cause) = cause.get() else { continue };
+                    preferences[cause].instantiation
+                }
+                Entry::Selector(selector) => selector,
+                Entry::Argument(element) => {
+                    memory.release(element);
+                    continue;
+                }
+                Entry::Negation(_) => continue,
             };
-            memory.release(element);
-            if cause.is_some() {
-                self.release(self.preferences[cause].instantiation);
-            }
+            instantiations[held].release(held, &mut self.unheld);
         }
         let class = trace.class().0;
         if self.free_spans.len() <= class {
@@ -332,15 +349,6 @@ impl Supports {
         }
         self.entries[trace.start as usize] =
             Entry::Negation(std::mem::replace(&mut self.free_spans[class], trace.start + 1));
-    }
-
-    #[inline(never)]
-    fn release_unmatched(&mut self, memory: &mut Memory, entry: Entry) {
-        match entry {
-            Entry::Selector(selector) => self.release(selector),
-            Entry::Argument(element) => memory.release(element),
-            Entry::Matched { .. } | Entry::Negation(_) => {}
-        }
     }
 
     /// Freed records may add some that mean nothing.

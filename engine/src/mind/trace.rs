@@ -2,27 +2,53 @@
 
 use super::{
     Mind,
-    actions::Firing,
-    support::{Entry, PreferenceId},
+    support::{Entry, InstantiationId, Preference, PreferenceId, Supports, seen_from},
 };
 use crate::{
+    arena::Arena,
     memory::{Element, ElementId, Level, Origin, TOP},
     plan::{PreferenceKind, RulePlan},
 };
 
+/// The preference behind an element whose identifier is at `level`, as a match at `match_level` sees it.
+#[inline(always)]
+fn cause_to_trace(
+    preferences: &Arena<Preference>,
+    element: &Element,
+    level: Level,
+    match_level: Level,
+) -> PreferenceId {
+    // Nothing is ever traced through the top state, so what supports its elements need not be held.
+    if level > TOP && matches!(element.origin, Origin::Rule | Origin::Selection | Origin::Proposal) {
+        seen_from(preferences, match_level, PreferenceId::from_raw(element.cause))
+    } else {
+        PreferenceId::NONE
+    }
+}
+
 impl Mind {
     #[inline(never)]
-    pub(super) fn record_trace(&mut self, plan: &RulePlan, firing: &Firing) {
-        if !self.scratch.elements.is_empty() || self.has_prohibited || !self.goal(firing.level).selectors.is_empty() {
-            self.gather_rest_of_trace(plan, firing.level);
+    pub(super) fn record_trace(&mut self, plan: &RulePlan, instantiation: InstantiationId, level: Level) {
+        if !self.scratch.elements.is_empty() || self.has_prohibited || !self.goal(level).selectors.is_empty() {
+            self.gather_rest_of_trace(plan, level);
         }
-        let mut indices = self.supports.allot(firing.instantiation, plan.matched.len() + self.scratch.trace.len());
-        for (&depth, index) in plan.matched.iter().zip(&mut indices) {
-            let entry = self.entry_for(self.scratch.path[usize::from(depth)], firing.level);
-            self.supports.enter(&mut self.memory, index, entry);
+        let span = self.supports.allot(instantiation, plan.matched.len() + self.scratch.trace.len());
+        let Supports { entries, preferences, instantiations, .. } = &mut self.supports;
+        let (preferences, mut instantiations) = (&*preferences, instantiations.records());
+        let (mut elements, objects) = (self.memory.elements.records(), self.memory.objects.records());
+        for (&depth, entry) in plan.matched.iter().zip(&mut entries[span.clone()]) {
+            let element = self.scratch.path[usize::from(depth)];
+            let record = &mut elements[element];
+            record.references += 1;
+            let object_level = objects[record.object].level;
+            let cause = cause_to_trace(preferences, record, object_level, level);
+            if cause.is_some() {
+                instantiations[preferences[cause].instantiation].references += 1;
+            }
+            *entry = Entry::Matched { element, cause, level: object_level };
         }
         if !self.scratch.trace.is_empty() {
-            for (index, entry) in indices.zip(self.scratch.trace.drain(..)) {
+            for (index, entry) in span.skip(plan.matched.len()).zip(self.scratch.trace.drain(..)) {
                 self.supports.enter(&mut self.memory, index, entry);
             }
         }
@@ -43,15 +69,9 @@ impl Mind {
 
     #[inline(always)]
     pub(super) fn entry_for(&self, element: ElementId, match_level: Level) -> Entry {
-        let Element { object, origin, cause, .. } = self.memory.elements[element];
-        let level = self.memory.objects[object].level;
-        // Nothing is ever traced through the top state, so what supports its elements need not be held.
-        let has_cause = level > TOP && matches!(origin, Origin::Rule | Origin::Selection | Origin::Proposal);
-        let cause = if has_cause {
-            self.supports.seen_from(match_level, PreferenceId::from_raw(cause))
-        } else {
-            PreferenceId::NONE
-        };
+        let record = &self.memory.elements[element];
+        let level = self.memory.objects[record.object].level;
+        let cause = cause_to_trace(&self.supports.preferences, record, level, match_level);
         Entry::Matched { element, cause, level }
     }
 

@@ -4,10 +4,7 @@
 //! change what a higher one is working on. I-supported work at a state runs dry before its o-supported work starts,
 //! and whenever it runs dry or the lead moves, the decisions above are checked.
 
-use super::{
-    Context, Mind,
-    support::{InstantiationId, Status},
-};
+use super::{Context, Mind, support::InstantiationId};
 use crate::{
     knowledge::Knowledge,
     memory::{Level, TOP},
@@ -59,6 +56,12 @@ impl Mind {
                 != 0
         });
         busy.map(|offset| level + offset as Level)
+    }
+
+    /// Whether a proposal phase would neither fire a wave nor have a decision to check.
+    #[inline(always)]
+    pub(super) fn is_quiet(&self) -> bool {
+        self.first_with_work(TOP, false).is_none() && !self.waves.orphans && self.has_nothing_to_check()
     }
 
     /// Chooses the next wave. Returns false if the phase is over.
@@ -137,9 +140,7 @@ impl Mind {
             }
             while let Some(loss) = self.matcher.agendas[usize::from(leader)].retractions.pop() {
                 let instantiation = InstantiationId::from_raw(loss.instantiation);
-                if !self.supports.instantiations[instantiation].status.contains(Status::O_SUPPORT) {
-                    self.withdraw_all(instantiation);
-                }
+                self.withdraw_unless_persistent(instantiation);
                 self.end_match(cx.knowledge, instantiation);
             }
         }
