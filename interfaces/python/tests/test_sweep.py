@@ -140,6 +140,18 @@ def test_a_sweep_goes_on_from_a_resume_file_of_version_1(checkout: Path) -> None
     assert [run["stopped"] for run in table.runs] == [None, None, []] and table.rows[0]["runs"] == 3
 
 
+def test_another_release_s_results_open_but_get_no_more() -> None:
+    options: dict[str, Any] = {"ticks": 20, "resume": "runs.jsonl"}
+    played = tercel.sweep("tanks", ["tank"], seeds=2, **options)
+    header, *runs = Path("runs.jsonl").read_text().splitlines(keepends=True)
+    stored = "".join([header.replace(json.loads(header)["sweep"]["Tercel"], "0" * 64), *runs])
+    Path("runs.jsonl").write_text(stored)
+    assert tercel.sweep("tanks", ["tank"], seeds=2, **options).runs == played.runs
+    with pytest.raises(tercel.SweepError, match="another release of Tercel played runs.jsonl"):
+        tercel.sweep("tanks", ["tank"], seeds=3, **options)
+    assert Path("runs.jsonl").read_text() == stored
+
+
 def stopping(name: str, condition: str, action: str) -> str:
     """A tank that does this in its first tick, if its input link meets the condition."""
     Path(f"{name}.soar").write_text(

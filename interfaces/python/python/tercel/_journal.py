@@ -13,6 +13,8 @@ from .errors import SweepError
 
 FORMAT = "tercel-sweep"
 VERSION = 2
+RELEASE = "Tercel"
+"""The part of a sweep's identity that stands for the release that played it."""
 
 Outcomes = dict[tuple[int, int], dict[str, Any]]
 """Each match's outcome, by the number of its entrant and its seed."""
@@ -22,7 +24,8 @@ def _line(fields: Mapping[str, object]) -> bytes:
     return json.dumps(fields).encode() + b"\n"
 
 
-def _check_header(line: bytes, identity: Mapping[str, str], path: PathLike) -> None:
+def _check_header(line: bytes, identity: Mapping[str, str], path: PathLike) -> bool:
+    """Returns whether this release of Tercel began the file."""
     try:
         header = json.loads(line)
         is_ours, version, theirs = header["format"] == FORMAT, header["version"], dict(header.get("sweep", {}))
@@ -32,20 +35,21 @@ def _check_header(line: bytes, identity: Mapping[str, str], path: PathLike) -> N
         raise SweepError(f"{path} is not a sweep's resume file, so it was left alone")
     if version not in range(1, VERSION + 1):
         raise SweepError(f"{path} is of version {version}, but the newest known here is {VERSION}")
-    if changed := [part for part in identity if theirs.get(part) != identity[part]]:
+    if changed := [part for part in identity if part != RELEASE and theirs.get(part) != identity[part]]:
         raise SweepError(f"{path} is of a sweep with other {' and '.join(changed)}; delete it, or resume elsewhere")
+    return theirs.get(RELEASE) == identity[RELEASE]
 
 
-def _read(file: BinaryIO, identity: Mapping[str, str], path: PathLike) -> Outcomes:
-    """Leaves the file ending in a whole line."""
+def _read(file: BinaryIO, identity: Mapping[str, str], path: PathLike) -> tuple[Outcomes, bool]:
+    """Leaves the file ending in a whole line. Also returns whether this release of Tercel began it."""
     header = _line({"format": FORMAT, "version": VERSION, "sweep": identity})
     file.seek(0)
     first = file.readline(64 * len(header))
     if first != header and header.startswith(first):
         file.truncate(0)
         file.write(header)
-        return {}
-    _check_header(first, identity, path)
+        return {}, True
+    is_same_release = _check_header(first, identity, path)
     outcomes: Outcomes = {}
     for number, line in enumerate(file.readlines(), 2):
         if not line.endswith(b"\n"):
@@ -59,7 +63,7 @@ def _read(file: BinaryIO, identity: Mapping[str, str], path: PathLike) -> Outcom
             is_sound = False
         if not is_sound:
             raise SweepError(f"{path}:{number}: this line is damaged; delete it, and its match is played again")
-    return outcomes
+    return outcomes, is_same_release
 
 
 @contextmanager
@@ -92,9 +96,11 @@ def journal(
         yield outcomes, outcomes.__setitem__
         return
     with open(path, "a+b") as file, _locked(file, path):
-        outcomes = _read(file, identity, path)
+        outcomes, is_same_release = _read(file, identity, path)
 
         def keep(trial: tuple[int, int], outcome: dict[str, Any]) -> None:
+            if not is_same_release:
+                raise SweepError(f"another release of Tercel played {path}, so no match can be added; resume elsewhere")
             run = {"entrant": trial[0], "seed": trial[1], "outcome": outcome}
             file.write(_line({**run, "checksum": zlib.crc32(_line(run))}))
             file.flush()

@@ -9,7 +9,7 @@ from typing import Any
 
 from . import _native
 from ._arguments import PathLike, listed, whole
-from ._journal import Outcomes, journal
+from ._journal import RELEASE, Outcomes, journal
 from ._knowledge import Knowledge, Source, as_knowledge, load, spell
 from ._scenarios import MOST_THREADS
 from ._statistics import summarise
@@ -56,7 +56,7 @@ def _entrants(sources: Sequence[Source], grid: Mapping[str, Iterable[object]], g
 def _identity(venue: Venue, entrants: Sequence[_Entrant], others: Sequence[Knowledge]) -> dict[str, str]:
     """All but the seeds that decides an outcome. So a finished sweep can be resumed with more of them."""
     parts = {
-        "Tercel": _native.VERSION,
+        RELEASE: _native.VERSION,
         "scenario": (venue.scenario, venue.map, venue.files, venue.count, venue.ticks),
         "knowledge or parameters": [knowledge._compiled.identity() for _, knowledge in entrants],
         "opponents": [knowledge._compiled.identity() for knowledge in others],
@@ -91,7 +91,10 @@ def _doubts(runs: Sequence[Mapping[str, Any]]) -> Iterator[str]:
             f"with seed {broken[0]['seed']}, `{stop['knowledge']}` stopped in tick {stop['tick']}: {stop['reason']}"
         )
     if unknown := sum(run["stopped"] is None for run in runs):
-        yield f"{unknown} of {len(runs)} matches were stored without a note of who stopped, and are all in the means"
+        yield (
+            f"{unknown} of {len(runs)} matches were stored without a note of who stopped, and are all in the means; "
+            "Tercel 0.1.0 played them, whose Eaters and TankSoar had other rules"
+        )
 
 
 def sweep(
