@@ -158,7 +158,9 @@ impl Agent {
             Some(journal) => journal.commands(|noted| self.mind.get_mut().deliver(&self.knowledge.0, noted), obey),
             None => self.mind.get_mut().deliver(&self.knowledge.0, obey),
         }
-        panic.into_iter().for_each(|panic| resume_unwind(panic));
+        if let Some(panic) = panic {
+            resume_unwind(panic);
+        }
     }
 
     /// The [held](Command::is_held) commands that stand, oldest first, without giving them.

@@ -254,7 +254,7 @@ impl Mind {
         self.interrupter.take().or(matched).map(|rule| Stop::Interrupted(knowledge.culprit(rule)))
     }
 
-    /// The first reason to stop for good is the one that counts.
+    /// The first reason to stop is the one that counts.
     pub(super) fn finish(&mut self, stop: Stop) {
         self.end.get_or_insert_with(|| Box::new(stop));
     }

@@ -120,7 +120,7 @@ pub(crate) struct Mind {
     recent: [u32; 8],
     /// The rule that has asked for an interrupt.
     interrupter: Option<u32>,
-    /// Why the agent has stopped for good.
+    /// Why the agent has stopped. Only a reload starts it again.
     pub(crate) end: Option<Box<Stop>>,
     pub(crate) budget: Budget,
     /// The size of its own copy of its knowledge, or 0 until it has learned a rule.

@@ -39,7 +39,7 @@ pub(crate) struct State {
     pub(crate) cycle: Cycle,
     pub(crate) counters: Counters,
     pub(crate) budget: Budget,
-    /// If the agent has stopped for good, only its working memory and stack are kept.
+    /// If the agent has stopped, only its working memory and stack are kept.
     pub(crate) end: Option<Stop>,
     /// None if its knowledge lets it learn nothing. Version 1 then left it out.
     #[serde(default)]
