@@ -12,7 +12,7 @@ macro_rules! fuzz {
     ($target:ident) => {
         use $crate::{fuzzing::$target, libfuzzer_sys};
 
-        libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = ($target.run)(bytes));
+        libfuzzer_sys::fuzz_target!(|bytes: &[u8]| drop(($target.run)(bytes)));
         libfuzzer_sys::fuzz_mutator!(|bytes: &mut [u8], length: usize, most: usize, seed: u32| {
             $crate::mutate($target, bytes, length, most, seed)
         });
