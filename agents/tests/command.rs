@@ -131,6 +131,9 @@ fn the_exit_status_says_whose_fault_it_is() {
         let (found, _, errors) = tercel(&folder, arguments);
         assert!(found == status && errors.contains(message), "{arguments}: {found} {errors}");
     }
+    let report: serde_json::Value =
+        serde_json::from_str(&tercel(&folder, "run grow.soar --max-memory 1 --json --quiet").1).unwrap();
+    assert!(report["stopped"].as_str().unwrap().contains("outgrew"), "{report}");
 }
 
 #[test]

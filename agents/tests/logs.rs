@@ -219,6 +219,18 @@ fn reload_swaps_a_changed_file_ignores_a_broken_one_and_is_logged() {
     assert!(before.iter().all(|it| it["command"] != "shields") && after.iter().all(|it| it["command"] != "move"));
 }
 
+#[test]
+fn saving_the_same_rules_revives_an_agent_that_has_stopped() {
+    const QUITTER: &str = "sp {quit (state <s> ^io.input-link.clock 1) --> (halt)}\nsoar wait-snc on\n";
+    let folder = folder("quitter.soar", QUITTER);
+    let mut game = command(&folder, "play eaters --with quitter.soar --ticks 600 --rate 20 --reload").spawn().unwrap();
+    let mut news = BufReader::new(game.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(news.any(|line| line.contains("halted")));
+    fs::write(folder.path().join("quitter.soar"), format!("{QUITTER}# Again.\n")).unwrap();
+    assert!(news.any(|line| line.contains("reloaded quitter.soar under")));
+    game.kill().and_then(|()| game.wait()).unwrap();
+}
+
 /// The exit status, and all that the shell printed after its first line.
 fn shell(folder: &TempDir, arguments: &str, script: &str) -> (i32, String) {
     let mut shell = command(folder, &format!("shell {arguments}")).stdin(Stdio::piped()).spawn().unwrap();

@@ -4,7 +4,8 @@ mod edit;
 mod lock;
 
 use std::{
-    fs, io,
+    fs,
+    io::{self, Write},
     path::{Path, PathBuf},
 };
 
@@ -12,7 +13,7 @@ use serde::{Deserialize, Deserializer, de::Error};
 use tercel_api::{Brain, Brains};
 use tercel_knowledge::{Diagnostic, Entries, LoadError, Source};
 
-use crate::replace_file;
+use crate::{Replacement, replace_file};
 use lock::SaveLock;
 
 /// The newest version of the format.
@@ -91,6 +92,15 @@ impl BrainFile {
         Ok(())
     }
 
+    /// Writes the brains to a new file beside this one, as `k.1.ron` is beside `k.ron`, and returns its path. It is for
+    /// a game that must end although [`save`](Self::save) has failed, as it does while an author's edit is half done.
+    pub fn keep_beside(&self, brains: &Brains) -> io::Result<PathBuf> {
+        check_numbers(brains)?;
+        let mut file = Replacement::new(&self.path)?;
+        file.write_all(&edit::edited(&empty_file(), &Brains::default(), brains).map_err(io::Error::other)?)?;
+        file.keep_beside()
+    }
+
     fn merged(&self, mut stored: Brains, brains: &Brains) -> Brains {
         let untaught = Brain::default();
         for (name, after) in &brains.personalities {
@@ -111,7 +121,7 @@ impl BrainFile {
                 bytes if bytes.contains(&0) => source.text().into(),
                 bytes => bytes,
             },
-            None => format!("(\n    version: {VERSION},\n    personalities: {{\n    }},\n)\n").into(),
+            None => empty_file(),
         };
         let new = edit::edited(&old, stored, merged).map_err(io::Error::other)?;
         // A file that has outgrown the limits on what is read would lose every brain in it.
@@ -119,6 +129,10 @@ impl BrainFile {
         parse(&Source::new("", &String::from_utf8_lossy(&new))).map_err(unreadable)?;
         replace_file(&self.path, &new)
     }
+}
+
+fn empty_file() -> Vec<u8> {
+    format!("(\n    version: {VERSION},\n    personalities: {{\n    }},\n)\n").into()
 }
 
 /// `None` if there is no file, or nothing in it.

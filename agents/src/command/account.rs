@@ -75,7 +75,7 @@ impl Account {
         let stack = self.stack.iter().map(|it| format!("{}{}", it.path, since(it))).collect();
         let decisions = self.decisions.iter().map(|it| format!("{}: {}", it.decision, it.did)).collect();
         let mut parts: Vec<(String, Vec<Reason>)> = vec![
-            ("Stopped".into(), lines(self.stopped.iter().map(|stop| format!("it {stop}")).collect(), "")),
+            ("Stopped".into(), lines(self.stopped.iter().map(|stop| format!("the agent {stop}")).collect(), "")),
             ("Stack".into(), lines(stack, "no operator is selected")),
             ("Decisions".into(), lines(decisions, "none")),
             ("Commands".into(), lines(self.commands.clone(), "")),

@@ -95,4 +95,13 @@ impl BrainKeeper {
     pub(crate) fn save(&mut self, brains: &Brains) -> Result<(), LoadError> {
         self.file.iter_mut().filter(|_| !self.is_frozen).try_for_each(|file| file.save(brains))
     }
+
+    /// The last save. If it fails, there is no other chance, so the brains are kept in a new file.
+    pub(crate) fn finish(&mut self, brains: &Brains) -> Result<(), Failure> {
+        let (Err(error), Some(file)) = (self.save(brains), &self.file) else { return Ok(()) };
+        Err(Failure::Input(match file.keep_beside(brains) {
+            Ok(path) => format!("{error}\nnote: that file was left alone, and the brains are in {}", path.display()),
+            Err(cause) => format!("{error}\nnote: the brains could not be kept beside it either: {cause}"),
+        }))
+    }
 }

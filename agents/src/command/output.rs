@@ -162,9 +162,10 @@ impl Output {
         // Someone may have written the file while the work went on. Neither theirs nor this is thrown away.
         match self.may_replace() {
             Ok(()) => Ok(out.commit()?),
-            Err(cause) => {
-                Err(self.failure(format_args!("{cause}\nnote: the output is in {}", out.keep_beside()?.display())))
-            }
+            Err(_) => Err(self.failure(format_args!(
+                "it was changed while the command ran, so it was left alone\nnote: the output is in {}",
+                out.keep_beside()?.display()
+            ))),
         }
     }
 }

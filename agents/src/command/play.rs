@@ -217,14 +217,16 @@ impl Match<'_> {
                 .map_err(unwritten)?;
         }
         let played = self.play_out(&mut session, &mut chronicle);
-        let (kept, logged) = (self.keeper.save(session.brains()), session.finish_recording());
+        let (kept, logged) = (self.keeper.finish(session.brains()), session.finish_recording());
         let seconds = started.elapsed().as_secs_f64();
         let whole = check_game(&session);
         // A game that has broken by itself may have taught nothing. One in another process can be ended by the same signal.
         let learner = session.agent(0).filter(|_| whole.is_ok() || signals::is_cancelled());
         let saved = self.save.iter().zip(learner).try_for_each(|(output, agent)| save_learned(agent, output));
-        Failure::gather([played, kept.map_err(Failure::from), logged.map_err(unwritten), whole, saved])?;
-        self.report(&Results::new(&scenario.name, options.seed, seconds, &session, &self.names, &chronicle))
+        let reported = Failure::gather([played, logged.map_err(unwritten), whole]).and_then(|()| {
+            self.report(&Results::new(&scenario.name, options.seed, seconds, &session, &self.names, &chronicle))
+        });
+        Failure::gather([reported, kept, saved])
     }
 
     /// However this ends, the files are still to be finished.
@@ -233,12 +235,16 @@ impl Match<'_> {
         let ticks = options.casting.ticks.unwrap_or(scenario.ticks);
         let mut screen = options.watch.then(|| Screen::new(session, scenario.seats));
         let mut progress = Progress::new(Some(ticks), "ticks", !options.watch);
-        let (mut pace, mut shown) = (rate.map(Pace::new), 0);
+        let (mut pace, mut shown, mut are_brains_saved) = (rate.map(Pace::new), 0, true);
         while session.ticks() < ticks && !session.is_over() && !signals::is_cancelled() {
-            let reloads = reloader.as_mut().map_or_else(Vec::new, |reloader| reloader.look(session));
+            let mut news = reloader.as_mut().map_or_else(Vec::new, |reloader| reloader.look(session));
             session.tick();
             if keeper.is_due(session.ticks()) {
-                keeper.save(session.brains())?;
+                let failure = keeper.save(session.brains()).err();
+                if let Some(error) = failure.as_ref().filter(|_| are_brains_saved) {
+                    news.push(format!("{error}\nnote: tick {}: the brains wait for a later save", session.ticks()));
+                }
+                are_brains_saved = failure.is_none();
             }
             if session.recording_error().is_some() {
                 break;
@@ -246,9 +252,9 @@ impl Match<'_> {
                 chronicle.record(session);
             }
             if let Some(screen) = &mut screen {
-                screen.show(session, names, &reloads)?;
+                screen.show(session, names, &news)?;
             } else {
-                reloads.iter().for_each(|news| progress.say(news));
+                news.iter().for_each(|line| progress.say(line));
                 for notice in session.notices().iter().take(MOST_SHOWN - shown) {
                     let name = session.game().standing(notice.player).name;
                     progress.say(format_args!("note: tick {}: {name} {}", session.ticks(), notice.text));

@@ -78,13 +78,17 @@ impl Watched {
         if loaded.files != self.files {
             (self.read, self.seen, self.files) = (stamps(&loaded.files), stamps(&loaded.files), loaded.files);
         }
+        let mut players = self.players.clone();
         if loaded.knowledge.program() == self.knowledge.program() {
+            // The same rules do nothing for an agent that runs, but they revive one that has stopped.
+            players.retain(|&it| session.stopped(it).is_some());
+        }
+        if players.is_empty() {
             return;
         }
         news.extend(loaded.warnings.iter().map(ToString::to_string));
-        let errors: Vec<_> =
-            self.players.iter().filter_map(|&it| session.reload(it, &loaded.knowledge).err()).collect();
-        let swapped = counted((self.players.len() - errors.len()) as u64, "agent");
+        let errors: Vec<_> = players.iter().filter_map(|&it| session.reload(it, &loaded.knowledge).err()).collect();
+        let swapped = counted((players.len() - errors.len()) as u64, "agent");
         news.push(format!("note: tick {tick}: reloaded {name} under {swapped}"));
         news.extend(errors.first().map(|error| format!("note: the others keep what they had: {error}")));
         self.knowledge = loaded.knowledge;

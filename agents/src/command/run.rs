@@ -73,6 +73,8 @@ pub(crate) struct Options {
 struct Report {
     decisions: u64,
     halted: bool,
+    /// The budget or the limit that ended the run, if one did.
+    stopped: Option<String>,
     run_seconds: f64,
     load_seconds: f64,
     firings: u64,
@@ -81,12 +83,41 @@ struct Report {
     detail: Option<Detail>,
 }
 
+impl Report {
+    fn print(&self, stop: Option<&Stop>, is_json: bool) -> io::Result<()> {
+        let mut out = BufWriter::new(streams::stdout());
+        if is_json {
+            serde_json::to_writer(&mut out, self)?;
+            writeln!(out)?;
+        } else {
+            let how = match stop {
+                None => "Cancelled",
+                Some(Stop::Halted) => "Halted",
+                Some(Stop::Interrupted(_)) => "Interrupted",
+                Some(Stop::Settled) => "Settled",
+                Some(_) => "Stopped",
+            };
+            let (decisions, firings) = (counted(self.decisions, "decision"), counted(self.firings, "firing"));
+            writeln!(out, "{how} after {decisions} and {firings} in {:.3} s.", self.run_seconds)?;
+        }
+        out.flush()
+    }
+}
+
 #[derive(Serialize)]
 struct Detail {
     trace: Vec<Step>,
     output: String,
     memory: Vec<(Value, Value, Value, bool)>,
     rl_values: Vec<f64>,
+}
+
+impl Detail {
+    fn new(sink: Sink, agent: &Agent) -> Option<Self> {
+        let Sink::Kept { trace, output } = sink else { return None };
+        let rl_values = agent.program().rules.iter().filter_map(Rule::value).collect();
+        Some(Self { trace, output, memory: memory(agent), rl_values })
+    }
 }
 
 pub(crate) fn run(options: &Options) -> Result<(), Failure> {
@@ -114,42 +145,25 @@ pub(crate) fn run(options: &Options) -> Result<(), Failure> {
     let stop = thought.as_ref().ok().cloned().flatten();
     let logged = recorder.map_or(Ok(()), Recorder::finish).map_err(|error| options.unwritten(error));
     let saved = save.iter().try_for_each(|output| save_learned(&agent, output));
-    Failure::gather([thought.map(drop), logged, saved, listener.finish().map_err(Failure::from)])?;
-    let counts = format!(
-        "{} and {} in {run_seconds:.3} s",
-        counted(agent.decisions(), "decision"),
-        counted(agent.firings(), "firing")
-    );
-    let mut out = BufWriter::new(streams::stdout());
-    if options.json {
-        let report = Report {
-            decisions: agent.decisions(),
-            halted: stop == Some(Stop::Halted),
-            run_seconds,
-            load_seconds,
-            firings: agent.firings(),
-            chunks: agent.rules().iter().filter(|rule| rule.learned).count(),
-            detail: if let Sink::Kept { trace, output } = listener.sink {
-                let rl_values = agent.program().rules.iter().filter_map(Rule::value).collect();
-                Some(Detail { trace, output, memory: memory(&agent), rl_values })
-            } else {
-                None
-            },
-        };
-        serde_json::to_writer(&mut out, &report).map_err(io::Error::from)?;
-        writeln!(out)?;
-    } else {
-        let how = match stop {
-            None => "Cancelled",
-            Some(Stop::Halted) => "Halted",
-            Some(Stop::Interrupted(_)) => "Interrupted",
-            Some(Stop::Settled) => "Settled",
-            Some(_) => "Stopped",
-        };
-        writeln!(out, "{how} after {counts}.")?;
-    }
-    out.flush()?;
-    stop.map_or(Ok(()), |stop| explain(&stop))
+    let reported =
+        Failure::gather([thought.map(drop), logged, listener.finish().map_err(Failure::from)]).and_then(|()| {
+            let report = Report {
+                decisions: agent.decisions(),
+                halted: stop == Some(Stop::Halted),
+                stopped: stop
+                    .as_ref()
+                    .filter(|it| matches!(it, Stop::Exhausted(_) | Stop::Paused(_)))
+                    .map(Stop::to_string),
+                run_seconds,
+                load_seconds,
+                firings: agent.firings(),
+                chunks: agent.rules().iter().filter(|rule| rule.learned).count(),
+                detail: Detail::new(listener.sink, &agent),
+            };
+            report.print(stop.as_ref(), options.json)?;
+            stop.as_ref().map_or(Ok(()), explain)
+        });
+    Failure::gather([reported, saved])
 }
 
 impl Options {

@@ -170,6 +170,10 @@ impl BrainStore for BrainKeeper {
     fn save(&mut self, brains: &Brains) -> Result<(), String> {
         self.save(brains).map_err(cause)
     }
+
+    fn finish(&mut self, brains: &Brains) -> Result<(), String> {
+        self.finish(brains).map_err(cause)
+    }
 }
 
 /// A failure in words for a client.

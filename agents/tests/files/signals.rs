@@ -6,11 +6,13 @@ use std::{
     net::TcpStream,
     process::{self, Child, Command, Stdio},
     sync::Once,
+    thread,
+    time::Duration,
 };
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use tercel::BrainFile;
+use tercel::{BrainFile, replace_file};
 
 use crate::{
     assert_done,
@@ -171,6 +173,46 @@ fn a_file_that_is_written_during_the_run_is_kept_and_so_is_the_save() {
     send("INT", &child);
     let output = child.wait_with_output().unwrap();
     assert!(output.status.code() == Some(1) && String::from_utf8(output.stderr).unwrap().contains("wise.1.soar"));
+    assert!(String::from_utf8(output.stdout).unwrap().contains("Cancelled after"));
     assert_eq!(text(&folder, "wise.soar"), "# mine\n");
     assert_done(&folder, "check wise.1.soar");
+}
+
+#[test]
+fn a_brain_file_that_is_half_edited_costs_neither_the_match_nor_its_lessons() {
+    const HALF_EDITED: &str = "(version: 1, personalities: {";
+    let folder = folder("b.ron", "");
+    let arguments = "play skirmish --ticks 9999999 --brain b.ron --save-every 50 --json";
+    let mut child = spawn(&folder, arguments);
+    let (mut errors, path) = (BufReader::new(child.stderr.take().unwrap()).lines(), folder.path().join("b.ron"));
+    let watcher = thread::spawn(move || (errors.any(|line| line.unwrap().contains("a later save")), errors));
+    while !text(&folder, "b.ron").contains("victories") {
+        assert!(child.try_wait().unwrap().is_none());
+        thread::sleep(Duration::from_millis(5));
+    }
+    // A save that had read the file before an edit would write over it.
+    while !watcher.is_finished() {
+        replace_file(&path, HALF_EDITED.as_bytes()).unwrap();
+        thread::sleep(Duration::from_millis(20));
+    }
+    let (was_told, errors) = watcher.join().unwrap();
+    send("INT", &child);
+    let output = child.wait_with_output().unwrap();
+    assert!(was_told && errors.last().unwrap().unwrap().ends_with("b.1.ron"));
+    assert!(serde_json::from_slice::<Value>(&output.stdout).unwrap()["agents"].is_array());
+    assert_eq!((output.status.code(), text(&folder, "b.ron")), (Some(1), HALF_EDITED.into()));
+    assert!(!BrainFile::open(folder.path().join("b.1.ron")).unwrap().brains().personalities.is_empty());
+}
+
+#[test]
+fn a_client_s_lessons_are_kept_beside_a_brain_file_that_is_half_edited() {
+    let folder = folder("a.ron", SOLDIER);
+    let mut child = spawn(&folder, "serve a.ron --stdio --brain b.ron");
+    let mut input = child.stdin.take().unwrap();
+    win(&mut input, child.stdout.as_mut().unwrap());
+    fs::write(folder.path().join("b.ron"), "(version: 1,").unwrap();
+    drop(input);
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+    fs::rename(folder.path().join("b.1.ron"), folder.path().join("b.ron")).unwrap();
+    assert_eq!(victories(&folder), 3);
 }

@@ -168,7 +168,7 @@ def test_a_match_in_which_an_agent_broke_down_is_told_and_left_out() -> None:
     entrants, options = [always, sometimes, stopping("quitter", "", "(halt)")], {"seeds": 6, "ticks": 30}
     # The second sweep reads what the first has stored.
     for _ in range(2):
-        with pytest.warns(RuntimeWarning, match=r"of 18 matches are left out.*seed 1, `always` stopped in tick \d"):
+        with pytest.warns(RuntimeWarning, match=r"of 18 matches are left out.*tick \d with seed 1, `always` stopped"):
             table = tercel.sweep("tanks", entrants, against=["hunter"], resume="runs.jsonl", **options)
         broken, mixed, halted = (row for row in table.rows if row["metric"] == "score")
         assert (broken["runs"], broken["mean"], broken["stopped"], broken["halted"]) == (0, None, 6, 0)

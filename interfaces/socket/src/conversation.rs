@@ -135,7 +135,7 @@ impl<P: Provider> Conversation<'_, P> {
         if let Some(mut table) = self.table.take() {
             self.outcome.ticks = table.roster.ticks();
             self.outcome.log_failure = table.roster.finish_recording().err().map(|error| error.to_string());
-            self.outcome.brain_failure = table.save_brains().err();
+            self.outcome.brain_failure = table.finish_brains().err();
         }
     }
 }

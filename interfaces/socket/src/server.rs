@@ -91,11 +91,16 @@ pub trait BrainStore: Send {
     /// Those that it starts with.
     fn brains(&self) -> Brains;
 
-    /// Whether to save them after so many ticks. They are also saved when the client goes.
+    /// Whether to save them after so many ticks.
     fn is_due(&self, ticks: u64) -> bool;
 
     /// Saves them.
     fn save(&mut self, brains: &Brains) -> Result<(), String>;
+
+    /// Saves them for the last time, when the client goes.
+    fn finish(&mut self, brains: &Brains) -> Result<(), String> {
+        self.save(brains)
+    }
 }
 
 /// Compiled knowledge, and what a client is told of it.

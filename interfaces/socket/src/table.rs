@@ -79,6 +79,10 @@ impl Table {
         self.brain_store.iter_mut().try_for_each(|store| store.save(self.roster.brains()))
     }
 
+    pub(crate) fn finish_brains(&mut self) -> Result<(), String> {
+        self.brain_store.iter_mut().try_for_each(|store| store.finish(self.roster.brains()))
+    }
+
     /// The number of an agent that a request names in this field.
     pub(crate) fn player(&self, name: &str, field: &str) -> Result<usize, Fault> {
         let stranger = || Code::Agent.fault(format_args!("`{field}` names `{name}`, but there is no such agent"));

@@ -234,9 +234,9 @@ impl<'a> Session<'a> {
                 self.pushed.pop().map(|folder| self.folder = folder).ok_or("`popd` has no `pushd` before it".into())
             }
             ("cd" | "pushd", _) => Err(format!("`{name}` takes one path")),
-            ("load", "library" | "percepts" | "rete-network") => {
-                Err(format!("`load {subcommand}` is not supported; source the rules as text"))
-            }
+            ("load", "library" | "percepts" | "rete-network") => Err(format!(
+                "`load {subcommand}` is not supported; source the rules as text, which `tercel run --save` writes"
+            )),
             ("save", _) => Err("knowledge cannot write a file; `tercel run --save` writes an agent's rules".into()),
             _ => Err(format!("`{name}` does not take `{}`", brief(&words.join(" ")))),
         }

@@ -88,7 +88,7 @@ def _doubts(runs: Sequence[Mapping[str, Any]]) -> Iterator[str]:
         stop = _breakdowns(broken[0])[0]
         yield (
             f"{len(broken)} of {len(runs)} matches are left out of the means, since an agent stopped in them; "
-            f"with seed {broken[0]['seed']}, `{stop['knowledge']}` stopped in tick {stop['tick']}: {stop['reason']}"
+            f"in tick {stop['tick']} with seed {broken[0]['seed']}, `{stop['knowledge']}` {stop['reason']}"
         )
     if unknown := sum(run["stopped"] is None for run in runs):
         yield (
