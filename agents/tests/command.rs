@@ -28,7 +28,7 @@ fn run_gives_json() {
     assert!(report["memory"].as_array().unwrap().contains(&json!(["S1", "|n|", 1, false])));
     let keys: Vec<_> =
         parsed(&folder, "run a.soar --decisions 3 --json --quiet").as_object().unwrap().keys().cloned().collect();
-    assert_eq!(keys, ["decisions", "halted", "run_seconds", "load_seconds", "firings", "chunks"]);
+    assert_eq!(keys, ["decisions", "halted", "stopped", "run_seconds", "load_seconds", "firings", "chunks"]);
 }
 
 #[test]

@@ -236,7 +236,13 @@ impl Match<'_> {
         let mut screen = options.watch.then(|| Screen::new(session, scenario.seats));
         let mut progress = Progress::new(Some(ticks), "ticks", !options.watch);
         let (mut pace, mut shown, mut are_brains_saved) = (rate.map(Pace::new), 0, true);
-        while session.ticks() < ticks && !session.is_over() && !signals::is_cancelled() {
+        // While a reload could revive an agent that has stopped, only the game ends the match.
+        let can_revive = reloader.is_some();
+        let is_over = |session: &Session<AnyGame>| {
+            let game = session.game();
+            if can_revive { !(0..game.players()).any(|player| game.is_playing(player)) } else { session.is_over() }
+        };
+        while session.ticks() < ticks && !is_over(session) && !signals::is_cancelled() {
             let mut news = reloader.as_mut().map_or_else(Vec::new, |reloader| reloader.look(session));
             session.tick();
             if keeper.is_due(session.ticks()) {
