@@ -103,7 +103,9 @@ impl Deref for Text {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Texts(pub(crate) Vec<Text>);
 
-struct TextsVisitor;
+struct TextsVisitor {
+    is_in_list: bool,
+}
 
 /// A name is copied into every rule that uses it.
 const LONGEST_TEXT: usize = 16 << 10;
@@ -147,13 +149,28 @@ impl<'de> Visitor<'de> for TextsVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Texts, A::Error> {
-        std::iter::from_fn(|| list.next_element().transpose()).collect::<Result<_, _>>().map(Texts)
+        if self.is_in_list {
+            return Err(de::Error::custom("expected one string, not a list"));
+        }
+        let mut texts = Vec::new();
+        while let Some(Texts(text)) = list.next_element_seed(Self { is_in_list: true })? {
+            texts.extend(text);
+        }
+        Ok(Texts(texts))
+    }
+}
+
+impl<'de> de::DeserializeSeed<'de> for TextsVisitor {
+    type Value = Texts;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Texts, D::Error> {
+        deserializer.deserialize_any(self)
     }
 }
 
 impl<'de> Deserialize<'de> for Texts {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(TextsVisitor)
+        deserializer.deserialize_any(TextsVisitor { is_in_list: false })
     }
 }
 

@@ -122,6 +122,7 @@ impl Restoration<'_> {
             let object = at(&self.objects, goal.state)?;
             let record = &mut mind.memory.objects[object];
             require(record.level == level && record.flags.contains(ObjectFlags::ANCHORED), "a state is out of place")?;
+            require(goal.impasse.is_some() == (level > TOP), "only a substate has an impasse, and each has one")?;
             record.flags |= ObjectFlags::STATE;
             mind.memory.states.push(object);
             let proposals = mind.memory.slot(object, Value::PROPOSALS);

@@ -35,6 +35,24 @@ briefly! {
     circuit: CIRCUIT, 300;
 }
 
+#[test]
+fn a_substate_without_an_impasse_is_refused() {
+    let knowledge =
+        tercel::Loader::new().text("idle.soar", "sp {a (state <s> ^a 1) --> (<s> ^b 1)}").unwrap().knowledge;
+    let mut agent = tercel::Agent::new(&knowledge, 1);
+    agent.run(1, &mut ());
+    let mut stored = serde_json::to_value(agent.snapshot()).unwrap();
+    stored["tercel-agent-2"]["state"]["goals"][1]["impasse"].take();
+    let refusal = (fuzzing::SNAPSHOT.run)(stored.to_string().as_bytes()).unwrap_err();
+    assert!(refusal.to_string().contains("only a substate has an impasse"), "{refusal}");
+}
+
+#[test]
+fn a_name_in_lists_within_lists_is_refused() {
+    let refusal = (fuzzing::BRAIN.run)(br#"(version: 1, personalities: {[["scout"]]: ()})"#).unwrap_err();
+    assert!(refusal.to_string().contains("expected one string, not a list"), "{refusal}");
+}
+
 fn accepted(target: Target, cases: u64) -> u64 {
     let work = move || {
         let samples = (target.samples)();
