@@ -74,7 +74,7 @@ fn every_ron_file_has_a_limit_on_its_lists_and_its_nesting() {
     }
     let choices = format!(r#"(sensors: {{"a": Choice([{},])}}, priority: {{"a": ()}})"#, list(10_000));
     Loader::new().text("a.ron", &choices).unwrap();
-    let deep = format!(r#"(parameters: {{"p": {}{}}})"#, "[".repeat(400), "]".repeat(400));
+    let deep = format!("{}(){}", r#"(priority: {"a": "#.repeat(400), "})".repeat(400));
     let nested = std::thread::Builder::new().stack_size(8 << 20);
     nested
         .spawn(move || assert_says(targets::operators(deep.as_bytes()), "nested too deeply"))
