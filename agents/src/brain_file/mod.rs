@@ -123,7 +123,12 @@ impl BrainFile {
             },
             None => empty_file(),
         };
-        let new = edit::edited(&old, stored, merged).map_err(io::Error::other)?;
+        let new = match (edit::edited(&old, stored, merged), source) {
+            // Cleaning takes out marks that cannot be seen, so with one inside a number only the text parses.
+            (Err(_), Some(source)) => edit::edited(source.text().as_bytes(), stored, merged),
+            (outcome, _) => outcome,
+        };
+        let new = new.map_err(io::Error::other)?;
         // A file that has outgrown the limits on what is read would lose every brain in it.
         let unreadable = |fault: Diagnostic| io::Error::other(format!("it could not be read again: {}", fault.message));
         parse(&Source::new("", &String::from_utf8_lossy(&new))).map_err(unreadable)?;

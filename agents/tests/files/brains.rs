@@ -184,6 +184,14 @@ fn an_authors_edit_during_a_game_is_kept() {
 }
 
 #[test]
+fn a_file_with_an_unseen_mark_inside_a_number_is_saved() {
+    let folder = folder("b.ron", "// Mine.\n(version: 1, personalities: {\"soldier\": (victories: 1\u{feff}0)})");
+    Game::new(&folder).teach("fight", Feedback::Victory).save();
+    assert_eq!(stored(&folder).personalities["soldier"].victories, 11);
+    assert!(text(&folder, "b.ron").starts_with("// Mine."));
+}
+
+#[test]
 fn a_save_that_could_not_be_read_again_is_refused() {
     let folder = folder("b.ron", "(version: 1)");
     let (mut file, mut brains) = (BrainFile::open(folder.path().join("b.ron")).unwrap(), Brains::default());
