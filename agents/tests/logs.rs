@@ -231,6 +231,17 @@ fn saving_the_same_rules_revives_an_agent_that_has_stopped() {
     game.kill().and_then(|()| game.wait()).unwrap();
 }
 
+#[test]
+fn why_says_when_an_agent_stopped() {
+    let quitter = "sp {quit (state <s> ^io.input-link.clock 3) --> (halt)}\nsoar wait-snc on\n";
+    let folder = folder("quitter.soar", quitter);
+    let tercel = |line| String::from_utf8(command(&folder, line).output().unwrap().stdout).unwrap();
+    tercel("play eaters --with quitter.soar --with forager --ticks 9 --record a.log");
+    let told = tercel("why a.log --agent red --tick 8");
+    assert!(told.contains("in tick 3, the agent halted\n  all below is as it stood then"), "{told}");
+    assert!(!tercel("why a.log --agent red --tick 2").contains("Stopped"));
+}
+
 /// The exit status, and all that the shell printed after its first line.
 fn shell(folder: &TempDir, arguments: &str, script: &str) -> (i32, String) {
     let mut shell = command(folder, &format!("shell {arguments}")).stdin(Stdio::piped()).spawn().unwrap();

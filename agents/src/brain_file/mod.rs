@@ -115,18 +115,12 @@ impl BrainFile {
     }
 
     fn write(&self, source: Option<&Source>, stored: &Brains, merged: &Brains) -> io::Result<()> {
-        let old = match source {
-            // A source's text is cleaned, so the bytes are what is edited. UTF-16, which has zeros, becomes UTF-8.
-            Some(source) => match fs::read(&self.path)? {
-                bytes if bytes.contains(&0) => source.text().into(),
-                bytes => bytes,
-            },
-            None => empty_file(),
-        };
-        let new = match (edit::edited(&old, stored, merged), source) {
-            // Cleaning takes out marks that cannot be seen, so with one inside a number only the text parses.
-            (Err(_), Some(source)) => edit::edited(source.text().as_bytes(), stored, merged),
-            (outcome, _) => outcome,
+        let edited = |old: &[u8]| edit::edited(old, stored, merged);
+        let new = match source {
+            // The bytes are edited, so that all else stays as its author saved it. Where only the cleaned text parses,
+            // as with UTF-16 or an unseen mark inside a number, that is edited instead.
+            Some(source) => edited(&fs::read(&self.path)?).or_else(|_| edited(source.text().as_bytes())),
+            None => edited(&empty_file()),
         };
         let new = new.map_err(io::Error::other)?;
         // A file that has outgrown the limits on what is read would lose every brain in it.

@@ -35,6 +35,8 @@ pub(crate) struct Account {
     pub(crate) commands: Vec<String>,
     pub(crate) speech: String,
     stopped: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) stopped_in: Option<u64>,
     stack: Vec<Selected>,
     ended: Vec<Ending>,
     choices: Vec<Choice>,
@@ -59,10 +61,17 @@ impl Account {
             commands: Vec::new(),
             speech: String::new(),
             stopped: agent.end().map(ToString::to_string),
+            stopped_in: None,
             stack,
             ended: inspector.endings().to_vec(),
             choices,
         }
+    }
+
+    fn stop_lines(&self) -> Vec<String> {
+        let Some(stop) = &self.stopped else { return Vec::new() };
+        let when = self.stopped_in.map(|tick| format!("in tick {tick}, ")).unwrap_or_default();
+        vec![format!("{when}the agent {stop}"), "all below is as it stood then, and no decision follows".into()]
     }
 
     pub(crate) fn write(&self, out: &mut impl Write) -> io::Result<()> {
@@ -75,7 +84,7 @@ impl Account {
         let stack = self.stack.iter().map(|it| format!("{}{}", it.path, since(it))).collect();
         let decisions = self.decisions.iter().map(|it| format!("{}: {}", it.decision, it.did)).collect();
         let mut parts: Vec<(String, Vec<Reason>)> = vec![
-            ("Stopped".into(), lines(self.stopped.iter().map(|stop| format!("the agent {stop}")).collect(), "")),
+            ("Stopped".into(), lines(self.stop_lines(), "")),
             ("Stack".into(), lines(stack, "no operator is selected")),
             ("Decisions".into(), lines(decisions, "none")),
             ("Commands".into(), lines(self.commands.clone(), "")),

@@ -38,8 +38,9 @@ pub(crate) fn claim(path: &Path, is_forced: bool) -> Result<LogWriter, Failure> 
     })
 }
 
-pub(crate) fn unwritten(path: &Path, error: impl std::fmt::Display) -> Failure {
-    Failure::input(format_args!("cannot record to {}: {error}", path.display()))
+/// `path` is what `--record` was given. Without it nothing is recorded, so nothing can fail.
+pub(crate) fn unwritten<'a>(path: impl Into<Option<&'a Path>>, error: impl std::fmt::Display) -> Failure {
+    Failure::input(format_args!("cannot record to {}: {error}", path.into().unwrap_or(Path::new("")).display()))
 }
 
 /// A log's file, for naming it in errors.

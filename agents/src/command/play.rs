@@ -208,7 +208,7 @@ pub(crate) fn play(options: &Options) -> Result<(), Failure> {
 impl Match<'_> {
     fn run(mut self, mut session: Session<AnyGame>) -> Result<(), Failure> {
         let Self { options, scenario, .. } = self;
-        let unwritten = |error| logs::unwritten(&options.record.clone().unwrap_or_default(), error);
+        let unwritten = |error| logs::unwritten(options.record.as_deref(), error);
         session.set_brains(self.keeper.brains());
         let (started, mut chronicle) = (Instant::now(), Chronicle::default());
         if let Some(log) = self.log.take() {
@@ -238,10 +238,7 @@ impl Match<'_> {
         let (mut pace, mut shown, mut are_brains_saved) = (rate.map(Pace::new), 0, true);
         // While a reload could revive an agent that has stopped, only the game ends the match.
         let can_revive = reloader.is_some();
-        let is_over = |session: &Session<AnyGame>| {
-            let game = session.game();
-            if can_revive { !(0..game.players()).any(|player| game.is_playing(player)) } else { session.is_over() }
-        };
+        let is_over = if can_revive { Session::has_game_ended } else { Session::is_over };
         while session.ticks() < ticks && !is_over(session) && !signals::is_cancelled() {
             let mut news = reloader.as_mut().map_or_else(Vec::new, |reloader| reloader.look(session));
             session.tick();

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tercel::{
     Agent, Budget, LogWriter, Overrun, Resource, Stop, Symbol,
-    log::{About, RecordError, Recorder},
+    log::{About, Recorder},
     program::Rule,
 };
 
@@ -143,7 +143,8 @@ pub(crate) fn run(options: &Options) -> Result<(), Failure> {
     let thought = think(&mut agent, options, &mut listener, recorder.as_mut());
     let run_seconds = started.elapsed().as_secs_f64();
     let stop = thought.as_ref().ok().cloned().flatten();
-    let logged = recorder.map_or(Ok(()), Recorder::finish).map_err(|error| options.unwritten(error));
+    let logged =
+        recorder.map_or(Ok(()), Recorder::finish).map_err(|error| logs::unwritten(options.record.as_deref(), error));
     let saved = save.iter().try_for_each(|output| save_learned(&agent, output));
     let reported =
         Failure::gather([thought.map(drop), logged, listener.finish().map_err(Failure::from)]).and_then(|()| {
@@ -164,12 +165,6 @@ pub(crate) fn run(options: &Options) -> Result<(), Failure> {
             stop.as_ref().map_or(Ok(()), explain)
         });
     Failure::gather([reported, saved])
-}
-
-impl Options {
-    fn unwritten(&self, error: RecordError) -> Failure {
-        logs::unwritten(&self.record.clone().unwrap_or_default(), error)
-    }
 }
 
 fn record(log: &Path, options: &Options, agent: &mut Agent) -> Result<Recorder<LogWriter>, Failure> {
@@ -199,7 +194,10 @@ fn think(
         };
         let (firings, waits) = (agent.firings(), listener.waits);
         let stop = decide(agent, slice.min(limit - agent.decisions()), &mut stride, listener);
-        recorder.as_mut().map_or(Ok(()), |it| it.end_tick([&mut *agent])).map_err(|error| options.unwritten(error))?;
+        recorder
+            .as_mut()
+            .map_or(Ok(()), |it| it.end_tick([&mut *agent]))
+            .map_err(|error| logs::unwritten(options.record.as_deref(), error))?;
         listener.flush()?;
         progress.reach(agent.decisions());
         if stop != Stop::Decided || agent.decisions() == limit {

@@ -139,7 +139,8 @@ impl Provider for Files<'_> {
         if self.options.stdio {
             return Ok(self.log.lock().map_err(|error| error.to_string())?.take().map(|log| Box::new(log) as _));
         }
-        let (log, path) = numbered(path, self.options.brains.path()).map_err(|error| cause(unwritten(path, error)))?;
+        let (log, path) =
+            numbered(path, self.options.brains.path()).map_err(|error| cause(unwritten(path.as_path(), error)))?;
         self.report(client, &format!("is recorded to {}", path.display()));
         Ok(Some(Box::new(log)))
     }
@@ -236,7 +237,7 @@ pub(crate) fn serve(options: &Options) -> Result<(), Failure> {
         return judge(server.converse(streams::Input::new()?, streams::stdout()), options);
     };
 
-    options.record.iter().try_for_each(|path| check_folder(path).map_err(|error| unwritten(path, error)))?;
+    options.record.iter().try_for_each(|path| check_folder(path).map_err(|error| unwritten(path.as_path(), error)))?;
     let Address { host, port } = address;
     let unheard = |error| Failure::input(format_args!("cannot listen on {host}:{port}: {error}"));
     let listener = TcpListener::bind((&**host, *port)).map_err(unheard)?;

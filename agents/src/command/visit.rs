@@ -26,6 +26,8 @@ pub(crate) struct Visit {
     pub(crate) inspector: Inspector,
     commands: Vec<String>,
     speech: String,
+    /// The tick in which the agent stopped, if it has, and that was among the ticks that were watched.
+    stopped_in: Option<u64>,
 }
 
 /// The commands of a tick, with any answer but the usual.
@@ -66,11 +68,18 @@ impl Visit {
         focus(replay, agent);
         replay.inspect(Some(inspector.with_endings().with_moment(decision)));
         replay.seek(tick.saturating_sub(HINDSIGHT)).map_err(|error| file.fault(error))?;
+        let has_stopped = |replay: &Replay<File>| replay.players().last().is_some_and(|it| it.agent().end().is_some());
+        let mut stopped_in = None;
         let recorded = loop {
-            match replay.next_tick().map_err(|error| file.fault(error))? {
-                Some(recorded) if recorded.number == tick => break recorded,
-                Some(_) => {}
-                None => return Err(file.too_short(replay.log(), tick)),
+            let had_stopped = has_stopped(replay);
+            let Some(recorded) = replay.next_tick().map_err(|error| file.fault(error))? else {
+                return Err(file.too_short(replay.log(), tick));
+            };
+            if has_stopped(replay) && !had_stopped {
+                stopped_in = Some(recorded.number);
+            }
+            if recorded.number == tick {
+                break recorded;
             }
         };
         let Some(player) = replay.players().last() else {
@@ -103,12 +112,15 @@ impl Visit {
             inspector,
             commands: commands(&recorded, agent),
             speech: player.speech().into(),
+            stopped_in,
         })
     }
 
     pub(crate) fn account(&self) -> Account {
         let mut account = Account::new(&self.agent, &self.inspector, "tick");
-        (account.commands, account.speech) = (self.commands.clone(), self.speech.clone());
+        account.commands = self.commands.clone();
+        account.speech = self.speech.clone();
+        account.stopped_in = self.stopped_in;
         account
     }
 }

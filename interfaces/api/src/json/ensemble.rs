@@ -182,7 +182,13 @@ impl Ensemble {
 
     /// Goes on from a [`shared_snapshot`](Self::shared_snapshot). Its agents are [restored](Self::restore) afterwards.
     pub fn restore_shared(&mut self, snapshot: &[u8]) -> Result<(), Refusal> {
-        let unreadable = |error| Refusal::Snapshot(format!("that is not a snapshot of a population: {error}"));
+        let unreadable = |error: serde_json::Error| {
+            let cause = match serde_json::from_slice::<Snapshot>(snapshot) {
+                Ok(_) => "it is an agent's, which `restore` takes".into(),
+                Err(_) => error.to_string(),
+            };
+            Refusal::Snapshot(format!("that is not a snapshot of a population: {cause}"))
+        };
         let snapshot: RosterSnapshot = serde_json::from_slice(snapshot).map_err(unreadable)?;
         self.roster.restore(&snapshot).map_err(|error| Refusal::Snapshot(error.to_string()))
     }

@@ -245,6 +245,11 @@ impl<G: Game> Session<G> {
         !self.population.iter().any(|(agent, seat)| agent.end().is_none() && self.game.is_playing(seat.player))
     }
 
+    /// Whether the game has no more turns for any player. Until then a [reload](Self::reload) can revive a stopped one.
+    pub fn has_game_ended(&self) -> bool {
+        !(0..self.game.players()).any(|player| self.game.is_playing(player))
+    }
+
     /// The game.
     pub fn game(&self) -> &G {
         &self.game

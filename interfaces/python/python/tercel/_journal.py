@@ -4,7 +4,7 @@ import json
 import os
 import sys
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
@@ -88,19 +88,22 @@ def _locked(file: BinaryIO, path: PathLike) -> Iterator[None]:
 
 @contextmanager
 def journal(
-    path: PathLike | None, identity: Mapping[str, str]
+    path: PathLike | None, identity: Mapping[str, str], trials: Iterable[tuple[int, int]]
 ) -> Iterator[tuple[Outcomes, Callable[[tuple[int, int], dict[str, Any]], None]]]:
-    """Gives the outcomes so far, and a function that adds one to them and to the file, if there is a file."""
+    """Gives the outcomes so far, and a function that adds one to them and to the file, if there is a file.
+
+    Another release's file is refused unless it has all the `trials`, since its matches may have had other rules.
+    """
     outcomes: Outcomes = {}
     if path is None:
         yield outcomes, outcomes.__setitem__
         return
     with open(path, "a+b") as file, _locked(file, path):
         outcomes, is_same_release = _read(file, identity, path)
+        if not is_same_release and any(trial not in outcomes for trial in trials):
+            raise SweepError(f"another release of Tercel played {path}, so no match can be added; resume elsewhere")
 
         def keep(trial: tuple[int, int], outcome: dict[str, Any]) -> None:
-            if not is_same_release:
-                raise SweepError(f"another release of Tercel played {path}, so no match can be added; resume elsewhere")
             run = {"entrant": trial[0], "seed": trial[1], "outcome": outcome}
             file.write(_line({**run, "checksum": zlib.crc32(_line(run))}))
             file.flush()

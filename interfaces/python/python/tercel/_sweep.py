@@ -148,7 +148,7 @@ def sweep(
     venue = Venue.pack(scenario, map, stage.files, count, ticks)
 
     trials = list(itertools.product(range(len(casts)), seeds))
-    with journal(resume, _identity(venue, entrants, others)) as (outcomes, store):
+    with journal(resume, _identity(venue, entrants, others), trials) as (outcomes, store):
         missing = [trial for trial in trials if trial not in outcomes]
         done = itertools.count(len(trials) - len(missing) + 1)
 
