@@ -22,13 +22,19 @@ pub use serde;
 #[cfg(feature = "json")]
 pub use tercel_api::json;
 pub use tercel_api::{
-    Colour, Event, Events, Game, Glyph, LogWriter, NameError, Notice, Overwrite, PLAYER_COLOURS, Picture,
+    Colour, Draw, Event, Events, Game, Glyph, LogWriter, NameError, Notice, Overwrite, PLAYER_COLOURS, Picture,
     PlayerCountError, Point, Probe, Roster, RosterSnapshot, Scene, Session, SessionSnapshot, SideBySide, Standing,
     Stopped, Summary, Turn, create_log, fork_safe,
 };
 #[cfg(feature = "body")]
 pub use tercel_body as body;
-pub use tercel_engine::*;
+pub use tercel_engine::{
+    Agent, AgentId, Augmentation, Brain, Brains, Budget, Change, Command, CompileError, Culprit, Decision, Feedback,
+    Fields, Frame, FrameBudget, HostFunctions, Identifier, Impasse, Kind, KnowledgeBase, Lane, Mismatch, Notices,
+    Object, Observer, Overrun, Pace, Population, PopulationSnapshot, Random, RateError, Resource, RestoreError,
+    RuleError, Sealed, Sensed, Senses, Snapshot, Spot, Status, Stop, Symbol, TypeError, Until, Vocabulary, Warning,
+    builtin_functions, explain, log, program,
+};
 pub use tercel_knowledge::{
     Builtin, Diagnostic, LoadError, Loaded, Loader, Severity, Verdict, Verdicts, builtins, mimic, soar_text,
 };

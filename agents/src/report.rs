@@ -11,13 +11,13 @@ const MOST_EVENTS: usize = 100_000;
 
 /// The events and notices of a match.
 #[derive(Debug, Default)]
-pub struct Chronicle {
+pub struct EventHistory {
     /// Each is a tick, a player and the words.
     entries: Vec<(u64, usize, Box<str>)>,
     omitted: usize,
 }
 
-impl Chronicle {
+impl EventHistory {
     /// Takes those of the last tick. It keeps the first 100,000 and counts the rest.
     pub fn record<G: Game>(&mut self, session: &Session<G>) {
         let before = self.entries.len();
@@ -44,7 +44,7 @@ pub struct Results<'a, G: Game> {
     /// The players' knowledge, by name, repeating as often as needed.
     pub names: &'a [String],
     /// What happened in it.
-    pub chronicle: &'a Chronicle,
+    pub history: &'a EventHistory,
 }
 
 /// A list that is made as it is written, so that ten thousand agents' results are never all in memory.
@@ -122,9 +122,9 @@ impl<'a, G: Game> Results<'a, G> {
         seconds: f64,
         session: &'a Session<G>,
         names: &'a [String],
-        chronicle: &'a Chronicle,
+        history: &'a EventHistory,
     ) -> Self {
-        Self { scenario, seed, seconds, session, names, chronicle }
+        Self { scenario, seed, seconds, session, names, history }
     }
 
     /// The name of a player's knowledge.
@@ -135,7 +135,7 @@ impl<'a, G: Game> Results<'a, G> {
 
 impl<G: Game> Serialize for Results<'_, G> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (session, game, chronicle) = (self.session, self.session.game(), self.chronicle);
+        let (session, game, history) = (self.session, self.session.game(), self.history);
         let agent = |player| {
             let Summary { standing, operators, interrupts, untold_notices, stopped, .. } = session.summary(player)?;
             let Standing { name, team, score, stats, measures, .. } = standing;
@@ -153,7 +153,7 @@ impl<G: Game> Serialize for Results<'_, G> {
                 stopped: stopped.map(StopReport::from),
             })
         };
-        let events = chronicle.entries.iter().map(|(tick, player, event)| EventReport {
+        let events = history.entries.iter().map(|(tick, player, event)| EventReport {
             tick: *tick,
             agent: game.standing(*player).name,
             event,
@@ -170,7 +170,7 @@ impl<G: Game> Serialize for Results<'_, G> {
             agents: Streamed((0..game.players()).filter_map(agent)),
             brains: session.brains().personalities.iter().map(|(name, brain)| (&**name, brain)).collect(),
             events: Streamed(events),
-            events_omitted: chronicle.omitted,
+            events_omitted: history.omitted,
         };
         report.serialize(serializer)
     }

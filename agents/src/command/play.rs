@@ -10,7 +10,7 @@ use std::{
 use clap::builder::RangedU64ValueParser;
 use tercel::{
     Game, KnowledgeBase, Loaded, Loader, LogWriter, Session,
-    report::{Chronicle, Results},
+    report::{EventHistory, Results},
     scenario::{AnyGame, MOST_PLAYERS, Scenario},
 };
 
@@ -123,12 +123,13 @@ impl Casting {
     }
 
     fn load(&self, scenario: &mut Scenario) -> Result<Cast, Failure> {
-        scenario.recast(&self.with, self.count);
+        scenario.override_players(&self.with, self.count);
         let players = &scenario.players;
         let (loader, mut loaded) = (Loader::new().game(scenario.vocabulary()), indexmap::IndexMap::new());
         for player in players {
             if !loaded.contains_key(player) {
-                let blame = |error| if self.with.is_empty() { scenario.blame_player(player, error) } else { error };
+                let blame =
+                    |error| if self.with.is_empty() { scenario.locate_player_error(player, error) } else { error };
                 loaded.insert(player.clone(), load(&loader, player).map_err(blame)?);
             }
         }
@@ -198,7 +199,13 @@ pub(crate) fn play(options: &Options) -> Result<(), Failure> {
     }
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(options.threads.unwrap_or(0)).build().map_err(Failure::input)?;
-    let rate = options.rate.or(options.watch.then(|| scenario.show()).filter(|_| io::stdout().is_terminal()));
+    let mut rate = options.rate;
+    if options.watch {
+        scenario.show_window();
+        if rate.is_none() && io::stdout().is_terminal() {
+            rate = Some(scenario.ticks_per_second());
+        }
+    }
     signals::catch_all();
     let log = record.map(|path| logs::claim(path, options.force)).transpose()?;
     let play = Match { options, scenario: &scenario, names, rate, reloader: reloader.flatten(), keeper, log, save };
@@ -210,13 +217,13 @@ impl Match<'_> {
         let Self { options, scenario, .. } = self;
         let unwritten = |error| logs::unwritten(options.record.as_deref(), error);
         session.set_brains(self.keeper.brains());
-        let (started, mut chronicle) = (Instant::now(), Chronicle::default());
+        let (started, mut history) = (Instant::now(), EventHistory::default());
         if let Some(log) = self.log.take() {
             session
                 .record(log, &scenario.name, &self.names, logs::recording(self.rate.is_some()))
                 .map_err(unwritten)?;
         }
-        let played = self.play_out(&mut session, &mut chronicle);
+        let played = self.play_out(&mut session, &mut history);
         let (kept, logged) = (self.keeper.finish(session.brains()), session.finish_recording());
         let seconds = started.elapsed().as_secs_f64();
         let whole = check_game(&session);
@@ -224,13 +231,13 @@ impl Match<'_> {
         let learner = session.agent(0).filter(|_| whole.is_ok() || signals::is_cancelled());
         let saved = self.save.iter().zip(learner).try_for_each(|(output, agent)| save_learned(agent, output));
         let reported = Failure::gather([played, logged.map_err(unwritten), whole]).and_then(|()| {
-            self.report(&Results::new(&scenario.name, options.seed, seconds, &session, &self.names, &chronicle))
+            self.report(&Results::new(&scenario.name, options.seed, seconds, &session, &self.names, &history))
         });
         Failure::gather([reported, kept, saved])
     }
 
     /// However this ends, the files are still to be finished.
-    fn play_out(&mut self, session: &mut Session<AnyGame>, chronicle: &mut Chronicle) -> Result<(), Failure> {
+    fn play_out(&mut self, session: &mut Session<AnyGame>, history: &mut EventHistory) -> Result<(), Failure> {
         let Self { options, scenario, names, rate, reloader, keeper, .. } = self;
         let ticks = options.casting.ticks.unwrap_or(scenario.ticks);
         let mut screen = options.watch.then(|| Screen::new(session, scenario.seats));
@@ -252,7 +259,7 @@ impl Match<'_> {
             if session.recording_error().is_some() {
                 break;
             } else if options.json {
-                chronicle.record(session);
+                history.record(session);
             }
             if let Some(screen) = &mut screen {
                 screen.show(session, names, &news)?;

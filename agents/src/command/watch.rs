@@ -6,7 +6,7 @@ use std::{
 };
 
 use console::{Term, style, truncate_str};
-use tercel::{Game, Session};
+use tercel::{Draw, Game, Session};
 
 use crate::{streams, terminal::inert};
 
@@ -35,7 +35,7 @@ impl Screen {
         Self { terminal, reload: Vec::new(), players, news: VecDeque::new() }
     }
 
-    pub(crate) fn show<G: Game>(
+    pub(crate) fn show<G: Game + Draw>(
         &mut self,
         session: &Session<G>,
         knowledge: &[String],

@@ -1,33 +1,40 @@
 //! One type for every game that a scenario can name.
+//!
+//! Each game has its own type of controls. [`AnyGame`] hides that type by keeping the players' controls inside, and showing
+//! a session only `()`.
 
 use std::sync::{Mutex, PoisonError};
 
-use tercel_api::{Events, Game, Picture, Probe, Scene, Standing};
+use tercel_api::{Draw, Events, Game, Picture, Probe, Scene, Standing};
 use tercel_engine::{Budget, Command, Senses, Status, Until, Vocabulary};
 
 /// Whichever game a scenario has named.
-pub struct AnyGame(Box<dyn Game<Controls = ()> + Send>);
+pub struct AnyGame(Box<dyn ErasedGame>);
 
-/// A game that keeps its players' controls itself, so that their type need not show.
-struct Keeping<G: Game> {
+trait ErasedGame: Game<Controls = ()> + Draw + Send {}
+
+impl<G: Game + Draw + Send> ErasedGame for WithControls<G> {}
+
+/// A game together with its players' controls.
+struct WithControls<G: Game> {
     game: G,
-    /// By player. Only a player's own turn takes its lock, so nobody waits.
-    given: Vec<Mutex<G::Controls>>,
-    /// Empty between ticks.
-    taken: Vec<G::Controls>,
+    /// What each player's commands have set in this tick. Only a player's own turn takes its lock, so nobody waits.
+    pending: Vec<Mutex<G::Controls>>,
+    /// The buffer in which the game is handed those controls. It is empty between ticks.
+    buffer: Vec<G::Controls>,
 }
 
 impl AnyGame {
-    pub(super) fn new<G: Game + Send + 'static>(game: G) -> Self {
-        let given = (0..game.players()).map(|_| Mutex::default()).collect();
-        Self(Box::new(Keeping { game, given, taken: Vec::new() }))
+    pub(super) fn new<G: Game + Draw + Send + 'static>(game: G) -> Self {
+        let pending = (0..game.players()).map(|_| Mutex::default()).collect();
+        Self(Box::new(WithControls { game, pending, buffer: Vec::new() }))
     }
 }
 
-/// Passes on to a field each method that has nothing to do with controls.
-macro_rules! pass_on {
+/// Delegates to a field each method of [`Game`] that has nothing to do with controls.
+macro_rules! delegate {
     ($game:tt) => {
-        pass_on! { $game:
+        delegate! { $game:
             vocabulary() -> Vocabulary;
             players() -> usize;
             sense(player: usize, senses: &mut Senses) -> ();
@@ -42,7 +49,6 @@ macro_rules! pass_on {
             probes(probes: &mut Vec<Probe>) -> ();
             map(scene: &mut Scene) -> ();
             scene(scene: &mut Scene) -> ();
-            draw() -> Picture;
         }
     };
     ($game:tt: $($method:ident($($argument:ident: $kind:ty),*) -> $result:ty;)*) => {$(
@@ -53,27 +59,34 @@ macro_rules! pass_on {
 }
 
 #[deny(clippy::missing_trait_methods)]
-impl<G: Game> Game for Keeping<G> {
+impl<G: Game> Game for WithControls<G> {
     type Controls = ();
 
-    pass_on!(game);
+    delegate!(game);
 
     fn command(&self, player: usize, command: Command, (): &mut ()) -> Status {
-        self.game.command(player, command, &mut self.given[player].lock().unwrap_or_else(PoisonError::into_inner))
+        self.game.command(player, command, &mut self.pending[player].lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     fn advance(&mut self, _: &[()], events: &mut Events) {
-        let given = self.given.iter_mut().map(|given| given.get_mut().unwrap_or_else(PoisonError::into_inner));
-        self.taken.extend(given.map(std::mem::take));
-        self.game.advance(&self.taken, events);
-        self.taken.clear();
+        for controls in &mut self.pending {
+            self.buffer.push(std::mem::take(controls.get_mut().unwrap_or_else(PoisonError::into_inner)));
+        }
+        self.game.advance(&self.buffer, events);
+        self.buffer.clear();
+    }
+}
+
+impl<G: Game + Draw> Draw for WithControls<G> {
+    fn draw(&self) -> Picture {
+        self.game.draw()
     }
 }
 
 impl Game for AnyGame {
     type Controls = ();
 
-    pass_on!(0);
+    delegate!(0);
 
     fn command(&self, player: usize, command: Command, controls: &mut ()) -> Status {
         self.0.command(player, command, controls)
@@ -81,5 +94,11 @@ impl Game for AnyGame {
 
     fn advance(&mut self, controls: &[()], events: &mut Events) {
         self.0.advance(controls, events);
+    }
+}
+
+impl Draw for AnyGame {
+    fn draw(&self) -> Picture {
+        self.0.draw()
     }
 }

@@ -1,32 +1,44 @@
-//! Scenario files: a game, its map and its players.
+//! Scenarios: a built-in game, its settings and its players, as a RON file gives them.
+//!
+//! A [`Scenario`] that has loaded is valid: its fields are in range, and its paths no longer depend on where its file is.
+//! This module knows each game only through the trait `GameSetup`, in `setup.rs`.
+//!
+//! # Adding a game
+//!
+//! 1. Implement [`Game`](crate::Game) and [`Draw`](crate::Draw) for the game itself.
+//! 2. Add a file to `games/`, with a struct of the settings that a scenario gives the game. Derive `Clone`, `Debug` and
+//!    `Deserialize` for it, and implement `GameSetup`, of which only `vocabulary` and `start` are required.
+//!    `games/eaters.rs` is the shortest example.
+//! 3. In `games/mod.rs`, declare the file and add a line to the list. That line's name is what a scenario writes after
+//!    `game:`.
+//!
+//! A scenario file can now name the game. To build a scenario in, put its file in `agents/scenarios/` and its name in
+//! `BUILT_IN` below. `tercel list` and `--game` know the games that have a built-in scenario.
 
 mod any_game;
-mod arena;
-mod circuit;
-mod doom;
-mod habitat;
-mod start;
+mod circuits;
+mod file;
+mod games;
+mod setup;
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use tercel_engine::Budget;
-use tercel_grid::Map;
+use tercel_api::{Game, Session};
+use tercel_engine::{Budget, KnowledgeBase, Vocabulary};
 use tercel_knowledge::{Diagnostic, FileKind, LoadError, Source, builtins, closest};
 
 pub use self::{
     any_game::AnyGame,
-    circuit::{circuits, is_circuit, load_circuit, load_circuit_for},
+    circuits::{circuits, is_circuit, load_circuit},
+    games::load_circuit_for,
+    setup::MOST_PLAYERS,
 };
-use self::{arena::ArenaSetup, habitat::HabitatSetup};
-
-/// The most players in a scenario.
-pub const MOST_PLAYERS: usize = 1_000_000;
-
-const WATCHING_RATE: u32 = 10;
+use self::{
+    file::{FieldError, ScenarioFile, is_file_of},
+    games::AnySetup,
+    setup::PlayerOverrides,
+};
 
 /// The newest version of the format.
 const VERSION: u32 = 1;
@@ -60,6 +72,21 @@ const BUILT_IN: &[(&str, &str)] = built_in!(
 );
 
 /// A game and who plays it.
+///
+/// ```
+/// use tercel::{Loader, scenario::Scenario};
+///
+/// let scenario = Scenario::load("tanks")?;
+/// let loader = Loader::new().game(scenario.vocabulary());
+/// let mut players = Vec::new();
+/// for name in &scenario.players {
+///     players.push(loader.load(name)?.knowledge);
+/// }
+/// let mut session = scenario.start(&players, 1)?;
+/// session.tick();
+/// assert_eq!(session.ticks(), 1);
+/// # Ok::<(), tercel::LoadError>(())
+/// ```
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -80,58 +107,41 @@ pub struct Scenario {
     /// How long it lasts, unless the game ends sooner.
     pub ticks: u64,
     /// How many players one match holds. More play further matches side by side.
-    #[serde(default = "usual_seats")]
+    #[serde(default = "default_seats")]
     pub seats: usize,
     /// Replaces the game's budget for each agent's tick.
     #[serde(default)]
     pub budget: Option<Budget>,
-    game: Setup,
-    /// Where it was read from, and the text, unless it is built in.
+    game: AnySetup,
+    /// The file that it was read from, unless it is built in.
     #[serde(skip)]
-    file: Option<(PathBuf, Arc<Source>)>,
+    file: Option<ScenarioFile>,
 }
 
 fn first_version() -> u32 {
     1
 }
 
-fn usual_seats() -> usize {
+fn default_seats() -> usize {
     4
 }
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-enum Setup {
-    Eaters {
-        map: Map,
-    },
-    Tanks {
-        map: Map,
-        #[serde(default)]
-        winning_score: Option<i64>,
-    },
-    Arena(Box<ArenaSetup>),
-    Doom(tercel_doom::Setup),
-    Vehicles(HabitatSetup),
-    Boids(HabitatSetup),
-    Hexapod(HabitatSetup),
-    Cockroach(HabitatSetup),
+/// The text of the built-in scenario that has this name.
+fn built_in_text(name: &Path) -> Option<&'static str> {
+    BUILT_IN.iter().find(|(built_in, _)| name.as_os_str() == *built_in).map(|&(_, text)| text)
 }
 
-impl Setup {
-    fn habitat(&mut self) -> Option<&mut HabitatSetup> {
-        match self {
-            Self::Vehicles(habitat) | Self::Boids(habitat) | Self::Hexapod(habitat) | Self::Cockroach(habitat) => {
-                Some(habitat)
-            }
-            _ => None,
-        }
+/// Reads the built-in scenario of this name or, if there is none, the file at this path.
+fn read_source(path: &Path) -> Result<Source, Diagnostic> {
+    let name = path.display().to_string();
+    if let Some(text) = built_in_text(path) {
+        return Ok(Source::new(&name, text));
     }
-}
-
-/// A pipe is left unread, since its reader would then find it empty.
-fn is_file_of(kind: FileKind, path: &Path) -> bool {
-    path.is_file() && Source::read(path).is_ok_and(|source| source.kind() == Some(kind))
+    if path.extension().is_none() && !path.exists() {
+        let hint = closest(&name, BUILT_IN.iter().map(|(name, _)| *name));
+        return Err(Diagnostic::error(format!("`{name}` is neither a file nor a built-in scenario{hint}")));
+    }
+    Source::read(path).map_err(|error| Diagnostic::error(format!("cannot read {name}: {error}")))
 }
 
 impl Scenario {
@@ -140,11 +150,15 @@ impl Scenario {
         BUILT_IN.iter().map(|(name, _)| Self::load(name).expect("the tests load every built-in scenario"))
     }
 
-    /// Whether this is a built-in scenario's name, or a file that is meant as a scenario, be it sound or not.
-    #[doc(hidden)] // Public only for the command.
-    pub fn is_one(name: impl AsRef<Path>) -> bool {
+    /// The arena's built-in levels, each with a line about it.
+    pub fn levels() -> impl Iterator<Item = (&'static str, String)> {
+        games::built_in_levels()
+    }
+
+    /// Whether this is a built-in scenario's name, or a file with a scenario's fields. Such a file may still fail to load.
+    pub fn is_scenario(name: impl AsRef<Path>) -> bool {
         let path = name.as_ref();
-        BUILT_IN.iter().any(|(name, _)| Path::new(name) == path) || is_file_of(FileKind::Scenario, path)
+        built_in_text(path).is_some() || is_file_of(FileKind::Scenario, path)
     }
 
     /// Loads the built-in scenario of this name or, if there is none, the file at this path.
@@ -152,138 +166,124 @@ impl Scenario {
         Self::load_on(name, None)
     }
 
-    /// The same, but on another map if one is given: for the arena, a built-in level or a level file; for Doom, a name.
+    /// Loads a scenario as [`load`](Self::load) does, with `map` in place of its own map if one is given. For the arena
+    /// that is a built-in level or a level file, and for Doom a map's name. The other games refuse one.
     pub fn load_on(name: impl AsRef<Path>, map: Option<&Path>) -> Result<Self, LoadError> {
         let path = name.as_ref();
-        let shown = path.display().to_string();
-        let source = match BUILT_IN.iter().find(|(name, _)| *name == shown) {
-            Some((name, text)) => Source::new(name, text),
-            None if path.extension().is_none() && !path.exists() => {
-                let hint = closest(&shown, BUILT_IN.iter().map(|(name, _)| *name));
-                return Err(
-                    Diagnostic::error(format!("`{shown}` is neither a file nor a built-in scenario{hint}")).into()
-                );
-            }
-            None => Source::read(path).map_err(|error| Diagnostic::error(format!("cannot read {shown}: {error}")))?,
-        };
-        let (mut scenario, source): (Self, _) = (source.parse_ron()?, Arc::new(source));
+        let source = read_source(path)?;
+        let mut scenario: Self = source.parse_ron()?;
+        let file = ScenarioFile::new(path, source);
         scenario.name = path.file_stem().unwrap_or_default().display().to_string();
-        scenario.file = BUILT_IN.iter().all(|(name, _)| *name != shown).then(|| (path.to_owned(), source.clone()));
-        for player in &mut scenario.players {
-            if !builtins().iter().any(|builtin| Path::new(builtin.name) == player) {
-                *player = path.with_file_name(player.display().to_string().replace('\\', "/"));
-            }
-        }
-        let blame = |words: &str, message: String| {
-            let offset = source.text().find(words).unwrap_or(0);
-            Diagnostic::error(message).at(source.position(offset)).quoting(&source)
-        };
-        if let Some((field, message)) = scenario.fault() {
-            return Err(blame(&format!("{field}:"), message).into());
-        } else if let Setup::Arena(arena) = &mut scenario.game {
-            arena.load(path, map, blame)?;
-        } else if let Setup::Doom(setup) = &mut scenario.game {
-            doom::locate(setup, path, map)?;
-            scenario.seats = 1;
-        } else if map.is_some() {
+        scenario.check().map_err(|error| file.error_at_field(error.field, error.message))?;
+        if map.is_some() && !scenario.game.accepts_map() {
             return Err(Diagnostic::error(format!("the map of `{}` is part of the scenario", scenario.name)).into());
         }
-        scenario.game.habitat().into_iter().for_each(|habitat| habitat.locate(path));
-        scenario.recast(&[], None);
+        scenario.game.load(&file, map)?;
+        for player in &mut scenario.players {
+            if !builtins().iter().any(|builtin| Path::new(builtin.name) == player) {
+                *player = file.resolve(player);
+            }
+        }
+        if built_in_text(path).is_none() {
+            scenario.file = Some(file);
+        }
+        // A game may fix the numbers of players and seats, whatever the file says.
+        scenario.override_players(&[], None);
         Ok(scenario)
     }
 
-    /// Replaces its players, if any are given, and their number. In a habitat, circuits among them replace its circuits, and the
-    /// number is of creatures.
-    pub fn recast(&mut self, with: &[PathBuf], count: Option<usize>) {
-        let (circuits, players): (Vec<_>, Vec<_>) =
-            with.iter().cloned().partition(|name| self.game.habitat().is_some() && is_circuit(name));
-        if !players.is_empty() {
-            self.players = players;
-        }
-        self.count = match self.game.habitat() {
-            Some(habitat) => {
-                habitat.creatures = count.unwrap_or(habitat.creatures);
-                self.seats = habitat.recast(circuits);
-                Some(self.seats)
-            }
-            None => count.or(self.count),
-        };
-    }
-
-    /// Points an error that has no place at the line of its file that names this player, if one does.
-    #[doc(hidden)] // Public only for the command.
-    pub fn blame_player(&self, player: &Path, error: LoadError) -> LoadError {
-        let Some((_, source)) = &self.file else { return error };
-        let name = player.file_name().unwrap_or_default().display();
-        let Some(offset) = source.text().find(&format!("{name}\"")) else { return error };
-        error.placed(|it| it.at(source.position(offset)).quoting(source))
-    }
-
-    /// Has the game show a window of its own, if it has one and there is a display. Returns the ticks in a second of watching.
-    #[doc(hidden)] // Public only for the command.
-    pub fn show(&mut self) -> u32 {
-        if let Setup::Doom(setup) = &mut self.game { doom::show(setup) } else { WATCHING_RATE }
-    }
-
-    /// The arena's built-in levels, each with a line about it.
-    pub fn levels() -> impl Iterator<Item = (&'static str, String)> {
-        arena::built_in_levels()
-    }
-
-    /// The field that is wrong, and how.
-    fn fault(&mut self) -> Option<(&'static str, String)> {
+    fn check(&self) -> Result<(), FieldError> {
         if self.version > VERSION {
-            Some((
-                "version",
-                format!("this scenario is of version {}, but the newest known here is {VERSION}", self.version),
-            ))
-        } else if self.players.is_empty() {
-            Some(("players", "a scenario needs at least one player".into()))
-        } else if self.seats == 0 {
-            Some(("seats", "a match needs at least one seat".into()))
-        } else if self.seats > MOST_PLAYERS {
-            Some(("seats", format!("a match has at most {MOST_PLAYERS} seats")))
-        } else if let Some(fault) = self.budget.as_ref().and_then(budget_fault) {
-            Some(fault)
-        } else if matches!(self.game, Setup::Tanks { winning_score: Some(..=0), .. }) {
-            Some(("winning_score", "`winning_score` is at least 1".into()))
-        } else if self.count.is_some_and(|count| !(1..=MOST_PLAYERS).contains(&count)) {
-            Some(("count", format!("`count` is from 1 to {MOST_PLAYERS}")))
-        } else if let Setup::Arena(arena) = &self.game {
-            arena.fault()
-        } else if let Setup::Doom(setup) = &self.game {
-            setup.fault()
-        } else if let Some(habitat) = self.game.habitat() {
-            habitat.fault()
-        } else {
-            self.try_map().err().map(|error| ("map", error.message))
+            let message =
+                format!("this scenario is of version {}, but the newest known here is {VERSION}", self.version);
+            return Err(FieldError::new("version", message));
+        }
+        if self.players.is_empty() {
+            return Err(FieldError::new("players", "a scenario needs at least one player"));
+        }
+        if self.seats == 0 {
+            return Err(FieldError::new("seats", "a match needs at least one seat"));
+        }
+        if self.seats > MOST_PLAYERS {
+            return Err(FieldError::new("seats", format!("a match has at most {MOST_PLAYERS} seats")));
+        }
+        if let Some(budget) = &self.budget {
+            check_budget(budget)?;
+        }
+        if self.count.is_some_and(|count| !(1..=MOST_PLAYERS).contains(&count)) {
+            return Err(FieldError::new("count", format!("`count` is from 1 to {MOST_PLAYERS}")));
+        }
+        self.game.check(self.seats)
+    }
+
+    /// Replaces its players, if any are given, and their number, if that is given. In a habitat, the circuits among
+    /// `players` replace its circuits, and `count` is the number of creatures.
+    pub fn override_players(&mut self, players: &[PathBuf], count: Option<usize>) {
+        let mut overrides = PlayerOverrides { players: players.to_vec(), count };
+        self.game.take_overrides(&mut overrides);
+        if !overrides.players.is_empty() {
+            self.players = overrides.players;
+        }
+        self.count = overrides.count.or(self.count);
+        self.seats = self.game.fixed_seats().unwrap_or(self.seats);
+    }
+
+    /// Adds a position to an error in loading one of its players, such as a missing file, if the error has none. The
+    /// position is where the scenario's file names that player.
+    pub fn locate_player_error(&self, player: &Path, error: LoadError) -> LoadError {
+        match &self.file {
+            Some(file) => file.locate_at_path(player, error),
+            None => error,
         }
     }
 
     /// The files that it is made of: its own, its level, its circuits and Doom's configuration, but not its players'.
     pub fn files(&self) -> Vec<PathBuf> {
-        let named = match &self.game {
-            Setup::Eaters { .. } | Setup::Tanks { .. } => Vec::new(),
-            Setup::Arena(arena) => arena.files.clone(),
-            Setup::Doom(setup) => Vec::from_iter((!setup.is_stock()).then(|| setup.config.clone())),
-            Setup::Vehicles(it) | Setup::Boids(it) | Setup::Hexapod(it) | Setup::Cockroach(it) => it.files(),
-        };
-        self.file.iter().map(|(path, _)| path.clone()).chain(named).collect()
+        let mut files = self.game.files();
+        if let Some(file) = &self.file {
+            files.insert(0, file.path().to_owned());
+        }
+        files
+    }
+
+    /// Has the game open a window of its own when it starts, if it has one and there is a display. Only Doom has one.
+    pub fn show_window(&mut self) {
+        self.game.show_window();
+    }
+
+    /// The pace at which a person can watch its game.
+    pub fn ticks_per_second(&self) -> u32 {
+        self.game.ticks_per_second()
+    }
+
+    /// Its game's sensors and commands.
+    pub fn vocabulary(&self) -> Vocabulary {
+        self.game.vocabulary()
+    }
+
+    /// Starts a session with one player for each knowledge base.
+    pub fn start(&self, knowledge: &[KnowledgeBase], seed: u64) -> Result<Session<AnyGame>, LoadError> {
+        let game = self.game.start(knowledge.len(), self.seats, seed)?;
+        let budget = self.budget.unwrap_or_else(|| game.budget());
+        Ok(Session::budgeted(game, knowledge, seed, budget).map_err(|error| Diagnostic::error(error.to_string()))?)
     }
 }
 
-/// The field that is wrong, and how.
-fn budget_fault(budget: &Budget) -> Option<(&'static str, String)> {
-    let fields = [
+fn check_budget(budget: &Budget) -> Result<(), FieldError> {
+    let amounts = [
         ("decisions", budget.decisions.into()),
         ("waves", budget.waves.into()),
         ("matches", budget.matches),
         ("memory", budget.memory as u64),
         ("goal_depth", budget.goal_depth.into()),
     ];
-    match fields.into_iter().find(|&(_, amount)| amount == 0) {
-        Some((field, _)) => Some((field, format!("no agent can think with a budget whose `{field}` is 0"))),
-        None => (budget.memory > 1 << 30).then(|| ("memory", "a budget's `memory` is at most 1 GiB".into())),
+    for (field, amount) in amounts {
+        if amount == 0 {
+            return Err(FieldError::new(field, format!("no agent can think with a budget whose `{field}` is 0")));
+        }
     }
+    if budget.memory > 1 << 30 {
+        return Err(FieldError::new("memory", "a budget's `memory` is at most 1 GiB"));
+    }
+    Ok(())
 }

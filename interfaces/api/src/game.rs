@@ -1,4 +1,4 @@
-//! What a game provides.
+//! The [`Game`] trait, and the values that a game reports through it.
 
 use std::borrow::Cow;
 
@@ -9,6 +9,11 @@ use tercel_engine::{Budget, Command, Feedback, Senses, Status, Until, Vocabulary
 use crate::scene::Scene;
 
 /// A game that agents can play. Players are numbered from 0.
+///
+/// The first five methods are required. In each tick a session calls [`sense`](Self::sense) and then
+/// [`command`](Self::command) for each player, with different players on different threads, and last
+/// [`advance`](Self::advance). [`probes`](Self::probes), [`map`](Self::map) and [`scene`](Self::scene) serve only a log.
+/// To be shown in a terminal, a game also implements [`Draw`](crate::Draw).
 pub trait Game: Sync {
     /// What one player does in one tick. It starts each tick at its default, which should mean "nothing".
     type Controls: Default + Send + Sync;
@@ -76,11 +81,6 @@ pub trait Game: Sync {
 
     /// Draws all the rest as it is now: things, players and their fields of view.
     fn scene(&self, _scene: &mut Scene) {}
-
-    /// The world, for a terminal.
-    fn draw(&self) -> Picture {
-        Picture::new()
-    }
 }
 
 /// How a player is doing.
@@ -197,16 +197,4 @@ impl Events {
     pub fn iter(&self) -> impl Iterator<Item = &Event> {
         self.told.iter()
     }
-}
-
-/// Rows of glyphs.
-pub type Picture = Vec<Vec<Glyph>>;
-
-/// A few characters in one colour.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Glyph {
-    /// The characters. Two make a roughly square cell.
-    pub text: &'static str,
-    /// One of a terminal's 256 colours.
-    pub colour: u8,
 }

@@ -5,6 +5,7 @@
 //!
 //! A host that has a loop of its own, and players who come and go, keeps them on a [`Roster`].
 
+mod draw;
 mod game;
 #[cfg(feature = "json")]
 pub mod json;
@@ -19,7 +20,8 @@ mod session;
 mod side_by_side;
 mod threads;
 
-pub use game::{Event, Events, Game, Glyph, Picture, Probe, Standing};
+pub use draw::{Draw, Glyph, Picture};
+pub use game::{Event, Events, Game, Probe, Standing};
 pub use log_writer::{LogWriter, Overwrite, create_log};
 pub use roster::{NameError, Roster, RosterSnapshot};
 pub use scene::{Colour, PLAYER_COLOURS, Point, Scene};

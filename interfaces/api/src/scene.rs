@@ -141,8 +141,8 @@ impl Scene {
         self.read().collect::<Vec<_>>()
     }
 
-    /// The same for the world that a player is in. Several matches [side by side](crate::SideBySide) are as many worlds.
-    #[doc(hidden)] // Public only for the command.
+    /// The shapes of the world that a player is in, in the form of [`shapes`](Self::shapes). When several matches are
+    /// played [side by side](crate::SideBySide), each is a world of its own.
     pub fn shapes_around(&self, player: usize) -> impl Serialize + use<> {
         let mut shapes = Vec::new();
         for shape in self.read() {
@@ -155,8 +155,7 @@ impl Scene {
         shapes
     }
 
-    /// How many players the first world has, if there are others.
-    #[doc(hidden)] // Public only for the command.
+    /// How many players the first world has, or `None` if the scene has only one world.
     pub fn players_of_first_world(&self) -> Option<usize> {
         self.read().find_map(|shape| if let Shape::World(first) = shape { Some(first as usize) } else { None })
     }

@@ -4,7 +4,8 @@ use rayon::prelude::*;
 use tercel_engine::{Budget, Command, Random, Senses, Status, Until, Vocabulary};
 
 use crate::{
-    game::{Events, Game, Picture, Probe, Standing},
+    draw::{Draw, Picture},
+    game::{Events, Game, Probe, Standing},
     scene::Scene,
 };
 
@@ -95,7 +96,9 @@ impl<G: Game + Send> Game for SideBySide<G> {
         } else {
             self.matches.par_iter_mut().with_min_len(SMALLEST_SHARE).for_each(advance);
         }
-        self.matches.iter_mut().for_each(|(_, first, own)| events.absorb(own, *first));
+        for (_, first, own) in &mut self.matches {
+            events.absorb(own, *first);
+        }
     }
 
     fn until(&self) -> Until {
@@ -130,11 +133,12 @@ impl<G: Game + Send> Game for SideBySide<G> {
         game.score(player)
     }
 
-    /// Of the first match, like the next.
+    /// The measures of the first match only.
     fn measures(&self) -> Vec<(&'static str, f64)> {
         self.first().measures()
     }
 
+    /// The probes of the first match only.
     fn probes(&self, probes: &mut Vec<Probe>) {
         self.first().probes(probes);
     }
@@ -150,8 +154,10 @@ impl<G: Game + Send> Game for SideBySide<G> {
     fn scene(&self, scene: &mut Scene) {
         self.draw_each(scene, G::scene);
     }
+}
 
-    /// The first match.
+impl<G: Game + Draw> Draw for SideBySide<G> {
+    /// Draws the first match only.
     fn draw(&self) -> Picture {
         self.first().draw()
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Vec3;
 use rayon::prelude::*;
 use serde::Deserialize;
-use tercel_api::{Events, PLAYER_COLOURS, Picture, Random, Scene, Senses, Standing, Vocabulary};
+use tercel_api::{Draw, Events, PLAYER_COLOURS, Picture, Random, Scene, Senses, Standing, Vocabulary};
 use tercel_body::{Build, Controls, Keys, Posture, Simulation, Sound, Speech, Terrain, heading, orientation};
 
 use crate::{
@@ -430,7 +430,9 @@ impl Simulation for Arena {
     fn scene(&self, scene: &mut Scene) {
         self.draw_scene(scene);
     }
+}
 
+impl Draw for Arena {
     fn draw(&self) -> Picture {
         self.draw_picture()
     }

@@ -235,7 +235,6 @@ impl Stage {
     }
 
     /// Whether the team of this number has a start that is its own or is common.
-    #[doc(hidden)] // For scenario files.
     pub fn has_start_for(&self, team: u32) -> bool {
         self.spawns.iter().any(|(_, owner)| owner.is_none_or(|owner| owner == team))
     }

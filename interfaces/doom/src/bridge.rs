@@ -118,7 +118,8 @@ impl Bridge {
     /// Starts Doom, and returns its buttons and its level too. The first state is still to be read.
     pub(crate) fn open(setup: &Setup, seed: u32) -> Result<(Self, Vec<String>, Vec<Outline>), DoomError> {
         let mut bridge = Self::spawn()?;
-        let config = if setup.is_stock() { setup.config.with_extension("cfg") } else { absolute(&setup.config)? };
+        let config =
+            if setup.has_stock_config() { setup.config.with_extension("cfg") } else { absolute(&setup.config)? };
         bridge.send(&json!({
             "config": config.to_string_lossy(),
             "map": setup.map,

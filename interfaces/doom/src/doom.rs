@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::{IVec2, Vec3};
-use tercel_api::{Events, Feedback, Picture, Scene, Standing, Vocabulary};
+use tercel_api::{Draw, Events, Feedback, Picture, Scene, Standing, Vocabulary};
 use tercel_body::{
     Build, Class, Controls, Details, Embodied, Entity, Feeling, Graph, Keys, Player, Simulation, Terrain, Weapon, World,
 };
@@ -60,7 +60,7 @@ impl Doom {
     /// Starts ViZDoom, in the Python that `TERCEL_PYTHON` names or else in `python3`, and gives its player a body.
     pub fn start(setup: &Setup, seed: u64) -> Result<Embodied<Self>, DoomError> {
         let failed = |what: &str| DoomError::Failed(what.into());
-        setup.fault().map_or(Ok(()), |(_, what)| Err(failed(&what)))?;
+        setup.check().map_err(|error| failed(&error.to_string()))?;
         let (mut bridge, buttons, outlines) = Bridge::open(setup, (seed ^ seed >> 32) as u32)?;
         let (buttons, level) = (Buttons::new(&buttons), Level::new(&outlines).ok_or(failed("the map has no lines"))?);
         let (keys, is_deathmatch) = (buttons.keys(), setup.bots.is_some());
@@ -207,7 +207,9 @@ impl Simulation for Doom {
     fn scene(&self, scene: &mut Scene) {
         drawing::scene(&self.status.entity, &self.things, scene);
     }
+}
 
+impl Draw for Doom {
     fn draw(&self) -> Picture {
         drawing::picture(&self.level, &self.status.entity, &self.things)
     }

@@ -14,7 +14,7 @@ mod things;
 
 pub use bridge::DoomError;
 pub use doom::Doom;
-pub use setup::Setup;
+pub use setup::{Setup, SetupError};
 
 /// Doom's units in a metre, which makes its player 1.75 m tall.
 const METRE: f32 = 32.0;

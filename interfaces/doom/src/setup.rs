@@ -28,28 +28,37 @@ pub struct Setup {
     #[serde(default)]
     pub buttons: Vec<String>,
     /// The screen's width and height. What covers no pixel is not seen.
-    #[serde(default = "usual_resolution")]
+    #[serde(default = "default_resolution")]
     pub resolution: (u32, u32),
     /// The time from a sight or a wound to its sensor.
-    #[serde(default = "usual_reaction")]
+    #[serde(default = "default_reaction")]
     pub reaction: f32,
     /// How far the aim strays, in degrees.
-    #[serde(default = "usual_aim_error")]
+    #[serde(default = "default_aim_error")]
     pub aim_error: f32,
     /// Whether Doom's window is shown. It changes nothing in the game.
     #[serde(skip)]
     pub is_shown: bool,
 }
 
-fn usual_resolution() -> (u32, u32) {
+/// A field of a [`Setup`] whose value is not allowed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct SetupError {
+    /// The field's name.
+    pub field: &'static str,
+    message: String,
+}
+
+fn default_resolution() -> (u32, u32) {
     RESOLUTIONS[1]
 }
 
-fn usual_reaction() -> f32 {
+fn default_reaction() -> f32 {
     Settings::default().reaction
 }
 
-fn usual_aim_error() -> f32 {
+fn default_aim_error() -> f32 {
     Settings::default().aim_error
 }
 
@@ -61,32 +70,33 @@ impl Setup {
             map: None,
             bots: None,
             buttons: Vec::new(),
-            resolution: usual_resolution(),
-            reaction: usual_reaction(),
-            aim_error: usual_aim_error(),
+            resolution: default_resolution(),
+            reaction: default_reaction(),
+            aim_error: default_aim_error(),
             is_shown: false,
         }
     }
 
-    /// Whether its configuration is one that ViZDoom ships.
-    #[doc(hidden)] // Public only for the `tercel` crate.
-    pub fn is_stock(&self) -> bool {
+    /// Whether `config` names a configuration that ViZDoom ships, and not a file.
+    pub fn has_stock_config(&self) -> bool {
         self.config.extension().is_none() && self.config.components().count() == 1
     }
 
-    /// The field that is wrong, and how.
-    #[doc(hidden)] // Public only for the `tercel` crate.
-    pub fn fault(&self) -> Option<(&'static str, String)> {
-        let is_word = |map: &String| !map.is_empty() && map.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+    /// Checks every field that can be checked without starting Doom.
+    pub fn check(&self) -> Result<(), SetupError> {
         if self.bots.is_some_and(|bots| bots > MOST_BOTS) {
-            Some(("bots", format!("Doom has room for {MOST_BOTS} bots")))
-        } else if let Some(map) = self.map.as_ref().filter(|map| !is_word(map)) {
-            Some(("map", format!("`{map}` is no name for a map of Doom's, such as `map01`")))
-        } else if !RESOLUTIONS.contains(&self.resolution) {
-            Some(("resolution", format!("`resolution` is one of {RESOLUTIONS:?}")))
-        } else {
-            self.settings().check().err().map(|error| (error.field, error.to_string()))
+            return Err(SetupError { field: "bots", message: format!("Doom has room for {MOST_BOTS} bots") });
         }
+        if let Some(map) = &self.map
+            && (map.is_empty() || !map.chars().all(|it| it.is_ascii_alphanumeric() || it == '_'))
+        {
+            let message = format!("`{map}` is no name for a map of Doom's, such as `map01`");
+            return Err(SetupError { field: "map", message });
+        }
+        if !RESOLUTIONS.contains(&self.resolution) {
+            return Err(SetupError { field: "resolution", message: format!("`resolution` is one of {RESOLUTIONS:?}") });
+        }
+        self.settings().check().map_err(|error| SetupError { field: error.field, message: error.to_string() })
     }
 
     /// The screen has decided what is seen, so the body's own sight is only wide and long enough not to hide it.

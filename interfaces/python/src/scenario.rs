@@ -15,7 +15,7 @@ use serde_json::Value;
 use tercel::{
     Game, Session, create_log,
     log::Recording,
-    report::{Chronicle, Results},
+    report::{EventHistory, Results},
     scenario::{self, AnyGame, MOST_PLAYERS},
 };
 
@@ -47,7 +47,7 @@ struct Match<'a> {
 impl Match<'_> {
     fn run(self, mut session: Session<AnyGame>) -> PyResult<Value> {
         let Self { stage, names, seed, ticks, record, is_interrupted } = self;
-        let (scenario, started, mut chronicle) = (&*stage.scenario.name, Instant::now(), Chronicle::default());
+        let (scenario, started, mut history) = (&*stage.scenario.name, Instant::now(), EventHistory::default());
         let unwritten = |cause: &dyn Display| {
             LogError::new_err(format!("cannot record to {}: {cause}", record.unwrap_or(Path::new("")).display()))
         };
@@ -58,7 +58,7 @@ impl Match<'_> {
         let is_stopped = || is_interrupted.load(Ordering::Relaxed) || stage.is_cancelled.load(Ordering::Relaxed);
         while session.ticks() < ticks && !session.is_over() && session.recording_error().is_none() && !is_stopped() {
             session.tick();
-            chronicle.record(&session);
+            history.record(&session);
         }
         session.finish_recording().map_err(|error| unwritten(&error))?;
         if let Some(fault) = session.game().fault() {
@@ -67,7 +67,7 @@ impl Match<'_> {
             return Err(GameError::new_err("the match was cancelled"));
         }
         let seconds = started.elapsed().as_secs_f64();
-        to_value(Results::new(scenario, seed, seconds, &session, names, &chronicle))
+        to_value(Results::new(scenario, seed, seconds, &session, names, &history))
     }
 }
 
@@ -80,7 +80,7 @@ impl Scenario {
         }
         guarded(|| {
             let mut scenario = scenario::Scenario::load_on(source, map.as_deref()).map_err(unloaded)?;
-            scenario.recast(&players, count);
+            scenario.override_players(&players, count);
             Ok(Self { scenario, is_cancelled: AtomicBool::new(false) })
         })
     }

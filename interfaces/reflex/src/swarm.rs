@@ -101,8 +101,8 @@ impl Swarm {
         (0..self.circuit.0.state.len()).map(|cell| self.read(creature, cell)).collect()
     }
 
-    /// The same without allocating, into a state of this circuit's. It leaves that alone if there is no such creature.
-    #[doc(hidden)] // Public only for `tercel-body`.
+    /// Copies one creature's [state](Self::state) into a buffer, for a caller that does so in every tick and must not
+    /// allocate. The buffer is a state of the same circuit. It is left as it was if there is no such creature.
     pub fn copy_state(&self, creature: usize, state: &mut [f32]) {
         let cells = state.iter_mut().enumerate().filter(|_| creature < self.count);
         cells.for_each(|(cell, value)| *value = self.read(creature, cell));

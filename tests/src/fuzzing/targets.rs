@@ -206,7 +206,7 @@ fn play(mut scenario: Scenario, with: &[PathBuf], brains: Brains) -> Result<Brai
     if scenario.vocabulary().name == "doom" {
         return Ok(brains);
     }
-    scenario.recast(with, Some(scenario.count.unwrap_or(scenario.players.len()).clamp(2, 8)));
+    scenario.override_players(with, Some(scenario.count.unwrap_or(scenario.players.len()).clamp(2, 8)));
     let players = scenario.players.iter().cycle().take(scenario.count.unwrap_or(1));
     let knowledge: Vec<_> = players.map(|name| built_in(name)).collect::<Option<_>>().ok_or("a player is unknown")?;
     Ok(play_briefly(scenario.start(&knowledge, 1).map_err(|error| error.to_string())?, brains))
@@ -223,7 +223,7 @@ pub fn level(bytes: &[u8]) -> Outcome {
     let (name, player) =
         if bytes.len().is_multiple_of(4) { ("flight", "shooter-flight") } else { ("deathmatch", "specops-veteran") };
     let mut scenario = Scenario::load_on(name, Some(&path)).map_err(|error| error.to_string())?;
-    scenario.recast(&[player.into()], Some(2));
+    scenario.override_players(&[player.into()], Some(2));
     play(scenario, &[], Brains::default()).map(drop)
 }
 

@@ -7,7 +7,7 @@ use tercel::{
     Agent, Budget, Events, Kind, KnowledgeBase, Loader, Resource, Roster, Status, Stop, Until, Vocabulary,
     json::Ensemble,
     log::{Log, Recording, Replay},
-    report::{Chronicle, Results},
+    report::{EventHistory, Results},
     scenario::Scenario,
 };
 use tercel_tests::knowledge;
@@ -125,11 +125,11 @@ fn a_report_names_a_stop_and_counts_the_notices_past_the_eighth() {
         knowledge(&format!("soar wait-snc on\n{faults}")),
         knowledge("sp {h (state <s> ^type) --> (halt)}"),
     ];
-    let (mut session, mut chronicle) =
-        (Scenario::load("eaters").unwrap().start(&players, 1).unwrap(), Chronicle::default());
+    let (mut session, mut history) =
+        (Scenario::load("eaters").unwrap().start(&players, 1).unwrap(), EventHistory::default());
     session.tick();
-    chronicle.record(&session);
-    let report = json!(Results::new("eaters", 1, 0.0, &session, &[], &chronicle));
+    history.record(&session);
+    let report = json!(Results::new("eaters", 1, 0.0, &session, &[], &history));
     let [runaway, faulty, halter] = [0, 1, 2].map(|player| &report["agents"][player]);
     assert_eq!((&runaway["stopped"]["tick"], &runaway["stopped"]["halted"]), (&json!(1), &json!(false)));
     assert_eq!(halter["stopped"], json!({"tick": 1, "reason": "halted", "halted": true}));

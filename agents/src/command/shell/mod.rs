@@ -56,7 +56,7 @@ fn open(options: &Options) -> Result<Box<dyn Timeline>, Failure> {
             return Err(misplaced("--seed, --with, --count, --ticks or --map", "a log"));
         }
         return Ok(Box::new(Recorded::new(opened.map_err(|error| file.fault(error))?, file, agent)?));
-    } else if Scenario::is_one(path) {
+    } else if Scenario::is_scenario(path) {
         let temporary = casting.rehearse(path, seed.unwrap_or(1), &Outputs::new(&[])?)?;
         return Ok(Box::new(Recorded::new(Log::new(temporary).map_err(|error| file.fault(error))?, file, agent)?));
     }

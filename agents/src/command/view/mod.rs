@@ -63,7 +63,7 @@ pub(crate) struct Options {
 
 fn open(options: &Options, file: &LogFile, outputs: &Outputs) -> Result<Log<File>, Failure> {
     let opened = file.open();
-    if opened.is_err() && Scenario::is_one(&file.path) {
+    if opened.is_err() && Scenario::is_scenario(&file.path) {
         Log::new(options.casting.rehearse(&file.path, options.seed.unwrap_or(1), outputs)?)
             .map_err(|error| file.fault(error))
     } else if opened.is_ok() && (options.seed.is_some() || !options.casting.is_empty()) {

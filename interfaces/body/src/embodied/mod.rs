@@ -6,7 +6,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use glam::Vec3;
 use rayon::prelude::*;
-use tercel_api::{Command, Events, Game, Picture, Point, Probe, Random, Scene, Senses, Standing, Status, Vocabulary};
+use tercel_api::{
+    Command, Draw, Events, Game, Picture, Point, Probe, Random, Scene, Senses, Standing, Status, Vocabulary,
+};
 use tercel_reflex::{Circuit, CircuitError, Port, Signal, Swarm};
 
 pub use self::snapshot::EmbodiedSnapshot;
@@ -77,11 +79,6 @@ pub trait Simulation: World + Sync {
             scene.body(player, on_page(own.position), on_page(own.orientation * Vec3::X), own.radius, 0xD8DEE9);
         }
     }
-
-    /// The world, for a terminal.
-    fn draw(&self) -> Picture {
-        Picture::new()
-    }
 }
 
 /// Where a place is in a scene, whose y runs down the page.
@@ -89,8 +86,8 @@ pub fn on_page(place: Vec3) -> Point {
     [place.x, -place.y]
 }
 
-/// Two characters for a player in a terminal, which show the way that it faces.
-#[doc(hidden)] // Public only for the built-in games.
+/// The text of a player's glyph, for a world that implements [`Draw`]: two characters that show which way it faces, or
+/// that it is dead.
 pub fn arrow(player: &Entity) -> &'static str {
     let eighth = (heading(player.orientation * Vec3::X) / 45.0 + 8.5) as usize % 8;
     if player.is_dead { "x " } else { ["@→", "@↗", "@↑", "↖@", "←@", "↙@", "@↓", "@↘"][eighth] }
@@ -258,7 +255,9 @@ impl<W: Simulation> Game for Embodied<W> {
         let alive = (0..players).filter(|&player| !self.world.player(player).entity.is_dead);
         alive.for_each(|player| self.draw_view(player, scene));
     }
+}
 
+impl<W: Draw> Draw for Embodied<W> {
     fn draw(&self) -> Picture {
         self.world.draw()
     }

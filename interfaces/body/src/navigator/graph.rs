@@ -160,9 +160,10 @@ impl Graph {
         self.ways.node_weights().map(|node| node.position)
     }
 
-    /// The first of these places that has no way to or from the very first. Failing that, a waypoint that has none, such as
-    /// the floor of a pit.
-    #[doc(hidden)] // For the arena's check of a level.
+    /// Checks that a level is connected, so that a game can refuse one in which a player could be trapped.
+    ///
+    /// Returns the first of `places` that has no route to or from `places[0]`. If they all have both, it returns a
+    /// waypoint that lacks one, such as the floor of a pit. `None` means that there is no such place.
     pub fn first_cut_off(&self, terrain: &impl Terrain, build: &Build, places: &[Vec3]) -> Option<Vec3> {
         let mut regions = vec![0; self.len()];
         for (region, members) in petgraph::algo::kosaraju_scc(&self.ways).iter().enumerate() {

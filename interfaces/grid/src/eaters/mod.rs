@@ -2,7 +2,7 @@
 
 mod links;
 
-use tercel_api::{Command, Events, Game, Picture, Random, Scene, Senses, Standing, Status, Until, Vocabulary};
+use tercel_api::{Command, Draw, Events, Game, Picture, Random, Scene, Senses, Standing, Status, Until, Vocabulary};
 
 use crate::{
     board::{COLOURS, Map, MapError, WALL},
@@ -229,7 +229,9 @@ impl Game for Eaters {
             scene.body(player, cell.centre(), facing.vector(), 0.4, COLOURS[player].2);
         }
     }
+}
 
+impl Draw for Eaters {
     fn draw(&self) -> Picture {
         self.map.draw(|cell| match (self.occupant(cell), self.content(cell)) {
             (Some(player), _) => (["\\/", "@<", "/\\", ">@"][self.eaters[player].facing as usize], COLOURS[player].1),

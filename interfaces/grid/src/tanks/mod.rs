@@ -5,7 +5,7 @@ mod links;
 mod rules;
 mod sensors;
 
-use tercel_api::{Command, Events, Game, Picture, Random, Scene, Senses, Standing, Status, Until, Vocabulary};
+use tercel_api::{Command, Draw, Events, Game, Picture, Random, Scene, Senses, Standing, Status, Until, Vocabulary};
 
 use crate::{
     board::{COLOURS, Map, MapError},
@@ -200,7 +200,9 @@ impl Game for Tanks {
             scene.line(cell.offset(*direction, -0.3, 0.0), cell.offset(*direction, 0.3, 0.0), COLOURS[*owner].2);
         }
     }
+}
 
+impl Draw for Tanks {
     fn draw(&self) -> Picture {
         self.map.draw(|cell| {
             let missile = self.missiles.iter().find(|missile| missile.cell == cell);

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use tercel_api::{
-    Command, Events, Game, Glyph, Kind, PLAYER_COLOURS, Picture, Probe, Scene, Senses, Standing, Status, Vocabulary,
+    Command, Draw, Events, Game, Glyph, Kind, PLAYER_COLOURS, Picture, Probe, Scene, Senses, Standing, Status,
+    Vocabulary,
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -60,9 +61,8 @@ impl<H: Habitat> Terrarium<H> {
         Ok(Self { habitat, colonies, sensed, done, ticks: 0 })
     }
 
-    /// The sensors and commands of its keepers.
-    #[doc(hidden)] // Public only for the `tercel` crate.
-    pub fn keepers_vocabulary() -> Vocabulary {
+    /// The sensors and commands of its keepers, for loading their knowledge before there is a terrarium.
+    pub fn keeper_vocabulary() -> Vocabulary {
         extend(Vocabulary::new(H::NAME).sensors([("clock", Kind::Integer)]))
     }
 
@@ -124,7 +124,7 @@ impl<H: Habitat> Game for Terrarium<H> {
     type Controls = Vec<(Port, Signal)>;
 
     fn vocabulary(&self) -> Vocabulary {
-        Self::keepers_vocabulary()
+        Self::keeper_vocabulary()
     }
 
     fn players(&self) -> usize {
@@ -195,7 +195,9 @@ impl<H: Habitat> Game for Terrarium<H> {
             );
         }
     }
+}
 
+impl<H: Habitat> Draw for Terrarium<H> {
     fn draw(&self) -> Picture {
         let mut picture = vec![vec![Glyph { text: "· ", colour: 238 }; CELLS]; CELLS];
         let mut put = |place: glam::Vec2, glyph| {
