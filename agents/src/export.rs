@@ -31,19 +31,23 @@ impl<R: Read + Seek> Records<R> {
         &self.log
     }
 
-    fn take_tick(&mut self, tick: &Tick) {
-        let mut tell = |record: &str, agent: &str, fields: Value| {
+    fn queue_records(&mut self, tick: &Tick) {
+        let mut push = |record: &str, agent: &str, fields: Value| {
             let mut line = json!({"record": record, "tick": tick.number, "agent": agent});
             if let (Value::Object(line), Value::Object(fields)) = (&mut line, fields) {
                 line.extend(fields);
             }
             self.ready.push_back(line);
         };
-        tick.joined.iter().for_each(|it| tell("joined", &it.name, json!({"knowledge": it.knowledge})));
-        for turn in &tick.turns {
-            turn.calls.iter().flat_map(records).for_each(|(record, fields)| tell(record, &turn.agent.name, fields));
+        for it in &tick.joined {
+            push("joined", &it.name, json!({"knowledge": it.knowledge}));
         }
-        tick.left.iter().for_each(|member| tell("left", &member.name, json!({})));
+        for turn in &tick.turns {
+            turn.calls.iter().flat_map(records).for_each(|(record, fields)| push(record, &turn.agent.name, fields));
+        }
+        for member in &tick.left {
+            push("left", &member.name, json!({}));
+        }
         for name in &tick.changed {
             // A value that JSON cannot hold, such as a map with lists for keys, must not cost the rest of the log.
             let scene =
@@ -61,14 +65,13 @@ impl<R: Read + Seek> Iterator for Records<R> {
 
     fn next(&mut self) -> Option<Self::Item> {
         while self.ready.is_empty() && !self.is_over {
-            let Some(tick) = self.log.next_tick().transpose() else {
-                self.is_over = true;
-                return Some(Ok(
-                    json!({"record": "end", "ticks": self.log.position(), "cut_off": self.log.is_cut_off()}),
-                ));
-            };
-            match tick {
-                Ok(tick) => self.take_tick(&tick),
+            match self.log.next_tick() {
+                Ok(Some(tick)) => self.queue_records(&tick),
+                Ok(None) => {
+                    self.is_over = true;
+                    let end = json!({"record": "end", "ticks": self.log.position(), "cut_off": self.log.is_cut_off()});
+                    return Some(Ok(end));
+                }
                 Err(error) => {
                     self.is_over = true;
                     return Some(Err(error));
@@ -84,7 +87,8 @@ fn records(call: &Call) -> Vec<(&'static str, Value)> {
         Call::Sense(reading) => vec![("input", json!({"sensors": reading.values()}))],
         Call::Think(thought) => {
             let calls = thought.host_calls.iter().map(|it| {
-                let (result, error) = (it.result.as_ref().ok(), it.result.as_ref().err());
+                let result = it.result.as_ref().ok();
+                let error = it.result.as_ref().err();
                 ("call", json!({"function": it.function, "arguments": it.arguments, "result": result, "error": error}))
             });
             let steps = thought.steps.iter().map(|step| ("decision", decision(step)));
@@ -112,7 +116,7 @@ fn decision(step: &Step) -> Value {
     }
 }
 
-/// A parameter with several values has a list.
+/// A command's record, in which a parameter with several values has a list.
 fn command(order: &Order) -> Value {
     let values = |same: &[(String, Datum)]| match same {
         [(_, only)] => json!(only),

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use tercel_api::{Brain, Game, Session, Standing, Stopped, Summary};
 use tercel_engine::Stop;
 
-const MOST_EVENTS: usize = 100_000;
+const MAX_EVENTS: usize = 100_000;
 
 /// The events and notices of a match.
 #[derive(Debug, Default)]
@@ -18,13 +18,13 @@ pub struct EventHistory {
 }
 
 impl EventHistory {
-    /// Takes those of the last tick. It keeps the first 100,000 and counts the rest.
+    /// Adds the events and notices of a session's last tick. It keeps the first 100,000 and counts the rest.
     pub fn record<G: Game>(&mut self, session: &Session<G>) {
         let before = self.entries.len();
         let notices = session.notices().iter().map(|notice| (notice.player, notice.text.clone()));
         let name = |other| session.game().standing(other).name;
         let events = session.events().iter().map(|event| (event.player, event.words(name)));
-        let kept = notices.chain(events).take(MOST_EVENTS - before);
+        let kept = notices.chain(events).take(MAX_EVENTS - before);
         self.entries.extend(kept.map(|(player, text)| (session.ticks(), player, text.into())));
         self.omitted += session.notices().len() + session.events().iter().count() - (self.entries.len() - before);
     }
@@ -115,7 +115,7 @@ fn entries(
 }
 
 impl<'a, G: Game> Results<'a, G> {
-    /// Each argument is the field of its name.
+    /// The results of a session that has ended. The fields describe the arguments.
     pub fn new(
         scenario: &'a str,
         seed: u64,
@@ -135,7 +135,9 @@ impl<'a, G: Game> Results<'a, G> {
 
 impl<G: Game> Serialize for Results<'_, G> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (session, game, history) = (self.session, self.session.game(), self.history);
+        let session = self.session;
+        let game = self.session.game();
+        let history = self.history;
         let agent = |player| {
             let Summary { standing, operators, interrupts, untold_notices, stopped, .. } = session.summary(player)?;
             let Standing { name, team, score, stats, measures, .. } = standing;

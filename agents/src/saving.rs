@@ -33,7 +33,21 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     }
 }
 
-/// What [`replace_file`] does, for content that is written bit by bit. If it is dropped, nothing has changed.
+/// A file that is written piece by piece, and takes the place of another only once it is whole. If it is dropped before
+/// [`commit`](Self::commit), nothing has changed.
+///
+/// ```
+/// use std::io::Write;
+///
+/// let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("scores.txt");
+/// let mut file = tercel::Replacement::new(&path)?;
+/// file.write_all(b"red 3")?;
+/// assert!(!path.exists());
+/// file.commit()?;
+/// assert_eq!(std::fs::read(&path)?, b"red 3");
+/// # Ok::<(), std::io::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Replacement {
     file: NamedTempFile,
@@ -51,7 +65,9 @@ impl Replacement {
         // Unlike a temporary file, one that is created as usual can be read by others.
         let create = |path: &Path| File::create_new(path);
         let file = tempfile::Builder::new().prefix(".tercel-").make_in(target.with_file_name(""), create)?;
-        old.into_iter().try_for_each(|old| file.as_file().set_permissions(old.permissions()))?;
+        if let Some(old) = old {
+            file.as_file().set_permissions(old.permissions())?;
+        }
         Ok(Self { file, target })
     }
 

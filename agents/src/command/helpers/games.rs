@@ -1,0 +1,27 @@
+//! The games that `--game` can name, as their vocabularies.
+
+use tercel::{Vocabulary, scenario::Scenario};
+use tercel_knowledge::closest;
+
+use super::failure::Failure;
+
+/// The vocabularies of the built-in games, and of the Quake II module, which has every shooter's.
+pub(crate) fn all() -> Vec<Vocabulary> {
+    let mut games: Vec<_> = Scenario::builtins().map(|scenario| scenario.vocabulary()).collect();
+    games.dedup_by(|one, other| one.name == other.name);
+    games.push(tercel::body::vocabulary("quake2", &tercel::body::Build::walker(0.1, 9.0)));
+    games
+}
+
+pub(crate) fn find(name: &str) -> Result<Vocabulary, Failure> {
+    let games = all();
+    if let Some(game) = games.iter().find(|game| game.name == name) {
+        return Ok(game.clone());
+    }
+    let hint = match Scenario::builtins().find(|scenario| scenario.name == name) {
+        Some(scenario) => format!("; that is a scenario of the game `{}`", scenario.vocabulary().name),
+        None => closest(name, games.iter().map(|game| game.name.as_str())),
+    };
+    let hint = if hint.is_empty() { "; `tercel list` names them" } else { &hint };
+    Err(Failure::input(format_args!("there is no game `{name}`{hint}")))
+}
