@@ -1,5 +1,9 @@
 //! The notations that compile to Tercel's rules, and the knowledge that ships with it.
 //!
+//! A [`Loader`] reads a file, picks its notation by the file's name, and lends that notation the load's context: its
+//! files, its diagnostics and the host's functions. The notations are Soar's language and operator files. An operator
+//! file may import Soar rules, so that notation uses the other; nothing in Soar's depends on operator files.
+//!
 //! ```
 //! use tercel_engine::{Agent, Stop};
 //! use tercel_knowledge::Loader;
@@ -11,22 +15,17 @@
 
 mod builtin;
 mod cases;
-mod diagnostic;
+mod context;
+mod kinds;
 mod loader;
 pub mod mimic;
 mod operators;
-mod paths;
-mod ron_file;
+mod report;
 mod soar;
-mod source;
 mod store;
-mod written;
 
 pub use builtin::{Builtin, builtins};
 pub use cases::{Verdict, Verdicts};
-pub use diagnostic::{Diagnostic, LoadError, Severity, closest};
 pub use loader::{Loaded, Loader};
-pub use ron_file::FileKind;
 pub use soar::soar_text;
-pub use source::Source;
-pub use written::Entries;
+pub use tercel_text::{Diagnostic, LoadError, Severity};

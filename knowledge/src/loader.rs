@@ -1,4 +1,7 @@
 //! From a name, a file or a string to a compiled knowledge base.
+//!
+//! A loader holds only the host's choices. Each load makes a context of its own and lends it to the file's notation, so
+//! no load affects another.
 
 use std::{
     io,
@@ -6,14 +9,15 @@ use std::{
     sync::Arc,
 };
 
-use tercel_engine::{HostFunctions, KnowledgeBase, Vocabulary};
+use tercel_engine::{HostFunctions, KnowledgeBase, Vocabulary, program::Program};
+use tercel_text::{Diagnostic, Files, LoadError, Source, closest};
 
 use crate::{
     builtin::builtins,
-    diagnostic::{Diagnostic, LoadError, Report, closest},
+    context::{LoadContext, Notation},
     operators::{self, Extras},
-    soar::Session,
-    source::Source,
+    report::Report,
+    soar,
     store::Store,
 };
 
@@ -45,6 +49,30 @@ impl Loaded {
 }
 
 /// Loads knowledge. A load gives a whole knowledge base or every error that it found, never a part.
+///
+/// This one loads an operator file from text, checks it against a game, and replaces one of its parameters:
+///
+/// ```
+/// use tercel_engine::{Kind, Vocabulary};
+/// use tercel_knowledge::Loader;
+///
+/// let game = Vocabulary::new("yard")
+///     .sensors([("health", Kind::Float)])
+///     .commands([("run", Kind::object([("speed", Kind::Float)]))]);
+/// let loader = Loader::new().game(game).parameters([("low", "45")]);
+/// let text = r#"(
+///     parameters: {"low": 30},
+///     operators: {"flee": (when: "health < low", hold: "run(speed: 2)")},
+/// )"#;
+/// let loaded = loader.text("coward.ron", text)?;
+/// assert!(loaded.warnings.is_empty());
+///
+/// // A mistake is reported with its line and column.
+/// let error = loader.text("coward.ron", &text.replace("health", "helth")).unwrap_err();
+/// assert!(error.to_string().contains("coward.ron:3:33"));
+/// assert!(error.to_string().contains("did you mean `health`?"));
+/// # Ok::<(), tercel_knowledge::LoadError>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Loader {
     functions: HostFunctions,
@@ -56,11 +84,11 @@ pub struct Loader {
 
 /// Reads the file that a load starts from, which no other file's line can be blamed for.
 pub(crate) fn read(path: &Path) -> Result<Source, Diagnostic> {
-    read_from(&Store::Disk, path)
+    Source::read(path).map_err(|error| unreadable(path, &error))
 }
 
-fn read_from(store: &Store, path: &Path) -> Result<Source, Diagnostic> {
-    store.read(path).map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))
+fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
+    Diagnostic::error(format!("cannot read {}: {error}", path.display()))
 }
 
 impl Loader {
@@ -108,66 +136,97 @@ impl Loader {
         let path = name.as_ref();
         match builtins().iter().find(|builtin| Path::new(builtin.name) == path) {
             Some(builtin) => self.text(builtin.file, builtin.text),
-            None if path.extension().is_none() && !self.store.has(path) => {
-                let name = path.display().to_string();
-                let beside = ["ron", "soar"].map(|ending| path.with_extension(ending));
-                let hint = match beside.iter().find(|file| self.store.has_file(file)) {
-                    Some(file) => format!("; did you mean `{}`?", file.display()),
-                    None => closest(
-                        &path.file_name().unwrap_or_default().to_string_lossy(),
-                        builtins().iter().map(|builtin| builtin.name),
-                    ),
-                };
-                Err(Diagnostic::error(format!("`{name}` is neither a file nor a built-in knowledge base{hint}")).into())
-            }
+            None if path.extension().is_none() && !self.store.has(path) => Err(self.unknown_name(path).into()),
             None => self.file(path),
         }
     }
 
+    /// The error for a name that has no ending, and is neither a file's nor built in.
+    fn unknown_name(&self, path: &Path) -> Diagnostic {
+        let with_endings = ["ron", "soar"].map(|ending| path.with_extension(ending));
+        let hint = match with_endings.iter().find(|file| self.store.has_file(file)) {
+            Some(file) => format!("; did you mean `{}`?", file.display()),
+            None => {
+                let name = path.file_name().unwrap_or_default().to_string_lossy();
+                closest(&name, builtins().iter().map(|builtin| builtin.name))
+            }
+        };
+        Diagnostic::error(format!("`{}` is neither a file nor a built-in knowledge base{hint}", path.display()))
+    }
+
     /// Loads a file: operators if its name ends in `.ron`, and otherwise Soar rules.
     pub fn file(&self, path: impl AsRef<Path>) -> Result<Loaded, LoadError> {
-        let mut loaded = self.source(read_from(&self.store, path.as_ref())?)?;
-        loaded.files.insert(0, self.store.identity(path.as_ref()));
-        Ok(loaded)
+        let path = path.as_ref();
+        let mut context = self.context();
+        let source = context.read(path).map_err(|error| unreadable(path, &error))?;
+        self.compile(source, context)
     }
 
     /// Loads text as if it were a file of this name.
     pub fn text(&self, name: &str, text: &str) -> Result<Loaded, LoadError> {
-        self.source(Source::new(name, text))
+        self.compile(Source::new(name, text), self.context())
     }
 
-    fn source(&self, source: Source) -> Result<Loaded, LoadError> {
-        let mut session = Session::new(&self.functions, &self.store);
-        session.seed = self.seed;
-        let (mut compiled, mut report) = (None, Report::default());
-        let (name, start) = (source.name().to_owned(), source.text().trim_start());
-        if operators::is_operator_file(&name) {
-            let (own, found) =
-                operators::compile(&source, &mut session, self.game.as_ref(), &self.functions, &self.parameters);
-            (compiled, report) = (Some(own), found);
-        } else if let Some((parameter, _)) = self.parameters.first() {
-            return Err(Diagnostic::error(format!("{name} is Soar rules, so it has no parameter `{parameter}`")).into());
-        } else if start.starts_with('(') || start.starts_with("//") {
+    fn context(&self) -> LoadContext<'_> {
+        LoadContext {
+            functions: &self.functions,
+            store: &self.store,
+            game: self.game.as_ref(),
+            seed: self.seed,
+            files: Files::default(),
+            paths: Vec::new(),
+            report: Report::default(),
+        }
+    }
+
+    fn compile(&self, source: Source, mut context: LoadContext) -> Result<Loaded, LoadError> {
+        let name = source.name().to_owned();
+        let (soar::Compiled { program, seed }, extras) = match Notation::of(&name) {
+            Notation::Operators => {
+                let (compiled, extras) = operators::compile(&source, &self.parameters, &mut context);
+                (compiled, Some(extras))
+            }
+            Notation::Soar => {
+                self.check_is_soar(&source)?;
+                (soar::compile(source, &mut context), None)
+            }
+        };
+        let knowledge = build(program, &name, &mut context);
+        let diagnostics = context.report.into_diagnostics();
+        match knowledge {
+            Some(knowledge) => Ok(Loaded { knowledge, warnings: diagnostics, seed, files: context.paths, extras }),
+            None => Err(LoadError(diagnostics)),
+        }
+    }
+
+    /// Refuses a file with a name of Soar's if its text, or the host's parameters, show that operators were meant.
+    fn check_is_soar(&self, source: &Source) -> Result<(), Diagnostic> {
+        if let Some((parameter, _)) = self.parameters.first() {
+            let name = source.name();
+            return Err(Diagnostic::error(format!("{name} is Soar rules, so it has no parameter `{parameter}`")));
+        }
+        let start = source.text().trim_start();
+        if start.starts_with('(') || start.starts_with("//") {
             let error = Diagnostic::error("this is not Soar text; an operator file's name must end in `.ron`");
-            return Err(error.at(source.position(source.text().len() - start.len())).quoting(&source).into());
-        } else {
-            session.start(source);
+            return Err(error.at(source.position(source.text().len() - start.len())).quoting(source));
         }
-        let declared = compiled.as_ref().and_then(|compiled| compiled.extras.vocabulary.as_ref());
-        let files = std::mem::take(&mut session.files);
-        let (mut program, seed, found) = session.finish(self.game.as_ref().or(declared));
-        found.diagnostics.into_iter().for_each(|diagnostic| report.add(diagnostic));
-        compiled.iter_mut().for_each(|compiled| compiled.join(&mut program));
-        if !report.has_errors() {
-            if program.rules.is_empty() {
-                report.add(Diagnostic::warning(format!("{name} has no rules")));
-            }
-            let extras = compiled.map(|compiled| compiled.extras);
-            match KnowledgeBase::with_functions(program, self.functions.clone()) {
-                Ok(knowledge) => return Ok(Loaded { knowledge, warnings: report.diagnostics, seed, files, extras }),
-                Err(errors) => errors.0.into_iter().for_each(|error| report.add(error.into())),
-            }
+        Ok(())
+    }
+}
+
+/// Compiles the rules of the file `name` into a knowledge base. `None` means that an error has been reported.
+fn build(program: Program, name: &str, context: &mut LoadContext) -> Option<KnowledgeBase> {
+    if context.report.has_errors() {
+        return None;
+    }
+    if program.rules.is_empty() {
+        context.note(Diagnostic::warning(format!("{name} has no rules")));
+    }
+    match KnowledgeBase::with_functions(program, context.functions.clone()) {
+        Ok(knowledge) => Some(knowledge),
+        Err(errors) => {
+            context.note_all(errors.0.into_iter().map(Diagnostic::from));
+            None
         }
-        Err(LoadError(report.diagnostics))
     }
 }

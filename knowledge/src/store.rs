@@ -1,4 +1,6 @@
 //! Where a load finds its files: on disk, or with the host.
+//!
+//! A load reads knowledge through its store alone, so one whose store is the host never touches the disk.
 
 use std::{
     fmt, io,
@@ -6,7 +8,7 @@ use std::{
     sync::Arc,
 };
 
-use crate::source::{Source, identity};
+use tercel_text::Source;
 
 type Read = dyn Fn(&Path) -> io::Result<Vec<u8>> + Send + Sync;
 
@@ -24,20 +26,26 @@ impl Store {
         Source::from_bytes(&path, &read(&path)?)
     }
 
-    /// The same for every name of one file. A host's files have no links, so `..` can be taken out by its spelling.
+    /// A path that is equal for every name of one file.
     pub(crate) fn identity(&self, path: &Path) -> PathBuf {
-        let Self::Host(_) = self else { return identity(path) };
+        if matches!(self, Self::Disk) {
+            return path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        }
+        // A host's files have no links, so `..` can be taken out by its spelling.
         let mut plain = PathBuf::new();
         for part in path.components() {
             match part {
                 Component::CurDir => {}
-                Component::ParentDir if plain.file_name().is_some() => _ = plain.pop(),
+                Component::ParentDir if plain.file_name().is_some() => {
+                    plain.pop();
+                }
                 _ => plain.push(part),
             }
         }
         plain
     }
 
+    /// Whether there is a file or a folder at a path.
     pub(crate) fn has(&self, path: &Path) -> bool {
         match self {
             Self::Disk => path.exists(),
@@ -45,7 +53,7 @@ impl Store {
         }
     }
 
-    /// The same, where a folder does not count.
+    /// Whether there is a file at a path, and not a folder.
     pub(crate) fn has_file(&self, path: &Path) -> bool {
         self.has(path) && (matches!(self, Self::Host(_)) || !path.is_dir())
     }

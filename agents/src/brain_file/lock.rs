@@ -1,4 +1,6 @@
 //! Taking turns to save a file.
+//!
+//! The lock is the operating system's, so it is released however its holder ends.
 
 use std::{
     ffi::OsString,

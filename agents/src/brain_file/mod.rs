@@ -1,4 +1,7 @@
 //! The file in which communal brains last from run to run.
+//!
+//! A save holds a lock, merges what has been learned with what the file holds by then, and changes only the numbers.
+//! The file is replaced whole or not at all, and never with text that could not be read again.
 
 mod edit;
 mod lock;
@@ -9,17 +12,33 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde::{Deserialize, Deserializer, de::Error};
+use serde::Deserialize;
 use tercel_api::{Brain, Brains};
-use tercel_knowledge::{Diagnostic, Entries, LoadError, Source};
+use tercel_text::{Diagnostic, LoadError, Named, Place, Source};
 
 use crate::{Replacement, replace_file};
 use lock::SaveLock;
 
 /// The newest version of the format.
 const VERSION: u32 = 1;
+const NOT_FINITE: &str = "this number is not finite";
 
 /// A RON file with a brain for each of any number of personalities.
+///
+/// ```
+/// use tercel::BrainFile;
+///
+/// let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("brains.ron");
+/// std::fs::write(&path, "(version: 1, personalities: {\"guard\": (victories: 2 /* so far */)})")?;
+///
+/// let mut file = BrainFile::open(&path)?;
+/// let mut brains = file.brains().clone();
+/// brains.personalities["guard"].victories += 1;
+/// file.save(&brains)?;
+/// assert!(std::fs::read_to_string(&path)?.contains("victories: 3 /* so far */"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct BrainFile {
     path: PathBuf,
@@ -33,7 +52,7 @@ struct Stored {
     #[serde(rename = "version")]
     _version: u32,
     #[serde(default)]
-    personalities: Entries<StoredBrain>,
+    personalities: Named<StoredBrain>,
 }
 
 #[derive(Default, Deserialize)]
@@ -41,18 +60,8 @@ struct Stored {
 struct StoredBrain {
     victories: u64,
     defeats: u64,
-    expectation: Finite,
-    weights: Entries<Finite>,
-}
-
-#[derive(Default)]
-struct Finite(f64);
-
-impl<'de> Deserialize<'de> for Finite {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let number = f64::deserialize(deserializer)?;
-        if number.is_finite() { Ok(Self(number)) } else { Err(D::Error::custom("this number is not finite")) }
-    }
+    expectation: f64,
+    weights: Named<f64>,
 }
 
 impl BrainFile {
@@ -81,7 +90,7 @@ impl BrainFile {
     pub fn save(&mut self, brains: &Brains) -> Result<(), LoadError> {
         let unsaved = |error| Diagnostic::error(format!("cannot save to {}: {error}", self.path.display()));
         check_numbers(brains).map_err(unsaved)?;
-        let _turn = SaveLock::acquire(&self.path).map_err(unsaved)?;
+        let _lock = SaveLock::acquire(&self.path).map_err(unsaved)?;
         let source = read(&self.path)?;
         let stored = source.as_ref().map(parse).transpose()?.unwrap_or_default();
         let merged = self.merged(stored.clone(), brains);
@@ -101,14 +110,19 @@ impl BrainFile {
         file.keep_beside()
     }
 
+    /// What the file holds, with the difference between `brains` and the starting point added.
     fn merged(&self, mut stored: Brains, brains: &Brains) -> Brains {
-        let untaught = Brain::default();
+        let unlearned = Brain::default();
         for (name, after) in &brains.personalities {
             let before = self.brains.personalities.get(name);
+            if before == Some(after) {
+                continue;
+            }
             match stored.personalities.get_mut(name) {
-                _ if before == Some(after) => {}
-                Some(brain) => brain.merge(before.unwrap_or(&untaught), after),
-                None => _ = stored.personalities.insert(name.clone(), after.clone()),
+                Some(brain) => brain.merge(before.unwrap_or(&unlearned), after),
+                None => {
+                    stored.personalities.insert(name.clone(), after.clone());
+                }
             }
         }
         stored
@@ -124,7 +138,7 @@ impl BrainFile {
         };
         let new = new.map_err(io::Error::other)?;
         // A file that has outgrown the limits on what is read would lose every brain in it.
-        let unreadable = |fault: Diagnostic| io::Error::other(format!("it could not be read again: {}", fault.message));
+        let unreadable = |error: Diagnostic| io::Error::other(format!("it could not be read again: {}", error.message));
         parse(&Source::new("", &String::from_utf8_lossy(&new))).map_err(unreadable)?;
         replace_file(&self.path, &new)
     }
@@ -151,22 +165,42 @@ fn parse(source: &Source) -> Result<Brains, Diagnostic> {
     // A newer file may have other fields, so its version is looked at first.
     if let Ok(Versioned { version: version @ (0 | 2..) }) = source.parse_ron() {
         let message = format!("these brains are of version {version}, but the only one known here is {VERSION}");
-        let place = source.position(source.text().find("version").unwrap_or(0));
-        return Err(Diagnostic::error(message).at(place).quoting(source));
+        return Err(source.error_at(&Place::of("version"), message));
     }
+    let personalities = source.parse_ron::<Stored>()?.personalities;
     let mut brains = Brains::default();
-    for (name, stored) in source.parse_ron::<Stored>()?.personalities.0 {
-        if !(-1.0..=1.0).contains(&stored.expectation.0) {
-            let start = source.text().find(&format!("{name:?}")).unwrap_or(0);
-            let place = source.position(start + source.text()[start..].find("expectation").unwrap_or(0));
-            return Err(Diagnostic::error("an `expectation` is from -1 to 1").at(place).quoting(source));
+    for (index, (name, stored)) in personalities.0.into_iter().enumerate() {
+        let place = Place::of("personalities").item(index);
+        let brain = stored.checked(source, &place)?;
+        if brains.personalities.insert(name.to_string(), brain).is_some() {
+            return Err(source.error_at(&place, format!("this map has `{}` twice", name.text)));
         }
-        let mut brain = Brain::default();
-        (brain.victories, brain.defeats, brain.expectation) = (stored.victories, stored.defeats, stored.expectation.0);
-        brain.weights.extend(stored.weights.0.into_iter().map(|(name, Finite(weight))| (name, weight)));
-        brains.personalities.insert(name, brain);
     }
     Ok(brains)
+}
+
+impl StoredBrain {
+    /// The brain that is written at a place of a file, if its numbers are sound.
+    fn checked(self, source: &Source, place: &Place) -> Result<Brain, Diagnostic> {
+        if !(-1.0..=1.0).contains(&self.expectation) {
+            let message = if self.expectation.is_finite() { "an `expectation` is from -1 to 1" } else { NOT_FINITE };
+            return Err(source.error_at(&place.field("expectation"), message));
+        }
+        let mut brain = Brain::default();
+        brain.victories = self.victories;
+        brain.defeats = self.defeats;
+        brain.expectation = self.expectation;
+        for (index, (name, weight)) in self.weights.0.into_iter().enumerate() {
+            let error = |message: &str| Err(source.error_at(&place.field("weights").item(index), message));
+            if !weight.is_finite() {
+                return error(NOT_FINITE);
+            }
+            if brain.weights.insert(name.to_string(), weight).is_some() {
+                return error(&format!("this map has `{}` twice", name.text));
+            }
+        }
+        Ok(brain)
+    }
 }
 
 /// Refuses what could not be read again.

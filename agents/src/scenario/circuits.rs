@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use tercel_knowledge::{Diagnostic, FileKind, LoadError, Source, closest};
 use tercel_reflex::{Circuit, CircuitError, Design};
+use tercel_text::{Diagnostic, FileKind, LoadError, Source, closest};
 
 use super::file::{ScenarioFile, is_file_of};
 
@@ -52,7 +52,5 @@ pub(super) fn load_checked(
         })?,
     };
     let circuit = Circuit::new(&source.parse_ron()?).and_then(|circuit| check(&circuit).map(|()| circuit));
-    circuit.map_err(|error| {
-        Diagnostic::error(error.to_string()).at(source.position(error.offset_in(source.text()))).quoting(&source)
-    })
+    circuit.map_err(|error| source.error_at(error.place(), error.to_string()))
 }

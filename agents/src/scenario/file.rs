@@ -5,18 +5,24 @@ use std::{
     sync::Arc,
 };
 
-use tercel_knowledge::{Diagnostic, FileKind, LoadError, Source};
+use tercel_text::{Diagnostic, FileKind, LoadError, Place, Source};
 
 /// A field of a scenario whose value is not allowed.
 #[derive(Debug)]
 pub(super) struct FieldError {
-    pub(super) field: &'static str,
+    /// With a dot after each struct that it is in, as in `rules.teams`. A game names its fields from its own settings.
+    pub(super) field: String,
     pub(super) message: String,
 }
 
 impl FieldError {
-    pub(super) fn new(field: &'static str, message: impl Into<String>) -> Self {
-        Self { field, message: message.into() }
+    pub(super) fn new(field: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { field: field.into(), message: message.into() }
+    }
+
+    /// Names the field from the struct that holds `outer`.
+    pub(super) fn within(self, outer: &str) -> Self {
+        Self { field: format!("{outer}.{}", self.field), ..self }
     }
 }
 
@@ -25,11 +31,13 @@ impl FieldError {
 pub(super) struct ScenarioFile {
     path: PathBuf,
     source: Arc<Source>,
+    /// Where each of the players that are written in it leads, in their order.
+    pub(super) players: Vec<PathBuf>,
 }
 
 impl ScenarioFile {
     pub(super) fn new(path: &Path, source: Source) -> Self {
-        Self { path: path.to_owned(), source: Arc::new(source) }
+        Self { path: path.to_owned(), source: Arc::new(source), players: Vec::new() }
     }
 
     pub(super) fn path(&self) -> &Path {
@@ -41,30 +49,26 @@ impl ScenarioFile {
         self.path.with_file_name(written.display().to_string().replace('\\', "/"))
     }
 
-    /// An error at the field of this name.
+    /// The error for a field that is named from the top of the file.
+    pub(super) fn error(&self, error: FieldError) -> Diagnostic {
+        self.source.error_at(&Place::of(&error.field), error.message)
+    }
+
+    /// An error at a field of the game's settings, such as `rules.teams`.
     pub(super) fn error_at_field(&self, field: &str, message: String) -> Diagnostic {
-        self.error_at(&format!("{field}:"), message)
+        self.source.error_at(&Place::of("game").fields(field), message)
     }
 
-    /// An error at the string that has this value.
-    pub(super) fn error_at_string(&self, value: &str, message: String) -> Diagnostic {
-        self.error_at(&format!("\"{value}\""), message)
+    /// An error at the first string with this value inside a field of the game's settings.
+    pub(super) fn error_at_string(&self, field: &str, value: &str, message: String) -> Diagnostic {
+        self.source.error_at(&Place::of("game").fields(field).string(value), message)
     }
 
-    /// Gives the diagnostics that have no position that of the string which names `path`, if the file has one.
-    pub(super) fn locate_at_path(&self, path: &Path, error: LoadError) -> LoadError {
-        let name = path.file_name().unwrap_or_default().display();
-        match self.source.text().find(&format!("{name}\"")) {
-            Some(offset) => {
-                error.placed(|diagnostic| diagnostic.at(self.source.position(offset)).quoting(&self.source))
-            }
-            None => error,
-        }
-    }
-
-    fn error_at(&self, words: &str, message: String) -> Diagnostic {
-        let offset = self.source.text().find(words).unwrap_or(0);
-        Diagnostic::error(message).at(self.source.position(offset)).quoting(&self.source)
+    /// Gives the diagnostics that have no position that of the string which names `player`, if the file has one.
+    pub(super) fn locate_at_player(&self, player: &Path, error: LoadError) -> LoadError {
+        let Some(index) = self.players.iter().position(|own| own == player) else { return error };
+        let place = Place::of("players").item(index).character(0);
+        error.placed(|diagnostic| self.source.place(diagnostic, &place))
     }
 }
 

@@ -26,7 +26,8 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use tercel_api::{Game, Session};
 use tercel_engine::{Budget, KnowledgeBase, Vocabulary};
-use tercel_knowledge::{Diagnostic, FileKind, LoadError, Source, builtins, closest};
+use tercel_knowledge::builtins;
+use tercel_text::{Diagnostic, FileKind, LoadError, Source, closest};
 
 pub use self::{
     any_game::AnyGame,
@@ -172,9 +173,9 @@ impl Scenario {
         let path = name.as_ref();
         let source = read_source(path)?;
         let mut scenario: Self = source.parse_ron()?;
-        let file = ScenarioFile::new(path, source);
+        let mut file = ScenarioFile::new(path, source);
         scenario.name = path.file_stem().unwrap_or_default().display().to_string();
-        scenario.check().map_err(|error| file.error_at_field(error.field, error.message))?;
+        scenario.check().map_err(|error| file.error(error))?;
         if map.is_some() && !scenario.game.accepts_map() {
             return Err(Diagnostic::error(format!("the map of `{}` is part of the scenario", scenario.name)).into());
         }
@@ -185,6 +186,7 @@ impl Scenario {
             }
         }
         if built_in_text(path).is_none() {
+            file.players = scenario.players.clone();
             scenario.file = Some(file);
         }
         // A game may fix the numbers of players and seats, whatever the file says.
@@ -208,12 +210,12 @@ impl Scenario {
             return Err(FieldError::new("seats", format!("a match has at most {MOST_PLAYERS} seats")));
         }
         if let Some(budget) = &self.budget {
-            check_budget(budget)?;
+            check_budget(budget).map_err(|error| error.within("budget"))?;
         }
         if self.count.is_some_and(|count| !(1..=MOST_PLAYERS).contains(&count)) {
             return Err(FieldError::new("count", format!("`count` is from 1 to {MOST_PLAYERS}")));
         }
-        self.game.check(self.seats)
+        self.game.check(self.seats).map_err(|error| error.within("game"))
     }
 
     /// Replaces its players, if any are given, and their number, if that is given. In a habitat, the circuits among
@@ -232,7 +234,7 @@ impl Scenario {
     /// position is where the scenario's file names that player.
     pub fn locate_player_error(&self, player: &Path, error: LoadError) -> LoadError {
         match &self.file {
-            Some(file) => file.locate_at_path(player, error),
+            Some(file) => file.locate_at_player(player, error),
             None => error,
         }
     }

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use tercel_engine::Vocabulary;
-use tercel_knowledge::Diagnostic;
 use tercel_reflex::{Circuit, CircuitError};
+use tercel_text::Diagnostic;
 
 use super::{
     any_game::AnyGame,

@@ -6,6 +6,7 @@ mod brains;
 mod common;
 mod logs;
 mod outputs;
+mod positions;
 #[cfg(unix)]
 mod signals;
 

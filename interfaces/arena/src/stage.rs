@@ -113,7 +113,8 @@ impl Stage {
         }
         let mut stage = Self::lay_out(layout, movement, tiles);
         if stage.spawns.is_empty() {
-            return Err(LevelError::in_field(
+            return Err(LevelError::in_floor(
+                0,
                 "plan",
                 "a level needs a place to start: write `S` as a cell's second character",
             ));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ron::{Options, extensions::Extensions};
+use tercel_text::{Place, Source};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
@@ -102,12 +102,15 @@ impl Circuit {
 
     /// The same from RON text, or from the name of one that is built in. An error starts with its line.
     pub fn parse(text: &str) -> Result<Self, CircuitError> {
-        let text = Design::built_in(text).unwrap_or(text);
-        let placed = |line: usize, what: String| CircuitError::new(Vec::new(), format!("line {line}: {what}"));
-        let options = Options::default().with_default_extension(Extensions::IMPLICIT_SOME);
-        let design = options.from_str(text).map_err(|error| placed(error.span.start.line, error.code.to_string()))?;
-        Self::new(&design)
-            .map_err(|error| placed(1 + text[..error.offset_in(text)].matches('\n').count(), error.to_string()))
+        let source = Source::new("", Design::built_in(text).unwrap_or(text));
+        let design = source.parse_ron().map_err(|error| {
+            let line = error.position.map_or(1, |position| position.line);
+            CircuitError::new(Place::default(), format!("line {line}: {}", error.message))
+        })?;
+        Self::new(&design).map_err(|error| {
+            let line = source.locate(error.place()).line;
+            CircuitError::new(error.place().clone(), format!("line {line}: {error}"))
+        })
     }
 
     /// Its units' names, in the order in which they are evaluated.
@@ -152,9 +155,9 @@ impl Circuit {
     pub fn check_sensors(&self, game: &str, offered: &[impl AsRef<str>]) -> Result<(), CircuitError> {
         let offered: Vec<_> = offered.iter().map(AsRef::as_ref).collect();
         let is_stray = |node: &&Node| matches!(node.unit, Unit::Sensor { .. }) && !offered.contains(&&*node.name);
-        self.0.nodes.iter().find(is_stray).map_or(Ok(()), |Node { name, trail, .. }| {
+        self.0.nodes.iter().find(is_stray).map_or(Ok(()), |Node { name, place, .. }| {
             Err(CircuitError::new(
-                trail.clone(),
+                place.clone(),
                 format!("{game} has no sensor `{name}` for circuits; it has {}", offered.join(", ")),
             ))
         })

@@ -1,11 +1,10 @@
 //! A circuit file, as it is written.
 
-use std::{fmt, marker::PhantomData};
+use serde::Deserialize;
+use tercel_text::Place;
 
-use serde::{
-    Deserialize, Deserializer,
-    de::{MapAccess, Visitor},
-};
+/// A map in the author's order, with any repeated keys kept so that they can be reported.
+pub(crate) type Named<T> = tercel_text::Named<T, String>;
 
 macro_rules! built_in {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../circuits/", $name, ".ron")))),*] };
@@ -123,67 +122,21 @@ pub(crate) struct Adaptation<W> {
     pub(crate) most: f32,
 }
 
-/// A map in the author's order, with any repeated keys kept so that they can be reported.
-#[derive(Clone, Debug)]
-pub(crate) struct Named<T>(pub(crate) Vec<(String, T)>);
-
-impl<T> Default for Named<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
-impl<T> Named<T> {
-    pub(crate) fn get(&self, name: &str) -> Option<&T> {
-        self.0.iter().find(|(own, _)| own == name).map(|(_, value)| value)
-    }
-}
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Named<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Entries<T>(PhantomData<T>);
-
-        impl<'de, T: Deserialize<'de>> Visitor<'de> for Entries<T> {
-            type Value = Named<T>;
-
-            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                f.write_str("a map, as in {\"name\": ...}")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Named<T>, A::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Named)
-            }
-        }
-
-        deserializer.deserialize_map(Entries(PhantomData))
-    }
-}
-
 /// What is wrong with a circuit, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct CircuitError {
     message: String,
-    /// What leads to the place, each found after the one before.
-    trail: Vec<String>,
+    place: Place,
 }
 
 impl CircuitError {
-    pub(crate) fn new(trail: Vec<String>, message: impl Into<String>) -> Self {
-        Self { message: message.into(), trail }
+    pub(crate) fn new(place: Place, message: impl Into<String>) -> Self {
+        Self { message: message.into(), place }
     }
 
-    /// The same, at a name in quotes that comes later.
-    pub(crate) fn at(trail: &[String], name: &str, message: impl Into<String>) -> Self {
-        Self::new([trail, &[format!("\"{name}\"")]].concat(), message)
-    }
-
-    /// The offset of the fault in the text that the circuit was read from, as near as it can be told.
-    #[doc(hidden)] // Public only for the `tercel` crate.
-    pub fn offset_in(&self, text: &str) -> usize {
-        let next = |[last, from]: [usize; 2], words: &String| {
-            text[from..].find(words).map_or([last, from], |found| [from + found, from + found + words.len()])
-        };
-        self.trail.iter().fold([0; 2], next)[0]
+    /// Where the mistake is in the file that the circuit was read from.
+    pub fn place(&self) -> &Place {
+        &self.place
     }
 }

@@ -139,7 +139,7 @@ impl Swarm {
         let is_sound =
             |state: &Vec<f32>| state.len() == circuit.0.state.len() && state.iter().all(|value| value.is_finite());
         if *identity != circuit.0.identity || !creatures.iter().all(is_sound) {
-            return Err(CircuitError::new(Vec::new(), "the snapshot is of another circuit, or is damaged"));
+            return Err(CircuitError::new(Default::default(), "the snapshot is of another circuit, or is damaged"));
         }
         let mut swarm = Self::new(circuit, creatures.len());
         for (creature, state) in creatures.iter().enumerate() {

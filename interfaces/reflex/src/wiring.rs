@@ -6,6 +6,7 @@ use petgraph::{
     algo::{kosaraju_scc, toposort},
     graph::{DiGraph, NodeIndex},
 };
+use tercel_text::Place;
 
 use crate::design::{Adaptation, CircuitError, Design, Named, Unit, Weight};
 
@@ -21,9 +22,10 @@ pub(crate) struct Node {
     /// After those of the parts that it is in, as in `left-front.load`.
     pub(crate) name: String,
     pub(crate) unit: Unit<usize>,
-    /// Its place in the order in which the units are written, and where that is.
+    /// Its place in the order in which the units are written.
     pub(crate) number: usize,
-    pub(crate) trail: Vec<String>,
+    /// Where it is in its file.
+    pub(crate) place: Place,
 }
 
 impl<W> Unit<W> {
@@ -123,37 +125,37 @@ struct Loose {
     name: String,
     scope: String,
     unit: Unit,
-    trail: Vec<String>,
+    place: Place,
 }
 
 /// One use of a part: its name and a dot, its wires, and the scope and the place of the unit that uses it.
 struct Instance<'a> {
     prefix: String,
     wires: &'a Named<String>,
-    outer: (&'a str, &'a [String]),
+    outer: (&'a str, &'a Place),
     depth: usize,
 }
 
 fn write_out(
     design: &Design,
-    (units, start): (&Named<Unit>, &[String]),
+    (units, start): (&Named<Unit>, &Place),
     within: &Instance,
     out: &mut Vec<Loose>,
 ) -> Result<(), CircuitError> {
-    for (place, (name, unit)) in units.0.iter().enumerate() {
-        let twins = units.0[..=place].iter().filter(|(other, _)| other == name).count();
-        let trail = [start, &vec![format!("\"{name}\":"); twins]].concat();
-        let error = |what: &str| Err(CircuitError::new(trail.clone(), format!("`{name}` {what}")));
+    for (index, (name, unit)) in units.0.iter().enumerate() {
+        let is_repeat = units.index(name) != Some(index);
+        let place = start.item(index);
+        let error = |what: &str| Err(CircuitError::new(place.clone(), format!("`{name}` {what}")));
         let mut loose = Loose {
             name: format!("{}{name}", within.prefix),
             scope: within.prefix.clone(),
             unit: unit.clone(),
-            trail: trail.clone(),
+            place: place.clone(),
         };
         if out.len() >= MOST_UNITS || within.depth > DEEPEST {
             return error(&format!("is too much: a circuit has at most {MOST_UNITS} units, in parts {DEEPEST} deep"));
-        } else if twins > 1 || name.is_empty() || name.contains('.') {
-            return error(if twins > 1 {
+        } else if is_repeat || name.is_empty() || name.contains('.') {
+            return error(if is_repeat {
                 "is defined twice"
             } else {
                 "cannot be a name, which is not empty and has no dot"
@@ -164,33 +166,38 @@ fn write_out(
         match unit {
             Unit::Input if within.depth == 0 => return error("is an `Input`, which only a part has"),
             Unit::Input => {
-                let (scope, trail) = within.outer;
+                let (scope, user) = within.outer;
                 let missing = || {
                     CircuitError::new(
-                        trail.into(),
+                        user.clone(),
                         format!("the input `{}` is dangling: nothing is wired to it", loose.name),
                     )
                 };
                 let wire = within.wires.get(name).ok_or_else(missing)?;
-                loose = Loose { scope: scope.into(), unit: Unit::Through(wire.clone()), trail: trail.into(), ..loose };
+                // An input stands where its wire is written, in the map that is the second item of `Part(...)`.
+                let place = user.item(1).field(name);
+                loose = Loose { scope: scope.into(), unit: Unit::Through(wire.clone()), place, ..loose };
             }
             Unit::Part(part, wires) => {
                 let inner = design
                     .parts
                     .get(part)
-                    .ok_or_else(|| CircuitError::at(&trail, part, format!("there is no part `{part}`")))?;
+                    .ok_or_else(|| CircuitError::new(place.item(0), format!("there is no part `{part}`")))?;
                 if let Some((stray, _)) =
                     wires.0.iter().find(|(input, _)| !matches!(inner.get(input), Some(Unit::Input)))
                 {
-                    return Err(CircuitError::at(&trail, stray, format!("the part `{part}` has no input `{stray}`")));
+                    return Err(CircuitError::new(
+                        place.item(1).field(stray),
+                        format!("the part `{part}` has no input `{stray}`"),
+                    ));
                 }
                 let instance = Instance {
                     prefix: format!("{}.", loose.name),
                     wires,
-                    outer: (&within.prefix, &trail),
+                    outer: (&within.prefix, &place),
                     depth: within.depth + 1,
                 };
-                write_out(design, (inner, &["parts:".into(), format!("\"{part}\":")]), &instance, out)?;
+                write_out(design, (inner, &Place::of("parts").field(part)), &instance, out)?;
                 // It counts towards the limit, so that parts made only of parts cannot multiply without end.
                 loose.unit = Unit::Input;
             }
@@ -205,21 +212,23 @@ fn write_out(
 pub(crate) fn wire(design: &Design) -> Result<Vec<Node>, CircuitError> {
     if design.version > VERSION {
         let message = format!("this circuit is of version {}, but the newest known here is {VERSION}", design.version);
-        return Err(CircuitError::new(vec!["version:".into()], message));
+        return Err(CircuitError::new(Place::of("version"), message));
     }
-    let (mut all, top) =
-        (Vec::new(), Instance { prefix: String::new(), wires: &Named::default(), outer: ("", &[]), depth: 0 });
-    write_out(design, (&design.units, &["units:".into()]), &top, &mut all)?;
+    let (mut all, top) = (
+        Vec::new(),
+        Instance { prefix: String::new(), wires: &Named::default(), outer: ("", &Place::default()), depth: 0 },
+    );
+    write_out(design, (&design.units, &Place::of("units")), &top, &mut all)?;
     all.retain(|loose| !matches!(loose.unit, Unit::Input));
     let numbers: HashMap<_, _> = all.iter().enumerate().map(|(number, loose)| (&loose.name, number)).collect();
     let mut graph = DiGraph::<Node, ()>::new();
-    for Loose { name, scope, unit, trail } in &all {
+    for Loose { name, scope, unit, place } in &all {
         let dangling = |wire: &String| {
-            CircuitError::at(trail, wire, format!("a wire of `{name}` is dangling: there is no unit `{wire}`"))
+            CircuitError::new(place.string(wire), format!("a wire of `{name}` is dangling: there is no unit `{wire}`"))
         };
         let unit =
             unit.rewired(|wire, _| numbers.get(&format!("{scope}{wire}")).copied().ok_or_else(|| dangling(wire)))?;
-        graph.add_node(Node { name: name.clone(), number: graph.node_count(), unit, trail: trail.clone() });
+        graph.add_node(Node { name: name.clone(), number: graph.node_count(), unit, place: place.clone() });
     }
     for to in graph.node_indices() {
         for (from, _) in graph[to].unit.wires().into_iter().filter(|&(_, is_delayed)| !is_delayed) {
@@ -231,8 +240,8 @@ pub(crate) fn wire(design: &Design) -> Result<Vec<Node>, CircuitError> {
             kosaraju_scc(&graph).into_iter().find(|members| members.contains(&cycle.node_id())).unwrap_or_default();
         members.sort_unstable();
         let names: Vec<_> = members.iter().take(8).map(|&member| format!("`{}`", graph[member].name)).collect();
-        let trail = graph[members.first().copied().unwrap_or(cycle.node_id())].trail.clone();
-        CircuitError::new(trail, format!("the loop through {} has no delay; put a `Buffer` in it", names.join(", ")))
+        let place = graph[members.first().copied().unwrap_or(cycle.node_id())].place.clone();
+        CircuitError::new(place, format!("the loop through {} has no delay; put a `Buffer` in it", names.join(", ")))
     })?;
     let mut places = vec![0; order.len()];
     order.iter().enumerate().for_each(|(place, node)| places[node.index()] = place);

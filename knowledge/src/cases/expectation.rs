@@ -3,13 +3,11 @@
 use std::fmt;
 
 use tercel_engine::{Agent, Command, Symbol, program::Constant};
+use tercel_text::Text;
 
-use crate::{
-    operators::{
-        syntax::{Action, Expression, Form, Parser, parse},
-        tokens::{Checked, Slip},
-    },
-    written::Text,
+use crate::operators::{
+    syntax::{Action, Expression, Form, Parser, parse},
+    tokens::{Checked, Slip},
 };
 
 /// Numbers that differ by less than this fraction are equal.

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 use tercel_engine::{Agent, Observer, Status, Stop, Until, Warning};
+use tercel_text::{Diagnostic, Files, LoadError, Named, Text, Texts};
 
 use self::{
     expectation::{Given, check_commands, check_stack},
@@ -14,13 +15,11 @@ use self::{
 };
 use crate::{
     builtin::builtins,
-    diagnostic::{Diagnostic, LoadError},
     loader::{Loaded, Loader, read},
     operators::{
         distinct,
         tokens::{Checked, Slip},
     },
-    written::{Files, Named, Text, Texts},
 };
 
 const VERSION: u32 = 1;

@@ -8,14 +8,11 @@ use serde::{
     de::{MapAccess, SeqAccess, Visitor},
 };
 use tercel_engine::{Fields, Senses, Symbol, program::Constant};
+use tercel_text::{Named, Text, closest};
 
-use crate::{
-    diagnostic::closest,
-    operators::{
-        kinds,
-        tokens::{Checked, Slip},
-    },
-    written::{Named, Text},
+use crate::operators::{
+    kinds,
+    tokens::{Checked, Slip},
 };
 
 #[derive(Clone, Debug)]

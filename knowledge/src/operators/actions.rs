@@ -1,6 +1,7 @@
 //! Compiles actions: commands, and changes to variables, timers and memories.
 
 use tercel_engine::Kind;
+use tercel_text::{Text, closest};
 
 use super::{
     compiler::{Compiler, Conditions, Mode, Scope},
@@ -11,7 +12,6 @@ use super::{
     tokens::{Checked, slip},
     value::word,
 };
-use crate::{diagnostic::closest, written::Text};
 
 /// Replaces the value of one of `<k>`'s cells.
 pub(super) fn assign(cell: &str, term: &str, conditions: &mut Conditions) -> String {

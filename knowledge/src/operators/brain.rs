@@ -2,16 +2,13 @@
 
 use serde::Deserialize;
 use tercel_engine::program::{Leaning, Temperament};
+use tercel_text::{Location, Named, Text, closest};
 
 use super::{
     compiler::Compiler,
     design::distinct,
     syntax::{Expression, Form},
     tokens::{Checked, slip},
-};
-use crate::{
-    diagnostic::closest,
-    written::{At, Named, Text},
 };
 
 /// Past this, the room between two bounds could overflow.
@@ -48,7 +45,7 @@ impl Brain {
 
 /// The weight that the brain gives an operator or, where the host has no brain, the one that shipped.
 pub(super) fn learned_weight(operator: &str, shipped: Expression) -> Expression {
-    let form = |form| Expression::new(form, At::default());
+    let form = |form| Expression::new(form, Location::default());
     let learned = form(Form::Field(Box::new(form(Form::Name(Temperament::ATTRIBUTE.into()))), operator.into()));
     form(Form::Call("if".into(), vec![form(Form::Call("known".into(), vec![learned.clone()])), learned, shipped]))
 }

@@ -4,6 +4,7 @@
 //! for its argument, and is ranked by its own priority and its deck's.
 
 use serde::Deserialize;
+use tercel_text::{Location, Named, Text};
 
 use super::{
     design::{Definition, Design, distinct},
@@ -11,7 +12,6 @@ use super::{
     motive::{Motive, Notation},
     tokens::Checked,
 };
-use crate::written::{At, Named, Text};
 
 pub(super) const WANTS: &str = "wants";
 
@@ -52,8 +52,9 @@ impl Design {
     /// Takes a deck's cards as operators, and returns what it defines. A deck that is imported already gets more cards.
     pub(super) fn deal(&mut self, name: Text, deck: Deck) -> Checked<Vec<(Text, Definition)>> {
         distinct(&deck.cards)?;
-        let priority =
-            deck.priority.or_else(|| self.definitions.index(&name).is_none().then(|| Text::new("0", At::default())));
+        let priority = deck
+            .priority
+            .or_else(|| self.definitions.index(&name).is_none().then(|| Text::new("0", Location::default())));
         let mut definitions = Vec::from_iter(priority.map(|priority| (label(&name), Definition::Fact(priority))));
         for (title, Card { want, priority, on, when, id, at, keep, expires }) in deck.cards.0 {
             let terms = vec![name.clone(), priority];
@@ -63,7 +64,7 @@ impl Design {
                 Motive { notation: Notation::Card, source: title.clone(), terms, decay: None },
             )?;
             // A want goes with its event, unless it is told to stay.
-            let expires = expires.or_else(|| Some(Text::new("0", At::default())));
+            let expires = expires.or_else(|| Some(Text::new("0", Location::default())));
             let sighting = Sighting { each: on, when, id, at, keep, expires, also: Vec::new() };
             definitions.push((label(&title), Definition::Goal(WANTS, Box::new(sighting))));
         }

@@ -12,6 +12,7 @@ use tercel_engine::{
     HostFunctions, Vocabulary,
     program::{Outline, Phrase, Role, Rule},
 };
+use tercel_text::{Diagnostic, Files, Location};
 
 use super::{
     design::Design,
@@ -21,31 +22,27 @@ use super::{
     tokens::{Checked, Slip},
     value::Value,
 };
-use crate::{
-    diagnostic::{Diagnostic, Report},
-    soar::parse_rule,
-    written::{At, Files},
-};
+use crate::{context::LoadContext, report::Report, soar::parse_rule};
 
 const MOST_RULES: usize = 200_000;
 const INPUT_LINK: &str = "(<k> ^*in <in>)";
 
 #[derive(Clone, Default)]
 pub(super) struct Conditions {
-    pieces: Vec<(String, At)>,
+    pieces: Vec<(String, Location)>,
     /// Whether they are known never to hold.
     pub(super) are_impossible: bool,
 }
 
 impl Conditions {
-    pub(super) fn push(&mut self, text: impl Into<String>, at: At) {
+    pub(super) fn push(&mut self, text: impl Into<String>, at: Location) {
         self.pieces.push((text.into(), at));
     }
 
     /// A copy with more, which take the position of the rule.
     pub(super) fn and(&self, text: impl Into<String>) -> Self {
         let mut more = self.clone();
-        more.push(text, At::default());
+        more.push(text, Location::default());
         more
     }
 
@@ -54,12 +51,12 @@ impl Conditions {
         self.are_impossible |= other.are_impossible;
     }
 
-    pub(super) fn fail(&mut self, at: At) {
+    pub(super) fn fail(&mut self, at: Location) {
         self.push("(<k> ^*never yes)", at);
         self.are_impossible = true;
     }
 
-    pub(super) fn negate(&mut self, inner: Self, at: At) {
+    pub(super) fn negate(&mut self, inner: Self, at: Location) {
         if inner.pieces.is_empty() {
             self.fail(at);
         } else if !inner.are_impossible {
@@ -115,9 +112,11 @@ pub(super) struct Compiler<'a> {
     pub(super) functions: &'a HostFunctions,
     files: &'a Files,
     report: &'a mut Report,
+    /// Whether an error has been found in the operators. The report may also hold those of imported Soar rules.
+    has_failed: bool,
     pub(super) rules: Vec<Rule>,
     pub(super) outline: Outline,
-    quoted: HashSet<(At, usize, bool)>,
+    quoted: HashSet<(Location, usize, bool)>,
     /// By node: its own arguments and those above, and its needs.
     pub(super) arguments: Vec<Vec<(String, Typing)>>,
     pub(super) needs: Vec<Needs>,
@@ -126,7 +125,7 @@ pub(super) struct Compiler<'a> {
     pub(super) defining: Vec<String>,
     pub(super) mentioned: HashSet<String>,
     /// What is being compiled: it names rules, and places whatever has no position of its own.
-    pub(super) subject: (String, At),
+    pub(super) subject: (String, Location),
     pub(super) uses_count: bool,
     pub(super) uses_age: bool,
     pub(super) uses_edge: bool,
@@ -141,18 +140,17 @@ impl<'a> Compiler<'a> {
         design: &'a Design,
         nodes: &'a [Node],
         vocabulary: Option<&'a Vocabulary>,
-        functions: &'a HostFunctions,
-        files: &'a Files,
-        report: &'a mut Report,
+        context: &'a mut LoadContext,
     ) -> Self {
         let (rules, defined, defining, mentioned, names, serial, uses_count, uses_age) = Default::default();
         Self {
             design,
             nodes,
             vocabulary,
-            functions,
-            files,
-            report,
+            functions: context.functions,
+            files: &context.files,
+            report: &mut context.report,
+            has_failed: false,
             rules,
             outline: Outline::default(),
             quoted: HashSet::default(),
@@ -176,19 +174,22 @@ impl<'a> Compiler<'a> {
         match work(self) {
             Ok(done) => return Some(done),
             Err(Slip(_, message)) if message.is_empty() => {}
-            Err(Slip(at, message)) => {
-                self.report.add(self.files.place(Diagnostic::error(message), at.or(self.subject.1)))
-            }
+            Err(Slip(at, message)) => self.fail(self.files.place(Diagnostic::error(message), at.or(self.subject.1))),
         }
         None
     }
 
-    pub(super) fn warn(&mut self, at: At, message: String) {
+    pub(super) fn warn(&mut self, at: Location, message: String) {
         self.report.add(self.files.place(Diagnostic::warning(message), at.or(self.subject.1)));
     }
 
     pub(super) fn has_errors(&self) -> bool {
-        self.report.has_errors()
+        self.has_failed
+    }
+
+    fn fail(&mut self, error: Diagnostic) {
+        self.has_failed = true;
+        self.report.add(error);
     }
 
     pub(super) fn variable(&mut self) -> String {
@@ -210,7 +211,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// Keeps the author's words for an expression, for explanations, and returns its place.
-    pub(super) fn quote(&mut self, expression: &Expression, is_test: bool) -> At {
+    pub(super) fn quote(&mut self, expression: &Expression, is_test: bool) -> Location {
         let role = match expression.form {
             Form::Aggregate("any" | "all", ..) if is_test => Role::Quantifier,
             _ if is_test => Role::Test,
@@ -231,7 +232,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// Says what it means that the last rule has fired, for explanations. `at` is the field that it comes from.
-    pub(super) fn document(&mut self, meaning: &str, at: At) {
+    pub(super) fn document(&mut self, meaning: &str, at: Location) {
         if let Some(rule) = self.rules.last_mut() {
             rule.documentation = Some(meaning.into());
             rule.position = self.files.position(at.or(self.subject.1));
@@ -269,7 +270,7 @@ impl<'a> Compiler<'a> {
         let name = self.unique(format!("{}*{purpose}", self.subject.0));
         let flag = if mode == Mode::Elaboration { ":i-support" } else { ":o-support" };
         let mut text = format!("{name} {flag} ");
-        let mut starts = vec![(0, At::default())];
+        let mut starts = vec![(0, Location::default())];
         let pieces = || scope.prefix.pieces.iter().chain(&conditions.pieces);
         // Finding the input link costs a token for each match, so a rule that has no use for it goes without.
         let mentions: usize = pieces().map(|(piece, _)| piece.matches("<in>").count()).sum();
@@ -278,7 +279,7 @@ impl<'a> Compiler<'a> {
             starts.push((text.len(), *at));
             text.extend([&*unused.map_or(piece.into(), |unused| Cow::from(piece.replacen(unused, "", 1))), " "]);
         }
-        starts.push((text.len(), At::default()));
+        starts.push((text.len(), Location::default()));
         text.extend(["--> ", actions]);
         let locate = |offset: usize| {
             let (_, at) = starts[starts.partition_point(|&(start, _)| start <= offset) - 1];
@@ -286,13 +287,13 @@ impl<'a> Compiler<'a> {
         };
         match parse_rule(&text, &locate, self.functions) {
             Ok(_) if self.rules.len() == MOST_RULES => {
-                self.report.add(Diagnostic::error(format!("the operators make more than {MOST_RULES} rules")));
+                self.fail(Diagnostic::error(format!("the operators make more than {MOST_RULES} rules")));
             }
             Ok(mut rule) => {
                 rule.generated = true;
                 self.rules.push(rule);
             }
-            Err(errors) => errors.into_iter().for_each(|error| self.report.add(self.files.quote(error))),
+            Err(errors) => errors.into_iter().for_each(|error| self.fail(self.files.quote(error))),
         }
     }
 

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use tercel_engine::{Kind, program::Constant};
+use tercel_text::Location;
 
 use super::{
     compiler::{Compiler, Conditions, Scope},
@@ -11,7 +12,6 @@ use super::{
     tokens::{Checked, slip},
     value::{Shape, Value},
 };
-use crate::written::At;
 
 /// Soar takes a string for less than any number, so a test for "less" also asks for more than this.
 const LOWEST: &str = "-1.0e308";
@@ -137,7 +137,7 @@ impl Compiler<'_> {
         expression.map_or(Ok(Conditions::default()), |expression| self.flag(expression, scope))
     }
 
-    fn flag_of(&mut self, conditions: Conditions, at: At, scope: &Scope) -> Conditions {
+    fn flag_of(&mut self, conditions: Conditions, at: Location, scope: &Scope) -> Conditions {
         if conditions.is_empty() || conditions.are_impossible {
             return conditions;
         }
@@ -147,19 +147,19 @@ impl Compiler<'_> {
         flag
     }
 
-    fn recall_flag(&mut self, attribute: &str, at: At, scope: &Scope, out: &mut Conditions) {
+    fn recall_flag(&mut self, attribute: &str, at: Location, scope: &Scope, out: &mut Conditions) {
         let flag = self.recall(attribute, kinds::unknown().into(), at, scope, out);
         self.require(&flag, "yes", at, out);
     }
 
     /// Negations are never nested, since Soar mismatches some that are.
-    fn deny(&mut self, inner: Conditions, at: At, scope: &Scope, out: &mut Conditions) {
+    fn deny(&mut self, inner: Conditions, at: Location, scope: &Scope, out: &mut Conditions) {
         let inner = if inner.has_negation() { self.flag_of(inner, at, scope) } else { inner };
         out.negate(inner, at);
     }
 
     /// Asks that a place's value pass some tests.
-    pub(super) fn require(&mut self, value: &Value, tests: &str, at: At, out: &mut Conditions) {
+    pub(super) fn require(&mut self, value: &Value, tests: &str, at: Location, out: &mut Conditions) {
         if let Shape::Place { object, attribute, variable } = &value.shape {
             // Soar drops a variable that stands beside a constant, but not one beside a disjunction.
             let is_constant = !tests.starts_with(['<', '>']);
@@ -172,7 +172,7 @@ impl Compiler<'_> {
         }
     }
 
-    pub(super) fn compare(&mut self, mark: &str, left: Value, right: Value, at: At, out: &mut Conditions) {
+    pub(super) fn compare(&mut self, mark: &str, left: Value, right: Value, at: Location, out: &mut Conditions) {
         match (&left.shape, &right.shape) {
             (Shape::Constant(one), Shape::Constant(other)) => {
                 let numeric = left.number().zip(right.number()).and_then(|(one, other)| one.partial_cmp(&other));
@@ -208,7 +208,7 @@ impl Compiler<'_> {
     }
 }
 
-fn check_comparison(mark: &str, sides: [&Typing; 2], places: [At; 2]) -> Checked<()> {
+fn check_comparison(mark: &str, sides: [&Typing; 2], places: [Location; 2]) -> Checked<()> {
     for own in 0..2 {
         let (typing, other) = (sides[own], sides[1 - own]);
         if !matches!(mark, "==" | "!=") && !overlap(&typing.kind, &Kind::Float) {

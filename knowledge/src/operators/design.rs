@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use tercel_engine::Vocabulary;
+use tercel_text::{Diagnostic, Location, Named, Place, Source, Text, characters::NOT_TEXT, closest};
 
 use super::{
     brain::Brain,
@@ -12,10 +13,8 @@ use super::{
 };
 use crate::{
     builtin::builtins,
-    diagnostic::{Diagnostic, Report, closest},
-    soar::Session,
-    source::Source,
-    written::{At, Files, Named, Text},
+    context::{LoadContext, Notation},
+    soar::Interpreter,
 };
 
 const MOST_FILES: usize = 256;
@@ -67,7 +66,7 @@ pub(super) struct Design {
     /// The sensors and commands that the files declare.
     pub(super) vocabulary: Option<Vocabulary>,
     /// The start of the outermost file.
-    pub(super) start: At,
+    pub(super) start: Location,
 }
 
 impl Design {
@@ -84,33 +83,58 @@ impl Design {
     }
 }
 
-pub(super) struct Reader<'a, 'f> {
+pub(super) struct Reader<'a, 'c> {
     pub(super) design: Design,
-    pub(super) files: Files,
-    pub(super) report: Report,
-    soar: &'a mut Session<'f>,
+    /// Gathers the rules of the Soar files that are imported.
+    pub(super) soar: Interpreter,
+    /// Whether an operator file has an error. One in imported Soar rules does not keep the operators from being checked.
+    pub(super) has_failed: bool,
+    context: &'a mut LoadContext<'c>,
     open: Vec<PathBuf>,
     read: Vec<PathBuf>,
 }
 
-impl<'a, 'f> Reader<'a, 'f> {
-    pub(super) fn new(soar: &'a mut Session<'f>) -> Self {
-        let (design, files, report, open, read) = Default::default();
-        Self { design, files, report, soar, open, read }
+/// Leaves a file's words out of an error in reading it, unless it is clearly meant as a file of Tercel's. A file that
+/// another imports can be any file on the disk.
+fn redacted(error: Diagnostic, source: &Source) -> Diagnostic {
+    if source.kind().is_some() || source.field_names().iter().any(|field| TELLING_FIELDS.contains(field)) {
+        return error;
+    }
+    let message = if error.message == NOT_TEXT { NOT_TEXT } else { "this file is not an operator file" };
+    let mut redacted = Diagnostic::error(message);
+    redacted.position = error.position;
+    redacted
+}
+
+impl<'a, 'c> Reader<'a, 'c> {
+    pub(super) fn new(context: &'a mut LoadContext<'c>) -> Self {
+        Self {
+            design: Design::default(),
+            soar: Interpreter::default(),
+            has_failed: false,
+            context,
+            open: Vec::new(),
+            read: Vec::new(),
+        }
     }
 
-    fn note(&mut self, outcome: Checked<()>, nearby: At) {
+    fn fail(&mut self, error: Diagnostic) {
+        self.has_failed = true;
+        self.context.report.add(error);
+    }
+
+    fn note(&mut self, outcome: Checked<()>, nearby: Location) {
         if let Err(Slip(at, message)) = outcome {
-            self.report.add(self.files.place(Diagnostic::error(message), at.or(nearby)));
+            self.fail(self.context.files.place(Diagnostic::error(message), at.or(nearby)));
         }
     }
 
     /// `identity` is the same for every name of one file.
     pub(super) fn file(&mut self, source: &Source, identity: PathBuf) {
-        let (file, start): (File, At) = match self.files.parse(source) {
+        let (file, start): (File, Location) = match self.context.files.parse(source) {
             Ok(parsed) => parsed,
-            Err(diagnostic) if self.open.is_empty() => return self.report.add(diagnostic),
-            Err(diagnostic) => return self.report.add(source.discreetly(diagnostic, TELLING_FIELDS)),
+            Err(diagnostic) if self.open.is_empty() => return self.fail(diagnostic),
+            Err(diagnostic) => return self.fail(redacted(diagnostic, source)),
         };
         self.design.start = self.design.start.or(start);
         self.open.push(identity);
@@ -120,14 +144,14 @@ impl<'a, 'f> Reader<'a, 'f> {
         }
         self.read.extend(self.open.pop());
         // Tailoring what failed to load would only add false errors.
-        if !self.report.has_errors() {
-            self.merge(file, start, source.name());
+        if !self.has_failed {
+            self.merge(file, start, source);
         }
     }
 
     /// A mistake in a value is shown at the name of the parameter that it replaces.
     pub(super) fn replace_parameters(&mut self, values: &[(String, String)], source: &Source) {
-        if self.report.has_errors() {
+        if self.has_failed {
             return;
         }
         let mut known: Vec<_> = (self.design.definitions.0.iter_mut())
@@ -138,7 +162,8 @@ impl<'a, 'f> Reader<'a, 'f> {
                 **text = Text::new(value, own.at);
             } else {
                 let hint = closest(name, known.iter().map(|(own, _)| &*own.text));
-                self.report.add(Diagnostic::error(format!("{} has no parameter `{name}`{hint}", source.name())));
+                self.has_failed = true;
+                self.context.note(Diagnostic::error(format!("{} has no parameter `{name}`{hint}", source.name())));
             }
         }
     }
@@ -150,39 +175,37 @@ impl<'a, 'f> Reader<'a, 'f> {
             None => {
                 let hint = closest(name, builtins().iter().map(|builtin| builtin.name));
                 let fault = |error| Slip(name.at, format!("cannot read {}: {error}{hint}", path.display()));
-                let identity = self.soar.store.identity(&path);
-                self.soar.files.push(identity.clone());
-                (self.soar.store.read(&path).map_err(fault)?, identity)
+                (self.context.read(&path).map_err(fault)?, self.context.store.identity(&path))
             }
         };
         if self.open.contains(&identity) {
             return slip(name.at, format!("{} imports itself, directly or through others", source.name()));
-        } else if self.files.count() >= MOST_FILES {
+        } else if self.context.files.count() >= MOST_FILES {
             return slip(name.at, format!("one load reads at most {MOST_FILES} operator files"));
         } else if self.read.contains(&identity) {
             return Ok(());
         }
-        if super::is_operator_file(source.name()) {
+        if Notation::of(source.name()) == Notation::Operators {
             self.file(&source, identity);
         } else {
-            self.soar.source(source);
+            self.soar.import(source, self.context);
             self.read.push(identity);
         }
         Ok(())
     }
 
-    fn merge(&mut self, file: File, start: At, name: &str) {
+    fn merge(&mut self, file: File, start: Location, source: &Source) {
         if file.version > VERSION {
             let message = format!("this file is of version {}, but the newest known here is {VERSION}", file.version);
-            return self.note(slip(start, message), start);
+            return self.fail(source.error_at(&Place::of("version"), message));
         } else if file.cutoff.is_some_and(|cutoff| !(0.0..=1.0).contains(&cutoff)) {
-            return self.note(slip(start, "`cutoff` is a number from 0 to 1"), start);
+            return self.fail(source.error_at(&Place::of("cutoff"), "`cutoff` is a number from 0 to 1"));
         }
         let design = &mut self.design;
         design.clock = file.clock.or(design.clock.take());
         design.cutoff = file.cutoff.or(design.cutoff);
         if file.sensors.is_some() || file.commands.is_some() {
-            let vocabulary = design.vocabulary.get_or_insert_with(|| Vocabulary::new(name));
+            let vocabulary = design.vocabulary.get_or_insert_with(|| Vocabulary::new(source.name()));
             vocabulary.sensors.extend(file.sensors.unwrap_or_default());
             vocabulary.commands.extend(file.commands.unwrap_or_default());
         }
@@ -223,12 +246,17 @@ impl<'a, 'f> Reader<'a, 'f> {
         shared.0.extend(file.shared.0);
         outcomes.extend([redefine(&mut design.definitions, own), redefine(&mut design.shared, shared)]);
 
+        let mut errors = Vec::new();
         let mut top = Operator { operators: file.operators, priority: file.priority, ..Operator::default() };
         for (group, members) in top.groups() {
             let existing = design.root.groups().next();
             match existing {
                 Some((same, known)) if same == group => known.0.append(&mut members.0),
-                Some(_) => outcomes.push(slip(start, "the top operators go under `operators` or `priority`, not both")),
+                Some(_) => {
+                    let field = if group == super::file::Group::Priority { "priority" } else { "operators" };
+                    let message = "the top operators go under `operators` or `priority`, not both";
+                    errors.push(source.error_at(&Place::of(field), message));
+                }
                 None if group == super::file::Group::Priority => design.root.priority = Some(std::mem::take(members)),
                 None => design.root.operators = Some(std::mem::take(members)),
             }
@@ -237,14 +265,17 @@ impl<'a, 'f> Reader<'a, 'f> {
         design.root.learn = file.learn.or(design.root.learn.take());
         design.rates = file.learning.unwrap_or(design.rates);
         if !design.rates.are_sound() {
-            outcomes.push(slip(
-                start,
-                "in `learning`, `rate`, `discount` and `trace` are from 0 to 1, and `temperature` is above 0",
-            ));
+            let message = "in `learning`, `rate`, `discount` and `trace` are from 0 to 1, and `temperature` is above 0";
+            errors.push(source.error_at(&Place::of("learning"), message));
         }
         outcomes.extend(file.add.0.into_iter().map(|(path, operator)| design.add(&path, operator)));
         outcomes.extend(file.change.0.into_iter().map(|(path, operator)| design.change(&path, operator)));
-        outcomes.into_iter().for_each(|outcome| self.note(outcome, start));
+        for error in errors {
+            self.fail(error);
+        }
+        for outcome in outcomes {
+            self.note(outcome, start);
+        }
     }
 }
 
@@ -262,7 +293,7 @@ pub(crate) fn distinct<T>(named: &Named<T>) -> Checked<()> {
     named.repeated().map_or(Ok(()), |name| slip(name.at, format!("`{}` is defined twice", name.text)))
 }
 
-fn find(members: &Named<Operator>, name: &str, at: At) -> Checked<usize> {
+fn find(members: &Named<Operator>, name: &str, at: Location) -> Checked<usize> {
     let fault = || Slip(at, format!("there is no operator `{name}` here{}", closest(name, members.names())));
     members.index(name).ok_or_else(fault)
 }

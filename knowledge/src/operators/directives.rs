@@ -3,6 +3,7 @@
 //! A directive is a top operator that is like its response, has a goal for its argument, and is ranked by its weight.
 
 use serde::Deserialize;
+use tercel_text::{Named, Text};
 
 use super::{
     design::{Definition, Design},
@@ -10,7 +11,6 @@ use super::{
     motive::{Motive, Notation},
     tokens::Checked,
 };
-use crate::written::{Named, Text};
 
 /// The goal type of a directive that needs no goal.
 const UNCONDITIONAL: &str = "unconditional";

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 use tercel_engine::Fields;
+use tercel_text::{Named, Text, Texts};
 
 use super::{
     brain::Brain,
@@ -11,7 +12,6 @@ use super::{
     motive::Motive,
     tokens::{Token, tokens},
 };
-use crate::written::{Named, Text, Texts};
 
 /// The newest version of the format.
 pub(crate) const VERSION: u32 = 1;

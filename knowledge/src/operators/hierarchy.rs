@@ -2,14 +2,12 @@
 
 use std::fmt::Write;
 
+use tercel_text::{Named, Text, closest};
+
 use super::{
     design::{Design, distinct},
     file::{Group, Operator, listed},
     tokens::{Checked, NAME_RULE, Slip, is_name, slip},
-};
-use crate::{
-    diagnostic::closest,
-    written::{Named, Text},
 };
 
 const MOST_OPERATORS: usize = 5_000;

@@ -1,9 +1,10 @@
 //! What the checker knows of a value's type. It complains only of what is surely wrong.
 
-use tercel_engine::{Fields, Kind, program::Constant};
+use tercel_engine::{Kind, program::Constant};
+use tercel_text::{Location, closest};
 
 use super::tokens::{Checked, slip};
-use crate::{diagnostic::closest, written::At};
+pub(crate) use crate::kinds::{alternatives, field, fields, misfit, overlap, unknown, words};
 
 /// What a value is known to be.
 #[derive(Clone, Debug)]
@@ -12,61 +13,7 @@ pub(super) struct Typing {
     /// Whether it may have several values at once.
     pub(super) is_set: bool,
     /// Constants that the author wrote and that it may be.
-    pub(super) literals: Vec<(Constant, At)>,
-}
-
-/// The kind of something that no vocabulary describes.
-pub(crate) fn unknown() -> Kind {
-    Kind::Either(Vec::new())
-}
-
-/// The plain kinds that a kind allows. Empty if nothing is known.
-pub(crate) fn alternatives(kind: &Kind) -> Vec<&Kind> {
-    match kind {
-        Kind::Either(kinds) => kinds.iter().flat_map(alternatives).collect(),
-        Kind::Set(member) => alternatives(member),
-        plain => vec![plain],
-    }
-}
-
-pub(crate) fn overlap(one: &Kind, other: &Kind) -> bool {
-    let meet = |one: &Kind, other: &Kind| match (one, other) {
-        (Kind::Choice(words), Kind::Choice(others)) => words.iter().any(|word| others.contains(word)),
-        (Kind::Integer | Kind::Float, Kind::Integer | Kind::Float)
-        | (Kind::Text | Kind::Choice(_), Kind::Text | Kind::Choice(_))
-        | (Kind::Object(_) | Kind::Same, Kind::Object(_) | Kind::Same) => true,
-        _ => false,
-    };
-    let (ones, others) = (alternatives(one), alternatives(other));
-    ones.is_empty() || others.is_empty() || ones.iter().any(|one| others.iter().any(|other| meet(one, other)))
-}
-
-/// The strings that a kind lists.
-pub(crate) fn words(kind: &Kind) -> impl Iterator<Item = &str> {
-    let lists = alternatives(kind).into_iter();
-    lists.flat_map(|kind| if let Kind::Choice(words) = kind { &words[..] } else { &[] }).map(String::as_str)
-}
-
-/// Why a constant can never equal a value of this kind, if it cannot.
-pub(crate) fn misfit(constant: &Constant, kind: &Kind) -> Option<String> {
-    match constant {
-        Constant::Text(text) if !overlap(&Kind::choice([&**text]), kind) => {
-            Some(format!("'{text}' is not {kind}{}", closest(text, words(kind))))
-        }
-        Constant::Integer(_) | Constant::Float(_) if !overlap(&Kind::Float, kind) => {
-            Some(format!("a number is not {kind}"))
-        }
-        _ => None,
-    }
-}
-
-/// The kind of one of an object's attributes.
-pub(crate) fn field(fields: &Fields, name: &str) -> Option<Kind> {
-    fields.get(name).map(|kind| if *kind == Kind::Same { Kind::Object(fields.clone()) } else { kind.clone() })
-}
-
-pub(crate) fn fields(kind: &Kind) -> Option<&Fields> {
-    alternatives(kind).into_iter().find_map(|kind| if let Kind::Object(fields) = kind { Some(fields) } else { None })
+    pub(super) literals: Vec<(Constant, Location)>,
 }
 
 /// Facts that each use the one before twice would otherwise double these lists at every step.
@@ -87,7 +34,7 @@ impl From<Kind> for Typing {
 }
 
 impl Typing {
-    pub(super) fn literal(constant: &Constant, at: At) -> Self {
+    pub(super) fn literal(constant: &Constant, at: Location) -> Self {
         let kind = match constant {
             Constant::Text(text) => Kind::choice([&**text]),
             Constant::Integer(_) => Kind::Integer,
@@ -114,7 +61,7 @@ impl Typing {
     }
 
     /// Checks that it is one value, which can be of the wanted kind.
-    pub(super) fn fit(&self, wanted: &Kind, at: At) -> Checked<()> {
+    pub(super) fn fit(&self, wanted: &Kind, at: Location) -> Checked<()> {
         if self.is_set {
             return slip(at, "this may be several values; pick one with `each`, `nearest`, `least` or `most`");
         }
@@ -131,7 +78,7 @@ impl Typing {
         !kinds.is_empty() && kinds.iter().all(|kind| matches!(kind, Kind::Integer | Kind::Float))
     }
 
-    pub(super) fn field(&self, name: &str, at: At) -> Checked<Self> {
+    pub(super) fn field(&self, name: &str, at: Location) -> Checked<Self> {
         let kind = match fields(&self.kind) {
             None if alternatives(&self.kind).is_empty() => unknown(),
             None => return slip(at, format!("this is {}, which has no `{name}`", self.kind)),

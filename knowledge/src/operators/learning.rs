@@ -5,6 +5,7 @@ use tercel_engine::{
     Kind,
     program::{Policy, Settings},
 };
+use tercel_text::{Location, Text, Texts};
 
 use super::{
     compiler::{Compiler, Conditions, Mode, Scope},
@@ -13,7 +14,6 @@ use super::{
     tokens::{Checked, slip},
     value::word,
 };
-use crate::written::{At, Text, Texts};
 
 /// An operator's `learn`.
 #[derive(Clone, Deserialize)]
@@ -107,7 +107,7 @@ impl Compiler<'_> {
             );
             self.document(
                 if name.is_some() { "its learned advantage" } else { "the learned worth of the situation" },
-                At::default(),
+                Location::default(),
             );
             self.rules.last_mut().into_iter().for_each(|rule| rule.template = !situation.is_empty());
         }

@@ -3,6 +3,7 @@
 //! A run is an elaboration of the top state, so what hangs from it (held commands, the options below) goes when it does.
 
 use tercel_engine::Kind;
+use tercel_text::closest;
 
 use super::{
     actions::assign,
@@ -12,7 +13,6 @@ use super::{
     tokens::{Checked, slip},
     value::word,
 };
-use crate::diagnostic::closest;
 
 impl Compiler<'_> {
     fn is_step(&self, index: usize) -> bool {

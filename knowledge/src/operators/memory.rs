@@ -3,6 +3,7 @@
 //! A *sighting* is an elaboration of what is sensed now. A record is kept for each key that has had one.
 
 use tercel_engine::{Fields, Kind};
+use tercel_text::{Named, Text};
 
 use super::{
     compiler::{Compiler, Conditions, Mode, Scope},
@@ -13,7 +14,6 @@ use super::{
     tokens::{Checked, is_name, slip},
     value::word,
 };
-use crate::written::{Named, Text};
 
 pub(super) const PREVIOUSLY_KNOWN: &str = "previously-known";
 

@@ -25,17 +25,18 @@ mod value;
 
 use std::path::Path;
 
-use tercel_engine::{HostFunctions, Vocabulary, program::Program};
+use tercel_engine::{Vocabulary, program::Program};
+use tercel_text::{Source, closest};
 
 pub(crate) use self::design::distinct;
 use self::{
     compiler::Compiler,
-    design::{Definition, Reader},
+    design::{Definition, Design, Reader},
     file::listed,
     hierarchy::Hierarchy,
 };
 pub(crate) use self::{names::HISTORY, syntax::KEYWORDS, tokens::is_name};
-use crate::{diagnostic::Report, soar::Session, source::Source};
+use crate::{context::LoadContext, soar};
 
 /// Long chains of derived values take many waves. The agent's budget still bounds them.
 const MAX_ELABORATIONS: u32 = 100_000;
@@ -63,17 +64,18 @@ pub(crate) struct Extras {
 }
 
 /// The rules of an operator file, without those of the Soar files that it imports.
-pub(crate) struct Compiled {
+#[derive(Default)]
+struct Translation {
     program: Program,
     cutoff: Option<f64>,
     /// Set if any choice is learned.
     rates: Option<learning::Rates>,
-    pub(crate) extras: Extras,
+    extras: Extras,
 }
 
-impl Compiled {
+impl Translation {
     /// Joins the imported rules and their settings.
-    pub(crate) fn join(&mut self, imported: &mut Program) {
+    fn join(&mut self, imported: &mut Program) {
         imported.rules.splice(0..0, std::mem::take(&mut self.program.rules));
         imported.outline = std::mem::take(&mut self.program.outline);
         imported.temperament = self.program.temperament.take();
@@ -83,36 +85,35 @@ impl Compiled {
         settings.multi_attributes.extend(SETS.map(|attribute| (attribute.into(), 10)));
         settings.max_elaborations = MAX_ELABORATIONS;
         settings.exploration.utility_cutoff = self.cutoff.unwrap_or(settings.exploration.utility_cutoff);
-        self.rates.into_iter().for_each(|rates| rates.apply(settings));
+        if let Some(rates) = self.rates {
+            rates.apply(settings);
+        }
     }
 }
 
-pub(crate) fn is_operator_file(name: &str) -> bool {
-    Path::new(name).extension().is_some_and(|ending| ending.eq_ignore_ascii_case("ron"))
-}
-
-/// Soar files that it imports are sourced in `soar`. Without a game, it is checked against what it declares.
+/// Compiles an operator file with all that it imports. Without a game, it is checked against what it declares.
 pub(crate) fn compile(
     source: &Source,
-    soar: &mut Session,
-    game: Option<&Vocabulary>,
-    functions: &HostFunctions,
     parameters: &[(String, String)],
-) -> (Compiled, Report) {
-    let identity = soar.store.identity(Path::new(source.name()));
-    let mut reader = Reader::new(soar);
+    context: &mut LoadContext,
+) -> (soar::Compiled, Extras) {
+    let identity = context.store.identity(Path::new(source.name()));
+    let mut reader = Reader::new(context);
     reader.file(source, identity);
     reader.replace_parameters(parameters, source);
-    let Reader { design, files, mut report, .. } = reader;
-    let mut compiled =
-        Compiled { program: Program::default(), cutoff: design.cutoff, rates: None, extras: Extras::default() };
-    if report.has_errors() {
-        return (compiled, report);
-    }
-    let mut hierarchy = Hierarchy::new(&design);
+    let Reader { design, soar, has_failed, .. } = reader;
+    let mut own = if has_failed { Translation::default() } else { translate(&design, source, context) };
+    let mut compiled = soar.finish(context.game.or(own.extras.vocabulary.as_ref()), context);
+    own.join(&mut compiled.program);
+    (compiled, own.extras)
+}
+
+fn translate(design: &Design, source: &Source, context: &mut LoadContext) -> Translation {
+    let mut compiled = Translation { cutoff: design.cutoff, ..Translation::default() };
+    let mut hierarchy = Hierarchy::new(design);
     let slips = std::mem::take(&mut hierarchy.slips);
-    let vocabulary = game.or(design.vocabulary.as_ref());
-    let mut compiler = Compiler::new(&design, &hierarchy.nodes, vocabulary, functions, &files, &mut report);
+    let vocabulary = context.game.or(design.vocabulary.as_ref());
+    let mut compiler = Compiler::new(design, &hierarchy.nodes, vocabulary, context);
     slips.into_iter().for_each(|slip| _ = compiler.attempt(|_| Err::<(), _>(slip)));
     if !compiler.has_errors() {
         let personality = Path::new(source.name()).file_stem().unwrap_or_default();
@@ -125,7 +126,7 @@ pub(crate) fn compile(
         let clock = design.clock.as_deref().unwrap_or("clock").to_owned();
         compiled.extras = Extras { graphviz: hierarchy.graphviz(), clock, vocabulary: vocabulary.cloned() };
     }
-    (compiled, report)
+    compiled
 }
 
 impl Compiler<'_> {
@@ -167,7 +168,7 @@ impl Compiler<'_> {
                 Definition::Parameter(_)
                     if !self.mentioned.contains(&name.text) && !self.has_errors() && !is_on_call(name) =>
                 {
-                    let hint = crate::closest(name, design.definitions.names().filter(|other| *other != name.text));
+                    let hint = closest(name, design.definitions.names().filter(|other| *other != name.text));
                     self.warn(name.at, format!("nothing uses the parameter `{}`{hint}", name.text));
                 }
                 _ => {}

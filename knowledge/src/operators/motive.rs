@@ -1,5 +1,7 @@
 //! What directives and cards add to an operator: an argument from a queue, and a rank.
 
+use tercel_text::{Location, Named, Text, closest};
+
 use super::{
     brain::learned_weight,
     compiler::{Compiler, Conditions, Mode},
@@ -8,10 +10,6 @@ use super::{
     selection::BLOCK,
     syntax::{Binder, Expression, Form, Parser, parse},
     tokens::{Checked, slip},
-};
-use crate::{
-    diagnostic::closest,
-    written::{At, Named, Text},
 };
 
 /// How many records a queue holds, unless a file says otherwise.
@@ -45,7 +43,7 @@ impl Motive {
     /// A want whose script is done is not taken up again.
     pub(super) fn complete(&self, operator: &mut Operator) {
         if self.notation == Notation::Card {
-            operator.on_done.get_or_insert_default().0.push(Text::new("settle want", At::default()));
+            operator.on_done.get_or_insert_default().0.push(Text::new("settle want", Location::default()));
         }
     }
 }
@@ -53,7 +51,7 @@ impl Motive {
 impl Design {
     /// The definition of a queue, if it is new or gets another capacity.
     pub(super) fn queue(&self, name: &str, capacity: Option<Text>) -> Option<(Text, Definition)> {
-        let usual = || self.definitions.index(name).is_none().then(|| Text::new(USUAL_CAPACITY, At::default()));
+        let usual = || self.definitions.index(name).is_none().then(|| Text::new(USUAL_CAPACITY, Location::default()));
         capacity.or_else(usual).map(|capacity| (Text::new(name, capacity.at), Definition::Queue(capacity)))
     }
 
@@ -91,7 +89,7 @@ impl Compiler<'_> {
     }
 
     fn binder_of(&self, Motive { notation, source, .. }: &Motive) -> Checked<Binder> {
-        let binder = |text: &str| parse(&Text::new(text, At::default()), |parser| parser.binder(true));
+        let binder = |text: &str| parse(&Text::new(text, Location::default()), |parser| parser.binder(true));
         let definitions = &self.design.definitions;
         let mut binder = match notation {
             Notation::Order => {
@@ -131,7 +129,7 @@ impl Compiler<'_> {
         if let Some(shipped) = terms.pop_if(|_| is_learned) {
             terms.push(learned_weight(name, shipped));
         }
-        let at = motive.terms.last().map_or(At::default(), |term| term.at).or(self.subject.1);
+        let at = motive.terms.last().map_or(Location::default(), |term| term.at).or(self.subject.1);
         let sum = terms.into_iter().reduce(|sum, term| Expression::binary("+", sum, term));
         let Some(mut rank) = sum else { return Ok(()) };
         if let Some(text) = &motive.decay {
@@ -140,7 +138,7 @@ impl Compiler<'_> {
             if !is_none && motive.notation == Notation::Unconditional {
                 return slip(text.at, "an unconditional directive has no goal to grow old, so its decay is 0");
             } else if !is_none {
-                let age = parse(&Text::new("goal.age", At::default()), Parser::expression)?;
+                let age = parse(&Text::new("goal.age", Location::default()), Parser::expression)?;
                 rank = Expression::binary("-", rank, Expression::binary("*", decay, age));
             }
         }
@@ -158,7 +156,7 @@ impl Compiler<'_> {
                 &format!("(<o> ^{argument}.settled yes)"),
                 BLOCK,
             );
-            self.document(&format!("its {argument} has been met"), At::default());
+            self.document(&format!("its {argument} has been met"), Location::default());
         }
         self.utility(index, ":rank", &rank, Conditions::default(), Some(&format!("{meaning} is not above 0")))?;
         self.document(meaning, at);

@@ -1,6 +1,7 @@
 //! What names mean: members, arguments, an operator's own history, definitions, and last of all sensors.
 
 use tercel_engine::{Kind, program::Temperament};
+use tercel_text::{Location, Text, closest};
 
 use super::{
     compiler::{Compiler, Conditions, Mode, Scope},
@@ -9,10 +10,6 @@ use super::{
     syntax::{Expression, Form, KEYWORDS, Parser, parse},
     tokens::{Checked, NAME_RULE, is_name, slip},
     value::{Shape, Value, word},
-};
-use crate::{
-    diagnostic::closest,
-    written::{At, Text},
 };
 
 pub(crate) const HISTORY: [&str; 3] = ["selected", "elapsed", "runs"];
@@ -31,7 +28,7 @@ fn is_condition(expression: &Expression) -> bool {
 }
 
 impl Compiler<'_> {
-    pub(super) fn name(&mut self, name: &str, at: At, scope: &Scope, out: &mut Conditions) -> Checked<Value> {
+    pub(super) fn name(&mut self, name: &str, at: Location, scope: &Scope, out: &mut Conditions) -> Checked<Value> {
         if let Some((_, member)) = scope.locals.iter().rfind(|(local, _)| local == name) {
             Ok(member.clone())
         } else if let Some((_, typing)) = self.arguments[scope.node].iter().find(|(argument, _)| argument == name) {
@@ -46,7 +43,7 @@ impl Compiler<'_> {
         }
     }
 
-    fn sensor(&self, name: &str, at: At, scope: &Scope) -> Checked<Value> {
+    fn sensor(&self, name: &str, at: Location, scope: &Scope) -> Checked<Value> {
         let Some(vocabulary) = self.vocabulary.filter(|_| name != Temperament::ATTRIBUTE) else {
             return Ok(Value::place("<in>", word(name), unknown()));
         };
@@ -64,7 +61,7 @@ impl Compiler<'_> {
     }
 
     /// The sensor that tells game time.
-    pub(super) fn clock(&mut self, at: At) -> Checked<String> {
+    pub(super) fn clock(&mut self, at: Location) -> Checked<String> {
         let (name, own) = self.design.clock.as_ref().map_or(("clock", at), |name| (&**name, name.at));
         match self.vocabulary {
             Some(game) if !game.sensors.get(name).is_some_and(|kind| kinds::overlap(kind, &Kind::Float)) => slip(
@@ -76,13 +73,13 @@ impl Compiler<'_> {
     }
 
     /// Conditions that hold until the time in one of `<k>`'s attributes. A negation makes no firing as time passes.
-    pub(super) fn before(&mut self, attribute: &str, at: At) -> Checked<Conditions> {
+    pub(super) fn before(&mut self, attribute: &str, at: Location) -> Checked<Conditions> {
         let mut conditions = Conditions::default().and(format!("(<k> ^{attribute} {{ <due> > {LONG_AGO} }})"));
         conditions.push(format!("-(<in> ^{} >= <due>)", self.clock(at)?), at);
         Ok(conditions)
     }
 
-    fn history(&mut self, name: &str, at: At, scope: &Scope, out: &mut Conditions) -> Checked<Value> {
+    fn history(&mut self, name: &str, at: Location, scope: &Scope, out: &mut Conditions) -> Checked<Value> {
         if name == "runs" {
             self.needs[scope.node].runs = true;
             return Ok(Value::place("<k>", format!("*runs*{}", self.nodes[scope.node].path), Kind::Integer));
@@ -114,7 +111,7 @@ impl Compiler<'_> {
     }
 
     /// Compiles a definition the first time that it is needed.
-    pub(super) fn define(&mut self, name: &str, at: At) -> Checked<Value> {
+    pub(super) fn define(&mut self, name: &str, at: Location) -> Checked<Value> {
         if let Some(start) = self.defining.iter().position(|other| other == name) {
             return slip(at, format!("`{name}` depends on itself: {} -> {name}", self.defining[start..].join(" -> ")));
         } else if self.defining.len() == DEEPEST {

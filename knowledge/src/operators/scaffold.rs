@@ -1,11 +1,12 @@
 //! The rules that all operators share.
 
+use tercel_text::Location;
+
 use super::{
     compiler::{Compiler, Conditions, Mode, Scope},
     file::Group,
     hierarchy::Node,
 };
-use crate::written::At;
 
 impl Compiler<'_> {
     pub(super) fn scaffold(&mut self) {
@@ -65,7 +66,7 @@ impl Compiler<'_> {
         rule(self, "reject-unable", &format!("{is_chosen} -(<o> ^*able yes) -(<k> ^*stale yes)"), "-");
         rule(self, "reject-resting", "(<o> ^*resting yes) -(<k> ^*stale yes)", "-");
         rule(self, "reject-while-stale", &format!("(<o> ^*able yes) (<k> ^*stale yes) -{is_chosen}"), "-");
-        self.document("nothing starts until memories and scripts are up to date", At::default());
+        self.document("nothing starts until memories and scripts are up to date", Location::default());
         let can_be_done =
             |node: &Node| node.operator.until.is_some() || node.operator.lasts.is_some() || node.group == Group::Script;
         if self.nodes.iter().any(|node| can_be_done(node) && self.nodes[node.parent].has_lanes == has_lanes) {
@@ -74,12 +75,12 @@ impl Compiler<'_> {
                 "(<p> ^*chosen <done>) (<done> ^*run.*done yes) (<p> ^*option {{ <o> <> <done> }}) -{is_chosen}"
             );
             self.plain("reject-until-released", Mode::Elaboration, &site_scope, &lingers, &format!("{start} <o> -)"));
-            self.document("nothing starts until the operator that is done can be chosen again", At::default());
+            self.document("nothing starts until the operator that is done can be chosen again", Location::default());
         }
         if has_priority {
             let pair = "(<o> ^*able yes ^*priority <n>) (<p> ^*option <later>) (<later> ^*able yes ^*priority > <n>)";
             rule(self, "priority", pair, "> <later>");
-            self.document("by their order in `priority`", At::default());
+            self.document("by their order in `priority`", Location::default());
         }
     }
 }

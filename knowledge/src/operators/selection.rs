@@ -4,6 +4,7 @@
 //! numbers, and with it the selection and all that lies below.
 
 use tercel_engine::{Kind, program::Declared};
+use tercel_text::{Text, closest};
 
 use super::{
     actions::assign,
@@ -15,7 +16,6 @@ use super::{
     tokens::{Checked, is_name, slip},
     value::{Shape, Value, word},
 };
-use crate::{diagnostic::closest, written::Text};
 
 pub(super) const BLOCK: &str = "(<o> ^*blocked yes)";
 

@@ -1,12 +1,9 @@
 //! The grammar of what stands between an operator file's quotes: expressions, actions, considerations and preferences.
 
 use tercel_engine::program::Constant;
+use tercel_text::{Location, Text, closest};
 
 use super::tokens::{Checked, Token, slip, tokens};
-use crate::{
-    diagnostic::closest,
-    written::{At, Text},
-};
 
 const DEEPEST: usize = 32;
 pub(crate) const KEYWORDS: [&str; 8] = ["and", "or", "not", "in", "if", "where", "true", "false"];
@@ -15,7 +12,7 @@ pub(super) const AGGREGATES: [&str; 6] = ["any", "all", "count", "nearest", "lea
 #[derive(Clone, Debug)]
 pub(crate) struct Expression {
     pub(crate) form: Form,
-    pub(crate) at: At,
+    pub(crate) at: Location,
     /// The author's words for it, if it is a whole test or value, which an explanation would quote.
     pub(super) phrase: Option<Text>,
 }
@@ -73,7 +70,7 @@ pub(super) enum Preference {
 
 pub(crate) struct Parser {
     text: Text,
-    tokens: Vec<(Token, At)>,
+    tokens: Vec<(Token, Location)>,
     next: usize,
     depth: usize,
 }
@@ -95,7 +92,7 @@ pub(super) fn conditional<T>(text: &Text, what: fn(&mut Parser) -> Checked<T>) -
 }
 
 impl Expression {
-    pub(super) fn new(form: Form, at: At) -> Self {
+    pub(super) fn new(form: Form, at: Location) -> Self {
         Self { form, at, phrase: None }
     }
 
@@ -110,7 +107,7 @@ impl Parser {
         self.tokens.get(self.next + ahead).map_or(&Token::End, |(token, _)| token)
     }
 
-    fn at(&self) -> At {
+    fn at(&self) -> Location {
         self.tokens[self.next].1
     }
 

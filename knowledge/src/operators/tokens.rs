@@ -1,12 +1,7 @@
 //! The words and marks of the expression language.
 
 use tercel_engine::program::Constant;
-
-use crate::{
-    diagnostic::brief,
-    source::typographic,
-    written::{At, Text},
-};
+use tercel_text::{Location, Text, brief, characters::typographic};
 
 /// This bounds the depth of an expression too, and so every recursion over it.
 const MOST_TOKENS: usize = 400;
@@ -23,11 +18,11 @@ pub(super) enum Token {
 
 /// A mistake, and where it is.
 #[derive(Debug)]
-pub(crate) struct Slip(pub(crate) At, pub(crate) String);
+pub(crate) struct Slip(pub(crate) Location, pub(crate) String);
 
 pub(crate) type Checked<T> = Result<T, Slip>;
 
-pub(super) fn slip<T>(at: At, message: impl Into<String>) -> Checked<T> {
+pub(super) fn slip<T>(at: Location, message: impl Into<String>) -> Checked<T> {
     Err(Slip(at, message.into()))
 }
 
@@ -60,7 +55,7 @@ fn number(text: &str) -> (usize, Option<Constant>) {
 }
 
 /// The last token is always `End`.
-pub(super) fn tokens(source: &Text) -> Checked<Vec<(Token, At)>> {
+pub(super) fn tokens(source: &Text) -> Checked<Vec<(Token, Location)>> {
     let mut tokens = Vec::new();
     let mut rest = source.trim_start();
     loop {

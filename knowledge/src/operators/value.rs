@@ -4,6 +4,7 @@
 //! by a rule of its own. Such values lag by a wave or two, which is harmless since decisions wait for quiescence.
 
 use tercel_engine::{Kind, Symbol, program::Constant};
+use tercel_text::{Location, closest};
 
 use super::{
     compiler::{Compiler, Conditions, Mode, Scope},
@@ -12,7 +13,6 @@ use super::{
     syntax::{AGGREGATES, Expression, Form},
     tokens::{Checked, slip},
 };
-use crate::{diagnostic::closest, written::At};
 
 /// Functions of numbers, with their fewest and most arguments.
 const NUMERIC: [(&str, usize, usize); 12] = [
@@ -160,7 +160,14 @@ impl Compiler<'_> {
     }
 
     /// The same for a value that has been compiled, with the conditions that it needs.
-    pub(super) fn keep(&mut self, value: Value, own: Conditions, at: At, scope: &Scope, out: &mut Conditions) -> Value {
+    pub(super) fn keep(
+        &mut self,
+        value: Value,
+        own: Conditions,
+        at: Location,
+        scope: &Scope,
+        out: &mut Conditions,
+    ) -> Value {
         let terms = match &value.shape {
             Shape::Computed(call) => call.clone(),
             Shape::List(constants) => constants.iter().map(Constant::to_string).collect::<Vec<_>>().join(" "),
@@ -187,7 +194,7 @@ impl Compiler<'_> {
         &mut self,
         attribute: &str,
         typing: Typing,
-        at: At,
+        at: Location,
         scope: &Scope,
         out: &mut Conditions,
     ) -> Value {
@@ -201,13 +208,13 @@ impl Compiler<'_> {
 
     fn members(&mut self, scope: &Scope) -> String {
         let bound = |(name, value): &(String, Value)| {
-            format!("^*of*{name} {} ", self.term(value, At::default(), &mut Conditions::default()))
+            format!("^*of*{name} {} ", self.term(value, Location::default(), &mut Conditions::default()))
         };
         scope.locals.iter().map(bound).collect()
     }
 
     /// The text that stands for a value in a test or an action.
-    pub(super) fn term(&mut self, value: &Value, at: At, out: &mut Conditions) -> String {
+    pub(super) fn term(&mut self, value: &Value, at: Location, out: &mut Conditions) -> String {
         match &value.shape {
             Shape::Constant(constant) => constant.to_string(),
             Shape::List(constants) => constants.iter().map(Constant::to_string).collect::<Vec<_>>().join(" "),
@@ -221,7 +228,7 @@ impl Compiler<'_> {
     }
 
     /// The same value, with a variable bound to it.
-    pub(super) fn bound(&mut self, mut value: Value, at: At, out: &mut Conditions) -> Value {
+    pub(super) fn bound(&mut self, mut value: Value, at: Location, out: &mut Conditions) -> Value {
         let term = self.term(&value, at, out);
         if let Shape::Place { variable, .. } = &mut value.shape {
             *variable = Some(term);
@@ -251,7 +258,7 @@ impl Compiler<'_> {
         let (holds, attribute) = (self.flag(condition, scope)?, self.attribute("value"));
         let mut fails = Conditions::default();
         // It has no position, since the author's words there say the opposite.
-        fails.negate(holds.clone(), At::default());
+        fails.negate(holds.clone(), Location::default());
         let mut typings = Vec::new();
         for (mut conditions, branch) in [(holds, then), (fails, otherwise)] {
             let value = self.value(branch, scope, &mut conditions)?;
@@ -267,7 +274,7 @@ impl Compiler<'_> {
         &mut self,
         name: &str,
         arguments: &[Expression],
-        at: At,
+        at: Location,
         scope: &Scope,
         out: &mut Conditions,
     ) -> Checked<Value> {

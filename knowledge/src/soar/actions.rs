@@ -4,11 +4,12 @@ use tercel_engine::{
     builtin_functions,
     program::{Action, Call, Constant, Expression, Preference, Term},
 };
+use tercel_text::{brief, closest};
 
 use super::{
-    Fault, aliases::Aliases, allowance::Allowance, commands::Command, lexer::Token, parser::Parser, script::Word,
+    aliases::Aliases, allowance::Allowance, commands::Command, error::SyntaxError, lexer::Token, parser::Parser,
+    script::Word,
 };
-use crate::diagnostic::{brief, closest};
 
 /// Functions that Soar has and we do not, unless the host provides them, with the reason.
 const REFUSED: &[(&str, &str)] = &[
@@ -28,7 +29,7 @@ fn term(expression: &Expression) -> Option<&Term> {
 }
 
 impl Parser<'_> {
-    pub(super) fn action(&mut self, actions: &mut Vec<Action>) -> Result<(), Fault> {
+    pub(super) fn action(&mut self, actions: &mut Vec<Action>) -> Result<(), SyntaxError> {
         self.expect("(", "to start an action")?;
         let Token::Variable(identifier) = self.token else {
             actions.extend(self.call(false)?.map(Action::Call));
@@ -43,7 +44,7 @@ impl Parser<'_> {
     }
 
     /// `^a.b.c` and its values, each with its preferences.
-    fn make(&mut self, mut identifier: String, actions: &mut Vec<Action>) -> Result<(), Fault> {
+    fn make(&mut self, mut identifier: String, actions: &mut Vec<Action>) -> Result<(), SyntaxError> {
         let mut position = self.position();
         self.expect("^", "and an attribute, or `)`")?;
         let (mut start, mut attribute) = (self.offset, self.expression()?);
@@ -75,9 +76,9 @@ impl Parser<'_> {
     }
 
     /// An attribute other than `operator` is only added or rejected.
-    fn plain_preference(&mut self, preferences: &[Preference], offset: usize) -> Result<Preference, Fault> {
+    fn plain_preference(&mut self, preferences: &[Preference], offset: usize) -> Result<Preference, SyntaxError> {
         if preferences.iter().any(|preference| preference.referent().is_some()) {
-            return Err(Fault::new(
+            return Err(SyntaxError::new(
                 offset,
                 "only `^operator` can be compared with something, or have a rank or a weight",
             ));
@@ -85,8 +86,10 @@ impl Parser<'_> {
             .iter()
             .any(|preference| !matches!(preference, Preference::Acceptable | Preference::Reject))
         {
-            self.warnings
-                .push(Fault::new(offset, "only `^operator` takes preferences other than + and -; this one is ignored"));
+            self.warnings.push(SyntaxError::new(
+                offset,
+                "only `^operator` takes preferences other than + and -; this one is ignored",
+            ));
         }
         Ok(if preferences.contains(&Preference::Reject) { Preference::Reject } else { Preference::Acceptable })
     }
@@ -98,7 +101,7 @@ impl Parser<'_> {
         )
     }
 
-    fn preferences(&mut self) -> Result<Vec<Preference>, Fault> {
+    fn preferences(&mut self) -> Result<Vec<Preference>, SyntaxError> {
         let mut preferences = Vec::new();
         while self.at_preference() {
             let mark = self.advance()?;
@@ -127,7 +130,7 @@ impl Parser<'_> {
         Ok(preferences)
     }
 
-    fn expression(&mut self) -> Result<Expression, Fault> {
+    fn expression(&mut self) -> Result<Expression, SyntaxError> {
         if self.eat("(")? {
             return Ok(self.nested(|parser| parser.call(true))?.map_or_else(|| text(""), Expression::Call));
         }
@@ -135,7 +138,7 @@ impl Parser<'_> {
     }
 
     /// A call whose `(` has been read. `None` for one that would only display something.
-    fn call(&mut self, wants_value: bool) -> Result<Option<Call>, Fault> {
+    fn call(&mut self, wants_value: bool) -> Result<Option<Call>, SyntaxError> {
         let (offset, position) = (self.offset, self.position());
         let function = match &self.token {
             Token::Word(name) | Token::Mark(name @ ("+" | "-" | "@")) => (*name).to_owned(),
@@ -154,7 +157,7 @@ impl Parser<'_> {
         self.resolve(Call::new(function, arguments, position), offset, wants_value)
     }
 
-    fn resolve(&mut self, mut call: Call, offset: usize, wants_value: bool) -> Result<Option<Call>, Fault> {
+    fn resolve(&mut self, mut call: Call, offset: usize, wants_value: bool) -> Result<Option<Call>, SyntaxError> {
         let name = call.function.as_str();
         let known = || self.functions.names().chain(builtin_functions().map(|name| -> &str { name }));
         let command = call.arguments.first().and_then(term);
@@ -163,14 +166,14 @@ impl Parser<'_> {
         {
             let message =
                 format!("the host has no function `{}`, so this call gives only an error text", brief(wanted));
-            self.warnings.push(Fault::new(offset, message));
+            self.warnings.push(SyntaxError::new(offset, message));
         }
         if name == "cmd" && !self.functions.names().any(|known| known == name) {
             return self.command(call, offset, wants_value);
         } else if known().any(|known| known == name) {
             return Ok(Some(call));
         } else if let Some((_, reason)) = REFUSED.iter().find(|(refused, _)| *refused == name) {
-            return Err(Fault::new(offset, format!("the function `{name}` is not available: {reason}")));
+            return Err(SyntaxError::new(offset, format!("the function `{name}` is not available: {reason}")));
         } else if matches!(name, "succeeded" | "failed") {
             // Soar's own tests end with these.
             call.function = "halt".into();
@@ -181,14 +184,14 @@ impl Parser<'_> {
                 brief(name),
                 closest(name, known())
             );
-            self.warnings.push(Fault::new(offset, message));
+            self.warnings.push(SyntaxError::new(offset, message));
             call.arguments.insert(0, text(&std::mem::replace(&mut call.function, "exec".into())));
         }
         Ok(Some(call))
     }
 
     /// `cmd` joins its arguments into one command line, so a single string may hold several words.
-    fn command(&mut self, call: Call, offset: usize, wants_value: bool) -> Result<Option<Call>, Fault> {
+    fn command(&mut self, call: Call, offset: usize, wants_value: bool) -> Result<Option<Call>, SyntaxError> {
         let texts = call.arguments.iter().map(|argument| match term(argument) {
             Some(Term::Constant(Constant::Text(text))) => text,
             // It names no command, whatever it comes to.
@@ -201,10 +204,10 @@ impl Parser<'_> {
             }
             Ok(command) if command.only_displays() => {
                 let message = "a rule cannot run commands; this one would only display, and gives no text";
-                self.warnings.push(Fault::new(offset, message));
+                self.warnings.push(SyntaxError::new(offset, message));
                 Ok(None)
             }
-            _ => Err(Fault::new(offset, "the function `cmd` is not available: a rule cannot run commands")),
+            _ => Err(SyntaxError::new(offset, "the function `cmd` is not available: a rule cannot run commands")),
         }
     }
 }

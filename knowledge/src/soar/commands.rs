@@ -1,12 +1,13 @@
 //! Which of Soar's commands a line gives, under whatever name.
 
+use tercel_text::{brief, closest};
+
 use super::{
     aliases::{Aliases, default_names},
     allowance::Allowance,
     options::{complete, is_option},
     script::Word,
 };
-use crate::diagnostic::{brief, closest};
 
 /// Each command, and its subcommands.
 const COMMANDS: &[(&str, &str)] = &[

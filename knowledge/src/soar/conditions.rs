@@ -5,7 +5,7 @@ use tercel_engine::{
     program::{Condition, Pattern, Relation, Term, Test},
 };
 
-use super::{Fault, lexer::Token, parser::Parser};
+use super::{error::SyntaxError, lexer::Token, parser::Parser};
 
 fn equal(variable: &str) -> Test {
     Test::Equal(Term::Variable(variable.to_owned()))
@@ -26,7 +26,7 @@ fn same(tests: &[Test]) -> Option<&Term> {
 
 impl Parser<'_> {
     /// One or more conditions.
-    pub(super) fn conditions(&mut self) -> Result<Vec<Condition>, Fault> {
+    pub(super) fn conditions(&mut self) -> Result<Vec<Condition>, SyntaxError> {
         let mut conditions = Vec::new();
         while conditions.is_empty() || self.at("(") || self.at("{") || self.at("-") {
             let position = self.position();
@@ -48,15 +48,15 @@ impl Parser<'_> {
         Ok(conditions)
     }
 
-    fn check_count(&self, conditions: &[Condition]) -> Result<(), Fault> {
+    fn check_count(&self, conditions: &[Condition]) -> Result<(), SyntaxError> {
         if conditions.len() > MAX_CONDITIONS {
-            return Err(Fault::new(self.offset, format!("the rule has more than {MAX_CONDITIONS} conditions")));
+            return Err(SyntaxError::new(self.offset, format!("the rule has more than {MAX_CONDITIONS} conditions")));
         }
         Ok(())
     }
 
     /// The conditions in one pair of parentheses, and the variable for their identifier.
-    fn object(&mut self) -> Result<(String, Vec<Condition>), Fault> {
+    fn object(&mut self) -> Result<(String, Vec<Condition>), SyntaxError> {
         let (start, position) = (self.offset, self.position());
         self.expect("(", "to start a condition")?;
         let kind = if let Token::Word(kind @ ("state" | "impasse")) = self.token { Some(kind) } else { None };
@@ -69,7 +69,10 @@ impl Parser<'_> {
         let variable = match same(&tests) {
             Some(Term::Variable(variable)) => variable.clone(),
             Some(_) => {
-                return Err(Fault::new(offset, "a condition starts with a variable such as <s>, or with `state`"));
+                return Err(SyntaxError::new(
+                    offset,
+                    "a condition starts with a variable such as <s>, or with `state`",
+                ));
             }
             None => {
                 let variable = self.fresh_variable(None);
@@ -86,7 +89,7 @@ impl Parser<'_> {
             self.check_count(&conditions)?;
         }
         if conditions.is_empty() && kind.is_some() {
-            return Err(Fault::new(
+            return Err(SyntaxError::new(
                 start,
                 "a state needs an attribute test, such as `^type state` or `^superstate nil`",
             ));
@@ -109,7 +112,7 @@ impl Parser<'_> {
     }
 
     /// `^a.b.c` and its values.
-    fn attribute(&mut self, identifier: &str, conditions: &mut Vec<Condition>) -> Result<(), Fault> {
+    fn attribute(&mut self, identifier: &str, conditions: &mut Vec<Condition>) -> Result<(), SyntaxError> {
         let start = self.position();
         let negated = self.eat("-")?;
         let mut position = self.position();
@@ -156,7 +159,7 @@ impl Parser<'_> {
     }
 
     /// A value's tests, and the conditions on it if it is written as an object.
-    fn value(&mut self) -> Result<(Vec<Test>, Vec<Condition>), Fault> {
+    fn value(&mut self) -> Result<(Vec<Test>, Vec<Condition>), SyntaxError> {
         if self.at_attribute() {
             Ok((Vec::new(), Vec::new()))
         } else if self.at("(") {
@@ -170,7 +173,7 @@ impl Parser<'_> {
     }
 
     /// One test, or several in braces.
-    fn tests(&mut self) -> Result<Vec<Test>, Fault> {
+    fn tests(&mut self) -> Result<Vec<Test>, SyntaxError> {
         if !self.eat("{")? {
             return Ok(self.test()?.into_iter().collect());
         }
@@ -182,7 +185,7 @@ impl Parser<'_> {
     }
 
     /// `None` for a test that everything passes.
-    fn test(&mut self) -> Result<Option<Test>, Fault> {
+    fn test(&mut self) -> Result<Option<Test>, SyntaxError> {
         let mark = if let Token::Mark(mark) = self.token { mark } else { "" };
         let relation = match mark {
             "<<" => return self.disjunction().map(Some),
@@ -209,11 +212,11 @@ impl Parser<'_> {
         Ok(Some(Test::Compare(relation, self.operand()?)))
     }
 
-    fn operand(&mut self) -> Result<Term, Fault> {
+    fn operand(&mut self) -> Result<Term, SyntaxError> {
         self.term()?.ok_or_else(|| self.expected("a variable or a constant"))
     }
 
-    fn disjunction(&mut self) -> Result<Test, Fault> {
+    fn disjunction(&mut self) -> Result<Test, SyntaxError> {
         self.advance()?;
         let mut constants = Vec::new();
         while !self.eat(">>")? {

@@ -3,8 +3,9 @@
 use std::iter::once;
 use std::ops::Range;
 
-use super::{Fault, script::significant};
-use crate::source::is_blank;
+use tercel_text::characters::is_blank;
+
+use super::{error::SyntaxError, script::significant};
 
 /// A `gp` rule as a row of choices, each among stretches of its text. Fixed text is a choice of one.
 pub(super) struct Template<'a> {
@@ -28,7 +29,7 @@ impl Generated {
 }
 
 impl<'a> Template<'a> {
-    pub(super) fn new(text: &'a str) -> Result<Self, Fault> {
+    pub(super) fn new(text: &'a str) -> Result<Self, SyntaxError> {
         let mut choices = Vec::new();
         let (mut start, mut list) = (0, None);
         let mut in_bars = false;
@@ -44,12 +45,14 @@ impl<'a> Template<'a> {
                     choices.push(Vec::from_iter(once(start..at)));
                     (start, list) = (after_last, Some((at, Vec::new())));
                 }
-                (None, ']') | (Some(_), '[') => return Err(Fault::new(at, format!("this {character} has no partner"))),
+                (None, ']') | (Some(_), '[') => {
+                    return Err(SyntaxError::new(at, format!("this {character} has no partner")));
+                }
                 (Some((open, values)), _) if character == ']' || is_blank(character) || after_comment => {
                     values.extend((start < end).then_some(start..end));
                     start = if character == ']' || is_blank(character) { after_last } else { at };
                     if character == ']' && values.is_empty() {
-                        return Err(Fault::new(*open, "a list of values cannot be empty"));
+                        return Err(SyntaxError::new(*open, "a list of values cannot be empty"));
                     } else if character == ']' {
                         choices.extend(list.take().map(|(_, values)| values));
                     }
@@ -58,7 +61,7 @@ impl<'a> Template<'a> {
             }
         }
         choices.push(Vec::from_iter(once(start..text.len())));
-        list.map_or(Ok(Self { text, choices }), |(open, _)| Err(Fault::new(open, "this [ is never closed")))
+        list.map_or(Ok(Self { text, choices }), |(open, _)| Err(SyntaxError::new(open, "this [ is never closed")))
     }
 
     /// How many rules it stands for.

@@ -1,12 +1,12 @@
 //! The tokens of a rule.
 
 use tercel_engine::program::Constant;
-
-use super::{Fault, script::is_pasted};
-use crate::{
-    diagnostic::brief,
-    source::{is_blank, is_false_space, typographic},
+use tercel_text::{
+    brief,
+    characters::{is_blank, is_false_space, typographic},
 };
+
+use super::{error::SyntaxError, script::is_pasted};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Token<'a> {
@@ -72,7 +72,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// The next token and its offset.
-    pub(super) fn next(&mut self) -> Result<(Token<'a>, usize), Fault> {
+    pub(super) fn next(&mut self) -> Result<(Token<'a>, usize), SyntaxError> {
         while let Some(character) = self.rest().chars().next() {
             let start = self.offset;
             let token = match character {
@@ -88,7 +88,7 @@ impl<'a> Lexer<'a> {
                 _ if character == '.' || is_constituent(character) => self.word()?,
                 _ => {
                     if let Some(message) = typographic(character) {
-                        return Err(Fault::new(start, message));
+                        return Err(SyntaxError::new(start, message));
                     } else if !(is_blank(character) || character == ';' || self.rest().starts_with("\\\n")) {
                         self.strays.push(start);
                     }
@@ -104,7 +104,7 @@ impl<'a> Lexer<'a> {
         Ok((Token::End, self.offset))
     }
 
-    fn delimited(&mut self, delimiter: char) -> Result<String, Fault> {
+    fn delimited(&mut self, delimiter: char) -> Result<String, SyntaxError> {
         let mut text = String::new();
         let mut characters = self.rest().char_indices().skip(1);
         while let Some((at, character)) = characters.next() {
@@ -118,15 +118,15 @@ impl<'a> Lexer<'a> {
                 _ => text.push(character),
             }
         }
-        Err(Fault::new(self.offset, format!("this {delimiter} is never closed")))
+        Err(SyntaxError::new(self.offset, format!("this {delimiter} is never closed")))
     }
 
-    fn word(&mut self) -> Result<Token<'a>, Fault> {
+    fn word(&mut self) -> Result<Token<'a>, SyntaxError> {
         let (start, rest) = (self.offset, self.rest());
         let length = rest.find(|character| !is_constituent(character)).unwrap_or(rest.len());
         let digits = rest[..length].strip_prefix(['+', '-']).unwrap_or(&rest[..length]);
         let is_whole = digits.bytes().all(|byte| byte.is_ascii_digit());
-        let too_large = |word: &str| Fault::new(start, format!("the number `{}` is too large", brief(word)));
+        let too_large = |word: &str| SyntaxError::new(start, format!("the number `{}` is too large", brief(word)));
         match fraction(&rest[length..]) {
             fraction @ 1.. if is_whole && (fraction > 1 || !digits.is_empty()) => {
                 let word = self.take(length + fraction);

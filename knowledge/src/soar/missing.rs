@@ -1,9 +1,9 @@
 //! The parts of Soar that are not built. Turning one on is an error only if the rules would then use it.
 
 use tercel_engine::program::{Condition, Position, Rule, Term, Test};
+use tercel_text::Diagnostic;
 
 use super::options::{Arguments, Table, complete, switch};
-use crate::diagnostic::Diagnostic;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Module {
@@ -121,7 +121,7 @@ impl Modules {
     }
 
     /// An error for each module that would change what the rules do.
-    pub(super) fn refusals(&self, rules: &[Rule]) -> impl Iterator<Item = Diagnostic> {
+    pub(super) fn errors(&self, rules: &[Rule]) -> impl Iterator<Item = Diagnostic> {
         self.0.iter().filter_map(|(module, position)| {
             let through = |link| rules.iter().find(|rule| tests_attribute(rule, link));
             let (name, user) = match module {

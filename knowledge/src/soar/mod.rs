@@ -1,40 +1,37 @@
 //! The Soar language: command files, and the rules in them.
+//!
+//! `script` splits a file into commands, and the `interpreter` carries each out. For `sp` it calls the `parser`, and
+//! adds the rule to the `rulebook`. A command that would change what rules do is either carried out as Soar does or
+//! refused; only those that print are ignored.
 
 mod actions;
 mod aliases;
 mod allowance;
 mod commands;
 mod conditions;
+mod directories;
 mod duplicates;
+mod error;
 mod generate;
+mod interpreter;
 mod learning;
 mod lexer;
 mod match_order;
 mod missing;
 mod options;
 mod parser;
+mod paths;
 mod print;
 mod production;
 mod rulebook;
 mod scoping;
 mod script;
 mod seniority;
-mod session;
 mod settings;
 mod training;
 
 pub use print::soar_text;
-pub(crate) use {parser::parse_rule, session::Session};
-
-/// A mistake at a byte offset of the file in hand.
-#[derive(Debug)]
-struct Fault {
-    offset: usize,
-    message: String,
-}
-
-impl Fault {
-    fn new(offset: usize, message: impl Into<String>) -> Self {
-        Self { offset, message: message.into() }
-    }
-}
+pub(crate) use {
+    interpreter::{Compiled, Interpreter, compile},
+    parser::parse_rule,
+};

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::diagnostic::{brief, closest};
+use tercel_text::{brief, closest};
 
 /// A command's options, each with its letter. Names that share a letter are one option, known by the first of them.
 pub(super) type Table = [(char, &'static str)];

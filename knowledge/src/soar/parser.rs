@@ -4,12 +4,13 @@ use tercel_engine::{
     HostFunctions, MAX_NESTING,
     program::{Constant, Position, Rule, Support, Term},
 };
+use tercel_text::{Diagnostic, closest};
 
 use super::{
-    Fault,
+    error::SyntaxError,
     lexer::{Lexer, Token, spelling},
 };
-use crate::diagnostic::{Diagnostic, Report, closest};
+use crate::report::Report;
 
 /// Every diagnostic about a rule has a copy of its name.
 const LONGEST_NAME: usize = 10_000;
@@ -31,7 +32,7 @@ pub(super) struct Parser<'a> {
     pub(super) offset: usize,
     locate: &'a dyn Fn(usize) -> Position,
     pub(super) functions: &'a HostFunctions,
-    pub(super) warnings: Vec<Fault>,
+    pub(super) warnings: Vec<SyntaxError>,
     name: Option<String>,
     generated: usize,
     depth: usize,
@@ -62,9 +63,9 @@ pub(super) fn parse(
     let parsed = parser.rule();
     let stray = |&offset: &usize| {
         let character = text[offset..].chars().next().unwrap_or_default().escape_debug();
-        Fault::new(offset, format!("`{character}` means nothing outside bars and is passed over"))
+        SyntaxError::new(offset, format!("`{character}` means nothing outside bars and is passed over"))
     };
-    let warnings = parser.lexer.strays.iter().take(3).map(stray).chain(parser.warnings).take(Report::MOST);
+    let warnings = parser.lexer.strays.iter().take(3).map(stray).chain(parser.warnings).take(Report::LIMIT);
     let mut found: Vec<_> = warnings.map(|fault| Diagnostic::warning(fault.message).at(locate(fault.offset))).collect();
     let parsed = parsed.map_err(|fault| found.push(Diagnostic::error(fault.message).at(locate(fault.offset)))).ok();
     diagnostics
@@ -85,7 +86,7 @@ pub(crate) fn parse_rule(
 }
 
 impl<'a> Parser<'a> {
-    pub(super) fn advance(&mut self) -> Result<Token<'a>, Fault> {
+    pub(super) fn advance(&mut self) -> Result<Token<'a>, SyntaxError> {
         let (next, offset) = self.lexer.next()?;
         self.offset = offset;
         Ok(std::mem::replace(&mut self.token, next))
@@ -96,16 +97,16 @@ impl<'a> Parser<'a> {
     }
 
     /// Passes the mark if it is next.
-    pub(super) fn eat(&mut self, mark: &str) -> Result<bool, Fault> {
+    pub(super) fn eat(&mut self, mark: &str) -> Result<bool, SyntaxError> {
         Ok(self.at(mark) && self.advance().map(|_| true)?)
     }
 
-    pub(super) fn expect(&mut self, mark: &str, purpose: &str) -> Result<(), Fault> {
+    pub(super) fn expect(&mut self, mark: &str, purpose: &str) -> Result<(), SyntaxError> {
         if self.eat(mark)? { Ok(()) } else { Err(self.expected(&format!("`{mark}` {purpose}"))) }
     }
 
-    pub(super) fn expected(&self, what: &str) -> Fault {
-        Fault::new(self.offset, format!("expected {what}, but found {}", self.token.describe()))
+    pub(super) fn expected(&self, what: &str) -> SyntaxError {
+        SyntaxError::new(self.offset, format!("expected {what}, but found {}", self.token.describe()))
     }
 
     pub(super) fn position(&self) -> Position {
@@ -113,9 +114,12 @@ impl<'a> Parser<'a> {
     }
 
     /// Runs `inner` one level further in, so that no input can overflow the stack.
-    pub(super) fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> Result<T, Fault>) -> Result<T, Fault> {
+    pub(super) fn nested<T>(
+        &mut self,
+        inner: impl FnOnce(&mut Self) -> Result<T, SyntaxError>,
+    ) -> Result<T, SyntaxError> {
         if self.depth == MAX_NESTING {
-            return Err(Fault::new(
+            return Err(SyntaxError::new(
                 self.offset,
                 format!("negations, conditions or calls are nested more than {MAX_NESTING} deep"),
             ));
@@ -127,11 +131,11 @@ impl<'a> Parser<'a> {
     }
 
     /// Counts text that a shorthand stands for, as `^a 1 2` does for a second `^a`, before it is copied.
-    pub(super) fn repeat(&mut self, bytes: usize) -> Result<(), Fault> {
+    pub(super) fn repeat(&mut self, bytes: usize) -> Result<(), SyntaxError> {
         self.repeated = self.repeated.saturating_add(bytes);
         if self.repeated > MOST_REPEATED {
             let message = format!("with its shorthands written out, the rule passes {} MiB", MOST_REPEATED >> 20);
-            return Err(Fault::new(self.offset, message));
+            return Err(SyntaxError::new(self.offset, message));
         }
         Ok(())
     }
@@ -150,7 +154,7 @@ impl<'a> Parser<'a> {
     }
 
     /// A variable or a constant, if one is next.
-    pub(super) fn term(&mut self) -> Result<Option<Term>, Fault> {
+    pub(super) fn term(&mut self) -> Result<Option<Term>, SyntaxError> {
         let term = match &self.token {
             Token::Variable(name) => Term::Variable((*name).to_owned()),
             Token::Constant(constant) => Term::Constant(constant.clone()),
@@ -160,7 +164,7 @@ impl<'a> Parser<'a> {
                         "{} is a string, not a variable; is a bracket or a space missing?",
                         self.token.describe()
                     );
-                    self.warnings.push(Fault::new(self.offset, message));
+                    self.warnings.push(SyntaxError::new(self.offset, message));
                 }
                 Term::Constant(Constant::Text(spelling(word)))
             }
@@ -170,7 +174,7 @@ impl<'a> Parser<'a> {
         Ok(Some(term))
     }
 
-    fn rule(&mut self) -> Result<Parsed, Fault> {
+    fn rule(&mut self) -> Result<Parsed, SyntaxError> {
         self.advance()?;
         let name = match &self.token {
             Token::Word(name) => (*name).to_owned(),
@@ -178,7 +182,7 @@ impl<'a> Parser<'a> {
             _ => return Err(self.expected("the rule's name")),
         };
         if name.len() > LONGEST_NAME {
-            return Err(Fault::new(self.offset, format!("a rule's name has at most {LONGEST_NAME} bytes")));
+            return Err(SyntaxError::new(self.offset, format!("a rule's name has at most {LONGEST_NAME} bytes")));
         }
         let mut parsed = Parsed { rule: Rule::new(&name, Vec::new(), Vec::new()), is_default: false, repeated: 0 };
         parsed.rule.position = self.position();
@@ -207,7 +211,7 @@ impl<'a> Parser<'a> {
         Ok(Parsed { repeated: self.repeated, ..parsed })
     }
 
-    fn flag(&self, flag: &str, parsed: &mut Parsed) -> Result<(), Fault> {
+    fn flag(&self, flag: &str, parsed: &mut Parsed) -> Result<(), SyntaxError> {
         match flag {
             ":o-support" => parsed.rule.support = Some(Support::Operator),
             ":i-support" => parsed.rule.support = Some(Support::Instantiation),

@@ -7,9 +7,9 @@ use std::{
 
 use foldhash::HashMap;
 use tercel_engine::program::{Rule, Settings};
+use tercel_text::{Diagnostic, brief};
 
 use super::{duplicates, match_order::Hints, parser::Parsed, seniority::Seniority};
-use crate::diagnostic::{Diagnostic, brief};
 
 pub(super) struct Entry {
     pub(super) rule: Rule,

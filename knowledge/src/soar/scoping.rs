@@ -2,8 +2,7 @@
 
 use foldhash::HashSet;
 use tercel_engine::program::{Condition, Pattern, Rule, Term, Test};
-
-use crate::diagnostic::Diagnostic;
+use tercel_text::Diagnostic;
 
 pub(super) fn settle(rule: &mut Rule, diagnostics: &mut Vec<Diagnostic>) {
     let start = diagnostics.len();

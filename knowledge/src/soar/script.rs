@@ -2,8 +2,12 @@
 
 use std::borrow::Cow;
 
-use super::{Fault, commands::is_command_name};
-use crate::source::{Region, Source, is_blank, is_false_space, is_undecoded, typographic, unescaped};
+use tercel_text::{
+    Source, brief,
+    characters::{Region, is_blank, is_false_space, is_undecoded, typographic, unescaped},
+};
+
+use super::{commands::is_command_name, error::SyntaxError};
 
 /// One word of a command.
 #[derive(Clone, Debug)]
@@ -54,7 +58,7 @@ impl<'a> Script<'a> {
     }
 
     /// The words of the next command. After a fault, `words` has those before it.
-    pub(super) fn command(&mut self, words: &mut Vec<Word<'a>>) -> Result<bool, Fault> {
+    pub(super) fn command(&mut self, words: &mut Vec<Word<'a>>) -> Result<bool, SyntaxError> {
         words.clear();
         while let Some(character) = self.rest().chars().next() {
             match character {
@@ -81,7 +85,7 @@ impl<'a> Script<'a> {
     }
 
     /// A command's name also ends at a brace, so that `sp{...}` is read as meant.
-    fn bare(&mut self, is_name: bool) -> Result<Word<'a>, Fault> {
+    fn bare(&mut self, is_name: bool) -> Result<Word<'a>, SyntaxError> {
         let start = self.offset;
         let ends =
             |character| is_blank(character) || character == ';' || character == '#' || is_name && character == '{';
@@ -89,23 +93,23 @@ impl<'a> Script<'a> {
             + unescaped(self.rest()).find(|&(_, character)| ends(character)).map_or(self.rest().len(), |(at, _)| at);
         let word = self.take(start, end, end);
         match word.raw.chars().next().and_then(typographic) {
-            Some(message) => Err(Fault::new(start, message)),
+            Some(message) => Err(SyntaxError::new(start, message)),
             None => Ok(word),
         }
     }
 
-    fn quoted(&mut self, quote: char) -> Result<Word<'a>, Fault> {
+    fn quoted(&mut self, quote: char) -> Result<Word<'a>, SyntaxError> {
         let start = self.offset + 1;
         match unescaped(&self.text[start..]).find(|&(_, character)| character == quote) {
             Some((length, _)) => Ok(self.take(start, start + length, start + length + 1)),
             None => {
                 self.offset = start;
-                Err(Fault::new(start - 1, format!("this {quote} is never closed")))
+                Err(SyntaxError::new(start - 1, format!("this {quote} is never closed")))
             }
         }
     }
 
-    fn braced(&mut self) -> Result<Word<'a>, Fault> {
+    fn braced(&mut self) -> Result<Word<'a>, SyntaxError> {
         let start = self.offset + 1;
         self.offset = start;
         let mut depth = 1;
@@ -118,13 +122,15 @@ impl<'a> Script<'a> {
             }
         }
         let own = &self.text[start..next_rule(self.text, start)];
-        let name = own.split(is_blank).find(|word| !word.is_empty()).map(crate::diagnostic::brief).unwrap_or_default();
+        let name = own.split(is_blank).find(|word| !word.is_empty()).map(brief).unwrap_or_default();
         let bars: Vec<_> = significant(own).filter(|&(_, character)| character == '|').map(|(at, _)| at).collect();
         // Of an odd number of bars, the first whose partner is on another line is the likeliest to be alone.
         let alone = bars.chunks(2).find(|pair| pair.get(1).is_none_or(|&end| own[pair[0]..end].contains('\n')));
         Err(match alone.filter(|_| bars.len() % 2 == 1) {
-            Some(pair) => Fault::new(start + pair[0], format!("this | in `{name}` is never closed")),
-            None => Fault::new(start - 1, format!("missing closing brace: the {{ before `{name}` is never closed")),
+            Some(pair) => SyntaxError::new(start + pair[0], format!("this | in `{name}` is never closed")),
+            None => {
+                SyntaxError::new(start - 1, format!("missing closing brace: the {{ before `{name}` is never closed"))
+            }
         })
     }
 }

@@ -1,9 +1,9 @@
 //! The commands that change how a program runs.
 
 use tercel_engine::program::{Policy, Reduction, Settings};
+use tercel_text::brief;
 
 use super::options::{Arguments, Table, complete, fraction, limit, number, positive, switch, whole};
-use crate::diagnostic::brief;
 
 pub(super) type Outcome = Result<(), String>;
 

@@ -89,7 +89,7 @@ fn every_ron_file_has_a_limit_on_its_lists_and_its_nesting() {
 
 #[test]
 fn a_very_long_word_gets_no_hint() {
-    let hint = |length| tercel_knowledge::closest(&"a".repeat(length), ["a".repeat(length + 1).as_str()]);
+    let hint = |length| tercel_text::closest(&"a".repeat(length), ["a".repeat(length + 1).as_str()]);
     assert!(hint(50).contains("did you mean") && hint(5000).is_empty());
 }
 

@@ -160,7 +160,7 @@ fn an_operator_that_ends_says_why_on_the_stack_and_in_a_lane() {
         assert!(ended.starts_with("hunt ended\n  hunt is rejected") && ended.contains("sensed food = 8"), "{ended}");
         assert!(ended.ends_with("hunt/chase ended\n  hunt above it ended\n"), "{ended}");
         tick(&mut agent, &mut inspector, 4, meadow(8, 7));
-        assert!(endings(&inspector).contains("it is done, by its `lasts`  (wolf.ron:9:2)"), "{}", endings(&inspector));
+        assert!(endings(&inspector).contains("it is done, by its `lasts`  (wolf.ron:9:16)"), "{}", endings(&inspector));
         let nap = inspector.last_endings("nap").next().unwrap();
         assert_eq!((nap.since, nap.tick, inspector.since("idle")), (Some(2), 4, Some(4)));
         tick(&mut agent, &mut inspector, 5, meadow(3, 7));

@@ -41,8 +41,7 @@ fn a_walker_climbs_a_stair_but_not_two_and_is_hurt_by_a_long_fall() {
     };
     assert_eq!([height("1."), height("2.")], [0.5, 0.0]);
     let level = r#"(ceiling: 12, floors: [(plan: [".S.."])])"#;
-    let stage =
-        tercel_arena::Stage::new(&tercel_knowledge::Source::new("", level).parse_ron().unwrap(), Movement::Foot, 1);
+    let stage = tercel_arena::Stage::new(&tercel_text::Source::new("", level).parse_ron().unwrap(), Movement::Foot, 1);
     let health = |from: f32| {
         let mut arena = Arena::new(stage.as_ref().unwrap(), Rules::default(), 1, 1);
         arena.place(0, Vec3::Z * from, 0.0);

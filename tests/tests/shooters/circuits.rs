@@ -145,7 +145,7 @@ fn a_snapshot_of_version_1_restores_under_its_own_circuit_only() {
 fn a_fault_is_named_with_its_line() {
     for (units, words) in [
         (r#""b": Invert("c")"#, "line 3: a wire of `b` is dangling: there is no unit `c`"),
-        (r#""b": Inverse("a")"#, "line 3: Unexpected variant named `Inverse`"),
+        (r#""b": Inverse("a")"#, "line 3: there is no `Inverse` here; did you mean `Invert`?"),
         (r#""b": Sum(["a", "c"]), "c": Invert("b")"#, "line 3: the loop through `b`, `c` has no delay"),
         (r#""b": Invert("b")"#, "line 3: the loop through `b` has no delay"),
         (r#""a": Sensor()"#, "line 3: `a` is defined twice"),

@@ -7,7 +7,7 @@ use tercel::{
     body::{Embodied, Settings},
 };
 use tercel_arena::{Arena, Cast, Level, Movement, Rules, Stage};
-use tercel_knowledge::Source;
+use tercel_text::Source;
 
 use crate::bout::{Bout, mind};
 

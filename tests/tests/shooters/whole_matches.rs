@@ -87,7 +87,7 @@ fn nobody_stays_in_one_place_for_five_seconds_unless_it_lies_in_wait() {
     let cases = Level::BUILT_IN[..5].iter().flat_map(|level| [(level, Movement::Foot), (level, Movement::Flight)]);
     let cases: Vec<_> = cases.filter(|(level, movement)| level.0 != "mine" || *movement == Movement::Flight).collect();
     cases.into_par_iter().enumerate().for_each(|(seed, (&(name, text), movement))| {
-        let stage = Stage::new(&tercel_knowledge::Source::new(name, text).parse_ron().unwrap(), movement, 1).unwrap();
+        let stage = Stage::new(&tercel_text::Source::new(name, text).parse_ron().unwrap(), movement, 1).unwrap();
         let mut rules = Rules::default();
         rules.charted = seed % 3 > 0;
         let game = Embodied::new(Arena::new(&stage, rules, 4, seed as u64), Settings::default(), 1).unwrap();

@@ -3,7 +3,7 @@
 use std::{fmt::Display, io};
 
 use tercel::LoadError;
-use tercel_knowledge::closest;
+use tercel_text::closest;
 
 /// How many names an error lists.
 const MAX_NAMES: usize = 12;

@@ -1,7 +1,7 @@
 //! The games that `--game` can name, as their vocabularies.
 
 use tercel::{Vocabulary, scenario::Scenario};
-use tercel_knowledge::closest;
+use tercel_text::closest;
 
 use super::failure::Failure;
 

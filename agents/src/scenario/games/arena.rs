@@ -10,8 +10,8 @@ use tercel_api::SideBySide;
 use tercel_arena::{Arena, Cast, Level, Movement, Rules, Stage};
 use tercel_body::{Embodied, Settings};
 use tercel_engine::Vocabulary;
-use tercel_knowledge::{Diagnostic, Source, closest};
 use tercel_reflex::Circuit;
+use tercel_text::{Diagnostic, Source, closest};
 
 use crate::scenario::{
     any_game::AnyGame,
@@ -85,11 +85,8 @@ fn read_level(name: &str, path: &Path) -> Result<Source, String> {
 impl LoadedLevel {
     fn new(source: &Source, movement: Movement) -> Result<Self, Diagnostic> {
         let level = source.parse_ron()?;
-        let stage = Stage::new(&level, movement, 1).map_err(|error| {
-            Diagnostic::error(error.to_string())
-                .at(source.position(error.offset_in(&level, source.text())))
-                .quoting(source)
-        })?;
+        let stage =
+            Stage::new(&level, movement, 1).map_err(|error| source.error_at(error.place(), error.to_string()))?;
         Ok(Self { name: source.name().to_string(), level, stage })
     }
 }
@@ -99,13 +96,13 @@ impl ArenaSetup {
     fn check_level(&self, file: &ScenarioFile, name: &str, stage: &Arc<Stage>) -> Result<(), Diagnostic> {
         if let Some(team) = (0..self.rules.teams.into()).find(|&team| !stage.has_start_for(team)) {
             let message = format!("`{name}` has no start for team {}; it needs an `S`", team + 1);
-            return Err(file.error_at_field("teams", message));
+            return Err(file.error_at_field("rules.teams", message));
         }
         let trial = Arena::new(stage, self.rules, self.cast.len().min(MOST_TRIAL_PLAYERS), 0);
         match trial.with_cast(&self.cast) {
             Ok(_) => Ok(()),
             Err(error) if error.near == "cast" => Err(file.error_at_field("cast", error.to_string())),
-            Err(error) => Err(file.error_at_string(&error.near, error.to_string())),
+            Err(error) => Err(file.error_at_string("cast", &error.near, error.to_string())),
         }
     }
 
@@ -152,20 +149,20 @@ impl GameSetup for ArenaSetup {
             return Err(FieldError::new("players_per_tile", "a tile holds at least one player"));
         }
         if self.rules.teams > Rules::MOST_TEAMS {
-            return Err(FieldError::new("teams", format!("there are at most {} teams", Rules::MOST_TEAMS)));
+            return Err(FieldError::new("rules.teams", format!("there are at most {} teams", Rules::MOST_TEAMS)));
         }
         if self.rules.magazine == Some(0) {
-            return Err(FieldError::new("magazine", "a magazine holds at least one shot"));
+            return Err(FieldError::new("rules.magazine", "a magazine holds at least one shot"));
         }
         if let Some(day) = self.rules.day {
             let is_hour = |hour: f64| (0.0..=24.0).contains(&hour);
             let is_music_valid = day.music.is_none_or(|(from, until)| is_hour(from) && is_hour(until));
             if day.hour == 0 || !is_hour(day.start) || !is_music_valid {
                 let message = "an `hour` has at least one tick, and the hours of a day are from 0 to 24";
-                return Err(FieldError::new("day", message));
+                return Err(FieldError::new("rules.day", message));
             }
         }
-        self.body.check().map_err(|error| FieldError::new(error.field, error.to_string()))
+        self.body.check().map_err(|error| FieldError::new(format!("body.{}", error.field), error.to_string()))
     }
 
     fn accepts_map(&self) -> bool {

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use tercel_api::SideBySide;
 use tercel_doom::{Doom, Setup, TICS};
 use tercel_engine::Vocabulary;
-use tercel_knowledge::Diagnostic;
+use tercel_text::Diagnostic;
 
 use crate::scenario::{
     any_game::AnyGame,

@@ -9,11 +9,11 @@ use std::{
 
 use serde::Deserialize;
 use tercel_engine::Vocabulary;
-use tercel_knowledge::Diagnostic;
 use tercel_reflex::{
     Circuit, CircuitError,
     habitats::{Boids, Cockroaches, Habitat, Hexapods, Terrarium, Vehicles},
 };
+use tercel_text::Diagnostic;
 
 use crate::scenario::{
     any_game::AnyGame,

@@ -12,8 +12,8 @@ use std::{
 };
 
 use serde::Deserialize;
-use tercel_knowledge::{Diagnostic, LoadError};
 use tercel_reflex::{Circuit, habitats};
+use tercel_text::{Diagnostic, LoadError};
 
 pub(super) use self::arena::built_in_levels;
 use super::{

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use tercel_api::{Game, SideBySide};
 use tercel_engine::Vocabulary;
 use tercel_grid::{Map, Tanks};
-use tercel_knowledge::Diagnostic;
+use tercel_text::Diagnostic;
 
 use crate::scenario::{any_game::AnyGame, file::FieldError, setup::GameSetup};
 

@@ -1,6 +1,6 @@
 //! Reads a level's plans into cells, and checks them.
 
-use super::{Level, LevelError, Place, VERSION};
+use super::{Level, LevelError, VERSION};
 use crate::items::Goods;
 
 /// The side of a cell.
@@ -76,22 +76,29 @@ impl Layout {
         let first = &level.floors[0].plan;
         let (rows, columns) = (first.len(), first.first().map_or(0, |row| row.chars().count().div_ceil(2)));
         if !(1..=MOST_CELLS).contains(&columns) || rows > MOST_CELLS {
-            return Err(LevelError::in_field(
+            return Err(LevelError::in_floor(
+                0,
                 "plan",
                 format!("a plan has 1 to {MOST_CELLS} rows, of 1 to {MOST_CELLS} cells"),
             ));
         }
         let mut layout = Self { columns, rows, ceiling: level.ceiling, floors: Vec::new() };
         for (number, floor) in level.floors.iter().enumerate() {
-            let fault = |message| Err(LevelError { message, place: Place::Field("plan", number) });
+            let error = |field, message: String| Err(LevelError::in_floor(number, field, message));
             let lowest = layout.floors.last().map_or(0.0, |(below, _)| below + RISE);
             if !(lowest..level.ceiling).contains(&floor.height) {
                 let (name, height) = (number + 1, floor.height);
-                return fault(format!(
-                    "floor {name} has a `height` of {height}, but should be from {lowest} to below the ceiling"
-                ));
+                return error(
+                    "height",
+                    format!(
+                        "floor {name} has a `height` of {height}, but should be from {lowest} to below the ceiling"
+                    ),
+                );
             } else if floor.plan.len() != rows {
-                return fault(format!("floor {} has {} rows, but the first has {rows}", number + 1, floor.plan.len()));
+                return error(
+                    "plan",
+                    format!("floor {} has {} rows, but the first has {rows}", number + 1, floor.plan.len()),
+                );
             }
             let cells = layout.read(number, floor.height, &floor.plan)?;
             layout.floors.push((floor.height, cells));
@@ -129,7 +136,9 @@ impl Layout {
                 && beside.into_iter().filter(|&(row, column)| is_dark(row, column)).count() >= 2
         };
         let shaded: Vec<_> = (0..cells.len()).filter(is_shaded).collect();
-        shaded.into_iter().for_each(|index| cells[index].is_dark = true);
+        for index in shaded {
+            cells[index].is_dark = true;
+        }
         Ok(cells)
     }
 

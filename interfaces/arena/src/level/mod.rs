@@ -1,8 +1,9 @@
-//! Level files.
+//! Level files, as they are written. A [`Level`] is not checked until a stage is made from it.
 
 mod layout;
 
 use serde::Deserialize;
+use tercel_text::Place;
 
 pub(crate) use self::layout::{CELL, Cell, Layout, Marker, Prop};
 
@@ -24,12 +25,12 @@ pub struct Level {
     #[serde(default)]
     pub description: String,
     /// The height of its roof.
-    #[serde(default = "usual_ceiling")]
+    #[serde(default = "default_ceiling")]
     pub ceiling: f32,
     floors: Vec<Floor>,
 }
 
-fn usual_ceiling() -> f32 {
+fn default_ceiling() -> f32 {
     6.0
 }
 
@@ -49,7 +50,7 @@ impl Level {
     /// A level of one floor.
     pub fn new(plan: &[impl AsRef<str>]) -> Self {
         let floors = vec![Floor { height: 0.0, plan: plan.iter().map(|row| row.as_ref().into()).collect() }];
-        Self { version: VERSION, description: String::new(), ceiling: usual_ceiling(), floors }
+        Self { version: VERSION, description: String::new(), ceiling: default_ceiling(), floors }
     }
 }
 
@@ -61,41 +62,25 @@ pub struct LevelError {
     place: Place,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-enum Place {
-    /// A field's name, and how many of that name come before it.
-    Field(&'static str, usize),
-    /// A floor, a row and a character, from 0.
-    Plan(usize, usize, usize),
-}
-
 impl LevelError {
+    /// An error in a field at the top of the file.
     pub(crate) fn in_field(field: &'static str, message: impl Into<String>) -> Self {
-        Self { message: message.into(), place: Place::Field(field, 0) }
+        Self { message: message.into(), place: Place::of(field) }
     }
 
+    /// An error in a field of a floor, which is counted from 0.
+    pub(crate) fn in_floor(floor: usize, field: &'static str, message: impl Into<String>) -> Self {
+        Self { message: message.into(), place: Place::of("floors").item(floor).field(field) }
+    }
+
+    /// An error at a character of a plan. The floor, the row and the character are counted from 0.
     pub(crate) fn in_plan([floor, row, character]: [usize; 3], what: impl std::fmt::Display) -> Self {
         let message = format!("floor {}, row {}, cell {}: {what}", floor + 1, row + 1, character / 2 + 1);
-        Self { message, place: Place::Plan(floor, row, character) }
+        Self { message, place: Place::of("floors").item(floor).field("plan").item(row).character(character) }
     }
 
-    /// The offset of the fault in the text that the level was read from, as near as it can be told.
-    #[doc(hidden)] // For scenario files.
-    pub fn offset_in(&self, level: &Level, text: &str) -> usize {
-        let field =
-            |name: &str, skipped| text.match_indices(&format!("{name}:")).nth(skipped).map(|(offset, _)| offset);
-        match self.place {
-            Place::Field(name, skipped) => field(name, skipped).unwrap_or(0),
-            Place::Plan(floor, row, character) => {
-                let start = field("plan", floor).unwrap_or(0);
-                let rows = level.floors.get(floor).and_then(|floor| floor.plan.get(..=row)).unwrap_or_default();
-                let find = |[_, from]: [usize; 2], row: &String| {
-                    let found = from + text[from..].find(&format!("\"{row}\""))? + 1;
-                    Some([found, found + row.len() + 1])
-                };
-                let Some([found, _]) = rows.iter().try_fold([start; 2], find) else { return start };
-                found + text[found..].chars().take(character).map(char::len_utf8).sum::<usize>()
-            }
-        }
+    /// Where the mistake is in the file that the level was read from.
+    pub fn place(&self) -> &Place {
+        &self.place
     }
 }

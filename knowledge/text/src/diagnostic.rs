@@ -1,11 +1,13 @@
 //! Errors and warnings that point at the author's text.
+//!
+//! A diagnostic owns all that it displays, so it outlives the file's text. It has an excerpt only if it has a position.
 
 use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use tercel_engine::{RuleError, program::Position};
 
-use crate::source::{Source, is_blank};
+use crate::{characters::is_blank, source::Source};
 
 /// How much of a long line is shown on each side of the place.
 const CONTEXT_CHARACTERS: usize = 100;
@@ -14,9 +16,9 @@ const CONTEXT_CHARACTERS: usize = 100;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Severity {
-    /// It does not.
+    /// Something doubtful, which does not stop the load.
     Warning,
-    /// It does.
+    /// A mistake, which stops the load.
     Error,
 }
 
@@ -55,21 +57,20 @@ impl Diagnostic {
 
     /// Says which rule it is in.
     #[must_use]
-    pub(crate) fn in_rule(self, rule: &str) -> Self {
+    pub fn in_rule(self, rule: &str) -> Self {
         Self { rule: Some(rule.to_owned()), ..self }
     }
 
     /// Takes its excerpt from the file that it is in.
     #[must_use]
-    #[doc(hidden)] // Public only for the `tercel` crate.
     pub fn quoting(mut self, source: &Source) -> Self {
-        if let Some((line, column)) =
-            self.position.as_ref().and_then(|at| Some((source.line(at.line)?, at.column as usize)))
+        if let Some(position) = &self.position
+            && let Some(line) = source.line(position.line)
         {
-            let before = column.saturating_sub(1);
-            let kept = line.chars().skip(before.saturating_sub(CONTEXT_CHARACTERS)).take(2 * CONTEXT_CHARACTERS);
-            let kept: String = kept.collect();
-            let offset = kept.chars().take(before.min(CONTEXT_CHARACTERS)).map(char::len_utf8).sum();
+            let before = (position.column as usize).saturating_sub(1);
+            let skipped = before.saturating_sub(CONTEXT_CHARACTERS);
+            let kept: String = line.chars().skip(skipped).take(2 * CONTEXT_CHARACTERS).collect();
+            let offset = kept.chars().take(before - skipped).map(char::len_utf8).sum();
             self.excerpt = Some((kept, offset));
         }
         self
@@ -100,7 +101,6 @@ pub struct LoadError(pub Vec<Diagnostic>);
 impl LoadError {
     /// Gives a place to those that have none, such as the place where a missing file is named.
     #[must_use]
-    #[doc(hidden)] // Public only for the `tercel` crate.
     pub fn placed(self, place: impl Fn(Diagnostic) -> Diagnostic) -> Self {
         Self(self.0.into_iter().map(|it| if it.position.is_some() { it } else { place(it) }).collect())
     }
@@ -112,7 +112,7 @@ impl fmt::Display for LoadError {
     }
 }
 
-/// The same as `Display`, so that `?` in `main` prints something readable.
+/// Formats as `Display` does, so that `?` in `main` prints something readable.
 impl fmt::Debug for LoadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "\n{self}")
@@ -124,63 +124,6 @@ impl std::error::Error for LoadError {}
 impl From<Diagnostic> for LoadError {
     fn from(diagnostic: Diagnostic) -> Self {
         Self(vec![diagnostic])
-    }
-}
-
-/// A clause to end a message with, naming the known word that `word` may be a slip for; or nothing.
-#[doc(hidden)] // Public only for the `tercel` crate.
-pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    // The distance takes time and memory for the product of the two lengths.
-    let near = known.into_iter().filter(|candidate| word.len() <= 100 && candidate.len().abs_diff(word.len()) <= 4);
-    let scored =
-        near.map(|candidate| (strsim::damerau_levenshtein(&word.to_lowercase(), &candidate.to_lowercase()), candidate));
-    let best = scored.filter(|&(distance, _)| distance <= 1 + word.len() / 4).min_by_key(|&(distance, _)| distance);
-    best.map_or_else(String::new, |(_, candidate)| format!("; did you mean `{candidate}`?"))
-}
-
-/// A word of the author's, cut short enough for a message.
-pub(crate) fn brief(word: &str) -> String {
-    let line = word.lines().next().unwrap_or_default();
-    match line.char_indices().nth(40) {
-        Some((end, _)) => format!("{}...", &line[..end]),
-        None => line.to_owned(),
-    }
-}
-
-/// What one load has found so far.
-#[derive(Default)]
-pub(crate) struct Report {
-    pub(crate) diagnostics: Vec<Diagnostic>,
-    errors: usize,
-}
-
-impl Report {
-    /// After this many errors, or this many warnings, more would only bury the first.
-    pub(crate) const MOST: usize = 50;
-
-    /// Whether it has room for this, and has not heard it yet. An excerpt of a long line is slow to find, so ask first.
-    pub(crate) fn wants(&self, new: &Diagnostic) -> bool {
-        let count = if new.severity == Severity::Error { self.errors } else { self.diagnostics.len() - self.errors };
-        let is_same = |old: &Diagnostic| {
-            (old.severity, &old.position, &old.message, &old.rule)
-                == (new.severity, &new.position, &new.message, &new.rule)
-        };
-        count < Self::MOST && !self.diagnostics.iter().any(is_same)
-    }
-
-    pub(crate) fn add(&mut self, diagnostic: Diagnostic) {
-        if self.wants(&diagnostic) {
-            self.errors += usize::from(diagnostic.severity == Severity::Error);
-            self.diagnostics.push(diagnostic);
-        }
-    }
-
-    pub(crate) fn has_errors(&self) -> bool {
-        self.errors > 0
-    }
-
-    pub(crate) fn is_full(&self) -> bool {
-        self.errors >= Self::MOST
     }
 }
 

@@ -1,9 +1,11 @@
 //! Files as people really save them, turned into clean text.
+//!
+//! Cleaning changes no line's number. Offsets are into the cleaned text, and columns count its characters.
 
 use std::{
     fs::File,
     io::{self, Read},
-    path::{Path, PathBuf},
+    path::Path,
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
@@ -17,26 +19,21 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 /// The largest file that is read.
 const MAX_FILE_BYTES: u64 = 32 << 20;
 
-/// What to say of a character for which [`is_undecoded`] holds.
-pub(crate) const NOT_TEXT: &str = "the bytes here are not UTF-8 text; save the file as UTF-8";
-
-/// What a character of a file is part of.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Region {
-    Code,
-    Quoted,
-    Comment,
-}
-
 /// The text of one file, with `\n` for line ends and accents composed.
+///
+/// ```
+/// let source = tercel_text::Source::new("notes.txt", "one\r\ntwo");
+/// assert_eq!(source.text(), "one\ntwo");
+/// assert_eq!(source.position(5).to_string(), "notes.txt:2:2");
+/// ```
 #[derive(Debug)]
-#[doc(hidden)] // Public only for the `tercel` crate.
 pub struct Source {
     name: Arc<str>,
     text: String,
     has_undecoded: bool,
     line_starts: Vec<usize>,
     /// The offset and column last asked for, so that a very long line is not counted again for each word in it.
+    /// The offset is in the upper half. They share one atomic so that threads see a pair that belongs together.
     last: AtomicU64,
 }
 
@@ -49,7 +46,8 @@ impl Source {
         Self::from_bytes(path, &bytes)
     }
 
-    pub(crate) fn from_bytes(path: &Path, bytes: &[u8]) -> io::Result<Self> {
+    /// Decodes bytes that the caller has read, as [`read`](Self::read) does.
+    pub fn from_bytes(path: &Path, bytes: &[u8]) -> io::Result<Self> {
         if bytes.len() as u64 > MAX_FILE_BYTES {
             return Err(io::Error::other(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
         }
@@ -82,7 +80,7 @@ impl Source {
     }
 
     /// Whether any of the file's bytes were not text. If none were, a U+FFFD in it is the author's own.
-    pub(crate) fn has_undecoded(&self) -> bool {
+    pub fn has_undecoded(&self) -> bool {
         self.has_undecoded
     }
 
@@ -92,63 +90,34 @@ impl Source {
         let line = self.line_starts.partition_point(|&start| start <= offset);
         let start = self.line_starts[line - 1];
         let last = self.last.load(Ordering::Relaxed);
+        let last_offset = (last >> 32) as usize;
+        let last_column = last as u32 as usize;
         let count = |from, to| self.text[from..to].chars().count();
-        let before = match ((last >> 32) as usize, last as u32 as usize) {
-            (known, column) if (start..=offset).contains(&known) => column + count(known, offset),
-            (known, column) if known > offset && !self.text[offset..known].contains('\n') => {
-                column - count(offset, known)
-            }
-            _ => count(start, offset),
+        let before = if (start..=offset).contains(&last_offset) {
+            last_column + count(last_offset, offset)
+        } else if last_offset > offset && !self.text[offset..last_offset].contains('\n') {
+            last_column - count(offset, last_offset)
+        } else {
+            count(start, offset)
         };
         self.last.store((offset as u64) << 32 | before as u64, Ordering::Relaxed);
         Position { file: self.name.clone(), line: line as u32, column: before as u32 + 1 }
     }
 
+    /// The offset of an address in the text, if it is in this text or just past its end.
+    pub(crate) fn offset_of(&self, address: usize) -> Option<usize> {
+        address.checked_sub(self.text.as_ptr().addr()).filter(|&offset| offset <= self.text.len())
+    }
+
+    /// The offset of a line and a column, both counted from 1.
+    pub(crate) fn offset_at(&self, line: usize, column: usize) -> usize {
+        let start = self.line_starts.get(line.saturating_sub(1)).copied().unwrap_or(self.text.len());
+        start + self.text[start..].chars().take(column.saturating_sub(1)).map(char::len_utf8).sum::<usize>()
+    }
+
     /// One line, counted from 1, without its end.
     pub(crate) fn line(&self, number: u32) -> Option<&str> {
-        self.text[*self.line_starts.get((number as usize).checked_sub(1)?)?..].split('\n').next()
+        let start = *self.line_starts.get((number as usize).checked_sub(1)?)?;
+        self.text[start..].split('\n').next()
     }
-}
-
-/// The same for every name of one file.
-pub(crate) fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
-
-/// Whether a character may stand for bytes that are not text.
-pub(crate) fn is_undecoded(character: char) -> bool {
-    matches!(character, char::REPLACEMENT_CHARACTER | '\0')
-}
-
-/// Whether a character only separates words. Invisible ones that come with pasted text count too.
-pub(crate) fn is_blank(character: char) -> bool {
-    character.is_whitespace() || matches!(character, '\u{200b}'..='\u{200f}' | '\u{2060}')
-}
-
-/// Whether a character looks like a space but is not one.
-pub(crate) fn is_false_space(character: char) -> bool {
-    matches!(character, '\u{a0}' | '\u{2007}' | '\u{202f}')
-}
-
-/// What to say about a character that a word processor put in place of a plain one.
-pub(crate) fn typographic(character: char) -> Option<String> {
-    let (name, plain) = match character {
-        '“' | '”' | '„' | '‟' | '«' | '»' => ("curly quote", "a straight \""),
-        '‘' | '’' | '‚' => ("curly quote", "a straight quote"),
-        '–' | '—' | '−' | '‐' | '‑' => ("typographic dash", "a plain -"),
-        '→' | '⟶' => ("typographic arrow", "-->"),
-        'ˆ' => ("typographic accent", "a plain ^"),
-        _ => return None,
-    };
-    Some(format!("`{character}` is a {name}, as word processors write; use {plain}"))
-}
-
-/// The characters that no backslash escapes, with their offsets.
-pub(crate) fn unescaped(text: &str) -> impl Iterator<Item = (usize, char)> {
-    let mut escaped = false;
-    text.char_indices().filter(move |&(_, character)| {
-        let counts = !escaped && character != '\\';
-        escaped = !escaped && character == '\\';
-        counts
-    })
 }

@@ -5,11 +5,9 @@ use tercel_engine::{
     Fields, Kind, Vocabulary,
     program::{Action, Condition, Constant, Expression, Pattern, Position, Relation, Rule, Term, Test},
 };
+use tercel_text::{Diagnostic, closest};
 
-use crate::{
-    diagnostic::{Diagnostic, closest},
-    operators::kinds::{self, misfit},
-};
+use crate::kinds::{self, misfit};
 
 /// How many times what rules copy onto states is followed on.
 const ROUNDS: usize = 4;

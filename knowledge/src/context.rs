@@ -1,0 +1,66 @@
+//! The state of one load that every notation borrows: its files, its diagnostics and what the host has given.
+//!
+//! It knows no notation's rules. A notation reports a mistake here and goes on, so that one load finds many, and the
+//! load fails if any of them is an error.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+use tercel_engine::{HostFunctions, Vocabulary};
+use tercel_text::{Diagnostic, Files, Source};
+
+use crate::{report::Report, store::Store};
+
+/// The language that a file of knowledge is written in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Notation {
+    Soar,
+    Operators,
+}
+
+impl Notation {
+    /// The ending of a file's name tells its notation.
+    pub(crate) fn of(file: &str) -> Self {
+        let is_ron = Path::new(file).extension().is_some_and(|ending| ending.eq_ignore_ascii_case("ron"));
+        if is_ron { Self::Operators } else { Self::Soar }
+    }
+}
+
+pub(crate) struct LoadContext<'a> {
+    pub(crate) functions: &'a HostFunctions,
+    pub(crate) store: &'a Store,
+    /// The sensors and commands to check against, if the host has given them.
+    pub(crate) game: Option<&'a Vocabulary>,
+    /// The seed of the agents that a file trains, if the host has chosen one.
+    pub(crate) seed: Option<u64>,
+    /// The text of the files, for positions and excerpts.
+    pub(crate) files: Files,
+    /// Every file that has been read from the store, for a host that watches for changes.
+    pub(crate) paths: Vec<PathBuf>,
+    pub(crate) report: Report,
+}
+
+impl LoadContext<'_> {
+    /// Reads a file from the store, and records that the load depends on it.
+    pub(crate) fn read(&mut self, path: &Path) -> io::Result<Source> {
+        let source = self.store.read(path)?;
+        self.paths.push(self.store.identity(path));
+        Ok(source)
+    }
+
+    /// Reports a diagnostic, with an excerpt if it is in one of the load's files.
+    pub(crate) fn note(&mut self, diagnostic: Diagnostic) {
+        // An excerpt of a long line is slow to find, so none is made for a diagnostic that would be dropped.
+        if self.report.wants(&diagnostic) {
+            self.report.add(self.files.quote(diagnostic));
+        }
+    }
+
+    pub(crate) fn note_all(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        for diagnostic in diagnostics {
+            self.note(diagnostic);
+        }
+    }
+}

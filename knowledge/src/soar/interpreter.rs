@@ -1,0 +1,397 @@
+//! Carries out a file's commands, and those of the files that it sources, gathering rules and settings.
+//!
+//! A command that fails is reported and the next is carried out, until the report is full or the allowance is spent.
+//! A file that another names can be any file on the disk, so its words appear in a message only if it is Soar text.
+
+use std::path::{Path, PathBuf};
+
+use tercel_engine::{
+    Vocabulary, check_rule,
+    program::{Position, Program},
+};
+use tercel_text::{Diagnostic, Severity, Source, brief, characters::NOT_TEXT};
+
+use super::{
+    aliases::Aliases,
+    allowance::Allowance,
+    commands::Command,
+    directories::Directories,
+    error::SyntaxError,
+    generate::Template,
+    learning,
+    missing::{Module, Modules},
+    options::{Arguments, is_option},
+    parser::{Parsed, parse},
+    paths, production,
+    rulebook::Rulebook,
+    scoping,
+    script::{Script, Word, is_soar_text},
+    settings::{Configuration, Outcome},
+    training::{self, Training},
+};
+use crate::{
+    builtin::builtins,
+    context::{LoadContext, Notation},
+};
+
+/// How deep files may source one another.
+const MAX_DEPTH: usize = 64;
+/// What opening a file counts for, so that many empty ones add up too.
+const BYTES_PER_FILE: usize = 2048;
+
+/// What Soar files amount to. It is sound only if the load has reported no error.
+pub(crate) struct Compiled {
+    pub(crate) program: Program,
+    /// The seed that the files ask for with `srand`.
+    pub(crate) seed: Option<u64>,
+}
+
+/// Compiles the Soar file that a load starts from, with all that it sources.
+pub(crate) fn compile(source: Source, context: &mut LoadContext) -> Compiled {
+    let mut interpreter = Interpreter::default();
+    interpreter.execute_file(source, Origin::Host, context);
+    interpreter.finish(context.game, context)
+}
+
+/// Who named a file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    Host,
+    AnotherFile,
+}
+
+/// The state that Soar's commands change.
+#[derive(Default)]
+pub(crate) struct Interpreter {
+    rules: Rulebook,
+    configuration: Configuration,
+    modules: Modules,
+    training: Training,
+    aliases: Aliases,
+    directories: Directories,
+    /// The files being sourced, outermost first.
+    open: Vec<PathBuf>,
+    allowance: Allowance,
+}
+
+impl Interpreter {
+    /// Carries out the commands of a file that another names.
+    pub(crate) fn import(&mut self, source: Source, context: &mut LoadContext) {
+        self.execute_file(source, Origin::AnotherFile, context);
+    }
+
+    /// Makes the checks that need all the rules, among them that against `game`.
+    pub(crate) fn finish(self, game: Option<&Vocabulary>, context: &mut LoadContext) -> Compiled {
+        let mut program = Program::new(self.rules.into_rules());
+        context.note_all(self.modules.errors(&program.rules));
+        if let Some(game) = game {
+            context.note_all(paths::check(&program.rules, game));
+        }
+        program.settings = self.configuration.current();
+        Compiled { program, seed: self.configuration.seed }
+    }
+
+    /// While a file is carried out, paths are relative to its own folder.
+    fn execute_file(&mut self, source: Source, origin: Origin, context: &mut LoadContext) {
+        tracing::debug!(file = source.name(), "sourcing");
+        let source = context.files.keep(source);
+        let path = Path::new(source.name());
+        self.open.push(context.store.identity(path));
+        let outer_folder = self.directories.change(path.parent().unwrap_or(Path::new("")).to_owned());
+        self.execute_commands(&source, origin, context);
+        self.directories.change(outer_folder);
+        self.open.pop();
+    }
+
+    fn execute_commands(&mut self, source: &Source, origin: Origin, context: &mut LoadContext) {
+        let mut may_quote = origin == Origin::Host;
+        let mut script = Script::new(source.text());
+        let mut words = Vec::new();
+        while !context.report.is_full() && !self.allowance.is_spent() {
+            let split = script.command(&mut words);
+            if matches!(split, Ok(false)) {
+                return;
+            }
+            let is_unreadable = split.is_err();
+            let undecoded =
+                if source.has_undecoded() { words.iter().find_map(|word| word.undecoded(source)) } else { None };
+            let outcome = match undecoded {
+                Some(offset) => Err(SyntaxError::new(offset, NOT_TEXT)),
+                None => split.and_then(|_| self.execute(source, &words, context)),
+            };
+            let Err(error) = outcome else { continue };
+
+            let position = source.position(error.offset);
+            may_quote = may_quote || is_soar_text(source.text());
+            if !may_quote {
+                let message = if undecoded.is_some() { NOT_TEXT } else { "this file is not Soar text" };
+                context.report.add(Diagnostic::error(message).at(position));
+                return;
+            }
+            context.note(Diagnostic::error(error.message).at(position));
+            if undecoded.is_some() {
+                return;
+            }
+            // The rest of a broken rule would be taken for commands, each with an error of its own.
+            if is_unreadable || words.first().is_some_and(|word| is_part_of_rule(&word.text)) {
+                script.skip_to_rule();
+            }
+        }
+    }
+
+    fn execute(&mut self, source: &Source, line: &[Word], context: &mut LoadContext) -> Result<(), SyntaxError> {
+        let here = |message| SyntaxError::new(line[0].offset, message);
+        let command = Command::read(line, &self.aliases, &mut self.allowance).map_err(here)?;
+        if command.only_displays() {
+            return Ok(());
+        }
+        let texts: Vec<&str> = command.words.iter().map(|word| &*word.text).collect();
+        match (command.name, command.subcommand, &command.words[..]) {
+            ("sp", _, [body]) if source.text()[..body.offset].ends_with(['{', '"']) => {
+                self.define(&body.text, &|offset| source.position(body.offset + offset), None, context);
+                Ok(())
+            }
+            ("gp", _, [body]) => self.generate(source, body, context),
+            ("sp" | "gp", _, words) => Err(malformed_rule(source, line[0].offset, words)),
+            ("load", "file", words) => {
+                // Its options only control printing.
+                Arguments::read(&texts, &[('a', "all"), ('d', "disable"), ('v', "verbose")]).map_err(here)?;
+                match words.iter().filter(|word| !is_option(&word.text)).collect::<Vec<_>>()[..] {
+                    [name] => self.include(name, context).map_err(|message| SyntaxError::new(name.offset, message)),
+                    _ => Err(here("`source` takes one file; put a name with spaces in double quotes".into())),
+                }
+            }
+            (name @ ("cd" | "pushd"), _, [folder]) => {
+                self.enter(name, folder, context).map_err(|message| SyntaxError::new(folder.offset, message))
+            }
+            (name, subcommand, _) => {
+                self.configure(name, subcommand, &texts, &source.position(line[0].offset), context).map_err(here)
+            }
+        }
+    }
+
+    /// Carries out a command whose words need no positions of their own. One that is not supported is an error.
+    fn configure(
+        &mut self,
+        name: &str,
+        subcommand: &str,
+        words: &[&str],
+        position: &Position,
+        context: &mut LoadContext,
+    ) -> Outcome {
+        let settings = &mut self.configuration.settings;
+        match (name, subcommand) {
+            ("alias", _) => self.aliases.configure(words),
+            ("chunk", _) => learning::chunk(settings, words),
+            ("learn", _) => learning::learn(settings, words),
+            ("rl", _) => learning::reinforcement(settings, words),
+            ("soar", "init") if words.is_empty() => {
+                self.training.start_afresh();
+                self.rules.forget_firings();
+                self.allowance.spend_on_rules(self.rules.len())
+            }
+            ("soar", _) => self.configuration.soar(subcommand, words),
+            ("decide", _) => self.configuration.decide(subcommand, words),
+            ("production", "optimize-attribute") => {
+                if let Some(&attribute) = words.first() {
+                    self.rules.seniority.meet_constant(&attribute.into());
+                }
+                self.configuration.multi_attribute(words)
+            }
+            ("production", "excise") => self.excise(words, context),
+            ("production", "break") => production::set_break(&mut self.rules, words),
+            ("run", _) => self.run(words, position, context),
+            ("smem", _) => self.modules.configure(Module::Semantic, words, position),
+            ("epmem", _) => self.modules.configure(Module::Episodic, words, position),
+            ("svs", _) => self.modules.configure(Module::Spatial, words, position),
+            ("wm", "activation") => self.modules.configure(Module::Activation, words, position),
+            ("wm", "add" | "remove") => {
+                Err(format!("`wm {subcommand}` is not supported; let a rule or the game do it"))
+            }
+            ("popd", _) if words.is_empty() => self.directories.pop(),
+            ("cd" | "pushd", _) => Err(format!("`{name}` takes one path")),
+            ("load", "library" | "percepts" | "rete-network") => Err(format!(
+                "`load {subcommand}` is not supported; source the rules as text, which `tercel run --save` writes"
+            )),
+            ("save", _) => Err("knowledge cannot write a file; `tercel run --save` writes an agent's rules".into()),
+            _ => Err(format!("`{name}` does not take `{}`", brief(&words.join(" ")))),
+        }
+    }
+
+    /// A copy of the rules and settings so far.
+    fn program(&self) -> Program {
+        let mut program = Program::new(self.rules.to_rules());
+        program.settings = self.configuration.current();
+        program
+    }
+
+    /// Carries out `run`. Where nothing can be learned, the run is put off until something depends on it.
+    fn run(&mut self, words: &[&str], position: &Position, context: &mut LoadContext) -> Outcome {
+        let decisions = training::decisions(words)?;
+        let program = self.program();
+        if program.learns() {
+            let decisions = decisions.ok_or("in a file, `run` takes a number of decisions, and no other unit")?;
+            return self.train(decisions, program, context);
+        }
+        self.allowance.spend_on_rules(self.rules.len())?;
+        self.training.skip(program, decisions);
+        context.note(Diagnostic::warning("`run` leaves nothing behind, since nothing is learned").at(position.clone()));
+        Ok(())
+    }
+
+    fn train(&mut self, decisions: u64, program: Program, context: &mut LoadContext) -> Outcome {
+        context.note_all(self.modules.errors(&program.rules));
+        if context.report.has_errors() {
+            // No run is made for a load that will fail, so the allowance pays for the copy of the rules.
+            return self.allowance.spend_on_rules(self.rules.len());
+        }
+        if self.configuration.stop_phase != "apply" {
+            return Err("a run stops only before the apply phase; put `soar stop-phase` after it".into());
+        }
+        let seed = context.seed.or(self.configuration.seed).unwrap_or(1);
+        let trained = self.training.run(decisions, program, context.functions, seed)?;
+        context.note_all(self.rules.take_trained(trained, &self.configuration.settings));
+        Ok(())
+    }
+
+    fn excise(&mut self, words: &[&str], context: &mut LoadContext) -> Outcome {
+        let arguments = Arguments::read(words, production::EXCISE)?;
+        if !arguments.options.is_empty() {
+            self.allowance.spend_on_rules(self.rules.len())?;
+        }
+        if arguments.has("never-fired") {
+            let program = self.program();
+            if let Some(decisions) = self.training.take_skipped(&program)? {
+                self.train(decisions, program, context)?;
+            }
+        }
+        production::excise(&mut self.rules, &arguments)
+    }
+
+    /// Adds a rule if it is sound, and returns whether it was. `serial` is appended to the name of a generated rule.
+    fn define(
+        &mut self,
+        text: &str,
+        locate: &dyn Fn(usize) -> Position,
+        serial: Option<usize>,
+        context: &mut LoadContext,
+    ) -> bool {
+        let is_sound = |found: &[Diagnostic]| found.iter().all(|diagnostic| diagnostic.severity == Severity::Warning);
+        let mut found = Vec::new();
+        let mut parsed = parse(text, locate, context.functions, &mut found);
+        if let Some(Parsed { rule, repeated, .. }) = &mut parsed {
+            if let Err(message) = self.allowance.spend(*repeated) {
+                found.push(Diagnostic::error(message).at(locate(0)));
+            }
+            scoping::settle(rule, &mut found);
+            if is_sound(&found) {
+                found.extend(check_rule(rule, context.functions).into_iter().map(Diagnostic::from));
+            }
+            if let Some(serial) = serial {
+                rule.name += &format!("*{serial}");
+            }
+        }
+        let sound = parsed.filter(|_| is_sound(&found));
+        context.note_all(found);
+        let Some(parsed) = sound else { return false };
+        context.note_all(self.rules.add(parsed, &self.configuration.settings));
+        true
+    }
+
+    /// Carries out `gp`. It stops at the first rule that is not sound, since the others would repeat its errors.
+    fn generate(&mut self, source: &Source, body: &Word, context: &mut LoadContext) -> Result<(), SyntaxError> {
+        let here = |message| SyntaxError::new(body.offset, message);
+        let template =
+            Template::new(&body.text).map_err(|error| SyntaxError::new(body.offset + error.offset, error.message))?;
+        let count = template.count();
+        let limit = self.configuration.max_generated;
+        if limit != 0 && count > limit {
+            return Err(here(format!("this `gp` would make {count} rules, but `soar max-gp` is {limit}")));
+        }
+        self.allowance.spend(count.saturating_mul(body.text.len())).map_err(here)?;
+        for index in 0..count {
+            let generated = template.rule(index);
+            let locate = |offset| source.position(body.offset + generated.origin(offset));
+            if !self.define(&generated.text, &locate, Some(index + 1), context) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Carries out `cd` or `pushd`. A missing folder is entered all the same, so that its `popd` is no second error.
+    fn enter(&mut self, command: &str, word: &Word, context: &LoadContext) -> Outcome {
+        let folder = self.directories.resolve(word, context.store);
+        self.allowance.spend(folder.as_os_str().len())?;
+        let outcome = if context.store.may_have_folder(&folder) {
+            Ok(())
+        } else {
+            Err(format!("there is no folder {}", folder.display()))
+        };
+        if command == "pushd" {
+            self.directories.push(folder);
+        } else {
+            self.directories.change(folder);
+        }
+        outcome
+    }
+
+    /// Carries out `source`. A file takes precedence over built-in rules of its name.
+    fn include(&mut self, word: &Word, context: &mut LoadContext) -> Outcome {
+        let path = self.directories.resolve(word, context.store);
+        let builtin = builtins().iter().find(|it| it.name == word.text && Notation::of(it.file) == Notation::Soar);
+        let source = match builtin {
+            Some(builtin) if !context.store.has_file(&path) => {
+                self.allowance.spend(builtin.text.len())?;
+                Source::new(builtin.file, builtin.text)
+            }
+            _ => {
+                self.check_nesting(&path, context)?;
+                let source = context.read(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+                self.allowance.spend(source.text().len() + BYTES_PER_FILE)?;
+                source
+            }
+        };
+        self.import(source, context);
+        Ok(())
+    }
+
+    /// Refuses to source a file that is being sourced already, or that would be nested too deeply.
+    fn check_nesting(&self, path: &Path, context: &LoadContext) -> Outcome {
+        let identity = context.store.identity(path);
+        if let Some(start) = self.open.iter().position(|open| *open == identity) {
+            let cycle = self.open[start..].iter().chain([&identity]);
+            let names: Vec<_> = cycle.map(|path| path.file_name().unwrap_or_default().display().to_string()).collect();
+            return Err(format!("{} sources itself, in a cycle: {}", path.display(), names.join(" -> ")));
+        }
+        if self.open.len() == MAX_DEPTH {
+            return Err(format!("files source one another more than {MAX_DEPTH} deep"));
+        }
+        Ok(())
+    }
+}
+
+/// Whether the first word of a command opens a rule, or belongs inside one.
+fn is_part_of_rule(word: &str) -> bool {
+    matches!(word, "sp" | "gp") || word.starts_with(['(', '^', '-', '<'])
+}
+
+/// Says what is wrong with an `sp` that is not followed by exactly one pair of braces.
+fn malformed_rule(source: &Source, start: usize, words: &[Word]) -> SyntaxError {
+    match words {
+        [body, extra, ..] if source.text()[..body.offset].ends_with('{') => {
+            let name = brief(body.text.split_whitespace().next().unwrap_or_default());
+            SyntaxError::new(
+                extra.offset,
+                format!(
+                    "`{}` follows the brace that closes `{name}`; is there one brace too many?",
+                    brief(&extra.text)
+                ),
+            )
+        }
+        _ => SyntaxError::new(
+            words.first().map_or(start, |word| word.offset),
+            "missing opening brace: a rule is written `sp {name ...}`",
+        ),
+    }
+}
