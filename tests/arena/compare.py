@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import math
 import os
 import statistics
 import subprocess
@@ -10,9 +9,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import student
+
 RIVALS = ["shooter-reflex", "shooter-script"]
-# Of Student's t for a two-sided 99% interval, by the number of seeds.
-QUANTILES = {20: 2.861, 50: 2.68}
 
 
 def frags(tercel: str, level: str, rival: str, seed: int) -> tuple[int, int]:
@@ -29,14 +28,14 @@ def ratio(matches: list[tuple[int, int]]) -> tuple[float, float]:
     """The ratio of the total frags, and half the width of its interval, by the delta method."""
     own, other = (statistics.fmean(side) for side in zip(*matches, strict=True))
     residuals = [first - own / other * second for first, second in matches]
-    return own / other, QUANTILES[len(matches)] * statistics.stdev(residuals) / math.sqrt(len(matches)) / other
+    return own / other, student.margin(residuals) / other
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tercel", help="the command")
     parser.add_argument("level", nargs="+")
-    parser.add_argument("--seeds", type=int, choices=QUANTILES, default=50)
+    parser.add_argument("--seeds", type=int, choices=[20, 50], default=50)
     options = parser.parse_args()
     is_clear = True
     for level in options.level:

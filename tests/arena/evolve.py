@@ -7,7 +7,6 @@ Usage: evolve.py TERCEL [SQUADS]
 """
 
 import json
-import math
 import os
 import shutil
 import statistics
@@ -18,12 +17,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 
+import student
+
 FIRST_SEED = 101
 OPPONENTS = ["specops-rocketeer", "specops-gunner"]
 MATCHES = 6
 TICKS = 1000
-# Of Student's t for a two-sided 99% interval, by the number of squads.
-QUANTILES = {5: 4.604, 10: 3.250, 20: 2.861}
+SQUAD_COUNTS = [5, 10, 20]
 
 
 @dataclass
@@ -61,8 +61,7 @@ def career(tercel: str, squad: int) -> list[Stage]:
 
 def interval(shares: list[float]) -> tuple[float, float]:
     """In percent."""
-    margin = QUANTILES[len(shares)] * statistics.stdev(shares) / math.sqrt(len(shares))
-    return 100 * statistics.fmean(shares), 100 * margin
+    return 100 * statistics.fmean(shares), 100 * student.margin(shares)
 
 
 def report(opponent: str, stages: list[Stage]) -> bool:
@@ -80,8 +79,8 @@ def report(opponent: str, stages: list[Stage]) -> bool:
 
 def main() -> None:
     squads = sys.argv[2:] or ["20"]
-    if len(sys.argv) < 2 or squads not in [[str(number)] for number in QUANTILES]:
-        sys.exit(f"{__doc__}SQUADS is one of {list(QUANTILES)}.")
+    if len(sys.argv) < 2 or squads not in [[str(number)] for number in SQUAD_COUNTS]:
+        sys.exit(f"{__doc__}SQUADS is one of {SQUAD_COUNTS}.")
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         careers = list(pool.map(partial(career, sys.argv[1]), range(FIRST_SEED, FIRST_SEED + int(squads[0]))))
     verdicts = [report(opponent, [it[number] for it in careers]) for number, opponent in enumerate(OPPONENTS)]

@@ -6,7 +6,6 @@ Usage: learn.py TERCEL [LEARNER]
 """
 
 import json
-import math
 import os
 import statistics
 import subprocess
@@ -15,11 +14,11 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import student
+
 SEEDS = range(11, 31)
 DUELS = 6
 TICKS = 10_000
-# Of Student's t with 19 degrees of freedom, for a two-sided 99% interval.
-QUANTILE = 2.861
 
 
 def shares(tercel: str, player: str, seed: int) -> list[float]:
@@ -38,7 +37,7 @@ def shares(tercel: str, player: str, seed: int) -> list[float]:
 
 
 def interval(values: list[float]) -> tuple[float, float]:
-    return statistics.fmean(values), QUANTILE * statistics.stdev(values) / math.sqrt(len(values))
+    return statistics.fmean(values), student.margin(values)
 
 
 def main() -> None:

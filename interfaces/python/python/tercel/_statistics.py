@@ -1,4 +1,7 @@
-"""Means and their confidence intervals."""
+"""Means and their confidence intervals.
+
+This module needs only the standard library, so scripts can load it without the rest of the package.
+"""
 
 import functools
 import math
@@ -8,7 +11,8 @@ from collections.abc import Sequence
 
 def _share_within(angle: float, freedom: int) -> float:
     """The share of Student's t within sqrt(freedom) * tan(angle) of zero, which is a finite series in the cosine."""
-    total, term = 0.0, math.cos(angle) if freedom % 2 else 1.0
+    total = 0.0
+    term = math.cos(angle) if freedom % 2 else 1.0
     for power in range(freedom % 2, freedom - 1, 2):
         total += term
         term *= math.cos(angle) ** 2 * (power + 1) / (power + 2)
@@ -18,6 +22,7 @@ def _share_within(angle: float, freedom: int) -> float:
 
 @functools.cache
 def critical_value(confidence: float, freedom: int) -> float:
+    """The two-sided critical value of Student's t, found by bisecting the angle."""
     low, high = 0.0, math.pi / 2
     for _ in range(60):
         middle = (low + high) / 2
@@ -25,11 +30,16 @@ def critical_value(confidence: float, freedom: int) -> float:
     return math.sqrt(freedom) * math.tan(low)
 
 
+def margin(values: Sequence[float], confidence: float) -> float:
+    """Half the width of the interval of the mean of two or more values."""
+    return critical_value(confidence, len(values) - 1) * statistics.stdev(values) / math.sqrt(len(values))
+
+
 def summarise(values: Sequence[float], confidence: float) -> dict[str, float | None]:
     """One value says nothing of the spread, so it has no interval, and none have no mean."""
     runs = len(values)
     if runs < 2:
         return {"runs": runs, "mean": values[0] if values else None, "deviation": None, "low": None, "high": None}
-    mean, deviation = statistics.fmean(values), statistics.stdev(values)
-    margin = critical_value(confidence, runs - 1) * deviation / math.sqrt(runs)
-    return {"runs": runs, "mean": mean, "deviation": deviation, "low": mean - margin, "high": mean + margin}
+    mean = statistics.fmean(values)
+    half = margin(values, confidence)
+    return {"runs": runs, "mean": mean, "deviation": statistics.stdev(values), "low": mean - half, "high": mean + half}
