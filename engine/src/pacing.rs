@@ -99,10 +99,11 @@ impl Pace {
         self.cost = if self.cost == 0 { self.spent } else { (self.cost + self.spent).div_ceil(2) };
     }
 
-    /// Turns that it has missed are not made up for.
+    /// Spends a turn's credit. Turns that it has missed are not made up for.
     fn take_turn(&mut self) {
         self.turns += 1;
-        (self.is_chosen, self.credit) = (true, if self.credit < 1.0 + self.rate { self.credit - 1.0 } else { 0.0 });
+        self.is_chosen = true;
+        self.credit = if self.credit < 1.0 + self.rate { self.credit - 1.0 } else { 0.0 };
     }
 
     pub(crate) fn stored(&self) -> state::Pace {
@@ -136,14 +137,23 @@ impl FrameBudget {
     ///
     /// The paces must come in the same order in every run.
     pub fn choose<'a>(&mut self, paces: impl IntoIterator<Item = &'a mut Pace>) {
-        let (mut due, mut spent, mut turns) = (Vec::new(), 0_u64, 0);
+        let mut due = Vec::new();
+        // The work and the turns of the last frame.
+        let mut spent = 0_u64;
+        let mut turns = 0;
         for pace in paces {
-            (spent, turns) = (spent.saturating_add(pace.spent), turns + u64::from(pace.spent > 0));
-            (pace.credit, pace.spent, pace.is_chosen) = (pace.credit + pace.rate, 0, false);
-            match pace.credit + SLACK >= 1.0 {
-                true if self.work.is_some() => due.push(pace),
-                true => pace.take_turn(),
-                false => {}
+            spent = spent.saturating_add(pace.spent);
+            turns += u64::from(pace.spent > 0);
+            pace.credit += pace.rate;
+            pace.spent = 0;
+            pace.is_chosen = false;
+            if pace.credit + SLACK < 1.0 {
+                continue;
+            }
+            if self.work.is_some() {
+                due.push(pace);
+            } else {
+                pace.take_turn();
             }
         }
         let Some(work) = self.work else { return };
@@ -156,7 +166,8 @@ impl FrameBudget {
             if left == 0 {
                 break;
             }
-            left = left.saturating_sub([pace.cost, self.usual].into_iter().find(|&it| it > 0).unwrap_or(FIRST_GUESS));
+            let expected_cost = [pace.cost, self.usual].into_iter().find(|&cost| cost > 0).unwrap_or(FIRST_GUESS);
+            left = left.saturating_sub(expected_cost);
             pace.take_turn();
         }
     }

@@ -3,12 +3,21 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{link::Command, symbol::Symbol, view::Object};
+use crate::symbol::Symbol;
 
 /// Named fields, in the order in which the game declared them.
 pub type Fields = IndexMap<String, Kind>;
 
 /// What a game puts on the input link and understands on the output link.
+///
+/// ```
+/// use tercel_engine::{Kind, Vocabulary};
+///
+/// let maze = Vocabulary::new("maze")
+///     .sensors([("health", Kind::Integer), ("enemy", Kind::set([("range", Kind::Float)]))])
+///     .commands([("move", Kind::object([("way", Kind::choice(["up", "down"]))]))]);
+/// assert!(maze.sensors["enemy"].is_set());
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -81,6 +90,14 @@ impl Kind {
         }
     }
 
+    /// Whether an attribute of this kind may have several values at once.
+    pub fn is_set(&self) -> bool {
+        match self {
+            Self::Either(kinds) => kinds.iter().any(Self::is_set),
+            kind => matches!(kind, Self::Set(_)),
+        }
+    }
+
     /// The attributes, if values of this kind are objects. `owner` is what [`Kind::Same`] stands for.
     pub fn fields<'a>(&'a self, owner: &'a Fields) -> Option<&'a Fields> {
         match self {
@@ -108,11 +125,6 @@ impl std::fmt::Display for Kind {
     }
 }
 
-/// How a command or a reading departs from a vocabulary.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Mismatch(String);
-
 impl Vocabulary {
     /// A vocabulary with no sensors or commands yet.
     pub fn new(name: impl Into<String>) -> Self {
@@ -133,8 +145,8 @@ impl Vocabulary {
         self
     }
 
-    /// Whether each sensed object has one path to it, as a [selective](crate::Agent::selective) agent needs.
-    #[doc(hidden)] // Public only for `tercel-api`.
+    /// Whether each sensed object has only one path to it, because no sensor is of the kind [`Kind::Same`]. An agent
+    /// of such a game can be made [selective](crate::Agent::selective), and stays so.
     pub fn is_tree(&self) -> bool {
         fn is_tree(kind: &Kind) -> bool {
             match kind {
@@ -146,47 +158,5 @@ impl Vocabulary {
             }
         }
         self.sensors.values().all(is_tree)
-    }
-
-    /// Checks a command's name, and those of its parameters that are declared. A rule may keep others there for itself.
-    pub fn check_command(&self, command: Command<'_>) -> Result<(), Mismatch> {
-        let name = command.name();
-        let Some(kind) = name.as_text().and_then(|name| self.commands.get(name)) else {
-            return Err(Mismatch(format!("{} has no command `{name}`", self.name)));
-        };
-        match (command.parameters(), kind.fields(&self.commands)) {
-            (Some(parameters), Some(fields)) => {
-                fields.iter().try_for_each(|(parameter, kind)| match parameters.get(parameter) {
-                    Some(value) if !matches!(value, Symbol::Identifier(_)) && !kind.admits(value) => {
-                        Err(Mismatch(format!("`{name}.{parameter}` is `{value}`, but should be {kind}")))
-                    }
-                    _ => Ok(()),
-                })
-            }
-            _ if kind.admits(command.value()) => Ok(()),
-            _ => Err(Mismatch(format!("`{name}` is `{}`, but should be {kind}", command.value()))),
-        }
-    }
-
-    /// Checks that everything on an input link is declared. It is meant for a game's tests.
-    pub fn check_input(&self, input_link: Object<'_>) -> Result<(), Mismatch> {
-        let mut seen = foldhash::HashSet::default();
-        let mut unchecked = vec![(input_link, &self.sensors, String::new())];
-        while let Some((object, fields, path)) = unchecked.pop() {
-            for element in object.augmentations() {
-                let path = format!("{path}{}", element.attribute());
-                let Some(kind) = element.attribute().as_text().and_then(|name| fields.get(name)) else {
-                    return Err(Mismatch(format!("{} declares no sensor `{path}`", self.name)));
-                };
-                match (element.object(), kind.fields(fields)) {
-                    (Some(inner), Some(fields)) => {
-                        unchecked.extend(seen.insert(inner.identifier()).then(|| (inner, fields, path + ".")))
-                    }
-                    _ if kind.admits(element.value()) => {}
-                    _ => return Err(Mismatch(format!("`{path}` is `{}`, but should be {kind}", element.value()))),
-                }
-            }
-        }
-        Ok(())
     }
 }

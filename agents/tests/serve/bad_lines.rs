@@ -20,7 +20,7 @@ fn game() -> Vec<Value> {
 
 #[test]
 fn a_refused_line_is_explained_and_changes_nothing() {
-    let deep = format!("{{\"type\": \"ping\", \"a\": {}", "[".repeat(1500));
+    let deep = format!(r#"{{"type": "tick", "sensors": {{"red": {}{}}}}}"#, "[".repeat(900), "]".repeat(900));
     let long = format!("{{\"type\": \"ping\"}}{}", " ".repeat(100_000));
     let cases: [(&[u8], &str, &str); _] = [
         (b"hello", "malformed", "one JSON object"),
@@ -43,7 +43,7 @@ fn a_refused_line_is_explained_and_changes_nothing() {
         (br#"{"type": "tick", "sensors": {"red": {"x": 0}, "blue": 1}}"#, "sensor", "`blue` senses, it is 1"),
         (br#"{"type": "tick", "sensors": {"red": {"x": 0}}, "scores": {"green": 1}}"#, "agent", "`scores`"),
         (br#"{"type": "tick", "sensors": {"red": {}}, "scene": [{"sight": ["green", []]}]}"#, "agent", "`[0]` is of"),
-        (deep.as_bytes(), "limit", "deeper than the limit of 64, at byte 86"),
+        (deep.as_bytes(), "limit", "deeper than the limit of 127, at byte 162"),
         (long.as_bytes(), "limit", "longer than the limit of 2000 bytes"),
     ];
     let mut server = server("walker.ron", WALKER);

@@ -60,9 +60,9 @@ impl<'de> Deserialize<'de> for Feedback {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Brain {
-    /// How many it has had.
+    /// How many fights it has won.
     pub victories: u64,
-    /// How many it has had.
+    /// How many fights it has lost.
     pub defeats: u64,
     /// How its fights have gone lately, from -1 for all lost to 1 for all won. Only what differs from this teaches it.
     pub expectation: f64,
@@ -101,7 +101,7 @@ pub(crate) struct Eligibility {
     /// By leaning: for how many more ticks it has a part in what happens.
     traces: Vec<u32>,
     /// The weights that it is trying in place of the brain's, or none.
-    whims: Vec<f64>,
+    trial_weights: Vec<f64>,
 }
 
 fn weight(brain: Option<&Brain>, leaning: &Leaning) -> f64 {
@@ -118,16 +118,17 @@ impl Agent {
         let eligibility = self.take_eligibility();
         self.sense(|senses| {
             write(senses);
-            eligibility.iter().for_each(|eligibility| eligibility.sense(brains, senses));
+            if let Some(eligibility) = &eligibility {
+                eligibility.sense(brains, senses);
+            }
         });
         self.eligibility = eligibility;
     }
 
     /// Notes what it is doing after a step, so that its brain can give that the credit for what follows.
-    #[doc(hidden)] // Public only for `tercel-api`.
-    pub fn update_eligibility(&mut self) {
+    pub(crate) fn update_eligibility(&mut self) {
         if let Some(mut eligibility) = self.take_eligibility() {
-            eligibility.watch(self);
+            eligibility.update_traces(self);
             self.eligibility = Some(eligibility);
         }
     }
@@ -155,21 +156,22 @@ impl Eligibility {
     /// None if the knowledge has no brain.
     fn new(knowledge: &KnowledgeBase) -> Option<Box<Self>> {
         let traces = vec![0; knowledge.program().temperament.as_ref()?.leanings.len()];
-        Some(Box::new(Self { knowledge: knowledge.clone(), traces, whims: Vec::new() }))
+        Some(Box::new(Self { knowledge: knowledge.clone(), traces, trial_weights: Vec::new() }))
     }
 
     pub(crate) fn stored(&self) -> Vec<Eligible> {
         let eligible = |(index, leaning): (usize, &Leaning)| Eligible {
             operator: leaning.operator.clone(),
             trace: self.traces[index],
-            trial: self.whims.get(index).map(|weight| weight.to_bits()),
+            trial: self.trial_weights.get(index).map(|weight| weight.to_bits()),
         };
         Self::temperament(&self.knowledge).leanings.iter().enumerate().map(eligible).collect()
     }
 
     /// Under other knowledge each weight keeps its credit, and a trial goes on if it has all the weights within bounds.
     pub(crate) fn restore(knowledge: &KnowledgeBase, stored: &[Eligible]) -> Option<Box<Self>> {
-        let (mut eligibility, temperament) = (Self::new(knowledge)?, Self::temperament(knowledge));
+        let mut eligibility = Self::new(knowledge)?;
+        let temperament = Self::temperament(knowledge);
         let by_name: HashMap<_, _> = stored.iter().map(|it| (&*it.operator, it)).collect();
         let trace =
             |leaning: &Leaning| by_name.get(&*leaning.operator).map_or(0, |it| it.trace.min(temperament.recall));
@@ -177,7 +179,7 @@ impl Eligibility {
             Some(f64::from_bits(by_name.get(&**operator)?.trial?)).filter(|it| (bounds.0..=bounds.1).contains(it))
         };
         eligibility.traces = temperament.leanings.iter().map(trace).collect();
-        eligibility.whims = temperament.leanings.iter().map(trial).collect::<Option<_>>().unwrap_or_default();
+        eligibility.trial_weights = temperament.leanings.iter().map(trial).collect::<Option<_>>().unwrap_or_default();
         Some(eligibility)
     }
 
@@ -187,15 +189,16 @@ impl Eligibility {
 
     fn sense(&self, brains: &Brains, senses: &mut Senses) {
         let temperament = Self::temperament(&self.knowledge);
-        let (brain, mut weights) = (brains.personalities.get(&temperament.name), senses.object(Temperament::ATTRIBUTE));
+        let brain = brains.personalities.get(&temperament.name);
+        let mut weights = senses.object(Temperament::ATTRIBUTE);
         for (index, leaning) in temperament.leanings.iter().enumerate() {
-            let whim = self.whims.get(index).filter(|_| !brains.are_frozen);
-            weights.set(&leaning.operator, whim.copied().unwrap_or_else(|| weight(brain, leaning)));
+            let trial = self.trial_weights.get(index).filter(|_| !brains.are_frozen);
+            weights.set(&leaning.operator, trial.copied().unwrap_or_else(|| weight(brain, leaning)));
         }
     }
 
     /// Notes what the agent is doing at the end of its turn.
-    fn watch(&mut self, agent: &Agent) {
+    fn update_traces(&mut self, agent: &Agent) {
         let temperament = Self::temperament(&self.knowledge);
         for (trace, leaning) in self.traces.iter_mut().zip(&temperament.leanings) {
             let is_active = agent.top_operators().any(|name| name == Symbol::Text(&leaning.operator));
@@ -211,29 +214,32 @@ impl Eligibility {
         let temperament = Self::temperament(&self.knowledge);
         let brain = brains.personalities.entry(temperament.name.clone()).or_default();
         let (surprise, cause) = match feedback {
-            Feedback::Victory => (brain.tally(true), "a victory"),
-            Feedback::Defeat => (brain.tally(false), "a defeat"),
+            Feedback::Victory => (brain.count_fight(true), "a victory"),
+            Feedback::Defeat => (brain.count_fight(false), "a defeat"),
             Feedback::Reward(reward) if reward.is_nan() => return None,
             Feedback::Reward(reward) => (reward, if reward < 0.0 { "a punishment" } else { "a reward" }),
         };
         let mut moves = Vec::new();
         for (leaning, &trace) in temperament.leanings.iter().zip(&self.traces) {
-            let ((lowest, highest), old) = (leaning.bounds, weight(Some(brain), leaning));
+            let (lowest, highest) = leaning.bounds;
+            let old = weight(Some(brain), leaning);
             let reach = temperament.rate * (highest - lowest) * f64::from(trace) / f64::from(temperament.recall.max(1));
             let new = if reach > 0.0 { (old + surprise * reach).max(lowest).min(highest) } else { old };
             brain.weights.insert(leaning.operator.clone(), new);
             if brain.leanings.get(&leaning.operator) != Some(leaning) {
                 brain.leanings.insert(leaning.operator.clone(), leaning.clone());
             }
-            moves.extend((new != old).then(|| format!("{} {old:.3} to {new:.3}", leaning.operator)));
+            if new != old {
+                moves.push(format!("{} {old:.3} to {new:.3}", leaning.operator));
+            }
         }
         if !matches!(feedback, Feedback::Reward(_)) {
             // The next fight is judged by what is done in it, and perhaps with other weights.
             self.traces.fill(0);
-            self.whims.clear();
+            self.trial_weights.clear();
             if random.fraction() < temperament.curiosity {
                 let draw = |&Leaning { bounds: (low, high), .. }| low + (high - low) * random.fraction();
-                self.whims.extend(temperament.leanings.iter().map(draw));
+                self.trial_weights.extend(temperament.leanings.iter().map(draw));
             }
         }
         (!moves.is_empty()).then(|| format!("learned from {cause}: {}", moves.join(", ")))
@@ -242,7 +248,7 @@ impl Eligibility {
 
 impl Brain {
     /// Counts a fight, and returns by how much it went better than expected.
-    fn tally(&mut self, is_won: bool) -> f64 {
+    fn count_fight(&mut self, is_won: bool) -> f64 {
         let (count, result) = if is_won { (&mut self.victories, 1.0) } else { (&mut self.defeats, -1.0) };
         *count = count.saturating_add(1);
         let expected = if self.expectation.is_nan() { 0.0 } else { self.expectation.clamp(-1.0, 1.0) };

@@ -1,4 +1,4 @@
-//! From a command to a variant of an enum.
+//! Parses a command into a variant of a Rust enum, straight from working memory, so strings can be borrowed.
 
 use serde::{
     Deserialize, Deserializer,
@@ -9,68 +9,73 @@ use serde::{
     forward_to_deserialize_any,
 };
 
-use super::{DEEPEST, TypeError};
+use super::{MAX_DEPTH, error::ValueError};
 use crate::{link::Command, symbol::Symbol, view::Object};
 
 impl<'a> Command<'a> {
     /// Reads it as the variant of its name, whose fields are its parameters. A plain value, as in `^thrust forward`, goes
     /// in a variant of one unnamed field.
-    pub fn parse<T: Deserialize<'a>>(self) -> Result<T, TypeError> {
-        T::deserialize(EnumAccessDeserializer::new(Named(self))).map_err(|error| error.under(self.name()))
+    pub fn parse<T: Deserialize<'a>>(self) -> Result<T, ValueError> {
+        T::deserialize(EnumAccessDeserializer::new(CommandVariant(self))).map_err(|error| error.in_field(self.name()))
     }
 }
 
-struct Named<'a>(Command<'a>);
+/// A command, seen as the variant of its name.
+struct CommandVariant<'a>(Command<'a>);
 
 /// A value, which is an object's identifier if there is an object.
 #[derive(Clone, Copy)]
-struct One<'a> {
+struct SingleValue<'a> {
     symbol: Symbol<'a>,
     object: Option<Object<'a>>,
     depth: usize,
 }
 
-/// The values of one attribute, oldest first. There is at least one.
-struct Values<'a>(&'static str, Vec<One<'a>>);
+/// The values of one attribute.
+struct AttributeValues<'a> {
+    name: &'static str,
+    /// Oldest first. There is at least one.
+    values: Vec<SingleValue<'a>>,
+}
 
-impl<'a> EnumAccess<'a> for Named<'a> {
-    type Error = TypeError;
-    type Variant = One<'a>;
+impl<'a> EnumAccess<'a> for CommandVariant<'a> {
+    type Error = ValueError;
+    type Variant = SingleValue<'a>;
 
-    fn variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<(S::Value, One<'a>), TypeError> {
-        let name = One { symbol: self.0.name(), object: None, depth: 0 };
-        Ok((seed.deserialize(name)?, One { symbol: self.0.value(), object: self.0.parameters(), depth: 0 }))
+    fn variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<(S::Value, SingleValue<'a>), ValueError> {
+        let name = SingleValue { symbol: self.0.name(), object: None, depth: 0 };
+        Ok((seed.deserialize(name)?, SingleValue { symbol: self.0.value(), object: self.0.parameters(), depth: 0 }))
     }
 }
 
-impl<'a> VariantAccess<'a> for One<'a> {
-    type Error = TypeError;
+impl<'a> VariantAccess<'a> for SingleValue<'a> {
+    type Error = ValueError;
 
-    fn unit_variant(self) -> Result<(), TypeError> {
+    fn unit_variant(self) -> Result<(), ValueError> {
         Ok(())
     }
 
-    fn newtype_variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<S::Value, TypeError> {
+    fn newtype_variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<S::Value, ValueError> {
         seed.deserialize(self)
     }
 
-    fn tuple_variant<V: Visitor<'a>>(self, _: usize, _: V) -> Result<V::Value, TypeError> {
-        Err(TypeError::new("a command's parameters have names, so its variant's fields need them too"))
+    fn tuple_variant<V: Visitor<'a>>(self, _: usize, _: V) -> Result<V::Value, ValueError> {
+        Err(ValueError::sentence("a command's parameters have names, so its variant's fields need them too"))
     }
 
     fn struct_variant<V: Visitor<'a>>(
         self,
         fields: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, TypeError> {
+    ) -> Result<V::Value, ValueError> {
         self.deserialize_struct("", fields, visitor)
     }
 }
 
-impl<'a> Deserializer<'a> for One<'a> {
-    type Error = TypeError;
+impl<'a> Deserializer<'a> for SingleValue<'a> {
+    type Error = ValueError;
 
-    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, TypeError> {
+    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, ValueError> {
         match self.symbol {
             Symbol::Integer(integer) => visitor.visit_i64(integer),
             Symbol::Float(float) => visitor.visit_f64(float),
@@ -79,22 +84,22 @@ impl<'a> Deserializer<'a> for One<'a> {
         }
     }
 
-    fn deserialize_bool<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, TypeError> {
+    fn deserialize_bool<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, ValueError> {
         match self.symbol {
             Symbol::Text(word @ ("yes" | "no")) => visitor.visit_bool(word == "yes"),
             _ => self.deserialize_any(visitor),
         }
     }
 
-    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, TypeError> {
+    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, ValueError> {
         visitor.visit_some(self)
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'a>>(self, _: &str, visitor: V) -> Result<V::Value, TypeError> {
+    fn deserialize_newtype_struct<V: Visitor<'a>>(self, _: &str, visitor: V) -> Result<V::Value, ValueError> {
         visitor.visit_newtype_struct(self)
     }
 
-    fn deserialize_enum<V: Visitor<'a>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, TypeError> {
+    fn deserialize_enum<V: Visitor<'a>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, ValueError> {
         match self.symbol {
             Symbol::Text(word) => visitor.visit_enum(word.into_deserializer()),
             _ => self.deserialize_any(visitor),
@@ -107,17 +112,17 @@ impl<'a> Deserializer<'a> for One<'a> {
         _: &str,
         fields: &[&'static str],
         visitor: V,
-    ) -> Result<V::Value, TypeError> {
+    ) -> Result<V::Value, ValueError> {
         let Some(object) = self.object else { return self.deserialize_any(visitor) };
-        if self.depth > DEEPEST {
-            return Err(TypeError::new(format_args!("it nests more than {DEEPEST} deep")));
+        if self.depth > MAX_DEPTH {
+            return Err(ValueError::sentence(format_args!("it nests more than {MAX_DEPTH} deep")));
         }
         let elements: Vec<_> = object.augmentations().collect();
         let field = |&name: &&'static str| {
             let own = elements.iter().filter(|element| element.attribute() == Symbol::Text(name));
             let values: Vec<_> =
-                own.map(|it| One { symbol: it.value(), object: it.object(), depth: self.depth + 1 }).collect();
-            (!values.is_empty()).then_some((name, Values(name, values)))
+                own.map(|it| SingleValue { symbol: it.value(), object: it.object(), depth: self.depth + 1 }).collect();
+            (!values.is_empty()).then_some((name, AttributeValues { name, values }))
         };
         visitor.visit_map(MapDeserializer::new(fields.iter().filter_map(field)))
     }
@@ -129,7 +134,7 @@ impl<'a> Deserializer<'a> for One<'a> {
     }
 }
 
-impl<'a> IntoDeserializer<'a, TypeError> for One<'a> {
+impl<'a> IntoDeserializer<'a, ValueError> for SingleValue<'a> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {
@@ -137,7 +142,7 @@ impl<'a> IntoDeserializer<'a, TypeError> for One<'a> {
     }
 }
 
-impl<'a> IntoDeserializer<'a, TypeError> for Values<'a> {
+impl<'a> IntoDeserializer<'a, ValueError> for AttributeValues<'a> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {
@@ -148,14 +153,15 @@ impl<'a> IntoDeserializer<'a, TypeError> for Values<'a> {
 /// Of several values where one is wanted, the newest counts.
 macro_rules! of_the_newest {
     ($($method:ident($($name:ident: $kind:ty),*);)*) => {
-        $(fn $method<V: Visitor<'a>>(self, $($name: $kind,)* visitor: V) -> Result<V::Value, TypeError> {
-            self.1[self.1.len() - 1].$method($($name,)* visitor).map_err(|error| error.under(self.0))
+        $(fn $method<V: Visitor<'a>>(self, $($name: $kind,)* visitor: V) -> Result<V::Value, ValueError> {
+            let newest = self.values[self.values.len() - 1];
+            newest.$method($($name,)* visitor).map_err(|error| error.in_field(self.name))
         })*
     };
 }
 
-impl<'a> Deserializer<'a> for Values<'a> {
-    type Error = TypeError;
+impl<'a> Deserializer<'a> for AttributeValues<'a> {
+    type Error = ValueError;
 
     of_the_newest! {
         deserialize_any();
@@ -164,16 +170,18 @@ impl<'a> Deserializer<'a> for Values<'a> {
         deserialize_struct(name: &'static str, fields: &'static [&'static str]);
     }
 
-    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, TypeError> {
+    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, ValueError> {
         visitor.visit_some(self)
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'a>>(self, _: &str, visitor: V) -> Result<V::Value, TypeError> {
+    fn deserialize_newtype_struct<V: Visitor<'a>>(self, _: &str, visitor: V) -> Result<V::Value, ValueError> {
         visitor.visit_newtype_struct(self)
     }
 
-    fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, TypeError> {
-        visitor.visit_seq(SeqDeserializer::new(self.1.into_iter())).map_err(|error: TypeError| error.under(self.0))
+    fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, ValueError> {
+        visitor
+            .visit_seq(SeqDeserializer::new(self.values.into_iter()))
+            .map_err(|error: ValueError| error.in_field(self.name))
     }
 
     forward_to_deserialize_any! {

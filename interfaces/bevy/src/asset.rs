@@ -75,7 +75,9 @@ impl<S: Sensors> TypePath for KnowledgeLoader<S> {
 }
 
 pub(crate) fn log_warnings(loaded: &Loaded) {
-    loaded.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    for warning in &loaded.warnings {
+        tracing::warn!("{warning}");
+    }
 }
 
 pub(crate) struct KnowledgeLoader<S> {

@@ -54,11 +54,13 @@ impl Fetcher {
         context: &mut LoadContext<'_>,
         compile: impl Fn(&dyn Fn(&Loader) -> Result<Loaded, LoadError>) -> T,
     ) -> Result<T, LoadError> {
-        let (root, mut bytes) = (context.path().clone(), Vec::new());
+        let root = context.path().clone();
+        let mut bytes = Vec::new();
         let unread = |error| Diagnostic::error(format!("cannot read {root}: {error}"));
         reader.read_to_end(&mut bytes).await.map_err(unread)?;
 
-        let (files, mut imports) = (SharedFiles::default(), Vec::new());
+        let files = SharedFiles::default();
+        let mut imports = Vec::new();
         files.lock().fetched.insert(root.path().to_owned(), Ok(bytes));
         loop {
             let outcome = compile(&|loader| {

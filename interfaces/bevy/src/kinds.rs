@@ -100,8 +100,11 @@ impl AssetLoader for FileLoader {
         let outcomes: Vec<_> =
             self.fetcher.run(reader, context, |compile| kinds.iter().map(|it| compile(&it.loader)).collect()).await?;
         // Soar rules load under any vocabulary, with warnings under those that they were not written for.
-        outcomes.iter().flatten().min_by_key(|loaded| loaded.warnings.len()).into_iter().for_each(log_warnings);
-        let (mut handles, mut faults) = (Vec::new(), Vec::new());
+        if let Some(best_fit) = outcomes.iter().flatten().min_by_key(|loaded| loaded.warnings.len()) {
+            log_warnings(best_fit);
+        }
+        let mut handles = Vec::new();
+        let mut faults = Vec::new();
         for (kind, outcome) in kinds.iter().zip(outcomes) {
             match outcome {
                 Ok(loaded) => handles.push((kind.add_to)(context, Arc::new(loaded))),

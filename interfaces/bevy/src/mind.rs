@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bevy_asset::Handle;
 use bevy_ecs::prelude::*;
 use serde::{Serialize, de::DeserializeOwned};
-use tercel::{Identifier, Loaded, Pace, RateError, Snapshot, Status, Stop, TypeError, Vocabulary};
+use tercel::{Identifier, Loaded, Pace, RateError, Snapshot, Status, Stop, ValueError, Vocabulary};
 
 use crate::asset::Knowledge;
 
@@ -15,7 +15,7 @@ pub trait Sensors: Component + Serialize + DeserializeOwned {
     type Command: DeserializeOwned + Send + Sync + 'static;
 
     /// What knowledge is checked against as it loads. Unless this is replaced, it is read from the two types.
-    fn vocabulary(game: &str) -> Result<Vocabulary, TypeError> {
+    fn vocabulary(game: &str) -> Result<Vocabulary, ValueError> {
         Vocabulary::of::<Self, Self::Command>(game)
     }
 
@@ -25,17 +25,21 @@ pub trait Sensors: Component + Serialize + DeserializeOwned {
     }
 }
 
-pub(crate) struct Order<C> {
+/// One of a tick's commands, as the game's own enum.
+pub(crate) struct ParsedCommand<C> {
     pub(crate) command: C,
     pub(crate) is_held: bool,
     /// What to answer it by, if it awaits an answer.
     pub(crate) pending: Option<Identifier>,
 }
 
+/// Where a mind's agent comes from.
 pub(crate) enum Origin {
     /// With its own seed, or one made from the plugin's.
     New(Option<u64>),
+    /// To be restored under the knowledge that it had.
     Saved(Box<Snapshot>),
+    /// To be restored under any knowledge.
     Adapted(Box<Snapshot>),
 }
 
@@ -54,14 +58,22 @@ pub struct Mind<S: Sensors> {
     pub(crate) refused: Option<Arc<Loaded>>,
     pub(crate) is_awake: bool,
     pub(crate) stopped: Option<Stop>,
-    pub(crate) orders: Vec<Order<S::Command>>,
+    pub(crate) commands: Vec<ParsedCommand<S::Command>>,
 }
 
 impl<S: Sensors> Mind<S> {
     /// A new mind. Its seed is made from the plugin's and from how many minds were spawned before it.
     pub fn new(knowledge: Handle<Knowledge<S>>) -> Self {
-        let (rate, serial, refused, is_awake, stopped, orders) = Default::default();
-        Self { knowledge, origin: Origin::New(None), rate, serial, refused, is_awake, stopped, orders }
+        Self {
+            knowledge,
+            origin: Origin::New(None),
+            rate: None,
+            serial: None,
+            refused: None,
+            is_awake: false,
+            stopped: None,
+            commands: Vec::new(),
+        }
     }
 
     /// A new mind with this seed.
@@ -108,11 +120,11 @@ impl<S: Sensors> Mind<S> {
 
     /// This tick's commands, oldest first: the new and the held. In a tick without a turn, the held ones go on.
     pub fn commands(&self) -> impl Iterator<Item = &S::Command> {
-        self.orders.iter().map(|order| &order.command)
+        self.commands.iter().map(|parsed| &parsed.command)
     }
 
-    /// Those of them that [`Sensors::status`] left pending, each with what to [answer](crate::Minds::answer) it by.
+    /// This tick's commands that [`Sensors::status`] left pending, each with what to [answer](crate::Minds::answer) it by.
     pub fn pending(&self) -> impl Iterator<Item = (Identifier, &S::Command)> {
-        self.orders.iter().filter_map(|order| Some((order.pending?, &order.command)))
+        self.commands.iter().filter_map(|parsed| Some((parsed.pending?, &parsed.command)))
     }
 }

@@ -1,4 +1,6 @@
-//! The resource that holds the agents of one kind of mind.
+//! The resource that holds the agents of one kind of mind: a [`Roster`] whose players go by their entities.
+//!
+//! Each player of the roster is in the map of entities, and nothing else is.
 
 use std::{io::Write, sync::Arc};
 
@@ -10,22 +12,23 @@ use tercel::{
     log::{RecordError, Recording},
 };
 
-use crate::mind::{Order, Sensors};
+use crate::mind::{ParsedCommand, Sensors};
 
 /// What is kept beside each agent.
-pub(crate) struct Seat<S: Sensors> {
+pub(crate) struct Member<S: Sensors> {
     pub(crate) entity: Entity,
     pub(crate) serial: u64,
     /// The last version of its knowledge that it was offered.
     pub(crate) offered: Arc<Loaded>,
+    /// Whether `commands` are of a turn that the entity's `Mind` has yet to be told of.
     pub(crate) has_acted: bool,
-    pub(crate) orders: Vec<Order<S::Command>>,
+    pub(crate) commands: Vec<ParsedCommand<S::Command>>,
 }
 
 /// The agents of all entities with a [`Mind<S>`](crate::Mind) that is awake, and their log.
 #[derive(Resource)]
 pub struct Minds<S: Sensors> {
-    pub(crate) roster: Roster<Seat<S>>,
+    pub(crate) roster: Roster<Member<S>>,
     pub(crate) players: EntityHashMap<usize>,
     pub(crate) seed: u64,
     pub(crate) spawned: u64,
@@ -47,7 +50,7 @@ enum Stored {
 }
 
 impl<S: Sensors> Minds<S> {
-    pub(crate) fn new(roster: Roster<Seat<S>>, seed: u64, loader: Loader) -> Self {
+    pub(crate) fn new(roster: Roster<Member<S>>, seed: u64, loader: Loader) -> Self {
         Self { roster, players: EntityHashMap::default(), seed, spawned: 0, events: Vec::new(), loader }
     }
 
@@ -103,7 +106,9 @@ impl<S: Sensors> Minds<S> {
     ) -> Result<(), RestoreError> {
         // Nobody is dismissed for a snapshot that is damaged.
         Roster::<()>::new(Vocabulary::default(), 0).restore(roster)?;
-        self.players.drain().for_each(|(_, player)| _ = self.roster.leave(player));
+        for (_, player) in self.players.drain() {
+            self.roster.leave(player);
+        }
         self.spawned = *others;
         self.roster.restore(roster)
     }
@@ -143,7 +148,7 @@ impl<S: Sensors> Minds<S> {
         self.roster.draw_map(draw);
     }
 
-    /// Draws all the rest in the same way. It stays until it is drawn again.
+    /// Draws things, players and their fields of view, for the log's viewer. They stay until they are drawn again.
     pub fn draw_scene(&mut self, draw: impl FnOnce(&mut Scene)) {
         self.roster.draw_scene(draw);
     }
@@ -164,14 +169,6 @@ impl<S: Sensors> Minds<S> {
     pub fn tell(&mut self, entity: Entity, text: impl Into<String>) {
         if self.roster.is_recording() {
             self.events.push((entity, text.into()));
-        }
-    }
-}
-
-impl<S: Sensors> Drop for Minds<S> {
-    fn drop(&mut self) {
-        if let Err(error) = self.roster.finish_recording() {
-            tracing::warn!(%error, "a log was not written whole");
         }
     }
 }

@@ -8,7 +8,7 @@ use bevy_ecs::{
     prelude::*,
     schedule::{InternedScheduleLabel, ScheduleLabel},
 };
-use tercel::{Budget, FrameBudget, Loader, Roster, TypeError, Until, Vocabulary};
+use tercel::{Budget, FrameBudget, Loader, Roster, Until, ValueError, Vocabulary};
 
 use crate::{
     kinds,
@@ -45,7 +45,7 @@ pub struct TercelPlugin<S> {
 
 impl<S: Sensors> TercelPlugin<S> {
     /// A plugin that ticks in `Update`. Messages call the vocabulary `game`. It fails if the types make no vocabulary.
-    pub fn new(game: &str) -> Result<Self, TypeError> {
+    pub fn new(game: &str) -> Result<Self, ValueError> {
         Ok(Self {
             vocabulary: S::vocabulary(game)?,
             schedule: Update.intern(),

@@ -146,13 +146,13 @@ enum TercelStatus tercel_command_id(struct TercelAgent agent, size_t index, cons
 // One of its parameters, by a name or a path such as `to.x`, or its plain value if that is null.
 enum TercelStatus tercel_command_number(struct TercelAgent agent, size_t index, const char *path, double *out);
 
-// The same for an integer.
+// A parameter that is an integer, found as by `tercel_command_number`.
 enum TercelStatus tercel_command_integer(struct TercelAgent agent, size_t index, const char *path, int64_t *out);
 
-// The same for a choice of `yes` and `no`.
+// A parameter that is a choice of `yes` and `no`, found as by `tercel_command_number`.
 enum TercelStatus tercel_command_flag(struct TercelAgent agent, size_t index, const char *path, bool *out);
 
-// The same for a string or another choice.
+// A parameter that is a string or any other choice, found as by `tercel_command_number`.
 enum TercelStatus tercel_command_text(struct TercelAgent agent, size_t index, const char *path, const char **out);
 
 // All its commands as a JSON list. Each has a `name`, and either an `id`, `held` and `parameters`, or a plain `value`.
@@ -176,7 +176,7 @@ enum TercelStatus tercel_knowledge_load(const char *name,
                                         struct TercelVocabulary vocabulary,
                                         struct TercelKnowledge *out);
 
-// The same from text, as if it were a file of this name: operators if that ends in `.ron`, and otherwise Soar rules.
+// Loads knowledge from text, as if from a file of this name: operators if that ends in `.ron`, or else Soar rules.
 enum TercelStatus tercel_knowledge_parse(const char *name,
                                          const char *source,
                                          struct TercelVocabulary vocabulary,
@@ -234,13 +234,13 @@ enum TercelStatus tercel_population_finish_recording(struct TercelPopulation pop
 // `enemy[42].range`, where 42 is any number or word that stands for that member for as long as it is sensed.
 enum TercelStatus tercel_set_number(struct TercelAgent agent, const char *path, double value);
 
-// The same for an integer.
+// Sets a sensor to an integer, by a path as for `tercel_set_number`.
 enum TercelStatus tercel_set_integer(struct TercelAgent agent, const char *path, int64_t value);
 
-// The same for a choice of `yes` and `no`.
+// Sets a sensor that is a choice of `yes` and `no`, by a path as for `tercel_set_number`.
 enum TercelStatus tercel_set_flag(struct TercelAgent agent, const char *path, bool value);
 
-// The same for a string or another choice.
+// Sets a sensor that is a string or any other choice, by a path as for `tercel_set_number`.
 enum TercelStatus tercel_set_text(struct TercelAgent agent, const char *path, const char *value);
 
 // Stops sensing a value, an object, a member or a whole set. An empty path unsets all.

@@ -2,25 +2,30 @@
 
 use std::{ffi::c_char, sync::Arc};
 
-use tercel::{
-    KnowledgeBase,
-    json::{Ensemble, Refusal},
-};
+use serde_json::json;
+use tercel::json::{JsonRoster, RosterError};
 
 use crate::{
-    handles::{Held, Population, Sheet, TercelAgent, TercelKnowledge, TercelPopulation, hold, release},
+    handles::{
+        AgentSensors, NamedKnowledge, Population, Resource, TercelAgent, TercelKnowledge, TercelPopulation, register,
+        release,
+    },
     status::{Outcome, TercelStatus, call, give, give_text, optional_text, text},
 };
 
+/// Makes a handle for the agent that `add` puts on the population's roster.
 fn join(
-    (population, name, knowledge): (TercelPopulation, &str, TercelKnowledge),
-    add: impl FnOnce(&mut Ensemble, (&KnowledgeBase, &str)) -> Result<(), Refusal>,
+    population: TercelPopulation,
+    name: &str,
+    knowledge: TercelKnowledge,
+    add: impl FnOnce(&mut JsonRoster, &NamedKnowledge) -> Result<(), RosterError>,
 ) -> Outcome<TercelAgent> {
-    let (knowledge, name) = (knowledge.get()?, Arc::<str>::from(name));
+    let knowledge = knowledge.get()?;
+    let name = Arc::<str>::from(name);
     population.with(|it| {
-        add(&mut it.ensemble, (&knowledge.0.knowledge, &knowledge.1))?;
-        let handle = hold(Held::Agent(population, name.clone()));
-        it.sheets.insert(name, Sheet { handle, ..Sheet::default() });
+        add(&mut it.roster, &knowledge)?;
+        let handle = register(Resource::Agent(population, name.clone()));
+        it.agents.insert(name, AgentSensors { handle, sensors: json!({}), has_changed: false });
         Ok(TercelAgent { id: handle })
     })
 }
@@ -37,7 +42,9 @@ pub unsafe extern "C" fn tercel_agent_new(
     unsafe {
         give(out, || {
             let name = text(name, "name")?;
-            join((population, name, knowledge), |ensemble, knowledge| ensemble.add(name, knowledge, Some(seed)))
+            join(population, name, knowledge, |roster, knowledge| {
+                roster.add(name, &knowledge.loaded.knowledge, &knowledge.name, Some(seed))
+            })
         })
     }
 }
@@ -45,7 +52,7 @@ pub unsafe extern "C" fn tercel_agent_new(
 /// An agent's whole state, with its rate and its part in a brain, as text to save. The sensors that have been set are the game's to set again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercel_agent_snapshot(agent: TercelAgent, out: *mut *const c_char) -> TercelStatus {
-    unsafe { give_text(out, || agent.with(|it, name| Ok(it.ensemble.snapshot(name)?))) }
+    unsafe { give_text(out, || agent.with(|it, name| Ok(it.roster.snapshot(name)?))) }
 }
 
 /// Adds the agent of a snapshot, which goes on exactly as the first would have. The knowledge must be what it had, unless it `adapts`.
@@ -60,9 +67,10 @@ pub unsafe extern "C" fn tercel_agent_restore(
 ) -> TercelStatus {
     unsafe {
         give(out, || {
-            let (name, snapshot) = (text(name, "name")?, text(snapshot, "snapshot")?.as_bytes());
-            join((population, name, knowledge), |ensemble, knowledge| {
-                ensemble.restore(name, knowledge, snapshot, adapts)
+            let name = text(name, "name")?;
+            let snapshot = text(snapshot, "snapshot")?.as_bytes();
+            join(population, name, knowledge, |roster, knowledge| {
+                roster.restore(name, &knowledge.loaded.knowledge, &knowledge.name, snapshot, adapts)
             })
         })
     }
@@ -74,8 +82,8 @@ pub extern "C" fn tercel_agent_free(agent: TercelAgent) -> TercelStatus {
     call(|| {
         agent.with(|it, name| {
             release(agent.id);
-            it.sheets.remove(name);
-            Ok(it.ensemble.remove(name)?)
+            it.agents.remove(name);
+            Ok(it.roster.remove(name)?)
         })
     })
 }
@@ -84,13 +92,13 @@ pub extern "C" fn tercel_agent_free(agent: TercelAgent) -> TercelStatus {
 /// starts afresh, with what it has learned.
 #[unsafe(no_mangle)]
 pub extern "C" fn tercel_agent_reload(agent: TercelAgent, knowledge: TercelKnowledge) -> TercelStatus {
-    call(|| agent.with(|it, name| Ok(it.ensemble.reload(name, &knowledge.get()?.0.knowledge)?)))
+    call(|| agent.with(|it, name| Ok(it.roster.reload(name, &knowledge.get()?.loaded.knowledge)?)))
 }
 
 /// Asks for so many turns in a step of its population: above 0 and at most 1, which it is at first.
 #[unsafe(no_mangle)]
 pub extern "C" fn tercel_agent_set_rate(agent: TercelAgent, rate: f64) -> TercelStatus {
-    call(|| agent.with(|it, name| Ok(it.ensemble.set_rate(name, rate)?)))
+    call(|| agent.with(|it, name| Ok(it.roster.set_rate(name, rate)?)))
 }
 
 /// One tick of its population, in which only this agent thinks.
@@ -98,7 +106,8 @@ pub extern "C" fn tercel_agent_set_rate(agent: TercelAgent, rate: f64) -> Tercel
 pub extern "C" fn tercel_agent_step(agent: TercelAgent) -> TercelStatus {
     call(|| {
         agent.with(|it, name| {
-            it.hand_in(Some(name)).and_then(|()| Ok(tercel::fork_safe(|| it.ensemble.step_one(name))?))
+            it.send_sensors(name)?;
+            Ok(tercel::fork_safe(|| it.roster.step_one(name))?)
         })
     })
 }
@@ -106,21 +115,21 @@ pub extern "C" fn tercel_agent_step(agent: TercelAgent) -> TercelStatus {
 /// Whether it had a turn in the last step. If not it has no commands, and those that it held still stand.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercel_agent_has_thought(agent: TercelAgent, out: *mut bool) -> TercelStatus {
-    unsafe { give(out, || agent.with(|it, name| Ok(it.ensemble.has_thought(name)?))) }
+    unsafe { give(out, || agent.with(|it, name| Ok(it.roster.has_thought(name)?))) }
 }
 
 /// Why it has stopped, as words that follow its name, or an empty string if it has not. One that has halted or spent a
 /// budget gives no commands until it is reloaded.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercel_agent_stopped(agent: TercelAgent, out: *mut *const c_char) -> TercelStatus {
-    unsafe { give_text(out, || agent.with(|it, name| Ok(it.ensemble.stopped(name)?.unwrap_or_default()))) }
+    unsafe { give_text(out, || agent.with(|it, name| Ok(it.roster.stopped(name)?.unwrap_or_default()))) }
 }
 
 /// Its selected operators, such as `engage/strike`, with ` + ` between those that run side by side.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercel_agent_stack(agent: TercelAgent, out: *mut *const c_char) -> TercelStatus {
     let lanes = |it: &mut Population, name: &str| {
-        Ok(it.ensemble.agent(name)?.lanes().iter().map(ToString::to_string).collect::<Vec<_>>().join(" + "))
+        Ok(it.roster.agent(name)?.lanes().iter().map(ToString::to_string).collect::<Vec<_>>().join(" + "))
     };
     unsafe { give_text(out, || agent.with(lanes)) }
 }
@@ -128,7 +137,7 @@ pub unsafe extern "C" fn tercel_agent_stack(agent: TercelAgent, out: *mut *const
 /// What its rules printed in the last step.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercel_agent_speech(agent: TercelAgent, out: *mut *const c_char) -> TercelStatus {
-    unsafe { give_text(out, || agent.with(|it, name| Ok(it.ensemble.speech(name)?.into()))) }
+    unsafe { give_text(out, || agent.with(|it, name| Ok(it.roster.speech(name)?.into()))) }
 }
 
 /// Why the operator of this name or path is selected, or is not, as indented lines. If it is null, why each selected one is.
@@ -139,7 +148,7 @@ pub unsafe extern "C" fn tercel_agent_why(
     out: *mut *const c_char,
 ) -> TercelStatus {
     let reasons = |it: &mut Population, own: &str| {
-        let reasons = it.ensemble.why(own, unsafe { optional_text(name, "name") }?)?;
+        let reasons = it.roster.why(own, unsafe { optional_text(name, "name") }?)?;
         Ok(reasons.iter().map(|reason| format!("{reason}\n")).collect())
     };
     unsafe { give_text(out, || agent.with(reasons)) }

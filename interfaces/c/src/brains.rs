@@ -10,7 +10,7 @@ use crate::{
 };
 
 fn instruct(agent: TercelAgent, feedback: Feedback) -> TercelStatus {
-    call(|| agent.with(|it, name| Ok(it.ensemble.instruct(name, feedback)?)))
+    call(|| agent.with(|it, name| Ok(it.roster.instruct(name, feedback)?)))
 }
 
 /// Tells its personality's communal brain, if it has one, that it has won a fight or lost one.
@@ -39,7 +39,7 @@ pub unsafe extern "C" fn tercel_population_open_brains(
         let mut brains = file.brains().clone();
         brains.are_frozen = are_frozen;
         population.with(|it| {
-            it.ensemble.set_brains(brains);
+            it.roster.set_brains(brains);
             it.brain_file = Some(file);
             Ok(())
         })
@@ -54,7 +54,7 @@ pub extern "C" fn tercel_population_save_brains(population: TercelPopulation) ->
         population.with(|it| {
             let unopened = || TercelStatus::Argument.because("no file of brains has been opened");
             let file = it.brain_file.as_mut().ok_or_else(unopened)?;
-            file.save(it.ensemble.brains()).map_err(|error| TercelStatus::Brains.because(error))
+            file.save(it.roster.brains()).map_err(|error| TercelStatus::Brains.because(error))
         })
     })
 }

@@ -2,47 +2,48 @@
 
 use std::ffi::c_char;
 
-use serde_json::Value;
-use tercel::Status;
+use serde_json::json;
+use tercel::{CommandValue, OwnedCommand, Status};
 
 use crate::{
     handles::{Population, TercelAgent},
-    status::{Outcome, TercelStatus, call, give, give_text, optional_text},
+    status::{Outcome, TercelStatus, call, give, give_text, optional_text, text},
 };
 
-fn command<'a>(population: &'a Population, name: &str, index: usize) -> Outcome<&'a Value> {
-    let commands = population.ensemble.commands(name)?;
+fn command<'a>(population: &'a Population, name: &str, index: usize) -> Outcome<&'a OwnedCommand> {
+    let commands = population.roster.commands(name)?;
     let missing = || format!("there is no command {index}, since `{name}` gave {}", commands.len());
     commands.get(index).ok_or_else(|| TercelStatus::Argument.because(missing()))
 }
 
+/// Reads a command's parameter, or its plain value if `path` is null. `wanted` names what `read` accepts.
 unsafe fn parameter<T>(
-    (agent, index, path): (TercelAgent, usize, *const c_char),
+    agent: TercelAgent,
+    index: usize,
+    path: *const c_char,
     wanted: &str,
-    read: impl FnOnce(&Value) -> Option<T>,
+    read: impl FnOnce(&CommandValue) -> Option<T>,
 ) -> Outcome<T> {
     let path = unsafe { optional_text(path, "parameter") }?;
     agent.with(|population, name| {
         let command = command(population, name, index)?;
         let found = match path {
-            Some(path) => command["parameters"].pointer(&format!("/{}", path.replace('.', "/"))),
-            None => command.get("value"),
+            Some(path) => command.value.get(path),
+            None if command.id.is_none() => Some(&command.value),
+            None => None,
         };
-        let (name, path) = (command["name"].as_str().unwrap_or_default(), path.unwrap_or("value"));
+        let name = &command.name;
+        let path = path.unwrap_or("value");
         let value = found.ok_or_else(|| TercelStatus::Absent.because(format_args!("`{name}` has no `{path}`")))?;
-        read(value)
-            .ok_or_else(|| TercelStatus::Argument.because(format_args!("`{name}.{path}` is {value}, not {wanted}")))
+        let other_kind = || format!("`{name}.{path}` is {}, not {wanted}", json!(value));
+        read(value).ok_or_else(|| TercelStatus::Argument.because(other_kind()))
     })
 }
 
 /// How many commands it gave in the last step: the new ones, and those that it holds. They are numbered from 0, oldest first.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercel_command_count(agent: TercelAgent, out: *mut usize) -> TercelStatus {
-    unsafe { give(out, || agent.with(|it, name| Ok(it.ensemble.commands(name)?.len()))) }
-}
-
-fn field(agent: TercelAgent, index: usize, field: &str) -> Outcome<String> {
-    agent.with(|it, name| Ok(command(it, name, index)?[field].as_str().unwrap_or_default().into()))
+    unsafe { give(out, || agent.with(|it, name| Ok(it.roster.commands(name)?.len()))) }
 }
 
 /// A command's name.
@@ -52,13 +53,15 @@ pub unsafe extern "C" fn tercel_command_name(
     index: usize,
     out: *mut *const c_char,
 ) -> TercelStatus {
-    unsafe { give_text(out, || field(agent, index, "name")) }
+    unsafe { give_text(out, || agent.with(|it, name| Ok(command(it, name, index)?.name.clone()))) }
 }
 
 /// Its id, by which it can be answered in a later tick. A plain value, as in `^thrust forward`, has an empty one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercel_command_id(agent: TercelAgent, index: usize, out: *mut *const c_char) -> TercelStatus {
-    unsafe { give_text(out, || field(agent, index, "id")) }
+    let id =
+        |it: &mut Population, name: &str| Ok(command(it, name, index)?.id.map(|id| id.to_string()).unwrap_or_default());
+    unsafe { give_text(out, || agent.with(id)) }
 }
 
 /// One of its parameters, by a name or a path such as `to.x`, or its plain value if that is null.
@@ -69,10 +72,10 @@ pub unsafe extern "C" fn tercel_command_number(
     path: *const c_char,
     out: *mut f64,
 ) -> TercelStatus {
-    unsafe { give(out, || parameter((agent, index, path), "a number", Value::as_f64)) }
+    unsafe { give(out, || parameter(agent, index, path, "a number", |value| value.as_symbol()?.as_number())) }
 }
 
-/// The same for an integer.
+/// A parameter that is an integer, found as by `tercel_command_number`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercel_command_integer(
     agent: TercelAgent,
@@ -80,10 +83,14 @@ pub unsafe extern "C" fn tercel_command_integer(
     path: *const c_char,
     out: *mut i64,
 ) -> TercelStatus {
-    unsafe { give(out, || parameter((agent, index, path), "an integer", Value::as_i64)) }
+    let read = |value: &CommandValue| match value {
+        CommandValue::Integer(integer) => Some(*integer),
+        _ => None,
+    };
+    unsafe { give(out, || parameter(agent, index, path, "an integer", read)) }
 }
 
-/// The same for a choice of `yes` and `no`.
+/// A parameter that is a choice of `yes` and `no`, found as by `tercel_command_number`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercel_command_flag(
     agent: TercelAgent,
@@ -91,10 +98,14 @@ pub unsafe extern "C" fn tercel_command_flag(
     path: *const c_char,
     out: *mut bool,
 ) -> TercelStatus {
-    unsafe { give(out, || parameter((agent, index, path), "a flag", Value::as_bool)) }
+    let read = |value: &CommandValue| match value {
+        CommandValue::Flag(flag) => Some(*flag),
+        _ => None,
+    };
+    unsafe { give(out, || parameter(agent, index, path, "a flag", read)) }
 }
 
-/// The same for a string or another choice.
+/// A parameter that is a string or any other choice, found as by `tercel_command_number`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercel_command_text(
     agent: TercelAgent,
@@ -102,13 +113,17 @@ pub unsafe extern "C" fn tercel_command_text(
     path: *const c_char,
     out: *mut *const c_char,
 ) -> TercelStatus {
-    unsafe { give_text(out, || parameter((agent, index, path), "a string", |it| it.as_str().map(String::from))) }
+    let read = |value: &CommandValue| match value {
+        CommandValue::Text(text) => Some(text.clone()),
+        _ => None,
+    };
+    unsafe { give_text(out, || parameter(agent, index, path, "a string", read)) }
 }
 
 /// All its commands as a JSON list. Each has a `name`, and either an `id`, `held` and `parameters`, or a plain `value`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercel_commands_json(agent: TercelAgent, out: *mut *const c_char) -> TercelStatus {
-    unsafe { give_text(out, || agent.with(|it, name| Ok(Value::from(it.ensemble.commands(name)?).to_string()))) }
+    unsafe { give_text(out, || agent.with(|it, name| Ok(json!(it.roster.commands(name)?).to_string()))) }
 }
 
 /// Gives the command with this id `^status complete` or `^status error`. One that has been withdrawn is passed over.
@@ -121,7 +136,8 @@ pub unsafe extern "C" fn tercel_command_answer(
     let status = if has_succeeded { Status::Complete } else { Status::Error };
     call(|| {
         agent.with(|it, name| {
-            Ok(it.ensemble.answer(name, unsafe { crate::status::text(id, "id") }?, status).map(drop)?)
+            it.roster.answer(name, unsafe { text(id, "id") }?, status)?;
+            Ok(())
         })
     })
 }

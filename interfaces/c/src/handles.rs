@@ -5,9 +5,9 @@ use std::{
     sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError},
 };
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 use slotmap::{DefaultKey, Key, KeyData, SlotMap};
-use tercel::{BrainFile, Loaded, Vocabulary, json::Ensemble};
+use tercel::{BrainFile, Loaded, Vocabulary, json::JsonRoster};
 
 use crate::status::{Outcome, TercelStatus};
 
@@ -44,34 +44,40 @@ pub struct TercelAgent {
 }
 
 /// The sensors that have been set for one agent.
-#[derive(Default)]
-pub(crate) struct Sheet {
+pub(crate) struct AgentSensors {
     pub(crate) handle: u64,
-    pub(crate) sensors: Map<String, Value>,
-    /// Whether the ensemble has yet to be told of them.
+    /// Always an object.
+    pub(crate) sensors: Value,
+    /// Whether the roster has yet to be told of them.
     pub(crate) has_changed: bool,
 }
 
 pub(crate) struct Population {
-    pub(crate) ensemble: Ensemble,
+    pub(crate) roster: JsonRoster,
     /// By name, one for each agent.
-    pub(crate) sheets: HashMap<Arc<str>, Sheet>,
+    pub(crate) agents: HashMap<Arc<str>, AgentSensors>,
     pub(crate) brain_file: Option<BrainFile>,
 }
 
+pub(crate) struct NamedKnowledge {
+    pub(crate) loaded: Loaded,
+    /// What a log calls it.
+    pub(crate) name: String,
+}
+
+/// What a handle stands for.
 #[derive(Clone)]
-pub(crate) enum Held {
+pub(crate) enum Resource {
     Vocabulary(Arc<Vocabulary>),
-    /// With its name in a log.
-    Knowledge(Arc<(Loaded, String)>),
+    Knowledge(Arc<NamedKnowledge>),
     Population(Arc<Mutex<Population>>),
     Agent(TercelPopulation, Arc<str>),
 }
 
-static HANDLES: LazyLock<Mutex<SlotMap<DefaultKey, Held>>> = LazyLock::new(Mutex::default);
+static HANDLES: LazyLock<Mutex<SlotMap<DefaultKey, Resource>>> = LazyLock::new(Mutex::default);
 
 /// It is never held while a population is waited for, or while anything large is dropped.
-fn handles() -> MutexGuard<'static, SlotMap<DefaultKey, Held>> {
+fn handles() -> MutexGuard<'static, SlotMap<DefaultKey, Resource>> {
     HANDLES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -81,37 +87,38 @@ pub extern "C" fn tercel_live_handles() -> usize {
     handles().len()
 }
 
-pub(crate) fn hold(held: Held) -> u64 {
-    handles().insert(held).data().as_ffi()
+pub(crate) fn register(resource: Resource) -> u64 {
+    handles().insert(resource).data().as_ffi()
 }
 
 pub(crate) fn release(id: u64) {
+    // The table is unlocked before what it held is dropped.
     let released = handles().remove(KeyData::from_ffi(id).into());
     drop(released);
 }
 
-fn find<T>(id: u64, noun: &str, pick: impl FnOnce(Held) -> Option<T>) -> Outcome<T> {
+fn find<T>(id: u64, noun: &str, pick: impl FnOnce(Resource) -> Option<T>) -> Outcome<T> {
     let key = KeyData::from_ffi(id);
-    let held = handles().get(key.into()).filter(|_| key.as_ffi() == id).cloned();
+    let resource = handles().get(key.into()).filter(|_| key.as_ffi() == id).cloned();
     let fault = if id == 0 { "is zero" } else { "has been freed, or is of something else" };
-    held.and_then(pick).ok_or_else(|| TercelStatus::Handle.because(format_args!("the {noun}'s handle {fault}")))
+    resource.and_then(pick).ok_or_else(|| TercelStatus::Handle.because(format_args!("the {noun}'s handle {fault}")))
 }
 
 impl TercelVocabulary {
     pub(crate) fn get(self) -> Outcome<Arc<Vocabulary>> {
-        find(self.id, "vocabulary", |held| if let Held::Vocabulary(it) = held { Some(it) } else { None })
+        find(self.id, "vocabulary", |resource| if let Resource::Vocabulary(it) = resource { Some(it) } else { None })
     }
 }
 
 impl TercelKnowledge {
-    pub(crate) fn get(self) -> Outcome<Arc<(Loaded, String)>> {
-        find(self.id, "knowledge", |held| if let Held::Knowledge(it) = held { Some(it) } else { None })
+    pub(crate) fn get(self) -> Outcome<Arc<NamedKnowledge>> {
+        find(self.id, "knowledge", |resource| if let Resource::Knowledge(it) = resource { Some(it) } else { None })
     }
 }
 
 impl TercelPopulation {
     pub(crate) fn get(self) -> Outcome<Arc<Mutex<Population>>> {
-        find(self.id, "population", |held| if let Held::Population(it) = held { Some(it) } else { None })
+        find(self.id, "population", |resource| if let Resource::Population(it) = resource { Some(it) } else { None })
     }
 
     pub(crate) fn with<T>(self, work: impl FnOnce(&mut Population) -> Outcome<T>) -> Outcome<T> {
@@ -125,7 +132,11 @@ impl TercelPopulation {
 
 impl TercelAgent {
     fn get(self) -> Outcome<(TercelPopulation, Arc<str>)> {
-        find(self.id, "agent", |held| if let Held::Agent(of, name) = held { Some((of, name)) } else { None })
+        find(
+            self.id,
+            "agent",
+            |resource| if let Resource::Agent(of, name) = resource { Some((of, name)) } else { None },
+        )
     }
 
     pub(crate) fn with<T>(self, work: impl FnOnce(&mut Population, &str) -> Outcome<T>) -> Outcome<T> {
@@ -134,7 +145,27 @@ impl TercelAgent {
 }
 
 impl Population {
-    pub(crate) fn sheet(&mut self, name: &str) -> &mut Sheet {
-        self.sheets.get_mut(name).expect("an agent with a handle has a sheet")
+    pub(crate) fn sensors_of(&mut self, name: &str) -> &mut AgentSensors {
+        self.agents.get_mut(name).expect("an agent with a handle has its sensors")
+    }
+
+    /// Tells the roster of an agent's sensors, if any has been set since it was last told.
+    pub(crate) fn send_sensors(&mut self, name: &str) -> Outcome {
+        let agent = self.agents.get_mut(name).expect("an agent with a handle has its sensors");
+        agent.send(name, &mut self.roster)
+    }
+
+    pub(crate) fn send_all_sensors(&mut self) -> Outcome {
+        self.agents.iter_mut().try_for_each(|(name, agent)| agent.send(name, &mut self.roster))
+    }
+}
+
+impl AgentSensors {
+    fn send(&mut self, name: &str, roster: &mut JsonRoster) -> Outcome {
+        if self.has_changed {
+            roster.sense(name, &self.sensors)?;
+            self.has_changed = false;
+        }
+        Ok(())
     }
 }

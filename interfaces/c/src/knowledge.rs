@@ -5,7 +5,7 @@ use std::{ffi::c_char, path::Path, sync::Arc};
 use tercel::{LoadError, Loaded, Loader};
 
 use crate::{
-    handles::{Held, TercelKnowledge, TercelVocabulary, hold, release},
+    handles::{NamedKnowledge, Resource, TercelKnowledge, TercelVocabulary, register, release},
     status::{Outcome, TercelStatus, call, give, give_text, text},
 };
 
@@ -14,7 +14,7 @@ use crate::{
 pub unsafe extern "C" fn tercel_vocabulary_new(json: *const c_char, out: *mut TercelVocabulary) -> TercelStatus {
     let unreadable = |error| TercelStatus::Argument.because(format_args!("that is not a vocabulary: {error}"));
     let read = || serde_json::from_str(unsafe { text(json, "json") }?).map_err(unreadable);
-    unsafe { give(out, || Ok(TercelVocabulary { id: hold(Held::Vocabulary(Arc::new(read()?))) })) }
+    unsafe { give(out, || Ok(TercelVocabulary { id: register(Resource::Vocabulary(Arc::new(read()?))) })) }
 }
 
 /// Frees a vocabulary. What was made from it is not affected.
@@ -30,8 +30,8 @@ fn load(
 ) -> Outcome<TercelKnowledge> {
     let loader = if vocabulary.id == 0 { Loader::new() } else { Loader::new().game((*vocabulary.get()?).clone()) };
     let loaded = read(loader).map_err(|error| TercelStatus::Knowledge.because(error))?;
-    let title = Path::new(name).file_stem().unwrap_or_default().display().to_string();
-    Ok(TercelKnowledge { id: hold(Held::Knowledge(Arc::new((loaded, title)))) })
+    let name = Path::new(name).file_stem().unwrap_or_default().display().to_string();
+    Ok(TercelKnowledge { id: register(Resource::Knowledge(Arc::new(NamedKnowledge { loaded, name }))) })
 }
 
 /// Loads the built-in knowledge of this name, or else the file. It is checked against the vocabulary, unless that is zeroed.
@@ -44,7 +44,7 @@ pub unsafe extern "C" fn tercel_knowledge_load(
     unsafe { give(out, || text(name, "name").and_then(|name| load(name, vocabulary, |loader| loader.load(name)))) }
 }
 
-/// The same from text, as if it were a file of this name: operators if that ends in `.ron`, and otherwise Soar rules.
+/// Loads knowledge from text, as if from a file of this name: operators if that ends in `.ron`, or else Soar rules.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercel_knowledge_parse(
     name: *const c_char,
@@ -54,7 +54,8 @@ pub unsafe extern "C" fn tercel_knowledge_parse(
 ) -> TercelStatus {
     unsafe {
         give(out, || {
-            let (name, source) = (text(name, "name")?, text(source, "source")?);
+            let name = text(name, "name")?;
+            let source = text(source, "source")?;
             load(name, vocabulary, |loader| loader.text(name, source))
         })
     }
@@ -66,7 +67,9 @@ pub unsafe extern "C" fn tercel_knowledge_warnings(
     knowledge: TercelKnowledge,
     out: *mut *const c_char,
 ) -> TercelStatus {
-    unsafe { give_text(out, || Ok(knowledge.get()?.0.warnings.iter().map(|warning| format!("{warning}\n")).collect())) }
+    unsafe {
+        give_text(out, || Ok(knowledge.get()?.loaded.warnings.iter().map(|warning| format!("{warning}\n")).collect()))
+    }
 }
 
 /// Makes a handle for the vocabulary that an operator file declares in its `sensors` and `commands`.
@@ -76,8 +79,8 @@ pub unsafe extern "C" fn tercel_knowledge_vocabulary(
     out: *mut TercelVocabulary,
 ) -> TercelStatus {
     let none = || TercelStatus::Argument.because("this knowledge declares no sensors or commands");
-    let declared = || knowledge.get()?.0.vocabulary().cloned().ok_or_else(none);
-    unsafe { give(out, || Ok(TercelVocabulary { id: hold(Held::Vocabulary(Arc::new(declared()?))) })) }
+    let declared = || knowledge.get()?.loaded.vocabulary().cloned().ok_or_else(none);
+    unsafe { give(out, || Ok(TercelVocabulary { id: register(Resource::Vocabulary(Arc::new(declared()?))) })) }
 }
 
 /// Frees knowledge. Agents that have it keep it.

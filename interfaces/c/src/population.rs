@@ -7,11 +7,11 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use tercel::{create_log, fork_safe, json::Ensemble};
+use tercel::{create_log, fork_safe, json::JsonRoster};
 
 use crate::{
-    handles::{Held, Population, TercelPopulation, TercelVocabulary, hold, release},
-    status::{Outcome, TercelStatus, call, give, give_text, text},
+    handles::{Population, Resource, TercelPopulation, TercelVocabulary, register, release},
+    status::{TercelStatus, call, give, give_text, text},
 };
 
 const MOST_THREADS: u32 = 1024;
@@ -37,11 +37,11 @@ pub unsafe extern "C" fn tercel_population_new(
 ) -> TercelStatus {
     let new = || {
         let population = Population {
-            ensemble: Ensemble::new((*vocabulary.get()?).clone(), 0),
-            sheets: HashMap::new(),
+            roster: JsonRoster::new((*vocabulary.get()?).clone(), 0),
+            agents: HashMap::new(),
             brain_file: None,
         };
-        Ok(TercelPopulation { id: hold(Held::Population(Arc::new(Mutex::new(population)))) })
+        Ok(TercelPopulation { id: register(Resource::Population(Arc::new(Mutex::new(population)))) })
     };
     unsafe { give(out, new) }
 }
@@ -53,7 +53,9 @@ pub extern "C" fn tercel_population_free(population: TercelPopulation) -> Tercel
         let shared = population.get()?;
         release(population.id);
         let mut population = shared.lock().unwrap_or_else(PoisonError::into_inner);
-        population.sheets.drain().for_each(|(_, sheet)| release(sheet.handle));
+        for (_, agent) in population.agents.drain() {
+            release(agent.handle);
+        }
         Ok(())
     })
 }
@@ -64,7 +66,7 @@ pub extern "C" fn tercel_population_free(population: TercelPopulation) -> Tercel
 pub extern "C" fn tercel_population_set_frame_budget(population: TercelPopulation, work: u64) -> TercelStatus {
     call(|| {
         population.with(|it| {
-            it.ensemble.set_frame_budget((work > 0).then_some(work));
+            it.roster.set_frame_budget((work > 0).then_some(work));
             Ok(())
         })
     })
@@ -76,7 +78,7 @@ pub unsafe extern "C" fn tercel_population_snapshot(
     population: TercelPopulation,
     out: *mut *const c_char,
 ) -> TercelStatus {
-    unsafe { give_text(out, || population.with(|it| Ok(it.ensemble.shared_snapshot(None)?))) }
+    unsafe { give_text(out, || population.with(|it| Ok(it.roster.shared_snapshot(None)?))) }
 }
 
 /// Makes a population with no agents go on from a snapshot. Once its agents are restored under their old names, all
@@ -88,8 +90,10 @@ pub unsafe extern "C" fn tercel_population_restore(
 ) -> TercelStatus {
     call(|| {
         population.with(|it| {
-            it.ensemble.restore_shared(unsafe { text(snapshot, "snapshot") }?.as_bytes())?;
-            it.brain_file.iter_mut().for_each(|file| file.resume(it.ensemble.brains()));
+            it.roster.restore_shared(unsafe { text(snapshot, "snapshot") }?.as_bytes())?;
+            if let Some(file) = &mut it.brain_file {
+                file.resume(it.roster.brains());
+            }
             Ok(())
         })
     })
@@ -101,28 +105,19 @@ pub unsafe extern "C" fn tercel_population_leave_pending(
     population: TercelPopulation,
     command: *const c_char,
 ) -> TercelStatus {
-    call(|| population.with(|it| Ok(it.ensemble.leave_pending(unsafe { text(command, "command") }?)?)))
-}
-
-impl Population {
-    /// Tells the ensemble of the sensors that have been set, for one agent or for all.
-    pub(crate) fn hand_in(&mut self, only: Option<&str>) -> Outcome {
-        let sheets: Vec<_> = match only {
-            Some(name) => self.sheets.get_mut(name).map(|sheet| (name, sheet)).into_iter().collect(),
-            None => self.sheets.iter_mut().map(|(name, sheet)| (&**name, sheet)).collect(),
-        };
-        for (name, sheet) in sheets.into_iter().filter(|(_, sheet)| sheet.has_changed) {
-            self.ensemble.sense(name, sheet.sensors.clone().into())?;
-            sheet.has_changed = false;
-        }
-        Ok(())
-    }
+    call(|| population.with(|it| Ok(it.roster.leave_pending(unsafe { text(command, "command") }?)?)))
 }
 
 /// One tick, in which all its agents whose turn it is sense, think and give their commands, in parallel.
 #[unsafe(no_mangle)]
 pub extern "C" fn tercel_population_step(population: TercelPopulation) -> TercelStatus {
-    call(|| population.with(|it| it.hand_in(None).map(|()| fork_safe(|| it.ensemble.step()))))
+    call(|| {
+        population.with(|it| {
+            it.send_all_sensors()?;
+            fork_safe(|| it.roster.step());
+            Ok(())
+        })
+    })
 }
 
 /// The agents' new troubles in the last step, a line each: an interrupt, a spent budget, or a command outside the vocabulary.
@@ -131,8 +126,7 @@ pub unsafe extern "C" fn tercel_population_notices(
     population: TercelPopulation,
     out: *mut *const c_char,
 ) -> TercelStatus {
-    let lines =
-        |it: &mut Population| Ok(it.ensemble.notices().map(|(name, text)| format!("{name} {text}\n")).collect());
+    let lines = |it: &mut Population| Ok(it.roster.notices().map(|(name, text)| format!("{name} {text}\n")).collect());
     unsafe { give_text(out, || population.with(lines)) }
 }
 
@@ -143,12 +137,12 @@ pub unsafe extern "C" fn tercel_population_record(population: TercelPopulation, 
     call(|| {
         let path = unsafe { text(path, "path") }?;
         let open = || create_log(path).map_err(|error| io::Error::other(format!("cannot record to {path}: {error}")));
-        population.with(|it| Ok(fork_safe(|| it.ensemble.record(open, &it.ensemble.vocabulary().name.clone()))?))
+        population.with(|it| Ok(fork_safe(|| it.roster.record(open, &it.roster.vocabulary().name.clone()))?))
     })
 }
 
 /// Ends the log, if there is one, and says whether all of it was written. A log that fails does not stop the steps.
 #[unsafe(no_mangle)]
 pub extern "C" fn tercel_population_finish_recording(population: TercelPopulation) -> TercelStatus {
-    call(|| population.with(|it| Ok(it.ensemble.finish_recording()?)))
+    call(|| population.with(|it| Ok(it.roster.finish_recording()?)))
 }

@@ -2,8 +2,8 @@
 
 use std::ffi::c_char;
 
-use serde_json::{Map, Value};
-use tercel::json::Reading;
+use serde_json::{Map, Value, json};
+use tercel::Sensed;
 
 use crate::{
     handles::{Population, TercelAgent},
@@ -13,25 +13,26 @@ use crate::{
 
 /// Tries one sensor by itself, so that a mistake is told by the call that makes it.
 fn check(population: &Population, steps: &[Step<'_>], value: Value) -> Outcome {
-    let mut alone = Map::new();
+    let mut alone = json!({});
     path::set(&mut alone, steps, value)?;
-    Reading::new(alone.into(), population.ensemble.vocabulary())
-        .map(drop)
-        .map_err(|it| TercelStatus::Sensors.because(it))
+    Sensed::of_data(&alone, Some(population.roster.vocabulary()))
+        .map_err(|error| TercelStatus::Sensors.because(error))?;
+    Ok(())
 }
 
 unsafe fn set(agent: TercelAgent, path: *const c_char, value: impl FnOnce() -> Outcome<Value>) -> TercelStatus {
     call(|| {
-        let (path, value) = (unsafe { text(path, "path") }?, value()?);
+        let path = unsafe { text(path, "path") }?;
+        let value = value()?;
         let steps = path::steps(path)?;
-        if steps.last().is_some_and(|(_, key)| key.is_some()) {
+        if steps.last().is_some_and(|step| step.key.is_some()) {
             return Err(TercelStatus::Argument.because(format_args!("`{path}` is a member; set one of its fields")));
         }
         agent.with(|population, name| {
             check(population, &steps, value.clone())?;
-            let sheet = population.sheet(name);
-            sheet.has_changed = true;
-            path::set(&mut sheet.sensors, &steps, value)
+            let agent = population.sensors_of(name);
+            agent.has_changed = true;
+            path::set(&mut agent.sensors, &steps, value)
         })
     })
 }
@@ -44,19 +45,19 @@ pub unsafe extern "C" fn tercel_set_number(agent: TercelAgent, path: *const c_ch
     unsafe { set(agent, path, || value.is_finite().then(|| value.into()).ok_or_else(unfit)) }
 }
 
-/// The same for an integer.
+/// Sets a sensor to an integer, by a path as for `tercel_set_number`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercel_set_integer(agent: TercelAgent, path: *const c_char, value: i64) -> TercelStatus {
     unsafe { set(agent, path, || Ok(value.into())) }
 }
 
-/// The same for a choice of `yes` and `no`.
+/// Sets a sensor that is a choice of `yes` and `no`, by a path as for `tercel_set_number`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercel_set_flag(agent: TercelAgent, path: *const c_char, value: bool) -> TercelStatus {
     unsafe { set(agent, path, || Ok(value.into())) }
 }
 
-/// The same for a string or another choice.
+/// Sets a sensor that is a string or any other choice, by a path as for `tercel_set_number`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercel_set_text(
     agent: TercelAgent,
@@ -74,12 +75,12 @@ pub unsafe extern "C" fn tercel_unset(agent: TercelAgent, path: *const c_char) -
         let steps = if path.is_empty() { Vec::new() } else { path::steps(path)? };
         agent.with(|population, name| {
             check(population, &steps, Value::Null)?;
-            let sheet = population.sheet(name);
-            sheet.has_changed = true;
+            let agent = population.sensors_of(name);
+            agent.has_changed = true;
             if steps.is_empty() {
-                sheet.sensors.clear()
+                agent.sensors = json!({});
             } else {
-                _ = path::remove(&mut sheet.sensors, &steps)
+                path::remove(&mut agent.sensors, &steps);
             }
             Ok(())
         })
@@ -92,10 +93,12 @@ pub unsafe extern "C" fn tercel_set_json(agent: TercelAgent, json: *const c_char
     call(|| {
         let unreadable = |error| TercelStatus::Sensors.because(format_args!("that is not a JSON object: {error}"));
         let sensors: Map<_, _> = serde_json::from_str(unsafe { text(json, "json") }?).map_err(unreadable)?;
+        let sensors = Value::Object(sensors);
         agent.with(|population, name| {
-            population.ensemble.sense(name, sensors.clone().into())?;
-            let sheet = population.sheet(name);
-            (sheet.sensors, sheet.has_changed) = (sensors, false);
+            population.roster.sense(name, &sensors)?;
+            let agent = population.sensors_of(name);
+            agent.sensors = sensors;
+            agent.has_changed = false;
             Ok(())
         })
     })

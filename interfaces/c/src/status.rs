@@ -9,7 +9,7 @@ use std::{
     thread::LocalKey,
 };
 
-use tercel::json::Refusal;
+use tercel::json::RosterError;
 
 /// How a call has ended. Later releases may add more.
 #[repr(C)]
@@ -47,15 +47,15 @@ impl TercelStatus {
     }
 }
 
-impl From<Refusal> for Failure {
-    fn from(refusal: Refusal) -> Self {
-        match refusal {
-            Refusal::Sensors(_) => TercelStatus::Sensors,
-            Refusal::Snapshot(_) => TercelStatus::Snapshot,
-            Refusal::Log(_) => TercelStatus::Log,
+impl From<RosterError> for Failure {
+    fn from(error: RosterError) -> Self {
+        let status = match error {
+            RosterError::Sensors(_) => TercelStatus::Sensors,
+            RosterError::Snapshot(_) => TercelStatus::Snapshot,
+            RosterError::Log(_) => TercelStatus::Log,
             _ => TercelStatus::Argument,
-        }
-        .because(refusal)
+        };
+        status.because(error)
     }
 }
 
@@ -64,7 +64,8 @@ thread_local! {
     static REPLY: RefCell<CString> = RefCell::default();
 }
 
-/// A zero within would cut the text short. A thread that is ending has nowhere to keep it.
+/// Keeps a string for C in this thread's storage, and returns it. A zero within would cut it short, and so is replaced.
+/// A thread that is ending has no storage left, and gets an empty string.
 fn keep(place: &'static LocalKey<RefCell<CString>>, text: &str) -> *const c_char {
     let text = CString::new(text.replace('\0', "\u{fffd}")).unwrap_or_default();
     let store = |kept: &RefCell<CString>| {
@@ -80,15 +81,19 @@ pub extern "C" fn tercel_error_message() -> *const c_char {
     MESSAGE.try_with(|message| message.borrow().as_ptr()).unwrap_or(c"".as_ptr())
 }
 
+/// Runs the body of an exported function, so that no panic crosses the boundary.
 pub(crate) fn call(work: impl FnOnce() -> Outcome) -> TercelStatus {
     let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(|text| &**text).or(panic.downcast_ref::<&str>().copied());
         Err(TercelStatus::Panic.because(format_args!("a fault in Tercel: {}", text.unwrap_or("no reason"))))
     });
-    outcome.err().map_or(TercelStatus::Ok, |Failure(status, message)| {
-        keep(&MESSAGE, &message);
-        status
-    })
+    match outcome {
+        Ok(()) => TercelStatus::Ok,
+        Err(Failure(status, message)) => {
+            keep(&MESSAGE, &message);
+            status
+        }
+    }
 }
 
 /// Gives what `work` makes. It is not run if there is nowhere to put that.
@@ -99,7 +104,7 @@ pub(crate) unsafe fn give<T>(out: *mut T, work: impl FnOnce() -> Outcome<T>) -> 
     })
 }
 
-/// The last string that was given stays until `work` is done, so it may be one of this call's arguments.
+/// Gives the string that `work` makes. The last string that was given stays until `work` is done, so it may be one of this call's arguments.
 pub(crate) unsafe fn give_text(out: *mut *const c_char, work: impl FnOnce() -> Outcome<String>) -> TercelStatus {
     unsafe { give(out, || work().map(|text| keep(&REPLY, &text))) }
 }

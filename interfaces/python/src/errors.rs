@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use pyo3::{exceptions::PyValueError, import_exception, prelude::*};
-use tercel::{Diagnostic, Severity, json::Refusal};
+use tercel::{Diagnostic, Severity, json::RosterError};
 
 import_exception!(tercel.errors, AgentError);
 import_exception!(tercel.errors, GameError);
@@ -21,25 +21,25 @@ pub(crate) fn guarded<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
     })
 }
 
-pub(crate) fn refused(refusal: Refusal) -> PyErr {
-    match refusal {
-        Refusal::Agent(text) => AgentError::new_err(text),
-        Refusal::Sensors(text) => SensorError::new_err(text),
-        Refusal::Snapshot(text) => SnapshotError::new_err(text),
-        Refusal::Log(text) => LogError::new_err(text),
+pub(crate) fn roster_error(error: RosterError) -> PyErr {
+    match error {
+        RosterError::Agent(text) => AgentError::new_err(text),
+        RosterError::Sensors(text) => SensorError::new_err(text),
+        RosterError::Snapshot(text) => SnapshotError::new_err(text),
+        RosterError::Log(text) => LogError::new_err(text),
         other => PyValueError::new_err(other.to_string()),
     }
 }
 
 /// The fields of a `tercel.Diagnostic`.
-pub(crate) type Finding = (&'static str, String, Option<(String, u32, u32)>, Option<String>, String);
+pub(crate) type DiagnosticFields = (&'static str, String, Option<(String, u32, u32)>, Option<String>, String);
 
-pub(crate) fn finding(diagnostic: &Diagnostic) -> Finding {
+pub(crate) fn diagnostic_fields(diagnostic: &Diagnostic) -> DiagnosticFields {
     let severity = if diagnostic.severity == Severity::Error { "error" } else { "warning" };
     let position = diagnostic.position.as_ref().map(|at| (at.file.to_string(), at.line, at.column));
     (severity, diagnostic.message.clone(), position, diagnostic.rule.clone(), diagnostic.to_string())
 }
 
-pub(crate) fn unloaded(error: tercel::LoadError) -> PyErr {
-    LoadError::new_err((error.0.iter().map(finding).collect::<Vec<_>>(),))
+pub(crate) fn load_error(error: tercel::LoadError) -> PyErr {
+    LoadError::new_err((error.0.iter().map(diagnostic_fields).collect::<Vec<_>>(),))
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use tercel::{Agent, KnowledgeBase, Loader, program::Program};
 
 use crate::{
-    errors::{Finding, SnapshotError, finding, guarded, unloaded},
+    errors::{DiagnosticFields, SnapshotError, diagnostic_fields, guarded, load_error},
     values::{parse, to_python, to_value},
 };
 
@@ -49,16 +49,18 @@ impl Compiled {
         text: Option<String>,
         vocabulary: Option<Bound<'py, PyAny>>,
         parameters: Vec<(String, String)>,
-    ) -> PyResult<(Self, Bound<'py, PyAny>, Vec<Finding>)> {
-        let vocabulary = vocabulary.map(|it| parse(&it, "the vocabulary")).transpose()?;
-        let loader = vocabulary.into_iter().fold(Loader::new().parameters(parameters), Loader::game);
+    ) -> PyResult<(Self, Bound<'py, PyAny>, Vec<DiagnosticFields>)> {
+        let mut loader = Loader::new().parameters(parameters);
+        if let Some(vocabulary) = vocabulary {
+            loader = loader.game(parse(&vocabulary, "the vocabulary")?);
+        }
         let load = || text.map_or_else(|| loader.load(&source), |text| loader.text(&source.to_string_lossy(), &text));
-        let loaded = py.detach(|| guarded(|| load().map_err(unloaded)))?;
+        let loaded = py.detach(|| guarded(|| load().map_err(load_error)))?;
         let vocabulary = to_python(py, &to_value(loaded.vocabulary())?)?;
-        Ok((Self(loaded.knowledge), vocabulary, loaded.warnings.iter().map(finding).collect()))
+        Ok((Self(loaded.knowledge), vocabulary, loaded.warnings.iter().map(diagnostic_fields).collect()))
     }
 
-    /// The same for knowledge that differs only in comments, layout and folder, as a snapshot's hash of it is.
+    /// A text that is equal for knowledge that differs only in comments, layout and folder.
     fn identity(&self) -> PyResult<String> {
         guarded(|| Ok(to_value(Agent::new(&self.0, 0).snapshot())?.to_string()))
     }

@@ -2,17 +2,17 @@
 
 #![cfg(feature = "extension")]
 
-mod ensemble;
 mod errors;
 mod knowledge;
 mod records;
+mod roster;
 mod scenario;
 mod values;
 
 #[pyo3::pymodule(name = "_native")]
 mod native {
     #[pymodule_export]
-    use crate::{ensemble::Ensemble, knowledge::Compiled, records::Records, scenario::Scenario};
+    use crate::{knowledge::Compiled, records::Records, roster::JsonRoster, scenario::Scenario};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

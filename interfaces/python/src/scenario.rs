@@ -20,14 +20,14 @@ use tercel::{
 };
 
 use crate::{
-    ensemble::thread_pool,
-    errors::{GameError, InternalError, LogError, guarded, unloaded},
+    errors::{GameError, InternalError, LogError, guarded, load_error},
     knowledge::Compiled,
+    roster::thread_pool,
     values::{to_python, to_value},
 };
 
 /// How long Ctrl-C may go unnoticed.
-const PATIENCE: Duration = Duration::from_millis(50);
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
 #[pyclass(frozen, module = "tercel._native")]
 pub(crate) struct Scenario {
@@ -47,7 +47,9 @@ struct Match<'a> {
 impl Match<'_> {
     fn run(self, mut session: Session<AnyGame>) -> PyResult<Value> {
         let Self { stage, names, seed, ticks, record, is_interrupted } = self;
-        let (scenario, started, mut history) = (&*stage.scenario.name, Instant::now(), EventHistory::default());
+        let scenario = &*stage.scenario.name;
+        let started = Instant::now();
+        let mut history = EventHistory::default();
         let unwritten = |cause: &dyn Display| {
             LogError::new_err(format!("cannot record to {}: {cause}", record.unwrap_or(Path::new("")).display()))
         };
@@ -79,7 +81,7 @@ impl Scenario {
             return Err(PyValueError::new_err(format!("`count` is from 1 to {MOST_PLAYERS}")));
         }
         guarded(|| {
-            let mut scenario = scenario::Scenario::load_on(source, map.as_deref()).map_err(unloaded)?;
+            let mut scenario = scenario::Scenario::load_on(source, map.as_deref()).map_err(load_error)?;
             scenario.override_players(&players, count);
             Ok(Self { scenario, is_cancelled: AtomicBool::new(false) })
         })
@@ -117,16 +119,17 @@ impl Scenario {
         let seated = players.iter().cycle().take(self.scenario.count.unwrap_or(players.len()));
         let knowledge: Vec<_> = seated.map(|(_, compiled)| compiled.0.clone()).collect();
         let names: Vec<_> = players.iter().map(|(name, _)| name.clone()).collect();
-        let (ticks, is_interrupted) = (ticks.unwrap_or(self.scenario.ticks), &AtomicBool::new(false));
+        let ticks = ticks.unwrap_or(self.scenario.ticks);
+        let is_interrupted = &AtomicBool::new(false);
         let game = Match { stage: self, names: &names, seed, ticks, record: record.as_deref(), is_interrupted };
-        let play = || guarded(|| game.run(self.scenario.start(&knowledge, seed).map_err(unloaded)?));
+        let play = || guarded(|| game.run(self.scenario.start(&knowledge, seed).map_err(load_error)?));
         let report = py.detach(|| {
             // Python takes signals only on its main thread, so this one waits and looks for them.
             thread_pool(threads)?.in_place_scope(|scope| {
                 let (sender, receiver) = mpsc::channel();
                 scope.spawn(move |_| _ = sender.send(play()));
                 loop {
-                    match receiver.recv_timeout(PATIENCE) {
+                    match receiver.recv_timeout(SIGNAL_INTERVAL) {
                         Ok(report) => return report,
                         Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())
                             .inspect_err(|_| is_interrupted.store(true, Ordering::Relaxed))?,

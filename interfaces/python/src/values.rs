@@ -8,83 +8,68 @@ use pyo3::{
 };
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Number, Value};
+use tercel::{Sensed, ValueError};
 
 /// Each object of a reading may be in a list. This also ends a value that contains itself.
-const DEEPEST: usize = 2 * tercel::json::DEEPEST + 2;
+const DEEPEST: usize = 2 * Sensed::MAX_DEPTH + 2;
 /// Lists that share their members could unfold beyond counting.
 const MOST_VALUES: usize = 1_000_000;
 
-/// The path to what cannot be read, and why.
-struct Unreadable(String, String);
-
-impl Unreadable {
-    fn new(cause: impl Into<String>) -> Self {
-        Self(String::new(), cause.into())
-    }
-
-    fn under(self, step: impl std::fmt::Display) -> Self {
-        Self(format!("{step}{}", self.0), self.1)
-    }
+fn unreadable(error: PyErr) -> ValueError {
+    ValueError::new(format_args!("cannot be read: {error}"))
 }
 
-impl From<PyErr> for Unreadable {
-    fn from(error: PyErr) -> Self {
-        Self::new(format!("cannot be read: {error}"))
-    }
-}
-
-/// The error names the path to the value at fault.
-pub(crate) fn from_python(object: &Bound<'_, PyAny>) -> Result<Value, String> {
+pub(crate) fn from_python(object: &Bound<'_, PyAny>) -> Result<Value, ValueError> {
     let mut room = MOST_VALUES;
-    read(object, 0, &mut room).map_err(|Unreadable(path, cause)| match path.strip_prefix('.').unwrap_or(&path) {
-        "" => format!("it {cause}"),
-        path => format!("`{path}` {cause}"),
-    })
+    read(object, 0, &mut room)
 }
 
-fn read(object: &Bound<'_, PyAny>, depth: usize, room: &mut usize) -> Result<Value, Unreadable> {
+/// `room` is how many more values there may be.
+fn read(object: &Bound<'_, PyAny>, depth: usize, room: &mut usize) -> Result<Value, ValueError> {
     if depth > DEEPEST || *room == 0 {
-        return Err(Unreadable::new(format!("is past the limit of {MOST_VALUES} values or {DEEPEST} levels")));
+        return Err(ValueError::new(format!("is past the limit of {MOST_VALUES} values or {DEEPEST} levels")));
     }
     *room -= 1;
     if object.is_none() {
         Ok(Value::Null)
     } else if object.is_instance_of::<PyBool>() {
-        Ok(object.is_truthy()?.into())
+        Ok(object.is_truthy().map_err(unreadable)?.into())
     } else if object.is_instance_of::<PyInt>() {
-        object.extract::<i64>().map(Value::from).map_err(|_| Unreadable::new("is too large for 64 bits"))
+        object.extract::<i64>().map(Value::from).map_err(|_| ValueError::new("is too large for 64 bits"))
     } else if let Ok(float) = object.cast::<PyFloat>() {
-        Number::from_f64(float.value()).map(Value::Number).ok_or_else(|| Unreadable::new("is not a finite number"))
+        Number::from_f64(float.value()).map(Value::Number).ok_or_else(|| ValueError::new("is not a finite number"))
     } else if object.is_instance_of::<PyString>() {
-        Ok(object.extract::<String>()?.into())
+        Ok(object.extract::<String>().map_err(unreadable)?.into())
     } else if object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>() {
         let member = |(place, member): (usize, PyResult<_>)| {
-            read(&member?, depth + 1, room).map_err(|it| it.under(format_args!("[{place}]")))
+            let member = member.map_err(unreadable)?;
+            read(&member, depth + 1, room).map_err(|error| error.at_index(place))
         };
-        object.try_iter()?.enumerate().map(member).collect()
+        object.try_iter().map_err(unreadable)?.enumerate().map(member).collect()
     } else if let Ok(mapping) = object.cast::<PyMapping>() {
         let mut fields = Map::new();
-        for item in mapping.items()? {
-            let (key, value): (Bound<'_, PyAny>, Bound<'_, PyAny>) = item.extract()?;
+        for item in mapping.items().map_err(unreadable)? {
+            let (key, value): (Bound<'_, PyAny>, Bound<'_, PyAny>) = item.extract().map_err(unreadable)?;
             let name: String =
-                key.extract().map_err(|_| Unreadable::new(format!("has the key {key}, which is not a string")))?;
-            let value = read(&value, depth + 1, room).map_err(|it| it.under(format_args!(".{name}")))?;
+                key.extract().map_err(|_| ValueError::new(format!("has the key {key}, which is not a string")))?;
+            let value = read(&value, depth + 1, room).map_err(|error| error.in_field(&name))?;
             fields.insert(name, value);
         }
         Ok(fields.into())
-    } else if object.hasattr("tolist")? {
+    } else if object.hasattr("tolist").map_err(unreadable)? {
         // NumPy's and PyTorch's arrays and scalars.
-        read(&object.call_method0("tolist")?, depth + 1, room)
+        read(&object.call_method0("tolist").map_err(unreadable)?, depth + 1, room)
     } else {
-        let kind = object.get_type().name()?;
-        Err(Unreadable::new(format!("is of type {kind}, but should be a number, a string, a bool, a list or a dict")))
+        let kind = object.get_type().name().map_err(unreadable)?;
+        Err(ValueError::new(format!("is of type {kind}, but should be a number, a string, a bool, a list or a dict")))
     }
 }
 
-/// `what` is such as "the budget".
+/// Reads a Rust value through its JSON form. `what` names it in an error, such as "the budget".
 pub(crate) fn parse<T: DeserializeOwned>(object: &Bound<'_, PyAny>, what: &str) -> PyResult<T> {
-    let parsed = from_python(object).and_then(|value| serde_json::from_value(value).map_err(|it| it.to_string()));
-    parsed.map_err(|cause| PyValueError::new_err(format!("in {what}, {cause}")))
+    let unfit = |cause: &dyn std::fmt::Display| PyValueError::new_err(format!("in {what}, {cause}"));
+    let value = from_python(object).map_err(|error| unfit(&error))?;
+    serde_json::from_value(value).map_err(|error| unfit(&error))
 }
 
 pub(crate) fn to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {

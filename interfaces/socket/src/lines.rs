@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Read};
 
-use crate::fault::{Code, Fault};
+use crate::error::{Code, RequestError};
 
 /// The rest of an oversized line is skipped, so that its sender can finish and read the error. Past this many bytes
 /// more, it is taken never to end.
@@ -23,12 +23,12 @@ impl<R: BufRead> Lines<R> {
     }
 
     /// The next line that is not blank, unless the stream has ended. The last line needs no ending.
-    pub(crate) fn next(&mut self) -> Result<Option<&str>, Fault> {
+    pub(crate) fn next(&mut self) -> Result<Option<&str>, RequestError> {
         loop {
             self.number += 1;
             self.line.clear();
             let room = (self.limit as u64).saturating_add(BYTE_ORDER_MARK.len() as u64 + 2);
-            let length = (&mut self.input).take(room).read_until(b'\n', &mut self.line).map_err(unread)?;
+            let length = (&mut self.input).take(room).read_until(b'\n', &mut self.line).map_err(read_error)?;
             if length == 0 {
                 return Ok(None);
             }
@@ -40,11 +40,11 @@ impl<R: BufRead> Lines<R> {
             if !is_whole || self.line.len() > self.limit {
                 let message = format!("the line is longer than the limit of {} bytes", self.limit);
                 let goes_on = is_whole || self.skip_rest()?;
-                return Err(if goes_on { Code::Limit.fault(message) } else { Code::Limit.fatal(message) });
+                return Err(if goes_on { Code::Limit.error(message) } else { Code::Limit.fatal(message) });
             }
             if !self.line.trim_ascii().is_empty() {
                 let garbled = |error: std::str::Utf8Error| {
-                    Code::Malformed.fault(format_args!("the line is not UTF-8, at byte {}", error.valid_up_to() + 1))
+                    Code::Malformed.error(format_args!("the line is not UTF-8, at byte {}", error.valid_up_to() + 1))
                 };
                 return std::str::from_utf8(&self.line).map(Some).map_err(garbled);
             }
@@ -52,13 +52,13 @@ impl<R: BufRead> Lines<R> {
     }
 
     /// Returns whether the line has ended.
-    fn skip_rest(&mut self) -> Result<bool, Fault> {
-        let skipped = (&mut self.input).take(MOST_SKIPPED).skip_until(b'\n').map_err(unread)?;
+    fn skip_rest(&mut self) -> Result<bool, RequestError> {
+        let skipped = (&mut self.input).take(MOST_SKIPPED).skip_until(b'\n').map_err(read_error)?;
         Ok((skipped as u64) < MOST_SKIPPED)
     }
 }
 
-fn unread(error: io::Error) -> Fault {
+fn read_error(error: io::Error) -> RequestError {
     match error.kind() {
         io::ErrorKind::TimedOut => Code::Timeout.fatal(error),
         _ => Code::Server.fatal(format_args!("cannot read on: {error}")),

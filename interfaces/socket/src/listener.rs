@@ -12,13 +12,13 @@ use std::{
 
 use crate::{
     conversation::send,
-    fault::{Code, Fault},
+    error::{Code, RequestError},
     server::{Outcome, Provider, Server},
-    timed::Timed,
+    timed::TimedStream,
 };
 
 /// How long the listener rests when no one is waiting to connect.
-const REST: Duration = Duration::from_millis(10);
+const ACCEPT_INTERVAL: Duration = Duration::from_millis(10);
 /// How long, and for how many at once, a connection that is over stays open.
 const LINGER: Duration = Duration::from_secs(2);
 const MOST_LINGERING: usize = 64;
@@ -52,7 +52,9 @@ impl<P: Provider> Server<P> {
     /// finishes their logs and returns.
     pub fn listen(&self, listener: TcpListener) -> io::Result<()> {
         listener.set_nonblocking(true)?;
-        let (mut lingering, (give_back, given_back)) = (Lingering::default(), mpsc::channel());
+        let mut lingering = Lingering::default();
+        // A client's thread hands its stream back when it is done, to linger.
+        let (give_back, given_back) = mpsc::channel();
         // Each client that is being served holds a copy.
         let places = Arc::new(());
         let mut client = 0;
@@ -62,18 +64,19 @@ impl<P: Provider> Server<P> {
                 lingering.drain();
                 // Any other error is of one connection, or of a shortage that passes, and must not end the rest.
                 let Ok((stream, address)) = listener.accept() else {
-                    thread::sleep(REST);
+                    thread::sleep(ACCEPT_INTERVAL);
                     continue;
                 };
                 client += 1;
                 let most = self.limits.connections;
                 if Arc::strong_count(&places) > most {
-                    let fault = Code::Limit.fatal(format_args!("the server is at its limit of {most} connections"));
-                    self.turn_away(client, &stream, &fault);
+                    let error = Code::Limit.fatal(format_args!("the server is at its limit of {most} connections"));
+                    self.turn_away(client, &stream, &error);
                     lingering.add(stream);
                     continue;
                 }
-                let (place, give_back) = (places.clone(), give_back.clone());
+                let place = places.clone();
+                let give_back = give_back.clone();
                 let serve = move || {
                     let news = self.serve(client, &stream, address);
                     drop(place);
@@ -90,27 +93,27 @@ impl<P: Provider> Server<P> {
         Ok(())
     }
 
-    fn turn_away(&self, client: u64, mut stream: &TcpStream, fault: &Fault) {
+    fn turn_away(&self, client: u64, mut stream: &TcpStream, error: &RequestError) {
         // A new connection has room for one short line, so this never waits.
-        _ = send(&mut stream, &fault.reply(0));
-        self.provider.report(client, &format!("was turned away: {}", fault.message));
+        _ = send(&mut stream, &error.reply(0));
+        self.provider.report(client, &format!("was turned away: {}", error.message));
     }
 
-    /// Returns the news of how it ended.
+    /// Serves one connection to its end, and returns how that came about, as words that follow the client's name.
     fn serve(&self, client: u64, stream: &TcpStream, address: SocketAddr) -> String {
         self.provider.report(client, &format!("connected from {address}"));
         let is_stopping = || self.provider.is_stopping();
-        let timed = match Timed::new(stream, self.limits.timeout, &is_stopping) {
+        let timed = match TimedStream::new(stream, self.limits.timeout, &is_stopping) {
             Ok(timed) => timed,
             Err(error) => return format!("was dropped: {error}"),
         };
         // Clients share nothing that a panic could leave half changed.
-        let attend = AssertUnwindSafe(|| self.attend(client, &timed, &timed, &|wait| timed.expect(wait)));
-        catch_unwind(attend).map_or_else(|_| "was dropped by a fault in the server".into(), farewell)
+        let converse = AssertUnwindSafe(|| self.serve_client(client, &timed, &timed, &|wait| timed.expect(wait)));
+        catch_unwind(converse).map_or_else(|_| "was dropped by a fault in the server".into(), describe)
     }
 }
 
-fn farewell(Outcome { ticks, refused, first_refusal, failure, log_failure, brain_failure }: Outcome) -> String {
+fn describe(Outcome { ticks, refused, first_refusal, failure, log_failure, brain_failure }: Outcome) -> String {
     let parts = [
         Some(format!("{} after tick {ticks}", if failure.is_some() { "was dropped" } else { "left" })),
         failure,

@@ -6,16 +6,16 @@ use serde::{
     de::{DeserializeOwned, IgnoredAny},
 };
 use serde_json::Value;
-use tercel_api::{Feedback, json::Drawing};
-use tercel_engine::{Identifier, Vocabulary};
+use tercel_api::json::{AgentEvent, AgentFeedback, Answer, DemonstratedTurn, Drawing, Tick};
+use tercel_engine::Vocabulary;
 
 use crate::{
     VERSION,
-    fault::{Code, Fault},
+    error::{Code, RequestError},
 };
 
-/// How deeply a line's lists and objects may nest.
-pub(crate) const DEEPEST: usize = 64;
+/// How deeply a line's lists and objects may nest. It is `serde_json`'s own limit, which protects the stack.
+pub(crate) const MAX_NESTING: usize = 127;
 
 pub(crate) enum Request {
     Hello(Hello),
@@ -46,6 +46,7 @@ enum Type {
     Bye,
 }
 
+/// A request that has only its type.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Bare {
@@ -93,94 +94,55 @@ pub(crate) struct Remove {
     pub(crate) agents: Vec<String>,
 }
 
+/// A [`Tick`] as it is on a line, with its type.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Tick {
+struct TickLine {
     #[serde(rename = "type")]
     _type: IgnoredAny,
-    pub(crate) sensors: IndexMap<String, Value>,
+    sensors: IndexMap<String, Value>,
     #[serde(default)]
-    pub(crate) answers: Vec<Answer>,
+    answers: Vec<Answer>,
     #[serde(default)]
-    pub(crate) feedback: Vec<Judgement>,
+    feedback: Vec<AgentFeedback>,
     #[serde(default)]
-    pub(crate) demonstrations: IndexMap<String, Shown>,
-    pub(crate) map: Option<Drawing>,
-    pub(crate) scene: Option<Drawing>,
+    demonstrations: IndexMap<String, DemonstratedTurn>,
+    map: Option<Drawing>,
+    scene: Option<Drawing>,
     #[serde(default)]
-    pub(crate) scores: IndexMap<String, f64>,
+    scores: IndexMap<String, f64>,
     #[serde(default)]
-    pub(crate) events: Vec<Event>,
+    events: Vec<AgentEvent>,
 }
 
-/// A turn that the game has played itself.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object with `stack` and `commands`")]
-pub(crate) struct Shown {
-    #[serde(default)]
-    pub(crate) stack: Vec<Vec<String>>,
-    #[serde(default)]
-    pub(crate) commands: Vec<Given>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object with `name` and `parameters`")]
-pub(crate) struct Given {
-    pub(crate) name: String,
-    #[serde(default)]
-    pub(crate) parameters: IndexMap<String, Value>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object with `agent`, `id` and `status`")]
-pub(crate) struct Answer {
-    pub(crate) agent: String,
-    pub(crate) id: Identifier,
-    pub(crate) status: Status,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase", variant_identifier)]
-pub(crate) enum Status {
-    Complete,
-    Error,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object with `agent` and `result`")]
-pub(crate) struct Judgement {
-    pub(crate) agent: String,
-    pub(crate) result: Feedback,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object with `agent` and `event`")]
-pub(crate) struct Event {
-    pub(crate) agent: String,
-    pub(crate) event: String,
+impl From<TickLine> for Tick {
+    fn from(line: TickLine) -> Self {
+        let TickLine { _type, sensors, answers, feedback, demonstrations, map, scene, scores, events } = line;
+        Self { sensors, answers, feedback, demonstrations, map, scene, scores, events }
+    }
 }
 
 impl Request {
-    pub(crate) fn read(line: &str) -> Result<Self, Fault> {
+    pub(crate) fn read(line: &str) -> Result<Self, RequestError> {
         if line.ends_with(" HTTP/1.1") || line.ends_with(" HTTP/1.0") {
             // Or else any web page could send requests to a server on its reader's machine, as the body of a form.
             return Err(Code::Malformed.fatal("this is not HTTP: send one JSON object on each line"));
-        } else if !line.trim_ascii_start().starts_with('{') {
-            return Err(Code::Malformed.fault("a line should be one JSON object, such as {\"type\": \"ping\"}"));
         }
-        check_nesting(line)?;
+        if !line.trim_ascii_start().starts_with('{') {
+            return Err(Code::Malformed.error("a line should be one JSON object, such as {\"type\": \"ping\"}"));
+        }
         let head: Head = parse(line)?;
         let bare = |request| parse(line).map(|_: Bare| request);
         match head.r#type {
             // A later version's `hello` may have other fields, which are then not the fault to tell.
             Type::Hello if head.version.as_ref().and_then(Value::as_f64) != Some(VERSION as f64) => {
                 let given = head.version.map_or_else(|| "missing".into(), |version| version.to_string());
-                Err(Code::Version.fault(format_args!("`version` is {given}, but this server speaks version {VERSION}")))
+                Err(Code::Version.error(format_args!("`version` is {given}, but this server speaks version {VERSION}")))
             }
             Type::Hello => parse(line).map(Self::Hello),
             Type::Add => parse(line).map(Self::Add),
             Type::Remove => parse(line).map(Self::Remove),
-            Type::Tick => parse(line).map(Self::Tick),
+            Type::Tick => parse(line).map(|tick: TickLine| Self::Tick(tick.into())),
             Type::Reload => bare(Self::Reload),
             Type::Ping => bare(Self::Ping),
             Type::Bye => bare(Self::Bye),
@@ -188,30 +150,18 @@ impl Request {
     }
 }
 
-fn parse<T: DeserializeOwned>(line: &str) -> Result<T, Fault> {
+fn parse<T: DeserializeOwned>(line: &str) -> Result<T, RequestError> {
     serde_json::from_str(line).map_err(|error| {
         // Its "line 1" would contradict the reply's own count of lines.
         let text = error.to_string();
         let cause = text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause);
-        let cause = if error.is_eof() { "the line ends before its JSON does" } else { cause };
-        Code::Malformed.fault(format_args!("{cause}, at byte {}", error.column()))
-    })
-}
-
-fn check_nesting(line: &str) -> Result<(), Fault> {
-    let (mut depth, mut is_quoted, mut bytes) = (0usize, false, line.bytes().enumerate());
-    while let Some((place, byte)) = bytes.next() {
-        match (byte, is_quoted) {
-            (b'"', _) => is_quoted = !is_quoted,
-            (b'\\', true) => _ = bytes.next(),
-            (b'{' | b'[', false) if depth == DEEPEST => {
-                let message = format!("the line nests deeper than the limit of {DEEPEST}, at byte {}", place + 1);
-                return Err(Code::Limit.fault(message));
-            }
-            (b'{' | b'[', false) => depth += 1,
-            (b'}' | b']', false) => depth = depth.saturating_sub(1),
-            _ => {}
+        let byte = error.column();
+        if error.is_eof() {
+            Code::Malformed.error(format_args!("the line ends before its JSON does, at byte {byte}"))
+        } else if error.is_syntax() && cause == "recursion limit exceeded" {
+            Code::Limit.error(format_args!("the line nests deeper than the limit of {MAX_NESTING}, at byte {byte}"))
+        } else {
+            Code::Malformed.error(format_args!("{cause}, at byte {byte}"))
         }
-    }
-    Ok(())
+    })
 }

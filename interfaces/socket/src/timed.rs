@@ -10,12 +10,12 @@ use std::{
 use crate::conversation::Wait;
 
 /// How often a wait looks at its deadline, and at whether the server is stopping.
-const GLANCE: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// One who never says `hello` is no game, and should not keep a game's place for long.
-const GREETING: Duration = Duration::from_secs(30);
+const HELLO_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// A deadline is for a whole line, so a client cannot hold on by sending or taking a byte now and then.
-pub(crate) struct Timed<'a> {
+pub(crate) struct TimedStream<'a> {
     stream: &'a TcpStream,
     is_stopping: &'a (dyn Fn() -> bool + Sync),
     timeout: Duration,
@@ -24,7 +24,7 @@ pub(crate) struct Timed<'a> {
     wait: Mutex<(Wait, Instant)>,
 }
 
-impl<'a> Timed<'a> {
+impl<'a> TimedStream<'a> {
     pub(crate) fn new(
         stream: &'a TcpStream,
         timeout: Duration,
@@ -33,21 +33,21 @@ impl<'a> Timed<'a> {
         // On some systems it inherits the listener's mode.
         stream.set_nonblocking(false)?;
         stream.set_nodelay(true)?;
-        stream.set_read_timeout(Some(GLANCE))?;
-        stream.set_write_timeout(Some(GLANCE))?;
+        stream.set_read_timeout(Some(POLL_INTERVAL))?;
+        stream.set_write_timeout(Some(POLL_INTERVAL))?;
         let connected = Instant::now();
-        Ok(Self { stream, is_stopping, timeout, connected, wait: Mutex::new((Wait::Greeting, connected)) })
+        Ok(Self { stream, is_stopping, timeout, connected, wait: Mutex::new((Wait::Hello, connected)) })
     }
 
     pub(crate) fn expect(&self, wait: Wait) {
-        let since = if let Wait::Greeting = wait { self.connected } else { Instant::now() };
+        let since = if let Wait::Hello = wait { self.connected } else { Instant::now() };
         *self.wait.lock().unwrap_or_else(PoisonError::into_inner) = (wait, since);
     }
 
     fn check(&self) -> io::Result<()> {
         let (wait, since) = *self.wait.lock().unwrap_or_else(PoisonError::into_inner);
         let (limit, what) = match wait {
-            Wait::Greeting => (self.timeout.min(GREETING), "no `hello` was accepted"),
+            Wait::Hello => (self.timeout.min(HELLO_TIMEOUT), "no `hello` was accepted"),
             Wait::Request => (self.timeout, "no whole line came"),
             Wait::Reply => (self.timeout, "the reply was not read"),
         };
@@ -65,7 +65,7 @@ fn is_pause(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted)
 }
 
-impl Read for &Timed<'_> {
+impl Read for &TimedStream<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
             self.check()?;
@@ -78,7 +78,7 @@ impl Read for &Timed<'_> {
 }
 
 /// It tries before it checks, so that a client is still told that the server is stopping.
-impl Write for &Timed<'_> {
+impl Write for &TimedStream<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         loop {
             match { self.stream }.write(bytes) {

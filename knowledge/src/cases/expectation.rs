@@ -1,8 +1,8 @@
 //! Compares what an agent does with what a case expects.
 
-use std::fmt;
+use std::cmp::Reverse;
 
-use tercel_engine::{Agent, Command, Symbol, program::Constant};
+use tercel_engine::{Agent, CommandValue, OwnedCommand, Symbol, program::Constant};
 use tercel_text::Text;
 
 use crate::operators::{
@@ -13,17 +13,13 @@ use crate::operators::{
 /// Numbers that differ by less than this fraction are equal.
 const TOLERANCE: f64 = 1e-6;
 
-/// A command, with those of its parameters that are constants.
-#[derive(Clone)]
-pub(super) struct Given(String, Vec<(String, Constant)>);
+/// A command as a case writes it.
+struct ExpectedCommand {
+    name: String,
+    parameters: Vec<(String, Constant)>,
+}
 
-impl Given {
-    pub(super) fn new(command: Command) -> Self {
-        let parameters = command.parameters().into_iter().flat_map(|parameters| parameters.augmentations());
-        let parameters = parameters.filter_map(|it| Some((it.attribute().to_string(), it.value().to_constant()?)));
-        Self(command.name().to_string(), parameters.filter(|(name, _)| name != "status" && name != ":held").collect())
-    }
-
+impl ExpectedCommand {
     fn parse(text: &Text) -> Checked<Self> {
         let Action::Command(name, parameters) = parse(text, Parser::action)? else {
             return Err(Slip(text.at, "expected a command".into()));
@@ -32,18 +28,35 @@ impl Given {
             Some(constant) => Ok((name.text, constant)),
             None => Err(Slip(value.at, "expected a number, true, false or a string in single quotes".into())),
         });
-        Ok(Self(name.text, parameters.collect::<Checked<_>>()?))
+        Ok(Self { name: name.text, parameters: parameters.collect::<Checked<_>>()? })
     }
 
     /// Only the parameters that are expected count.
-    fn fits(&self, expected: &Self) -> bool {
-        let equal = |one: &Constant, other: &Constant| match number(one).zip(number(other)) {
-            Some((one, other)) => (one - other).abs() <= TOLERANCE * one.abs().max(1.0),
-            None => one == other,
+    fn is_met_by(&self, command: &OwnedCommand) -> bool {
+        let given = constant_parameters(command);
+        let is_given = |(name, expected): &(String, Constant)| {
+            given.iter().any(|&(own_name, own)| own_name == name && are_equal(own, expected.into()))
         };
-        let has = |(name, value): &(String, Constant)| self.1.iter().any(|own| own.0 == *name && equal(&own.1, value));
-        self.0 == expected.0 && expected.1.iter().all(has)
+        self.name == command.name && self.parameters.iter().all(is_given)
     }
+}
+
+fn are_equal(given: Symbol<'_>, expected: Symbol<'_>) -> bool {
+    match (given.as_number(), expected.as_number()) {
+        (Some(given), Some(expected)) => (given - expected).abs() <= TOLERANCE * given.abs().max(1.0),
+        _ => given == expected,
+    }
+}
+
+/// The parameters that a case can write. A set gives one for each member.
+fn constant_parameters(command: &OwnedCommand) -> Vec<(&str, Symbol<'_>)> {
+    let CommandValue::Object(parameters) = &command.value else { return Vec::new() };
+    let mut constants = Vec::new();
+    for (name, value) in parameters {
+        let members = if let CommandValue::Set(members) = value { members } else { std::slice::from_ref(value) };
+        constants.extend(members.iter().filter_map(|member| Some((name.as_str(), member.as_symbol()?))));
+    }
+    constants
 }
 
 fn number(constant: &Constant) -> Option<f64> {
@@ -58,53 +71,55 @@ fn constant(expression: &Expression) -> Option<Constant> {
     }
 }
 
-impl fmt::Display for Given {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shown = self.1.iter().map(|(name, value)| match value {
-            Constant::Text(text) => format!("{name}: '{text}'"),
-            Constant::Integer(integer) => format!("{name}: {integer}"),
-            Constant::Float(float) => format!("{name}: {float}"),
-        });
-        write!(f, "{}({})", self.0, shown.collect::<Vec<_>>().join(", "))
-    }
+/// A command as a case would write it.
+fn spelled(command: &OwnedCommand) -> String {
+    let parameters = constant_parameters(command).into_iter().map(|(name, value)| match value {
+        Symbol::Text(text) => format!("{name}: '{text}'"),
+        Symbol::Float(float) => format!("{name}: {float}"),
+        other => format!("{name}: {other}"),
+    });
+    format!("{}({})", command.name, parameters.collect::<Vec<_>>().join(", "))
 }
 
 fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
     format!("[{}]", items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", "))
 }
 
-/// Pairs each expectation with something found, in any order. `order` puts the most demanding first.
-fn pair<E, F: ToString>(
-    what: &str,
-    texts: &[Text],
-    mut expected: Vec<E>,
-    mut found: Vec<F>,
-    order: impl Fn(&E) -> usize,
-    fits: impl Fn(&F, &E) -> bool,
-) -> Checked<()> {
-    let message = format!(
-        "expected {what} {}, but found {}",
-        listed(texts.iter().map(|text| &text.text)),
-        listed(found.iter().map(F::to_string))
-    );
-    expected.sort_by_key(|one| std::cmp::Reverse(order(one)));
-    let are_found =
-        expected.iter().all(|one| found.iter().position(|it| fits(it, one)).map(|at| found.remove(at)).is_some());
-    if are_found && found.is_empty() {
-        return Ok(());
+/// Whether each thing that is found meets one expectation, with none left over. The expectations take their picks in
+/// order, so the most demanding should come first.
+fn pair_off<E, F>(expected: &[E], found: &[F], is_met: impl Fn(&E, &F) -> bool) -> bool {
+    let mut unpaired: Vec<_> = found.iter().collect();
+    for expectation in expected {
+        let Some(index) = unpaired.iter().position(|candidate| is_met(expectation, candidate)) else { return false };
+        unpaired.remove(index);
     }
-    Err(Slip(texts.first().map(|text| text.at).unwrap_or_default(), message))
+    unpaired.is_empty()
+}
+
+fn unexpected(what: &str, expected: &[Text], found: impl IntoIterator<Item = String>) -> Slip {
+    let at = expected.first().map(|text| text.at).unwrap_or_default();
+    let expected = listed(expected.iter().map(|text| &text.text));
+    Slip(at, format!("expected {what} {expected}, but found {}", listed(found)))
 }
 
 /// A lane that ends in `*` stands for any that starts so.
 pub(super) fn check_stack(texts: &[Text], agent: &Agent) -> Checked<()> {
-    let lanes = agent.lanes().iter().map(ToString::to_string).collect();
-    let fits =
-        |lane: &String, text: &&Text| text.strip_suffix('*').map_or(*lane == text.text, |it| lane.starts_with(it));
-    pair("the stack", texts, texts.iter().collect(), lanes, |text| text.trim_end_matches('*').len(), fits)
+    let lanes: Vec<_> = agent.lanes().iter().map(ToString::to_string).collect();
+    let mut expected: Vec<_> = texts.iter().map(|text| text.text.as_str()).collect();
+    expected.sort_by_key(|pattern| Reverse(pattern.trim_end_matches('*').len()));
+    let is_met = |pattern: &&str, lane: &String| match pattern.strip_suffix('*') {
+        Some(start) => lane.starts_with(start),
+        None => lane == pattern,
+    };
+    if pair_off(&expected, &lanes, is_met) { Ok(()) } else { Err(unexpected("the stack", texts, lanes)) }
 }
 
-pub(super) fn check_commands(texts: &[Text], given: Vec<Given>) -> Checked<()> {
-    let expected = texts.iter().map(Given::parse).collect::<Checked<_>>()?;
-    pair("the commands", texts, expected, given, |command: &Given| command.1.len(), Given::fits)
+pub(super) fn check_commands(texts: &[Text], given: &[OwnedCommand]) -> Checked<()> {
+    let mut expected = texts.iter().map(ExpectedCommand::parse).collect::<Checked<Vec<_>>>()?;
+    expected.sort_by_key(|command| Reverse(command.parameters.len()));
+    if pair_off(&expected, given, ExpectedCommand::is_met_by) {
+        Ok(())
+    } else {
+        Err(unexpected("the commands", texts, given.iter().map(spelled)))
+    }
 }

@@ -1,17 +1,22 @@
 //! An author's tests: given these sensors over these ticks, expect this stack and these commands.
+//!
+//! A case reads its sensors and takes its agent's turns through the same code as a game, so what passes here is what a
+//! game would get.
 
 mod expectation;
 mod reading;
 
-use std::path::Path;
+use std::{fmt, path::Path};
 
 use serde::Deserialize;
-use tercel_engine::{Agent, Observer, Status, Stop, Until, Warning};
+use tercel_engine::{
+    Agent, Brains, Kind, Observer, OwnedCommand, Status, Stop, Symbol, TurnObserver, Until, Vocabulary, Warning,
+};
 use tercel_text::{Diagnostic, Files, LoadError, Named, Text, Texts};
 
 use self::{
-    expectation::{Given, check_commands, check_stack},
-    reading::Reading,
+    expectation::{check_commands, check_stack},
+    reading::{SensorValue, Sensors},
 };
 use crate::{
     builtin::builtins,
@@ -39,7 +44,7 @@ struct File {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Step {
-    see: Named<Reading>,
+    see: Named<SensorValue>,
     ticks: Option<std::num::NonZeroU32>,
     stack: Option<Texts>,
     commands: Option<Texts>,
@@ -65,11 +70,25 @@ pub struct Verdicts {
     pub warnings: Vec<Diagnostic>,
 }
 
-struct Faults(Option<Warning>);
+/// The first trouble of a turn that fails its case. An interrupt or a halt is none, since a case may expect one.
+#[derive(Default)]
+struct FirstTrouble(Option<String>);
 
-impl Observer for Faults {
+impl Observer for FirstTrouble {
     fn warned(&mut self, warning: Warning) {
-        self.0.get_or_insert(warning);
+        self.0.get_or_insert_with(|| warning.to_string());
+    }
+}
+
+impl TurnObserver for FirstTrouble {
+    fn step_ended(&mut self, stop: &Stop) {
+        if !matches!(stop, Stop::Settled | Stop::Halted | Stop::Interrupted(_)) {
+            self.0.get_or_insert_with(|| format!("the agent {stop}"));
+        }
+    }
+
+    fn command_refused(&mut self, words: fmt::Arguments<'_>) {
+        self.0.get_or_insert_with(|| format!("the agent {words}"));
     }
 }
 
@@ -118,25 +137,27 @@ impl Loader {
             return Err(Slip(Default::default(), "this case expects nothing; give a `stack` or `commands`".into()));
         }
         let extras = loaded.extras.as_ref();
-        let sensors = self.game.as_ref().or(extras.and_then(|it| it.vocabulary.as_ref())).map(|game| &game.sensors);
+        let vocabulary = self.game.as_ref().or(loaded.vocabulary());
         let clock = extras.map_or("clock", |extras| &extras.clock);
-        let (mut agent, mut sensed, mut tick) = (Agent::new(&loaded.knowledge, seed), Named::default(), 0_i64);
+        let is_clock_float = vocabulary.is_some_and(|vocabulary| vocabulary.sensors.get(clock) == Some(&Kind::Float));
+        let brains = Brains::default();
+        let mut agent = Agent::new(&loaded.knowledge, seed);
+        let mut sensors = Sensors::default();
+        let mut tick = 0_i64;
         for step in steps {
-            distinct(&step.see)?;
-            for (name, reading) in &step.see.0 {
-                reading::check(name, reading, sensors)?;
-                sensed.0.retain(|(old, _): &(Text, _)| old.text != name.text);
-                sensed.0.push((name.clone(), reading.clone()));
-            }
+            let reading = sensors.update(&step.see, vocabulary)?;
             for _ in 0..step.ticks.map_or(1, u32::from) {
                 tick += 1;
-                agent.sense(|senses| {
-                    if sensed.index(clock).is_none() {
-                        senses.set(clock, tick);
+                agent.sense_with(&brains, |senses| {
+                    if !sensors.has(clock) {
+                        senses.set(
+                            clock,
+                            if is_clock_float { Symbol::Float(tick as f64) } else { Symbol::Integer(tick) },
+                        );
                     }
-                    reading::sense(&sensed, senses);
+                    reading.write(senses);
                 });
-                let outcome = think(&mut agent, step);
+                let outcome = check_turn(&mut agent, vocabulary, step);
                 outcome.map_err(|Slip(at, message)| Slip(at, format!("{context}tick {tick}: {message}")))?;
             }
         }
@@ -144,19 +165,25 @@ impl Loader {
     }
 }
 
-fn think(agent: &mut Agent, step: &Step) -> Checked<()> {
-    let mut faults = Faults(None);
-    let stop = agent.step(Until::Settled, &mut faults);
-    if let Some(warning) = faults.0 {
-        return Err(Slip(Default::default(), warning.to_string()));
-    } else if !matches!(stop, Stop::Settled | Stop::Halted | Stop::Interrupted(_)) {
-        return Err(Slip(Default::default(), format!("the agent {stop}")));
-    }
-    let mut given = Vec::new();
-    agent.take_commands(|command| {
-        given.push(Given::new(command));
-        Status::Complete
+/// Lets the agent act on what it has sensed, and compares what it does with what the step expects.
+fn check_turn(agent: &mut Agent, vocabulary: Option<&Vocabulary>, step: &Step) -> Checked<()> {
+    let mut trouble = FirstTrouble::default();
+    let mut commands = Vec::new();
+    agent.act(Until::Settled, vocabulary, &mut trouble, |command| {
+        commands.push(match vocabulary {
+            Some(vocabulary) => OwnedCommand::new(command, vocabulary)?,
+            None => OwnedCommand::undeclared(command),
+        });
+        Ok(Status::Complete)
     });
-    step.stack.iter().try_for_each(|expected| check_stack(&expected.0, agent))?;
-    step.commands.iter().try_for_each(|expected| check_commands(&expected.0, given.clone()))
+    if let Some(message) = trouble.0 {
+        return Err(Slip(Default::default(), message));
+    }
+    if let Some(expected) = &step.stack {
+        check_stack(&expected.0, agent)?;
+    }
+    if let Some(expected) = &step.commands {
+        check_commands(&expected.0, &commands)?;
+    }
+    Ok(())
 }

@@ -1,123 +1,177 @@
 //! What a case says that an agent senses.
+//!
+//! The values are read as a game's JSON is, by [`Sensed::of_data`]. This module only keeps where each name was written,
+//! so that an error can point there.
 
-use std::{fmt, hash::BuildHasher};
+use std::fmt;
 
-use foldhash::fast::FixedState;
 use serde::{
-    Deserialize, Deserializer,
+    Deserialize, Deserializer, Serialize, Serializer,
     de::{MapAccess, SeqAccess, Visitor},
 };
-use tercel_engine::{Fields, Senses, Symbol, program::Constant};
-use tercel_text::{Named, Text, closest};
+use tercel_engine::{Kind, PathStep, Sensed, ValueError, Vocabulary};
+use tercel_text::{Named, closest};
 
 use crate::operators::{
-    kinds,
+    distinct, kinds,
     tokens::{Checked, Slip},
 };
 
+/// A sensor's value, as the author wrote it.
 #[derive(Clone, Debug)]
-pub(super) enum Reading {
-    Constant(Constant),
-    Object(Named<Reading>),
-    /// An empty one stands for nothing sensed.
-    Set(Vec<Reading>),
+pub(super) enum SensorValue {
+    None,
+    Flag(bool),
+    Integer(i64),
+    Float(f64),
+    Text(String),
+    Object(Named<SensorValue>),
+    List(Vec<SensorValue>),
 }
 
-struct Readings;
+struct SensorValueVisitor;
 
-impl<'de> Visitor<'de> for Readings {
-    type Value = Reading;
+impl<'de> Visitor<'de> for SensorValueVisitor {
+    type Value = SensorValue;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("a number, a string, true, false, a map, a list or None")
     }
 
-    fn visit_bool<E>(self, flag: bool) -> Result<Reading, E> {
-        Ok(Reading::Constant(if flag { "yes" } else { "no" }.into()))
+    fn visit_bool<E>(self, flag: bool) -> Result<SensorValue, E> {
+        Ok(SensorValue::Flag(flag))
     }
 
-    fn visit_i64<E>(self, number: i64) -> Result<Reading, E> {
-        Ok(Reading::Constant(number.into()))
+    fn visit_i64<E>(self, number: i64) -> Result<SensorValue, E> {
+        Ok(SensorValue::Integer(number))
     }
 
-    fn visit_u64<E: serde::de::Error>(self, number: u64) -> Result<Reading, E> {
+    fn visit_u64<E: serde::de::Error>(self, number: u64) -> Result<SensorValue, E> {
         self.visit_i64(number.try_into().map_err(|_| E::custom("this number is too large"))?)
     }
 
-    fn visit_f64<E: serde::de::Error>(self, number: f64) -> Result<Reading, E> {
-        if number.is_finite() { Ok(Reading::Constant(number.into())) } else { Err(E::custom("it is not finite")) }
+    fn visit_f64<E: serde::de::Error>(self, number: f64) -> Result<SensorValue, E> {
+        if number.is_finite() { Ok(SensorValue::Float(number)) } else { Err(E::custom("it is not finite")) }
     }
 
-    fn visit_str<E>(self, text: &str) -> Result<Reading, E> {
-        Ok(Reading::Constant(text.into()))
+    fn visit_str<E>(self, text: &str) -> Result<SensorValue, E> {
+        Ok(SensorValue::Text(text.into()))
     }
 
-    fn visit_none<E>(self) -> Result<Reading, E> {
-        Ok(Reading::Set(Vec::new()))
+    fn visit_none<E>(self) -> Result<SensorValue, E> {
+        Ok(SensorValue::None)
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Reading, A::Error> {
-        std::iter::from_fn(|| list.next_element().transpose()).collect::<Result<_, _>>().map(Reading::Set)
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<SensorValue, A::Error> {
+        let mut members = Vec::new();
+        while let Some(member) = list.next_element()? {
+            members.push(member);
+        }
+        Ok(SensorValue::List(members))
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Reading, A::Error> {
-        let entries = std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>()?;
-        Ok(Reading::Object(Named(entries)))
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<SensorValue, A::Error> {
+        let mut fields = Vec::new();
+        while let Some(field) = map.next_entry()? {
+            fields.push(field);
+        }
+        Ok(SensorValue::Object(Named(fields)))
     }
 }
 
-impl<'de> Deserialize<'de> for Reading {
+impl<'de> Deserialize<'de> for SensorValue {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Readings)
+        deserializer.deserialize_any(SensorValueVisitor)
     }
 }
 
-/// A member keeps its identity by its `id` or `name`, or else by its place in the list.
-fn key(member: &Named<Reading>, place: usize) -> u64 {
-    match member.get("id").or(member.get("name")) {
-        Some(Reading::Constant(name)) => FixedState::default().hash_one(Symbol::from(name).to_string()),
-        _ => place as u64,
+impl Serialize for SensorValue {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::None => serializer.serialize_none(),
+            Self::Flag(flag) => serializer.serialize_bool(*flag),
+            Self::Integer(integer) => serializer.serialize_i64(*integer),
+            Self::Float(float) => serializer.serialize_f64(*float),
+            Self::Text(text) => serializer.serialize_str(text),
+            Self::Object(fields) => ObjectData(fields).serialize(serializer),
+            Self::List(members) => serializer.collect_seq(members),
+        }
     }
 }
 
-pub(super) fn sense(readings: &Named<Reading>, senses: &mut Senses) {
-    for (name, reading) in &readings.0 {
-        let members = if let Reading::Set(members) = reading { &members[..] } else { std::slice::from_ref(reading) };
-        for (place, member) in members.iter().enumerate() {
-            match member {
-                Reading::Constant(constant) => _ = senses.add(name, constant),
-                Reading::Object(inner) if matches!(reading, Reading::Object(_)) => {
-                    sense(inner, &mut senses.object(name))
+/// An object's fields as a game would send them.
+struct ObjectData<'a>(&'a Named<SensorValue>);
+
+impl Serialize for ObjectData<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.0.iter().map(|(name, value)| match value {
+            // In a case, `[]` removes a sensor of any kind.
+            SensorValue::List(members) if members.is_empty() => (&name.text, &SensorValue::None),
+            value => (&name.text, value),
+        }))
+    }
+}
+
+/// All that the steps of a case have said so far.
+#[derive(Default)]
+pub(super) struct Sensors(Named<SensorValue>);
+
+impl Sensors {
+    /// Takes in the sensors that a step changes, and returns the whole reading.
+    pub(super) fn update(&mut self, changes: &Named<SensorValue>, vocabulary: Option<&Vocabulary>) -> Checked<Sensed> {
+        distinct(changes)?;
+        for (name, value) in &changes.0 {
+            check_distinct(value)?;
+            self.0.0.retain(|(old, _)| old.text != name.text);
+            self.0.0.push((name.clone(), value.clone()));
+        }
+        Sensed::of_data(&ObjectData(&self.0), vocabulary).map_err(|error| self.place(&error, vocabulary))
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.0.index(name).is_some()
+    }
+
+    /// Follows an error's path to the last name on it, and suggests what may have been meant there.
+    fn place(&self, error: &ValueError, vocabulary: Option<&Vocabulary>) -> Slip {
+        let root = SensorValue::Object(self.0.clone());
+        let mut value = &root;
+        let mut at = Default::default();
+        let mut declared = vocabulary.map(|vocabulary| (&Kind::Same, &vocabulary.sensors));
+        let mut hint = String::new();
+        for step in error.path() {
+            match (step, value) {
+                (PathStep::Index(index), SensorValue::List(members)) => value = &members[*index],
+                (PathStep::Field(wanted), SensorValue::Object(fields)) => {
+                    let Some((name, inner)) = fields.0.iter().find(|(name, _)| name.text == *wanted) else { break };
+                    at = name.at;
+                    value = inner;
+                    let owner = declared.and_then(|(kind, owner)| kind.fields(owner));
+                    declared = owner.and_then(|owner| Some((owner.get(wanted)?, owner)));
+                    if let (Some(owner), None) = (owner, declared) {
+                        hint = closest(wanted, owner.keys().map(String::as_str));
+                    }
                 }
-                Reading::Object(inner) => sense(inner, &mut senses.member(name, key(inner, place))),
-                Reading::Set(_) => {}
+                _ => break,
             }
         }
+        if let (SensorValue::Text(word), Some((kind, _))) = (value, declared)
+            && !kind.admits(word.as_str().into())
+        {
+            hint = closest(word, kinds::words(kind));
+        }
+        Slip(at, format!("{error}{hint}"))
     }
 }
 
-/// Checks a reading against the sensors, if they are known.
-pub(super) fn check(name: &Text, reading: &Reading, sensors: Option<&Fields>) -> Checked<()> {
-    let fault = |message| Err(Slip(name.at, message));
-    let kind = match sensors.map(|sensors| (sensors, kinds::field(sensors, name))) {
-        Some((sensors, None)) => {
-            return fault(format!(
-                "there is no sensor `{}`{}",
-                name.text,
-                closest(name, sensors.keys().map(|it| &**it))
-            ));
+/// A name that stands twice in one object would lose one of its values.
+fn check_distinct(value: &SensorValue) -> Checked<()> {
+    match value {
+        SensorValue::Object(fields) => {
+            distinct(fields)?;
+            fields.0.iter().try_for_each(|(_, inner)| check_distinct(inner))
         }
-        known => known.and_then(|(_, kind)| kind).unwrap_or_else(kinds::unknown),
-    };
-    match reading {
-        Reading::Constant(constant) => kinds::misfit(constant, &kind).map_or(Ok(()), fault),
-        Reading::Object(_) if sensors.is_some() && kinds::fields(&kind).is_none() => {
-            fault(format!("this should be {kind}"))
-        }
-        Reading::Object(inner) => inner.0.iter().try_for_each(|(name, inner)| check(name, inner, kinds::fields(&kind))),
-        Reading::Set(members) if members.iter().any(|member| matches!(member, Reading::Set(_))) => {
-            fault("a list cannot hold lists".into())
-        }
-        Reading::Set(members) => members.iter().try_for_each(|member| check(name, member, sensors)),
+        SensorValue::List(members) => members.iter().try_for_each(check_distinct),
+        _ => Ok(()),
     }
 }

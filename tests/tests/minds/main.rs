@@ -12,6 +12,7 @@ mod logs;
 mod operators;
 mod panics;
 mod planning;
+mod readings;
 mod reload;
 mod saved_games;
 mod semantics;

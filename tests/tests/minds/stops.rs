@@ -5,7 +5,7 @@ use std::{fs::File, io::Cursor};
 use serde_json::json;
 use tercel::{
     Agent, Budget, Events, Kind, KnowledgeBase, Loader, Resource, Roster, Status, Stop, Until, Vocabulary,
-    json::Ensemble,
+    json::JsonRoster,
     log::{Log, Recording, Replay},
     report::{EventHistory, Results},
     scenario::Scenario,
@@ -93,13 +93,13 @@ fn a_revived_agent_keeps_what_it_has_learned_and_senses_its_last_reading() {
         sp {propose (state <s> ^superstate nil -^done) --> (<s> ^operator.name work)}
         sp {work (state <s> ^superstate <t>) (<t> ^operator.name work) --> (<t> ^done yes)}
         sp {stop (state <s> ^done) --> (halt)}";
-    let mut ensemble = Ensemble::new(corridor(), 1);
-    ensemble.add("a", (&knowledge(text), ""), None).unwrap();
-    ensemble.sense("a", json!({"x": 1})).unwrap();
-    ensemble.step();
-    assert_eq!(ensemble.stopped("a").unwrap().unwrap(), "halted");
-    assert!(ensemble.why("a", None).unwrap()[0].text.ends_with("since it halted"));
-    let snapshot = ensemble.agent("a").unwrap().snapshot();
+    let mut roster = JsonRoster::new(corridor(), 1);
+    roster.add("a", &knowledge(text), "", None).unwrap();
+    roster.sense("a", &json!({"x": 1})).unwrap();
+    roster.step();
+    assert_eq!(roster.stopped("a").unwrap().unwrap(), "halted");
+    assert!(roster.why("a", None).unwrap()[0].text.ends_with("since it halted"));
+    let snapshot = roster.agent("a").unwrap().snapshot();
     assert_eq!(Agent::restore_under(&knowledge(text), &snapshot).unwrap().end(), Some(&Stop::Halted));
 
     let mended =
@@ -108,11 +108,11 @@ fn a_revived_agent_keeps_what_it_has_learned_and_senses_its_last_reading() {
             "^done ^io <io>) (<io> ^input-link.x 1 ^output-link <o>) --> (<o> ^walk <w>)",
         ));
     assert_eq!(Agent::restore_under(&mended, &snapshot).unwrap().end(), None);
-    ensemble.reload("a", &mended).unwrap();
-    let before = ensemble.agent("a").unwrap().decisions();
-    ensemble.step();
-    assert_eq!((ensemble.stopped("a").unwrap(), ensemble.commands("a").unwrap().len()), (None, 1));
-    assert_eq!(ensemble.agent("a").unwrap().decisions(), before + 1, "its chunk spares it the substate");
+    roster.reload("a", &mended).unwrap();
+    let before = roster.agent("a").unwrap().decisions();
+    roster.step();
+    assert_eq!((roster.stopped("a").unwrap(), roster.commands("a").unwrap().len()), (None, 1));
+    assert_eq!(roster.agent("a").unwrap().decisions(), before + 1, "its chunk spares it the substate");
 }
 
 #[test]

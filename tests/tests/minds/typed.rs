@@ -69,7 +69,7 @@ fn members_keep_their_identity_and_commands_are_checked() {
     assert_eq!(tick(&[1], &[]), Ok(vec![greet(1)]));
     assert_eq!(tick(&[2, 1], &[]), Ok(vec![greet(2)]));
     assert_eq!(tick(&[1], &[Side::Left, Side::Right]), Ok(vec![Move::Turn(Side::Right), Move::Rest]));
-    assert!(tick(&[1, 1], &[]).unwrap_err().starts_with("in `enemy`: two members have the same `id`"));
+    assert!(tick(&[1, 1], &[]).unwrap_err().starts_with("`enemy[1]` has the same `id` as member 0"));
     assert_eq!(tick(&[4, 300, 5], &[]), Ok(vec![greet(4), greet(5)]));
     assert_eq!(agent.notices(), ["gave a bad command: in `greet.id`: invalid value: integer `300`, expected u8"]);
 
@@ -120,7 +120,7 @@ fn types_that_have_no_counterpart_are_named() {
     }
     for (error, words) in [
         (Sensed::of(&Placed { at: [0.0; 2] }).unwrap_err(), "in `at`: a tuple or an array"),
-        (Sensed::of(&Foe { id: 1, range: f64::NAN }).unwrap_err(), "in `range`: it is not a finite"),
+        (Sensed::of(&Foe { id: 1, range: f64::NAN }).unwrap_err(), "`range` is not a finite"),
         (Sensed::of(&5).unwrap_err(), "fields of a struct"),
         (Vocabulary::of::<Placed, Move>("").unwrap_err(), "in `at`: a tuple"),
         (Vocabulary::of::<Chain, Move>("").unwrap_err(), "holds itself"),

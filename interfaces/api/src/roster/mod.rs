@@ -1,105 +1,116 @@
-//! Named agents that come and go, for a host with a loop of its own.
+//! The one driver of agents: who plays, their turns and pacing, their communal brains, and the log.
+//!
+//! A [`Session`](crate::Session), the JSON front and every binding are thin layers over a [`Roster`]. Agents share
+//! nothing that changes during their turns, so no result depends on the number of threads.
 
-mod log;
+mod digest;
+mod game_log;
+mod players;
+mod seat;
+mod selections;
 mod snapshot;
+mod tally;
+mod trainer;
 
-use std::{
-    borrow::Cow,
-    collections::{BTreeSet, HashMap},
-    fmt,
-};
+use std::{borrow::Cow, io::Write};
 
+use serde::Serialize;
 use tercel_engine::{
-    Agent, AgentId, Brains, Budget, Feedback, FrameBudget, KnowledgeBase, Pace, Population, RateError, RestoreError,
-    Until, Vocabulary,
+    Agent, Brains, Budget, Feedback, FrameBudget, KnowledgeBase, Pace, Population, RateError, RestoreError, Until,
+    Vocabulary,
+    log::{About, RecordError, Recording},
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use self::snapshot::Player;
-pub use self::snapshot::RosterSnapshot;
-use crate::{
-    game::Events,
-    recording::Chronicler,
-    school::School,
-    seat::{Seat, Stopped, Turn, hash_number, recruit},
-    session::Notice,
+pub(crate) use self::{
+    digest::hash_number,
+    selections::{OperatorPaths, SavedSelection, Selections},
+    tally::{History, Tally},
+    trainer::BrainTrainer,
 };
+use self::{
+    game_log::GameLog,
+    players::{Entry, Players, SavedPlayer},
+    seat::{Seat, TurnSettings},
+    snapshot::SavedRoster,
+};
+pub use self::{
+    players::NameError,
+    seat::Turn,
+    snapshot::RosterSnapshot,
+    tally::{Notice, Stopped},
+};
+use crate::{game::Events, scene::Scene};
 
 /// The agents of a game whose players come and go, each with a name and whatever the host keeps beside it.
 ///
 /// In each tick the host lets them [`think`](Self::think), moves its world on, and calls [`end_tick`](Self::end_tick).
 /// A player keeps its number until it leaves. A newcomer takes the lowest number that is free.
+///
+/// ```
+/// use tercel_api::{Events, Kind, Roster, Status, Vocabulary};
+///
+/// let vocabulary = Vocabulary::new("corridor").sensors([("x", Kind::Integer)]).commands([("walk", Kind::object([]))]);
+/// let rules = r#"(operators: {"leave": (when: "x < 3", hold: "walk()")})"#;
+/// let knowledge = tercel_knowledge::Loader::new().text("walker.ron", rules)?.knowledge;
+///
+/// // Beside each agent, this host keeps where it stands.
+/// let mut roster = Roster::<i64>::new(vocabulary, 1);
+/// let ann = roster.join("ann", &knowledge, "walker", 0)?;
+/// for _ in 0..10 {
+///     roster.think(|x, turn| {
+///         turn.sense(|senses| {
+///             senses.set("x", *x);
+///         });
+///         turn.act(|_walk| {
+///             *x += 1;
+///             Status::Complete
+///         });
+///     });
+///     roster.end_tick(&Events::default());
+/// }
+/// let (_agent, x) = roster.leave(ann).unwrap();
+/// assert_eq!(x, 3);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Roster<State = ()> {
     vocabulary: Vocabulary,
-    is_tree: bool,
+    /// Whether the vocabulary lets agents be [selective](Agent::selective).
+    is_selective: bool,
     seed: u64,
     budget: Budget,
     until: Until,
     listens: bool,
     frame_budget: FrameBudget,
     population: Population<Seat<State>>,
-    /// By player. A free number has no entry and an empty name.
-    entries: Vec<Option<Entry>>,
-    names: Vec<String>,
-    numbers: HashMap<String, usize>,
-    free: BTreeSet<usize>,
-    /// Those of a snapshot who have yet to join again, by name, each with the number that is kept for it.
-    awaited: HashMap<String, (usize, Player)>,
-    /// Whether the log has yet to learn of a change in `names`.
-    is_recast: bool,
+    players: Players,
     notices: Vec<Notice>,
     ticks: u64,
     /// The sum of the digests of those who have left.
     past_digest: u64,
-    school: School,
-    log: Chronicler,
+    trainer: BrainTrainer,
+    log: GameLog,
 }
 
-struct Entry {
-    id: AgentId,
-    knowledge_name: String,
-    score: f64,
-}
-
-/// A name that is empty, or that another player has.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct NameError(String);
-
-impl fmt::Display for NameError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &*self.0 {
-            "" => f.write_str("an agent's name cannot be empty"),
-            name => write!(f, "there is already an agent named `{name}`"),
-        }
-    }
-}
-
-impl std::error::Error for NameError {}
-
+/// Settings.
 impl<State> Roster<State> {
     /// An empty roster. Its agents have the default budget, and think [until settled](Until::Settled).
     pub fn new(vocabulary: Vocabulary, seed: u64) -> Self {
-        let (population, entries, names, numbers, free, awaited, notices, log) = Default::default();
         Self {
-            is_tree: vocabulary.is_tree(),
+            is_selective: vocabulary.is_tree(),
             vocabulary,
             seed,
             budget: Budget::default(),
             until: Until::Settled,
             listens: false,
             frame_budget: FrameBudget::default(),
-            population,
-            entries,
-            names,
-            numbers,
-            free,
-            awaited,
-            is_recast: true,
-            notices,
+            population: Population::default(),
+            players: Players::default(),
+            notices: Vec::new(),
             ticks: 0,
             past_digest: 0,
-            school: School::new(seed),
-            log,
+            trainer: BrainTrainer::new(seed),
+            log: GameLog::default(),
         }
     }
 
@@ -115,6 +126,11 @@ impl<State> Roster<State> {
         Self { until, ..self }
     }
 
+    /// Changes how long an agent thinks in one tick, from the next on.
+    pub fn set_until(&mut self, until: Until) {
+        self.until = until;
+    }
+
     /// Keeps what those who join from now on `write`, for [`Turn::speech`].
     #[must_use]
     pub fn listening(self) -> Self {
@@ -127,7 +143,7 @@ impl<State> Roster<State> {
         Self { frame_budget, ..self }
     }
 
-    /// The same, between ticks.
+    /// Changes the limit on the work of each [`think`](Self::think), between ticks.
     pub fn set_frame_budget(&mut self, frame_budget: FrameBudget) {
         self.frame_budget = frame_budget;
     }
@@ -137,17 +153,14 @@ impl<State> Roster<State> {
         &self.frame_budget
     }
 
-    /// Sets the [turns](Pace::set_rate) that a player asks for in a tick, if there is such a player. At first it is 1.
-    pub fn set_rate(&mut self, player: usize, rate: f64) -> Result<(), RateError> {
-        let member = self.id(player).and_then(|id| self.population.get_mut(id));
-        member.map_or(Ok(()), |(agent, _)| agent.pace_mut().set_rate(rate, player as u64))
-    }
-
     /// The game's sensors and commands.
     pub fn vocabulary(&self) -> &Vocabulary {
         &self.vocabulary
     }
+}
 
+/// Players.
+impl<State> Roster<State> {
     /// Adds a new agent, and returns its player number. A log calls its knowledge `knowledge_name`.
     ///
     /// Its seed is made from the roster's, its name and the tick, so it does not depend on who else is there.
@@ -164,78 +177,98 @@ impl<State> Roster<State> {
 
     /// An agent such as [`join`](Self::join) makes, but with this seed.
     pub fn recruit(&self, knowledge: &KnowledgeBase, seed: u64) -> Agent {
-        recruit(knowledge, seed, self.budget, self.is_tree)
+        let agent = Agent::new(knowledge, seed).with_budget(self.budget);
+        if self.is_selective { agent.selective() } else { agent }
     }
 
     /// Adds an agent that the host has [recruited](Self::recruit) or [restored](Agent::restore).
     pub fn join_as(
         &mut self,
         name: &str,
-        mut agent: Agent,
+        agent: Agent,
         knowledge_name: &str,
         state: State,
     ) -> Result<usize, NameError> {
-        if name.is_empty() || self.numbers.contains_key(name) {
-            return Err(NameError(name.into()));
-        }
-        let (player, Player { history, score, .. }) =
-            self.awaited.remove(name).unwrap_or_else(|| (self.take_free_number(), Player::default()));
-        self.log.write(|recorder| recorder.enrol(&mut agent, name, knowledge_name));
-        let mut seat = Seat::new(player, state);
-        (seat.tally.history, seat.tally.speech) = (history, self.listens.then(String::new));
-        let id = self.population.insert(agent, seat);
-        self.entries[player] = Some(Entry { id, knowledge_name: knowledge_name.into(), score });
-        self.numbers.insert(name.into(), player);
-        (self.names[player], self.is_recast) = (name.into(), true);
+        let (player, SavedPlayer { history, score, .. }) = self.players.reserve(name)?;
+        let tally = Tally { history, speech: self.listens.then(String::new), ..Tally::default() };
+        let id = self.population.insert(agent, Seat { player, state, tally });
+        self.players.fill(player, Entry { id, knowledge_name: knowledge_name.into(), score });
+        self.log.names_have_changed();
+        self.enrol(player);
         Ok(player)
     }
 
-    fn take_free_number(&mut self) -> usize {
-        self.free.pop_first().unwrap_or_else(|| {
-            self.entries.push(None);
-            self.names.push(String::new());
-            self.names.len() - 1
-        })
+    /// Adds an agent with no name, for a host whose game names its players. They must be
+    /// [named](Self::set_log_names) before a log is started.
+    pub(crate) fn join_unnamed(&mut self, agent: Agent, state: State, tally: Tally) {
+        let player = self.players.reserve_unnamed();
+        let id = self.population.insert(agent, Seat { player, state, tally });
+        self.players.fill(player, Entry { id, knowledge_name: String::new(), score: 0.0 });
     }
 
     /// Takes a player out, with its notices. Its name and its number are free at once.
     pub fn leave(&mut self, player: usize) -> Option<(Agent, State)> {
-        let (mut agent, seat) = self.population.remove(self.entries.get_mut(player)?.take()?.id)?;
+        let entry = self.players.remove(player)?;
+        let (mut agent, seat) = self.population.remove(entry.id)?;
         self.log.write(|recorder| recorder.dismiss(&mut agent));
-        self.numbers.remove(&std::mem::take(&mut self.names[player]));
-        self.free.insert(player);
+        self.log.names_have_changed();
         self.notices.retain(|notice| notice.player != player);
-        (self.past_digest, self.is_recast) = (self.past_digest.wrapping_add(share_of_digest(&seat)), true);
+        self.past_digest = self.past_digest.wrapping_add(share_of_digest(&seat));
         Some((agent, seat.state))
+    }
+
+    /// Gives a player another agent, and returns the old one. A log goes on with the new agent under the same name.
+    pub fn replace_agent(&mut self, player: usize, agent: Agent) -> Option<Agent> {
+        let (seated, seat) = self.seat_mut(player)?;
+        seat.tally.forget_troubles();
+        let mut old = std::mem::replace(seated, agent);
+        self.log.write(|recorder| recorder.dismiss(&mut old));
+        self.enrol(player);
+        Some(old)
+    }
+
+    /// [Swaps](Agent::reload) a player's knowledge, if there is such a player.
+    pub fn reload(&mut self, player: usize, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
+        if let Some((agent, seat)) = self.seat_mut(player) {
+            agent.reload(knowledge)?;
+            seat.tally.forget_troubles();
+        }
+        Ok(())
+    }
+
+    /// Sets the [turns](Pace::set_rate) that a player asks for in a tick, if there is such a player. At first it is 1.
+    pub fn set_rate(&mut self, player: usize, rate: f64) -> Result<(), RateError> {
+        match self.seat_mut(player) {
+            Some((agent, _)) => agent.pace_mut().set_rate(rate, player as u64),
+            None => Ok(()),
+        }
     }
 
     /// The number of the player with this name.
     pub fn find(&self, name: &str) -> Option<usize> {
-        self.numbers.get(name).copied()
+        self.players.find(name)
     }
 
     /// A player's name.
     pub fn name(&self, player: usize) -> Option<&str> {
-        self.id(player).map(|_| &*self.names[player])
-    }
-
-    fn id(&self, player: usize) -> Option<AgentId> {
-        Some(self.entries.get(player)?.as_ref()?.id)
+        self.players.entry(player)?;
+        Some(&self.players.names()[player])
     }
 
     /// A player's agent, and what is kept beside it.
     pub fn get(&self, player: usize) -> Option<(&Agent, &State)> {
-        self.population.get(self.id(player)?).map(|(agent, seat)| (agent, &seat.state))
+        self.seat(player).map(|(agent, seat)| (agent, &seat.state))
     }
 
-    /// The same, to change: to [answer](Agent::answer) a command, or to [sense](Agent::sense) on the host's own thread.
+    /// A player's agent and state, to change: to [answer](Agent::answer) a command, or to [sense](Agent::sense) on the
+    /// host's own thread.
     pub fn get_mut(&mut self, player: usize) -> Option<(&mut Agent, &mut State)> {
-        self.population.get_mut(self.id(player)?).map(|(agent, seat)| (agent, &mut seat.state))
+        self.seat_mut(player).map(|(agent, seat)| (agent, &mut seat.state))
     }
 
     /// Each player's number, name, agent and state, by number.
     pub fn iter(&self) -> impl Iterator<Item = (usize, &str, &Agent, &State)> {
-        let names = self.names.iter().enumerate();
+        let names = self.players.names().iter().enumerate();
         names.filter_map(|(player, name)| self.get(player).map(|(agent, state)| (player, &**name, agent, state)))
     }
 
@@ -254,58 +287,99 @@ impl<State> Roster<State> {
         self.population.is_empty()
     }
 
-    /// [Swaps](Agent::reload) a player's knowledge, if there is such a player.
-    pub fn reload(&mut self, player: usize, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
-        let member = self.id(player).and_then(|id| self.population.get_mut(id));
-        member.map_or(Ok(()), |(agent, seat)| seat.reload(agent, knowledge))
-    }
-
     /// When and why a player's agent stopped, if it had by the last [`think`](Self::think) and has not been reloaded since.
     pub fn stopped(&self, player: usize) -> Option<&Stopped> {
-        self.population.get(self.id(player)?).and_then(|(agent, seat)| seat.stopped(agent))
+        self.seat(player).and_then(|(agent, seat)| seat.tally.stopped(agent))
     }
 
-    /// Gives a [`Turn`] to each player whose rate and the frame budget allow it, on the threads of the current `rayon` pool. Call it once in a tick.
+    pub(crate) fn tally(&self, player: usize) -> Option<&Tally> {
+        self.seat(player).map(|(_, seat)| &seat.tally)
+    }
+
+    /// Each agent with its tally. Until a player leaves, this is the order in which they joined.
+    pub(crate) fn tallies(&self) -> impl Iterator<Item = (&Agent, &Tally)> {
+        self.population.iter().map(|(agent, seat)| (agent, &seat.tally))
+    }
+
+    /// Each tally, to change, in the order of [`tallies`](Self::tallies).
+    pub(crate) fn tallies_mut(&mut self) -> impl Iterator<Item = &mut Tally> {
+        self.population.iter_mut().map(|(_, seat)| &mut seat.tally)
+    }
+
+    fn seat(&self, player: usize) -> Option<(&Agent, &Seat<State>)> {
+        self.population.get(self.players.entry(player)?.id)
+    }
+
+    fn seat_mut(&mut self, player: usize) -> Option<(&mut Agent, &mut Seat<State>)> {
+        self.population.get_mut(self.players.entry(player)?.id)
+    }
+}
+
+/// A tick.
+impl<State> Roster<State> {
+    /// Gives a [`Turn`] to each player whose rate and the frame budget allow it, on the threads of the current `rayon`
+    /// pool. Call it once in a tick.
     pub fn think(&mut self, take_turn: impl Fn(&mut State, &mut Turn<'_>) + Sync)
     where
         State: Send,
     {
         self.choose_turns();
+        let settings = TurnSettings { vocabulary: &self.vocabulary, brains: &self.trainer.brains, until: self.until };
         self.population.for_each(|agent, seat| {
             if agent.pace().is_chosen() {
                 let before = Pace::work_of(agent);
-                let (state, mut turn) = seat.turn(agent, (&self.vocabulary, &self.school.brains), self.until);
-                take_turn(state, &mut turn);
+                seat.give_turn(agent, settings, &take_turn);
                 let work = Pace::work_of(agent).saturating_sub(before);
                 agent.pace_mut().spend(work);
             }
         });
+        self.collect_notices();
+    }
+
+    /// Gives every player a turn, in parallel, and leaves their paces as they are. Follow it with
+    /// [`collect_notices`](Self::collect_notices).
+    pub(crate) fn think_unpaced(&mut self, take_turn: impl Fn(&mut State, &mut Turn<'_>) + Sync)
+    where
+        State: Send,
+    {
+        let settings = TurnSettings { vocabulary: &self.vocabulary, brains: &self.trainer.brains, until: self.until };
+        self.population.for_each(|agent, seat| seat.give_turn(agent, settings, &take_turn));
+    }
+
+    /// Gives one player a turn on this thread, if there is such a player, outside the frame budget.
+    pub fn think_alone(&mut self, player: usize, take_turn: impl FnOnce(&mut State, &mut Turn<'_>)) {
         self.notices.clear();
-        for (agent, seat) in self.population.iter_mut() {
-            self.notices.extend(seat.take_notices(agent, self.ticks + 1));
+        let settings = TurnSettings { vocabulary: &self.vocabulary, brains: &self.trainer.brains, until: self.until };
+        if let Some(entry) = self.players.entry(player)
+            && let Some((agent, seat)) = self.population.get_mut(entry.id)
+        {
+            seat.give_turn(agent, settings, take_turn);
+            for text in seat.tally.take_notices(agent, self.ticks + 1) {
+                self.notices.push(Notice { player, text });
+            }
         }
-        self.notices.sort_by_key(|notice| notice.player);
     }
 
     /// Under a limit, ties go by the players' numbers, which a snapshot keeps.
     fn choose_turns(&mut self) {
         let paces = self.population.iter_mut().map(|(agent, seat)| (seat.player, agent.pace_mut()));
         if self.frame_budget.work().is_none() {
-            return self.frame_budget.choose(paces.map(|(_, pace)| pace));
+            self.frame_budget.choose(paces.map(|(_, pace)| pace));
+            return;
         }
         let mut paces: Vec<_> = paces.collect();
         paces.sort_unstable_by_key(|&(player, _)| player);
         self.frame_budget.choose(paces.into_iter().map(|(_, pace)| pace));
     }
 
-    /// Gives one player a turn on this thread, if there is such a player, outside the frame budget.
-    pub fn think_alone(&mut self, player: usize, take_turn: impl FnOnce(&mut State, &mut Turn<'_>)) {
+    pub(crate) fn collect_notices(&mut self) {
         self.notices.clear();
-        if let Some((agent, seat)) = self.id(player).and_then(|id| self.population.get_mut(id)) {
-            let (state, mut turn) = seat.turn(agent, (&self.vocabulary, &self.school.brains), self.until);
-            take_turn(state, &mut turn);
-            self.notices.extend(seat.take_notices(agent, self.ticks + 1));
+        for (agent, seat) in self.population.iter_mut() {
+            for text in seat.tally.take_notices(agent, self.ticks + 1) {
+                self.notices.push(Notice { player: seat.player, text });
+            }
         }
+        self.notices.sort_by_key(|notice| notice.player);
     }
 
     /// The new troubles of the last [`think`](Self::think), by player.
@@ -313,34 +387,21 @@ impl<State> Roster<State> {
         &self.notices
     }
 
-    /// The personalities' communal brains, which learn from the game's [feedback](Events::judge) at the end of each tick.
-    pub fn brains(&self) -> &Brains {
-        &self.school.brains
-    }
-
-    /// Replaces the brains, as with those of an earlier run.
-    pub fn set_brains(&mut self, brains: Brains) {
-        self.school.brains = brains;
-    }
-
-    /// Teaches a player's brain at once, as an instructor would between ticks. The next tick's events tell of it.
-    pub fn instruct(&mut self, player: usize, feedback: Feedback) {
-        if let Some((agent, _)) = self.id(player).and_then(|id| self.population.get_mut(id)) {
-            self.school.teach(player, agent, feedback);
-        }
-    }
-
     /// Ends a tick. A log takes what the agents have done in it, their scores and notices, and these events.
     pub fn end_tick(&mut self, events: &Events) {
-        if std::mem::take(&mut self.is_recast) {
-            self.log.write(|recorder| recorder.section("players", &self.names));
+        self.end_tick_with_lessons(&mut Cow::Borrowed(events));
+    }
+
+    /// [Ends a tick](Self::end_tick), and adds what the brains have learned in it to the events.
+    pub(crate) fn end_tick_with_lessons(&mut self, events: &mut Cow<'_, Events>) {
+        for &(player, feedback) in events.feedback() {
+            self.instruct(player, feedback);
         }
-        events.feedback().iter().for_each(|&(player, feedback)| self.instruct(player, feedback));
-        let mut events = Cow::Borrowed(events);
-        self.school.lessons.drain(..).for_each(|(player, words)| events.to_mut().tell(player, words));
-        let scores = self.entries.iter().map(|entry| entry.as_ref().map_or(0.0, |entry| entry.score));
+        for (player, words) in self.trainer.take_lessons() {
+            events.to_mut().tell(player, words);
+        }
         let agents = self.population.iter_mut().map(|(agent, _)| agent);
-        self.log.end_tick((&self.names, scores), (&self.notices, &events), agents);
+        self.log.end_tick(&self.players, &self.notices, events, agents);
         self.ticks += 1;
     }
 
@@ -357,4 +418,194 @@ impl<State> Roster<State> {
 
 fn share_of_digest<State>(seat: &Seat<State>) -> u64 {
     hash_number(seat.tally.history.digest, seat.player as u64)
+}
+
+/// Communal brains.
+impl<State> Roster<State> {
+    /// The personalities' communal brains, which learn from the game's [feedback](Events::judge) at the end of each tick.
+    pub fn brains(&self) -> &Brains {
+        &self.trainer.brains
+    }
+
+    /// Replaces the brains, as with those of an earlier run.
+    pub fn set_brains(&mut self, brains: Brains) {
+        self.trainer.brains = brains;
+    }
+
+    /// Teaches a player's brain at once, as an instructor would between ticks. The next tick's events tell of it.
+    pub fn instruct(&mut self, player: usize, feedback: Feedback) {
+        if let Some(entry) = self.players.entry(player)
+            && let Some((agent, _)) = self.population.get_mut(entry.id)
+        {
+            self.trainer.teach(player, agent, feedback);
+        }
+    }
+}
+
+/// The log.
+impl<State> Roster<State> {
+    /// Records a log from now on, whose tick 1 is the next to end. A log that was being recorded is left cut off.
+    pub fn record(
+        &mut self,
+        out: impl Write + Send + Sync + 'static,
+        title: &str,
+        settings: Recording,
+    ) -> Result<(), RecordError> {
+        self.start_log(out, title, settings)?;
+        self.enrol_all()
+    }
+
+    /// Starts a log that has no agents until [`enrol_all`](Self::enrol_all).
+    pub(crate) fn start_log(
+        &mut self,
+        out: impl Write + Send + Sync + 'static,
+        title: &str,
+        settings: Recording,
+    ) -> Result<(), RecordError> {
+        let mut about = About::new(title);
+        about.seed = Some(self.seed);
+        about.vocabulary = Some(self.vocabulary.clone());
+        self.log.start(Box::new(out), &about, settings)
+    }
+
+    /// Tells a new log the name of each [unnamed](Self::join_unnamed) player and of its knowledge, by number.
+    pub(crate) fn set_log_names(&mut self, names: impl Iterator<Item = (String, String)>) {
+        for (player, (name, knowledge_name)) in names.enumerate() {
+            if let Some(entry) = self.players.entry_mut(player) {
+                entry.knowledge_name = knowledge_name;
+                self.players.set_log_name(player, name);
+            }
+        }
+        self.log.write_names(&self.players);
+    }
+
+    /// Adds every agent to a new log, and reports any failure of that log so far.
+    pub(crate) fn enrol_all(&mut self) -> Result<(), RecordError> {
+        for player in 0..self.players.names().len() {
+            self.enrol(player);
+        }
+        self.log.take_error()
+    }
+
+    fn enrol(&mut self, player: usize) {
+        if let Some(entry) = self.players.entry(player)
+            && let Some((agent, _)) = self.population.get_mut(entry.id)
+        {
+            self.log.write(|recorder| recorder.enrol(agent, &self.players.names()[player], &entry.knowledge_name));
+        }
+    }
+
+    /// Whether a log is being written.
+    pub fn is_recording(&self) -> bool {
+        self.log.is_recording()
+    }
+
+    /// Why the log has stopped, if it has failed. The game goes on without it.
+    pub fn recording_error(&self) -> Option<&RecordError> {
+        self.log.error()
+    }
+
+    /// Ends the log, if there is one, and says whether all of it was written. Dropping the roster ends it too.
+    pub fn finish_recording(&mut self) -> Result<(), RecordError> {
+        self.log.finish()
+    }
+
+    /// Draws what seldom changes, from above. `draw` is called only while a log is being written.
+    pub fn draw_map(&mut self, draw: impl FnOnce(&mut Scene)) {
+        self.log.draw("map", draw);
+    }
+
+    /// Draws things, players and their fields of view, from above. They stay until they are drawn again. `draw` is
+    /// called only while a log is being written.
+    pub fn draw_scene(&mut self, draw: impl FnOnce(&mut Scene)) {
+        self.log.draw("scene", draw);
+    }
+
+    /// Sets a player's score, which starts at 0.
+    pub fn set_score(&mut self, player: usize, score: f64) {
+        if let Some(entry) = self.players.entry_mut(player) {
+            entry.score = score;
+        }
+    }
+
+    /// Sets any other [section](tercel_engine::log::Recorder::section), such as `circuits` to a list of
+    /// [`Probe`](crate::Probe)s.
+    pub fn section(&mut self, name: &str, value: &impl Serialize) {
+        self.log.write(|recorder| recorder.section(name, value));
+    }
+}
+
+/// What the snapshots of a roster and of a session both hold.
+pub(crate) struct Progress {
+    pub(crate) seed: u64,
+    pub(crate) ticks: u64,
+    pub(crate) trainer: BrainTrainer,
+}
+
+impl Progress {
+    /// The error for a snapshot whose counts no game could have reached.
+    pub(crate) const OUT_OF_RANGE: RestoreError = RestoreError::Damaged("its counts are out of range");
+
+    /// Leaves room to count on without overflow.
+    pub(crate) fn check(self) -> Result<Self, RestoreError> {
+        if self.ticks > i64::MAX as u64 { Err(Self::OUT_OF_RANGE) } else { Ok(self) }
+    }
+}
+
+/// Snapshots.
+impl<State> Roster<State> {
+    /// Its frame budget, its brains, its tick and its players' numbers and scores, to save with each agent's
+    /// [snapshot](Agent::snapshot).
+    pub fn snapshot(&self) -> RosterSnapshot {
+        let mut players: Vec<_> = (0..self.players.names().len()).map(|player| self.saved_player(player)).collect();
+        for (number, player) in self.players.awaited() {
+            players[*number] = Some(player.clone());
+        }
+        self.snapshot_with(players)
+    }
+
+    /// A [`snapshot`](Self::snapshot) of a roster that has only this player.
+    #[cfg(feature = "json")]
+    pub(crate) fn snapshot_of(&self, player: usize) -> RosterSnapshot {
+        self.snapshot_with(vec![self.saved_player(player)])
+    }
+
+    fn saved_player(&self, player: usize) -> Option<SavedPlayer> {
+        Some(SavedPlayer {
+            name: self.name(player)?.into(),
+            score: self.players.entry(player)?.score,
+            history: self.tally(player)?.history.clone(),
+        })
+    }
+
+    fn snapshot_with(&self, players: Vec<Option<SavedPlayer>>) -> RosterSnapshot {
+        let Progress { seed, ticks, trainer } = self.progress();
+        let frame_budget = self.frame_budget.clone();
+        RosterSnapshot::new(&SavedRoster { seed, ticks, past_digest: self.past_digest, frame_budget, trainer, players })
+    }
+
+    /// Makes an empty roster go on from a snapshot. Each restored agent that then [joins](Self::join_as) under its old
+    /// name, in any order, has its old number, and all goes on exactly as it would have. An error changes nothing.
+    pub fn restore(&mut self, snapshot: &RosterSnapshot) -> Result<(), RestoreError> {
+        if !self.is_empty() {
+            return Err(RestoreError::Unfit("it must be restored before any agent is"));
+        }
+        let SavedRoster { seed, ticks, past_digest, frame_budget, trainer, players } = snapshot.open()?;
+        let progress = Progress { seed, ticks, trainer }.check()?;
+        self.players = Players::awaiting(players).ok_or(Progress::OUT_OF_RANGE)?;
+        self.past_digest = past_digest;
+        self.frame_budget = frame_budget;
+        self.set_progress(progress);
+        Ok(())
+    }
+
+    pub(crate) fn progress(&self) -> Progress {
+        Progress { seed: self.seed, ticks: self.ticks, trainer: self.trainer.clone() }
+    }
+
+    pub(crate) fn set_progress(&mut self, progress: Progress) {
+        self.seed = progress.seed;
+        self.ticks = progress.ticks;
+        self.trainer = progress.trainer;
+    }
 }

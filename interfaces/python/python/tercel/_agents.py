@@ -44,7 +44,7 @@ class Population(Mapping[str, "Agent"]):
         if not isinstance(vocabulary, Vocabulary):
             raise TypeError(f"a population needs a Vocabulary, not {vocabulary!r}")
         limits, pending = dict(budget or {}), listed("pending", pending)
-        self._ensemble = _native.Ensemble(vocabulary.json, whole("seed", seed), limits, until, pending)
+        self._roster = _native.JsonRoster(vocabulary.json, whole("seed", seed), limits, until, pending)
         self._options = _Options(vocabulary=vocabulary, seed=seed, budget=limits, until=until, pending=pending)
         # Agents refer to their population and not the other way, so that dropping the last of them ends a log at once.
         self._knowledge: dict[str, Knowledge] = {}
@@ -52,65 +52,65 @@ class Population(Mapping[str, "Agent"]):
     def add(self, name: str, knowledge: Source, *, seed: int | None = None) -> "Agent":
         """Adds a new agent. With no seed, it gets one from the population's and its name."""
         loaded = as_knowledge(knowledge, self._options["vocabulary"])
-        self._ensemble.add(name, loaded._compiled, loaded.name, None if seed is None else whole("seed", seed))
+        self._roster.add(name, loaded._compiled, loaded.name, None if seed is None else whole("seed", seed))
         self._knowledge[name] = loaded
         return self[name]
 
     def restore(self, name: str, knowledge: Source, snapshot: bytes, *, adapt: bool = False) -> "Agent":
         """Adds the agent of a snapshot. The knowledge must be what it had, unless it is to `adapt`, as in a reload."""
         loaded = as_knowledge(knowledge, self._options["vocabulary"])
-        self._ensemble.restore(name, loaded._compiled, loaded.name, snapshot, adapt)
+        self._roster.restore(name, loaded._compiled, loaded.name, snapshot, adapt)
         self._knowledge[name] = loaded
         return self[name]
 
     def remove(self, name: str) -> None:
         """Takes an agent out."""
-        self._ensemble.remove(name)
+        self._roster.remove(name)
         del self._knowledge[name]
 
     def step(self, sensors: Mapping[str, Mapping[str, object]] | None = None) -> dict[str, list[Command]]:
         """Gives the named agents their sensors, and runs one tick. Returns the commands of each who had a turn."""
         for name, reading in (sensors or {}).items():
-            self._ensemble.sense(name, reading)
-        return {name: self._commands(name) for name in self._ensemble.step()}
+            self._roster.sense(name, reading)
+        return {name: self._commands(name) for name in self._roster.step()}
 
     def record(self, path: PathLike, title: str = "python") -> AbstractContextManager[object]:
         """Records a log from now on, until `finish_recording` or the end of a `with` block."""
-        self._ensemble.record(path, title)
+        self._roster.record(path, title)
         ending = ExitStack()
         ending.callback(self.finish_recording)
         return ending
 
     def finish_recording(self) -> None:
         """Ends the log, if there is one. Raises a `LogError` unless all of it was written."""
-        self._ensemble.finish_recording()
+        self._roster.finish_recording()
 
     def open_brains(self, path: PathLike, *, frozen: bool = False) -> None:
         """Replaces its communal brains with a file's, or with none if there is no file yet. Frozen ones learn nothing."""
-        self._ensemble.open_brains(path, frozen)
+        self._roster.open_brains(path, frozen)
 
     def save_brains(self) -> None:
         """Adds what its brains have learned to the file that they were opened from. Nothing else saves them."""
-        self._ensemble.save_brains()
+        self._roster.save_brains()
 
     @property
     def brains(self) -> dict[str, dict[str, Any]]:
         """A copy of what each personality has learned: its `weights`, `victories`, `defeats` and `expectation`."""
-        return dict(self._ensemble.brains()["personalities"])
+        return dict(self._roster.brains()["personalities"])
 
     @property
     def notices(self) -> list[Notice]:
         """The last step's new troubles."""
-        return [Notice(*notice) for notice in self._ensemble.notices()]
+        return [Notice(*notice) for notice in self._roster.notices()]
 
     @property
     def frame_budget(self) -> int | None:
         """The most work in one `step`. Those who do not fit have their turns in the next."""
-        return self._ensemble.frame_budget()
+        return self._roster.frame_budget()
 
     @frame_budget.setter
     def frame_budget(self, work: int | None) -> None:
-        self._ensemble.set_frame_budget(None if work is None else whole("frame_budget", work))
+        self._roster.set_frame_budget(None if work is None else whole("frame_budget", work))
 
     def __getitem__(self, name: str) -> "Agent":
         if name not in self._knowledge:
@@ -126,19 +126,19 @@ class Population(Mapping[str, "Agent"]):
         return len(self._knowledge)
 
     def _commands(self, name: str) -> list[Command]:
-        return [Command(**command) for command in self._ensemble.commands(name)]
+        return [Command(**command) for command in self._roster.commands(name)]
 
     def snapshot(self) -> bytes:
         """What its agents share, to save beside their own snapshots: the frame budget, the brains and the tick."""
-        return self._ensemble.shared_snapshot(None)
+        return self._roster.shared_snapshot(None)
 
     def resume(self, snapshot: bytes) -> None:
         """Goes on from its `snapshot`, while it has no agents. `restore` them afterwards, under their old names."""
-        self._ensemble.restore_shared(snapshot)
+        self._roster.restore_shared(snapshot)
 
     def _state(self, only: str | None) -> dict[str, Any]:
-        names, shared = list(self) if only is None else [only], self._ensemble.shared_snapshot(only)
-        agents = [(name, self._knowledge[name], self[name].snapshot(), self._ensemble.unread(name)) for name in names]
+        names, shared = list(self) if only is None else [only], self._roster.shared_snapshot(only)
+        agents = [(name, self._knowledge[name], self[name].snapshot(), self._roster.unread(name)) for name in names]
         return {"version": _PICKLE_VERSION, "options": self._options, "shared": shared, "agents": agents}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -151,7 +151,7 @@ class Population(Mapping[str, "Agent"]):
         Population.__init__(self, **state["options"])
         if version == 1:
             self.frame_budget = state["frame_budget"]
-            self._ensemble.set_brains(state["brains"])
+            self._roster.set_brains(state["brains"])
         else:
             self.resume(state["shared"])
         for name, knowledge, snapshot, unread, *rest in state["agents"]:
@@ -198,37 +198,37 @@ class Agent:
 
     def sense(self, sensors: Mapping[str, object]) -> None:
         """Sets all that it senses, from its next turn on. What is missing or `None` is not sensed."""
-        self._population._ensemble.sense(self._name, sensors)
+        self._population._roster.sense(self._name, sensors)
 
     def step(self, sensors: Mapping[str, object] | None = None) -> list[Command]:
         """Senses, if there are sensors, and thinks for one tick, while other threads run. Returns its commands."""
         if sensors is not None:
             self.sense(sensors)
-        self._population._ensemble.step_one(self._name)
+        self._population._roster.step_one(self._name)
         return self.commands
 
     def answer(self, command: Command, *, complete: bool = True) -> bool:
         """Says that a pending command is complete, or has failed. Returns False if the agent has withdrawn it."""
         if command.id is None:
             raise ValueError(f"`{command.name}` is a plain constant, which cannot be answered")
-        return self._population._ensemble.answer(self._name, command.id, complete)
+        return self._population._roster.answer(self._name, command.id, complete)
 
     def instruct(self, feedback: Literal["victory", "defeat"] | float) -> None:
         """Teaches its personality's communal brain, if it has one. A number is a reward or, below 0, a punishment."""
-        self._population._ensemble.instruct(self._name, feedback)
+        self._population._roster.instruct(self._name, feedback)
 
     def why(self, operator: str | None = None) -> list[Reason]:
         """Why an operator is selected or is not, by its name or path. With none, why each of the selected ones is."""
-        return [as_reason(reason) for reason in self._population._ensemble.why(self._name, operator)]
+        return [as_reason(reason) for reason in self._population._roster.why(self._name, operator)]
 
     def snapshot(self) -> bytes:
         """Its whole state, without its knowledge or sensors that it has yet to think on."""
-        return self._population._ensemble.snapshot(self._name)
+        return self._population._roster.snapshot(self._name)
 
     def reload(self, knowledge: Source) -> None:
         """Swaps its knowledge, and keeps what it remembers. One that has `stopped` starts afresh."""
         loaded = as_knowledge(knowledge, self._population._options["vocabulary"])
-        self._population._ensemble.reload(self._name, loaded._compiled)
+        self._population._roster.reload(self._name, loaded._compiled)
         self._population._knowledge[self._name] = loaded
 
     def record(self, path: PathLike, title: str = "python") -> AbstractContextManager[object]:
@@ -262,12 +262,12 @@ class Agent:
     @property
     def stack(self) -> list[list[str]]:
         """The selected operators: for each lane that runs, their names from the top down."""
-        return self._population._ensemble.stack(self._name)
+        return self._population._roster.stack(self._name)
 
     @property
     def speech(self) -> str:
         """What its rules wrote in the last step."""
-        return self._population._ensemble.speech(self._name)
+        return self._population._roster.speech(self._name)
 
     @property
     def notices(self) -> list[str]:
@@ -277,16 +277,16 @@ class Agent:
     @property
     def stopped(self) -> str | None:
         """Why it has stopped, if it has halted or spent a budget. It then gives no commands until a `reload`."""
-        return self._population._ensemble.stopped(self._name)
+        return self._population._roster.stopped(self._name)
 
     @property
     def rate(self) -> float:
         """The turns that it asks for in a step of its population: 0.25 is one in four."""
-        return self._population._ensemble.rate(self._name)
+        return self._population._roster.rate(self._name)
 
     @rate.setter
     def rate(self, rate: float) -> None:
-        self._population._ensemble.set_rate(self._name, rate)
+        self._population._roster.set_rate(self._name, rate)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Agent) and self._population is other._population and self._name == other._name

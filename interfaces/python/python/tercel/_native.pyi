@@ -9,7 +9,7 @@ from .errors import _Finding
 
 _Path: TypeAlias = str | PathLike[str]
 
-__all__ = ["VERSION", "Compiled", "Ensemble", "Records", "Scenario"]
+__all__ = ["VERSION", "Compiled", "JsonRoster", "Records", "Scenario"]
 
 VERSION: str
 
@@ -24,7 +24,7 @@ class Compiled:
     def identity(self) -> str: ...
 
 @final
-class Ensemble:
+class JsonRoster:
     def __new__(
         cls, vocabulary: dict[str, Any], seed: int, budget: dict[str, int], until: str, pending: Sequence[str]
     ) -> Self: ...

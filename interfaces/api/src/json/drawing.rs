@@ -1,8 +1,8 @@
-//! A scene, from a JSON value.
+//! A scene for the log's viewer, as a game in another language sends it.
 
 use serde::Deserialize;
+use tercel_engine::ValueError;
 
-use super::Misfit;
 use crate::{
     roster::Roster,
     scene::{Colour, Point, Scene},
@@ -26,11 +26,11 @@ enum Shape {
 
 impl Drawing {
     /// The scene, if all whom it names are on the roster.
-    pub fn scene<State>(&self, roster: &Roster<State>) -> Result<Scene, Misfit> {
+    pub fn scene<State>(&self, roster: &Roster<State>) -> Result<Scene, ValueError> {
         let mut scene = Scene::default();
         for (place, shape) in self.0.iter().enumerate() {
-            let stranger = |name| Misfit::new(format!("is of `{name}`, who is not an agent"));
-            let player = |name| roster.find(name).ok_or_else(|| stranger(name).under(format_args!("[{place}]")));
+            let stranger = |name| ValueError::new(format!("is of `{name}`, who is not an agent"));
+            let player = |name| roster.find(name).ok_or_else(|| stranger(name).at_index(place));
             match *shape {
                 Shape::Box(corner, size, colour) => scene.rectangle(corner, size, colour),
                 Shape::Disc(centre, radius, colour) => scene.disc(centre, radius, colour),

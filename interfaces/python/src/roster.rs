@@ -1,4 +1,4 @@
-//! Named agents, which any Python thread may use.
+//! A [`json::JsonRoster`] behind a lock, so that any Python thread may use it.
 
 use std::{
     collections::HashMap,
@@ -19,11 +19,11 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde_json::Value;
 use tercel::{
     BrainFile, Status, Until, create_log, fork_safe,
-    json::{self, Refusal},
+    json::{self, RosterError},
 };
 
 use crate::{
-    errors::{AgentError, InternalError, SensorError, guarded, refused, unloaded},
+    errors::{AgentError, InternalError, SensorError, guarded, load_error, roster_error},
     knowledge::Compiled,
     values::{from_python, parse, to_python, to_value},
 };
@@ -34,14 +34,14 @@ pub(crate) fn thread_pool(threads: usize) -> PyResult<ThreadPool> {
 }
 
 struct State {
-    agents: json::Ensemble,
+    agents: json::JsonRoster,
     /// What agents have been told and have yet to think on. A snapshot leaves it out, but a pickle must not.
     unread: HashMap<String, Value>,
     brain_file: Option<BrainFile>,
 }
 
 #[pyclass(frozen, module = "tercel._native")]
-pub(crate) struct Ensemble {
+pub(crate) struct JsonRoster {
     state: Mutex<State>,
     /// The last process in which the lock was known not to be held by a thread of another.
     process: AtomicU32,
@@ -49,14 +49,14 @@ pub(crate) struct Ensemble {
 
 fn work_on<T>(
     locked: LockResult<MutexGuard<'_, State>>,
-    work: impl FnOnce(&mut State) -> Result<T, Refusal>,
+    work: impl FnOnce(&mut State) -> Result<T, RosterError>,
 ) -> PyResult<T> {
     let mut state = locked.map_err(|_| InternalError::new_err("an earlier fault left these agents unusable"))?;
     // The guard moves inside, so that a panic poisons it.
-    guarded(move || work(&mut state).map_err(refused))
+    guarded(move || work(&mut state).map_err(roster_error))
 }
 
-impl Ensemble {
+impl JsonRoster {
     /// A forked child has only the thread that forked, so a lock that another held then would be waited for for ever.
     /// The interpreter's lock keeps the child's own threads from doing this at the same time.
     fn state(&self, _py: Python<'_>) -> PyResult<&Mutex<State>> {
@@ -69,15 +69,16 @@ impl Ensemble {
         Ok(&self.state)
     }
 
-    fn briefly<T>(&self, py: Python<'_>, work: impl FnOnce(&mut State) -> Result<T, Refusal>) -> PyResult<T> {
+    /// For short work, which keeps the interpreter.
+    fn with_state<T>(&self, py: Python<'_>, work: impl FnOnce(&mut State) -> Result<T, RosterError>) -> PyResult<T> {
         work_on(self.state(py)?.lock_py_attached(py), work)
     }
 
-    /// Other Python threads run meanwhile.
-    fn at_length<T: Send>(
+    /// For long work: the interpreter is released, so that other Python threads run meanwhile.
+    fn with_state_detached<T: Send>(
         &self,
         py: Python<'_>,
-        work: impl FnOnce(&mut State) -> Result<T, Refusal> + Send,
+        work: impl FnOnce(&mut State) -> Result<T, RosterError> + Send,
     ) -> PyResult<T> {
         let state = self.state(py)?;
         py.detach(|| work_on(state.lock(), |state| fork_safe(|| work(state))))
@@ -85,7 +86,7 @@ impl Ensemble {
 }
 
 #[pymethods]
-impl Ensemble {
+impl JsonRoster {
     #[new]
     fn new(
         vocabulary: &Bound<'_, PyAny>,
@@ -99,14 +100,17 @@ impl Ensemble {
             "output" => Until::Output,
             _ => return Err(PyValueError::new_err(format!("`until` is 'settled' or 'output', not '{until}'"))),
         };
-        let agents = json::Ensemble::new(parse(vocabulary, "the vocabulary")?, seed);
-        let agents = agents.with_budget(parse(budget, "the budget")?).with_until(until).with_pending(pending);
-        let state = State { agents: agents.map_err(refused)?, unread: HashMap::new(), brain_file: None };
+        let agents = json::JsonRoster::new(parse(vocabulary, "the vocabulary")?, seed);
+        let mut agents = agents.with_budget(parse(budget, "the budget")?).with_until(until);
+        for command in &pending {
+            agents.leave_pending(command).map_err(roster_error)?;
+        }
+        let state = State { agents, unread: HashMap::new(), brain_file: None };
         Ok(Self { state: Mutex::new(state), process: process::id().into() })
     }
 
     fn add(&self, py: Python<'_>, name: &str, knowledge: &Compiled, title: &str, seed: Option<u64>) -> PyResult<()> {
-        self.briefly(py, |state| state.agents.add(name, (&knowledge.0, title), seed))
+        self.with_state(py, |state| state.agents.add(name, &knowledge.0, title, seed))
     }
 
     fn restore(
@@ -118,55 +122,61 @@ impl Ensemble {
         snapshot: &[u8],
         adapt: bool,
     ) -> PyResult<()> {
-        self.at_length(py, |state| state.agents.restore(name, (&knowledge.0, title), snapshot, adapt))
+        self.with_state_detached(py, |state| state.agents.restore(name, &knowledge.0, title, snapshot, adapt))
     }
 
     fn snapshot(&self, py: Python<'_>, name: &str) -> PyResult<Vec<u8>> {
-        self.at_length(py, |state| state.agents.snapshot(name).map(String::into_bytes))
+        self.with_state_detached(py, |state| state.agents.snapshot(name).map(String::into_bytes))
     }
 
     fn shared_snapshot(&self, py: Python<'_>, only: Option<&str>) -> PyResult<Vec<u8>> {
-        self.at_length(py, |state| state.agents.shared_snapshot(only).map(String::into_bytes))
+        self.with_state_detached(py, |state| state.agents.shared_snapshot(only).map(String::into_bytes))
     }
 
     fn restore_shared(&self, py: Python<'_>, snapshot: &[u8]) -> PyResult<()> {
-        self.at_length(py, |State { agents, brain_file, .. }| {
-            agents
-                .restore_shared(snapshot)
-                .map(|()| brain_file.iter_mut().for_each(|file| file.resume(agents.brains())))
+        self.with_state_detached(py, |State { agents, brain_file, .. }| {
+            agents.restore_shared(snapshot)?;
+            if let Some(file) = brain_file {
+                file.resume(agents.brains());
+            }
+            Ok(())
         })
     }
 
     fn stopped(&self, py: Python<'_>, name: &str) -> PyResult<Option<String>> {
-        self.briefly(py, |state| state.agents.stopped(name))
+        self.with_state(py, |state| state.agents.stopped(name))
     }
 
     fn rate(&self, py: Python<'_>, name: &str) -> PyResult<f64> {
-        self.briefly(py, |state| Ok(state.agents.agent(name)?.pace().rate()))
+        self.with_state(py, |state| Ok(state.agents.agent(name)?.pace().rate()))
     }
 
     fn frame_budget(&self, py: Python<'_>) -> PyResult<Option<u64>> {
-        self.briefly(py, |state| Ok(state.agents.frame_budget()))
+        self.with_state(py, |state| Ok(state.agents.frame_budget()))
     }
 
     fn unread<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &self.briefly(py, |state| Ok(state.unread.get(name).cloned().unwrap_or_default()))?)
+        to_python(py, &self.with_state(py, |state| Ok(state.unread.get(name).cloned().unwrap_or_default()))?)
     }
 
     fn remove(&self, py: Python<'_>, name: &str) -> PyResult<()> {
-        self.briefly(py, |state| state.agents.remove(name).map(|()| _ = state.unread.remove(name)))
+        self.with_state(py, |state| {
+            state.agents.remove(name)?;
+            state.unread.remove(name);
+            Ok(())
+        })
     }
 
     fn reload(&self, py: Python<'_>, name: &str, knowledge: &Compiled) -> PyResult<()> {
-        self.at_length(py, |state| state.agents.reload(name, &knowledge.0))
+        self.with_state_detached(py, |state| state.agents.reload(name, &knowledge.0))
     }
 
     fn set_rate(&self, py: Python<'_>, name: &str, rate: f64) -> PyResult<()> {
-        self.briefly(py, |state| state.agents.set_rate(name, rate))
+        self.with_state(py, |state| state.agents.set_rate(name, rate))
     }
 
     fn set_frame_budget(&self, py: Python<'_>, work: Option<u64>) -> PyResult<()> {
-        self.briefly(py, |state| {
+        self.with_state(py, |state| {
             state.agents.set_frame_budget(work);
             Ok(())
         })
@@ -175,14 +185,16 @@ impl Ensemble {
     fn sense(&self, py: Python<'_>, name: &str, sensors: &Bound<'_, PyAny>) -> PyResult<()> {
         let unreadable = |cause| SensorError::new_err(format!("in what `{name}` senses, {cause}"));
         let sensors = from_python(sensors).map_err(unreadable)?;
-        self.briefly(py, |state| {
-            state.agents.sense(name, sensors.clone()).map(|()| _ = state.unread.insert(name.into(), sensors))
+        self.with_state(py, |state| {
+            state.agents.sense(name, &sensors)?;
+            state.unread.insert(name.into(), sensors);
+            Ok(())
         })
     }
 
     /// Gives the names of those who had a turn.
     fn step(&self, py: Python<'_>) -> PyResult<Vec<String>> {
-        self.at_length(py, |State { agents, unread, .. }| {
+        self.with_state_detached(py, |State { agents, unread, .. }| {
             agents.step();
             let has_thought = |name: &str| agents.has_thought(name) == Ok(true);
             unread.retain(|name, _| !has_thought(name));
@@ -191,52 +203,56 @@ impl Ensemble {
     }
 
     fn step_one(&self, py: Python<'_>, name: &str) -> PyResult<()> {
-        self.at_length(py, |state| state.agents.step_one(name).map(|()| _ = state.unread.remove(name)))
+        self.with_state_detached(py, |state| {
+            state.agents.step_one(name)?;
+            state.unread.remove(name);
+            Ok(())
+        })
     }
 
     fn commands<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &self.briefly(py, |state| state.agents.commands(name).map(Value::from))?)
+        to_python(py, &self.with_state(py, |state| state.agents.commands(name).map(to_value))??)
     }
 
     fn stack<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &self.briefly(py, |state| state.agents.stack(name))?)
+        self.with_state(py, |state| state.agents.stack(name))?.into_pyobject(py)
     }
 
     fn speech(&self, py: Python<'_>, name: &str) -> PyResult<String> {
-        self.briefly(py, |state| state.agents.speech(name).map(String::from))
+        self.with_state(py, |state| state.agents.speech(name).map(String::from))
     }
 
     fn notices(&self, py: Python<'_>) -> PyResult<Vec<(String, String)>> {
-        self.briefly(py, |state| Ok(state.agents.notices().map(|(name, text)| (name.into(), text.into())).collect()))
+        self.with_state(py, |state| Ok(state.agents.notices().map(|(name, text)| (name.into(), text.into())).collect()))
     }
 
     fn answer(&self, py: Python<'_>, name: &str, command: &str, is_complete: bool) -> PyResult<bool> {
         let status = if is_complete { Status::Complete } else { Status::Error };
-        self.briefly(py, |state| state.agents.answer(name, command, status))
+        self.with_state(py, |state| state.agents.answer(name, command, status))
     }
 
     fn instruct(&self, py: Python<'_>, name: &str, feedback: &Bound<'_, PyAny>) -> PyResult<()> {
         let feedback = parse(feedback, "the feedback")?;
-        self.briefly(py, |state| state.agents.instruct(name, feedback))
+        self.with_state(py, |state| state.agents.instruct(name, feedback))
     }
 
     fn brains<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &to_value(self.briefly(py, |state| Ok(state.agents.brains().clone()))?)?)
+        to_python(py, &to_value(self.with_state(py, |state| Ok(state.agents.brains().clone()))?)?)
     }
 
     fn set_brains(&self, py: Python<'_>, brains: &Bound<'_, PyAny>) -> PyResult<()> {
         let brains = parse(brains, "the brains")?;
-        self.briefly(py, |state| {
+        self.with_state(py, |state| {
             state.agents.set_brains(brains);
             Ok(())
         })
     }
 
     fn open_brains(&self, py: Python<'_>, path: PathBuf, are_frozen: bool) -> PyResult<()> {
-        let file = py.detach(|| BrainFile::open(path)).map_err(unloaded)?;
+        let file = py.detach(|| BrainFile::open(path)).map_err(load_error)?;
         let mut brains = file.brains().clone();
         brains.are_frozen = are_frozen;
-        self.briefly(py, |state| {
+        self.with_state(py, |state| {
             state.agents.set_brains(brains);
             state.brain_file = Some(file);
             Ok(())
@@ -244,23 +260,23 @@ impl Ensemble {
     }
 
     fn save_brains(&self, py: Python<'_>) -> PyResult<()> {
-        let saved = self.at_length(py, |State { agents, brain_file, .. }| {
-            let unopened = || Refusal::Argument("no file of brains has been opened".into());
+        let saved = self.with_state_detached(py, |State { agents, brain_file, .. }| {
+            let unopened = || RosterError::Argument("no file of brains has been opened".into());
             Ok(brain_file.as_mut().ok_or_else(unopened)?.save(agents.brains()))
         });
-        saved?.map_err(unloaded)
+        saved?.map_err(load_error)
     }
 
     fn why<'py>(&self, py: Python<'py>, name: &str, operator: Option<&str>) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &to_value(self.at_length(py, |state| state.agents.why(name, operator))?)?)
+        to_python(py, &to_value(self.with_state_detached(py, |state| state.agents.why(name, operator))?)?)
     }
 
     fn record(&self, py: Python<'_>, path: PathBuf, title: &str) -> PyResult<()> {
-        let placed = |cause| Refusal::Log(format!("cannot record to {}: {cause}", path.display()));
-        self.at_length(py, |state| state.agents.record(|| create_log(&path), title).map_err(placed))
+        let placed = |cause| RosterError::Log(format!("cannot record to {}: {cause}", path.display()));
+        self.with_state_detached(py, |state| state.agents.record(|| create_log(&path), title).map_err(placed))
     }
 
     fn finish_recording(&self, py: Python<'_>) -> PyResult<()> {
-        self.at_length(py, |state| state.agents.finish_recording())
+        self.with_state_detached(py, |state| state.agents.finish_recording())
     }
 }

@@ -9,21 +9,24 @@ use tercel_engine::KnowledgeBase;
 
 /// More paths than this means that operators are being named at run time, and the rest are counted together.
 const MOST_PATHS: usize = 512;
-/// In place of the hash of those.
+/// The hash under which the paths past that limit are counted.
 const OTHERS: u64 = 0;
 
 /// Paths of operators, such as `attack/fire`, by their hashes. A session's agents share one copy of each.
 #[derive(Clone, Default)]
-pub(crate) struct Paths(Arc<Mutex<HashMap<u64, String>>>);
+pub(crate) struct OperatorPaths(Arc<Mutex<HashMap<u64, String>>>);
+
+/// A path's hash, its words and its count, as a snapshot stores them.
+pub(crate) type SavedSelection = (u64, String, u64);
 
 pub(crate) struct Selections {
-    /// In the order of the paths' hashes.
+    /// Each path's hash and its count, in the order of the hashes.
     counts: Vec<(u64, u64)>,
-    paths: Paths,
+    paths: OperatorPaths,
 }
 
 impl Selections {
-    pub(crate) fn new(paths: &Paths, knowledge: &KnowledgeBase) -> Self {
+    pub(crate) fn new(paths: &OperatorPaths, knowledge: &KnowledgeBase) -> Self {
         let declared = knowledge.program().outline.operators.len();
         Self { counts: Vec::with_capacity(declared.min(MOST_PATHS)), paths: paths.clone() }
     }
@@ -44,13 +47,12 @@ impl Selections {
         self.count(OTHERS, || "(others)".into());
     }
 
-    /// Each path's hash, its words and its count.
-    pub(crate) fn stored(&self) -> Vec<(u64, String, u64)> {
+    pub(crate) fn stored(&self) -> Vec<SavedSelection> {
         let paths = self.paths.0.lock().unwrap_or_else(PoisonError::into_inner);
         self.counts.iter().map(|&(hash, count)| (hash, paths[&hash].clone(), count)).collect()
     }
 
-    pub(crate) fn restore(&mut self, stored: Vec<(u64, String, u64)>) {
+    pub(crate) fn restore(&mut self, stored: Vec<SavedSelection>) {
         let mut paths = self.paths.0.lock().unwrap_or_else(PoisonError::into_inner);
         self.counts = stored.iter().map(|&(hash, _, count)| (hash, count)).collect();
         self.counts.sort_unstable();

@@ -1,0 +1,127 @@
+//! How a reading is stored: a flat list of entries, in which each object or set is followed by all that is in it.
+//!
+//! All strings share one buffer, so a reading takes two allocations however much it holds.
+
+use std::ops::Range;
+
+use crate::{link::Senses, symbol::Symbol};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Entries {
+    list: Vec<Entry>,
+    text: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Entry {
+    name: Name,
+    content: Content,
+}
+
+/// The attribute of an entry. The members of a set have that of the set.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Name {
+    Static(&'static str),
+    /// A range of the text buffer.
+    Stored(Range<usize>),
+}
+
+/// A `length` is the number of entries within, at any depth.
+#[derive(Clone, Debug, PartialEq)]
+enum Content {
+    Integer(i64),
+    Float(f64),
+    Text(Range<usize>),
+    Object { length: usize, key: Option<u64> },
+    Set { length: usize },
+}
+
+impl Entries {
+    pub(super) fn with_capacity(entries: usize) -> Self {
+        Self { list: Vec::with_capacity(entries), text: String::new() }
+    }
+
+    pub(super) fn store(&mut self, text: &str) -> Range<usize> {
+        let start = self.text.len();
+        self.text.push_str(text);
+        start..self.text.len()
+    }
+
+    pub(super) fn spelling(&self, name: &Name) -> &str {
+        match name {
+            Name::Static(name) => name,
+            Name::Stored(range) => &self.text[range.clone()],
+        }
+    }
+
+    pub(super) fn push_constant(&mut self, name: Name, constant: Symbol<'_>) {
+        let content = match constant {
+            Symbol::Integer(integer) => Content::Integer(integer),
+            Symbol::Float(float) => Content::Float(float),
+            Symbol::Text(text) => Content::Text(self.store(text)),
+            Symbol::Identifier(identifier) => Content::Text(self.store(&identifier.to_string())),
+        };
+        self.list.push(Entry { name, content });
+    }
+
+    /// Starts an empty object, and returns its index.
+    pub(super) fn open_object(&mut self, name: Name) -> usize {
+        self.list.push(Entry { name, content: Content::Object { length: 0, key: None } });
+        self.list.len() - 1
+    }
+
+    /// Starts an empty set, and returns its index.
+    pub(super) fn open_set(&mut self, name: Name) -> usize {
+        self.list.push(Entry { name, content: Content::Set { length: 0 } });
+        self.list.len() - 1
+    }
+
+    /// Makes all the entries after the object or set at `index` its contents.
+    pub(super) fn close(&mut self, index: usize) {
+        let within = self.list.len() - index - 1;
+        if let Content::Object { length, .. } | Content::Set { length } = &mut self.list[index].content {
+            *length = within;
+        }
+    }
+
+    pub(super) fn set_key(&mut self, object: usize, new_key: u64) {
+        if let Content::Object { key, .. } = &mut self.list[object].content {
+            *key = Some(new_key);
+        }
+    }
+
+    /// Writes the contents of the first entry, which is the object that stands for the input link.
+    pub(super) fn write(&self, senses: &mut Senses) {
+        self.write_entries(self.list.get(1..).unwrap_or_default(), false, senses);
+    }
+
+    fn write_entries(&self, mut entries: &[Entry], are_members: bool, senses: &mut Senses) {
+        while let Some(Entry { name, content }) = entries.split_off_first() {
+            let name = self.spelling(name);
+            let constant = match *content {
+                Content::Integer(integer) => Symbol::Integer(integer),
+                Content::Float(float) => Symbol::Float(float),
+                Content::Text(ref range) => Symbol::Text(&self.text[range.clone()]),
+                Content::Object { length, key } => {
+                    let mut object = match key {
+                        Some(key) => senses.member(name, key),
+                        None => senses.object(name),
+                    };
+                    self.write_entries(&entries[..length], false, &mut object);
+                    entries = &entries[length..];
+                    continue;
+                }
+                Content::Set { length } => {
+                    self.write_entries(&entries[..length], true, senses);
+                    entries = &entries[length..];
+                    continue;
+                }
+            };
+            if are_members {
+                senses.add(name, constant);
+            } else {
+                senses.set(name, constant);
+            }
+        }
+    }
+}

@@ -1,0 +1,459 @@
+//! Turns any serializable value into the entries of a reading, and checks it against the declared sensors on the way.
+//!
+//! This is the only place that decides what a host's value means as a sensor.
+
+use std::fmt::Display;
+
+use serde::{
+    Serialize,
+    ser::{self, Impossible},
+};
+use smallvec::SmallVec;
+
+use super::{
+    KEY_FIELD, KEY_FIELDS, MAX_DEPTH, MAX_MEMBERS,
+    entries::{Entries, Name},
+    error::ValueError,
+    scalar::Scalar,
+};
+use crate::vocabulary::{Fields, Kind};
+
+/// How many declared sensors an error lists.
+const MOST_LISTED: usize = 24;
+
+/// Where a reading comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Source {
+    /// The host's own Rust types.
+    Types,
+    /// Self-describing data, which has maps and nulls, and whose lists are limited because anyone may have sent them.
+    Data,
+}
+
+/// Reads an object of sensors, and checks it against `declared` if that is given.
+pub(super) fn read(sensors: &impl Serialize, source: Source, declared: Option<&Fields>) -> Result<Entries, ValueError> {
+    let mut entries = Entries::with_capacity(32);
+    let declared = declared.map(|owner| Declared { kind: &Kind::Same, owner });
+    let name = Name::Static("");
+    sensors.serialize(ValueWriter { entries: &mut entries, source, name, role: Role::Root, declared, depth: 0 })?;
+    Ok(entries)
+}
+
+/// What the value that is being written is to its container.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    /// The object of all the sensors.
+    Root,
+    Field,
+    /// A member's `id` or `name`, which is both sensed and a key.
+    KeyedField,
+    /// A `$key`, which is only a key.
+    Key,
+    /// The name of an entry of a map.
+    FieldName,
+    Member,
+}
+
+#[derive(Clone, Copy)]
+struct Declared<'a> {
+    kind: &'a Kind,
+    /// The fields of the object that has the value, which is what [`Kind::Same`] stands for.
+    owner: &'a Fields,
+}
+
+/// An object's identity. Of several, the one from the earliest field counts.
+#[derive(Clone, Copy)]
+struct Key {
+    /// An index into [`KEY_FIELDS`].
+    field: usize,
+    value: u64,
+}
+
+/// What a container needs to know of a value that has been written.
+enum Written {
+    Nothing,
+    /// With its key, if its role asks for one.
+    Constant(Option<u64>),
+    FieldName(Name),
+    Object {
+        entry: usize,
+        key: Option<Key>,
+    },
+    Set,
+}
+
+type Outcome = Result<Written, ValueError>;
+type Unsupported = Impossible<Written, ValueError>;
+
+struct ValueWriter<'a> {
+    entries: &'a mut Entries,
+    source: Source,
+    name: Name,
+    role: Role,
+    declared: Option<Declared<'a>>,
+    /// How many objects the value is within.
+    depth: usize,
+}
+
+impl<'a> ValueWriter<'a> {
+    /// The error for a value that is `found` where its role or its kind wants something else.
+    fn mismatch(&self, found: impl Display) -> ValueError {
+        let wanted = match (self.role, self.declared) {
+            (Role::Root, _) if self.source == Source::Types => {
+                return ValueError::sentence("sensors are the fields of a struct");
+            }
+            (Role::Root, _) => "an object of sensors".into(),
+            (Role::Key, _) => "a string or a number".into(),
+            (Role::FieldName, _) => return ValueError::new(format_args!("has a key that is {found}, not a string")),
+            _ if self.needs_list() => "a list".into(),
+            (_, Some(declared)) => declared.kind.to_string(),
+            (_, None) => "an object, a string or a number of 64 bits with a sign".into(),
+        };
+        ValueError::new(format_args!("is {found}, but should be {wanted}"))
+    }
+
+    fn is_field(&self) -> bool {
+        matches!(self.role, Role::Field | Role::KeyedField)
+    }
+
+    fn needs_list(&self) -> bool {
+        self.is_field() && self.declared.is_some_and(|declared| matches!(declared.kind, Kind::Set(_)))
+    }
+
+    fn key_of(&self, scalar: Scalar<'_>) -> Option<u64> {
+        match self.source {
+            Source::Types => scalar.typed_key(),
+            Source::Data => scalar.data_key(),
+        }
+    }
+
+    fn nothing(self) -> Outcome {
+        match self.role {
+            Role::Root | Role::FieldName => Err(self.mismatch("null")),
+            _ => Ok(Written::Nothing),
+        }
+    }
+
+    fn scalar(self, scalar: Scalar<'_>) -> Outcome {
+        let written = match (self.role, scalar) {
+            (Role::Field | Role::KeyedField | Role::Member, _) => return self.constant(scalar),
+            (Role::Key, _) => self.key_of(scalar).map(|key| Written::Constant(Some(key))),
+            (Role::FieldName, Scalar::Text(name)) => Some(Written::FieldName(Name::Stored(self.entries.store(name)))),
+            (Role::FieldName | Role::Root, _) => None,
+        };
+        written.ok_or_else(|| self.mismatch(scalar))
+    }
+
+    fn constant(self, scalar: Scalar<'_>) -> Outcome {
+        let constant = match self.declared {
+            None => scalar.constant(),
+            Some(_) if self.needs_list() => None,
+            Some(declared) => scalar.constant_of(declared.kind),
+        };
+        let constant = constant.ok_or_else(|| self.mismatch(scalar))?;
+        let key = if self.role == Role::KeyedField { self.key_of(scalar) } else { None };
+        self.entries.push_constant(self.name, constant);
+        Ok(Written::Constant(key))
+    }
+
+    fn object(self) -> Result<ObjectWriter<'a>, ValueError> {
+        let fields = self.declared.and_then(|declared| declared.kind.fields(declared.owner));
+        let is_other_kind = self.declared.is_some() && fields.is_none();
+        if is_other_kind || self.needs_list() || matches!(self.role, Role::Key | Role::FieldName) {
+            return Err(self.mismatch("an object"));
+        }
+        if self.depth > MAX_DEPTH {
+            return Err(ValueError::new(format_args!("is nested more than {MAX_DEPTH} objects deep")));
+        }
+        let entry = self.entries.open_object(self.name.clone());
+        Ok(ObjectWriter { own: self, entry, fields, key: None, next_name: Name::Static("") })
+    }
+
+    fn set(self) -> Result<SetWriter<'a>, ValueError> {
+        if !self.is_field() || self.declared.is_some_and(|declared| !declared.kind.is_set()) {
+            return Err(self.mismatch("a list"));
+        }
+        let entry = self.entries.open_set(self.name.clone());
+        Ok(SetWriter { own: self, entry, length: 0, present: 0, keyed: SmallVec::new(), unkeyed: SmallVec::new() })
+    }
+}
+
+fn unsupported<T>(what: &str) -> Result<T, ValueError> {
+    let advice = "use a struct, a sequence or an enum of bare variants";
+    Err(ValueError::sentence(format_args!("{what} cannot be sensed; {advice}")))
+}
+
+macro_rules! integers {
+    ($($method:ident $kind:ty),*) => {
+        $(fn $method(self, integer: $kind) -> Outcome {
+            self.scalar(Scalar::Integer(integer.into()))
+        })*
+    };
+}
+
+impl<'a> ser::Serializer for ValueWriter<'a> {
+    type Ok = Written;
+    type Error = ValueError;
+    type SerializeSeq = SetWriter<'a>;
+    type SerializeStruct = ObjectWriter<'a>;
+    type SerializeMap = ObjectWriter<'a>;
+    type SerializeTuple = Unsupported;
+    type SerializeTupleStruct = Unsupported;
+    type SerializeTupleVariant = Unsupported;
+    type SerializeStructVariant = Unsupported;
+
+    integers!(serialize_i8 i8, serialize_i16 i16, serialize_i32 i32, serialize_i64 i64);
+    integers!(serialize_u8 u8, serialize_u16 u16, serialize_u32 u32);
+
+    fn serialize_u64(self, integer: u64) -> Outcome {
+        self.scalar(i64::try_from(integer).map_or(Scalar::Large(integer), Scalar::Integer))
+    }
+
+    fn serialize_f32(self, float: f32) -> Outcome {
+        self.serialize_f64(float.into())
+    }
+
+    fn serialize_f64(self, float: f64) -> Outcome {
+        if !float.is_finite() {
+            return Err(ValueError::new("is not a finite number"));
+        }
+        self.scalar(Scalar::Float(float))
+    }
+
+    fn serialize_bool(self, flag: bool) -> Outcome {
+        self.scalar(Scalar::Flag(flag))
+    }
+
+    fn serialize_char(self, character: char) -> Outcome {
+        self.serialize_str(character.encode_utf8(&mut [0; 4]))
+    }
+
+    fn serialize_str(self, text: &str) -> Outcome {
+        self.scalar(Scalar::Text(text))
+    }
+
+    fn serialize_none(self) -> Outcome {
+        self.nothing()
+    }
+
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Outcome {
+        value.serialize(self)
+    }
+
+    /// Serde has one call for Rust's `()`, which has no fields, and for JSON's `null`.
+    fn serialize_unit(self) -> Outcome {
+        match self.source {
+            Source::Types => Ok(self.object()?.close()),
+            Source::Data => self.nothing(),
+        }
+    }
+
+    fn serialize_unit_struct(self, _: &str) -> Outcome {
+        Ok(self.object()?.close())
+    }
+
+    fn serialize_unit_variant(self, _: &str, _: u32, variant: &str) -> Outcome {
+        self.serialize_str(variant)
+    }
+
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Outcome {
+        value.serialize(self)
+    }
+
+    fn serialize_seq(self, _: Option<usize>) -> Result<SetWriter<'a>, ValueError> {
+        self.set()
+    }
+
+    fn serialize_struct(self, _: &str, _: usize) -> Result<ObjectWriter<'a>, ValueError> {
+        self.object()
+    }
+
+    fn serialize_map(self, _: Option<usize>) -> Result<ObjectWriter<'a>, ValueError> {
+        match self.source {
+            Source::Types => unsupported("a map or a flattened struct"),
+            Source::Data => self.object(),
+        }
+    }
+
+    fn serialize_bytes(self, _: &[u8]) -> Outcome {
+        unsupported("bytes")
+    }
+
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(self, _: &str, _: u32, _: &str, _: &T) -> Outcome {
+        unsupported("a variant with data")
+    }
+
+    fn serialize_tuple(self, _: usize) -> Result<Unsupported, ValueError> {
+        unsupported("a tuple or an array, whose order would be lost,")
+    }
+
+    fn serialize_tuple_struct(self, _: &str, length: usize) -> Result<Unsupported, ValueError> {
+        self.serialize_tuple(length)
+    }
+
+    fn serialize_tuple_variant(self, _: &str, _: u32, _: &str, _: usize) -> Result<Unsupported, ValueError> {
+        unsupported("a variant with data")
+    }
+
+    fn serialize_struct_variant(self, _: &str, _: u32, _: &str, _: usize) -> Result<Unsupported, ValueError> {
+        unsupported("a variant with data")
+    }
+}
+
+struct ObjectWriter<'a> {
+    /// The writer that the object itself was given.
+    own: ValueWriter<'a>,
+    entry: usize,
+    /// Its declared fields, if there is a vocabulary.
+    fields: Option<&'a Fields>,
+    key: Option<Key>,
+    /// Serde gives a map's key and its value in separate calls.
+    next_name: Name,
+}
+
+impl ObjectWriter<'_> {
+    fn field<T: Serialize + ?Sized>(&mut self, name: Name, value: &T) -> Result<(), ValueError> {
+        self.write_field(&name, value).map_err(|error| error.in_field(self.own.entries.spelling(&name)))
+    }
+
+    fn write_field<T: Serialize + ?Sized>(&mut self, name: &Name, value: &T) -> Result<(), ValueError> {
+        let spelling = self.own.entries.spelling(name);
+        let key_field = KEY_FIELDS.iter().position(|field| *field == spelling);
+        let role = match key_field {
+            Some(_) if spelling == KEY_FIELD && self.own.role != Role::Root => Role::Key,
+            Some(_) if self.own.role == Role::Member => Role::KeyedField,
+            _ => Role::Field,
+        };
+        let declared = match self.fields {
+            Some(owner) if role != Role::Key => {
+                Some(Declared { kind: owner.get(spelling).ok_or_else(|| undeclared(owner))?, owner })
+            }
+            _ => None,
+        };
+        let written = value.serialize(self.inner(name.clone(), role, declared))?;
+        if let (Written::Constant(Some(value)), Some(field)) = (written, key_field)
+            && self.key.is_none_or(|key| field < key.field)
+        {
+            self.key = Some(Key { field, value });
+        }
+        Ok(())
+    }
+
+    fn inner<'b>(&'b mut self, name: Name, role: Role, declared: Option<Declared<'b>>) -> ValueWriter<'b> {
+        let (source, depth) = (self.own.source, self.own.depth + 1);
+        ValueWriter { entries: self.own.entries, source, name, role, declared, depth }
+    }
+
+    fn close(self) -> Written {
+        self.own.entries.close(self.entry);
+        if let Some(key) = self.key {
+            self.own.entries.set_key(self.entry, key.value);
+        }
+        Written::Object { entry: self.entry, key: self.key }
+    }
+}
+
+fn undeclared(fields: &Fields) -> ValueError {
+    let names: Vec<_> = fields.keys().take(MOST_LISTED).map(String::as_str).collect();
+    let names = if names.is_empty() { "none".into() } else { names.join(", ") };
+    let more = if fields.len() > MOST_LISTED { ", ..." } else { "" };
+    ValueError::new(format_args!("is not a declared sensor; in its place there are {names}{more}"))
+}
+
+impl ser::SerializeStruct for ObjectWriter<'_> {
+    type Ok = Written;
+    type Error = ValueError;
+
+    fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<(), ValueError> {
+        self.field(Name::Static(name), value)
+    }
+
+    fn end(self) -> Outcome {
+        Ok(self.close())
+    }
+}
+
+impl ser::SerializeMap for ObjectWriter<'_> {
+    type Ok = Written;
+    type Error = ValueError;
+
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), ValueError> {
+        if let Written::FieldName(name) = key.serialize(self.inner(Name::Static(""), Role::FieldName, None))? {
+            self.next_name = name;
+        }
+        Ok(())
+    }
+
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), ValueError> {
+        self.field(self.next_name.clone(), value)
+    }
+
+    fn end(self) -> Outcome {
+        Ok(self.close())
+    }
+}
+
+struct SetWriter<'a> {
+    /// The writer that the set itself was given.
+    own: ValueWriter<'a>,
+    entry: usize,
+    /// How many members the list has had, and how many of them were not null.
+    length: usize,
+    present: u64,
+    /// Each object that has a key of its own, with its index in the list.
+    keyed: SmallVec<[(Key, usize); 4]>,
+    /// The entry of each other object, with its place among those that are present.
+    unkeyed: SmallVec<[(usize, u64); 4]>,
+}
+
+impl SetWriter<'_> {
+    /// Gives each object a key that no other has. Two members with one key would be written into one object.
+    fn settle_keys(&mut self) -> Result<(), ValueError> {
+        self.keyed.sort_unstable_by_key(|&(key, index)| (key.value, index));
+        let repeats = self.keyed.array_windows().filter(|[(one, _), (other, _)]| one.value == other.value);
+        if let Some(&[(_, first), (key, index)]) = repeats.min_by_key(|[_, (_, index)]| *index) {
+            let field = KEY_FIELDS[key.field];
+            let words = format!("has the same `{field}` as member {first}; give each its own `{KEY_FIELD}`");
+            return Err(ValueError::new(words).at_index(index));
+        }
+        for &(entry, place) in &self.unkeyed {
+            // A small integer `id` can equal another member's place. The step is larger than any place.
+            let mut key = place;
+            while self.keyed.binary_search_by_key(&key, |(key, _)| key.value).is_ok() {
+                key += 1 << 32;
+            }
+            self.own.entries.set_key(entry, key);
+        }
+        Ok(())
+    }
+}
+
+impl ser::SerializeSeq for SetWriter<'_> {
+    type Ok = Written;
+    type Error = ValueError;
+
+    fn serialize_element<T: Serialize + ?Sized>(&mut self, member: &T) -> Result<(), ValueError> {
+        let index = self.length;
+        self.length += 1;
+        let ValueWriter { source, declared, depth, .. } = self.own;
+        let name = self.own.name.clone();
+        let writer = ValueWriter { entries: self.own.entries, source, name, role: Role::Member, declared, depth };
+        match member.serialize(writer).map_err(|error| error.at_index(index))? {
+            Written::Nothing => return Ok(()),
+            Written::Object { key: Some(key), .. } => self.keyed.push((key, index)),
+            Written::Object { entry, key: None } => self.unkeyed.push((entry, self.present)),
+            Written::Constant(_) | Written::FieldName(_) | Written::Set => {}
+        }
+        self.present += 1;
+        Ok(())
+    }
+
+    fn end(mut self) -> Outcome {
+        if self.own.source == Source::Data && self.length > MAX_MEMBERS {
+            return Err(ValueError::new(format_args!("has {} members, but the limit is {MAX_MEMBERS}", self.length)));
+        }
+        self.settle_keys()?;
+        self.own.entries.close(self.entry);
+        Ok(Written::Set)
+    }
+}

@@ -1,0 +1,96 @@
+//! An agent's turn in a game: it senses, thinks, and gives its commands.
+//!
+//! Every driver thinks and takes commands through [`Agent::act`], so all agree on which commands reach a game, which
+//! troubles are reported, and what a communal brain gives credit to.
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{error::ValueError, sensed::Sensed};
+use crate::{
+    agent::Agent,
+    brain::Brains,
+    budget::Until,
+    link::{Command, Status},
+    notices::{Notices, TurnObserver},
+    vocabulary::Vocabulary,
+};
+
+impl Agent {
+    /// The part of a turn that follows [sensing](Self::sense_with): it thinks within its budget, and gives `obey` each
+    /// new or held command. An agent that has [stopped](Self::end) does nothing.
+    ///
+    /// A command that is outside the vocabulary never reaches `obey`. Such a command, and one for which `obey` returns
+    /// an error, is answered with [`Status::Error`] and reported to the observer.
+    pub fn act(
+        &mut self,
+        until: Until,
+        vocabulary: Option<&Vocabulary>,
+        observer: &mut impl TurnObserver,
+        mut obey: impl FnMut(Command<'_>) -> Result<Status, ValueError>,
+    ) {
+        if self.end().is_some() {
+            return;
+        }
+        let stop = self.step(until, observer);
+        observer.step_ended(&stop);
+        self.update_eligibility();
+        self.take_commands(|command| {
+            observer.command_given(command);
+            let checked = vocabulary.map_or(Ok(()), |vocabulary| vocabulary.check_command(command));
+            match checked.and_then(|()| obey(command)) {
+                // Any other refusal may be the game's ordinary answer, as when a target has just gone.
+                Ok(Status::Error) if vocabulary.is_some_and(|it| it.lacks_all_parameters(command)) => {
+                    let name = command.name();
+                    observer.command_refused(format_args!("gave `{name}` with no parameters, and the game refused it"));
+                    Status::Error
+                }
+                Ok(status) => status,
+                Err(error) => {
+                    observer.command_refused(format_args!("gave a bad command: {error}"));
+                    Status::Error
+                }
+            }
+        });
+    }
+
+    /// One whole tick: it senses a struct, thinks [until settled](Until::Settled), and returns its new and held commands.
+    ///
+    /// The error is for sensors that have no counterpart on the input link. The agent's own troubles are its
+    /// [`notices`](Self::notices): a command that does not fit, which is answered with an error and left out; a fault
+    /// in a rule; a spent budget; or that it has [stopped](Self::end).
+    pub fn tick<C: DeserializeOwned>(&mut self, sensors: &impl Serialize) -> Result<Vec<C>, ValueError> {
+        self.tick_with(sensors, &Brains::default())
+    }
+
+    /// A [`tick`](Self::tick) with the weights that its personality's communal brain has [learned](Self::instruct).
+    pub fn tick_with<C: DeserializeOwned>(
+        &mut self,
+        sensors: &impl Serialize,
+        brains: &Brains,
+    ) -> Result<Vec<C>, ValueError> {
+        let sensed = Sensed::of(sensors)?;
+        let mut notices = self.notices.take().unwrap_or_default();
+        // Those of the last tick have had their chance to be read.
+        notices.take_new();
+        if self.end().is_none() {
+            self.sense_with(brains, |senses| sensed.write(senses));
+        }
+        let mut commands = Vec::new();
+        self.act(Until::Settled, None, &mut *notices, |command| {
+            commands.push(command.parse()?);
+            Ok(Status::Complete)
+        });
+        notices.add_end(self.end());
+        for notice in notices.unread() {
+            tracing::warn!("an agent {notice}");
+        }
+        self.notices = Some(notices);
+        Ok(commands)
+    }
+
+    /// Its new troubles in the last [`tick`](Self::tick), as words that follow its name. Each of its first eight is
+    /// told once, and the rest are counted. They are also `tracing`'s warnings.
+    pub fn notices(&self) -> &[String] {
+        self.notices.as_deref().map_or(&[], Notices::unread)
+    }
+}

@@ -1,0 +1,263 @@
+//! A whole tick as one value: what each agent senses, and all else that a game has to tell.
+//!
+//! A tick is checked whole before any of it is played, so one that is refused changes nothing.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde_json::Value;
+use tercel_engine::{Feedback, Identifier, Kind, Sensed, Status, Symbol, Vocabulary, log::Demonstration};
+
+use super::{
+    drawing::Drawing,
+    error::RosterError,
+    mailbox::{Mailbox, TurnReport},
+};
+use crate::{game::Events, roster::Roster, scene::Scene};
+
+/// All that a game tells its agents and their log in one [tick](super::JsonRoster::play). Agents go by their names.
+#[derive(Clone, Debug, Default)]
+pub struct Tick {
+    /// All that each agent senses now. One that is left out does not think in this tick.
+    pub sensors: IndexMap<String, Value>,
+    /// Answers to pending commands of earlier ticks.
+    pub answers: Vec<Answer>,
+    /// What the communal brains are to learn from earlier ticks.
+    pub feedback: Vec<AgentFeedback>,
+    /// Turns that the game has played itself. Each of those agents must be in `sensors`, and does not think.
+    pub demonstrations: IndexMap<String, DemonstratedTurn>,
+    /// What seldom changes, for the log's viewer.
+    pub map: Option<Drawing>,
+    /// Things, players and their fields of view, for the log's viewer.
+    pub scene: Option<Drawing>,
+    /// New scores, for the log.
+    pub scores: IndexMap<String, f64>,
+    /// What has happened, for the log.
+    pub events: Vec<AgentEvent>,
+}
+
+/// The game's answer to a pending command.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with `agent`, `id` and `status`")]
+pub struct Answer {
+    /// Who gave the command.
+    pub agent: String,
+    /// The command's `id`.
+    pub id: Identifier,
+    /// How it went.
+    pub status: AnswerStatus,
+}
+
+/// How a pending command went.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase", variant_identifier)]
+pub enum AnswerStatus {
+    /// `^status complete`
+    Complete,
+    /// `^status error`
+    Error,
+}
+
+/// Feedback for one agent's communal brain.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with `agent` and `result`")]
+pub struct AgentFeedback {
+    /// Whose deeds it is for.
+    pub agent: String,
+    /// A victory, a defeat or a reward.
+    pub result: Feedback,
+}
+
+/// Something that an agent did or suffered.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with `agent` and `event`")]
+pub struct AgentEvent {
+    /// Its name.
+    pub agent: String,
+    /// Words that follow its name.
+    pub event: String,
+}
+
+/// A turn that the game has played itself.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "an object with `stack` and `commands`")]
+pub struct DemonstratedTurn {
+    /// For each thing that the player is doing at once, its goals from the top down.
+    pub stack: Vec<Vec<String>>,
+    /// What it told the game to do.
+    pub commands: Vec<DemonstratedCommand>,
+}
+
+/// A command of a [`DemonstratedTurn`].
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with `name` and `parameters`")]
+pub struct DemonstratedCommand {
+    /// A declared command that has parameters.
+    pub name: String,
+    /// Constants of the declared kinds.
+    #[serde(default)]
+    pub parameters: IndexMap<String, Value>,
+}
+
+impl DemonstratedTurn {
+    /// The error is words that follow "in the demonstration of `red`,".
+    fn check(&self, vocabulary: &Vocabulary) -> Result<Demonstration, String> {
+        let mut demonstration = Demonstration::new();
+        for lane in &self.stack {
+            demonstration = demonstration.goal(lane.iter().map(String::as_str));
+        }
+        for DemonstratedCommand { name, parameters } in &self.commands {
+            let fields = vocabulary.commands.get(name).and_then(|kind| kind.fields(&vocabulary.commands));
+            let fields = fields.ok_or_else(|| format!("`{name}` is not a declared command with parameters"))?;
+            let mut checked = Vec::new();
+            for (parameter, value) in parameters.iter().filter(|(_, value)| !value.is_null()) {
+                let kind = fields.get(parameter).ok_or_else(|| format!("`{name}` has no parameter `{parameter}`"))?;
+                let constant = constant(value, kind).ok_or_else(|| format!("`{name}.{parameter}` should be {kind}"))?;
+                checked.push((parameter.as_str(), constant));
+            }
+            demonstration = demonstration.command(name, checked);
+        }
+        Ok(demonstration)
+    }
+}
+
+/// The constant that a demonstrated parameter stands for. A number stays as it was spelled if its kind admits that, as
+/// the parameter of an agent's own command would.
+fn constant<'a>(value: &'a Value, kind: &Kind) -> Option<Symbol<'a>> {
+    let whole = value.as_i64().or(value.as_f64().filter(|float| float.fract() == 0.0).map(|float| float as i64));
+    let candidates = [
+        value.as_bool().map(Symbol::from),
+        value.as_str().map(Symbol::Text),
+        value.as_f64().filter(|_| !value.is_i64()).map(Symbol::Float),
+        whole.map(Symbol::Integer),
+    ];
+    candidates.into_iter().flatten().find(|&symbol| kind.admits(symbol))
+}
+
+/// Checks what the agent of this name senses.
+pub(super) fn read_sensors(name: &str, sensors: &Value, vocabulary: &Vocabulary) -> Result<Sensed, RosterError> {
+    Sensed::of_data(sensors, Some(vocabulary))
+        .map_err(|error| RosterError::Sensors(format!("in what `{name}` senses, {error}")))
+}
+
+/// A [`Tick`] that fits a roster, with players' numbers in place of names. Playing it cannot fail.
+#[derive(Default)]
+pub(super) struct CheckedTick {
+    readings: Vec<(usize, Sensed)>,
+    demonstrations: HashMap<usize, Demonstration>,
+    answers: Vec<(usize, Identifier, Status)>,
+    feedback: Vec<(usize, Feedback)>,
+    map: Option<Scene>,
+    scene: Option<Scene>,
+    scores: Vec<(usize, f64)>,
+    events: Events,
+}
+
+impl CheckedTick {
+    pub(super) fn new(tick: Tick, roster: &Roster<Mailbox>) -> Result<Self, RosterError> {
+        let player = |name: &str, field: &str| {
+            let stranger = || RosterError::Agent(format!("`{field}` names `{name}`, but there is no such agent"));
+            roster.find(name).ok_or_else(stranger)
+        };
+        let scene = |drawing: Option<Drawing>, field: &str| {
+            let scene = drawing.map(|drawing| drawing.scene(roster)).transpose();
+            scene.map_err(|error| RosterError::Agent(format!("in `{field}`, {error}")))
+        };
+        let mut checked = Self::default();
+        for (name, sensors) in &tick.sensors {
+            checked.readings.push((player(name, "sensors")?, read_sensors(name, sensors, roster.vocabulary())?));
+        }
+        for (name, turn) in &tick.demonstrations {
+            let player = player(name, "demonstrations")?;
+            if !tick.sensors.contains_key(name) {
+                return Err(RosterError::Sensors(format!("`demonstrations` names `{name}`, but `sensors` does not")));
+            }
+            let unfit = |cause| RosterError::Argument(format!("in the demonstration of `{name}`, {cause}"));
+            checked.demonstrations.insert(player, turn.check(roster.vocabulary()).map_err(unfit)?);
+        }
+        for answer in tick.answers {
+            let status = match answer.status {
+                AnswerStatus::Complete => Status::Complete,
+                AnswerStatus::Error => Status::Error,
+            };
+            checked.answers.push((player(&answer.agent, "answers")?, answer.id, status));
+        }
+        for feedback in tick.feedback {
+            checked.feedback.push((player(&feedback.agent, "feedback")?, check_feedback(feedback.result)?));
+        }
+        // As in any game, feedback is given in the order of the players.
+        checked.feedback.sort_by_key(|&(player, _)| player);
+        for (name, score) in tick.scores {
+            checked.scores.push((player(&name, "scores")?, score));
+        }
+        for event in tick.events {
+            checked.events.tell(player(&event.agent, "events")?, event.event);
+        }
+        checked.map = scene(tick.map, "map")?;
+        checked.scene = scene(tick.scene, "scene")?;
+        Ok(checked)
+    }
+
+    /// Returns the report of each agent that has thought, by name, in the order of the readings.
+    pub(super) fn play(self, roster: &mut Roster<Mailbox>, pending: &[String]) -> IndexMap<String, TurnReport> {
+        for (player, id, status) in self.answers {
+            // A command that has been withdrawn since needs no answer, which the game could not know.
+            if let Some((agent, _)) = roster.get_mut(player) {
+                agent.answer(id, status);
+            }
+        }
+        // Feedback is for earlier ticks, so it comes before the thinking.
+        for (player, feedback) in self.feedback {
+            roster.instruct(player, feedback);
+        }
+        let mut thinkers = Vec::with_capacity(self.readings.len());
+        for (player, reading) in self.readings {
+            let Some((agent, mailbox)) = roster.get_mut(player) else { continue };
+            if let Some(demonstration) = self.demonstrations.get(&player) {
+                agent.sense(|senses| reading.write(senses));
+                agent.demonstrate(demonstration);
+            } else {
+                mailbox.post(reading);
+                thinkers.push(player);
+            }
+        }
+        let has_reading: HashSet<_> = thinkers.iter().copied().collect();
+        roster.think(|mailbox, turn| {
+            if has_reading.contains(&turn.player()) {
+                mailbox.take_turn_in_full(turn, pending);
+            }
+        });
+        let reports = thinkers.into_iter().filter_map(|player| take_report(roster, player)).collect();
+
+        if let Some(map) = self.map {
+            roster.draw_map(|drawn| *drawn = map);
+        }
+        if let Some(scene) = self.scene {
+            roster.draw_scene(|drawn| *drawn = scene);
+        }
+        for (player, score) in self.scores {
+            roster.set_score(player, score);
+        }
+        roster.end_tick(&self.events);
+        reports
+    }
+}
+
+pub(super) fn check_feedback(feedback: Feedback) -> Result<Feedback, RosterError> {
+    match feedback {
+        Feedback::Reward(reward) if !reward.is_finite() => {
+            Err(RosterError::Argument("a reward is a finite number".into()))
+        }
+        _ => Ok(feedback),
+    }
+}
+
+/// A player's name, and the report of its last turn with its notices.
+fn take_report(roster: &mut Roster<Mailbox>, player: usize) -> Option<(String, TurnReport)> {
+    let mut report = roster.get_mut(player)?.1.take_report()?;
+    let first = roster.notices().partition_point(|notice| notice.player < player);
+    let own = roster.notices()[first..].iter().take_while(|notice| notice.player == player);
+    report.notices = own.map(|notice| notice.text.clone()).collect();
+    Some((roster.name(player)?.into(), report))
+}
