@@ -1,4 +1,6 @@
 //! Reads a rule's right-hand side.
+//!
+//! A path such as `^a.b` and a list of values are written out, so that each action makes one preference or one call.
 
 use tercel_engine::{
     builtin_functions,
@@ -7,8 +9,7 @@ use tercel_engine::{
 use tercel_text::{brief, closest};
 
 use super::{
-    aliases::Aliases, allowance::Allowance, commands::Command, error::SyntaxError, lexer::Token, parser::Parser,
-    script::Word,
+    aliases::Aliases, commands::Command, error::SyntaxError, lexer::Token, parser::Parser, quota::Quota, script::Word,
 };
 
 /// Functions that Soar has and we do not, unless the host provides them, with the reason.
@@ -32,7 +33,9 @@ impl Parser<'_> {
     pub(super) fn action(&mut self, actions: &mut Vec<Action>) -> Result<(), SyntaxError> {
         self.expect("(", "to start an action")?;
         let Token::Variable(identifier) = self.token else {
-            actions.extend(self.call(false)?.map(Action::Call));
+            if let Some(call) = self.call(false)? {
+                actions.push(Action::Call(call));
+            }
             return Ok(());
         };
         self.advance()?;
@@ -40,35 +43,47 @@ impl Parser<'_> {
             self.repeat(identifier.len())?;
             self.make(identifier.to_owned(), actions)?;
         }
-        self.advance().map(drop)
+        self.advance()?;
+        Ok(())
     }
 
-    /// `^a.b.c` and its values, each with its preferences.
+    /// Reads `^a.b.c` and its values, each with its preferences.
     fn make(&mut self, mut identifier: String, actions: &mut Vec<Action>) -> Result<(), SyntaxError> {
         let mut position = self.position();
         self.expect("^", "and an attribute, or `)`")?;
-        let (mut start, mut attribute) = (self.offset, self.expression()?);
+        let mut attribute_start = self.offset;
+        let mut attribute = self.expression()?;
         while self.eat(".")? {
+            // Each step of a path makes a new object, on which the rest of the path is made.
             let next = self.fresh_variable(term(&attribute));
             let value = Expression::Term(Term::Variable(next.clone()));
-            let (identifier, position) =
-                (std::mem::replace(&mut identifier, next), std::mem::replace(&mut position, self.position()));
             actions.push(Action::Prefer { identifier, attribute, value, preference: Preference::Acceptable, position });
-            (start, attribute) = (self.offset, self.expression()?);
+            identifier = next;
+            position = self.position();
+            attribute_start = self.offset;
+            attribute = self.expression()?;
         }
-        let subject = identifier.len() + self.offset - start;
+        let subject_length = identifier.len() + self.offset - attribute_start;
         loop {
-            let (start, value) = (self.offset, self.expression()?);
-            let offset = self.offset;
+            let value_start = self.offset;
+            let value = self.expression()?;
+            let value_end = self.offset;
             let mut preferences = self.preferences()?;
             if attribute != text("operator") && attribute != text(":activity") {
-                preferences = vec![self.plain_preference(&preferences, offset)?];
+                preferences = vec![self.plain_preference(&preferences, value_end)?];
             }
-            self.repeat((subject + offset - start).saturating_mul(preferences.len()) - (offset - start))?;
-            actions.extend(preferences.into_iter().map(|preference| {
-                let (identifier, attribute, position) = (identifier.clone(), attribute.clone(), position.clone());
-                Action::Prefer { identifier, attribute, value: value.clone(), preference, position }
-            }));
+            // Each preference has its own copy of the identifier, the attribute and the value.
+            let value_length = value_end - value_start;
+            self.repeat((subject_length + value_length).saturating_mul(preferences.len()) - value_length)?;
+            for preference in preferences {
+                actions.push(Action::Prefer {
+                    identifier: identifier.clone(),
+                    attribute: attribute.clone(),
+                    value: value.clone(),
+                    preference,
+                    position: position.clone(),
+                });
+            }
             if self.at(")") || self.at("^") {
                 return Ok(());
             }
@@ -139,7 +154,8 @@ impl Parser<'_> {
 
     /// A call whose `(` has been read. `None` for one that would only display something.
     fn call(&mut self, wants_value: bool) -> Result<Option<Call>, SyntaxError> {
-        let (offset, position) = (self.offset, self.position());
+        let offset = self.offset;
+        let position = self.position();
         let function = match &self.token {
             Token::Word(name) | Token::Mark(name @ ("+" | "-" | "@")) => (*name).to_owned(),
             Token::Constant(Constant::Text(name)) => name.clone(),
@@ -157,6 +173,7 @@ impl Parser<'_> {
         self.resolve(Call::new(function, arguments, position), offset, wants_value)
     }
 
+    /// Checks that a call's function exists, and rewrites the calls that Soar treats specially.
     fn resolve(&mut self, mut call: Call, offset: usize, wants_value: bool) -> Result<Option<Call>, SyntaxError> {
         let name = call.function.as_str();
         let known = || self.functions.names().chain(builtin_functions().map(|name| -> &str { name }));
@@ -185,7 +202,8 @@ impl Parser<'_> {
                 closest(name, known())
             );
             self.warnings.push(SyntaxError::new(offset, message));
-            call.arguments.insert(0, text(&std::mem::replace(&mut call.function, "exec".into())));
+            call.arguments.insert(0, text(name));
+            call.function = "exec".into();
         }
         Ok(Some(call))
     }
@@ -194,11 +212,11 @@ impl Parser<'_> {
     fn command(&mut self, call: Call, offset: usize, wants_value: bool) -> Result<Option<Call>, SyntaxError> {
         let texts = call.arguments.iter().map(|argument| match term(argument) {
             Some(Term::Constant(Constant::Text(text))) => text,
-            // It names no command, whatever it comes to.
+            // A value that is not known until the rule fires stands as a word that names no command.
             _ => "_",
         });
-        let line: Vec<_> = texts.flat_map(str::split_whitespace).map(|word| Word::made(word, offset)).collect();
-        match Command::read(&line, &Aliases::default(), &mut Allowance::default()) {
+        let line: Vec<_> = texts.flat_map(str::split_whitespace).map(|word| Word::synthetic(word, offset)).collect();
+        match Command::read(&line, &Aliases::default(), &mut Quota::default()) {
             Ok(Command { name: "soar", subcommand: "stop", .. }) if !wants_value => {
                 Ok(Some(Call::new("cmd", vec![text("stop-soar")], call.position)))
             }

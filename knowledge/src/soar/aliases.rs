@@ -1,10 +1,13 @@
 //! Other names for commands: Soar's own, and those that a file makes with `alias`.
+//!
+//! A name is looked up once among a file's aliases and once among Soar's, so no alias can expand without end.
 
 use foldhash::HashMap;
 
 use super::options::{Arguments, is_option};
 
-/// By the words that they stand for. Those words leave out what only tells a display command what to show.
+/// Soar's own aliases, by the words that they stand for.
+/// Those words leave out what only tells a display command what to show.
 const DEFAULTS: &[(&str, &[&str])] = &[
     ("alias", &["a"]),
     ("alias -r", &["un", "unalias"]),
@@ -103,7 +106,9 @@ impl Aliases {
             _ => {
                 let arguments = Arguments::read(words, &[('r', "remove")])?;
                 match (arguments.has("remove"), &arguments.operands[..]) {
-                    (true, &[name]) => _ = self.0.insert(name.to_owned(), Vec::new()),
+                    (true, &[name]) => {
+                        self.0.insert(name.to_owned(), Vec::new());
+                    }
                     (true, [_, _, ..]) => return Err("`alias --remove` takes one name".into()),
                     _ => {}
                 }

@@ -1,11 +1,14 @@
 //! Which of Soar's commands a line gives, under whatever name.
+//!
+//! A command may be given by an alias, or by any start of its name that no other name has. What comes out always has the
+//! full names that the table here has.
 
 use tercel_text::{brief, closest};
 
 use super::{
     aliases::{Aliases, default_names},
-    allowance::Allowance,
     options::{complete, is_option},
+    quota::Quota,
     script::Word,
 };
 
@@ -56,7 +59,7 @@ const COMMANDS: &[(&str, &str)] = &[
 ];
 
 /// How many times `time` and `command-to-file` may wrap one command. An alias can make that endless.
-const MOST_WRAPPERS: usize = 16;
+const MAX_WRAPPERS: usize = 16;
 
 pub(super) struct Command<'a> {
     pub(super) name: &'static str,
@@ -77,15 +80,16 @@ pub(super) fn is_command_name(word: &str) -> bool {
 
 impl<'a> Command<'a> {
     /// `time` and `command-to-file` stand for the command that they are given, since nothing is printed.
-    pub(super) fn read(line: &[Word<'a>], aliases: &Aliases, allowance: &mut Allowance) -> Result<Self, String> {
+    pub(super) fn read(line: &[Word<'a>], aliases: &Aliases, quota: &mut Quota) -> Result<Self, String> {
         let mut line = line.to_vec();
-        for _ in 0..MOST_WRAPPERS {
-            let Self { name, subcommand, mut words } = Self::outermost(&line, aliases, allowance)?;
+        for _ in 0..MAX_WRAPPERS {
+            let Self { name, subcommand, mut words } = Self::outermost(&line, aliases, quota)?;
             match (name, subcommand) {
                 ("debug", "time") => {}
                 ("output", "command-to-file") => {
                     let appends =
                         |word: &Word| word.text == "-a" || word.text.len() > 2 && "--append".starts_with(&*word.text);
+                    // Its own words are a file's name, and perhaps `--append`.
                     let own = 1 + usize::from(words.iter().take(2).any(appends));
                     words.drain(..own.min(words.len()));
                 }
@@ -96,15 +100,16 @@ impl<'a> Command<'a> {
             }
             line = words;
         }
-        Err(format!("`time` and `command-to-file` are nested more than {MOST_WRAPPERS} deep"))
+        Err(format!("`time` and `command-to-file` are nested more than {MAX_WRAPPERS} deep"))
     }
 
-    fn outermost(line: &[Word<'a>], aliases: &Aliases, allowance: &mut Allowance) -> Result<Self, String> {
+    /// The command that a line gives, without looking inside `time` or `command-to-file`.
+    fn outermost(line: &[Word<'a>], aliases: &Aliases, quota: &mut Quota) -> Result<Self, String> {
         let (first, rest) = line.split_first().ok_or("there is no command")?;
         let meaning = aliases.meaning(&first.text);
-        allowance.spend(meaning[1..].iter().map(|word| word.len() + 1).sum())?;
+        quota.spend(meaning[1..].iter().map(|word| word.len() + 1).sum())?;
         let name = complete(meaning[0], names(), "command").map_err(|_| unknown(meaning[0]))?;
-        let added = meaning[1..].iter().map(|word| Word::made(word, first.offset));
+        let added = meaning[1..].iter().map(|word| Word::synthetic(word, first.offset));
         let mut words: Vec<_> = added.chain(rest.iter().cloned()).collect();
         let (_, subcommands) = COMMANDS.iter().find(|&&(other, _)| other == name).expect("it is one of them");
         let subcommand = match words.iter().position(|word| !is_option(&word.text)) {
@@ -133,6 +138,7 @@ impl<'a> Command<'a> {
     }
 }
 
+/// The message for a word that is no command's name.
 fn unknown(name: &str) -> String {
     let hint = match name {
         "}" => "; is there one closing brace too many?".to_owned(),

@@ -1,4 +1,6 @@
 //! Reads a rule's left-hand side, undoing Soar's shorthands into one pattern for each attribute tested.
+//!
+//! The number of conditions is checked as they are made, so a shorthand cannot make a rule of any size.
 
 use tercel_engine::{
     MAX_CONDITIONS,
@@ -16,8 +18,8 @@ fn never() -> Test {
     Test::OneOf(Vec::new())
 }
 
-/// What later conditions repeat to mean the same field again.
-fn same(tests: &[Test]) -> Option<&Term> {
+/// The term that a field must equal, which later conditions repeat to mean that field again.
+fn equality_term(tests: &[Test]) -> Option<&Term> {
     tests.iter().find_map(|test| match test {
         Test::Equal(term) => Some(term),
         _ => None,
@@ -57,7 +59,8 @@ impl Parser<'_> {
 
     /// The conditions in one pair of parentheses, and the variable for their identifier.
     fn object(&mut self) -> Result<(String, Vec<Condition>), SyntaxError> {
-        let (start, position) = (self.offset, self.position());
+        let start = self.offset;
+        let position = self.position();
         self.expect("(", "to start a condition")?;
         let kind = if let Token::Word(kind @ ("state" | "impasse")) = self.token { Some(kind) } else { None };
         if kind.is_some() {
@@ -65,8 +68,8 @@ impl Parser<'_> {
         }
         let offset = self.offset;
         let mut tests = if self.at_attribute() { Vec::new() } else { self.tests()? };
-        let tested = self.offset - offset;
-        let variable = match same(&tests) {
+        let tests_length = self.offset - offset;
+        let variable = match equality_term(&tests) {
             Some(Term::Variable(variable)) => variable.clone(),
             Some(_) => {
                 return Err(SyntaxError::new(
@@ -81,7 +84,9 @@ impl Parser<'_> {
             }
         };
         // Attribute impasses, which `impasse` tests for, left Soar with version 8.
-        tests.extend((kind == Some("impasse")).then(never));
+        if kind == Some("impasse") {
+            tests.push(never());
+        }
 
         let mut conditions = Vec::new();
         while !self.eat(")")? {
@@ -98,7 +103,7 @@ impl Parser<'_> {
         }
         // The tests on the identifier go with the first positive condition or, if there is none, with each negation.
         let has_positive = conditions.iter().any(|condition| condition.positive().is_some());
-        self.repeat(if has_positive { 0 } else { tested.saturating_mul(conditions.len()) })?;
+        self.repeat(if has_positive { 0 } else { tests_length.saturating_mul(conditions.len()) })?;
         let holders = conditions.iter_mut().filter(|condition| !has_positive || condition.positive().is_some());
         for pattern in holders.take(if has_positive { 1 } else { usize::MAX }).filter_map(first_pattern) {
             pattern.identifier.clone_from(&tests);
@@ -111,7 +116,7 @@ impl Parser<'_> {
         self.at("^") || self.at("-") || self.at(")")
     }
 
-    /// `^a.b.c` and its values.
+    /// Reads `^a.b.c` and its values.
     fn attribute(&mut self, identifier: &str, conditions: &mut Vec<Condition>) -> Result<(), SyntaxError> {
         let start = self.position();
         let negated = self.eat("-")?;
@@ -119,29 +124,33 @@ impl Parser<'_> {
         if !self.eat("^")? {
             return Err(self.expected(if negated { "`^` and an attribute" } else { "`^` and an attribute, or `)`" }));
         }
-        let (mut own, offset, named) = (Vec::new(), self.offset, identifier.len());
+        let mut own = Vec::new();
+        let attribute_start = self.offset;
+        let identifier_length = identifier.len();
         let mut identifier = vec![equal(identifier)];
         let mut attribute = self.tests()?;
         while self.eat(".")? {
-            let value = vec![equal(&self.fresh_variable(same(&attribute)))];
-            let identifier = std::mem::replace(&mut identifier, value.clone());
-            let step = std::mem::replace(&mut position, self.position());
-            own.push(Condition::Present(Pattern::new(identifier, attribute, value, step)));
+            let value = vec![equal(&self.fresh_variable(equality_term(&attribute)))];
+            own.push(Condition::Present(Pattern::new(identifier, attribute, value.clone(), position)));
+            identifier = value;
+            position = self.position();
             attribute = self.tests()?;
             self.check_count(&own)?;
         }
-        let subject = named + self.offset - offset;
+        let subject_length = identifier_length + self.offset - attribute_start;
         loop {
-            self.repeat(subject)?;
+            self.repeat(subject_length)?;
             let (value, below) = self.value()?;
             let acceptable = self.eat("+")?;
             let is_last = self.at_attribute();
-            if !is_last && same(&attribute).is_none() {
+            if !is_last && equality_term(&attribute).is_none() {
                 attribute.push(equal(&self.fresh_variable(None)));
             }
-            let again = same(&attribute).cloned().map(Test::Equal).into_iter().collect();
-            let (identifier, attribute) = (identifier.clone(), std::mem::replace(&mut attribute, again));
-            let mut pattern = Pattern::new(identifier, attribute, value, position.clone());
+            // The attribute's tests are made once. The patterns for further values only name the same attribute.
+            let same_attribute =
+                equality_term(&attribute).map_or_else(Vec::new, |term| vec![Test::Equal(term.clone())]);
+            let mut pattern = Pattern::new(identifier.clone(), attribute, value, position.clone());
+            attribute = same_attribute;
             pattern.acceptable = acceptable;
             own.push(Condition::Present(pattern));
             own.extend(below);
@@ -184,7 +193,7 @@ impl Parser<'_> {
         Ok(tests)
     }
 
-    /// `None` for a test that everything passes.
+    /// Reads one test. `None` stands for a test that everything passes.
     fn test(&mut self) -> Result<Option<Test>, SyntaxError> {
         let mark = if let Token::Mark(mark) = self.token { mark } else { "" };
         let relation = match mark {
@@ -220,8 +229,8 @@ impl Parser<'_> {
         self.advance()?;
         let mut constants = Vec::new();
         while !self.eat(">>")? {
-            let fault = self.expected("a constant or `>>`");
-            let Some(Term::Constant(constant)) = self.term()? else { return Err(fault) };
+            let error = self.expected("a constant or `>>`");
+            let Some(Term::Constant(constant)) = self.term()? else { return Err(error) };
             constants.push(constant);
         }
         Ok(Test::OneOf(constants))

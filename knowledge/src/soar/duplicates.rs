@@ -35,13 +35,16 @@ pub(super) fn shape(rule: &Rule, hints: Hints) -> String {
     writer.put(rule.template);
     writer.conditions(&rule.conditions);
     let has_value = value(rule).is_some();
-    action_order(rule).into_iter().for_each(|place| writer.action(&rule.actions[place], has_value));
+    for index in action_order(rule) {
+        writer.action(&rule.actions[index], has_value);
+    }
     writer.text
 }
 
 /// A field of a condition, numbered in the order of matching, or a new identifier of the actions.
 type Site = usize;
 
+/// Writes a rule's shape, with a site in place of each variable.
 struct Writer<'a> {
     text: String,
     bindings: IndexMap<&'a str, Site>,
@@ -100,7 +103,9 @@ impl<'a> Writer<'a> {
     fn other_tests(&mut self, patterns: &[(&Pattern, [Site; 3])]) {
         let mut tests = IndexSet::new();
         for &(pattern, sites) in patterns {
-            tests.extend(pattern.state.then(|| (sites[0], "state".to_owned())));
+            if pattern.state {
+                tests.insert((sites[0], "state".to_owned()));
+            }
             for (field, site) in pattern.fields().into_iter().zip(sites) {
                 let key = key_term(field);
                 let others = field.iter().filter(|test| !matches!(test, Test::Equal(term) if Some(term) == key));
@@ -108,9 +113,13 @@ impl<'a> Writer<'a> {
             }
         }
         tests.sort_by(|one, other| one.0.cmp(&other.0));
-        tests.into_iter().for_each(|test| self.put(test));
+        for test in tests {
+            self.put(test);
+        }
     }
 
+    /// The site at which a test can first be made, and its text.
+    ///
     /// `None` for a variable that only gives its site another name.
     fn test(&self, site: Site, test: &Test) -> Option<(Site, String)> {
         let (relation, other) = match test {
@@ -134,7 +143,9 @@ impl<'a> Writer<'a> {
                 self.put(std::mem::discriminant(preference));
                 self.variable(identifier);
                 let referent = preference.referent().filter(|_| !has_value);
-                [attribute, value].into_iter().chain(referent).for_each(|part| self.expression(part));
+                for part in [attribute, value].into_iter().chain(referent) {
+                    self.expression(part);
+                }
             }
             Action::Call(call) => self.call(call),
             other => self.put(other),
@@ -151,6 +162,8 @@ impl<'a> Writer<'a> {
 
     fn call(&mut self, call: &'a Call) {
         self.put((&call.function, call.arguments.len()));
-        call.arguments.iter().for_each(|argument| self.expression(argument));
+        for argument in &call.arguments {
+            self.expression(argument);
+        }
     }
 }

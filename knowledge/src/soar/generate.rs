@@ -1,7 +1,8 @@
 //! `gp`: one rule for each combination of the values listed in square brackets.
+//!
+//! Rules are made one at a time, so their number can be checked against the limits before any is made.
 
-use std::iter::once;
-use std::ops::Range;
+use std::{iter::once, ops::Range};
 
 use tercel_text::characters::is_blank;
 
@@ -11,6 +12,13 @@ use super::{error::SyntaxError, script::significant};
 pub(super) struct Template<'a> {
     text: &'a str,
     choices: Vec<Vec<Range<usize>>>,
+}
+
+/// A list whose `]` has not been reached yet.
+struct OpenList {
+    /// The offset of its `[`.
+    bracket: usize,
+    values: Vec<Range<usize>>,
 }
 
 /// One of a template's rules.
@@ -31,7 +39,9 @@ impl Generated {
 impl<'a> Template<'a> {
     pub(super) fn new(text: &'a str) -> Result<Self, SyntaxError> {
         let mut choices = Vec::new();
-        let (mut start, mut list) = (0, None);
+        // Where the fixed text or the value that is being read starts.
+        let mut start = 0;
+        let mut list: Option<OpenList> = None;
         let mut in_bars = false;
         let mut after_last = 0;
         for (at, character) in significant(text) {
@@ -43,25 +53,33 @@ impl<'a> Template<'a> {
             match (&mut list, character) {
                 (None, '[') => {
                     choices.push(Vec::from_iter(once(start..at)));
-                    (start, list) = (after_last, Some((at, Vec::new())));
+                    start = after_last;
+                    list = Some(OpenList { bracket: at, values: Vec::new() });
                 }
                 (None, ']') | (Some(_), '[') => {
                     return Err(SyntaxError::new(at, format!("this {character} has no partner")));
                 }
-                (Some((open, values)), _) if character == ']' || is_blank(character) || after_comment => {
-                    values.extend((start < end).then_some(start..end));
+                (Some(OpenList { bracket, values }), _) if character == ']' || is_blank(character) || after_comment => {
+                    if start < end {
+                        values.push(start..end);
+                    }
                     start = if character == ']' || is_blank(character) { after_last } else { at };
-                    if character == ']' && values.is_empty() {
-                        return Err(SyntaxError::new(*open, "a list of values cannot be empty"));
-                    } else if character == ']' {
-                        choices.extend(list.take().map(|(_, values)| values));
+                    if character == ']' {
+                        if values.is_empty() {
+                            return Err(SyntaxError::new(*bracket, "a list of values cannot be empty"));
+                        }
+                        choices.push(std::mem::take(values));
+                        list = None;
                     }
                 }
                 _ => {}
             }
         }
+        if let Some(list) = list {
+            return Err(SyntaxError::new(list.bracket, "this [ is never closed"));
+        }
         choices.push(Vec::from_iter(once(start..text.len())));
-        list.map_or(Ok(Self { text, choices }), |(open, _)| Err(SyntaxError::new(open, "this [ is never closed")))
+        Ok(Self { text, choices })
     }
 
     /// How many rules it stands for.
@@ -69,7 +87,7 @@ impl<'a> Template<'a> {
         self.choices.iter().fold(1, |count: usize, choice| count.saturating_mul(choice.len()))
     }
 
-    /// The first list varies fastest.
+    /// The rule with this number, from 0. The first list varies fastest.
     pub(super) fn rule(&self, mut index: usize) -> Generated {
         let mut generated = Generated { text: String::new(), starts: Vec::new() };
         for choice in &self.choices {

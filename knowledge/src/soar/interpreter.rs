@@ -1,6 +1,6 @@
 //! Carries out a file's commands, and those of the files that it sources, gathering rules and settings.
 //!
-//! A command that fails is reported and the next is carried out, until the report is full or the allowance is spent.
+//! A command that fails is reported and the next is carried out, until the report is full or the quota is spent.
 //! A file that another names can be any file on the disk, so its words appear in a message only if it is Soar text.
 
 use std::path::{Path, PathBuf};
@@ -13,21 +13,21 @@ use tercel_text::{Diagnostic, Severity, Source, brief, characters::NOT_TEXT};
 
 use super::{
     aliases::Aliases,
-    allowance::Allowance,
     commands::Command,
     directories::Directories,
     error::SyntaxError,
     generate::Template,
     learning,
-    missing::{Module, Modules},
     options::{Arguments, is_option},
     parser::{Parsed, parse},
     paths, production,
+    quota::Quota,
     rulebook::Rulebook,
     scoping,
     script::{Script, Word, is_soar_text},
     settings::{Configuration, Outcome},
     training::{self, Training},
+    unsupported::{Module, Modules},
 };
 use crate::{
     builtin::builtins,
@@ -71,7 +71,7 @@ pub(crate) struct Interpreter {
     directories: Directories,
     /// The files being sourced, outermost first.
     open: Vec<PathBuf>,
-    allowance: Allowance,
+    quota: Quota,
 }
 
 impl Interpreter {
@@ -107,7 +107,7 @@ impl Interpreter {
         let mut may_quote = origin == Origin::Host;
         let mut script = Script::new(source.text());
         let mut words = Vec::new();
-        while !context.report.is_full() && !self.allowance.is_spent() {
+        while !context.report.is_full() && !self.quota.is_spent() {
             let split = script.command(&mut words);
             if matches!(split, Ok(false)) {
                 return;
@@ -141,7 +141,7 @@ impl Interpreter {
 
     fn execute(&mut self, source: &Source, line: &[Word], context: &mut LoadContext) -> Result<(), SyntaxError> {
         let here = |message| SyntaxError::new(line[0].offset, message);
-        let command = Command::read(line, &self.aliases, &mut self.allowance).map_err(here)?;
+        let command = Command::read(line, &self.aliases, &mut self.quota).map_err(here)?;
         if command.only_displays() {
             return Ok(());
         }
@@ -186,15 +186,15 @@ impl Interpreter {
             ("learn", _) => learning::learn(settings, words),
             ("rl", _) => learning::reinforcement(settings, words),
             ("soar", "init") if words.is_empty() => {
-                self.training.start_afresh();
+                self.training.reset();
                 self.rules.forget_firings();
-                self.allowance.spend_on_rules(self.rules.len())
+                self.quota.spend_on_rules(self.rules.len())
             }
             ("soar", _) => self.configuration.soar(subcommand, words),
             ("decide", _) => self.configuration.decide(subcommand, words),
             ("production", "optimize-attribute") => {
                 if let Some(&attribute) = words.first() {
-                    self.rules.seniority.meet_constant(&attribute.into());
+                    self.rules.symbol_order.intern(&attribute.into());
                 }
                 self.configuration.multi_attribute(words)
             }
@@ -233,7 +233,7 @@ impl Interpreter {
             let decisions = decisions.ok_or("in a file, `run` takes a number of decisions, and no other unit")?;
             return self.train(decisions, program, context);
         }
-        self.allowance.spend_on_rules(self.rules.len())?;
+        self.quota.spend_on_rules(self.rules.len())?;
         self.training.skip(program, decisions);
         context.note(Diagnostic::warning("`run` leaves nothing behind, since nothing is learned").at(position.clone()));
         Ok(())
@@ -242,8 +242,8 @@ impl Interpreter {
     fn train(&mut self, decisions: u64, program: Program, context: &mut LoadContext) -> Outcome {
         context.note_all(self.modules.errors(&program.rules));
         if context.report.has_errors() {
-            // No run is made for a load that will fail, so the allowance pays for the copy of the rules.
-            return self.allowance.spend_on_rules(self.rules.len());
+            // No run is made for a load that will fail, so the quota pays for the copy of the rules.
+            return self.quota.spend_on_rules(self.rules.len());
         }
         if self.configuration.stop_phase != "apply" {
             return Err("a run stops only before the apply phase; put `soar stop-phase` after it".into());
@@ -257,7 +257,7 @@ impl Interpreter {
     fn excise(&mut self, words: &[&str], context: &mut LoadContext) -> Outcome {
         let arguments = Arguments::read(words, production::EXCISE)?;
         if !arguments.options.is_empty() {
-            self.allowance.spend_on_rules(self.rules.len())?;
+            self.quota.spend_on_rules(self.rules.len())?;
         }
         if arguments.has("never-fired") {
             let program = self.program();
@@ -280,10 +280,10 @@ impl Interpreter {
         let mut found = Vec::new();
         let mut parsed = parse(text, locate, context.functions, &mut found);
         if let Some(Parsed { rule, repeated, .. }) = &mut parsed {
-            if let Err(message) = self.allowance.spend(*repeated) {
+            if let Err(message) = self.quota.spend(*repeated) {
                 found.push(Diagnostic::error(message).at(locate(0)));
             }
-            scoping::settle(rule, &mut found);
+            scoping::resolve(rule, &mut found);
             if is_sound(&found) {
                 found.extend(check_rule(rule, context.functions).into_iter().map(Diagnostic::from));
             }
@@ -308,7 +308,7 @@ impl Interpreter {
         if limit != 0 && count > limit {
             return Err(here(format!("this `gp` would make {count} rules, but `soar max-gp` is {limit}")));
         }
-        self.allowance.spend(count.saturating_mul(body.text.len())).map_err(here)?;
+        self.quota.spend(count.saturating_mul(body.text.len())).map_err(here)?;
         for index in 0..count {
             let generated = template.rule(index);
             let locate = |offset| source.position(body.offset + generated.origin(offset));
@@ -322,7 +322,7 @@ impl Interpreter {
     /// Carries out `cd` or `pushd`. A missing folder is entered all the same, so that its `popd` is no second error.
     fn enter(&mut self, command: &str, word: &Word, context: &LoadContext) -> Outcome {
         let folder = self.directories.resolve(word, context.store);
-        self.allowance.spend(folder.as_os_str().len())?;
+        self.quota.spend(folder.as_os_str().len())?;
         let outcome = if context.store.may_have_folder(&folder) {
             Ok(())
         } else {
@@ -342,13 +342,13 @@ impl Interpreter {
         let builtin = builtins().iter().find(|it| it.name == word.text && Notation::of(it.file) == Notation::Soar);
         let source = match builtin {
             Some(builtin) if !context.store.has_file(&path) => {
-                self.allowance.spend(builtin.text.len())?;
+                self.quota.spend(builtin.text.len())?;
                 Source::new(builtin.file, builtin.text)
             }
             _ => {
                 self.check_nesting(&path, context)?;
                 let source = context.read(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-                self.allowance.spend(source.text().len() + BYTES_PER_FILE)?;
+                self.quota.spend(source.text().len() + BYTES_PER_FILE)?;
                 source
             }
         };

@@ -1,9 +1,11 @@
 //! The commands that shape what a program learns: `chunk`, `learn` and `rl`.
+//!
+//! A setting that changes nothing here still has its value checked, so that a file which Soar refuses is refused too.
 
 use tercel_engine::program::{Learning, Method, Schedule, Settings, Sort};
 
 use super::{
-    options::{Arguments, Table, complete, fraction, limit, one_of, positive, switch},
+    options::{Arguments, OptionTable, complete, fraction, limit, one_of, positive, switch},
     settings::Outcome,
 };
 
@@ -38,7 +40,7 @@ const STATES: [(&str, Learning); 13] = [
 ];
 
 /// Of two options that contradict each other, the later in this table wins.
-const LEARN: &Table = &[
+const LEARN: &OptionTable = &[
     ('o', "only"),
     ('E', "except"),
     ('e', "enable"),
@@ -80,7 +82,7 @@ pub(super) fn learn(settings: &mut Settings, words: &[&str]) -> Outcome {
     Ok(())
 }
 
-/// With nothing but options, it is `learn`. A setting without a value would only display.
+/// Carries out `chunk`, which with nothing but options is `learn`. A setting without a value would only display.
 pub(super) fn chunk(settings: &mut Settings, words: &[&str]) -> Outcome {
     if words.iter().all(|word| word.starts_with('-')) {
         return learn(settings, words);
@@ -94,7 +96,11 @@ pub(super) fn chunk(settings: &mut Settings, words: &[&str]) -> Outcome {
     };
     match (name, arguments.only_option()?, values) {
         ("singleton", option, values) => return singleton(settings, option, values),
-        (_, "", []) => settings.learning = state(name).map_or(settings.learning, |&(_, states)| states),
+        (_, "", []) => {
+            if let Some(&(_, states)) = state(name) {
+                settings.learning = states;
+            }
+        }
         (_, "", [value]) => return set_chunking(settings, name, value),
         _ => return Err(format!("`chunk {name}` takes at most one value, and no option")),
     }
@@ -142,7 +148,7 @@ fn singleton(settings: &mut Settings, option: &str, values: &[&str]) -> Outcome 
     Ok(())
 }
 
-/// Only `rl --set` changes anything.
+/// Carries out `rl`, of which only `--set` changes anything.
 pub(super) fn reinforcement(settings: &mut Settings, words: &[&str]) -> Outcome {
     let arguments = Arguments::read(words, &[('g', "get"), ('s', "set"), ('S', "stats"), ('t', "trace")])?;
     let setting = |name| complete(name, RL.split(' '), "`rl` setting");
@@ -155,22 +161,22 @@ pub(super) fn reinforcement(settings: &mut Settings, words: &[&str]) -> Outcome 
 }
 
 fn set_reinforcement(settings: &mut Settings, name: &str, value: &str) -> Outcome {
-    let it = &mut settings.reinforcement;
+    let rl = &mut settings.reinforcement;
     match name {
-        "learning" => it.enabled = switch(value)?,
+        "learning" => rl.enabled = switch(value)?,
         "learning-policy" if value.contains("gq") => {
             return Err("GQ(λ) is not supported; choose `sarsa` or `q-learning`".into());
         }
-        "learning-policy" => it.method = one_of(value, &METHODS, "learning policy")?,
-        "decay-mode" => it.schedule = one_of(value, &SCHEDULES, "decay mode")?,
-        "discount-rate" => it.discount_rate = fraction(value)?,
-        "learning-rate" => it.learning_rate = fraction(value)?,
-        "meta-learning-rate" => it.meta_learning_rate = fraction(value)?,
-        "eligibility-trace-decay-rate" => it.trace_decay = fraction(value)?,
-        "eligibility-trace-tolerance" => it.trace_tolerance = positive(value)?,
-        "temporal-extension" => it.temporal_extension = switch(value)?,
-        "temporal-discount" => it.temporal_discount = switch(value)?,
-        "hrl-discount" => it.hierarchy_discount = switch(value)?,
+        "learning-policy" => rl.method = one_of(value, &METHODS, "learning policy")?,
+        "decay-mode" => rl.schedule = one_of(value, &SCHEDULES, "decay mode")?,
+        "discount-rate" => rl.discount_rate = fraction(value)?,
+        "learning-rate" => rl.learning_rate = fraction(value)?,
+        "meta-learning-rate" => rl.meta_learning_rate = fraction(value)?,
+        "eligibility-trace-decay-rate" => rl.trace_decay = fraction(value)?,
+        "eligibility-trace-tolerance" => rl.trace_tolerance = positive(value)?,
+        "temporal-extension" => rl.temporal_extension = switch(value)?,
+        "temporal-discount" => rl.temporal_discount = switch(value)?,
+        "hrl-discount" => rl.hierarchy_discount = switch(value)?,
         "chunk-stop" => settings.chunking.ignores_values = switch(value)?,
         "apoptosis" if value != "none" => return Err("forgetting rules (apoptosis) is not supported".into()),
         // The rest only control printing, or tune apoptosis and GQ(λ).

@@ -1,4 +1,7 @@
 //! The tokens of a rule.
+//!
+//! Where Soar's own lexer is surprising, as with a dot between digits or a character that means nothing, this one agrees
+//! with it. It refuses only a string that is never closed, a number that is too large, and a word processor's marks.
 
 use tercel_engine::program::Constant;
 use tercel_text::{
@@ -50,16 +53,17 @@ pub(super) fn is_constituent(character: char) -> bool {
 pub(super) struct Lexer<'a> {
     text: &'a str,
     offset: usize,
+    /// Whether no-break spaces came with pasting, so that those inside strings stand for plain ones.
     pasted: bool,
     /// Where the last token ended, if a dot there would continue an attribute path.
     path_end: Option<usize>,
     /// The offsets of characters that mean nothing, which Soar passes over.
-    pub(super) strays: Vec<usize>,
+    pub(super) ignored: Vec<usize>,
 }
 
 impl<'a> Lexer<'a> {
     pub(super) fn new(text: &'a str) -> Self {
-        Self { text, offset: 0, pasted: is_pasted(text), path_end: None, strays: Vec::new() }
+        Self { text, offset: 0, pasted: is_pasted(text), path_end: None, ignored: Vec::new() }
     }
 
     fn rest(&self) -> &'a str {
@@ -83,14 +87,14 @@ impl<'a> Lexer<'a> {
                 '|' => Token::Constant(Constant::Text(self.delimited('|')?)),
                 '"' => Token::Documentation(self.delimited('"')?),
                 '!' if self.rest().starts_with("!@") => Token::Mark(self.take(2)),
-                '.' if self.path_end == Some(start) || fraction(self.rest()) < 2 => Token::Mark(self.take(1)),
+                '.' if self.path_end == Some(start) || fraction_length(self.rest()) < 2 => Token::Mark(self.take(1)),
                 '(' | ')' | '{' | '}' | '^' | ',' | '!' | '~' => Token::Mark(self.take(1)),
                 _ if character == '.' || is_constituent(character) => self.word()?,
                 _ => {
                     if let Some(message) = typographic(character) {
                         return Err(SyntaxError::new(start, message));
                     } else if !(is_blank(character) || character == ';' || self.rest().starts_with("\\\n")) {
-                        self.strays.push(start);
+                        self.ignored.push(start);
                     }
                     self.take(character.len_utf8());
                     continue;
@@ -113,7 +117,11 @@ impl<'a> Lexer<'a> {
                     self.offset += at + 1;
                     return Ok(text);
                 }
-                '\\' => text.extend(characters.next().map(|(_, escaped)| if escaped == '\n' { ' ' } else { escaped })),
+                '\\' => match characters.next() {
+                    Some((_, '\n')) => text.push(' '),
+                    Some((_, escaped)) => text.push(escaped),
+                    None => break,
+                },
                 _ if self.pasted && is_false_space(character) => text.push(' '),
                 _ => text.push(character),
             }
@@ -122,18 +130,18 @@ impl<'a> Lexer<'a> {
     }
 
     fn word(&mut self) -> Result<Token<'a>, SyntaxError> {
-        let (start, rest) = (self.offset, self.rest());
+        let start = self.offset;
+        let rest = self.rest();
         let length = rest.find(|character| !is_constituent(character)).unwrap_or(rest.len());
         let digits = rest[..length].strip_prefix(['+', '-']).unwrap_or(&rest[..length]);
         let is_whole = digits.bytes().all(|byte| byte.is_ascii_digit());
         let too_large = |word: &str| SyntaxError::new(start, format!("the number `{}` is too large", brief(word)));
-        match fraction(&rest[length..]) {
-            fraction @ 1.. if is_whole && (fraction > 1 || !digits.is_empty()) => {
-                let word = self.take(length + fraction);
-                let float = word.parse().ok().filter(|float: &f64| float.is_finite());
-                return Ok(Token::Constant(Constant::Float(float.ok_or_else(|| too_large(word))?)));
-            }
-            _ => {}
+        let fraction = fraction_length(&rest[length..]);
+        // A point needs a digit on at least one side.
+        if is_whole && (fraction > 1 || fraction == 1 && !digits.is_empty()) {
+            let word = self.take(length + fraction);
+            let float = word.parse().ok().filter(|float: &f64| float.is_finite());
+            return Ok(Token::Constant(Constant::Float(float.ok_or_else(|| too_large(word))?)));
         }
         let word = self.take(length);
         Ok(if OPERATORS.contains(&word) {
@@ -149,7 +157,7 @@ impl<'a> Lexer<'a> {
 }
 
 /// The length of the point, decimals and exponent that start `text`; 0 if the point is a step in a path instead.
-fn fraction(text: &str) -> usize {
+fn fraction_length(text: &str) -> usize {
     let digits = |from: usize| from + text[from..].bytes().take_while(u8::is_ascii_digit).count();
     if !text.starts_with('.') {
         return 0;
@@ -157,14 +165,13 @@ fn fraction(text: &str) -> usize {
     let mut end = digits(1);
     if text[end..].starts_with(['e', 'E']) {
         let exponent = end + 1 + usize::from(text[end + 1..].starts_with(['+', '-']));
-        end = Some(digits(exponent)).filter(|&after| after > exponent).unwrap_or(end);
+        if digits(exponent) > exponent {
+            end = digits(exponent);
+        }
     }
     let goes_on = |character| is_constituent(character) || end == 1 && "{|(".contains(character);
-    if text[end..].starts_with(goes_on) || text[1..].starts_with(['e', 'E']) && end > 1 && digits(1) == 1 {
-        0
-    } else {
-        end
-    }
+    let has_only_exponent = text[1..].starts_with(['e', 'E']) && end > 1 && digits(1) == 1;
+    if text[end..].starts_with(goes_on) || has_only_exponent { 0 } else { end }
 }
 
 /// The string that a bare word stands for. Soar reads one that is shaped like an identifier, such as `c07`, as `C7`.

@@ -9,12 +9,12 @@ use std::cmp::Reverse;
 use indexmap::{IndexMap, IndexSet};
 use tercel_engine::program::{Condition, Constant, Pattern, Term, Test};
 
-use super::seniority::Seniority;
+use super::symbol_order::SymbolOrder;
 
 /// How many values an open attribute or value is expected to have.
 const BRANCHING: u64 = 8;
 /// The cost of a condition that cannot be matched yet.
-const OUT_OF_REACH: u64 = u64::MAX;
+const UNMATCHABLE: u64 = u64::MAX;
 
 /// What a field is looked up by. A constant goes before a variable.
 pub(super) fn key_term(tests: &[Test]) -> Option<&Term> {
@@ -33,18 +33,18 @@ enum Field {
 #[derive(Clone, Copy)]
 pub(super) struct Hints<'a> {
     pub(super) multi_attributes: &'a IndexMap<String, u32>,
-    pub(super) seniority: &'a Seniority,
+    pub(super) symbol_order: &'a SymbolOrder,
 }
 
 struct Candidate<'a> {
     condition: &'a Condition,
-    /// `None` for a negation.
+    /// The identifier, the attribute and the value. `None` for a negation.
     fields: Option<[Field; 3]>,
-    /// Those that a pattern binds, or that a negation waits for.
+    /// The variables that a pattern binds, or that a negation waits for.
     variables: Vec<usize>,
     /// What `optimize-attribute` has said of its attribute.
     values: u64,
-    /// The seniority of its attribute and of its value, if they are constants.
+    /// The numbers in the [`SymbolOrder`] of its attribute and of its value, if they are constants.
     rank: [Option<usize>; 2],
 }
 
@@ -58,7 +58,7 @@ struct Planner<'a> {
     users: Vec<Vec<usize>>,
 }
 
-/// `is_outer` tells the variables that are bound before these conditions are reached.
+/// The conditions in the order of matching. `is_outer` tells which variables are bound before they are reached.
 pub(super) fn match_order<'a>(
     conditions: &'a [Condition],
     is_outer: &dyn Fn(&str) -> bool,
@@ -88,7 +88,7 @@ impl<'a> Candidate<'a> {
             _ => None,
         };
         let rank = |tests| match key_term(tests)? {
-            Term::Constant(constant) => hints.seniority.of(constant),
+            Term::Constant(constant) => hints.symbol_order.of(constant),
             _ => None,
         };
         Self {
@@ -124,7 +124,9 @@ impl<'a> Planner<'a> {
         let candidates: Vec<_> = conditions.iter().map(|it| Candidate::new(it, &names, hints)).collect();
         let mut users = vec![Vec::new(); names.len()];
         for (place, candidate) in candidates.iter().enumerate() {
-            candidate.variables.iter().for_each(|&variable| users[variable].push(place));
+            for &variable in &candidate.variables {
+                users[variable].push(place);
+            }
         }
         let roots = roots.into_iter().collect();
         Self { candidates: candidates.into_iter().map(Some).collect(), is_bound, roots, users }
@@ -134,7 +136,7 @@ impl<'a> Planner<'a> {
     fn cost(&self, candidate: &Candidate, also: &[usize]) -> u64 {
         let is_bound = |variable: usize| self.is_bound[variable] || also.contains(&variable);
         let Some(fields) = candidate.fields else {
-            return if candidate.variables.iter().all(|&variable| is_bound(variable)) { 1 } else { OUT_OF_REACH };
+            return if candidate.variables.iter().all(|&variable| is_bound(variable)) { 1 } else { UNMATCHABLE };
         };
         let [has_identifier, has_attribute, has_value] = fields.map(|field| match field {
             Field::Constant => true,
@@ -142,7 +144,7 @@ impl<'a> Planner<'a> {
             Field::Open => false,
         });
         let attributes = match (has_identifier, has_attribute) {
-            (false, _) => return OUT_OF_REACH,
+            (false, _) => return UNMATCHABLE,
             (true, false) => BRANCHING,
             (true, true) if self.roots.is_empty() => candidate.values,
             (true, true) => 1,
@@ -152,9 +154,9 @@ impl<'a> Planner<'a> {
 
     /// The least cost among the others that placing a candidate would change.
     fn cost_after(&self, place: usize, candidate: &Candidate) -> u64 {
-        let news = candidate.variables.iter().filter(|&&variable| !self.is_bound[variable]);
-        let others = news.flat_map(|&variable| &self.users[variable]).filter(|&&other| other != place);
-        let mut least = OUT_OF_REACH;
+        let newly_bound = candidate.variables.iter().filter(|&&variable| !self.is_bound[variable]);
+        let others = newly_bound.flat_map(|&variable| &self.users[variable]).filter(|&&other| other != place);
+        let mut least = UNMATCHABLE;
         for other in others.filter_map(|&other| self.candidates[other].as_ref()) {
             least = least.min(self.cost(other, &candidate.variables));
             if least == 1 {
@@ -174,7 +176,9 @@ impl<'a> Planner<'a> {
         })?;
         let chosen = self.candidates[place].take()?;
         if chosen.fields.is_some() {
-            chosen.variables.iter().for_each(|&variable| self.is_bound[variable] = true);
+            for &variable in &chosen.variables {
+                self.is_bound[variable] = true;
+            }
         }
         if self.roots.iter().all(|&root| self.is_bound[root]) {
             self.roots.clear();

@@ -6,7 +6,6 @@
 
 mod actions;
 mod aliases;
-mod allowance;
 mod commands;
 mod conditions;
 mod directories;
@@ -17,18 +16,19 @@ mod interpreter;
 mod learning;
 mod lexer;
 mod match_order;
-mod missing;
 mod options;
 mod parser;
 mod paths;
 mod print;
 mod production;
+mod quota;
 mod rulebook;
 mod scoping;
 mod script;
-mod seniority;
 mod settings;
+mod symbol_order;
 mod training;
+mod unsupported;
 
 pub use print::soar_text;
 pub(crate) use {

@@ -1,11 +1,13 @@
 //! Reads a command's options and values as Soar does.
+//!
+//! A name may be cut short wherever that leaves one meaning. An error is a message alone; the caller gives it its place.
 
 use std::str::FromStr;
 
 use tercel_text::{brief, closest};
 
 /// A command's options, each with its letter. Names that share a letter are one option, known by the first of them.
-pub(super) type Table = [(char, &'static str)];
+pub(super) type OptionTable = [(char, &'static str)];
 
 /// The words after a command's name. Options may stand anywhere among them, a long one may be cut short, and letters
 /// may share one dash.
@@ -16,7 +18,7 @@ pub(super) struct Arguments<'a> {
 }
 
 impl<'a> Arguments<'a> {
-    pub(super) fn read(words: &[&'a str], table: &Table) -> Result<Self, String> {
+    pub(super) fn read(words: &[&'a str], table: &OptionTable) -> Result<Self, String> {
         let mut arguments = Self::default();
         for &word in words {
             if !is_option(word) {
@@ -32,7 +34,7 @@ impl<'a> Arguments<'a> {
         Ok(arguments)
     }
 
-    fn add(&mut self, letters: impl Iterator<Item = char>, table: &Table) -> Result<(), String> {
+    fn add(&mut self, letters: impl Iterator<Item = char>, table: &OptionTable) -> Result<(), String> {
         for letter in letters {
             let found = table.iter().find(|&&(other, _)| other == letter);
             let &(_, name) = found.ok_or_else(|| format!("there is no option `-{letter}`"))?;
@@ -47,7 +49,7 @@ impl<'a> Arguments<'a> {
         self.options.contains(&option)
     }
 
-    /// For a command that takes one option at a time. It is empty if there is none.
+    /// The option of a command that takes one at a time, or an empty string if none is given.
     pub(super) fn only_option(&self) -> Result<&'static str, String> {
         match self.options[..] {
             [] => Ok(""),
@@ -57,7 +59,7 @@ impl<'a> Arguments<'a> {
     }
 }
 
-/// A negative number is a value, so that the error says what is wrong with it.
+/// Whether a word is an option. A negative number is a value, so that the error says what is wrong with it.
 pub(super) fn is_option(word: &str) -> bool {
     word.strip_prefix('-').is_some_and(|rest| rest.starts_with(|first: char| first == '-' || first.is_alphabetic()))
 }
@@ -97,7 +99,7 @@ pub(super) fn positive(word: &str) -> Result<f64, String> {
     number(word, |value: &f64| value.is_finite() && *value > 0.0, "a number above 0")
 }
 
-/// A limit too high for its type is as good as none.
+/// Reads a limit above 0. One that is too high for its type is as good as none, and becomes `highest`.
 pub(super) fn limit<T: TryFrom<u64>>(word: &str, highest: T) -> Result<T, String> {
     Ok(number(word, |&limit: &u64| limit > 0, "a whole number above 0")?.try_into().unwrap_or(highest))
 }

@@ -1,4 +1,6 @@
 //! Reads one rule: its head here, and its two sides in `conditions` and `actions`.
+//!
+//! It stops at a rule's first error. Nesting, and the text that shorthands stand for, are limited.
 
 use tercel_engine::{
     HostFunctions, MAX_NESTING,
@@ -13,9 +15,11 @@ use super::{
 use crate::report::Report;
 
 /// Every diagnostic about a rule has a copy of its name.
-const LONGEST_NAME: usize = 10_000;
+const MAX_NAME_BYTES: usize = 10_000;
 /// The most text that one rule's shorthands may repeat.
-const MOST_REPEATED: usize = 4 << 20;
+const MAX_REPEATED_BYTES: usize = 4 << 20;
+/// How many of the characters that mean nothing in one rule get a warning.
+const MAX_IGNORED_REPORTED: usize = 3;
 
 /// A rule, and the flags that matter only while loading.
 pub(super) struct Parsed {
@@ -33,12 +37,17 @@ pub(super) struct Parser<'a> {
     locate: &'a dyn Fn(usize) -> Position,
     pub(super) functions: &'a HostFunctions,
     pub(super) warnings: Vec<SyntaxError>,
+    /// The rule's name, once it has been read.
     name: Option<String>,
+    /// How many variables have been made up.
     generated: usize,
     depth: usize,
+    /// How many bytes the shorthands so far stand for.
     repeated: usize,
 }
 
+/// Reads one rule, and adds what is wrong with it to `diagnostics`.
+///
 /// `locate` turns an offset in `text` into a place in the author's file.
 pub(super) fn parse(
     text: &str,
@@ -46,31 +55,38 @@ pub(super) fn parse(
     functions: &HostFunctions,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Parsed> {
-    let (lexer, warnings) = (Lexer::new(text), Vec::new());
     let mut parser = Parser {
         text,
-        lexer,
+        lexer: Lexer::new(text),
         token: Token::End,
         offset: 0,
         locate,
         functions,
-        warnings,
+        warnings: Vec::new(),
         name: None,
         generated: 0,
         depth: 0,
         repeated: 0,
     };
     let parsed = parser.rule();
-    let stray = |&offset: &usize| {
+    let ignored = parser.lexer.ignored.iter().take(MAX_IGNORED_REPORTED).map(|&offset| {
         let character = text[offset..].chars().next().unwrap_or_default().escape_debug();
         SyntaxError::new(offset, format!("`{character}` means nothing outside bars and is passed over"))
+    });
+    let mut report = |mut diagnostic: Diagnostic, offset| {
+        diagnostic.rule = parser.name.clone();
+        diagnostics.push(diagnostic.at(locate(offset)));
     };
-    let warnings = parser.lexer.strays.iter().take(3).map(stray).chain(parser.warnings).take(Report::LIMIT);
-    let mut found: Vec<_> = warnings.map(|fault| Diagnostic::warning(fault.message).at(locate(fault.offset))).collect();
-    let parsed = parsed.map_err(|fault| found.push(Diagnostic::error(fault.message).at(locate(fault.offset)))).ok();
-    diagnostics
-        .extend(found.into_iter().map(|found| parser.name.iter().fold(found, |found, name| found.in_rule(name))));
-    parsed
+    for warning in ignored.chain(parser.warnings).take(Report::LIMIT) {
+        report(Diagnostic::warning(warning.message), warning.offset);
+    }
+    match parsed {
+        Ok(parsed) => Some(parsed),
+        Err(error) => {
+            report(Diagnostic::error(error.message), error.offset);
+            None
+        }
+    }
 }
 
 /// Reads a rule that a compiler wrote, just as it would be read from a file.
@@ -80,9 +96,11 @@ pub(crate) fn parse_rule(
     functions: &HostFunctions,
 ) -> Result<Rule, Vec<Diagnostic>> {
     let mut diagnostics = Vec::new();
-    let mut rule = parse(text, locate, functions, &mut diagnostics).map(|parsed| parsed.rule);
-    rule.iter_mut().for_each(|rule| super::scoping::settle(rule, &mut diagnostics));
-    rule.ok_or(diagnostics)
+    let Some(Parsed { mut rule, .. }) = parse(text, locate, functions, &mut diagnostics) else {
+        return Err(diagnostics);
+    };
+    super::scoping::resolve(&mut rule, &mut diagnostics);
+    Ok(rule)
 }
 
 impl<'a> Parser<'a> {
@@ -98,7 +116,11 @@ impl<'a> Parser<'a> {
 
     /// Passes the mark if it is next.
     pub(super) fn eat(&mut self, mark: &str) -> Result<bool, SyntaxError> {
-        Ok(self.at(mark) && self.advance().map(|_| true)?)
+        let is_next = self.at(mark);
+        if is_next {
+            self.advance()?;
+        }
+        Ok(is_next)
     }
 
     pub(super) fn expect(&mut self, mark: &str, purpose: &str) -> Result<(), SyntaxError> {
@@ -133,8 +155,8 @@ impl<'a> Parser<'a> {
     /// Counts text that a shorthand stands for, as `^a 1 2` does for a second `^a`, before it is copied.
     pub(super) fn repeat(&mut self, bytes: usize) -> Result<(), SyntaxError> {
         self.repeated = self.repeated.saturating_add(bytes);
-        if self.repeated > MOST_REPEATED {
-            let message = format!("with its shorthands written out, the rule passes {} MiB", MOST_REPEATED >> 20);
+        if self.repeated > MAX_REPEATED_BYTES {
+            let message = format!("with its shorthands written out, the rule passes {} MiB", MAX_REPEATED_BYTES >> 20);
             return Err(SyntaxError::new(self.offset, message));
         }
         Ok(())
@@ -181,8 +203,8 @@ impl<'a> Parser<'a> {
             Token::Constant(Constant::Text(name)) => name.clone(),
             _ => return Err(self.expected("the rule's name")),
         };
-        if name.len() > LONGEST_NAME {
-            return Err(SyntaxError::new(self.offset, format!("a rule's name has at most {LONGEST_NAME} bytes")));
+        if name.len() > MAX_NAME_BYTES {
+            return Err(SyntaxError::new(self.offset, format!("a rule's name has at most {MAX_NAME_BYTES} bytes")));
         }
         let mut parsed = Parsed { rule: Rule::new(&name, Vec::new(), Vec::new()), is_default: false, repeated: 0 };
         parsed.rule.position = self.position();
@@ -221,10 +243,10 @@ impl<'a> Parser<'a> {
             ":explain" => {}
             ":template" => parsed.rule.template = true,
             _ => {
-                let mut fault = self.expected("a flag such as `:o-support`, or `(` to start a condition");
-                fault.message +=
+                let mut error = self.expected("a flag such as `:o-support`, or `(` to start a condition");
+                error.message +=
                     &closest(flag, [":o-support", ":i-support", ":interrupt", ":chunk", ":default", ":template"]);
-                return Err(fault);
+                return Err(error);
             }
         }
         Ok(())

@@ -1,4 +1,6 @@
-//! Holds Soar rules against a game's vocabulary, as far as their paths from the links can be followed.
+//! Checks Soar rules against a game's vocabulary, as far as their paths from the links can be followed.
+//!
+//! What cannot be followed is not checked. Each finding is a warning, since Soar would run the rules all the same.
 
 use foldhash::{HashMap, HashSet};
 use tercel_engine::{
@@ -9,24 +11,30 @@ use tercel_text::{Diagnostic, closest};
 
 use crate::kinds::{self, misfit};
 
-/// How many times what rules copy onto states is followed on.
+/// A *shortcut* is an attribute of a state onto which rules copy part of a link. This is the longest chain of shortcuts
+/// that is followed.
 const ROUNDS: usize = 4;
 
 /// What a variable is known to hold.
 #[derive(Clone, PartialEq)]
-enum Holds {
+enum Binding {
     State,
     Io,
-    /// Part of a link: whether of the output link, its path, and its kind.
-    Linked(bool, String, Kind),
+    /// Part of a link.
+    Linked {
+        is_output: bool,
+        /// The attributes that lead to it from the link, each followed by a dot.
+        path: String,
+        kind: Kind,
+    },
 }
 
-type Bindings<'r> = HashMap<&'r str, Holds>;
+type Bindings<'r> = HashMap<&'r str, Binding>;
 
 struct Checker<'a> {
     game: &'a Vocabulary,
     /// What each attribute of a state leads to; `None` if rules disagree, or it is nothing of the links'.
-    shortcuts: HashMap<&'a str, Option<Holds>>,
+    shortcuts: HashMap<&'a str, Option<Binding>>,
     /// The attributes that rules make, and those that they test on what is no sensor. Either may be their own.
     made: HashSet<&'a str>,
     tested: HashSet<&'a str>,
@@ -54,7 +62,7 @@ fn constant(expression: &Expression) -> Option<&Constant> {
 }
 
 /// The identifier, the attribute if it is a string, the value and the position of each preference.
-fn makes(rule: &Rule) -> impl Iterator<Item = (&str, Option<&str>, &Expression, &Position)> {
+fn preferences(rule: &Rule) -> impl Iterator<Item = (&str, Option<&str>, &Expression, &Position)> {
     rule.actions.iter().filter_map(|action| match action {
         Action::Prefer { identifier, attribute, value, position, .. } => {
             Some((&**identifier, constant(attribute).and_then(text), value, position))
@@ -67,9 +75,9 @@ fn patterns(rule: &Rule) -> Vec<&Pattern> {
     rule.conditions.iter().flat_map(Condition::patterns).collect()
 }
 
-/// Each finding is a warning, since Soar would run the rules all the same.
-pub(crate) fn check(rules: &[Rule], game: &Vocabulary) -> Vec<Diagnostic> {
-    let made = rules.iter().flat_map(makes).filter_map(|(_, attribute, ..)| attribute).collect();
+/// A warning for each sensor, command or value that the rules use and the game does not have.
+pub(super) fn check(rules: &[Rule], game: &Vocabulary) -> Vec<Diagnostic> {
+    let made = rules.iter().flat_map(preferences).filter_map(|(_, attribute, ..)| attribute).collect();
     let tests = rules.iter().flat_map(patterns).flat_map(|pattern| constants(&pattern.attribute));
     let tested = tests.filter_map(text).collect();
     let mut checker = Checker { game, shortcuts: HashMap::default(), made, tested, found: Vec::new() };
@@ -77,69 +85,79 @@ pub(crate) fn check(rules: &[Rule], game: &Vocabulary) -> Vec<Diagnostic> {
         let mut shortcuts = HashMap::default();
         for rule in rules {
             let bindings = checker.bind(rule);
-            for (identifier, attribute, value, _) in makes(rule) {
+            for (identifier, attribute, value, _) in preferences(rule) {
                 let variable = term(value).and_then(Term::variable);
-                let holds = variable.and_then(|variable| bindings.get(variable)).cloned();
+                let binding = variable.and_then(|variable| bindings.get(variable)).cloned();
                 let is_tested = |name| patterns(rule).iter().any(|pattern| pattern.variables().any(|it| it == name));
                 // A value copied from an unknown place, as from the superstate's own shortcut, tells nothing.
-                if let (Some(Holds::State), Some(attribute)) = (bindings.get(identifier), attribute)
-                    && (holds.is_some() || !variable.is_some_and(is_tested))
+                if let (Some(Binding::State), Some(attribute)) = (bindings.get(identifier), attribute)
+                    && (binding.is_some() || !variable.is_some_and(is_tested))
                 {
-                    let known = shortcuts.entry(attribute).or_insert(holds.clone());
-                    *known = holds.filter(|holds| Some(holds) == known.as_ref() && !is_constant(holds));
+                    let known = shortcuts.entry(attribute).or_insert(binding.clone());
+                    *known = binding.filter(|binding| Some(binding) == known.as_ref() && !is_constant(binding));
                 }
             }
         }
         checker.shortcuts = shortcuts;
     }
-    rules.iter().for_each(|rule| checker.rule(rule));
+    for rule in rules {
+        checker.rule(rule);
+    }
     checker.found
 }
 
-fn is_constant(holds: &Holds) -> bool {
-    matches!(holds, Holds::Linked(_, _, kind) if kinds::fields(kind).is_none())
+fn is_constant(binding: &Binding) -> bool {
+    matches!(binding, Binding::Linked { kind, .. } if kinds::fields(kind).is_none())
 }
 
 impl<'a> Checker<'a> {
-    fn follow(&self, from: &Holds, attribute: &str) -> Option<Holds> {
-        let link =
-            |is_output, fields: &Fields| Some(Holds::Linked(is_output, String::new(), Kind::Object(fields.clone())));
+    /// What an attribute of something known leads to, if that is known too.
+    fn follow(&self, from: &Binding, attribute: &str) -> Option<Binding> {
+        let link = |is_output, fields: &Fields| {
+            Some(Binding::Linked { is_output, path: String::new(), kind: Kind::Object(fields.clone()) })
+        };
         match (from, attribute) {
-            (Holds::State, "superstate") => Some(Holds::State),
-            (Holds::State, "io") => Some(Holds::Io),
-            (Holds::State, _) => self.shortcuts.get(attribute)?.clone(),
-            (Holds::Io, "input-link") => link(false, &self.game.sensors),
-            (Holds::Io, "output-link") => link(true, &self.game.commands),
-            (Holds::Io, _) => None,
-            (Holds::Linked(is_output, path, kind), _) => {
+            (Binding::State, "superstate") => Some(Binding::State),
+            (Binding::State, "io") => Some(Binding::Io),
+            (Binding::State, _) => self.shortcuts.get(attribute)?.clone(),
+            (Binding::Io, "input-link") => link(false, &self.game.sensors),
+            (Binding::Io, "output-link") => link(true, &self.game.commands),
+            (Binding::Io, _) => None,
+            (Binding::Linked { is_output, path, kind }, _) => {
                 let kind = kinds::field(kinds::fields(kind)?, attribute)?;
-                Some(Holds::Linked(*is_output, format!("{path}{attribute}."), kind))
+                Some(Binding::Linked { is_output: *is_output, path: format!("{path}{attribute}."), kind })
             }
         }
     }
 
+    /// What is known of a rule's variables, following attributes from its states until nothing more is found.
     fn bind<'r>(&self, rule: &'r Rule) -> Bindings<'r> {
         let mut steps = Vec::new();
         let mut bindings = Bindings::default();
         for pattern in patterns(rule) {
             let Some(identifier) = pattern.identifier.iter().find_map(Test::variable) else { continue };
-            bindings.extend(pattern.state.then_some((identifier, Holds::State)));
+            if pattern.state {
+                bindings.insert(identifier, Binding::State);
+            }
             if let [attribute] = constants(&pattern.attribute).collect::<Vec<_>>()[..] {
                 steps.extend(
                     pattern.value.iter().filter_map(Test::variable).map(|value| (identifier, text(attribute), value)),
                 );
             }
         }
-        let new =
-            makes(rule).filter_map(|(from, attribute, value, _)| Some((from, attribute, term(value)?.variable()?)));
+        let new = preferences(rule)
+            .filter_map(|(from, attribute, value, _)| Some((from, attribute, term(value)?.variable()?)));
         let tested: HashSet<_> = patterns(rule).into_iter().flat_map(Pattern::variables).collect();
         steps.extend(new.filter(|(.., value)| !tested.contains(value)));
         loop {
             let before = bindings.len();
             for &(from, attribute, to) in &steps {
-                if !bindings.contains_key(to) {
-                    let holds = bindings.get(from).zip(attribute).and_then(|(from, name)| self.follow(from, name));
-                    bindings.extend(holds.map(|holds| (to, holds)));
+                if !bindings.contains_key(to)
+                    && let Some(from) = bindings.get(from)
+                    && let Some(attribute) = attribute
+                    && let Some(binding) = self.follow(from, attribute)
+                {
+                    bindings.insert(to, binding);
                 }
             }
             if bindings.len() == before {
@@ -159,27 +177,32 @@ impl<'a> Checker<'a> {
             for attribute in &attributes {
                 let values = if attributes.len() == 1 { &pattern.value[..] } else { &[] };
                 let is_own = self.made.contains(attribute);
-                findings.extend(self.step(from, attribute, is_own, values).map(|found| (found, &pattern.position)));
+                if let Some(message) = self.step(from, attribute, is_own, values) {
+                    findings.push((message, &pattern.position));
+                }
             }
         }
-        for (identifier, attribute, value, position) in makes(rule) {
-            if let (Some(from @ Holds::Linked(true, path, _)), Some(attribute)) = (bindings.get(identifier), attribute)
+        for (identifier, attribute, value, position) in preferences(rule) {
+            if let (Some(from @ Binding::Linked { is_output: true, path, .. }), Some(attribute)) =
+                (bindings.get(identifier), attribute)
             {
                 let values = Vec::from_iter(constant(value).map(|value| Test::Equal(Term::Constant(value.clone()))));
                 let is_own = !path.is_empty() && self.tested.contains(attribute);
-                findings.extend(self.step(from, attribute, is_own, &values).map(|found| (found, position)));
+                if let Some(message) = self.step(from, attribute, is_own, &values) {
+                    findings.push((message, position));
+                }
             }
         }
-        let warning =
-            |(message, at): (String, &Position)| Diagnostic::warning(message).at(at.clone()).in_rule(&rule.name);
-        self.found.extend(findings.into_iter().map(warning));
+        for (message, position) in findings {
+            self.found.push(Diagnostic::warning(message).at(position.clone()).in_rule(&rule.name));
+        }
     }
 
     /// What is wrong with one attribute and the tests on its value.
-    fn step(&self, from: &Holds, attribute: &str, is_own: bool, values: &[Test]) -> Option<String> {
+    fn step(&self, from: &Binding, attribute: &str, is_own: bool, values: &[Test]) -> Option<String> {
         let (is_output, path, kind) = match from {
-            Holds::Linked(is_output, path, kind) => (*is_output, path, kind),
-            Holds::Io if !is_own && self.follow(from, attribute).is_none() => {
+            Binding::Linked { is_output, path, kind } => (*is_output, path, kind),
+            Binding::Io if !is_own && self.follow(from, attribute).is_none() => {
                 return Some(format!(
                     "`^io` has no `{attribute}`{}",
                     closest(attribute, ["input-link", "output-link"])
@@ -198,7 +221,7 @@ impl<'a> Checker<'a> {
             Test::Compare(relation, Term::Constant(constant)) if *relation != Relation::SameType => Some(constant),
             _ => None,
         });
-        let fault = constants(values).chain(compared).find_map(|constant| misfit(constant, own))?;
-        Some(format!("for `{path}{attribute}`, {fault}"))
+        let error = constants(values).chain(compared).find_map(|constant| misfit(constant, own))?;
+        Some(format!("for `{path}{attribute}`, {error}"))
     }
 }

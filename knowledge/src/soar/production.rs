@@ -1,12 +1,12 @@
 //! The `production` commands that change rules: `excise` and `break`.
 
 use super::{
-    options::{Arguments, Table},
+    options::{Arguments, OptionTable},
     rulebook::{Entry, Rulebook},
     settings::Outcome,
 };
 
-pub(super) const EXCISE: &Table = &[
+pub(super) const EXCISE: &OptionTable = &[
     ('a', "all"),
     ('c', "chunks"),
     ('d', "defaults"),
@@ -21,13 +21,16 @@ pub(super) fn excise(rules: &mut Rulebook, arguments: &Arguments) -> Outcome {
     if arguments.options.is_empty() && arguments.operands.is_empty() {
         return Err("`excise` takes a rule's name, or an option such as `--all`".into());
     }
-    arguments.operands.iter().try_for_each(|name| rules.remove_named(name))?;
+    for name in &arguments.operands {
+        rules.remove_named(name)?;
+    }
     if !arguments.options.is_empty() {
         rules.remove_where(|entry| arguments.options.iter().any(|kind| is_of(entry, kind)));
     }
     Ok(())
 }
 
+/// Whether a rule is among those that an option of `excise` names.
 fn is_of(entry: &Entry, kind: &str) -> bool {
     let Entry { rule, is_default, has_fired, .. } = entry;
     match kind {

@@ -9,32 +9,41 @@ use foldhash::HashMap;
 use tercel_engine::program::{Rule, Settings};
 use tercel_text::{Diagnostic, brief};
 
-use super::{duplicates, match_order::Hints, parser::Parsed, seniority::Seniority};
+use super::{duplicates, match_order::Hints, parser::Parsed, symbol_order::SymbolOrder};
 
 pub(super) struct Entry {
     pub(super) rule: Rule,
     pub(super) is_default: bool,
-    /// In a `run` since the last `soar init`.
+    /// Whether it has fired in a `run` since the last `soar init`.
     pub(super) has_fired: bool,
+    /// The rule's [`duplicates::shape`].
     shape: Rc<str>,
 }
 
+/// Sorts the rules so that those of one shape are neighbours, and among them those of one value.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct FormKey {
+    shape: Rc<str>,
+    /// The rule's [`duplicates::value`], or nothing if it has none.
+    value: String,
+    number: usize,
+}
+
 impl Entry {
-    fn key(&self, number: usize) -> (Rc<str>, String, usize) {
+    fn key(&self, number: usize) -> FormKey {
         let value = duplicates::value(&self.rule).map(|value| format!("{value:?}"));
-        (self.shape.clone(), value.unwrap_or_default(), number)
+        FormKey { shape: self.shape.clone(), value: value.unwrap_or_default(), number }
     }
 }
 
 #[derive(Default)]
 pub(super) struct Rulebook {
-    /// By number.
+    /// By a number that grows with each definition.
     rules: BTreeMap<usize, Entry>,
     by_name: HashMap<String, usize>,
-    /// Each rule's shape, value and number.
-    by_form: BTreeSet<(Rc<str>, String, usize)>,
+    by_form: BTreeSet<FormKey>,
     last_number: usize,
-    pub(super) seniority: Seniority,
+    pub(super) symbol_order: SymbolOrder,
 }
 
 impl Rulebook {
@@ -57,9 +66,12 @@ impl Rulebook {
     }
 
     fn shape(&mut self, rule: &Rule, settings: &Settings) -> Rc<str> {
-        self.seniority.meet(rule);
-        duplicates::shape(rule, Hints { multi_attributes: &settings.multi_attributes, seniority: &self.seniority })
-            .into()
+        self.symbol_order.intern_rule(rule);
+        duplicates::shape(
+            rule,
+            Hints { multi_attributes: &settings.multi_attributes, symbol_order: &self.symbol_order },
+        )
+        .into()
     }
 
     fn insert(&mut self, entry: Entry, settings: &Settings) -> Vec<Diagnostic> {
@@ -85,11 +97,15 @@ impl Rulebook {
         warnings
     }
 
+    /// The rule that an entry is a duplicate of, if there is one.
     fn repeated_by(&self, entry: &Entry, ignores_values: bool) -> Option<&Rule> {
-        let (shape, value, _) = entry.key(0);
-        let start = (shape, if ignores_values { String::new() } else { value }, 0);
-        let (shape, value, number) = self.by_form.range(&start..).next()?;
-        (*shape == start.0 && (ignores_values || *value == start.1)).then(|| &self.rules[number].rule)
+        let mut wanted = entry.key(0);
+        if ignores_values {
+            wanted.value.clear();
+        }
+        let next = self.by_form.range(&wanted..).next()?;
+        let is_same = next.shape == wanted.shape && (ignores_values || next.value == wanted.value);
+        is_same.then(|| &self.rules[&next.number].rule)
     }
 
     /// Takes back its rules as a run has left them, each with whether it fired, and adds those that come after them.
@@ -106,30 +122,40 @@ impl Rulebook {
             }
             entry.has_fired |= has_fired;
         }
-        let add = |(rule, has_fired)| {
+        let mut warnings = Vec::new();
+        for (rule, has_fired) in trained {
             let shape = self.shape(&rule, settings);
-            self.insert(Entry { rule, is_default: false, has_fired, shape }, settings)
-        };
-        trained.flat_map(add).collect()
+            warnings.extend(self.insert(Entry { rule, is_default: false, has_fired, shape }, settings));
+        }
+        warnings
     }
 
     pub(super) fn forget_firings(&mut self) {
-        self.rules.values_mut().for_each(|entry| entry.has_fired = false);
+        for entry in self.rules.values_mut() {
+            entry.has_fired = false;
+        }
     }
 
     pub(super) fn set_interrupt(&mut self, name: &str, interrupt: bool) -> Result<(), String> {
         let number = self.number_of(name)?;
-        self.rules.entry(number).and_modify(|entry| entry.rule.interrupt = interrupt);
+        if let Some(entry) = self.rules.get_mut(&number) {
+            entry.rule.interrupt = interrupt;
+        }
         Ok(())
     }
 
     pub(super) fn remove_named(&mut self, name: &str) -> Result<(), String> {
-        self.number_of(name).map(|number| self.remove(number))
+        let number = self.number_of(name)?;
+        self.remove(number);
+        Ok(())
     }
 
-    pub(super) fn remove_where(&mut self, goes: impl Fn(&Entry) -> bool) {
-        let numbers: Vec<_> = self.rules.iter().filter(|(_, entry)| goes(entry)).map(|(number, _)| *number).collect();
-        numbers.into_iter().for_each(|number| self.remove(number));
+    pub(super) fn remove_where(&mut self, is_removed: impl Fn(&Entry) -> bool) {
+        let numbers: Vec<_> =
+            self.rules.iter().filter(|(_, entry)| is_removed(entry)).map(|(number, _)| *number).collect();
+        for number in numbers {
+            self.remove(number);
+        }
     }
 
     fn number_of(&self, name: &str) -> Result<usize, String> {

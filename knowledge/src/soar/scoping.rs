@@ -1,14 +1,19 @@
 //! What Soar makes of a rule's variables: which are states, and which comparisons it gives up on.
+//!
+//! Afterwards only the identifiers that Soar would treat as states are marked as such, and every comparison in a positive
+//! condition is with a bound variable.
 
 use foldhash::HashSet;
 use tercel_engine::program::{Condition, Pattern, Rule, Term, Test};
 use tercel_text::Diagnostic;
 
-pub(super) fn settle(rule: &mut Rule, diagnostics: &mut Vec<Diagnostic>) {
+pub(super) fn resolve(rule: &mut Rule, diagnostics: &mut Vec<Diagnostic>) {
     let start = diagnostics.len();
     drop_unbound_comparisons(&mut rule.conditions, &HashSet::default(), diagnostics);
-    settle_states(rule, diagnostics);
-    diagnostics[start..].iter_mut().for_each(|diagnostic| diagnostic.rule = Some(rule.name.clone()));
+    resolve_states(rule, diagnostics);
+    for diagnostic in &mut diagnostics[start..] {
+        diagnostic.rule = Some(rule.name.clone());
+    }
 }
 
 fn positives(conditions: &mut [Condition]) -> impl Iterator<Item = &mut Pattern> {
@@ -21,7 +26,8 @@ fn identifier(pattern: &Pattern) -> &str {
     pattern.identifier.iter().find_map(Test::variable).unwrap_or_default()
 }
 
-/// Soar ignores such a comparison in a positive condition. In a lone negated one it is an error, as for the engine.
+/// Soar ignores a comparison with an unbound variable in a positive condition. In a lone negated condition it is an
+/// error, so it is left there for the engine to refuse.
 fn drop_unbound_comparisons(conditions: &mut [Condition], outer: &HashSet<String>, diagnostics: &mut Vec<Diagnostic>) {
     let mut bound = outer.clone();
     bound.extend(conditions.iter().filter_map(Condition::positive).flat_map(Pattern::variables).map(str::to_owned));
@@ -49,7 +55,7 @@ fn drop_unbound_comparisons(conditions: &mut [Condition], outer: &HashSet<String
 }
 
 /// `state` counts only on a *root*: an identifier that no condition has as its value.
-fn settle_states(rule: &mut Rule, diagnostics: &mut Vec<Diagnostic>) {
+fn resolve_states(rule: &mut Rule, diagnostics: &mut Vec<Diagnostic>) {
     let all = rule.conditions.iter().flat_map(Condition::patterns);
     let states: HashSet<String> =
         all.filter(|pattern| pattern.state).map(|pattern| identifier(pattern).to_owned()).collect();
@@ -63,8 +69,10 @@ fn settle_states(rule: &mut Rule, diagnostics: &mut Vec<Diagnostic>) {
         .filter(|name| !values.contains(name) && !attributes.contains(name))
         .map(str::to_owned)
         .collect();
-    if roots.is_empty() {
-        roots.extend(identifiers.clone().find(|name| states.contains(*name)).map(str::to_owned));
+    if roots.is_empty()
+        && let Some(state) = identifiers.clone().find(|name| states.contains(*name))
+    {
+        roots.insert(state.to_owned());
     }
     let tests_no_state = !identifiers.clone().any(|name| states.contains(name));
     if patterns.is_empty() || tests_no_state && (roots.is_empty() || !states.is_empty()) {

@@ -1,4 +1,6 @@
 //! Splits a file into commands and their words, as Soar's Tcl-like reader does.
+//!
+//! Every call moves on through the text, even one that fails, so reading a file to its end always stops.
 
 use std::borrow::Cow;
 
@@ -21,8 +23,8 @@ pub(super) struct Word<'a> {
 }
 
 impl Word<'_> {
-    /// A word that the text at `offset` stands for.
-    pub(super) fn made(text: &str, offset: usize) -> Self {
+    /// A word that is not in the file, but that the text at `offset` stands for, as an alias does.
+    pub(super) fn synthetic(text: &str, offset: usize) -> Self {
         Self { text: text.to_owned().into(), raw: text.to_owned().into(), offset }
     }
 
@@ -57,7 +59,8 @@ impl<'a> Script<'a> {
         self.offset = next_rule(self.text, self.offset);
     }
 
-    /// The words of the next command. After a fault, `words` has those before it.
+    /// Puts the words of the next command in `words`, and returns whether there was one. After an error, `words` has the
+    /// words before it.
     pub(super) fn command(&mut self, words: &mut Vec<Word<'a>>) -> Result<bool, SyntaxError> {
         words.clear();
         while let Some(character) = self.rest().chars().next() {
@@ -114,31 +117,42 @@ impl<'a> Script<'a> {
         self.offset = start;
         let mut depth = 1;
         for (at, character) in significant(&self.text[start..]) {
-            depth += i64::from(character == '{') - i64::from(character == '}');
+            match character {
+                '{' => depth += 1,
+                '}' => depth -= 1,
+                _ => {}
+            }
             if depth == 0 {
                 self.offset = start + at + 1;
                 let raw = &self.text[start..start + at];
                 return Ok(Word { text: raw.into(), raw: raw.into(), offset: start });
             }
         }
+        Err(self.unclosed_brace(start))
+    }
+
+    /// The error for braces that open just before `start` and never close. A lone bar may have hidden the closing one.
+    fn unclosed_brace(&self, start: usize) -> SyntaxError {
         let own = &self.text[start..next_rule(self.text, start)];
         let name = own.split(is_blank).find(|word| !word.is_empty()).map(brief).unwrap_or_default();
         let bars: Vec<_> = significant(own).filter(|&(_, character)| character == '|').map(|(at, _)| at).collect();
         // Of an odd number of bars, the first whose partner is on another line is the likeliest to be alone.
         let alone = bars.chunks(2).find(|pair| pair.get(1).is_none_or(|&end| own[pair[0]..end].contains('\n')));
-        Err(match alone.filter(|_| bars.len() % 2 == 1) {
+        match alone.filter(|_| bars.len() % 2 == 1) {
             Some(pair) => SyntaxError::new(start + pair[0], format!("this | in `{name}` is never closed")),
             None => {
                 SyntaxError::new(start - 1, format!("missing closing brace: the {{ before `{name}` is never closed"))
             }
-        })
+        }
     }
 }
 
 /// Whether a text is meant as Soar's at all: it has a rule, or most of its commands have the names of Soar's.
 pub(super) fn is_soar_text(text: &str) -> bool {
-    let (mut script, mut words) = (Script::new(text), Vec::new());
-    let (mut known, mut all) = (0, 0);
+    let mut script = Script::new(text);
+    let mut words = Vec::new();
+    let mut known = 0;
+    let mut all = 0;
     while let Ok(true) = script.command(&mut words) {
         known += usize::from(is_command_name(&words[0].text));
         all += 1;
@@ -168,6 +182,7 @@ pub(super) fn significant(text: &str) -> impl Iterator<Item = (usize, char)> {
 
 /// A rule's characters, each with its offset and what it is part of. An escape counts as quoted.
 fn regions(text: &str) -> impl Iterator<Item = (usize, char, Region)> {
+    // The character that ends the string or the comment that is open.
     let mut closer = None;
     let mut escaped = false;
     // Quotes make a string only where the documentation goes: before the first condition.
@@ -186,7 +201,7 @@ fn regions(text: &str) -> impl Iterator<Item = (usize, char, Region)> {
                 closer = None;
                 return Region::Code;
             }
-            (Some(wanted), _) => closer = closer.filter(|_| character != wanted),
+            (Some(wanted), _) => closer = (character != wanted).then_some(wanted),
             (None, '"') if std::mem::take(&mut in_head) && text[at + 1..].contains('"') => closer = Some('"'),
             (None, _) => {
                 in_head &= character != '(';
@@ -208,14 +223,16 @@ fn unescape(raw: &str) -> String {
     let mut text = String::with_capacity(raw.len());
     let mut characters = raw.chars();
     while let Some(character) = characters.next() {
-        text.push(match (character, character == '\\') {
-            (_, true) => match characters.next() {
-                Some('n') => '\n',
-                Some('t') => '\t',
-                Some('\n') => ' ',
-                other => other.unwrap_or('\\'),
-            },
-            _ => character,
+        if character != '\\' {
+            text.push(character);
+            continue;
+        }
+        text.push(match characters.next() {
+            Some('n') => '\n',
+            Some('t') => '\t',
+            Some('\n') => ' ',
+            Some(other) => other,
+            None => '\\',
         });
     }
     text

@@ -1,14 +1,17 @@
 //! The commands that change how a program runs.
+//!
+//! A command that gives no value would only display a setting, so it is accepted and changes nothing.
 
 use tercel_engine::program::{Policy, Reduction, Settings};
 use tercel_text::brief;
 
-use super::options::{Arguments, Table, complete, fraction, limit, number, positive, switch, whole};
+use super::options::{Arguments, OptionTable, complete, fraction, limit, number, positive, switch, whole};
 
+/// How a command went. An error is a message, which the interpreter places at the command.
 pub(super) type Outcome = Result<(), String>;
 
 /// Older spellings of values, as in `waitsnc --on` and `set-stop-phase -B --input`.
-const SOAR: &Table = &[
+const SOAR: &OptionTable = &[
     ('e', "on"),
     ('e', "enable"),
     ('d', "off"),
@@ -24,7 +27,7 @@ const SOAR: &Table = &[
     ('B', "BeforePhaseIgnored"),
 ];
 const PHASES: [&str; 5] = ["apply", "decision", "input", "output", "propose"];
-const EXPLORATION: &Table = &[
+const EXPLORATION: &OptionTable = &[
     ('a', "auto-reduce"),
     ('b', "boltzmann"),
     ('e', "epsilon"),
@@ -38,7 +41,7 @@ const EXPLORATION: &Table = &[
     ('x', "softmax"),
 ];
 
-/// One exploration parameter's ways of falling, of which Soar remembers both.
+/// How epsilon or the temperature is reduced. Soar remembers the rates of both policies, whichever is chosen.
 #[derive(Clone, Copy)]
 struct Decay {
     is_linear: bool,
@@ -80,10 +83,12 @@ impl Default for Configuration {
 }
 
 impl Configuration {
+    /// The settings, with the reductions that are in force.
     pub(super) fn current(&self) -> Settings {
         let mut settings = self.settings.clone();
         let [epsilon, temperature] = self.decays.map(|decay| self.auto_reduce.then(|| decay.reduction()));
-        (settings.exploration.epsilon_reduction, settings.exploration.temperature_reduction) = (epsilon, temperature);
+        settings.exploration.epsilon_reduction = epsilon;
+        settings.exploration.temperature_reduction = temperature;
         settings
     }
 

@@ -1,16 +1,18 @@
 //! `run` in a file: an agent runs the rules that have loaded so far, and what it learns becomes part of them.
+//!
+//! The runs of one load are limited in all, and each agent's seed follows from the load's, so a load ends and repeats.
 
 use tercel_engine::{
     Agent, Budget, HostFunctions, KnowledgeBase, Stop,
     program::{Program, Rule},
 };
 
-use super::options::{Arguments, Table, whole};
+use super::options::{Arguments, OptionTable, whole};
 
 /// How many decisions all the runs of one load may make. Each counts for at least one for every rule that it compiles.
 const MAX_DECISIONS: u64 = 2_000_000;
 
-const RUN: &Table = &[
+const RUN: &OptionTable = &[
     ('d', "decision"),
     ('e', "elaboration"),
     ('f', "forever"),
@@ -30,6 +32,7 @@ enum Skipped {
     Nothing,
     /// They can still be made, as this many decisions of one program.
     Decisions(Box<Program>, u64),
+    /// They can no longer be made, since they were not of whole decisions or the program changed between them.
     Lost,
 }
 
@@ -37,17 +40,21 @@ enum Skipped {
 pub(super) struct Training {
     /// It lasts until `soar init`, or until its rules or settings change.
     agent: Option<Agent>,
+    /// How many agents have been made.
     agents: u64,
+    /// How much of [`MAX_DECISIONS`] has been used.
     spent: u64,
     skipped: Skipped,
 }
 
 impl Training {
-    pub(super) fn start_afresh(&mut self) {
-        (self.agent, self.skipped) = Default::default();
+    /// Forgets the agent and its skipped runs, as `soar init` does. What has been spent stays spent.
+    pub(super) fn reset(&mut self) {
+        self.agent = None;
+        self.skipped = Skipped::Nothing;
     }
 
-    /// `decisions` is `None` for a run that could not have been made.
+    /// Records a run that is not made now. `decisions` is `None` for a run that could not have been made.
     pub(super) fn skip(&mut self, program: Program, decisions: Option<u64>) {
         self.skipped = match (std::mem::take(&mut self.skipped), decisions) {
             (Skipped::Nothing, Some(count)) => Skipped::Decisions(program.into(), count),

@@ -1,16 +1,18 @@
-//! How much one load may read, counting a file each time that it is sourced, and all that `gp`, aliases and shorthands
-//! stand for.
+//! The limit on how much Soar text one load may work through, so that no file can make a load endless.
+//!
+//! A file counts each time that it is sourced, and so does all the text that `gp`, aliases and shorthands stand for.
+//! A quota that is spent stays spent.
 
 const MAX_BYTES: usize = 64 << 20;
 /// What a command that goes through all the rules counts for each.
 const BYTES_PER_RULE: usize = 64;
 
 #[derive(Default)]
-pub(super) struct Allowance {
+pub(super) struct Quota {
     spent: usize,
 }
 
-impl Allowance {
+impl Quota {
     pub(super) fn spend(&mut self, bytes: usize) -> Result<(), String> {
         self.spent = self.spent.saturating_add(bytes);
         if self.is_spent() {
@@ -22,6 +24,7 @@ impl Allowance {
         Ok(())
     }
 
+    /// Pays for a command that goes through this many rules.
     pub(super) fn spend_on_rules(&mut self, count: usize) -> Result<(), String> {
         self.spend(BYTES_PER_RULE * count)
     }

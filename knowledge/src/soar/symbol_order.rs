@@ -1,4 +1,6 @@
-//! The order in which Soar would have met a load's constants, by which it breaks ties among conditions.
+//! The order in which Soar would have interned a load's constants, by which it breaks ties among conditions.
+//!
+//! Constants are only ever added, so each keeps its number even if the rules that had it are excised.
 
 use std::borrow::Cow;
 
@@ -15,9 +17,9 @@ const ARCHITECTURAL: &str = "problem-space state operator superstate io object a
     depth-retrieved activation depth store-new link-to-new-ltm link-to-ltm store math-query less greater \
     less-or-equal greater-or-equal max min";
 
-pub(super) struct Seniority(IndexSet<String, FixedState>);
+pub(super) struct SymbolOrder(IndexSet<String, FixedState>);
 
-impl Default for Seniority {
+impl Default for SymbolOrder {
     fn default() -> Self {
         Self(ARCHITECTURAL.split(' ').map(str::to_owned).collect())
     }
@@ -30,42 +32,46 @@ fn spelling(constant: &Constant) -> Cow<'_, str> {
     }
 }
 
-impl Seniority {
-    /// The later it was met, the greater.
+impl SymbolOrder {
+    /// The number of a constant, which is greater the later it was interned.
     pub(super) fn of(&self, constant: &Constant) -> Option<usize> {
         self.0.get_index_of(&*spelling(constant))
     }
 
-    pub(super) fn meet(&mut self, rule: &Rule) {
+    pub(super) fn intern_rule(&mut self, rule: &Rule) {
         for test in rule.conditions.iter().flat_map(Condition::patterns).flat_map(Pattern::fields).flatten() {
             match test {
-                Test::Equal(Term::Constant(it)) | Test::Compare(_, Term::Constant(it)) => self.meet_constant(it),
-                Test::OneOf(constants) => constants.iter().for_each(|it| self.meet_constant(it)),
+                Test::Equal(Term::Constant(it)) | Test::Compare(_, Term::Constant(it)) => self.intern(it),
+                Test::OneOf(constants) => {
+                    for constant in constants {
+                        self.intern(constant);
+                    }
+                }
                 _ => {}
             }
         }
         for action in &rule.actions {
             match action {
                 Action::Prefer { attribute, value, preference, .. } => {
-                    self.meet_all([attribute, value].into_iter().chain(preference.referent()));
+                    self.intern_expressions([attribute, value].into_iter().chain(preference.referent()));
                 }
-                Action::Call(call) => self.meet_all(&call.arguments),
+                Action::Call(call) => self.intern_expressions(&call.arguments),
                 _ => {}
             }
         }
     }
 
-    fn meet_all<'a>(&mut self, expressions: impl IntoIterator<Item = &'a Expression>) {
+    fn intern_expressions<'a>(&mut self, expressions: impl IntoIterator<Item = &'a Expression>) {
         for expression in expressions {
             match expression {
-                Expression::Term(Term::Constant(constant)) => self.meet_constant(constant),
-                Expression::Call(call) => self.meet_all(&call.arguments),
+                Expression::Term(Term::Constant(constant)) => self.intern(constant),
+                Expression::Call(call) => self.intern_expressions(&call.arguments),
                 _ => {}
             }
         }
     }
 
-    pub(super) fn meet_constant(&mut self, constant: &Constant) {
+    pub(super) fn intern(&mut self, constant: &Constant) {
         if self.of(constant).is_none() {
             self.0.insert(spelling(constant).into_owned());
         }

@@ -3,7 +3,7 @@
 use tercel_engine::program::{Condition, Position, Rule, Term, Test};
 use tercel_text::Diagnostic;
 
-use super::options::{Arguments, Table, complete, switch};
+use super::options::{Arguments, OptionTable, complete, switch};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Module {
@@ -16,7 +16,7 @@ pub(super) enum Module {
 
 impl Module {
     /// The options of its command, and the names of its settings.
-    fn vocabulary(self) -> (&'static Table, &'static str) {
+    fn vocabulary(self) -> (&'static OptionTable, &'static str) {
         match self {
             Self::Semantic => (
                 &[
@@ -112,7 +112,9 @@ impl Modules {
             _ => return Ok(()),
         };
         self.0.retain(|(other, _)| *other != module);
-        self.0.extend(on.then(|| (module, position.clone())));
+        if on {
+            self.0.push((module, position.clone()));
+        }
         Ok(())
     }
 
@@ -123,11 +125,11 @@ impl Modules {
     /// An error for each module that would change what the rules do.
     pub(super) fn errors(&self, rules: &[Rule]) -> impl Iterator<Item = Diagnostic> {
         self.0.iter().filter_map(|(module, position)| {
-            let through = |link| rules.iter().find(|rule| tests_attribute(rule, link));
+            let rule_testing = |link| rules.iter().find(|rule| tests_attribute(rule, link));
             let (name, user) = match module {
-                Module::Semantic => ("semantic memory (smem)", through("smem")),
-                Module::Episodic => ("episodic memory (epmem)", through("epmem")),
-                Module::Spatial => ("the spatial system (svs)", through("svs")),
+                Module::Semantic => ("semantic memory (smem)", rule_testing("smem")),
+                Module::Episodic => ("episodic memory (epmem)", rule_testing("epmem")),
+                Module::Spatial => ("the spatial system (svs)", rule_testing("svs")),
                 Module::Forgetting if self.is_on(Module::Activation) => {
                     ("forgetting by activation (wma)", rules.first())
                 }
