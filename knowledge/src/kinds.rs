@@ -39,7 +39,7 @@ pub(crate) fn words(kind: &Kind) -> impl Iterator<Item = &str> {
 }
 
 /// Why a constant can never equal a value of this kind, if it cannot.
-pub(crate) fn misfit(constant: &Constant, kind: &Kind) -> Option<String> {
+pub(crate) fn mismatch(constant: &Constant, kind: &Kind) -> Option<String> {
     match constant {
         Constant::Text(text) if !overlap(&Kind::choice([&**text]), kind) => {
             Some(format!("'{text}' is not {kind}{}", closest(text, words(kind))))

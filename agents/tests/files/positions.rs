@@ -120,3 +120,20 @@ fn in_a_file_of_brains() {
         assert_blames(&format!("{head}({fields})"), words, |path| BrainFile::open(path));
     }
 }
+
+#[test]
+fn in_a_file_of_cases() {
+    let head = "// \"helth\": distanse: 1\n(knowledge: \"bot.ron\",\n";
+    let knowledge = r#"(sensors: {"health": Float, "enemy": Object({"distance": Float})}, operators: {"a": ()})"#;
+    for (sensors, words) in [
+        (r#""h\x65alth": 1, "@h\x65lth": 2"#, "`health`"),
+        (r#""enemy": {"@dist\x61nse": 1}"#, "`distance`"),
+        (r#""enemy": (@distanse: 1)"#, "`distance`"),
+    ] {
+        assert_blames(&format!("{head}cases: {{\"c\": [(see: {{{sensors}}}, stack: \"a\")]}})"), words, |path| {
+            fs::write(path.with_file_name("bot.ron"), knowledge).unwrap();
+            let failure = Loader::new().test(path)?.cases.remove(0).failure;
+            failure.map_or(Ok(()), |failure| Err(failure.into()))
+        });
+    }
+}

@@ -7,7 +7,7 @@ use tercel_text::Text;
 
 use crate::operators::{
     syntax::{Action, Expression, Form, Parser, parse},
-    tokens::{Checked, Slip},
+    tokens::{Checked, CompileError},
 };
 
 /// Numbers that differ by less than this fraction are equal.
@@ -22,11 +22,11 @@ struct ExpectedCommand {
 impl ExpectedCommand {
     fn parse(text: &Text) -> Checked<Self> {
         let Action::Command(name, parameters) = parse(text, Parser::action)? else {
-            return Err(Slip(text.at, "expected a command".into()));
+            return Err(CompileError(text.at, "expected a command".into()));
         };
         let parameters = parameters.into_iter().map(|(name, value)| match constant(&value) {
             Some(constant) => Ok((name.text, constant)),
-            None => Err(Slip(value.at, "expected a number, true, false or a string in single quotes".into())),
+            None => Err(CompileError(value.at, "expected a number, true, false or a string in single quotes".into())),
         });
         Ok(Self { name: name.text, parameters: parameters.collect::<Checked<_>>()? })
     }
@@ -96,10 +96,10 @@ fn pair_off<E, F>(expected: &[E], found: &[F], is_met: impl Fn(&E, &F) -> bool) 
     unpaired.is_empty()
 }
 
-fn unexpected(what: &str, expected: &[Text], found: impl IntoIterator<Item = String>) -> Slip {
+fn unexpected(what: &str, expected: &[Text], found: impl IntoIterator<Item = String>) -> CompileError {
     let at = expected.first().map(|text| text.at).unwrap_or_default();
     let expected = listed(expected.iter().map(|text| &text.text));
-    Slip(at, format!("expected {what} {expected}, but found {}", listed(found)))
+    CompileError(at, format!("expected {what} {expected}, but found {}", listed(found)))
 }
 
 /// A lane that ends in `*` stands for any that starts so.

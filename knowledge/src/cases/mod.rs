@@ -23,7 +23,7 @@ use crate::{
     loader::{Loaded, Loader, read},
     operators::{
         distinct,
-        tokens::{Checked, Slip},
+        tokens::{Checked, CompileError},
     },
 };
 
@@ -103,18 +103,18 @@ impl Loader {
         let steps = file.cases.0.iter().flat_map(|(_, steps)| steps);
         let ticks: u64 = steps.map(|step| u64::from(step.ticks.map_or(1, u32::from))).sum();
         let fault = if file.version > VERSION {
-            Err(Slip(
+            Err(CompileError(
                 start,
                 format!("this file is of version {}, but the newest known here is {VERSION}", file.version),
             ))
         } else if file.cases.0.is_empty() {
-            Err(Slip(start, "this file has no cases".into()))
+            Err(CompileError(start, "this file has no cases".into()))
         } else if ticks.saturating_mul(seeds.into()) > MOST_TICKS {
-            Err(Slip(start, format!("a file runs at most {MOST_TICKS} ticks in all")))
+            Err(CompileError(start, format!("a file runs at most {MOST_TICKS} ticks in all")))
         } else {
             distinct(&file.cases)
         };
-        fault.map_err(|Slip(at, message)| files.place(Diagnostic::error(message), at))?;
+        fault.map_err(|CompileError(at, message)| files.place(Diagnostic::error(message), at))?;
 
         let name = &file.knowledge.text;
         let is_builtin = builtins().iter().any(|builtin| builtin.name == name);
@@ -126,7 +126,7 @@ impl Loader {
                 self.case(&loaded, steps, seed.into(), &context)
             });
             let failure =
-                outcome.err().map(|Slip(at, message)| files.place(Diagnostic::error(message), at.or(name.at)));
+                outcome.err().map(|CompileError(at, message)| files.place(Diagnostic::error(message), at.or(name.at)));
             Verdict { name: name.text.clone(), failure }
         };
         Ok(Verdicts { cases: file.cases.0.iter().map(verdict).collect(), warnings: loaded.warnings })
@@ -134,7 +134,10 @@ impl Loader {
 
     fn case(&self, loaded: &Loaded, steps: &[Step], seed: u64, context: &str) -> Checked<()> {
         if steps.iter().all(|step| step.stack.is_none() && step.commands.is_none()) {
-            return Err(Slip(Default::default(), "this case expects nothing; give a `stack` or `commands`".into()));
+            return Err(CompileError(
+                Default::default(),
+                "this case expects nothing; give a `stack` or `commands`".into(),
+            ));
         }
         let extras = loaded.extras.as_ref();
         let vocabulary = self.game.as_ref().or(loaded.vocabulary());
@@ -158,7 +161,9 @@ impl Loader {
                     reading.write(senses);
                 });
                 let outcome = check_turn(&mut agent, vocabulary, step);
-                outcome.map_err(|Slip(at, message)| Slip(at, format!("{context}tick {tick}: {message}")))?;
+                outcome.map_err(|CompileError(at, message)| {
+                    CompileError(at, format!("{context}tick {tick}: {message}"))
+                })?;
             }
         }
         Ok(())
@@ -177,7 +182,7 @@ fn check_turn(agent: &mut Agent, vocabulary: Option<&Vocabulary>, step: &Step) -
         Ok(Status::Complete)
     });
     if let Some(message) = trouble.0 {
-        return Err(Slip(Default::default(), message));
+        return Err(CompileError(Default::default(), message));
     }
     if let Some(expected) = &step.stack {
         check_stack(&expected.0, agent)?;

@@ -10,11 +10,11 @@ use serde::{
     de::{MapAccess, SeqAccess, Visitor},
 };
 use tercel_engine::{Kind, PathStep, Sensed, ValueError, Vocabulary};
-use tercel_text::{Named, closest};
+use tercel_text::{Named, Text, closest};
 
 use crate::operators::{
     distinct, kinds,
-    tokens::{Checked, Slip},
+    tokens::{Checked, CompileError},
 };
 
 /// A sensor's value, as the author wrote it.
@@ -72,8 +72,8 @@ impl<'de> Visitor<'de> for SensorValueVisitor {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<SensorValue, A::Error> {
         let mut fields = Vec::new();
-        while let Some(field) = map.next_entry()? {
-            fields.push(field);
+        while let Some(name) = Text::next_key(&mut map)? {
+            fields.push((name, map.next_value()?));
         }
         Ok(SensorValue::Object(Named(fields)))
     }
@@ -133,7 +133,7 @@ impl Sensors {
     }
 
     /// Follows an error's path to the last name on it, and suggests what may have been meant there.
-    fn place(&self, error: &ValueError, vocabulary: Option<&Vocabulary>) -> Slip {
+    fn place(&self, error: &ValueError, vocabulary: Option<&Vocabulary>) -> CompileError {
         let root = SensorValue::Object(self.0.clone());
         let mut value = &root;
         let mut at = Default::default();
@@ -160,7 +160,7 @@ impl Sensors {
         {
             hint = closest(word, kinds::words(kind));
         }
-        Slip(at, format!("{error}{hint}"))
+        CompileError(at, format!("{error}{hint}"))
     }
 }
 

@@ -9,7 +9,7 @@ use super::{
     kinds::{self, unknown},
     names::LONG_AGO,
     syntax::{Action, Expression, Parser, conditional},
-    tokens::{Checked, slip},
+    tokens::{Checked, error_at},
     value::word,
 };
 
@@ -23,7 +23,7 @@ impl Compiler<'_> {
     /// A command that stands on the output link for as long as the run and its condition do.
     pub(super) fn hold(&mut self, text: &Text, scope: &Scope) -> Checked<()> {
         let (Action::Command(name, parameters), condition) = conditional(text, Parser::action)? else {
-            return slip(text.at, "only a command can be held; put this under `once` or `on_start`");
+            return error_at(text.at, "only a command can be held; put this under `once` or `on_start`");
         };
         let mut conditions = self.guard(condition.as_ref(), scope)?;
         let command = self.command(&name, &parameters, scope, &mut conditions)?;
@@ -105,7 +105,7 @@ impl Compiler<'_> {
         let definitions = &self.design.definitions;
         if definitions.get(name).map(Definition::noun) != Some(noun) {
             let known = definitions.0.iter().filter(|(_, it)| it.noun() == noun).map(|(name, _)| &**name);
-            return slip(name.at, format!("there is no {noun} `{}`{}", name.text, closest(name, known)));
+            return error_at(name.at, format!("there is no {noun} `{}`{}", name.text, closest(name, known)));
         }
         Ok(self.define(name, name.at)?.typing.kind)
     }
@@ -121,11 +121,11 @@ impl Compiler<'_> {
         let declared = match self.vocabulary.map(|game| (game, game.commands.get(&name.text))) {
             Some((game, None)) => {
                 let hint = closest(name, game.commands.keys().map(String::as_str));
-                return slip(name.at, format!("{} has no command `{}`{hint}", game.name, name.text));
+                return error_at(name.at, format!("{} has no command `{}`{hint}", game.name, name.text));
             }
             Some((_, Some(kind))) => match kinds::fields(kind) {
                 None => {
-                    return slip(
+                    return error_at(
                         name.at,
                         format!("`{}` is {kind}; operators give only commands that are objects", name.text),
                     );
@@ -138,16 +138,19 @@ impl Compiler<'_> {
         let mut actions = format!("(<out> ^{} <c>)", word(name));
         for (index, (parameter, value)) in parameters.iter().enumerate() {
             if parameter.text == "status" {
-                return slip(parameter.at, "`status` is where the game answers a command, so it cannot be a parameter");
+                return error_at(
+                    parameter.at,
+                    "`status` is where the game answers a command, so it cannot be a parameter",
+                );
             }
             let kind = declared.map_or(Some(unknown()), |fields| kinds::field(fields, parameter));
             let Some(kind) = kind else {
                 let hint =
                     closest(parameter, declared.into_iter().flat_map(|fields| fields.keys().map(String::as_str)));
-                return slip(parameter.at, format!("`{}` has no parameter `{}`{hint}", name.text, parameter.text));
+                return error_at(parameter.at, format!("`{}` has no parameter `{}`{hint}", name.text, parameter.text));
             };
             if parameters[..index].iter().any(|(earlier, _)| earlier.text == parameter.text) {
-                return slip(parameter.at, format!("`{}` is given twice", parameter.text));
+                return error_at(parameter.at, format!("`{}` is given twice", parameter.text));
             }
             let mut term = self.operand(value, &kind, scope, out)?;
             if kind == Kind::Integer && term.parse::<i64>().is_err() {

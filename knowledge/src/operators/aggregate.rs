@@ -6,7 +6,7 @@ use super::{
     compiler::{Compiler, Conditions, Mode, Scope},
     kinds::unknown,
     syntax::{Binder, Expression, Form},
-    tokens::{Checked, slip},
+    tokens::{Checked, error_at},
     value::{Shape, Value},
 };
 
@@ -16,14 +16,14 @@ impl Compiler<'_> {
         let mut conditions = Conditions::default();
         let set = self.stored(&binder.set, scope, &mut conditions)?;
         if !matches!(set.shape, Shape::Place { .. }) {
-            return slip(binder.set.at, "expected a set, or a list in square brackets");
+            return error_at(binder.set.at, "expected a set, or a list in square brackets");
         }
         let member = self.bound(Value { typing: set.typing.member(), ..set }, binder.set.at, &mut conditions);
         let mut inner = scope.clone();
         inner.prefix.extend(conditions.clone());
         inner.locals.retain(|(name, _)| name != "it" || binder.name.text != "it");
         if inner.locals.iter().any(|(name, _)| *name == binder.name.text) {
-            return slip(binder.name.at, format!("`{}` already names a member here", binder.name.text));
+            return error_at(binder.name.at, format!("`{}` already names a member here", binder.name.text));
         }
         inner.locals.push((binder.name.text.clone(), member));
         Ok((inner, conditions))
@@ -65,7 +65,10 @@ impl Compiler<'_> {
         let member_name = Expression::new(Form::Name(binder.name.text.clone()), at);
         let distance = Expression::new(Form::Field(Box::new(member_name), "distance".into()), at);
         let Some(key) = key.or((name == "nearest").then_some(&distance)) else {
-            return slip(at, format!("`{name}` takes a set and a number for each member: {name}(x in set, x.size)"));
+            return error_at(
+                at,
+                format!("`{name}` takes a set and a number for each member: {name}(x in set, x.size)"),
+            );
         };
         let key = self.operand(key, &Kind::Float, &inner, &mut members)?;
         self.rule(

@@ -8,7 +8,7 @@ use super::{
     compiler::Compiler,
     design::distinct,
     syntax::{Expression, Form},
-    tokens::{Checked, slip},
+    tokens::{Checked, error_at},
 };
 
 /// Past this, the room between two bounds could overflow.
@@ -62,7 +62,7 @@ impl Compiler<'_> {
             let text = text.as_ref()?;
             self.attempt(|this| match this.constant(text)?.number().filter(|&number| is_sound(number)) {
                 Some(number) => Ok(number),
-                None => slip(text.at, format!("a brain's `{field}` is {rule}")),
+                None => error_at(text.at, format!("a brain's `{field}` is {rule}")),
             })
         };
         let is_share = |number| (0.0..=1.0).contains(&number);
@@ -81,21 +81,21 @@ impl Compiler<'_> {
         let weights = top.filter_map(|node| Some((&*node.name, node.operator.motive.as_ref()?.terms.last()?)));
         let Some((_, own)) = weights.clone().find(|(own, _)| *own == name.text) else {
             let hint = closest(name, weights.map(|(name, _)| name));
-            return slip(name.at, format!("there is no directive or card `{}`{hint}", name.text));
+            return error_at(name.at, format!("there is no directive or card `{}`{hint}", name.text));
         };
         let mut number = |text: &Text| self.constant(text).ok()?.number().filter(|number| number.abs() <= HEAVIEST);
         let Some(shipped) = number(own) else {
             let advice = "only a constant can be learned, so put what varies in a decay or in a deck's priority";
-            return slip(own.at.or(name.at), format!("the brain moves the weight of `{}`; {advice}", name.text));
+            return error_at(own.at.or(name.at), format!("the brain moves the weight of `{}`; {advice}", name.text));
         };
         let [low, high] = [lowest, highest].map(|bound| match number(bound) {
             Some(number) => Ok(number),
-            None => slip(bound.at.or(name.at), "a bound is a constant number, such as 3 or \"base + 1\""),
+            None => error_at(bound.at.or(name.at), "a bound is a constant number, such as 3 or \"base + 1\""),
         });
         let (low, high) = (low?, high?);
         if !(low..=high).contains(&shipped) {
             let message = format!("`{}` has the weight {shipped}, which is not from {low} to {high}", name.text);
-            return slip(name.at, message);
+            return error_at(name.at, message);
         }
         Ok(Leaning::new(name.text.clone(), shipped, (low, high)))
     }

@@ -19,7 +19,7 @@ use super::{
     hierarchy::Node,
     kinds::Typing,
     syntax::{Expression, Form},
-    tokens::{Checked, Slip},
+    tokens::{Checked, CompileError},
     value::Value,
 };
 use crate::{context::LoadContext, report::Report, soar::parse_rule};
@@ -173,8 +173,10 @@ impl<'a> Compiler<'a> {
     pub(super) fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Checked<T>) -> Option<T> {
         match work(self) {
             Ok(done) => return Some(done),
-            Err(Slip(_, message)) if message.is_empty() => {}
-            Err(Slip(at, message)) => self.fail(self.files.place(Diagnostic::error(message), at.or(self.subject.1))),
+            Err(CompileError(_, message)) if message.is_empty() => {}
+            Err(CompileError(at, message)) => {
+                self.fail(self.files.place(Diagnostic::error(message), at.or(self.subject.1)))
+            }
         }
         None
     }

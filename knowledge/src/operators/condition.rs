@@ -7,9 +7,9 @@ use tercel_text::Location;
 
 use super::{
     compiler::{Compiler, Conditions, Scope},
-    kinds::{self, Typing, misfit, overlap},
+    kinds::{self, Typing, mismatch, overlap},
     syntax::{Expression, Form},
-    tokens::{Checked, slip},
+    tokens::{Checked, error_at},
     value::{Shape, Value},
 };
 
@@ -39,7 +39,7 @@ impl Compiler<'_> {
                 // A mistake on the left does not hide one on the right.
                 let left = self.attempt(|this| this.test(&parts[0], scope, out));
                 self.test(&parts[1], scope, out)?;
-                return left.map_or(slip(at, ""), Ok);
+                return left.map_or(error_at(at, ""), Ok);
             }
             Form::Binary("or", _) => {
                 let (attribute, mut rest, mut is_possible) = (self.attribute("holds"), vec![expression], false);
@@ -85,7 +85,7 @@ impl Compiler<'_> {
                 }
             }
             Form::Call(name, arguments) if name == "known" => {
-                let [argument] = &arguments[..] else { return slip(at, "`known` takes one value") };
+                let [argument] = &arguments[..] else { return error_at(at, "`known` takes one value") };
                 let value = self.stored(argument, scope, out)?;
                 self.term(&value, at, out);
             }
@@ -94,7 +94,7 @@ impl Compiler<'_> {
                 let mut wanted = Conditions::default();
                 match condition {
                     Some(condition) => self.test(condition, &inner, &mut wanted)?,
-                    None if *name == "all" => return slip(at, "`all` takes a set and a condition"),
+                    None if *name == "all" => return error_at(at, "`all` takes a set and a condition"),
                     None => {}
                 }
                 if *name == "any" {
@@ -110,7 +110,7 @@ impl Compiler<'_> {
                 let object = Kind::object([]);
                 if !overlap(&value.typing.kind, &Kind::Either(vec![Kind::flag(), object])) {
                     let kind = &value.typing.kind;
-                    return slip(
+                    return error_at(
                         at,
                         format!("this is {kind}, not true or false; compare it, or ask if it is `known(...)`"),
                     );
@@ -212,11 +212,11 @@ fn check_comparison(mark: &str, sides: [&Typing; 2], places: [Location; 2]) -> C
     for own in 0..2 {
         let (typing, other) = (sides[own], sides[1 - own]);
         if !matches!(mark, "==" | "!=") && !overlap(&typing.kind, &Kind::Float) {
-            return slip(places[own], format!("`{mark}` compares numbers, but this is {}", describe(typing)));
+            return error_at(places[own], format!("`{mark}` compares numbers, but this is {}", describe(typing)));
         } else if other.literals.is_empty() || typing.literals.len() == 1 && other.literals.len() > 1 {
             for (literal, at) in &typing.literals {
-                if let Some(message) = misfit(literal, &other.kind) {
-                    return slip(at.or(places[own]), message);
+                if let Some(message) = mismatch(literal, &other.kind) {
+                    return error_at(at.or(places[own]), message);
                 }
             }
         }
@@ -226,7 +226,7 @@ fn check_comparison(mark: &str, sides: [&Typing; 2], places: [Location; 2]) -> C
     if are_strings || overlap(&sides[0].kind, &sides[1].kind) {
         return Ok(());
     }
-    slip(places[0], format!("this compares {} with {}", describe(sides[0]), describe(sides[1])))
+    error_at(places[0], format!("this compares {} with {}", describe(sides[0]), describe(sides[1])))
 }
 
 fn describe(typing: &Typing) -> String {

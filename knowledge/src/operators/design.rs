@@ -9,7 +9,7 @@ use super::{
     brain::Brain,
     cards::WANTS,
     file::{File, Memory, Operator, Sighting, TELLING_FIELDS, VERSION, mentions},
-    tokens::{Checked, Slip, slip},
+    tokens::{Checked, CompileError, error_at},
 };
 use crate::{
     builtin::builtins,
@@ -53,7 +53,7 @@ pub(super) struct Design {
     pub(super) shared: Named<Operator>,
     /// The shared operators that are responses or scripts, of which a character uses only some.
     pub(super) library: Vec<String>,
-    /// The imported parameters that were in use before they were tailored. It is no slip to leave one idle.
+    /// The imported parameters that were in use before they were tailored. It is no mistake to leave one idle.
     pub(super) inherited: Vec<String>,
     /// The directives and cards of the file that is being merged.
     pub(super) motivated: Vec<String>,
@@ -124,7 +124,7 @@ impl<'a, 'c> Reader<'a, 'c> {
     }
 
     fn note(&mut self, outcome: Checked<()>, nearby: Location) {
-        if let Err(Slip(at, message)) = outcome {
+        if let Err(CompileError(at, message)) = outcome {
             self.fail(self.context.files.place(Diagnostic::error(message), at.or(nearby)));
         }
     }
@@ -174,14 +174,14 @@ impl<'a, 'c> Reader<'a, 'c> {
             Some(builtin) => (Source::new(builtin.file, builtin.text), PathBuf::from(builtin.name)),
             None => {
                 let hint = closest(name, builtins().iter().map(|builtin| builtin.name));
-                let fault = |error| Slip(name.at, format!("cannot read {}: {error}{hint}", path.display()));
+                let fault = |error| CompileError(name.at, format!("cannot read {}: {error}{hint}", path.display()));
                 (self.context.read(&path).map_err(fault)?, self.context.store.identity(&path))
             }
         };
         if self.open.contains(&identity) {
-            return slip(name.at, format!("{} imports itself, directly or through others", source.name()));
+            return error_at(name.at, format!("{} imports itself, directly or through others", source.name()));
         } else if self.context.files.count() >= MOST_FILES {
-            return slip(name.at, format!("one load reads at most {MOST_FILES} operator files"));
+            return error_at(name.at, format!("one load reads at most {MOST_FILES} operator files"));
         } else if self.read.contains(&identity) {
             return Ok(());
         }
@@ -290,11 +290,11 @@ fn redefine<T>(known: &mut Named<T>, own: Named<T>) -> Checked<()> {
 }
 
 pub(crate) fn distinct<T>(named: &Named<T>) -> Checked<()> {
-    named.repeated().map_or(Ok(()), |name| slip(name.at, format!("`{}` is defined twice", name.text)))
+    named.repeated().map_or(Ok(()), |name| error_at(name.at, format!("`{}` is defined twice", name.text)))
 }
 
 fn find(members: &Named<Operator>, name: &str, at: Location) -> Checked<usize> {
-    let fault = || Slip(at, format!("there is no operator `{name}` here{}", closest(name, members.names())));
+    let fault = || CompileError(at, format!("there is no operator `{name}` here{}", closest(name, members.names())));
     members.index(name).ok_or_else(fault)
 }
 

@@ -7,7 +7,7 @@ use tercel_text::{Named, Text, closest};
 use super::{
     design::{Design, distinct},
     file::{Group, Operator, listed},
-    tokens::{Checked, NAME_RULE, Slip, is_name, slip},
+    tokens::{Checked, CompileError, NAME_RULE, error_at, is_name},
 };
 
 const MOST_OPERATORS: usize = 5_000;
@@ -31,17 +31,17 @@ pub(super) struct Node {
 /// A parent comes before its children, and the root first.
 pub(super) struct Hierarchy {
     pub(super) nodes: Vec<Node>,
-    pub(super) slips: Vec<Slip>,
+    pub(super) errors: Vec<CompileError>,
     /// The shared operators that something is like.
     pub(super) used: Vec<String>,
 }
 
 impl Hierarchy {
     pub(super) fn new(design: &Design) -> Self {
-        let mut hierarchy = Self { nodes: Vec::new(), slips: Vec::new(), used: Vec::new() };
+        let mut hierarchy = Self { nodes: Vec::new(), errors: Vec::new(), used: Vec::new() };
         let name = Text { text: String::new(), at: design.start };
         if let Err(fatal) = hierarchy.grow(&design.shared, name, design.root.clone(), 0, &mut Vec::new()) {
-            hierarchy.slips.push(fatal);
+            hierarchy.errors.push(fatal);
         }
         hierarchy
     }
@@ -61,11 +61,14 @@ impl Hierarchy {
             None => name.text.clone(),
         };
         if index > MOST_OPERATORS || path.split('/').count() > DEEPEST {
-            return slip(name.at, format!("a hierarchy has at most {MOST_OPERATORS} operators and {DEEPEST} levels"));
+            return error_at(
+                name.at,
+                format!("a hierarchy has at most {MOST_OPERATORS} operators and {DEEPEST} levels"),
+            );
         } else if index > 0 && !is_name(&name) {
-            return slip(name.at, NAME_RULE);
+            return error_at(name.at, NAME_RULE);
         } else if let Some(before) = &operator.before {
-            return slip(before.at, "`before` belongs in `add` and `change`; here, write the operators in order");
+            return error_at(before.at, "`before` belongs in `add` and `change`; here, write the operators in order");
         }
         while let Some(like) = operator.like.take() {
             let Some(mut model) = shared.get(&like).cloned() else {
@@ -73,11 +76,11 @@ impl Hierarchy {
                     Some(motive) => format!("there is no {} `{}`", motive.model_noun(), like.text),
                     None => format!("`{}` is not shared", like.text),
                 };
-                return slip(like.at, fault + &closest(&like, shared.names()));
+                return error_at(like.at, fault + &closest(&like, shared.names()));
             };
             if let Some(start) = models.iter().position(|model| *model == like.text) {
                 let cycle = models[start..].join(" -> ");
-                return slip(like.at, format!("the hierarchy has a cycle: {cycle} -> {}", like.text));
+                return error_at(like.at, format!("the hierarchy has a cycle: {cycle} -> {}", like.text));
             }
             self.used.push(like.text.clone());
             models.push(like.text);
@@ -88,7 +91,8 @@ impl Hierarchy {
         let mut groups: Vec<_> = operator.groups().map(|(group, members)| (group, std::mem::take(members))).collect();
         let (group, members) = groups.pop().unwrap_or_default();
         if !groups.is_empty() {
-            self.slips.push(Slip(name.at, "an operator has only one of `operators`, `priority` and `script`".into()));
+            self.errors
+                .push(CompileError(name.at, "an operator has only one of `operators`, `priority` and `script`".into()));
         }
         distinct(&members)?;
         let inherited = index > 0 && self.nodes[parent].has_lanes;

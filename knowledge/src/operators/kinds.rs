@@ -3,8 +3,8 @@
 use tercel_engine::{Kind, program::Constant};
 use tercel_text::{Location, closest};
 
-use super::tokens::{Checked, slip};
-pub(crate) use crate::kinds::{alternatives, field, fields, misfit, overlap, unknown, words};
+use super::tokens::{Checked, error_at};
+pub(crate) use crate::kinds::{alternatives, field, fields, mismatch, overlap, unknown, words};
 
 /// What a value is known to be.
 #[derive(Clone, Debug)]
@@ -63,14 +63,14 @@ impl Typing {
     /// Checks that it is one value, which can be of the wanted kind.
     pub(super) fn fit(&self, wanted: &Kind, at: Location) -> Checked<()> {
         if self.is_set {
-            return slip(at, "this may be several values; pick one with `each`, `nearest`, `least` or `most`");
+            return error_at(at, "this may be several values; pick one with `each`, `nearest`, `least` or `most`");
         }
         for (constant, own) in &self.literals {
-            if let Some(message) = misfit(constant, wanted) {
-                return slip(own.or(at), message);
+            if let Some(message) = mismatch(constant, wanted) {
+                return error_at(own.or(at), message);
             }
         }
-        if overlap(&self.kind, wanted) { Ok(()) } else { slip(at, format!("this is {}, not {wanted}", self.kind)) }
+        if overlap(&self.kind, wanted) { Ok(()) } else { error_at(at, format!("this is {}, not {wanted}", self.kind)) }
     }
 
     pub(super) fn is_surely_number(&self) -> bool {
@@ -81,12 +81,12 @@ impl Typing {
     pub(super) fn field(&self, name: &str, at: Location) -> Checked<Self> {
         let kind = match fields(&self.kind) {
             None if alternatives(&self.kind).is_empty() => unknown(),
-            None => return slip(at, format!("this is {}, which has no `{name}`", self.kind)),
+            None => return error_at(at, format!("this is {}, which has no `{name}`", self.kind)),
             Some(fields) => match field(fields, name) {
                 Some(kind) => kind,
                 None => {
                     let hint = closest(name, fields.keys().map(String::as_str));
-                    return slip(at, format!("this object has no `{name}`{hint}"));
+                    return error_at(at, format!("this object has no `{name}`{hint}"));
                 }
             },
         };

@@ -11,7 +11,7 @@ use super::{
     compiler::{Compiler, Conditions, Mode, Scope},
     file::Group,
     syntax::{Parser, parse},
-    tokens::{Checked, slip},
+    tokens::{Checked, error_at},
     value::word,
 };
 
@@ -65,7 +65,7 @@ impl Compiler<'_> {
         let (nodes, scope) = (self.nodes, self.run(index));
         let node = &nodes[index];
         if node.group != Group::Operators || node.children.len() < 2 {
-            return slip(learn.reward.at, "`learn` needs two or more `operators` to choose among");
+            return error_at(learn.reward.at, "`learn` needs two or more `operators` to choose among");
         }
         let (site, start) = Self::site(node.has_lanes);
         let task = word(if index == 0 { "agent" } else { &node.path });
@@ -81,7 +81,10 @@ impl Compiler<'_> {
             let mut conditions = Conditions::default();
             let value = self.value(&parse(text, Parser::expression)?, &scope, &mut conditions)?;
             if matches!(value.typing.kind, Kind::Object(_)) || value.typing.is_set {
-                return slip(text.at, "a situation is told by words, numbers and conditions, not by objects or lists");
+                return error_at(
+                    text.at,
+                    "a situation is told by words, numbers and conditions, not by objects or lists",
+                );
             }
             let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
             self.outline.telling.insert(format!("*by {words}"), format!("`{words}` is"));

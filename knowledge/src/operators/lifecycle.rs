@@ -10,7 +10,7 @@ use super::{
     compiler::{Compiler, Conditions, Mode},
     file::{Group, listed},
     syntax::{Parser, conditional, parse},
-    tokens::{Checked, slip},
+    tokens::{Checked, error_at},
     value::word,
 };
 
@@ -66,7 +66,7 @@ impl Compiler<'_> {
         if self.is_step(index) {
             self.attempt(|this| this.step(index));
         } else if let Some(next) = listed(&operator.next).first() {
-            self.attempt(|_| slip::<()>(next.at, "only a step of a `script` has a `next`"));
+            self.attempt(|_| error_at::<()>(next.at, "only a step of a `script` has a `next`"));
         }
 
         let needs = self.needs[index].clone();
@@ -217,7 +217,7 @@ impl Compiler<'_> {
             let to = names().find(|step| *step == name.text);
             if to.is_none() && name.text != "end" {
                 let hint = closest(&name, names().chain(["end"]));
-                return slip(name.at, format!("this script has no step `{}`{hint}", name.text));
+                return error_at(name.at, format!("this script has no step `{}`{hint}", name.text));
             }
             let (holds, mut taken) = (self.guard(condition.as_ref(), &script)?, otherwise.clone());
             taken.extend(holds.clone());

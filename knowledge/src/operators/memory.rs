@@ -11,7 +11,7 @@ use super::{
     file::{Memory, Sighting},
     kinds::{Typing, unknown},
     syntax::{Expression, Form, Parser, parse},
-    tokens::{Checked, is_name, slip},
+    tokens::{Checked, error_at, is_name},
     value::word,
 };
 
@@ -136,7 +136,7 @@ impl Compiler<'_> {
                 || ["age", PREVIOUSLY_KNOWN, "settled"].contains(&&**field)
                 || draft.fields.contains_key(&field.text)
             {
-                return slip(field.at, format!("`{}` cannot be the name of something kept", field.text));
+                return error_at(field.at, format!("`{}` cannot be the name of something kept", field.text));
             }
             self.note(&mut draft, field, &parse(text, Parser::expression)?)?;
         }
@@ -195,7 +195,7 @@ impl Compiler<'_> {
     /// A newcomer displaces the record that has been out of sight longest. While all are in sight, it waits.
     fn capacity(&mut self, name: &Text, capacity: &Text, forget: &str) -> Checked<()> {
         let Some(most) = self.constant(capacity)?.number().filter(|most| *most >= 1.0 && most.fract() == 0.0) else {
-            return slip(capacity.at, "`capacity` is a whole number from 1 up");
+            return error_at(capacity.at, "`capacity` is a whole number from 1 up");
         };
         let (scope, records, most, name) = (self.global(), word(name), most as i64, &name.text);
         self.uses_count = true;

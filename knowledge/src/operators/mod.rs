@@ -111,10 +111,10 @@ pub(crate) fn compile(
 fn translate(design: &Design, source: &Source, context: &mut LoadContext) -> Translation {
     let mut compiled = Translation { cutoff: design.cutoff, ..Translation::default() };
     let mut hierarchy = Hierarchy::new(design);
-    let slips = std::mem::take(&mut hierarchy.slips);
+    let errors = std::mem::take(&mut hierarchy.errors);
     let vocabulary = context.game.or(design.vocabulary.as_ref());
     let mut compiler = Compiler::new(design, &hierarchy.nodes, vocabulary, context);
-    slips.into_iter().for_each(|slip| _ = compiler.attempt(|_| Err::<(), _>(slip)));
+    errors.into_iter().for_each(|error| _ = compiler.attempt(|_| Err::<(), _>(error)));
     if !compiler.has_errors() {
         let personality = Path::new(source.name()).file_stem().unwrap_or_default();
         let temperament = compiler.temperament(&personality.to_string_lossy());

@@ -9,7 +9,7 @@ use super::{
     file::{Operator, listed},
     selection::BLOCK,
     syntax::{Binder, Expression, Form, Parser, parse},
-    tokens::{Checked, slip},
+    tokens::{Checked, error_at},
 };
 
 /// How many records a queue holds, unless a file says otherwise.
@@ -57,7 +57,7 @@ impl Design {
 
     pub(super) fn top(&mut self, newcomer: &Text) -> Checked<&mut Named<Operator>> {
         if self.root.priority.is_some() {
-            return slip(
+            return error_at(
                 newcomer.at,
                 "directives and cards are chosen by rank, so the top operators go under `operators`",
             );
@@ -106,7 +106,7 @@ impl Compiler<'_> {
             _ => {
                 let types =
                     definitions.0.iter().filter(|(_, it)| matches!(it, Definition::Goal(..))).map(|(name, _)| &**name);
-                return slip(
+                return error_at(
                     source.at,
                     format!(
                         "there is no goal type `{}`{}",
@@ -136,7 +136,7 @@ impl Compiler<'_> {
             let decay = parse(text, Parser::expression)?;
             let is_none = self.constant(text).is_ok_and(|decay| decay.number() == Some(0.0));
             if !is_none && motive.notation == Notation::Unconditional {
-                return slip(text.at, "an unconditional directive has no goal to grow old, so its decay is 0");
+                return error_at(text.at, "an unconditional directive has no goal to grow old, so its decay is 0");
             } else if !is_none {
                 let age = parse(&Text::new("goal.age", Location::default()), Parser::expression)?;
                 rank = Expression::binary("-", rank, Expression::binary("*", decay, age));

@@ -8,7 +8,7 @@ use super::{
     design::Definition,
     kinds::{self, Typing, unknown},
     syntax::{Expression, Form, KEYWORDS, Parser, parse},
-    tokens::{Checked, NAME_RULE, is_name, slip},
+    tokens::{Checked, NAME_RULE, error_at, is_name},
     value::{Shape, Value, word},
 };
 
@@ -57,14 +57,14 @@ impl Compiler<'_> {
         if hint.is_empty() {
             hint = format!("; a string is written '{name}'");
         }
-        slip(at, format!("`{name}` is not a sensor of {}, and nothing here defines it{hint}", vocabulary.name))
+        error_at(at, format!("`{name}` is not a sensor of {}, and nothing here defines it{hint}", vocabulary.name))
     }
 
     /// The sensor that tells game time.
     pub(super) fn clock(&mut self, at: Location) -> Checked<String> {
         let (name, own) = self.design.clock.as_ref().map_or(("clock", at), |name| (&**name, name.at));
         match self.vocabulary {
-            Some(game) if !game.sensors.get(name).is_some_and(|kind| kinds::overlap(kind, &Kind::Float)) => slip(
+            Some(game) if !game.sensors.get(name).is_some_and(|kind| kinds::overlap(kind, &Kind::Float)) => error_at(
                 own,
                 format!("this needs the time, but {} has no number `{name}`; name one with `clock:`", game.name),
             ),
@@ -100,11 +100,11 @@ impl Compiler<'_> {
 
     pub(super) fn check_name(&self, name: &Text) -> Checked<()> {
         if !is_name(name) {
-            slip(name.at, NAME_RULE)
+            error_at(name.at, NAME_RULE)
         } else if KEYWORDS.contains(&&**name) || HISTORY.contains(&&**name) {
-            slip(name.at, format!("`{}` is a word of the language, so it cannot be a name", name.text))
+            error_at(name.at, format!("`{}` is a word of the language, so it cannot be a name", name.text))
         } else if let Some(game) = self.vocabulary.filter(|game| game.sensors.contains_key(&name.text)) {
-            slip(name.at, format!("`{}` is already a sensor of {}", name.text, game.name))
+            error_at(name.at, format!("`{}` is already a sensor of {}", name.text, game.name))
         } else {
             Ok(())
         }
@@ -113,9 +113,12 @@ impl Compiler<'_> {
     /// Compiles a definition the first time that it is needed.
     pub(super) fn define(&mut self, name: &str, at: Location) -> Checked<Value> {
         if let Some(start) = self.defining.iter().position(|other| other == name) {
-            return slip(at, format!("`{name}` depends on itself: {} -> {name}", self.defining[start..].join(" -> ")));
+            return error_at(
+                at,
+                format!("`{name}` depends on itself: {} -> {name}", self.defining[start..].join(" -> ")),
+            );
         } else if self.defining.len() == DEEPEST {
-            return slip(at, format!("definitions depend on one another more than {DEEPEST} deep"));
+            return error_at(at, format!("definitions depend on one another more than {DEEPEST} deep"));
         }
         let definitions = &self.design.definitions;
         if let Some((key, definition)) = definitions.index(name).map(|index| &definitions.0[index])
@@ -128,7 +131,7 @@ impl Compiler<'_> {
             self.subject = outer;
             self.defined.insert(name.into(), value);
         }
-        self.defined.get(name).cloned().flatten().map_or(slip(at, ""), Ok)
+        self.defined.get(name).cloned().flatten().map_or(error_at(at, ""), Ok)
     }
 
     fn definition(&mut self, name: &Text, definition: &Definition) -> Checked<Value> {
@@ -184,7 +187,7 @@ impl Compiler<'_> {
         let value = self.value(&parse(text, Parser::expression)?, &self.global(), &mut Conditions::default())?;
         match value.shape {
             Shape::Constant(_) | Shape::List(_) => Ok(value),
-            _ => slip(text.at, "this must be a constant, such as 3, true or \"'left'\""),
+            _ => error_at(text.at, "this must be a constant, such as 3, true or \"'left'\""),
         }
     }
 

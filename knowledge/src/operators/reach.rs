@@ -10,7 +10,7 @@ use super::{
     file::{Group, listed},
     hierarchy::Node,
     syntax::{Expression, Form, Parser, Preference, conditional, parse},
-    tokens::slip,
+    tokens::error_at,
     value::Shape,
 };
 
@@ -125,7 +125,7 @@ impl Compiler<'_> {
             }
             if let Some(&looped) = order.iter().find(|&&start| leads_back(&better, start)) {
                 let message = format!("this makes `{}` better than itself", members[looped].name.text);
-                self.attempt(|_| slip::<()>(text.at, message));
+                self.attempt(|_| error_at::<()>(text.at, message));
                 return;
             }
         }

@@ -13,7 +13,7 @@ use super::{
     kinds::Typing,
     names::LONG_AGO,
     syntax::{Consideration, Expression, Form, Parser, Preference, conditional, parse},
-    tokens::{Checked, is_name, slip},
+    tokens::{Checked, error_at, is_name},
     value::{Shape, Value, word},
 };
 
@@ -48,7 +48,7 @@ impl Compiler<'_> {
             self.check_name(name)?;
             let is_taken = self.arguments[index].iter().any(|(argument, _)| *argument == name.text);
             if is_taken || name.text == "name" || self.design.definitions.index(name).is_some() {
-                return slip(name.at, format!("`{}` already has a meaning here", name.text));
+                return error_at(name.at, format!("`{}` already has a meaning here", name.text));
             }
             scope = self.enter(&binder, &scope)?.0;
             let (_, member) = scope.locals[scope.locals.len() - 1].clone();
@@ -78,12 +78,15 @@ impl Compiler<'_> {
         let holder = above.map(|at| &self.nodes[at]).find(|node| node.operator.claims.is_some());
         for channel in &claims.0 {
             if !is_name(channel) {
-                return slip(channel.at, "a channel's name is one word; write several as [\"hands\", \"voice\"]");
+                return error_at(channel.at, "a channel's name is one word; write several as [\"hands\", \"voice\"]");
             } else if let Some(holder) = holder {
                 let held = || listed(&holder.operator.claims).iter().map(|held| &**held);
                 if !held().any(|held| held == channel.text) {
                     let hint = closest(channel, held());
-                    return slip(channel.at, format!("`{}` above does not hold `{}`{hint}", holder.path, channel.text));
+                    return error_at(
+                        channel.at,
+                        format!("`{}` above does not hold `{}`{hint}", holder.path, channel.text),
+                    );
                 }
             }
         }
@@ -210,7 +213,10 @@ impl Compiler<'_> {
         let option = |name: &Text, variable: &str| {
             let names = || node.children.iter().map(|&child| &*nodes[child].name);
             if !names().any(|known| known == name.text) {
-                return slip(name.at, format!("there is no operator `{}` here{}", name.text, closest(name, names())));
+                return error_at(
+                    name.at,
+                    format!("there is no operator `{}` here{}", name.text, closest(name, names())),
+                );
             }
             Ok(format!("(<r> ^*option {variable}) ({variable} ^name {} ^*able yes)", word(name)))
         };

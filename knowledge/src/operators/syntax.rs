@@ -3,7 +3,7 @@
 use tercel_engine::program::Constant;
 use tercel_text::{Location, Text, closest};
 
-use super::tokens::{Checked, Token, slip, tokens};
+use super::tokens::{Checked, Token, error_at, tokens};
 
 const DEEPEST: usize = 32;
 pub(crate) const KEYWORDS: [&str; 8] = ["and", "or", "not", "in", "if", "where", "true", "false"];
@@ -81,7 +81,7 @@ pub(crate) fn parse<T>(text: &Text, what: impl FnOnce(&mut Parser) -> Checked<T>
     let parsed = what(&mut parser)?;
     match parser.peek(0) {
         Token::End => Ok(parsed),
-        Token::Mark("=") => slip(parser.at(), "to compare, write `==`"),
+        Token::Mark("=") => error_at(parser.at(), "to compare, write `==`"),
         _ => parser.expected("nothing more"),
     }
 }
@@ -127,7 +127,7 @@ impl Parser {
     }
 
     fn expected<T>(&self, what: &str) -> Checked<T> {
-        slip(self.at(), format!("expected {what}, but found {}", self.peek(0).describe()))
+        error_at(self.at(), format!("expected {what}, but found {}", self.peek(0).describe()))
     }
 
     fn after(&mut self, word: &str) -> Checked<Option<Expression>> {
@@ -153,7 +153,7 @@ impl Parser {
 
     fn nested(&mut self, inner: fn(&mut Self) -> Checked<Expression>) -> Checked<Expression> {
         if self.depth == DEEPEST {
-            return slip(self.at(), format!("this is nested more than {DEEPEST} deep"));
+            return error_at(self.at(), format!("this is nested more than {DEEPEST} deep"));
         }
         self.depth += 1;
         let parsed = inner(self);
@@ -287,7 +287,7 @@ impl Parser {
             }
             other => {
                 let hint = closest(other, ["set", "start", "stop", "forget", "settle", "print"]);
-                return slip(word.at, format!("a command has brackets, as in `{other}(...)`{hint}"));
+                return error_at(word.at, format!("a command has brackets, as in `{other}(...)`{hint}"));
             }
         })
     }
@@ -308,7 +308,7 @@ impl Parser {
             },
             other => {
                 let hint = closest(other, WORDS);
-                return slip(word.at, format!("a consideration starts with one of {}{hint}", WORDS.join(", ")));
+                return error_at(word.at, format!("a consideration starts with one of {}{hint}", WORDS.join(", ")));
             }
         })
     }

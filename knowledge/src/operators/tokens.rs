@@ -18,12 +18,12 @@ pub(super) enum Token {
 
 /// A mistake, and where it is.
 #[derive(Debug)]
-pub(crate) struct Slip(pub(crate) Location, pub(crate) String);
+pub(crate) struct CompileError(pub(crate) Location, pub(crate) String);
 
-pub(crate) type Checked<T> = Result<T, Slip>;
+pub(crate) type Checked<T> = Result<T, CompileError>;
 
-pub(super) fn slip<T>(at: Location, message: impl Into<String>) -> Checked<T> {
-    Err(Slip(at, message.into()))
+pub(super) fn error_at<T>(at: Location, message: impl Into<String>) -> Checked<T> {
+    Err(CompileError(at, message.into()))
 }
 
 /// A hyphen inside a name belongs to it, as in `radar-status`, so subtraction needs spaces.
@@ -65,12 +65,12 @@ pub(super) fn tokens(source: &Text) -> Checked<Vec<(Token, Location)>> {
             return Ok(tokens);
         };
         let (length, token) = if tokens.len() == MOST_TOKENS {
-            return slip(source.at, format!("this has more than {MOST_TOKENS} words; name some of it as facts"));
+            return error_at(source.at, format!("this has more than {MOST_TOKENS} words; name some of it as facts"));
         } else if first.is_ascii_digit() {
-            let (length, Some(number)) = number(rest) else { return slip(at, "this number is too large") };
+            let (length, Some(number)) = number(rest) else { return error_at(at, "this number is too large") };
             (length, Token::Constant(number))
         } else if first == '\'' {
-            let Some(length) = rest[1..].find('\'') else { return slip(at, "this ' is never closed") };
+            let Some(length) = rest[1..].find('\'') else { return error_at(at, "this ' is never closed") };
             (length + 2, Token::Constant(rest[1..=length].into()))
         } else if first.is_alphabetic() || first == '_' {
             (name_length(rest), Token::Name(rest[..name_length(rest)].to_owned()))
@@ -84,7 +84,7 @@ pub(super) fn tokens(source: &Text) -> Checked<Vec<(Token, Location)>> {
                 '"' => "; a string goes in single quotes",
                 _ => "",
             };
-            return slip(
+            return error_at(
                 at,
                 typographic(first).unwrap_or(format!("`{}` means nothing here{hint}", first.escape_debug())),
             );

@@ -11,7 +11,7 @@ use super::{
     kinds::{self, Typing},
     memory::PREVIOUSLY_KNOWN,
     syntax::{AGGREGATES, Expression, Form},
-    tokens::{Checked, slip},
+    tokens::{Checked, error_at},
 };
 
 /// Functions of numbers, with their fewest and most arguments.
@@ -103,13 +103,13 @@ impl Compiler<'_> {
                 let (mut constants, mut typings) = (Vec::new(), Vec::new());
                 for item in items {
                     let Value { shape: Shape::Constant(constant), typing } = self.value(item, scope, out)? else {
-                        return slip(item.at, "a list holds only constants");
+                        return error_at(item.at, "a list holds only constants");
                     };
                     constants.push(constant);
                     typings.push(typing);
                 }
                 if constants.is_empty() {
-                    return slip(at, "a list cannot be empty");
+                    return error_at(at, "a list cannot be empty");
                 }
                 Ok(Value { shape: Shape::List(constants), typing: Typing { is_set: true, ..Typing::union(typings) } })
             }
@@ -118,7 +118,7 @@ impl Compiler<'_> {
                 if let Some(constant) = fold(mark, &left, &right) {
                     return Ok(Value { typing: Typing::literal(&constant, at), shape: Shape::Constant(constant) });
                 } else if matches!(*mark, "/" | "%") && right.number() == Some(0.0) {
-                    return slip(parts[1].at, "this divides by zero");
+                    return error_at(parts[1].at, "this divides by zero");
                 }
                 let (left, right) = (self.term(&left, at, out), self.term(&right, at, out));
                 Ok(Value::computed(format!("({} {left} {right})", mark.replace('%', "mod")), Kind::Float))
@@ -240,7 +240,7 @@ impl Compiler<'_> {
     fn index(&mut self, object: &Expression, name: &Expression, scope: &Scope, out: &mut Conditions) -> Checked<Value> {
         let (at, object, index) = (name.at, self.stored(object, scope, out)?, self.stored(name, scope, out)?);
         if !kinds::overlap(&object.typing.kind, &Kind::object([])) {
-            return slip(at, format!("this picks an attribute of what is {}, not an object", object.typing.kind));
+            return error_at(at, format!("this picks an attribute of what is {}, not an object", object.typing.kind));
         }
         index.typing.fit(&Kind::Text, at)?;
         for (literal, own) in &index.typing.literals {
@@ -282,18 +282,21 @@ impl Compiler<'_> {
         let numeric = NUMERIC.into_iter().find(|(known, ..)| *known == name && !is_hosts);
         match (name, arguments, numeric) {
             ("if", [condition, then, otherwise], _) => return self.choose([condition, then, otherwise], scope, out),
-            ("if", ..) => return slip(at, "`if` takes a condition and two values"),
+            ("if", ..) => return error_at(at, "`if` takes a condition and two values"),
             ("linear", ..) if arguments.len().is_multiple_of(2) => {
-                return slip(at, "`linear` takes an input and two or more points: linear(x, x0, y0, x1, y1)");
+                return error_at(at, "`linear` takes an input and two or more points: linear(x, x0, y0, x1, y1)");
             }
             (.., Some((_, fewest, most))) if !(fewest..=most).contains(&arguments.len()) => {
                 let more = if most > fewest { " or more" } else { "" };
-                return slip(at, format!("`{name}` takes {fewest}{more} number(s), but is given {}", arguments.len()));
+                return error_at(
+                    at,
+                    format!("`{name}` takes {fewest}{more} number(s), but is given {}", arguments.len()),
+                );
             }
             (.., None) if !is_hosts && name != "concat" => {
                 let own = NUMERIC.map(|(name, ..)| name).into_iter().chain(AGGREGATES).chain(["if", "known", "concat"]);
                 let hint = closest(name, self.functions.names().chain(own.map(|name| -> &str { name })));
-                return slip(at, format!("there is no function `{name}`{hint}"));
+                return error_at(at, format!("there is no function `{name}`{hint}"));
             }
             _ => {}
         }

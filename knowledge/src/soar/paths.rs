@@ -9,7 +9,7 @@ use tercel_engine::{
 };
 use tercel_text::{Diagnostic, closest};
 
-use crate::kinds::{self, misfit};
+use crate::kinds::{self, mismatch};
 
 /// A *shortcut* is an attribute of a state onto which rules copy part of a link. This is the longest chain of shortcuts
 /// that is followed.
@@ -221,7 +221,7 @@ impl<'a> Checker<'a> {
             Test::Compare(relation, Term::Constant(constant)) if *relation != Relation::SameType => Some(constant),
             _ => None,
         });
-        let error = constants(values).chain(compared).find_map(|constant| misfit(constant, own))?;
+        let error = constants(values).chain(compared).find_map(|constant| mismatch(constant, own))?;
         Some(format!("for `{path}{attribute}`, {error}"))
     }
 }

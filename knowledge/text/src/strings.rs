@@ -7,7 +7,7 @@ use std::{fmt, ops::Deref};
 
 use serde::{
     Deserialize, Deserializer,
-    de::{self, SeqAccess, Visitor, value::SeqAccessDeserializer},
+    de::{self, MapAccess, SeqAccess, Visitor, value::SeqAccessDeserializer},
 };
 
 use crate::{
@@ -39,6 +39,19 @@ impl Text {
     /// A string that was not read from a file, but whose mistakes are to be shown at `at`.
     pub fn new(text: impl Into<String>, at: Location) -> Self {
         Self { text: text.into(), at }
+    }
+
+    /// Reads the next key for a visitor of any value, which `ron` gives a struct as a map. Reading a `Text` as the key
+    /// would refuse the names of a struct's fields, which are not values.
+    pub fn next_key<'de, A: MapAccess<'de>>(map: &mut A) -> Result<Option<Self>, A::Error> {
+        match map.next_key::<Self>() {
+            // `ron` refuses before it has read anything, so the name is still next.
+            Err(error) if error.to_string() == ron::Error::ExpectedIdentifier.to_string() => {
+                let name: Option<&str> = map.next_key()?;
+                Ok(name.map(|name| Self::new(name, Location::of(Node::root(name)))))
+            }
+            key => key,
+        }
     }
 
     fn checked<E: de::Error>(text: String, node: Node) -> Result<Self, E> {
