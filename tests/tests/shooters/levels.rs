@@ -36,7 +36,7 @@ fn a_fault_in_a_level_is_named_at_its_place() {
         (plan(r#"".S..9h""#), "there is no room here", "3:7"),
         (r#"(ceiling: NaN, floors: [(plan: [".S"])])"#.into(), "`ceiling` is NaN", "1:2"),
         (r#"(version: 2, floors: [(plan: [".S"])])"#.into(), "of version 2", "1:2"),
-        (r#"(floors: [(plan: [".S"]), (height: -3, plan: [" h"])])"#.into(), "floor 2 has a `height` of -3", "1:40"),
+        (r#"(floors: [(plan: [".S"]), (height: -3, plan: [" h"])])"#.into(), "floor 2 has a `height` of -3", "1:28"),
         (r#"(floors: [(plan: [".S"]), (height: 3, plan: [" h"])])"#.into(), "in mid-air", "1:48"),
         (r#"(floors: [(plan: [".S"]), (height: 3, plan: [])])"#.into(), "floor 2 has 0 rows", "1:39"),
         ("(floors: [])".into(), "1 to 8 floors", "1:2"),
