@@ -12,7 +12,7 @@ use serde::Deserialize;
 use tercel_engine::{
     Agent, Brains, Kind, Observer, OwnedCommand, Status, Stop, Symbol, TurnObserver, Until, Vocabulary, Warning,
 };
-use tercel_text::{Diagnostic, Files, LoadError, Named, Text, Texts};
+use tercel_text::{Diagnostic, Files, LoadError, Location, Named, Text, Texts};
 
 use self::{
     expectation::{check_commands, check_stack},
@@ -41,6 +41,25 @@ struct File {
     cases: Named<Vec<Step>>,
 }
 
+impl File {
+    /// `start` is where an error about the whole file points.
+    fn check(&self, start: Location, seeds: u32) -> Checked<()> {
+        if self.version > VERSION {
+            let message = format!("this file is of version {}, but the newest known here is {VERSION}", self.version);
+            return Err(CompileError(start, message));
+        }
+        if self.cases.0.is_empty() {
+            return Err(CompileError(start, "this file has no cases".into()));
+        }
+        let steps = self.cases.0.iter().flat_map(|(_, steps)| steps);
+        let ticks: u64 = steps.map(|step| u64::from(step.ticks())).sum();
+        if ticks.saturating_mul(seeds.into()) > MOST_TICKS {
+            return Err(CompileError(start, format!("a file runs at most {MOST_TICKS} ticks in all")));
+        }
+        distinct(&self.cases)
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Step {
@@ -48,6 +67,12 @@ struct Step {
     ticks: Option<std::num::NonZeroU32>,
     stack: Option<Texts>,
     commands: Option<Texts>,
+}
+
+impl Step {
+    fn ticks(&self) -> u32 {
+        self.ticks.map_or(1, u32::from)
+    }
 }
 
 /// How one case went.
@@ -66,7 +91,7 @@ pub struct Verdict {
 pub struct Verdicts {
     /// One for each case, in the file's order.
     pub cases: Vec<Verdict>,
-    /// Those of the knowledge under test.
+    /// The warnings that the knowledge under test gave as it loaded.
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -100,21 +125,7 @@ impl Loader {
         let mut files = Files::default();
         let (file, start): (File, _) = files.parse(&source)?;
         let seeds = file.seeds.map_or(1, u32::from);
-        let steps = file.cases.0.iter().flat_map(|(_, steps)| steps);
-        let ticks: u64 = steps.map(|step| u64::from(step.ticks.map_or(1, u32::from))).sum();
-        let fault = if file.version > VERSION {
-            Err(CompileError(
-                start,
-                format!("this file is of version {}, but the newest known here is {VERSION}", file.version),
-            ))
-        } else if file.cases.0.is_empty() {
-            Err(CompileError(start, "this file has no cases".into()))
-        } else if ticks.saturating_mul(seeds.into()) > MOST_TICKS {
-            Err(CompileError(start, format!("a file runs at most {MOST_TICKS} ticks in all")))
-        } else {
-            distinct(&file.cases)
-        };
-        fault.map_err(|CompileError(at, message)| files.place(Diagnostic::error(message), at))?;
+        file.check(start, seeds).map_err(|CompileError(at, message)| files.place(Diagnostic::error(message), at))?;
 
         let name = &file.knowledge.text;
         let is_builtin = builtins().iter().any(|builtin| builtin.name == name);
@@ -123,7 +134,7 @@ impl Loader {
         let verdict = |(name, steps): &(Text, Vec<Step>)| {
             let outcome = (1..=seeds).try_for_each(|seed| {
                 let context = if seeds > 1 { format!("seed {seed}, ") } else { String::new() };
-                self.case(&loaded, steps, seed.into(), &context)
+                self.run_case(&loaded, steps, seed.into(), &context)
             });
             let failure =
                 outcome.err().map(|CompileError(at, message)| files.place(Diagnostic::error(message), at.or(name.at)));
@@ -132,7 +143,7 @@ impl Loader {
         Ok(Verdicts { cases: file.cases.0.iter().map(verdict).collect(), warnings: loaded.warnings })
     }
 
-    fn case(&self, loaded: &Loaded, steps: &[Step], seed: u64, context: &str) -> Checked<()> {
+    fn run_case(&self, loaded: &Loaded, steps: &[Step], seed: u64, context: &str) -> Checked<()> {
         if steps.iter().all(|step| step.stack.is_none() && step.commands.is_none()) {
             return Err(CompileError(
                 Default::default(),
@@ -149,7 +160,7 @@ impl Loader {
         let mut tick = 0_i64;
         for step in steps {
             let reading = sensors.update(&step.see, vocabulary)?;
-            for _ in 0..step.ticks.map_or(1, u32::from) {
+            for _ in 0..step.ticks() {
                 tick += 1;
                 agent.sense_with(&brains, |senses| {
                     if !sensors.has(clock) {
