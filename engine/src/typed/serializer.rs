@@ -340,8 +340,8 @@ impl ObjectWriter<'_> {
     }
 
     fn inner<'b>(&'b mut self, name: Name, role: Role, declared: Option<Declared<'b>>) -> ValueWriter<'b> {
-        let (source, depth) = (self.own.source, self.own.depth + 1);
-        ValueWriter { entries: self.own.entries, source, name, role, declared, depth }
+        let ValueWriter { source, depth, .. } = self.own;
+        ValueWriter { entries: self.own.entries, source, name, role, declared, depth: depth + 1 }
     }
 
     fn close(self) -> Written {

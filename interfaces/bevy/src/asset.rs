@@ -8,7 +8,7 @@ use bevy_asset::{
 use bevy_reflect::TypePath;
 use tercel::{LoadError, Loaded, Loader};
 
-use crate::{fetch::Fetcher, mind::Sensors};
+use crate::{fetch::Fetcher, sensors::Sensors};
 
 /// Compiled knowledge for minds that sense `S`: a `.ron` file of operators, or a `.soar` file.
 ///

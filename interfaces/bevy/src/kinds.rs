@@ -19,7 +19,7 @@ use crate::{
     asset::{Knowledge, KnowledgeLoader, log_warnings},
     fetch::Fetcher,
     imports::Imports,
-    mind::Sensors,
+    sensors::Sensors,
 };
 
 /// What an untyped load, as by `load_folder`, makes of a knowledge file in an app with several kinds of mind.

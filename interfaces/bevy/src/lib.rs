@@ -10,12 +10,14 @@ mod kinds;
 mod mind;
 mod minds;
 mod plugin;
+mod sensors;
 mod tick;
 
 pub use asset::Knowledge;
 pub use kinds::KnowledgeFile;
-pub use mind::{Mind, Sensors};
+pub use mind::Mind;
 pub use minds::{Minds, MindsSnapshot};
 pub use plugin::{TercelPlugin, TercelSystems};
+pub use sensors::Sensors;
 pub use tercel;
 pub use tick::Notice;

@@ -1,29 +1,12 @@
-//! The components of an entity that thinks.
+//! The component of an entity that thinks.
 
 use std::sync::Arc;
 
 use bevy_asset::Handle;
 use bevy_ecs::prelude::*;
-use serde::{Serialize, de::DeserializeOwned};
-use tercel::{Identifier, Loaded, Pace, RateError, Snapshot, Status, Stop, ValueError, Vocabulary};
+use tercel::{Identifier, Loaded, Pace, RateError, Snapshot, Stop};
 
-use crate::asset::Knowledge;
-
-/// A component whose fields are all that one kind of mind senses. A number `clock` gives operator files their time.
-pub trait Sensors: Component + Serialize + DeserializeOwned {
-    /// An enum with a variant for each command.
-    type Command: DeserializeOwned + Send + Sync + 'static;
-
-    /// What knowledge is checked against as it loads. Unless this is replaced, it is read from the two types.
-    fn vocabulary(game: &str) -> Result<Vocabulary, ValueError> {
-        Vocabulary::of::<Self, Self::Command>(game)
-    }
-
-    /// The answer that a command gets at once. One left [pending](Mind::pending) is for the game to answer.
-    fn status(_command: &Self::Command) -> Status {
-        Status::Complete
-    }
-}
+use crate::{asset::Knowledge, sensors::Sensors};
 
 /// One of a tick's commands, as the game's own enum.
 pub(crate) struct ParsedCommand<C> {

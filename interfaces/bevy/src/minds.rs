@@ -12,7 +12,7 @@ use tercel::{
     log::{RecordError, Recording},
 };
 
-use crate::mind::{ParsedCommand, Sensors};
+use crate::{mind::ParsedCommand, sensors::Sensors};
 
 /// What is kept beside each agent.
 pub(crate) struct Member<S: Sensors> {

@@ -12,8 +12,8 @@ use tercel::{Budget, FrameBudget, Loader, Roster, Until, ValueError, Vocabulary}
 
 use crate::{
     kinds,
-    mind::Sensors,
     minds::Minds,
+    sensors::Sensors,
     tick::{self, Notice},
 };
 

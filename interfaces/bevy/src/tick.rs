@@ -14,8 +14,9 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{
     asset::Knowledge,
-    mind::{Mind, Origin, ParsedCommand, Sensors},
+    mind::{Mind, Origin, ParsedCommand},
     minds::{Member, Minds},
+    sensors::Sensors,
 };
 
 /// A mind's trouble, such as a spent budget, a bad command or a snapshot that does not fit. It is also logged as a warning.

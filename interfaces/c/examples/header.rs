@@ -15,10 +15,16 @@ const PREFACE: &str = "/* Tercel's C interface. `cargo run --package tercel-c --
 
 fn main() -> Result<(), cbindgen::Error> {
     let mut config = Config::default();
-    (config.language, config.style, config.cpp_compat, config.usize_is_size_t) = (Language::C, Style::Both, true, true);
-    (config.header, config.include_guard) = (Some(PREFACE.into()), Some("TERCEL_H".into()));
-    (config.no_includes, config.sys_includes) = (true, ["stdbool.h", "stddef.h", "stdint.h"].map(String::from).into());
-    (config.documentation_style, config.line_length) = (DocumentationStyle::C99, 120);
+    config.language = Language::C;
+    config.style = Style::Both;
+    config.cpp_compat = true;
+    config.usize_is_size_t = true;
+    config.header = Some(PREFACE.into());
+    config.include_guard = Some("TERCEL_H".into());
+    config.no_includes = true;
+    config.sys_includes = ["stdbool.h", "stddef.h", "stdint.h"].map(String::from).into();
+    config.documentation_style = DocumentationStyle::C99;
+    config.line_length = 120;
     config.enumeration.rename_variants = RenameRule::QualifiedScreamingSnakeCase;
     let folder = env!("CARGO_MANIFEST_DIR");
     let header = Builder::new().with_config(config).with_src(format!("{folder}/src/lib.rs")).generate()?;

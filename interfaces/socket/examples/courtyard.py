@@ -42,7 +42,9 @@ def play(replies: IO[str], requests: IO[str]) -> None:
 
     ask("hello", version=1, vocabulary=VOCABULARY)
     ask("add", agents=["guard"])
-    guard, thief, blows = 0, 12, 0
+    guard = 0
+    thief = 12
+    blows = 0
     for clock in range(12):
         intruder = {"name": "thief", "distance": thief - guard, "entering": thief < 10} if blows < 2 else None
         sensors = {"clock": clock, "health": 100, "alarm-ringing": True, "intruder": intruder}

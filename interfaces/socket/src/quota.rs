@@ -20,7 +20,9 @@ impl<W: Write> Write for Quota<W> {
         if bytes.len() as u64 > self.limit - self.written {
             return Err(io::Error::other(format!("the log has reached its limit of {} bytes", self.limit)));
         }
-        self.out.write(bytes).inspect(|&count| self.written += count as u64)
+        let count = self.out.write(bytes)?;
+        self.written += count as u64;
+        Ok(count)
     }
 
     fn flush(&mut self) -> io::Result<()> {

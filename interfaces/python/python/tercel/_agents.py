@@ -43,7 +43,8 @@ class Population(Mapping[str, "Agent"]):
     ) -> None:
         if not isinstance(vocabulary, Vocabulary):
             raise TypeError(f"a population needs a Vocabulary, not {vocabulary!r}")
-        limits, pending = dict(budget or {}), listed("pending", pending)
+        limits = dict(budget or {})
+        pending = listed("pending", pending)
         self._roster = _native.JsonRoster(vocabulary.json, whole("seed", seed), limits, until, pending)
         self._options = _Options(vocabulary=vocabulary, seed=seed, budget=limits, until=until, pending=pending)
         # Agents refer to their population and not the other way, so that dropping the last of them ends a log at once.
@@ -116,7 +117,8 @@ class Population(Mapping[str, "Agent"]):
         if name not in self._knowledge:
             raise AgentError(f"there is no agent named `{name}`")
         agent = Agent.__new__(Agent)
-        agent._population, agent._name = self, name
+        agent._population = self
+        agent._name = name
         return agent
 
     def __iter__(self) -> Iterator[str]:
@@ -137,7 +139,8 @@ class Population(Mapping[str, "Agent"]):
         self._roster.restore_shared(snapshot)
 
     def _state(self, only: str | None) -> dict[str, Any]:
-        names, shared = list(self) if only is None else [only], self._roster.shared_snapshot(only)
+        names = list(self) if only is None else [only]
+        shared = self._roster.shared_snapshot(only)
         agents = [(name, self._knowledge[name], self[name].snapshot(), self._roster.unread(name)) for name in names]
         return {"version": _PICKLE_VERSION, "options": self._options, "shared": shared, "agents": agents}
 

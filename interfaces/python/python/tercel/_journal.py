@@ -28,7 +28,9 @@ def _check_header(line: bytes, identity: Mapping[str, str], path: PathLike) -> b
     """Returns whether this release of Tercel began the file."""
     try:
         header = json.loads(line)
-        is_ours, version, theirs = header["format"] == FORMAT, header["version"], dict(header.get("sweep", {}))
+        is_ours = header["format"] == FORMAT
+        version = header["version"]
+        theirs = dict(header.get("sweep", {}))
     except (ValueError, LookupError, TypeError):
         is_ours = False
     if not is_ours or not line.endswith(b"\n"):

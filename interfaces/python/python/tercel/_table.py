@@ -60,6 +60,7 @@ class Table:
         columns = []
         for column in zip(*self._lines(), strict=True):
             cells = [_shown(value) for value in column]
-            align, width = str.ljust if isinstance(column[-1], str) else str.rjust, max(map(len, cells))
+            align = str.ljust if isinstance(column[-1], str) else str.rjust
+            width = max(map(len, cells))
             columns.append([align(cell, width) for cell in cells])
         return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))

@@ -127,8 +127,10 @@ def play_on_ray(
         ray.init(address=address)
     flying: dict[Any, Trial] = {}
     try:
-        task, waiting = ray.remote(num_cpus=1)(_measure_away), iter(trials)
-        sent_venue, sent_casts = ray.put(venue), [ray.put(cast) for cast in casts]
+        task = ray.remote(num_cpus=1)(_measure_away)
+        waiting = iter(trials)
+        sent_venue = ray.put(venue)
+        sent_casts = [ray.put(cast) for cast in casts]
         while True:
             for number, seed in itertools.islice(waiting, (workers or _MOST_IN_FLIGHT) - len(flying)):
                 flying[task.remote(_native.VERSION, sent_venue, sent_casts[number], seed)] = number, seed

@@ -45,7 +45,8 @@ class SpacesAdapter(Adapter):
     """
 
     def __init__(self, environment: Env[Any, Any]) -> None:
-        self._observations, self._actions = environment.observation_space, environment.action_space
+        self._observations = environment.observation_space
+        self._actions = environment.action_space
         usual = {"clock": int, "reward": float, "terminated": bool, "truncated": bool}
         sensors = usual | _spaces.kinds(self._observations, "observation")
         self.vocabulary = Vocabulary(sensors, {"act": _spaces.kinds(self._actions, "action")}, "gymnasium")
@@ -113,10 +114,13 @@ class Episode:
 def _episode(environment: Env[Any, Any], adapter: Adapter, agents: Population, seed: int, limit: int) -> Episode:
     (agent,) = agents.values()
     observation, info = environment.reset(seed=seed)
-    total, reward, steps, terminated, truncated = 0.0, 0.0, 0, False, False
+    total = reward = 0.0
+    steps = 0
+    terminated = truncated = False
     declared = adapter.vocabulary.json["sensors"]
     while True:
-        terminated, truncated = bool(terminated), bool(truncated) or (steps >= limit and not terminated)
+        terminated = bool(terminated)
+        truncated = bool(truncated) or (steps >= limit and not terminated)
         usual = {"clock": steps, "reward": reward, "terminated": terminated, "truncated": truncated}
         sensors = {name: value for name, value in usual.items() if name in declared}
         commands = agent.step({**sensors, **adapter.sense(observation, info)})
@@ -130,7 +134,8 @@ def _episode(environment: Env[Any, Any], adapter: Adapter, agents: Population, s
             raise GameError("; it ".join([message, *agent.notices]))
         observation, earned, terminated, truncated, info = environment.step(action)
         reward = float(earned)
-        total, steps = total + reward, steps + 1
+        total += reward
+        steps += 1
 
 
 def run(
@@ -147,10 +152,12 @@ def run(
 
     The adapter is by default a `SpacesAdapter`. `most_steps` ends an episode that would not end by itself.
     """
-    seed, most_steps = whole("seed", seed), whole("most_steps", most_steps)
+    seed = whole("seed", seed)
+    most_steps = whole("most_steps", most_steps)
     adapter = adapter or SpacesAdapter(environment)
     loaded = as_knowledge(knowledge, adapter.vocabulary)
-    agents, played = Population(adapter.vocabulary, seed=seed), []
+    agents = Population(adapter.vocabulary, seed=seed)
+    played = []
     if record is not None:
         agents.record(record, environment.spec.id if environment.spec else "gymnasium")
     try:
