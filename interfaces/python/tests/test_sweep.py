@@ -124,7 +124,7 @@ def test_a_bad_sweep_is_refused(options: dict[str, Any], message: str) -> None:
 def test_a_stored_resume_file_opens_for_one_sweep_at_a_time(checkout: Path, version: int) -> None:
     path = shutil.copy(checkout / f"tests/stored/sweep-{version}.jsonl", "runs.jsonl")
     header, *runs = map(json.loads, Path(path).read_text().splitlines())
-    with journal(path, header["sweep"]) as (outcomes, _):
+    with journal(path, header["sweep"], trials=[]) as (outcomes, _):
         assert outcomes == {(0, run["seed"]): run["outcome"] for run in runs} and len(outcomes) == 2
         with pytest.raises(tercel.SweepError, match="another sweep is writing"):
             tanks(resume=path)
