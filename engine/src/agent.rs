@@ -1,4 +1,4 @@
-//! An agent: a knowledge base and one mind's state.
+//! An agent: a shared knowledge base, and a state of its own.
 
 use std::{
     fmt,
@@ -7,23 +7,18 @@ use std::{
 
 use crate::{
     brain::Eligibility,
-    budget::{Budget, Extent, Stop, Until},
-    knowledge::KnowledgeBase,
-    lane::Lane,
-    link::{Command, Senses, Status},
-    log::Journalled,
-    mind::{Means, Mind, Sleeper, regrow},
+    compile::KnowledgeBase,
+    cycle::{AgentState, Budget, Extent, Listeners, Observer, PackedState, Stop, Until, View},
+    io::{Command, Frame, Lane, Object, Senses, Status, Wme},
+    journal::JournalSlot,
     notices::Notices,
-    observer::Observer,
     pacing::Pace,
     program::{Program, Rule},
     snapshot::{
-        RestoreError, Snapshot,
+        RestoreError, Snapshot, capture, regrow, restore,
         state::{Membership, State},
     },
     symbol::Identifier,
-    view::{Augmentation, Frame, Object, View},
-    witness::{Both, Witness},
 };
 
 /// One thinker. The same knowledge, seed and inputs always give the same decisions.
@@ -33,8 +28,8 @@ use crate::{
 pub struct Agent {
     /// What it was given or, once it has learned a rule, its own copy of that.
     pub(crate) knowledge: KnowledgeBase,
-    pub(crate) mind: Sleeper,
-    pub(crate) journal: Journalled,
+    pub(crate) state: PackedState,
+    pub(crate) journal: JournalSlot,
     pub(crate) pace: Pace,
     /// Its part in its personality's communal brain, from the first time that it is wanted.
     pub(crate) eligibility: Option<Box<Eligibility>>,
@@ -45,18 +40,24 @@ pub struct Agent {
 impl Agent {
     /// An agent with only its top state, and the [default budget](Budget::default).
     pub fn new(knowledge: &KnowledgeBase, seed: u64) -> Self {
-        Self::with_mind(knowledge, Mind::new(&knowledge.0, seed))
+        Self::with_state(knowledge, AgentState::new(&knowledge.0, seed))
     }
 
-    pub(crate) fn with_mind(knowledge: &KnowledgeBase, mind: Mind) -> Self {
-        let (journal, pace, eligibility, notices) = Default::default();
-        Self { knowledge: knowledge.clone(), mind: Sleeper::new(mind), journal, pace, eligibility, notices }
+    pub(crate) fn with_state(knowledge: &KnowledgeBase, state: AgentState) -> Self {
+        Self {
+            knowledge: knowledge.clone(),
+            state: PackedState::new(state),
+            journal: JournalSlot::default(),
+            pace: Pace::default(),
+            eligibility: None,
+            notices: None,
+        }
     }
 
     /// Replaces its budget. Do it before the agent is enrolled in a log, which keeps it as it was then.
     #[must_use]
     pub fn with_budget(mut self, budget: Budget) -> Self {
-        self.mind.get_mut().budget = budget;
+        self.state.get_mut().budget = budget;
         self
     }
 
@@ -64,7 +65,7 @@ impl Agent {
     /// no decision. It lasts until a reading [links](Senses::link) to something that has been left off.
     #[must_use]
     pub fn selective(mut self) -> Self {
-        self.mind.get_mut().reading.is_selective = true;
+        self.state.get_mut().input.is_selective = true;
         self
     }
 
@@ -80,7 +81,7 @@ impl Agent {
 
     /// Its knowledge with all that it has learned: new rules, and each numeric preference at its present value.
     pub fn program(&self) -> Program {
-        self.mind.peek(|mind| mind.learned_program(&self.knowledge.0))
+        self.state.peek(|state| state.learned_program(&self.knowledge.0))
     }
 
     /// Compiles its [`program`](Self::program), for other agents to start from or to [reload](Self::reload).
@@ -92,7 +93,7 @@ impl Agent {
     /// Tells it all that it senses now. The engine works out what has changed.
     pub fn sense(&mut self, write: impl for<'a, 'reading> FnOnce(&mut Senses<'a, 'reading>)) {
         if self.end().is_none() {
-            self.mind.get_mut().sense(&self.knowledge.0, self.journal.get().map(|journal| journal.sense()), write);
+            self.state.get_mut().sense(&self.knowledge.0, self.journal.get().map(|journal| journal.sense()), write);
         }
     }
 
@@ -100,39 +101,30 @@ impl Agent {
     ///
     /// If a host's function or the observer panics, the agent [stops](Stop::Panicked), and the panic goes on.
     pub fn step(&mut self, until: Until, observer: &mut dyn Observer) -> Stop {
-        self.think(Extent::Until(until), observer, None)
+        self.think(Extent::Until(until), Listeners::new(observer))
     }
 
     /// Makes up to `decisions` decisions and stops just after the last, before applying it, as Soar's `run` does.
     pub fn run(&mut self, decisions: u64, observer: &mut dyn Observer) -> Stop {
-        self.think(Extent::Decisions(decisions), observer, None)
+        self.think(Extent::Decisions(decisions), Listeners::new(observer))
     }
 
-    pub(crate) fn think(
-        &mut self,
-        extent: Extent,
-        observer: &mut dyn Observer,
-        witness: Option<&mut dyn Witness>,
-    ) -> Stop {
-        let mut think = |witness: Option<&mut dyn Witness>| {
-            let means = &mut Means { knowledge: &mut self.knowledge, observer, witness: witness.map(|it| it as _) };
-            let mind = self.mind.get_mut();
+    pub(crate) fn think(&mut self, extent: Extent, mut listeners: Listeners) -> Stop {
+        let state = self.state.get_mut();
+        let mut think = |listeners: &mut Listeners| {
             let think = AssertUnwindSafe(|| match extent {
-                Extent::Until(until) => mind.step(means, until),
-                Extent::Decisions(decisions) => mind.run(means, decisions),
+                Extent::Until(until) => state.step(&mut self.knowledge, listeners, until),
+                Extent::Decisions(decisions) => state.run(&mut self.knowledge, listeners, decisions),
             });
-            catch_unwind(think).inspect_err(|_| mind.abandon())
+            catch_unwind(think).inspect_err(|_| state.abandon())
         };
         let outcome = match self.journal.get() {
-            None => think(witness),
+            None => think(&mut listeners),
             Some(journal) => {
                 journal.think(extent);
-                let outcome = match witness {
-                    Some(witness) => think(Some(&mut Both(journal, witness))),
-                    None => think(Some(journal)),
-                };
+                let outcome = think(&mut listeners.with(journal));
                 journal.stop(outcome.as_ref().unwrap_or(&Stop::Panicked));
-                journal.goals(View::new(&self.knowledge.0, self.mind.get()));
+                journal.goals(View::new(&self.knowledge.0, state));
                 outcome
             }
         };
@@ -155,8 +147,8 @@ impl Agent {
             }),
         };
         match self.journal.get() {
-            Some(journal) => journal.commands(|noted| self.mind.get_mut().deliver(&self.knowledge.0, noted), obey),
-            None => self.mind.get_mut().deliver(&self.knowledge.0, obey),
+            Some(journal) => journal.commands(|noted| self.state.get_mut().deliver(&self.knowledge.0, noted), obey),
+            None => self.state.get_mut().deliver(&self.knowledge.0, obey),
         }
         if let Some(panic) = panic {
             resume_unwind(panic);
@@ -165,23 +157,25 @@ impl Agent {
 
     /// The [held](Command::is_held) commands that stand, oldest first, without giving them.
     pub fn held_commands(&self) -> impl Iterator<Item = Command<'_>> {
-        self.view().held_commands()
+        self.state.get().output.held_commands(self.view().memory())
     }
 
     /// Answers a command that was left [pending](Status::Pending). Returns false if it has left the output link.
     pub fn answer(&mut self, command: Identifier, status: Status) -> bool {
-        self.journal.get().into_iter().for_each(|journal| journal.answer(command, status));
-        self.mind.get_mut().answer(&self.knowledge.0, command, status)
+        if let Some(journal) = self.journal.get() {
+            journal.answer(command, status);
+        }
+        self.state.get_mut().answer(&self.knowledge.0, command, status)
     }
 
     /// All of its state, to save. It may be in the middle of a substate, or paused in the middle of a phase.
     pub fn snapshot(&self) -> Snapshot {
         let eligibility = self.eligibility.as_deref().map(Eligibility::stored);
-        Snapshot::new(self.state(), Membership { pace: self.pace.stored(), eligibility })
+        Snapshot::new(self.capture(), Membership { pace: self.pace.stored(), eligibility })
     }
 
-    pub(crate) fn state(&self) -> State {
-        self.mind.peek(|mind| mind.capture(&self.knowledge.0))
+    pub(crate) fn capture(&self) -> State {
+        self.state.peek(|state| capture(&self.knowledge.0, state))
     }
 
     /// The agent of a snapshot, which goes on exactly as the first would have. The knowledge must be what it had.
@@ -207,11 +201,11 @@ impl Agent {
 
     pub(crate) fn from_state(knowledge: &KnowledgeBase, state: &State) -> Result<Self, RestoreError> {
         let knowledge = regrow(knowledge, state)?;
-        Ok(Self::with_mind(&knowledge, Mind::restore(&knowledge.0, state)?))
+        Ok(Self::with_state(&knowledge, restore(&knowledge.0, state)?))
     }
 
     fn afresh(knowledge: &KnowledgeBase, state: State) -> Result<Self, RestoreError> {
-        let newborn = Self::new(knowledge, state.counters.seed).state();
+        let newborn = Self::new(knowledge, state.counters.seed).capture();
         Self::from_state(knowledge, &state.afresh(newborn))
     }
 
@@ -234,61 +228,65 @@ impl Agent {
         if is_revival { self.revive(knowledge) } else { self.swap_knowledge(knowledge) }?;
         let stored = self.eligibility.as_deref().map(Eligibility::stored).filter(|_| !is_revival);
         self.eligibility = stored.and_then(|stored| Eligibility::restore(knowledge, &stored));
-        self.notices.iter_mut().for_each(|notices| notices.start_afresh());
-        self.journal.get().into_iter().for_each(|journal| journal.reload(knowledge, is_revival));
+        if let Some(notices) = &mut self.notices {
+            notices.start_afresh();
+        }
+        if let Some(journal) = self.journal.get() {
+            journal.reload(knowledge, is_revival);
+        }
         Ok(())
     }
 
     pub(crate) fn swap_knowledge(&mut self, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
-        Self { knowledge: self.knowledge, mind: self.mind, .. } = Self::from_state(knowledge, &self.state())?;
+        Self { knowledge: self.knowledge, state: self.state, .. } = Self::from_state(knowledge, &self.capture())?;
         Ok(())
     }
 
     pub(crate) fn revive(&mut self, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
-        Self { knowledge: self.knowledge, mind: self.mind, .. } = Self::afresh(knowledge, self.state())?;
+        Self { knowledge: self.knowledge, state: self.state, .. } = Self::afresh(knowledge, self.capture())?;
         Ok(())
     }
 
     /// The output link, with every command that stands, new or not.
     pub fn output_link(&self) -> Object<'_> {
-        self.view().object(self.mind.get().output_link)
+        self.view().object(self.state.get().output.object)
     }
 
     /// The input link.
     pub fn input_link(&self) -> Object<'_> {
-        self.view().object(self.mind.get().input_link)
+        self.view().object(self.state.get().input.object)
     }
 
     /// The states, from the top down.
     pub fn stack(&self) -> impl DoubleEndedIterator<Item = Frame<'_>> + ExactSizeIterator + Clone {
-        self.view().stack()
+        self.view().stack().frames()
     }
 
     /// What it is doing: a lane for each activity that runs side by side, or one for the stack's operators.
     pub fn lanes(&self) -> Vec<Lane<'_>> {
         let mut lanes = Vec::new();
-        self.view().walk_lanes(&mut |lane, is_leaf| lanes.extend(is_leaf.then(|| lane.clone())));
+        self.view().stack().walk_lanes(&mut |lane, is_leaf| lanes.extend(is_leaf.then(|| lane.clone())));
         lanes
     }
 
     /// All of working memory.
-    pub fn memory(&self) -> Vec<Augmentation<'_>> {
-        self.view().memory()
+    pub fn memory(&self) -> Vec<Wme<'_>> {
+        self.view().memory().all()
     }
 
     /// How many decisions it has made.
     pub fn decisions(&self) -> u64 {
-        self.mind.decisions()
+        self.state.decisions()
     }
 
     /// How many times its rules have fired.
     pub fn firings(&self) -> u64 {
-        self.mind.firings()
+        self.state.firings()
     }
 
     /// The bytes that count against [`Budget::memory`]: the most that it has needed so far.
     pub fn footprint(&self) -> usize {
-        self.mind.bytes()
+        self.state.bytes()
     }
 
     /// Its claim on turns, where a [`FrameBudget`](crate::FrameBudget) shares them out.
@@ -303,11 +301,11 @@ impl Agent {
 
     /// Why it has stopped, if it has. It then thinks no more until it is [reloaded](Self::reload).
     pub fn end(&self) -> Option<&Stop> {
-        self.mind.end()
+        self.state.end()
     }
 
     pub(crate) fn view(&self) -> View<'_> {
-        View::new(&self.knowledge.0, self.mind.get())
+        View::new(&self.knowledge.0, self.state.get())
     }
 }
 

@@ -8,54 +8,65 @@
 
 #![forbid(unsafe_code)]
 
-mod agent;
-mod arena;
-mod brain;
-mod budget;
-mod compile;
-pub mod explain;
-mod footprint;
-mod functions;
-mod knowledge;
-mod lane;
-mod link;
-pub mod log;
-mod matcher;
-mod memory;
-mod mind;
-mod notices;
-mod observer;
-mod pacing;
-mod packing;
-mod plan;
-mod population;
-pub mod program;
-mod random;
-mod snapshot;
+// Each module imports only those that are listed above it, and `tests/layers.rs` holds that. The blank lines keep rustfmt
+// from sorting them.
 mod symbol;
-mod symbol_table;
-mod typed;
-mod value;
-mod view;
+
 mod vocabulary;
-mod witness;
+
+pub mod program;
+
+mod store;
+
+mod memory;
+
+mod functions;
+
+mod compile;
+
+mod rete;
+
+mod support;
+
+mod decide;
+
+mod learn;
+
+mod io;
+
+mod cycle;
+
+mod snapshot;
+
+mod journal;
+
+mod notices;
+
+mod pacing;
+
+mod brain;
+
+mod typed;
+
+mod agent;
+
+mod population;
+
+pub mod explain;
+
+pub mod log;
 
 pub use agent::Agent;
 pub use brain::{Brain, Brains, Feedback};
-pub use budget::{Budget, Culprit, Overrun, Resource, Stop, Until};
-pub use compile::{CompileError, MAX_CONDITIONS, MAX_NESTING, RuleError, action_order, check_rule};
+pub use compile::{CompileError, KnowledgeBase, MAX_CONDITIONS, MAX_NESTING, RuleError, action_order, check_rule};
+pub use cycle::{Budget, Observer, Overrun, Resource, RuleRef as Culprit, Stop, Until, Warning};
+pub use decide::Impasse;
 pub use functions::{HostFunctions, builtin_functions};
-pub use knowledge::KnowledgeBase;
-pub use lane::Lane;
-pub use link::{Command, Senses, Spot, Status};
-pub use mind::Impasse;
+pub use io::{Change, Command, Decision, Frame, Lane, Object, Senses, Spot, Status, Wme as Augmentation};
 pub use notices::{Notices, TurnObserver};
-pub use observer::{Observer, Warning};
 pub use pacing::{FrameBudget, Pace, RateError};
 pub use population::{AgentId, Population, PopulationSnapshot};
-pub use random::Random;
 pub use snapshot::{RestoreError, Sealed, Snapshot};
-pub use symbol::{Identifier, Symbol};
+pub use symbol::{Identifier, Random, Symbol};
 pub use typed::{CommandValue, OwnedCommand, PathStep, Sensed, ValueError};
-pub use view::{Augmentation, Change, Decision, Frame, Object};
 pub use vocabulary::{Fields, Kind, Vocabulary};

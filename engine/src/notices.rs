@@ -7,9 +7,8 @@ use std::fmt::{self, Write};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{
-    budget::Stop,
-    link::Command,
-    observer::{Observer, Warning},
+    cycle::{Observer, Stop, Warning},
+    io::Command,
 };
 
 /// An agent's first troubles say what is wrong; thousands more would not.

@@ -6,8 +6,8 @@ use slotmap::SlotMap;
 
 use crate::{
     agent::Agent,
-    knowledge::KnowledgeBase,
-    mind::Workspace,
+    compile::KnowledgeBase,
+    cycle::Workspace,
     snapshot::{RestoreError, Snapshot},
 };
 
@@ -104,7 +104,7 @@ impl<T> Population<T> {
         })
     }
 
-    /// The same, but `restore` makes each agent, for instance [under other knowledge](Agent::restore_under).
+    /// The population of a snapshot, with each agent made by `restore`, for instance [under other knowledge](Agent::restore_under).
     pub fn restore_with(
         snapshot: PopulationSnapshot<T>,
         mut restore: impl FnMut(&Snapshot, &T) -> Result<Agent, RestoreError>,
@@ -157,12 +157,12 @@ impl<T: Send> Population<T> {
         if members.len() <= CACHED_MEMBERS {
             return members.iter_mut().for_each(|(agent, data)| think(agent, data));
         }
-        let may_sleep = members.len() >= CROWD;
+        let may_pack = members.len() >= CROWD;
         let work = |(share, workspace): (&mut [(Agent, T)], &mut Workspace)| {
             for (agent, data) in share {
-                agent.mind.begin_turn(workspace);
+                agent.state.begin_turn(workspace);
                 think(agent, data);
-                agent.mind.end_turn(workspace, may_sleep);
+                agent.state.end_turn(workspace, may_pack);
             }
         };
         if shares == 1 {

@@ -8,12 +8,11 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{
     agent::Agent,
-    knowledge::KnowledgeBase,
-    link::Senses,
+    compile::KnowledgeBase,
+    io::Senses,
     program::{Leaning, Temperament},
-    random::Random,
     snapshot::state::Eligible,
-    symbol::Symbol,
+    symbol::{Random, Symbol},
 };
 
 /// How far one victory or defeat moves what a brain expects. It is slower than the weights, so that a change of

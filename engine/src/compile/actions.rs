@@ -8,11 +8,10 @@ use super::{
     validate::schedule,
 };
 use crate::{
+    compile::plan::{Formula, Instruction, NegationUse, Place, PreferenceKind, RulePlan},
     functions::{Function, HostFunctions},
-    plan::{Formula, Instruction, NegationUse, Place, PreferenceKind, RulePlan},
     program::{Action, Call, Expression, Rule, Support, Term},
-    symbol::Identifier,
-    symbol_table::{SharedSymbols, word},
+    symbol::{Identifier, SharedSymbols, word},
 };
 
 struct Compiler<'a> {

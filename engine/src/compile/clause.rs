@@ -4,8 +4,7 @@ use indexmap::IndexSet;
 
 use crate::{
     program::{Condition, Relation, Rule, Term, Test},
-    symbol_table::{SharedSymbols, word},
-    value::Value,
+    symbol::{SharedSymbols, Value, word},
 };
 
 pub(super) type Variable = usize;
@@ -48,7 +47,7 @@ impl Demands {
 
 /// What a rule's text tells of an object, by how the rule reaches it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Kin {
+pub(super) enum ParentAttribute {
     /// It is a state, or nothing leads to it.
     Any,
     /// It is a value of this attribute.
@@ -59,7 +58,7 @@ pub(super) enum Kin {
 
 pub(super) struct Triple {
     /// Its identifier's.
-    pub(super) kin: Kin,
+    pub(super) kin: ParentAttribute,
     pub(super) identifier: Demands,
     pub(super) attribute: Demands,
     pub(super) value: Demands,
@@ -117,12 +116,12 @@ pub(super) struct Lowered<'a> {
     pub(super) clauses: Vec<Clause>,
     pub(super) names: IndexSet<&'a str>,
     /// By variable.
-    pub(super) kins: Vec<Kin>,
+    pub(super) kins: Vec<ParentAttribute>,
 }
 
 impl Lowered<'_> {
     /// `None` if the conditions do not have the variable.
-    pub(super) fn kin(&self, name: &str) -> Option<Kin> {
+    pub(super) fn kin(&self, name: &str) -> Option<ParentAttribute> {
         self.names.get_index_of(name).map(|variable| self.kins[variable])
     }
 
@@ -148,22 +147,23 @@ pub(super) const MODULE_LINKS: [Value; 3] = [word::SMEM, word::EPMEM, word::REWA
 pub(super) fn lower<'a>(rule: &'a Rule, symbols: &mut SharedSymbols) -> Lowered<'a> {
     let mut names = IndexSet::new();
     let mut clauses = clauses(&rule.conditions, &mut names, symbols);
-    let (mut kins, triples) = (vec![Kin::Any; names.len()], Vec::from_iter(clauses.iter().flat_map(Clause::triples)));
+    let (mut kins, triples) =
+        (vec![ParentAttribute::Any; names.len()], Vec::from_iter(clauses.iter().flat_map(Clause::triples)));
     for triple in triples.iter().rev() {
-        let kin = triple.attribute.constant().map_or(Kin::Unnamed, Kin::Under);
+        let kin = triple.attribute.constant().map_or(ParentAttribute::Unnamed, ParentAttribute::Under);
         triple.value.variables.iter().for_each(|&variable| kins[variable] = kin);
     }
     let states = triples.iter().filter(|triple| triple.state).flat_map(|triple| &triple.identifier.variables);
-    states.for_each(|&state| kins[state] = Kin::Any);
+    states.for_each(|&state| kins[state] = ParentAttribute::Any);
     tell_kins(&mut clauses, &kins);
     Lowered { clauses, names, kins }
 }
 
-fn tell_kins(clauses: &mut [Clause], kins: &[Kin]) {
+fn tell_kins(clauses: &mut [Clause], kins: &[ParentAttribute]) {
     for clause in clauses {
         match clause {
             Clause::Present(triple) => {
-                triple.kin = triple.identifier.variables.first().map_or(Kin::Any, |&it| kins[it])
+                triple.kin = triple.identifier.variables.first().map_or(ParentAttribute::Any, |&it| kins[it])
             }
             Clause::Absent(inner) => tell_kins(inner, kins),
         }
@@ -175,7 +175,7 @@ fn clauses<'a>(conditions: &'a [Condition], names: &mut IndexSet<&'a str>, symbo
         Condition::Present(pattern) => {
             let [identifier, attribute, value] = pattern.fields().map(|tests| demands(tests, names, symbols));
             Clause::Present(Triple {
-                kin: Kin::Any,
+                kin: ParentAttribute::Any,
                 identifier,
                 attribute,
                 value,

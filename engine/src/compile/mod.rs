@@ -1,25 +1,35 @@
-//! Turns a program into a plan: check each rule, order its conditions, merge it into the network.
+//! Turns a program into a [`KnowledgeBase`]: checks each rule, orders its conditions, and merges it into the network.
+//!
+//! The result, which `plan` describes, holds no match state, so any number of agents share it.
 
 mod actions;
-mod attention;
+mod attribute_stats;
 mod clause;
-mod habits;
+mod filter_table;
+mod footprint;
+mod input_filter;
+mod knowledge;
+mod names;
 mod network;
 mod order;
+pub(crate) mod plan;
 mod steps;
 mod validate;
 
 use crate::{
+    compile::plan::{Graft, NegationUse, Network, RulePlan},
     functions::HostFunctions,
-    link::{Focus, Names},
-    plan::{Graft, NegationUse, Network, RulePlan},
     program::{Position, Program, Rule},
-    symbol_table::SharedSymbols,
-    value::Value,
+    symbol::{SharedSymbols, Value},
 };
-use network::{Builder, Trunks};
+use network::{Builder, SharedPrefixes};
 
+pub use knowledge::KnowledgeBase;
 pub use validate::{MAX_CONDITIONS, MAX_NESTING, action_order, check_rule};
+pub(crate) use {
+    filter_table::{FilterNode, InputFilter},
+    knowledge::Knowledge,
+};
 
 /// Why a rule cannot be compiled.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -47,12 +57,12 @@ pub(crate) struct Compiled {
     /// Whether any rule could notice a state's `^smem`, `^epmem` or `^reward-link`. If not, states go without.
     pub(crate) sees_module_links: bool,
     /// What the rules could read of the input link, and of each part of it.
-    pub(crate) attention: (Focus, Box<[Names<Focus>]>),
+    pub(crate) input_filter: InputFilter,
     /// Whether agents can learn anything.
     pub(crate) learns: bool,
-    habits: habits::Habits,
+    stats: attribute_stats::AttributeStats,
     /// Those of the rules that were added later, which share only the first conditions' joins with the rest.
-    trunks: Trunks,
+    prefixes: SharedPrefixes,
 }
 
 pub(crate) fn compile(program: &Program, functions: &HostFunctions) -> Result<Compiled, CompileError> {
@@ -62,29 +72,29 @@ pub(crate) fn compile(program: &Program, functions: &HostFunctions) -> Result<Co
     }
     let mut symbols = SharedSymbols::default();
     let lowered: Vec<_> = program.rules.iter().map(|rule| clause::lower(rule, &mut symbols)).collect();
-    let habits = habits::Habits::of(program, &lowered, &mut symbols);
-    let (mut network, mut trunks) = (network::empty(), Trunks::default());
+    let stats = attribute_stats::AttributeStats::of(program, &lowered, &mut symbols);
+    let (mut network, mut prefixes) = (network::empty(), SharedPrefixes::default());
     let mut rules = Vec::with_capacity(lowered.len());
     let mut places = Vec::with_capacity(lowered.len());
     for (index, (rule, lowered)) in (0..).zip(program.rules.iter().zip(&lowered)) {
-        let left = steps::left_side(lowered, &habits);
+        let left = steps::left_side(lowered, &stats);
         places.push(left.places.clone());
-        let negations = merge(&mut Builder::new(&mut network, &mut trunks, index), &left);
+        let negations = merge(&mut Builder::new(&mut network, &mut prefixes, index), &left);
         rules.push(actions::plan(rule, lowered, left, negations, &mut symbols, functions));
     }
     let sees_module_links =
         lowered.iter().any(clause::Lowered::sees_module_links) || rules.iter().any(actions::sees_module_links);
-    let attention = Focus::tables(&attention::attention(&lowered, &rules, &places), &symbols);
+    let input_filter = InputFilter::new(&input_filter::attributes_read(&lowered, &rules, &places), &symbols);
     tracing::debug!(rules = rules.len(), nodes = network.nodes.len(), "compiled a knowledge base");
     Ok(Compiled {
         symbols,
         network,
         rules,
         sees_module_links,
-        attention,
+        input_filter,
         learns: program.learns(),
-        habits,
-        trunks: Trunks::default(),
+        stats,
+        prefixes: SharedPrefixes::default(),
     })
 }
 
@@ -96,10 +106,10 @@ fn merge(builder: &mut Builder, left: &steps::LeftSide) -> Box<[NegationUse]> {
 impl Compiled {
     /// Adds a sound rule that reads nothing which the others could not. `many_valued` helps to order its conditions.
     pub(crate) fn add(&mut self, rule: &Rule, functions: &HostFunctions, many_valued: &[Value]) -> Graft {
-        self.habits.note_many_valued(many_valued);
+        self.stats.note_many_valued(many_valued);
         let lowered = clause::lower(rule, &mut self.symbols);
-        let left = steps::left_side(&lowered, &self.habits);
-        let mut builder = Builder::new(&mut self.network, &mut self.trunks, self.rules.len() as u32);
+        let left = steps::left_side(&lowered, &self.stats);
+        let mut builder = Builder::new(&mut self.network, &mut self.prefixes, self.rules.len() as u32);
         let (negations, graft) = (merge(&mut builder, &left), builder.graft());
         self.rules.push(actions::plan(rule, &lowered, left, negations, &mut self.symbols, functions));
         graft

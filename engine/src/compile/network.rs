@@ -4,13 +4,15 @@ use foldhash::HashMap;
 
 use super::steps::{LooseNegation, Step};
 use crate::{
-    plan::{Arm, Check, Graft, Join, Negation, NegationUse, Network, Node, NodeId, Operand, Role, Sieve, Source},
-    value::Value,
+    compile::plan::{
+        Arm, Check, Graft, Join, JoinIndexKey, Negation, NegationUse, Network, Node, NodeId, Operand, Role, Source,
+    },
+    symbol::Value,
 };
 
 /// A list of successors that is still growing.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Outlet {
+enum FrameSink {
     /// By its place among the arms of the same key.
     Keyed(NodeId, Value, usize),
     General(NodeId, usize),
@@ -18,7 +20,7 @@ enum Outlet {
     Then(NodeId),
 }
 
-impl Outlet {
+impl FrameSink {
     fn node(self) -> NodeId {
         let (Self::Keyed(node, ..) | Self::General(node, _) | Self::Inner(node) | Self::Then(node)) = self;
         node
@@ -29,29 +31,29 @@ type ArmKey = (NodeId, Option<Value>, Box<[Check]>);
 
 /// The parts of a network that later rules may share.
 #[derive(Clone, Default)]
-pub(super) struct Trunks {
-    joins: HashMap<(Outlet, Source, Sieve), NodeId>,
-    arms: HashMap<ArmKey, Outlet>,
-    gates: HashMap<(Outlet, Vec<Step>), NodeId>,
+pub(super) struct SharedPrefixes {
+    joins: HashMap<(FrameSink, Source, JoinIndexKey), NodeId>,
+    arms: HashMap<ArmKey, FrameSink>,
+    gates: HashMap<(FrameSink, Vec<Step>), NodeId>,
     negations: HashMap<(usize, Vec<Step>), u32>,
 }
 
 /// Adds one rule.
 pub(super) struct Builder<'a> {
     network: &'a mut Network,
-    trunks: &'a mut Trunks,
+    prefixes: &'a mut SharedPrefixes,
     rule: u32,
     /// The nodes from this one on can have no tokens yet.
     first_new: NodeId,
     /// The way on to the first of those.
-    stem: Option<(Outlet, NodeId)>,
+    stem: Option<(FrameSink, NodeId)>,
 }
 
 pub(super) fn empty() -> Network {
     let (nodes, state_roots, other_roots, negations) = Default::default();
-    let (mut network, mut trunks) =
-        (Network { nodes, state_roots, other_roots, negations, path_length: 0 }, Trunks::default());
-    let mut builder = Builder::new(&mut network, &mut trunks, 0);
+    let (mut network, mut prefixes) =
+        (Network { nodes, state_roots, other_roots, negations, path_length: 0 }, SharedPrefixes::default());
+    let mut builder = Builder::new(&mut network, &mut prefixes, 0);
     let fixed = [Role::Holder, Role::Ground, Role::Ground].map(|role| builder.node(role, None, 0));
     debug_assert_eq!(fixed, [Network::HOLDER, Network::GROUND, Network::GROUND_BEHIND_GATE]);
     network.nodes[Network::GROUND_BEHIND_GATE as usize].behind_gate = true;
@@ -59,8 +61,8 @@ pub(super) fn empty() -> Network {
 }
 
 impl<'a> Builder<'a> {
-    pub(super) fn new(network: &'a mut Network, trunks: &'a mut Trunks, rule: u32) -> Self {
-        Self { network, trunks, rule, first_new: 0, stem: None }
+    pub(super) fn new(network: &'a mut Network, prefixes: &'a mut SharedPrefixes, rule: u32) -> Self {
+        Self { network, prefixes, rule, first_new: 0, stem: None }
     }
 
     pub(super) fn add_rule(&mut self, steps: &[Step]) {
@@ -79,7 +81,7 @@ impl<'a> Builder<'a> {
         let Some(arm) = self.arm_at(outlet) else { return Graft::Gate(outlet.node(), successor) };
         let (arm, mut join) = (Arm { checks: arm.checks.clone(), successors: vec![successor] }, Join::default());
         match outlet {
-            Outlet::Keyed(_, key, _) => join.keyed.push((key, arm)),
+            FrameSink::Keyed(_, key, _) => join.keyed.push((key, arm)),
             _ => join.general.push(arm),
         }
         let Node { source, depth, .. } = self.network.nodes[outlet.node() as usize];
@@ -87,7 +89,7 @@ impl<'a> Builder<'a> {
             role: Role::Join,
             source,
             join,
-            sieve: Sieve::default(),
+            index_key: JoinIndexKey::default(),
             depth,
             behind_gate: false,
             rule: self.rule,
@@ -101,9 +103,9 @@ impl<'a> Builder<'a> {
 
     pub(super) fn add_negation(&mut self, place: u32, loose: &LooseNegation) -> NegationUse {
         let key = (loose.arguments.len(), loose.steps.clone());
-        let negation = self.trunks.negations.get(&key).copied().unwrap_or_else(|| {
+        let negation = self.prefixes.negations.get(&key).copied().unwrap_or_else(|| {
             let gate = self.gate(&loose.steps, loose.arguments.len() as u16 - 1);
-            self.successors(Outlet::Then(gate)).expect("a gate has successors").push(Network::GROUND_BEHIND_GATE);
+            self.successors(FrameSink::Then(gate)).expect("a gate has successors").push(Network::GROUND_BEHIND_GATE);
             self.network.negations.push(Negation {
                 gate,
                 anchors: loose.anchors.clone(),
@@ -111,7 +113,7 @@ impl<'a> Builder<'a> {
             });
             self.network.negations.len() as u32 - 1
         });
-        self.trunks.negations.insert(key, negation);
+        self.prefixes.negations.insert(key, negation);
         NegationUse { negation, arguments: loose.arguments.clone() }
     }
 
@@ -121,7 +123,7 @@ impl<'a> Builder<'a> {
             role,
             source,
             join: Join::default(),
-            sieve: Sieve::default(),
+            index_key: JoinIndexKey::default(),
             depth,
             behind_gate: false,
             rule: self.rule,
@@ -152,76 +154,76 @@ impl<'a> Builder<'a> {
         self.node(Role::Join, Some(source), 0)
     }
 
-    fn arm_at(&mut self, outlet: Outlet) -> Option<&mut Arm> {
+    fn arm_at(&mut self, outlet: FrameSink) -> Option<&mut Arm> {
         let Join { keyed, general } = &mut self.network.nodes[outlet.node() as usize].join;
         match outlet {
-            Outlet::Keyed(_, key, place) => {
+            FrameSink::Keyed(_, key, place) => {
                 let first = keyed.partition_point(|(other, _)| *other < key);
                 Some(&mut keyed[first + place].1)
             }
-            Outlet::General(_, place) => Some(&mut general[place]),
-            Outlet::Inner(_) | Outlet::Then(_) => None,
+            FrameSink::General(_, place) => Some(&mut general[place]),
+            FrameSink::Inner(_) | FrameSink::Then(_) => None,
         }
     }
 
-    fn successors(&mut self, outlet: Outlet) -> Option<&mut Vec<NodeId>> {
-        let Outlet::Then(gate) = outlet else { return self.arm_at(outlet).map(|arm| &mut arm.successors) };
+    fn successors(&mut self, outlet: FrameSink) -> Option<&mut Vec<NodeId>> {
+        let FrameSink::Then(gate) = outlet else { return self.arm_at(outlet).map(|arm| &mut arm.successors) };
         match &mut self.network.nodes[gate as usize].role {
             Role::Gate { then, .. } => Some(then),
             _ => None,
         }
     }
 
-    fn attach(&mut self, outlet: Outlet, node: NodeId) {
+    fn attach(&mut self, outlet: FrameSink, node: NodeId) {
         if outlet.node() < self.first_new {
             self.stem = Some((outlet, node));
         }
-        self.network.nodes[node as usize].behind_gate = matches!(outlet, Outlet::Then(_));
+        self.network.nodes[node as usize].behind_gate = matches!(outlet, FrameSink::Then(_));
         if let Some(successors) = self.successors(outlet) {
             successors.push(node);
-        } else if let Outlet::Inner(gate) = outlet
+        } else if let FrameSink::Inner(gate) = outlet
             && let Role::Gate { inner, .. } = &mut self.network.nodes[gate as usize].role
         {
             *inner = Some(node);
         }
     }
 
-    fn arm(&mut self, node: NodeId, key: Option<Value>, checks: &[Check]) -> Outlet {
+    fn arm(&mut self, node: NodeId, key: Option<Value>, checks: &[Check]) -> FrameSink {
         let join = &mut self.network.nodes[node as usize].join;
-        *self.trunks.arms.entry((node, key, checks.into())).or_insert_with(|| {
+        *self.prefixes.arms.entry((node, key, checks.into())).or_insert_with(|| {
             let arm = Arm { checks: checks.into(), successors: Vec::new() };
             if let Some(key) = key {
                 let end = join.keyed.partition_point(|(other, _)| *other <= key);
                 join.keyed.insert(end, (key, arm));
-                Outlet::Keyed(node, key, end - join.keyed.partition_point(|(other, _)| *other < key))
+                FrameSink::Keyed(node, key, end - join.keyed.partition_point(|(other, _)| *other < key))
             } else {
                 join.general.push(arm);
-                Outlet::General(node, join.general.len() - 1)
+                FrameSink::General(node, join.general.len() - 1)
             }
         })
     }
 
     /// Hangs `steps` and then a node of role `end` from `outlet`, whose successors are at `depth`.
-    fn chain(&mut self, mut outlet: Outlet, steps: &[Step], depth: u16, end: Role) {
+    fn chain(&mut self, mut outlet: FrameSink, steps: &[Step], depth: u16, end: Role) {
         for (step, depth) in steps.iter().zip(depth..) {
             outlet = match step {
-                Step::Join { source, key, checks, sieve } => {
-                    let trunk = (outlet, *source, sieve.clone());
-                    let node = self.trunks.joins.get(&trunk).copied().unwrap_or_else(|| {
+                Step::Join { source, key, checks, index_key } => {
+                    let trunk = (outlet, *source, index_key.clone());
+                    let node = self.prefixes.joins.get(&trunk).copied().unwrap_or_else(|| {
                         let node = self.node(Role::Join, Some(*source), depth);
                         self.attach(outlet, node);
-                        self.network.nodes[node as usize].sieve = sieve.clone();
-                        self.trunks.joins.insert(trunk, node);
+                        self.network.nodes[node as usize].index_key = index_key.clone();
+                        self.prefixes.joins.insert(trunk, node);
                         node
                     });
                     self.arm(node, *key, checks)
                 }
                 Step::Gate(inner) => {
                     let key = (outlet, inner.clone());
-                    Outlet::Then(self.trunks.gates.get(&key).copied().unwrap_or_else(|| {
+                    FrameSink::Then(self.prefixes.gates.get(&key).copied().unwrap_or_else(|| {
                         let gate = self.gate(inner, depth);
                         self.attach(outlet, gate);
-                        self.trunks.gates.insert(key, gate);
+                        self.prefixes.gates.insert(key, gate);
                         gate
                     }))
                 }
@@ -241,7 +243,7 @@ impl<'a> Builder<'a> {
             gate
         } else {
             let gate = self.node(role, None, depth);
-            self.chain(Outlet::Inner(gate), steps, depth + 1, blocker);
+            self.chain(FrameSink::Inner(gate), steps, depth + 1, blocker);
             gate
         }
     }

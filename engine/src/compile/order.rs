@@ -4,10 +4,10 @@
 //! steps that multiply the partial matches, and last the values that change often and that nothing else needs.
 
 use super::{
+    attribute_stats::AttributeStats,
     clause::{Clause, Demands, Triple, Variable},
-    habits::Habits,
 };
-use crate::{symbol_table::word, value::Value};
+use crate::symbol::{Value, word};
 
 /// The kinds of step, most urgent first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,7 +27,7 @@ enum Urgency {
 
 struct Orderer<'a> {
     clauses: &'a [Clause],
-    habits: &'a Habits,
+    stats: &'a AttributeStats,
     bound: Vec<bool>,
     placed: Vec<bool>,
     /// For each variable, the positive clauses whose identifier it is.
@@ -39,7 +39,7 @@ struct Orderer<'a> {
 }
 
 /// Returns indices into `clauses`. `bound` says which variables have values beforehand.
-pub(super) fn order(clauses: &[Clause], bound: Vec<bool>, habits: &Habits) -> Vec<usize> {
+pub(super) fn order(clauses: &[Clause], bound: Vec<bool>, stats: &AttributeStats) -> Vec<usize> {
     let mut hanging = vec![Vec::new(); bound.len()];
     let mut mentions = vec![0; bound.len()];
     let mut equated = vec![false; bound.len()];
@@ -53,7 +53,7 @@ pub(super) fn order(clauses: &[Clause], bound: Vec<bool>, habits: &Habits) -> Ve
     let shared = |clause: &Clause| clause.variables().into_iter().filter(|&variable| equated[variable]).collect();
     let needs = clauses.iter().map(shared).collect();
     let placed = vec![false; clauses.len()];
-    let mut orderer = Orderer { clauses, habits, bound, placed, hanging, mentions, needs };
+    let mut orderer = Orderer { clauses, stats, bound, placed, hanging, mentions, needs };
     (0..clauses.len()).map(|_| orderer.place_next()).collect()
 }
 
@@ -118,7 +118,7 @@ impl Orderer<'_> {
     }
 
     fn fans_out(&self, triple: &Triple) -> bool {
-        let many = self.habits.is_many_valued(triple);
+        let many = self.stats.is_many_valued(triple);
         !self.is_known(&triple.value) && (triple.acceptable || many || !self.is_known(&triple.attribute))
     }
 
@@ -135,7 +135,7 @@ impl Orderer<'_> {
         }
         let distance = self.distance_to_test(triple, 3);
         let needed = triple.reached().any(|variable| !self.bound[variable] && self.mentions[variable] > 1);
-        let volatile = attribute.is_none_or(|attribute| self.habits.is_volatile(attribute));
+        let volatile = attribute.is_none_or(|attribute| self.stats.is_volatile(attribute));
         let width = usize::from(!self.is_known(&triple.attribute) && triple.attribute.choices.is_empty());
         match (self.fans_out(triple), distance) {
             (true, Some(distance)) => (Urgency::FanOutTowardsTest, distance + 4 * width),

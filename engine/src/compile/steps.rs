@@ -3,20 +3,20 @@
 //! Two rules whose steps are equal so far can share that much of the network.
 
 use super::{
+    attribute_stats::AttributeStats,
     clause::{Atom, Clause, Demands, Lowered, Triple, Variable},
-    habits::Habits,
     order::order,
 };
 use crate::{
-    plan::{Check, Field, Operand, Place, Sieve, Source},
+    compile::plan::{Check, JoinIndexKey, Operand, Place, Source},
+    memory::Field,
     program::Relation,
-    symbol_table::word,
-    value::Value,
+    symbol::{Value, word},
 };
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Step {
-    Join { source: Source, key: Option<Value>, checks: Box<[Check]>, sieve: Sieve },
+    Join { source: Source, key: Option<Value>, checks: Box<[Check]>, index_key: JoinIndexKey },
     Gate(Vec<Step>),
 }
 
@@ -37,9 +37,9 @@ pub(super) struct LeftSide {
     pub(super) negations: Vec<LooseNegation>,
 }
 
-pub(super) fn left_side(lowered: &Lowered, habits: &Habits) -> LeftSide {
+pub(super) fn left_side(lowered: &Lowered, stats: &AttributeStats) -> LeftSide {
     let mut places = vec![None; lowered.names.len()];
-    let (steps, depths) = sequence(&lowered.clauses, &mut places, 0, habits);
+    let (steps, depths) = sequence(&lowered.clauses, &mut places, 0, stats);
     let positives =
         || lowered.clauses.iter().zip(&depths).filter_map(|(clause, &depth)| Some((clause.triple()?, depth)));
     let matched: Vec<_> = positives().map(|(_, depth)| depth).collect();
@@ -47,28 +47,32 @@ pub(super) fn left_side(lowered: &Lowered, habits: &Habits) -> LeftSide {
         .filter(|(triple, _)| !triple.acceptable && triple.attribute.admits(word::OPERATOR))
         .map(|(_, depth)| depth)
         .collect();
-    let negations = lowered.clauses.iter().filter_map(|clause| loosen(clause, &places, &matched, habits)).collect();
+    let negations = lowered.clauses.iter().filter_map(|clause| loosen(clause, &places, &matched, stats)).collect();
     LeftSide { steps, places, matched, operator_tests, negations }
 }
 
 /// Returns the steps, and the depth of each clause.
-fn sequence(clauses: &[Clause], places: &mut [Option<Place>], start: u16, habits: &Habits) -> (Vec<Step>, Vec<u16>) {
+fn sequence(
+    clauses: &[Clause],
+    places: &mut [Option<Place>],
+    start: u16,
+    stats: &AttributeStats,
+) -> (Vec<Step>, Vec<u16>) {
     let mut scope = Scope { unproven_states: Vec::new(), postponed: Vec::new() };
     let state_tests = clauses.iter().filter_map(Clause::triple).filter(|triple| triple.state);
     scope.unproven_states.extend(state_tests.flat_map(|triple| &triple.identifier.variables));
     let mut depths = vec![0; clauses.len()];
     let mut steps = Vec::with_capacity(clauses.len());
-    for (index, depth) in order(clauses, places.iter().map(Option::is_some).collect(), habits).into_iter().zip(start..)
-    {
+    for (index, depth) in order(clauses, places.iter().map(Option::is_some).collect(), stats).into_iter().zip(start..) {
         depths[index] = depth;
         steps.push(match &clauses[index] {
             Clause::Present(triple) => scope.join(triple, places, depth),
-            Clause::Absent(inner) => Step::Gate(negated(inner, places, depth, habits)),
+            Clause::Absent(inner) => Step::Gate(negated(inner, places, depth, stats)),
         });
     }
     for (index, depth) in (0..steps.len()).zip(start..) {
-        if let [Step::Join { source: Source::Slot(..), key: None, sieve, .. }, later @ ..] = &mut steps[index..] {
-            *sieve = later.iter().zip(depth + 1..).map_while(|(step, own)| demand(step, own, depth)).collect();
+        if let [Step::Join { source: Source::Slot(..), key: None, index_key, .. }, later @ ..] = &mut steps[index..] {
+            *index_key = later.iter().zip(depth + 1..).map_while(|(step, own)| demand(step, own, depth)).collect();
         }
     }
     (steps, depths)
@@ -93,10 +97,10 @@ fn demand(step: &Step, own: u16, member: u16) -> Option<(Value, Place)> {
 
 /// The steps inside a gate. A gate's token does the first join itself; any other first step takes a token, and so a
 /// depth, of its own.
-fn negated(clauses: &[Clause], places: &[Option<Place>], start: u16, habits: &Habits) -> Vec<Step> {
-    let first = order(clauses, places.iter().map(Option::is_some).collect(), habits)[0];
+fn negated(clauses: &[Clause], places: &[Option<Place>], start: u16, stats: &AttributeStats) -> Vec<Step> {
+    let first = order(clauses, places.iter().map(Option::is_some).collect(), stats)[0];
     let start = start + u16::from(clauses[first].triple().is_none());
-    sequence(clauses, &mut places.to_vec(), start, habits).0
+    sequence(clauses, &mut places.to_vec(), start, stats).0
 }
 
 /// What one level of conditions still owes.
@@ -163,12 +167,12 @@ impl Scope {
         });
         checks.sort_unstable();
         checks.dedup();
-        Step::Join { source, key, checks: checks.into(), sieve: Sieve::default() }
+        Step::Join { source, key, checks: checks.into(), index_key: JoinIndexKey::default() }
     }
 }
 
 /// `None` for a positive clause, or a negation that hangs from nothing and so can be part of no justification.
-fn loosen(clause: &Clause, places: &[Option<Place>], matched: &[u16], habits: &Habits) -> Option<LooseNegation> {
+fn loosen(clause: &Clause, places: &[Option<Place>], matched: &[u16], stats: &AttributeStats) -> Option<LooseNegation> {
     let Clause::Absent(inner) = clause else { return None };
     let shared: Vec<_> = clause.variables().into_iter().filter(|&variable| places[variable].is_some()).collect();
     let triples = clause.triples();
@@ -191,7 +195,7 @@ fn loosen(clause: &Clause, places: &[Option<Place>], matched: &[u16], habits: &H
     for (&variable, depth) in shared.iter().zip(0..) {
         arguments[variable] = Some(Place { depth, field: Field::Value });
     }
-    let steps = negated(inner, &arguments, shared.len() as u16, habits);
+    let steps = negated(inner, &arguments, shared.len() as u16, stats);
     let locate = |place: Place| Some((matched.iter().position(|&depth| depth == place.depth)? as u16, place.field));
     let arguments = shared.iter().map(|&variable| locate(places[variable]?)).collect::<Option<_>>()?;
     Some(LooseNegation { steps, arguments, anchors: anchors.into() })

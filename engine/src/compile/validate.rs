@@ -105,7 +105,6 @@ pub(super) fn schedule<'a>(
 }
 
 /// The places of a sound rule's actions, in the order in which they run.
-#[doc(hidden)] // Public only for `tercel-knowledge`.
 pub fn action_order(rule: &Rule) -> Vec<usize> {
     schedule(&rule.actions, positives(&rule.conditions).flat_map(Pattern::variables).collect()).0
 }

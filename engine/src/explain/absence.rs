@@ -11,8 +11,7 @@ use super::{
 use crate::{
     memory::object_of,
     program::{Condition, Expression, Outline, Pattern, Role, Rule, Term, Test},
-    symbol::Symbol,
-    value::Value,
+    symbol::{Symbol, Value},
 };
 
 /// How many values of one attribute are shown.
@@ -77,7 +76,7 @@ impl<'a> Explainer<'a> {
         if met.iter().any(|element| !self.open.contains(element)) {
             let mut reasons = Vec::new();
             for &element in met.iter().take(MOST_MET) {
-                let (because, value) = (self.fact(element, rule.generated), self.view.augmentation(element).value());
+                let (because, value) = (self.fact(element, rule.generated), self.view.memory().wme(element).value());
                 reasons.extend(match (is_private, self.is_telling(attribute)) {
                     (false, _) => because,
                     (_, true) => vec![Reason::new(self.statement(element, true))],
@@ -117,7 +116,7 @@ impl<'a> Explainer<'a> {
             };
             match (term, partial.matched.iter().chain(&partial.outer).find(sets)) {
                 (_, Some(&(_, element))) => {
-                    let (because, it) = (self.fact(element, rule.generated), self.view.augmentation(element));
+                    let (because, it) = (self.fact(element, rule.generated), self.view.memory().wme(element));
                     let is_hidden = rule.generated && Outline::is_private(it.attribute()) && it.object().is_none();
                     reasons.extend(if is_hidden { vec![standard(it.value()).because(because)] } else { because });
                 }
@@ -137,12 +136,12 @@ impl<'a> Explainer<'a> {
         if matches!(attribute, "name" | "operator") {
             return reasons;
         }
-        let links = view.mind.memory.elements.all().filter(|(_, it)| Some(it.value) == subject && it.is_present());
+        let links = view.state.memory.elements.all().filter(|(_, it)| Some(it.value) == subject && it.is_present());
         let ways_in: Vec<_> = links.map(|(_, link)| link.attribute).collect();
-        for rule in view.knowledge.concordance().writers(&view.knowledge.program, attribute) {
+        for rule in view.knowledge.index().writers(&view.knowledge.program, attribute) {
             let is_wanted = |value: &Expression| match value {
                 Expression::Term(Term::Constant(constant)) => {
-                    let value = view.mind.memory.find_constant(&view.knowledge.symbols, constant.into());
+                    let value = view.state.memory.find_constant(&view.knowledge.symbols, constant.into());
                     value.is_none_or(|value| pattern.value.iter().all(|test| partial.passes(view, value, test)))
                 }
                 _ => true,

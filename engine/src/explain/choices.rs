@@ -1,15 +1,19 @@
 //! The choices that stand, their candidates, and the preferences for those.
 
-use super::{Candidate, Choice, Reason, explainer::Explainer, rounded, search::Partial};
+use super::{
+    Candidate, Choice, Reason,
+    explainer::Explainer,
+    introspection::{ElementSupport, support_of},
+    rounded,
+    search::Partial,
+    statuses::{Verdict, activity_verdicts, operator_verdicts},
+};
 use crate::{
-    lane::Lane,
-    memory::{Element, ElementId, ObjectId, TOP, object_of},
-    mind::{Backing, Verdict},
-    plan::PreferenceKind::{self, *},
+    compile::plan::PreferenceKind::{self, *},
+    io::Lane,
+    memory::{ObjectId, TOP, WmeId, WmeRecord, object_of},
     program::{Outline, Pattern, Term, Test},
-    symbol::Symbol,
-    symbol_table::word,
-    value::Value,
+    symbol::{Symbol, Value, word},
 };
 
 /// How many of an operator's arguments are shown, and how many of a candidate's preferences explained.
@@ -35,19 +39,19 @@ impl Explainer<'_> {
 
     /// With `only`, just that operator gets its reasons.
     pub(super) fn choices_for(&mut self, only: Option<Value>) -> Vec<Choice> {
-        let (view, knowledge) = (self.view, self.view.knowledge);
-        // The filters mark what they look at.
-        let mut mind = view.mind.clone();
+        let view = self.view;
         let (mut sites, mut lane) = (Vec::new(), Lane::default());
-        for (frame, level) in view.stack().zip(TOP..) {
-            let state = view.mind.goal(level).state;
-            sites.push((lane.to_string(), state, frame.impasse(), false, mind.verdicts(knowledge, level)));
-            sites.push((lane.to_string(), state, None, true, mind.activity_verdicts(knowledge, state)));
-            frame.operator().inspect(|&operator| lane.push(operator));
+        for (frame, level) in view.stack().frames().zip(TOP..) {
+            let state = view.state.memory.state(level);
+            sites.push((lane.to_string(), state, frame.impasse(), false, operator_verdicts(view, level)));
+            sites.push((lane.to_string(), state, None, true, activity_verdicts(view, state)));
+            if let Some(operator) = frame.operator() {
+                lane.push(operator);
+            }
         }
-        view.walk_operators(&mut |lane| {
-            let owner = lane.last_element().and_then(|last| object_of(view.mind.memory.elements[last].value));
-            sites.extend(owner.map(|it| (lane.to_string(), it, None, true, mind.activity_verdicts(knowledge, it))));
+        view.stack().walk_operators(&mut |lane| {
+            let owner = lane.last_element().and_then(|last| object_of(view.state.memory.elements[last].value));
+            sites.extend(owner.map(|it| (lane.to_string(), it, None, true, activity_verdicts(view, it))));
         });
         // Where there is nothing to choose from, a choice is kept only to say which declared operators are missing.
         let stacked: Vec<_> = sites.iter().filter(|site| !site.3).map(|site| site.0.clone()).collect();
@@ -80,7 +84,7 @@ impl Explainer<'_> {
     /// An operator's name and arguments. A sensed object is shown with its own name, if it has one.
     pub(super) fn label(&self, operator: Value) -> String {
         let Some(object) = object_of(operator) else { return self.value(operator) };
-        let memory = &self.view.mind.memory;
+        let memory = &self.view.state.memory;
         let records = memory.augmentations(object).into_iter().map(|element| &memory.elements[element]);
         let arguments =
             records.filter(|it| it.attribute != word::NAME && !Outline::is_private(self.view.symbol(it.attribute)));
@@ -98,13 +102,13 @@ impl Explainer<'_> {
     /// An object of the operator's own with little in it is spelled out, to this depth.
     fn argument(&self, value: Value, depth: usize) -> String {
         let (Some(object), shown) = (object_of(value), self.value(value)) else { return self.value(value) };
-        let memory = &self.view.mind.memory;
+        let memory = &self.view.state.memory;
         let parts: Vec<_> = memory.augmentations(object).into_iter().map(|element| &memory.elements[element]).collect();
         let is_plain = shown == self.view.symbol(value).to_string() && (1..=3).contains(&parts.len());
         match self.view.object(object).get("name") {
             Some(name @ Symbol::Text(_)) => name.spelled(),
             _ if depth > 0 && is_plain => {
-                let part = |it: &&Element| {
+                let part = |it: &&WmeRecord| {
                     format!("{}: {}", self.view.symbol(it.attribute), self.argument(it.value, depth - 1))
                 };
                 format!("({})", parts.iter().map(part).collect::<Vec<_>>().join(", "))
@@ -115,7 +119,7 @@ impl Explainer<'_> {
 
     fn candidate(&mut self, under: &str, verdict: &Verdict, only: Option<Value>) -> Candidate {
         let &Verdict { proposal, fate, winner, rank, weight } = verdict;
-        let operator = self.view.mind.memory.elements[proposal].value;
+        let operator = self.view.state.memory.elements[proposal].value;
         self.start_afresh();
         let mut reasons = Vec::new();
         if only.is_none_or(|only| only == operator) {
@@ -141,8 +145,8 @@ impl Explainer<'_> {
     }
 
     /// An object's elements that have a wanted attribute, newest first.
-    pub(super) fn marks(&self, object: Value, is_wanted: impl Fn(&str) -> bool) -> Vec<ElementId> {
-        let (memory, has_marks) = (&self.view.mind.memory, !self.outline().telling.is_empty());
+    pub(super) fn marks(&self, object: Value, is_wanted: impl Fn(&str) -> bool) -> Vec<WmeId> {
+        let (memory, has_marks) = (&self.view.state.memory, !self.outline().telling.is_empty());
         let mut marks = object_of(object).filter(|_| has_marks).map_or_else(Vec::new, |it| memory.augmentations(it));
         marks.retain(|&it| self.view.symbol(memory.elements[it].attribute).as_text().is_some_and(&is_wanted));
         marks.reverse();
@@ -159,17 +163,17 @@ impl Explainer<'_> {
     }
 
     /// Each preference for an element, and why it is there.
-    pub(super) fn support(&mut self, element: ElementId) -> Vec<Reason> {
-        let (mut reasons, backing) = (Vec::new(), self.view.mind.backing(element));
-        if backing.is_empty() {
+    pub(super) fn support(&mut self, element: WmeId) -> Vec<Reason> {
+        let (mut reasons, support) = (Vec::new(), support_of(self.view.state, element));
+        if support.is_empty() {
             return self.fact(element, false);
         }
         // A notation's rule that orders many operators says the same of each pair.
-        let is_alike = |one: &Backing, other: &Backing| {
+        let is_alike = |one: &ElementSupport, other: &ElementSupport| {
             let is_ordering = one.other.is_some() && self.rule(one.source).is_some_and(|rule| rule.generated);
             one.source == other.source || is_ordering && (one.source.rule, one.kind) == (other.source.rule, other.kind)
         };
-        for (source, count) in backing.chunk_by(is_alike).collect::<Vec<_>>().into_iter().zip(0..) {
+        for (source, count) in support.chunk_by(is_alike).collect::<Vec<_>>().into_iter().zip(0..) {
             let rule = self.rule(source[0].source);
             let is_generated = rule.is_some_and(|rule| rule.generated);
             let is_routine = |kind: PreferenceKind| is_generated && matches!(kind, Acceptable | Indifferent);
@@ -192,8 +196,8 @@ impl Explainer<'_> {
     }
 
     /// Preferences of one kind.
-    fn preference(&self, same: &[Backing]) -> String {
-        let others = same.iter().filter_map(|it| Some(self.label(self.view.mind.memory.elements[it.other?].value)));
+    fn preference(&self, same: &[ElementSupport]) -> String {
+        let others = same.iter().filter_map(|it| Some(self.label(self.view.state.memory.elements[it.other?].value)));
         let other = others.collect::<Vec<_>>().join(", ");
         let number = same.iter().map(|it| rounded(it.number)).collect::<Vec<_>>().join(" and ");
         match same[0].kind {

@@ -6,10 +6,9 @@ use serde::Serialize;
 
 use super::{Fate, Reason, explainer::Explainer, patterns::written, search::Partial};
 use crate::{
-    memory::{ElementId, ObjectId, object_of, value_of},
-    symbol::Identifier,
-    symbol_table::word,
-    view::View,
+    cycle::View,
+    memory::{ObjectId, WmeId, object_of, value_of},
+    symbol::{Identifier, word},
 };
 
 /// An operator that has stopped being selected.
@@ -63,7 +62,7 @@ pub(super) struct Follower {
 }
 
 fn find(view: View, name: Identifier) -> Option<ObjectId> {
-    view.mind.memory.objects.all().find(|(_, it)| it.references > 0 && it.name == name).map(|(object, _)| object)
+    view.state.memory.objects.all().find(|(_, it)| it.references > 0 && it.name == name).map(|(object, _)| object)
 }
 
 impl Follower {
@@ -74,9 +73,9 @@ impl Follower {
 
     /// Returns the operators that have ended since the last look.
     pub(super) fn look(&mut self, view: View, tick: u64) -> Vec<Ending> {
-        let (memory, mut explainer, mut now) = (&view.mind.memory, Explainer::new(view), Vec::new());
+        let (memory, mut explainer, mut now) = (&view.state.memory, Explainer::new(view), Vec::new());
         let since = std::mem::replace(&mut self.has_looked, true).then_some(tick);
-        view.walk_operators(&mut |lane| {
+        view.stack().walk_operators(&mut |lane| {
             let Some(selection) = lane.last_element() else { return };
             let record = &memory.elements[selection];
             let known = self.running.iter().position(|running| running.selection == record.timetag);
@@ -108,7 +107,7 @@ impl Follower {
                 path: running.path.clone(),
                 since: running.since,
                 tick,
-                decision: view.mind.registers.decisions,
+                decision: view.state.registers.decisions,
                 reason,
             }
         };
@@ -117,19 +116,19 @@ impl Follower {
 }
 
 impl Explainer<'_> {
-    fn follow(&self, path: String, selection: ElementId, since: Option<u64>) -> Running {
-        let (view, memory) = (self.view, &self.view.mind.memory);
+    fn follow(&self, path: String, selection: WmeId, since: Option<u64>) -> Running {
+        let (view, memory) = (self.view, &self.view.state.memory);
         let record = &memory.elements[selection];
         let operator = object_of(record.value);
         let proposals = memory.filed_under(record.object).filter(|&it| memory.elements[it].value == record.value);
-        let proposer = proposals.filter(|&it| view.augmentation(it).is_acceptable()).find_map(|it| self.maker(it));
+        let proposer = proposals.filter(|&it| view.memory().wme(it).is_acceptable()).find_map(|it| self.maker(it));
         // A notation proposes all its operators with one rule, so the rule that matters is the one that named it.
         let namer = operator.and_then(|operator| self.maker(memory.present(operator, word::NAME).next()?));
         let maker = proposer.filter(|&it| self.rule(it).is_some_and(|rule| !rule.generated)).or(namer).or(proposer);
         let rule = maker.and_then(|maker| self.rule(maker));
-        let ground = |element: ElementId| {
+        let ground = |element: WmeId| {
             let (it, statement) =
-                (view.augmentation(element), self.statement(element, rule.is_some_and(|it| it.generated)));
+                (view.memory().wme(element), self.statement(element, rule.is_some_and(|it| it.generated)));
             Ground { timetag: it.timetag(), object: it.identifier(), attribute: it.attribute().to_string(), statement }
         };
         Running {
@@ -160,7 +159,7 @@ impl Explainer<'_> {
         }
         let is_state = running.owner.letter() == b'S' && operator.is_none_or(|_| candidate.is_none());
         if is_state
-            && view.stack().all(|frame| frame.state().identifier() != running.owner)
+            && view.stack().frames().all(|frame| frame.state().identifier() != running.owner)
             && running.path.contains('/')
         {
             let text = format!("its state {} was removed, since something that it rested on changed", running.owner);

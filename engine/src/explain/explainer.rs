@@ -4,15 +4,17 @@ use std::{cell::OnceCell, collections::VecDeque};
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Reason, shown};
+use super::{
+    Reason,
+    introspection::{Matches, Source, support_of},
+    shown,
+};
 use crate::{
-    memory::{ElementId, ObjectId, Origin, object_of},
-    mind::{Matches, Source},
-    plan::PreferenceKind,
+    compile::plan::PreferenceKind,
+    cycle::View,
+    memory::{ObjectId, Origin, WmeId, object_of},
     program::{Condition, Outline, Phrase, Position, Role, Rule},
-    symbol::Symbol,
-    value::Value,
-    view::View,
+    symbol::{Symbol, Value},
 };
 
 /// How many rules deep one explanation goes, and how many it looks into in all.
@@ -25,10 +27,10 @@ pub(super) struct Explainer<'a> {
     /// The path to each object that is sensed, or that an author has a name for. It ends in a full stop unless it is empty.
     paths: OnceCell<HashMap<ObjectId, (String, Origin)>>,
     /// The elements, and the missing ones, that the explanation in hand has gone into.
-    pub(super) seen: HashSet<ElementId>,
+    pub(super) seen: HashSet<WmeId>,
     pub(super) missed: HashSet<(Option<Value>, &'a str)>,
     /// The elements whose reasons are being worked out.
-    pub(super) open: Vec<ElementId>,
+    pub(super) open: Vec<WmeId>,
     pub(super) depth: usize,
     rules: usize,
 }
@@ -45,13 +47,23 @@ fn without(reasons: Vec<Reason>, is_unwanted: &dyn Fn(&Reason) -> bool) -> Vec<R
 
 impl<'a> Explainer<'a> {
     pub(super) fn new(view: View<'a>) -> Self {
-        let (matches, paths, seen, missed, open) = Default::default();
-        Self { view, matches, paths, seen, missed, open, depth: 0, rules: 0 }
+        Self {
+            view,
+            matches: OnceCell::new(),
+            paths: OnceCell::new(),
+            seen: HashSet::default(),
+            missed: HashSet::default(),
+            open: Vec::new(),
+            depth: 0,
+            rules: 0,
+        }
     }
 
     /// What follows will stand by itself.
     pub(super) fn start_afresh(&mut self) {
-        (self.seen, self.missed, self.rules) = Default::default();
+        self.seen.clear();
+        self.missed.clear();
+        self.rules = 0;
     }
 
     pub(super) fn outline(&self) -> &'a Outline {
@@ -59,7 +71,7 @@ impl<'a> Explainer<'a> {
     }
 
     pub(super) fn phrase_at(&self, position: &Position) -> Option<&'a Phrase> {
-        self.view.knowledge.concordance().phrases_at(&self.view.knowledge.program, position).first().copied()
+        self.view.knowledge.index().phrases_at(&self.view.knowledge.program, position).first().copied()
     }
 
     /// Whether a condition, or any within it, comes from the author's words.
@@ -72,22 +84,24 @@ impl<'a> Explainer<'a> {
         self.view.knowledge.program.rules.get(source.rule as usize)
     }
 
-    pub(super) fn grounds(&self, source: Source) -> (Vec<ElementId>, bool) {
-        self.view.mind.grounds_of(source, self.matches.get_or_init(|| self.view.mind.matches(self.view.knowledge)))
+    pub(super) fn grounds(&self, source: Source) -> (Vec<WmeId>, bool) {
+        self.matches.get_or_init(|| Matches::new(self.view)).grounds(self.view.state, source)
     }
 
     /// The firing that keeps an element in working memory.
-    pub(super) fn maker(&self, element: ElementId) -> Option<Source> {
+    pub(super) fn maker(&self, element: WmeId) -> Option<Source> {
         let adds = [PreferenceKind::Acceptable, PreferenceKind::Require];
-        self.view.mind.backing(element).into_iter().find(|it| adds.contains(&it.kind)).map(|it| it.source)
+        support_of(self.view.state, element).into_iter().find(|it| adds.contains(&it.kind)).map(|it| it.source)
     }
 
     fn path(&self, object: ObjectId) -> Option<(&str, Origin)> {
         let paths = self.paths.get_or_init(|| {
-            let (top, mut paths) = (self.view.stack().next(), HashMap::default());
+            let (top, mut paths) = (self.view.stack().frames().next(), HashMap::default());
             let root = top.zip(self.outline().root.as_ref()).and_then(|(top, root)| top.state().object(root));
-            self.explore(self.view.mind.input_link, Origin::Input, &mut paths);
-            root.inspect(|root| self.explore(root.handle(), Origin::Rule, &mut paths));
+            self.explore(self.view.state.input.object, Origin::Input, &mut paths);
+            if let Some(root) = root {
+                self.explore(root.handle(), Origin::Rule, &mut paths);
+            }
             paths
         });
         paths.get(&object).map(|(path, origin)| (&**path, *origin))
@@ -95,17 +109,18 @@ impl<'a> Explainer<'a> {
 
     /// One of several objects goes by its name or else, if it is sensed, by the host's key for it.
     fn explore(&self, root: ObjectId, origin: Origin, paths: &mut HashMap<ObjectId, (String, Origin)>) {
-        let (mind, mut queue) = (self.view.mind, VecDeque::from([root]));
+        let (state, mut queue) = (self.view.state, VecDeque::from([root]));
         paths.insert(root, (String::new(), origin));
         while let Some(object) = queue.pop_front() {
-            for record in mind.memory.augmentations(object).into_iter().map(|element| &mind.memory.elements[element]) {
+            for record in state.memory.augmentations(object).into_iter().map(|element| &state.memory.elements[element])
+            {
                 let attribute = self.view.symbol(record.attribute);
                 let is_new = |it: &ObjectId| {
                     record.origin == origin && !Outline::is_private(attribute) && !paths.contains_key(it)
                 };
                 let Some(inner) = object_of(record.value).filter(is_new) else { continue };
-                let sensed = mind.reading.entries.get(record.cause as usize).filter(|_| origin == Origin::Input);
-                let is_alone = mind.memory.present(object, record.attribute).nth(1).is_none();
+                let sensed = record.reading_index().and_then(|index| state.input.entries.get(index));
+                let is_alone = state.memory.present(object, record.attribute).nth(1).is_none();
                 let which = match (self.view.object(inner).get("name"), sensed) {
                     _ if is_alone => String::new(),
                     (Some(Symbol::Text(name)), _) => format!("[{name}]"),
@@ -130,8 +145,8 @@ impl<'a> Explainer<'a> {
     }
 
     /// An element in words. `is_generated` says whether the rule that it matters to is.
-    pub(super) fn statement(&self, element: ElementId, is_generated: bool) -> String {
-        let record = &self.view.mind.memory.elements[element];
+    pub(super) fn statement(&self, element: WmeId, is_generated: bool) -> String {
+        let record = &self.view.state.memory.elements[element];
         let (attribute, value) = (self.view.symbol(record.attribute).to_string(), self.value(record.value));
         let is_sensed = record.origin == Origin::Input && self.path_to(record.object).is_some();
         let name = format!("{}{attribute}", self.path(record.object).map_or("", |(path, _)| path));
@@ -139,7 +154,7 @@ impl<'a> Explainer<'a> {
         match (is_sensed, object_of(record.value).is_some() && is_own_path, self.outline().telling.get(&attribute)) {
             (true, true, _) => format!("sensed {value}"),
             (true, ..) => format!("sensed {name} = {value}"),
-            _ if !is_generated => self.view.augmentation(element).to_string(),
+            _ if !is_generated => self.view.memory().wme(element).to_string(),
             (.., Some(words)) if !words.is_empty() => format!("{words} {}", value.trim_start_matches('*')),
             (_, true, _) => format!("there is {value}"),
             _ => format!("{} = {value}", name.trim_start_matches('*')),
@@ -157,7 +172,7 @@ impl<'a> Explainer<'a> {
     }
 
     /// Whether an element is an argument of a declared operator, which needs no reason.
-    pub(super) fn is_argument(&self, element: ElementId) -> bool {
+    pub(super) fn is_argument(&self, element: WmeId) -> bool {
         let rule = self.maker(element).and_then(|maker| self.rule(maker));
         rule.is_some_and(|rule| self.outline().operators.iter().any(|declared| declared.rule == rule.name))
     }
@@ -175,7 +190,7 @@ impl<'a> Explainer<'a> {
 
     /// Puts reasons behind the phrase that a condition comes from, and that behind any quantifier round it.
     pub(super) fn quoted(&self, condition: &Condition, holds: bool, mut because: Vec<Reason>) -> Vec<Reason> {
-        let phrases = self.view.knowledge.concordance().phrases_at(&self.view.knowledge.program, condition.position());
+        let phrases = self.view.knowledge.index().phrases_at(&self.view.knowledge.program, condition.position());
         for (_, phrase) in phrases.iter().enumerate().filter(|(place, it)| *place == 0 || it.role == Role::Quantifier) {
             let quote = format!("`{}`", phrase.text);
             let text = match (phrase.role, holds) {

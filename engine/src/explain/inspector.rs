@@ -2,18 +2,14 @@
 
 use indexmap::IndexMap;
 
-use super::{Candidate, Ending, Fate, Reason, endings::Follower, explainer::Explainer, fits};
+use super::{Candidate, Ending, Fate, Reason, Step, endings::Follower, explainer::Explainer, fits};
 use crate::{
     agent::Agent,
-    budget::{Extent, Stop, Until},
-    knowledge::KnowledgeBase,
-    lane::Lane,
-    log::Step,
-    matcher::Meter,
-    observer::Observer,
+    compile::KnowledgeBase,
+    cycle::{Extent, Listener, Listeners, Observer, Stop, Until, View},
+    io::{Change, Decision, Frame, Lane},
     program::Position,
-    view::{Change, Decision, Frame, View},
-    witness::{Both, Witness},
+    rete::Profiler,
 };
 
 /// How many endings are kept: for one tick, and as the latest of each operator.
@@ -86,7 +82,7 @@ pub struct Inspector {
     question: Option<(String, u64)>,
     answer: Option<Episode>,
     /// Attempts and firings under the present knowledge, and the costs under any before.
-    meter: Option<(Box<Meter>, Vec<u64>)>,
+    profiler: Option<(Box<Profiler>, Vec<u64>)>,
     costs: IndexMap<String, Cost>,
 }
 
@@ -100,7 +96,7 @@ impl Inspector {
     /// Also counts what each rule costs.
     #[must_use]
     pub fn with_costs(self) -> Self {
-        Self { meter: Some(Default::default()), ..self }
+        Self { profiler: Some(Default::default()), ..self }
     }
 
     /// Also keeps a copy of the agent as it was just after this decision or, with `None`, after each tick's last choice.
@@ -127,59 +123,48 @@ impl Inspector {
         let Some((operator, _)) = self.question.as_ref().filter(|(_, tick)| *tick == self.tick) else { return };
         let (was_selected, reasons) = ask(Explainer::new(view), operator);
         if !reasons.is_empty() && self.answer.as_ref().is_none_or(|known| was_selected >= known.was_selected) {
-            self.answer = Some(Episode { decision: view.mind.registers.decisions, was_selected, reasons });
+            self.answer = Some(Episode { decision: view.state.registers.decisions, was_selected, reasons });
         }
     }
 
     /// Starts a tick, and forgets the decisions, endings and moment of the last.
     pub fn begin(&mut self, tick: u64) {
-        (self.tick, self.moment, self.open) = (tick, None, Mark::default());
+        self.tick = tick;
+        self.moment = None;
+        self.open = Mark::default();
         self.marks.clear();
         self.ended.clear();
     }
 
     /// [`Agent::step`], watched.
     pub fn step(&mut self, agent: &mut Agent, until: Until, observer: &mut dyn Observer) -> Stop {
-        self.think(agent, Extent::Until(until), observer, None)
+        self.think(agent, Extent::Until(until), Listeners::new(observer))
     }
 
     /// [`Agent::run`], watched.
     pub fn run(&mut self, agent: &mut Agent, decisions: u64, observer: &mut dyn Observer) -> Stop {
-        self.think(agent, Extent::Decisions(decisions), observer, None)
+        self.think(agent, Extent::Decisions(decisions), Listeners::new(observer))
     }
 
-    pub(crate) fn think(
-        &mut self,
-        agent: &mut Agent,
-        extent: Extent,
-        observer: &mut dyn Observer,
-        other: Option<&mut dyn Witness>,
-    ) -> Stop {
+    pub(crate) fn think(&mut self, agent: &mut Agent, extent: Extent, mut listeners: Listeners) -> Stop {
         if !self.knowledge.as_ref().is_some_and(|known| known.origin().is(agent.knowledge())) {
             self.costs = self.all_costs();
-            self.meter.iter_mut().for_each(|meter| *meter = Default::default());
+            if let Some(profiler) = &mut self.profiler {
+                *profiler = Default::default();
+            }
         }
         self.knowledge = Some(agent.knowledge.clone());
         self.open.decision = agent.decisions();
-        self.waved(agent.view());
-        self.lend_meter(agent);
-        let stop = match other {
-            Some(other) => agent.think(extent, observer, Some(&mut Both(other, self))),
-            None => agent.think(extent, observer, Some(self)),
-        };
-        self.lend_meter(agent);
+        self.wave_ended(agent.view());
+        if let Some((profiler, _)) = &mut self.profiler {
+            agent.state.get_mut().rete.matcher.profiler = Some(std::mem::take(profiler));
+        }
+        let stop = agent.think(extent, listeners.with(self));
+        if let Some((profiler, _)) = &mut self.profiler {
+            *profiler = agent.state.get_mut().rete.matcher.profiler.take().unwrap_or_default();
+        }
         self.knowledge = Some(agent.knowledge.clone());
         stop
-    }
-
-    /// Or takes it back.
-    fn lend_meter(&mut self, agent: &mut Agent) {
-        if let Some((meter, _)) = &mut self.meter {
-            match agent.mind.get_mut().meter().take() {
-                Some(lent) => *meter = lent,
-                None => *agent.mind.get_mut().meter() = Some(std::mem::take(meter)),
-            }
-        }
     }
 
     /// The decisions of this tick.
@@ -221,10 +206,10 @@ impl Inspector {
 
     fn all_costs(&self) -> IndexMap<String, Cost> {
         let mut costs = self.costs.clone();
-        if let (Some(knowledge), Some((meter, firings))) = (&self.knowledge, &self.meter) {
+        if let (Some(knowledge), Some((profiler, firings))) = (&self.knowledge, &self.profiler) {
             let rules = &knowledge.program().rules;
             for (index, (rule, attempts)) in
-                rules.iter().zip(meter.by_rule(&knowledge.0.network, rules.len())).enumerate()
+                rules.iter().zip(profiler.by_rule(&knowledge.0.network, rules.len())).enumerate()
             {
                 let cost = costs.entry(rule.name.clone()).or_default();
                 (cost.rule, cost.position) = (rule.name.clone(), rule.position.clone());
@@ -236,16 +221,16 @@ impl Inspector {
     }
 }
 
-impl Witness for Inspector {
+impl Listener for Inspector {
     fn firing(&mut self, rule: u32) {
         self.open.fired.push(rule);
-        if let Some((_, firings)) = &mut self.meter {
+        if let Some((_, firings)) = &mut self.profiler {
             firings.resize(firings.len().max(rule as usize + 1), 0);
             firings[rule as usize] += 1;
         }
     }
 
-    fn waved(&mut self, view: View<'_>) {
+    fn wave_ended(&mut self, view: View<'_>) {
         // What comes after the wanted moment is not part of its story.
         if self.moment.is_some() && self.wanted.flatten().is_some() {
             return;
@@ -255,27 +240,15 @@ impl Witness for Inspector {
             if self.latest.len() < MOST_ENDINGS || self.latest.contains_key(&ending.path) {
                 self.latest.insert(ending.path.clone(), ending.clone());
             }
-            self.ended.extend((self.ended.len() < MOST_ENDINGS).then_some(ending));
+            if self.ended.len() < MOST_ENDINGS {
+                self.ended.push(ending);
+            }
         }
     }
 
-    fn decided(&mut self, decision: Decision<'_>) {
-        self.open.steps.push(Step::from(decision));
-        if decision.change() == Change::Operator {
-            let mut lane = Lane::default();
-            decision.stack().filter_map(Frame::operator).for_each(|operator| lane.push(operator));
-            self.open.paths.push(lane.to_string());
-        }
-    }
-
-    fn started(&mut self, lane: &Lane<'_>) {
-        self.open.steps.push(Step::Activity(lane.names().map(Into::into).collect()));
-        self.open.paths.push(lane.to_string());
-    }
-
-    fn chose(&mut self, view: View<'_>) {
-        self.waved(view);
-        let decision = view.mind.registers.decisions;
+    fn decision_phase_ended(&mut self, view: View<'_>) {
+        self.wave_ended(view);
+        let decision = view.state.registers.decisions;
         let is_new = std::mem::replace(&mut self.open.decision, decision) < decision;
         if is_new {
             self.marks.push(std::mem::replace(&mut self.open, Mark { decision, ..Mark::default() }));
@@ -291,8 +264,24 @@ impl Witness for Inspector {
             if knowledge.0.rules.len() != view.knowledge.rules.len() {
                 *knowledge = KnowledgeBase(view.knowledge.clone().into());
             }
-            let moment = self.moment.insert(Agent::with_mind(knowledge, view.mind.clone()));
-            *moment.mind.get_mut().meter() = None;
+            let moment = self.moment.insert(Agent::with_state(knowledge, view.state.clone()));
+            moment.state.get_mut().rete.matcher.profiler = None;
         }
+    }
+}
+
+impl Observer for Inspector {
+    fn decided(&mut self, decision: Decision<'_>) {
+        self.open.steps.push(Step::from(decision));
+        if decision.change() == Change::Operator {
+            let mut lane = Lane::default();
+            decision.stack().filter_map(Frame::operator).for_each(|operator| lane.push(operator));
+            self.open.paths.push(lane.to_string());
+        }
+    }
+
+    fn started(&mut self, lane: &Lane<'_>) {
+        self.open.steps.push(Step::Activity(lane.names().map(Into::into).collect()));
+        self.open.paths.push(lane.to_string());
     }
 }

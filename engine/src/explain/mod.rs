@@ -7,11 +7,14 @@ mod absence;
 mod choices;
 mod endings;
 mod explainer;
-mod fired;
 mod inspector;
+mod introspection;
 mod patterns;
 mod presence;
+mod questions;
 mod search;
+mod statuses;
+mod step;
 mod verdict;
 
 use std::fmt;
@@ -21,17 +24,14 @@ use serde::Serialize;
 pub use {
     endings::Ending,
     inspector::{Cost, Episode, Inspector, Mark},
+    step::Step,
 };
 
 use crate::{
-    agent::Agent,
-    log::Datum,
-    mind::Impasse,
-    program::{Position, Rule},
-    symbol::Identifier,
-    view::Augmentation,
+    decide::Impasse,
+    program::Position,
+    symbol::{Datum, Identifier},
 };
-use explainer::Explainer;
 
 /// A statement, and the statements behind it. It displays as an indented tree.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
@@ -55,7 +55,7 @@ impl Reason {
         Self { position: (position.line > 0).then(|| position.clone()), ..self }
     }
 
-    /// The same, with more behind it. What is already there is not added again.
+    /// This statement with more behind it. What is already there is not added again.
     #[must_use]
     pub fn because(mut self, reasons: impl IntoIterator<Item = Self>) -> Self {
         reasons.into_iter().for_each(|reason| add(&mut self.because, reason));
@@ -161,7 +161,6 @@ pub enum Fate {
 
 impl Fate {
     /// Whether the candidate falls by itself, whatever others there are.
-    #[doc(hidden)] // Public only for the command.
     pub fn is_unfit(self) -> bool {
         matches!(self, Self::Rejected | Self::Prohibited | Self::Weightless)
     }
@@ -233,58 +232,7 @@ pub struct Progress {
     pub failure: Vec<Reason>,
 }
 
-impl Agent {
-    /// Every choice that stands, from the top down, with its candidates and all the reasons for how they fare.
-    pub fn choices(&self) -> Vec<Choice> {
-        Explainer::new(self.view()).choices()
-    }
-
-    /// Why an operator is selected, or why not: the step that removes it, the condition that fails, or the operator
-    /// above it that is not selected. `operator` is a path or the end of one, and each that it fits gets a reason.
-    /// If the agent has [stopped](Self::end), that comes first.
-    pub fn why(&self, operator: &str) -> Vec<Reason> {
-        let mut explainer = Explainer::new(self.view());
-        let choices = explainer.choices();
-        let reasons = explainer.verdict(&choices, operator, &mut Vec::new());
-        self.stoppage().filter(|_| !reasons.is_empty()).into_iter().chain(reasons).collect()
-    }
-
-    /// Why each selected operator is. If the agent has [stopped](Self::end), that comes first.
-    pub fn why_selected(&self) -> Vec<Reason> {
-        let candidates = self.choices().into_iter().flat_map(|choice| choice.candidates);
-        let selected = candidates.filter(|candidate| candidate.fate == Fate::Selected);
-        self.stoppage().into_iter().chain(selected.map(|candidate| candidate.account())).collect()
-    }
-
-    fn stoppage(&self) -> Option<Reason> {
-        self.end().map(|stop| Reason::new(format!("the agent thinks no more, since it {stop}")))
-    }
-
-    /// The paths of the operators that its knowledge declares, or the names of those that its rules propose, sorted.
-    pub fn operators(&self) -> Vec<String> {
-        verdict::operators(self.knowledge.program())
-    }
-
-    /// Why an element of its working memory is there: each preference for it, and the rules and facts behind those.
-    pub fn support(&self, element: Augmentation<'_>) -> Vec<Reason> {
-        Explainer::new(element.view()).support(element.element())
-    }
-
-    /// How far the rule of this name matches, if there is one.
-    pub fn progress(&self, rule: &str) -> Option<Progress> {
-        let rule = self.knowledge.program().rules.iter().find(|it| it.name == rule)?;
-        Some(Explainer::new(self.view()).progress(rule))
-    }
-
-    /// The rules that match and have yet to fire, once for each match.
-    pub fn agenda(&self) -> Vec<&Rule> {
-        let rules = &self.knowledge.program().rules;
-        self.mind.get().agenda(&self.knowledge.0).into_iter().map(|rule| &rules[rule as usize]).collect()
-    }
-}
-
-/// Whether `name` is this path or the end of it.
-#[doc(hidden)] // Public only for the command.
+/// Whether `name` is an operator's path or the end of it, as `fire` is of `attack/fire`. Questions name operators so.
 pub fn fits(path: &str, name: &str) -> bool {
     path.strip_suffix(name).is_some_and(|above| above.is_empty() || above.ends_with('/'))
 }

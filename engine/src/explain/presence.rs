@@ -6,12 +6,12 @@
 use super::{
     Reason, add,
     explainer::Explainer,
+    introspection::Source,
     patterns::{attribute_of, written},
     search::{Partial, compared},
 };
 use crate::{
-    memory::{ElementId, Origin, TOP, object_of, value_of},
-    mind::Source,
+    memory::{Origin, TOP, WmeId, object_of, value_of},
     program::{Condition, Outline, Pattern, Rule},
 };
 
@@ -20,8 +20,8 @@ const MOST_MEMBERS: usize = 8;
 
 impl<'a> Explainer<'a> {
     /// An element, and why it is there. One that a notation keeps for itself is replaced by why it is there.
-    pub(super) fn fact(&mut self, element: ElementId, is_generated: bool) -> Vec<Reason> {
-        let record = &self.view.mind.memory.elements[element];
+    pub(super) fn fact(&mut self, element: WmeId, is_generated: bool) -> Vec<Reason> {
+        let record = &self.view.state.memory.elements[element];
         let maker = (record.origin == Origin::Rule && self.seen.insert(element) && !self.is_argument(element))
             .then(|| self.maker(element))
             .flatten();
@@ -75,12 +75,13 @@ impl<'a> Explainer<'a> {
     }
 
     /// Leaves out the elements that only lead to others of them, and those that the architecture always provides.
-    fn facts(&mut self, elements: &[ElementId]) -> Vec<Reason> {
-        let (mind, memory, mut reasons) = (self.view.mind, &self.view.mind.memory, Vec::new());
+    fn facts(&mut self, elements: &[WmeId]) -> Vec<Reason> {
+        let (state, memory, mut reasons) = (self.view.state, &self.view.state.memory, Vec::new());
         for &element in elements {
             let record = &memory.elements[element];
             let leads_on = elements.iter().any(|&other| Some(memory.elements[other].object) == object_of(record.value));
-            let is_link = object_of(record.value).is_some_and(|it| [mind.input_link, mind.output_link].contains(&it));
+            let is_link =
+                object_of(record.value).is_some_and(|it| [state.input.object, state.output.object].contains(&it));
             let is_given = is_link || record.origin == Origin::Impasse && memory.objects[record.object].level == TOP;
             if !(is_given || leads_on) {
                 self.fact(element, false).into_iter().for_each(|reason| add(&mut reasons, reason));
@@ -98,7 +99,7 @@ impl<'a> Explainer<'a> {
     ) -> Vec<Reason> {
         let elements: Vec<_> = partial.matched.iter().map(|&(_, element)| element).collect();
         let mut reasons = if rule.generated { Vec::new() } else { self.facts(&elements) };
-        let (view, memory) = (self.view, &self.view.mind.memory);
+        let (view, memory) = (self.view, &self.view.state.memory);
         // A notation compares a sensor with a value of its own only for a deadline, which no phrase shows.
         let is_late = |pattern: &Pattern| {
             let is_own = |name| {
@@ -128,7 +129,7 @@ impl<'a> Explainer<'a> {
                             || is_late(pattern)) =>
                 {
                     let matched = partial.matched.iter().find(|(it, _)| std::ptr::eq(*it, pattern)).map(|&(_, it)| it);
-                    let leads_on = |&element: &ElementId| {
+                    let leads_on = |&element: &WmeId| {
                         let record = &memory.elements[element];
                         (record.origin == Origin::Input || self.is_argument(element))
                             && elements.iter().any(|&it| Some(memory.elements[it].object) == object_of(record.value))

@@ -4,11 +4,10 @@
 //! condition, as written, that cannot be met.
 
 use crate::{
-    memory::{ElementId, ObjectId, Origin, object_of},
+    cycle::View,
+    memory::{ObjectId, Origin, WmeId, object_of},
     program::{Condition, Pattern, Term, Test},
-    symbol::Symbol,
-    value::Value,
-    view::View,
+    symbol::{Symbol, Value},
 };
 
 /// How many elements one search may try.
@@ -20,9 +19,9 @@ const KEPT: usize = 4;
 #[derive(Clone, Default)]
 pub(super) struct Partial<'a> {
     pub(super) bindings: Vec<(&'a str, Value)>,
-    pub(super) matched: Vec<(&'a Pattern, ElementId)>,
+    pub(super) matched: Vec<(&'a Pattern, WmeId)>,
     /// Inside a negation, the same for the conditions round it.
-    pub(super) outer: Vec<(&'a Pattern, ElementId)>,
+    pub(super) outer: Vec<(&'a Pattern, WmeId)>,
 }
 
 impl<'a> Partial<'a> {
@@ -49,13 +48,13 @@ impl<'a> Partial<'a> {
         }
     }
 
-    fn fits(&self, view: View, pattern: &Pattern, element: ElementId) -> bool {
+    fn fits(&self, view: View, pattern: &Pattern, element: WmeId) -> bool {
         let mut fields = pattern.fields().into_iter().zip(fields(view, element));
         fields.all(|(tests, value)| tests.iter().all(|test| self.passes(view, value, test)))
     }
 
     /// Takes an element for a pattern, and says whether it fits.
-    pub(super) fn bind(&mut self, view: View, pattern: &'a Pattern, element: ElementId) -> bool {
+    pub(super) fn bind(&mut self, view: View, pattern: &'a Pattern, element: WmeId) -> bool {
         for (tests, value) in pattern.fields().into_iter().zip(fields(view, element)) {
             for variable in tests.iter().filter_map(Test::variable) {
                 if self.get(variable).is_none() {
@@ -68,8 +67,8 @@ impl<'a> Partial<'a> {
     }
 
     /// The elements that have a pattern's identifier and attribute, whatever their values, oldest first.
-    pub(super) fn met(&self, view: View, pattern: &Pattern) -> Vec<ElementId> {
-        let memory = &view.mind.memory;
+    pub(super) fn met(&self, view: View, pattern: &Pattern) -> Vec<WmeId> {
+        let memory = &view.state.memory;
         let objects: Vec<ObjectId> = match self.subject(pattern) {
             Some(subject) => object_of(subject).into_iter().collect(),
             None => memory.states.clone(),
@@ -87,8 +86,8 @@ impl<'a> Partial<'a> {
     }
 }
 
-fn fields(view: View, element: ElementId) -> [Value; 3] {
-    let record = &view.mind.memory.elements[element];
+fn fields(view: View, element: WmeId) -> [Value; 3] {
+    let record = &view.state.memory.elements[element];
     [crate::memory::value_of(record.object), record.attribute, record.value]
 }
 

@@ -10,8 +10,7 @@ use super::{
 use crate::{
     memory::value_of,
     program::{Condition, Declared, Expression, Program, Rule, Term, Test},
-    symbol::Symbol,
-    symbol_table::word,
+    symbol::{Symbol, word},
 };
 
 /// The names of the operators that a rule proposes.
@@ -68,7 +67,7 @@ impl<'a> Explainer<'a> {
     /// Why a declared operator is not ready, if it is there to be asked. A step of a script can be passed over before it
     /// has ever been proposed.
     pub(super) fn hindrances(&mut self, name: &str) -> Vec<Reason> {
-        let (memory, mut reasons) = (&self.view.mind.memory, Vec::new());
+        let (memory, mut reasons) = (&self.view.state.memory, Vec::new());
         for (element, record) in memory.elements.all().filter(|(_, it)| it.attribute == word::NAME && it.is_present()) {
             let rule = self.maker(element).and_then(|maker| self.rule(maker)).map(|rule| &rule.name);
             let mut declared = self.outline().operators.iter();
@@ -114,7 +113,7 @@ impl<'a> Explainer<'a> {
             patterns().filter(|it| attribute_of(it) == Some("name") && (it.state || is_selection(&it.identifier)));
         let known = operators(&self.view.knowledge.program);
         for name in names.filter_map(|pattern| constant_of(&pattern.value)) {
-            let is_met = self.view.stack().any(|frame| frame.state().get("name") == Some(Symbol::Text(name)));
+            let is_met = self.view.stack().frames().any(|frame| frame.state().get("name") == Some(Symbol::Text(name)));
             let is_new = known.iter().any(|it| it == name) && !asked.iter().any(|it| it == name);
             if is_new && !is_met && !is_selected(choices, |path| fits(path, name)) {
                 let text = format!("{name} above it is not selected");

@@ -1,7 +1,7 @@
 //! Functions on numbers. Integers stay integers until a float joins in.
 
 use super::{ANY, Builtin, Function, Invocation, Outcome, Use::Value as Gives, builtin, truncate};
-use crate::{symbol::Symbol, value::Value};
+use crate::symbol::{Symbol, Value};
 
 pub(super) static ALL: &[Builtin] = &[
     builtin("+", 0..=ANY, Gives, |call| fold(call, Some(0), i64::checked_add, |a, b| a + b)),

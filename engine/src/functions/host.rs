@@ -62,10 +62,7 @@ impl Invocation<'_> {
         let arguments: Vec<_> =
             self.arguments[first..].iter().map(|&it| self.memory.symbol(self.symbols, it)).collect();
         let mut body = || self.host.0[index](&arguments);
-        let result = match &mut self.witness {
-            Some(witness) => witness.call(self.host.name(index), &arguments, &mut body),
-            None => body(),
-        };
+        let result = self.effects.call_host(self.host.name(index), &arguments, &mut body);
         result?.map_or(Ok(None), |constant| self.give(&constant))
     }
 }

@@ -1,4 +1,7 @@
 //! The functions that a rule's actions can call.
+//!
+//! Each file has a table `ALL` of related functions, so a new built-in function is one more entry in one of them. A
+//! function reaches its agent only through its [`Invocation`], and the host only through [`Effects`].
 
 mod arithmetic;
 mod control;
@@ -14,13 +17,8 @@ pub use host::HostFunctions;
 pub(crate) use {arithmetic::small_arithmetic, host::HostResult};
 
 use crate::{
-    memory::{ElementId, Level, Memory, ObjectId, object_of},
-    observer::Observer,
-    random::Random,
-    symbol::Symbol,
-    symbol_table::SharedSymbols,
-    value::Value,
-    witness::Witness,
+    memory::{Level, Memory, ObjectId, WmeId, object_of},
+    symbol::{Random, SharedSymbols, Symbol, Value},
 };
 
 /// The longest string that a function may make, in bytes.
@@ -59,8 +57,7 @@ fn builtins() -> impl Iterator<Item = &'static Builtin> {
     [arithmetic::ALL, text::ALL, objects::ALL, navigation::ALL, control::ALL, curves::ALL].into_iter().flatten()
 }
 
-/// The names of the built-in functions.
-#[doc(hidden)] // Public only for `tercel-knowledge`.
+/// The names of the built-in functions, which a notation can offer when an author misspells one.
 pub fn builtin_functions() -> impl Iterator<Item = &'static str> {
     builtins().map(|builtin| builtin.name)
 }
@@ -163,10 +160,26 @@ impl Registers {
 /// An element that `deep-copy` wants made.
 #[derive(Clone, Copy)]
 pub(crate) struct Copied {
-    pub(crate) original: ElementId,
+    pub(crate) original: WmeId,
     pub(crate) object: ObjectId,
     pub(crate) attribute: Value,
     pub(crate) value: Value,
+}
+
+/// What a function can do outside its agent.
+pub(crate) trait Effects {
+    /// Whether anyone reads what rules write. If not, the text is never put together.
+    fn wants_text(&self) -> bool;
+
+    fn write(&mut self, text: &str);
+
+    /// Calls a host function through `body`, or answers in its place.
+    fn call_host(
+        &mut self,
+        function: &str,
+        arguments: &[Symbol<'_>],
+        body: &mut dyn FnMut() -> HostResult,
+    ) -> HostResult;
 }
 
 /// One call, and all that it may touch.
@@ -176,8 +189,7 @@ pub(crate) struct Invocation<'a> {
     pub(crate) symbols: &'a SharedSymbols,
     pub(crate) host: &'a HostFunctions,
     pub(crate) registers: &'a mut Registers,
-    pub(crate) observer: &'a mut dyn Observer,
-    pub(crate) witness: Option<&'a mut dyn Witness>,
+    pub(crate) effects: &'a mut dyn Effects,
     pub(crate) text: &'a mut String,
     /// Objects that the firing holds until it ends.
     pub(crate) new_objects: &'a mut Vec<ObjectId>,

@@ -4,8 +4,8 @@ use indexmap::IndexMap;
 
 use super::{Builtin, Copied, Invocation, Outcome, Use::Survey, builtin};
 use crate::{
-    memory::{Element, ElementId, ObjectId, Origin, object_of, value_of},
-    value::Value,
+    memory::{ObjectId, Origin, WmeId, WmeRecord, object_of, value_of},
+    symbol::Value,
 };
 
 pub(super) static ALL: &[Builtin] = &[
@@ -29,7 +29,7 @@ pub(super) static ALL: &[Builtin] = &[
 ];
 
 /// An object's elements, oldest first, without proposals or the description of an impasse.
-fn contents(call: &Invocation, object: ObjectId) -> Vec<ElementId> {
+fn contents(call: &Invocation, object: ObjectId) -> Vec<WmeId> {
     let mut elements = call.memory.augmentations(object);
     elements.retain(|&element| {
         matches!(call.memory.elements[element].origin, Origin::Rule | Origin::Selection | Origin::Input)
@@ -58,7 +58,7 @@ fn deep_copy(call: &mut Invocation) -> Outcome {
     while let Some((&source, &object)) = copies.get_index(next) {
         next += 1;
         for original in contents(call, source) {
-            let Element { attribute, value, .. } = call.memory.elements[original];
+            let WmeRecord { attribute, value, .. } = call.memory.elements[original];
             let [attribute, value] = [attribute, value].map(|field| copy(call, &mut copies, field));
             call.copies.push(Copied { original, object, attribute, value });
         }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::{ANY, Builtin, Invocation, MAX_TEXT, Outcome, Use, builtin, too_long};
-use crate::{symbol::Symbol, symbol_table::word};
+use crate::symbol::{Symbol, word};
 
 pub(super) static ALL: &[Builtin] = &[
     builtin("write", 0..=ANY, Use::Effect, |call| print(call, 0)),
@@ -56,9 +56,9 @@ fn give_text(call: &mut Invocation) -> Outcome {
 }
 
 fn print(call: &mut Invocation, first: usize) -> Outcome {
-    if call.observer.wants_text() {
+    if call.effects.wants_text() {
         join(call, first)?;
-        call.observer.wrote(call.text);
+        call.effects.write(call.text);
     }
     Ok(None)
 }

@@ -3,8 +3,9 @@
 use super::{Datum, Order};
 use crate::{
     agent::Agent,
-    knowledge::KnowledgeBase,
-    link::Status,
+    compile::KnowledgeBase,
+    io::Status,
+    journal::{Journal, STATUSES, call},
     program::Program,
     symbol::{Identifier, Symbol},
 };
@@ -29,7 +30,9 @@ impl Demonstration {
     #[must_use]
     pub fn goal<'a>(mut self, stack: impl IntoIterator<Item = &'a str>) -> Self {
         let stack: Vec<_> = stack.into_iter().map(|name| Datum::Text(name.into())).collect();
-        self.goals.extend((!stack.is_empty()).then_some(stack));
+        if !stack.is_empty() {
+            self.goals.push(stack);
+        }
         self
     }
 
@@ -54,6 +57,33 @@ impl Agent {
     /// Tells the log, if there is one, what the host did in this agent's place. Call it after [`sense`](Self::sense),
     /// instead of [`step`](Self::step). It changes nothing in the agent.
     pub fn demonstrate(&mut self, demonstration: &Demonstration) {
-        self.journal.get().into_iter().for_each(|journal| journal.demonstration(demonstration));
+        if let Some(journal) = self.journal.get() {
+            write(journal, demonstration);
+        }
     }
+}
+
+fn write(journal: &mut Journal, Demonstration { goals, commands }: &Demonstration) {
+    journal.encoder().number(call::DEMONSTRATION);
+    for lane in goals.iter().filter(|lane| !lane.is_empty()) {
+        journal.lane(lane.iter().map(|name| name.symbol()));
+    }
+    journal.encoder().number(0);
+    for order in commands {
+        journal.encoder().symbol(order.name.symbol());
+        journal.encoder().symbol(order.value.symbol());
+        if let Symbol::Identifier(_) = order.value.symbol() {
+            let parameters = order.parameters.iter().map(|(name, value)| (name, value.symbol()));
+            for (name, value) in parameters.filter(|(_, value)| !matches!(value, Symbol::Identifier(_))) {
+                journal.encoder().text(name);
+                journal.encoder().symbol(value);
+            }
+            journal.encoder().maybe(None);
+        }
+        journal.one_of(&STATUSES, order.status);
+    }
+    journal.encoder().maybe(None);
+    // The agent's own goals stand again when it next thinks.
+    journal.tells_goals = true;
+    journal.may_have_new_goals = true;
 }

@@ -3,34 +3,27 @@
 //! A [`Recorder`] writes one, a [`Log`] reads it, and a [`Replay`] runs its agents again and checks them against it.
 //! `docs/formats.md` describes the bytes.
 
-mod datum;
 mod demonstration;
 mod frame;
-mod journal;
-mod outlet;
 mod reader;
+mod reading;
 mod recorder;
 mod replay;
-mod tape;
+mod sink;
 mod turn;
-mod wire;
 
 use std::io;
 
 use serde::{Deserialize, Serialize};
 
-pub use datum::Datum;
+pub use crate::{explain::Step, symbol::Datum};
 pub use {
     demonstration::Demonstration,
     reader::{Completeness, Log, Member, Section, Tick},
+    reading::{Percept, Reading},
     recorder::{Recorder, Recording},
     replay::{Difference, Player, Replay, ReplayError},
-    tape::{Percept, Reading},
-    turn::{Call, HostCall, Order, Step, Thought, Turn},
-};
-pub(crate) use {
-    journal::{Journal, Journalled},
-    tape::{Stroke, Tape},
+    turn::{Call, HostCall, Order, Thought, Turn},
 };
 
 use crate::vocabulary::Vocabulary;

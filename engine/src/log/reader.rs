@@ -12,12 +12,16 @@ use serde::{Serialize, Serializer, de::DeserializeOwned};
 use super::{
     About, LogError, Turn,
     frame::{FrameReader, Header, Kind, Place},
-    outlet::StoredKnowledge,
     recorder::record,
+    sink::StoredKnowledge,
     turn::Decoder,
-    wire::{Cursor, Fault},
 };
-use crate::{functions::HostFunctions, knowledge::KnowledgeBase, program::Program};
+use crate::{
+    compile::KnowledgeBase,
+    functions::HostFunctions,
+    program::Program,
+    store::wire::{Cursor, Fault},
+};
 
 /// Deeper nesting than this is refused, so that reading cannot overflow the stack.
 const DEEPEST: usize = 256;

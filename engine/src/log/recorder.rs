@@ -13,14 +13,15 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{
-    About, Journal, RecordError,
+    About, RecordError,
     frame::{FrameWriter, Kind},
-    outlet::{Frame, Outlet},
-    wire::Pen,
+    sink::{Frame, FrameSink},
 };
 use crate::{
     agent::Agent,
-    knowledge::{Knowledge, KnowledgeBase},
+    compile::{Knowledge, KnowledgeBase},
+    journal::Journal,
+    store::wire::Encoder,
 };
 
 /// What each record of a frame starts with.
@@ -69,14 +70,14 @@ struct Enrolled {
 ///
 /// If it is dropped without being [finished](Self::finish), the log has every whole tick and counts as cut off.
 pub struct Recorder<W: Write> {
-    frames: Outlet<W>,
+    frames: FrameSink<W>,
     settings: Recording,
     /// The journals of its agents watch this.
     life: Arc<()>,
     /// The tick that is being recorded, counted from 1.
     tick: u64,
     /// The records of the next frame, its kind, and the tick in which it starts.
-    pending: Pen,
+    pending: Encoder,
     frame: (Kind, u64),
     members: BTreeMap<u64, Enrolled>,
     names: HashSet<String>,
@@ -101,7 +102,7 @@ impl<W: Write> Recorder<W> {
         frames.write(Kind::About, 0, &scratch)?;
         let (life, pending, members, names, known, sections) = Default::default();
         Ok(Self {
-            frames: Outlet::new(frames),
+            frames: FrameSink::new(frames),
             settings,
             life,
             tick: 1,
@@ -145,8 +146,9 @@ impl<W: Write> Recorder<W> {
         self.members.insert(number, Enrolled { name: name.into(), knowledge, knowledge_name, seen: self.tick - 1 });
         let has_goals = !agent.lanes().is_empty();
         let journal = agent.journal.0.insert(Box::new(Journal { recorder, number, ..Journal::default() }));
-        (journal.tells_goals, journal.is_stirred) = (has_goals, has_goals);
-        (journal.name, journal.tape.takes_all) = (name.into(), self.settings.every_sensor);
+        journal.tells_goals = has_goals;
+        journal.may_have_new_goals = has_goals;
+        (journal.name, journal.delta.takes_all) = (name.into(), self.settings.every_sensor);
         Ok(self.snapshots(&[(agent, number)])?)
     }
 
@@ -182,7 +184,7 @@ impl<W: Write> Recorder<W> {
     }
 
     fn snapshots(&mut self, agents: &[(&Agent, u64)]) -> io::Result<()> {
-        let capture = |&(agent, _): &(&Agent, u64)| rmp_serde::to_vec(&agent.state());
+        let capture = |&(agent, _): &(&Agent, u64)| rmp_serde::to_vec(&agent.capture());
         for batch in agents.chunks(BATCH) {
             let states: Result<Vec<_>, _> = if agents.len() < BATCH {
                 batch.iter().map(capture).collect()
@@ -239,7 +241,7 @@ impl<W: Write> Recorder<W> {
             present += 1;
             let number = journal.number;
             if wants_snapshots {
-                journal.tape.forget();
+                journal.delta.forget();
             }
             agent.journal.0 = Some(journal);
             snapshots.extend(wants_snapshots.then_some((&*agent, number)));
@@ -269,7 +271,7 @@ impl<W: Write> Recorder<W> {
         }
         let member = self.members.get_mut(&journal.number).expect("the caller has checked");
         (member.seen, member.knowledge) = (self.tick, reloads.last().copied().unwrap_or(member.knowledge));
-        let calls = &mut journal.tape.pen.0;
+        let calls = &mut journal.delta.encoder.0;
         if !calls.is_empty() {
             let start = [record::TURN, journal.number, reloads.len() as u64];
             self.pending.numbers(start.into_iter().chain(reloads));

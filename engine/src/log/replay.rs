@@ -9,21 +9,17 @@ use std::{
 
 use foldhash::{HashMap, HashSet};
 
-use super::{
-    Call, HostCall, Journal, Log, LogError, Member, Order, Thought, Tick, datum::Datum, journal::PANICKED,
-    reader::unpack, turn::Decoder,
-};
+use super::{Call, Datum, HostCall, Log, LogError, Member, Order, Thought, Tick, reader::unpack, turn::Decoder};
 use crate::{
     agent::Agent,
-    budget::Extent,
+    compile::KnowledgeBase,
+    cycle::{Extent, Listener, Listeners, Observer},
     explain::Inspector,
     functions::HostResult,
-    knowledge::KnowledgeBase,
-    link::Status,
-    observer::Observer,
+    io::Status,
+    journal::{Journal, PANICKED},
     snapshot::{RestoreError, state::State, version_1},
     symbol::{Identifier, Symbol},
-    witness::{Both, Witness},
 };
 
 /// The most of what an agent writes in one tick that is kept.
@@ -107,7 +103,9 @@ struct Prompter<'a> {
     unrecorded: &'a mut Option<String>,
 }
 
-impl Witness for Prompter<'_> {
+impl Observer for Prompter<'_> {}
+
+impl Listener for Prompter<'_> {
     fn call(&mut self, function: &str, arguments: &[Symbol<'_>], body: &mut dyn FnMut() -> HostResult) -> HostResult {
         let is_same = |&index: &usize| {
             let call = &self.calls[index];
@@ -130,7 +128,7 @@ impl Witness for Prompter<'_> {
 
 /// What a fresh journal has noted. Reading a replay back as a log is read makes the two comparable.
 fn read_back(journal: &Journal) -> Option<Call> {
-    Decoder::default().calls(&journal.tape.pen.0, &[]).ok()?.pop()
+    Decoder::default().calls(&journal.delta.encoder.0, &[]).ok()?.pop()
 }
 
 /// The words for the log and for the replay, if they differ.
@@ -155,7 +153,7 @@ impl Player {
     fn think(&mut self, recorded: &Thought, is_checked: bool) -> Parting {
         if recorded.stop == PANICKED {
             // The host's panic cannot be brought about again.
-            self.agent.mind.get_mut().abandon();
+            self.agent.state.get_mut().abandon();
             return None;
         }
         let mut echo = Journal::default();
@@ -166,11 +164,14 @@ impl Player {
             extent => extent,
         };
         echo.think(extent);
-        let witness = &mut Both(&mut echo, &mut prompter);
+        let mut host = Listeners::new(&mut self.speech);
+        let mut prompted = host.with(&mut prompter);
+        let listeners = prompted.with(&mut echo);
         let stop = match &mut self.inspector {
-            Some(inspector) => inspector.think(&mut self.agent, extent, &mut self.speech, Some(witness)),
-            None => self.agent.think(extent, &mut (), Some(witness)),
+            Some(inspector) => inspector.think(&mut self.agent, extent, listeners),
+            None => self.agent.think(extent, listeners),
         };
+        drop(prompted);
         echo.stop(&stop);
         let Some(Call::Think(replayed)) = read_back(&echo) else { unreachable!("a journal reads back") };
         let is_like = |(one, other): &(&super::Step, &super::Step)| one.is_like(other);

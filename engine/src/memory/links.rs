@@ -4,8 +4,8 @@
 //! proof goes, the object usually has no links left and is garbage; else another link at the same level usually
 //! serves; and only failing that are the object and all that it proves searched.
 
-use super::{Element, ElementFlags, ElementId, Level, Memory, ObjectFlags, ObjectId, object_of};
-use crate::arena::trade;
+use super::{Level, Memory, ObjectFlags, ObjectId, WmeFlags, WmeId, WmeRecord, object_of};
+use crate::store::trade;
 
 /// How far up the tree of proofs to look before falling back on the search.
 const QUICK_STEPS: usize = 24;
@@ -14,7 +14,7 @@ const QUICK_STEPS: usize = 24;
 #[derive(Clone, Default)]
 pub(super) struct Pending {
     /// Links from a higher level than their value's.
-    promotions: Vec<ElementId>,
+    promotions: Vec<WmeId>,
     /// Objects that have lost their proof.
     unproven: Vec<ObjectId>,
     /// Of those, the ones that still have links.
@@ -34,22 +34,22 @@ impl Pending {
 impl Memory {
     /// The value, if it is an object whose level follows its links.
     #[inline(always)]
-    fn target(&self, element: ElementId) -> Option<ObjectId> {
+    fn target(&self, element: WmeId) -> Option<ObjectId> {
         object_of(self.elements[element].value)
             .filter(|&object| !self.objects[object].flags.contains(ObjectFlags::ANCHORED))
     }
 
-    fn source_level(&self, link: ElementId) -> Level {
+    fn source_level(&self, link: WmeId) -> Level {
         self.objects[self.elements[link].object].level
     }
 
     /// Makes a filed element count as a link to its value, if it does not yet.
     #[inline(always)]
-    pub(crate) fn link(&mut self, element: ElementId) {
+    pub(crate) fn link(&mut self, element: WmeId) {
         let (mut elements, mut objects) = (self.elements.records(), self.objects.records());
-        let Element { object: source, value, flags, .. } = elements[element];
+        let WmeRecord { object: source, value, flags, .. } = elements[element];
         let Some(target) = object_of(value) else { return };
-        if flags.contains(ElementFlags::LINK) || objects[target].flags.contains(ObjectFlags::ANCHORED) {
+        if flags.contains(WmeFlags::LINK) || objects[target].flags.contains(ObjectFlags::ANCHORED) {
             return;
         }
         let level = objects[source].level;
@@ -57,7 +57,7 @@ impl Memory {
         let next = std::mem::replace(&mut object.first_link, element);
         elements[next].previous_link = element;
         let record = &mut elements[element];
-        (record.next_link, record.previous_link, record.flags) = (next, ElementId::NONE, flags | ElementFlags::LINK);
+        (record.next_link, record.previous_link, record.flags) = (next, WmeId::NONE, flags | WmeFlags::LINK);
         if level < object.level {
             self.pending.promotions.push(element);
         } else if level == object.level && object.flags.contains(ObjectFlags::UNLINKED) {
@@ -67,9 +67,9 @@ impl Memory {
     }
 
     #[inline(always)]
-    pub(super) fn unlink(&mut self, element: ElementId, target: ObjectId) {
+    pub(super) fn unlink(&mut self, element: WmeId, target: ObjectId) {
         let (mut elements, object) = (self.elements.records(), &mut self.objects[target]);
-        let Element { next_link, previous_link, .. } = elements[element];
+        let WmeRecord { next_link, previous_link, .. } = elements[element];
         elements[next_link].previous_link = previous_link;
         if previous_link.is_some() {
             elements[previous_link].next_link = next_link;
@@ -77,7 +77,7 @@ impl Memory {
             object.first_link = next_link;
         }
         if object.proof == element || object.proof.is_none() {
-            object.proof = ElementId::NONE;
+            object.proof = WmeId::NONE;
             self.pending.unproven.push(target);
         }
     }
@@ -92,7 +92,7 @@ impl Memory {
     }
 
     /// Makes the links among restored objects, whose levels are right already, and finds a proof for each.
-    pub(crate) fn relink(&mut self, links: impl Iterator<Item = ElementId>) {
+    pub(crate) fn relink(&mut self, links: impl Iterator<Item = WmeId>) {
         let unlinked = self.objects.all().filter(|(_, object)| object.flags.contains(ObjectFlags::UNLINKED));
         let mut roots: Vec<_> = unlinked.map(|(object, _)| object).collect();
         // Or else `link` would take any link at all for their proof.
@@ -131,7 +131,7 @@ impl Memory {
         while let Some(link) = self.pending.promotions.pop() {
             let Some(target) = self.target(link) else { continue };
             let level = self.source_level(link);
-            if self.elements[link].flags.contains(ElementFlags::LINK) && level < self.objects[target].level {
+            if self.elements[link].flags.contains(WmeFlags::LINK) && level < self.objects[target].level {
                 self.prove(target, link, level);
                 let mut promotions = std::mem::take(&mut self.pending.promotions);
                 promotions.extend(self.links_from(target));
@@ -140,17 +140,17 @@ impl Memory {
         }
     }
 
-    fn prove(&mut self, object: ObjectId, link: ElementId, level: Level) {
+    fn prove(&mut self, object: ObjectId, link: WmeId, level: Level) {
         let record = &mut self.objects[object];
         (record.level, record.proof) = (level, link);
         record.flags -= ObjectFlags::UNLINKED | ObjectFlags::MARK;
     }
 
-    fn links_from(&self, object: ObjectId) -> impl Iterator<Item = ElementId> {
-        self.filed_under(object).filter(|&element| self.elements[element].flags.contains(ElementFlags::LINK))
+    fn links_from(&self, object: ObjectId) -> impl Iterator<Item = WmeId> {
+        self.filed_under(object).filter(|&element| self.elements[element].flags.contains(WmeFlags::LINK))
     }
 
-    fn links_to(&self, object: ObjectId) -> impl Iterator<Item = ElementId> {
+    fn links_to(&self, object: ObjectId) -> impl Iterator<Item = WmeId> {
         std::iter::successors(self.objects[object].first_link.get(), |&link| self.elements[link].next_link.get())
     }
 
@@ -201,7 +201,7 @@ impl Memory {
     }
 
     /// Whether a short chain of proofs leads from the link's identifier up to a state.
-    fn is_rooted(&self, mut link: ElementId) -> bool {
+    fn is_rooted(&self, mut link: WmeId) -> bool {
         for _ in 0..QUICK_STEPS {
             let source = &self.objects[self.elements[link].object];
             if source.proof.is_none() {
@@ -223,7 +223,7 @@ impl Memory {
                 if let Some(target) = self.target(link)
                     && self.objects[target].proof == link
                 {
-                    self.objects[target].proof = ElementId::NONE;
+                    self.objects[target].proof = WmeId::NONE;
                     self.objects[target].flags |= ObjectFlags::MARK;
                     region.push(target);
                 }

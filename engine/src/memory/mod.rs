@@ -4,43 +4,46 @@
 //! its preferences allow; it is *discarded* from the slot; the matcher drops its tokens; and its record is freed when
 //! the last backtrace lets go. Changes wait in `added` and `removed` until the matcher takes them in one batch.
 
-mod directory;
+pub(crate) mod handles;
 mod links;
 mod records;
 mod slots;
+mod value_index;
 
 use foldhash::fast::FixedState;
 
-pub(crate) use records::*;
-
-use crate::{
-    arena::{Arena, trade},
-    symbol::{Identifier, Symbol},
-    symbol_table::{OwnSymbols, SharedSymbols, inline_or_key, word},
-    value::{Unpacked, Value},
+pub(crate) use {
+    handles::{InstantiationId, PreferenceId, TokenId},
+    records::*,
 };
 
+use crate::{
+    store::{Arena, trade},
+    symbol::{Identifier, OwnSymbols, SharedSymbols, Symbol, Unpacked, Value, inline_or_key, word},
+};
+
+/// One agent's working memory.
 #[derive(Clone)]
 pub(crate) struct Memory {
-    pub(crate) objects: Arena<Object>,
+    pub(crate) objects: Arena<ObjectRecord>,
     pub(crate) slots: Arena<Slot>,
-    pub(crate) elements: Arena<Element>,
+    pub(crate) elements: Arena<WmeRecord>,
     /// The states, from the top down.
     pub(crate) states: Vec<ObjectId>,
     /// Its slots hold the tokens that wait for elements of any object.
     pub(crate) everywhere: ObjectId,
     /// Its slots hold the tokens that wait for any object to get a certain attribute and value.
-    pub(crate) lookouts: ObjectId,
+    pub(crate) value_watchers: ObjectId,
     /// The attributes that tokens of either of those two have ever waited for.
     pub(crate) awaited: AttributeFilter,
-    pub(crate) directory: Option<Box<directory::Directory>>,
-    pub(crate) added: Vec<ElementId>,
-    pub(crate) removed: Vec<ElementId>,
+    pub(crate) value_index: Option<Box<value_index::ValueIndex>>,
+    pub(crate) added: Vec<WmeId>,
+    pub(crate) removed: Vec<WmeId>,
     pub(crate) symbols: OwnSymbols,
     /// The last timetag given.
     pub(crate) clock: u64,
     table: slots::Table,
-    wide: std::collections::HashMap<(SlotId, Value), ElementId, FixedState>,
+    wide: std::collections::HashMap<(SlotId, Value), WmeId, FixedState>,
     pending: links::Pending,
     /// For each letter, the last number given.
     pub(crate) numbers: [u64; 26],
@@ -69,21 +72,22 @@ impl AttributeFilter {
 /// Spare buffers for the changes that wait in a [`Memory`].
 #[derive(Default)]
 pub(crate) struct Queues {
-    added: Vec<ElementId>,
-    removed: Vec<ElementId>,
+    added: Vec<WmeId>,
+    removed: Vec<WmeId>,
     pending: links::Pending,
 }
 
 impl Default for Memory {
     fn default() -> Self {
         let mut objects = Arena::default();
-        let [everywhere, lookouts] = [(); 2].map(|()| objects.insert(Object { references: 1, ..Object::default() }));
+        let [everywhere, value_watchers] =
+            [(); 2].map(|()| objects.insert(ObjectRecord { references: 1, ..ObjectRecord::default() }));
         Self {
             objects,
             everywhere,
-            lookouts,
+            value_watchers,
             awaited: AttributeFilter::default(),
-            directory: None,
+            value_index: None,
             slots: Arena::default(),
             elements: Arena::default(),
             states: Vec::new(),
@@ -102,7 +106,30 @@ impl Default for Memory {
 impl Memory {
     /// Whether rules could meet an object. The others are the matcher's.
     pub(crate) fn is_named(&self, object: ObjectId) -> bool {
-        object != self.everywhere && object != self.lookouts
+        object != self.everywhere && object != self.value_watchers
+    }
+
+    /// The level of the bottom state.
+    #[inline(always)]
+    pub(crate) fn depth(&self) -> Level {
+        self.states.len() as Level
+    }
+
+    /// The state at a level of the stack.
+    #[inline(always)]
+    pub(crate) fn state(&self, level: Level) -> ObjectId {
+        self.states[usize::from(level - TOP)]
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_operator_slot(&self, object: ObjectId, attribute: Value) -> bool {
+        attribute == word::OPERATOR && self.objects[object].flags.contains(ObjectFlags::STATE)
+    }
+
+    /// Whether any element has been added or removed that the matcher has yet to see.
+    #[inline(always)]
+    pub(crate) fn has_changes(&self) -> bool {
+        !(self.added.is_empty() && self.removed.is_empty())
     }
 
     /// Uses up a name. `letter` is an ASCII capital.
@@ -117,7 +144,7 @@ impl Memory {
     #[inline]
     pub(crate) fn new_object(&mut self, letter: u8, level: Level) -> ObjectId {
         let name = self.next_name(letter);
-        self.objects.insert(Object { name, level, flags: ObjectFlags::UNLINKED, ..Object::default() })
+        self.objects.insert(ObjectRecord { name, level, flags: ObjectFlags::UNLINKED, ..ObjectRecord::default() })
     }
 
     #[inline(always)]
@@ -151,7 +178,7 @@ impl Memory {
 
     /// Files a new element, which is not yet present.
     #[inline(always)]
-    pub(crate) fn file(&mut self, slot: SlotId, attribute: Value, value: Value, origin: Origin) -> ElementId {
+    pub(crate) fn file(&mut self, slot: SlotId, attribute: Value, value: Value, origin: Origin) -> WmeId {
         let (element, mut elements) = self.elements.claim();
         let (home, mut objects) = (&mut self.slots[slot], self.objects.records());
         let (object, next) = (home.object, std::mem::replace(&mut home.first_element, element));
@@ -160,7 +187,7 @@ impl Memory {
         let state_level = if owner.flags.contains(ObjectFlags::STATE) { owner.level } else { 0 };
         [attribute, value].into_iter().filter_map(object_of).for_each(|held| objects[held].references += 1);
         self.clock += 1;
-        elements[element] = Element {
+        elements[element] = WmeRecord {
             attribute,
             value,
             timetag: self.clock,
@@ -169,9 +196,9 @@ impl Memory {
             next,
             references: 1,
             state_level,
-            flags: ElementFlags::FILED,
+            flags: WmeFlags::FILED,
             origin,
-            ..Element::default()
+            ..WmeRecord::default()
         };
         if next.is_some() {
             elements[next].previous = element;
@@ -183,18 +210,18 @@ impl Memory {
     }
 
     #[inline(always)]
-    pub(crate) fn make_present(&mut self, element: ElementId) {
-        self.elements[element].flags |= ElementFlags::PRESENT;
+    pub(crate) fn make_present(&mut self, element: WmeId) {
+        self.elements[element].flags |= WmeFlags::PRESENT;
         self.added.push(element);
     }
 
     /// Decides an element in favour of the preference that explains it. Returns false if it was present already.
     #[inline(always)]
-    pub(crate) fn support(&mut self, element: ElementId, cause: u32) -> bool {
+    pub(crate) fn support(&mut self, element: WmeId, supporter: PreferenceId) -> bool {
         let record = &mut self.elements[element];
         let is_new = !record.is_present();
-        record.cause = cause;
-        record.flags = record.flags.difference(ElementFlags::CHANGED) | ElementFlags::PRESENT;
+        record.set_supporter(supporter);
+        record.flags = record.flags.difference(WmeFlags::CHANGED) | WmeFlags::PRESENT;
         if is_new {
             self.added.push(element);
         }
@@ -202,7 +229,7 @@ impl Memory {
     }
 
     /// Adds an element that needs no preference.
-    pub(crate) fn add(&mut self, object: ObjectId, attribute: Value, value: Value, origin: Origin) -> ElementId {
+    pub(crate) fn add(&mut self, object: ObjectId, attribute: Value, value: Value, origin: Origin) -> WmeId {
         let slot = self.slot(object, attribute);
         let element = self.file(slot, attribute, value, origin);
         self.link(element);
@@ -210,28 +237,45 @@ impl Memory {
         element
     }
 
+    /// Makes the record of an element that has left working memory, but that a restored trace still names. The caller
+    /// must hold it.
+    pub(crate) fn add_departed(&mut self, object: ObjectId, attribute: Value, value: Value, origin: Origin) -> WmeId {
+        for held in [value_of(object), attribute, value] {
+            self.hold_value(held);
+        }
+        self.clock += 1;
+        self.elements.insert(WmeRecord {
+            object,
+            attribute,
+            value,
+            timetag: self.clock,
+            origin,
+            ..WmeRecord::default()
+        })
+    }
+
     /// A record outside working memory that carries `value`. The caller holds it.
-    pub(crate) fn loose(&mut self, value: Value) -> ElementId {
+    pub(crate) fn loose(&mut self, value: Value) -> WmeId {
         self.hold_value(value);
         self.objects[self.everywhere].references += 1;
         let (object, attribute) = (self.everywhere, word::NIL);
-        self.elements.insert(Element {
+        self.elements.insert(WmeRecord {
             attribute,
             value,
             object,
             references: 1,
             origin: Origin::Loose,
-            ..Element::default()
+            ..WmeRecord::default()
         })
     }
 
     /// Takes a filed element out of its slot, and out of working memory if it was there.
     #[inline(never)]
-    pub(crate) fn discard(&mut self, element: ElementId) {
+    pub(crate) fn discard(&mut self, element: WmeId) {
         let mut elements = self.elements.records();
-        let Element { slot, next, previous, flags, origin, value, .. } = elements[element];
-        debug_assert!(flags.contains(ElementFlags::FILED));
-        elements[element].flags = ElementFlags::empty();
+        let WmeRecord { slot, next, previous, flags, origin, value, .. } = elements[element];
+        debug_assert!(flags.contains(WmeFlags::FILED));
+        elements[element].flags = WmeFlags::empty();
         if next.is_some() {
             elements[next].previous = previous;
         }
@@ -245,7 +289,7 @@ impl Memory {
             self.unindex(slot, element);
         }
         if let Some(target) = object_of(value) {
-            if flags.contains(ElementFlags::LINK) {
+            if flags.contains(WmeFlags::LINK) {
                 self.unlink(element, target);
             } else {
                 self.doubt_unlinked(target);
@@ -255,12 +299,12 @@ impl Memory {
     }
 
     #[inline(always)]
-    pub(crate) fn hold(&mut self, element: ElementId) {
+    pub(crate) fn hold(&mut self, element: WmeId) {
         self.elements[element].references += 1;
     }
 
     #[inline(always)]
-    pub(crate) fn release(&mut self, element: ElementId) {
+    pub(crate) fn release(&mut self, element: WmeId) {
         let record = &mut self.elements[element];
         record.references -= 1;
         if record.references == 0 {
@@ -269,11 +313,11 @@ impl Memory {
     }
 
     #[inline(never)]
-    fn free(&mut self, element: ElementId) {
-        let Element { object, attribute, value, origin, cause, .. } = self.elements[element];
+    fn free(&mut self, element: WmeId) {
+        let WmeRecord { object, attribute, value, origin, cause, .. } = self.elements[element];
         self.elements.remove(element);
         if origin == Origin::Item || object_of(attribute).is_some() {
-            self.release_rare(attribute, (origin == Origin::Item).then_some(ElementId::from_raw(cause)));
+            self.release_rare(attribute, (origin == Origin::Item).then_some(WmeId::from_raw(cause)));
         }
         self.release_object(object);
         self.release_value(value);
@@ -281,13 +325,15 @@ impl Memory {
 
     /// What few elements hold: an identifier as their attribute, or an item's proposal.
     #[cold]
-    fn release_rare(&mut self, attribute: Value, proposal: Option<ElementId>) {
+    fn release_rare(&mut self, attribute: Value, proposal: Option<WmeId>) {
         self.release_value(attribute);
-        proposal.into_iter().for_each(|proposal| self.release(proposal));
+        if let Some(proposal) = proposal {
+            self.release(proposal);
+        }
     }
 
     /// The elements filed in a slot, newest first.
-    pub(crate) fn filed(&self, slot: SlotId) -> impl Iterator<Item = ElementId> {
+    pub(crate) fn filed(&self, slot: SlotId) -> impl Iterator<Item = WmeId> {
         std::iter::successors(self.slots[slot].first_element.get(), |&element| self.elements[element].next.get())
     }
 
@@ -297,25 +343,25 @@ impl Memory {
     }
 
     /// The elements filed under an object, in no defined order.
-    pub(crate) fn filed_under(&self, object: ObjectId) -> impl Iterator<Item = ElementId> {
+    pub(crate) fn filed_under(&self, object: ObjectId) -> impl Iterator<Item = WmeId> {
         self.slots_of(object).flat_map(|slot| self.filed(slot))
     }
 
     /// An object's elements in working memory, oldest first.
-    pub(crate) fn augmentations(&self, object: ObjectId) -> Vec<ElementId> {
+    pub(crate) fn augmentations(&self, object: ObjectId) -> Vec<WmeId> {
         let mut present: Vec<_> = self.filed_under(object).filter(|&e| self.elements[e].is_present()).collect();
         present.sort_unstable_by_key(|&element| self.elements[element].timetag);
         present
     }
 
     /// The elements in working memory with this identifier and attribute, newest first.
-    pub(crate) fn present(&self, object: ObjectId, attribute: Value) -> impl Iterator<Item = ElementId> {
+    pub(crate) fn present(&self, object: ObjectId, attribute: Value) -> impl Iterator<Item = WmeId> {
         let filed = self.find_slot(object, attribute).into_iter().flat_map(|slot| self.filed(slot));
         filed.filter(|&element| self.elements[element].is_present())
     }
 
-    /// The same, oldest first.
-    pub(crate) fn present_by_age(&self, object: ObjectId, attribute: Value) -> impl Iterator<Item = ElementId> {
+    /// The elements in working memory with this identifier and attribute, oldest first.
+    pub(crate) fn present_by_age(&self, object: ObjectId, attribute: Value) -> impl Iterator<Item = WmeId> {
         let oldest = self.find_slot(object, attribute).and_then(|slot| self.filed(slot).last());
         let filed = std::iter::successors(oldest, |&element| self.elements[element].previous.get());
         filed.filter(|&element| self.elements[element].is_present())
@@ -363,15 +409,15 @@ impl Memory {
     }
 
     /// Makes again what packing leaves out: the table of slots, and the way back along the elements' lists.
-    pub(crate) fn mend(&mut self) {
+    pub(crate) fn finish_unpacking(&mut self) {
         self.rehash();
         let (handles, mut elements) = (self.elements.handles(), self.elements.records());
         for element in handles {
-            let Element { next, next_link, flags, .. } = elements[element];
-            if flags.contains(ElementFlags::FILED) {
+            let WmeRecord { next, next_link, flags, .. } = elements[element];
+            if flags.contains(WmeFlags::FILED) {
                 elements[next].previous = element;
             }
-            if flags.contains(ElementFlags::LINK) {
+            if flags.contains(WmeFlags::LINK) {
                 elements[next_link].previous_link = element;
             }
         }
@@ -391,7 +437,7 @@ impl Memory {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        let indexes = 24 * self.wide.len() + self.directory.as_ref().map_or(0, |directory| directory.bytes());
+        let indexes = 24 * self.wide.len() + self.value_index.as_ref().map_or(0, |value_index| value_index.bytes());
         self.objects.bytes() + self.slots.bytes() + self.elements.bytes() + self.symbols.bytes() + indexes
     }
 }

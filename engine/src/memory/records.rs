@@ -2,17 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{PreferenceId, TokenId};
 use crate::{
-    arena::{Handle, Record},
-    packing::{bits, packable},
-    plan::Field,
-    symbol::Identifier,
-    value::Value,
+    store::{Handle, Record, bits, packable},
+    symbol::{Identifier, Value},
 };
 
-pub(crate) type ObjectId = Handle<Object>;
+pub(crate) type ObjectId = Handle<ObjectRecord>;
 pub(crate) type SlotId = Handle<Slot>;
-pub(crate) type ElementId = Handle<Element>;
+pub(crate) type WmeId = Handle<WmeRecord>;
 
 /// The depth of a state: 1 for the top state, and 0 for "none".
 pub(crate) type Level = u16;
@@ -48,7 +46,7 @@ bitflags::bitflags! {
     }
 
     #[derive(Clone, Copy, Default)]
-    pub(crate) struct ElementFlags: u8 {
+    pub(crate) struct WmeFlags: u8 {
         /// It is in a slot. It may still be waiting for support, or hidden by a reject.
         const FILED = 1;
         /// It is in working memory. This is set at most once in a record's life.
@@ -66,9 +64,21 @@ bitflags::bitflags! {
     }
 }
 
+/// One of an element's three fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Field {
+    Identifier,
+    Attribute,
+    Value,
+}
+
+impl Field {
+    pub(crate) const ALL: [Self; 3] = [Self::Identifier, Self::Attribute, Self::Value];
+}
+
 /// What an identifier names.
 #[derive(Clone, Default)]
-pub(crate) struct Object {
+pub(crate) struct ObjectRecord {
     pub(crate) name: Identifier,
     /// The level of the highest state from which it can be reached.
     pub(crate) level: Level,
@@ -79,8 +89,8 @@ pub(crate) struct Object {
     /// Its slot for `ANY_ATTRIBUTE`, if it has one.
     pub(crate) any_slot: SlotId,
     /// The link that shows its level to be right. Proofs form a tree under each state.
-    pub(crate) proof: ElementId,
-    pub(crate) first_link: ElementId,
+    pub(crate) proof: WmeId,
+    pub(crate) first_link: WmeId,
 }
 
 /// The elements of one identifier and attribute, and the tokens that wait for them.
@@ -91,9 +101,9 @@ pub(crate) struct Slot {
     pub(crate) next_in_bucket: SlotId,
     pub(crate) next_of_object: SlotId,
     /// The newest comes first.
-    pub(crate) first_element: ElementId,
-    /// A token of the matcher.
-    pub(crate) first_waiter: u32,
+    pub(crate) first_element: WmeId,
+    /// The newest of the tokens that wait for its elements.
+    pub(crate) first_waiter: TokenId,
     /// Counted only until the slot is indexed.
     pub(crate) length: u8,
     pub(crate) flags: SlotFlags,
@@ -119,37 +129,46 @@ pub(crate) enum Origin {
     Loose,
 }
 
+impl Origin {
+    /// Whether a preference explains such an element.
+    #[inline(always)]
+    pub(crate) fn has_supporter(self) -> bool {
+        matches!(self, Self::Rule | Self::Proposal | Self::Selection)
+    }
+}
+
 /// A working memory element, from its first preference until nothing remembers it.
 #[derive(Clone, Default)]
-pub(crate) struct Element {
+pub(crate) struct WmeRecord {
     pub(crate) attribute: Value,
     pub(crate) value: Value,
     /// Its age. Firing order and candidate order rest on it.
     pub(crate) timetag: u64,
     pub(crate) object: ObjectId,
     pub(crate) slot: SlotId,
-    pub(crate) next: ElementId,
-    pub(crate) previous: ElementId,
+    pub(crate) next: WmeId,
+    pub(crate) previous: WmeId,
     /// Neighbours among the links to the same value.
-    pub(crate) next_link: ElementId,
-    pub(crate) previous_link: ElementId,
-    /// A token of the matcher.
-    pub(crate) first_token: u32,
-    /// A preference record.
-    pub(crate) first_preference: u32,
-    /// By origin: the preference that explains it; for an item, the proposal; for input, its place in the last reading.
-    pub(crate) cause: u32,
+    pub(crate) next_link: WmeId,
+    pub(crate) previous_link: WmeId,
+    /// The newest of the tokens that have matched it.
+    pub(crate) first_token: TokenId,
+    /// The first of the preferences in force for it.
+    pub(crate) first_preference: PreferenceId,
+    /// Why it is there. Its `origin` says which of [`supporter`](Self::supporter), [`item_proposal`](Self::item_proposal)
+    /// and [`reading_index`](Self::reading_index) reads this. They share a field, since an agent's size is mostly these records.
+    pub(super) cause: u32,
     /// One while it is filed, and one for each preference or backtrace that names it.
     pub(crate) references: u32,
     /// The level of its identifier if that is a state, else 0.
     pub(crate) state_level: Level,
     /// The state whose goal dependency set holds it.
     pub(crate) dependent: Level,
-    pub(crate) flags: ElementFlags,
+    pub(crate) flags: WmeFlags,
     pub(crate) origin: Origin,
 }
 
-impl Element {
+impl WmeRecord {
     #[inline(always)]
     pub(crate) fn field(&self, field: Field) -> Value {
         match field {
@@ -159,8 +178,44 @@ impl Element {
         }
     }
 
+    /// The preference that explains it, if any does.
+    #[inline(always)]
+    pub(crate) fn supporter(&self) -> PreferenceId {
+        debug_assert!(self.origin.has_supporter());
+        PreferenceId::from_raw(self.cause)
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_supporter(&mut self, preference: PreferenceId) {
+        debug_assert!(self.origin.has_supporter());
+        self.cause = preference.raw();
+    }
+
+    /// The proposal that an impasse's item stands for. The item holds it.
+    pub(crate) fn item_proposal(&self) -> WmeId {
+        debug_assert_eq!(self.origin, Origin::Item);
+        WmeId::from_raw(self.cause)
+    }
+
+    pub(crate) fn set_item_proposal(&mut self, proposal: WmeId) {
+        debug_assert_eq!(self.origin, Origin::Item);
+        self.cause = proposal.raw();
+    }
+
+    /// A sensor's place in the latest reading that has it.
+    #[inline(always)]
+    pub(crate) fn reading_index(&self) -> Option<usize> {
+        (self.origin == Origin::Input).then_some(self.cause as usize)
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_reading_index(&mut self, index: usize) {
+        debug_assert_eq!(self.origin, Origin::Input);
+        self.cause = index as u32;
+    }
+
     pub(crate) fn is_present(&self) -> bool {
-        self.flags.contains(ElementFlags::PRESENT)
+        self.flags.contains(WmeFlags::PRESENT)
     }
 }
 
@@ -174,40 +229,46 @@ pub(crate) fn value_of(object: ObjectId) -> Value {
     Value::identifier(object.raw())
 }
 
-impl Record for Object {
+impl Record for ObjectRecord {
+    type Kind = Self;
+
     fn free_link(&mut self) -> &mut u32 {
         self.proof.raw_mut()
     }
 }
 
 impl Record for Slot {
+    type Kind = Self;
+
     fn free_link(&mut self) -> &mut u32 {
         self.next_in_bucket.raw_mut()
     }
 }
 
-impl Record for Element {
+impl Record for WmeRecord {
+    type Kind = Self;
+
     fn free_link(&mut self) -> &mut u32 {
         self.previous_link.raw_mut()
     }
 }
 
 // An agent's size is mostly these.
-const _: () = assert!(size_of::<Object>() == 32 && size_of::<Slot>() == 32 && size_of::<Element>() == 72);
+const _: () = assert!(size_of::<ObjectRecord>() == 32 && size_of::<Slot>() == 32 && size_of::<WmeRecord>() == 72);
 
 bits! {
     ObjectFlags: |flags| flags.bits().into(), |bits| ObjectFlags::from_bits_retain(bits as u8);
     SlotFlags: |flags| flags.bits().into(), |bits| SlotFlags::from_bits_retain(bits as u8);
-    ElementFlags: |flags| flags.bits().into(), |bits| ElementFlags::from_bits_retain(bits as u8);
+    WmeFlags: |flags| flags.bits().into(), |bits| WmeFlags::from_bits_retain(bits as u8);
     Origin: |origin| origin as u64, |bits| {
         use Origin::*;
         [Rule, Proposal, Selection, Impasse, Item, Input, Loose][bits as usize]
     };
 }
 
-packable!(Object { first_slot, any_slot, proof, first_link; name: 7, references: 2, level: 1, flags: 1 });
+packable!(ObjectRecord { first_slot, any_slot, proof, first_link; name: 7, references: 2, level: 1, flags: 1 });
 packable!(Slot { object, next_of_object, first_element, first_waiter; attribute: 5, length: 1, flags: 1; next_in_bucket });
-packable!(Element {
+packable!(WmeRecord {
     object, slot, next, next_link, first_preference;
     attribute: 5, value: 8, timetag: 5, cause: 3, references: 2, state_level: 1, dependent: 1, flags: 1, origin: 1;
     first_token, previous, previous_link

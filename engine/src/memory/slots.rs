@@ -3,8 +3,8 @@
 //! A slot stays when it empties, because it is usually wanted again, and goes with its object. Only slots whose
 //! attribute is made at run time could pile up, so those are swept now and then.
 
-use super::{Element, ElementId, Memory, ObjectFlags, ObjectId, Origin, Slot, SlotFlags, SlotId, object_of};
-use crate::value::Value;
+use super::{Memory, ObjectFlags, ObjectId, Origin, Slot, SlotFlags, SlotId, WmeId, WmeRecord, object_of};
+use crate::symbol::Value;
 
 /// Up to this many elements, scanning a slot beats hashing.
 const NARROW: u8 = 12;
@@ -119,7 +119,7 @@ impl Memory {
     #[inline(always)]
     fn free_slot(&mut self, slot: SlotId) {
         let Slot { object, attribute, next_in_bucket, first_element, first_waiter, .. } = self.slots[slot];
-        debug_assert!(first_element.is_none() && first_waiter == 0);
+        debug_assert!(first_element.is_none() && first_waiter.is_none());
         let bucket = self.table.bucket(object, attribute);
         let mut before = self.table.buckets[bucket];
         if before == slot {
@@ -150,7 +150,7 @@ impl Memory {
             let mut slot = std::mem::take(&mut self.objects[object].first_slot);
             while slot.is_some() {
                 let Slot { attribute, first_element, first_waiter, next_of_object, .. } = self.slots[slot];
-                if attribute.is_fixed() || first_element.is_some() || first_waiter != 0 {
+                if attribute.is_fixed() || first_element.is_some() || first_waiter.is_some() {
                     self.slots[slot].next_of_object = std::mem::replace(&mut self.objects[object].first_slot, slot);
                 } else {
                     self.free_slot(slot);
@@ -168,7 +168,7 @@ impl Memory {
 
     /// The record that preferences for this value share, if there is one.
     #[inline(always)]
-    pub(crate) fn find_value(&self, slot: SlotId, value: Value) -> Option<ElementId> {
+    pub(crate) fn find_value(&self, slot: SlotId, value: Value) -> Option<WmeId> {
         if self.slots[slot].flags.contains(SlotFlags::INDEXED) {
             return self.wide.get(&(slot, value)).copied();
         }
@@ -178,7 +178,7 @@ impl Memory {
 
     /// Enters a slot's newest element in the index of wide slots, and the first time all the older ones too.
     #[inline(never)]
-    pub(super) fn index(&mut self, slot: SlotId, mut element: ElementId) {
+    pub(super) fn index(&mut self, slot: SlotId, mut element: WmeId) {
         let was_indexed = self.slots[slot].flags.contains(SlotFlags::INDEXED);
         self.slots[slot].flags |= SlotFlags::INDEXED;
         while element.is_some() {
@@ -189,18 +189,18 @@ impl Memory {
             if object_of(record.value).is_some_and(|it| self.objects[it].flags.contains(ObjectFlags::ANCHORED)) {
                 self.slots[slot].flags |= SlotFlags::FOREIGN;
             }
-            element = if was_indexed { ElementId::NONE } else { record.next };
+            element = if was_indexed { WmeId::NONE } else { record.next };
         }
     }
 
     /// Strikes an element that has left a wide slot from the index.
     #[inline(never)]
-    pub(super) fn unindex(&mut self, slot: SlotId, element: ElementId) {
+    pub(super) fn unindex(&mut self, slot: SlotId, element: WmeId) {
         let record = &mut self.slots[slot];
         if record.first_element.is_none() {
             (record.length, record.flags) = (0, SlotFlags::empty());
         }
-        let Element { origin, value, .. } = self.elements[element];
+        let WmeRecord { origin, value, .. } = self.elements[element];
         if takes_preferences(origin) {
             self.wide.remove(&(slot, value));
         }

@@ -13,30 +13,6 @@ impl<T: Display> Display for Spaced<'_, T> {
     }
 }
 
-/// Whether a string needs no bars. One that is shaped like an identifier, such as `c7`, does.
-fn is_plain(text: &str) -> bool {
-    let is_name =
-        matches!(text.as_bytes(), [_, digits @ ..] if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit));
-    text.chars().all(|character| character.is_ascii_alphanumeric() || "-_*/:".contains(character))
-        && text.trim_start_matches(['*', ':']).starts_with(|first: char| first.is_ascii_alphabetic())
-        && !matches!(text, ":rank" | ":bonus" | ":multiplier")
-        && !is_name
-}
-
-impl Display for Constant {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Integer(integer) => integer.fmt(f),
-            Self::Float(float) => match format!("{float:?}") {
-                text if text.contains('.') => f.write_str(&text),
-                text => f.write_str(&text.replace('e', ".0e")),
-            },
-            Self::Text(text) if is_plain(text) => f.write_str(text),
-            Self::Text(text) => write!(f, "|{}|", text.replace('\\', "\\\\").replace('|', "\\|")),
-        }
-    }
-}
-
 /// The parser's own variables have a `#`, which would start a comment.
 fn variable(name: &str) -> String {
     format!("<{}>", name.replace('#', "*-*"))

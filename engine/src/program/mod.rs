@@ -1,8 +1,8 @@
 //! Rules as plain, serialisable data: what every notation produces and the engine compiles.
 
-mod concordance;
 mod display;
 mod identity;
+mod index;
 mod learning;
 mod outline;
 mod rule;
@@ -13,12 +13,13 @@ use std::{fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::symbol::Constant;
 pub use learning::{Chunking, Experience, Learning, Method, Reinforcement, Schedule, Sort};
 pub use outline::{Declared, Outline, Phrase, Role};
 pub use rule::{Action, Call, Condition, Expression, Pattern, Preference, Relation, Rule, Support, Term, Test};
 pub use settings::{Exploration, Policy, Reduction, Settings};
 pub use temperament::{Leaning, Temperament};
-pub(crate) use {concordance::Concordance, identity::Identities};
+pub(crate) use {identity::Identities, index::ProgramIndex};
 
 /// A set of rules and the settings that they run under.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -64,34 +65,5 @@ pub struct Position {
 impl fmt::Display for Position {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}:{}", self.file, self.line, self.column)
-    }
-}
-
-/// A symbol that is not an identifier. An integer never equals a float.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Constant {
-    /// A string, which Soar calls a symbolic constant.
-    Text(String),
-    /// A whole number.
-    Integer(i64),
-    /// A real number.
-    Float(f64),
-}
-
-impl From<&str> for Constant {
-    fn from(text: &str) -> Self {
-        Self::Text(text.to_owned())
-    }
-}
-
-impl From<i64> for Constant {
-    fn from(integer: i64) -> Self {
-        Self::Integer(integer)
-    }
-}
-
-impl From<f64> for Constant {
-    fn from(float: f64) -> Self {
-        Self::Float(float)
     }
 }

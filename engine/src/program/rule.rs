@@ -1,8 +1,11 @@
 //! The parts of a rule.
 
+use std::{cmp::Ordering, mem::discriminant};
+
 use serde::{Deserialize, Serialize};
 
 use super::{Constant, Experience, Position};
+use crate::symbol::Symbol;
 
 /// A production: when all its conditions match, it does its actions.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -298,5 +301,19 @@ impl Call {
     /// A call that the author wrote at this position.
     pub fn new(function: impl Into<String>, arguments: Vec<Expression>, position: Position) -> Self {
         Self { function: function.into(), arguments, position }
+    }
+}
+
+impl Relation {
+    #[inline(always)]
+    pub(crate) fn holds(self, left: Symbol<'_>, right: Symbol<'_>) -> bool {
+        match self {
+            Self::NotEqual => left != right,
+            Self::Less => left.order(right) == Ordering::Less,
+            Self::LessOrEqual => left.order(right) != Ordering::Greater,
+            Self::Greater => left.order(right) == Ordering::Greater,
+            Self::GreaterOrEqual => left.order(right) != Ordering::Less,
+            Self::SameType => discriminant(&left) == discriminant(&right),
+        }
     }
 }

@@ -1,5 +1,8 @@
 //! Snapshots: an agent's whole state, as data for serde.
 
+mod capture;
+mod learned;
+mod restore;
 mod sealed;
 pub(crate) mod state;
 pub(crate) mod version_1;
@@ -9,9 +12,10 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{budget::Overrun, knowledge::KnowledgeBase};
+use crate::{compile::KnowledgeBase, cycle::Overrun};
 pub use sealed::Sealed;
 use state::{Membership, State};
+pub(crate) use {capture::capture, learned::regrow, restore::restore};
 
 /// An agent at one moment, without its knowledge. It saves and loads through any serde format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

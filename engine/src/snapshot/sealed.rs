@@ -6,7 +6,8 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::RestoreError;
 
 /// A value as MessagePack with a checksum, so that any format keeps its floats exactly, and damage is noticed.
-#[doc(hidden)] // For the snapshots of rosters, sessions and bodies.
+///
+/// The snapshots of rosters, sessions and bodies are made of these, and a game's own can be too.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sealed {
     checksum: u64,

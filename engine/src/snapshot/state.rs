@@ -7,10 +7,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    budget::{Budget, Stop},
+    compile::plan::PreferenceKind,
+    cycle::{Budget, Phase, Stop},
+    decide::Impasse,
     memory::{Level, Origin},
-    mind::{Impasse, Phase},
-    plan::PreferenceKind,
     program::{Rule, Support},
     symbol::Identifier,
 };

@@ -4,7 +4,7 @@ use serde::{Serialize, Serializer, ser::SerializeTuple};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::state::{Preference, State};
-use crate::knowledge::KnowledgeBase;
+use crate::compile::KnowledgeBase;
 
 /// A record as version 1 wrote it, which is without its last field if that has its default.
 struct Shortened<'a, T>(&'a T);

@@ -2,9 +2,8 @@
 
 use super::error::ValueError;
 use crate::{
-    link::Command,
+    io::{Command, Object},
     symbol::Symbol,
-    view::Object,
     vocabulary::{Kind, Vocabulary},
 };
 

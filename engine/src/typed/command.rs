@@ -10,7 +10,10 @@ use serde::{
 };
 
 use super::{MAX_DEPTH, error::ValueError};
-use crate::{link::Command, symbol::Symbol, view::Object};
+use crate::{
+    io::{Command, Object},
+    symbol::Symbol,
+};
 
 impl<'a> Command<'a> {
     /// Reads it as the variant of its name, whose fields are its parameters. A plain value, as in `^thrust forward`, goes

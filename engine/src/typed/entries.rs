@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use crate::{link::Senses, symbol::Symbol};
+use crate::{io::Senses, symbol::Symbol};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Entries {

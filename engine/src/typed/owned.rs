@@ -4,9 +4,8 @@ use serde::{Serialize, Serializer, ser::SerializeMap};
 
 use super::{MAX_DEPTH, error::ValueError};
 use crate::{
-    link::Command,
+    io::{Command, Object, Wme},
     symbol::{Identifier, Symbol},
-    view::{Augmentation, Object},
     vocabulary::{Fields, Kind, Vocabulary},
 };
 
@@ -152,7 +151,7 @@ impl Copier {
         for (name, kind) in fields {
             let mut own = wmes.iter().filter(|wme| wme.attribute() == Symbol::Text(name));
             let member = if let Kind::Set(member) = kind { member } else { kind };
-            let mut copy = |wme: &Augmentation<'_>| self.value(wme.value(), wme.object(), member, fields, depth);
+            let mut copy = |wme: &Wme<'_>| self.value(wme.value(), wme.object(), member, fields, depth);
             let value = if kind.is_set() {
                 own.map(copy).collect::<Result<_, _>>().map(CommandValue::Set)
             } else if let Some(newest) = own.next_back() {

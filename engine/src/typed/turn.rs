@@ -9,8 +9,8 @@ use super::{error::ValueError, sensed::Sensed};
 use crate::{
     agent::Agent,
     brain::Brains,
-    budget::Until,
-    link::{Command, Status},
+    cycle::Until,
+    io::{Command, Status},
     notices::{Notices, TurnObserver},
     vocabulary::Vocabulary,
 };

@@ -1,0 +1,141 @@
+//! The compiled, shared form of a program.
+
+use std::{
+    fmt,
+    ops::Deref,
+    sync::{Arc, OnceLock},
+};
+
+use crate::{
+    compile::{CompileError, Compiled, compile, footprint::Footprint, plan::Graft},
+    functions::HostFunctions,
+    program::{Identities, Program, ProgramIndex, Rule},
+    symbol::{SharedSymbols, Value},
+};
+
+/// Compiled rules. It never changes, so any number of agents on any threads can share it; a clone is another handle.
+#[derive(Clone)]
+pub struct KnowledgeBase(pub(crate) Arc<Knowledge>);
+
+#[derive(Clone)]
+pub(crate) struct Knowledge {
+    pub(crate) program: Program,
+    pub(crate) functions: HostFunctions,
+    compiled: Compiled,
+    /// Set in the copy that an agent takes when it learns its first rule. No other agent may think with that copy.
+    origin: Option<KnowledgeBase>,
+    /// The size of such a copy. It is worked out when the first is wanted, and grows with each rule that is added.
+    bytes: OnceLock<usize>,
+    /// Only snapshots need them.
+    identities: OnceLock<Identities>,
+    /// Only explanations need it.
+    index: OnceLock<ProgramIndex>,
+}
+
+impl Knowledge {
+    pub(crate) fn identities(&self) -> &Identities {
+        self.identities.get_or_init(|| Identities::of(&self.program))
+    }
+
+    pub(crate) fn index(&self) -> &ProgramIndex {
+        self.index.get_or_init(|| ProgramIndex::of(&self.program))
+    }
+
+    /// The knowledge that it grew from, or else itself.
+    pub(crate) fn origin(&self) -> &Self {
+        self.origin.as_ref().map_or(self, |origin| &origin.0)
+    }
+
+    /// How much memory a copy of it takes.
+    pub(crate) fn bytes(&self) -> usize {
+        *self.bytes.get_or_init(|| {
+            let source = self.program.rules.heap_bytes() + self.program.outline.heap_bytes();
+            let compiled = self.network.nodes.heap_bytes() + self.rules.heap_bytes() + self.symbols.bytes();
+            size_of::<Self>() + source + compiled
+        })
+    }
+
+    /// Its [`bytes`](Self::bytes) if it is an agent's own copy, and 0 if it is shared.
+    pub(crate) fn own_bytes(&self) -> usize {
+        if self.origin.is_some() { self.bytes() } else { 0 }
+    }
+
+    /// Adds a sound rule to an agent's [own](KnowledgeBase::own) copy.
+    pub(crate) fn add(&mut self, rule: Rule, many_valued: &[Value]) -> Graft {
+        let (bytes, first_rule, first_node) = (self.bytes(), self.rules.len(), self.network.nodes.len());
+        let graft = self.compiled.add(&rule, &self.functions, many_valued);
+        self.program.rules.push(rule);
+        let rule = self.program.rules[first_rule..].heap_bytes() + self.rules[first_rule..].heap_bytes();
+        self.bytes = (bytes + rule + self.network.nodes[first_node..].heap_bytes()).into();
+        self.identities = OnceLock::new();
+        self.index = OnceLock::new();
+        graft
+    }
+
+    pub(crate) fn symbols_mut(&mut self) -> &mut SharedSymbols {
+        &mut self.compiled.symbols
+    }
+
+    /// Whether this is the number of a rule. An instantiation may outlive its rule, through a reload.
+    pub(crate) fn has_rule(&self, rule: u32) -> bool {
+        (rule as usize) < self.rules.len()
+    }
+}
+
+impl Deref for Knowledge {
+    type Target = Compiled;
+
+    fn deref(&self) -> &Compiled {
+        &self.compiled
+    }
+}
+
+impl KnowledgeBase {
+    /// Compiles a program that calls built-in functions only.
+    pub fn new(program: Program) -> Result<Self, CompileError> {
+        Self::with_functions(program, HostFunctions::default())
+    }
+
+    /// Compiles a program that may also call the host's functions.
+    pub fn with_functions(program: Program, functions: HostFunctions) -> Result<Self, CompileError> {
+        let compiled = compile(&program, &functions)?;
+        Ok(Self(Arc::new(Knowledge {
+            program,
+            functions,
+            compiled,
+            origin: None,
+            bytes: OnceLock::new(),
+            identities: OnceLock::new(),
+            index: OnceLock::new(),
+        })))
+    }
+
+    /// What it was compiled from.
+    pub fn program(&self) -> &Program {
+        &self.0.program
+    }
+
+    /// The knowledge base that this agent's copy grew from, or else itself.
+    pub(crate) fn origin(&self) -> &Self {
+        self.0.origin.as_ref().unwrap_or(self)
+    }
+
+    /// Makes this the handle of a copy that no one else has, unless it is one already.
+    pub(crate) fn own(&mut self) -> &mut Knowledge {
+        let origin = self.origin().clone();
+        let own = Arc::make_mut(&mut self.0);
+        own.origin = Some(origin);
+        own
+    }
+
+    /// Whether the two are handles of one knowledge base.
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl fmt::Debug for KnowledgeBase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("KnowledgeBase").field("rules", &self.0.rules.len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,297 @@
+//! The phases of the decision cycle: input, propose, decide, apply, output.
+//!
+//! An agent can pause between any two waves, and its `phase` and `waves` then say where it goes on.
+
+use serde::{Deserialize, Serialize};
+
+use super::state::decider;
+use super::{AgentState, Listeners, Resource, RuleRef, Stop, Until, View};
+use crate::{
+    compile::{Knowledge, KnowledgeBase},
+    decide::{ActivityScratch, Outcome},
+    io::Decision,
+    memory::TOP,
+    program::Action,
+    symbol::word,
+};
+
+/// The phase that comes next. An agent that has paused is in the middle of `Propose` or `Apply`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Phase {
+    Input,
+    Propose,
+    Decide,
+    Apply,
+    Output,
+}
+
+impl AgentState {
+    /// Runs until just after the `decisions`th decision from now. An interrupt stops it at the end of the phase,
+    /// and `stop-soar` just after a decision. Between waves, learning may add to the knowledge.
+    pub(crate) fn run(&mut self, knowledge: &mut KnowledgeBase, listeners: &mut Listeners, decisions: u64) -> Stop {
+        let target = self.registers.decisions.saturating_add(decisions);
+        let mut waves = self.budget.waves;
+        self.begin(&knowledge.0);
+        while self.end.is_none() {
+            if self.is_interrupted() && self.is_interrupt_due(&knowledge.0) {
+                return self.take_interrupt(&knowledge.0);
+            } else if self.registers.decisions == target {
+                return Stop::Decided;
+            } else if self.phase == Phase::Decide {
+                self.decision_phase(&knowledge.0, listeners, false);
+                self.refuel();
+                waves = self.budget.waves;
+            } else if !self.other_phase(knowledge, listeners, &mut waves) {
+                return Stop::Paused(self.overrun(&knowledge.0, Resource::Waves));
+            }
+        }
+        self.ending()
+    }
+
+    /// Runs whole cycles. An interrupt stops it at the end of the cycle, so that its commands are not lost.
+    pub(crate) fn step(&mut self, knowledge: &mut KnowledgeBase, listeners: &mut Listeners, mut until: Until) -> Stop {
+        let mut decisions = 0;
+        let mut waves = self.budget.waves;
+        let mut is_settled = false;
+        self.begin(&knowledge.0);
+        while self.end.is_none() {
+            let phase = self.phase;
+            if phase == Phase::Decide {
+                if until == Until::Output && self.memory.present(self.memory.state(TOP), word::SETTLES).next().is_some()
+                {
+                    until = Until::Settled;
+                }
+                let outcome = self.decision_phase(&knowledge.0, listeners, until == Until::Settled);
+                is_settled = outcome == Outcome::Waited && self.is_idle();
+                decisions += 1;
+            } else if !self.other_phase(knowledge, listeners, &mut waves) {
+                return Stop::Paused(self.overrun(&knowledge.0, Resource::Waves));
+            } else if phase == Phase::Output
+                && let Some(stop) = self.stop_after_cycle(&knowledge.0, until, is_settled, decisions)
+            {
+                return stop;
+            }
+        }
+        self.ending()
+    }
+
+    /// Why a step ends with the cycle that has just been completed, if it does.
+    #[inline(always)]
+    fn stop_after_cycle(
+        &mut self,
+        knowledge: &Knowledge,
+        until: Until,
+        is_settled: bool,
+        decisions: u32,
+    ) -> Option<Stop> {
+        if self.is_interrupted() {
+            Some(self.take_interrupt(knowledge))
+        } else if until == Until::Output && self.output.has_new_command(&self.memory) {
+            Some(Stop::Output)
+        } else if is_settled {
+            Some(Stop::Settled)
+        } else if decisions >= self.budget.decisions {
+            Some(Stop::Paused(self.overrun(knowledge, Resource::Decisions)))
+        } else if until == Until::Output && decisions >= knowledge.program.settings.max_nil_output_cycles {
+            Some(Stop::Paused(self.overrun(knowledge, Resource::MaxNilOutputCycles)))
+        } else {
+            None
+        }
+    }
+
+    fn is_idle(&self) -> bool {
+        self.first_with_work(TOP, true).is_none() && self.supports.changes.highest_state == 0
+    }
+
+    /// Takes in whatever the host has sensed or answered since the agent last thought.
+    pub(super) fn begin(&mut self, knowledge: &Knowledge) {
+        if self.end.is_none() {
+            self.prepare_matcher(knowledge);
+            self.decider(knowledge).commit();
+            self.check_matcher(knowledge);
+            self.check_memory(knowledge);
+        }
+    }
+
+    /// Returns false if the waves ran out before the phase was over.
+    #[inline(always)]
+    fn other_phase(&mut self, knowledge: &mut KnowledgeBase, listeners: &mut Listeners, waves: &mut u32) -> bool {
+        match self.phase {
+            Phase::Input => {
+                self.start_waves(false);
+                // Without new input, the last cycle has usually left nothing to propose.
+                let may_skip = !listeners.has_any_inside() && self.is_quiet();
+                self.phase = if may_skip { Phase::Decide } else { Phase::Propose };
+            }
+            Phase::Propose | Phase::Apply => return self.elaborate(knowledge, listeners, waves),
+            Phase::Decide => unreachable!("the callers make decisions"),
+            Phase::Output => {
+                if let Some(learner) = &mut self.learner {
+                    learner.chunker.end_decision();
+                }
+                if self.memory.is_untidy() {
+                    self.memory.tidy(self.learner.iter().flat_map(|learner| learner.constants()));
+                }
+                self.phase = Phase::Input;
+            }
+        }
+        true
+    }
+
+    /// Fires waves until the phase is over. Returns false if `waves` runs out first.
+    fn elaborate(&mut self, base: &mut KnowledgeBase, listeners: &mut Listeners, waves: &mut u32) -> bool {
+        let applying = self.phase == Phase::Apply;
+        let mut knowledge = &*base.0;
+        loop {
+            if *waves == 0 && self.first_with_work(TOP, applying).is_some() {
+                return false;
+            }
+            let has_wave = self.plan_wave(knowledge, listeners, applying);
+            listeners.tell(|listener| listener.wave_ended(View::new(knowledge, self)));
+            if !has_wave {
+                break;
+            }
+            *waves = waves.saturating_sub(1);
+            self.fire_wave(knowledge, listeners, applying);
+            if self.learner.as_ref().is_some_and(|learner| learner.rules.has_news()) {
+                self.add_learned_rules(base, listeners);
+                knowledge = &base.0;
+            }
+            if self.end.is_none() {
+                let mut decider = self.decider(knowledge);
+                if !decider.supports.changes.elements.is_empty() {
+                    decider.decide_elements();
+                }
+                decider.commit();
+            }
+            if self.registers.halt {
+                self.halt(knowledge, listeners, applying);
+            }
+            self.check_matcher(knowledge);
+            if self.end.is_some() {
+                return true;
+            }
+        }
+        self.check_matcher(knowledge);
+        self.phase = if applying { Phase::Output } else { Phase::Decide };
+        true
+    }
+
+    #[cold]
+    fn halt(&mut self, knowledge: &Knowledge, listeners: &mut Listeners, applying: bool) {
+        // Soar looks ahead to the next wave before it stops, and that may undo a decision.
+        self.plan_wave(knowledge, listeners, applying);
+        if let Some(learner) = &mut self.learner {
+            learner.reinforcer.end_episodes(&self.memory, &mut self.supports);
+        }
+        self.finish(Stop::Halted);
+    }
+
+    /// Adds the rules that a wave has learned to the agent's own copy of its knowledge.
+    #[cold]
+    fn add_learned_rules(&mut self, knowledge: &mut KnowledgeBase, listeners: &mut Listeners) {
+        let Some(mut learner) = self.learner.take() else { return };
+        if let Some(rule) = learner.rules.take_refusal() {
+            let limit = knowledge.program().settings.max_learned_rules;
+            let message = format!("the agent has learned {limit} rules (max-learned-rules), and adds no more");
+            listeners.warn(&knowledge.0, rule, message);
+        }
+        for rule in learner.rules.take_pending() {
+            // The copy is paid for before it is taken, and again when it has grown.
+            if self.pay_for_copy(&knowledge.0) {
+                learner.rules.add(knowledge.own(), &mut self.memory, &mut self.rete, &mut self.supports, rule);
+                self.pay_for_copy(&knowledge.0);
+            }
+        }
+        self.learner = Some(learner);
+    }
+
+    /// With `settling`, the agent waits rather than make a state no-change impasse, and that is no decision unless
+    /// an activity starts.
+    fn decision_phase(&mut self, knowledge: &Knowledge, listeners: &mut Listeners, settling: bool) -> Outcome {
+        let settings = &knowledge.program.settings;
+        let waits = settling || settings.wait_on_state_no_change;
+        let outcome = decider!(self, knowledge).decide(waits, &self.explorer, &mut self.registers.random);
+        self.start_waves(true);
+        self.phase = Phase::Apply;
+        let is_decision = !(settling && outcome == Outcome::Waited);
+        if is_decision {
+            self.registers.decisions += 1;
+            self.explorer.reduce(&settings.exploration);
+            let decision = Decision::new(View::new(knowledge, self).stack(), self.registers.decisions, outcome);
+            listeners.tell_all(|observer| observer.decided(decision));
+        }
+        if !self.supports.changes.activity_owners.is_empty() {
+            let has_any_started = self.decide_activities(knowledge, listeners);
+            if has_any_started && !is_decision {
+                self.registers.decisions += 1;
+            }
+        }
+        if outcome == Outcome::NewState {
+            self.check_memory(knowledge);
+            self.check_depth(knowledge);
+        }
+        self.check_matcher(knowledge);
+        listeners.tell(|listener| listener.decision_phase_ended(View::new(knowledge, self)));
+        outcome
+    }
+
+    /// Returns whether any activity has started.
+    #[cold]
+    fn decide_activities(&mut self, knowledge: &Knowledge, listeners: &mut Listeners) -> bool {
+        self.scratch.activities.decide(&mut decider!(self, knowledge), &self.explorer, &mut self.registers.random);
+        let ActivityScratch { started, has_any_ended, .. } = &self.scratch.activities;
+        if *has_any_ended {
+            listeners.tell(|listener| listener.activity_ended());
+        }
+        let has_any_started = !started.is_empty();
+        if has_any_started {
+            View::new(knowledge, self).stack().walk_lanes(&mut |lane, _| {
+                if lane.last_element().is_some_and(|last| started.contains(&last)) {
+                    listeners.tell_all(|observer| observer.started(lane));
+                }
+            });
+        }
+        self.decider(knowledge).commit();
+        has_any_started
+    }
+
+    /// A `stop-soar` does not put off an interrupt that has been asked for already.
+    #[cold]
+    pub(super) fn ask_for_interrupt(&mut self, knowledge: &Knowledge, rule: u32) {
+        if self.interrupter.is_none() || calls_interrupt(knowledge, rule) {
+            self.interrupter = Some(rule);
+        }
+    }
+
+    #[inline(always)]
+    fn is_interrupted(&self) -> bool {
+        self.interrupter.is_some() || !self.rete.matcher.interrupts.is_empty()
+    }
+
+    /// `stop-soar` waits until a decision has just been made. As in Soar, an agent's first decision does not count.
+    #[cold]
+    fn is_interrupt_due(&self, knowledge: &Knowledge) -> bool {
+        let has_just_decided = self.phase == Phase::Apply && self.waves.count == 0 && self.registers.decisions > 1;
+        has_just_decided
+            || !self.rete.matcher.interrupts.is_empty()
+            || self.interrupter.is_some_and(|rule| calls_interrupt(knowledge, rule))
+    }
+
+    #[cold]
+    fn take_interrupt(&mut self, knowledge: &Knowledge) -> Stop {
+        let matched = self.rete.matcher.interrupts.drain(..).map(|(_, rule)| rule).min();
+        let rule = self.interrupter.take().or(matched).expect("the agent is interrupted");
+        Stop::Interrupted(RuleRef::new(knowledge, rule))
+    }
+
+    fn ending(&self) -> Stop {
+        self.end.as_deref().cloned().expect("the agent has stopped")
+    }
+}
+
+/// A rule that has asked for an interrupt in any other way has said `(cmd stop-soar)`.
+fn calls_interrupt(knowledge: &Knowledge, rule: u32) -> bool {
+    let actions = &knowledge.program.rules[rule as usize].actions;
+    actions.iter().any(|action| matches!(action, Action::Call(call) if call.function == "interrupt"))
+}

@@ -1,0 +1,172 @@
+//! All of one agent's state, as a struct of its parts.
+
+use super::{Budget, Phase, Stop};
+use super::{firing::FiringScratch, limits::FiringCount, waves::Waves};
+use crate::{
+    compile::Knowledge,
+    decide::{ActivityScratch, Decider, Explorer, GoalStack},
+    functions::Registers,
+    io::{Command, InputDelta, InputLink, InputWriter, OutputLink, Senses, Status},
+    learn::Learner,
+    memory::{Memory, Origin, TOP, value_of},
+    program::Program,
+    rete::Rete,
+    support::Supports,
+    symbol::{Identifier, word},
+};
+
+#[derive(Clone)]
+pub(crate) struct AgentState {
+    pub(crate) memory: Memory,
+    pub(crate) rete: Rete,
+    pub(crate) supports: Supports,
+    pub(crate) stack: GoalStack,
+    pub(crate) explorer: Explorer,
+    /// Only an agent whose knowledge lets it learn has one.
+    pub(crate) learner: Option<Box<Learner>>,
+    pub(crate) input: InputLink,
+    pub(crate) output: OutputLink,
+    pub(crate) registers: Registers,
+    pub(crate) seed: u64,
+
+    pub(crate) phase: Phase,
+    pub(crate) waves: Waves,
+    pub(crate) firings: FiringCount,
+    /// The rule that has asked for an interrupt.
+    pub(crate) interrupter: Option<u32>,
+    /// Why the agent has stopped. Only a reload starts it again.
+    pub(crate) end: Option<Box<Stop>>,
+    pub(crate) budget: Budget,
+    /// The size of its own copy of its knowledge, or 0 until it has learned a rule.
+    pub(super) knowledge_bytes: usize,
+    pub(super) scratch: CycleScratch,
+}
+
+/// Buffers that are empty between the host's calls.
+#[derive(Clone, Default)]
+pub(super) struct CycleScratch {
+    pub(super) firing: FiringScratch,
+    pub(super) activities: ActivityScratch,
+}
+
+/// Borrows the parts that a [`Decider`] needs. A method would borrow all of the state, and leave none for its caller.
+macro_rules! decider {
+    ($state:expr, $knowledge:expr) => {
+        $crate::decide::Decider {
+            knowledge: $knowledge,
+            memory: &mut $state.memory,
+            rete: &mut $state.rete,
+            supports: &mut $state.supports,
+            stack: &mut $state.stack,
+            learner: $state.learner.as_deref_mut().map(|learner| learner as &mut dyn $crate::decide::ChoiceLearner),
+        }
+    };
+}
+pub(super) use decider;
+
+impl AgentState {
+    /// The state of a new agent: a top state with its two links.
+    pub(crate) fn new(knowledge: &Knowledge, seed: u64) -> Self {
+        let mut state = Self::blank(knowledge, seed);
+        let [io, input, output] = [(); 3].map(|()| state.memory.new_object(b'I', TOP));
+        state.input.object = input;
+        state.output.object = output;
+        let top = state.decider(knowledge).push_state(None);
+        state.memory.add(top, word::IO, value_of(io), Origin::Input);
+        state.memory.add(io, word::INPUT_LINK, value_of(input), Origin::Input);
+        state.memory.add(io, word::OUTPUT_LINK, value_of(output), Origin::Input);
+        state
+    }
+
+    /// A state with nothing in working memory, not even a top state.
+    pub(crate) fn blank(knowledge: &Knowledge, seed: u64) -> Self {
+        Self {
+            memory: Memory::default(),
+            rete: Rete::default(),
+            supports: Supports::default(),
+            stack: GoalStack::new(knowledge.sees_module_links),
+            explorer: Explorer::new(&knowledge.program.settings.exploration),
+            learner: knowledge.learns.then(|| Learner::new(knowledge)),
+            input: InputLink::default(),
+            output: OutputLink::default(),
+            registers: Registers::new(seed),
+            seed,
+            phase: Phase::Input,
+            waves: Waves::default(),
+            firings: FiringCount::default(),
+            interrupter: None,
+            end: None,
+            budget: Budget::default(),
+            knowledge_bytes: knowledge.own_bytes(),
+            scratch: CycleScratch::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn decider<'a>(&'a mut self, knowledge: &'a Knowledge) -> Decider<'a> {
+        decider!(self, knowledge)
+    }
+
+    /// Takes a whole reading from the host.
+    pub(crate) fn sense(
+        &mut self,
+        knowledge: &Knowledge,
+        log: Option<&mut InputDelta>,
+        write: impl for<'a, 'reading> FnOnce(&mut Senses<'a, 'reading>),
+    ) {
+        self.commit_last_call(knowledge);
+        Senses::read(InputWriter::new(&mut self.input, decider!(self, knowledge)), log, write);
+    }
+
+    /// Gives `obey` each command that is new or held.
+    pub(crate) fn deliver(&mut self, knowledge: &Knowledge, obey: impl FnMut(Command<'_>) -> Status) {
+        self.commit_last_call(knowledge);
+        self.output.deliver(&mut decider!(self, knowledge), obey);
+    }
+
+    /// Returns false if there is no such command on the output link.
+    pub(crate) fn answer(&mut self, knowledge: &Knowledge, command: Identifier, status: Status) -> bool {
+        self.commit_last_call(knowledge);
+        self.output.answer(&mut decider!(self, knowledge), command, status)
+    }
+
+    /// Each of the host's calls is a batch of its own for the matcher. A snapshot commits the last one early, so this
+    /// keeps an agent and its restored twin alike.
+    #[inline]
+    pub(crate) fn commit_last_call(&mut self, knowledge: &Knowledge) {
+        if self.memory.has_changes() {
+            self.begin(knowledge);
+        }
+    }
+
+    /// The agent's own program, with each value as learning has left it.
+    pub(crate) fn learned_program(&self, knowledge: &Knowledge) -> Program {
+        let mut program = knowledge.program.clone();
+        if let Some(learner) = &self.learner {
+            learner.write_values(&mut program);
+        }
+        program
+    }
+
+    /// Stops the agent after a panic has cut a step short, which leaves its records half changed.
+    pub(crate) fn abandon(&mut self) {
+        self.clear_scratch();
+        self.end = Some(Box::new(Stop::Panicked));
+    }
+
+    /// A handle means nothing to another agent, so buffers are always handed over empty, however the last call ended.
+    pub(super) fn clear_scratch(&mut self) {
+        self.rete.scratch.clear();
+        self.supports.scratch.clear();
+        self.stack.scratch.clear();
+        self.input.scratch.clear();
+        self.output.scratch.clear();
+        self.scratch.firing.clear();
+        self.scratch.activities.clear();
+    }
+
+    /// The size of its working memory and match state.
+    pub(crate) fn bytes(&self) -> usize {
+        self.memory.bytes() + self.rete.matcher.bytes() + self.supports.bytes()
+    }
+}

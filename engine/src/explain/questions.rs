@@ -1,0 +1,81 @@
+//! The questions that an agent answers about the present.
+
+use super::{Choice, Fate, Progress, Reason, explainer::Explainer, introspection::agenda, verdict};
+use crate::{
+    agent::Agent,
+    cycle::{Extent, Listener, Listeners, Observer, Stop},
+    io::Wme,
+    program::Rule,
+};
+
+impl Agent {
+    /// Every choice that stands, from the top down, with its candidates and all the reasons for how they fare.
+    pub fn choices(&self) -> Vec<Choice> {
+        Explainer::new(self.view()).choices()
+    }
+
+    /// Why an operator is selected, or why not: the step that removes it, the condition that fails, or the operator
+    /// above it that is not selected. `operator` is a path or the end of one, and each that it fits gets a reason.
+    /// If the agent has [stopped](Self::end), that comes first.
+    pub fn why(&self, operator: &str) -> Vec<Reason> {
+        let mut explainer = Explainer::new(self.view());
+        let choices = explainer.choices();
+        let reasons = explainer.verdict(&choices, operator, &mut Vec::new());
+        self.stoppage().filter(|_| !reasons.is_empty()).into_iter().chain(reasons).collect()
+    }
+
+    /// Why each selected operator is. If the agent has [stopped](Self::end), that comes first.
+    pub fn why_selected(&self) -> Vec<Reason> {
+        let candidates = self.choices().into_iter().flat_map(|choice| choice.candidates);
+        let selected = candidates.filter(|candidate| candidate.fate == Fate::Selected);
+        self.stoppage().into_iter().chain(selected.map(|candidate| candidate.account())).collect()
+    }
+
+    fn stoppage(&self) -> Option<Reason> {
+        self.end().map(|stop| Reason::new(format!("the agent thinks no more, since it {stop}")))
+    }
+
+    /// The paths of the operators that its knowledge declares, or the names of those that its rules propose, sorted.
+    pub fn operators(&self) -> Vec<String> {
+        verdict::operators(self.knowledge.program())
+    }
+
+    /// Why an element of its working memory is there: each preference for it, and the rules and facts behind those.
+    /// Another agent's element has no reasons here.
+    pub fn support(&self, element: Wme<'_>) -> Vec<Reason> {
+        let view = self.view();
+        if element.is_in(&view.state.memory) { Explainer::new(view).support(element.element()) } else { Vec::new() }
+    }
+
+    /// How far the rule of this name matches, if there is one.
+    pub fn progress(&self, rule: &str) -> Option<Progress> {
+        let rule = self.knowledge.program().rules.iter().find(|it| it.name == rule)?;
+        Some(Explainer::new(self.view()).progress(rule))
+    }
+
+    /// The rules that match and have yet to fire, once for each match.
+    pub fn agenda(&self) -> Vec<&Rule> {
+        let rules = &self.knowledge.program().rules;
+        agenda(self.view()).into_iter().map(|rule| &rules[rule as usize]).collect()
+    }
+
+    /// [Runs](Self::run) unobserved, and tells for each of the agent's [rules](Self::rules) whether it fired.
+    pub fn run_noting_firings(&mut self, decisions: u64) -> (Stop, Vec<bool>) {
+        let mut fired = FiredRules(Vec::new());
+        let stop = self.think(Extent::Decisions(decisions), Listeners::new(&mut ()).with(&mut fired));
+        fired.0.resize(self.rules().len(), false);
+        (stop, fired.0)
+    }
+}
+
+/// By rule, whether it has fired.
+struct FiredRules(Vec<bool>);
+
+impl Observer for FiredRules {}
+
+impl Listener for FiredRules {
+    fn firing(&mut self, rule: u32) {
+        self.0.resize(self.0.len().max(rule as usize + 1), false);
+        self.0[rule as usize] = true;
+    }
+}

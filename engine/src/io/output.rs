@@ -1,0 +1,137 @@
+//! Hands the commands on the output link to the host, and takes its answers back.
+
+use super::{MemoryView, Object, Wme};
+use crate::{
+    decide::Decider,
+    memory::{Memory, ObjectId, Origin, WmeFlags, WmeId, object_of},
+    symbol::{Identifier, Symbol, word},
+};
+
+/// An element of the output link, such as `^move M1` with `(M1 ^direction north)`, or plain `^jump yes`.
+#[derive(Clone, Copy)]
+pub struct Command<'a>(Wme<'a>);
+
+impl<'a> Command<'a> {
+    /// The attribute.
+    pub fn name(self) -> Symbol<'a> {
+        self.0.attribute()
+    }
+
+    /// Whether the attribute is this string.
+    pub fn is(self, name: &str) -> bool {
+        self.name() == Symbol::Text(name)
+    }
+
+    /// The value: an identifier if the command has parameters.
+    pub fn value(self) -> Symbol<'a> {
+        self.0.value()
+    }
+
+    /// The object that holds its parameters.
+    pub fn parameters(self) -> Option<Object<'a>> {
+        self.0.object()
+    }
+
+    /// One parameter.
+    pub fn get(self, parameter: &str) -> Option<Symbol<'a>> {
+        self.parameters()?.get(parameter)
+    }
+
+    /// Whether it has `^:held`, and so is given again in every tick until it is released.
+    pub fn is_held(self) -> bool {
+        self.parameters().is_some_and(Object::is_held)
+    }
+}
+
+/// The host's answer to a command, which the agent senses as the command's `^status`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// No `^status` yet.
+    Pending,
+    /// `^status complete`
+    Complete,
+    /// `^status error`
+    Error,
+}
+
+impl Status {
+    /// `pending`, `complete` or `error`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::Complete => "complete",
+            Self::Error => "error",
+        }
+    }
+}
+
+/// The output link, on which rules put commands.
+#[derive(Clone, Default)]
+pub(crate) struct OutputLink {
+    pub(crate) object: ObjectId,
+    /// The commands that are being delivered. It is empty between the host's calls.
+    pub(crate) scratch: Vec<WmeId>,
+}
+
+impl OutputLink {
+    /// The commands that are given again in every tick, oldest first.
+    pub(crate) fn held_commands<'a>(&self, view: MemoryView<'a>) -> impl Iterator<Item = Command<'a>> + use<'a> {
+        view.object(self.object).augmentations().map(Command).filter(|command| command.is_held())
+    }
+
+    pub(crate) fn has_new_command(&self, memory: &Memory) -> bool {
+        undelivered(memory, self.object).next().is_some()
+    }
+
+    /// Gives `obey` each command that is new or held, oldest first, and puts its answer in working memory.
+    pub(crate) fn deliver(&mut self, decider: &mut Decider, mut obey: impl FnMut(Command<'_>) -> Status) {
+        self.scratch.extend(undelivered(decider.memory, self.object));
+        self.scratch.sort_unstable_by_key(|&command| decider.memory.elements[command].timetag);
+        for command in self.scratch.drain(..) {
+            let view = MemoryView { symbols: &decider.knowledge.symbols, memory: decider.memory };
+            let offered = Command(view.wme(command));
+            let is_held = offered.is_held();
+            let status = obey(offered);
+            decider.memory.elements[command].flags.set(WmeFlags::DELIVERED, !is_held);
+            set_status(decider, command, status);
+        }
+    }
+
+    /// Answers the command whose parameters have this identifier. Returns false if there is none.
+    pub(crate) fn answer(&self, decider: &mut Decider, identifier: Identifier, status: Status) -> bool {
+        let memory = &*decider.memory;
+        let is_named = |&command: &WmeId| {
+            let element = &memory.elements[command];
+            element.is_present() && object_of(element.value).is_some_and(|it| memory.objects[it].name == identifier)
+        };
+        let Some(command) = memory.filed_under(self.object).find(is_named) else { return false };
+        set_status(decider, command, status);
+        true
+    }
+}
+
+fn undelivered(memory: &Memory, link: ObjectId) -> impl Iterator<Item = WmeId> {
+    memory.filed_under(link).filter(|&element| {
+        let flags = memory.elements[element].flags;
+        flags.contains(WmeFlags::PRESENT) && !flags.contains(WmeFlags::DELIVERED)
+    })
+}
+
+fn set_status(decider: &mut Decider, command: WmeId, status: Status) {
+    let memory = &*decider.memory;
+    let Some(object) = object_of(memory.elements[command].value) else { return };
+    let value = match status {
+        Status::Pending => return,
+        Status::Complete => word::COMPLETE,
+        Status::Error => word::ERROR,
+    };
+    let old = memory.present(object, word::STATUS).find(|&old| memory.elements[old].origin == Origin::Input);
+    if let Some(old) = old {
+        if memory.elements[old].value == value {
+            return;
+        }
+        decider.remove_input(old);
+    }
+    decider.memory.add(object, word::STATUS, value, Origin::Input);
+}

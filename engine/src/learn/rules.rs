@@ -1,0 +1,167 @@
+//! The rules that an agent has learned, and adding them to its own knowledge while it thinks.
+//!
+//! The knowledge cannot change during a wave, so a new rule waits for the wave's end.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::Schema;
+use crate::{
+    compile::Knowledge,
+    memory::{InstantiationId, Memory, WmeId},
+    program::Rule,
+    rete::Rete,
+    support::{Justifier, Supports},
+};
+
+/// A rule that waits for the end of the wave.
+#[derive(Clone)]
+pub(crate) struct PendingRule {
+    /// Its name has yet to get a number.
+    pub(super) rule: Rule,
+    pub(super) schema: Arc<Schema>,
+    /// The rules that it was learned from.
+    pub(super) sources: Vec<u32>,
+    /// What its positive conditions matched then.
+    pub(super) elements: Vec<WmeId>,
+    /// For a chunk, the justification that rests on those elements.
+    pub(super) firing: InstantiationId,
+}
+
+/// What has been worked out about one rule, on demand.
+#[derive(Clone, Default)]
+struct Analysis {
+    schema: Option<Arc<Schema>>,
+    /// Without the values of numeric preferences, and with them.
+    fingerprints: [Option<u64>; 2],
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct LearnedRules {
+    /// By rule, for those that the agent was given too.
+    analyses: Vec<Analysis>,
+    pub(super) pending: Vec<PendingRule>,
+    /// For each rule that has been added, those that it was learned from.
+    sources: Vec<Vec<u32>>,
+    /// The names of those rules, so that finding a free one takes no search through them.
+    names: HashSet<String>,
+    /// Whether a rule has ever been refused because of `max-learned-rules`.
+    pub(crate) is_full: bool,
+    /// The rule that wanted the first such, until the host has been warned.
+    refused: Option<u32>,
+}
+
+impl LearnedRules {
+    /// For each rule that has been added, those that it was learned from.
+    pub(crate) fn sources(&self) -> &[Vec<u32>] {
+        &self.sources
+    }
+
+    /// Notes that the knowledge has got one more learned rule.
+    pub(crate) fn note(&mut self, name: String, sources: Vec<u32>) {
+        self.names.insert(name);
+        self.sources.push(sources);
+    }
+
+    pub(super) fn schemas(&self) -> impl Iterator<Item = &Arc<Schema>> {
+        self.analyses.iter().filter_map(|analysis| analysis.schema.as_ref())
+    }
+
+    pub(super) fn schema(&mut self, knowledge: &Knowledge, memory: &mut Memory, rule: u32) -> Arc<Schema> {
+        self.analyses.resize_with(knowledge.rules.len(), Analysis::default);
+        let written = &knowledge.program.rules[rule as usize];
+        let read = || Arc::new(Schema::of(written, |constant| memory.constant(&knowledge.symbols, constant)));
+        Arc::clone(self.analyses[rule as usize].schema.get_or_insert_with(read))
+    }
+
+    /// Whether a rule, or one that is about to be added, is the same as `schema`. Without `referents`, the values of
+    /// numeric preferences may differ.
+    pub(super) fn has(&mut self, knowledge: &Knowledge, memory: &mut Memory, schema: &Schema, referents: bool) -> bool {
+        let size = (schema.patterns.len(), schema.actions.len());
+        let mut wanted = None;
+        let mut wanted = || *wanted.get_or_insert_with(|| schema.fingerprint(referents));
+        for (rule, plan) in (0..).zip(&knowledge.rules) {
+            if (plan.matched.len(), plan.instructions.len()) == size
+                && !knowledge.program.rules[rule as usize].template
+                && self.fingerprint(knowledge, memory, rule, referents) == wanted()
+            {
+                return true;
+            }
+        }
+        self.pending.iter().any(|PendingRule { schema, .. }| {
+            (schema.patterns.len(), schema.actions.len()) == size && schema.fingerprint(referents) == wanted()
+        })
+    }
+
+    fn fingerprint(&mut self, knowledge: &Knowledge, memory: &mut Memory, rule: u32, referents: bool) -> u64 {
+        if let Some(known) = self.analyses.get(rule as usize).and_then(|it| it.fingerprints[usize::from(referents)]) {
+            return known;
+        }
+        let fingerprint = self.schema(knowledge, memory, rule).fingerprint(referents);
+        self.analyses[rule as usize].fingerprints[usize::from(referents)] = Some(fingerprint);
+        fingerprint
+    }
+
+    /// Whether `max-learned-rules` allows one more. If not, `rule` is the one that the warning will name.
+    pub(super) fn has_room(&mut self, knowledge: &Knowledge, rule: u32) -> bool {
+        let has_room = self.sources.len() + self.pending.len() < knowledge.program.settings.max_learned_rules as usize;
+        if !has_room && !self.is_full {
+            self.is_full = true;
+            self.refused = Some(rule);
+        }
+        has_room
+    }
+
+    /// Whether the last wave has left a rule to add, or a refusal to warn of.
+    #[inline(always)]
+    pub(crate) fn has_news(&self) -> bool {
+        !self.pending.is_empty() || self.refused.is_some()
+    }
+
+    pub(crate) fn take_refusal(&mut self) -> Option<u32> {
+        self.refused.take()
+    }
+
+    pub(crate) fn take_pending(&mut self) -> Vec<PendingRule> {
+        std::mem::take(&mut self.pending)
+    }
+
+    /// Adds a rule to the agent's own knowledge, and finds its matches. Working memory has yet to follow the wave.
+    pub(crate) fn add(
+        &mut self,
+        knowledge: &mut Knowledge,
+        memory: &mut Memory,
+        rete: &mut Rete,
+        supports: &mut Supports,
+        PendingRule { mut rule, schema, sources, elements, firing }: PendingRule,
+    ) {
+        for value in schema.constants() {
+            if let Some(number) = value.as_own() {
+                knowledge.symbols_mut().adopt(memory.symbols.get(number), value);
+            }
+        }
+        rule.name = self.free_name(knowledge, &rule.name);
+        self.note(rule.name.clone(), sources);
+        let index = knowledge.rules.len();
+        self.analyses.resize_with(index + 1, Analysis::default);
+        self.analyses[index].schema = Some(schema);
+
+        let records = elements.iter().map(|&element| &memory.elements[element]);
+        let with_siblings = records.filter(|it| it.is_present() && (it.next.is_some() || it.previous.is_some()));
+        let many_valued: Vec<_> = with_siblings.map(|record| record.attribute).collect();
+        let graft = knowledge.add(rule, &many_valued);
+        rete.extend_path(&knowledge.network);
+        rete.pass(knowledge, memory).graft(&graft);
+        if firing.is_some() {
+            Justifier { compiled: knowledge, memory, rete, supports }.adopt(firing, index as u32, &elements);
+        }
+    }
+
+    fn free_name(&self, knowledge: &Knowledge, stem: &str) -> String {
+        let given = &knowledge.origin().program.rules;
+        let mut names = (self.sources.len() + 1..).map(|number| format!("{stem}*{number}"));
+        let free = names.find(|name| given.iter().all(|rule| rule.name != *name) && !self.names.contains(name));
+        free.expect("there are more numbers than rules")
+    }
+}

@@ -1,0 +1,54 @@
+//! Indexes into a program, for explanations.
+
+use foldhash::HashMap;
+
+use super::{Action, Expression, Phrase, Position, Program, Role, Rule, Term};
+use crate::symbol::Symbol;
+
+#[derive(Default, Clone)]
+pub(crate) struct ProgramIndex {
+    /// By line, the phrases that reach into it, in any file.
+    phrases: HashMap<u32, Vec<usize>>,
+    /// By attribute, the rules that have an action on it.
+    writers: HashMap<String, Vec<usize>>,
+}
+
+impl ProgramIndex {
+    pub(crate) fn of(program: &Program) -> Self {
+        let mut index = Self::default();
+        for (place, Phrase { text, start, end, .. }) in program.outline.phrases.iter().enumerate() {
+            let lines = (start.line..=end.line).take(text.len() + 1000);
+            lines.for_each(|line| index.phrases.entry(line).or_default().push(place));
+        }
+        for (place, rule) in program.rules.iter().enumerate() {
+            for action in &rule.actions {
+                let Action::Prefer { attribute: Expression::Term(Term::Constant(attribute)), .. } = action else {
+                    continue;
+                };
+                let writers = index.writers.entry(Symbol::from(attribute).to_string()).or_default();
+                writers.extend((writers.last() != Some(&place)).then_some(place));
+            }
+        }
+        index
+    }
+
+    /// The phrases that cover a position: tests and then values, each from the shortest up.
+    pub(crate) fn phrases_at<'a>(&self, program: &'a Program, at: &Position) -> Vec<&'a Phrase> {
+        let place = |position: &Position| (position.line, position.column);
+        let covers = |phrase: &&Phrase| {
+            (place(&phrase.start)..place(&phrase.end)).contains(&place(at)) && phrase.start.file == at.file
+        };
+        let near = self.phrases.get(&at.line).into_iter().flatten().map(|&place| &program.outline.phrases[place]);
+        let mut phrases: Vec<_> = near.filter(covers).collect();
+        phrases.sort_by_key(|phrase| (phrase.role == Role::Value, phrase.text.len()));
+        phrases
+    }
+
+    pub(crate) fn writers<'a>(
+        &'a self,
+        program: &'a Program,
+        attribute: &str,
+    ) -> impl Iterator<Item = &'a Rule> + use<'a> {
+        self.writers.get(attribute).into_iter().flatten().map(|&place| &program.rules[place])
+    }
+}

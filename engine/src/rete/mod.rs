@@ -1,0 +1,352 @@
+//! The incremental matcher: a Rete whose memories are the slots of working memory.
+//!
+//! A token waits at the slot that its next condition reads, so a new element wakes only the tokens that can use it,
+//! and an idle rule costs neither time nor space. Changes come in batches, in three stages that keep short-lived
+//! matches rare: removals, then additions, then the opening and shutting of negations.
+
+mod check;
+mod complete;
+mod graft;
+mod grow;
+mod indexed_join;
+mod matches;
+mod profiler;
+mod prune;
+mod token;
+
+use token::{SLOT_BIT, State};
+pub(crate) use {matches::Standing, profiler::Profiler, token::Token};
+
+use crate::{
+    compile::{
+        Compiled,
+        plan::{Network, Node, Role},
+    },
+    memory::{InstantiationId, Level, Memory, TokenId, WmeId},
+    program::Support,
+    store::{Arena, trade},
+};
+
+/// What waits to fire or retract at one state, in no defined order.
+#[derive(Clone, Default)]
+pub(crate) struct Agenda {
+    pub(crate) elaborations: Vec<TokenId>,
+    pub(crate) applications: Vec<TokenId>,
+    pub(crate) retractions: Vec<Retraction>,
+}
+
+impl Agenda {
+    pub(crate) fn trade(&mut self, spare: &mut Self) {
+        trade(&mut self.elaborations, &mut spare.elaborations);
+        trade(&mut self.applications, &mut spare.applications);
+        trade(&mut self.retractions, &mut spare.retractions);
+    }
+
+    pub(crate) fn of(&mut self, support: Support) -> &mut Vec<TokenId> {
+        match support {
+            Support::Instantiation => &mut self.elaborations,
+            Support::Operator => &mut self.applications,
+        }
+    }
+}
+
+/// An instantiation that no longer matches.
+#[derive(Clone, Copy)]
+pub(crate) struct Retraction {
+    pub(crate) instantiation: InstantiationId,
+    /// The match's [signature](Matcher::signature) if a negation ended it, so that it could come back; else 0.
+    pub(crate) signature: u64,
+}
+
+/// One agent's match state.
+#[derive(Clone, Default)]
+pub(crate) struct Matcher {
+    tokens: Arena<Token>,
+    /// By level.
+    pub(crate) agendas: Vec<Agenda>,
+    /// How many more elements it may try against conditions.
+    fuel: i64,
+    pub(crate) profiler: Option<Box<Profiler>>,
+    /// How many bytes its tokens may take.
+    pub(crate) room: usize,
+    /// Matches of `:interrupt` rules that have arisen since this was reset, and were not lost before they fired,
+    /// each with its rule.
+    pub(crate) interrupts: Vec<(TokenId, u32)>,
+}
+
+/// What the matcher needs only during a batch, and what it reports at the end of one.
+#[derive(Clone, Default)]
+pub(crate) struct Batch {
+    pub(crate) retractions: Vec<Retraction>,
+    /// Matches that arose because a negation cleared. Each may be a loss that has come back.
+    pub(crate) unblocked: Vec<TokenId>,
+    /// Gates whose count of blockers has reached or left zero. An entry may be stale.
+    gates: Vec<TokenId>,
+    /// A new element, and a list of waiters that were there before the batch.
+    arrivals: Vec<(WmeId, TokenId)>,
+    /// A new element, and a list of the value watchers that wait for its attribute and value.
+    alerts: Vec<(WmeId, TokenId)>,
+    /// A stack of the elements that indexed joins have found and have yet to try.
+    members: Vec<WmeId>,
+}
+
+impl Batch {
+    fn clear(&mut self) {
+        let Self { retractions, unblocked, gates, arrivals, alerts, members } = self;
+        retractions.clear();
+        members.clear();
+        unblocked.clear();
+        gates.clear();
+        arrivals.clear();
+        alerts.clear();
+    }
+}
+
+/// The matcher's part of an agent: its tokens and agendas, and the buffers that it works in.
+#[derive(Clone, Default)]
+pub(crate) struct Rete {
+    pub(crate) matcher: Matcher,
+    pub(crate) scratch: ReteScratch,
+}
+
+/// Buffers that are empty between the host's calls.
+#[derive(Clone, Default)]
+pub(crate) struct ReteScratch {
+    pub(crate) batch: Batch,
+    /// By depth, the elements of the match in hand.
+    pub(crate) path: Vec<WmeId>,
+}
+
+impl ReteScratch {
+    pub(crate) fn clear(&mut self) {
+        self.batch.clear();
+        self.path.clear();
+    }
+}
+
+impl Rete {
+    /// Makes the path long enough for any match of the network. It must be before a [pass](Self::pass).
+    pub(crate) fn extend_path(&mut self, network: &Network) {
+        let path = &mut self.scratch.path;
+        path.resize(path.len().max(network.path_length), WmeId::NONE);
+    }
+
+    #[inline(always)]
+    pub(crate) fn pass<'a>(&'a mut self, compiled: &'a Compiled, memory: &'a mut Memory) -> Pass<'a> {
+        let Self { matcher, scratch: ReteScratch { batch, path } } = self;
+        Pass { compiled, memory, matcher, batch, nodes: &compiled.network.nodes, path, settling: false }
+    }
+}
+
+/// The matcher at work, with the parts of an agent that this takes.
+pub(crate) struct Pass<'a> {
+    pub(crate) compiled: &'a Compiled,
+    pub(crate) memory: &'a mut Memory,
+    pub(crate) matcher: &'a mut Matcher,
+    pub(crate) batch: &'a mut Batch,
+    nodes: &'a [Node],
+    /// By depth, the elements of the partial match in hand.
+    path: &'a mut [WmeId],
+    /// Whether the changes in hand come from gates.
+    settling: bool,
+}
+
+impl Pass<'_> {
+    /// Brings the matches up to date with the elements added to and removed from working memory.
+    pub(crate) fn run(&mut self) {
+        if !self.memory.removed.is_empty() {
+            self.dismiss();
+        }
+        if !self.memory.added.is_empty() {
+            self.admit();
+        }
+        if !self.batch.gates.is_empty() {
+            self.settle();
+        }
+    }
+
+    /// Deletes the tokens of the elements that have been removed.
+    #[inline(always)]
+    fn dismiss(&mut self) {
+        let mut removed = std::mem::take(&mut self.memory.removed);
+        for &element in &removed {
+            while let Some(token) = self.memory.elements[element].first_token.get() {
+                self.delete(token);
+            }
+        }
+        // Only now: until its tokens are gone, an element keeps alive the objects whose slots they wait at.
+        removed.iter().rev().for_each(|&element| self.memory.release(element));
+        removed.clear();
+        self.memory.removed = removed;
+    }
+
+    #[inline(never)]
+    fn settle(&mut self) {
+        self.settling = true;
+        while let Some(gate) = self.batch.gates.pop() {
+            match self.matcher.tokens[gate] {
+                Token { state: State::Open, extra: 1.., .. } => self.shut(gate),
+                Token { state: State::Shut, extra: 0, node, .. } => {
+                    let node = &self.nodes[node as usize];
+                    self.matcher.trace_path(gate, node.depth, self.path);
+                    self.open(gate, node);
+                }
+                _ => {}
+            }
+        }
+        self.settling = false;
+    }
+
+    /// Starts the tokens that watch over a justification. It is reported lost when any of its grounds goes.
+    pub(crate) fn watch(&mut self, instantiation: InstantiationId) -> TokenId {
+        let root = self.attach(Network::HOLDER, TokenId::NONE, WmeId::NONE, 0);
+        self.matcher.tokens[root].extra = instantiation.raw();
+        root
+    }
+
+    pub(crate) fn watch_element(&mut self, root: TokenId, element: WmeId) {
+        let ground = self.attach(Network::GROUND, root, element, 0);
+        self.matcher.tokens[ground].state = State::Ground;
+    }
+
+    /// `arguments` are loose elements that must outlive the watch. Returns whether the negation holds now.
+    pub(crate) fn watch_negation(&mut self, root: TokenId, negation: u32, arguments: &[WmeId]) -> bool {
+        let (&last, before) = arguments.split_last().expect("a watched negation has an anchor");
+        self.path[..arguments.len()].copy_from_slice(arguments);
+        let parent = before.iter().fold(root, |parent, &argument| self.attach(Network::HOLDER, parent, argument, 0));
+        self.spawn(self.compiled.network.negations[negation as usize].gate, parent, last, 0);
+        let gate = self.matcher.tokens[parent].first_child;
+        self.matcher.tokens[gate].state == State::Open
+    }
+
+    /// Returns false if the justification has already been reported lost.
+    pub(crate) fn unwatch(&mut self, root: TokenId) -> bool {
+        let instantiation = std::mem::take(&mut self.matcher.tokens[root].extra);
+        self.delete(root);
+        instantiation != 0
+    }
+}
+
+impl Matcher {
+    /// Fills `path[..=depth]` with the elements of a token at that depth.
+    #[inline(always)]
+    fn trace_path(&self, mut token: TokenId, depth: u16, path: &mut [WmeId]) {
+        for element in path[..=usize::from(depth)].iter_mut().rev() {
+            let record = &self.tokens[token];
+            (*element, token) = (record.element, record.parent);
+        }
+    }
+
+    /// The rule that a whole match belongs to.
+    #[inline(always)]
+    pub(crate) fn rule(&self, network: &Network, token: TokenId) -> u32 {
+        network.nodes[self.tokens[token].node as usize].rule
+    }
+
+    /// Fills `path` with the elements of a whole match.
+    #[inline(always)]
+    pub(crate) fn elements(&self, network: &Network, token: TokenId, path: &mut [WmeId]) {
+        self.trace_path(token, network.nodes[self.tokens[token].node as usize].depth, path);
+    }
+
+    /// Stands for the elements of a whole match. It is never 0. Snapshots store it, so it must never change.
+    pub(crate) fn signature(&self, compiled: &Compiled, memory: &Memory, token: TokenId, path: &mut [WmeId]) -> u64 {
+        self.elements(&compiled.network, token, path);
+        let matched = compiled.rules[self.rule(&compiled.network, token) as usize].matched.iter();
+        let timetags = matched.map(|&depth| memory.elements[path[usize::from(depth)]].timetag);
+        timetags.fold(0, |sum: u64, timetag| (sum.rotate_left(29) ^ timetag).wrapping_mul(0x9E37_79B9_7F4A_7C15))
+            | 1 << 63
+    }
+
+    /// The state at which a match waits to fire, if the token is still such a match.
+    pub(crate) fn pending_level(&self, token: TokenId) -> Option<Level> {
+        let Token { state, level, .. } = self.tokens[token];
+        matches!(state, State::Elaboration | State::Application).then_some(level)
+    }
+
+    /// Puts a match on the agenda.
+    #[inline(always)]
+    pub(crate) fn schedule(&mut self, token: TokenId, support: Support) {
+        let record = &mut self.tokens[token];
+        let agenda = self.agendas[usize::from(record.level)].of(support);
+        record.state = if support == Support::Operator { State::Application } else { State::Elaboration };
+        record.extra = agenda.len() as u32;
+        agenda.push(token);
+    }
+
+    /// Takes a match off the agenda.
+    #[inline(always)]
+    pub(crate) fn unschedule(&mut self, token: TokenId) {
+        let Token { level, state, extra: place, .. } = self.tokens[token];
+        let support = if state == State::Application { Support::Operator } else { Support::Instantiation };
+        let agenda = self.agendas[usize::from(level)].of(support);
+        agenda.swap_remove(place as usize);
+        if let Some(&moved) = agenda.get(place as usize) {
+            self.tokens[moved].extra = place;
+        }
+    }
+
+    /// Ties a match that has left the agenda to its instantiation.
+    #[inline(always)]
+    pub(crate) fn mark_fired(&mut self, token: TokenId, instantiation: InstantiationId) {
+        let record = &mut self.tokens[token];
+        record.state = State::Fired;
+        record.extra = instantiation.raw();
+    }
+
+    /// Whether it has given up, for want of match attempts or of room. Its state is then incomplete for good.
+    #[inline(always)]
+    pub(crate) fn has_given_up(&self) -> bool {
+        self.fuel < 0
+    }
+
+    /// Makes room for the agendas of so many levels, the spare one included.
+    pub(crate) fn grow_agendas(&mut self, levels: usize, capacity: usize) {
+        self.agendas.reserve_exact(capacity.saturating_sub(self.agendas.len()));
+        self.agendas.resize_with(levels, Agenda::default);
+    }
+
+    pub(crate) fn arena(&mut self) -> &mut Arena<Token> {
+        &mut self.tokens
+    }
+
+    /// Enters unpacked tokens in their parents', elements' and slots' lists again.
+    pub(crate) fn relink(&mut self, memory: &mut Memory) {
+        let tokens = &mut self.tokens;
+        // As in `attach`, the spare token and the spare element keep no lists.
+        tokens[TokenId::NONE].first_child = TokenId::NONE;
+        memory.elements[WmeId::NONE].first_token = TokenId::NONE;
+        for token in tokens.handles() {
+            let Token { parent, element, next_waiter, state, .. } = tokens[token];
+            if state != State::Free {
+                let next_sibling = std::mem::replace(&mut tokens[parent].first_child, token);
+                let next_user = std::mem::replace(&mut memory.elements[element].first_token, token);
+                tokens[TokenId::NONE].first_child = TokenId::NONE;
+                memory.elements[WmeId::NONE].first_token = TokenId::NONE;
+                tokens[token].next_sibling = next_sibling;
+                tokens[token].next_user = next_user;
+                tokens[next_sibling].previous_sibling = token;
+                tokens[next_user].previous_user = token;
+                tokens[next_waiter].previous_waiter = token.raw();
+            }
+        }
+        for (slot, record) in memory.slots.all() {
+            tokens[record.first_waiter].previous_waiter = slot.raw() | SLOT_BIT;
+        }
+    }
+
+    pub(crate) fn warm(&mut self) {
+        self.tokens.warm();
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.tokens.bytes()
+    }
+
+    /// The rule to blame for each token.
+    pub(crate) fn owners<'a>(&'a self, network: &'a Network) -> impl Iterator<Item = u32> {
+        let live = self.tokens.all().filter(|(_, token)| token.state != State::Free);
+        let nodes = live.map(|(_, token)| &network.nodes[token.node as usize]);
+        nodes.filter(|node| !matches!(node.role, Role::Holder | Role::Ground)).map(|node| node.rule)
+    }
+}

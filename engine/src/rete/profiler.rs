@@ -1,0 +1,78 @@
+//! Counting where match attempts go, at no cost to an agent that is not being profiled.
+//!
+//! A metered matcher runs with an empty tank. Every attempt then takes the path for having run out of fuel, which counts
+//! it and pays for it from the reserve.
+
+use super::{Matcher, TokenId};
+use crate::compile::plan::{Network, NodeId, Role};
+
+#[derive(Clone, Default)]
+pub(crate) struct Profiler {
+    /// By node.
+    attempts: Vec<u64>,
+    reserve: i64,
+}
+
+impl Matcher {
+    /// Pays for attempts at a token's node. Returns false if the matcher must give up.
+    #[inline(always)]
+    pub(super) fn spend(&mut self, token: TokenId, attempts: i64) -> bool {
+        self.fuel -= attempts;
+        self.fuel >= 0 || self.draw_on_reserve(token)
+    }
+
+    #[cold]
+    fn draw_on_reserve(&mut self, token: TokenId) -> bool {
+        let (node, has_room) = (self.tokens[token].node as usize, self.bytes() <= self.room);
+        let Some(profiler) = self.profiler.as_mut().filter(|profiler| has_room && profiler.reserve + self.fuel >= 0)
+        else {
+            return false;
+        };
+        profiler.attempts.resize(profiler.attempts.len().max(node + 1), 0);
+        profiler.attempts[node] += self.fuel.unsigned_abs();
+        profiler.reserve += std::mem::take(&mut self.fuel);
+        true
+    }
+
+    #[inline(always)]
+    pub(crate) fn refuel(&mut self, attempts: u64, room: usize) {
+        (self.fuel, self.room) = (i64::try_from(attempts).unwrap_or(i64::MAX), room);
+        if let Some(profiler) = &mut self.profiler {
+            profiler.reserve = std::mem::take(&mut self.fuel);
+        }
+    }
+}
+
+impl Profiler {
+    /// The attempts for each rule. Rules that share a condition share its attempts evenly.
+    pub(crate) fn by_rule(&self, network: &Network, rules: usize) -> Vec<f64> {
+        let nodes = &network.nodes;
+        let mut attempts: Vec<_> =
+            (0..nodes.len()).map(|node| self.attempts.get(node).map_or(0.0, |&it| it as f64)).collect();
+        let (mut parents, mut sharers) = (vec![None; nodes.len()], vec![0.0; nodes.len()]);
+        // A node is made after the one above it.
+        for (index, node) in nodes.iter().enumerate().rev() {
+            sharers[index] = f64::from(u8::from(matches!(node.role, Role::Terminal { .. })));
+            for child in node.children().map(|child: NodeId| child as usize).filter(|&child| child > index) {
+                parents[child] = Some(index);
+                sharers[index] += sharers[child];
+                if sharers[child] == 0.0 {
+                    // It is inside a negation, which belongs to the rules behind the gate.
+                    attempts[index] += std::mem::take(&mut attempts[child]);
+                }
+            }
+        }
+        let (mut shares, mut costs) = (vec![0.0; nodes.len()], vec![0.0; rules]);
+        for (index, node) in nodes.iter().enumerate() {
+            shares[index] =
+                parents[index].map_or(0.0, |parent| shares[parent]) + attempts[index] / sharers[index].max(1.0);
+            match node.role {
+                Role::Terminal { rule } => costs[rule as usize] += shares[index],
+                // Justifications watch a rule's negations through gates of their own.
+                Role::Gate { .. } if parents[index].is_none() => costs[node.rule as usize] += attempts[index],
+                _ => {}
+            }
+        }
+        costs
+    }
+}

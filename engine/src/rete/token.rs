@@ -1,0 +1,138 @@
+//! A partial match.
+
+use crate::{
+    compile::plan::NodeId,
+    memory::{InstantiationId, Level, Slot, SlotId, TokenId, WmeId, WmeRecord, handles},
+    store::{Arena, Record, Records, bits, packable},
+};
+
+/// In `Token::previous_waiter`, marks the rest as the slot whose first waiter the token is.
+/// No handle has this bit.
+pub(super) const SLOT_BIT: u32 = 1 << 31;
+
+/// What a token is doing, which also says what its `extra` holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum State {
+    #[default]
+    Free,
+    /// Nothing but waiting, or holding. At the root of a justification, `extra` is the instantiation; at a join, 1 if it uses_index.
+    Plain,
+    /// A gate whose successors have tokens; `extra` counts its blockers.
+    Open,
+    /// A gate whose successors have none; `extra` counts its blockers.
+    Shut,
+    /// `extra` is the gate.
+    Blocker,
+    /// A match that is to fire with i-support; `extra` is its place in the agenda.
+    Elaboration,
+    /// A match that is to fire with o-support; `extra` is its place in the agenda.
+    Application,
+    /// A match that has fired; `extra` is the instantiation.
+    Fired,
+    /// Something that a justification rests on.
+    Ground,
+}
+
+/// One partial match at one node. Its ancestors hold the elements matched so far, one each.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Token {
+    pub(super) node: NodeId,
+    pub(super) parent: TokenId,
+    /// None for a token that a gate let through.
+    pub(super) element: WmeId,
+    pub(super) first_child: TokenId,
+    pub(super) next_sibling: TokenId,
+    pub(super) previous_sibling: TokenId,
+    /// Neighbours among the tokens of the same element.
+    pub(super) next_user: TokenId,
+    pub(super) previous_user: TokenId,
+    /// Neighbours among the tokens that wait at the same slot. `previous_waiter` is 0 if it waits at none.
+    pub(super) next_waiter: TokenId,
+    pub(super) previous_waiter: u32,
+    pub(super) extra: u32,
+    /// The lowest state among the identifiers matched so far.
+    pub(super) level: Level,
+    pub(super) state: State,
+}
+
+impl Token {
+    /// The instantiation of a match that has fired, or of the root of a justification. That root loses it when it is
+    /// reported lost.
+    #[inline(always)]
+    pub(super) fn instantiation(&self) -> InstantiationId {
+        InstantiationId::from_raw(self.extra)
+    }
+
+    /// Stores it, and enters it among its parent's children and its element's tokens.
+    #[inline(always)]
+    pub(super) fn attach(mut self, tokens: &mut Arena<Token>, elements: &mut Arena<WmeRecord>) -> TokenId {
+        let (token, mut tokens) = tokens.claim();
+        // The spare token and the spare element keep no lists: nothing would ever take a token off them.
+        if self.parent.is_some() {
+            self.next_sibling = std::mem::replace(&mut tokens[self.parent].first_child, token);
+            if self.next_sibling.is_some() {
+                tokens[self.next_sibling].previous_sibling = token;
+            }
+        }
+        if self.element.is_some() {
+            self.next_user = std::mem::replace(&mut elements[self.element].first_token, token);
+            if self.next_user.is_some() {
+                tokens[self.next_user].previous_user = token;
+            }
+        }
+        tokens[token] = self;
+        token
+    }
+
+    /// Takes it from among its element's tokens and its slot's waiters.
+    #[inline(always)]
+    pub(super) fn withdraw(
+        &self,
+        tokens: &mut Records<Token>,
+        elements: &mut Records<WmeRecord>,
+        slots: &mut Records<Slot>,
+    ) {
+        let Self { element, next_user, previous_user, next_waiter, previous_waiter, .. } = *self;
+        if next_user.is_some() {
+            tokens[next_user].previous_user = previous_user;
+        }
+        if previous_user.is_some() {
+            tokens[previous_user].next_user = next_user;
+        } else {
+            elements[element].first_token = next_user;
+        }
+        if previous_waiter & SLOT_BIT != 0 {
+            slots[SlotId::from_raw(previous_waiter ^ SLOT_BIT)].first_waiter = next_waiter;
+        } else if previous_waiter != 0 {
+            tokens[TokenId::from_raw(previous_waiter)].next_waiter = next_waiter;
+        } else {
+            return;
+        }
+        if next_waiter.is_some() {
+            tokens[next_waiter].previous_waiter = previous_waiter;
+        }
+    }
+}
+
+impl Record for Token {
+    type Kind = handles::Token;
+
+    fn free_link(&mut self) -> &mut u32 {
+        self.first_child.raw_mut()
+    }
+}
+
+const _: () = assert!(size_of::<Token>() == 48);
+
+bits! {
+    State: |state| state as u64, |bits| {
+        use State::*;
+        [Free, Plain, Open, Shut, Blocker, Elaboration, Application, Fired, Ground][bits as usize]
+    };
+}
+
+packable!(Token {
+    parent, element, next_waiter;
+    node: 2, extra: 3, level: 1, state: 1;
+    first_child, next_sibling, previous_sibling, next_user, previous_user, previous_waiter
+});

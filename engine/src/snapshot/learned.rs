@@ -1,0 +1,163 @@
+//! Writing down what an agent has learned, and taking it up again.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::{
+    RestoreError,
+    state::{self, Index, Learned, State},
+};
+use crate::{
+    compile::{Knowledge, KnowledgeBase, check_rule},
+    cycle::AgentState,
+    learn::{Episode, Estimate, Learner, Schema},
+    memory::InstantiationId,
+    program::{Action, Position, Rule},
+    support::{InstantiationFlags, REMOVED_RULE},
+    symbol::Key,
+};
+
+const UNSOUND: RestoreError = RestoreError::Damaged("a learned rule is not sound");
+
+/// The knowledge with the rules that the state had learned. Under other knowledge, a rule is left out if that has it
+/// already, or lacks one that it was learned from.
+pub(crate) fn regrow(origin: &KnowledgeBase, state: &State) -> Result<KnowledgeBase, RestoreError> {
+    let (mut knowledge, given) = (origin.clone(), origin.0.identities());
+    let mut kept = HashSet::default();
+    for learned in state.learned.iter().flat_map(|learned| &learned.rules) {
+        let is_known = |identity: &u64| given.rules.contains(identity) || kept.contains(identity);
+        let is_sound = !learned.rule.template && check_rule(&learned.rule, &origin.0.functions).is_empty();
+        if is_sound && learned.sources.iter().all(is_known) && !is_known(&learned.identity) {
+            kept.insert(learned.identity);
+            knowledge.own().add(learned.rule.clone(), &[]);
+        } else if state.knowledge == given.program {
+            return Err(UNSOUND);
+        }
+    }
+    Ok(knowledge)
+}
+
+/// `instantiations` are in the order of the state's table, and `place` gives a rule's place in its own.
+pub(super) fn capture_learner(
+    knowledge: &Knowledge,
+    agent: &AgentState,
+    instantiations: &[InstantiationId],
+    place: &mut dyn FnMut(u32) -> Index,
+) -> Option<Box<Learned>> {
+    let (learner, identities) = (agent.learner.as_ref()?, &knowledge.identities().rules);
+    let rules =
+        (knowledge.origin().rules.len()..).zip(learner.rules.sources()).map(|(rule, sources)| state::LearnedRule {
+            rule: knowledge.program.rules[rule].clone(),
+            identity: identities[rule],
+            sources: sources.iter().map(|&source| identities[source as usize]).collect(),
+        });
+    let having = |flags| {
+        let all = (0..).zip(instantiations);
+        all.filter(move |&(_, &it)| agent.supports.instantiations[it].flags.contains(flags))
+    };
+    let form = |it| learner.chunker.forms[it].to_rule(&agent.memory, &knowledge.symbols, &Position::default());
+    let estimates = learner.reinforcer.estimates.iter().map(|(&rule, it)| state::Estimate {
+        rule: place(rule),
+        updates: it.updates,
+        numbers: [it.immediate, it.future, it.log_rate, it.drift].map(f64::to_bits),
+    });
+    let estimates = estimates.collect();
+    let mut episode = |it: &Episode| state::Episode {
+        rules: it.rules.iter().map(|&rule| place(rule)).collect(),
+        reward: it.reward.to_bits(),
+        gap: it.gap,
+        below: it.below,
+        traces: it.traces.iter().map(|(&rule, trace)| (place(rule), trace.to_bits())).collect(),
+        score: it.score.map(f64::to_bits),
+    };
+    let episodes = learner.reinforcer.episodes.iter().map(&mut episode).collect();
+    let name = |task| agent.memory.symbol(&knowledge.symbols, task).as_text().map(String::from);
+    let tasks = learner.reinforcer.tasks.iter().filter_map(|(&task, it)| Some((name(task)?, episode(it)))).collect();
+    Some(Box::new(Learned {
+        rules: rules.collect(),
+        forms: having(InstantiationFlags::FORMED).map(|(index, it)| (index, form(it))).collect(),
+        unlearnable: having(InstantiationFlags::UNLEARNABLE).map(|(index, _)| index).collect(),
+        estimates,
+        episodes,
+        tasks,
+        above_result: learner.chunker.above_result,
+        chunks_in_decision: learner.chunker.chunks_in_decision,
+        repeats: learner.chunker.repeats.iter().map(|&rule| place(rule)).collect(),
+        is_full: learner.rules.is_full,
+    }))
+}
+
+/// `knowledge` has been [regrown](regrow). The two tables turn the state's places into handles.
+pub(super) fn restore_learner(
+    knowledge: &Knowledge,
+    agent: &mut AgentState,
+    stored: &Learned,
+    instantiations: &[InstantiationId],
+    rules: &[u32],
+) -> Result<(), RestoreError> {
+    let missing = || RestoreError::Damaged("what it has learned names a record that it does not have");
+    let rule = |index: Index| rules.get(index as usize).copied().ok_or_else(missing);
+    let instantiation = |index: Index| instantiations.get(index as usize).copied().ok_or_else(missing);
+    let mut learner = Learner::new(knowledge);
+    learner.chunker.above_result = stored.above_result;
+    learner.chunker.chunks_in_decision = stored.chunks_in_decision;
+    learner.rules.is_full = stored.is_full;
+    let identities = &knowledge.identities().rules;
+    let first = knowledge.origin().rules.len();
+    for learned in stored.rules.iter().filter(|it| identities.get_index_of(&it.identity) >= Some(first)) {
+        let sources = learned.sources.iter().filter_map(|source| identities.get_index_of(source));
+        learner.rules.note(learned.rule.name.clone(), sources.map(|source| source as u32).collect());
+    }
+    if first + learner.rules.sources().len() != knowledge.rules.len() {
+        return Err(UNSOUND);
+    }
+    for (index, form) in &stored.forms {
+        if !is_form(form) {
+            return Err(UNSOUND);
+        }
+        let schema = Schema::of(form, |constant| agent.memory.constant(&knowledge.symbols, constant));
+        learner.chunker.forms.insert(instantiation(*index)?, Arc::new(schema));
+        agent.supports.instantiations[instantiation(*index)?].flags |= InstantiationFlags::FORMED;
+    }
+    for &index in &stored.unlearnable {
+        agent.supports.instantiations[instantiation(index)?].flags |= InstantiationFlags::UNLEARNABLE;
+    }
+    for it in &stored.estimates {
+        let ([immediate, future, log_rate, drift], updates) = (it.numbers.map(f64::from_bits), it.updates.min(1 << 55));
+        if knowledge.program.rules.get(rule(it.rule)? as usize).and_then(Rule::value).is_some() {
+            learner
+                .reinforcer
+                .estimates
+                .insert(rule(it.rule)?, Estimate { immediate, future, updates, log_rate, drift });
+        }
+    }
+    let estimated = |index| rule(index).ok().filter(|rule| learner.reinforcer.estimates.contains_key(rule));
+    let episode = |it: &state::Episode| Episode {
+        rules: it.rules.iter().filter_map(|&index| estimated(index)).collect(),
+        reward: f64::from_bits(it.reward),
+        gap: it.gap,
+        below: it.below,
+        traces: it
+            .traces
+            .iter()
+            .filter_map(|&(index, trace)| Some((estimated(index)?, f64::from_bits(trace))))
+            .collect(),
+        score: it.score.map(f64::from_bits),
+    };
+    let episodes = stored.episodes.iter().take(usize::from(agent.memory.depth()) + 1).map(episode).collect();
+    let tasks =
+        stored.tasks.iter().filter_map(|(name, it)| Some((knowledge.symbols.find(Key::Text(name))?, episode(it))));
+    let tasks = tasks.collect();
+    learner.reinforcer.episodes = episodes;
+    learner.reinforcer.tasks = tasks;
+    learner.chunker.repeats =
+        stored.repeats.iter().filter_map(|&index| rule(index).ok()).filter(|&it| it != REMOVED_RULE).collect();
+    agent.learner = Some(learner);
+    Ok(())
+}
+
+/// A justification's form may have loose ends, which no rule could.
+fn is_form(form: &Rule) -> bool {
+    form.actions.iter().all(|action| matches!(action, Action::Prefer { .. }))
+}
