@@ -140,7 +140,9 @@ impl Journal {
 
     pub(crate) fn lane<'a>(&mut self, names: impl Iterator<Item = Symbol<'a>> + Clone) {
         self.encoder().number(names.clone().count() as u64);
-        names.for_each(|name| self.encoder().symbol(name));
+        for name in names {
+            self.encoder().symbol(name);
+        }
     }
 
     /// Notes the commands that `deliver` offers to the function that it is given, and what `obey` answers.
@@ -246,7 +248,9 @@ impl Listener for Journal {
         encoder.number(if result.is_ok() { event::RESULT } else { event::FAILURE });
         encoder.text(function);
         encoder.number(arguments.len() as u64);
-        arguments.iter().for_each(|&argument| encoder.symbol(argument));
+        for &argument in arguments.iter() {
+            encoder.symbol(argument);
+        }
         match &result {
             Ok(constant) => encoder.maybe(constant.as_ref().map(Symbol::from)),
             Err(cause) => encoder.text(cause),

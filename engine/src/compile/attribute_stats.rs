@@ -45,11 +45,14 @@ impl AttributeStats {
             stats.read_rule(additions, lowered, &mut copies);
         }
         for _ in 0..ROUNDS {
-            for kins in stats.many_valued.values_mut().filter(|kins| !kins.contains(&ParentAttribute::Any)) {
-                let others: Vec<_> = kins.iter().filter_map(|kin| copies.get(kin)).flatten().copied().collect();
-                kins.extend(others);
+            for parents in stats.many_valued.values_mut().filter(|parents| !parents.contains(&ParentAttribute::Any)) {
+                let others: Vec<_> =
+                    parents.iter().filter_map(|parent| copies.get(parent)).flatten().copied().collect();
+                parents.extend(others);
             }
-            additions.iter().zip(lowered).for_each(|(additions, lowered)| stats.read_repetition(additions, lowered));
+            for (additions, lowered) in additions.iter().zip(lowered) {
+                stats.read_repetition(additions, lowered);
+            }
         }
         stats
     }
@@ -91,11 +94,11 @@ impl AttributeStats {
             if !made.insert((identifier, attribute)) {
                 self.note(
                     attribute,
-                    lowered.kin(identifier).or(hung.get(identifier).copied()).unwrap_or(ParentAttribute::Any),
+                    lowered.parent(identifier).or(hung.get(identifier).copied()).unwrap_or(ParentAttribute::Any),
                 );
             }
-            if let Some(kin) = variable.and_then(|name| lowered.kin(name).or(hung.get(name).copied())) {
-                copies.entry(kin).or_default().insert(ParentAttribute::Under(attribute));
+            if let Some(parent) = variable.and_then(|name| lowered.parent(name).or(hung.get(name).copied())) {
+                copies.entry(parent).or_default().insert(ParentAttribute::Under(attribute));
             }
         }
         let mut tested = HashSet::default();
@@ -106,7 +109,7 @@ impl AttributeStats {
                 && !tested.insert((triple.identifier.variables.first(), attribute))
                 && told_apart
             {
-                self.note(attribute, triple.kin);
+                self.note(attribute, triple.parent);
             }
         }
     }
@@ -117,37 +120,43 @@ impl AttributeStats {
         let mut varied = vec![false; lowered.names.len()];
         for triple in triples() {
             if self.is_many_valued(triple) || triple.identifier.variables.iter().any(|&variable| varied[variable]) {
-                triple.value.variables.iter().for_each(|&variable| varied[variable] = true);
+                for &variable in triple.value.variables.iter() {
+                    varied[variable] = true;
+                }
             }
         }
         for addition in additions.iter().filter(|_| varied.contains(&true)) {
             if let Some(owner) = lowered.names.get_index_of(addition.identifier).filter(|&owner| !varied[owner])
                 && addition.variable.is_some_and(|value| !lowered.names.contains(value))
             {
-                self.note(addition.attribute, lowered.kins[owner]);
+                self.note(addition.attribute, lowered.parents[owner]);
             }
         }
     }
 
-    fn note(&mut self, attribute: Value, kin: ParentAttribute) {
+    fn note(&mut self, attribute: Value, parent: ParentAttribute) {
         if attribute != word::OPERATOR {
-            self.many_valued.entry(attribute).or_default().insert(if kin == ParentAttribute::Unnamed {
+            self.many_valued.entry(attribute).or_default().insert(if parent == ParentAttribute::Unnamed {
                 ParentAttribute::Any
             } else {
-                kin
+                parent
             });
         }
     }
 
     /// Takes in that these attributes have been seen with several values.
     pub(super) fn note_many_valued(&mut self, attributes: &[Value]) {
-        attributes.iter().for_each(|&attribute| self.note(attribute, ParentAttribute::Any));
+        for &attribute in attributes.iter() {
+            self.note(attribute, ParentAttribute::Any);
+        }
     }
 
     pub(super) fn is_many_valued(&self, triple: &Triple) -> bool {
-        let kins = triple.attribute.constant().and_then(|attribute| self.many_valued.get(&attribute));
-        kins.is_some_and(|kins| {
-            triple.kin == ParentAttribute::Any || kins.contains(&ParentAttribute::Any) || kins.contains(&triple.kin)
+        let parents = triple.attribute.constant().and_then(|attribute| self.many_valued.get(&attribute));
+        parents.is_some_and(|parents| {
+            triple.parent == ParentAttribute::Any
+                || parents.contains(&ParentAttribute::Any)
+                || parents.contains(&triple.parent)
         })
     }
 

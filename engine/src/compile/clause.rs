@@ -58,7 +58,7 @@ pub(super) enum ParentAttribute {
 
 pub(super) struct Triple {
     /// Its identifier's.
-    pub(super) kin: ParentAttribute,
+    pub(super) parent: ParentAttribute,
     pub(super) identifier: Demands,
     pub(super) attribute: Demands,
     pub(super) value: Demands,
@@ -116,13 +116,13 @@ pub(super) struct Lowered<'a> {
     pub(super) clauses: Vec<Clause>,
     pub(super) names: IndexSet<&'a str>,
     /// By variable.
-    pub(super) kins: Vec<ParentAttribute>,
+    pub(super) parents: Vec<ParentAttribute>,
 }
 
 impl Lowered<'_> {
     /// `None` if the conditions do not have the variable.
-    pub(super) fn kin(&self, name: &str) -> Option<ParentAttribute> {
-        self.names.get_index_of(name).map(|variable| self.kins[variable])
+    pub(super) fn parent(&self, name: &str) -> Option<ParentAttribute> {
+        self.names.get_index_of(name).map(|variable| self.parents[variable])
     }
 
     /// A variable attribute is harmless on the input and output links, but nothing else is known not to be a state.
@@ -132,7 +132,9 @@ impl Lowered<'_> {
         for triple in &triples {
             let link = matches!(triple.attribute.constant(), Some(word::INPUT_LINK | word::OUTPUT_LINK));
             if link || triple.identifier.variables.iter().any(|&variable| under_io[variable]) {
-                triple.value.variables.iter().for_each(|&variable| under_io[variable] = true);
+                for &variable in triple.value.variables.iter() {
+                    under_io[variable] = true;
+                }
             }
         }
         triples.iter().any(|triple| {
@@ -147,25 +149,29 @@ pub(super) const MODULE_LINKS: [Value; 3] = [word::SMEM, word::EPMEM, word::REWA
 pub(super) fn lower<'a>(rule: &'a Rule, symbols: &mut SharedSymbols) -> Lowered<'a> {
     let mut names = IndexSet::new();
     let mut clauses = clauses(&rule.conditions, &mut names, symbols);
-    let (mut kins, triples) =
-        (vec![ParentAttribute::Any; names.len()], Vec::from_iter(clauses.iter().flat_map(Clause::triples)));
+    let mut parents = vec![ParentAttribute::Any; names.len()];
+    let triples = Vec::from_iter(clauses.iter().flat_map(Clause::triples));
     for triple in triples.iter().rev() {
-        let kin = triple.attribute.constant().map_or(ParentAttribute::Unnamed, ParentAttribute::Under);
-        triple.value.variables.iter().for_each(|&variable| kins[variable] = kin);
+        let parent = triple.attribute.constant().map_or(ParentAttribute::Unnamed, ParentAttribute::Under);
+        for &variable in triple.value.variables.iter() {
+            parents[variable] = parent;
+        }
     }
     let states = triples.iter().filter(|triple| triple.state).flat_map(|triple| &triple.identifier.variables);
-    states.for_each(|&state| kins[state] = ParentAttribute::Any);
-    tell_kins(&mut clauses, &kins);
-    Lowered { clauses, names, kins }
+    for &state in states {
+        parents[state] = ParentAttribute::Any;
+    }
+    tell_kins(&mut clauses, &parents);
+    Lowered { clauses, names, parents }
 }
 
-fn tell_kins(clauses: &mut [Clause], kins: &[ParentAttribute]) {
+fn tell_kins(clauses: &mut [Clause], parents: &[ParentAttribute]) {
     for clause in clauses {
         match clause {
             Clause::Present(triple) => {
-                triple.kin = triple.identifier.variables.first().map_or(ParentAttribute::Any, |&it| kins[it])
+                triple.parent = triple.identifier.variables.first().map_or(ParentAttribute::Any, |&it| parents[it])
             }
-            Clause::Absent(inner) => tell_kins(inner, kins),
+            Clause::Absent(inner) => tell_kins(inner, parents),
         }
     }
 }
@@ -175,7 +181,7 @@ fn clauses<'a>(conditions: &'a [Condition], names: &mut IndexSet<&'a str>, symbo
         Condition::Present(pattern) => {
             let [identifier, attribute, value] = pattern.fields().map(|tests| demands(tests, names, symbols));
             Clause::Present(Triple {
-                kin: ParentAttribute::Any,
+                parent: ParentAttribute::Any,
                 identifier,
                 attribute,
                 value,

@@ -100,7 +100,8 @@ impl Flow {
         let mut is_reached = vec![false; variables.len()];
         for triple in triples.iter().filter(|triple| triple.state) {
             for &variable in &triple.identifier.variables {
-                (variables[variable], is_reached[variable]) = ([Site::State].into(), true);
+                variables[variable] = [Site::State].into();
+                is_reached[variable] = true;
             }
         }
         let mut grew = true;
@@ -179,7 +180,9 @@ impl Flow {
                 Instruction::Prefer { identifier, attribute, value, referent, kind, .. } => {
                     let [objects, as_attribute, values] =
                         [identifier, attribute, value].map(|part| self.sites(rule, part, bound));
-                    referent.iter().for_each(|referent| drop(self.sites(rule, referent, bound)));
+                    for referent in referent.iter() {
+                        drop(self.sites(rule, referent, bound));
+                    }
                     self.changed |=
                         as_attribute.into_iter().fold(false, |grew, site| self.attributes.insert(site) | grew);
                     let attribute = match *attribute {
@@ -190,7 +193,9 @@ impl Flow {
                     };
                     // A rejection puts nothing anywhere.
                     let objects = objects.into_iter().filter(|_| *kind != PreferenceKind::Reject);
-                    objects.for_each(|object| self.store(object, attribute, &values));
+                    for object in objects {
+                        self.store(object, attribute, &values);
+                    }
                 }
             }
         }

@@ -62,7 +62,9 @@ impl Knowledge {
 
     /// Adds a sound rule to an agent's [own](KnowledgeBase::own) copy.
     pub(crate) fn add(&mut self, rule: Rule, many_valued: &[Value]) -> Graft {
-        let (bytes, first_rule, first_node) = (self.bytes(), self.rules.len(), self.network.nodes.len());
+        let bytes = self.bytes();
+        let first_rule = self.rules.len();
+        let first_node = self.network.nodes.len();
         let graft = self.compiled.add(&rule, &self.functions, many_valued);
         self.program.rules.push(rule);
         let rule = self.program.rules[first_rule..].heap_bytes() + self.rules[first_rule..].heap_bytes();

@@ -73,7 +73,8 @@ pub(crate) fn compile(program: &Program, functions: &HostFunctions) -> Result<Co
     let mut symbols = SharedSymbols::default();
     let lowered: Vec<_> = program.rules.iter().map(|rule| clause::lower(rule, &mut symbols)).collect();
     let stats = attribute_stats::AttributeStats::of(program, &lowered, &mut symbols);
-    let (mut network, mut prefixes) = (network::empty(), SharedPrefixes::default());
+    let mut network = network::empty();
+    let mut prefixes = SharedPrefixes::default();
     let mut rules = Vec::with_capacity(lowered.len());
     let mut places = Vec::with_capacity(lowered.len());
     for (index, (rule, lowered)) in (0..).zip(program.rules.iter().zip(&lowered)) {
@@ -110,7 +111,8 @@ impl Compiled {
         let lowered = clause::lower(rule, &mut self.symbols);
         let left = steps::left_side(&lowered, &self.stats);
         let mut builder = Builder::new(&mut self.network, &mut self.prefixes, self.rules.len() as u32);
-        let (negations, graft) = (merge(&mut builder, &left), builder.graft());
+        let negations = merge(&mut builder, &left);
+        let graft = builder.graft();
         self.rules.push(actions::plan(rule, &lowered, left, negations, &mut self.symbols, functions));
         graft
     }

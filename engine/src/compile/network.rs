@@ -34,7 +34,7 @@ type ArmKey = (NodeId, Option<Value>, Box<[Check]>);
 pub(super) struct SharedPrefixes {
     joins: HashMap<(FrameSink, Source, JoinIndexKey), NodeId>,
     arms: HashMap<ArmKey, FrameSink>,
-    gates: HashMap<(FrameSink, Vec<Step>), NodeId>,
+    negatives: HashMap<(FrameSink, Vec<Step>), NodeId>,
     negations: HashMap<(usize, Vec<Step>), u32>,
 }
 
@@ -50,13 +50,18 @@ pub(super) struct Builder<'a> {
 }
 
 pub(super) fn empty() -> Network {
-    let (nodes, state_roots, other_roots, negations) = Default::default();
-    let (mut network, mut prefixes) =
-        (Network { nodes, state_roots, other_roots, negations, path_length: 0 }, SharedPrefixes::default());
+    let mut network = Network {
+        nodes: Vec::new(),
+        state_roots: Default::default(),
+        other_roots: Default::default(),
+        negations: Vec::new(),
+        path_length: 0,
+    };
+    let mut prefixes = SharedPrefixes::default();
     let mut builder = Builder::new(&mut network, &mut prefixes, 0);
     let fixed = [Role::Holder, Role::Ground, Role::Ground].map(|role| builder.node(role, None, 0));
-    debug_assert_eq!(fixed, [Network::HOLDER, Network::GROUND, Network::GROUND_BEHIND_GATE]);
-    network.nodes[Network::GROUND_BEHIND_GATE as usize].behind_gate = true;
+    debug_assert_eq!(fixed, [Network::HOLDER, Network::GROUND, Network::NEGATED_GROUND]);
+    network.nodes[Network::NEGATED_GROUND as usize].follows_negative = true;
     network
 }
 
@@ -78,8 +83,9 @@ impl<'a> Builder<'a> {
     /// Where the rule that was added leaves the older nodes.
     pub(super) fn graft(&mut self) -> Graft {
         let (outlet, successor) = self.stem.expect("every rule ends in a node of its own");
-        let Some(arm) = self.arm_at(outlet) else { return Graft::Gate(outlet.node(), successor) };
-        let (arm, mut join) = (Arm { checks: arm.checks.clone(), successors: vec![successor] }, Join::default());
+        let Some(arm) = self.arm_at(outlet) else { return Graft::Negative(outlet.node(), successor) };
+        let arm = Arm { checks: arm.checks.clone(), successors: vec![successor] };
+        let mut join = Join::default();
         match outlet {
             FrameSink::Keyed(_, key, _) => join.keyed.push((key, arm)),
             _ => join.general.push(arm),
@@ -91,7 +97,7 @@ impl<'a> Builder<'a> {
             join,
             index_key: JoinIndexKey::default(),
             depth,
-            behind_gate: false,
+            follows_negative: false,
             rule: self.rule,
         };
         if self.network.nodes[successor as usize].depth == 0 {
@@ -104,10 +110,12 @@ impl<'a> Builder<'a> {
     pub(super) fn add_negation(&mut self, place: u32, loose: &LooseNegation) -> NegationUse {
         let key = (loose.arguments.len(), loose.steps.clone());
         let negation = self.prefixes.negations.get(&key).copied().unwrap_or_else(|| {
-            let gate = self.gate(&loose.steps, loose.arguments.len() as u16 - 1);
-            self.successors(FrameSink::Then(gate)).expect("a gate has successors").push(Network::GROUND_BEHIND_GATE);
+            let negative = self.negative(&loose.steps, loose.arguments.len() as u16 - 1);
+            self.successors(FrameSink::Then(negative))
+                .expect("a negative has successors")
+                .push(Network::NEGATED_GROUND);
             self.network.negations.push(Negation {
-                gate,
+                negative,
                 anchors: loose.anchors.clone(),
                 first_use: (self.rule, place),
             });
@@ -125,7 +133,7 @@ impl<'a> Builder<'a> {
             join: Join::default(),
             index_key: JoinIndexKey::default(),
             depth,
-            behind_gate: false,
+            follows_negative: false,
             rule: self.rule,
         });
         self.network.nodes.len() as NodeId - 1
@@ -167,9 +175,9 @@ impl<'a> Builder<'a> {
     }
 
     fn successors(&mut self, outlet: FrameSink) -> Option<&mut Vec<NodeId>> {
-        let FrameSink::Then(gate) = outlet else { return self.arm_at(outlet).map(|arm| &mut arm.successors) };
-        match &mut self.network.nodes[gate as usize].role {
-            Role::Gate { then, .. } => Some(then),
+        let FrameSink::Then(negative) = outlet else { return self.arm_at(outlet).map(|arm| &mut arm.successors) };
+        match &mut self.network.nodes[negative as usize].role {
+            Role::Negative { then, .. } => Some(then),
             _ => None,
         }
     }
@@ -178,11 +186,11 @@ impl<'a> Builder<'a> {
         if outlet.node() < self.first_new {
             self.stem = Some((outlet, node));
         }
-        self.network.nodes[node as usize].behind_gate = matches!(outlet, FrameSink::Then(_));
+        self.network.nodes[node as usize].follows_negative = matches!(outlet, FrameSink::Then(_));
         if let Some(successors) = self.successors(outlet) {
             successors.push(node);
-        } else if let FrameSink::Inner(gate) = outlet
-            && let Role::Gate { inner, .. } = &mut self.network.nodes[gate as usize].role
+        } else if let FrameSink::Inner(negative) = outlet
+            && let Role::Negative { inner, .. } = &mut self.network.nodes[negative as usize].role
         {
             *inner = Some(node);
         }
@@ -218,13 +226,13 @@ impl<'a> Builder<'a> {
                     });
                     self.arm(node, *key, checks)
                 }
-                Step::Gate(inner) => {
+                Step::Negative(inner) => {
                     let key = (outlet, inner.clone());
-                    FrameSink::Then(self.prefixes.gates.get(&key).copied().unwrap_or_else(|| {
-                        let gate = self.gate(inner, depth);
-                        self.attach(outlet, gate);
-                        self.prefixes.gates.insert(key, gate);
-                        gate
+                    FrameSink::Then(self.prefixes.negatives.get(&key).copied().unwrap_or_else(|| {
+                        let negative = self.negative(inner, depth);
+                        self.attach(outlet, negative);
+                        self.prefixes.negatives.insert(key, negative);
+                        negative
                     }))
                 }
             };
@@ -233,18 +241,18 @@ impl<'a> Builder<'a> {
         self.attach(outlet, node);
     }
 
-    fn gate(&mut self, steps: &[Step], depth: u16) -> NodeId {
-        let role = Role::Gate { inner: None, then: Vec::new() };
-        let blocker = Role::Blocker { gate_depth: depth };
+    fn negative(&mut self, steps: &[Step], depth: u16) -> NodeId {
+        let role = Role::Negative { inner: None, then: Vec::new() };
+        let blocker = Role::Blocker { negative_depth: depth };
         if let Some((Step::Join { source, key, checks, .. }, rest)) = steps.split_first() {
-            let gate = self.node(role, Some(*source), depth);
-            let outlet = self.arm(gate, *key, checks);
+            let negative = self.node(role, Some(*source), depth);
+            let outlet = self.arm(negative, *key, checks);
             self.chain(outlet, rest, depth + 1, blocker);
-            gate
+            negative
         } else {
-            let gate = self.node(role, None, depth);
-            self.chain(FrameSink::Inner(gate), steps, depth + 1, blocker);
-            gate
+            let negative = self.node(role, None, depth);
+            self.chain(FrameSink::Inner(negative), steps, depth + 1, blocker);
+            negative
         }
     }
 }

@@ -44,10 +44,16 @@ pub(super) fn order(clauses: &[Clause], bound: Vec<bool>, stats: &AttributeStats
     let mut mentions = vec![0; bound.len()];
     let mut equated = vec![false; bound.len()];
     for (index, clause) in clauses.iter().enumerate() {
-        clause.variables().into_iter().for_each(|variable| mentions[variable] += 1);
+        for variable in clause.variables() {
+            mentions[variable] += 1;
+        }
         if let Some(triple) = clause.triple() {
-            triple.identifier.variables.iter().for_each(|&variable| hanging[variable].push(index));
-            triple.equated().for_each(|variable| equated[variable] = true);
+            for &variable in triple.identifier.variables.iter() {
+                hanging[variable].push(index);
+            }
+            for variable in triple.equated() {
+                equated[variable] = true;
+            }
         }
     }
     let shared = |clause: &Clause| clause.variables().into_iter().filter(|&variable| equated[variable]).collect();
@@ -82,8 +88,12 @@ impl Orderer<'_> {
         let mut state = vec![false; self.bound.len()];
         for triple in self.open().filter_map(|index| self.clauses[index].triple()) {
             let own = &triple.identifier.variables;
-            triple.reached().filter(|variable| !own.contains(variable)).for_each(|variable| reached[variable] = true);
-            own.iter().for_each(|&variable| state[variable] |= triple.state);
+            for variable in triple.reached().filter(|variable| !own.contains(variable)) {
+                reached[variable] = true;
+            }
+            for &variable in own.iter() {
+                state[variable] |= triple.state;
+            }
         }
         let rank = |index: usize| {
             let triple = self.clauses[index].triple();

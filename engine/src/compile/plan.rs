@@ -101,9 +101,9 @@ pub(crate) enum Role {
     Join,
     /// A negation. Its join, or else its `inner` node, starts a search for blockers; while there are none, it
     /// continues to `then`.
-    Gate { inner: Option<NodeId>, then: Vec<NodeId> },
-    /// A whole match of a negation's conditions. It shuts the gate at that depth.
-    Blocker { gate_depth: u16 },
+    Negative { inner: Option<NodeId>, then: Vec<NodeId> },
+    /// A whole match of a negation's conditions. It blocks the negative node at that depth.
+    Blocker { negative_depth: u16 },
     /// A whole match of a rule.
     Terminal { rule: u32 },
     /// Something that a justification rests on.
@@ -120,8 +120,8 @@ pub(crate) struct Node {
     pub(crate) index_key: JoinIndexKey,
     /// How many tokens stand above this node's tokens.
     pub(crate) depth: u16,
-    /// Whether it is in the `then` of a gate.
-    pub(crate) behind_gate: bool,
+    /// Whether it is in the `then` of a negative node.
+    pub(crate) follows_negative: bool,
     /// The first rule that needed it, to blame for its tokens.
     pub(crate) rule: u32,
 }
@@ -129,7 +129,7 @@ pub(crate) struct Node {
 impl Node {
     pub(crate) fn children(&self) -> impl Iterator<Item = NodeId> {
         let (inner, then) =
-            if let Role::Gate { inner, then } = &self.role { (*inner, &then[..]) } else { (None, &[][..]) };
+            if let Role::Negative { inner, then } = &self.role { (*inner, &then[..]) } else { (None, &[][..]) };
         let arms = self.join.keyed.iter().map(|(_, arm)| arm).chain(&self.join.general);
         arms.flat_map(|arm| &arm.successors).chain(then).copied().chain(inner)
     }
@@ -147,7 +147,7 @@ pub(crate) struct Roots {
     pub(crate) used: bool,
 }
 
-/// The match network: a tree of nodes in which rules with the same first conditions share a trunk.
+/// The match network: a tree of nodes in which rules with the same first conditions share their nodes.
 #[derive(Clone, Debug)]
 pub(crate) struct Network {
     pub(crate) nodes: Vec<Node>,
@@ -161,8 +161,8 @@ pub(crate) struct Network {
 impl Network {
     pub(crate) const HOLDER: NodeId = 0;
     pub(crate) const GROUND: NodeId = 1;
-    /// A ground that stands while the gate of a [`Negation`] is open.
-    pub(crate) const GROUND_BEHIND_GATE: NodeId = 2;
+    /// A ground that stands while the negative node of a [`Negation`] is unblocked.
+    pub(crate) const NEGATED_GROUND: NodeId = 2;
 }
 
 /// Where a rule that is added to a network in use leaves the nodes that already have tokens.
@@ -171,15 +171,15 @@ pub(crate) enum Graft {
     Root(Node),
     /// At the join of this number, for which the node stands with only the new way on.
     Join(NodeId, Node),
-    /// Behind a gate, with the new successor.
-    Gate(NodeId, NodeId),
+    /// Behind a negative node, with the new successor.
+    Negative(NodeId, NodeId),
 }
 
 /// A rule's negation compiled on its own, so that a justification can watch it after the rule's match has gone.
 #[derive(Clone, Debug)]
 pub(crate) struct Negation {
     /// Its token ends a chain that holds one argument at each depth.
-    pub(crate) gate: NodeId,
+    pub(crate) negative: NodeId,
     /// The arguments that must be among a justification's grounds for the negation to be part of it.
     pub(crate) anchors: Box<[u16]>,
     /// The first rule that has it, and its place in that rule's [`negations`](RulePlan::negations).

@@ -17,7 +17,7 @@ use crate::{
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Step {
     Join { source: Source, key: Option<Value>, checks: Box<[Check]>, index_key: JoinIndexKey },
-    Gate(Vec<Step>),
+    Negative(Vec<Step>),
 }
 
 /// A negation with the variables that it shares with its rule turned into arguments.
@@ -67,7 +67,7 @@ fn sequence(
         depths[index] = depth;
         steps.push(match &clauses[index] {
             Clause::Present(triple) => scope.join(triple, places, depth),
-            Clause::Absent(inner) => Step::Gate(negated(inner, places, depth, stats)),
+            Clause::Absent(inner) => Step::Negative(negated(inner, places, depth, stats)),
         });
     }
     for (index, depth) in (0..steps.len()).zip(start..) {
@@ -95,7 +95,7 @@ fn demand(step: &Step, own: u16, member: u16) -> Option<(Value, Place)> {
     }
 }
 
-/// The steps inside a gate. A gate's token does the first join itself; any other first step takes a token, and so a
+/// The steps inside a negative node. A negative node's token does the first join itself; any other first step takes a token, and so a
 /// depth, of its own.
 fn negated(clauses: &[Clause], places: &[Option<Place>], start: u16, stats: &AttributeStats) -> Vec<Step> {
     let first = order(clauses, places.iter().map(Option::is_some).collect(), stats)[0];

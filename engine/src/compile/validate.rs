@@ -197,6 +197,8 @@ impl<'a> Validator<'a> {
         {
             self.fail(&call.position, message);
         }
-        call.arguments.iter().for_each(|argument| self.expression(argument));
+        for argument in call.arguments.iter() {
+            self.expression(argument);
+        }
     }
 }

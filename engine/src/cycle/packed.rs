@@ -93,7 +93,9 @@ impl UnpackBuffer {
         // The pages lie anywhere. Asking for all their lines at once lets the fetches overlap.
         std::hint::black_box(pages.iter().flat_map(|page| page.iter().step_by(64)).fold(0, |sum, byte| sum ^ byte));
         self.packer.clear();
-        pages.iter().for_each(|page| self.packer.extend(PAGE_BYTES).copy_from_slice(&page[..]));
+        for page in pages.iter() {
+            self.packer.extend(PAGE_BYTES).copy_from_slice(&page[..]);
+        }
         let bytes = &mut self.packer.bytes();
         self.tokens.unpack(bytes);
         self.objects.unpack(bytes);

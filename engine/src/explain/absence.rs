@@ -44,7 +44,9 @@ impl<'a> Explainer<'a> {
                     found.first().map_or_else(Vec::new, |found| self.holding(rule, inner, found))
                 }
             };
-            found.into_iter().for_each(|reason| add(&mut because, reason));
+            for reason in found {
+                add(&mut because, reason);
+            }
         }
         if search.others() > 0 && because.len() > 1 {
             because.push(Reason::new(format!("(and {} more that fail here too)", search.others())));
@@ -65,7 +67,8 @@ impl<'a> Explainer<'a> {
 
     /// What a pattern meets instead of what it wants, or why no rule has made that.
     pub(super) fn missing(&mut self, rule: &'a Rule, pattern: &'a Pattern, partial: &Partial<'a>) -> Vec<Reason> {
-        let (subject, attribute) = (partial.subject(pattern), attribute_of(pattern));
+        let subject = partial.subject(pattern);
+        let attribute = attribute_of(pattern);
         let is_private = rule.generated && attribute.is_some_and(|it| Outline::is_private(Symbol::Text(it)));
         if is_private && pattern.value.iter().any(|test| test.variable().is_some_and(|it| partial.get(it).is_some())) {
             // It looks up one row of a table, and the other rows are beside the point.
@@ -76,7 +79,8 @@ impl<'a> Explainer<'a> {
         if met.iter().any(|element| !self.open.contains(element)) {
             let mut reasons = Vec::new();
             for &element in met.iter().take(MOST_MET) {
-                let (because, value) = (self.fact(element, rule.generated), self.view.memory().wme(element).value());
+                let because = self.fact(element, rule.generated);
+                let value = self.view.memory().wme(element).value();
                 reasons.extend(match (is_private, self.is_telling(attribute)) {
                     (false, _) => because,
                     (_, true) => vec![Reason::new(self.statement(element, true))],
@@ -116,7 +120,8 @@ impl<'a> Explainer<'a> {
             };
             match (term, partial.matched.iter().chain(&partial.outer).find(sets)) {
                 (_, Some(&(_, element))) => {
-                    let (because, it) = (self.fact(element, rule.generated), self.view.memory().wme(element));
+                    let because = self.fact(element, rule.generated);
+                    let it = self.view.memory().wme(element);
                     let is_hidden = rule.generated && Outline::is_private(it.attribute()) && it.object().is_none();
                     reasons.extend(if is_hidden { vec![standard(it.value()).because(because)] } else { because });
                 }
@@ -131,7 +136,9 @@ impl<'a> Explainer<'a> {
 
     /// Why each rule that could make what a pattern wants has not.
     pub(super) fn makers(&mut self, attribute: &str, pattern: &Pattern, partial: &Partial<'a>) -> Vec<Reason> {
-        let (view, subject, mut reasons) = (self.view, partial.subject(pattern), Vec::new());
+        let view = self.view;
+        let subject = partial.subject(pattern);
+        let mut reasons = Vec::new();
         // Every operator's name and every proposal would qualify.
         if matches!(attribute, "name" | "operator") {
             return reasons;
@@ -169,7 +176,9 @@ impl<'a> Explainer<'a> {
                 if failure.is_empty() && matches!(value, Expression::Call(_)) {
                     failure.extend(self.fault(rule, &start));
                 }
-                failure.into_iter().for_each(|reason| add(&mut reasons, reason));
+                for reason in failure {
+                    add(&mut reasons, reason);
+                }
             } else if self.depth < 2 && reasons.len() < MOST_MET {
                 let failure = self.deeper(|this| this.failing(rule, &rule.conditions, &start));
                 let verdict = if failure.is_empty() { "matches, and may yet fire" } else { "does not match" };

@@ -40,7 +40,8 @@ impl Explainer<'_> {
     /// With `only`, just that operator gets its reasons.
     pub(super) fn choices_for(&mut self, only: Option<Value>) -> Vec<Choice> {
         let view = self.view;
-        let (mut sites, mut lane) = (Vec::new(), Lane::default());
+        let mut sites = Vec::new();
+        let mut lane = Lane::default();
         for (frame, level) in view.stack().frames().zip(TOP..) {
             let state = view.state.memory.state(level);
             sites.push((lane.to_string(), state, frame.impasse(), false, operator_verdicts(view, level)));
@@ -146,7 +147,8 @@ impl Explainer<'_> {
 
     /// An object's elements that have a wanted attribute, newest first.
     pub(super) fn marks(&self, object: Value, is_wanted: impl Fn(&str) -> bool) -> Vec<WmeId> {
-        let (memory, has_marks) = (&self.view.state.memory, !self.outline().telling.is_empty());
+        let memory = &self.view.state.memory;
+        let has_marks = !self.outline().telling.is_empty();
         let mut marks = object_of(object).filter(|_| has_marks).map_or_else(Vec::new, |it| memory.augmentations(it));
         marks.retain(|&it| self.view.symbol(memory.elements[it].attribute).as_text().is_some_and(&is_wanted));
         marks.reverse();
@@ -164,7 +166,8 @@ impl Explainer<'_> {
 
     /// Each preference for an element, and why it is there.
     pub(super) fn support(&mut self, element: WmeId) -> Vec<Reason> {
-        let (mut reasons, support) = (Vec::new(), support_of(self.view.state, element));
+        let mut reasons = Vec::new();
+        let support = support_of(self.view.state, element);
         if support.is_empty() {
             return self.fact(element, false);
         }

@@ -73,7 +73,9 @@ impl Follower {
 
     /// Returns the operators that have ended since the last look.
     pub(super) fn look(&mut self, view: View, tick: u64) -> Vec<Ending> {
-        let (memory, mut explainer, mut now) = (&view.state.memory, Explainer::new(view), Vec::new());
+        let memory = &view.state.memory;
+        let mut explainer = Explainer::new(view);
+        let mut now = Vec::new();
         let since = std::mem::replace(&mut self.has_looked, true).then_some(tick);
         view.stack().walk_operators(&mut |lane| {
             let Some(selection) = lane.last_element() else { return };
@@ -117,7 +119,8 @@ impl Follower {
 
 impl Explainer<'_> {
     fn follow(&self, path: String, selection: WmeId, since: Option<u64>) -> Running {
-        let (view, memory) = (self.view, &self.view.state.memory);
+        let view = self.view;
+        let memory = &self.view.state.memory;
         let record = &memory.elements[selection];
         let operator = object_of(record.value);
         let proposals = memory.filed_under(record.object).filter(|&it| memory.elements[it].value == record.value);

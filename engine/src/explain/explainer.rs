@@ -96,7 +96,8 @@ impl<'a> Explainer<'a> {
 
     fn path(&self, object: ObjectId) -> Option<(&str, Origin)> {
         let paths = self.paths.get_or_init(|| {
-            let (top, mut paths) = (self.view.stack().frames().next(), HashMap::default());
+            let top = self.view.stack().frames().next();
+            let mut paths = HashMap::default();
             let root = top.zip(self.outline().root.as_ref()).and_then(|(top, root)| top.state().object(root));
             self.explore(self.view.state.input.object, Origin::Input, &mut paths);
             if let Some(root) = root {
@@ -109,7 +110,8 @@ impl<'a> Explainer<'a> {
 
     /// One of several objects goes by its name or else, if it is sensed, by the host's key for it.
     fn explore(&self, root: ObjectId, origin: Origin, paths: &mut HashMap<ObjectId, (String, Origin)>) {
-        let (state, mut queue) = (self.view.state, VecDeque::from([root]));
+        let state = self.view.state;
+        let mut queue = VecDeque::from([root]);
         paths.insert(root, (String::new(), origin));
         while let Some(object) = queue.pop_front() {
             for record in state.memory.augmentations(object).into_iter().map(|element| &state.memory.elements[element])
@@ -147,7 +149,8 @@ impl<'a> Explainer<'a> {
     /// An element in words. `is_generated` says whether the rule that it matters to is.
     pub(super) fn statement(&self, element: WmeId, is_generated: bool) -> String {
         let record = &self.view.state.memory.elements[element];
-        let (attribute, value) = (self.view.symbol(record.attribute).to_string(), self.value(record.value));
+        let attribute = self.view.symbol(record.attribute).to_string();
+        let value = self.value(record.value);
         let is_sensed = record.origin == Origin::Input && self.path_to(record.object).is_some();
         let name = format!("{}{attribute}", self.path(record.object).map_or("", |(path, _)| path));
         let is_own_path = value.strip_prefix(&name).is_some_and(|rest| rest.is_empty() || rest.starts_with('['));
@@ -182,7 +185,8 @@ impl<'a> Explainer<'a> {
         if self.depth >= DEEPEST || self.rules >= MOST_RULES {
             return vec![Reason::new("(and more, left out)")];
         }
-        (self.depth, self.rules) = (self.depth + 1, self.rules + 1);
+        self.depth = self.depth + 1;
+        self.rules = self.rules + 1;
         let reasons = explain(self);
         self.depth -= 1;
         reasons

@@ -212,7 +212,8 @@ impl Inspector {
                 rules.iter().zip(profiler.by_rule(&knowledge.0.network, rules.len())).enumerate()
             {
                 let cost = costs.entry(rule.name.clone()).or_default();
-                (cost.rule, cost.position) = (rule.name.clone(), rule.position.clone());
+                cost.rule = rule.name.clone();
+                cost.position = rule.position.clone();
                 cost.firings += firings.get(index).unwrap_or(&0);
                 cost.attempts += attempts;
             }
@@ -275,7 +276,9 @@ impl Observer for Inspector {
         self.open.steps.push(Step::from(decision));
         if decision.change() == Change::Operator {
             let mut lane = Lane::default();
-            decision.stack().filter_map(Frame::operator).for_each(|operator| lane.push(operator));
+            for operator in decision.stack().filter_map(Frame::operator) {
+                lane.push(operator);
+            }
             self.open.paths.push(lane.to_string());
         }
     }

@@ -58,14 +58,22 @@ impl Reason {
     /// This statement with more behind it. What is already there is not added again.
     #[must_use]
     pub fn because(mut self, reasons: impl IntoIterator<Item = Self>) -> Self {
-        reasons.into_iter().for_each(|reason| add(&mut self.because, reason));
+        for reason in reasons {
+            add(&mut self.because, reason);
+        }
         self
     }
 
     fn write(&self, f: &mut fmt::Formatter<'_>, indent: usize) -> fmt::Result {
         write!(f, "{:indent$}{}", "", self.text)?;
-        self.position.iter().try_for_each(|position| write!(f, "  ({position})"))?;
-        self.because.iter().try_for_each(|reason| f.write_str("\n").and_then(|()| reason.write(f, indent + 2)))
+        if let Some(position) = &self.position {
+            write!(f, "  ({position})")?;
+        }
+        for reason in &self.because {
+            f.write_str("\n")?;
+            reason.write(f, indent + 2)?;
+        }
+        Ok(())
     }
 }
 

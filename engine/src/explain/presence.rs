@@ -76,7 +76,9 @@ impl<'a> Explainer<'a> {
 
     /// Leaves out the elements that only lead to others of them, and those that the architecture always provides.
     fn facts(&mut self, elements: &[WmeId]) -> Vec<Reason> {
-        let (state, memory, mut reasons) = (self.view.state, &self.view.state.memory, Vec::new());
+        let state = self.view.state;
+        let memory = &self.view.state.memory;
+        let mut reasons = Vec::new();
         for &element in elements {
             let record = &memory.elements[element];
             let leads_on = elements.iter().any(|&other| Some(memory.elements[other].object) == object_of(record.value));
@@ -84,7 +86,9 @@ impl<'a> Explainer<'a> {
                 object_of(record.value).is_some_and(|it| [state.input.object, state.output.object].contains(&it));
             let is_given = is_link || record.origin == Origin::Impasse && memory.objects[record.object].level == TOP;
             if !(is_given || leads_on) {
-                self.fact(element, false).into_iter().for_each(|reason| add(&mut reasons, reason));
+                for reason in self.fact(element, false) {
+                    add(&mut reasons, reason);
+                }
             }
         }
         reasons
@@ -99,7 +103,8 @@ impl<'a> Explainer<'a> {
     ) -> Vec<Reason> {
         let elements: Vec<_> = partial.matched.iter().map(|&(_, element)| element).collect();
         let mut reasons = if rule.generated { Vec::new() } else { self.facts(&elements) };
-        let (view, memory) = (self.view, &self.view.state.memory);
+        let view = self.view;
+        let memory = &self.view.state.memory;
         // A notation compares a sensor with a value of its own only for a deadline, which no phrase shows.
         let is_late = |pattern: &Pattern| {
             let is_own = |name| {
@@ -141,7 +146,9 @@ impl<'a> Explainer<'a> {
                 Condition::Present(_) => Vec::new(),
             };
             let because = if rule.generated { self.quoted(condition, true, because) } else { because };
-            because.into_iter().for_each(|reason| add(&mut reasons, reason));
+            for reason in because {
+                add(&mut reasons, reason);
+            }
         }
         reasons
     }

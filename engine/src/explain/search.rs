@@ -152,7 +152,8 @@ impl<'a> Search<'a> {
         wants_all: bool,
         patience: u64,
     ) -> Self {
-        let (order, counts) = (ordered(conditions, start), vec![0; conditions.len()]);
+        let order = ordered(conditions, start);
+        let counts = vec![0; conditions.len()];
         let mut search = Self { view, order, counts, depth: 0, furthest: Vec::new(), wants_all, patience };
         let outer = [&start.matched[..], &start.outer].concat();
         search.descend(0, &mut Partial { bindings: start.bindings.clone(), matched: Vec::new(), outer });
@@ -181,9 +182,12 @@ impl<'a> Search<'a> {
         {
             return false;
         }
-        depth.checked_sub(1).inspect(|&last| self.counts[last] += 1);
+        if depth > 0 {
+            self.counts[depth - 1] += 1;
+        }
         if depth > self.depth {
-            (self.depth, self.furthest) = (depth, Vec::new());
+            self.depth = depth;
+            self.furthest = Vec::new();
         }
         if depth == self.depth && self.furthest.len() < KEPT {
             self.furthest.push(partial.clone());

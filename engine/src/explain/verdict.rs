@@ -48,7 +48,8 @@ impl<'a> Explainer<'a> {
         let candidates = || choices.iter().flat_map(|choice| &choice.candidates).filter(|it| is_meant(&it.path));
         let mut reasons = Vec::new();
         for candidate in candidates() {
-            let (mut account, above) = (candidate.account(), candidate.path.rsplit_once('/'));
+            let mut account = candidate.account();
+            let above = candidate.path.rsplit_once('/');
             account.text.insert_str(0, &above.map_or_else(String::new, |(above, _)| format!("{above}/")));
             reasons.push(account);
         }
@@ -67,12 +68,14 @@ impl<'a> Explainer<'a> {
     /// Why a declared operator is not ready, if it is there to be asked. A step of a script can be passed over before it
     /// has ever been proposed.
     pub(super) fn hindrances(&mut self, name: &str) -> Vec<Reason> {
-        let (memory, mut reasons) = (&self.view.state.memory, Vec::new());
+        let memory = &self.view.state.memory;
+        let mut reasons = Vec::new();
         for (element, record) in memory.elements.all().filter(|(_, it)| it.attribute == word::NAME && it.is_present()) {
             let rule = self.maker(element).and_then(|maker| self.rule(maker)).map(|rule| &rule.name);
             let mut declared = self.outline().operators.iter();
             if let Some(declared) = declared.find(|it| Some(&it.rule) == rule && fits(&it.path, name)) {
-                let (operator, at) = (value_of(record.object), &declared.position);
+                let operator = value_of(record.object);
+                let at = &declared.position;
                 self.start_afresh();
                 let because = self.unreadiness(operator);
                 let reason = Reason::new(format!("{} is not ready", self.label(operator))).at(at).because(because);

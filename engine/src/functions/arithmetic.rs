@@ -47,7 +47,8 @@ pub(super) static ALL: &[Builtin] = &[
 #[inline(always)]
 pub(crate) fn small_arithmetic(function: &Function, operands: &[Value]) -> Option<Value> {
     let (Function::Builtin(builtin), [left, right]) = (function, operands) else { return None };
-    let (left, right) = (left.as_small_integer()?, right.as_small_integer()?);
+    let left = left.as_small_integer()?;
+    let right = right.as_small_integer()?;
     match builtin.name.as_bytes() {
         b"+" => Value::small_integer(left + right),
         b"-" => Value::small_integer(left - right),
@@ -123,7 +124,8 @@ fn to_float(call: &mut Invocation) -> Outcome {
 
 /// The nearest multiple of the step, halves away from zero; an integer if the step is one.
 fn round_off(call: &mut Invocation, heading: bool) -> Outcome {
-    let (number, step) = (call.number(0)?, call.number(1)?.abs());
+    let number = call.number(0)?;
+    let step = call.number(1)?.abs();
     if step == 0.0 {
         return Err(BY_ZERO.into());
     }

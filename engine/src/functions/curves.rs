@@ -5,7 +5,9 @@ use super::{ANY, Builtin, Invocation, Outcome, Use::Value as Gives, builtin};
 pub(super) static ALL: &[Builtin] = &[
     builtin("linear", 5..=ANY, Gives, linear),
     builtin("logistic", 3..=3, Gives, |call| {
-        let (input, midpoint, steepness) = (call.number(0)?, call.number(1)?, call.number(2)?);
+        let input = call.number(0)?;
+        let midpoint = call.number(1)?;
+        let steepness = call.number(2)?;
         call.give(1.0 / (1.0 + libm::exp(steepness * (midpoint - input))))
     }),
     builtin("power", 2..=2, Gives, |call| call.give(libm::pow(call.number(0)?, call.number(1)?))),
@@ -17,10 +19,12 @@ fn linear(call: &mut Invocation) -> Outcome {
         return Err("the last point has no height".into());
     }
     let input = call.number(0)?;
-    let (mut left, mut height) = (call.number(1)?, call.number(2)?);
+    let mut left = call.number(1)?;
+    let mut height = call.number(2)?;
     let mut output = height;
     for index in (3..call.arguments.len()).step_by(2) {
-        let (right, next) = (call.number(index)?, call.number(index + 1)?);
+        let right = call.number(index)?;
+        let next = call.number(index + 1)?;
         if right < left {
             return Err("the points must run from left to right".into());
         } else if input >= right {
@@ -28,7 +32,8 @@ fn linear(call: &mut Invocation) -> Outcome {
         } else if input > left {
             output = height + (next - height) * (input - left) / (right - left);
         }
-        (left, height) = (right, next);
+        left = right;
+        height = next;
     }
     call.give(output)
 }

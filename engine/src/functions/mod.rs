@@ -88,7 +88,8 @@ impl Function {
     /// Checks a call's shape.
     pub(crate) fn accepts(self, name: &str, count: usize, wants_value: bool) -> Result<(), String> {
         let Self::Builtin(Builtin { arguments, usage, .. }) = self else { return Ok(()) };
-        let (least, most) = (*arguments.start(), *arguments.end());
+        let least = *arguments.start();
+        let most = *arguments.end();
         if !arguments.contains(&count) {
             let expected = match most {
                 ANY => format!("at least {least}"),

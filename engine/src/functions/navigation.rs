@@ -4,7 +4,8 @@ use super::{Builtin, Invocation, Outcome, Use, builtin, truncate};
 
 pub(super) static ALL: &[Builtin] = &[
     builtin("compute-range", 4..=4, Use::Value, |call| {
-        let (east, north) = (call.number(2)? - call.number(0)?, call.number(3)? - call.number(1)?);
+        let east = call.number(2)? - call.number(0)?;
+        let north = call.number(3)? - call.number(1)?;
         call.give_integer(truncate((east * east + north * north).sqrt()))
     }),
     // Here y grows to the north. Soar drops the fractions of the coordinates and of the heading.
@@ -27,7 +28,8 @@ fn bearing(east: f64, north: f64) -> f64 {
 
 /// One coordinate after moving along a heading at a speed for a time.
 fn extrapolate(call: &mut Invocation, component: fn(f64) -> f64) -> Outcome {
-    let (start, heading) = (call.integer(0)?, (call.integer(1)? as f64).to_radians());
+    let start = call.integer(0)?;
+    let heading = (call.integer(1)? as f64).to_radians();
     let distance = call.integer(2)? as f64 * call.integer(3)? as f64;
     call.give_integer(truncate((distance * component(heading)).round()).and_then(|step| start.checked_add(step)))
 }

@@ -130,7 +130,8 @@ impl InputDelta {
             if self.written != self.next {
                 self.entries[self.written] = self.entries[self.next];
             }
-            (self.next, self.copied) = (self.next + 1, self.copied + 1);
+            self.next = self.next + 1;
+            self.copied = self.copied + 1;
         } else {
             self.edit(shape, attribute, value);
         }
@@ -179,7 +180,8 @@ impl InputDelta {
         self.end_copy();
         self.encoder.number(0);
         self.entries.truncate(self.written);
-        (self.written, self.next) = (0, 0);
+        self.written = 0;
+        self.next = 0;
     }
 
     /// What follows can be read without what came before.

@@ -335,7 +335,9 @@ impl Explainer<'_> {
             Expression::Term(_) => {}
             Expression::Call(name, arguments) => {
                 if Function::resolve(name, &self.knowledge.functions).is_ok_and(Function::fixes_arguments) {
-                    arguments.iter().for_each(|argument| self.fix_arguments(first, argument));
+                    for argument in arguments.iter() {
+                        self.fix_arguments(first, argument);
+                    }
                 }
             }
         }

@@ -58,7 +58,9 @@ impl Part {
                     self.mark((pattern.state, pattern.acceptable));
                     for test in &pattern.tests {
                         self.term(test.term);
-                        test.constraints.iter().for_each(|constraint| self.constraint(constraint));
+                        for constraint in test.constraints.iter() {
+                            self.constraint(constraint);
+                        }
                     }
                 }
             }
@@ -70,7 +72,9 @@ impl Part {
             Expression::Term(term) => self.term(*term),
             Expression::Call(function, arguments) => {
                 self.mark((function, arguments.len()));
-                arguments.iter().for_each(|argument| self.expression(argument));
+                for argument in arguments.iter() {
+                    self.expression(argument);
+                }
             }
         }
     }
@@ -91,7 +95,8 @@ impl Part {
 impl Schema {
     /// Without `referents`, it leaves out the constants that binary and numeric preferences compare with.
     pub(super) fn fingerprint(&self, referents: bool) -> u64 {
-        let (mut parts, mut colours) = (Vec::new(), vec![0_u64; self.letters.len()]);
+        let mut parts = Vec::new();
+        let mut colours = vec![0_u64; self.letters.len()];
         for pattern in &self.patterns {
             let mut part = Part::new(("pattern", pattern.acceptable));
             for test in &pattern.tests {
@@ -118,14 +123,17 @@ impl Schema {
                 [subject @ .., Expression::Term(Term::Constant(_))] if !referents && subject.len() == 3 => subject,
                 all => all,
             };
-            counted.iter().for_each(|it| part.expression(it));
+            for it in counted.iter() {
+                part.expression(it);
+            }
         }
         refine(&parts, colours)
     }
 }
 
 fn refine(parts: &[Part], mut colours: Vec<u64>) -> u64 {
-    let (mut distinct, mut next) = (0, Vec::new());
+    let mut distinct = 0;
+    let mut next = Vec::new();
     loop {
         next.clone_from(&colours);
         let mut whole = 0_u64;

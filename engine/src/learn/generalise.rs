@@ -85,9 +85,13 @@ pub(super) fn generalise(
         generaliser.constrain(subject, constraint, steps[step].first, &mut known);
     }
     for step in steps.values() {
-        step.schema.negations.iter().for_each(|negation| generaliser.negation(negation, step.first));
+        for negation in step.schema.negations.iter() {
+            generaliser.negation(negation, step.first);
+        }
     }
-    negations.iter().for_each(|(negation, step)| generaliser.negation(negation, steps[*step].first));
+    for (negation, step) in negations.iter() {
+        generaliser.negation(negation, steps[*step].first);
+    }
     for (&result, parts) in results.iter().zip(sources) {
         let parts = parts.into_iter().map(|source| match source {
             Source::Identity(identity) => Expression::Term(generaliser.made(identity)),
@@ -238,7 +242,8 @@ impl Generaliser<'_> {
 
 /// Whether all of a negation hangs from variables of the positive conditions.
 fn is_anchored(negation: &[Condition]) -> bool {
-    let (mut open, mut reached) = (Condition::patterns(negation), Vec::new());
+    let mut open = Condition::patterns(negation);
+    let mut reached = Vec::new();
     loop {
         let before = open.len();
         open.retain(|pattern| {

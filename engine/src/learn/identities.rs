@@ -61,8 +61,10 @@ impl Identities {
     }
 
     pub(super) fn join(&mut self, one: Identity, other: Identity) {
-        let (one, other) = (self.root(one), self.root(other));
-        let (root, child) = (one.min(other) as usize, one.max(other) as usize);
+        let one = self.root(one);
+        let other = self.root(other);
+        let root = one.min(other) as usize;
+        let child = one.max(other) as usize;
         self.0[child].parent = root as Identity;
         self.0[root].is_literal |= self.0[child].is_literal;
     }

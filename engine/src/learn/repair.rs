@@ -130,7 +130,9 @@ fn loose_end(draft: &Draft, connected: &[bool]) -> Option<Variable> {
         let mut known = connected.to_vec();
         draft.schema.actions.iter().find_map(|action| {
             let owner = part(&action.parts[0]).filter(|&owner| !known[owner as usize]);
-            action.parts[1..].iter().filter_map(part).for_each(|made| known[made as usize] = true);
+            for made in action.parts[1..].iter().filter_map(part) {
+                known[made as usize] = true;
+            }
             owner
         })
     };

@@ -78,7 +78,7 @@ impl Condition {
         patterns.collect()
     }
 
-    /// The same conditions with each pattern rewritten.
+    /// A copy of some conditions, with each pattern rewritten.
     pub(super) fn map(conditions: &[Self], rewrite: &mut impl FnMut(&Pattern) -> Pattern) -> Vec<Self> {
         let rewritten = conditions.iter().map(|condition| match condition {
             Self::Present(pattern) => Self::Present(Box::new(rewrite(pattern))),
@@ -146,7 +146,8 @@ impl Schema {
     /// Every constant that it mentions.
     pub(super) fn constants(&self) -> Vec<Value> {
         let negated = self.negations.iter().flat_map(|negation| Condition::patterns(negation));
-        let (mut terms, mut constants) = (Vec::new(), Vec::new());
+        let mut terms = Vec::new();
+        let mut constants = Vec::new();
         for test in self.patterns.iter().chain(negated).flat_map(|pattern| &pattern.tests) {
             terms.push(test.term);
             for constraint in &test.constraints {
@@ -188,7 +189,8 @@ impl<'a, F: FnMut(Symbol<'_>) -> Value> Reader<'a, F> {
     }
 
     fn test(&mut self, tests: &'a [program::Test]) -> Test {
-        let (mut first, mut constraints) = (None, Vec::new());
+        let mut first = None;
+        let mut constraints = Vec::new();
         for test in tests {
             match test {
                 program::Test::Equal(term) if first.is_none() => first = Some(self.term(term)),

@@ -159,13 +159,15 @@ impl<R: Read + Seek> FrameReader<R> {
 
     /// `None` if the log was cut off.
     pub(super) fn header(&mut self, place: Place) -> Result<Option<Header>, LogError> {
-        let (bytes, end) = (self.read(place.offset, HEADER as u64)?, place.offset + HEADER as u64);
+        let bytes = self.read(place.offset, HEADER as u64)?;
+        let end = place.offset + HEADER as u64;
         let Ok(words) = <[[u8; 8]; 5]>::try_from(bytes.as_chunks().0) else { return Ok(None) };
         let [kind, index, lengths, checksum, chain] = words.map(u64::from_le_bytes);
         if chain != xxh3_64_with_seed(&bytes[..32], place.chain) {
             return self.cut_or_damaged(place, end, "a frame's header");
         }
-        let (stored, length) = (lengths & 0xFFFF_FFFF, lengths >> 32);
+        let stored = lengths & 0xFFFF_FFFF;
+        let length = lengths >> 32;
         let kind = KINDS.into_iter().find(|&it| it as u64 == kind).filter(|_| stored.max(length) <= LARGEST as u64);
         let kind = kind.ok_or_else(|| place.damage("a frame is of an unknown kind, or too large"))?;
         let next = Place { offset: end + stored, chain };
@@ -196,7 +198,8 @@ impl<R: Read + Seek> FrameReader<R> {
 
 /// The content grows as it arrives, so a false length sets no memory aside.
 fn expand(decompressor: &mut raw::Decoder, stored: &[u8], length: usize) -> io::Result<Vec<u8>> {
-    let (mut input, mut content) = (InBuffer::around(stored), Vec::new());
+    let mut input = InBuffer::around(stored);
+    let mut content = Vec::new();
     loop {
         let (taken, end) = (input.pos(), content.len());
         content.reserve((length + 1 - end).min(1 << 20));

@@ -127,23 +127,25 @@ impl<R: Read + Seek> Log<R> {
             return Err(frame.place.damage("it does not say what it is of"));
         }
         let about = unpack(&frames.content(&frame)?.ok_or(LogError::Empty)?).map_err(|it| frame.place.damage(it))?;
-        let (library, compiled, filter, content, key, members, sections, completeness) = Default::default();
-        let (next, read, tick) = (frame.next, 0, 1);
+
+        let next = frame.next;
+        let read = 0;
+        let tick = 1;
         Ok(Self {
             frames,
             about,
-            library,
-            compiled,
-            filter,
+            library: Default::default(),
+            compiled: Default::default(),
+            filter: Default::default(),
             frame,
-            content,
+            content: Default::default(),
             read,
             next,
-            key,
+            key: Default::default(),
             tick,
-            members,
-            sections,
-            completeness,
+            members: Default::default(),
+            sections: Default::default(),
+            completeness: Default::default(),
         })
     }
 
@@ -233,7 +235,8 @@ impl<R: Read + Seek> Log<R> {
     /// Goes back or on to the last snapshots at or before a tick. It reads only the headers of the frames between.
     pub fn seek(&mut self, tick: u64) -> Result<(), LogError> {
         let mut key = self.key.filter(|key| key.index <= tick);
-        let (mut place, mut earlier) = (key.map_or(self.frames.first(), |key| key.next), None);
+        let mut place = key.map_or(self.frames.first(), |key| key.next);
+        let mut earlier = None;
         // Snapshots count only if a tick after them is whole, as the start of a later frame shows.
         let mut is_proved = true;
         while let Some(header) = self.header(place)? {
@@ -242,13 +245,16 @@ impl<R: Read + Seek> Log<R> {
             if header.kind == Kind::End || counts_ticks && header.index > tick {
                 break;
             } else if header.kind == Kind::Key {
-                (earlier, key, is_proved) = (key, Some(header), false);
+                earlier = key;
+                key = Some(header);
+                is_proved = false;
             }
             place = header.next;
         }
         self.key = if is_proved { key } else { earlier };
         (self.next, self.tick) = self.key.map_or((self.frames.first(), 1), |key| (key.place, key.index.max(1)));
-        (self.read, self.completeness) = (self.content.len(), None);
+        self.read = self.content.len();
+        self.completeness = None;
         self.members.clear();
         self.sections.clear();
         Ok(())
@@ -268,7 +274,10 @@ impl<R: Read + Seek> Log<R> {
                     return Err(header.place.damage("its ticks are out of order"));
                 }
                 let Some(content) = self.frames.content(&header)? else { break };
-                (self.frame, self.content, self.read, self.next) = (header, content, 0, header.next);
+                self.frame = header;
+                self.content = content;
+                self.read = 0;
+                self.next = header.next;
                 return Ok(true);
             }
             self.next = header.next;
@@ -279,7 +288,8 @@ impl<R: Read + Seek> Log<R> {
 
     /// The next whole tick, or `None` at the end.
     pub fn next_tick(&mut self) -> Result<Option<Tick>, LogError> {
-        let (mut tick, mut sections) = (Tick { number: self.tick, ..Tick::default() }, Vec::new());
+        let mut tick = Tick { number: self.tick, ..Tick::default() };
+        let mut sections = Vec::new();
         loop {
             if self.read == self.content.len() && !self.next_frame()? {
                 return Ok(None);
@@ -316,7 +326,8 @@ impl<R: Read + Seek> Log<R> {
                 record::END_OF_TICK => return Ok(true),
                 record::TURN => {
                     let (agent, decoder) = self.members.get_mut(&cursor.number()?).ok_or(STRANGER)?;
-                    let (reloads, bytes) = (cursor.list(Cursor::number)?, cursor.bytes()?);
+                    let reloads = cursor.list(Cursor::number)?;
+                    let bytes = cursor.bytes()?;
                     if let Some(decoder) = decoder {
                         tick.turns.push(Turn { agent: agent.clone(), calls: decoder.calls(bytes, &reloads)? });
                     }
@@ -334,14 +345,18 @@ impl<R: Read + Seek> Log<R> {
     }
 
     fn join(&mut self, cursor: &mut Cursor, tick: &mut Tick) -> Result<(), Fault> {
-        let (number, knowledge) = (cursor.number()?, cursor.number()?);
+        let number = cursor.number()?;
+        let knowledge = cursor.number()?;
         let member = Member { name: cursor.string()?.into(), knowledge: cursor.string()?.into(), number };
         let state = cursor.bytes()?;
         if let Some((_, decoder)) = self.members.get_mut(&number) {
-            decoder.iter_mut().for_each(|decoder| *decoder = Decoder::default());
+            for decoder in decoder.iter_mut() {
+                *decoder = Decoder::default();
+            }
             return Ok(());
         }
-        let (is_wanted, member) = (self.filter.as_ref().is_none_or(|wanted| wanted(&member)), Arc::new(member));
+        let is_wanted = self.filter.as_ref().is_none_or(|wanted| wanted(&member));
+        let member = Arc::new(member);
         if is_wanted {
             tick.joined.push(member.clone());
             tick.states.push((knowledge, state.into()));

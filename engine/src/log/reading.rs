@@ -46,7 +46,8 @@ pub struct Percept<'a> {
 impl Reading {
     /// The reading that follows this one. Its entries are taken from `room`.
     pub(super) fn edited(&self, cursor: &mut Cursor, room: &mut usize) -> Result<Self, Fault> {
-        let (mut last, mut entries) = (&self.0[..], Vec::with_capacity(self.0.len()));
+        let mut last = &self.0[..];
+        let mut entries = Vec::with_capacity(self.0.len());
         let mut take = |count: u64| {
             usize::try_from(count).ok().and_then(|count| last.split_off(..count)).ok_or("a reading copies too much")
         };
@@ -136,7 +137,8 @@ impl Reading {
     /// Each sensed value by its path, such as `radar.tank[4].distance`, where 4 is a member's key. One of several values
     /// of an attribute has its place among them instead. A link's value is `@` and the path that it leads to.
     pub fn values(&self) -> IndexMap<String, Datum> {
-        let (mut values, mut paths) = (IndexMap::new(), vec![String::new()]);
+        let mut values = IndexMap::new();
+        let mut paths = vec![String::new()];
         let mut counts = foldhash::HashMap::<String, u64>::default();
         for (Entry { shape, attribute, value }, owner) in self.entries() {
             let mut path = format!("{}{}{attribute}", paths[owner], if owner == 0 { "" } else { "." });

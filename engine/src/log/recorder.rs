@@ -97,23 +97,24 @@ fn pack(bytes: &mut Vec<u8>, value: &impl Serialize) -> Result<(), rmp_serde::en
 impl<W: Write> Recorder<W> {
     /// Starts a log. The writer needs no buffer.
     pub fn new(out: W, about: &About, settings: Recording) -> Result<Self, RecordError> {
-        let (mut frames, mut scratch) = (FrameWriter::new(out)?, Vec::new());
+        let mut frames = FrameWriter::new(out)?;
+        let mut scratch = Vec::new();
         pack(&mut scratch, about).map_err(io::Error::other)?;
         frames.write(Kind::About, 0, &scratch)?;
-        let (life, pending, members, names, known, sections) = Default::default();
+
         Ok(Self {
             frames: FrameSink::new(frames),
             settings,
-            life,
+            life: Default::default(),
             tick: 1,
-            pending,
+            pending: Default::default(),
             frame: (Kind::Key, 1),
-            members,
-            names,
+            members: Default::default(),
+            names: Default::default(),
             next_member: 0,
-            known,
+            known: Default::default(),
             next_knowledge: 0,
-            sections,
+            sections: Default::default(),
             scratch,
         })
     }
@@ -140,7 +141,8 @@ impl<W: Write> Recorder<W> {
             return Err(RecordError::NameTaken(name.into()));
         }
         let (knowledge, knowledge_name) = self.introduce(agent.knowledge(), knowledge_name)?;
-        let (number, recorder) = (self.next_member, Arc::downgrade(&self.life));
+        let number = self.next_member;
+        let recorder = Arc::downgrade(&self.life);
         self.next_member += 1;
         self.names.insert(name.into());
         self.members.insert(number, Enrolled { name: name.into(), knowledge, knowledge_name, seen: self.tick - 1 });
@@ -148,7 +150,8 @@ impl<W: Write> Recorder<W> {
         let journal = agent.journal.0.insert(Box::new(Journal { recorder, number, ..Journal::default() }));
         journal.tells_goals = has_goals;
         journal.may_have_new_goals = has_goals;
-        (journal.name, journal.delta.takes_all) = (name.into(), self.settings.every_sensor);
+        journal.name = name.into();
+        journal.delta.takes_all = self.settings.every_sensor;
         Ok(self.snapshots(&[(agent, number)])?)
     }
 
@@ -166,7 +169,9 @@ impl<W: Write> Recorder<W> {
     }
 
     fn see_off(&mut self, number: u64) {
-        self.members.remove(&number).inspect(|member| _ = self.names.remove(&member.name));
+        if let Some(member) = self.members.remove(&number) {
+            self.names.remove(&member.name);
+        }
         self.pending.numbers([record::LEFT, number]);
     }
 
@@ -223,14 +228,18 @@ impl<W: Write> Recorder<W> {
     fn write_section(&mut self, place: usize) -> io::Result<()> {
         let (name, value) = self.sections.get_index(place).expect("sections are never removed");
         self.pending.number(record::SECTION);
-        [name.as_bytes(), value].into_iter().for_each(|part| self.pending.bytes(part));
+        for part in [name.as_bytes(), value] {
+            self.pending.bytes(part);
+        }
         self.close_if_full()
     }
 
     /// Ends a tick, and takes all that the enrolled agents have done in it. One that is not among `agents` has left.
     pub fn end_tick<'a>(&mut self, agents: impl IntoIterator<Item = &'a mut Agent>) -> Result<(), RecordError> {
         let wants_snapshots = self.tick.is_multiple_of(self.settings.ticks_per_snapshot);
-        let (mut present, mut snapshots, mut stranger) = (0, Vec::new(), None);
+        let mut present = 0;
+        let mut snapshots = Vec::new();
+        let mut stranger = None;
         for agent in agents {
             let Some(mut journal) = self.journal_of(agent) else { continue };
             if !self.members.contains_key(&journal.number) {
@@ -248,7 +257,9 @@ impl<W: Write> Recorder<W> {
         }
         if present < self.members.len() {
             let absent = self.members.iter().filter(|(_, member)| member.seen < self.tick).map(|(&number, _)| number);
-            absent.collect::<Vec<_>>().into_iter().for_each(|number| self.see_off(number));
+            for number in absent.collect::<Vec<_>>() {
+                self.see_off(number);
+            }
         }
         self.pending.number(record::END_OF_TICK);
         self.tick += 1;
@@ -270,7 +281,10 @@ impl<W: Write> Recorder<W> {
             reloads.push(self.introduce(&knowledge, &name)?.0);
         }
         let member = self.members.get_mut(&journal.number).expect("the caller has checked");
-        (member.seen, member.knowledge) = (self.tick, reloads.last().copied().unwrap_or(member.knowledge));
+        member.seen = self.tick;
+        if let Some(&latest) = reloads.last() {
+            member.knowledge = latest;
+        }
         let calls = &mut journal.delta.encoder.0;
         if !calls.is_empty() {
             let start = [record::TURN, journal.number, reloads.len() as u64];
@@ -288,7 +302,8 @@ impl<W: Write> Recorder<W> {
     fn close(&mut self) -> io::Result<()> {
         if !self.pending.0.is_empty() {
             let room = Vec::with_capacity(self.pending.0.len() * 3 / 2);
-            let (kind, content) = (replace(&mut self.frame.0, Kind::Ticks), replace(&mut self.pending.0, room));
+            let kind = replace(&mut self.frame.0, Kind::Ticks);
+            let content = replace(&mut self.pending.0, room);
             self.frames.write(Frame::Packed(kind, self.frame.1, content))?;
         }
         self.frame.1 = self.tick;

@@ -45,7 +45,10 @@ impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { tick, agent, recorded, replayed, unrecorded } = self;
         write!(f, "at tick {tick}, {agent} {replayed}, but in the log it {recorded}")?;
-        unrecorded.iter().try_for_each(|call| write!(f, "; the log has no result for its call {call}"))
+        match unrecorded {
+            Some(call) => write!(f, "; the log has no result for its call {call}"),
+            None => Ok(()),
+        }
     }
 }
 
@@ -92,7 +95,9 @@ impl Observer for Speech {
     }
 
     fn wrote(&mut self, text: &str) {
-        self.0.iter_mut().filter(|speech| speech.len() < MOST_SPEECH).for_each(|speech| speech.push_str(text));
+        for speech in self.0.iter_mut().filter(|speech| speech.len() < MOST_SPEECH) {
+            speech.push_str(text);
+        }
     }
 }
 
@@ -185,7 +190,8 @@ impl Player {
     }
 
     fn command(&mut self, recorded: &[Order]) -> Parting {
-        let (mut echo, mut statuses) = (Journal::default(), recorded.iter().map(|order| order.status));
+        let mut echo = Journal::default();
+        let mut statuses = recorded.iter().map(|order| order.status);
         echo.commands(|noted| self.agent.take_commands(noted), |_| statuses.next().unwrap_or(Status::Pending));
         let Some(Call::Commands(replayed)) = read_back(&echo) else { unreachable!("a journal reads back") };
         if recorded.len() != replayed.len() || !recorded.iter().zip(&replayed).all(|(one, other)| one.is_like(other)) {
@@ -245,7 +251,9 @@ impl<R: Read + Seek> Replay<R> {
 
     /// Gives each agent, and each that joins later, a copy of this inspector in place of any that it had.
     pub fn inspect(&mut self, inspector: Option<Inspector>) {
-        self.players.values_mut().for_each(|player| player.inspector.clone_from(&inspector));
+        for player in self.players.values_mut() {
+            player.inspector.clone_from(&inspector);
+        }
         self.inspector = inspector;
     }
 
@@ -257,7 +265,8 @@ impl<R: Read + Seek> Replay<R> {
     /// Makes `tick` the next, by thinking from the snapshots before it. If the log ends sooner, it stops there.
     pub fn seek(&mut self, tick: u64) -> Result<(), ReplayError> {
         self.log.seek(tick)?;
-        (self.players, self.next) = Default::default();
+        self.players.clear();
+        self.next = Default::default();
         while self.log.position() + 1 < tick && self.next_tick()?.is_some() {}
         Ok(())
     }
@@ -315,7 +324,8 @@ impl<R: Read + Seek> Replay<R> {
                     }
                 }
                 if let Some((recorded, replayed)) = parting {
-                    let (agent, unrecorded) = (turn.agent.name.clone(), player.unrecorded.take());
+                    let agent = turn.agent.name.clone();
+                    let unrecorded = player.unrecorded.take();
                     let difference = Difference { tick: tick.number, agent, recorded, replayed, unrecorded };
                     return Err(ReplayError::Parted(Box::new(difference)));
                 }

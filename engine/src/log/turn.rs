@@ -45,7 +45,7 @@ pub enum Call {
     Answer(Identifier, Status),
     /// [`reload`](crate::Agent::reload), with the number of the [knowledge](super::Log::knowledge).
     Reload(u64),
-    /// The same for an agent that had stopped, and so starts afresh.
+    /// It was reloaded after it had stopped, and so starts afresh with this knowledge.
     Revival(u64),
     /// Not a call, but the agent's [lanes](crate::Agent::lanes) after the thought before. They are told where its
     /// decisions do not imply them, and stand until they are told again.
@@ -119,7 +119,9 @@ pub(super) struct Decoder {
 impl Decoder {
     /// `reloads` has the knowledge of each reload among the calls.
     pub(super) fn calls(&mut self, bytes: &[u8], reloads: &[u64]) -> Result<Vec<Call>, Fault> {
-        let (cursor, mut calls, mut reloads) = (&mut Cursor(bytes), Vec::new(), reloads.iter());
+        let cursor = &mut Cursor(bytes);
+        let mut calls = Vec::new();
+        let mut reloads = reloads.iter();
         let mut room = MOST_SENSED;
         while !cursor.0.is_empty() {
             calls.push(match cursor.number()? {
@@ -146,7 +148,8 @@ impl Decoder {
 }
 
 fn thought(extent: Extent, cursor: &mut Cursor) -> Result<Call, Fault> {
-    let (mut steps, mut host_calls) = (Vec::new(), Vec::new());
+    let mut steps = Vec::new();
+    let mut host_calls = Vec::new();
     loop {
         match cursor.number()? {
             event::STOP => {
@@ -174,7 +177,8 @@ fn lanes(cursor: &mut Cursor) -> Result<Vec<Vec<Datum>>, Fault> {
 fn orders(cursor: &mut Cursor) -> Result<Vec<Order>, Fault> {
     let mut orders = Vec::new();
     while let Some(name) = cursor.maybe()? {
-        let (value, mut parameters) = (cursor.symbol()?, Vec::new());
+        let value = cursor.symbol()?;
+        let mut parameters = Vec::new();
         if let Datum::Identifier(_) = value {
             read_parameters(cursor, "", 1, &mut parameters)?;
         }

@@ -46,7 +46,8 @@ impl Memory {
     /// Makes a filed element count as a link to its value, if it does not yet.
     #[inline(always)]
     pub(crate) fn link(&mut self, element: WmeId) {
-        let (mut elements, mut objects) = (self.elements.records(), self.objects.records());
+        let mut elements = self.elements.records();
+        let mut objects = self.objects.records();
         let WmeRecord { object: source, value, flags, .. } = elements[element];
         let Some(target) = object_of(value) else { return };
         if flags.contains(WmeFlags::LINK) || objects[target].flags.contains(ObjectFlags::ANCHORED) {
@@ -57,7 +58,9 @@ impl Memory {
         let next = std::mem::replace(&mut object.first_link, element);
         elements[next].previous_link = element;
         let record = &mut elements[element];
-        (record.next_link, record.previous_link, record.flags) = (next, WmeId::NONE, flags | WmeFlags::LINK);
+        record.next_link = next;
+        record.previous_link = WmeId::NONE;
+        record.flags = flags | WmeFlags::LINK;
         if level < object.level {
             self.pending.promotions.push(element);
         } else if level == object.level && object.flags.contains(ObjectFlags::UNLINKED) {
@@ -68,7 +71,8 @@ impl Memory {
 
     #[inline(always)]
     pub(super) fn unlink(&mut self, element: WmeId, target: ObjectId) {
-        let (mut elements, object) = (self.elements.records(), &mut self.objects[target]);
+        let mut elements = self.elements.records();
+        let object = &mut self.objects[target];
         let WmeRecord { next_link, previous_link, .. } = elements[element];
         elements[next_link].previous_link = previous_link;
         if previous_link.is_some() {
@@ -97,8 +101,12 @@ impl Memory {
         let mut roots: Vec<_> = unlinked.map(|(object, _)| object).collect();
         // Or else `link` would take any link at all for their proof.
         roots.iter().for_each(|&object| self.objects[object].flags -= ObjectFlags::UNLINKED);
-        links.for_each(|link| self.link(link));
-        roots.iter().for_each(|&object| self.objects[object].flags |= ObjectFlags::UNLINKED);
+        for link in links {
+            self.link(link);
+        }
+        for &object in roots.iter() {
+            self.objects[object].flags |= ObjectFlags::UNLINKED;
+        }
         // The states come off this stack first, so that whatever they lead to is proved from them.
         roots.extend(&self.states);
         while let Some(object) = roots.pop() {
@@ -142,7 +150,8 @@ impl Memory {
 
     fn prove(&mut self, object: ObjectId, link: WmeId, level: Level) {
         let record = &mut self.objects[object];
-        (record.level, record.proof) = (level, link);
+        record.level = level;
+        record.proof = link;
         record.flags -= ObjectFlags::UNLINKED | ObjectFlags::MARK;
     }
 

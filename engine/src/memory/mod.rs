@@ -180,12 +180,16 @@ impl Memory {
     #[inline(always)]
     pub(crate) fn file(&mut self, slot: SlotId, attribute: Value, value: Value, origin: Origin) -> WmeId {
         let (element, mut elements) = self.elements.claim();
-        let (home, mut objects) = (&mut self.slots[slot], self.objects.records());
-        let (object, next) = (home.object, std::mem::replace(&mut home.first_element, element));
+        let home = &mut self.slots[slot];
+        let mut objects = self.objects.records();
+        let object = home.object;
+        let next = std::mem::replace(&mut home.first_element, element);
         let owner = &mut objects[object];
         owner.references += 1;
         let state_level = if owner.flags.contains(ObjectFlags::STATE) { owner.level } else { 0 };
-        [attribute, value].into_iter().filter_map(object_of).for_each(|held| objects[held].references += 1);
+        for held in [attribute, value].into_iter().filter_map(object_of) {
+            objects[held].references += 1;
+        }
         self.clock += 1;
         elements[element] = WmeRecord {
             attribute,
@@ -258,7 +262,8 @@ impl Memory {
     pub(crate) fn loose(&mut self, value: Value) -> WmeId {
         self.hold_value(value);
         self.objects[self.everywhere].references += 1;
-        let (object, attribute) = (self.everywhere, word::NIL);
+        let object = self.everywhere;
+        let attribute = word::NIL;
         self.elements.insert(WmeRecord {
             attribute,
             value,
@@ -411,7 +416,8 @@ impl Memory {
     /// Makes again what packing leaves out: the table of slots, and the way back along the elements' lists.
     pub(crate) fn finish_unpacking(&mut self) {
         self.rehash();
-        let (handles, mut elements) = (self.elements.handles(), self.elements.records());
+        let handles = self.elements.handles();
+        let mut elements = self.elements.records();
         for element in handles {
             let WmeRecord { next, next_link, flags, .. } = elements[element];
             if flags.contains(WmeFlags::FILED) {

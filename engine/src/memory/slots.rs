@@ -73,7 +73,8 @@ impl Memory {
         self.table.slots += 1;
         self.table.passing += usize::from(!attribute.is_fixed());
         let bucket = self.table.bucket(object, attribute);
-        let (first_in_bucket, owner) = (&mut self.table.buckets[bucket], &mut self.objects[object]);
+        let first_in_bucket = &mut self.table.buckets[bucket];
+        let owner = &mut self.objects[object];
         let slot = self.slots.insert(Slot {
             attribute,
             object,
@@ -81,7 +82,8 @@ impl Memory {
             next_of_object: owner.first_slot,
             ..Slot::default()
         });
-        (*first_in_bucket, owner.first_slot) = (slot, slot);
+        *first_in_bucket = slot;
+        owner.first_slot = slot;
         if attribute == Value::ANY_ATTRIBUTE {
             owner.any_slot = slot;
         }
@@ -198,7 +200,8 @@ impl Memory {
     pub(super) fn unindex(&mut self, slot: SlotId, element: WmeId) {
         let record = &mut self.slots[slot];
         if record.first_element.is_none() {
-            (record.length, record.flags) = (0, SlotFlags::empty());
+            record.length = 0;
+            record.flags = SlotFlags::empty();
         }
         let WmeRecord { origin, value, .. } = self.elements[element];
         if takes_preferences(origin) {

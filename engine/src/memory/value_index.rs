@@ -44,7 +44,9 @@ impl ValueIndex {
     fn write(&mut self, elements: &Arena<WmeRecord>) {
         self.lists.clear();
         self.entries.clear();
-        elements.all().for_each(|(_, record)| self.enter(record));
+        for (_, record) in elements.all() {
+            self.enter(record);
+        }
         self.most_entries = 2 * self.entries.len() + elements.peak() / 8;
     }
 

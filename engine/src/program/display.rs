@@ -56,7 +56,8 @@ impl Display for Pattern {
             [] | [_] => Spaced(tests).to_string(),
             _ => format!("{{ {} }}", Spaced(tests)),
         });
-        let (state, mark) = (if self.state { "state " } else { "" }, if self.acceptable { " +" } else { "" });
+        let state = if self.state { "state " } else { "" };
+        let mark = if self.acceptable { " +" } else { "" };
         write!(f, "({state}{identifier} ^{}{mark})", format!("{attribute} {value}").trim_end())
     }
 }

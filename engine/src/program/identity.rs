@@ -67,7 +67,9 @@ impl<'a> Spelling<'a> {
 
     fn list<T>(&mut self, items: &'a [T], each: fn(&mut Self, &'a T)) {
         self.number(items.len() as u64);
-        items.iter().for_each(|item| each(self, item));
+        for item in items.iter() {
+            each(self, item);
+        }
     }
 
     /// Of a variable's name only the first letter matters, since it names the objects that the variable makes.
@@ -119,7 +121,9 @@ impl<'a> Spelling<'a> {
         match condition {
             Condition::Present(pattern) => {
                 self.bytes.extend([b'+', pattern.state.into(), pattern.acceptable.into()]);
-                pattern.fields().into_iter().for_each(|tests| self.list(tests, Self::test));
+                for tests in pattern.fields() {
+                    self.list(tests, Self::test);
+                }
             }
             Condition::Absent(inner, _) => {
                 self.bytes.push(b'-');
@@ -164,7 +168,9 @@ impl<'a> Spelling<'a> {
                     Preference::Bonus(_) => b'o',
                     Preference::Multiplier(_) => b'm',
                 });
-                [attribute, value].into_iter().chain(preference.referent()).for_each(|part| self.expression(part));
+                for part in [attribute, value].into_iter().chain(preference.referent()) {
+                    self.expression(part);
+                }
             }
         }
     }
@@ -173,7 +179,9 @@ impl<'a> Spelling<'a> {
     fn settings(&mut self, settings: &Settings) {
         let exploration = &settings.exploration;
         let limits = [settings.max_elaborations, settings.max_goal_depth.into(), settings.max_nil_output_cycles];
-        limits.into_iter().for_each(|limit| self.number(limit.into()));
+        for limit in limits {
+            self.number(limit.into());
+        }
         let switches = [settings.wait_on_state_no_change, settings.results_rest_on_selection, exploration.average];
         self.bytes.extend(switches.map(u8::from));
         self.bytes.extend([settings.learning as u8, exploration.policy as u8]);
@@ -203,7 +211,9 @@ impl<'a> Spelling<'a> {
     /// `ignores_values` is left out, since stored identities were made without it.
     fn chunking(&mut self, it: &Chunking) {
         self.bytes.extend([it.bottom_only, it.allow_local_negations, it.automatic_singletons].map(u8::from));
-        [it.max_chunks, it.max_duplicates].into_iter().for_each(|limit| self.number(limit.into()));
+        for limit in [it.max_chunks, it.max_duplicates] {
+            self.number(limit.into());
+        }
         for (attribute, &(identifier, value)) in &it.singletons {
             self.text(attribute);
             self.bytes.extend([identifier as u8, value as u8]);

@@ -18,7 +18,9 @@ impl ProgramIndex {
         let mut index = Self::default();
         for (place, Phrase { text, start, end, .. }) in program.outline.phrases.iter().enumerate() {
             let lines = (start.line..=end.line).take(text.len() + 1000);
-            lines.for_each(|line| index.phrases.entry(line).or_default().push(place));
+            for line in lines {
+                index.phrases.entry(line).or_default().push(place);
+            }
         }
         for (place, rule) in program.rules.iter().enumerate() {
             for action in &rule.actions {

@@ -27,7 +27,8 @@ pub struct Chunking {
     pub allow_local_negations: bool,
     /// After this many chunks in one decision, results get neither chunks nor justifications.
     pub max_chunks: u32,
-    /// The same for one rule's results, after this many of them have repeated a known rule in one decision.
+    /// After this many of one rule's results have repeated a known rule in a decision, the rest get neither chunks nor
+    /// justifications.
     pub max_duplicates: u32,
     /// Whether a chunk repeats a rule from which it differs only in the value of its one preference (`chunk-stop`).
     /// A stored program that lacks this field ran without it.

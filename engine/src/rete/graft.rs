@@ -16,8 +16,8 @@ impl Pass<'_> {
         match *graft {
             Graft::Root(ref node) => self.graft_root(node),
             Graft::Join(parent, ref node) => self.revisit(parent, |pass, token| pass.rescan(token, node)),
-            Graft::Gate(parent, successor) => self.revisit(parent, |pass, token| {
-                if let Token { state: State::Open, level, .. } = pass.matcher.tokens[token] {
+            Graft::Negative(parent, successor) => self.revisit(parent, |pass, token| {
+                if let Token { state: State::Unblocked, level, .. } = pass.matcher.tokens[token] {
                     pass.spawn(successor, token, WmeId::NONE, level);
                 }
             }),
@@ -41,7 +41,9 @@ impl Pass<'_> {
         };
         let live = objects.into_iter().filter(|&object| memory.objects[object].references > 0);
         let elements: Vec<_> = live.flat_map(|object| memory.filed_under(object)).filter(fits).collect();
-        elements.into_iter().for_each(|element| self.try_arms(&node.join, TokenId::NONE, 0, element, 0));
+        for element in elements {
+            self.try_arms(&node.join, TokenId::NONE, 0, element, 0);
+        }
     }
 
     /// Does `work` for each token of a node, with its elements on the path.

@@ -47,9 +47,10 @@ impl Pass<'_> {
     /// All the new elements are already in their slots, so a token made now sees them by itself. Each is therefore
     /// offered only to the waiters from before: new ones go in front, and none goes away during this stage.
     #[inline(always)]
-    pub(super) fn admit(&mut self) {
+    pub(super) fn take_additions(&mut self) {
         let network = &self.compiled.network;
-        let (memory, mut for_roots) = (&mut *self.memory, 0);
+        let memory = &mut *self.memory;
+        let mut for_roots = 0;
         for index in 0..memory.added.len() {
             let element = memory.added[index];
             let record = &memory.elements[element];
@@ -187,15 +188,16 @@ impl Pass<'_> {
                 _ => return self.start_other(token, node, level),
             };
             let Some(child) = child else { return };
-            (parent, (node_id, element, level)) = (token, child);
+            parent = token;
+            (node_id, element, level) = child;
         }
     }
 
     #[inline(never)]
     fn start_other(&mut self, token: TokenId, node: &Node, level: Level) {
         match node.role {
-            Role::Gate { inner, .. } => {
-                self.matcher.tokens[token].state = State::Shut;
+            Role::Negative { inner, .. } => {
+                self.matcher.tokens[token].state = State::Blocked;
                 let child = match inner {
                     Some(inner) => Some((inner, WmeId::NONE, level)),
                     None => self.wait(token, node, level),
@@ -204,16 +206,17 @@ impl Pass<'_> {
                     self.spawn(child, token, element, level);
                 }
                 if self.matcher.tokens[token].extra == 0 {
-                    self.open(token, node);
+                    self.unblock(token, node);
                 }
             }
-            Role::Blocker { gate_depth } => {
+            Role::Blocker { negative_depth } => {
                 let mut tokens = self.matcher.tokens.records();
-                let gate = (gate_depth..node.depth).fold(token, |token, _| tokens[token].parent);
-                (tokens[token].state, tokens[token].extra) = (State::Blocker, gate.raw());
-                tokens[gate].extra += 1;
-                if tokens[gate].extra == 1 && tokens[gate].state == State::Open {
-                    self.batch.gates.push(gate);
+                let negative = (negative_depth..node.depth).fold(token, |token, _| tokens[token].parent);
+                tokens[token].state = State::Blocker;
+                tokens[token].extra = negative.raw();
+                tokens[negative].extra += 1;
+                if tokens[negative].extra == 1 && tokens[negative].state == State::Unblocked {
+                    self.batch.negatives.push(negative);
                 }
             }
             Role::Ground => self.matcher.tokens[token].state = State::Ground,
@@ -222,11 +225,11 @@ impl Pass<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn open(&mut self, gate: TokenId, node: &Node) {
-        let Role::Gate { then, .. } = &node.role else { unreachable!("only gates open") };
-        self.matcher.tokens[gate].state = State::Open;
+    pub(super) fn unblock(&mut self, negative: TokenId, node: &Node) {
+        let Role::Negative { then, .. } = &node.role else { unreachable!("only a negative token is ever blocked") };
+        self.matcher.tokens[negative].state = State::Unblocked;
         for &successor in then {
-            self.spawn(successor, gate, WmeId::NONE, self.matcher.tokens[gate].level);
+            self.spawn(successor, negative, WmeId::NONE, self.matcher.tokens[negative].level);
         }
     }
 
@@ -249,7 +252,8 @@ impl Pass<'_> {
             self.scan_several(slot, token, node, level);
             return None;
         }
-        let (value, level) = (record.value, level.max(record.state_level));
+        let value = record.value;
+        let level = level.max(record.state_level);
         if !(record.is_present() & self.matcher.spend(token, 1)) {
             return None;
         }
@@ -321,7 +325,8 @@ impl Pass<'_> {
         if next.is_some() {
             tokens[next].previous_waiter = token.raw();
         }
-        (tokens[token].next_waiter, tokens[token].previous_waiter) = (next, slot.raw() | SLOT_BIT);
+        tokens[token].next_waiter = next;
+        tokens[token].previous_waiter = slot.raw() | SLOT_BIT;
         (slot, first)
     }
 

@@ -33,7 +33,7 @@ impl Pass<'_> {
         self.matcher.tokens[token].extra != 0
     }
 
-    /// Whether a sifting token may pass over an element. A watcher finds its way back along links, so only a link will do.
+    /// Whether the token of an indexed join may pass over an element. A watcher finds its way back along links, so only a link will do.
     #[inline(always)]
     pub(super) fn is_ruled_out(&self, node: &Node, element: WmeId) -> bool {
         let WmeRecord { value, flags, .. } = self.memory.elements[element];
@@ -43,7 +43,8 @@ impl Pass<'_> {
     #[inline(always)]
     fn lacks_wanted_value(&self, node: &Node, member: ObjectId) -> bool {
         node.index_key.iter().any(|&(attribute, place)| {
-            let (wanted, slot) = (self.at(place), self.memory.find_slot(member, attribute).unwrap_or_default());
+            let wanted = self.at(place);
+            let slot = self.memory.find_slot(member, attribute).unwrap_or_default();
             // An element that is filed but not yet present lets a token through early, which does no harm.
             slot.is_none() || !self.memory.filed(slot).any(|it| self.memory.elements[it].value == wanted)
         })
@@ -54,7 +55,8 @@ impl Pass<'_> {
         if self.memory.is_indexed(slot) && self.look_up_members(slot, token, node) {
             return;
         }
-        let (mut element, level) = (self.memory.slots[slot].first_element, self.matcher.tokens[token].level);
+        let mut element = self.memory.slots[slot].first_element;
+        let level = self.matcher.tokens[token].level;
         while element.is_some() && self.matcher.spend(token, 1) {
             if self.memory.elements[element].is_present() && !self.is_ruled_out(node, element) {
                 self.try_arms(&node.join, token, node.depth + 1, element, level);
@@ -70,7 +72,8 @@ impl Pass<'_> {
         let lists = node.index_key.iter().map(|&(attribute, place)| value_index.list(attribute, self.at(place)));
         let mut lists: SmallVec<[_; 4]> = lists.collect();
         lists.sort_unstable_by_key(|list| list.length);
-        let (list, start) = (lists[0], self.batch.members.len());
+        let list = lists[0];
+        let start = self.batch.members.len();
         if list.length > SHORT && self.memory.filed(slot).nth(list.length as usize).is_none() {
             return false;
         }
@@ -79,7 +82,9 @@ impl Pass<'_> {
         let mut may_pass = [u64::MAX; 8];
         if let Some(&next) = lists.get(1).filter(|next| next.length / 8 < list.length) {
             may_pass.fill(0);
-            value_index.read(next).for_each(|object| may_pass[bit(object) / 64] |= 1 << (bit(object) % 64));
+            for object in value_index.read(next) {
+                may_pass[bit(object) / 64] |= 1 << (bit(object) % 64);
+            }
         }
         for object in value_index.read(list).filter(|&object| may_pass[bit(object) / 64] >> (bit(object) % 64) & 1 != 0)
         {
@@ -89,7 +94,8 @@ impl Pass<'_> {
             }
         }
         self.batch.members[start..].sort_unstable_by_key(|link| link.raw());
-        let (has_fuel, mut last) = (self.matcher.spend(token, 1 + i64::from(list.length)), WmeId::NONE);
+        let has_fuel = self.matcher.spend(token, 1 + i64::from(list.length));
+        let mut last = WmeId::NONE;
         for index in (start..self.batch.members.len()).filter(|_| has_fuel) {
             let link = self.batch.members[index];
             if std::mem::replace(&mut last, link) != link {
@@ -101,14 +107,16 @@ impl Pass<'_> {
     }
 
     /// An object has got a value that these value_watchers may be watching for. This comes after all the batch's other offers, so
-    /// a token that is missing now was sifted out, and is not about to be made.
+    /// a token that is missing now was ruled out, and is not about to be made.
     #[inline(never)]
     pub(super) fn alert(&mut self, mut watcher: TokenId, arrival: WmeId) {
         let member = self.memory.elements[arrival].object;
         while watcher.is_some() {
             let token = self.matcher.tokens[watcher].parent;
             let node = &self.nodes[self.matcher.tokens[token].node as usize];
-            let Some(Source::Slot(owner, attribute)) = node.source else { unreachable!("only a slot is sifted") };
+            let Some(Source::Slot(owner, attribute)) = node.source else {
+                unreachable!("only a join on a slot is indexed")
+            };
             self.matcher.trace_path(token, node.depth, self.path);
             let slot =
                 object_of(self.at(owner)).and_then(|owner| self.memory.find_slot(owner, self.operand(attribute)));
@@ -134,7 +142,8 @@ impl Pass<'_> {
         // A member is not known beforehand, so none of the arms is keyed.
         for arm in &node.join.general {
             for &successor in &arm.successors {
-                let (tokens, first) = (&self.matcher.tokens, self.memory.elements[element].first_token);
+                let tokens = &self.matcher.tokens;
+                let first = self.memory.elements[element].first_token;
                 let mut users = std::iter::successors(first.get(), |&user| tokens[user].next_user.get());
                 if !users.any(|user| tokens[user].parent == token && tokens[user].node == successor)
                     && self.passes_all(&arm.checks)

@@ -2,7 +2,11 @@
 //!
 //! A token waits at the slot that its next condition reads, so a new element wakes only the tokens that can use it,
 //! and an idle rule costs neither time nor space. Changes come in batches, in three stages that keep short-lived
-//! matches rare: removals, then additions, then the opening and shutting of negations.
+//! matches rare: removals, then additions, then the blocking and unblocking of negations.
+//!
+//! A negated condition is a *negative node*. Its token counts its *blockers*, the matches of what must be absent, and
+//! has children only while there are none. A join that would look through many elements is *indexed*, as
+//! `indexed_join` describes.
 
 mod check;
 mod complete;
@@ -80,8 +84,8 @@ pub(crate) struct Batch {
     pub(crate) retractions: Vec<Retraction>,
     /// Matches that arose because a negation cleared. Each may be a loss that has come back.
     pub(crate) unblocked: Vec<TokenId>,
-    /// Gates whose count of blockers has reached or left zero. An entry may be stale.
-    gates: Vec<TokenId>,
+    /// Negative tokens whose count of blockers has reached or left zero. An entry may be stale.
+    negatives: Vec<TokenId>,
     /// A new element, and a list of waiters that were there before the batch.
     arrivals: Vec<(WmeId, TokenId)>,
     /// A new element, and a list of the value watchers that wait for its attribute and value.
@@ -92,11 +96,11 @@ pub(crate) struct Batch {
 
 impl Batch {
     fn clear(&mut self) {
-        let Self { retractions, unblocked, gates, arrivals, alerts, members } = self;
+        let Self { retractions, unblocked, negatives, arrivals, alerts, members } = self;
         retractions.clear();
         members.clear();
         unblocked.clear();
-        gates.clear();
+        negatives.clear();
         arrivals.clear();
         alerts.clear();
     }
@@ -147,7 +151,7 @@ pub(crate) struct Pass<'a> {
     nodes: &'a [Node],
     /// By depth, the elements of the partial match in hand.
     path: &'a mut [WmeId],
-    /// Whether the changes in hand come from gates.
+    /// Whether the changes in hand come from negative tokens.
     settling: bool,
 }
 
@@ -155,19 +159,19 @@ impl Pass<'_> {
     /// Brings the matches up to date with the elements added to and removed from working memory.
     pub(crate) fn run(&mut self) {
         if !self.memory.removed.is_empty() {
-            self.dismiss();
+            self.take_removals();
         }
         if !self.memory.added.is_empty() {
-            self.admit();
+            self.take_additions();
         }
-        if !self.batch.gates.is_empty() {
+        if !self.batch.negatives.is_empty() {
             self.settle();
         }
     }
 
     /// Deletes the tokens of the elements that have been removed.
     #[inline(always)]
-    fn dismiss(&mut self) {
+    fn take_removals(&mut self) {
         let mut removed = std::mem::take(&mut self.memory.removed);
         for &element in &removed {
             while let Some(token) = self.memory.elements[element].first_token.get() {
@@ -183,13 +187,13 @@ impl Pass<'_> {
     #[inline(never)]
     fn settle(&mut self) {
         self.settling = true;
-        while let Some(gate) = self.batch.gates.pop() {
-            match self.matcher.tokens[gate] {
-                Token { state: State::Open, extra: 1.., .. } => self.shut(gate),
-                Token { state: State::Shut, extra: 0, node, .. } => {
+        while let Some(negative) = self.batch.negatives.pop() {
+            match self.matcher.tokens[negative] {
+                Token { state: State::Unblocked, extra: 1.., .. } => self.block(negative),
+                Token { state: State::Blocked, extra: 0, node, .. } => {
                     let node = &self.nodes[node as usize];
-                    self.matcher.trace_path(gate, node.depth, self.path);
-                    self.open(gate, node);
+                    self.matcher.trace_path(negative, node.depth, self.path);
+                    self.unblock(negative, node);
                 }
                 _ => {}
             }
@@ -214,9 +218,9 @@ impl Pass<'_> {
         let (&last, before) = arguments.split_last().expect("a watched negation has an anchor");
         self.path[..arguments.len()].copy_from_slice(arguments);
         let parent = before.iter().fold(root, |parent, &argument| self.attach(Network::HOLDER, parent, argument, 0));
-        self.spawn(self.compiled.network.negations[negation as usize].gate, parent, last, 0);
-        let gate = self.matcher.tokens[parent].first_child;
-        self.matcher.tokens[gate].state == State::Open
+        self.spawn(self.compiled.network.negations[negation as usize].negative, parent, last, 0);
+        let negative = self.matcher.tokens[parent].first_child;
+        self.matcher.tokens[negative].state == State::Unblocked
     }
 
     /// Returns false if the justification has already been reported lost.
@@ -233,7 +237,8 @@ impl Matcher {
     fn trace_path(&self, mut token: TokenId, depth: u16, path: &mut [WmeId]) {
         for element in path[..=usize::from(depth)].iter_mut().rev() {
             let record = &self.tokens[token];
-            (*element, token) = (record.element, record.parent);
+            *element = record.element;
+            token = record.parent;
         }
     }
 

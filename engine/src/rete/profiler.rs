@@ -1,7 +1,7 @@
 //! Counting where match attempts go, at no cost to an agent that is not being profiled.
 //!
-//! A metered matcher runs with an empty tank. Every attempt then takes the path for having run out of fuel, which counts
-//! it and pays for it from the reserve.
+//! The matcher's budget of attempts is its *fuel*. While it is profiled, all of that is held in reserve, so every attempt
+//! takes the slow path for having run out, which counts the attempt and pays for it from the reserve.
 
 use super::{Matcher, TokenId};
 use crate::compile::plan::{Network, NodeId, Role};
@@ -23,7 +23,8 @@ impl Matcher {
 
     #[cold]
     fn draw_on_reserve(&mut self, token: TokenId) -> bool {
-        let (node, has_room) = (self.tokens[token].node as usize, self.bytes() <= self.room);
+        let node = self.tokens[token].node as usize;
+        let has_room = self.bytes() <= self.room;
         let Some(profiler) = self.profiler.as_mut().filter(|profiler| has_room && profiler.reserve + self.fuel >= 0)
         else {
             return false;
@@ -36,7 +37,8 @@ impl Matcher {
 
     #[inline(always)]
     pub(crate) fn refuel(&mut self, attempts: u64, room: usize) {
-        (self.fuel, self.room) = (i64::try_from(attempts).unwrap_or(i64::MAX), room);
+        self.fuel = i64::try_from(attempts).unwrap_or(i64::MAX);
+        self.room = room;
         if let Some(profiler) = &mut self.profiler {
             profiler.reserve = std::mem::take(&mut self.fuel);
         }
@@ -49,7 +51,8 @@ impl Profiler {
         let nodes = &network.nodes;
         let mut attempts: Vec<_> =
             (0..nodes.len()).map(|node| self.attempts.get(node).map_or(0.0, |&it| it as f64)).collect();
-        let (mut parents, mut sharers) = (vec![None; nodes.len()], vec![0.0; nodes.len()]);
+        let mut parents = vec![None; nodes.len()];
+        let mut sharers = vec![0.0; nodes.len()];
         // A node is made after the one above it.
         for (index, node) in nodes.iter().enumerate().rev() {
             sharers[index] = f64::from(u8::from(matches!(node.role, Role::Terminal { .. })));
@@ -57,19 +60,20 @@ impl Profiler {
                 parents[child] = Some(index);
                 sharers[index] += sharers[child];
                 if sharers[child] == 0.0 {
-                    // It is inside a negation, which belongs to the rules behind the gate.
+                    // It is inside a negation, which belongs to the rules behind the negative node.
                     attempts[index] += std::mem::take(&mut attempts[child]);
                 }
             }
         }
-        let (mut shares, mut costs) = (vec![0.0; nodes.len()], vec![0.0; rules]);
+        let mut shares = vec![0.0; nodes.len()];
+        let mut costs = vec![0.0; rules];
         for (index, node) in nodes.iter().enumerate() {
             shares[index] =
                 parents[index].map_or(0.0, |parent| shares[parent]) + attempts[index] / sharers[index].max(1.0);
             match node.role {
                 Role::Terminal { rule } => costs[rule as usize] += shares[index],
-                // Justifications watch a rule's negations through gates of their own.
-                Role::Gate { .. } if parents[index].is_none() => costs[node.rule as usize] += attempts[index],
+                // Justifications watch a rule's negations through negative nodes of their own.
+                Role::Negative { .. } if parents[index].is_none() => costs[node.rule as usize] += attempts[index],
                 _ => {}
             }
         }

@@ -10,7 +10,8 @@ impl Pass<'_> {
     #[inline(never)]
     pub(super) fn delete(&mut self, root: TokenId) {
         let mut tokens = self.matcher.tokens.records();
-        let (mut elements, mut slots) = (self.memory.elements.records(), self.memory.slots.records());
+        let mut elements = self.memory.elements.records();
+        let mut slots = self.memory.slots.records();
         let Token { parent, next_sibling, previous_sibling, .. } = tokens[root];
         if parent.is_some() {
             if next_sibling.is_some() {
@@ -26,8 +27,9 @@ impl Pass<'_> {
         loop {
             let record = &mut tokens[token];
             if let Some(child) = record.first_child.get() {
-                // No token with children is reported, and a gate that is going need not hear that its blockers have gone.
-                (record.first_child, record.state) = (TokenId::NONE, State::Plain);
+                // No token with children is reported, and a negative token that is going need not hear that its blockers have gone.
+                record.first_child = TokenId::NONE;
+                record.state = State::Plain;
                 token = child;
                 continue;
             }
@@ -36,7 +38,7 @@ impl Pass<'_> {
             tokens.remove(token);
             leaf.withdraw(&mut tokens, &mut elements, &mut slots);
             match state {
-                State::Plain | State::Open | State::Shut => {}
+                State::Plain | State::Unblocked | State::Blocked => {}
                 State::Fired if !self.settling => {
                     self.batch.retractions.push(Retraction { instantiation: leaf.instantiation(), signature: 0 });
                 }
@@ -61,10 +63,10 @@ impl Pass<'_> {
         let record = tokens[token];
         match state {
             State::Blocker => {
-                let gate = TokenId::from_raw(record.extra);
-                tokens[gate].extra -= 1;
-                if tokens[gate].extra == 0 && tokens[gate].state == State::Shut {
-                    self.batch.gates.push(gate);
+                let negative = TokenId::from_raw(record.extra);
+                tokens[negative].extra -= 1;
+                if tokens[negative].extra == 0 && tokens[negative].state == State::Blocked {
+                    self.batch.negatives.push(negative);
                 }
             }
             State::Elaboration | State::Application => {
@@ -88,17 +90,17 @@ impl Pass<'_> {
                     self.batch.retractions.push(Retraction { instantiation, signature: 0 });
                 }
             }
-            State::Free | State::Plain | State::Open | State::Shut => {}
+            State::Free | State::Plain | State::Unblocked | State::Blocked => {}
         }
     }
 
-    /// Deletes what a gate had let through.
-    pub(super) fn shut(&mut self, gate: TokenId) {
-        self.matcher.tokens[gate].state = State::Shut;
-        let mut child = self.matcher.tokens[gate].first_child;
+    /// Deletes what a negative token had let through.
+    pub(super) fn block(&mut self, negative: TokenId) {
+        self.matcher.tokens[negative].state = State::Blocked;
+        let mut child = self.matcher.tokens[negative].first_child;
         while child.is_some() {
             let Token { node, next_sibling, .. } = self.matcher.tokens[child];
-            if self.nodes[node as usize].behind_gate {
+            if self.nodes[node as usize].follows_negative {
                 self.delete(child);
             }
             child = next_sibling;

@@ -17,11 +17,11 @@ pub(super) enum State {
     Free,
     /// Nothing but waiting, or holding. At the root of a justification, `extra` is the instantiation; at a join, 1 if it uses_index.
     Plain,
-    /// A gate whose successors have tokens; `extra` counts its blockers.
-    Open,
-    /// A gate whose successors have none; `extra` counts its blockers.
-    Shut,
-    /// `extra` is the gate.
+    /// A negative token whose successors have tokens; `extra` counts its blockers.
+    Unblocked,
+    /// A negative token whose successors have none; `extra` counts its blockers.
+    Blocked,
+    /// `extra` is the negative token.
     Blocker,
     /// A match that is to fire with i-support; `extra` is its place in the agenda.
     Elaboration,
@@ -38,7 +38,7 @@ pub(super) enum State {
 pub(crate) struct Token {
     pub(super) node: NodeId,
     pub(super) parent: TokenId,
-    /// None for a token that a gate let through.
+    /// None for a token that a negative token let through.
     pub(super) element: WmeId,
     pub(super) first_child: TokenId,
     pub(super) next_sibling: TokenId,
@@ -127,7 +127,7 @@ const _: () = assert!(size_of::<Token>() == 48);
 bits! {
     State: |state| state as u64, |bits| {
         use State::*;
-        [Free, Plain, Open, Shut, Blocker, Elaboration, Application, Fired, Ground][bits as usize]
+        [Free, Plain, Unblocked, Blocked, Blocker, Elaboration, Application, Fired, Ground][bits as usize]
     };
 }
 

@@ -51,7 +51,8 @@ pub(crate) fn capture(knowledge: &Knowledge, agent: &AgentState) -> State {
 
 impl<'a> Capture<'a> {
     fn new(knowledge: &'a Knowledge, agent: &'a AgentState) -> Self {
-        let (memory, supports) = (&agent.memory, &agent.supports);
+        let memory = &agent.memory;
+        let supports = &agent.supports;
         let objects = memory.objects.all().filter(|&(handle, it)| it.references > 0 && memory.is_named(handle));
         let elements = memory.elements.all().filter(|(_, it)| it.references > 0 && it.origin != Origin::Loose);
         let mut elements: Vec<_> = elements.map(|(handle, it)| (it.timetag, handle)).collect();
@@ -150,7 +151,8 @@ impl<'a> Capture<'a> {
     }
 
     fn element(&mut self, element: WmeId) -> state::Element {
-        let (agent, memory) = (self.agent, &self.agent.memory);
+        let agent = self.agent;
+        let memory = &self.agent.memory;
         let WmeRecord { timetag, object, attribute, value, origin, flags, slot, .. } = memory.elements[element];
         let presence = match [WmeFlags::PRESENT, WmeFlags::FILED].map(|flag| flags.contains(flag)) {
             [true, _] => Presence::Present,
@@ -195,7 +197,9 @@ impl<'a> Capture<'a> {
     /// How each instantiation stands, the matches that wait, and the rules of interrupts that no such match explains.
     fn matches(&mut self) -> (HashMap<InstantiationId, Standing>, Vec<state::Waiting>, Vec<u32>) {
         let matcher = &self.agent.rete.matcher;
-        let (mut standings, mut waiting, mut interrupts) = (HashMap::default(), Vec::new(), matcher.interrupts.clone());
+        let mut standings = HashMap::default();
+        let mut waiting = Vec::new();
+        let mut interrupts = matcher.interrupts.clone();
         for found in matcher.matches(self.knowledge) {
             let elements = self.places(found.elements);
             match found.standing {
@@ -234,7 +238,8 @@ impl<'a> Capture<'a> {
         for entry in agent.supports.trace(instantiation) {
             match *entry {
                 TraceEntry::Matched { element, cause, level } => {
-                    let (element, cause) = (place(&self.elements, element), self.preference_place(cause));
+                    let element = place(&self.elements, element);
+                    let cause = self.preference_place(cause);
                     trace.push(Ground::Matched { element, cause, level });
                 }
                 TraceEntry::Selector(selector) => trace.push(Ground::Selector(place(&self.instantiations, selector))),
@@ -257,7 +262,8 @@ impl<'a> Capture<'a> {
         ]
         .map(|it| record.flags.contains(it));
         let support = if persists { Support::Operator } else { Support::Instantiation };
-        let (rule, level) = (self.rule(record.rule), record.level);
+        let rule = self.rule(record.rule);
+        let level = record.level;
         state::Instantiation { rule, level, support, justification, orphan, weighed, standing, trace }
     }
 

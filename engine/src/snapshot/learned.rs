@@ -23,7 +23,8 @@ const UNSOUND: RestoreError = RestoreError::Damaged("a learned rule is not sound
 /// The knowledge with the rules that the state had learned. Under other knowledge, a rule is left out if that has it
 /// already, or lacks one that it was learned from.
 pub(crate) fn regrow(origin: &KnowledgeBase, state: &State) -> Result<KnowledgeBase, RestoreError> {
-    let (mut knowledge, given) = (origin.clone(), origin.0.identities());
+    let mut knowledge = origin.clone();
+    let given = origin.0.identities();
     let mut kept = HashSet::default();
     for learned in state.learned.iter().flat_map(|learned| &learned.rules) {
         let is_known = |identity: &u64| given.rules.contains(identity) || kept.contains(identity);
@@ -45,7 +46,8 @@ pub(super) fn capture_learner(
     instantiations: &[InstantiationId],
     place: &mut dyn FnMut(u32) -> Index,
 ) -> Option<Box<Learned>> {
-    let (learner, identities) = (agent.learner.as_ref()?, &knowledge.identities().rules);
+    let learner = agent.learner.as_ref()?;
+    let identities = &knowledge.identities().rules;
     let rules =
         (knowledge.origin().rules.len()..).zip(learner.rules.sources()).map(|(rule, sources)| state::LearnedRule {
             rule: knowledge.program.rules[rule].clone(),
@@ -124,7 +126,8 @@ pub(super) fn restore_learner(
         agent.supports.instantiations[instantiation(index)?].flags |= InstantiationFlags::UNLEARNABLE;
     }
     for it in &stored.estimates {
-        let ([immediate, future, log_rate, drift], updates) = (it.numbers.map(f64::from_bits), it.updates.min(1 << 55));
+        let [immediate, future, log_rate, drift] = it.numbers.map(f64::from_bits);
+        let updates = it.updates.min(1 << 55);
         if knowledge.program.rules.get(rule(it.rule)? as usize).and_then(Rule::value).is_some() {
             learner
                 .reinforcer

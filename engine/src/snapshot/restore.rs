@@ -97,7 +97,8 @@ impl Restoration<'_> {
     }
 
     fn objects(&mut self) -> Checked {
-        let (state, agent) = (self.state, &mut self.agent);
+        let state = self.state;
+        let agent = &mut self.agent;
         for stored in &state.objects {
             let mut flags = ObjectFlags::empty();
             flags.set(ObjectFlags::ANCHORED, stored.anchored);
@@ -143,7 +144,8 @@ impl Restoration<'_> {
             let &state::Element { timetag, origin, presence, marks, .. } = stored;
             require(timetag > memory.clock && origin != Origin::Loose, "its elements are out of order")?;
             let object = at(&self.objects, stored.object)?;
-            let (attribute, value) = (at(&self.symbols, stored.attribute)?, at(&self.symbols, stored.value)?);
+            let attribute = at(&self.symbols, stored.attribute)?;
+            let value = at(&self.symbols, stored.value)?;
             memory.clock = timetag - 1;
             let element = if presence == Presence::Gone {
                 let element = memory.add_departed(object, attribute, value, origin);
@@ -181,7 +183,9 @@ impl Restoration<'_> {
 
     fn instantiations(&mut self) -> Checked {
         for stored in &self.state.instantiations {
-            let (rule, level, mut flags) = (self.rule(stored.rule)?, stored.level, InstantiationFlags::empty());
+            let rule = self.rule(stored.rule)?;
+            let level = stored.level;
+            let mut flags = InstantiationFlags::empty();
             flags.set(InstantiationFlags::O_SUPPORT, stored.support == Support::Operator);
             flags.set(InstantiationFlags::JUSTIFICATION, stored.justification);
             flags.set(InstantiationFlags::ORPHAN, stored.orphan);
@@ -201,10 +205,12 @@ impl Restoration<'_> {
     }
 
     fn preferences(&mut self) -> Checked {
-        let (stored, agent) = (&self.state.preferences, &mut self.agent);
+        let stored = &self.state.preferences;
+        let agent = &mut self.agent;
         require(stored.is_sorted_by_key(|it| it.instantiation), "its preferences are out of order")?;
         for own in stored.chunk_by(|one, other| one.instantiation == other.instantiation) {
-            let (instantiation, mut last) = (at(&self.instantiations, own[0].instantiation)?, PreferenceId::NONE);
+            let instantiation = at(&self.instantiations, own[0].instantiation)?;
+            let mut last = PreferenceId::NONE;
             let mut wants_referent = false;
             for stored in own {
                 require(
@@ -287,7 +293,8 @@ impl Restoration<'_> {
             for ground in &stored.trace {
                 match *ground {
                     Ground::Matched { element, cause, level } => {
-                        let (element, cause) = (at(&self.elements, element)?, maybe(&self.preferences, cause)?);
+                        let element = at(&self.elements, element)?;
+                        let cause = maybe(&self.preferences, cause)?;
                         trace.push(TraceEntry::Matched { element, cause, level });
                     }
                     Ground::Selector(selector) => trace.push(TraceEntry::Selector(at(&self.instantiations, selector)?)),
@@ -407,7 +414,8 @@ impl Restoration<'_> {
     }
 
     fn counters(&mut self) -> Checked {
-        let (counters, is_same) = (&self.state.counters, self.is_same_knowledge());
+        let counters = &self.state.counters;
+        let is_same = self.is_same_knowledge();
         let AgentState { registers, memory, explorer, firings, .. } = &mut self.agent;
         let counts = [counters.timetag, counters.decisions, counters.firings, counters.constants];
         let is_sane = counts.iter().chain(&counters.names).all(|&count| count < 1 << 55);
@@ -505,12 +513,16 @@ impl Restoration<'_> {
     fn finish(self) -> Checked<AgentState> {
         let mut agent = self.agent;
         agent.memory.added.clear();
-        self.elements.into_iter().for_each(|element| agent.memory.release(element));
+        for element in self.elements {
+            agent.memory.release(element);
+        }
         let kept = agent.memory.states.iter().chain([&agent.input.object, &agent.output.object]);
         require(kept.into_iter().all(|&it| agent.memory.objects[it].references > 1), "a state or a link is empty")?;
         // A forged state could name as a link an object that would later be freed.
         [agent.input.object, agent.output.object].into_iter().for_each(|link| agent.memory.hold_value(value_of(link)));
-        self.objects.into_iter().for_each(|object| agent.memory.release_object(object));
+        for object in self.objects {
+            agent.memory.release_object(object);
+        }
         agent.supports.free_unheld(&mut agent.memory);
         agent.rete.scratch = Default::default();
         agent.supports.scratch = Default::default();

@@ -56,7 +56,8 @@ impl State {
 
     /// The state of a new agent that has this one's budget, its counts and what it has learned.
     pub(crate) fn afresh(self, newborn: Self) -> Self {
-        let (random, timetag) = (newborn.counters.random, self.counters.timetag.max(newborn.counters.timetag));
+        let random = newborn.counters.random;
+        let timetag = self.counters.timetag.max(newborn.counters.timetag);
         let learned =
             self.learned.map(|it| Box::new(Learned { rules: it.rules, estimates: it.estimates, ..Learned::default() }));
         Self {
@@ -178,7 +179,7 @@ pub(crate) struct Preference {
     pub(crate) kind: PreferenceKind,
     /// The bits of a float.
     pub(crate) number: u64,
-    /// The same preference, as a justification makes it.
+    /// For a result, its justification's copy of this preference.
     pub(crate) twin: Option<Index>,
     pub(crate) spent: bool,
     /// The place of the action that made it, or 65535 for `deep-copy`. Version 1 left it out if it was 0.

@@ -131,7 +131,8 @@ impl<T: Record> Arena<T> {
         if self.free.is_none() {
             self.grow();
         }
-        let (handle, mut records) = (self.free, self.records());
+        let handle = self.free;
+        let mut records = self.records();
         *records.free = Handle::from_raw(*records[handle].free_link());
         (handle, records)
     }
@@ -226,19 +227,27 @@ impl<T: Record + Packable> Arena<T> {
         marks.clear();
         marks.extend(self.records.chunks(64).map(|chunk| u64::MAX >> (64 - chunk.len())));
         marks[0] -= 1;
-        let (mut free, mut used) = (self.free, self.records.len() - 1);
+        let mut free = self.free;
+        let mut used = self.records.len() - 1;
         while free.is_some() {
             let index = free.0 as usize;
             marks[index / 64] &= !(1 << (index % 64));
-            (free, used) = (Handle::from_raw(*self[free].free_link()), used - 1);
+            free = Handle::from_raw(*self[free].free_link());
+            used = used - 1;
         }
         packer.number(self.records.len() as u64);
-        marks.iter().for_each(|&word| packer.number(word));
-        let (mut places, mut lost) = (packer.extend(used * T::BYTES).chunks_exact_mut(T::BYTES), 0);
-        for (chunk, &word) in self.records.chunks(64).zip(&marks) {
-            ones(word).zip(&mut places).for_each(|(place, bytes)| lost |= chunk[place].pack(bytes));
+        for &word in marks.iter() {
+            packer.number(word);
         }
-        (packer.lost, packer.marks) = (packer.lost | lost, marks);
+        let mut places = packer.extend(used * T::BYTES).chunks_exact_mut(T::BYTES);
+        let mut lost = 0;
+        for (chunk, &word) in self.records.chunks(64).zip(&marks) {
+            for (place, bytes) in ones(word).zip(&mut places) {
+                lost |= chunk[place].pack(bytes);
+            }
+        }
+        packer.lost = packer.lost | lost;
+        packer.marks = marks;
     }
 
     /// Becomes as long as the arena that was packed, with each record in its old place.
@@ -249,7 +258,9 @@ impl<T: Record + Packable> Arena<T> {
         self.records.resize_with(length, T::default);
         let mut packed = rest.chunks_exact(T::BYTES);
         for (chunk, word) in self.records.chunks_mut(64).zip(marks.clone()) {
-            ones(word).zip(&mut packed).for_each(|(place, bytes)| chunk[place] = T::unpack(bytes));
+            for (place, bytes) in ones(word).zip(&mut packed) {
+                chunk[place] = T::unpack(bytes);
+            }
         }
         *bytes = &rest[rest.len() - rest.len() % T::BYTES - packed.len() * T::BYTES..];
         // The free list runs upwards from the spare record, so that those in use gather at the start.

@@ -34,7 +34,8 @@ pub(crate) fn put<const WIDTH: usize>(bytes: &mut &mut [u8], bits: u64) -> u64 {
 
 #[inline(always)]
 pub(crate) fn take<const WIDTH: usize>(bytes: &mut &[u8]) -> u64 {
-    let (mut whole, (own, rest)) = ([0; 8], bytes.split_at(WIDTH));
+    let mut whole = [0; 8];
+    let (own, rest) = bytes.split_at(WIDTH);
     whole[..WIDTH].copy_from_slice(own);
     *bytes = rest;
     u64::from_le_bytes(whole)
@@ -128,7 +129,8 @@ pub(crate) struct Packer {
 
 impl Packer {
     pub(crate) fn clear(&mut self) {
-        (self.length, self.lost) = (0, 0);
+        self.length = 0;
+        self.lost = 0;
     }
 
     pub(crate) fn bytes(&self) -> &[u8] {

@@ -31,7 +31,9 @@ impl Encoder {
 
     #[inline]
     pub(crate) fn numbers(&mut self, numbers: impl IntoIterator<Item = u64>) {
-        numbers.into_iter().for_each(|number| self.number(number));
+        for number in numbers {
+            self.number(number);
+        }
     }
 
     pub(crate) fn bytes(&mut self, content: &[u8]) {

@@ -200,7 +200,9 @@ impl OwnSymbols {
     pub(crate) fn sweep(&mut self, used: impl Iterator<Item = Value>) {
         // The places are about to change anyway, so they serve as marks.
         self.places.fill(0);
-        used.filter_map(Value::as_own).for_each(|number| self.places[number as usize] = 1);
+        for number in used.filter_map(Value::as_own) {
+            self.places[number as usize] = 1;
+        }
         self.numbers.retain(|_, number| {
             let keep = self.places[*number as usize] == 1;
             if !keep {
