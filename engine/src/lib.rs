@@ -8,11 +8,9 @@
 
 #![forbid(unsafe_code)]
 
-// Each module imports only those that are listed above it, and `tests/layers.rs` holds that. The blank lines keep rustfmt
+// Each module imports only those that are listed above it, and a test holds that. The blank lines keep rustfmt
 // from sorting them.
 mod symbol;
-
-mod vocabulary;
 
 pub mod program;
 
@@ -40,13 +38,9 @@ mod snapshot;
 
 mod journal;
 
-mod notices;
-
 mod pacing;
 
 mod brain;
-
-mod typed;
 
 mod agent;
 
@@ -56,17 +50,16 @@ pub mod explain;
 
 pub mod log;
 
-pub use agent::Agent;
+pub use agent::{Agent, Notices, TurnObserver};
 pub use brain::{Brain, Brains, Feedback};
 pub use compile::{CompileError, KnowledgeBase, MAX_CONDITIONS, MAX_NESTING, RuleError, action_order, check_rule};
 pub use cycle::{Budget, Observer, Overrun, Resource, RuleRef as Culprit, Stop, Until, Warning};
 pub use decide::Impasse;
 pub use functions::{HostFunctions, builtin_functions};
 pub use io::{Change, Command, Decision, Frame, Lane, Object, Senses, Spot, Status, Wme as Augmentation};
-pub use notices::{Notices, TurnObserver};
+pub use io::{CommandValue, OwnedCommand, PathStep, Sensed, ValueError};
 pub use pacing::{FrameBudget, Pace, RateError};
 pub use population::{AgentId, Population, PopulationSnapshot};
+pub use program::vocabulary::{Fields, Kind, Vocabulary};
 pub use snapshot::{RestoreError, Sealed, Snapshot};
 pub use symbol::{Identifier, Random, Symbol};
-pub use typed::{CommandValue, OwnedCommand, PathStep, Sensed, ValueError};
-pub use vocabulary::{Fields, Kind, Vocabulary};

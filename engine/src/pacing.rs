@@ -2,10 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    agent::Agent,
-    snapshot::{RestoreError, state},
-};
+use crate::snapshot::{RestoreError, state};
 
 /// How much work a population may do in a frame, on average. A turn's work is 1, and 1 more for each decision and each firing.
 ///
@@ -88,12 +85,7 @@ impl Pace {
         self.is_chosen
     }
 
-    /// All the work that an agent has done, but for the 1 of each turn.
-    pub fn work_of(agent: &Agent) -> u64 {
-        agent.decisions() + agent.firings()
-    }
-
-    /// Notes its turn, in which its [work](Self::work_of) grew by this much.
+    /// Notes its turn, in which its [work](crate::Agent::work) grew by this much.
     pub fn spend(&mut self, work: u64) {
         self.spent = work + 1;
         self.cost = if self.cost == 0 { self.spent } else { (self.cost + self.spent).div_ceil(2) };

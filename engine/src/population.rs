@@ -29,6 +29,21 @@ const CROWD: usize = 512;
 /// Agents, each with whatever the host keeps beside it.
 ///
 /// Agents share nothing that changes, so the number of threads never affects what they do.
+///
+/// ```
+/// use tercel_engine::{Agent, KnowledgeBase, Population, Until, program::Program};
+///
+/// let knowledge = KnowledgeBase::new(Program::default())?;
+/// let mut guards = Population::default();
+/// let posts = [3, 5].map(|post| guards.insert(Agent::new(&knowledge, post as u64), post));
+/// guards.for_each(|agent, post| {
+///     agent.sense(|senses| _ = senses.set("post", *post));
+///     agent.step(Until::Settled, &mut ());
+/// });
+/// let (second, _) = guards.get(posts[1]).unwrap();
+/// assert_eq!(second.input_link().get("post"), Some(5.into()));
+/// # Ok::<(), tercel_engine::CompileError>(())
+/// ```
 pub struct Population<T = ()> {
     members: Vec<(Agent, T)>,
     /// Each member's name, and by its name its place.
@@ -155,7 +170,10 @@ impl<T: Send> Population<T> {
         self.workspaces.resize_with(shares, Workspace::default);
         let length = members.len().div_ceil(shares).max(1);
         if members.len() <= CACHED_MEMBERS {
-            return members.iter_mut().for_each(|(agent, data)| think(agent, data));
+            for (agent, data) in members {
+                think(agent, data);
+            }
+            return;
         }
         let may_pack = members.len() >= CROWD;
         let work = |(share, workspace): (&mut [(Agent, T)], &mut Workspace)| {

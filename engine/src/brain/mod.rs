@@ -7,12 +7,11 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{
-    agent::Agent,
     compile::KnowledgeBase,
     io::Senses,
     program::{Leaning, Temperament},
     snapshot::state::Eligible,
-    symbol::{Random, Symbol},
+    symbol::Random,
 };
 
 /// How far one victory or defeat moves what a brain expects. It is slower than the weights, so that a change of
@@ -108,52 +107,9 @@ fn weight(brain: Option<&Brain>, leaning: &Leaning) -> f64 {
     learned.map_or(leaning.shipped, |weight| weight.max(leaning.bounds.0).min(leaning.bounds.1))
 }
 
-impl Agent {
-    /// [Senses](Self::sense) a reading, and with it the weights of its personality's communal brain, if it has one.
-    pub fn sense_with(&mut self, brains: &Brains, write: impl for<'a, 'reading> FnOnce(&mut Senses<'a, 'reading>)) {
-        if self.knowledge.program().temperament.is_none() {
-            return self.sense(write);
-        }
-        let eligibility = self.take_eligibility();
-        self.sense(|senses| {
-            write(senses);
-            if let Some(eligibility) = &eligibility {
-                eligibility.sense(brains, senses);
-            }
-        });
-        self.eligibility = eligibility;
-    }
-
-    /// Notes what it is doing after a step, so that its brain can give that the credit for what follows.
-    pub(crate) fn update_eligibility(&mut self) {
-        if let Some(mut eligibility) = self.take_eligibility() {
-            eligibility.update_traces(self);
-            self.eligibility = Some(eligibility);
-        }
-    }
-
-    /// Teaches its personality's communal brain, if it has one, from what it has lately been doing. `random` decides
-    /// whether it tries other weights in its next fight. Returns words that follow its name, if any weight has moved.
-    pub fn instruct(&mut self, feedback: Feedback, brains: &mut Brains, random: &mut Random) -> Option<String> {
-        self.eligibility = self.take_eligibility();
-        self.eligibility.as_mut()?.learn(feedback, brains, random)
-    }
-
-    fn take_eligibility(&mut self) -> Option<Box<Eligibility>> {
-        self.eligibility.take().or_else(|| Eligibility::new(self.knowledge()))
-    }
-
-    /// The name of each operator at the top of a [lane](Self::lanes).
-    fn top_operators(&self) -> impl Iterator<Item = Symbol<'_>> {
-        let top = self.stack().next().into_iter();
-        let operators = top.flat_map(|top| top.state().running().chain(top.operator()));
-        operators.filter_map(|operator| operator.object()?.get("name"))
-    }
-}
-
 impl Eligibility {
     /// None if the knowledge has no brain.
-    fn new(knowledge: &KnowledgeBase) -> Option<Box<Self>> {
+    pub(crate) fn new(knowledge: &KnowledgeBase) -> Option<Box<Self>> {
         let traces = vec![0; knowledge.program().temperament.as_ref()?.leanings.len()];
         Some(Box::new(Self { knowledge: knowledge.clone(), traces, trial_weights: Vec::new() }))
     }
@@ -186,7 +142,7 @@ impl Eligibility {
         knowledge.program().temperament.as_ref().expect("only knowledge with a temperament has eligibility")
     }
 
-    fn sense(&self, brains: &Brains, senses: &mut Senses) {
+    pub(crate) fn sense(&self, brains: &Brains, senses: &mut Senses) {
         let temperament = Self::temperament(&self.knowledge);
         let brain = brains.personalities.get(&temperament.name);
         let mut weights = senses.object(Temperament::ATTRIBUTE);
@@ -196,17 +152,16 @@ impl Eligibility {
         }
     }
 
-    /// Notes what the agent is doing at the end of its turn.
-    fn update_traces(&mut self, agent: &Agent) {
+    /// Notes what the agent is doing at the end of its turn. `is_active` tells whether a top operator is selected.
+    pub(crate) fn update_traces(&mut self, is_active: impl Fn(&str) -> bool) {
         let temperament = Self::temperament(&self.knowledge);
         for (trace, leaning) in self.traces.iter_mut().zip(&temperament.leanings) {
-            let is_active = agent.top_operators().any(|name| name == Symbol::Text(&leaning.operator));
-            *trace = if is_active { temperament.recall } else { trace.saturating_sub(1) };
+            *trace = if is_active(&leaning.operator) { temperament.recall } else { trace.saturating_sub(1) };
         }
     }
 
     /// Moves the weights of what it has lately been doing. Returns words for the log, if any has moved.
-    fn learn(&mut self, feedback: Feedback, brains: &mut Brains, random: &mut Random) -> Option<String> {
+    pub(crate) fn learn(&mut self, feedback: Feedback, brains: &mut Brains, random: &mut Random) -> Option<String> {
         if brains.are_frozen {
             return None;
         }

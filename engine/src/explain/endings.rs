@@ -42,7 +42,7 @@ struct Running {
     rule: Option<String>,
     grounds: Vec<Ground>,
     /// What its notation has said of it since, such as that it is done.
-    omens: Vec<Reason>,
+    remarks: Vec<Reason>,
     /// The timetag of the newest element that says so.
     marked: Option<u64>,
 }
@@ -56,7 +56,7 @@ struct Ground {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Follower {
+pub(super) struct OperatorTracker {
     running: Vec<Running>,
     has_looked: bool,
 }
@@ -65,7 +65,7 @@ fn find(view: View, name: Identifier) -> Option<ObjectId> {
     view.state.memory.objects.all().find(|(_, it)| it.references > 0 && it.name == name).map(|(object, _)| object)
 }
 
-impl Follower {
+impl OperatorTracker {
     /// The selected operators, each with the tick in which it was selected.
     pub(super) fn running(&self) -> impl Iterator<Item = (&str, Option<u64>)> {
         self.running.iter().map(|running| (&*running.path, running.since))
@@ -83,14 +83,16 @@ impl Follower {
             let known = self.running.iter().position(|running| running.selection == record.timetag);
             let mut running = match known {
                 Some(known) => self.running.remove(known),
-                None => explainer.follow(lane.to_string(), selection, since),
+                None => Running::new(&explainer, lane.to_string(), selection, since),
             };
             let marks = explainer.marks(record.value, |attribute| explainer.is_telling(Some(attribute)));
             if marks.first().map(|&mark| memory.elements[mark].timetag) != running.marked {
                 explainer.start_afresh();
                 running.marked = marks.first().map(|&mark| memory.elements[mark].timetag);
-                let omens: Vec<_> = marks.into_iter().flat_map(|mark| explainer.fact(mark, true)).collect();
-                running.omens = if omens.is_empty() { running.omens } else { omens };
+                let remarks: Vec<_> = marks.into_iter().flat_map(|mark| explainer.fact(mark, true)).collect();
+                if !remarks.is_empty() {
+                    running.remarks = remarks;
+                }
             }
             now.push(running);
         });
@@ -100,9 +102,9 @@ impl Follower {
                 |other: &&Running| running.path.rsplit_once('/').is_some_and(|(above, _)| above == other.path);
             explainer.start_afresh();
             let because = match ended.iter().find(is_above) {
-                Some(_) if !running.omens.is_empty() => running.omens.clone(),
+                Some(_) if !running.remarks.is_empty() => running.remarks.clone(),
                 Some(above) => vec![Reason::new(format!("{} above it ended", above.path))],
-                None => explainer.ending(running),
+                None => running.why_ended(&mut explainer),
             };
             let reason = Reason::new(format!("{} ended", running.label)).because(because);
             Ending {
@@ -117,63 +119,65 @@ impl Follower {
     }
 }
 
-impl Explainer<'_> {
-    fn follow(&self, path: String, selection: WmeId, since: Option<u64>) -> Running {
-        let view = self.view;
-        let memory = &self.view.state.memory;
+impl Running {
+    /// Notes what will be needed to say why an operator that has just been selected ends.
+    fn new(explainer: &Explainer, path: String, selection: WmeId, since: Option<u64>) -> Self {
+        let view = explainer.view;
+        let memory = &explainer.view.state.memory;
         let record = &memory.elements[selection];
         let operator = object_of(record.value);
         let proposals = memory.filed_under(record.object).filter(|&it| memory.elements[it].value == record.value);
-        let proposer = proposals.filter(|&it| view.memory().wme(it).is_acceptable()).find_map(|it| self.maker(it));
+        let proposer = proposals.filter(|&it| view.memory().wme(it).is_acceptable()).find_map(|it| explainer.maker(it));
         // A notation proposes all its operators with one rule, so the rule that matters is the one that named it.
-        let namer = operator.and_then(|operator| self.maker(memory.present(operator, word::NAME).next()?));
-        let maker = proposer.filter(|&it| self.rule(it).is_some_and(|rule| !rule.generated)).or(namer).or(proposer);
-        let rule = maker.and_then(|maker| self.rule(maker));
+        let namer = operator.and_then(|operator| explainer.maker(memory.present(operator, word::NAME).next()?));
+        let maker =
+            proposer.filter(|&it| explainer.rule(it).is_some_and(|rule| !rule.generated)).or(namer).or(proposer);
+        let rule = maker.and_then(|maker| explainer.rule(maker));
         let ground = |element: WmeId| {
             let (it, statement) =
-                (view.memory().wme(element), self.statement(element, rule.is_some_and(|it| it.generated)));
+                (view.memory().wme(element), explainer.statement(element, rule.is_some_and(|it| it.generated)));
             Ground { timetag: it.timetag(), object: it.identifier(), attribute: it.attribute().to_string(), statement }
         };
-        Running {
+        Self {
             label: path.rsplit_once('/').map_or_else(String::new, |(above, _)| format!("{above}/"))
-                + &self.label(record.value),
+                + &explainer.label(record.value),
             path,
             selection: record.timetag,
             operator: operator.map(|operator| view.object(operator).identifier()),
             owner: view.object(record.object).identifier(),
             since,
             rule: rule.map(|rule| rule.name.clone()),
-            grounds: maker.map_or_else(Vec::new, |maker| self.grounds(maker).0).into_iter().map(ground).collect(),
-            omens: Vec::new(),
+            grounds: maker.map_or_else(Vec::new, |maker| explainer.grounds(maker).0).into_iter().map(ground).collect(),
+            remarks: Vec::new(),
             marked: None,
         }
     }
 
-    fn ending(&mut self, running: &Running) -> Vec<Reason> {
-        let view = self.view;
-        let operator = running.operator.and_then(|name| find(view, name));
-        let choices = operator.map_or_else(Vec::new, |operator| self.choices_for(Some(value_of(operator))));
-        let candidates = choices.iter().filter(|choice| choice.owner == running.owner).flat_map(|it| &it.candidates);
-        let candidate = candidates.into_iter().find(|it| Some(it.identifier) == running.operator);
+    fn why_ended(&self, explainer: &mut Explainer) -> Vec<Reason> {
+        let view = explainer.view;
+        let operator = self.operator.and_then(|name| find(view, name));
+        let choices = operator.map_or_else(Vec::new, |operator| explainer.choices_for(Some(value_of(operator))));
+        let candidates = choices.iter().filter(|choice| choice.owner == self.owner).flat_map(|it| &it.candidates);
+        let candidate = candidates.into_iter().find(|it| Some(it.identifier) == self.operator);
         if let Some(candidate) = candidate.filter(|it| !matches!(it.fate, Fate::Selected | Fate::Waiting)) {
             return vec![candidate.account()];
-        } else if !running.omens.is_empty() {
-            return running.omens.clone();
+        } else if !self.remarks.is_empty() {
+            return self.remarks.clone();
         }
-        let is_state = running.owner.letter() == b'S' && operator.is_none_or(|_| candidate.is_none());
+        let is_state = self.owner.letter() == b'S' && operator.is_none_or(|_| candidate.is_none());
         if is_state
-            && view.stack().frames().all(|frame| frame.state().identifier() != running.owner)
-            && running.path.contains('/')
+            && view.stack().frames().all(|frame| frame.state().identifier() != self.owner)
+            && self.path.contains('/')
         {
-            let text = format!("its state {} was removed, since something that it rested on changed", running.owner);
+            let text = format!("its state {} was removed, since something that it rested on changed", self.owner);
             return vec![Reason::new(text)];
         }
-        let rule = view.knowledge.program.rules.iter().find(|rule| Some(&rule.name) == running.rule.as_ref());
+        let rule = view.knowledge.program.rules.iter().find(|rule| Some(&rule.name) == self.rule.as_ref());
         let Some(rule) = rule else { return vec![Reason::new("a reload has removed the rule that proposed it")] };
         let mut because: Vec<_> =
-            running.grounds.iter().filter_map(|it| self.change(it, rule.generated)).take(3).collect();
+            self.grounds.iter().filter_map(|it| it.change(explainer, rule.generated)).take(3).collect();
         if because.is_empty() {
-            because = self.failing(rule, &rule.conditions, &Partial::default());
+            because = explainer.failing(rule, &rule.conditions, &Partial::default());
         }
         if because.is_empty() && !rule.generated && candidate.is_none() {
             // It matches again by now, and all that it matched is still there.
@@ -190,18 +194,22 @@ impl Explainer<'_> {
         };
         vec![Reason::new(text).at(&rule.position).because(because)]
     }
+}
 
-    /// What has become of an element, unless it is still there.
-    fn change(&self, ground: &Ground, is_generated: bool) -> Option<Reason> {
-        let object = self.view.object(find(self.view, ground.object)?);
-        let now: Vec<_> = object.augmentations().filter(|it| it.attribute().to_string() == ground.attribute).collect();
-        let newer =
-            now.iter().filter(|it| it.timetag() > ground.timetag).map(|it| self.statement(it.element(), is_generated));
+impl Ground {
+    /// What has become of the element, unless it is still there.
+    fn change(&self, explainer: &Explainer, is_generated: bool) -> Option<Reason> {
+        let object = explainer.view.object(find(explainer.view, self.object)?);
+        let now: Vec<_> = object.augmentations().filter(|it| it.attribute().to_string() == self.attribute).collect();
+        let newer = now
+            .iter()
+            .filter(|it| it.timetag() > self.timetag)
+            .map(|it| explainer.statement(it.element(), is_generated));
         let text = match newer.last() {
-            _ if now.iter().any(|it| it.timetag() == ground.timetag) => return None,
-            Some(newer) if newer == ground.statement => format!("{newer} came anew"),
-            Some(newer) => format!("{} gave way to {newer}", ground.statement),
-            None => format!("{} went", ground.statement),
+            _ if now.iter().any(|it| it.timetag() == self.timetag) => return None,
+            Some(newer) if newer == self.statement => format!("{newer} came anew"),
+            Some(newer) => format!("{} gave way to {newer}", self.statement),
+            None => format!("{} went", self.statement),
         };
         Some(Reason::new(text))
     }

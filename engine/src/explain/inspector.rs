@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Candidate, Ending, Fate, Reason, Step, endings::Follower, explainer::Explainer, fits};
+use super::{Candidate, Ending, Fate, Reason, Step, endings::OperatorTracker, explainer::Explainer, fits};
 use crate::{
     agent::Agent,
     compile::KnowledgeBase,
@@ -72,7 +72,7 @@ pub struct Inspector {
     marks: Vec<Mark>,
     /// What has happened since the last decision.
     open: Mark,
-    follower: Option<Follower>,
+    tracker: Option<OperatorTracker>,
     ended: Vec<Ending>,
     latest: IndexMap<String, Ending>,
     /// The decision whose moment is wanted, or `Some(None)` for each tick's last.
@@ -90,7 +90,7 @@ impl Inspector {
     /// Also keeps why each operator ends.
     #[must_use]
     pub fn with_endings(self) -> Self {
-        Self { follower: Some(Follower::default()), ..self }
+        Self { tracker: Some(OperatorTracker::default()), ..self }
     }
 
     /// Also counts what each rule costs.
@@ -194,7 +194,7 @@ impl Inspector {
 
     /// The tick in which the operator at this path was selected, if it still is and that was seen.
     pub fn since(&self, path: &str) -> Option<u64> {
-        self.follower.as_ref()?.running().find(|(own, _)| *own == path)?.1
+        self.tracker.as_ref()?.running().find(|(own, _)| *own == path)?.1
     }
 
     /// What each rule has cost, the costliest first.
@@ -237,7 +237,7 @@ impl Listener for Inspector {
             return;
         }
         self.consider(view, |mut explainer, operator| (false, explainer.hindrances(operator)));
-        for ending in self.follower.as_mut().map_or_else(Vec::new, |follower| follower.look(view, self.tick)) {
+        for ending in self.tracker.as_mut().map_or_else(Vec::new, |tracker| tracker.look(view, self.tick)) {
             if self.latest.len() < MOST_ENDINGS || self.latest.contains_key(&ending.path) {
                 self.latest.insert(ending.path.clone(), ending.clone());
             }

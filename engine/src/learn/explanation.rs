@@ -63,7 +63,7 @@ struct Unexplainable;
 
 type Explained<T = ()> = Result<T, Unexplainable>;
 
-struct Explainer<'a> {
+struct IdentityTracer<'a> {
     knowledge: &'a Knowledge,
     memory: &'a mut Memory,
     supports: &'a Supports,
@@ -84,7 +84,7 @@ pub(super) fn explain(
     forms: &HashMap<InstantiationId, Arc<Schema>>,
     results: &[PreferenceId],
 ) -> Option<Explanation> {
-    let mut explainer = Explainer {
+    let mut tracer = IdentityTracer {
         knowledge: substate.knowledge,
         memory: substate.memory,
         supports: substate.supports,
@@ -95,16 +95,16 @@ pub(super) fn explain(
         shared: HashMap::default(),
         copied: HashMap::default(),
     };
-    explainer.results(results).ok()?;
+    tracer.results(results).ok()?;
     let mut next = 0;
-    while next < explainer.found.steps.len() {
-        explainer.trace(next).ok()?;
+    while next < tracer.found.steps.len() {
+        tracer.trace(next).ok()?;
         next += 1;
     }
-    Some(explainer.found)
+    Some(tracer.found)
 }
 
-impl Explainer<'_> {
+impl IdentityTracer<'_> {
     /// There is none if a reload has taken its rule away, or if it was justified while nothing could be learned.
     fn schema_of(&mut self, instantiation: InstantiationId) -> Explained<Arc<Schema>> {
         let record = &self.supports.instantiations[instantiation];
@@ -229,8 +229,8 @@ impl Explainer<'_> {
         let (instantiation, Step { schema, first }) = self.step_at(place);
         let mut original = Original::default();
         // The objects of the original count as further variables of the step.
-        let term = |explainer: &mut Self, value: Value| match object_of(value) {
-            Some(_) => Term::Variable(explainer.copied_identity(place, value) - first),
+        let term = |tracer: &mut Self, value: Value| match object_of(value) {
+            Some(_) => Term::Variable(tracer.copied_identity(place, value) - first),
             None => Term::Constant(value),
         };
         for root in schema.actions.iter().flat_map(|action| &action.parts).filter_map(copied_term) {

@@ -26,7 +26,7 @@ pub use {
     turn::{Call, HostCall, Order, Thought, Turn},
 };
 
-use crate::vocabulary::Vocabulary;
+use crate::program::vocabulary::Vocabulary;
 
 /// The version of the format that is written, which is the newest that is read.
 pub const VERSION: u32 = 2;

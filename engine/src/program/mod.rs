@@ -8,6 +8,7 @@ mod outline;
 mod rule;
 mod settings;
 mod temperament;
+pub(crate) mod vocabulary;
 
 use std::{fmt, sync::Arc};
 

@@ -60,18 +60,20 @@ impl Pass<'_> {
         let level = self.matcher.tokens[token].level;
         match node.source {
             Some(Source::Slot(identifier, attribute)) => {
-                let object = object_of(self.at(identifier));
-                if let Some(slot) = object.and_then(|object| self.memory.find_slot(object, self.operand(attribute))) {
+                let object = object_of(self.matched().at(identifier));
+                if let Some(slot) =
+                    object.and_then(|object| self.memory.find_slot(object, self.matched().operand(attribute)))
+                {
                     self.scan(slot, token, node, level);
                 }
             }
             Some(Source::Object(identifier)) => {
-                if let Some(object) = object_of(self.at(identifier)) {
+                if let Some(object) = object_of(self.matched().at(identifier)) {
                     self.scan_object(object, token, node, level);
                 }
             }
             Some(Source::Everywhere { attribute, states_only }) => {
-                self.scan_everywhere(self.operand(attribute), states_only, token, node, level);
+                self.scan_everywhere(self.matched().operand(attribute), states_only, token, node, level);
             }
             None => unreachable!("a join has a source"),
         }

@@ -244,8 +244,8 @@ impl Pass<'_> {
             return None;
         };
         // A constant has no augmentations, and never will.
-        let object = object_of(self.at(identifier))?;
-        let (slot, first) = self.enlist(token, object, self.operand(attribute));
+        let object = object_of(self.matched().at(identifier))?;
+        let (slot, first) = self.enlist(token, object, self.matched().operand(attribute));
         let element = first.get()?;
         let record = &self.memory.elements[element];
         if record.next.is_some() {
@@ -294,12 +294,12 @@ impl Pass<'_> {
     fn wait_widely(&mut self, token: TokenId, node: &Node, level: Level) {
         match node.source {
             Some(Source::Object(identifier)) => {
-                let Some(object) = object_of(self.at(identifier)) else { return };
+                let Some(object) = object_of(self.matched().at(identifier)) else { return };
                 self.enlist(token, object, Value::ANY_ATTRIBUTE);
                 self.scan_object(object, token, node, level);
             }
             Some(Source::Everywhere { attribute, states_only }) => {
-                self.wait_everywhere(self.operand(attribute), states_only, token, node, level);
+                self.wait_everywhere(self.matched().operand(attribute), states_only, token, node, level);
             }
             Some(Source::Slot(..)) | None => unreachable!("a node that waits has a source, and this one is no slot"),
         }
@@ -364,7 +364,7 @@ impl Pass<'_> {
         let general = node.join.general.iter().filter_map(|arm| Some((Operand::Bound(wanted(arm)?), arm)));
         for (value, arm) in keyed.chain(general) {
             let has_fuel = self.matcher.spend(token, 1);
-            let found = self.memory.find_value(slot, self.operand(value));
+            let found = self.memory.find_value(slot, self.matched().operand(value));
             if let Some(element) = found.filter(|&e| self.memory.elements[e].is_present() && has_fuel) {
                 self.path[usize::from(here.depth)] = element;
                 self.try_arm(arm, token, element, level.max(self.memory.elements[element].state_level));

@@ -27,7 +27,7 @@ impl Pass<'_> {
             for &(attribute, place) in &node.index_key {
                 self.memory.awaited.insert(attribute);
                 let watcher = self.attach(Network::HOLDER, token, WmeId::NONE, 0);
-                self.enlist(watcher, self.memory.value_watchers, Value::pair(attribute, self.at(place)));
+                self.enlist(watcher, self.memory.value_watchers, Value::pair(attribute, self.matched().at(place)));
             }
         }
         self.matcher.tokens[token].extra != 0
@@ -43,7 +43,7 @@ impl Pass<'_> {
     #[inline(always)]
     fn lacks_wanted_value(&self, node: &Node, member: ObjectId) -> bool {
         node.index_key.iter().any(|&(attribute, place)| {
-            let wanted = self.at(place);
+            let wanted = self.matched().at(place);
             let slot = self.memory.find_slot(member, attribute).unwrap_or_default();
             // An element that is filed but not yet present lets a token through early, which does no harm.
             slot.is_none() || !self.memory.filed(slot).any(|it| self.memory.elements[it].value == wanted)
@@ -69,7 +69,8 @@ impl Pass<'_> {
     fn look_up_members(&mut self, slot: SlotId, token: TokenId, node: &Node) -> bool {
         self.memory.index_values_of(node.index_key.iter().map(|&(attribute, _)| attribute));
         let Some(value_index) = &self.memory.value_index else { return false };
-        let lists = node.index_key.iter().map(|&(attribute, place)| value_index.list(attribute, self.at(place)));
+        let lists =
+            node.index_key.iter().map(|&(attribute, place)| value_index.list(attribute, self.matched().at(place)));
         let mut lists: SmallVec<[_; 4]> = lists.collect();
         lists.sort_unstable_by_key(|list| list.length);
         let list = lists[0];
@@ -118,8 +119,8 @@ impl Pass<'_> {
                 unreachable!("only a join on a slot is indexed")
             };
             self.matcher.trace_path(token, node.depth, self.path);
-            let slot =
-                object_of(self.at(owner)).and_then(|owner| self.memory.find_slot(owner, self.operand(attribute)));
+            let slot = object_of(self.matched().at(owner))
+                .and_then(|owner| self.memory.find_slot(owner, self.matched().operand(attribute)));
             let mut link = self.memory.objects[member].first_link;
             while link.is_some() {
                 if !self.matcher.spend(token, 1) {

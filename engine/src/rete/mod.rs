@@ -8,23 +8,25 @@
 //! has children only while there are none. A join that would look through many elements is *indexed*, as
 //! `indexed_join` describes.
 
-mod check;
-mod complete;
 mod graft;
 mod grow;
 mod indexed_join;
 mod matches;
+mod partial_match;
 mod profiler;
 mod prune;
 mod token;
 
-use token::{SLOT_BIT, State};
 pub(crate) use {matches::Standing, profiler::Profiler, token::Token};
+use {
+    partial_match::PartialMatch,
+    token::{SLOT_BIT, State},
+};
 
 use crate::{
     compile::{
         Compiled,
-        plan::{Network, Node, Role},
+        plan::{Check, Network, Node, Role, RulePlan},
     },
     memory::{InstantiationId, Level, Memory, TokenId, WmeId},
     program::Support,
@@ -199,6 +201,43 @@ impl Pass<'_> {
             }
         }
         self.settling = false;
+    }
+
+    #[inline(always)]
+    fn matched(&self) -> PartialMatch<'_> {
+        PartialMatch { memory: self.memory, path: self.path }
+    }
+
+    /// Most arms have no checks, so only the test for that is inlined.
+    #[inline(always)]
+    fn passes_all(&self, checks: &[Check]) -> bool {
+        checks.is_empty() || self.passes_each(checks)
+    }
+
+    #[inline(never)]
+    fn passes_each(&self, checks: &[Check]) -> bool {
+        self.matched().passes_all(&self.compiled.symbols, checks)
+    }
+
+    /// Puts a whole match on the agenda, at its state and with its support.
+    #[inline(always)]
+    fn complete(&mut self, token: TokenId, rule: &RulePlan, mut level: Level) {
+        if level == 0 {
+            level = self.matched().level_without_state(rule);
+            self.matcher.tokens[token].level = level;
+        }
+        self.matcher.schedule(token, rule.support.unwrap_or_else(|| self.support_of_match(rule, level)));
+        if self.settling {
+            self.batch.unblocked.push(token);
+        }
+        if rule.interrupt {
+            self.matcher.interrupts.push((token, self.matcher.rule(&self.compiled.network, token)));
+        }
+    }
+
+    #[inline(never)]
+    fn support_of_match(&self, rule: &RulePlan, level: Level) -> Support {
+        self.matched().support(rule, level)
     }
 
     /// Starts the tokens that watch over a justification. It is reported lost when any of its grounds goes.

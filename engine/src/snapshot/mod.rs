@@ -1,4 +1,8 @@
 //! Snapshots: an agent's whole state, as data for serde.
+//!
+//! `capture` writes an agent down in the types of `state`, and `restore` builds one from them. Those types say what the
+//! agent believes and why, and nothing of how the engine lays that out. So the layout can change between releases, and a
+//! reload is a snapshot restored under other rules.
 
 mod capture;
 mod learned;
@@ -18,6 +22,19 @@ use state::{Membership, State};
 pub(crate) use {capture::capture, learned::regrow, restore::restore};
 
 /// An agent at one moment, without its knowledge. It saves and loads through any serde format.
+///
+/// ```
+/// use tercel_engine::{Agent, KnowledgeBase, Snapshot, program::Program};
+///
+/// let knowledge = KnowledgeBase::new(Program::default())?;
+/// let mut agent = Agent::new(&knowledge, 1);
+/// agent.run(3, &mut ());
+/// let bytes = rmp_serde::to_vec(&agent.snapshot())?;
+///
+/// let snapshot: Snapshot = rmp_serde::from_slice(&bytes)?;
+/// assert_eq!(Agent::restore(&knowledge, &snapshot)?.decisions(), 3);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Snapshot(Stored);

@@ -140,8 +140,7 @@ fn paced(budget: FrameBudget, threads: usize) -> (Vec<u64>, Vec<u64>) {
     }
     let story = include_str!("../../guard/story.jsonl").lines();
     let story: Vec<_> = story.map(|line| Sensed::of(&serde_json::from_str::<Post>(line).unwrap()).unwrap()).collect();
-    let total =
-        |roster: &Roster<u64>| roster.iter().map(|(.., agent, turns)| Pace::work_of(agent) + turns).sum::<u64>();
+    let total = |roster: &Roster<u64>| roster.iter().map(|(.., agent, turns)| agent.work() + turns).sum::<u64>();
     let frame = |_| {
         let before = total(&roster);
         roster.think(|turns, turn| {

@@ -16,7 +16,7 @@ use std::{borrow::Cow, io::Write};
 
 use serde::Serialize;
 use tercel_engine::{
-    Agent, Brains, Budget, Feedback, FrameBudget, KnowledgeBase, Pace, Population, RateError, RestoreError, Until,
+    Agent, Brains, Budget, Feedback, FrameBudget, KnowledgeBase, Population, RateError, RestoreError, Until,
     Vocabulary,
     log::{About, RecordError, Recording},
 };
@@ -236,7 +236,7 @@ impl<State> Roster<State> {
         Ok(())
     }
 
-    /// Sets the [turns](Pace::set_rate) that a player asks for in a tick, if there is such a player. At first it is 1.
+    /// Sets the [turns](tercel_engine::Pace::set_rate) that a player asks for in a tick, if there is such a player. At first it is 1.
     pub fn set_rate(&mut self, player: usize, rate: f64) -> Result<(), RateError> {
         match self.seat_mut(player) {
             Some((agent, _)) => agent.pace_mut().set_rate(rate, player as u64),
@@ -327,9 +327,9 @@ impl<State> Roster<State> {
         let settings = TurnSettings { vocabulary: &self.vocabulary, brains: &self.trainer.brains, until: self.until };
         self.population.for_each(|agent, seat| {
             if agent.pace().is_chosen() {
-                let before = Pace::work_of(agent);
+                let before = agent.work();
                 seat.give_turn(agent, settings, &take_turn);
-                let work = Pace::work_of(agent).saturating_sub(before);
+                let work = agent.work().saturating_sub(before);
                 agent.pace_mut().spend(work);
             }
         });

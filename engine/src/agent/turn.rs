@@ -5,14 +5,12 @@
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{error::ValueError, sensed::Sensed};
+use super::{Agent, Notices, TurnObserver};
 use crate::{
-    agent::Agent,
     brain::Brains,
     cycle::Until,
-    io::{Command, Status},
-    notices::{Notices, TurnObserver},
-    vocabulary::Vocabulary,
+    io::{Command, Sensed, Status, ValueError},
+    program::vocabulary::Vocabulary,
 };
 
 impl Agent {

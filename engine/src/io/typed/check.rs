@@ -3,8 +3,8 @@
 use super::error::ValueError;
 use crate::{
     io::{Command, Object},
+    program::vocabulary::{Kind, Vocabulary},
     symbol::Symbol,
-    vocabulary::{Kind, Vocabulary},
 };
 
 fn wrong_kind(value: Symbol<'_>, kind: &Kind) -> ValueError {
@@ -36,7 +36,7 @@ impl Vocabulary {
     }
 
     /// Whether parameters are declared for a command, and it has none of them.
-    pub(super) fn lacks_all_parameters(&self, command: Command<'_>) -> bool {
+    pub(crate) fn lacks_all_parameters(&self, command: Command<'_>) -> bool {
         let kind = command.name().as_text().and_then(|name| self.commands.get(name));
         let (Some(given), Some(declared)) = (command.parameters(), kind.and_then(|kind| kind.fields(&self.commands)))
         else {

@@ -1,9 +1,15 @@
 //! An agent: a shared knowledge base, and a state of its own.
 
+mod brain;
+mod notices;
+mod turn;
+
 use std::{
     fmt,
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
 };
+
+pub use notices::{Notices, TurnObserver};
 
 use crate::{
     brain::Eligibility,
@@ -11,7 +17,6 @@ use crate::{
     cycle::{AgentState, Budget, Extent, Listeners, Observer, PackedState, Stop, Until, View},
     io::{Command, Frame, Lane, Object, Senses, Status, Wme},
     journal::JournalSlot,
-    notices::Notices,
     pacing::Pace,
     program::{Program, Rule},
     snapshot::{
@@ -21,9 +26,30 @@ use crate::{
     symbol::Identifier,
 };
 
-/// One thinker. The same knowledge, seed and inputs always give the same decisions.
+/// One working memory and goal stack, over a knowledge base. The same knowledge, seed and inputs always give the same decisions.
 ///
 /// The clone of an agent that is being recorded is not recorded.
+///
+/// Knowledge usually comes from a file, by way of the `tercel` crate's `Loader`. Here one rule is built as data.
+///
+/// ```
+/// use tercel_engine::{Agent, KnowledgeBase, Stop, program::*};
+///
+/// // sp {stop (state <s> ^superstate nil) --> (halt)}
+/// let equal = |term| vec![Test::Equal(term)];
+/// let mut top = Pattern::default();
+/// top.state = true;
+/// top.identifier = equal(Term::Variable("s".into()));
+/// top.attribute = equal(Term::Constant("superstate".into()));
+/// top.value = equal(Term::Constant("nil".into()));
+/// let halt = Call { function: "halt".into(), arguments: Vec::new(), position: Position::default() };
+/// let rule = Rule::new("stop", vec![Condition::Present(top)], vec![Action::Call(halt)]);
+/// let knowledge = KnowledgeBase::new(Program::new(vec![rule]))?;
+///
+/// let mut agent = Agent::new(&knowledge, 1);
+/// assert_eq!(agent.run(10, &mut ()), Stop::Halted);
+/// # Ok::<(), tercel_engine::CompileError>(())
+/// ```
 #[derive(Clone)]
 pub struct Agent {
     /// What it was given or, once it has learned a rule, its own copy of that.
@@ -282,6 +308,11 @@ impl Agent {
     /// How many times its rules have fired.
     pub fn firings(&self) -> u64 {
         self.state.firings()
+    }
+
+    /// The work that it has done, as a [`FrameBudget`](crate::FrameBudget) counts it: its decisions and its firings.
+    pub fn work(&self) -> u64 {
+        self.decisions() + self.firings()
     }
 
     /// The bytes that count against [`Budget::memory`]: the most that it has needed so far.

@@ -16,7 +16,7 @@ use super::{
     error::ValueError,
     scalar::Scalar,
 };
-use crate::vocabulary::{Fields, Kind};
+use crate::program::vocabulary::{Fields, Kind};
 
 /// How many declared sensors an error lists.
 const MOST_LISTED: usize = 24;

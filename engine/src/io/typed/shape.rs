@@ -10,7 +10,7 @@ use serde::{
 };
 
 use super::{MAX_DEPTH, error::ValueError};
-use crate::vocabulary::{Fields, Kind, Vocabulary};
+use crate::program::vocabulary::{Fields, Kind, Vocabulary};
 
 impl Vocabulary {
     /// The vocabulary whose sensors are the fields of a struct, and whose commands are the variants of an enum.

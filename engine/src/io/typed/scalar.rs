@@ -4,7 +4,7 @@ use std::fmt;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{symbol::Symbol, vocabulary::Kind};
+use crate::{program::vocabulary::Kind, symbol::Symbol};
 
 /// A whole float beyond this may have been rounded on its way here.
 const LARGEST_EXACT_FLOAT: f64 = (1_u64 << 53) as f64;

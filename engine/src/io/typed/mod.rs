@@ -1,4 +1,4 @@
-//! What crosses an agent's links as plain values, and the turn that carries them.
+//! What crosses an agent's links as plain values.
 //!
 //! Every host reads sensors through [`Sensed`], whether they are Rust structs, JSON or an author's test cases, so all
 //! hosts agree on what a value means. A command is either [parsed](crate::Command::parse) into a Rust enum or copied
@@ -16,7 +16,6 @@ mod scalar;
 mod sensed;
 mod serializer;
 mod shape;
-mod turn;
 
 pub use self::{
     error::{PathStep, ValueError},

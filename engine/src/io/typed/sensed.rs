@@ -8,7 +8,7 @@ use super::{
     error::ValueError,
     serializer::{Source, read},
 };
-use crate::{io::Senses, vocabulary::Vocabulary};
+use crate::{io::Senses, program::vocabulary::Vocabulary};
 
 /// All that an agent senses in one tick. It can be kept until the agent's turn.
 ///

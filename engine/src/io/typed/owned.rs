@@ -5,8 +5,8 @@ use serde::{Serialize, Serializer, ser::SerializeMap};
 use super::{MAX_DEPTH, error::ValueError};
 use crate::{
     io::{Command, Object, Wme},
+    program::vocabulary::{Fields, Kind, Vocabulary},
     symbol::{Identifier, Symbol},
-    vocabulary::{Fields, Kind, Vocabulary},
 };
 
 /// Objects that share their parts, or lead back to themselves, could unfold beyond counting.
