@@ -1,19 +1,18 @@
 //! A match from above, for a log's viewer and for a terminal.
 
 use glam::{Vec2, Vec3};
-use tercel_api::{Colour, Glyph, PLAYER_COLOURS, Picture, Scene};
-use tercel_body::{World, arrow, on_page};
+use tercel_api::{Colour, Glyph, Picture, Scene};
+use tercel_body::{Entity, arrow, on_page};
 
 use crate::{
-    arena::Arena,
-    combat::{BARREL, Tracer},
+    combat::{Combat, Tracer},
     items::{Goods, ITEM},
     level::{CELL, Cell, Marker},
-    perceived::FURNITURE,
-    stage::{CRATE, PILLAR, Stage, centre, rectangles},
+    stage::{BARREL, CRATE, FURNITURE, PILLAR, Stage, centre, rectangles},
+    state::MatchState,
 };
 
-/// A chest, a bed, a bench, a bar and a jukebox.
+/// The glyph, its colour, and the viewer's colour for a chest, a bed, a bench, a bar and a jukebox.
 const PROPS: [(&str, u8, Colour); 5] =
     [("[]", 178, 0x9C7A2E), ("zz", 67, 0x46628C), ("┬┬", 137, 0x7A6A55), ("╥╥", 131, 0x8C4F46), ("♪ ", 176, 0x8C5A94)];
 
@@ -22,8 +21,8 @@ const FIRE: Colour = 0xFFB347;
 /// A terminal shows at most this many rows and columns of cells, from the north-western corner.
 const WINDOW: [usize; 2] = [32, 40];
 
-/// Higher ground is paler, and dark ground darker.
-fn paint(cell: Cell, is_aloft: bool) -> Option<Colour> {
+/// The colour of a cell, if it has ground. Higher ground is paler, and dark ground darker.
+fn cell_colour(cell: Cell, is_aloft: bool) -> Option<Colour> {
     let shade = cell.ground.map(|ground| (ground * 7.0).min(45.0) as Colour * 0x010101);
     let base = if cell.is_dark {
         0x12161F
@@ -35,7 +34,8 @@ fn paint(cell: Cell, is_aloft: bool) -> Option<Colour> {
     if cell.is_wall { Some(WALL) } else { shade.map(|shade| base + shade) }
 }
 
-fn look(goods: Goods) -> (&'static str, u8, Colour) {
+/// An item's glyph, its colour, and the viewer's colour.
+fn appearance(goods: Goods) -> (&'static str, u8, Colour) {
     match goods {
         Goods::Health => ("+ ", 41, 0x5FD68B),
         Goods::Armour => ("A ", 81, 0x63C7E8),
@@ -48,20 +48,21 @@ fn rectangle(scene: &mut Scene, [low, high]: [Vec2; 2], colour: Colour) {
     scene.rectangle(on_page(Vec3::new(low.x, high.y, 0.0)), (high - low).into(), colour);
 }
 
-/// Coarse numbers make a smaller log.
-fn spot(place: Vec3) -> [f32; 2] {
+/// A place on the page, rounded, since coarse numbers make a smaller log.
+fn rounded_on_page(place: Vec3) -> [f32; 2] {
     on_page((place * 32.0).round() / 32.0)
 }
 
 impl Stage {
     pub(crate) fn draw_map(&self, scene: &mut Scene) {
-        let (layout, [low, high]) = (&self.layout, self.extent());
+        let layout = &self.layout;
+        let [low, high] = self.extent();
         rectangle(scene, [low - 0.5, high + 0.5], WALL);
         let mut tile = Vec::new();
         for (floor, (_, cells)) in layout.floors.iter().enumerate() {
             // A wall below goes all the way up.
             let is_open = |index: usize| !layout.floors[..floor].iter().any(|(_, below)| below[index].is_wall);
-            tile.extend(rectangles(layout, |index| paint(cells[index], floor > 0).filter(|_| is_open(index))));
+            tile.extend(rectangles(layout, |index| cell_colour(cells[index], floor > 0).filter(|_| is_open(index))));
         }
         for ([_, row, column], marker) in layout.markers() {
             let block = |half: f32| [centre(row, column) - half, centre(row, column) + half];
@@ -73,7 +74,9 @@ impl Stage {
             }
         }
         for offset in self.offsets() {
-            tile.iter().for_each(|&(colour, corners)| rectangle(scene, corners.map(|corner| corner + offset), colour));
+            for &(colour, corners) in tile.iter() {
+                rectangle(scene, corners.map(|corner| corner + offset), colour);
+            }
         }
     }
 
@@ -96,72 +99,79 @@ impl Stage {
     }
 }
 
-impl Arena {
-    pub(crate) fn colour(&self, player: usize) -> (&'static str, u8, Colour) {
-        PLAYER_COLOURS[self.fighters[player].team.map_or(player, |team| team as usize) % PLAYER_COLOURS.len()]
-    }
+fn present_items(state: &MatchState) -> impl Iterator<Item = (Vec3, Goods)> {
+    state.stage.items.iter().zip(&state.items).filter(|(_, from)| **from <= state.tick).map(|(item, _)| *item)
+}
 
-    fn present_items(&self) -> impl Iterator<Item = (Vec3, Goods)> {
-        self.stage.items.iter().zip(&self.items).filter(|(_, from)| **from <= self.tick).map(|(item, _)| *item)
-    }
+fn present_barrels(state: &MatchState) -> impl Iterator<Item = Vec3> {
+    state.stage.barrels.iter().zip(&state.barrels).filter(|(_, from)| **from <= state.tick).map(|(barrel, _)| *barrel)
+}
 
-    fn present_barrels(&self) -> impl Iterator<Item = Vec3> {
-        self.stage.barrels.iter().zip(&self.barrels).filter(|(_, from)| **from <= self.tick).map(|(barrel, _)| *barrel)
+pub(crate) fn draw_scene(state: &MatchState, combat: &Combat, scene: &mut Scene) {
+    for (place, goods) in present_items(state) {
+        scene.disc(rounded_on_page(place), ITEM[0], appearance(goods).2);
     }
-
-    pub(crate) fn draw_scene(&self, scene: &mut Scene) {
-        self.present_items().for_each(|(place, goods)| scene.disc(spot(place), ITEM[0], look(goods).2));
-        self.present_barrels().for_each(|place| scene.disc(spot(place), BARREL[0], 0xB5533C));
-        for tracer in &self.tracers {
-            match *tracer {
-                Tracer::Shot(player, [from, to]) => scene.line(spot(from), spot(to), self.colour(player).2),
-                Tracer::Explosion(at, radius) => scene.disc(spot(at), radius / 2.0, FIRE),
+    for place in present_barrels(state) {
+        scene.disc(rounded_on_page(place), BARREL[0], 0xB5533C);
+    }
+    for tracer in &combat.tracers {
+        match *tracer {
+            Tracer::Shot(player, [from, to]) => {
+                scene.line(rounded_on_page(from), rounded_on_page(to), state.colour(player).2)
             }
-        }
-        for projectile in &self.projectiles {
-            let (radius, colour) =
-                if projectile.shot.blast.is_some() { (0.3, FIRE) } else { (0.18, self.colour(projectile.owner).2) };
-            scene.disc(spot(projectile.position), radius, colour);
-        }
-        for (player, fighter) in self.fighters.iter().enumerate() {
-            let (place, motion) = (spot(fighter.motion.position), &fighter.motion);
-            if fighter.is_alive() {
-                // A little larger than life, so that the way it faces can be made out.
-                scene.body(
-                    player,
-                    place,
-                    spot(motion.orientation * Vec3::X),
-                    1.5 * motion.radius,
-                    self.colour(player).2,
-                );
-            } else {
-                scene.disc(place, motion.radius, 0x454B57);
-            }
+            Tracer::Explosion(at, radius) => scene.disc(rounded_on_page(at), radius / 2.0, FIRE),
         }
     }
+    for projectile in &combat.projectiles {
+        let (radius, colour) =
+            if projectile.shot.blast.is_some() { (0.3, FIRE) } else { (0.18, state.colour(projectile.owner).2) };
+        scene.disc(rounded_on_page(projectile.position), radius, colour);
+    }
+    for (player, fighter) in state.fighters.iter().enumerate() {
+        let place = rounded_on_page(fighter.motion.position);
+        let motion = &fighter.motion;
+        if fighter.is_alive() {
+            // A little larger than life, so that the way it faces can be made out.
+            scene.body(
+                player,
+                place,
+                rounded_on_page(motion.orientation * Vec3::X),
+                1.5 * motion.radius,
+                state.colour(player).2,
+            );
+        } else {
+            scene.disc(place, motion.radius, 0x454B57);
+        }
+    }
+}
 
-    pub(crate) fn draw_picture(&self) -> Picture {
-        let stage = &self.stage;
-        let [rows, columns] =
-            [(stage.layout.rows * stage.tiles).min(WINDOW[0]), (stage.layout.columns * stage.tiles).min(WINDOW[1])];
-        let wall = Glyph { text: "██", colour: 242 };
-        let mut picture = vec![vec![wall; columns + 2]; rows + 2];
-        (0..rows * columns).for_each(|index| {
-            picture[index / columns + 1][index % columns + 1] = stage.glyph(index / columns, index % columns)
-        });
-        let mut put = |place: Vec3, text, colour| {
-            let [row, column] = [-place.y, place.x].map(|along| (along / CELL + 0.5) as usize);
-            if row < rows && column < columns {
-                picture[row + 1][column + 1] = Glyph { text, colour };
-            }
-        };
-        self.present_items().for_each(|(place, goods)| put(place, look(goods).0, look(goods).1));
-        self.present_barrels().for_each(|place| put(place, "o ", 166));
-        self.projectiles.iter().for_each(|projectile| put(projectile.position, "* ", self.colour(projectile.owner).1));
-        for player in 0..self.fighters.len() {
-            let own = self.player(player).entity;
-            put(own.position, arrow(&own), self.colour(player).1);
-        }
-        picture
+/// `players` has the entity of each player, in order.
+pub(crate) fn draw_picture(state: &MatchState, combat: &Combat, players: impl Iterator<Item = Entity>) -> Picture {
+    let stage = &state.stage;
+    let [rows, columns] =
+        [(stage.layout.rows * stage.tiles).min(WINDOW[0]), (stage.layout.columns * stage.tiles).min(WINDOW[1])];
+    let wall = Glyph { text: "██", colour: 242 };
+    let mut picture = vec![vec![wall; columns + 2]; rows + 2];
+    for index in 0..rows * columns {
+        picture[index / columns + 1][index % columns + 1] = stage.glyph(index / columns, index % columns);
     }
+    let mut put = |place: Vec3, text, colour| {
+        let [row, column] = [-place.y, place.x].map(|along| (along / CELL + 0.5) as usize);
+        if row < rows && column < columns {
+            picture[row + 1][column + 1] = Glyph { text, colour };
+        }
+    };
+    for (place, goods) in present_items(state) {
+        put(place, appearance(goods).0, appearance(goods).1);
+    }
+    for place in present_barrels(state) {
+        put(place, "o ", 166);
+    }
+    for projectile in &combat.projectiles {
+        put(projectile.position, "* ", state.colour(projectile.owner).1);
+    }
+    for (player, entity) in players.enumerate() {
+        put(entity.position, arrow(&entity), state.colour(player).1);
+    }
+    picture
 }

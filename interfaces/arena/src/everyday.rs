@@ -2,83 +2,97 @@
 
 use glam::Vec3;
 use tercel_api::{Events, Kind, Senses, Vocabulary};
-use tercel_body::{Controls, Keys, Order, Sound};
+use tercel_body::{Keys, Sound};
 
-use crate::{arena::Arena, items::Goods, level::Prop, movement::TICKS_A_SECOND, weapons::WEAPONS};
+use crate::{
+    fighter::{Offer, Pastime},
+    keys,
+    level::Prop,
+    movement::TICKS_A_SECOND,
+    stage::Stage,
+    state::{FIGHTING, MatchState, REACH},
+    weapons::WEAPONS,
+};
 
-/// The arena's own keys, in the order of their numbers.
-pub(crate) const OWN_KEYS: [&str; 9] =
-    ["sleep", "work", "drink", "dance", "draw", "holster", "surrender", "offer", "buy"];
-pub(crate) const DRAW: Keys = Keys::own(4);
-const HOLSTER: Keys = Keys::own(5);
-const SURRENDER: Keys = Keys::own(6);
-const OFFER: Keys = Keys::own(7);
-const BUY: Keys = Keys::own(8);
-
-/// For the first of those keys: what must be within reach, how it looks, and the event when it starts.
-const PASTIMES: [(Option<Prop>, &str, &str); 4] = [
-    (Some(Prop::Bed), "sleeping", "sleeps"),
-    (Some(Prop::Bench), "working", "works"),
-    (Some(Prop::Bar), "drinking", "drinks"),
-    (None, "dancing", "dances"),
-];
-pub(crate) const SLEEP: usize = 0;
-
-pub(crate) const REACH: f32 = 2.0;
-const TALKING: f32 = 4.0;
-/// The ticks for which an offer stands, a shot makes one look as if fighting, and a wound as if hurt.
-const OFFER_STANDS: u64 = 40;
-pub(crate) const FIGHTING: u64 = 30;
-const HURTING: u64 = 20;
-/// What a chest holds, and what a grenade costs.
+/// How near two players must be to trade.
+const TRADE_RANGE: f32 = 4.0;
+/// The ticks for which an offer stands.
+const OFFER_TICKS: u64 = 40;
+/// The ticks after a wound for which a player looks hurt.
+const HURT_TICKS: u64 = 20;
+/// The money in a chest.
 const TREASURE: u32 = 20;
-const PRICE: u32 = 5;
-/// A soldier is in formation within the first of these of its leader, and out of it beyond the second.
-const FORMATION: [f32; 2] = [4.5, 9.0];
-const MUSIC: f32 = 30.0;
+const GRENADE_PRICE: u32 = 5;
+/// A soldier comes into formation within this distance of its leader.
+const IN_FORMATION: f32 = 4.5;
+/// A soldier leaves formation beyond this distance from its leader.
+const OUT_OF_FORMATION: f32 = 9.0;
+/// How far a jukebox is heard.
+const MUSIC_RANGE: f32 = 30.0;
 
-/// A player's life outside a fight.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Person {
-    pub(crate) skin: Option<String>,
-    pub(crate) leader: Option<usize>,
-    pub(crate) places: Vec<(String, Vec3)>,
-    /// What it starts each life with.
-    pub(crate) gear: Vec<Goods>,
-    /// Charges and grenades, and which is in hand.
-    pub(crate) carried: [u32; 2],
-    pub(crate) in_hand: usize,
-    pub(crate) busy_until: u64,
-    pub(crate) money: u32,
-    pub(crate) is_holstered: bool,
-    pub(crate) pastime: Option<usize>,
-    pub(crate) has_surrendered: bool,
-    is_searched: bool,
-    has_strayed: bool,
-    /// Who has offered it goods, and when.
-    offer: Option<(usize, u64)>,
-    /// When it last fired, and was last hurt.
-    pub(crate) fired: Option<u64>,
-    pub(crate) wounded: Option<u64>,
-    /// In the last tick.
-    pub(crate) order: Option<Order>,
+struct PastimeRule {
+    pastime: Pastime,
+    key: Keys,
+    /// What must be within reach.
+    prop: Option<Prop>,
+    /// What others see.
+    activity: &'static str,
+    /// The event when it starts.
+    event: &'static str,
 }
 
+/// In the order of [`Pastime`]'s variants. A player who holds several of the keys does the first that it can.
+const PASTIMES: [PastimeRule; 4] = [
+    PastimeRule {
+        pastime: Pastime::Sleep,
+        key: keys::SLEEP,
+        prop: Some(Prop::Bed),
+        activity: "sleeping",
+        event: "sleeps",
+    },
+    PastimeRule {
+        pastime: Pastime::Work,
+        key: keys::WORK,
+        prop: Some(Prop::Bench),
+        activity: "working",
+        event: "works",
+    },
+    PastimeRule {
+        pastime: Pastime::Drink,
+        key: keys::DRINK,
+        prop: Some(Prop::Bar),
+        activity: "drinking",
+        event: "drinks",
+    },
+    PastimeRule { pastime: Pastime::Dance, key: keys::DANCE, prop: None, activity: "dancing", event: "dances" },
+];
+
+/// Adds the sensors that [`Everyday::sense`] writes.
 pub(crate) fn extend(vocabulary: Vocabulary) -> Vocabulary {
     let place = ["x", "y", "z", "range"].map(|name| (name, Kind::Float)).into_iter().chain([("name", Kind::Text)]);
     vocabulary.sensors([("hour", Kind::Float), ("money", Kind::Integer), ("place", Kind::set(place))])
 }
 
-impl Arena {
-    /// From 0 up to 24, if the match has a day.
-    fn hour(&self) -> Option<f64> {
-        self.rules.day.map(|day| (day.start + self.tick as f64 / f64::from(day.hour.max(1))) % 24.0)
+/// The state of everyday life that belongs to no one player.
+#[derive(Clone, Debug)]
+pub(crate) struct Everyday {
+    /// The named places that every player knows.
+    pub(crate) places: Vec<(String, Vec3)>,
+    /// For each piece of furniture, whether it is a chest that has been opened.
+    pub(crate) opened: Vec<bool>,
+}
+
+impl Everyday {
+    pub(crate) fn new(stage: &Stage) -> Self {
+        Self { places: Vec::new(), opened: vec![false; stage.props.len()] }
     }
 
-    pub(crate) fn sense_everyday(&self, player: usize, senses: &mut Senses) {
-        let fighter = &self.fighters[player];
-        // To six minutes, so that rules about the hour are not tried again in every tick.
-        self.hour().into_iter().for_each(|hour| _ = senses.set("hour", (hour * 10.0 + 1e-9).floor() / 10.0));
+    pub(crate) fn sense(&self, state: &MatchState, player: usize, senses: &mut Senses) {
+        let fighter = &state.fighters[player];
+        if let Some(hour) = hour(state) {
+            // It is rounded down to six minutes, so that rules about the hour are not matched again in every tick.
+            senses.set("hour", (hour * 10.0 + 1e-9).floor() / 10.0);
+        }
         senses.set("money", fighter.person.money);
         for ((name, place), key) in fighter.person.places.iter().chain(&self.places).zip(0..) {
             let mut sensed = senses.member("place", key);
@@ -87,69 +101,15 @@ impl Arena {
         }
     }
 
-    /// What a player is seen to be doing.
-    pub(crate) fn activity(&self, player: usize) -> &'static str {
-        let (fighter, person) = (&self.fighters[player], &self.fighters[player].person);
-        let is_within = |ticks, then: Option<u64>| then.is_some_and(|then| self.tick < then + ticks);
-        match person.pastime {
-            _ if !fighter.is_alive() => ["fallen", "searched"][usize::from(person.is_searched)],
-            _ if person.has_surrendered => "surrendered",
-            _ if is_within(FIGHTING, person.fired) => "fighting",
-            _ if is_within(HURTING, person.wounded) => "hurt",
-            Some(pastime) => PASTIMES[pastime].1,
-            None => "idle",
-        }
-    }
-
-    fn prop_in_reach(&self, player: usize, kind: Prop) -> impl Iterator<Item = usize> {
-        let place = self.fighters[player].motion.position;
-        let is_it =
-            move |&prop: &usize| self.stage.props[prop].1 == kind && self.stage.props[prop].0.distance(place) < REACH;
-        self.stage.prop_grid.near(place, REACH).filter(is_it)
-    }
-
-    /// The nearest other player within a range that passes a test, with no wall between.
-    fn nearest(&self, player: usize, range: f32, test: impl Fn(usize) -> bool) -> Option<usize> {
-        let place = self.fighters[player].motion.centre();
-        let centre = |other: usize| self.fighters[other].motion.centre();
-        let is_near = |&other: &usize| {
-            centre(other).distance(place) < range && self.stage.solids.ray(place, centre(other)).is_none()
-        };
-        let others =
-            self.fighter_grid.near(place, range).filter(|&other| other != player && test(other)).filter(is_near);
-        others.min_by(|&one, &other| centre(one).distance(place).total_cmp(&centre(other).distance(place)))
-    }
-
-    pub(crate) fn live(&mut self, player: usize, controls: &Controls, events: &mut Events) {
-        let keys = controls.keys;
-        let can =
-            |&pastime: &usize| PASTIMES[pastime].0.is_none_or(|prop| self.prop_in_reach(player, prop).next().is_some());
-        let pastime = (0..PASTIMES.len()).filter(|&pastime| keys.contains(Keys::own(pastime))).find(can);
-        let fighter = &mut self.fighters[player];
-        let before = std::mem::replace(&mut fighter.person.pastime, pastime);
-        if before != pastime {
-            before.filter(|&before| before == SLEEP).into_iter().for_each(|_| events.tell(player, "rises"));
-            pastime.into_iter().for_each(|pastime| events.tell(player, PASTIMES[pastime].2));
-        }
-        fighter.person.is_holstered |= keys.contains(HOLSTER);
-        if keys.contains(SURRENDER) && !std::mem::replace(&mut fighter.person.has_surrendered, true) {
-            (fighter.shots, fighter.hands, fighter.person.carried) = ([None; WEAPONS], Default::default(), [0; 2]);
-            events.tell(player, "surrendered");
-        }
-        if keys.contains(Keys::USE) && !self.throw_back(player, events) {
-            self.search(player, events);
-        }
-        self.trade(player, keys, events);
-        self.keep_formation(player, events);
-    }
-
-    fn search(&mut self, player: usize, events: &mut Events) {
-        let is_unsearched = |other: usize| self.fighters[other].health == 0 && !self.fighters[other].person.is_searched;
-        let chest = self.prop_in_reach(player, Prop::Chest).find(|&chest| !self.opened[chest]);
-        let found = if let Some(fallen) = self.nearest(player, REACH, is_unsearched) {
+    /// Has a player take the money of the nearest body within reach or, failing that, of a chest.
+    pub(crate) fn search(&mut self, state: &mut MatchState, player: usize, events: &mut Events) {
+        let is_unsearched =
+            |other: usize| state.fighters[other].health == 0 && !state.fighters[other].person.is_searched;
+        let chest = props_in_reach(state, player, Prop::Chest).find(|&chest| !self.opened[chest]);
+        let found = if let Some(fallen) = nearest(state, player, REACH, is_unsearched) {
             events.tell_of(player, "searched", fallen);
-            self.fighters[fallen].person.is_searched = true;
-            std::mem::take(&mut self.fighters[fallen].person.money)
+            state.fighters[fallen].person.is_searched = true;
+            std::mem::take(&mut state.fighters[fallen].person.money)
         } else if let Some(chest) = chest {
             events.tell(player, "opened a chest");
             self.opened[chest] = true;
@@ -157,53 +117,142 @@ impl Arena {
         } else {
             0
         };
-        self.fighters[player].person.money = self.fighters[player].person.money.saturating_add(found);
+        let person = &mut state.fighters[player].person;
+        person.money = person.money.saturating_add(found);
     }
+}
 
-    fn trade(&mut self, player: usize, keys: Keys, events: &mut Events) {
-        let (tick, own) = (self.tick, &self.fighters[player]);
-        let is_fresh = |&(_, then): &(usize, u64)| tick < then + OFFER_STANDS;
-        let is_faced = |other: usize| {
-            let towards = self.fighters[other].motion.position - own.motion.position;
-            self.fighters[other].is_alive() && towards.normalize_or_zero().dot(own.motion.orientation * Vec3::X) > 0.8
-        };
-        let customer = keys.contains(OFFER).then(|| self.nearest(player, TALKING, is_faced)).flatten();
-        let offer = own.person.offer.filter(|offer| is_fresh(offer) && keys.contains(BUY) && own.person.money >= PRICE);
-        let seller = offer.and_then(|(seller, _)| self.nearest(player, TALKING, |other| other == seller));
-        if let Some(customer) = customer
-            && self.fighters[customer].person.offer.replace((player, tick)).filter(is_fresh).is_none()
-        {
+/// The time of day, from 0 up to 24, if the match has a day.
+fn hour(state: &MatchState) -> Option<f64> {
+    state.rules.day.map(|day| (day.start + state.tick as f64 / f64::from(day.hour.max(1))) % 24.0)
+}
+
+/// What a player is seen to be doing.
+pub(crate) fn activity(state: &MatchState, player: usize) -> &'static str {
+    let fighter = &state.fighters[player];
+    let person = &fighter.person;
+    let is_within = |ticks, then: Option<u64>| then.is_some_and(|then| state.tick < then + ticks);
+    if !fighter.is_alive() {
+        if person.is_searched { "searched" } else { "fallen" }
+    } else if person.has_surrendered {
+        "surrendered"
+    } else if is_within(FIGHTING, person.fired) {
+        "fighting"
+    } else if is_within(HURT_TICKS, person.wounded) {
+        "hurt"
+    } else {
+        person.pastime.map_or("idle", |pastime| PASTIMES[pastime as usize].activity)
+    }
+}
+
+fn props_in_reach(state: &MatchState, player: usize, kind: Prop) -> impl Iterator<Item = usize> {
+    let place = state.fighters[player].motion.position;
+    state.stage.prop_grid.near(place, REACH).filter(move |&index| {
+        let (position, prop) = state.stage.props[index];
+        prop == kind && position.distance(place) < REACH
+    })
+}
+
+/// The nearest other player within a range that passes a test, with no wall between.
+fn nearest(state: &MatchState, player: usize, range: f32, test: impl Fn(usize) -> bool) -> Option<usize> {
+    let centre = |player: usize| state.fighters[player].motion.centre();
+    let place = centre(player);
+    let is_near = |&other: &usize| {
+        centre(other).distance(place) < range && state.stage.solids.ray(place, centre(other)).is_none()
+    };
+    let others = state.fighter_grid.near(place, range).filter(|&other| other != player && test(other)).filter(is_near);
+    others.min_by(|&one, &other| centre(one).distance(place).total_cmp(&centre(other).distance(place)))
+}
+
+/// Starts or ends a player's pastime, which lasts only as long as its key is held.
+pub(crate) fn update_pastime(state: &mut MatchState, player: usize, held: Keys, events: &mut Events) {
+    let is_at_hand = |prop| props_in_reach(state, player, prop).next().is_some();
+    let rule = PASTIMES.iter().find(|rule| held.contains(rule.key) && rule.prop.is_none_or(is_at_hand));
+    let pastime = rule.map(|rule| rule.pastime);
+    let person = &mut state.fighters[player].person;
+    if pastime == person.pastime {
+        return;
+    }
+    if person.pastime == Some(Pastime::Sleep) {
+        events.tell(player, "rises");
+    }
+    if let Some(rule) = rule {
+        events.tell(player, rule.event);
+    }
+    person.pastime = pastime;
+}
+
+/// Has a player holster its weapon, or give up all that it could fight with.
+pub(crate) fn put_weapons_away(state: &mut MatchState, player: usize, held: Keys, events: &mut Events) {
+    let fighter = &mut state.fighters[player];
+    if held.contains(keys::HOLSTER) {
+        fighter.person.is_holstered = true;
+    }
+    if held.contains(keys::SURRENDER) && !fighter.person.has_surrendered {
+        fighter.person.has_surrendered = true;
+        fighter.person.carried = [0; 2];
+        fighter.shots = [None; WEAPONS];
+        fighter.hands = Default::default();
+        events.tell(player, "surrendered");
+    }
+}
+
+/// Has a player offer a grenade to whoever it faces, or buy one that it has been offered.
+pub(crate) fn trade(state: &mut MatchState, player: usize, held: Keys, events: &mut Events) {
+    let tick = state.tick;
+    let stands = |offer: Offer| tick < offer.tick + OFFER_TICKS;
+    let motion = state.fighters[player].motion;
+    let is_faced = |other: usize| {
+        let towards = state.fighters[other].motion.position - motion.position;
+        state.fighters[other].is_alive() && towards.normalize_or_zero().dot(motion.orientation * Vec3::X) > 0.8
+    };
+    if held.contains(keys::OFFER)
+        && let Some(customer) = nearest(state, player, TRADE_RANGE, is_faced)
+    {
+        let earlier = state.fighters[customer].person.offer.replace(Offer { seller: player, tick });
+        if !earlier.is_some_and(stands) {
             events.tell_of(player, "offered goods to", customer);
         }
-        if let Some(seller) = seller {
-            let buyer = &mut self.fighters[player].person;
-            (buyer.offer, buyer.money, buyer.carried[1]) =
-                (None, buyer.money - PRICE, buyer.carried[1].saturating_add(1));
-            self.fighters[seller].person.money = self.fighters[seller].person.money.saturating_add(PRICE);
-            events.tell_of(player, "bought from", seller);
-        }
     }
-
-    fn keep_formation(&mut self, player: usize, events: &mut Events) {
-        let Some(leader) = self.fighters[player].person.leader.filter(|&leader| self.fighters[leader].is_alive())
-        else {
-            return;
-        };
-        let gap = self.fighters[leader].motion.position.distance(self.fighters[player].motion.position);
-        let has_strayed = &mut self.fighters[player].person.has_strayed;
-        if gap < FORMATION[0] && std::mem::take(has_strayed) {
-            events.tell(player, "in formation");
-        }
-        *has_strayed |= gap > FORMATION[1];
+    let person = &state.fighters[player].person;
+    if held.contains(keys::BUY)
+        && person.money >= GRENADE_PRICE
+        && let Some(offer) = person.offer
+        && stands(offer)
+        && let Some(seller) = nearest(state, player, TRADE_RANGE, |other| other == offer.seller)
+    {
+        let buyer = &mut state.fighters[player].person;
+        buyer.offer = None;
+        buyer.money -= GRENADE_PRICE;
+        let [_charges, grenades] = &mut buyer.carried;
+        *grenades = grenades.saturating_add(1);
+        let earnings = &mut state.fighters[seller].person.money;
+        *earnings = earnings.saturating_add(GRENADE_PRICE);
+        events.tell_of(player, "bought from", seller);
     }
+}
 
-    pub(crate) fn play_music(&mut self) {
-        let Some(((from, until), hour)) = self.rules.day.and_then(|day| day.music).zip(self.hour()) else { return };
-        if self.tick.is_multiple_of((TICKS_A_SECOND / 2).into())
-            && (hour - from).rem_euclid(24.0) < (until - from).rem_euclid(24.0)
-        {
-            let jukeboxes = self.stage.props.iter().filter(|(_, kind)| *kind == Prop::Jukebox);
-            self.sounds.extend(jukeboxes.map(|&(place, _)| Sound::new("music", place + Vec3::Z, MUSIC)));
-        }
+/// Tells when a soldier that had strayed from its leader is back.
+pub(crate) fn watch_formation(state: &mut MatchState, player: usize, events: &mut Events) {
+    let Some(leader) = state.fighters[player].person.leader.filter(|&leader| state.fighters[leader].is_alive()) else {
+        return;
+    };
+    let gap = state.fighters[leader].motion.position.distance(state.fighters[player].motion.position);
+    let person = &mut state.fighters[player].person;
+    if gap < IN_FORMATION && person.has_strayed {
+        person.has_strayed = false;
+        events.tell(player, "in formation");
+    } else if gap > OUT_OF_FORMATION {
+        person.has_strayed = true;
+    }
+}
+
+/// Has the jukeboxes make their sound twice a second, in the hours when they play.
+pub(crate) fn play_music(state: &mut MatchState) {
+    let Some((from, until)) = state.rules.day.and_then(|day| day.music) else { return };
+    let is_playing = hour(state).is_some_and(|hour| (hour - from).rem_euclid(24.0) < (until - from).rem_euclid(24.0));
+    if is_playing && state.tick.is_multiple_of((TICKS_A_SECOND / 2).into()) {
+        let jukeboxes = state.stage.props.iter().filter(|(_, kind)| *kind == Prop::Jukebox);
+        state.sounds.extend(jukeboxes.map(|&(place, _)| Sound::new("music", place + Vec3::Z, MUSIC_RANGE)));
     }
 }

@@ -1,24 +1,26 @@
-//! One player in a match.
+//! One player in a match: its body, weapons, score and life outside a fight.
 
 use arrayvec::ArrayVec;
 use glam::Vec3;
-use tercel_body::Keys;
+use tercel_body::{Keys, Order};
 
 use crate::{
-    everyday::Person,
     items::Goods,
     movement::{Motion, Movement},
     weapons::WEAPONS,
 };
 
 /// Full health, and full armour.
-pub(crate) const WHOLE: i32 = 100;
+const FULL: i32 = 100;
+/// What one item of health, and one of armour, gives.
+const HEALTH_PER_ITEM: i32 = 35;
+const ARMOUR_PER_ITEM: i32 = 50;
 /// The share of a blow that armour takes.
 const ABSORBED: f32 = 0.6;
 /// The most messages that reach a player in one tick.
 pub(crate) const INBOX: usize = 8;
 
-/// One trigger.
+/// The weapon on one trigger.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Hand {
     pub(crate) weapon: Option<usize>,
@@ -31,22 +33,79 @@ pub(crate) struct Hand {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Life {
     Alive,
-    /// Until this tick.
+    /// It respawns in this tick.
     Dead(u64),
     /// It has left, or is dead for good.
     Gone,
 }
 
+/// What is counted over all of a player's lives.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Record {
+pub(crate) struct Stats {
     pub(crate) frags: i64,
     pub(crate) deaths: i64,
-    /// Deaths by its own hand, and friends killed.
-    pub(crate) blunders: i64,
+    /// How often it has killed itself or a friend.
+    pub(crate) friendly_kills: i64,
     pub(crate) damage: i64,
     pub(crate) items: i64,
     /// The most ticks on end in which it tried to move and got nowhere.
     pub(crate) stuck: i64,
+}
+
+/// The damage that a player has taken in one tick.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Damage {
+    pub(crate) total: i32,
+    worst: i32,
+    /// The direction of the worst blow, if it had one.
+    pub(crate) from: Option<Vec3>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pastime {
+    Sleep,
+    Work,
+    Drink,
+    Dance,
+}
+
+/// An offer to sell a grenade.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Offer {
+    pub(crate) seller: usize,
+    pub(crate) tick: u64,
+}
+
+/// What a player has beyond a deathmatch's needs. Of this, only the first four fields outlast a death.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Person {
+    pub(crate) skin: Option<String>,
+    pub(crate) leader: Option<usize>,
+    /// The named places that only this player knows.
+    pub(crate) places: Vec<(String, Vec3)>,
+    /// What it starts each life with.
+    pub(crate) gear: Vec<Goods>,
+    /// How many charges and grenades it has.
+    pub(crate) carried: [u32; 2],
+    /// Which of those two it would use next.
+    pub(crate) in_hand: usize,
+    /// The tick in which it can next plant or throw one.
+    pub(crate) busy_until: u64,
+    pub(crate) money: u32,
+    pub(crate) is_holstered: bool,
+    pub(crate) pastime: Option<Pastime>,
+    pub(crate) has_surrendered: bool,
+    /// Whether its body has been searched since it fell.
+    pub(crate) is_searched: bool,
+    /// Whether it has left its leader's formation, and not yet come back.
+    pub(crate) has_strayed: bool,
+    /// The last offer that it was made.
+    pub(crate) offer: Option<Offer>,
+    /// The ticks in which it last fired, and was last hurt.
+    pub(crate) fired: Option<u64>,
+    pub(crate) wounded: Option<u64>,
+    /// The order that it was given in the last tick.
+    pub(crate) order: Option<Order>,
 }
 
 #[derive(Clone, Debug)]
@@ -57,55 +116,62 @@ pub(crate) struct Fighter {
     pub(crate) motion: Motion,
     pub(crate) health: i32,
     pub(crate) armour: i32,
-    /// By weapon, if it is carried.
+    /// The shots that are left for each weapon, or `None` for one that it does not carry.
     pub(crate) shots: [Option<u32>; WEAPONS],
-    /// By slot.
+    /// The primary and the secondary trigger.
     pub(crate) hands: [Hand; 2],
     /// The tick until which its muzzle flash shows it.
     pub(crate) lit_until: u64,
-    /// In the last tick: all the damage, and the worst blow with its direction.
-    pub(crate) hurt: (i32, i32, Option<Vec3>),
-    /// The entity that it ran into, and in which direction.
+    /// What it took in the last tick.
+    pub(crate) damage: Damage,
+    /// The entity that it ran into in the last tick, and in which direction.
     pub(crate) touched: Option<(u32, Vec3)>,
-    /// Places among the last tick's messages.
+    /// What it has heard, as indices among the last tick's messages.
     pub(crate) inbox: ArrayVec<u32, INBOX>,
-    pub(crate) record: Record,
+    pub(crate) stats: Stats,
     pub(crate) person: Person,
-    /// Where it has been trying to get away from, and for how many ticks.
-    rut: (Vec3, i64),
+    /// The place that it has not yet left by more than a metre, and for how many ticks it has tried to.
+    stuck_at: Vec3,
+    stuck_ticks: i64,
+}
+
+/// Adds to health or armour, up to the full amount. Returns false if it was full already.
+fn top_up(amount: &mut i32, by: i32) -> bool {
+    if *amount >= FULL {
+        return false;
+    }
+    *amount = (*amount + by).min(FULL);
+    true
 }
 
 impl Fighter {
     pub(crate) fn new(name: String, team: Option<u32>, motion: Motion) -> Self {
         let mut shots = [None; WEAPONS];
         shots[0] = Some(0);
-        let hands = [Hand { weapon: Some(0), ..Hand::default() }, Hand::default()];
-        let (hurt, touched, inbox, record, person, rut) = Default::default();
-        let (life, health) = (Life::Alive, WHOLE);
         Self {
             name,
             team,
-            life,
+            life: Life::Alive,
             motion,
-            health,
+            health: FULL,
             armour: 0,
             shots,
-            hands,
+            hands: [Hand { weapon: Some(0), ..Hand::default() }, Hand::default()],
             lit_until: 0,
-            hurt,
-            touched,
-            inbox,
-            record,
-            person,
-            rut,
+            damage: Damage::default(),
+            touched: None,
+            inbox: ArrayVec::new(),
+            stats: Stats::default(),
+            person: Person::default(),
+            stuck_at: Vec3::ZERO,
+            stuck_ticks: 0,
         }
     }
 
     pub(crate) fn revive(&mut self, motion: Motion, movement: Movement) {
-        let (before, mut person) = (std::mem::take(&mut self.person), Person::default());
-        (person.skin, person.leader, person.places) = (before.skin, before.leader, before.places);
-        person.gear = before.gear;
-        *self = Self { record: self.record, person, ..Self::new(std::mem::take(&mut self.name), self.team, motion) };
+        let Person { skin, leader, places, gear, .. } = std::mem::take(&mut self.person);
+        let person = Person { skin, leader, places, gear, ..Person::default() };
+        *self = Self { stats: self.stats, person, ..Self::new(std::mem::take(&mut self.name), self.team, motion) };
         self.equip(movement);
     }
 
@@ -113,23 +179,63 @@ impl Fighter {
     pub(crate) fn equip(&mut self, movement: Movement) {
         for index in 0..self.person.gear.len() {
             let goods = self.person.gear[index];
-            goods.give(self, movement);
+            self.pick_up(goods, movement);
             if let Goods::Weapon(weapon) = goods {
                 self.hands[movement.guns()[weapon].slot as usize].weapon = Some(weapon);
             }
         }
     }
 
+    /// Takes an item. Returns false if the item does it no good, and should be left lying.
+    pub(crate) fn pick_up(&mut self, goods: Goods, movement: Movement) -> bool {
+        if self.person.has_surrendered {
+            return false;
+        }
+        match goods {
+            Goods::Health => top_up(&mut self.health, HEALTH_PER_ITEM),
+            Goods::Armour => top_up(&mut self.armour, ARMOUR_PER_ITEM),
+            Goods::Ammo => {
+                let mut is_useful = false;
+                for weapon in 0..WEAPONS {
+                    if self.shots[weapon].is_some() {
+                        is_useful |= self.add_ammo(weapon, movement);
+                    }
+                }
+                is_useful
+            }
+            Goods::Weapon(weapon) => {
+                self.hands[movement.guns()[weapon].slot as usize].weapon.get_or_insert(weapon);
+                self.add_ammo(weapon, movement)
+            }
+        }
+    }
+
+    /// Gives it a weapon with one batch of shots. Returns whether that changed anything.
+    fn add_ammo(&mut self, weapon: usize, movement: Movement) -> bool {
+        let (batch, most) = movement.guns()[weapon].ammo.unwrap_or_default();
+        let before = self.shots[weapon];
+        self.shots[weapon] = Some((before.unwrap_or(0) + batch).min(most));
+        self.shots[weapon] != before
+    }
+
+    /// Forgets what happened to it in the last tick.
+    pub(crate) fn begin_tick(&mut self) {
+        self.damage = Damage::default();
+        self.touched = None;
+        self.person.order = None;
+        self.inbox.clear();
+    }
+
     pub(crate) fn is_alive(&self) -> bool {
         self.life == Life::Alive
     }
 
-    pub(crate) fn is_with(&self, other: &Self) -> bool {
+    pub(crate) fn is_teammate_of(&self, other: &Self) -> bool {
         self.team.is_some() && self.team == other.team
     }
 
     pub(crate) fn score(&self) -> i64 {
-        self.record.frags - self.record.blunders
+        self.stats.frags - self.stats.friendly_kills
     }
 
     /// The height of its eyes and its gun.
@@ -137,19 +243,26 @@ impl Fighter {
         self.motion.height * if movement == Movement::Foot { 0.82 } else { 0.5 }
     }
 
-    pub(crate) fn suffer(&mut self, amount: i32, from: Option<Vec3>) {
+    pub(crate) fn take_damage(&mut self, amount: i32, from: Option<Vec3>) {
         let absorbed = ((amount as f32 * ABSORBED).round() as i32).min(self.armour);
-        (self.armour, self.health) = (self.armour - absorbed, self.health - (amount - absorbed));
-        let (total, worst, direction) = self.hurt;
-        self.hurt = if amount > worst { (total + amount, amount, from) } else { (total + amount, worst, direction) };
+        self.armour -= absorbed;
+        self.health -= amount - absorbed;
+        self.damage.total += amount;
+        if amount > self.damage.worst {
+            self.damage.worst = amount;
+            self.damage.from = from;
+        }
     }
 
-    /// This is the game's own measure, and owes nothing to what the body thinks of its progress.
+    /// Keeps [`Stats::stuck`]. That is the game's own measure, and owes nothing to what the body thinks of its progress.
     pub(crate) fn note_progress(&mut self, keys: Keys) {
-        let is_trying =
-            keys.intersects(Keys::FORWARD | Keys::BACKWARD | Keys::LEFT | Keys::RIGHT | Keys::UP | Keys::DOWN);
-        let has_left = self.motion.position.distance(self.rut.0) > 1.0;
-        self.rut = if has_left { (self.motion.position, 0) } else { (self.rut.0, self.rut.1 + i64::from(is_trying)) };
-        self.record.stuck = self.record.stuck.max(self.rut.1);
+        let moving = Keys::FORWARD | Keys::BACKWARD | Keys::LEFT | Keys::RIGHT | Keys::UP | Keys::DOWN;
+        if self.motion.position.distance(self.stuck_at) > 1.0 {
+            self.stuck_at = self.motion.position;
+            self.stuck_ticks = 0;
+        } else if keys.intersects(moving) {
+            self.stuck_ticks += 1;
+        }
+        self.stats.stuck = self.stats.stuck.max(self.stuck_ticks);
     }
 }

@@ -51,7 +51,8 @@ impl Grid {
     /// The points within a distance of a place, as seen from above.
     pub(crate) fn near(&self, place: Vec3, radius: f32) -> impl Iterator<Item = usize> {
         let place = place.truncate();
-        let (low, high) = (self.square(place - radius), self.square(place + radius));
+        let low = self.square(place - radius);
+        let high = self.square(place + radius);
         let row = move |y| {
             let [first, last] = [low.x, high.x].map(|x| self.number(UVec2::new(x, y)));
             &self.members[self.starts[first] as usize..self.starts[last + 1] as usize]

@@ -5,10 +5,11 @@ use serde::Deserialize;
 use tercel_body::{Build, Controls, Keys, Posture};
 
 use crate::{
-    everyday::OWN_KEYS,
     items::RESPAWN,
+    keys::OWN_KEYS,
     level::CELL,
     solids::{Solids, bounds},
+    weapons::{Gun, IN_FLIGHT, ON_FOOT, WEAPONS},
 };
 
 pub(crate) const TICKS_A_SECOND: u32 = 10;
@@ -19,17 +20,18 @@ const SUBSTEP: f32 = TICK / SUBSTEPS as f32;
 /// The highest stair.
 pub(crate) const STEP: f32 = 18.0 / 32.0;
 const RUN: f32 = 300.0 / 32.0;
-const CREEP: f32 = 100.0 / 32.0;
+const CROUCH_SPEED: f32 = 100.0 / 32.0;
 const JUMP: f32 = 270.0 / 32.0;
 const GRAVITY: f32 = 800.0 / 32.0;
-/// In speeds a second: what is gained on the ground and in the air, and what friction takes.
-const ACCELERATION: [f32; 2] = [10.0, 1.0];
+/// Acceleration and friction are in multiples of a speed, for each second.
+const GROUND_ACCELERATION: f32 = 10.0;
+const AIR_ACCELERATION: f32 = 1.0;
 const FRICTION: f32 = 6.0;
 
 /// What one of a ship's thrusters reaches against the drag. They add up, so a diagonal is faster.
-const CRUISE: f32 = 9.0;
+const CRUISE_SPEED: f32 = 9.0;
 const DRAG: f32 = 3.0;
-const FASTEST: f32 = 40.0;
+const MAX_SPEED: f32 = 40.0;
 
 /// How players get about.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -48,15 +50,21 @@ impl Movement {
         if self == Self::Foot { [0.5, 1.75] } else { [0.6, 1.2] }
     }
 
+    pub(crate) fn guns(self) -> &'static [Gun; WEAPONS] {
+        if self == Self::Foot { &ON_FOOT } else { &IN_FLIGHT }
+    }
+
     /// What its players are like, in any level.
     pub fn build(self) -> Build {
         let tick = 1.0 / f64::from(TICKS_A_SECOND);
-        let mut build = if self == Self::Foot { Build::walker(tick, RUN) } else { Build::flyer(tick, CRUISE) };
-        (build.spacing, build.item_respawn) = (CELL, Some(RESPAWN as f32 * TICK));
+        let mut build = if self == Self::Foot { Build::walker(tick, RUN) } else { Build::flyer(tick, CRUISE_SPEED) };
+        build.spacing = CELL;
+        build.item_respawn = Some(RESPAWN as f32 * TICK);
         build.keys |= Keys::DISCONNECT | Keys::USE | Keys::USE_INVENTORY | Keys::RELOAD;
         build.own_keys = OWN_KEYS.into();
         if self == Self::Foot {
-            (build.twist, build.neck) = (45.0, 60.0);
+            build.twist = 45.0;
+            build.neck = 60.0;
             build.keys |= Keys::RUN | Keys::JUMP | Keys::CROUCH | Keys::PRONE;
         } else {
             build.keys |= Keys::FIRE_SECONDARY;
@@ -65,7 +73,7 @@ impl Movement {
     }
 }
 
-fn stature(posture: Posture) -> f32 {
+fn height_of(posture: Posture) -> f32 {
     match posture {
         Posture::Crouch => 1.0,
         Posture::Prone => 0.5,
@@ -83,14 +91,16 @@ pub(crate) struct Motion {
     pub(crate) radius: f32,
     pub(crate) height: f32,
     pub(crate) is_on_ground: bool,
-    /// In the last tick: the direction of a wall that it met, and the speed at which it landed.
+    /// The direction of a wall that it met in the last tick.
     pub(crate) bump: Option<Vec3>,
+    /// The speed at which it landed in the last tick, or 0.
     pub(crate) landing: f32,
 }
 
 impl Motion {
     pub(crate) fn new(movement: Movement, position: Vec3, orientation: Quat) -> Self {
-        let ([radius, height], is_on_ground) = (movement.size(), movement == Movement::Foot);
+        let [radius, height] = movement.size();
+        let is_on_ground = movement == Movement::Foot;
         let (velocity, posture) = (Vec3::ZERO, Posture::Stand);
         Self { position, velocity, orientation, posture, radius, height, is_on_ground, bump: None, landing: 0.0 }
     }
@@ -107,9 +117,10 @@ impl Motion {
         controls: &Controls,
         mut deflect: impl FnMut(&mut Self),
     ) {
-        (self.bump, self.landing) = (None, 0.0);
+        self.bump = None;
+        self.landing = 0.0;
         if movement == Movement::Foot {
-            self.pose(solids, controls.keys);
+            self.change_posture(solids, controls.keys);
         }
         let wish = if movement == Movement::Foot {
             controls.walking(self.orientation)
@@ -119,43 +130,52 @@ impl Motion {
         for _ in 0..SUBSTEPS {
             match movement {
                 Movement::Foot => self.run(wish, controls.keys),
-                Movement::Flight => self.velocity += (wish * CRUISE - self.velocity) * DRAG * SUBSTEP,
+                Movement::Flight => self.velocity += (wish * CRUISE_SPEED - self.velocity) * DRAG * SUBSTEP,
             }
             deflect(self);
-            self.velocity = self.velocity.clamp_length_max(FASTEST);
-            (0..2).for_each(|axis| self.stride(solids, axis));
+            self.velocity = self.velocity.clamp_length_max(MAX_SPEED);
+            for axis in 0..2 {
+                self.move_along(solids, axis);
+            }
             self.fall(solids, movement);
         }
     }
 
-    fn pose(&mut self, solids: &Solids, keys: Keys) {
-        let wanted = [(Keys::PRONE, Posture::Prone), (Keys::CROUCH, Posture::Crouch)]
-            .into_iter()
-            .find(|&(key, _)| keys.contains(key));
-        let wanted = wanted.map_or(Posture::Stand, |(_, posture)| posture);
-        if wanted != self.posture && solids.is_free(bounds(self.position, self.radius, stature(wanted))) {
-            (self.posture, self.height) = (wanted, stature(wanted));
+    fn change_posture(&mut self, solids: &Solids, keys: Keys) {
+        let wanted = if keys.contains(Keys::PRONE) {
+            Posture::Prone
+        } else if keys.contains(Keys::CROUCH) {
+            Posture::Crouch
+        } else {
+            Posture::Stand
+        };
+        if wanted != self.posture && solids.is_free(bounds(self.position, self.radius, height_of(wanted))) {
+            self.posture = wanted;
+            self.height = height_of(wanted);
         }
     }
 
     fn run(&mut self, wish: Vec3, keys: Keys) {
-        let pace = match self.posture {
-            Posture::Crouch => CREEP,
-            Posture::Prone => CREEP / 3.0,
+        let top_speed = match self.posture {
+            Posture::Crouch => CROUCH_SPEED,
+            Posture::Prone => CROUCH_SPEED / 3.0,
             _ if keys.contains(Keys::RUN) => RUN,
             _ => RUN / 2.0,
         };
         if self.is_on_ground {
             let speed = self.velocity.truncate().length();
-            let slower = (speed - speed.max(CREEP.min(pace)) * FRICTION * SUBSTEP).max(0.0);
+            let slower = (speed - speed.max(CROUCH_SPEED.min(top_speed)) * FRICTION * SUBSTEP).max(0.0);
             self.velocity = (self.velocity.truncate().normalize_or_zero() * slower).extend(self.velocity.z);
         }
-        let gain = ACCELERATION[usize::from(!self.is_on_ground)] * pace * SUBSTEP;
-        self.velocity += wish * (pace - self.velocity.dot(wish)).clamp(0.0, gain);
+        let acceleration = if self.is_on_ground { GROUND_ACCELERATION } else { AIR_ACCELERATION };
+        let gain = acceleration * top_speed * SUBSTEP;
+        self.velocity += wish * (top_speed - self.velocity.dot(wish)).clamp(0.0, gain);
         if self.is_on_ground && keys.contains(Keys::JUMP) && self.posture == Posture::Stand {
             self.velocity.z = JUMP;
         }
-        self.is_on_ground &= self.velocity.z <= 0.0;
+        if self.velocity.z > 0.0 {
+            self.is_on_ground = false;
+        }
     }
 
     /// Moves along one axis as far as it can, and returns how far that was.
@@ -165,7 +185,8 @@ impl Motion {
         moved
     }
 
-    fn stride(&mut self, solids: &Solids, axis: usize) {
+    /// Moves along a level axis for one substep, up a stair if need be.
+    fn move_along(&mut self, solids: &Solids, axis: usize) {
         let distance = self.velocity[axis] * SUBSTEP;
         let mut left = distance - self.slide(solids, axis, distance);
         if left != 0.0 && self.is_on_ground {
@@ -185,11 +206,14 @@ impl Motion {
             let drop = solids.sweep(bounds(self.position, self.radius, self.height), 2, -STEP);
             self.is_on_ground = drop > -STEP;
             if self.is_on_ground {
-                (self.position.z, self.velocity.z) = (self.position.z + drop, 0.0);
+                self.position.z = self.position.z + drop;
+                self.velocity.z = 0.0;
                 return;
             }
         }
-        self.velocity.z -= if movement == Movement::Foot { GRAVITY * SUBSTEP } else { 0.0 };
+        if movement == Movement::Foot {
+            self.velocity.z -= GRAVITY * SUBSTEP;
+        }
         let distance = self.velocity.z * SUBSTEP;
         if self.slide(solids, 2, distance) != distance {
             self.is_on_ground = movement == Movement::Foot && distance < 0.0;

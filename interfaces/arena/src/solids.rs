@@ -35,11 +35,12 @@ impl Solids {
         self.tree.cast_ray(&Ray::new(from, to - from), 1.0, |index, _| entry(&self.boxes[index as usize], from, to))
     }
 
+    /// The fraction of the way at which a line meets a box.
     pub(crate) fn ray(&self, from: Vec3, to: Vec3) -> Option<f32> {
         self.first_hit(from, to).map(|(_, fraction)| fraction)
     }
 
-    /// The same, with the direction that the surface faces.
+    /// The fraction of the way at which a line meets a box, and the direction that the surface there faces.
     pub(crate) fn impact(&self, from: Vec3, to: Vec3) -> Option<(f32, Vec3)> {
         let (index, fraction) = self.first_hit(from, to)?;
         let hit = self.boxes[index as usize].cast_local_ray_and_get_normal(&Ray::new(from, to - from), 1.0, true);
@@ -49,7 +50,9 @@ impl Solids {
     /// Visits the boxes that do more than touch a region.
     pub(crate) fn within(&self, region: Aabb, mut visit: impl FnMut(&Aabb)) {
         let inner = Aabb::new(region.mins + SKIN, region.maxs - SKIN);
-        self.tree.intersect_aabb(&inner).for_each(|index| visit(&self.boxes[index as usize]));
+        for index in self.tree.intersect_aabb(&inner) {
+            visit(&self.boxes[index as usize]);
+        }
     }
 
     pub(crate) fn is_free(&self, region: Aabb) -> bool {
@@ -76,7 +79,9 @@ impl Solids {
                 moving.mins[axis] - solid.maxs[axis]
             };
             // A box that it is already inside does not hold it there.
-            room = if gap > -2.0 * SKIN { room.min(gap.max(0.0)) } else { room };
+            if gap > -2.0 * SKIN {
+                room = room.min(gap.max(0.0));
+            }
         });
         room.copysign(distance)
     }

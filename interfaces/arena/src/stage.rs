@@ -1,4 +1,6 @@
-//! A level made ready to play: its solids, its light, its ways and its places.
+//! A level made ready to play: its solid boxes, its light, its navigation graph, and where its things are.
+//!
+//! On a stage that has been built, a player can get from every start to every item and back.
 
 use std::sync::Arc;
 
@@ -16,18 +18,37 @@ use crate::{
 
 /// The thickness of an upper floor.
 const SLAB: f32 = 0.3;
-/// Half the width of a crate and its height, which hides one who crouches. Half the width of a pillar.
+/// Half the width of a crate, and its height, which hides one who crouches.
 pub(crate) const CRATE: [f32; 2] = [0.7, 1.2];
+/// The radius and height of a barrel, and of a piece of furniture.
+pub(crate) const BARREL: [f32; 2] = [0.4, 1.1];
+pub(crate) const FURNITURE: [f32; 2] = [0.6, 0.8];
+/// Half the width of a pillar.
 pub(crate) const PILLAR: f32 = 0.6;
-const GLOOM: f32 = 0.15;
-/// A route keeps this far from walls, and this far inside a player's own width from ledges.
-const BERTH: [f32; 2] = [0.1, 0.25];
+/// The light in a dark cell.
+const DARK_LIGHT: f32 = 0.15;
+/// A route keeps this far from walls.
+const WALL_CLEARANCE: f32 = 0.1;
+/// A route goes only where the ground reaches at least this far under a player's edge.
+const LEDGE_OVERLAP: f32 = 0.25;
 /// How far above its cell a flyer finds an item, or starts.
 const HOVER: f32 = 1.0;
-const MOST_CELLS: usize = 1 << 20;
-const MOST_WAYPOINTS: usize = 2_000_000;
+const MAX_CELLS: usize = 1 << 20;
+const MAX_WAYPOINTS: usize = 2_000_000;
 
-/// A level for one way of moving. Matches share it.
+/// A level made ready for one way of moving. Building it is slow, so matches share it.
+///
+/// ```
+/// use tercel_arena::{Level, Movement, Stage};
+///
+/// let open = Level::new(&[".S.....h"]);
+/// let stage = Stage::new(&open, Movement::Foot, 1)?;
+/// assert_eq!(stage.places().map(|(name, _)| name).collect::<Vec<_>>(), ["start", "health"]);
+///
+/// let walled_off = Level::new(&[".S..##.h"]);
+/// assert!(Stage::new(&walled_off, Movement::Foot, 1).is_err());
+/// # Ok::<(), tercel_arena::LevelError>(())
+/// ```
 #[derive(Debug)]
 pub struct Stage {
     pub(crate) layout: Layout,
@@ -36,7 +57,7 @@ pub struct Stage {
     pub(crate) movement: Movement,
     pub(crate) solids: Solids,
     graph: Option<Arc<Graph>>,
-    /// Each with the team that it is kept for.
+    /// The starts, each with the team that it is kept for.
     pub(crate) spawns: Vec<(Vec3, Option<u32>)>,
     pub(crate) items: Vec<(Vec3, Goods)>,
     pub(crate) item_grid: Grid,
@@ -65,7 +86,9 @@ pub(crate) fn rectangles<T: Copy + PartialEq>(
         let span = |below: usize| below * columns + column..below * columns + column + width;
         let depth =
             (row..layout.rows).take_while(|&below| left[span(below)].iter().all(|&other| other == Some(value))).count();
-        (row..row + depth).for_each(|below| left[span(below)].fill(None));
+        for below in row..row + depth {
+            left[span(below)].fill(None);
+        }
         found.push((
             value,
             [centre(row + depth - 1, column) - CELL / 2.0, centre(row, column + width - 1) + CELL / 2.0],
@@ -99,16 +122,17 @@ fn boxes(layout: &Layout) -> Vec<Aabb> {
 }
 
 impl Stage {
-    /// Lays a level out `tiles` times each way, finds its ways, and checks that a player can get everywhere and back.
+    /// Lays a level out `tiles` times each way, builds its navigation graph, and checks that a player can get everywhere and back.
     pub fn new(level: &Level, movement: Movement, tiles: usize) -> Result<Arc<Self>, LevelError> {
-        let (layout, tiles) = (Layout::new(level)?, tiles.max(1));
+        let layout = Layout::new(level)?;
+        let tiles = tiles.max(1);
         let too_large = || {
-            let room = format!("{MOST_CELLS} cells in all, and in flight {MOST_WAYPOINTS} cubes of {CELL} m");
+            let room = format!("{MAX_CELLS} cells in all, and in flight {MAX_WAYPOINTS} cubes of {CELL} m");
             LevelError::in_field("floors", format!("the level is too large: it may have {room}"))
         };
         let cells = tiles.saturating_mul(tiles).saturating_mul(layout.rows * layout.columns);
         let layers = if movement == Movement::Flight { (layout.ceiling / CELL).ceil() as usize } else { 1 };
-        if cells > MOST_CELLS || cells * layers > MOST_WAYPOINTS {
+        if cells > MAX_CELLS || cells * layers > MAX_WAYPOINTS {
             return Err(too_large());
         }
         let mut stage = Self::lay_out(layout, movement, tiles);
@@ -121,8 +145,8 @@ impl Stage {
         }
         let build = stage.build();
         let starts = stage.spawns.iter().map(|&(spawn, _)| spawn);
-        let graph = Graph::survey(&stage, &build, starts, MOST_WAYPOINTS).ok_or_else(too_large)?;
-        stage.check_ways(&graph)?;
+        let graph = Graph::survey(&stage, &build, starts, MAX_WAYPOINTS).ok_or_else(too_large)?;
+        stage.check_connected(&graph)?;
         if stage.helper_nodes.is_empty() {
             stage.helper_nodes = graph.corners().into();
         }
@@ -137,13 +161,14 @@ impl Stage {
 
     /// Where players start, named `start`, and where its items are, each with its `classname`.
     pub fn places(&self) -> impl Iterator<Item = (&'static str, Vec3)> {
-        let items = self.items.iter().map(|&(place, goods)| (goods.describe(self.movement).1, place));
+        let items = self.items.iter().map(|&(place, goods)| (goods.describe(self.movement.guns()).1, place));
         self.spawns.iter().map(|&(place, _)| ("start", place)).chain(items)
     }
 
     fn lay_out(layout: Layout, movement: Movement, tiles: usize) -> Self {
         let offsets: Vec<_> = offsets(&layout, tiles).map(|offset| offset.extend(0.0)).collect();
-        let (tile, [low, high]) = (boxes(&layout), extent(&layout, tiles));
+        let tile = boxes(&layout);
+        let [low, high] = extent(&layout, tiles);
         let mut boxes: Vec<_> = offsets
             .iter()
             .flat_map(|&by| tile.iter().map(move |solid| Aabb::new(solid.mins + by, solid.maxs + by)))
@@ -152,11 +177,15 @@ impl Stage {
         let outer = Aabb::new(inner.mins - 4.0, inner.maxs + 4.0);
         for axis in 0..3 {
             let (mut before, mut after) = (outer, outer);
-            (before.maxs[axis], after.mins[axis]) = (inner.mins[axis], inner.maxs[axis]);
+            before.maxs[axis] = inner.mins[axis];
+            after.mins[axis] = inner.maxs[axis];
             boxes.extend([before, after]);
         }
-        let (mut spawns, mut items, mut barrels) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut props, mut helper_nodes) = (Vec::new(), Vec::new());
+        let mut spawns = Vec::new();
+        let mut items = Vec::new();
+        let mut barrels = Vec::new();
+        let mut props = Vec::new();
+        let mut helper_nodes = Vec::new();
         let markers: Vec<_> = layout.markers().collect();
         for (&by, &(place, marker)) in offsets.iter().flat_map(|by| markers.iter().map(move |marker| (by, marker))) {
             match marker {
@@ -172,7 +201,8 @@ impl Stage {
         prop_grid.fill(props.iter().map(|&(position, _)| position));
         item_grid.fill(items.iter().map(|&(position, _)| position));
         barrel_grid.fill(barrels.iter().copied());
-        let (solids, helper_nodes) = (Solids::new(boxes), helper_nodes.into());
+        let solids = Solids::new(boxes);
+        let helper_nodes = helper_nodes.into();
         Self {
             layout,
             tiles,
@@ -190,7 +220,7 @@ impl Stage {
         }
     }
 
-    fn check_ways(&self, graph: &Graph) -> Result<(), LevelError> {
+    fn check_connected(&self, graph: &Graph) -> Result<(), LevelError> {
         let mut marked: Vec<_> =
             self.layout.markers().filter(|(_, marker)| matches!(marker, Marker::Spawn(_) | Marker::Item(_))).collect();
         marked.sort_by_key(|(_, marker)| !matches!(marker, Marker::Spawn(_)));
@@ -243,7 +273,8 @@ impl Stage {
     /// What its players are like.
     pub fn build(&self) -> Build {
         let mut build = self.movement.build();
-        (build.graph, build.helper_nodes) = (self.graph.clone(), self.helper_nodes.clone());
+        build.graph = self.graph.clone();
+        build.helper_nodes = self.helper_nodes.clone();
         build
     }
 
@@ -279,11 +310,11 @@ impl Terrain for Stage {
     fn step(&self, from: Vec3, to: Vec3) -> Option<Vec3> {
         let [radius, height] = self.movement.size();
         if self.movement == Movement::Flight {
-            return self.solids.is_free(bounds(to, radius + BERTH[0], height)).then_some(to);
+            return self.solids.is_free(bounds(to, radius + WALL_CLEARANCE, height)).then_some(to);
         }
         let (mut ground, mut roof) = (f32::MIN, f32::MAX);
-        let support = bounds(to, radius - BERTH[1], 0.0);
-        self.solids.within(bounds(to.with_z(-1.0), radius + BERTH[0], 1.0 + from.z + STEP + height), |solid| {
+        let support = bounds(to, radius - LEDGE_OVERLAP, 0.0);
+        self.solids.within(bounds(to.with_z(-1.0), radius + WALL_CLEARANCE, 1.0 + from.z + STEP + height), |solid| {
             if solid.maxs.z > from.z + STEP {
                 roof = roof.min(solid.mins.z);
             } else if solid.mins.truncate().cmplt(support.maxs.truncate()).all()
@@ -296,6 +327,6 @@ impl Terrain for Stage {
     }
 
     fn light(&self, at: Vec3) -> f32 {
-        if self.layout.cell(self.cell_at(at)).is_dark { GLOOM } else { 1.0 }
+        if self.layout.cell(self.cell_at(at)).is_dark { DARK_LIGHT } else { 1.0 }
     }
 }

@@ -2,11 +2,9 @@
 
 use tercel_body::Slot;
 
-use crate::movement::Movement;
-
-/// How many each way of moving has. Everyone starts with the first, which never runs out.
+/// How many weapons each way of moving has. Everyone starts with the first, which never runs out.
 pub(crate) const WEAPONS: usize = 6;
-/// The markers of the others.
+/// The characters that stand for the weapons in a level, from the second on.
 pub(crate) const MARKERS: [char; WEAPONS - 1] = ['s', 'm', 'r', 'l', 'g'];
 
 #[derive(Clone, Copy, Debug)]
@@ -15,9 +13,11 @@ pub(crate) struct Gun {
     pub(crate) slot: Slot,
     /// Ticks from one shot to the next.
     pub(crate) period: u32,
-    /// How many go in one shot, what each does, and how many degrees each can stray.
+    /// How many pellets go in one shot.
     pub(crate) pellets: u8,
+    /// The damage of each pellet.
     pub(crate) damage: i32,
+    /// How many degrees each pellet can stray.
     pub(crate) spread: f32,
     /// The shots that come with it, and the most that can be carried.
     pub(crate) ammo: Option<(u32, u32)>,
@@ -62,7 +62,7 @@ const fn gun(name: &'static str, period: u32, damage: i32, power: f32, range: [f
     Gun { name, slot: Slot::Primary, period, pellets: 1, damage, spread: 0.0, ammo: None, shot: None, power, range }
 }
 
-const ON_FOOT: [Gun; WEAPONS] = [
+pub(crate) const ON_FOOT: [Gun; WEAPONS] = [
     Gun { shot: Some(bolt(31.0)), ..gun("blaster", 5, 15, 15.0, [0.0, 14.0]) },
     Gun { pellets: 12, spread: 5.0, ammo: Some((10, 30)), ..gun("shotgun", 10, 8, 65.0, [0.0, 9.0]) },
     Gun { spread: 2.0, ammo: Some((60, 200)), ..gun("machinegun", 1, 8, 45.0, [0.0, 24.0]) },
@@ -79,7 +79,7 @@ const ON_FOOT: [Gun; WEAPONS] = [
     },
 ];
 
-const IN_FLIGHT: [Gun; WEAPONS] = [
+pub(crate) const IN_FLIGHT: [Gun; WEAPONS] = [
     Gun { shot: Some(bolt(45.0)), ..gun("laser", 3, 10, 15.0, [0.0, 16.0]) },
     Gun {
         pellets: 3,
@@ -103,9 +103,3 @@ const IN_FLIGHT: [Gun; WEAPONS] = [
         ..gun("homing-missile", 10, 10, 35.0, [7.0, 40.0])
     },
 ];
-
-impl Movement {
-    pub(crate) fn guns(self) -> &'static [Gun; WEAPONS] {
-        if self == Self::Foot { &ON_FOOT } else { &IN_FLIGHT }
-    }
-}
