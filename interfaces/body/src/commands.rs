@@ -5,22 +5,22 @@ use serde::{Deserialize, Serialize};
 use tercel_api::{Command, Symbol};
 
 use crate::{
-    body::Moment,
+    context::Context,
     controls::{AXES, Controls, Keys, Speech},
     entity::{Posture, Slot},
     geometry::STEEPEST,
     intent::{Go, Intent, Label, Orbit, Place, Point, SPOTS, TRIGGERS, Travel, posture_key},
-    senses::Order,
+    order::Order,
     settings::Build,
     world::World,
 };
 
 /// The most bytes in something said.
-const LONGEST_SPEECH: usize = 256;
+const MAX_SPEECH_BYTES: usize = 256;
 /// The most orders in one tick.
-const MOST_ORDERS: usize = 16;
+const MAX_ORDERS: usize = 16;
 /// Beyond this a length is too coarse to steer by.
-const LARGEST: f64 = 1e6;
+const MAX_MAGNITUDE: f64 = 1e6;
 
 /// What has been commanded. A held command lasts for its tick, and any other stands until it is replaced.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -28,7 +28,9 @@ pub(crate) struct Commands {
     held: Intent,
     pub(crate) standing: Intent,
     /// What is done once, in this tick.
-    deeds: Controls,
+    #[serde(rename = "deeds")]
+    one_shot: Controls,
+    /// Whether `dropnode` and `dismiss` were commanded in this tick.
     pub(crate) drops_node: bool,
     pub(crate) dismisses: bool,
 }
@@ -62,7 +64,7 @@ impl<'a> Parameters<'a> {
     }
 
     fn bounded(symbol: Symbol<'_>) -> Result<f32, Refused> {
-        symbol.as_number().filter(|number| number.abs() <= LARGEST).map(|number| number as f32).ok_or(Refused)
+        symbol.as_number().filter(|number| number.abs() <= MAX_MAGNITUDE).map(|number| number as f32).ok_or(Refused)
     }
 
     fn number(self, name: &str) -> Result<Option<f32>, Refused> {
@@ -70,7 +72,9 @@ impl<'a> Parameters<'a> {
     }
 
     fn length(self, name: &str) -> Result<Option<f32>, Refused> {
-        self.number(name)?.map(|length| require(length >= 0.0).map(|()| length)).transpose()
+        let length = self.number(name)?;
+        require(length.is_none_or(|length| length >= 0.0))?;
+        Ok(length)
     }
 
     fn id(symbol: Option<Symbol<'_>>) -> Option<u32> {
@@ -89,7 +93,8 @@ impl<'a> Parameters<'a> {
     fn key(self, name: &str, build: &Build) -> Result<Keys, Refused> {
         let Some(wanted) = self.text(name) else { return Ok(Keys::empty()) };
         let (_, key) = build.named_keys().find(|&(name, _)| name == wanted).ok_or(Refused)?;
-        require(build.has(key & Keys::all())).map(|()| key)
+        require(build.has(key & Keys::all()))?;
+        Ok(key)
     }
 
     fn label(self, default: &str) -> Result<Label, Refused> {
@@ -131,26 +136,30 @@ impl<'a> Parameters<'a> {
 
     fn trigger(self, build: &Build) -> Result<(usize, Keys), Refused> {
         let slot = usize::from(self.text("slot") == Some("secondary"));
-        require(build.has(TRIGGERS[slot])).map(|()| (slot, TRIGGERS[slot]))
+        require(build.has(TRIGGERS[slot]))?;
+        Ok((slot, TRIGGERS[slot]))
     }
 }
 
 impl Commands {
     /// What the body is to do in this tick. The next starts afresh but for the standing commands.
     pub(crate) fn take(&mut self) -> (Intent, Controls) {
-        (std::mem::take(&mut self.held).or(&self.standing).with_target(), std::mem::take(&mut self.deeds))
+        (std::mem::take(&mut self.held).or(&self.standing).with_target(), std::mem::take(&mut self.one_shot))
     }
 
-    /// `locate` finds an entity, if it is sensed.
-    pub(crate) fn obey(
+    /// Takes one command. `locate` finds an entity, if it is sensed.
+    pub(crate) fn accept(
         &mut self,
-        at: &Moment<'_, impl World>,
+        cx: &Context<'_, impl World>,
         command: Command<'_>,
         locate: impl Fn(u32) -> Option<Vec3>,
     ) -> Result<(), Refused> {
-        let (world, player, build) = (at.world, at.index, at.build);
-        let (name, given) = (command.name().as_text().ok_or(Refused)?, Parameters(command));
-        let feet = at.player.entity.position.z;
+        let world = cx.world;
+        let player = cx.index;
+        let build = cx.build;
+        let name = command.name().as_text().ok_or(Refused)?;
+        let given = Parameters(command);
+        let feet = cx.player.entity.position.z;
         let intent = if command.is_held() { &mut self.held } else { &mut self.standing };
         match name {
             "go" => intent.travel = Some(Travel::Go(given.go(build, feet)?)),
@@ -161,7 +170,10 @@ impl Commands {
                     Some(Travel::Flee(Go { inner: radius, ..Go::to(given.place(feet)?, given.label("safety")?) }));
             }
             "point" => intent.point = Some(given.point(build, feet)?),
-            "glance" => intent.glance = Some(require(build.neck > 0.0).and_then(|()| given.point(build, feet))?),
+            "glance" => {
+                require(build.neck > 0.0)?;
+                intent.glance = Some(given.point(build, feet)?);
+            }
             "find-cover" => intent.cover_from = Some(given.place(feet)?),
             "find-hideout" => intent.hideout_over = Some(given.place(feet)?),
             "thrust" => intent.steer(0, "forward", given, build)?,
@@ -175,7 +187,10 @@ impl Commands {
                 intent.turn_to(usize::from(name == "aim"), degrees, build)?;
             }
             "centerview" if given.is_on() => intent.turn_to(1, 0.0, build)?,
-            "run" => intent.runs = Some(require(build.has(Keys::RUN)).map(|()| given.is_on())?),
+            "run" => {
+                require(build.has(Keys::RUN))?;
+                intent.runs = Some(given.is_on());
+            }
             "selecttarget" => intent.target = Some(Parameters::id(given.main("target")).ok_or(Refused)?),
             "facetarget" => intent.faces_target = Some(given.is_on()),
             "movetotarget" => intent.moves_to_target = Some(given.is_on()),
@@ -184,19 +199,26 @@ impl Commands {
             "posture" => {
                 let stance = given.main_text("stance")?;
                 let posture = Posture::ALL.into_iter().find(|posture| posture.name() == stance).ok_or(Refused)?;
-                intent.posture = Some(require(build.has(posture_key(posture))).map(|()| posture)?);
+                require(build.has(posture_key(posture)))?;
+                intent.posture = Some(posture);
             }
             "stop" => self.standing = Intent::default(),
-            "change" => self.change(world, player, given.main_text("weapon")?)?,
+            "change" => self.change_weapon(world, player, given.main_text("weapon")?)?,
             "select" => {
                 let (name, mut found) = (given.main_text("item")?, None);
-                world.inventory(player, |carried| found = found.or((carried.name == name).then_some(carried.id)));
-                self.deeds.item = Some(found.ok_or(Refused)?);
+                world.inventory(player, |carried| {
+                    if found.is_none() && carried.name == name {
+                        found = Some(carried.id);
+                    }
+                });
+                self.one_shot.item = Some(found.ok_or(Refused)?);
             }
             "order" => {
-                let (name, to) = (given.main_text("name")?, given.text("to"));
+                let name = given.main_text("name")?;
+                let to = given.text("to");
                 require(
-                    name.len().max(to.map_or(0, str::len)) <= LONGEST_SPEECH && self.deeds.orders.len() < MOST_ORDERS,
+                    name.len().max(to.map_or(0, str::len)) <= MAX_SPEECH_BYTES
+                        && self.one_shot.orders.len() < MAX_ORDERS,
                 )?;
                 let is_about_something =
                     ["target", "x", "y"].into_iter().any(|parameter| command.get(parameter).is_some());
@@ -205,15 +227,20 @@ impl Commands {
                     Some(Place::Point(position)) => (None, Some(position)),
                     _ => (None, None),
                 };
-                self.deeds.orders.push(Order { name: name.into(), to: to.map(String::from), target, position });
+                self.one_shot.orders.push(Order { name: name.into(), to: to.map(String::from), target, position });
             }
-            _ => self.deed(name, given, build)?,
+            _ => self.take_one_shot(name, given, build)?,
         }
         Ok(())
     }
 
-    fn deed(&mut self, name: &str, given: Parameters<'_>, build: &Build) -> Result<(), Refused> {
-        let mut press = |key| require(build.has(key)).map(|()| self.deeds.keys |= key);
+    /// Takes a command that is done once and leaves no goal.
+    fn take_one_shot(&mut self, name: &str, given: Parameters<'_>, build: &Build) -> Result<(), Refused> {
+        let mut press = |key| {
+            require(build.has(key))?;
+            self.one_shot.keys |= key;
+            Ok(())
+        };
         match name {
             "jump" | "centerview" | "fireonce" | "dropnode" | "disconnect" if !given.is_on() => {}
             "jump" => press(Keys::JUMP)?,
@@ -222,30 +249,37 @@ impl Commands {
             "dropnode" => self.drops_node = true,
             "dismiss" => self.dismisses = true,
             "press" => {
-                self.deeds.keys |= Some(given.key("key", build)?).filter(|key| !key.is_empty()).ok_or(Refused)?
+                let key = given.key("key", build)?;
+                require(!key.is_empty())?;
+                self.one_shot.keys |= key;
             }
-            "wave" => self.deeds.wave = Some(given.main("gesture").and_then(Symbol::as_integer).ok_or(Refused)?),
+            "wave" => self.one_shot.wave = Some(given.main("gesture").and_then(Symbol::as_integer).ok_or(Refused)?),
             "say" | "say_team" => {
                 let text = given.main_text("text")?;
-                require(text.len() <= LONGEST_SPEECH && self.deeds.speech.is_none())?;
-                self.deeds.speech = Some(Speech { text: text.into(), is_for_team: name == "say_team" });
+                require(text.len() <= MAX_SPEECH_BYTES && self.one_shot.speech.is_none())?;
+                self.one_shot.speech = Some(Speech { text: text.into(), is_for_team: name == "say_team" });
             }
             _ => return Err(Refused),
         }
         Ok(())
     }
 
-    fn change(&mut self, world: &impl World, player: usize, name: &str) -> Result<(), Refused> {
+    fn change_weapon(&mut self, world: &impl World, player: usize, name: &str) -> Result<(), Refused> {
         let mut found = None;
-        world.weapons(player, |weapon| found = found.or((weapon.name == name).then_some(weapon)));
+        world.weapons(player, |weapon| {
+            if found.is_none() && weapon.name == name {
+                found = Some(weapon);
+            }
+        });
         let weapon = found.ok_or(Refused)?;
-        let slot = if weapon.slot == Slot::Primary { &mut self.deeds.primary } else { &mut self.deeds.secondary };
+        let slot = if weapon.slot == Slot::Primary { &mut self.one_shot.primary } else { &mut self.one_shot.secondary };
         *slot = (!weapon.is_selected).then_some(weapon.id);
         Ok(())
     }
 }
 
 impl Intent {
+    /// Holds a key of one of the [`AXES`]. `positive` is the direction's word for its first key.
     fn steer(&mut self, axis: usize, positive: &str, given: Parameters<'_>, build: &Build) -> Result<(), Refused> {
         let amount: i8 = match given.main_text("direction")? {
             "off" => 0,
@@ -254,17 +288,21 @@ impl Intent {
         };
         require(build.has(Keys::along(axis, amount.into())))?;
         self.axes[axis] = Some(amount);
-        if let Some(angle) = axis.checked_sub(3).and_then(|turning| self.angles.get_mut(turning)) {
-            *angle = angle.filter(|_| amount == 0);
+        // A key that turns replaces an angle to turn to.
+        if amount != 0
+            && let Some(angle) = axis.checked_sub(3).and_then(|turning| self.angles.get_mut(turning))
+        {
+            *angle = None;
         }
         Ok(())
     }
 
-    /// An angle to turn to and a key that turns replace one another.
+    /// Sets the heading (0) or the pitch (1) to turn to, in place of any key that turns that way.
     fn turn_to(&mut self, angle: usize, degrees: f32, build: &Build) -> Result<(), Refused> {
         require(build.has(AXES[3 + angle][0]))?;
         let degrees = if angle == 0 { degrees } else { degrees.clamp(-STEEPEST, STEEPEST) };
-        (self.angles[angle], self.axes[3 + angle]) = (Some(degrees), None);
+        self.angles[angle] = Some(degrees);
+        self.axes[3 + angle] = None;
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     geometry::{heading, orientation, rotation, turned},
-    senses::Order,
+    order::Order,
 };
 
 bitflags! {
@@ -116,7 +116,7 @@ pub struct Controls {
     pub head: [f32; 2],
     /// The [id](crate::Weapon::id) of the primary weapon to change to.
     pub primary: Option<u32>,
-    /// The same for the secondary.
+    /// The [id](crate::Weapon::id) of the secondary weapon to change to.
     pub secondary: Option<u32>,
     /// The [id](crate::Carried::id) of the item to take in hand.
     pub item: Option<u32>,
@@ -134,7 +134,7 @@ impl Controls {
         turned(from, [self.yaw, self.pitch], false)
     }
 
-    /// A flyer's, which turns about its own axes.
+    /// A flyer's orientation after this tick's turn, which is about its own axes.
     pub fn turn_flyer(&self, from: Quat) -> Quat {
         turned(from, [self.yaw, self.pitch], true) * rotation(Vec3::X, self.roll)
     }

@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::senses::Order;
+use crate::order::Order;
 
 /// What sort of thing an entity is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,7 +48,8 @@ pub struct Entity {
 impl Entity {
     /// Something of a person's size that stands still and faces along x.
     pub fn new(id: u32, class: Class, position: Vec3) -> Self {
-        let (velocity, orientation) = (Vec3::ZERO, Quat::IDENTITY);
+        let velocity = Vec3::ZERO;
+        let orientation = Quat::IDENTITY;
         Self {
             id,
             class,

@@ -40,7 +40,8 @@ pub(crate) fn elevation(direction: Vec3) -> f32 {
 
 /// The unit vector of a heading and a pitch.
 pub(crate) fn direction(heading: f32, pitch: f32) -> Vec3 {
-    let ((left, ahead), (up, level)) = (sin_cos(heading), sin_cos(pitch));
+    let (left, ahead) = sin_cos(heading);
+    let (up, level) = sin_cos(pitch);
     Vec3::new(ahead * level, left * level, up)
 }
 

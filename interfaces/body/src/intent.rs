@@ -90,7 +90,7 @@ pub(crate) struct Intent {
     pub(crate) faces_target: Option<bool>,
     pub(crate) moves_to_target: Option<bool>,
     pub(crate) leads_target: Option<bool>,
-    /// By slot.
+    /// Whether to hold the primary and the secondary trigger.
     pub(crate) fires: [Option<bool>; 2],
     pub(crate) posture: Option<Posture>,
     pub(crate) travel: Option<Travel>,
@@ -101,6 +101,7 @@ pub(crate) struct Intent {
 }
 
 impl Intent {
+    /// Each setting from this intent if it has it, and otherwise from the other.
     pub(crate) fn or(&self, other: &Self) -> Self {
         fn each<T: Copy, const N: usize>(first: [Option<T>; N], second: [Option<T>; N]) -> [Option<T>; N] {
             std::array::from_fn(|place| first[place].or(second[place]))
@@ -128,13 +129,17 @@ impl Intent {
         let Some(place) = self.target.map(Place::Target) else { return self };
         let label = Label::from("target").unwrap_or_default();
         let point = Point { leads: self.leads_target == Some(true), ..Point::at(place, label) };
-        self.point = self.point.or((self.faces_target == Some(true)).then_some(point));
-        self.travel = self.travel.or((self.moves_to_target == Some(true)).then_some(Travel::Go(Go::to(place, label))));
+        if self.faces_target == Some(true) {
+            self.point.get_or_insert(point);
+        }
+        if self.moves_to_target == Some(true) {
+            self.travel.get_or_insert(Travel::Go(Go::to(place, label)));
+        }
         self
     }
 }
 
-/// By slot.
+/// The keys of the primary and the secondary weapon.
 pub(crate) const TRIGGERS: [Keys; 2] = [Keys::FIRE, Keys::FIRE_SECONDARY];
 
 pub(crate) fn posture_key(posture: Posture) -> Keys {

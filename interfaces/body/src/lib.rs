@@ -7,27 +7,32 @@
 
 mod body;
 mod commands;
+mod context;
 mod controls;
 mod embodied;
 mod entity;
 mod geometry;
+mod graph;
 mod intent;
 mod navigator;
+mod need;
+mod order;
 mod reflexes;
 mod senses;
 mod servos;
 mod settings;
 mod vocabulary;
+mod walk_test;
 mod world;
 
-pub use body::{Body, BodySnapshot};
+pub use body::{Body, snapshot::BodySnapshot};
 pub use controls::{Controls, Keys, Speech};
-pub use embodied::{Embodied, EmbodiedSnapshot, Simulation, arrow, on_page};
+pub use embodied::{Embodied, Simulation, arrow, on_page, snapshot::EmbodiedSnapshot};
 pub use entity::{Carried, Class, Details, Entity, Feeling, ItemKind, Player, Posture, Slot, Sound, Weapon};
 pub use geometry::{heading, orientation};
 pub use glam::{Quat, Vec3};
-pub use navigator::{Graph, Waypoint};
-pub use senses::Order;
+pub use graph::{Graph, Waypoint};
+pub use order::Order;
 pub use settings::{Build, Navigation, Settings, SettingsError};
 pub use vocabulary::vocabulary;
 pub use world::{Terrain, World};

@@ -4,10 +4,10 @@ use glam::Vec3;
 use tercel_reflex::Signal;
 
 use crate::{
-    body::Moment,
+    context::Context,
     controls::{AXES, Controls, Keys},
     geometry::{angle_off, level},
-    senses::{Group, Perception, passage},
+    senses::{Group, Perception, closest_approach},
     world::World,
 };
 
@@ -15,37 +15,39 @@ use crate::{
 pub(crate) const SENSORS: [&str; 3] = ["projectile", "enemy", "wall"];
 pub(crate) const LEGS: &str = "legs";
 
-/// A projectile this many seconds off is worth attention, and a wall this near is felt.
-const ALARM: f32 = 0.8;
-const FEELERS: f32 = 4.0;
+/// A projectile that is this many seconds off gives half the full activation.
+const THREAT_SECONDS: f32 = 0.8;
+/// How far ahead a wall is sensed.
+const WALL_RANGE: f32 = 4.0;
 
 /// The way out of the path of the next projectile, the way to the nearest enemy, and how near a wall is ahead.
-pub(crate) fn stimuli(at: &Moment<'_, impl World>, perception: &Perception) -> [Signal; 3] {
-    let (own, is_flying) = (&at.player.entity, at.build.is_flying);
+pub(crate) fn stimuli(cx: &Context<'_, impl World>, perception: &Perception) -> [Signal; 3] {
+    let own = &cx.player.entity;
+    let is_flying = cx.build.is_flying;
     let strongest = |best: Signal, other: Signal| if other.activation > best.activation { other } else { best };
-    let threats = perception.attended(at, Group::Projectile).filter_map(|sighting| {
-        let (time, clearance) = passage(own, &sighting.entity);
-        let reach = 2.0 * own.radius + at.world.details(&sighting.entity).blast.unwrap_or(0.0) / 2.0;
+    let threats = perception.attended(cx, Group::Projectile).filter_map(|sighting| {
+        let (time, clearance) = closest_approach(own, &sighting.entity);
+        let reach = 2.0 * own.radius + cx.world.details(&sighting.entity).blast.unwrap_or(0.0) / 2.0;
         let away = own.orientation.inverse() * level(clearance + own.velocity * 0.15, is_flying);
         let pitch = if is_flying { away.z.signum() } else { 0.0 };
         (time >= 0.0 && clearance.length() < reach).then(|| Signal {
-            activation: 1.0 - time / (2.0 * ALARM),
+            activation: 1.0 - time / (2.0 * THREAT_SECONDS),
             steering: -away.y.signum(),
             pitch,
         })
     });
-    let enemies = perception.attended(at, Group::Enemy).filter(|sighting| !sighting.entity.is_dead).map(|sighting| {
+    let enemies = perception.attended(cx, Group::Enemy).filter(|sighting| !sighting.entity.is_dead).map(|sighting| {
         let towards = sighting.entity.centre() - own.centre();
         let [left, up] = angle_off(own.orientation, towards, is_flying);
-        Signal { activation: 1.0 - towards.length() / at.settings.sight, steering: -left / 90.0, pitch: up / 90.0 }
+        Signal { activation: 1.0 - towards.length() / cx.settings.sight, steering: -left / 90.0, pitch: up / 90.0 }
     });
-    let ahead = own.centre() + level(own.orientation * Vec3::X, is_flying) * FEELERS;
-    let wall = Signal::plain(1.0 - at.world.ray(own.centre(), ahead).unwrap_or(1.0));
+    let ahead = own.centre() + level(own.orientation * Vec3::X, is_flying) * WALL_RANGE;
+    let wall = Signal::plain(1.0 - cx.world.ray(own.centre(), ahead).unwrap_or(1.0));
     [threats.fold(Signal::default(), strongest), enemies.fold(Signal::default(), strongest), wall]
 }
 
-/// While it is active, the signal has the keys that step aside, and those that rise and sink.
-pub(crate) fn lurch(legs: Signal, available: Keys, controls: &mut Controls) {
+/// Overrides the legs. While it is active, the signal has the keys that step aside, and those that rise and sink.
+pub(crate) fn override_legs(legs: Signal, available: Keys, controls: &mut Controls) {
     for (axis, amount) in [(1, -legs.steering), (2, legs.pitch)] {
         if legs.activation > 0.5 && amount.abs() > 0.2 {
             controls.keys.remove(AXES[axis][0] | AXES[axis][1]);

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use crate::{controls::Keys, navigator::Graph};
+use crate::{controls::Keys, graph::Graph};
 
 /// The most entities of one sort that a body can keep in sight.
-pub(crate) const MOST_SEEN: usize = 16;
+pub(crate) const MAX_SEEN: usize = 16;
 
 /// What a game's players are like.
 #[derive(Clone, Debug)]
@@ -33,7 +33,7 @@ pub struct Build {
     /// The distance between waypoints. They lie on a lattice through the origin, and a passage is sure to be found if it is
     /// this much wider than a player.
     pub spacing: f32,
-    /// The ways through the level. With none, each body makes its own as it explores.
+    /// The level's navigation graph. With none, each body makes its own as it explores.
     pub graph: Option<Arc<Graph>>,
     /// Places at the junctions of doors, halls, stairs and obstacles, for [`Navigation::HelperNodes`].
     pub helper_nodes: Arc<[Vec3]>,
@@ -65,7 +65,7 @@ impl Build {
         }
     }
 
-    /// The same with vertical thrust and roll.
+    /// A flyer that has a [walker](Self::walker)'s keys, and also vertical thrust and roll.
     pub fn flyer(tick: f64, speed: f32) -> Self {
         let walker = Self::walker(tick, speed);
         let keys = walker.keys | Keys::UP | Keys::DOWN | Keys::ROLL_LEFT | Keys::ROLL_RIGHT;
@@ -104,6 +104,15 @@ pub enum Navigation {
 }
 
 /// The limits of a human player.
+///
+/// ```
+/// let mut easy = tercel_body::Settings::default();
+/// easy.reaction = 0.6;
+/// assert!(easy.check().is_ok());
+///
+/// easy.field_of_view = 400.0;
+/// assert_eq!(easy.check().unwrap_err().field, "field_of_view");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -112,13 +121,13 @@ pub struct Settings {
     pub sight: f32,
     /// The width of the view.
     pub field_of_view: f32,
-    /// Its height.
+    /// The height of the view.
     pub vertical_field_of_view: f32,
     /// How many entities of each sort are seen at once. They are the nearest.
     pub attention: usize,
     /// What a sound's radius is multiplied by.
     pub hearing: f32,
-    /// What it is multiplied by again, through a wall.
+    /// What a sound's radius is also multiplied by when a wall is between.
     pub muffling: f32,
     /// How far a heard place can be from the true one, as a fraction of its range.
     pub hearing_error: f32,
@@ -158,7 +167,7 @@ impl Default for Settings {
 #[error("`{field}` is {value}, but should be from {least} to {most}")]
 #[non_exhaustive]
 pub struct SettingsError {
-    /// Its name.
+    /// The field's name.
     pub field: &'static str,
     value: f32,
     least: f32,
@@ -179,7 +188,7 @@ impl Settings {
             ("sight", self.sight, 0.0, 10_000.0),
             ("field_of_view", self.field_of_view, 1.0, 360.0),
             ("vertical_field_of_view", self.vertical_field_of_view, 1.0, 180.0),
-            ("attention", self.attention as f32, 1.0, MOST_SEEN as f32),
+            ("attention", self.attention as f32, 1.0, MAX_SEEN as f32),
             ("hearing", self.hearing, 0.0, 1.0),
             ("muffling", self.muffling, 0.0, 1.0),
             ("hearing_error", self.hearing_error, 0.0, 1.0),

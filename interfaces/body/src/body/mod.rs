@@ -1,6 +1,6 @@
-//! One agent's body: what lies between its mind and the game.
+//! One agent's body: the senses, navigator and servos that lie between the agent and the game.
 
-mod snapshot;
+pub(crate) mod snapshot;
 
 use std::sync::Arc;
 
@@ -8,69 +8,50 @@ use glam::Vec3;
 use tercel_api::{Command, Random, Senses, Status};
 use tercel_reflex::Signal;
 
-pub use self::snapshot::BodySnapshot;
 use crate::{
-    commands::Commands,
+    commands::{Commands, Refused},
+    context::Context,
     controls::{AXES, Controls, Keys},
-    entity::Player,
     geometry::{elevation, heading, wrapped},
-    intent::{Intent, TRIGGERS, Travel, posture_key},
-    navigator::{Graph, Navigator},
+    graph::Graph,
+    intent::{Intent, Place, TRIGGERS, Travel, posture_key},
+    navigator::Navigator,
+    order::Order,
     reflexes::stimuli,
-    senses::{Eyes, Group, Order, Perception, know_self},
-    servos::{DirectionServo, Fix, PositionServo, walk},
+    senses::{Eyes, Group, Perception, report_self},
+    servos::{DirectionServo, PositionServo, Target, walk},
     settings::{Build, Settings, SettingsError},
     world::World,
 };
 
-/// One player in one tick, and all that is fixed about it.
-pub(crate) struct Moment<'a, W> {
-    pub(crate) world: &'a W,
-    pub(crate) index: usize,
-    pub(crate) player: Player<'a>,
-    pub(crate) build: &'a Build,
-    pub(crate) settings: &'a Settings,
-    pub(crate) now: f64,
-    ticks: u64,
-}
-
-impl<W> Moment<'_, W> {
-    /// What happened at this time or before has reached the mind. The slack is for rounding.
-    pub(crate) fn noticed_by(&self) -> f64 {
-        self.now - f64::from(self.settings.reaction) + 1e-4
-    }
-
-    /// A key for something that lasts one tick, so that rules take each for new.
-    pub(crate) fn key(&self, number: usize) -> u64 {
-        self.ticks << 8 | number as u64
-    }
-}
-
+/// Whose body it is, its limits, and its clock.
 #[derive(Clone, Debug)]
-struct Nature {
+struct Basics {
     player: usize,
     build: Arc<Build>,
     settings: Settings,
     ticks: u64,
 }
 
-impl Nature {
+impl Basics {
     fn now(&self) -> f64 {
         self.ticks as f64 * self.build.tick
     }
 
-    fn moment<'a, W: World>(&'a self, world: &'a W) -> Moment<'a, W> {
+    fn context<'a, W: World>(&'a self, world: &'a W) -> Context<'a, W> {
         let Self { player: index, build, settings, ticks } = self;
         let now = self.now();
-        Moment { world, index: *index, player: world.player(*index), build, settings, now, ticks: *ticks }
+        Context { world, index: *index, player: world.player(*index), build, settings, now, ticks: *ticks }
     }
 }
 
 /// Senses, a navigator and servos for one player. In each tick call [`sense`](Self::sense), then
 /// [`command`](Self::command) for each of its agent's commands, and then [`drive`](Self::drive).
+///
+/// A game that implements [`Simulation`](crate::Simulation) can leave all that to [`Embodied`](crate::Embodied).
 #[derive(Clone, Debug)]
 pub struct Body {
-    nature: Nature,
+    basics: Basics,
     random: Random,
     perception: Perception,
     commands: Commands,
@@ -82,120 +63,139 @@ pub struct Body {
 impl Body {
     /// The body of one of a world's players. Its clock starts at 0.
     pub fn new(player: usize, build: Arc<Build>, settings: Settings, seed: u64) -> Result<Self, SettingsError> {
-        build.check().and(settings.check())?;
-        let (perception, commands, position, direction) = Default::default();
-        let (navigator, nature) = (Navigator::new(&build), Nature { player, build, settings, ticks: 0 });
-        Ok(Self { nature, random: Random::new(seed), perception, commands, navigator, position, direction })
+        build.check()?;
+        settings.check()?;
+        Ok(Self {
+            navigator: Navigator::new(&build),
+            basics: Basics { player, build, settings, ticks: 0 },
+            random: Random::new(seed),
+            perception: Perception::default(),
+            commands: Commands::default(),
+            position: PositionServo::default(),
+            direction: DirectionServo::default(),
+        })
     }
 
     /// Starts on another level. It forgets what it has sensed, learned and been told, but its clock runs on.
     pub fn enter_level(&mut self, build: Arc<Build>) -> Result<(), SettingsError> {
-        let Nature { player, settings, ticks, .. } = self.nature;
+        let Basics { player, settings, ticks, .. } = self.basics;
         let has_reflexes = self.perception.has_reflexes;
         *self = Self::new(player, build, settings, self.random.bits())?;
-        (self.nature.ticks, self.perception.has_reflexes) = (ticks, has_reflexes);
+        self.basics.ticks = ticks;
+        self.perception.has_reflexes = has_reflexes;
         Ok(())
     }
 
     /// Changes its limits, say to make one opponent easier.
     pub fn set_settings(&mut self, settings: Settings) -> Result<(), SettingsError> {
-        settings.check().map(|()| self.nature.settings = settings)
+        settings.check()?;
+        self.basics.settings = settings;
+        Ok(())
     }
 
     /// Its limits.
     pub fn settings(&self) -> &Settings {
-        &self.nature.settings
+        &self.basics.settings
     }
 
-    /// The ways that it knows.
+    /// The navigation graph that it goes by: the game's, or as much as it has learned.
     pub fn graph(&self) -> &Graph {
         self.navigator.graph()
     }
 
     /// Where its head points.
     pub fn gaze(&self, world: &impl World) -> Vec3 {
-        self.direction.gaze(&self.nature.moment(world)) * Vec3::X
+        self.direction.gaze(&self.basics.context(world)) * Vec3::X
     }
 
     /// Writes all that it senses now.
     pub fn sense(&mut self, world: &impl World, senses: &mut Senses) {
-        let at = &self.nature.moment(world);
-        let eyes = &Eyes { position: at.player.eyes(), inward: self.direction.gaze(at).inverse() };
-        know_self(at, senses);
-        if self.perception.see(at, eyes, senses) {
+        let cx = &self.basics.context(world);
+        let eyes = &Eyes { position: cx.player.eyes(), inward: self.direction.gaze(cx).inverse() };
+        report_self(cx, senses);
+        if self.perception.see(cx, eyes, senses) {
             self.navigator.forget_items();
         }
-        self.perception.hear(at, senses);
-        self.perception.feel(at, senses);
-        if !at.player.entity.is_dead && (self.perception.attends(Group::Item) || senses.reads("supply")) {
-            self.navigator.observe_items(at, eyes, &self.perception.sight);
+        self.perception.hear(cx, senses);
+        self.perception.feel(cx, senses);
+        if !cx.player.entity.is_dead && (self.perception.attends(Group::Item) || senses.reads("supply")) {
+            self.navigator.observe_items(cx, eyes, &self.perception.sight);
         }
-        self.navigator.report(at, senses);
+        self.navigator.report(cx, senses);
         self.position.report(&self.navigator, senses);
         senses.object("gun").set("blocked", self.direction.is_blocked());
         let mut acquired = senses.object("acquired");
         for (name, label) in [("position", self.position.acquired()), ("direction", self.direction.acquired())] {
-            label.into_iter().for_each(|label| _ = acquired.set(name, label));
+            if let Some(label) = label {
+                acquired.set(name, label);
+            }
         }
     }
 
     /// Takes one command of the [vocabulary](crate::vocabulary). It is an error if it lacks a parameter, or needs a key or
     /// a weapon that is not there.
     pub fn command(&mut self, world: &impl World, command: Command<'_>) -> Status {
-        let at = &self.nature.moment(world);
-        let locate = |id| self.perception.find(at, id).map(|sighting| sighting.entity.position);
-        self.commands.obey(at, command, locate).map_or(Status::Error, |()| Status::Complete)
+        let cx = &self.basics.context(world);
+        let locate = |id| self.perception.find(cx, id).map(|sighting| sighting.entity.position);
+        match self.commands.accept(cx, command, locate) {
+            Ok(()) => Status::Complete,
+            Err(Refused) => Status::Error,
+        }
     }
 
     /// Puts an order of the host's in its commander slot, in place of any other.
     pub fn order(&mut self, order: &Order) {
-        self.perception.slot.receive(self.nature.now(), order);
+        self.perception.slot.receive(self.basics.now(), order);
     }
 
-    pub(crate) fn grow_reflexes(&mut self) {
+    pub(crate) fn enable_reflexes(&mut self) {
         self.perception.has_reflexes = true;
     }
 
     pub(crate) fn stimuli(&self, world: &impl World) -> [Signal; 3] {
-        stimuli(&self.nature.moment(world), &self.perception)
+        stimuli(&self.basics.context(world), &self.perception)
     }
 
     /// Runs the navigator and the servos, and moves its clock on by a tick.
     pub fn drive(&mut self, world: &impl World) -> Controls {
         let (intent, mut controls) = self.commands.take();
-        let at = &self.nature.moment(world);
+        let cx = &self.basics.context(world);
         if std::mem::take(&mut self.commands.dismisses) {
             self.perception.slot.dismiss();
         }
-        if at.player.entity.is_dead
-            || !(at.player.entity.position.is_finite() && at.player.entity.orientation.is_finite())
+        if cx.player.entity.is_dead
+            || !(cx.player.entity.position.is_finite() && cx.player.entity.orientation.is_finite())
         {
-            // What it knows of the level outlives it.
-            (self.commands, self.position, self.direction) = Default::default();
-            self.navigator.answer(at, [None; 2], &mut self.random);
+            // A death ends its commands and goals, but it keeps what it knows of the level.
+            self.commands = Commands::default();
+            self.position = PositionServo::default();
+            self.direction = DirectionServo::default();
+            self.navigator.answer(cx, None, None, &mut self.random);
             self.navigator.rest();
         } else {
-            let (perception, navigator, random) = (&self.perception, &mut self.navigator, &mut self.random);
-            navigator.look_about(at, std::mem::take(&mut self.commands.drops_node));
-            let asked = [intent.cover_from, intent.hideout_over];
-            navigator.answer(at, asked.map(|place| Some(Fix::on(at, perception, place?)?.position)), random);
+            let perception = &self.perception;
+            let navigator = &mut self.navigator;
+            let random = &mut self.random;
+            navigator.observe_terrain(cx, std::mem::take(&mut self.commands.drops_node));
+            let locate = |place: Option<Place>| Some(Target::on(cx, perception, place?)?.position);
+            navigator.answer(cx, locate(intent.cover_from), locate(intent.hideout_over), random);
 
-            let stride = self.position.run(at, intent.travel, (perception, navigator), random);
-            let gun = self.direction.run(at, (&intent, stride.velocity), perception, random, &mut controls);
-            controls.keys |= stride.keys | at.build.keys & Keys::RUN;
+            let stride = self.position.run(cx, intent.travel, perception, navigator, random);
+            let gun = self.direction.run(cx, &intent, stride.velocity, perception, random, &mut controls);
+            controls.keys |= stride.keys | cx.build.keys & Keys::RUN;
             if intent.travel.is_some() {
-                walk(at, stride.velocity, gun, &mut controls);
+                walk(cx, stride.velocity, gun, &mut controls);
             }
-            press(&intent, &mut controls);
-            settle(&mut self.commands.standing, &self.position, gun * Vec3::X);
+            press_commanded_keys(&intent, &mut controls);
+            drop_finished_commands(&mut self.commands.standing, &self.position, gun * Vec3::X);
         }
-        self.nature.ticks += 1;
+        self.basics.ticks += 1;
         controls
     }
 }
 
-/// Keys that are commanded by name come before the servo's.
-fn press(intent: &Intent, controls: &mut Controls) {
+/// Presses the keys that were commanded by name, which take precedence over the position servo's.
+fn press_commanded_keys(intent: &Intent, controls: &mut Controls) {
     for (axis, amount) in intent.axes[..3].iter().enumerate() {
         if let Some(amount) = amount.filter(|&amount| amount != 0) {
             controls.keys.remove(AXES[axis][0] | AXES[axis][1]);
@@ -203,8 +203,10 @@ fn press(intent: &Intent, controls: &mut Controls) {
             controls.legs = 0.0;
         }
     }
-    for (trigger, _) in TRIGGERS.into_iter().zip(intent.fires).filter(|(_, fires)| *fires == Some(true)) {
-        controls.keys |= trigger;
+    for (trigger, fires) in TRIGGERS.into_iter().zip(intent.fires) {
+        if fires == Some(true) {
+            controls.keys |= trigger;
+        }
     }
     controls.keys |= posture_key(intent.posture.unwrap_or_default());
     if intent.runs == Some(false) {
@@ -213,7 +215,7 @@ fn press(intent: &Intent, controls: &mut Controls) {
 }
 
 /// Drops the standing commands that have been carried out.
-fn settle(standing: &mut Intent, position: &PositionServo, ahead: Vec3) {
+fn drop_finished_commands(standing: &mut Intent, position: &PositionServo, ahead: Vec3) {
     for (wanted, angle) in standing.angles.iter_mut().zip([heading(ahead), elevation(ahead)]) {
         *wanted = wanted.filter(|wanted| wrapped(wanted - angle).abs() > 0.1);
     }

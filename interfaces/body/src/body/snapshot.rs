@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use tercel_api::{Random, RestoreError, Sealed};
 
-use super::{Body, Nature};
+use super::{Basics, Body};
 use crate::{
     commands::Commands,
     navigator::Navigator,
@@ -56,8 +56,9 @@ impl Level {
 impl Body {
     /// All of its state but its [`Build`], to save.
     pub fn snapshot(&self) -> BodySnapshot {
-        let Self { nature, random, perception, commands, navigator, position, direction } = self.clone();
-        let (level, Nature { settings, ticks, .. }) = (Level::of(&nature.build), nature);
+        let Self { basics, random, perception, commands, navigator, position, direction } = self.clone();
+        let level = Level::of(&basics.build);
+        let Basics { settings, ticks, .. } = basics;
         let state = State { level, settings, ticks, random, perception, commands, navigator, position, direction };
         BodySnapshot(Stored::First(Sealed::new(&state)))
     }
@@ -66,13 +67,13 @@ impl Body {
     pub fn restore(&mut self, BodySnapshot(Stored::First(sealed)): &BodySnapshot) -> Result<(), RestoreError> {
         let State { level, settings, ticks, random, perception, commands, mut navigator, position, direction } =
             sealed.open()?;
-        if level != Level::of(&self.nature.build) || !navigator.reattach(&self.nature.build) {
+        if level != Level::of(&self.basics.build) || !navigator.reattach(&self.basics.build) {
             return Err(RestoreError::Unfit("it is of a body on another level"));
         } else if settings.check().is_err() || ticks >= 1 << 55 {
             return Err(RestoreError::Damaged("a body's numbers are out of range"));
         }
-        let nature = Nature { settings, ticks, ..self.nature.clone() };
-        *self = Self { nature, random, perception, commands, navigator, position, direction };
+        let basics = Basics { settings, ticks, ..self.basics.clone() };
+        *self = Self { basics, random, perception, commands, navigator, position, direction };
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Makes a game of a world, by giving each of its players a body.
 
-mod snapshot;
+pub(crate) mod snapshot;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -11,24 +11,25 @@ use tercel_api::{
 };
 use tercel_reflex::{Circuit, CircuitError, Port, Signal, Swarm};
 
-pub use self::snapshot::EmbodiedSnapshot;
 use crate::{
     body::Body,
     controls::Controls,
     entity::Entity,
     geometry::{direction, heading},
-    reflexes::{LEGS, SENSORS, lurch},
+    reflexes::{LEGS, SENSORS, override_legs},
     settings::{Build, Settings, SettingsError},
     vocabulary::vocabulary,
     world::World,
 };
 
 /// Fewer bodies than this are not worth waking another thread for.
-const SMALLEST_SHARE: usize = 32;
+const MIN_PER_THREAD: usize = 32;
 /// With more players than this, a scene leaves out their fields of view. A log has the circuits of only so many.
-const MOST_VIEWS: usize = 16;
-/// The rays in a drawn field of view, and their length.
-const FAN: (u8, f32) = (12, 14.0);
+const MAX_VIEWS: usize = 16;
+/// The rays in a drawn field of view.
+const VIEW_RAYS: u8 = 12;
+/// How far a field of view is drawn.
+const VIEW_LENGTH: f32 = 14.0;
 
 /// A world that moves on, tick by tick, as its players' controls say.
 pub trait Simulation: World + Sync {
@@ -94,20 +95,68 @@ pub fn arrow(player: &Entity) -> &'static str {
 }
 
 /// A simulation and a [`Body`] for each of its players, which together are a `Game`.
+///
+/// This is the smallest world that will do: one player on an endless floor.
+///
+/// ```
+/// use tercel_api::{Events, Game};
+/// use tercel_body::{Build, Class, Controls, Embodied, Entity, Player, Settings, Simulation, Terrain, Vec3, World};
+///
+/// struct Plain(Entity);
+///
+/// impl Terrain for Plain {
+///     fn ray(&self, _from: Vec3, _to: Vec3) -> Option<f32> {
+///         None
+///     }
+///     fn step(&self, _from: Vec3, to: Vec3) -> Option<Vec3> {
+///         Some(to.with_z(0.0))
+///     }
+/// }
+///
+/// impl World for Plain {
+///     fn player(&self, _player: usize) -> Player<'_> {
+///         Player::new(self.0)
+///     }
+///     fn entities(&self, _class: Class, _near: Vec3, _radius: f32, _visit: impl FnMut(Entity)) {}
+/// }
+///
+/// impl Simulation for Plain {
+///     fn name(&self) -> &str {
+///         "plain"
+///     }
+///     fn build(&self) -> Build {
+///         Build::walker(0.1, 5.0)
+///     }
+///     fn players(&self) -> usize {
+///         1
+///     }
+///     fn advance(&mut self, controls: &[Controls], _events: &mut Events) {
+///         self.0.orientation = controls[0].turn_walker(self.0.orientation);
+///         self.0.velocity = controls[0].walking(self.0.orientation) * 5.0;
+///         self.0.position += self.0.velocity * 0.1;
+///     }
+/// }
+///
+/// let world = Plain(Entity::new(0, Class::Actor, Vec3::ZERO));
+/// let game = Embodied::new(world, Settings::default(), 1)?;
+/// assert!(game.vocabulary().commands.contains_key("go"));
+/// # Ok::<(), tercel_body::SettingsError>(())
+/// ```
 pub struct Embodied<W> {
     world: W,
     build: Arc<Build>,
     /// A session senses and commands through a shared reference, but for one player on one thread, so nobody waits.
     bodies: Vec<Mutex<Body>>,
     controls: Vec<Controls>,
-    /// With the first few players' states before its last step.
+    /// The bodies' reflex circuits, and for a log the first few players' circuit states from before the last step.
     reflexes: Option<(Swarm, Vec<Vec<f32>>)>,
 }
 
 impl<W: Simulation> Embodied<W> {
     /// Each body gets a seed of its own, made from `seed`.
     pub fn new(world: W, settings: Settings, seed: u64) -> Result<Self, SettingsError> {
-        let (build, mut seeds) = (Arc::new(world.build()), Random::new(seed.rotate_left(17) ^ 2));
+        let build = Arc::new(world.build());
+        let mut seeds = Random::new(seed.rotate_left(17) ^ 2);
         let body = |player| Body::new(player, build.clone(), settings, seeds.bits()).map(Mutex::new);
         let bodies: Vec<_> = (0..world.players()).map(body).collect::<Result<_, _>>()?;
         Ok(Self { controls: vec![Controls::default(); bodies.len()], world, build, bodies, reflexes: None })
@@ -121,8 +170,10 @@ impl<W: Simulation> Embodied<W> {
     /// Gives every body a reflex circuit. Its actuator `legs` overrides the position servo while it is active.
     pub fn with_reflexes(mut self, circuit: &Circuit) -> Result<Self, CircuitError> {
         Self::check_reflexes(circuit)?;
-        (0..self.bodies.len()).for_each(|player| self.body(player).grow_reflexes());
-        let watched = vec![circuit.first_state(); self.bodies.len().min(MOST_VIEWS)];
+        for player in 0..self.bodies.len() {
+            self.body(player).enable_reflexes();
+        }
+        let watched = vec![circuit.first_state(); self.bodies.len().min(MAX_VIEWS)];
         self.reflexes = Some((Swarm::new(circuit, self.bodies.len()), watched));
         Ok(self)
     }
@@ -133,9 +184,13 @@ impl<W: Simulation> Embodied<W> {
         for (player, (body, tunings)) in self.bodies.iter_mut().zip(tunings).enumerate() {
             let stimuli = body.get_mut().unwrap_or_else(PoisonError::into_inner).stimuli(&self.world);
             let sensed = sensors.into_iter().zip(stimuli).filter_map(|(port, signal)| Some((port?, signal)));
-            sensed.chain(tunings.iter().copied()).for_each(|(port, signal)| swarm.set(player, port, signal));
+            for (port, signal) in sensed.chain(tunings.iter().copied()) {
+                swarm.set(player, port, signal);
+            }
         }
-        watched.iter_mut().enumerate().for_each(|(player, state)| swarm.copy_state(player, state));
+        for (player, state) in watched.iter_mut().enumerate() {
+            swarm.copy_state(player, state);
+        }
         swarm.step();
     }
 
@@ -163,11 +218,14 @@ impl<W: Simulation> Embodied<W> {
     }
 
     fn draw_view(&self, player: usize, scene: &mut Scene) {
-        let (body, eyes) = (self.body(player), self.world.player(player).eyes());
-        let (ahead, width) = (heading(body.gaze(&self.world)), body.settings().field_of_view);
-        let mut outline = [on_page(eyes); FAN.0 as usize + 2];
-        for (ray, corner) in (0..=FAN.0).zip(&mut outline) {
-            let end = eyes + direction(ahead + width * (f32::from(ray) / f32::from(FAN.0) - 0.5), 0.0) * FAN.1;
+        let body = self.body(player);
+        let eyes = self.world.player(player).eyes();
+        let ahead = heading(body.gaze(&self.world));
+        let width = body.settings().field_of_view;
+        let mut outline = [on_page(eyes); VIEW_RAYS as usize + 2];
+        for (ray, corner) in (0..=VIEW_RAYS).zip(&mut outline) {
+            let end =
+                eyes + direction(ahead + width * (f32::from(ray) / f32::from(VIEW_RAYS) - 0.5), 0.0) * VIEW_LENGTH;
             // Coarse numbers make a smaller log.
             *corner = on_page((eyes.lerp(end, self.world.ray(eyes, end).unwrap_or(1.0)) * 8.0).round() / 8.0);
         }
@@ -188,18 +246,21 @@ impl<W: Simulation> Game for Embodied<W> {
 
     fn sense(&self, player: usize, senses: &mut Senses) {
         self.body(player).sense(&self.world, senses);
-        self.reflexes.iter().for_each(|(swarm, _)| swarm.sense(player..player + 1, senses));
+        if let Some((swarm, _)) = &self.reflexes {
+            swarm.sense(player..player + 1, senses);
+        }
         self.world.sense(player, senses);
     }
 
     fn command(&self, player: usize, command: Command, tunings: &mut Self::Controls) -> Status {
-        let tuning = self
-            .reflexes
-            .as_ref()
-            .filter(|_| command.is("tune"))
-            .and_then(|(swarm, _)| swarm.circuit().tuning(command));
-        tunings.extend(tuning);
-        if tuning.is_some() { Status::Complete } else { self.body(player).command(&self.world, command) }
+        if let Some((swarm, _)) = &self.reflexes
+            && command.is("tune")
+            && let Some(tuning) = swarm.circuit().tuning(command)
+        {
+            tunings.push(tuning);
+            return Status::Complete;
+        }
+        self.body(player).command(&self.world, command)
     }
 
     fn advance(&mut self, tunings: &[Self::Controls], events: &mut Events) {
@@ -207,18 +268,17 @@ impl<W: Simulation> Game for Embodied<W> {
         let drive = |(body, controls): (&mut Mutex<Body>, &mut Controls)| {
             *controls = body.get_mut().unwrap_or_else(PoisonError::into_inner).drive(&self.world);
         };
-        if self.bodies.len() < 2 * SMALLEST_SHARE {
+        if self.bodies.len() < 2 * MIN_PER_THREAD {
             self.bodies.iter_mut().zip(&mut self.controls).for_each(drive);
         } else {
-            self.bodies.par_iter_mut().zip(&mut self.controls).with_min_len(SMALLEST_SHARE).for_each(drive);
+            self.bodies.par_iter_mut().zip(&mut self.controls).with_min_len(MIN_PER_THREAD).for_each(drive);
         }
-        if let Some((swarm, legs)) =
-            self.reflexes.as_ref().and_then(|(swarm, _)| Some((swarm, swarm.circuit().actuator(LEGS)?)))
+        if let Some((swarm, _)) = &self.reflexes
+            && let Some(legs) = swarm.circuit().actuator(LEGS)
         {
-            self.controls
-                .iter_mut()
-                .enumerate()
-                .for_each(|(player, controls)| lurch(swarm.get(player, legs), self.build.keys, controls));
+            for (player, controls) in self.controls.iter_mut().enumerate() {
+                override_legs(swarm.get(player, legs), self.build.keys, controls);
+            }
         }
         self.world.advance(&self.controls, events);
     }
@@ -251,9 +311,14 @@ impl<W: Simulation> Game for Embodied<W> {
 
     fn scene(&self, scene: &mut Scene) {
         self.world.scene(scene);
-        let players = if self.players() <= MOST_VIEWS { self.players() } else { 0 };
-        let alive = (0..players).filter(|&player| !self.world.player(player).entity.is_dead);
-        alive.for_each(|player| self.draw_view(player, scene));
+        if self.players() > MAX_VIEWS {
+            return;
+        }
+        for player in 0..self.players() {
+            if !self.world.player(player).entity.is_dead {
+                self.draw_view(player, scene);
+            }
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use tercel_api::RestoreError;
 use tercel_reflex::{Swarm, SwarmSnapshot};
 
 use super::{Embodied, Simulation};
-use crate::body::BodySnapshot;
+use crate::body::snapshot::BodySnapshot;
 
 /// The bodies of an [`Embodied`] between two ticks, with their reflexes and without the world. It saves and loads
 /// through any serde format.

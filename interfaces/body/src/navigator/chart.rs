@@ -5,23 +5,25 @@ use std::sync::Arc;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use super::{
+use crate::{
+    context::Context,
     graph::{Graph, Waypoint},
-    walk::leads_to,
+    settings::Build,
+    walk_test::leads_to,
+    world::Terrain,
 };
-use crate::{body::Moment, settings::Build, world::Terrain};
 
 /// The most waypoints that a body learns.
-const MOST_LEARNED: usize = 50_000;
+const MAX_LEARNED: usize = 50_000;
 /// How far away a body can tell where the floor goes.
 const SURVEY_RANGE: f32 = 14.0;
 /// Learning gets this many times the steps of a route's walk test.
-const EFFORT: u32 = 6;
+const SURVEY_STEP_FACTOR: u32 = 6;
 /// How many open waypoints are looked at in a tick.
-const LOOKS: usize = 24;
+const WAYPOINTS_PER_TICK: usize = 24;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) enum Chart {
+pub(super) enum KnownGraph {
     /// A snapshot leaves the game's graph out, and it is [put back](Self::reattach).
     Given(#[serde(skip, default = "empty_graph")] Arc<Graph>),
     Learned {
@@ -34,7 +36,7 @@ fn empty_graph() -> Arc<Graph> {
     Arc::new(Graph::new(1.0))
 }
 
-impl Chart {
+impl KnownGraph {
     pub(super) fn new(build: &Build) -> Self {
         let learned = || Self::Learned { graph: Box::new(Graph::new(build.spacing)), open: Vec::new() };
         build.graph.clone().map_or_else(learned, Self::Given)
@@ -62,54 +64,61 @@ impl Chart {
     }
 
     /// The waypoint that a body would start from. Where it stands too close to something for the walk test, one in sight serves.
-    pub(super) fn start(&self, at: &Moment<'_, impl Terrain>) -> Option<Waypoint> {
-        let (graph, own) = (self.graph(), &at.player.entity);
+    pub(super) fn start(&self, cx: &Context<'_, impl Terrain>) -> Option<Waypoint> {
+        let (graph, own) = (self.graph(), &cx.player.entity);
         let is_in_sight = |&waypoint: &Waypoint| {
-            let (place, knee) = (graph.position(waypoint), Vec3::Z * own.height * 0.4);
-            at.world.ray(own.position + knee, place + knee).is_none()
+            let place = graph.position(waypoint);
+            let knee = Vec3::Z * own.height * 0.4;
+            cx.world.ray(own.position + knee, place + knee).is_none()
         };
-        self.within_reach(at).or_else(|| graph.around(own.position).find(is_in_sight))
+        self.within_reach(cx).or_else(|| graph.around(own.position).find(is_in_sight))
     }
 
-    fn within_reach(&self, at: &Moment<'_, impl Terrain>) -> Option<Waypoint> {
-        let (graph, feet) = (self.graph(), at.player.entity.position);
-        graph.around(feet).find(|&waypoint| leads_to(at.world, at.build, feet, graph.position(waypoint)))
+    fn within_reach(&self, cx: &Context<'_, impl Terrain>) -> Option<Waypoint> {
+        let graph = self.graph();
+        let feet = cx.player.entity.position;
+        graph.around(feet).find(|&waypoint| leads_to(cx.world, cx.build, feet, graph.position(waypoint)))
     }
 
     /// Probes from the nearest open waypoints that are in sight. It lays one underfoot if told to, or if there is none near.
-    pub(super) fn learn(&mut self, at: &Moment<'_, impl Terrain>, drops_node: bool) {
-        if matches!(self, Self::Given(_)) || self.graph().len() >= MOST_LEARNED {
+    pub(super) fn learn(&mut self, cx: &Context<'_, impl Terrain>, drops_node: bool) {
+        if matches!(self, Self::Given(_)) || self.graph().len() >= MAX_LEARNED {
             return;
         }
-        let is_standing = at.build.is_flying || at.player.is_on_ground != Some(false);
-        let lays = is_standing && (drops_node || self.within_reach(at).is_none());
+        let is_standing = cx.build.is_flying || cx.player.is_on_ground != Some(false);
+        let lays = is_standing && (drops_node || self.within_reach(cx).is_none());
         let Self::Learned { graph, open } = self else { return };
-        let (feet, eyes, mut known) = (at.player.entity.position, at.player.eyes(), graph.len());
+        let feet = cx.player.entity.position;
+        let eyes = cx.player.eyes();
+        let mut known = graph.len();
         if lays {
-            graph.open(at.build, feet);
+            graph.open(cx.build, feet);
         }
         open.extend(graph.since(known));
         let distance = |graph: &Graph, waypoint| graph.position(waypoint).distance_squared(feet);
-        let mut steps = EFFORT * at.settings.walk_steps;
-        for looked in 0..LOOKS {
+        let mut steps = SURVEY_STEP_FACTOR * cx.settings.walk_steps;
+        for looked in 0..WAYPOINTS_PER_TICK {
             let nearer =
                 |&one: &usize, &other: &usize| distance(graph, open[one]).total_cmp(&distance(graph, open[other]));
             let Some(nearest) = (looked..open.len()).min_by(nearer) else { break };
             open.swap(looked, nearest);
-            let (waypoint, range) = (open[looked], distance(graph, open[looked]).sqrt());
+            let waypoint = open[looked];
+            let range = distance(graph, open[looked]).sqrt();
             if steps == 0 || range > SURVEY_RANGE {
                 break;
             }
-            let spot = graph.position(waypoint) + Vec3::Z * at.player.eye / 2.0;
-            if range < at.build.spacing.max(1.0) || at.world.ray(eyes, spot).is_none() {
+            let spot = graph.position(waypoint) + Vec3::Z * cx.player.eye / 2.0;
+            if range < cx.build.spacing.max(1.0) || cx.world.ray(eyes, spot).is_none() {
                 known = graph.len();
-                graph.probe(at.world, at.build, waypoint, &mut steps);
+                graph.probe(cx.world, cx.build, waypoint, &mut steps);
                 open.extend(graph.since(known));
             }
         }
         // At its limit the graph ends here, and what lies beyond must not draw the body for ever.
-        if graph.len() >= MOST_LEARNED {
-            open.iter().for_each(|&waypoint| graph.close(waypoint));
+        if graph.len() >= MAX_LEARNED {
+            for &waypoint in open.iter() {
+                graph.close(waypoint);
+            }
         }
         open.retain(|&waypoint| graph.is_open(waypoint));
     }

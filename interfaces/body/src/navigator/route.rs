@@ -3,24 +3,24 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    chart::Chart,
-    recovery::Recovery,
-    search::Search,
-    walk::{HEADROOM, Verdict, WalkTest},
+use super::{chart::KnownGraph, course::Leg, recovery::Recovery, search::Search};
+use crate::{
+    context::Context,
+    geometry::level,
+    walk_test::{HEADROOM, Verdict, WalkTest},
+    world::Terrain,
 };
-use crate::{body::Moment, geometry::level, world::Terrain};
 
 /// A goal farther than this goes straight to A*.
-const LONGEST_TEST: f32 = 25.0;
+const MAX_WALK_TEST: f32 = 25.0;
 /// A search for a goal that is off the graph settles for the most promising way by then.
-const MOST_EXPANDED: usize = 4_000;
+const MAX_EXPANDED: usize = 4_000;
 /// The very shortest way to a goal takes a search that grows with the square of its distance. Beyond `FAR`, a way that is
-/// at worst `GREED` times as long will do.
+/// at worst `FAR_HEURISTIC_WEIGHT` times as long will do.
 const FAR: f32 = 120.0;
-const GREED: f32 = 1.5;
+const FAR_HEURISTIC_WEIGHT: f32 = 1.5;
 /// Of a longer way only the start is kept, and the rest is planned from there.
-const LONGEST_PATH: usize = 64;
+const MAX_PATH: usize = 64;
 /// How many waypoints a short cut tries to leave out, in turn.
 const SKIPS: [usize; 3] = [5, 2, 1];
 
@@ -41,28 +41,21 @@ enum End {
     Nearest,
 }
 
-/// Where to head for now.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Leg {
-    pub(crate) to: Vec3,
-    /// The length of all that is left.
-    pub(crate) length: f32,
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Route {
     /// The goal as it was when the plan was made.
     plan: Option<(Vec3, Stage)>,
     /// The next waypoint is the last.
     path: Vec<Vec3>,
-    /// With the place in the path that it leads to.
+    /// The short cut that is being tested, with the index in the path that it leads to.
     short_cut: Option<(usize, WalkTest)>,
+    /// How many of the [`SKIPS`] have been tried.
     tries: usize,
 }
 
 impl Default for Route {
     fn default() -> Self {
-        Self { plan: None, path: Vec::with_capacity(LONGEST_PATH + 1), short_cut: None, tries: 0 }
+        Self { plan: None, path: Vec::with_capacity(MAX_PATH + 1), short_cut: None, tries: 0 }
     }
 }
 
@@ -71,37 +64,38 @@ impl Route {
         self.plan = None;
     }
 
-    /// `None` if there is no way.
+    /// The next leg of the way to a goal, or `None` if there is no way.
     pub(super) fn follow(
         &mut self,
-        at: &Moment<'_, impl Terrain>,
-        chart: &Chart,
+        cx: &Context<'_, impl Terrain>,
+        chart: &KnownGraph,
         goal: Vec3,
         recovery: &Recovery,
     ) -> Option<Leg> {
-        let (feet, mut steps) = (at.player.entity.position, at.settings.walk_steps);
+        let feet = cx.player.entity.position;
+        let mut steps = cx.settings.walk_steps;
         let range = feet.distance(goal);
         let (planned, mut stage) = match self.plan {
             Some((planned, stage)) if planned.distance(goal) <= (0.2 * range).max(1.0) => (planned, stage),
-            _ if range > LONGEST_TEST || recovery.snags_on(at, feet, goal) > 0 => {
-                (goal, self.search(at, chart, goal, recovery))
+            _ if range > MAX_WALK_TEST || recovery.snags_on(cx, feet, goal) > 0 => {
+                (goal, self.search(cx, chart, goal, recovery))
             }
-            _ => (goal, Stage::Testing(WalkTest::new(at.build, feet, goal))),
+            _ => (goal, Stage::Testing(WalkTest::new(cx.build, feet, goal))),
         };
         if let Stage::Testing(test) = &mut stage {
-            match test.run_to(at.world, planned, &mut steps) {
+            match test.run_to(cx.world, planned, &mut steps) {
                 Verdict::Pending => {}
                 Verdict::Clear(_) => stage = Stage::Straight,
-                Verdict::Blocked => stage = self.search(at, chart, planned, recovery),
+                Verdict::Blocked => stage = self.search(cx, chart, planned, recovery),
             }
         }
         if let Stage::Path(end) = stage {
-            self.pass_waypoints(at);
+            self.pass_waypoints(cx);
             if self.path.is_empty() && end == End::Unknown {
-                stage = self.search(at, chart, planned, recovery);
-                self.pass_waypoints(at);
+                stage = self.search(cx, chart, planned, recovery);
+                self.pass_waypoints(cx);
             }
-            self.cut_corner(at, recovery, &mut steps);
+            self.cut_corner(cx, recovery, &mut steps);
         }
         self.plan = Some((planned, stage));
         match (stage, self.path.last()) {
@@ -114,27 +108,28 @@ impl Route {
         }
     }
 
-    fn pass_waypoints(&mut self, at: &Moment<'_, impl Terrain>) {
-        let own = &at.player.entity;
-        let near = (0.7 * own.velocity.length() * at.build.tick as f32).max(0.3 * at.build.spacing.min(2.0));
+    fn pass_waypoints(&mut self, cx: &Context<'_, impl Terrain>) {
+        let own = &cx.player.entity;
+        let near = (0.7 * own.velocity.length() * cx.build.tick as f32).max(0.3 * cx.build.spacing.min(2.0));
         let is_passed = |waypoint: &mut Vec3| {
             let offset = *waypoint - own.position;
-            level(offset, at.build.is_flying).length() < near && offset.z.abs() < HEADROOM
+            level(offset, cx.build.is_flying).length() < near && offset.z.abs() < HEADROOM
         };
         while self.path.pop_if(is_passed).is_some() {}
     }
 
-    fn cut_corner(&mut self, at: &Moment<'_, impl Terrain>, recovery: &Recovery, steps: &mut u32) {
-        let (feet, next) = (at.player.entity.position, self.path.len().saturating_sub(1));
+    fn cut_corner(&mut self, cx: &Context<'_, impl Terrain>, recovery: &Recovery, steps: &mut u32) {
+        let feet = cx.player.entity.position;
+        let next = self.path.len().saturating_sub(1);
         self.short_cut = self.short_cut.filter(|&(place, _)| place < next);
         // While the next waypoint is far off, the last short cut still serves.
-        let is_due = next > 0 && self.path[next].distance(feet) < 3.0 * at.build.spacing;
+        let is_due = next > 0 && self.path[next].distance(feet) < 3.0 * cx.build.spacing;
         while is_due && self.tries < SKIPS.len() {
             let place = next.saturating_sub(SKIPS[self.tries]);
-            let (place, test) = self.short_cut.get_or_insert((place, WalkTest::new(at.build, feet, self.path[place])));
-            match test.run_to(at.world, self.path[*place], steps) {
+            let (place, test) = self.short_cut.get_or_insert((place, WalkTest::new(cx.build, feet, self.path[place])));
+            match test.run_to(cx.world, self.path[*place], steps) {
                 Verdict::Pending => return,
-                Verdict::Clear(_) if recovery.snags_on(at, feet, self.path[*place]) == 0 => {
+                Verdict::Clear(_) if recovery.snags_on(cx, feet, self.path[*place]) == 0 => {
                     self.path.truncate(*place + 1);
                     self.tries = SKIPS.len();
                 }
@@ -145,20 +140,22 @@ impl Route {
         self.tries = 0;
     }
 
-    fn search(&mut self, at: &Moment<'_, impl Terrain>, chart: &Chart, goal: Vec3, recovery: &Recovery) -> Stage {
+    fn search(&mut self, cx: &Context<'_, impl Terrain>, chart: &KnownGraph, goal: Vec3, recovery: &Recovery) -> Stage {
         self.path.clear();
-        (self.short_cut, self.tries) = (None, 0);
-        let Some(start) = chart.start(at) else { return Stage::Straight };
-        let (graph, is_given) = (chart.graph(), matches!(chart, Chart::Given(_)));
-        let beside = graph.beside(at.world, at.build, goal);
+        self.short_cut = None;
+        self.tries = 0;
+        let Some(start) = chart.start(cx) else { return Stage::Straight };
+        let graph = chart.graph();
+        let is_given = matches!(chart, KnownGraph::Given(_));
+        let beside = graph.beside(cx.world, cx.build, goal);
         // With nothing left to discover, a goal that is in a wall or off the floor is worth no wide search.
         let last = beside.or_else(|| graph.around(goal).next().filter(|_| is_given));
-        let greed = if goal.distance(at.player.entity.position) > FAR { GREED } else { 1.0 };
+        let weight = if goal.distance(cx.player.entity.position) > FAR { FAR_HEURISTIC_WEIGHT } else { 1.0 };
         Search::from(graph, start, |search| {
             let mut best = (f32::INFINITY, start, End::Nearest);
             for expanded in 0.. {
                 let Some((waypoint, cost)) =
-                    search.next(graph, |place| [recovery.toll(at, place), greed * place.distance(goal)])
+                    search.next(graph, |place| [recovery.penalty(cx, place), weight * place.distance(goal)])
                 else {
                     break;
                 };
@@ -173,12 +170,12 @@ impl Route {
                 if (end == End::Nearest, worth) < (best.2 == End::Nearest, best.0) {
                     best = (worth, waypoint, end);
                 }
-                if last.is_none() && expanded >= MOST_EXPANDED && (is_given || best.2 == End::Unknown) {
+                if last.is_none() && expanded >= MAX_EXPANDED && (is_given || best.2 == End::Unknown) {
                     break;
                 }
             }
             let way = search.back_from(best.1);
-            let surplus = way.clone().count().saturating_sub(LONGEST_PATH);
+            let surplus = way.clone().count().saturating_sub(MAX_PATH);
             self.path.extend(way.skip(surplus).map(|waypoint| graph.position(waypoint)));
             if best.2 == End::Goal && surplus == 0 {
                 self.path.insert(0, goal);

@@ -6,11 +6,11 @@ use std::{cell::RefCell, cmp::Reverse, collections::BinaryHeap};
 
 use glam::Vec3;
 
-use super::graph::{Graph, Waypoint};
+use crate::graph::{Graph, Waypoint};
 
 #[derive(Clone, Copy)]
 struct Mark {
-    /// The search that it is of.
+    /// The number of the search that set it. A mark from an earlier search counts as unset.
     round: u64,
     cost: f32,
     before: Waypoint,
@@ -45,21 +45,22 @@ impl Search {
         })
     }
 
-    /// The next waypoint and the cost of getting there. `weigh` gives a place's toll and its estimate of the rest.
+    /// The next waypoint and the cost of getting there. `weigh` gives a place's extra cost, and the heuristic from there.
     pub(super) fn next(&mut self, graph: &Graph, weigh: impl Fn(Vec3) -> [f32; 2]) -> Option<(Waypoint, f32)> {
         let Reverse((_, mut index)) = self.open.pop()?;
         while std::mem::replace(&mut self.marks[index.index()].is_closed, true) {
             Reverse((_, index)) = self.open.pop()?;
         }
-        let (here, so_far) = (Waypoint(index), self.marks[index.index()].cost);
+        let here = Waypoint(index);
+        let so_far = self.marks[index.index()].cost;
         for (neighbour, length) in graph.neighbours(here) {
             let mark = &mut self.marks[neighbour.0.index()];
             let to_beat = if mark.round == self.round { mark.cost } else { f32::INFINITY };
             if so_far + length >= to_beat || mark.round == self.round && mark.is_closed {
                 continue;
             }
-            let [toll, estimate] = weigh(graph.position(neighbour));
-            let cost = so_far + length + toll;
+            let [penalty, estimate] = weigh(graph.position(neighbour));
+            let cost = so_far + length + penalty;
             if cost < to_beat {
                 *mark = Mark { round: self.round, cost, before: here, is_closed: false };
                 self.open.push(Reverse(((cost + estimate).to_bits(), neighbour.0)));
@@ -79,6 +80,6 @@ impl Search {
 
     /// The way to a waypoint that has been reached, from it back to the start.
     pub(super) fn back_from(&self, end: Waypoint) -> impl Iterator<Item = Waypoint> + Clone {
-        std::iter::successors(Some(end), |at| Some(self.marks[at.0.index()].before).filter(|before| before != at))
+        std::iter::successors(Some(end), |last| Some(self.marks[last.0.index()].before).filter(|before| before != last))
     }
 }

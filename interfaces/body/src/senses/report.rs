@@ -5,17 +5,18 @@ use tercel_api::{Senses, Symbol};
 
 use super::sight::{Group, Sighting};
 use crate::{
-    body::Moment,
+    context::Context,
     entity::{Details, Entity, Posture, Weapon},
     geometry::{angle_off, elevation, heading, level, roll},
-    navigator::{Need, can_walk},
+    need::Need,
+    walk_test::can_walk,
     world::World,
 };
 
 /// How far aside a dodge takes a body.
 const DODGE: f32 = 2.0;
 
-/// To two decimals. Adding zero makes -0 plain 0.
+/// Rounds to two decimals. Adding zero makes -0 plain 0.
 pub(crate) fn rounded(number: f32) -> f64 {
     (f64::from(number) * 100.0).round() / 100.0 + 0.0
 }
@@ -40,30 +41,29 @@ fn velocity(entity: &Entity, senses: &mut Senses) {
     }
 }
 
-pub(super) fn direction<W>(at: &Moment<'_, W>, towards: Vec3, senses: &mut Senses) {
+pub(super) fn direction<W>(cx: &Context<'_, W>, towards: Vec3, senses: &mut Senses) {
     if senses.reads("bearing") {
         senses.set("bearing", degrees(heading(towards)));
     }
     if senses.reads("angle-off") {
-        let [left, up] = angle_off(at.player.entity.orientation, towards, at.build.is_flying);
+        let [left, up] = angle_off(cx.player.entity.orientation, towards, cx.build.is_flying);
         senses.object("angle-off").set("h", degrees(left)).set("v", degrees(up));
     }
 }
 
-pub(super) fn locate<W>(at: &Moment<'_, W>, position: Vec3, centre: Vec3, senses: &mut Senses) {
+pub(super) fn locate<W>(cx: &Context<'_, W>, position: Vec3, centre: Vec3, senses: &mut Senses) {
     coordinates(position, senses);
-    senses.set("range", rounded(centre.distance(at.player.entity.centre())));
-    direction(at, centre - at.player.eyes(), senses);
+    senses.set("range", rounded(centre.distance(cx.player.entity.centre())));
+    direction(cx, centre - cx.player.eyes(), senses);
 }
 
-fn looks(entity: &Entity, details: &Details<'_>, senses: &mut Senses) {
-    let Details { name, skin, model, weapon, team, watertype, .. } = *details;
-    for (field, text) in ["name", "skin", "model", "weapon", "team", "watertype"]
-        .into_iter()
-        .zip([name, skin, model, weapon, team, watertype])
-    {
-        optional(senses, field, text);
-    }
+fn appearance(entity: &Entity, details: &Details<'_>, senses: &mut Senses) {
+    optional(senses, "name", details.name);
+    optional(senses, "skin", details.skin);
+    optional(senses, "model", details.model);
+    optional(senses, "weapon", details.weapon);
+    optional(senses, "team", details.team);
+    optional(senses, "watertype", details.watertype);
     optional(senses, "activity", details.activity);
     optional(senses, "health", details.health);
     senses.set("deadflag", if entity.is_dead { "dead" } else { "alive" });
@@ -72,32 +72,34 @@ fn looks(entity: &Entity, details: &Details<'_>, senses: &mut Senses) {
     velocity(entity, senses);
 }
 
-pub(super) fn sighting(at: &Moment<'_, impl World>, sighting: &Sighting, senses: &mut Senses) {
-    let (entity, own) = (&sighting.entity, &at.player.entity);
-    let (details, senses) = (at.world.details(entity), &mut senses.member(sighting.group.name(), entity.id.into()));
+pub(super) fn sighting(cx: &Context<'_, impl World>, sighting: &Sighting, senses: &mut Senses) {
+    let entity = &sighting.entity;
+    let own = &cx.player.entity;
+    let details = cx.world.details(entity);
+    let senses = &mut senses.member(sighting.group.name(), entity.id.into());
     senses.set("id", i64::from(entity.id));
     optional(senses, "classname", details.classname);
-    locate(at, entity.position, entity.centre(), senses);
+    locate(cx, entity.position, entity.centre(), senses);
     match sighting.group {
         Group::Enemy | Group::Friend => {
-            looks(entity, &details, senses);
+            appearance(entity, &details, senses);
             let offset = entity.position - own.position;
             if senses.reads("aspect") {
                 senses
                     .object("aspect")
-                    .set("h", degrees(angle_off(entity.orientation, -offset, at.build.is_flying)[0]));
+                    .set("h", degrees(angle_off(entity.orientation, -offset, cx.build.is_flying)[0]));
             }
             senses.object("sensor").set("infront", offset.dot(own.orientation * Vec3::X) > 0.0);
         }
         Group::Item => {
             if let Some(need) = Need::of(&details) {
-                senses.set("kind", need.kind.name()).set("lack", rounded(need.lack(at)));
+                senses.set("kind", need.kind.name()).set("lack", rounded(need.lack(cx)));
             }
         }
         Group::Projectile => {
             velocity(entity, senses);
             senses.set("blast", rounded(details.blast.unwrap_or(0.0))).set("speed", rounded(entity.velocity.length()));
-            approach(at, entity, senses);
+            approach(cx, entity, senses);
         }
         Group::Object => {
             optional(senses, "blast", details.blast.map(rounded));
@@ -107,16 +109,17 @@ pub(super) fn sighting(at: &Moment<'_, impl World>, sighting: &Sighting, senses:
 }
 
 /// The time until a projectile is nearest to something that stands still, and the offset from it then.
-pub(crate) fn passage(own: &Entity, projectile: &Entity) -> (f32, Vec3) {
+pub(crate) fn closest_approach(own: &Entity, projectile: &Entity) -> (f32, Vec3) {
     let offset = own.centre() - projectile.centre();
     let time = offset.dot(projectile.velocity) / projectile.velocity.length_squared().max(0.01);
     (time, offset - projectile.velocity * time.max(0.0))
 }
 
 /// How near a projectile will come if the body stands still, when, and which way is out of its path.
-fn approach(at: &Moment<'_, impl World>, projectile: &Entity, senses: &mut Senses) {
-    let (own, is_flying) = (&at.player.entity, at.build.is_flying);
-    let (time, clearance) = passage(own, projectile);
+fn approach(cx: &Context<'_, impl World>, projectile: &Entity, senses: &mut Senses) {
+    let own = &cx.player.entity;
+    let is_flying = cx.build.is_flying;
+    let (time, clearance) = closest_approach(own, projectile);
     senses.set("miss", rounded(clearance.length()));
     if time < 0.0 {
         return;
@@ -128,33 +131,35 @@ fn approach(at: &Moment<'_, impl World>, projectile: &Entity, senses: &mut Sense
         if senses.reads(name) && (is_flying || axis == Vec3::Y) {
             let side = level(own.orientation * axis, is_flying).normalize_or_zero() * DODGE;
             let mut ways = [(words[0], side), (words[1], -side)];
-            ways.rotate_left(usize::from(away.dot(side) < 0.0));
-            let open = ways.into_iter().find(|(_, way)| can_walk(at, *way));
+            if away.dot(side) < 0.0 {
+                ways.reverse();
+            }
+            let open = ways.into_iter().find(|(_, way)| can_walk(cx, *way));
             optional(senses, name, open.map(|(word, _)| word));
         }
     }
 }
 
-pub(super) fn own(at: &Moment<'_, impl World>, senses: &mut Senses) {
-    let (player, entity) = (&at.player, &at.player.entity);
+pub(super) fn own(cx: &Context<'_, impl World>, senses: &mut Senses) {
+    let (player, entity) = (&cx.player, &cx.player.entity);
     let ahead = entity.orientation * Vec3::X;
     coordinates(entity.position, senses);
-    let mut work_out = |name, value: &dyn Fn() -> f64| {
+    let mut set_if_read = |name, value: &dyn Fn() -> f64| {
         if senses.reads(name) {
             senses.set(name, value());
         }
     };
-    work_out("heading", &|| degrees(heading(ahead)));
-    work_out("pitch", &|| degrees(elevation(ahead)));
-    work_out("roll", &|| degrees(roll(entity.orientation)));
-    work_out("speed", &|| rounded(entity.velocity.length()));
-    work_out("light", &|| rounded(at.world.light(entity.centre())));
-    looks(entity, &player.details, senses);
+    set_if_read("heading", &|| degrees(heading(ahead)));
+    set_if_read("pitch", &|| degrees(elevation(ahead)));
+    set_if_read("roll", &|| degrees(roll(entity.orientation)));
+    set_if_read("speed", &|| rounded(entity.velocity.length()));
+    set_if_read("light", &|| rounded(cx.world.light(entity.centre())));
+    appearance(entity, &player.details, senses);
     optional(senses, "classname", player.details.classname);
     optional(senses, "armour", player.armour);
     optional(senses, "frags", player.frags);
     optional(senses, "on-ground", player.is_on_ground);
-    senses.set("flying", at.build.is_flying);
+    senses.set("flying", cx.build.is_flying);
 }
 
 pub(super) fn weapon(weapon: &Weapon<'_>, senses: &mut Senses) {

@@ -5,24 +5,27 @@ use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    body::Moment,
+    context::Context,
     entity::{Class, Entity},
     geometry::{atan2, elevation},
-    settings::MOST_SEEN,
+    settings::MAX_SEEN,
     world::{Terrain, World},
 };
 
 /// The area of a standing person, seen from the front.
-const PERSON: f32 = 1.75;
-/// What is left of the range for the smallest things, in the dark, at the edge of the view, and with no movement.
-const TINY: f32 = 0.3;
-const DARK: f32 = 0.15;
-const EDGE: f32 = 0.5;
-const STILL: f32 = 0.7;
+const PERSON_AREA: f32 = 1.75;
+/// The share of the range that is left for the smallest things.
+const TINY_FACTOR: f32 = 0.3;
+/// The share of the range that is left in the dark.
+const DARK_FACTOR: f32 = 0.15;
+/// The share of the range that is left at the edge of the view.
+const EDGE_FACTOR: f32 = 0.5;
+/// The share of the range that is left for what does not move.
+const STILL_FACTOR: f32 = 0.7;
 /// The speed across the view at which movement helps no further.
-const BRISK: f32 = 5.0;
-/// Something that comes back within this time need not be noticed afresh.
-const GLIMPSE: f64 = 0.5;
+const CONSPICUOUS_SPEED: f32 = 5.0;
+/// Something that comes back into sight within this time need not be noticed afresh.
+const MEMORY_SECONDS: f64 = 0.5;
 
 /// A set of the input link that sight fills.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,6 +57,7 @@ pub(crate) struct Sighting {
     pub(crate) showing: f32,
     /// Its velocity as the eye has it, which lags by the reaction time.
     pub(crate) drift: Vec3,
+    /// The times at which it came into sight, and was last seen.
     first: f64,
     last: f64,
 }
@@ -67,10 +71,13 @@ pub(crate) struct Eyes {
 }
 
 impl Eyes {
-    /// The height of a part of an entity that can be seen, if one can. The cheap tests come first.
-    pub(crate) fn make_out(&self, at: &Moment<'_, impl Terrain>, entity: &Entity, margin: f32) -> Option<f32> {
-        let (settings, offset) = (at.settings, entity.centre() - self.position);
-        let (range, local) = (offset.length(), self.inward * offset);
+    /// The height of a part of an entity that can be seen, if one can. A `margin` below 1 narrows and shortens
+    /// the view by that factor. The cheap tests come first.
+    pub(crate) fn visible_height(&self, cx: &Context<'_, impl Terrain>, entity: &Entity, margin: f32) -> Option<f32> {
+        let settings = cx.settings;
+        let offset = entity.centre() - self.position;
+        let range = offset.length();
+        let local = self.inward * offset;
         let is_behind = local.x < 0.0 && settings.field_of_view <= 180.0;
         // Written so that a position that is no number is out of range.
         if is_behind || !(0.0..=settings.sight).contains(&range) {
@@ -82,14 +89,14 @@ impl Eyes {
             return None;
         }
         let sideways = entity.velocity.reject_from_normalized(offset.normalize_or_zero()).length();
-        let size = (2.0 * entity.radius * entity.height / PERSON).sqrt().clamp(TINY, 1.0);
-        let light = at.world.light(entity.centre()).max(entity.glow).clamp(0.0, 1.0);
+        let size = (2.0 * entity.radius * entity.height / PERSON_AREA).sqrt().clamp(TINY_FACTOR, 1.0);
+        let light = cx.world.light(entity.centre()).max(entity.glow).clamp(0.0, 1.0);
         let reach = settings.sight
             * size
-            * (DARK + (1.0 - DARK) * light)
-            * (1.0 - (1.0 - EDGE) * off_axis * off_axis)
-            * (STILL + (1.0 - STILL) * (sideways / BRISK).min(1.0));
-        let shows = |height: &f32| at.world.ray(self.position, entity.position + Vec3::Z * *height).is_none();
+            * (DARK_FACTOR + (1.0 - DARK_FACTOR) * light)
+            * (1.0 - (1.0 - EDGE_FACTOR) * off_axis * off_axis)
+            * (STILL_FACTOR + (1.0 - STILL_FACTOR) * (sideways / CONSPICUOUS_SPEED).min(1.0));
+        let shows = |height: &f32| cx.world.ray(self.position, entity.position + Vec3::Z * *height).is_none();
         let parts = [0.55, 0.92].map(|fraction| fraction * entity.height);
         let parts = &parts[..if entity.class == Class::Actor { 2 } else { 1 }];
         if range <= reach * margin { parts.iter().copied().find(shows) } else { None }
@@ -103,28 +110,31 @@ pub(crate) struct Sight {
 }
 
 impl Sight {
-    pub(crate) fn look(&mut self, at: &Moment<'_, impl World>, eyes: &Eyes, group: Group) {
-        let (own, most) = (&at.player.entity, at.settings.attention);
-        let mut nearest = ArrayVec::<(f32, f32, Entity), MOST_SEEN>::new();
-        at.world.entities(group.class(), eyes.position, at.settings.sight, |entity| {
+    pub(crate) fn look(&mut self, cx: &Context<'_, impl World>, eyes: &Eyes, group: Group) {
+        let own = &cx.player.entity;
+        let most = cx.settings.attention;
+        let mut nearest = ArrayVec::<(f32, f32, Entity), MAX_SEEN>::new();
+        cx.world.entities(group.class(), eyes.position, cx.settings.sight, |entity| {
             let is_on_side = entity.class != Class::Actor || own.is_with(entity.team) == (group == Group::Friend);
             if entity.class != group.class() || entity.id == own.id || !is_on_side {
                 return;
             }
             // The dead get only the attention that the living leave.
-            let distance = entity.centre().distance(eyes.position) + f32::from(entity.is_dead) * at.settings.sight;
+            let distance = entity.centre().distance(eyes.position) + f32::from(entity.is_dead) * cx.settings.sight;
             let place = nearest.partition_point(|(other, _, rival)| (*other, rival.id) < (distance, entity.id));
-            if let Some(showing) = (place < most).then(|| eyes.make_out(at, &entity, 1.0)).flatten() {
+            if place < most
+                && let Some(showing) = eyes.visible_height(cx, &entity, 1.0)
+            {
                 nearest.truncate(most - 1);
                 nearest.insert(place, (distance, showing, entity));
             }
         });
-        self.sightings.retain(|sighting| at.now - sighting.last <= GLIMPSE.max(1.5 * at.build.tick));
-        let catching_up = (at.build.tick as f32 / at.settings.reaction.max(f32::EPSILON)).min(1.0);
+        self.sightings.retain(|sighting| cx.now - sighting.last <= MEMORY_SECONDS.max(1.5 * cx.build.tick));
+        let catching_up = (cx.build.tick as f32 / cx.settings.reaction.max(f32::EPSILON)).min(1.0);
         let room = (Group::ALL.len() + 1) * most;
         self.sightings.reserve_exact(room.saturating_sub(self.sightings.len()));
         for (_, showing, entity) in nearest {
-            let fresh = Sighting { entity, group, showing, drift: entity.velocity, first: at.now, last: at.now };
+            let fresh = Sighting { entity, group, showing, drift: entity.velocity, first: cx.now, last: cx.now };
             match self.sightings.iter_mut().find(|known| known.entity.id == entity.id && known.group == group) {
                 Some(known) => {
                     *known = Sighting { first: known.first, drift: known.drift.lerp(fresh.drift, catching_up), ..fresh }
@@ -150,9 +160,9 @@ impl Sight {
     }
 
     /// What has been in sight for long enough to be noticed.
-    pub(crate) fn noticed<W>(&self, at: &Moment<'_, W>, group: Group) -> impl Iterator<Item = &Sighting> {
-        let by = at.noticed_by();
-        self.in_view(at.now, group).filter(move |sighting| sighting.first <= by)
+    pub(crate) fn noticed<W>(&self, cx: &Context<'_, W>, group: Group) -> impl Iterator<Item = &Sighting> {
+        let by = cx.noticed_by();
+        self.in_view(cx.now, group).filter(move |sighting| sighting.first <= by)
     }
 
     pub(crate) fn forget(&mut self, group: Group) {

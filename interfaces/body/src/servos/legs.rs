@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3};
 
 use crate::{
-    body::Moment,
+    context::Context,
     controls::{Controls, Keys},
     geometry::{heading, level, orientation, wrapped},
 };
@@ -11,13 +11,16 @@ use crate::{
 /// A walker that lacks the keys for a direction waits until it has turned to within this of it.
 const ALIGNED: f32 = 30.0;
 
-/// `gun` is the orientation after this tick's turn.
-pub(crate) fn walk<W>(at: &Moment<'_, W>, wanted: Vec3, gun: Quat, controls: &mut Controls) {
-    let (build, velocity) = (at.build, level(at.player.entity.velocity, at.build.is_flying));
+/// Presses the movement keys for a `wanted` velocity. `gun` is the orientation after this tick's turn.
+pub(crate) fn walk<W>(cx: &Context<'_, W>, wanted: Vec3, gun: Quat, controls: &mut Controls) {
+    let build = cx.build;
+    let velocity = level(cx.player.entity.velocity, cx.build.is_flying);
     if build.is_flying {
         // Thrusters are on or off, so each fires while it is needed for much of its strength.
         let push = gun.inverse() * (wanted + (wanted - velocity) * 1.5) / build.speed;
-        (0..3).filter(|&axis| push[axis].abs() > 0.45).for_each(|axis| controls.keys |= Keys::along(axis, push[axis]));
+        for axis in (0..3).filter(|&axis| push[axis].abs() > 0.45) {
+            controls.keys |= Keys::along(axis, push[axis]);
+        }
         controls.keys &= build.keys | !Keys::all();
         return;
     }
@@ -28,8 +31,8 @@ pub(crate) fn walk<W>(at: &Moment<'_, W>, wanted: Vec3, gun: Quat, controls: &mu
     // Leaning against the slip evens out the coarseness of eight directions.
     let off = wrapped(heading(wanted - velocity.reject_from_normalized(way) * 0.6) - heading(gun * Vec3::X));
     let ways = (-3..=4_i8).map(|eighth| {
-        let (angle, thrust) =
-            (45.0 * f32::from(eighth), (orientation(45.0 * f32::from(eighth), 0.0) * Vec3::X).round());
+        let angle = 45.0 * f32::from(eighth);
+        let thrust = (orientation(45.0 * f32::from(eighth), 0.0) * Vec3::X).round();
         (wrapped(off - angle), Keys::along(0, thrust.x) | Keys::along(1, thrust.y))
     });
     let nearest = ways.filter(|&(_, keys)| build.has(keys)).min_by(|one, other| one.0.abs().total_cmp(&other.0.abs()));

@@ -1,0 +1,144 @@
+//! What a graph needs the walk test for: finding its ways, on a lattice, and joining a place to it.
+
+use glam::Vec3;
+use petgraph::graph::NodeIndex;
+
+use super::{ALL_PROBES, Graph, Waypoint};
+use crate::{
+    settings::Build,
+    walk_test::{MAX_STEP_DOWN, Verdict, WalkTest, leads_to},
+    world::Terrain,
+};
+
+/// Where a waypoint looks for neighbours: at the lattice points round it and at its own, and for a flyer above and below.
+/// The opposite of each is the one whose place differs in the last bit.
+const PROBES: [[i32; 3]; ALL_PROBES.count_ones() as usize] = [
+    [1, 0, 0],
+    [-1, 0, 0],
+    [0, 1, 0],
+    [0, -1, 0],
+    [1, 1, 0],
+    [-1, -1, 0],
+    [1, -1, 0],
+    [-1, 1, 0],
+    [0, 0, 1],
+    [0, 0, -1],
+    [0, 0, 0],
+];
+/// The bits of the two probes that only a flyer makes.
+const VERTICAL: u16 = 0b11 << 8;
+/// A drop cannot be taken back, so a route takes one only if it saves this many metres.
+const DROP_COST: f32 = 2.0;
+
+impl Graph {
+    /// Finds every way that can be reached from these places, on the build's lattice. It gives up with `None` past
+    /// `most` waypoints, as it would in a level with a leak.
+    pub fn survey(
+        terrain: &impl Terrain,
+        build: &Build,
+        starts: impl IntoIterator<Item = Vec3>,
+        most: usize,
+    ) -> Option<Self> {
+        let mut graph = Self::new(build.spacing);
+        let mut done = 0;
+        for start in starts {
+            graph.open(build, start);
+            while done < graph.len() {
+                graph.probe(terrain, build, Waypoint(NodeIndex::new(done)), &mut { u32::MAX });
+                done += 1;
+                if graph.len() > most {
+                    return None;
+                }
+            }
+        }
+        graph.ways.shrink_to_fit();
+        Some(graph)
+    }
+
+    /// Checks that a level is connected, so that a game can refuse one in which a player could be trapped.
+    ///
+    /// Returns the first of `places` that has no route to or from `places[0]`. If they all have both, it returns a
+    /// waypoint that lacks one, such as the floor of a pit. `None` means that there is no such place.
+    pub fn first_cut_off(&self, terrain: &impl Terrain, build: &Build, places: &[Vec3]) -> Option<Vec3> {
+        let mut regions = vec![0; self.len()];
+        for (region, members) in petgraph::algo::kosaraju_scc(&self.ways).iter().enumerate() {
+            for member in members.iter() {
+                regions[member.index()] = region;
+            }
+        }
+        let region = |&place: &Vec3| Some(regions[self.beside(terrain, build, place)?.0.index()]);
+        let first = region(places.first()?);
+        let trap =
+            || self.since(0).find(|waypoint| Some(regions[waypoint.0.index()]) != first).map(|it| self.position(it));
+        places.iter().copied().find(|place| first.is_none() || region(place) != first).or_else(trap)
+    }
+
+    /// The waypoints of a surveyed graph that stand off the corner of an obstacle. They serve as [helper nodes](Build::helper_nodes).
+    pub fn corners(&self) -> Vec<Vec3> {
+        let is_corner = |&waypoint: &Waypoint| {
+            let here = self.column(self.position(waypoint));
+            let mut is_open = [[false; 3]; 3];
+            for (neighbour, _) in self.neighbours(waypoint) {
+                let way = (self.column(self.position(neighbour)) - here).signum() + 1;
+                is_open[way.x as usize][way.y as usize] |=
+                    (self.position(neighbour).z - self.position(waypoint).z).abs() <= MAX_STEP_DOWN;
+            }
+            [(0, 0), (0, 2), (2, 0), (2, 2)].into_iter().any(|(x, y)| !is_open[x][y] && is_open[x][1] && is_open[1][y])
+        };
+        self.since(0).filter(is_corner).map(|waypoint| self.position(waypoint)).collect()
+    }
+
+    /// The nearest waypoint from which a player can go straight to a place.
+    pub(crate) fn beside(&self, terrain: &impl Terrain, build: &Build, place: Vec3) -> Option<Waypoint> {
+        self.around(place).find(|&waypoint| leads_to(terrain, build, self.position(waypoint), place))
+    }
+
+    /// The waypoint at a place. A new one is open.
+    pub(crate) fn open(&mut self, build: &Build, position: Vec3) -> Waypoint {
+        let is_same = |&waypoint: &Waypoint| {
+            let offset = self.position(waypoint) - position;
+            offset.truncate().length() < 0.01 * self.spacing && offset.z.abs() < (self.spacing / 2.0).min(MAX_STEP_DOWN)
+        };
+        if let Some(known) = self.in_column(self.column(position)).find(is_same) {
+            return known;
+        }
+        let waypoint = self.add(position);
+        self.ways[waypoint.0].untried = if build.is_flying { ALL_PROBES } else { ALL_PROBES & !VERTICAL };
+        waypoint
+    }
+
+    /// Looks for the ways from an open waypoint, for as long as there are steps left.
+    pub(crate) fn probe(&mut self, terrain: &impl Terrain, build: &Build, from: Waypoint, steps: &mut u32) {
+        let start = self.position(from);
+        let mut home = (start / self.spacing).round() * self.spacing;
+        if !build.is_flying {
+            home.z = start.z;
+        }
+        let is_on_lattice = home.distance(start) < 0.01 * self.spacing;
+        while self.is_open(from) && *steps > 0 {
+            let probe = self.ways[from.0].untried.trailing_zeros() as usize;
+            self.ways[from.0].untried &= !(1 << probe);
+            let goal = home + glam::IVec3::from(PROBES[probe]).as_vec3() * self.spacing;
+            // A probe is short, so one that has begun is finished.
+            let mut test = WalkTest::new(build, start, goal);
+            let mut left = u32::MAX;
+            let verdict = test.run(terrain, &mut left);
+            *steps = steps.saturating_sub(u32::MAX - left);
+            let Verdict::Clear(end) = verdict else { continue };
+            let to = self.open(build, if build.is_flying { goal } else { goal.with_z(end.z) });
+            if to == from {
+                continue;
+            }
+            let length = start.distance(end);
+            self.ways.add_edge(from.0, to.0, if test.has_dropped { length + DROP_COST } else { length });
+            let back = 1 << (probe ^ 1);
+            let is_level = build.is_flying || !test.has_dropped && end.z == start.z;
+            if !is_on_lattice && leads_to(terrain, build, end, start) {
+                self.ways.add_edge(to.0, from.0, length);
+            } else if is_on_lattice && is_level && self.ways[to.0].untried & back != 0 {
+                self.ways[to.0].untried &= !back;
+                self.ways.add_edge(to.0, from.0, length);
+            }
+        }
+    }
+}

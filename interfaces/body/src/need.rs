@@ -1,0 +1,54 @@
+//! How much a player needs what an item would give.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    context::Context,
+    entity::{Details, ItemKind, Weapon},
+    world::World,
+};
+
+/// What an item would give.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Need {
+    pub(crate) kind: ItemKind,
+    /// The [`name_hash`] of the weapon that it is or that it loads.
+    weapon: Option<u32>,
+}
+
+fn name_hash(name: &str) -> u32 {
+    FixedState::default().hash_one(name) as u32
+}
+
+impl Need {
+    pub(crate) fn of(details: &Details<'_>) -> Option<Self> {
+        let weapon = if details.kind? == ItemKind::Weapon { details.classname } else { details.weapon };
+        Some(Self { kind: details.kind?, weapon: weapon.map(name_hash) })
+    }
+
+    /// How much of it the player is without, from 0 to 1. A weapon that it has is only worth its ammunition.
+    pub(crate) fn lack(&self, cx: &Context<'_, impl World>) -> f32 {
+        let short = |amount: Option<i32>| amount.map_or(0.0, |amount| (1.0 - amount as f32 / 100.0).clamp(0.0, 1.0));
+        let empty =
+            |weapon: Weapon<'_>| weapon.ammo.map_or(0.0, |(shots, most)| 1.0 - shots as f32 / most.max(1) as f32);
+        let emptiest = || {
+            let mut emptiest = None;
+            cx.world.weapons(cx.index, |weapon| {
+                if self.weapon.is_none_or(|hash| hash == name_hash(weapon.name)) {
+                    emptiest = Some(empty(weapon).max(emptiest.unwrap_or(0.0)));
+                }
+            });
+            emptiest
+        };
+        match self.kind {
+            ItemKind::Health => short(cx.player.details.health),
+            ItemKind::Armour => short(cx.player.armour),
+            ItemKind::Weapon => emptiest().map_or(1.0, |lack| if cx.build.weapons_stay { 0.0 } else { lack / 4.0 }),
+            ItemKind::Ammo => emptiest().unwrap_or(0.0),
+            ItemKind::PowerUp => 1.0,
+        }
+    }
+}
