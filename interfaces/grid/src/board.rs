@@ -44,7 +44,7 @@ impl TryFrom<Vec<String>> for Map {
 }
 
 impl Map {
-    /// `#` is a wall; each game says what its other characters are.
+    /// A map from its rows. `#` is a wall, and each game says what its other characters are.
     pub fn new(rows: &[impl AsRef<str>]) -> Result<Self, MapError> {
         let width = rows.first().map_or(0, |row| row.as_ref().chars().count());
         if !(1..=MAX_SIDE).contains(&width) || rows.len() > MAX_SIDE {
@@ -97,7 +97,7 @@ impl Map {
         self.at(cell) == WALL
     }
 
-    /// In row order.
+    /// Every cell, in row order.
     pub(crate) fn all(&self) -> impl Iterator<Item = Cell> + Clone + use<> {
         let (width, height) = (self.width, self.height);
         (1..=height).flat_map(move |y| (1..=width).map(move |x| Cell { x, y }))
@@ -117,7 +117,8 @@ impl Map {
     /// Draws the ground and the walls for a log's viewer.
     pub(crate) fn paint(&self, scene: &mut Scene) {
         const STONE: Colour = 0x434B5A;
-        let (width, height) = (self.width as f32, self.height as f32);
+        let width = self.width as f32;
+        let height = self.height as f32;
         scene.rectangle([0.25; 2], [width + 0.5, height + 0.5], STONE);
         scene.rectangle([0.5; 2], [width, height], 0x161A22);
         for cell in self.all().filter(|&cell| self.is_wall(cell)) {

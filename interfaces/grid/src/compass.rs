@@ -21,11 +21,12 @@ impl Cell {
 
     /// The point that lies so far ahead of its centre, and so far to the right, for someone facing this way.
     pub(crate) fn offset(self, facing: Direction, ahead: f32, right: f32) -> Point {
-        let ([x, y], [dx, dy]) = (self.centre(), facing.vector());
+        let [x, y] = self.centre();
+        let [dx, dy] = facing.vector();
         [x + dx * ahead - dy * right, y + dy * ahead + dx * right]
     }
 
-    /// Counted in steps along x and y.
+    /// The Manhattan distance.
     pub(crate) fn distance(self, other: Self) -> i32 {
         (self.x - other.x).abs() + (self.y - other.y).abs()
     }

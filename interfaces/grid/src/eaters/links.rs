@@ -44,9 +44,13 @@ pub(super) fn vocabulary() -> Vocabulary {
 pub(super) fn sense(game: &Eaters, player: usize, senses: &mut Senses) {
     let eater = &game.eaters[player];
     let write = |senses: &mut Senses, attribute, value: Symbol| {
-        _ = if eater.stirred { senses.renew(attribute, value) } else { senses.set(attribute, value) };
+        if eater.has_acted {
+            senses.renew(attribute, value);
+        } else {
+            senses.set(attribute, value);
+        }
     };
-    let mut own = senses.set("clock", game.clock).set("random", eater.luck).object("eater");
+    let mut own = senses.set("clock", game.clock).set("random", eater.random_number).object("eater");
     own.set("direction", eater.facing.name()).set("name", COLOURS[player].0).set("score", eater.score);
     write(&mut own, "x", eater.cell.x.into());
     write(&mut own, "y", eater.cell.y.into());
@@ -90,16 +94,18 @@ pub(super) fn sense(game: &Eaters, player: usize, senses: &mut Senses) {
     }
 }
 
-/// `None` if the command lacks its direction, or is a second move, jump or `dont-eat` in the tick.
-pub(super) fn obey(command: Command, controls: &mut EatersControls) -> Option<()> {
+/// The controls once a command has been added to them.
+///
+/// It is `None` if the command lacks its direction, or is a second move, jump or `dont-eat` in the tick.
+pub(super) fn controls_after(command: Command, mut controls: EatersControls) -> Option<EatersControls> {
     let word = || command.get("direction")?.as_text();
     match (command.name().as_text()?, controls.motion) {
         ("move", None) => controls.motion = Some(Direction::named(word()?).map_or(Motion::Stay, Motion::Move)),
         ("jump", None) => controls.motion = Some(Motion::Jump(Direction::named(word()?)?)),
-        ("dont-eat", _) if !controls.fasts => controls.fasts = true,
+        ("dont-eat", _) if !controls.leaves_food => controls.leaves_food = true,
         _ => return None,
     }
-    Some(())
+    Some(controls)
 }
 
 /// The last step of the way from the centre to a cell: first east or west, then north or south.

@@ -1,11 +1,12 @@
 //! Eaters: collect food in a maze.
 
+mod game;
 mod links;
 
-use tercel_api::{Command, Draw, Events, Game, Picture, Random, Scene, Senses, Standing, Status, Until, Vocabulary};
+use tercel_api::{Events, Random};
 
 use crate::{
-    board::{COLOURS, Map, MapError, WALL},
+    board::{Map, MapError, WALL},
     compass::{Cell, Direction},
 };
 
@@ -16,11 +17,23 @@ const JUMP_COST: i64 = 5;
 const WALL_COST: i64 = 5;
 
 /// One match of Eaters. On its map `.` is food worth 5, `*` is food worth 10 and `_` is empty.
+///
+/// ```
+/// use tercel_api::{Events, Game};
+/// use tercel_grid::{Eaters, EatersControls, Map};
+///
+/// let map = Map::new(&["..*.", ".##.", "...."])?;
+/// let mut game = Eaters::new(&map, 2, 1)?;
+/// game.advance(&[EatersControls::default(); 2], &mut Events::default());
+/// assert_eq!(game.standing(1).name, "blue");
+/// # Ok::<(), tercel_grid::MapError>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Eaters {
     map: Map,
     /// The map's cells as they are now.
     contents: Vec<u8>,
+    /// How many cells still have food.
     food: usize,
     /// Counted from 1.
     clock: i64,
@@ -34,9 +47,9 @@ struct Eater {
     facing: Direction,
     score: i64,
     /// Whether it acted, or was moved, in the last tick.
-    stirred: bool,
+    has_acted: bool,
     /// Drawn each tick, for the `random` sensor.
-    luck: f64,
+    random_number: f64,
     eaten: i64,
     jumps: i64,
     collisions: i64,
@@ -47,7 +60,7 @@ struct Eater {
 pub struct EatersControls {
     motion: Option<Motion>,
     /// Whether it leaves the food where it lands.
-    fasts: bool,
+    leaves_food: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -72,11 +85,24 @@ impl Eaters {
             random: Random::new(seed),
         };
         for player in 0..players {
-            game.scatter(player);
+            game.place_at_random(player);
             game.take_food(game.eaters[player].cell);
         }
-        game.draw_luck();
+        game.draw_random_numbers();
         Ok(game)
+    }
+
+    fn play_tick(&mut self, controls: &[EatersControls], events: &mut Events) {
+        self.clock += 1;
+        let players = 0..self.eaters.len();
+        for player in players.clone() {
+            self.travel(player, controls[player].motion);
+        }
+        for player in players {
+            self.eat(player, controls, events);
+        }
+        self.collide(controls, events);
+        self.draw_random_numbers();
     }
 
     fn content(&self, cell: Cell) -> u8 {
@@ -88,26 +114,32 @@ impl Eaters {
     }
 
     /// Moves an eater to a random free cell.
-    fn scatter(&mut self, player: usize) {
+    fn place_at_random(&mut self, player: usize) {
         let free = self.map.pick(&mut self.random, |cell| self.eaters.iter().all(|eater| eater.cell != cell));
-        self.eaters[player].cell = free.unwrap_or(self.eaters[player].cell);
+        if let Some(cell) = free {
+            self.eaters[player].cell = cell;
+        }
     }
 
-    /// Returns the points for what was there.
+    /// Empties a cell, and returns the points for what was there.
     fn take_food(&mut self, cell: Cell) -> i64 {
         let points = self.map.index(cell).map_or(0, |index| value(std::mem::replace(&mut self.contents[index], EMPTY)));
-        self.food -= usize::from(points > 0);
+        if points > 0 {
+            self.food -= 1;
+        }
         points
     }
 
-    fn draw_luck(&mut self) {
-        self.eaters.iter_mut().for_each(|eater| eater.luck = self.random.fraction());
+    fn draw_random_numbers(&mut self) {
+        for eater in &mut self.eaters {
+            eater.random_number = self.random.fraction();
+        }
     }
 
-    /// A jump that would end in a wall costs only what hitting the wall does.
+    /// Moves an eater. A jump that would end in a wall costs only what hitting the wall does.
     fn travel(&mut self, player: usize, motion: Option<Motion>) {
         let eater = &mut self.eaters[player];
-        eater.stirred = motion.is_some();
+        eater.has_acted = motion.is_some();
         let (direction, is_jump) = match motion {
             Some(Motion::Move(direction)) => (direction, false),
             Some(Motion::Jump(direction)) => (direction, true),
@@ -125,7 +157,7 @@ impl Eaters {
     }
 
     fn eat(&mut self, player: usize, controls: &[EatersControls], events: &mut Events) {
-        let points = if controls[player].fasts { 0 } else { self.take_food(self.eaters[player].cell) };
+        let points = if controls[player].leaves_food { 0 } else { self.take_food(self.eaters[player].cell) };
         self.eaters[player].score += points;
         self.eaters[player].eaten += i64::from(points > 0);
         if points > 0 && self.food == 0 {
@@ -142,15 +174,18 @@ impl Eaters {
                 continue;
             }
             let crowd: Vec<_> = (0..self.eaters.len()).filter(|&other| self.eaters[other].cell == cell).collect();
-            crowd[1..].iter().for_each(|&other| events.tell_of(player, "collided with", other));
+            for &other in &crowd[1..] {
+                events.tell_of(player, "collided with", other);
+            }
             let total = crowd.iter().map(|&other| self.eaters[other].score).sum::<i64>();
             for &other in &crowd {
                 let eater = &mut self.eaters[other];
-                (eater.stirred, eater.collisions) = (true, eater.collisions + 1);
+                eater.has_acted = true;
+                eater.collisions += 1;
                 if total > 0 {
                     eater.score = total / crowd.len() as i64;
                 }
-                self.scatter(other);
+                self.place_at_random(other);
                 self.eat(other, controls, events);
             }
         }
@@ -162,82 +197,5 @@ fn value(content: u8) -> i64 {
         NORMAL => 5,
         BONUS => 10,
         _ => 0,
-    }
-}
-
-impl Game for Eaters {
-    type Controls = EatersControls;
-
-    fn vocabulary(&self) -> Vocabulary {
-        links::vocabulary()
-    }
-
-    fn players(&self) -> usize {
-        self.eaters.len()
-    }
-
-    fn sense(&self, player: usize, senses: &mut Senses) {
-        links::sense(self, player, senses);
-    }
-
-    fn command(&self, _player: usize, command: Command, controls: &mut EatersControls) -> Status {
-        links::obey(command, controls).map_or(Status::Error, |()| Status::Complete)
-    }
-
-    fn advance(&mut self, controls: &[EatersControls], events: &mut Events) {
-        self.clock += 1;
-        let players = 0..self.eaters.len();
-        players.clone().for_each(|player| self.travel(player, controls[player].motion));
-        players.for_each(|player| self.eat(player, controls, events));
-        self.collide(controls, events);
-        self.draw_luck();
-    }
-
-    fn until(&self) -> Until {
-        Until::Output
-    }
-
-    fn is_playing(&self, _player: usize) -> bool {
-        self.food > 0
-    }
-
-    fn standing(&self, player: usize) -> Standing {
-        let eater = &self.eaters[player];
-        Standing::new(COLOURS[player].0, eater.score as f64).with([
-            ("eaten", eater.eaten),
-            ("jumps", eater.jumps),
-            ("collisions", eater.collisions),
-        ])
-    }
-
-    fn score(&self, player: usize) -> f64 {
-        self.eaters[player].score as f64
-    }
-
-    fn map(&self, scene: &mut Scene) {
-        self.map.paint(scene);
-    }
-
-    fn scene(&self, scene: &mut Scene) {
-        for (food, radius, colour) in [(NORMAL, 0.1, 0x7FB2E5), (BONUS, 0.18, 0xE8897A)] {
-            scene.dots([1.0; 2], (&self.contents, self.map.width()), |&it| it == food, radius, colour);
-        }
-        let far = links::REACH as f32 + 0.5;
-        for (player, Eater { cell, facing, .. }) in self.eaters.iter().enumerate() {
-            let corners = [(-far, -far), (far, -far), (far, far), (-far, far)];
-            scene.sight(player, &corners.map(|(ahead, right)| cell.offset(*facing, ahead, right)));
-            scene.body(player, cell.centre(), facing.vector(), 0.4, COLOURS[player].2);
-        }
-    }
-}
-
-impl Draw for Eaters {
-    fn draw(&self) -> Picture {
-        self.map.draw(|cell| match (self.occupant(cell), self.content(cell)) {
-            (Some(player), _) => (["\\/", "@<", "/\\", ">@"][self.eaters[player].facing as usize], COLOURS[player].1),
-            (_, NORMAL) => ("· ", 75),
-            (_, BONUS) => ("* ", 203),
-            _ => ("  ", 0),
-        })
     }
 }

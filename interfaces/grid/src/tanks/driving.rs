@@ -14,7 +14,8 @@ impl Tanks {
                 if let Some(Motion::Move(side)) = controls.motion { Some(tank.facing.turned(side)) } else { None };
             *target = tank.moved.map_or(tank.cell, |direction| tank.cell.towards(direction, 1));
             if self.map.is_wall(*target) {
-                (*target, tank.moved) = (tank.cell, None);
+                *target = tank.cell;
+                tank.moved = None;
                 tank.health -= BUMP_DAMAGE;
             }
         }
@@ -36,7 +37,8 @@ impl Tanks {
                 && targets[other] == self.tanks[player].cell
             {
                 for (one, another) in [(player, other), (other, player)] {
-                    (targets[one], self.tanks[one].moved) = (self.tanks[one].cell, None);
+                    targets[one] = self.tanks[one].cell;
+                    self.tanks[one].moved = None;
                     self.ram(one, 1 << another);
                 }
             }
@@ -54,8 +56,10 @@ impl Tanks {
         }
         for (player, &target) in targets.iter().enumerate() {
             let tank = &self.tanks[player];
-            let own = (tank.moved.is_none() && tank.cell != target).then_some(tank.cell);
-            for cell in [target].into_iter().chain(own) {
+            let cell = tank.cell;
+            let was_stopped = tank.moved.is_none() && cell != target;
+            self.ram(player, self.rivals(player, target, targets));
+            if was_stopped {
                 self.ram(player, self.rivals(player, cell, targets));
             }
         }

@@ -12,7 +12,7 @@ const POSITIONS: [&str; 3] = ["left", "center", "right"];
 
 pub(super) fn vocabulary() -> Vocabulary {
     let sides = || Kind::object(Side::NAMES.map(|side| (side, Kind::flag())));
-    let switch = || Kind::choice(["on", "off"]);
+    let apply_switches = || Kind::choice(["on", "off"]);
     let blip = || [("distance", Kind::Integer), ("position", Kind::choice(POSITIONS))];
     let tank = ("tank", Kind::set(blip().into_iter().chain([("color", Kind::choice(colour_names()))])));
     let radar = ["energy", "health", "missiles", "obstacle", "open"].map(|name| (name, Kind::set(blip())));
@@ -29,8 +29,8 @@ pub(super) fn vocabulary() -> Vocabulary {
             ("sound", Kind::choice(Side::NAMES.into_iter().chain(["silent"]))),
             ("direction", Kind::choice(Direction::NAMES)),
             ("my-color", Kind::choice(colour_names())),
-            ("radar-status", switch()),
-            ("shield-status", switch()),
+            ("radar-status", apply_switches()),
+            ("shield-status", apply_switches()),
             ("random", Kind::Float),
         ])
         .sensors(
@@ -42,9 +42,9 @@ pub(super) fn vocabulary() -> Vocabulary {
             ("move", Kind::object([("direction", Kind::choice(Side::NAMES.into_iter().chain(["none"])))])),
             ("rotate", Kind::object([("direction", Kind::choice(["left", "right"]))])),
             ("fire", Kind::object([("weapon", Kind::choice(["missile"]))])),
-            ("radar", Kind::object([("switch", switch())])),
+            ("radar", Kind::object([("switch", apply_switches())])),
             ("radar-power", Kind::object([("setting", Kind::Integer)])),
-            ("shields", Kind::object([("switch", switch())])),
+            ("shields", Kind::object([("switch", apply_switches())])),
         ])
 }
 
@@ -54,16 +54,27 @@ pub(super) fn sense(game: &Tanks, player: usize, senses: &mut Senses) {
     let on_or_off = |on| if on { "on" } else { "off" };
     // A tank that starts a new life senses everything anew.
     let write = |senses: &mut Senses, attribute, value: Symbol| {
-        _ = if tank.resurrected { senses.renew(attribute, value) } else { senses.set(attribute, value) };
+        if tank.resurrected {
+            senses.renew(attribute, value);
+        } else {
+            senses.set(attribute, value);
+        }
     };
 
     // The tutorial promises that this is new in each tick, so that a bot's next move is proposed afresh.
     let mut blocked = senses.object("blocked");
-    sides.iter().for_each(|&(side, way)| _ = blocked.renew(side, game.is_blocked(tank.cell.towards(way, 1))));
+    for (side, way) in sides {
+        blocked.renew(side, game.is_blocked(tank.cell.towards(way, 1)));
+    }
     let mut incoming = senses.object("incoming");
-    sides.iter().for_each(|&(side, way)| write(&mut incoming, side, game.is_incoming(player, way).into()));
-    let (mut rwaves, waves) = (senses.object("rwaves"), game.radar_waves(player));
-    sides.iter().for_each(|&(side, way)| write(&mut rwaves, side, waves[way as usize].into()));
+    for (side, way) in sides {
+        write(&mut incoming, side, game.is_incoming(player, way).into());
+    }
+    let mut rwaves = senses.object("rwaves");
+    let waves = game.radar_waves(player);
+    for (side, way) in sides {
+        write(&mut rwaves, side, waves[way as usize].into());
+    }
     let (colour, distance) = match game.smell(player) {
         Some((other, distance)) => (COLOURS[other].0, distance.into()),
         None => ("none", "none".into()),
@@ -72,7 +83,9 @@ pub(super) fn sense(game: &Tanks, player: usize, senses: &mut Senses) {
     write(&mut smell, "color", colour.into());
     write(&mut smell, "distance", distance);
     let mut scores = senses.object("current-score");
-    colour_names().zip(&game.tanks).for_each(|(colour, tank)| write(&mut scores, colour, tank.record.score.into()));
+    for (colour, tank) in colour_names().zip(&game.tanks) {
+        write(&mut scores, colour, tank.stats.score.into());
+    }
 
     let ground = game.map.at(tank.cell);
     let readings: [(_, Symbol); _] = [
@@ -88,7 +101,7 @@ pub(super) fn sense(game: &Tanks, player: usize, senses: &mut Senses) {
         ("radar-distance", game.radar_distance(tank).into()),
         ("radar-setting", tank.radar_setting.into()),
         ("radar-status", on_or_off(tank.radar).into()),
-        ("random", tank.luck.into()),
+        ("random", tank.random_number.into()),
         // The tutorial spells this one both ways.
         ("resurrect", tank.resurrected.into()),
         ("resurrected", tank.resurrected.into()),
@@ -96,7 +109,9 @@ pub(super) fn sense(game: &Tanks, player: usize, senses: &mut Senses) {
         ("x", tank.cell.x.into()),
         ("y", tank.cell.y.into()),
     ];
-    readings.into_iter().for_each(|(attribute, value)| write(senses, attribute, value));
+    for (attribute, value) in readings {
+        write(senses, attribute, value);
+    }
     if tank.radar {
         sense_radar(game, player, &mut senses.object("radar"));
     }
@@ -124,8 +139,10 @@ fn sense_radar(game: &Tanks, player: usize, radar: &mut Senses) {
     }
 }
 
-/// `None` if the command lacks its parameter, is the second of its name in the tick, or is a move after a turn.
-pub(super) fn obey(command: Command, controls: &mut TanksControls) -> Option<()> {
+/// The controls once a command has been added to them.
+///
+/// It is `None` if the command lacks its parameter, is the second of its name in the tick, or is a move after a turn.
+pub(super) fn controls_after(command: Command, mut controls: TanksControls) -> Option<TanksControls> {
     let word = |parameter| command.get(parameter)?.as_text();
     match (command.name().as_text()?, controls.motion) {
         ("move", None) => controls.motion = Some(Side::named(word("direction")?).map_or(Motion::Stay, Motion::Move)),
@@ -142,5 +159,5 @@ pub(super) fn obey(command: Command, controls: &mut TanksControls) -> Option<()>
         }
         _ => return None,
     }
-    Some(())
+    Some(controls)
 }

@@ -8,7 +8,7 @@ use crate::compass::{Cell, Direction, Side};
 const FULL: i32 = 1000;
 const STARTING_MISSILES: i32 = 15;
 const MISSILES_IN_PACK: i32 = 7;
-const MOST_PACKS: usize = 3;
+const MAX_PACKS: usize = 3;
 /// The chance each tick of a new pack, while there are fewer than the most.
 const PACK_CHANCE: f64 = 0.05;
 const MISSILE_DAMAGE: i32 = 400;
@@ -20,25 +20,31 @@ const STALEMATE: u32 = 100;
 
 impl Tanks {
     pub(super) fn start(&mut self) {
-        (0..self.tanks.len()).for_each(|player| self.respawn(player));
-        (0..MOST_PACKS).for_each(|_| self.drop_pack());
+        for player in 0..self.tanks.len() {
+            self.respawn(player);
+        }
+        for _ in 0..MAX_PACKS {
+            self.drop_pack();
+        }
     }
 
     pub(super) fn play_tick(&mut self, controls: &[TanksControls], events: &mut Events) {
         self.clock += 1;
-        self.tanks.iter_mut().zip(controls).for_each(|(tank, controls)| tank.switch(controls));
+        for (tank, controls) in self.tanks.iter_mut().zip(controls) {
+            tank.apply_switches(controls);
+        }
         self.drive(controls);
-        self.supply();
+        self.recharge();
         self.fly_missiles(events);
         self.fire(controls, events);
-        self.bury(events);
-        if self.packs.len() < MOST_PACKS && self.random.fraction() < PACK_CHANCE {
+        self.respawn_dead(events);
+        if self.packs.len() < MAX_PACKS && self.random.fraction() < PACK_CHANCE {
             self.drop_pack();
         }
         for (player, tank) in self.tanks.iter_mut().enumerate() {
-            tank.luck = self.random.fraction();
+            tank.random_number = self.random.fraction();
             tank.view ^= tank.moved.is_some() || tank.turned || tank.resurrected;
-            if tank.record.score >= self.winning_score {
+            if tank.stats.score >= self.winning_score {
                 self.is_won = true;
                 events.tell(player, "won");
             }
@@ -54,13 +60,14 @@ impl Tanks {
     }
 
     fn drop_pack(&mut self) {
-        let cell = self.free_cell(true);
-        self.packs.extend(cell);
+        if let Some(cell) = self.free_cell(true) {
+            self.packs.push(cell);
+        }
     }
 
     fn respawn(&mut self, player: usize) {
         let cell = self.free_cell(true).or_else(|| self.free_cell(false)).unwrap_or(self.tanks[player].cell);
-        let Tank { shields, radar, radar_setting, view, record, .. } = self.tanks[player];
+        let Tank { shields, radar, radar_setting, view, stats, .. } = self.tanks[player];
         self.tanks[player] = Tank {
             cell,
             facing: Direction::ALL[self.random.below(4) as usize],
@@ -72,13 +79,13 @@ impl Tanks {
             radar_setting,
             view,
             resurrected: true,
-            luck: self.random.fraction(),
-            record,
+            random_number: self.random.fraction(),
+            stats,
             ..Tank::default()
         };
     }
 
-    fn supply(&mut self) {
+    fn recharge(&mut self) {
         for tank in &mut self.tanks {
             match self.map.at(tank.cell) {
                 HEALTH_CHARGER if tank.health > 0 => tank.health = FULL.min(tank.health + CHARGE),
@@ -101,22 +108,29 @@ impl Tanks {
             let met = self.tanks.iter().any(|tank| tank.cell == missile.cell && tank.moved == oncoming);
             let steps = if missile.age % 3 == 0 { 2 } else { 1 };
             missile.age += 1;
-            !(met && self.strike(*missile, events))
-                && (0..steps).all(|_| {
-                    missile.cell = missile.cell.towards(missile.direction, 1);
-                    !self.strike(*missile, events)
-                })
+            if met && self.strike(*missile, events) {
+                return false;
+            }
+            for _ in 0..steps {
+                missile.cell = missile.cell.towards(missile.direction, 1);
+                if self.strike(*missile, events) {
+                    return false;
+                }
+            }
+            true
         });
         self.missiles = missiles;
     }
 
     fn fire(&mut self, controls: &[TanksControls], events: &mut Events) {
-        self.ticks_without_fire += u32::from(self.tanks.len() > 1);
+        if self.tanks.len() > 1 {
+            self.ticks_without_fire += 1;
+        }
         for (owner, controls) in controls.iter().enumerate() {
             let tank = &mut self.tanks[owner];
             if controls.fire && tank.missiles > 0 {
                 tank.missiles -= 1;
-                tank.record.shots += 1;
+                tank.stats.shots += 1;
                 self.ticks_without_fire = 0;
                 let missile =
                     Missile { cell: tank.cell.towards(tank.facing, 1), direction: tank.facing, owner, age: 0 };
@@ -127,7 +141,7 @@ impl Tanks {
         }
     }
 
-    /// Returns whether the missile has met something.
+    /// Has a missile hit the tank in its cell, if there is one. Returns whether it has met a tank or a wall.
     fn strike(&mut self, missile: Missile, events: &mut Events) -> bool {
         let Some(victim) = self.occupant(missile.cell) else { return self.map.is_wall(missile.cell) };
         let tank = &mut self.tanks[victim];
@@ -137,11 +151,11 @@ impl Tanks {
         } else {
             MISSILE_DAMAGE
         };
-        tank.record.score -= 1;
+        tank.stats.score -= 1;
         self.wound(victim, damage, 1 << missile.owner);
         if victim != missile.owner {
-            self.tanks[missile.owner].record.score += 2;
-            self.tanks[missile.owner].record.hits += 1;
+            self.tanks[missile.owner].stats.score += 2;
+            self.tanks[missile.owner].stats.hits += 1;
             events.tell_of(missile.owner, "hit", victim);
         }
         true
@@ -157,16 +171,16 @@ impl Tanks {
         }
     }
 
-    fn bury(&mut self, events: &mut Events) {
+    fn respawn_dead(&mut self, events: &mut Events) {
         let is_stalemate = self.ticks_without_fire >= STALEMATE && self.tanks.iter().all(|tank| tank.health > 0);
         for player in 0..self.tanks.len() {
             let Tank { health, killers, .. } = self.tanks[player];
             if health <= 0 {
-                self.tanks[player].record.score -= 2;
-                self.tanks[player].record.deaths += 1;
+                self.tanks[player].stats.score -= 2;
+                self.tanks[player].stats.deaths += 1;
                 for killer in (0..self.tanks.len()).filter(|killer| killers & (1 << killer) != 0) {
-                    self.tanks[killer].record.score += 3;
-                    self.tanks[killer].record.kills += 1;
+                    self.tanks[killer].stats.score += 3;
+                    self.tanks[killer].stats.kills += 1;
                     events.tell_of(killer, "killed", player);
                     events.judge(killer, Feedback::Victory);
                 }
@@ -186,13 +200,15 @@ impl Tanks {
 }
 
 impl Tank {
-    fn switch(&mut self, controls: &TanksControls) {
-        (self.resurrected, self.turned) = (false, false);
+    fn apply_switches(&mut self, controls: &TanksControls) {
+        self.resurrected = false;
+        self.turned = false;
         self.radar = controls.radar.unwrap_or(self.radar);
         self.radar_setting = controls.radar_setting.unwrap_or(self.radar_setting);
         self.shields = controls.shields.unwrap_or(self.shields);
         if let Some(Motion::Rotate(side)) = controls.motion {
-            (self.facing, self.turned) = (self.facing.turned(side), true);
+            self.facing = self.facing.turned(side);
+            self.turned = true;
         }
     }
 

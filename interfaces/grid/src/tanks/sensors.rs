@@ -43,14 +43,17 @@ impl Tanks {
     /// For each direction, whether a radar's waves come from there. They come against the way that the scanner faces,
     /// unless it is right beside this tank.
     pub(super) fn radar_waves(&self, player: usize) -> [bool; 4] {
-        let (cell, mut waves) = (self.tanks[player].cell, [false; 4]);
+        let cell = self.tanks[player].cell;
+        let mut waves = [false; 4];
         for scanner in self.tanks.iter().filter(|tank| tank.radar) {
-            let ((x, y), facing) = ((cell.x - scanner.cell.x, cell.y - scanner.cell.y), scanner.facing);
+            let (x, y) = (cell.x - scanner.cell.x, cell.y - scanner.cell.y);
+            let facing = scanner.facing;
             let along = |direction| {
                 let step = Cell::default().towards(direction, 1);
                 x * step.x + y * step.y
             };
-            let (ahead, right) = (along(facing), along(facing.turned(Side::Right)));
+            let ahead = along(facing);
+            let right = along(facing.turned(Side::Right));
             let from = match (ahead, right) {
                 (0, -1) => Side::Right,
                 (0, 1) => Side::Left,
@@ -66,7 +69,7 @@ impl Tanks {
     pub(super) fn smell(&self, player: usize) -> Option<(usize, i32)> {
         let cell = self.tanks[player].cell;
         let others = self.tanks.iter().enumerate().filter(|(other, _)| *other != player);
-        let nearest = others.min_by_key(|(_, tank)| (tank.cell.distance(cell), tank.luck.to_bits()));
+        let nearest = others.min_by_key(|(_, tank)| (tank.cell.distance(cell), tank.random_number.to_bits()));
         nearest.map(|(other, tank)| (other, tank.cell.distance(cell)))
     }
 
@@ -76,7 +79,9 @@ impl Tanks {
         let is_noisy = |other: &&Tank| {
             (other.moved.is_some() || other.turned) && (1..=EARSHOT as i32).contains(&other.cell.distance(tank.cell))
         };
-        self.tanks.iter().find(is_noisy)?;
+        if !self.tanks.iter().any(|other| is_noisy(&other)) {
+            return None;
+        }
         let index = |cell: Cell| {
             (cell.y - tank.cell.y + EARSHOT as i32) as usize * WINDOW + (cell.x - tank.cell.x + EARSHOT as i32) as usize
         };
@@ -84,14 +89,14 @@ impl Tanks {
         // A breadth-first queue of (cell, first step, steps). The sides are tried from a random one on, to break ties.
         let mut queue = [(tank.cell, Side::Forward, 0); 2 * EARSHOT * (EARSHOT + 1) + 1];
         let mut sides = Side::ALL;
-        sides.rotate_left((tank.luck * 4.0) as usize);
+        sides.rotate_left((tank.random_number * 4.0) as usize);
         seen[index(tank.cell)] = true;
         let (mut next, mut length) = (0, 1);
         while let Some(&(cell, first, steps)) = queue[..length].get(next).filter(|(.., steps)| *steps < EARSHOT) {
             next += 1;
             for side in sides {
-                let (reached, first) =
-                    (cell.towards(tank.facing.turned(side), 1), if steps == 0 { side } else { first });
+                let reached = cell.towards(tank.facing.turned(side), 1);
+                let first = if steps == 0 { side } else { first };
                 if self.map.is_wall(reached) || std::mem::replace(&mut seen[index(reached)], true) {
                     continue;
                 } else if self.tanks.iter().filter(is_noisy).any(|other| other.cell == reached) {
