@@ -8,49 +8,10 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::{
     design::{CircuitError, Design, Unit, Weight},
     program::Program,
+    scalar,
+    signal::{Port, Signal},
     wiring::{Node, wire},
 };
-
-/// What a wire carries. Each part is from -1 to 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Signal {
-    /// 0 is nothing, 0.5 is worth attention, and 1 is all.
-    pub activation: f32,
-    /// -1 is hard left, and 1 hard right.
-    pub steering: f32,
-    /// -1 is straight down, and 1 straight up.
-    pub pitch: f32,
-}
-
-impl Signal {
-    /// A signal with no direction.
-    pub fn plain(activation: f32) -> Self {
-        Self::steered(activation, 0.0)
-    }
-
-    /// A signal with no pitch.
-    pub fn steered(activation: f32, steering: f32) -> Self {
-        Self { activation, steering, pitch: 0.0 }
-    }
-
-    pub(crate) fn parts(self) -> [f32; 3] {
-        [self.activation, self.steering, self.pitch]
-    }
-
-    pub(crate) fn of([activation, steering, pitch]: [f32; 3]) -> Self {
-        Self { activation, steering, pitch }
-    }
-}
-
-/// A sensor, a setting or an actuator of one circuit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Port {
-    /// The first of its cells in a creature's state, and how many it has.
-    pub(crate) cell: usize,
-    pub(crate) width: usize,
-    /// The lowest activation that it takes.
-    pub(crate) least: i8,
-}
 
 #[derive(Debug)]
 pub(crate) struct Compiled {
@@ -86,9 +47,12 @@ pub(crate) fn first_state(unit: &Unit<usize>) -> Vec<f32> {
 impl Circuit {
     /// Checks, orders and compiles a design.
     pub fn new(design: &Design) -> Result<Self, CircuitError> {
-        let (nodes, mut state, mut description) = (wire(design)?, Vec::new(), String::new());
+        let nodes = wire(design)?;
+        let mut state = Vec::new();
+        let mut description = String::new();
         // Snapshots hold the cells and the hash, so both follow the author's order, and not that of evaluation.
-        let (mut written, mut cells) = (Vec::from_iter(0..nodes.len()), vec![0; nodes.len()]);
+        let mut written = Vec::from_iter(0..nodes.len());
+        let mut cells = vec![0; nodes.len()];
         written.sort_unstable_by_key(|&place| nodes[place].number);
         for (place, unit) in written.into_iter().map(|place| (place, &nodes[place].unit)) {
             cells[place] = state.len();
@@ -96,11 +60,12 @@ impl Circuit {
             description += &unit.label();
             description.extend(unit.wires().into_iter().map(|(wire, _)| format!(" {};", nodes[wire].number)));
         }
-        let (program, identity) = (Program::new(&nodes, &cells), xxh3_64(description.as_bytes()));
+        let program = Program::new(&nodes, &cells);
+        let identity = xxh3_64(description.as_bytes());
         Ok(Self(Arc::new(Compiled { nodes, cells, state, program, identity })))
     }
 
-    /// The same from RON text, or from the name of one that is built in. An error starts with its line.
+    /// Compiles a circuit from RON text, or from the name of one that is built in. An error starts with its line.
     pub fn parse(text: &str) -> Result<Self, CircuitError> {
         let source = Source::new("", Design::built_in(text).unwrap_or(text));
         let design = source.parse_ron().map_err(|error| {
@@ -111,6 +76,25 @@ impl Circuit {
             let line = source.locate(error.place()).line;
             CircuitError::new(error.place().clone(), format!("line {line}: {error}"))
         })
+    }
+
+    /// A new creature's sensors, settings, memories and actuators.
+    pub fn first_state(&self) -> Vec<f32> {
+        self.0.state.clone()
+    }
+
+    /// Moves one creature's state on by a tick, unit by unit, and leaves each [unit](Self::units)'s signal in `signals`.
+    ///
+    /// # Panics
+    /// If the state is another circuit's.
+    pub fn evaluate(&self, state: &mut [f32], signals: &mut Vec<Signal>) {
+        signals.clear();
+        for (node, &cell) in self.0.nodes.iter().zip(&self.0.cells) {
+            signals.push(scalar::output(&node.unit, &mut state[cell..], signals));
+        }
+        for (node, &cell) in self.0.nodes.iter().zip(&self.0.cells) {
+            scalar::remember(&node.unit, &mut state[cell..], signals);
+        }
     }
 
     /// Its units' names, in the order in which they are evaluated.
@@ -155,11 +139,10 @@ impl Circuit {
     pub fn check_sensors(&self, game: &str, offered: &[impl AsRef<str>]) -> Result<(), CircuitError> {
         let offered: Vec<_> = offered.iter().map(AsRef::as_ref).collect();
         let is_stray = |node: &&Node| matches!(node.unit, Unit::Sensor { .. }) && !offered.contains(&&*node.name);
-        self.0.nodes.iter().find(is_stray).map_or(Ok(()), |Node { name, place, .. }| {
-            Err(CircuitError::new(
-                place.clone(),
-                format!("{game} has no sensor `{name}` for circuits; it has {}", offered.join(", ")),
-            ))
-        })
+        let Some(Node { name, place, .. }) = self.0.nodes.iter().find(is_stray) else { return Ok(()) };
+        Err(CircuitError::new(
+            place.clone(),
+            format!("{game} has no sensor `{name}` for circuits; it has {}", offered.join(", ")),
+        ))
     }
 }

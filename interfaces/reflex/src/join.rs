@@ -5,7 +5,8 @@ use std::ops::Range;
 use tercel_api::{Command, Kind, Probe, Senses, Vocabulary};
 
 use crate::{
-    circuit::{Circuit, Port, Signal},
+    circuit::Circuit,
+    signal::{Port, Signal},
     swarm::Swarm,
 };
 
@@ -24,6 +25,14 @@ impl Circuit {
             self.setting(command.get("setting")?.as_text()?)?,
             Signal::plain(command.get("value")?.as_number()? as f32),
         ))
+    }
+
+    /// For a log, the signal of every unit in the step that follows a state.
+    pub fn probe(&self, player: usize, state: &[f32]) -> Probe {
+        let mut signals = Vec::new();
+        self.evaluate(&mut state.to_vec(), &mut signals);
+        let rounded = |signal: Signal| signal.parts().map(|part| (part * 100.0).round() / 100.0 + 0.0);
+        Probe::new(player, self.units().map(String::from).zip(signals.into_iter().map(rounded)).collect())
     }
 }
 
@@ -49,15 +58,5 @@ impl Swarm {
                 .set("steering", means[1])
                 .set("pitch", means[2]);
         }
-    }
-}
-
-impl Circuit {
-    /// For a log, the signal of every unit in the step that follows a state.
-    pub fn probe(&self, player: usize, state: &[f32]) -> Probe {
-        let mut signals = Vec::new();
-        self.evaluate(&mut state.to_vec(), &mut signals);
-        let rounded = |signal: Signal| signal.parts().map(|part| (part * 100.0).round() / 100.0 + 0.0);
-        Probe::new(player, self.units().map(String::from).zip(signals.into_iter().map(rounded)).collect())
     }
 }

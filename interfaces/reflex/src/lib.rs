@@ -23,10 +23,12 @@ pub mod habitats;
 mod join;
 mod program;
 mod scalar;
+mod signal;
 mod swarm;
 mod wiring;
 
-pub use circuit::{Circuit, Port, Signal};
+pub use circuit::Circuit;
 pub use design::{CircuitError, Design};
 pub use join::extend;
+pub use signal::{Port, Signal};
 pub use swarm::{Swarm, SwarmSnapshot};

@@ -6,7 +6,7 @@ use std::fmt;
 
 use crate::{
     design::{Response, Unit, Weight},
-    scalar::{ATTENTION, FAINT, HYSTERESIS, LOGARITHM},
+    scalar::{COMMAND_THRESHOLD, FAINT, HYSTERESIS, LOGARITHM},
     wiring::Node,
 };
 
@@ -29,7 +29,7 @@ pub(crate) enum Operation {
     Root,
     /// a × b + c, rounded twice.
     MultiplyAdd,
-    /// The same, but within -1 and 1.
+    /// a × b + c, brought within -1 and 1.
     Mix,
     /// a, but at least b and at most c.
     Clamp,
@@ -61,15 +61,19 @@ const ONE: Register = Register::Scratch(1);
 impl Program {
     pub(crate) fn new(nodes: &[Node], cells: &[usize]) -> Self {
         let mut program = Self { instructions: Vec::new(), scratch: vec![Some(0.0), Some(1.0)] };
-        let (steers, mut signals, mut updates) = (steering(nodes), Vec::new(), Vec::new());
+        let steers = steering(nodes);
+        let mut signals = Vec::new();
+        let mut updates = Vec::new();
         for ((node, &cell), &steers) in nodes.iter().zip(cells).zip(&steers) {
             let parts = program.output(&node.unit, cell, &signals);
             signals.push(if steers { parts } else { [parts[0], ZERO, ZERO] });
         }
         for ((node, &cell), own) in nodes.iter().zip(cells).zip(&signals) {
-            program.remember(&node.unit, (cell, own), &signals, &mut updates);
+            program.remember(&node.unit, cell, own, &signals, &mut updates);
         }
-        updates.into_iter().for_each(|(cell, value)| program.write(cell, Operation::Copy, &[value]));
+        for (cell, value) in updates {
+            program.write(cell, Operation::Copy, &[value]);
+        }
         program.fuse();
         program
     }
@@ -85,7 +89,7 @@ impl Program {
         self.instructions.push(Instruction { operation, result: Register::Cell(cell), operands: operands.into() });
     }
 
-    /// Leaves out what would change no bit.
+    /// Emits an instruction and returns its result's register. It emits none where an operand already is the exact result.
     fn emit(&mut self, operation: Operation, operands: &[Register]) -> Register {
         match (operation, operands) {
             (Operation::Multiply, &[ZERO, _] | &[_, ZERO]) => ZERO,
@@ -104,20 +108,20 @@ impl Program {
         }
     }
 
-    /// The same, with constants after the registers.
-    fn with(&mut self, operation: Operation, registers: &[Register], constants: &[f32]) -> Register {
+    /// Emits an instruction whose operands are some registers and then some constants.
+    fn emit_with(&mut self, operation: Operation, registers: &[Register], constants: &[f32]) -> Register {
         let constants: Vec<_> = constants.iter().map(|&value| self.constant(value)).collect();
         self.emit(operation, &[registers, &constants].concat())
     }
 
     fn limit(&mut self, value: Register) -> Register {
-        if value == ZERO { ZERO } else { self.with(Operation::Clamp, &[value], &[-1.0, 1.0]) }
+        if value == ZERO { ZERO } else { self.emit_with(Operation::Clamp, &[value], &[-1.0, 1.0]) }
     }
 
     /// A polynomial, highest power first.
     fn series(&mut self, x: Register, coefficients: &[f32]) -> Register {
         let first = self.constant(coefficients[0]);
-        coefficients[1..].iter().fold(first, |sum, &next| self.with(Operation::MultiplyAdd, &[sum, x], &[next]))
+        coefficients[1..].iter().fold(first, |sum, &next| self.emit_with(Operation::MultiplyAdd, &[sum, x], &[next]))
     }
 
     fn choose(&mut self, [more, less]: [Register; 2], then: Parts, otherwise: Parts) -> Parts {
@@ -138,13 +142,13 @@ impl Program {
                 .iter()
                 .fold(ZERO, |sum, &(input, weight)| self.emit(Operation::MultiplyAdd, &[input[part], weight, sum]));
             let shared =
-                self.with(Operation::Multiply, &[sum], &[if is_average { 1.0 / terms.len() as f32 } else { 1.0 }]);
+                self.emit_with(Operation::Multiply, &[sum], &[if is_average { 1.0 / terms.len() as f32 } else { 1.0 }]);
             if is_within { shared } else { self.limit(shared) }
         })
     }
 
     fn logarithm(&mut self, x: Register) -> Register {
-        let stretched = self.with(Operation::MultiplyAdd, &[x], &[9.0, 1.0]);
+        let stretched = self.emit_with(Operation::MultiplyAdd, &[x], &[9.0, 1.0]);
         let root = (0..3).fold(stretched, |root, _| self.emit(Operation::Root, &[root]));
         let sides = [Operation::Subtract, Operation::Add].map(|operation| self.emit(operation, &[root, ONE]));
         let ratio = self.emit(Operation::Divide, &sides);
@@ -154,26 +158,27 @@ impl Program {
     }
 
     fn bell(&mut self, input: Register, centre: f32, width: f32) -> Register {
-        let off = self.with(Operation::Subtract, &[input], &[centre]);
-        let x = self.with(Operation::Multiply, &[off], &[1.0 / width]);
+        let off = self.emit_with(Operation::Subtract, &[input], &[centre]);
+        let x = self.emit_with(Operation::Multiply, &[off], &[1.0 / width]);
         let square = self.emit(Operation::Multiply, &[x, x]);
-        let part = self.with(Operation::Multiply, &[square], &[1.0 / 32.0]);
-        let part = self.with(Operation::Clamp, &[part], &[0.0, 8.0]);
+        let part = self.emit_with(Operation::Multiply, &[square], &[1.0 / 32.0]);
+        let part = self.emit_with(Operation::Clamp, &[part], &[0.0, 8.0]);
         let series = self.series(part, &[1.0 / 6.0, 0.5, 1.0, 1.0]);
         let root = self.emit(Operation::Divide, &[ONE, series]);
         (0..4).fold(root, |power, _| self.emit(Operation::Multiply, &[power, power]))
     }
 
     fn output(&mut self, unit: &Unit<usize>, cell: usize, signals: &[Parts]) -> Parts {
-        let (held, silence) = ([0, 1, 2].map(|part| Register::Cell(cell + part)), [ZERO; 3]);
+        let held = [0, 1, 2].map(|part| Register::Cell(cell + part));
+        let silence = [ZERO; 3];
         let with = |input: usize, activation| [activation, signals[input][1], signals[input][2]];
         match *unit {
             Unit::Sensor { response, gain, most, .. } => {
                 let felt = if response == Response::Logarithmic { self.logarithm(held[0]) } else { held[0] };
-                let gained = self.with(Operation::Multiply, &[felt], &[gain]);
+                let gained = self.emit_with(Operation::Multiply, &[felt], &[gain]);
                 let is_within = gained == held[0] && most == 1.0;
                 [
-                    if is_within { gained } else { self.with(Operation::Clamp, &[gained], &[0.0, most]) },
+                    if is_within { gained } else { self.emit_with(Operation::Clamp, &[gained], &[0.0, most]) },
                     held[1],
                     held[2],
                 ]
@@ -196,7 +201,7 @@ impl Program {
                 with(input, self.emit(Operation::Multiply, &[signals[input][0], signals[control][0]]))
             }
             Unit::Constant(input, factor) => {
-                let product = self.with(Operation::Multiply, &[signals[input][0]], &[factor]);
+                let product = self.emit_with(Operation::Multiply, &[signals[input][0]], &[factor]);
                 with(input, self.limit(product))
             }
             Unit::Invert(input) => {
@@ -204,7 +209,7 @@ impl Program {
                 with(input, self.limit(rest))
             }
             Unit::Threshold(input, level) => {
-                with(input, self.with(Operation::Choose, &[signals[input][0]], &[level, 1.0, 0.0]))
+                with(input, self.emit_with(Operation::Choose, &[signals[input][0]], &[level, 1.0, 0.0]))
             }
             Unit::Gaussian(input, centre, width) => with(input, self.bell(signals[input][0], centre, width)),
             Unit::Switch { zero, one, control } => self.switch(cell, signals[control], signals[zero], signals[one]),
@@ -215,19 +220,23 @@ impl Program {
                 inputs.iter().map(|&input| signals[input]).reduce(stronger).unwrap_or(silence)
             }
             Unit::Command(input, lasts) => {
-                let (input, left, level) = (signals[input], Register::Cell(cell + 3), self.constant(ATTENTION));
-                let (fewer, full) =
-                    (self.emit(Operation::Subtract, &[left, ONE]), self.constant(f32::from(lasts) + 1.0));
+                let input = signals[input];
+                let left = Register::Cell(cell + 3);
+                let level = self.constant(COMMAND_THRESHOLD);
+                let fewer = self.emit(Operation::Subtract, &[left, ONE]);
+                let full = self.constant(f32::from(lasts) + 1.0);
                 let fewer = self.emit(Operation::Clamp, &[fewer, ZERO, full]);
                 self.write(cell + 3, Operation::Choose, &[input[0], level, full, fewer]);
-                (0..3).for_each(|part| {
-                    self.write(cell + part, Operation::Choose, &[input[0], level, input[part], held[part]])
-                });
+                for part in 0..3 {
+                    self.write(cell + part, Operation::Choose, &[input[0], level, input[part], held[part]]);
+                }
                 self.choose([left, ZERO], held, silence)
             }
             Unit::Actuator(input) => {
                 let parts = signals[input].into_iter().enumerate().filter(|&(_, value)| value != ZERO);
-                parts.for_each(|(part, value)| self.write(cell + part, Operation::Copy, &[value]));
+                for (part, value) in parts {
+                    self.write(cell + part, Operation::Copy, &[value]);
+                }
                 signals[input]
             }
             Unit::Through(input) => signals[input],
@@ -239,19 +248,20 @@ impl Program {
     fn remember(
         &mut self,
         unit: &Unit<usize>,
-        (cell, own): (usize, &Parts),
+        cell: usize,
+        own: &Parts,
         signals: &[Parts],
         updates: &mut Vec<(usize, Register)>,
     ) {
         match unit {
             Unit::Buffer(input, rate) => {
                 for part in (0..3).filter(|&part| own[part] != ZERO) {
-                    let (kept, rate) =
-                        (self.with(Operation::Multiply, &[own[part]], &[1.0 - rate]), self.constant(*rate));
+                    let kept = self.emit_with(Operation::Multiply, &[own[part]], &[1.0 - rate]);
+                    let rate = self.constant(*rate);
                     let mixed = self.emit(Operation::MultiplyAdd, &[signals[*input][part], rate, kept]);
                     let faded = [Operation::Add, Operation::Subtract]
                         .into_iter()
-                        .fold(mixed, |value, it| self.with(it, &[value], &[FAINT]));
+                        .fold(mixed, |value, it| self.emit_with(it, &[value], &[FAINT]));
                     updates.push((cell + part, faded));
                 }
             }
@@ -261,12 +271,10 @@ impl Program {
                         |(input, weight)| if let Weight::Adaptive(it) = weight { Some((input, it)) } else { None },
                     );
                 for ((&input, it), cell) in adaptive.zip(cell..) {
-                    let (both, rate) = (
-                        self.emit(Operation::Multiply, &[signals[it.by][0], signals[input][0]]),
-                        self.constant(it.rate),
-                    );
+                    let both = self.emit(Operation::Multiply, &[signals[it.by][0], signals[input][0]]);
+                    let rate = self.constant(it.rate);
                     let grown = self.emit(Operation::MultiplyAdd, &[both, rate, Register::Cell(cell)]);
-                    updates.push((cell, self.with(Operation::Clamp, &[grown], &[it.least, it.most])));
+                    updates.push((cell, self.emit_with(Operation::Clamp, &[grown], &[it.least, it.most])));
                 }
             }
             _ => {}
@@ -280,11 +288,18 @@ fn steering(nodes: &[Node]) -> Vec<bool> {
         nodes.iter().map(|node| matches!(node.unit, Unit::Sensor { directional: true, .. })).collect();
     let mut listeners = vec![Vec::new(); nodes.len()];
     for (listener, node) in nodes.iter().enumerate() {
-        node.unit.wires().into_iter().for_each(|(wire, _)| listeners[wire].push(listener));
+        for (wire, _) in node.unit.wires() {
+            listeners[wire].push(listener);
+        }
     }
     let mut open: Vec<_> = (0..nodes.len()).filter(|&node| steers[node]).collect();
     while let Some(node) = open.pop() {
-        open.extend(listeners[node].iter().filter(|&&listener| !std::mem::replace(&mut steers[listener], true)));
+        for &listener in &listeners[node] {
+            if !steers[listener] {
+                steers[listener] = true;
+                open.push(listener);
+            }
+        }
     }
     steers
 }

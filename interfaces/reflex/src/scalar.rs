@@ -1,22 +1,18 @@
 //! What each unit does, for one creature, in plain scalar code. A swarm's results equal these exactly.
 
 use crate::{
-    circuit::{Circuit, Port, Signal},
     design::{Response, Unit, Weight},
+    signal::{Signal, limited},
 };
 
 /// A switch goes to one above the second of these, and back to zero at the first or below.
 pub(crate) const HYSTERESIS: [f32; 2] = [0.45, 0.55];
 /// A command unit fires above this.
-pub(crate) const ATTENTION: f32 = 0.5;
+pub(crate) const COMMAND_THRESHOLD: f32 = 0.5;
 /// For `16 ln(x^(1/8)) / ln 10` as a series in `(x - 1) / (x + 1)`, highest power first.
 pub(crate) const LOGARITHM: [f32; 3] = [1.389_742_3, 2.316_237_2, 6.948_712];
 
-fn limited(number: f32) -> f32 {
-    number.clamp(-1.0, 1.0)
-}
-
-/// `log10(1 + 9x)`. This and the next use only operations that vector instructions do to the same bits.
+/// `log10(1 + 9x)`. Like [`bell`], it uses only operations that vector instructions do to the same bits.
 fn logarithm(x: f32) -> f32 {
     let root = (x * 9.0 + 1.0).sqrt().sqrt().sqrt();
     let ratio = (root - 1.0) / (root + 1.0);
@@ -44,47 +40,8 @@ fn sum(terms: impl ExactSizeIterator<Item = (Signal, f32)>, is_average: bool) ->
     Signal::of(terms.fold([0.0; 3], add).map(|part| limited(part * share)))
 }
 
-impl Port {
-    /// What goes in its cells for a signal. Anything that is no number counts as 0.
-    pub(crate) fn admit(self, signal: Signal) -> impl Iterator<Item = (usize, f32)> {
-        let parts = Signal { activation: signal.activation.max(self.least.into()), ..signal }.parts();
-        let is_number = signal.parts().map(|part| !part.is_nan());
-        (0..self.width).map(move |part| (self.cell + part, if is_number[part] { limited(parts[part]) } else { 0.0 }))
-    }
-
-    /// Writes a sensor or a setting into one creature's [state](Circuit::first_state).
-    pub fn write(self, state: &mut [f32], signal: Signal) {
-        self.admit(signal).for_each(|(cell, value)| state[cell] = value);
-    }
-
-    /// Reads an actuator from it.
-    pub fn read(self, state: &[f32]) -> Signal {
-        Signal::of(std::array::from_fn(|part| if part < self.width { state[self.cell + part] } else { 0.0 }))
-    }
-}
-
-impl Circuit {
-    /// A new creature's sensors, settings, memories and actuators.
-    pub fn first_state(&self) -> Vec<f32> {
-        self.0.state.clone()
-    }
-
-    /// Moves one creature's state on by a tick, unit by unit, and leaves each [unit](Self::units)'s signal in `signals`.
-    ///
-    /// # Panics
-    /// If the state is another circuit's.
-    pub fn evaluate(&self, state: &mut [f32], signals: &mut Vec<Signal>) {
-        signals.clear();
-        for (node, &cell) in self.0.nodes.iter().zip(&self.0.cells) {
-            signals.push(output(&node.unit, &mut state[cell..], signals));
-        }
-        for (node, &cell) in self.0.nodes.iter().zip(&self.0.cells) {
-            remember(&node.unit, &mut state[cell..], signals);
-        }
-    }
-}
-
-fn output(unit: &Unit<usize>, state: &mut [f32], signals: &[Signal]) -> Signal {
+/// A unit's signal in this tick. `state` starts at the unit's first cell, and `signals` has those of the units before it.
+pub(crate) fn output(unit: &Unit<usize>, state: &mut [f32], signals: &[Signal]) -> Signal {
     let with = |input: usize, change: &dyn Fn(f32) -> f32| Signal {
         activation: change(signals[input].activation),
         ..signals[input]
@@ -123,7 +80,7 @@ fn output(unit: &Unit<usize>, state: &mut [f32], signals: &[Signal]) -> Signal {
             inputs.iter().map(|&input| signals[input]).reduce(stronger).unwrap_or_default()
         }
         Unit::Command(input, lasts) => {
-            if signals[input].activation > ATTENTION {
+            if signals[input].activation > COMMAND_THRESHOLD {
                 state[..3].copy_from_slice(&signals[input].parts());
                 state[3] = f32::from(lasts) + 1.0;
             } else {
@@ -140,14 +97,13 @@ fn output(unit: &Unit<usize>, state: &mut [f32], signals: &[Signal]) -> Signal {
     }
 }
 
-/// Buffers and weights change only after every unit has had its turn, which is what lets them close a loop.
-fn remember(unit: &Unit<usize>, state: &mut [f32], signals: &[Signal]) {
+/// Updates a buffer or adaptive weights. They change only after every unit has had its turn, which is what lets them close a loop.
+pub(crate) fn remember(unit: &Unit<usize>, state: &mut [f32], signals: &[Signal]) {
     match unit {
         Unit::Buffer(input, rate) => {
-            state
-                .iter_mut()
-                .zip(signals[*input].parts())
-                .for_each(|(held, new)| *held = faded(new * rate + *held * (1.0 - rate)));
+            for (held, new) in state.iter_mut().zip(signals[*input].parts()) {
+                *held = faded(new * rate + *held * (1.0 - rate));
+            }
         }
         Unit::WeightedSum(terms) | Unit::WeightedAverage(terms) => {
             let adaptive = terms

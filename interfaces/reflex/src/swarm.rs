@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use wide::f32x8;
 
 use crate::{
-    circuit::{Circuit, Port, Signal},
+    circuit::Circuit,
     design::CircuitError,
     program::{Instruction, Operation, Program, Register},
+    signal::{Port, Signal},
 };
 
 /// The vectors in a row, and so the creatures in a block. A row is long enough for the processor to fetch ahead, and a block
@@ -17,7 +18,7 @@ use crate::{
 const VECTORS: usize = 64;
 const BLOCK: usize = 8 * VECTORS;
 /// Fewer blocks than this are not worth waking another thread for.
-const SMALLEST_SHARE: usize = 16;
+const MIN_PER_THREAD: usize = 16;
 
 /// The state of any number of creatures that have one circuit.
 #[derive(Clone, Debug)]
@@ -84,9 +85,11 @@ impl Swarm {
     /// Sets a creature's sensor or setting, until it is next set. What is out of range is brought into it.
     ///
     /// # Panics
-    /// If there is no such creature. So do the other methods that take one.
+    /// If there is no such creature. [`get`](Self::get) and [`state`](Self::state) panic then too.
     pub fn set(&mut self, creature: usize, port: Port, signal: Signal) {
-        port.admit(signal).for_each(|(cell, value)| self.write(creature, cell, value));
+        for (cell, value) in port.admit(signal) {
+            self.write(creature, cell, value);
+        }
     }
 
     /// A creature's actuator, as the last step left it.
@@ -104,21 +107,27 @@ impl Swarm {
     /// Copies one creature's [state](Self::state) into a buffer, for a caller that does so in every tick and must not
     /// allocate. The buffer is a state of the same circuit. It is left as it was if there is no such creature.
     pub fn copy_state(&self, creature: usize, state: &mut [f32]) {
-        let cells = state.iter_mut().enumerate().filter(|_| creature < self.count);
-        cells.for_each(|(cell, value)| *value = self.read(creature, cell));
+        if creature < self.count {
+            for (cell, value) in state.iter_mut().enumerate() {
+                *value = self.read(creature, cell);
+            }
+        }
     }
 
     /// Evaluates every creature once, on the threads of the current `rayon` pool. After the first step it allocates nothing.
     pub fn step(&mut self) {
-        let (program, block) = (&self.circuit.0.program, self.circuit.0.state.len() * VECTORS);
+        let program = &self.circuit.0.program;
+        let block = self.circuit.0.state.len() * VECTORS;
         let blocks = self.count.div_ceil(BLOCK);
         if block == 0 || blocks == 0 {
             return;
         }
-        let shares = (blocks / SMALLEST_SHARE).clamp(1, rayon::current_num_threads());
+        let shares = (blocks / MIN_PER_THREAD).clamp(1, rayon::current_num_threads());
         self.scratch.resize_with(shares, || rows(program.scratch.iter().map(|constant| constant.unwrap_or(0.0))));
         let work = |(share, scratch): (&mut [f32x8], &mut Vec<f32x8>)| {
-            share.chunks_exact_mut(block).for_each(|state| run(program, state, scratch, self.count.div_ceil(8)));
+            for state in share.chunks_exact_mut(block) {
+                run(program, state, scratch, self.count.div_ceil(8));
+            }
         };
         if shares == 1 {
             work((&mut self.state, &mut self.scratch[0]));
@@ -143,7 +152,9 @@ impl Swarm {
         }
         let mut swarm = Self::new(circuit, creatures.len());
         for (creature, state) in creatures.iter().enumerate() {
-            state.iter().enumerate().for_each(|(cell, &value)| swarm.write(creature, cell, value));
+            for (cell, &value) in state.iter().enumerate() {
+                swarm.write(creature, cell, value);
+            }
         }
         Ok(swarm)
     }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use glam::Vec2;
 use tercel_api::Random;
 
-use super::{Habitat, Pose, names};
-use crate::Signal;
+use super::habitat::{Habitat, Pose, names};
+use crate::signal::Signal;
 
 const AREA_EACH: f32 = 25.0;
 /// How far a boid sees its flock, how near is too near, and how near is a collision.
@@ -33,10 +33,12 @@ pub struct Boids {
 impl Boids {
     /// Boids at random places, with random headings.
     pub fn new(count: usize, seed: u64) -> Self {
-        let (side, mut random) = ((count as f32 * AREA_EACH).sqrt().max(3.0 * SIGHT), Random::new(seed));
+        let side = (count as f32 * AREA_EACH).sqrt().max(3.0 * SIGHT);
+        let mut random = Random::new(seed);
         let (poses, squares): (Vec<_>, _) =
             ((0..count).map(|_| Pose::random(side, &mut random)).collect(), (side / SIGHT) as usize);
-        let (starts, contacts) = (vec![0; squares * squares + 1], vec![(true, 0); count]);
+        let starts = vec![0; squares * squares + 1];
+        let contacts = vec![(true, 0); count];
         let mut boids = Self { sorted: poses.clone(), poses, side, squares, starts, contacts };
         // Boids that are near in number are then near in the sky, at least at first, which the cache likes.
         boids.sort();
@@ -57,7 +59,9 @@ impl Boids {
             let square = number(self, &self.poses[boid]);
             self.starts[square] += 1;
         }
-        (1..self.starts.len()).for_each(|square| self.starts[square] += self.starts[square - 1]);
+        for square in 1..self.starts.len() {
+            self.starts[square] += self.starts[square - 1];
+        }
         for boid in 0..self.poses.len() {
             let square = number(self, &self.poses[boid]);
             self.starts[square] -= 1;
@@ -95,10 +99,14 @@ impl Habitat for Boids {
     }
 
     fn sense(&self, creature: usize, sensors: &mut [Signal]) {
-        let (pose, mut count, mut nearest) = (self.poses[creature], 0.0_f32, ROOM * ROOM);
+        let pose = self.poses[creature];
+        let mut count = 0.0_f32;
+        let mut nearest = ROOM * ROOM;
         let [mut centre, mut heading, mut away] = [Vec2::ZERO; 3];
         self.neighbours(pose.place, SIGHT, |offset, other| {
-            (count, centre, heading) = (count + 1.0, centre + offset, heading + other);
+            count += 1.0;
+            centre += offset;
+            heading += other;
             // What counts is where the other is about to be.
             let soon = offset + (other - pose.heading) * offset.length().min(1.0) * 0.5;
             if offset.length_squared() < ROOM * ROOM {

@@ -5,8 +5,8 @@ use std::ops::Range;
 use glam::Vec2;
 use tercel_api::{Colour, Random};
 
-use super::{Habitat, Pose, fraction, mean, names};
-use crate::Signal;
+use super::habitat::{Habitat, Pose, fraction, mean, names};
+use crate::signal::Signal;
 
 const SIDE: f32 = 30.0;
 const STONES: [(Vec2, f32); 3] =
@@ -16,8 +16,8 @@ const TURN: f32 = 0.4;
 const FEELERS: f32 = 2.0;
 const MOUTH: f32 = 1.0;
 /// The energy that a tick takes, and that a tick of eating gives.
-const WANT: f32 = 0.0008;
-const BITE: f32 = 0.006;
+const ENERGY_PER_TICK: f32 = 0.0008;
+const ENERGY_PER_BITE: f32 = 0.006;
 /// Every third meal is taken away after this many bites.
 const THEFT: (u32, u32) = (3, 8);
 
@@ -65,7 +65,8 @@ impl Cockroaches {
     pub fn new(count: usize, seed: u64) -> Self {
         let mut random = Random::new(seed);
         let roach = |_| {
-            let (pose, food) = (somewhere(&mut random, |_| true), somewhere(&mut random, |_| true).place);
+            let pose = somewhere(&mut random, |_| true);
+            let food = somewhere(&mut random, |_| true).place;
             Roach { pose, energy: 1.0, whim: 0.0, food, meals: 0, bites: 0 }
         };
         let roaches = (0..count).map(roach).collect();
@@ -91,7 +92,8 @@ impl Habitat for Cockroaches {
 
     fn sense(&self, creature: usize, sensors: &mut [Signal]) {
         let Roach { pose, energy, whim, food, .. } = self.roaches[creature];
-        let ((gap, away), range) = (clearance(pose.place), food.distance(pose.place));
+        let (gap, away) = clearance(pose.place);
+        let range = food.distance(pose.place);
         let nearness = (1.0 - gap / FEELERS).max(0.0) * f32::from(pose.heading.dot(away) < 0.2);
         sensors.copy_from_slice(&[
             Signal::steered(0.6, whim),
@@ -109,15 +111,15 @@ impl Habitat for Cockroaches {
             roach.pose.place += away * (0.3 - gap).max(0.0);
             roach.whim = 0.9 * roach.whim + 0.3 * (fraction(&mut self.random) - 0.5);
             let eats = jaws.activation > 0.5 && roach.food.distance(roach.pose.place) < MOUTH;
-            roach.energy = (roach.energy + if eats { BITE } else { -WANT }).clamp(0.0, 1.0);
+            roach.energy = (roach.energy + if eats { ENERGY_PER_BITE } else { -ENERGY_PER_TICK }).clamp(0.0, 1.0);
             if eats != (roach.bites > 0) {
                 tell(creature, if eats { "eats" } else { "stops eating" });
             }
-            (roach.meals, roach.bites) =
-                (roach.meals + u32::from(eats && roach.bites == 0), if eats { roach.bites + 1 } else { 0 });
+            roach.meals += u32::from(eats && roach.bites == 0);
+            roach.bites = if eats { roach.bites + 1 } else { 0 };
             if roach.meals.is_multiple_of(THEFT.0) && roach.bites == THEFT.1 {
-                (roach.food, roach.bites) =
-                    (somewhere(&mut self.random, |place| place.distance(roach.pose.place) > 8.0).place, 0);
+                roach.food = somewhere(&mut self.random, |place| place.distance(roach.pose.place) > 8.0).place;
+                roach.bites = 0;
                 tell(creature, "had its food taken away");
             }
         }
@@ -140,7 +142,11 @@ impl Habitat for Cockroaches {
     }
 
     fn discs(&self, visit: &mut dyn FnMut(Vec2, f32, Colour)) {
-        STONES.into_iter().for_each(|(centre, radius)| visit(centre, radius, 0x667085));
-        self.roaches.iter().take(64).for_each(|roach| visit(roach.food, 0.45, 0x5FD68B));
+        for (centre, radius) in STONES {
+            visit(centre, radius, 0x667085);
+        }
+        for roach in self.roaches.iter().take(64) {
+            visit(roach.food, 0.45, 0x5FD68B);
+        }
     }
 }

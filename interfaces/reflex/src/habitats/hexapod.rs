@@ -6,8 +6,8 @@ use glam::Vec2;
 use tercel_api::{Colour, Random};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Habitat, Pose, fraction, mean};
-use crate::Signal;
+use super::habitat::{Habitat, Pose, fraction, mean};
+use crate::signal::Signal;
 
 const LEGS: [&str; 6] = ["left-front", "left-middle", "left-hind", "right-front", "right-middle", "right-hind"];
 const SIDE: f32 = 24.0;
@@ -47,8 +47,8 @@ pub struct Hexapods {
 
 impl Walker {
     fn foot(&self, leg: usize) -> Vec2 {
-        let (ahead, right) =
-            (1.0 - (leg % 3) as f32 + self.legs[leg].angle * REACH, if leg < 3 { -0.5 } else { 0.5 } * TRACK);
+        let ahead = 1.0 - (leg % 3) as f32 + self.legs[leg].angle * REACH;
+        let right = if leg < 3 { -0.5 } else { 0.5 } * TRACK;
         self.pose.place + self.pose.heading * ahead + self.pose.heading.perp() * right
     }
 }
@@ -77,7 +77,10 @@ impl Hexapods {
     /// Takes a leg, in that order, from every walker. Its sensors fall silent.
     pub fn amputate(&mut self, leg: usize) {
         let legs = self.walkers.iter_mut().filter_map(|walker| walker.legs.get_mut(leg));
-        legs.for_each(|leg| (leg.is_gone, leg.is_down) = (true, false));
+        for leg in legs {
+            leg.is_gone = true;
+            leg.is_down = false;
+        }
     }
 }
 
@@ -114,8 +117,8 @@ impl Habitat for Hexapods {
         for (walker, actuators) in self.walkers.iter_mut().zip(actuators.as_chunks::<24>().0) {
             let mut efforts = [(0.0, 0.0_f32); 2];
             for (number, muscles) in actuators.as_chunks::<4>().0.iter().enumerate() {
-                let ([lift, depress, swing, push], floor) =
-                    (muscles.map(|signal| signal.activation), ground(walker.foot(number)));
+                let [lift, depress, swing, push] = muscles.map(|signal| signal.activation);
+                let floor = ground(walker.foot(number));
                 let leg = &mut walker.legs[number];
                 let (rise, before) = ((lift - depress) * LIFT, *leg);
                 leg.height = (if leg.is_down { floor } else { leg.height } + rise).min(1.0);
@@ -135,10 +138,12 @@ impl Habitat for Hexapods {
             for (number, leg) in walker.legs.iter_mut().enumerate().filter(|(_, leg)| leg.is_down) {
                 leg.angle = (leg.angle - [left, right][number / 3]).clamp(-1.0, 1.0);
             }
-            let (turn, ahead) = ((left - right) * REACH / TRACK, (left + right) / 2.0 * REACH);
+            let turn = (left - right) * REACH / TRACK;
+            let ahead = (left + right) / 2.0 * REACH;
             walker.pose.drive(turn, ahead);
             walker.pose.place = walker.pose.place.rem_euclid(Vec2::splat(SIDE));
-            (walker.distance, walker.turned) = (walker.distance + ahead, walker.turned + turn.to_degrees());
+            walker.distance += ahead;
+            walker.turned += turn.to_degrees();
         }
     }
 

@@ -9,14 +9,23 @@ use tercel_api::{
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::Habitat;
-use crate::{Circuit, CircuitError, Port, Signal, Swarm, extend};
+use super::habitat::Habitat;
+use crate::{
+    circuit::Circuit,
+    design::CircuitError,
+    join::extend,
+    signal::{Port, Signal},
+    swarm::Swarm,
+};
 
-/// A scene has no more creatures than this, and a terminal's picture has this many cells each way.
-const MOST_DRAWN: usize = 2_000;
+/// A scene has no more creatures than this.
+const MAX_DRAWN: usize = 2_000;
+/// A terminal's picture has this many cells each way.
 const CELLS: usize = 30;
-const SMALLEST_SHARE: usize = 1_024;
+/// Fewer creatures than this are not worth waking another thread for.
+const MIN_PER_THREAD: usize = 1_024;
 
+/// One player's circuit, and the creatures that have it.
 struct Colony {
     name: String,
     swarm: Swarm,
@@ -28,19 +37,36 @@ struct Colony {
 }
 
 /// A habitat as a game. Each circuit gets an equal share of the creatures, and is one player.
+///
+/// ```
+/// use tercel_api::Events;
+/// use tercel_reflex::{
+///     Circuit,
+///     habitats::{Habitat, Terrarium, Vehicles},
+/// };
+///
+/// let circuit = Circuit::parse(r#"(units: {"full": Setting(1.0), "motor": Actuator("full")})"#)?;
+/// let mut terrarium = Terrarium::new(Vehicles::new(10, 1), &[("driver".into(), circuit)])?;
+/// let start = terrarium.habitat().pose(0);
+/// terrarium.step(&mut Events::default());
+/// assert_ne!(terrarium.habitat().pose(0).place, start.place);
+/// # Ok::<(), tercel_reflex::CircuitError>(())
+/// ```
 pub struct Terrarium<H> {
     habitat: H,
     colonies: Vec<Colony>,
-    /// Creature by creature.
+    /// The sensors' signals, creature by creature.
     sensed: Vec<Signal>,
-    done: Vec<Signal>,
+    /// The actuators' signals, creature by creature.
+    actuated: Vec<Signal>,
     ticks: i64,
 }
 
 impl<H: Habitat> Terrarium<H> {
     /// Each circuit comes with its player's name. It is an error if one has a sensor that the habitat lacks.
     pub fn new(habitat: H, circuits: &[(String, Circuit)]) -> Result<Self, CircuitError> {
-        let ([sensors, actuators], count) = (H::ports(), habitat.creatures());
+        let [sensors, actuators] = H::ports();
+        let count = habitat.creatures();
         let colony = |(player, (name, circuit)): (usize, &(String, Circuit))| {
             circuit.check_sensors(H::NAME, &sensors)?;
             let creatures = count * player / circuits.len()..count * (player + 1) / circuits.len();
@@ -57,8 +83,8 @@ impl<H: Habitat> Terrarium<H> {
             })
         };
         let colonies = circuits.iter().enumerate().map(colony).collect::<Result<_, _>>()?;
-        let [sensed, done] = [&sensors, &actuators].map(|ports| vec![Signal::default(); count * ports.len()]);
-        Ok(Self { habitat, colonies, sensed, done, ticks: 0 })
+        let [sensed, actuated] = [&sensors, &actuators].map(|ports| vec![Signal::default(); count * ports.len()]);
+        Ok(Self { habitat, colonies, sensed, actuated, ticks: 0 })
     }
 
     /// The sensors and commands of its keepers, for loading their knowledge before there is a terrarium.
@@ -83,36 +109,37 @@ impl<H: Habitat> Terrarium<H> {
 
     /// Senses, evaluates the circuits and moves the habitat on.
     pub fn step(&mut self, events: &mut Events) {
-        let (width, habitat) = (self.sensed.len() / self.habitat.creatures().max(1), &self.habitat);
+        let width = self.sensed.len() / self.habitat.creatures().max(1);
+        let habitat = &self.habitat;
         let sense = |(creature, sensors): (usize, &mut [Signal])| habitat.sense(creature, sensors);
-        if habitat.creatures() < 2 * SMALLEST_SHARE {
+        if habitat.creatures() < 2 * MIN_PER_THREAD {
             self.sensed.chunks_mut(width.max(1)).enumerate().for_each(sense);
         } else {
-            self.sensed.par_chunks_mut(width.max(1)).enumerate().with_min_len(SMALLEST_SHARE).for_each(sense);
+            self.sensed.par_chunks_mut(width.max(1)).enumerate().with_min_len(MIN_PER_THREAD).for_each(sense);
         }
         for Colony { swarm, creatures, ports: [sensors, actuators], watched, .. } in &mut self.colonies {
             for (own, creature) in creatures.clone().enumerate() {
                 let sensed = sensors.iter().zip(&self.sensed[creature * width..]);
-                sensed
-                    .filter_map(|(port, &signal)| Some(((*port)?, signal)))
-                    .for_each(|(port, signal)| swarm.set(own, port, signal));
+                for (port, signal) in sensed.filter_map(|(port, &signal)| Some(((*port)?, signal))) {
+                    swarm.set(own, port, signal);
+                }
             }
             swarm.copy_state(0, watched);
             swarm.step();
             for (own, creature) in creatures.clone().enumerate() {
-                for (port, done) in actuators.iter().zip(&mut self.done[creature * actuators.len()..]) {
-                    *done = port.map_or(Signal::default(), |port| swarm.get(own, port));
+                for (port, actuated) in actuators.iter().zip(&mut self.actuated[creature * actuators.len()..]) {
+                    *actuated = port.map_or(Signal::default(), |port| swarm.get(own, port));
                 }
             }
         }
         let player = |creature| self.colonies.partition_point(|colony| colony.creatures.end <= creature);
-        self.habitat.advance(&self.done, &mut |creature, event| events.tell(player(creature), event));
+        self.habitat.advance(&self.actuated, &mut |creature, event| events.tell(player(creature), event));
         self.ticks += 1;
     }
 
     /// Some of the creatures, each with its player.
     fn drawn(&self) -> impl Iterator<Item = (usize, usize)> {
-        let most = MOST_DRAWN / self.colonies.len().max(1);
+        let most = MAX_DRAWN / self.colonies.len().max(1);
         self.colonies
             .iter()
             .enumerate()
@@ -137,16 +164,18 @@ impl<H: Habitat> Game for Terrarium<H> {
     }
 
     fn command(&self, player: usize, command: Command, tunings: &mut Self::Controls) -> Status {
-        let tuning = self.colonies[player].swarm.circuit().tuning(command);
-        tunings.extend(tuning);
-        if tuning.is_some() { Status::Complete } else { Status::Error }
+        let Some(tuning) = self.colonies[player].swarm.circuit().tuning(command) else { return Status::Error };
+        tunings.push(tuning);
+        Status::Complete
     }
 
     fn advance(&mut self, controls: &[Self::Controls], events: &mut Events) {
         for (swarm, tunings) in self.swarms_mut().zip(controls) {
-            tunings
-                .iter()
-                .for_each(|&(port, value)| (0..swarm.len()).for_each(|creature| swarm.set(creature, port, value)));
+            for &(port, value) in tunings {
+                for creature in 0..swarm.len() {
+                    swarm.set(creature, port, value);
+                }
+            }
         }
         self.step(events);
     }
@@ -184,8 +213,8 @@ impl<H: Habitat> Game for Terrarium<H> {
     fn scene(&self, scene: &mut Scene) {
         self.habitat.discs(&mut |centre, radius, colour| scene.disc(centre.into(), radius, colour));
         for (player, creature) in self.drawn() {
-            let (pose, round) =
-                (self.habitat.pose(creature), |vector: glam::Vec2| ((vector * 32.0).round() / 32.0).into());
+            let pose = self.habitat.pose(creature);
+            let round = |vector: glam::Vec2| ((vector * 32.0).round() / 32.0).into();
             scene.body(
                 player,
                 round(pose.place),

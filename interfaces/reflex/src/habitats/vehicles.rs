@@ -5,8 +5,8 @@ use std::ops::Range;
 use glam::Vec2;
 use tercel_api::{Colour, Random};
 
-use super::{Habitat, Pose, mean, names};
-use crate::Signal;
+use super::habitat::{Habitat, Pose, mean, names};
+use crate::signal::Signal;
 
 const SIDE: f32 = 40.0;
 /// The light is half as bright at this distance.
@@ -60,7 +60,8 @@ impl Habitat for Vehicles {
     }
 
     fn sense(&self, creature: usize, sensors: &mut [Signal]) {
-        let (pose, towards) = (self.poses[creature], self.lamp - self.poses[creature].place);
+        let pose = self.poses[creature];
+        let towards = self.lamp - self.poses[creature].place;
         let light = Signal::steered(1.0 / (1.0 + towards.length_squared() / (GLOW * GLOW)), pose.steering(towards));
         sensors[0] = if self.is_lit() { light } else { Signal::default() };
     }
