@@ -148,7 +148,8 @@ impl Bridge {
         let missing =
             |error: io::Error| DoomError::NoPython { python: python.display().to_string(), cause: error.to_string() };
         let mut child = command.spawn().map_err(missing)?;
-        let (out, (sender, lines)) = (child.stdout.take().expect("it was piped"), channel());
+        let out = child.stdout.take().expect("it was piped");
+        let (sender, lines) = channel();
         thread::Builder::new()
             .spawn(move || BufReader::new(out).lines().map_while(Result::ok).try_for_each(|line| sender.send(line)))?;
         Ok(Self { python, child, lines: Mutex::new(lines), folder })

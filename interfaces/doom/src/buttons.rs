@@ -98,7 +98,9 @@ mod tests {
         let mut buttons = Buttons::new(&["ATTACK", "TURN_LEFT", TURN, "SELECT_WEAPON3"].map(String::from));
         assert_eq!(buttons.keys(), Keys::FIRE | Keys::TURN_LEFT | Keys::TURN_RIGHT);
         let mut controls = Controls::default();
-        (controls.keys, controls.yaw, controls.primary) = (Keys::FIRE | Keys::TURN_LEFT, 90.0, Some(3));
+        controls.keys = Keys::FIRE | Keys::TURN_LEFT;
+        controls.yaw = 90.0;
+        controls.primary = Some(3);
         let tics: Vec<_> = (0..TICS).map(|_| buttons.press(&controls)).collect();
         assert_eq!(tics[0], [1.0, 0.0, NOTCH - 10.0, 1.0]);
         assert!(tics[1..].iter().all(|values| values[3] == 0.0));

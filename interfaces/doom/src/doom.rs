@@ -27,9 +27,18 @@ const WALKING: f32 = 25.0 / 3.0 * TICS as f32 / METRE;
 const REACH: f32 = 64.0 / METRE;
 /// The seconds after which an item comes back in a deathmatch.
 const ITEM_RESPAWN: f32 = 30.0;
-const MOST_WAYPOINTS: usize = 500_000;
+const MAX_WAYPOINTS: usize = 500_000;
 
 /// A running Doom, with one player for an agent.
+///
+/// ```no_run
+/// use tercel_api::Game;
+/// use tercel_doom::{Doom, Setup};
+///
+/// let game = Doom::start(&Setup::new("defend_the_center"), 1)?;
+/// assert_eq!(game.players(), 1);
+/// # Ok::<(), tercel_doom::DoomError>(())
+/// ```
 #[derive(Debug)]
 pub struct Doom {
     bridge: Bridge,
@@ -42,7 +51,7 @@ pub struct Doom {
     /// The health and armour lost in the last tic.
     hurt: i32,
     /// For how many tics it has pushed forward and got nowhere.
-    balked: u32,
+    blocked_tics: u32,
     reward: f64,
     is_over: bool,
     fault: Option<DoomError>,
@@ -53,7 +62,7 @@ fn survey(level: &Level, build: &Build) -> Option<Graph> {
     let [low, high] = level.bounds.map(|corner| (corner / build.spacing).round().as_ivec2());
     let lattice = (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| IVec2::new(x, y).as_vec2()));
     let floor = lattice.map(|point| point * build.spacing).filter_map(|at| Some(at.extend(level.footing(at)?)));
-    Graph::survey(level, build, floor, MOST_WAYPOINTS)
+    Graph::survey(level, build, floor, MAX_WAYPOINTS)
 }
 
 impl Doom {
@@ -62,19 +71,34 @@ impl Doom {
         let failed = |what: &str| DoomError::Failed(what.into());
         setup.check().map_err(|error| failed(&error.to_string()))?;
         let (mut bridge, buttons, outlines) = Bridge::open(setup, (seed ^ seed >> 32) as u32)?;
-        let (buttons, level) = (Buttons::new(&buttons), Level::new(&outlines).ok_or(failed("the map has no lines"))?);
-        let (keys, is_deathmatch) = (buttons.keys(), setup.bots.is_some());
+        let buttons = Buttons::new(&buttons);
+        let level = Level::new(&outlines).ok_or(failed("the map has no lines"))?;
+        let keys = buttons.keys();
+        let is_deathmatch = setup.bots.is_some();
         let mut build =
             Build::walker(1.0 / f64::from(TICS), WALKING * if keys.contains(Keys::RUN) { 2.0 } else { 1.0 });
-        (build.keys, build.deepest_drop) = (keys, 8.0);
-        (build.item_respawn, build.weapons_stay) = (is_deathmatch.then_some(ITEM_RESPAWN), is_deathmatch);
+        build.keys = keys;
+        build.deepest_drop = 8.0;
+        build.item_respawn = is_deathmatch.then_some(ITEM_RESPAWN);
+        build.weapons_stay = is_deathmatch;
         build.graph = Some(Arc::new(survey(&level, &build).ok_or(failed("the map is too large to survey"))?));
         let state = bridge.state()?;
-        let (status, (things, hurt, balked, reward, is_over, fault)) =
-            (Status::read(&state.values), Default::default());
-        let mut doom =
-            Self { bridge, buttons, level, build, is_deathmatch, status, things, hurt, balked, reward, is_over, fault };
-        doom.take(state, &mut Events::default());
+        let status = Status::read(&state.values);
+        let mut doom = Self {
+            bridge,
+            buttons,
+            level,
+            build,
+            is_deathmatch,
+            status,
+            things: Vec::new(),
+            hurt: 0,
+            blocked_tics: 0,
+            reward: 0.0,
+            is_over: false,
+            fault: None,
+        };
+        doom.update(state, &mut Events::default());
         Embodied::new(doom, setup.settings(), seed).map_err(|error| failed(&error.to_string()))
     }
 
@@ -83,29 +107,38 @@ impl Doom {
         tercel_body::vocabulary(NAME, &Build::walker(1.0 / f64::from(TICS), WALKING))
     }
 
-    fn take(&mut self, state: State, events: &mut Events) {
+    /// Takes the state after a tic, and tells of what has changed.
+    fn update(&mut self, state: State, events: &mut Events) {
         let before = std::mem::replace(&mut self.status, Status::read(&state.values));
         let now = &self.status;
         let lost = (before.health - now.health).max(0) + (before.armour - now.armour).max(0);
         self.hurt = if before.entity.is_dead { 0 } else { lost };
-        (before.frags..now.frags).for_each(|_| events.tell(0, "fragged a bot"));
-        (before.kills..now.kills).for_each(|_| events.tell(0, "killed a monster"));
-        (before.frags..now.frags).chain(before.kills..now.kills).for_each(|_| events.judge(0, Feedback::Victory));
+        for _ in before.frags..now.frags {
+            events.tell(0, "fragged a bot");
+            events.judge(0, Feedback::Victory);
+        }
+        for _ in before.kills..now.kills {
+            events.tell(0, "killed a monster");
+            events.judge(0, Feedback::Victory);
+        }
         if now.entity.is_dead && !before.entity.is_dead {
             events.judge(0, Feedback::Defeat);
             events.tell(0, if now.frags < before.frags { "killed itself" } else { "died" });
         }
         self.things = state.labels.into_iter().filter_map(Thing::new).collect();
-        (self.reward, self.is_over) = (state.reward, state.is_over);
+        self.reward = state.reward;
+        self.is_over = state.is_over;
     }
 
     /// The navigator takes doors for open, so a player who is held up at one opens it. A second press would shut it.
     fn opens_door(&mut self, controls: &Controls) -> bool {
         let own = &self.status.entity;
-        let (feet, ahead) = (own.position.truncate(), (own.orientation * Vec3::X).truncate());
+        let feet = own.position.truncate();
+        let ahead = (own.orientation * Vec3::X).truncate();
         let is_held_up = controls.keys.contains(Keys::FORWARD) && own.velocity.truncate().dot(ahead) < WALKING / 3.0;
-        self.balked = if is_held_up && self.level.has_door(feet, feet + ahead * REACH) { self.balked + 1 } else { 0 };
-        self.balked == 4
+        self.blocked_tics =
+            if is_held_up && self.level.has_door(feet, feet + ahead * REACH) { self.blocked_tics + 1 } else { 0 };
+        self.blocked_tics == 4
     }
 }
 
@@ -121,10 +154,14 @@ impl Terrain for Doom {
 
 impl World for Doom {
     fn player(&self, _: usize) -> Player<'_> {
-        let (status, mut own) = (&self.status, Player::new(self.status.entity));
-        (own.eye, own.armour, own.is_on_ground) = (EYE, Some(status.armour), Some(status.is_on_ground));
+        let status = &self.status;
+        let mut own = Player::new(self.status.entity);
+        own.eye = EYE;
+        own.armour = Some(status.armour);
+        own.is_on_ground = Some(status.is_on_ground);
         own.frags = self.is_deathmatch.then_some(status.frags);
-        (own.details.name, own.details.health) = (Some("marine"), Some(status.health));
+        own.details.name = Some("marine");
+        own.details.health = Some(status.health);
         own.details.weapon = weapon(status.selected, 0).map(|weapon| weapon.name);
         own
     }
@@ -174,7 +211,7 @@ impl Simulation for Doom {
         }
         self.bridge.send(&self.buttons.press(&controls));
         match self.bridge.state() {
-            Ok(state) => self.take(state, events),
+            Ok(state) => self.update(state, events),
             Err(fault) => self.fault = Some(fault),
         }
     }

@@ -9,7 +9,7 @@ use crate::{level::Level, things::Thing};
 /// The cells along the longer side of a terminal's picture.
 const CELLS: f32 = 31.0;
 
-fn look(entity: &Entity) -> (Glyph, Colour) {
+fn appearance(entity: &Entity) -> (Glyph, Colour) {
     let (text, colour, paint) = match entity.class {
         Class::Actor if entity.is_dead => ("x ", 240, 0x454B57),
         Class::Actor => ("& ", 196, 0xF2555A),
@@ -33,7 +33,9 @@ pub(crate) fn map(level: &Level, scene: &mut Scene) {
 pub(crate) fn scene(own: &Entity, things: &[Thing], scene: &mut Scene) {
     // Coarse numbers make a smaller log.
     let spot = |place: Vec3| on_page((place * 32.0).round() / 32.0);
-    things.iter().for_each(|it| scene.disc(spot(it.entity.position), it.entity.radius, look(&it.entity).1));
+    for it in things {
+        scene.disc(spot(it.entity.position), it.entity.radius, appearance(&it.entity).1);
+    }
     scene.body(0, spot(own.position), spot(own.orientation * Vec3::X), 1.5 * own.radius, 0x46C778);
 }
 
@@ -49,9 +51,13 @@ pub(crate) fn picture(level: &Level, own: &Entity, things: &[Thing]) -> Picture 
     };
     for [from, to] in level.lines.iter().filter(|line| line.is_barrier()).map(|line| line.ends) {
         let pieces = (2.0 * from.distance(to) / side).ceil().max(1.0);
-        (0..=pieces as u32).for_each(|at| put(from.lerp(to, at as f32 / pieces), Glyph { text: "██", colour: 242 }));
+        for at in 0..=pieces as u32 {
+            put(from.lerp(to, at as f32 / pieces), Glyph { text: "██", colour: 242 });
+        }
     }
-    things.iter().for_each(|thing| put(thing.entity.position.truncate(), look(&thing.entity).0));
+    for thing in things {
+        put(thing.entity.position.truncate(), appearance(&thing.entity).0);
+    }
     put(own.position.truncate(), Glyph { text: arrow(own), colour: 46 });
     picture
 }

@@ -44,7 +44,8 @@ impl Line {
 
     /// The fraction of the way at which a segment crosses it.
     fn crossing(&self, from: Vec2, way: Vec2) -> Option<f32> {
-        let (offset, along) = (self.ends[0] - from, self.ends[1] - self.ends[0]);
+        let offset = self.ends[0] - from;
+        let along = self.ends[1] - self.ends[0];
         let [fraction, own] = [offset.perp_dot(along), offset.perp_dot(way)].map(|area| area / way.perp_dot(along));
         ((0.0..=1.0).contains(&fraction) && (0.0..=1.0).contains(&own)).then_some(fraction)
     }
@@ -73,7 +74,7 @@ fn bounds(points: impl Iterator<Item = Vec2>) -> [Vec2; 2] {
 }
 
 impl Level {
-    /// `None` if it has no lines.
+    /// The level with these sectors, or `None` if it has no lines.
     pub(crate) fn new(outlines: &[Outline]) -> Option<Self> {
         // ViZDoom lists a line under each of its sectors, and does not say that they are one.
         let mut sides = BTreeMap::<[[u32; 2]; 2], (bool, Vec<usize>)>::new();
@@ -94,14 +95,19 @@ impl Level {
         for door in (0..sectors.len()).filter(|&sector| is_shut(sector)) {
             let beside = sides.values().filter(|(_, own)| own.contains(&door)).flat_map(|(_, own)| own);
             let lowest = beside.filter(|&&it| !is_shut(it)).map(|&it| sectors[it].ceiling).min_by(f32::total_cmp);
-            sectors[door].ceiling = lowest.map_or(sectors[door].ceiling, |lowest| lowest - LINTEL);
+            if let Some(lowest) = lowest {
+                sectors[door].ceiling = lowest - LINTEL;
+            }
         }
         let mut lines = Vec::new();
         // A line with one sector that stops nobody has that sector on both sides.
         for (ends, (is_blocking, own)) in sides.into_iter().filter(|(_, (blocks, own))| *blocks || own.len() > 1) {
             let ends = ends.map(|end| Vec2::from(end.map(f32::from_bits)));
-            own.iter().for_each(|&sector| sectors[sector].edges.push(ends));
-            let (front, back) = (&sectors[own[0]], own.get(1).map(|&back| &sectors[back]));
+            for &sector in &own {
+                sectors[sector].edges.push(ends);
+            }
+            let front = &sectors[own[0]];
+            let back = own.get(1).map(|&back| &sectors[back]);
             lines.push(Line {
                 ends,
                 opening: back.map(|back| [front.floor.max(back.floor), front.ceiling.min(back.ceiling)]),
@@ -110,7 +116,9 @@ impl Level {
                 is_door: own.len() > 1 && own.iter().any(|&sector| is_shut(sector)),
             });
         }
-        sectors.iter_mut().for_each(|sector| sector.bounds = bounds(sector.edges.iter().flatten().copied()));
+        for sector in &mut sectors {
+            sector.bounds = bounds(sector.edges.iter().flatten().copied());
+        }
         let bounds = bounds(lines.iter().flat_map(|line| line.ends));
         (!lines.is_empty()).then(|| Self { sectors, lines, bounds, blocks: Vec::new() }.indexed())
     }
@@ -118,7 +126,9 @@ impl Level {
     fn indexed(mut self) -> Self {
         let mut blocks = vec![Vec::new(); (self.block(self.bounds[1]) + 1).element_product() as usize];
         for (number, line) in self.lines.iter().enumerate() {
-            self.blocks_over(line.ends).for_each(|block| blocks[block].push(number as u32));
+            for block in self.blocks_over(line.ends) {
+                blocks[block].push(number as u32);
+            }
         }
         self.blocks = blocks;
         self
@@ -143,8 +153,9 @@ impl Level {
             (from.y > point.y) != (to.y > point.y)
                 && point.x < from.x + (to.x - from.x) * (point.y - from.y) / (to.y - from.y)
         };
-        let near = self.sectors.iter().filter(|it| it.bounds[0].cmple(point).all() && it.bounds[1].cmpge(point).all());
-        near.into_iter().find(|sector| sector.edges.iter().filter(is_east).count() % 2 == 1)
+        let mut near =
+            self.sectors.iter().filter(|it| it.bounds[0].cmple(point).all() && it.bounds[1].cmpge(point).all());
+        near.find(|sector| sector.edges.iter().filter(is_east).count() % 2 == 1)
     }
 
     /// The floor under a player who stands here, if there is room for one.
@@ -167,7 +178,8 @@ impl Level {
 
 impl Terrain for Level {
     fn ray(&self, from: Vec3, to: Vec3) -> Option<f32> {
-        let (start, way) = (from.truncate(), (to - from).truncate());
+        let start = from.truncate();
+        let way = (to - from).truncate();
         let stop = |line: &Line| {
             let fraction = line.crossing(start, way)?;
             let height = from.lerp(to, fraction).z;

@@ -8,10 +8,19 @@ use tercel_body::Settings;
 use crate::{TICS, buttons::FASTEST_TURN};
 
 /// Doom has sixteen players, and ViZDoom has names for this many bots.
-const MOST_BOTS: u8 = 15;
+const MAX_BOTS: u8 = 15;
 const RESOLUTIONS: [(u32, u32); 5] = [(160, 120), (320, 240), (640, 480), (800, 600), (1280, 960)];
 
 /// One of ViZDoom's scenarios, and how it is played.
+///
+/// ```
+/// let mut setup = tercel_doom::Setup::new("cig");
+/// setup.bots = Some(7);
+/// assert!(setup.has_stock_config() && setup.check().is_ok());
+///
+/// setup.resolution = (1, 1);
+/// assert_eq!(setup.check().unwrap_err().field, "resolution");
+/// ```
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -84,8 +93,8 @@ impl Setup {
 
     /// Checks every field that can be checked without starting Doom.
     pub fn check(&self) -> Result<(), SetupError> {
-        if self.bots.is_some_and(|bots| bots > MOST_BOTS) {
-            return Err(SetupError { field: "bots", message: format!("Doom has room for {MOST_BOTS} bots") });
+        if self.bots.is_some_and(|bots| bots > MAX_BOTS) {
+            return Err(SetupError { field: "bots", message: format!("Doom has room for {MAX_BOTS} bots") });
         }
         if let Some(map) = &self.map
             && (map.is_empty() || !map.chars().all(|it| it.is_ascii_alphanumeric() || it == '_'))
@@ -99,13 +108,17 @@ impl Setup {
         self.settings().check().map_err(|error| SetupError { field: error.field, message: error.to_string() })
     }
 
-    /// The screen has decided what is seen, so the body's own sight is only wide and long enough not to hide it.
+    /// The body's settings. The screen has decided what is seen, so the body's own sight is only wide and long enough not to hide it.
     pub(crate) fn settings(&self) -> Settings {
         let mut settings = Settings::default();
-        (settings.sight, settings.attention) = (1000.0, 8);
-        (settings.field_of_view, settings.vertical_field_of_view) = (100.0, 80.0);
-        (settings.reaction, settings.aim_error) = (self.reaction, self.aim_error);
-        (settings.turn_rate, settings.walk_steps) = (FASTEST_TURN * TICS as f32, 64);
+        settings.sight = 1000.0;
+        settings.attention = 8;
+        settings.field_of_view = 100.0;
+        settings.vertical_field_of_view = 80.0;
+        settings.reaction = self.reaction;
+        settings.aim_error = self.aim_error;
+        settings.turn_rate = FASTEST_TURN * TICS as f32;
+        settings.walk_steps = 64;
         settings
     }
 }

@@ -72,10 +72,13 @@ impl Status {
         let (named, rest) = values.split_first_chunk::<{ NAMED.len() }>().expect("the bridge counts the values");
         let [x, y, z, east, north, up, angle, pitch, health, armour, dead, on_ground, selected, ..] = *named;
         let [.., frags, deaths, kills, own, players] = *named;
-        let (weapons, ammo, scores) = (&rest[..SLOTS], &rest[SLOTS..], &rest[2 * SLOTS..]);
+        let weapons = &rest[..SLOTS];
+        let ammo = &rest[SLOTS..];
+        let scores = &rest[2 * SLOTS..];
         let mut entity = Entity::new(OWN_ID, Class::Actor, place([x, y, z]));
         // Doom's pitch grows downwards.
-        (entity.velocity, entity.orientation) = (motion([east, north, up]), orientation(angle, -pitch));
+        entity.velocity = motion([east, north, up]);
+        entity.orientation = orientation(angle, -pitch);
         entity.is_dead = dead != 0.0;
         let rivals = scores.iter().take(players as usize).enumerate().filter(|&(player, _)| player != own as usize);
         Self {

@@ -107,7 +107,9 @@ pub(crate) fn weapon(slot: u32, ammo: u32) -> Option<Weapon<'static>> {
     let mut weapon = Weapon::new(slot, arm.name);
     weapon.ammo = arm.load.map(|(shot, most)| (ammo / shot, most.max(ammo) / shot));
     weapon.speed = arm.speed.map(|speed| speed * TICS as f32 / METRE);
-    (weapon.power, weapon.range, weapon.blast) = (arm.power, arm.range, arm.blast);
+    weapon.power = arm.power;
+    weapon.range = arm.range;
+    weapon.blast = arm.blast;
     Some(weapon)
 }
 
@@ -126,7 +128,8 @@ impl Thing {
     /// `None` for the player's own weapon, smoke, blood and decorations.
     pub(crate) fn new(label: Label) -> Option<Self> {
         let corpse = label.name.strip_prefix("Dead").filter(|name| !name.contains("Barrel"));
-        let (name, velocity) = (corpse.unwrap_or(&label.name), motion(label.velocity));
+        let name = corpse.unwrap_or(&label.name);
+        let velocity = motion(label.velocity);
         let item = |kind| (Class::Item, Some(kind), [20.0, 16.0]);
         let (class, kind, [radius, height]) = match &*label.category {
             "Self" => return None,
@@ -144,8 +147,11 @@ impl Thing {
             _ => return None,
         };
         let mut entity = Entity::new(label.id, class, place(label.position));
-        (entity.velocity, entity.orientation) = (velocity, orientation(label.angle, 0.0));
-        (entity.radius, entity.height, entity.is_dead) = (radius / METRE, height / METRE, corpse.is_some());
+        entity.velocity = velocity;
+        entity.orientation = orientation(label.angle, 0.0);
+        entity.radius = radius / METRE;
+        entity.height = height / METRE;
+        entity.is_dead = corpse.is_some();
         let carried = ARMS.iter().find(|arm| arm.weapons.contains(&name));
         Some(Self {
             entity,
@@ -158,8 +164,10 @@ impl Thing {
 
     pub(crate) fn details(&self) -> Details<'_> {
         let mut details = Details::default();
-        (details.classname, details.kind) = (Some(&*self.classname), self.kind);
-        (details.weapon, details.blast) = (self.weapon, self.blast);
+        details.classname = Some(&*self.classname);
+        details.kind = self.kind;
+        details.weapon = self.weapon;
+        details.blast = self.blast;
         details
     }
 }

@@ -10,13 +10,13 @@ use tercel::{
 
 use crate::{
     METRE,
-    chat::Remark,
+    chat::ChatMessage,
     foreign::abi::UserCommand,
     frame::{DUCKED, Frame, Thing},
     level::Level,
-    post::Post,
+    network::Network,
     status::Status,
-    things::{ARMS, USABLE},
+    things::{USABLE, WEAPON_TYPES},
 };
 
 const ATTACK: u8 = 1;
@@ -43,7 +43,7 @@ pub(crate) struct Bot {
     pub(crate) slot: Option<usize>,
     pub(crate) body: Body,
     pub(crate) status: Status,
-    pub(crate) remarks: Vec<Remark>,
+    pub(crate) messages: Vec<ChatMessage>,
     /// The slot of the person who last gave it an order.
     pub(crate) commander: Option<u32>,
     /// What it does in this frame, if it is playing.
@@ -52,19 +52,28 @@ pub(crate) struct Bot {
     chosen: Option<u32>,
 }
 
+/// A frame as one bot's [`World`].
 struct View<'a> {
     own: &'a Thing,
     frame: &'a Frame,
     level: &'a Level,
     status: &'a Status,
-    remarks: &'a [Remark],
+    messages: &'a [ChatMessage],
     commander: Option<u32>,
 }
 
 impl Bot {
     pub(crate) fn new(identity: Identity, body: Body) -> Self {
-        let (slot, status, remarks, commander, controls, chosen) = Default::default();
-        Self { identity, slot, body, status, remarks, commander, controls, chosen }
+        Self {
+            identity,
+            slot: None,
+            body,
+            status: Status::default(),
+            messages: Vec::new(),
+            commander: None,
+            controls: None,
+            chosen: None,
+        }
     }
 
     pub(crate) fn thing<'a>(&self, frame: &'a Frame) -> Option<&'a Thing> {
@@ -72,7 +81,7 @@ impl Bot {
     }
 
     /// Takes an order from a player, if that is of its team.
-    pub(crate) fn heed(&mut self, frame: &Frame, from: &Entity, order: &Order) {
+    pub(crate) fn take_order(&mut self, frame: &Frame, from: &Entity, order: &Order) {
         if self.thing(frame).is_some_and(|own| from.team.is_some() && own.entity.team == from.team) {
             self.commander = Some(from.id);
             self.body.order(order);
@@ -81,7 +90,8 @@ impl Bot {
 
     pub(crate) fn take_turn(&mut self, frame: &Frame, level: &Level, turn: &mut Turn<'_>) {
         let Some(own) = self.thing(frame).filter(|_| !self.status.is_frozen()) else { return };
-        let view = View { own, frame, level, status: &self.status, remarks: &self.remarks, commander: self.commander };
+        let view =
+            View { own, frame, level, status: &self.status, messages: &self.messages, commander: self.commander };
         turn.sense(|senses| self.body.sense(&view, senses));
         turn.act(|command| self.body.command(&view, command));
         self.controls = Some(self.body.drive(&view));
@@ -90,7 +100,8 @@ impl Bot {
     /// One of this frame's commands. The game fires at once when the trigger is newly down, and otherwise only after all
     /// have moved. So the trigger comes up in the last step, and the first fires where the bot aimed from.
     pub(crate) fn user_command(&self, step: usize) -> Option<UserCommand> {
-        let (controls, state) = (self.controls.as_ref()?, &self.status.state);
+        let controls = self.controls.as_ref()?;
+        let state = &self.status.state;
         let is_down = |keys| controls.keys.intersects(keys);
         let pace = PACES[usize::from(is_down(Keys::RUN))];
         let along = |more, less| (i16::from(is_down(more)) - i16::from(is_down(less))) * pace;
@@ -113,21 +124,26 @@ impl Bot {
     }
 
     /// What a player would do at the console, or by a key that is bound to it.
-    pub(crate) fn type_commands(&mut self, post: &mut Post) {
+    pub(crate) fn type_commands(&mut self, network: &mut Network) {
         let (Some(slot), Some(controls)) = (self.slot, &self.controls) else { return };
         self.chosen = controls.item.or(self.chosen);
-        let weapon = controls.primary.and_then(|id| Some(ARMS.get(id as usize)?.item));
+        let weapon = controls.primary.and_then(|id| Some(WEAPON_TYPES.get(id as usize)?.item));
         let item = self.chosen.filter(|_| controls.keys.contains(Keys::USE_INVENTORY));
-        for item in weapon.into_iter().chain(item.and_then(|id| Some(USABLE.get(id as usize)?.0))) {
-            post.type_in(slot, "use", item);
+        let item = item.and_then(|id| Some(USABLE.get(id as usize)?.0));
+        for item in [weapon, item].into_iter().flatten() {
+            network.queue_command(slot, "use", item);
         }
-        controls.wave.iter().for_each(|gesture| post.type_in(slot, "wave", &gesture.to_string()));
+        if let Some(gesture) = &controls.wave {
+            network.queue_command(slot, "wave", &gesture.to_string());
+        }
         if let Some(speech) = &controls.speech {
-            post.type_in(slot, if speech.is_for_team { "say_team" } else { "say" }, &speech.text);
+            network.queue_command(slot, if speech.is_for_team { "say_team" } else { "say" }, &speech.text);
         }
         if self.status.is_inventory_due() {
             // The first opens the inventory, which is when the game sends it, and the second shuts it.
-            (0..2).for_each(|_| post.type_in(slot, "inven", ""));
+            for _ in 0..2 {
+                network.queue_command(slot, "inven", "");
+            }
         }
     }
 }
@@ -144,11 +160,14 @@ impl Terrain for View<'_> {
 
 impl World for View<'_> {
     fn player(&self, _: usize) -> Player<'_> {
-        let (mut own, status) = (Player::new(self.own.entity), self.status);
+        let mut own = Player::new(self.own.entity);
+        let status = self.status;
         own.details = self.own.details();
-        (own.details.health, own.details.weapon) = (Some(status.health()), status.gun.map(|gun| gun.name));
+        own.details.health = Some(status.health());
+        own.details.weapon = status.gun.map(|gun| gun.name);
         own.eye = EYES[usize::from(status.state.movement.flags & DUCKED != 0)];
-        (own.armour, own.frags) = (Some(status.armour()), Some(status.frags()));
+        own.armour = Some(status.armour());
+        own.frags = Some(status.frags());
         own.is_on_ground = Some(status.is_on_ground());
         let commander = self.commander.and_then(|id| self.frame.find(id)).map(|thing| thing.entity);
         own.commander = commander.filter(|it| it.team.is_some() && it.team == own.entity.team);
@@ -176,8 +195,10 @@ impl World for View<'_> {
     }
 
     fn feelings<'a>(&'a self, _: usize, mut visit: impl FnMut(Feeling<'a>)) {
-        self.status.wound.into_iter().for_each(|(amount, from)| visit(Feeling::Damage { amount, from }));
-        for Remark { from, text, is_for_team } in self.remarks {
+        if let Some((amount, from)) = self.status.wound {
+            visit(Feeling::Damage { amount, from });
+        }
+        for ChatMessage { from, text, is_for_team } in self.messages {
             visit(Feeling::Message { from, text, is_for_team: *is_for_team, sender: None });
         }
     }

@@ -11,29 +11,29 @@ use tercel::{
 use crate::{
     METRE,
     bot::{ANY_KEY, Bot, Identity, STEPS},
-    chat::Remark,
+    chat::ChatMessage,
     drawing,
-    foreign::{Server, abi::UserCommand},
+    foreign::{abi::UserCommand, server::Server},
     frame::Frame,
     level::{self, Level},
-    post::Post,
+    network::Network,
     status::Status,
 };
 
 const NAME: &str = "quake2";
 /// The server runs this many frames while it is still loading a map.
-const SETTLING: u64 = 2;
+const LOADING_FRAMES: u64 = 2;
 /// The rule that leaves a weapon for others when it is taken.
 const WEAPONS_STAY: u32 = 4;
 /// A log's map is drawn again after this many frames, as the bots learn it.
-const REDRAWING: u64 = 100;
+const REDRAW_FRAMES: u64 = 100;
 
 pub(crate) struct Bots {
     roster: Roster<Bot>,
     seed: u64,
     map: String,
     doors: HashSet<String>,
-    /// Since the map was started.
+    /// The frames since the map was started.
     frames: u64,
     is_map_drawn: bool,
 }
@@ -42,7 +42,9 @@ fn build(weapons_stay: bool) -> Arc<Build> {
     let mut build = Build::walker(0.1, 300.0 / METRE);
     build.keys |= Keys::UP | Keys::DOWN | Keys::RUN | Keys::JUMP | Keys::CROUCH;
     build.keys |= Keys::USE | Keys::USE_INVENTORY | Keys::DISCONNECT;
-    (build.deepest_drop, build.item_respawn, build.weapons_stay) = (6.0, Some(30.0), weapons_stay);
+    build.deepest_drop = 6.0;
+    build.item_respawn = Some(30.0);
+    build.weapons_stay = weapons_stay;
     Arc::new(build)
 }
 
@@ -50,8 +52,8 @@ impl Default for Bots {
     /// The game's own chances cannot be seeded, so there is no use in the bots' being the same each time.
     fn default() -> Self {
         let seed = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs());
-        let (roster, (map, doors)) = (Roster::new(vocabulary(NAME, &build(false)), seed), Default::default());
-        Self { roster, seed, map, doors, frames: 0, is_map_drawn: false }
+        let roster = Roster::new(vocabulary(NAME, &build(false)), seed);
+        Self { roster, seed, map: String::new(), doors: HashSet::new(), frames: 0, is_map_drawn: false }
     }
 }
 
@@ -68,7 +70,7 @@ impl Bots {
         (1..).map(|number| format!("bot-{number}")).find(|name| self.roster.find(name).is_none()).unwrap_or_default()
     }
 
-    /// It enters the game in the next frame that has room for it.
+    /// Adds a bot, which enters the game in the next frame that has room for it.
     pub(crate) fn add(&mut self, who: Identity, knowledge: &KnowledgeBase, settings: Settings) -> Result<(), String> {
         self.seed += 1;
         let body = Body::new(0, build(false), settings, self.seed).map_err(|error| error.to_string())?;
@@ -80,31 +82,36 @@ impl Bots {
         self.roster.iter().filter(|(.., bot)| is_wanted(bot)).map(|(player, ..)| player).collect()
     }
 
-    fn remove_where(&mut self, post: &mut Post, is_wanted: impl Fn(&Bot) -> bool) -> Vec<String> {
-        let gone = self.players_where(is_wanted).into_iter().filter_map(|player| self.roster.leave(player));
-        gone.inspect(|(_, bot)| bot.slot.into_iter().for_each(|slot| post.leave(slot)))
-            .map(|(_, bot)| bot.identity.name)
-            .collect()
+    fn remove_where(&mut self, network: &mut Network, is_wanted: impl Fn(&Bot) -> bool) -> Vec<String> {
+        let mut names = Vec::new();
+        for player in self.players_where(is_wanted) {
+            let Some((_, bot)) = self.roster.leave(player) else { continue };
+            if let Some(slot) = bot.slot {
+                network.leave(slot);
+            }
+            names.push(bot.identity.name);
+        }
+        names
     }
 
-    pub(crate) fn remove(&mut self, name: &str, post: &mut Post) -> Result<String, String> {
-        match self.remove_where(post, |bot| name == "all" || bot.identity.name == name) {
+    pub(crate) fn remove(&mut self, name: &str, network: &mut Network) -> Result<String, String> {
+        match self.remove_where(network, |bot| name == "all" || bot.identity.name == name) {
             gone if gone.is_empty() => Err(format!("there is no bot `{name}`")),
             gone => Ok(format!("removed {}", gone.join(", "))),
         }
     }
 
     /// Forgets the bot that was to have had a slot, and returns its name.
-    pub(crate) fn drop_in(&mut self, slot: usize) -> Option<String> {
+    pub(crate) fn remove_from_slot(&mut self, slot: usize) -> Option<String> {
         let player = self.players_where(|bot| bot.slot == Some(slot)).pop()?;
         self.roster.leave(player).map(|(_, bot)| bot.identity.name)
     }
 
     /// The server knows of no bot, so it may give a person a bot's slot. That bot waits for another.
-    pub(crate) fn make_way(&mut self, slot: usize, post: &mut Post) {
+    pub(crate) fn make_way(&mut self, slot: usize, network: &mut Network) {
         for (_, bot) in self.roster.states_mut().filter(|(_, bot)| bot.slot == Some(slot)) {
             bot.slot = None;
-            post.leave(slot);
+            network.leave(slot);
         }
     }
 
@@ -115,7 +122,8 @@ impl Bots {
                 (_, None) => "waiting for room".into(),
                 _ => agent.lanes().iter().map(ToString::to_string).collect::<Vec<_>>().join(" + "),
             };
-            let (frags, places) = (bot.status.frags(), bot.body.graph().len());
+            let frags = bot.status.frags();
+            let places = bot.body.graph().len();
             format!("{name:<15} {:<15} {frags:>3} frags {places:>5} waypoints  {doing}\n", bot.identity.knowledge)
         };
         if self.roster.is_empty() { "there are no bots".into() } else { self.roster.iter().map(line).collect() }
@@ -139,37 +147,46 @@ impl Bots {
 
     /// The bots keep their minds, and are seated again on the next map.
     pub(crate) fn leave_map(&mut self) {
-        self.roster.states_mut().for_each(|(_, bot)| (bot.slot, bot.commander) = (None, None));
+        for (_, bot) in self.roster.states_mut() {
+            bot.slot = None;
+            bot.commander = None;
+        }
     }
 
     pub(crate) fn start_map(&mut self, map: &str, entities: &str) {
         self.leave_map();
-        (self.map, self.doors, self.frames, self.is_map_drawn) = (map.into(), level::doors(entities), 0, false);
+        self.map = map.into();
+        self.doors = level::doors(entities);
+        self.frames = 0;
+        self.is_map_drawn = false;
     }
 
     /// Queues all that the bots do in this frame.
-    pub(crate) fn think(&mut self, server: &Server, post: &mut Post) {
+    pub(crate) fn think(&mut self, server: &Server, network: &mut Network) {
         self.frames += 1;
-        let obituaries = std::mem::take(&mut post.obituaries);
-        if self.frames <= SETTLING || self.roster.is_empty() {
-            return post.sounds.clear();
+        let obituaries = std::mem::take(&mut network.obituaries);
+        if self.frames <= LOADING_FRAMES || self.roster.is_empty() {
+            return network.sounds.clear();
         }
-        let (frame, level) = (Frame::take(server, post), Level::new(server, &post.names, &self.doors));
+        let frame = Frame::take(server, network);
+        let level = Level::new(server, &network.names, &self.doors);
         let mut events = Events::default();
         for (player, bot) in self.roster.states_mut() {
-            read_mail(bot, (server, &frame, &level), post, (player, &mut events));
+            read_inbox(player, bot, server, &frame, &level, network, &mut events);
             let own = obituaries.iter().filter_map(|line| line.strip_prefix(&bot.identity.name)?.strip_prefix(' '));
-            own.for_each(|text| events.tell(player, text.trim_end().to_owned()));
+            for text in own {
+                events.tell(player, text.trim_end().to_owned());
+            }
         }
         self.roster.think(|bot, turn| bot.take_turn(&frame, &level, turn));
         for notice in self.roster.notices() {
-            post.console.push(format!("{} {}", self.roster.name(notice.player).unwrap_or_default(), notice.text));
+            network.console.push(format!("{} {}", self.roster.name(notice.player).unwrap_or_default(), notice.text));
         }
         self.pass_orders(&frame);
-        self.press_buttons(post);
-        self.seat(server, post, &mut events);
-        self.write_log(&frame, &events, post);
-        self.remove_where(post, |bot| bot.controls.as_ref().is_some_and(|it| it.keys.contains(Keys::DISCONNECT)));
+        self.press_buttons(network);
+        self.seat(server, network, &mut events);
+        self.write_log(&frame, &events, network);
+        self.remove_where(network, |bot| bot.controls.as_ref().is_some_and(|it| it.keys.contains(Keys::DISCONNECT)));
     }
 
     fn pass_orders(&mut self, frame: &Frame) {
@@ -180,69 +197,88 @@ impl Bots {
             for (_, bot) in self.roster.states_mut().filter(|(_, bot)| bot.slot != Some(from.id as usize)) {
                 let name = bot.identity.name.clone();
                 let own = orders.iter().filter(|order| order.to.as_ref().is_none_or(|to| *to == name));
-                own.for_each(|order| bot.heed(frame, &from, order));
+                for order in own {
+                    bot.take_order(frame, &from, order);
+                }
             }
         }
     }
 
     /// All fire before any moves, so that none aims at where another has already left.
-    fn press_buttons(&mut self, post: &mut Post) {
+    fn press_buttons(&mut self, network: &mut Network) {
         for step in 0..STEPS.len() {
             for (.., bot) in self.roster.iter() {
-                bot.slot.zip(bot.user_command(step)).into_iter().for_each(|(slot, command)| post.think(slot, command));
+                if let Some(slot) = bot.slot
+                    && let Some(command) = bot.user_command(step)
+                {
+                    network.think(slot, command);
+                }
             }
         }
         for (_, bot) in self.roster.states_mut() {
-            bot.type_commands(post);
+            bot.type_commands(network);
             // The next map waits for a key. People get to read the scores for as long as they like.
-            if let Some(slot) = bot.slot.filter(|_| bot.status.is_frozen() && !post.has_people()) {
-                post.think(slot, UserCommand { milliseconds: 100, buttons: ANY_KEY, ..UserCommand::default() });
+            if let Some(slot) = bot.slot.filter(|_| bot.status.is_frozen() && !network.has_people()) {
+                network.think(slot, UserCommand { milliseconds: 100, buttons: ANY_KEY, ..UserCommand::default() });
             }
         }
     }
 
-    fn seat(&mut self, server: &Server, post: &mut Post, events: &mut Events) {
+    fn seat(&mut self, server: &Server, network: &mut Network, events: &mut Events) {
         for (player, bot) in self.roster.states_mut().filter(|(_, bot)| bot.slot.is_none()) {
-            let Some(slot) = post.free_slot(server.number(c"maxclients") as usize) else { return };
-            let (Identity { name, skin, .. }, password) = (&bot.identity, server.variable(c"password", c""));
+            let Some(slot) = network.free_slot(server.number(c"maxclients") as usize) else { return };
+            let Identity { name, skin, .. } = &bot.identity;
+            let password = server.variable(c"password", c"");
             let password = if password.is_empty() { password } else { format!("\\password\\{password}") };
             // A gun in the middle shoots from where the bot looks.
-            post.enter(slot, &format!("\\name\\{name}\\skin\\{skin}\\hand\\2\\fov\\90\\ip\\loopback{password}"));
-            (bot.slot, bot.status) = (Some(slot), Status::default());
+            network.enter(slot, &format!("\\name\\{name}\\skin\\{skin}\\hand\\2\\fov\\90\\ip\\loopback{password}"));
+            bot.slot = Some(slot);
+            bot.status = Status::default();
             _ = bot.body.enter_level(build(server.number(c"dmflags") & WEAPONS_STAY != 0));
             events.tell(player, format!("entered {}", self.map));
         }
     }
 
-    fn write_log(&mut self, frame: &Frame, events: &Events, post: &mut Post) {
+    fn write_log(&mut self, frame: &Frame, events: &Events, network: &mut Network) {
         if self.roster.is_recording() {
             let scores: Vec<_> = self.roster.iter().map(|(player, .., bot)| (player, bot.status.frags())).collect();
-            scores.into_iter().for_each(|(player, frags)| self.roster.set_score(player, frags as f64));
-            if !self.is_map_drawn || self.frames.is_multiple_of(REDRAWING) {
+            for (player, frags) in scores {
+                self.roster.set_score(player, frags as f64);
+            }
+            if !self.is_map_drawn || self.frames.is_multiple_of(REDRAW_FRAMES) {
                 self.is_map_drawn = drawing::map(&mut self.roster);
             }
             drawing::scene(&mut self.roster, frame);
         }
         self.roster.end_tick(events);
         if self.roster.recording_error().is_some() {
-            self.stop_recording(&mut post.console);
+            self.stop_recording(&mut network.console);
         }
     }
 }
 
 /// Brings a bot up to date with what the game has told it.
-fn read_mail(
+fn read_inbox(
+    player: usize,
     bot: &mut Bot,
-    (server, frame, level): (&Server, &Frame, &Level),
-    post: &mut Post,
-    (player, events): (usize, &mut Events),
+    server: &Server,
+    frame: &Frame,
+    level: &Level,
+    network: &mut Network,
+    events: &mut Events,
 ) {
-    (bot.controls, bot.remarks) = (None, Vec::new());
+    bot.controls = None;
+    bot.messages = Vec::new();
     let Some((slot, state)) = bot.slot.and_then(|slot| Some((slot, server.player(slot)?))) else { return };
-    let (mail, frags, health) = (post.collect(slot), bot.status.frags(), bot.status.health());
-    let found = mail.inventory.map(|counts| bot.status.take_inventory(&counts, &post.names));
-    found.into_iter().flatten().for_each(|weapon| events.tell(player, format!("found a {weapon}")));
-    bot.status.read(state, &post.names);
+    let inbox = network.collect(slot);
+    let frags = bot.status.frags();
+    let health = bot.status.health();
+    if let Some(counts) = inbox.inventory {
+        for weapon in bot.status.take_inventory(&counts, &network.names) {
+            events.tell(player, format!("found a {weapon}"));
+        }
+    }
+    bot.status.read(state, &network.names);
     for _ in frags..bot.status.frags() {
         events.tell(player, "got a frag");
         events.judge(player, Feedback::Victory);
@@ -250,13 +286,16 @@ fn read_mail(
     if health > 0 && bot.status.health() <= 0 {
         events.judge(player, Feedback::Defeat);
     }
-    for (from, line) in mail.chat {
-        let Some((speaker, remark)) = frame.find(from as u32).and_then(|it| Some((it, Remark::new(it, &line)?))) else {
+    for (from, line) in inbox.chat {
+        let Some((speaker, message)) = frame.find(from as u32).and_then(|it| Some((it, ChatMessage::new(it, &line)?)))
+        else {
             continue;
         };
-        if let Some(order) = remark.order(&bot.identity.name, &speaker.entity, level).filter(|_| !post.has_bot(from)) {
-            bot.heed(frame, &speaker.entity, &order);
+        if let Some(order) =
+            message.order(&bot.identity.name, &speaker.entity, level).filter(|_| !network.has_bot(from))
+        {
+            bot.take_order(frame, &speaker.entity, &order);
         }
-        bot.remarks.push(remark);
+        bot.messages.push(message);
     }
 }

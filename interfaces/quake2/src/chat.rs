@@ -8,17 +8,18 @@ use crate::frame::Thing;
 const POINTING: f32 = 100.0;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Remark {
+pub(crate) struct ChatMessage {
     pub(crate) from: String,
     pub(crate) text: String,
     pub(crate) is_for_team: bool,
 }
 
-impl Remark {
+impl ChatMessage {
     /// The game prints `name: text`, or `(name): text` to a team.
     pub(crate) fn new(speaker: &Thing, line: &str) -> Option<Self> {
         let from = speaker.details().name?;
-        let (to_all, to_team) = (line.strip_prefix(&format!("{from}: ")), line.strip_prefix(&format!("({from}): ")));
+        let to_all = line.strip_prefix(&format!("{from}: "));
+        let to_team = line.strip_prefix(&format!("({from}): "));
         Some(Self { from: from.into(), text: to_all.or(to_team)?.trim().into(), is_for_team: to_all.is_none() })
     }
 
@@ -45,7 +46,8 @@ impl Remark {
         order.position = match &*order.name {
             "defend" => Some(speaker.position),
             "attack" => {
-                let (eyes, way) = (speaker.position + Vec3::Z * 0.82 * speaker.height, speaker.orientation * Vec3::X);
+                let eyes = speaker.position + Vec3::Z * 0.82 * speaker.height;
+                let way = speaker.orientation * Vec3::X;
                 let reach = POINTING * terrain.ray(eyes, eyes + way * POINTING).unwrap_or(1.0);
                 let short = eyes + way * (reach - 1.0).max(0.0);
                 Some(short - Vec3::Z * POINTING * terrain.ray(short, short - Vec3::Z * POINTING).unwrap_or(0.0))
@@ -70,8 +72,8 @@ mod tests {
             ("do not attack", None),
             ("", None),
         ] {
-            let remark = Remark { from: String::new(), text: text.into(), is_for_team: true };
-            assert_eq!(remark.order_name("bot-1"), order, "{text}");
+            let message = ChatMessage { from: String::new(), text: text.into(), is_for_team: true };
+            assert_eq!(message.order_name("bot-1"), order, "{text}");
         }
     }
 }

@@ -18,7 +18,9 @@ pub(crate) fn map(roster: &mut Roster<Bot>) -> bool {
     let Some((low, high)) = corners else { return false };
     let [columns, rows, _] = (high - low + 1.0).to_array().map(|length| length as usize);
     let mut is_floor = vec![false; columns * rows];
-    places.iter().for_each(|at| is_floor[(high.y - at.y) as usize * columns + (at.x - low.x) as usize] = true);
+    for at in places.iter() {
+        is_floor[(high.y - at.y) as usize * columns + (at.x - low.x) as usize] = true;
+    }
     roster.draw_map(|scene| {
         scene.rectangle([low.x - 2.0, -high.y - 2.0], [columns as f32 + 3.0, rows as f32 + 3.0], 0x12161F);
         scene.dots([low.x, -high.y], (&is_floor, columns), |&is_floor| is_floor, 0.75, 0x343C4E);
@@ -32,7 +34,8 @@ pub(crate) fn scene(roster: &mut Roster<Bot>, frame: &Frame) {
     let seated: Vec<_> = roster.iter().filter_map(|(player, .., bot)| Some((bot.slot? as u32, player))).collect();
     roster.draw_scene(|scene| {
         for entity in frame.things.iter().map(|thing| &thing.entity) {
-            let (place, facing) = (spot(entity.position), spot(entity.orientation * Vec3::X));
+            let place = spot(entity.position);
+            let facing = spot(entity.orientation * Vec3::X);
             match (entity.class, seated.iter().find(|(slot, _)| *slot == entity.id)) {
                 _ if entity.is_dead => scene.disc(place, entity.radius, 0x454B57),
                 (_, Some(&(_, player))) => {

@@ -1,6 +1,6 @@
 //! Q2PRO's extensions of the game interface, under which a bot would misread the game.
 
-use crate::foreign::Server;
+use crate::foreign::server::Server;
 
 /// Bits of the variables `sv_features` and `g_features`, in which the server and the game say what each can do.
 const VARIABLE_FRAME_RATE: u32 = 1 << 11;

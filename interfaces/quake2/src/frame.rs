@@ -4,10 +4,10 @@ use tercel::body::{Class, Details, Entity, ItemKind, Posture, Sound, Vec3, orien
 
 use crate::{
     FRAME, METRE,
-    foreign::{Server, abi::Edict},
+    foreign::{abi::Edict, server::Server},
     level::Level,
-    post::{Names, Post},
-    things::{Arm, likeness},
+    network::{Names, Network},
+    things::{WeaponType, likeness},
 };
 
 /// An edict's flags.
@@ -40,23 +40,36 @@ impl Thing {
             [edict.state.origin, edict.state.old_origin, edict.mins, edict.maxs].map(|it| Vec3::from(it) / METRE);
         let mut entity = Entity::new(id, class, origin + Vec3::Z * mins.z);
         // A missile is a point, but is drawn larger.
-        (entity.radius, entity.height) = (maxs.x.max(0.15), (maxs.z - mins.z).max(0.15));
+        entity.radius = maxs.x.max(0.15);
+        entity.height = (maxs.z - mins.z).max(0.15);
         entity.velocity = if class == Class::Item { Vec3::ZERO } else { (origin - before) / FRAME };
-        (entity.orientation, entity.is_dead) = (orientation(edict.state.angles[1], 0.0), edict.flags & CORPSE != 0);
-        let (looks, team, kind, weapon, blast, posture, water) = Default::default();
-        Self { entity, classname: classname.into(), looks, team, kind, weapon, blast, posture, water }
+        entity.orientation = orientation(edict.state.angles[1], 0.0);
+        entity.is_dead = edict.flags & CORPSE != 0;
+        Self {
+            entity,
+            classname: classname.into(),
+            looks: None,
+            team: None,
+            kind: None,
+            weapon: None,
+            blast: None,
+            posture: None,
+            water: None,
+        }
     }
 
     fn player(slot: usize, edict: &Edict, server: &Server, names: &Names, rules: u32) -> Option<Self> {
-        let (state, looks @ [_, model, skin]) = (server.player(slot)?, names.player(slot)?);
+        let state = server.player(slot)?;
+        let looks @ [_, model, skin] = names.player(slot)?;
         let mut thing = Self::new(slot as u32, Class::Actor, "player", edict);
         let entity = &mut thing.entity;
         entity.velocity = Vec3::from(state.movement.velocity.map(f32::from)) / 8.0 / METRE;
         entity.orientation = orientation(state.view_angles[1], -state.view_angles[0]);
         entity.is_dead = state.movement.kind >= DEAD;
         let team = if rules & MODEL_TEAMS != 0 { Some(model) } else { Some(skin).filter(|_| rules & SKIN_TEAMS != 0) };
-        (thing.looks, thing.team) = (Some(looks.map(String::from)), team.filter(|it| !it.is_empty()).map(String::from));
-        thing.weapon = Arm::of_skin(edict.state.skin).map(|arm| arm.name);
+        thing.looks = Some(looks.map(String::from));
+        thing.team = team.filter(|it| !it.is_empty()).map(String::from);
+        thing.weapon = WeaponType::of_skin(edict.state.skin).map(|arm| arm.name);
         thing.posture = Some(if state.movement.flags & DUCKED != 0 { Posture::Crouch } else { Posture::Stand });
         thing.water = Some(Level::water(server, entity));
         Some(thing)
@@ -72,10 +85,16 @@ impl Thing {
 
     /// Nobody sees another's health.
     pub(crate) fn details(&self) -> Details<'_> {
-        let (mut details, look) = (Details::default(), |part: usize| self.looks.as_ref().map(|it| &*it[part]));
-        (details.name, details.model, details.skin) = (look(0), look(1), look(2));
-        (details.classname, details.team) = (Some(&*self.classname), self.team.as_deref());
-        (details.kind, details.weapon, details.blast) = (self.kind, self.weapon, self.blast);
+        let mut details = Details::default();
+        let look = |part: usize| self.looks.as_ref().map(|it| &*it[part]);
+        details.name = look(0);
+        details.model = look(1);
+        details.skin = look(2);
+        details.classname = Some(&*self.classname);
+        details.team = self.team.as_deref();
+        details.kind = self.kind;
+        details.weapon = self.weapon;
+        details.blast = self.blast;
         (details.waterlevel, details.watertype) = self.water.map_or((None, None), |(level, kind)| (Some(level), kind));
         details.posture = self.posture;
         details
@@ -90,11 +109,12 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
-    pub(crate) fn take(server: &Server, post: &mut Post) -> Self {
-        let (slots, rules) = (server.number(c"maxclients") as usize, server.number(c"dmflags"));
+    pub(crate) fn take(server: &Server, network: &mut Network) -> Self {
+        let slots = server.number(c"maxclients") as usize;
+        let rules = server.number(c"dmflags");
         let thing = |number: usize| match server.edict(number).filter(|edict| edict.flags & HIDDEN == 0)? {
-            edict if number <= slots => Thing::player(number, &edict, server, &post.names, rules),
-            edict => Thing::other(number, &edict, &post.names),
+            edict if number <= slots => Thing::player(number, &edict, server, &network.names, rules),
+            edict => Thing::other(number, &edict, &network.names),
         };
         let mut frame = Self { things: (1..server.edict_count()).filter_map(thing).collect(), sounds: Vec::new() };
         let mut teams = Vec::new();
@@ -102,7 +122,7 @@ impl Frame {
             teams.push(&*team);
             entity.team = team.as_ref().and(teams.iter().position(|other| *other == team)).map(|first| first as u32);
         }
-        for mut sound in post.sounds.drain(..) {
+        for mut sound in network.sounds.drain(..) {
             sound.team = sound.source.and_then(|id| frame.find(id)?.entity.team);
             frame.sounds.push(sound);
         }

@@ -11,10 +11,10 @@ use tercel::body::{Entity, Terrain, Vec3};
 use crate::{
     METRE,
     foreign::{
-        Server,
         abi::{Trace, Vector},
+        server::Server,
     },
-    post::Names,
+    network::Names,
 };
 
 /// Contents: walls and windows; those and what stops only players; the liquids.
@@ -76,7 +76,9 @@ impl Level {
             let (past, met) = server.trace(way, PLAYER, Some(half), IMPASSABLE);
             trace = past;
             if door(met).is_some() {
-                (trace.is_all_solid, trace.fraction, trace.normal) = (0, 1.0, Vec3::Z.into());
+                trace.is_all_solid = 0;
+                trace.fraction = 1.0;
+                trace.normal = Vec3::Z.into();
                 return Some((trace, to.with_z(from.z)));
             }
         }

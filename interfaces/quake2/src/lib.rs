@@ -16,7 +16,7 @@ mod foreign;
 mod frame;
 mod level;
 mod module;
-mod post;
+mod network;
 mod status;
 mod things;
 

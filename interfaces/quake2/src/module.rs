@@ -5,59 +5,62 @@ use std::{
     path::PathBuf,
 };
 
-use crate::{bots::Bots, console, extensions, foreign::Server, post::Post};
+use crate::{bots::Bots, console, extensions, foreign::server::Server, network::Network};
 
 #[derive(Default)]
 pub(crate) struct Module {
-    pub(crate) post: Post,
+    pub(crate) network: Network,
     pub(crate) bots: Bots,
-    /// The module's own, from which paths are taken.
+    /// The folder that the module is in, which paths are relative to.
     pub(crate) folder: PathBuf,
     has_started: bool,
 }
 
 impl Module {
-    /// A panic may have left the bots half changed, so they all go, and the server plays on without them.
+    /// Runs `work`, and returns `None` if it panics. A panic may have left the bots half changed, so they all go, and the server plays on without them.
     pub(crate) fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
         let outcome = catch_unwind(AssertUnwindSafe(|| work(self)));
         let recover = |panic: Box<dyn std::any::Any + Send>| {
             let text = panic.downcast_ref::<String>().map(|text| &**text).or(panic.downcast_ref::<&str>().copied());
-            self.post
+            self.network
                 .console
                 .push(format!("a fault in the module has removed all bots: {}", text.unwrap_or("no reason")));
-            self.post.leave_all();
+            self.network.leave_all();
             _ = catch_unwind(AssertUnwindSafe(|| self.bots = Bots::default()));
         };
         outcome.map_err(recover).ok()
     }
 
     pub(crate) fn start_map(&mut self, server: &Server, map: &str, entities: &str) {
-        self.post.start_afresh(true);
+        self.network.start_afresh(true);
         self.bots.start_map(map, entities);
         if let Err(reason) = extensions::check(server)
-            && let Ok(removed) = self.bots.remove("all", &mut self.post)
+            && let Ok(removed) = self.bots.remove("all", &mut self.network)
         {
-            self.post.console.extend([reason, removed]);
+            self.network.console.extend([reason, removed]);
         }
         // A server puts off the commands that follow `map` until a person joins, so a variable asks for the first bots.
-        if !std::mem::replace(&mut self.has_started, true) {
+        if !self.has_started {
+            self.has_started = true;
             for _ in 0..server.number(c"tercel_bots") {
-                if let Err(message) = console::add(self, server, &[]) {
-                    return self.post.console.push(message);
+                if let Err(message) = console::add(&mut self.bots, &mut self.network, &self.folder, server, &[]) {
+                    return self.network.console.push(message);
                 }
             }
         }
     }
 
     pub(crate) fn shut_down(&mut self) {
-        self.post.start_afresh(false);
+        self.network.start_afresh(false);
         self.bots.leave_map();
     }
 
-    /// Carries out the server's command, if it is the module's.
-    pub(crate) fn obey(&mut self, server: &Server) -> bool {
+    /// Carries out the server's command, if it is the module's. Returns whether it was.
+    pub(crate) fn run_command(&mut self, server: &Server) -> bool {
         match &server.words()[..] {
-            [_, own, words @ ..] if own.eq_ignore_ascii_case("tercel") => console::obey(self, server, words),
+            [_, own, words @ ..] if own.eq_ignore_ascii_case("tercel") => {
+                console::execute(&mut self.bots, &mut self.network, &self.folder, server, words)
+            }
             _ => return false,
         }
         true
@@ -67,9 +70,9 @@ impl Module {
     pub(crate) fn refuse(&mut self, slot: usize, userinfo: &[u8]) {
         let userinfo = String::from_utf8_lossy(userinfo);
         let reason = userinfo.split(['\\', '\0']).skip_while(|&word| word != "rejmsg").nth(1).unwrap_or("no reason");
-        self.post.vacate(slot);
-        if let Some(name) = self.bots.drop_in(slot) {
-            self.post.console.push(format!("the game has refused {name}: {reason}"));
+        self.network.vacate(slot);
+        if let Some(name) = self.bots.remove_from_slot(slot) {
+            self.network.console.push(format!("the game has refused {name}: {reason}"));
         }
     }
 }
@@ -77,18 +80,18 @@ impl Module {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::post::Call;
+    use crate::network::Call;
 
     #[test]
     fn a_panic_is_told_and_takes_out_the_bots_that_are_in_the_game() {
         let mut module = Module::default();
-        module.post.enter(8, "");
-        module.post.next_call();
-        module.post.enter(7, "");
-        module.post.type_in(8, "say", "never");
+        module.network.enter(8, "");
+        module.network.next_call();
+        module.network.enter(7, "");
+        module.network.queue_command(8, "say", "never");
         assert_eq!(module.guarded::<()>(|_| panic!("out of {}", "cheese")), None);
-        assert!(module.post.console[0].ends_with("all bots: out of cheese"));
-        assert!(matches!(module.post.next_call(), Some((8, Call::Leave))));
-        assert!(module.post.next_call().is_none() && !module.post.has_bot(7) && !module.post.has_bot(8));
+        assert!(module.network.console[0].ends_with("all bots: out of cheese"));
+        assert!(matches!(module.network.next_call(), Some((8, Call::Leave))));
+        assert!(module.network.next_call().is_none() && !module.network.has_bot(7) && !module.network.has_bot(8));
     }
 }

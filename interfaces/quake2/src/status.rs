@@ -6,8 +6,8 @@ use tercel::body::{Carried, Vec3, Weapon, orientation};
 
 use crate::{
     foreign::abi::PlayerState,
-    post::Names,
-    things::{ARMS, Arm, USABLE},
+    network::Names,
+    things::{USABLE, WEAPON_TYPES, WeaponType},
 };
 
 /// Places among a player's statistics.
@@ -28,7 +28,7 @@ const TRUSTED: u32 = 10;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Status {
     pub(crate) state: PlayerState,
-    pub(crate) gun: Option<&'static Arm>,
+    pub(crate) gun: Option<&'static WeaponType>,
     /// By the item's name, for those that it has.
     inventory: BTreeMap<String, u32>,
     inventory_age: u32,
@@ -45,7 +45,7 @@ impl Status {
         let jolt = orientation(state.view_angles[1], 0.0) * Vec3::new(-pitch, -roll, 0.0);
         let from = (jolt.length() > JOLT).then(|| jolt.normalize());
         self.wound = (state.stats[FLASHES] != 0).then_some((lost(HEALTH) + lost(ARMOUR), from));
-        self.gun = Arm::in_hand(names.model(state.gun_model));
+        self.gun = WeaponType::in_hand(names.model(state.gun_model));
         let key = |state: &PlayerState| (state.gun_model, state.stats[AMMO], state.stats[PICKED_UP]);
         self.inventory_age = if key(&before) == key(&state) { self.inventory_age + 1 } else { TRUSTED };
     }
@@ -60,8 +60,8 @@ impl Status {
         let named = carried.filter_map(|(item, &count)| Some((names.item(item)?.into(), count)));
         let before = std::mem::replace(&mut self.inventory, named.collect());
         self.inventory_age = 0;
-        let is_new = |arm: &&Arm| self.count(arm.item) > 0 && !before.contains_key(arm.item);
-        ARMS[1..].iter().filter(is_new).map(|arm| arm.name).collect()
+        let is_new = |arm: &&WeaponType| self.count(arm.item) > 0 && !before.contains_key(arm.item);
+        WEAPON_TYPES[1..].iter().filter(is_new).map(|arm| arm.name).collect()
     }
 
     fn count(&self, item: &str) -> u32 {
@@ -69,7 +69,7 @@ impl Status {
     }
 
     pub(crate) fn weapons(&self) -> impl Iterator<Item = Weapon<'_>> {
-        (0..).zip(&ARMS).filter_map(|(id, arm)| {
+        (0..).zip(&WEAPON_TYPES).filter_map(|(id, arm)| {
             let mut weapon = arm.weapon(id, |item| self.count(item));
             weapon.is_selected = self.gun.is_some_and(|gun| gun.name == arm.name);
             (weapon.is_selected || self.count(arm.item) > 0).then_some(weapon)

@@ -5,7 +5,7 @@ use tercel::body::{Class, ItemKind, Weapon};
 use crate::METRE;
 
 #[derive(Debug)]
-pub(crate) struct Arm {
+pub(crate) struct WeaponType {
     pub(crate) name: &'static str,
     /// Its name in an inventory.
     pub(crate) item: &'static str,
@@ -27,33 +27,36 @@ const fn arm(
     ammo: (&'static str, u32, u32),
     power: f32,
     range: [f32; 2],
-) -> Arm {
+) -> WeaponType {
     let [name, item, model] = names;
-    Arm { name, item, model, number, ammo: if ammo.1 > 0 { Some(ammo) } else { None }, power, range, shot: None }
+    WeaponType { name, item, model, number, ammo: if ammo.1 > 0 { Some(ammo) } else { None }, power, range, shot: None }
 }
 
 /// Hand grenades are left out, since a held trigger primes them and never throws.
-pub(crate) static ARMS: [Arm; 10] = [
-    Arm { shot: Some([1000.0, 0.0]), ..arm(["blaster", "Blaster", "blast"], 1, ("", 0, 0), 15.0, [0.0, 16.0]) },
+pub(crate) static WEAPON_TYPES: [WeaponType; 10] = [
+    WeaponType { shot: Some([1000.0, 0.0]), ..arm(["blaster", "Blaster", "blast"], 1, ("", 0, 0), 15.0, [0.0, 16.0]) },
     arm(["shotgun", "Shotgun", "shotg"], 2, ("Shells", 1, 100), 40.0, [0.0, 10.0]),
     arm(["super-shotgun", "Super Shotgun", "shotg2"], 3, ("Shells", 2, 100), 100.0, [0.0, 6.0]),
     arm(["machinegun", "Machinegun", "machn"], 4, ("Bullets", 1, 200), 60.0, [0.0, 22.0]),
     arm(["chaingun", "Chaingun", "chain"], 5, ("Bullets", 1, 200), 120.0, [0.0, 18.0]),
     // A grenade is thrown upwards, and comes back to the line of sight within this range.
-    Arm {
+    WeaponType {
         shot: Some([600.0, 160.0]),
         ..arm(["grenade-launcher", "Grenade Launcher", "launch"], 7, ("Grenades", 1, 50), 35.0, [6.0, 11.0])
     },
-    Arm {
+    WeaponType {
         shot: Some([650.0, 120.0]),
         ..arm(["rocket-launcher", "Rocket Launcher", "rocket"], 8, ("Rockets", 1, 50), 90.0, [5.0, 16.0])
     },
-    Arm {
+    WeaponType {
         shot: Some([1000.0, 0.0]),
         ..arm(["hyperblaster", "HyperBlaster", "hyperb"], 9, ("Cells", 1, 200), 110.0, [0.0, 14.0])
     },
     arm(["railgun", "Railgun", "rail"], 10, ("Slugs", 1, 50), 65.0, [8.0, 100.0]),
-    Arm { shot: Some([400.0, 100.0]), ..arm(["bfg", "BFG10K", "bfg"], 11, ("Cells", 50, 200), 130.0, [9.0, 30.0]) },
+    WeaponType {
+        shot: Some([400.0, 100.0]),
+        ..arm(["bfg", "BFG10K", "bfg"], 11, ("Cells", 50, 200), 130.0, [9.0, 30.0])
+    },
 ];
 
 /// What can be carried and used later, by its name in an inventory and its name for knowledge.
@@ -67,25 +70,26 @@ pub(crate) const USABLE: [(&str, &str); 7] = [
     ("Power Shield", "power-shield"),
 ];
 
-impl Arm {
+impl WeaponType {
     pub(crate) fn in_hand(model: &str) -> Option<&'static Self> {
         Self::modelled(model.strip_prefix("models/weapons/v_")?)
     }
 
     fn modelled(rest: &str) -> Option<&'static Self> {
-        ARMS.iter().find(|arm| rest.split('/').next() == Some(arm.model))
+        WEAPON_TYPES.iter().find(|arm| rest.split('/').next() == Some(arm.model))
     }
 
     /// The one that another player is seen to hold.
     pub(crate) fn of_skin(skin: i32) -> Option<&'static Self> {
-        ARMS.iter().find(|arm| arm.number == skin as u32 >> 8)
+        WEAPON_TYPES.iter().find(|arm| arm.number == skin as u32 >> 8)
     }
 
     /// `count` tells how many of an item are carried.
     pub(crate) fn weapon(&self, id: u32, count: impl Fn(&str) -> u32) -> Weapon<'static> {
         let mut weapon = Weapon::new(id, self.name);
         weapon.ammo = self.ammo.map(|(item, shot, most)| (count(item) / shot, count(item).max(most) / shot));
-        (weapon.power, weapon.range) = (self.power, self.range);
+        weapon.power = self.power;
+        weapon.range = self.range;
         (weapon.speed, weapon.blast) =
             self.shot.map_or((None, 0.0), |[speed, blast]| (Some(speed / METRE), blast / METRE));
         weapon
@@ -109,7 +113,9 @@ pub(crate) fn likeness(model: &str) -> Option<Likeness<'_>> {
     let item = |kind, classname| Likeness { kind: Some(kind), ..thing(Class::Item, classname) };
     let explosive = |class, classname, blast: f32| Likeness { blast: Some(blast / METRE), ..thing(class, classname) };
     Some(match model.split('/').collect::<Vec<_>>()[..] {
-        ["models", "weapons", folder, _] => item(ItemKind::Weapon, Arm::modelled(folder.strip_prefix("g_")?)?.name),
+        ["models", "weapons", folder, _] => {
+            item(ItemKind::Weapon, WeaponType::modelled(folder.strip_prefix("g_")?)?.name)
+        }
         ["models", "items", "ammo", name, ..] => {
             let weapon = match name {
                 "shells" => "super-shotgun",

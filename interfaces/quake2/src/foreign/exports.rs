@@ -4,14 +4,18 @@ use std::ffi::{c_char, c_int};
 
 use super::{
     abi::{Edict, Exports, Text},
-    server, string, with,
+    globals::{server, with},
+    server::string,
 };
-use crate::post::Call;
+use crate::network::Call;
 
 pub(super) fn intercepted(mut table: Exports) -> Exports {
-    (table.shut_down, table.spawn_entities) = (shut_down, spawn_entities);
-    (table.run_frame, table.server_command) = (run_frame, server_command);
-    (table.client_connect, table.client_disconnect) = (client_connect, client_disconnect);
+    table.shut_down = shut_down;
+    table.spawn_entities = spawn_entities;
+    table.run_frame = run_frame;
+    table.server_command = server_command;
+    table.client_connect = client_connect;
+    table.client_disconnect = client_disconnect;
     table.client_command = client_command;
     table
 }
@@ -19,7 +23,7 @@ pub(super) fn intercepted(mut table: Exports) -> Exports {
 /// Makes the calls that safe code has queued.
 fn make_calls() {
     let server = server();
-    while let Some((slot, call)) = with(|module| module.post.next_call()).flatten() {
+    while let Some((slot, call)) = with(|module| module.network.next_call()).flatten() {
         let (Some(edict), game) = (server.address(slot), server.game) else { continue };
         // SAFETY: The edict is a client's, and the calls come in the order in which the server makes them for a person.
         unsafe {
@@ -38,7 +42,7 @@ fn make_calls() {
 
 unsafe extern "C" fn shut_down() {
     with(|module| module.shut_down());
-    // SAFETY: The server's call, passed on as it came. The same holds in the functions below.
+    // SAFETY: It is the server's own call, passed on as it came.
     unsafe { (server().game.shut_down)() }
 }
 
@@ -51,16 +55,16 @@ unsafe extern "C" fn spawn_entities(map: Text, entities: Text, start: Text) {
 }
 
 unsafe extern "C" fn run_frame() {
-    with(|module| module.bots.think(&server(), &mut module.post));
+    with(|module| module.bots.think(&server(), &mut module.network));
     make_calls();
-    // SAFETY: As above.
+    // SAFETY: It is the server's own call, passed on as it came.
     unsafe { (server().game.run_frame)() };
-    with(|module| module.post.hear_footsteps(&server()));
+    with(|module| module.network.hear_footsteps(&server()));
 }
 
 unsafe extern "C" fn server_command() {
-    if with(|module| module.obey(&server())) == Some(false) {
-        // SAFETY: As above.
+    if with(|module| module.run_command(&server())) == Some(false) {
+        // SAFETY: It is the server's own call, passed on as it came.
         unsafe { (server().game.server_command)() }
     }
     make_calls();
@@ -68,23 +72,23 @@ unsafe extern "C" fn server_command() {
 
 unsafe extern "C" fn client_connect(edict: *mut Edict, userinfo: *mut c_char) -> c_int {
     let slot = server().number_of(edict).unwrap_or(0);
-    with(|module| module.bots.make_way(slot, &mut module.post));
+    with(|module| module.bots.make_way(slot, &mut module.network));
     make_calls();
-    // SAFETY: As above.
+    // SAFETY: It is the server's own call, passed on as it came.
     let is_admitted = unsafe { (server().game.client_connect)(edict, userinfo) };
-    with(|module| module.post.seat_person(slot, is_admitted != 0));
+    with(|module| module.network.seat_person(slot, is_admitted != 0));
     is_admitted
 }
 
 unsafe extern "C" fn client_disconnect(edict: *mut Edict) {
-    // SAFETY: As above.
+    // SAFETY: It is the server's own call, passed on as it came.
     unsafe { (server().game.client_disconnect)(edict) };
-    with(|module| module.post.seat_person(server().number_of(edict).unwrap_or(0), false));
+    with(|module| module.network.seat_person(server().number_of(edict).unwrap_or(0), false));
 }
 
 unsafe extern "C" fn client_command(edict: *mut Edict) {
-    with(|module| module.post.speaker = server().number_of(edict));
-    // SAFETY: As above.
+    with(|module| module.network.speaker = server().number_of(edict));
+    // SAFETY: It is the server's own call, passed on as it came.
     unsafe { (server().game.client_command)(edict) };
-    with(|module| module.post.speaker = None);
+    with(|module| module.network.speaker = None);
 }

@@ -13,9 +13,11 @@ use std::{
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 
 use super::{
-    SERVER, Server,
     abi::{Exports, Imports, VERSION},
-    exports, imports, server, with,
+    exports,
+    globals::{SERVER, with},
+    imports,
+    server::{self, Server},
 };
 
 type Entry = unsafe extern "C" fn(*const Imports) -> *mut Exports;

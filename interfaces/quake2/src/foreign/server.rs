@@ -2,10 +2,7 @@
 
 use std::ffi::{CStr, CString, c_int};
 
-use super::{
-    abi::{Edict, Exports, Imports, PlayerState, Trace, Vector},
-    string,
-};
+use super::abi::{Edict, Exports, Imports, PlayerState, Text, Trace, Vector};
 
 /// The two tables as they were before any entry was replaced. It is good only during a call from the server.
 #[derive(Clone, Copy)]
@@ -20,7 +17,17 @@ pub(crate) struct Server {
 // server's own thread waits in its call to the module for as long as another has one.
 unsafe impl Send for Server {}
 
-/// Long lines are cut, since servers format them in a buffer of a kilobyte.
+/// Copies a C string. Quake's text is bytes, of which the upper half are the lower in another colour.
+///
+/// # Safety
+/// `text` is null, or ends in a zero.
+pub(super) unsafe fn string(text: Text) -> String {
+    // SAFETY: The caller's promise.
+    let bytes = if text.is_null() { &[] } else { unsafe { CStr::from_ptr(text) }.to_bytes() };
+    str::from_utf8(bytes).map_or_else(|_| bytes.iter().map(|byte| char::from(byte & 0x7F)).collect(), String::from)
+}
+
+/// Prints on the server's console. Long lines are cut, since servers format them in a buffer of a kilobyte.
 pub(super) fn print(imports: &Imports, text: &str) {
     for line in text.lines() {
         let line = CString::new(line[..line.floor_char_boundary(900)].replace('\0', " ")).unwrap_or_default();
@@ -83,7 +90,7 @@ impl Server {
         Some(unsafe { *self.address(number)? }).filter(|edict| edict.is_in_use != 0)
     }
 
-    /// The same of a client's state.
+    /// A copy of the state of an edict's client, if it has one.
     pub(crate) fn player(&self, number: usize) -> Option<PlayerState> {
         // SAFETY: An edict's client is null, or starts with this.
         unsafe { self.edict(number)?.client.as_ref().copied() }

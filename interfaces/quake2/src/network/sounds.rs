@@ -4,10 +4,10 @@ use std::ffi::c_int;
 
 use tercel::body::{Sound, Vec3};
 
-use super::{Piece, Post, keep};
+use super::{MessagePart, Network, push_bounded};
 use crate::{
     METRE,
-    foreign::{Server, abi::Vector},
+    foreign::{abi::Vector, server::Server},
 };
 
 /// The first bytes of the messages for a player's shot, a monster's, and an effect.
@@ -38,11 +38,11 @@ fn kind(name: &str) -> &'static str {
         .map_or("noise", |(kind, _)| kind)
 }
 
-impl Post {
+impl Network {
     fn sound(&mut self, kind: &'static str, (source, origin): (Option<usize>, Vector), volume: f32) {
         let mut sound = Sound::new(kind, Vec3::from(origin) / METRE, EARSHOT * volume);
         sound.source = source.map(|number| number as u32);
-        keep(&mut self.sounds, sound);
+        push_bounded(&mut self.sounds, sound);
     }
 
     /// A sound that does not fade is heard alike everywhere, and so tells of no place.
@@ -65,13 +65,13 @@ impl Post {
     /// The message that has been written is going to all who are near this place.
     pub(crate) fn hear_message(&mut self, origin: Vector) {
         match self.message[..] {
-            [Piece::Integer(_, first), Piece::Integer(_, source), Piece::Integer(_, flash), ..]
+            [MessagePart::Integer(_, first), MessagePart::Integer(_, source), MessagePart::Integer(_, flash), ..]
                 if first == FLASHES[1] || first == FLASHES[0] && !COMINGS_AND_GOINGS.contains(&flash) =>
             {
                 let volume = if first == FLASHES[0] && flash & SILENCED != 0 { QUIET } else { 1.0 };
                 self.sound("gunfire", (usize::try_from(source).ok(), origin), volume);
             }
-            [Piece::Integer(_, EFFECT), Piece::Integer(_, effect), ..] if EXPLOSIONS.contains(&effect) => {
+            [MessagePart::Integer(_, EFFECT), MessagePart::Integer(_, effect), ..] if EXPLOSIONS.contains(&effect) => {
                 self.sound("explosion", (None, origin), 1.0);
             }
             _ => {}

@@ -20,12 +20,12 @@ const CHAT: c_int = 3;
 /// The first byte of the message that lists an inventory.
 const INVENTORY: c_int = 5;
 /// More than this in one frame is dropped, so that nothing grows while no bot listens.
-const MOST_KEPT: usize = 256;
+const MAX_KEPT: usize = 256;
 
 /// One part of a message to clients.
 #[derive(Clone, Debug)]
-pub(crate) enum Piece {
-    /// With the place of its writer among the server's four.
+pub(crate) enum MessagePart {
+    /// With which of the server's four functions for integers wrote it.
     Integer(usize, c_int),
     Float(f32),
     Angle(f32),
@@ -40,28 +40,28 @@ pub(crate) enum Piece {
 pub(crate) enum Call {
     Enter([u8; USERINFO]),
     Think(UserCommand),
-    /// Its words are in [`Post::command`].
+    /// Its words are in [`Network::command`].
     Command,
     Leave,
 }
 
 /// What has come for one bot since it last looked.
 #[derive(Debug, Default)]
-pub(crate) struct Mail {
+pub(crate) struct Inbox {
     /// Each line with the slot of whoever said it.
     pub(crate) chat: Vec<(usize, String)>,
-    /// By item.
+    /// How many it has of each item.
     pub(crate) inventory: Option<Vec<u32>>,
 }
 
 #[derive(Debug)]
 enum Seat {
     Person,
-    Bot(Mail),
+    Bot(Inbox),
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Post {
+pub(crate) struct Network {
     /// By slot, which is the number of a client's edict.
     seats: BTreeMap<usize, Seat>,
     calls: VecDeque<(usize, Call, Option<Command>)>,
@@ -72,7 +72,7 @@ pub(crate) struct Post {
     /// The client whose command that is, bot or person.
     pub(crate) speaker: Option<usize>,
     /// What has been written and not yet sent.
-    pub(crate) message: Vec<Piece>,
+    pub(crate) message: Vec<MessagePart>,
     pub(crate) names: Names,
     pub(crate) sounds: Vec<Sound>,
     pub(crate) obituaries: Vec<String>,
@@ -80,13 +80,13 @@ pub(crate) struct Post {
     pub(crate) console: Vec<String>,
 }
 
-fn keep<T>(list: &mut Vec<T>, entry: T) {
-    if list.len() < MOST_KEPT {
+fn push_bounded<T>(list: &mut Vec<T>, entry: T) {
+    if list.len() < MAX_KEPT {
         list.push(entry);
     }
 }
 
-impl Post {
+impl Network {
     pub(crate) fn has_bot(&self, slot: usize) -> bool {
         matches!(self.seats.get(&slot), Some(Seat::Bot(_)))
     }
@@ -96,7 +96,11 @@ impl Post {
     }
 
     pub(crate) fn seat_person(&mut self, slot: usize, is_there: bool) {
-        _ = if is_there { self.seats.insert(slot, Seat::Person) } else { self.seats.remove(&slot) };
+        if is_there {
+            self.seats.insert(slot, Seat::Person);
+        } else {
+            self.seats.remove(&slot);
+        }
     }
 
     /// The highest slot that is free. The server gives people the lowest that it knows of no client in.
@@ -104,11 +108,13 @@ impl Post {
         (1..=slots).rev().find(|slot| !self.seats.contains_key(slot))
     }
 
-    /// `userinfo` is cut to fit.
+    /// Queues a bot's entry into the game. `userinfo` is cut to fit.
     pub(crate) fn enter(&mut self, slot: usize, userinfo: &str) {
         let mut buffer = [0; USERINFO];
-        buffer[..USERINFO - 1].iter_mut().zip(userinfo.bytes()).for_each(|(place, byte)| *place = byte);
-        self.seats.insert(slot, Seat::Bot(Mail::default()));
+        for (place, byte) in buffer[..USERINFO - 1].iter_mut().zip(userinfo.bytes()) {
+            *place = byte;
+        }
+        self.seats.insert(slot, Seat::Bot(Inbox::default()));
         self.calls.push_back((slot, Call::Enter(buffer), None));
     }
 
@@ -116,7 +122,7 @@ impl Post {
         self.calls.push_back((slot, Call::Think(command), None));
     }
 
-    pub(crate) fn type_in(&mut self, slot: usize, name: &str, rest: &str) {
+    pub(crate) fn queue_command(&mut self, slot: usize, name: &str, rest: &str) {
         self.calls.push_back((slot, Call::Command, Some(Command::new(name, rest))));
     }
 
@@ -132,7 +138,9 @@ impl Post {
             }
         }
         let bots: Vec<_> = self.seats.keys().copied().filter(|&slot| self.has_bot(slot)).collect();
-        bots.into_iter().for_each(|slot| self.leave(slot));
+        for slot in bots {
+            self.leave(slot);
+        }
     }
 
     /// Frees the slot of a bot that the game would not have.
@@ -140,52 +148,57 @@ impl Post {
         self.seats.remove(&slot);
     }
 
-    /// The last call is over, and this one is about to be made.
+    /// Takes the next queued call, which the caller is to make at once. The one before it must be over.
     pub(crate) fn next_call(&mut self) -> Option<(usize, Call)> {
-        self.leaving.take().into_iter().for_each(|slot| self.vacate(slot));
-        (self.command, self.speaker) = (None, None);
+        if let Some(slot) = self.leaving.take() {
+            self.vacate(slot);
+        }
+        self.command = None;
+        self.speaker = None;
         let (slot, call, command) = self.calls.pop_front()?;
-        (self.speaker, self.command) = (command.as_ref().map(|_| slot), command);
+        self.speaker = command.as_ref().map(|_| slot);
+        self.command = command;
         self.leaving = matches!(call, Call::Leave).then_some(slot);
         Some((slot, call))
     }
 
-    /// The game has forgotten its clients, and the server its names. People stay connected unless it has shut down too.
+    /// Resets it for a new map. The game has forgotten its clients, and the server its names. People stay connected unless it has shut down too.
     pub(crate) fn start_afresh(&mut self, keeps_people: bool) {
         let mut seats = std::mem::take(&mut self.seats);
         seats.retain(|_, seat| keeps_people && matches!(seat, Seat::Person));
         *self = Self { seats, console: std::mem::take(&mut self.console), ..Self::default() };
     }
 
-    fn mailbox(&mut self, slot: usize) -> Option<&mut Mail> {
-        if let Seat::Bot(mail) = self.seats.get_mut(&slot)? { Some(mail) } else { None }
+    fn inbox_of(&mut self, slot: usize) -> Option<&mut Inbox> {
+        if let Seat::Bot(inbox) = self.seats.get_mut(&slot)? { Some(inbox) } else { None }
     }
 
-    pub(crate) fn collect(&mut self, slot: usize) -> Mail {
-        self.mailbox(slot).map(std::mem::take).unwrap_or_default()
+    pub(crate) fn collect(&mut self, slot: usize) -> Inbox {
+        self.inbox_of(slot).map(std::mem::take).unwrap_or_default()
     }
 
     /// Chat is put down to the client whose command is being carried out, so nobody can speak in another's name.
     pub(crate) fn print(&mut self, slot: usize, level: c_int, text: String) {
         if let Some(speaker) = self.speaker.filter(|&speaker| level == CHAT && speaker != slot)
-            && let Some(mail) = self.mailbox(slot)
+            && let Some(inbox) = self.inbox_of(slot)
         {
-            keep(&mut mail.chat, (speaker, text));
+            push_bounded(&mut inbox.chat, (speaker, text));
         }
     }
 
     pub(crate) fn announce(&mut self, level: c_int, text: String) {
         if level == OBITUARY {
-            keep(&mut self.obituaries, text);
+            push_bounded(&mut self.obituaries, text);
         }
     }
 
     /// Gives a bot the message that has been written.
     pub(crate) fn deliver(&mut self, slot: usize) {
         let message = std::mem::take(&mut self.message);
-        if let (Some(mail), [Piece::Integer(_, INVENTORY), counts @ ..]) = (self.mailbox(slot), &message[..]) {
-            let count = |piece: &Piece| if let Piece::Integer(_, count @ 0..) = *piece { count as u32 } else { 0 };
-            mail.inventory = Some(counts.iter().map(count).collect());
+        if let (Some(inbox), [MessagePart::Integer(_, INVENTORY), counts @ ..]) = (self.inbox_of(slot), &message[..]) {
+            let count =
+                |part: &MessagePart| if let MessagePart::Integer(_, count @ 0..) = *part { count as u32 } else { 0 };
+            inbox.inventory = Some(counts.iter().map(count).collect());
         }
     }
 }
