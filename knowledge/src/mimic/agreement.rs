@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 use tercel_engine::{Agent, Command, Status, Symbol, Until, log::Datum};
 
-use super::{Episode, Mimic, MimicError, commands::parameters, goals::DEEPEST};
+use super::{commands::parameters, episode::Episode, error::MimicError, goals::MAX_DEPTH, learner::Mimic};
 
 /// Numbers that differ by less than this are the same argument.
 const TOLERANCE: f64 = 1e-3;
@@ -14,9 +14,9 @@ const TOLERANCE: f64 = 1e-3;
 pub struct Overlap {
     /// The teacher's count.
     pub teacher: u64,
-    /// The mimic's.
+    /// The mimic's count.
     pub mimic: u64,
-    /// Those that they share.
+    /// How often both did it in the same tick.
     pub both: u64,
 }
 
@@ -55,7 +55,7 @@ impl Agreement {
 
 /// Each goal of some stacks, with those above it.
 fn goals(stacks: impl Iterator<Item = Vec<String>>) -> IndexSet<Vec<String>> {
-    stacks.flat_map(|stack| (1..=stack.len().min(DEEPEST)).map(move |length| stack[..length].to_vec())).collect()
+    stacks.flat_map(|stack| (1..=stack.len().min(MAX_DEPTH)).map(move |length| stack[..length].to_vec())).collect()
 }
 
 fn is_same(command: Command<'_>, parameters: &[(String, Datum)]) -> bool {
@@ -74,27 +74,29 @@ impl Mimic {
         if episodes.iter().any(|episode| episode.vocabulary != self.vocabulary) {
             return Err(MimicError::DifferentGames);
         }
-        let (mut agreement, mut agent) = (Agreement::default(), Agent::new(&self.knowledge, 1));
-        for moment in episodes.iter().flat_map(|episode| &episode.moments) {
-            if moment.is_first {
+        let mut agreement = Agreement::default();
+        let mut agent = Agent::new(&self.knowledge, 1);
+        for observation in episodes.iter().flat_map(|episode| &episode.observations) {
+            if observation.is_first {
                 agent = Agent::new(&self.knowledge, agreement.ticks);
             }
             agreement.ticks += 1;
-            agent.sense(|senses| moment.reading.write(senses));
+            agent.sense(|senses| observation.reading.write(senses));
             agent.step(Until::Settled, &mut ());
 
-            let shown = goals(moment.goals.iter().map(|stack| stack.iter().map(|name| name.to_string()).collect()));
+            let shown =
+                goals(observation.goals.iter().map(|stack| stack.iter().map(|name| name.to_string()).collect()));
             let own = goals(agent.lanes().iter().filter_map(|lane| self.goals.get(&lane.to_string()).cloned()));
             for goal in shown.union(&own) {
-                let (overlap, has) =
-                    (agreement.goals.entry(goal.clone()).or_default(), |set: &IndexSet<_>| set.contains(goal));
+                let overlap = agreement.goals.entry(goal.clone()).or_default();
+                let has = |set: &IndexSet<_>| set.contains(goal);
                 overlap.teacher += u64::from(has(&shown));
                 overlap.mimic += u64::from(has(&own));
                 overlap.both += u64::from(has(&shown) && has(&own));
             }
 
             let mut given = Vec::new();
-            for order in &moment.commands {
+            for order in &observation.commands {
                 let name = order.name.symbol().to_string();
                 agreement.commands.entry(name.clone()).or_default().teacher += 1;
                 given.extend(parameters(order, self.vocabulary.as_ref()).map(|parameters| (name, parameters)));

@@ -4,23 +4,23 @@ use rayon::prelude::*;
 
 use super::{
     commands::Argument,
+    examples::Examples,
     features::{Feature, Role},
     induce::Condition,
-    lesson::Lesson,
     literals::Language,
     spelling::last_step,
     tables::{Sort, tally},
     ticks::Ticks,
 };
 
-const MOST_SOURCES: usize = 5;
-const MOST_CONSTANTS: usize = 16;
+const MAX_SOURCES: usize = 5;
+const MAX_CONSTANTS: usize = 16;
 /// A further source must explain this share of the arguments.
 const LEAST_SHARE: f32 = 0.02;
 /// A number among many is the teacher's own only if it comes back in this many stretches of ticks.
 const FEWEST_STRETCHES: usize = 5;
 /// Sources are sought among this many arguments.
-const MOST_TRIED: usize = 1000;
+const MAX_TRIED: usize = 1000;
 
 /// An expression: the first case whose condition holds, or else the last value.
 pub(super) struct Value {
@@ -85,9 +85,9 @@ fn constants<'a>(arguments: &[&Argument], all: &[Argument]) -> Vec<Source<'a>> {
     let mut sources = Vec::new();
     for sort in [Sort::Word, Sort::Number] {
         let mut counts = tally(arguments.iter().filter(|it| it.sort == sort).map(|it| it.value));
-        let is_few = tally(all.iter().map(|it| it.value)).len() <= MOST_CONSTANTS;
+        let is_few = tally(all.iter().map(|it| it.value)).len() <= MAX_CONSTANTS;
         counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        for (constant, _) in counts.into_iter().take(MOST_CONSTANTS) {
+        for (constant, _) in counts.into_iter().take(MAX_CONSTANTS) {
             let same = || arguments.iter().copied().filter(|it| it.sort == sort && it.value == constant);
             let is_own = sort == Sort::Word || is_few || stretches(same()) >= FEWEST_STRETCHES;
             let text = same().next().and_then(Argument::written).filter(|_| is_own);
@@ -107,7 +107,7 @@ fn constants<'a>(arguments: &[&Argument], all: &[Argument]) -> Vec<Source<'a>> {
 /// The few words that a parameter is ever given, the commonest first, each with its spelling. Empty if there are many.
 fn choices(all: &[Argument]) -> Vec<(f32, String)> {
     let words = || all.iter().filter(|it| it.sort == Sort::Word);
-    let mut counts = Some(tally(words().map(|it| it.value))).filter(|it| it.len() <= MOST_SOURCES).unwrap_or_default();
+    let mut counts = Some(tally(words().map(|it| it.value))).filter(|it| it.len() <= MAX_SOURCES).unwrap_or_default();
     counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
     counts.into_iter().filter_map(|(word, _)| Some((word, words().find(|it| it.value == word)?.written()?))).collect()
 }
@@ -139,7 +139,8 @@ fn sensors<'a>(
         // The field that a parameter is named for is likelier than a constant, even if it never changed.
         let is_namesake = field == name || field == "id" && name == "target";
         let handicap = if is_namesake { 0.003 } else { 0.018 } + if feature.role == Role::Sensed { 0.0 } else { 0.004 };
-        let (sort, is_strict) = (feature.sort, has_namesake && field != name);
+        let sort = feature.sort;
+        let is_strict = has_namesake && field != name;
         let source =
             |text, constant, handicap| Source { text, sort, constant, feature: Some(feature), handicap, is_strict };
         // One value in common, such as 0, is a coincidence.
@@ -167,8 +168,9 @@ fn sensors<'a>(
 /// The few sources that together come closest to the arguments, the most useful first.
 fn choose<'a>(mut sources: Vec<&'a Source<'a>>, arguments: &[&Argument], scale: f32) -> Vec<&'a Source<'a>> {
     let arguments = &thinned(arguments)[..];
-    let (mut chosen, mut misses) = (Vec::new(), vec![1.0; arguments.len()]);
-    while chosen.len() < MOST_SOURCES {
+    let mut chosen = Vec::new();
+    let mut misses = vec![1.0; arguments.len()];
+    while chosen.len() < MAX_SOURCES {
         let gain = |source: &&Source| {
             let gains = arguments.iter().zip(&misses).map(|(it, old)| old - source.miss(it, scale) - source.handicap);
             gains.map(|gain: f32| gain.max(0.0)).sum::<f32>()
@@ -178,7 +180,9 @@ fn choose<'a>(mut sources: Vec<&'a Source<'a>>, arguments: &[&Argument], scale: 
         let best = (0..gains.len()).rev().max_by(|&one, &other| gains[one].total_cmp(&gains[other]));
         let Some(best) = best.filter(|&best| gains[best] > least) else { break };
         let source = sources.remove(best);
-        misses.iter_mut().zip(arguments).for_each(|(miss, it)| *miss = source.miss(it, scale).min(*miss));
+        for (miss, it) in misses.iter_mut().zip(arguments) {
+            *miss = source.miss(it, scale).min(*miss);
+        }
         chosen.push(source);
     }
     chosen
@@ -211,14 +215,15 @@ pub(super) fn explain(
 ) -> Option<Value> {
     let sample = thinned(arguments);
     let scale = scale(name, &sample, language);
-    let (constants, sensors) = (constants(arguments, all), sensors(name, &sample, &choices(all), language));
+    let constants = constants(arguments, all);
+    let sensors = sensors(name, &sample, &choices(all), language);
     let sources: Vec<_> = constants.iter().chain(&sensors).collect();
     let chosen = choose(sources.clone(), arguments, scale);
     let copies = chosen.iter().any(|source| source.feature.is_some());
     let mut best = decide(chosen, arguments, scale, language);
     // A sensor that echoes the last command is often right, and explains nothing.
     let is_listed = |it: &&Argument| constants.iter().any(|source| source.miss(it, scale) == 0.0);
-    if copies && constants.len() <= MOST_SOURCES && arguments.iter().all(is_listed) {
+    if copies && constants.len() <= MAX_SOURCES && arguments.iter().all(is_listed) {
         let plain = decide(choose(constants.iter().collect(), arguments, scale), arguments, scale, language);
         best = plain.filter(|plain| best.as_ref().is_none_or(|best| plain.loss() < 1.5 * best.loss())).or(best);
     }
@@ -237,7 +242,7 @@ pub(super) fn explain(
 }
 
 fn thinned<'a>(arguments: &[&'a Argument]) -> Vec<&'a Argument> {
-    arguments.iter().copied().step_by(arguments.len().div_ceil(MOST_TRIED).max(1)).collect()
+    arguments.iter().copied().step_by(arguments.len().div_ceil(MAX_TRIED).max(1)).collect()
 }
 
 /// The median, for a number that nothing explains.
@@ -250,7 +255,9 @@ fn middle(arguments: &[&Argument]) -> Option<Value> {
 
 /// The best source for each of another value's cases.
 fn follow(earlier: &Value, sources: &[&Source], arguments: &[&Argument], scale: f32) -> Option<Value> {
-    let (mut rest, mut cases, mut errors) = (arguments.to_vec(), Vec::new(), 0.0);
+    let mut rest = arguments.to_vec();
+    let mut cases = Vec::new();
+    let mut errors = 0.0;
     let mut explain = |taken: &[&Argument], like: &str| {
         // Of equals, the first is chosen.
         let mut sources = sources.to_vec();
@@ -270,7 +277,10 @@ fn follow(earlier: &Value, sources: &[&Source], arguments: &[&Argument], scale: 
 
 /// Finds when each of some sources applies.
 fn decide(mut chosen: Vec<&Source>, arguments: &[&Argument], scale: f32, language: &Language) -> Option<Value> {
-    let (mut rest, mut cases, mut errors, mut price) = (arguments.to_vec(), Vec::new(), 0.0, 0.0);
+    let mut rest = arguments.to_vec();
+    let mut cases = Vec::new();
+    let mut errors = 0.0;
+    let mut price = 0.0;
     // The rarest is an exception to all the others, and so on up to the commonest.
     while let Some(source) = chosen.pop() {
         let missed = |arguments: &[&Argument]| arguments.iter().map(|it| source.miss(it, scale)).sum::<f32>();
@@ -283,13 +293,14 @@ fn decide(mut chosen: Vec<&Source>, arguments: &[&Argument], scale: f32, languag
         let side = |sign: f32| {
             Ticks::listed(language.features.length, rest.iter().filter(|it| sign * lead(it) > 0.05).map(|it| it.tick))
         };
-        let lesson = Lesson::new(&side(1.0), &side(-1.0));
-        let condition = language.induce(&lesson);
+        let examples = Examples::new(&side(1.0), &side(-1.0));
+        let condition = language.induce(&examples);
         if condition.is_always() {
             return Some(Value { cases, errors: errors + missed(&rest), otherwise: source.text.clone(), price });
         } else if !condition.is_never() {
             let taken: Vec<_> = rest.extract_if(.., |it| condition.holds.has(it.tick)).collect();
-            (errors, price) = (errors + missed(&taken), price + lesson.price * condition.length);
+            errors += missed(&taken);
+            price += examples.price * condition.length;
             cases.push((condition, source.text.clone()));
         }
     }

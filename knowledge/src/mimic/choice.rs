@@ -3,15 +3,14 @@
 use super::{
     commands::Argument,
     features::Role,
-    goals::usual_span,
-    literals::Language,
+    literals::{Language, median_span},
     spelling::{quoted, respelled},
     tables::{Sort, tally},
     ticks::Ticks,
 };
 
-const MOST_OPTIONS: usize = 8;
-const MOST_PREFERENCES: usize = 5;
+const MAX_OPTIONS: usize = 8;
+const MAX_PREFERENCES: usize = 5;
 
 /// What an operator's `each` ranges over, and how it picks.
 pub(super) struct Choice {
@@ -35,7 +34,8 @@ struct Criterion {
 
 /// The tests that read the same for every option, if that is called `variable`.
 fn criteria(language: &Language, options: &[f32], picked: &[Ticks], variable: &str) -> Vec<Criterion> {
-    let (features, words) = (&language.features.list, &language.features.words);
+    let features = &language.features.list;
+    let words = &language.features.words;
     let mut criteria = Vec::new();
     let mut add = |texts: [String; 2], holds: Vec<Ticks>| {
         let fails = holds.iter().map(|ticks| language.always.without(ticks)).collect();
@@ -52,7 +52,7 @@ fn criteria(language: &Language, options: &[f32], picked: &[Ticks], variable: &s
             let general = respelled(&format!("[{variable}]"));
             // The strings that the teacher has settled for come first, so that the mimic tries no others.
             let met = tally(twins.iter().zip(picked).flat_map(|(twin, ticks)| ticks.iter().map(|it| twin.values[it])));
-            if feature.sort == Sort::Word && (2..=MOST_OPTIONS).contains(&met.len()) {
+            if feature.sort == Sort::Word && (2..=MAX_OPTIONS).contains(&met.len()) {
                 let list: Option<Vec<_>> = met.iter().map(|it| quoted(words.text(it.0))).collect();
                 let is_met = |value: f32| met.iter().any(|it| it.0 == value);
                 if let Some(test) = list.map(|list| format!("{general} in [{}]", list.join(", "))) {
@@ -79,13 +79,14 @@ fn meeting(ones: &[Ticks], others: &[Ticks]) -> Ticks {
     ones.iter().zip(others).fold(ones[0].emptied(), |all, (one, other)| all.or(&one.and(other)))
 }
 
-/// `None` unless the arguments are a few strings.
+/// Finds how the teacher picks among its arguments. It is `None` unless the arguments are a few strings.
 pub(super) fn explain(arguments: &[&Argument], variable: &str, language: &Language) -> Option<Choice> {
-    let (words, length) = (&language.features.words, language.features.length);
+    let words = &language.features.words;
+    let length = language.features.length;
     let counts = tally(arguments.iter().filter(|it| it.sort == Sort::Word).map(|it| it.value));
     let options: Vec<_> = counts.iter().filter(|it| 50 * it.1 >= arguments.len()).map(|it| it.0).collect();
     let written: Vec<_> = options.iter().map(|&option| quoted(words.text(option))).collect::<Option<_>>()?;
-    if !(2..=MOST_OPTIONS).contains(&options.len()) {
+    if !(2..=MAX_OPTIONS).contains(&options.len()) {
         return None;
     }
     let picks = |&option: &f32| {
@@ -95,9 +96,12 @@ pub(super) fn explain(arguments: &[&Argument], variable: &str, language: &Langua
         )
     };
     let picked: Vec<_> = options.iter().map(picks).collect();
-    let (all, criteria) = (meeting(&picked, &picked), criteria(language, &options, &picked, variable));
-    let (mut open, mut filters, mut preferences) = (vec![all.clone(); options.len()], Vec::new(), Vec::new());
-    for _ in 0..MOST_PREFERENCES {
+    let all = meeting(&picked, &picked);
+    let criteria = criteria(language, &options, &picked, variable);
+    let mut open = vec![all.clone(); options.len()];
+    let mut filters = Vec::new();
+    let mut preferences = Vec::new();
+    for _ in 0..MAX_PREFERENCES {
         // A test is put to the proof where it parts the options that are still open.
         let proofs = |Criterion { holds, .. }: &Criterion| {
             let fails: Vec<_> = holds.iter().map(|ticks| all.without(ticks)).collect();
@@ -116,15 +120,19 @@ pub(super) fn explain(arguments: &[&Argument], variable: &str, language: &Langua
         };
         let Some((_, Criterion { text, holds })) = [30.0, 6.0, 2.5].into_iter().find_map(best) else { break };
         let is_required = 200 * all.without(&meeting(&picked, holds)).count() <= all.count();
-        if is_required { &mut filters } else { &mut preferences }.push(text.clone());
+        if is_required {
+            filters.push(text.clone());
+        } else {
+            preferences.push(text.clone());
+        }
         let possible = meeting(&open, holds);
         open = open.iter().zip(holds).map(|(open, holds)| open.without(&possible.without(holds))).collect();
     }
     let chance = |tick: usize| 1.0 / open.iter().filter(|ticks| ticks.has(tick)).count() as f32;
     let errors = arguments.len() as f32 - meeting(&open, &picked).iter().map(chance).sum::<f32>();
     let dropped: Vec<_> = picked.iter().map(|ticks| ticks.following().without(ticks)).collect();
-    let is_restless = preferences.is_empty() && 5 * meeting(&dropped, &open).count() > all.firsts().count();
-    let span = usual_span(language, &picked.iter().collect::<Vec<_>>()).filter(|_| is_restless);
+    let redraws = preferences.is_empty() && 5 * meeting(&dropped, &open).count() > all.firsts().count();
+    let span = median_span(language, &picked.iter().collect::<Vec<_>>()).filter(|_| redraws);
     let is_copy = filters.iter().chain(preferences.first()).any(|text| text.ends_with(&format!("== {variable}")));
     Some(Choice { options: written, filters, preferences, span, is_copy, errors })
 }

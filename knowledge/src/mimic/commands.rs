@@ -7,14 +7,14 @@ use tercel_engine::{
 };
 
 use super::{
-    episode::Moment,
+    episode::Observation,
     spelling::{quoted, remark},
     tables::{Sort, Words},
     ticks::Ticks,
 };
 use crate::operators::{is_name, kinds};
 
-const MOST_FORMS: usize = 256;
+const MAX_FORMS: usize = 256;
 
 /// The value that a parameter was given in one tick.
 pub(super) struct Argument {
@@ -71,19 +71,19 @@ pub(super) fn parameters(order: &Order, vocabulary: Option<&Vocabulary>) -> Opti
 
 /// `notes` gets a line for each command that cannot be written, or not always.
 pub(super) fn forms(
-    moments: &[&Moment],
+    observations: &[&Observation],
     vocabulary: Option<&Vocabulary>,
     words: &mut Words,
     notes: &mut IndexSet<String>,
 ) -> Vec<Form> {
     // A command that is given twice in a tick is a second form.
     let mut forms: IndexMap<(String, Vec<String>, usize), Form> = IndexMap::new();
-    for (tick, moment) in moments.iter().enumerate() {
-        for order in &moment.commands {
+    for (tick, observation) in observations.iter().enumerate() {
+        for order in &observation.commands {
             let name = order.name.symbol().to_string();
             let Some(given) = parameters(order, vocabulary) else {
                 let note = format!("`{}` is left out: no operator can give that command.", remark(&name));
-                notes.extend((notes.len() < MOST_FORMS).then_some(note));
+                notes.extend((notes.len() < MAX_FORMS).then_some(note));
                 continue;
             };
             let encode = |(name, datum): (String, Datum)| {
@@ -97,14 +97,16 @@ pub(super) fn forms(
             while forms.get(&key).is_some_and(|form| form.ticks.has(tick)) {
                 key.2 += 1;
             }
-            if forms.len() == MOST_FORMS && !forms.contains_key(&key) {
-                notes.insert(format!("Commands are left out, after the first {MOST_FORMS} forms."));
+            if forms.len() == MAX_FORMS && !forms.contains_key(&key) {
+                notes.insert(format!("Commands are left out, after the first {MAX_FORMS} forms."));
                 continue;
             }
-            let blank = || Form { name, ticks: Ticks::none(moments.len()), parameters: IndexMap::new() };
+            let blank = || Form { name, ticks: Ticks::none(observations.len()), parameters: IndexMap::new() };
             let form = forms.entry(key).or_insert_with(blank);
             form.ticks.insert(tick);
-            given.into_iter().for_each(|(name, argument)| form.parameters.entry(name).or_default().push(argument));
+            for (name, argument) in given {
+                form.parameters.entry(name).or_default().push(argument);
+            }
         }
     }
     forms.into_values().collect()

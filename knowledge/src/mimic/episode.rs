@@ -12,16 +12,16 @@ use tercel_engine::{
     log::{Call, Datum, Log, Order, Reading, Step, Thought, Turn},
 };
 
-use super::{MAX_TICKS, MimicError};
+use super::error::{MAX_TICKS, MimicError};
 
 /// How many of a log's agents an error offers.
-const MOST_NAMES: usize = 256;
+const MAX_NAMES: usize = 256;
 
 /// Goals, from the top down.
 pub(super) type Stack = Vec<Arc<str>>;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Moment {
+pub(super) struct Observation {
     pub(super) reading: Reading,
     pub(super) goals: Vec<Stack>,
     /// Those that the game did not refuse.
@@ -34,7 +34,7 @@ pub(super) struct Moment {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Episode {
     pub(super) vocabulary: Option<Vocabulary>,
-    pub(super) moments: Vec<Moment>,
+    pub(super) observations: Vec<Observation>,
 }
 
 /// Follows a player from turn to turn.
@@ -81,12 +81,17 @@ impl Follower {
         selected
     }
 
-    fn follow(&mut self, turn: &Turn) -> Option<Moment> {
-        let (mut commands, mut selected, mut has_thought) = (Vec::new(), None, false);
+    fn follow(&mut self, turn: &Turn) -> Option<Observation> {
+        let mut commands = Vec::new();
+        let mut selected = None;
+        let mut has_thought = false;
         for call in &turn.calls {
             match call {
                 Call::Sense(reading) => self.reading = reading.clone(),
-                Call::Think(thought) => (selected, has_thought) = (self.think(thought).or(selected), true),
+                Call::Think(thought) => {
+                    selected = self.think(thought).or(selected);
+                    has_thought = true;
+                }
                 Call::Commands(orders) => commands.extend_from_slice(orders),
                 Call::Goals(lanes) => self.told = Some(stacks(lanes)),
                 _ => {}
@@ -107,7 +112,7 @@ impl Follower {
         let mut seen = HashSet::default();
         commands.retain(|order| order.status != Status::Error && seen.insert(order.to_string()));
         let is_first = !std::mem::replace(&mut self.has_played, true);
-        Some(Moment { reading: self.reading.clone(), goals, commands, is_first })
+        Some(Observation { reading: self.reading.clone(), goals, commands, is_first })
     }
 }
 
@@ -116,34 +121,36 @@ impl Episode {
     pub fn read<R: Read + Seek>(log: &mut Log<R>, agent: &str) -> Result<Self, MimicError> {
         let wanted = agent.to_owned();
         log.only(move |member| member.name == wanted);
-        let (mut moments, mut follower, mut others) = (Vec::new(), None, IndexSet::new());
+        let mut observations = Vec::new();
+        let mut follower = None;
+        let mut others = IndexSet::new();
         while let Some(tick) = log.next_tick()? {
             if !tick.joined.is_empty() {
                 follower = Some(Follower::default());
             }
             match &mut follower {
-                Some(follower) => moments.extend(tick.turns.iter().filter_map(|turn| follower.follow(turn))),
-                None if others.len() < MOST_NAMES => {
-                    others.extend(log.members().take(MOST_NAMES).map(|member| member.name.clone()));
+                Some(follower) => observations.extend(tick.turns.iter().filter_map(|turn| follower.follow(turn))),
+                None if others.len() < MAX_NAMES => {
+                    others.extend(log.members().take(MAX_NAMES).map(|member| member.name.clone()));
                 }
                 None => {}
             }
-            if moments.len() > MAX_TICKS {
+            if observations.len() > MAX_TICKS {
                 return Err(MimicError::TooLong);
             }
         }
         if follower.is_none() {
             Err(MimicError::UnknownAgent { name: agent.into(), known: others.into_iter().collect() })
-        } else if moments.iter().all(|moment| moment.goals.is_empty()) {
+        } else if observations.iter().all(|observation| observation.goals.is_empty()) {
             Err(MimicError::NoAnnotations(agent.into()))
         } else {
-            Ok(Self { vocabulary: log.about().vocabulary.clone(), moments })
+            Ok(Self { vocabulary: log.about().vocabulary.clone(), observations })
         }
     }
 
     /// How many turns it has.
     pub fn ticks(&self) -> usize {
-        self.moments.len()
+        self.observations.len()
     }
 
     /// The game's sensors and commands, if the log tells them.
@@ -154,8 +161,10 @@ impl Episode {
     /// Takes off up to this many of its last turns, as an episode of their own.
     #[must_use]
     pub fn split_off_last(&mut self, ticks: usize) -> Self {
-        let mut moments = self.moments.split_off(self.moments.len().saturating_sub(ticks));
-        moments.iter_mut().take(1).for_each(|moment| moment.is_first = true);
-        Self { vocabulary: self.vocabulary.clone(), moments }
+        let mut observations = self.observations.split_off(self.observations.len().saturating_sub(ticks));
+        for observation in observations.iter_mut().take(1) {
+            observation.is_first = true;
+        }
+        Self { vocabulary: self.vocabulary.clone(), observations }
     }
 }

@@ -8,16 +8,16 @@ use indexmap::IndexMap;
 
 use super::{
     commands::Form,
-    focus::{Filter, Focus, MOST_WORDS, foci, is_incidental, member},
+    focus::{Filter, Focus, MAX_WORDS, foci, is_incidental, member},
     spelling::{Names, joined, last_step, quoted, respelled},
     tables::{Column, Sort, Table, Tables, Words, tally},
     ticks::Ticks,
 };
 
 /// The most values in all, which bounds the memory at 512 MiB, and the most features.
-const MOST_CELLS: usize = 1 << 27;
-const MOST_FEATURES: usize = 4000;
-const MOST_DIFFERENCES: usize = 200;
+const MAX_CELLS: usize = 1 << 27;
+const MAX_FEATURES: usize = 4000;
+const MAX_DIFFERENCES: usize = 200;
 
 #[derive(Clone, PartialEq, Hash)]
 pub(super) enum Role {
@@ -56,7 +56,7 @@ pub(super) struct Features {
     pub(super) words: Words,
     pub(super) clock: Option<Vec<f64>>,
     /// The first tick of each life, before which nothing is remembered.
-    pub(super) births: Ticks,
+    pub(super) life_starts: Ticks,
     pub(super) length: usize,
     seen: HashSet<u64>,
 }
@@ -66,10 +66,11 @@ fn cost(base: f32, path: &str) -> f32 {
 }
 
 impl Features {
-    pub(super) fn new(sensed: Tables, forms: &[Form], births: Ticks, names: Names) -> Self {
+    pub(super) fn new(sensed: Tables, forms: &[Form], life_starts: Ticks, names: Names) -> Self {
         let Tables { tables, words, clock, .. } = sensed;
-        let (length, (list, definitions, seen)) = (tables[0].ticks.len(), Default::default());
-        let mut this = Self { list, definitions, names, words, clock, births, length, seen };
+        let length = tables[0].ticks.len();
+        let (list, definitions, seen) = Default::default();
+        let mut this = Self { list, definitions, names, words, clock, life_starts, length, seen };
         // The time itself says nothing about another match.
         let sensors: Vec<_> = tables[0].columns.iter().filter(|column| column.path != "clock").collect();
         for column in &sensors {
@@ -82,26 +83,30 @@ impl Features {
                 this.add_focus(table, focus, is_used);
             }
         }
-        sensors.iter().for_each(|column| this.add_memories(column, &sensors));
-        tables[1..].iter().for_each(|table| this.add_quantifiers(table, None));
+        for column in sensors.iter() {
+            this.add_memories(column, &sensors);
+        }
+        for table in tables[1..].iter() {
+            this.add_quantifiers(table, None);
+        }
         this.add_differences(plain);
         for table in &tables[1..] {
-            Filter::all(table, &this.words, false)
-                .into_iter()
-                .for_each(|filter| this.add_quantifiers(table, Some(filter)));
+            for filter in Filter::all(table, &this.words, false) {
+                this.add_quantifiers(table, Some(filter));
+            }
         }
         this
     }
 
     /// The first tick of each stretch, where a new life starts a new one.
     pub(super) fn firsts(&self, ticks: &Ticks) -> Ticks {
-        ticks.firsts().or(&ticks.and(&self.births))
+        ticks.firsts().or(&ticks.and(&self.life_starts))
     }
 
     /// Leaves out one that adds nothing to an earlier one.
     fn add(&mut self, text: String, role: Role, sort: Sort, values: Vec<f32>, cost: f32) {
         let cost = cost + if sort == Sort::Number && role != Role::Age && self.is_counter(&values) { 2.0 } else { 0.0 };
-        let has_room = self.list.len() < MOST_FEATURES.min(MOST_CELLS / self.length.max(1));
+        let has_room = self.list.len() < MAX_FEATURES.min(MAX_CELLS / self.length.max(1));
         let bits: Vec<_> = values.iter().map(|value| value.to_bits()).collect();
         // A choice needs a sensor for each of its options, even if two have always agreed.
         if has_room && (self.seen.insert(FixedState::default().hash_one((&role, sort, bits))) || role == Role::Sensed) {
@@ -111,8 +116,9 @@ impl Features {
 
     /// Whether a number hardly ever falls within a life, as a score. Then it mostly tells how late in the match it is.
     fn is_counter(&self, values: &[f32]) -> bool {
-        let steps =
-            || (1..values.len()).filter(|&tick| !self.births.has(tick)).map(|tick| values[tick] - values[tick - 1]);
+        let steps = || {
+            (1..values.len()).filter(|&tick| !self.life_starts.has(tick)).map(|tick| values[tick] - values[tick - 1])
+        };
         let rises = steps().filter(|&step| step > 0.0).count();
         !values.iter().any(|value| value.is_nan())
             && rises > 20
@@ -121,7 +127,8 @@ impl Features {
 
     /// Whether any of an object's like attributes, such as its four sides, has some string.
     fn add_sides(&mut self, sensors: &[&Column]) {
-        let (variable, mut families) = (self.names.fresh("side"), IndexMap::<String, Vec<_>>::new());
+        let variable = self.names.fresh("side");
+        let mut families = IndexMap::<String, Vec<_>>::new();
         for column in sensors.iter().filter(|column| column.sort == Sort::Word) {
             if let Some(side) = column.path.split('.').nth(1) {
                 let words = tally(column.values.iter().copied()).into_iter().map(|(word, _)| word).collect::<Vec<_>>();
@@ -132,7 +139,7 @@ impl Features {
         for (general, family) in families.into_iter().filter(|(_, family)| family.len() > 2) {
             let sides = family.iter().map(|(side, ..)| &**side).collect::<Vec<_>>().join(", ");
             let is_shared = |word: &&f32| family.iter().all(|(.., words)| words.contains(word));
-            for &word in family[0].2.iter().filter(is_shared).take(MOST_WORDS) {
+            for &word in family[0].2.iter().filter(is_shared).take(MAX_WORDS) {
                 let Some(constant) = quoted(self.words.text(word)) else { continue };
                 let any = |tick: usize| if family.iter().any(|it| it.1[tick] == word) { 1.0 } else { f32::NAN };
                 let values = (0..self.length).map(any).collect();
@@ -147,7 +154,9 @@ impl Features {
 
     fn by_tick(&self, table: &Table, value: impl Fn(std::ops::Range<usize>) -> Option<f32>) -> Vec<f32> {
         let mut values = vec![f32::NAN; self.length];
-        table.groups().for_each(|(tick, rows)| values[tick] = value(rows).unwrap_or(f32::NAN));
+        for (tick, rows) in table.groups() {
+            values[tick] = value(rows).unwrap_or(f32::NAN);
+        }
         values
     }
 
@@ -157,7 +166,9 @@ impl Features {
         let name = self.names.fresh(&format!("{}-{set}", focus.label(table)));
         self.definitions.push((name.clone(), Definition::Fact(focus.written(table, &self.words))));
         let mut picks = vec![None; self.length];
-        table.groups().for_each(|(tick, rows)| picks[tick] = focus.pick(table, rows));
+        for (tick, rows) in table.groups() {
+            picks[tick] = focus.pick(table, rows);
+        }
         let picked = |value: &dyn Fn(usize) -> f32| picks.iter().map(|row| row.map_or(f32::NAN, value)).collect();
         let field =
             |it: &Column| Column { values: picked(&|row| it.values[row]), path: it.path.clone(), sort: it.sort };
@@ -184,7 +195,7 @@ impl Features {
             let kept = sensors.iter().filter_map(|&it| Some((it.path.strip_prefix(&prefix)?, it.path.clone(), it)));
             self.remember(path, format!("known({path})"), &Ticks::passing(values, |it| it == 1.0), kept.collect());
         } else if *sort == Sort::Word {
-            let counts = Some(tally(values.iter().copied())).filter(|counts| counts.len() <= MOST_WORDS);
+            let counts = Some(tally(values.iter().copied())).filter(|counts| counts.len() <= MAX_WORDS);
             for (code, _) in counts.into_iter().flatten() {
                 let word = self.words.text(code).to_owned();
                 if let Some(constant) = quoted(&word) {
@@ -202,20 +213,22 @@ impl Features {
         };
         let (mut last, mut latest) = (None, Vec::new());
         for tick in 0..self.length {
-            last = if sensed.has(tick) { Some(tick) } else { last.filter(|_| !self.births.has(tick)) };
+            last = if sensed.has(tick) { Some(tick) } else { last.filter(|_| !self.life_starts.has(tick)) };
             latest.push(last);
         }
         // A record's age counts from the first tick in which it is missed.
         let age = |(tick, last): (usize, &Option<usize>)| {
             last.map_or(f32::NAN, |last| (((clock[tick] - clock[tick.min(last + 1)]) * 1e4).round() / 1e4) as f32)
         };
-        let (ages, name) = (latest.iter().enumerate().map(age).collect(), self.names.fresh(&format!("last-{label}")));
+        let ages = latest.iter().enumerate().map(age).collect();
+        let name = self.names.fresh(&format!("last-{label}"));
         self.add(format!("{name}.age"), Role::Age, Sort::Number, ages, if fields.is_empty() { 1.5 } else { 1.15 });
         // A record is made only while all that it keeps is sensed.
         fields.retain(|(field, _, column)| {
             !field.is_empty() && column.sort != Sort::Object && sensed.iter().all(|it| !column.values[it].is_nan())
         });
-        let (mut names, mut kept) = (Names::besides(["age", "previously-known", "settled"].map(String::from)), vec![]);
+        let mut names = Names::besides(["age", "previously-known", "settled"].map(String::from));
+        let mut kept = vec![];
         for (field, expression, column) in fields {
             let values = latest.iter().map(|last| last.map_or(f32::NAN, |last| column.values[last])).collect();
             let field = names.fresh(field);
@@ -227,7 +240,9 @@ impl Features {
 
     /// What can be asked of the members that pass a filter.
     fn add_quantifiers(&mut self, table: &Table, filter: Option<Filter>) {
-        let (member, set, base) = (member(table), &table.path, if filter.is_some() { 1.4 } else { 1.2 });
+        let member = member(table);
+        let set = &table.path;
+        let base = if filter.is_some() { 1.4 } else { 1.2 };
         let passes = |row: &usize| filter.is_none_or(|filter| filter.passes(table, *row));
         let (any, start, label) = match filter {
             Some(filter) => {
@@ -260,7 +275,7 @@ impl Features {
         let pairs = numbers.iter().filter(|(place, _)| *place < plain).flat_map(|&(one, field)| {
             numbers.iter().filter(move |it| it.0 > one && it.1 == field).map(move |&(other, _)| (other, one))
         });
-        for (one, other) in pairs.take(MOST_DIFFERENCES).collect::<Vec<_>>() {
+        for (one, other) in pairs.take(MAX_DIFFERENCES).collect::<Vec<_>>() {
             let (one, other) = (&self.list[one], &self.list[other]);
             let values = one.values.iter().zip(&other.values).map(|(one, other)| one - other).collect();
             self.add(format!("{} - {}", one.text, other.text), Role::Derived, Sort::Number, values, 2.0);

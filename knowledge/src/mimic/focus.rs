@@ -9,12 +9,12 @@ use super::{
 };
 
 /// A field with more strings than this names things, and does not sort them.
-pub(super) const MOST_WORDS: usize = 12;
+pub(super) const MAX_WORDS: usize = 12;
 /// The fewest and the most ticks from which a focus is worked out.
 const FEWEST_CLUES: usize = 4;
-const MOST_CLUES: usize = 1500;
-const MOST_FIELDS: usize = 24;
-const MOST_FOCI: usize = 2;
+const MAX_CLUES: usize = 1500;
+const MAX_FIELDS: usize = 24;
+const MAX_FOCI: usize = 2;
 /// What games call the field that says how far away a thing is.
 const DISTANCES: [&str; 2] = ["distance", "range"];
 
@@ -62,7 +62,7 @@ impl Filter {
     pub(super) fn all(table: &Table, words: &Words, with_negations: bool) -> Vec<Self> {
         let mut filters = Vec::new();
         for (column, field) in table.columns.iter().enumerate().filter(|(_, it)| it.sort == Sort::Word) {
-            let counts = Some(tally(field.values.iter().copied())).filter(|counts| counts.len() <= MOST_WORDS);
+            let counts = Some(tally(field.values.iter().copied())).filter(|counts| counts.len() <= MAX_WORDS);
             for &(word, count) in counts.iter().flatten() {
                 if (count < table.ticks.len() || field.path.is_empty()) && quoted(words.text(word)).is_some() {
                     filters.push(Self { column, word, is_negated: false });
@@ -129,7 +129,7 @@ impl Key {
 
     /// The simplest first, and of them the nearest.
     fn all(table: &Table) -> Vec<Self> {
-        let numbers = table.columns.iter().enumerate().filter(|(_, it)| it.sort == Sort::Number).take(MOST_FIELDS);
+        let numbers = table.columns.iter().enumerate().filter(|(_, it)| it.sort == Sort::Number).take(MAX_FIELDS);
         let mut numbers: Vec<_> = numbers.collect();
         numbers.sort_by_key(|(_, it)| (!DISTANCES.contains(&&*it.path), is_incidental(&it.path)));
         let both = |column, divisor| [false, true].map(|is_most| Self { column, divisor, is_most });
@@ -156,7 +156,8 @@ impl Focus {
     }
 
     pub(super) fn written(self, table: &Table, words: &Words) -> String {
-        let (member, function) = (member(table), if self.key.is_most { "most" } else { "least" });
+        let member = member(table);
+        let function = if self.key.is_most { "most" } else { "least" };
         let filter = self.filter.map(|filter| format!(" where {}", filter.written(table, words))).unwrap_or_default();
         format!("{function}({member} in {}{filter}, {})", table.path, self.key.written(table, &member))
     }
@@ -173,7 +174,8 @@ impl Focus {
         let picked =
             |it: &Argument| Some((table.columns[column].values[self.pick(table, table.rows(it.tick))?], it.value));
         let pairs: Vec<_> = arguments.iter().filter_map(picked).collect();
-        let (fields, given) = (tally(pairs.iter().map(|pair| pair.0)), tally(pairs.iter().map(|pair| pair.1)));
+        let fields = tally(pairs.iter().map(|pair| pair.0));
+        let given = tally(pairs.iter().map(|pair| pair.1));
         let times_given = |value: f32| given.binary_search_by(|it| it.0.total_cmp(&value)).map_or(0, |it| given[it].1);
         let chance = fields.iter().map(|&(value, count)| count * times_given(value)).sum::<usize>() as f32;
         pairs.iter().filter(|pair| pair.0 == pair.1).count() as f32 > 1.7 * chance / pairs.len() as f32
@@ -217,7 +219,9 @@ impl Focus {
 /// The ticks in which an argument is a member's field, unless chance would explain them.
 fn clues(table: &Table, column: usize, arguments: &[Argument]) -> Vec<Clue> {
     let field = &table.columns[column];
-    let (mut clues, mut copied, mut possible) = (Vec::new(), Vec::new(), 0);
+    let mut clues = Vec::new();
+    let mut copied = Vec::new();
+    let mut possible = 0;
     for argument in arguments.iter().filter(|argument| argument.sort == field.sort) {
         let rows = table.rows(argument.tick);
         let same: Vec<_> = rows.clone().filter(|&row| field.values[row] == argument.value).collect();
@@ -229,13 +233,14 @@ fn clues(table: &Table, column: usize, arguments: &[Argument]) -> Vec<Clue> {
     }
     let commonest = tally(copied).into_iter().map(|(_, count)| count).max().unwrap_or(0);
     let is_telling = clues.len() >= FEWEST_CLUES && 10 * commonest < 9 * clues.len() && 8 * clues.len() > possible;
-    let step = clues.len().div_ceil(MOST_CLUES).max(1);
+    let step = clues.len().div_ceil(MAX_CLUES).max(1);
     clues.into_iter().step_by(step).filter(|_| is_telling).collect()
 }
 
 /// The foci of a set, each with whether commands point to it. The nearest member is always one.
 pub(super) fn foci(table: &Table, forms: &[Form], words: &Words) -> Vec<(Focus, bool)> {
-    let (keys, filters) = (Key::all(table), Filter::all(table, words, true));
+    let keys = Key::all(table);
+    let filters = Filter::all(table, words, true);
     let Some(&plainest) = keys.first() else { return Vec::new() };
     let mut found = Vec::new();
     for arguments in forms.iter().flat_map(|form| form.parameters.values()) {
@@ -255,7 +260,7 @@ pub(super) fn foci(table: &Table, forms: &[Form], words: &Words) -> Vec<(Focus, 
     found.sort_by(|one, other| other.1.total_cmp(&one.1));
     let mut foci: Vec<(Focus, bool)> = Vec::new();
     for (focus, hits, clues) in found {
-        if foci.len() < MOST_FOCI && foci.iter().all(|(other, _)| other.hits(table, &clues) < 0.9 * hits) {
+        if foci.len() < MAX_FOCI && foci.iter().all(|(other, _)| other.hits(table, &clues) < 0.9 * hits) {
             foci.push((focus, true));
         }
     }

@@ -3,24 +3,24 @@
 use indexmap::IndexMap;
 
 use super::{
-    MAX_GOALS, MimicError,
     actions::Actions,
-    episode::Moment,
+    episode::Observation,
+    error::{MAX_GOALS, MimicError},
+    examples::Examples,
     induce::Condition,
-    lesson::Lesson,
-    literals::{Language, roundest},
+    literals::{Language, median_span},
     ticks::Ticks,
 };
 
 /// Goals below this level are passed over. Only a planner's recursion goes so deep.
-pub(super) const DEEPEST: usize = 8;
+pub(super) const MAX_DEPTH: usize = 8;
 /// A goal's weight in all is its count of ticks to this power, so that a rare one is not given up for a common one.
 const BALANCE: f32 = 0.4;
 /// A tick in which a goal starts or ends counts this many times. In the others, sensors that merely echo the teacher's
 /// own commands would tell the goal as well as its causes do.
 const EMPHASIS: f32 = 4.0;
 /// When a goal has been given its place, this many of the likeliest next ones are weighed again.
-const MOST_REWEIGHED: usize = 12;
+const MAX_REWEIGHED: usize = 12;
 /// A difficulty above all that are measured, for a goal whose condition has not held up.
 const HOPELESS: f32 = 3.0;
 
@@ -31,7 +31,7 @@ pub(super) enum Ending {
 }
 
 pub(super) struct Goal {
-    /// As the log has it.
+    /// Its name in the log.
     pub(super) name: String,
     pub(super) active: Ticks,
     /// In the order of their priority, once that is known.
@@ -55,15 +55,17 @@ impl Goal {
     }
 
     /// The goal that stands above the top ones, and is always active.
-    pub(super) fn root(moments: &[&Moment]) -> Result<Self, MimicError> {
-        let (mut root, mut count) = (Self::new("", Ticks::listed(moments.len(), 0..moments.len())), 0);
-        for (tick, stack) in moments.iter().enumerate().flat_map(|(tick, it)| it.goals.iter().map(move |it| (tick, it)))
+    pub(super) fn root(observations: &[&Observation]) -> Result<Self, MimicError> {
+        let mut root = Self::new("", Ticks::listed(observations.len(), 0..observations.len()));
+        let mut count = 0;
+        for (tick, stack) in
+            observations.iter().enumerate().flat_map(|(tick, it)| it.goals.iter().map(move |it| (tick, it)))
         {
             let mut goal = &mut root;
-            for name in stack.iter().take(DEEPEST) {
+            for name in stack.iter().take(MAX_DEPTH) {
                 let place = goal.children.iter().position(|child| *child.name == **name).unwrap_or_else(|| {
                     count += 1;
-                    goal.children.push(Self::new(name, Ticks::none(moments.len())));
+                    goal.children.push(Self::new(name, Ticks::none(observations.len())));
                     goal.children.len() - 1
                 });
                 goal = &mut goal.children[place];
@@ -92,27 +94,27 @@ impl Goal {
         let wait = |goal| Waiting { goal, difficulty: 0.0, is_stale: true };
         let mut waiting: Vec<_> = std::mem::take(&mut self.children).into_iter().map(wait).collect();
         while !waiting.is_empty() {
-            for place in 0..if self.children.is_empty() { waiting.len() } else { waiting.len().min(MOST_REWEIGHED) } {
+            for place in 0..if self.children.is_empty() { waiting.len() } else { waiting.len().min(MAX_REWEIGHED) } {
                 if std::mem::take(&mut waiting[place].is_stale) && waiting.len() > 1 {
                     // The last goal takes what the others miss, and the commonest is the safest to fall back on.
                     let goal = &waiting[place].goal;
                     let share =
                         goal.active.count() as f32 / self.free_for(goal).count().max(goal.active.count()) as f32;
-                    waiting[place].difficulty = language.difficulty(&self.lesson(goal, &waiting)) * (1.0 + share);
+                    waiting[place].difficulty = language.difficulty(&self.examples(goal, &waiting)) * (1.0 + share);
                 }
             }
             waiting.sort_by(|one, other| one.difficulty.total_cmp(&other.difficulty));
             let Waiting { mut goal, difficulty, .. } = waiting.remove(0);
-            let lesson = self.lesson(&goal, &waiting);
+            let examples = self.examples(&goal, &waiting);
             let is_shut_out = self.shuts_out(&goal);
-            let when = if is_shut_out { language.never() } else { language.induce(&lesson) };
+            let when = if is_shut_out { language.never() } else { language.induce(&examples) };
             let lasting =
-                (!is_shut_out).then(|| persistence(language, &goal.active, &self.free_for(&goal), &lesson, &when));
+                (!is_shut_out).then(|| persistence(language, &goal.active, &self.free_for(&goal), &examples, &when));
             (goal.when, goal.ending) = match lasting.flatten() {
                 Some((start, ending)) => (Some(start), Some(ending)),
                 // It may be easier once its rivals have their places. If none is, the commonest goes first.
                 None if when.length == 0.0
-                    && lesson.baseline() > 0.0
+                    && examples.baseline() > 0.0
                     && difficulty < HOPELESS
                     && !waiting.is_empty() =>
                 {
@@ -121,12 +123,14 @@ impl Goal {
                     continue;
                 }
                 // A doubtful condition is better than the loss of this goal or of its rivals.
-                None if when.length == 0.0 && lesson.baseline() > 0.0 && !is_shut_out => {
-                    (language.venture(&lesson).or(Some(when).filter(Condition::is_never)), None)
+                None if when.length == 0.0 && examples.baseline() > 0.0 && !is_shut_out => {
+                    (language.best_guess(&examples).or(Some(when).filter(Condition::is_never)), None)
                 }
                 None => (Some(when).filter(|when| !when.is_always()), None),
             };
-            waiting.iter_mut().for_each(|other| other.is_stale |= goal.is_learned() && other.goal.excludes(&goal));
+            for other in &mut waiting {
+                other.is_stale |= goal.is_learned() && other.goal.excludes(&goal);
+            }
             if goal.is_learned() {
                 goal.learn_selection(language, progress);
             }
@@ -149,7 +153,7 @@ impl Goal {
         above.fold(self.active.clone(), |free, other| free.without(&other.active))
     }
 
-    fn lesson(&self, goal: &Self, waiting: &[Waiting]) -> Lesson {
+    fn examples(&self, goal: &Self, waiting: &[Waiting]) -> Examples {
         let free = self.free_for(goal);
         let weight = |ticks: &Ticks| (ticks.count().max(1) as f32).powf(BALANCE - 1.0);
         let turning = goal.active.firsts().or(&goal.active.following().without(&goal.active));
@@ -157,7 +161,8 @@ impl Goal {
             |ticks: Ticks, weight| [(ticks.and(&turning), EMPHASIS * weight), (ticks.without(&turning), weight)];
         let mut rivals: Vec<_> = waiting.iter().map(|it| &it.goal).filter(|other| other.excludes(goal)).collect();
         rivals.sort_by_key(|rival| rival.active.count());
-        let (mut rest, mut negative) = (free.without(&goal.active), Vec::new());
+        let mut rest = free.without(&goal.active);
+        let mut negative = Vec::new();
         for rival in rivals {
             // A goal that may exclude this one by mere chance says no more about it than any other tick does.
             if rival.active.firsts().count() * goal.active.count() * 2 >= self.active.count() {
@@ -166,7 +171,7 @@ impl Goal {
             }
         }
         negative.extend(strata(rest, weight(&free.without(&goal.active))));
-        Lesson::weighted(&strata(goal.active.and(&free), weight(&goal.active)), &negative)
+        Examples::weighted(&strata(goal.active.and(&free), weight(&goal.active)), &negative)
     }
 
     pub(super) fn count(&self) -> usize {
@@ -188,7 +193,9 @@ impl Goal {
             if !cliques.iter().any(|clique| clique.contains(&one) && clique.contains(&other)) {
                 let mut clique = vec![one, other];
                 for &place in &places {
-                    clique.extend(clique.iter().all(|&member| clash(member, place)).then_some(place));
+                    if clique.iter().all(|&member| clash(member, place)) {
+                        clique.push(place);
+                    }
                 }
                 cliques.push(clique);
             }
@@ -198,61 +205,47 @@ impl Goal {
     }
 }
 
-/// The median time for which some stretches of ticks last, if there is a clock.
-pub(super) fn usual_span(language: &Language, stretches: &[&Ticks]) -> Option<f32> {
-    let (clock, births) = (language.features.clock.as_ref()?, &language.features.births);
-    let span = |ticks: &Ticks, first: usize| {
-        let end = (first + 1..clock.len()).find(|&tick| !ticks.has(tick) || births.has(tick))?;
-        (!births.has(end)).then(|| ((clock[end - 1] - clock[first]) as f32, (clock[end] - clock[first]) as f32))
-    };
-    let mut spans = Vec::new();
-    for ticks in stretches {
-        spans.extend(ticks.firsts().iter().filter_map(|first| span(ticks, first)).filter(|(low, high)| low < high));
-    }
-    spans.sort_by(|one, other| one.1.total_cmp(&other.1));
-    let &(low, high) = spans.get(spans.len() / 2)?;
-    // Sums of floats fall a little to either side, so only a whole span is taken as it is.
-    let margin = (high - low) / 10.0;
-    Some(if high.fract() == 0.0 && high - low == 1.0 { high } else { roundest(low + margin, high - margin) })
-}
-
 /// A start and an end for a goal, if they explain it clearly better than one condition that holds throughout.
 fn persistence(
     language: &Language,
     active: &Ticks,
     free: &Ticks,
-    lesson: &Lesson,
+    examples: &Examples,
     when: &Condition,
 ) -> Option<(Condition, Ending)> {
-    let (births, idle) = (&language.features.births, free.without(active));
+    let life_starts = &language.features.life_starts;
+    let idle = free.without(active);
     let firsts = language.features.firsts(active).and(free);
-    if when.loss(lesson) < 0.01 * lesson.positive.total() || 2 * firsts.count() > active.count() {
+    if when.loss(examples) < 0.01 * examples.positive.total() || 2 * firsts.count() > active.count() {
         return None;
     }
-    let until = language.induce(&Lesson::new(&active.following().and(&idle).without(births), active));
+    let until = language.induce(&Examples::new(&active.following().and(&idle).without(life_starts), active));
     let endings = [
         Some(until).filter(|until| !until.is_never() && !until.is_always()).map(Ending::Until),
-        usual_span(language, &[active]).map(Ending::Lasts),
+        median_span(language, &[active]).map(Ending::Lasts),
     ];
     let judge = |ending: Ending| {
         let (barred, length) = match &ending {
             Ending::Until(until) => (until.holds.clone(), until.length),
             Ending::Lasts(_) => (idle.emptied(), 1.0),
         };
-        let start = language.induce(&Lesson::new(&firsts, &idle.without(&barred)));
+        let start = language.induce(&Examples::new(&firsts, &idle.without(&barred)));
         let (mut selected, mut since) = (idle.emptied(), None);
         for tick in 0..language.features.length {
             let is_over = |since: &usize| match (&ending, &language.features.clock) {
                 (Ending::Lasts(span), Some(clock)) => clock[tick] - clock[*since] >= f64::from(*span),
                 _ => false,
             };
-            since =
-                since.filter(|since| !births.has(tick) && !is_over(since)).or(start.holds.has(tick).then_some(tick));
+            since = since
+                .filter(|since| !life_starts.has(tick) && !is_over(since))
+                .or(start.holds.has(tick).then_some(tick));
             since = since.filter(|_| free.has(tick) && !barred.has(tick));
-            since.inspect(|_| selected.insert(tick));
+            if since.is_some() {
+                selected.insert(tick);
+            }
         }
-        (lesson.errors(&selected) + lesson.price * (start.length + length), start, ending)
+        (examples.errors(&selected) + examples.price * (start.length + length), start, ending)
     };
     let best = endings.into_iter().flatten().map(judge).min_by(|one, other| one.0.total_cmp(&other.0))?;
-    (best.0 < 0.8 * when.loss(lesson) && !best.1.is_never() && !best.1.is_always()).then_some((best.1, best.2))
+    (best.0 < 0.8 * when.loss(examples) && !best.1.is_never() && !best.1.is_always()).then_some((best.1, best.2))
 }

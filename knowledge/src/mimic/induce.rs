@@ -1,27 +1,28 @@
-//! Induces a condition from a lesson, by sequential covering: it grows one conjunction at a time by information gain,
+//! Induces a condition from examples, by sequential covering: it grows one conjunction at a time by information gain,
 //! prunes what does not pay its price, and then revises each conjunction in the light of the others.
 
 use rayon::prelude::*;
 
 use super::{
-    lesson::{Lesson, Sample},
+    examples::{Examples, Sample},
     literals::{Block, Language, Literal, Test},
     ticks::Ticks,
 };
 
-/// The longest conjunction, and the most tests in all. No more fit in one expression of the language.
-const LONGEST: usize = 5;
-const MOST_LITERALS: usize = 14;
+/// The most tests in one conjunction.
+const MAX_CONJUNCTION: usize = 5;
+/// The most tests in all. No more fit in one expression of the language.
+const MAX_LITERALS: usize = 14;
 /// How many of the best tests have their thresholds tuned before one is chosen.
 const SHORTLIST: usize = 8;
-/// How many words of each side of a lesson the tests are ranked on.
+/// How many words of each side of the examples the tests are ranked on.
 const ROUGH_WORDS: usize = 96;
 /// The first conjunctions count a false alarm this many times, or else a loose one would hide several exact ones.
-const CAUTION: f32 = 4.0;
+const FALSE_ALARM_WEIGHT: f32 = 4.0;
 /// A condition whose loss is less than this share of the baseline needs no further proof.
 const NEARLY_EXACT: f32 = 0.05;
 /// The multiples of a test's price that are tried, and how many parts the play is cut into to try them.
-const MARKUPS: [f32; 3] = [1.0, 2.0, 4.0];
+const PRICE_FACTORS: [f32; 3] = [1.0, 2.0, 4.0];
 const PARTS: usize = 24;
 /// A multiple at which no test is worth its price, and sums of prices are still finite.
 const PROHIBITIVE: f32 = 1e19;
@@ -39,7 +40,7 @@ pub(super) struct Condition {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Effort {
-    /// Enough to tell how hard the lesson is.
+    /// Enough to tell how hard the examples are.
     Sketch,
     Full,
 }
@@ -54,8 +55,8 @@ impl Condition {
     }
 
     /// Its errors and the price of its tests.
-    pub(super) fn loss(&self, lesson: &Lesson) -> f32 {
-        lesson.errors(&self.holds) + lesson.price * self.length
+    pub(super) fn loss(&self, examples: &Examples) -> f32 {
+        examples.errors(&self.holds) + examples.price * self.length
     }
 
     /// Each conjunction's words.
@@ -67,43 +68,44 @@ impl Condition {
 
 impl Language {
     /// The best condition that also holds up on examples that it was not fitted to.
-    pub(super) fn induce(&self, lesson: &Lesson) -> Condition {
-        let found = self.search(lesson, Effort::Full);
-        if found.length == 0.0 || found.loss(lesson) < NEARLY_EXACT * lesson.baseline() {
+    pub(super) fn induce(&self, examples: &Examples) -> Condition {
+        let found = self.search(examples, Effort::Full);
+        if found.length == 0.0 || found.loss(examples) < NEARLY_EXACT * examples.baseline() {
             return found;
         }
         // A few examples cannot be halved, and have only their exactness to speak for them.
-        if lesson.errors(&found.holds) < 1e-3 * lesson.baseline() && found.rules.len() == 1 && found.length < 4.0 {
+        if examples.errors(&found.holds) < 1e-3 * examples.baseline() && found.rules.len() == 1 && found.length < 4.0 {
             return found;
         }
         // Among thousands of tests some fit by chance. Each half of the play judges what the other half teaches.
-        let (length, part) = (self.features.length, self.features.length.div_ceil(PARTS));
+        let length = self.features.length;
+        let part = self.features.length.div_ceil(PARTS);
         let half = Ticks::listed(length, (0..length).filter(|tick| (tick / part).is_multiple_of(2)));
-        let halves = [lesson.among(&half), lesson.apart_from(&half)];
+        let halves = [examples.among(&half), examples.apart_from(&half)];
         let errors = |markup: f32| {
-            let taught = |own: &Lesson| Lesson { price: own.price * markup * 0.5f32.sqrt(), ..own.clone() };
+            let taught = |own: &Examples| Examples { price: own.price * markup * 0.5f32.sqrt(), ..own.clone() };
             let judged = |own: usize| halves[1 - own].errors(&self.search(&taught(&halves[own]), Effort::Sketch).holds);
             judged(0) + judged(1)
         };
-        let trials = MARKUPS.map(|markup| (markup, errors(markup)));
+        let trials = PRICE_FACTORS.map(|markup| (markup, errors(markup)));
         let fewest = trials.iter().map(|&(_, errors)| errors).fold(f32::INFINITY, f32::min);
-        let simplest = trials.into_iter().rfind(|&(_, errors)| errors <= fewest + 0.01 * lesson.baseline());
-        match simplest.filter(|_| fewest < 0.8 * lesson.baseline()).map_or(PROHIBITIVE, |(markup, _)| markup) {
+        let simplest = trials.into_iter().rfind(|&(_, errors)| errors <= fewest + 0.01 * examples.baseline());
+        match simplest.filter(|_| fewest < 0.8 * examples.baseline()).map_or(PROHIBITIVE, |(markup, _)| markup) {
             1.0 => found,
-            markup => self.search(&Lesson { price: lesson.price * markup, ..lesson.clone() }, Effort::Full),
+            markup => self.search(&Examples { price: examples.price * markup, ..examples.clone() }, Effort::Full),
         }
     }
 
-    /// A short condition that fits well, for a lesson with too few examples to prove any.
-    pub(super) fn venture(&self, lesson: &Lesson) -> Option<Condition> {
-        let found = self.search(&Lesson { price: 1.5 * lesson.price, ..lesson.clone() }, Effort::Full);
-        (found.loss(lesson) < 0.7 * lesson.baseline()).then_some(found)
+    /// A short condition that fits well, where there are too few examples to prove any.
+    pub(super) fn best_guess(&self, examples: &Examples) -> Option<Condition> {
+        let found = self.search(&Examples { price: 1.5 * examples.price, ..examples.clone() }, Effort::Full);
+        (found.loss(examples) < 0.7 * examples.baseline()).then_some(found)
     }
 
-    /// How hard a lesson is: from 0, to 1 if no condition does better than always or never.
-    pub(super) fn difficulty(&self, lesson: &Lesson) -> f32 {
-        let baseline = lesson.baseline();
-        if baseline == 0.0 { 0.0 } else { self.search(lesson, Effort::Sketch).loss(lesson) / baseline }
+    /// How hard some examples are to tell apart: from 0, to 1 if no condition does better than always or never.
+    pub(super) fn difficulty(&self, examples: &Examples) -> f32 {
+        let baseline = examples.baseline();
+        if baseline == 0.0 { 0.0 } else { self.search(examples, Effort::Sketch).loss(examples) / baseline }
     }
 
     /// The condition that never holds.
@@ -111,20 +113,21 @@ impl Language {
         Condition { rules: Vec::new(), holds: self.always.emptied(), length: 0.0 }
     }
 
-    fn search(&self, lesson: &Lesson, effort: Effort) -> Condition {
+    fn search(&self, examples: &Examples, effort: Effort) -> Condition {
         let mut rules = Vec::new();
-        self.cover(&mut rules, lesson, CAUTION, effort);
+        self.cover(&mut rules, examples, FALSE_ALARM_WEIGHT, effort);
         for _ in 0..if effort == Effort::Full { 2 } else { 1 } {
-            self.revise(&mut rules, lesson, effort);
-            self.cover(&mut rules, lesson, 1.0, effort);
+            self.revise(&mut rules, examples, effort);
+            self.cover(&mut rules, examples, 1.0, effort);
         }
         let condition = |rules: Vec<Conjunction>| Condition {
             holds: self.any(rules.iter()),
             length: rules.iter().flatten().map(|literal| self.cost(literal)).sum(),
             rules,
         };
-        let (found, always) = (condition(rules), condition(vec![Vec::new()]));
-        if lesson.positive.total() > 0.0 && always.loss(lesson) <= found.loss(lesson) { always } else { found }
+        let found = condition(rules);
+        let always = condition(vec![Vec::new()]);
+        if examples.positive.total() > 0.0 && always.loss(examples) <= found.loss(examples) { always } else { found }
     }
 
     fn all<'a>(&self, literals: impl IntoIterator<Item = &'a Literal>) -> Ticks {
@@ -136,14 +139,16 @@ impl Language {
     }
 
     /// The errors that a conjunction saves, less its price.
-    fn worth(&self, rule: &[Literal], lesson: &Lesson, caution: f32) -> f32 {
-        let (holds, length) = (self.all(rule), rule.iter().map(|literal| self.cost(literal)).sum::<f32>());
-        lesson.positive.within(&holds) - caution * lesson.negative.within(&holds) - lesson.price * length
+    fn worth(&self, rule: &[Literal], examples: &Examples, caution: f32) -> f32 {
+        let holds = self.all(rule);
+        let length = rule.iter().map(|literal| self.cost(literal)).sum::<f32>();
+        examples.positive.within(&holds) - caution * examples.negative.within(&holds) - examples.price * length
     }
 
-    fn cover(&self, rules: &mut Vec<Conjunction>, lesson: &Lesson, caution: f32, effort: Effort) {
+    fn cover(&self, rules: &mut Vec<Conjunction>, examples: &Examples, caution: f32, effort: Effort) {
         loop {
-            let (rest, room) = (lesson.apart_from(&self.any(rules.iter())), room(rules.iter()));
+            let rest = examples.apart_from(&self.any(rules.iter()));
+            let room = room(rules.iter());
             match self.discover(&rest, caution, room, effort) {
                 Some(rule) if self.worth(&rule, &rest, caution) > 0.0 => rules.push(rule),
                 _ => return,
@@ -152,10 +157,11 @@ impl Language {
     }
 
     /// Tunes, replaces or drops each conjunction, on the examples that the others leave.
-    fn revise(&self, rules: &mut Vec<Conjunction>, lesson: &Lesson, effort: Effort) {
+    fn revise(&self, rules: &mut Vec<Conjunction>, examples: &Examples, effort: Effort) {
         for place in (0..rules.len()).rev() {
             let old = rules.remove(place);
-            let (rest, room) = (lesson.apart_from(&self.any(rules.iter())), room(rules.iter()));
+            let rest = examples.apart_from(&self.any(rules.iter()));
+            let room = room(rules.iter());
             let mut rivals = vec![self.polish(old, &rest, 1.0)];
             if effort == Effort::Full {
                 for dropped in 0..=rivals[0].len() {
@@ -170,45 +176,46 @@ impl Language {
         }
     }
 
-    fn best(&self, rules: Vec<Conjunction>, lesson: &Lesson, caution: f32) -> Option<Conjunction> {
-        let valued = rules.into_iter().map(|rule| (self.worth(&rule, lesson, caution), rule));
+    fn best(&self, rules: Vec<Conjunction>, examples: &Examples, caution: f32) -> Option<Conjunction> {
+        let valued = rules.into_iter().map(|rule| (self.worth(&rule, examples, caution), rule));
         valued.rev().max_by(|one, other| one.0.total_cmp(&other.0)).map(|(_, rule)| rule)
     }
 
     /// The best conjunction from a few first tests.
-    fn discover(&self, lesson: &Lesson, caution: f32, room: usize, effort: Effort) -> Option<Conjunction> {
-        if room == 0 || lesson.positive.total() <= lesson.price {
+    fn discover(&self, examples: &Examples, caution: f32, room: usize, effort: Effort) -> Option<Conjunction> {
+        if room == 0 || examples.positive.total() <= examples.price {
             return None;
-        } else if lesson.negative.total() == 0.0 {
+        } else if examples.negative.total() == 0.0 {
             return Some(Vec::new());
         }
-        let firsts = self.informative(lesson).into_iter().take(if effort == Effort::Full { 3 } else { 1 });
-        self.best(firsts.map(|first| self.grow(vec![first], lesson, caution, room)).collect(), lesson, caution)
+        let firsts = self.informative(examples).into_iter().take(if effort == Effort::Full { 3 } else { 1 });
+        self.best(firsts.map(|first| self.grow(vec![first], examples, caution, room)).collect(), examples, caution)
     }
 
-    fn grow(&self, mut rule: Conjunction, lesson: &Lesson, caution: f32, room: usize) -> Conjunction {
+    fn grow(&self, mut rule: Conjunction, examples: &Examples, caution: f32, room: usize) -> Conjunction {
         while rule.len() < room {
-            let covered = lesson.among(&self.all(&rule));
-            if caution * covered.negative.total() <= lesson.price {
+            let covered = examples.among(&self.all(&rule));
+            if caution * covered.negative.total() <= examples.price {
                 break;
             }
             let Some(next) = self.informative(&covered).into_iter().next() else { break };
             rule.push(next);
         }
-        self.polish(rule, lesson, caution)
+        self.polish(rule, examples, caution)
     }
 
     /// Drops the tests that do not pay, and moves the thresholds of the rest.
-    fn polish(&self, mut rule: Conjunction, lesson: &Lesson, caution: f32) -> Conjunction {
+    fn polish(&self, mut rule: Conjunction, examples: &Examples, caution: f32) -> Conjunction {
         let lacking = |rule: &Conjunction, place: usize| [&rule[..place], &rule[place + 1..]].concat();
         for _ in 0..2 {
-            while let Some(shorter) = self.best((0..rule.len()).map(|it| lacking(&rule, it)).collect(), lesson, caution)
-                && self.worth(&shorter, lesson, caution) >= self.worth(&rule, lesson, caution)
+            while let Some(shorter) =
+                self.best((0..rule.len()).map(|it| lacking(&rule, it)).collect(), examples, caution)
+                && self.worth(&shorter, examples, caution) >= self.worth(&rule, examples, caution)
             {
                 rule = shorter;
             }
             for place in 0..rule.len() {
-                let covered = lesson.among(&self.all(&lacking(&rule, place)));
+                let covered = examples.among(&self.all(&lacking(&rule, place)));
                 let Literal { feature, test, is_negated, .. } = rule[place];
                 rule[place] = self.tune((feature, test, is_negated), &covered, |right, wrong| right - caution * wrong);
             }
@@ -216,15 +223,16 @@ impl Language {
         rule
     }
 
-    /// The tests that tell most about a lesson, best first, each of another feature.
-    fn informative(&self, lesson: &Lesson) -> Vec<Literal> {
+    /// The tests that tell most about some examples, best first, each of another feature.
+    fn informative(&self, examples: &Examples) -> Vec<Literal> {
         // All are ranked on a part of the examples, and only the best are weighed on the whole.
-        let rough = [&lesson.positive, &lesson.negative].map(|sample| sample.thinned(ROUGH_WORDS));
+        let rough = [&examples.positive, &examples.negative].map(|sample| sample.thinned(ROUGH_WORDS));
         let totals = rough.each_ref().map(Sample::total);
         let judge = |block: &Block| {
             let [rights, wrongs] = rough.each_ref().map(|sample| sample.within_each(block));
             let judge = |(&(feature, test), (right, wrong)): (&(usize, Test), (f32, f32))| {
-                let (plain, negated) = (gain(totals, right, wrong), gain(totals, totals[0] - right, totals[1] - wrong));
+                let plain = gain(totals, right, wrong);
+                let negated = gain(totals, totals[0] - right, totals[1] - wrong);
                 (self.discounted(plain.max(negated), feature), feature, test, negated > plain)
             };
             block.tests.iter().zip(rights.into_iter().zip(wrongs)).map(judge).collect::<Vec<_>>()
@@ -233,14 +241,14 @@ impl Language {
         let best = ranking.iter().map(|it| it.0).fold(0.0, f32::max);
         ranking.retain(|it| it.0 > 0.5 * best && it.0 > 1e-4 * totals[0]);
         ranking.sort_by(|one, other| other.0.total_cmp(&one.0));
-        let totals = [lesson.positive.total(), lesson.negative.total()];
+        let totals = [examples.positive.total(), examples.negative.total()];
         let mut shortlist: Vec<(f32, Literal)> = Vec::new();
         for (_, feature, test, is_negated) in ranking {
             if shortlist.len() == SHORTLIST {
                 break;
             } else if shortlist.iter().all(|(_, other)| other.feature != feature) {
-                let tuned = self.tune((feature, test, is_negated), lesson, |right, wrong| gain(totals, right, wrong));
-                let gain = gain(totals, lesson.positive.within(&tuned.holds), lesson.negative.within(&tuned.holds));
+                let tuned = self.tune((feature, test, is_negated), examples, |right, wrong| gain(totals, right, wrong));
+                let gain = gain(totals, examples.positive.within(&tuned.holds), examples.negative.within(&tuned.holds));
                 shortlist.push((self.discounted(gain, feature), tuned));
             }
         }
@@ -252,25 +260,28 @@ impl Language {
         gain / self.features.list[feature].cost.sqrt().sqrt()
     }
 
-    /// The same test with the threshold that scores best, given the weights that it would pass rightly and wrongly.
+    /// Gives a test the threshold that scores best, given the weights that it would pass rightly and wrongly.
     fn tune(
         &self,
         (feature, test, is_negated): (usize, Test, bool),
-        lesson: &Lesson,
+        examples: &Examples,
         score: impl Fn(f32, f32) -> f32,
     ) -> Literal {
-        let (thresholds, values) = (&self.thresholds[feature], &self.features.list[feature].values);
+        let thresholds = &self.thresholds[feature];
+        let values = &self.features.list[feature].values;
         let is_below = match test {
             Test::Below(_) => true,
             Test::AtLeast(_) => false,
             _ => return self.literal(feature, test, is_negated),
         };
-        let passed = [&lesson.positive, &lesson.negative].map(|sample| {
+        let passed = [&examples.positive, &examples.negative].map(|sample| {
             let mut bins = vec![0.0; thresholds.len() + 1];
             for (tick, weight) in sample.iter().filter(|&(tick, _)| !values[tick].is_nan()) {
                 bins[thresholds.partition_point(|&threshold| threshold <= values[tick])] += weight;
             }
-            let (known, total, mut below) = (bins.iter().sum::<f32>(), sample.total(), 0.0);
+            let known = bins.iter().sum::<f32>();
+            let total = sample.total();
+            let mut below = 0.0;
             let pass = |weight: &f32| {
                 below += weight;
                 let passed = if is_below { below } else { known - below };
@@ -295,5 +306,5 @@ fn gain([positive, negative]: [f32; 2], right: f32, wrong: f32) -> f32 {
 
 /// How long a further conjunction may be.
 fn room<'a>(rules: impl Iterator<Item = &'a Conjunction>) -> usize {
-    LONGEST.min(MOST_LITERALS.saturating_sub(rules.map(Vec::len).sum()))
+    MAX_CONJUNCTION.min(MAX_LITERALS.saturating_sub(rules.map(Vec::len).sum()))
 }

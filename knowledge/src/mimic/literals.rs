@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{
     features::{Feature, Features, Role},
-    focus::MOST_WORDS,
+    focus::MAX_WORDS,
     spelling::quoted,
     tables::{Sort, tally},
     ticks::Ticks,
@@ -134,7 +134,7 @@ impl Language {
     fn tests(feature: &Feature, features: &Features, period: f64) -> (Vec<Test>, Vec<f32>) {
         let counts = if feature.role == Role::Kept { Vec::new() } else { tally(feature.values.iter().copied()) };
         let is_total = counts.iter().map(|(_, count)| count).sum::<usize>() == features.length;
-        let is_few = counts.len() <= 2 * MOST_WORDS;
+        let is_few = counts.len() <= 2 * MAX_WORDS;
         let equalities = counts.iter().filter(|_| is_few).map(|&(value, _)| value);
         match (&feature.role, feature.sort) {
             (Role::Kept, _) => Default::default(),
@@ -147,7 +147,8 @@ impl Language {
             }
             (role, Sort::Number) => {
                 let fine = thresholds(feature, &counts, period);
-                let (coarse, mut tests) = (spread(&fine, COARSE), Vec::new());
+                let coarse = spread(&fine, COARSE);
+                let mut tests = Vec::new();
                 tests.extend((*role == Role::Sensed).then_some(Test::Known));
                 if *role != Role::Most {
                     tests.extend(coarse.iter().copied().map(Test::Below));
@@ -156,7 +157,7 @@ impl Language {
                     tests.extend(coarse.iter().copied().map(Test::AtLeast));
                 }
                 // A few whole numbers may be codes.
-                if *role == Role::Sensed && counts.len() <= MOST_WORDS && counts.iter().all(|it| it.0.fract() == 0.0) {
+                if *role == Role::Sensed && counts.len() <= MAX_WORDS && counts.iter().all(|it| it.0.fract() == 0.0) {
                     tests.extend(equalities.map(Test::Is));
                 }
                 (tests, fine)
@@ -182,9 +183,10 @@ impl Language {
         self.written_of(literal, &self.features.list[literal.feature].text)
     }
 
-    /// The same, with other words for its feature.
+    /// A literal as the operator language writes it, with other words in place of its feature's.
     pub(super) fn written_of(&self, literal: &Literal, text: &str) -> String {
-        let (feature, words) = (&self.features.list[literal.feature], &self.features.words);
+        let feature = &self.features.list[literal.feature];
+        let words = &self.features.words;
         let not = if literal.is_negated { "not " } else { "" };
         let is_flag = || feature.values.iter().all(|&it| it.is_nan() || ["yes", "no"].contains(&words.text(it)));
         let (mark, opposite, value) = match literal.test {
@@ -209,4 +211,23 @@ impl Language {
             format!("{text} {opposite} {value}")
         }
     }
+}
+
+/// The median time for which some stretches of ticks last, if there is a clock.
+pub(super) fn median_span(language: &Language, stretches: &[&Ticks]) -> Option<f32> {
+    let clock = language.features.clock.as_ref()?;
+    let life_starts = &language.features.life_starts;
+    let span = |ticks: &Ticks, first: usize| {
+        let end = (first + 1..clock.len()).find(|&tick| !ticks.has(tick) || life_starts.has(tick))?;
+        (!life_starts.has(end)).then(|| ((clock[end - 1] - clock[first]) as f32, (clock[end] - clock[first]) as f32))
+    };
+    let mut spans = Vec::new();
+    for ticks in stretches {
+        spans.extend(ticks.firsts().iter().filter_map(|first| span(ticks, first)).filter(|(low, high)| low < high));
+    }
+    spans.sort_by(|one, other| one.1.total_cmp(&other.1));
+    let &(low, high) = spans.get(spans.len() / 2)?;
+    // Sums of floats fall a little to either side, so only a whole span is taken as it is.
+    let margin = (high - low) / 10.0;
+    Some(if high.fract() == 0.0 && high - low == 1.0 { high } else { roundest(low + margin, high - margin) })
 }

@@ -10,15 +10,15 @@ use tercel_engine::{
 };
 
 use super::{
-    episode::Moment,
+    episode::Observation,
     spelling::{is_free_name, joined},
 };
 use crate::operators::{is_name, kinds};
 
 /// How many objects deep a sensor may lie, and how many of them may be of the kind [`Kind::Same`].
-const DEEPEST: usize = 6;
-const MOST_HOPS: usize = 2;
-const MOST_PATHS: usize = 1024;
+const MAX_DEPTH: usize = 6;
+const MAX_HOPS: usize = 2;
+const MAX_PATHS: usize = 1024;
 /// A whole number much larger than this could not be written in an expression.
 const LARGEST: f64 = 1e18;
 
@@ -110,14 +110,16 @@ impl Table {
 }
 
 impl Tables {
-    pub(super) fn new(moments: &[&Moment], vocabulary: Option<&Vocabulary>) -> Self {
+    pub(super) fn new(observations: &[&Observation], vocabulary: Option<&Vocabulary>) -> Self {
         let root = Node { fields: vocabulary.map(|it| it.sensors.clone()), ..Node::default() };
         let (words, clock, walked) = Default::default();
         let mut this = Self { tables: vec![Table::default()], words, clock, nodes: vec![root], walked };
         let mut objects: Vec<Vec<Percept>> = Vec::new();
-        for (tick, moment) in moments.iter().enumerate() {
-            objects.iter_mut().for_each(Vec::clear);
-            for (percept, number) in moment.reading.percepts().zip(1..) {
+        for (tick, observation) in observations.iter().enumerate() {
+            for list in &mut objects {
+                list.clear();
+            }
+            for (percept, number) in observation.reading.percepts().zip(1..) {
                 objects.resize_with(objects.len().max(number + 1), Vec::new);
                 objects[percept.owner].push(percept);
             }
@@ -126,14 +128,16 @@ impl Tables {
             this.walk(&objects, &mut vec![0], 0, tick);
         }
         for Table { ticks, columns, .. } in &mut this.tables {
-            columns.iter_mut().for_each(|column| column.values.resize(ticks.len(), f32::NAN));
+            for column in columns.iter_mut() {
+                column.values.resize(ticks.len(), f32::NAN);
+            }
         }
-        let time = |moment: &&Moment| {
-            let mut percepts = moment.reading.percepts();
+        let time = |observation: &&Observation| {
+            let mut percepts = observation.reading.percepts();
             percepts.find(|it| it.owner == 0 && it.attribute == "clock")?.constant?.symbol().as_number()
         };
         if this.tables[0].columns.iter().any(|column| column.path == "clock") {
-            this.clock = moments.iter().map(|moment| time(moment).filter(|it| it.is_finite())).collect();
+            this.clock = observations.iter().map(|observation| time(observation).filter(|it| it.is_finite())).collect();
         }
         this
     }
@@ -199,13 +203,15 @@ impl Tables {
             None => (None, false),
         };
         let is_set = kind.as_ref().map_or(is_member, |kind| matches!(kind, Kind::Set(_)));
-        let (depth, hops) = (above.depth + 1, above.hops + usize::from(is_hop));
+        let depth = above.depth + 1;
+        let hops = above.hops + usize::from(is_hop);
         let is_readable = if parent == 0 { is_free_name(attribute) } else { is_name(attribute) };
-        let is_too_far = depth > DEEPEST || hops > MOST_HOPS || self.nodes.len() > MOST_PATHS;
+        let is_too_far = depth > MAX_DEPTH || hops > MAX_HOPS || self.nodes.len() > MAX_PATHS;
         if !is_readable || is_too_far || is_set && above.table > 0 {
             return None;
         }
-        let (mut path, mut table) = (joined(&above.path, attribute), above.table);
+        let mut path = joined(&above.path, attribute);
+        let mut table = above.table;
         if is_set {
             table = self.tables.len();
             self.tables.push(Table { path: std::mem::take(&mut path), ..Table::default() });

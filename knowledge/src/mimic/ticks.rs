@@ -10,7 +10,9 @@ impl Ticks {
 
     pub(super) fn listed(length: usize, ticks: impl IntoIterator<Item = usize>) -> Self {
         let mut set = Self::none(length);
-        ticks.into_iter().for_each(|tick| set.insert(tick));
+        for tick in ticks {
+            set.insert(tick);
+        }
         set
     }
 

@@ -70,7 +70,9 @@ impl<'a> Writer<'a> {
 
     fn conjunctions(&mut self, condition: &Condition) -> Vec<String> {
         let parts = condition.written(self.language);
-        parts.iter().for_each(|part| self.mark_read(part));
+        for part in parts.iter() {
+            self.mark_read(part);
+        }
         parts
     }
 
@@ -115,7 +117,8 @@ impl<'a> Writer<'a> {
 
     /// The fields that say when a goal is selected, and with which argument.
     fn selection(&mut self, goal: &Goal) -> Vec<String> {
-        let (mut fields, choice) = (Vec::new(), goal.actions.choice.as_ref());
+        let mut fields = Vec::new();
+        let choice = goal.actions.choice.as_ref();
         if let Some(choice) = choice {
             let filter =
                 if choice.filters.is_empty() { "" } else { " where " }.to_owned() + &choice.filters.join(" and ");
@@ -142,11 +145,15 @@ impl<'a> Writer<'a> {
 
     /// The `priority` of a goal's children, and the channels that they claim, which must be held above them too.
     fn group(&mut self, goal: &Goal, path: &str, trail: &[String]) -> (Vec<String>, Vec<usize>) {
-        let (channels, first) = (goal.channels(), self.channels + 1);
+        let channels = goal.channels();
+        let first = self.channels + 1;
         self.channels += channels.iter().flat_map(IndexMap::values).flatten().max().map_or(0, |last| last + 1);
-        let (mut lines, mut claimed, mut names) = (Vec::new(), IndexSet::new(), Names::default());
+        let mut lines = Vec::new();
+        let mut claimed = IndexSet::new();
+        let mut names = Names::default();
         for (place, child) in goal.children.iter().enumerate() {
-            let (ticks, runs) = (child.active.count(), self.language.features.firsts(&child.active).count());
+            let ticks = child.active.count();
+            let runs = self.language.features.firsts(&child.active).count();
             if !child.is_learned() {
                 lines.push(format!(
                     "// `{}` is left out: nothing sensed tells its {ticks} ticks from the others.",
@@ -155,7 +162,8 @@ impl<'a> Writer<'a> {
                 continue;
             }
             let name = names.fresh(&child.name);
-            let (path, trail) = (format!("{path}{name}"), [trail, std::slice::from_ref(&child.name)].concat());
+            let path = format!("{path}{name}");
+            let trail = [trail, std::slice::from_ref(&child.name)].concat();
             self.goals.insert(path.clone(), trail.clone());
             let mut fields = self.selection(child);
             for (field, is_held) in [("on_start", false), ("hold", true)] {

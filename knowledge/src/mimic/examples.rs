@@ -12,8 +12,9 @@ const PRICE: f32 = 0.2;
 #[derive(Clone)]
 pub(super) struct Sample(Vec<(u32, f32, u64)>);
 
+/// The ticks in which a condition should hold, and those in which it should not.
 #[derive(Clone)]
-pub(super) struct Lesson {
+pub(super) struct Examples {
     pub(super) positive: Sample,
     pub(super) negative: Sample,
     /// The weight of errors that a test must save to be worth its place.
@@ -40,14 +41,14 @@ impl Sample {
         self.0.iter().map(|&(place, weight, word)| weight * (word & others[place as usize]).count_ones() as f32).sum()
     }
 
-    /// The same for each test of a block.
+    /// For each test of a block, the weight of its ticks in which that test holds.
     pub(super) fn within_each(&self, block: &Block) -> Vec<f32> {
         let mut sums = vec![0.0; block.tests.len()];
         for &(place, weight, word) in &self.0 {
             let others = &block.words[place as usize * sums.len()..][..sums.len()];
-            sums.iter_mut()
-                .zip(others)
-                .for_each(|(sum, other)| *sum += weight * (word & other).count_ones() as i32 as f32);
+            for (sum, other) in sums.iter_mut().zip(others) {
+                *sum += weight * (word & other).count_ones() as i32 as f32;
+            }
         }
         sums
     }
@@ -57,11 +58,17 @@ impl Sample {
         if self.0.len() <= words {
             return self.clone();
         }
-        let (quota, mut owed) = (self.total() / words as f32, 0.0);
+        let quota = self.total() / words as f32;
+        let mut owed = 0.0;
         let keep = |&(place, weight, word): &(u32, f32, u64)| {
             let chance = (weight * word.count_ones() as f32 / quota).min(1.0);
             owed += chance;
-            (owed >= 0.5).then(|| owed -= 1.0).map(|()| (place, weight / chance, word))
+            if owed >= 0.5 {
+                owed -= 1.0;
+                Some((place, weight / chance, word))
+            } else {
+                None
+            }
         };
         Self(self.0.iter().filter_map(keep).collect())
     }
@@ -77,7 +84,7 @@ impl Sample {
     }
 }
 
-impl Lesson {
+impl Examples {
     /// Each side is sets of ticks that do not overlap, with the weight of a tick in each.
     pub(super) fn weighted(positive: &[(Ticks, f32)], negative: &[(Ticks, f32)]) -> Self {
         // Neighbouring ticks are nearly alike, so the evidence is counted in stretches.
@@ -88,7 +95,8 @@ impl Lesson {
                 .map_or(0, |it| it.firsts().count())
         };
         let evidence = stretches(positive).min(stretches(negative)).max(1) as f32;
-        let (positive, negative) = (Sample::new(positive), Sample::new(negative));
+        let positive = Sample::new(positive);
+        let negative = Sample::new(negative);
         Self { price: PRICE * positive.total().min(negative.total()) / evidence.sqrt(), positive, negative }
     }
 
