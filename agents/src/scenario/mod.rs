@@ -33,7 +33,7 @@ pub use self::{
     any_game::AnyGame,
     circuits::{circuits, is_circuit, load_circuit},
     games::load_circuit_for,
-    setup::MOST_PLAYERS,
+    setup::MAX_PLAYERS,
 };
 use self::{
     file::{FieldError, ScenarioFile, is_file_of},
@@ -206,14 +206,14 @@ impl Scenario {
         if self.seats == 0 {
             return Err(FieldError::new("seats", "a match needs at least one seat"));
         }
-        if self.seats > MOST_PLAYERS {
-            return Err(FieldError::new("seats", format!("a match has at most {MOST_PLAYERS} seats")));
+        if self.seats > MAX_PLAYERS {
+            return Err(FieldError::new("seats", format!("a match has at most {MAX_PLAYERS} seats")));
         }
         if let Some(budget) = &self.budget {
             check_budget(budget).map_err(|error| error.within("budget"))?;
         }
-        if self.count.is_some_and(|count| !(1..=MOST_PLAYERS).contains(&count)) {
-            return Err(FieldError::new("count", format!("`count` is from 1 to {MOST_PLAYERS}")));
+        if self.count.is_some_and(|count| !(1..=MAX_PLAYERS).contains(&count)) {
+            return Err(FieldError::new("count", format!("`count` is from 1 to {MAX_PLAYERS}")));
         }
         self.game.check(self.seats).map_err(|error| error.within("game"))
     }

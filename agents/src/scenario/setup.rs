@@ -12,7 +12,7 @@ use super::{
 };
 
 /// The most players in a scenario.
-pub const MOST_PLAYERS: usize = 1_000_000;
+pub const MAX_PLAYERS: usize = 1_000_000;
 
 /// One game's settings, as a scenario's `game` field gives them.
 ///

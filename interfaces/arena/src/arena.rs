@@ -14,7 +14,7 @@ use crate::{
     everyday::{self, Everyday},
     explosives,
     fighter::Life,
-    items::Goods,
+    items::Pickup,
     messages::Messages,
     movement::{Motion, Movement},
     rules::Rules,
@@ -93,7 +93,8 @@ impl Arena {
     /// # Panics
     /// If there is no such player.
     pub fn give(&mut self, player: usize, marker: char) -> bool {
-        Goods::marked(marker).is_some_and(|goods| self.state.fighters[player].pick_up(goods, self.state.stage.movement))
+        Pickup::marked(marker)
+            .is_some_and(|pickup| self.state.fighters[player].pick_up(pickup, self.state.stage.movement))
     }
 
     /// Sets a player's health, to 1 or more.

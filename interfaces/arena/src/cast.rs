@@ -7,7 +7,7 @@ use serde::Deserialize;
 use tercel_api::{Events, Feedback};
 use tercel_body::{Order, orientation};
 
-use crate::{everyday::Everyday, items::Goods, movement::Motion, rules::Rules, stage::Stage, state::MatchState};
+use crate::{everyday::Everyday, items::Pickup, movement::Motion, rules::Rules, stage::Stage, state::MatchState};
 
 /// A cell's column and row, counted from 1 at the north-western corner.
 type Cell = (usize, usize);
@@ -238,8 +238,8 @@ fn apply_member(cast: &Cast, state: &mut MatchState, player: usize) -> Result<()
             state.teams.len() - 1
         })
     });
-    if state.teams.len() > Rules::MOST_TEAMS.into() {
-        return fault(name, format!("there are at most {} teams", Rules::MOST_TEAMS));
+    if state.teams.len() > Rules::MAX_TEAMS.into() {
+        return fault(name, format!("there are at most {} teams", Rules::MAX_TEAMS));
     }
     let leader = member.leader.as_deref().map(|leader| cast.find(leader)).transpose()?;
     let leader = leader.filter(|&leader| leader < state.fighters.len() && leader != player);
@@ -249,13 +249,13 @@ fn apply_member(cast: &Cast, state: &mut MatchState, player: usize) -> Result<()
     fighter.motion = Motion::new(stage.movement, locate(&stage, name, member.at)?, orientation(member.facing, 0.0));
     fighter.health = member.health.unwrap_or(fighter.health);
     for marker in member.gear.chars() {
-        let Some(goods) = Goods::marked(marker) else {
+        let Some(pickup) = Pickup::marked(marker) else {
             return fault(
                 name,
                 format!("{marker:?} in the `gear` of `{name}` is no item; the items are h a b s m r l g"),
             );
         };
-        fighter.person.gear.push(goods);
+        fighter.person.gear.push(pickup);
     }
     fighter.equip(stage.movement);
     let person = &mut fighter.person;

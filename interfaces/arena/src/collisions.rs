@@ -100,11 +100,11 @@ pub(crate) fn finish_move(state: &mut MatchState, player: usize, events: &mut Ev
     let start = state.before[player].map_or(motion.centre(), |before| before.centre());
     let way = motion.centre() - start;
     for item in stage.item_grid.near(motion.position, 5.0) {
-        let (position, goods) = stage.items[item];
+        let (position, pickup) = stage.items[item];
         let offset = position + Vec3::Z * motion.height / 2.0 - start;
         let closest = offset - way * (offset.dot(way) / way.length_squared().max(1e-6)).clamp(0.0, 1.0);
         let is_touched = state.is_item_present(item) && closest.length() < motion.radius + ITEM[0] + 0.2;
-        if is_touched && state.fighters[player].pick_up(goods, stage.movement) {
+        if is_touched && state.fighters[player].pick_up(pickup, stage.movement) {
             state.items[item] = state.tick + u64::from(RESPAWN);
             state.fighters[player].stats.items += 1;
             state.make_sound("pickup", player, FOOTSTEPS);

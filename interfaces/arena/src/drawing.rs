@@ -6,8 +6,8 @@ use tercel_body::{Entity, arrow, on_page};
 
 use crate::{
     combat::{Combat, Tracer},
-    items::{Goods, ITEM},
-    level::{CELL, Cell, Marker},
+    items::{ITEM, Pickup},
+    level::layout::{CELL, Cell, Marker},
     stage::{BARREL, CRATE, FURNITURE, PILLAR, Stage, centre, rectangles},
     state::MatchState,
 };
@@ -35,12 +35,12 @@ fn cell_colour(cell: Cell, is_aloft: bool) -> Option<Colour> {
 }
 
 /// An item's glyph, its colour, and the viewer's colour.
-fn appearance(goods: Goods) -> (&'static str, u8, Colour) {
-    match goods {
-        Goods::Health => ("+ ", 41, 0x5FD68B),
-        Goods::Armour => ("A ", 81, 0x63C7E8),
-        Goods::Ammo => ("= ", 180, 0xB8A27A),
-        Goods::Weapon(weapon) => (["", "s ", "m ", "r ", "l ", "g "][weapon], 220, 0xE8D27A),
+fn appearance(pickup: Pickup) -> (&'static str, u8, Colour) {
+    match pickup {
+        Pickup::Health => ("+ ", 41, 0x5FD68B),
+        Pickup::Armour => ("A ", 81, 0x63C7E8),
+        Pickup::Ammo => ("= ", 180, 0xB8A27A),
+        Pickup::Weapon(weapon) => (["", "s ", "m ", "r ", "l ", "g "][weapon], 220, 0xE8D27A),
     }
 }
 
@@ -99,7 +99,7 @@ impl Stage {
     }
 }
 
-fn present_items(state: &MatchState) -> impl Iterator<Item = (Vec3, Goods)> {
+fn present_items(state: &MatchState) -> impl Iterator<Item = (Vec3, Pickup)> {
     state.stage.items.iter().zip(&state.items).filter(|(_, from)| **from <= state.tick).map(|(item, _)| *item)
 }
 
@@ -108,8 +108,8 @@ fn present_barrels(state: &MatchState) -> impl Iterator<Item = Vec3> {
 }
 
 pub(crate) fn draw_scene(state: &MatchState, combat: &Combat, scene: &mut Scene) {
-    for (place, goods) in present_items(state) {
-        scene.disc(rounded_on_page(place), ITEM[0], appearance(goods).2);
+    for (place, pickup) in present_items(state) {
+        scene.disc(rounded_on_page(place), ITEM[0], appearance(pickup).2);
     }
     for place in present_barrels(state) {
         scene.disc(rounded_on_page(place), BARREL[0], 0xB5533C);
@@ -161,8 +161,8 @@ pub(crate) fn draw_picture(state: &MatchState, combat: &Combat, players: impl It
             picture[row + 1][column + 1] = Glyph { text, colour };
         }
     };
-    for (place, goods) in present_items(state) {
-        put(place, appearance(goods).0, appearance(goods).1);
+    for (place, pickup) in present_items(state) {
+        put(place, appearance(pickup).0, appearance(pickup).1);
     }
     for place in present_barrels(state) {
         put(place, "o ", 166);

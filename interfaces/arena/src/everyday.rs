@@ -7,7 +7,7 @@ use tercel_body::{Keys, Sound};
 use crate::{
     fighter::{Offer, Pastime},
     keys,
-    level::Prop,
+    level::layout::Prop,
     movement::TICKS_A_SECOND,
     stage::Stage,
     state::{FIGHTING, MatchState, REACH},

@@ -5,7 +5,7 @@ use glam::Vec3;
 use tercel_body::{Keys, Order};
 
 use crate::{
-    items::Goods,
+    items::Pickup,
     movement::{Motion, Movement},
     weapons::WEAPONS,
 };
@@ -84,7 +84,7 @@ pub(crate) struct Person {
     /// The named places that only this player knows.
     pub(crate) places: Vec<(String, Vec3)>,
     /// What it starts each life with.
-    pub(crate) gear: Vec<Goods>,
+    pub(crate) gear: Vec<Pickup>,
     /// How many charges and grenades it has.
     pub(crate) carried: [u32; 2],
     /// Which of those two it would use next.
@@ -178,23 +178,23 @@ impl Fighter {
     /// Gives it its gear, with the last weapon of each slot in hand.
     pub(crate) fn equip(&mut self, movement: Movement) {
         for index in 0..self.person.gear.len() {
-            let goods = self.person.gear[index];
-            self.pick_up(goods, movement);
-            if let Goods::Weapon(weapon) = goods {
+            let pickup = self.person.gear[index];
+            self.pick_up(pickup, movement);
+            if let Pickup::Weapon(weapon) = pickup {
                 self.hands[movement.guns()[weapon].slot as usize].weapon = Some(weapon);
             }
         }
     }
 
     /// Takes an item. Returns false if the item does it no good, and should be left lying.
-    pub(crate) fn pick_up(&mut self, goods: Goods, movement: Movement) -> bool {
+    pub(crate) fn pick_up(&mut self, pickup: Pickup, movement: Movement) -> bool {
         if self.person.has_surrendered {
             return false;
         }
-        match goods {
-            Goods::Health => top_up(&mut self.health, HEALTH_PER_ITEM),
-            Goods::Armour => top_up(&mut self.armour, ARMOUR_PER_ITEM),
-            Goods::Ammo => {
+        match pickup {
+            Pickup::Health => top_up(&mut self.health, HEALTH_PER_ITEM),
+            Pickup::Armour => top_up(&mut self.armour, ARMOUR_PER_ITEM),
+            Pickup::Ammo => {
                 let mut is_useful = false;
                 for weapon in 0..WEAPONS {
                     if self.shots[weapon].is_some() {
@@ -203,7 +203,7 @@ impl Fighter {
                 }
                 is_useful
             }
-            Goods::Weapon(weapon) => {
+            Pickup::Weapon(weapon) => {
                 self.hands[movement.guns()[weapon].slot as usize].weapon.get_or_insert(weapon);
                 self.add_ammo(weapon, movement)
             }

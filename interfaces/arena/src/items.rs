@@ -10,7 +10,7 @@ pub(crate) const RESPAWN: u32 = 200;
 pub(crate) const ITEM: [f32; 2] = [0.4, 0.8];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Goods {
+pub(crate) enum Pickup {
     Health,
     Armour,
     /// Ammunition for every weapon that is carried.
@@ -19,7 +19,7 @@ pub(crate) enum Goods {
     Weapon(usize),
 }
 
-impl Goods {
+impl Pickup {
     /// The item that this character stands for in a level.
     pub(crate) fn marked(marker: char) -> Option<Self> {
         match marker {

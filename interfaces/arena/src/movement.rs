@@ -7,7 +7,7 @@ use tercel_body::{Build, Controls, Keys, Posture};
 use crate::{
     items::RESPAWN,
     keys::OWN_KEYS,
-    level::CELL,
+    level::layout::CELL,
     solids::{Solids, bounds},
     weapons::{Gun, IN_FLIGHT, ON_FOOT, WEAPONS},
 };

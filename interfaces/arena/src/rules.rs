@@ -38,7 +38,7 @@ pub struct Day {
 
 impl Rules {
     /// Each team has a colour, and there are this many. More teams count as this many.
-    pub const MOST_TEAMS: u8 = PLAYER_COLOURS.len() as u8;
+    pub const MAX_TEAMS: u8 = PLAYER_COLOURS.len() as u8;
 }
 
 impl Default for Rules {

@@ -10,8 +10,11 @@ use tercel_body::{Build, Graph, Terrain};
 
 use crate::{
     grid::Grid,
-    items::Goods,
-    level::{CELL, Cell, Layout, Level, LevelError, Marker, Prop},
+    items::Pickup,
+    level::{
+        Level, LevelError,
+        layout::{CELL, Cell, Layout, Marker, Prop},
+    },
     movement::{Movement, STEP},
     solids::{Solids, bounds},
 };
@@ -59,7 +62,7 @@ pub struct Stage {
     graph: Option<Arc<Graph>>,
     /// The starts, each with the team that it is kept for.
     pub(crate) spawns: Vec<(Vec3, Option<u32>)>,
-    pub(crate) items: Vec<(Vec3, Goods)>,
+    pub(crate) items: Vec<(Vec3, Pickup)>,
     pub(crate) item_grid: Grid,
     pub(crate) barrels: Vec<Vec3>,
     pub(crate) barrel_grid: Grid,
@@ -161,7 +164,7 @@ impl Stage {
 
     /// Where players start, named `start`, and where its items are, each with its `classname`.
     pub fn places(&self) -> impl Iterator<Item = (&'static str, Vec3)> {
-        let items = self.items.iter().map(|&(place, goods)| (goods.describe(self.movement.guns()).1, place));
+        let items = self.items.iter().map(|&(place, pickup)| (pickup.describe(self.movement.guns()).1, place));
         self.spawns.iter().map(|&(place, _)| ("start", place)).chain(items)
     }
 
@@ -190,7 +193,7 @@ impl Stage {
         for (&by, &(place, marker)) in offsets.iter().flat_map(|by| markers.iter().map(move |marker| (by, marker))) {
             match marker {
                 Marker::Spawn(team) => spawns.push((spot(&layout, movement, place) + by, team)),
-                Marker::Item(goods) => items.push((spot(&layout, movement, place) + by, goods)),
+                Marker::Item(pickup) => items.push((spot(&layout, movement, place) + by, pickup)),
                 Marker::Barrel => barrels.push(spot(&layout, Movement::Foot, place) + by),
                 Marker::Prop(prop) => props.push((spot(&layout, Movement::Foot, place) + by, prop)),
                 Marker::HelperNode => helper_nodes.push(spot(&layout, movement, place) + by),

@@ -57,7 +57,7 @@ impl MatchState {
         let teams = if rules.teams > 1 { rules.teams.into() } else { 0 };
         Self {
             stage: stage.clone(),
-            rules: Rules { teams: rules.teams.min(Rules::MOST_TEAMS), ..rules },
+            rules: Rules { teams: rules.teams.min(Rules::MAX_TEAMS), ..rules },
             random: Random::new(seed),
             tick: 0,
             fighters: Vec::new(),

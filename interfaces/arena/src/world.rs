@@ -9,7 +9,7 @@ use crate::{
     entities::{self, PROJECTILE_WIDTH},
     explosives::EXPLOSIVES,
     fighter::Life,
-    level::Prop,
+    level::layout::Prop,
     movement::Movement,
     state::LOUDEST,
 };

@@ -16,7 +16,7 @@ use tercel::{
     Game, Session, create_log,
     log::Recording,
     report::{EventHistory, Results},
-    scenario::{self, AnyGame, MOST_PLAYERS},
+    scenario::{self, AnyGame, MAX_PLAYERS},
 };
 
 use crate::{
@@ -77,8 +77,8 @@ impl Match<'_> {
 impl Scenario {
     #[new]
     fn new(source: PathBuf, map: Option<PathBuf>, players: Vec<PathBuf>, count: Option<usize>) -> PyResult<Self> {
-        if count.is_some_and(|count| !(1..=MOST_PLAYERS).contains(&count)) {
-            return Err(PyValueError::new_err(format!("`count` is from 1 to {MOST_PLAYERS}")));
+        if count.is_some_and(|count| !(1..=MAX_PLAYERS).contains(&count)) {
+            return Err(PyValueError::new_err(format!("`count` is from 1 to {MAX_PLAYERS}")));
         }
         guarded(|| {
             let mut scenario = scenario::Scenario::load_on(source, map.as_deref()).map_err(load_error)?;

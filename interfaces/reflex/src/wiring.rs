@@ -12,10 +12,10 @@ use crate::design::{Adaptation, CircuitError, Design, Named, Unit, Weight};
 
 /// The newest version of the format.
 const VERSION: u32 = 1;
-const MOST_UNITS: usize = 4_096;
-const MOST_WIRES: usize = 64;
-const DEEPEST: usize = 16;
-const LARGEST: f32 = 1e6;
+const MAX_UNITS: usize = 4_096;
+const MAX_WIRES: usize = 64;
+const MAX_DEPTH: usize = 16;
+const MAX_MAGNITUDE: f32 = 1e6;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
@@ -89,7 +89,7 @@ impl<W> Unit<W> {
 
 /// What is wrong with a unit's numbers.
 fn fault(unit: &Unit) -> Option<&'static str> {
-    let is_sane = |number: &f32| number.abs() <= LARGEST;
+    let is_sane = |number: &f32| number.abs() <= MAX_MAGNITUDE;
     let is_sound = |(_, weight): &(String, Weight<String>)| match weight {
         Weight::Fixed(weight) => is_sane(weight),
         Weight::Adaptive(it) => {
@@ -101,8 +101,8 @@ fn fault(unit: &Unit) -> Option<&'static str> {
         Unit::Sum(_) | Unit::Average(_) | Unit::WinnerTakesAll(_) | Unit::WeightedSum(_) | Unit::WeightedAverage(_)
     );
     match unit {
-        _ if takes_several && !(1..=MOST_WIRES).contains(&unit.wires().len()) => Some("needs 1 to 64 wires"),
-        Unit::Sensor { gain, most, .. } if !(0.0..=LARGEST).contains(gain) || !(0.0..=1.0).contains(most) => {
+        _ if takes_several && !(1..=MAX_WIRES).contains(&unit.wires().len()) => Some("needs 1 to 64 wires"),
+        Unit::Sensor { gain, most, .. } if !(0.0..=MAX_MAGNITUDE).contains(gain) || !(0.0..=1.0).contains(most) => {
             Some("needs a `gain` from 0 to a million, and a `most` from 0 to 1")
         }
         Unit::Setting(value) if !(-1.0..=1.0).contains(value) => Some("needs a value from -1 to 1"),
@@ -110,7 +110,9 @@ fn fault(unit: &Unit) -> Option<&'static str> {
         Unit::Constant(_, number) | Unit::Threshold(_, number) if !is_sane(number) => {
             Some("needs a number of at most a million")
         }
-        Unit::Gaussian(_, centre, width) if !(-1.0..=1.0).contains(centre) || !(0.001..=LARGEST).contains(width) => {
+        Unit::Gaussian(_, centre, width)
+            if !(-1.0..=1.0).contains(centre) || !(0.001..=MAX_MAGNITUDE).contains(width) =>
+        {
             Some("needs a centre from -1 to 1, and a width of 0.001 or more")
         }
         Unit::WeightedSum(terms) | Unit::WeightedAverage(terms) if !terms.iter().all(is_sound) => {
@@ -121,7 +123,7 @@ fn fault(unit: &Unit) -> Option<&'static str> {
 }
 
 /// A unit whose wires are still names. They are looked up behind `scope`.
-struct Loose {
+struct UnresolvedUnit {
     name: String,
     scope: String,
     unit: Unit,
@@ -136,24 +138,24 @@ struct Instance<'a> {
     depth: usize,
 }
 
-fn write_out(
+fn expand_parts(
     design: &Design,
     (units, start): (&Named<Unit>, &Place),
     within: &Instance,
-    out: &mut Vec<Loose>,
+    out: &mut Vec<UnresolvedUnit>,
 ) -> Result<(), CircuitError> {
     for (index, (name, unit)) in units.0.iter().enumerate() {
         let is_repeat = units.index(name) != Some(index);
         let place = start.item(index);
         let error = |what: &str| Err(CircuitError::new(place.clone(), format!("`{name}` {what}")));
-        let mut loose = Loose {
+        let mut unresolved = UnresolvedUnit {
             name: format!("{}{name}", within.prefix),
             scope: within.prefix.clone(),
             unit: unit.clone(),
             place: place.clone(),
         };
-        if out.len() >= MOST_UNITS || within.depth > DEEPEST {
-            return error(&format!("is too much: a circuit has at most {MOST_UNITS} units, in parts {DEEPEST} deep"));
+        if out.len() >= MAX_UNITS || within.depth > MAX_DEPTH {
+            return error(&format!("is too much: a circuit has at most {MAX_UNITS} units, in parts {MAX_DEPTH} deep"));
         } else if is_repeat || name.is_empty() || name.contains('.') {
             return error(if is_repeat {
                 "is defined twice"
@@ -170,13 +172,14 @@ fn write_out(
                 let missing = || {
                     CircuitError::new(
                         user.clone(),
-                        format!("the input `{}` is dangling: nothing is wired to it", loose.name),
+                        format!("the input `{}` is dangling: nothing is wired to it", unresolved.name),
                     )
                 };
                 let wire = within.wires.get(name).ok_or_else(missing)?;
                 // An input stands where its wire is written, in the map that is the second item of `Part(...)`.
                 let place = user.item(1).field(name);
-                loose = Loose { scope: scope.into(), unit: Unit::Through(wire.clone()), place, ..loose };
+                unresolved =
+                    UnresolvedUnit { scope: scope.into(), unit: Unit::Through(wire.clone()), place, ..unresolved };
             }
             Unit::Part(part, wires) => {
                 let inner = design
@@ -192,18 +195,18 @@ fn write_out(
                     ));
                 }
                 let instance = Instance {
-                    prefix: format!("{}.", loose.name),
+                    prefix: format!("{}.", unresolved.name),
                     wires,
                     outer: (&within.prefix, &place),
                     depth: within.depth + 1,
                 };
-                write_out(design, (inner, &Place::of("parts").field(part)), &instance, out)?;
+                expand_parts(design, (inner, &Place::of("parts").field(part)), &instance, out)?;
                 // It counts towards the limit, so that parts made only of parts cannot multiply without end.
-                loose.unit = Unit::Input;
+                unresolved.unit = Unit::Input;
             }
             _ => {}
         }
-        out.push(loose);
+        out.push(unresolved);
     }
     Ok(())
 }
@@ -214,15 +217,14 @@ pub(crate) fn wire(design: &Design) -> Result<Vec<Node>, CircuitError> {
         let message = format!("this circuit is of version {}, but the newest known here is {VERSION}", design.version);
         return Err(CircuitError::new(Place::of("version"), message));
     }
-    let (mut all, top) = (
-        Vec::new(),
-        Instance { prefix: String::new(), wires: &Named::default(), outer: ("", &Place::default()), depth: 0 },
-    );
-    write_out(design, (&design.units, &Place::of("units")), &top, &mut all)?;
-    all.retain(|loose| !matches!(loose.unit, Unit::Input));
-    let numbers: HashMap<_, _> = all.iter().enumerate().map(|(number, loose)| (&loose.name, number)).collect();
+    let mut all = Vec::new();
+    let top = Instance { prefix: String::new(), wires: &Named::default(), outer: ("", &Place::default()), depth: 0 };
+    expand_parts(design, (&design.units, &Place::of("units")), &top, &mut all)?;
+    all.retain(|unresolved| !matches!(unresolved.unit, Unit::Input));
+    let numbers: HashMap<_, _> =
+        all.iter().enumerate().map(|(number, unresolved)| (&unresolved.name, number)).collect();
     let mut graph = DiGraph::<Node, ()>::new();
-    for Loose { name, scope, unit, place } in &all {
+    for UnresolvedUnit { name, scope, unit, place } in &all {
         let dangling = |wire: &String| {
             CircuitError::new(place.string(wire), format!("a wire of `{name}` is dangling: there is no unit `{wire}`"))
         };
@@ -244,7 +246,9 @@ pub(crate) fn wire(design: &Design) -> Result<Vec<Node>, CircuitError> {
         CircuitError::new(place, format!("the loop through {} has no delay; put a `Buffer` in it", names.join(", ")))
     })?;
     let mut places = vec![0; order.len()];
-    order.iter().enumerate().for_each(|(place, node)| places[node.index()] = place);
+    for (place, node) in order.iter().enumerate() {
+        places[node.index()] = place;
+    }
     let placed = |&node: &NodeIndex| {
         Ok(Node { unit: graph[node].unit.rewired(|&wire, _| Ok(places[wire]))?, ..graph[node].clone() })
     };

@@ -9,7 +9,7 @@ use clap::builder::RangedU64ValueParser;
 use indexmap::IndexMap;
 use tercel::{
     Game, KnowledgeBase, Loaded, Loader, Session,
-    scenario::{AnyGame, MOST_PLAYERS, Scenario},
+    scenario::{AnyGame, MAX_PLAYERS, Scenario},
 };
 
 use super::{
@@ -29,7 +29,7 @@ pub(crate) struct ScenarioOptions {
     #[arg(long, value_name = "KNOWLEDGE")]
     with: Vec<PathBuf>,
     /// Repeat the players up to this many; those that one match cannot hold play more matches side by side
-    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MOST_PLAYERS as u64))]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_PLAYERS as u64))]
     count: Option<usize>,
     /// Stop after this many ticks [default: as the scenario says]
     #[arg(long, value_name = "N")]

@@ -21,7 +21,7 @@ use crate::scenario::{
 };
 
 /// The most players in the trial match with which loading checks a cast.
-const MOST_TRIAL_PLAYERS: usize = 1000;
+const MAX_TRIAL_PLAYERS: usize = 1000;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -98,7 +98,7 @@ impl ArenaSetup {
             let message = format!("`{name}` has no start for team {}; it needs an `S`", team + 1);
             return Err(file.error_at_field("rules.teams", message));
         }
-        let trial = Arena::new(stage, self.rules, self.cast.len().min(MOST_TRIAL_PLAYERS), 0);
+        let trial = Arena::new(stage, self.rules, self.cast.len().min(MAX_TRIAL_PLAYERS), 0);
         match trial.with_cast(&self.cast) {
             Ok(_) => Ok(()),
             Err(error) if error.near == "cast" => Err(file.error_at_field("cast", error.to_string())),
@@ -148,8 +148,8 @@ impl GameSetup for ArenaSetup {
         if self.players_per_tile == Some(0) {
             return Err(FieldError::new("players_per_tile", "a tile holds at least one player"));
         }
-        if self.rules.teams > Rules::MOST_TEAMS {
-            return Err(FieldError::new("rules.teams", format!("there are at most {} teams", Rules::MOST_TEAMS)));
+        if self.rules.teams > Rules::MAX_TEAMS {
+            return Err(FieldError::new("rules.teams", format!("there are at most {} teams", Rules::MAX_TEAMS)));
         }
         if self.rules.magazine == Some(0) {
             return Err(FieldError::new("rules.magazine", "a magazine holds at least one shot"));

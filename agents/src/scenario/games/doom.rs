@@ -18,7 +18,7 @@ use crate::scenario::{
 };
 
 /// Each player takes two processes: a Doom and a Python.
-const MOST_PLAYERS: usize = 32;
+const MAX_PLAYERS: usize = 32;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(transparent)]
@@ -30,9 +30,9 @@ impl GameSetup for DoomSetup {
     }
 
     fn start(&self, players: usize, _seats: usize, seed: u64) -> Result<AnyGame, Diagnostic> {
-        if players > MOST_PLAYERS {
+        if players > MAX_PLAYERS {
             return Err(Diagnostic::error(format!(
-                "each player has a Doom of its own, so there are at most {MOST_PLAYERS}"
+                "each player has a Doom of its own, so there are at most {MAX_PLAYERS}"
             )));
         }
         let mut setup = self.0.clone();

@@ -19,10 +19,10 @@ use crate::scenario::{
     any_game::AnyGame,
     circuits::{self, is_circuit},
     file::{FieldError, ScenarioFile},
-    setup::{CircuitHost, GameSetup, MOST_PLAYERS, PlayerOverrides},
+    setup::{CircuitHost, GameSetup, MAX_PLAYERS, PlayerOverrides},
 };
 
-const MOST_CIRCUITS: usize = 64;
+const MAX_CIRCUITS: usize = 64;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -96,11 +96,11 @@ impl<H: FromSetup> GameSetup for HabitatSetup<H> {
     }
 
     fn check(&self, _seats: usize) -> Result<(), FieldError> {
-        if !(1..=MOST_CIRCUITS).contains(&self.circuits.len()) {
-            return Err(FieldError::new("circuits", format!("a habitat has 1 to {MOST_CIRCUITS} circuits")));
+        if !(1..=MAX_CIRCUITS).contains(&self.circuits.len()) {
+            return Err(FieldError::new("circuits", format!("a habitat has 1 to {MAX_CIRCUITS} circuits")));
         }
-        if !(1..=MOST_PLAYERS).contains(&self.creatures) {
-            return Err(FieldError::new("creatures", format!("`creatures` is from 1 to {MOST_PLAYERS}")));
+        if !(1..=MAX_PLAYERS).contains(&self.creatures) {
+            return Err(FieldError::new("creatures", format!("`creatures` is from 1 to {MAX_PLAYERS}")));
         }
         if !(0.0..=0.9).contains(&self.roughness) {
             return Err(FieldError::new("roughness", "`roughness` is from 0 to 0.9"));

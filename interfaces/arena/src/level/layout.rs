@@ -1,14 +1,14 @@
 //! Reads a level's plans into cells, and checks them.
 
 use super::{Level, LevelError, VERSION};
-use crate::items::Goods;
+use crate::items::Pickup;
 
 /// The side of a cell.
 pub(crate) const CELL: f32 = 2.0;
 /// What each digit of a plan adds to a floor's height. A walker climbs one at a time.
 const RISE: f32 = 0.5;
-const MOST_CELLS: usize = 256;
-const MOST_FLOORS: usize = 8;
+const MAX_CELLS: usize = 256;
+const MAX_FLOORS: usize = 8;
 const HIGHEST: f32 = 64.0;
 
 /// What stands in a cell.
@@ -16,7 +16,7 @@ const HIGHEST: f32 = 64.0;
 pub(crate) enum Marker {
     /// With the team that it is kept for.
     Spawn(Option<u32>),
-    Item(Goods),
+    Item(Pickup),
     Crate,
     Pillar,
     Barrel,
@@ -70,16 +70,17 @@ impl Layout {
         } else if !(2.0..=HIGHEST).contains(&level.ceiling) {
             let message = format!("`ceiling` is {}, but should be from 2 to {HIGHEST}", level.ceiling);
             return Err(LevelError::in_field("ceiling", message));
-        } else if !(1..=MOST_FLOORS).contains(&level.floors.len()) {
-            return Err(LevelError::in_field("floors", format!("a level has 1 to {MOST_FLOORS} floors")));
+        } else if !(1..=MAX_FLOORS).contains(&level.floors.len()) {
+            return Err(LevelError::in_field("floors", format!("a level has 1 to {MAX_FLOORS} floors")));
         }
         let first = &level.floors[0].plan;
-        let (rows, columns) = (first.len(), first.first().map_or(0, |row| row.chars().count().div_ceil(2)));
-        if !(1..=MOST_CELLS).contains(&columns) || rows > MOST_CELLS {
+        let rows = first.len();
+        let columns = first.first().map_or(0, |row| row.chars().count().div_ceil(2));
+        if !(1..=MAX_CELLS).contains(&columns) || rows > MAX_CELLS {
             return Err(LevelError::in_floor(
                 0,
                 "plan",
-                format!("a plan has 1 to {MOST_CELLS} rows, of 1 to {MOST_CELLS} cells"),
+                format!("a plan has 1 to {MAX_CELLS} rows, of 1 to {MAX_CELLS} cells"),
             ));
         }
         let mut layout = Self { columns, rows, ceiling: level.ceiling, floors: Vec::new() };
@@ -111,7 +112,8 @@ impl Layout {
         for (row, text) in plan.iter().enumerate() {
             let characters: Vec<_> = text.chars().take(2 * self.columns + 1).collect();
             if characters.len() != 2 * self.columns {
-                let (length, columns) = (text.chars().count(), self.columns);
+                let length = text.chars().count();
+                let columns = self.columns;
                 let what = format!("the row has {length} characters, but {columns} cells take {}", 2 * columns);
                 return Err(LevelError::in_plan([floor, row, length.min(2 * columns)], what));
             }
@@ -129,7 +131,8 @@ impl Layout {
             row < self.rows && column < self.columns && cells[row * self.columns + column].is_dark
         };
         let is_shaded = |&index: &usize| {
-            let (row, column) = (index / self.columns, index % self.columns);
+            let row = index / self.columns;
+            let column = index % self.columns;
             let beside =
                 [(row.wrapping_sub(1), column), (row + 1, column), (row, column.wrapping_sub(1)), (row, column + 1)];
             cells[index].marker.is_some()
@@ -188,7 +191,7 @@ fn cell([ground, thing]: [char; 2], height: f32, is_lowest: bool) -> Result<Cell
             .iter()
             .find(|(own, _)| *own == thing)
             .map(|&(_, prop)| Marker::Prop(prop))
-            .or(Goods::marked(thing).map(Marker::Item)),
+            .or(Pickup::marked(thing).map(Marker::Item)),
     };
     match cell.marker {
         None => {

@@ -1,11 +1,9 @@
 //! Level files, as they are written. A [`Level`] is not checked until a stage is made from it.
 
-mod layout;
+pub(crate) mod layout;
 
 use serde::Deserialize;
 use tercel_text::Place;
-
-pub(crate) use self::layout::{CELL, Cell, Layout, Marker, Prop};
 
 /// The newest version of the format.
 const VERSION: u32 = 1;
