@@ -206,7 +206,7 @@ impl Motion {
             let drop = solids.sweep(bounds(self.position, self.radius, self.height), 2, -STEP);
             self.is_on_ground = drop > -STEP;
             if self.is_on_ground {
-                self.position.z = self.position.z + drop;
+                self.position.z += drop;
                 self.velocity.z = 0.0;
                 return;
             }

@@ -13,7 +13,7 @@ pub(crate) fn atan2(y: f32, x: f32) -> f32 {
     libm::atan2f(y, x).to_degrees()
 }
 
-/// The same angle, from -180 to 180.
+/// An angle, brought into the range from -180 to 180.
 pub(crate) fn wrapped(degrees: f32) -> f32 {
     degrees - 360.0 * (degrees / 360.0).round()
 }

@@ -29,7 +29,8 @@ pub(crate) struct Node {
 }
 
 impl<W> Unit<W> {
-    /// The same unit on other wires. `wire` is also told whether a wire is needed only for the next tick.
+    /// This unit with each wire replaced by what `wire` gives for it.
+    /// `wire` is also told whether a wire is needed only for the next tick.
     pub(crate) fn rewired<V, E>(&self, mut wire: impl FnMut(&W, bool) -> Result<V, E>) -> Result<Unit<V>, E> {
         let mut weighted = |terms: &[(W, Weight<W>)]| {
             let term = |(input, weight): &(W, Weight<W>)| {

@@ -61,7 +61,7 @@ struct Report {
 impl Report {
     fn count(&mut self, tick: &Tick) {
         self.ticks = tick.number;
-        self.agents = self.agents + tick.joined.len() as u64;
+        self.agents += tick.joined.len() as u64;
         for call in tick.turns.iter().flat_map(|turn| &turn.calls) {
             match call {
                 Call::Commands(orders) => self.commands += orders.len() as u64,
