@@ -158,11 +158,7 @@ impl AgentState {
                 knowledge = &base.0;
             }
             if self.end.is_none() {
-                let mut decider = self.decider(knowledge);
-                if !decider.supports.changes.elements.is_empty() {
-                    decider.decide_elements();
-                }
-                decider.commit();
+                self.decider(knowledge).commit_wave();
             }
             if self.registers.halt {
                 self.halt(knowledge, listeners, applying);

@@ -12,10 +12,28 @@ use crate::{
 };
 
 impl Decider<'_> {
+    /// Brings working memory and the matches into line with all the preferences that have changed.
+    #[inline(never)]
+    pub(crate) fn commit_wave(&mut self) {
+        if !self.supports.changes.elements.is_empty() {
+            self.decide_elements();
+        }
+        self.decide_proposals();
+        follow_changes(self.knowledge, self.memory, self.rete, self.supports);
+    }
+
+    /// Commits what a decision or the host has changed. Ordinary elements whose preferences have changed wait for the
+    /// next wave.
+    #[inline(never)]
+    pub(crate) fn commit(&mut self) {
+        self.decide_proposals();
+        follow_changes(self.knowledge, self.memory, self.rete, self.supports);
+    }
+
     /// Decides the ordinary elements whose preferences have changed, the latest change first: so a wave's retractions
     /// come before its additions, and those before its o-supported rejects.
-    #[inline]
-    pub(crate) fn decide_elements(&mut self) {
+    #[inline(always)]
+    fn decide_elements(&mut self) {
         let was_quiet = self.supports.changes.highest_state == 0;
         let depth = self.memory.depth();
         while let Some(element) = self.supports.changes.elements.pop() {
@@ -114,9 +132,9 @@ impl Decider<'_> {
         }
     }
 
-    /// Decides the proposals whose preferences have changed, collects garbage, and updates the matches.
-    #[inline]
-    pub(crate) fn commit(&mut self) {
+    /// Decides the proposals whose preferences have changed.
+    #[inline(always)]
+    fn decide_proposals(&mut self) {
         let proposals = &mut self.supports.changes.proposals;
         if proposals.len() > 1 {
             // Retractions come in the matcher's order, which must not reach the ages of the proposals that they hide.
@@ -128,7 +146,6 @@ impl Decider<'_> {
                 None => self.withdraw_proposal(proposal),
             }
         }
-        follow_changes(self.knowledge, self.memory, self.rete, self.supports);
     }
 
     /// Nothing proposes this operator any more, so it is no longer selected either.
@@ -155,7 +172,7 @@ impl Decider<'_> {
     }
 }
 
-/// The part of a commit that leaves the stack alone.
+/// Collects garbage, updates the matches, and frees the records that are no longer needed.
 #[inline(always)]
 fn follow_changes(compiled: &Compiled, memory: &mut Memory, rete: &mut Rete, supports: &mut Supports) {
     supports.end_abandoned(compiled, memory, rete);

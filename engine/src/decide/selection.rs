@@ -46,8 +46,7 @@ impl Decider<'_> {
         self.supports.changes.highest_state = 0;
         self.commit();
         if !self.supports.changes.elements.is_empty() {
-            self.decide_elements();
-            self.commit();
+            self.commit_wave();
         }
         outcome
     }

@@ -49,7 +49,12 @@ impl<'a> PartialMatch<'a> {
 
     #[inline(always)]
     pub(super) fn passes_all(self, symbols: &SharedSymbols, checks: &[Check]) -> bool {
-        checks.iter().all(|check| self.passes(symbols, check))
+        for check in checks {
+            if !self.passes(symbols, check) {
+                return false;
+            }
+        }
+        true
     }
 
     /// A whole match that tests no state belongs to the lowest state that owns something it matched.

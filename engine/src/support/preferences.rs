@@ -36,13 +36,12 @@ impl Supports {
     #[inline(always)]
     pub(crate) fn add_instantiation(&mut self, record: Instantiation) -> InstantiationId {
         let level = record.level;
-        let state = &mut self.states[usize::from(level)];
-        let next = state.first_instantiation;
         let (instantiation, mut instantiations) = self.instantiations.claim();
-        instantiations[instantiation] = Instantiation { next, ..record };
+        instantiations[instantiation] = record;
         if level > TOP {
+            let next = std::mem::replace(&mut self.states[usize::from(level)].first_instantiation, instantiation);
+            instantiations[instantiation].next = next;
             instantiations[next].previous = instantiation;
-            state.first_instantiation = instantiation;
         }
         instantiation
     }
