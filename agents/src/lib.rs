@@ -29,11 +29,11 @@ pub use tercel_api::{
 #[cfg(feature = "body")]
 pub use tercel_body as body;
 pub use tercel_engine::{
-    Agent, AgentId, Augmentation, Brain, Brains, Budget, Change, Command, CommandValue, CompileError, Culprit,
-    Decision, Feedback, Fields, Frame, FrameBudget, HostFunctions, Identifier, Impasse, Kind, KnowledgeBase, Lane,
-    Notices, Object, Observer, Overrun, OwnedCommand, Pace, PathStep, Population, PopulationSnapshot, Random,
-    RateError, Resource, RestoreError, RuleError, Sealed, Sensed, Senses, Snapshot, Spot, Status, Stop, Symbol,
-    TurnObserver, Until, ValueError, Vocabulary, Warning, builtin_functions, explain, log, program,
+    Agent, AgentId, Brain, Brains, Budget, Change, Command, CommandValue, CompileError, Decision, Feedback, Fields,
+    Frame, FrameBudget, HostFunctions, Identifier, Impasse, Kind, KnowledgeBase, Lane, Notices, Object, Observer,
+    Overrun, OwnedCommand, Pace, PathStep, Population, PopulationSnapshot, Random, RateError, Resource, RestoreError,
+    RuleError, RuleRef, Sealed, Sensed, Senses, Snapshot, Spot, Status, Stop, Symbol, TurnObserver, Until, ValueError,
+    Vocabulary, Warning, Wme, builtin_functions, explain, log, program,
 };
 pub use tercel_knowledge::{
     Builtin, Diagnostic, LoadError, Loaded, Loader, Severity, Verdict, Verdicts, builtins, mimic, soar_text,

@@ -148,6 +148,7 @@ fn play_reports_agents_operators_and_events() {
     );
     assert!(tercel(&folder, "play eaters --ticks 2 --watch").1.contains("tick 2"));
     assert!(tercel(&folder, "list").1.contains("forager"));
+    assert!(tercel(&folder, "list --game eaters").1.contains("dont-eat"), "a command with no parameters is listed");
 }
 
 #[test]

@@ -5,7 +5,7 @@
 //!
 //! # Adding a game
 //!
-//! 1. Implement [`Game`](crate::Game) and [`Draw`](crate::Draw) for the game itself.
+//! 1. Implement [`Game`] and [`Draw`](crate::Draw) for the game itself.
 //! 2. Add a file to `games/`, with a struct of the settings that a scenario gives the game. Derive `Clone`, `Debug` and
 //!    `Deserialize` for it, and implement `GameSetup`, of which only `vocabulary` and `start` are required.
 //!    `games/eaters.rs` is the shortest example.

@@ -10,7 +10,7 @@ use crate::{
 impl Agent {
     /// [Senses](Self::sense) a reading, and with it the weights of its personality's communal brain, if it has one.
     pub fn sense_with(&mut self, brains: &Brains, write: impl for<'a, 'reading> FnOnce(&mut Senses<'a, 'reading>)) {
-        if self.knowledge.program().temperament.is_none() {
+        if self.knowledge.program().brain_spec.is_none() {
             return self.sense(write);
         }
         let eligibility = self.take_eligibility();

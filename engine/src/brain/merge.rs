@@ -25,10 +25,10 @@ impl Brain {
     /// `None` if only the other copy has anything to say of the weight.
     fn merged_weight(&self, name: &str, before: &Self, after: &Self) -> Option<f64> {
         let own = *self.weights.get(name).filter(|&own| before.weights.get(name) != Some(own))?;
-        let (start, from, to, (lowest, highest)) = match after.leanings.get(name) {
-            Some(leaning) => {
-                let [start, from, to] = [self, before, after].map(|brain| weight(Some(brain), leaning));
-                (start, from, to, leaning.bounds)
+        let (start, from, to, (lowest, highest)) = match after.tunables.get(name) {
+            Some(tunable) => {
+                let [start, from, to] = [self, before, after].map(|brain| weight(Some(brain), tunable));
+                (start, from, to, tunable.bounds)
             }
             None => {
                 // A host has set it, so its bounds are not known. It goes no further than it has been in either copy.

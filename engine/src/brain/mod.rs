@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use crate::{
     compile::KnowledgeBase,
     io::Senses,
-    program::{Leaning, Temperament},
+    program::{BrainSpec, TunableWeight},
     snapshot::state::Eligible,
     symbol::Random,
 };
@@ -68,13 +68,13 @@ pub struct Brain {
     pub weights: IndexMap<String, f64>,
     /// How the weights that this copy has learned were shipped and bounded, which a [merge](Self::merge) needs.
     #[serde(skip)]
-    leanings: IndexMap<String, Leaning>,
+    tunables: IndexMap<String, TunableWeight>,
 }
 
 /// Brains are equal if they have learned the same.
 impl PartialEq for Brain {
     fn eq(&self, other: &Self) -> bool {
-        let Self { victories, defeats, expectation, weights, leanings: _ } = self;
+        let Self { victories, defeats, expectation, weights, tunables: _ } = self;
         (victories, defeats, expectation, weights)
             == (&other.victories, &other.defeats, &other.expectation, &other.weights)
     }
@@ -94,69 +94,69 @@ pub struct Brains {
 /// One agent's part in its personality's brain: the credit that its next feedback would give.
 #[derive(Clone)]
 pub(crate) struct Eligibility {
-    /// What the agent was given, which has a temperament.
+    /// What the agent was given, which has a brain spec.
     knowledge: KnowledgeBase,
-    /// By leaning: for how many more ticks it has a part in what happens.
+    /// By weight: for how many more ticks it has a part in what happens.
     traces: Vec<u32>,
     /// The weights that it is trying in place of the brain's, or none.
     trial_weights: Vec<f64>,
 }
 
-fn weight(brain: Option<&Brain>, leaning: &Leaning) -> f64 {
-    let learned = brain.and_then(|brain| brain.weights.get(&leaning.operator)).filter(|weight| !weight.is_nan());
-    learned.map_or(leaning.shipped, |weight| weight.max(leaning.bounds.0).min(leaning.bounds.1))
+fn weight(brain: Option<&Brain>, tunable: &TunableWeight) -> f64 {
+    let learned = brain.and_then(|brain| brain.weights.get(&tunable.operator)).filter(|weight| !weight.is_nan());
+    learned.map_or(tunable.shipped, |weight| weight.max(tunable.bounds.0).min(tunable.bounds.1))
 }
 
 impl Eligibility {
     /// None if the knowledge has no brain.
     pub(crate) fn new(knowledge: &KnowledgeBase) -> Option<Box<Self>> {
-        let traces = vec![0; knowledge.program().temperament.as_ref()?.leanings.len()];
+        let traces = vec![0; knowledge.program().brain_spec.as_ref()?.tunables.len()];
         Some(Box::new(Self { knowledge: knowledge.clone(), traces, trial_weights: Vec::new() }))
     }
 
     pub(crate) fn stored(&self) -> Vec<Eligible> {
-        let eligible = |(index, leaning): (usize, &Leaning)| Eligible {
-            operator: leaning.operator.clone(),
+        let eligible = |(index, tunable): (usize, &TunableWeight)| Eligible {
+            operator: tunable.operator.clone(),
             trace: self.traces[index],
             trial: self.trial_weights.get(index).map(|weight| weight.to_bits()),
         };
-        Self::temperament(&self.knowledge).leanings.iter().enumerate().map(eligible).collect()
+        Self::brain_spec(&self.knowledge).tunables.iter().enumerate().map(eligible).collect()
     }
 
     /// Under other knowledge each weight keeps its credit, and a trial goes on if it has all the weights within bounds.
     pub(crate) fn restore(knowledge: &KnowledgeBase, stored: &[Eligible]) -> Option<Box<Self>> {
         let mut eligibility = Self::new(knowledge)?;
-        let temperament = Self::temperament(knowledge);
+        let brain_spec = Self::brain_spec(knowledge);
         let by_name: HashMap<_, _> = stored.iter().map(|it| (&*it.operator, it)).collect();
         let trace =
-            |leaning: &Leaning| by_name.get(&*leaning.operator).map_or(0, |it| it.trace.min(temperament.recall));
-        let trial = |Leaning { operator, bounds, .. }: &Leaning| {
+            |tunable: &TunableWeight| by_name.get(&*tunable.operator).map_or(0, |it| it.trace.min(brain_spec.recall));
+        let trial = |TunableWeight { operator, bounds, .. }: &TunableWeight| {
             Some(f64::from_bits(by_name.get(&**operator)?.trial?)).filter(|it| (bounds.0..=bounds.1).contains(it))
         };
-        eligibility.traces = temperament.leanings.iter().map(trace).collect();
-        eligibility.trial_weights = temperament.leanings.iter().map(trial).collect::<Option<_>>().unwrap_or_default();
+        eligibility.traces = brain_spec.tunables.iter().map(trace).collect();
+        eligibility.trial_weights = brain_spec.tunables.iter().map(trial).collect::<Option<_>>().unwrap_or_default();
         Some(eligibility)
     }
 
-    fn temperament(knowledge: &KnowledgeBase) -> &Temperament {
-        knowledge.program().temperament.as_ref().expect("only knowledge with a temperament has eligibility")
+    fn brain_spec(knowledge: &KnowledgeBase) -> &BrainSpec {
+        knowledge.program().brain_spec.as_ref().expect("only knowledge with a brain spec has eligibility")
     }
 
     pub(crate) fn sense(&self, brains: &Brains, senses: &mut Senses) {
-        let temperament = Self::temperament(&self.knowledge);
-        let brain = brains.personalities.get(&temperament.name);
-        let mut weights = senses.object(Temperament::ATTRIBUTE);
-        for (index, leaning) in temperament.leanings.iter().enumerate() {
+        let brain_spec = Self::brain_spec(&self.knowledge);
+        let brain = brains.personalities.get(&brain_spec.name);
+        let mut weights = senses.object(BrainSpec::ATTRIBUTE);
+        for (index, tunable) in brain_spec.tunables.iter().enumerate() {
             let trial = self.trial_weights.get(index).filter(|_| !brains.are_frozen);
-            weights.set(&leaning.operator, trial.copied().unwrap_or_else(|| weight(brain, leaning)));
+            weights.set(&tunable.operator, trial.copied().unwrap_or_else(|| weight(brain, tunable)));
         }
     }
 
     /// Notes what the agent is doing at the end of its turn. `is_active` tells whether a top operator is selected.
     pub(crate) fn update_traces(&mut self, is_active: impl Fn(&str) -> bool) {
-        let temperament = Self::temperament(&self.knowledge);
-        for (trace, leaning) in self.traces.iter_mut().zip(&temperament.leanings) {
-            *trace = if is_active(&leaning.operator) { temperament.recall } else { trace.saturating_sub(1) };
+        let brain_spec = Self::brain_spec(&self.knowledge);
+        for (trace, tunable) in self.traces.iter_mut().zip(&brain_spec.tunables) {
+            *trace = if is_active(&tunable.operator) { brain_spec.recall } else { trace.saturating_sub(1) };
         }
     }
 
@@ -165,8 +165,8 @@ impl Eligibility {
         if brains.are_frozen {
             return None;
         }
-        let temperament = Self::temperament(&self.knowledge);
-        let brain = brains.personalities.entry(temperament.name.clone()).or_default();
+        let brain_spec = Self::brain_spec(&self.knowledge);
+        let brain = brains.personalities.entry(brain_spec.name.clone()).or_default();
         let (surprise, cause) = match feedback {
             Feedback::Victory => (brain.count_fight(true), "a victory"),
             Feedback::Defeat => (brain.count_fight(false), "a defeat"),
@@ -174,26 +174,26 @@ impl Eligibility {
             Feedback::Reward(reward) => (reward, if reward < 0.0 { "a punishment" } else { "a reward" }),
         };
         let mut moves = Vec::new();
-        for (leaning, &trace) in temperament.leanings.iter().zip(&self.traces) {
-            let (lowest, highest) = leaning.bounds;
-            let old = weight(Some(brain), leaning);
-            let reach = temperament.rate * (highest - lowest) * f64::from(trace) / f64::from(temperament.recall.max(1));
+        for (tunable, &trace) in brain_spec.tunables.iter().zip(&self.traces) {
+            let (lowest, highest) = tunable.bounds;
+            let old = weight(Some(brain), tunable);
+            let reach = brain_spec.rate * (highest - lowest) * f64::from(trace) / f64::from(brain_spec.recall.max(1));
             let new = if reach > 0.0 { (old + surprise * reach).max(lowest).min(highest) } else { old };
-            brain.weights.insert(leaning.operator.clone(), new);
-            if brain.leanings.get(&leaning.operator) != Some(leaning) {
-                brain.leanings.insert(leaning.operator.clone(), leaning.clone());
+            brain.weights.insert(tunable.operator.clone(), new);
+            if brain.tunables.get(&tunable.operator) != Some(tunable) {
+                brain.tunables.insert(tunable.operator.clone(), tunable.clone());
             }
             if new != old {
-                moves.push(format!("{} {old:.3} to {new:.3}", leaning.operator));
+                moves.push(format!("{} {old:.3} to {new:.3}", tunable.operator));
             }
         }
         if !matches!(feedback, Feedback::Reward(_)) {
             // The next fight is judged by what is done in it, and perhaps with other weights.
             self.traces.fill(0);
             self.trial_weights.clear();
-            if random.fraction() < temperament.curiosity {
-                let draw = |&Leaning { bounds: (low, high), .. }| low + (high - low) * random.fraction();
-                self.trial_weights.extend(temperament.leanings.iter().map(draw));
+            if random.fraction() < brain_spec.curiosity {
+                let draw = |&TunableWeight { bounds: (low, high), .. }| low + (high - low) * random.fraction();
+                self.trial_weights.extend(brain_spec.tunables.iter().map(draw));
             }
         }
         (!moves.is_empty()).then(|| format!("learned from {cause}: {}", moves.join(", ")))

@@ -4,7 +4,7 @@
 
 use crate::{
     compile::plan::{Arm, Formula, Instruction, Node, RulePlan},
-    program::{Action, Call, Condition, Constant, Expression, Outline, Rule, Term, Test},
+    program::{Action, Call, Condition, Constant, Expression, Rule, SourceMap, Term, Test},
 };
 
 /// What an allocator usually adds to a block, in its header and by rounding up.
@@ -99,7 +99,7 @@ impl Footprint for Rule {
     }
 }
 
-impl Footprint for Outline {
+impl Footprint for SourceMap {
     fn heap_bytes(&self) -> usize {
         let names = self.operators.iter().flat_map(|declared| [&declared.path, &declared.rule]);
         let texts = names.chain(self.phrases.iter().map(|phrase| &phrase.text));

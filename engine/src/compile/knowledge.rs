@@ -49,7 +49,7 @@ impl Knowledge {
     /// How much memory a copy of it takes.
     pub(crate) fn bytes(&self) -> usize {
         *self.bytes.get_or_init(|| {
-            let source = self.program.rules.heap_bytes() + self.program.outline.heap_bytes();
+            let source = self.program.rules.heap_bytes() + self.program.source_map.heap_bytes();
             let compiled = self.network.nodes.heap_bytes() + self.rules.heap_bytes() + self.symbols.bytes();
             size_of::<Self>() + source + compiled
         })

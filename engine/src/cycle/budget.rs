@@ -111,7 +111,7 @@ impl fmt::Display for Overrun {
             Resource::MaxGoalDepth => write!(f, "nested impasses deeper than max-goal-depth, {limit} states"),
         }?;
         match &self.busiest {
-            Some(culprit) => write!(f, "; the busiest rule is {culprit}"),
+            Some(rule) => write!(f, "; the busiest rule is {rule}"),
             None => write!(f, "; no rule has fired"),
         }
     }
@@ -153,7 +153,7 @@ impl fmt::Display for Stop {
             Self::Decided => write!(f, "made its decisions"),
             Self::Output => write!(f, "gave a command"),
             Self::Settled => write!(f, "settled"),
-            Self::Interrupted(culprit) => write!(f, "was interrupted by {culprit}"),
+            Self::Interrupted(rule) => write!(f, "was interrupted by {rule}"),
             Self::Paused(overrun) => write!(f, "paused: it {overrun}"),
             Self::Halted => write!(f, "halted"),
             Self::Exhausted(overrun) => write!(f, "stopped: it {overrun}"),

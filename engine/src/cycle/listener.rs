@@ -82,7 +82,7 @@ impl<'a> Listeners<'a> {
 
     #[cold]
     pub(super) fn warn(&mut self, knowledge: &Knowledge, rule: u32, message: String) {
-        self.observer.warned(Warning { culprit: RuleRef::new(knowledge, rule), message });
+        self.observer.warned(Warning { source: RuleRef::new(knowledge, rule), message });
     }
 }
 

@@ -35,13 +35,13 @@ impl Observer for () {}
 #[non_exhaustive]
 pub struct Warning {
     /// The rule.
-    pub culprit: RuleRef,
+    pub source: RuleRef,
     /// What happened, and what the agent did about it.
     pub message: String,
 }
 
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: in rule `{}`: {}", self.culprit.position, self.culprit.rule, self.message)
+        write!(f, "{}: in rule `{}`: {}", self.source.position, self.source.rule, self.message)
     }
 }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     memory::object_of,
-    program::{Condition, Expression, Outline, Pattern, Role, Rule, Term, Test},
+    program::{Condition, Expression, Pattern, Role, Rule, SourceMap, Term, Test},
     symbol::{Symbol, Value},
 };
 
@@ -25,9 +25,9 @@ impl<'a> Explainer<'a> {
         if search.has_given_up() {
             return vec![Reason::new("it has too many partial matches to look through").at(&rule.position)];
         }
-        let outline = self.outline();
+        let source_map = self.source_map();
         let attribute = condition.patterns().first().and_then(|pattern| attribute_of(pattern));
-        let is_told = self.is_telling(attribute) || attribute.is_some() && attribute == outline.readiness.as_deref();
+        let is_told = self.is_telling(attribute) || attribute.is_some() && attribute == source_map.readiness.as_deref();
         let is_sensed = |pattern: &Pattern| {
             search.furthest.first().and_then(|it| self.path_to(object_of(it.subject(pattern)?)?)).is_some()
         };
@@ -69,7 +69,7 @@ impl<'a> Explainer<'a> {
     pub(super) fn missing(&mut self, rule: &'a Rule, pattern: &'a Pattern, partial: &Partial<'a>) -> Vec<Reason> {
         let subject = partial.subject(pattern);
         let attribute = attribute_of(pattern);
-        let is_private = rule.generated && attribute.is_some_and(|it| Outline::is_private(Symbol::Text(it)));
+        let is_private = rule.generated && attribute.is_some_and(|it| SourceMap::is_private(Symbol::Text(it)));
         if is_private && pattern.value.iter().any(|test| test.variable().is_some_and(|it| partial.get(it).is_some())) {
             // It looks up one row of a table, and the other rows are beside the point.
             return Vec::new();
@@ -122,7 +122,7 @@ impl<'a> Explainer<'a> {
                 (_, Some(&(_, element))) => {
                     let because = self.fact(element, rule.generated);
                     let it = self.view.memory().wme(element);
-                    let is_hidden = rule.generated && Outline::is_private(it.attribute()) && it.object().is_none();
+                    let is_hidden = rule.generated && SourceMap::is_private(it.attribute()) && it.object().is_none();
                     reasons.extend(if is_hidden { vec![standard(it.value()).because(because)] } else { because });
                 }
                 (Term::Constant(constant), _) if Symbol::from(constant).as_number().is_some_and(is_hidden) => {

@@ -12,7 +12,7 @@ use crate::{
     compile::plan::PreferenceKind::{self, *},
     io::Lane,
     memory::{ObjectId, TOP, WmeId, WmeRecord, object_of},
-    program::{Outline, Pattern, Term, Test},
+    program::{Pattern, SourceMap, Term, Test},
     symbol::{Symbol, Value, word},
 };
 
@@ -23,7 +23,7 @@ const MOST_PREFERENCES: usize = 24;
 impl Explainer<'_> {
     pub(super) fn choices(&mut self) -> Vec<Choice> {
         let mut choices = self.choices_for(None);
-        for declared in &self.outline().operators {
+        for declared in &self.source_map().operators {
             let under = declared.path.rsplit_once('/').map_or("", |(under, _)| under);
             let has_candidate = choices.iter().flat_map(|it| &it.candidates).any(|it| it.path == declared.path);
             if let Some(place) = choices.iter().rposition(|choice| choice.under == under).filter(|_| !has_candidate) {
@@ -32,7 +32,7 @@ impl Explainer<'_> {
             }
         }
         // The substate of a declared operator with none below it is only how the operator waits.
-        let is_declared = |path: &str| self.outline().operators.iter().any(|declared| declared.path == path);
+        let is_declared = |path: &str| self.source_map().operators.iter().any(|declared| declared.path == path);
         choices.retain(|it| !(it.candidates.is_empty() && it.absent.is_empty() && is_declared(&it.under)));
         choices
     }
@@ -57,7 +57,7 @@ impl Explainer<'_> {
         // Where there is nothing to choose from, a choice is kept only to say which declared operators are missing.
         let stacked: Vec<_> = sites.iter().filter(|site| !site.3).map(|site| site.0.clone()).collect();
         let is_above = |under: &str| {
-            let mut paths = self.outline().operators.iter().filter_map(|it| it.path.rsplit_once('/'));
+            let mut paths = self.source_map().operators.iter().filter_map(|it| it.path.rsplit_once('/'));
             paths.any(|(above, _)| above == under) && !stacked.iter().any(|it| it == under)
         };
         sites.retain(|(under, .., is_side_by_side, verdicts)| {
@@ -88,7 +88,7 @@ impl Explainer<'_> {
         let memory = &self.view.state.memory;
         let records = memory.augmentations(object).into_iter().map(|element| &memory.elements[element]);
         let arguments =
-            records.filter(|it| it.attribute != word::NAME && !Outline::is_private(self.view.symbol(it.attribute)));
+            records.filter(|it| it.attribute != word::NAME && !SourceMap::is_private(self.view.symbol(it.attribute)));
         let arguments: Vec<_> = arguments
             .take(MOST_ARGUMENTS)
             .map(|it| format!("{}: {}", self.view.symbol(it.attribute), self.argument(it.value, 2)))
@@ -119,12 +119,12 @@ impl Explainer<'_> {
     }
 
     fn candidate(&mut self, under: &str, verdict: &Verdict, only: Option<Value>) -> Candidate {
-        let &Verdict { proposal, fate, winner, rank, weight } = verdict;
+        let &Verdict { proposal, status, winner, rank, weight } = verdict;
         let operator = self.view.state.memory.elements[proposal].value;
         self.start_afresh();
         let mut reasons = Vec::new();
         if only.is_none_or(|only| only == operator) {
-            let marks = self.marks(operator, |attribute| self.outline().readiness.as_deref() == Some(attribute));
+            let marks = self.marks(operator, |attribute| self.source_map().readiness.as_deref() == Some(attribute));
             let is_ready = !marks.is_empty();
             reasons.extend(marks.into_iter().flat_map(|mark| self.fact(mark, true)));
             reasons.extend(self.support(proposal));
@@ -133,11 +133,11 @@ impl Explainer<'_> {
         }
         let path = format!("{under}{}{}", if under.is_empty() { "" } else { "/" }, self.name(operator));
         Candidate {
-            position: self.outline().operators.iter().find(|it| it.path == path).map(|it| it.position.clone()),
+            position: self.source_map().operators.iter().find(|it| it.path == path).map(|it| it.position.clone()),
             identifier: object_of(operator).map(|object| self.view.object(object).identifier()).unwrap_or_default(),
             path,
             label: self.label(operator),
-            fate,
+            status,
             winner: winner.map(|winner| self.label(winner)),
             rank,
             weight,
@@ -148,7 +148,7 @@ impl Explainer<'_> {
     /// An object's elements that have a wanted attribute, newest first.
     pub(super) fn marks(&self, object: Value, is_wanted: impl Fn(&str) -> bool) -> Vec<WmeId> {
         let memory = &self.view.state.memory;
-        let has_marks = !self.outline().telling.is_empty();
+        let has_marks = !self.source_map().telling.is_empty();
         let mut marks = object_of(object).filter(|_| has_marks).map_or_else(Vec::new, |it| memory.augmentations(it));
         marks.retain(|&it| self.view.symbol(memory.elements[it].attribute).as_text().is_some_and(&is_wanted));
         marks.reverse();
@@ -157,7 +157,7 @@ impl Explainer<'_> {
 
     /// Why a declared operator's own conditions fail.
     pub(super) fn unreadiness(&mut self, operator: Value) -> Vec<Reason> {
-        let Some(attribute) = &self.outline().readiness else { return Vec::new() };
+        let Some(attribute) = &self.source_map().readiness else { return Vec::new() };
         let pattern = Pattern { identifier: vec![Test::Equal(Term::Variable(String::new()))], ..Pattern::default() };
         let partial = Partial { bindings: vec![("", operator)], ..Partial::default() };
         let is_new = self.missed.insert((Some(operator), attribute));

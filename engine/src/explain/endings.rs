@@ -4,7 +4,7 @@
 
 use serde::Serialize;
 
-use super::{Fate, Reason, explainer::Explainer, patterns::written, search::Partial};
+use super::{CandidateStatus, Reason, explainer::Explainer, patterns::written, search::Partial};
 use crate::{
     cycle::View,
     memory::{ObjectId, WmeId, object_of, value_of},
@@ -159,7 +159,9 @@ impl Running {
         let choices = operator.map_or_else(Vec::new, |operator| explainer.choices_for(Some(value_of(operator))));
         let candidates = choices.iter().filter(|choice| choice.owner == self.owner).flat_map(|it| &it.candidates);
         let candidate = candidates.into_iter().find(|it| Some(it.identifier) == self.operator);
-        if let Some(candidate) = candidate.filter(|it| !matches!(it.fate, Fate::Selected | Fate::Waiting)) {
+        if let Some(candidate) =
+            candidate.filter(|it| !matches!(it.status, CandidateStatus::Selected | CandidateStatus::Waiting))
+        {
             return vec![candidate.account()];
         } else if !self.remarks.is_empty() {
             return self.remarks.clone();

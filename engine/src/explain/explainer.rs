@@ -13,7 +13,7 @@ use crate::{
     compile::plan::PreferenceKind,
     cycle::View,
     memory::{ObjectId, Origin, WmeId, object_of},
-    program::{Condition, Outline, Phrase, Position, Role, Rule},
+    program::{Condition, Position, Role, Rule, SourceMap, SourceSpan},
     symbol::{Symbol, Value},
 };
 
@@ -66,11 +66,11 @@ impl<'a> Explainer<'a> {
         self.rules = 0;
     }
 
-    pub(super) fn outline(&self) -> &'a Outline {
-        &self.view.knowledge.program.outline
+    pub(super) fn source_map(&self) -> &'a SourceMap {
+        &self.view.knowledge.program.source_map
     }
 
-    pub(super) fn phrase_at(&self, position: &Position) -> Option<&'a Phrase> {
+    pub(super) fn phrase_at(&self, position: &Position) -> Option<&'a SourceSpan> {
         self.view.knowledge.index().phrases_at(&self.view.knowledge.program, position).first().copied()
     }
 
@@ -98,7 +98,7 @@ impl<'a> Explainer<'a> {
         let paths = self.paths.get_or_init(|| {
             let top = self.view.stack().frames().next();
             let mut paths = HashMap::default();
-            let root = top.zip(self.outline().root.as_ref()).and_then(|(top, root)| top.state().object(root));
+            let root = top.zip(self.source_map().root.as_ref()).and_then(|(top, root)| top.state().object(root));
             self.explore(self.view.state.input.object, Origin::Input, &mut paths);
             if let Some(root) = root {
                 self.explore(root.handle(), Origin::Rule, &mut paths);
@@ -118,7 +118,7 @@ impl<'a> Explainer<'a> {
             {
                 let attribute = self.view.symbol(record.attribute);
                 let is_new = |it: &ObjectId| {
-                    record.origin == origin && !Outline::is_private(attribute) && !paths.contains_key(it)
+                    record.origin == origin && !SourceMap::is_private(attribute) && !paths.contains_key(it)
                 };
                 let Some(inner) = object_of(record.value).filter(is_new) else { continue };
                 let sensed = record.reading_index().and_then(|index| state.input.entries.get(index));
@@ -154,7 +154,7 @@ impl<'a> Explainer<'a> {
         let is_sensed = record.origin == Origin::Input && self.path_to(record.object).is_some();
         let name = format!("{}{attribute}", self.path(record.object).map_or("", |(path, _)| path));
         let is_own_path = value.strip_prefix(&name).is_some_and(|rest| rest.is_empty() || rest.starts_with('['));
-        match (is_sensed, object_of(record.value).is_some() && is_own_path, self.outline().telling.get(&attribute)) {
+        match (is_sensed, object_of(record.value).is_some() && is_own_path, self.source_map().telling.get(&attribute)) {
             (true, true, _) => format!("sensed {value}"),
             (true, ..) => format!("sensed {name} = {value}"),
             _ if !is_generated => self.view.memory().wme(element).to_string(),
@@ -165,19 +165,19 @@ impl<'a> Explainer<'a> {
     }
 
     pub(super) fn is_telling(&self, attribute: Option<&str>) -> bool {
-        attribute.is_some_and(|attribute| self.outline().telling.contains_key(attribute))
+        attribute.is_some_and(|attribute| self.source_map().telling.contains_key(attribute))
     }
 
     /// Whether the want of this attribute is the author's doing: it is readiness, or one of their facts.
     pub(super) fn is_authors(&self, attribute: Option<&str>) -> bool {
-        let is_fact = |name: &str| name != "operator" && !Outline::is_private(Symbol::Text(name));
-        attribute.is_some_and(|name| is_fact(name) || self.outline().readiness.as_deref() == Some(name))
+        let is_fact = |name: &str| name != "operator" && !SourceMap::is_private(Symbol::Text(name));
+        attribute.is_some_and(|name| is_fact(name) || self.source_map().readiness.as_deref() == Some(name))
     }
 
     /// Whether an element is an argument of a declared operator, which needs no reason.
     pub(super) fn is_argument(&self, element: WmeId) -> bool {
         let rule = self.maker(element).and_then(|maker| self.rule(maker));
-        rule.is_some_and(|rule| self.outline().operators.iter().any(|declared| declared.rule == rule.name))
+        rule.is_some_and(|rule| self.source_map().operators.iter().any(|declared| declared.rule == rule.name))
     }
 
     /// Goes one rule deeper, if the explanation is not too large already.
@@ -185,8 +185,8 @@ impl<'a> Explainer<'a> {
         if self.depth >= DEEPEST || self.rules >= MOST_RULES {
             return vec![Reason::new("(and more, left out)")];
         }
-        self.depth = self.depth + 1;
-        self.rules = self.rules + 1;
+        self.depth += 1;
+        self.rules += 1;
         let reasons = explain(self);
         self.depth -= 1;
         reasons

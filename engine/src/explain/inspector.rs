@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Candidate, Ending, Fate, Reason, Step, endings::OperatorTracker, explainer::Explainer, fits};
+use super::{Candidate, CandidateStatus, Ending, Reason, Step, endings::OperatorTracker, explainer::Explainer, fits};
 use crate::{
     agent::Agent,
     compile::KnowledgeBase,
@@ -257,7 +257,7 @@ impl Listener for Inspector {
         self.consider(view, |mut explainer, operator| {
             let all = explainer.choices_for(None).into_iter().flat_map(|choice| choice.candidates);
             let own: Vec<_> = all.filter(|candidate| fits(&candidate.path, operator)).collect();
-            (own.iter().any(|it| it.fate == Fate::Selected), own.iter().map(Candidate::account).collect())
+            (own.iter().any(|it| it.status == CandidateStatus::Selected), own.iter().map(Candidate::account).collect())
         });
         if let (Some(knowledge), Some(wanted)) = (&mut self.knowledge, self.wanted)
             && wanted.is_none_or(|wanted| is_new && wanted == decision)

@@ -123,7 +123,8 @@ pub struct Candidate {
     /// Where the author declared it, in a notation that declares operators.
     pub position: Option<Position>,
     /// The step of the decision at which it fell, if it did.
-    pub fate: Fate,
+    #[serde(rename = "fate")]
+    pub status: CandidateStatus,
     /// The label of the operator that has its place, if another has.
     pub winner: Option<String>,
     /// Its rank, where the choice goes by utility.
@@ -138,7 +139,7 @@ pub struct Candidate {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
-pub enum Fate {
+pub enum CandidateStatus {
     /// It is selected.
     Selected,
     /// It has passed every step, and the next decision may select it.
@@ -167,14 +168,14 @@ pub enum Fate {
     NotDrawn,
 }
 
-impl Fate {
+impl CandidateStatus {
     /// Whether the candidate falls by itself, whatever others there are.
     pub fn is_unfit(self) -> bool {
         matches!(self, Self::Rejected | Self::Prohibited | Self::Weightless)
     }
 }
 
-impl fmt::Display for Fate {
+impl fmt::Display for CandidateStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Selected => "selected",
@@ -210,13 +211,13 @@ impl Choice {
 }
 
 impl Candidate {
-    /// Its fate as a sentence, with its reasons behind that.
+    /// Its status as a sentence, with its reasons behind that.
     pub fn account(&self) -> Reason {
         let numbers = [("rank", self.rank), ("weight", self.weight)];
         let numbers = numbers.into_iter().filter_map(|(name, number)| Some(format!(", {name} {}", rounded(number?))));
         let winner =
-            self.winner.iter().filter(|_| !self.fate.is_unfit()).map(|winner| format!("; {winner} has its place"));
-        let text = format!("{} is {}{}", self.label, self.fate, numbers.chain(winner).collect::<String>());
+            self.winner.iter().filter(|_| !self.status.is_unfit()).map(|winner| format!("; {winner} has its place"));
+        let text = format!("{} is {}{}", self.label, self.status, numbers.chain(winner).collect::<String>());
         Reason { text, position: self.position.clone(), because: self.reasons.clone() }
     }
 }

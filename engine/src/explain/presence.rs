@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     memory::{Origin, TOP, WmeId, object_of, value_of},
-    program::{Condition, Outline, Pattern, Rule},
+    program::{Condition, Pattern, Rule, SourceMap},
 };
 
 /// How many of a count's members are explained.
@@ -28,7 +28,7 @@ impl<'a> Explainer<'a> {
         self.open.push(element);
         let because = maker.map_or_else(Vec::new, |maker| self.firing(maker));
         self.open.pop();
-        if is_generated && Outline::is_private(self.view.symbol(record.attribute)) {
+        if is_generated && SourceMap::is_private(self.view.symbol(record.attribute)) {
             let is_number = self.view.symbol(record.value).as_number().is_some();
             return match maker {
                 // That the notation keeps a deadline or a step in mind is nothing to the author.
@@ -110,7 +110,7 @@ impl<'a> Explainer<'a> {
             let is_own = |name| {
                 partial.outer.iter().any(|&(it, element)| {
                     it.value.iter().any(|test| test.variable() == Some(name))
-                        && Outline::is_private(view.symbol(memory.elements[element].attribute))
+                        && SourceMap::is_private(view.symbol(memory.elements[element].attribute))
                 })
             };
             compared(pattern).any(is_own)

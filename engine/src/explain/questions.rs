@@ -1,6 +1,6 @@
 //! The questions that an agent answers about the present.
 
-use super::{Choice, Fate, Progress, Reason, explainer::Explainer, introspection::agenda, verdict};
+use super::{CandidateStatus, Choice, Progress, Reason, explainer::Explainer, introspection::agenda, verdict};
 use crate::{
     agent::Agent,
     cycle::{Extent, Listener, Listeners, Observer, Stop},
@@ -27,7 +27,7 @@ impl Agent {
     /// Why each selected operator is. If the agent has [stopped](Self::end), that comes first.
     pub fn why_selected(&self) -> Vec<Reason> {
         let candidates = self.choices().into_iter().flat_map(|choice| choice.candidates);
-        let selected = candidates.filter(|candidate| candidate.fate == Fate::Selected);
+        let selected = candidates.filter(|candidate| candidate.status == CandidateStatus::Selected);
         self.stoppage().into_iter().chain(selected.map(|candidate| candidate.account())).collect()
     }
 

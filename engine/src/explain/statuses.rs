@@ -2,7 +2,7 @@
 //!
 //! Who is left standing comes from the very filters that decide. Only the name of the step is worked out here.
 
-use super::Fate;
+use super::CandidateStatus;
 use crate::{
     compile::plan::PreferenceKind::*,
     cycle::{AgentState, View},
@@ -14,7 +14,7 @@ use crate::{
 /// How one proposal fares.
 pub(super) struct Verdict {
     pub(super) proposal: WmeId,
-    pub(super) fate: Fate,
+    pub(super) status: CandidateStatus,
     /// The operator that has its place.
     pub(super) winner: Option<Value>,
     pub(super) rank: Option<f64>,
@@ -79,25 +79,25 @@ fn judge(
     left.weigh(source, settings, explorer.temperature);
     let place = |among: &Proposals, id| among.standing.iter().position(|candidate| candidate.id == id);
     let eligible: foldhash::HashSet<_> = all.iter().filter(|it| it.kinds.is_eligible()).map(|it| it.id).collect();
-    let fate = |Candidate { id, kinds: own }| match (place(left, id), impasse) {
-        (Some(_), Some(impasse)) => Fate::Impasse(impasse),
-        (Some(_), _) if winner == Some(memory.elements[id].value) => Fate::Selected,
-        (Some(place), _) if kinds.has_utility() && left.weights[place] == 0.0 => Fate::BelowCutoff,
-        (Some(_), _) if winner.is_none() => Fate::Waiting,
-        (Some(_), _) => Fate::NotDrawn,
-        _ if kinds.has(Require) => Fate::NotRequired,
-        _ if own.has(Prohibit) => Fate::Prohibited,
-        _ if own.has(Reject) => Fate::Rejected,
+    let status = |Candidate { id, kinds: own }| match (place(left, id), impasse) {
+        (Some(_), Some(impasse)) => CandidateStatus::Impasse(impasse),
+        (Some(_), _) if winner == Some(memory.elements[id].value) => CandidateStatus::Selected,
+        (Some(place), _) if kinds.has_utility() && left.weights[place] == 0.0 => CandidateStatus::BelowCutoff,
+        (Some(_), _) if winner.is_none() => CandidateStatus::Waiting,
+        (Some(_), _) => CandidateStatus::NotDrawn,
+        _ if kinds.has(Require) => CandidateStatus::NotRequired,
+        _ if own.has(Prohibit) => CandidateStatus::Prohibited,
+        _ if own.has(Reject) => CandidateStatus::Rejected,
         _ if place(&before_utility, id).is_some() => {
             if Utility::of(source, settings, id).weight > 0.0 {
-                Fate::Outranked
+                CandidateStatus::Outranked
             } else {
-                Fate::Weightless
+                CandidateStatus::Weightless
             }
         }
-        _ if source.betters(id).any(|(_, better)| eligible.contains(&better)) => Fate::Worse,
-        _ if !own.has(Best) && Kinds::of(&before_utility.standing).has(Best) => Fate::NotBest,
-        _ => Fate::Worst,
+        _ if source.betters(id).any(|(_, better)| eligible.contains(&better)) => CandidateStatus::Worse,
+        _ if !own.has(Best) && Kinds::of(&before_utility.standing).has(Best) => CandidateStatus::NotBest,
+        _ => CandidateStatus::Worst,
     };
     let verdict = |&candidate: &Candidate<WmeId>| {
         let Candidate { id, kinds: own } = candidate;
@@ -107,7 +107,7 @@ fn judge(
         let drawn = place(left, id).map(|place| left.weights[place]).filter(|&weight| weight > 0.0);
         Verdict {
             proposal: id,
-            fate: fate(candidate),
+            status: status(candidate),
             winner: winner.filter(|&winner| winner != memory.elements[id].value),
             rank: utility.map(|utility| utility.rank),
             weight: utility.map(|utility| drawn.unwrap_or(utility.weight)).or(numeric),

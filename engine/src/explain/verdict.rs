@@ -1,7 +1,7 @@
 //! Why one operator is selected, or is not even a candidate.
 
 use super::{
-    Choice, Fate, Reason,
+    CandidateStatus, Choice, Reason,
     explainer::Explainer,
     fits,
     patterns::{additions, attribute_of, constant_of},
@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     memory::value_of,
-    program::{Condition, Declared, Expression, Program, Rule, Term, Test},
+    program::{Condition, DeclaredOperator, Expression, Program, Rule, Term, Test},
     symbol::{Symbol, word},
 };
 
@@ -26,7 +26,7 @@ fn proposed(rule: &Rule) -> impl Iterator<Item = String> {
 }
 
 pub(super) fn operators(program: &Program) -> Vec<String> {
-    let declared = program.outline.operators.iter().map(|declared| declared.path.clone());
+    let declared = program.source_map.operators.iter().map(|declared| declared.path.clone());
     let mut operators: Vec<_> = declared.chain(program.rules.iter().flat_map(proposed)).collect();
     operators.sort_unstable();
     operators.dedup();
@@ -34,7 +34,10 @@ pub(super) fn operators(program: &Program) -> Vec<String> {
 }
 
 fn is_selected(choices: &[Choice], is_meant: impl Fn(&str) -> bool) -> bool {
-    choices.iter().flat_map(|choice| &choice.candidates).any(|it| it.fate == Fate::Selected && is_meant(&it.path))
+    choices
+        .iter()
+        .flat_map(|choice| &choice.candidates)
+        .any(|it| it.status == CandidateStatus::Selected && is_meant(&it.path))
 }
 
 impl<'a> Explainer<'a> {
@@ -43,7 +46,7 @@ impl<'a> Explainer<'a> {
         asked.push(name.into());
         let program = &self.view.knowledge.program;
         // A whole path means that operator alone.
-        let is_whole = program.outline.operators.iter().any(|declared| declared.path == name);
+        let is_whole = program.source_map.operators.iter().any(|declared| declared.path == name);
         let is_meant = |path: &str| if is_whole { path == name } else { fits(path, name) };
         let candidates = || choices.iter().flat_map(|choice| &choice.candidates).filter(|it| is_meant(&it.path));
         let mut reasons = Vec::new();
@@ -53,7 +56,7 @@ impl<'a> Explainer<'a> {
             account.text.insert_str(0, &above.map_or_else(String::new, |(above, _)| format!("{above}/")));
             reasons.push(account);
         }
-        for declared in program.outline.operators.iter().filter(|declared| is_meant(&declared.path)) {
+        for declared in program.source_map.operators.iter().filter(|declared| is_meant(&declared.path)) {
             if candidates().all(|candidate| candidate.path != declared.path) {
                 reasons.push(self.absence(choices, declared, asked));
             }
@@ -72,7 +75,7 @@ impl<'a> Explainer<'a> {
         let mut reasons = Vec::new();
         for (element, record) in memory.elements.all().filter(|(_, it)| it.attribute == word::NAME && it.is_present()) {
             let rule = self.maker(element).and_then(|maker| self.rule(maker)).map(|rule| &rule.name);
-            let mut declared = self.outline().operators.iter();
+            let mut declared = self.source_map().operators.iter();
             if let Some(declared) = declared.find(|it| Some(&it.rule) == rule && fits(&it.path, name)) {
                 let operator = value_of(record.object);
                 let at = &declared.position;
@@ -86,7 +89,12 @@ impl<'a> Explainer<'a> {
     }
 
     /// Why a declared operator has no candidate.
-    pub(super) fn absence(&mut self, choices: &[Choice], declared: &Declared, asked: &mut Vec<String>) -> Reason {
+    pub(super) fn absence(
+        &mut self,
+        choices: &[Choice],
+        declared: &DeclaredOperator,
+        asked: &mut Vec<String>,
+    ) -> Reason {
         let path = &declared.path;
         let mut above = path.match_indices('/').map(|(end, _)| &path[..end]);
         if let Some(above) = above.find(|&above| !is_selected(choices, |path| path == above)) {

@@ -130,8 +130,8 @@ impl InputDelta {
             if self.written != self.next {
                 self.entries[self.written] = self.entries[self.next];
             }
-            self.next = self.next + 1;
-            self.copied = self.copied + 1;
+            self.next += 1;
+            self.copied += 1;
         } else {
             self.edit(shape, attribute, value);
         }

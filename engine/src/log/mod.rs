@@ -20,10 +20,10 @@ pub use crate::{explain::Step, symbol::Datum};
 pub use {
     demonstration::Demonstration,
     reader::{Completeness, Log, Member, Section, Tick},
-    reading::{Percept, Reading},
+    reading::{InputRecord, Reading},
     recorder::{Recorder, Recording},
     replay::{Difference, Player, Replay, ReplayError},
-    turn::{Call, HostCall, Order, Thought, Turn},
+    turn::{Call, HostCall, Order, StepRecord, Turn},
 };
 
 use crate::program::vocabulary::Vocabulary;

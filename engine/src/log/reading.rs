@@ -30,7 +30,7 @@ pub struct Reading(Arc<[Entry]>);
 /// One attribute of one object of a [`Reading`]. Objects are numbered, and the input link is 0.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Percept<'a> {
+pub struct InputRecord<'a> {
     /// The object that has it.
     pub owner: usize,
     /// Its name.
@@ -104,8 +104,8 @@ impl Reading {
     }
 
     /// All that was sensed, in the order in which it was written.
-    pub fn percepts(&self) -> impl Iterator<Item = Percept<'_>> {
-        self.entries().zip(1..).map(|((Entry { shape, attribute, value }, owner), number)| Percept {
+    pub fn records(&self) -> impl Iterator<Item = InputRecord<'_>> {
+        self.entries().zip(1..).map(|((Entry { shape, attribute, value }, owner), number)| InputRecord {
             owner,
             attribute,
             constant: value.as_ref(),

@@ -9,7 +9,7 @@ use std::{
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Call, Datum, HostCall, Log, LogError, Member, Order, Thought, Tick, reader::unpack, turn::Decoder};
+use super::{Call, Datum, HostCall, Log, LogError, Member, Order, StepRecord, Tick, reader::unpack, turn::Decoder};
 use crate::{
     agent::Agent,
     compile::KnowledgeBase,
@@ -102,15 +102,15 @@ impl Observer for Speech {
 }
 
 /// Answers calls of host functions with the results that the log has for this step.
-struct Prompter<'a> {
+struct RecordedCalls<'a> {
     calls: &'a [HostCall],
     next: usize,
     unrecorded: &'a mut Option<String>,
 }
 
-impl Observer for Prompter<'_> {}
+impl Observer for RecordedCalls<'_> {}
 
-impl Listener for Prompter<'_> {
+impl Listener for RecordedCalls<'_> {
     fn call(&mut self, function: &str, arguments: &[Symbol<'_>], body: &mut dyn FnMut() -> HostResult) -> HostResult {
         let is_same = |&index: &usize| {
             let call = &self.calls[index];
@@ -137,7 +137,7 @@ fn read_back(journal: &Journal) -> Option<Call> {
 }
 
 /// The words for the log and for the replay, if they differ.
-type Parting = Option<(String, String)>;
+type Divergence = Option<(String, String)>;
 
 impl Player {
     /// Who it is.
@@ -155,14 +155,15 @@ impl Player {
         self.speech.0.as_deref().unwrap_or_default()
     }
 
-    fn think(&mut self, recorded: &Thought, is_checked: bool) -> Parting {
+    fn think(&mut self, recorded: &StepRecord, is_checked: bool) -> Divergence {
         if recorded.stop == PANICKED {
             // The host's panic cannot be brought about again.
             self.agent.state.get_mut().abandon();
             return None;
         }
         let mut echo = Journal::default();
-        let mut prompter = Prompter { calls: &recorded.host_calls, next: 0, unrecorded: &mut self.unrecorded };
+        let mut recorded_calls =
+            RecordedCalls { calls: &recorded.host_calls, next: 0, unrecorded: &mut self.unrecorded };
         // A run has a step for each decision. One more shows a difference, however many the log claims were asked for.
         let extent = match recorded.extent {
             Extent::Decisions(asked) if is_checked => Extent::Decisions(asked.min(recorded.steps.len() as u64 + 1)),
@@ -170,7 +171,7 @@ impl Player {
         };
         echo.think(extent);
         let mut host = Listeners::new(&mut self.speech);
-        let mut prompted = host.with(&mut prompter);
+        let mut prompted = host.with(&mut recorded_calls);
         let listeners = prompted.with(&mut echo);
         let stop = match &mut self.inspector {
             Some(inspector) => inspector.think(&mut self.agent, extent, listeners),
@@ -181,7 +182,7 @@ impl Player {
         let Some(Call::Think(replayed)) = read_back(&echo) else { unreachable!("a journal reads back") };
         let is_like = |(one, other): &(&super::Step, &super::Step)| one.is_like(other);
         let same = recorded.steps.iter().zip(&replayed.steps).take_while(is_like).count();
-        let words = |thought: &Thought| match thought.steps.get(same) {
+        let words = |thought: &StepRecord| match thought.steps.get(same) {
             Some(step) => step.to_string(),
             None => format!("decided no more ({})", thought.stop),
         };
@@ -189,7 +190,7 @@ impl Player {
         (is_checked && !is_same).then(|| (words(recorded), words(&replayed)))
     }
 
-    fn command(&mut self, recorded: &[Order]) -> Parting {
+    fn command(&mut self, recorded: &[Order]) -> Divergence {
         let mut echo = Journal::default();
         let mut statuses = recorded.iter().map(|order| order.status);
         echo.commands(|noted| self.agent.take_commands(noted), |_| statuses.next().unwrap_or(Status::Pending));

@@ -38,7 +38,7 @@ pub enum Call {
     /// [`sense`](crate::Agent::sense)
     Sense(Reading),
     /// [`step`](crate::Agent::step) or [`run`](crate::Agent::run)
-    Think(Thought),
+    Think(StepRecord),
     /// [`take_commands`](crate::Agent::take_commands)
     Commands(Vec<Order>),
     /// [`answer`](crate::Agent::answer)
@@ -57,7 +57,7 @@ pub enum Call {
 /// What an agent did when it was asked to think.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Thought {
+pub struct StepRecord {
     pub(super) extent: Extent,
     /// Its decisions.
     pub steps: Vec<Step>,
@@ -153,7 +153,7 @@ fn thought(extent: Extent, cursor: &mut Cursor) -> Result<Call, Fault> {
     loop {
         match cursor.number()? {
             event::STOP => {
-                return Ok(Call::Think(Thought { extent, steps, host_calls, stop: cursor.one_of(&STOPS)? }));
+                return Ok(Call::Think(StepRecord { extent, steps, host_calls, stop: cursor.one_of(&STOPS)? }));
             }
             event::OPERATOR => steps.push(Step::Operator(cursor.small()?, cursor.maybe()?)),
             event::IMPASSE => steps.push(Step::Impasse(cursor.small()?, cursor.one_of(&IMPASSES)?)),

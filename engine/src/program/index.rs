@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Action, Expression, Phrase, Position, Program, Role, Rule, Term};
+use super::{Action, Expression, Position, Program, Role, Rule, SourceSpan, Term};
 use crate::symbol::Symbol;
 
 #[derive(Default, Clone)]
@@ -16,7 +16,7 @@ pub(crate) struct ProgramIndex {
 impl ProgramIndex {
     pub(crate) fn of(program: &Program) -> Self {
         let mut index = Self::default();
-        for (place, Phrase { text, start, end, .. }) in program.outline.phrases.iter().enumerate() {
+        for (place, SourceSpan { text, start, end, .. }) in program.source_map.phrases.iter().enumerate() {
             let lines = (start.line..=end.line).take(text.len() + 1000);
             for line in lines {
                 index.phrases.entry(line).or_default().push(place);
@@ -35,12 +35,12 @@ impl ProgramIndex {
     }
 
     /// The phrases that cover a position: tests and then values, each from the shortest up.
-    pub(crate) fn phrases_at<'a>(&self, program: &'a Program, at: &Position) -> Vec<&'a Phrase> {
+    pub(crate) fn phrases_at<'a>(&self, program: &'a Program, at: &Position) -> Vec<&'a SourceSpan> {
         let place = |position: &Position| (position.line, position.column);
-        let covers = |phrase: &&Phrase| {
+        let covers = |phrase: &&SourceSpan| {
             (place(&phrase.start)..place(&phrase.end)).contains(&place(at)) && phrase.start.file == at.file
         };
-        let near = self.phrases.get(&at.line).into_iter().flatten().map(|&place| &program.outline.phrases[place]);
+        let near = self.phrases.get(&at.line).into_iter().flatten().map(|&place| &program.source_map.phrases[place]);
         let mut phrases: Vec<_> = near.filter(covers).collect();
         phrases.sort_by_key(|phrase| (phrase.role == Role::Value, phrase.text.len()));
         phrases

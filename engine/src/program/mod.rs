@@ -1,13 +1,13 @@
 //! Rules as plain, serialisable data: what every notation produces and the engine compiles.
 
+mod brain_spec;
 mod display;
 mod identity;
 mod index;
 mod learning;
-mod outline;
 mod rule;
 mod settings;
-mod temperament;
+mod source_map;
 pub(crate) mod vocabulary;
 
 use std::{fmt, sync::Arc};
@@ -15,11 +15,11 @@ use std::{fmt, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 pub use crate::symbol::Constant;
+pub use brain_spec::{BrainSpec, TunableWeight};
 pub use learning::{Chunking, Experience, Learning, Method, Reinforcement, Schedule, Sort};
-pub use outline::{Declared, Outline, Phrase, Role};
 pub use rule::{Action, Call, Condition, Expression, Pattern, Preference, Relation, Rule, Support, Term, Test};
 pub use settings::{Exploration, Policy, Reduction, Settings};
-pub use temperament::{Leaning, Temperament};
+pub use source_map::{DeclaredOperator, Role, SourceMap, SourceSpan};
 pub(crate) use {identity::Identities, index::ProgramIndex};
 
 /// A set of rules and the settings that they run under.
@@ -31,11 +31,11 @@ pub struct Program {
     /// How the decision cycle behaves.
     pub settings: Settings,
     /// What the author wrote, if the rules were generated from it.
-    #[serde(default)]
-    pub outline: Outline,
+    #[serde(default, rename = "outline")]
+    pub source_map: SourceMap,
     /// What a communal brain may change, if anything.
-    #[serde(default)]
-    pub temperament: Option<Temperament>,
+    #[serde(default, rename = "temperament")]
+    pub brain_spec: Option<BrainSpec>,
 }
 
 impl Program {

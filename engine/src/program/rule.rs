@@ -23,7 +23,7 @@ pub struct Rule {
     /// Whether it is a chunk: a rule that an agent once learned.
     pub learned: bool,
     /// Whether a notation wrote it. Explanations then show its documentation and the author's
-    /// [phrases](super::Phrase), rather than its name and conditions.
+    /// [phrases](super::SourceSpan), rather than its name and conditions.
     pub generated: bool,
     /// The left-hand side.
     pub conditions: Vec<Condition>,

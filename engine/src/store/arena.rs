@@ -233,7 +233,7 @@ impl<T: Record + Packable> Arena<T> {
             let index = free.0 as usize;
             marks[index / 64] &= !(1 << (index % 64));
             free = Handle::from_raw(*self[free].free_link());
-            used = used - 1;
+            used -= 1;
         }
         packer.number(self.records.len() as u64);
         for &word in marks.iter() {
@@ -246,7 +246,7 @@ impl<T: Record + Packable> Arena<T> {
                 lost |= chunk[place].pack(bytes);
             }
         }
-        packer.lost = packer.lost | lost;
+        packer.lost |= lost;
         packer.marks = marks;
     }
 

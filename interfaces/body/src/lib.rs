@@ -21,6 +21,7 @@ mod reflexes;
 mod senses;
 mod servos;
 mod settings;
+mod survey;
 mod vocabulary;
 mod walk_test;
 mod world;

@@ -63,7 +63,7 @@ impl From<io::Error> for DoomError {
 
 /// A floor, a ceiling and the lines round them, each with whether it stops a player. In Doom's units, like a [`Label`].
 #[derive(Clone, Debug, Deserialize)]
-pub(crate) struct Outline {
+pub(crate) struct SourceMap {
     pub(crate) floor: f32,
     pub(crate) ceiling: f32,
     pub(crate) lines: Vec<([f32; 2], [f32; 2], bool)>,
@@ -93,7 +93,7 @@ pub(crate) struct State {
 #[serde(rename_all = "lowercase")]
 enum Message {
     /// The buttons, in the order of their values, and the sectors.
-    Level(Vec<String>, Vec<Outline>),
+    Level(Vec<String>, Vec<SourceMap>),
     State(State),
     Missing(String),
     Failure(String),
@@ -116,7 +116,7 @@ fn python() -> OsString {
 
 impl Bridge {
     /// Starts Doom, and returns its buttons and its level too. The first state is still to be read.
-    pub(crate) fn open(setup: &Setup, seed: u32) -> Result<(Self, Vec<String>, Vec<Outline>), DoomError> {
+    pub(crate) fn open(setup: &Setup, seed: u32) -> Result<(Self, Vec<String>, Vec<SourceMap>), DoomError> {
         let mut bridge = Self::spawn()?;
         let config =
             if setup.has_stock_config() { setup.config.with_extension("cfg") } else { absolute(&setup.config)? };

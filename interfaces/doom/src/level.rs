@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use glam::{IVec2, Vec2, Vec3};
 use tercel_body::Terrain;
 
-use crate::{METRE, bridge::Outline};
+use crate::{METRE, bridge::SourceMap};
 
 /// Half the side of a player's square, less a hair so that one who touches a wall can still leave it.
 const HALF_WIDTH: f32 = 15.9 / METRE;
@@ -75,7 +75,7 @@ fn bounds(points: impl Iterator<Item = Vec2>) -> [Vec2; 2] {
 
 impl Level {
     /// The level with these sectors, or `None` if it has no lines.
-    pub(crate) fn new(outlines: &[Outline]) -> Option<Self> {
+    pub(crate) fn new(outlines: &[SourceMap]) -> Option<Self> {
         // ViZDoom lists a line under each of its sectors, and does not say that they are one.
         let mut sides = BTreeMap::<[[u32; 2]; 2], (bool, Vec<usize>)>::new();
         for (sector, outline) in outlines.iter().enumerate() {
@@ -84,7 +84,7 @@ impl Level {
                 sides.entry(ends).or_insert((is_blocking, Vec::new())).1.push(sector);
             }
         }
-        let empty = |it: &Outline| Sector {
+        let empty = |it: &SourceMap| Sector {
             floor: it.floor / METRE,
             ceiling: it.ceiling / METRE,
             bounds: [Vec2::ZERO; 2],
@@ -216,7 +216,7 @@ mod tests {
                 ([x, 0.0], [x, 128.0], at == 0 || at == rooms.len() || fence == Some(at))
             };
             let along = |y| ([128.0 * room as f32, y], [128.0 * (room + 1) as f32, y], true);
-            Outline { floor, ceiling, lines: vec![across(room), across(room + 1), along(0.0), along(128.0)] }
+            SourceMap { floor, ceiling, lines: vec![across(room), across(room + 1), along(0.0), along(128.0)] }
         };
         Level::new(&rooms.iter().enumerate().map(outline).collect::<Vec<_>>()).unwrap()
     }

@@ -95,7 +95,8 @@ impl Thing {
         details.kind = self.kind;
         details.weapon = self.weapon;
         details.blast = self.blast;
-        (details.waterlevel, details.watertype) = self.water.map_or((None, None), |(level, kind)| (Some(level), kind));
+        details.waterlevel = self.water.map(|(level, _)| level);
+        details.watertype = self.water.and_then(|(_, kind)| kind);
         details.posture = self.posture;
         details
     }

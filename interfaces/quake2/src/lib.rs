@@ -10,6 +10,8 @@ mod bots;
 mod chat;
 mod console;
 mod drawing;
+#[expect(unsafe_code)]
+mod entries;
 mod extensions;
 #[expect(unsafe_code)]
 mod foreign;

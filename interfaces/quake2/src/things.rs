@@ -90,8 +90,8 @@ impl WeaponType {
         weapon.ammo = self.ammo.map(|(item, shot, most)| (count(item) / shot, count(item).max(most) / shot));
         weapon.power = self.power;
         weapon.range = self.range;
-        (weapon.speed, weapon.blast) =
-            self.shot.map_or((None, 0.0), |[speed, blast]| (Some(speed / METRE), blast / METRE));
+        weapon.speed = self.shot.map(|[speed, _]| speed / METRE);
+        weapon.blast = self.shot.map_or(0.0, |[_, blast]| blast / METRE);
         weapon
     }
 }

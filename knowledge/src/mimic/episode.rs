@@ -9,7 +9,7 @@ use foldhash::HashSet;
 use indexmap::IndexSet;
 use tercel_engine::{
     Impasse, Status, Vocabulary,
-    log::{Call, Datum, Log, Order, Reading, Step, Thought, Turn},
+    log::{Call, Datum, Log, Order, Reading, Step, StepRecord, Turn},
 };
 
 use super::error::{MAX_TICKS, MimicError};
@@ -63,7 +63,7 @@ fn stacks(lanes: &[Vec<Datum>]) -> Vec<Stack> {
 
 impl Follower {
     /// Returns the stack as it stood after the last selection, if there was one.
-    fn think(&mut self, thought: &Thought) -> Option<Stack> {
+    fn think(&mut self, thought: &StepRecord) -> Option<Stack> {
         let mut selected = None;
         for step in &thought.steps {
             match *step {

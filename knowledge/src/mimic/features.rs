@@ -69,8 +69,17 @@ impl Features {
     pub(super) fn new(sensed: Tables, forms: &[Form], life_starts: Ticks, names: Names) -> Self {
         let Tables { tables, words, clock, .. } = sensed;
         let length = tables[0].ticks.len();
-        let (list, definitions, seen) = Default::default();
-        let mut this = Self { list, definitions, names, words, clock, life_starts, length, seen };
+
+        let mut this = Self {
+            list: Default::default(),
+            definitions: Default::default(),
+            names,
+            words,
+            clock,
+            life_starts,
+            length,
+            seen: Default::default(),
+        };
         // The time itself says nothing about another match.
         let sensors: Vec<_> = tables[0].columns.iter().filter(|column| column.path != "clock").collect();
         for column in &sensors {

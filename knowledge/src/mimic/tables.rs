@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 use tercel_engine::{
     Fields, Kind, Vocabulary,
-    log::{Datum, Percept},
+    log::{Datum, InputRecord},
 };
 
 use super::{
@@ -112,14 +112,20 @@ impl Table {
 impl Tables {
     pub(super) fn new(observations: &[&Observation], vocabulary: Option<&Vocabulary>) -> Self {
         let root = Node { fields: vocabulary.map(|it| it.sensors.clone()), ..Node::default() };
-        let (words, clock, walked) = Default::default();
-        let mut this = Self { tables: vec![Table::default()], words, clock, nodes: vec![root], walked };
-        let mut objects: Vec<Vec<Percept>> = Vec::new();
+
+        let mut this = Self {
+            tables: vec![Table::default()],
+            words: Default::default(),
+            clock: Default::default(),
+            nodes: vec![root],
+            walked: Default::default(),
+        };
+        let mut objects: Vec<Vec<InputRecord>> = Vec::new();
         for (tick, observation) in observations.iter().enumerate() {
             for list in &mut objects {
                 list.clear();
             }
-            for (percept, number) in observation.reading.percepts().zip(1..) {
+            for (percept, number) in observation.reading.records().zip(1..) {
                 objects.resize_with(objects.len().max(number + 1), Vec::new);
                 objects[percept.owner].push(percept);
             }
@@ -133,8 +139,8 @@ impl Tables {
             }
         }
         let time = |observation: &&Observation| {
-            let mut percepts = observation.reading.percepts();
-            percepts.find(|it| it.owner == 0 && it.attribute == "clock")?.constant?.symbol().as_number()
+            let mut records = observation.reading.records();
+            records.find(|it| it.owner == 0 && it.attribute == "clock")?.constant?.symbol().as_number()
         };
         if this.tables[0].columns.iter().any(|column| column.path == "clock") {
             this.clock = observations.iter().map(|observation| time(observation).filter(|it| it.is_finite())).collect();
@@ -148,7 +154,7 @@ impl Tables {
     }
 
     /// `trail` has the objects on the way here, and last this one.
-    fn walk(&mut self, objects: &[Vec<Percept>], trail: &mut Vec<usize>, node: usize, tick: usize) {
+    fn walk(&mut self, objects: &[Vec<InputRecord>], trail: &mut Vec<usize>, node: usize, tick: usize) {
         for percept in objects.get(trail[trail.len() - 1]).into_iter().flatten() {
             let Some(child) = self.child(node, percept) else { continue };
             let Node { is_set, table, kind, fields, .. } = &self.nodes[child];
@@ -184,7 +190,7 @@ impl Tables {
         }
     }
 
-    fn child(&mut self, parent: usize, percept: &Percept) -> Option<usize> {
+    fn child(&mut self, parent: usize, percept: &InputRecord) -> Option<usize> {
         if let Some(&known) = self.nodes[parent].children.get(percept.attribute) {
             return known;
         }
@@ -196,7 +202,7 @@ impl Tables {
         child
     }
 
-    fn meet(&mut self, parent: usize, &Percept { attribute, is_member, .. }: &Percept) -> Option<Node> {
+    fn meet(&mut self, parent: usize, &InputRecord { attribute, is_member, .. }: &InputRecord) -> Option<Node> {
         let above = &self.nodes[parent];
         let (kind, is_hop) = match &above.fields {
             Some(fields) => (Some(kinds::field(fields, attribute)?), fields[attribute] == Kind::Same),

@@ -60,8 +60,15 @@ fn block(start: &str, lines: Vec<String>, end: &str) -> Vec<String> {
 
 impl<'a> Writer<'a> {
     pub(super) fn new(language: &'a Language, names: Names, variable: &'a str) -> Self {
-        let (facts, read, goals) = Default::default();
-        Self { language, names, variable, facts, read, channels: 0, goals }
+        Self {
+            language,
+            names,
+            variable,
+            facts: Default::default(),
+            read: Default::default(),
+            channels: 0,
+            goals: Default::default(),
+        }
     }
 
     fn mark_read(&mut self, expression: &str) {

@@ -1,7 +1,7 @@
 //! Compiles a file's `brain`: which directives' weights and cards' priorities experience may move, and how far.
 
 use serde::Deserialize;
-use tercel_engine::program::{Leaning, Temperament};
+use tercel_engine::program::{BrainSpec, TunableWeight};
 use tercel_text::{Location, Named, Text, closest};
 
 use super::{
@@ -46,17 +46,17 @@ impl Brain {
 /// The weight that the brain gives an operator or, where the host has no brain, the one that shipped.
 pub(super) fn learned_weight(operator: &str, shipped: Expression) -> Expression {
     let form = |form| Expression::new(form, Location::default());
-    let learned = form(Form::Field(Box::new(form(Form::Name(Temperament::ATTRIBUTE.into()))), operator.into()));
+    let learned = form(Form::Field(Box::new(form(Form::Name(BrainSpec::ATTRIBUTE.into()))), operator.into()));
     form(Form::Call("if".into(), vec![form(Form::Call("known".into(), vec![learned.clone()])), learned, shipped]))
 }
 
 impl Compiler<'_> {
     /// `None` if no weight may move. `file` names the personality, unless the brain does.
-    pub(super) fn temperament(&mut self, file: &str) -> Option<Temperament> {
-        let (brain, mut temperament) = (&self.design.brain, Temperament::default());
-        temperament.name = brain.name.as_deref().unwrap_or(file).into();
+    pub(super) fn brain_spec(&mut self, file: &str) -> Option<BrainSpec> {
+        let (brain, mut brain_spec) = (&self.design.brain, BrainSpec::default());
+        brain_spec.name = brain.name.as_deref().unwrap_or(file).into();
         for (name, bounds) in &brain.weights.0 {
-            temperament.leanings.extend(self.attempt(|this| this.leaning(name, bounds)));
+            brain_spec.tunables.extend(self.attempt(|this| this.tunable(name, bounds)));
         }
         let mut setting = |text: &Option<Text>, field: &str, rule: &str, is_sound: fn(f64) -> bool| {
             let text = text.as_ref()?;
@@ -66,16 +66,16 @@ impl Compiler<'_> {
             })
         };
         let is_share = |number| (0.0..=1.0).contains(&number);
-        temperament.rate = setting(&brain.rate, "rate", "from 0 to 1", is_share).unwrap_or(temperament.rate);
-        temperament.curiosity =
-            setting(&brain.curiosity, "curiosity", "from 0 to 1", is_share).unwrap_or(temperament.curiosity);
+        brain_spec.rate = setting(&brain.rate, "rate", "from 0 to 1", is_share).unwrap_or(brain_spec.rate);
+        brain_spec.curiosity =
+            setting(&brain.curiosity, "curiosity", "from 0 to 1", is_share).unwrap_or(brain_spec.curiosity);
         let is_ticks = |number: f64| (1.0..=1e6).contains(&number) && number.fract() == 0.0;
         let recall = setting(&brain.recall, "recall", "a whole number of ticks from 1 to 1000000", is_ticks);
-        temperament.recall = recall.map_or(temperament.recall, |ticks| ticks as u32);
-        (!temperament.leanings.is_empty()).then_some(temperament)
+        brain_spec.recall = recall.map_or(brain_spec.recall, |ticks| ticks as u32);
+        (!brain_spec.tunables.is_empty()).then_some(brain_spec)
     }
 
-    fn leaning(&mut self, name: &Text, Bounds(lowest, highest): &Bounds) -> Checked<Leaning> {
+    fn tunable(&mut self, name: &Text, Bounds(lowest, highest): &Bounds) -> Checked<TunableWeight> {
         let nodes = self.nodes;
         let top = nodes[0].children.iter().map(|&child| &nodes[child]);
         let weights = top.filter_map(|node| Some((&*node.name, node.operator.motive.as_ref()?.terms.last()?)));
@@ -97,6 +97,6 @@ impl Compiler<'_> {
             let message = format!("`{}` has the weight {shipped}, which is not from {low} to {high}", name.text);
             return error_at(name.at, message);
         }
-        Ok(Leaning::new(name.text.clone(), shipped, (low, high)))
+        Ok(TunableWeight::new(name.text.clone(), shipped, (low, high)))
     }
 }

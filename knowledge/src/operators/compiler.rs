@@ -10,7 +10,7 @@ use std::borrow::Cow;
 use foldhash::{HashMap, HashSet};
 use tercel_engine::{
     HostFunctions, Vocabulary,
-    program::{Outline, Phrase, Role, Rule},
+    program::{Role, Rule, SourceMap, SourceSpan},
 };
 use tercel_text::{Diagnostic, Files, Location};
 
@@ -115,7 +115,7 @@ pub(super) struct Compiler<'a> {
     /// Whether an error has been found in the operators. The report may also hold those of imported Soar rules.
     has_failed: bool,
     pub(super) rules: Vec<Rule>,
-    pub(super) outline: Outline,
+    pub(super) source_map: SourceMap,
     quoted: HashSet<(Location, usize, bool)>,
     /// By node: its own arguments and those above, and its needs.
     pub(super) arguments: Vec<Vec<(String, Typing)>>,
@@ -152,7 +152,7 @@ impl<'a> Compiler<'a> {
             report: &mut context.report,
             has_failed: false,
             rules,
-            outline: Outline::default(),
+            source_map: SourceMap::default(),
             quoted: HashSet::default(),
             arguments: vec![Vec::new(); nodes.len()],
             needs: vec![Needs::default(); nodes.len()],
@@ -223,7 +223,7 @@ impl<'a> Compiler<'a> {
             expression.phrase.as_ref().filter(|words| self.quoted.insert((words.at, words.len(), is_test)))
         {
             let [start, end] = [words.at, words.at.plus(words.len())].map(|at| self.files.position(at));
-            self.outline.phrases.push(Phrase::new(
+            self.source_map.phrases.push(SourceSpan::new(
                 words.split_whitespace().collect::<Vec<_>>().join(" "),
                 start,
                 end,

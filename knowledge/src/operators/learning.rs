@@ -87,7 +87,7 @@ impl Compiler<'_> {
                 );
             }
             let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
-            self.outline.telling.insert(format!("*by {words}"), format!("`{words}` is"));
+            self.source_map.telling.insert(format!("*by {words}"), format!("`{words}` is"));
             let attribute = word(&format!("*by {words}"));
             let term = self.term(&value, text.at, &mut conditions);
             self.rule("situation", Mode::Elaboration, &scope, &conditions, &format!("(<r> ^{attribute} {term})"));

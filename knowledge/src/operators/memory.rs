@@ -75,7 +75,7 @@ impl Compiler<'_> {
         let typed = format!("(<k> ^{queue} <m>) (<m> ^type {})", word(name));
         // The second rule adds nothing to the first. It leads an explanation from a missing goal to the stimulus that it lacks.
         let sighted = format!("(<k> ^*detected*{} <row> ^{queue} <m>) (<m> ^*fresh <row> ^type)", name.text);
-        self.outline.telling.insert(format!("*detected*{}", name.text), String::new());
+        self.source_map.telling.insert(format!("*detected*{}", name.text), String::new());
         for conditions in [typed, sighted] {
             self.plain("type", Mode::Elaboration, &self.global(), &conditions, &format!("(<k> ^{} <m>)", word(name)));
         }

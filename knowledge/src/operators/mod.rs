@@ -77,8 +77,8 @@ impl Translation {
     /// Joins the imported rules and their settings.
     fn join(&mut self, imported: &mut Program) {
         imported.rules.splice(0..0, std::mem::take(&mut self.program.rules));
-        imported.outline = std::mem::take(&mut self.program.outline);
-        imported.temperament = self.program.temperament.take();
+        imported.source_map = std::mem::take(&mut self.program.source_map);
+        imported.brain_spec = self.program.brain_spec.take();
         let settings = &mut imported.settings;
         settings.wait_on_state_no_change = true;
         settings.results_rest_on_selection = false;
@@ -117,12 +117,12 @@ fn translate(design: &Design, source: &Source, context: &mut LoadContext) -> Tra
     errors.into_iter().for_each(|error| _ = compiler.attempt(|_| Err::<(), _>(error)));
     if !compiler.has_errors() {
         let personality = Path::new(source.name()).file_stem().unwrap_or_default();
-        let temperament = compiler.temperament(&personality.to_string_lossy());
+        let brain_spec = compiler.brain_spec(&personality.to_string_lossy());
         compiler.everything(&hierarchy.used);
         compiled.program = Program::new(compiler.rules);
-        compiled.program.temperament = temperament;
+        compiled.program.brain_spec = brain_spec;
         compiled.rates = hierarchy.nodes.iter().any(|node| node.operator.learn.is_some()).then_some(design.rates);
-        compiled.program.outline = compiler.outline;
+        compiled.program.source_map = compiler.source_map;
         let clock = design.clock.as_deref().unwrap_or("clock").to_owned();
         compiled.extras = Extras { graphviz: hierarchy.graphviz(), clock, vocabulary: vocabulary.cloned() };
     }
@@ -132,9 +132,9 @@ fn translate(design: &Design, source: &Source, context: &mut LoadContext) -> Tra
 impl Compiler<'_> {
     fn everything(&mut self, used: &[String]) {
         let (design, agent) = (self.design, self.subject.clone());
-        self.outline.telling = TELLING.map(|(attribute, words)| (attribute.into(), words.into())).into();
-        self.outline.root = Some("known".into());
-        self.outline.readiness = Some("*able".into());
+        self.source_map.telling = TELLING.map(|(attribute, words)| (attribute.into(), words.into())).into();
+        self.source_map.root = Some("known".into());
+        self.source_map.readiness = Some("*able".into());
         self.scaffold();
         for (name, _) in &design.definitions.0 {
             self.attempt(|this| this.define(name, name.at));

@@ -1,6 +1,6 @@
 //! What names mean: members, arguments, an operator's own history, definitions, and last of all sensors.
 
-use tercel_engine::{Kind, program::Temperament};
+use tercel_engine::{Kind, program::BrainSpec};
 use tercel_text::{Location, Text, closest};
 
 use super::{
@@ -44,7 +44,7 @@ impl Compiler<'_> {
     }
 
     fn sensor(&self, name: &str, at: Location, scope: &Scope) -> Checked<Value> {
-        let Some(vocabulary) = self.vocabulary.filter(|_| name != Temperament::ATTRIBUTE) else {
+        let Some(vocabulary) = self.vocabulary.filter(|_| name != BrainSpec::ATTRIBUTE) else {
             return Ok(Value::place("<in>", word(name), unknown()));
         };
         if let Some(kind) = kinds::field(&vocabulary.sensors, name) {

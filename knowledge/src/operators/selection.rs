@@ -3,7 +3,7 @@
 //! Every option is always proposed, and rejected while it is not ready. So the option outlives any change in the sensed
 //! numbers, and with it the selection and all that lies below.
 
-use tercel_engine::{Kind, program::Declared};
+use tercel_engine::{Kind, program::DeclaredOperator};
 use tercel_text::{Text, closest};
 
 use super::{
@@ -65,9 +65,11 @@ impl Compiler<'_> {
         );
         actions += &self.claims(index)?;
         self.plain("option", Mode::Elaboration, &scope, &format!("{inherited} {turn}"), &actions);
-        let declared =
-            self.rules.last().map(|rule| Declared::new(node.path.clone(), rule.name.clone(), rule.position.clone()));
-        self.outline.operators.extend(declared);
+        let declared = self
+            .rules
+            .last()
+            .map(|rule| DeclaredOperator::new(node.path.clone(), rule.name.clone(), rule.position.clone()));
+        self.source_map.operators.extend(declared);
         Ok(filters)
     }
 

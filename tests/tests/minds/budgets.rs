@@ -18,7 +18,7 @@ fn blame(stop: &Stop) -> (Resource, &str, bool) {
     else {
         panic!("{stop:?}")
     };
-    (*resource, busiest.as_ref().map_or("", |culprit| &culprit.rule), stop.is_final())
+    (*resource, busiest.as_ref().map_or("", |rule| &rule.rule), stop.is_final())
 }
 
 #[test]

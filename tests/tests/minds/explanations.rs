@@ -3,23 +3,23 @@
 use proptest::prelude::*;
 use tercel::{
     Agent, Impasse, Loader, Senses, Status, Until,
-    explain::{Fate, Inspector, Reason},
+    explain::{CandidateStatus, Inspector, Reason},
 };
 use tercel_tests::{generator::Generated, knowledge, memory, run, seeded};
 
 /// The fates of the operators `a`, `b` and `c` under these preferences.
-fn fates(preferences: &str) -> Vec<Fate> {
+fn fates(preferences: &str) -> Vec<CandidateStatus> {
     let text = format!(
         "decide indifferent-selection --first
          sp {{all (state <s> ^superstate nil) --> (<s> ^operator <a> + <b> + <c> +) (<a> ^name a) (<b> ^name b) (<c> ^name c) {preferences}}}"
     );
-    run(&text, 1).0.choices()[0].candidates.iter().map(|candidate| candidate.fate).collect()
+    run(&text, 1).0.choices()[0].candidates.iter().map(|candidate| candidate.status).collect()
 }
 
 #[test]
 fn each_candidate_is_told_the_step_that_removed_it() {
-    use Fate::*;
-    let tie = Fate::Impasse(tercel::Impasse::Tie);
+    use CandidateStatus::*;
+    let tie = CandidateStatus::Impasse(tercel::Impasse::Tie);
     for (preferences, expected) in [
         ("<a> - <b> ~", [Rejected, Prohibited, Selected]),
         ("<b> ! <a> >", [NotRequired, Selected, NotRequired]),
@@ -301,7 +301,7 @@ proptest! {
             let choices = agent.choices();
             agent.operators().iter().for_each(|name| assert!(!agent.why(name).is_empty()));
             for (frame, choice) in agent.stack().zip(&choices).filter(|_| agent.end().is_none()) {
-                let selected = choice.candidates.iter().filter(|it| it.fate == Fate::Selected).map(|it| it.identifier);
+                let selected = choice.candidates.iter().filter(|it| it.status == CandidateStatus::Selected).map(|it| it.identifier);
                 let operator = frame.operator().and_then(|it| it.object()).map(|it| it.identifier());
                 prop_assert!(selected.into_iter().all(|it| Some(it) == operator));
             }

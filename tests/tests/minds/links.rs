@@ -100,7 +100,7 @@ fn a_settled_step_builds_the_whole_stack_and_then_costs_no_decisions() {
 #[test]
 fn an_interrupt_ends_a_step_without_losing_its_commands() {
     let mut agent = agent("sp {alarm (state <s> ^out <out>) --> (interrupt) (<out> ^shout yes)}");
-    assert!(matches!(agent.step(Until::Output, &mut ()), Stop::Interrupted(culprit) if culprit.rule == "alarm"));
+    assert!(matches!(agent.step(Until::Output, &mut ()), Stop::Interrupted(rule) if rule.rule == "alarm"));
     assert_eq!(agent.output_link().get("shout"), Some(Symbol::Text("yes")));
 }
 

@@ -181,7 +181,7 @@ fn an_interrupt_ends_the_phase_and_a_halt_ends_the_agent() {
         ),
         5,
     );
-    assert!(matches!(stop, Stop::Interrupted(culprit) if culprit.rule == "pause"));
+    assert!(matches!(stop, Stop::Interrupted(rule) if rule.rule == "pause"));
     assert_eq!((agent.decisions(), values(&agent, "b").len()), (0, 1));
     assert_eq!([agent.run(5, &mut ()), agent.run(5, &mut ())], [Stop::Halted, Stop::Halted]);
     assert_eq!(agent.decisions(), 1);

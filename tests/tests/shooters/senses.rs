@@ -307,7 +307,7 @@ fn entities() -> impl Strategy<Value = Vec<Entity>> {
 
 /// All of an object but the names of its identifiers.
 fn contents(object: Object<'_>) -> Vec<String> {
-    let one = |it: tercel::Augmentation| match it.object() {
+    let one = |it: tercel::Wme| match it.object() {
         Some(inner) => format!("{} {:?}", it.attribute(), contents(inner)),
         None => format!("{} {}", it.attribute(), it.value()),
     };

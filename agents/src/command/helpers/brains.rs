@@ -60,25 +60,25 @@ impl BrainOptions {
         }
         let saver = self.saver()?;
         let file = saver.file.as_ref();
-        let temperaments: Vec<_> = players.filter_map(|knowledge| knowledge.program().temperament.as_ref()).collect();
-        if self.are_given() && temperaments.is_empty() {
+        let brain_specs: Vec<_> = players.filter_map(|knowledge| knowledge.program().brain_spec.as_ref()).collect();
+        if self.are_given() && brain_specs.is_empty() {
             return Err(Failure::input("no player's knowledge has a `brain`"));
         }
-        for temperament in temperaments {
-            let brain = file.and_then(|file| file.brains().personalities.get(&temperament.name));
+        for brain_spec in brain_specs {
+            let brain = file.and_then(|file| file.brains().personalities.get(&brain_spec.name));
             if brain.is_none() && file.is_some() && self.frozen {
                 say(format_args!(
                     "warning: the file has no brain for `{}`, so it plays as it shipped",
-                    temperament.name
+                    brain_spec.name
                 ));
             }
             for (name, weight) in brain.into_iter().flat_map(|brain| &brain.weights) {
-                let problem = match temperament.leanings.iter().find(|leaning| leaning.operator == *name) {
-                    Some(leaning) if (leaning.bounds.0..=leaning.bounds.1).contains(weight) => continue,
+                let problem = match brain_spec.tunables.iter().find(|tunable| tunable.operator == *name) {
+                    Some(tunable) if (tunable.bounds.0..=tunable.bounds.1).contains(weight) => continue,
                     Some(_) => "is beyond its bounds, and counts as at the nearer one",
                     None => "is not one that it can learn; it is kept, but not used",
                 };
-                say(format_args!("warning: the weight of {name:?} in the brain of `{}` {problem}", temperament.name));
+                say(format_args!("warning: the weight of {name:?} in the brain of `{}` {problem}", brain_spec.name));
             }
         }
         Ok(saver)

@@ -8,7 +8,7 @@ use std::{
 use serde::Serialize;
 use tercel::{
     Agent,
-    explain::{Choice, Ending, Fate, Inspector, Reason, fits},
+    explain::{CandidateStatus, Choice, Ending, Inspector, Reason, fits},
     log::Step,
 };
 
@@ -51,7 +51,8 @@ pub(crate) fn describe_steps(steps: &[Step]) -> String {
 impl Explanation {
     pub(crate) fn new(agent: &Agent, inspector: &Inspector, unit: &'static str) -> Self {
         let choices = agent.choices();
-        let selected = choices.iter().flat_map(|choice| &choice.candidates).filter(|it| it.fate == Fate::Selected);
+        let selected =
+            choices.iter().flat_map(|choice| &choice.candidates).filter(|it| it.status == CandidateStatus::Selected);
         let mut stack: Vec<_> =
             selected.map(|it| SelectedOperator { path: it.path.clone(), since: inspector.since(&it.path) }).collect();
         stack.sort_by(|one, other| one.path.split('/').cmp(other.path.split('/')));
@@ -99,7 +100,7 @@ impl Explanation {
         ];
         for choice in &self.choices {
             let mut candidates: Vec<_> = choice.candidates.iter().collect();
-            candidates.sort_by_key(|candidate| candidate.fate != Fate::Selected);
+            candidates.sort_by_key(|candidate| candidate.status != CandidateStatus::Selected);
             let mut accounts: Vec<_> = candidates.into_iter().map(|candidate| candidate.account()).collect();
             accounts.extend(choice.absent.iter().cloned());
             let is_bare = accounts.is_empty()
@@ -145,7 +146,7 @@ pub(crate) fn explain_operator(
     let mut reasons = agent.why(name);
     let choices = agent.choices();
     let candidates = || choices.iter().flat_map(|choice| &choice.candidates);
-    for selected in candidates().filter(|it| it.fate == Fate::Selected && fits(&it.path, name)) {
+    for selected in candidates().filter(|it| it.status == CandidateStatus::Selected && fits(&it.path, name)) {
         if let Some(since) = inspector.since(&selected.path) {
             reasons.push(Reason::new(format!("{} was selected in {unit} {since}", selected.path)));
         }

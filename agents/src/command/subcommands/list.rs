@@ -66,6 +66,7 @@ fn paths(fields: &Fields, prefix: &str) -> Vec<Vec<String>> {
             Some(inner) if std::ptr::eq(inner, fields) => {
                 vec![vec![path, format!("an object like {}", prefix.trim_end_matches('.'))]]
             }
+            Some(inner) if inner.is_empty() => vec![vec![path, "an object with no attributes".into()]],
             Some(inner) => paths(inner, &format!("{path}.")),
             None => vec![vec![path, kind.to_string()]],
         }

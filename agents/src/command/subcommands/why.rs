@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Write};
 
 use serde_json::{Value, json};
 use tercel::{
-    explain::{Fate, Inspector, Reason, fits},
+    explain::{CandidateStatus, Inspector, Reason, fits},
     log::Replay,
 };
 
@@ -52,7 +52,7 @@ fn only_agent(file: &LogFile) -> Result<String, Failure> {
 fn earlier(moment: &AgentAtTick, operator: &str) -> Option<Reason> {
     let then = moment.inspector.answer()?;
     let candidates = moment.agent.choices().into_iter().flat_map(|choice| choice.candidates);
-    let now = candidates.filter(|it| fits(&it.path, operator)).map(|it| it.fate == Fate::Selected).max();
+    let now = candidates.filter(|it| fits(&it.path, operator)).map(|it| it.status == CandidateStatus::Selected).max();
     let heading = Reason::new(format!("earlier in this tick, after decision {}", then.decision));
     (Some(then.was_selected) > now).then(|| heading.because(then.reasons.clone()))
 }

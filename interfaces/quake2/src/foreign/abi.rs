@@ -12,7 +12,7 @@ pub(crate) const VERSION: c_int = 3;
 pub(crate) const USERINFO: usize = 512;
 
 pub(crate) type Vector = [f32; 3];
-pub(super) type Text = *const c_char;
+pub(crate) type Text = *const c_char;
 /// A function that is only passed on.
 type Unread = *const c_void;
 
@@ -72,8 +72,8 @@ pub(crate) struct PlayerState {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Edict {
     pub(crate) state: EntityState,
-    pub(super) client: *const PlayerState,
-    pub(super) is_in_use: c_int,
+    pub(crate) client: *const PlayerState,
+    pub(crate) is_in_use: c_int,
     link_count: c_int,
     area: [Unread; 2],
     cluster_count: c_int,
@@ -113,52 +113,52 @@ pub(crate) struct Trace {
     plane_kind: [u8; 4],
     surface: Unread,
     contents: c_int,
-    pub(super) edict: *const Edict,
+    pub(crate) edict: *const Edict,
 }
 
 #[repr(C)]
-pub(super) struct Variable {
+pub(crate) struct Variable {
     name: Text,
-    pub(super) string: Text,
+    pub(crate) string: Text,
 }
 
 /// What the server does for the game.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub(super) struct Imports {
-    pub(super) print_to_all: unsafe extern "C" fn(c_int, Text, ...),
-    pub(super) print_to_console: unsafe extern "C" fn(Text, ...),
-    pub(super) print_to_one: unsafe extern "C" fn(*mut Edict, c_int, Text, ...),
-    pub(super) print_centred: unsafe extern "C" fn(*mut Edict, Text, ...),
-    pub(super) sound: unsafe extern "C" fn(*mut Edict, c_int, c_int, f32, f32, f32),
-    pub(super) positioned_sound: unsafe extern "C" fn(*const Vector, *mut Edict, c_int, c_int, f32, f32, f32),
-    pub(super) configure: unsafe extern "C" fn(c_int, Text),
+pub(crate) struct Imports {
+    pub(crate) print_to_all: unsafe extern "C" fn(c_int, Text, ...),
+    pub(crate) print_to_console: unsafe extern "C" fn(Text, ...),
+    pub(crate) print_to_one: unsafe extern "C" fn(*mut Edict, c_int, Text, ...),
+    pub(crate) print_centred: unsafe extern "C" fn(*mut Edict, Text, ...),
+    pub(crate) sound: unsafe extern "C" fn(*mut Edict, c_int, c_int, f32, f32, f32),
+    pub(crate) positioned_sound: unsafe extern "C" fn(*const Vector, *mut Edict, c_int, c_int, f32, f32, f32),
+    pub(crate) configure: unsafe extern "C" fn(c_int, Text),
     error: Unread,
-    pub(super) model_index: unsafe extern "C" fn(Text) -> c_int,
-    pub(super) sound_index: unsafe extern "C" fn(Text) -> c_int,
+    pub(crate) model_index: unsafe extern "C" fn(Text) -> c_int,
+    pub(crate) sound_index: unsafe extern "C" fn(Text) -> c_int,
     image_index: Unread,
-    pub(super) set_model: unsafe extern "C" fn(*mut Edict, Text),
-    pub(super) trace:
+    pub(crate) set_model: unsafe extern "C" fn(*mut Edict, Text),
+    pub(crate) trace:
         unsafe extern "C" fn(*const Vector, *const Vector, *const Vector, *const Vector, *const Edict, c_int) -> Trace,
-    pub(super) contents: unsafe extern "C" fn(*const Vector) -> c_int,
+    pub(crate) contents: unsafe extern "C" fn(*const Vector) -> c_int,
     visibility_and_areas: [Unread; 4],
     linking_and_movement: [Unread; 4],
-    pub(super) multicast: unsafe extern "C" fn(*const Vector, c_int),
-    pub(super) unicast: unsafe extern "C" fn(*mut Edict, c_int),
+    pub(crate) multicast: unsafe extern "C" fn(*const Vector, c_int),
+    pub(crate) unicast: unsafe extern "C" fn(*mut Edict, c_int),
     /// A character, a byte, a short and a long.
-    pub(super) write_integer: [unsafe extern "C" fn(c_int); 4],
-    pub(super) write_float: unsafe extern "C" fn(f32),
-    pub(super) write_string: unsafe extern "C" fn(Text),
-    pub(super) write_position: unsafe extern "C" fn(*const Vector),
-    pub(super) write_direction: unsafe extern "C" fn(*const Vector),
-    pub(super) write_angle: unsafe extern "C" fn(f32),
+    pub(crate) write_integer: [unsafe extern "C" fn(c_int); 4],
+    pub(crate) write_float: unsafe extern "C" fn(f32),
+    pub(crate) write_string: unsafe extern "C" fn(Text),
+    pub(crate) write_position: unsafe extern "C" fn(*const Vector),
+    pub(crate) write_direction: unsafe extern "C" fn(*const Vector),
+    pub(crate) write_angle: unsafe extern "C" fn(f32),
     memory: [Unread; 3],
-    pub(super) variable: unsafe extern "C" fn(Text, Text, c_int) -> *const Variable,
+    pub(crate) variable: unsafe extern "C" fn(Text, Text, c_int) -> *const Variable,
     variable_setters: [Unread; 2],
-    pub(super) word_count: unsafe extern "C" fn() -> c_int,
-    pub(super) word: unsafe extern "C" fn(c_int) -> Text,
+    pub(crate) word_count: unsafe extern "C" fn() -> c_int,
+    pub(crate) word: unsafe extern "C" fn(c_int) -> Text,
     /// All but the first.
-    pub(super) words: unsafe extern "C" fn() -> Text,
+    pub(crate) words: unsafe extern "C" fn() -> Text,
     add_command: Unread,
     debug_graph: Unread,
 }
@@ -166,23 +166,23 @@ pub(super) struct Imports {
 /// What the game does for the server.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub(super) struct Exports {
-    pub(super) version: c_int,
+pub(crate) struct Exports {
+    pub(crate) version: c_int,
     init: Unread,
-    pub(super) shut_down: unsafe extern "C" fn(),
-    pub(super) spawn_entities: unsafe extern "C" fn(Text, Text, Text),
+    pub(crate) shut_down: unsafe extern "C" fn(),
+    pub(crate) spawn_entities: unsafe extern "C" fn(Text, Text, Text),
     saving: [Unread; 4],
-    pub(super) client_connect: unsafe extern "C" fn(*mut Edict, *mut c_char) -> c_int,
-    pub(super) client_begin: unsafe extern "C" fn(*mut Edict),
+    pub(crate) client_connect: unsafe extern "C" fn(*mut Edict, *mut c_char) -> c_int,
+    pub(crate) client_begin: unsafe extern "C" fn(*mut Edict),
     client_userinfo_changed: Unread,
-    pub(super) client_disconnect: unsafe extern "C" fn(*mut Edict),
-    pub(super) client_command: unsafe extern "C" fn(*mut Edict),
-    pub(super) client_think: unsafe extern "C" fn(*mut Edict, *mut UserCommand),
-    pub(super) run_frame: unsafe extern "C" fn(),
-    pub(super) server_command: unsafe extern "C" fn(),
-    pub(super) edicts: *mut u8,
-    pub(super) edict_size: c_int,
-    pub(super) edict_count: c_int,
+    pub(crate) client_disconnect: unsafe extern "C" fn(*mut Edict),
+    pub(crate) client_command: unsafe extern "C" fn(*mut Edict),
+    pub(crate) client_think: unsafe extern "C" fn(*mut Edict, *mut UserCommand),
+    pub(crate) run_frame: unsafe extern "C" fn(),
+    pub(crate) server_command: unsafe extern "C" fn(),
+    pub(crate) edicts: *mut u8,
+    pub(crate) edict_size: c_int,
+    pub(crate) edict_count: c_int,
     most_edicts: c_int,
 }
 

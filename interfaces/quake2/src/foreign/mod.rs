@@ -1,12 +1,4 @@
-//! All that touches the server or the game. The rest of the crate is safe code.
-//!
-//! The server calls the game and the game calls the server, each through a table in which this module has replaced some
-//! entries. Either may leave by `longjmp`, as the server does on a game's error. So no call into the game is made while
-//! a lock is held, a destructor is due or a panic is being caught: safe code only queues [`Call`](crate::network::Call)s.
+//! Quake II's binary interface, and safe calls of the server through it. Only this and `entries` have unsafe code.
 
 pub(crate) mod abi;
-mod exports;
-mod globals;
-mod imports;
-mod loading;
 pub(crate) mod server;

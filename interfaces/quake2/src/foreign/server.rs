@@ -7,10 +7,10 @@ use super::abi::{Edict, Exports, Imports, PlayerState, Text, Trace, Vector};
 /// The two tables as they were before any entry was replaced. It is good only during a call from the server.
 #[derive(Clone, Copy)]
 pub(crate) struct Server {
-    pub(super) imports: Imports,
-    pub(super) game: Exports,
+    pub(crate) imports: Imports,
+    pub(crate) game: Exports,
     /// The game's own table, in which it keeps its edicts' address and number up to date.
-    pub(super) table: *const Exports,
+    pub(crate) table: *const Exports,
 }
 
 // SAFETY: The server's functions need no particular thread, but only one at a time. `Server` is not `Sync`, and the
@@ -21,14 +21,14 @@ unsafe impl Send for Server {}
 ///
 /// # Safety
 /// `text` is null, or ends in a zero.
-pub(super) unsafe fn string(text: Text) -> String {
+pub(crate) unsafe fn string(text: Text) -> String {
     // SAFETY: The caller's promise.
     let bytes = if text.is_null() { &[] } else { unsafe { CStr::from_ptr(text) }.to_bytes() };
     str::from_utf8(bytes).map_or_else(|_| bytes.iter().map(|byte| char::from(byte & 0x7F)).collect(), String::from)
 }
 
 /// Prints on the server's console. Long lines are cut, since servers format them in a buffer of a kilobyte.
-pub(super) fn print(imports: &Imports, text: &str) {
+pub(crate) fn print(imports: &Imports, text: &str) {
     for line in text.lines() {
         let line = CString::new(line[..line.floor_char_boundary(900)].replace('\0', " ")).unwrap_or_default();
         // SAFETY: The format takes one string.
@@ -36,14 +36,14 @@ pub(super) fn print(imports: &Imports, text: &str) {
     }
 }
 
-pub(super) fn variable(imports: &Imports, name: &CStr, default: &CStr) -> String {
+pub(crate) fn variable(imports: &Imports, name: &CStr, default: &CStr) -> String {
     // SAFETY: The server copies both strings, and returns null or a variable that it keeps.
     unsafe { (imports.variable)(name.as_ptr(), default.as_ptr(), 0).as_ref().map(|it| string(it.string)) }
         .unwrap_or_default()
 }
 
 impl Server {
-    pub(super) fn print(&self, text: &str) {
+    pub(crate) fn print(&self, text: &str) {
         print(&self.imports, text);
     }
 
@@ -74,12 +74,12 @@ impl Server {
         self.edicts().2
     }
 
-    pub(super) fn address(&self, number: usize) -> Option<*mut Edict> {
+    pub(crate) fn address(&self, number: usize) -> Option<*mut Edict> {
         let (first, size, count) = self.edicts();
         (number < count).then(|| first.wrapping_add(number * size).cast())
     }
 
-    pub(super) fn number_of(&self, edict: *const Edict) -> Option<usize> {
+    pub(crate) fn number_of(&self, edict: *const Edict) -> Option<usize> {
         let (first, size, count) = self.edicts();
         edict.addr().checked_sub(first.addr()).map(|offset| offset / size).filter(|&number| number < count)
     }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use serde::Serialize;
-use tercel::{Change, Culprit, Decision, Lane, Observer, Warning};
+use tercel::{Change, Decision, Lane, Observer, RuleRef, Warning};
 
 use crate::helpers::{
     streams,
@@ -34,7 +34,7 @@ pub(crate) struct Listener {
     /// How many of the latest decisions in a row were waits.
     pub(crate) waits: u64,
     /// A rule that fails tends to fail on every firing, so each is warned of once.
-    warned: HashSet<Culprit>,
+    warned: HashSet<RuleRef>,
 }
 
 impl Listener {
@@ -107,7 +107,7 @@ impl Observer for Listener {
     }
 
     fn warned(&mut self, warning: Warning) {
-        if self.warned.insert(warning.culprit.clone()) {
+        if self.warned.insert(warning.source.clone()) {
             if let Sink::Printed(printer) = &mut self.sink {
                 printer.fresh_line();
                 _ = printer.out.flush();

@@ -3,7 +3,7 @@
 use std::{cmp::Ordering, collections::HashSet, io::Write};
 
 use tercel::{
-    Agent, Augmentation, Identifier, Object, Symbol,
+    Agent, Identifier, Object, Symbol, Wme,
     explain::{Cost, Reason},
 };
 
@@ -30,7 +30,7 @@ fn object<'a>(agent: &'a Agent, name: &str) -> Option<Result<Object<'a>, Failure
         "<to>" => agent.stack().next().and_then(|frame| frame.operator()?.object()),
         _ => {
             let wanted = Identifier::parse(name)?;
-            let values = agent.memory().into_iter().filter_map(Augmentation::object);
+            let values = agent.memory().into_iter().filter_map(Wme::object);
             agent.stack().map(|frame| frame.state()).chain(values).find(|object| object.identifier() == wanted)
         }
     };
@@ -84,12 +84,12 @@ pub(super) fn print(agent: &Agent, words: &[&str], out: &mut impl Write) -> Resu
 
 fn print_object(
     name: Identifier,
-    elements: &[Augmentation],
+    elements: &[Wme],
     indent: usize,
     is_internal: bool,
     out: &mut impl Write,
 ) -> Result<(), Failure> {
-    let words = |it: &Augmentation| {
+    let words = |it: &Wme| {
         format!(" ^{} {}{}", it.attribute().spelled(), it.value().spelled(), if it.is_acceptable() { " +" } else { "" })
     };
     if is_internal {
@@ -175,7 +175,7 @@ pub(super) fn preferences(agent: &Agent, words: &[&str], out: &mut impl Write) -
     }
     if reasons.is_empty() && (subject.is_some() || attribute.is_some_and(|attribute| attribute != "operator")) {
         let subject = subject.or(agent.stack().next_back().map(|frame| frame.state()));
-        let is_meant = |it: &Augmentation| attribute.is_none_or(|attribute| it.attribute() == Symbol::Text(attribute));
+        let is_meant = |it: &Wme| attribute.is_none_or(|attribute| it.attribute() == Symbol::Text(attribute));
         for element in subject.into_iter().flat_map(Object::augmentations).filter(is_meant) {
             let statement = element.to_string();
             let mut support = agent.support(element);

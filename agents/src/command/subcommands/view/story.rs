@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tercel::{
     Agent, Probe, Scene,
-    explain::{Candidate, Choice, Fate, Reason},
+    explain::{Candidate, CandidateStatus, Choice, Reason},
     log::{About, Log, Member, Player, Replay, Tick},
 };
 
@@ -167,7 +167,7 @@ impl Mind {
     fn add(&mut self, tick: &Tick, player: &Player, tables: &mut Tables) {
         let Some(inspector) = &player.inspector else { return };
         let agent = inspector.moment().unwrap_or(player.agent());
-        let declared = &agent.knowledge().program().outline.operators;
+        let declared = &agent.knowledge().program().source_map.operators;
         if declared.iter().any(|it| !self.declared.contains(&it.path)) {
             self.declared.extend(declared.iter().map(|it| it.path.clone()));
         }
@@ -241,16 +241,16 @@ impl Tables {
         self.lists.intern(parts)
     }
 
-    /// Its path, label, standing, fate, rank and weight, and then its reasons.
+    /// Its path, label, standing, status, rank and weight, and then its reasons.
     fn candidate(&mut self, candidate: &Candidate) -> Index {
-        let standing = match candidate.fate {
-            Fate::Selected => "selected",
-            fate if fate.is_unfit() => "unfit",
+        let standing = match candidate.status {
+            CandidateStatus::Selected => "selected",
+            status if status.is_unfit() => "unfit",
             _ => "beaten",
         };
         let [rank, weight] =
             [candidate.rank, candidate.weight].map(|it| it.map(|it| it.to_string()).unwrap_or_default());
-        let texts = [&*candidate.path, &candidate.label, standing, &candidate.fate.to_string(), &rank, &weight];
+        let texts = [&*candidate.path, &candidate.label, standing, &candidate.status.to_string(), &rank, &weight];
         let mut parts = texts.map(|text| self.texts.intern(text)).to_vec();
         parts.extend(candidate.reasons.iter().map(|reason| self.reason(reason)));
         self.lists.intern(parts)

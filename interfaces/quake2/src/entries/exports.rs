@@ -2,12 +2,14 @@
 
 use std::ffi::{c_char, c_int};
 
-use super::{
-    abi::{Edict, Exports, Text},
-    globals::{server, with},
-    server::string,
+use super::globals::{server, with};
+use crate::{
+    foreign::{
+        abi::{Edict, Exports, Text},
+        server::string,
+    },
+    network::Call,
 };
-use crate::network::Call;
 
 pub(super) fn intercepted(mut table: Exports) -> Exports {
     table.shut_down = shut_down;

@@ -3,8 +3,6 @@
 //! A waypoint is open while a survey has yet to try all the ways from it. Waypoints are only ever added, so a
 //! [`Waypoint`] stays valid.
 
-mod survey;
-
 use arrayvec::ArrayVec;
 use foldhash::HashMap;
 use glam::{IVec2, Vec3};
@@ -15,7 +13,7 @@ use petgraph::{
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// The bits of all the probes that a survey can make from a waypoint.
-const ALL_PROBES: u16 = (1 << 11) - 1;
+pub(crate) const ALL_PROBES: u16 = (1 << 11) - 1;
 
 /// A place in a [`Graph`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,10 +33,10 @@ impl<'de> Deserialize<'de> for Waypoint {
 }
 
 #[derive(Clone, Debug)]
-struct Node {
-    position: Vec3,
+pub(crate) struct Node {
+    pub(crate) position: Vec3,
     /// The probes that have yet to be made from it, a bit for each.
-    untried: u16,
+    pub(crate) untried: u16,
     /// The next in the same column of the lattice.
     next: NodeIndex,
 }
@@ -63,7 +61,7 @@ struct Node {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(into = "StoredGraph", try_from = "StoredGraph")]
 pub struct Graph {
-    ways: DiGraph<Node, f32>,
+    pub(crate) ways: DiGraph<Node, f32>,
     columns: HashMap<IVec2, NodeIndex>,
     spacing: f32,
 }
@@ -168,11 +166,11 @@ impl Graph {
         (first..self.len()).map(|index| Waypoint(NodeIndex::new(index)))
     }
 
-    fn column(&self, position: Vec3) -> IVec2 {
+    pub(crate) fn column(&self, position: Vec3) -> IVec2 {
         (position.truncate() / self.spacing).round().as_ivec2()
     }
 
-    fn in_column(&self, column: IVec2) -> impl Iterator<Item = Waypoint> {
+    pub(crate) fn in_column(&self, column: IVec2) -> impl Iterator<Item = Waypoint> {
         let next = |index: &NodeIndex| Some(self.ways[*index].next).filter(|&next| next != NodeIndex::end());
         std::iter::successors(self.columns.get(&column).copied(), next).map(Waypoint)
     }

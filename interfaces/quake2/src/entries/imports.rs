@@ -3,12 +3,14 @@
 
 use std::ffi::{CStr, c_int};
 
-use super::{
-    abi::{Edict, Imports, Text, Vector},
-    globals::{server, with},
-    server::{Server, string},
+use super::globals::{server, with};
+use crate::{
+    foreign::{
+        abi::{Edict, Imports, Text, Vector},
+        server::{Server, string},
+    },
+    network::MessagePart,
 };
-use crate::network::MessagePart;
 
 #[repr(C)]
 struct Printers {

@@ -10,11 +10,11 @@ use crate::symbol::Symbol;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
-pub struct Outline {
+pub struct SourceMap {
     /// The operators that the author declared, each after the one above it.
-    pub operators: Vec<Declared>,
+    pub operators: Vec<DeclaredOperator>,
     /// The author's words, from which conditions were generated.
-    pub phrases: Vec<Phrase>,
+    pub phrases: Vec<SourceSpan>,
     /// A [generated](super::Rule::generated) rule's conditions that come from no phrase are plumbing, which
     /// explanations leave out, unless they test one of these attributes or the next. An attribute that starts with `*`
     /// or `:` is the notation's own, and explanations show why it is there instead of naming it.
@@ -30,7 +30,7 @@ pub struct Outline {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
-pub struct Declared {
+pub struct DeclaredOperator {
     /// Its name after those of the operators above, such as `attack/fire`.
     pub path: String,
     /// The rule that makes its candidates.
@@ -43,7 +43,7 @@ pub struct Declared {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
-pub struct Phrase {
+pub struct SourceSpan {
     /// What it says.
     pub text: String,
     /// Where it starts.
@@ -67,21 +67,21 @@ pub enum Role {
     Quantifier,
 }
 
-impl Declared {
+impl DeclaredOperator {
     /// An operator at this path, whose candidates this rule makes.
     pub fn new(path: String, rule: String, position: Position) -> Self {
         Self { path, rule, position }
     }
 }
 
-impl Phrase {
+impl SourceSpan {
     /// The words from `start` up to `end`.
     pub fn new(text: String, start: Position, end: Position, role: Role) -> Self {
         Self { text, start, end, role }
     }
 }
 
-impl Outline {
+impl SourceMap {
     pub(crate) fn is_private(attribute: Symbol<'_>) -> bool {
         attribute.as_text().is_some_and(|text| text.starts_with(['*', ':']))
     }

@@ -13,10 +13,12 @@ use std::{
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 
 use super::{
-    abi::{Exports, Imports, VERSION},
     exports,
     globals::{SERVER, with},
     imports,
+};
+use crate::foreign::{
+    abi::{Exports, Imports, VERSION},
     server::{self, Server},
 };
 

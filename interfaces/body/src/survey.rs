@@ -3,8 +3,8 @@
 use glam::Vec3;
 use petgraph::graph::NodeIndex;
 
-use super::{ALL_PROBES, Graph, Waypoint};
 use crate::{
+    graph::{ALL_PROBES, Graph, Waypoint},
     settings::Build,
     walk_test::{MAX_STEP_DOWN, Verdict, WalkTest, leads_to},
     world::Terrain,
@@ -97,7 +97,8 @@ impl Graph {
     pub(crate) fn open(&mut self, build: &Build, position: Vec3) -> Waypoint {
         let is_same = |&waypoint: &Waypoint| {
             let offset = self.position(waypoint) - position;
-            offset.truncate().length() < 0.01 * self.spacing && offset.z.abs() < (self.spacing / 2.0).min(MAX_STEP_DOWN)
+            offset.truncate().length() < 0.01 * self.spacing()
+                && offset.z.abs() < (self.spacing() / 2.0).min(MAX_STEP_DOWN)
         };
         if let Some(known) = self.in_column(self.column(position)).find(is_same) {
             return known;
@@ -110,15 +111,15 @@ impl Graph {
     /// Looks for the ways from an open waypoint, for as long as there are steps left.
     pub(crate) fn probe(&mut self, terrain: &impl Terrain, build: &Build, from: Waypoint, steps: &mut u32) {
         let start = self.position(from);
-        let mut home = (start / self.spacing).round() * self.spacing;
+        let mut home = (start / self.spacing()).round() * self.spacing();
         if !build.is_flying {
             home.z = start.z;
         }
-        let is_on_lattice = home.distance(start) < 0.01 * self.spacing;
+        let is_on_lattice = home.distance(start) < 0.01 * self.spacing();
         while self.is_open(from) && *steps > 0 {
             let probe = self.ways[from.0].untried.trailing_zeros() as usize;
             self.ways[from.0].untried &= !(1 << probe);
-            let goal = home + glam::IVec3::from(PROBES[probe]).as_vec3() * self.spacing;
+            let goal = home + glam::IVec3::from(PROBES[probe]).as_vec3() * self.spacing();
             // A probe is short, so one that has begun is finished.
             let mut test = WalkTest::new(build, start, goal);
             let mut left = u32::MAX;

@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
-pub struct Temperament {
+pub struct BrainSpec {
     /// Agents whose knowledge has the same name here share one brain.
     pub name: String,
     /// The weights that may move.
-    pub leanings: Vec<Leaning>,
+    #[serde(rename = "leanings")]
+    pub tunables: Vec<TunableWeight>,
     /// How far a surprise of 1 moves a weight, as a share of the room between its bounds.
     pub rate: f64,
     /// The chance that, after a victory or a defeat, an agent tries weights drawn at random until the next.
@@ -24,7 +25,7 @@ pub struct Temperament {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
-pub struct Leaning {
+pub struct TunableWeight {
     /// The top operator that it ranks.
     pub operator: String,
     /// What the author gave it.
@@ -33,18 +34,18 @@ pub struct Leaning {
     pub bounds: (f64, f64),
 }
 
-impl Temperament {
+impl BrainSpec {
     /// The sensor whose attributes are the weights, by their operators' names.
     pub const ATTRIBUTE: &str = ":brain";
 }
 
-impl Default for Temperament {
+impl Default for BrainSpec {
     fn default() -> Self {
-        Self { name: String::new(), leanings: Vec::new(), rate: 0.05, curiosity: 0.2, recall: 20 }
+        Self { name: String::new(), tunables: Vec::new(), rate: 0.05, curiosity: 0.2, recall: 20 }
     }
 }
 
-impl Leaning {
+impl TunableWeight {
     /// A weight that starts as `shipped`.
     pub fn new(operator: String, shipped: f64, bounds: (f64, f64)) -> Self {
         Self { operator, shipped, bounds }

@@ -2,8 +2,7 @@
 
 use std::sync::{LazyLock, Mutex, PoisonError, TryLockError};
 
-use super::server::Server;
-use crate::module::Module;
+use crate::{foreign::server::Server, module::Module};
 
 /// Set before either side can call a replaced entry.
 pub(super) static SERVER: Mutex<Option<Server>> = Mutex::new(None);
