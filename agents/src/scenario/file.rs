@@ -5,6 +5,7 @@ use std::{
     sync::Arc,
 };
 
+use tercel_grid::MapError;
 use tercel_text::{Diagnostic, FileKind, LoadError, Place, Source};
 
 /// A field of a scenario whose value is not allowed.
@@ -13,11 +14,18 @@ pub(super) struct FieldError {
     /// With a dot after each struct that it is in, as in `rules.teams`. A game names its fields from its own settings.
     pub(super) field: String,
     pub(super) message: String,
+    /// If the field is a list of strings, which string and which character of it, counted from 0.
+    character: Option<(usize, usize)>,
 }
 
 impl FieldError {
     pub(super) fn new(field: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { field: field.into(), message: message.into() }
+        Self { field: field.into(), message: message.into(), character: None }
+    }
+
+    /// An error in the `map` of a grid game.
+    pub(super) fn in_map(error: &MapError) -> Self {
+        Self { character: error.cell(), ..Self::new("map", error.to_string()) }
     }
 
     /// Names the field from the struct that holds `outer`.
@@ -51,7 +59,11 @@ impl ScenarioFile {
 
     /// The error for a field that is named from the top of the file.
     pub(super) fn error(&self, error: FieldError) -> Diagnostic {
-        self.source.error_at(&Place::of(&error.field), error.message)
+        let mut place = Place::of(&error.field);
+        if let Some((item, character)) = error.character {
+            place = place.item(item).character(character);
+        }
+        self.source.error_at(&place, error.message)
     }
 
     /// An error at a field of the game's settings, such as `rules.teams`.

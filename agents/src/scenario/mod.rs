@@ -3,17 +3,7 @@
 //! A [`Scenario`] that has loaded is valid: its fields are in range, and its paths no longer depend on where its file is.
 //! This module knows each game only through the trait `GameSetup`, in `setup.rs`.
 //!
-//! # Adding a game
-//!
-//! 1. Implement [`Game`] and [`Draw`](crate::Draw) for the game itself.
-//! 2. Add a file to `games/`, with a struct of the settings that a scenario gives the game. Derive `Clone`, `Debug` and
-//!    `Deserialize` for it, and implement `GameSetup`, of which only `vocabulary` and `start` are required.
-//!    `games/eaters.rs` is the shortest example.
-//! 3. In `games/mod.rs`, declare the file and add a line to the list. That line's name is what a scenario writes after
-//!    `game:`.
-//!
-//! A scenario file can now name the game. To build a scenario in, put its file in `agents/scenarios/` and its name in
-//! `BUILT_IN` below. `tercel list` and `--game` know the games that have a built-in scenario.
+//! A game is one file in `games/`, of which `eaters.rs` is the shortest. `docs/architecture.md` has the steps to add one.
 
 mod any_game;
 mod circuits;

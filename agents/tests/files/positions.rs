@@ -56,6 +56,8 @@ fn in_a_scenario() {
     let arena = r#"players: ["shooter"], game: Arena(level: "field""#;
     let cues = r#"members: [(name: "a", at: (3, 3))], cues: [(tick: 1, order: "go", to: @"n\x6fbody")]"#;
     for (fields, words) in [
+        (r#"players: ["tank"], game: Tanks(map: ["....", /* X */ "\x2e.@X."])"#.into(), "row 2 of the map has `X`"),
+        (r#"players: ["forager"], game: Eaters(map: ["....", "@...", "...."])"#.into(), "row 2 of the map has 3 cells"),
         (format!("{arena}), @seats: 0"), "at least one seat"),
         (format!("{arena}), budget: Some(decisions: 1, @waves: 0)"), "`waves` is 0"),
         (format!("{arena}, rules: (@teams: 99))"), "teams"),

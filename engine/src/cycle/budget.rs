@@ -65,6 +65,7 @@ pub enum Resource {
 
 /// Names a rule, in a warning or in the reason for a stop.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename = "Culprit")]
 #[non_exhaustive]
 pub struct RuleRef {
     /// The rule's name.

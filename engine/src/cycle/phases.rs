@@ -31,7 +31,7 @@ impl AgentState {
     pub(crate) fn run(&mut self, knowledge: &mut KnowledgeBase, listeners: &mut Listeners, decisions: u64) -> Stop {
         let target = self.registers.decisions.saturating_add(decisions);
         let mut waves = self.budget.waves;
-        self.begin(&knowledge.0);
+        self.match_pending_input(&knowledge.0);
         while self.end.is_none() {
             if self.is_interrupted() && self.is_interrupt_due(&knowledge.0) {
                 return self.take_interrupt(&knowledge.0);
@@ -53,7 +53,7 @@ impl AgentState {
         let mut decisions = 0;
         let mut waves = self.budget.waves;
         let mut is_settled = false;
-        self.begin(&knowledge.0);
+        self.match_pending_input(&knowledge.0);
         while self.end.is_none() {
             let phase = self.phase;
             if phase == Phase::Decide {
@@ -103,8 +103,9 @@ impl AgentState {
         self.first_with_work(TOP, true).is_none() && self.supports.changes.highest_state == 0
     }
 
-    /// Takes in whatever the host has sensed or answered since the agent last thought.
-    pub(super) fn begin(&mut self, knowledge: &Knowledge) {
+    /// Shows the matcher whatever the host has sensed or answered. It is the work of Soar's input phase, and is done once,
+    /// as a step or a run begins, since the host can change nothing while the agent thinks.
+    pub(super) fn match_pending_input(&mut self, knowledge: &Knowledge) {
         if self.end.is_none() {
             self.prepare_matcher(knowledge);
             self.decider(knowledge).commit();
@@ -117,6 +118,7 @@ impl AgentState {
     #[inline(always)]
     fn other_phase(&mut self, knowledge: &mut KnowledgeBase, listeners: &mut Listeners, waves: &mut u32) -> bool {
         match self.phase {
+            // The input itself has been matched already, by `match_pending_input`.
             Phase::Input => {
                 self.start_waves(false);
                 // Without new input, the last cycle has usually left nothing to propose.
@@ -186,7 +188,7 @@ impl AgentState {
     /// Adds the rules that a wave has learned to the agent's own copy of its knowledge.
     #[cold]
     fn add_learned_rules(&mut self, knowledge: &mut KnowledgeBase, listeners: &mut Listeners) {
-        let Some(mut learner) = self.learner.take() else { return };
+        let Some(learner) = &mut self.learner else { return };
         if let Some(rule) = learner.rules.take_refusal() {
             let limit = knowledge.program().settings.max_learned_rules;
             let message = format!("the agent has learned {limit} rules (max-learned-rules), and adds no more");
@@ -194,12 +196,13 @@ impl AgentState {
         }
         for rule in learner.rules.take_pending() {
             // The copy is paid for before it is taken, and again when it has grown.
-            if self.pay_for_copy(&knowledge.0) {
+            if self.pay_for_copy(&knowledge.0)
+                && let Some(learner) = &mut self.learner
+            {
                 learner.rules.add(knowledge.own(), &mut self.memory, &mut self.rete, &mut self.supports, rule);
                 self.pay_for_copy(&knowledge.0);
             }
         }
-        self.learner = Some(learner);
     }
 
     /// With `settling`, the agent waits rather than make a state no-change impasse, and that is no decision unless

@@ -115,7 +115,7 @@ impl AgentState {
         write: impl for<'a, 'reading> FnOnce(&mut Senses<'a, 'reading>),
     ) {
         self.commit_last_call(knowledge);
-        Senses::read(InputWriter::new(&mut self.input, decider!(self, knowledge)), log, write);
+        Senses::write_reading(InputWriter::new(&mut self.input, decider!(self, knowledge)), log, write);
     }
 
     /// Gives `obey` each command that is new or held.
@@ -130,12 +130,12 @@ impl AgentState {
         self.output.answer(&mut decider!(self, knowledge), command, status)
     }
 
-    /// Each of the host's calls is a batch of its own for the matcher. A snapshot commits the last one early, so this
-    /// keeps an agent and its restored twin alike.
+    /// Shows the matcher what the host's last call changed, before its next changes more. A snapshot has to do that too,
+    /// since it cannot store unmatched changes. Doing it always means that taking a snapshot changes no decision.
     #[inline]
     pub(crate) fn commit_last_call(&mut self, knowledge: &Knowledge) {
         if self.memory.has_changes() {
-            self.begin(knowledge);
+            self.match_pending_input(knowledge);
         }
     }
 

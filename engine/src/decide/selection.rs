@@ -130,7 +130,8 @@ impl Decider<'_> {
         }
     }
 
-    /// Keeps the firings that settled a substate's decision, because its results rest on them too.
+    /// Keeps the firings that settled a substate's decision, because its results rest on them too. Soar calls them
+    /// operator selection knowledge.
     fn keep_selectors(&mut self, level: Level, proposer: InstantiationId, reasons: &[PreferenceId]) {
         let supports = &mut *self.supports;
         supports.hold(proposer);
@@ -179,7 +180,7 @@ impl Decider<'_> {
                 && memory.elements[proposal].flags.contains(WmeFlags::MARK)
             {
                 let old_proposal = record.item_proposal();
-                tie_item(memory, element, proposal);
+                bind_item(memory, element, proposal);
                 memory.release(old_proposal);
             } else {
                 supports.drop_element(memory, element);
@@ -190,7 +191,7 @@ impl Decider<'_> {
             count += 1;
             if memory.elements[proposal].flags.contains(WmeFlags::MARK) {
                 let item = memory.add(state, attribute, memory.elements[proposal].value, Origin::Item);
-                tie_item(memory, item, proposal);
+                bind_item(memory, item, proposal);
             }
         }
         if count > 0
@@ -233,8 +234,8 @@ impl Decider<'_> {
     }
 }
 
-/// Makes an impasse's item stand for a proposal, which it holds.
-fn tie_item(memory: &mut Memory, item: WmeId, proposal: WmeId) {
+/// Makes an impasse's item stand for a proposal. The item counts among that proposal's references.
+fn bind_item(memory: &mut Memory, item: WmeId, proposal: WmeId) {
     memory.elements[proposal].flags -= WmeFlags::MARK;
     memory.elements[item].set_item_proposal(proposal);
     memory.hold(proposal);

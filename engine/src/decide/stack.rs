@@ -23,7 +23,7 @@ pub(crate) struct Goal {
 
 #[derive(Clone)]
 pub(crate) struct GoalStack {
-    /// By level, so the first is a spare. Entries below the bottom state mean nothing.
+    /// By level, so index 0 is unused. Entries past the bottom state's level mean nothing.
     goals: Vec<Goal>,
     /// Whether the states have links to Soar's modules, which they get only if the rules could notice them.
     pub(crate) has_module_links: bool,

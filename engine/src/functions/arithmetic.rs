@@ -1,46 +1,46 @@
 //! Functions on numbers. Integers stay integers until a float joins in.
 
-use super::{ANY, Builtin, Function, Invocation, Outcome, Use::Value as Gives, builtin, truncate};
+use super::{ANY, Builtin, Function, Invocation, Outcome, Use, builtin, truncate};
 use crate::symbol::{Symbol, Value};
 
 pub(super) static ALL: &[Builtin] = &[
-    builtin("+", 0..=ANY, Gives, |call| fold(call, Some(0), i64::checked_add, |a, b| a + b)),
-    builtin("-", 1..=ANY, Gives, |call| {
+    builtin("+", 0..=ANY, Use::Value, |call| fold(call, Some(0), i64::checked_add, |a, b| a + b)),
+    builtin("-", 1..=ANY, Use::Value, |call| {
         fold(call, (call.arguments.len() == 1).then_some(0), i64::checked_sub, |a, b| a - b)
     }),
-    builtin("*", 0..=ANY, Gives, |call| fold(call, Some(1), i64::checked_mul, |a, b| a * b)),
-    builtin("/", 1..=ANY, Gives, divide),
-    builtin("div", 2..=2, Gives, |call| divide_integers(call, i64::checked_div)),
-    builtin("mod", 2..=2, Gives, |call| divide_integers(call, |a, b| Some(a.wrapping_rem(b)))),
-    builtin("min", 0..=ANY, Gives, |call| {
+    builtin("*", 0..=ANY, Use::Value, |call| fold(call, Some(1), i64::checked_mul, |a, b| a * b)),
+    builtin("/", 1..=ANY, Use::Value, divide),
+    builtin("div", 2..=2, Use::Value, |call| divide_integers(call, i64::checked_div)),
+    builtin("mod", 2..=2, Use::Value, |call| divide_integers(call, |a, b| Some(a.wrapping_rem(b)))),
+    builtin("min", 0..=ANY, Use::Value, |call| {
         fold(call, call.arguments.is_empty().then_some(0), |a, b| Some(a.min(b)), f64::min)
     }),
-    builtin("max", 0..=ANY, Gives, |call| {
+    builtin("max", 0..=ANY, Use::Value, |call| {
         fold(call, call.arguments.is_empty().then_some(0), |a, b| Some(a.max(b)), f64::max)
     }),
-    builtin("abs", 1..=1, Gives, |call| match call.symbol(0) {
+    builtin("abs", 1..=1, Use::Value, |call| match call.symbol(0) {
         Symbol::Integer(integer) => call.give_integer(integer.checked_abs()),
         _ => call.give(call.number(0)?.abs()),
     }),
-    builtin("sqrt", 1..=1, Gives, |call| call.give(call.number(0)?.sqrt())),
-    builtin("sin", 1..=1, Gives, |call| call.give(libm::sin(call.number(0)?))),
-    builtin("cos", 1..=1, Gives, |call| call.give(libm::cos(call.number(0)?))),
-    builtin("atan2", 2..=2, Gives, |call| call.give(libm::atan2(call.number(0)?, call.number(1)?))),
-    builtin("int", 1..=1, Gives, to_integer),
-    builtin("float", 1..=1, Gives, to_float),
-    builtin("round-off", 2..=2, Gives, |call| round_off(call, false)),
-    builtin("round-off-heading", 2..=2, Gives, |call| round_off(call, true)),
-    builtin("rand-float", 0..=1, Gives, |call| {
+    builtin("sqrt", 1..=1, Use::Value, |call| call.give(call.number(0)?.sqrt())),
+    builtin("sin", 1..=1, Use::Value, |call| call.give(libm::sin(call.number(0)?))),
+    builtin("cos", 1..=1, Use::Value, |call| call.give(libm::cos(call.number(0)?))),
+    builtin("atan2", 2..=2, Use::Value, |call| call.give(libm::atan2(call.number(0)?, call.number(1)?))),
+    builtin("int", 1..=1, Use::Value, to_integer),
+    builtin("float", 1..=1, Use::Value, to_float),
+    builtin("round-off", 2..=2, Use::Value, |call| round_off(call, false)),
+    builtin("round-off-heading", 2..=2, Use::Value, |call| round_off(call, true)),
+    builtin("rand-float", 0..=1, Use::Value, |call| {
         let scale = upper_bound(call)?.unwrap_or(1.0);
         let fraction = call.registers.random.fraction();
         call.give(scale * fraction)
     }),
-    builtin("rand-int", 0..=1, Gives, |call| {
+    builtin("rand-int", 0..=1, Use::Value, |call| {
         let most = upper_bound(call)?.filter(|&most| most >= 1.0).map_or(u32::MAX.into(), |most| most as i64);
         let integer = call.registers.random.below(most as u64 + 1);
         call.give(integer as i64)
     }),
-    builtin("compute-dice-probability", 4..=4, Gives, dice_probability),
+    builtin("compute-dice-probability", 4..=4, Use::Value, dice_probability),
 ];
 
 /// The commonest calls, `+` and `-` of two small integers, without the ceremony.

@@ -16,10 +16,11 @@ pub(super) static ALL: &[Builtin] = &[
     builtin("dc", 0..=0, Use::Value, |call| call.give_integer(call.registers.decisions.try_into().ok())),
     builtin("ifeq", 4..=4, Use::Value, |call| {
         Ok(Some(call.arguments[2 + usize::from(call.arguments[0] != call.arguments[1])]))
-    }),
+    })
+    .with_free_arguments(),
     builtin("force-learn", 1..=1, Use::Effect, |call| flag(call, ObjectFlags::FORCE_LEARN)),
     builtin("dont-learn", 1..=1, Use::Effect, |call| flag(call, ObjectFlags::DONT_LEARN)),
-    builtin("exec", 1..=ANY, Use::Value, execute),
+    builtin("exec", 1..=ANY, Use::Either, execute),
     // In Soar these two sleep and keep statistics. Neither changes a decision.
     builtin("wait", 1..=1, Use::Effect, |_| Ok(None)),
     builtin("count", 0..=ANY, Use::Effect, |_| Ok(None)),

@@ -1,16 +1,16 @@
 //! Response curves, which turn a sensed number into a rank, a bonus or a multiplier.
 
-use super::{ANY, Builtin, Invocation, Outcome, Use::Value as Gives, builtin};
+use super::{ANY, Builtin, Invocation, Outcome, Use, builtin};
 
 pub(super) static ALL: &[Builtin] = &[
-    builtin("linear", 5..=ANY, Gives, linear),
-    builtin("logistic", 3..=3, Gives, |call| {
+    builtin("linear", 5..=ANY, Use::Value, linear),
+    builtin("logistic", 3..=3, Use::Value, |call| {
         let input = call.number(0)?;
         let midpoint = call.number(1)?;
         let steepness = call.number(2)?;
         call.give(1.0 / (1.0 + libm::exp(steepness * (midpoint - input))))
     }),
-    builtin("power", 2..=2, Gives, |call| call.give(libm::pow(call.number(0)?, call.number(1)?))),
+    builtin("power", 2..=2, Use::Value, |call| call.give(libm::pow(call.number(0)?, call.number(1)?))),
 ];
 
 /// `(linear x x0 y0 x1 y1 ...)` joins the points with straight lines, and is level beyond the first and the last.

@@ -31,26 +31,52 @@ type Outcome = Result<Option<Value>, String>;
 /// What a function gives back, and so where it may be called.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Use {
+    /// It gives a value, so it is called inside an action.
     Value,
-    /// A value worked out from an object's elements.
-    Survey,
+    /// It gives none, so it is an action by itself.
     Effect,
+    Either,
+}
+
+/// How much of working memory a function reads. Sensors that it could read must not be filtered out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reads {
+    Nothing,
+    /// The elements of the objects that it is given.
+    Objects,
+    /// Those, and the elements of the objects that they lead to.
+    Structures,
 }
 
 pub(crate) struct Builtin {
     name: &'static str,
     arguments: RangeInclusive<usize>,
     usage: Use,
+    reads: Reads,
+    /// Whether a chunk that rests on its value must demand the very arguments that gave it.
+    fixes_arguments: bool,
     body: fn(&mut Invocation) -> Outcome,
 }
 
+/// A function that reads only its arguments' values.
 const fn builtin(
     name: &'static str,
     arguments: RangeInclusive<usize>,
     usage: Use,
     body: fn(&mut Invocation) -> Outcome,
 ) -> Builtin {
-    Builtin { name, arguments, usage, body }
+    Builtin { name, arguments, usage, reads: Reads::Nothing, fixes_arguments: true, body }
+}
+
+impl Builtin {
+    const fn reading(self, reads: Reads) -> Self {
+        Self { reads, ..self }
+    }
+
+    /// Lets a chunk keep variables for its arguments. Soar does so for `ifeq` and for most functions on strings.
+    const fn with_free_arguments(self) -> Self {
+        Self { fixes_arguments: false, ..self }
+    }
 }
 
 fn builtins() -> impl Iterator<Item = &'static Builtin> {
@@ -99,7 +125,7 @@ impl Function {
             Err(format!("`{name}` takes {expected} argument(s), but is given {count}"))
         } else if wants_value && *usage == Use::Effect {
             Err(format!("`{name}` gives no value, so it can only be an action by itself"))
-        } else if !wants_value && *usage != Use::Effect && name != "exec" {
+        } else if !wants_value && *usage == Use::Value {
             Err(format!("`{name}` only gives a value, so it cannot be an action by itself"))
         } else {
             Ok(())
@@ -107,20 +133,20 @@ impl Function {
     }
 
     pub(crate) fn reads_memory(&self) -> bool {
-        matches!(self, Self::Builtin(Builtin { usage: Use::Survey, .. }))
-    }
-
-    /// Whether a chunk that rests on its value must demand its arguments. As in Soar, those of `ifeq` and of functions
-    /// on strings stay free.
-    pub(crate) fn fixes_arguments(self) -> bool {
-        let Self::Builtin(builtin) = self else { return true };
-        let is_text = text::ALL.iter().any(|it| it.name == builtin.name);
-        builtin.name == "string" || !(is_text || matches!(builtin.name, "ifeq" | "deep-copy"))
+        matches!(self, Self::Builtin(builtin) if builtin.reads != Reads::Nothing)
     }
 
     /// Whether it reads only the objects that it is given, and not those that they lead to.
     pub(crate) fn is_shallow(&self) -> bool {
-        matches!(self, Self::Builtin(Builtin { name: "size", .. }))
+        matches!(self, Self::Builtin(builtin) if builtin.reads == Reads::Objects)
+    }
+
+    /// Whether a chunk that rests on its value must demand its arguments.
+    pub(crate) fn fixes_arguments(self) -> bool {
+        match self {
+            Self::Builtin(builtin) => builtin.fixes_arguments,
+            Self::Host(_) => true,
+        }
     }
 
     pub(crate) fn name(self, host: &HostFunctions) -> &str {

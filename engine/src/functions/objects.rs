@@ -2,30 +2,35 @@
 
 use indexmap::IndexMap;
 
-use super::{Builtin, Copied, Invocation, Outcome, Use::Survey, builtin};
+use super::{Builtin, Copied, Invocation, Outcome, Reads, Use, builtin};
 use crate::{
     memory::{ObjectId, Origin, WmeId, WmeRecord, object_of, value_of},
     symbol::Value,
 };
 
 pub(super) static ALL: &[Builtin] = &[
-    builtin("deep-copy", 1..=1, Survey, deep_copy),
-    builtin("size", 1..=1, Survey, |call| call.give(contents(call, call.object(0)?).len() as i64)),
-    builtin("sum", 1..=1, Survey, |call| combine(call, 0, i64::checked_add)),
-    builtin("product", 1..=1, Survey, |call| combine(call, 1, i64::checked_mul)),
-    builtin("set-count", 2..=4, Survey, |call| call.give(members(call)?.len() as i64)),
-    builtin("set-sum", 2..=4, Survey, |call| summarise(call, |numbers| numbers.iter().sum())),
-    builtin("set-multiply", 2..=4, Survey, |call| summarise(call, |numbers| numbers.iter().product())),
-    builtin("set-min", 2..=4, Survey, |call| summarise(call, least)),
-    builtin("set-max", 2..=4, Survey, |call| summarise(call, greatest)),
-    builtin("set-range", 2..=4, Survey, |call| summarise(call, |numbers| greatest(numbers) - least(numbers))),
-    builtin("set-mean", 2..=4, Survey, |call| summarise(call, mean)),
-    builtin("set-stdev", 2..=4, Survey, |call| {
+    builtin("deep-copy", 1..=1, Use::Value, deep_copy).reading(Reads::Structures).with_free_arguments(),
+    builtin("size", 1..=1, Use::Value, |call| call.give(contents(call, call.object(0)?).len() as i64))
+        .reading(Reads::Objects),
+    builtin("sum", 1..=1, Use::Value, |call| combine(call, 0, i64::checked_add)).reading(Reads::Structures),
+    builtin("product", 1..=1, Use::Value, |call| combine(call, 1, i64::checked_mul)).reading(Reads::Structures),
+    builtin("set-count", 2..=4, Use::Value, |call| call.give(members(call)?.len() as i64)).reading(Reads::Structures),
+    builtin("set-sum", 2..=4, Use::Value, |call| summarise(call, |numbers| numbers.iter().sum()))
+        .reading(Reads::Structures),
+    builtin("set-multiply", 2..=4, Use::Value, |call| summarise(call, |numbers| numbers.iter().product()))
+        .reading(Reads::Structures),
+    builtin("set-min", 2..=4, Use::Value, |call| summarise(call, least)).reading(Reads::Structures),
+    builtin("set-max", 2..=4, Use::Value, |call| summarise(call, greatest)).reading(Reads::Structures),
+    builtin("set-range", 2..=4, Use::Value, |call| summarise(call, |numbers| greatest(numbers) - least(numbers)))
+        .reading(Reads::Structures),
+    builtin("set-mean", 2..=4, Use::Value, |call| summarise(call, mean)).reading(Reads::Structures),
+    builtin("set-stdev", 2..=4, Use::Value, |call| {
         summarise(call, |numbers| {
             let centre = mean(numbers);
             mean(&numbers.iter().map(|number| (number - centre) * (number - centre)).collect::<Vec<_>>()).sqrt()
         })
-    }),
+    })
+    .reading(Reads::Structures),
 ];
 
 /// An object's elements, oldest first, without proposals or the description of an impasse.

@@ -21,22 +21,26 @@ pub(super) static ALL: &[Builtin] = &[
     builtin("concat", 0..=ANY, Use::Value, |call| {
         join(call, 0)?;
         give_text(call)
-    }),
+    })
+    .with_free_arguments(),
     builtin("string", 1..=1, Use::Value, to_string),
     builtin("strlen", 1..=1, Use::Value, |call| {
         join(call, 0)?;
         call.give(call.text.len() as i64)
-    }),
+    })
+    .with_free_arguments(),
     builtin("trim", 1..=1, Use::Value, |call| {
         let trimmed = call.string(0)?.trim_matches([' ', '\t', '\n']).to_owned();
         call.give(trimmed.as_str())
-    }),
+    })
+    .with_free_arguments(),
     builtin("capitalize-symbol", 1..=1, Use::Value, |call| {
         let mut rest = call.string(0)?.chars();
         let capitalized: String = rest.next().into_iter().flat_map(char::to_uppercase).chain(rest).collect();
         call.give(capitalized.as_str())
-    }),
-    builtin("make-constant-symbol", 0..=ANY, Use::Value, make_constant),
+    })
+    .with_free_arguments(),
+    builtin("make-constant-symbol", 0..=ANY, Use::Value, make_constant).with_free_arguments(),
 ];
 
 /// Puts the arguments from `first` on, as they print, in the call's buffer.

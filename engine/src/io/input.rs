@@ -2,6 +2,7 @@
 //!
 //! The link keeps the last reading, in the order in which it was written. Each sensor of the new reading *claims* its
 //! element from the old one, and replaces it only if its value differs. What is unclaimed at the end is removed.
+//! The elements change at once, and the matcher sees them when the agent next thinks, in `cycle`'s `match_pending_input`.
 //!
 //! A game writes much the same in much the same order each tick, so the next entry is nearly always the one wanted, and
 //! an unchanged sensor costs two comparisons and no hashing.
@@ -18,7 +19,7 @@ use crate::{
 #[derive(Clone, Copy)]
 pub(crate) struct InputEntry {
     pub(crate) key: u64,
-    /// The entry holds it.
+    /// The entry counts among its references.
     pub(crate) element: WmeId,
     /// Whether the value is an object that belongs to this element, rather than a constant or a link.
     pub(crate) owns: bool,

@@ -63,7 +63,7 @@ pub struct Senses<'a, 'reading> {
 
 impl<'reading> Senses<'_, 'reading> {
     /// Has the host write one whole reading.
-    pub(crate) fn read(
+    pub(crate) fn write_reading(
         mut writer: InputWriter<'reading>,
         mut log: Option<&mut InputDelta>,
         write: impl FnOnce(&mut Senses<'_, 'reading>),
@@ -146,7 +146,7 @@ impl<'reading> Senses<'_, 'reading> {
             return self;
         }
         if to.filter != FilterNode::Everything {
-            self.stop_selecting();
+            self.stop_filtering();
             to = self.in_full(to);
         }
         self.note(filter, SenseOp::Link, attribute, to.logged.into(), None);
@@ -239,9 +239,9 @@ impl<'reading> Senses<'_, 'reading> {
         self.writer.link.scratch.unread.push(operation, self.place, attribute, argument, logged)
     }
 
-    /// Carries out the calls that no rule could read until now.
+    /// Makes the agent sense everything from now on, and carries out the calls that no rule could read until now.
     #[cold]
-    fn stop_selecting(&mut self) {
+    fn stop_filtering(&mut self) {
         if !std::mem::take(&mut self.writer.link.is_selective) {
             return;
         }
@@ -266,14 +266,14 @@ impl<'reading> Senses<'_, 'reading> {
         }
     }
 
-    /// Where an object is, now that the agent has [stopped selecting](Self::stop_selecting).
+    /// Where an object is, now that the agent has [stopped filtering its input](Self::stop_filtering).
     fn in_full(&self, place: Place) -> Place {
         let call = (place.unread as usize).checked_sub(1);
         let made = call.and_then(|call| self.writer.link.scratch.unread.made.get(call));
         made.copied().unwrap_or(Place { filter: FilterNode::Everything, ..place })
     }
 
-    /// Finds this object again, because the agent has stopped selecting since it was begun.
+    /// Finds this object again, because the agent has stopped filtering its input since it was begun.
     #[cold]
     fn catch_up(&mut self) {
         self.place = self.in_full(self.place);

@@ -3,6 +3,8 @@
 //! An element's life: it is *filed* in a slot when a rule first says something about it; it becomes *present* when
 //! its preferences allow; it is *discarded* from the slot; the matcher drops its tokens; and its record is freed when
 //! the last backtrace lets go. Changes wait in `added` and `removed` until the matcher takes them in one batch.
+//!
+//! Records are reference-counted. To *hold* one is to add a reference, and to *release* it is to take that away.
 
 pub(crate) mod handles;
 mod links;
@@ -176,7 +178,7 @@ impl Memory {
         self.objects.remove(object);
     }
 
-    /// Files a new element, which is not yet present.
+    /// Makes the record of a new element and lists it in its slot. It is not yet present, so no rule can match it.
     #[inline(always)]
     pub(crate) fn file(&mut self, slot: SlotId, attribute: Value, value: Value, origin: Origin) -> WmeId {
         let (element, mut elements) = self.elements.claim();

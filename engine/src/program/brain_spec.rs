@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 /// [`ATTRIBUTE`](Self::ATTRIBUTE), so a log has them as it has any sensor.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[serde(rename = "Temperament")]
 #[non_exhaustive]
 pub struct BrainSpec {
     /// Agents whose knowledge has the same name here share one brain.
@@ -24,6 +25,7 @@ pub struct BrainSpec {
 /// One weight that may move.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[serde(rename = "Leaning")]
 #[non_exhaustive]
 pub struct TunableWeight {
     /// The top operator that it ranks.

@@ -9,6 +9,7 @@ use crate::symbol::Symbol;
 /// The author's view of a program. It changes no decision, and is empty for plain Soar rules.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[serde(rename = "Outline")]
 #[non_exhaustive]
 pub struct SourceMap {
     /// The operators that the author declared, each after the one above it.
@@ -29,6 +30,7 @@ pub struct SourceMap {
 /// One operator of a hierarchy.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[serde(rename = "Declared")]
 #[non_exhaustive]
 pub struct DeclaredOperator {
     /// Its name after those of the operators above, such as `attack/fire`.
@@ -42,6 +44,7 @@ pub struct DeclaredOperator {
 /// A stretch of an author's file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[serde(rename = "Phrase")]
 #[non_exhaustive]
 pub struct SourceSpan {
     /// What it says.

@@ -5,7 +5,8 @@
 //! elements have to be decided again. It never decides them; `decide` does.
 //!
 //! An instantiation lives while it matches, while any of its preferences is in force, and while the *trace* of a later
-//! instantiation names one of them. References only point back in time, so counting them is enough.
+//! instantiation names one of them. References only point back in time, so counting them is enough. To *hold* a record is
+//! to count as one of its references.
 
 mod backtrace;
 mod dependencies;
@@ -42,7 +43,7 @@ pub(crate) struct Supports {
     traces: Traces,
     /// The justifications that still match, by signature.
     pub(crate) justifications: HashMap<u64, InstantiationId>,
-    /// By level, so the first is a spare. Entries below the bottom state are kept for their buffers.
+    /// By level, so index 0 is unused. Entries past the bottom state's level are kept for their buffers.
     states: Vec<StateSupport>,
     pub(crate) changes: Changes,
     /// Whether any operator was ever prohibited. Until then, no trace needs to look for prohibits.

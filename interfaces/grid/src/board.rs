@@ -23,8 +23,27 @@ pub(crate) fn colour_names() -> impl Iterator<Item = &'static str> {
 
 /// What is wrong with a map, or with the number of players for it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct MapError(String);
+#[error("{message}")]
+pub struct MapError {
+    message: String,
+    cell: Option<(usize, usize)>,
+}
+
+impl MapError {
+    fn new(message: String) -> Self {
+        Self { message, cell: None }
+    }
+
+    /// `row` and `column` count from 1, as the message does.
+    fn at(row: usize, column: usize, fault: String) -> Self {
+        Self { message: format!("row {row} of the map has {fault}"), cell: Some((row - 1, column - 1)) }
+    }
+
+    /// The row and the column at fault, counted from 0, unless the fault is of the whole map.
+    pub fn cell(&self) -> Option<(usize, usize)> {
+        self.cell
+    }
+}
 
 /// A rectangle of cells, written as one string a row. A wall runs round it, which is not written. A clone shares it.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -48,16 +67,13 @@ impl Map {
     pub fn new(rows: &[impl AsRef<str>]) -> Result<Self, MapError> {
         let width = rows.first().map_or(0, |row| row.as_ref().chars().count());
         if !(1..=MAX_SIDE).contains(&width) || rows.len() > MAX_SIDE {
-            return Err(MapError(format!("a map has 1 to {MAX_SIDE} rows, of 1 to {MAX_SIDE} cells")));
+            return Err(MapError::new(format!("a map has 1 to {MAX_SIDE} rows, of 1 to {MAX_SIDE} cells")));
         }
         for (row, number) in rows.iter().map(AsRef::as_ref).zip(1..) {
             if let Some((odd, column)) = row.chars().zip(1..).find(|(character, _)| !character.is_ascii_graphic()) {
-                return Err(MapError(format!("row {number} of the map has {odd:?} in column {column}")));
+                return Err(MapError::at(number, column, format!("{odd:?} in column {column}")));
             } else if row.len() != width {
-                return Err(MapError(format!(
-                    "row {number} of the map has {} cells, but the first has {width}",
-                    row.len()
-                )));
+                return Err(MapError::at(number, 1, format!("{} cells, but the first has {width}", row.len())));
             }
         }
         Ok(Self {
@@ -71,14 +87,12 @@ impl Map {
     pub(crate) fn check(&self, legend: &str, starts: impl Fn(u8) -> bool, players: usize) -> Result<(), MapError> {
         if let Some(cell) = self.all().find(|&cell| !legend.as_bytes().contains(&self.at(cell))) {
             let found = char::from(self.at(cell));
-            return Err(MapError(format!(
-                "row {} of the map has `{found}` in column {}; expected one of `{legend}`",
-                cell.y, cell.x
-            )));
+            let fault = format!("`{found}` in column {}; expected one of `{legend}`", cell.x);
+            return Err(MapError::at(cell.y as usize, cell.x as usize, fault));
         }
         let room = (self.cells.iter().filter(|&&cell| starts(cell)).count().saturating_sub(1)).min(COLOURS.len());
         if players > room {
-            return Err(MapError(format!("the map holds at most {room} players, not {players}")));
+            return Err(MapError::new(format!("the map holds at most {room} players, not {players}")));
         }
         Ok(())
     }

@@ -226,6 +226,20 @@ fn an_agent_stops_adding_rules_at_its_limit_and_says_so_once() {
 }
 
 #[test]
+fn a_host_that_panics_at_that_warning_loses_no_chunk() {
+    struct Alarmed;
+    impl tercel::Observer for Alarmed {
+        fn warned(&mut self, warning: tercel::Warning) {
+            panic!("{warning}");
+        }
+    }
+    let rules = knowledge(&format!("chunk always; soar max-learned-rules 2{COUNTER}{ADD_IN_TWO_STEPS}"));
+    let mut agent = Agent::new(&rules, 1);
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| agent.run(100, &mut Alarmed))).is_err());
+    assert_eq!(chunks(&Agent::restore(&rules, &agent.snapshot()).unwrap()).len(), 2);
+}
+
+#[test]
 fn a_reload_keeps_the_chunks_whose_rules_are_still_there() {
     let text = format!("chunk always{COUNTER}{ADD_IN_TWO_STEPS}");
     let kept = |other: &tercel::KnowledgeBase| {

@@ -1,5 +1,7 @@
 //! The games that `--game` can name, as their vocabularies.
 
+use std::collections::HashSet;
+
 use tercel::{Vocabulary, scenario::Scenario};
 use tercel_text::closest;
 
@@ -8,7 +10,8 @@ use super::failure::Failure;
 /// The vocabularies of the built-in games, and of the Quake II module, which has every shooter's.
 pub(crate) fn all() -> Vec<Vocabulary> {
     let mut games: Vec<_> = Scenario::builtins().map(|scenario| scenario.vocabulary()).collect();
-    games.dedup_by(|one, other| one.name == other.name);
+    let mut seen = HashSet::new();
+    games.retain(|game| seen.insert(game.name.clone()));
     games.push(tercel::body::vocabulary("quake2", &tercel::body::Build::walker(0.1, 9.0)));
     games
 }

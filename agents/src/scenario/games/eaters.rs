@@ -11,7 +11,8 @@ use crate::scenario::{any_game::AnyGame, file::FieldError, setup::GameSetup};
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename = "Eaters")]
 pub(in crate::scenario) struct EatersSetup {
-    map: Map,
+    /// One string for each row.
+    map: Vec<String>,
 }
 
 impl GameSetup for EatersSetup {
@@ -20,15 +21,14 @@ impl GameSetup for EatersSetup {
     }
 
     fn start(&self, players: usize, seats: usize, seed: u64) -> Result<AnyGame, Diagnostic> {
-        let matches = SideBySide::new(players, seats, seed, |players, seed| Eaters::new(&self.map, players, seed));
+        let matches = Map::new(&self.map)
+            .and_then(|map| SideBySide::new(players, seats, seed, |players, seed| Eaters::new(&map, players, seed)));
         matches.map(AnyGame::new).map_err(|error| Diagnostic::error(error.to_string()))
     }
 
     fn check(&self, seats: usize) -> Result<(), FieldError> {
         // Starting a full match shows whether the map has room for it.
-        match self.start(seats, seats, 0) {
-            Ok(_) => Ok(()),
-            Err(error) => Err(FieldError::new("map", error.message)),
-        }
+        let full_match = Map::new(&self.map).and_then(|map| Eaters::new(&map, seats, 0));
+        full_match.map(drop).map_err(|error| FieldError::in_map(&error))
     }
 }

@@ -11,7 +11,8 @@ use crate::scenario::{any_game::AnyGame, file::FieldError, setup::GameSetup};
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename = "Tanks")]
 pub(in crate::scenario) struct TanksSetup {
-    map: Map,
+    /// One string for each row.
+    map: Vec<String>,
     #[serde(default)]
     winning_score: Option<i64>,
 }
@@ -23,8 +24,10 @@ impl GameSetup for TanksSetup {
 
     fn start(&self, players: usize, seats: usize, seed: u64) -> Result<AnyGame, Diagnostic> {
         let winning_score = self.winning_score.unwrap_or(Tanks::WINNING_SCORE);
-        let matches = SideBySide::new(players, seats, seed, |players, seed| {
-            Tanks::new(&self.map, players, seed).map(|game| game.with_winning_score(winning_score))
+        let matches = Map::new(&self.map).and_then(|map| {
+            SideBySide::new(players, seats, seed, |players, seed| {
+                Tanks::new(&map, players, seed).map(|game| game.with_winning_score(winning_score))
+            })
         });
         matches.map(AnyGame::new).map_err(|error| Diagnostic::error(error.to_string()))
     }
@@ -34,9 +37,7 @@ impl GameSetup for TanksSetup {
             return Err(FieldError::new("winning_score", "`winning_score` is at least 1"));
         }
         // Starting a full match shows whether the map has room for it.
-        match self.start(seats, seats, 0) {
-            Ok(_) => Ok(()),
-            Err(error) => Err(FieldError::new("map", error.message)),
-        }
+        let full_match = Map::new(&self.map).and_then(|map| Tanks::new(&map, seats, 0));
+        full_match.map(drop).map_err(|error| FieldError::in_map(&error))
     }
 }
