@@ -42,7 +42,7 @@ use crate::{
 /// top.identifier = equal(Term::Variable("s".into()));
 /// top.attribute = equal(Term::Constant("superstate".into()));
 /// top.value = equal(Term::Constant("nil".into()));
-/// let halt = Call { function: "halt".into(), arguments: Vec::new(), position: Position::default() };
+/// let halt = Call::new("halt", Vec::new(), Position::default());
 /// let rule = Rule::new("stop", vec![Condition::Present(top)], vec![Action::Call(halt)]);
 /// let knowledge = KnowledgeBase::new(Program::new(vec![rule]))?;
 ///

@@ -69,7 +69,7 @@ impl ValueIndex {
 }
 
 impl Memory {
-    /// Enters an element that is new to the matcher. Only the attributes of value_watchers are ever listed.
+    /// Enters an element that is new to the matcher. Only the attributes of value watchers are ever listed.
     #[inline]
     pub(crate) fn update_value_index(&mut self, element: WmeId) {
         let Some(value_index) = &mut self.value_index else { return };
@@ -80,7 +80,7 @@ impl Memory {
         }
     }
 
-    /// Makes the value_index list these attributes too.
+    /// Makes the value index list these attributes too.
     pub(crate) fn index_values_of(&mut self, attributes: impl Iterator<Item = Value>) {
         let value_index = self.value_index.get_or_insert_default();
         for attribute in attributes {

@@ -173,7 +173,7 @@ impl Pass<'_> {
                 self.matcher.fuel = -1;
             }
         }
-        let record = Token { node, parent, element, level, state: State::Plain, ..Token::default() };
+        let record = Token::new(node, parent, element, level);
         Token::attach(record, &mut self.matcher.tokens, &mut self.memory.elements)
     }
 
@@ -205,7 +205,7 @@ impl Pass<'_> {
                 if let Some((child, element, level)) = child {
                     self.spawn(child, token, element, level);
                 }
-                if self.matcher.tokens[token].extra == 0 {
+                if self.matcher.tokens[token].blockers() == 0 {
                     self.unblock(token, node);
                 }
             }
@@ -213,9 +213,9 @@ impl Pass<'_> {
                 let mut tokens = self.matcher.tokens.records();
                 let negative = (negative_depth..node.depth).fold(token, |token, _| tokens[token].parent);
                 tokens[token].state = State::Blocker;
-                tokens[token].extra = negative.raw();
-                tokens[negative].extra += 1;
-                if tokens[negative].extra == 1 && tokens[negative].state == State::Unblocked {
+                tokens[token].set_blocked(negative);
+                *tokens[negative].blockers_mut() += 1;
+                if tokens[negative].blockers() == 1 && tokens[negative].state == State::Unblocked {
                     self.batch.negatives.push(negative);
                 }
             }

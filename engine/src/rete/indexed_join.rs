@@ -13,24 +13,24 @@ use crate::{
     symbol::Value,
 };
 
-/// With fewer elements than this, the value_watchers would cost more than they save.
+/// With fewer elements than this, the value watchers would cost more than they save.
 const WIDE: usize = 4;
-/// A list of the value_index's that is no longer than this is quicker to read than a slot is to count.
+/// A list of the value index that is no longer than this is quicker to read than a slot is to count.
 const SHORT: u32 = 48;
 
 impl Pass<'_> {
-    /// Whether a token whose node has a index_key uses it. It starts to once its slot is wide. The path must be the token's.
+    /// Whether a token whose node has an index key uses it. It starts to once its slot is wide. The path must be the token's.
     #[inline(never)]
     pub(super) fn uses_index(&mut self, token: TokenId, node: &Node, slot: SlotId) -> bool {
-        if self.matcher.tokens[token].extra == 0 && self.memory.filed(slot).nth(WIDE - 1).is_some() {
-            self.matcher.tokens[token].extra = 1;
+        if !self.matcher.tokens[token].is_indexed() && self.memory.filed(slot).nth(WIDE - 1).is_some() {
+            self.matcher.tokens[token].set_indexed();
             for &(attribute, place) in &node.index_key {
                 self.memory.awaited.insert(attribute);
                 let watcher = self.attach(Network::HOLDER, token, WmeId::NONE, 0);
                 self.enlist(watcher, self.memory.value_watchers, Value::pair(attribute, self.matched().at(place)));
             }
         }
-        self.matcher.tokens[token].extra != 0
+        self.matcher.tokens[token].is_indexed()
     }
 
     /// Whether the token of an indexed join may pass over an element. A watcher finds its way back along links, so only a link will do.
@@ -107,7 +107,7 @@ impl Pass<'_> {
         true
     }
 
-    /// An object has got a value that these value_watchers may be watching for. This comes after all the batch's other offers, so
+    /// An object has got a value that these value watchers may be watching for. This comes after all the batch's other offers, so
     /// a token that is missing now was ruled out, and is not about to be made.
     #[inline(never)]
     pub(super) fn alert(&mut self, mut watcher: TokenId, arrival: WmeId) {

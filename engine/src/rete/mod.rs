@@ -190,10 +190,11 @@ impl Pass<'_> {
     fn settle(&mut self) {
         self.settling = true;
         while let Some(negative) = self.batch.negatives.pop() {
-            match self.matcher.tokens[negative] {
-                Token { state: State::Unblocked, extra: 1.., .. } => self.block(negative),
-                Token { state: State::Blocked, extra: 0, node, .. } => {
-                    let node = &self.nodes[node as usize];
+            let record = &self.matcher.tokens[negative];
+            match record.state {
+                State::Unblocked if record.blockers() > 0 => self.block(negative),
+                State::Blocked if record.blockers() == 0 => {
+                    let node = &self.nodes[record.node as usize];
                     self.matcher.trace_path(negative, node.depth, self.path);
                     self.unblock(negative, node);
                 }
@@ -243,7 +244,7 @@ impl Pass<'_> {
     /// Starts the tokens that watch over a justification. It is reported lost when any of its grounds goes.
     pub(crate) fn watch(&mut self, instantiation: InstantiationId) -> TokenId {
         let root = self.attach(Network::HOLDER, TokenId::NONE, WmeId::NONE, 0);
-        self.matcher.tokens[root].extra = instantiation.raw();
+        self.matcher.tokens[root].set_instantiation(instantiation);
         root
     }
 
@@ -264,9 +265,10 @@ impl Pass<'_> {
 
     /// Returns false if the justification has already been reported lost.
     pub(crate) fn unwatch(&mut self, root: TokenId) -> bool {
-        let instantiation = std::mem::take(&mut self.matcher.tokens[root].extra);
+        let instantiation = self.matcher.tokens[root].instantiation();
+        self.matcher.tokens[root].set_instantiation(InstantiationId::NONE);
         self.delete(root);
-        instantiation != 0
+        instantiation.is_some()
     }
 }
 
@@ -314,19 +316,20 @@ impl Matcher {
         let record = &mut self.tokens[token];
         let agenda = self.agendas[usize::from(record.level)].of(support);
         record.state = if support == Support::Operator { State::Application } else { State::Elaboration };
-        record.extra = agenda.len() as u32;
+        record.set_agenda_place(agenda.len());
         agenda.push(token);
     }
 
     /// Takes a match off the agenda.
     #[inline(always)]
     pub(crate) fn unschedule(&mut self, token: TokenId) {
-        let Token { level, state, extra: place, .. } = self.tokens[token];
+        let Token { level, state, .. } = self.tokens[token];
+        let place = self.tokens[token].agenda_place();
         let support = if state == State::Application { Support::Operator } else { Support::Instantiation };
         let agenda = self.agendas[usize::from(level)].of(support);
-        agenda.swap_remove(place as usize);
-        if let Some(&moved) = agenda.get(place as usize) {
-            self.tokens[moved].extra = place;
+        agenda.swap_remove(place);
+        if let Some(&moved) = agenda.get(place) {
+            self.tokens[moved].set_agenda_place(place);
         }
     }
 
@@ -335,7 +338,7 @@ impl Matcher {
     pub(crate) fn mark_fired(&mut self, token: TokenId, instantiation: InstantiationId) {
         let record = &mut self.tokens[token];
         record.state = State::Fired;
-        record.extra = instantiation.raw();
+        record.set_instantiation(instantiation);
     }
 
     /// Whether it has given up, for want of match attempts or of room. Its state is then incomplete for good.

@@ -4,6 +4,7 @@ use super::{
     Pass, Retraction, TokenId,
     token::{State, Token},
 };
+use crate::memory::InstantiationId;
 
 impl Pass<'_> {
     /// Deletes a token and all below it. Children go first, so that a token's ancestors can still be read when it goes.
@@ -63,9 +64,9 @@ impl Pass<'_> {
         let record = tokens[token];
         match state {
             State::Blocker => {
-                let negative = TokenId::from_raw(record.extra);
-                tokens[negative].extra -= 1;
-                if tokens[negative].extra == 0 && tokens[negative].state == State::Blocked {
+                let negative = record.blocked();
+                *tokens[negative].blockers_mut() -= 1;
+                if tokens[negative].blockers() == 0 && tokens[negative].state == State::Blocked {
                     self.batch.negatives.push(negative);
                 }
             }
@@ -86,7 +87,7 @@ impl Pass<'_> {
                     root = tokens[root].parent;
                 }
                 if let Some(instantiation) = tokens[root].instantiation().get() {
-                    tokens[root].extra = 0;
+                    tokens[root].set_instantiation(InstantiationId::NONE);
                     self.batch.retractions.push(Retraction { instantiation, signature: 0 });
                 }
             }

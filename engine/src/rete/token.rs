@@ -10,24 +10,24 @@ use crate::{
 /// No handle has this bit.
 pub(super) const SLOT_BIT: u32 = 1 << 31;
 
-/// What a token is doing, which also says what its `extra` holds.
+/// What a token is doing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum State {
     #[default]
     Free,
-    /// Nothing but waiting, or holding. At the root of a justification, `extra` is the instantiation; at a join, 1 if it uses_index.
+    /// It waits at a join, or only holds an element or children.
     Plain,
-    /// A negative token whose successors have tokens; `extra` counts its blockers.
+    /// A negative token whose successors have tokens.
     Unblocked,
-    /// A negative token whose successors have none; `extra` counts its blockers.
+    /// A negative token whose successors have none.
     Blocked,
-    /// `extra` is the negative token.
+    /// A whole match of what a negation wants absent.
     Blocker,
-    /// A match that is to fire with i-support; `extra` is its place in the agenda.
+    /// A match that is to fire with i-support.
     Elaboration,
-    /// A match that is to fire with o-support; `extra` is its place in the agenda.
+    /// A match that is to fire with o-support.
     Application,
-    /// A match that has fired; `extra` is the instantiation.
+    /// A match that has fired.
     Fired,
     /// Something that a justification rests on.
     Ground,
@@ -49,13 +49,67 @@ pub(crate) struct Token {
     /// Neighbours among the tokens that wait at the same slot. `previous_waiter` is 0 if it waits at none.
     pub(super) next_waiter: TokenId,
     pub(super) previous_waiter: u32,
-    pub(super) extra: u32,
+    /// One word, whose meaning depends on the state. It is read and written only through a method for each meaning.
+    extra: u32,
     /// The lowest state among the identifiers matched so far.
     pub(super) level: Level,
     pub(super) state: State,
 }
 
 impl Token {
+    #[inline(always)]
+    pub(super) fn new(node: NodeId, parent: TokenId, element: WmeId, level: Level) -> Self {
+        Self { node, parent, element, level, state: State::Plain, ..Self::default() }
+    }
+
+    /// How many blockers a negative token has.
+    #[inline(always)]
+    pub(super) fn blockers(&self) -> u32 {
+        self.extra
+    }
+
+    #[inline(always)]
+    pub(super) fn blockers_mut(&mut self) -> &mut u32 {
+        &mut self.extra
+    }
+
+    /// The negative token that a blocker blocks.
+    #[inline(always)]
+    pub(super) fn blocked(&self) -> TokenId {
+        TokenId::from_raw(self.extra)
+    }
+
+    #[inline(always)]
+    pub(super) fn set_blocked(&mut self, negative: TokenId) {
+        self.extra = negative.raw();
+    }
+
+    /// Where a match that is to fire is in its agenda.
+    #[inline(always)]
+    pub(super) fn agenda_place(&self) -> usize {
+        self.extra as usize
+    }
+
+    #[inline(always)]
+    pub(super) fn set_agenda_place(&mut self, place: usize) {
+        self.extra = place as u32;
+    }
+
+    /// Whether a token that waits at a join has started to use its node's index.
+    #[inline(always)]
+    pub(super) fn is_indexed(&self) -> bool {
+        self.extra != 0
+    }
+
+    pub(super) fn set_indexed(&mut self) {
+        self.extra = 1;
+    }
+
+    #[inline(always)]
+    pub(super) fn set_instantiation(&mut self, instantiation: InstantiationId) {
+        self.extra = instantiation.raw();
+    }
+
     /// The instantiation of a match that has fired, or of the root of a justification. That root loses it when it is
     /// reported lost.
     #[inline(always)]
