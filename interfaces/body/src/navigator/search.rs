@@ -5,6 +5,7 @@
 use std::{cell::RefCell, cmp::Reverse, collections::BinaryHeap};
 
 use glam::Vec3;
+use petgraph::graph::NodeIndex;
 
 use crate::graph::{Graph, Waypoint};
 
@@ -17,13 +18,27 @@ struct Mark {
     is_closed: bool,
 }
 
+/// A waypoint that waits to be expanded. Its estimated cost is in the high half and its index in the low, so that the
+/// heap compares two of them in one step. Positive floats are in the same order as their bits.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Open(u64);
+
+impl Open {
+    fn new(estimate: f32, waypoint: Waypoint) -> Self {
+        Self(u64::from(estimate.to_bits()) << 32 | waypoint.0.index() as u64)
+    }
+
+    fn index(self) -> NodeIndex {
+        NodeIndex::new(self.0 as u32 as usize)
+    }
+}
+
 /// A search in progress. What it holds is as large as the graph, so each thread has one, and not each body.
 #[derive(Default)]
 pub(super) struct Search {
     marks: Vec<Mark>,
     round: u64,
-    /// Positive floats are in the same order as their bits.
-    open: BinaryHeap<Reverse<(u32, petgraph::graph::NodeIndex)>>,
+    open: BinaryHeap<Reverse<Open>>,
 }
 
 thread_local! {
@@ -40,16 +55,16 @@ impl Search {
             }
             search.marks[start.0.index()] = first;
             search.open.clear();
-            search.open.push(Reverse((0, start.0)));
+            search.open.push(Reverse(Open::new(0.0, start)));
             then(search)
         })
     }
 
     /// The next waypoint and the cost of getting there. `weigh` gives a place's extra cost, and the heuristic from there.
     pub(super) fn next(&mut self, graph: &Graph, weigh: impl Fn(Vec3) -> [f32; 2]) -> Option<(Waypoint, f32)> {
-        let Reverse((_, mut index)) = self.open.pop()?;
+        let mut index = self.open.pop()?.0.index();
         while std::mem::replace(&mut self.marks[index.index()].is_closed, true) {
-            Reverse((_, index)) = self.open.pop()?;
+            index = self.open.pop()?.0.index();
         }
         let here = Waypoint(index);
         let so_far = self.marks[index.index()].cost;
@@ -63,7 +78,7 @@ impl Search {
             let cost = so_far + length + penalty;
             if cost < to_beat {
                 *mark = Mark { round: self.round, cost, before: here, is_closed: false };
-                self.open.push(Reverse(((cost + estimate).to_bits(), neighbour.0)));
+                self.open.push(Reverse(Open::new(cost + estimate, neighbour)));
             }
         }
         Some((here, so_far))
