@@ -76,6 +76,8 @@ pub(super) fn capture_learner(
     let episodes = learner.reinforcer.episodes.iter().map(&mut episode).collect();
     let name = |task| agent.memory.symbol(&knowledge.symbols, task).as_text().map(String::from);
     let tasks = learner.reinforcer.tasks.iter().filter_map(|(&task, it)| Some((name(task)?, episode(it)))).collect();
+    // A repeat may name a chunk that was to be added at the end of a wave, in which the agent stopped first.
+    let repeats = learner.chunker.repeats.iter().filter(|&&rule| knowledge.has_rule(rule));
     Some(Box::new(Learned {
         rules: rules.collect(),
         forms: having(InstantiationFlags::FORMED).map(|(index, it)| (index, form(it))).collect(),
@@ -85,7 +87,7 @@ pub(super) fn capture_learner(
         tasks,
         above_result: learner.chunker.above_result,
         chunks_in_decision: learner.chunker.chunks_in_decision,
-        repeats: learner.chunker.repeats.iter().map(|&rule| place(rule)).collect(),
+        repeats: repeats.map(|&rule| place(rule)).collect(),
         is_full: learner.rules.is_full,
     }))
 }

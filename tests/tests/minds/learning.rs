@@ -226,6 +226,28 @@ fn an_agent_stops_adding_rules_at_its_limit_and_says_so_once() {
 }
 
 #[test]
+fn an_agent_that_has_no_room_for_its_chunks_can_still_be_saved() {
+    // The chunks of these two rules each have a result, and the second repeats the first's.
+    let rules = knowledge(
+        "chunk always
+        sp {one (state <s> ^superstate <m>) (<m> ^superstate <top> ^impasse no-change) (<top> ^superstate nil)
+            --> (<top> ^x 1)}
+        sp {other (state <s> ^superstate <m>) (<m> ^superstate <top> ^choices none) (<top> ^superstate nil)
+            --> (<top> ^x 1)}",
+    );
+    let mut stopped_while_learning = 0;
+    for kilobytes in 1..40 {
+        let mut budget = tercel::Budget::default();
+        budget.memory = kilobytes << 10;
+        let mut agent = Agent::new(&rules, 1).with_budget(budget);
+        agent.run(3, &mut ());
+        stopped_while_learning += usize::from(agent.end().is_some() && agent.firings() == 2);
+        assert_eq!(Agent::restore(&rules, &agent.snapshot()).unwrap().end(), agent.end());
+    }
+    assert!(stopped_while_learning > 0);
+}
+
+#[test]
 fn a_host_that_panics_at_that_warning_loses_no_chunk() {
     struct Alarmed;
     impl tercel::Observer for Alarmed {
