@@ -6,7 +6,7 @@ use std::sync::Weak;
 
 use crate::{
     compile::KnowledgeBase,
-    cycle::{Extent, Listener, Observer, Stop, Until, View},
+    cycle::{Extent, Listener, Observer, Stop, Until},
     decide::Impasse,
     functions::HostResult,
     io::{Change, Command, Decision, InputDelta, Lane, Object, Status, Wme},
@@ -60,7 +60,7 @@ pub(crate) struct Journal {
     pub(crate) name: String,
     /// The knowledge of each reload that has been noted.
     pub(crate) reloads: Vec<KnowledgeBase>,
-    /// Decisions alone do not tell an agent's goals if it has activities, whose ends are no decisions, or if it had
+    /// Decisions alone do not tell an agent's goals if it has activities or an operator file, whose ends are no decisions, or if it had
     /// goals before it was enrolled.
     pub(crate) tells_goals: bool,
     /// Whether they may have changed since they were last told.
@@ -124,18 +124,17 @@ impl Journal {
         self.encoder().0.extend([event::STOP as u8, place]);
     }
 
-    /// Notes the lanes after a step, unless the log can tell them already.
+    /// Whether the lanes must be noted after a step, since they may have changed and the log cannot tell them.
     #[inline]
-    pub(crate) fn goals(&mut self, view: View<'_>) {
-        if std::mem::take(&mut self.may_have_new_goals) && self.tells_goals {
-            self.encoder().number(call::GOALS);
-            view.stack().walk_lanes(&mut |lane, is_leaf| {
-                if is_leaf {
-                    self.lane(lane.names());
-                }
-            });
-            self.encoder().number(0);
-        }
+    pub(crate) fn wants_goals(&mut self) -> bool {
+        std::mem::take(&mut self.may_have_new_goals) && self.tells_goals
+    }
+
+    /// Notes the lanes that `walk` visits.
+    pub(crate) fn goals<'a>(&mut self, walk: impl FnOnce(&mut dyn FnMut(&Lane<'a>))) {
+        self.encoder().number(call::GOALS);
+        walk(&mut |lane| self.lane(lane.names()));
+        self.encoder().number(0);
     }
 
     pub(crate) fn lane<'a>(&mut self, names: impl Iterator<Item = Symbol<'a>> + Clone) {
@@ -202,8 +201,8 @@ impl Journal {
 
     pub(crate) fn reload(&mut self, knowledge: &KnowledgeBase, is_revival: bool) {
         self.encoder().number(if is_revival { call::REVIVAL } else { call::RELOAD });
-        if is_revival {
-            // Its operators have ended without a decision.
+        if is_revival || self.tells_goals || knowledge.0.operators.is_some() {
+            // Its operators may have ended without a decision.
             self.tells_goals = true;
             self.may_have_new_goals = true;
         }

@@ -4,7 +4,7 @@
 //! [`Agent`]s share. A host tells an agent what it [senses](Agent::sense), lets it [step](Agent::step), and
 //! [takes its commands](Agent::take_commands); a [`Population`] does that for thousands in parallel.
 //!
-//! The engine opens no file, socket or clock, prints nothing, and has no global state.
+//! The engine opens no file, socket or clock, prints nothing, and keeps no state outside its agents.
 
 #![forbid(unsafe_code)]
 
@@ -30,9 +30,13 @@ mod decide;
 
 mod learn;
 
+mod blackboard;
+
 mod io;
 
 mod cycle;
+
+mod operators;
 
 mod snapshot;
 

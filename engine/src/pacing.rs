@@ -47,7 +47,7 @@ impl std::error::Error for RateError {}
 /// A turn in every frame.
 impl Default for Pace {
     fn default() -> Self {
-        Self { rate: 1.0, credit: 0.0, cost: 0, turns: 0, is_chosen: false, spent: 0 }
+        Self::DEFAULT
     }
 }
 
@@ -61,6 +61,8 @@ fn is_rate(rate: f64) -> bool {
 }
 
 impl Pace {
+    pub(crate) const DEFAULT: Self = Self { rate: 1.0, credit: 0.0, cost: 0, turns: 0, is_chosen: false, spent: 0 };
+
     /// Asks for so many turns a frame: 0.25 is one in four frames. Agents with different `number`s take them in different frames.
     pub fn set_rate(&mut self, rate: f64, number: u64) -> Result<(), RateError> {
         if !is_rate(rate) {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use slotmap::SlotMap;
 
 use crate::{
-    agent::Agent,
+    agent::{Agent, Mind},
     compile::KnowledgeBase,
     cycle::Workspace,
     snapshot::{RestoreError, Snapshot},
@@ -111,12 +111,7 @@ impl<T> Population<T> {
     /// The population of a snapshot, in the same order and with the same [`AgentId`]s. Each agent's own knowledge must
     /// be among `knowledge`.
     pub fn restore(knowledge: &[KnowledgeBase], snapshot: PopulationSnapshot<T>) -> Result<Self, RestoreError> {
-        Self::restore_with(snapshot, |snapshot, _| {
-            Agent::restore(
-                knowledge.iter().find(|it| snapshot.is_of(it)).ok_or(RestoreError::OtherKnowledge)?,
-                snapshot,
-            )
-        })
+        Self::restore_with(snapshot, |snapshot, _| Agent::restore(snapshot.knowledge_among(knowledge)?, snapshot))
     }
 
     /// The population of a snapshot, with each agent made by `restore`, for instance [under other knowledge](Agent::restore_under).
@@ -159,7 +154,7 @@ impl<T: Send> Population<T> {
     /// Calls `think` once for each member, on the threads of the current [`rayon`] pool. This is where to sense, step
     /// and take commands: the agents then share their working buffers, which keeps each of them small.
     ///
-    /// In a population of 512 or more, an agent of 48 to 512 kB is packed after its turn, to about a third of its size. Looking into
+    /// In a population of 512 or more, an agent of Soar rules that takes 48 to 512 kB is packed after its turn, to about a third of its size. Looking into
     /// one between turns unpacks it, and it then stays unpacked for a while.
     pub fn for_each(&mut self, think: impl Fn(&mut Agent, &mut T) + Sync) {
         let members = &mut self.members[..];
@@ -178,9 +173,16 @@ impl<T: Send> Population<T> {
         let may_pack = members.len() >= CROWD;
         let work = |(share, workspace): (&mut [(Agent, T)], &mut Workspace)| {
             for (agent, data) in share {
-                agent.state.begin_turn(workspace);
+                let Mind::Rules(state) = &mut agent.mind else {
+                    think(agent, data);
+                    continue;
+                };
+                state.begin_turn(workspace);
                 think(agent, data);
-                agent.state.end_turn(workspace, may_pack);
+                // A reload may have given it operators, and the lent buffers have then gone with its old state.
+                if let Mind::Rules(state) = &mut agent.mind {
+                    state.end_turn(workspace, may_pack);
+                }
             }
         };
         if shares == 1 {

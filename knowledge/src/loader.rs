@@ -46,6 +46,22 @@ impl Loaded {
     pub fn graphviz(&self) -> Option<&str> {
         self.extras.as_ref().map(|extras| &*extras.graphviz)
     }
+
+    /// Text that loads as `learned`, which is the [program](tercel_engine::Agent::program) of an agent with this knowledge.
+    ///
+    /// For Soar rules that is [all of them](crate::soar_text). For an operator file it is a small one that imports the first,
+    /// by its path from the `folder` in which the text is to be saved.
+    pub fn learned_text(&self, learned: &Program, folder: &Path) -> io::Result<String> {
+        match &self.extras {
+            None => Ok(soar::soar_text(learned)),
+            Some(extras) => operators::saving::text(learned, &extras.origins, folder),
+        }
+    }
+
+    /// The files that its [learned text](Self::learned_text) imports, and so must not replace.
+    pub fn learned_imports(&self) -> impl Iterator<Item = &Path> {
+        self.extras.iter().flat_map(|extras| &extras.origins).filter_map(operators::saving::Origin::path)
+    }
 }
 
 /// Loads knowledge. A load gives a whole knowledge base or every error that it found, never a part.
@@ -219,7 +235,7 @@ fn build(program: Program, name: &str, context: &mut LoadContext) -> Option<Know
     if context.report.has_errors() {
         return None;
     }
-    if program.rules.is_empty() {
+    if program.rules.is_empty() && program.operators.is_none() {
         context.note(Diagnostic::warning(format!("{name} has no rules")));
     }
     match KnowledgeBase::with_functions(program, context.functions.clone()) {

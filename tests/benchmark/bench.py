@@ -20,6 +20,10 @@ class Bench:
     scratch: Path
     is_quick: bool
     binaries: Path = Path()
+    # The shooter's measurements, built against the released version.
+    released: Path | None = None
+    # A Python that has the package `tercel`.
+    tercel_python: str | None = None
 
     def size(self, full: Size, quick: Size) -> Size:
         return quick if self.is_quick else full
@@ -35,13 +39,33 @@ class Bench:
         return _answer([self.binaries / "tercel", *arguments])
 
     def measure(self, *arguments: object, **options: object) -> Any:
-        flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-        return _answer([self.binaries / "tercel-measure", *arguments, *flags])
+        return _answer([self.binaries / "tercel-measure", *arguments, *_flags(options)])
+
+    def measure_released(self, *arguments: object, **options: object) -> Any:
+        return _answer([self.released, *arguments, *_flags(options)])
+
+    def python(self, **options: object) -> Any:
+        """Runs `python_side.py`."""
+        return _answer([self.tercel_python, Path(__file__).with_name("python_side.py"), *_flags(options)])
 
     def soar(self, measurement: str, **arguments: object) -> Any:
         """Calls a function of `soar_side.py`."""
         command = [self.soar_python, Path(__file__).with_name("soar_side.py"), measurement]
         return _answer(command, json.dumps(arguments, default=str))
+
+
+def build(folder: Path, *arguments: str) -> Path:
+    """Runs a release build of Cargo's in this folder, and returns one of the binaries."""
+    command = ["cargo", "build", "--release", *arguments, "--message-format", "json-render-diagnostics"]
+    built = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, text=True, check=False)
+    if built.returncode != 0:
+        raise BenchmarkError(f"the release build in {folder} failed")
+    binaries = (json.loads(line).get("executable") for line in built.stdout.splitlines())
+    return Path(next(filter(None, binaries)))
+
+
+def _flags(options: dict[str, object]) -> list[str]:
+    return [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
 
 
 def _answer(command: list[Any], request: str = "") -> Any:

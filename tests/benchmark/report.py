@@ -13,7 +13,8 @@ class Target:
     what: str
     wanted: str
     measured: str
-    is_met: bool
+    # None if it was not measured.
+    is_met: bool | None
 
 
 def at_least(what: str, bound: float, ratio: float) -> Target:
@@ -22,6 +23,10 @@ def at_least(what: str, bound: float, ratio: float) -> Target:
 
 def at_most(what: str, bound: float, figure: float, unit: str = "x") -> Target:
     return Target(what, f"at most {bound:g}{unit}", f"{figure:,.2f}{unit}", figure <= bound)
+
+
+def not_measured(what: str, wanted: str, option: str) -> Target:
+    return Target(what, wanted, f"not measured without `{option}`", None)
 
 
 def hardware() -> str:
@@ -51,5 +56,6 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: in
 
 def targets(results: Sequence[Target]) -> None:
     heading("Targets")
-    rows = [[target.what, target.wanted, target.measured, "yes" if target.is_met else "**no**"] for target in results]
+    verdicts = {True: "yes", False: "**no**", None: ""}
+    rows = [[target.what, target.wanted, target.measured, verdicts[target.is_met]] for target in results]
     table(["", "Target", "Measured", "Met"], rows)

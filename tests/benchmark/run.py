@@ -4,42 +4,41 @@ Soar's side needs `soar-sml`, in this Python or in the one that SOAR_PYTHON name
 """
 
 import argparse
-import json
 import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import binding
 import crowd
+import growth
 import guard
+import released
 import report
 import scaling
+import shooter
 import suite
 import tanks
-from bench import Bench, BenchmarkError
+from bench import Bench, BenchmarkError, build
 
 PARTS: dict[str, Callable[[Bench], list[report.Target]]] = {
     "suite": suite.core,
     "chunking": suite.chunking,
     "tanks": tanks.run,
     "guard": guard.run,
+    "python": binding.run,
+    "shooter": shooter.run,
+    "growth": growth.run,
     "crowd": crowd.run,
     "scaling": scaling.run,
 }
 NEED_SOAR = {"suite", "chunking", "tanks"}
 
 
-def build() -> Path:
+def build_binaries() -> Path:
     """Returns the folder of the release binaries."""
-    command = ["cargo", "build", "--release", "--package", "tercel", "--package", "tercel-tests", "--bins"]
-    command += ["--message-format", "json-render-diagnostics"]
-    built = subprocess.run(command, cwd=Path(__file__).parent, stdout=subprocess.PIPE, text=True, check=False)
-    if built.returncode != 0:
-        raise BenchmarkError("the release build failed")
-    binaries = (json.loads(line).get("executable") for line in built.stdout.splitlines())
-    return Path(next(filter(None, binaries))).parent
+    return build(Path(__file__).parent, "--package", "tercel", "--package", "tercel-tests", "--bins").parent
 
 
 def check_folder(bench: Bench, parts: list[str]) -> None:
@@ -56,6 +55,8 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="holds SoarGroup/Soar and SoarGroup/Domains-Eaters-TankSoar")
     parser.add_argument("parts", nargs="*", metavar="part", help=f"any of {', '.join(PARTS)}; by default, all")
     parser.add_argument("--bin", type=Path, metavar="DIR", help="has `tercel` and `tercel-measure` ready built")
+    parser.add_argument("--released", type=Path, metavar="DIR", help="a checkout of the release, for `shooter`")
+    parser.add_argument("--python", metavar="PYTHON", help="a Python that has the package `tercel`, for `python`")
     parser.add_argument("--quick", action="store_true", help="check with tiny runs that it works; judge no target")
     options = parser.parse_intermixed_args()
     parts = options.parts or list(PARTS)
@@ -63,13 +64,18 @@ def main() -> None:
         parser.error(f"`{unknown[0]}` is not one of {', '.join(PARTS)}")
     if not options.folder.is_dir():
         parser.error(f"{options.folder} is not a folder")
+    if options.released:
+        released.check(options.released)
 
     with tempfile.TemporaryDirectory() as scratch:
         soar_python = os.environ.get("SOAR_PYTHON", sys.executable)
         bench = Bench(options.folder.resolve(), soar_python, Path(scratch), options.quick)
         check_folder(bench, parts)
         soar = f", beside Soar {bench.soar('version')}" if NEED_SOAR & set(parts) else ""
-        bench.binaries = options.bin or build()
+        bench.binaries = options.bin or build_binaries()
+        bench.tercel_python = options.python
+        if options.released and "shooter" in parts:
+            bench.released = released.build_measure(options.released.resolve(), bench.scratch)
         report.paragraph(f"Measured on {report.hardware()}{soar}.")
         targets = [target for part in parts for target in PARTS[part](bench)]
     if options.quick:
@@ -78,7 +84,8 @@ def main() -> None:
         report.paragraph("These parts have no targets, so nothing was judged.")
     else:
         report.targets(targets)
-        if missed := [f"{it.what}: {it.measured}, but should be {it.wanted}" for it in targets if not it.is_met]:
+        missed = [f"{it.what}: {it.measured}, but should be {it.wanted}" for it in targets if it.is_met is False]
+        if missed:
             sys.exit("\n  ".join([f"error: {len(missed)} of {len(targets)} targets were missed", *missed]))
 
 

@@ -44,8 +44,11 @@ impl Agent {
 
     /// The name of each operator at the top of a [lane](Self::lanes).
     fn top_operators(&self) -> impl Iterator<Item = Symbol<'_>> {
-        let top = self.stack().next().into_iter();
+        let (knowledge, declared) = (&*self.knowledge.0, self.mind.operators().map(|state| &state.blackboard));
+        let runs = declared.into_iter().flat_map(|it| it.children(None).map(|run| it.runs[run].node));
+        let top = declared.is_none().then(|| self.stack().next()).flatten().into_iter();
         let operators = top.flat_map(|top| top.state().running().chain(top.operator()));
-        operators.filter_map(|operator| operator.object()?.get("name"))
+        let names = runs.map(|node| Symbol::Text(&knowledge.code().node(node).name));
+        names.chain(operators.filter_map(|operator| operator.object()?.get("name")))
     }
 }

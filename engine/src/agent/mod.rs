@@ -1,28 +1,29 @@
 //! An agent: a shared knowledge base, and a state of its own.
 
 mod brain;
+mod mind;
 mod notices;
+mod saving;
 mod turn;
+mod views;
 
 use std::{
     fmt,
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
 };
 
+pub(crate) use mind::Mind;
 pub use notices::{Notices, TurnObserver};
 
 use crate::{
     brain::Eligibility,
     compile::KnowledgeBase,
-    cycle::{AgentState, Budget, Extent, Listeners, Observer, PackedState, Stop, Until, View},
-    io::{Command, Frame, Lane, Object, Senses, Status, Wme},
+    cycle::{Budget, Extent, Listeners, Observer, Stop, Until},
+    io::{Command, Senses, Status},
     journal::JournalSlot,
+    operators::learning::learned_values,
     pacing::Pace,
     program::{Program, Rule},
-    snapshot::{
-        RestoreError, Snapshot, capture, regrow, restore,
-        state::{Membership, State},
-    },
     symbol::Identifier,
 };
 
@@ -54,9 +55,10 @@ use crate::{
 pub struct Agent {
     /// What it was given or, once it has learned a rule, its own copy of that.
     pub(crate) knowledge: KnowledgeBase,
-    pub(crate) state: PackedState,
+    pub(crate) mind: Mind,
     pub(crate) journal: JournalSlot,
-    pub(crate) pace: Pace,
+    /// Absent until a host changes it.
+    pace: Option<Box<Pace>>,
     /// Its part in its personality's communal brain, from the first time that it is wanted.
     pub(crate) eligibility: Option<Box<Eligibility>>,
     /// Only [`tick`](Self::tick) keeps them. A host that steps it has an observer instead.
@@ -66,15 +68,15 @@ pub struct Agent {
 impl Agent {
     /// An agent with only its top state, and the [default budget](Budget::default).
     pub fn new(knowledge: &KnowledgeBase, seed: u64) -> Self {
-        Self::with_state(knowledge, AgentState::new(&knowledge.0, seed))
+        Self::with_mind(knowledge, Mind::new(&knowledge.0, seed))
     }
 
-    pub(crate) fn with_state(knowledge: &KnowledgeBase, state: AgentState) -> Self {
+    pub(crate) fn with_mind(knowledge: &KnowledgeBase, mind: Mind) -> Self {
         Self {
             knowledge: knowledge.clone(),
-            state: PackedState::new(state),
+            mind,
             journal: JournalSlot::default(),
-            pace: Pace::default(),
+            pace: None,
             eligibility: None,
             notices: None,
         }
@@ -83,7 +85,7 @@ impl Agent {
     /// Replaces its budget. Do it before the agent is enrolled in a log, which keeps it as it was then.
     #[must_use]
     pub fn with_budget(mut self, budget: Budget) -> Self {
-        self.state.get_mut().budget = budget;
+        self.mind.set_budget(budget);
         self
     }
 
@@ -91,7 +93,7 @@ impl Agent {
     /// no decision. It lasts until a reading [links](Senses::link) to something that has been left off.
     #[must_use]
     pub fn selective(mut self) -> Self {
-        self.state.get_mut().input.is_selective = true;
+        self.mind.make_selective();
         self
     }
 
@@ -105,9 +107,20 @@ impl Agent {
         &self.knowledge.program().rules
     }
 
-    /// Its knowledge with all that it has learned: new rules, and each numeric preference at its present value.
+    /// Its knowledge with all that it has learned: new rules, and each numeric preference and learned choice at its present
+    /// value.
     pub fn program(&self) -> Program {
-        self.state.peek(|state| state.learned_program(&self.knowledge.0))
+        let knowledge = &*self.knowledge.0;
+        let state = match &self.mind {
+            Mind::Rules(state) => return state.peek(|state| state.learned_program(knowledge)),
+            Mind::Operators(state) => state,
+        };
+        let mut program =
+            self.mind.rules().map_or_else(|| knowledge.program.clone(), |it| it.learned_program(knowledge));
+        // Compiling adds them again, after whatever rules have been learned.
+        program.rules.retain(|rule| !rule.is_adapter());
+        program.operators.iter_mut().for_each(|it| it.learned = learned_values(knowledge.code(), &state.blackboard));
+        program
     }
 
     /// Compiles its [`program`](Self::program), for other agents to start from or to [reload](Self::reload).
@@ -119,7 +132,7 @@ impl Agent {
     /// Tells it all that it senses now. The engine works out what has changed.
     pub fn sense(&mut self, write: impl for<'a, 'reading> FnOnce(&mut Senses<'a, 'reading>)) {
         if self.end().is_none() {
-            self.state.get_mut().sense(&self.knowledge.0, self.journal.get().map(|journal| journal.sense()), write);
+            self.mind.sense(&self.knowledge.0, self.journal.get().map(|journal| journal.sense()), write);
         }
     }
 
@@ -136,13 +149,10 @@ impl Agent {
     }
 
     pub(crate) fn think(&mut self, extent: Extent, mut listeners: Listeners) -> Stop {
-        let state = self.state.get_mut();
+        let mind = &mut self.mind;
         let mut think = |listeners: &mut Listeners| {
-            let think = AssertUnwindSafe(|| match extent {
-                Extent::Until(until) => state.step(&mut self.knowledge, listeners, until),
-                Extent::Decisions(decisions) => state.run(&mut self.knowledge, listeners, decisions),
-            });
-            catch_unwind(think).inspect_err(|_| state.abandon())
+            catch_unwind(AssertUnwindSafe(|| mind.think(&mut self.knowledge, listeners, extent)))
+                .inspect_err(|_| mind.abandon())
         };
         let outcome = match self.journal.get() {
             None => think(&mut listeners),
@@ -150,11 +160,19 @@ impl Agent {
                 journal.think(extent);
                 let outcome = think(&mut listeners.with(journal));
                 journal.stop(outcome.as_ref().unwrap_or(&Stop::Panicked));
-                journal.goals(View::new(&self.knowledge.0, state));
+                self.log_goals();
                 outcome
             }
         };
         outcome.unwrap_or_else(|panic| resume_unwind(panic))
+    }
+
+    /// Notes its lanes after a step, unless the log can tell them already.
+    fn log_goals(&mut self) {
+        if let Some(mut journal) = self.journal.0.take_if(|journal| journal.wants_goals()) {
+            journal.goals(|visit| self.mind.walk_lanes(&self.knowledge.0, self, visit));
+            self.journal.0 = Some(journal);
+        }
     }
 
     /// Gives `obey` each command that is new since the last call or is [held](Command::is_held), oldest first.
@@ -173,17 +191,12 @@ impl Agent {
             }),
         };
         match self.journal.get() {
-            Some(journal) => journal.commands(|noted| self.state.get_mut().deliver(&self.knowledge.0, noted), obey),
-            None => self.state.get_mut().deliver(&self.knowledge.0, obey),
+            Some(journal) => journal.commands(|noted| self.mind.deliver(&self.knowledge.0, noted), obey),
+            None => self.mind.deliver(&self.knowledge.0, obey),
         }
         if let Some(panic) = panic {
             resume_unwind(panic);
         }
-    }
-
-    /// The [held](Command::is_held) commands that stand, oldest first, without giving them.
-    pub fn held_commands(&self) -> impl Iterator<Item = Command<'_>> {
-        self.state.get().output.held_commands(self.view().memory())
     }
 
     /// Answers a command that was left [pending](Status::Pending). Returns false if it has left the output link.
@@ -191,152 +204,44 @@ impl Agent {
         if let Some(journal) = self.journal.get() {
             journal.answer(command, status);
         }
-        self.state.get_mut().answer(&self.knowledge.0, command, status)
-    }
-
-    /// All of its state, to save. It may be in the middle of a substate, or paused in the middle of a phase.
-    pub fn snapshot(&self) -> Snapshot {
-        let eligibility = self.eligibility.as_deref().map(Eligibility::stored);
-        Snapshot::new(self.capture(), Membership { pace: self.pace.stored(), eligibility })
-    }
-
-    pub(crate) fn capture(&self) -> State {
-        self.state.peek(|state| capture(&self.knowledge.0, state))
-    }
-
-    /// The agent of a snapshot, which goes on exactly as the first would have. The knowledge must be what it had.
-    pub fn restore(knowledge: &KnowledgeBase, snapshot: &Snapshot) -> Result<Self, RestoreError> {
-        let (state, membership) = snapshot.open(knowledge)?;
-        if !snapshot.is_of(knowledge) {
-            return Err(RestoreError::OtherKnowledge);
-        }
-        Self::from_state(knowledge, &state)?.with_membership(membership)
-    }
-
-    /// The agent of a snapshot under any knowledge, as if it had been restored and then [reloaded](Self::reload).
-    /// Under the knowledge that it had, one that has stopped stays so.
-    pub fn restore_under(knowledge: &KnowledgeBase, snapshot: &Snapshot) -> Result<Self, RestoreError> {
-        let (state, membership) = snapshot.open(knowledge)?;
-        let agent = if state.end.is_some() && !snapshot.is_of(knowledge) {
-            Self::afresh(knowledge, state.into_owned())
-        } else {
-            Self::from_state(knowledge, &state)
-        };
-        agent?.with_membership(membership)
-    }
-
-    pub(crate) fn from_state(knowledge: &KnowledgeBase, state: &State) -> Result<Self, RestoreError> {
-        let knowledge = regrow(knowledge, state)?;
-        Ok(Self::with_state(&knowledge, restore(&knowledge.0, state)?))
-    }
-
-    fn afresh(knowledge: &KnowledgeBase, state: State) -> Result<Self, RestoreError> {
-        let newborn = Self::new(knowledge, state.counters.seed).capture();
-        Self::from_state(knowledge, &state.afresh(newborn))
-    }
-
-    fn with_membership(mut self, membership: Option<&Membership>) -> Result<Self, RestoreError> {
-        if let Some(Membership { pace, eligibility }) = membership {
-            self.pace = Pace::restore(pace)?;
-            self.eligibility = eligibility.as_ref().and_then(|stored| Eligibility::restore(self.knowledge(), stored));
-        }
-        Ok(self)
-    }
-
-    /// Swaps its knowledge. What it remembers stays, and so does all that unchanged rules support, such as its selected
-    /// operators. In its next step, rules that have gone or changed retract and new ones fire. What it has
-    /// learned stays if the rules that it came from do. An error changes nothing.
-    ///
-    /// This revives an agent that has [stopped](Self::end), under any knowledge. It may have been cut off halfway
-    /// through a change, so it starts afresh with only what it has learned, and senses nothing until its next reading.
-    pub fn reload(&mut self, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
-        let is_revival = self.end().is_some();
-        if is_revival { self.revive(knowledge) } else { self.swap_knowledge(knowledge) }?;
-        let stored = self.eligibility.as_deref().map(Eligibility::stored).filter(|_| !is_revival);
-        self.eligibility = stored.and_then(|stored| Eligibility::restore(knowledge, &stored));
-        if let Some(notices) = &mut self.notices {
-            notices.start_afresh();
-        }
-        if let Some(journal) = self.journal.get() {
-            journal.reload(knowledge, is_revival);
-        }
-        Ok(())
-    }
-
-    pub(crate) fn swap_knowledge(&mut self, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
-        Self { knowledge: self.knowledge, state: self.state, .. } = Self::from_state(knowledge, &self.capture())?;
-        Ok(())
-    }
-
-    pub(crate) fn revive(&mut self, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
-        Self { knowledge: self.knowledge, state: self.state, .. } = Self::afresh(knowledge, self.capture())?;
-        Ok(())
-    }
-
-    /// The output link, with every command that stands, new or not.
-    pub fn output_link(&self) -> Object<'_> {
-        self.view().object(self.state.get().output.object)
-    }
-
-    /// The input link.
-    pub fn input_link(&self) -> Object<'_> {
-        self.view().object(self.state.get().input.object)
-    }
-
-    /// The states, from the top down.
-    pub fn stack(&self) -> impl DoubleEndedIterator<Item = Frame<'_>> + ExactSizeIterator + Clone {
-        self.view().stack().frames()
-    }
-
-    /// What it is doing: a lane for each activity that runs side by side, or one for the stack's operators.
-    pub fn lanes(&self) -> Vec<Lane<'_>> {
-        let mut lanes = Vec::new();
-        self.view().stack().walk_lanes(&mut |lane, is_leaf| lanes.extend(is_leaf.then(|| lane.clone())));
-        lanes
-    }
-
-    /// All of working memory.
-    pub fn memory(&self) -> Vec<Wme<'_>> {
-        self.view().memory().all()
+        self.mind.answer(&self.knowledge.0, command, status)
     }
 
     /// How many decisions it has made.
     pub fn decisions(&self) -> u64 {
-        self.state.decisions()
+        self.mind.decisions()
     }
 
-    /// How many times its rules have fired.
+    /// How many times its rules have fired. An operator file's selections, actions and new commands count as firings.
     pub fn firings(&self) -> u64 {
-        self.state.firings()
+        self.mind.firings()
     }
 
-    /// The work that it has done, as a [`FrameBudget`](crate::FrameBudget) counts it: its decisions and its firings.
+    /// The work that it has done, as a [`FrameBudget`](crate::FrameBudget) counts it: its decisions and its firings
+    /// and, for an operator file, as many more as its expressions have taken the time of.
     pub fn work(&self) -> u64 {
-        self.decisions() + self.firings()
+        self.decisions() + self.firings() + self.mind.operators().map_or(0, |state| state.blackboard.effort)
     }
 
-    /// The bytes that count against [`Budget::memory`]: the most that it has needed so far.
+    /// The bytes that count against [`Budget::memory`]: the most that its Soar rules have needed so far, and
+    /// what its operators have now.
     pub fn footprint(&self) -> usize {
-        self.state.bytes()
+        self.mind.bytes()
     }
 
     /// Its claim on turns, where a [`FrameBudget`](crate::FrameBudget) shares them out.
     pub fn pace(&self) -> &Pace {
-        &self.pace
+        self.pace.as_deref().unwrap_or(&Pace::DEFAULT)
     }
 
     /// Its claim on turns, to change.
     pub fn pace_mut(&mut self) -> &mut Pace {
-        &mut self.pace
+        self.pace.get_or_insert_default()
     }
 
     /// Why it has stopped, if it has. It then thinks no more until it is [reloaded](Self::reload).
     pub fn end(&self) -> Option<&Stop> {
-        self.state.end()
-    }
-
-    pub(crate) fn view(&self) -> View<'_> {
-        View::new(&self.knowledge.0, self.state.get())
+        self.mind.end()
     }
 }
 

@@ -78,6 +78,11 @@ impl Notices {
         }
     }
 
+    /// Whether it has anything to remember.
+    pub(super) fn has_any(&self) -> bool {
+        !self.told.is_empty() || self.has_told_stop || self.untold > 0
+    }
+
     /// The notices since the last [`take_new`](Self::take_new).
     pub fn unread(&self) -> &[String] {
         &self.unread

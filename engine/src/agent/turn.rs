@@ -67,14 +67,15 @@ impl Agent {
         brains: &Brains,
     ) -> Result<Vec<C>, ValueError> {
         let sensed = Sensed::of(sensors)?;
-        let mut notices = self.notices.take().unwrap_or_default();
+        let kept = self.notices.take();
+        let mut notices = kept.map_or_else(Notices::default, |notices| *notices);
         // Those of the last tick have had their chance to be read.
         notices.take_new();
         if self.end().is_none() {
             self.sense_with(brains, |senses| sensed.write(senses));
         }
         let mut commands = Vec::new();
-        self.act(Until::Settled, None, &mut *notices, |command| {
+        self.act(Until::Settled, None, &mut notices, |command| {
             commands.push(command.parse()?);
             Ok(Status::Complete)
         });
@@ -82,7 +83,7 @@ impl Agent {
         for notice in notices.unread() {
             tracing::warn!("an agent {notice}");
         }
-        self.notices = Some(notices);
+        self.notices = notices.has_any().then(|| Box::new(notices));
         Ok(commands)
     }
 

@@ -17,7 +17,7 @@ pub(crate) struct InputFilter {
     /// The node of the input link itself.
     pub(crate) root: FilterNode,
     /// For each object that is read in part, the node of each attribute that is read.
-    tables: Box<[Names<FilterNode>]>,
+    tables: Box<[Names<(Value, FilterNode)>]>,
 }
 
 impl InputFilter {
@@ -27,9 +27,9 @@ impl InputFilter {
             |index: usize| if objects[index].whole { FilterNode::Everything } else { FilterNode::Part(index as u32) };
         let table = |object: &ReadAttributes| {
             let named = |(&attribute, &child): (&Value, &usize)| {
-                Some((symbols.get(attribute.as_shared()?).as_text()?, attribute, node(child)))
+                Some((symbols.get(attribute.as_shared()?).as_text()?, (attribute, node(child))))
             };
-            Names::new(&Vec::from_iter(object.children.iter().filter_map(named)))
+            Names::new(Vec::from_iter(object.children.iter().filter_map(named)).into_iter())
         };
         Self { root: node(0), tables: objects.iter().map(table).collect() }
     }

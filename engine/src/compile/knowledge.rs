@@ -7,7 +7,7 @@ use std::{
 };
 
 use crate::{
-    compile::{CompileError, Compiled, compile, footprint::Footprint, plan::Graft},
+    compile::{CompileError, Compiled, compile, footprint::Footprint, operators, operators::code::Code, plan::Graft},
     functions::HostFunctions,
     program::{Identities, Program, ProgramIndex, Rule},
     symbol::{SharedSymbols, Value},
@@ -21,6 +21,8 @@ pub struct KnowledgeBase(pub(crate) Arc<Knowledge>);
 pub(crate) struct Knowledge {
     pub(crate) program: Program,
     pub(crate) functions: HostFunctions,
+    /// The code of its typed productions, if it has any.
+    pub(crate) operators: Option<Arc<Code>>,
     compiled: Compiled,
     /// Set in the copy that an agent takes when it learns its first rule. No other agent may think with that copy.
     origin: Option<KnowledgeBase>,
@@ -33,6 +35,12 @@ pub(crate) struct Knowledge {
 }
 
 impl Knowledge {
+    /// The code of its operators. Only an agent that has a blackboard may ask.
+    #[inline]
+    pub(crate) fn code(&self) -> &Code {
+        self.operators.as_deref().expect("the knowledge has operators")
+    }
+
     pub(crate) fn identities(&self) -> &Identities {
         self.identities.get_or_init(|| Identities::of(&self.program))
     }
@@ -99,11 +107,13 @@ impl KnowledgeBase {
     }
 
     /// Compiles a program that may also call the host's functions.
-    pub fn with_functions(program: Program, functions: HostFunctions) -> Result<Self, CompileError> {
+    pub fn with_functions(mut program: Program, functions: HostFunctions) -> Result<Self, CompileError> {
+        let operators = operators::compile(&mut program, &functions).map_err(|error| CompileError(vec![error]))?;
         let compiled = compile(&program, &functions)?;
         Ok(Self(Arc::new(Knowledge {
             program,
             functions,
+            operators: operators.map(Arc::new),
             compiled,
             origin: None,
             bytes: OnceLock::new(),

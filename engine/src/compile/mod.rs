@@ -11,6 +11,7 @@ mod input_filter;
 mod knowledge;
 mod names;
 mod network;
+pub(crate) mod operators;
 mod order;
 pub(crate) mod plan;
 mod steps;

@@ -1,7 +1,5 @@
 //! Recognising an attribute that a host names, in a few instructions. Every sensor of every reading is looked up.
 
-use crate::symbol::Value;
-
 /// A name's length and its first and last bytes, which for up to 16 are all of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Spelling(u64, u64, usize);
@@ -26,7 +24,8 @@ impl Spelling {
 
     #[inline(always)]
     fn hash(self) -> usize {
-        ((self.0 ^ self.1.rotate_left(29) ^ self.2 as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as usize
+        let mixed = u128::from(self.0 ^ self.1.rotate_left(29) ^ self.2 as u64) * 0x9E37_79B9_7F4A_7C15;
+        ((mixed >> 64) as u64 ^ mixed as u64) as usize
     }
 }
 
@@ -34,37 +33,36 @@ impl Spelling {
 struct Entry<T> {
     spelling: Spelling,
     name: Box<str>,
-    attribute: Value,
     meaning: T,
 }
 
-/// A fixed table of attributes by their names. It is at most half full, so a search ends.
+/// A fixed table of names and what they mean. It is at most half full, so a search ends.
 #[derive(Clone, Debug)]
 pub(crate) struct Names<T>(Box<[Option<Entry<T>>]>);
 
 impl<T: Copy> Names<T> {
-    pub(crate) fn new(entries: &[(&str, Value, T)]) -> Self {
+    pub(crate) fn new<'a>(entries: impl ExactSizeIterator<Item = (&'a str, T)>) -> Self {
         let mut places = vec![None; (2 * entries.len() + 1).next_power_of_two()];
         let mask = places.len() - 1;
-        for &(name, attribute, meaning) in entries {
+        for (name, meaning) in entries {
             let spelling = Spelling::of(name);
             let mut place = spelling.hash() & mask;
             while places[place].is_some() {
                 place = (place + 1) & mask;
             }
-            places[place] = Some(Entry { spelling, name: name.into(), attribute, meaning });
+            places[place] = Some(Entry { spelling, name: name.into(), meaning });
         }
         Self(places.into())
     }
 
     #[inline(always)]
-    pub(crate) fn find(&self, name: &str) -> Option<(Value, T)> {
+    pub(crate) fn find(&self, name: &str) -> Option<T> {
         let spelling = Spelling::of(name);
         let mut place = spelling.hash();
         loop {
             let entry = self.0[place & (self.0.len() - 1)].as_ref()?;
             if entry.spelling == spelling && (name.len() <= LONGEST_SPELLED || *entry.name == *name) {
-                return Some((entry.attribute, entry.meaning));
+                return Some(entry.meaning);
             }
             place += 1;
         }
@@ -79,7 +77,7 @@ mod tests {
     fn names_that_differ_in_any_one_byte_are_told_apart() {
         for length in 0..40 {
             let plain = "a".repeat(length);
-            let names = Names::new(&[(&plain, Value::shared(1), ())]);
+            let names = Names::new([(&*plain, ())].into_iter());
             assert!(names.find(&plain).is_some() && names.find(&"a".repeat(length + 1)).is_none());
             for place in 0..length {
                 assert!(names.find(&format!("{}b{}", &plain[..place], &plain[place + 1..])).is_none());

@@ -12,11 +12,12 @@ use crate::{compile::Knowledge, program::Position};
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Budget {
-    /// Decisions. Spending them pauses the agent until its next step.
+    /// Decisions. Spending them pauses the agent until its next step. In an operator file, each operator's first start
+    /// in a step is free.
     pub decisions: u32,
     /// Elaboration waves. Spending them pauses the agent until its next step.
     pub waves: u32,
-    /// Elements tried against conditions. Spending them stops the agent.
+    /// Elements tried against conditions or, in an operator file, operations of its expressions. Spending them stops the agent.
     pub matches: u64,
     /// Bytes of working memory, match state and, once it has learned a rule, its own copy of its knowledge. It is at most
     /// 1 GiB. Passing it stops the agent.
@@ -30,6 +31,9 @@ impl Budget {
     pub const GENEROUS: Self =
         Self { decisions: u32::MAX, waves: 2_000_000, matches: 200_000_000, memory: 512 << 20, goal_depth: 10_000 };
 
+    pub(crate) const DEFAULT: Self =
+        Self { decisions: 100, waves: 1_000, matches: 5_000_000, memory: 16 << 20, goal_depth: 100 };
+
     /// Half of what an arena can hold, since the check comes a little after the growth.
     pub(crate) fn memory_limit(&self) -> usize {
         self.memory.min(1 << 30)
@@ -39,7 +43,7 @@ impl Budget {
 /// Fit for one agent of many in a game.
 impl Default for Budget {
     fn default() -> Self {
-        Self { decisions: 100, waves: 1_000, matches: 5_000_000, memory: 16 << 20, goal_depth: 100 }
+        Self::DEFAULT
     }
 }
 

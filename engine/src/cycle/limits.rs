@@ -148,6 +148,11 @@ impl AgentState {
         Overrun { resource, limit, busiest: busiest.map(|rule| RuleRef::new(knowledge, rule)) }
     }
 
+    /// The rule that has fired most of late.
+    pub(crate) fn busiest_rule(&self, knowledge: &Knowledge) -> Option<RuleRef> {
+        self.firings.busiest_lately().map(|rule| RuleRef::new(knowledge, rule))
+    }
+
     /// The rule with the most tokens and preferences.
     fn greediest(&self, knowledge: &Knowledge) -> Option<u32> {
         let live = self.supports.instantiations.all().filter(|(_, record)| record.references > 0);

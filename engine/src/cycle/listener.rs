@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 
-use super::{Observer, RuleRef, View, Warning};
+use super::{Cause, Observer, OperatorView, RuleRef, View, Warning};
 use crate::{
     compile::Knowledge,
     functions::{Effects, HostResult},
@@ -23,6 +23,31 @@ pub(crate) trait Listener: Observer {
 
     /// The decision phase is over, whether or not it made a decision.
     fn decision_phase_ended(&mut self, view: View<'_>) {}
+
+    /// An agent that has operators has made a decision, by them or by its rules.
+    fn operators_decided(&mut self, view: OperatorView<'_>) {}
+
+    /// Whether it wants to hear of runs that lose their places, which takes a copy of the blackboard.
+    fn wants_endings(&self) -> bool {
+        false
+    }
+
+    /// A run is about to end.
+    fn run_ending(&mut self, view: OperatorView<'_>, run: usize, cause: Cause) {}
+
+    /// The run of a script is about to skip this step.
+    fn step_skipped(&mut self, view: OperatorView<'_>, script: usize, step: u32) {}
+
+    /// Whether to call [`worked`](Self::worked).
+    fn wants_costs(&self) -> bool {
+        false
+    }
+
+    /// A definition or an operator has taken so many operations, in one stretch.
+    fn worked(&mut self, subject: usize, steps: u64) {}
+
+    /// A fact has been worked out, or a memory brought up to date.
+    fn worked_out(&mut self, subject: usize) {}
 
     /// Stands between a rule and a host function, which `body` calls.
     fn call(&mut self, function: &str, arguments: &[Symbol<'_>], body: &mut dyn FnMut() -> HostResult) -> HostResult {
@@ -58,13 +83,22 @@ impl<'a> Listeners<'a> {
 
     /// Whether anyone but the host listens.
     #[inline(always)]
-    pub(super) fn has_any_inside(&self) -> bool {
+    pub(crate) fn has_any_inside(&self) -> bool {
         !self.inside.is_empty()
+    }
+
+    pub(crate) fn wants_endings(&self) -> bool {
+        self.inside.iter().any(|listener| listener.wants_endings())
+    }
+
+    #[inline]
+    pub(crate) fn wants_costs(&self) -> bool {
+        self.inside.iter().any(|listener| listener.wants_costs())
     }
 
     /// Tells what only the engine's own listeners hear.
     #[inline(always)]
-    pub(super) fn tell(&mut self, news: impl Fn(&mut dyn Listener)) {
+    pub(crate) fn tell(&mut self, news: impl Fn(&mut dyn Listener)) {
         if self.has_any_inside() {
             std::hint::cold_path();
             for listener in &mut self.inside {
@@ -75,14 +109,18 @@ impl<'a> Listeners<'a> {
 
     /// Tells what the host hears too.
     #[inline(always)]
-    pub(super) fn tell_all(&mut self, news: impl Fn(&mut dyn Observer)) {
+    pub(crate) fn tell_all(&mut self, news: impl Fn(&mut dyn Observer)) {
         news(self.observer);
         self.tell(|listener| news(listener));
     }
 
     #[cold]
     pub(super) fn warn(&mut self, knowledge: &Knowledge, rule: u32, message: String) {
-        self.observer.warned(Warning { source: RuleRef::new(knowledge, rule), message });
+        self.warned(Warning { source: RuleRef::new(knowledge, rule), message });
+    }
+
+    pub(crate) fn warned(&mut self, warning: Warning) {
+        self.observer.warned(warning);
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod actions;
 mod budget;
+mod companion;
 mod firing;
 mod limits;
 mod listener;
@@ -19,6 +20,7 @@ mod workspace;
 
 pub(crate) use {
     budget::Extent,
+    companion::{Cause, Companion, OperatorView, Twin},
     listener::{Listener, Listeners},
     packed::PackedState,
     phases::Phase,

@@ -38,7 +38,7 @@ impl AgentState {
             } else if self.registers.decisions == target {
                 return Stop::Decided;
             } else if self.phase == Phase::Decide {
-                self.decision_phase(&knowledge.0, listeners, false);
+                self.decision_phase(&knowledge.0, listeners, false, |_, _| true);
                 self.refuel();
                 waves = self.budget.waves;
             } else if !self.other_phase(knowledge, listeners, &mut waves) {
@@ -61,7 +61,7 @@ impl AgentState {
                 {
                     until = Until::Settled;
                 }
-                let outcome = self.decision_phase(&knowledge.0, listeners, until == Until::Settled);
+                let outcome = self.decision_phase(&knowledge.0, listeners, until == Until::Settled, |_, _| true);
                 is_settled = outcome == Outcome::Waited && self.is_idle();
                 decisions += 1;
             } else if !self.other_phase(knowledge, listeners, &mut waves) {
@@ -73,6 +73,42 @@ impl AgentState {
             }
         }
         self.ending()
+    }
+
+    /// Beside operators: takes in what they have changed, and goes on to just before the next decision.
+    pub(crate) fn reach_decision(
+        &mut self,
+        knowledge: &mut KnowledgeBase,
+        listeners: &mut Listeners,
+        waves: &mut u32,
+    ) -> Result<(), Stop> {
+        if self.end.is_none() {
+            self.decider(&knowledge.0).commit();
+            self.check_matcher(&knowledge.0);
+            self.check_memory(&knowledge.0);
+        }
+        if self.phase == Phase::Decide {
+            self.phase = Phase::Input;
+        }
+        while self.end.is_none() && self.phase != Phase::Decide {
+            let phase = self.phase;
+            if !self.other_phase(knowledge, listeners, waves) {
+                return Err(Stop::Paused(self.overrun(&knowledge.0, Resource::Waves)));
+            } else if phase == Phase::Output && self.is_interrupted() {
+                return Err(self.take_interrupt(&knowledge.0));
+            }
+        }
+        self.end.as_deref().cloned().map_or(Ok(()), Err)
+    }
+
+    /// Beside operators: makes that decision. Returns whether the rules have nothing more to do.
+    pub(crate) fn decide_beside_operators(
+        &mut self,
+        knowledge: &Knowledge,
+        listeners: &mut Listeners,
+        is_own: impl FnOnce(&Self, Outcome) -> bool,
+    ) -> bool {
+        self.decision_phase(knowledge, listeners, true, is_own) == Outcome::Waited && self.is_idle()
     }
 
     /// Why a step ends with the cycle that has just been completed, if it does.
@@ -206,14 +242,20 @@ impl AgentState {
     }
 
     /// With `settling`, the agent waits rather than make a state no-change impasse, and that is no decision unless
-    /// an activity starts.
-    fn decision_phase(&mut self, knowledge: &Knowledge, listeners: &mut Listeners, settling: bool) -> Outcome {
+    /// an activity starts. Nor is a change to the stack that `is_own` disowns.
+    fn decision_phase(
+        &mut self,
+        knowledge: &Knowledge,
+        listeners: &mut Listeners,
+        settling: bool,
+        is_own: impl FnOnce(&Self, Outcome) -> bool,
+    ) -> Outcome {
         let settings = &knowledge.program.settings;
         let waits = settling || settings.wait_on_state_no_change;
         let outcome = decider!(self, knowledge).decide(waits, &self.explorer, &mut self.registers.random);
         self.start_waves(true);
         self.phase = Phase::Apply;
-        let is_decision = !(settling && outcome == Outcome::Waited);
+        let is_decision = !(settling && outcome == Outcome::Waited) && is_own(self, outcome);
         if is_decision {
             self.registers.decisions += 1;
             self.explorer.reduce(&settings.exploration);

@@ -124,6 +124,12 @@ impl AgentState {
         self.output.deliver(&mut decider!(self, knowledge), obey);
     }
 
+    /// Whether any command is new or held.
+    #[inline]
+    pub(crate) fn has_commands(&self) -> bool {
+        self.output.has_new_command(&self.memory)
+    }
+
     /// Returns false if there is no such command on the output link.
     pub(crate) fn answer(&mut self, knowledge: &Knowledge, command: Identifier, status: Status) -> bool {
         self.commit_last_call(knowledge);
@@ -163,6 +169,11 @@ impl AgentState {
         self.output.scratch.clear();
         self.scratch.firing.clear();
         self.scratch.activities.clear();
+    }
+
+    /// Its size, with that of its own copy of its knowledge.
+    pub(crate) fn bytes_with_knowledge(&self) -> usize {
+        self.bytes() + self.knowledge_bytes
     }
 
     /// The size of its working memory and match state.

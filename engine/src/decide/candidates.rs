@@ -79,7 +79,7 @@ pub(crate) struct Comparison<Id, Reason> {
 impl<Id, Reason> Comparison<Id, Reason> {
     /// The preference, the better one and the worse one, unless it says that they are indifferent.
     #[inline(always)]
-    fn ranking(self) -> Option<(Reason, Id, Id)> {
+    pub(crate) fn ranking(self) -> Option<(Reason, Id, Id)> {
         match self.kind {
             Better => Some((self.reason, self.first, self.second)),
             Worse => Some((self.reason, self.second, self.first)),

@@ -28,6 +28,12 @@ impl<Id: Copy + Ord> Contenders<Id> {
         self.0.extend(candidates.iter().filter(|it| it.kinds.has(PreferenceKind::Require) || it.kinds.is_eligible()));
     }
 
+    /// Takes those that `is_wanted` picks out of the contest, if there are more than `few` of them.
+    pub(crate) fn take_many(&mut self, few: usize, is_wanted: impl Fn(Id) -> bool) -> impl Iterator<Item = Id> {
+        let are_many = self.0.len() > few && self.0.iter().filter(|it| is_wanted(it.id)).count() > few;
+        self.0.extract_if(.., move |it| are_many && is_wanted(it.id)).map(|it| it.id)
+    }
+
     /// Makes the next pick, and leaves in `candidates` those that it was among. One that is running wins over its equals,
     /// so there is a draw only if none of them is.
     pub(crate) fn pick<S: PreferenceSource<Id = Id>>(

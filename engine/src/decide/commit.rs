@@ -67,6 +67,22 @@ impl Decider<'_> {
         self.note_lost_states(was_quiet, depth);
     }
 
+    /// Removes elements together with whatever preferences they have.
+    pub(crate) fn remove_outright(&mut self, elements: &[WmeId]) {
+        for &element in elements {
+            if self.memory.elements[element].flags.contains(WmeFlags::FILED) {
+                while let Some(preference) = self.memory.elements[element].first_preference.get() {
+                    self.supports.withdraw_quietly(self.memory, preference);
+                }
+                self.supports.drop_element(self.memory, element);
+            }
+        }
+        self.supports
+            .changes
+            .elements
+            .retain(|&element| self.memory.elements[element].flags.contains(WmeFlags::CHANGED));
+    }
+
     /// If states have been removed since the stack had this depth, and no operator preference had changed by then, the
     /// new bottom state has to decide again.
     #[inline(always)]

@@ -12,7 +12,7 @@ use crate::{
     compile::plan::PreferenceKind::{self, *},
     io::Lane,
     memory::{ObjectId, TOP, WmeId, WmeRecord, object_of},
-    program::{Pattern, SourceMap, Term, Test},
+    program::{Pattern, Rule, SourceMap, Term, Test},
     symbol::{Symbol, Value, word},
 };
 
@@ -20,7 +20,7 @@ use crate::{
 const MOST_ARGUMENTS: usize = 6;
 const MOST_PREFERENCES: usize = 24;
 
-impl Explainer<'_> {
+impl<'a> Explainer<'a> {
     pub(super) fn choices(&mut self) -> Vec<Choice> {
         let mut choices = self.choices_for(None);
         for declared in &self.source_map().operators {
@@ -118,8 +118,12 @@ impl Explainer<'_> {
         }
     }
 
-    fn candidate(&mut self, under: &str, verdict: &Verdict, only: Option<Value>) -> Candidate {
-        let &Verdict { proposal, status, winner, rank, weight } = verdict;
+    pub(super) fn proposal_label(&self, proposal: WmeId) -> String {
+        self.label(self.view.state.memory.elements[proposal].value)
+    }
+
+    pub(super) fn candidate(&mut self, under: &str, verdict: &Verdict, only: Option<Value>) -> Candidate {
+        let &Verdict { id: proposal, status, winner, rank, weight } = verdict;
         let operator = self.view.state.memory.elements[proposal].value;
         self.start_afresh();
         let mut reasons = Vec::new();
@@ -138,7 +142,7 @@ impl Explainer<'_> {
             path,
             label: self.label(operator),
             status,
-            winner: winner.map(|winner| self.label(winner)),
+            winner: winner.map(|winner| self.proposal_label(winner)),
             rank,
             weight,
             reasons,
@@ -166,11 +170,30 @@ impl Explainer<'_> {
 
     /// Each preference for an element, and why it is there.
     pub(super) fn support(&mut self, element: WmeId) -> Vec<Reason> {
-        let mut reasons = Vec::new();
-        let support = support_of(self.view.state, element);
-        if support.is_empty() {
-            return self.fact(element, false);
+        if support_of(self.view.state, element).is_empty() { self.fact(element, false) } else { self.opinions(element) }
+    }
+
+    /// Why Soar rules provide a fact to the operators beside them, or do not.
+    pub(super) fn provided(&mut self, name: &str) -> Vec<Reason> {
+        let top = self.view.object(self.view.state.memory.state(TOP));
+        let facts = top.object("known").into_iter().flat_map(|known| known.augmentations());
+        let elements: Vec<_> = facts.filter(|it| it.attribute() == Symbol::Text(name)).map(|it| it.element()).collect();
+        if !elements.is_empty() {
+            return elements.into_iter().take(MOST_ARGUMENTS).flat_map(|element| self.support(element)).collect();
         }
+        let knowledge = self.view.knowledge;
+        let idle = |rule: &'a Rule| {
+            let because = self.failing(rule, &rule.conditions, &Partial::default());
+            Reason::new(format!("rule `{}` does not match", rule.name)).at(&rule.position).because(because)
+        };
+        knowledge.index().writers(&knowledge.program, name).take(MOST_ARGUMENTS).map(idle).collect()
+    }
+
+    /// Each preference for an element that is a rule's own, and not how the operators beside it announce a choice.
+    pub(super) fn opinions(&mut self, element: WmeId) -> Vec<Reason> {
+        let mut reasons = Vec::new();
+        let mut support = support_of(self.view.state, element);
+        support.retain(|it| !self.rule(it.source).is_some_and(|rule| rule.is_adapter()));
         // A notation's rule that orders many operators says the same of each pair.
         let is_alike = |one: &ElementSupport, other: &ElementSupport| {
             let is_ordering = one.other.is_some() && self.rule(one.source).is_some_and(|rule| rule.generated);

@@ -2,12 +2,17 @@
 
 use indexmap::IndexMap;
 
-use super::{Candidate, CandidateStatus, Ending, Reason, Step, endings::OperatorTracker, explainer::Explainer, fits};
+use super::{
+    Candidate, CandidateStatus, Choice, Ending, Reason, Step, endings::OperatorTracker, explainer::Explainer, fits,
+    operators,
+};
 use crate::{
-    agent::Agent,
-    compile::KnowledgeBase,
-    cycle::{Extent, Listener, Listeners, Observer, Stop, Until, View},
+    agent::{Agent, Mind},
+    blackboard::Stage,
+    compile::{Knowledge, KnowledgeBase},
+    cycle::{Cause, Extent, Listener, Listeners, Observer, OperatorView, RuleRef, Stop, Until, View},
     io::{Change, Decision, Frame, Lane},
+    operators::{OperatorState, Subject},
     program::Position,
     rete::Profiler,
 };
@@ -41,7 +46,7 @@ pub struct Episode {
     pub reasons: Vec<Reason>,
 }
 
-/// The work that one rule has caused.
+/// The work that one rule has caused, or one fact, memory or operator of an operator file.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Cost {
@@ -49,9 +54,10 @@ pub struct Cost {
     pub rule: String,
     /// Where the author wrote it.
     pub position: Position,
-    /// How often it fired.
+    /// How often it fired, was worked out or was selected.
     pub firings: u64,
     /// How many elements were tried against its conditions. Rules that share a condition share its attempts evenly.
+    /// In an operator file, it is how many operations its expressions took.
     pub attempts: f64,
 }
 
@@ -73,6 +79,8 @@ pub struct Inspector {
     /// What has happened since the last decision.
     open: Mark,
     tracker: Option<OperatorTracker>,
+    /// By their numbers, an operator file's runs: each one's path, and the tick in which it was selected if that was seen.
+    runs: IndexMap<u32, (String, Option<u64>)>,
     ended: Vec<Ending>,
     latest: IndexMap<String, Ending>,
     /// The decision whose moment is wanted, or `Some(None)` for each tick's last.
@@ -83,6 +91,9 @@ pub struct Inspector {
     answer: Option<Episode>,
     /// Attempts and firings under the present knowledge, and the costs under any before.
     profiler: Option<(Box<Profiler>, Vec<u64>)>,
+    /// The same for an operator file's definitions and operators: their operations, and how often each was worked out or
+    /// selected.
+    subjects: Vec<(u64, u64)>,
     costs: IndexMap<String, Cost>,
 }
 
@@ -119,12 +130,68 @@ impl Inspector {
     }
 
     /// Keeps what `ask` says of the operator in question, unless that is less than is known already.
-    fn consider(&mut self, view: View<'_>, ask: impl FnOnce(Explainer, &str) -> (bool, Vec<Reason>)) {
+    fn consider(&mut self, decision: u64, ask: impl FnOnce(&str) -> (bool, Vec<Reason>)) {
         let Some((operator, _)) = self.question.as_ref().filter(|(_, tick)| *tick == self.tick) else { return };
-        let (was_selected, reasons) = ask(Explainer::new(view), operator);
+        let (was_selected, reasons) = ask(operator);
         if !reasons.is_empty() && self.answer.as_ref().is_none_or(|known| was_selected >= known.was_selected) {
-            self.answer = Some(Episode { decision: view.state.registers.decisions, was_selected, reasons });
+            self.answer = Some(Episode { decision, was_selected, reasons });
         }
+    }
+
+    /// Notes that a decision phase is over. Returns whether its moment is wanted.
+    fn mark(&mut self, decision: u64, choices: impl FnOnce() -> Vec<Choice>) -> bool {
+        let is_new = std::mem::replace(&mut self.open.decision, decision) < decision;
+        if is_new {
+            self.marks.push(std::mem::replace(&mut self.open, Mark { decision, ..Mark::default() }));
+        }
+        self.consider(decision, |operator| {
+            let all = choices().into_iter().flat_map(|choice| choice.candidates);
+            let own: Vec<_> = all.filter(|candidate| fits(&candidate.path, operator)).collect();
+            (own.iter().any(|it| it.status == CandidateStatus::Selected), own.iter().map(Candidate::account).collect())
+        });
+        self.wanted.is_some_and(|wanted| wanted.is_none_or(|wanted| is_new && wanted == decision))
+    }
+
+    /// Keeps a copy of the agent, whose knowledge may have grown in this step.
+    fn keep_moment(&mut self, knowledge: &Knowledge, mut mind: Mind) {
+        let Some(known) = &mut self.knowledge else { return };
+        if known.0.rules.len() != knowledge.rules.len() {
+            *known = KnowledgeBase(knowledge.clone().into());
+        }
+        mind.rules_mut().into_iter().for_each(|state| state.rete.matcher.profiler = None);
+        self.moment = Some(Agent::with_mind(known, mind));
+    }
+
+    /// What comes after the wanted moment is not part of its story.
+    fn is_past_moment(&self) -> bool {
+        self.moment.is_some() && self.wanted.flatten().is_some()
+    }
+
+    fn keep_ending(&mut self, ending: Ending) {
+        if self.latest.len() < MOST_ENDINGS || self.latest.contains_key(&ending.path) {
+            self.latest.insert(ending.path.clone(), ending.clone());
+        }
+        if self.ended.len() < MOST_ENDINGS {
+            self.ended.push(ending);
+        }
+    }
+
+    /// Catches up with an operator file's runs, which a reload may have ended since the last step.
+    fn follow_runs(&mut self, view: OperatorView<'_>) {
+        let mut before = std::mem::take(&mut self.runs);
+        for run in &view.blackboard.runs {
+            let known = before.swap_remove(&run.id).unwrap_or_else(|| (view.code().node(run.node).path.clone(), None));
+            self.runs.insert(run.id, known);
+        }
+        for (path, since) in before.into_values().filter(|_| self.tracker.is_some()).collect::<Vec<_>>() {
+            let reason = Reason::new(format!("{path} ended")).because([Reason::new("a reload has removed it")]);
+            self.keep_ending(Ending { path, since, tick: self.tick, decision: view.blackboard.decisions, reason });
+        }
+    }
+
+    fn subject(&mut self, place: usize) -> &mut (u64, u64) {
+        self.subjects.resize(self.subjects.len().max(place + 1), (0, 0));
+        &mut self.subjects[place]
     }
 
     /// Starts a tick, and forgets the decisions, endings and moment of the last.
@@ -152,16 +219,24 @@ impl Inspector {
             if let Some(profiler) = &mut self.profiler {
                 *profiler = Default::default();
             }
+            self.subjects.clear();
         }
         self.knowledge = Some(agent.knowledge.clone());
         self.open.decision = agent.decisions();
-        self.wave_ended(agent.view());
-        if let Some((profiler, _)) = &mut self.profiler {
-            agent.state.get_mut().rete.matcher.profiler = Some(std::mem::take(profiler));
+        agent.operator_view().into_iter().for_each(|view| self.follow_runs(view));
+        agent.rule_view().into_iter().for_each(|view| self.wave_ended(view));
+        if let Some(((profiler, _), state)) = self.profiler.as_mut().zip(agent.mind.rules_mut()) {
+            state.rete.matcher.profiler = Some(std::mem::take(profiler));
         }
         let stop = agent.think(extent, listeners.with(self));
-        if let Some((profiler, _)) = &mut self.profiler {
-            *profiler = agent.state.get_mut().rete.matcher.profiler.take().unwrap_or_default();
+        if let Some(((profiler, _), state)) = self.profiler.as_mut().zip(agent.mind.rules_mut()) {
+            *profiler = state.rete.matcher.profiler.take().unwrap_or_default();
+        }
+        // An operator file's last choice in a tick is that nothing more changes.
+        if let Some(view) = agent.operator_view().filter(|_| matches!(extent, Extent::Until(_)))
+            && self.mark(agent.decisions(), || operators::choices(view))
+        {
+            self.keep_moment(view.knowledge, agent.mind.clone());
         }
         self.knowledge = Some(agent.knowledge.clone());
         stop
@@ -194,7 +269,8 @@ impl Inspector {
 
     /// The tick in which the operator at this path was selected, if it still is and that was seen.
     pub fn since(&self, path: &str) -> Option<u64> {
-        self.tracker.as_ref()?.running().find(|(own, _)| *own == path)?.1
+        let runs = self.runs.values().map(|(path, since)| (&**path, *since));
+        runs.chain(self.tracker.as_ref()?.running()).find(|(own, _)| *own == path)?.1
     }
 
     /// What each rule has cost, the costliest first.
@@ -217,6 +293,14 @@ impl Inspector {
                 cost.firings += firings.get(index).unwrap_or(&0);
                 cost.attempts += attempts;
             }
+            let code = knowledge.0.operators.as_deref();
+            let subjects = code.into_iter().flat_map(|code| Subject::all(code).map(|subject| subject.name(code)));
+            for (RuleRef { rule, position }, &(steps, times)) in subjects.zip(&self.subjects) {
+                let cost =
+                    costs.entry(format!("{rule} {position}")).or_insert(Cost { rule, position, ..Cost::default() });
+                cost.firings += times;
+                cost.attempts += steps as f64;
+            }
         }
         costs
     }
@@ -232,42 +316,73 @@ impl Listener for Inspector {
     }
 
     fn wave_ended(&mut self, view: View<'_>) {
-        // What comes after the wanted moment is not part of its story.
-        if self.moment.is_some() && self.wanted.flatten().is_some() {
+        if self.is_past_moment() {
             return;
         }
-        self.consider(view, |mut explainer, operator| (false, explainer.hindrances(operator)));
-        for ending in self.tracker.as_mut().map_or_else(Vec::new, |tracker| tracker.look(view, self.tick)) {
-            if self.latest.len() < MOST_ENDINGS || self.latest.contains_key(&ending.path) {
-                self.latest.insert(ending.path.clone(), ending.clone());
-            }
-            if self.ended.len() < MOST_ENDINGS {
-                self.ended.push(ending);
-            }
+        self.consider(view.state.registers.decisions, |operator| (false, Explainer::new(view).hindrances(operator)));
+        let mut endings = self.tracker.as_mut().map_or_else(Vec::new, |tracker| tracker.look(view, self.tick));
+        // An operator file tells of its own operators, whatever the rules beside them see.
+        if let Some(code) = &view.knowledge.operators {
+            let is_declared =
+                |path: &str| code.paths.contains_key(path) || code.nodes.iter().any(|node| node.name == path);
+            endings.retain(|ending| !is_declared(&ending.path));
         }
+        endings.into_iter().for_each(|ending| self.keep_ending(ending));
     }
 
     fn decision_phase_ended(&mut self, view: View<'_>) {
         self.wave_ended(view);
         let decision = view.state.registers.decisions;
-        let is_new = std::mem::replace(&mut self.open.decision, decision) < decision;
-        if is_new {
-            self.marks.push(std::mem::replace(&mut self.open, Mark { decision, ..Mark::default() }));
+        if view.knowledge.operators.is_none() && self.mark(decision, || Explainer::new(view).choices_for(None)) {
+            self.keep_moment(view.knowledge, view.state.clone().into());
         }
-        self.consider(view, |mut explainer, operator| {
-            let all = explainer.choices_for(None).into_iter().flat_map(|choice| choice.candidates);
-            let own: Vec<_> = all.filter(|candidate| fits(&candidate.path, operator)).collect();
-            (own.iter().any(|it| it.status == CandidateStatus::Selected), own.iter().map(Candidate::account).collect())
-        });
-        if let (Some(knowledge), Some(wanted)) = (&mut self.knowledge, self.wanted)
-            && wanted.is_none_or(|wanted| is_new && wanted == decision)
-        {
-            if knowledge.0.rules.len() != view.knowledge.rules.len() {
-                *knowledge = KnowledgeBase(view.knowledge.clone().into());
+    }
+
+    fn operators_decided(&mut self, view: OperatorView<'_>) {
+        for run in view.blackboard.runs.iter().filter(|run| run.stage == Stage::Announced) {
+            if !self.runs.contains_key(&run.id) && !self.is_past_moment() {
+                self.runs.insert(run.id, (view.code().node(run.node).path.clone(), Some(self.tick)));
+                self.worked_out(Subject::Operator(run.node.into()).place(view.code()));
             }
-            let moment = self.moment.insert(Agent::with_state(knowledge, view.state.clone()));
-            moment.state.get_mut().rete.matcher.profiler = None;
         }
+        if self.mark(view.blackboard.decisions, || operators::choices(view)) {
+            let state = OperatorState::of(view.blackboard.clone(), view.companion.cloned().map(Box::new));
+            self.keep_moment(view.knowledge, Mind::Operators(state));
+        }
+    }
+
+    fn wants_endings(&self) -> bool {
+        true
+    }
+
+    fn run_ending(&mut self, view: OperatorView<'_>, run: usize, cause: Cause) {
+        if self.is_past_moment() {
+            return;
+        }
+        let known = self.runs.shift_remove(&view.blackboard.runs[run].id);
+        if let Some((path, since)) = known.filter(|_| self.tracker.is_some()) {
+            let (decision, reason) = (view.blackboard.decisions, operators::ending(view, run, cause));
+            self.keep_ending(Ending { path, since, tick: self.tick, decision, reason });
+        }
+    }
+
+    fn step_skipped(&mut self, view: OperatorView<'_>, script: usize, step: u32) {
+        self.consider(view.blackboard.decisions, |operator| {
+            let is_meant = fits(&view.code().node(step).path, operator);
+            (false, Vec::from_iter(is_meant.then(|| operators::skipping(view, script, step)).flatten()))
+        });
+    }
+
+    fn wants_costs(&self) -> bool {
+        self.profiler.is_some()
+    }
+
+    fn worked(&mut self, subject: usize, steps: u64) {
+        self.subject(subject).0 += steps;
+    }
+
+    fn worked_out(&mut self, subject: usize) {
+        self.subject(subject).1 += 1;
     }
 }
 
@@ -275,11 +390,10 @@ impl Observer for Inspector {
     fn decided(&mut self, decision: Decision<'_>) {
         self.open.steps.push(Step::from(decision));
         if decision.change() == Change::Operator {
-            let mut lane = Lane::default();
-            for operator in decision.stack().filter_map(Frame::operator) {
-                lane.push(operator);
-            }
-            self.open.paths.push(lane.to_string());
+            let name = |frame: Frame| frame.operator_name().map_or_else(|| "(unnamed)".into(), |name| name.to_string());
+            let selected =
+                decision.stack().filter(|frame| frame.operator_name().is_some() || frame.operator().is_some());
+            self.open.paths.push(selected.map(name).collect::<Vec<_>>().join("/"));
         }
     }
 

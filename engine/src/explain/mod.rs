@@ -9,6 +9,7 @@ mod endings;
 mod explainer;
 mod inspector;
 mod introspection;
+mod operators;
 mod patterns;
 mod presence;
 mod questions;

@@ -1,9 +1,11 @@
 //! The questions that an agent answers about the present.
 
-use super::{CandidateStatus, Choice, Progress, Reason, explainer::Explainer, introspection::agenda, verdict};
+use super::{
+    CandidateStatus, Choice, Progress, Reason, explainer::Explainer, introspection::agenda, operators, verdict,
+};
 use crate::{
     agent::Agent,
-    cycle::{Extent, Listener, Listeners, Observer, Stop},
+    cycle::{Extent, Listener, Listeners, Observer, OperatorView, Stop, View},
     io::Wme,
     program::Rule,
 };
@@ -11,16 +13,21 @@ use crate::{
 impl Agent {
     /// Every choice that stands, from the top down, with its candidates and all the reasons for how they fare.
     pub fn choices(&self) -> Vec<Choice> {
-        Explainer::new(self.view()).choices()
+        match self.operator_view() {
+            Some(view) => operators::choices(view),
+            None => Explainer::new(self.view()).choices(),
+        }
     }
 
     /// Why an operator is selected, or why not: the step that removes it, the condition that fails, or the operator
     /// above it that is not selected. `operator` is a path or the end of one, and each that it fits gets a reason.
     /// If the agent has [stopped](Self::end), that comes first.
     pub fn why(&self, operator: &str) -> Vec<Reason> {
-        let mut explainer = Explainer::new(self.view());
-        let choices = explainer.choices();
-        let reasons = explainer.verdict(&choices, operator, &mut Vec::new());
+        let reasons = self.operator_view().map(|view| operators::why(view, operator)).unwrap_or_else(|| {
+            let mut explainer = Explainer::new(self.view());
+            let choices = explainer.choices();
+            explainer.verdict(&choices, operator, &mut Vec::new())
+        });
         self.stoppage().filter(|_| !reasons.is_empty()).into_iter().chain(reasons).collect()
     }
 
@@ -29,6 +36,14 @@ impl Agent {
         let candidates = self.choices().into_iter().flat_map(|choice| choice.candidates);
         let selected = candidates.filter(|candidate| candidate.status == CandidateStatus::Selected);
         self.stoppage().into_iter().chain(selected.map(|candidate| candidate.account())).collect()
+    }
+
+    pub(super) fn operator_view(&self) -> Option<OperatorView<'_>> {
+        self.mind.operators().map(|state| state.view(&self.knowledge.0))
+    }
+
+    pub(super) fn rule_view(&self) -> Option<View<'_>> {
+        self.mind.rules().map(|state| View::new(&self.knowledge.0, state))
     }
 
     fn stoppage(&self) -> Option<Reason> {
@@ -44,19 +59,28 @@ impl Agent {
     /// Another agent's element has no reasons here.
     pub fn support(&self, element: Wme<'_>) -> Vec<Reason> {
         let view = self.view();
-        if element.is_in(&view.state.memory) { Explainer::new(view).support(element.element()) } else { Vec::new() }
+        if !element.is_in(&view.state.memory) {
+            return Vec::new();
+        }
+        let known = self.stack().next().and_then(|top| top.state().object("known"));
+        let name =
+            element.attribute().as_text().filter(|_| known.is_some_and(|it| it.identifier() == element.identifier()));
+        match self.operator_view().zip(name).and_then(|(view, name)| operators::definition(view, name)) {
+            Some(reason) => vec![reason],
+            None => Explainer::new(view).support(element.element()),
+        }
     }
 
     /// How far the rule of this name matches, if there is one.
     pub fn progress(&self, rule: &str) -> Option<Progress> {
         let rule = self.knowledge.program().rules.iter().find(|it| it.name == rule)?;
-        Some(Explainer::new(self.view()).progress(rule))
+        Some(Explainer::new(self.rule_view()?).progress(rule))
     }
 
     /// The rules that match and have yet to fire, once for each match.
     pub fn agenda(&self) -> Vec<&Rule> {
         let rules = &self.knowledge.program().rules;
-        agenda(self.view()).into_iter().map(|rule| &rules[rule as usize]).collect()
+        self.rule_view().into_iter().flat_map(agenda).map(|rule| &rules[rule as usize]).collect()
     }
 
     /// [Runs](Self::run) unobserved, and tells for each of the agent's [rules](Self::rules) whether it fired.

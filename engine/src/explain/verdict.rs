@@ -26,7 +26,7 @@ fn proposed(rule: &Rule) -> impl Iterator<Item = String> {
 }
 
 pub(super) fn operators(program: &Program) -> Vec<String> {
-    let declared = program.source_map.operators.iter().map(|declared| declared.path.clone());
+    let declared = program.declared_operators().into_iter();
     let mut operators: Vec<_> = declared.chain(program.rules.iter().flat_map(proposed)).collect();
     operators.sort_unstable();
     operators.dedup();

@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use indexmap::IndexMap;
 
-use super::{Invocation, Outcome};
+use super::{Effects, Invocation, Outcome};
 use crate::{program::Constant, symbol::Symbol};
 
 pub(crate) type HostResult = Result<Option<Constant>, String>;
@@ -41,12 +41,17 @@ impl HostFunctions {
         self.0.keys().map(String::as_str)
     }
 
-    pub(super) fn index_of(&self, name: &str) -> Option<usize> {
+    pub(crate) fn index_of(&self, name: &str) -> Option<usize> {
         self.0.get_index_of(name)
     }
 
-    pub(super) fn name(&self, index: usize) -> &str {
+    pub(crate) fn name(&self, index: usize) -> &str {
         self.0.get_index(index).map_or("", |(name, _)| name)
+    }
+
+    /// Calls one of them, unless `effects` answers in its place.
+    pub(crate) fn call(&self, index: usize, arguments: &[Symbol<'_>], effects: &mut dyn Effects) -> HostResult {
+        effects.call_host(self.name(index), arguments, &mut || self.0[index](arguments))
     }
 }
 
@@ -61,8 +66,7 @@ impl Invocation<'_> {
     pub(super) fn call_host(&mut self, index: usize, first: usize) -> Outcome {
         let arguments: Vec<_> =
             self.arguments[first..].iter().map(|&it| self.memory.symbol(self.symbols, it)).collect();
-        let mut body = || self.host.0[index](&arguments);
-        let result = self.effects.call_host(self.host.name(index), &arguments, &mut body);
+        let result = self.host.call(index, &arguments, self.effects);
         result?.map_or(Ok(None), |constant| self.give(&constant))
     }
 }

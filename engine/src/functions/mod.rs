@@ -14,7 +14,11 @@ mod text;
 use std::{fmt, ops::RangeInclusive};
 
 pub use host::HostFunctions;
-pub(crate) use {arithmetic::small_arithmetic, host::HostResult};
+pub(crate) use {
+    arithmetic::small_arithmetic,
+    curves::{linear, logistic},
+    host::HostResult,
+};
 
 use crate::{
     memory::{Level, Memory, ObjectId, WmeId, object_of},
@@ -22,7 +26,7 @@ use crate::{
 };
 
 /// The longest string that a function may make, in bytes.
-const MAX_TEXT: usize = 1 << 20;
+pub(crate) const MAX_TEXT: usize = 1 << 20;
 const ANY: usize = usize::MAX;
 
 /// A value, nothing, or why the call failed.
@@ -271,6 +275,6 @@ fn too_long() -> String {
 }
 
 /// Drops the fraction. `None` if the rest does not fit.
-fn truncate(float: f64) -> Option<i64> {
+pub(crate) fn truncate(float: f64) -> Option<i64> {
     (float >= i64::MIN as f64 && float < i64::MAX as f64).then_some(float as i64)
 }

@@ -139,6 +139,19 @@ impl InputDelta {
         number
     }
 
+    /// [`note`](Self::note), for callers whose own work is too short to have it inlined beside.
+    #[inline(never)]
+    pub(crate) fn note_out_of_line(
+        &mut self,
+        operation: SenseOp,
+        owner: u32,
+        attribute: &str,
+        key: u64,
+        value: Option<Symbol>,
+    ) -> u32 {
+        self.note(operation, owner, attribute, key, value)
+    }
+
     /// Takes down an entry that is not just the next of the last reading.
     #[inline(never)]
     fn edit(&mut self, shape: Shape, attribute: &str, value: Option<Symbol>) {

@@ -1,7 +1,8 @@
 //! Hands the commands on the output link to the host, and takes its answers back.
 
-use super::{MemoryView, Object, Wme};
+use super::{MemoryView, Object};
 use crate::{
+    blackboard::Given,
     decide::Decider,
     memory::{Memory, ObjectId, Origin, WmeFlags, WmeId, object_of},
     symbol::{Identifier, Symbol, word},
@@ -9,37 +10,72 @@ use crate::{
 
 /// An element of the output link, such as `^move M1` with `(M1 ^direction north)`, or plain `^jump yes`.
 #[derive(Clone, Copy)]
-pub struct Command<'a>(Wme<'a>);
+pub struct Command<'a>(Source<'a>);
+
+#[derive(Clone, Copy)]
+enum Source<'a> {
+    Rules(MemoryView<'a>, WmeId),
+    Operators(Given<'a>),
+}
 
 impl<'a> Command<'a> {
+    #[inline]
+    pub(crate) fn of(given: Given<'a>) -> Self {
+        Self(Source::Operators(given))
+    }
+
+    /// The command as an operator gave it, unless a Soar rule did.
+    #[inline]
+    pub(super) fn given(self) -> Option<Given<'a>> {
+        if let Source::Operators(given) = self.0 { Some(given) } else { None }
+    }
+
     /// The attribute.
+    #[inline]
     pub fn name(self) -> Symbol<'a> {
-        self.0.attribute()
+        match self.0 {
+            Source::Rules(view, element) => view.wme(element).attribute(),
+            Source::Operators(given) => Symbol::Text(&given.signature.name),
+        }
     }
 
     /// Whether the attribute is this string.
+    #[inline]
     pub fn is(self, name: &str) -> bool {
         self.name() == Symbol::Text(name)
     }
 
     /// The value: an identifier if the command has parameters.
+    #[inline]
     pub fn value(self) -> Symbol<'a> {
-        self.0.value()
+        match self.0 {
+            Source::Rules(view, element) => view.wme(element).value(),
+            Source::Operators(given) => Symbol::Identifier(given.identifier()),
+        }
     }
 
     /// The object that holds its parameters.
+    #[inline]
     pub fn parameters(self) -> Option<Object<'a>> {
-        self.0.object()
+        match self.0 {
+            Source::Rules(view, element) => view.wme(element).object(),
+            Source::Operators(given) => Some(Object::of_command(given)),
+        }
     }
 
     /// One parameter.
+    #[inline]
     pub fn get(self, parameter: &str) -> Option<Symbol<'a>> {
         self.parameters()?.get(parameter)
     }
 
-    /// Whether it has `^:held`, and so is given again in every tick until it is released.
+    /// Whether it is given again in every tick until it is released, as by an operator's `hold` or a rule's `^:held`.
+    #[inline]
     pub fn is_held(self) -> bool {
-        self.parameters().is_some_and(Object::is_held)
+        match self.0 {
+            Source::Rules(..) => self.parameters().is_some_and(|parameters| parameters.newest(word::HELD).is_some()),
+            Source::Operators(given) => given.is_held(),
+        }
     }
 }
 
@@ -77,7 +113,11 @@ pub(crate) struct OutputLink {
 impl OutputLink {
     /// The commands that are given again in every tick, oldest first.
     pub(crate) fn held_commands<'a>(&self, view: MemoryView<'a>) -> impl Iterator<Item = Command<'a>> + use<'a> {
-        view.object(self.object).augmentations().map(Command).filter(|command| command.is_held())
+        view.memory
+            .augmentations(self.object)
+            .into_iter()
+            .map(move |it| Command(Source::Rules(view, it)))
+            .filter(|command| command.is_held())
     }
 
     pub(crate) fn has_new_command(&self, memory: &Memory) -> bool {
@@ -90,7 +130,7 @@ impl OutputLink {
         self.scratch.sort_unstable_by_key(|&command| decider.memory.elements[command].timetag);
         for command in self.scratch.drain(..) {
             let view = MemoryView { symbols: &decider.knowledge.symbols, memory: decider.memory };
-            let offered = Command(view.wme(command));
+            let offered = Command(Source::Rules(view, command));
             let is_held = offered.is_held();
             let status = obey(offered);
             decider.memory.elements[command].flags.set(WmeFlags::DELIVERED, !is_held);

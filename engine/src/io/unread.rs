@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::senses::Place;
+use super::rule_senses::Place;
 use crate::{io::SenseOp, symbol::Symbol};
 
 /// What a call was given besides its attribute.

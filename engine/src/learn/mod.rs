@@ -20,7 +20,7 @@ mod wording;
 
 pub(crate) use {
     chunking::{Chunker, Study, Substate},
-    reinforce::{Episode, Estimate, Reinforcer},
+    reinforce::{Episode, Estimate, Estimates, Reinforcer, Sharing},
     rules::LearnedRules,
     schema::Schema,
     template::apply_template,

@@ -10,7 +10,7 @@ use crate::{
     compile::{Knowledge, plan::PreferenceKind},
     decide::{Choice, RulePreferences, numeric_value},
     memory::{Level, Memory, ObjectId, TOP, WmeId, object_of},
-    program::{Method, Reinforcement, Schedule},
+    program::{Experience, Method, Reinforcement, Schedule},
     support::Supports,
     symbol::{Value, word},
 };
@@ -33,6 +33,11 @@ pub(crate) struct Estimate {
 }
 
 impl Estimate {
+    /// The estimate to go on learning from, for a value that has come of this experience.
+    pub(crate) fn new(value: f64, Experience { updates, immediate }: Experience) -> Self {
+        Self { immediate, future: value - immediate, updates, log_rate: -3.0, drift: 0.0 }
+    }
+
     pub(crate) fn value(&self) -> f64 {
         self.immediate + self.future
     }
@@ -101,6 +106,74 @@ impl Episode {
             + if settings.temporal_discount { f64::from(self.gap) } else { 0.0 };
         libm::pow(settings.discount_rate, age)
     }
+
+    /// Counts the rise of a task's score as a reward.
+    pub(crate) fn note_score(&mut self, settings: &Reinforcement, score: Option<f64>) {
+        let rise = score.zip(self.score).map_or(0.0, |(now, then)| now - then);
+        self.reward = bounded(self.reward + rise * self.discount(settings, 0));
+        self.score = score.or(self.score);
+    }
+
+    /// Notes what supported the choice that has just been made.
+    pub(crate) fn remember(&mut self, rules: Vec<u32>, spans_gaps: bool) {
+        if !rules.is_empty() || !spans_gaps {
+            self.rules = rules;
+        } else if !self.rules.is_empty() {
+            self.gap = self.gap.saturating_add(1);
+        }
+    }
+
+    /// Moves the values behind the last learned choice. `next` is the worth of what follows, or `None` if nothing does.
+    pub(crate) fn update(
+        &mut self,
+        settings: &Reinforcement,
+        estimates: &mut Estimates,
+        sharing: Sharing,
+        next: Option<f64>,
+    ) {
+        if !self.rules.is_empty() {
+            let discount = self.discount(settings, 1);
+            self.traces.retain(|_, trace| {
+                *trace *= settings.trace_decay * discount;
+                settings.trace_decay > 0.0 && *trace >= settings.trace_tolerance
+            });
+            let mut immediate = 0.0;
+            let mut future = 0.0;
+            let count = self.rules.len() as f64;
+            for (place, rule) in self.rules.iter().enumerate() {
+                immediate += estimates[rule].immediate;
+                future += estimates[rule].future;
+                *self.traces.entry(*rule).or_default() += match sharing {
+                    Sharing::None => 0.0,
+                    Sharing::Baseline if count > 1.0 && place == 0 => BASELINE_SHARE,
+                    Sharing::Baseline if count > 1.0 => (1.0 - BASELINE_SHARE) / (count - 1.0),
+                    _ => 1.0 / count,
+                };
+            }
+            let immediate_error = self.reward - immediate;
+            let future_error = discount * next.unwrap_or(0.0) - future;
+            for (rule, trace) in &self.traces {
+                let estimate = &mut estimates[rule];
+                let step = estimate.rate(settings, immediate_error + future_error) * trace;
+                estimate.immediate = bounded(estimate.immediate + step * immediate_error);
+                estimate.future = bounded(estimate.future + if next.is_some() { step * future_error } else { 0.0 });
+                estimate.updates += 1;
+            }
+        }
+        (self.gap, self.below, self.reward) = (0, 0, 0.0);
+    }
+}
+
+/// Estimates, by the numbers of the rules or learned values that they are of.
+pub(crate) type Estimates = IndexMap<u32, Estimate, FixedState>;
+
+/// How an update is shared among the values that supported a choice.
+#[derive(Clone, Copy)]
+pub(crate) enum Sharing {
+    None,
+    Even,
+    /// The first gets most of it.
+    Baseline,
 }
 
 /// An agent's learned values, and the choices that wait for their updates.
@@ -108,7 +181,7 @@ impl Episode {
 pub(crate) struct Reinforcer {
     settings: Reinforcement,
     /// By rule, for those that have supported a choice.
-    pub(crate) estimates: IndexMap<u32, Estimate, FixedState>,
+    pub(crate) estimates: Estimates,
     /// By level.
     pub(crate) episodes: Vec<Episode>,
     /// By the `^:task` that names them.
@@ -165,10 +238,7 @@ impl Reinforcer {
         if let Chooser::Task(_, owner) = chooser {
             let scores = memory.present(owner, word::SCORE).filter_map(|it| memory.elements[it].value.as_number());
             let score = scores.last();
-            let episode = self.episode(chooser);
-            let rise = score.zip(episode.score).map_or(0.0, |(now, then)| now - then);
-            episode.reward = bounded(episode.reward + rise * episode.discount(&settings, 0));
-            episode.score = score.or(episode.score);
+            self.episode(chooser).note_score(&settings, score);
         }
         if is_learned || !settings.temporal_extension {
             self.update(memory, supports, chooser, Some(worth));
@@ -192,18 +262,10 @@ impl Reinforcer {
         rules.sort_unstable();
         for &rule in &rules {
             let written = &knowledge.program.rules[rule as usize];
-            let immediate = written.experience.immediate;
-            let future = written.value().unwrap_or(0.0) - immediate;
-            let first = Estimate { immediate, future, updates: written.experience.updates, log_rate: -3.0, drift: 0.0 };
-            self.estimates.entry(rule).or_insert(first);
+            self.estimates.entry(rule).or_insert(Estimate::new(written.value().unwrap_or(0.0), written.experience));
         }
         let spans_gaps = self.settings.temporal_extension;
-        let episode = self.episode(chooser);
-        if !rules.is_empty() || !spans_gaps {
-            episode.rules = rules;
-        } else if !episode.rules.is_empty() {
-            episode.gap = episode.gap.saturating_add(1);
-        }
+        self.episode(chooser).remember(rules, spans_gaps);
     }
 
     /// Makes the last update of the bottom state, which is about to be removed.
@@ -254,39 +316,17 @@ impl Reinforcer {
     /// `next` is the worth of what follows, or `None` if the state ends.
     fn update(&mut self, memory: &Memory, supports: &mut Supports, chooser: Chooser, next: Option<f64>) {
         let mut episode = std::mem::take(self.episode(chooser));
-        let settings = self.settings;
+        let sharing = match chooser {
+            // As in Soar, a choice whose substate still stands gets no share.
+            Chooser::State(level) if level < memory.depth() => Sharing::None,
+            Chooser::State(_) => Sharing::Even,
+            Chooser::Task(..) => Sharing::Baseline,
+        };
+        episode.update(&self.settings, &mut self.estimates, sharing, next);
         if !episode.rules.is_empty() {
-            let discount = episode.discount(&settings, 1);
-            episode.traces.retain(|_, trace| {
-                *trace *= settings.trace_decay * discount;
-                settings.trace_decay > 0.0 && *trace >= settings.trace_tolerance
-            });
-            let mut immediate = 0.0;
-            let mut future = 0.0;
-            let count = episode.rules.len() as f64;
-            for (place, rule) in episode.rules.iter().enumerate() {
-                immediate += self.estimates[rule].immediate;
-                future += self.estimates[rule].future;
-                *episode.traces.entry(*rule).or_default() += match chooser {
-                    // As in Soar, a choice whose substate still stands gets no share.
-                    Chooser::State(level) if level < memory.depth() => 0.0,
-                    Chooser::Task(..) if count > 1.0 && place == 0 => BASELINE_SHARE,
-                    Chooser::Task(..) if count > 1.0 => (1.0 - BASELINE_SHARE) / (count - 1.0),
-                    _ => 1.0 / count,
-                };
-            }
-            let immediate_error = episode.reward - immediate;
-            let future_error = discount * next.unwrap_or(0.0) - future;
-            for (rule, trace) in &episode.traces {
-                let estimate = &mut self.estimates[rule];
-                let step = estimate.rate(&settings, immediate_error + future_error) * trace;
-                estimate.immediate = bounded(estimate.immediate + step * immediate_error);
-                estimate.future = bounded(estimate.future + if next.is_some() { step * future_error } else { 0.0 });
-                estimate.updates += 1;
-            }
             self.refresh_preferences(memory, supports, chooser, &episode);
         }
-        *self.episode(chooser) = Episode { gap: 0, below: 0, reward: 0.0, ..episode };
+        *self.episode(chooser) = episode;
     }
 
     /// Gives the preferences in force their rules' new values.

@@ -147,8 +147,9 @@ impl<W: Write> Recorder<W> {
         self.names.insert(name.into());
         self.members.insert(number, Enrolled { name: name.into(), knowledge, knowledge_name, seen: self.tick - 1 });
         let has_goals = !agent.lanes().is_empty();
+        let has_operators = agent.mind.operators().is_some();
         let journal = agent.journal.0.insert(Box::new(Journal { recorder, number, ..Journal::default() }));
-        journal.tells_goals = has_goals;
+        journal.tells_goals = has_goals || has_operators;
         journal.may_have_new_goals = has_goals;
         journal.name = name.into();
         journal.delta.takes_all = self.settings.every_sensor;

@@ -18,7 +18,7 @@ use crate::{
     functions::HostResult,
     io::Status,
     journal::{Journal, PANICKED},
-    snapshot::{RestoreError, state::State, version_1},
+    snapshot::{RestoreError, Saved, version_1},
     symbol::{Identifier, Symbol},
 };
 
@@ -158,7 +158,7 @@ impl Player {
     fn think(&mut self, recorded: &StepRecord, is_checked: bool) -> Divergence {
         if recorded.stop == PANICKED {
             // The host's panic cannot be brought about again.
-            self.agent.state.get_mut().abandon();
+            self.agent.mind.abandon();
             return None;
         }
         let mut echo = Journal::default();
@@ -202,11 +202,14 @@ impl Player {
             };
             return Some((words(recorded), words(&replayed)));
         }
-        let standing = self.agent.output_link();
-        self.aliases.retain(|_, own| standing.unordered().any(|it| it.value() == Symbol::Identifier(*own)));
+        self.aliases.retain(|_, own| self.agent.has_command(*own));
         for pair in recorded.iter().zip(&replayed).map(|(one, other)| (&one.value, &other.value)) {
             if let (&Datum::Identifier(logged), &Datum::Identifier(own)) = pair {
-                self.aliases.insert(logged, own);
+                if logged == own {
+                    self.aliases.remove(&logged)
+                } else {
+                    self.aliases.insert(logged, own)
+                };
             }
         }
         None
@@ -336,19 +339,24 @@ impl<R: Read + Seek> Replay<R> {
     }
 
     fn seat(&mut self, member: &Arc<Member>, knowledge: u64, state: &[u8]) -> Result<Player, ReplayError> {
-        let mut state: State = unpack(state).map_err(|error| self.log.damage(error))?;
-        if self.log.version() == 1 {
-            version_1::widen_budget(&mut state, &self.log.knowledge(knowledge)?);
+        let knowledge = self.log.knowledge(knowledge)?;
+        let saved = if knowledge.0.operators.is_some() {
+            unpack(state).map(Saved::Operators)
+        } else {
+            unpack(state).map(Saved::Rules)
+        };
+        let mut saved = saved.map_err(|error| self.log.damage(error))?;
+        if let (1, Saved::Rules(state)) = (self.log.version(), &mut saved) {
+            version_1::widen_budget(state, &knowledge);
         }
         let substitute = self.substitution.as_ref().and_then(|choose| choose(member));
-        let agent = match &substitute {
+        let agent = match (&substitute, saved.as_newborn()) {
             // One that has yet to think starts exactly as it would have with this knowledge.
-            Some(knowledge) if state.is_newborn() => {
-                let agent = Agent::new(knowledge, state.counters.seed).with_budget(state.budget);
-                Ok(if state.links.is_selective { agent.selective() } else { agent })
+            (Some(knowledge), Some((budget, is_selective))) => {
+                let agent = Agent::new(knowledge, saved.seed()).with_budget(budget);
+                Ok(if is_selective { agent.selective() } else { agent })
             }
-            Some(knowledge) => Agent::from_state(knowledge, &state),
-            None => Agent::from_state(&self.log.knowledge(knowledge)?, &state),
+            (substitute, _) => Agent::from_saved(substitute.as_ref().unwrap_or(&knowledge), saved),
         };
         Ok(Player {
             member: member.clone(),

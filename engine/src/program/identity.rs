@@ -14,7 +14,7 @@ use super::{
 /// A program's identities.
 #[derive(Clone)]
 pub(crate) struct Identities {
-    /// Of its rules in their order, and its settings.
+    /// Of its rules in their order, its settings and its operators.
     pub(crate) program: u64,
     /// In the order of the rules. No two are equal.
     pub(crate) rules: IndexSet<u64, foldhash::fast::FixedState>,
@@ -33,6 +33,9 @@ impl Identities {
         });
         let rules = rules.collect();
         whole.settings(&program.settings);
+        if let Some(hierarchy) = &program.operators {
+            whole.text(&hierarchy.to_string());
+        }
         Self { program: xxh3_64(&whole.bytes), rules }
     }
 }

@@ -5,6 +5,8 @@ mod display;
 mod identity;
 mod index;
 mod learning;
+mod listing;
+pub mod operators;
 mod rule;
 mod settings;
 mod source_map;
@@ -36,12 +38,23 @@ pub struct Program {
     /// What a communal brain may change, if anything.
     #[serde(default, rename = "temperament")]
     pub brain_spec: Option<BrainSpec>,
+    /// The typed productions of an operator file, which run beside the rules.
+    #[serde(default)]
+    pub operators: Option<operators::Hierarchy>,
 }
 
 impl Program {
     /// A program with the default settings.
     pub fn new(rules: Vec<Rule>) -> Self {
         Self { rules, ..Self::default() }
+    }
+
+    /// The paths of the operators that it declares, each after the one above it.
+    pub fn declared_operators(&self) -> Vec<String> {
+        match &self.operators {
+            Some(hierarchy) => hierarchy.paths().into_iter().skip(1).collect(),
+            None => self.source_map.operators.iter().map(|declared| declared.path.clone()).collect(),
+        }
     }
 
     /// Whether an agent that runs it can learn anything.

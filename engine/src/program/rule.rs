@@ -39,6 +39,13 @@ pub struct Rule {
 }
 
 impl Rule {
+    pub(crate) const ADAPTER_PREFIX: &str = "operators*adapter*";
+
+    /// Whether it is one of the few by which the engine shows an operator file's candidates to Soar rules.
+    pub fn is_adapter(&self) -> bool {
+        self.generated && self.name.starts_with(Self::ADAPTER_PREFIX)
+    }
+
     /// A rule with no flags, documentation or position.
     pub fn new(name: impl Into<String>, conditions: Vec<Condition>, actions: Vec<Action>) -> Self {
         Self { name: name.into(), conditions, actions, ..Self::default() }

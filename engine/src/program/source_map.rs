@@ -1,4 +1,6 @@
-//! What a notation knows about the rules that it generated, so that explanations can speak in the author's terms.
+//! What logs and pickles of versions 1 and 2 say of their rules, which were generated from an operator file.
+//!
+//! By it, explanations of those rules speak in the author's terms. No loader makes one.
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -6,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Position;
 use crate::symbol::Symbol;
 
-/// The author's view of a program. It changes no decision, and is empty for plain Soar rules.
+/// The author's view of a program. It changes no decision.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[serde(rename = "Outline")]
@@ -68,20 +70,6 @@ pub enum Role {
     Test,
     /// A test of a set's members, by the tests within it.
     Quantifier,
-}
-
-impl DeclaredOperator {
-    /// An operator at this path, whose candidates this rule makes.
-    pub fn new(path: String, rule: String, position: Position) -> Self {
-        Self { path, rule, position }
-    }
-}
-
-impl SourceSpan {
-    /// The words from `start` up to `end`.
-    pub fn new(text: String, start: Position, end: Position, role: Role) -> Self {
-        Self { text, start, end, role }
-    }
 }
 
 impl SourceMap {

@@ -98,6 +98,17 @@ impl Kind {
         }
     }
 
+    /// Whether it has no [`Same`](Self::Same) in it.
+    pub(crate) fn is_tree(&self) -> bool {
+        match self {
+            Self::Same => false,
+            Self::Object(fields) => fields.values().all(Self::is_tree),
+            Self::Set(member) => member.is_tree(),
+            Self::Either(kinds) => kinds.iter().all(Self::is_tree),
+            _ => true,
+        }
+    }
+
     /// The attributes, if values of this kind are objects. `owner` is what [`Kind::Same`] stands for.
     pub fn fields<'a>(&'a self, owner: &'a Fields) -> Option<&'a Fields> {
         match self {
@@ -148,15 +159,6 @@ impl Vocabulary {
     /// Whether each sensed object has only one path to it, because no sensor is of the kind [`Kind::Same`]. An agent
     /// of such a game can be made [selective](crate::Agent::selective), and stays so.
     pub fn is_tree(&self) -> bool {
-        fn is_tree(kind: &Kind) -> bool {
-            match kind {
-                Kind::Same => false,
-                Kind::Object(fields) => fields.values().all(is_tree),
-                Kind::Set(member) => is_tree(member),
-                Kind::Either(kinds) => kinds.iter().all(is_tree),
-                _ => true,
-            }
-        }
-        self.sensors.values().all(is_tree)
+        self.sensors.values().all(Kind::is_tree)
     }
 }

@@ -62,17 +62,10 @@ pub(super) fn capture_learner(
     let estimates = learner.reinforcer.estimates.iter().map(|(&rule, it)| state::Estimate {
         rule: place(rule),
         updates: it.updates,
-        numbers: [it.immediate, it.future, it.log_rate, it.drift].map(f64::to_bits),
+        numbers: estimate_bits(it),
     });
     let estimates = estimates.collect();
-    let mut episode = |it: &Episode| state::Episode {
-        rules: it.rules.iter().map(|&rule| place(rule)).collect(),
-        reward: it.reward.to_bits(),
-        gap: it.gap,
-        below: it.below,
-        traces: it.traces.iter().map(|(&rule, trace)| (place(rule), trace.to_bits())).collect(),
-        score: it.score.map(f64::to_bits),
-    };
+    let mut episode = |it: &Episode| stored_episode(it, place);
     let episodes = learner.reinforcer.episodes.iter().map(&mut episode).collect();
     let name = |task| agent.memory.symbol(&knowledge.symbols, task).as_text().map(String::from);
     let tasks = learner.reinforcer.tasks.iter().filter_map(|(&task, it)| Some((name(task)?, episode(it)))).collect();
@@ -128,28 +121,12 @@ pub(super) fn restore_learner(
         agent.supports.instantiations[instantiation(index)?].flags |= InstantiationFlags::UNLEARNABLE;
     }
     for it in &stored.estimates {
-        let [immediate, future, log_rate, drift] = it.numbers.map(f64::from_bits);
-        let updates = it.updates.min(1 << 55);
         if knowledge.program.rules.get(rule(it.rule)? as usize).and_then(Rule::value).is_some() {
-            learner
-                .reinforcer
-                .estimates
-                .insert(rule(it.rule)?, Estimate { immediate, future, updates, log_rate, drift });
+            learner.reinforcer.estimates.insert(rule(it.rule)?, estimate_of(it.numbers, it.updates));
         }
     }
     let estimated = |index| rule(index).ok().filter(|rule| learner.reinforcer.estimates.contains_key(rule));
-    let episode = |it: &state::Episode| Episode {
-        rules: it.rules.iter().filter_map(|&index| estimated(index)).collect(),
-        reward: f64::from_bits(it.reward),
-        gap: it.gap,
-        below: it.below,
-        traces: it
-            .traces
-            .iter()
-            .filter_map(|&(index, trace)| Some((estimated(index)?, f64::from_bits(trace))))
-            .collect(),
-        score: it.score.map(f64::from_bits),
-    };
+    let episode = |it: &state::Episode| restored_episode(it, &estimated);
     let episodes = stored.episodes.iter().take(usize::from(agent.memory.depth()) + 1).map(episode).collect();
     let tasks =
         stored.tasks.iter().filter_map(|(name, it)| Some((knowledge.symbols.find(Key::Text(name))?, episode(it))));
@@ -160,6 +137,43 @@ pub(super) fn restore_learner(
         stored.repeats.iter().filter_map(|&index| rule(index).ok()).filter(|&it| it != REMOVED_RULE).collect();
     agent.learner = Some(learner);
     Ok(())
+}
+
+pub(super) fn estimate_bits(it: &Estimate) -> [u64; 4] {
+    [it.immediate, it.future, it.log_rate, it.drift].map(f64::to_bits)
+}
+
+pub(super) fn estimate_of(bits: [u64; 4], updates: u64) -> Estimate {
+    let [immediate, future, log_rate, drift] = bits.map(f64::from_bits);
+    Estimate { immediate, future, updates: updates.min(1 << 55), log_rate, drift }
+}
+
+/// `place` gives the stored place of a rule or a learned value.
+pub(super) fn stored_episode(it: &Episode, place: &mut dyn FnMut(u32) -> Index) -> state::Episode {
+    state::Episode {
+        rules: it.rules.iter().map(|&rule| place(rule)).collect(),
+        reward: it.reward.to_bits(),
+        gap: it.gap,
+        below: it.below,
+        traces: it.traces.iter().map(|(&rule, trace)| (place(rule), trace.to_bits())).collect(),
+        score: it.score.map(f64::to_bits),
+    }
+}
+
+/// `estimated` gives the number of what is at a stored place, if that has an estimate.
+pub(super) fn restored_episode(it: &state::Episode, estimated: &dyn Fn(Index) -> Option<u32>) -> Episode {
+    Episode {
+        rules: it.rules.iter().filter_map(|&index| estimated(index)).collect(),
+        reward: f64::from_bits(it.reward),
+        gap: it.gap,
+        below: it.below,
+        traces: it
+            .traces
+            .iter()
+            .filter_map(|&(index, trace)| Some((estimated(index)?, f64::from_bits(trace))))
+            .collect(),
+        score: it.score.map(f64::from_bits),
+    }
 }
 
 /// A justification's form may have loose ends, which no rule could.

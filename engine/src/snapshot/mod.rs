@@ -6,20 +6,21 @@
 
 mod capture;
 mod learned;
+pub(crate) mod operators;
 mod restore;
+mod saved;
 mod sealed;
 pub(crate) mod state;
 pub(crate) mod version_1;
-
-use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{compile::KnowledgeBase, cycle::Overrun};
+use operators::{migration::Translated, stored::Operators};
 pub use sealed::Sealed;
 use state::{Membership, State};
-pub(crate) use {capture::capture, learned::regrow, restore::restore};
+pub(crate) use {capture::capture, learned::regrow, restore::restore, saved::Saved};
 
 /// An agent at one moment, without its knowledge. It saves and loads through any serde format.
 ///
@@ -46,6 +47,9 @@ enum Stored {
     First { checksum: u64, state: Box<State> },
     #[serde(rename = "tercel-agent-2")]
     Second { checksum: u64, state: Box<State>, membership: Membership },
+    /// An agent that has operators. One that has only Soar rules is still of the second version.
+    #[serde(rename = "tercel-agent-3")]
+    Third { checksum: u64, state: Box<Operators>, membership: Membership },
 }
 
 /// Why a snapshot cannot be restored, or knowledge swapped.
@@ -70,36 +74,75 @@ impl RestoreError {
     const WRONG_CHECKSUM: Self = Self::Damaged("its checksum is wrong");
 }
 
-fn checksum(state: &State, membership: &Membership) -> u64 {
+fn checksum(state: &impl Serialize, membership: &Membership) -> u64 {
     xxh3_64(&rmp_serde::to_vec(&(state, membership)).expect("a state is plain data"))
 }
 
 impl Snapshot {
-    pub(crate) fn new(state: State, membership: Membership) -> Self {
-        Self(Stored::Second { checksum: checksum(&state, &membership), state: Box::new(state), membership })
+    pub(crate) fn new(saved: Saved, membership: Membership) -> Self {
+        let checksum = checksum(&saved, &membership);
+        Self(match saved {
+            Saved::Rules(state) => Stored::Second { checksum, state, membership },
+            Saved::Operators(state) => Stored::Third { checksum, state, membership },
+        })
     }
 
-    /// Checks it, and gives it as the newest version would have it for an agent with this knowledge.
-    pub(crate) fn open(
-        &self,
-        knowledge: &KnowledgeBase,
-    ) -> Result<(Cow<'_, State>, Option<&Membership>), RestoreError> {
+    /// Checks it, and gives its state for an agent with this knowledge.
+    pub(crate) fn open(&self, knowledge: &KnowledgeBase) -> Result<(Saved, Option<&Membership>), RestoreError> {
         match &self.0 {
             Stored::First { checksum, state } if *checksum == version_1::checksum(state) => {
-                let mut state = State::clone(state);
+                let mut state = state.clone();
                 version_1::widen_budget(&mut state, knowledge);
-                Ok((Cow::Owned(state), None))
+                Ok((Saved::Rules(state), None))
             }
             Stored::Second { checksum: stored, state, membership } if *stored == checksum(state, membership) => {
-                Ok((Cow::Borrowed(state), Some(membership)))
+                Ok((Saved::Rules(state.clone()), Some(membership)))
+            }
+            Stored::Third { checksum: stored, state, membership } if *stored == checksum(state, membership) => {
+                Ok((Saved::Operators(state.clone()), Some(membership)))
             }
             _ => Err(RestoreError::WRONG_CHECKSUM),
         }
     }
 
     /// Whether it was taken under these rules and settings. Their names, comments and layout do not count.
+    ///
+    /// Of an operator file's agent, release 0.1 stored too little to be sure. Such a snapshot is of any operator file that
+    /// has its operators and definitions.
     pub fn is_of(&self, knowledge: &KnowledgeBase) -> bool {
-        let (Stored::First { state, .. } | Stored::Second { state, .. }) = &self.0;
-        state.knowledge == knowledge.0.identities().program
+        self.has_hash_of(knowledge) || self.fits_operators_of(knowledge)
+    }
+
+    fn has_hash_of(&self, knowledge: &KnowledgeBase) -> bool {
+        let hash = match &self.0 {
+            Stored::First { state, .. } | Stored::Second { state, .. } => state.knowledge,
+            Stored::Third { state, .. } => state.knowledge,
+        };
+        hash == knowledge.0.identities().program
+    }
+
+    fn fits_operators_of(&self, knowledge: &KnowledgeBase) -> bool {
+        let (Stored::First { state, .. } | Stored::Second { state, .. }) = &self.0 else { return false };
+        let has_thought = state.counters.firings > 0;
+        knowledge
+            .0
+            .operators
+            .as_ref()
+            .is_some_and(|code| Translated::new(state).map_or(!has_thought, |it| it.fits(code)))
+    }
+
+    /// The one of several knowledge bases that it was taken under.
+    pub(crate) fn knowledge_among<'a>(&self, all: &'a [KnowledgeBase]) -> Result<&'a KnowledgeBase, RestoreError> {
+        if let Some(own) = all.iter().find(|it| self.has_hash_of(it)) {
+            return Ok(own);
+        }
+        let mut fitting = all.iter().filter(|it| self.fits_operators_of(it));
+        let first = fitting.next().ok_or(RestoreError::OtherKnowledge)?;
+        if fitting.any(|other| other.0.identities().program != first.0.identities().program) {
+            return Err(RestoreError::Unfit(
+                "an agent could be of several of these operator files; `restore_with` lets you say which",
+            ));
+        }
+        Ok(first)
     }
 }

@@ -2,11 +2,13 @@
 //!
 //! A host sees a [`Symbol`], which borrows its text, or a [`Datum`], which owns it. A rule has [`Constant`]s, which are
 //! never identifiers. Inside an agent each is a [`Value`] of eight bytes, and equal symbols always have equal bits.
+//! Operator files have values of their own, each a [`Word`], which may also be missing or a set.
 
 mod constant;
 mod datum;
 mod random;
 mod table;
+mod typed;
 mod value;
 
 use std::{cmp::Ordering, fmt};
@@ -16,6 +18,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 pub use {constant::Constant, datum::Datum, random::Random};
 pub(crate) use {
     table::{Key, OwnSymbols, SharedSymbols, inline_or_key, word},
+    typed::{Content, Word},
     value::{Unpacked, Value},
 };
 

@@ -16,6 +16,9 @@ use crate::{
 enum Packed<P> {
     #[serde(rename = "tercel-knowledge-1")]
     First(P),
+    /// It may have typed productions, which a reader of the first would drop without a word.
+    #[serde(rename = "tercel-knowledge-2")]
+    Second(P),
 }
 
 #[pyclass(frozen, module = "tercel._native")]
@@ -31,14 +34,15 @@ impl Compiled {
     fn unpack(py: Python<'_>, packed: &[u8]) -> PyResult<Self> {
         py.detach(|| {
             guarded(|| {
-                let Packed::<Program>::First(program) = rmp_serde::from_slice(packed).map_err(unusable)?;
+                let packed: Packed<Program> = rmp_serde::from_slice(packed).map_err(unusable)?;
+                let (Packed::First(program) | Packed::Second(program)) = packed;
                 KnowledgeBase::new(program).map(Self).map_err(unusable)
             })
         })
     }
 
     fn __getnewargs__(&self) -> PyResult<(Vec<u8>,)> {
-        Ok((rmp_serde::to_vec_named(&Packed::First(self.0.program())).map_err(unusable)?,))
+        Ok((rmp_serde::to_vec_named(&Packed::Second(self.0.program())).map_err(unusable)?,))
     }
 
     /// Gives the knowledge, its vocabulary and its warnings. With `text`, `source` is only its name.

@@ -30,8 +30,5 @@ mod symbol_order;
 mod training;
 mod unsupported;
 
+pub(crate) use interpreter::{Compiled, Interpreter, compile};
 pub use print::soar_text;
-pub(crate) use {
-    interpreter::{Compiled, Interpreter, compile},
-    parser::parse_rule,
-};

@@ -89,20 +89,6 @@ pub(super) fn parse(
     }
 }
 
-/// Reads a rule that a compiler wrote, just as it would be read from a file.
-pub(crate) fn parse_rule(
-    text: &str,
-    locate: &dyn Fn(usize) -> Position,
-    functions: &HostFunctions,
-) -> Result<Rule, Vec<Diagnostic>> {
-    let mut diagnostics = Vec::new();
-    let Some(Parsed { mut rule, .. }) = parse(text, locate, functions, &mut diagnostics) else {
-        return Err(diagnostics);
-    };
-    super::scoping::resolve(&mut rule, &mut diagnostics);
-    Ok(rule)
-}
-
 impl<'a> Parser<'a> {
     pub(super) fn advance(&mut self) -> Result<Token<'a>, SyntaxError> {
         let (next, offset) = self.lexer.next()?;

@@ -90,7 +90,7 @@ fn changed_commands(settings: &Settings) -> Vec<String> {
     all_commands(settings).into_iter().filter(|command| !defaults.contains(command)).collect()
 }
 
-/// A program as Soar text. Each rule is headed by a comment with the author's position.
+/// A program's Soar rules and settings as text. Each rule is headed by a comment with the author's position.
 ///
 /// ```
 /// use tercel_knowledge::{Loader, soar_text};
@@ -103,7 +103,7 @@ fn changed_commands(settings: &Settings) -> Vec<String> {
 /// ```
 pub fn soar_text(program: &Program) -> String {
     let mut text: String = changed_commands(&program.settings).into_iter().map(|command| command + "\n").collect();
-    for rule in &program.rules {
+    for rule in program.rules.iter().filter(|rule| !rule.is_adapter()) {
         text += &format!("\n# {}\n{rule}\n", rule.position.to_string().replace(['\n', '\r'], " "));
     }
     text

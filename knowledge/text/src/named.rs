@@ -57,8 +57,8 @@ impl<T, K: Key> Named<T, K> {
 
     /// The first key that an earlier entry has too.
     pub fn repeated(&self) -> Option<&K> {
-        let mut keys = self.0.iter().map(|(key, _)| key).enumerate();
-        keys.find(|&(index, key)| self.index(key) != Some(index)).map(|(_, key)| key)
+        let mut seen = std::collections::HashSet::<&str>::new();
+        self.0.iter().map(|(key, _)| key).find(|&key| !seen.insert(key))
     }
 
     /// The keys, in order.

@@ -1,12 +1,14 @@
 //! Tercel's side of the benchmark. Each command takes one measurement and prints it as JSON for `run.py`.
 
 mod crowd;
+mod growth;
 mod guard;
 mod heap;
 mod idle_rules;
 mod play;
 mod recording;
 mod replay;
+mod shooter;
 mod stopwatch;
 
 use std::{error::Error, fs, path::Path, process::ExitCode};
@@ -24,7 +26,7 @@ enum Measurement {
     Streams(recording::Options),
     /// Time a TankSoar bot on those recordings, on one thread
     Tanks(replay::Options),
-    /// Compare the guard with the same guard as a behaviour tree and as plain Rust
+    /// Compare the guard, by name and through serde, with the same guard as a behaviour tree and as plain Rust
     Guard(guard::Options),
     /// Time a crowd's ticks on one thread and on two, and read its resident memory
     Crowd(crowd::Options),
@@ -32,12 +34,18 @@ enum Measurement {
     Steps(crowd::Options),
     /// Play a scenario on one thread, with idle rules added if asked
     Play(play::Options),
+    /// Time the loading and the ticks of an operator file with so many members of a set, operators or levels
+    Growth(growth::Options),
+    #[command(flatten)]
+    Shooter(shooter::Measurement),
 }
 
 fn main() -> ExitCode {
     let outcome = match Measurement::parse() {
         Measurement::Streams(options) => recording::streams(&options),
         Measurement::Tanks(options) => replay::measure(&options),
+        Measurement::Growth(options) => growth::measure(&options),
+        Measurement::Shooter(measurement) => shooter::measure(&measurement),
         Measurement::Guard(options) => guard::measure(&options),
         Measurement::Crowd(options) => crowd::ticks(&options),
         Measurement::Steps(options) => crowd::steps(&options),

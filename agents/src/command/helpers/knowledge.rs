@@ -2,9 +2,16 @@
 
 use std::path::Path;
 
-use tercel::{Diagnostic, LoadError, Loaded, Loader, Vocabulary};
+use tercel::{
+    Diagnostic, LoadError, Loaded, Loader, Vocabulary,
+    program::{Rule, operators::Hierarchy},
+};
 
-use super::{failure::Failure, games, terminal::say};
+use super::{
+    failure::Failure,
+    games,
+    terminal::{counted, say},
+};
 
 /// With more errors than this, knowledge is more likely to be for another game than to have typing mistakes.
 const FEW_ERRORS: usize = 4;
@@ -43,4 +50,14 @@ fn suggest_another_game(name: &Path, mut error: LoadError) -> LoadError {
 /// What the knowledge at this path is called in results and logs.
 pub(crate) fn knowledge_name(path: &Path) -> String {
     path.file_stem().unwrap_or_default().display().to_string()
+}
+
+/// What a program has, as in "7 operators and 2 rules".
+pub(crate) fn contents(operators: Option<&Hierarchy>, rules: &[Rule]) -> String {
+    let rules = rules.iter().filter(|rule| !rule.is_adapter()).count() as u64;
+    match operators.map(|hierarchy| counted(hierarchy.operators.len() as u64 - 1, "operator")) {
+        None => counted(rules, "rule"),
+        Some(operators) if rules == 0 => operators,
+        Some(operators) => format!("{operators} and {}", counted(rules, "rule")),
+    }
 }

@@ -1,4 +1,4 @@
-//! The files that commands write whole: pages, exports, operator files and saved rules.
+//! The files that commands write whole: pages, exports, operator files and what agents have learned.
 //!
 //! Each ends in a checksum of all that comes before it. That is how a command knows its own unedited output, which is
 //! all that it replaces without `--force`.
@@ -22,6 +22,7 @@ pub(crate) enum Kind {
     Export,
     Operators,
     Rules,
+    LearnedValues,
 }
 
 impl Kind {
@@ -30,7 +31,7 @@ impl Kind {
             Self::Page => "`tercel view`",
             Self::Export => "`tercel export -o`",
             Self::Operators => "`tercel mimic`",
-            Self::Rules => "`--save`",
+            Self::Rules | Self::LearnedValues => "`--save`",
         }
     }
 
@@ -42,7 +43,7 @@ impl Kind {
             Self::Page => format!("<!-- {words} -->\n"),
             // JSON has no comments, so it is the last field of the last record.
             Self::Export => format!(",\"checksum\":\"{checksum:016x}\"}}\n"),
-            Self::Operators => format!("// {words}\n"),
+            Self::Operators | Self::LearnedValues => format!("// {words}\n"),
             Self::Rules => format!("# {words}\n"),
         }
     }

@@ -56,7 +56,7 @@ impl Players {
         outputs.protect(scenario.files())?;
         let source = scenario.players.first().map_or(Path::new(""), PathBuf::as_path);
         for (_, loaded) in &self.loaded {
-            protect_knowledge(outputs, &loaded.files, source)?;
+            protect_knowledge(outputs, loaded, source)?;
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use tercel::scenario::{is_circuit, load_circuit, load_circuit_for};
 use crate::helpers::{
     failure::Failure,
     games,
-    knowledge::{load, loader},
+    knowledge::{contents, load, loader},
     terminal::{counted, sanitize, say},
 };
 
@@ -40,7 +40,8 @@ pub(crate) fn check(options: &Options) -> Result<(), Failure> {
         )?);
     }
     let loaded = load(&loader(options.game.as_deref())?, &options.knowledge)?;
-    let rules = counted(loaded.knowledge.program().rules.len() as u64, "rule");
+    let program = loaded.knowledge.program();
+    let contents = contents(program.operators.as_ref(), &program.rules);
     let warnings = counted(loaded.warnings.len() as u64, "warning");
     if options.strict && !loaded.warnings.is_empty() {
         return Err(Failure::input(format_args!("{warnings}, with --strict")));
@@ -50,7 +51,7 @@ pub(crate) fn check(options: &Options) -> Result<(), Failure> {
     }
     Ok(writeln!(
         io::stdout(),
-        "{}: {rules}, no errors, {warnings}",
+        "{}: {contents}, no errors, {warnings}",
         sanitize(&options.knowledge.display().to_string())
     )?)
 }

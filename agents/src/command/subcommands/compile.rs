@@ -1,4 +1,4 @@
-//! `tercel compile`: the rules that knowledge compiles to, or a circuit's program, or a drawing of either.
+//! `tercel compile`: the productions that knowledge compiles to, or a circuit's program, or a drawing of either.
 
 use std::{
     io::{self, Write},
@@ -7,6 +7,7 @@ use std::{
 
 use tercel::{
     Loader,
+    program::Program,
     scenario::{is_circuit, load_circuit},
     soar_text,
 };
@@ -29,9 +30,18 @@ pub(crate) fn compile(options: &Options) -> Result<(), Failure> {
     }
     let loaded = load(&Loader::new(), &options.knowledge)?;
     let text = match (options.dot, loaded.graphviz()) {
-        (false, _) => soar_text(loaded.knowledge.program()),
+        (false, _) => listing(loaded.knowledge.program()),
         (true, Some(graph)) => graph.to_owned(),
         (true, None) => return Err(Failure::input("only an operator file has a hierarchy to draw")),
     };
     Ok(io::stdout().write_all(text.as_bytes())?)
+}
+
+/// Its typed productions, and then its Soar rules.
+fn listing(program: &Program) -> String {
+    match &program.operators {
+        None => soar_text(program),
+        Some(hierarchy) if program.rules.is_empty() => hierarchy.to_string(),
+        Some(hierarchy) => format!("{hierarchy}\n# Soar rules\n{}", soar_text(program)),
+    }
 }

@@ -33,7 +33,7 @@ pub(super) enum Source {
 /// Reads an object of sensors, and checks it against `declared` if that is given.
 pub(super) fn read(sensors: &impl Serialize, source: Source, declared: Option<&Fields>) -> Result<Entries, ValueError> {
     let mut entries = Entries::with_capacity(32);
-    let declared = declared.map(|owner| DeclaredOperator { kind: &Kind::Same, owner });
+    let declared = declared.map(|owner| Declared { kind: &Kind::Same, owner });
     let name = Name::Static("");
     sensors.serialize(ValueWriter { entries: &mut entries, source, name, role: Role::Root, declared, depth: 0 })?;
     Ok(entries)
@@ -55,7 +55,7 @@ enum Role {
 }
 
 #[derive(Clone, Copy)]
-struct DeclaredOperator<'a> {
+struct Declared<'a> {
     kind: &'a Kind,
     /// The fields of the object that has the value, which is what [`Kind::Same`] stands for.
     owner: &'a Fields,
@@ -90,7 +90,7 @@ struct ValueWriter<'a> {
     source: Source,
     name: Name,
     role: Role,
-    declared: Option<DeclaredOperator<'a>>,
+    declared: Option<Declared<'a>>,
     /// How many objects the value is within.
     depth: usize,
 }
@@ -326,7 +326,7 @@ impl ObjectWriter<'_> {
         };
         let declared = match self.fields {
             Some(owner) if role != Role::Key => {
-                Some(DeclaredOperator { kind: owner.get(spelling).ok_or_else(|| undeclared(owner))?, owner })
+                Some(Declared { kind: owner.get(spelling).ok_or_else(|| undeclared(owner))?, owner })
             }
             _ => None,
         };
@@ -339,7 +339,7 @@ impl ObjectWriter<'_> {
         Ok(())
     }
 
-    fn inner<'b>(&'b mut self, name: Name, role: Role, declared: Option<DeclaredOperator<'b>>) -> ValueWriter<'b> {
+    fn inner<'b>(&'b mut self, name: Name, role: Role, declared: Option<Declared<'b>>) -> ValueWriter<'b> {
         let ValueWriter { source, depth, .. } = self.own;
         ValueWriter { entries: self.own.entries, source, name, role, declared, depth: depth + 1 }
     }

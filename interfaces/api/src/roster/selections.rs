@@ -27,7 +27,7 @@ pub(crate) struct Selections {
 
 impl Selections {
     pub(crate) fn new(paths: &OperatorPaths, knowledge: &KnowledgeBase) -> Self {
-        let declared = knowledge.program().source_map.operators.len();
+        let declared = knowledge.program().operators.as_ref().map_or(0, |hierarchy| hierarchy.operators.len());
         Self { counts: Vec::with_capacity(declared.min(MOST_PATHS)), paths: paths.clone() }
     }
 

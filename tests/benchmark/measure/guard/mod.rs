@@ -4,17 +4,19 @@ mod plain;
 mod rules;
 mod story;
 mod tree;
+mod typed;
 
 use std::{any::type_name, hint::black_box, time::Instant};
 
 use clap::value_parser;
 use serde_json::{Value, json};
-use tercel::{KnowledgeBase, Loader, Population, Random};
+use tercel::{Agent, KnowledgeBase, Loader, Population, Random};
 
 use self::{
     plain::PlainGuard,
     story::{Guard, Situation},
     tree::TreeGuard,
+    typed::{Deed, Posts},
 };
 use crate::{Outcome, heap, threads};
 
@@ -36,9 +38,12 @@ pub(crate) fn measure(options: &Options) -> Outcome {
     let story = Situation::story()?;
     check::<TreeGuard>(&knowledge, &story)?;
     check::<PlainGuard>(&knowledge, &story)?;
+    check_typed(&knowledge, &story)?;
+    let posts = Posts::new(options.agents as usize, 2 * story.len() + options.ticks as usize)?;
     Ok(threads(1)?.install(|| {
         json!({
             "rules": measure_rules(&knowledge, &story, options),
+            "typed": measure_typed(&knowledge, &story, &posts, options),
             "tree": measure_rust::<TreeGuard>(&story, options),
             "plain": measure_rust::<PlainGuard>(&story, options),
         })
@@ -59,6 +64,33 @@ fn check<G: Guard>(knowledge: &KnowledgeBase, story: &[Situation]) -> Outcome<()
         }
     }
     Ok(())
+}
+
+/// Checks that `Agent::tick` gives the same orders as sensing and taking commands by name.
+fn check_typed(knowledge: &KnowledgeBase, story: &[Situation]) -> Outcome<()> {
+    let posts = Posts::new(1, story.len())?;
+    for seed in 0..SEEDS_CHECKED {
+        let (mut by_name, mut agent) = (rules::recruit(knowledge, seed), Agent::new(knowledge, seed));
+        for (clock, situation) in story.iter().enumerate() {
+            let expected = rules::tick(&mut by_name, clock, situation);
+            let given = typed::orders(&agent.tick(&posts.at(clock)[0])?);
+            if given != expected {
+                let line = clock + 1;
+                return Err(format!("at line {line}, the rules give {expected:?}, but through serde {given:?}").into());
+            }
+        }
+    }
+    Ok(())
+}
+
+/// These agents are in a plain list, as the trees are, so their bytes are the `Agent` values and all that those own.
+fn measure_typed(knowledge: &KnowledgeBase, story: &[Situation], posts: &Posts, options: &Options) -> Value {
+    let recruit = || (0..options.agents).map(|seed| Agent::new(knowledge, seed.into())).collect::<Vec<_>>();
+    figures(story, options, recruit, |guards, clock| {
+        for (guard, post) in guards.iter_mut().zip(posts.at(clock).iter().cycle()) {
+            drop(black_box(guard.tick::<Deed>(black_box(post))));
+        }
+    })
 }
 
 fn measure_rules(knowledge: &KnowledgeBase, story: &[Situation], options: &Options) -> Value {

@@ -2,6 +2,9 @@
 
 use serde::Deserialize;
 
+/// A reading on each line.
+pub(super) const STORY: &str = include_str!("../../../guard/story.jsonl");
+
 /// The parameters of `guard.ron`.
 const REACH: f64 = 2.0;
 const WOUNDED: f64 = 50.0;
@@ -27,7 +30,7 @@ pub(super) struct Intruder {
 
 impl Situation {
     pub(super) fn story() -> serde_json::Result<Vec<Self>> {
-        include_str!("../../../guard/story.jsonl").lines().map(serde_json::from_str).collect()
+        STORY.lines().map(serde_json::from_str).collect()
     }
 
     pub(super) fn is_provoked(&self) -> bool {

@@ -24,10 +24,9 @@ use crate::helpers::{
     brains::{BrainOptions, BrainSaver},
     failure::Failure,
     knowledge::knowledge_name,
-    learned::{parse_save_path, save_learned},
+    learned::Save,
     logs,
-    output::{Kind, Output},
-    paths::Outputs,
+    paths::{Outputs, parse_output_path},
     progress::Progress,
     scenario::{Players, ScenarioOptions, check_game},
     signals, streams,
@@ -61,7 +60,7 @@ pub(crate) struct Options {
     #[arg(long, value_name = "LOG")]
     record: Option<PathBuf>,
     /// Write the first player's knowledge with all that it has learned, as Soar rules
-    #[arg(long, value_name = "FILE", value_parser = parse_save_path)]
+    #[arg(long, value_name = "FILE", value_parser = parse_output_path)]
     save: Option<PathBuf>,
     /// Let --record and --save replace files that are not their own unedited output
     #[arg(long)]
@@ -85,7 +84,7 @@ struct Match<'a> {
     reloader: Option<Reloader>,
     saver: BrainSaver,
     log: Option<LogWriter>,
-    save: Option<Output>,
+    save: Option<Save>,
 }
 
 pub(crate) fn play(options: &Options) -> Result<(), Failure> {
@@ -95,7 +94,9 @@ pub(crate) fn play(options: &Options) -> Result<(), Failure> {
     let outputs = Outputs::new(&[("--record", record), ("--save", save), ("--brain", options.brains.path())])?;
     players.protect_files(&scenario, &outputs)?;
     let Players { loader, loaded, knowledge, names } = players;
-    let save = save.map(|path| Output::check(path, Kind::Rules, options.force)).transpose()?;
+    let first =
+        loaded.iter().map(|(_, it)| it).find(|it| knowledge.first().is_some_and(|first| first.is(&it.knowledge)));
+    let save = save.zip(first).map(|(path, first)| Save::check(path, first, options.force)).transpose()?;
     let saver = options.brains.open(loaded.iter().map(|(_, loaded)| &loaded.knowledge))?;
     let reloader = if options.reload { Reloader::new(loader, loaded, &knowledge) } else { None };
     if options.reload && reloader.is_none() {
@@ -136,9 +137,7 @@ impl Match<'_> {
         // A game that has broken down may have taught nothing, so the rules are not saved. After a signal they are, since
         // the same signal may be what ended a game in another process.
         let rules_saved = match (&self.save, session.agent(0)) {
-            (Some(output), Some(agent)) if game_checked.is_ok() || signals::is_cancelled() => {
-                save_learned(agent, output)
-            }
+            (Some(save), Some(agent)) if game_checked.is_ok() || signals::is_cancelled() => save.write(agent),
             _ => Ok(()),
         };
         let reported = Failure::combine([played, logged.map_err(cannot_record), game_checked]).and_then(|()| {

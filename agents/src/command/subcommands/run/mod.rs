@@ -20,10 +20,9 @@ use self::trace::{Listener, Printer, Sink, Step};
 use crate::helpers::{
     failure::Failure,
     knowledge::{knowledge_name, load},
-    learned::{parse_save_path, protect_knowledge, save_learned},
+    learned::{Save, protect_knowledge},
     logs,
-    output::{Kind, Output},
-    paths::Outputs,
+    paths::{Outputs, parse_output_path},
     progress::Progress,
     signals, streams,
     terminal::{counted, say},
@@ -56,7 +55,7 @@ pub(crate) struct Options {
     #[arg(long, value_name = "LOG")]
     record: Option<PathBuf>,
     /// Write the program with all that the agent has learned, as Soar rules
-    #[arg(long, value_name = "FILE", value_parser = parse_save_path)]
+    #[arg(long, value_name = "FILE", value_parser = parse_output_path)]
     save: Option<PathBuf>,
     /// Let --record and --save replace files that are not their own unedited output
     #[arg(long)]
@@ -132,8 +131,8 @@ pub(crate) fn run(options: &Options) -> Result<(), Failure> {
     };
     let loaded = load(&loader, &options.file)?;
     let outputs = Outputs::new(&[("--record", options.record.as_deref()), ("--save", options.save.as_deref())])?;
-    protect_knowledge(&outputs, &loaded.files, &options.file)?;
-    let save = options.save.as_ref().map(|path| Output::check(path, Kind::Rules, options.force)).transpose()?;
+    protect_knowledge(&outputs, &loaded, &options.file)?;
+    let save = options.save.as_ref().map(|path| Save::check(path, &loaded, options.force)).transpose()?;
     let mut budget = Budget::GENEROUS;
     budget.memory = options.max_memory.saturating_mul(1 << 20);
     budget.matches = options.max_matches;
@@ -156,7 +155,7 @@ pub(crate) fn run(options: &Options) -> Result<(), Failure> {
         .map_or(Ok(()), Recorder::finish)
         .map_err(|error| logs::cannot_record(options.record.as_deref(), error));
     let saved = match &save {
-        Some(output) => save_learned(&agent, output),
+        Some(save) => save.write(&agent),
         None => Ok(()),
     };
     let reported =

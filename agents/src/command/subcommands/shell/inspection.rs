@@ -11,6 +11,7 @@ use super::syntax::{number, one_argument, write_line};
 use crate::helpers::{
     explanation::write_reason,
     failure::Failure,
+    knowledge::contents,
     terminal::{counted, write_columns},
 };
 
@@ -190,10 +191,13 @@ pub(super) fn preferences(agent: &Agent, words: &[&str], out: &mut impl Write) -
 }
 
 pub(super) fn statistics(agent: &Agent, out: &mut impl Write) -> Result<(), Failure> {
-    let rules = agent.rules().len() as u64;
-    let counts = [(rules, "rule"), (agent.decisions(), "decision"), (agent.firings(), "firing")];
-    let counts = counts.map(|(count, noun)| counted(count, noun)).join(", ");
-    write_line(out, format_args!("{counts}, {} in working memory", counted(agent.memory().len() as u64, "element")))
+    let counts = [
+        contents(agent.knowledge().program().operators.as_ref(), agent.rules()),
+        counted(agent.decisions(), "decision"),
+        counted(agent.firings(), "firing"),
+        counted(agent.memory().len() as u64, "element"),
+    ];
+    write_line(out, format_args!("{} in working memory", counts.join(", ")))
 }
 
 pub(super) fn profile(costs: Vec<Cost>, rows: Option<u64>, out: &mut impl Write) -> Result<(), Failure> {

@@ -6,7 +6,7 @@ use tercel::{
 };
 
 use super::timeline::{Lookback, Segment, SegmentHandler, Timeline};
-use crate::helpers::{explanation::Explanation, failure::Failure, terminal::counted};
+use crate::helpers::{explanation::Explanation, failure::Failure, knowledge::contents};
 
 /// When there are more checkpoints than this, or they are larger together, every other one goes.
 const MAX_CHECKPOINTS: usize = 64;
@@ -88,7 +88,7 @@ impl Program {
 
 impl Timeline for Program {
     fn introduction(&self) -> String {
-        format!("{}, with no game.", counted(self.agent.rules().len() as u64, "rule"))
+        format!("{}, with no game.", contents(self.agent.knowledge().program().operators.as_ref(), self.agent.rules()))
     }
 
     fn agent(&self) -> &Agent {

@@ -8,7 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 use serde_json::{Value, json};
 use tercel::{
-    Agent, Probe, Scene,
+    Agent, KnowledgeBase, Probe, Scene,
     explain::{Candidate, CandidateStatus, Choice, Reason},
     log::{About, Log, Member, Player, Replay, Tick},
 };
@@ -45,6 +45,13 @@ struct Tables {
     lists: Table<Vec<Index>>,
 }
 
+/// What makes an element the same from one tick to the next. An operator file's have no lasting timetags.
+#[derive(PartialEq, Eq, Hash)]
+enum Identity {
+    Timetag(u64),
+    Texts([u64; 3]),
+}
+
 /// One agent over the ticks that the page shows.
 #[derive(Default, Serialize)]
 struct Mind {
@@ -52,14 +59,16 @@ struct Mind {
     knowledge: String,
     /// The paths that its knowledge declares.
     declared: IndexSet<String>,
+    #[serde(skip)]
+    last_knowledge: Option<KnowledgeBase>,
     /// Its first tick, and for each from there on a list: lanes, choices, decisions, endings, commands, speech.
     first: u64,
     frames: Vec<Index>,
     /// Each element's identifier, attribute and value, and its first and last tick.
     memory: Vec<[u64; 5]>,
-    /// By timetag, the places in `memory` of the elements that are there now.
+    /// The places in `memory` of the elements that are there now.
     #[serde(skip)]
-    present: HashMap<u64, usize>,
+    present: HashMap<Identity, usize>,
 }
 
 #[derive(Default, Serialize)]
@@ -167,9 +176,9 @@ impl Mind {
     fn add(&mut self, tick: &Tick, player: &Player, tables: &mut Tables) {
         let Some(inspector) = &player.inspector else { return };
         let agent = inspector.moment().unwrap_or(player.agent());
-        let declared = &agent.knowledge().program().source_map.operators;
-        if declared.iter().any(|it| !self.declared.contains(&it.path)) {
-            self.declared.extend(declared.iter().map(|it| it.path.clone()));
+        if !self.last_knowledge.as_ref().is_some_and(|last| last.is(agent.knowledge())) {
+            self.declared.extend(agent.knowledge().program().declared_operators());
+            self.last_knowledge = Some(agent.knowledge().clone());
         }
         let lanes = agent.lanes().into_iter().map(|lane| {
             let parts = [tables.texts(lane.channels()), tables.texts(lane.names().map(|name| name.to_string()))];
@@ -206,16 +215,21 @@ impl Mind {
 
     fn add_memory(&mut self, agent: &Agent, tick: u64, tables: &mut Tables) {
         let before = std::mem::take(&mut self.present);
+        let has_timetags = agent.knowledge().program().operators.is_none();
         for element in agent.memory() {
-            let place = before.get(&element.timetag()).copied().unwrap_or_else(|| {
+            let mut texts = || {
                 let value = element.value().spelled() + if element.is_acceptable() { " +" } else { "" };
-                let texts = [element.identifier().to_string(), element.attribute().to_string(), value];
-                let [identifier, attribute, value] = texts.map(|text| tables.texts.intern(text) as u64);
+                [element.identifier().to_string(), element.attribute().to_string(), value]
+                    .map(|text| tables.texts.intern(text) as u64)
+            };
+            let key = if has_timetags { Identity::Timetag(element.timetag()) } else { Identity::Texts(texts()) };
+            let place = before.get(&key).copied().unwrap_or_else(|| {
+                let [identifier, attribute, value] = texts();
                 self.memory.push([identifier, attribute, value, tick, tick]);
                 self.memory.len() - 1
             });
             self.memory[place][4] = tick;
-            self.present.insert(element.timetag(), place);
+            self.present.insert(key, place);
         }
     }
 }

@@ -1,0 +1,299 @@
+//! Writes a reading into a new heap.
+//!
+//! A value goes straight to its cell, and is never compared with the last. Only objects are matched with the last
+//! reading's, by their keys, so that they keep their age and whatever names them goes on doing so.
+
+use foldhash::HashMap;
+
+use super::{Blackboard, collector::Collector, heap::Heap};
+use crate::{
+    compile::operators::{
+        code::Code,
+        layout::{Layout, OPEN},
+    },
+    symbol::{Symbol, Word},
+};
+
+/// A list no longer than this is searched, and a longer one is indexed.
+const SHORT: usize = 24;
+
+/// An object of the reading that is being written.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Target {
+    /// Missing if nothing could read the object, so that it is left out.
+    new: Word,
+    /// The same object in the last reading, if it was there.
+    old: Word,
+}
+
+impl Target {
+    pub(crate) const INPUT_LINK: Self = Self { new: Heap::INPUT_LINK, old: Heap::INPUT_LINK };
+    const LEFT_OUT: Self = Self { new: Word::MISSING, old: Word::MISSING };
+
+    pub(crate) fn is_kept(self) -> bool {
+        !self.new.is_missing()
+    }
+}
+
+/// One of several values of a field. Until the reading ends, the field's cell only counts them.
+#[derive(Clone, Copy)]
+struct Member {
+    cell: u32,
+    key: u64,
+    value: Word,
+}
+
+#[derive(Default)]
+pub(crate) struct ReadingScratch {
+    pub(super) collector: Collector,
+    members: Vec<Member>,
+    /// The first `indexed` of the members, by their cells and keys, and by whether they are objects.
+    index: HashMap<(u32, u64, bool), Word>,
+    indexed: usize,
+    /// The members of the last reading's long sets, by those sets and their keys.
+    old_members: HashMap<(Word, u64), Word>,
+    /// The cells of the fields that are in no shape, by their rows and names.
+    other_fields: HashMap<(u32, u64), u32>,
+    /// Each sensor that counts as new though it may be equal, with its object's age. Only Soar rules can tell.
+    pub(crate) renewed: Vec<(u64, String)>,
+}
+
+pub(crate) struct ReadingWriter<'a> {
+    code: &'a Code,
+    layout: &'a Layout,
+    blackboard: &'a mut Blackboard,
+    scratch: &'a mut ReadingScratch,
+    /// Whether fields that nothing reads are kept all the same.
+    keeps_all: bool,
+}
+
+impl<'a> ReadingWriter<'a> {
+    #[inline]
+    pub(crate) fn new(code: &'a Code, blackboard: &'a mut Blackboard, scratch: &'a mut ReadingScratch) -> Self {
+        scratch.collector.start(&blackboard.heap, code.state_base + code.state.len());
+        scratch.members.clear();
+        scratch.renewed.clear();
+        scratch.indexed = 0;
+        scratch.index.clear();
+        scratch.old_members.clear();
+        scratch.other_fields.clear();
+        let keeps_all = !blackboard.is_selective || code.layout.may_link;
+        Self { code, layout: &code.layout, blackboard, scratch, keeps_all }
+    }
+
+    /// Whether a sensor would be used.
+    #[inline]
+    pub(crate) fn reads(&self, object: Target, attribute: &str) -> bool {
+        if !self.blackboard.is_selective {
+            return true;
+        }
+        object.is_kept() && {
+            let shape = self.layout.shape(object.new.shape());
+            shape.find(attribute).is_some_and(|field| field.is_read) || shape.is_open || self.rules_read(attribute)
+        }
+    }
+
+    fn rules_read(&self, attribute: &str) -> bool {
+        self.code.rules.as_ref().is_some_and(|rules| rules.reads(attribute))
+    }
+
+    /// The cell for a field, and the shape of the objects in it. `None` if the field is left out.
+    #[inline(always)]
+    fn cell(&mut self, object: Target, attribute: &str) -> Option<(usize, u16)> {
+        if !object.is_kept() {
+            return None;
+        }
+        let shape = self.layout.shape(object.new.shape());
+        match shape.find(attribute) {
+            Some(field) => Some((object.new.row() + usize::from(field.offset), field.shape)),
+            None if self.keeps_all || shape.is_open || self.rules_read(attribute) => {
+                Some((self.other_cell(object.new, attribute)?, OPEN))
+            }
+            None => None,
+        }
+    }
+
+    #[inline(never)]
+    fn other_cell(&mut self, object: Word, attribute: &str) -> Option<usize> {
+        let heap = &mut self.scratch.collector.heap;
+        let key = (object.row() as u32, xxhash_rust::xxh3::xxh3_64(attribute.as_bytes()));
+        if let Some(&cell) = self.scratch.other_fields.get(&key) {
+            return Some(cell as usize);
+        }
+        let name = heap.local_text(attribute);
+        let cell = heap.add_field(object, name)?;
+        self.scratch.other_fields.insert(key, cell as u32);
+        Some(cell)
+    }
+
+    /// Writes a field's only value. Returns whether it is kept.
+    #[inline(always)]
+    pub(crate) fn set(&mut self, object: Target, attribute: &str, symbol: Symbol<'_>) -> bool {
+        let Some((cell, _)) = self.cell(object, attribute) else { return false };
+        let heap = &mut self.scratch.collector.heap;
+        let value = heap.constant(self.layout, symbol);
+        if heap.cells[cell].is_set() {
+            self.add_constant(cell, value);
+        } else {
+            heap.cells[cell] = value;
+        }
+        true
+    }
+
+    /// Notes that a value which has just been written counts as new.
+    pub(crate) fn renew(&mut self, object: Target, attribute: &str) {
+        if object.is_kept() && self.rules_read(attribute) {
+            self.scratch.renewed.push((self.scratch.collector.heap.born(object.new), attribute.into()));
+        }
+    }
+
+    /// Writes one of a field's values. Returns whether it is kept.
+    pub(crate) fn add(&mut self, object: Target, attribute: &str, symbol: Symbol<'_>) -> bool {
+        let Some((cell, _)) = self.cell(object, attribute) else { return false };
+        let value = self.scratch.collector.heap.constant(self.layout, symbol);
+        self.add_constant(cell, value);
+        true
+    }
+
+    #[inline(never)]
+    fn add_constant(&mut self, cell: usize, value: Word) {
+        let key = self.key_of(value);
+        if self.written(cell, key, false).is_none() {
+            self.push(cell, key, value);
+        }
+    }
+
+    #[inline]
+    fn key_of(&self, value: Word) -> u64 {
+        let heap = &self.scratch.collector.heap;
+        if value.is_object() { heap.key(value) } else { heap.identity(self.layout, value) }
+    }
+
+    /// The value with this key that a field has already.
+    fn written(&mut self, cell: usize, key: u64, is_object: bool) -> Option<Word> {
+        let value = self.scratch.collector.heap.cells[cell];
+        if !value.is_set() {
+            return (!value.is_missing() && value.is_object() == is_object && self.key_of(value) == key)
+                .then_some(value);
+        }
+        let ReadingScratch { members, index, indexed, .. } = self.scratch;
+        let name = |member: &Member| (member.cell, member.key, member.value.is_object());
+        let wanted = (cell as u32, key, is_object);
+        if members.len() <= SHORT {
+            return members.iter().find(|member| name(member) == wanted).map(|member| member.value);
+        }
+        index.extend(members[*indexed..].iter().map(|member| (name(member), member.value)));
+        *indexed = members.len();
+        index.get(&wanted).copied()
+    }
+
+    #[inline(always)]
+    fn push(&mut self, cell: usize, key: u64, value: Word) {
+        let held = self.scratch.collector.heap.cells[cell];
+        let counted = if held.is_missing() {
+            value
+        } else if value.is_missing() || self.scratch.members.len() + 2 >= Word::MOST_PLACES {
+            held
+        } else {
+            if !held.is_set() {
+                let key = self.key_of(held);
+                self.scratch.members.push(Member { cell: cell as u32, key, value: held });
+            }
+            self.scratch.members.push(Member { cell: cell as u32, key, value });
+            Word::set(0, held.count() + 1)
+        };
+        self.scratch.collector.heap.cells[cell] = counted;
+    }
+
+    /// Starts, or goes on with, the object that a field has under this key.
+    #[inline]
+    pub(crate) fn object(&mut self, parent: Target, attribute: &str, key: u64) -> Target {
+        let Some((cell, shape)) = self.cell(parent, attribute) else { return Target::LEFT_OUT };
+        let held = &mut self.scratch.collector.heap.cells[cell];
+        if key == 0 && !held.is_set() && !held.is_object() {
+            *held = Word::MISSING;
+        }
+        let place = held.count();
+        let old = self.last_time(parent, attribute, cell, key, place);
+        let is_survivor = !old.is_missing() && self.scratch.collector.moved[old.row()].is_missing();
+        let born = if is_survivor {
+            self.blackboard.heap.born(old)
+        } else if let Some(new) = self.written(cell, key, true) {
+            return Target { new, old };
+        } else {
+            self.blackboard.next_birth()
+        };
+        let new = self.scratch.collector.heap.new_object(self.layout, shape, key, born);
+        self.push(cell, key, new);
+        if is_survivor {
+            self.scratch.collector.moved[old.row()] = new;
+        }
+        Target { new, old: if is_survivor { old } else { Word::MISSING } }
+    }
+
+    /// The object that a field had under this key in the last reading. It is most likely at the same `place`.
+    #[inline(always)]
+    fn last_time(&mut self, parent: Target, attribute: &str, cell: usize, key: u64, place: usize) -> Word {
+        let old = &self.blackboard.heap;
+        let offset = cell - parent.new.row();
+        let value = if parent.old.is_missing() {
+            return Word::MISSING;
+        } else if parent.old.shape() == parent.new.shape() && offset < self.layout.shape(parent.new.shape()).width() {
+            old.cells[parent.old.row() + offset]
+        } else {
+            old.field(self.layout, parent.old, attribute)
+        };
+        let members = old.members(&value);
+        let fits = |member: &&Word| member.is_object() && old.key(**member) == key;
+        if let Some(&member) = members.get(place).filter(fits) {
+            return member;
+        } else if members.len() <= SHORT {
+            return members.iter().find(fits).copied().unwrap_or(Word::MISSING);
+        }
+        let mut objects = members.iter().filter(|it| it.is_object()).map(|&it| ((value, old.key(it)), it)).peekable();
+        let index = &mut self.scratch.old_members;
+        if objects.peek().is_some_and(|(first, _)| !index.contains_key(first)) {
+            index.extend(objects);
+        }
+        index.get(&(value, key)).copied().unwrap_or(Word::MISSING)
+    }
+
+    /// Makes a field lead to an object of this reading. Returns whether the field is kept.
+    pub(crate) fn link(&mut self, object: Target, attribute: &str, to: Target) -> bool {
+        // By a second path, anything of the object may be read.
+        self.blackboard.is_selective = false;
+        self.keeps_all = true;
+        let Some((cell, _)) = self.cell(object, attribute) else { return false };
+        let held = &mut self.scratch.collector.heap.cells[cell];
+        if held.is_set() {
+            self.push(cell, 0, to.new);
+        } else {
+            *held = to.new;
+        }
+        true
+    }
+
+    /// Lays out the sets, and makes this the agent's reading.
+    #[inline]
+    pub(crate) fn finish(&mut self) {
+        let heap = &mut self.scratch.collector.heap;
+        // A set is filled from its end, and its cell says how many members are yet to come.
+        for member in self.scratch.members.iter().rev() {
+            let cell = member.cell as usize;
+            let mut left = heap.cells[cell].span();
+            if left.start == 0 {
+                left = heap.allocate(left.len()).map_or(0..0, |start| start..start + left.len());
+                heap.cells[cell] = Word::set(left.start, left.len());
+            }
+            if let Some(last) = left.next_back() {
+                heap.cells[last] = member.value;
+                heap.cells[cell] = Word::set(left.start, left.len());
+            }
+        }
+        for member in &self.scratch.members {
+            let filled = heap.cells[member.cell as usize].span();
+            heap.cells[member.cell as usize] = Word::set(filled.start, filled.len() + 1);
+        }
+        self.blackboard.move_into(self.code, &mut self.scratch.collector);
+    }
+}

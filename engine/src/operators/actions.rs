@@ -1,0 +1,178 @@
+//! Carries out actions, and works out held commands.
+
+use smallvec::SmallVec;
+
+use super::{evaluator::Evaluator, functions::write_plainly};
+use crate::{
+    blackboard::{Delivery, Header},
+    compile::operators::{
+        code::{Act, Action, Expr},
+        layout::record,
+    },
+    functions::Effects,
+    symbol::Word,
+};
+
+impl Evaluator<'_, '_> {
+    /// Carries out each action whose condition holds.
+    #[inline]
+    pub(super) fn perform_all(&mut self, actions: &[Action]) {
+        for action in actions {
+            if self.allows(&action.condition) {
+                self.perform(&action.act);
+            }
+        }
+    }
+
+    /// Returns false, having done nothing, if a value that it needs is missing.
+    pub(super) fn perform(&mut self, act: &Act) -> bool {
+        let is_done = match act {
+            Act::Command(signature, parameters) => return self.command(*signature, parameters, Delivery::New),
+            Act::Set(cell, value) => {
+                let value = self.value(value);
+                let first = self.heap().members(&value).first().copied();
+                first.map(|value| self.store(*cell, value)).is_some()
+            }
+            Act::Start(cell, span) => {
+                let due = self.number(span).map(|span| self.blackboard.now + span);
+                due.map(|due| self.store(*cell, Word::float(due))).is_some()
+            }
+            Act::Stop(cell) => {
+                self.store(*cell, Word::MISSING);
+                true
+            }
+            Act::Forget(records) => self.for_records(records, Self::forget),
+            Act::Settle(records) => self.for_records(records, Self::settle),
+            Act::Print(parts) => self.print(parts),
+        };
+        self.blackboard.firings += u64::from(is_done);
+        is_done
+    }
+
+    /// A formula's value, if that is a number. Of several, it is the first.
+    #[inline]
+    pub(crate) fn number(&mut self, formula: &Expr) -> Option<f64> {
+        let value = self.value(formula);
+        let number = value.as_small_number().or_else(|| {
+            let first = *self.heap().members(&value).first()?;
+            Some(self.heap().number(first)?.float())
+        });
+        number.filter(|number| !number.is_nan())
+    }
+
+    /// Gives a state cell a value.
+    #[inline]
+    pub(super) fn store(&mut self, cell: u32, value: Word) {
+        let old = std::mem::replace(self.blackboard.state_mut(self.code, cell), value);
+        if !self.heap().is_same(old, value) {
+            self.note_change();
+        }
+    }
+
+    /// Gives `change` the records among a formula's values, with their memory's state cell. Returns whether there were any.
+    fn for_records(&mut self, records: &Expr, change: fn(&mut Self, u32, Word)) -> bool {
+        let records = self.value(records);
+        let first = self.heap().members(&records).first().filter(|first| first.is_object());
+        let memory = first.and_then(|first| self.code.layout.shape(first.shape()).memory);
+        memory.map(|memory| change(self, memory, records)).is_some()
+    }
+
+    fn forget(&mut self, memory: u32, records: Word) {
+        let all = self.blackboard.state(self.code, memory);
+        if records == all {
+            return self.store(memory, Word::MISSING);
+        }
+        let heap = &mut self.blackboard.heap;
+        let mut gone = SmallVec::<[u64; 8]>::from_iter(heap.members(&records).iter().map(|record| record.bits()));
+        gone.sort_unstable();
+        let is_kept = |record: Word| gone.binary_search(&record.bits()).is_err();
+        if !all.is_set() {
+            return self.store(memory, if is_kept(all) { all } else { Word::MISSING });
+        }
+        // The list is shortened in place, or forgetting a large memory one record at a time would fill the heap.
+        let (start, mut end) = (all.span().start, all.span().start);
+        for cell in all.span() {
+            heap.cells[end] = heap.cells[cell];
+            end += usize::from(is_kept(heap.cells[end]));
+        }
+        let left =
+            if end - start > 1 { Word::set(start, end - start) } else { heap.set(&heap.cells[start..end].to_vec()) };
+        self.store(memory, left);
+    }
+
+    fn settle(&mut self, _: u32, records: Word) {
+        for place in 0..records.count() {
+            let record = self.heap().members(&records)[place];
+            if record.is_object() && self.code.layout.shape(record.shape()).memory.is_some() {
+                let mark = &mut self.blackboard.heap.cells[record.row() + record::SETTLED];
+                if std::mem::replace(mark, Word::YES) != Word::YES {
+                    self.note_change();
+                }
+            }
+        }
+    }
+
+    fn print(&mut self, parts: &[Expr]) -> bool {
+        let Some(mut values) = self.values(parts) else { return false };
+        if self.listeners.wants_text() {
+            self.for_each_combination(&mut values, &mut |this, values| {
+                let mut line = String::new();
+                values.iter().filter_map(|&value| this.symbol(value)).for_each(|it| write_plainly(&mut line, it));
+                line.push('\n');
+                this.listeners.write(&line);
+            });
+        }
+        true
+    }
+
+    /// `None` if any is missing.
+    #[inline(always)]
+    fn values(&mut self, formulas: &[Expr]) -> Option<SmallVec<[Word; 8]>> {
+        formulas.iter().map(|formula| Some(self.value(formula)).filter(|value| !value.is_missing())).collect()
+    }
+
+    /// Where there is no vocabulary to rule it out, a parameter may turn out to have several values.
+    fn for_each_combination(&mut self, values: &mut [Word], each: &mut dyn FnMut(&mut Self, &[Word])) {
+        let Some(place) = values.iter().position(|value| value.is_set()) else { return each(self, values) };
+        let set = values[place];
+        self.map(set, &mut |this, member| {
+            values[place] = member;
+            this.for_each_combination(values, each);
+            Word::MISSING
+        });
+        values[place] = set;
+    }
+
+    /// Puts a command in the outbox, whole or not at all. One that is held gets its number later.
+    #[inline]
+    pub(super) fn command(&mut self, signature: u32, parameters: &[Expr], state: Delivery) -> bool {
+        let start = self.registers.commands.len();
+        self.registers.commands.push(Header { id: 0, signature, state }.pack());
+        let mut has_set = false;
+        for parameter in parameters {
+            let value = self.value(parameter);
+            if value.is_missing() {
+                self.registers.commands.truncate(start);
+                return false;
+            }
+            has_set |= value.is_set();
+            self.registers.commands.push(value);
+        }
+        if has_set || state != Delivery::Held {
+            self.number_commands(start, Header { id: 0, signature, state });
+        }
+        true
+    }
+
+    /// Replaces the command that starts here with one for each combination of its parameters' values, and numbers
+    /// those that are not held.
+    fn number_commands(&mut self, start: usize, header: Header) {
+        let mut values = SmallVec::<[Word; 8]>::from_slice(&self.registers.commands[start + 1..]);
+        self.registers.commands.truncate(start);
+        self.for_each_combination(&mut values, &mut |this, values| {
+            let id = if header.state == Delivery::Held { 0 } else { this.blackboard.next_firing() };
+            this.registers.commands.push(Header { id, ..header }.pack());
+            this.registers.commands.extend_from_slice(values);
+        });
+    }
+}

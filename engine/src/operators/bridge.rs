@@ -1,0 +1,352 @@
+//! Runs Soar rules beside the operators, in one tick.
+//!
+//! The operators lead. They show the rules what those could read, and take back `provided` facts. If the rules have to do
+//! with operators, each group also proposes its candidates to them, chooses with their preferences, and tells them the
+//! outcome. Soar's own decisions then follow the operators' stack, and go on below it with the rules' own operators.
+
+use smallvec::SmallVec;
+
+use super::{
+    candidates::Offers,
+    evaluator::Evaluator,
+    mirror::{Mirror, Pair},
+    preferences::Opinions,
+    provided,
+    sites::{Site, Sites, candidate_key, group_key},
+};
+use crate::{
+    blackboard::{Run, Stage},
+    compile::{
+        Knowledge, KnowledgeBase,
+        operators::{
+            code::{Code, Node, RuleNeeds},
+            rules::attribute,
+        },
+    },
+    cycle::{AgentState, Companion, Listeners, OperatorView, Resource, RuleRef, Stop},
+    decide::{Explorer, Outcome, RulePreferences},
+    memory::{ObjectId, TOP, value_of},
+    symbol::{Symbol, Word, word},
+};
+
+/// What the rules have done in one cycle.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Activity {
+    None,
+    /// They have fired, or their stack has followed the operators'.
+    Followed,
+    /// They have made a decision of their own.
+    Decided,
+}
+
+/// How a group's choice has come out, by the places of its candidates.
+#[derive(Clone, Copy)]
+pub(super) enum Verdict<'a> {
+    Picks(&'a [usize]),
+    /// The rules' own decision is to choose among these, or to meet the impasse that they are in.
+    Among(&'a [usize]),
+}
+
+pub(super) struct Bridge<'a> {
+    knowledge: &'a mut KnowledgeBase,
+    companion: &'a mut Companion,
+    needs: &'a RuleNeeds,
+    /// Whether all is shown. The rules may hand the game a sensed object, of which it can read anything.
+    shows_all: bool,
+    /// What is left of the step's elaboration waves.
+    waves: u32,
+}
+
+impl<'a> Bridge<'a> {
+    pub(super) fn new(
+        knowledge: &'a mut KnowledgeBase,
+        companion: &'a mut Companion,
+        code: &'a Code,
+        is_selective: bool,
+    ) -> Self {
+        let needs = code.rules.as_ref().expect("only an agent with rules has a companion");
+        let shows_all = !is_selective && needs.attributes.contains("output-link");
+        companion.state.prepare_matcher(&knowledge.0);
+        companion.forget_old_twins();
+        Self { waves: companion.state.budget.waves, knowledge, companion, needs, shows_all }
+    }
+
+    pub(super) fn knowledge(&self) -> &Knowledge {
+        &self.knowledge.0
+    }
+
+    pub(super) fn companion(&self) -> &Companion {
+        self.companion
+    }
+
+    pub(super) fn decides(&self) -> bool {
+        self.needs.decides
+    }
+
+    pub(super) fn explorer(&self) -> &Explorer {
+        &self.companion.state.explorer
+    }
+
+    pub(super) fn preferences(&self) -> RulePreferences<'_> {
+        self.sites().preferences()
+    }
+
+    pub(super) fn busiest_rule(&self) -> Option<RuleRef> {
+        self.companion.state.busiest_rule(&self.knowledge.0)
+    }
+
+    fn sites(&self) -> Sites<'_> {
+        Sites { knowledge: &self.knowledge.0, state: &self.companion.state }
+    }
+
+    fn mirror(&mut self) -> Mirror<'_> {
+        Mirror::new(&self.knowledge.0, self.companion, Some(self.needs).filter(|_| !self.shows_all))
+    }
+
+    /// Lends the rules the agent's one generator, and its count of decisions.
+    #[inline]
+    fn with_rules<T>(
+        &mut self,
+        evaluator: &mut Evaluator,
+        work: impl FnOnce(&mut AgentState, &mut KnowledgeBase, &mut Listeners, &mut u32) -> T,
+    ) -> T {
+        let (state, blackboard) = (&mut self.companion.state, &mut *evaluator.blackboard);
+        state.registers.random.clone_from(&blackboard.random);
+        state.registers.decisions = blackboard.decisions;
+        let outcome = work(state, self.knowledge, evaluator.listeners, &mut self.waves);
+        blackboard.random.clone_from(&state.registers.random);
+        blackboard.decisions = state.registers.decisions;
+        outcome
+    }
+
+    /// Fires the rules up to their next decision.
+    fn elaborate(&mut self, evaluator: &mut Evaluator) -> Result<(), Stop> {
+        self.with_rules(evaluator, |state, knowledge, listeners, waves| {
+            state.reach_decision(knowledge, listeners, waves)
+        })
+    }
+
+    /// Shows the rules the blackboard, and takes back the facts that they provide.
+    pub(super) fn exchange(&mut self, evaluator: &mut Evaluator) -> Result<(), Stop> {
+        self.mirror().show_all(evaluator);
+        if !self.companion.is_settled {
+            self.elaborate(evaluator)?;
+            // Rules that have no operators can finish at once.
+            while !self.decides() && self.cycle(evaluator, None)? != Activity::None {}
+        }
+        provided::import(evaluator, &self.knowledge.0, self.companion);
+        Ok(())
+    }
+
+    /// Whether Soar's stack has followed the operators' as far as the group of this run.
+    pub(super) fn has_state_for(&self, evaluator: &Evaluator, owner: Option<usize>) -> bool {
+        self.sites().site(evaluator, owner).is_some()
+    }
+
+    /// Proposes a group's offers to the rules, and finds what they say to them.
+    pub(super) fn propose(
+        &mut self,
+        evaluator: &mut Evaluator,
+        offers: &Offers,
+        opinions: &mut Opinions,
+    ) -> Result<Option<Site>, Stop> {
+        let Some(site) = self.sites().site(evaluator, offers.owner) else { return Ok(None) };
+        let group = site.group.unwrap_or_else(|| self.add_group(site, offers.owner_id(evaluator)));
+        let mut known: foldhash::HashMap<_, _> = self.sites().keyed(group, attribute::CANDIDATE).collect();
+        let (code, mut mirror) = (evaluator.code, self.mirror());
+        let listed = mirror.text(attribute::CANDIDATE);
+        let mut candidates = Vec::with_capacity(offers.list.len());
+        for offer in &offers.list {
+            let (node, arguments) = (code.node(offer.node), offers.arguments_of(offer, code.node(offer.node)));
+            let key = candidate_key(evaluator, node, arguments);
+            let object = known.remove(&key).unwrap_or_else(|| mirror.new_object(b'O', site.level));
+            let key = (mirror.text(attribute::KEY), key);
+            describe(&mut mirror, evaluator, object, node, arguments, Some(key));
+            candidates.push((listed, value_of(object)));
+        }
+        mirror.update(group, |(attribute, _)| attribute == listed, &candidates);
+        mirror.show_pending(evaluator);
+        if !self.companion.is_settled {
+            self.elaborate(evaluator)?;
+        }
+        // What the rules have done since may have removed the state.
+        let site = self.sites().site(evaluator, offers.owner).filter(|site| site.group.is_some());
+        site.into_iter().for_each(|site| self.sites().gather(evaluator, site, offers, opinions));
+        Ok(site)
+    }
+
+    fn add_group(&mut self, site: Site, owner: u32) -> ObjectId {
+        let mut mirror = self.mirror();
+        let group = mirror.new_object(b'G', site.level);
+        let link = (mirror.text(attribute::GROUP), value_of(group));
+        let fields =
+            [(mirror.text(attribute::KEY), group_key(owner)), (mirror.text(attribute::OWNER), value_of(site.owner))];
+        mirror.update(mirror.companion.state.memory.state(site.level), |_| false, &[link]);
+        mirror.update(group, |_| false, &fields);
+        group
+    }
+
+    /// Tells the rules how a choice has come out. The first `offers` of its candidates are the operators'.
+    pub(super) fn announce(&mut self, site: Site, group: &Node, offers: usize, opinions: &Opinions, verdict: Verdict) {
+        let Some(object) = site.group else { return };
+        let (Verdict::Picks(staying) | Verdict::Among(staying)) = verdict;
+        let mut stays = vec![false; opinions.proposals.len()];
+        staying.iter().for_each(|&place| stays[place] = true);
+        let has_won = matches!(verdict, Verdict::Picks(&[pick]) if pick < offers);
+        let mut mirror = self.mirror();
+        let lists = [attribute::CHOSEN, attribute::PASSED_OVER, attribute::DISPLACED].map(|name| mirror.text(name));
+        let [chosen, passed_over, displaced] = lists;
+        let (mut said, mut running) = (Vec::new(), Vec::new());
+        for (place, proposal) in opinions.proposals.iter().enumerate().filter(|(_, proposal)| proposal.is_some()) {
+            let (value, is_offer) = (mirror.companion.state.memory.elements[*proposal].value, place < offers);
+            let list = match (group.has_lanes, stays[place]) {
+                (true, stays) if is_offer => {
+                    running.extend(stays.then_some((word::RUNNING, value)));
+                    Some(passed_over)
+                }
+                (true, stays) => (!stays).then_some(displaced),
+                (false, stays) if has_won => stays.then_some(chosen),
+                (false, stays) => (!stays && offers > 0).then_some(passed_over),
+            };
+            said.extend(list.map(|list| (list, value)));
+        }
+        // Which lane has the state is settled when all groups have chosen.
+        mirror.update(object, |(list, _)| lists.contains(&list) && !(group.has_lanes && list == chosen), &said);
+        if group.has_lanes && mirror.shows(":running") {
+            let sites = self.sites();
+            let ours: foldhash::HashSet<_> =
+                sites.shown(site.owner, ":running").filter(|&it| sites.key(it).is_some()).collect();
+            self.mirror().update(
+                site.owner,
+                |(attribute, value)| attribute == word::RUNNING && ours.contains(&value),
+                &running,
+            );
+        }
+    }
+
+    /// Withdraws the candidate of a run that ends, so that another run of it is a new operator to the rules.
+    pub(super) fn withdraw(&mut self, evaluator: &Evaluator, run: usize) {
+        let found = if self.decides() { self.sites().operator(evaluator, run) } else { None };
+        if let Some((Site { group: Some(group), .. }, operator)) = found {
+            self.mirror().update(group, |(_, value)| value == value_of(operator), &[]);
+        }
+    }
+
+    /// Whether the rules have said that they have done the work of a run.
+    pub(super) fn is_complete(&self, evaluator: &Evaluator, run: usize) -> bool {
+        let memory = &self.companion.state.memory;
+        self.sites().operator(evaluator, run).is_some_and(|(_, operator)| {
+            memory.present(operator, word::STATUS).any(|status| memory.elements[status].value == word::COMPLETE)
+        })
+    }
+
+    /// Drops the groups of runs that have ended, and gives a state to the first lane that has work for the rules.
+    fn tidy_groups(&mut self, evaluator: &Evaluator) {
+        let (code, runs) = (evaluator.code, &evaluator.blackboard.runs);
+        let wants_state = |run: &Run| {
+            let node = code.node(run.node);
+            run.stage == Stage::Started && node.substate.is_some() && code.node(node.parent).has_lanes
+        };
+        let lane = runs.iter().position(wants_state).and_then(|run| self.sites().operator(evaluator, run));
+        let mut level = TOP;
+        while level <= self.companion.state.memory.depth() {
+            let state = self.companion.state.memory.state(level);
+            let groups: SmallVec<[_; 4]> = self.sites().keyed(state, attribute::GROUP).collect();
+            for (key, group) in groups {
+                let owner = runs.iter().find(|run| group_key(run.id) == key).map(|run| run.node);
+                let mut mirror = self.mirror();
+                match owner.or((key == group_key(0)).then_some(0)) {
+                    None => mirror.update(state, |(_, value)| value == value_of(group), &[]),
+                    Some(owner) if code.node(owner).has_lanes && code.has_substates => {
+                        let chosen = mirror.text(attribute::CHOSEN);
+                        let own =
+                            lane.filter(|(site, _)| site.group == Some(group)).map(|(_, it)| (chosen, value_of(it)));
+                        mirror.update(group, |(list, _)| list == chosen, own.as_slice());
+                    }
+                    Some(_) => {}
+                }
+            }
+            level += 1;
+        }
+    }
+
+    /// Lets the rules make one decision and apply it, now that the operators have nothing more to do.
+    pub(super) fn advance(&mut self, evaluator: &mut Evaluator, target: Option<u64>) -> Result<Activity, Stop> {
+        if self.decides() {
+            self.tidy_groups(evaluator);
+        }
+        if self.companion.is_settled {
+            return Ok(Activity::None);
+        }
+        let firings = self.companion.state.firings.total;
+        self.elaborate(evaluator)?;
+        // What they have just worked out may bear on a choice, so the operators have their say first.
+        if self.companion.state.firings.total > firings {
+            Ok(Activity::Followed)
+        } else {
+            self.cycle(evaluator, target)
+        }
+    }
+
+    /// Makes the rules' next decision, and goes on to the one after.
+    fn cycle(&mut self, evaluator: &mut Evaluator, target: Option<u64>) -> Result<Activity, Stop> {
+        let decisions = evaluator.blackboard.decisions;
+        let is_idle = self.with_rules(evaluator, |state, knowledge, listeners, _| {
+            let knowledge = &*knowledge.0;
+            state.decide_beside_operators(knowledge, listeners, |state, outcome| {
+                let (sites, depth) = (Sites { knowledge, state }, state.memory.depth());
+                let level = if outcome == Outcome::NewState { depth - 1 } else { depth };
+                level < TOP || sites.selected(level).and_then(|operator| sites.key(operator)).is_none()
+            })
+        });
+        let has_decided = evaluator.blackboard.decisions > decisions;
+        if has_decided {
+            let view = OperatorView {
+                knowledge: &self.knowledge.0,
+                blackboard: evaluator.blackboard,
+                companion: Some(self.companion),
+            };
+            evaluator.listeners.tell(|listener| listener.operators_decided(view));
+            if target == Some(evaluator.blackboard.decisions) {
+                return Err(Stop::Decided);
+            }
+        }
+        // A cycle that fires nothing counts as a wave, so that even two stacks which chase each other come to an end.
+        self.waves = self.waves.saturating_sub(u32::from(!is_idle));
+        self.elaborate(evaluator)?;
+        if self.waves == 0 && !is_idle {
+            return Err(Stop::Paused(self.companion.state.overrun(&self.knowledge.0, Resource::Waves)));
+        }
+        self.companion.is_settled = is_idle && !has_decided;
+        Ok(match (has_decided, is_idle) {
+            (true, _) => Activity::Decided,
+            (_, false) => Activity::Followed,
+            _ => Activity::None,
+        })
+    }
+}
+
+/// Gives the object of a candidate or a run its name, its arguments and its channels.
+pub(super) fn describe(
+    mirror: &mut Mirror,
+    evaluator: &Evaluator,
+    object: ObjectId,
+    node: &Node,
+    arguments: &[Word],
+    key: Option<Pair>,
+) {
+    let mut pairs = SmallVec::<[Pair; 8]>::from_iter([(word::NAME, mirror.text(&node.name))]);
+    for (binder, &argument) in evaluator.code.arguments_of(node).zip(arguments) {
+        mirror.list(evaluator, &binder.name, argument, &mut pairs);
+    }
+    if mirror.shows(":claims") {
+        let channels = node.claims.iter().flatten().map(|&channel| &*evaluator.code.channels[channel as usize]);
+        pairs.extend(channels.map(|channel| (word::CLAIMS, mirror.constant(Symbol::Text(channel)))));
+    }
+    if let Some(name) = &node.substate {
+        pairs.push((mirror.text(attribute::SUBSTATE), mirror.text(name)));
+        pairs.push((mirror.text(attribute::KNOWN), value_of(mirror.known())));
+    }
+    pairs.extend(key);
+    mirror.update(object, |(attribute, _)| attribute != word::RUNNING, &pairs);
+}

@@ -1,0 +1,315 @@
+//! One group's choice: which of its runs keep their places, and which candidates win one.
+//!
+//! The decision procedure is the one that Soar rules go through. It is skipped where its outcome is plain: in most ticks,
+//! what runs outranks all that it keeps out.
+
+use super::{
+    bridge::{Bridge, Verdict},
+    candidates::{Offers, assess},
+    evaluator::Evaluator,
+    learning::Situation,
+    preferences::{FEW_CANDIDATES, GroupPreferences, Terms},
+};
+use crate::{
+    blackboard::{Marks, Run, Stage},
+    compile::operators::code::Node,
+    cycle::Stop,
+    decide::{Candidate, Candidates, Contenders, Explorer, Utility},
+    program::operators::Group,
+    symbol::Word,
+};
+
+/// A run that has yet to be put among the others, with the place of the one that it goes before.
+#[derive(Clone, Copy)]
+pub(super) struct Winner {
+    pub(super) before: usize,
+    pub(super) run: Run,
+}
+
+/// Which channels are taken, and by what rank.
+#[derive(Default)]
+struct Channels {
+    ranks: Vec<Option<f64>>,
+    taken: Vec<u32>,
+    /// The rank of what has taken them all.
+    whole: Option<f64>,
+    highest: Option<f64>,
+}
+
+impl Channels {
+    #[inline]
+    fn clear(&mut self) {
+        for channel in self.taken.drain(..) {
+            self.ranks[channel as usize] = None;
+        }
+        (self.whole, self.highest) = (None, None);
+    }
+
+    /// The highest rank of all that these claims clash with.
+    #[inline]
+    fn holder(&self, claims: &Option<Vec<u32>>) -> Option<f64> {
+        let Some(claims) = claims else { return self.highest };
+        let ranks = claims.iter().filter_map(|&channel| *self.ranks.get(channel as usize)?);
+        self.whole.or_else(|| ranks.reduce(f64::max))
+    }
+
+    #[inline]
+    fn take(&mut self, claims: &Option<Vec<u32>>, rank: f64) {
+        self.highest = Some(self.highest.map_or(rank, |highest| highest.max(rank)));
+        let Some(claims) = claims else { return self.whole = Some(rank) };
+        for &channel in claims {
+            if self.ranks.len() <= channel as usize {
+                self.ranks.resize(channel as usize + 1, None);
+            }
+            self.ranks[channel as usize] = Some(rank);
+            self.taken.push(channel);
+        }
+    }
+}
+
+/// Buffers that hold nothing from one tick to the next.
+#[derive(Default)]
+pub(super) struct Chooser {
+    pub(super) offers: Offers,
+    terms: Terms,
+    all: Vec<Candidate<usize>>,
+    candidates: Candidates<usize, ()>,
+    contenders: Contenders<usize>,
+    /// The places of the candidates that have won the contest in hand.
+    picks: Vec<usize>,
+    /// Those of the contest in hand, and those of the operators before it in a `priority`.
+    channels: Channels,
+    taken_earlier: Channels,
+    /// The group's runs that keep their places.
+    kept: Vec<usize>,
+    /// The winners of all the groups that have chosen since this was last emptied.
+    pub(super) winners: Vec<Winner>,
+    /// Whether any run has been marked as leaving since this was last cleared.
+    pub(super) has_losers: bool,
+}
+
+impl Chooser {
+    /// Has the group of a run choose, or the top group.
+    pub(super) fn choose(
+        &mut self,
+        evaluator: &mut Evaluator,
+        owner: Option<usize>,
+        bridge: Option<&mut Bridge>,
+    ) -> Result<(), Stop> {
+        let code = evaluator.code;
+        let (group, step) = owner
+            .map_or((0, 0), |owner| (evaluator.blackboard.runs[owner].node, evaluator.blackboard.runs[owner].step));
+        let group = code.node(group);
+        let members = match group.group {
+            Group::Script => group.children.get(usize::from(step)).map_or(&[][..], std::slice::from_ref),
+            _ => &group.children,
+        };
+        self.offers.start(evaluator, owner);
+        self.kept.clear();
+        if group.has_chance {
+            self.release_places(evaluator, members);
+        }
+        let is_plain = bridge.is_none() && group.preferences.is_empty();
+        if is_plain && group.group == Group::Priority {
+            self.choose_in_order(evaluator, group);
+        } else {
+            for &member in members {
+                self.offers.gather(evaluator, member);
+            }
+            if !(is_plain && self.is_outcome_plain(evaluator, group)) {
+                self.contest(evaluator, group, bridge)?;
+            }
+            self.accept(evaluator);
+        }
+        if self.kept.len() < self.offers.running.len() || group.has_chance {
+            self.has_losers |= self.kept.len() < self.offers.running.len();
+            let runs = &mut evaluator.blackboard.runs;
+            self.offers.running.iter().for_each(|&run| runs[run].marks |= Marks::LEAVING);
+            self.kept.iter().for_each(|&run| runs[run].marks -= Marks::LEAVING);
+        }
+        Ok(())
+    }
+
+    /// Marks the runs that cannot go on, whatever else there is. Their places are free, so those who want them draw anew.
+    #[cold]
+    fn release_places(&mut self, evaluator: &mut Evaluator, members: &[u32]) {
+        let owner = Some(self.offers.owner_id(evaluator));
+        for &member in members {
+            if self.offers.running.iter().any(|&run| u32::from(evaluator.blackboard.runs[run].node) == member) {
+                self.offers.visit(evaluator, member, true, &mut |_, evaluator| {
+                    let is_fit =
+                        |evaluator: &mut Evaluator| assess(evaluator, owner, member).is_ok_and(|it| it.has_weight());
+                    self.kept.extend(evaluator.focus.run.filter(|_| is_fit(evaluator)));
+                    true
+                });
+            }
+        }
+        let runs = &mut evaluator.blackboard.runs;
+        self.offers.running.iter().for_each(|&run| runs[run].marks |= Marks::LEAVING);
+        self.kept.drain(..).for_each(|run| runs[run].marks -= Marks::LEAVING);
+    }
+
+    /// Each operator of a `priority` is better than all that follow, so those are asked only for what it leaves free.
+    #[inline]
+    fn choose_in_order(&mut self, evaluator: &mut Evaluator, group: &Node) {
+        self.taken_earlier.clear();
+        for &member in &group.children {
+            let claims = &evaluator.code.node(member).claims;
+            if group.has_lanes && self.taken_earlier.holder(claims).is_some() {
+                continue;
+            }
+            self.offers.gather(evaluator, member);
+            if self.offers.list.is_empty() {
+                continue;
+            } else if !self.is_outcome_plain(evaluator, group) {
+                _ = self.contest(evaluator, group, None);
+            }
+            self.accept(evaluator);
+            if !group.has_lanes || claims.is_none() && !self.picks.is_empty() {
+                return;
+            } else if !self.picks.is_empty() {
+                self.taken_earlier.take(claims, 0.0);
+            }
+            self.offers.list.clear();
+            self.offers.arguments.clear();
+        }
+    }
+
+    /// Fills `picks` if there is only one offer, or if each that is not selected is kept out by one that is.
+    #[inline]
+    fn is_outcome_plain(&mut self, evaluator: &Evaluator, group: &Node) -> bool {
+        self.picks.clear();
+        if let [only] = &self.offers.list[..] {
+            self.picks.extend(only.score.has_weight().then_some(0));
+            return group.learn.is_none() || only.focus.run.is_some();
+        }
+        self.channels.clear();
+        let weighty = || self.offers.list.iter().enumerate().filter(|(_, offer)| offer.score.has_weight());
+        for (place, offer) in weighty().filter(|(_, offer)| offer.focus.run.is_some()) {
+            let claims = &evaluator.code.node(offer.node).claims;
+            // A reload can make two that run side by side clash.
+            if self.channels.holder(claims).is_some() {
+                return false;
+            }
+            self.channels.take(claims, offer.score.rank.unwrap_or(0.0));
+            self.picks.push(place);
+        }
+        weighty().filter(|(_, offer)| offer.focus.run.is_none()).all(|(_, offer)| {
+            let holder = self.channels.holder(&evaluator.code.node(offer.node).claims);
+            holder.is_some_and(|rank| rank >= offer.score.rank.unwrap_or(0.0))
+        })
+    }
+
+    /// Fills `picks` by the decision procedure.
+    #[inline(never)]
+    fn contest(
+        &mut self,
+        evaluator: &mut Evaluator,
+        group: &Node,
+        mut bridge: Option<&mut Bridge>,
+    ) -> Result<(), Stop> {
+        let code = evaluator.code;
+        self.picks.clear();
+        self.terms.start(evaluator, &self.offers, group);
+        let situation = Situation::of(evaluator, &self.offers, group, &mut self.terms.values);
+        let site = match &mut bridge {
+            Some(bridge) => bridge.propose(evaluator, &self.offers, &mut self.terms.opinions)?,
+            None => None,
+        };
+        let rules = bridge.as_ref().filter(|_| site.is_some()).map(|bridge| bridge.preferences());
+        let explorer = bridge.as_ref().map_or_else(|| Explorer::new(&code.exploration), |it| it.explorer().clone());
+        let source = GroupPreferences { code, group, offers: &self.offers, terms: &self.terms, rules };
+        source.candidates(evaluator, &mut self.all);
+        evaluator.steps += 4 * self.all.len() as u64;
+        let random = &mut evaluator.blackboard.random;
+        let mut draw =
+            |candidates: &mut Candidates<usize, ()>| explorer.draw(&source, &code.exploration, candidates, random);
+        let mut is_left_to_rules = false;
+        if group.has_lanes {
+            self.contenders.start(&self.all);
+            let is_selected = |candidate| source.is_selected(candidate);
+            while let Some(pick) =
+                self.contenders.pick(&source, &code.exploration, &mut self.candidates, is_selected, &mut draw)
+            {
+                self.picks.push(pick.id);
+                // Nothing that is left can keep out those that claim nothing, so many of them need no contest.
+                let is_free = |candidate: usize| source.claims(candidate).is_some_and(<[u32]>::is_empty);
+                let has_weight = |&candidate: &usize| Utility::of(&source, &code.exploration, candidate).weight > 0.0;
+                if self.picks.len() == 1 {
+                    self.picks.extend(self.contenders.take_many(FEW_CANDIDATES, is_free).filter(has_weight));
+                }
+            }
+        } else {
+            self.candidates.standing.clone_from(&self.all);
+            let impasse = self.candidates.filter(&source, &code.exploration);
+            let standing = &self.candidates.standing;
+            is_left_to_rules = impasse.is_some() || standing.iter().all(|it| it.id >= self.offers.list.len());
+            if !is_left_to_rules {
+                let selected = standing.iter().position(|candidate| source.is_selected(candidate.id));
+                let place = selected
+                    .unwrap_or_else(|| if self.candidates.standing.len() > 1 { draw(&mut self.candidates) } else { 0 });
+                self.picks.push(self.candidates.standing[place].id);
+            }
+        }
+        if let Some((bridge, site)) = bridge.zip(site) {
+            let standing = Vec::from_iter(self.candidates.standing.iter().map(|candidate| candidate.id));
+            let verdict = if is_left_to_rules { Verdict::Among(&standing) } else { Verdict::Picks(&self.picks) };
+            bridge.announce(site, group, self.offers.list.len(), &self.terms.opinions, verdict);
+        }
+        self.picks.retain(|&pick| pick < self.offers.list.len());
+        if let Some(situation) = situation {
+            for &pick in self.picks.iter().filter(|&&pick| self.offers.list[pick].focus.run.is_none()) {
+                situation.learn(
+                    evaluator,
+                    &self.offers,
+                    self.offers.list[pick].node,
+                    self.terms.values.get(pick).copied(),
+                );
+            }
+        }
+        self.picks.sort_unstable();
+        Ok(())
+    }
+
+    /// Notes which runs stay, and makes one for each pick that is new.
+    #[inline]
+    fn accept(&mut self, evaluator: &mut Evaluator) {
+        for place in 0..self.picks.len() {
+            match self.offers.list[self.picks[place]].focus.run {
+                Some(run) => self.kept.push(run),
+                None => self.select(evaluator, self.picks[place]),
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn select(&mut self, evaluator: &mut Evaluator, pick: usize) {
+        let (offer, blackboard) = (self.offers.list[pick], &mut *evaluator.blackboard);
+        let node = evaluator.code.node(offer.node);
+        let mut cells = 0;
+        if node.run_cells() > 0 {
+            let Some(start) = blackboard.heap.allocate(node.run_cells()) else { return };
+            let own: &mut [Word] = &mut blackboard.heap.cells[start..][..node.arguments];
+            own.copy_from_slice(self.offers.arguments_of(&offer, node));
+            cells = start as u32;
+        }
+        let runs = &blackboard.runs;
+        let end = self.offers.owner.map_or(runs.len(), |owner| owner + runs[owner].size as usize);
+        let later = self.offers.running.partition_point(|&run| u32::from(runs[run].node) <= offer.node);
+        let before = self.offers.running.get(later).copied().unwrap_or(end);
+        let run = Run {
+            since: blackboard.now,
+            due: f64::NAN,
+            births: blackboard.births,
+            id: blackboard.next_firing(),
+            epoch: offer.focus.epoch,
+            cells,
+            size: 1,
+            node: offer.node as u16,
+            step: 0,
+            stage: Stage::Chosen,
+            marks: Marks::empty(),
+        };
+        self.winners.push(Winner { before, run });
+    }
+}

@@ -1,0 +1,448 @@
+//! Works out formulas on a blackboard.
+//!
+//! A fact is worked out when it is first wanted in a tick, and again only if the state that it reads may have changed.
+//! The commonest cases, single values that are numbers or that the code spells, are kept short; the rest are out of line.
+
+use std::cmp::Ordering;
+
+use super::subject::Subject;
+use crate::{
+    blackboard::{Blackboard, Heap},
+    compile::operators::{
+        code::{Code, Expr, FieldPlace, Op},
+        layout::record,
+    },
+    cycle::{Listeners, RuleRef, Warning},
+    program::{Position, operators::Comparator},
+    symbol::{Symbol, Word},
+};
+
+/// Buffers that hold nothing from one tick to the next.
+#[derive(Default)]
+pub(crate) struct Registers {
+    pub(super) values: Vec<Word>,
+    /// Lists that are being put together, one on top of another.
+    pub(super) stack: Vec<Word>,
+    pub(super) text: String,
+    /// The commands of this tick, laid out as in the outbox.
+    pub(super) commands: Vec<Word>,
+}
+
+/// What formulas can ask about the operator that they stand in.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Focus {
+    /// Its place among the runs, if it is selected.
+    pub(crate) run: Option<usize>,
+    /// The turn whose draws a choice goes by.
+    pub(crate) epoch: u32,
+}
+
+pub(crate) struct Evaluator<'a, 'l> {
+    pub(crate) code: &'a Code,
+    pub(crate) blackboard: &'a mut Blackboard,
+    pub(crate) listeners: &'a mut Listeners<'l>,
+    pub(super) registers: &'a mut Registers,
+    pub(crate) focus: Focus,
+    /// What faults and costs are put down to.
+    pub(super) subject: Subject,
+    /// How many operations it has carried out, and how many it may.
+    pub(super) steps: u64,
+    pub(super) most_steps: u64,
+    pub(super) most_bytes: usize,
+    /// What it was working on when it first found itself over its budget.
+    pub(super) culprit: Option<Subject>,
+    /// The steps that have been put down to subjects already, if costs are wanted.
+    pub(super) charged: Option<u64>,
+    /// Whether the state has changed since this was last cleared.
+    pub(super) has_changed: bool,
+    /// How many facts it has worked out.
+    pub(super) facts_known: u32,
+    /// Whether it may call the host's functions, and not only go by what they gave before.
+    pub(super) may_call_host: bool,
+}
+
+impl<'a, 'l> Evaluator<'a, 'l> {
+    /// An evaluator that calls none of the host's functions, and has no budget.
+    #[inline]
+    pub(crate) fn new(
+        code: &'a Code,
+        blackboard: &'a mut Blackboard,
+        registers: &'a mut Registers,
+        listeners: &'a mut Listeners<'l>,
+    ) -> Self {
+        if registers.values.len() < code.registers {
+            registers.values.resize(code.registers, Word::MISSING);
+        }
+        registers.values[..code.facts.len()].fill(Word::UNKNOWN);
+        registers.stack.clear();
+        registers.commands.clear();
+        Self {
+            code,
+            blackboard,
+            listeners,
+            registers,
+            focus: Focus::default(),
+            subject: Subject::Operator(0),
+            steps: 0,
+            most_steps: u64::MAX,
+            most_bytes: usize::MAX,
+            culprit: None,
+            charged: None,
+            has_changed: false,
+            facts_known: 0,
+            may_call_host: false,
+        }
+    }
+
+    /// Gives it a budget of operations and of bytes. A heap that is full is always over it.
+    #[inline]
+    pub(crate) fn limit(&mut self, steps: u64, bytes: usize) {
+        self.most_steps = steps;
+        self.most_bytes = bytes.min(Word::MOST_PLACES * size_of::<Word>() - 1);
+    }
+
+    #[inline(always)]
+    pub(crate) fn heap(&self) -> &Heap {
+        &self.blackboard.heap
+    }
+
+    #[inline]
+    pub(crate) fn symbol(&self, value: Word) -> Option<Symbol<'_>> {
+        self.heap().symbol(&self.code.layout, value)
+    }
+
+    #[inline(always)]
+    pub(crate) fn register(&mut self, register: u32) -> &mut Word {
+        &mut self.registers.values[register as usize]
+    }
+
+    /// The registers of an operator's arguments.
+    #[inline(always)]
+    pub(crate) fn arguments(&mut self, count: usize) -> &mut [Word] {
+        &mut self.registers.values[self.code.argument_base..][..count]
+    }
+
+    /// Turns to a run, or to the top of the file: its arguments can then be named.
+    #[inline(always)]
+    pub(crate) fn enter(&mut self, run: Option<usize>) {
+        self.focus.run = run;
+        let Some(run) = run else { return self.attend(Subject::Operator(0)) };
+        let run = &self.blackboard.runs[run];
+        let node = run.node;
+        self.focus.epoch = run.epoch;
+        if self.code.node(node).arguments > 0 {
+            let arguments = self.blackboard.arguments(self.code, run);
+            self.registers.values[self.code.argument_base..][..arguments.len()].copy_from_slice(arguments);
+        }
+        self.attend(Subject::Operator(node.into()));
+    }
+
+    /// Puts what follows down to another subject.
+    #[inline(always)]
+    pub(super) fn attend(&mut self, subject: Subject) {
+        if self.charged.is_some() {
+            self.charge();
+        }
+        self.subject = subject;
+    }
+
+    /// Starts to work out a definition.
+    #[inline(always)]
+    pub(super) fn take_up(&mut self, definition: u32) {
+        if self.charged.is_some() {
+            self.charge();
+            self.listeners.tell(|listener| listener.worked_out(definition as usize));
+        }
+        self.subject = Subject::Definition(definition);
+    }
+
+    #[cold]
+    fn charge(&mut self) {
+        let (subject, steps) = (self.subject, self.steps - self.charged.replace(self.steps).unwrap_or(0));
+        self.listeners.tell(|listener| listener.worked(subject.place(self.code), steps));
+    }
+
+    /// Whether it must give up. Loops ask this, and then end at once.
+    #[inline(always)]
+    pub(crate) fn is_exhausted(&mut self) -> bool {
+        let is_over = self.steps > self.most_steps || self.heap().bytes() > self.most_bytes;
+        if is_over {
+            self.culprit.get_or_insert(self.subject);
+        }
+        is_over
+    }
+
+    /// Notes that the state has changed, so that the facts which read it are worked out again.
+    pub(super) fn note_change(&mut self) {
+        self.has_changed = true;
+        for &fact in &self.code.stateful_facts {
+            self.registers.values[fact as usize] = Word::UNKNOWN;
+        }
+    }
+
+    /// Tells the host that a formula has no value because something went wrong.
+    #[cold]
+    pub(super) fn fault(&mut self, at: &Expr, cause: impl std::fmt::Display) -> Word {
+        self.complain(at, format_args!("has no value: {cause}"));
+        Word::MISSING
+    }
+
+    /// Tells the host something of a formula, in words that follow the author's for it.
+    #[cold]
+    pub(super) fn complain(&mut self, at: &Expr, words: impl std::fmt::Display) {
+        match at.phrase.map(|phrase| &self.code.phrases[phrase as usize]) {
+            Some((own, position)) => self.warn(Some(position), format!("`{own}` {words}")),
+            None => self.warn(None, format!("a calculation {words}")),
+        }
+    }
+
+    #[cold]
+    pub(super) fn warn(&mut self, position: Option<&Position>, message: String) {
+        let source = self.subject.name(self.code);
+        let source = RuleRef { position: position.cloned().unwrap_or(source.position), ..source };
+        self.listeners.warned(Warning { source, message });
+    }
+
+    /// A formula's value. Names and their fields are read in place, and the rest is a call away.
+    #[inline(always)]
+    pub(crate) fn value(&mut self, expr: &Expr) -> Word {
+        match expr.op {
+            Op::Constant(value) => value,
+            Op::Field(ref object, place) => {
+                let object = match object.op {
+                    Op::Register(register) => *self.register(register),
+                    Op::Sensor(cell) => self.heap().cells[cell as usize],
+                    Op::Fact(fact) => self.fact(fact),
+                    _ => self.compute(object),
+                };
+                self.field(object, place)
+            }
+            Op::Sensor(cell) => self.heap().cells[cell as usize],
+            Op::Fact(fact) => self.fact(fact),
+            _ => self.compute(expr),
+        }
+    }
+
+    #[inline(always)]
+    fn fact(&mut self, fact: u32) -> Word {
+        let known = *self.register(fact);
+        if known == Word::UNKNOWN { self.work_out(fact) } else { known }
+    }
+
+    #[inline(never)]
+    fn work_out(&mut self, fact: u32) -> Word {
+        let (outer, definition) = (self.subject, &self.code.facts[fact as usize]);
+        self.take_up(definition.definition);
+        let value = self.compute(&definition.value);
+        self.attend(outer);
+        self.facts_known += 1;
+        *self.register(fact) = value;
+        value
+    }
+
+    #[inline(always)]
+    fn field(&mut self, object: Word, place: FieldPlace) -> Word {
+        if object.has_shape(place.shape) && place.offset != 0 {
+            self.heap().cells[object.row() + usize::from(place.offset)]
+        } else if object.is_missing() {
+            object
+        } else {
+            self.field_of_any(object, place)
+        }
+    }
+
+    /// A field of a set is all the values that its members have there.
+    #[inline(never)]
+    fn field_of_any(&mut self, objects: Word, place: FieldPlace) -> Word {
+        if objects.is_set() {
+            return self.map(objects, &mut |this, object| this.field(object, place));
+        }
+        self.heap().field(&self.code.layout, objects, self.code.layout.text(place.name as usize))
+    }
+
+    /// All the values that `each` gives for the members of a value.
+    pub(super) fn map(&mut self, set: Word, each: &mut dyn FnMut(&mut Self, Word) -> Word) -> Word {
+        let base = self.registers.stack.len();
+        for place in 0..set.count() {
+            self.steps += 1;
+            let member = self.heap().members(&set)[place];
+            let values = each(self, member);
+            self.steps += values.count() as u64;
+            if self.is_exhausted() {
+                break;
+            }
+            self.registers.stack.extend(self.blackboard.heap.members(&values));
+        }
+        self.pop_set(base)
+    }
+
+    /// Makes a set of all that is on the stack above `base`.
+    pub(super) fn pop_set(&mut self, base: usize) -> Word {
+        let set = self.blackboard.heap.set(&self.registers.stack[base..]);
+        self.registers.stack.truncate(base);
+        set
+    }
+
+    #[inline(never)]
+    fn compute(&mut self, expr: &Expr) -> Word {
+        self.steps += 1;
+        match &expr.op {
+            Op::Register(register) => *self.register(*register),
+            Op::State(cell) => self.blackboard.state(self.code, *cell),
+            Op::Constant(value) => *value,
+            Op::Sensor(cell) => self.heap().cells[*cell as usize],
+            Op::Fact(fact) => self.fact(*fact),
+            Op::Field(object, place) => {
+                let object = self.compute(object);
+                self.field(object, *place)
+            }
+            Op::Calculate(sign, parts) => {
+                let left = self.value(&parts[0]);
+                if left.is_missing() {
+                    return left;
+                }
+                let right = self.value(&parts[1]);
+                self.calculate(expr, *sign, left, right)
+            }
+            Op::If(parts) => {
+                let branch = if self.holds(&parts[0]) { &parts[1] } else { &parts[2] };
+                self.compute(branch)
+            }
+            Op::Call(call) => self.call(expr, call),
+            Op::Aggregate(query) => self.query(query),
+            Op::Compare(..) | Op::OneOf(..) | Op::And(_) | Op::Or(_) | Op::Not(_) | Op::Known(_) => {
+                Word::flag(self.test(expr))
+            }
+            Op::Timer(cell) => Word::flag(self.is_before(*cell)),
+            Op::Selected => Word::flag(self.focus.run.is_some()),
+            Op::Elapsed => {
+                let since = self.focus.run.map(|run| self.blackboard.runs[run].since);
+                since.map_or(Word::MISSING, |since| self.blackboard.time_since(since))
+            }
+            Op::Wide(integer) => self.blackboard.heap.integer(*integer),
+            Op::List(items) => self.list(items),
+            Op::Goals(cell, goal) => self.goals(*cell, *goal),
+            Op::Index(parts) => self.index(parts),
+        }
+    }
+
+    /// Whether the time in a state cell is yet to come.
+    #[inline]
+    pub(crate) fn is_before(&self, cell: u32) -> bool {
+        self.blackboard.state(self.code, cell).as_float().is_some_and(|due| self.blackboard.now < due)
+    }
+
+    #[inline(never)]
+    fn list(&mut self, items: &[Expr]) -> Word {
+        let base = self.registers.stack.len();
+        for item in items {
+            let value = self.value(item);
+            self.registers.stack.push(value);
+        }
+        self.pop_set(base)
+    }
+
+    #[inline(never)]
+    fn goals(&mut self, queue: u32, goal: Word) -> Word {
+        let (base, heap) = (self.registers.stack.len(), &self.blackboard.heap);
+        let records = self.blackboard.state(self.code, queue);
+        let is_of_type = |it: &&Word| heap.cells.get(it.row() + record::TYPE) == Some(&goal);
+        self.registers.stack.extend(heap.members(&records).iter().filter(is_of_type));
+        self.pop_set(base)
+    }
+
+    #[inline(never)]
+    fn index(&mut self, [object, name]: &[Expr; 2]) -> Word {
+        let (objects, names) = (self.value(object), self.value(name));
+        let field = |this: &mut Self, object, name| match this.symbol(name) {
+            Some(Symbol::Text(name)) => this.heap().field(&this.code.layout, object, name),
+            _ => Word::MISSING,
+        };
+        if objects.is_set() || names.is_set() {
+            return self.map(objects, &mut |this, object| this.map(names, &mut |this, name| field(this, object, name)));
+        }
+        field(self, objects, names)
+    }
+
+    /// Whether a formula is true.
+    #[inline(always)]
+    pub(crate) fn holds(&mut self, expr: &Expr) -> bool {
+        match expr.op {
+            Op::Fact(fact) => {
+                let value = self.fact(fact);
+                self.is_true(value)
+            }
+            _ => self.test(expr),
+        }
+    }
+
+    /// Whether a condition is true, or there is none.
+    #[inline(always)]
+    pub(crate) fn allows(&mut self, condition: &Option<Expr>) -> bool {
+        condition.as_ref().is_none_or(|condition| self.holds(condition))
+    }
+
+    /// Whether it has a value that is not `no`.
+    #[inline(always)]
+    fn is_true(&self, value: Word) -> bool {
+        if value.is_set() {
+            return self.heap().members(&value).iter().any(|&member| member != Word::NO);
+        }
+        value != Word::NO && !value.is_missing()
+    }
+
+    #[inline(never)]
+    fn test(&mut self, expr: &Expr) -> bool {
+        self.steps += 1;
+        match &expr.op {
+            Op::Compare(comparator, parts) => {
+                let left = self.value(&parts[0]);
+                !left.is_missing() && {
+                    let right = self.value(&parts[1]);
+                    self.compare(*comparator, left, right)
+                }
+            }
+            Op::And(parts) => parts.iter().all(|part| self.holds(part)),
+            Op::Or(parts) => parts.iter().any(|part| self.holds(part)),
+            Op::Not(inner) => !self.holds(inner),
+            Op::Known(inner) => !self.compute(inner).is_missing(),
+            Op::OneOf(member, words) => {
+                let value = self.compute(member);
+                self.heap().members(&value).iter().any(|member| words.contains(member))
+            }
+            _ => {
+                let value = self.value(expr);
+                self.is_true(value)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn compare(&mut self, comparator: Comparator, left: Word, right: Word) -> bool {
+        if let (Some(left), Some(right)) = (left.as_small_number(), right.as_small_number()) {
+            comparator.admits(left.partial_cmp(&right))
+        } else if left.is_spelled() && right.is_spelled() {
+            comparator == if left == right { Comparator::Equal } else { Comparator::Unequal }
+        } else {
+            !right.is_missing() && self.compare_any(comparator, left, right)
+        }
+    }
+
+    /// Whether a comparison holds for any of the values on either side.
+    #[inline(never)]
+    fn compare_any(&mut self, comparator: Comparator, left: Word, right: Word) -> bool {
+        self.steps += (left.count() * right.count() / 4) as u64;
+        if self.is_exhausted() {
+            return false;
+        }
+        let heap = self.heap();
+        let holds = |left: Word, right: Word| match heap.number(left).zip(heap.number(right)) {
+            Some((left, right)) => comparator.admits(left.order(right)),
+            None => {
+                let order = heap.are_equal(left, right).then_some(Ordering::Equal);
+                matches!(comparator, Comparator::Equal | Comparator::Unequal) && comparator.admits(order)
+            }
+        };
+        heap.members(&left).iter().any(|&left| heap.members(&right).iter().any(|&right| holds(left, right)))
+    }
+}

@@ -1,0 +1,154 @@
+//! Finds, in Soar's working memory, the states and objects that stand for the operators' groups and candidates.
+//!
+//! A group on the stack has a state of its own, below the operator that it belongs to. A group on channels shares the state
+//! of the nearest operator above it that is on the stack.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{
+    candidates::{Offers, hash_arguments},
+    evaluator::Evaluator,
+    preferences::Opinions,
+};
+use crate::{
+    compile::{
+        Knowledge,
+        operators::{code::Node, rules::attribute},
+    },
+    cycle::AgentState,
+    decide::{Impasse, RulePreferences},
+    memory::{Level, ObjectId, Origin, TOP, WmeId, object_of, value_of},
+    symbol::{Symbol, Value, Word, word},
+};
+
+/// Where a group chooses.
+#[derive(Clone, Copy)]
+pub(crate) struct Site {
+    pub(crate) level: Level,
+    /// The top state, or the operator that the group belongs to.
+    pub(crate) owner: ObjectId,
+    /// Its object under the state's `^:group`, once it has one.
+    pub(crate) group: Option<ObjectId>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Sites<'a> {
+    pub(crate) knowledge: &'a Knowledge,
+    pub(crate) state: &'a AgentState,
+}
+
+/// What tells a candidate from the others of its group, under any knowledge.
+pub(super) fn candidate_key(evaluator: &Evaluator, node: &Node, arguments: &[Word]) -> Value {
+    let hash = hash_arguments(evaluator, xxh3_64(node.name.as_bytes()), arguments);
+    Value::small_integer((hash >> 17) as i64).expect("47 bits are small")
+}
+
+/// What tells the group of the run with this number from others.
+pub(super) fn group_key(owner: u32) -> Value {
+    Value::small_integer(owner.into()).expect("32 bits are small")
+}
+
+impl<'a> Sites<'a> {
+    pub(crate) fn preferences(self) -> RulePreferences<'a> {
+        RulePreferences { memory: &self.state.memory, supports: &self.state.supports }
+    }
+
+    /// The values that the operators have given an attribute.
+    pub(crate) fn shown(self, object: ObjectId, attribute: &str) -> impl Iterator<Item = Value> + use<'a> {
+        let memory = &self.state.memory;
+        let attribute = memory.find_constant(&self.knowledge.symbols, Symbol::Text(attribute));
+        let elements = attribute.into_iter().flat_map(move |attribute| memory.present_by_age(object, attribute));
+        elements.map(|it| &memory.elements[it]).filter(|it| it.origin == Origin::Input).map(|it| it.value)
+    }
+
+    /// The key of a group or a candidate. Soar rules' own operators have none.
+    pub(crate) fn key(self, object: Value) -> Option<Value> {
+        self.shown(object_of(object)?, attribute::KEY).next()
+    }
+
+    /// The objects under an attribute, each with its key.
+    pub(super) fn keyed(self, object: ObjectId, attribute: &str) -> impl Iterator<Item = (Value, ObjectId)> + use<'a> {
+        self.shown(object, attribute).filter_map(move |value| self.key(value).zip(object_of(value)))
+    }
+
+    /// Where the group of a run chooses, or the top group. `None` until Soar's stack has followed the operators' that far.
+    pub(crate) fn site(self, evaluator: &Evaluator, owner: Option<usize>) -> Option<Site> {
+        let (memory, blackboard) = (&self.state.memory, &*evaluator.blackboard);
+        let (level, object, id) = match owner {
+            None => (TOP, memory.state(TOP), 0),
+            Some(run) => {
+                let (Site { level, .. }, operator) = self.operator(evaluator, run)?;
+                let node = evaluator.code.node(blackboard.runs[run].node);
+                let is_on_stack = !evaluator.code.node(node.parent).has_lanes;
+                let has_substate = level < memory.depth() && self.stack_has(level, operator);
+                (
+                    if is_on_stack { has_substate.then_some(level + 1)? } else { level },
+                    operator,
+                    blackboard.runs[run].id,
+                )
+            }
+        };
+        let group = self.keyed(memory.state(level), attribute::GROUP).find(|&(key, _)| key == group_key(id));
+        Some(Site { level, owner: object, group: group.map(|(_, group)| group) })
+    }
+
+    fn stack_has(self, level: Level, operator: ObjectId) -> bool {
+        self.selected(level) == Some(value_of(operator))
+            && self.state.stack.goal(level + 1).impasse == Some(Impasse::OperatorNoChange)
+    }
+
+    pub(crate) fn selected(self, level: Level) -> Option<Value> {
+        self.state.stack.goal(level).selected.get().map(|selected| self.state.memory.elements[selected].value)
+    }
+
+    /// The object that stands for a run, and where it was chosen.
+    pub(crate) fn operator(self, evaluator: &Evaluator, run: usize) -> Option<(Site, ObjectId)> {
+        let (code, blackboard) = (evaluator.code, &*evaluator.blackboard);
+        let site = self.site(evaluator, blackboard.parent(run))?;
+        let it = &blackboard.runs[run];
+        let wanted = candidate_key(evaluator, code.node(it.node), blackboard.arguments(code, it));
+        let (_, object) = self.keyed(site.group?, attribute::CANDIDATE).find(|&(key, _)| key == wanted)?;
+        Some((site, object))
+    }
+
+    /// Finds the proposals of a group's offers, and the rules' own candidates beside them.
+    pub(crate) fn gather(self, evaluator: &Evaluator, site: Site, offers: &Offers, opinions: &mut Opinions) {
+        let (code, AgentState { memory, supports, .. }) = (evaluator.code, self.state);
+        let group = offers.owner.map_or(0, |owner| evaluator.blackboard.runs[owner].node);
+        let slot = supports.state(site.level).proposals;
+        let objects: foldhash::HashMap<_, _> =
+            site.group.into_iter().flat_map(|it| self.keyed(it, attribute::CANDIDATE)).collect();
+        opinions.proposals.extend(offers.list.iter().map(|offer| {
+            let node = code.node(offer.node);
+            let object = objects.get(&candidate_key(evaluator, node, offers.arguments_of(offer, node)));
+            object.and_then(|&object| memory.find_value(slot, value_of(object))).unwrap_or(WmeId::NONE)
+        }));
+        let has_lanes = code.node(group).has_lanes;
+        let rivals = if has_lanes { memory.find_slot(site.owner, word::ACTIVITY) } else { Some(slot) };
+        let mut own: Vec<_> = rivals.into_iter().flat_map(|slot| memory.filed(slot)).collect();
+        own.retain(|&proposal| self.key(memory.elements[proposal].value).is_none());
+        let mut other_channels = indexmap::IndexSet::new();
+        for proposal in own.into_iter().rev() {
+            let value = memory.elements[proposal].value;
+            let values = |object, attribute| memory.present(object, attribute).map(|it| memory.elements[it].value);
+            let mut channel = |claim: Value| {
+                let declared = memory
+                    .symbol(&self.knowledge.symbols, claim)
+                    .as_text()
+                    .and_then(|it| code.channels.get_index_of(it));
+                declared.unwrap_or_else(|| code.channels.len() + other_channels.insert_full(claim).0) as u32
+            };
+            let claims: Vec<_> =
+                object_of(value).into_iter().flat_map(|it| values(it, word::CLAIMS)).map(&mut channel).collect();
+            let is_selected = if has_lanes {
+                values(site.owner, word::RUNNING).any(|running| running == value)
+            } else {
+                self.selected(site.level) == Some(value)
+            };
+            opinions.selected.extend(is_selected.then_some(opinions.proposals.len()));
+            opinions.claims.push(Some(claims).filter(|claims| has_lanes && !claims.is_empty()));
+            opinions.proposals.push(proposal);
+        }
+        opinions.places.extend(opinions.proposals.iter().copied().zip(0..).filter(|(proposal, _)| proposal.is_some()));
+    }
+}

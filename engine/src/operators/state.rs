@@ -1,0 +1,310 @@
+//! All the state of an agent that has operators, and its host's calls on it.
+
+use std::sync::{Arc, OnceLock};
+
+use super::{
+    bridge::Bridge,
+    evaluator::Evaluator,
+    expansion::{Expanded, LazyExpansion},
+    mirror::Mirror,
+    tick::{TICK_SCRATCH, Tick},
+};
+use crate::{
+    blackboard::{
+        Blackboard, Delivery, Given, Header, Marks, Progress, READING_SCRATCH, ReadingWriter, Stage, with_scratch,
+    },
+    compile::{Knowledge, KnowledgeBase, operators::code::Code},
+    cycle::{AgentState, Budget, Cause, Companion, Extent, Listeners, Observer, OperatorView, Stop},
+    functions::Effects,
+    io::{Command, Decision, InputDelta, Senses, Status},
+    symbol::{Identifier, Symbol},
+};
+
+/// The most commands that wait for answers. A host that never answers would otherwise fill the agent's memory.
+const MOST_PENDING: usize = 1_024;
+
+pub(crate) struct OperatorState {
+    pub(crate) blackboard: Blackboard,
+    /// Present if the knowledge has Soar rules too.
+    pub(crate) companion: Option<Box<Companion>>,
+    /// Absent while the budget is the default and the agent has not stopped.
+    limits: Option<Box<Limits>>,
+    expanded: OnceLock<Box<Expanded>>,
+}
+
+#[derive(Clone, Default)]
+struct Limits {
+    budget: Budget,
+    end: Option<Stop>,
+}
+
+impl Clone for OperatorState {
+    fn clone(&self) -> Self {
+        Self { limits: self.limits.clone(), ..Self::of(self.blackboard.clone(), self.companion.clone()) }
+    }
+}
+
+/// Keeps what is printed when there is no host to hear it.
+struct Speech(String);
+
+impl Observer for Speech {
+    fn wants_text(&self) -> bool {
+        true
+    }
+
+    fn wrote(&mut self, text: &str) {
+        self.0.push_str(text);
+    }
+}
+
+impl OperatorState {
+    pub(crate) fn new(knowledge: &Knowledge, code: &Code, seed: u64) -> Self {
+        let companion = code.rules.as_ref().map(|_| Box::new(Companion::new(AgentState::new(knowledge, seed))));
+        Self::of(Blackboard::new(code, seed), companion)
+    }
+
+    pub(crate) fn of(blackboard: Blackboard, companion: Option<Box<Companion>>) -> Self {
+        Self { blackboard, companion, limits: None, expanded: OnceLock::new() }
+    }
+
+    pub(crate) fn view<'a>(&'a self, knowledge: &'a Knowledge) -> OperatorView<'a> {
+        OperatorView { knowledge, blackboard: &self.blackboard, companion: self.companion.as_deref() }
+    }
+
+    pub(crate) fn expanded(&self, knowledge: &Knowledge) -> &Expanded {
+        self.expanded.get_or_init(|| Box::new(Expanded::new(self.view(knowledge))))
+    }
+
+    #[inline]
+    pub(crate) fn budget(&self) -> &Budget {
+        self.limits.as_ref().map_or(&Budget::DEFAULT, |limits| &limits.budget)
+    }
+
+    pub(crate) fn set_budget(&mut self, budget: Budget) {
+        if budget != *self.budget() {
+            self.limits.get_or_insert_default().budget = budget;
+        }
+        self.companion.iter_mut().for_each(|companion| companion.state.budget = budget);
+    }
+
+    #[inline]
+    pub(crate) fn end(&self) -> Option<&Stop> {
+        self.limits.as_ref()?.end.as_ref()
+    }
+
+    /// Stops the agent for good. The first reason to stop is the one that counts.
+    pub(crate) fn finish(&mut self, stop: Stop) {
+        if stop == Stop::Panicked {
+            self.companion.iter_mut().for_each(|companion| companion.state.abandon());
+        }
+        // It may have been cut off between an ending and the tidying that follows.
+        let runs = &mut self.blackboard.runs;
+        runs.iter_mut().filter(|run| run.stage == Stage::Ended).for_each(|run| run.stage = Stage::Started);
+        self.limits.get_or_insert_default().end.get_or_insert(stop);
+    }
+
+    pub(crate) fn firings(&self) -> u64 {
+        self.blackboard.firings + self.companion.as_ref().map_or(0, |companion| companion.state.firings.total)
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.blackboard.bytes() + self.companion.as_ref().map_or(0, |companion| companion.state.bytes_with_knowledge())
+    }
+
+    /// Takes a whole reading from the host.
+    #[inline]
+    pub(crate) fn sense(
+        &mut self,
+        knowledge: &Knowledge,
+        log: Option<&mut InputDelta>,
+        write: impl for<'a, 'reading> FnOnce(&mut Senses<'a, 'reading>),
+    ) {
+        self.expanded.take();
+        self.blackboard.progress = Progress::Sensed;
+        with_scratch(&READING_SCRATCH, |scratch| {
+            Senses::write_on_blackboard(
+                ReadingWriter::new(knowledge.code(), &mut self.blackboard, scratch),
+                log,
+                write,
+            );
+            if let Some(companion) = self.companion.as_mut().filter(|_| !scratch.renewed.is_empty()) {
+                renew(Mirror::new(knowledge, companion, None), &scratch.renewed);
+            }
+        });
+    }
+
+    pub(crate) fn think(&mut self, knowledge: &mut KnowledgeBase, listeners: &mut Listeners, extent: Extent) -> Stop {
+        if let Some(end) = self.end() {
+            return end.clone();
+        }
+        self.expanded.take();
+        let stop = match extent {
+            Extent::Until(_) => self.tick(knowledge, listeners, None),
+            Extent::Decisions(decisions) => self.run(knowledge, listeners, decisions),
+        };
+        if stop.is_final() {
+            self.finish(stop.clone());
+        }
+        stop
+    }
+
+    /// A tick that has settled counts as a decision to wait, so that a run with nothing to decide still comes to its end.
+    fn run(&mut self, knowledge: &mut KnowledgeBase, listeners: &mut Listeners, decisions: u64) -> Stop {
+        let target = self.blackboard.decisions.saturating_add(decisions);
+        while self.blackboard.decisions < target {
+            match self.tick(knowledge, listeners, Some(self.blackboard.decisions + 1)) {
+                Stop::Decided => {}
+                Stop::Settled => {
+                    self.blackboard.decisions += 1;
+                    let view = self.view(&knowledge.0);
+                    let expansion = LazyExpansion(view, OnceLock::new());
+                    listeners
+                        .tell_all(|observer| observer.decided(Decision::wait(&expansion, view.blackboard.decisions)));
+                    listeners.tell(|listener| listener.operators_decided(view));
+                }
+                stop => return stop,
+            }
+        }
+        Stop::Decided
+    }
+
+    #[inline]
+    fn tick(&mut self, knowledge: &mut KnowledgeBase, listeners: &mut Listeners, target: Option<u64>) -> Stop {
+        self.begin_turn(knowledge.0.code(), listeners);
+        let is_profiled = listeners.wants_costs();
+        self.with_tick(knowledge, listeners, |tick| {
+            tick.evaluator.may_call_host = true;
+            tick.evaluator.charged = is_profiled.then_some(0);
+            tick.run(target)
+        })
+    }
+
+    #[inline(always)]
+    fn with_tick<T>(
+        &mut self,
+        knowledge: &mut KnowledgeBase,
+        listeners: &mut Listeners,
+        work: impl FnOnce(&mut Tick) -> T,
+    ) -> T {
+        let budget = self.limits.as_ref().map_or(&Budget::DEFAULT, |limits| &limits.budget);
+        // Learning may replace the knowledge in the middle of a tick, though never its code.
+        let shared: Arc<Code>;
+        let (code, rules) = match &mut self.companion {
+            None => (knowledge.0.code(), Err(&*knowledge.0)),
+            Some(companion) => {
+                shared = knowledge.0.operators.clone().expect("the agent has operators");
+                (&*shared, Ok(Bridge::new(knowledge, companion, &shared, self.blackboard.is_selective)))
+            }
+        };
+        with_scratch(&TICK_SCRATCH, |(registers, scratch)| {
+            let evaluator = Evaluator::new(code, &mut self.blackboard, registers, listeners);
+            work(&mut Tick::new(evaluator, scratch, rules, budget))
+        })
+    }
+
+    #[inline]
+    fn begin_turn(&mut self, code: &Code, listeners: &mut Listeners) {
+        let blackboard = &mut self.blackboard;
+        if blackboard.progress != Progress::Sensed {
+            blackboard.collect_garbage(code);
+        }
+        if let Some(speech) =
+            blackboard.annex.as_mut().map(|annex| &mut annex.speech).filter(|speech| !speech.is_empty())
+        {
+            listeners.write(&std::mem::take(speech));
+        }
+        if blackboard.progress == Progress::Deciding {
+            return;
+        }
+        let last_turn = blackboard.turn;
+        blackboard.turn = last_turn.wrapping_add(1);
+        blackboard.read_clock(code);
+        blackboard.runs.iter_mut().for_each(|run| run.marks = Marks::empty());
+        if let Some(annex) = &mut blackboard.annex {
+            annex.spent.clear();
+            annex.results.retain(|_, (_, wanted)| *wanted == last_turn);
+        }
+    }
+
+    /// Interrupts the runs that `is_lost` picks, between ticks. The host's functions are not called, since no log could
+    /// keep their results.
+    pub(crate) fn interrupt(&mut self, knowledge: &mut KnowledgeBase, is_lost: impl Fn(u16) -> bool) {
+        if !self.blackboard.runs.iter().any(|run| is_lost(run.node)) {
+            return;
+        }
+        let mut speech = Speech(String::new());
+        self.with_tick(knowledge, &mut Listeners::new(&mut speech), |tick| {
+            for run in 0..tick.evaluator.blackboard.runs.len() {
+                if is_lost(tick.evaluator.blackboard.runs[run].node) {
+                    tick.end(run, Cause::Told);
+                }
+            }
+            _ = tick.rearrange().and_then(|()| tick.conclude());
+        });
+        if !speech.0.is_empty() {
+            self.blackboard.annex().speech.push_str(&speech.0);
+        }
+    }
+
+    /// Gives `obey` each command that is new or held: the operators' first, and then those of Soar rules.
+    #[inline]
+    pub(crate) fn deliver(&mut self, knowledge: &Knowledge, mut obey: impl FnMut(Command<'_>) -> Status) {
+        self.expanded.take();
+        let (code, blackboard) = (knowledge.code(), &mut self.blackboard);
+        let (mut start, mut kept, mut pending) = (0, 0, 0);
+        while let Some(command) = Given::at(code, blackboard, start) {
+            let (header, end) = (command.header(), command.end());
+            let is_answered = header.state != Delivery::Pending && obey(Command::of(command)) != Status::Pending;
+            if header.state == Delivery::Held || !is_answered {
+                if header.state != Delivery::Held {
+                    blackboard.outbox[start] = Header { state: Delivery::Pending, ..header }.pack();
+                    pending += 1;
+                }
+                if kept < start {
+                    blackboard.outbox.copy_within(start..end, kept);
+                }
+                kept += end - start;
+            }
+            start = end;
+        }
+        blackboard.outbox.truncate(kept);
+        if pending > MOST_PENDING {
+            let first_kept =
+                Given::all(code, blackboard).nth(pending - MOST_PENDING).map_or(0, |command| command.start);
+            blackboard.outbox.drain(..first_kept);
+        }
+        if let Some(companion) = self.companion.as_mut().filter(|companion| companion.state.has_commands()) {
+            companion.state.deliver(knowledge, obey);
+            companion.is_settled = false;
+        }
+    }
+
+    /// Returns false if there is no such command.
+    pub(crate) fn answer(&mut self, knowledge: &Knowledge, identifier: Identifier, status: Status) -> bool {
+        self.expanded.take();
+        let found = Given::all(knowledge.code(), &self.blackboard).find(|command| command.identifier() == identifier);
+        if let Some((is_held, cells)) = found.map(|command| (command.is_held(), command.start..command.end())) {
+            if !is_held && status != Status::Pending {
+                self.blackboard.outbox.drain(cells);
+            }
+            return true;
+        }
+        self.companion.as_mut().is_some_and(|companion| {
+            companion.is_settled = false;
+            companion.state.answer(knowledge, identifier, status)
+        })
+    }
+}
+
+/// Takes renewed sensors out of working memory, so that they are new when they are next shown.
+#[cold]
+fn renew(mut mirror: Mirror, renewed: &[(u64, String)]) {
+    for (born, name) in renewed {
+        let Companion { state, twins, .. } = &*mirror.companion;
+        let twin = twins.get(born).filter(|twin| twin.is_alive(&state.memory)).map(|twin| twin.object);
+        if let Some(object) = twin.or((*born == 0).then_some(state.input.object)) {
+            let renewed = mirror.constant(Symbol::Text(name));
+            mirror.update(object, |(attribute, _)| attribute == renewed, &[]);
+        }
+    }
+}

@@ -1,0 +1,385 @@
+//! Building an agent that has operators from its stored state, under the knowledge that it had or under other knowledge.
+//!
+//! Whatever the knowledge has no name for is left out. A stored file must not make the engine panic, so every place is
+//! checked, and every record gets the shape that its memory expects.
+
+use std::collections::VecDeque;
+
+use foldhash::HashMap;
+
+use super::stored::{self, Operators, Period};
+use crate::{
+    blackboard::{Blackboard, Delivery, Header, Heap, Marks, Run, Stage},
+    compile::{
+        KnowledgeBase,
+        operators::{
+            code::{Code, DefinitionKind, Node, Signature, Span},
+            layout::{OPEN, record},
+        },
+    },
+    cycle::{AgentState, Companion, Listeners, Twin},
+    operators::{Evaluator, OperatorState, Registers},
+    program::operators::Group,
+    snapshot::{
+        self, RestoreError,
+        learned::{estimate_of, restored_episode},
+        state::{Atom, Index},
+    },
+    symbol::{Constant, Random, Symbol, Word},
+};
+
+type Checked<T = ()> = Result<T, RestoreError>;
+
+/// Counts stay below this, so that they can go on for ever, and ages below a smaller number that fits in a row.
+const HIGHEST_COUNT: u64 = 1 << 55;
+const HIGHEST_AGE: u64 = 1 << 39;
+
+struct Restoration<'a> {
+    code: &'a Code,
+    stored: &'a Operators,
+    blackboard: Blackboard,
+    /// By stored object, its row, once something has mentioned it.
+    rows: Vec<Word>,
+    /// The objects whose rows are still empty.
+    unfilled: VecDeque<usize>,
+    /// The cooldowns whose formulas have changed: each one's operator and state cell.
+    stale_cooldowns: Vec<(&'a Span, u32, &'a Node)>,
+}
+
+/// Returns the knowledge with the rules that the agent has learned, and the agent's state.
+pub(crate) fn restore(knowledge: &KnowledgeBase, stored: &Operators) -> Checked<(KnowledgeBase, OperatorState)> {
+    let code = knowledge.0.code();
+    let mut work = Restoration {
+        code,
+        stored,
+        blackboard: Blackboard::new(code, stored.counters.seed),
+        rows: vec![Word::MISSING; stored.objects.len()],
+        unfilled: VecDeque::from([0]),
+        stale_cooldowns: Vec::new(),
+    };
+    *work.rows.first_mut().ok_or(RestoreError::Damaged("it has no input link"))? = Heap::INPUT_LINK;
+    work.counters()?;
+    work.memories()?;
+    work.fill_rows()?;
+    work.definitions()?;
+    work.histories();
+    work.runs()?;
+    work.commands()?;
+    work.fill_rows()?;
+    work.annex(stored.knowledge == knowledge.0.identities().program);
+    if work.blackboard.heap.is_full() {
+        return Err(RestoreError::Damaged("it is too large"));
+    }
+    let blackboard = work.finish();
+    let (knowledge, companion) = companion(knowledge, stored)?;
+    let mut state = OperatorState::of(blackboard, companion);
+    state.set_budget(stored.budget);
+    stored.end.iter().filter(|end| end.is_final()).for_each(|end| state.finish(end.clone()));
+    Ok((knowledge, state))
+}
+
+fn companion(knowledge: &KnowledgeBase, stored: &Operators) -> Checked<(KnowledgeBase, Option<Box<Companion>>)> {
+    let code = knowledge.0.code();
+    let Some(rules) = stored.rules.as_ref().filter(|_| code.rules.is_some()) else {
+        let newborn =
+            code.rules.as_ref().map(|_| Box::new(Companion::new(AgentState::new(&knowledge.0, stored.counters.seed))));
+        return Ok((knowledge.clone(), newborn));
+    };
+    let knowledge = snapshot::regrow(knowledge, rules)?;
+    let mut companion = Companion::new(snapshot::restore(&knowledge.0, rules)?);
+    if stored.knowledge != knowledge.0.origin().identities().program && companion.state.end.is_none() {
+        super::leftovers::remove(&knowledge.0, &mut companion.state);
+    }
+    let objects = companion.state.memory.objects.all().filter(|(_, it)| it.references > 0);
+    let handles: HashMap<_, _> = objects.map(|(handle, it)| (it.name, handle)).collect();
+    let twin =
+        |&(born, name)| Some((born, Twin { object: *handles.get(&name)?, name, showing: 0, value: Word::MISSING }));
+    companion.twins.extend(stored.twins.iter().filter_map(twin));
+    Ok((knowledge, Some(Box::new(companion))))
+}
+
+fn time(bits: u64) -> f64 {
+    f64::from_bits(bits)
+}
+
+/// Whether a period was worked out by another formula than this.
+fn is_stale(period: &Period, span: &Span) -> bool {
+    period.formula.is_some_and(|formula| formula != span.fingerprint)
+}
+
+impl<'a> Restoration<'a> {
+    fn counters(&mut self) -> Checked {
+        let (it, blackboard) = (&self.stored.counters, &mut self.blackboard);
+        let is_older = |object: &stored::Object| object.born <= it.births;
+        let are_sound = it.decisions.max(it.firings).max(it.effort) < HIGHEST_COUNT && it.births < HIGHEST_AGE;
+        if !are_sound
+            || !time(it.now).is_finite()
+            || !time(it.lead).is_finite()
+            || !self.stored.objects.iter().all(is_older)
+        {
+            return Err(RestoreError::Damaged("its counters are out of range"));
+        }
+        blackboard.random = Random::from_state(it.random);
+        (blackboard.decisions, blackboard.firings, blackboard.effort) = (it.decisions, it.firings, it.effort);
+        (blackboard.births, blackboard.turn, blackboard.progress) = (it.births, it.turn, it.progress);
+        (blackboard.now, blackboard.lead, blackboard.clock) = (time(it.now), time(it.lead), it.clock);
+        blackboard.is_selective = self.stored.is_selective;
+        Ok(())
+    }
+
+    /// An object gets this shape if nothing has mentioned it yet.
+    fn value(&mut self, atom: &Atom, shape: u16) -> Checked<Word> {
+        let (layout, heap) = (&self.code.layout, &mut self.blackboard.heap);
+        let place = match *atom {
+            Atom::Text(ref text) => return Ok(heap.text(layout, text)),
+            Atom::Integer(integer) => return Ok(heap.integer(integer)),
+            Atom::Float(bits) => return Ok(Word::float(f64::from_bits(bits))),
+            Atom::Object(place) => place as usize,
+        };
+        let object =
+            self.stored.objects.get(place).ok_or(RestoreError::Damaged("it names an object that it does not have"))?;
+        if self.rows[place].is_missing() {
+            self.rows[place] = heap.new_object(layout, shape, object.key, object.born);
+            self.unfilled.extend((!self.rows[place].is_missing()).then_some(place));
+        }
+        Ok(self.rows[place])
+    }
+
+    fn values(&mut self, atoms: &[Atom], shape: u16) -> Checked<Word> {
+        let mut members = atoms.iter().map(|atom| self.value(atom, shape)).collect::<Checked<Vec<_>>>()?;
+        members.retain(|member| !member.is_missing());
+        Ok(self.blackboard.heap.set(&members))
+    }
+
+    fn fill_rows(&mut self) -> Checked {
+        let layout = &self.code.layout;
+        while let Some(place) = self.unfilled.pop_front() {
+            let row = self.rows[place];
+            for (name, atoms) in &self.stored.objects[place].fields {
+                let field = layout.shape(row.shape()).find(name);
+                let value = self.values(atoms, field.map_or(OPEN, |field| field.shape))?;
+                let heap = &mut self.blackboard.heap;
+                let cell = field.map(|field| row.row() + usize::from(field.offset)).or_else(|| {
+                    let name = heap.text(layout, name);
+                    heap.add_field(row, name)
+                });
+                cell.into_iter().for_each(|cell| heap.cells[cell] = value);
+            }
+        }
+        Ok(())
+    }
+
+    fn kind(&self, name: &str) -> Option<DefinitionKind> {
+        self.code.definitions.get(name).map(|definition| definition.kind)
+    }
+
+    /// These come first, so that no record gets another shape from whatever else names it.
+    fn memories(&mut self) -> Checked {
+        for (name, records) in &self.stored.memories {
+            let Some(DefinitionKind::Memory(cell, shape)) = self.kind(name) else { continue };
+            let has_key = |object: &stored::Object| {
+                object.fields.iter().any(|(name, values)| name == record::name(record::KEY) && values.len() == 1)
+            };
+            let mut rows = Vec::new();
+            for &place in records {
+                let is_new = self.rows.get(place as usize).is_some_and(|row| row.is_missing());
+                if !is_new || !has_key(&self.stored.objects[place as usize]) {
+                    return Err(RestoreError::Damaged("a memory has a record that is not its own"));
+                }
+                rows.extend(Some(self.value(&Atom::Object(place), shape)?).filter(|row| !row.is_missing()));
+            }
+            *self.blackboard.state_mut(self.code, cell) = self.blackboard.heap.set(&rows);
+        }
+        Ok(())
+    }
+
+    fn definitions(&mut self) -> Checked {
+        for (name, atom) in &self.stored.variables {
+            if let Some(DefinitionKind::Variable(cell)) = self.kind(name) {
+                *self.blackboard.state_mut(self.code, cell) = self.value(atom, OPEN)?;
+            }
+        }
+        for (name, due) in &self.stored.timers {
+            if let Some(DefinitionKind::Timer(cell)) = self.kind(name) {
+                *self.blackboard.state_mut(self.code, cell) = Word::float(time(*due));
+            }
+        }
+        for (name, atoms) in &self.stored.provided {
+            if let Some(DefinitionKind::Provided(cell, shape)) = self.kind(name).filter(|_| self.code.rules.is_some()) {
+                *self.blackboard.state_mut(self.code, cell) = self.values(atoms, shape)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn node(&self, path: &str) -> Option<(u32, &'a Node)> {
+        self.code.paths.get(path).map(|&index| (index, self.code.node(index)))
+    }
+
+    fn histories(&mut self) {
+        for history in &self.stored.histories {
+            let Some((_, node)) = self.node(&history.path) else { continue };
+            let mut store = |cell, value| *self.blackboard.state_mut(self.code, cell) = value;
+            if let Some((cell, runs)) = node.runs.zip(history.runs.try_into().ok().and_then(Word::small_integer)) {
+                store(cell, runs);
+            }
+            for ((cell, span), period) in node.cooldowns().zip(&history.cooldowns) {
+                let Some(period) = period else { continue };
+                store(cell, Word::float(time(period.until)));
+                store(cell + 1, period.from.map_or(Word::MISSING, |from| Word::float(time(from))));
+                self.stale_cooldowns.extend(is_stale(period, span).then_some((span, cell, node)));
+            }
+        }
+    }
+
+    fn runs(&mut self) -> Checked {
+        // The runs above the one in hand, and the last operator of each group that is open.
+        let (mut above, mut last): (Vec<Run>, Vec<u16>) = Default::default();
+        let mut dropped_depth = usize::MAX;
+        for stored in &self.stored.runs {
+            let depth = stored.path.matches('/').count();
+            if depth > dropped_depth {
+                continue;
+            }
+            above.truncate(depth);
+            last.truncate(depth + 1);
+            let owner = above.last().filter(|_| above.len() == depth);
+            let fits = |&(index, node): &(u32, &Node)| {
+                let names = self.code.arguments_of(node).map(|binder| &binder.name);
+                let is_below =
+                    owner.map_or(depth == 0, |it| u32::from(it.node) == node.parent && it.stage == Stage::Started);
+                index > 0
+                    && is_below
+                    && stored.stage != Stage::Ended
+                    && names.eq(stored.arguments.iter().map(|(name, _)| name))
+            };
+            let Some((index, node)) = self.node(&stored.path).filter(fits) else {
+                dropped_depth = depth;
+                continue;
+            };
+            dropped_depth = usize::MAX;
+            let run = self.run(stored, index, node)?;
+            self.blackboard.runs.push(run);
+            above.push(run);
+        }
+        self.blackboard.measure_runs(self.code);
+        // Other knowledge may have the operators in another order.
+        let mut sorted = Vec::with_capacity(self.blackboard.runs.len());
+        in_order(&self.blackboard, None, &mut sorted);
+        self.blackboard.runs = sorted;
+        Ok(())
+    }
+
+    fn run(&mut self, stored: &stored::Run, index: u32, node: &Node) -> Checked<Run> {
+        let mut values =
+            stored.arguments.iter().map(|(_, atom)| self.value(atom, OPEN)).collect::<Checked<Vec<_>>>()?;
+        values.extend(
+            (0..node.once.len())
+                .map(|at| if stored.latches.get(at) == Some(&true) { Word::YES } else { Word::MISSING }),
+        );
+        let heap = &mut self.blackboard.heap;
+        let cells = heap.allocate(values.len()).ok_or(RestoreError::Damaged("it is too large"))?;
+        heap.cells[cells..].copy_from_slice(&values);
+        // A script whose step has gone starts again.
+        let place = |name: &str| node.children.iter().position(|&step| self.code.node(step).name == name).unwrap_or(0);
+        let step =
+            if node.group == Group::Script { stored.step.as_deref().map_or(node.children.len(), place) } else { 0 };
+        let lasts = stored.lasts.as_ref().zip(node.lasts.as_ref()).filter(|(period, span)| !is_stale(period, span));
+        Ok(Run {
+            since: Some(time(stored.since)).filter(|since| since.is_finite()).unwrap_or(self.blackboard.now),
+            due: lasts.map_or(f64::NAN, |(period, _)| time(period.until)),
+            births: stored.births,
+            id: stored.id,
+            epoch: stored.epoch,
+            cells: if values.is_empty() { 0 } else { cells as u32 },
+            size: 1,
+            node: index as u16,
+            step: step as u16,
+            stage: stored.stage,
+            marks: if stored.is_new { Marks::NEW } else { Marks::empty() },
+        })
+    }
+
+    fn commands(&mut self) -> Checked {
+        let known: HashMap<_, _> = self.code.signatures.iter().zip(0..).collect();
+        let (held, others): (Vec<_>, Vec<_>) =
+            self.stored.commands.iter().partition(|it| it.delivery == Delivery::Held);
+        for command in others.into_iter().chain(held) {
+            let parameters = command.parameters.iter().map(|(name, _)| Box::from(&**name)).collect();
+            let signature = Signature { name: Box::from(&*command.name), parameters };
+            let signature = known.get(&signature).copied().unwrap_or_else(|| {
+                (self.code.signatures.len() + self.blackboard.annex().signatures.insert_full(signature.clone()).0)
+                    as u32
+            });
+            self.blackboard.outbox.push(Header { id: command.id, signature, state: command.delivery }.pack());
+            for (_, atom) in &command.parameters {
+                let value = self.value(atom, OPEN)?;
+                self.blackboard.outbox.push(value);
+            }
+        }
+        Ok(())
+    }
+
+    fn annex(&mut self, is_same_knowledge: bool) {
+        let (code, stored) = (self.code, self.stored);
+        if stored.speech.is_empty()
+            && stored.spent.is_empty()
+            && stored.results.is_empty()
+            && stored.learned.is_empty()
+            && stored.episodes.is_empty()
+        {
+            return;
+        }
+        let annex = self.blackboard.annex();
+        annex.speech.clone_from(&stored.speech);
+        annex.spent.extend(stored.spent.iter().filter(|_| is_same_knowledge));
+        let constant = |atom: &Atom| match *atom {
+            Atom::Text(ref text) => Symbol::Text(text).to_constant(),
+            Atom::Integer(integer) => Some(Constant::Integer(integer)),
+            Atom::Float(bits) => Some(Constant::Float(f64::from_bits(bits))),
+            Atom::Object(_) => None,
+        };
+        annex.results.extend(
+            stored.results.iter().map(|(call, result, turn)| (*call, (result.as_ref().and_then(constant), *turn))),
+        );
+        let learner = |path: &str| code.paths.get(path).copied().filter(|&choice| code.node(choice).learn.is_some());
+        let mut number = |it: &stored::LearnedValue| {
+            let choice = learner(&it.choice)?;
+            let operator = it.operator.as_ref().map_or(Some(None), |name| code.child(choice, name).map(Some))?;
+            let number = annex.value_keys.insert_full((choice, it.situation.clone(), operator)).0 as u32;
+            annex.estimates.insert(number, estimate_of(it.numbers, it.updates));
+            Some(number)
+        };
+        let numbers: Vec<_> = stored.learned.iter().map(&mut number).collect();
+        let number = |place: Index| *numbers.get(place as usize)?;
+        let episodes =
+            stored.episodes.iter().filter_map(|(path, it)| Some((learner(path)?, restored_episode(it, &number))));
+        annex.episodes.extend(episodes);
+    }
+
+    /// Gives the cooldowns whose formulas have changed their new lengths, where those can be worked out.
+    fn finish(mut self) -> Blackboard {
+        let (mut registers, mut nobody) = (Registers::default(), ());
+        let mut listeners = Listeners::new(&mut nobody);
+        let mut evaluator = Evaluator::new(self.code, &mut self.blackboard, &mut registers, &mut listeners);
+        evaluator.limit(self.stored.budget.matches, self.stored.budget.memory_limit());
+        for (span, cell, node) in self.stale_cooldowns {
+            evaluator.arguments(node.arguments).fill(Word::MISSING);
+            let from = evaluator.blackboard.state(self.code, cell + 1).as_float().filter(|_| evaluator.is_before(cell));
+            if let Some((from, length)) = from.and_then(|from| Some((from, evaluator.number(&span.value)?))) {
+                *evaluator.blackboard.state_mut(self.code, cell) = Word::float(from + length);
+            }
+        }
+        self.blackboard
+    }
+}
+
+/// Lists the runs below one, or all, with each group's in the order of the file.
+fn in_order(blackboard: &Blackboard, owner: Option<usize>, sorted: &mut Vec<Run>) {
+    let mut children: Vec<_> = blackboard.children(owner).collect();
+    children.sort_by_key(|&child| blackboard.runs[child].node);
+    for child in children {
+        sorted.push(blackboard.runs[child]);
+        in_order(blackboard, Some(child), sorted);
+    }
+}

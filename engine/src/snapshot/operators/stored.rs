@@ -1,0 +1,175 @@
+//! The stored state of an agent that has operators. `docs/formats.md` describes it.
+//!
+//! Everything goes by the author's names, and nothing by the code's layout. Times are the bits of floats, which every format
+//! keeps exactly. Once released these types are frozen.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    blackboard::{Clock, Delivery, Progress, Stage},
+    cycle::{Budget, Stop},
+    snapshot::state::{Atom, Episode, Index, State},
+    symbol::Identifier,
+};
+
+/// Names, each with its values. An [`Atom::Object`] is a place among the objects.
+pub(crate) type Fields = Vec<(String, Vec<Atom>)>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Operators {
+    /// The identity of the whole program.
+    pub(crate) knowledge: u64,
+    /// The first is the input link.
+    pub(crate) objects: Vec<Object>,
+    pub(crate) variables: Vec<(String, Atom)>,
+    /// Those that have been started, with the times at which they run out.
+    pub(crate) timers: Vec<(String, u64)>,
+    /// Each with its records, oldest first.
+    pub(crate) memories: Vec<(String, Vec<Index>)>,
+    pub(crate) provided: Fields,
+    pub(crate) histories: Vec<History>,
+    /// From the top down.
+    pub(crate) runs: Vec<Run>,
+    pub(crate) commands: Vec<Command>,
+    /// What has been printed and not yet heard.
+    pub(crate) speech: String,
+    /// The hashes of the candidates that have had their turn in a tick that is not over.
+    pub(crate) spent: Vec<u64>,
+    /// What the host's functions gave: a hash of each call, its result, and the turn in which it was last wanted.
+    pub(crate) results: Vec<(u64, Option<Atom>, u32)>,
+    pub(crate) learned: Vec<LearnedValue>,
+    /// By the path of the choice. Their rules are places among the learned values.
+    pub(crate) episodes: Vec<(String, Episode)>,
+    pub(crate) counters: Counters,
+    pub(crate) is_selective: bool,
+    pub(crate) budget: Budget,
+    pub(crate) end: Option<Stop>,
+    /// The state of the Soar rules beside the operators.
+    pub(crate) rules: Option<State>,
+    /// The objects there that stand for these objects, by the ages of these.
+    pub(crate) twins: Vec<(u64, Identifier)>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Object {
+    /// The host's key.
+    pub(crate) key: u64,
+    /// It is greater for each object that the agent has met, and 0 for the input link.
+    pub(crate) born: u64,
+    pub(crate) fields: Fields,
+}
+
+/// What outlasts an operator's runs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct History {
+    pub(crate) path: String,
+    pub(crate) runs: u64,
+    /// In the order of the file.
+    pub(crate) cooldowns: Vec<Option<Period>>,
+}
+
+/// A stretch of time whose length a formula gave.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Period {
+    /// Its start, if that is known.
+    pub(crate) from: Option<u64>,
+    pub(crate) until: u64,
+    /// A hash of the formula, if that is known.
+    pub(crate) formula: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Run {
+    pub(crate) path: String,
+    pub(crate) id: u32,
+    pub(crate) stage: Stage,
+    /// With those of the operators above.
+    pub(crate) arguments: Vec<(String, Atom)>,
+    pub(crate) since: u64,
+    pub(crate) lasts: Option<Period>,
+    /// The step that its script is at, or `None` if that has ended. It is empty if it has no script.
+    pub(crate) step: Option<String>,
+    /// For each `once`, whether it has been carried out.
+    pub(crate) latches: Vec<bool>,
+    /// Whether it has started in the tick in hand.
+    pub(crate) is_new: bool,
+    pub(crate) epoch: u32,
+    pub(crate) births: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Command {
+    pub(crate) name: String,
+    pub(crate) id: u32,
+    pub(crate) delivery: Delivery,
+    pub(crate) parameters: Vec<(String, Atom)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct LearnedValue {
+    pub(crate) choice: String,
+    pub(crate) situation: String,
+    pub(crate) operator: Option<String>,
+    pub(crate) updates: u64,
+    /// As in a rule's [estimate](crate::snapshot::state::Estimate).
+    pub(crate) numbers: [u64; 4],
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Counters {
+    pub(crate) seed: u64,
+    pub(crate) random: [u8; 32],
+    pub(crate) decisions: u64,
+    pub(crate) firings: u64,
+    pub(crate) effort: u64,
+    pub(crate) births: u64,
+    pub(crate) turn: u32,
+    pub(crate) now: u64,
+    pub(crate) lead: u64,
+    pub(crate) clock: Clock,
+    pub(crate) progress: Progress,
+}
+
+impl Operators {
+    /// The state of an agent that has yet to sense anything, with these counters.
+    pub(crate) fn blank(counters: Counters, budget: Budget, is_selective: bool) -> Self {
+        Self {
+            knowledge: 0,
+            objects: vec![Object::default()],
+            variables: Vec::new(),
+            timers: Vec::new(),
+            memories: Vec::new(),
+            provided: Vec::new(),
+            histories: Vec::new(),
+            runs: Vec::new(),
+            commands: Vec::new(),
+            speech: String::new(),
+            spent: Vec::new(),
+            results: Vec::new(),
+            learned: Vec::new(),
+            episodes: Vec::new(),
+            counters,
+            is_selective,
+            budget,
+            end: None,
+            rules: None,
+            twins: Vec::new(),
+        }
+    }
+
+    /// The state of a new agent that has this one's budget, its counts and what it has learned.
+    pub(crate) fn afresh(self, newborn: Self) -> Self {
+        let Counters { decisions, firings, effort, .. } = self.counters;
+        Self {
+            counters: Counters { decisions, firings, effort, ..newborn.counters },
+            is_selective: self.is_selective,
+            budget: self.budget,
+            learned: self.learned,
+            rules: match (self.rules, newborn.rules) {
+                (Some(own), Some(newborn)) => Some(own.afresh(newborn)),
+                (_, newborn) => newborn,
+            },
+            ..newborn
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Finds the mistakes in an operator file that show before it runs.
+
+pub(super) mod faults;
+pub(crate) mod kinds;
+pub(super) mod reach;

@@ -1,0 +1,83 @@
+//! Turns the tree of a file's operators into typed productions, and checks the types on the way.
+
+mod actions;
+mod brain;
+mod formulas;
+mod memories;
+mod operators;
+mod scope;
+
+use tercel_engine::{
+    HostFunctions, Vocabulary,
+    program::{BrainSpec, operators::Hierarchy},
+};
+use tercel_text::closest;
+
+pub(crate) use self::scope::HISTORY;
+use self::scope::Scope;
+use super::{
+    check::{faults::Faults, reach},
+    read::{
+        design::{Definition, Design},
+        hierarchy::Tree,
+    },
+};
+
+/// What a file is checked against.
+#[derive(Clone, Copy)]
+pub(super) struct Surroundings<'a> {
+    pub(super) vocabulary: Option<&'a Vocabulary>,
+    pub(super) functions: &'a HostFunctions,
+    /// Whether it imports any Soar rules.
+    pub(super) has_rules: bool,
+    /// The name of its personality, unless its `brain` gives one.
+    pub(super) name: &'a str,
+}
+
+/// The result means nothing if a fault has been reported.
+pub(super) fn lower<'a>(
+    design: &'a Design,
+    tree: &Tree,
+    surroundings: Surroundings<'a>,
+    faults: Faults<'a>,
+) -> (Hierarchy, Option<BrainSpec>) {
+    let mut scope = Scope::new(design, surroundings, faults);
+    let brain_spec = brain::brain_spec(&mut scope, &tree.nodes);
+    for (name, _) in &design.definitions.0 {
+        let defined = scope.define(name, name.at);
+        scope.faults.note(defined);
+    }
+    let mut hierarchy = Hierarchy::default();
+    hierarchy.operators = operators::lower_all(&mut scope, &tree.nodes);
+    scope.faults.subject = design.start;
+    warn_of_unused(&mut scope, tree);
+    reach::check(&tree.nodes, &mut scope);
+    hierarchy.clock = design.clock.as_deref().unwrap_or("clock").into();
+    hierarchy.sensors = surroundings.vocabulary.map(|vocabulary| vocabulary.sensors.clone());
+    hierarchy.learned = design.learned.iter().map(Into::into).collect();
+    hierarchy.definitions = scope.into_definitions();
+    (hierarchy, brain_spec)
+}
+
+fn warn_of_unused(scope: &mut Scope, tree: &Tree) {
+    let design = scope.design;
+    let library = || design.shared.0.iter().filter(|(name, _)| design.library.contains(&name.text));
+    // One that only an idle response or script names is there for whoever does use that.
+    let is_on_call = |name: &str| {
+        design.inherited.iter().any(|it| it == name) || library().any(|(_, operator)| operator.mentions(name))
+    };
+    for (name, _) in design.definitions.0.iter().filter(|(_, it)| matches!(it, Definition::Parameter(_))) {
+        if !scope.is_mentioned(name) && !scope.faults.has_errors() && !is_on_call(name) {
+            let hint = closest(name, design.definitions.names().filter(|other| *other != name.text));
+            scope.faults.warn(name.at, format!("nothing uses the parameter `{}`{hint}", name.text));
+        }
+    }
+    for (name, _) in &design.shared.0 {
+        if !tree.used.contains(&name.text) && !design.library.contains(&name.text) {
+            scope.faults.warn(name.at, format!("`{}` can never be selected: no operator is `like` it", name.text));
+        }
+    }
+    if tree.nodes.len() == 1 {
+        scope.faults.warn(design.start, "this file has no operators".into());
+    }
+}

@@ -1,0 +1,107 @@
+//! "Memories", which step 1 of a tick brings up to date.
+
+use super::{
+    expressions::Scope,
+    world::{Record, Value, World},
+};
+use crate::{
+    model::{Constant, Memory, Name},
+    tally::Event,
+};
+
+/// Something that a memory would have a record of, as it is sensed now.
+struct Sighting {
+    key: Value,
+    kept: Vec<(Name, Constant)>,
+}
+
+impl World<'_> {
+    pub(super) fn update_memories(&mut self) {
+        for memory in &self.file.memories {
+            let mut sightings = self.sightings(memory);
+            for index in self.records_of(memory.name) {
+                match sightings.iter().position(|sighting| sighting.key == self.records[index].key) {
+                    Some(place) => self.refresh(index, sightings.remove(place)),
+                    None => self.lose(index, memory),
+                }
+            }
+            for newcomer in sightings {
+                self.admit(newcomer, memory);
+            }
+        }
+    }
+
+    /// One sighting for each key, from the oldest member that has it. The oldest members come first.
+    fn sightings(&self, memory: &Memory) -> Vec<Sighting> {
+        let outside = Scope::default();
+        let mut scopes = vec![outside.clone()];
+        if let Some(each) = &memory.each {
+            let mut members = self.members(each, &outside);
+            members.sort_by(|one, other| one.seniority().total_cmp(&other.seniority()));
+            scopes = members.into_iter().map(|member| outside.with(each.name, member)).collect();
+        }
+        let mut sightings = Vec::<Sighting>::new();
+        for sighting in scopes.iter().filter_map(|scope| self.sighting(memory, scope)) {
+            if sightings.iter().all(|older| older.key != sighting.key) {
+                sightings.push(sighting);
+            }
+        }
+        sightings
+    }
+
+    fn sighting(&self, memory: &Memory, scope: &Scope) -> Option<Sighting> {
+        if !self.allows(&memory.when, scope) {
+            return None;
+        }
+        let key = match (&memory.key, scope.arguments.first()) {
+            (Some(key), _) => Value::Constant(self.constant(key, scope)?),
+            (None, Some(&(_, member))) => member,
+            (None, None) => Value::Constant(Constant::Text("the single record")),
+        };
+        let kept = memory.keep.iter().map(|(field, value)| Some((*field, self.constant(value, scope)?)));
+        Some(Sighting { key, kept: kept.collect::<Option<_>>()? })
+    }
+
+    fn refresh(&mut self, index: usize, sighting: Sighting) {
+        let record = &mut self.records[index];
+        record.kept = sighting.kept;
+        record.is_previously_known |= record.first_tick != self.tick;
+        if record.lost.take().is_some() {
+            record.is_settled = false;
+            self.events.push(Event::Return);
+        }
+    }
+
+    fn lose(&mut self, index: usize, memory: &Memory) {
+        let record = &mut self.records[index];
+        let lost = *record.lost.get_or_insert(self.now);
+        if memory.expires.is_some_and(|expires| self.now >= lost + expires) {
+            record.is_dropped = true;
+            self.events.push(Event::Expiry);
+        }
+    }
+
+    /// In a full memory, a newcomer replaces the record that has been out of sight longest, or else waits.
+    fn admit(&mut self, newcomer: Sighting, memory: &Memory) {
+        let records = self.records_of(memory.name);
+        if memory.capacity.is_some_and(|capacity| records.len() >= capacity) {
+            let lost = records.into_iter().filter_map(|index| Some((self.records[index].lost?, index)));
+            let Some((_, longest)) = lost.reduce(|longest, other| if other < longest { other } else { longest }) else {
+                return;
+            };
+            self.records[longest].is_dropped = true;
+            self.events.push(Event::Eviction);
+        }
+        self.records.push(Record {
+            memory: memory.name,
+            key: newcomer.key,
+            kept: newcomer.kept,
+            first_tick: self.tick,
+            lost: None,
+            is_previously_known: false,
+            is_settled: false,
+            is_dropped: false,
+        });
+        self.events.push(Event::NewRecord);
+    }
+}

@@ -1,0 +1,135 @@
+//! All that an agent knows, apart from which operators are selected.
+
+use std::collections::BTreeMap;
+
+use crate::{
+    model::{Constant, File, Name, lookup},
+    tally::Event,
+    turn::{Object, Reading},
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Value {
+    Constant(Constant),
+    /// An index into [`World::objects`].
+    Object(usize),
+    /// An index into [`World::records`].
+    Record(usize),
+}
+
+impl Value {
+    pub(super) fn constant(self) -> Option<Constant> {
+        if let Self::Constant(constant) = self { Some(constant) } else { None }
+    }
+
+    /// Sorts the members of a set: first the object that has been there longest, or the lowest constant.
+    pub(super) fn seniority(self) -> f64 {
+        match self {
+            Self::Object(index) | Self::Record(index) => index as f64,
+            Self::Constant(constant) => constant.number().expect("only lists of numbers are generated as sets"),
+        }
+    }
+}
+
+pub(super) struct Record {
+    pub(super) memory: Name,
+    pub(super) key: Value,
+    pub(super) kept: Vec<(Name, Constant)>,
+    pub(super) first_tick: u64,
+    /// When its subject went out of sight.
+    pub(super) lost: Option<f64>,
+    pub(super) is_previously_known: bool,
+    pub(super) is_settled: bool,
+    pub(super) is_dropped: bool,
+}
+
+pub(super) struct World<'a> {
+    pub(super) file: &'a File,
+    pub(super) tick: u64,
+    /// The time that has passed, which never goes back.
+    pub(super) now: f64,
+    last_clock: Option<f64>,
+    pub(super) sensors: Vec<(Name, Constant)>,
+    /// Every object that was ever sensed, oldest first. One that has gone keeps its last values, for ending actions.
+    pub(super) objects: Vec<Object>,
+    /// The objects of this reading, in its order.
+    pub(super) in_sight: Vec<usize>,
+    /// Every record that was ever made, oldest first. One that was dropped keeps its last values too.
+    pub(super) records: Vec<Record>,
+    pub(super) variables: BTreeMap<Name, Constant>,
+    /// When the time of each timer is up.
+    pub(super) timers: BTreeMap<Name, f64>,
+    /// When each cooldown is over, by its operator's number and its place in `consider`.
+    pub(super) cooldowns: BTreeMap<(usize, usize), f64>,
+    /// How often each operator has ended, by its number.
+    pub(super) runs: BTreeMap<usize, i64>,
+    /// Whether a variable, a timer, a memory, a cooldown or a count of `runs` that the file reads has changed.
+    pub(super) has_changed: bool,
+    /// The commands of this tick so far.
+    pub(super) commands: Vec<String>,
+    pub(super) events: Vec<Event>,
+}
+
+impl<'a> World<'a> {
+    pub(super) fn new(file: &'a File) -> Self {
+        Self {
+            file,
+            tick: 0,
+            now: 0.0,
+            last_clock: None,
+            sensors: Vec::new(),
+            objects: Vec::new(),
+            in_sight: Vec::new(),
+            records: Vec::new(),
+            variables: file.variables.iter().copied().collect(),
+            timers: BTreeMap::new(),
+            cooldowns: BTreeMap::new(),
+            runs: BTreeMap::new(),
+            has_changed: false,
+            commands: Vec::new(),
+            events: Vec::new(),
+        }
+    }
+
+    /// Begins a tick.
+    pub(super) fn sense(&mut self, reading: &Reading) {
+        self.tick += 1;
+        self.sensors.clone_from(&reading.values);
+        if let Some(clock) = lookup(&reading.values, "clock").and_then(|clock| clock.number()) {
+            self.now += self.last_clock.map_or(0.0, |last| (clock - last).max(0.0));
+            self.last_clock = Some(clock);
+        }
+
+        // An object stays the same only while it is in every reading. One that comes back is a new one.
+        let before = std::mem::take(&mut self.in_sight);
+        for object in &reading.objects {
+            let is_same = |old: &Object| old.sensor == object.sensor && old.key == object.key;
+            if let Some(&index) = before.iter().find(|&&index| is_same(&self.objects[index])) {
+                self.objects[index] = object.clone();
+                self.in_sight.push(index);
+            } else {
+                self.in_sight.push(self.objects.len());
+                self.objects.push(object.clone());
+            }
+        }
+    }
+
+    /// The records that a memory has now, oldest first.
+    pub(super) fn records_of(&self, memory: &str) -> Vec<usize> {
+        let is_own = |record: &Record| !record.is_dropped && record.memory == memory;
+        (0..self.records.len()).filter(|&index| is_own(&self.records[index])).collect()
+    }
+
+    pub(super) fn has_left_its_set(&self, member: Value) -> bool {
+        match member {
+            Value::Constant(_) => false,
+            Value::Object(index) => !self.in_sight.contains(&index),
+            Value::Record(index) => self.records[index].is_dropped,
+        }
+    }
+
+    /// Whether a timer or a cooldown with this end is still running.
+    pub(super) fn is_before(&self, end: Option<&f64>) -> bool {
+        end.is_some_and(|&end| self.now < end)
+    }
+}

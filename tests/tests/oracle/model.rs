@@ -1,0 +1,213 @@
+//! An operator file as a tree. The generator makes it, the interpreter runs it, and the engine gets it as text.
+
+/// A value that can be written in a file, sensed, or given in a command.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Constant {
+    Integer(i64),
+    Float(f64),
+    Text(&'static str),
+}
+
+impl Constant {
+    pub(crate) fn flag(is_true: bool) -> Self {
+        Self::Text(if is_true { "yes" } else { "no" })
+    }
+
+    pub(crate) fn number(self) -> Option<f64> {
+        match self {
+            Self::Integer(integer) => Some(integer as f64),
+            Self::Float(float) => Some(float),
+            Self::Text(_) => None,
+        }
+    }
+}
+
+/// The integer `4` equals the float `4.0`.
+impl PartialEq for Constant {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Text(one), Self::Text(other)) => one == other,
+            _ => self.number() == other.number(),
+        }
+    }
+}
+
+pub(crate) type Name = &'static str;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    Min,
+    Max,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Comparison {
+    Equal,
+    Unequal,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+    In,
+}
+
+#[derive(Clone)]
+pub(crate) enum Expression {
+    Constant(Constant),
+    List(Vec<Constant>),
+    /// A sensor, a definition, an argument, or the member that a [`Binder`] names.
+    Name(Name),
+    Field(Box<Self>, Name),
+    Calculate(Box<Self>, Arithmetic, Box<Self>),
+    Abs(Box<Self>),
+    Compare(Box<Self>, Comparison, Box<Self>),
+    And(Box<Self>, Box<Self>),
+    Or(Box<Self>, Box<Self>),
+    Not(Box<Self>),
+    Known(Box<Self>),
+    If(Box<Self>, Box<Self>, Box<Self>),
+    Any(Box<Binder>),
+    All(Box<Binder>, Box<Self>),
+    Count(Box<Binder>),
+    Least(Box<Binder>, Box<Self>),
+    Most(Box<Binder>, Box<Self>),
+    Nearest(Box<Binder>),
+    Selected,
+    Elapsed,
+    Runs,
+}
+
+impl Expression {
+    pub(crate) fn integer(integer: i64) -> Self {
+        Self::Constant(Constant::Integer(integer))
+    }
+
+    pub(crate) fn float(float: f64) -> Self {
+        Self::Constant(Constant::Float(float))
+    }
+
+    pub(crate) fn field(self, field: Name) -> Self {
+        Self::Field(self.into(), field)
+    }
+
+    pub(crate) fn calculate(self, arithmetic: Arithmetic, right: Self) -> Self {
+        Self::Calculate(self.into(), arithmetic, right.into())
+    }
+
+    pub(crate) fn compare(self, comparison: Comparison, right: Self) -> Self {
+        Self::Compare(self.into(), comparison, right.into())
+    }
+}
+
+/// `name in set where filter`
+#[derive(Clone)]
+pub(crate) struct Binder {
+    pub(crate) name: Name,
+    pub(crate) set: Expression,
+    pub(crate) filter: Option<Expression>,
+}
+
+/// Something that may end in `if` and a condition.
+pub(crate) struct Guarded<T> {
+    pub(crate) what: T,
+    pub(crate) condition: Option<Expression>,
+}
+
+pub(crate) enum Action {
+    Command(Name, Vec<(Name, Expression)>),
+    Set(Name, Expression),
+    Start(Name, Expression),
+    Stop(Name),
+    Forget(Name),
+    Settle(Name),
+}
+
+pub(crate) enum Consideration {
+    Rank(Expression),
+    Inertia(Expression),
+    Veto,
+    Bonus(Expression),
+    Times(Expression),
+    /// With no multiplier it is a veto.
+    Cooldown {
+        span: Expression,
+        times: Option<Expression>,
+    },
+}
+
+pub(crate) enum Preference {
+    /// Each is better than all those after it.
+    Order(Vec<Name>),
+    Best(Name),
+    Worst(Name),
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum GroupKind {
+    #[default]
+    Operators,
+    Priority,
+    Script,
+}
+
+#[derive(Default)]
+pub(crate) struct Group {
+    pub(crate) kind: GroupKind,
+    pub(crate) members: Vec<Operator>,
+    pub(crate) prefer: Vec<Guarded<Preference>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Operator {
+    /// Its place among all the operators, in the order of the file.
+    pub(crate) number: usize,
+    pub(crate) name: Name,
+    pub(crate) each: Vec<Binder>,
+    pub(crate) when: Option<Expression>,
+    pub(crate) until: Option<Expression>,
+    pub(crate) lasts: Option<Expression>,
+    pub(crate) rank: Option<Expression>,
+    pub(crate) consider: Vec<Guarded<Consideration>>,
+    pub(crate) claims: Option<Vec<Name>>,
+    pub(crate) hold: Vec<Guarded<Action>>,
+    pub(crate) once: Vec<Guarded<Action>>,
+    pub(crate) on_start: Vec<Guarded<Action>>,
+    pub(crate) on_done: Vec<Guarded<Action>>,
+    pub(crate) on_interrupt: Vec<Guarded<Action>>,
+    /// The names of steps, or `end`.
+    pub(crate) next: Vec<Guarded<Name>>,
+    /// It has no members if there are no sub-operators.
+    pub(crate) below: Group,
+}
+
+#[derive(Default)]
+pub(crate) struct Memory {
+    pub(crate) name: Name,
+    pub(crate) each: Option<Binder>,
+    pub(crate) when: Option<Expression>,
+    pub(crate) key: Option<Expression>,
+    pub(crate) keep: Vec<(Name, Expression)>,
+    pub(crate) expires: Option<f64>,
+    pub(crate) capacity: Option<usize>,
+}
+
+#[derive(Default)]
+pub(crate) struct File {
+    pub(crate) cutoff: Option<f64>,
+    pub(crate) facts: Vec<(Name, Expression)>,
+    pub(crate) variables: Vec<(Name, Constant)>,
+    pub(crate) timers: Vec<Name>,
+    /// Each comes after those that it reads.
+    pub(crate) memories: Vec<Memory>,
+    pub(crate) top: Group,
+}
+
+/// What `name` stands for in a list of named things.
+pub(crate) fn lookup<'a, T>(list: &'a [(Name, T)], name: &str) -> Option<&'a T> {
+    list.iter().find(|(own, _)| *own == name).map(|(_, item)| item)
+}
