@@ -116,7 +116,8 @@ fn the_exit_status_says_whose_fault_it_is() {
         ("check bad.soar", 1, "bad.soar:1:33: in rule `bad`"),
         ("run missing.soar", 1, "cannot read missing.soar"),
         ("run grow.soar --max-memory 1", 1, "the busiest rule is `grow`"),
-        ("run hunter --save hunter.ron", 2, "ends in .soar"),
+        ("run hunter --save hunter.ron", 1, "ends in .soar"),
+        ("run guard --save guard.soar", 1, "ends in .ron"),
         ("play eaters --save nowhere/a.soar", 2, "there is no folder nowhere"),
         ("check boid --game boids", 0, ""),
         ("check boid --game vehicles", 1, "has no sensor"),
@@ -214,7 +215,7 @@ fn operator_files_are_checked_tested_and_compiled() {
         (&["check", "tank", "--game", "tanks", "--strict"], 0, "0 warnings"),
         (&["test", "right.ron"], 0, "1 passed, 0 failed"),
         (&["test", "wrong.ron"], 1, "tick 1: expected the stack [hide], but found [go]"),
-        (&["compile", "bot.ron"], 0, "sp {hide*able"),
+        (&["compile", "bot.ron"], 0, "operator hide\n  when helth < 5"),
         (&["compile", "bot.ron", "--dot"], 0, "hide\\nwhen helth < 5"),
         (&["play", "tanks", "--with", "tank", "--ticks", "50", "--json"], 0, "\"drive/patrol\""),
     ] {

@@ -335,15 +335,15 @@ fn the_shell_moves_through_a_log_as_through_its_scenario() {
 1 breakpoint
   turn
 Breakpoint: turn was selected.
-At red, tick 3, decision 3: turn
+At red, tick 3, decision 2: turn
 drive is worse than another; turn has its place  (driver.ron:3:6)
   worse than turn: by their order in `priority`
 drive ended in tick 3, having been selected in tick 1
-  drive is worse than another  (driver.ron:3:6)
+  drive is worse than another; turn has its place  (driver.ron:3:6)
     worse than turn: by their order in `priority`
 0 breakpoints
-At red, tick 4, decision 6: drive
-At red, tick 3, decision 3: turn
+At red, tick 11, decision 5: drive
+At red, tick 3, decision 2: turn
 At red, before tick 1: no operator
 At blue, tick 1: look-round
 At blue, tick 40: watch

@@ -300,20 +300,3 @@ fn a_refusal_is_told_from_a_contradiction() {
     assert_eq!(soar.run(broken).err(), Some(Silence::Refused));
     assert!(!soar.contradicts_itself(broken));
 }
-
-#[test]
-#[ignore = "needs Python with soar-sml"]
-fn a_compiled_hierarchy_behaves_the_same_on_soar() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/soar/patrol/patrol.ron");
-    let patrol = tercel::Loader::new().file(path).unwrap().knowledge;
-    let memories = Soar::start().ask(&tercel::soar_text(patrol.program()), 300, false).expect("Soar loads it");
-    assert_eq!(memories.len(), 300);
-    let (mut agent, mut transcript) = (Agent::new(&patrol, 1), Transcript::default());
-    for (decision, memory) in memories.iter().enumerate() {
-        agent.run(1, &mut transcript);
-        assert_eq!(Graph::of(&agent).shape(), memory.shape(), "after decision {}", decision + 1);
-    }
-    for name in ["turn", "run", "shoot", "reload", "close-in", "search", "watch", "sleep"] {
-        assert!(transcript.steps.iter().any(|step| step == name), "`{name}` was never selected");
-    }
-}

@@ -176,8 +176,6 @@ fn no_type_has_methods_in_more_than_a_handful_of_files() {
         }
         spread.extend(files.into_iter().filter(|(_, files)| files.len() > MOST_FILES));
     }
-    // This is the translation of operator files into Soar text, which is to be replaced rather than reorganised.
-    spread.retain(|(name, files)| name != "Compiler" || !files.iter().all(|file| file.starts_with("operators")));
     assert!(spread.is_empty(), "{spread:?}");
 }
 

@@ -24,7 +24,7 @@ const SIGNALS: [&str; 3] = ["INT", "TERM", "HUP"];
 const SOLDIER: &str = r#"(responses: {"fight": ()}, directives: [("unconditional", "fight", 5, 0)],
     brain: (weights: {"fight": (2, 6)}))"#;
 const ENDLESS_RUN: &str = "run a.soar --record a.log --save wise.soar";
-const ENDLESS_MATCH: &str = "play skirmish --ticks 9999999 --watch --record a.log --save wise.soar --brain b.ron";
+const ENDLESS_MATCH: &str = "play skirmish --ticks 9999999 --watch --record a.log --save wise.ron --brain b.ron";
 
 fn send(signal: &str, child: &Child) {
     assert!(Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap().success());
@@ -95,7 +95,7 @@ fn play_and_run_finish_their_files_whether_their_output_is_read_stalled_or_close
             };
             assert_eq!(status.unwrap().code(), Some(0), "{arguments}: {ending}");
             assert_whole(&folder, "a.log");
-            assert_done(&folder, "check wise.soar");
+            assert_done(&folder, if arguments == ENDLESS_RUN { "check wise.soar" } else { "check wise.ron" });
             assert_eq!(folder.path().join("b.ron").exists(), arguments == ENDLESS_MATCH);
         }
     }

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use self::collector::Collector;
 pub(crate) use self::{
     heap::{Heap, Number, mix},
-    outbox::{Delivery, Given, Header},
+    outbox::{Answer, Delivery, Given, Header},
     reading::{ReadingScratch, ReadingWriter, Target},
 };
 use crate::{

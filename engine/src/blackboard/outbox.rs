@@ -9,6 +9,11 @@ use crate::{
     symbol::{Identifier, Symbol, Word},
 };
 
+/// The most commands that wait for answers. A host that never answers would otherwise fill the agent's memory.
+const MOST_PENDING: usize = 1_024;
+/// How far ahead among the last tick's held commands one is looked for.
+const HELD_WINDOW: usize = 16;
+
 /// The cell before a command's parameters.
 #[derive(Clone, Copy)]
 pub(crate) struct Header {
@@ -17,27 +22,55 @@ pub(crate) struct Header {
     /// Its place among the code's signatures or, past those, among the agent's own.
     pub(crate) signature: u32,
     pub(crate) state: Delivery,
+    pub(crate) answer: Answer,
+    /// How many new commands Soar rules had given before it, as far as that can be counted.
+    pub(crate) after: u8,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Delivery {
     /// The host has yet to be given it.
     New,
-    /// The host has it, and has yet to answer.
-    Pending,
+    /// The host has it. Once that has answered, it stays only until the next step.
+    Delivered,
     Held,
 }
 
+/// What the host has last said of a command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub(crate) enum Answer {
+    None,
+    Complete,
+    Error,
+}
+
 impl Header {
+    /// That of a command which has no number yet.
+    #[inline(always)]
+    pub(crate) fn new(signature: u32, state: Delivery) -> Self {
+        Self { id: 0, signature, state, answer: Answer::None, after: 0 }
+    }
+
     #[inline(always)]
     pub(crate) fn pack(self) -> Word {
-        Word::raw(u64::from(self.id) << 32 | u64::from(self.signature) << 2 | self.state as u64)
+        let marks = u64::from(self.after) << 4 | (self.answer as u64) << 2 | self.state as u64;
+        Word::raw(u64::from(self.id) << 32 | u64::from(self.signature) << 12 | marks)
     }
 
     #[inline(always)]
     pub(crate) fn unpack(cell: Word) -> Self {
-        let state = [Delivery::New, Delivery::Pending, Delivery::Held, Delivery::Held][cell.bits() as usize & 3];
-        Self { id: (cell.bits() >> 32) as u32, signature: cell.bits() as u32 >> 2, state }
+        let low = cell.bits() as u32;
+        let state = match low & 3 {
+            0 => Delivery::New,
+            1 => Delivery::Delivered,
+            _ => Delivery::Held,
+        };
+        let answer = match low >> 2 & 3 {
+            0 => Answer::None,
+            1 => Answer::Complete,
+            _ => Answer::Error,
+        };
+        Self { id: (cell.bits() >> 32) as u32, signature: low >> 12, state, answer, after: (low >> 4) as u8 }
     }
 }
 
@@ -88,14 +121,80 @@ impl<'a> Given<'a> {
     }
 
     #[inline]
+    pub(crate) fn parameter(self, place: usize) -> (&'a str, Word) {
+        (&self.signature.parameters[place], self.blackboard.outbox[self.start + 1 + place])
+    }
+
+    #[inline]
     pub(crate) fn parameters(self) -> impl Iterator<Item = (&'a str, Word)> {
-        let values = &self.blackboard.outbox[self.start + 1..self.end()];
-        self.signature.parameters.iter().map(|name| &**name).zip(values.iter().copied())
+        (0..self.signature.parameters.len()).map(move |place| self.parameter(place))
     }
 
     #[inline]
     pub(crate) fn get(self, parameter: &str) -> Option<Symbol<'a>> {
         let place = self.signature.parameters.iter().position(|name| **name == *parameter)?;
         self.blackboard.heap.symbol(&self.code.layout, self.blackboard.outbox[self.start + 1 + place])
+    }
+}
+
+impl Blackboard {
+    /// Replaces the commands that are held or answered with these, of which those from `first_held` on are held. One
+    /// that was held before with the same parameters keeps its number and its answer.
+    #[inline]
+    pub(crate) fn post(&mut self, code: &Code, commands: &mut [Word], first_held: usize) {
+        let (kept, mut next_old) = self.keep_unanswered(code);
+        let mut start = first_held;
+        while let Some(header) = commands.get(start).map(|&cell| Header::unpack(cell)) {
+            let end = start + 1 + code.signatures[header.signature as usize].parameters.len();
+            commands[start] = match self.find_held(code, next_old, &commands[start..end]) {
+                Some(old) => {
+                    next_old = old + end - start;
+                    self.outbox[old]
+                }
+                None => Header { id: self.next_firing(), ..header }.pack(),
+            };
+            start = end;
+        }
+        self.outbox.truncate(kept);
+        if self.outbox.capacity() < kept + commands.len() {
+            self.outbox.reserve_exact(commands.len() + kept / 4);
+        }
+        self.outbox.extend_from_slice(commands);
+    }
+
+    /// Moves the commands that still wait for the host to the front. Returns their end, and the start of the held ones.
+    #[inline(always)]
+    fn keep_unanswered(&mut self, code: &Code) -> (usize, usize) {
+        let (mut start, mut kept, mut pending) = (0, 0, 0);
+        while let Some(old) = Given::at(code, self, start).filter(|old| !old.is_held()) {
+            let (header, end) = (old.header(), old.end());
+            if header.answer == Answer::None {
+                self.outbox.copy_within(start..end, kept);
+                kept += end - start;
+                pending += usize::from(header.state == Delivery::Delivered);
+            }
+            start = end;
+        }
+        if pending > MOST_PENDING {
+            let first = Given::all(code, self).nth(pending - MOST_PENDING).map_or(0, |command| command.start);
+            self.outbox.copy_within(first..kept, 0);
+            kept -= first;
+        }
+        (kept, start)
+    }
+
+    /// Where the same command as this one is, among the first few from `start` on.
+    #[inline(always)]
+    fn find_held(&self, code: &Code, mut start: usize, command: &[Word]) -> Option<usize> {
+        for _ in 0..HELD_WINDOW {
+            let old = Given::at(code, self, start)?;
+            let mut pairs = self.outbox[start + 1..old.end()].iter().zip(&command[1..]);
+            let is_alike = old.header().signature == Header::unpack(command[0]).signature;
+            if is_alike && pairs.all(|(&old, &new)| self.heap.is_same(old, new)) {
+                return Some(start);
+            }
+            start = old.end();
+        }
+        None
     }
 }

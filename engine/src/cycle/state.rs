@@ -1,7 +1,6 @@
 //! All of one agent's state, as a struct of its parts.
 
-use super::{Budget, Phase, Stop};
-use super::{firing::FiringScratch, limits::FiringCount, waves::Waves};
+use super::{Budget, Phase, Stop, View, firing::FiringScratch, limits::FiringCount, waves::Waves};
 use crate::{
     compile::Knowledge,
     decide::{ActivityScratch, Decider, Explorer, GoalStack},
@@ -122,6 +121,11 @@ impl AgentState {
     pub(crate) fn deliver(&mut self, knowledge: &Knowledge, obey: impl FnMut(Command<'_>) -> Status) {
         self.commit_last_call(knowledge);
         self.output.deliver(&mut decider!(self, knowledge), obey);
+    }
+
+    /// How many commands are new, and not held.
+    pub(crate) fn count_new_commands(&self, knowledge: &Knowledge) -> usize {
+        self.output.count_new_commands(View::new(knowledge, self).memory())
     }
 
     /// Whether any command is new or held.

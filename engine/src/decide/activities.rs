@@ -3,11 +3,11 @@
 //! Rules give preferences for an object's `^:activity` as for a state's `^operator`. That object is the activities'
 //! *owner*. Each decision picks among them, as `channels` describes, and the picks are the owner's `^:running`.
 
-use super::Choice;
-use super::{Contenders, Decider, Explorer, Proposals, RulePreferences};
+use super::{Choice, Contenders, Decider, Explorer, Proposals, RulePreferences};
 use crate::{
-    memory::{ObjectId, Origin, SlotId, WmeId},
-    symbol::{Random, Value, word},
+    compile::{Knowledge, operators::rules::attribute},
+    memory::{Memory, ObjectId, Origin, SlotId, WmeId, object_of},
+    symbol::{Random, Symbol, Value, word},
 };
 
 /// What one decision does with activities, and the buffers that it needs.
@@ -45,6 +45,7 @@ impl ActivityScratch {
         while let Some(owner) = self.owners.pop() {
             let running = decider.memory.present(owner, word::RUNNING);
             self.running.extend(running.map(|element| (element, decider.memory.elements[element].value)));
+            self.running.retain(|&(_, activity)| !is_declared(decider.knowledge, decider.memory, activity));
             if let Some(slot) = decider.memory.find_slot(owner, word::ACTIVITY) {
                 self.pick(decider, slot, explorer, random);
             }
@@ -72,6 +73,7 @@ impl ActivityScratch {
         let candidates = stack.scratch.candidates.get_or_insert_default();
         candidates.wants_reasons = false;
         RulePreferences { memory, supports }.gather(slot, candidates);
+        candidates.standing.retain(|it| !is_declared(knowledge, memory, memory.elements[it.id].value));
         self.contenders.start(&candidates.standing);
         loop {
             let source = RulePreferences { memory, supports };
@@ -88,6 +90,15 @@ impl ActivityScratch {
             self.picks.push(memory.elements[pick.id].value);
         }
     }
+}
+
+/// Whether an activity is an operator file's, whose own group starts and ends it.
+fn is_declared(knowledge: &Knowledge, memory: &Memory, activity: Value) -> bool {
+    let key = knowledge
+        .operators
+        .as_ref()
+        .and_then(|_| memory.find_constant(&knowledge.symbols, Symbol::Text(attribute::KEY)));
+    key.zip(object_of(activity)).is_some_and(|(key, activity)| memory.present(activity, key).next().is_some())
 }
 
 fn is_running(running: &[(WmeId, Value)], activity: Value) -> bool {

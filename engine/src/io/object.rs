@@ -56,6 +56,12 @@ impl<'a> Object<'a> {
         Self(Body::Command(command))
     }
 
+    /// The operator's command whose parameters it holds, if it is such an object.
+    #[inline]
+    pub(super) fn given(self) -> Option<Given<'a>> {
+        if let Body::Command(command) = self.0 { Some(command) } else { None }
+    }
+
     /// Its record in working memory, or none.
     pub(crate) fn handle(self) -> ObjectId {
         if let Body::Rules(_, object) = self.0 { object } else { ObjectId::NONE }
@@ -92,10 +98,8 @@ impl<'a> Object<'a> {
                 Either::Left(present.map(move |element| view.wme(element)))
             }
             Body::Command(command) => {
-                let (layout, heap) = (&command.code.layout, &command.blackboard.heap);
-                Either::Right(Either::Left(
-                    command.parameters().map(move |(name, value)| typed(layout, heap, name, value)),
-                ))
+                let places = 0..command.signature.parameters.len();
+                Either::Right(Either::Left(places.map(move |place| Wme::of_parameter(command, place))))
             }
             Body::Row(layout, heap, object) => {
                 let shown = heap.fields(layout, object).filter(|(name, _)| !name.starts_with(':'));
@@ -145,6 +149,14 @@ impl<'a> Wme<'a> {
     #[inline]
     pub(super) fn in_memory(view: MemoryView<'a>, element: WmeId) -> Self {
         Self(Element::Rules(view, element))
+    }
+
+    /// The parameter at this place in an operator's command.
+    #[inline]
+    pub(super) fn of_parameter(command: Given<'a>, place: usize) -> Self {
+        let (attribute, value) = command.parameter(place);
+        let (layout, heap) = (&command.code.layout, &command.blackboard.heap);
+        Self(Element::Typed(Field { layout, heap, owner: command.identifier(), attribute, value }))
     }
 
     fn record(self) -> Option<&'a WmeRecord> {

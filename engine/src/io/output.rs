@@ -2,7 +2,7 @@
 
 use super::{MemoryView, Object};
 use crate::{
-    blackboard::Given,
+    blackboard::{Answer, Given},
     decide::Decider,
     memory::{Memory, ObjectId, Origin, WmeFlags, WmeId, object_of},
     symbol::{Identifier, Symbol, word},
@@ -22,12 +22,6 @@ impl<'a> Command<'a> {
     #[inline]
     pub(crate) fn of(given: Given<'a>) -> Self {
         Self(Source::Operators(given))
-    }
-
-    /// The command as an operator gave it, unless a Soar rule did.
-    #[inline]
-    pub(super) fn given(self) -> Option<Given<'a>> {
-        if let Source::Operators(given) = self.0 { Some(given) } else { None }
     }
 
     /// The attribute.
@@ -92,6 +86,15 @@ pub enum Status {
 }
 
 impl Status {
+    #[inline]
+    pub(crate) fn answer(self) -> Answer {
+        match self {
+            Self::Pending => Answer::None,
+            Self::Complete => Answer::Complete,
+            Self::Error => Answer::Error,
+        }
+    }
+
     /// `pending`, `complete` or `error`.
     pub fn name(self) -> &'static str {
         match self {
@@ -122,6 +125,10 @@ impl OutputLink {
 
     pub(crate) fn has_new_command(&self, memory: &Memory) -> bool {
         undelivered(memory, self.object).next().is_some()
+    }
+
+    pub(crate) fn count_new_commands(&self, view: MemoryView<'_>) -> usize {
+        undelivered(view.memory, self.object).filter(|&it| !Command(Source::Rules(view, it)).is_held()).count()
     }
 
     /// Gives `obey` each command that is new or held, oldest first, and puts its answer in working memory.

@@ -38,7 +38,9 @@ impl Evaluator<'_, '_> {
                 due.map(|due| self.store(*cell, Word::float(due))).is_some()
             }
             Act::Stop(cell) => {
-                self.store(*cell, Word::MISSING);
+                if self.is_before(*cell) {
+                    self.store(*cell, Word::MISSING);
+                }
                 true
             }
             Act::Forget(records) => self.for_records(records, Self::forget),
@@ -147,7 +149,8 @@ impl Evaluator<'_, '_> {
     #[inline]
     pub(super) fn command(&mut self, signature: u32, parameters: &[Expr], state: Delivery) -> bool {
         let start = self.registers.commands.len();
-        self.registers.commands.push(Header { id: 0, signature, state }.pack());
+        let header = Header::new(signature, state);
+        self.registers.commands.push(header.pack());
         let mut has_set = false;
         for parameter in parameters {
             let value = self.value(parameter);
@@ -159,7 +162,7 @@ impl Evaluator<'_, '_> {
             self.registers.commands.push(value);
         }
         if has_set || state != Delivery::Held {
-            self.number_commands(start, Header { id: 0, signature, state });
+            self.number_commands(start, header);
         }
         true
     }
@@ -170,8 +173,11 @@ impl Evaluator<'_, '_> {
         let mut values = SmallVec::<[Word; 8]>::from_slice(&self.registers.commands[start + 1..]);
         self.registers.commands.truncate(start);
         self.for_each_combination(&mut values, &mut |this, values| {
-            let id = if header.state == Delivery::Held { 0 } else { this.blackboard.next_firing() };
-            this.registers.commands.push(Header { id, ..header }.pack());
+            let numbered = match header.state {
+                Delivery::Held => header,
+                _ => Header { id: this.blackboard.next_firing(), after: this.rule_commands, ..header },
+            };
+            this.registers.commands.push(numbered.pack());
             this.registers.commands.extend_from_slice(values);
         });
     }

@@ -116,6 +116,7 @@ impl<'a> Bridge<'a> {
         let outcome = work(state, self.knowledge, evaluator.listeners, &mut self.waves);
         blackboard.random.clone_from(&state.registers.random);
         blackboard.decisions = state.registers.decisions;
+        evaluator.rule_commands = state.count_new_commands(&self.knowledge.0).try_into().unwrap_or(u8::MAX);
         outcome
     }
 
@@ -151,7 +152,7 @@ impl<'a> Bridge<'a> {
         opinions: &mut Opinions,
     ) -> Result<Option<Site>, Stop> {
         let Some(site) = self.sites().site(evaluator, offers.owner) else { return Ok(None) };
-        let group = site.group.unwrap_or_else(|| self.add_group(site, offers.owner_id(evaluator)));
+        let group = site.group.unwrap_or_else(|| self.add_group(evaluator, site, offers));
         let mut known: foldhash::HashMap<_, _> = self.sites().keyed(group, attribute::CANDIDATE).collect();
         let (code, mut mirror) = (evaluator.code, self.mirror());
         let listed = mirror.text(attribute::CANDIDATE);
@@ -175,14 +176,15 @@ impl<'a> Bridge<'a> {
         Ok(site)
     }
 
-    fn add_group(&mut self, site: Site, owner: u32) -> ObjectId {
+    fn add_group(&mut self, evaluator: &Evaluator, site: Site, offers: &Offers) -> ObjectId {
+        let (owner, has_lanes) = (offers.owner_id(evaluator), offers.group(evaluator).has_lanes);
         let mut mirror = self.mirror();
         let group = mirror.new_object(b'G', site.level);
         let link = (mirror.text(attribute::GROUP), value_of(group));
         let fields =
             [(mirror.text(attribute::KEY), group_key(owner)), (mirror.text(attribute::OWNER), value_of(site.owner))];
         mirror.update(mirror.companion.state.memory.state(site.level), |_| false, &[link]);
-        mirror.update(group, |_| false, &fields);
+        mirror.update(group, |_| false, if has_lanes { &fields } else { &fields[..1] });
         group
     }
 

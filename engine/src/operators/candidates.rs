@@ -202,6 +202,11 @@ impl Offers {
         self.owner.map_or(0, |owner| evaluator.blackboard.runs[owner].id)
     }
 
+    /// The operator whose group it is.
+    pub(crate) fn group<'a>(&self, evaluator: &Evaluator<'a, '_>) -> &'a Node {
+        evaluator.code.node(self.owner.map_or(0, |owner| evaluator.blackboard.runs[owner].node))
+    }
+
     pub(crate) fn arguments_of(&self, offer: &Offer, node: &Node) -> &[Word] {
         &self.arguments[offer.arguments..][..node.arguments]
     }

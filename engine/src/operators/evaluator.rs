@@ -57,6 +57,8 @@ pub(crate) struct Evaluator<'a, 'l> {
     pub(super) has_changed: bool,
     /// How many facts it has worked out.
     pub(super) facts_known: u32,
+    /// How many new commands Soar rules have given.
+    pub(super) rule_commands: u8,
     /// Whether it may call the host's functions, and not only go by what they gave before.
     pub(super) may_call_host: bool,
 }
@@ -90,6 +92,7 @@ impl<'a, 'l> Evaluator<'a, 'l> {
             charged: None,
             has_changed: false,
             facts_known: 0,
+            rule_commands: 0,
             may_call_host: false,
         }
     }

@@ -11,7 +11,7 @@ use super::{
     sites::Sites,
 };
 use crate::{
-    blackboard::Given,
+    blackboard::{Answer, Given},
     cycle::{AgentState, Companion, Listeners, OperatorView, View},
     decide::Impasse,
     io::{Expansion, Object, StackView},
@@ -131,6 +131,11 @@ fn show_commands(mirror: &mut Mirror, evaluator: &Evaluator) {
         command.parameters().for_each(|(name, value)| mirror.list(evaluator, name, value, &mut pairs));
         if command.is_held() {
             pairs.push((word::HELD, mirror.constant(Symbol::from(true))));
+        }
+        match command.header().answer {
+            Answer::None => {}
+            Answer::Complete => pairs.push((word::STATUS, word::COMPLETE)),
+            Answer::Error => pairs.push((word::STATUS, word::ERROR)),
         }
         let (name, state) = (mirror.text(&command.signature.name), &mut mirror.companion.state);
         state.memory.objects[object].name = command.identifier();

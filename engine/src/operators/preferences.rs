@@ -25,6 +25,8 @@ pub(super) const FEW_CANDIDATES: usize = 16;
 pub(crate) struct Opinions {
     /// By candidate, its proposal. After those of the offers come the rules' own.
     pub(crate) proposals: Vec<WmeId>,
+    /// By offer on channels, its proposal as an activity, for which rules may give their preferences instead.
+    pub(crate) activities: Vec<WmeId>,
     pub(crate) places: HashMap<WmeId, usize>,
     /// The channels of the rules' own candidates.
     pub(crate) claims: Vec<Option<Vec<u32>>>,
@@ -34,8 +36,9 @@ pub(crate) struct Opinions {
 
 impl Opinions {
     pub(super) fn clear(&mut self) {
-        let Self { proposals, places, claims, selected } = self;
+        let Self { proposals, activities, places, claims, selected } = self;
         proposals.clear();
+        activities.clear();
         places.clear();
         claims.clear();
         selected.clear();
@@ -134,8 +137,10 @@ impl<'a> GroupPreferences<'a> {
         earlier.chain(chains.flatten().flat_map(move |&better| self.offers_of(better).rev().take(most)))
     }
 
-    fn proposal(self, candidate: usize) -> Option<(RulePreferences<'a>, WmeId)> {
-        self.rules.zip(self.terms.opinions.proposals.get(candidate)?.get())
+    /// The elements that Soar rules' preferences for a candidate hang from.
+    pub(crate) fn proposals(self, candidate: usize) -> impl Iterator<Item = WmeId> {
+        let Opinions { proposals, activities, .. } = &self.terms.opinions;
+        [proposals, activities].into_iter().filter_map(move |list| list.get(candidate)?.get())
     }
 
     /// Whether a preference is a rule's own, and not the echo of an earlier choice.
@@ -165,10 +170,8 @@ impl PreferenceSource for GroupPreferences<'_> {
                 own.extend(said.into_iter().filter(|&(_, is_said)| is_said).map(|(kind, _)| (kind, 0.0)));
             }
         }
-        let Some((rules, proposal)) = self.proposal(candidate) else {
-            return Either::Left(own.into_iter().map(unexplained));
-        };
-        let others = rules.supports.of_element(rules.memory, proposal);
+        let Some(rules) = self.rules else { return Either::Left(own.into_iter().map(unexplained)) };
+        let others = self.proposals(candidate).flat_map(move |it| rules.supports.of_element(rules.memory, it));
         let others = others.filter(move |&(it, _)| self.is_opinion(rules, it)).map(|(_, it)| (it.kind, it.number));
         Either::Right(own.into_iter().chain(others).map(unexplained))
     }
@@ -176,8 +179,9 @@ impl PreferenceSource for GroupPreferences<'_> {
     /// Only Soar rules' are listed. The file's speak of whole operators, and [`betters`](Self::betters) has them.
     fn comparisons(&self, candidate: usize) -> impl Iterator<Item = Comparison<usize, ()>> {
         let places = &self.terms.opinions.places;
-        let proposal = self.rules.as_ref().zip(self.proposal(candidate));
-        proposal.into_iter().flat_map(|(rules, (_, proposal))| rules.comparisons(proposal)).filter_map(|it| {
+        let said =
+            self.rules.iter().flat_map(move |rules| self.proposals(candidate).flat_map(|it| rules.comparisons(it)));
+        said.filter_map(|it| {
             Some(Comparison {
                 reason: (),
                 kind: it.kind,

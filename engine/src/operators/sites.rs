@@ -114,7 +114,6 @@ impl<'a> Sites<'a> {
     /// Finds the proposals of a group's offers, and the rules' own candidates beside them.
     pub(crate) fn gather(self, evaluator: &Evaluator, site: Site, offers: &Offers, opinions: &mut Opinions) {
         let (code, AgentState { memory, supports, .. }) = (evaluator.code, self.state);
-        let group = offers.owner.map_or(0, |owner| evaluator.blackboard.runs[owner].node);
         let slot = supports.state(site.level).proposals;
         let objects: foldhash::HashMap<_, _> =
             site.group.into_iter().flat_map(|it| self.keyed(it, attribute::CANDIDATE)).collect();
@@ -123,8 +122,12 @@ impl<'a> Sites<'a> {
             let object = objects.get(&candidate_key(evaluator, node, offers.arguments_of(offer, node)));
             object.and_then(|&object| memory.find_value(slot, value_of(object))).unwrap_or(WmeId::NONE)
         }));
-        let has_lanes = code.node(group).has_lanes;
+        let has_lanes = offers.group(evaluator).has_lanes;
         let rivals = if has_lanes { memory.find_slot(site.owner, word::ACTIVITY) } else { Some(slot) };
+        if let Some(activities) = rivals.filter(|_| has_lanes) {
+            let twin = |proposal: &WmeId| memory.find_value(activities, memory.elements[proposal.get()?].value);
+            opinions.activities.extend(opinions.proposals.iter().map(|it| twin(it).unwrap_or(WmeId::NONE)));
+        }
         let mut own: Vec<_> = rivals.into_iter().flat_map(|slot| memory.filed(slot)).collect();
         own.retain(|&proposal| self.key(memory.elements[proposal].value).is_none());
         let mut other_channels = indexmap::IndexSet::new();
@@ -149,6 +152,8 @@ impl<'a> Sites<'a> {
             opinions.claims.push(Some(claims).filter(|claims| has_lanes && !claims.is_empty()));
             opinions.proposals.push(proposal);
         }
-        opinions.places.extend(opinions.proposals.iter().copied().zip(0..).filter(|(proposal, _)| proposal.is_some()));
+        for list in [&opinions.proposals, &opinions.activities] {
+            opinions.places.extend(list.iter().copied().zip(0..).filter(|(proposal, _)| proposal.is_some()));
+        }
     }
 }

@@ -20,9 +20,6 @@ use crate::{
     symbol::{Identifier, Symbol},
 };
 
-/// The most commands that wait for answers. A host that never answers would otherwise fill the agent's memory.
-const MOST_PENDING: usize = 1_024;
-
 pub(crate) struct OperatorState {
     pub(crate) blackboard: Blackboard,
     /// Present if the knowledge has Soar rules too.
@@ -246,47 +243,32 @@ impl OperatorState {
         }
     }
 
-    /// Gives `obey` each command that is new or held: the operators' first, and then those of Soar rules.
+    /// Gives `obey` each command that is new or held. The operators' and Soar rules' come in the order in which they
+    /// were given, and the operators' held ones last.
     #[inline]
     pub(crate) fn deliver(&mut self, knowledge: &Knowledge, mut obey: impl FnMut(Command<'_>) -> Status) {
         self.expanded.take();
-        let (code, blackboard) = (knowledge.code(), &mut self.blackboard);
-        let (mut start, mut kept, mut pending) = (0, 0, 0);
-        while let Some(command) = Given::at(code, blackboard, start) {
-            let (header, end) = (command.header(), command.end());
-            let is_answered = header.state != Delivery::Pending && obey(Command::of(command)) != Status::Pending;
-            if header.state == Delivery::Held || !is_answered {
-                if header.state != Delivery::Held {
-                    blackboard.outbox[start] = Header { state: Delivery::Pending, ..header }.pack();
-                    pending += 1;
-                }
-                if kept < start {
-                    blackboard.outbox.copy_within(start..end, kept);
-                }
-                kept += end - start;
-            }
-            start = end;
-        }
-        blackboard.outbox.truncate(kept);
-        if pending > MOST_PENDING {
-            let first_kept =
-                Given::all(code, blackboard).nth(pending - MOST_PENDING).map_or(0, |command| command.start);
-            blackboard.outbox.drain(..first_kept);
-        }
+        let (code, blackboard, mut start) = (knowledge.code(), &mut self.blackboard, 0);
         if let Some(companion) = self.companion.as_mut().filter(|companion| companion.state.has_commands()) {
-            companion.state.deliver(knowledge, obey);
+            let mut delivered = 0_u8;
+            companion.state.deliver(knowledge, |command| {
+                let is_due = |header: Header| header.state != Delivery::Held && header.after <= delivered;
+                start = deliver_own(code, blackboard, start, is_due, &mut obey);
+                delivered = delivered.saturating_add((!command.is_held()).into());
+                obey(command)
+            });
             companion.is_settled = false;
         }
+        deliver_own(code, blackboard, start, |_| true, &mut obey);
     }
 
     /// Returns false if there is no such command.
     pub(crate) fn answer(&mut self, knowledge: &Knowledge, identifier: Identifier, status: Status) -> bool {
         self.expanded.take();
         let found = Given::all(knowledge.code(), &self.blackboard).find(|command| command.identifier() == identifier);
-        if let Some((is_held, cells)) = found.map(|command| (command.is_held(), command.start..command.end())) {
-            if !is_held && status != Status::Pending {
-                self.blackboard.outbox.drain(cells);
-            }
+        if let Some((start, header)) = found.map(|command| (command.start, command.header())) {
+            let answer = if status == Status::Pending { header.answer } else { status.answer() };
+            self.blackboard.outbox[start] = Header { answer, ..header }.pack();
             return true;
         }
         self.companion.as_mut().is_some_and(|companion| {
@@ -294,6 +276,30 @@ impl OperatorState {
             companion.state.answer(knowledge, identifier, status)
         })
     }
+}
+
+/// Delivers the operators' commands from `start` on, for as long as they are due. Returns the start of the next.
+#[inline(always)]
+fn deliver_own(
+    code: &Code,
+    blackboard: &mut Blackboard,
+    mut start: usize,
+    is_due: impl Fn(Header) -> bool,
+    obey: &mut impl FnMut(Command<'_>) -> Status,
+) -> usize {
+    while let Some(command) = Given::at(code, blackboard, start) {
+        let (header, end) = (command.header(), command.end());
+        if header.state != Delivery::Delivered {
+            if !is_due(header) {
+                break;
+            }
+            let answer = obey(Command::of(command)).answer();
+            let state = if header.state == Delivery::New { Delivery::Delivered } else { header.state };
+            blackboard.outbox[start] = Header { state, answer, ..header }.pack();
+        }
+        start = end;
+    }
+    start
 }
 
 /// Takes renewed sensors out of working memory, so that they are new when they are next shown.

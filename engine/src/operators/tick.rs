@@ -14,7 +14,7 @@ use super::{
     subject::Subject,
 };
 use crate::{
-    blackboard::{Blackboard, Delivery, Given, Header, Marks, Progress, Run, Stage},
+    blackboard::{Blackboard, Delivery, Marks, Progress, Run, Stage},
     compile::{
         Knowledge,
         operators::code::{Act, Code},
@@ -26,8 +26,6 @@ use crate::{
 
 /// About this many operations take as long as one firing of a Soar rule.
 const STEPS_IN_A_FIRING: u64 = 64;
-/// How far ahead among the last tick's held commands one is looked for.
-const HELD_WINDOW: usize = 16;
 
 /// Buffers that hold nothing from one tick to the next.
 #[derive(Default)]
@@ -423,7 +421,7 @@ impl<'a, 'l> Tick<'a, 'l> {
         let outcome = self.check_budget();
         let Evaluator { code, blackboard, registers, .. } = &mut self.evaluator;
         if outcome.is_ok() {
-            post(code, blackboard, &mut registers.commands, first_held);
+            blackboard.post(code, &mut registers.commands, first_held);
         } else {
             blackboard.outbox.clear();
         }
@@ -438,36 +436,4 @@ fn view_of<'a>(
 ) -> OperatorView<'a> {
     let knowledge = knowledge.or(bridge.map(Bridge::knowledge)).expect("a tick has one or the other");
     OperatorView { knowledge, blackboard, companion: bridge.map(Bridge::companion) }
-}
-
-/// Replaces the outbox's held commands with these commands. One that was held before with the same parameters keeps its
-/// number.
-#[inline]
-fn post(code: &Code, blackboard: &mut Blackboard, commands: &mut [Word], first_held: usize) {
-    let held = Given::all(code, blackboard).find(|old| old.header().state == Delivery::Held);
-    let kept = held.map_or(blackboard.outbox.len(), |old| old.start);
-    let (mut start, mut next_old) = (first_held, kept);
-    while let Some(header) = commands.get(start).map(|&cell| Header::unpack(cell)) {
-        let end = start + 1 + code.signatures[header.signature as usize].parameters.len();
-        let is_same = |old: &Given| {
-            let mut pairs = blackboard.outbox[old.start + 1..old.end()].iter().zip(&commands[start + 1..end]);
-            old.header().signature == header.signature && pairs.all(|(&old, &new)| blackboard.heap.is_same(old, new))
-        };
-        let olds =
-            std::iter::successors(Given::at(code, blackboard, next_old), |old| Given::at(code, blackboard, old.end()));
-        let id = match olds.take(HELD_WINDOW).find(is_same).map(|old| (old.header().id, old.end())) {
-            Some((id, old_end)) => {
-                next_old = old_end;
-                id
-            }
-            None => blackboard.next_firing(),
-        };
-        commands[start] = Header { id, ..header }.pack();
-        start = end;
-    }
-    blackboard.outbox.truncate(kept);
-    if blackboard.outbox.capacity() < kept + commands.len() {
-        blackboard.outbox.reserve_exact(commands.len() + kept / 4);
-    }
-    blackboard.outbox.extend_from_slice(commands);
 }

@@ -123,12 +123,11 @@ impl Snapshot {
 
     fn fits_operators_of(&self, knowledge: &KnowledgeBase) -> bool {
         let (Stored::First { state, .. } | Stored::Second { state, .. }) = &self.0 else { return false };
-        let has_thought = state.counters.firings > 0;
-        knowledge
-            .0
-            .operators
-            .as_ref()
-            .is_some_and(|code| Translated::new(state).map_or(!has_thought, |it| it.fits(code)))
+        // One that has yet to think shows no sign of what its knowledge was.
+        let is_newborn =
+            matches!(self.0, Stored::First { .. }) && state.counters.decisions.max(state.counters.firings) == 0;
+        let code = knowledge.0.operators.as_ref();
+        code.is_some_and(|code| Translated::new(state).map_or(is_newborn, |it| it.fits(code)))
     }
 
     /// The one of several knowledge bases that it was taken under.

@@ -2,6 +2,7 @@
 
 #![cfg(feature = "extension")]
 
+mod commands;
 mod errors;
 mod knowledge;
 mod records;

@@ -14,6 +14,7 @@ use pyo3::{
     exceptions::{PyOSError, PyValueError},
     prelude::*,
     sync::MutexExt,
+    types::PyList,
 };
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde_json::Value;
@@ -23,6 +24,7 @@ use tercel::{
 };
 
 use crate::{
+    commands::commands_to_python,
     errors::{AgentError, InternalError, SensorError, guarded, load_error, roster_error},
     knowledge::Compiled,
     values::{from_python, parse, to_python, to_value},
@@ -54,6 +56,10 @@ fn work_on<T>(
     let mut state = locked.map_err(|_| InternalError::new_err("an earlier fault left these agents unusable"))?;
     // The guard moves inside, so that a panic poisons it.
     guarded(move || work(&mut state).map_err(roster_error))
+}
+
+fn read_sensors(name: &str, sensors: &Bound<'_, PyAny>) -> PyResult<Value> {
+    from_python(sensors).map_err(|cause| SensorError::new_err(format!("in what `{name}` senses, {cause}")))
 }
 
 impl JsonRoster {
@@ -183,8 +189,7 @@ impl JsonRoster {
     }
 
     fn sense(&self, py: Python<'_>, name: &str, sensors: &Bound<'_, PyAny>) -> PyResult<()> {
-        let unreadable = |cause| SensorError::new_err(format!("in what `{name}` senses, {cause}"));
-        let sensors = from_python(sensors).map_err(unreadable)?;
+        let sensors = read_sensors(name, sensors)?;
         self.with_state(py, |state| {
             state.agents.sense(name, &sensors)?;
             state.unread.insert(name.into(), sensors);
@@ -202,16 +207,25 @@ impl JsonRoster {
         })
     }
 
-    fn step_one(&self, py: Python<'_>, name: &str) -> PyResult<()> {
-        self.with_state_detached(py, |state| {
-            state.agents.step_one(name)?;
-            state.unread.remove(name);
-            Ok(())
-        })
+    /// Senses, if there are sensors, and gives the commands of that turn.
+    fn step_one<'py>(
+        &self,
+        py: Python<'py>,
+        name: &str,
+        sensors: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyList>> {
+        let sensors = sensors.map(|sensors| read_sensors(name, sensors)).transpose()?;
+        let commands = self.with_state_detached(py, |State { agents, unread, .. }| {
+            sensors.iter().try_for_each(|sensors| agents.sense(name, sensors))?;
+            agents.step_one(name)?;
+            unread.remove(name);
+            agents.commands(name).map(<[_]>::to_vec)
+        });
+        commands_to_python(py, &commands?)
     }
 
-    fn commands<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &self.with_state(py, |state| state.agents.commands(name).map(to_value))??)
+    fn commands<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyList>> {
+        commands_to_python(py, &self.with_state(py, |state| state.agents.commands(name).map(<[_]>::to_vec))?)
     }
 
     fn stack<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {

@@ -175,11 +175,13 @@ fn recorded(mut session: Session<AnyGame>) -> (Vec<u8>, Agent) {
     (fs::read(file.path()).unwrap(), session.agent(0).unwrap().clone())
 }
 
-static GAMES: LazyLock<[(Vec<u8>, Agent); 4]> = LazyLock::new(|| {
-    [("tanks", "hunter"), ("eaters", "forager"), ("eaters", "planner"), ("hexapod", "pacer")].map(|(game, player)| {
-        let knowledge = Loader::new().load(player).unwrap().knowledge;
-        recorded(Scenario::load(game).unwrap().start(&[knowledge], 1).unwrap())
-    })
+static GAMES: LazyLock<[(Vec<u8>, Agent); 5]> = LazyLock::new(|| {
+    [("tanks", "hunter"), ("eaters", "forager"), ("eaters", "planner"), ("hexapod", "pacer"), ("tanks", "tank")].map(
+        |(game, player)| {
+            let knowledge = Loader::new().load(player).unwrap().knowledge;
+            recorded(Scenario::load(game).unwrap().start(&[knowledge], 1).unwrap())
+        },
+    )
 });
 
 pub fn logs() -> Samples {
@@ -216,8 +218,30 @@ pub static AGENTS: LazyLock<Vec<Agent>> = LazyLock::new(|| {
         agent
     };
     let texts = (0..40).map(generated).chain([COMMANDS.replace("pushd a; popd", "")]);
-    texts.zip(0..).map(paused).chain(GAMES.iter().map(|(_, agent)| agent.clone())).collect()
+    let hierarchies =
+        ["", "import: \"rules.soar\","].into_iter().flat_map(|import| [3, 6].map(|ticks| playing(import, ticks)));
+    texts.zip(0..).map(paused).chain(GAMES.iter().map(|(_, agent)| agent.clone())).chain(hierarchies).collect()
 });
+
+/// An agent of an operator file that has every kind of state, with commands that it has yet to give.
+fn playing(import: &str, ticks: i64) -> Agent {
+    const RULE: &str = "sp {spare (state <s> ^operator <o> +) (<o> ^e.distance 1) --> (<s> ^operator <o> -)}";
+    const FIELDS: &str = r#"variables: {"foe": "''"}, timers: "wary", learn: (reward: "health", by: "wary"),
+        memories: {"seen": (each: "e in enemy", keep: {"distance": "e.distance"}, expires: 5, capacity: 2)},
+        operators: {
+            "fight": (each: "e in enemy", claims: "hands", consider: "cooldown 1 to 2", script: {
+                "aim": (lasts: 1, on_start: ["start wary for 2", "set foe = concat(intruder.name, runs)"]),
+                "fire": (hold: "fire(at: e, luck: random(0, 1))", once: "shout(at: foe) if wary", until: "elapsed > 1")}),
+            "look": (each: "s in seen", claims: [], when: "random(0, 1) < 0.9", on_interrupt: "forget s"),
+        }"#;
+    let loader = Loader::new().reading(|_: &_| Ok(RULE.into()));
+    let mut agent = Agent::new(&loader.text("playing.ron", &format!("({import} {FIELDS})")).unwrap().knowledge, 1);
+    for tick in 0..ticks {
+        agent.sense(|senses| sense(senses, tick));
+        agent.step(tercel::Until::Settled, &mut ());
+    }
+    agent
+}
 
 pub fn snapshots() -> Samples {
     let all = AGENTS.iter().map(|agent| serde_json::to_vec(&agent.snapshot()).unwrap());

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, process::Command};
 
-use tercel::{Agent, Loader, Population, Random, Senses, Until, scenario::Scenario};
+use tercel::{Agent, Population, Random, Senses, Until, scenario::Scenario};
 use tercel_tests::{Messages, Transcript, generator::Generated, knowledge, memory};
 use tracing_subscriber::prelude::*;
 
@@ -55,7 +55,9 @@ fn random_programs_go_the_same_way_when_they_are_packed_between_turns() {
 #[test]
 fn a_crowd_plays_the_same_whether_or_not_it_is_watched() {
     let scenario = Scenario::load("tanks").unwrap();
-    let players = vec![Loader::new().load("tank").unwrap().knowledge; CROWD];
+    let ballast = "sp {ballast (state <s> ^superstate nil) --> (<s> ^ballast NUMBERS)}";
+    let ballast = ballast.replace("NUMBERS", &String::from_iter((0..400).map(|number| format!(" {number}"))));
+    let players = vec![knowledge(&format!("source hunter\n{ballast}")); CROWD];
     let two_threads = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
     let [unseen, watched] = [false, true].map(|is_watched| {
         let mut digest = 0;

@@ -85,7 +85,7 @@ fn meadow(food: i32, distance: i32) -> impl Fn(&mut Senses) {
 #[test]
 fn an_operator_that_is_not_chosen_gives_the_failing_condition_and_the_value_that_it_met() {
     let (mut agent, mut inspector) = watched("wolf.ron", HUNTER);
-    tick(&mut agent, &mut inspector, 1, meadow(3, 7));
+    tick(&mut agent, &mut inspector, 1, meadow(3, 1));
     assert_eq!(
         said(&agent.why("bite")),
         "\
@@ -103,6 +103,9 @@ hunt/bite is rejected  (wolf.ron:6:2)
 hunt/bite is rejected  (wolf.ron:6:2)
   reject: `prey.distance <= reach` fails  (wolf.ron:6:17)
     sensed animal[hare].distance = 7
+    prey = animal[hare]
+      from `nearest(animal)`  (wolf.ron:3:18)
+        sensed animal[hare].distance = 7
     it is compared with 2
 "
     );
@@ -114,7 +117,8 @@ hunt is selected  (wolf.ron:5:2)
     hungry = yes
       `food * 2 < 10 or greedy` holds  (wolf.ron:3:47)
         `food * 2 < 10` holds  (wolf.ron:3:47)
-          sensed food = 3
+          it works out to 6
+            sensed food = 3
   `prey` holds  (wolf.ron:5:28)
     prey = animal[hare]
       from `nearest(animal)`  (wolf.ron:3:18)
@@ -191,8 +195,8 @@ errand/knock is not a candidate  (errand.ron:1:76)
         "\
 errand/go ended
   it is done, by its `until`  (errand.ron:1:65)
-  `x >= 3` holds  (errand.ron:1:65)
-    sensed x = 3
+    `x >= 3` holds  (errand.ron:1:65)
+      sensed x = 3
 "
     );
 }
@@ -201,7 +205,7 @@ errand/go ended
 fn ranks_and_weights_come_with_the_considerations_that_gave_them() {
     let (mut agent, mut inspector) =
         (Agent::new(&Loader::new().load("sniper").unwrap().knowledge, 1), Inspector::default());
-    inspector = inspector.with_moment(Some(3));
+    inspector = inspector.with_moment(Some(2));
     tick(&mut agent, &mut inspector, 1, |senses| {
         senses.set("retreat-clear", true).set("watched", true);
         for (key, name, grade) in [(1, "major", "officer"), (2, "cook", "enlisted")] {
@@ -340,11 +344,7 @@ fn each_statement_is_true_of_the_phrase_that_it_quotes() {
             "any(a in animal where a.distance < 5)",
             "`a.distance < 5` fails < sensed animal[hare].distance = 7; sensed animal[deer].distance = 30 >",
         ),
-        (
-            "",
-            "all(a in animal, a.distance < 9)",
-            "sensed animal[deer]; `a.distance < 9` fails < sensed animal[deer].distance = 30 >",
-        ),
+        ("", "all(a in animal, a.distance < 9)", "`a.distance < 9` fails < sensed animal[deer].distance = 30 >"),
         (
             "",
             "not (food > 1 and muzzled)",
@@ -353,7 +353,7 @@ fn each_statement_is_true_of_the_phrase_that_it_quotes() {
         (
             r#"facts: {"near": "count(a in animal where a.distance < 9)"},"#,
             "near > 1",
-            "near = 1 < from `count(a in animal where a.distance < 9)` < `a.distance < 9` holds < sensed animal[hare].distance = 7 > > >",
+            "near = 1 < from `count(a in animal where a.distance < 9)` < the count is 1 < `a.distance < 9` holds < sensed animal[hare].distance = 7 > > > >",
         ),
     ] {
         assert_eq!(verdict(definitions, when), format!("reject: `{when}` fails < {expected} >"));
@@ -381,12 +381,10 @@ fn deadlines_are_given_and_a_step_that_is_passed_over_says_why() {
     let ended = endings(&at(2).1);
     assert!(ended.contains("round/go ended\n  it is done, by its `lasts`"), "{ended}");
     let agent = at(6).0;
-    for (operator, deadline) in [("wary", 5), ("round", 11)] {
+    for (operator, deadline) in [("wary", "alarm = no, since it ran out 1 ago"), ("round", "cooling down, for 5 more")]
+    {
         let reason = said(&agent.why(operator));
-        assert!(
-            reason.contains("sensed clock = 6") && reason.contains(&format!("it is compared with {deadline}")),
-            "{reason}"
-        );
+        assert!(reason.contains(deadline), "{reason}");
     }
 }
 

@@ -395,7 +395,7 @@ fn an_operator_file_learns_a_choice_in_each_situation_on_the_stack_and_on_channe
         assert!((70..130).contains(&gamble("", claims, false).0));
         let (again, restored) = gamble(learn, claims, true);
         assert_eq!((again, restored.program(), memory(&restored)), (paid, agent.program(), memory(&agent)));
-        assert_eq!(agent.program().rules.iter().filter_map(Rule::value).count(), 2 + 4);
+        assert_eq!(agent.program().operators.unwrap().learned.len(), 2 + 4);
     }
 }
 

@@ -1,6 +1,7 @@
 //! The engine and the notations, as an embedder uses them.
 
 mod budgets;
+mod conduct;
 mod crowds;
 mod explanations;
 mod games;
@@ -9,9 +10,11 @@ mod hierarchies;
 mod learning;
 mod links;
 mod logs;
+mod mixtures;
 mod operators;
 mod panics;
 mod planning;
+mod player;
 mod readings;
 mod reload;
 mod saved_games;

@@ -52,11 +52,11 @@ fn the_shipped_cases_pass() {
 
 #[test]
 fn the_examples_in_the_manual_pass() {
-    for (page, expected) in [("tutorial", 5), ("operators", 2), ("directives", 2), ("cards", 1)] {
+    for (page, expected) in [("tutorial", 5), ("operators", 3), ("directives", 2), ("cards", 1)] {
         let (folder, mut passed) = (tempfile::tempdir().unwrap(), 0);
         let text = fs::read_to_string(format!("{ROOT}/docs/{page}.md")).unwrap();
-        for block in text.split("```ron\n// ").skip(1) {
-            let (name, body) = block.split("```").next().unwrap().split_once('\n').unwrap();
+        let headed = |block| str::strip_prefix(block, "ron\n// ").or(block.strip_prefix("soar\n# "));
+        for (name, body) in text.split("```").filter_map(|block| headed(block)?.split_once('\n')) {
             fs::write(folder.path().join(name), body).unwrap();
             passed += if name.ends_with(".cases.ron") { assert_pass(&folder.path().join(name)) } else { 0 };
         }
@@ -130,8 +130,8 @@ fn scripts_branch_pass_over_steps_and_never_spin() {
             "never": (when: "missing", on_start: "wrong()"),
             "again": (next: ["count if n < 3", "end"]),
             "after": (on_start: "wrong()")}"#,
-        r#"(commands: "counted(n: 0)"), (commands: "counted(n: 1)"),
-           (stack: [], commands: ["counted(n: 2)", "finished(n: 3)"]), (ticks: 8, stack: [], commands: [])"#,
+        r#"(commands: "counted(n: 1)"), (commands: "counted(n: 2)"),
+           (stack: [], commands: ["counted(n: 3)", "finished(n: 3)"]), (ticks: 8, stack: [], commands: [])"#,
     );
 }
 

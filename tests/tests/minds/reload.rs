@@ -35,7 +35,7 @@ fn tick(agent: &mut Agent, noise: bool) -> (String, u64) {
 
 fn chasing() -> Agent {
     let mut agent = Agent::new(&guard("", ""), 1).selective();
-    assert_eq!(tick(&mut agent, true).0, "chase/run: move5 shout0");
+    assert_eq!(tick(&mut agent, true).0, "chase/run: move5 shout1");
     tick(&mut agent, true);
     agent
 }
@@ -46,7 +46,7 @@ fn a_changed_command_takes_effect_while_its_operators_stay_selected_and_memories
     agent.reload(&guard("speed: 5", "speed: 9")).unwrap();
     assert_eq!(tick(&mut agent, true), ("chase/run: move9".into(), 0));
     tick(&mut agent, false);
-    assert_eq!(tick(&mut agent, true).0, "chase/run: move9 shout1");
+    assert_eq!(tick(&mut agent, true).0, "chase/run: move9 shout2");
 }
 
 #[test]

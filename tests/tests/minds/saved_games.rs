@@ -84,5 +84,12 @@ fn a_stored_roster_goes_on() {
     (0..16).for_each(|_| drop(tick(&mut straight, &knowledge)));
     let text = zstd::decode_all(&include_bytes!("../../stored/roster-1.zst")[..]).unwrap();
     let mut restored = load(&serde_json::from_slice(&text).unwrap(), &knowledge);
-    (0..16).for_each(|_| assert_eq!(tick(&mut restored, &knowledge), tick(&mut straight, &knowledge)));
+    let seats =
+        |roster: &Roster<_>| Vec::from_iter(roster.iter().map(|it| (it.0, it.1.to_owned(), it.2.pace().rate())));
+    assert_eq!((restored.ticks(), restored.frame_budget().work(), seats(&restored)), (16, Some(8), seats(&straight)));
+    assert_ne!(restored.brains().personalities["fighter"].weights["fight"], 5.0);
+    // What its agents' turns cost was stored too, so who has the next ones depends on the engine that stored it.
+    let turns = (0..16).flat_map(|_| tick(&mut restored, &knowledge)).filter(|(_, commands)| !commands.is_empty());
+    let players = std::collections::BTreeSet::from_iter(turns.map(|(player, _)| player));
+    assert!(seats(&straight).iter().all(|seat| players.contains(&seat.0)), "{players:?}");
 }

@@ -78,10 +78,11 @@ fn a_stop_is_told_once_and_a_reload_revives_the_agent_also_in_its_log() {
 #[test]
 fn a_stop_outside_a_step_is_told_too() {
     let mut roster = Roster::new(corridor(), 1).with_budget(budget(1 << 16));
-    roster.join("a", &walker(), "", 0).unwrap();
+    let walker = knowledge("sp {walk (state <s> ^io.input-link.x < 5) --> (<s> ^operator.name walk)}");
+    roster.join("a", &walker, "", 0).unwrap();
     let agent = roster.get_mut(0).unwrap().0;
     (0..2).for_each(|_| agent.sense(|senses| (0..2000).for_each(|x| _ = senses.add("x", x))));
-    let restored = Agent::restore(&walker(), &agent.snapshot()).unwrap();
+    let restored = Agent::restore(&walker, &agent.snapshot()).unwrap();
     roster.join_as("b", restored, "", 0).unwrap();
     let notices = tick(&mut roster);
     assert!(notices.len() == 2 && notices.iter().all(|it| it.starts_with("stopped: it outgrew")), "{notices:?}");

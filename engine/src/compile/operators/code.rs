@@ -364,6 +364,11 @@ impl DefinitionKind {
     }
 }
 
+impl Signature {
+    /// An agent has fewer than this, so that a command's header has room for the place of its own.
+    pub(crate) const MOST: usize = 1 << 20;
+}
+
 impl Node {
     /// Its cooldowns, each with its state cell.
     pub(crate) fn cooldowns(&self) -> impl Iterator<Item = (u32, &Span)> {

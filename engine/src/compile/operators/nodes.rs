@@ -246,6 +246,9 @@ impl<'a, 'f> Nodes<'a, 'f> {
     fn command(&mut self, name: &str, parameters: &'a [(String, Formula)]) -> Checked<Act> {
         let names = parameters.iter().map(|(name, _)| Box::from(&**name)).collect();
         let (signature, _) = self.signatures.insert_full(Signature { name: name.into(), parameters: names });
+        if signature == Signature::MOST {
+            return Err(format!("the file has more than {signature} different commands"));
+        }
         let mut value = |(_, formula): &'a (String, Formula)| {
             let (value, shapes) = self.formulas.with_shapes(formula)?;
             // The game may read anything of an object that it is handed.

@@ -235,9 +235,9 @@ impl Reasoner<'_, '_, '_> {
     /// The choice of a run's group, or of the top group.
     pub(super) fn choice(&mut self, owner: Option<usize>) -> Judged {
         let code = self.evaluator.code;
-        let group = code.node(owner.map_or(0, |owner| self.evaluator.blackboard.runs[owner].node));
         let (mut offers, mut terms) = (Offers::default(), Terms::default());
         offers.start(self.evaluator, owner);
+        let group = offers.group(self.evaluator);
         let (rejections, absent) = self.gather(&mut offers, group);
         terms.start(self.evaluator, &offers, group);
         let situation = Situation::of(self.evaluator, &offers, group, &mut terms.values);
@@ -338,9 +338,9 @@ impl Reasoner<'_, '_, '_> {
                 .extend(value.map(|value| Reason::new(format!("value {}: {words}", rounded(value))).because(grounds)));
         }
         reasons.extend(self.orderings(offers, terms, group, offer.node));
-        reasons.extend(
-            self.rules.as_mut().zip(proposal(verdict.id)).into_iter().flat_map(|(rules, it)| rules.opinions(it)),
-        );
+        if let Some(rules) = &mut self.rules {
+            reasons.extend(source.proposals(verdict.id).flat_map(|proposal| rules.opinions(proposal)));
+        }
         let candidate =
             self.candidate(node, offer.focus.run, label(self, verdict.id).unwrap_or_default(), verdict.status);
         Candidate { winner, rank: verdict.rank, weight: verdict.weight, reasons, ..candidate }

@@ -36,6 +36,13 @@ fn is_test(expr: &Expr) -> bool {
     }
 }
 
+/// Whether the author's words have this constant in them, and not only the name of a parameter.
+fn is_spelled(words: &str, constant: &str) -> bool {
+    let is_number = |word: &str| word.parse::<f64>().is_ok_and(|number| constant.parse() == Ok(number));
+    words.contains(&format!("'{constant}'"))
+        || words.split(|it: char| !it.is_alphanumeric() && !"-.".contains(it)).any(is_number)
+}
+
 impl<'r, 'a, 'l> Reasoner<'r, 'a, 'l> {
     pub(super) fn new(evaluator: &'r mut Evaluator<'a, 'l>, rules: Option<Explainer<'r>>) -> Self {
         Self {
@@ -135,8 +142,9 @@ impl<'r, 'a, 'l> Reasoner<'r, 'a, 'l> {
             Op::Goals(cell, goal) => self.sightings(*cell, Some(*goal)),
             Op::Selected => vec![self.statement("selected", expr)],
             Op::Elapsed => vec![self.statement("elapsed", expr)],
-            Op::Calculate(_, parts) | Op::Compare(_, parts) => self.values(parts.iter()),
-            Op::Call(call) => self.values(call.arguments.iter()),
+            Op::Compare(_, parts) => self.comparison(expr, parts),
+            Op::Calculate(_, parts) => self.calculation(expr, &parts[..]),
+            Op::Call(call) => self.calculation(expr, &call.arguments),
             Op::OneOf(inner, _) | Op::Known(inner) => self.value(inner),
             Op::Not(inner) if is_test(inner) => self.test(inner),
             Op::Not(inner) => self.grounds(inner),
@@ -153,6 +161,40 @@ impl<'r, 'a, 'l> Reasoner<'r, 'a, 'l> {
             }
             Op::Aggregate(query) => self.query(expr, query),
         }
+    }
+
+    fn calculation(&mut self, expr: &Expr, parts: &[Expr]) -> Vec<Reason> {
+        let because = self.values(parts);
+        let mut is_missing = |expr: &Expr| self.evaluator.value(expr).is_missing();
+        if is_missing(expr) && !parts.iter().any(is_missing) {
+            return vec![Reason::new("it cannot be worked out, as when it divides by zero").because(because)];
+        }
+        because
+    }
+
+    /// Why each side has its value, and what that is if neither the author's words nor those reasons show it.
+    fn comparison(&mut self, expr: &Expr, sides: &[Expr; 2]) -> Vec<Reason> {
+        let values = sides.each_ref().map(|side| self.evaluator.value(side));
+        if values.contains(&Word::MISSING) {
+            return self.values(sides);
+        }
+        let words = expr.phrase.map_or("", |phrase| &self.evaluator.code.phrases[phrase as usize].0);
+        let mut reasons = Vec::new();
+        for (side, value) in sides.iter().zip(values) {
+            let (shown, because) = (self.shown(value), self.value(side));
+            let is_hidden = match side.op {
+                Op::Calculate(..) | Op::Call(_) | Op::If(_) => true,
+                Op::Constant(_) | Op::Wide(_) => value != Word::YES && value != Word::NO && !is_spelled(words, &shown),
+                _ => false,
+            };
+            let lead = if reasons.is_empty() { "it works out to" } else { "it is compared with" };
+            reasons.extend(if is_hidden {
+                vec![Reason::new(format!("{lead} {shown}")).because(because)]
+            } else {
+                because
+            });
+        }
+        reasons
     }
 
     /// A name and its value.
@@ -213,7 +255,12 @@ impl<'r, 'a, 'l> Reasoner<'r, 'a, 'l> {
                 self.rules.as_mut().map(|rules| rules.provided(name)).unwrap_or_default()
             }
             (DefinitionKind::Timer(cell), _) => {
-                reason.text += &self.time_left(cell).unwrap_or_default();
+                let blackboard = &self.evaluator.blackboard;
+                let ago = blackboard.state(code, cell).as_float().map(|due| rounded(blackboard.now - due));
+                reason.text += &self
+                    .time_left(cell)
+                    .or(ago.map(|ago| format!(", since it ran out {ago} ago")))
+                    .unwrap_or_default();
                 Vec::new()
             }
             _ => Vec::new(),
@@ -287,10 +334,9 @@ impl<'r, 'a, 'l> Reasoner<'r, 'a, 'l> {
     fn query(&mut self, expr: &Expr, query: &Query) -> Vec<Reason> {
         let answer = self.evaluator.value(expr);
         let is_decisive = &mut |this: &mut Self, member: Word| match query.kind {
-            Aggregate::Any => this.evaluator.allows(&query.each),
+            Aggregate::Any | Aggregate::Count => this.evaluator.allows(&query.each),
             Aggregate::All => !this.evaluator.allows(&query.each),
             Aggregate::Least | Aggregate::Most => this.evaluator.heap().is_same(member, answer),
-            Aggregate::Count => false,
         };
         let explain = &mut |this: &mut Self| match (&query.each, query.kind) {
             (Some(number), Aggregate::Least | Aggregate::Most) => this.value(number),

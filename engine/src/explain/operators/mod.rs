@@ -5,10 +5,10 @@ mod formulas;
 mod names;
 
 use self::formulas::Reasoner;
-use super::{Candidate, CandidateStatus, Choice, Reason, explainer::Explainer, fits};
+use super::{Candidate, CandidateStatus, Choice, Reason, explainer::Explainer, fits, rounded};
 use crate::{
     blackboard::Stage,
-    compile::operators::code::{DefinitionKind, Node},
+    compile::operators::code::{DefinitionKind, Expr, Node},
     cycle::{Cause, OperatorView, View},
     memory::value_of,
     operators::{Sites, evaluate_on_copy},
@@ -99,9 +99,18 @@ pub(super) fn ending(view: OperatorView<'_>, run: usize, cause: Cause) -> Reason
         reasoner.evaluator.enter(Some(run));
         let label = reasoner.label(node, view.blackboard.arguments(code, it));
         let done = |words: &str| Reason::new(format!("it is done{words}")).at(&node.position);
+        let position = |field: Option<&Expr>| {
+            field.and_then(|it| it.phrase).map_or(&node.position, |phrase| &code.phrases[phrase as usize].1)
+        };
         let because = match cause {
-            Cause::Until => done(", by its `until`").because(node.until.iter().flat_map(|until| reasoner.test(until))),
-            Cause::Lasts => done(", by its `lasts`"),
+            Cause::Until => {
+                let because = node.until.iter().flat_map(|until| reasoner.test(until));
+                done(", by its `until`").at(position(node.until.as_ref())).because(because)
+            }
+            Cause::Lasts => {
+                let elapsed = Reason::new(format!("it has run for {}", rounded(view.blackboard.now - it.since)));
+                done(", by its `lasts`").at(position(node.lasts.as_ref().map(|lasts| &lasts.value))).because([elapsed])
+            }
             Cause::Script => done(": its script has ended"),
             Cause::Instant => done(" as soon as it starts"),
             Cause::Completed => done(": Soar rules have completed it"),

@@ -3,15 +3,17 @@
 use serde::{
     Deserialize, Deserializer,
     de::{
-        DeserializeSeed, EnumAccess, Error, IntoDeserializer, VariantAccess, Visitor,
-        value::{EnumAccessDeserializer, MapDeserializer, SeqDeserializer},
+        DeserializeSeed, EnumAccess, Error, IntoDeserializer, MapAccess, VariantAccess, Visitor,
+        value::{BorrowedStrDeserializer, EnumAccessDeserializer, MapDeserializer, SeqDeserializer},
     },
     forward_to_deserialize_any,
 };
+use smallvec::SmallVec;
 
 use super::{MAX_DEPTH, error::ValueError};
 use crate::{
-    io::{Command, Object},
+    blackboard::Given,
+    io::{Command, Object, Wme},
     symbol::Symbol,
 };
 
@@ -36,9 +38,46 @@ struct SingleValue<'a> {
 
 /// The values of one attribute.
 struct AttributeValues<'a> {
-    name: &'static str,
+    name: &'a str,
     /// Oldest first. There is at least one.
-    values: Vec<SingleValue<'a>>,
+    values: SmallVec<[SingleValue<'a>; 1]>,
+}
+
+/// The parameters of an operator's command that are among a variant's fields. Each has exactly one value.
+struct GivenParameters<'a, 'f> {
+    command: Given<'a>,
+    fields: &'f [&'static str],
+    /// The place of the parameter in hand.
+    next: usize,
+}
+
+impl<'a> SingleValue<'a> {
+    #[inline]
+    fn of(element: Wme<'a>, depth: usize) -> Self {
+        Self { symbol: element.value(), object: element.object(), depth }
+    }
+}
+
+impl<'a> MapAccess<'a> for GivenParameters<'a, '_> {
+    type Error = ValueError;
+
+    #[inline]
+    fn next_key_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<Option<S::Value>, ValueError> {
+        while let Some(name) = self.command.signature.parameters.get(self.next) {
+            if self.fields.contains(&&**name) {
+                return seed.deserialize(BorrowedStrDeserializer::new(name)).map(Some);
+            }
+            self.next += 1;
+        }
+        Ok(None)
+    }
+
+    #[inline]
+    fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<S::Value, ValueError> {
+        let (name, value) = (&self.command.signature.parameters[self.next], Wme::of_parameter(self.command, self.next));
+        self.next += 1;
+        seed.deserialize(AttributeValues { name, values: SmallVec::from_buf([SingleValue::of(value, 1)]) })
+    }
 }
 
 impl<'a> EnumAccess<'a> for CommandVariant<'a> {
@@ -120,11 +159,13 @@ impl<'a> Deserializer<'a> for SingleValue<'a> {
         if self.depth > MAX_DEPTH {
             return Err(ValueError::sentence(format_args!("it nests more than {MAX_DEPTH} deep")));
         }
+        if let Some(command) = object.given() {
+            return visitor.visit_map(GivenParameters { command, fields, next: 0 });
+        }
         let elements: Vec<_> = object.augmentations().collect();
         let field = |&name: &&'static str| {
             let own = elements.iter().filter(|element| element.attribute() == Symbol::Text(name));
-            let values: Vec<_> =
-                own.map(|it| SingleValue { symbol: it.value(), object: it.object(), depth: self.depth + 1 }).collect();
+            let values: SmallVec<_> = own.map(|it| SingleValue::of(*it, self.depth + 1)).collect();
             (!values.is_empty()).then_some((name, AttributeValues { name, values }))
         };
         visitor.visit_map(MapDeserializer::new(fields.iter().filter_map(field)))

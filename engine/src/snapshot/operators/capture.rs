@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 
 use super::stored::{Command, Counters, Fields, History, LearnedValue, Object, Operators, Period, Run};
 use crate::{
-    blackboard::{self, Blackboard, Given, Heap, Marks, Progress},
+    blackboard::{self, Blackboard, Given, Header, Heap, Marks, Progress},
     compile::{
         Knowledge,
         operators::code::{Code, DefinitionKind, Node},
@@ -150,8 +150,8 @@ impl Capture<'_> {
     }
 
     fn command(&mut self, command: Given) -> Command {
-        let (name, header) = (command.signature.name.to_string(), command.header());
-        Command { name, id: header.id, delivery: header.state, parameters: self.named(command.parameters()) }
+        let (name, Header { id, state, answer, after, .. }) = (command.signature.name.to_string(), command.header());
+        Command { name, id, delivery: state, answer, after, parameters: self.named(command.parameters()) }
     }
 
     /// The objects that have been mentioned, and all that they lead to.

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 
 use super::stored::{Command, Counters, History, LearnedValue, Object, Operators, Period, Run};
 use crate::{
-    blackboard::{Clock, Delivery, Progress, Stage},
+    blackboard::{Answer, Clock, Delivery, Progress, Stage},
     compile::operators::{
         code::{Code, DefinitionKind, Node},
         layout::record,
@@ -256,7 +256,7 @@ impl Migration<'_> {
             let delivery = match (issued.contains(&command), element.marks & mark::DELIVERED != 0) {
                 (false, _) if self.old.get(command, ":held").is_some() && self.code.rules.is_none() => Delivery::Held,
                 (true, false) => Delivery::New,
-                (true, true) if self.old.get(command, "status").is_none() => Delivery::Pending,
+                (true, true) if self.old.get(command, "status").is_none() => Delivery::Delivered,
                 _ => continue,
             };
             let given = Vec::from_iter(self.old.all(command).filter(|&(name, ..)| name != ":held" && name != "status"));
@@ -264,7 +264,14 @@ impl Migration<'_> {
             // The host may answer by the name that it was given.
             let id = self.old.state.objects.get(command as usize).map_or(0, |object| object.name.number() as u32);
             self.new.counters.firings = self.new.counters.firings.max(id.into());
-            self.new.commands.push(Command { name: name.into(), id, delivery, parameters });
+            self.new.commands.push(Command {
+                name: name.into(),
+                id,
+                delivery,
+                answer: Answer::None,
+                after: 0,
+                parameters,
+            });
         }
     }
 

@@ -233,8 +233,8 @@ impl<'a> Restoration<'a> {
     }
 
     fn runs(&mut self) -> Checked {
-        // The runs above the one in hand, and the last operator of each group that is open.
-        let (mut above, mut last): (Vec<Run>, Vec<u16>) = Default::default();
+        // The runs above the one in hand.
+        let mut above: Vec<Run> = Vec::new();
         let mut dropped_depth = usize::MAX;
         for stored in &self.stored.runs {
             let depth = stored.path.matches('/').count();
@@ -242,7 +242,6 @@ impl<'a> Restoration<'a> {
                 continue;
             }
             above.truncate(depth);
-            last.truncate(depth + 1);
             let owner = above.last().filter(|_| above.len() == depth);
             let fits = |&(index, node): &(u32, &Node)| {
                 let names = self.code.arguments_of(node).map(|binder| &binder.name);
@@ -311,7 +310,11 @@ impl<'a> Restoration<'a> {
                 (self.code.signatures.len() + self.blackboard.annex().signatures.insert_full(signature.clone()).0)
                     as u32
             });
-            self.blackboard.outbox.push(Header { id: command.id, signature, state: command.delivery }.pack());
+            if signature as usize >= Signature::MOST {
+                return Err(RestoreError::Damaged("it is too large"));
+            }
+            let &stored::Command { id, delivery, answer, after, .. } = command;
+            self.blackboard.outbox.push(Header { id, signature, state: delivery, answer, after }.pack());
             for (_, atom) in &command.parameters {
                 let value = self.value(atom, OPEN)?;
                 self.blackboard.outbox.push(value);

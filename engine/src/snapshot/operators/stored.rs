@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    blackboard::{Clock, Delivery, Progress, Stage},
+    blackboard::{Answer, Clock, Delivery, Progress, Stage},
     cycle::{Budget, Stop},
     snapshot::state::{Atom, Episode, Index, State},
     symbol::Identifier,
@@ -102,6 +102,9 @@ pub(crate) struct Command {
     pub(crate) name: String,
     pub(crate) id: u32,
     pub(crate) delivery: Delivery,
+    pub(crate) answer: Answer,
+    /// How many new commands Soar rules had given before it.
+    pub(crate) after: u8,
     pub(crate) parameters: Vec<(String, Atom)>,
 }
 

@@ -73,7 +73,7 @@ class Population(Mapping[str, "Agent"]):
         """Gives the named agents their sensors, and runs one tick. Returns the commands of each who had a turn."""
         for name, reading in (sensors or {}).items():
             self._roster.sense(name, reading)
-        return {name: self._commands(name) for name in self._roster.step()}
+        return {name: self._roster.commands(name) for name in self._roster.step()}
 
     def record(self, path: PathLike, title: str = "python") -> AbstractContextManager[object]:
         """Records a log from now on, until `finish_recording` or the end of a `with` block."""
@@ -126,9 +126,6 @@ class Population(Mapping[str, "Agent"]):
 
     def __len__(self) -> int:
         return len(self._knowledge)
-
-    def _commands(self, name: str) -> list[Command]:
-        return [Command(**command) for command in self._roster.commands(name)]
 
     def snapshot(self) -> bytes:
         """What its agents share, to save beside their own snapshots: the frame budget, the brains and the tick."""
@@ -205,10 +202,7 @@ class Agent:
 
     def step(self, sensors: Mapping[str, object] | None = None) -> list[Command]:
         """Senses, if there are sensors, and thinks for one tick, while other threads run. Returns its commands."""
-        if sensors is not None:
-            self.sense(sensors)
-        self._population._roster.step_one(self._name)
-        return self.commands
+        return self._population._roster.step_one(self._name, sensors)
 
     def answer(self, command: Command, *, complete: bool = True) -> bool:
         """Says that a pending command is complete, or has failed. Returns False if the agent has withdrawn it."""
@@ -260,7 +254,7 @@ class Agent:
     @property
     def commands(self) -> list[Command]:
         """Its new and held commands in the last step."""
-        return self._population._commands(self._name)
+        return self._population._roster.commands(self._name)
 
     @property
     def stack(self) -> list[list[str]]:

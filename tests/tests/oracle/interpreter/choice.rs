@@ -74,15 +74,14 @@ impl<'a> Place<'a> {
     fn passes_conditions(&self, candidate: &Candidate<'a>, world: &World) -> bool {
         let (operator, scope) = (candidate.operator, self.scope_of(candidate));
         let is_achieved = || operator.until.as_ref().is_some_and(|until| world.holds(until, &scope));
+        let has_a_step = || operator.below.kind != GroupKind::Script || self.could_run_a_step(candidate, world);
         operator.each.iter().all(|binder| world.allows(&binder.filter, &scope))
             && world.allows(&operator.when, &scope)
-            && (self.run_of(candidate).is_some() || !is_achieved())
-            && (operator.below.kind != GroupKind::Script || self.could_run_a_step(candidate, world))
+            && (self.run_of(candidate).is_some() || !is_achieved() && has_a_step())
     }
 
     fn could_run_a_step(&self, script: &Candidate<'a>, world: &World) -> bool {
-        let unselected = Place::new(&script.operator.below, script.arguments.clone());
-        let steps = self.run_of(script).map_or(&unselected, |run| &run.below);
+        let steps = Place::new(&script.operator.below, script.arguments.clone());
         steps.group.members.iter().any(|step| {
             is_prepared_by(script.operator, step, world.file) || !steps.able_candidates(step, world).is_empty()
         })

@@ -79,7 +79,8 @@ impl Place<'_> {
                 index += 1;
             }
         }
-        while self.step_to_take().is_some_and(|step| self.able_candidates(step, world).is_empty()) {
+        while !world.has_changed && self.step_to_take().is_some_and(|step| self.able_candidates(step, world).is_empty())
+        {
             self.skip_step(world);
             has_acted = true;
         }
@@ -132,14 +133,15 @@ impl Place<'_> {
         }
     }
 
-    /// Step 4.
-    pub(super) fn interrupt_losers(&mut self, world: &mut World) {
-        let winners = take(&mut self.winners);
+    /// Step 4. Returns whether any has lost its place.
+    pub(super) fn interrupt_losers(&mut self, world: &mut World) -> bool {
+        let (winners, mut has_losers) = (take(&mut self.winners), false);
         for mut run in take(&mut self.runs) {
             if !winners.contains(&run.candidate) {
                 run.end(Ending::Interrupted, world);
+                has_losers = true;
             } else if run.start.is_some() {
-                run.below.interrupt_losers(world);
+                has_losers |= run.below.interrupt_losers(world);
                 self.runs.push(run);
             }
         }
@@ -150,5 +152,10 @@ impl Place<'_> {
             }
         }
         self.runs.sort_by_key(|run| run.candidate.operator.number);
+        has_losers
+    }
+
+    pub(super) fn has_winners(&self) -> bool {
+        self.runs.iter().any(|run| run.start.is_none() || run.below.has_winners())
     }
 }

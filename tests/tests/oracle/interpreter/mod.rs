@@ -65,15 +65,15 @@ impl<'a> Interpreter<'a> {
         let Self { world, top } = self;
         world.update_memories();
 
+        world.has_changed = false;
         if top.end_those_done(world) {
             return Ok(true);
         }
 
         top.choose(world)?;
 
-        world.has_changed = false;
-        top.interrupt_losers(world);
-        if world.has_changed {
+        let has_interrupted = top.interrupt_losers(world);
+        if world.has_changed || has_interrupted && !top.has_winners() {
             return Ok(true);
         }
 

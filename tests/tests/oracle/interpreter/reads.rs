@@ -17,7 +17,7 @@ pub(super) fn reads_runs(operator: &Operator) -> bool {
     all.into_iter().any(has_runs)
 }
 
-/// Whether the conditions of a step read something that its script's `on_start` changes. A step that is a script
+/// Whether the conditions or considerations of a step read something that its script's `on_start` changes. A step that is a script
 /// is a candidate only if one of its own steps could run, so their conditions are among its own.
 pub(super) fn is_prepared_by(script: &Operator, step: &Operator, file: &File) -> bool {
     let mut changed = script.on_start.iter().filter_map(|action| match action.what {
@@ -25,7 +25,11 @@ pub(super) fn is_prepared_by(script: &Operator, step: &Operator, file: &File) ->
         Action::Set(name, _) | Action::Start(name, _) => Some(name),
         Action::Stop(name) | Action::Forget(name) | Action::Settle(name) => Some(name),
     });
-    changed.any(|name| conditions(step).into_iter().any(|condition| reads(condition, name, file)))
+    let mut all = conditions(step);
+    all.extend(
+        step.rank.iter().chain(step.consider.iter().flat_map(|it| it.condition.iter().chain(numbers(&it.what)))),
+    );
+    changed.any(|name| all.iter().any(|expression| reads(expression, name, file)))
         || step.below.kind == GroupKind::Script && step.below.members.iter().any(|it| is_prepared_by(script, it, file))
 }
 
@@ -55,15 +59,19 @@ fn action_parts(action: &Guarded<Action>) -> Vec<&Expression> {
     parts
 }
 
+/// What a consideration gives a candidate, without a cooldown's length.
+fn numbers(consideration: &Consideration) -> Option<&Expression> {
+    match consideration {
+        Consideration::Veto => None,
+        Consideration::Rank(number) | Consideration::Inertia(number) => Some(number),
+        Consideration::Bonus(number) | Consideration::Times(number) => Some(number),
+        Consideration::Cooldown { times, .. } => times.as_ref(),
+    }
+}
+
 fn consideration_parts(consideration: &Guarded<Consideration>) -> Vec<&Expression> {
-    let mut parts = match &consideration.what {
-        Consideration::Veto => Vec::new(),
-        Consideration::Rank(number) | Consideration::Inertia(number) => vec![number],
-        Consideration::Bonus(number) | Consideration::Times(number) => vec![number],
-        Consideration::Cooldown { span, times } => [span].into_iter().chain(times).collect(),
-    };
-    parts.extend(&consideration.condition);
-    parts
+    let span = if let Consideration::Cooldown { span, .. } = &consideration.what { Some(span) } else { None };
+    span.into_iter().chain(numbers(&consideration.what)).chain(&consideration.condition).collect()
 }
 
 fn parts(expression: &Expression) -> Vec<&Expression> {
