@@ -129,6 +129,7 @@ impl Agent {
     }
 
     /// Tells it all that it senses now. The engine works out what has changed.
+    #[inline]
     pub fn sense(&mut self, write: impl for<'a, 'reading> FnOnce(&mut Senses<'a, 'reading>)) {
         if self.end().is_none() {
             self.mind.sense(&self.knowledge.0, self.journal.get().map(|journal| journal.sense()), write);
@@ -138,6 +139,7 @@ impl Agent {
     /// Thinks for one tick of a game, within its budget.
     ///
     /// If a host's function or the observer panics, the agent [stops](Stop::Panicked), and the panic goes on.
+    #[inline]
     pub fn step(&mut self, until: Until, observer: &mut dyn Observer) -> Stop {
         self.think(Extent::Until(until), Listeners::new(observer))
     }
@@ -177,6 +179,7 @@ impl Agent {
     /// Gives `obey` each command that is new since the last call or is [held](Command::is_held), oldest first.
     ///
     /// If `obey` panics, that command and the rest are answered with an error before the panic goes on.
+    #[inline]
     pub fn take_commands(&mut self, mut obey: impl FnMut(Command<'_>) -> Status) {
         if matches!(self.end(), Some(Stop::Panicked)) {
             return;
@@ -239,6 +242,7 @@ impl Agent {
     }
 
     /// Why it has stopped, if it has. It then thinks no more until it is [reloaded](Self::reload).
+    #[inline]
     pub fn end(&self) -> Option<&Stop> {
         self.mind.end()
     }

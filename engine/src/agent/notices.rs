@@ -124,6 +124,28 @@ impl TurnObserver for Notices {
     }
 }
 
+/// [`Notices`] that take no room until there is a trouble.
+pub(super) struct LazyNotices(pub(super) Option<Box<Notices>>);
+
+impl Observer for LazyNotices {
+    fn warned(&mut self, warning: Warning) {
+        self.0.get_or_insert_default().warned(warning);
+    }
+}
+
+impl TurnObserver for LazyNotices {
+    #[inline]
+    fn step_ended(&mut self, stop: &Stop) {
+        if !matches!(stop, Stop::Settled) {
+            self.0.get_or_insert_default().step_ended(stop);
+        }
+    }
+
+    fn command_refused(&mut self, words: fmt::Arguments<'_>) {
+        self.0.get_or_insert_default().command_refused(words);
+    }
+}
+
 /// A hash of the pieces of text that have been written to it.
 struct TextHash(u64);
 

@@ -3,9 +3,11 @@
 //! Every driver thinks and takes commands through [`Agent::act`], so all agree on which commands reach a game, which
 //! troubles are reported, and what a communal brain gives credit to.
 
+use std::sync::LazyLock;
+
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Agent, Notices, TurnObserver};
+use super::{Agent, Notices, TurnObserver, notices::LazyNotices};
 use crate::{
     brain::{Brains, Eligibility, Feedback},
     cycle::Until,
@@ -20,6 +22,7 @@ impl Agent {
     ///
     /// A command that is outside the vocabulary never reaches `obey`. Such a command, and one for which `obey` returns
     /// an error, is answered with [`Status::Error`] and reported to the observer.
+    #[inline]
     pub fn act(
         &mut self,
         until: Until,
@@ -32,7 +35,9 @@ impl Agent {
         }
         let stop = self.step(until, observer);
         observer.step_ended(&stop);
-        self.update_eligibility();
+        if self.knowledge.program().brain_spec.is_some() {
+            self.update_eligibility();
+        }
         self.take_commands(|command| {
             observer.command_given(command);
             let checked = vocabulary.map_or(Ok(()), |vocabulary| vocabulary.check_command(command));
@@ -58,7 +63,8 @@ impl Agent {
     /// [`notices`](Self::notices): a command that does not fit, which is answered with an error and left out; a fault
     /// in a rule; a spent budget; or that it has [stopped](Self::end).
     pub fn tick<C: DeserializeOwned>(&mut self, sensors: &impl Serialize) -> Result<Vec<C>, ValueError> {
-        self.tick_with(sensors, &Brains::default())
+        static NONE: LazyLock<Brains> = LazyLock::new(Brains::default);
+        self.tick_with(sensors, &NONE)
     }
 
     /// A [`tick`](Self::tick) with the weights that its personality's communal brain has [learned](Self::instruct).
@@ -67,25 +73,32 @@ impl Agent {
         sensors: &impl Serialize,
         brains: &Brains,
     ) -> Result<Vec<C>, ValueError> {
-        let sensed = Sensed::of(sensors)?;
-        let kept = self.notices.take();
-        let mut notices = kept.map_or_else(Notices::default, |notices| *notices);
+        Sensed::lend(sensors, |sensed| {
+            if self.end().is_none() {
+                self.sense_with(brains, |senses| sensed.write(senses));
+            }
+        })?;
+        let mut notices = LazyNotices(self.notices.take());
         // Those of the last tick have had their chance to be read.
-        notices.take_new();
-        if self.end().is_none() {
-            self.sense_with(brains, |senses| sensed.write(senses));
-        }
+        notices.0.iter_mut().for_each(|notices| drop(notices.take_new()));
         let mut commands = Vec::new();
         self.act(Until::Settled, None, &mut notices, |command| {
             commands.push(command.parse()?);
             Ok(Status::Complete)
         });
+        if notices.0.is_some() || self.end().is_some() {
+            self.keep_notices(notices.0.unwrap_or_default());
+        }
+        Ok(commands)
+    }
+
+    #[cold]
+    fn keep_notices(&mut self, mut notices: Box<Notices>) {
         notices.add_end(self.end());
         for notice in notices.unread() {
             tracing::warn!("an agent {notice}");
         }
-        self.notices = notices.has_any().then(|| Box::new(notices));
-        Ok(commands)
+        self.notices = notices.has_any().then_some(notices);
     }
 
     /// Its new troubles in the last [`tick`](Self::tick), as words that follow its name. Each of its first eight is

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::heap::Heap;
 use crate::{
     compile::operators::layout::{HEADER, Layout},
@@ -27,7 +29,6 @@ impl Collector {
         self.heap.cells.clear();
         self.heap.text.clear();
         self.heap.cells.resize(cells, Word::MISSING);
-        self.heap.cells[..HEADER].fill(Word::raw(0));
         self.moved.clear();
         self.moved.resize(old.cells.len(), Word::MISSING);
         self.moved[0] = Heap::INPUT_LINK;
@@ -40,6 +41,7 @@ impl Collector {
         if value.is_local() { self.carry_local(layout, old, value) } else { value }
     }
 
+    #[inline(never)]
     fn carry_local(&mut self, layout: &Layout, old: &Heap, value: Word) -> Word {
         match value.content() {
             Content::Text(start, end) => self.heap.local_text(&old.text[start..end]),
@@ -65,7 +67,14 @@ impl Collector {
         let fields = to.row() + HEADER..to.row() + width;
         self.heap.cells[fields.clone()].copy_from_slice(&old.cells[from.row() + HEADER..from.row() + width]);
         self.stale.push(fields);
-        for link in Vec::from_iter(old.chain(from)).into_iter().rev() {
+        if old.chain(from).next().is_some() {
+            self.carry_chain(old, from, to);
+        }
+    }
+
+    #[inline(never)]
+    fn carry_chain(&mut self, old: &Heap, from: Word, to: Word) {
+        for link in SmallVec::<[usize; 16]>::from_iter(old.chain(from)).into_iter().rev() {
             if let Some(cell) = self.heap.add_field(to, old.cells[link]) {
                 self.heap.cells[cell] = old.cells[link + 1];
                 self.stale.push(cell - 1..cell + 1);

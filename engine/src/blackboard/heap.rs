@@ -73,8 +73,17 @@ impl Heap {
     #[inline(always)]
     pub(crate) fn allocate(&mut self, count: usize) -> Option<usize> {
         let start = self.cells.len();
-        self.cells.resize((start + count).min(Word::MOST_PLACES), Word::MISSING);
-        (self.cells.len() < Word::MOST_PLACES).then_some(start)
+        if start + count >= Word::MOST_PLACES {
+            self.fill_up();
+            return None;
+        }
+        self.cells.extend(std::iter::repeat_n(Word::MISSING, count));
+        Some(start)
+    }
+
+    #[cold]
+    fn fill_up(&mut self) {
+        self.cells.resize(Word::MOST_PLACES, Word::MISSING);
     }
 
     /// A new object with no fields. `born` is greater for each one that an agent meets.
@@ -91,7 +100,7 @@ impl Heap {
     }
 
     #[cold]
-    pub(super) fn wide(&mut self, integer: i64) -> Word {
+    pub(crate) fn wide(&mut self, integer: i64) -> Word {
         let Some(cell) = self.allocate(1) else { return Word::MISSING };
         self.cells[cell] = Word::raw(integer as u64);
         Word::wide(cell)
@@ -104,10 +113,11 @@ impl Heap {
         layout.spelled(text).unwrap_or_else(|| self.local_text(text))
     }
 
+    #[inline]
     pub(super) fn local_text(&mut self, text: &str) -> Word {
         let start = self.text.len();
         if start + text.len() >= Word::MOST_PLACES {
-            self.allocate(Word::MOST_PLACES);
+            self.fill_up();
             return Word::MISSING;
         }
         self.text.push_str(text);
@@ -121,8 +131,13 @@ impl Heap {
             Symbol::Float(float) => Word::float(float),
             Symbol::Integer(integer) => self.integer(integer),
             Symbol::Text(text) => self.text(layout, text),
-            Symbol::Identifier(name) => self.local_text(&name.to_string()),
+            Symbol::Identifier(name) => self.name_of(name),
         }
+    }
+
+    #[cold]
+    fn name_of(&mut self, identifier: Identifier) -> Word {
+        self.local_text(&identifier.to_string())
     }
 
     /// The value that has these members, none of which is missing or a set.
@@ -161,7 +176,7 @@ impl Heap {
     }
 
     /// `None` if it is missing or a set.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn symbol<'a>(&'a self, layout: &'a Layout, value: Word) -> Option<Symbol<'a>> {
         Some(match value.content() {
             Content::Float(float) => Symbol::Float(float),
@@ -175,7 +190,6 @@ impl Heap {
     }
 
     /// Whether two single values are the same. An integer is the same as the float that it equals.
-    #[inline]
     pub(crate) fn are_equal(&self, one: Word, other: Word) -> bool {
         one == other
             || match (one.content(), other.content()) {
@@ -207,6 +221,7 @@ impl Heap {
         if value.is_object() { mix(1, self.key(value)) } else { self.identity(layout, value) }
     }
 
+    #[inline]
     pub(crate) fn identifier(&self, object: Word) -> Identifier {
         Identifier::new(b'X', self.born(object))
     }
@@ -240,7 +255,7 @@ impl Heap {
         Some(link + 1)
     }
 
-    fn name<'a>(&'a self, layout: &'a Layout, link: usize) -> &'a str {
+    pub(super) fn name<'a>(&'a self, layout: &'a Layout, link: usize) -> &'a str {
         self.symbol(layout, self.cells[link]).and_then(Symbol::as_text).unwrap_or_default()
     }
 
@@ -278,12 +293,12 @@ impl Heap {
     /// Takes the contents of another heap. An agent of a crowd pays for its slack, so it keeps little.
     #[inline]
     pub(super) fn copy_from(&mut self, other: &Self) {
-        let room = |length: usize| length + length / 16;
-        if !(other.cells.len()..=other.cells.len() * 5 / 4 + 24).contains(&self.cells.capacity()) {
-            self.cells = Vec::with_capacity(room(other.cells.len()));
+        let (cells, text) = (other.cells.len(), other.text.len());
+        if !(cells..=cells * 5 / 4 + 24).contains(&self.cells.capacity()) {
+            self.cells = Vec::with_capacity(cells + cells / 16);
         }
-        if !(other.text.len()..=other.text.len() * 2 + 128).contains(&self.text.capacity()) {
-            self.text = String::with_capacity(room(other.text.len()));
+        if !(text..=text * 2 + 128).contains(&self.text.capacity()) {
+            self.text = String::with_capacity(text + text / 16);
         }
         self.cells.clear();
         self.cells.extend_from_slice(&other.cells);

@@ -20,7 +20,7 @@ pub(crate) use self::{
     reading::{ReadingScratch, ReadingWriter, Target},
 };
 use crate::{
-    compile::operators::code::{Code, Op, Signature, ValueKey},
+    compile::operators::code::{Code, Node, Op, Signature, ValueKey},
     learn::{Episode, Estimates},
     symbol::{Constant, Random, Word},
 };
@@ -82,7 +82,7 @@ pub(crate) struct Run {
     pub(crate) id: u32,
     /// The turn whose draws it was chosen by.
     pub(crate) epoch: u32,
-    /// The first of its cells in the heap: its arguments, and whether each `once` has been carried out.
+    /// The first of its cells in the heap: its arguments, and whether each `once` has been carried out. 0 if it has none.
     pub(crate) cells: u32,
     /// How many runs it stands for, with those below it.
     pub(crate) size: u32,
@@ -90,7 +90,43 @@ pub(crate) struct Run {
     /// For a script, the place of its current step.
     pub(crate) step: u16,
     pub(crate) stage: Stage,
+    /// 0 at the top.
+    pub(crate) depth: u8,
     pub(crate) marks: Marks,
+    /// The checks that can make a difference to it.
+    pub(crate) checks: Marks,
+}
+
+impl Run {
+    /// One of this operator that has just won its place, and has no number, times or cells yet.
+    #[inline(always)]
+    pub(crate) fn of(index: u32, node: &Node) -> Self {
+        let mut checks = Marks::empty();
+        checks.set(Marks::CHECK_ENDING, node.can_finish);
+        checks.set(Marks::CHECK_CHOICE, !node.children.is_empty());
+        checks.set(Marks::CHECK_ONCE, !node.once.is_empty());
+        Self {
+            since: 0.0,
+            due: f64::NAN,
+            births: 0,
+            id: 0,
+            epoch: 0,
+            cells: 0,
+            size: 1,
+            node: index as u16,
+            step: 0,
+            stage: Stage::Chosen,
+            depth: (node.lineage.len() - 1) as u8,
+            marks: Marks::CHECK_START,
+            checks,
+        }
+    }
+
+    /// Has the tick look at it again.
+    #[inline(always)]
+    pub(crate) fn recheck(&mut self) {
+        self.marks |= if self.stage == Stage::Started { self.checks } else { Marks::CHECK_START };
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -111,9 +147,9 @@ bitflags::bitflags! {
         const CHECK_ENDING = 1;
         const CHECK_CHOICE = 2;
         const CHECK_ONCE = 4;
-        const CHECK_ALL = 7;
+        const CHECK_START = 8;
         /// It has lost its place.
-        const LEAVING = 8;
+        const LEAVING = 32;
         /// It has started in this tick.
         const NEW = 16;
     }
@@ -242,11 +278,12 @@ impl Blackboard {
     }
 
     /// Works out each run's size, after some have come or gone.
-    pub(crate) fn measure_runs(&mut self, code: &Code) {
+    #[inline]
+    pub(crate) fn measure_runs(&mut self) {
         let runs = &mut self.runs[..];
         for run in (0..runs.len()).rev() {
             let mut end = run + 1;
-            while runs.get(end).is_some_and(|next| code.node(next.node).parent == u32::from(runs[run].node)) {
+            while runs.get(end).is_some_and(|next| next.depth > runs[run].depth) {
                 end += runs[end].size as usize;
             }
             runs[run].size = (end - run) as u32;
@@ -293,17 +330,15 @@ impl Blackboard {
     #[inline]
     fn move_into(&mut self, code: &Code, collector: &mut Collector) {
         let (layout, old) = (&code.layout, &self.heap);
-        for cell in code.state_base..code.state_base + code.state.len() {
-            collector.heap.cells[cell] = collector.carry(layout, old, old.cells[cell]);
+        for (cell, &value) in (code.state_base..).zip(&old.cells[code.state_base..][..code.state.len()]) {
+            collector.heap.cells[cell] = collector.carry(layout, old, value);
         }
-        for run in &mut self.runs {
-            let count = code.node(run.node).run_cells();
-            if count > 0 {
-                run.cells = collector.carry_cells(&old.cells[run.cells as usize..][..count]).unwrap_or(0) as u32;
-            }
+        for run in self.runs.iter_mut().filter(|run| run.cells != 0) {
+            let cells = &old.cells[run.cells as usize..][..code.node(run.node).run_cells()];
+            run.cells = collector.carry_cells(cells).unwrap_or(0) as u32;
         }
         let mut start = 0;
-        while let Some(end) = Given::at(code, self, start).map(Given::end) {
+        while let Some(end) = self.header_at(start).map(|header| start + header.width()) {
             for value in &mut self.outbox[start + 1..end] {
                 *value = collector.carry(layout, &self.heap, *value);
             }

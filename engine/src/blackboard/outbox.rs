@@ -17,10 +17,11 @@ const HELD_WINDOW: usize = 16;
 /// The cell before a command's parameters.
 #[derive(Clone, Copy)]
 pub(crate) struct Header {
-    /// The number in its identifier.
+    /// The number in its identifier. Only the low 28 bits are kept.
     pub(crate) id: u32,
     /// Its place among the code's signatures or, past those, among the agent's own.
     pub(crate) signature: u32,
+    pub(crate) parameters: u8,
     pub(crate) state: Delivery,
     pub(crate) answer: Answer,
     /// How many new commands Soar rules had given before it, as far as that can be counted.
@@ -47,19 +48,25 @@ pub(crate) enum Answer {
 impl Header {
     /// That of a command which has no number yet.
     #[inline(always)]
-    pub(crate) fn new(signature: u32, state: Delivery) -> Self {
-        Self { id: 0, signature, state, answer: Answer::None, after: 0 }
+    pub(crate) fn new(signature: u32, parameters: usize, state: Delivery) -> Self {
+        Self { id: 0, signature, parameters: parameters as u8, state, answer: Answer::None, after: 0 }
+    }
+
+    /// How many cells its command has.
+    #[inline(always)]
+    pub(crate) fn width(self) -> usize {
+        1 + usize::from(self.parameters)
     }
 
     #[inline(always)]
     pub(crate) fn pack(self) -> Word {
         let marks = u64::from(self.after) << 4 | (self.answer as u64) << 2 | self.state as u64;
-        Word::raw(u64::from(self.id) << 32 | u64::from(self.signature) << 12 | marks)
+        Word::raw(u64::from(self.id) << 36 | u64::from(self.signature) << 20 | marks << 8 | u64::from(self.parameters))
     }
 
     #[inline(always)]
     pub(crate) fn unpack(cell: Word) -> Self {
-        let low = cell.bits() as u32;
+        let (bits, low) = (cell.bits(), cell.bits() as u32 >> 8);
         let state = match low & 3 {
             0 => Delivery::New,
             1 => Delivery::Delivered,
@@ -70,7 +77,8 @@ impl Header {
             1 => Answer::Complete,
             _ => Answer::Error,
         };
-        Self { id: (cell.bits() >> 32) as u32, signature: low >> 12, state, answer, after: (low >> 4) as u8 }
+        let (id, signature) = ((bits >> 36) as u32, u32::from((bits >> 20) as u16));
+        Self { id, signature, parameters: bits as u8, state, answer, after: (low >> 4) as u8 }
     }
 }
 
@@ -98,7 +106,7 @@ impl<'a> Given<'a> {
 
     #[inline(always)]
     pub(crate) fn end(self) -> usize {
-        self.start + 1 + self.signature.parameters.len()
+        self.start + self.header().width()
     }
 
     #[inline(always)]
@@ -141,19 +149,19 @@ impl Blackboard {
     /// Replaces the commands that are held or answered with these, of which those from `first_held` on are held. One
     /// that was held before with the same parameters keeps its number and its answer.
     #[inline]
-    pub(crate) fn post(&mut self, code: &Code, commands: &mut [Word], first_held: usize) {
-        let (kept, mut next_old) = self.keep_unanswered(code);
-        let mut start = first_held;
-        while let Some(header) = commands.get(start).map(|&cell| Header::unpack(cell)) {
-            let end = start + 1 + code.signatures[header.signature as usize].parameters.len();
-            commands[start] = match self.find_held(code, next_old, &commands[start..end]) {
+    pub(crate) fn post(&mut self, commands: &mut [Word], first_held: usize) {
+        let (kept, mut next_old) = self.keep_unanswered();
+        let mut rest = &mut commands[first_held..];
+        while let Some(header) = rest.first().map(|&cell| Header::unpack(cell)) {
+            let command;
+            (command, rest) = rest.split_at_mut(header.width());
+            command[0] = match self.find_held(next_old, command) {
                 Some(old) => {
-                    next_old = old + end - start;
+                    next_old = old + command.len();
                     self.outbox[old]
                 }
                 None => Header { id: self.next_firing(), ..header }.pack(),
             };
-            start = end;
         }
         self.outbox.truncate(kept);
         if self.outbox.capacity() < kept + commands.len() {
@@ -164,36 +172,41 @@ impl Blackboard {
 
     /// Moves the commands that still wait for the host to the front. Returns their end, and the start of the held ones.
     #[inline(always)]
-    fn keep_unanswered(&mut self, code: &Code) -> (usize, usize) {
+    fn keep_unanswered(&mut self) -> (usize, usize) {
         let (mut start, mut kept, mut pending) = (0, 0, 0);
-        while let Some(old) = Given::at(code, self, start).filter(|old| !old.is_held()) {
-            let (header, end) = (old.header(), old.end());
+        while let Some(header) = self.header_at(start).filter(|header| header.state != Delivery::Held) {
             if header.answer == Answer::None {
-                self.outbox.copy_within(start..end, kept);
-                kept += end - start;
+                self.outbox.copy_within(start..start + header.width(), kept);
+                kept += header.width();
                 pending += usize::from(header.state == Delivery::Delivered);
             }
-            start = end;
+            start += header.width();
         }
         if pending > MOST_PENDING {
-            let first = Given::all(code, self).nth(pending - MOST_PENDING).map_or(0, |command| command.start);
+            let first = (MOST_PENDING..pending).fold(0, |start, _| start + Header::unpack(self.outbox[start]).width());
             self.outbox.copy_within(first..kept, 0);
             kept -= first;
         }
         (kept, start)
     }
 
+    #[inline(always)]
+    pub(crate) fn header_at(&self, start: usize) -> Option<Header> {
+        self.outbox.get(start).map(|&cell| Header::unpack(cell))
+    }
+
     /// Where the same command as this one is, among the first few from `start` on.
     #[inline(always)]
-    fn find_held(&self, code: &Code, mut start: usize, command: &[Word]) -> Option<usize> {
+    fn find_held(&self, mut start: usize, command: &[Word]) -> Option<usize> {
         for _ in 0..HELD_WINDOW {
-            let old = Given::at(code, self, start)?;
-            let mut pairs = self.outbox[start + 1..old.end()].iter().zip(&command[1..]);
-            let is_alike = old.header().signature == Header::unpack(command[0]).signature;
-            if is_alike && pairs.all(|(&old, &new)| self.heap.is_same(old, new)) {
-                return Some(start);
+            let old = self.header_at(start)?;
+            if old.signature == Header::unpack(command[0]).signature {
+                let mut pairs = self.outbox[start + 1..].iter().zip(&command[1..]);
+                if pairs.all(|(&old, &new)| self.heap.is_same(old, new)) {
+                    return Some(start);
+                }
             }
-            start = old.end();
+            start += old.width();
         }
         None
     }

@@ -4,12 +4,13 @@
 //! reading's, by their keys, so that they keep their age and whatever names them goes on doing so.
 
 use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Blackboard, collector::Collector, heap::Heap};
 use crate::{
     compile::operators::{
         code::Code,
-        layout::{Layout, OPEN},
+        layout::{Layout, OPEN, Shape},
     },
     symbol::{Symbol, Word},
 };
@@ -30,6 +31,7 @@ impl Target {
     pub(crate) const INPUT_LINK: Self = Self { new: Heap::INPUT_LINK, old: Heap::INPUT_LINK };
     const LEFT_OUT: Self = Self { new: Word::MISSING, old: Word::MISSING };
 
+    #[inline(always)]
     pub(crate) fn is_kept(self) -> bool {
         !self.new.is_missing()
     }
@@ -52,10 +54,23 @@ pub(crate) struct ReadingScratch {
     indexed: usize,
     /// The members of the last reading's long sets, by those sets and their keys.
     old_members: HashMap<(Word, u64), Word>,
-    /// The cells of the fields that are in no shape, by their rows and names.
+    /// The cells of the fields that are in no shape, by their rows and names, but for the last few of each object.
     other_fields: HashMap<(u32, u64), u32>,
     /// Each sensor that counts as new though it may be equal, with its object's age. Only Soar rules can tell.
     pub(crate) renewed: Vec<(u64, String)>,
+    /// Whether any of the maps, or that list, has anything in it.
+    is_used: bool,
+}
+
+impl ReadingScratch {
+    #[cold]
+    fn clear_indexes(&mut self) {
+        self.renewed.clear();
+        self.index.clear();
+        self.old_members.clear();
+        self.other_fields.clear();
+        (self.indexed, self.is_used) = (0, false);
+    }
 }
 
 pub(crate) struct ReadingWriter<'a> {
@@ -68,16 +83,14 @@ pub(crate) struct ReadingWriter<'a> {
 }
 
 impl<'a> ReadingWriter<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(code: &'a Code, blackboard: &'a mut Blackboard, scratch: &'a mut ReadingScratch) -> Self {
         scratch.collector.start(&blackboard.heap, code.state_base + code.state.len());
         scratch.members.clear();
-        scratch.renewed.clear();
-        scratch.indexed = 0;
-        scratch.index.clear();
-        scratch.old_members.clear();
-        scratch.other_fields.clear();
-        let keeps_all = !blackboard.is_selective || code.layout.may_link;
+        if scratch.is_used {
+            scratch.clear_indexes();
+        }
+        let keeps_all = !blackboard.is_selective || code.layout.keeps_all;
         Self { code, layout: &code.layout, blackboard, scratch, keeps_all }
     }
 
@@ -97,45 +110,66 @@ impl<'a> ReadingWriter<'a> {
         self.code.rules.as_ref().is_some_and(|rules| rules.reads(attribute))
     }
 
+    /// An object's shape. One that is left out has no fields.
+    #[inline(always)]
+    pub(crate) fn shape(&self, object: Target) -> &'a Shape {
+        if object.is_kept() { self.layout.shape(object.new.shape()) } else { &self.layout.blank }
+    }
+
+    /// Whether a field that a shape lacks is kept all the same.
+    #[inline(always)]
+    fn keeps_other(&self, shape: &Shape, attribute: &str) -> bool {
+        self.keeps_all || shape.is_open || self.layout.mirrored.as_ref().is_some_and(|it| it.find(attribute).is_some())
+    }
+
     /// The cell for a field, and the shape of the objects in it. `None` if the field is left out.
     #[inline(always)]
-    fn cell(&mut self, object: Target, attribute: &str) -> Option<(usize, u16)> {
-        if !object.is_kept() {
-            return None;
-        }
-        let shape = self.layout.shape(object.new.shape());
+    fn cell(&mut self, object: Target, shape: &Shape, attribute: &str) -> Option<(usize, u16)> {
         match shape.find(attribute) {
             Some(field) => Some((object.new.row() + usize::from(field.offset), field.shape)),
-            None if self.keeps_all || shape.is_open || self.rules_read(attribute) => {
-                Some((self.other_cell(object.new, attribute)?, OPEN))
-            }
+            None if self.keeps_other(shape, attribute) => Some((self.other_cell(object, attribute)?, OPEN)),
             None => None,
         }
     }
 
     #[inline(never)]
-    fn other_cell(&mut self, object: Word, attribute: &str) -> Option<usize> {
-        let heap = &mut self.scratch.collector.heap;
-        let key = (object.row() as u32, xxhash_rust::xxh3::xxh3_64(attribute.as_bytes()));
-        if let Some(&cell) = self.scratch.other_fields.get(&key) {
-            return Some(cell as usize);
+    fn other_cell(&mut self, Target { new: object, .. }: Target, attribute: &str) -> Option<usize> {
+        const UNINDEXED: usize = 6;
+        if object.is_missing() {
+            return None;
+        }
+        let ReadingScratch { collector: Collector { heap, .. }, other_fields, is_used, .. } = self.scratch;
+        let key = |name: &str| (object.row() as u32, xxh3_64(name.as_bytes()));
+        let mut oldest = None;
+        for (place, link) in heap.chain(object).enumerate().take(UNINDEXED) {
+            if heap.name(self.layout, link) == attribute {
+                return Some(link + 1);
+            }
+            oldest = (place + 1 == UNINDEXED).then_some(link);
+        }
+        if let Some(link) = oldest {
+            if let Some(&cell) = other_fields.get(&key(attribute)) {
+                return Some(cell as usize);
+            }
+            other_fields.insert(key(heap.name(self.layout, link)), link as u32 + 1);
+            *is_used = true;
         }
         let name = heap.local_text(attribute);
-        let cell = heap.add_field(object, name)?;
-        self.scratch.other_fields.insert(key, cell as u32);
-        Some(cell)
+        heap.add_field(object, name)
     }
 
-    /// Writes a field's only value. Returns whether it is kept.
+    /// Writes the only value of a field of an object that has this shape. Returns whether it is kept.
     #[inline(always)]
-    pub(crate) fn set(&mut self, object: Target, attribute: &str, symbol: Symbol<'_>) -> bool {
-        let Some((cell, _)) = self.cell(object, attribute) else { return false };
+    pub(crate) fn set(&mut self, object: Target, shape: &Shape, attribute: &str, symbol: Symbol<'_>) -> bool {
+        let Some((cell, _)) = self.cell(object, shape, attribute) else { return false };
         let heap = &mut self.scratch.collector.heap;
         let value = heap.constant(self.layout, symbol);
-        if heap.cells[cell].is_set() {
+        let held = &mut heap.cells[cell];
+        if held.is_set() {
+            std::hint::cold_path();
             self.add_constant(cell, value);
         } else {
-            heap.cells[cell] = value;
+            *held = value;
         }
         true
     }
@@ -143,13 +177,14 @@ impl<'a> ReadingWriter<'a> {
     /// Notes that a value which has just been written counts as new.
     pub(crate) fn renew(&mut self, object: Target, attribute: &str) {
         if object.is_kept() && self.rules_read(attribute) {
+            self.scratch.is_used = true;
             self.scratch.renewed.push((self.scratch.collector.heap.born(object.new), attribute.into()));
         }
     }
 
     /// Writes one of a field's values. Returns whether it is kept.
     pub(crate) fn add(&mut self, object: Target, attribute: &str, symbol: Symbol<'_>) -> bool {
-        let Some((cell, _)) = self.cell(object, attribute) else { return false };
+        let Some((cell, _)) = self.cell(object, self.shape(object), attribute) else { return false };
         let value = self.scratch.collector.heap.constant(self.layout, symbol);
         self.add_constant(cell, value);
         true
@@ -170,20 +205,21 @@ impl<'a> ReadingWriter<'a> {
     }
 
     /// The value with this key that a field has already.
+    #[inline(never)]
     fn written(&mut self, cell: usize, key: u64, is_object: bool) -> Option<Word> {
         let value = self.scratch.collector.heap.cells[cell];
         if !value.is_set() {
             return (!value.is_missing() && value.is_object() == is_object && self.key_of(value) == key)
                 .then_some(value);
         }
-        let ReadingScratch { members, index, indexed, .. } = self.scratch;
+        let ReadingScratch { members, index, indexed, is_used, .. } = self.scratch;
         let name = |member: &Member| (member.cell, member.key, member.value.is_object());
         let wanted = (cell as u32, key, is_object);
         if members.len() <= SHORT {
             return members.iter().find(|member| name(member) == wanted).map(|member| member.value);
         }
         index.extend(members[*indexed..].iter().map(|member| (name(member), member.value)));
-        *indexed = members.len();
+        (*indexed, *is_used) = (members.len(), true);
         index.get(&wanted).copied()
     }
 
@@ -206,9 +242,14 @@ impl<'a> ReadingWriter<'a> {
     }
 
     /// Starts, or goes on with, the object that a field has under this key.
-    #[inline]
-    pub(crate) fn object(&mut self, parent: Target, attribute: &str, key: u64) -> Target {
-        let Some((cell, shape)) = self.cell(parent, attribute) else { return Target::LEFT_OUT };
+    #[inline(always)]
+    pub(crate) fn object(&mut self, parent: Target, shape: &Shape, attribute: &str, key: u64) -> Target {
+        let Some((cell, shape)) = self.cell(parent, shape, attribute) else { return Target::LEFT_OUT };
+        self.object_in(parent, attribute, (cell, shape), key)
+    }
+
+    #[inline(never)]
+    fn object_in(&mut self, parent: Target, attribute: &str, (cell, shape): (usize, u16), key: u64) -> Target {
         let held = &mut self.scratch.collector.heap.cells[cell];
         if key == 0 && !held.is_set() && !held.is_object() {
             *held = Word::MISSING;
@@ -218,7 +259,7 @@ impl<'a> ReadingWriter<'a> {
         let is_survivor = !old.is_missing() && self.scratch.collector.moved[old.row()].is_missing();
         let born = if is_survivor {
             self.blackboard.heap.born(old)
-        } else if let Some(new) = self.written(cell, key, true) {
+        } else if let Some(new) = (place > 0).then(|| self.written(cell, key, true)).flatten() {
             return Target { new, old };
         } else {
             self.blackboard.next_birth()
@@ -250,12 +291,19 @@ impl<'a> ReadingWriter<'a> {
         } else if members.len() <= SHORT {
             return members.iter().find(fits).copied().unwrap_or(Word::MISSING);
         }
-        let mut objects = members.iter().filter(|it| it.is_object()).map(|&it| ((value, old.key(it)), it)).peekable();
-        let index = &mut self.scratch.old_members;
+        self.old_member(value, key)
+    }
+
+    #[inline(never)]
+    fn old_member(&mut self, set: Word, key: u64) -> Word {
+        let (old, index) = (&self.blackboard.heap, &mut self.scratch.old_members);
+        let objects = old.members(&set).iter().filter(|it| it.is_object());
+        let mut objects = objects.map(|&it| ((set, old.key(it)), it)).peekable();
         if objects.peek().is_some_and(|(first, _)| !index.contains_key(first)) {
             index.extend(objects);
+            self.scratch.is_used = true;
         }
-        index.get(&(value, key)).copied().unwrap_or(Word::MISSING)
+        index.get(&(set, key)).copied().unwrap_or(Word::MISSING)
     }
 
     /// Makes a field lead to an object of this reading. Returns whether the field is kept.
@@ -263,7 +311,7 @@ impl<'a> ReadingWriter<'a> {
         // By a second path, anything of the object may be read.
         self.blackboard.is_selective = false;
         self.keeps_all = true;
-        let Some((cell, _)) = self.cell(object, attribute) else { return false };
+        let Some((cell, _)) = self.cell(object, self.shape(object), attribute) else { return false };
         let held = &mut self.scratch.collector.heap.cells[cell];
         if held.is_set() {
             self.push(cell, 0, to.new);
@@ -276,6 +324,14 @@ impl<'a> ReadingWriter<'a> {
     /// Lays out the sets, and makes this the agent's reading.
     #[inline]
     pub(crate) fn finish(&mut self) {
+        if !self.scratch.members.is_empty() {
+            self.lay_out_sets();
+        }
+        self.blackboard.move_into(self.code, &mut self.scratch.collector);
+    }
+
+    #[inline(never)]
+    fn lay_out_sets(&mut self) {
         let heap = &mut self.scratch.collector.heap;
         // A set is filled from its end, and its cell says how many members are yet to come.
         for member in self.scratch.members.iter().rev() {
@@ -294,6 +350,5 @@ impl<'a> ReadingWriter<'a> {
             let filled = heap.cells[member.cell as usize].span();
             heap.cells[member.cell as usize] = Word::set(filled.start, filled.len() + 1);
         }
-        self.blackboard.move_into(self.code, &mut self.scratch.collector);
     }
 }

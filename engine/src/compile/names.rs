@@ -24,8 +24,7 @@ impl Spelling {
 
     #[inline(always)]
     fn hash(self) -> usize {
-        let mixed = u128::from(self.0 ^ self.1.rotate_left(29) ^ self.2 as u64) * 0x9E37_79B9_7F4A_7C15;
-        ((mixed >> 64) as u64 ^ mixed as u64) as usize
+        ((self.0 ^ self.1.rotate_left(29) ^ self.2 as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as usize
     }
 }
 
@@ -36,13 +35,13 @@ struct Entry<T> {
     meaning: T,
 }
 
-/// A fixed table of names and what they mean. It is at most half full, so a search ends.
+/// A fixed table of names and what they mean. It is less than a quarter full, so a search seldom goes past its first place.
 #[derive(Clone, Debug)]
 pub(crate) struct Names<T>(Box<[Option<Entry<T>>]>);
 
 impl<T: Copy> Names<T> {
     pub(crate) fn new<'a>(entries: impl ExactSizeIterator<Item = (&'a str, T)>) -> Self {
-        let mut places = vec![None; (2 * entries.len() + 1).next_power_of_two()];
+        let mut places = vec![None; (4 * entries.len() + 1).next_power_of_two()];
         let mask = places.len() - 1;
         for (name, meaning) in entries {
             let spelling = Spelling::of(name);

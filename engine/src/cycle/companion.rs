@@ -24,6 +24,11 @@ pub(crate) struct Companion {
     pub(crate) showings: u64,
     /// Whether the rules have nothing to do until their working memory is changed.
     pub(crate) is_settled: bool,
+    /// Whether it has been changed since they last fired all that they could.
+    pub(crate) has_news: bool,
+    /// The choices that the rules have let stand since any of them last fired or retracted: by the number of each group's
+    /// run, a hash of its offers.
+    pub(crate) standing: HashMap<u32, u64>,
     /// How many twins there were when the dead were last dropped.
     twins_after_sweep: usize,
 }
@@ -48,8 +53,23 @@ impl Twin {
 
 impl Companion {
     pub(crate) fn new(state: AgentState) -> Self {
-        let (known, twins, held) = Default::default();
-        Self { state, known, twins, held, showings: 0, is_settled: false, twins_after_sweep: 0 }
+        let (known, twins, held, standing) = Default::default();
+        Self {
+            state,
+            known,
+            twins,
+            held,
+            showings: 0,
+            is_settled: false,
+            has_news: true,
+            standing,
+            twins_after_sweep: 0,
+        }
+    }
+
+    /// Notes that working memory has been changed from outside the rules.
+    pub(crate) fn disturb(&mut self) {
+        (self.is_settled, self.has_news) = (false, true);
     }
 
     /// Drops the twins that have left working memory, once there may be as many of those as of the rest.

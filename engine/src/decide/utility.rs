@@ -24,7 +24,7 @@ impl Utility {
         let mut rank = None::<f64>;
         let mut bonus = None;
         let mut multiplier = 1.0;
-        for (_, kind, number) in source.preferences(id) {
+        source.preferences(id).for_each(|(_, kind, number)| {
             let number = number.clamp(-HEAVIEST, HEAVIEST);
             match kind {
                 Rank => rank = Some(rank.map_or(number, |rank| rank.max(number))),
@@ -34,7 +34,7 @@ impl Utility {
                 Multiplier => multiplier = (multiplier * number.max(0.0)).min(HEAVIEST),
                 _ => {}
             }
-        }
+        });
         Self { rank: rank.unwrap_or(0.0), weight: (bonus.unwrap_or(1.0) * multiplier).min(HEAVIEST) }
     }
 }

@@ -46,18 +46,18 @@ struct Field<'a> {
 }
 
 impl<'a> Object<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn in_memory(view: MemoryView<'a>, object: ObjectId) -> Self {
         Self(Body::Rules(view, object))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn of_command(command: Given<'a>) -> Self {
         Self(Body::Command(command))
     }
 
     /// The operator's command whose parameters it holds, if it is such an object.
-    #[inline]
+    #[inline(always)]
     pub(super) fn given(self) -> Option<Given<'a>> {
         if let Body::Command(command) = self.0 { Some(command) } else { None }
     }
@@ -68,6 +68,7 @@ impl<'a> Object<'a> {
     }
 
     /// Its name.
+    #[inline]
     pub fn identifier(self) -> Identifier {
         match self.0 {
             Body::Rules(view, object) => view.memory.objects[object].name,
@@ -87,7 +88,7 @@ impl<'a> Object<'a> {
     }
 
     /// Its elements in no defined order, which is quicker to get.
-    #[inline]
+    #[inline(always)]
     pub fn unordered(self) -> impl Iterator<Item = Wme<'a>> {
         let owner = self.identifier();
         let typed =
@@ -112,7 +113,7 @@ impl<'a> Object<'a> {
     }
 
     /// The value of an attribute; of several, the newest.
-    #[inline]
+    #[inline(always)]
     pub fn get(self, attribute: &str) -> Option<Symbol<'a>> {
         match self.0 {
             Body::Command(command) => command.get(attribute),
@@ -146,13 +147,13 @@ impl<'a> Object<'a> {
 }
 
 impl<'a> Wme<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn in_memory(view: MemoryView<'a>, element: WmeId) -> Self {
         Self(Element::Rules(view, element))
     }
 
     /// The parameter at this place in an operator's command.
-    #[inline]
+    #[inline(always)]
     pub(super) fn of_parameter(command: Given<'a>, place: usize) -> Self {
         let (attribute, value) = command.parameter(place);
         let (layout, heap) = (&command.code.layout, &command.blackboard.heap);
@@ -181,7 +182,7 @@ impl<'a> Wme<'a> {
     }
 
     /// Its attribute.
-    #[inline]
+    #[inline(always)]
     pub fn attribute(self) -> Symbol<'a> {
         match self.0 {
             Element::Rules(view, element) => view.symbol(view.memory.elements[element].attribute),
@@ -190,7 +191,7 @@ impl<'a> Wme<'a> {
     }
 
     /// Its value.
-    #[inline]
+    #[inline(always)]
     pub fn value(self) -> Symbol<'a> {
         match self.0 {
             Element::Rules(view, element) => view.symbol(view.memory.elements[element].value),
@@ -199,7 +200,7 @@ impl<'a> Wme<'a> {
     }
 
     /// Its value, if that is an object.
-    #[inline]
+    #[inline(always)]
     pub fn object(self) -> Option<Object<'a>> {
         match self.0 {
             Element::Rules(view, element) => object_of(view.memory.elements[element].value).map(|it| view.object(it)),

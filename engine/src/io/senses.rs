@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     blackboard::{ReadingWriter, Target},
+    compile::operators::layout::Shape,
     symbol::Symbol,
 };
 
@@ -56,6 +57,7 @@ struct BlackboardSenses<'a, 'reading> {
     writer: &'a mut ReadingWriter<'reading>,
     log: Option<&'a mut InputDelta>,
     object: Target,
+    shape: &'reading Shape,
     /// The object's number in the log's copy of the reading, or 0.
     logged: u32,
 }
@@ -64,17 +66,15 @@ impl<'reading> BlackboardSenses<'_, 'reading> {
     /// Tells the log of a call, if there is a log and it wants the call. Returns the call's number there, or 0.
     #[inline(always)]
     fn note(&mut self, is_kept: bool, operation: SenseOp, attribute: &str, key: u64, value: Option<Symbol<'_>>) -> u32 {
-        match &mut self.log {
-            Some(log) if is_kept || log.takes_all => {
-                log.note_out_of_line(operation, self.logged, attribute, key, value)
-            }
-            _ => 0,
-        }
+        let Some(log) = &mut self.log else { return 0 };
+        std::hint::cold_path();
+        if is_kept || log.takes_all { log.note_out_of_line(operation, self.logged, attribute, key, value) } else { 0 }
     }
 
     #[inline(always)]
     fn enter(&mut self, object: Target, logged: u32) -> Senses<'_, 'reading> {
-        Senses(Sink::Blackboard(BlackboardSenses { writer: self.writer, log: self.log.as_deref_mut(), object, logged }))
+        let (shape, log) = (self.writer.shape(object), self.log.as_deref_mut());
+        Senses(Sink::Blackboard(BlackboardSenses { writer: self.writer, log, object, shape, logged }))
     }
 }
 
@@ -96,8 +96,8 @@ impl<'reading> Senses<'_, 'reading> {
         mut log: Option<&mut InputDelta>,
         write: impl FnOnce(&mut Senses<'_, 'reading>),
     ) {
-        let root =
-            BlackboardSenses { writer: &mut writer, log: log.as_deref_mut(), object: Target::INPUT_LINK, logged: 0 };
+        let (object, shape) = (Target::INPUT_LINK, writer.shape(Target::INPUT_LINK));
+        let root = BlackboardSenses { writer: &mut writer, log: log.as_deref_mut(), object, shape, logged: 0 };
         let outcome = catch_unwind(AssertUnwindSafe(|| write(&mut Senses(Sink::Blackboard(root)))));
         if let Some(log) = log {
             log.end_reading();
@@ -109,13 +109,13 @@ impl<'reading> Senses<'_, 'reading> {
     }
 
     /// Senses a single value.
-    #[inline]
+    #[inline(always)]
     pub fn set<'v>(&mut self, attribute: &str, value: impl Into<Symbol<'v>>) -> &mut Self {
         let value = value.into();
         match &mut self.0 {
             Sink::Rules(senses) => senses.constant(SenseOp::Set, attribute, value),
             Sink::Blackboard(senses) => {
-                let is_kept = senses.writer.set(senses.object, attribute, value);
+                let is_kept = senses.writer.set(senses.object, senses.shape, attribute, value);
                 senses.note(is_kept, SenseOp::Set, attribute, 0, Some(value));
             }
         }
@@ -128,7 +128,7 @@ impl<'reading> Senses<'_, 'reading> {
         match &mut self.0 {
             Sink::Rules(senses) => senses.constant(SenseOp::Renew, attribute, value),
             Sink::Blackboard(senses) => {
-                let is_kept = senses.writer.set(senses.object, attribute, value);
+                let is_kept = senses.writer.set(senses.object, senses.shape, attribute, value);
                 senses.writer.renew(senses.object, attribute);
                 senses.note(is_kept, SenseOp::Renew, attribute, 0, Some(value));
             }
@@ -150,24 +150,24 @@ impl<'reading> Senses<'_, 'reading> {
     }
 
     /// Senses a single object, which keeps its identifier for as long as it is sensed.
-    #[inline]
+    #[inline(always)]
     pub fn object(&mut self, attribute: &str) -> Senses<'_, 'reading> {
         self.child(SenseOp::Object, attribute, 0)
     }
 
     /// Senses one of a set of objects. It keeps its identifier for as long as its key is sensed, so to renew a whole
     /// object, give it a new key.
-    #[inline]
+    #[inline(always)]
     pub fn member(&mut self, attribute: &str, key: u64) -> Senses<'_, 'reading> {
         self.child(SenseOp::Member, attribute, key)
     }
 
-    #[inline]
+    #[inline(always)]
     fn child(&mut self, operation: SenseOp, attribute: &str, key: u64) -> Senses<'_, 'reading> {
         match &mut self.0 {
             Sink::Rules(senses) => Senses(Sink::Rules(senses.child(operation, attribute, key))),
             Sink::Blackboard(senses) => {
-                let object = senses.writer.object(senses.object, attribute, key);
+                let object = senses.writer.object(senses.object, senses.shape, attribute, key);
                 let logged = senses.note(object.is_kept(), operation, attribute, key, None);
                 senses.enter(object, logged)
             }

@@ -23,9 +23,8 @@ use crate::{
     store::wire::{Cursor, Fault},
 };
 
-/// Deeper nesting than this is refused, so that reading cannot overflow the stack. The longest sum that an operator
-/// file can have takes 800 levels.
-const DEEPEST: usize = 1_024;
+/// Deeper nesting than this is refused, so that reading cannot overflow the stack.
+const DEEPEST: usize = 256;
 
 /// An agent of a log.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -52,14 +52,16 @@ impl Evaluator<'_, '_> {
     }
 
     /// A formula's value, if that is a number. Of several, it is the first.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn number(&mut self, formula: &Expr) -> Option<f64> {
-        let value = self.value(formula);
-        let number = value.as_small_number().or_else(|| {
-            let first = *self.heap().members(&value).first()?;
-            Some(self.heap().number(first)?.float())
-        });
+        let number = self.peek(formula).as_small_number().or_else(|| self.first_number(formula));
         number.filter(|number| !number.is_nan())
+    }
+
+    #[inline(never)]
+    fn first_number(&mut self, formula: &Expr) -> Option<f64> {
+        let value = self.value(formula);
+        value.as_small_number().or_else(|| Some(self.heap().number(*self.heap().members(&value).first()?)?.float()))
     }
 
     /// Gives a state cell a value.
@@ -146,39 +148,44 @@ impl Evaluator<'_, '_> {
     }
 
     /// Puts a command in the outbox, whole or not at all. One that is held gets its number later.
-    #[inline]
+    #[inline(always)]
     pub(super) fn command(&mut self, signature: u32, parameters: &[Expr], state: Delivery) -> bool {
-        let start = self.registers.commands.len();
-        let header = Header::new(signature, state);
-        self.registers.commands.push(header.pack());
+        let start = self.buffers.commands.len();
+        let header = Header::new(signature, parameters.len(), state);
+        self.buffers.commands.push(header.pack());
         let mut has_set = false;
         for parameter in parameters {
             let value = self.value(parameter);
             if value.is_missing() {
-                self.registers.commands.truncate(start);
+                self.buffers.commands.truncate(start);
                 return false;
             }
             has_set |= value.is_set();
-            self.registers.commands.push(value);
+            self.buffers.commands.push(value);
         }
-        if has_set || state != Delivery::Held {
-            self.number_commands(start, header);
+        if has_set {
+            self.multiply_command(start, header);
+        } else if state != Delivery::Held {
+            self.buffers.commands[start] = self.numbered(header);
         }
         true
     }
 
-    /// Replaces the command that starts here with one for each combination of its parameters' values, and numbers
-    /// those that are not held.
-    fn number_commands(&mut self, start: usize, header: Header) {
-        let mut values = SmallVec::<[Word; 8]>::from_slice(&self.registers.commands[start + 1..]);
-        self.registers.commands.truncate(start);
+    fn numbered(&mut self, header: Header) -> Word {
+        match header.state {
+            Delivery::Held => header.pack(),
+            _ => Header { id: self.blackboard.next_firing(), after: self.rule_commands, ..header }.pack(),
+        }
+    }
+
+    /// Replaces the command that starts here with one for each combination of its parameters' values.
+    #[cold]
+    fn multiply_command(&mut self, start: usize, header: Header) {
+        let mut values = self.buffers.commands.split_off(start).split_off(1);
         self.for_each_combination(&mut values, &mut |this, values| {
-            let numbered = match header.state {
-                Delivery::Held => header,
-                _ => Header { id: this.blackboard.next_firing(), after: this.rule_commands, ..header },
-            };
-            this.registers.commands.push(numbered.pack());
-            this.registers.commands.extend_from_slice(values);
+            let header = this.numbered(header);
+            this.buffers.commands.push(header);
+            this.buffers.commands.extend_from_slice(values);
         });
     }
 }

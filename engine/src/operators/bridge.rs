@@ -122,9 +122,29 @@ impl<'a> Bridge<'a> {
 
     /// Fires the rules up to their next decision.
     fn elaborate(&mut self, evaluator: &mut Evaluator) -> Result<(), Stop> {
-        self.with_rules(evaluator, |state, knowledge, listeners, waves| {
+        if !self.companion.has_news {
+            return Ok(());
+        }
+        let before = self.waves;
+        let outcome = self.with_rules(evaluator, |state, knowledge, listeners, waves| {
             state.reach_decision(knowledge, listeners, waves)
-        })
+        });
+        if self.waves < before {
+            self.companion.standing.clear();
+        }
+        self.companion.has_news = outcome.is_err();
+        outcome
+    }
+
+    /// Whether the rules have let a group's choice stand among the same offers, and have done nothing since.
+    pub(super) fn has_let_stand(&self, owner: u32, offers: u64) -> bool {
+        !self.companion.has_news && self.companion.standing.get(&owner) == Some(&offers)
+    }
+
+    pub(super) fn let_stand(&mut self, owner: u32, offers: u64) {
+        if !self.companion.has_news {
+            self.companion.standing.insert(owner, offers);
+        }
     }
 
     /// Shows the rules the blackboard, and takes back the facts that they provide.
@@ -141,7 +161,9 @@ impl<'a> Bridge<'a> {
 
     /// Whether Soar's stack has followed the operators' as far as the group of this run.
     pub(super) fn has_state_for(&self, evaluator: &Evaluator, owner: Option<usize>) -> bool {
-        self.sites().site(evaluator, owner).is_some()
+        let id = owner.map_or(0, |owner| evaluator.blackboard.runs[owner].id);
+        !self.companion.has_news && self.companion.standing.contains_key(&id)
+            || self.sites().site(evaluator, owner).is_some()
     }
 
     /// Proposes a group's offers to the rules, and finds what they say to them.
@@ -167,9 +189,7 @@ impl<'a> Bridge<'a> {
         }
         mirror.update(group, |(attribute, _)| attribute == listed, &candidates);
         mirror.show_pending(evaluator);
-        if !self.companion.is_settled {
-            self.elaborate(evaluator)?;
-        }
+        self.elaborate(evaluator)?;
         // What the rules have done since may have removed the state.
         let site = self.sites().site(evaluator, offers.owner).filter(|site| site.group.is_some());
         site.into_iter().for_each(|site| self.sites().gather(evaluator, site, offers, opinions));
@@ -274,11 +294,10 @@ impl<'a> Bridge<'a> {
 
     /// Lets the rules make one decision and apply it, now that the operators have nothing more to do.
     pub(super) fn advance(&mut self, evaluator: &mut Evaluator, target: Option<u64>) -> Result<Activity, Stop> {
-        if self.decides() {
-            self.tidy_groups(evaluator);
-        }
         if self.companion.is_settled {
             return Ok(Activity::None);
+        } else if self.decides() {
+            self.tidy_groups(evaluator);
         }
         let firings = self.companion.state.firings.total;
         self.elaborate(evaluator)?;
@@ -302,6 +321,10 @@ impl<'a> Bridge<'a> {
             })
         });
         let has_decided = evaluator.blackboard.decisions > decisions;
+        self.companion.has_news = true;
+        if has_decided || !is_idle {
+            self.companion.standing.clear();
+        }
         if has_decided {
             let view = OperatorView {
                 knowledge: &self.knowledge.0,

@@ -1,6 +1,8 @@
 //! Finds an operator's candidates, and judges each by itself.
 
-use foldhash::HashMap;
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use foldhash::{HashMap, quality::FixedState};
 
 use super::{
     evaluator::{Evaluator, Focus},
@@ -8,13 +10,11 @@ use super::{
 };
 use crate::{
     blackboard::{Marks, Stage, mix},
-    compile::operators::code::{Consideration, Effect, Expr, Node, Period},
+    compile::operators::code::{Consideration, Effect, Expr, Node, Period, Score},
     program::operators::Group,
     symbol::Word,
 };
 
-/// The limit on a product of multipliers, as for Soar rules' preferences.
-const HEAVIEST: f64 = 1e290;
 /// With more runs of one operator than this, they are indexed by their arguments.
 const FEW_RUNS: usize = 8;
 
@@ -29,21 +29,6 @@ pub(crate) enum Unfit<'a> {
     /// It is a script, none of whose steps can run.
     NoStep,
     Vetoed(&'a Consideration),
-}
-
-/// What a candidate's considerations come to. Each is `None` if none of its kind applies.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Score {
-    pub(crate) rank: Option<f64>,
-    pub(crate) bonus: Option<f64>,
-    pub(crate) multiplier: Option<f64>,
-}
-
-impl Score {
-    #[inline(always)]
-    pub(super) fn has_weight(self) -> bool {
-        self.bonus.unwrap_or(1.0) * self.multiplier.unwrap_or(1.0) > 0.0
-    }
 }
 
 /// A candidate that is fit to be selected.
@@ -96,14 +81,14 @@ pub(crate) fn hash_arguments(evaluator: &Evaluator, seed: u64, arguments: &[Word
 pub(crate) fn spent_key(evaluator: &mut Evaluator, owner: u32, node: u32) -> u64 {
     let (code, seed) = (evaluator.code, mix(owner.into(), node.into()));
     let is_step = code.node(code.node(node).parent).group == Group::Script;
-    let arguments =
-        &evaluator.registers.values[code.argument_base..][..if is_step { 0 } else { code.node(node).arguments }];
+    let arguments = &evaluator.frame[code.argument_base..][..if is_step { 0 } else { code.node(node).arguments }];
     hash_arguments(evaluator, seed, arguments)
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn is_spent(evaluator: &mut Evaluator, owner: u32, node: u32) -> bool {
     evaluator.blackboard.annex.as_ref().is_some_and(|annex| !annex.spent.is_empty()) && {
+        std::hint::cold_path();
         let key = spent_key(evaluator, owner, node);
         evaluator.blackboard.annex().spent.contains(&key)
     }
@@ -111,7 +96,7 @@ pub(super) fn is_spent(evaluator: &mut Evaluator, owner: u32, node: u32) -> bool
 
 /// Judges the candidate whose arguments are bound and have passed the early filters. `owner` is the number of the run
 /// above it, or `None` if that has yet to be selected.
-#[inline]
+#[inline(always)]
 pub(crate) fn assess<'a>(
     evaluator: &mut Evaluator<'a, '_>,
     owner: Option<u32>,
@@ -121,8 +106,9 @@ pub(crate) fn assess<'a>(
     if let Some(when) = node.when.as_ref().filter(|when| !evaluator.holds(when)) {
         return Err(Unfit::Fails(when));
     }
-    let late_filters = node.binders.iter().filter(|binder| !binder.filters_early);
-    if let Some(filter) = late_filters.filter_map(|binder| binder.filter.as_ref()).find(|it| !evaluator.holds(it)) {
+    if !node.binders.is_empty()
+        && let Some(filter) = failing_late_filter(evaluator, node)
+    {
         return Err(Unfit::Fails(filter));
     }
     if evaluator.focus.run.is_none() {
@@ -134,8 +120,8 @@ pub(crate) fn assess<'a>(
             return Err(Unfit::NoStep);
         }
     }
-    let mut score = Score::default();
-    for consideration in &node.considerations {
+    let mut score = node.base;
+    for consideration in &node.considerations[node.constants..] {
         if !applies(evaluator, consideration) {
             continue;
         }
@@ -146,14 +132,21 @@ pub(crate) fn assess<'a>(
         if number <= 0.0 && consideration.veto.is_some() {
             return Err(Unfit::Vetoed(consideration));
         }
-        let number = number.clamp(-HEAVIEST, HEAVIEST);
-        match consideration.effect {
-            Effect::Rank(_) => score.rank = Some(score.rank.map_or(number, |rank| rank.max(number))),
-            Effect::Bonus(_) => score.bonus = Some(score.bonus.unwrap_or(0.0) + number),
-            _ => score.multiplier = Some((score.multiplier.unwrap_or(1.0) * number.max(0.0)).min(HEAVIEST)),
-        }
+        score.add(&consideration.effect, number);
     }
     Ok(score)
+}
+
+#[inline(never)]
+fn failing_late_filter<'a>(evaluator: &mut Evaluator, node: &'a Node) -> Option<&'a Expr> {
+    let late = node.binders.iter().filter(|binder| !binder.filters_early);
+    late.filter_map(|binder| binder.filter.as_ref()).find(|filter| !evaluator.holds(filter))
+}
+
+/// Whether the candidate in hand is [fit](assess).
+#[inline(never)]
+pub(super) fn is_fit(evaluator: &mut Evaluator, owner: Option<u32>, index: u32) -> bool {
+    assess(evaluator, owner, index).is_ok()
 }
 
 /// Whether a consideration applies to the candidate in hand.
@@ -173,7 +166,10 @@ fn could_run_a_step(evaluator: &mut Evaluator, script: u32) -> bool {
     let could_run = code.node(script).children.iter().any(|&step| {
         evaluator.attend(Subject::Operator(step));
         evaluator.steps += 1;
-        !each_binding(evaluator, code.node(step), 0, true, &mut |evaluator| assess(evaluator, None, step).is_err())
+        match code.node(step) {
+            node if node.binders.is_empty() => is_fit(evaluator, None, step),
+            node => !each_binding(evaluator, node, 0, true, &mut |evaluator| !is_fit(evaluator, None, step)),
+        }
     });
     evaluator.attend(Subject::Operator(script));
     could_run
@@ -181,25 +177,38 @@ fn could_run_a_step(evaluator: &mut Evaluator, script: u32) -> bool {
 
 impl Offers {
     /// Starts on the group of a run, or on the top group, with no offers.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn start(&mut self, evaluator: &mut Evaluator, owner: Option<usize>) {
         self.list.clear();
         self.arguments.clear();
         self.running.clear();
         self.owner = owner;
-        let runs = &evaluator.blackboard.runs;
-        for child in evaluator.blackboard.children(owner) {
+        let runs = &evaluator.blackboard.runs[..];
+        let (mut child, end) = owner.map_or((0, runs.len()), |owner| (owner + 1, owner + runs[owner].size as usize));
+        while child < end {
             if runs[child].stage != Stage::Ended {
                 self.running.push(child);
             }
+            child += runs[child].size as usize;
         }
         evaluator.enter(owner);
     }
 
     /// The number of the run whose group it is. That of the top group is 0.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn owner_id(&self, evaluator: &Evaluator) -> u32 {
         self.owner.map_or(0, |owner| evaluator.blackboard.runs[owner].id)
+    }
+
+    /// A hash of all that a choice among the offers depends on. `None` if any has an object, whose fields may change.
+    pub(super) fn fingerprint(&self, evaluator: &Evaluator) -> Option<u64> {
+        let mut hasher = FixedState::default().build_hasher();
+        for Offer { node, focus, score, .. } in &self.list {
+            let run = focus.run.map(|run| evaluator.blackboard.runs[run].id);
+            (node, run, [score.rank, score.bonus, score.multiplier].map(f64::to_bits), score.given).hash(&mut hasher);
+        }
+        let has_objects = self.arguments.iter().any(|argument| argument.is_object());
+        (!has_objects).then(|| hash_arguments(evaluator, hasher.finish(), &self.arguments))
     }
 
     /// The operator whose group it is.
@@ -211,19 +220,66 @@ impl Offers {
         &self.arguments[offer.arguments..][..node.arguments]
     }
 
-    /// Adds the offers of one of the group's operators.
-    #[inline]
-    pub(crate) fn gather(&mut self, evaluator: &mut Evaluator, index: u32) {
-        let node = evaluator.code.node(index);
-        let (own, epoch) = self.prepare(evaluator, index);
-        if node.binders.is_empty() {
-            evaluator.focus = self.focus(evaluator, self.running[own].first().copied(), epoch);
-            return self.offer(evaluator, index);
+    /// Adds the offers of some of the group's operators, which are in the order of the file. With `is_first_enough`, it
+    /// stops after the first operator that has any.
+    #[inline(never)]
+    pub(super) fn gather(&mut self, evaluator: &mut Evaluator, group: &Node, members: &[u32], is_first_enough: bool) {
+        let (owner, turn) = (Some(self.owner_id(evaluator)), evaluator.blackboard.turn);
+        // The first of the group's runs whose operator has not been passed, and that operator.
+        let (mut next, mut next_node) = (0, self.node_of(evaluator, 0));
+        evaluator.steps += members.len() as u64;
+        for &index in members {
+            if group.has_chance || !evaluator.code.node(index).binders.is_empty() {
+                self.gather_each(evaluator, index);
+            } else {
+                while next_node < index {
+                    next += 1;
+                    next_node = self.node_of(evaluator, next);
+                }
+                evaluator.attend(Subject::Operator(index));
+                evaluator.focus = Focus { run: (next_node == index).then(|| self.running[next]), epoch: turn };
+                if let Ok(score) = assess(evaluator, owner, index) {
+                    self.add(evaluator, index, score);
+                }
+            }
+            if is_first_enough && !self.list.is_empty() {
+                break;
+            }
         }
+    }
+
+    /// The operator of the run at this place among the group's, or a number past all operators.
+    #[inline(always)]
+    fn node_of(&self, evaluator: &Evaluator, place: usize) -> u32 {
+        self.running.get(place).map_or(u32::MAX, |&run| evaluator.blackboard.runs[run].node.into())
+    }
+
+    #[inline(never)]
+    pub(super) fn gather_each(&mut self, evaluator: &mut Evaluator, index: u32) {
+        let owner = Some(self.owner_id(evaluator));
         self.visit(evaluator, index, true, &mut |this, evaluator| {
-            this.offer(evaluator, index);
+            if let Ok(score) = assess(evaluator, owner, index) {
+                this.add(evaluator, index, score);
+            }
             true
         });
+    }
+
+    /// Whether any candidate of one of the group's operators is fit.
+    #[inline]
+    pub(super) fn has_fit_candidate(&mut self, evaluator: &mut Evaluator, index: u32) -> bool {
+        let (owner, node) = (Some(self.owner_id(evaluator)), evaluator.code.node(index));
+        if node.binders.is_empty() {
+            let (own, epoch) = self.prepare(evaluator, index);
+            evaluator.focus = self.focus(evaluator, self.running[own].first().copied(), epoch);
+            return is_fit(evaluator, owner, index);
+        }
+        let mut has_any = false;
+        self.visit(evaluator, index, true, &mut |_, evaluator| {
+            has_any = is_fit(evaluator, owner, index);
+            !has_any
+        });
+        has_any
     }
 
     /// Turns to each candidate of one of the group's operators, until `visit` returns false.
@@ -286,7 +342,7 @@ impl Offers {
     /// The run whose arguments are those that are bound.
     fn run_in_hand(&self, evaluator: &Evaluator, node: &Node, own: std::ops::Range<usize>) -> Option<usize> {
         let (code, blackboard) = (evaluator.code, &*evaluator.blackboard);
-        let bound = &evaluator.registers.values[code.argument_base..][..node.arguments];
+        let bound = &evaluator.frame[code.argument_base..][..node.arguments];
         if own.len() > FEW_RUNS {
             return self.index.get(&hash_arguments(evaluator, 0, bound)).copied();
         }
@@ -294,14 +350,6 @@ impl Offers {
             let arguments = blackboard.arguments(code, &blackboard.runs[run]);
             arguments.iter().zip(bound).all(|(&one, &other)| blackboard.heap.are_equal(one, other))
         })
-    }
-
-    /// Adds the candidate in hand, if it is fit.
-    #[inline(always)]
-    fn offer(&mut self, evaluator: &mut Evaluator, index: u32) {
-        if let Ok(score) = assess(evaluator, Some(self.owner_id(evaluator)), index) {
-            self.add(evaluator, index, score);
-        }
     }
 
     #[inline(always)]

@@ -8,10 +8,10 @@ use super::{
     candidates::{Offers, assess},
     evaluator::Evaluator,
     learning::Situation,
-    preferences::{FEW_CANDIDATES, GroupPreferences, Terms},
+    preferences::{FEW_CANDIDATES, GroupPreferences, Scores, Terms},
 };
 use crate::{
-    blackboard::{Marks, Run, Stage},
+    blackboard::{Marks, Run},
     compile::operators::code::Node,
     cycle::Stop,
     decide::{Candidate, Candidates, Contenders, Explorer, Utility},
@@ -90,6 +90,7 @@ pub(super) struct Chooser {
 
 impl Chooser {
     /// Has the group of a run choose, or the top group.
+    #[inline(always)]
     pub(super) fn choose(
         &mut self,
         evaluator: &mut Evaluator,
@@ -110,14 +111,15 @@ impl Chooser {
             self.release_places(evaluator, members);
         }
         let is_plain = bridge.is_none() && group.preferences.is_empty();
-        if is_plain && group.group == Group::Priority {
+        let is_ordered = is_plain && group.group == Group::Priority;
+        if is_ordered && group.has_lanes {
             self.choose_in_order(evaluator, group);
         } else {
-            for &member in members {
-                self.offers.gather(evaluator, member);
-            }
-            if !(is_plain && self.is_outcome_plain(evaluator, group)) {
-                self.contest(evaluator, group, bridge)?;
+            self.offers.gather(evaluator, group, members, is_ordered);
+            if let Some(bridge) = bridge {
+                self.contest_with_rules(evaluator, group, bridge)?;
+            } else if !(is_plain && self.pick_plainly(evaluator, group)) {
+                self.contest(evaluator, group, None)?;
             }
             self.accept(evaluator);
         }
@@ -150,24 +152,22 @@ impl Chooser {
     }
 
     /// Each operator of a `priority` is better than all that follow, so those are asked only for what it leaves free.
-    #[inline]
+    #[inline(never)]
     fn choose_in_order(&mut self, evaluator: &mut Evaluator, group: &Node) {
         self.taken_earlier.clear();
-        for &member in &group.children {
-            let claims = &evaluator.code.node(member).claims;
-            if group.has_lanes && self.taken_earlier.holder(claims).is_some() {
+        for member in &group.children {
+            let claims = &evaluator.code.node(*member).claims;
+            if self.taken_earlier.holder(claims).is_some() {
                 continue;
             }
-            self.offers.gather(evaluator, member);
+            self.offers.gather_each(evaluator, *member);
             if self.offers.list.is_empty() {
                 continue;
-            } else if !self.is_outcome_plain(evaluator, group) {
+            } else if !self.pick_plainly(evaluator, group) {
                 _ = self.contest(evaluator, group, None);
             }
             self.accept(evaluator);
-            if !group.has_lanes || claims.is_none() && !self.picks.is_empty() {
-                return;
-            } else if !self.picks.is_empty() {
+            if !self.picks.is_empty() {
                 self.taken_earlier.take(claims, 0.0);
             }
             self.offers.list.clear();
@@ -175,14 +175,53 @@ impl Chooser {
         }
     }
 
-    /// Fills `picks` if there is only one offer, or if each that is not selected is kept out by one that is.
-    #[inline]
-    fn is_outcome_plain(&mut self, evaluator: &Evaluator, group: &Node) -> bool {
+    /// Fills `picks` from offers of which nothing is said but their scores, unless it takes a whole contest.
+    #[inline(always)]
+    fn pick_plainly(&mut self, evaluator: &mut Evaluator, group: &Node) -> bool {
         self.picks.clear();
-        if let [only] = &self.offers.list[..] {
-            self.picks.extend(only.score.has_weight().then_some(0));
-            return group.learn.is_none() || only.focus.run.is_some();
+        if group.has_lanes && self.offers.list.len() > 1 {
+            return self.do_runs_keep_all_out(evaluator);
         }
+        // The place of an offer of the highest rank, which is one that is selected if any is, and how many have that rank.
+        let (mut best, mut equals, mut highest, mut is_selected) = (0, 0, f64::NEG_INFINITY, false);
+        for (place, offer) in self.offers.list.iter().enumerate().filter(|(_, offer)| offer.score.has_weight()) {
+            if offer.score.rank > highest {
+                (best, equals, highest, is_selected) = (place, 1, offer.score.rank, offer.focus.run.is_some());
+            } else if offer.score.rank == highest {
+                equals += 1;
+                if offer.focus.run.is_some() && !is_selected {
+                    (best, is_selected) = (place, true);
+                }
+            }
+        }
+        if equals == 0 {
+            return true;
+        } else if !is_selected && (group.learn.is_some() || equals > 1 && !self.offers.arguments.is_empty()) {
+            return false;
+        }
+        let pick = if is_selected || equals == 1 { best } else { self.draw(evaluator, highest) };
+        self.picks.push(pick);
+        true
+    }
+
+    /// Draws among the offers that have weight and this rank.
+    #[inline(never)]
+    fn draw(&mut self, evaluator: &mut Evaluator, rank: f64) -> usize {
+        let (scores, settings) = (Scores(&self.offers.list), &evaluator.code.exploration);
+        self.candidates.standing.clear();
+        for (place, offer) in self.offers.list.iter().enumerate() {
+            if offer.score.rank == rank && offer.score.has_weight() {
+                self.candidates.standing.push(Candidate::new(&scores, place));
+            }
+        }
+        let drawn =
+            Explorer::new(settings).draw(&scores, settings, &mut self.candidates, &mut evaluator.blackboard.random);
+        self.candidates.standing[drawn].id
+    }
+
+    /// Fills `picks` with the offers that are selected, if each of the others is kept out by one of those.
+    #[inline(never)]
+    fn do_runs_keep_all_out(&mut self, evaluator: &Evaluator) -> bool {
         self.channels.clear();
         let weighty = || self.offers.list.iter().enumerate().filter(|(_, offer)| offer.score.has_weight());
         for (place, offer) in weighty().filter(|(_, offer)| offer.focus.run.is_some()) {
@@ -191,13 +230,33 @@ impl Chooser {
             if self.channels.holder(claims).is_some() {
                 return false;
             }
-            self.channels.take(claims, offer.score.rank.unwrap_or(0.0));
+            self.channels.take(claims, offer.score.rank);
             self.picks.push(place);
         }
         weighty().filter(|(_, offer)| offer.focus.run.is_none()).all(|(_, offer)| {
-            let holder = self.channels.holder(&evaluator.code.node(offer.node).claims);
-            holder.is_some_and(|rank| rank >= offer.score.rank.unwrap_or(0.0))
+            self.channels.holder(&evaluator.code.node(offer.node).claims).is_some_and(|rank| rank >= offer.score.rank)
         })
+    }
+
+    /// Fills `picks` with a say for Soar rules. They are not asked again if nothing has changed since they let all stand.
+    #[inline(never)]
+    fn contest_with_rules(&mut self, evaluator: &mut Evaluator, group: &Node, bridge: &mut Bridge) -> Result<(), Stop> {
+        let (owner, steps) = (self.offers.owner_id(evaluator), evaluator.steps);
+        let fingerprint = self.offers.fingerprint(evaluator).filter(|_| group.preferences.is_empty());
+        let is_selected = |&place: &usize| self.offers.list[place].focus.run.is_some();
+        if fingerprint.is_some_and(|fingerprint| bridge.has_let_stand(owner, fingerprint)) {
+            self.picks.clear();
+            self.picks.extend((0..self.offers.list.len()).filter(is_selected));
+            return Ok(());
+        }
+        self.contest(evaluator, group, Some(bridge))?;
+        let selected = (0..self.offers.list.len()).filter(|&place| self.offers.list[place].focus.run.is_some());
+        if let Some(fingerprint) = fingerprint.filter(|_| selected.eq(self.picks.iter().copied())) {
+            bridge.let_stand(owner, fingerprint);
+            // A restored agent has to ask again, and must still count the same work.
+            evaluator.steps = steps;
+        }
+        Ok(())
     }
 
     /// Fills `picks` by the decision procedure.
@@ -272,7 +331,7 @@ impl Chooser {
     }
 
     /// Notes which runs stay, and makes one for each pick that is new.
-    #[inline]
+    #[inline(always)]
     fn accept(&mut self, evaluator: &mut Evaluator) {
         for place in 0..self.picks.len() {
             match self.offers.list[self.picks[place]].focus.run {
@@ -284,31 +343,29 @@ impl Chooser {
 
     #[inline(never)]
     fn select(&mut self, evaluator: &mut Evaluator, pick: usize) {
-        let (offer, blackboard) = (self.offers.list[pick], &mut *evaluator.blackboard);
+        let (offer, blackboard) = (&self.offers.list[pick], &mut *evaluator.blackboard);
         let node = evaluator.code.node(offer.node);
         let mut cells = 0;
         if node.run_cells() > 0 {
             let Some(start) = blackboard.heap.allocate(node.run_cells()) else { return };
             let own: &mut [Word] = &mut blackboard.heap.cells[start..][..node.arguments];
-            own.copy_from_slice(self.offers.arguments_of(&offer, node));
+            own.copy_from_slice(self.offers.arguments_of(offer, node));
             cells = start as u32;
         }
         let runs = &blackboard.runs;
         let end = self.offers.owner.map_or(runs.len(), |owner| owner + runs[owner].size as usize);
-        let later = self.offers.running.partition_point(|&run| u32::from(runs[run].node) <= offer.node);
-        let before = self.offers.running.get(later).copied().unwrap_or(end);
+        let is_earlier = |&run: &usize| u32::from(runs[run].node) <= offer.node;
+        let before = match &self.offers.running[..] {
+            running if running.last().is_none_or(is_earlier) => end,
+            running => running[running.partition_point(is_earlier)],
+        };
         let run = Run {
             since: blackboard.now,
-            due: f64::NAN,
             births: blackboard.births,
             id: blackboard.next_firing(),
             epoch: offer.focus.epoch,
             cells,
-            size: 1,
-            node: offer.node as u16,
-            step: 0,
-            stage: Stage::Chosen,
-            marks: Marks::empty(),
+            ..Run::of(offer.node, node)
         };
         self.winners.push(Winner { before, run });
     }

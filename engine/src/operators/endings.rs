@@ -1,11 +1,12 @@
 //! How runs end, and how scripts move on.
 
 use super::{
-    candidates::{assess, is_spent, spent_key},
+    candidates::{is_spent, spent_key},
     tick::Tick,
 };
 use crate::{
-    blackboard::{Marks, Stage},
+    blackboard::{Marks, Run, Stage},
+    compile::operators::code::Node,
     cycle::Cause,
     program::operators::Group,
     symbol::Word,
@@ -13,48 +14,51 @@ use crate::{
 
 impl Tick<'_, '_> {
     /// Ends the runs below one, or at the top, that are done. Returns whether any script has moved on or any run ended.
-    #[inline]
+    #[inline(never)]
     pub(super) fn finish_below(&mut self, owner: Option<usize>) -> bool {
         let runs = &self.evaluator.blackboard.runs;
         let (mut child, end) = owner.map_or((0, runs.len()), |owner| (owner + 1, owner + runs[owner].size as usize));
-        let script = owner.filter(|&owner| self.evaluator.code.node(runs[owner].node).group == Group::Script);
         let mut has_moved = false;
         while child < end {
-            let run = self.evaluator.blackboard.runs[child];
-            if run.stage == Stage::Started && (run.size > 1 || self.evaluator.code.node(run.node).can_finish) {
-                has_moved |= self.finish(child, owner);
-                if let Some(script) = script.filter(|_| self.evaluator.blackboard.runs[child].stage == Stage::Ended) {
-                    self.leave_step(script, Some(child));
-                    break;
+            let Run { stage, size, .. } = self.evaluator.blackboard.runs[child];
+            if stage == Stage::Started {
+                has_moved |= size > 1 && self.finish_below(Some(child));
+                if self.marks(Some(child)).contains(Marks::CHECK_ENDING) && self.finish(child, owner) {
+                    has_moved = true;
+                    let (code, runs) = (self.evaluator.code, &self.evaluator.blackboard.runs);
+                    let script = owner.filter(|&owner| code.node(runs[owner].node).group == Group::Script);
+                    if let Some(script) = script.filter(|_| runs[child].stage == Stage::Ended) {
+                        self.leave_step(script, Some(child));
+                        break;
+                    }
                 }
             }
-            child += run.size as usize;
+            child += size as usize;
         }
         has_moved
     }
 
-    /// Ends a run if it is done, after those below it.
+    /// Moves a run's script on, and ends the run if it is done. Returns whether it has done either.
+    #[inline(always)]
     fn finish(&mut self, run: usize, owner: Option<usize>) -> bool {
-        let mut has_moved = self.finish_below(Some(run));
         let node = self.evaluator.code.node(self.evaluator.blackboard.runs[run].node);
-        if !self.marks(Some(run)).contains(Marks::CHECK_ENDING) || !node.can_finish {
+        let has_moved = node.group == Group::Script && self.skip_steps(run);
+        *self.marks(Some(run)) -= Marks::CHECK_ENDING;
+        let Some(cause) = self.completion(run, node) else { return has_moved };
+        if node.arguments > 0 && !self.has_its_arguments(run) {
             return has_moved;
         }
-        if node.group == Group::Script {
-            has_moved |= self.skip_steps(run);
-        }
-        *self.marks(Some(run)) -= Marks::CHECK_ENDING;
-        let Some(cause) = self.completion(run).filter(|_| self.has_its_arguments(run)) else { return has_moved };
         self.end(run, cause);
         if self.marks(Some(run)).contains(Marks::NEW) {
             self.evaluator.enter(Some(run));
             self.spend(owner, self.evaluator.blackboard.runs[run].node.into());
         }
-        *self.marks(owner) |= Marks::CHECK_ALL;
+        self.recheck(owner);
         true
     }
 
     /// Keeps the candidate in hand from being chosen again in this tick, or it could go round for ever.
+    #[inline(never)]
     fn spend(&mut self, owner: Option<usize>, node: u32) {
         let owner = owner.map_or(0, |owner| self.evaluator.blackboard.runs[owner].id);
         let key = spent_key(&mut self.evaluator, owner, node);
@@ -62,17 +66,16 @@ impl Tick<'_, '_> {
     }
 
     /// Why a run is done, if it is.
-    #[inline]
-    fn completion(&mut self, run: usize) -> Option<Cause> {
+    #[inline(always)]
+    fn completion(&mut self, run: usize, node: &Node) -> Option<Cause> {
         self.evaluator.enter(Some(run));
-        self.set_deadline(run);
-        let it = self.evaluator.blackboard.runs[run];
-        let node = self.evaluator.code.node(it.node);
+        self.set_deadline(run, node);
+        let Run { due, step, .. } = self.evaluator.blackboard.runs[run];
         if node.until.as_ref().is_some_and(|until| self.evaluator.holds(until)) {
             Some(Cause::Until)
-        } else if self.evaluator.blackboard.now >= it.due {
+        } else if self.evaluator.blackboard.now >= due {
             Some(Cause::Lasts)
-        } else if node.group == Group::Script && usize::from(it.step) >= node.children.len() {
+        } else if node.group == Group::Script && usize::from(step) >= node.children.len() {
             Some(Cause::Script)
         } else if node.is_instant {
             Some(Cause::Instant)
@@ -83,16 +86,17 @@ impl Tick<'_, '_> {
     }
 
     /// Works out when the `lasts` of the run in hand runs out, unless that is known.
-    #[inline]
-    pub(super) fn set_deadline(&mut self, run: usize) {
-        let it = &self.evaluator.blackboard.runs[run];
-        if let Some(lasts) = self.evaluator.code.node(it.node).lasts.as_ref().filter(|_| it.due.is_nan()) {
-            let due = it.since + self.evaluator.number(&lasts.value).unwrap_or(f64::NAN);
-            self.evaluator.blackboard.runs[run].due = due;
+    #[inline(always)]
+    pub(super) fn set_deadline(&mut self, run: usize, node: &Node) {
+        if let Some(lasts) = node.lasts.as_ref().filter(|_| self.evaluator.blackboard.runs[run].due.is_nan()) {
+            let span = self.evaluator.number(&lasts.value).unwrap_or(f64::NAN);
+            let it = &mut self.evaluator.blackboard.runs[run];
+            it.due = it.since + span;
         }
     }
 
     /// Whether each of a run's arguments is still in its set.
+    #[inline(never)]
     fn has_its_arguments(&mut self, run: usize) -> bool {
         let evaluator = &mut self.evaluator;
         let (code, node) = (evaluator.code, evaluator.code.node(evaluator.blackboard.runs[run].node));
@@ -106,38 +110,40 @@ impl Tick<'_, '_> {
     }
 
     /// Moves a script past the steps that cannot run. Returns whether there were any.
+    #[inline(never)]
     fn skip_steps(&mut self, script: usize) -> bool {
         let mut has_moved = false;
         loop {
-            let it = self.evaluator.blackboard.runs[script];
-            let Some(&step) = self.evaluator.code.node(it.node).children.get(usize::from(it.step)) else { break };
+            let Run { id, node, step, .. } = self.evaluator.blackboard.runs[script];
+            let Some(&step) = self.evaluator.code.node(node).children.get(usize::from(step)) else { return has_moved };
             // After a change of state, memories and Soar rules must catch up before a step is judged.
-            let must_wait = self.evaluator.has_changed || is_spent(&mut self.evaluator, it.id, step);
+            let must_wait = self.evaluator.has_changed || is_spent(&mut self.evaluator, id, step);
             if must_wait || self.can_run(script, step) || !self.has_its_arguments(script) {
-                break;
+                return has_moved;
             }
-            self.tell(|listener, view| listener.step_skipped(view, script, step));
-            self.spend(Some(script), step);
-            let runs = &self.evaluator.blackboard.runs;
-            let first = self.evaluator.blackboard.children(Some(script)).find(|&run| runs[run].stage == Stage::Started);
-            self.leave_step(script, first);
+            self.skip_step(script, step);
             has_moved = true;
         }
-        has_moved
     }
 
+    #[inline(never)]
+    fn skip_step(&mut self, script: usize, step: u32) {
+        self.tell(|listener, view| listener.step_skipped(view, script, step));
+        self.spend(Some(script), step);
+        let runs = &self.evaluator.blackboard.runs;
+        let first = self.evaluator.blackboard.children(Some(script)).find(|&run| runs[run].stage == Stage::Started);
+        self.leave_step(script, first);
+    }
+
+    #[inline(always)]
     fn can_run(&mut self, script: usize, step: u32) -> bool {
-        let (offers, mut is_fit) = (&mut self.scratch.chooser.offers, false);
+        let offers = &mut self.scratch.chooser.offers;
         offers.start(&mut self.evaluator, Some(script));
-        let owner = Some(offers.owner_id(&self.evaluator));
-        offers.visit(&mut self.evaluator, step, true, &mut |_, evaluator| {
-            is_fit = assess(evaluator, owner, step).is_ok();
-            !is_fit
-        });
-        is_fit
+        offers.has_fit_candidate(&mut self.evaluator, step)
     }
 
     /// Ends what runs of a script's step, and takes it to the next. `run` is the one that `next` speaks of.
+    #[inline(never)]
     fn leave_step(&mut self, script: usize, run: Option<usize>) {
         let code = self.evaluator.code;
         let it = self.evaluator.blackboard.runs[script];
@@ -154,9 +160,10 @@ impl Tick<'_, '_> {
         let branch = step.next.iter().find(|(_, condition)| self.evaluator.allows(condition));
         let script = &mut self.evaluator.blackboard.runs[script];
         script.step = branch.map_or(it.step + 1, |&(next, _)| next);
-        script.marks |= Marks::CHECK_ALL;
+        script.recheck();
     }
 
+    #[inline(always)]
     fn end_below(&mut self, run: usize, cause: Cause) {
         let (mut child, end) = (run + 1, run + self.evaluator.blackboard.runs[run].size as usize);
         while child < end {
@@ -175,9 +182,9 @@ impl Tick<'_, '_> {
                 let code = self.evaluator.code;
                 // It may have lost its place only by being selected, and so could win it again.
                 if code.node(code.node(self.evaluator.blackboard.runs[child].node).parent).reads_selection {
-                    *self.marks(owner) |= Marks::CHECK_ALL;
+                    self.recheck(owner);
                 }
-            } else {
+            } else if self.evaluator.blackboard.runs[child].size > 1 {
                 self.end_losers(Some(child));
             }
             child += self.evaluator.blackboard.runs[child].size as usize;
@@ -186,10 +193,10 @@ impl Tick<'_, '_> {
 
     /// Ends a run and all below it, unless it has ended.
     pub(super) fn end(&mut self, run: usize, cause: Cause) {
-        let it = self.evaluator.blackboard.runs[run];
-        if it.stage == Stage::Ended {
+        let Run { stage, node, .. } = self.evaluator.blackboard.runs[run];
+        if stage == Stage::Ended {
             return;
-        } else if it.stage != Stage::Chosen && cause != Cause::Told {
+        } else if stage != Stage::Chosen && cause != Cause::Told {
             self.tell(|listener, view| listener.run_ending(view, run, cause));
         }
         self.end_below(run, Cause::Above);
@@ -197,13 +204,18 @@ impl Tick<'_, '_> {
             bridge.withdraw(&self.evaluator, run);
         }
         self.has_endings = true;
-        let evaluator = &mut self.evaluator;
-        evaluator.blackboard.runs[run].stage = Stage::Ended;
-        if it.stage != Stage::Started {
-            return;
+        self.evaluator.blackboard.runs[run].stage = Stage::Ended;
+        let node = self.evaluator.code.node(node);
+        if stage == Stage::Started && node.has_aftermath {
+            self.wind_up(run, node, cause);
         }
+    }
+
+    /// Begins the cooldowns of a run that has ended, carries out its last actions, and counts it.
+    #[inline(never)]
+    fn wind_up(&mut self, run: usize, node: &Node, cause: Cause) {
+        let (now, evaluator) = (self.evaluator.blackboard.now, &mut self.evaluator);
         evaluator.enter(Some(run));
-        let (node, now) = (evaluator.code.node(it.node), evaluator.blackboard.now);
         for (cell, span) in node.cooldowns() {
             if let Some(span) = evaluator.number(&span.value) {
                 evaluator.store(cell, Word::float(now + span));

@@ -9,7 +9,7 @@ use super::subject::Subject;
 use crate::{
     blackboard::{Blackboard, Heap},
     compile::operators::{
-        code::{Code, Expr, FieldPlace, Op},
+        code::{Code, Expr, Fact, FieldPlace, Op, Shortcut},
         layout::record,
     },
     cycle::{Listeners, RuleRef, Warning},
@@ -20,7 +20,12 @@ use crate::{
 /// Buffers that hold nothing from one tick to the next.
 #[derive(Default)]
 pub(crate) struct Registers {
-    pub(super) values: Vec<Word>,
+    frame: Vec<Word>,
+    buffers: Buffers,
+}
+
+#[derive(Default)]
+pub(super) struct Buffers {
     /// Lists that are being put together, one on top of another.
     pub(super) stack: Vec<Word>,
     pub(super) text: String,
@@ -41,7 +46,8 @@ pub(crate) struct Evaluator<'a, 'l> {
     pub(crate) code: &'a Code,
     pub(crate) blackboard: &'a mut Blackboard,
     pub(crate) listeners: &'a mut Listeners<'l>,
-    pub(super) registers: &'a mut Registers,
+    pub(super) frame: &'a mut [Word],
+    pub(super) buffers: &'a mut Buffers,
     pub(crate) focus: Focus,
     /// What faults and costs are put down to.
     pub(super) subject: Subject,
@@ -65,24 +71,28 @@ pub(crate) struct Evaluator<'a, 'l> {
 
 impl<'a, 'l> Evaluator<'a, 'l> {
     /// An evaluator that calls none of the host's functions, and has no budget.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(
         code: &'a Code,
         blackboard: &'a mut Blackboard,
         registers: &'a mut Registers,
         listeners: &'a mut Listeners<'l>,
     ) -> Self {
-        if registers.values.len() < code.registers {
-            registers.values.resize(code.registers, Word::MISSING);
+        let Registers { frame, buffers } = registers;
+        frame.clear();
+        frame.extend_from_slice(&code.frame);
+        let (frame, cells) = (&mut frame[..], &blackboard.heap.cells[..]);
+        for &(register, cell) in &code.sensor_registers {
+            frame[register as usize] = cells[cell as usize];
         }
-        registers.values[..code.facts.len()].fill(Word::UNKNOWN);
-        registers.stack.clear();
-        registers.commands.clear();
+        buffers.stack.clear();
+        buffers.commands.clear();
         Self {
             code,
             blackboard,
             listeners,
-            registers,
+            frame,
+            buffers,
             focus: Focus::default(),
             subject: Subject::Operator(0),
             steps: 0,
@@ -116,13 +126,13 @@ impl<'a, 'l> Evaluator<'a, 'l> {
 
     #[inline(always)]
     pub(crate) fn register(&mut self, register: u32) -> &mut Word {
-        &mut self.registers.values[register as usize]
+        &mut self.frame[register as usize]
     }
 
     /// The registers of an operator's arguments.
     #[inline(always)]
     pub(crate) fn arguments(&mut self, count: usize) -> &mut [Word] {
-        &mut self.registers.values[self.code.argument_base..][..count]
+        &mut self.frame[self.code.argument_base..][..count]
     }
 
     /// Turns to a run, or to the top of the file: its arguments can then be named.
@@ -135,7 +145,7 @@ impl<'a, 'l> Evaluator<'a, 'l> {
         self.focus.epoch = run.epoch;
         if self.code.node(node).arguments > 0 {
             let arguments = self.blackboard.arguments(self.code, run);
-            self.registers.values[self.code.argument_base..][..arguments.len()].copy_from_slice(arguments);
+            self.frame[self.code.argument_base..][..arguments.len()].copy_from_slice(arguments);
         }
         self.attend(Subject::Operator(node.into()));
     }
@@ -178,8 +188,8 @@ impl<'a, 'l> Evaluator<'a, 'l> {
     /// Notes that the state has changed, so that the facts which read it are worked out again.
     pub(super) fn note_change(&mut self) {
         self.has_changed = true;
-        for &fact in &self.code.stateful_facts {
-            self.registers.values[fact as usize] = Word::UNKNOWN;
+        for &register in &self.code.stateful_registers {
+            self.frame[register as usize] = Word::UNKNOWN;
         }
     }
 
@@ -206,41 +216,48 @@ impl<'a, 'l> Evaluator<'a, 'l> {
         self.listeners.warned(Warning { source, message });
     }
 
-    /// A formula's value. Names and their fields are read in place, and the rest is a call away.
+    /// A formula's value if that is at hand, and otherwise [`Word::UNKNOWN`].
     #[inline(always)]
-    pub(crate) fn value(&mut self, expr: &Expr) -> Word {
-        match expr.op {
-            Op::Constant(value) => value,
-            Op::Field(ref object, place) => {
-                let object = match object.op {
-                    Op::Register(register) => *self.register(register),
-                    Op::Sensor(cell) => self.heap().cells[cell as usize],
-                    Op::Fact(fact) => self.fact(fact),
-                    _ => self.compute(object),
-                };
-                self.field(object, place)
-            }
-            Op::Sensor(cell) => self.heap().cells[cell as usize],
-            Op::Fact(fact) => self.fact(fact),
-            _ => self.compute(expr),
+    pub(super) fn peek(&self, expr: &Expr) -> Word {
+        let Shortcut { register, offset, class } = expr.shortcut;
+        let held = self.frame[register as usize];
+        if offset == 0 {
+            held
+        } else if held.class() == class {
+            self.heap().cells[held.row() + offset as usize]
+        } else if held.is_missing() {
+            held
+        } else {
+            Word::UNKNOWN
         }
     }
 
+    /// A formula's value.
     #[inline(always)]
-    fn fact(&mut self, fact: u32) -> Word {
-        let known = *self.register(fact);
-        if known == Word::UNKNOWN { self.work_out(fact) } else { known }
+    pub(crate) fn value(&mut self, expr: &Expr) -> Word {
+        let value = self.peek(expr);
+        if value == Word::UNKNOWN { self.compute(expr) } else { value }
     }
 
     #[inline(never)]
-    fn work_out(&mut self, fact: u32) -> Word {
-        let (outer, definition) = (self.subject, &self.code.facts[fact as usize]);
-        self.take_up(definition.definition);
-        let value = self.compute(&definition.value);
+    fn fact(&mut self, fact: u32) -> Word {
+        let known = *self.register(Fact::register(fact));
+        if known != Word::UNKNOWN {
+            return known;
+        }
+        let (outer, Fact { value, definition }) = (self.subject, &self.code.facts[fact as usize]);
+        self.take_up(*definition);
+        let value = self.compute(value);
         self.attend(outer);
         self.facts_known += 1;
-        *self.register(fact) = value;
+        *self.register(Fact::register(fact)) = value;
         value
+    }
+
+    #[inline(never)]
+    fn field_of(&mut self, object: &Expr, place: FieldPlace) -> Word {
+        let object = self.value(object);
+        self.field(object, place)
     }
 
     #[inline(always)]
@@ -265,7 +282,7 @@ impl<'a, 'l> Evaluator<'a, 'l> {
 
     /// All the values that `each` gives for the members of a value.
     pub(super) fn map(&mut self, set: Word, each: &mut dyn FnMut(&mut Self, Word) -> Word) -> Word {
-        let base = self.registers.stack.len();
+        let base = self.buffers.stack.len();
         for place in 0..set.count() {
             self.steps += 1;
             let member = self.heap().members(&set)[place];
@@ -274,59 +291,69 @@ impl<'a, 'l> Evaluator<'a, 'l> {
             if self.is_exhausted() {
                 break;
             }
-            self.registers.stack.extend(self.blackboard.heap.members(&values));
+            self.buffers.stack.extend(self.blackboard.heap.members(&values));
         }
         self.pop_set(base)
     }
 
     /// Makes a set of all that is on the stack above `base`.
     pub(super) fn pop_set(&mut self, base: usize) -> Word {
-        let set = self.blackboard.heap.set(&self.registers.stack[base..]);
-        self.registers.stack.truncate(base);
+        let set = self.blackboard.heap.set(&self.buffers.stack[base..]);
+        self.buffers.stack.truncate(base);
         set
     }
 
+    /// Carries out a formula's operation. Each arm is short or ends in a call, so that this saves no registers.
     #[inline(never)]
     fn compute(&mut self, expr: &Expr) -> Word {
         self.steps += 1;
         match &expr.op {
-            Op::Register(register) => *self.register(*register),
-            Op::State(cell) => self.blackboard.state(self.code, *cell),
             Op::Constant(value) => *value,
+            Op::Register(register) => *self.register(*register),
             Op::Sensor(cell) => self.heap().cells[*cell as usize],
+            Op::State(cell) => self.state(*cell, expr.shortcut.register),
             Op::Fact(fact) => self.fact(*fact),
-            Op::Field(object, place) => {
-                let object = self.compute(object);
-                self.field(object, *place)
-            }
-            Op::Calculate(sign, parts) => {
-                let left = self.value(&parts[0]);
-                if left.is_missing() {
-                    return left;
-                }
-                let right = self.value(&parts[1]);
-                self.calculate(expr, *sign, left, right)
-            }
-            Op::If(parts) => {
-                let branch = if self.holds(&parts[0]) { &parts[1] } else { &parts[2] };
-                self.compute(branch)
-            }
+            Op::Field(object, place) => self.field_of(object, *place),
+            Op::Calculate(sign, parts) => self.calculation(expr, *sign, parts),
+            Op::If(parts) => self.either(parts),
             Op::Call(call) => self.call(expr, call),
             Op::Aggregate(query) => self.query(query),
-            Op::Compare(..) | Op::OneOf(..) | Op::And(_) | Op::Or(_) | Op::Not(_) | Op::Known(_) => {
-                Word::flag(self.test(expr))
-            }
+            Op::Compare(..) | Op::OneOf(..) | Op::And(_) | Op::Or(_) | Op::Not(_) | Op::Known(_) => self.flag(expr),
             Op::Timer(cell) => Word::flag(self.is_before(*cell)),
             Op::Selected => Word::flag(self.focus.run.is_some()),
-            Op::Elapsed => {
-                let since = self.focus.run.map(|run| self.blackboard.runs[run].since);
-                since.map_or(Word::MISSING, |since| self.blackboard.time_since(since))
-            }
-            Op::Wide(integer) => self.blackboard.heap.integer(*integer),
+            Op::Elapsed => self.elapsed(),
+            Op::Wide(integer) => self.blackboard.heap.wide(*integer),
             Op::List(items) => self.list(items),
             Op::Goals(cell, goal) => self.goals(*cell, *goal),
             Op::Index(parts) => self.index(parts),
         }
+    }
+
+    /// A state cell's value, which is also copied into this register unless that is the one that is always unknown.
+    #[inline(always)]
+    fn state(&mut self, cell: u32, register: u32) -> Word {
+        let value = self.blackboard.state(self.code, cell);
+        if register != 0 {
+            *self.register(register) = value;
+        }
+        value
+    }
+
+    #[inline(never)]
+    fn either(&mut self, [condition, then, otherwise]: &[Expr; 3]) -> Word {
+        let branch = if self.holds(condition) { then } else { otherwise };
+        self.value(branch)
+    }
+
+    #[inline(never)]
+    fn flag(&mut self, expr: &Expr) -> Word {
+        Word::flag(self.test(expr))
+    }
+
+    #[inline(never)]
+    fn elapsed(&self) -> Word {
+        let since = self.focus.run.map(|run| self.blackboard.runs[run].since);
+        since.map_or(Word::MISSING, |since| self.blackboard.time_since(since))
     }
 
     /// Whether the time in a state cell is yet to come.
@@ -337,20 +364,20 @@ impl<'a, 'l> Evaluator<'a, 'l> {
 
     #[inline(never)]
     fn list(&mut self, items: &[Expr]) -> Word {
-        let base = self.registers.stack.len();
+        let base = self.buffers.stack.len();
         for item in items {
             let value = self.value(item);
-            self.registers.stack.push(value);
+            self.buffers.stack.push(value);
         }
         self.pop_set(base)
     }
 
     #[inline(never)]
     fn goals(&mut self, queue: u32, goal: Word) -> Word {
-        let (base, heap) = (self.registers.stack.len(), &self.blackboard.heap);
+        let (base, heap) = (self.buffers.stack.len(), &self.blackboard.heap);
         let records = self.blackboard.state(self.code, queue);
         let is_of_type = |it: &&Word| heap.cells.get(it.row() + record::TYPE) == Some(&goal);
-        self.registers.stack.extend(heap.members(&records).iter().filter(is_of_type));
+        self.buffers.stack.extend(heap.members(&records).iter().filter(is_of_type));
         self.pop_set(base)
     }
 
@@ -370,13 +397,8 @@ impl<'a, 'l> Evaluator<'a, 'l> {
     /// Whether a formula is true.
     #[inline(always)]
     pub(crate) fn holds(&mut self, expr: &Expr) -> bool {
-        match expr.op {
-            Op::Fact(fact) => {
-                let value = self.fact(fact);
-                self.is_true(value)
-            }
-            _ => self.test(expr),
-        }
+        let value = self.peek(expr);
+        if value.is_set() { self.test(expr) } else { value.is_true() }
     }
 
     /// Whether a condition is true, or there is none.
@@ -385,49 +407,63 @@ impl<'a, 'l> Evaluator<'a, 'l> {
         condition.as_ref().is_none_or(|condition| self.holds(condition))
     }
 
-    /// Whether it has a value that is not `no`.
-    #[inline(always)]
-    fn is_true(&self, value: Word) -> bool {
-        if value.is_set() {
-            return self.heap().members(&value).iter().any(|&member| member != Word::NO);
-        }
-        value != Word::NO && !value.is_missing()
-    }
-
+    /// As in [`compute`](Self::compute), each arm is short or ends in a call.
     #[inline(never)]
     fn test(&mut self, expr: &Expr) -> bool {
         self.steps += 1;
         match &expr.op {
-            Op::Compare(comparator, parts) => {
-                let left = self.value(&parts[0]);
-                !left.is_missing() && {
-                    let right = self.value(&parts[1]);
-                    self.compare(*comparator, left, right)
-                }
+            Op::Compare(comparator, sides) => {
+                let quickly = compare_quickly(*comparator, self.peek(&sides[0]), self.peek(&sides[1]));
+                quickly.unwrap_or_else(|| self.comparison(*comparator, sides))
             }
-            Op::And(parts) => parts.iter().all(|part| self.holds(part)),
-            Op::Or(parts) => parts.iter().any(|part| self.holds(part)),
-            Op::Not(inner) => !self.holds(inner),
-            Op::Known(inner) => !self.compute(inner).is_missing(),
-            Op::OneOf(member, words) => {
-                let value = self.compute(member);
-                self.heap().members(&value).iter().any(|member| words.contains(member))
-            }
-            _ => {
-                let value = self.value(expr);
-                self.is_true(value)
-            }
+            Op::And(parts) => self.all(parts),
+            Op::Or(parts) => self.any(parts),
+            Op::Not(inner) => self.fails(inner),
+            Op::Known(inner) => self.is_known(inner),
+            Op::OneOf(member, words) => self.is_among(member, words),
+            _ => self.is_true(expr),
         }
     }
 
-    #[inline(always)]
-    fn compare(&mut self, comparator: Comparator, left: Word, right: Word) -> bool {
-        if let (Some(left), Some(right)) = (left.as_small_number(), right.as_small_number()) {
-            comparator.admits(left.partial_cmp(&right))
-        } else if left.is_spelled() && right.is_spelled() {
-            comparator == if left == right { Comparator::Equal } else { Comparator::Unequal }
-        } else {
-            !right.is_missing() && self.compare_any(comparator, left, right)
+    #[inline(never)]
+    fn all(&mut self, parts: &[Expr]) -> bool {
+        parts.iter().all(|part| self.holds(part))
+    }
+
+    #[inline(never)]
+    fn any(&mut self, parts: &[Expr]) -> bool {
+        parts.iter().any(|part| self.holds(part))
+    }
+
+    #[inline(never)]
+    fn fails(&mut self, inner: &Expr) -> bool {
+        !self.holds(inner)
+    }
+
+    #[inline(never)]
+    fn is_known(&mut self, inner: &Expr) -> bool {
+        !self.value(inner).is_missing()
+    }
+
+    #[inline(never)]
+    fn is_among(&mut self, member: &Expr, words: &[Word]) -> bool {
+        let value = self.value(member);
+        self.heap().members(&value).iter().any(|member| words.contains(member))
+    }
+
+    /// Whether it has a value that is not `no`.
+    #[inline(never)]
+    fn is_true(&mut self, expr: &Expr) -> bool {
+        let value = self.compute(expr);
+        if value.is_set() { self.heap().members(&value).iter().any(|member| member.is_true()) } else { value.is_true() }
+    }
+
+    #[inline(never)]
+    fn comparison(&mut self, comparator: Comparator, [left, right]: &[Expr; 2]) -> bool {
+        let left = self.value(left);
+        !left.is_missing() && {
+            let right = self.value(right);
+            compare_quickly(comparator, left, right).unwrap_or_else(|| self.compare_any(comparator, left, right))
         }
     }
 
@@ -447,5 +483,17 @@ impl<'a, 'l> Evaluator<'a, 'l> {
             }
         };
         heap.members(&left).iter().any(|&left| heap.members(&right).iter().any(|&right| holds(left, right)))
+    }
+}
+
+/// The outcome of a comparison in the commonest cases.
+#[inline(always)]
+fn compare_quickly(comparator: Comparator, left: Word, right: Word) -> Option<bool> {
+    if let Some(left) = left.as_small_number() {
+        right.as_small_number().map(|right| comparator.holds(left, right)).or(right.is_missing().then_some(false))
+    } else if left.is_spelled() && right.is_spelled() {
+        Some(comparator == if left == right { Comparator::Equal } else { Comparator::Unequal })
+    } else {
+        left.is_missing().then_some(false)
     }
 }

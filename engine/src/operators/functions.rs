@@ -2,8 +2,6 @@
 
 use std::fmt::Write;
 
-use smallvec::SmallVec;
-
 use super::evaluator::Evaluator;
 use crate::{
     blackboard::{Number, mix},
@@ -31,8 +29,18 @@ pub(super) fn write_plainly(text: &mut String, symbol: Symbol<'_>) {
 }
 
 impl Evaluator<'_, '_> {
+    #[inline(never)]
+    pub(super) fn calculation(&mut self, at: &Expr, sign: Sign, [left, right]: &[Expr; 2]) -> Word {
+        let left = self.value(left);
+        if left.is_missing() {
+            return left;
+        }
+        let right = self.value(right);
+        self.calculate(at, sign, left, right)
+    }
+
     #[inline(always)]
-    pub(super) fn calculate(&mut self, at: &Expr, sign: Sign, left: Word, right: Word) -> Word {
+    fn calculate(&mut self, at: &Expr, sign: Sign, left: Word, right: Word) -> Word {
         let has_float = left.as_float().is_some() || right.as_float().is_some();
         if let (true, Some(left), Some(right)) = (has_float, left.as_small_number(), right.as_small_number()) {
             let result = match sign {
@@ -43,7 +51,7 @@ impl Evaluator<'_, '_> {
                 Sign::Remainder => f64::NAN,
             };
             if result.is_finite() {
-                return Word::float(result);
+                return Word::number(result);
             }
         }
         self.calculate_any(at, sign, left, right)
@@ -87,19 +95,35 @@ impl Evaluator<'_, '_> {
 
     #[inline(never)]
     pub(super) fn call(&mut self, at: &Expr, call: &Call) -> Word {
-        let mut arguments = SmallVec::<[Word; 8]>::new();
-        for argument in &call.arguments {
-            let value = self.value(argument);
-            if value.is_missing() {
-                return value;
+        match (&call.function, &call.arguments[..]) {
+            (function @ (Function::Abs | Function::Int | Function::Whole), [only]) => {
+                let value = self.value(only);
+                let quickly = if value.is_missing() { Some(value) } else { apply_to_number(function, value) };
+                quickly.unwrap_or_else(|| self.apply_to_each(at, function, &mut [value]))
             }
-            arguments.push(value);
+            _ => self.call_with_list(at, call),
         }
-        self.apply_to_each(at, &call.function, &mut arguments)
+    }
+
+    #[inline(never)]
+    fn call_with_list(&mut self, at: &Expr, call: &Call) -> Word {
+        const FEW: usize = 8;
+        let (count, mut few, mut many) = (call.arguments.len(), [Word::MISSING; FEW], Vec::new());
+        if count > FEW {
+            many.resize(count, Word::MISSING);
+        }
+        let arguments = if count > FEW { &mut many[..] } else { &mut few[..count] };
+        for (value, argument) in arguments.iter_mut().zip(&call.arguments) {
+            *value = self.value(argument);
+            if value.is_missing() {
+                return *value;
+            }
+        }
+        apply_to_numbers(&call.function, arguments).unwrap_or_else(|| self.apply_to_each(at, &call.function, arguments))
     }
 
     /// Applies a function to each combination of its arguments' values.
-    #[inline]
+    #[inline(never)]
     fn apply_to_each(&mut self, at: &Expr, function: &Function, arguments: &mut [Word]) -> Word {
         let Some(place) = arguments.iter().position(|argument| argument.is_set()) else {
             return self.apply(at, function, arguments).unwrap_or_else(|cause| self.fault(at, cause));
@@ -178,7 +202,7 @@ impl Evaluator<'_, '_> {
     }
 
     fn concatenate(&mut self, arguments: &[Word]) -> Outcome<Word> {
-        let mut text = std::mem::take(&mut self.registers.text);
+        let mut text = std::mem::take(&mut self.buffers.text);
         text.clear();
         for symbol in arguments.iter().filter_map(|&argument| self.symbol(argument)) {
             write_plainly(&mut text, symbol);
@@ -188,7 +212,7 @@ impl Evaluator<'_, '_> {
         }
         self.steps += text.len() as u64 / 64;
         let value = self.blackboard.heap.text(&self.code.layout, &text);
-        self.registers.text = text;
+        self.buffers.text = text;
         Ok(value)
     }
 
@@ -199,7 +223,7 @@ impl Evaluator<'_, '_> {
             Lifetime::Run => self.focus.run.map_or(0, |run| self.blackboard.runs[run].id),
             Lifetime::Call | Lifetime::Agent => 0,
         };
-        let bound = site.registers.iter().map(|&register| &self.registers.values[register as usize]);
+        let bound = site.registers.iter().map(|&register| &self.frame[register as usize]);
         let seeds = bound.chain(arguments).map(|&value| self.heap().seed(&self.code.layout, value));
         seeds.fold(mix(site.salt, period.into()), mix)
     }
@@ -241,6 +265,36 @@ impl Evaluator<'_, '_> {
             None => Ok(Word::MISSING),
         }
     }
+}
+
+/// The result of a function of one small number, where that is plain.
+#[inline(always)]
+fn apply_to_number(function: &Function, value: Word) -> Option<Word> {
+    let Some(float) = value.as_float().filter(|float| float.abs() < 1e14) else {
+        let integer = value.as_small_integer()?;
+        return Word::small_integer(if matches!(function, Function::Abs) { integer.abs() } else { integer });
+    };
+    match function {
+        Function::Abs => Some(Word::number(float.abs())),
+        Function::Int => Word::small_integer(float as i64),
+        _ => None,
+    }
+}
+
+/// The result of a function of several small numbers, where that is plain.
+#[inline(always)]
+fn apply_to_numbers(function: &Function, arguments: &[Word]) -> Option<Word> {
+    let result = match (function, arguments) {
+        (Function::Min | Function::Max, &[one, other]) if one.as_float().is_some() || other.as_float().is_some() => {
+            let (one, other) = (one.as_small_number()?, other.as_small_number()?);
+            if matches!(function, Function::Max) { one.max(other) } else { one.min(other) }
+        }
+        (Function::Linear, _) => {
+            linear(arguments.len(), |place| arguments[place].as_small_number().ok_or_else(String::new)).ok()?
+        }
+        _ => return None,
+    };
+    result.is_finite().then(|| Word::number(result))
 }
 
 fn arithmetic(sign: Sign, left: Number, right: Number) -> Outcome<Number> {

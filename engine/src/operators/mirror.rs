@@ -189,7 +189,7 @@ impl<'a> Mirror<'a> {
         }
         // The order of an object's slots depends on the matcher, which must not reach the rules.
         gone.sort_unstable_by_key(|&element| memory.elements[element].timetag);
-        self.companion.is_settled = false;
+        self.companion.disturb();
         let mut decider = self.companion.state.decider(self.knowledge);
         for (attribute, value) in new {
             decider.memory.add(object, attribute, value, Origin::Input);

@@ -5,7 +5,10 @@ use std::ops::Range;
 use foldhash::HashMap;
 use rayon::iter::Either;
 
-use super::{candidates::Offers, evaluator::Evaluator};
+use super::{
+    candidates::{Offer, Offers},
+    evaluator::Evaluator,
+};
 use crate::{
     compile::{
         operators::code::{Code, Node, Order},
@@ -157,9 +160,7 @@ impl PreferenceSource for GroupPreferences<'_> {
         let mut own = arrayvec::ArrayVec::<_, 9>::new();
         if let Some(offer) = self.offers.list.get(candidate) {
             own.extend([(Acceptable, 0.0), (Indifferent, 0.0)]);
-            own.extend(offer.score.rank.map(|rank| (Rank, rank)));
-            own.extend(offer.score.bonus.map(|bonus| (Bonus, bonus)));
-            own.extend(offer.score.multiplier.map(|multiplier| (Multiplier, multiplier)));
+            own.extend(offer.score.preferences());
             own.extend(self.terms.values.get(candidate).map(|&value| (NumericIndifferent, value)));
             if self.group.group == Group::Priority || !self.terms.preferences.is_empty() {
                 let said = [
@@ -204,6 +205,28 @@ impl PreferenceSource for GroupPreferences<'_> {
     }
 }
 
+/// Offers of which nothing is said but their own scores.
+pub(super) struct Scores<'a>(pub(super) &'a [Offer]);
+
+impl PreferenceSource for Scores<'_> {
+    type Id = usize;
+    type Reason = ();
+
+    #[inline(always)]
+    fn preferences(&self, candidate: usize) -> impl Iterator<Item = ((), PreferenceKind, f64)> {
+        self.0[candidate].score.preferences().map(unexplained)
+    }
+
+    fn comparisons(&self, _: usize) -> impl Iterator<Item = Comparison<usize, ()>> {
+        std::iter::empty()
+    }
+
+    fn clash(&self, _: usize, _: usize) -> bool {
+        true
+    }
+}
+
+#[inline(always)]
 fn unexplained((kind, number): (PreferenceKind, f64)) -> ((), PreferenceKind, f64) {
     ((), kind, number)
 }

@@ -43,18 +43,18 @@ impl Import<'_, '_, '_> {
         let memory = &self.companion.state.memory;
         let attribute = memory.find_constant(&self.knowledge.symbols, Symbol::Text(attribute));
         let old = self.evaluator.heap().cells[cell];
-        let base = self.evaluator.registers.stack.len();
+        let base = self.evaluator.buffers.stack.len();
         for element in attribute.into_iter().flat_map(|attribute| memory.present_by_age(object, attribute)) {
             let record = &memory.elements[element];
             if record.origin != Origin::Input || depth > 0 {
-                let place = self.evaluator.registers.stack.len() - base;
+                let place = self.evaluator.buffers.stack.len() - base;
                 let value = self.value(record.value, old, place, shape, depth);
-                self.evaluator.registers.stack.extend((!value.is_missing()).then_some(value));
+                self.evaluator.buffers.stack.extend((!value.is_missing()).then_some(value));
             }
         }
-        let (heap, new) = (self.evaluator.heap(), &self.evaluator.registers.stack[base..]);
+        let (heap, new) = (self.evaluator.heap(), &self.evaluator.buffers.stack[base..]);
         if old.count() == new.len() && heap.members(&old).iter().zip(new).all(|(&old, &new)| heap.is_same(old, new)) {
-            return self.evaluator.registers.stack.truncate(base);
+            return self.evaluator.buffers.stack.truncate(base);
         }
         self.has_changed = true;
         self.evaluator.blackboard.heap.cells[cell] = self.evaluator.pop_set(base);

@@ -25,7 +25,7 @@ impl Evaluator<'_, '_> {
     #[inline(never)]
     fn without_repeats(&mut self, set: Word) -> Word {
         const SHORT: usize = 12;
-        let (heap, stack) = (&self.blackboard.heap, &mut self.registers.stack);
+        let (heap, stack) = (&self.blackboard.heap, &mut self.buffers.stack);
         let (members, base) = (heap.members(&set), stack.len());
         // Objects that were written one after another lie in that order.
         if members[0].is_object() && members.is_sorted_by(|one, next| next.is_object() && one.row() < next.row()) {
@@ -57,6 +57,11 @@ impl Evaluator<'_, '_> {
     #[inline(never)]
     pub(super) fn query(&mut self, query: &Query) -> Word {
         let set = self.range(&query.binder);
+        if set.is_missing() { empty_answer(query.kind) } else { self.go_through(query, set) }
+    }
+
+    #[inline(never)]
+    fn go_through(&mut self, query: &Query, set: Word) -> Word {
         let (mut count, mut best) = (0, None::<(Number, Word)>);
         for place in 0..set.count() {
             let mark = (self.heap().cells.len(), self.facts_known);
@@ -78,8 +83,7 @@ impl Evaluator<'_, '_> {
             }
         }
         match query.kind {
-            Aggregate::Any => Word::NO,
-            Aggregate::All => Word::YES,
+            Aggregate::Any | Aggregate::All => empty_answer(query.kind),
             Aggregate::Count => self.blackboard.heap.integer(count),
             Aggregate::Least | Aggregate::Most => best.map_or(Word::MISSING, |(_, member)| member),
         }
@@ -91,6 +95,14 @@ impl Evaluator<'_, '_> {
         let Some(each) = &query.each else { return };
         let wanted = if query.kind == Aggregate::Least { Ordering::Less } else { Ordering::Greater };
         let numbers = self.value(each);
+        if let (Some(number), Some((Number::Float(record), _))) = (numbers.as_float(), *best)
+            && number != record
+        {
+            if number.partial_cmp(&record) == Some(wanted) {
+                *best = Some((Number::Float(number), member));
+            }
+            return;
+        }
         for number in self.heap().members(&numbers).iter().filter_map(|&number| self.heap().number(number)) {
             let is_better = match *best {
                 None => !number.float().is_nan(),
@@ -109,5 +121,16 @@ impl Evaluator<'_, '_> {
     #[cold]
     fn precedes(&self, one: Word, other: Word) -> bool {
         self.symbol(one).zip(self.symbol(other)).is_some_and(|(one, other)| one.order(other) == Ordering::Less)
+    }
+}
+
+/// The answer for a set with no members.
+#[inline(always)]
+fn empty_answer(kind: Aggregate) -> Word {
+    match kind {
+        Aggregate::Any => Word::NO,
+        Aggregate::All => Word::YES,
+        Aggregate::Count => Word::ZERO,
+        Aggregate::Least | Aggregate::Most => Word::MISSING,
     }
 }

@@ -130,6 +130,7 @@ impl OperatorState {
         });
     }
 
+    #[inline]
     pub(crate) fn think(&mut self, knowledge: &mut KnowledgeBase, listeners: &mut Listeners, extent: Extent) -> Stop {
         if let Some(end) = self.end() {
             return end.clone();
@@ -146,6 +147,7 @@ impl OperatorState {
     }
 
     /// A tick that has settled counts as a decision to wait, so that a run with nothing to decide still comes to its end.
+    #[inline(never)]
     fn run(&mut self, knowledge: &mut KnowledgeBase, listeners: &mut Listeners, decisions: u64) -> Stop {
         let target = self.blackboard.decisions.saturating_add(decisions);
         while self.blackboard.decisions < target {
@@ -236,7 +238,8 @@ impl OperatorState {
                     tick.end(run, Cause::Told);
                 }
             }
-            _ = tick.rearrange().and_then(|()| tick.conclude());
+            tick.rearrange();
+            _ = tick.conclude();
         });
         if !speech.0.is_empty() {
             self.blackboard.annex().speech.push_str(&speech.0);
@@ -257,7 +260,7 @@ impl OperatorState {
                 delivered = delivered.saturating_add((!command.is_held()).into());
                 obey(command)
             });
-            companion.is_settled = false;
+            companion.disturb();
         }
         deliver_own(code, blackboard, start, |_| true, &mut obey);
     }
@@ -272,7 +275,7 @@ impl OperatorState {
             return true;
         }
         self.companion.as_mut().is_some_and(|companion| {
-            companion.is_settled = false;
+            companion.disturb();
             companion.state.answer(knowledge, identifier, status)
         })
     }

@@ -15,10 +15,7 @@ use super::{
 };
 use crate::{
     blackboard::{Blackboard, Delivery, Marks, Progress, Run, Stage},
-    compile::{
-        Knowledge,
-        operators::code::{Act, Code},
-    },
+    compile::{Knowledge, operators::code::Act},
     cycle::{Budget, Cause, Listener, OperatorView, Overrun, Resource, Stop},
     io::{Decision, DeclaredRun, Lane},
     symbol::Word,
@@ -57,9 +54,10 @@ pub(super) struct Tick<'a, 'l> {
 }
 
 /// The runs that have not ended, with the winners among them.
-fn merge(code: &Code, runs: &[Run], winners: &mut [Winner], merged: &mut Vec<Run>) {
+#[inline(never)]
+fn merge(runs: &[Run], winners: &mut [Winner], merged: &mut Vec<Run>) {
     // Where one group ends with another, the inner one's winners come first.
-    winners.sort_by_key(|winner| (winner.before, Reverse(code.node(winner.run.node).lineage.len())));
+    winners.sort_by_key(|winner| (winner.before, Reverse(winner.run.depth)));
     let mut winners = winners.iter().peekable();
     merged.clear();
     for (place, run) in runs.iter().enumerate() {
@@ -70,7 +68,7 @@ fn merge(code: &Code, runs: &[Run], winners: &mut [Winner], merged: &mut Vec<Run
 }
 
 impl<'a, 'l> Tick<'a, 'l> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(
         mut evaluator: Evaluator<'a, 'l>,
         scratch: &'a mut TickScratch,
@@ -108,6 +106,15 @@ impl<'a, 'l> Tick<'a, 'l> {
         }
     }
 
+    /// Has the tick look again at a run, or at the top group.
+    #[inline(always)]
+    pub(super) fn recheck(&mut self, run: Option<usize>) {
+        match run {
+            Some(run) => self.evaluator.blackboard.runs[run].recheck(),
+            None => self.top |= Marks::CHECK_CHOICE,
+        }
+    }
+
     /// Tells the engine's own listeners something, with the agent as it stands.
     #[inline(always)]
     pub(super) fn tell(&mut self, news: impl Fn(&mut dyn Listener, OperatorView<'_>)) {
@@ -118,7 +125,7 @@ impl<'a, 'l> Tick<'a, 'l> {
     }
 
     /// Goes round until nothing changes or, with a `target`, until the agent has made that many decisions in all.
-    #[inline]
+    #[inline(always)]
     pub(super) fn run(&mut self, target: Option<u64>) -> Stop {
         let stop = self.settle(target).unwrap_or_else(|stop| stop);
         let stop = self.conclude().err().unwrap_or(stop);
@@ -129,7 +136,7 @@ impl<'a, 'l> Tick<'a, 'l> {
         stop
     }
 
-    #[inline]
+    #[inline(always)]
     fn settle(&mut self, target: Option<u64>) -> Result<Stop, Stop> {
         self.evaluator.has_changed = true;
         // Whether a group must choose without Soar rules, since their stack will not follow the operators'.
@@ -138,23 +145,32 @@ impl<'a, 'l> Tick<'a, 'l> {
             if self.evaluator.has_changed {
                 self.refresh()?;
             }
-            if self.finish_below(None) || self.evaluator.has_changed {
-                self.rearrange()?;
+            let mut due = self.evaluator.blackboard.runs.iter().fold(self.top, |due, run| due | run.marks);
+            if due.contains(Marks::CHECK_ENDING) && (self.finish_below(None) || self.evaluator.has_changed) {
+                self.rearrange();
                 continue;
             }
-            let is_waiting = self.choose(is_unheard)?;
-            if self.scratch.chooser.has_losers || !self.scratch.chooser.winners.is_empty() {
-                let has_winners = !self.scratch.chooser.winners.is_empty();
+            let is_waiting = due.contains(Marks::CHECK_CHOICE) && self.choose(is_unheard)?;
+            let has_winners = !self.scratch.chooser.winners.is_empty();
+            if self.scratch.chooser.has_losers || has_winners {
                 self.interrupt_losers();
-                self.rearrange()?;
+                self.rearrange();
                 if self.evaluator.has_changed || !has_winners {
                     continue;
                 }
+                due |= Marks::CHECK_START;
             }
-            if self.announce() && target == Some(self.evaluator.blackboard.decisions) {
-                return Ok(Stop::Decided);
+            let mut has_acted = false;
+            if due.contains(Marks::CHECK_START) {
+                if self.announce() && target == Some(self.evaluator.blackboard.decisions) {
+                    return Ok(Stop::Decided);
+                }
+                has_acted = self.start(&mut due);
             }
-            if self.start() | self.perform_onces() {
+            if due.contains(Marks::CHECK_ONCE) || self.evaluator.has_changed {
+                has_acted |= self.perform_onces();
+            }
+            if has_acted {
                 self.count_round()?;
                 continue;
             }
@@ -174,8 +190,19 @@ impl<'a, 'l> Tick<'a, 'l> {
     }
 
     /// Brings memories and provided facts up to date, and has everything looked at again.
-    #[inline]
+    #[inline(always)]
     fn refresh(&mut self) -> Result<(), Stop> {
+        self.evaluator.has_changed = false;
+        if !self.evaluator.code.memories.is_empty() || self.bridge.is_some() {
+            self.update_definitions()?;
+        }
+        self.recheck(None);
+        self.evaluator.blackboard.runs.iter_mut().for_each(Run::recheck);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn update_definitions(&mut self) -> Result<(), Stop> {
         let code = self.evaluator.code;
         loop {
             let mut has_changed = false;
@@ -188,25 +215,22 @@ impl<'a, 'l> Tick<'a, 'l> {
                 bridge.exchange(&mut self.evaluator)?;
             }
             if !self.evaluator.has_changed {
-                break;
+                return Ok(());
             }
             self.evaluator.steps += 1;
         }
-        self.top |= Marks::CHECK_ALL;
-        self.evaluator.blackboard.runs.iter_mut().for_each(|run| run.marks |= Marks::CHECK_ALL);
-        Ok(())
     }
 
     /// Has each group choose that may now choose otherwise. Returns whether any must wait for Soar rules.
-    #[inline]
+    #[inline(always)]
     fn choose(&mut self, is_unheard: bool) -> Result<bool, Stop> {
-        let mut is_waiting = !self.choose_in(None, is_unheard)?;
+        let mut is_waiting = self.top.contains(Marks::CHECK_CHOICE) && !self.choose_in(None, is_unheard)?;
         let mut run = 0;
         while let Some(it) = self.evaluator.blackboard.runs.get(run) {
-            if it.stage != Stage::Started || it.marks.contains(Marks::LEAVING) {
+            if it.marks.contains(Marks::LEAVING) {
                 run += it.size as usize;
                 continue;
-            } else if !self.evaluator.code.node(it.node).children.is_empty() {
+            } else if it.marks.contains(Marks::CHECK_CHOICE) {
                 is_waiting |= !self.choose_in(Some(run), is_unheard)?;
             }
             run += 1;
@@ -215,11 +239,8 @@ impl<'a, 'l> Tick<'a, 'l> {
     }
 
     /// Returns false if the group must wait.
-    #[inline(always)]
+    #[inline(never)]
     fn choose_in(&mut self, owner: Option<usize>, is_unheard: bool) -> Result<bool, Stop> {
-        if !self.marks(owner).contains(Marks::CHECK_CHOICE) {
-            return Ok(true);
-        }
         let mut bridge = self.bridge.as_mut().filter(|bridge| bridge.decides());
         if bridge.take_if(|bridge| !bridge.has_state_for(&self.evaluator, owner)).is_some() && !is_unheard {
             return Ok(false);
@@ -229,6 +250,7 @@ impl<'a, 'l> Tick<'a, 'l> {
         Ok(true)
     }
 
+    #[inline(always)]
     fn interrupt_losers(&mut self) {
         if !std::mem::take(&mut self.scratch.chooser.has_losers) {
             return;
@@ -242,9 +264,9 @@ impl<'a, 'l> Tick<'a, 'l> {
     /// Shows listeners each loser beside whatever has its place.
     #[cold]
     fn tell_of_losers(&mut self) {
-        let (code, mut blackboard) = (self.evaluator.code, self.evaluator.blackboard.clone());
-        merge(code, &self.evaluator.blackboard.runs, &mut self.scratch.chooser.winners, &mut blackboard.runs);
-        blackboard.measure_runs(code);
+        let mut blackboard = self.evaluator.blackboard.clone();
+        merge(&self.evaluator.blackboard.runs, &mut self.scratch.chooser.winners, &mut blackboard.runs);
+        blackboard.measure_runs();
         let view = view_of(&blackboard, self.bridge.as_ref(), self.knowledge);
         let is_loser = |it: &Run| it.marks.contains(Marks::LEAVING) && it.stage != Stage::Chosen;
         for (run, _) in blackboard.runs.iter().enumerate().filter(|(_, it)| is_loser(it)) {
@@ -253,24 +275,36 @@ impl<'a, 'l> Tick<'a, 'l> {
     }
 
     /// Takes the runs that have ended off the list, and puts the winners on it.
-    pub(super) fn rearrange(&mut self) -> Result<(), Stop> {
-        let (code, blackboard) = (self.evaluator.code, &mut *self.evaluator.blackboard);
-        let TickScratch { chooser, runs, .. } = self.scratch;
-        merge(code, &blackboard.runs, &mut chooser.winners, runs);
+    #[inline(never)]
+    pub(super) fn rearrange(&mut self) {
+        let (runs, TickScratch { chooser, runs: merged, .. }) =
+            (&mut self.evaluator.blackboard.runs, &mut *self.scratch);
+        let staying = runs.iter().take_while(|run| run.stage != Stage::Ended).count();
+        let is_only_the_end = runs[staying..].iter().all(|run| run.stage == Stage::Ended);
+        match &chooser.winners[..] {
+            [] if is_only_the_end => runs.truncate(staying),
+            [winner] if is_only_the_end && winner.before >= staying => {
+                runs.truncate(staying);
+                runs.reserve_exact(1);
+                runs.push(winner.run);
+            }
+            _ => {
+                merge(runs, &mut chooser.winners, merged);
+                runs.clear();
+                runs.reserve_exact(merged.len() + merged.len() / 8);
+                runs.extend_from_slice(merged);
+            }
+        }
         chooser.winners.clear();
-        blackboard.runs.clear();
-        blackboard.runs.reserve_exact(runs.len() + runs.len() / 8);
-        blackboard.runs.extend_from_slice(runs);
-        blackboard.measure_runs(code);
         self.evaluator.steps += runs.len() as u64;
+        self.evaluator.blackboard.measure_runs();
         if std::mem::take(&mut self.has_endings) {
             self.evaluator.listeners.tell(|listener| listener.activity_ended());
         }
-        self.check_budget()
     }
 
     /// Tells the host of the winners, which together are one decision. Returns whether there are any.
-    #[inline]
+    #[inline(always)]
     fn announce(&mut self) -> bool {
         let Some(first) = self.evaluator.blackboard.runs.iter().position(|run| run.stage == Stage::Chosen) else {
             return false;
@@ -294,9 +328,9 @@ impl<'a, 'l> Tick<'a, 'l> {
         true
     }
 
-    /// Starts the winners. Returns whether there are any.
-    #[inline]
-    fn start(&mut self) -> bool {
+    /// Starts the winners, and adds their checks to those that are `due`. Returns whether there are any.
+    #[inline(always)]
+    fn start(&mut self, due: &mut Marks) -> bool {
         let before = self.scratch.started.len();
         // Winners come group by group, so the last one's owner is most likely the next one's.
         let mut owner = None;
@@ -305,12 +339,15 @@ impl<'a, 'l> Tick<'a, 'l> {
             if it.stage != Stage::Announced {
                 continue;
             }
-            (it.stage, it.since, it.marks) = (Stage::Started, now, Marks::CHECK_ALL | Marks::NEW);
+            (it.stage, it.since, it.marks) = (Stage::Started, now, it.checks | Marks::NEW);
+            *due |= it.checks;
             let (code, node) = (self.evaluator.code, self.evaluator.code.node(it.node));
             self.scratch.started.push(it.node);
-            self.evaluator.enter(Some(run));
-            self.set_deadline(run);
-            self.evaluator.perform_all(&node.on_start);
+            if node.lasts.is_some() || !node.on_start.is_empty() {
+                self.evaluator.enter(Some(run));
+                self.set_deadline(run, node);
+                self.evaluator.perform_all(&node.on_start);
+            }
             if code.node(node.parent).reads_selection {
                 let runs = &self.evaluator.blackboard.runs;
                 let is_owner = |&above: &usize| {
@@ -319,23 +356,24 @@ impl<'a, 'l> Tick<'a, 'l> {
                 owner = owner
                     .filter(is_owner)
                     .or_else(|| self.evaluator.blackboard.parent(run).filter(|_| node.parent > 0));
-                *self.marks(owner) |= Marks::CHECK_ALL;
+                self.recheck(owner);
             }
         }
         self.scratch.started.len() > before
     }
 
     /// Carries out the `once` actions whose conditions have become true. Returns whether there are any.
-    #[inline]
+    #[inline(never)]
     fn perform_onces(&mut self) -> bool {
         let evaluator = &mut self.evaluator;
         let mut has_any = false;
         for run in 0..evaluator.blackboard.runs.len() {
             let it = &mut evaluator.blackboard.runs[run];
-            let node = evaluator.code.node(it.node);
-            if node.once.is_empty() || !(it.marks.contains(Marks::CHECK_ONCE) || evaluator.has_changed) {
+            let due = if evaluator.has_changed { it.checks } else { it.marks };
+            if !due.contains(Marks::CHECK_ONCE) {
                 continue;
             }
+            let node = evaluator.code.node(it.node);
             it.marks -= Marks::CHECK_ONCE;
             let latches = it.cells as usize + node.arguments;
             evaluator.enter(Some(run));
@@ -353,21 +391,23 @@ impl<'a, 'l> Tick<'a, 'l> {
 
     /// Counts a round against the budget of decisions. The first start of each operator is free, so that only going round
     /// in circles can spend it.
-    #[inline]
+    #[inline(always)]
     fn count_round(&mut self) -> Result<(), Stop> {
         self.rounds += 1;
-        if self.rounds >= self.most_rounds { self.ask_for_more_rounds() } else { self.check_budget() }
+        let is_over = self.rounds >= self.most_rounds || self.evaluator.steps > self.evaluator.most_steps;
+        if is_over { self.ask_for_more_rounds() } else { Ok(()) }
     }
 
     #[cold]
     fn ask_for_more_rounds(&mut self) -> Result<(), Stop> {
         const MOST_NAMED: usize = 6;
+        self.check_budget()?;
         let code = self.evaluator.code;
         self.scratch.started.sort_unstable();
         let starts: Vec<_> = self.scratch.started.chunk_by(u16::eq).collect();
         self.most_rounds = (self.budget.decisions as usize).saturating_add(starts.len());
         if self.rounds < self.most_rounds {
-            return self.check_budget();
+            return Ok(());
         }
         let repeated = starts.iter().filter(|starts| starts.len() > 2).map(|starts| starts[0]);
         let names: Vec<_> =
@@ -382,28 +422,33 @@ impl<'a, 'l> Tick<'a, 'l> {
         Err(Stop::Paused(Overrun { resource: Resource::Decisions, limit: self.budget.decisions.into(), busiest }))
     }
 
-    #[inline]
+    #[inline(always)]
     fn check_budget(&mut self) -> Result<(), Stop> {
         let evaluator = &mut self.evaluator;
-        let bytes = evaluator.blackboard.bytes() + size_of_val(&evaluator.registers.commands[..]);
+        let bytes = evaluator.blackboard.bytes() + size_of_val(&evaluator.buffers.commands[..]);
         if evaluator.culprit.is_none() && evaluator.steps <= evaluator.most_steps && bytes <= evaluator.most_bytes {
             return Ok(());
         }
-        std::hint::cold_path();
+        Err(self.exhaustion())
+    }
+
+    #[cold]
+    fn exhaustion(&mut self) -> Stop {
+        let evaluator = &mut self.evaluator;
         let (resource, limit) = if evaluator.steps > evaluator.most_steps {
             (Resource::Matches, evaluator.most_steps)
         } else {
             (Resource::Memory, evaluator.most_bytes as u64)
         };
         let busiest = Some(evaluator.culprit.get_or_insert(evaluator.subject).name(evaluator.code));
-        Err(Stop::Exhausted(Overrun { resource, limit, busiest }))
+        Stop::Exhausted(Overrun { resource, limit, busiest })
     }
 
     /// Works out the held commands, and puts all of this step's in the outbox. An agent that is over its budget gives none,
     /// since what it has worked out may be wrong.
     #[inline]
     pub(super) fn conclude(&mut self) -> Result<(), Stop> {
-        let first_held = self.evaluator.registers.commands.len();
+        let first_held = self.evaluator.buffers.commands.len();
         for run in 0..self.evaluator.blackboard.runs.len() {
             let it = &self.evaluator.blackboard.runs[run];
             let hold = &self.evaluator.code.node(it.node).hold;
@@ -419,9 +464,9 @@ impl<'a, 'l> Tick<'a, 'l> {
             }
         }
         let outcome = self.check_budget();
-        let Evaluator { code, blackboard, registers, .. } = &mut self.evaluator;
+        let Evaluator { blackboard, buffers, .. } = &mut self.evaluator;
         if outcome.is_ok() {
-            blackboard.post(code, &mut registers.commands, first_held);
+            blackboard.post(&mut buffers.commands, first_held);
         } else {
             blackboard.outbox.clear();
         }

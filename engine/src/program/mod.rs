@@ -2,6 +2,7 @@
 
 mod brain_spec;
 mod display;
+mod flat;
 mod identity;
 mod index;
 mod learning;

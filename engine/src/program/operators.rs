@@ -89,13 +89,13 @@ pub struct Sighting {
 
 /// `name in set where filter`
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Binder {
+pub struct Binder<F = Formula> {
     /// What each member is called.
     pub name: String,
     /// The members.
-    pub set: Formula,
+    pub set: F,
     /// Which of them count.
-    pub filter: Option<Formula>,
+    pub filter: Option<F>,
 }
 
 /// How the operators of one group are chosen among.
@@ -288,8 +288,8 @@ pub enum Act {
     Print(Vec<Formula>),
 }
 
-/// An expression.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// An expression. It is stored as a flat list of its parts.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Formula {
     /// What it is made of.
     pub form: Form,
@@ -300,7 +300,7 @@ pub struct Formula {
 /// What a formula is made of.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub enum Form {
+pub enum Form<F = Formula> {
     /// A constant.
     Constant(Constant),
     /// A set of constants.
@@ -318,29 +318,29 @@ pub enum Form {
     /// How often it has ended.
     Runs,
     /// A field of an object.
-    Field(Box<Formula>, String),
+    Field(Box<F>, String),
     /// The field of the first whose name is the second, with all the names that it may be, if they are known.
-    Index(Box<[Formula; 2]>, Option<Vec<String>>),
+    Index(Box<[F; 2]>, Option<Vec<String>>),
     /// Arithmetic.
-    Calculate(Sign, Box<[Formula; 2]>),
+    Calculate(Sign, Box<[F; 2]>),
     /// A comparison, which holds if it does for any of the values on either side.
-    Compare(Comparator, Box<[Formula; 2]>),
+    Compare(Comparator, Box<[F; 2]>),
     /// Whether all hold.
-    And(Vec<Formula>),
+    And(Vec<F>),
     /// Whether any holds.
-    Or(Vec<Formula>),
+    Or(Vec<F>),
     /// Whether it fails.
-    Not(Box<Formula>),
+    Not(Box<F>),
     /// Whether it has a value.
-    Known(Box<Formula>),
+    Known(Box<F>),
     /// A condition and two values.
-    If(Box<[Formula; 3]>),
+    If(Box<[F; 3]>),
     /// A function of the host's or, failing that, of the engine's.
-    Call(String, Vec<Formula>),
+    Call(String, Vec<F>),
     /// A number for a parameter that takes an integer. If a fraction has to be dropped, the host is told.
-    Whole(Box<Formula>),
+    Whole(Box<F>),
     /// A question about a set, with a condition or a number for each member.
-    Aggregate(Aggregate, Box<Binder>, Option<Box<Formula>>),
+    Aggregate(Aggregate, Box<Binder<F>>, Option<Box<F>>),
 }
 
 /// An operation of arithmetic.
@@ -391,6 +391,11 @@ pub enum Aggregate {
     Most,
 }
 
+impl Formula {
+    /// How deeply one may nest.
+    pub const MAX_DEPTH: usize = 420;
+}
+
 impl From<Form> for Formula {
     fn from(form: Form) -> Self {
         Self { form, phrase: None }
@@ -401,6 +406,19 @@ impl Comparator {
     /// How it is written.
     pub fn mark(self) -> &'static str {
         ["==", "!=", "<", "<=", ">", ">="][self as usize]
+    }
+
+    /// Whether it holds of two numbers.
+    #[inline(always)]
+    pub fn holds(self, left: f64, right: f64) -> bool {
+        match self {
+            Self::Equal => left == right,
+            Self::Unequal => left != right,
+            Self::Less => left < right,
+            Self::AtMost => left <= right,
+            Self::Greater => left > right,
+            Self::AtLeast => left >= right,
+        }
     }
 
     /// Whether it holds of two values that are in this order, or in none.

@@ -124,8 +124,7 @@ impl Snapshot {
     fn fits_operators_of(&self, knowledge: &KnowledgeBase) -> bool {
         let (Stored::First { state, .. } | Stored::Second { state, .. }) = &self.0 else { return false };
         // One that has yet to think shows no sign of what its knowledge was.
-        let is_newborn =
-            matches!(self.0, Stored::First { .. }) && state.counters.decisions.max(state.counters.firings) == 0;
+        let is_newborn = state.counters.decisions.max(state.counters.firings) == 0;
         let code = knowledge.0.operators.as_ref();
         code.is_some_and(|code| Translated::new(state).map_or(is_newborn, |it| it.fits(code)))
     }

@@ -2,22 +2,24 @@
 
 use std::ops::Range;
 
-/// A float, or one of several kinds of payload hidden in the NaN range. A sensed NaN is kept as one that hides nothing.
+/// A float, or one of several kinds of payload. The low 16 bits are a tag, or else a float's top 16 moved up to make room
+/// for the tags. All NaNs are kept as one, so that none needs that room.
 ///
 /// Strings that the file spells are numbered by its code. Other strings, wide integers, objects and sets are *local*:
 /// they name places in one agent's heap. A set has at least two members, since one member stands for itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Word(u64);
 
-const TAG_SHIFT: u32 = 48;
-const MISSING: u64 = 0xFFF9;
-const INTEGER: u64 = 0xFFFA;
-const SPELLED: u64 = 0xFFFB;
+const TAG_BITS: u32 = 16;
+const MISSING: u16 = 0;
+const SPELLED: u16 = 1;
+const INTEGER: u16 = 2;
 /// From here on the tags are those of local values.
-const WIDE: u64 = 0xFFFC;
-const TEXT: u64 = 0xFFFD;
-const OBJECT: u64 = 0xFFFE;
-const SET: u64 = 0xFFFF;
+const WIDE: u16 = 3;
+const TEXT: u16 = 4;
+const OBJECT: u16 = 5;
+const SET: u16 = 6;
+const TAGS: u16 = 7;
 const HALF: u32 = 24;
 
 /// What a [`Word`] holds.
@@ -39,22 +41,28 @@ pub(crate) enum Content {
 
 impl Word {
     pub(crate) const MISSING: Self = Self::tagged(MISSING, 0);
-    /// Stands for a fact that has yet to be worked out.
-    pub(crate) const UNKNOWN: Self = Self::tagged(MISSING, 1);
+    /// Stands for a value that has yet to be worked out. It has a set's tag, so that one test finds both.
+    pub(crate) const UNKNOWN: Self = Self::tagged(SET, 0);
     /// Every code's strings begin with these two.
-    pub(crate) const YES: Self = Self::spelled(0);
-    pub(crate) const NO: Self = Self::spelled(1);
+    pub(crate) const NO: Self = Self::spelled(0);
+    pub(crate) const YES: Self = Self::spelled(1);
     pub(crate) const ZERO: Self = Self::tagged(INTEGER, 0);
     /// A heap has fewer cells than this, and fewer bytes of text.
     pub(crate) const MOST_PLACES: usize = 1 << HALF;
 
-    const fn tagged(tag: u64, payload: u64) -> Self {
-        Self(tag << TAG_SHIFT | payload)
+    #[inline(always)]
+    const fn tagged(tag: u16, payload: u64) -> Self {
+        Self(payload << TAG_BITS | tag as u64)
     }
 
     #[inline(always)]
-    fn tag(self) -> u64 {
-        self.0 >> TAG_SHIFT
+    fn tag(self) -> u16 {
+        self.0 as u16
+    }
+
+    #[inline(always)]
+    fn payload(self) -> usize {
+        (self.0 >> TAG_BITS) as usize
     }
 
     /// A cell that holds plain bits, such as an object's key. Only its place in the heap says that it does.
@@ -71,20 +79,31 @@ impl Word {
     /// The two zeros are one value, as are all NaNs.
     #[inline(always)]
     pub(crate) fn float(float: f64) -> Self {
-        Self(if float.is_nan() { 0x7FF8 << TAG_SHIFT } else { (float + 0.0).to_bits() })
+        if float.is_nan() {
+            std::hint::cold_path();
+            return Self(0x7FF8 + u64::from(TAGS));
+        }
+        Self::number(float)
+    }
+
+    /// A [float](Self::float) that is not NaN.
+    #[inline(always)]
+    pub(crate) fn number(float: f64) -> Self {
+        Self((float + 0.0).to_bits().rotate_left(TAG_BITS) + u64::from(TAGS))
     }
 
     /// `None` if it is wider than 48 bits.
     #[inline(always)]
     pub(crate) fn small_integer(integer: i64) -> Option<Self> {
-        (integer << 16 >> 16 == integer).then_some(Self::tagged(INTEGER, (integer as u64) << 16 >> 16))
+        (integer << TAG_BITS >> TAG_BITS == integer).then_some(Self::tagged(INTEGER, integer as u64))
     }
 
     #[inline(always)]
     pub(crate) fn flag(truth: bool) -> Self {
-        if truth { Self::YES } else { Self::NO }
+        Self::spelled(truth.into())
     }
 
+    #[inline(always)]
     pub(crate) const fn spelled(number: usize) -> Self {
         Self::tagged(SPELLED, number as u64)
     }
@@ -101,7 +120,7 @@ impl Word {
     /// The object whose row starts at this cell.
     #[inline(always)]
     pub(crate) const fn object(shape: u16, row: usize) -> Self {
-        Self::tagged(OBJECT, (shape as u64) << 32 | row as u64)
+        Self::tagged(OBJECT, (row as u64) << 16 | shape as u64)
     }
 
     #[inline(always)]
@@ -114,14 +133,20 @@ impl Word {
         self == Self::MISSING
     }
 
+    /// Whether a single value is neither missing nor `no`.
+    #[inline(always)]
+    pub(crate) fn is_true(self) -> bool {
+        self.0 > Self::NO.0
+    }
+
     #[inline(always)]
     pub(crate) fn is_local(self) -> bool {
-        self.0 >= WIDE << TAG_SHIFT
+        (WIDE..TAGS).contains(&self.tag())
     }
 
     #[inline(always)]
     pub(crate) fn is_set(self) -> bool {
-        self.0 >= SET << TAG_SHIFT
+        self.tag() == SET
     }
 
     #[inline(always)]
@@ -137,29 +162,35 @@ impl Word {
     /// Whether it is an object of this shape.
     #[inline(always)]
     pub(crate) fn has_shape(self, shape: u16) -> bool {
-        self.0 >> 32 == OBJECT << 16 | u64::from(shape)
+        self.class() == Self::object(shape, 0).class()
+    }
+
+    /// A number that is the same for two values if they are objects of one shape, and for no object and anything else.
+    #[inline(always)]
+    pub(crate) fn class(self) -> u32 {
+        self.0 as u32
     }
 
     /// An object's shape.
     #[inline(always)]
     pub(crate) fn shape(self) -> u16 {
-        (self.0 >> 32) as u16
+        (self.0 >> TAG_BITS) as u16
     }
 
     /// The first cell of an object's row.
     #[inline(always)]
     pub(crate) fn row(self) -> usize {
-        self.0 as u32 as usize
+        (self.0 >> 32) as usize
     }
 
     #[inline(always)]
     pub(crate) fn as_float(self) -> Option<f64> {
-        (self.0 < MISSING << TAG_SHIFT).then_some(f64::from_bits(self.0))
+        (self.tag() >= TAGS).then(|| f64::from_bits((self.0 - u64::from(TAGS)).rotate_right(TAG_BITS)))
     }
 
     #[inline(always)]
     pub(crate) fn as_small_integer(self) -> Option<i64> {
-        (self.tag() == INTEGER).then_some((self.0 as i64) << 16 >> 16)
+        (self.tag() == INTEGER).then_some(self.0 as i64 >> TAG_BITS)
     }
 
     /// A float, or an integer that a float holds exactly.
@@ -171,28 +202,29 @@ impl Word {
     /// The cells of a set, or the bytes of a local string.
     #[inline(always)]
     pub(crate) fn span(self) -> Range<usize> {
-        let start = self.0 as usize & (Self::MOST_PLACES - 1);
-        start..start + ((self.0 >> HALF) as usize & (Self::MOST_PLACES - 1))
+        let start = (self.0 >> TAG_BITS) as usize & (Self::MOST_PLACES - 1);
+        start..start + (self.0 >> (TAG_BITS + HALF)) as usize
     }
 
     /// How many values it stands for.
     #[inline(always)]
     pub(crate) fn count(self) -> usize {
-        if self.is_set() { self.span().len() } else { usize::from(!self.is_missing()) }
+        if self.is_set() { (self.0 >> (TAG_BITS + HALF)) as usize } else { usize::from(!self.is_missing()) }
     }
 
     #[inline(always)]
     pub(crate) fn content(self) -> Content {
-        let Range { start, end } = self.span();
+        if let Some(float) = self.as_float() {
+            return Content::Float(float);
+        }
         match self.tag() {
-            MISSING => Content::Missing,
-            INTEGER => Content::Integer((self.0 as i64) << 16 >> 16),
-            SPELLED => Content::Spelled(self.row()),
-            WIDE => Content::Wide(self.row()),
-            TEXT => Content::Text(start, end),
+            SPELLED => Content::Spelled(self.payload()),
+            INTEGER => Content::Integer(self.0 as i64 >> TAG_BITS),
+            WIDE => Content::Wide(self.payload()),
+            TEXT => Content::Text(self.span().start, self.span().end),
             OBJECT => Content::Object,
-            SET => Content::Set(start, end),
-            _ => Content::Float(f64::from_bits(self.0)),
+            SET => Content::Set(self.span().start, self.span().end),
+            _ => Content::Missing,
         }
     }
 }

@@ -333,11 +333,7 @@ fn verdict(definitions: &str, when: &str) -> String {
 #[test]
 fn each_statement_is_true_of_the_phrase_that_it_quotes() {
     for (definitions, when, expected) in [
-        (
-            "",
-            "if(food < 5 and greedy, 1, 0) > 0",
-            "it works out to 0 < `food < 5 and greedy` fails < `greedy` fails < sensed greedy = no > > >",
-        ),
+        ("", "if(food < 5 and greedy, 1, 0) > 0", "it works out to 0 < `greedy` fails < sensed greedy = no > >"),
         ("", "10 / (food - 3) > 1", "it cannot be worked out, as when it divides by zero < sensed food = 3 >"),
         (
             "",

@@ -56,7 +56,7 @@ fn rules_see_and_prefer_what_runs_on_channels_as_activities() {
         "run": (claims: "legs", when: "chased", rank: 1, hold: "run()"), "hum": (claims: "voice", hold: "hum()")})"#;
     for rule in [
         "sp {stubborn (state <s> ^:running <o> ^io.input-link.proud yes) (<o> ^name walk) --> (<s> ^:activity <o> >)}",
-        "sp {stubborn (state <s> ^:activity <o> + ^io.input-link.proud yes) (<o> ^name run) --> (<s> ^:activity <o> -)}",
+        "sp {stubborn (state <s> ^operator <o> + ^io.input-link.proud yes) (<o> ^name run) --> (<s> ^operator <o> -)}",
     ] {
         let mut player = Player::with_rules(operators, rule);
         assert_eq!(player.tick(json!({"proud": true})), ["walk", "hum"]);

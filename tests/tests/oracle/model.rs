@@ -209,5 +209,5 @@ pub(crate) struct File {
 
 /// What `name` stands for in a list of named things.
 pub(crate) fn lookup<'a, T>(list: &'a [(Name, T)], name: &str) -> Option<&'a T> {
-    list.iter().find(|(own, _)| *own == name).map(|(_, item)| item)
+    list.iter().rfind(|(own, _)| *own == name).map(|(_, item)| item)
 }

@@ -1,14 +1,16 @@
 //! Typed productions as the engine runs them: every name has become a place, and every formula a tree of operations.
 //!
 //! An agent's heap starts with the input link's row, and then has a *state cell* for each variable, timer, memory,
-//! provided fact, cooldown and count of runs. What lasts only for a tick is in *registers*: first the facts, then the
-//! arguments, then the members that aggregates bind.
+//! provided fact, cooldown and count of runs. What lasts only for a tick is in the *registers* of a frame: first
+//! one that is always unknown, then the facts, then the arguments, and then in any order the members that aggregates bind,
+//! the constants, and copies of sensors and state cells.
 
 use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 
 use super::layout::{HEADER, INPUT, Layout};
 use crate::{
+    compile::plan::PreferenceKind,
     functions::HostFunctions,
     program::{
         Exploration, Position, Reinforcement,
@@ -27,10 +29,11 @@ pub(crate) struct Code {
     pub(crate) definitions: IndexMap<String, Definition>,
     /// The places of the provided facts among the definitions.
     pub(crate) provided: Vec<u32>,
-    /// A fact's number is that of its register.
     pub(crate) facts: Vec<Fact>,
-    /// The facts that a change of state can change.
-    pub(crate) stateful_facts: Vec<u32>,
+    /// The registers that a change of state makes unknown again.
+    pub(crate) stateful_registers: Vec<u32>,
+    /// The registers that have copies of sensors, each with its cell.
+    pub(crate) sensor_registers: Vec<(u32, u32)>,
     /// Each comes after those that it reads, unless they read one another.
     pub(crate) memories: Vec<Memory>,
     pub(crate) has_circular_memories: bool,
@@ -39,7 +42,8 @@ pub(crate) struct Code {
     pub(crate) state: Vec<Expr>,
     /// Where the state cells start.
     pub(crate) state_base: usize,
-    pub(crate) registers: usize,
+    /// The registers as a tick begins.
+    pub(crate) frame: Vec<Word>,
     /// The register of an operator's first argument.
     pub(crate) argument_base: usize,
     pub(crate) channels: IndexSet<String>,
@@ -109,10 +113,22 @@ pub(crate) struct Fact {
 /// A formula.
 pub(crate) struct Expr {
     pub(crate) op: Op,
+    pub(crate) shortcut: Shortcut,
     /// The place of the author's words for it, if it has any.
     pub(crate) phrase: Option<u32>,
 }
 
+/// Where the value of a name, a constant or a field of one can usually be read, without carrying out its operation.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Shortcut {
+    /// For any other formula, the one that is always unknown.
+    pub(crate) register: u32,
+    /// For a field, its offset in objects of this [class](Word::class). Otherwise 0.
+    pub(crate) offset: u32,
+    pub(crate) class: u32,
+}
+
+#[repr(u8)]
 pub(crate) enum Op {
     Constant(Word),
     Wide(i64),
@@ -252,7 +268,10 @@ pub(crate) struct Node {
     pub(crate) when: Option<Expr>,
     pub(crate) until: Option<Expr>,
     pub(crate) lasts: Option<Span>,
+    /// The first `constants` of them always apply, and always come to `base`.
     pub(crate) considerations: Vec<Consideration>,
+    pub(crate) constants: usize,
+    pub(crate) base: Score,
     /// `None` stands for every channel.
     pub(crate) claims: Option<Vec<u32>>,
     pub(crate) hold: Vec<Action>,
@@ -269,6 +288,8 @@ pub(crate) struct Node {
     pub(crate) is_instant: bool,
     /// Whether it can be done in any way.
     pub(crate) can_finish: bool,
+    /// Whether its ending has actions, begins a cooldown or is counted.
+    pub(crate) has_aftermath: bool,
     /// Whether it is a script that may make one of its steps able to run by starting.
     pub(crate) enables_steps: bool,
 
@@ -305,6 +326,16 @@ pub(crate) enum Effect {
     Bonus(Expr),
     Multiplier(Expr),
     Veto,
+}
+
+/// What a candidate's considerations come to.
+#[derive(Clone, Copy)]
+pub(crate) struct Score {
+    pub(crate) rank: f64,
+    pub(crate) bonus: f64,
+    pub(crate) multiplier: f64,
+    /// Whether any consideration has given each of those.
+    pub(crate) given: [bool; 3],
 }
 
 pub(crate) enum Period {
@@ -351,7 +382,7 @@ pub(crate) enum Act {
 
 impl From<Op> for Expr {
     fn from(op: Op) -> Self {
-        Self { op, phrase: None }
+        Self { op, shortcut: Shortcut::default(), phrase: None }
     }
 }
 
@@ -364,9 +395,77 @@ impl DefinitionKind {
     }
 }
 
+impl Fact {
+    #[inline(always)]
+    pub(crate) fn register(number: u32) -> u32 {
+        number + 1
+    }
+}
+
+impl Default for Score {
+    fn default() -> Self {
+        Self { rank: 0.0, bonus: 1.0, multiplier: 1.0, given: [false; 3] }
+    }
+}
+
+impl Score {
+    /// The limit on a number, and on a product of multipliers, as for Soar rules' preferences.
+    const HEAVIEST: f64 = 1e290;
+
+    /// Takes in a consideration that applies, with its number.
+    #[inline(always)]
+    pub(crate) fn add(&mut self, effect: &Effect, number: f64) {
+        let number = number.clamp(-Self::HEAVIEST, Self::HEAVIEST);
+        let [has_rank, has_bonus, has_multiplier] = &mut self.given;
+        match effect {
+            Effect::Rank(_) => {
+                if !std::mem::replace(has_rank, true) || number > self.rank {
+                    self.rank = number;
+                }
+            }
+            Effect::Bonus(_) => {
+                self.bonus = if std::mem::replace(has_bonus, true) { self.bonus + number } else { number }
+            }
+            _ => {
+                *has_multiplier = true;
+                self.multiplier = (self.multiplier * number.max(0.0)).min(Self::HEAVIEST);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_weight(self) -> bool {
+        self.bonus * self.multiplier > 0.0
+    }
+
+    /// The same, as the preferences that a Soar rule would give.
+    #[inline(always)]
+    pub(crate) fn preferences(self) -> impl Iterator<Item = (PreferenceKind, f64)> {
+        let [has_rank, has_bonus, has_multiplier] = self.given;
+        let rank = has_rank.then_some((PreferenceKind::Rank, self.rank)).into_iter();
+        rank.chain(has_bonus.then_some((PreferenceKind::Bonus, self.bonus)))
+            .chain(has_multiplier.then_some((PreferenceKind::Multiplier, self.multiplier)))
+    }
+}
+
+impl Consideration {
+    /// Its number, if that never changes, always applies and is no veto.
+    pub(crate) fn constant(&self) -> Option<f64> {
+        let (Effect::Rank(number) | Effect::Bonus(number) | Effect::Multiplier(number)) = &self.effect else {
+            return None;
+        };
+        let (Op::Constant(number), Period::Always, None) = (&number.op, &self.period, &self.condition) else {
+            return None;
+        };
+        number.as_small_number().filter(|&number| number > 0.0 || number <= 0.0 && self.veto.is_none())
+    }
+}
+
 impl Signature {
-    /// An agent has fewer than this, so that a command's header has room for the place of its own.
-    pub(crate) const MOST: usize = 1 << 20;
+    /// An agent has fewer signatures than this, each with fewer parameters than the next, so that a command's header has
+    /// room for both numbers.
+    pub(crate) const MOST: usize = 1 << 16;
+    pub(crate) const MOST_PARAMETERS: usize = 1 << 8;
 }
 
 impl Node {

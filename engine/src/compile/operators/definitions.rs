@@ -19,7 +19,6 @@ use crate::{
 pub(super) struct Definitions {
     pub(super) all: IndexMap<String, Definition>,
     pub(super) facts: Vec<Fact>,
-    pub(super) stateful_facts: Vec<u32>,
     /// Each with the state cells that it reads.
     memories: Vec<(Memory, BTreeSet<u32>)>,
 }
@@ -91,7 +90,7 @@ impl Definitions {
         let mut reads = std::mem::take(&mut formulas.reads);
         reads.facts = xxh3_64_with_seed(spelling.as_bytes(), reads.facts);
         reads.depth += 1;
-        self.stateful_facts.extend((!reads.state.is_empty()).then_some(fact));
+        formulas.frame.stateful.extend((!reads.state.is_empty()).then_some(Fact::register(fact)));
         formulas.defined.insert(&it.name, Reference { place: Place::Fact(fact), shapes, reads });
         let (place, _, definition) = self.all.get_full_mut(&it.name).expect("it has been declared");
         definition.value = Op::Fact(fact).into();

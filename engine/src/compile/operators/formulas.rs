@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{
     code::{Binder, Call, Expr, FieldPlace, Function, Lifetime, Op, Query, Site},
+    frame::Frame,
     layout::{INPUT, LayoutBuilder, OPEN},
 };
 use crate::{
@@ -21,7 +22,7 @@ use crate::{
 };
 
 /// How deeply one formula may nest, and how deeply with all the facts that it reads. Both bound recursions.
-const DEEPEST: usize = 420;
+const DEEPEST: usize = Formula::MAX_DEPTH;
 const DEEPEST_WITH_FACTS: usize = 1_500;
 
 pub(super) type Checked<T> = Result<T, String>;
@@ -65,8 +66,7 @@ pub(super) struct Formulas<'a> {
     pub(super) state: Vec<Expr>,
     /// The arguments and members that can be named, outermost first, each with its register.
     pub(super) bound: Vec<(&'a str, u32, Shapes)>,
-    /// The next free register.
-    pub(super) registers: u32,
+    pub(super) frame: Frame,
     /// What has been read since this was last taken.
     pub(super) reads: Reads,
     pub(super) lifetime: Lifetime,
@@ -108,15 +108,14 @@ fn merge(mut shapes: Shapes, more: impl IntoIterator<Item = u16>) -> Shapes {
 }
 
 impl<'a> Formulas<'a> {
-    /// Members are bound in the registers from `first_register` on.
-    pub(super) fn new(functions: &'a HostFunctions, first_register: u32) -> Self {
+    pub(super) fn new(functions: &'a HostFunctions, frame: Frame) -> Self {
         Self {
             layout: LayoutBuilder::new(),
             phrases: Vec::new(),
             defined: HashMap::default(),
             state: Vec::new(),
             bound: Vec::new(),
-            registers: first_register,
+            frame,
             reads: Reads::default(),
             lifetime: Lifetime::Agent,
             runs: None,
@@ -183,7 +182,7 @@ impl<'a> Formulas<'a> {
             self.phrases.push(phrase.clone());
             self.phrases.len() as u32 - 1
         });
-        Ok((Expr { op, phrase }, shapes))
+        Ok((Expr { shortcut: self.frame.shortcut(&op), op, phrase }, shapes))
     }
 
     fn pair(&mut self, [left, right]: &'a [Formula; 2]) -> Checked<Box<[Expr; 2]>> {
@@ -298,8 +297,8 @@ impl<'a> Formulas<'a> {
 
     /// Compiles a binder with its filter, in a register of its own, and leaves its name bound.
     pub(super) fn bind_member(&mut self, binder: &'a operators::Binder) -> Checked<Binder> {
-        self.registers += 1;
-        let bound = self.bind(binder, self.registers - 1)?;
+        let register = self.frame.add(Word::MISSING);
+        let bound = self.bind(binder, register)?;
         Ok(Binder { filter: self.optional(&binder.filter)?, ..bound })
     }
 

@@ -45,8 +45,12 @@ pub(crate) struct Layout {
     pub(crate) shapes: Vec<Shape>,
     texts: Vec<Box<str>>,
     numbers: Names<u32>,
-    /// Whether a reading may give an object a second path, by which fields are read that its own shape lacks.
-    pub(crate) may_link: bool,
+    /// The attributes that Soar rules test, if there are any rules.
+    pub(crate) mirrored: Option<Names<()>>,
+    /// Whether any field of any object may be read: by such rules, or by a second path that a reading gives the object.
+    pub(crate) keeps_all: bool,
+    /// A shape in which no field is found, for objects that are left out.
+    pub(crate) blank: Shape,
 }
 
 pub(crate) struct Shape {
@@ -125,7 +129,7 @@ pub(super) struct LayoutBuilder {
 impl LayoutBuilder {
     pub(super) fn new() -> Self {
         let shapes = vec![Draft { is_open: true, ..Draft::default() }, Draft::default()];
-        Self { shapes, texts: ["yes", "no"].into_iter().map(Box::from).collect(), aliases: Vec::new(), is_full: false }
+        Self { shapes, texts: ["no", "yes"].into_iter().map(Box::from).collect(), aliases: Vec::new(), is_full: false }
     }
 
     pub(super) fn number(&mut self, text: &str) -> u32 {
@@ -237,7 +241,10 @@ impl LayoutBuilder {
             shapes: self.shapes.into_iter().map(shape).collect(),
             numbers: Names::new(texts.iter().enumerate().map(|(number, text)| (&**text, number as u32))),
             texts: texts.into_iter().collect(),
-            may_link: sensors.is_none_or(|sensors| !sensors.values().all(Kind::is_tree)),
+            mirrored: rules.map(|rules| Names::new(rules.attributes.iter().map(|name| (&**name, ())))),
+            keeps_all: sensors.is_none_or(|sensors| !sensors.values().all(Kind::is_tree))
+                || rules.is_some_and(|rules| rules.reads_everything),
+            blank: Shape { fields: Vec::new(), by_name: Names::new(std::iter::empty()), is_open: false, memory: None },
         }
     }
 }

@@ -3,6 +3,7 @@
 pub(crate) mod code;
 mod definitions;
 mod formulas;
+mod frame;
 pub(crate) mod layout;
 mod nodes;
 pub(crate) mod rules;
@@ -11,6 +12,7 @@ use self::{
     code::{Code, RuleNeeds},
     definitions::Definitions,
     formulas::Formulas,
+    frame::Frame,
     layout::INPUT,
     nodes::Nodes,
 };
@@ -52,15 +54,15 @@ fn build(
         return Err(fault("", &Position::default())("a hierarchy starts with its top group".into()));
     };
     let is_fact = |meaning: &Meaning| matches!(meaning, Meaning::Fact(_) | Meaning::Goal(_));
-    let argument_base = hierarchy.definitions.iter().filter(|it| is_fact(&it.meaning)).count();
-    let mut formulas = Formulas::new(functions, (argument_base + most_arguments(hierarchy)) as u32);
+    let facts = hierarchy.definitions.iter().filter(|it| is_fact(&it.meaning)).count();
+    let mut formulas = Formulas::new(functions, Frame::new(facts, most_arguments(hierarchy)));
     let mut definitions = Definitions::default();
     for pass in [Definitions::declare, Definitions::define, Definitions::define_memory] {
         for it in &hierarchy.definitions {
             pass(&mut definitions, &mut formulas, it).map_err(fault(&it.name, &it.position))?;
         }
     }
-    let mut nodes = Nodes::new(&mut formulas, &definitions, argument_base as u32);
+    let mut nodes = Nodes::new(&mut formulas, &definitions);
     for (it, path) in hierarchy.operators.iter().zip(hierarchy.paths()) {
         nodes.add(it, path).map_err(fault(&it.name, &it.position))?;
     }
@@ -98,13 +100,14 @@ fn build(
             .map(|(at, _)| at)
             .collect(),
         facts: definitions.facts,
-        stateful_facts: definitions.stateful_facts,
+        stateful_registers: formulas.frame.stateful,
+        sensor_registers: formulas.frame.sensors,
         memories,
         has_circular_memories,
         signatures: signatures.into_iter().collect(),
         state: formulas.state,
-        registers: formulas.registers as usize,
-        argument_base,
+        frame: formulas.frame.values,
+        argument_base: formulas.frame.argument_base as usize,
         channels: channels.into_iter().map(String::from).collect(),
         has_substates: hierarchy.operators.iter().any(|it| it.substate.is_some()),
         clock,

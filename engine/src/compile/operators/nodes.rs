@@ -28,7 +28,6 @@ pub(super) struct Nodes<'a, 'f> {
     pub(super) channels: IndexSet<&'a str, FixedState>,
     formulas: &'f mut Formulas<'a>,
     definitions: &'f Definitions,
-    argument_base: u32,
     /// By node: its arguments and those above, and the state cells that its `on_start` changes.
     scopes: Vec<Vec<(&'a str, u32, Shapes)>>,
     changed_at_start: Vec<BTreeSet<u32>>,
@@ -37,9 +36,9 @@ pub(super) struct Nodes<'a, 'f> {
 }
 
 impl<'a, 'f> Nodes<'a, 'f> {
-    pub(super) fn new(formulas: &'f mut Formulas<'a>, definitions: &'f Definitions, argument_base: u32) -> Self {
+    pub(super) fn new(formulas: &'f mut Formulas<'a>, definitions: &'f Definitions) -> Self {
         let (nodes, signatures, channels, scopes, changed_at_start, changed) = Default::default();
-        Self { nodes, signatures, channels, formulas, definitions, argument_base, scopes, changed_at_start, changed }
+        Self { nodes, signatures, channels, formulas, definitions, scopes, changed_at_start, changed }
     }
 
     /// Adds the next operator, whose parent has been added.
@@ -77,7 +76,7 @@ impl<'a, 'f> Nodes<'a, 'f> {
         self.formulas.lifetime = Lifetime::Choice;
         let mut asks_of_candidate = (false, false);
         for binder in &it.each {
-            let register = self.argument_base + self.formulas.bound.len() as u32;
+            let register = self.formulas.frame.argument_base + self.formulas.bound.len() as u32;
             node.binders.push(self.formulas.bind(binder, register)?);
         }
         node.arguments = self.formulas.bound.len();
@@ -98,6 +97,11 @@ impl<'a, 'f> Nodes<'a, 'f> {
         node.when = self.formulas.optional(&it.when)?;
         node.until = self.formulas.optional(&it.until)?;
         node.considerations = it.consider.iter().map(|it| self.consideration(it)).collect::<Checked<_>>()?;
+        node.considerations.sort_by_key(|it| it.constant().is_none());
+        for (consideration, number) in node.considerations.iter().map_while(|it| Some((it, it.constant()?))) {
+            node.base.add(&consideration.effect, number);
+            node.constants += 1;
+        }
         let mut channel = |name: &'a String| self.channels.insert_full(name).0 as u32;
         node.claims = it.claims.as_ref().map(|claims| claims.iter().map(&mut channel).collect());
 
@@ -246,8 +250,8 @@ impl<'a, 'f> Nodes<'a, 'f> {
     fn command(&mut self, name: &str, parameters: &'a [(String, Formula)]) -> Checked<Act> {
         let names = parameters.iter().map(|(name, _)| Box::from(&**name)).collect();
         let (signature, _) = self.signatures.insert_full(Signature { name: name.into(), parameters: names });
-        if signature == Signature::MOST {
-            return Err(format!("the file has more than {signature} different commands"));
+        if signature >= Signature::MOST || parameters.len() >= Signature::MOST_PARAMETERS {
+            return Err("the file has too many different commands, or one with too many parameters".into());
         }
         let mut value = |(_, formula): &'a (String, Formula)| {
             let (value, shapes) = self.formulas.with_shapes(formula)?;
@@ -267,6 +271,8 @@ impl<'a, 'f> Nodes<'a, 'f> {
             let node = &mut self.nodes[index];
             let has_ending = node.until.is_some() || node.lasts.is_some() || node.substate.is_some();
             let has_work = !node.children.is_empty() || !node.hold.is_empty() || node.group == Group::Script;
+            let has_actions = !node.on_done.is_empty() || !node.on_interrupt.is_empty();
+            node.has_aftermath = has_actions || node.runs.is_some() || node.cooldowns().next().is_some();
             node.has_lanes |= inherits_lanes;
             node.is_instant = is_step && !has_ending && !has_work;
             node.can_finish = has_ending || node.is_instant || node.group == Group::Script;

@@ -63,11 +63,11 @@ pub(crate) fn rule_of(name: String, conditions: &[[&str; 3]], states: &[usize], 
     Rule { generated: true, support: Some(Support::Instantiation), ..rule }
 }
 
-fn adapters(needs: &RuleNeeds) -> Vec<Rule> {
+fn adapters() -> [Rule; 5] {
     use {Preference::*, attribute::*};
     let listed = |list| [["<s>", GROUP, "<g>"], ["<g>", list, "<o>"]];
     let said = |preference| ("<s>", "operator", "<o>", preference);
-    let mut adapters = vec![
+    [
         adapter("propose", &listed(CANDIDATE), &[said(Acceptable), said(Indifferent)]),
         adapter("choose", &listed(CHOSEN), &[said(Require)]),
         adapter("pass-over", &listed(PASSED_OVER), &[said(Reject)]),
@@ -86,12 +86,7 @@ fn adapters(needs: &RuleNeeds) -> Vec<Rule> {
             ],
             &[("<s>", "name", "<n>", Acceptable), ("<s>", "known", "<k>", Acceptable)],
         ),
-    ];
-    if needs.attributes.contains(":activity") {
-        let conditions = [["<s>", GROUP, "<g>"], ["<g>", CANDIDATE, "<o>"], ["<g>", OWNER, "<x>"]];
-        adapters.push(adapter("propose-activity", &conditions, &[("<x>", ":activity", "<o>", Acceptable)]));
-    }
-    adapters
+    ]
 }
 
 /// Whether an expression calls a function that reads objects' elements.
@@ -133,11 +128,11 @@ pub(super) fn adapt(program: &mut Program, functions: &HostFunctions) -> Option<
     if program.rules.is_empty() {
         return None;
     }
-    needs.decides |= ["operator", ":activity", ":running", "impasse"].iter().any(|it| needs.attributes.contains(*it));
+    needs.decides |= ["operator", ":running", "impasse"].iter().any(|it| needs.attributes.contains(*it));
     needs.decides |= program.operators.iter().flat_map(|it| &it.operators).any(|it| it.substate.is_some());
     if needs.decides {
         let first = program.rules.len() as u32;
-        program.rules.extend(adapters(&needs));
+        program.rules.extend(adapters());
         needs.adapters = (first..program.rules.len() as u32).collect();
     }
     Some(needs)

@@ -3,7 +3,7 @@
 use super::formulas::Reasoner;
 use crate::{
     blackboard::{Marks, Stage},
-    compile::operators::code::{Consideration, Effect, Node, Order, Period},
+    compile::operators::code::{Consideration, Effect, Node, Order, Period, Score},
     decide::{Explorer, Impasse},
     explain::{
         Candidate, CandidateStatus, Choice, Reason, rounded,
@@ -12,7 +12,7 @@ use crate::{
     memory::TOP,
     operators::{
         Evaluator, Focus, Sites,
-        candidates::{Offers, Score, Unfit, applies, assess},
+        candidates::{Offers, Unfit, applies, assess},
         learning::Situation,
         preferences::{GroupPreferences, Terms},
     },

@@ -8,7 +8,6 @@ use serde::{
     },
     forward_to_deserialize_any,
 };
-use smallvec::SmallVec;
 
 use super::{MAX_DEPTH, error::ValueError};
 use crate::{
@@ -20,6 +19,7 @@ use crate::{
 impl<'a> Command<'a> {
     /// Reads it as the variant of its name, whose fields are its parameters. A plain value, as in `^thrust forward`, goes
     /// in a variant of one unnamed field.
+    #[inline(always)]
     pub fn parse<T: Deserialize<'a>>(self) -> Result<T, ValueError> {
         T::deserialize(EnumAccessDeserializer::new(CommandVariant(self))).map_err(|error| error.in_field(self.name()))
     }
@@ -37,10 +37,10 @@ struct SingleValue<'a> {
 }
 
 /// The values of one attribute.
-struct AttributeValues<'a> {
+struct AttributeValues<'a, Values> {
     name: &'a str,
     /// Oldest first. There is at least one.
-    values: SmallVec<[SingleValue<'a>; 1]>,
+    values: Values,
 }
 
 /// The parameters of an operator's command that are among a variant's fields. Each has exactly one value.
@@ -52,16 +52,31 @@ struct GivenParameters<'a, 'f> {
 }
 
 impl<'a> SingleValue<'a> {
-    #[inline]
+    #[inline(always)]
     fn of(element: Wme<'a>, depth: usize) -> Self {
         Self { symbol: element.value(), object: element.object(), depth }
+    }
+
+    #[inline(never)]
+    fn visit_fields<V: Visitor<'a>>(self, fields: &[&'static str], visitor: V) -> Result<V::Value, ValueError> {
+        let Some(object) = self.object else { return self.deserialize_any(visitor) };
+        if self.depth > MAX_DEPTH {
+            return Err(ValueError::sentence(format_args!("it nests more than {MAX_DEPTH} deep")));
+        }
+        let elements: Vec<_> = object.augmentations().collect();
+        let field = |&name: &&'static str| {
+            let own = elements.iter().filter(|element| element.attribute() == Symbol::Text(name));
+            let values: Vec<_> = own.map(|it| SingleValue::of(*it, self.depth + 1)).collect();
+            (!values.is_empty()).then_some((name, AttributeValues { name, values }))
+        };
+        visitor.visit_map(MapDeserializer::new(fields.iter().filter_map(field)))
     }
 }
 
 impl<'a> MapAccess<'a> for GivenParameters<'a, '_> {
     type Error = ValueError;
 
-    #[inline]
+    #[inline(always)]
     fn next_key_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<Option<S::Value>, ValueError> {
         while let Some(name) = self.command.signature.parameters.get(self.next) {
             if self.fields.contains(&&**name) {
@@ -72,11 +87,11 @@ impl<'a> MapAccess<'a> for GivenParameters<'a, '_> {
         Ok(None)
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<S::Value, ValueError> {
         let (name, value) = (&self.command.signature.parameters[self.next], Wme::of_parameter(self.command, self.next));
         self.next += 1;
-        seed.deserialize(AttributeValues { name, values: SmallVec::from_buf([SingleValue::of(value, 1)]) })
+        seed.deserialize(AttributeValues { name, values: [SingleValue::of(value, 1)] })
     }
 }
 
@@ -84,6 +99,7 @@ impl<'a> EnumAccess<'a> for CommandVariant<'a> {
     type Error = ValueError;
     type Variant = SingleValue<'a>;
 
+    #[inline(always)]
     fn variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<(S::Value, SingleValue<'a>), ValueError> {
         let name = SingleValue { symbol: self.0.name(), object: None, depth: 0 };
         Ok((seed.deserialize(name)?, SingleValue { symbol: self.0.value(), object: self.0.parameters(), depth: 0 }))
@@ -93,6 +109,7 @@ impl<'a> EnumAccess<'a> for CommandVariant<'a> {
 impl<'a> VariantAccess<'a> for SingleValue<'a> {
     type Error = ValueError;
 
+    #[inline(always)]
     fn unit_variant(self) -> Result<(), ValueError> {
         Ok(())
     }
@@ -105,6 +122,7 @@ impl<'a> VariantAccess<'a> for SingleValue<'a> {
         Err(ValueError::sentence("a command's parameters have names, so its variant's fields need them too"))
     }
 
+    #[inline(always)]
     fn struct_variant<V: Visitor<'a>>(
         self,
         fields: &'static [&'static str],
@@ -117,6 +135,7 @@ impl<'a> VariantAccess<'a> for SingleValue<'a> {
 impl<'a> Deserializer<'a> for SingleValue<'a> {
     type Error = ValueError;
 
+    #[inline(always)]
     fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, ValueError> {
         match self.symbol {
             Symbol::Integer(integer) => visitor.visit_i64(integer),
@@ -149,26 +168,17 @@ impl<'a> Deserializer<'a> for SingleValue<'a> {
     }
 
     /// Only its own fields are read, since a rule may keep other things on a command.
+    #[inline(always)]
     fn deserialize_struct<V: Visitor<'a>>(
         self,
         _: &str,
         fields: &[&'static str],
         visitor: V,
     ) -> Result<V::Value, ValueError> {
-        let Some(object) = self.object else { return self.deserialize_any(visitor) };
-        if self.depth > MAX_DEPTH {
-            return Err(ValueError::sentence(format_args!("it nests more than {MAX_DEPTH} deep")));
+        match self.object.and_then(Object::given) {
+            Some(command) => visitor.visit_map(GivenParameters { command, fields, next: 0 }),
+            None => self.visit_fields(fields, visitor),
         }
-        if let Some(command) = object.given() {
-            return visitor.visit_map(GivenParameters { command, fields, next: 0 });
-        }
-        let elements: Vec<_> = object.augmentations().collect();
-        let field = |&name: &&'static str| {
-            let own = elements.iter().filter(|element| element.attribute() == Symbol::Text(name));
-            let values: SmallVec<_> = own.map(|it| SingleValue::of(*it, self.depth + 1)).collect();
-            (!values.is_empty()).then_some((name, AttributeValues { name, values }))
-        };
-        visitor.visit_map(MapDeserializer::new(fields.iter().filter_map(field)))
     }
 
     forward_to_deserialize_any! {
@@ -186,7 +196,7 @@ impl<'a> IntoDeserializer<'a, ValueError> for SingleValue<'a> {
     }
 }
 
-impl<'a> IntoDeserializer<'a, ValueError> for AttributeValues<'a> {
+impl<'a> IntoDeserializer<'a, ValueError> for AttributeValues<'a, Vec<SingleValue<'a>>> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {
@@ -197,14 +207,18 @@ impl<'a> IntoDeserializer<'a, ValueError> for AttributeValues<'a> {
 /// Of several values where one is wanted, the newest counts.
 macro_rules! of_the_newest {
     ($($method:ident($($name:ident: $kind:ty),*);)*) => {
-        $(fn $method<V: Visitor<'a>>(self, $($name: $kind,)* visitor: V) -> Result<V::Value, ValueError> {
-            let newest = self.values[self.values.len() - 1];
+        $(#[inline(always)]
+        fn $method<V: Visitor<'a>>(self, $($name: $kind,)* visitor: V) -> Result<V::Value, ValueError> {
+            let newest = *self.values.as_ref().last().expect("there is at least one");
             newest.$method($($name,)* visitor).map_err(|error| error.in_field(self.name))
         })*
     };
 }
 
-impl<'a> Deserializer<'a> for AttributeValues<'a> {
+impl<'a, Values> Deserializer<'a> for AttributeValues<'a, Values>
+where
+    Values: AsRef<[SingleValue<'a>]> + IntoIterator<Item = SingleValue<'a>>,
+{
     type Error = ValueError;
 
     of_the_newest! {

@@ -31,6 +31,7 @@ pub(super) enum Name {
 enum Content {
     Integer(i64),
     Float(f64),
+    Flag(bool),
     Text(Range<usize>),
     Object { length: usize, key: Option<u64> },
     Set { length: usize },
@@ -41,23 +42,34 @@ impl Entries {
         Self { list: Vec::with_capacity(entries), text: String::new() }
     }
 
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        self.list.clear();
+        self.text.clear();
+    }
+
+    #[inline]
     pub(super) fn store(&mut self, text: &str) -> Range<usize> {
         let start = self.text.len();
         self.text.push_str(text);
         start..self.text.len()
     }
 
-    pub(super) fn spelling(&self, name: &Name) -> &str {
+    #[inline(always)]
+    pub(super) fn spelling<'a>(&'a self, name: &'a Name) -> &'a str {
         match name {
             Name::Static(name) => name,
             Name::Stored(range) => &self.text[range.clone()],
         }
     }
 
+    #[inline(always)]
     pub(super) fn push_constant(&mut self, name: Name, constant: Symbol<'_>) {
         let content = match constant {
             Symbol::Integer(integer) => Content::Integer(integer),
             Symbol::Float(float) => Content::Float(float),
+            Symbol::Text("yes") => Content::Flag(true),
+            Symbol::Text("no") => Content::Flag(false),
             Symbol::Text(text) => Content::Text(self.store(text)),
             Symbol::Identifier(identifier) => Content::Text(self.store(&identifier.to_string())),
         };
@@ -65,6 +77,7 @@ impl Entries {
     }
 
     /// Starts an empty object, and returns its index.
+    #[inline]
     pub(super) fn open_object(&mut self, name: Name) -> usize {
         self.list.push(Entry { name, content: Content::Object { length: 0, key: None } });
         self.list.len() - 1
@@ -77,6 +90,7 @@ impl Entries {
     }
 
     /// Makes all the entries after the object or set at `index` its contents.
+    #[inline]
     pub(super) fn close(&mut self, index: usize) {
         let within = self.list.len() - index - 1;
         if let Content::Object { length, .. } | Content::Set { length } = &mut self.list[index].content {
@@ -84,6 +98,7 @@ impl Entries {
         }
     }
 
+    #[inline]
     pub(super) fn set_key(&mut self, object: usize, new_key: u64) {
         if let Content::Object { key, .. } = &mut self.list[object].content {
             *key = Some(new_key);
@@ -91,6 +106,7 @@ impl Entries {
     }
 
     /// Writes the contents of the first entry, which is the object that stands for the input link.
+    #[inline]
     pub(super) fn write(&self, senses: &mut Senses) {
         self.write_entries(self.list.get(1..).unwrap_or_default(), false, senses);
     }
@@ -98,30 +114,33 @@ impl Entries {
     fn write_entries(&self, mut entries: &[Entry], are_members: bool, senses: &mut Senses) {
         while let Some(Entry { name, content }) = entries.split_off_first() {
             let name = self.spelling(name);
-            let constant = match *content {
-                Content::Integer(integer) => Symbol::Integer(integer),
-                Content::Float(float) => Symbol::Float(float),
-                Content::Text(ref range) => Symbol::Text(&self.text[range.clone()]),
+            match *content {
+                Content::Integer(integer) => write(senses, name, integer.into(), are_members),
+                Content::Float(float) => write(senses, name, float.into(), are_members),
+                Content::Flag(true) => write(senses, name, true.into(), are_members),
+                Content::Flag(false) => write(senses, name, false.into(), are_members),
+                Content::Text(ref range) => write(senses, name, Symbol::Text(&self.text[range.clone()]), are_members),
                 Content::Object { length, key } => {
-                    let mut object = match key {
-                        Some(key) => senses.member(name, key),
-                        None => senses.object(name),
-                    };
-                    self.write_entries(&entries[..length], false, &mut object);
-                    entries = &entries[length..];
-                    continue;
+                    let within = entries.split_off(..length).unwrap_or_default();
+                    match key {
+                        Some(key) => self.write_entries(within, false, &mut senses.member(name, key)),
+                        None => self.write_entries(within, false, &mut senses.object(name)),
+                    }
                 }
                 Content::Set { length } => {
-                    self.write_entries(&entries[..length], true, senses);
-                    entries = &entries[length..];
-                    continue;
+                    self.write_entries(entries.split_off(..length).unwrap_or_default(), true, senses)
                 }
-            };
-            if are_members {
-                senses.add(name, constant);
-            } else {
-                senses.set(name, constant);
             }
         }
+    }
+}
+
+/// This is written out for each kind of value, so that none has to be told apart twice.
+#[inline(always)]
+fn write(senses: &mut Senses, name: &str, constant: Symbol<'_>, is_member: bool) {
+    if is_member {
+        senses.add(name, constant);
+    } else {
+        senses.set(name, constant);
     }
 }

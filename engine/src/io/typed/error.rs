@@ -6,7 +6,11 @@ use std::fmt::{self, Display};
 
 /// A sensor, a command or a Rust type that does not fit, and where in it the fault is.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ValueError {
+pub struct ValueError(Box<Details>);
+
+/// It is boxed, so that a result which has no error is small.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Details {
     path: Vec<PathStep>,
     cause: Cause,
 }
@@ -30,45 +34,49 @@ enum Cause {
 
 impl ValueError {
     /// An error whose message is the value's path and then `predicate`, such as "is not a finite number".
+    #[cold]
     pub fn new(predicate: impl Display) -> Self {
-        Self { path: Vec::new(), cause: Cause::Predicate(predicate.to_string()) }
+        Self(Box::new(Details { path: Vec::new(), cause: Cause::Predicate(predicate.to_string()) }))
     }
 
+    #[cold]
     pub(super) fn sentence(sentence: impl Display) -> Self {
-        Self { path: Vec::new(), cause: Cause::Sentence(sentence.to_string()) }
+        Self(Box::new(Details { path: Vec::new(), cause: Cause::Sentence(sentence.to_string()) }))
     }
 
     /// The error as the object that has the value in this field reports it.
     #[must_use]
+    #[cold]
     pub fn in_field(mut self, name: impl Display) -> Self {
-        self.path.insert(0, PathStep::Field(name.to_string()));
+        self.0.path.insert(0, PathStep::Field(name.to_string()));
         self
     }
 
     /// The error as the list that has the value at this index reports it.
     #[must_use]
+    #[cold]
     pub fn at_index(mut self, index: usize) -> Self {
-        self.path.insert(0, PathStep::Index(index));
+        self.0.path.insert(0, PathStep::Index(index));
         self
     }
 
     /// The steps from the whole value down to the part that does not fit.
     pub fn path(&self) -> &[PathStep] {
-        &self.path
+        &self.0.path
     }
 }
 
 impl Display for ValueError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut path = String::new();
-        for step in &self.path {
+        for step in &self.0.path {
             match step {
                 PathStep::Field(name) if path.is_empty() => path += name,
                 PathStep::Field(name) => path += &format!(".{name}"),
                 PathStep::Index(index) => path += &format!("[{index}]"),
             }
         }
-        match &self.cause {
+        match &self.0.cause {
             Cause::Predicate(words) if path.is_empty() => write!(f, "it {words}"),
             Cause::Predicate(words) => write!(f, "`{path}` {words}"),
             Cause::Sentence(words) if path.is_empty() => f.write_str(words),

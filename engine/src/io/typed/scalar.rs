@@ -24,6 +24,7 @@ pub(super) enum Scalar<'a> {
 
 impl<'a> Scalar<'a> {
     /// The constant that it is where no kind is declared.
+    #[inline(always)]
     pub(super) fn constant(self) -> Option<Symbol<'a>> {
         match self {
             Self::Flag(flag) => Some(flag.into()),
@@ -55,6 +56,7 @@ impl<'a> Scalar<'a> {
     }
 
     /// Its key as a field of a Rust type, which is always the same type of number. Snapshots and logs store keys.
+    #[inline]
     pub(super) fn typed_key(self) -> Option<u64> {
         match self {
             Self::Flag(_) => None,

@@ -21,22 +21,19 @@ use crate::program::vocabulary::{Fields, Kind};
 /// How many declared sensors an error lists.
 const MOST_LISTED: usize = 24;
 
-/// Where a reading comes from.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Source {
-    /// The host's own Rust types.
-    Types,
-    /// Self-describing data, which has maps and nulls, and whose lists are limited because anyone may have sent them.
-    Data,
-}
-
-/// Reads an object of sensors, and checks it against `declared` if that is given.
-pub(super) fn read(sensors: &impl Serialize, source: Source, declared: Option<&Fields>) -> Result<Entries, ValueError> {
-    let mut entries = Entries::with_capacity(32);
+/// Reads an object of sensors into `entries`, and checks it against `declared` if that is given.
+///
+/// It comes either from the host's own Rust types or, with `IS_DATA`, from self-describing data. That has maps and nulls, and
+/// its lists are limited because anyone may have sent them. Only data is checked against declarations.
+#[inline]
+pub(super) fn read<const IS_DATA: bool>(
+    sensors: &impl Serialize,
+    declared: Option<&Fields>,
+    entries: &mut Entries,
+) -> Result<(), ValueError> {
     let declared = declared.map(|owner| Declared { kind: &Kind::Same, owner });
     let name = Name::Static("");
-    sensors.serialize(ValueWriter { entries: &mut entries, source, name, role: Role::Root, declared, depth: 0 })?;
-    Ok(entries)
+    sensors.serialize(ValueWriter::<IS_DATA> { entries, name, role: Role::Root, declared, depth: 0 }).map(drop)
 }
 
 /// What the value that is being written is to its container.
@@ -85,9 +82,8 @@ enum Written {
 type Outcome = Result<Written, ValueError>;
 type Unsupported = Impossible<Written, ValueError>;
 
-struct ValueWriter<'a> {
+struct ValueWriter<'a, const IS_DATA: bool> {
     entries: &'a mut Entries,
-    source: Source,
     name: Name,
     role: Role,
     declared: Option<Declared<'a>>,
@@ -95,11 +91,17 @@ struct ValueWriter<'a> {
     depth: usize,
 }
 
-impl<'a> ValueWriter<'a> {
+impl<'a, const IS_DATA: bool> ValueWriter<'a, IS_DATA> {
+    #[inline(always)]
+    fn declared(&self) -> Option<Declared<'a>> {
+        self.declared.filter(|_| IS_DATA)
+    }
+
     /// The error for a value that is `found` where its role or its kind wants something else.
-    fn mismatch(&self, found: impl Display) -> ValueError {
+    #[cold]
+    fn mismatch(self, found: impl Display) -> ValueError {
         let wanted = match (self.role, self.declared) {
-            (Role::Root, _) if self.source == Source::Types => {
+            (Role::Root, _) if !IS_DATA => {
                 return ValueError::sentence("sensors are the fields of a struct");
             }
             (Role::Root, _) => "an object of sensors".into(),
@@ -112,21 +114,22 @@ impl<'a> ValueWriter<'a> {
         ValueError::new(format_args!("is {found}, but should be {wanted}"))
     }
 
+    #[inline(always)]
     fn is_field(&self) -> bool {
         matches!(self.role, Role::Field | Role::KeyedField)
     }
 
+    #[inline(always)]
     fn needs_list(&self) -> bool {
-        self.is_field() && self.declared.is_some_and(|declared| matches!(declared.kind, Kind::Set(_)))
+        self.is_field() && self.declared().is_some_and(|declared| matches!(declared.kind, Kind::Set(_)))
     }
 
+    #[inline(always)]
     fn key_of(&self, scalar: Scalar<'_>) -> Option<u64> {
-        match self.source {
-            Source::Types => scalar.typed_key(),
-            Source::Data => scalar.data_key(),
-        }
+        if IS_DATA { scalar.data_key() } else { scalar.typed_key() }
     }
 
+    #[inline(always)]
     fn nothing(self) -> Outcome {
         match self.role {
             Role::Root | Role::FieldName => Err(self.mismatch("null")),
@@ -134,6 +137,7 @@ impl<'a> ValueWriter<'a> {
         }
     }
 
+    #[inline(always)]
     fn scalar(self, scalar: Scalar<'_>) -> Outcome {
         let written = match (self.role, scalar) {
             (Role::Field | Role::KeyedField | Role::Member, _) => return self.constant(scalar),
@@ -144,21 +148,23 @@ impl<'a> ValueWriter<'a> {
         written.ok_or_else(|| self.mismatch(scalar))
     }
 
+    #[inline(always)]
     fn constant(self, scalar: Scalar<'_>) -> Outcome {
-        let constant = match self.declared {
+        let constant = match self.declared() {
             None => scalar.constant(),
             Some(_) if self.needs_list() => None,
             Some(declared) => scalar.constant_of(declared.kind),
         };
-        let constant = constant.ok_or_else(|| self.mismatch(scalar))?;
+        let Some(constant) = constant else { return Err(self.mismatch(scalar)) };
         let key = if self.role == Role::KeyedField { self.key_of(scalar) } else { None };
         self.entries.push_constant(self.name, constant);
         Ok(Written::Constant(key))
     }
 
-    fn object(self) -> Result<ObjectWriter<'a>, ValueError> {
-        let fields = self.declared.and_then(|declared| declared.kind.fields(declared.owner));
-        let is_other_kind = self.declared.is_some() && fields.is_none();
+    #[inline(always)]
+    fn object(self) -> Result<ObjectWriter<'a, IS_DATA>, ValueError> {
+        let fields = self.declared().and_then(|declared| declared.kind.fields(declared.owner));
+        let is_other_kind = self.declared().is_some() && fields.is_none();
         if is_other_kind || self.needs_list() || matches!(self.role, Role::Key | Role::FieldName) {
             return Err(self.mismatch("an object"));
         }
@@ -169,8 +175,8 @@ impl<'a> ValueWriter<'a> {
         Ok(ObjectWriter { own: self, entry, fields, key: None, next_name: Name::Static("") })
     }
 
-    fn set(self) -> Result<SetWriter<'a>, ValueError> {
-        if !self.is_field() || self.declared.is_some_and(|declared| !declared.kind.is_set()) {
+    fn set(self) -> Result<SetWriter<'a, IS_DATA>, ValueError> {
+        if !self.is_field() || self.declared().is_some_and(|declared| !declared.kind.is_set()) {
             return Err(self.mismatch("a list"));
         }
         let entry = self.entries.open_set(self.name.clone());
@@ -185,18 +191,19 @@ fn unsupported<T>(what: &str) -> Result<T, ValueError> {
 
 macro_rules! integers {
     ($($method:ident $kind:ty),*) => {
-        $(fn $method(self, integer: $kind) -> Outcome {
+        $(#[inline(always)]
+        fn $method(self, integer: $kind) -> Outcome {
             self.scalar(Scalar::Integer(integer.into()))
         })*
     };
 }
 
-impl<'a> ser::Serializer for ValueWriter<'a> {
+impl<'a, const IS_DATA: bool> ser::Serializer for ValueWriter<'a, IS_DATA> {
     type Ok = Written;
     type Error = ValueError;
-    type SerializeSeq = SetWriter<'a>;
-    type SerializeStruct = ObjectWriter<'a>;
-    type SerializeMap = ObjectWriter<'a>;
+    type SerializeSeq = SetWriter<'a, IS_DATA>;
+    type SerializeStruct = ObjectWriter<'a, IS_DATA>;
+    type SerializeMap = ObjectWriter<'a, IS_DATA>;
     type SerializeTuple = Unsupported;
     type SerializeTupleStruct = Unsupported;
     type SerializeTupleVariant = Unsupported;
@@ -205,14 +212,17 @@ impl<'a> ser::Serializer for ValueWriter<'a> {
     integers!(serialize_i8 i8, serialize_i16 i16, serialize_i32 i32, serialize_i64 i64);
     integers!(serialize_u8 u8, serialize_u16 u16, serialize_u32 u32);
 
+    #[inline(always)]
     fn serialize_u64(self, integer: u64) -> Outcome {
         self.scalar(i64::try_from(integer).map_or(Scalar::Large(integer), Scalar::Integer))
     }
 
+    #[inline(always)]
     fn serialize_f32(self, float: f32) -> Outcome {
         self.serialize_f64(float.into())
     }
 
+    #[inline(always)]
     fn serialize_f64(self, float: f64) -> Outcome {
         if !float.is_finite() {
             return Err(ValueError::new("is not a finite number"));
@@ -220,6 +230,7 @@ impl<'a> ser::Serializer for ValueWriter<'a> {
         self.scalar(Scalar::Float(float))
     }
 
+    #[inline(always)]
     fn serialize_bool(self, flag: bool) -> Outcome {
         self.scalar(Scalar::Flag(flag))
     }
@@ -228,51 +239,51 @@ impl<'a> ser::Serializer for ValueWriter<'a> {
         self.serialize_str(character.encode_utf8(&mut [0; 4]))
     }
 
+    #[inline(always)]
     fn serialize_str(self, text: &str) -> Outcome {
         self.scalar(Scalar::Text(text))
     }
 
+    #[inline(always)]
     fn serialize_none(self) -> Outcome {
         self.nothing()
     }
 
+    #[inline(always)]
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Outcome {
         value.serialize(self)
     }
 
     /// Serde has one call for Rust's `()`, which has no fields, and for JSON's `null`.
     fn serialize_unit(self) -> Outcome {
-        match self.source {
-            Source::Types => Ok(self.object()?.close()),
-            Source::Data => self.nothing(),
-        }
+        if IS_DATA { self.nothing() } else { Ok(self.object()?.close()) }
     }
 
     fn serialize_unit_struct(self, _: &str) -> Outcome {
         Ok(self.object()?.close())
     }
 
+    #[inline(always)]
     fn serialize_unit_variant(self, _: &str, _: u32, variant: &str) -> Outcome {
         self.serialize_str(variant)
     }
 
+    #[inline(always)]
     fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Outcome {
         value.serialize(self)
     }
 
-    fn serialize_seq(self, _: Option<usize>) -> Result<SetWriter<'a>, ValueError> {
+    fn serialize_seq(self, _: Option<usize>) -> Result<SetWriter<'a, IS_DATA>, ValueError> {
         self.set()
     }
 
-    fn serialize_struct(self, _: &str, _: usize) -> Result<ObjectWriter<'a>, ValueError> {
+    #[inline(always)]
+    fn serialize_struct(self, _: &str, _: usize) -> Result<ObjectWriter<'a, IS_DATA>, ValueError> {
         self.object()
     }
 
-    fn serialize_map(self, _: Option<usize>) -> Result<ObjectWriter<'a>, ValueError> {
-        match self.source {
-            Source::Types => unsupported("a map or a flattened struct"),
-            Source::Data => self.object(),
-        }
+    fn serialize_map(self, _: Option<usize>) -> Result<ObjectWriter<'a, IS_DATA>, ValueError> {
+        if IS_DATA { self.object() } else { unsupported("a map or a flattened struct") }
     }
 
     fn serialize_bytes(self, _: &[u8]) -> Outcome {
@@ -300,9 +311,9 @@ impl<'a> ser::Serializer for ValueWriter<'a> {
     }
 }
 
-struct ObjectWriter<'a> {
+struct ObjectWriter<'a, const IS_DATA: bool> {
     /// The writer that the object itself was given.
-    own: ValueWriter<'a>,
+    own: ValueWriter<'a, IS_DATA>,
     entry: usize,
     /// Its declared fields, if there is a vocabulary.
     fields: Option<&'a Fields>,
@@ -311,11 +322,13 @@ struct ObjectWriter<'a> {
     next_name: Name,
 }
 
-impl ObjectWriter<'_> {
+impl<const IS_DATA: bool> ObjectWriter<'_, IS_DATA> {
+    #[inline(always)]
     fn field<T: Serialize + ?Sized>(&mut self, name: Name, value: &T) -> Result<(), ValueError> {
         self.write_field(&name, value).map_err(|error| error.in_field(self.own.entries.spelling(&name)))
     }
 
+    #[inline(always)]
     fn write_field<T: Serialize + ?Sized>(&mut self, name: &Name, value: &T) -> Result<(), ValueError> {
         let spelling = self.own.entries.spelling(name);
         let key_field = KEY_FIELDS.iter().position(|field| *field == spelling);
@@ -325,7 +338,7 @@ impl ObjectWriter<'_> {
             _ => Role::Field,
         };
         let declared = match self.fields {
-            Some(owner) if role != Role::Key => {
+            Some(owner) if IS_DATA && role != Role::Key => {
                 Some(Declared { kind: owner.get(spelling).ok_or_else(|| undeclared(owner))?, owner })
             }
             _ => None,
@@ -339,11 +352,12 @@ impl ObjectWriter<'_> {
         Ok(())
     }
 
-    fn inner<'b>(&'b mut self, name: Name, role: Role, declared: Option<Declared<'b>>) -> ValueWriter<'b> {
-        let ValueWriter { source, depth, .. } = self.own;
-        ValueWriter { entries: self.own.entries, source, name, role, declared, depth: depth + 1 }
+    #[inline(always)]
+    fn inner<'b>(&'b mut self, name: Name, role: Role, declared: Option<Declared<'b>>) -> ValueWriter<'b, IS_DATA> {
+        ValueWriter { entries: self.own.entries, name, role, declared, depth: self.own.depth + 1 }
     }
 
+    #[inline(always)]
     fn close(self) -> Written {
         self.own.entries.close(self.entry);
         if let Some(key) = self.key {
@@ -360,20 +374,22 @@ fn undeclared(fields: &Fields) -> ValueError {
     ValueError::new(format_args!("is not a declared sensor; in its place there are {names}{more}"))
 }
 
-impl ser::SerializeStruct for ObjectWriter<'_> {
+impl<const IS_DATA: bool> ser::SerializeStruct for ObjectWriter<'_, IS_DATA> {
     type Ok = Written;
     type Error = ValueError;
 
+    #[inline(always)]
     fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<(), ValueError> {
         self.field(Name::Static(name), value)
     }
 
+    #[inline(always)]
     fn end(self) -> Outcome {
         Ok(self.close())
     }
 }
 
-impl ser::SerializeMap for ObjectWriter<'_> {
+impl<const IS_DATA: bool> ser::SerializeMap for ObjectWriter<'_, IS_DATA> {
     type Ok = Written;
     type Error = ValueError;
 
@@ -393,9 +409,9 @@ impl ser::SerializeMap for ObjectWriter<'_> {
     }
 }
 
-struct SetWriter<'a> {
+struct SetWriter<'a, const IS_DATA: bool> {
     /// The writer that the set itself was given.
-    own: ValueWriter<'a>,
+    own: ValueWriter<'a, IS_DATA>,
     entry: usize,
     /// How many members the list has had, and how many of them were not null.
     length: usize,
@@ -406,7 +422,7 @@ struct SetWriter<'a> {
     unkeyed: SmallVec<[(usize, u64); 4]>,
 }
 
-impl SetWriter<'_> {
+impl<const IS_DATA: bool> SetWriter<'_, IS_DATA> {
     /// Gives each object a key that no other has. Two members with one key would be written into one object.
     fn settle_keys(&mut self) -> Result<(), ValueError> {
         self.keyed.sort_unstable_by_key(|&(key, index)| (key.value, index));
@@ -428,16 +444,16 @@ impl SetWriter<'_> {
     }
 }
 
-impl ser::SerializeSeq for SetWriter<'_> {
+impl<const IS_DATA: bool> ser::SerializeSeq for SetWriter<'_, IS_DATA> {
     type Ok = Written;
     type Error = ValueError;
 
     fn serialize_element<T: Serialize + ?Sized>(&mut self, member: &T) -> Result<(), ValueError> {
         let index = self.length;
         self.length += 1;
-        let ValueWriter { source, declared, depth, .. } = self.own;
+        let ValueWriter { declared, depth, .. } = self.own;
         let name = self.own.name.clone();
-        let writer = ValueWriter { entries: self.own.entries, source, name, role: Role::Member, declared, depth };
+        let writer = ValueWriter::<IS_DATA> { entries: self.own.entries, name, role: Role::Member, declared, depth };
         match member.serialize(writer).map_err(|error| error.at_index(index))? {
             Written::Nothing => return Ok(()),
             Written::Object { key: Some(key), .. } => self.keyed.push((key, index)),
@@ -449,7 +465,7 @@ impl ser::SerializeSeq for SetWriter<'_> {
     }
 
     fn end(mut self) -> Outcome {
-        if self.own.source == Source::Data && self.length > MAX_MEMBERS {
+        if IS_DATA && self.length > MAX_MEMBERS {
             return Err(ValueError::new(format_args!("has {} members, but the limit is {MAX_MEMBERS}", self.length)));
         }
         self.settle_keys()?;

@@ -261,7 +261,7 @@ impl<'a> Restoration<'a> {
             self.blackboard.runs.push(run);
             above.push(run);
         }
-        self.blackboard.measure_runs(self.code);
+        self.blackboard.measure_runs();
         // Other knowledge may have the operators in another order.
         let mut sorted = Vec::with_capacity(self.blackboard.runs.len());
         in_order(&self.blackboard, None, &mut sorted);
@@ -291,11 +291,10 @@ impl<'a> Restoration<'a> {
             id: stored.id,
             epoch: stored.epoch,
             cells: if values.is_empty() { 0 } else { cells as u32 },
-            size: 1,
-            node: index as u16,
             step: step as u16,
             stage: stored.stage,
             marks: if stored.is_new { Marks::NEW } else { Marks::empty() },
+            ..Run::of(index, node)
         })
     }
 
@@ -310,11 +309,13 @@ impl<'a> Restoration<'a> {
                 (self.code.signatures.len() + self.blackboard.annex().signatures.insert_full(signature.clone()).0)
                     as u32
             });
-            if signature as usize >= Signature::MOST {
+            if signature as usize >= Signature::MOST || command.parameters.len() >= Signature::MOST_PARAMETERS {
                 return Err(RestoreError::Damaged("it is too large"));
             }
             let &stored::Command { id, delivery, answer, after, .. } = command;
-            self.blackboard.outbox.push(Header { id, signature, state: delivery, answer, after }.pack());
+            self.blackboard.outbox.push(
+                Header { id, answer, after, ..Header::new(signature, command.parameters.len(), delivery) }.pack(),
+            );
             for (_, atom) in &command.parameters {
                 let value = self.value(atom, OPEN)?;
                 self.blackboard.outbox.push(value);

@@ -187,8 +187,13 @@ impl Parser {
     fn quoted(&mut self, inner: fn(&mut Self) -> Checked<Expression>) -> Checked<Expression> {
         let at = self.at();
         let mut expression = inner(self)?;
-        let words =
-            at.since(self.text.at).zip(self.at().since(self.text.at)).map(|(start, end)| &self.text[start..end]);
+        let words = match at.since(self.text.at).zip(self.at().since(self.text.at)) {
+            Some((start, end)) => Some(&self.text[start..end]),
+            // A number without quotes has no places within it, and is the whole text.
+            None => matches!(expression.form, Form::Constant(_))
+                .then_some(&*self.text.text)
+                .filter(|_| self.tokens.len() == 2),
+        };
         expression.phrase = expression.phrase.or(words.map(|words| Text { text: words.trim_end().into(), at }));
         Ok(expression)
     }
