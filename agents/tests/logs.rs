@@ -417,3 +417,24 @@ fn circuits_are_checked_drawn_played_and_logged() {
     let logged = records(&folder, "a.log").into_iter().find(|it| it["name"] == "circuits").unwrap();
     assert!(logged["value"].to_string().contains("flocking"), "{logged}");
 }
+
+#[test]
+fn what_an_operator_file_learns_is_saved_beside_it_and_goes_on_growing() {
+    const GAMBLER: &str = r#"(operators: {"play": (learn: (reward: "x"), operators: {
+        "left": (hold: "rotate(direction: 'left')", lasts: 1),
+        "ahead": (hold: "move(direction: 'forward')", lasts: 1),
+    })})"#;
+    let folder = folder("gambler.ron", GAMBLER);
+    let play = |with: &str, save: &str| tercel(&folder, &format!("play tanks --with {with} --ticks 60 --save {save}"));
+    let saved = || fs::read_to_string(folder.path().join("wise.ron")).unwrap();
+    assert_eq!(play("gambler.ron", "wise.ron").0, 0);
+    let first = saved();
+    assert!(first.contains("gambler.ron") && first.contains("ahead") && !first.contains("rotate"), "{first}");
+
+    assert_eq!(play("wise.ron", "wise.ron").0, 0);
+    assert!(saved() != first && saved().contains("gambler.ron") && !saved().contains("wise.ron"), "{}", saved());
+    assert_eq!(tercel(&folder, "check wise.ron --game tanks").0, 0);
+
+    assert_eq!(play("gambler.ron", "gambler.ron --force").0, 1);
+    assert!(fs::read_to_string(folder.path().join("gambler.ron")).unwrap().contains("rotate"));
+}

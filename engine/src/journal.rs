@@ -81,7 +81,9 @@ impl JournalSlot {
     /// One whose recorder has gone is dropped, since it would only grow.
     #[inline]
     pub(crate) fn get(&mut self) -> Option<&mut Journal> {
-        self.0.take_if(|journal| journal.recorder.strong_count() == 0);
+        if self.0.as_ref()?.recorder.strong_count() == 0 {
+            self.0 = None;
+        }
         self.0.as_deref_mut()
     }
 }

@@ -25,7 +25,7 @@ def shares(tercel: str, player: str, seed: int) -> list[float]:
     """The player's share of the frags in each duel."""
     found = []
     with tempfile.TemporaryDirectory() as folder:
-        saved = os.path.join(folder, "learned.soar")
+        saved = os.path.join(folder, "learned.ron")
         for duel in range(DUELS):
             command = [tercel, "play", "deathmatch", "--map", "field", "--count", "2", "--ticks", str(TICKS)]
             command += ["--with", saved if duel else player, "--with", "marksman", "--seed", str(100 * seed + duel)]

@@ -18,6 +18,15 @@ pub(crate) enum Mind {
     Operators(OperatorState),
 }
 
+/// Abandons a mind when it is dropped, which only a panic does.
+struct StepInProgress<'a>(&'a mut Mind);
+
+impl Drop for StepInProgress<'_> {
+    fn drop(&mut self) {
+        self.0.abandon();
+    }
+}
+
 impl From<AgentState> for Mind {
     fn from(state: AgentState) -> Self {
         Self::Rules(Box::new(PackedState::new(state)))
@@ -78,13 +87,17 @@ impl Mind {
         }
     }
 
+    /// If a host's function or an observer panics, the agent stops.
     #[inline]
     pub(super) fn think(&mut self, knowledge: &mut KnowledgeBase, listeners: &mut Listeners, extent: Extent) -> Stop {
-        match (self, extent) {
+        let step = StepInProgress(self);
+        let stop = match (&mut *step.0, extent) {
             (Self::Rules(state), Extent::Until(until)) => state.get_mut().step(knowledge, listeners, until),
             (Self::Rules(state), Extent::Decisions(decisions)) => state.get_mut().run(knowledge, listeners, decisions),
             (Self::Operators(state), _) => state.think(knowledge, listeners, extent),
-        }
+        };
+        std::mem::forget(step);
+        stop
     }
 
     /// Stops the agent after a panic has cut a step short.

@@ -149,22 +149,22 @@ impl Agent {
         self.think(Extent::Decisions(decisions), Listeners::new(observer))
     }
 
+    #[inline]
     pub(crate) fn think(&mut self, extent: Extent, mut listeners: Listeners) -> Stop {
-        let mind = &mut self.mind;
-        let mut think = |listeners: &mut Listeners| {
-            catch_unwind(AssertUnwindSafe(|| mind.think(&mut self.knowledge, listeners, extent)))
-                .inspect_err(|_| mind.abandon())
-        };
-        let outcome = match self.journal.get() {
-            None => think(&mut listeners),
-            Some(journal) => {
-                journal.think(extent);
-                let outcome = think(&mut listeners.with(journal));
-                journal.stop(outcome.as_ref().unwrap_or(&Stop::Panicked));
-                self.log_goals();
-                outcome
-            }
-        };
+        match self.journal.0 {
+            None => self.mind.think(&mut self.knowledge, &mut listeners, extent),
+            Some(_) => self.think_with_journal(extent, listeners),
+        }
+    }
+
+    #[inline(never)]
+    fn think_with_journal(&mut self, extent: Extent, mut listeners: Listeners) -> Stop {
+        let Some(journal) = self.journal.get() else { return self.think(extent, listeners) };
+        journal.think(extent);
+        let think = || self.mind.think(&mut self.knowledge, &mut listeners.with(journal), extent);
+        let outcome = catch_unwind(AssertUnwindSafe(think));
+        journal.stop(outcome.as_ref().unwrap_or(&Stop::Panicked));
+        self.log_goals();
         outcome.unwrap_or_else(|panic| resume_unwind(panic))
     }
 

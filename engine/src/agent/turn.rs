@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Agent, Notices, TurnObserver, notices::LazyNotices};
+use super::{Agent, Mind, Notices, TurnObserver, notices::LazyNotices};
 use crate::{
     brain::{Brains, Eligibility, Feedback},
     cycle::Until,
@@ -15,6 +15,9 @@ use crate::{
     program::vocabulary::Vocabulary,
     symbol::{Random, Symbol},
 };
+
+/// Most ticks give no more commands than this.
+const USUAL_COMMANDS: usize = 4;
 
 impl Agent {
     /// The part of a turn that follows [sensing](Self::sense_with): it thinks within its budget, and gives `obey` each
@@ -73,15 +76,11 @@ impl Agent {
         sensors: &impl Serialize,
         brains: &Brains,
     ) -> Result<Vec<C>, ValueError> {
-        Sensed::lend(sensors, |sensed| {
-            if self.end().is_none() {
-                self.sense_with(brains, |senses| sensed.write(senses));
-            }
-        })?;
+        self.sense_struct(sensors, brains)?;
         let mut notices = LazyNotices(self.notices.take());
         // Those of the last tick have had their chance to be read.
         notices.0.iter_mut().for_each(|notices| drop(notices.take_new()));
-        let mut commands = Vec::new();
+        let mut commands = Vec::with_capacity(USUAL_COMMANDS);
         self.act(Until::Settled, None, &mut notices, |command| {
             commands.push(command.parse()?);
             Ok(Status::Complete)
@@ -90,6 +89,28 @@ impl Agent {
             self.keep_notices(notices.0.unwrap_or_default());
         }
         Ok(commands)
+    }
+
+    /// Senses all of a struct or, if some field has no counterpart, none of it.
+    #[inline(always)]
+    fn sense_struct(&mut self, sensors: &impl Serialize, brains: &Brains) -> Result<(), ValueError> {
+        let needs_no_copy = self.journal.0.is_none() && self.knowledge.program().brain_spec.is_none();
+        match &mut self.mind {
+            Mind::Operators(state) if needs_no_copy && state.end().is_none() => {
+                state.sense_struct(self.knowledge.0.code(), sensors)
+            }
+            _ => self.sense_copy(sensors, brains),
+        }
+    }
+
+    /// Working memory and a log cannot take back half a reading, so they are only given one that has been checked.
+    #[inline(never)]
+    fn sense_copy(&mut self, sensors: &impl Serialize, brains: &Brains) -> Result<(), ValueError> {
+        let sensed = Sensed::of(sensors)?;
+        if self.end().is_none() {
+            self.sense_with(brains, |senses| sensed.write(senses));
+        }
+        Ok(())
     }
 
     #[cold]

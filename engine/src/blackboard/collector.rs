@@ -3,7 +3,7 @@
 //! An object that the new reading has written again is not copied: what named it names the new one from then on. Any
 //! other keeps its last values.
 
-use std::ops::Range;
+use std::{iter::repeat_n, ops::Range};
 
 use smallvec::SmallVec;
 
@@ -28,9 +28,9 @@ impl Collector {
     pub(super) fn start(&mut self, old: &Heap, cells: usize) {
         self.heap.cells.clear();
         self.heap.text.clear();
-        self.heap.cells.resize(cells, Word::MISSING);
+        self.heap.cells.extend(repeat_n(Word::MISSING, cells));
         self.moved.clear();
-        self.moved.resize(old.cells.len(), Word::MISSING);
+        self.moved.extend(repeat_n(Word::MISSING, old.cells.len()));
         self.moved[0] = Heap::INPUT_LINK;
         self.stale.clear();
     }

@@ -94,6 +94,13 @@ impl Heap {
         Word::object(shape, row)
     }
 
+    /// Gives an object that was made with none its `born`.
+    #[inline(always)]
+    pub(super) fn give_age(&mut self, object: Word, born: u64) {
+        let cell = &mut self.cells[object.row() + 1];
+        *cell = Word::raw(cell.bits() | born << CHAIN_BITS);
+    }
+
     #[inline]
     pub(crate) fn integer(&mut self, integer: i64) -> Word {
         Word::small_integer(integer).unwrap_or_else(|| self.wide(integer))

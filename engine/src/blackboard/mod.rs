@@ -6,8 +6,9 @@ mod collector;
 mod heap;
 mod outbox;
 mod reading;
+mod runs;
 
-use std::{cell::Cell, thread::LocalKey};
+use std::{cell::Cell, num::NonZeroU64, thread::LocalKey};
 
 use foldhash::{HashMap, HashSet, fast::FixedState};
 use indexmap::{IndexMap, IndexSet};
@@ -17,10 +18,11 @@ use self::collector::Collector;
 pub(crate) use self::{
     heap::{Heap, Number, mix},
     outbox::{Answer, Delivery, Given, Header},
-    reading::{ReadingScratch, ReadingWriter, Target},
+    reading::{Draft, ReadingScratch, ReadingWriter, Slot, Target},
+    runs::{Marks, Run, Stage},
 };
 use crate::{
-    compile::operators::code::{Code, Node, Op, Signature, ValueKey},
+    compile::operators::code::{Code, Op, Signature, ValueKey},
     learn::{Episode, Estimates},
     symbol::{Constant, Random, Word},
 };
@@ -31,6 +33,8 @@ pub(crate) struct Blackboard {
     /// The selected operators, from the top down: each is followed by all that run below it.
     pub(crate) runs: Vec<Run>,
     pub(crate) outbox: Vec<Word>,
+    /// The keys of the first few candidates and steps that have had their turn in this tick.
+    spent: [Option<NonZeroU64>; 2],
     pub(crate) random: Random,
     pub(crate) seed: u64,
     pub(crate) decisions: u64,
@@ -70,96 +74,11 @@ pub(crate) enum Progress {
     Finished,
 }
 
-/// One selection of an operator.
-#[derive(Clone, Copy)]
-pub(crate) struct Run {
-    /// When it started.
-    pub(crate) since: f64,
-    /// When its `lasts` runs out, or NaN while that is not known.
-    pub(crate) due: f64,
-    /// How many objects the agent had met when it was selected.
-    pub(crate) births: u64,
-    pub(crate) id: u32,
-    /// The turn whose draws it was chosen by.
-    pub(crate) epoch: u32,
-    /// The first of its cells in the heap: its arguments, and whether each `once` has been carried out. 0 if it has none.
-    pub(crate) cells: u32,
-    /// How many runs it stands for, with those below it.
-    pub(crate) size: u32,
-    pub(crate) node: u16,
-    /// For a script, the place of its current step.
-    pub(crate) step: u16,
-    pub(crate) stage: Stage,
-    /// 0 at the top.
-    pub(crate) depth: u8,
-    pub(crate) marks: Marks,
-    /// The checks that can make a difference to it.
-    pub(crate) checks: Marks,
-}
-
-impl Run {
-    /// One of this operator that has just won its place, and has no number, times or cells yet.
-    #[inline(always)]
-    pub(crate) fn of(index: u32, node: &Node) -> Self {
-        let mut checks = Marks::empty();
-        checks.set(Marks::CHECK_ENDING, node.can_finish);
-        checks.set(Marks::CHECK_CHOICE, !node.children.is_empty());
-        checks.set(Marks::CHECK_ONCE, !node.once.is_empty());
-        Self {
-            since: 0.0,
-            due: f64::NAN,
-            births: 0,
-            id: 0,
-            epoch: 0,
-            cells: 0,
-            size: 1,
-            node: index as u16,
-            step: 0,
-            stage: Stage::Chosen,
-            depth: (node.lineage.len() - 1) as u8,
-            marks: Marks::CHECK_START,
-            checks,
-        }
-    }
-
-    /// Has the tick look at it again.
-    #[inline(always)]
-    pub(crate) fn recheck(&mut self) {
-        self.marks |= if self.stage == Stage::Started { self.checks } else { Marks::CHECK_START };
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Stage {
-    /// It has won its place.
-    Chosen,
-    /// The host has been told so.
-    Announced,
-    Started,
-    /// It is about to be taken off the list.
-    Ended,
-}
-
-bitflags::bitflags! {
-    /// What a tick has yet to look at in a run, and what it has found.
-    #[derive(Clone, Copy)]
-    pub(crate) struct Marks: u8 {
-        const CHECK_ENDING = 1;
-        const CHECK_CHOICE = 2;
-        const CHECK_ONCE = 4;
-        const CHECK_START = 8;
-        /// It has lost its place.
-        const LEAVING = 32;
-        /// It has started in this tick.
-        const NEW = 16;
-    }
-}
-
 /// The state that most agents never need.
 #[derive(Clone, Default)]
 pub(crate) struct Annex {
-    /// The hashes of the candidates and steps that have had their turn in this tick.
-    pub(crate) spent: HashSet<u64>,
+    /// The keys of the other candidates and steps that have had their turn in this tick.
+    more_spent: HashSet<NonZeroU64>,
     /// What the host's functions gave, by a hash of each call, with the turn in which that was last wanted.
     pub(crate) results: HashMap<u64, (Option<Constant>, u32)>,
     /// A learned value's number is its place here.
@@ -205,6 +124,7 @@ impl Blackboard {
             heap,
             runs: Vec::new(),
             outbox: Vec::new(),
+            spent: [None; 2],
             random: Random::new(seed),
             seed,
             decisions: 0,
@@ -257,42 +177,22 @@ impl Blackboard {
         })
     }
 
-    /// A run's arguments, with those of the operators above.
-    #[inline]
-    pub(crate) fn arguments(&self, code: &Code, run: &Run) -> &[Word] {
-        &self.heap.cells[run.cells as usize..][..code.node(run.node).arguments]
-    }
-
-    /// The places of the runs just below one, or of those at the top.
-    #[inline]
-    pub(crate) fn children(&self, owner: Option<usize>) -> impl Iterator<Item = usize> + Clone {
-        let (first, end) =
-            owner.map_or((0, self.runs.len()), |owner| (owner + 1, owner + self.runs[owner].size as usize));
-        let next = move |&child: &usize| Some(child + self.runs[child].size as usize).filter(|&next| next < end);
-        std::iter::successors((first < end).then_some(first), next)
-    }
-
-    /// The place of the run above one, unless that is at the top.
-    pub(crate) fn parent(&self, run: usize) -> Option<usize> {
-        (0..run).rfind(|&above| above + self.runs[above].size as usize > run)
-    }
-
-    /// Works out each run's size, after some have come or gone.
-    #[inline]
-    pub(crate) fn measure_runs(&mut self) {
-        let runs = &mut self.runs[..];
-        for run in (0..runs.len()).rev() {
-            let mut end = run + 1;
-            while runs.get(end).is_some_and(|next| next.depth > runs[run].depth) {
-                end += runs[end].size as usize;
-            }
-            runs[run].size = (end - run) as u32;
+    /// Starts a tick: reads the clock, and drops what only stood for the last.
+    #[inline(always)]
+    pub(crate) fn begin_turn(&mut self, code: &Code) {
+        let last_turn = self.turn;
+        self.turn = last_turn.wrapping_add(1);
+        self.read_clock(code);
+        self.spent = [None; 2];
+        if let Some(annex) = &mut self.annex {
+            annex.more_spent.clear();
+            annex.results.retain(|_, (_, wanted)| *wanted == last_turn);
         }
     }
 
-    /// Reads the clock. A clock that goes back, or that is first seen late, counts as no time passed.
+    /// A clock that goes back, or that is first seen late, counts as no time passed.
     #[inline]
-    pub(crate) fn read_clock(&mut self, code: &Code) {
+    fn read_clock(&mut self, code: &Code) {
         let Some(clock) = code.clock.and_then(|cell| self.heap.number(self.heap.cells[cell])) else { return };
         let time = clock.float();
         if !time.is_finite() {

@@ -64,6 +64,18 @@ impl Header {
         Word::raw(u64::from(self.id) << 36 | u64::from(self.signature) << 20 | marks << 8 | u64::from(self.parameters))
     }
 
+    /// A packed header with another state and answer.
+    #[inline(always)]
+    pub(crate) fn with_status(cell: Word, state: Delivery, answer: Answer) -> Word {
+        Word::raw(cell.bits() & !(0xF << 8) | ((answer as u64) << 2 | state as u64) << 8)
+    }
+
+    /// A packed header that has no number yet, with this one.
+    #[inline(always)]
+    fn with_id(cell: Word, id: u32) -> Word {
+        Word::raw(cell.bits() | u64::from(id) << 36)
+    }
+
     #[inline(always)]
     pub(crate) fn unpack(cell: Word) -> Self {
         let (bits, low) = (cell.bits(), cell.bits() as u32 >> 8);
@@ -160,7 +172,7 @@ impl Blackboard {
                     next_old = old + command.len();
                     self.outbox[old]
                 }
-                None => Header { id: self.next_firing(), ..header }.pack(),
+                None => Header::with_id(command[0], self.next_firing()),
             };
         }
         self.outbox.truncate(kept);

@@ -6,18 +6,23 @@ struct Spelling(u64, u64, usize);
 
 const LONGEST_SPELLED: usize = 16;
 
+/// Some of the bytes, from `start` on.
+#[inline(always)]
+fn at<const COUNT: usize>(bytes: &[u8], start: usize) -> [u8; COUNT] {
+    bytes[start..][..COUNT].try_into().expect("it has that length")
+}
+
 impl Spelling {
     #[inline(always)]
     fn of(name: &str) -> Self {
         let bytes = name.as_bytes();
-        let (head, tail) = if let Some((head, tail)) = bytes.first_chunk().zip(bytes.last_chunk()) {
-            (u64::from_le_bytes(*head), u64::from_le_bytes(*tail))
-        } else if let Some((head, tail)) = bytes.first_chunk().zip(bytes.last_chunk()) {
-            (u32::from_le_bytes(*head).into(), u32::from_le_bytes(*tail).into())
-        } else if let Some((&head, &tail)) = bytes.first().zip(bytes.last()) {
-            (u64::from(head) << 8 | u64::from(bytes[bytes.len() / 2]), tail.into())
-        } else {
-            (0, 0)
+        let (head, tail) = match bytes.len() {
+            length @ 4..8 => {
+                (u32::from_le_bytes(at(bytes, 0)).into(), u32::from_le_bytes(at(bytes, length - 4)).into())
+            }
+            length @ 8.. => (u64::from_le_bytes(at(bytes, 0)), u64::from_le_bytes(at(bytes, length - 8))),
+            0 => (0, 0),
+            length => (u64::from(bytes[0]) << 8 | u64::from(bytes[length / 2]), bytes[length - 1].into()),
         };
         Self(head, tail, bytes.len())
     }
@@ -28,41 +33,48 @@ impl Spelling {
     }
 }
 
+/// It fills one line of the processor's cache.
 #[derive(Clone, Debug)]
+#[repr(align(64))]
 struct Entry<T> {
     spelling: Spelling,
     name: Box<str>,
-    meaning: T,
+    /// `None` in a vacant place.
+    meaning: Option<T>,
 }
 
-/// A fixed table of names and what they mean. It is less than a quarter full, so a search seldom goes past its first place.
+/// A fixed table of names and what they mean. It is less than a sixth full, so a search seldom goes past its first place.
 #[derive(Clone, Debug)]
-pub(crate) struct Names<T>(Box<[Option<Entry<T>>]>);
+pub(crate) struct Names<T>(Box<[Entry<T>]>);
 
 impl<T: Copy> Names<T> {
     pub(crate) fn new<'a>(entries: impl ExactSizeIterator<Item = (&'a str, T)>) -> Self {
-        let mut places = vec![None; (4 * entries.len() + 1).next_power_of_two()];
+        let vacant = Entry { spelling: Spelling::of(""), name: Box::default(), meaning: None };
+        let mut places = vec![vacant; (6 * entries.len() + 1).next_power_of_two()];
         let mask = places.len() - 1;
         for (name, meaning) in entries {
             let spelling = Spelling::of(name);
             let mut place = spelling.hash() & mask;
-            while places[place].is_some() {
+            while places[place].meaning.is_some() {
                 place = (place + 1) & mask;
             }
-            places[place] = Some(Entry { spelling, name: name.into(), meaning });
+            places[place] = Entry { spelling, name: name.into(), meaning: Some(meaning) };
         }
         Self(places.into())
     }
 
     #[inline(always)]
     pub(crate) fn find(&self, name: &str) -> Option<T> {
-        let spelling = Spelling::of(name);
+        let (spelling, mask) = (Spelling::of(name), self.0.len().checked_sub(1)?);
         let mut place = spelling.hash();
         loop {
-            let entry = self.0[place & (self.0.len() - 1)].as_ref()?;
+            let entry = &self.0[place & mask];
             if entry.spelling == spelling && (name.len() <= LONGEST_SPELLED || *entry.name == *name) {
-                return Some(entry.meaning);
+                return entry.meaning;
+            } else if entry.meaning.is_none() {
+                return None;
             }
+            std::hint::cold_path();
             place += 1;
         }
     }

@@ -5,9 +5,9 @@
 
 use super::{Choice, Contenders, Decider, Explorer, Proposals, RulePreferences};
 use crate::{
-    compile::{Knowledge, operators::rules::attribute},
+    compile::Knowledge,
     memory::{Memory, ObjectId, Origin, SlotId, WmeId, object_of},
-    symbol::{Random, Symbol, Value, word},
+    symbol::{Random, Value, word},
 };
 
 /// What one decision does with activities, and the buffers that it needs.
@@ -94,11 +94,8 @@ impl ActivityScratch {
 
 /// Whether an activity is an operator file's, whose own group starts and ends it.
 fn is_declared(knowledge: &Knowledge, memory: &Memory, activity: Value) -> bool {
-    let key = knowledge
-        .operators
-        .as_ref()
-        .and_then(|_| memory.find_constant(&knowledge.symbols, Symbol::Text(attribute::KEY)));
-    key.zip(object_of(activity)).is_some_and(|(key, activity)| memory.present(activity, key).next().is_some())
+    let has_key = |activity| memory.present(activity, word::KEY).next().is_some();
+    knowledge.operators.is_some() && object_of(activity).is_some_and(has_key)
 }
 
 fn is_running(running: &[(WmeId, Value)], activity: Value) -> bool {

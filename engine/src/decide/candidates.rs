@@ -53,6 +53,12 @@ pub(crate) trait PreferenceSource {
     /// A candidate's preferences, each with its kind and its number, which is 0 if it has none.
     fn preferences(&self, id: Self::Id) -> impl Iterator<Item = (Self::Reason, PreferenceKind, f64)>;
 
+    /// Gives `visit` the kind and the number of each of those. A source that has several lists of them is quicker this way.
+    #[inline(always)]
+    fn each_preference(&self, id: Self::Id, mut visit: impl FnMut(PreferenceKind, f64)) {
+        self.preferences(id).for_each(|(_, kind, number)| visit(kind, number));
+    }
+
     /// The binary preferences that name a candidate on either side.
     fn comparisons(&self, id: Self::Id) -> impl Iterator<Item = Comparison<Self::Id, Self::Reason>>;
 
@@ -129,7 +135,9 @@ pub(crate) struct Candidate<Id> {
 impl<Id: Copy> Candidate<Id> {
     #[inline(always)]
     pub(crate) fn new(source: &impl PreferenceSource<Id = Id>, id: Id) -> Self {
-        Self { id, kinds: source.preferences(id).fold(Kinds::default(), |kinds, (_, kind, _)| kinds.with(kind)) }
+        let mut kinds = Kinds::default();
+        source.each_preference(id, |kind, _| kinds = kinds.with(kind));
+        Self { id, kinds }
     }
 }
 

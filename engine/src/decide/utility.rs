@@ -24,17 +24,21 @@ impl Utility {
         let mut rank = None::<f64>;
         let mut bonus = None;
         let mut multiplier = 1.0;
-        source.preferences(id).for_each(|(_, kind, number)| {
-            let number = number.clamp(-HEAVIEST, HEAVIEST);
-            match kind {
-                Rank => rank = Some(rank.map_or(number, |rank| rank.max(number))),
-                NumericIndifferent if settings.policy == Policy::Boltzmann => {}
-                Bonus | NumericIndifferent => bonus = Some(bonus.unwrap_or(0.0) + number),
-                // Two negative multipliers are two vetoes, which must not cancel out.
-                Multiplier => multiplier = (multiplier * number.max(0.0)).min(HEAVIEST),
-                _ => {}
-            }
-        });
+        source.each_preference(
+            id,
+            #[inline(always)]
+            |kind, number| {
+                let number = number.clamp(-HEAVIEST, HEAVIEST);
+                match kind {
+                    Rank => rank = Some(rank.map_or(number, |rank| rank.max(number))),
+                    NumericIndifferent if settings.policy == Policy::Boltzmann => {}
+                    Bonus | NumericIndifferent => bonus = Some(bonus.unwrap_or(0.0) + number),
+                    // Two negative multipliers are two vetoes, which must not cancel out.
+                    Multiplier => multiplier = (multiplier * number.max(0.0)).min(HEAVIEST),
+                    _ => {}
+                }
+            },
+        );
         Self { rank: rank.unwrap_or(0.0), weight: (bonus.unwrap_or(1.0) * multiplier).min(HEAVIEST) }
     }
 }

@@ -31,5 +31,6 @@ pub(crate) use {
     delta::{InputDelta, SenseOp},
     input::{InputEntry, InputLink, InputScratch, InputWriter},
     output::OutputLink,
+    typed::write_rows,
     view::{MemoryView, StackView},
 };

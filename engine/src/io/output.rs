@@ -24,6 +24,12 @@ impl<'a> Command<'a> {
         Self(Source::Operators(given))
     }
 
+    /// The operator's command that it is, if it is one.
+    #[inline(always)]
+    pub(super) fn given(self) -> Option<Given<'a>> {
+        if let Source::Operators(given) = self.0 { Some(given) } else { None }
+    }
+
     /// The attribute.
     #[inline]
     pub fn name(self) -> Symbol<'a> {

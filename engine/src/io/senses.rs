@@ -71,6 +71,13 @@ impl<'reading> BlackboardSenses<'_, 'reading> {
         if is_kept || log.takes_all { log.note_out_of_line(operation, self.logged, attribute, key, value) } else { 0 }
     }
 
+    /// It is kept apart, since a value that may go to the log is first copied to memory.
+    #[inline(never)]
+    fn set_on_record(&mut self, attribute: &str, value: Symbol<'_>) {
+        let is_kept = self.writer.set(self.object, self.shape, attribute, value);
+        self.note(is_kept, SenseOp::Set, attribute, 0, Some(value));
+    }
+
     #[inline(always)]
     fn enter(&mut self, object: Target, logged: u32) -> Senses<'_, 'reading> {
         let (shape, log) = (self.writer.shape(object), self.log.as_deref_mut());
@@ -114,10 +121,8 @@ impl<'reading> Senses<'_, 'reading> {
         let value = value.into();
         match &mut self.0 {
             Sink::Rules(senses) => senses.constant(SenseOp::Set, attribute, value),
-            Sink::Blackboard(senses) => {
-                let is_kept = senses.writer.set(senses.object, senses.shape, attribute, value);
-                senses.note(is_kept, SenseOp::Set, attribute, 0, Some(value));
-            }
+            Sink::Blackboard(senses) if senses.log.is_some() => senses.set_on_record(attribute, value),
+            Sink::Blackboard(senses) => _ = senses.writer.set(senses.object, senses.shape, attribute, value),
         }
         self
     }

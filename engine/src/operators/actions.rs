@@ -151,8 +151,7 @@ impl Evaluator<'_, '_> {
     #[inline(always)]
     pub(super) fn command(&mut self, signature: u32, parameters: &[Expr], state: Delivery) -> bool {
         let start = self.buffers.commands.len();
-        let header = Header::new(signature, parameters.len(), state);
-        self.buffers.commands.push(header.pack());
+        self.buffers.commands.push(Header::new(signature, parameters.len(), state).pack());
         let mut has_set = false;
         for parameter in parameters {
             let value = self.value(parameter);
@@ -164,9 +163,9 @@ impl Evaluator<'_, '_> {
             self.buffers.commands.push(value);
         }
         if has_set {
-            self.multiply_command(start, header);
+            self.multiply_command(start);
         } else if state != Delivery::Held {
-            self.buffers.commands[start] = self.numbered(header);
+            self.buffers.commands[start] = self.numbered(Header::new(signature, parameters.len(), state));
         }
         true
     }
@@ -180,7 +179,8 @@ impl Evaluator<'_, '_> {
 
     /// Replaces the command that starts here with one for each combination of its parameters' values.
     #[cold]
-    fn multiply_command(&mut self, start: usize, header: Header) {
+    fn multiply_command(&mut self, start: usize) {
+        let header = Header::unpack(self.buffers.commands[start]);
         let mut values = self.buffers.commands.split_off(start).split_off(1);
         self.for_each_combination(&mut values, &mut |this, values| {
             let header = this.numbered(header);

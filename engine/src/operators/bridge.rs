@@ -12,20 +12,17 @@ use super::{
     mirror::{Mirror, Pair},
     preferences::Opinions,
     provided,
-    sites::{Site, Sites, candidate_key, group_key},
+    sites::{Site, Sites, group_key},
 };
 use crate::{
     blackboard::{Run, Stage},
     compile::{
         Knowledge, KnowledgeBase,
-        operators::{
-            code::{Code, Node, RuleNeeds},
-            rules::attribute,
-        },
+        operators::code::{Code, Node, RuleNeeds},
     },
     cycle::{AgentState, Companion, Listeners, OperatorView, Resource, RuleRef, Stop},
     decide::{Explorer, Outcome, RulePreferences},
-    memory::{ObjectId, TOP, value_of},
+    memory::{ObjectId, TOP, object_of, value_of},
     symbol::{Symbol, Word, word},
 };
 
@@ -175,24 +172,27 @@ impl<'a> Bridge<'a> {
     ) -> Result<Option<Site>, Stop> {
         let Some(site) = self.sites().site(evaluator, offers.owner) else { return Ok(None) };
         let group = site.group.unwrap_or_else(|| self.add_group(evaluator, site, offers));
-        let mut known: foldhash::HashMap<_, _> = self.sites().keyed(group, attribute::CANDIDATE).collect();
+        let objects = self.sites().objects(evaluator, site, offers);
         let (code, mut mirror) = (evaluator.code, self.mirror());
-        let listed = mirror.text(attribute::CANDIDATE);
-        let mut candidates = Vec::with_capacity(offers.list.len());
-        for offer in &offers.list {
+        let mut candidates = SmallVec::<[Pair; 12]>::new();
+        for (offer, (key, known)) in offers.list.iter().zip(objects) {
             let (node, arguments) = (code.node(offer.node), offers.arguments_of(offer, code.node(offer.node)));
-            let key = candidate_key(evaluator, node, arguments);
-            let object = known.remove(&key).unwrap_or_else(|| mirror.new_object(b'O', site.level));
-            let key = (mirror.text(attribute::KEY), key);
-            describe(&mut mirror, evaluator, object, node, arguments, Some(key));
-            candidates.push((listed, value_of(object)));
+            let object = known.unwrap_or_else(|| mirror.new_object(b'O', site.level));
+            // The key covers all that is shown of a candidate but the fields of its objects.
+            if known.is_none() || arguments.iter().any(|argument| argument.is_object()) {
+                describe(&mut mirror, evaluator, object, node, arguments, Some((word::KEY, key)));
+            }
+            candidates.push((word::CANDIDATE, value_of(object)));
         }
-        mirror.update(group, |(attribute, _)| attribute == listed, &candidates);
+        mirror.update(group, |(attribute, _)| attribute == word::CANDIDATE, &candidates);
         mirror.show_pending(evaluator);
         self.elaborate(evaluator)?;
         // What the rules have done since may have removed the state.
         let site = self.sites().site(evaluator, offers.owner).filter(|site| site.group.is_some());
-        site.into_iter().for_each(|site| self.sites().gather(evaluator, site, offers, opinions));
+        if let Some(site) = site {
+            let objects = candidates.iter().map(|&(_, object)| object_of(object));
+            self.sites().gather(evaluator, (site, offers), objects, opinions);
+        }
         Ok(site)
     }
 
@@ -200,9 +200,8 @@ impl<'a> Bridge<'a> {
         let (owner, has_lanes) = (offers.owner_id(evaluator), offers.group(evaluator).has_lanes);
         let mut mirror = self.mirror();
         let group = mirror.new_object(b'G', site.level);
-        let link = (mirror.text(attribute::GROUP), value_of(group));
-        let fields =
-            [(mirror.text(attribute::KEY), group_key(owner)), (mirror.text(attribute::OWNER), value_of(site.owner))];
+        let link = (word::GROUP, value_of(group));
+        let fields = [(word::KEY, group_key(owner)), (word::OWNER, value_of(site.owner))];
         mirror.update(mirror.companion.state.memory.state(site.level), |_| false, &[link]);
         mirror.update(group, |_| false, if has_lanes { &fields } else { &fields[..1] });
         group
@@ -212,13 +211,13 @@ impl<'a> Bridge<'a> {
     pub(super) fn announce(&mut self, site: Site, group: &Node, offers: usize, opinions: &Opinions, verdict: Verdict) {
         let Some(object) = site.group else { return };
         let (Verdict::Picks(staying) | Verdict::Among(staying)) = verdict;
-        let mut stays = vec![false; opinions.proposals.len()];
+        let mut stays = SmallVec::<[bool; 16]>::from_elem(false, opinions.proposals.len());
         staying.iter().for_each(|&place| stays[place] = true);
         let has_won = matches!(verdict, Verdict::Picks(&[pick]) if pick < offers);
         let mut mirror = self.mirror();
-        let lists = [attribute::CHOSEN, attribute::PASSED_OVER, attribute::DISPLACED].map(|name| mirror.text(name));
+        let lists = [word::CHOSEN, word::PASSED_OVER, word::DISPLACED];
         let [chosen, passed_over, displaced] = lists;
-        let (mut said, mut running) = (Vec::new(), Vec::new());
+        let (mut said, mut running) = (SmallVec::<[Pair; 12]>::new(), SmallVec::<[Pair; 8]>::new());
         for (place, proposal) in opinions.proposals.iter().enumerate().filter(|(_, proposal)| proposal.is_some()) {
             let (value, is_offer) = (mirror.companion.state.memory.elements[*proposal].value, place < offers);
             let list = match (group.has_lanes, stays[place]) {
@@ -236,17 +235,18 @@ impl<'a> Bridge<'a> {
         mirror.update(object, |(list, _)| lists.contains(&list) && !(group.has_lanes && list == chosen), &said);
         if group.has_lanes && mirror.shows(":running") {
             let sites = self.sites();
-            let ours: foldhash::HashSet<_> =
-                sites.shown(site.owner, ":running").filter(|&it| sites.key(it).is_some()).collect();
+            let shown = sites.shown(site.owner, word::RUNNING);
+            let others = Vec::from_iter(shown.filter(|&it| sites.key(it).is_none()));
             self.mirror().update(
                 site.owner,
-                |(attribute, value)| attribute == word::RUNNING && ours.contains(&value),
+                |(attribute, value)| attribute == word::RUNNING && !others.contains(&value),
                 &running,
             );
         }
     }
 
     /// Withdraws the candidate of a run that ends, so that another run of it is a new operator to the rules.
+    #[inline(never)]
     pub(super) fn withdraw(&mut self, evaluator: &Evaluator, run: usize) {
         let found = if self.decides() { self.sites().operator(evaluator, run) } else { None };
         if let Some((Site { group: Some(group), .. }, operator)) = found {
@@ -273,17 +273,18 @@ impl<'a> Bridge<'a> {
         let mut level = TOP;
         while level <= self.companion.state.memory.depth() {
             let state = self.companion.state.memory.state(level);
-            let groups: SmallVec<[_; 4]> = self.sites().keyed(state, attribute::GROUP).collect();
+            let mut groups: SmallVec<[_; 4]> = self.sites().keyed(state, word::GROUP).collect();
+            groups.reverse();
             for (key, group) in groups {
                 let owner = runs.iter().find(|run| group_key(run.id) == key).map(|run| run.node);
                 let mut mirror = self.mirror();
                 match owner.or((key == group_key(0)).then_some(0)) {
                     None => mirror.update(state, |(_, value)| value == value_of(group), &[]),
                     Some(owner) if code.node(owner).has_lanes && code.has_substates => {
-                        let chosen = mirror.text(attribute::CHOSEN);
-                        let own =
-                            lane.filter(|(site, _)| site.group == Some(group)).map(|(_, it)| (chosen, value_of(it)));
-                        mirror.update(group, |(list, _)| list == chosen, own.as_slice());
+                        let own = lane
+                            .filter(|(site, _)| site.group == Some(group))
+                            .map(|(_, it)| (word::CHOSEN, value_of(it)));
+                        mirror.update(group, |(list, _)| list == word::CHOSEN, own.as_slice());
                     }
                     Some(_) => {}
                 }
@@ -369,8 +370,8 @@ pub(super) fn describe(
         pairs.extend(channels.map(|channel| (word::CLAIMS, mirror.constant(Symbol::Text(channel)))));
     }
     if let Some(name) = &node.substate {
-        pairs.push((mirror.text(attribute::SUBSTATE), mirror.text(name)));
-        pairs.push((mirror.text(attribute::KNOWN), value_of(mirror.known())));
+        pairs.push((word::SUBSTATE, mirror.text(name)));
+        pairs.push((word::KNOWN, value_of(mirror.known())));
     }
     pairs.extend(key);
     mirror.update(object, |(attribute, _)| attribute != word::RUNNING, &pairs);

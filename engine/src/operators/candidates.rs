@@ -1,6 +1,10 @@
 //! Finds an operator's candidates, and judges each by itself.
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::{
+    hash::{BuildHasher, Hash, Hasher},
+    num::NonZeroU64,
+    ops::Range,
+};
 
 use foldhash::{HashMap, quality::FixedState};
 
@@ -9,7 +13,7 @@ use super::{
     subject::Subject,
 };
 use crate::{
-    blackboard::{Marks, Stage, mix},
+    blackboard::{Marks, Run, Stage, mix},
     compile::operators::code::{Consideration, Effect, Expr, Node, Period, Score},
     program::operators::Group,
     symbol::Word,
@@ -39,6 +43,14 @@ pub(crate) struct Offer {
     pub(crate) arguments: usize,
     pub(crate) focus: Focus,
     pub(crate) score: Score,
+}
+
+impl Offer {
+    /// One that is only for a draw, and so needs no arguments.
+    #[inline(always)]
+    pub(super) fn bare(node: u32, score: Score) -> Self {
+        Self { node, arguments: 0, focus: Focus::default(), score }
+    }
 }
 
 /// The offers of one group.
@@ -78,19 +90,19 @@ pub(crate) fn hash_arguments(evaluator: &Evaluator, seed: u64, arguments: &[Word
 }
 
 /// What is noted of a candidate that has had its turn under the run with this number. A step has it for all its candidates.
-pub(crate) fn spent_key(evaluator: &mut Evaluator, owner: u32, node: u32) -> u64 {
+pub(crate) fn spent_key(evaluator: &mut Evaluator, owner: u32, node: u32) -> NonZeroU64 {
     let (code, seed) = (evaluator.code, mix(owner.into(), node.into()));
     let is_step = code.node(code.node(node).parent).group == Group::Script;
     let arguments = &evaluator.frame[code.argument_base..][..if is_step { 0 } else { code.node(node).arguments }];
-    hash_arguments(evaluator, seed, arguments)
+    NonZeroU64::MIN | hash_arguments(evaluator, seed, arguments)
 }
 
 #[inline(always)]
 pub(super) fn is_spent(evaluator: &mut Evaluator, owner: u32, node: u32) -> bool {
-    evaluator.blackboard.annex.as_ref().is_some_and(|annex| !annex.spent.is_empty()) && {
+    evaluator.blackboard.has_spent_any() && {
         std::hint::cold_path();
         let key = spent_key(evaluator, owner, node);
-        evaluator.blackboard.annex().spent.contains(&key)
+        evaluator.blackboard.has_spent(key)
     }
 }
 
@@ -125,16 +137,22 @@ pub(crate) fn assess<'a>(
         if !applies(evaluator, consideration) {
             continue;
         }
-        let (Effect::Rank(number) | Effect::Bonus(number) | Effect::Multiplier(number)) = &consideration.effect else {
-            return Err(Unfit::Vetoed(consideration));
-        };
-        let Some(number) = evaluator.number(number) else { continue };
-        if number <= 0.0 && consideration.veto.is_some() {
-            return Err(Unfit::Vetoed(consideration));
+        match consideration.literal.or_else(|| number_of(evaluator, consideration)) {
+            Some(number) if number <= 0.0 && consideration.veto.is_some() => return Err(Unfit::Vetoed(consideration)),
+            Some(number) => score.add(&consideration.effect, number),
+            None if matches!(consideration.effect, Effect::Veto) => return Err(Unfit::Vetoed(consideration)),
+            None => {}
         }
-        score.add(&consideration.effect, number);
     }
     Ok(score)
+}
+
+#[inline(never)]
+fn number_of(evaluator: &mut Evaluator, consideration: &Consideration) -> Option<f64> {
+    match &consideration.effect {
+        Effect::Rank(number) | Effect::Bonus(number) | Effect::Multiplier(number) => evaluator.number(number),
+        Effect::Veto => None,
+    }
 }
 
 #[inline(never)]
@@ -183,13 +201,9 @@ impl Offers {
         self.arguments.clear();
         self.running.clear();
         self.owner = owner;
-        let runs = &evaluator.blackboard.runs[..];
-        let (mut child, end) = owner.map_or((0, runs.len()), |owner| (owner + 1, owner + runs[owner].size as usize));
-        while child < end {
-            if runs[child].stage != Stage::Ended {
-                self.running.push(child);
-            }
-            child += runs[child].size as usize;
+        let blackboard = &*evaluator.blackboard;
+        for child in blackboard.children(owner).filter(|&child| blackboard.runs[child].stage != Stage::Ended) {
+            self.running.push(child);
         }
         evaluator.enter(owner);
     }
@@ -265,18 +279,29 @@ impl Offers {
         });
     }
 
-    /// Whether any candidate of one of the group's operators is fit.
-    #[inline]
-    pub(super) fn has_fit_candidate(&mut self, evaluator: &mut Evaluator, index: u32) -> bool {
-        let (owner, node) = (Some(self.owner_id(evaluator)), evaluator.code.node(index));
-        if node.binders.is_empty() {
-            let (own, epoch) = self.prepare(evaluator, index);
-            evaluator.focus = self.focus(evaluator, self.running[own].first().copied(), epoch);
-            return is_fit(evaluator, owner, index);
+    /// Whether any candidate of a script's step is fit.
+    #[inline(always)]
+    pub(super) fn has_fit_candidate(&mut self, evaluator: &mut Evaluator, script: usize, step: u32) -> bool {
+        let blackboard = &*evaluator.blackboard;
+        let Run { id, node, .. } = blackboard.runs[script];
+        if !evaluator.code.node(node).is_plain {
+            return self.has_any_fit_candidate(evaluator, script, step);
         }
-        let mut has_any = false;
-        self.visit(evaluator, index, true, &mut |_, evaluator| {
-            has_any = is_fit(evaluator, owner, index);
+        let is_own = |run: &Run| u32::from(run.node) == step && run.stage != Stage::Ended;
+        let run = blackboard.children(Some(script)).find(|&run| is_own(&blackboard.runs[run]));
+        evaluator.enter(Some(script));
+        evaluator.attend(Subject::Operator(step));
+        evaluator.steps += 1;
+        evaluator.focus.run = run;
+        is_fit(evaluator, Some(id), step)
+    }
+
+    #[inline(never)]
+    fn has_any_fit_candidate(&mut self, evaluator: &mut Evaluator, script: usize, step: u32) -> bool {
+        self.start(evaluator, Some(script));
+        let (owner, mut has_any) = (Some(self.owner_id(evaluator)), false);
+        self.visit(evaluator, step, true, &mut |_, evaluator| {
+            has_any = is_fit(evaluator, owner, step);
             !has_any
         });
         has_any
@@ -312,7 +337,7 @@ impl Offers {
     /// Returns the places in `running` of an operator's runs, and the turn whose draws its other candidates go by: that of
     /// whatever has their place.
     #[inline(always)]
-    fn prepare(&self, evaluator: &mut Evaluator, index: u32) -> (std::ops::Range<usize>, u32) {
+    fn prepare(&self, evaluator: &mut Evaluator, index: u32) -> (Range<usize>, u32) {
         evaluator.attend(Subject::Operator(index));
         evaluator.steps += 1;
         let (code, blackboard) = (evaluator.code, &*evaluator.blackboard);
@@ -340,7 +365,7 @@ impl Offers {
     }
 
     /// The run whose arguments are those that are bound.
-    fn run_in_hand(&self, evaluator: &Evaluator, node: &Node, own: std::ops::Range<usize>) -> Option<usize> {
+    fn run_in_hand(&self, evaluator: &Evaluator, node: &Node, own: Range<usize>) -> Option<usize> {
         let (code, blackboard) = (evaluator.code, &*evaluator.blackboard);
         let bound = &evaluator.frame[code.argument_base..][..node.arguments];
         if own.len() > FEW_RUNS {

@@ -5,19 +5,22 @@
 
 use super::{
     bridge::{Bridge, Verdict},
-    candidates::{Offers, assess},
+    candidates::{Offer, Offers, assess},
     evaluator::Evaluator,
     learning::Situation,
     preferences::{FEW_CANDIDATES, GroupPreferences, Scores, Terms},
+    subject::Subject,
 };
 use crate::{
     blackboard::{Marks, Run},
-    compile::operators::code::Node,
+    compile::operators::code::{Node, Score},
     cycle::Stop,
     decide::{Candidate, Candidates, Contenders, Explorer, Utility},
     program::operators::Group,
-    symbol::Word,
 };
+
+/// A number that no operator has.
+const NO_NODE: u32 = u32::MAX;
 
 /// A run that has yet to be put among the others, with the place of the one that it goes before.
 #[derive(Clone, Copy)]
@@ -96,29 +99,106 @@ impl Chooser {
         evaluator: &mut Evaluator,
         owner: Option<usize>,
         bridge: Option<&mut Bridge>,
-    ) -> Result<(), Stop> {
-        let code = evaluator.code;
-        let (group, step) = owner
-            .map_or((0, 0), |owner| (evaluator.blackboard.runs[owner].node, evaluator.blackboard.runs[owner].step));
-        let group = code.node(group);
+    ) -> Result<(), Box<Stop>> {
+        let (code, runs) = (evaluator.code, &evaluator.blackboard.runs[..]);
+        let (id, group, step, below) = match owner {
+            None => (0, code.node(0_u32), 0, 0..runs.len()),
+            Some(place) => {
+                let run = &runs[place];
+                (run.id, code.node(run.node), run.step, place + 1..run.next().min(runs.len()))
+            }
+        };
         let members = match group.group {
             Group::Script => group.children.get(usize::from(step)).map_or(&[][..], std::slice::from_ref),
             _ => &group.children,
         };
+        let running = runs.get(below.start).filter(|_| !below.is_empty());
+        // A reload can leave several runs in a group that now has only one place.
+        if !group.is_plain || bridge.is_some() || running.is_some_and(|run| run.next() < below.end) {
+            return self.choose_among_any(evaluator, owner, (group, members), bridge);
+        }
+        let selected = running.map(|run| u32::from(run.node));
+        evaluator.enter(owner);
+        evaluator.focus.epoch = evaluator.blackboard.turn;
+        let pick = self.pick_plainly(evaluator, id, (group, members), (selected.unwrap_or(NO_NODE), below.start));
+        if pick == selected {
+            return Ok(());
+        } else if selected.is_some() {
+            evaluator.blackboard.runs[below.start].marks |= Marks::LEAVING;
+            self.has_losers = true;
+        }
+        if let Some(pick) = pick {
+            let arguments = &evaluator.frame[code.argument_base..];
+            let run = evaluator.blackboard.new_run(code, pick, arguments, evaluator.focus.epoch);
+            let before = if selected.is_some_and(|selected| pick < selected) { below.start } else { below.end };
+            self.winners.extend(run.map(|run| Winner { before, run }));
+        }
+        Ok(())
+    }
+
+    /// The operator that has the one place in a [plain](Node::is_plain) group, whose owner has this number. `selected`
+    /// is the operator that has had it, with its run.
+    #[inline(always)]
+    fn pick_plainly(
+        &mut self,
+        evaluator: &mut Evaluator,
+        owner: u32,
+        (group, members): (&Node, &[u32]),
+        (selected, run): (u32, usize),
+    ) -> Option<u32> {
+        // The first of those that have weight and the highest rank, unless the selected one is among them.
+        let (mut best, mut highest) = (NO_NODE, Score { rank: f64::NEG_INFINITY, ..Score::default() });
+        let mut is_tied = false;
+        evaluator.steps += members.len() as u64;
+        for &index in members {
+            evaluator.attend(Subject::Operator(index));
+            evaluator.focus.run = (index == selected).then_some(run);
+            let Ok(score) = assess(evaluator, Some(owner), index) else { continue };
+            if score.has_weight() {
+                if score.rank > highest.rank || score.rank == highest.rank && index == selected {
+                    (best, highest, is_tied) = (index, score, false);
+                } else if score.rank == highest.rank && best != selected {
+                    if !std::mem::replace(&mut is_tied, true) {
+                        self.offers.list.clear();
+                        self.offers.list.push(Offer::bare(best, highest));
+                    }
+                    self.offers.list.push(Offer::bare(index, score));
+                }
+            }
+            if group.group == Group::Priority {
+                break;
+            }
+        }
+        if is_tied {
+            let drawn = self.draw(evaluator, highest.rank);
+            best = self.offers.list[drawn].node;
+        }
+        (best != NO_NODE).then_some(best)
+    }
+
+    /// The choice of a group that has sets, channels, chance, preferences, learning or Soar rules.
+    #[inline(never)]
+    fn choose_among_any(
+        &mut self,
+        evaluator: &mut Evaluator,
+        owner: Option<usize>,
+        (group, members): (&Node, &[u32]),
+        bridge: Option<&mut Bridge>,
+    ) -> Result<(), Box<Stop>> {
         self.offers.start(evaluator, owner);
         self.kept.clear();
         if group.has_chance {
             self.release_places(evaluator, members);
         }
-        let is_plain = bridge.is_none() && group.preferences.is_empty();
-        let is_ordered = is_plain && group.group == Group::Priority;
+        let is_by_scores = bridge.is_none() && group.preferences.is_empty();
+        let is_ordered = is_by_scores && group.group == Group::Priority;
         if is_ordered && group.has_lanes {
             self.choose_in_order(evaluator, group);
         } else {
             self.offers.gather(evaluator, group, members, is_ordered);
             if let Some(bridge) = bridge {
                 self.contest_with_rules(evaluator, group, bridge)?;
-            } else if !(is_plain && self.pick_plainly(evaluator, group)) {
+            } else if !(is_by_scores && self.pick_by_scores(evaluator, group)) {
                 self.contest(evaluator, group, None)?;
             }
             self.accept(evaluator);
@@ -163,7 +243,7 @@ impl Chooser {
             self.offers.gather_each(evaluator, *member);
             if self.offers.list.is_empty() {
                 continue;
-            } else if !self.pick_plainly(evaluator, group) {
+            } else if !self.pick_by_scores(evaluator, group) {
                 _ = self.contest(evaluator, group, None);
             }
             self.accept(evaluator);
@@ -177,7 +257,7 @@ impl Chooser {
 
     /// Fills `picks` from offers of which nothing is said but their scores, unless it takes a whole contest.
     #[inline(always)]
-    fn pick_plainly(&mut self, evaluator: &mut Evaluator, group: &Node) -> bool {
+    fn pick_by_scores(&mut self, evaluator: &mut Evaluator, group: &Node) -> bool {
         self.picks.clear();
         if group.has_lanes && self.offers.list.len() > 1 {
             return self.do_runs_keep_all_out(evaluator);
@@ -334,39 +414,17 @@ impl Chooser {
     #[inline(always)]
     fn accept(&mut self, evaluator: &mut Evaluator) {
         for place in 0..self.picks.len() {
-            match self.offers.list[self.picks[place]].focus.run {
-                Some(run) => self.kept.push(run),
-                None => self.select(evaluator, self.picks[place]),
+            let (code, offer) = (evaluator.code, &self.offers.list[self.picks[place]]);
+            if let Some(run) = offer.focus.run {
+                self.kept.push(run);
+                continue;
             }
+            let (blackboard, running) = (&mut *evaluator.blackboard, &self.offers.running);
+            let later = running.partition_point(|&run| u32::from(blackboard.runs[run].node) <= offer.node);
+            let before = running.get(later).map_or(blackboard.below(self.offers.owner).end, |&run| run);
+            let run =
+                blackboard.new_run(code, offer.node, &self.offers.arguments[offer.arguments..], offer.focus.epoch);
+            self.winners.extend(run.map(|run| Winner { before, run }));
         }
-    }
-
-    #[inline(never)]
-    fn select(&mut self, evaluator: &mut Evaluator, pick: usize) {
-        let (offer, blackboard) = (&self.offers.list[pick], &mut *evaluator.blackboard);
-        let node = evaluator.code.node(offer.node);
-        let mut cells = 0;
-        if node.run_cells() > 0 {
-            let Some(start) = blackboard.heap.allocate(node.run_cells()) else { return };
-            let own: &mut [Word] = &mut blackboard.heap.cells[start..][..node.arguments];
-            own.copy_from_slice(self.offers.arguments_of(offer, node));
-            cells = start as u32;
-        }
-        let runs = &blackboard.runs;
-        let end = self.offers.owner.map_or(runs.len(), |owner| owner + runs[owner].size as usize);
-        let is_earlier = |&run: &usize| u32::from(runs[run].node) <= offer.node;
-        let before = match &self.offers.running[..] {
-            running if running.last().is_none_or(is_earlier) => end,
-            running => running[running.partition_point(is_earlier)],
-        };
-        let run = Run {
-            since: blackboard.now,
-            births: blackboard.births,
-            id: blackboard.next_firing(),
-            epoch: offer.focus.epoch,
-            cells,
-            ..Run::of(offer.node, node)
-        };
-        self.winners.push(Winner { before, run });
     }
 }

@@ -1,5 +1,7 @@
 //! How runs end, and how scripts move on.
 
+use std::ops::Range;
+
 use super::{
     candidates::{is_spent, spent_key},
     tick::Tick,
@@ -13,17 +15,32 @@ use crate::{
 };
 
 impl Tick<'_, '_> {
-    /// Ends the runs below one, or at the top, that are done. Returns whether any script has moved on or any run ended.
+    /// Ends the runs that are done. Returns whether any script has moved on or any run ended.
+    #[inline(always)]
+    pub(super) fn finish_all(&mut self) -> bool {
+        // Often only a run that has just started is due. The walk from the top is then only for what follows from it.
+        let (first, blackboard) = (self.first_due, &*self.evaluator.blackboard);
+        if first > 0 && first + 1 == blackboard.runs.len() {
+            let has_moved = self.finish_from(blackboard.parent(first), first);
+            if has_moved {
+                self.finish_from(None, 0);
+            }
+            return has_moved;
+        }
+        self.finish_from(None, 0)
+    }
+
+    /// Does that for the runs of one group from this `child` on, each after those below it.
     #[inline(never)]
-    pub(super) fn finish_below(&mut self, owner: Option<usize>) -> bool {
-        let runs = &self.evaluator.blackboard.runs;
-        let (mut child, end) = owner.map_or((0, runs.len()), |owner| (owner + 1, owner + runs[owner].size as usize));
+    fn finish_from(&mut self, owner: Option<usize>, mut child: usize) -> bool {
+        let end = self.evaluator.blackboard.below(owner).end;
         let mut has_moved = false;
         while child < end {
-            let Run { stage, size, .. } = self.evaluator.blackboard.runs[child];
+            let (stage, next) =
+                (self.evaluator.blackboard.runs[child].stage, self.evaluator.blackboard.runs[child].next());
             if stage == Stage::Started {
-                has_moved |= size > 1 && self.finish_below(Some(child));
-                if self.marks(Some(child)).contains(Marks::CHECK_ENDING) && self.finish(child, owner) {
+                has_moved |= child + 1 < next.min(end) && self.finish_from(Some(child), child + 1);
+                if self.marks(child).contains(Marks::CHECK_ENDING) && self.finish(child, owner) {
                     has_moved = true;
                     let (code, runs) = (self.evaluator.code, &self.evaluator.blackboard.runs);
                     let script = owner.filter(|&owner| code.node(runs[owner].node).group == Group::Script);
@@ -33,7 +50,7 @@ impl Tick<'_, '_> {
                     }
                 }
             }
-            child += size as usize;
+            child = next;
         }
         has_moved
     }
@@ -43,13 +60,13 @@ impl Tick<'_, '_> {
     fn finish(&mut self, run: usize, owner: Option<usize>) -> bool {
         let node = self.evaluator.code.node(self.evaluator.blackboard.runs[run].node);
         let has_moved = node.group == Group::Script && self.skip_steps(run);
-        *self.marks(Some(run)) -= Marks::CHECK_ENDING;
+        *self.marks(run) -= Marks::CHECK_ENDING;
         let Some(cause) = self.completion(run, node) else { return has_moved };
         if node.arguments > 0 && !self.has_its_arguments(run) {
             return has_moved;
         }
         self.end(run, cause);
-        if self.marks(Some(run)).contains(Marks::NEW) {
+        if self.marks(run).contains(Marks::NEW) {
             self.evaluator.enter(Some(run));
             self.spend(owner, self.evaluator.blackboard.runs[run].node.into());
         }
@@ -62,7 +79,7 @@ impl Tick<'_, '_> {
     fn spend(&mut self, owner: Option<usize>, node: u32) {
         let owner = owner.map_or(0, |owner| self.evaluator.blackboard.runs[owner].id);
         let key = spent_key(&mut self.evaluator, owner, node);
-        self.evaluator.blackboard.annex().spent.insert(key);
+        self.evaluator.blackboard.spend(key);
     }
 
     /// Why a run is done, if it is.
@@ -137,9 +154,7 @@ impl Tick<'_, '_> {
 
     #[inline(always)]
     fn can_run(&mut self, script: usize, step: u32) -> bool {
-        let offers = &mut self.scratch.chooser.offers;
-        offers.start(&mut self.evaluator, Some(script));
-        offers.has_fit_candidate(&mut self.evaluator, step)
+        self.scratch.chooser.offers.has_fit_candidate(&mut self.evaluator, script, step)
     }
 
     /// Ends what runs of a script's step, and takes it to the next. `run` is the one that `next` speaks of.
@@ -158,36 +173,34 @@ impl Tick<'_, '_> {
             self.evaluator.arguments(step.arguments)[code.node(it.node).arguments..].fill(Word::MISSING);
         }
         let branch = step.next.iter().find(|(_, condition)| self.evaluator.allows(condition));
-        let script = &mut self.evaluator.blackboard.runs[script];
-        script.step = branch.map_or(it.step + 1, |&(next, _)| next);
-        script.recheck();
+        self.evaluator.blackboard.runs[script].step = branch.map_or(it.step + 1, |&(next, _)| next);
+        self.recheck(Some(script));
     }
 
     #[inline(always)]
     fn end_below(&mut self, run: usize, cause: Cause) {
-        let (mut child, end) = (run + 1, run + self.evaluator.blackboard.runs[run].size as usize);
+        let Range { start: mut child, end } = self.evaluator.blackboard.below(Some(run));
         while child < end {
             self.end(child, cause);
-            child += self.evaluator.blackboard.runs[child].size as usize;
+            child = self.evaluator.blackboard.runs[child].next();
         }
     }
 
     /// Ends the runs that have lost their places, each after those below it.
     pub(super) fn end_losers(&mut self, owner: Option<usize>) {
-        let runs = &self.evaluator.blackboard.runs;
-        let (mut child, end) = owner.map_or((0, runs.len()), |owner| (owner + 1, owner + runs[owner].size as usize));
+        let Range { start: mut child, end } = self.evaluator.blackboard.below(owner);
         while child < end {
-            if self.marks(Some(child)).contains(Marks::LEAVING) {
+            if self.marks(child).contains(Marks::LEAVING) {
                 self.end(child, Cause::Told);
                 let code = self.evaluator.code;
                 // It may have lost its place only by being selected, and so could win it again.
                 if code.node(code.node(self.evaluator.blackboard.runs[child].node).parent).reads_selection {
                     self.recheck(owner);
                 }
-            } else if self.evaluator.blackboard.runs[child].size > 1 {
+            } else if !self.evaluator.blackboard.below(Some(child)).is_empty() {
                 self.end_losers(Some(child));
             }
-            child += self.evaluator.blackboard.runs[child].size as usize;
+            child = self.evaluator.blackboard.runs[child].next();
         }
     }
 
@@ -203,7 +216,7 @@ impl Tick<'_, '_> {
         if let Some(bridge) = &mut self.bridge {
             bridge.withdraw(&self.evaluator, run);
         }
-        self.has_endings = true;
+        self.first_ended = self.first_ended.min(run);
         self.evaluator.blackboard.runs[run].stage = Stage::Ended;
         let node = self.evaluator.code.node(node);
         if stage == Stage::Started && node.has_aftermath {

@@ -241,6 +241,11 @@ impl<'a, 'l> Evaluator<'a, 'l> {
 
     #[inline(never)]
     fn fact(&mut self, fact: u32) -> Word {
+        self.work_out(fact)
+    }
+
+    #[inline(always)]
+    fn work_out(&mut self, fact: u32) -> Word {
         let known = *self.register(Fact::register(fact));
         if known != Word::UNKNOWN {
             return known;
@@ -421,6 +426,7 @@ impl<'a, 'l> Evaluator<'a, 'l> {
             Op::Not(inner) => self.fails(inner),
             Op::Known(inner) => self.is_known(inner),
             Op::OneOf(member, words) => self.is_among(member, words),
+            Op::Fact(fact) => self.fact_holds(*fact),
             _ => self.is_true(expr),
         }
     }
@@ -455,6 +461,17 @@ impl<'a, 'l> Evaluator<'a, 'l> {
     #[inline(never)]
     fn is_true(&mut self, expr: &Expr) -> bool {
         let value = self.compute(expr);
+        self.has_truth(value)
+    }
+
+    #[inline(never)]
+    fn fact_holds(&mut self, fact: u32) -> bool {
+        let value = self.work_out(fact);
+        self.has_truth(value)
+    }
+
+    #[inline(always)]
+    fn has_truth(&self, value: Word) -> bool {
         if value.is_set() { self.heap().members(&value).iter().any(|member| member.is_true()) } else { value.is_true() }
     }
 

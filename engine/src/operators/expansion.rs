@@ -29,11 +29,11 @@ pub(crate) struct Expanded {
 }
 
 /// An agent in the middle of a tick, and its expansion if an observer has asked for that.
-pub(super) struct LazyExpansion<'a>(pub(super) OperatorView<'a>, pub(super) OnceLock<Expanded>);
+pub(super) struct LazyExpansion<'a>(pub(super) OperatorView<'a>, pub(super) OnceLock<Box<Expanded>>);
 
 impl LazyExpansion<'_> {
     fn expanded(&self) -> &Expanded {
-        self.1.get_or_init(|| Expanded::new(self.0))
+        self.1.get_or_init(|| Box::new(Expanded::new(self.0)))
     }
 }
 

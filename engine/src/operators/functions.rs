@@ -101,6 +101,12 @@ impl Evaluator<'_, '_> {
                 let quickly = if value.is_missing() { Some(value) } else { apply_to_number(function, value) };
                 quickly.unwrap_or_else(|| self.apply_to_each(at, function, &mut [value]))
             }
+            (function @ (Function::Min | Function::Max), [one, other]) => {
+                let one = self.value(one);
+                let other = if one.is_missing() { one } else { self.value(other) };
+                let quickly = if other.is_missing() { Some(other) } else { apply_to_numbers(function, &[one, other]) };
+                quickly.unwrap_or_else(|| self.apply_to_each(at, function, &mut [one, other]))
+            }
             _ => self.call_with_list(at, call),
         }
     }

@@ -34,7 +34,7 @@ impl OperatorState {
                 }
             });
         }
-        for (run, _) in runs.iter().enumerate().filter(|(_, it)| it.size == 1) {
+        for run in (0..runs.len()).filter(|&run| self.blackboard.below(Some(run)).is_empty()) {
             if !others.iter().any(|(above, _)| *above == Some(run)) {
                 visit(&Lane::of(declared(run)));
             }

@@ -29,6 +29,27 @@ struct Seen {
     has_record: bool,
 }
 
+/// How much an update has changed a memory.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Change {
+    None,
+    /// Only what comes with time: `age` and `previously-known`.
+    Age,
+    /// A record has been made, given new values, lost sight of, found again or dropped.
+    Records,
+}
+
+impl Change {
+    #[inline(always)]
+    fn of(has_aged: bool, has_changed: bool) -> Self {
+        match (has_changed, has_aged) {
+            (true, _) => Self::Records,
+            (_, true) => Self::Age,
+            _ => Self::None,
+        }
+    }
+}
+
 /// Buffers that hold nothing from one update to the next.
 #[derive(Default)]
 pub(super) struct Rememberer {
@@ -51,9 +72,8 @@ fn store(heap: &mut Heap, record: Word, offset: usize, value: Word) -> bool {
 }
 
 impl Rememberer {
-    /// Returns whether the memory has changed.
     #[inline]
-    pub(super) fn update(&mut self, evaluator: &mut Evaluator, memory: &Memory) -> bool {
+    pub(super) fn update(&mut self, evaluator: &mut Evaluator, memory: &Memory) -> Change {
         evaluator.take_up(memory.definition);
         self.seen.clear();
         self.values.clear();
@@ -63,24 +83,24 @@ impl Rememberer {
         }
         let old = evaluator.blackboard.state(evaluator.code, memory.cell);
         if self.seen.is_empty() && old.is_missing() {
-            return false;
+            return Change::None;
         }
         self.records.clear();
-        let mut has_changed = false;
+        let mut change = Change::None;
         for place in 0..old.count() {
             let record = evaluator.heap().members(&old)[place];
             evaluator.steps += 1;
-            has_changed |= self.follow(evaluator, memory, record);
+            change = change.max(self.follow(evaluator, memory, record));
         }
         let has_newcomers = self.seen.iter().any(|seen| !seen.has_record) && self.admit(evaluator, memory);
         if has_newcomers || self.records.len() < old.count() {
             *evaluator.blackboard.state_mut(evaluator.code, memory.cell) = evaluator.blackboard.heap.set(&self.records);
-            has_changed = true;
+            change = Change::Records;
         }
-        if has_changed {
+        if change != Change::None {
             evaluator.note_change();
         }
-        has_changed
+        change
     }
 
     #[inline]
@@ -136,9 +156,9 @@ impl Rememberer {
         self.index.get(&hash(goal, key)).copied()
     }
 
-    /// Updates a record, and lists it unless its time is up. Returns whether it has changed.
+    /// Updates a record, and lists it unless its time is up.
     #[inline]
-    fn follow(&mut self, evaluator: &mut Evaluator, memory: &Memory, record: Word) -> bool {
+    fn follow(&mut self, evaluator: &mut Evaluator, memory: &Memory, record: Word) -> Change {
         let is_queue = memory.sightings.first().is_some_and(|it| !it.goal.is_missing());
         let heap = evaluator.heap();
         let goal = if is_queue { cell(heap, record, record::TYPE) } else { Word::MISSING };
@@ -153,8 +173,8 @@ impl Rememberer {
             if has_returned {
                 store(heap, record, record::SETTLED, Word::MISSING);
             }
-            let is_news = is_known && store(heap, record, record::PREVIOUSLY_KNOWN, Word::YES);
-            return self.fill(heap, memory, record, self.seen[place]) | has_returned | is_news;
+            let has_aged = is_known && store(heap, record, record::PREVIOUSLY_KNOWN, Word::YES);
+            return Change::of(has_aged, self.fill(heap, memory, record, self.seen[place]) | has_returned);
         }
         let (now, own_span) = (evaluator.blackboard.now, is_queue.then(|| cell(heap, record, record::SPAN)));
         let span = memory.expires.as_ref().map(|span| evaluator.value(span)).or(own_span);
@@ -163,7 +183,7 @@ impl Rememberer {
         self.records.extend((!span.is_some_and(|span| now >= then + span.float())).then_some(record));
         let age = evaluator.blackboard.time_since(then);
         let heap = &mut evaluator.blackboard.heap;
-        store(heap, record, record::LOST, Word::float(then)) | store(heap, record, record::AGE, age)
+        Change::of(store(heap, record, record::AGE, age), store(heap, record, record::LOST, Word::float(then)))
     }
 
     /// Gives a record the values that are seen. Returns whether any is new.

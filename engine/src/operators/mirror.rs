@@ -3,7 +3,7 @@
 //! Working memory is its own record of what has been shown: an object is compared with its elements, and only the
 //! difference is changed. So a rule that matches an unchanged value does not fire again.
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::evaluator::Evaluator;
@@ -24,7 +24,7 @@ use crate::{
 /// An element's attribute and value.
 pub(super) type Pair = (Value, Value);
 /// With more elements than this, an object's are indexed to be compared.
-const FEW_ELEMENTS: usize = 12;
+const FEW_ELEMENTS: usize = 16;
 
 pub(super) struct Mirror<'a> {
     pub(super) knowledge: &'a Knowledge,
@@ -163,27 +163,30 @@ impl<'a> Mirror<'a> {
     /// Makes the elements that have been shown of an object, and that `is_ours` picks, into these.
     pub(super) fn update(&mut self, object: ObjectId, is_ours: impl Fn(Pair) -> bool, wanted: &[Pair]) {
         let memory = &self.companion.state.memory;
-        let pair = |element: WmeId| (memory.elements[element].attribute, memory.elements[element].value);
-        let is_shown = |&it: &WmeId| memory.elements[it].origin == Origin::Input && memory.elements[it].is_present();
-        let shown: SmallVec<[(WmeId, Pair); 8]> = memory
-            .filed_under(object)
-            .filter(is_shown)
-            .map(|it| (it, pair(it)))
-            .filter(|&(_, it)| is_ours(it))
-            .collect();
-        let (mut gone, new): (SmallVec<[WmeId; 8]>, SmallVec<[Pair; 8]>) = if shown.len().max(wanted.len())
-            <= FEW_ELEMENTS
-        {
-            let is_new =
-                |&(place, it): &(usize, &Pair)| shown.iter().all(|old| old.1 != *it) && !wanted[..place].contains(it);
-            let gone = shown.iter().filter(|(_, it)| !wanted.contains(it)).map(|&(element, _)| element);
-            (gone.collect(), wanted.iter().enumerate().filter(is_new).map(|(_, &it)| it).collect())
-        } else {
-            let (mut had, wants): (HashSet<_>, HashSet<_>) =
-                (shown.iter().map(|it| it.1).collect(), wanted.iter().collect());
-            let gone = shown.iter().filter(|(_, it)| !wants.contains(it)).map(|&(element, _)| element);
-            (gone.collect(), wanted.iter().copied().filter(|&it| had.insert(it)).collect())
+        let index = (wanted.len() > FEW_ELEMENTS).then(|| HashMap::from_iter(wanted.iter().zip(0..wanted.len()).rev()));
+        let place_of = |pair: Pair| match &index {
+            Some(index) => index.get(&pair).copied(),
+            None => wanted.iter().position(|&it| it == pair),
         };
+        let mut is_there = SmallVec::<[bool; FEW_ELEMENTS]>::from_elem(false, wanted.len());
+        let (mut gone, mut new) = (SmallVec::<[WmeId; 8]>::new(), SmallVec::<[Pair; 8]>::new());
+        for slot in memory.slots_of(object) {
+            for element in memory.filed(slot) {
+                let record = &memory.elements[element];
+                let pair = (record.attribute, record.value);
+                if record.origin == Origin::Input && record.is_present() && is_ours(pair) {
+                    match place_of(pair) {
+                        Some(place) => is_there[place] = true,
+                        None => gone.push(element),
+                    }
+                }
+            }
+        }
+        for (place, &pair) in wanted.iter().enumerate() {
+            if !is_there[place] && place_of(pair) == Some(place) {
+                new.push(pair);
+            }
+        }
         if gone.is_empty() && new.is_empty() {
             return;
         }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use rayon::iter::Either;
+use smallvec::SmallVec;
 
 use super::{
     candidates::{Offer, Offers},
@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     compile::{
-        operators::code::{Code, Node, Order},
+        operators::code::{Code, Node, Op, Order},
         plan::PreferenceKind::{self, *},
     },
     decide::{Candidate, Comparison, PreferenceSource, RulePreferences},
@@ -85,8 +85,8 @@ pub(crate) struct GroupPreferences<'a> {
 }
 
 impl<'a> GroupPreferences<'a> {
-    /// The candidates, oldest first: those that were there when the group began in the order of the file, and then the rest
-    /// as they came.
+    /// The candidates, oldest first. Those that were there when the group began are in the order of the file, but with
+    /// the members of lists after the others. The rest follow as they came.
     pub(crate) fn candidates(self, evaluator: &Evaluator, candidates: &mut Vec<Candidate<usize>>) {
         let count = self.offers.list.len().max(self.terms.opinions.proposals.len());
         candidates.clear();
@@ -98,10 +98,11 @@ impl<'a> GroupPreferences<'a> {
         let began = self.offers.owner.map_or(0, |owner| runs[owner].births);
         candidates[..self.offers.list.len()].sort_by_cached_key(|candidate| {
             let offer = &self.offers.list[candidate.id];
-            let objects =
-                self.offers.arguments_of(offer, self.code.node(offer.node)).iter().filter(|it| it.is_object());
+            let node = self.code.node(offer.node);
+            let is_listed = node.binders.iter().any(|binder| matches!(binder.set.op, Op::List(_)));
+            let objects = self.offers.arguments_of(offer, node).iter().filter(|it| it.is_object());
             let born = objects.map(|&object| heap.born(object)).max().unwrap_or(0);
-            (if born > began { born } else { 0 }, offer.node, born)
+            (if born > began { born } else { 0 }, is_listed, offer.node, born)
         });
     }
 
@@ -140,13 +141,24 @@ impl<'a> GroupPreferences<'a> {
         earlier.chain(chains.flatten().flat_map(move |&better| self.offers_of(better).rev().take(most)))
     }
 
+    /// The kinds of preference that the file's `priority` and `prefer` give an operator.
+    fn orders_for(self, node: u32) -> [Option<PreferenceKind>; 3] {
+        [
+            self.orders().any(|it| matches!(*it, Order::Best(best) if best == node)).then_some(Best),
+            self.orders().any(|it| matches!(*it, Order::Worst(worst) if worst == node)).then_some(Worst),
+            self.better_offers(node).next().map(|_| Worse),
+        ]
+    }
+
     /// The elements that Soar rules' preferences for a candidate hang from.
     pub(crate) fn proposals(self, candidate: usize) -> impl Iterator<Item = WmeId> {
         let Opinions { proposals, activities, .. } = &self.terms.opinions;
-        [proposals, activities].into_iter().filter_map(move |list| list.get(candidate)?.get())
+        let own = |list: &[WmeId]| list.get(candidate).and_then(|proposal| proposal.get());
+        own(proposals).into_iter().chain(own(activities))
     }
 
     /// Whether a preference is a rule's own, and not the echo of an earlier choice.
+    #[inline(always)]
     fn is_opinion(self, rules: RulePreferences, preference: PreferenceId) -> bool {
         self.code.rules.as_ref().is_some_and(|needs| !needs.adapters.contains(&rules.supports.maker(preference).rule))
     }
@@ -157,24 +169,32 @@ impl PreferenceSource for GroupPreferences<'_> {
     type Reason = ();
 
     fn preferences(&self, candidate: usize) -> impl Iterator<Item = ((), PreferenceKind, f64)> {
-        let mut own = arrayvec::ArrayVec::<_, 9>::new();
+        let mut all = SmallVec::<[_; 8]>::new();
+        self.each_preference(candidate, |kind, number| all.push(((), kind, number)));
+        all.into_iter()
+    }
+
+    #[inline(always)]
+    fn each_preference(&self, candidate: usize, mut visit: impl FnMut(PreferenceKind, f64)) {
         if let Some(offer) = self.offers.list.get(candidate) {
-            own.extend([(Acceptable, 0.0), (Indifferent, 0.0)]);
-            own.extend(offer.score.preferences());
-            own.extend(self.terms.values.get(candidate).map(|&value| (NumericIndifferent, value)));
+            visit(Acceptable, 0.0);
+            visit(Indifferent, 0.0);
+            offer.score.preferences().for_each(|(kind, number)| visit(kind, number));
+            if let Some(&value) = self.terms.values.get(candidate) {
+                visit(NumericIndifferent, value);
+            }
             if self.group.group == Group::Priority || !self.terms.preferences.is_empty() {
-                let said = [
-                    (Best, self.orders().any(|it| matches!(*it, Order::Best(node) if node == offer.node))),
-                    (Worst, self.orders().any(|it| matches!(*it, Order::Worst(node) if node == offer.node))),
-                    (Worse, self.better_offers(offer.node).next().is_some()),
-                ];
-                own.extend(said.into_iter().filter(|&(_, is_said)| is_said).map(|(kind, _)| (kind, 0.0)));
+                self.orders_for(offer.node).into_iter().flatten().for_each(|kind| visit(kind, 0.0));
             }
         }
-        let Some(rules) = self.rules else { return Either::Left(own.into_iter().map(unexplained)) };
-        let others = self.proposals(candidate).flat_map(move |it| rules.supports.of_element(rules.memory, it));
-        let others = others.filter(move |&(it, _)| self.is_opinion(rules, it)).map(|(_, it)| (it.kind, it.number));
-        Either::Right(own.into_iter().chain(others).map(unexplained))
+        let Some(rules) = self.rules else { return };
+        for proposal in self.proposals(candidate) {
+            for (preference, record) in rules.supports.of_element(rules.memory, proposal) {
+                if self.is_opinion(rules, preference) {
+                    visit(record.kind, record.number);
+                }
+            }
+        }
     }
 
     /// Only Soar rules' are listed. The file's speak of whole operators, and [`betters`](Self::betters) has them.
@@ -214,7 +234,7 @@ impl PreferenceSource for Scores<'_> {
 
     #[inline(always)]
     fn preferences(&self, candidate: usize) -> impl Iterator<Item = ((), PreferenceKind, f64)> {
-        self.0[candidate].score.preferences().map(unexplained)
+        self.0[candidate].score.preferences().map(|(kind, number)| ((), kind, number))
     }
 
     fn comparisons(&self, _: usize) -> impl Iterator<Item = Comparison<usize, ()>> {
@@ -224,9 +244,4 @@ impl PreferenceSource for Scores<'_> {
     fn clash(&self, _: usize, _: usize) -> bool {
         true
     }
-}
-
-#[inline(always)]
-fn unexplained((kind, number): (PreferenceKind, f64)) -> ((), PreferenceKind, f64) {
-    ((), kind, number)
 }

@@ -3,7 +3,7 @@
 //! A group on the stack has a state of its own, below the operator that it belongs to. A group on channels shares the state
 //! of the nearest operator above it that is on the stack.
 
-use xxhash_rust::xxh3::xxh3_64;
+use smallvec::SmallVec;
 
 use super::{
     candidates::{Offers, hash_arguments},
@@ -11,14 +11,11 @@ use super::{
     preferences::Opinions,
 };
 use crate::{
-    compile::{
-        Knowledge,
-        operators::{code::Node, rules::attribute},
-    },
+    compile::{Knowledge, operators::code::Node},
     cycle::AgentState,
     decide::{Impasse, RulePreferences},
     memory::{Level, ObjectId, Origin, TOP, WmeId, object_of, value_of},
-    symbol::{Symbol, Value, Word, word},
+    symbol::{Value, Word, word},
 };
 
 /// Where a group chooses.
@@ -39,7 +36,7 @@ pub(crate) struct Sites<'a> {
 
 /// What tells a candidate from the others of its group, under any knowledge.
 pub(super) fn candidate_key(evaluator: &Evaluator, node: &Node, arguments: &[Word]) -> Value {
-    let hash = hash_arguments(evaluator, xxh3_64(node.name.as_bytes()), arguments);
+    let hash = hash_arguments(evaluator, node.fingerprint, arguments);
     Value::small_integer((hash >> 17) as i64).expect("47 bits are small")
 }
 
@@ -53,21 +50,25 @@ impl<'a> Sites<'a> {
         RulePreferences { memory: &self.state.memory, supports: &self.state.supports }
     }
 
-    /// The values that the operators have given an attribute.
-    pub(crate) fn shown(self, object: ObjectId, attribute: &str) -> impl Iterator<Item = Value> + use<'a> {
+    /// The values that the operators have given an attribute, newest first.
+    pub(crate) fn shown(self, object: ObjectId, attribute: Value) -> impl Iterator<Item = Value> + use<'a> {
         let memory = &self.state.memory;
-        let attribute = memory.find_constant(&self.knowledge.symbols, Symbol::Text(attribute));
-        let elements = attribute.into_iter().flat_map(move |attribute| memory.present_by_age(object, attribute));
-        elements.map(|it| &memory.elements[it]).filter(|it| it.origin == Origin::Input).map(|it| it.value)
+        let first = memory.find_slot(object, attribute).and_then(|slot| memory.filed(slot).next());
+        let elements =
+            std::iter::successors(first, |&it| memory.elements[it].next.get()).map(|it| &memory.elements[it]);
+        elements.filter(|it| it.origin == Origin::Input && it.is_present()).map(|it| it.value)
     }
 
     /// The key of a group or a candidate. Soar rules' own operators have none.
+    #[inline]
     pub(crate) fn key(self, object: Value) -> Option<Value> {
-        self.shown(object_of(object)?, attribute::KEY).next()
+        let memory = &self.state.memory;
+        let key = &memory.elements[memory.filed(memory.find_slot(object_of(object)?, word::KEY)?).next()?];
+        (key.origin == Origin::Input && key.is_present()).then_some(key.value)
     }
 
     /// The objects under an attribute, each with its key.
-    pub(super) fn keyed(self, object: ObjectId, attribute: &str) -> impl Iterator<Item = (Value, ObjectId)> + use<'a> {
+    pub(super) fn keyed(self, object: ObjectId, attribute: Value) -> impl Iterator<Item = (Value, ObjectId)> + use<'a> {
         self.shown(object, attribute).filter_map(move |value| self.key(value).zip(object_of(value)))
     }
 
@@ -88,7 +89,7 @@ impl<'a> Sites<'a> {
                 )
             }
         };
-        let group = self.keyed(memory.state(level), attribute::GROUP).find(|&(key, _)| key == group_key(id));
+        let group = self.keyed(memory.state(level), word::GROUP).find(|&(key, _)| key == group_key(id));
         Some(Site { level, owner: object, group: group.map(|(_, group)| group) })
     }
 
@@ -107,29 +108,51 @@ impl<'a> Sites<'a> {
         let site = self.site(evaluator, blackboard.parent(run))?;
         let it = &blackboard.runs[run];
         let wanted = candidate_key(evaluator, code.node(it.node), blackboard.arguments(code, it));
-        let (_, object) = self.keyed(site.group?, attribute::CANDIDATE).find(|&(key, _)| key == wanted)?;
+        let (_, object) = self.keyed(site.group?, word::CANDIDATE).find(|&(key, _)| key == wanted)?;
         Some((site, object))
     }
 
-    /// Finds the proposals of a group's offers, and the rules' own candidates beside them.
-    pub(crate) fn gather(self, evaluator: &Evaluator, site: Site, offers: &Offers, opinions: &mut Opinions) {
+    /// The object that stands for each of a group's offers, if it has one yet, with the offer's key.
+    pub(crate) fn objects(
+        self,
+        evaluator: &Evaluator,
+        site: Site,
+        offers: &Offers,
+    ) -> SmallVec<[(Value, Option<ObjectId>); 12]> {
+        let mut known = SmallVec::<[_; 12]>::new();
+        site.group.into_iter().for_each(|group| known.extend(self.keyed(group, word::CANDIDATE)));
+        known.sort_unstable_by_key(|&(key, _)| key);
+        let found = offers.list.iter().map(|offer| {
+            let node = evaluator.code.node(offer.node);
+            let key = candidate_key(evaluator, node, offers.arguments_of(offer, node));
+            (key, known.binary_search_by_key(&key, |&(key, _)| key).ok().map(|place| known[place].1))
+        });
+        found.collect()
+    }
+
+    /// Finds the proposals of the `objects` of a group's offers, and the rules' own candidates beside them.
+    pub(crate) fn gather(
+        self,
+        evaluator: &Evaluator,
+        (site, offers): (Site, &Offers),
+        objects: impl Iterator<Item = Option<ObjectId>>,
+        opinions: &mut Opinions,
+    ) {
         let (code, AgentState { memory, supports, .. }) = (evaluator.code, self.state);
         let slot = supports.state(site.level).proposals;
-        let objects: foldhash::HashMap<_, _> =
-            site.group.into_iter().flat_map(|it| self.keyed(it, attribute::CANDIDATE)).collect();
-        opinions.proposals.extend(offers.list.iter().map(|offer| {
-            let node = code.node(offer.node);
-            let object = objects.get(&candidate_key(evaluator, node, offers.arguments_of(offer, node)));
-            object.and_then(|&object| memory.find_value(slot, value_of(object))).unwrap_or(WmeId::NONE)
-        }));
+        let proposal = |object: Option<ObjectId>| memory.find_value(slot, value_of(object?));
+        opinions.proposals.extend(objects.map(|object| proposal(object).unwrap_or(WmeId::NONE)));
         let has_lanes = offers.group(evaluator).has_lanes;
         let rivals = if has_lanes { memory.find_slot(site.owner, word::ACTIVITY) } else { Some(slot) };
         if let Some(activities) = rivals.filter(|_| has_lanes) {
             let twin = |proposal: &WmeId| memory.find_value(activities, memory.elements[proposal.get()?].value);
             opinions.activities.extend(opinions.proposals.iter().map(|it| twin(it).unwrap_or(WmeId::NONE)));
         }
-        let mut own: Vec<_> = rivals.into_iter().flat_map(|slot| memory.filed(slot)).collect();
-        own.retain(|&proposal| self.key(memory.elements[proposal].value).is_none());
+        for list in [&opinions.proposals, &opinions.activities] {
+            opinions.places.extend(list.iter().copied().zip(0..).filter(|(proposal, _)| proposal.is_some()));
+        }
+        let is_own = |it: &WmeId| !opinions.places.contains_key(it) && self.key(memory.elements[*it].value).is_none();
+        let own = rivals.map(|slot| Vec::from_iter(memory.filed(slot).filter(is_own))).unwrap_or_default();
         let mut other_channels = indexmap::IndexSet::new();
         for proposal in own.into_iter().rev() {
             let value = memory.elements[proposal].value;
@@ -150,10 +173,8 @@ impl<'a> Sites<'a> {
             };
             opinions.selected.extend(is_selected.then_some(opinions.proposals.len()));
             opinions.claims.push(Some(claims).filter(|claims| has_lanes && !claims.is_empty()));
+            opinions.places.insert(proposal, opinions.proposals.len());
             opinions.proposals.push(proposal);
-        }
-        for list in [&opinions.proposals, &opinions.activities] {
-            opinions.places.extend(list.iter().copied().zip(0..).filter(|(proposal, _)| proposal.is_some()));
         }
     }
 }

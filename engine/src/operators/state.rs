@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
+use serde::Serialize;
+
 use super::{
     bridge::Bridge,
     evaluator::Evaluator,
@@ -10,13 +12,11 @@ use super::{
     tick::{TICK_SCRATCH, Tick},
 };
 use crate::{
-    blackboard::{
-        Blackboard, Delivery, Given, Header, Marks, Progress, READING_SCRATCH, ReadingWriter, Stage, with_scratch,
-    },
+    blackboard::{Blackboard, Delivery, Given, Header, Progress, READING_SCRATCH, ReadingWriter, Stage, with_scratch},
     compile::{Knowledge, KnowledgeBase, operators::code::Code},
     cycle::{AgentState, Budget, Cause, Companion, Extent, Listeners, Observer, OperatorView, Stop},
     functions::Effects,
-    io::{Command, Decision, InputDelta, Senses, Status},
+    io::{Command, Decision, InputDelta, Senses, Status, ValueError, write_rows},
     symbol::{Identifier, Symbol},
 };
 
@@ -130,20 +130,32 @@ impl OperatorState {
         });
     }
 
+    /// Takes a whole reading from the fields of a struct. If any has no counterpart, the last reading stands.
+    #[inline]
+    pub(crate) fn sense_struct(&mut self, code: &Code, sensors: &impl Serialize) -> Result<(), ValueError> {
+        with_scratch(&READING_SCRATCH, |scratch| {
+            write_rows(sensors, &mut ReadingWriter::new(code, &mut self.blackboard, scratch))
+        })?;
+        self.expanded.take();
+        self.blackboard.progress = Progress::Sensed;
+        Ok(())
+    }
+
     #[inline]
     pub(crate) fn think(&mut self, knowledge: &mut KnowledgeBase, listeners: &mut Listeners, extent: Extent) -> Stop {
         if let Some(end) = self.end() {
             return end.clone();
         }
         self.expanded.take();
-        let stop = match extent {
+        let outcome = match extent {
             Extent::Until(_) => self.tick(knowledge, listeners, None),
-            Extent::Decisions(decisions) => self.run(knowledge, listeners, decisions),
+            Extent::Decisions(decisions) => Err(self.run(knowledge, listeners, decisions).into()),
         };
+        let Err(stop) = outcome else { return Stop::Settled };
         if stop.is_final() {
-            self.finish(stop.clone());
+            self.finish(Stop::clone(&stop));
         }
-        stop
+        *stop
     }
 
     /// A tick that has settled counts as a decision to wait, so that a run with nothing to decide still comes to its end.
@@ -152,8 +164,8 @@ impl OperatorState {
         let target = self.blackboard.decisions.saturating_add(decisions);
         while self.blackboard.decisions < target {
             match self.tick(knowledge, listeners, Some(self.blackboard.decisions + 1)) {
-                Stop::Decided => {}
-                Stop::Settled => {
+                Err(stop) if *stop == Stop::Decided => {}
+                Ok(()) => {
                     self.blackboard.decisions += 1;
                     let view = self.view(&knowledge.0);
                     let expansion = LazyExpansion(view, OnceLock::new());
@@ -161,21 +173,32 @@ impl OperatorState {
                         .tell_all(|observer| observer.decided(Decision::wait(&expansion, view.blackboard.decisions)));
                     listeners.tell(|listener| listener.operators_decided(view));
                 }
-                stop => return stop,
+                Err(stop) => return *stop,
             }
         }
         Stop::Decided
     }
 
-    #[inline]
-    fn tick(&mut self, knowledge: &mut KnowledgeBase, listeners: &mut Listeners, target: Option<u64>) -> Stop {
+    #[inline(never)]
+    fn tick(
+        &mut self,
+        knowledge: &mut KnowledgeBase,
+        listeners: &mut Listeners,
+        target: Option<u64>,
+    ) -> Result<(), Box<Stop>> {
+        let is_resumed = self.blackboard.progress == Progress::Deciding;
         self.begin_turn(knowledge.0.code(), listeners);
         let is_profiled = listeners.wants_costs();
-        self.with_tick(knowledge, listeners, |tick| {
-            tick.evaluator.may_call_host = true;
-            tick.evaluator.charged = is_profiled.then_some(0);
-            tick.run(target)
-        })
+        self.with_tick(
+            knowledge,
+            listeners,
+            #[inline(always)]
+            |tick| {
+                tick.evaluator.may_call_host = true;
+                tick.evaluator.charged = is_profiled.then_some(0);
+                tick.run(is_resumed, target)
+            },
+        )
     }
 
     #[inline(always)]
@@ -195,10 +218,14 @@ impl OperatorState {
                 (&*shared, Ok(Bridge::new(knowledge, companion, &shared, self.blackboard.is_selective)))
             }
         };
-        with_scratch(&TICK_SCRATCH, |(registers, scratch)| {
-            let evaluator = Evaluator::new(code, &mut self.blackboard, registers, listeners);
-            work(&mut Tick::new(evaluator, scratch, rules, budget))
-        })
+        with_scratch(
+            &TICK_SCRATCH,
+            #[inline(always)]
+            |(registers, scratch)| {
+                let evaluator = Evaluator::new(code, &mut self.blackboard, registers, listeners);
+                work(&mut Tick::new(evaluator, scratch, rules, budget))
+            },
+        )
     }
 
     #[inline]
@@ -212,16 +239,8 @@ impl OperatorState {
         {
             listeners.write(&std::mem::take(speech));
         }
-        if blackboard.progress == Progress::Deciding {
-            return;
-        }
-        let last_turn = blackboard.turn;
-        blackboard.turn = last_turn.wrapping_add(1);
-        blackboard.read_clock(code);
-        blackboard.runs.iter_mut().for_each(|run| run.marks = Marks::empty());
-        if let Some(annex) = &mut blackboard.annex {
-            annex.spent.clear();
-            annex.results.retain(|_, (_, wanted)| *wanted == last_turn);
+        if blackboard.progress != Progress::Deciding {
+            blackboard.begin_turn(code);
         }
     }
 
@@ -271,7 +290,7 @@ impl OperatorState {
         let found = Given::all(knowledge.code(), &self.blackboard).find(|command| command.identifier() == identifier);
         if let Some((start, header)) = found.map(|command| (command.start, command.header())) {
             let answer = if status == Status::Pending { header.answer } else { status.answer() };
-            self.blackboard.outbox[start] = Header { answer, ..header }.pack();
+            self.blackboard.outbox[start] = Header::with_status(self.blackboard.outbox[start], header.state, answer);
             return true;
         }
         self.companion.as_mut().is_some_and(|companion| {
@@ -298,7 +317,7 @@ fn deliver_own(
             }
             let answer = obey(Command::of(command)).answer();
             let state = if header.state == Delivery::New { Delivery::Delivered } else { header.state };
-            blackboard.outbox[start] = Header { state, answer, ..header }.pack();
+            blackboard.outbox[start] = Header::with_status(blackboard.outbox[start], state, answer);
         }
         start = end;
     }

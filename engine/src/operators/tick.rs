@@ -10,7 +10,7 @@ use super::{
     choice::{Chooser, Winner},
     evaluator::{Evaluator, Registers},
     expansion::LazyExpansion,
-    memories::Rememberer,
+    memories::{Change, Rememberer},
     subject::Subject,
 };
 use crate::{
@@ -23,6 +23,8 @@ use crate::{
 
 /// About this many operations take as long as one firing of a Soar rule.
 const STEPS_IN_A_FIRING: u64 = 64;
+/// A place past all runs.
+const NONE: usize = usize::MAX;
 
 /// Buffers that hold nothing from one tick to the next.
 #[derive(Default)]
@@ -45,9 +47,16 @@ pub(super) struct Tick<'a, 'l> {
     pub(super) bridge: Option<Bridge<'a>>,
     knowledge: Option<&'a Knowledge>,
     budget: &'a Budget,
-    /// The marks of the top group.
-    top: Marks,
-    pub(super) has_endings: bool,
+    /// Whether the top group must choose again.
+    is_top_due: bool,
+    /// The checks that may be due in any run or at the top.
+    due: Marks,
+    /// No run before this place has a check due.
+    pub(super) first_due: usize,
+    /// The place of the first run that has ended and is still on the list, or [`NONE`].
+    pub(super) first_ended: usize,
+    /// Whether a record has changed, or a run has been done, since the `once` actions last had nothing to do.
+    onces_come_first: bool,
     /// How many rounds have done something, and at how many to ask whether they will ever end.
     rounds: usize,
     most_rounds: usize,
@@ -90,29 +99,35 @@ impl<'a, 'l> Tick<'a, 'l> {
             bridge,
             knowledge,
             budget,
-            top: Marks::empty(),
-            has_endings: false,
+            is_top_due: false,
+            due: Marks::empty(),
+            first_due: 0,
+            first_ended: NONE,
+            onces_come_first: false,
             rounds: 0,
             most_rounds,
         }
     }
 
-    /// The marks of a run, or of the top group.
     #[inline(always)]
-    pub(super) fn marks(&mut self, run: Option<usize>) -> &mut Marks {
-        match run {
-            Some(run) => &mut self.evaluator.blackboard.runs[run].marks,
-            None => &mut self.top,
-        }
+    pub(super) fn marks(&mut self, run: usize) -> &mut Marks {
+        &mut self.evaluator.blackboard.runs[run].marks
     }
 
     /// Has the tick look again at a run, or at the top group.
     #[inline(always)]
     pub(super) fn recheck(&mut self, run: Option<usize>) {
-        match run {
-            Some(run) => self.evaluator.blackboard.runs[run].recheck(),
-            None => self.top |= Marks::CHECK_CHOICE,
-        }
+        self.first_due = self.first_due.min(run.unwrap_or(0));
+        self.is_top_due |= run.is_none();
+        self.due |= run.map_or(Marks::CHECK_CHOICE, |run| self.evaluator.blackboard.runs[run].recheck());
+    }
+
+    /// Whether a check may be due anywhere. The caller is to carry it out wherever it is.
+    #[inline(always)]
+    fn take_due(&mut self, check: Marks) -> bool {
+        let is_due = self.due.contains(check);
+        self.due -= check;
+        is_due
     }
 
     /// Tells the engine's own listeners something, with the agent as it stands.
@@ -124,33 +139,42 @@ impl<'a, 'l> Tick<'a, 'l> {
         }
     }
 
-    /// Goes round until nothing changes or, with a `target`, until the agent has made that many decisions in all.
+    /// Goes round until nothing changes or, with a `target`, until the agent has made that many decisions in all. The
+    /// error is why it has stopped short of settling.
     #[inline(always)]
-    pub(super) fn run(&mut self, target: Option<u64>) -> Stop {
-        let stop = self.settle(target).unwrap_or_else(|stop| stop);
-        let stop = self.conclude().err().unwrap_or(stop);
+    pub(super) fn run(&mut self, is_resumed: bool, target: Option<u64>) -> Result<(), Box<Stop>> {
+        let outcome = self.refresh(is_resumed).and_then(
+            #[inline(always)]
+            |()| self.settle(target),
+        );
+        let outcome = self.conclude().and(outcome);
         let evaluator = &mut self.evaluator;
         evaluator.attend(Subject::Operator(0));
         evaluator.blackboard.effort += evaluator.steps.div_ceil(STEPS_IN_A_FIRING);
-        evaluator.blackboard.progress = if stop == Stop::Decided { Progress::Deciding } else { Progress::Finished };
-        stop
+        let goes_on = outcome.as_ref().is_err_and(|stop| matches!(**stop, Stop::Decided));
+        evaluator.blackboard.progress = if goes_on { Progress::Deciding } else { Progress::Finished };
+        outcome
     }
 
     #[inline(always)]
-    fn settle(&mut self, target: Option<u64>) -> Result<Stop, Stop> {
-        self.evaluator.has_changed = true;
+    fn settle(&mut self, target: Option<u64>) -> Result<(), Box<Stop>> {
         // Whether a group must choose without Soar rules, since their stack will not follow the operators'.
         let mut is_unheard = false;
         loop {
             if self.evaluator.has_changed {
-                self.refresh()?;
+                self.refresh(true)?;
             }
-            let mut due = self.evaluator.blackboard.runs.iter().fold(self.top, |due, run| due | run.marks);
-            if due.contains(Marks::CHECK_ENDING) && (self.finish_below(None) || self.evaluator.has_changed) {
+            if self.take_due(Marks::CHECK_ENDING) && self.finish_all() {
+                self.onces_come_first = true;
                 self.rearrange();
                 continue;
             }
-            let is_waiting = due.contains(Marks::CHECK_CHOICE) && self.choose(is_unheard)?;
+            if self.onces_come_first && self.take_due(Marks::CHECK_ONCE) && self.perform_onces() {
+                self.count_round()?;
+                continue;
+            }
+            self.onces_come_first = false;
+            let is_waiting = self.take_due(Marks::CHECK_CHOICE) && self.choose(is_unheard)?;
             let has_winners = !self.scratch.chooser.winners.is_empty();
             if self.scratch.chooser.has_losers || has_winners {
                 self.interrupt_losers();
@@ -158,26 +182,25 @@ impl<'a, 'l> Tick<'a, 'l> {
                 if self.evaluator.has_changed || !has_winners {
                     continue;
                 }
-                due |= Marks::CHECK_START;
             }
             let mut has_acted = false;
-            if due.contains(Marks::CHECK_START) {
+            if self.take_due(Marks::CHECK_START) {
                 if self.announce() && target == Some(self.evaluator.blackboard.decisions) {
-                    return Ok(Stop::Decided);
+                    return Err(Stop::Decided.into());
                 }
-                has_acted = self.start(&mut due);
+                has_acted = self.start();
             }
-            if due.contains(Marks::CHECK_ONCE) || self.evaluator.has_changed {
+            if self.take_due(Marks::CHECK_ONCE) || self.evaluator.has_changed {
                 has_acted |= self.perform_onces();
             }
             if has_acted {
                 self.count_round()?;
                 continue;
             }
-            let Some(bridge) = &mut self.bridge else { return Ok(Stop::Settled) };
+            let Some(bridge) = &mut self.bridge else { return Ok(()) };
             match bridge.advance(&mut self.evaluator, target)? {
                 Activity::None if is_waiting && !is_unheard => is_unheard = true,
-                Activity::None => return Ok(Stop::Settled),
+                Activity::None => return Ok(()),
                 activity => {
                     self.evaluator.has_changed = true;
                     is_unheard = false;
@@ -189,25 +212,32 @@ impl<'a, 'l> Tick<'a, 'l> {
         }
     }
 
-    /// Brings memories and provided facts up to date, and has everything looked at again.
+    /// Brings memories and provided facts up to date, and has everything looked at again. Unless the tick is under way,
+    /// what the last one found is dropped.
     #[inline(always)]
-    fn refresh(&mut self) -> Result<(), Stop> {
+    fn refresh(&mut self, is_under_way: bool) -> Result<(), Box<Stop>> {
         self.evaluator.has_changed = false;
-        if !self.evaluator.code.memories.is_empty() || self.bridge.is_some() {
-            self.update_definitions()?;
-        }
+        let kept = if is_under_way { Marks::all() } else { Marks::empty() };
         self.recheck(None);
-        self.evaluator.blackboard.runs.iter_mut().for_each(Run::recheck);
-        Ok(())
+        for run in &mut self.evaluator.blackboard.runs {
+            run.marks &= kept;
+            self.due |= run.recheck();
+        }
+        if self.evaluator.code.memories.is_empty() && self.bridge.is_none() {
+            return Ok(());
+        }
+        self.update_definitions()
     }
 
     #[inline(never)]
-    fn update_definitions(&mut self) -> Result<(), Stop> {
+    fn update_definitions(&mut self) -> Result<(), Box<Stop>> {
         let code = self.evaluator.code;
         loop {
             let mut has_changed = false;
             for memory in &code.memories {
-                has_changed |= self.scratch.rememberer.update(&mut self.evaluator, memory);
+                let change = self.scratch.rememberer.update(&mut self.evaluator, memory);
+                has_changed |= change != Change::None;
+                self.onces_come_first |= change == Change::Records;
             }
             self.check_budget()?;
             self.evaluator.has_changed = has_changed && code.has_circular_memories;
@@ -223,30 +253,34 @@ impl<'a, 'l> Tick<'a, 'l> {
 
     /// Has each group choose that may now choose otherwise. Returns whether any must wait for Soar rules.
     #[inline(always)]
-    fn choose(&mut self, is_unheard: bool) -> Result<bool, Stop> {
-        let mut is_waiting = self.top.contains(Marks::CHECK_CHOICE) && !self.choose_in(None, is_unheard)?;
-        let mut run = 0;
+    fn choose(&mut self, is_unheard: bool) -> Result<bool, Box<Stop>> {
+        let mut is_waiting = self.is_top_due && !self.choose_in(None, is_unheard)?;
+        let mut run = self.first_due;
         while let Some(it) = self.evaluator.blackboard.runs.get(run) {
             if it.marks.contains(Marks::LEAVING) {
-                run += it.size as usize;
+                run = it.next();
                 continue;
             } else if it.marks.contains(Marks::CHECK_CHOICE) {
                 is_waiting |= !self.choose_in(Some(run), is_unheard)?;
             }
             run += 1;
         }
+        self.due.set(Marks::CHECK_CHOICE, is_waiting);
         Ok(is_waiting)
     }
 
     /// Returns false if the group must wait.
     #[inline(never)]
-    fn choose_in(&mut self, owner: Option<usize>, is_unheard: bool) -> Result<bool, Stop> {
+    fn choose_in(&mut self, owner: Option<usize>, is_unheard: bool) -> Result<bool, Box<Stop>> {
         let mut bridge = self.bridge.as_mut().filter(|bridge| bridge.decides());
         if bridge.take_if(|bridge| !bridge.has_state_for(&self.evaluator, owner)).is_some() && !is_unheard {
             return Ok(false);
         }
         self.scratch.chooser.choose(&mut self.evaluator, owner, bridge)?;
-        *self.marks(owner) -= Marks::CHECK_CHOICE;
+        match owner {
+            Some(owner) => *self.marks(owner) -= Marks::CHECK_CHOICE,
+            None => self.is_top_due = false,
+        }
         Ok(true)
     }
 
@@ -275,44 +309,76 @@ impl<'a, 'l> Tick<'a, 'l> {
     }
 
     /// Takes the runs that have ended off the list, and puts the winners on it.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn rearrange(&mut self) {
-        let (runs, TickScratch { chooser, runs: merged, .. }) =
-            (&mut self.evaluator.blackboard.runs, &mut *self.scratch);
-        let staying = runs.iter().take_while(|run| run.stage != Stage::Ended).count();
-        let is_only_the_end = runs[staying..].iter().all(|run| run.stage == Stage::Ended);
-        match &chooser.winners[..] {
-            [] if is_only_the_end => runs.truncate(staying),
-            [winner] if is_only_the_end && winner.before >= staying => {
-                runs.truncate(staying);
-                runs.reserve_exact(1);
-                runs.push(winner.run);
-            }
-            _ => {
-                merge(runs, &mut chooser.winners, merged);
-                runs.clear();
-                runs.reserve_exact(merged.len() + merged.len() / 8);
-                runs.extend_from_slice(merged);
-            }
+        if !self.rearrange_stack() {
+            self.merge_winners();
         }
-        chooser.winners.clear();
-        self.evaluator.steps += runs.len() as u64;
-        self.evaluator.blackboard.measure_runs();
-        if std::mem::take(&mut self.has_endings) {
+        if !self.scratch.chooser.winners.is_empty() {
+            self.scratch.chooser.winners.clear();
+            self.due |= Marks::CHECK_START;
+        }
+        if std::mem::replace(&mut self.first_ended, NONE) != NONE {
             self.evaluator.listeners.tell(|listener| listener.activity_ended());
         }
+    }
+
+    /// Does that if all that has changed is below the last run that stays, and there is at most one winner.
+    #[inline(always)]
+    fn rearrange_stack(&mut self) -> bool {
+        let runs = &mut self.evaluator.blackboard.runs;
+        let (staying, ended) = runs.split_at(self.first_ended.min(runs.len()));
+        let depth = match staying.last() {
+            None => 0,
+            Some(owner) if owner.end == Run::LAST => owner.depth + 1,
+            Some(_) => return false,
+        };
+        let winner = match &self.scratch.chooser.winners[..] {
+            [] => None,
+            [winner] if winner.run.depth == depth && winner.before >= staying.len() => Some(&winner.run),
+            _ => return false,
+        };
+        if ended.iter().any(|run| run.stage != Stage::Ended) {
+            return false;
+        }
+        runs.truncate(staying.len());
+        self.first_due = if self.due.is_empty() { runs.len() } else { self.first_due.min(runs.len()) };
+        if let Some(&winner) = winner {
+            if runs.len() == runs.capacity() {
+                runs.reserve_exact(1 + runs.len() / 8);
+            }
+            runs.push(winner);
+        }
+        true
+    }
+
+    #[inline(never)]
+    fn merge_winners(&mut self) {
+        let (blackboard, TickScratch { chooser, runs: merged, .. }) =
+            (&mut *self.evaluator.blackboard, &mut *self.scratch);
+        merge(&blackboard.runs, &mut chooser.winners, merged);
+        blackboard.runs.clear();
+        blackboard.runs.reserve_exact(merged.len() + merged.len() / 8);
+        blackboard.runs.extend_from_slice(merged);
+        blackboard.measure_runs();
+        self.evaluator.steps += merged.len() as u64;
+        self.first_due = 0;
     }
 
     /// Tells the host of the winners, which together are one decision. Returns whether there are any.
     #[inline(always)]
     fn announce(&mut self) -> bool {
-        let Some(first) = self.evaluator.blackboard.runs.iter().position(|run| run.stage == Stage::Chosen) else {
+        let Evaluator { code, blackboard, listeners, .. } = &mut self.evaluator;
+        let is_chosen = |run: &Run| run.stage == Stage::Chosen;
+        let Some(first) = (self.first_due..blackboard.runs.len()).find(|&run| is_chosen(&blackboard.runs[run])) else {
             return false;
         };
-        let Evaluator { code, blackboard, listeners, .. } = &mut self.evaluator;
         blackboard.decisions += 1;
         let expansion = LazyExpansion(view_of(blackboard, self.bridge.as_ref(), self.knowledge), OnceLock::new());
-        for (run, it) in blackboard.runs.iter().enumerate().skip(first).filter(|(_, it)| it.stage == Stage::Chosen) {
+        for (run, it) in (first..).zip(&blackboard.runs[first..]) {
+            if !is_chosen(it) {
+                continue;
+            }
             let declared = DeclaredRun { code, node: code.node(it.node), run, expansion: &expansion };
             if code.node(declared.node.parent).has_lanes {
                 let lane = Lane::of(declared);
@@ -321,26 +387,28 @@ impl<'a, 'l> Tick<'a, 'l> {
                 listeners.tell_all(|observer| observer.decided(Decision::of(declared, blackboard.decisions)));
             }
         }
-        for run in blackboard.runs[first..].iter_mut().filter(|run| run.stage == Stage::Chosen) {
-            run.stage = Stage::Announced;
+        for run in &mut blackboard.runs[first..] {
+            if is_chosen(run) {
+                run.stage = Stage::Announced;
+            }
         }
         self.tell(|listener, view| listener.operators_decided(view));
         true
     }
 
-    /// Starts the winners, and adds their checks to those that are `due`. Returns whether there are any.
+    /// Starts the winners. Returns whether there are any.
     #[inline(always)]
-    fn start(&mut self, due: &mut Marks) -> bool {
+    fn start(&mut self) -> bool {
         let before = self.scratch.started.len();
         // Winners come group by group, so the last one's owner is most likely the next one's.
         let mut owner = None;
-        for run in 0..self.evaluator.blackboard.runs.len() {
+        for run in self.first_due..self.evaluator.blackboard.runs.len() {
             let (now, it) = (self.evaluator.blackboard.now, &mut self.evaluator.blackboard.runs[run]);
             if it.stage != Stage::Announced {
                 continue;
             }
             (it.stage, it.since, it.marks) = (Stage::Started, now, it.checks | Marks::NEW);
-            *due |= it.checks;
+            self.due |= it.checks;
             let (code, node) = (self.evaluator.code, self.evaluator.code.node(it.node));
             self.scratch.started.push(it.node);
             if node.lasts.is_some() || !node.on_start.is_empty() {
@@ -350,9 +418,7 @@ impl<'a, 'l> Tick<'a, 'l> {
             }
             if code.node(node.parent).reads_selection {
                 let runs = &self.evaluator.blackboard.runs;
-                let is_owner = |&above: &usize| {
-                    above + runs[above].size as usize > run && u32::from(runs[above].node) == node.parent
-                };
+                let is_owner = |&above: &usize| runs[above].next() > run && u32::from(runs[above].node) == node.parent;
                 owner = owner
                     .filter(is_owner)
                     .or_else(|| self.evaluator.blackboard.parent(run).filter(|_| node.parent > 0));
@@ -367,10 +433,10 @@ impl<'a, 'l> Tick<'a, 'l> {
     fn perform_onces(&mut self) -> bool {
         let evaluator = &mut self.evaluator;
         let mut has_any = false;
-        for run in 0..evaluator.blackboard.runs.len() {
+        for run in if evaluator.has_changed { 0 } else { self.first_due }..evaluator.blackboard.runs.len() {
             let it = &mut evaluator.blackboard.runs[run];
             let due = if evaluator.has_changed { it.checks } else { it.marks };
-            if !due.contains(Marks::CHECK_ONCE) {
+            if !due.contains(Marks::CHECK_ONCE) || it.stage != Stage::Started {
                 continue;
             }
             let node = evaluator.code.node(it.node);
@@ -392,14 +458,14 @@ impl<'a, 'l> Tick<'a, 'l> {
     /// Counts a round against the budget of decisions. The first start of each operator is free, so that only going round
     /// in circles can spend it.
     #[inline(always)]
-    fn count_round(&mut self) -> Result<(), Stop> {
+    fn count_round(&mut self) -> Result<(), Box<Stop>> {
         self.rounds += 1;
         let is_over = self.rounds >= self.most_rounds || self.evaluator.steps > self.evaluator.most_steps;
         if is_over { self.ask_for_more_rounds() } else { Ok(()) }
     }
 
     #[cold]
-    fn ask_for_more_rounds(&mut self) -> Result<(), Stop> {
+    fn ask_for_more_rounds(&mut self) -> Result<(), Box<Stop>> {
         const MOST_NAMED: usize = 6;
         self.check_budget()?;
         let code = self.evaluator.code;
@@ -419,11 +485,12 @@ impl<'a, 'l> Tick<'a, 'l> {
             self.evaluator.attend(operator);
             self.evaluator.warn(None, format!("{} started again and again in one tick", names.join(" and ")));
         }
-        Err(Stop::Paused(Overrun { resource: Resource::Decisions, limit: self.budget.decisions.into(), busiest }))
+        let limit = self.budget.decisions.into();
+        Err(Stop::Paused(Overrun { resource: Resource::Decisions, limit, busiest }).into())
     }
 
     #[inline(always)]
-    fn check_budget(&mut self) -> Result<(), Stop> {
+    fn check_budget(&mut self) -> Result<(), Box<Stop>> {
         let evaluator = &mut self.evaluator;
         let bytes = evaluator.blackboard.bytes() + size_of_val(&evaluator.buffers.commands[..]);
         if evaluator.culprit.is_none() && evaluator.steps <= evaluator.most_steps && bytes <= evaluator.most_bytes {
@@ -433,7 +500,7 @@ impl<'a, 'l> Tick<'a, 'l> {
     }
 
     #[cold]
-    fn exhaustion(&mut self) -> Stop {
+    fn exhaustion(&mut self) -> Box<Stop> {
         let evaluator = &mut self.evaluator;
         let (resource, limit) = if evaluator.steps > evaluator.most_steps {
             (Resource::Matches, evaluator.most_steps)
@@ -441,13 +508,13 @@ impl<'a, 'l> Tick<'a, 'l> {
             (Resource::Memory, evaluator.most_bytes as u64)
         };
         let busiest = Some(evaluator.culprit.get_or_insert(evaluator.subject).name(evaluator.code));
-        Stop::Exhausted(Overrun { resource, limit, busiest })
+        Stop::Exhausted(Overrun { resource, limit, busiest }).into()
     }
 
     /// Works out the held commands, and puts all of this step's in the outbox. An agent that is over its budget gives none,
     /// since what it has worked out may be wrong.
     #[inline]
-    pub(super) fn conclude(&mut self) -> Result<(), Stop> {
+    pub(super) fn conclude(&mut self) -> Result<(), Box<Stop>> {
         let first_held = self.evaluator.buffers.commands.len();
         for run in 0..self.evaluator.blackboard.runs.len() {
             let it = &self.evaluator.blackboard.runs[run];

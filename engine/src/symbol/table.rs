@@ -101,6 +101,8 @@ architecture_words! {
     PRESENT_ID = "present-id", STATUS = "status", COMPLETE = "complete", ERROR = "error", NEWLINE = "\n",
     ACTIVITY = ":activity", RUNNING = ":running", CLAIMS = ":claims", HELD = ":held", SETTLES = ":settles",
     REWARD = "reward", VALUE = "value", TASK = ":task", SCORE = ":score",
+    GROUP = ":group", KEY = ":key", CANDIDATE = ":candidate", CHOSEN = ":chosen", PASSED_OVER = ":passed-over",
+    OWNER = ":owner", DISPLACED = ":displaced", SUBSTATE = ":substate", KNOWN = ":known",
 }
 
 /// The constants of a knowledge base.

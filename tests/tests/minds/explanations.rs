@@ -334,7 +334,11 @@ fn verdict(definitions: &str, when: &str) -> String {
 fn each_statement_is_true_of_the_phrase_that_it_quotes() {
     for (definitions, when, expected) in [
         ("", "if(food < 5 and greedy, 1, 0) > 0", "it works out to 0 < `greedy` fails < sensed greedy = no > >"),
-        ("", "10 / (food - 3) > 1", "it cannot be worked out, as when it divides by zero < sensed food = 3 >"),
+        (
+            "",
+            "10 / (food - 3) > 1",
+            "it cannot be worked out, as when it divides by zero < from `food - 3` < sensed food = 3 > >",
+        ),
         (
             "",
             "any(a in animal where a.distance < 5)",

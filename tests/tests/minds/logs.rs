@@ -371,8 +371,12 @@ proptest! {
 
 /// What users have stored must go on opening. `stored/README.md` says how these were made.
 #[test]
-fn a_log_of_version_1_replays_and_seeks() {
-    let bytes = include_bytes!("../../stored/tanks-1.log");
+fn a_stored_log_of_operator_files_replays_and_seeks() {
+    assert_replays_and_seeks(include_bytes!("../../stored/tanks-1.log"));
+    assert_replays_and_seeks(include_bytes!("../../stored/tanks-3.log"));
+}
+
+fn assert_replays_and_seeks(bytes: &[u8]) {
     let (ticks, end) = replayed(bytes);
     assert_eq!((ticks.len(), end.unwrap()), (520, Completeness::Whole));
     let mut replay = open(bytes);

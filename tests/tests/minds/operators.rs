@@ -44,6 +44,24 @@ fn an_operator_that_is_done_takes_part_in_the_next_choice() {
 }
 
 #[test]
+fn an_operator_responds_to_a_lost_record_before_it_loses_its_place() {
+    holds(
+        r#"memories: {"trail": (when: "foe", keep: {"x": "foe.x"})},"#,
+        r#"priority: {
+            "loot": (when: "corpse and not trail"),
+            "eat": (when: "corpse"),
+            "hunt": (once: "forget trail if corpse"),
+        }"#,
+        r#"(see: {"foe": {"x": 1}}, stack: "top/hunt"), (see: {"foe": None, "corpse": "yes"}, stack: "top/loot")"#,
+    );
+    holds(
+        "",
+        r#"priority: {"rest": (when: "weary"), "hunt": (once: "cheer() if weary")}"#,
+        r#"(stack: "top/hunt"), (see: {"weary": "yes"}, stack: "top/rest", commands: [])"#,
+    );
+}
+
+#[test]
 fn the_shipped_cases_pass() {
     for name in ["guard", "sniper"] {
         assert!(assert_pass(Path::new(&format!("{ROOT}/knowledge/bases/{name}.cases.ron"))) >= 2);

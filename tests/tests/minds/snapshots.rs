@@ -192,6 +192,19 @@ fn snapshots_go_through_every_kind_of_format() {
     assert_eq!(contents(&restored), contents(&population));
 }
 
+#[test]
+fn a_stored_snapshot_of_an_agent_with_operators_restores() {
+    let stored: Snapshot = serde_json::from_str(include_str!("../../stored/agent-3.json")).unwrap();
+    let knowledge = Loader::new().load("guard").unwrap().knowledge;
+    let mut guard = Agent::restore(&knowledge, &through_every_format(&stored)).unwrap();
+    assert_eq!(guard.lanes()[0].to_string(), "ring-alarm/go");
+    assert_eq!(guard.input_link().object("intruder").unwrap().get("name"), Some("thief".into()));
+    // Nothing provokes him any longer, so only the stored run can take him on to the next step.
+    guard.sense(|senses| _ = senses.set("clock", 2.0).set("at-alarm", true).set("alarm-ringing", false));
+    guard.step(Until::Settled, &mut ());
+    assert_eq!(guard.lanes()[0].to_string(), "ring-alarm/pull");
+}
+
 /// What users have stored must go on opening, and keeps its checksum when it is stored again.
 #[test]
 fn a_stored_snapshot_of_each_version_restores() {

@@ -173,3 +173,70 @@ fn rates_are_kept_and_a_frame_budget_is_shared_fairly_on_any_number_of_threads()
     assert!((3..=5).contains(&((eager[0] as f64 / idle[0] as f64).round() as u64)), "{} {}", eager[0], idle[0]);
     assert!(Pace::default().set_rate(f64::NAN, 0).is_err());
 }
+
+#[derive(Serialize)]
+struct Camp {
+    clock: u64,
+    tent: Vec<Tent>,
+    flag: Option<Flag>,
+    unread: Vec<Flag>,
+}
+
+#[derive(Serialize)]
+struct Tent {
+    name: Option<String>,
+    scent: Vec<Side>,
+    flag: Option<Flag>,
+}
+
+#[derive(Serialize)]
+struct Flag {
+    #[serde(rename = "$key")]
+    key: Option<u64>,
+    height: f64,
+}
+
+fn camp(clock: u64, random: &mut Random) -> Camp {
+    let flag =
+        |random: &mut Random| Flag { key: Some(random.below(3)).filter(|&key| key > 0), height: random.fraction() };
+    let mut tent = Vec::new();
+    for name in [Some("red"), None, Some("blue"), None, Some("grey")] {
+        let scent = [Side::Left, Side::Right, Side::Left][..random.below(4) as usize].to_vec();
+        let flag = (random.below(3) > 0).then(|| flag(random));
+        if random.below(3) > 0 {
+            tent.push(Tent { name: name.map(String::from), scent, flag });
+        }
+    }
+    Camp { clock, tent, flag: (random.below(2) == 0).then(|| flag(random)), unread: vec![flag(random)] }
+}
+
+/// `tick` writes a struct straight onto the blackboard, and other hosts go by way of a [`Sensed`].
+#[test]
+fn a_struct_is_sensed_alike_with_and_without_a_copy_and_a_bad_one_not_at_all() {
+    let file = r#"(
+        sensors: {
+            "clock": Integer, "flag": Object({"height": Float}), "unread": Set(Object({"height": Float})),
+            "tent": Set(Object({"name": Text, "scent": Set(Text), "flag": Object({"height": Float})})),
+        },
+        memories: {"seen": (each: "t in tent", keep: {"height": "t.flag.height"}, expires: 3)},
+        operators: {"visit": (each: "t in tent where t.scent == 'right'", when: "not (flag.height > 0.9)", lasts: 2)},
+    )"#;
+    let knowledge = Loader::new().text("camp.ron", file).unwrap().knowledge;
+    let stored = |agent: &Agent| serde_json::to_string(&agent.snapshot()).unwrap();
+    for mut direct in [Agent::new(&knowledge, 1), Agent::new(&knowledge, 1).selective()] {
+        let (mut copying, mut random) = (direct.clone(), Random::new(7));
+        for clock in 0..200 {
+            let mut spoiled = camp(clock, &mut random);
+            spoiled.unread[0].height = f64::NAN;
+            let error = direct.tick::<Move>(&spoiled).unwrap_err().to_string();
+            assert_eq!(error, Sensed::of(&spoiled).unwrap_err().to_string());
+            assert_eq!(stored(&direct), stored(&copying));
+
+            let reading = camp(clock, &mut random);
+            direct.tick::<Move>(&reading).unwrap();
+            copying.sense(|senses| Sensed::of(&reading).unwrap().write(senses));
+            copying.step(tercel::Until::Settled, &mut ());
+        }
+        assert!(direct.decisions() > 50);
+    }
+}

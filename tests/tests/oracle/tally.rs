@@ -16,6 +16,7 @@ pub(crate) enum Event {
     EndingWithoutArgument,
     WinnerThatNeverStarted,
     Once,
+    OnceBeforeChoice,
     Cooldown,
     SkippedStep,
     NextTaken,
@@ -30,7 +31,7 @@ pub(crate) enum Event {
 }
 
 /// How often each event must come about in a hundred cases. Most are about half of what the generator gives.
-const FEWEST: [(Event, u64); 23] = [
+const FEWEST: [(Event, u64); 24] = [
     (Event::Tick, 3_000),
     (Event::TickWithSeveralLanes, 220),
     (Event::TickWithThreeLevels, 170),
@@ -43,6 +44,7 @@ const FEWEST: [(Event, u64); 23] = [
     (Event::EndingWithoutArgument, 110),
     (Event::WinnerThatNeverStarted, 10),
     (Event::Once, 300),
+    (Event::OnceBeforeChoice, 15),
     (Event::Cooldown, 300),
     (Event::SkippedStep, 270),
     (Event::NextTaken, 150),

@@ -5,6 +5,8 @@
 //! one that is always unknown, then the facts, then the arguments, and then in any order the members that aggregates bind,
 //! the constants, and copies of sensors and state cells.
 
+use std::ops::Range;
+
 use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 
@@ -73,10 +75,12 @@ pub(crate) struct RuleNeeds {
     pub(crate) reads_everything: bool,
     /// Whether they have to do with operators, and so need the candidates and the stack.
     pub(crate) decides: bool,
+    /// Whether they could get at a sensed object: on the input link, in a definition or as an argument.
+    pub(crate) reaches_sensors: bool,
     /// The definitions that they read, by their places.
     pub(crate) definitions: Vec<usize>,
     /// The rules by which candidates are proposed to them.
-    pub(crate) adapters: Vec<u32>,
+    pub(crate) adapters: Range<u32>,
 }
 
 impl RuleNeeds {
@@ -260,6 +264,8 @@ pub(crate) struct Node {
     pub(crate) parent: u32,
     /// The operators from the top down to this one.
     pub(crate) lineage: Box<[u32]>,
+    /// A hash of what Soar rules are shown of any candidate of it: its name, its channels and its substate.
+    pub(crate) fingerprint: u64,
     /// Its place among its siblings.
     pub(crate) place: u16,
     /// Its own arguments. Those of the operators above come before them.
@@ -299,10 +305,12 @@ pub(crate) struct Node {
     pub(crate) has_lanes: bool,
     pub(crate) preferences: Vec<Preference>,
     pub(crate) learn: Option<Learn>,
-    /// Whether its sub-operators' conditions ask which of them is selected.
+    /// Whether its sub-operators' conditions ask which of them is selected, in a way that could undo a choice.
     pub(crate) reads_selection: bool,
     /// Whether they draw numbers.
     pub(crate) has_chance: bool,
+    /// Whether it has none of those but `reads_selection`, and each sub-operator has only one candidate.
+    pub(crate) is_plain: bool,
 }
 
 /// A length of time.
@@ -314,6 +322,8 @@ pub(crate) struct Span {
 
 pub(crate) struct Consideration {
     pub(crate) effect: Effect,
+    /// The effect's number, if that never changes and is no veto.
+    pub(crate) literal: Option<f64>,
     pub(crate) period: Period,
     pub(crate) condition: Option<Expr>,
     pub(crate) veto: Option<String>,
@@ -334,8 +344,17 @@ pub(crate) struct Score {
     pub(crate) rank: f64,
     pub(crate) bonus: f64,
     pub(crate) multiplier: f64,
-    /// Whether any consideration has given each of those.
-    pub(crate) given: [bool; 3],
+    pub(crate) given: Parts,
+}
+
+bitflags::bitflags! {
+    /// The parts of a score that some consideration has given.
+    #[derive(Clone, Copy, Hash)]
+    pub(crate) struct Parts: u64 {
+        const RANK = 1;
+        const BONUS = 2;
+        const MULTIPLIER = 4;
+    }
 }
 
 pub(crate) enum Period {
@@ -386,6 +405,13 @@ impl From<Op> for Expr {
     }
 }
 
+impl Expr {
+    /// The number that it is, if it is a constant.
+    pub(crate) fn literal(&self) -> Option<f64> {
+        if let Op::Constant(value) = self.op { value.as_small_number() } else { None }
+    }
+}
+
 impl DefinitionKind {
     pub(crate) fn cell(self) -> Option<u32> {
         match self {
@@ -404,7 +430,7 @@ impl Fact {
 
 impl Default for Score {
     fn default() -> Self {
-        Self { rank: 0.0, bonus: 1.0, multiplier: 1.0, given: [false; 3] }
+        Self { rank: 0.0, bonus: 1.0, multiplier: 1.0, given: Parts::empty() }
     }
 }
 
@@ -416,19 +442,18 @@ impl Score {
     #[inline(always)]
     pub(crate) fn add(&mut self, effect: &Effect, number: f64) {
         let number = number.clamp(-Self::HEAVIEST, Self::HEAVIEST);
-        let [has_rank, has_bonus, has_multiplier] = &mut self.given;
         match effect {
             Effect::Rank(_) => {
-                if !std::mem::replace(has_rank, true) || number > self.rank {
-                    self.rank = number;
-                }
+                self.rank = if self.given.contains(Parts::RANK) && self.rank > number { self.rank } else { number };
+                self.given |= Parts::RANK;
             }
             Effect::Bonus(_) => {
-                self.bonus = if std::mem::replace(has_bonus, true) { self.bonus + number } else { number }
+                self.bonus = if self.given.contains(Parts::BONUS) { self.bonus + number } else { number };
+                self.given |= Parts::BONUS;
             }
             _ => {
-                *has_multiplier = true;
                 self.multiplier = (self.multiplier * number.max(0.0)).min(Self::HEAVIEST);
+                self.given |= Parts::MULTIPLIER;
             }
         }
     }
@@ -441,23 +466,17 @@ impl Score {
     /// The same, as the preferences that a Soar rule would give.
     #[inline(always)]
     pub(crate) fn preferences(self) -> impl Iterator<Item = (PreferenceKind, f64)> {
-        let [has_rank, has_bonus, has_multiplier] = self.given;
-        let rank = has_rank.then_some((PreferenceKind::Rank, self.rank)).into_iter();
-        rank.chain(has_bonus.then_some((PreferenceKind::Bonus, self.bonus)))
-            .chain(has_multiplier.then_some((PreferenceKind::Multiplier, self.multiplier)))
+        let part = |part, kind, number| self.given.contains(part).then_some((kind, number)).into_iter();
+        part(Parts::RANK, PreferenceKind::Rank, self.rank)
+            .chain(part(Parts::BONUS, PreferenceKind::Bonus, self.bonus))
+            .chain(part(Parts::MULTIPLIER, PreferenceKind::Multiplier, self.multiplier))
     }
 }
 
 impl Consideration {
     /// Its number, if that never changes, always applies and is no veto.
     pub(crate) fn constant(&self) -> Option<f64> {
-        let (Effect::Rank(number) | Effect::Bonus(number) | Effect::Multiplier(number)) = &self.effect else {
-            return None;
-        };
-        let (Op::Constant(number), Period::Always, None) = (&number.op, &self.period, &self.condition) else {
-            return None;
-        };
-        number.as_small_number().filter(|&number| number > 0.0 || number <= 0.0 && self.veto.is_none())
+        self.literal.filter(|_| matches!(self.period, Period::Always) && self.condition.is_none())
     }
 }
 

@@ -45,7 +45,7 @@ pub(crate) struct Layout {
     pub(crate) shapes: Vec<Shape>,
     texts: Vec<Box<str>>,
     numbers: Names<u32>,
-    /// The attributes that Soar rules test, if there are any rules.
+    /// The attributes that Soar rules test, if there are any that could get at a sensor.
     pub(crate) mirrored: Option<Names<()>>,
     /// Whether any field of any object may be read: by such rules, or by a second path that a reading gives the object.
     pub(crate) keeps_all: bool,
@@ -69,7 +69,7 @@ pub(crate) struct Field {
     pub(crate) offset: u16,
     /// The shape of the objects in it.
     pub(crate) shape: u16,
-    /// False if it is only kept so that explanations can name its object.
+    /// False if no formula reads it, as with a label that is only kept so that explanations can name its object.
     pub(crate) is_read: bool,
     /// Whether Soar rules could read it.
     pub(crate) is_mirrored: bool,
@@ -221,12 +221,17 @@ impl LayoutBuilder {
         }
     }
 
-    pub(super) fn finish(mut self, sensors: Option<&Fields>, rules: Option<&RuleNeeds>) -> Layout {
+    pub(super) fn finish(mut self, sensors: Option<&Fields>, clock: &str, rules: Option<&RuleNeeds>) -> Layout {
         self.spread_openness();
         if let Some(sensors) = sensors {
             self.keep_labels(sensors);
+            // A game that has a clock gives it in every reading, and a cell is cheaper than a link of a chain.
+            if sensors.contains_key(clock) {
+                let name = self.number(clock);
+                self.shapes[usize::from(INPUT)].fields.entry(name).or_insert((OPEN, false));
+            }
         }
-        let texts = self.texts;
+        let (texts, rules) = (self.texts, rules.filter(|rules| rules.reaches_sensors));
         let shape = |draft: Draft| {
             let field = |(place, (name, (shape, is_read))): (usize, (u32, (u16, bool)))| {
                 let text = &texts[name as usize];

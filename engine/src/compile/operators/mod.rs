@@ -66,7 +66,7 @@ fn build(
     for (it, path) in hierarchy.operators.iter().zip(hierarchy.paths()) {
         nodes.add(it, path).map_err(fault(&it.name, &it.position))?;
     }
-    nodes.complete();
+    nodes.complete(rules.as_ref());
     let Nodes { nodes, signatures, channels, .. } = nodes;
     let paths: foldhash::HashMap<_, _> = nodes.iter().map(|node| node.path.clone()).zip(0..).collect();
     let clock = formulas.uses_time.then(|| formulas.layout.field(INPUT, &hierarchy.clock).0.offset.into());
@@ -77,6 +77,8 @@ fn build(
     if let Some(rules) = &mut rules {
         let names = definitions.all.keys().enumerate();
         rules.definitions = names.filter(|(_, name)| rules.reads(name)).map(|(place, _)| place).collect();
+        let reads_argument = nodes.iter().flat_map(|node| &node.binders).any(|binder| rules.reads(&binder.name));
+        rules.reaches_sensors = rules.reads("input-link") || reads_argument || !rules.definitions.is_empty();
     }
     let learned = hierarchy.learned.iter().filter(|it| it.value.is_finite()).filter_map(|it| {
         let choice = *paths.get(&it.choice)?;
@@ -86,7 +88,7 @@ fn build(
         Some(((choice, it.situation.clone(), operator), it.clone()))
     });
     let learned = learned.collect();
-    let layout = formulas.layout.finish(hierarchy.sensors.as_ref(), rules.as_ref());
+    let layout = formulas.layout.finish(hierarchy.sensors.as_ref(), &hierarchy.clock, rules.as_ref());
     let (memories, has_circular_memories) = definitions.take_memories();
     Ok(Code {
         state_base: layout.shape(INPUT).width(),

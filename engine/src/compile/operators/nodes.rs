@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::{
     code::{
         Act, Action, Consideration, DefinitionKind, Effect, Learn, Lifetime, Node, Op, Order, Period, Preference,
-        Signature, Span,
+        RuleNeeds, Signature, Span,
     },
     definitions::Definitions,
     formulas::{Checked, Formulas, Shapes},
@@ -187,10 +187,17 @@ impl<'a, 'f> Nodes<'a, 'f> {
             operators::Effect::Multiplier(number) => Effect::Multiplier(self.formulas.compile(number)?),
             operators::Effect::Veto => Effect::Veto,
         };
+        let literal = match &effect {
+            Effect::Rank(number) | Effect::Bonus(number) | Effect::Multiplier(number) => number.literal(),
+            Effect::Veto => None,
+        };
+        let literal = literal.filter(|&number| number > 0.0 || number <= 0.0 && it.veto.is_none());
         let period = match &it.period {
             operators::Period::Always => Period::Always,
             operators::Period::Selected => {
-                self.formulas.reads.selection = true;
+                // Inertia only confirms a choice: it can raise the winner's rank, and lower the loser's.
+                let is_inertia = matches!(effect, Effect::Rank(_)) && literal.is_some_and(|rank| rank >= 0.0);
+                self.formulas.reads.selection |= !is_inertia;
                 Period::Selected
             }
             operators::Period::Cooldown(span) => {
@@ -200,7 +207,7 @@ impl<'a, 'f> Nodes<'a, 'f> {
         };
         let condition = self.formulas.optional(&it.condition)?;
         let (veto, meaning, position) = (it.veto.clone(), it.meaning.clone(), it.position.clone());
-        Ok(Consideration { effect, period, condition, veto, meaning, position })
+        Ok(Consideration { effect, literal, period, condition, veto, meaning, position })
     }
 
     /// The lifetimes are those of calls in the actions' conditions, and in the rest of them.
@@ -263,7 +270,8 @@ impl<'a, 'f> Nodes<'a, 'f> {
     }
 
     /// Works out what depends on an operator's sub-operators, now that all are there.
-    pub(super) fn complete(&mut self) {
+    pub(super) fn complete(&mut self, rules: Option<&RuleNeeds>) {
+        let shows_claims = rules.is_some_and(|rules| rules.reads(":claims"));
         for index in 1..self.nodes.len() {
             let parent = &self.nodes[self.nodes[index].parent as usize];
             let (is_step, inherits_lanes) =
@@ -276,6 +284,15 @@ impl<'a, 'f> Nodes<'a, 'f> {
             node.has_lanes |= inherits_lanes;
             node.is_instant = is_step && !has_ending && !has_work;
             node.can_finish = has_ending || node.is_instant || node.group == Group::Script;
+            let claims = node.claims.iter().flatten().filter(|_| shows_claims).map(|&it| self.channels[it as usize]);
+            let shown = [&*node.name, node.substate.as_deref().unwrap_or_default()].into_iter().chain(claims);
+            node.fingerprint = shown.fold(0, |hash, text| xxh3_64_with_seed(text.as_bytes(), hash));
+        }
+        for index in 0..self.nodes.len() {
+            let node = &self.nodes[index];
+            let has_sets = node.children.iter().any(|&child| !self.nodes[child as usize].binders.is_empty());
+            let has_terms = !node.preferences.is_empty() || node.learn.is_some();
+            self.nodes[index].is_plain = !(has_sets || has_terms || node.has_lanes || node.has_chance);
         }
     }
 }

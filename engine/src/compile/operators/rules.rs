@@ -14,8 +14,6 @@ use crate::{
 /// The attributes through which the operators speak to the adapters.
 pub(crate) mod attribute {
     pub(crate) const GROUP: &str = ":group";
-    /// On a group or a candidate, the number that tells it from the others.
-    pub(crate) const KEY: &str = ":key";
     pub(crate) const CANDIDATE: &str = ":candidate";
     pub(crate) const CHOSEN: &str = ":chosen";
     pub(crate) const PASSED_OVER: &str = ":passed-over";
@@ -133,7 +131,7 @@ pub(super) fn adapt(program: &mut Program, functions: &HostFunctions) -> Option<
     if needs.decides {
         let first = program.rules.len() as u32;
         program.rules.extend(adapters());
-        needs.adapters = (first..program.rules.len() as u32).collect();
+        needs.adapters = first..program.rules.len() as u32;
     }
     Some(needs)
 }

@@ -245,7 +245,10 @@ impl Reasoner<'_, '_, '_> {
             self.rules.as_ref().map(|rules| rules.view).filter(|_| code.rules.as_ref().is_some_and(|it| it.decides));
         let sites = view.map(|view| Sites { knowledge: view.knowledge, state: view.state });
         let site = sites.and_then(|sites| Some((sites, sites.site(self.evaluator, owner)?)));
-        site.into_iter().for_each(|(sites, site)| sites.gather(self.evaluator, site, &offers, &mut terms.opinions));
+        if let Some((sites, site)) = site {
+            let objects = sites.objects(self.evaluator, site, &offers).into_iter().map(|(_, object)| object);
+            sites.gather(self.evaluator, (site, &offers), objects, &mut terms.opinions);
+        }
 
         let source =
             GroupPreferences { code, group, offers: &offers, terms: &terms, rules: site.map(|it| it.0.preferences()) };

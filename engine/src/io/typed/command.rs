@@ -51,6 +51,12 @@ struct GivenParameters<'a, 'f> {
     next: usize,
 }
 
+impl<'a> CommandVariant<'a> {
+    fn value(self) -> SingleValue<'a> {
+        SingleValue { symbol: self.0.value(), object: self.0.parameters(), depth: 0 }
+    }
+}
+
 impl<'a> SingleValue<'a> {
     #[inline(always)]
     fn of(element: Wme<'a>, depth: usize) -> Self {
@@ -79,7 +85,8 @@ impl<'a> MapAccess<'a> for GivenParameters<'a, '_> {
     #[inline(always)]
     fn next_key_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<Option<S::Value>, ValueError> {
         while let Some(name) = self.command.signature.parameters.get(self.next) {
-            if self.fields.contains(&&**name) {
+            // Names are short, so a call to compare them would cost more than it saves.
+            if self.fields.iter().any(|field| field.len() == name.len() && field.bytes().eq(name.bytes())) {
                 return seed.deserialize(BorrowedStrDeserializer::new(name)).map(Some);
             }
             self.next += 1;
@@ -97,16 +104,16 @@ impl<'a> MapAccess<'a> for GivenParameters<'a, '_> {
 
 impl<'a> EnumAccess<'a> for CommandVariant<'a> {
     type Error = ValueError;
-    type Variant = SingleValue<'a>;
+    type Variant = Self;
 
     #[inline(always)]
-    fn variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<(S::Value, SingleValue<'a>), ValueError> {
+    fn variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<(S::Value, Self), ValueError> {
         let name = SingleValue { symbol: self.0.name(), object: None, depth: 0 };
-        Ok((seed.deserialize(name)?, SingleValue { symbol: self.0.value(), object: self.0.parameters(), depth: 0 }))
+        Ok((seed.deserialize(name)?, self))
     }
 }
 
-impl<'a> VariantAccess<'a> for SingleValue<'a> {
+impl<'a> VariantAccess<'a> for CommandVariant<'a> {
     type Error = ValueError;
 
     #[inline(always)]
@@ -115,7 +122,7 @@ impl<'a> VariantAccess<'a> for SingleValue<'a> {
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<S::Value, ValueError> {
-        seed.deserialize(self)
+        seed.deserialize(self.value())
     }
 
     fn tuple_variant<V: Visitor<'a>>(self, _: usize, _: V) -> Result<V::Value, ValueError> {
@@ -128,7 +135,10 @@ impl<'a> VariantAccess<'a> for SingleValue<'a> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, ValueError> {
-        self.deserialize_struct("", fields, visitor)
+        match self.0.given() {
+            Some(command) => visitor.visit_map(GivenParameters { command, fields, next: 0 }),
+            None => self.value().visit_fields(fields, visitor),
+        }
     }
 }
 

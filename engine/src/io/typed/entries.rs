@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use super::serializer::Sink;
 use crate::{io::Senses, symbol::Symbol};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -37,72 +38,29 @@ enum Content {
     Set { length: usize },
 }
 
+impl Default for Name {
+    fn default() -> Self {
+        Self::Static("")
+    }
+}
+
 impl Entries {
     pub(super) fn with_capacity(entries: usize) -> Self {
         Self { list: Vec::with_capacity(entries), text: String::new() }
     }
 
     #[inline]
-    pub(super) fn clear(&mut self) {
-        self.list.clear();
-        self.text.clear();
-    }
-
-    #[inline]
-    pub(super) fn store(&mut self, text: &str) -> Range<usize> {
+    fn store(&mut self, text: &str) -> Range<usize> {
         let start = self.text.len();
         self.text.push_str(text);
         start..self.text.len()
     }
 
+    /// Returns its index.
     #[inline(always)]
-    pub(super) fn spelling<'a>(&'a self, name: &'a Name) -> &'a str {
-        match name {
-            Name::Static(name) => name,
-            Name::Stored(range) => &self.text[range.clone()],
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn push_constant(&mut self, name: Name, constant: Symbol<'_>) {
-        let content = match constant {
-            Symbol::Integer(integer) => Content::Integer(integer),
-            Symbol::Float(float) => Content::Float(float),
-            Symbol::Text("yes") => Content::Flag(true),
-            Symbol::Text("no") => Content::Flag(false),
-            Symbol::Text(text) => Content::Text(self.store(text)),
-            Symbol::Identifier(identifier) => Content::Text(self.store(&identifier.to_string())),
-        };
+    fn push(&mut self, name: Name, content: Content) -> usize {
         self.list.push(Entry { name, content });
-    }
-
-    /// Starts an empty object, and returns its index.
-    #[inline]
-    pub(super) fn open_object(&mut self, name: Name) -> usize {
-        self.list.push(Entry { name, content: Content::Object { length: 0, key: None } });
         self.list.len() - 1
-    }
-
-    /// Starts an empty set, and returns its index.
-    pub(super) fn open_set(&mut self, name: Name) -> usize {
-        self.list.push(Entry { name, content: Content::Set { length: 0 } });
-        self.list.len() - 1
-    }
-
-    /// Makes all the entries after the object or set at `index` its contents.
-    #[inline]
-    pub(super) fn close(&mut self, index: usize) {
-        let within = self.list.len() - index - 1;
-        if let Content::Object { length, .. } | Content::Set { length } = &mut self.list[index].content {
-            *length = within;
-        }
-    }
-
-    #[inline]
-    pub(super) fn set_key(&mut self, object: usize, new_key: u64) {
-        if let Content::Object { key, .. } = &mut self.list[object].content {
-            *key = Some(new_key);
-        }
     }
 
     /// Writes the contents of the first entry, which is the object that stands for the input link.
@@ -131,6 +89,76 @@ impl Entries {
                     self.write_entries(entries.split_off(..length).unwrap_or_default(), true, senses)
                 }
             }
+        }
+    }
+}
+
+/// A container is the index of its entry. What is in it follows that.
+impl Sink for Entries {
+    type Name = Name;
+    type Container = usize;
+
+    #[inline(always)]
+    fn field(&mut self, _: usize, name: &'static str) -> Name {
+        Name::Static(name)
+    }
+
+    fn entry(&mut self, name: &str) -> Name {
+        Name::Stored(self.store(name))
+    }
+
+    #[inline(always)]
+    fn spelling<'a>(&'a self, name: &'a Name) -> &'a str {
+        match name {
+            Name::Static(name) => name,
+            Name::Stored(range) => &self.text[range.clone()],
+        }
+    }
+
+    #[inline]
+    fn open_root(&mut self) -> usize {
+        self.open_object(Name::default())
+    }
+
+    #[inline(always)]
+    fn constant(&mut self, name: Name, constant: Symbol<'_>, _: bool) {
+        let content = match constant {
+            Symbol::Integer(integer) => Content::Integer(integer),
+            Symbol::Float(float) => Content::Float(float),
+            Symbol::Text("yes") => Content::Flag(true),
+            Symbol::Text("no") => Content::Flag(false),
+            Symbol::Text(text) => Content::Text(self.store(text)),
+            Symbol::Identifier(identifier) => Content::Text(self.store(&identifier.to_string())),
+        };
+        self.push(name, content);
+    }
+
+    #[inline(always)]
+    fn flag(&mut self, name: Name, flag: bool, _: bool) {
+        self.push(name, Content::Flag(flag));
+    }
+
+    #[inline]
+    fn open_object(&mut self, name: Name) -> usize {
+        self.push(name, Content::Object { length: 0, key: None })
+    }
+
+    fn open_set(&mut self, name: Name) -> Option<usize> {
+        Some(self.push(name, Content::Set { length: 0 }))
+    }
+
+    #[inline]
+    fn close(&mut self, index: usize) {
+        let within = self.list.len() - index - 1;
+        if let Content::Object { length, .. } | Content::Set { length } = &mut self.list[index].content {
+            *length = within;
+        }
+    }
+
+    #[inline]
+    fn set_key(&mut self, object: usize, new_key: u64) {
+        if let Content::Object { key, .. } = &mut self.list[object].content {
+            *key = Some(new_key);
         }
     }
 }

@@ -12,11 +12,13 @@ mod command;
 mod entries;
 mod error;
 mod owned;
+mod rows;
 mod scalar;
 mod sensed;
 mod serializer;
 mod shape;
 
+pub(crate) use self::rows::write_rows;
 pub use self::{
     error::{PathStep, ValueError},
     owned::{CommandValue, OwnedCommand},

@@ -1,11 +1,9 @@
 //! A reading: all that an agent senses in one tick, checked beforehand so that writing it cannot fail halfway.
 
-use std::cell::Cell;
-
 use serde::Serialize;
 
 use super::{KEY_FIELDS, MAX_DEPTH, MAX_MEMBERS, entries::Entries, error::ValueError, serializer::read};
-use crate::{blackboard::with_scratch, io::Senses, program::vocabulary::Vocabulary};
+use crate::{io::Senses, program::vocabulary::Vocabulary};
 
 const USUAL_ENTRIES: usize = 16;
 
@@ -45,17 +43,7 @@ impl Sensed {
     /// A map is an error, since the order of a hash map would differ from run to run.
     pub fn of(sensors: &impl Serialize) -> Result<Self, ValueError> {
         let mut entries = Entries::with_capacity(USUAL_ENTRIES);
-        read::<false>(sensors, None, &mut entries).map(|()| Self(entries))
-    }
-
-    /// Lends out what [`of`](Self::of) would give, in a buffer of the thread's.
-    #[inline(always)]
-    pub(crate) fn lend(sensors: &impl Serialize, work: impl FnOnce(&Self)) -> Result<(), ValueError> {
-        thread_local!(static SPARE: Cell<Option<Box<Sensed>>> = const { Cell::new(None) });
-        with_scratch(&SPARE, |sensed| {
-            sensed.0.clear();
-            read::<false>(sensors, None, &mut sensed.0).map(|()| work(sensed))
-        })
+        read::<_, false>(sensors, None, &mut entries).map(|()| Self(entries))
     }
 
     /// Takes the sensors from data whose shape no type fixes, such as a JSON object. A map is an object, in the map's
@@ -65,7 +53,7 @@ impl Sensed {
     /// and `3.0` a good integer.
     pub fn of_data(sensors: &impl Serialize, vocabulary: Option<&Vocabulary>) -> Result<Self, ValueError> {
         let mut entries = Entries::with_capacity(USUAL_ENTRIES);
-        read::<true>(sensors, vocabulary.map(|vocabulary| &vocabulary.sensors), &mut entries).map(|()| Self(entries))
+        read::<_, true>(sensors, vocabulary.map(|vocabulary| &vocabulary.sensors), &mut entries).map(|()| Self(entries))
     }
 
     /// Writes the sensors to an input link.

@@ -1,4 +1,4 @@
-//! Turns any serializable value into the entries of a reading, and checks it against the declared sensors on the way.
+//! Turns any serializable value into a reading, and checks it against the declared sensors on the way.
 //!
 //! This is the only place that decides what a host's value means as a sensor.
 
@@ -10,30 +10,52 @@ use serde::{
 };
 use smallvec::SmallVec;
 
-use super::{
-    KEY_FIELD, KEY_FIELDS, MAX_DEPTH, MAX_MEMBERS,
-    entries::{Entries, Name},
-    error::ValueError,
-    scalar::Scalar,
+use super::{KEY_FIELD, KEY_FIELDS, MAX_DEPTH, MAX_MEMBERS, error::ValueError, scalar::Scalar};
+use crate::{
+    program::vocabulary::{Fields, Kind},
+    symbol::Symbol,
 };
-use crate::program::vocabulary::{Fields, Kind};
 
 /// How many declared sensors an error lists.
 const MOST_LISTED: usize = 24;
 
-/// Reads an object of sensors into `entries`, and checks it against `declared` if that is given.
+/// Where a reading is written, from the top down. An object's key comes after its fields, since it is one of them.
+pub(super) trait Sink {
+    /// A field of an object. The members of a set have that of the set.
+    type Name: Clone + Default;
+    /// An object or a set that has been opened.
+    type Container: Copy;
+
+    /// A field of a struct.
+    fn field(&mut self, owner: Self::Container, name: &'static str) -> Self::Name;
+    /// An entry of the map that is open.
+    fn entry(&mut self, name: &str) -> Self::Name;
+    fn spelling<'a>(&'a self, name: &'a Self::Name) -> &'a str;
+    /// Opens the object that stands for the input link.
+    fn open_root(&mut self) -> Self::Container;
+    fn constant(&mut self, name: Self::Name, constant: Symbol<'_>, is_member: bool);
+    /// Writes `yes` or `no`.
+    fn flag(&mut self, name: Self::Name, flag: bool, is_member: bool);
+    fn open_object(&mut self, name: Self::Name) -> Self::Container;
+    /// `None` if it need not be closed.
+    fn open_set(&mut self, name: Self::Name) -> Option<Self::Container>;
+    fn close(&mut self, container: Self::Container);
+    fn set_key(&mut self, object: Self::Container, key: u64);
+}
+
+/// Reads an object of sensors into `sink`, and checks it against `declared` if that is given.
 ///
 /// It comes either from the host's own Rust types or, with `IS_DATA`, from self-describing data. That has maps and nulls, and
 /// its lists are limited because anyone may have sent them. Only data is checked against declarations.
-#[inline]
-pub(super) fn read<const IS_DATA: bool>(
+#[inline(always)]
+pub(super) fn read<S: Sink, const IS_DATA: bool>(
     sensors: &impl Serialize,
     declared: Option<&Fields>,
-    entries: &mut Entries,
+    sink: &mut S,
 ) -> Result<(), ValueError> {
     let declared = declared.map(|owner| Declared { kind: &Kind::Same, owner });
-    let name = Name::Static("");
-    sensors.serialize(ValueWriter::<IS_DATA> { entries, name, role: Role::Root, declared, depth: 0 }).map(drop)
+    let name = S::Name::default();
+    sensors.serialize(ValueWriter::<S, IS_DATA> { sink, name, role: Role::Root, declared, depth: 0 }).map(drop)
 }
 
 /// What the value that is being written is to its container.
@@ -67,31 +89,31 @@ struct Key {
 }
 
 /// What a container needs to know of a value that has been written.
-enum Written {
+enum Written<S: Sink> {
     Nothing,
     /// With its key, if its role asks for one.
     Constant(Option<u64>),
-    FieldName(Name),
+    FieldName(S::Name),
     Object {
-        entry: usize,
+        object: S::Container,
         key: Option<Key>,
     },
     Set,
 }
 
-type Outcome = Result<Written, ValueError>;
-type Unsupported = Impossible<Written, ValueError>;
+type Outcome<S> = Result<Written<S>, ValueError>;
+type Unsupported<S> = Impossible<Written<S>, ValueError>;
 
-struct ValueWriter<'a, const IS_DATA: bool> {
-    entries: &'a mut Entries,
-    name: Name,
+struct ValueWriter<'a, S: Sink, const IS_DATA: bool> {
+    sink: &'a mut S,
+    name: S::Name,
     role: Role,
     declared: Option<Declared<'a>>,
     /// How many objects the value is within.
     depth: usize,
 }
 
-impl<'a, const IS_DATA: bool> ValueWriter<'a, IS_DATA> {
+impl<'a, S: Sink, const IS_DATA: bool> ValueWriter<'a, S, IS_DATA> {
     #[inline(always)]
     fn declared(&self) -> Option<Declared<'a>> {
         self.declared.filter(|_| IS_DATA)
@@ -130,26 +152,32 @@ impl<'a, const IS_DATA: bool> ValueWriter<'a, IS_DATA> {
     }
 
     #[inline(always)]
-    fn nothing(self) -> Outcome {
+    fn nothing(self) -> Outcome<S> {
         match self.role {
             Role::Root | Role::FieldName => Err(self.mismatch("null")),
             _ => Ok(Written::Nothing),
         }
     }
 
+    /// A plain field is kept apart and short, so that serde's own calls around it are inlined.
     #[inline(always)]
-    fn scalar(self, scalar: Scalar<'_>) -> Outcome {
+    fn scalar(self, scalar: Scalar<'_>) -> Outcome<S> {
+        if self.role == Role::Field { self.constant(scalar) } else { self.scalar_in_other_role(scalar) }
+    }
+
+    #[inline(never)]
+    fn scalar_in_other_role(self, scalar: Scalar<'_>) -> Outcome<S> {
         let written = match (self.role, scalar) {
             (Role::Field | Role::KeyedField | Role::Member, _) => return self.constant(scalar),
             (Role::Key, _) => self.key_of(scalar).map(|key| Written::Constant(Some(key))),
-            (Role::FieldName, Scalar::Text(name)) => Some(Written::FieldName(Name::Stored(self.entries.store(name)))),
+            (Role::FieldName, Scalar::Text(name)) => Some(Written::FieldName(self.sink.entry(name))),
             (Role::FieldName | Role::Root, _) => None,
         };
         written.ok_or_else(|| self.mismatch(scalar))
     }
 
     #[inline(always)]
-    fn constant(self, scalar: Scalar<'_>) -> Outcome {
+    fn constant(self, scalar: Scalar<'_>) -> Outcome<S> {
         let constant = match self.declared() {
             None => scalar.constant(),
             Some(_) if self.needs_list() => None,
@@ -157,12 +185,16 @@ impl<'a, const IS_DATA: bool> ValueWriter<'a, IS_DATA> {
         };
         let Some(constant) = constant else { return Err(self.mismatch(scalar)) };
         let key = if self.role == Role::KeyedField { self.key_of(scalar) } else { None };
-        self.entries.push_constant(self.name, constant);
+        let is_member = self.role == Role::Member;
+        match scalar {
+            Scalar::Flag(flag) => self.sink.flag(self.name, flag, is_member),
+            _ => self.sink.constant(self.name, constant, is_member),
+        }
         Ok(Written::Constant(key))
     }
 
     #[inline(always)]
-    fn object(self) -> Result<ObjectWriter<'a, IS_DATA>, ValueError> {
+    fn object(self) -> Result<ObjectWriter<'a, S, IS_DATA>, ValueError> {
         let fields = self.declared().and_then(|declared| declared.kind.fields(declared.owner));
         let is_other_kind = self.declared().is_some() && fields.is_none();
         if is_other_kind || self.needs_list() || matches!(self.role, Role::Key | Role::FieldName) {
@@ -171,16 +203,17 @@ impl<'a, const IS_DATA: bool> ValueWriter<'a, IS_DATA> {
         if self.depth > MAX_DEPTH {
             return Err(ValueError::new(format_args!("is nested more than {MAX_DEPTH} objects deep")));
         }
-        let entry = self.entries.open_object(self.name.clone());
-        Ok(ObjectWriter { own: self, entry, fields, key: None, next_name: Name::Static("") })
+        let object =
+            if self.role == Role::Root { self.sink.open_root() } else { self.sink.open_object(self.name.clone()) };
+        Ok(ObjectWriter { own: self, object, fields, key: None, next_name: S::Name::default() })
     }
 
-    fn set(self) -> Result<SetWriter<'a, IS_DATA>, ValueError> {
+    fn set(self) -> Result<SetWriter<'a, S, IS_DATA>, ValueError> {
         if !self.is_field() || self.declared().is_some_and(|declared| !declared.kind.is_set()) {
             return Err(self.mismatch("a list"));
         }
-        let entry = self.entries.open_set(self.name.clone());
-        Ok(SetWriter { own: self, entry, length: 0, present: 0, keyed: SmallVec::new(), unkeyed: SmallVec::new() })
+        let set = self.sink.open_set(self.name.clone());
+        Ok(SetWriter { own: self, set, length: 0, present: 0, keyed: SmallVec::new(), unkeyed: SmallVec::new() })
     }
 }
 
@@ -192,38 +225,38 @@ fn unsupported<T>(what: &str) -> Result<T, ValueError> {
 macro_rules! integers {
     ($($method:ident $kind:ty),*) => {
         $(#[inline(always)]
-        fn $method(self, integer: $kind) -> Outcome {
+        fn $method(self, integer: $kind) -> Outcome<S> {
             self.scalar(Scalar::Integer(integer.into()))
         })*
     };
 }
 
-impl<'a, const IS_DATA: bool> ser::Serializer for ValueWriter<'a, IS_DATA> {
-    type Ok = Written;
+impl<'a, S: Sink, const IS_DATA: bool> ser::Serializer for ValueWriter<'a, S, IS_DATA> {
+    type Ok = Written<S>;
     type Error = ValueError;
-    type SerializeSeq = SetWriter<'a, IS_DATA>;
-    type SerializeStruct = ObjectWriter<'a, IS_DATA>;
-    type SerializeMap = ObjectWriter<'a, IS_DATA>;
-    type SerializeTuple = Unsupported;
-    type SerializeTupleStruct = Unsupported;
-    type SerializeTupleVariant = Unsupported;
-    type SerializeStructVariant = Unsupported;
+    type SerializeSeq = SetWriter<'a, S, IS_DATA>;
+    type SerializeStruct = ObjectWriter<'a, S, IS_DATA>;
+    type SerializeMap = ObjectWriter<'a, S, IS_DATA>;
+    type SerializeTuple = Unsupported<S>;
+    type SerializeTupleStruct = Unsupported<S>;
+    type SerializeTupleVariant = Unsupported<S>;
+    type SerializeStructVariant = Unsupported<S>;
 
     integers!(serialize_i8 i8, serialize_i16 i16, serialize_i32 i32, serialize_i64 i64);
     integers!(serialize_u8 u8, serialize_u16 u16, serialize_u32 u32);
 
     #[inline(always)]
-    fn serialize_u64(self, integer: u64) -> Outcome {
+    fn serialize_u64(self, integer: u64) -> Outcome<S> {
         self.scalar(i64::try_from(integer).map_or(Scalar::Large(integer), Scalar::Integer))
     }
 
     #[inline(always)]
-    fn serialize_f32(self, float: f32) -> Outcome {
+    fn serialize_f32(self, float: f32) -> Outcome<S> {
         self.serialize_f64(float.into())
     }
 
     #[inline(always)]
-    fn serialize_f64(self, float: f64) -> Outcome {
+    fn serialize_f64(self, float: f64) -> Outcome<S> {
         if !float.is_finite() {
             return Err(ValueError::new("is not a finite number"));
         }
@@ -231,106 +264,106 @@ impl<'a, const IS_DATA: bool> ser::Serializer for ValueWriter<'a, IS_DATA> {
     }
 
     #[inline(always)]
-    fn serialize_bool(self, flag: bool) -> Outcome {
+    fn serialize_bool(self, flag: bool) -> Outcome<S> {
         self.scalar(Scalar::Flag(flag))
     }
 
-    fn serialize_char(self, character: char) -> Outcome {
+    fn serialize_char(self, character: char) -> Outcome<S> {
         self.serialize_str(character.encode_utf8(&mut [0; 4]))
     }
 
     #[inline(always)]
-    fn serialize_str(self, text: &str) -> Outcome {
+    fn serialize_str(self, text: &str) -> Outcome<S> {
         self.scalar(Scalar::Text(text))
     }
 
     #[inline(always)]
-    fn serialize_none(self) -> Outcome {
+    fn serialize_none(self) -> Outcome<S> {
         self.nothing()
     }
 
     #[inline(always)]
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Outcome {
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Outcome<S> {
         value.serialize(self)
     }
 
     /// Serde has one call for Rust's `()`, which has no fields, and for JSON's `null`.
-    fn serialize_unit(self) -> Outcome {
+    fn serialize_unit(self) -> Outcome<S> {
         if IS_DATA { self.nothing() } else { Ok(self.object()?.close()) }
     }
 
-    fn serialize_unit_struct(self, _: &str) -> Outcome {
+    fn serialize_unit_struct(self, _: &str) -> Outcome<S> {
         Ok(self.object()?.close())
     }
 
     #[inline(always)]
-    fn serialize_unit_variant(self, _: &str, _: u32, variant: &str) -> Outcome {
+    fn serialize_unit_variant(self, _: &str, _: u32, variant: &str) -> Outcome<S> {
         self.serialize_str(variant)
     }
 
     #[inline(always)]
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Outcome {
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Outcome<S> {
         value.serialize(self)
     }
 
-    fn serialize_seq(self, _: Option<usize>) -> Result<SetWriter<'a, IS_DATA>, ValueError> {
+    fn serialize_seq(self, _: Option<usize>) -> Result<SetWriter<'a, S, IS_DATA>, ValueError> {
         self.set()
     }
 
     #[inline(always)]
-    fn serialize_struct(self, _: &str, _: usize) -> Result<ObjectWriter<'a, IS_DATA>, ValueError> {
+    fn serialize_struct(self, _: &str, _: usize) -> Result<ObjectWriter<'a, S, IS_DATA>, ValueError> {
         self.object()
     }
 
-    fn serialize_map(self, _: Option<usize>) -> Result<ObjectWriter<'a, IS_DATA>, ValueError> {
+    fn serialize_map(self, _: Option<usize>) -> Result<ObjectWriter<'a, S, IS_DATA>, ValueError> {
         if IS_DATA { self.object() } else { unsupported("a map or a flattened struct") }
     }
 
-    fn serialize_bytes(self, _: &[u8]) -> Outcome {
+    fn serialize_bytes(self, _: &[u8]) -> Outcome<S> {
         unsupported("bytes")
     }
 
-    fn serialize_newtype_variant<T: Serialize + ?Sized>(self, _: &str, _: u32, _: &str, _: &T) -> Outcome {
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(self, _: &str, _: u32, _: &str, _: &T) -> Outcome<S> {
         unsupported("a variant with data")
     }
 
-    fn serialize_tuple(self, _: usize) -> Result<Unsupported, ValueError> {
+    fn serialize_tuple(self, _: usize) -> Result<Unsupported<S>, ValueError> {
         unsupported("a tuple or an array, whose order would be lost,")
     }
 
-    fn serialize_tuple_struct(self, _: &str, length: usize) -> Result<Unsupported, ValueError> {
+    fn serialize_tuple_struct(self, _: &str, length: usize) -> Result<Unsupported<S>, ValueError> {
         self.serialize_tuple(length)
     }
 
-    fn serialize_tuple_variant(self, _: &str, _: u32, _: &str, _: usize) -> Result<Unsupported, ValueError> {
+    fn serialize_tuple_variant(self, _: &str, _: u32, _: &str, _: usize) -> Result<Unsupported<S>, ValueError> {
         unsupported("a variant with data")
     }
 
-    fn serialize_struct_variant(self, _: &str, _: u32, _: &str, _: usize) -> Result<Unsupported, ValueError> {
+    fn serialize_struct_variant(self, _: &str, _: u32, _: &str, _: usize) -> Result<Unsupported<S>, ValueError> {
         unsupported("a variant with data")
     }
 }
 
-struct ObjectWriter<'a, const IS_DATA: bool> {
+struct ObjectWriter<'a, S: Sink, const IS_DATA: bool> {
     /// The writer that the object itself was given.
-    own: ValueWriter<'a, IS_DATA>,
-    entry: usize,
+    own: ValueWriter<'a, S, IS_DATA>,
+    object: S::Container,
     /// Its declared fields, if there is a vocabulary.
     fields: Option<&'a Fields>,
     key: Option<Key>,
     /// Serde gives a map's key and its value in separate calls.
-    next_name: Name,
+    next_name: S::Name,
 }
 
-impl<const IS_DATA: bool> ObjectWriter<'_, IS_DATA> {
+impl<S: Sink, const IS_DATA: bool> ObjectWriter<'_, S, IS_DATA> {
     #[inline(always)]
-    fn field<T: Serialize + ?Sized>(&mut self, name: Name, value: &T) -> Result<(), ValueError> {
-        self.write_field(&name, value).map_err(|error| error.in_field(self.own.entries.spelling(&name)))
+    fn field<T: Serialize + ?Sized>(&mut self, name: S::Name, value: &T) -> Result<(), ValueError> {
+        self.write_field(&name, value).map_err(|error| error.in_field(self.own.sink.spelling(&name)))
     }
 
     #[inline(always)]
-    fn write_field<T: Serialize + ?Sized>(&mut self, name: &Name, value: &T) -> Result<(), ValueError> {
-        let spelling = self.own.entries.spelling(name);
+    fn write_field<T: Serialize + ?Sized>(&mut self, name: &S::Name, value: &T) -> Result<(), ValueError> {
+        let spelling = self.own.sink.spelling(name);
         let key_field = KEY_FIELDS.iter().position(|field| *field == spelling);
         let role = match key_field {
             Some(_) if spelling == KEY_FIELD && self.own.role != Role::Root => Role::Key,
@@ -353,17 +386,22 @@ impl<const IS_DATA: bool> ObjectWriter<'_, IS_DATA> {
     }
 
     #[inline(always)]
-    fn inner<'b>(&'b mut self, name: Name, role: Role, declared: Option<Declared<'b>>) -> ValueWriter<'b, IS_DATA> {
-        ValueWriter { entries: self.own.entries, name, role, declared, depth: self.own.depth + 1 }
+    fn inner<'b>(
+        &'b mut self,
+        name: S::Name,
+        role: Role,
+        declared: Option<Declared<'b>>,
+    ) -> ValueWriter<'b, S, IS_DATA> {
+        ValueWriter { sink: self.own.sink, name, role, declared, depth: self.own.depth + 1 }
     }
 
     #[inline(always)]
-    fn close(self) -> Written {
-        self.own.entries.close(self.entry);
+    fn close(self) -> Written<S> {
+        self.own.sink.close(self.object);
         if let Some(key) = self.key {
-            self.own.entries.set_key(self.entry, key.value);
+            self.own.sink.set_key(self.object, key.value);
         }
-        Written::Object { entry: self.entry, key: self.key }
+        Written::Object { object: self.object, key: self.key }
     }
 }
 
@@ -374,27 +412,28 @@ fn undeclared(fields: &Fields) -> ValueError {
     ValueError::new(format_args!("is not a declared sensor; in its place there are {names}{more}"))
 }
 
-impl<const IS_DATA: bool> ser::SerializeStruct for ObjectWriter<'_, IS_DATA> {
-    type Ok = Written;
+impl<S: Sink, const IS_DATA: bool> ser::SerializeStruct for ObjectWriter<'_, S, IS_DATA> {
+    type Ok = Written<S>;
     type Error = ValueError;
 
     #[inline(always)]
     fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<(), ValueError> {
-        self.field(Name::Static(name), value)
+        let name = self.own.sink.field(self.object, name);
+        self.field(name, value)
     }
 
     #[inline(always)]
-    fn end(self) -> Outcome {
+    fn end(self) -> Outcome<S> {
         Ok(self.close())
     }
 }
 
-impl<const IS_DATA: bool> ser::SerializeMap for ObjectWriter<'_, IS_DATA> {
-    type Ok = Written;
+impl<S: Sink, const IS_DATA: bool> ser::SerializeMap for ObjectWriter<'_, S, IS_DATA> {
+    type Ok = Written<S>;
     type Error = ValueError;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), ValueError> {
-        if let Written::FieldName(name) = key.serialize(self.inner(Name::Static(""), Role::FieldName, None))? {
+        if let Written::FieldName(name) = key.serialize(self.inner(S::Name::default(), Role::FieldName, None))? {
             self.next_name = name;
         }
         Ok(())
@@ -404,25 +443,25 @@ impl<const IS_DATA: bool> ser::SerializeMap for ObjectWriter<'_, IS_DATA> {
         self.field(self.next_name.clone(), value)
     }
 
-    fn end(self) -> Outcome {
+    fn end(self) -> Outcome<S> {
         Ok(self.close())
     }
 }
 
-struct SetWriter<'a, const IS_DATA: bool> {
+struct SetWriter<'a, S: Sink, const IS_DATA: bool> {
     /// The writer that the set itself was given.
-    own: ValueWriter<'a, IS_DATA>,
-    entry: usize,
+    own: ValueWriter<'a, S, IS_DATA>,
+    set: Option<S::Container>,
     /// How many members the list has had, and how many of them were not null.
     length: usize,
     present: u64,
     /// Each object that has a key of its own, with its index in the list.
     keyed: SmallVec<[(Key, usize); 4]>,
-    /// The entry of each other object, with its place among those that are present.
-    unkeyed: SmallVec<[(usize, u64); 4]>,
+    /// Each other object, with its place among those that are present.
+    unkeyed: SmallVec<[(S::Container, u64); 4]>,
 }
 
-impl<const IS_DATA: bool> SetWriter<'_, IS_DATA> {
+impl<S: Sink, const IS_DATA: bool> SetWriter<'_, S, IS_DATA> {
     /// Gives each object a key that no other has. Two members with one key would be written into one object.
     fn settle_keys(&mut self) -> Result<(), ValueError> {
         self.keyed.sort_unstable_by_key(|&(key, index)| (key.value, index));
@@ -432,20 +471,20 @@ impl<const IS_DATA: bool> SetWriter<'_, IS_DATA> {
             let words = format!("has the same `{field}` as member {first}; give each its own `{KEY_FIELD}`");
             return Err(ValueError::new(words).at_index(index));
         }
-        for &(entry, place) in &self.unkeyed {
+        for &(object, place) in &self.unkeyed {
             // A small integer `id` can equal another member's place. The step is larger than any place.
             let mut key = place;
             while self.keyed.binary_search_by_key(&key, |(key, _)| key.value).is_ok() {
                 key += 1 << 32;
             }
-            self.own.entries.set_key(entry, key);
+            self.own.sink.set_key(object, key);
         }
         Ok(())
     }
 }
 
-impl<const IS_DATA: bool> ser::SerializeSeq for SetWriter<'_, IS_DATA> {
-    type Ok = Written;
+impl<S: Sink, const IS_DATA: bool> ser::SerializeSeq for SetWriter<'_, S, IS_DATA> {
+    type Ok = Written<S>;
     type Error = ValueError;
 
     fn serialize_element<T: Serialize + ?Sized>(&mut self, member: &T) -> Result<(), ValueError> {
@@ -453,23 +492,25 @@ impl<const IS_DATA: bool> ser::SerializeSeq for SetWriter<'_, IS_DATA> {
         self.length += 1;
         let ValueWriter { declared, depth, .. } = self.own;
         let name = self.own.name.clone();
-        let writer = ValueWriter::<IS_DATA> { entries: self.own.entries, name, role: Role::Member, declared, depth };
+        let writer = ValueWriter::<S, IS_DATA> { sink: self.own.sink, name, role: Role::Member, declared, depth };
         match member.serialize(writer).map_err(|error| error.at_index(index))? {
             Written::Nothing => return Ok(()),
             Written::Object { key: Some(key), .. } => self.keyed.push((key, index)),
-            Written::Object { entry, key: None } => self.unkeyed.push((entry, self.present)),
+            Written::Object { object, key: None } => self.unkeyed.push((object, self.present)),
             Written::Constant(_) | Written::FieldName(_) | Written::Set => {}
         }
         self.present += 1;
         Ok(())
     }
 
-    fn end(mut self) -> Outcome {
+    fn end(mut self) -> Outcome<S> {
         if IS_DATA && self.length > MAX_MEMBERS {
             return Err(ValueError::new(format_args!("has {} members, but the limit is {MAX_MEMBERS}", self.length)));
         }
         self.settle_keys()?;
-        self.own.entries.close(self.entry);
+        if let Some(set) = self.set {
+            self.own.sink.close(set);
+        }
         Ok(Written::Set)
     }
 }

@@ -166,10 +166,12 @@ impl Capture<'_> {
     }
 
     fn annex(&self, stored: &mut Operators) {
+        if self.blackboard.progress == Progress::Deciding {
+            stored.spent.extend(self.blackboard.all_spent().map(u64::from));
+            stored.spent.sort_unstable();
+        }
         let Some(annex) = &self.blackboard.annex else { return };
         stored.speech.clone_from(&annex.speech);
-        stored.spent.extend(annex.spent.iter().filter(|_| self.blackboard.progress == Progress::Deciding));
-        stored.spent.sort_unstable();
         let results = annex.results.iter();
         stored.results.extend(
             results.map(|(&call, (result, turn))| (call, result.as_ref().and_then(|it| atom_of(it.into())), *turn)),

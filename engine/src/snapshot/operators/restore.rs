@@ -3,6 +3,8 @@
 //! Whatever the knowledge has no name for is left out. A stored file must not make the engine panic, so every place is
 //! checked, and every record gets the shape that its memory expects.
 
+use std::num::NonZeroU64;
+
 use std::collections::VecDeque;
 
 use foldhash::HashMap;
@@ -326,8 +328,10 @@ impl<'a> Restoration<'a> {
 
     fn annex(&mut self, is_same_knowledge: bool) {
         let (code, stored) = (self.code, self.stored);
+        for key in stored.spent.iter().filter(|_| is_same_knowledge).filter_map(|&key| NonZeroU64::new(key)) {
+            self.blackboard.spend(key);
+        }
         if stored.speech.is_empty()
-            && stored.spent.is_empty()
             && stored.results.is_empty()
             && stored.learned.is_empty()
             && stored.episodes.is_empty()
@@ -336,7 +340,6 @@ impl<'a> Restoration<'a> {
         }
         let annex = self.blackboard.annex();
         annex.speech.clone_from(&stored.speech);
-        annex.spent.extend(stored.spent.iter().filter(|_| is_same_knowledge));
         let constant = |atom: &Atom| match *atom {
             Atom::Text(ref text) => Symbol::Text(text).to_constant(),
             Atom::Integer(integer) => Some(Constant::Integer(integer)),

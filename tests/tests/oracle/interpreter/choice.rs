@@ -1,4 +1,4 @@
-//! Step 3 of a tick: candidates, "Dual utility" and "Channels".
+//! Step 4 of a tick: candidates, "Dual utility" and "Channels".
 
 use super::{
     Undecided,
@@ -35,7 +35,7 @@ impl Contender<'_> {
 }
 
 impl<'a> Place<'a> {
-    /// Step 3.
+    /// Step 4.
     pub(super) fn choose(&mut self, world: &World) -> Result<(), Undecided> {
         let operators =
             if self.is_script() { Vec::from_iter(self.step_to_take()) } else { Vec::from_iter(&self.group.members) };

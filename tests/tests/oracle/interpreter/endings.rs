@@ -133,7 +133,7 @@ impl Place<'_> {
         }
     }
 
-    /// Step 4. Returns whether any has lost its place.
+    /// Step 5. Returns whether any has lost its place.
     pub(super) fn interrupt_losers(&mut self, world: &mut World) -> bool {
         let (winners, mut has_losers) = (take(&mut self.winners), false);
         for mut run in take(&mut self.runs) {

@@ -16,7 +16,9 @@ struct Sighting {
 }
 
 impl World<'_> {
-    pub(super) fn update_memories(&mut self) {
+    /// Returns whether a record has been made, given new values, lost sight of, found again or dropped.
+    pub(super) fn update_memories(&mut self) -> bool {
+        let before = self.contents();
         for memory in &self.file.memories {
             let mut sightings = self.sightings(memory);
             for index in self.records_of(memory.name) {
@@ -29,6 +31,13 @@ impl World<'_> {
                 self.admit(newcomer, memory);
             }
         }
+        self.contents() != before
+    }
+
+    /// The records as text, in which an integer differs from the float that it equals.
+    fn contents(&self) -> Vec<String> {
+        let text = |it: &Record| format!("{:?}", (&it.kept, it.lost, it.is_dropped)).replace("(-0.0)", "(0.0)");
+        self.records.iter().map(text).collect()
     }
 
     /// One sighting for each key, from the oldest member that has it. The oldest members come first.

@@ -31,11 +31,13 @@ pub(crate) enum Undecided {
 pub(crate) struct Interpreter<'a> {
     world: World<'a>,
     top: Place<'a>,
+    /// Whether step 1 or 2 has changed a record or ended an operator since step 3 last did nothing.
+    has_news: bool,
 }
 
 impl<'a> Interpreter<'a> {
     pub(crate) fn new(file: &'a File) -> Self {
-        Self { world: World::new(file), top: Place::new(&file.top, Vec::new()) }
+        Self { world: World::new(file), top: Place::new(&file.top, Vec::new()), has_news: false }
     }
 
     /// Plays one tick. Returns its outcome, and what happened on the way.
@@ -60,15 +62,22 @@ impl<'a> Interpreter<'a> {
         Ok((Outcome { lanes, commands: std::mem::take(&mut self.world.commands) }, events))
     }
 
-    /// Goes through the six steps of "A tick". Returns whether the agent goes back to step 1.
+    /// Goes through the seven steps of "A tick". Returns whether the agent goes back to step 1.
     fn round(&mut self) -> Result<bool, Undecided> {
-        let Self { world, top } = self;
-        world.update_memories();
+        let Self { world, top, has_news } = self;
+        *has_news |= world.update_memories();
 
         world.has_changed = false;
         if top.end_those_done(world) {
+            *has_news = true;
             return Ok(true);
         }
+
+        if *has_news && top.carry_out_once_actions(world) {
+            world.events.push(Event::OnceBeforeChoice);
+            return Ok(true);
+        }
+        *has_news = false;
 
         top.choose(world)?;
 

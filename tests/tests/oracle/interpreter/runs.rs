@@ -66,7 +66,7 @@ pub(super) struct Place<'a> {
     pub(super) arguments: Arguments,
     /// In the order of the file, and then in that of their starts.
     pub(super) runs: Vec<Run<'a>>,
-    /// What step 3 chose, in the order of the file and then of each set.
+    /// What step 4 chose, in the order of the file and then of each set.
     pub(super) winners: Vec<Candidate<'a>>,
     /// The candidates that have both started and been done in this tick.
     pub(super) spent: Vec<Candidate<'a>>,
@@ -106,7 +106,7 @@ impl<'a> Place<'a> {
         self.runs.iter_mut().for_each(|run| run.below.begin_tick());
     }
 
-    /// Step 5. Returns whether any started.
+    /// Step 6. Returns whether any started.
     pub(super) fn start_winners(&mut self, world: &mut World) -> bool {
         let mut has_started = false;
         for run in &mut self.runs {
@@ -122,10 +122,10 @@ impl<'a> Place<'a> {
         has_started
     }
 
-    /// Step 6. Returns whether any was carried out.
+    /// Steps 3 and 7. Returns whether any was carried out.
     pub(super) fn carry_out_once_actions(&mut self, world: &mut World) -> bool {
         let mut has_acted = false;
-        for run in &mut self.runs {
+        for run in self.runs.iter_mut().filter(|run| run.start.is_some()) {
             let scope = run.scope();
             for (once, is_latched) in run.candidate.operator.once.iter().zip(&mut run.latches) {
                 if !world.allows(&once.condition, &scope) {

@@ -3,9 +3,13 @@
 //! A value goes straight to its cell, and is never compared with the last. Only objects are matched with the last
 //! reading's, by their keys, so that they keep their age and whatever names them goes on doing so.
 
+mod drafts;
+
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
+use self::drafts::Deferred;
+pub(crate) use self::drafts::{Draft, Slot};
 use super::{Blackboard, collector::Collector, heap::Heap};
 use crate::{
     compile::operators::{
@@ -49,6 +53,8 @@ struct Member {
 pub(crate) struct ReadingScratch {
     pub(super) collector: Collector,
     members: Vec<Member>,
+    /// Each comes after its owner.
+    deferred: Vec<Deferred>,
     /// The first `indexed` of the members, by their cells and keys, and by whether they are objects.
     index: HashMap<(u32, u64, bool), Word>,
     indexed: usize,
@@ -107,7 +113,7 @@ impl<'a> ReadingWriter<'a> {
     }
 
     fn rules_read(&self, attribute: &str) -> bool {
-        self.code.rules.as_ref().is_some_and(|rules| rules.reads(attribute))
+        self.code.rules.as_ref().is_some_and(|rules| rules.reaches_sensors && rules.reads(attribute))
     }
 
     /// An object's shape. One that is left out has no fields.
@@ -124,16 +130,16 @@ impl<'a> ReadingWriter<'a> {
 
     /// The cell for a field, and the shape of the objects in it. `None` if the field is left out.
     #[inline(always)]
-    fn cell(&mut self, object: Target, shape: &Shape, attribute: &str) -> Option<(usize, u16)> {
+    fn cell(&mut self, object: Word, shape: &Shape, attribute: &str) -> Option<(usize, u16)> {
         match shape.find(attribute) {
-            Some(field) => Some((object.new.row() + usize::from(field.offset), field.shape)),
+            Some(field) => Some((object.row() + usize::from(field.offset), field.shape)),
             None if self.keeps_other(shape, attribute) => Some((self.other_cell(object, attribute)?, OPEN)),
             None => None,
         }
     }
 
     #[inline(never)]
-    fn other_cell(&mut self, Target { new: object, .. }: Target, attribute: &str) -> Option<usize> {
+    fn other_cell(&mut self, object: Word, attribute: &str) -> Option<usize> {
         const UNINDEXED: usize = 6;
         if object.is_missing() {
             return None;
@@ -161,7 +167,7 @@ impl<'a> ReadingWriter<'a> {
     /// Writes the only value of a field of an object that has this shape. Returns whether it is kept.
     #[inline(always)]
     pub(crate) fn set(&mut self, object: Target, shape: &Shape, attribute: &str, symbol: Symbol<'_>) -> bool {
-        let Some((cell, _)) = self.cell(object, shape, attribute) else { return false };
+        let Some((cell, _)) = self.cell(object.new, shape, attribute) else { return false };
         let heap = &mut self.scratch.collector.heap;
         let value = heap.constant(self.layout, symbol);
         let held = &mut heap.cells[cell];
@@ -184,7 +190,7 @@ impl<'a> ReadingWriter<'a> {
 
     /// Writes one of a field's values. Returns whether it is kept.
     pub(crate) fn add(&mut self, object: Target, attribute: &str, symbol: Symbol<'_>) -> bool {
-        let Some((cell, _)) = self.cell(object, self.shape(object), attribute) else { return false };
+        let Some((cell, _)) = self.cell(object.new, self.shape(object), attribute) else { return false };
         let value = self.scratch.collector.heap.constant(self.layout, symbol);
         self.add_constant(cell, value);
         true
@@ -244,7 +250,7 @@ impl<'a> ReadingWriter<'a> {
     /// Starts, or goes on with, the object that a field has under this key.
     #[inline(always)]
     pub(crate) fn object(&mut self, parent: Target, shape: &Shape, attribute: &str, key: u64) -> Target {
-        let Some((cell, shape)) = self.cell(parent, shape, attribute) else { return Target::LEFT_OUT };
+        let Some((cell, shape)) = self.cell(parent.new, shape, attribute) else { return Target::LEFT_OUT };
         self.object_in(parent, attribute, (cell, shape), key)
     }
 
@@ -256,20 +262,38 @@ impl<'a> ReadingWriter<'a> {
         }
         let place = held.count();
         let old = self.last_time(parent, attribute, cell, key, place);
-        let is_survivor = !old.is_missing() && self.scratch.collector.moved[old.row()].is_missing();
-        let born = if is_survivor {
-            self.blackboard.heap.born(old)
-        } else if let Some(new) = (place > 0).then(|| self.written(cell, key, true)).flatten() {
+        if place > 0
+            && !self.is_unclaimed(old)
+            && let Some(new) = self.written(cell, key, true)
+        {
             return Target { new, old };
-        } else {
-            self.blackboard.next_birth()
-        };
-        let new = self.scratch.collector.heap.new_object(self.layout, shape, key, born);
-        self.push(cell, key, new);
-        if is_survivor {
-            self.scratch.collector.moved[old.row()] = new;
         }
-        Target { new, old: if is_survivor { old } else { Word::MISSING } }
+        let new = self.scratch.collector.heap.new_object(self.layout, shape, key, 0);
+        self.enlist(cell, key, Target { new, old })
+    }
+
+    /// Whether an object of the last reading has yet to be written again.
+    #[inline(always)]
+    fn is_unclaimed(&self, old: Word) -> bool {
+        !old.is_missing() && self.scratch.collector.moved[old.row()].is_missing()
+    }
+
+    /// Puts a new object in its field. It takes over the age of the old one, if there is one to take.
+    #[inline(always)]
+    fn enlist(&mut self, cell: usize, key: u64, Target { new, old }: Target) -> Target {
+        if new.is_missing() {
+            return Target::LEFT_OUT;
+        }
+        let old = if self.is_unclaimed(old) { old } else { Word::MISSING };
+        let born = if old.is_missing() {
+            self.blackboard.next_birth()
+        } else {
+            self.scratch.collector.moved[old.row()] = new;
+            self.blackboard.heap.born(old)
+        };
+        self.scratch.collector.heap.give_age(new, born);
+        self.push(cell, key, new);
+        Target { new, old }
     }
 
     /// The object that a field had under this key in the last reading. It is most likely at the same `place`.
@@ -311,7 +335,7 @@ impl<'a> ReadingWriter<'a> {
         // By a second path, anything of the object may be read.
         self.blackboard.is_selective = false;
         self.keeps_all = true;
-        let Some((cell, _)) = self.cell(object, self.shape(object), attribute) else { return false };
+        let Some((cell, _)) = self.cell(object.new, self.shape(object), attribute) else { return false };
         let held = &mut self.scratch.collector.heap.cells[cell];
         if held.is_set() {
             self.push(cell, 0, to.new);
