@@ -193,7 +193,7 @@ impl Blackboard {
     /// A clock that goes back, or that is first seen late, counts as no time passed.
     #[inline]
     fn read_clock(&mut self, code: &Code) {
-        let Some(clock) = code.clock.and_then(|cell| self.heap.number(self.heap.cells[cell])) else { return };
+        let Some(clock) = self.heap.number(self.heap.cells[code.clock]) else { return };
         let time = clock.float();
         if !time.is_finite() {
             return;

@@ -26,6 +26,8 @@ pub(crate) struct Run {
     pub(crate) cells: u32,
     /// The place of the first run that is not below it, or [`LAST`](Self::LAST) if there is none.
     pub(crate) end: u32,
+    /// 1 more than the place of the run above it, or 0 at the top.
+    pub(crate) owner: u32,
     pub(crate) node: u16,
     /// For a script, the place of its current step.
     pub(crate) step: u16,
@@ -56,6 +58,7 @@ impl Run {
             epoch: 0,
             cells: 0,
             end: Self::LAST,
+            owner: 0,
             node: index as u16,
             step: 0,
             stage: Stage::Chosen,
@@ -144,17 +147,19 @@ impl Blackboard {
     /// The place of the run above one, unless that is at the top.
     #[inline]
     pub(crate) fn parent(&self, run: usize) -> Option<usize> {
-        self.runs[..run].iter().rposition(|above| above.next() > run)
+        (self.runs[run].owner as usize).checked_sub(1)
     }
 
-    /// Works out each run's `end`, after some have come or gone.
+    /// Works out each run's `end` and `owner`, after some have come or gone.
     pub(crate) fn measure_runs(&mut self) {
         let runs = &mut self.runs[..];
         for run in (0..runs.len()).rev() {
             let mut end = run + 1;
             while runs.get(end).is_some_and(|next| next.depth > runs[run].depth) {
+                runs[end].owner = run as u32 + 1;
                 end = runs[end].next();
             }
+            runs[run].owner = 0;
             runs[run].end = if end < runs.len() { end as u32 } else { Run::LAST };
         }
     }

@@ -99,8 +99,11 @@ impl Evaluator<'_, '_> {
             heap.cells[end] = heap.cells[cell];
             end += usize::from(is_kept(heap.cells[end]));
         }
-        let left =
-            if end - start > 1 { Word::set(start, end - start) } else { heap.set(&heap.cells[start..end].to_vec()) };
+        let left = match end - start {
+            0 => Word::MISSING,
+            1 => heap.cells[start],
+            count => Word::set(start, count),
+        };
         self.store(memory, left);
     }
 

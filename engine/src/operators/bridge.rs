@@ -26,6 +26,9 @@ use crate::{
     symbol::{Symbol, Word, word},
 };
 
+/// Enough for the adapters to propose, and for rules to work something out and give a preference.
+const FREE_WAVES: u32 = 4;
+
 /// What the rules have done in one cycle.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Activity {
@@ -174,7 +177,7 @@ impl<'a> Bridge<'a> {
         let group = site.group.unwrap_or_else(|| self.add_group(evaluator, site, offers));
         let objects = self.sites().objects(evaluator, site, offers);
         let (code, mut mirror) = (evaluator.code, self.mirror());
-        let mut candidates = SmallVec::<[Pair; 12]>::new();
+        let (mut candidates, mut is_any_new) = (SmallVec::<[Pair; 12]>::new(), false);
         for (offer, (key, known)) in offers.list.iter().zip(objects) {
             let (node, arguments) = (code.node(offer.node), offers.arguments_of(offer, code.node(offer.node)));
             let object = known.unwrap_or_else(|| mirror.new_object(b'O', site.level));
@@ -182,11 +185,21 @@ impl<'a> Bridge<'a> {
             if known.is_none() || arguments.iter().any(|argument| argument.is_object()) {
                 describe(&mut mirror, evaluator, object, node, arguments, Some((word::KEY, key)));
             }
-            candidates.push((word::CANDIDATE, value_of(object)));
+            candidates.push((key, value_of(object)));
+            is_any_new |= known.is_none();
         }
-        mirror.update(group, |(attribute, _)| attribute == word::CANDIDATE, &candidates);
+        let sites = Sites { knowledge: mirror.knowledge, state: &mirror.companion.state };
+        if is_any_new || sites.shown(group, word::CANDIDATE).count() > candidates.len() {
+            let both = candidates.iter().flat_map(|&(key, object)| [(word::CANDIDATE, object), (key, object)]);
+            let is_ours = |(attribute, _): Pair| attribute == word::CANDIDATE || attribute.as_small_integer().is_some();
+            mirror.update(group, is_ours, &SmallVec::<[Pair; 16]>::from_iter(both));
+        }
         mirror.show_pending(evaluator);
+        // The waves of a group's proposals are free, or a set with a group for each member would use them all.
+        let waves = self.waves;
+        self.waves = waves.saturating_add(FREE_WAVES);
         self.elaborate(evaluator)?;
+        self.waves = self.waves.min(waves);
         // What the rules have done since may have removed the state.
         let site = self.sites().site(evaluator, offers.owner).filter(|site| site.group.is_some());
         if let Some(site) = site {
@@ -198,12 +211,21 @@ impl<'a> Bridge<'a> {
 
     fn add_group(&mut self, evaluator: &Evaluator, site: Site, offers: &Offers) -> ObjectId {
         let (owner, has_lanes) = (offers.owner_id(evaluator), offers.group(evaluator).has_lanes);
+        let state = self.companion.state.memory.state(site.level);
+        let groups = self.sites().under(state, word::GROUPS);
         let mut mirror = self.mirror();
+        let groups = groups.unwrap_or_else(|| {
+            let groups = mirror.new_object(b'G', site.level);
+            mirror.add(state, (word::GROUPS, value_of(groups)));
+            groups
+        });
         let group = mirror.new_object(b'G', site.level);
-        let link = (word::GROUP, value_of(group));
-        let fields = [(word::KEY, group_key(owner)), (word::OWNER, value_of(site.owner))];
-        mirror.update(mirror.companion.state.memory.state(site.level), |_| false, &[link]);
-        mirror.update(group, |_| false, if has_lanes { &fields } else { &fields[..1] });
+        mirror.add(state, (word::GROUP, value_of(group)));
+        mirror.add(groups, (group_key(owner), value_of(group)));
+        mirror.add(group, (word::KEY, group_key(owner)));
+        if has_lanes {
+            mirror.add(group, (word::OWNER, value_of(site.owner)));
+        }
         group
     }
 
@@ -270,17 +292,19 @@ impl<'a> Bridge<'a> {
             run.stage == Stage::Started && node.substate.is_some() && code.node(node.parent).has_lanes
         };
         let lane = runs.iter().position(wants_state).and_then(|run| self.sites().operator(evaluator, run));
+        let mut owners = foldhash::HashMap::from_iter(runs.iter().map(|run| (group_key(run.id), run.node)));
+        owners.insert(group_key(0), 0);
         let mut level = TOP;
         while level <= self.companion.state.memory.depth() {
-            let state = self.companion.state.memory.state(level);
-            let mut groups: SmallVec<[_; 4]> = self.sites().keyed(state, word::GROUP).collect();
-            groups.reverse();
-            for (key, group) in groups {
-                let owner = runs.iter().find(|run| group_key(run.id) == key).map(|run| run.node);
-                let mut mirror = self.mirror();
-                match owner.or((key == group_key(0)).then_some(0)) {
-                    None => mirror.update(state, |(_, value)| value == value_of(group), &[]),
-                    Some(owner) if code.node(owner).has_lanes && code.has_substates => {
+            let (state, sites) = (self.companion.state.memory.state(level), self.sites());
+            let groups =
+                sites.shown(state, word::GROUP).filter_map(|group| Some((sites.key(group)?, object_of(group)?)));
+            let (groups, index) = (SmallVec::<[_; 4]>::from_iter(groups), sites.under(state, word::GROUPS));
+            let (mut mirror, mut ended) = (self.mirror(), foldhash::HashSet::default());
+            for (key, group) in groups.into_iter().rev() {
+                match owners.get(&key) {
+                    None => _ = ended.insert(value_of(group)),
+                    Some(&owner) if code.node(owner).has_lanes && code.has_substates => {
                         let own = lane
                             .filter(|(site, _)| site.group == Some(group))
                             .map(|(_, it)| (word::CHOSEN, value_of(it)));
@@ -288,6 +312,9 @@ impl<'a> Bridge<'a> {
                     }
                     Some(_) => {}
                 }
+            }
+            for object in index.into_iter().chain([state]).filter(|_| !ended.is_empty()) {
+                mirror.update(object, |(_, value)| ended.contains(&value), &[]);
             }
             level += 1;
         }

@@ -34,7 +34,7 @@ impl Tick<'_, '_> {
     #[inline(never)]
     fn finish_from(&mut self, owner: Option<usize>, mut child: usize) -> bool {
         let end = self.evaluator.blackboard.below(owner).end;
-        let mut has_moved = false;
+        let (mut has_moved, mut first_done) = (false, None);
         while child < end {
             let (stage, next) =
                 (self.evaluator.blackboard.runs[child].stage, self.evaluator.blackboard.runs[child].next());
@@ -42,15 +42,17 @@ impl Tick<'_, '_> {
                 has_moved |= child + 1 < next.min(end) && self.finish_from(Some(child), child + 1);
                 if self.marks(child).contains(Marks::CHECK_ENDING) && self.finish(child, owner) {
                     has_moved = true;
-                    let (code, runs) = (self.evaluator.code, &self.evaluator.blackboard.runs);
-                    let script = owner.filter(|&owner| code.node(runs[owner].node).group == Group::Script);
-                    if let Some(script) = script.filter(|_| runs[child].stage == Stage::Ended) {
-                        self.leave_step(script, Some(child));
-                        break;
-                    }
+                    let is_done = self.evaluator.blackboard.runs[child].stage == Stage::Ended;
+                    first_done = first_done.or(is_done.then_some(child));
                 }
             }
             child = next;
+        }
+        let (code, runs) = (self.evaluator.code, &self.evaluator.blackboard.runs);
+        if let Some(script) =
+            owner.filter(|&it| first_done.is_some() && code.node(runs[it].node).group == Group::Script)
+        {
+            self.leave_step(script, first_done);
         }
         has_moved
     }

@@ -160,10 +160,17 @@ impl<'a> Mirror<'a> {
         held.drain(..).for_each(|object| state.memory.release_object(object));
     }
 
+    /// Shows an element that the object does not have yet.
+    pub(super) fn add(&mut self, object: ObjectId, (attribute, value): Pair) {
+        self.companion.disturb();
+        self.companion.state.memory.add(object, attribute, value, Origin::Input);
+    }
+
     /// Makes the elements that have been shown of an object, and that `is_ours` picks, into these.
     pub(super) fn update(&mut self, object: ObjectId, is_ours: impl Fn(Pair) -> bool, wanted: &[Pair]) {
         let memory = &self.companion.state.memory;
-        let index = (wanted.len() > FEW_ELEMENTS).then(|| HashMap::from_iter(wanted.iter().zip(0..wanted.len()).rev()));
+        let index = (wanted.len() > FEW_ELEMENTS)
+            .then(|| HashMap::from_iter(wanted.iter().enumerate().rev().map(|(place, pair)| (pair, place))));
         let place_of = |pair: Pair| match &index {
             Some(index) => index.get(&pair).copied(),
             None => wanted.iter().position(|&it| it == pair),

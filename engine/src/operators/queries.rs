@@ -56,6 +56,16 @@ impl Evaluator<'_, '_> {
 
     #[inline(never)]
     pub(super) fn query(&mut self, query: &Query) -> Word {
+        let Some(register) = query.answer else { return self.answer(query) };
+        if *self.register(register) == Word::UNKNOWN {
+            *self.register(register) = self.answer(query);
+            self.facts_known += 1;
+        }
+        *self.register(register)
+    }
+
+    #[inline(always)]
+    fn answer(&mut self, query: &Query) -> Word {
         let set = self.range(&query.binder);
         if set.is_missing() { empty_answer(query.kind) } else { self.go_through(query, set) }
     }

@@ -2,6 +2,9 @@
 //!
 //! A group on the stack has a state of its own, below the operator that it belongs to. A group on channels shares the state
 //! of the nearest operator above it that is on the stack.
+//!
+//! A state lists its groups, and a group its candidates, for the adapters to match. Each is also found by its key, which is
+//! its attribute under the state's `^:groups` or under the group.
 
 use smallvec::SmallVec;
 
@@ -67,9 +70,10 @@ impl<'a> Sites<'a> {
         (key.origin == Origin::Input && key.is_present()).then_some(key.value)
     }
 
-    /// The objects under an attribute, each with its key.
-    pub(super) fn keyed(self, object: ObjectId, attribute: Value) -> impl Iterator<Item = (Value, ObjectId)> + use<'a> {
-        self.shown(object, attribute).filter_map(move |value| self.key(value).zip(object_of(value)))
+    /// The object that the operators have put under an attribute.
+    #[inline]
+    pub(super) fn under(self, object: ObjectId, attribute: Value) -> Option<ObjectId> {
+        object_of(self.shown(object, attribute).next()?)
     }
 
     /// Where the group of a run chooses, or the top group. `None` until Soar's stack has followed the operators' that far.
@@ -89,8 +93,8 @@ impl<'a> Sites<'a> {
                 )
             }
         };
-        let group = self.keyed(memory.state(level), word::GROUP).find(|&(key, _)| key == group_key(id));
-        Some(Site { level, owner: object, group: group.map(|(_, group)| group) })
+        let group = self.under(memory.state(level), word::GROUPS).and_then(|groups| self.under(groups, group_key(id)));
+        Some(Site { level, owner: object, group })
     }
 
     fn stack_has(self, level: Level, operator: ObjectId) -> bool {
@@ -108,8 +112,7 @@ impl<'a> Sites<'a> {
         let site = self.site(evaluator, blackboard.parent(run))?;
         let it = &blackboard.runs[run];
         let wanted = candidate_key(evaluator, code.node(it.node), blackboard.arguments(code, it));
-        let (_, object) = self.keyed(site.group?, word::CANDIDATE).find(|&(key, _)| key == wanted)?;
-        Some((site, object))
+        Some((site, self.under(site.group?, wanted)?))
     }
 
     /// The object that stands for each of a group's offers, if it has one yet, with the offer's key.
@@ -119,13 +122,10 @@ impl<'a> Sites<'a> {
         site: Site,
         offers: &Offers,
     ) -> SmallVec<[(Value, Option<ObjectId>); 12]> {
-        let mut known = SmallVec::<[_; 12]>::new();
-        site.group.into_iter().for_each(|group| known.extend(self.keyed(group, word::CANDIDATE)));
-        known.sort_unstable_by_key(|&(key, _)| key);
         let found = offers.list.iter().map(|offer| {
             let node = evaluator.code.node(offer.node);
             let key = candidate_key(evaluator, node, offers.arguments_of(offer, node));
-            (key, known.binary_search_by_key(&key, |&(key, _)| key).ok().map(|place| known[place].1))
+            (key, site.group.and_then(|group| self.under(group, key)))
         });
         found.collect()
     }

@@ -3,7 +3,7 @@
 //! The tick goes round until nothing changes. A run's marks say what a round must look at again, so that a start or an
 //! ending costs only its own group, unless it has changed the state.
 
-use std::{cell::Cell, cmp::Reverse, sync::OnceLock};
+use std::{cell::Cell, cmp::Reverse, ops::Range, sync::OnceLock};
 
 use super::{
     bridge::{Activity, Bridge},
@@ -14,7 +14,7 @@ use super::{
     subject::Subject,
 };
 use crate::{
-    blackboard::{Blackboard, Delivery, Marks, Progress, Run, Stage},
+    blackboard::{Blackboard, Delivery, Marks, Progress, Run, Stage, mix},
     compile::{Knowledge, operators::code::Act},
     cycle::{Budget, Cause, Listener, OperatorView, Overrun, Resource, Stop},
     io::{Decision, DeclaredRun, Lane},
@@ -32,12 +32,22 @@ pub(super) struct TickScratch {
     pub(super) chooser: Chooser,
     rememberer: Rememberer,
     runs: Vec<Run>,
-    /// The operator of each run that has started in this step.
-    started: Vec<u16>,
+    /// The operator of each run that has started in this step, with a hash of its arguments.
+    started: Vec<(u16, u64)>,
 }
 
 thread_local! {
     pub(super) static TICK_SCRATCH: Cell<Option<Box<(Registers, TickScratch)>>> = const { Cell::new(None) };
+}
+
+/// How far the groups have come with their choices.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Choices {
+    Made,
+    /// Some must wait for Soar rules.
+    Waiting,
+    /// A `once` action has come first.
+    PutOff,
 }
 
 pub(super) struct Tick<'a, 'l> {
@@ -55,8 +65,8 @@ pub(super) struct Tick<'a, 'l> {
     pub(super) first_due: usize,
     /// The place of the first run that has ended and is still on the list, or [`NONE`].
     pub(super) first_ended: usize,
-    /// Whether a record has changed, or a run has been done, since the `once` actions last had nothing to do.
-    onces_come_first: bool,
+    /// Whether a record has changed, or a run has been done, since the groups last chose.
+    has_news: bool,
     /// How many rounds have done something, and at how many to ask whether they will ever end.
     rounds: usize,
     most_rounds: usize,
@@ -103,7 +113,7 @@ impl<'a, 'l> Tick<'a, 'l> {
             due: Marks::empty(),
             first_due: 0,
             first_ended: NONE,
-            onces_come_first: false,
+            has_news: false,
             rounds: 0,
             most_rounds,
         }
@@ -165,16 +175,16 @@ impl<'a, 'l> Tick<'a, 'l> {
                 self.refresh(true)?;
             }
             if self.take_due(Marks::CHECK_ENDING) && self.finish_all() {
-                self.onces_come_first = true;
+                self.has_news = true;
                 self.rearrange();
                 continue;
             }
-            if self.onces_come_first && self.take_due(Marks::CHECK_ONCE) && self.perform_onces() {
+            let choices = if self.take_due(Marks::CHECK_CHOICE) { self.choose(is_unheard)? } else { Choices::Made };
+            if choices == Choices::PutOff {
                 self.count_round()?;
                 continue;
             }
-            self.onces_come_first = false;
-            let is_waiting = self.take_due(Marks::CHECK_CHOICE) && self.choose(is_unheard)?;
+            self.has_news = false;
             let has_winners = !self.scratch.chooser.winners.is_empty();
             if self.scratch.chooser.has_losers || has_winners {
                 self.interrupt_losers();
@@ -191,7 +201,8 @@ impl<'a, 'l> Tick<'a, 'l> {
                 has_acted = self.start();
             }
             if self.take_due(Marks::CHECK_ONCE) || self.evaluator.has_changed {
-                has_acted |= self.perform_onces();
+                let first = if self.evaluator.has_changed { 0 } else { self.first_due };
+                has_acted |= self.perform_onces(first..self.evaluator.blackboard.runs.len());
             }
             if has_acted {
                 self.count_round()?;
@@ -199,7 +210,7 @@ impl<'a, 'l> Tick<'a, 'l> {
             }
             let Some(bridge) = &mut self.bridge else { return Ok(()) };
             match bridge.advance(&mut self.evaluator, target)? {
-                Activity::None if is_waiting && !is_unheard => is_unheard = true,
+                Activity::None if choices == Choices::Waiting && !is_unheard => is_unheard = true,
                 Activity::None => return Ok(()),
                 activity => {
                     self.evaluator.has_changed = true;
@@ -237,7 +248,7 @@ impl<'a, 'l> Tick<'a, 'l> {
             for memory in &code.memories {
                 let change = self.scratch.rememberer.update(&mut self.evaluator, memory);
                 has_changed |= change != Change::None;
-                self.onces_come_first |= change == Change::Records;
+                self.has_news |= change == Change::Records;
             }
             self.check_budget()?;
             self.evaluator.has_changed = has_changed && code.has_circular_memories;
@@ -251,22 +262,44 @@ impl<'a, 'l> Tick<'a, 'l> {
         }
     }
 
-    /// Has each group choose that may now choose otherwise. Returns whether any must wait for Soar rules.
+    /// Has each group choose that may now choose otherwise.
     #[inline(always)]
-    fn choose(&mut self, is_unheard: bool) -> Result<bool, Box<Stop>> {
+    fn choose(&mut self, is_unheard: bool) -> Result<Choices, Box<Stop>> {
+        let has_onces = self.due.contains(Marks::CHECK_ONCE);
+        if has_onces && self.respond(None) {
+            return Ok(Choices::PutOff);
+        }
         let mut is_waiting = self.is_top_due && !self.choose_in(None, is_unheard)?;
         let mut run = self.first_due;
         while let Some(it) = self.evaluator.blackboard.runs.get(run) {
-            if it.marks.contains(Marks::LEAVING) {
-                run = it.next();
+            let (marks, next) = (it.marks, it.next());
+            if marks.contains(Marks::LEAVING) {
+                run = next;
                 continue;
-            } else if it.marks.contains(Marks::CHECK_CHOICE) {
+            } else if has_onces && !is_waiting && self.respond(Some(run)) {
+                return Ok(Choices::PutOff);
+            } else if marks.contains(Marks::CHECK_CHOICE) {
                 is_waiting |= !self.choose_in(Some(run), is_unheard)?;
             }
             run += 1;
         }
         self.due.set(Marks::CHECK_CHOICE, is_waiting);
-        Ok(is_waiting)
+        Ok(if is_waiting { Choices::Waiting } else { Choices::Made })
+    }
+
+    /// Carries out the `once` actions that come before the choice of the top group, or of a run that has kept its place on
+    /// the stack: its own and, if there is news, those of all that run on its channels. Returns whether there are any.
+    #[inline(never)]
+    fn respond(&mut self, owner: Option<usize>) -> bool {
+        let (code, blackboard) = (self.evaluator.code, &*self.evaluator.blackboard);
+        let (node, below) = (code.node(owner.map_or(0, |run| blackboard.runs[run].node)), blackboard.below(owner));
+        if owner.is_some() && code.node(node.parent).has_lanes {
+            return false;
+        }
+        let has_acted = owner.is_some_and(|run| self.perform_onces(run..run + 1))
+            || self.has_news && node.has_lanes && self.perform_onces(below);
+        self.due |= if has_acted { Marks::CHECK_CHOICE } else { Marks::empty() };
+        has_acted
     }
 
     /// Returns false if the group must wait.
@@ -347,7 +380,7 @@ impl<'a, 'l> Tick<'a, 'l> {
             if runs.len() == runs.capacity() {
                 runs.reserve_exact(1 + runs.len() / 8);
             }
-            runs.push(winner);
+            runs.push(Run { owner: runs.len() as u32, ..winner });
         }
         true
     }
@@ -400,8 +433,6 @@ impl<'a, 'l> Tick<'a, 'l> {
     #[inline(always)]
     fn start(&mut self) -> bool {
         let before = self.scratch.started.len();
-        // Winners come group by group, so the last one's owner is most likely the next one's.
-        let mut owner = None;
         for run in self.first_due..self.evaluator.blackboard.runs.len() {
             let (now, it) = (self.evaluator.blackboard.now, &mut self.evaluator.blackboard.runs[run]);
             if it.stage != Stage::Announced {
@@ -410,30 +441,34 @@ impl<'a, 'l> Tick<'a, 'l> {
             (it.stage, it.since, it.marks) = (Stage::Started, now, it.checks | Marks::NEW);
             self.due |= it.checks;
             let (code, node) = (self.evaluator.code, self.evaluator.code.node(it.node));
-            self.scratch.started.push(it.node);
+            let index = it.node;
+            self.scratch.started.push((index, if node.arguments == 0 { 0 } else { self.seed_of_arguments(run) }));
             if node.lasts.is_some() || !node.on_start.is_empty() {
                 self.evaluator.enter(Some(run));
                 self.set_deadline(run, node);
                 self.evaluator.perform_all(&node.on_start);
             }
             if code.node(node.parent).reads_selection {
-                let runs = &self.evaluator.blackboard.runs;
-                let is_owner = |&above: &usize| runs[above].next() > run && u32::from(runs[above].node) == node.parent;
-                owner = owner
-                    .filter(is_owner)
-                    .or_else(|| self.evaluator.blackboard.parent(run).filter(|_| node.parent > 0));
-                self.recheck(owner);
+                self.recheck(self.evaluator.blackboard.parent(run));
             }
         }
         self.scratch.started.len() > before
     }
 
-    /// Carries out the `once` actions whose conditions have become true. Returns whether there are any.
+    /// A hash of a run's arguments that is the same for a record which has been forgotten and made again.
     #[inline(never)]
-    fn perform_onces(&mut self) -> bool {
+    fn seed_of_arguments(&self, run: usize) -> u64 {
+        let (code, blackboard) = (self.evaluator.code, &*self.evaluator.blackboard);
+        let arguments = blackboard.arguments(code, &blackboard.runs[run]).iter();
+        arguments.map(|&argument| blackboard.heap.seed(&code.layout, argument)).fold(0, mix)
+    }
+
+    /// Carries out these runs' `once` actions whose conditions have become true. Returns whether there are any.
+    #[inline(never)]
+    fn perform_onces(&mut self, runs: Range<usize>) -> bool {
         let evaluator = &mut self.evaluator;
         let mut has_any = false;
-        for run in if evaluator.has_changed { 0 } else { self.first_due }..evaluator.blackboard.runs.len() {
+        for run in runs {
             let it = &mut evaluator.blackboard.runs[run];
             let due = if evaluator.has_changed { it.checks } else { it.marks };
             if !due.contains(Marks::CHECK_ONCE) || it.stage != Stage::Started {
@@ -455,27 +490,38 @@ impl<'a, 'l> Tick<'a, 'l> {
         has_any
     }
 
-    /// Counts a round against the budget of decisions. The first start of each operator is free, so that only going round
-    /// in circles can spend it.
+    /// Counts a round against the budget of decisions. The first start of each candidate is free, so that it takes a loop
+    /// or a great many candidates to spend it.
     #[inline(always)]
     fn count_round(&mut self) -> Result<(), Box<Stop>> {
         self.rounds += 1;
-        let is_over = self.rounds >= self.most_rounds || self.evaluator.steps > self.evaluator.most_steps;
+        let is_over = self.rounds >= self.most_rounds || self.evaluator.steps > self.evaluator.most_steps / 2;
         if is_over { self.ask_for_more_rounds() } else { Ok(()) }
     }
 
     #[cold]
     fn ask_for_more_rounds(&mut self) -> Result<(), Box<Stop>> {
         const MOST_NAMED: usize = 6;
+        /// How many rounds may be free for each one in the budget. A loop can make new candidates for ever.
+        const MOST_FREE: usize = 20;
         self.check_budget()?;
-        let code = self.evaluator.code;
+        let (code, budgeted) = (self.evaluator.code, self.budget.decisions as usize);
+        if self.rounds < budgeted {
+            return Ok(());
+        }
         self.scratch.started.sort_unstable();
-        let starts: Vec<_> = self.scratch.started.chunk_by(u16::eq).collect();
-        self.most_rounds = (self.budget.decisions as usize).saturating_add(starts.len());
+        let starts: Vec<_> = self.scratch.started.chunk_by(PartialEq::eq).collect();
+        // A pause can be recovered from, so it comes well before the matches run out.
+        let is_affordable = self.evaluator.steps <= self.evaluator.most_steps / 2;
+        let free =
+            if is_affordable { starts.len().min(budgeted.saturating_mul(MOST_FREE).max(code.nodes.len())) } else { 0 };
+        self.most_rounds = budgeted.saturating_add(free);
         if self.rounds < self.most_rounds {
             return Ok(());
         }
-        let repeated = starts.iter().filter(|starts| starts.len() > 2).map(|starts| starts[0]);
+        let mut repeated = Vec::from_iter(starts.iter().filter(|starts| starts.len() > 2).map(|starts| starts[0].0));
+        repeated.dedup();
+        let repeated = repeated.iter().copied();
         let names: Vec<_> =
             repeated.clone().take(MOST_NAMED).map(|node| format!("`{}`", code.node(node).path)).collect();
         let operator = repeated.map(|node| Subject::Operator(node.into())).next();

@@ -102,7 +102,7 @@ architecture_words! {
     ACTIVITY = ":activity", RUNNING = ":running", CLAIMS = ":claims", HELD = ":held", SETTLES = ":settles",
     REWARD = "reward", VALUE = "value", TASK = ":task", SCORE = ":score",
     GROUP = ":group", KEY = ":key", CANDIDATE = ":candidate", CHOSEN = ":chosen", PASSED_OVER = ":passed-over",
-    OWNER = ":owner", DISPLACED = ":displaced", SUBSTATE = ":substate", KNOWN = ":known",
+    OWNER = ":owner", DISPLACED = ":displaced", SUBSTATE = ":substate", KNOWN = ":known", GROUPS = ":groups",
 }
 
 /// The constants of a knowledge base.

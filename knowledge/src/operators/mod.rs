@@ -76,6 +76,7 @@ fn add_operators(program: &mut Program, design: &Design, source: &Source, contex
         vocabulary: context.game.or(design.vocabulary.as_ref()),
         functions: context.functions,
         has_rules: design.has_rules,
+        rules: &program.rules,
         name: &Path::new(source.name()).file_stem().unwrap_or_default().to_string_lossy(),
     };
     let (hierarchy, brain_spec) = lower::lower(design, &tree, surroundings, faults);

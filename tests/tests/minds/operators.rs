@@ -44,21 +44,94 @@ fn an_operator_that_is_done_takes_part_in_the_next_choice() {
 }
 
 #[test]
-fn an_operator_responds_to_a_lost_record_before_it_loses_its_place() {
+fn a_parents_once_comes_before_its_group_chooses_and_a_losers_never_comes() {
     holds(
-        r#"memories: {"trail": (when: "foe", keep: {"x": "foe.x"})},"#,
-        r#"priority: {
-            "loot": (when: "corpse and not trail"),
-            "eat": (when: "corpse"),
-            "hunt": (once: "forget trail if corpse"),
+        r#"variables: {"calm": 0}, memories: {"trail": (when: "foe", keep: {"x": "foe.x"})},"#,
+        r#"once: "set calm = 1 if weary", priority: {
+            "doze": (when: "calm == 1"),
+            "fret": (when: "weary", on_start: "whine()"),
+            "hunt": (when: "trail"),
         }"#,
-        r#"(see: {"foe": {"x": 1}}, stack: "top/hunt"), (see: {"foe": None, "corpse": "yes"}, stack: "top/loot")"#,
+        r#"(see: {"foe": {"x": 1}}, stack: "top/hunt"), (see: {"foe": None, "weary": "yes"}, stack: "top/doze", commands: [])"#,
     );
     holds(
         "",
         r#"priority: {"rest": (when: "weary"), "hunt": (once: "cheer() if weary")}"#,
         r#"(stack: "top/hunt"), (see: {"weary": "yes"}, stack: "top/rest", commands: [])"#,
     );
+}
+
+#[test]
+fn an_operator_on_a_channel_responds_to_a_lost_record_before_it_loses_its_place() {
+    holds(
+        r#"memories: {"trail": (when: "foe", keep: {"x": "foe.x"})},"#,
+        r#"priority: {
+            "loot": (when: "corpse and not trail"),
+            "eat": (when: "corpse"),
+            "hunt": (claims: "all", once: "forget trail if corpse"),
+        }"#,
+        r#"(see: {"foe": {"x": 1}}, stack: "top/hunt"), (see: {"foe": None, "corpse": "yes"}, stack: "top/loot")"#,
+    );
+}
+
+#[test]
+fn a_script_can_enable_its_step_by_way_of_a_memory() {
+    holds(
+        r#"variables: {"armed": 0}, memories: {"plan": (when: "armed > 0", keep: {"number": "armed"})},"#,
+        r#"priority: {"raid": (on_start: "set armed = 1", script: {"go": (when: "plan", hold: "go()")}), "idle": ()}"#,
+        r#"(stack: "top/raid/go")"#,
+    );
+}
+
+#[test]
+fn all_the_runs_of_a_step_that_are_done_together_are_done() {
+    holds(
+        "",
+        r#"script: {
+            "dig": (claims: [], each: "hole in [1, 2]", lasts: 1, on_done: "dug(hole: hole)", on_interrupt: "quit()"),
+            "rest": (lasts: 5),
+        }"#,
+        r#"(commands: []), (stack: "top/rest", commands: ["dug(hole: 1)", "dug(hole: 2)"])"#,
+    );
+}
+
+/// The commands of a first tick among this many things, which must settle.
+fn among_things(file: &str, rules: &'static str, things: u64) -> usize {
+    let knowledge = Loader::new().reading(|_| Ok(rules.into())).text("crowd.ron", file).unwrap().knowledge;
+    let (mut agent, mut commands) = (Agent::new(&knowledge, 1), 0);
+    agent.sense(|senses| (0..things).for_each(|id| _ = senses.member("thing", id).set("id", id as i64)));
+    assert_eq!(agent.step(Until::Settled, &mut ()), tercel::Stop::Settled);
+    agent.take_commands(|_| {
+        commands += 1;
+        Status::Complete
+    });
+    commands
+}
+
+#[test]
+fn a_large_set_is_dealt_with_in_one_tick() {
+    let in_turn = r#"(operators: {"greet": (each: "t in thing", lasts: 0, on_start: "greet(id: t.id)")})"#;
+    assert_eq!(among_things(in_turn, "", 300), 300);
+    let asks_of_all = r#"(operators: {"watch": (claims: [], each: "t in thing", hold: "watch(id: t.id)",
+        when: "t.id < count(thing) - 1 and not any(u in thing where u.id < 0)")})"#;
+    assert_eq!(among_things(asks_of_all, "", 3_000), 2_999);
+    let with_groups = r#"(import: "shy.soar", operators: {"watch": (claims: [], each: "t in thing",
+        priority: {"stare": (hold: "stare(id: t.id)"), "blink": ()})})"#;
+    let shy = "sp {shy (state <s> ^operator <o> +) (<o> ^name stare ^t.id 5) --> (<s> ^operator <o> -)}";
+    assert_eq!(among_things(with_groups, shy, 1_200), 1_199);
+}
+
+#[test]
+fn a_fact_or_a_substate_that_no_rule_mentions_is_warned_of() {
+    let rules = "sp {weigh (state <s> ^name think ^known <k>) --> (<k> ^load 1)}";
+    let warnings = |fact: &str, state: &str| {
+        let file = format!(r#"(import: "a.soar", provided: "{fact}", operators: {{"a": (substate: "{state}")}})"#);
+        let loaded = Loader::new().reading(|_| Ok(rules.into())).text("a.ron", &file).unwrap();
+        String::from_iter(loaded.warnings.iter().map(ToString::to_string))
+    };
+    assert_eq!(warnings("load", "think"), "");
+    let told = warnings("lod", "thnk");
+    assert!(told.contains("mentions `lod`") && told.contains("mentions `thnk`") && told.contains("`think`"), "{told}");
 }
 
 #[test]

@@ -51,8 +51,8 @@ pub(crate) struct Code {
     pub(crate) channels: IndexSet<String>,
     /// Whether any operator hands its work to Soar rules.
     pub(crate) has_substates: bool,
-    /// The cell of the sensor that tells the time, if anything needs that.
-    pub(crate) clock: Option<usize>,
+    /// The cell of the sensor that tells the time.
+    pub(crate) clock: usize,
     pub(crate) phrases: Vec<(String, Position)>,
     pub(crate) learned: IndexMap<ValueKey, LearnedValue>,
     /// `None` if there are no Soar rules.
@@ -218,6 +218,8 @@ pub(crate) struct Query {
     pub(crate) kind: Aggregate,
     pub(crate) binder: Binder,
     pub(crate) each: Option<Expr>,
+    /// The register that keeps its answer, if it stands in a loop and is the same all the way round.
+    pub(crate) answer: Option<u32>,
 }
 
 pub(crate) struct Binder {
@@ -532,9 +534,9 @@ impl Code {
         self.arguments_of(own).map(|it| &it.name).eq(other.arguments_of(node).map(|it| &it.name)).then_some(own)
     }
 
-    /// The sensor that tells the time, if anything needs that.
-    pub(crate) fn clock_name(&self) -> Option<&str> {
-        Some(self.layout.text(self.layout.shape(INPUT).fields[self.clock? - HEADER].name as usize))
+    /// The sensor that tells the time.
+    pub(crate) fn clock_name(&self) -> &str {
+        self.layout.text(self.layout.shape(INPUT).fields[self.clock - HEADER].name as usize)
     }
 
     pub(crate) fn definition(&self, place: u32) -> (&str, &Definition) {

@@ -21,6 +21,10 @@ pub(super) struct Definitions {
     pub(super) facts: Vec<Fact>,
     /// Each with the state cells that it reads.
     memories: Vec<(Memory, BTreeSet<u32>)>,
+    /// By state cell, the cells of the memories that read it.
+    readers: foldhash::HashMap<u32, Vec<u32>>,
+    /// The cells of the provided facts.
+    pub(super) provided: Vec<u32>,
 }
 
 impl Definitions {
@@ -32,6 +36,7 @@ impl Definitions {
             Meaning::Fact(_) | Meaning::Goal(_) => return self.insert(it, DefinitionKind::Fact, missing),
             Meaning::Provided => {
                 let (cell, shape) = (formulas.new_cell(missing), formulas.layout.new_shape());
+                self.provided.push(cell);
                 (DefinitionKind::Provided(cell, shape), cell, Some(shape))
             }
             Meaning::Variable(first) => {
@@ -112,8 +117,17 @@ impl Definitions {
         let expires = formulas.optional(&memory.expires)?;
         let capacity = memory.capacity.map_or(usize::MAX, |most| most.try_into().unwrap_or(usize::MAX));
         let memory = Memory { definition: place as u32, cell, shape, sightings, expires, capacity };
+        formulas.reads.state.iter().for_each(|&read| self.readers.entry(read).or_default().push(cell));
         self.memories.push((memory, std::mem::take(&mut formulas.reads.state)));
         Ok(())
+    }
+
+    /// Adds to some state cells those of the memories that read them, directly or through others.
+    pub(super) fn add_dependents(&self, cells: &mut BTreeSet<u32>) {
+        let mut pending = Vec::from_iter(cells.iter().copied());
+        while let Some(cell) = pending.pop() {
+            pending.extend(self.readers.get(&cell).into_iter().flatten().filter(|&&memory| cells.insert(memory)));
+        }
     }
 
     /// The memories, each after those that it reads, and whether some read one another so that this cannot be.

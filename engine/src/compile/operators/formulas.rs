@@ -77,6 +77,9 @@ pub(super) struct Formulas<'a> {
     /// The salt of the last call in the operator or definition in hand.
     salt: u64,
     depth: usize,
+    /// The place in `bound` of the outermost name that the query in hand has read. Whatever else differs from one
+    /// candidate or call to the next counts as the first.
+    outermost_read: usize,
 }
 
 /// The engine's functions, with their fewest and most arguments.
@@ -123,6 +126,7 @@ impl<'a> Formulas<'a> {
             functions,
             salt: 0,
             depth: 0,
+            outermost_read: 0,
         }
     }
 
@@ -197,8 +201,10 @@ impl<'a> Formulas<'a> {
             }
             Form::Defined(name) => return self.reference(name),
             Form::Bound(name) => {
-                let found = self.bound.iter().rfind(|(bound, ..)| bound == name);
-                let (_, register, shapes) = found.ok_or_else(|| format!("`{name}` is not bound"))?;
+                let found = self.bound.iter().rposition(|(bound, ..)| bound == name);
+                let place = found.ok_or_else(|| format!("`{name}` is not bound"))?;
+                self.outermost_read = self.outermost_read.min(place);
+                let (_, register, shapes) = &self.bound[place];
                 return Ok((Op::Register(*register), shapes.clone()));
             }
             Form::Field(object, name) => return self.field(object, name),
@@ -209,6 +215,7 @@ impl<'a> Formulas<'a> {
             Form::List(constants) => Op::List(constants.iter().map(|it| self.constant(it).into()).collect()),
             Form::Selected | Form::Elapsed => {
                 self.reads.selection = true;
+                self.outermost_read = 0;
                 self.uses_time |= *form == Form::Elapsed;
                 if *form == Form::Selected { Op::Selected } else { Op::Elapsed }
             }
@@ -308,17 +315,26 @@ impl<'a> Formulas<'a> {
         binder: &'a operators::Binder,
         each: Option<&'a Formula>,
     ) -> Checked<(Op, Shapes)> {
+        let read_outside = std::mem::replace(&mut self.outermost_read, usize::MAX);
         let binder = self.bind_member(binder)?;
         let each = each.map(|each| self.compile(each)).transpose()?;
         let (.., shapes) = self.bound.pop().expect("it was bound");
+        let is_invariant = !self.bound.is_empty() && self.outermost_read >= self.bound.len();
+        let answer = is_invariant.then(|| self.frame.add(Word::UNKNOWN));
+        self.frame.stateful.extend(answer);
+        self.outermost_read = self.outermost_read.min(read_outside);
         let picks_member = matches!(kind, Aggregate::Least | Aggregate::Most);
         if picks_member && each.is_none() {
             return Err(format!("`{kind}` has no number for each member"));
         }
-        Ok((Op::Aggregate(Box::new(Query { kind, binder, each })), if picks_member { shapes } else { Shapes::new() }))
+        Ok((
+            Op::Aggregate(Box::new(Query { kind, binder, each, answer })),
+            if picks_member { shapes } else { Shapes::new() },
+        ))
     }
 
     fn site(&mut self) -> Site {
+        self.outermost_read = 0;
         self.salt = xxh3_64(&self.salt.to_le_bytes());
         let registers = self.bound.iter().map(|&(_, register, _)| register).collect();
         Site { salt: self.salt, lifetime: self.lifetime, registers }

@@ -171,6 +171,20 @@ impl LayoutBuilder {
         (FieldPlace { shape, offset: (HEADER + place) as u16, name }, inner)
     }
 
+    /// The cell of the sensor that tells the time. It has one even if nothing reads it, since a reload may ask how long
+    /// an operator has run.
+    pub(super) fn clock(&mut self, name: &str, is_read: bool) -> usize {
+        if is_read {
+            return self.field(INPUT, name).0.offset.into();
+        }
+        let name = self.number(name);
+        let field = self.shapes[usize::from(INPUT)].fields.entry(name);
+        let offset = HEADER + field.index();
+        field.or_insert((OPEN, false));
+        self.is_full |= offset > usize::from(u16::MAX);
+        offset
+    }
+
     /// Notes that anything may be read of objects of this shape.
     pub(super) fn open(&mut self, shape: u16) {
         self.shapes[usize::from(shape)].is_open = true;
@@ -221,15 +235,10 @@ impl LayoutBuilder {
         }
     }
 
-    pub(super) fn finish(mut self, sensors: Option<&Fields>, clock: &str, rules: Option<&RuleNeeds>) -> Layout {
+    pub(super) fn finish(mut self, sensors: Option<&Fields>, rules: Option<&RuleNeeds>) -> Layout {
         self.spread_openness();
         if let Some(sensors) = sensors {
             self.keep_labels(sensors);
-            // A game that has a clock gives it in every reading, and a cell is cheaper than a link of a chain.
-            if sensors.contains_key(clock) {
-                let name = self.number(clock);
-                self.shapes[usize::from(INPUT)].fields.entry(name).or_insert((OPEN, false));
-            }
         }
         let (texts, rules) = (self.texts, rules.filter(|rules| rules.reaches_sensors));
         let shape = |draft: Draft| {

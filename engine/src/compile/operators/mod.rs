@@ -62,14 +62,14 @@ fn build(
             pass(&mut definitions, &mut formulas, it).map_err(fault(&it.name, &it.position))?;
         }
     }
-    let mut nodes = Nodes::new(&mut formulas, &definitions);
+    let mut nodes = Nodes::new(&mut formulas, &definitions, rules.as_ref());
     for (it, path) in hierarchy.operators.iter().zip(hierarchy.paths()) {
         nodes.add(it, path).map_err(fault(&it.name, &it.position))?;
     }
     nodes.complete(rules.as_ref());
     let Nodes { nodes, signatures, channels, .. } = nodes;
     let paths: foldhash::HashMap<_, _> = nodes.iter().map(|node| node.path.clone()).zip(0..).collect();
-    let clock = formulas.uses_time.then(|| formulas.layout.field(INPUT, &hierarchy.clock).0.offset.into());
+    let clock = formulas.layout.clock(&hierarchy.clock, formulas.uses_time);
     if formulas.layout.is_full || paths.len() < nodes.len() {
         let message = format!("two operators have one path, or the file reads more than {} different fields", u16::MAX);
         return Err(fault("", &top.position)(message));
@@ -88,7 +88,7 @@ fn build(
         Some(((choice, it.situation.clone(), operator), it.clone()))
     });
     let learned = learned.collect();
-    let layout = formulas.layout.finish(hierarchy.sensors.as_ref(), &hierarchy.clock, rules.as_ref());
+    let layout = formulas.layout.finish(hierarchy.sensors.as_ref(), rules.as_ref());
     let (memories, has_circular_memories) = definitions.take_memories();
     Ok(Code {
         state_base: layout.shape(INPUT).width(),

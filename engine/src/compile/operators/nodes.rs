@@ -28,17 +28,29 @@ pub(super) struct Nodes<'a, 'f> {
     pub(super) channels: IndexSet<&'a str, FixedState>,
     formulas: &'f mut Formulas<'a>,
     definitions: &'f Definitions,
-    /// By node: its arguments and those above, and the state cells that its `on_start` changes.
+    /// By node: its arguments and those above, and the state cells that its start may change.
     scopes: Vec<Vec<(&'a str, u32, Shapes)>>,
     changed_at_start: Vec<BTreeSet<u32>>,
     /// The state cells that the actions in hand change.
     changed: BTreeSet<u32>,
+    do_rules_see_runs: bool,
 }
 
 impl<'a, 'f> Nodes<'a, 'f> {
-    pub(super) fn new(formulas: &'f mut Formulas<'a>, definitions: &'f Definitions) -> Self {
+    pub(super) fn new(formulas: &'f mut Formulas<'a>, definitions: &'f Definitions, rules: Option<&RuleNeeds>) -> Self {
+        let do_rules_see_runs = rules.is_some_and(|rules| rules.decides);
         let (nodes, signatures, channels, scopes, changed_at_start, changed) = Default::default();
-        Self { nodes, signatures, channels, formulas, definitions, scopes, changed_at_start, changed }
+        Self {
+            nodes,
+            signatures,
+            channels,
+            formulas,
+            definitions,
+            scopes,
+            changed_at_start,
+            changed,
+            do_rules_see_runs,
+        }
     }
 
     /// Adds the next operator, whose parent has been added.
@@ -125,6 +137,13 @@ impl<'a, 'f> Nodes<'a, 'f> {
         node.lasts = it.lasts.as_ref().map(|lasts| self.span(lasts)).transpose()?;
         self.changed.clear();
         node.on_start = self.actions(&it.on_start, Lifetime::Call, Lifetime::Call)?;
+        if it.group == Group::Script {
+            // Soar rules may work out a fact from whatever is changed, or from the script's being selected.
+            if self.do_rules_see_runs || !self.changed.is_empty() {
+                self.changed.extend(&self.definitions.provided);
+            }
+            self.definitions.add_dependents(&mut self.changed);
+        }
         self.changed_at_start.push(std::mem::take(&mut self.changed));
         node.on_done = self.actions(&it.on_done, Lifetime::Call, Lifetime::Call)?;
         node.on_interrupt = self.actions(&it.on_interrupt, Lifetime::Call, Lifetime::Call)?;

@@ -12,17 +12,17 @@ use crate::{
 };
 
 /// The attributes through which the operators speak to the adapters.
-pub(crate) mod attribute {
-    pub(crate) const GROUP: &str = ":group";
-    pub(crate) const CANDIDATE: &str = ":candidate";
-    pub(crate) const CHOSEN: &str = ":chosen";
-    pub(crate) const PASSED_OVER: &str = ":passed-over";
+mod attribute {
+    pub(super) const GROUP: &str = ":group";
+    pub(super) const CANDIDATE: &str = ":candidate";
+    pub(super) const CHOSEN: &str = ":chosen";
+    pub(super) const PASSED_OVER: &str = ":passed-over";
     /// On a group with channels, the object whose activities it competes with, and those of them that have lost.
-    pub(crate) const OWNER: &str = ":owner";
-    pub(crate) const DISPLACED: &str = ":displaced";
+    pub(super) const OWNER: &str = ":owner";
+    pub(super) const DISPLACED: &str = ":displaced";
     /// On a candidate that hands its work to the rules, the substate's name and the top state's `^known`.
-    pub(crate) const SUBSTATE: &str = ":substate";
-    pub(crate) const KNOWN: &str = ":known";
+    pub(super) const SUBSTATE: &str = ":substate";
+    pub(super) const KNOWN: &str = ":known";
 }
 
 /// A name between angle brackets is a variable.

@@ -346,7 +346,9 @@ impl Reasoner<'_, '_, '_> {
         }
         let candidate =
             self.candidate(node, offer.focus.run, label(self, verdict.id).unwrap_or_default(), verdict.status);
-        Candidate { winner, rank: verdict.rank, weight: verdict.weight, reasons, ..candidate }
+        // With no utility the verdict has a learned value for a weight, which the reasons give already.
+        let weight = verdict.weight.filter(|_| verdict.rank.is_some() || situation.is_none());
+        Candidate { winner, rank: verdict.rank, weight, reasons, ..candidate }
     }
 }
 

@@ -123,7 +123,9 @@ pub(super) fn ending(view: OperatorView<'_>, run: usize, cause: Cause) -> Reason
                     reasoner.evaluator.enter(Some(run));
                     let because =
                         node.binders.iter().flat_map(|binder| reasoner.value(&binder.set)).collect::<Vec<_>>();
-                    Reason::new("it is no longer a candidate").at(&node.position).because(because)
+                    Reason::new("it is no longer a candidate, since an argument has left its set")
+                        .at(&node.position)
+                        .because(because)
                 })
             }
         };

@@ -22,19 +22,23 @@ pub(super) struct Names {
     paths: HashMap<Word, (String, bool)>,
 }
 
-/// What tells a member from the others of its set: its `id`, its `name`, its key, or else its place.
-fn tag(code: &Code, heap: &Heap, member: Word, place: usize) -> String {
+/// A member's `id` or its `name`, or a record's key.
+fn own_name(code: &Code, heap: &Heap, member: Word) -> Option<String> {
     let field = |name| heap.symbol(&code.layout, heap.field(&code.layout, member, name));
     let is_record = code.layout.shape(member.shape()).memory.is_some();
-    let own = ["id", "name", record::name(record::KEY)].into_iter().filter_map(field);
-    let mut own = own.filter(|it| !matches!(it, Symbol::Identifier(_)) && !(is_record && *it == Symbol::from(true)));
-    match own.next() {
-        Some(Symbol::Text(name)) => name.into(),
-        Some(number) => shown(number),
-        // A larger key is a hash.
-        None if !is_record && u32::try_from(heap.key(member)).is_ok() => heap.key(member).to_string(),
-        None => format!("#{}", place + 1),
+    let mut own = ["id", "name", record::name(record::KEY)].into_iter().filter_map(field);
+    match own.find(|it| !(matches!(it, Symbol::Identifier(_)) || is_record && *it == Symbol::from(true)))? {
+        Symbol::Text(name) => Some(name.into()),
+        number => Some(shown(number)),
     }
+}
+
+/// What tells a member from the others of its set: its own name, the host's key for it, or else its place.
+fn tag(code: &Code, heap: &Heap, member: Word, place: usize) -> String {
+    // A larger key is a hash.
+    let has_key = code.layout.shape(member.shape()).memory.is_none() && u32::try_from(heap.key(member)).is_ok();
+    let fallback = || if has_key { heap.key(member).to_string() } else { format!("#{}", place + 1) };
+    own_name(code, heap, member).unwrap_or_else(fallback)
 }
 
 impl Names {
@@ -99,10 +103,10 @@ impl Names {
     pub(super) fn value(&self, code: &Code, heap: &Heap, value: Word) -> String {
         let members = heap.members(&value);
         let one = |&member: &Word| match heap.symbol(&code.layout, member) {
-            Some(Symbol::Identifier(_)) => match (self.paths.get(&member), tag(code, heap, member, 0)) {
+            Some(Symbol::Identifier(_)) => match (self.paths.get(&member), own_name(code, heap, member)) {
                 (Some((path, _)), _) => path.clone(),
-                (None, tag) if tag.starts_with('#') => "something that has gone".into(),
-                (None, tag) => format!("{tag}, which has gone"),
+                (None, None) => "something that has gone".into(),
+                (None, Some(name)) => format!("{name}, which has gone"),
             },
             symbol => symbol.map(shown).unwrap_or_default(),
         };

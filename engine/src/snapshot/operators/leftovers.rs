@@ -1,13 +1,10 @@
 //! Clears working memory of what other knowledge has left there and that no rule would ever retract.
 
 use crate::{
-    compile::{
-        Knowledge,
-        operators::{code::DefinitionKind, rules::attribute},
-    },
+    compile::{Knowledge, operators::code::DefinitionKind},
     cycle::AgentState,
     memory::{Memory, ObjectId, Origin, TOP, WmeId, object_of},
-    symbol::Symbol,
+    symbol::{Symbol, word},
 };
 
 fn elements(memory: &Memory, object: ObjectId) -> Vec<WmeId> {
@@ -26,7 +23,8 @@ pub(super) fn remove(knowledge: &Knowledge, state: &mut AgentState) {
     let value = |element: WmeId| memory.elements[element].value;
     let of_top = elements(memory, memory.state(TOP));
     let decides = code.rules.as_ref().is_some_and(|rules| rules.decides);
-    let mut unwanted: Vec<_> = of_top.iter().copied().filter(|&it| name(it) == attribute::GROUP && !decides).collect();
+    let is_group = |it: WmeId| [word::GROUP, word::GROUPS].contains(&memory.elements[it].attribute);
+    let mut unwanted: Vec<_> = of_top.iter().copied().filter(|&it| is_group(it) && !decides).collect();
     let is_translated = |&link: &WmeId| {
         let mut marks = object_of(value(link)).into_iter().flat_map(|known| memory.filed_under(known));
         name(link) == "known" && memory.elements[link].origin == Origin::Rule && marks.any(|it| name(it) == "*in")

@@ -164,7 +164,7 @@ impl Migration<'_> {
     }
 
     fn clock(&mut self) {
-        let clock = self.code.clock_name().and_then(|name| self.old.get(self.old.state.links.input, name));
+        let clock = self.old.get(self.old.state.links.input, self.code.clock_name());
         let counters = &mut self.new.counters;
         // The turn in hand has made whatever records there are, so from the next on they are previously known.
         counters.turn = u32::from(self.old.known != Index::MAX);

@@ -7,9 +7,11 @@ mod memories;
 mod operators;
 mod scope;
 
+use std::collections::BTreeSet;
+
 use tercel_engine::{
     HostFunctions, Vocabulary,
-    program::{BrainSpec, operators::Hierarchy},
+    program::{BrainSpec, Rule, operators::Hierarchy},
 };
 use tercel_text::closest;
 
@@ -30,6 +32,7 @@ pub(super) struct Surroundings<'a> {
     pub(super) functions: &'a HostFunctions,
     /// Whether it imports any Soar rules.
     pub(super) has_rules: bool,
+    pub(super) rules: &'a [Rule],
     /// The name of its personality, unless its `brain` gives one.
     pub(super) name: &'a str,
 }
@@ -51,6 +54,7 @@ pub(super) fn lower<'a>(
     hierarchy.operators = operators::lower_all(&mut scope, &tree.nodes);
     scope.faults.subject = design.start;
     warn_of_unused(&mut scope, tree);
+    warn_of_unanswered(&mut scope, tree);
     reach::check(&tree.nodes, &mut scope);
     hierarchy.clock = design.clock.as_deref().unwrap_or("clock").into();
     hierarchy.sensors = surroundings.vocabulary.map(|vocabulary| vocabulary.sensors.clone());
@@ -79,5 +83,21 @@ fn warn_of_unused(scope: &mut Scope, tree: &Tree) {
     }
     if tree.nodes.len() == 1 {
         scope.faults.warn(design.start, "this file has no operators".into());
+    }
+}
+
+/// A misspelt `provided` fact would never have a value, and a misspelt `substate` would never be done.
+fn warn_of_unanswered(scope: &mut Scope, tree: &Tree) {
+    let provided = scope.design.definitions.0.iter().filter(|(_, it)| matches!(it, Definition::Provided));
+    let substates = tree.nodes.iter().filter_map(|node| node.operator.substate.as_ref());
+    let names = Vec::from_iter(provided.map(|(name, _)| name).chain(substates));
+    if names.is_empty() || scope.faults.has_errors() {
+        return;
+    }
+    let text = String::from_iter(scope.surroundings.rules.iter().map(Rule::to_string));
+    let words = BTreeSet::from_iter(text.split(|it: char| it.is_whitespace() || "(){}^|.".contains(it)));
+    for name in names.into_iter().filter(|name| !words.contains(&*name.text)) {
+        let hint = closest(name, words.iter().copied());
+        scope.faults.warn(name.at, format!("no imported Soar rule mentions `{}`{hint}", name.text));
     }
 }

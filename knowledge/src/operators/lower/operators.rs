@@ -230,7 +230,7 @@ impl Lowering<'_, '_> {
             syntax::Consideration::Cooldown { shortest, longest, multiplier } => {
                 let at = shortest.at;
                 let span = match longest {
-                    Some(longest) => Expression::new(syntax::Form::Call("random".into(), vec![shortest, longest]), at),
+                    Some(longest) => Expression::new(syntax::Form::Call("random".into(), vec![shortest, *longest]), at),
                     None => shortest,
                 };
                 let period = Period::Cooldown(self.span(&span)?);

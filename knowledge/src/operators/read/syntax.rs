@@ -57,7 +57,7 @@ pub(in crate::operators) enum Consideration {
     Veto,
     Cooldown {
         shortest: Expression,
-        longest: Option<Expression>,
+        longest: Option<Box<Expression>>,
         multiplier: Option<Expression>,
     },
 }
@@ -314,7 +314,7 @@ impl Parser {
             "veto" => Consideration::Veto,
             "cooldown" => Consideration::Cooldown {
                 shortest: self.expression()?,
-                longest: self.after("to")?,
+                longest: self.after("to")?.map(Box::new),
                 multiplier: self.after("times")?,
             },
             other => {

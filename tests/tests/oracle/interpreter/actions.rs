@@ -1,6 +1,6 @@
 //! "Actions".
 //!
-//! A generated file reads all its variables, timers and memories, so any change to one counts in step 5.
+//! A generated file reads all its variables, timers and memories, so any change to one counts in step 4.
 
 use super::{
     expressions::Scope,

@@ -1,4 +1,4 @@
-//! Step 4 of a tick: candidates, "Dual utility" and "Channels".
+//! Step 3 of a tick: candidates, "Dual utility" and "Channels".
 
 use super::{
     Undecided,
@@ -35,8 +35,17 @@ impl Contender<'_> {
 }
 
 impl<'a> Place<'a> {
-    /// Step 4.
-    pub(super) fn choose(&mut self, world: &World) -> Result<(), Undecided> {
+    /// Step 3. Returns whether a `once` action has cut it short.
+    pub(super) fn choose(
+        &mut self,
+        world: &mut World,
+        is_on_channels: bool,
+        has_news: bool,
+    ) -> Result<bool, Undecided> {
+        let has_channels = is_on_channels || self.group.members.iter().any(|member| member.claims.is_some());
+        if has_channels && !is_on_channels && has_news && self.carry_out_once_actions(world) {
+            return Ok(true);
+        }
         let operators =
             if self.is_script() { Vec::from_iter(self.step_to_take()) } else { Vec::from_iter(&self.group.members) };
         let mut all: Vec<_> = operators.into_iter().flat_map(|it| self.able_candidates(it, world)).collect();
@@ -50,11 +59,15 @@ impl<'a> Place<'a> {
         self.winners = all.into_iter().filter(|it| picks.contains(it)).map(|it| it.candidate).collect();
 
         for run in &mut self.runs {
-            if run.start.is_some() && self.winners.contains(&run.candidate) {
-                run.below.choose(world)?;
+            if run.start.is_some()
+                && self.winners.contains(&run.candidate)
+                && (!has_channels && run.carry_out_once_actions(world)
+                    || run.below.choose(world, has_channels, has_news)?)
+            {
+                return Ok(true);
             }
         }
-        Ok(())
+        Ok(false)
     }
 
     /// The candidates of an operator that pass their conditions and vetoes, in the order of its sets.

@@ -66,6 +66,7 @@ impl Place<'_> {
     /// Step 2. Returns whether it did anything.
     pub(super) fn end_those_done(&mut self, world: &mut World) -> bool {
         let (is_script, mut has_acted, mut index) = (self.is_script(), false, 0);
+        let mut first_done = None;
         while let Some(run) = self.runs.get_mut(index) {
             if run.can_be_done(world) {
                 has_acted |= run.below.end_those_done(world);
@@ -73,11 +74,16 @@ impl Place<'_> {
             }
             // The endings below may have forgotten its argument.
             if run.can_be_done(world) && run.is_done(is_script, world) {
+                first_done = first_done.or(Some(run.scope()));
                 self.finish(index, world);
                 has_acted = true;
             } else {
                 index += 1;
             }
+        }
+        if let Some(scope) = first_done.filter(|_| is_script) {
+            self.interrupt_all(world);
+            self.move_on(&scope, world);
         }
         while !world.has_changed && self.step_to_take().is_some_and(|step| self.able_candidates(step, world).is_empty())
         {
@@ -90,17 +96,12 @@ impl Place<'_> {
     /// Ends a run that is done.
     fn finish(&mut self, index: usize, world: &mut World) {
         let run = self.runs.remove(index);
-        let scope = run.scope();
         if run.start == Some(world.tick) {
             self.spent.push(run.candidate.clone());
             self.spent_steps.extend(self.is_script().then_some(self.step));
             world.events.push(Event::DoneAtOnce);
         }
         run.end(Ending::Done, world);
-        if self.is_script() {
-            self.interrupt_all(world);
-            self.move_on(&scope, world);
-        }
     }
 
     fn skip_step(&mut self, world: &mut World) {
@@ -133,7 +134,7 @@ impl Place<'_> {
         }
     }
 
-    /// Step 5. Returns whether any has lost its place.
+    /// Step 4. Returns whether any has lost its place.
     pub(super) fn interrupt_losers(&mut self, world: &mut World) -> bool {
         let (winners, mut has_losers) = (take(&mut self.winners), false);
         for mut run in take(&mut self.runs) {

@@ -31,7 +31,7 @@ pub(crate) enum Undecided {
 pub(crate) struct Interpreter<'a> {
     world: World<'a>,
     top: Place<'a>,
-    /// Whether step 1 or 2 has changed a record or ended an operator since step 3 last did nothing.
+    /// Whether step 1 or 2 has changed a record or ended an operator since the groups last chose.
     has_news: bool,
 }
 
@@ -62,7 +62,7 @@ impl<'a> Interpreter<'a> {
         Ok((Outcome { lanes, commands: std::mem::take(&mut self.world.commands) }, events))
     }
 
-    /// Goes through the seven steps of "A tick". Returns whether the agent goes back to step 1.
+    /// Goes through the six steps of "A tick". Returns whether the agent goes back to step 1.
     fn round(&mut self) -> Result<bool, Undecided> {
         let Self { world, top, has_news } = self;
         *has_news |= world.update_memories();
@@ -73,13 +73,11 @@ impl<'a> Interpreter<'a> {
             return Ok(true);
         }
 
-        if *has_news && top.carry_out_once_actions(world) {
+        if top.choose(world, false, *has_news)? {
             world.events.push(Event::OnceBeforeChoice);
             return Ok(true);
         }
         *has_news = false;
-
-        top.choose(world)?;
 
         let has_interrupted = top.interrupt_losers(world);
         if world.has_changed || has_interrupted && !top.has_winners() {

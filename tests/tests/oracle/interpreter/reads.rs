@@ -33,10 +33,17 @@ pub(super) fn is_prepared_by(script: &Operator, step: &Operator, file: &File) ->
         || step.below.kind == GroupKind::Script && step.below.members.iter().any(|it| is_prepared_by(script, it, file))
 }
 
-/// Whether an expression has a name in it, or uses a fact that does.
+/// Whether an expression has a name in it, or uses a fact or a memory that does.
 fn reads(expression: &Expression, name: Name, file: &File) -> bool {
     match expression {
-        Expression::Name(own) => *own == name || lookup(&file.facts, own).is_some_and(|fact| reads(fact, name, file)),
+        Expression::Name(own) => {
+            let mut used = Vec::from_iter(lookup(&file.facts, own));
+            for memory in file.memories.iter().filter(|memory| memory.name == *own) {
+                used.extend(memory.each.iter().flat_map(binder_parts).chain(&memory.when).chain(&memory.key));
+                used.extend(memory.keep.iter().map(|(_, value)| value));
+            }
+            *own == name || used.into_iter().any(|part| reads(part, name, file))
+        }
         _ => parts(expression).into_iter().any(|part| reads(part, name, file)),
     }
 }

@@ -54,6 +54,21 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// Returns whether any of its own was carried out.
+    pub(super) fn carry_out_once_actions(&mut self, world: &mut World) -> bool {
+        let (scope, mut has_acted) = (self.scope(), false);
+        for (once, is_latched) in self.candidate.operator.once.iter().zip(&mut self.latches) {
+            if !world.allows(&once.condition, &scope) {
+                *is_latched = false;
+            } else if !*is_latched && world.carry_out(&once.what, &scope) {
+                *is_latched = true;
+                world.events.push(Event::Once);
+                has_acted = true;
+            }
+        }
+        has_acted
+    }
+
     pub(super) fn has_lost_an_argument(&self, world: &World) -> bool {
         self.candidate.arguments.iter().any(|&(_, argument)| world.has_left_its_set(argument))
     }
@@ -66,7 +81,7 @@ pub(super) struct Place<'a> {
     pub(super) arguments: Arguments,
     /// In the order of the file, and then in that of their starts.
     pub(super) runs: Vec<Run<'a>>,
-    /// What step 4 chose, in the order of the file and then of each set.
+    /// What step 3 chose, in the order of the file and then of each set.
     pub(super) winners: Vec<Candidate<'a>>,
     /// The candidates that have both started and been done in this tick.
     pub(super) spent: Vec<Candidate<'a>>,
@@ -106,7 +121,7 @@ impl<'a> Place<'a> {
         self.runs.iter_mut().for_each(|run| run.below.begin_tick());
     }
 
-    /// Step 6. Returns whether any started.
+    /// Step 5. Returns whether any started.
     pub(super) fn start_winners(&mut self, world: &mut World) -> bool {
         let mut has_started = false;
         for run in &mut self.runs {
@@ -122,20 +137,11 @@ impl<'a> Place<'a> {
         has_started
     }
 
-    /// Steps 3 and 7. Returns whether any was carried out.
+    /// Step 6. Returns whether any was carried out.
     pub(super) fn carry_out_once_actions(&mut self, world: &mut World) -> bool {
         let mut has_acted = false;
         for run in self.runs.iter_mut().filter(|run| run.start.is_some()) {
-            let scope = run.scope();
-            for (once, is_latched) in run.candidate.operator.once.iter().zip(&mut run.latches) {
-                if !world.allows(&once.condition, &scope) {
-                    *is_latched = false;
-                } else if !*is_latched && world.carry_out(&once.what, &scope) {
-                    *is_latched = true;
-                    world.events.push(Event::Once);
-                    has_acted = true;
-                }
-            }
+            has_acted |= run.carry_out_once_actions(world);
             has_acted |= run.below.carry_out_once_actions(world);
         }
         has_acted

@@ -59,7 +59,7 @@ pub(crate) struct Options {
     /// Write a log, for replay, why, view, shell and export
     #[arg(long, value_name = "LOG")]
     record: Option<PathBuf>,
-    /// Write the first player's knowledge with all that it has learned, as Soar rules
+    /// Write the first player's knowledge with all that it has learned: as .soar, or as .ron for an operator file
     #[arg(long, value_name = "FILE", value_parser = parse_output_path)]
     save: Option<PathBuf>,
     /// Let --record and --save replace files that are not their own unedited output

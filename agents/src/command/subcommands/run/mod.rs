@@ -54,7 +54,7 @@ pub(crate) struct Options {
     /// Write a log, with one decision a tick
     #[arg(long, value_name = "LOG")]
     record: Option<PathBuf>,
-    /// Write the program with all that the agent has learned, as Soar rules
+    /// Write the program with all that the agent has learned: as .soar, or as .ron for an operator file
     #[arg(long, value_name = "FILE", value_parser = parse_output_path)]
     save: Option<PathBuf>,
     /// Let --record and --save replace files that are not their own unedited output

@@ -72,7 +72,10 @@ impl Debugger {
             "matches" => inspection::matches(self.timeline.agent(), one_argument(words)?, out)?,
             "preferences" => inspection::preferences(self.timeline.agent(), words, out)?,
             "stats" => inspection::statistics(self.timeline.agent(), out)?,
-            "profile" => inspection::profile(self.timeline.costs()?, number(words)?, out)?,
+            "profile" => {
+                let costs = self.timeline.costs()?;
+                inspection::profile(self.timeline.agent(), costs, number(words)?, out)?;
+            }
             "why" => self.why(one_argument(words)?, out)?,
             "break" | "delete" => self.breakpoints(names[0] == "delete", words, out)?,
             "trace" => self.trace = number(words)?.ok_or_else(|| Failure::input("`trace` takes a level: 0, 1 or 3"))?,

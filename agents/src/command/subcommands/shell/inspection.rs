@@ -68,6 +68,12 @@ pub(super) fn print(agent: &Agent, words: &[&str], out: &mut impl Write) -> Resu
     if let Some(rule) = rules.iter().find(|rule| rule.name == name) {
         return write_line(out, format_args!("# {}\n{rule}", rule.position));
     }
+    let known = agent.stack().next().and_then(|top| top.state().object("known"));
+    let mut defined =
+        known.into_iter().flat_map(Object::augmentations).filter(|it| it.attribute() == name.into()).peekable();
+    if defined.peek().is_some() {
+        return defined.try_for_each(|element| write_line(out, element));
+    }
     let root = object(agent, name).ok_or_else(|| unknown_rule(agent, name, "an identifier or a rule"))??;
     let mut seen = HashSet::from([root.identifier()]);
     let mut unprinted = vec![(root, 0)];
@@ -200,7 +206,7 @@ pub(super) fn statistics(agent: &Agent, out: &mut impl Write) -> Result<(), Fail
     write_line(out, format_args!("{} in working memory", counts.join(", ")))
 }
 
-pub(super) fn profile(costs: Vec<Cost>, rows: Option<u64>, out: &mut impl Write) -> Result<(), Failure> {
+pub(super) fn profile(agent: &Agent, costs: Vec<Cost>, rows: Option<u64>, out: &mut impl Write) -> Result<(), Failure> {
     let total: f64 = costs.iter().map(Cost::work).sum();
     if total == 0.0 {
         return write_line(out, "No rule has cost anything yet.");
@@ -210,7 +216,11 @@ pub(super) fn profile(costs: Vec<Cost>, rows: Option<u64>, out: &mut impl Write)
             [cost.firings.to_string(), format!("{:.0}", cost.attempts), format!("{:.1}%", 100.0 * cost.work() / total)];
         [cost.rule.clone(), cost.position.to_string()].into_iter().chain(numbers).collect()
     };
-    let header = ["rule", "where", "firings", "match attempts", "share"].map(String::from).to_vec();
+    let header = match agent.knowledge().program().operators {
+        None => ["rule", "where", "firings", "match attempts", "share"],
+        Some(_) => ["name", "where", "times", "operations", "share"],
+    };
+    let header = header.map(String::from).to_vec();
     let costly = costs
         .iter()
         .filter(|cost| cost.work() > 0.0)
