@@ -19,7 +19,7 @@ pub(crate) use self::{
     heap::{Heap, Number, mix},
     outbox::{Answer, Delivery, Given, Header},
     reading::{Draft, ReadingScratch, ReadingWriter, Slot, Target},
-    runs::{Marks, Run, Stage},
+    runs::{Marks, Run, Stage, Winner},
 };
 use crate::{
     compile::operators::code::{Code, Op, Signature, ValueKey},

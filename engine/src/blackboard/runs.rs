@@ -1,6 +1,6 @@
 //! The selected operators: a tree, kept as a list in which each run is followed by all that run below it.
 
-use std::{num::NonZeroU64, ops::Range};
+use std::{cmp::Reverse, num::NonZeroU64, ops::Range};
 
 use serde::{Deserialize, Serialize};
 
@@ -27,7 +27,7 @@ pub(crate) struct Run {
     /// The place of the first run that is not below it, or [`LAST`](Self::LAST) if there is none.
     pub(crate) end: u32,
     /// 1 more than the place of the run above it, or 0 at the top.
-    pub(crate) owner: u32,
+    pub(crate) owner: usize,
     pub(crate) node: u16,
     /// For a script, the place of its current step.
     pub(crate) step: u16,
@@ -81,6 +81,13 @@ impl Run {
         self.marks |= checks;
         checks
     }
+}
+
+/// A run that has yet to be put among the others, with the place of the one that it goes before.
+#[derive(Clone, Copy)]
+pub(crate) struct Winner {
+    pub(crate) before: usize,
+    pub(crate) run: Run,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -147,7 +154,51 @@ impl Blackboard {
     /// The place of the run above one, unless that is at the top.
     #[inline]
     pub(crate) fn parent(&self, run: usize) -> Option<usize> {
-        (self.runs[run].owner as usize).checked_sub(1)
+        self.runs[run].owner.checked_sub(1)
+    }
+
+    /// Takes the runs that have ended off the list, and puts the winners on it. `merged` is room to work in.
+    #[inline(never)]
+    pub(crate) fn merge_runs(&mut self, winners: &mut [Winner], merged: &mut Vec<Run>) {
+        // Where one group ends with another, the inner one's winners come first.
+        winners.sort_by_key(|winner| (winner.before, Reverse(winner.run.depth)));
+        let mut winners = winners.iter().peekable();
+        merged.clear();
+        for (place, run) in self.runs.iter().enumerate() {
+            merged.extend(std::iter::from_fn(|| winners.next_if(|it| it.before <= place)).map(|winner| winner.run));
+            merged.extend((run.stage != Stage::Ended).then_some(run));
+        }
+        merged.extend(winners.map(|winner| winner.run));
+        self.runs.clear();
+        self.runs.reserve_exact(merged.len() + merged.len() / 8);
+        self.runs.extend_from_slice(merged);
+        self.measure_runs();
+    }
+
+    /// Does that with no change to the first `staying` runs, if all the others have ended and at most one winner is to
+    /// run below the last that stays. Returns false, having done nothing, if that is not so.
+    #[inline(always)]
+    pub(crate) fn replace_last_runs(&mut self, staying: usize, winners: &[Winner]) -> bool {
+        let (kept, ended) = self.runs.split_at(staying);
+        let is_below_the_last = |winner: &Winner| {
+            winner.before >= staying
+                && usize::from(winner.run.depth) == kept.last().map_or(0, |it| usize::from(it.depth) + 1)
+        };
+        if winners.len() > 1
+            || kept.last().is_some_and(|owner| owner.end != Run::LAST)
+            || !winners.iter().all(is_below_the_last)
+            || ended.iter().any(|run| run.stage != Stage::Ended)
+        {
+            return false;
+        }
+        self.runs.truncate(staying);
+        if let Some(winner) = winners.first() {
+            if self.runs.capacity() == staying {
+                self.runs.reserve_exact(1 + staying / 8);
+            }
+            self.runs.push(Run { owner: staying, ..winner.run });
+        }
+        true
     }
 
     /// Works out each run's `end` and `owner`, after some have come or gone.
@@ -156,7 +207,7 @@ impl Blackboard {
         for run in (0..runs.len()).rev() {
             let mut end = run + 1;
             while runs.get(end).is_some_and(|next| next.depth > runs[run].depth) {
-                runs[end].owner = run as u32 + 1;
+                runs[end].owner = run + 1;
                 end = runs[end].next();
             }
             runs[run].owner = 0;

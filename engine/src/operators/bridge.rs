@@ -153,7 +153,7 @@ impl<'a> Bridge<'a> {
         if !self.companion.is_settled {
             self.elaborate(evaluator)?;
             // Rules that have no operators can finish at once.
-            while !self.decides() && self.cycle(evaluator, None)? != Activity::None {}
+            while !self.decides() && self.cycle(evaluator, u64::MAX)? != Activity::None {}
         }
         provided::import(evaluator, &self.knowledge.0, self.companion);
         Ok(())
@@ -321,7 +321,7 @@ impl<'a> Bridge<'a> {
     }
 
     /// Lets the rules make one decision and apply it, now that the operators have nothing more to do.
-    pub(super) fn advance(&mut self, evaluator: &mut Evaluator, target: Option<u64>) -> Result<Activity, Stop> {
+    pub(super) fn advance(&mut self, evaluator: &mut Evaluator, target: u64) -> Result<Activity, Stop> {
         if self.companion.is_settled {
             return Ok(Activity::None);
         } else if self.decides() {
@@ -338,7 +338,7 @@ impl<'a> Bridge<'a> {
     }
 
     /// Makes the rules' next decision, and goes on to the one after.
-    fn cycle(&mut self, evaluator: &mut Evaluator, target: Option<u64>) -> Result<Activity, Stop> {
+    fn cycle(&mut self, evaluator: &mut Evaluator, target: u64) -> Result<Activity, Stop> {
         let decisions = evaluator.blackboard.decisions;
         let is_idle = self.with_rules(evaluator, |state, knowledge, listeners, _| {
             let knowledge = &*knowledge.0;
@@ -360,7 +360,7 @@ impl<'a> Bridge<'a> {
                 companion: Some(self.companion),
             };
             evaluator.listeners.tell(|listener| listener.operators_decided(view));
-            if target == Some(evaluator.blackboard.decisions) {
+            if target == evaluator.blackboard.decisions {
                 return Err(Stop::Decided);
             }
         }

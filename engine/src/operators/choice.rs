@@ -12,7 +12,7 @@ use super::{
     subject::Subject,
 };
 use crate::{
-    blackboard::{Marks, Run},
+    blackboard::{Marks, Winner},
     compile::operators::code::{Node, Score},
     cycle::Stop,
     decide::{Candidate, Candidates, Contenders, Explorer, Utility},
@@ -21,13 +21,6 @@ use crate::{
 
 /// A number that no operator has.
 const NO_NODE: u32 = u32::MAX;
-
-/// A run that has yet to be put among the others, with the place of the one that it goes before.
-#[derive(Clone, Copy)]
-pub(super) struct Winner {
-    pub(super) before: usize,
-    pub(super) run: Run,
-}
 
 /// Which channels are taken, and by what rank.
 #[derive(Default)]
@@ -117,27 +110,27 @@ impl Chooser {
         if !group.is_plain || bridge.is_some() || running.is_some_and(|run| run.next() < below.end) {
             return self.choose_among_any(evaluator, owner, (group, members), bridge);
         }
-        let selected = running.map(|run| u32::from(run.node));
+        let selected = running.map_or(NO_NODE, |run| run.node.into());
         evaluator.enter(owner);
         evaluator.focus.epoch = evaluator.blackboard.turn;
-        let pick = self.pick_plainly(evaluator, id, (group, members), (selected.unwrap_or(NO_NODE), below.start));
+        let pick = self.pick_plainly(evaluator, id, (group, members), (selected, below.start));
         if pick == selected {
             return Ok(());
-        } else if selected.is_some() {
+        } else if selected != NO_NODE {
             evaluator.blackboard.runs[below.start].marks |= Marks::LEAVING;
             self.has_losers = true;
         }
-        if let Some(pick) = pick {
+        if pick != NO_NODE {
             let arguments = &evaluator.frame[code.argument_base..];
             let run = evaluator.blackboard.new_run(code, pick, arguments, evaluator.focus.epoch);
-            let before = if selected.is_some_and(|selected| pick < selected) { below.start } else { below.end };
+            let before = if pick < selected { below.start } else { below.end };
             self.winners.extend(run.map(|run| Winner { before, run }));
         }
         Ok(())
     }
 
     /// The operator that has the one place in a [plain](Node::is_plain) group, whose owner has this number. `selected`
-    /// is the operator that has had it, with its run.
+    /// is the operator that has had it, with its run. Either may be [`NO_NODE`].
     #[inline(always)]
     fn pick_plainly(
         &mut self,
@@ -145,7 +138,7 @@ impl Chooser {
         owner: u32,
         (group, members): (&Node, &[u32]),
         (selected, run): (u32, usize),
-    ) -> Option<u32> {
+    ) -> u32 {
         // The first of those that have weight and the highest rank, unless the selected one is among them.
         let (mut best, mut highest) = (NO_NODE, Score { rank: f64::NEG_INFINITY, ..Score::default() });
         let mut is_tied = false;
@@ -173,7 +166,7 @@ impl Chooser {
             let drawn = self.draw(evaluator, highest.rank);
             best = self.offers.list[drawn].node;
         }
-        (best != NO_NODE).then_some(best)
+        best
     }
 
     /// The choice of a group that has sets, channels, chance, preferences, learning or Soar rules.

@@ -148,7 +148,7 @@ impl OperatorState {
         }
         self.expanded.take();
         let outcome = match extent {
-            Extent::Until(_) => self.tick(knowledge, listeners, None),
+            Extent::Until(_) => self.tick(knowledge, listeners, u64::MAX),
             Extent::Decisions(decisions) => Err(self.run(knowledge, listeners, decisions).into()),
         };
         let Err(stop) = outcome else { return Stop::Settled };
@@ -163,7 +163,7 @@ impl OperatorState {
     fn run(&mut self, knowledge: &mut KnowledgeBase, listeners: &mut Listeners, decisions: u64) -> Stop {
         let target = self.blackboard.decisions.saturating_add(decisions);
         while self.blackboard.decisions < target {
-            match self.tick(knowledge, listeners, Some(self.blackboard.decisions + 1)) {
+            match self.tick(knowledge, listeners, self.blackboard.decisions + 1) {
                 Err(stop) if *stop == Stop::Decided => {}
                 Ok(()) => {
                     self.blackboard.decisions += 1;
@@ -180,12 +180,7 @@ impl OperatorState {
     }
 
     #[inline(never)]
-    fn tick(
-        &mut self,
-        knowledge: &mut KnowledgeBase,
-        listeners: &mut Listeners,
-        target: Option<u64>,
-    ) -> Result<(), Box<Stop>> {
+    fn tick(&mut self, knowledge: &mut KnowledgeBase, listeners: &mut Listeners, target: u64) -> Result<(), Box<Stop>> {
         let is_resumed = self.blackboard.progress == Progress::Deciding;
         self.begin_turn(knowledge.0.code(), listeners);
         let is_profiled = listeners.wants_costs();

@@ -3,20 +3,21 @@
 //! The tick goes round until nothing changes. A run's marks say what a round must look at again, so that a start or an
 //! ending costs only its own group, unless it has changed the state.
 
-use std::{cell::Cell, cmp::Reverse, ops::Range, sync::OnceLock};
+use std::{cell::Cell, ops::Range, sync::OnceLock};
 
 use super::{
     bridge::{Activity, Bridge},
-    choice::{Chooser, Winner},
+    budget::{Rounds, check_budget},
+    choice::Chooser,
     evaluator::{Evaluator, Registers},
     expansion::LazyExpansion,
     memories::{Change, Rememberer},
     subject::Subject,
 };
 use crate::{
-    blackboard::{Blackboard, Delivery, Marks, Progress, Run, Stage, mix},
+    blackboard::{Blackboard, Delivery, Marks, Progress, Run, Stage},
     compile::{Knowledge, operators::code::Act},
-    cycle::{Budget, Cause, Listener, OperatorView, Overrun, Resource, Stop},
+    cycle::{Budget, Cause, Listener, OperatorView, Stop},
     io::{Decision, DeclaredRun, Lane},
     symbol::Word,
 };
@@ -32,8 +33,7 @@ pub(super) struct TickScratch {
     pub(super) chooser: Chooser,
     rememberer: Rememberer,
     runs: Vec<Run>,
-    /// The operator of each run that has started in this step, with a hash of its arguments.
-    started: Vec<(u16, u64)>,
+    rounds: Rounds,
 }
 
 thread_local! {
@@ -56,7 +56,6 @@ pub(super) struct Tick<'a, 'l> {
     /// The Soar rules beside the operators, or else the knowledge.
     pub(super) bridge: Option<Bridge<'a>>,
     knowledge: Option<&'a Knowledge>,
-    budget: &'a Budget,
     /// Whether the top group must choose again.
     is_top_due: bool,
     /// The checks that may be due in any run or at the top.
@@ -67,23 +66,6 @@ pub(super) struct Tick<'a, 'l> {
     pub(super) first_ended: usize,
     /// Whether a record has changed, or a run has been done, since the groups last chose.
     has_news: bool,
-    /// How many rounds have done something, and at how many to ask whether they will ever end.
-    rounds: usize,
-    most_rounds: usize,
-}
-
-/// The runs that have not ended, with the winners among them.
-#[inline(never)]
-fn merge(runs: &[Run], winners: &mut [Winner], merged: &mut Vec<Run>) {
-    // Where one group ends with another, the inner one's winners come first.
-    winners.sort_by_key(|winner| (winner.before, Reverse(winner.run.depth)));
-    let mut winners = winners.iter().peekable();
-    merged.clear();
-    for (place, run) in runs.iter().enumerate() {
-        merged.extend(std::iter::from_fn(|| winners.next_if(|winner| winner.before <= place)).map(|winner| winner.run));
-        merged.extend((run.stage != Stage::Ended).then_some(run));
-    }
-    merged.extend(winners.map(|winner| winner.run));
 }
 
 impl<'a, 'l> Tick<'a, 'l> {
@@ -92,30 +74,26 @@ impl<'a, 'l> Tick<'a, 'l> {
         mut evaluator: Evaluator<'a, 'l>,
         scratch: &'a mut TickScratch,
         rules: Result<Bridge<'a>, &'a Knowledge>,
-        budget: &'a Budget,
+        budget: &Budget,
     ) -> Self {
         evaluator.limit(budget.matches, budget.memory_limit());
-        scratch.started.clear();
+        scratch.rounds.start(budget.decisions);
         scratch.chooser.winners.clear();
         scratch.chooser.has_losers = false;
         let (bridge, knowledge) = match rules {
             Ok(bridge) => (Some(bridge), None),
             Err(knowledge) => (None, Some(knowledge)),
         };
-        let most_rounds = budget.decisions as usize;
         Self {
             evaluator,
             scratch,
             bridge,
             knowledge,
-            budget,
             is_top_due: false,
             due: Marks::empty(),
             first_due: 0,
             first_ended: NONE,
             has_news: false,
-            rounds: 0,
-            most_rounds,
         }
     }
 
@@ -149,10 +127,10 @@ impl<'a, 'l> Tick<'a, 'l> {
         }
     }
 
-    /// Goes round until nothing changes or, with a `target`, until the agent has made that many decisions in all. The
+    /// Goes round until nothing changes, or until the agent has made `target` decisions in all. The
     /// error is why it has stopped short of settling.
     #[inline(always)]
-    pub(super) fn run(&mut self, is_resumed: bool, target: Option<u64>) -> Result<(), Box<Stop>> {
+    pub(super) fn run(&mut self, is_resumed: bool, target: u64) -> Result<(), Box<Stop>> {
         let outcome = self.refresh(is_resumed).and_then(
             #[inline(always)]
             |()| self.settle(target),
@@ -167,7 +145,7 @@ impl<'a, 'l> Tick<'a, 'l> {
     }
 
     #[inline(always)]
-    fn settle(&mut self, target: Option<u64>) -> Result<(), Box<Stop>> {
+    fn settle(&mut self, target: u64) -> Result<(), Box<Stop>> {
         // Whether a group must choose without Soar rules, since their stack will not follow the operators'.
         let mut is_unheard = false;
         loop {
@@ -195,7 +173,7 @@ impl<'a, 'l> Tick<'a, 'l> {
             }
             let mut has_acted = false;
             if self.take_due(Marks::CHECK_START) {
-                if self.announce() && target == Some(self.evaluator.blackboard.decisions) {
+                if self.announce() && target == self.evaluator.blackboard.decisions {
                     return Err(Stop::Decided.into());
                 }
                 has_acted = self.start();
@@ -250,7 +228,7 @@ impl<'a, 'l> Tick<'a, 'l> {
                 has_changed |= change != Change::None;
                 self.has_news |= change == Change::Records;
             }
-            self.check_budget()?;
+            check_budget(&mut self.evaluator)?;
             self.evaluator.has_changed = has_changed && code.has_circular_memories;
             if let Some(bridge) = self.bridge.as_mut().filter(|_| !self.evaluator.has_changed) {
                 bridge.exchange(&mut self.evaluator)?;
@@ -332,8 +310,7 @@ impl<'a, 'l> Tick<'a, 'l> {
     #[cold]
     fn tell_of_losers(&mut self) {
         let mut blackboard = self.evaluator.blackboard.clone();
-        merge(&self.evaluator.blackboard.runs, &mut self.scratch.chooser.winners, &mut blackboard.runs);
-        blackboard.measure_runs();
+        blackboard.merge_runs(&mut self.scratch.chooser.winners, &mut self.scratch.runs);
         let view = view_of(&blackboard, self.bridge.as_ref(), self.knowledge);
         let is_loser = |it: &Run| it.marks.contains(Marks::LEAVING) && it.stage != Stage::Chosen;
         for (run, _) in blackboard.runs.iter().enumerate().filter(|(_, it)| is_loser(it)) {
@@ -344,8 +321,14 @@ impl<'a, 'l> Tick<'a, 'l> {
     /// Takes the runs that have ended off the list, and puts the winners on it.
     #[inline(always)]
     pub(super) fn rearrange(&mut self) {
-        if !self.rearrange_stack() {
-            self.merge_winners();
+        let (blackboard, winners) = (&mut *self.evaluator.blackboard, &mut self.scratch.chooser.winners);
+        let staying = self.first_ended.min(blackboard.runs.len());
+        if blackboard.replace_last_runs(staying, winners) {
+            self.first_due = if self.due.is_empty() { staying } else { self.first_due.min(staying) };
+        } else {
+            blackboard.merge_runs(winners, &mut self.scratch.runs);
+            self.evaluator.steps += blackboard.runs.len() as u64;
+            self.first_due = 0;
         }
         if !self.scratch.chooser.winners.is_empty() {
             self.scratch.chooser.winners.clear();
@@ -354,48 +337,6 @@ impl<'a, 'l> Tick<'a, 'l> {
         if std::mem::replace(&mut self.first_ended, NONE) != NONE {
             self.evaluator.listeners.tell(|listener| listener.activity_ended());
         }
-    }
-
-    /// Does that if all that has changed is below the last run that stays, and there is at most one winner.
-    #[inline(always)]
-    fn rearrange_stack(&mut self) -> bool {
-        let runs = &mut self.evaluator.blackboard.runs;
-        let (staying, ended) = runs.split_at(self.first_ended.min(runs.len()));
-        let depth = match staying.last() {
-            None => 0,
-            Some(owner) if owner.end == Run::LAST => owner.depth + 1,
-            Some(_) => return false,
-        };
-        let winner = match &self.scratch.chooser.winners[..] {
-            [] => None,
-            [winner] if winner.run.depth == depth && winner.before >= staying.len() => Some(&winner.run),
-            _ => return false,
-        };
-        if ended.iter().any(|run| run.stage != Stage::Ended) {
-            return false;
-        }
-        runs.truncate(staying.len());
-        self.first_due = if self.due.is_empty() { runs.len() } else { self.first_due.min(runs.len()) };
-        if let Some(&winner) = winner {
-            if runs.len() == runs.capacity() {
-                runs.reserve_exact(1 + runs.len() / 8);
-            }
-            runs.push(Run { owner: runs.len() as u32, ..winner });
-        }
-        true
-    }
-
-    #[inline(never)]
-    fn merge_winners(&mut self) {
-        let (blackboard, TickScratch { chooser, runs: merged, .. }) =
-            (&mut *self.evaluator.blackboard, &mut *self.scratch);
-        merge(&blackboard.runs, &mut chooser.winners, merged);
-        blackboard.runs.clear();
-        blackboard.runs.reserve_exact(merged.len() + merged.len() / 8);
-        blackboard.runs.extend_from_slice(merged);
-        blackboard.measure_runs();
-        self.evaluator.steps += merged.len() as u64;
-        self.first_due = 0;
     }
 
     /// Tells the host of the winners, which together are one decision. Returns whether there are any.
@@ -432,7 +373,7 @@ impl<'a, 'l> Tick<'a, 'l> {
     /// Starts the winners. Returns whether there are any.
     #[inline(always)]
     fn start(&mut self) -> bool {
-        let before = self.scratch.started.len();
+        let mut has_any = false;
         for run in self.first_due..self.evaluator.blackboard.runs.len() {
             let (now, it) = (self.evaluator.blackboard.now, &mut self.evaluator.blackboard.runs[run]);
             if it.stage != Stage::Announced {
@@ -441,8 +382,8 @@ impl<'a, 'l> Tick<'a, 'l> {
             (it.stage, it.since, it.marks) = (Stage::Started, now, it.checks | Marks::NEW);
             self.due |= it.checks;
             let (code, node) = (self.evaluator.code, self.evaluator.code.node(it.node));
-            let index = it.node;
-            self.scratch.started.push((index, if node.arguments == 0 { 0 } else { self.seed_of_arguments(run) }));
+            self.scratch.rounds.note_start(&self.evaluator, run, node);
+            has_any = true;
             if node.lasts.is_some() || !node.on_start.is_empty() {
                 self.evaluator.enter(Some(run));
                 self.set_deadline(run, node);
@@ -452,15 +393,7 @@ impl<'a, 'l> Tick<'a, 'l> {
                 self.recheck(self.evaluator.blackboard.parent(run));
             }
         }
-        self.scratch.started.len() > before
-    }
-
-    /// A hash of a run's arguments that is the same for a record which has been forgotten and made again.
-    #[inline(never)]
-    fn seed_of_arguments(&self, run: usize) -> u64 {
-        let (code, blackboard) = (self.evaluator.code, &*self.evaluator.blackboard);
-        let arguments = blackboard.arguments(code, &blackboard.runs[run]).iter();
-        arguments.map(|&argument| blackboard.heap.seed(&code.layout, argument)).fold(0, mix)
+        has_any
     }
 
     /// Carries out these runs' `once` actions whose conditions have become true. Returns whether there are any.
@@ -490,71 +423,9 @@ impl<'a, 'l> Tick<'a, 'l> {
         has_any
     }
 
-    /// Counts a round against the budget of decisions. The first start of each candidate is free, so that it takes a loop
-    /// or a great many candidates to spend it.
     #[inline(always)]
     fn count_round(&mut self) -> Result<(), Box<Stop>> {
-        self.rounds += 1;
-        let is_over = self.rounds >= self.most_rounds || self.evaluator.steps > self.evaluator.most_steps / 2;
-        if is_over { self.ask_for_more_rounds() } else { Ok(()) }
-    }
-
-    #[cold]
-    fn ask_for_more_rounds(&mut self) -> Result<(), Box<Stop>> {
-        const MOST_NAMED: usize = 6;
-        /// How many rounds may be free for each one in the budget. A loop can make new candidates for ever.
-        const MOST_FREE: usize = 20;
-        self.check_budget()?;
-        let (code, budgeted) = (self.evaluator.code, self.budget.decisions as usize);
-        if self.rounds < budgeted {
-            return Ok(());
-        }
-        self.scratch.started.sort_unstable();
-        let starts: Vec<_> = self.scratch.started.chunk_by(PartialEq::eq).collect();
-        // A pause can be recovered from, so it comes well before the matches run out.
-        let is_affordable = self.evaluator.steps <= self.evaluator.most_steps / 2;
-        let free =
-            if is_affordable { starts.len().min(budgeted.saturating_mul(MOST_FREE).max(code.nodes.len())) } else { 0 };
-        self.most_rounds = budgeted.saturating_add(free);
-        if self.rounds < self.most_rounds {
-            return Ok(());
-        }
-        let mut repeated = Vec::from_iter(starts.iter().filter(|starts| starts.len() > 2).map(|starts| starts[0].0));
-        repeated.dedup();
-        let repeated = repeated.iter().copied();
-        let names: Vec<_> =
-            repeated.clone().take(MOST_NAMED).map(|node| format!("`{}`", code.node(node).path)).collect();
-        let operator = repeated.map(|node| Subject::Operator(node.into())).next();
-        let rule = self.bridge.as_ref().and_then(Bridge::busiest_rule);
-        let busiest = operator.map(|it| it.name(code)).or(rule).or(Some(self.evaluator.subject.name(code)));
-        if let Some(operator) = operator {
-            self.evaluator.attend(operator);
-            self.evaluator.warn(None, format!("{} started again and again in one tick", names.join(" and ")));
-        }
-        let limit = self.budget.decisions.into();
-        Err(Stop::Paused(Overrun { resource: Resource::Decisions, limit, busiest }).into())
-    }
-
-    #[inline(always)]
-    fn check_budget(&mut self) -> Result<(), Box<Stop>> {
-        let evaluator = &mut self.evaluator;
-        let bytes = evaluator.blackboard.bytes() + size_of_val(&evaluator.buffers.commands[..]);
-        if evaluator.culprit.is_none() && evaluator.steps <= evaluator.most_steps && bytes <= evaluator.most_bytes {
-            return Ok(());
-        }
-        Err(self.exhaustion())
-    }
-
-    #[cold]
-    fn exhaustion(&mut self) -> Box<Stop> {
-        let evaluator = &mut self.evaluator;
-        let (resource, limit) = if evaluator.steps > evaluator.most_steps {
-            (Resource::Matches, evaluator.most_steps)
-        } else {
-            (Resource::Memory, evaluator.most_bytes as u64)
-        };
-        let busiest = Some(evaluator.culprit.get_or_insert(evaluator.subject).name(evaluator.code));
-        Stop::Exhausted(Overrun { resource, limit, busiest }).into()
+        self.scratch.rounds.count(&mut self.evaluator, self.bridge.as_ref())
     }
 
     /// Works out the held commands, and puts all of this step's in the outbox. An agent that is over its budget gives none,
@@ -576,7 +447,7 @@ impl<'a, 'l> Tick<'a, 'l> {
                 }
             }
         }
-        let outcome = self.check_budget();
+        let outcome = check_budget(&mut self.evaluator);
         let Evaluator { blackboard, buffers, .. } = &mut self.evaluator;
         if outcome.is_ok() {
             blackboard.post(&mut buffers.commands, first_held);
