@@ -45,6 +45,8 @@ def more_rules(bench: Bench, workloads: list[Workload]) -> report.Target:
         own, grown = rounds[0]
         if any(own[key] != grown[key] for key in ("digest", "firings")):
             raise BenchmarkError(f"the idle rules changed what {load} does")
+        if grown["rules"] <= own["rules"]:
+            raise BenchmarkError(f"{load} has no Soar rules to copy")
         seconds = [median(run["seconds"] / run["decisions"] for run in runs) for runs in zip(*rounds)]
         ratios.append(seconds[1] / seconds[0])
         counts = [f"{run['rules']:,}" for run in (own, grown)]
@@ -75,8 +77,6 @@ def run(bench: Bench) -> list[report.Target]:
     brief = bench.size((100, 100), (4, 10))
     long = bench.size((16, 1_000), (4, 5))
     return [
-        more_rules(
-            bench, [Workload(yard, bot, *brief), Workload(yard, Path("tank"), *brief), Workload(town, shooter, *brief)]
-        ),
+        more_rules(bench, [Workload(yard, bot, *brief)]),
         more_ticks(bench, [Workload(yard, bot, *long), Workload(town, shooter, *long)]),
     ]

@@ -140,6 +140,12 @@ def test_a_stored_pickle_goes_on(checkout: Path, version: int) -> None:
     assert sorted(turns) == [("quick", 1)] * 4 + [("slow", 3)] * 2
 
 
+def test_a_stored_pickle_of_an_operator_file_plays(checkout: Path) -> None:
+    guard = tercel.Agent(pickle.loads((checkout / "tests/stored/knowledge-2.pickle").read_bytes()))
+    (run,) = guard.step({"health": 30.0, "intruder": {"name": "thief", "attacking": True}})
+    assert (run.name, run["to"]) == ("run", "alarm")
+
+
 def test_an_agent_that_has_stopped_says_so_until_it_is_reloaded() -> None:
     runaway = "sp {a (state <s> ^type state) --> (<s> ^c <c>)} sp {b (state <s> ^c <c>) --> (<s> ^c <d> <e>)}"
     agent = tercel.Agent(tercel.loads(runaway.replace("} ", "}\n"), name="a.soar"), YARD, budget={"memory": 1 << 18})
