@@ -6,7 +6,7 @@ pub mod generator;
 pub mod graph;
 mod messages;
 
-pub use {formats::through_every_format, messages::Messages};
+pub use {formats::through_every_format, messages::with_messages};
 
 use proptest::test_runner::{Config, RngSeed};
 use tercel::{Agent, Budget, Change, Decision, KnowledgeBase, Loader, Observer, Stop, Warning};

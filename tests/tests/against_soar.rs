@@ -12,8 +12,7 @@ use std::{
 
 use serde::Deserialize;
 use tercel::{Agent, Budget};
-use tercel_tests::{Messages, Transcript, generator::Generated, graph::Graph, knowledge};
-use tracing_subscriber::prelude::*;
+use tercel_tests::{Transcript, generator::Generated, graph::Graph, knowledge, with_messages};
 
 const DECISIONS: usize = 14;
 /// Soar leaves some things to the order of firing, such as which of two equal supports a result is traced through.
@@ -263,14 +262,11 @@ fn generated_programs_learn_as_on_soar() {
 #[test]
 #[ignore = "needs Python with soar-sml"]
 fn generated_programs_behave_as_on_soar() {
-    let messages = Messages::default();
-    let _guard = tracing::subscriber::set_default(tracing_subscriber::registry().with(messages.clone()));
     let (mut comparison, mut counts) = (Comparison::new(PLAIN), BTreeMap::<String, usize>::new());
     for seed in comparison.range() {
         let program = Generated::new(seed);
-        messages.take();
-        let (own, transcript) = ours(&program, 0).unzip();
-        let seen = messages.take();
+        let (run, seen) = with_messages(|| ours(&program, 0));
+        let (own, transcript) = run.unzip();
         if comparison.add(seed, &program, own.as_deref()) == Verdict::Identical {
             // The audit excuses differences, so it must not be one that fails sound runs too.
             let soar = &mut comparison.soar;

@@ -3,19 +3,16 @@
 use std::{collections::BTreeSet, process::Command};
 
 use tercel::{Agent, Population, Random, Senses, Until, scenario::Scenario};
-use tercel_tests::{Messages, Transcript, generator::Generated, knowledge, memory};
-use tracing_subscriber::prelude::*;
+use tercel_tests::{Transcript, generator::Generated, knowledge, memory, with_messages};
 
 /// The fewest agents among which any is packed between its turns.
 const CROWD: usize = 512;
 
 /// Does the work on one thread, and counts the times that an agent was packed.
 fn count_packings(work: impl FnOnce() + Send) -> usize {
-    let messages = Messages::default();
-    let subscriber = tracing_subscriber::registry().with(messages.clone());
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
-    pool.install(|| tracing::subscriber::with_default(subscriber, work));
-    messages.take().iter().filter(|message| *message == "an agent was packed").count()
+    let ((), messages) = pool.install(|| with_messages(work));
+    messages.iter().filter(|message| *message == "an agent was packed").count()
 }
 
 /// Senses enough to be worth packing, and makes one decision.
