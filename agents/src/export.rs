@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::{Map, Value, json};
 use tercel_api::Scene;
-use tercel_engine::log::{Call, Datum, Log, LogError, Order, Section, Step, Tick};
+use tercel_engine::log::{Call, Datum, HostCall, Log, LogError, Order, Section, SharedReading, Step, Tick};
 
 /// The records of a log, read a tick at a time. The last is an `end`, or an error.
 pub struct Records<R> {
@@ -31,7 +31,23 @@ impl<R: Read + Seek> Records<R> {
         &self.log
     }
 
+    /// A world is told once, with all who have taken it up in this tick.
+    fn queue_worlds(&mut self, tick: &Tick) {
+        let mut worlds: Vec<(&SharedReading, Vec<&str>)> = Vec::new();
+        for (turn, call) in tick.turns.iter().flat_map(|turn| turn.calls.iter().map(move |call| (turn, call))) {
+            let Call::World(world) = call else { continue };
+            match worlds.iter_mut().rfind(|(known, _)| *known == world) {
+                Some((_, agents)) => agents.push(&turn.agent.name),
+                None => worlds.push((world, vec![&turn.agent.name])),
+            }
+        }
+        self.ready.extend(worlds.into_iter().map(|(world, agents)| {
+            json!({"record": "world", "tick": tick.number, "agents": agents, "sensors": world.reading().values()})
+        }));
+    }
+
     fn queue_records(&mut self, tick: &Tick) {
+        self.queue_worlds(tick);
         let mut push = |record: &str, agent: &str, fields: Value| {
             let mut line = json!({"record": record, "tick": tick.number, "agent": agent});
             if let (Value::Object(line), Value::Object(fields)) = (&mut line, fields) {
@@ -86,16 +102,15 @@ fn records(call: &Call) -> Vec<(&'static str, Value)> {
     match call {
         Call::Sense(reading) => vec![("input", json!({"sensors": reading.values()}))],
         Call::Think(thought) => {
-            let calls = thought.host_calls.iter().map(|it| {
-                let result = it.result.as_ref().ok();
-                let error = it.result.as_ref().err();
-                ("call", json!({"function": it.function, "arguments": it.arguments, "result": result, "error": error}))
-            });
+            let calls = thought.host_calls.iter().filter_map(host_call);
             let steps = thought.steps.iter().map(|step| ("decision", decision(step)));
             calls.chain(steps).chain([("stop", json!({"stop": thought.stop}))]).collect()
         }
         Call::Commands(orders) => orders.iter().map(|order| ("command", command(order))).collect(),
         Call::Answer(command, status) => vec![("answer", json!({"value": command, "status": status.name()}))],
+        Call::Fail(command, reason) => vec![("answer", json!({"value": command, "status": "error", "reason": reason}))],
+        Call::Event(name, reading) => vec![("event", json!({"event": name, "values": reading.values()}))],
+        Call::Trait(name, value) => vec![("trait", json!({"name": name, "value": value}))],
         Call::Reload(number) => vec![("reload", json!({"number": number, "revived": false}))],
         Call::Revival(number) => vec![("reload", json!({"number": number, "revived": true}))],
         Call::Goals(goals) => vec![("goals", json!({"goals": goals}))],
@@ -105,6 +120,18 @@ fn records(call: &Call) -> Vec<(&'static str, Value)> {
         }
         _ => Vec::new(),
     }
+}
+
+/// A log has an agent's questions to its team among the calls of the host's functions.
+fn host_call(call: &HostCall) -> Option<(&'static str, Value)> {
+    let (result, error) = (call.result.as_ref().ok(), call.result.as_ref().err());
+    Some(match &*call.function {
+        ":team" => ("team", json!({"variable": call.arguments.first(), "value": result?.as_ref()?})),
+        ":rivals" => ("taken", json!({"by": result?.as_ref()?})),
+        function => {
+            ("call", json!({"function": function, "arguments": call.arguments, "result": result, "error": error}))
+        }
+    })
 }
 
 fn decision(step: &Step) -> Value {

@@ -51,6 +51,21 @@ fn a_replay_learns_what_the_match_did_and_why_names_a_chunks_sources() {
 }
 
 #[test]
+fn stealth_and_colony_report_what_happens_and_explain_it() {
+    let folder = folder("a.ron", "");
+    for (scenario, wanted) in
+        [("stealth", &["alarm", "unlocked", "searched", "resumed patrol"][..]), ("colony", &["built", "helped"])]
+    {
+        let played = parsed(&folder, &format!("play {scenario} --ticks 500 --json --record a.log"));
+        let events = played["events"].as_array().unwrap();
+        assert!(wanted.iter().all(|wanted| events.iter().any(|it| it["event"] == *wanted)), "{scenario}");
+        assert_eq!(tercel(&folder, "view a.log --to 60 -o a.html --force").0, 0);
+    }
+    let why = tercel(&folder, "why a.log --agent villager-2 --tick 1").1;
+    assert!(why.contains("its plan has") && why.contains("it has reserved `j`"), "{why}");
+}
+
+#[test]
 fn every_built_in_scenario_records_and_replays_identically() {
     let folder = folder("idle.soar", "sp {idle (state <s> ^superstate nil) --> (<s> ^operator.name idle)}");
     // Doom needs ViZDoom, which a machine with only Rust lacks.

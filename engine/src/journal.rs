@@ -10,8 +10,9 @@ use crate::{
     decide::Impasse,
     functions::HostResult,
     io::{Change, Command, Decision, InputDelta, Lane, Object, Status, Wme},
+    operators::World,
     store::Encoder,
-    symbol::{Identifier, Symbol},
+    symbol::{Constant, Identifier, Symbol},
 };
 
 /// What each call starts with.
@@ -26,6 +27,10 @@ pub(crate) mod call {
     pub(crate) const GOALS: u64 = 7;
     pub(crate) const DEMONSTRATION: u64 = 8;
     pub(crate) const REVIVAL: u64 = 9;
+    pub(crate) const FAIL: u64 = 10;
+    pub(crate) const EVENT: u64 = 11;
+    pub(crate) const TRAIT: u64 = 12;
+    pub(crate) const WORLD: u64 = 13;
 }
 
 /// What each event of a step or a run starts with.
@@ -60,6 +65,9 @@ pub(crate) struct Journal {
     pub(crate) name: String,
     /// The knowledge of each reload that has been noted.
     pub(crate) reloads: Vec<KnowledgeBase>,
+    /// Each world that has been noted, and the last of all since the agent's last snapshot.
+    pub(crate) worlds: Vec<World>,
+    pub(crate) world: Option<World>,
     /// Decisions alone do not tell an agent's goals if it has activities or an operator file, whose ends are no decisions, or if it had
     /// goals before it was enrolled.
     pub(crate) tells_goals: bool,
@@ -199,6 +207,35 @@ impl Journal {
         self.encoder().number(call::ANSWER);
         self.encoder().symbol(Symbol::Identifier(command));
         self.one_of(&STATUSES, status);
+    }
+
+    pub(crate) fn fail(&mut self, command: Identifier, reason: &str) {
+        self.encoder().number(call::FAIL);
+        self.encoder().symbol(Symbol::Identifier(command));
+        self.encoder().text(reason);
+    }
+
+    /// `write` gives the event as a whole reading.
+    pub(crate) fn event(&mut self, name: &str, write: impl FnOnce(&mut InputDelta)) {
+        let mut reading = InputDelta::of_everything();
+        write(&mut reading);
+        self.encoder().number(call::EVENT);
+        self.encoder().text(name);
+        self.encoder().0.extend(reading.encoder.0);
+    }
+
+    pub(crate) fn set_trait(&mut self, name: &str, value: &Constant) {
+        self.encoder().number(call::TRAIT);
+        self.encoder().text(name);
+        self.encoder().symbol(value.into());
+    }
+
+    /// Notes the world that a reading or a step is about to take up, unless it is the last one's.
+    pub(crate) fn world(&mut self, world: &World) {
+        if !self.world.as_ref().is_some_and(|last| last.is(world)) {
+            self.encoder().number(call::WORLD);
+            self.worlds.push(self.world.insert(world.clone()).clone());
+        }
     }
 
     pub(crate) fn reload(&mut self, knowledge: &KnowledgeBase, is_revival: bool) {

@@ -30,6 +30,10 @@ mod decide;
 
 mod learn;
 
+mod planner;
+
+mod team;
+
 mod blackboard;
 
 mod io;
@@ -62,8 +66,10 @@ pub use decide::Impasse;
 pub use functions::{HostFunctions, builtin_functions};
 pub use io::{Change, Command, Decision, Frame, Lane, Object, Senses, Spot, Status, Wme};
 pub use io::{CommandValue, OwnedCommand, PathStep, Sensed, ValueError};
+pub use operators::World;
 pub use pacing::{FrameBudget, Pace, RateError};
 pub use population::{AgentId, Population, PopulationSnapshot};
 pub use program::vocabulary::{Fields, Kind, Vocabulary};
 pub use snapshot::{RestoreError, Sealed, Snapshot};
 pub use symbol::{Identifier, Random, Symbol};
+pub use team::Team;

@@ -28,7 +28,8 @@ const CROWD: usize = 512;
 
 /// Agents, each with whatever the host keeps beside it.
 ///
-/// Agents share nothing that changes, so the number of threads never affects what they do.
+/// Only the members of a [team](crate::Team) share anything that changes, and they take their turns in a fixed order. So
+/// the number of threads never affects what agents do.
 ///
 /// ```
 /// use tercel_engine::{Agent, KnowledgeBase, Population, Until, program::Program};
@@ -156,7 +157,43 @@ impl<T: Send> Population<T> {
     ///
     /// In a population of 512 or more, an agent of Soar rules that takes 48 to 512 kB is packed after its turn, to about a third of its size. Looking into
     /// one between turns unpacks it, and it then stays unpacked for a while.
+    ///
+    /// Those who are in teams come last. Each team's members take their turns one after another, in the order of their
+    /// numbers.
     pub fn for_each(&mut self, think: impl Fn(&mut Agent, &mut T) + Sync) {
+        // These are noted first, so that one who joins or leaves a team in its turn does not get two turns, or none.
+        let place = |agent: &Agent| agent.mind.operators()?.member().map(|it| (it.team.identity(), it.number));
+        let places = Vec::from_iter((0..).zip(&self.members).filter_map(|(index, it)| Some((place(&it.0)?, index))));
+        if places.len() < self.members.len() {
+            self.in_parallel(|agent, data| {
+                if agent.team().is_none() {
+                    think(agent, data);
+                }
+            });
+        }
+        if !places.is_empty() {
+            self.team_by_team(&places, think);
+        }
+    }
+
+    /// `places` has the team and the number of each member that is in one, and its place in the population.
+    fn team_by_team(&mut self, places: &[((usize, u64), usize)], think: impl Fn(&mut Agent, &mut T) + Sync) {
+        let mut places = places.iter().peekable();
+        let all = self.members.iter_mut().enumerate();
+        let mut members =
+            Vec::from_iter(all.filter_map(|(index, it)| Some((places.next_if(|it| it.1 == index)?.0, it))));
+        members.sort_by_key(|&(place, _)| place);
+        let is_one_team = members.first().map(|it| it.0.0) == members.last().map(|it| it.0.0);
+        let take_turns =
+            |team: &mut [(_, &mut (Agent, T))]| team.iter_mut().for_each(|(_, it)| think(&mut it.0, &mut it.1));
+        if is_one_team || members.len() <= CACHED_MEMBERS {
+            take_turns(&mut members);
+        } else {
+            members.par_chunk_by_mut(|one, other| one.0.0 == other.0.0).for_each(take_turns);
+        }
+    }
+
+    fn in_parallel(&mut self, think: impl Fn(&mut Agent, &mut T) + Sync) {
         let members = &mut self.members[..];
         let shares = match members.len() / SMALLEST_SHARE {
             0 | 1 => 1,

@@ -68,6 +68,12 @@ pub fn builtins() -> &'static [Builtin] {
         builtin!("marauder-helper", ".ron", "A marauder who gives up when his leader falls"),
         builtin!("guard", ".ron", "A guard who stands his post, engages intruders or rings the alarm, by dual utility"),
         builtin!("sniper", ".ron", "A sniper who picks a target, waits between shots and flees, by dual utility"),
+        builtin!(
+            "stealth-guard",
+            ".ron",
+            "A guard who patrols, grows suspicious, searches, rings the alarm and attacks"
+        ),
+        builtin!("villager", ".ron", "A villager who takes jobs, plans from recipes, and helps those whom it likes"),
         builtin!("taxi", ".ron", "A driver for Gymnasium's Taxi, who finds the nearest street that no wall closes"),
     ]
 }

@@ -23,9 +23,11 @@ mod operators;
 mod report;
 mod soar;
 mod store;
+mod vocabulary_file;
 
 pub use builtin::{Builtin, builtins};
 pub use cases::{Verdict, Verdicts};
-pub use loader::{Loaded, Loader};
+pub use loader::{Loaded, Loader, read_vocabulary};
 pub use soar::soar_text;
 pub use tercel_text::{Diagnostic, LoadError, Severity};
+pub use vocabulary_file::vocabulary_text;

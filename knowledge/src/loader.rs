@@ -103,6 +103,11 @@ pub(crate) fn read(path: &Path) -> Result<Source, Diagnostic> {
     Source::read(path).map_err(|error| unreadable(path, &error))
 }
 
+/// Reads a file that has a [`vocabulary_text`](crate::vocabulary_text).
+pub fn read_vocabulary(path: impl AsRef<Path>) -> Result<Vocabulary, LoadError> {
+    Ok(crate::vocabulary_file::read(&read(path.as_ref())?)?)
+}
+
 fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
     Diagnostic::error(format!("cannot read {}: {error}", path.display()))
 }

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import binding
+import colony
 import crowd
 import growth
 import guard
@@ -30,6 +31,8 @@ PARTS: dict[str, Callable[[Bench], list[report.Target]]] = {
     "python": binding.run,
     "shooter": shooter.run,
     "growth": growth.run,
+    "colony": colony.villagers,
+    "planning": colony.planning,
     "crowd": crowd.run,
     "scaling": scaling.run,
 }
@@ -38,7 +41,8 @@ NEED_SOAR = {"suite", "chunking", "tanks"}
 
 def build_binaries() -> Path:
     """Returns the folder of the release binaries."""
-    return build(Path(__file__).parent, "--package", "tercel", "--package", "tercel-tests", "--bins").parent
+    packages = ["--package", "tercel", "--package", "tercel-tests", "--features", "tercel-tests/goap-crates"]
+    return build(Path(__file__).parent, *packages, "--bins").parent
 
 
 def check_folder(bench: Bench, parts: list[str]) -> None:

@@ -3,10 +3,13 @@
 //! Each game has its own type of controls. [`AnyGame`] hides that type by keeping the players' controls inside, and showing
 //! a session only `()`.
 
-use std::sync::{Mutex, PoisonError};
+use std::{
+    borrow::Cow,
+    sync::{Mutex, PoisonError},
+};
 
 use tercel_api::{Draw, Events, Game, Picture, Probe, Scene, Standing};
-use tercel_engine::{Budget, Command, Senses, Status, Until, Vocabulary};
+use tercel_engine::{Budget, Command, Senses, Status, Symbol, Until, Vocabulary, World};
 
 /// Whichever game a scenario has named.
 pub struct AnyGame(Box<dyn ErasedGame>);
@@ -38,6 +41,9 @@ macro_rules! delegate {
             vocabulary() -> Vocabulary;
             players() -> usize;
             sense(player: usize, senses: &mut Senses) -> ();
+            world(player: usize) -> Option<&World>;
+            team(player: usize) -> Cow<'_, str>;
+            traits(player: usize) -> Vec<(&str, Symbol<'_>)>;
             until() -> Until;
             budget() -> Budget;
             is_playing(player: usize) -> bool;

@@ -49,6 +49,8 @@ const BUILT_IN: &[(&str, &str)] = built_in!(
     "skirmish",
     "marauders",
     "town-day",
+    "stealth",
+    "colony",
     "vehicles",
     "boids",
     "hexapod",

@@ -48,6 +48,46 @@ fn agents_come_and_go_and_sit_ticks_out() {
 }
 
 #[test]
+fn a_client_can_answer_send_events_and_share() {
+    const PORTER: &str = r#"(traits: {"pace": 1}, team: {"trouble": "'none'", "open": false}, operators: {"shift": (when: "open", script: {
+        "stand-by": (wait: "whistle"),
+        "go": (pick: "p in post by least p.id", reserves: "p", do: "walk(steps: p.id * pace)", on_fail: "set trouble = reason"),
+    })})"#;
+    let mut hello = hello();
+    hello["pending"] = json!(["walk"]);
+    hello["vocabulary"]["events"] = json!({"whistle": {"Object": {}}});
+    hello["vocabulary"]["world"] = json!({"post": {"Set": {"Object": {"id": "Integer"}}}});
+    let names = ["red", "blue", "green"];
+    let with = |fields: Value| {
+        let mut request = tick(json!({"red": {}, "blue": {}, "green": {}}));
+        request.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        request
+    };
+    let mut requests = vec![hello, add(&names)];
+    requests.push(with(json!({"team_variables": {"": {"open": true}}, "traits": {"blue": {"pace": "quick"}}})));
+    requests.push(with(json!({"send": [{"agent": "red", "event": "shout"}]})));
+    requests.push(with(json!({"teams": {"green": "night"}, "traits": {"blue": {"pace": 10}}})));
+    requests.push(with(json!({
+        "world": {"post": [{"id": 2}, {"id": 1}]},
+        "team_variables": {"": {"open": true}, "night": {"open": true}},
+        "send": names.map(|name| json!({"agent": name, "event": "whistle"})),
+    })));
+    let play = |requests: &[Value]| converse(&server("porter.ron", PORTER), &lines(requests));
+    let replies = play(&requests);
+    assert_error(&replies[2], "malformed", "in the traits of `blue`");
+    assert_error(&replies[3], "sensor", "has no event `shout`");
+    assert_eq!(replies[4].get("team_variables"), None);
+    assert_eq!(names.map(|name| replies[5]["agents"][name]["commands"][0]["parameters"]["steps"].clone()), [1, 20, 1]);
+
+    let id = &replies[5]["agents"]["red"]["commands"][0]["id"];
+    requests.push(with(json!({"answers": [{"agent": "red", "id": id, "status": "error", "reason": "mud"}]})));
+    assert_eq!(
+        play(&requests)[6]["team_variables"],
+        json!({"": {"open": true, "trouble": "mud"}, "night": {"open": true}})
+    );
+}
+
+#[test]
 fn only_seeds_decide_what_agents_do() {
     let play = |count: usize, threads, seed: u64, seeds: Value| {
         let names: Vec<_> = (0..count).rev().map(|number| format!("a{number}")).collect();

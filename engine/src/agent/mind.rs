@@ -45,6 +45,10 @@ impl Mind {
         if let Self::Operators(state) = self { Some(state) } else { None }
     }
 
+    pub(crate) fn operators_mut(&mut self) -> Option<&mut OperatorState> {
+        if let Self::Operators(state) = self { Some(state) } else { None }
+    }
+
     /// The state of its Soar rules, if it has any.
     pub(crate) fn rules(&self) -> Option<&AgentState> {
         match self {
@@ -116,10 +120,16 @@ impl Mind {
         }
     }
 
-    pub(super) fn answer(&mut self, knowledge: &Knowledge, command: Identifier, status: Status) -> bool {
+    pub(super) fn answer(
+        &mut self,
+        knowledge: &Knowledge,
+        command: Identifier,
+        status: Status,
+        reason: Option<&str>,
+    ) -> bool {
         match self {
             Self::Rules(state) => state.get_mut().answer(knowledge, command, status),
-            Self::Operators(state) => state.answer(knowledge, command, status),
+            Self::Operators(state) => state.answer(knowledge, command, status, reason),
         }
     }
 

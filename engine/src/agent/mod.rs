@@ -132,6 +132,7 @@ impl Agent {
     #[inline]
     pub fn sense(&mut self, write: impl for<'a, 'reading> FnOnce(&mut Senses<'a, 'reading>)) {
         if self.end().is_none() {
+            self.log_world();
             self.mind.sense(&self.knowledge.0, self.journal.get().map(|journal| journal.sense()), write);
         }
     }
@@ -159,6 +160,7 @@ impl Agent {
 
     #[inline(never)]
     fn think_with_journal(&mut self, extent: Extent, mut listeners: Listeners) -> Stop {
+        self.log_world();
         let Some(journal) = self.journal.get() else { return self.think(extent, listeners) };
         journal.think(extent);
         let think = || self.mind.think(&mut self.knowledge, &mut listeners.with(journal), extent);
@@ -166,6 +168,16 @@ impl Agent {
         journal.stop(outcome.as_ref().unwrap_or(&Stop::Panicked));
         self.log_goals();
         outcome.unwrap_or_else(|panic| resume_unwind(panic))
+    }
+
+    /// Notes the world that it is about to take up, if it is being recorded.
+    #[inline]
+    fn log_world(&mut self) {
+        if let Some(journal) = self.journal.get()
+            && let Some(world) = self.mind.operators().and_then(|state| state.world())
+        {
+            journal.world(world);
+        }
     }
 
     /// Notes its lanes after a step, unless the log can tell them already.
@@ -184,17 +196,27 @@ impl Agent {
         if matches!(self.end(), Some(Stop::Panicked)) {
             return;
         }
-        let mut panic = None;
+        let (mut panic, mut failures) = (None, Vec::new());
         let obey = |command: Command<'_>| match panic {
             Some(_) => Status::Error,
-            None => catch_unwind(AssertUnwindSafe(|| obey(command))).unwrap_or_else(|caught| {
-                panic = Some(caught);
-                Status::Error
-            }),
+            None => match catch_unwind(AssertUnwindSafe(|| obey(command))) {
+                Ok(Status::Failed(reason)) => {
+                    failures.extend(command.parameters().map(|parameters| (parameters.identifier(), reason)));
+                    Status::Error
+                }
+                Ok(status) => status,
+                Err(caught) => {
+                    panic = Some(caught);
+                    Status::Error
+                }
+            },
         };
         match self.journal.get() {
             Some(journal) => journal.commands(|noted| self.mind.deliver(&self.knowledge.0, noted), obey),
             None => self.mind.deliver(&self.knowledge.0, obey),
+        }
+        for (command, reason) in failures {
+            self.fail(command, reason);
         }
         if let Some(panic) = panic {
             resume_unwind(panic);
@@ -203,10 +225,20 @@ impl Agent {
 
     /// Answers a command that was left [pending](Status::Pending). Returns false if it has left the output link.
     pub fn answer(&mut self, command: Identifier, status: Status) -> bool {
-        if let Some(journal) = self.journal.get() {
+        if let Status::Failed(reason) = status {
+            return self.fail(command, reason);
+        } else if let Some(journal) = self.journal.get() {
             journal.answer(command, status);
         }
-        self.mind.answer(&self.knowledge.0, command, status)
+        self.mind.answer(&self.knowledge.0, command, status, None)
+    }
+
+    /// [Answers](Self::answer) a command with an error, and gives the operator that waits for it this `reason`.
+    pub fn fail(&mut self, command: Identifier, reason: &str) -> bool {
+        if let Some(journal) = self.journal.get() {
+            journal.fail(command, reason);
+        }
+        self.mind.answer(&self.knowledge.0, command, Status::Error, Some(reason))
     }
 
     /// How many decisions it has made.

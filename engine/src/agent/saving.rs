@@ -92,6 +92,7 @@ impl Agent {
     }
 
     pub(crate) fn swap_knowledge(&mut self, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
+        let mut interrupted = None;
         let saved = match self.mind.operators() {
             None => self.capture(),
             Some(state) => {
@@ -99,15 +100,28 @@ impl Agent {
                 let (code, new) = (self.knowledge.0.code(), knowledge.0.operators.as_deref());
                 state
                     .interrupt(&mut old, |node| new.is_none_or(|new| new.counterpart(code, code.node(node)).is_none()));
-                Self::with_mind(&old, Mind::Operators(state)).capture()
+                interrupted.insert(Self::with_mind(&old, Mind::Operators(state))).capture()
             }
         };
-        Self { knowledge: self.knowledge, mind: self.mind, .. } = Self::from_saved(knowledge, saved)?;
+        let successor = Self::from_saved(knowledge, saved)?;
+        if let Some((state, later)) = self.mind.operators().zip(interrupted.as_ref().and_then(|it| it.mind.operators()))
+        {
+            state.report_changes(self.knowledge.0.code(), later);
+        }
+        self.give_way_to(successor);
         Ok(())
     }
 
+    /// Takes the knowledge and the state of another agent, and stays in its own world and team.
+    fn give_way_to(&mut self, mut successor: Self) {
+        if let Some((new, old)) = successor.mind.operators_mut().zip(self.mind.operators_mut()) {
+            new.succeed(old);
+        }
+        Self { knowledge: self.knowledge, mind: self.mind, .. } = successor;
+    }
+
     pub(crate) fn revive(&mut self, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
-        Self { knowledge: self.knowledge, mind: self.mind, .. } = Self::afresh(knowledge, self.capture())?;
+        self.give_way_to(Self::afresh(knowledge, self.capture())?);
         Ok(())
     }
 }

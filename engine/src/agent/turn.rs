@@ -12,8 +12,10 @@ use crate::{
     brain::{Brains, Eligibility, Feedback},
     cycle::Until,
     io::{Command, Sensed, Senses, Status, ValueError},
+    operators::{World, evaluate_on_copy},
     program::vocabulary::Vocabulary,
-    symbol::{Random, Symbol},
+    symbol::{Constant, Random, Symbol},
+    team::{Member, Team},
 };
 
 /// Most ticks give no more commands than this.
@@ -126,6 +128,84 @@ impl Agent {
     /// told once, and the rest are counted. They are also `tracing`'s warnings.
     pub fn notices(&self) -> &[String] {
         self.notices.as_deref().map_or(&[], Notices::unread)
+    }
+}
+
+/// What an agent of an operator file has besides its sensors. One that has only Soar rules does without.
+impl Agent {
+    /// Queues an event, which the agent has in its next tick, however late that comes. One that its knowledge does not
+    /// read is dropped. The error is that it has 10,000 waiting already.
+    pub fn send(&mut self, event: &str, values: &Sensed) -> Result<(), ValueError> {
+        if self.mind.operators().is_some_and(|state| !state.has_room_for_event()) {
+            return Err(ValueError::sentence("too many events are waiting for the agent's next tick"));
+        }
+        self.send_reading(event, &|senses| values.write(&mut senses.object(event)));
+        Ok(())
+    }
+
+    /// `write` senses the event as an object of its name.
+    pub(crate) fn send_reading(&mut self, event: &str, write: &dyn Fn(&mut Senses)) {
+        let Some(state) = self.mind.operators_mut().filter(|state| state.end().is_none()) else { return };
+        let code = self.knowledge.0.code();
+        match self.journal.get() {
+            Some(journal) => journal.event(event, |log| state.send(code, event, Some(log), write)),
+            None => state.send(code, event, None, write),
+        }
+    }
+
+    /// Has it read this world from its next step on, in place of any other. A snapshot does not have the world.
+    #[inline]
+    pub fn share(&mut self, world: &World) {
+        if let Some(state) = self.mind.operators_mut().filter(|it| !it.world().is_some_and(|own| own.is(world))) {
+            state.share(world);
+        }
+    }
+
+    /// Puts it in a team, and takes it out of any other. There it reserves what its selected operators hold, and
+    /// explanations call it `name`. In a [`Population`](crate::Population), members take their turns in the order of
+    /// their numbers.
+    ///
+    /// A snapshot does not have the team, and a clone is not in it.
+    pub fn join(&mut self, team: &Team, number: u64, name: &str) {
+        if let Some(state) = self.mind.operators_mut() {
+            state.set_member(Some(Member::new(team, number, name)));
+        }
+    }
+
+    /// Takes it out of its team, and releases all that it has reserved there. Dropping it does that too.
+    pub fn leave_team(&mut self) {
+        self.mind.operators_mut().into_iter().for_each(|state| state.set_member(None));
+    }
+
+    /// The team that it is in.
+    pub fn team(&self) -> Option<&Team> {
+        Some(&self.mind.operators()?.member()?.team)
+    }
+
+    /// Whether its knowledge has team variables or reservations, so that being in a team makes any difference.
+    pub fn uses_team(&self) -> bool {
+        self.knowledge.0.operators.as_ref().is_some_and(|code| code.features.uses_team())
+    }
+
+    /// Gives one of its file's `traits` a value of its own, which it keeps through reloads and snapshots.
+    pub fn set_trait(&mut self, name: &str, value: impl Into<Constant>) -> Result<(), ValueError> {
+        let value = value.into();
+        let operators = self.mind.operators_mut().zip(self.knowledge.0.operators.as_ref());
+        let outcome =
+            operators.map_or(Err("it has no such trait"), |(state, code)| state.set_trait(code, name, &value));
+        outcome.map_err(|cause| ValueError::sentence(format_args!("the agent cannot be given `{name}`: {cause}")))?;
+        self.journal.get().into_iter().for_each(|journal| journal.set_trait(name, &value));
+        Ok(())
+    }
+
+    /// The value of a variable, a fact or anything else that its file defines, if that is one constant.
+    pub fn value(&self, name: &str) -> Option<Constant> {
+        let view = self.mind.operators()?.view(&self.knowledge.0);
+        let definition = view.code().definitions.get(name)?;
+        evaluate_on_copy(view, |evaluator| {
+            let value = evaluator.value(&definition.value);
+            evaluator.symbol(value)?.to_constant()
+        })
     }
 }
 

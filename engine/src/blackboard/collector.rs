@@ -3,11 +3,11 @@
 //! An object that the new reading has written again is not copied: what named it names the new one from then on. Any
 //! other keeps its last values.
 
-use std::{iter::repeat_n, ops::Range};
+use std::{iter::repeat_n, ops::Range, sync::Arc};
 
 use smallvec::SmallVec;
 
-use super::heap::Heap;
+use super::{heap::Heap, shared::SharedHeap};
 use crate::{
     compile::operators::layout::{HEADER, Layout},
     symbol::{Content, Word},
@@ -20,6 +20,8 @@ pub(super) struct Collector {
     pub(super) moved: Vec<Word>,
     /// Cells of the new heap that still name places in the old.
     stale: Vec<Range<usize>>,
+    /// A world that has just come, in which copies of the last one's objects are looked up.
+    pub(super) world: Option<Arc<SharedHeap>>,
 }
 
 impl Collector {
@@ -51,6 +53,12 @@ impl Collector {
             }
             _ if !self.moved[value.row()].is_missing() => self.moved[value.row()],
             _ => {
+                if let Some(world) = &self.world
+                    && let Some(original) = world.find(old, value)
+                {
+                    self.moved[value.row()] = world.copy(layout, original, &mut self.heap);
+                    return self.moved[value.row()];
+                }
                 let object = self.heap.new_object(layout, value.shape(), old.key(value), old.born(value));
                 self.moved[value.row()] = object;
                 if !object.is_missing() {

@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::{
-    compile::operators::layout::{HEADER, INPUT, Layout},
+    compile::operators::layout::{HEADER, INPUT, Layout, record},
     symbol::{Content, Identifier, Symbol, Word},
 };
 
@@ -16,6 +16,8 @@ use crate::{
 const CHAIN_BITS: u32 = 24;
 /// A link of a chain is a field's name, its value, and the start of the next link or 0.
 const LINK_CELLS: usize = 3;
+/// The age of an object of the shared world has this bit, and below it a hash of where the object is in that world.
+pub(crate) const SHARED: u64 = 1 << 39;
 
 #[derive(Clone, Default)]
 pub(crate) struct Heap {
@@ -92,6 +94,69 @@ impl Heap {
         let Some(row) = self.allocate(layout.shape(shape).width()) else { return Word::MISSING };
         self.cells[row..row + HEADER].copy_from_slice(&[Word::raw(key), Word::raw(born << CHAIN_BITS)]);
         Word::object(shape, row)
+    }
+
+    /// How far it is filled, to [go back to](Self::rewind).
+    #[inline(always)]
+    pub(crate) fn mark(&self) -> (usize, usize) {
+        (self.cells.len(), self.text.len())
+    }
+
+    /// Drops all that has been added since a mark. Nothing may name any of it.
+    #[inline(always)]
+    pub(crate) fn rewind(&mut self, (cells, text): (usize, usize)) {
+        self.cells.truncate(cells);
+        self.text.truncate(text);
+    }
+
+    /// Copies a value of another heap with all that it leads to, which must be a tree. `born` gives each object its age.
+    pub(crate) fn import(
+        &mut self,
+        layout: &Layout,
+        from: &Self,
+        value: Word,
+        born: &mut dyn FnMut(u64) -> u64,
+    ) -> Word {
+        let (copy, cells) = match value.content() {
+            Content::Text(start, end) => return self.local_text(&from.text[start..end]),
+            Content::Wide(cell) => return self.wide(from.cells[cell].bits() as i64),
+            Content::Set(start, end) => match self.allocate(end - start) {
+                Some(first) => (Word::set(first, end - start), (first..).zip(start..end)),
+                None => return Word::MISSING,
+            },
+            Content::Object => {
+                let object = self.new_object(layout, value.shape(), from.key(value), born(from.born(value)));
+                let fields = value.row() + HEADER..value.row() + layout.shape(value.shape()).width();
+                (object, (object.row() + HEADER..).zip(fields))
+            }
+            _ => return value,
+        };
+        if copy.is_missing() {
+            return copy;
+        }
+        for (to, cell) in cells {
+            let part = from.cells[cell];
+            self.cells[to] = if part.is_local() { self.import(layout, from, part, born) } else { part };
+        }
+        if value.is_object() && from.chain(value).next().is_some() {
+            for link in Vec::from_iter(from.chain(value)).into_iter().rev() {
+                let [name, part] = [link, link + 1].map(|cell| self.import(layout, from, from.cells[cell], born));
+                self.add_field(copy, name).into_iter().for_each(|cell| self.cells[cell] = part);
+            }
+        }
+        copy
+    }
+
+    /// Whether an object is of the shared world. A heap may have several copies of one.
+    #[inline(always)]
+    pub(crate) fn is_shared(&self, object: Word) -> bool {
+        self.born(object) & SHARED != 0
+    }
+
+    /// Replaces an object's `born`.
+    pub(super) fn set_age(&mut self, object: Word, born: u64) {
+        let cell = &mut self.cells[object.row() + 1];
+        *cell = Word::raw(cell.bits() & ((1 << CHAIN_BITS) - 1) | born << CHAIN_BITS);
     }
 
     /// Gives an object that was made with none its `born`.
@@ -201,6 +266,9 @@ impl Heap {
         one == other
             || match (one.content(), other.content()) {
                 (Content::Text(start, end), Content::Text(from, to)) => self.text[start..end] == self.text[from..to],
+                (Content::Object, Content::Object) => {
+                    self.is_shared(one) && self.born(one) == self.born(other) && self.key(one) == self.key(other)
+                }
                 _ => self.number(one).zip(self.number(other)).is_some_and(|(a, b)| a.order(b) == Some(Ordering::Equal)),
             }
     }
@@ -278,6 +346,17 @@ impl Heap {
     pub(crate) fn field(&self, layout: &Layout, object: Word, name: &str) -> Word {
         let cell = if object.is_object() { self.field_cell(layout, object, name) } else { None };
         cell.map_or(Word::MISSING, |cell| self.cells[cell])
+    }
+
+    /// What a member of a set is looked up by: a record's key, or else its `id` or its `name`. A constant is its own.
+    pub(crate) fn label(&self, layout: &Layout, member: Word) -> Word {
+        if !member.is_object() {
+            return member;
+        } else if layout.shape(member.shape()).memory.is_some() {
+            return self.cells[member.row() + record::KEY];
+        }
+        let id = self.field(layout, member, "id");
+        if id.is_missing() { self.field(layout, member, "name") } else { id }
     }
 
     /// The fields of an object that its shape lacks, oldest first.

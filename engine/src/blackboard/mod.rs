@@ -7,8 +7,9 @@ mod heap;
 mod outbox;
 mod reading;
 mod runs;
+mod shared;
 
-use std::{cell::Cell, num::NonZeroU64, thread::LocalKey};
+use std::{cell::Cell, num::NonZeroU64, sync::Arc, thread::LocalKey};
 
 use foldhash::{HashMap, HashSet, fast::FixedState};
 use indexmap::{IndexMap, IndexSet};
@@ -16,15 +17,18 @@ use serde::{Deserialize, Serialize};
 
 use self::collector::Collector;
 pub(crate) use self::{
-    heap::{Heap, Number, mix},
+    heap::{Heap, Number, SHARED, mix},
     outbox::{Answer, Delivery, Given, Header},
     reading::{Draft, ReadingScratch, ReadingWriter, Slot, Target},
     runs::{Marks, Run, Stage, Winner},
+    shared::{Axis, Cluster, SharedHeap, Tree},
 };
 use crate::{
     compile::operators::code::{Code, Op, Signature, ValueKey},
     learn::{Episode, Estimates},
+    planner::Plan,
     symbol::{Constant, Random, Word},
+    team::Hold,
 };
 
 #[derive(Clone)]
@@ -90,6 +94,42 @@ pub(crate) struct Annex {
     pub(crate) signatures: IndexSet<Signature, FixedState>,
     /// What was printed during a reload, when no one was listening.
     pub(crate) speech: String,
+    /// The events that wait for its next tick, each with its state cell.
+    pub(crate) queue: Vec<(u32, Word)>,
+    /// The traits that the host has given it, whether or not its knowledge has them.
+    pub(crate) traits: Vec<(String, Constant)>,
+    /// By a hash of the cooldown and the candidate, the time at which each is over.
+    pub(crate) cooldowns: HashMap<u64, f64>,
+    /// Each with the number of its run.
+    pub(crate) plans: Vec<(u32, Plan)>,
+    /// For hashes of the last few candidates that have found no plan, the fingerprints of their problems.
+    pub(crate) dead_ends: Vec<(u64, u64)>,
+    /// What its runs had reserved when its last step ended, in order.
+    pub(crate) holds: Vec<Hold>,
+    /// Some of what it could not reserve in this tick, for explanations, and who has the first few of those.
+    pub(crate) refusals: Vec<u64>,
+    pub(crate) rivals: Vec<String>,
+    /// The shared world as its last tick had it.
+    pub(crate) world: Option<Arc<SharedHeap>>,
+    /// Whether its copies of the world's objects are still those of an earlier one.
+    is_world_new: bool,
+}
+
+impl Annex {
+    fn begin_turn(&mut self, last_turn: u32, now: f64) {
+        self.more_spent.clear();
+        self.results.retain(|_, (_, wanted)| *wanted == last_turn);
+        self.cooldowns.retain(|_, over| now < *over);
+        (self.refusals, self.rivals) = Default::default();
+    }
+
+    pub(crate) fn plan(&self, run: u32) -> Option<&Plan> {
+        self.plans.iter().find(|(own, _)| *own == run).map(|(_, plan)| plan)
+    }
+
+    pub(crate) fn take_plan(&mut self, run: u32) -> Option<Plan> {
+        Some(self.plans.remove(self.plans.iter().position(|(own, _)| *own == run)?).1)
+    }
 }
 
 /// Lends one of a thread's buffers, which hold nothing from one call to the next. A call within a call gets a new one.
@@ -185,8 +225,7 @@ impl Blackboard {
         self.read_clock(code);
         self.spent = [None; 2];
         if let Some(annex) = &mut self.annex {
-            annex.more_spent.clear();
-            annex.results.retain(|_, (_, wanted)| *wanted == last_turn);
+            annex.begin_turn(last_turn, self.now);
         }
     }
 
@@ -226,9 +265,30 @@ impl Blackboard {
         });
     }
 
+    /// Takes up a world, and returns whether that is a new one. In the next collection its copies of the last one's objects
+    /// then get their new values, or keep their last if they have gone.
+    pub(crate) fn enter_world(&mut self, world: Arc<SharedHeap>) -> bool {
+        let annex = self.annex();
+        if !annex.world.as_ref().is_some_and(|known| Arc::ptr_eq(known, &world)) {
+            (annex.world, annex.is_world_new) = (Some(world), true);
+        }
+        annex.is_world_new
+    }
+
+    /// Collects its garbage if a tick has made the heap outgrow the `room` that it had. A search of the world or for a plan
+    /// leaves much, which every agent of a crowd would otherwise keep until its next reading.
+    pub(crate) fn trim(&mut self, code: &Code, room: usize) {
+        if self.heap.cells.capacity() > room && !self.heap.is_full() {
+            self.collect_garbage(code);
+        }
+    }
+
     /// Copies its state into a new heap that has a reading, and takes that for its own.
     #[inline]
     fn move_into(&mut self, code: &Code, collector: &mut Collector) {
+        if let Some(annex) = self.annex.as_mut().filter(|annex| annex.is_world_new) {
+            (collector.world, annex.is_world_new) = (annex.world.clone(), false);
+        }
         let (layout, old) = (&code.layout, &self.heap);
         for (cell, &value) in (code.state_base..).zip(&old.cells[code.state_base..][..code.state.len()]) {
             collector.heap.cells[cell] = collector.carry(layout, old, value);
@@ -244,10 +304,15 @@ impl Blackboard {
             }
             start = end;
         }
+        if let Some(annex) = &mut self.annex {
+            annex.queue.iter_mut().for_each(|(_, event)| *event = collector.carry(layout, &self.heap, *event));
+        }
         collector.finish(layout, &self.heap);
+        collector.world = None;
         if collector.heap.is_full() {
             // Parts of it may be unsound, so only its size is kept, by which the agent will stop.
             *self = Self { annex: self.annex.take(), ..Self::new(code, self.seed) };
+            self.annex.iter_mut().for_each(|annex| annex.queue.clear());
             self.heap.allocate(Word::MOST_PLACES);
             return;
         }
@@ -257,7 +322,10 @@ impl Blackboard {
     /// The bytes that count against its budget.
     #[inline]
     pub(crate) fn bytes(&self) -> usize {
-        let annex = self.annex.as_ref().map_or(0, |it| 64 * (it.results.len() + 2 * it.value_keys.len()));
+        let annex = self
+            .annex
+            .as_ref()
+            .map_or(0, |it| 64 * (it.results.len() + 2 * it.value_keys.len()) + 16 * it.cooldowns.len());
         self.heap.bytes() + size_of_val(&self.runs[..]) + size_of_val(&self.outbox[..]) + annex
     }
 }

@@ -35,6 +35,8 @@ pub(crate) enum Delivery {
     /// The host has it. Once that has answered, it stays only until the next step.
     Delivered,
     Held,
+    /// A run waits for its answer. The host is given it in every tick until it has answered.
+    Awaited,
 }
 
 /// What the host has last said of a command.
@@ -50,6 +52,25 @@ impl Header {
     #[inline(always)]
     pub(crate) fn new(signature: u32, parameters: usize, state: Delivery) -> Self {
         Self { id: 0, signature, parameters: parameters as u8, state, answer: Answer::None, after: 0 }
+    }
+
+    /// The header of each command in a list that is laid out as the outbox is, with its place.
+    pub(crate) fn all(cells: &[Word]) -> impl Iterator<Item = (usize, Self)> {
+        let at = |start: usize| Some((start, Self::unpack(*cells.get(start)?)));
+        std::iter::successors(at(0), move |&(start, header)| at(start + header.width()))
+    }
+
+    /// Takes the commands that `is_gone` picks out of such a list.
+    pub(crate) fn remove(cells: &mut Vec<Word>, mut is_gone: impl FnMut(Self) -> bool) {
+        let (mut start, mut kept) = (0, 0);
+        while let Some(header) = cells.get(start).map(|&cell| Self::unpack(cell)) {
+            if !is_gone(header) {
+                cells.copy_within(start..start + header.width(), kept);
+                kept += header.width();
+            }
+            start += header.width();
+        }
+        cells.truncate(kept);
     }
 
     /// How many cells its command has.
@@ -82,7 +103,8 @@ impl Header {
         let state = match low & 3 {
             0 => Delivery::New,
             1 => Delivery::Delivered,
-            _ => Delivery::Held,
+            2 => Delivery::Held,
+            _ => Delivery::Awaited,
         };
         let answer = match low >> 2 & 3 {
             0 => Answer::None,
@@ -128,7 +150,8 @@ impl<'a> Given<'a> {
 
     #[inline]
     pub(crate) fn is_held(self) -> bool {
-        self.header().state == Delivery::Held
+        let Header { state, answer, .. } = self.header();
+        state == Delivery::Held || state == Delivery::Awaited && answer == Answer::None
     }
 
     /// Beside Soar rules the numbers start high, since the rules name their own commands.
@@ -187,7 +210,7 @@ impl Blackboard {
     fn keep_unanswered(&mut self) -> (usize, usize) {
         let (mut start, mut kept, mut pending) = (0, 0, 0);
         while let Some(header) = self.header_at(start).filter(|header| header.state != Delivery::Held) {
-            if header.answer == Answer::None {
+            if header.answer == Answer::None || header.state == Delivery::Awaited {
                 self.outbox.copy_within(start..start + header.width(), kept);
                 kept += header.width();
                 pending += usize::from(header.state == Delivery::Delivered);

@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Blackboard;
 use crate::{
-    compile::operators::code::{Code, Node},
+    compile::operators::{
+        code::{Code, Node},
+        details::slot,
+    },
     symbol::Word,
 };
 
@@ -22,7 +25,7 @@ pub(crate) struct Run {
     pub(crate) id: u32,
     /// The turn whose draws it was chosen by.
     pub(crate) epoch: u32,
-    /// The first of its cells in the heap: its arguments, and whether each `once` has been carried out. 0 if it has none.
+    /// The first of its cells in the heap: its arguments, whether each `once` has been carried out, and its slots. 0 if it has none.
     pub(crate) cells: u32,
     /// The place of the first run that is not below it, or [`LAST`](Self::LAST) if there is none.
     pub(crate) end: u32,
@@ -113,6 +116,10 @@ bitflags::bitflags! {
         const NEW = 16;
         /// It has lost its place.
         const LEAVING = 32;
+        /// It has failed, or an operator below it has and it has yet to answer for that.
+        const FAILED = 64;
+        /// One of its alternatives is done.
+        const SUCCEEDED = 128;
     }
 }
 
@@ -134,6 +141,33 @@ impl Blackboard {
     #[inline]
     pub(crate) fn arguments(&self, code: &Code, run: &Run) -> &[Word] {
         &self.heap.cells[run.cells as usize..][..code.node(run.node).arguments]
+    }
+
+    /// The cell of one of a run's [slots](crate::compile::operators::details::slot), which it must have.
+    #[inline]
+    fn slot_cell(&self, code: &Code, run: usize, slot: usize) -> usize {
+        let (run, node) = (&self.runs[run], code.node(self.runs[run].node));
+        debug_assert!(slot < node.slots.into());
+        run.cells as usize + node.arguments + node.once.len() + slot
+    }
+
+    #[inline]
+    pub(crate) fn slot(&self, code: &Code, run: usize, slot: usize) -> Word {
+        self.heap.cells[self.slot_cell(code, run, slot)]
+    }
+
+    #[inline]
+    pub(crate) fn set_slot(&mut self, code: &Code, run: usize, slot: usize, value: Word) {
+        let cell = self.slot_cell(code, run, slot);
+        self.heap.cells[cell] = value;
+    }
+
+    /// The run that waits for the command with this number.
+    pub(crate) fn awaiting(&self, code: &Code, command: u32) -> Option<usize> {
+        let number = Word::small_integer(command.into());
+        (0..self.runs.len()).find(|&run| {
+            code.node(self.runs[run].node).slots > 0 && Some(self.slot(code, run, slot::COMMAND)) == number
+        })
     }
 
     /// The places of all the runs below one, or of all runs.

@@ -106,6 +106,13 @@ pub(crate) enum Cause {
     Instant,
     /// Soar rules have done its work.
     Completed,
+    /// The game has said that its command is complete.
+    Answered,
+    /// The event that it waits for has come.
+    Event,
+    /// One of its alternatives is done.
+    Succeeded,
+    Failed(Failure),
     /// It has lost its place, or cannot go on.
     Lost,
     /// Another run of its step is done.
@@ -116,8 +123,28 @@ pub(crate) enum Cause {
     Told,
 }
 
+/// How a run has failed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Failure {
+    /// The game has answered its command with an error.
+    Refused,
+    /// A parameter of its command is missing.
+    NoCommand,
+    /// The entry at this place in its `fail` applies.
+    Condition(u16),
+    Timeout,
+    /// An operator below it has failed.
+    Below,
+    /// Its script's step cannot run.
+    Step,
+    /// None of its alternatives has worked.
+    Exhausted,
+    NoPlan,
+}
+
 impl Cause {
+    #[inline]
     pub(crate) fn is_done(self) -> bool {
-        matches!(self, Self::Until | Self::Lasts | Self::Script | Self::Instant | Self::Completed)
+        !matches!(self, Self::Failed(_) | Self::Lost | Self::StepOver | Self::Above | Self::Told)
     }
 }

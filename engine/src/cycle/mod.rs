@@ -20,7 +20,7 @@ mod workspace;
 
 pub(crate) use {
     budget::Extent,
-    companion::{Cause, Companion, OperatorView, Twin},
+    companion::{Cause, Companion, Failure, OperatorView, Twin},
     listener::{Listener, Listeners},
     packed::PackedState,
     phases::Phase,

@@ -112,6 +112,11 @@ pub(crate) struct InputDelta {
 }
 
 impl InputDelta {
+    /// One that also takes the sensors that no rule reads.
+    pub(crate) fn of_everything() -> Self {
+        Self { takes_all: true, ..Self::default() }
+    }
+
     /// Takes down one call, made on the object of number `owner`, and returns its own number. The input link's is 0.
     #[inline(always)]
     pub(crate) fn note(

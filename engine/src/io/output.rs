@@ -69,7 +69,8 @@ impl<'a> Command<'a> {
         self.parameters()?.get(parameter)
     }
 
-    /// Whether it is given again in every tick until it is released, as by an operator's `hold` or a rule's `^:held`.
+    /// Whether it is given again in every tick until it is released, as by an operator's `hold` or `do`, or a rule's
+    /// `^:held`.
     #[inline]
     pub fn is_held(self) -> bool {
         match self.0 {
@@ -89,6 +90,8 @@ pub enum Status {
     Complete,
     /// `^status error`
     Error,
+    /// An error with a word for its cause, which is the `reason` of the operator that waits for the command.
+    Failed(&'static str),
 }
 
 impl Status {
@@ -97,7 +100,7 @@ impl Status {
         match self {
             Self::Pending => Answer::None,
             Self::Complete => Answer::Complete,
-            Self::Error => Answer::Error,
+            Self::Error | Self::Failed(_) => Answer::Error,
         }
     }
 
@@ -106,7 +109,7 @@ impl Status {
         match self {
             Self::Pending => "pending",
             Self::Complete => "complete",
-            Self::Error => "error",
+            Self::Error | Self::Failed(_) => "error",
         }
     }
 }
@@ -177,7 +180,7 @@ fn set_status(decider: &mut Decider, command: WmeId, status: Status) {
     let value = match status {
         Status::Pending => return,
         Status::Complete => word::COMPLETE,
-        Status::Error => word::ERROR,
+        Status::Error | Status::Failed(_) => word::ERROR,
     };
     let old = memory.present(object, word::STATUS).find(|&old| memory.elements[old].origin == Origin::Input);
     if let Some(old) = old {

@@ -20,7 +20,7 @@ pub use crate::{explain::Step, symbol::Datum};
 pub use {
     demonstration::Demonstration,
     reader::{Completeness, Log, Member, Section, Tick},
-    reading::{InputRecord, Reading},
+    reading::{InputRecord, Reading, SharedReading},
     recorder::{Recorder, Recording},
     replay::{Difference, Player, Replay, ReplayError},
     turn::{Call, HostCall, Order, StepRecord, Turn},
@@ -29,7 +29,7 @@ pub use {
 use crate::program::vocabulary::Vocabulary;
 
 /// The version of the format that is written, which is the newest that is read.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 
 /// The bytes with which every log starts, of whatever version.
 pub const MAGIC: [u8; 12] = *b"\x89TERCEL\r\n\x1a\n\0";

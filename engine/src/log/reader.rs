@@ -10,11 +10,11 @@ use indexmap::IndexMap;
 use serde::{Serialize, Serializer, de::DeserializeOwned};
 
 use super::{
-    About, LogError, Turn,
+    About, LogError, SharedReading, Turn,
     frame::{FrameReader, Header, Kind, Place},
     recorder::record,
     sink::StoredKnowledge,
-    turn::Decoder,
+    turn::{Decoder, MOST_SENSED},
 };
 use crate::{
     compile::KnowledgeBase,
@@ -115,6 +115,8 @@ pub struct Log<R> {
     /// An agent that the filter leaves out has no decoder.
     members: BTreeMap<u64, (Arc<Member>, Option<Decoder>)>,
     sections: IndexMap<Arc<str>, Section>,
+    /// Those since the last snapshots, by their places.
+    worlds: Vec<SharedReading>,
     completeness: Option<Completeness>,
 }
 
@@ -145,6 +147,7 @@ impl<R: Read + Seek> Log<R> {
             tick,
             members: Default::default(),
             sections: Default::default(),
+            worlds: Vec::new(),
             completeness: Default::default(),
         })
     }
@@ -274,6 +277,9 @@ impl<R: Read + Seek> Log<R> {
                     return Err(header.place.damage("its ticks are out of order"));
                 }
                 let Some(content) = self.frames.content(&header)? else { break };
+                if header.kind == Kind::Key {
+                    self.worlds.clear();
+                }
                 self.frame = header;
                 self.content = content;
                 self.read = 0;
@@ -321,6 +327,7 @@ impl<R: Read + Seek> Log<R> {
         sections: &mut Vec<(Arc<str>, Section)>,
     ) -> Result<bool, Fault> {
         const STRANGER: Fault = "it tells of an agent that has not joined";
+        let mut worlds = Vec::new();
         while !cursor.0.is_empty() {
             match cursor.number()? {
                 record::END_OF_TICK => return Ok(true),
@@ -328,9 +335,23 @@ impl<R: Read + Seek> Log<R> {
                     let (agent, decoder) = self.members.get_mut(&cursor.number()?).ok_or(STRANGER)?;
                     let reloads = cursor.list(Cursor::number)?;
                     let bytes = cursor.bytes()?;
+                    let worlds = std::mem::take(&mut worlds);
                     if let Some(decoder) = decoder {
-                        tick.turns.push(Turn { agent: agent.clone(), calls: decoder.calls(bytes, &reloads)? });
+                        tick.turns.push(Turn { agent: agent.clone(), calls: decoder.calls(bytes, &reloads, &worlds)? });
                     }
+                }
+                record::WORLD => {
+                    let place = cursor.number()?.min(self.worlds.len() as u64) as usize;
+                    let last = self.worlds.get(place).map(|last| last.reading().clone()).unwrap_or_default();
+                    let world = SharedReading::new(last.edited_tree(cursor, &mut { MOST_SENSED })?);
+                    self.worlds.splice(place..self.worlds.len().min(place + 1), [world]);
+                }
+                record::WORLDS_OF_TURN => {
+                    let world = |cursor: &mut Cursor| {
+                        let known = usize::try_from(cursor.number()?).ok().and_then(|place| self.worlds.get(place));
+                        known.cloned().ok_or("a turn names a world that the log lacks")
+                    };
+                    worlds = cursor.list(world)?;
                 }
                 record::SECTION => sections.push((cursor.string()?.into(), Section(cursor.bytes()?.into()))),
                 record::SNAPSHOT => self.join(cursor, tick)?,

@@ -9,6 +9,7 @@ use crate::{
         SenseOp, Senses,
         delta::{SENSE_OPS, Shape, edit},
     },
+    operators::World,
     store::wire::{Cursor, Fault},
     symbol::Datum,
 };
@@ -26,6 +27,27 @@ struct Entry {
 /// All that an agent was told that it sensed, in one call of [`sense`](crate::Agent::sense).
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reading(Arc<[Entry]>);
+
+/// The sensors of a [`World`], as a log has them once for all its agents.
+#[derive(Clone, Debug)]
+pub struct SharedReading(Reading, pub(super) World);
+
+impl SharedReading {
+    pub(super) fn new(reading: Reading) -> Self {
+        Self(reading.clone(), World::written_by(move |senses| reading.write(senses)))
+    }
+
+    /// The sensors.
+    pub fn reading(&self) -> &Reading {
+        &self.0
+    }
+}
+
+impl PartialEq for SharedReading {
+    fn eq(&self, other: &Self) -> bool {
+        self.1.is(&other.1) || self.0 == other.0
+    }
+}
 
 /// One attribute of one object of a [`Reading`]. Objects are numbered, and the input link is 0.
 #[derive(Clone, Copy, Debug)]
@@ -84,6 +106,13 @@ impl Reading {
         }
         let reading = Self(entries.into());
         if reading.is_too_deep() { Err("a reading is nested too deeply") } else { Ok(reading) }
+    }
+
+    /// The same for an event or a world, in which no object is found by two ways.
+    pub(super) fn edited_tree(&self, cursor: &mut Cursor, room: &mut usize) -> Result<Self, Fault> {
+        let reading = self.edited(cursor, room)?;
+        let has_links = reading.0.iter().any(|entry| entry.shape.operation == SenseOp::Link);
+        if has_links { Err("an event or a world has a link") } else { Ok(reading) }
     }
 
     fn is_too_deep(&self) -> bool {

@@ -20,7 +20,9 @@ use super::{
 use crate::{
     agent::Agent,
     compile::{Knowledge, KnowledgeBase},
+    io::InputDelta,
     journal::Journal,
+    operators::World,
     store::wire::Encoder,
 };
 
@@ -32,6 +34,10 @@ pub(super) mod record {
     /// An agent's state: when it joins, and in each key frame.
     pub(crate) const SNAPSHOT: u64 = 3;
     pub(crate) const LEFT: u64 = 4;
+    /// A world, in place of the one that has had its place.
+    pub(crate) const WORLD: u64 = 5;
+    /// The places of the worlds that the next turn names.
+    pub(crate) const WORLDS_OF_TURN: u64 = 6;
 }
 
 /// A frame is closed once it holds this many bytes, even in the middle of a tick.
@@ -66,6 +72,14 @@ struct Enrolled {
     seen: u64,
 }
 
+/// A world that the log has. The next to take its place is stored as its difference from it.
+struct LoggedWorld {
+    world: World,
+    delta: InputDelta,
+    /// The last tick in which a turn named it.
+    named: u64,
+}
+
 /// Writes a log of any agents, tick by tick. Its memory does not grow with the log.
 ///
 /// If it is dropped without being [finished](Self::finish), the log has every whole tick and counts as cut off.
@@ -86,6 +100,8 @@ pub struct Recorder<W: Write> {
     known: Vec<(Weak<Knowledge>, u64, Arc<str>)>,
     next_knowledge: u64,
     sections: IndexMap<String, Vec<u8>, FixedState>,
+    /// Those since the last snapshots.
+    worlds: Vec<LoggedWorld>,
     scratch: Vec<u8>,
 }
 
@@ -115,6 +131,7 @@ impl<W: Write> Recorder<W> {
             known: Default::default(),
             next_knowledge: 0,
             sections: Default::default(),
+            worlds: Vec::new(),
             scratch,
         })
     }
@@ -252,6 +269,7 @@ impl<W: Write> Recorder<W> {
             let number = journal.number;
             if wants_snapshots {
                 journal.delta.forget();
+                journal.world = None;
             }
             agent.journal.0 = Some(journal);
             snapshots.extend(wants_snapshots.then_some((&*agent, number)));
@@ -269,13 +287,36 @@ impl<W: Write> Recorder<W> {
         }
         if wants_snapshots {
             self.frame.0 = Kind::Key;
+            self.worlds.clear();
             self.snapshots(&snapshots)?;
             (0..self.sections.len()).try_for_each(|place| self.write_section(place))?;
         }
         stranger.map_or(Ok(()), |name| Err(RecordError::Left(name)))
     }
 
+    /// Writes a world, unless the log has it. Returns its place there.
+    fn introduce_world(&mut self, world: World) -> u64 {
+        let place = self.worlds.iter().position(|known| known.world.is(&world)).unwrap_or_else(|| {
+            let free = self.worlds.iter().position(|known| known.named < self.tick).unwrap_or(self.worlds.len());
+            if free == self.worlds.len() {
+                self.worlds.push(LoggedWorld { world: world.clone(), delta: InputDelta::of_everything(), named: 0 });
+            }
+            let logged = &mut self.worlds[free];
+            world.log(&mut logged.delta);
+            logged.world = world;
+            self.pending.numbers([record::WORLD, free as u64]);
+            self.pending.0.append(&mut logged.delta.encoder.0);
+            free
+        });
+        self.worlds[place].named = self.tick;
+        place as u64
+    }
+
     fn collect(&mut self, journal: &mut Journal) -> io::Result<()> {
+        if !journal.worlds.is_empty() {
+            let places = Vec::from_iter(journal.worlds.drain(..).map(|world| self.introduce_world(world)));
+            self.pending.numbers([record::WORLDS_OF_TURN, places.len() as u64].into_iter().chain(places));
+        }
         let mut reloads = Vec::new();
         for knowledge in journal.reloads.drain(..) {
             let name = self.members[&journal.number].knowledge_name.clone();

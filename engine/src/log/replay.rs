@@ -18,7 +18,7 @@ use crate::{
     functions::HostResult,
     io::Status,
     journal::{Journal, PANICKED},
-    snapshot::{RestoreError, Saved, version_1},
+    snapshot::{RestoreError, Saved, operators::stored::Operators, version_1},
     symbol::{Identifier, Symbol},
 };
 
@@ -120,7 +120,11 @@ impl Listener for RecordedCalls<'_> {
         };
         let Some(index) = (self.next..self.calls.len()).chain(0..self.next).find(is_same) else {
             let words = arguments.iter().map(|argument| format!(" {}", argument.spelled()));
-            self.unrecorded.get_or_insert_with(|| format!("({function}{})", words.collect::<String>()));
+            let call = || format!("({function}{})", words.collect::<String>());
+            // A question to the agent's team has no words that an author would know.
+            if !function.starts_with(':') {
+                self.unrecorded.get_or_insert_with(call);
+            }
             return body();
         };
         self.next = index + 1;
@@ -133,7 +137,7 @@ impl Listener for RecordedCalls<'_> {
 
 /// What a fresh journal has noted. Reading a replay back as a log is read makes the two comparable.
 fn read_back(journal: &Journal) -> Option<Call> {
-    Decoder::default().calls(&journal.delta.encoder.0, &[]).ok()?.pop()
+    Decoder::default().calls(&journal.delta.encoder.0, &[], &[]).ok()?.pop()
 }
 
 /// The words for the log and for the replay, if they differ.
@@ -315,6 +319,15 @@ impl<R: Read + Seek> Replay<R> {
                     Call::Answer(command, status) => {
                         player.agent.answer(player.aliases.get(&command).copied().unwrap_or(command), status);
                     }
+                    Call::Fail(command, ref reason) => {
+                        player.agent.fail(player.aliases.get(&command).copied().unwrap_or(command), reason);
+                    }
+                    Call::Event(ref name, ref reading) => player.agent.send_reading(name, &|it| reading.write(it)),
+                    Call::Trait(ref name, ref value) => {
+                        // Other knowledge may lack it.
+                        _ = value.symbol().to_constant().map(|value| player.agent.set_trait(name, value));
+                    }
+                    Call::World(ref shared) => player.agent.share(&shared.1),
                     Call::Goals(_) | Call::Demonstration(_) => {}
                     Call::Reload(_) if player.is_substitute => {}
                     Call::Reload(number) => {
@@ -340,10 +353,12 @@ impl<R: Read + Seek> Replay<R> {
 
     fn seat(&mut self, member: &Arc<Member>, knowledge: u64, state: &[u8]) -> Result<Player, ReplayError> {
         let knowledge = self.log.knowledge(knowledge)?;
-        let saved = if knowledge.0.operators.is_some() {
-            unpack(state).map(Saved::Operators)
-        } else {
-            unpack(state).map(Saved::Rules)
+        let saved = match (&knowledge.0.operators, self.log.version()) {
+            (None, _) => unpack(state).map(Saved::Rules),
+            (Some(_), ..=3) => unpack(state).map(Saved::Operators),
+            (Some(_), _) => {
+                unpack(state).map(|(state, details)| Saved::Operators(Box::new(Operators { details, ..state })))
+            }
         };
         let mut saved = saved.map_err(|error| self.log.damage(error))?;
         if let (1, Saved::Rules(state)) = (self.log.version(), &mut saved) {

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use super::{Datum, Demonstration, Member, Reading, Step};
+use super::{Datum, Demonstration, Member, Reading, SharedReading, Step};
 use crate::{
     cycle::{Extent, Until},
     io::Status,
@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// The most entries in all the readings of a turn. A few bytes can copy a whole reading.
-const MOST_SENSED: usize = 1 << 20;
+pub(super) const MOST_SENSED: usize = 1 << 20;
 
 /// What the host did with one agent in one tick.
 #[derive(Clone, Debug)]
@@ -52,6 +52,14 @@ pub enum Call {
     Goals(Vec<Vec<Datum>>),
     /// [`demonstrate`](crate::Agent::demonstrate)
     Demonstration(Demonstration),
+    /// [`fail`](crate::Agent::fail), with the reason.
+    Fail(Identifier, Arc<str>),
+    /// [`send`](crate::Agent::send). The reading has one object, of the event's name.
+    Event(Arc<str>, Reading),
+    /// [`set_trait`](crate::Agent::set_trait)
+    Trait(Arc<str>, Datum),
+    /// The [shared](crate::Agent::share) world, before the first reading or step that has it, and again after each snapshot.
+    World(SharedReading),
 }
 
 /// What an agent did when it was asked to think.
@@ -117,11 +125,16 @@ pub(super) struct Decoder {
 }
 
 impl Decoder {
-    /// `reloads` has the knowledge of each reload among the calls.
-    pub(super) fn calls(&mut self, bytes: &[u8], reloads: &[u64]) -> Result<Vec<Call>, Fault> {
+    /// `reloads` has the knowledge of each reload among the calls, and `worlds` each world.
+    pub(super) fn calls(
+        &mut self,
+        bytes: &[u8],
+        reloads: &[u64],
+        worlds: &[SharedReading],
+    ) -> Result<Vec<Call>, Fault> {
         let cursor = &mut Cursor(bytes);
         let mut calls = Vec::new();
-        let mut reloads = reloads.iter();
+        let (mut reloads, mut worlds) = (reloads.iter(), worlds.iter());
         let mut room = MOST_SENSED;
         while !cursor.0.is_empty() {
             calls.push(match cursor.number()? {
@@ -140,6 +153,10 @@ impl Decoder {
                 call::ANSWER => Call::Answer(cursor.identifier()?, cursor.one_of(&STATUSES)?),
                 call::RELOAD => Call::Reload(*reloads.next().ok_or("a reload has no knowledge")?),
                 call::REVIVAL => Call::Revival(*reloads.next().ok_or("a revival has no knowledge")?),
+                call::FAIL => Call::Fail(cursor.identifier()?, cursor.text()?),
+                call::EVENT => Call::Event(cursor.text()?, Reading::default().edited_tree(cursor, &mut room)?),
+                call::TRAIT => Call::Trait(cursor.text()?, cursor.symbol()?),
+                call::WORLD => Call::World(worlds.next().ok_or("a turn names a world that it lacks")?.clone()),
                 _ => return Err("a turn has an unknown call"),
             });
         }

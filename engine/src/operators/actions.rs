@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{evaluator::Evaluator, functions::write_plainly};
+use super::{evaluator::Evaluator, functions::write_plainly, memories::remember};
 use crate::{
     blackboard::{Delivery, Header},
     compile::operators::{
@@ -46,6 +46,12 @@ impl Evaluator<'_, '_> {
             Act::Forget(records) => self.for_records(records, Self::forget),
             Act::Settle(records) => self.for_records(records, Self::settle),
             Act::Print(parts) => self.print(parts),
+            Act::SetLocal(node, place, value) => self.set_local(*node, *place, value),
+            Act::SetMeter(meter, value) => {
+                let meter = &self.code.features.meters[*meter as usize];
+                self.number(value).map(|number| self.store(meter.cell, meter.clamp(number))).is_some()
+            }
+            Act::Remember(note) => remember(self, note),
         };
         self.blackboard.firings += u64::from(is_done);
         is_done
@@ -73,6 +79,21 @@ impl Evaluator<'_, '_> {
         }
     }
 
+    #[inline(never)]
+    fn set_local(&mut self, node: u32, place: u32, value: &Expr) -> bool {
+        let (code, value) = (self.code, self.value(value));
+        let local = &code.node(node).details.locals[place as usize];
+        let mut runs = std::iter::successors(self.focus.run, |&run| self.blackboard.parent(run));
+        let owner = runs.find(|&run| u32::from(self.blackboard.runs[run].node) == node);
+        let Some(owner) = owner.filter(|_| !value.is_missing()) else { return false };
+        let old = std::mem::replace(self.register(local.register), value);
+        self.blackboard.set_slot(code, owner, local.slot, value);
+        if !self.heap().is_same(old, value) {
+            self.note_change();
+        }
+        true
+    }
+
     /// Gives `change` the records among a formula's values, with their memory's state cell. Returns whether there were any.
     fn for_records(&mut self, records: &Expr, change: fn(&mut Self, u32, Word)) -> bool {
         let records = self.value(records);
@@ -81,7 +102,8 @@ impl Evaluator<'_, '_> {
         memory.map(|memory| change(self, memory, records)).is_some()
     }
 
-    fn forget(&mut self, memory: u32, records: Word) {
+    /// Takes some of the objects in a state cell out of it.
+    pub(super) fn forget(&mut self, memory: u32, records: Word) {
         let all = self.blackboard.state(self.code, memory);
         if records == all {
             return self.store(memory, Word::MISSING);
@@ -171,6 +193,15 @@ impl Evaluator<'_, '_> {
             self.buffers.commands[start] = self.numbered(Header::new(signature, parameters.len(), state));
         }
         true
+    }
+
+    /// Gives a command whose answer a run will wait for. Returns its number, unless a parameter is missing.
+    pub(super) fn request(&mut self, signature: u32, parameters: &[Expr]) -> Option<u32> {
+        let values = self.values(parameters)?;
+        let header = self.numbered(Header::new(signature, parameters.len(), Delivery::Awaited));
+        self.buffers.commands.push(header);
+        self.buffers.commands.extend(values.iter().map(|value| self.blackboard.heap.members(value)[0]));
+        Some(Header::unpack(header).id)
     }
 
     fn numbered(&mut self, header: Header) -> Word {

@@ -33,7 +33,7 @@ impl Rounds {
 
     #[inline(always)]
     pub(super) fn note_start(&mut self, evaluator: &Evaluator, run: usize, node: &Node) {
-        let arguments = if node.arguments == 0 { 0 } else { seed_of_arguments(evaluator, run) };
+        let arguments = if !node.has_bindings { 0 } else { seed_of_run(evaluator, run) };
         self.started.push((evaluator.blackboard.runs[run].node, arguments));
     }
 
@@ -82,12 +82,18 @@ fn has_matches_to_spare(evaluator: &Evaluator) -> bool {
     evaluator.steps <= evaluator.most_steps / 2
 }
 
-/// A hash of a run's arguments that is the same for a record which has been forgotten and made again.
+/// A hash of a run's arguments, and of the members that loops above it are at. It is the same for a record which has been
+/// forgotten and made again.
 #[inline(never)]
-fn seed_of_arguments(evaluator: &Evaluator, run: usize) -> u64 {
+fn seed_of_run(evaluator: &Evaluator, run: usize) -> u64 {
     let (code, blackboard) = (evaluator.code, &*evaluator.blackboard);
     let arguments = blackboard.arguments(code, &blackboard.runs[run]).iter();
-    arguments.map(|&argument| blackboard.heap.seed(&code.layout, argument)).fold(0, mix)
+    let above = std::iter::successors(blackboard.parent(run), |&run| blackboard.parent(run));
+    let sees_locals = code.node(blackboard.runs[run].node).details.sees_locals;
+    let members = above.take_while(|_| sees_locals).filter_map(|above| {
+        Some(blackboard.slot(code, above, code.node(blackboard.runs[above].node).details.repeat.as_ref()?.1))
+    });
+    arguments.copied().chain(members).map(|value| blackboard.heap.seed(&code.layout, value)).fold(0, mix)
 }
 
 /// The error is that it has run out of matches or of memory.

@@ -7,14 +7,22 @@ use std::{
 };
 
 use foldhash::{HashMap, quality::FixedState};
+use smallvec::SmallVec;
 
 use super::{
     evaluator::{Evaluator, Focus},
+    picks::{self, Picking},
+    planning,
+    sets::{self, Visit},
     subject::Subject,
+    teamwork,
 };
 use crate::{
     blackboard::{Marks, Run, Stage, mix},
-    compile::operators::code::{Consideration, Effect, Expr, Node, Period, Score},
+    compile::operators::{
+        code::{Binder, Consideration, Effect, Expr, Node, Period, Score},
+        details::{Reservation, slot},
+    },
     program::operators::Group,
     symbol::Word,
 };
@@ -33,6 +41,28 @@ pub(crate) enum Unfit<'a> {
     /// It is a script, none of whose steps can run.
     NoStep,
     Vetoed(&'a Consideration),
+    /// Its `needs` are not met.
+    Unmet(&'a Expr),
+    Taken(&'a Reservation),
+    /// It would fail at once for this reason, since its steps cannot run.
+    Unable(Word),
+    /// It has found no plan, and nothing that bears on that has changed.
+    NoPlan,
+    /// It is not the step that its plan is at.
+    Unplanned,
+    /// It is a loop over no members.
+    NoMember,
+}
+
+/// What would become of a step if its turn came now.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Prospect {
+    Runs,
+    /// Its purpose is met already.
+    Achieved,
+    /// It cannot run, for this reason, in a way that makes a script fail.
+    Fails(Word),
+    Skipped,
 }
 
 /// A candidate that is fit to be selected.
@@ -68,20 +98,30 @@ pub(crate) struct Offers {
 
 /// Binds each combination of an operator's own arguments from the `first` on, until `visit` returns false. With `prunes`,
 /// it leaves out those that an early filter rules out.
-pub(crate) fn each_binding(
+pub(super) fn each_binding(
     evaluator: &mut Evaluator,
     node: &Node,
     first: usize,
-    prunes: bool,
+    (prunes, picking): (bool, Picking),
     visit: &mut dyn FnMut(&mut Evaluator) -> bool,
 ) -> bool {
     let Some(binder) = node.binders.get(first) else { return visit(evaluator) };
+    if first + 1 == node.binders.len() && node.details.picks {
+        return picks::pick(evaluator, node, picking, prunes, visit);
+    }
     let set = evaluator.range(binder);
     (0..set.count()).all(|place| {
         evaluator.bind(binder, set, place);
         let is_ruled_out = prunes && binder.filters_early && !evaluator.allows(&binder.filter);
-        !evaluator.is_exhausted() && (is_ruled_out || each_binding(evaluator, node, first + 1, prunes, visit))
+        !evaluator.is_exhausted()
+            && (is_ruled_out || each_binding(evaluator, node, first + 1, (prunes, picking), visit))
     })
+}
+
+/// A hash of the first few arguments that are bound. It is the same for a thing that has gone and come back.
+pub(crate) fn seed_of_arguments(evaluator: &Evaluator, seed: u64, count: usize) -> u64 {
+    let arguments = evaluator.frame[evaluator.code.argument_base..][..count].iter();
+    arguments.fold(seed, |hash, &value| mix(hash, evaluator.heap().seed(&evaluator.code.layout, value)))
 }
 
 /// A hash of the arguments that are bound.
@@ -89,11 +129,16 @@ pub(crate) fn hash_arguments(evaluator: &Evaluator, seed: u64, arguments: &[Word
     arguments.iter().fold(seed, |hash, &value| mix(hash, evaluator.heap().identity(&evaluator.code.layout, value)))
 }
 
-/// What is noted of a candidate that has had its turn under the run with this number. A step has it for all its candidates.
+/// What is noted of a candidate that has had its turn under the run with this number. A step of a `script` or a `try` has
+/// it for all its candidates, and a turn for each member of a loop.
 pub(crate) fn spent_key(evaluator: &mut Evaluator, owner: u32, node: u32) -> NonZeroU64 {
     let (code, seed) = (evaluator.code, mix(owner.into(), node.into()));
-    let is_step = code.node(code.node(node).parent).group == Group::Script;
-    let arguments = &evaluator.frame[code.argument_base..][..if is_step { 0 } else { code.node(node).arguments }];
+    let parent = code.node(code.node(node).parent);
+    let arguments = match (&parent.details.repeat, parent.group) {
+        (Some((member, _)), _) => &evaluator.frame[member.register as usize..][..1],
+        (None, Group::Script | Group::Try) => &[],
+        (None, _) => &evaluator.frame[code.argument_base..][..code.node(node).arguments],
+    };
     NonZeroU64::MIN | hash_arguments(evaluator, seed, arguments)
 }
 
@@ -115,23 +160,77 @@ pub(crate) fn assess<'a>(
     index: u32,
 ) -> Result<Score, Unfit<'a>> {
     let node = evaluator.code.node(index);
-    if let Some(when) = node.when.as_ref().filter(|when| !evaluator.holds(when)) {
-        return Err(Unfit::Fails(when));
+    if node.is_elaborate {
+        return assess_elaborate(evaluator, owner, index);
     }
-    if !node.binders.is_empty()
-        && let Some(filter) = failing_late_filter(evaluator, node)
-    {
-        return Err(Unfit::Fails(filter));
-    }
+    check_when(evaluator, node)?;
     if evaluator.focus.run.is_none() {
-        if let Some(until) = node.until.as_ref().filter(|until| evaluator.holds(until)) {
-            return Err(Unfit::Achieved(until));
-        } else if owner.is_some_and(|owner| is_spent(evaluator, owner, index)) {
-            return Err(Unfit::Spent);
-        } else if node.group == Group::Script && !node.enables_steps && !could_run_a_step(evaluator, index) {
-            return Err(Unfit::NoStep);
+        check_start(evaluator, owner, index)?;
+        if node.group == Group::Script && !node.enables_steps {
+            check_steps(evaluator, index)?;
         }
     }
+    score(evaluator, node)
+}
+
+#[inline(never)]
+fn assess_elaborate<'a>(evaluator: &mut Evaluator<'a, '_>, owner: Option<u32>, index: u32) -> Result<Score, Unfit<'a>> {
+    let (code, node) = (evaluator.code, evaluator.code.node(index));
+    if code.node(node.parent).group == Group::Plan && !planning::is_current(evaluator, owner, node) {
+        return Err(Unfit::Unplanned);
+    }
+    check_conditions(evaluator, node)?;
+    if evaluator.focus.run.is_none() {
+        check_start(evaluator, owner, index)?;
+        if let Some(needs) = node.details.needs.as_ref().filter(|needs| !evaluator.holds(needs)) {
+            return Err(Unfit::Unmet(needs));
+        } else if node.group.has_steps() && !node.enables_steps {
+            check_steps(evaluator, index)?;
+        }
+    }
+    let score = score(evaluator, node)?;
+    check_reservations(evaluator, node).map(|()| score)
+}
+
+/// Judges the candidate in hand by all that a plan cannot change.
+pub(super) fn assess_for_plan<'a>(evaluator: &mut Evaluator<'a, '_>, node: &'a Node) -> Result<Score, Unfit<'a>> {
+    check_conditions(evaluator, node)?;
+    let score = score(evaluator, node)?;
+    check_reservations(evaluator, node).map(|()| score)
+}
+
+#[inline(always)]
+fn check_when<'a>(evaluator: &mut Evaluator, node: &'a Node) -> Result<(), Unfit<'a>> {
+    node.when.as_ref().filter(|when| !evaluator.holds(when)).map_or(Ok(()), |when| Err(Unfit::Fails(when)))
+}
+
+#[inline(always)]
+fn check_conditions<'a>(evaluator: &mut Evaluator, node: &'a Node) -> Result<(), Unfit<'a>> {
+    if node.slots > 0 {
+        evaluator.bind_locals(node);
+    }
+    check_when(evaluator, node)?;
+    let mut late = node.binders.iter().filter(|binder| !binder.filters_early).filter_map(|it| it.filter.as_ref());
+    late.find(|filter| !evaluator.holds(filter)).map_or(Ok(()), |filter| Err(Unfit::Fails(filter)))
+}
+
+#[inline(always)]
+fn check_start<'a>(evaluator: &mut Evaluator<'a, '_>, owner: Option<u32>, index: u32) -> Result<(), Unfit<'a>> {
+    match evaluator.code.node(index).until.as_ref().filter(|until| evaluator.holds(until)) {
+        Some(until) => Err(Unfit::Achieved(until)),
+        None if owner.is_some_and(|owner| is_spent(evaluator, owner, index)) => Err(Unfit::Spent),
+        None => Ok(()),
+    }
+}
+
+#[inline(always)]
+fn check_reservations<'a>(evaluator: &mut Evaluator, node: &'a Node) -> Result<(), Unfit<'a>> {
+    let taken = node.details.reserves.iter().find(|reservation| !teamwork::is_free(evaluator, reservation));
+    taken.map_or(Ok(()), |reservation| Err(Unfit::Taken(reservation)))
+}
+
+#[inline(always)]
+fn score<'a>(evaluator: &mut Evaluator, node: &'a Node) -> Result<Score, Unfit<'a>> {
     let mut score = node.base;
     for consideration in &node.considerations[node.constants..] {
         if !applies(evaluator, consideration) {
@@ -155,12 +254,6 @@ fn number_of(evaluator: &mut Evaluator, consideration: &Consideration) -> Option
     }
 }
 
-#[inline(never)]
-fn failing_late_filter<'a>(evaluator: &mut Evaluator, node: &'a Node) -> Option<&'a Expr> {
-    let late = node.binders.iter().filter(|binder| !binder.filters_early);
-    late.filter_map(|binder| binder.filter.as_ref()).find(|filter| !evaluator.holds(filter))
-}
-
 /// Whether the candidate in hand is [fit](assess).
 #[inline(never)]
 pub(super) fn is_fit(evaluator: &mut Evaluator, owner: Option<u32>, index: u32) -> bool {
@@ -174,23 +267,87 @@ pub(crate) fn applies(evaluator: &mut Evaluator, consideration: &Consideration) 
         Period::Always => true,
         Period::Selected => evaluator.focus.run.is_some(),
         Period::Cooldown(cell, _) => evaluator.is_before(cell),
+        Period::OwnCooldown(salt, arguments, _) => own_cooldown(evaluator, salt, arguments).is_some(),
     };
     is_in_period && evaluator.allows(&consideration.condition)
 }
 
+/// How much is left of a cooldown that the candidate in hand has for itself.
 #[inline(never)]
-fn could_run_a_step(evaluator: &mut Evaluator, script: u32) -> bool {
-    let code = evaluator.code;
-    let could_run = code.node(script).children.iter().any(|&step| {
-        evaluator.attend(Subject::Operator(step));
-        evaluator.steps += 1;
-        match code.node(step) {
-            node if node.binders.is_empty() => is_fit(evaluator, None, step),
-            node => !each_binding(evaluator, node, 0, true, &mut |evaluator| !is_fit(evaluator, None, step)),
+pub(crate) fn own_cooldown(evaluator: &Evaluator, salt: u64, arguments: u32) -> Option<f64> {
+    let cooldowns = Some(&evaluator.blackboard.annex.as_ref()?.cooldowns).filter(|it| !it.is_empty())?;
+    let over = cooldowns.get(&seed_of_arguments(evaluator, salt, arguments as usize))?;
+    Some(over - evaluator.blackboard.now).filter(|&left| left > 0.0)
+}
+
+/// Checks that the candidate in hand, which has steps, would not be over as soon as it had started.
+#[inline(never)]
+fn check_steps<'a>(evaluator: &mut Evaluator<'a, '_>, index: u32) -> Result<(), Unfit<'a>> {
+    let (code, node) = (evaluator.code, evaluator.code.node(index));
+    if node.slots > 0 {
+        if node.group == Group::Plan {
+            return if planning::is_dead_end(evaluator, node) { Err(Unfit::NoPlan) } else { Ok(()) };
+        } else if node.details.bookmark.is_some_and(|cell| !evaluator.blackboard.state(code, cell).is_missing()) {
+            return Ok(());
+        } else if let Some((binder, _)) = &node.details.repeat {
+            let accept = &mut |it: &mut Evaluator| if it.allows(&binder.filter) { Visit::Keep } else { Visit::Drop };
+            return sets::best(evaluator, binder, None, accept).map(drop).ok_or(Unfit::NoMember);
         }
+    }
+    let is_try = node.group == Group::Try;
+    let mut verdict = Err(if is_try { Unfit::Unable(code.features.reasons.unable) } else { Unfit::NoStep });
+    for &step in &node.children {
+        verdict = match (prospect(evaluator, step), is_try) {
+            (Prospect::Runs, _) => Ok(()),
+            (Prospect::Fails(reason), false) => Err(Unfit::Unable(reason)),
+            (Prospect::Achieved, true) => Err(Unfit::NoStep),
+            (Prospect::Fails(reason), true) => {
+                // A later alternative may be just for this reason.
+                let own = node.details.locals.iter().find(|local| local.slot == slot::REASON);
+                own.into_iter().for_each(|local| *evaluator.register(local.register) = reason);
+                verdict = Err(Unfit::Unable(reason));
+                continue;
+            }
+            _ => continue,
+        };
+        break;
+    }
+    evaluator.attend(Subject::Operator(index));
+    verdict
+}
+
+/// The prospect of a step under the arguments that are bound, as if it were not running.
+pub(crate) fn prospect(evaluator: &mut Evaluator, step: u32) -> Prospect {
+    let (node, reasons) = (evaluator.code.node(step), &evaluator.code.features.reasons);
+    evaluator.attend(Subject::Operator(step));
+    evaluator.steps += 1;
+    evaluator.focus.run = None;
+    let mut best = Prospect::Skipped;
+    if node.details.picks && picks::are_gates_open(evaluator, node) {
+        best = Prospect::Fails(reasons.unable);
+    }
+    // Where nothing can be picked, the nearest miss says why.
+    each_binding(evaluator, node, 0, (!node.details.picks, Picking::new(step, None)), &mut |evaluator| {
+        let is_left_out = |binder: &Binder| {
+            (binder.filters_early && !evaluator.allows(&binder.filter)) || !sets::has_key(evaluator, binder)
+        };
+        if node.details.picks && node.binders.iter().any(is_left_out) {
+            return true;
+        }
+        best = match assess(evaluator, None, step) {
+            Ok(_) => Prospect::Runs,
+            _ if best == Prospect::Achieved => best,
+            Err(Unfit::Achieved(_)) => Prospect::Achieved,
+            Err(Unfit::NoStep) if node.group == Group::Try => Prospect::Achieved,
+            Err(Unfit::Unmet(_)) => Prospect::Fails(reasons.unable),
+            Err(Unfit::Taken(_)) => Prospect::Fails(reasons.taken),
+            Err(Unfit::Unable(reason)) => Prospect::Fails(reason),
+            Err(Unfit::NoPlan) => Prospect::Fails(reasons.no_plan),
+            Err(_) => best,
+        };
+        best != Prospect::Runs
     });
-    evaluator.attend(Subject::Operator(script));
-    could_run
+    best
 }
 
 impl Offers {
@@ -317,6 +474,22 @@ impl Offers {
     ) {
         let node = evaluator.code.node(index);
         let (own, epoch) = self.prepare(evaluator, index);
+        if prunes
+            && let [run] = self.running[own.clone()]
+            && self.bind_current_step(evaluator, node, run)
+        {
+            let is_candidate = node.binders.iter().all(|binder| {
+                let argument = *evaluator.register(binder.register);
+                sets::contains(evaluator, binder, argument)
+                    && (!binder.filters_early || evaluator.allows(&binder.filter))
+            });
+            evaluator.focus = self.focus(evaluator, Some(run), epoch);
+            if is_candidate {
+                visit(self, evaluator);
+            }
+            evaluator.focus = Focus { run: None, epoch };
+            return;
+        }
         self.index.clear();
         if own.len() > FEW_RUNS {
             let blackboard = &*evaluator.blackboard;
@@ -325,13 +498,26 @@ impl Offers {
             self.index.extend(self.running[own.clone()].iter().map(|&run| (hash(run), run)));
         }
         evaluator.focus = Focus { run: None, epoch };
-        each_binding(evaluator, node, 0, prunes, &mut |evaluator| {
+        let runs =
+            SmallVec::<[usize; 2]>::from_slice(if node.details.picks { &self.running[own.clone()] } else { &[] });
+        let picking = Picking { runs: &runs, ..Picking::new(index, Some(self.owner_id(evaluator))) };
+        each_binding(evaluator, node, 0, (prunes, picking), &mut |evaluator| {
             let run = self.run_in_hand(evaluator, node, own.clone());
             evaluator.focus = self.focus(evaluator, run, epoch);
             let goes_on = visit(self, evaluator);
             evaluator.focus = Focus { run: None, epoch };
             goes_on
         });
+    }
+
+    /// Whether a run is the step that its plan is at, so that no other candidate could be fit. It is then in hand.
+    #[inline(always)]
+    fn bind_current_step(&self, evaluator: &mut Evaluator, node: &Node, run: usize) -> bool {
+        let is_planned = evaluator.code.node(node.parent).group == Group::Plan && !node.details.picks;
+        is_planned && evaluator.blackboard.runs[run].stage == Stage::Started && {
+            evaluator.enter(Some(run));
+            planning::is_current(evaluator, Some(self.owner_id(evaluator)), node)
+        }
     }
 
     /// Returns the places in `running` of an operator's runs, and the turn whose draws its other candidates go by: that of

@@ -12,7 +12,7 @@ use super::{
     subject::Subject,
 };
 use crate::{
-    blackboard::{Marks, Winner},
+    blackboard::{Marks, Stage, Winner},
     compile::operators::code::{Node, Score},
     cycle::Stop,
     decide::{Candidate, Candidates, Contenders, Explorer, Utility},
@@ -101,9 +101,9 @@ impl Chooser {
                 (run.id, code.node(run.node), run.step, place + 1..run.next().min(runs.len()))
             }
         };
-        let members = match group.group {
-            Group::Script => group.children.get(usize::from(step)).map_or(&[][..], std::slice::from_ref),
-            _ => &group.children,
+        let members = match group.group.has_steps() {
+            true => group.children.get(usize::from(step)).map_or(&[][..], std::slice::from_ref),
+            false => &group.children,
         };
         let running = runs.get(below.start).filter(|_| !below.is_empty());
         // A reload can leave several runs in a group that now has only one place.
@@ -406,6 +406,8 @@ impl Chooser {
     /// Notes which runs stay, and makes one for each pick that is new.
     #[inline(always)]
     fn accept(&mut self, evaluator: &mut Evaluator) {
+        // The place of the next pick that won in an earlier round, and has yet to start.
+        let mut waiting = 0;
         for place in 0..self.picks.len() {
             let (code, offer) = (evaluator.code, &self.offers.list[self.picks[place]]);
             if let Some(run) = offer.focus.run {
@@ -414,7 +416,16 @@ impl Chooser {
             }
             let (blackboard, running) = (&mut *evaluator.blackboard, &self.offers.running);
             let later = running.partition_point(|&run| u32::from(blackboard.runs[run].node) <= offer.node);
-            let before = running.get(later).map_or(blackboard.below(self.offers.owner).end, |&run| run);
+            let mut before = running.get(later).map_or(blackboard.below(self.offers.owner).end, |&run| run);
+            // Those of one operator that start together go in the order of their set.
+            if later > 0 && blackboard.runs[running[later - 1]].stage == Stage::Chosen {
+                let run_of = |place: usize| self.offers.list[self.picks[place]].focus.run;
+                let is_waiting =
+                    |&place: &usize| run_of(place).is_some_and(|it| blackboard.runs[it].stage == Stage::Chosen);
+                waiting = (waiting.max(place)..self.picks.len()).find(is_waiting).unwrap_or(self.picks.len());
+                before =
+                    (waiting < self.picks.len()).then(|| run_of(waiting)).flatten().map_or(before, |it| it.min(before));
+            }
             let run =
                 blackboard.new_run(code, offer.node, &self.offers.arguments[offer.arguments..], offer.focus.epoch);
             self.winners.extend(run.map(|run| Winner { before, run }));

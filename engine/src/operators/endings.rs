@@ -3,12 +3,14 @@
 use std::ops::Range;
 
 use super::{
-    candidates::{is_spent, spent_key},
+    candidates::{is_spent, seed_of_arguments, spent_key},
+    evaluator::Evaluator,
+    progress, sets,
     tick::Tick,
 };
 use crate::{
     blackboard::{Marks, Run, Stage},
-    compile::operators::code::Node,
+    compile::operators::code::{Node, Period},
     cycle::Cause,
     program::operators::Group,
     symbol::Word,
@@ -21,25 +23,28 @@ impl Tick<'_, '_> {
         // Often only a run that has just started is due. The walk from the top is then only for what follows from it.
         let (first, blackboard) = (self.first_due, &*self.evaluator.blackboard);
         if first > 0 && first + 1 == blackboard.runs.len() {
-            let has_moved = self.finish_from(blackboard.parent(first), first);
+            let has_moved = self.finish_from(blackboard.parent(first), first, first);
             if has_moved {
-                self.finish_from(None, 0);
+                self.finish_from(None, 0, first);
             }
             return has_moved;
         }
-        self.finish_from(None, 0)
+        self.finish_from(None, 0, first)
     }
 
-    /// Does that for the runs of one group from this `child` on, each after those below it.
+    /// Does that for the runs of one group from this `child` on, each after those below it. None is due before `first`.
     #[inline(never)]
-    fn finish_from(&mut self, owner: Option<usize>, mut child: usize) -> bool {
+    fn finish_from(&mut self, owner: Option<usize>, mut child: usize, first: usize) -> bool {
         let end = self.evaluator.blackboard.below(owner).end;
         let (mut has_moved, mut first_done) = (false, None);
         while child < end {
             let (stage, next) =
                 (self.evaluator.blackboard.runs[child].stage, self.evaluator.blackboard.runs[child].next());
-            if stage == Stage::Started {
-                has_moved |= child + 1 < next.min(end) && self.finish_from(Some(child), child + 1);
+            if stage == Stage::Started && next > first {
+                has_moved |= child + 1 < next.min(end) && self.finish_from(Some(child), child + 1, first);
+                if self.evaluator.has_changed {
+                    self.recheck(Some(child));
+                }
                 if self.marks(child).contains(Marks::CHECK_ENDING) && self.finish(child, owner) {
                     has_moved = true;
                     let is_done = self.evaluator.blackboard.runs[child].stage == Stage::Ended;
@@ -48,11 +53,13 @@ impl Tick<'_, '_> {
             }
             child = next;
         }
-        let (code, runs) = (self.evaluator.code, &self.evaluator.blackboard.runs);
-        if let Some(script) =
-            owner.filter(|&it| first_done.is_some() && code.node(runs[it].node).group == Group::Script)
-        {
-            self.leave_step(script, first_done);
+        if let Some((owner, first_done)) = owner.zip(first_done) {
+            let node = self.evaluator.code.node(self.evaluator.blackboard.runs[owner].node);
+            if node.slots > 0 {
+                self.hear_of_ending(owner, first_done);
+            } else if node.group == Group::Script {
+                self.leave_step(owner, Some(first_done));
+            }
         }
         has_moved
     }
@@ -61,24 +68,33 @@ impl Tick<'_, '_> {
     #[inline(always)]
     fn finish(&mut self, run: usize, owner: Option<usize>) -> bool {
         let node = self.evaluator.code.node(self.evaluator.blackboard.runs[run].node);
+        if node.slots > 0 {
+            return self.finish_elaborate(run, owner);
+        }
         let has_moved = node.group == Group::Script && self.skip_steps(run);
         *self.marks(run) -= Marks::CHECK_ENDING;
         let Some(cause) = self.completion(run, node) else { return has_moved };
         if node.arguments > 0 && !self.has_its_arguments(run) {
             return has_moved;
         }
+        self.close(run, owner, cause);
+        true
+    }
+
+    /// Ends a run that is done or has failed.
+    #[inline(always)]
+    pub(super) fn close(&mut self, run: usize, owner: Option<usize>, cause: Cause) {
         self.end(run, cause);
-        if self.marks(run).contains(Marks::NEW) {
+        if self.marks(run).intersects(Marks::NEW | Marks::FAILED) {
             self.evaluator.enter(Some(run));
             self.spend(owner, self.evaluator.blackboard.runs[run].node.into());
         }
         self.recheck(owner);
-        true
     }
 
     /// Keeps the candidate in hand from being chosen again in this tick, or it could go round for ever.
     #[inline(never)]
-    fn spend(&mut self, owner: Option<usize>, node: u32) {
+    pub(super) fn spend(&mut self, owner: Option<usize>, node: u32) {
         let owner = owner.map_or(0, |owner| self.evaluator.blackboard.runs[owner].id);
         let key = spent_key(&mut self.evaluator, owner, node);
         self.evaluator.blackboard.spend(key);
@@ -114,23 +130,24 @@ impl Tick<'_, '_> {
         }
     }
 
-    /// Whether each of a run's arguments is still in its set.
+    /// Whether each of a run's arguments is still in its set, but for those that have been picked.
     #[inline(never)]
-    fn has_its_arguments(&mut self, run: usize) -> bool {
+    pub(super) fn has_its_arguments(&mut self, run: usize) -> bool {
         let evaluator = &mut self.evaluator;
         let (code, node) = (evaluator.code, evaluator.code.node(evaluator.blackboard.runs[run].node));
         evaluator.enter(Some(run));
         node.arguments == 0
-            || code.arguments_of(node).all(|binder| {
-                let (set, argument) = (evaluator.value(&binder.set), *evaluator.register(binder.register));
-                let (heap, members) = (evaluator.heap(), evaluator.heap().members(&set));
-                members.contains(&argument) || members.iter().any(|&member| heap.are_equal(member, argument))
+            || node.lineage.iter().map(|&above| code.node(above)).all(|above| {
+                above.binders[..above.binders.len() - usize::from(above.details.picks)].iter().all(|binder| {
+                    let argument = *evaluator.register(binder.register);
+                    sets::contains(evaluator, binder, argument)
+                })
             })
     }
 
     /// Moves a script past the steps that cannot run. Returns whether there were any.
     #[inline(never)]
-    fn skip_steps(&mut self, script: usize) -> bool {
+    pub(super) fn skip_steps(&mut self, script: usize) -> bool {
         let mut has_moved = false;
         loop {
             let Run { id, node, step, .. } = self.evaluator.blackboard.runs[script];
@@ -138,6 +155,10 @@ impl Tick<'_, '_> {
             // After a change of state, memories and Soar rules must catch up before a step is judged.
             let must_wait = self.evaluator.has_changed || is_spent(&mut self.evaluator, id, step);
             if must_wait || self.can_run(script, step) || !self.has_its_arguments(script) {
+                return has_moved;
+            }
+            let is_elaborate = self.evaluator.code.node(node).slots > 0;
+            if is_elaborate && self.is_decided_by(script, step) {
                 return has_moved;
             }
             self.skip_step(script, step);
@@ -155,13 +176,13 @@ impl Tick<'_, '_> {
     }
 
     #[inline(always)]
-    fn can_run(&mut self, script: usize, step: u32) -> bool {
+    pub(super) fn can_run(&mut self, script: usize, step: u32) -> bool {
         self.scratch.chooser.offers.has_fit_candidate(&mut self.evaluator, script, step)
     }
 
     /// Ends what runs of a script's step, and takes it to the next. `run` is the one that `next` speaks of.
     #[inline(never)]
-    fn leave_step(&mut self, script: usize, run: Option<usize>) {
+    pub(super) fn leave_step(&mut self, script: usize, run: Option<usize>) {
         let code = self.evaluator.code;
         let it = self.evaluator.blackboard.runs[script];
         let has_finished = run.is_some_and(|run| self.evaluator.blackboard.runs[run].stage == Stage::Ended);
@@ -173,6 +194,7 @@ impl Tick<'_, '_> {
         if run.is_none() {
             self.evaluator.focus.run = None;
             self.evaluator.arguments(step.arguments)[code.node(it.node).arguments..].fill(Word::MISSING);
+            step.details.locals.iter().for_each(|local| *self.evaluator.register(local.register) = Word::MISSING);
         }
         let branch = step.next.iter().find(|(_, condition)| self.evaluator.allows(condition));
         self.evaluator.blackboard.runs[script].step = branch.map_or(it.step + 1, |&(next, _)| next);
@@ -180,7 +202,7 @@ impl Tick<'_, '_> {
     }
 
     #[inline(always)]
-    fn end_below(&mut self, run: usize, cause: Cause) {
+    pub(super) fn end_below(&mut self, run: usize, cause: Cause) {
         let Range { start: mut child, end } = self.evaluator.blackboard.below(Some(run));
         while child < end {
             self.end(child, cause);
@@ -237,10 +259,32 @@ impl Tick<'_, '_> {
                 *evaluator.blackboard.state_mut(evaluator.code, cell + 1) = Word::float(now);
             }
         }
-        evaluator.perform_all(if cause.is_done() { &node.on_done } else { &node.on_interrupt });
+        if node.considerations.len() > node.constants {
+            begin_own_cooldowns(evaluator, node);
+        }
+        evaluator.perform_all(match cause {
+            Cause::Failed(_) if !node.details.on_fail.is_empty() => &node.details.on_fail,
+            _ if cause.is_done() => &node.on_done,
+            _ => &node.on_interrupt,
+        });
+        if node.slots > 0 {
+            progress::put_away(evaluator, run, cause);
+        }
         if let Some(cell) = node.runs {
             let runs = evaluator.blackboard.state(evaluator.code, cell).as_small_integer().unwrap_or(0);
             evaluator.store(cell, Word::small_integer(runs + 1).unwrap_or(Word::ZERO));
+        }
+    }
+}
+
+fn begin_own_cooldowns(evaluator: &mut Evaluator, node: &Node) {
+    for consideration in &node.considerations {
+        if let Period::OwnCooldown(salt, _, span) = &consideration.period
+            && let Some(span) = evaluator.number(&span.value)
+        {
+            let (key, over) = (seed_of_arguments(evaluator, *salt, node.arguments), evaluator.blackboard.now + span);
+            evaluator.blackboard.annex().cooldowns.insert(key, over);
+            evaluator.note_change();
         }
     }
 }

@@ -3,13 +3,13 @@
 //! A fact is worked out when it is first wanted in a tick, and again only if the state that it reads may have changed.
 //! The commonest cases, single values that are numbers or that the code spells, are kept short; the rest are out of line.
 
-use std::cmp::Ordering;
+use std::{cmp::Ordering, sync::Arc};
 
-use super::subject::Subject;
+use super::{subject::Subject, teamwork::Teammates};
 use crate::{
-    blackboard::{Blackboard, Heap},
+    blackboard::{Blackboard, Heap, SharedHeap, Stage},
     compile::operators::{
-        code::{Code, Expr, Fact, FieldPlace, Op, Shortcut},
+        code::{Code, Expr, Fact, FieldPlace, Node, Op, Shortcut},
         layout::record,
     },
     cycle::{Listeners, RuleRef, Warning},
@@ -65,8 +65,9 @@ pub(crate) struct Evaluator<'a, 'l> {
     pub(super) facts_known: u32,
     /// How many new commands Soar rules have given.
     pub(super) rule_commands: u8,
-    /// Whether it may call the host's functions, and not only go by what they gave before.
+    /// Whether it may call the host's functions and ask its team, and not only go by what they gave before.
     pub(super) may_call_host: bool,
+    pub(super) teammates: Option<&'a Teammates<'a>>,
 }
 
 impl<'a, 'l> Evaluator<'a, 'l> {
@@ -104,6 +105,7 @@ impl<'a, 'l> Evaluator<'a, 'l> {
             facts_known: 0,
             rule_commands: 0,
             may_call_host: false,
+            teammates: None,
         }
     }
 
@@ -135,19 +137,70 @@ impl<'a, 'l> Evaluator<'a, 'l> {
         &mut self.frame[self.code.argument_base..][..count]
     }
 
-    /// Turns to a run, or to the top of the file: its arguments can then be named.
+    /// Turns to a run, or to the top of the file: its arguments and locals can then be named.
     #[inline(always)]
     pub(crate) fn enter(&mut self, run: Option<usize>) {
         self.focus.run = run;
         let Some(run) = run else { return self.attend(Subject::Operator(0)) };
-        let run = &self.blackboard.runs[run];
+        let (place, run) = (run, &self.blackboard.runs[run]);
         let node = run.node;
         self.focus.epoch = run.epoch;
-        if self.code.node(node).arguments > 0 {
+        if self.code.node(node).has_bindings {
             let arguments = self.blackboard.arguments(self.code, run);
             self.frame[self.code.argument_base..][..arguments.len()].copy_from_slice(arguments);
+            if self.code.node(node).details.sees_locals {
+                self.load_locals(place);
+            }
         }
         self.attend(Subject::Operator(node.into()));
+    }
+
+    /// Fills the registers of a run's locals, and of those above it.
+    #[inline(never)]
+    fn load_locals(&mut self, run: usize) {
+        let (code, blackboard) = (self.code, &*self.blackboard);
+        for run in std::iter::successors(Some(run), |&run| blackboard.parent(run)) {
+            for local in &code.node(blackboard.runs[run].node).details.locals {
+                self.frame[local.register as usize] = blackboard.slot(code, run, local.slot);
+            }
+        }
+    }
+
+    /// Fills the registers of the locals of the candidate in hand. Until it has started, they have their first values.
+    pub(crate) fn bind_locals(&mut self, node: &Node) {
+        let run = self.focus.run.filter(|&run| self.blackboard.runs[run].stage == Stage::Started);
+        for local in &node.details.locals {
+            *self.register(local.register) = match (run, &local.first) {
+                (Some(run), _) => self.blackboard.slot(self.code, run, local.slot),
+                (None, Some(first)) => self.value(first),
+                (None, None) => Word::MISSING,
+            };
+        }
+    }
+
+    #[inline]
+    pub(super) fn world(&self) -> Option<&Arc<SharedHeap>> {
+        self.blackboard.annex.as_ref()?.world.as_ref()
+    }
+
+    /// Copies a sensor of the shared world, once in a tick.
+    #[inline(never)]
+    fn shared_sensor(&mut self, cell: u32, register: u32) -> Word {
+        if *self.register(register) == Word::UNKNOWN {
+            let Blackboard { heap, annex, .. } = &mut *self.blackboard;
+            let (world, before) = (annex.as_ref().and_then(|annex| annex.world.as_ref()), heap.cells.len());
+            let value = world.map_or(Word::MISSING, |world| world.copy(&self.code.layout, *world.sensor(cell), heap));
+            self.steps += (heap.cells.len() - before) as u64 / 4;
+            self.facts_known += 1;
+            *self.register(register) = value;
+        }
+        *self.register(register)
+    }
+
+    /// Whether a sensor of the shared world is true, which takes no copy of it.
+    #[inline(never)]
+    fn shared_sensor_holds(&self, cell: u32) -> bool {
+        self.world().is_some_and(|world| world.members(cell).iter().any(|member| member.is_true()))
     }
 
     /// Puts what follows down to another subject.
@@ -266,7 +319,7 @@ impl<'a, 'l> Evaluator<'a, 'l> {
     }
 
     #[inline(always)]
-    fn field(&mut self, object: Word, place: FieldPlace) -> Word {
+    pub(super) fn field(&mut self, object: Word, place: FieldPlace) -> Word {
         if object.has_shape(place.shape) && place.offset != 0 {
             self.heap().cells[object.row() + usize::from(place.offset)]
         } else if object.is_missing() {
@@ -331,6 +384,8 @@ impl<'a, 'l> Evaluator<'a, 'l> {
             Op::List(items) => self.list(items),
             Op::Goals(cell, goal) => self.goals(*cell, *goal),
             Op::Index(parts) => self.index(parts),
+            Op::Lookup(parts) => self.lookup(parts),
+            Op::World(cell) => self.shared_sensor(*cell, expr.shortcut.register),
         }
     }
 
@@ -389,6 +444,10 @@ impl<'a, 'l> Evaluator<'a, 'l> {
     #[inline(never)]
     fn index(&mut self, [object, name]: &[Expr; 2]) -> Word {
         let (objects, names) = (self.value(object), self.value(name));
+        self.named_field(objects, names)
+    }
+
+    pub(super) fn named_field(&mut self, objects: Word, names: Word) -> Word {
         let field = |this: &mut Self, object, name| match this.symbol(name) {
             Some(Symbol::Text(name)) => this.heap().field(&this.code.layout, object, name),
             _ => Word::MISSING,
@@ -427,6 +486,7 @@ impl<'a, 'l> Evaluator<'a, 'l> {
             Op::Known(inner) => self.is_known(inner),
             Op::OneOf(member, words) => self.is_among(member, words),
             Op::Fact(fact) => self.fact_holds(*fact),
+            Op::World(cell) => self.shared_sensor_holds(*cell),
             _ => self.is_true(expr),
         }
     }
@@ -471,7 +531,7 @@ impl<'a, 'l> Evaluator<'a, 'l> {
     }
 
     #[inline(always)]
-    fn has_truth(&self, value: Word) -> bool {
+    pub(super) fn has_truth(&self, value: Word) -> bool {
         if value.is_set() { self.heap().members(&value).iter().any(|member| member.is_true()) } else { value.is_true() }
     }
 
@@ -486,7 +546,7 @@ impl<'a, 'l> Evaluator<'a, 'l> {
 
     /// Whether a comparison holds for any of the values on either side.
     #[inline(never)]
-    fn compare_any(&mut self, comparator: Comparator, left: Word, right: Word) -> bool {
+    pub(super) fn compare_any(&mut self, comparator: Comparator, left: Word, right: Word) -> bool {
         self.steps += (left.count() * right.count() / 4) as u64;
         if self.is_exhausted() {
             return false;

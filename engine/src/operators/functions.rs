@@ -5,13 +5,15 @@ use std::fmt::Write;
 use super::evaluator::Evaluator;
 use crate::{
     blackboard::{Number, mix},
-    compile::operators::code::{Call, Expr, Function, Lifetime, Site},
+    compile::operators::code::{Call, Expr, FieldPlace, Function, Lifetime, Site},
     functions::{MAX_TEXT, linear, logistic, truncate},
     program::operators::Sign,
     symbol::{Symbol, Word},
 };
 
 const BY_ZERO: &str = "division by zero";
+/// The most numbers that `range` gives.
+const LONGEST_RANGE: i64 = 100_000;
 const OVERFLOW: &str = "the result overflows a 64-bit integer";
 
 type Outcome<T> = Result<T, String>;
@@ -40,7 +42,7 @@ impl Evaluator<'_, '_> {
     }
 
     #[inline(always)]
-    fn calculate(&mut self, at: &Expr, sign: Sign, left: Word, right: Word) -> Word {
+    pub(super) fn calculate(&mut self, at: &Expr, sign: Sign, left: Word, right: Word) -> Word {
         let has_float = left.as_float().is_some() || right.as_float().is_some();
         if let (true, Some(left), Some(right)) = (has_float, left.as_small_number(), right.as_small_number()) {
             let result = match sign {
@@ -107,8 +109,37 @@ impl Evaluator<'_, '_> {
                 let quickly = if other.is_missing() { Some(other) } else { apply_to_numbers(function, &[one, other]) };
                 quickly.unwrap_or_else(|| self.apply_to_each(at, function, &mut [one, other]))
             }
+            (Function::Sum, [only]) => {
+                let values = self.value(only);
+                self.add_up(at, Word::ZERO, values)
+            }
             _ => self.call_with_list(at, call),
         }
+    }
+
+    /// Where an object is. Its `z` may be missing.
+    #[inline]
+    pub(super) fn point(&mut self, object: Word, places: &[FieldPlace; 3]) -> Option<[f64; 3]> {
+        let [x, y, z] = places.map(|place| self.field(object, place));
+        let number = |value: Word| value.as_small_number().or_else(|| self.heap().number(value).map(Number::float));
+        Some([number(x)?, number(y)?, if z.is_missing() { 0.0 } else { number(z)? }])
+    }
+
+    fn first(&mut self, set: Word, count: Word) -> Outcome<Word> {
+        Ok(match (self.numeric(count)?.float() as usize).min(set.count()) {
+            0 => Word::MISSING,
+            1 => self.heap().members(&set)[0],
+            count => Word::set(set.span().start, count),
+        })
+    }
+
+    fn count_up_to(&mut self, end: f64) -> Outcome<Word> {
+        if end > LONGEST_RANGE as f64 {
+            return Err(format!("a range has at most {LONGEST_RANGE} numbers"));
+        }
+        let numbers = Vec::from_iter((0..end.ceil() as i64).filter_map(Word::small_integer));
+        self.steps += numbers.len() as u64;
+        Ok(self.blackboard.heap.set(&numbers))
     }
 
     #[inline(never)]
@@ -130,8 +161,9 @@ impl Evaluator<'_, '_> {
 
     /// Applies a function to each combination of its arguments' values.
     #[inline(never)]
-    fn apply_to_each(&mut self, at: &Expr, function: &Function, arguments: &mut [Word]) -> Word {
-        let Some(place) = arguments.iter().position(|argument| argument.is_set()) else {
+    pub(super) fn apply_to_each(&mut self, at: &Expr, function: &Function, arguments: &mut [Word]) -> Word {
+        let whole = usize::from(matches!(function, Function::First | Function::Sum));
+        let Some(place) = (whole..arguments.len()).find(|&place| arguments[place].is_set()) else {
             return self.apply(at, function, arguments).unwrap_or_else(|cause| self.fault(at, cause));
         };
         let set = arguments[place];
@@ -171,6 +203,25 @@ impl Evaluator<'_, '_> {
                 let (low, high) = (float(0)?, float(1)?);
                 Number::Float(low + (high - low) * self.fraction(site, arguments))
             }
+            Function::Round => match self.numeric(arguments[0])? {
+                Number::Float(float) => Number::Integer(truncate(float.round()).ok_or(OVERFLOW)?),
+                integer => integer,
+            },
+            Function::Clamp => {
+                let raised = self.extreme(&arguments[..2], true).and_then(|number| self.give(number))?;
+                self.extreme(&[raised, arguments[2]], false)?
+            }
+            Function::Distance(places) => {
+                let [Some(one), Some(other)] = [0, 1].map(|side| self.point(arguments[side], &places[side])) else {
+                    let plain = arguments.iter().find(|argument| !argument.is_object());
+                    return plain.map_or(Ok(Word::MISSING), |&plain| Err(self.wrong(plain, "an object")));
+                };
+                let [x, y, z] = [0, 1, 2].map(|axis| one[axis] - other[axis]);
+                Number::Float((x * x + y * y + z * z).sqrt())
+            }
+            Function::Range => return float(0).and_then(|end| self.count_up_to(end)),
+            Function::First => return self.first(arguments[0], arguments[1]),
+            Function::Sum => return Ok(self.add_up(at, Word::ZERO, arguments[0])),
             Function::Concat => return self.concatenate(arguments),
             Function::Host(index, site) => return self.ask_host(*index, site, arguments),
         };

@@ -1,12 +1,13 @@
 //! Brings a memory up to date: a *sighting* is what it would keep of something that is sensed now.
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::evaluator::Evaluator;
 use crate::{
     blackboard::{Heap, mix},
     compile::operators::{
-        code::{Memory, Sighting},
+        code::{Memory, Note, Sighting},
         layout::record,
     },
     symbol::Word,
@@ -69,6 +70,56 @@ fn cell(heap: &Heap, record: Word, offset: usize) -> Word {
 fn store(heap: &mut Heap, record: Word, offset: usize, value: Word) -> bool {
     let old = std::mem::replace(&mut heap.cells[record.row() + offset], value);
     !heap.is_same(old, value)
+}
+
+/// Carries out the action `remember`. Returns false, having done nothing, if a value is missing.
+#[inline(never)]
+pub(super) fn remember(evaluator: &mut Evaluator, note: &Note) -> bool {
+    let mut values = SmallVec::<[Word; 8]>::new();
+    for (_, formula) in &note.fields {
+        let value = evaluator.value(formula);
+        let Some(&first) = evaluator.heap().members(&value).first() else { return false };
+        values.push(first);
+    }
+    let (code, blackboard) = (evaluator.code, &mut *evaluator.blackboard);
+    let (key, old) = (note.key.map_or(Word::YES, |place| values[place]), blackboard.state(code, note.cell));
+    evaluator.steps += old.count() as u64;
+    let heap = &blackboard.heap;
+    let known = heap.members(&old).iter().find(|&&it| heap.are_equal(cell(heap, it, record::KEY), key)).copied();
+    let record = known.unwrap_or_else(|| {
+        let mut records = blackboard.heap.members(&old).to_vec();
+        let lost = |record: Word| cell(&blackboard.heap, record, record::LOST).as_float().unwrap_or(f64::INFINITY);
+        while let Some(stalest) =
+            (0..records.len()).min_by(|&one, &other| lost(records[one]).total_cmp(&lost(records[other])))
+            && records.len() >= note.capacity
+        {
+            records.remove(stalest);
+        }
+        let (born, seed) = (blackboard.next_birth(), blackboard.heap.seed(&code.layout, key));
+        let record = blackboard.heap.new_object(&code.layout, note.shape, mix(0, seed), born);
+        records.extend((!record.is_missing()).then_some(record));
+        *blackboard.state_mut(code, note.cell) = blackboard.heap.set(&records);
+        record
+    });
+    if record.is_missing() {
+        return false;
+    }
+    let own = [
+        (record::KEY, key),
+        (record::AGE, blackboard.time_since(blackboard.now)),
+        (record::LOST, Word::float(blackboard.now)),
+        (record::SETTLED, Word::MISSING),
+        (record::PREVIOUSLY_KNOWN, Word::flag(known.is_some())),
+    ];
+    let fields = note.fields.iter().map(|&(offset, _)| usize::from(offset)).zip(values);
+    if own
+        .into_iter()
+        .chain(fields)
+        .fold(false, |is_new, (at, it)| store(&mut blackboard.heap, record, at, it) | is_new)
+    {
+        evaluator.note_change();
+    }
+    true
 }
 
 impl Rememberer {

@@ -9,35 +9,53 @@ use super::{
     evaluator::Evaluator,
     expansion::{Expanded, LazyExpansion},
     mirror::Mirror,
+    teamwork::{Teammates, write_variables},
     tick::{TICK_SCRATCH, Tick},
+    world::{self, MOST_QUEUED, World},
 };
 use crate::{
-    blackboard::{Blackboard, Delivery, Given, Header, Progress, READING_SCRATCH, ReadingWriter, Stage, with_scratch},
-    compile::{Knowledge, KnowledgeBase, operators::code::Code},
+    blackboard::{
+        Answer, Blackboard, Clock, Delivery, Given, Header, Progress, READING_SCRATCH, ReadingWriter, Stage,
+        with_scratch,
+    },
+    compile::{
+        Knowledge, KnowledgeBase,
+        operators::{
+            code::{Code, DefinitionKind},
+            details::slot,
+        },
+    },
     cycle::{AgentState, Budget, Cause, Companion, Extent, Listeners, Observer, OperatorView, Stop},
     functions::Effects,
     io::{Command, Decision, InputDelta, Senses, Status, ValueError, write_rows},
-    symbol::{Identifier, Symbol},
+    symbol::{Constant, Identifier, Symbol, Word},
+    team::{Hold, Member},
 };
 
 pub(crate) struct OperatorState {
     pub(crate) blackboard: Blackboard,
     /// Present if the knowledge has Soar rules too.
     pub(crate) companion: Option<Box<Companion>>,
-    /// Absent while the budget is the default and the agent has not stopped.
-    limits: Option<Box<Limits>>,
+    /// Absent while all of them are as at first.
+    circumstances: Option<Box<Circumstances>>,
     expanded: OnceLock<Box<Expanded>>,
 }
 
-#[derive(Clone, Default)]
-struct Limits {
+#[derive(Default)]
+struct Circumstances {
     budget: Budget,
     end: Option<Stop>,
+    world: Option<World>,
+    member: Option<Member>,
 }
 
+/// A clone is in no team, or both would hold what one has reserved.
 impl Clone for OperatorState {
     fn clone(&self) -> Self {
-        Self { limits: self.limits.clone(), ..Self::of(self.blackboard.clone(), self.companion.clone()) }
+        let circumstances = self.circumstances.as_deref().map(|Circumstances { budget, end, world, .. }| {
+            Box::new(Circumstances { budget: *budget, end: end.clone(), world: world.clone(), member: None })
+        });
+        Self { circumstances, ..Self::of(self.blackboard.clone(), self.companion.clone()) }
     }
 }
 
@@ -61,7 +79,7 @@ impl OperatorState {
     }
 
     pub(crate) fn of(blackboard: Blackboard, companion: Option<Box<Companion>>) -> Self {
-        Self { blackboard, companion, limits: None, expanded: OnceLock::new() }
+        Self { blackboard, companion, circumstances: None, expanded: OnceLock::new() }
     }
 
     pub(crate) fn view<'a>(&'a self, knowledge: &'a Knowledge) -> OperatorView<'a> {
@@ -74,19 +92,19 @@ impl OperatorState {
 
     #[inline]
     pub(crate) fn budget(&self) -> &Budget {
-        self.limits.as_ref().map_or(&Budget::DEFAULT, |limits| &limits.budget)
+        self.circumstances.as_ref().map_or(&Budget::DEFAULT, |it| &it.budget)
     }
 
     pub(crate) fn set_budget(&mut self, budget: Budget) {
         if budget != *self.budget() {
-            self.limits.get_or_insert_default().budget = budget;
+            self.circumstances.get_or_insert_default().budget = budget;
         }
         self.companion.iter_mut().for_each(|companion| companion.state.budget = budget);
     }
 
     #[inline]
     pub(crate) fn end(&self) -> Option<&Stop> {
-        self.limits.as_ref()?.end.as_ref()
+        self.circumstances.as_ref()?.end.as_ref()
     }
 
     /// Stops the agent for good. The first reason to stop is the one that counts.
@@ -97,7 +115,9 @@ impl OperatorState {
         // It may have been cut off between an ending and the tidying that follows.
         let runs = &mut self.blackboard.runs;
         runs.iter_mut().filter(|run| run.stage == Stage::Ended).for_each(|run| run.stage = Stage::Started);
-        self.limits.get_or_insert_default().end.get_or_insert(stop);
+        let circumstances = self.circumstances.get_or_insert_default();
+        circumstances.end.get_or_insert(stop);
+        circumstances.member.iter_mut().for_each(|member| member.hold_now(&[]));
     }
 
     pub(crate) fn firings(&self) -> u64 {
@@ -118,6 +138,10 @@ impl OperatorState {
     ) {
         self.expanded.take();
         self.blackboard.progress = Progress::Sensed;
+        // A new world is taken up now, so that one pass over the heap serves for both.
+        if knowledge.code().features.reads_world {
+            self.take_up_world(knowledge);
+        }
         with_scratch(&READING_SCRATCH, |scratch| {
             Senses::write_on_blackboard(
                 ReadingWriter::new(knowledge.code(), &mut self.blackboard, scratch),
@@ -181,19 +205,60 @@ impl OperatorState {
 
     #[inline(never)]
     fn tick(&mut self, knowledge: &mut KnowledgeBase, listeners: &mut Listeners, target: u64) -> Result<(), Box<Stop>> {
-        let is_resumed = self.blackboard.progress == Progress::Deciding;
-        self.begin_turn(knowledge.0.code(), listeners);
-        let is_profiled = listeners.wants_costs();
-        self.with_tick(
+        if self.circumstances.as_ref().is_some_and(|it| it.member.is_some()) {
+            return self.tick_in_team(knowledge, listeners, target);
+        }
+        self.tick_with(knowledge, listeners, target, None)
+    }
+
+    /// If the tick panics, the member is dropped, and so leaves its team.
+    #[inline(never)]
+    fn tick_in_team(
+        &mut self,
+        knowledge: &mut KnowledgeBase,
+        listeners: &mut Listeners,
+        target: u64,
+    ) -> Result<(), Box<Stop>> {
+        let mut member = self.circumstances.as_mut().and_then(|it| it.member.take()).expect("it is in a team");
+        let shared = member.team.clone();
+        let mut team = shared.lock();
+        let outcome = self.tick_with(knowledge, listeners, target, Some(&Teammates { member: &member, team: &team }));
+        if !outcome.as_ref().is_err_and(|stop| stop.is_final()) {
+            write_variables(knowledge.0.code(), &self.blackboard, &mut team, None);
+            member.hold(&mut team, self.holds());
+        }
+        drop(team);
+        self.circumstances.get_or_insert_default().member = Some(member);
+        outcome
+    }
+
+    #[inline(never)]
+    fn tick_with(
+        &mut self,
+        knowledge: &mut KnowledgeBase,
+        listeners: &mut Listeners,
+        target: u64,
+        teammates: Option<&Teammates>,
+    ) -> Result<(), Box<Stop>> {
+        let time_passed = self.begin_turn(&knowledge.0, listeners);
+        let (is_profiled, room) = (listeners.wants_costs(), self.blackboard.heap.cells.capacity());
+        let outcome = self.with_tick(
             knowledge,
             listeners,
+            teammates,
             #[inline(always)]
             |tick| {
                 tick.evaluator.may_call_host = true;
                 tick.evaluator.charged = is_profiled.then_some(0);
-                tick.run(is_resumed, target)
+                tick.run(time_passed, target)
             },
-        )
+        );
+        if self.blackboard.annex.as_ref().is_some_and(|annex| annex.world.is_some() || !annex.plans.is_empty())
+            && outcome.is_ok()
+        {
+            self.blackboard.trim(knowledge.0.code(), room);
+        }
+        outcome
     }
 
     #[inline(always)]
@@ -201,9 +266,10 @@ impl OperatorState {
         &mut self,
         knowledge: &mut KnowledgeBase,
         listeners: &mut Listeners,
+        teammates: Option<&Teammates>,
         work: impl FnOnce(&mut Tick) -> T,
     ) -> T {
-        let budget = self.limits.as_ref().map_or(&Budget::DEFAULT, |limits| &limits.budget);
+        let budget = self.circumstances.as_ref().map_or(&Budget::DEFAULT, |it| &it.budget);
         // Learning may replace the knowledge in the middle of a tick, though never its code.
         let shared: Arc<Code>;
         let (code, rules) = match &mut self.companion {
@@ -217,16 +283,19 @@ impl OperatorState {
             &TICK_SCRATCH,
             #[inline(always)]
             |(registers, scratch)| {
-                let evaluator = Evaluator::new(code, &mut self.blackboard, registers, listeners);
+                let mut evaluator = Evaluator::new(code, &mut self.blackboard, registers, listeners);
+                evaluator.teammates = teammates;
                 work(&mut Tick::new(evaluator, scratch, rules, budget))
             },
         )
     }
 
+    /// Returns the time since the last tick, unless that is still under way.
     #[inline]
-    fn begin_turn(&mut self, code: &Code, listeners: &mut Listeners) {
-        let blackboard = &mut self.blackboard;
-        if blackboard.progress != Progress::Sensed {
+    fn begin_turn(&mut self, knowledge: &Knowledge, listeners: &mut Listeners) -> Option<f64> {
+        let is_world_new = knowledge.code().features.reads_world && self.take_up_world(knowledge);
+        let (code, blackboard) = (knowledge.code(), &mut self.blackboard);
+        if blackboard.progress != Progress::Sensed || is_world_new {
             blackboard.collect_garbage(code);
         }
         if let Some(speech) =
@@ -234,9 +303,22 @@ impl OperatorState {
         {
             listeners.write(&std::mem::take(speech));
         }
-        if blackboard.progress != Progress::Deciding {
-            blackboard.begin_turn(code);
+        if blackboard.progress == Progress::Deciding {
+            return None;
         }
+        let then = (blackboard.clock != Clock::Unseen).then_some(blackboard.now);
+        blackboard.begin_turn(code);
+        if code.features.has_prologue {
+            world::deliver_events(code, blackboard);
+        }
+        Some(then.map_or(0.0, |then| blackboard.now - then))
+    }
+
+    /// Returns whether the heap has yet to be brought up to date with it.
+    #[inline(never)]
+    fn take_up_world(&mut self, knowledge: &Knowledge) -> bool {
+        let heap = self.world().zip(knowledge.operators.as_ref()).map(|(world, code)| world.heap_for(code));
+        heap.is_some_and(|heap| self.blackboard.enter_world(heap))
     }
 
     /// Interrupts the runs that `is_lost` picks, between ticks. The host's functions are not called, since no log could
@@ -246,7 +328,7 @@ impl OperatorState {
             return;
         }
         let mut speech = Speech(String::new());
-        self.with_tick(knowledge, &mut Listeners::new(&mut speech), |tick| {
+        self.with_tick(knowledge, &mut Listeners::new(&mut speech), None, |tick| {
             for run in 0..tick.evaluator.blackboard.runs.len() {
                 if is_lost(tick.evaluator.blackboard.runs[run].node) {
                     tick.end(run, Cause::Told);
@@ -280,18 +362,99 @@ impl OperatorState {
     }
 
     /// Returns false if there is no such command.
-    pub(crate) fn answer(&mut self, knowledge: &Knowledge, identifier: Identifier, status: Status) -> bool {
+    pub(crate) fn answer(
+        &mut self,
+        knowledge: &Knowledge,
+        identifier: Identifier,
+        status: Status,
+        reason: Option<&str>,
+    ) -> bool {
         self.expanded.take();
         let found = Given::all(knowledge.code(), &self.blackboard).find(|command| command.identifier() == identifier);
         if let Some((start, header)) = found.map(|command| (command.start, command.header())) {
             let answer = if status == Status::Pending { header.answer } else { status.answer() };
             self.blackboard.outbox[start] = Header::with_status(self.blackboard.outbox[start], header.state, answer);
+            let (code, blackboard) = (knowledge.code(), &mut self.blackboard);
+            if let Some(run) = blackboard.awaiting(code, header.id).filter(|_| status != Status::Pending) {
+                let reason = reason.map_or(Word::MISSING, |it| blackboard.heap.text(&code.layout, it));
+                blackboard.set_slot(code, run, slot::ANSWER, reason);
+            }
             return true;
         }
         self.companion.as_mut().is_some_and(|companion| {
             companion.disturb();
             companion.state.answer(knowledge, identifier, status)
         })
+    }
+}
+
+/// What the host tells it apart from its sensors.
+impl OperatorState {
+    pub(crate) fn world(&self) -> Option<&World> {
+        self.circumstances.as_ref()?.world.as_ref()
+    }
+
+    pub(crate) fn share(&mut self, world: &World) {
+        self.circumstances.get_or_insert_default().world = Some(world.clone());
+    }
+
+    #[inline]
+    pub(crate) fn member(&self) -> Option<&Member> {
+        self.circumstances.as_ref()?.member.as_ref()
+    }
+
+    fn holds(&self) -> &[Hold] {
+        self.blackboard.annex.as_ref().filter(|_| self.end().is_none()).map_or(&[], |annex| &annex.holds)
+    }
+
+    /// Puts it in a team or in none, and reserves there what its runs hold.
+    pub(crate) fn set_member(&mut self, mut member: Option<Member>) {
+        self.circumstances.iter_mut().for_each(|it| it.member = None);
+        if let Some(own) = &mut member {
+            own.hold_now(self.holds());
+            self.circumstances.get_or_insert_default().member = member;
+        }
+    }
+
+    /// Takes over the world and the team of the state that it replaces.
+    pub(crate) fn succeed(&mut self, old: &mut Self) {
+        old.world().into_iter().for_each(|world| self.share(world));
+        self.set_member(old.circumstances.as_mut().and_then(|it| it.member.take()));
+    }
+
+    /// Gives its team those variables that differ in a later copy of it, which has been changed between ticks.
+    pub(crate) fn report_changes(&self, code: &Code, later: &Self) {
+        if let Some(member) = self.member() {
+            write_variables(code, &later.blackboard, &mut member.team.lock(), Some(&self.blackboard));
+        }
+    }
+
+    pub(crate) fn has_room_for_event(&self) -> bool {
+        self.blackboard.annex.as_ref().is_none_or(|annex| annex.queue.len() < MOST_QUEUED)
+    }
+
+    pub(crate) fn send(&mut self, code: &Code, name: &str, log: Option<&mut InputDelta>, write: &dyn Fn(&mut Senses)) {
+        world::queue_event(code, &mut self.blackboard, name, log, write);
+    }
+
+    /// The error is why it cannot have this value.
+    pub(crate) fn set_trait(&mut self, code: &Code, name: &str, value: &Constant) -> Result<(), &'static str> {
+        let kind = code.definitions.get(name).map(|definition| definition.kind);
+        let Some(DefinitionKind::Trait(cell)) = kind else { return Err("it has no such trait") };
+        let is_number = self.blackboard.heap.number(self.blackboard.state(code, cell)).is_some();
+        match Symbol::from(value).as_number() {
+            Some(_) if !is_number => return Err("that trait is not a number"),
+            None if is_number => return Err("that trait is a number"),
+            Some(number) if !number.is_finite() => return Err("the number is not finite"),
+            _ => {}
+        }
+        self.expanded.take();
+        *self.blackboard.state_mut(code, cell) = self.blackboard.heap.constant(&code.layout, value.into());
+        let traits = &mut self.blackboard.annex().traits;
+        traits.retain(|(own, _)| own != name);
+        traits.reserve_exact(1);
+        traits.push((name.into(), value.clone()));
+        Ok(())
     }
 }
 
@@ -306,7 +469,7 @@ fn deliver_own(
 ) -> usize {
     while let Some(command) = Given::at(code, blackboard, start) {
         let (header, end) = (command.header(), command.end());
-        if header.state != Delivery::Delivered {
+        if header.state != Delivery::Delivered && (header.state != Delivery::Awaited || header.answer == Answer::None) {
             if !is_due(header) {
                 break;
             }

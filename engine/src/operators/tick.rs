@@ -12,7 +12,9 @@ use super::{
     evaluator::{Evaluator, Registers},
     expansion::LazyExpansion,
     memories::{Change, Rememberer},
+    progress, prologue,
     subject::Subject,
+    teamwork,
 };
 use crate::{
     blackboard::{Blackboard, Delivery, Marks, Progress, Run, Stage},
@@ -128,10 +130,14 @@ impl<'a, 'l> Tick<'a, 'l> {
     }
 
     /// Goes round until nothing changes, or until the agent has made `target` decisions in all. The
-    /// error is why it has stopped short of settling.
+    /// error is why it has stopped short of settling. No time passes for a tick that is under way already.
     #[inline(always)]
-    pub(super) fn run(&mut self, is_resumed: bool, target: u64) -> Result<(), Box<Stop>> {
-        let outcome = self.refresh(is_resumed).and_then(
+    pub(super) fn run(&mut self, time_passed: Option<f64>, target: u64) -> Result<(), Box<Stop>> {
+        let opening = match self.evaluator.code.features.has_prologue {
+            true => self.open_with_prologue(time_passed),
+            false => self.refresh(time_passed.is_none()),
+        };
+        let outcome = opening.and_then(
             #[inline(always)]
             |()| self.settle(target),
         );
@@ -142,6 +148,17 @@ impl<'a, 'l> Tick<'a, 'l> {
         let goes_on = outcome.as_ref().is_err_and(|stop| matches!(**stop, Stop::Decided));
         evaluator.blackboard.progress = if goes_on { Progress::Deciding } else { Progress::Finished };
         outcome
+    }
+
+    #[inline(never)]
+    fn open_with_prologue(&mut self, time_passed: Option<f64>) -> Result<(), Box<Stop>> {
+        teamwork::read_variables(&mut self.evaluator);
+        self.refresh(time_passed.is_none())?;
+        if let Some(time) = time_passed {
+            prologue::move_meters(&mut self.evaluator, time);
+            prologue::handle_events(&mut self.evaluator);
+        }
+        Ok(())
     }
 
     #[inline(always)]
@@ -167,7 +184,7 @@ impl<'a, 'l> Tick<'a, 'l> {
             if self.scratch.chooser.has_losers || has_winners {
                 self.interrupt_losers();
                 self.rearrange();
-                if self.evaluator.has_changed || !has_winners {
+                if self.evaluator.has_changed || !(has_winners || self.has_earlier_winners()) {
                     continue;
                 }
             }
@@ -295,6 +312,13 @@ impl<'a, 'l> Tick<'a, 'l> {
         Ok(true)
     }
 
+    /// Whether any that have won in an earlier round have yet to start.
+    #[inline(always)]
+    fn has_earlier_winners(&self) -> bool {
+        self.due.contains(Marks::CHECK_START)
+            && self.evaluator.blackboard.runs.iter().any(|it| it.stage == Stage::Chosen)
+    }
+
     #[inline(always)]
     fn interrupt_losers(&mut self) {
         if !std::mem::take(&mut self.scratch.chooser.has_losers) {
@@ -384,10 +408,14 @@ impl<'a, 'l> Tick<'a, 'l> {
             let (code, node) = (self.evaluator.code, self.evaluator.code.node(it.node));
             self.scratch.rounds.note_start(&self.evaluator, run, node);
             has_any = true;
-            if node.lasts.is_some() || !node.on_start.is_empty() {
+            if node.has_opening {
                 self.evaluator.enter(Some(run));
+                let is_resumed = node.slots > 0 && progress::set_up(&mut self.evaluator, run);
                 self.set_deadline(run, node);
                 self.evaluator.perform_all(&node.on_start);
+                if node.slots > 0 && !is_resumed {
+                    progress::begin_steps(&mut self.evaluator, run);
+                }
             }
             if code.node(node.parent).reads_selection {
                 self.recheck(self.evaluator.blackboard.parent(run));
@@ -428,10 +456,25 @@ impl<'a, 'l> Tick<'a, 'l> {
         self.scratch.rounds.count(&mut self.evaluator, self.bridge.as_ref())
     }
 
+    /// Withdraws the commands that no run waits for any more, and notes what the runs have reserved.
+    #[inline(never)]
+    fn settle_accounts(&mut self) {
+        let features = &self.evaluator.code.features;
+        if features.awaits_commands {
+            progress::withdraw_commands(&mut self.evaluator);
+        }
+        if features.has_reservations {
+            teamwork::note_holds(&mut self.evaluator);
+        }
+    }
+
     /// Works out the held commands, and puts all of this step's in the outbox. An agent that is over its budget gives none,
     /// since what it has worked out may be wrong.
     #[inline]
     pub(super) fn conclude(&mut self) -> Result<(), Box<Stop>> {
+        if self.evaluator.code.features.has_epilogue {
+            self.settle_accounts();
+        }
         let first_held = self.evaluator.buffers.commands.len();
         for run in 0..self.evaluator.blackboard.runs.len() {
             let it = &self.evaluator.blackboard.runs[run];

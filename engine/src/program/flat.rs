@@ -26,6 +26,7 @@ impl<F> Form<F> {
             Self::Constant(constant) => Form::Constant(constant.clone()),
             Self::List(constants) => Form::List(constants.clone()),
             Self::Sensor(name) => Form::Sensor(name.clone()),
+            Self::World(name) => Form::World(name.clone()),
             Self::Defined(name) => Form::Defined(name.clone()),
             Self::Bound(name) => Form::Bound(name.clone()),
             Self::Selected => Form::Selected,
@@ -39,9 +40,12 @@ impl<F> Form<F> {
                 let set = one(&binder.set)?;
                 let filter = binder.filter.as_ref().map_or(Some(None), |filter| one(filter).map(Some))?;
                 let each = each.as_ref().map_or(Some(None), |each| one(each).map(Some))?;
-                Form::Aggregate(*kind, Binder { name: binder.name.clone(), set, filter }.into(), each.map(Box::new))
+                let order = binder.order.as_ref().map_or(Some(None), |(first, by)| Some(Some((*first, one(by)?))))?;
+                let binder = Binder { name: binder.name.clone(), set, filter, order };
+                Form::Aggregate(*kind, binder.into(), each.map(Box::new))
             }
             Self::Index(parts, names) => Form::Index(list(&parts[..])?.try_into().ok()?, names.clone()),
+            Self::Lookup(parts) => Form::Lookup(list(&parts[..])?.try_into().ok()?),
             Self::Calculate(sign, parts) => Form::Calculate(*sign, list(&parts[..])?.try_into().ok()?),
             Self::Compare(comparator, parts) => Form::Compare(*comparator, list(&parts[..])?.try_into().ok()?),
             Self::If(parts) => Form::If(list(&parts[..])?.try_into().ok()?),

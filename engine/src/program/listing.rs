@@ -7,8 +7,8 @@ use std::fmt::{self, Display, Formatter};
 use super::{
     Constant,
     operators::{
-        Act, Aggregate, Binder, Comparator, Consideration, Deed, Definition, Effect, Form, Formula, Group, Hierarchy,
-        Meaning, Operator, Order, Period, Sighting, Sign,
+        Act, Aggregate, Binder, Comparator, Consideration, Deed, Definition, Effect, Form, Formula, Handler, Hierarchy,
+        Meaning, Meter, Operator, Order, Outcome, Period, Planning, Reservation, Sighting, Sign,
     },
 };
 
@@ -80,13 +80,14 @@ impl Display for Comparator {
 
 impl Display for Aggregate {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str(["any", "all", "count", "least", "most"][*self as usize])
+        f.write_str(["any", "all", "count", "least", "most", "sum", ""][*self as usize])
     }
 }
 
 impl Display for Binder {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{} in {}{}", self.name, Operand(&self.set, 6), Clause("where", &self.filter))
+        write!(f, "{} in {}{}", self.name, Operand(&self.set, 6), Clause("where", &self.filter))?;
+        self.order.iter().try_for_each(|(first, number)| write!(f, " by {first} {number}"))
     }
 }
 
@@ -96,12 +97,12 @@ impl Display for Formula {
         match &self.form {
             Form::Constant(constant) => Literal(constant).fmt(f),
             Form::List(constants) => write!(f, "[{}]", Joined(constants.iter().map(Literal), ", ")),
-            Form::Sensor(name) | Form::Defined(name) | Form::Bound(name) => f.write_str(name),
+            Form::Sensor(name) | Form::World(name) | Form::Defined(name) | Form::Bound(name) => f.write_str(name),
             Form::Selected => f.write_str("selected"),
             Form::Elapsed => f.write_str("elapsed"),
             Form::Runs => f.write_str("runs"),
             Form::Field(object, name) => write!(f, "{}.{name}", Operand(object, 6)),
-            Form::Index(parts, _) => write!(f, "{}[{}]", Operand(&parts[0], 6), parts[1]),
+            Form::Index(parts, _) | Form::Lookup(parts) => write!(f, "{}[{}]", Operand(&parts[0], 6), parts[1]),
             Form::Calculate(sign, parts) => {
                 write!(f, "{} {sign} {}", Operand(&parts[0], own - 1), Operand(&parts[1], own))
             }
@@ -123,21 +124,51 @@ impl Display for Formula {
     }
 }
 
-impl Display for Deed {
+impl Display for Act {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match &self.act {
-            Act::Command(name, parameters) => {
-                let parameters = parameters.iter().map(|(name, value)| format!("{name}: {value}"));
-                write!(f, "{name}({})", Joined(parameters, ", "))
-            }
+        let named = |values: &[(String, Formula)]| {
+            Joined(values.iter().map(|(name, value)| format!("{name}: {value}")), ", ").to_string()
+        };
+        match self {
+            Act::Command(name, parameters) => write!(f, "{name}({})", named(parameters)),
+            Act::Remember(name, fields) => write!(f, "remember {name}({})", named(fields)),
             Act::Set(name, value) => write!(f, "set {name} = {value}"),
             Act::Start(name, span) => write!(f, "start {name} for {span}"),
             Act::Stop(name) => write!(f, "stop {name}"),
             Act::Forget(records) => write!(f, "forget {records}"),
             Act::Settle(records) => write!(f, "settle {records}"),
             Act::Print(parts) => write!(f, "print {}", Joined(parts.iter(), ", ")),
-        }?;
-        Clause("if", &self.condition).fmt(f)
+        }
+    }
+}
+
+impl Display for Deed {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.act, Clause("if", &self.condition))
+    }
+}
+
+impl Display for Handler {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.events.fmt(f)?;
+        self.deeds.iter().try_for_each(|deed| write!(f, "\n    {deed}"))
+    }
+}
+
+impl Display for Outcome {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} {}", self.target, if self.is_added { "+=" } else { "=" }, self.value)?;
+        self.each.iter().try_for_each(|each| write!(f, " for {each}"))
+    }
+}
+
+impl Display for Reservation {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match (&self.pool, &self.key) {
+            (Some(pool), Some(key)) => write!(f, "{pool}[{key}]"),
+            (Some(pool), None) => pool.fmt(f),
+            (None, key) => key.iter().try_for_each(|key| key.fmt(f)),
+        }
     }
 }
 
@@ -153,6 +184,7 @@ impl Display for Consideration {
             Period::Always => Ok(()),
             Period::Selected => f.write_str(" while selected"),
             Period::Cooldown(span) => write!(f, " for {span} after each run"),
+            Period::OwnCooldown(span) => write!(f, " for {span} after each run of the same candidate"),
         }?;
         write!(f, "{}{}", Clause("if", &self.condition), if self.veto.is_some() { " (0 is a veto)" } else { "" })
     }
@@ -177,11 +209,20 @@ impl Display for Definition {
             Meaning::Fact(value) => write!(f, "fact {name} = {value}"),
             Meaning::Provided => write!(f, "provided {name}"),
             Meaning::Variable(first) => write!(f, "variable {name} = {}", Literal(first)),
+            Meaning::Event => write!(f, "event {name}"),
+            Meaning::Trait(usual) => write!(f, "trait {name} = {}", Literal(usual)),
+            Meaning::Team(first) => write!(f, "team variable {name} = {}", Literal(first)),
+            Meaning::Pool(places) => write!(f, "pool {name} of {places}"),
+            Meaning::Meter(Meter { start, range: (low, high), rate }) => {
+                write!(f, "meter {name} = {start} from {low} to {high} at the rate {rate}")
+            }
             Meaning::Timer => write!(f, "timer {name}"),
             Meaning::Goal(queue) => write!(f, "goal {name} in {queue}"),
             Meaning::Memory(memory) => {
                 write!(f, "memory {name}{}", Clause("expires", &memory.expires))?;
                 memory.capacity.iter().try_for_each(|most| write!(f, " capacity {most}"))?;
+                memory.key.iter().try_for_each(|key| write!(f, " by {key}"))?;
+                memory.fields.iter().try_for_each(|field| write!(f, "\n  field {field}"))?;
                 memory.sightings.iter().try_for_each(|sighting| write!(f, "\n  {sighting}"))
             }
         }
@@ -203,7 +244,13 @@ impl Hierarchy {
     ) -> fmt::Result {
         let name = |&place: &usize| self.operators.get(place).map_or("", |operator| &operator.name);
         lines(f, "each", &it.each)?;
+        lines(f, "pick", &it.pick)?;
+        lines(f, "local", it.locals.iter().map(|(name, first)| format!("{name} = {first}")))?;
         lines(f, "when", &it.when)?;
+        lines(f, "needs", &it.needs)?;
+        lines(f, "gives", &it.gives)?;
+        lines(f, "cost", &it.cost)?;
+        lines(f, "reserves", &it.reserves)?;
         lines(f, "claims", it.claims.as_ref().map(|claims| format!("[{}]", claims.join(", "))))?;
         lines(f, "consider", &it.consider)?;
         lines(f, "until", &it.until)?;
@@ -213,17 +260,21 @@ impl Hierarchy {
         lines(f, "hold", &it.hold)?;
         lines(f, "on_done", &it.on_done)?;
         lines(f, "on_interrupt", &it.on_interrupt)?;
+        lines(f, "on", &it.handlers)?;
+        lines(f, "do", &it.command)?;
+        lines(f, "wait", &it.wait)?;
+        lines(f, "fail", it.fail.iter().map(|(reason, condition)| format!("{reason}{}", Clause("if", condition))))?;
+        lines(f, "timeout", &it.timeout)?;
+        lines(f, "retry", it.retry.iter().map(|(times, condition)| format!("{times}{}", Clause("if", condition))))?;
+        lines(f, "on_fail", &it.on_fail)?;
+        lines(f, "for", &it.repeat)?;
+        lines(f, "resume", it.resumes.then_some("true"))?;
         lines(f, "substate", &it.substate)?;
         for branch in &it.next {
             writeln!(f, "  next {}{}", siblings.get(branch.step).map_or("end", name), Clause("if", &branch.condition))?;
         }
-        let group = match it.group {
-            Group::Operators => "operators",
-            Group::Priority => "priority",
-            Group::Script => "script",
-        };
-        if !children.is_empty() || it.group == Group::Script {
-            writeln!(f, "  {group} {}", Joined(children.iter().map(name), ", "))?;
+        if !children.is_empty() || it.group.has_steps() {
+            writeln!(f, "  {} {}", it.group.field(), Joined(children.iter().map(name), ", "))?;
         }
         for ordering in &it.prefer {
             let order = match &ordering.order {
@@ -241,6 +292,9 @@ impl Hierarchy {
 impl Display for Hierarchy {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "clock {}", self.clock)?;
+        if self.planning != Planning::default() {
+            writeln!(f, "planning {} in a tick, {} in all", self.planning.per_tick, self.planning.most)?;
+        }
         self.definitions.iter().try_for_each(|definition| writeln!(f, "{definition}"))?;
         let mut children = vec![Vec::new(); self.operators.len()];
         for (place, operator) in self.operators.iter().enumerate().skip(1) {

@@ -15,6 +15,10 @@ pub struct Hierarchy {
     pub clock: String,
     /// What can be sensed, if that is known.
     pub sensors: Option<Fields>,
+    /// The sensors of the shared world, and the events.
+    pub shared: Fields,
+    /// The limits on the search for a plan.
+    pub planning: Planning,
     /// A fact comes after the facts that it reads.
     pub definitions: Vec<Definition>,
     /// The first has no name, and stands for the file: its sub-operators are the top ones. Each of the others comes
@@ -22,6 +26,28 @@ pub struct Hierarchy {
     pub operators: Vec<Operator>,
     /// What its learned choices start from.
     pub learned: Vec<LearnedValue>,
+}
+
+/// The limits on the search for a plan, in steps of work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Planning {
+    /// After so many, the search goes on in the next tick.
+    pub per_tick: u32,
+    /// After so many, it gives up.
+    pub most: u32,
+}
+
+impl Planning {
+    /// The highest that either may be.
+    pub const LIMIT: u32 = 2_000_000;
+}
+
+impl Default for Planning {
+    fn default() -> Self {
+        Self { per_tick: 20_000, most: 200_000 }
+    }
 }
 
 /// A name that a file defines.
@@ -53,6 +79,27 @@ pub enum Meaning {
     Memory(Memory),
     /// The records of the memory of this name whose `type` is the definition's own name.
     Goal(String),
+    /// The events of this name that have come since the last tick.
+    Event,
+    /// A constant that the host may replace for each agent.
+    Trait(Constant),
+    /// A variable that all of a team share, with its first value.
+    Team(Constant),
+    /// A variable that changes with time.
+    Meter(Meter),
+    /// Something that so many agents of a team can reserve at once.
+    Pool(u32),
+}
+
+/// A number that moves at a rate, within a range.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Meter {
+    /// Its first value.
+    pub start: f64,
+    /// Its lowest and its highest.
+    pub range: (f64, f64),
+    /// How much it changes in a unit of time.
+    pub rate: Formula,
 }
 
 /// How a memory gets and loses its records.
@@ -66,6 +113,10 @@ pub struct Memory {
     pub expires: Option<Formula>,
     /// The most records.
     pub capacity: Option<u64>,
+    /// The fields that the action `remember` gives its records, if it has no sightings.
+    pub fields: Vec<String>,
+    /// The one of those that tells records apart. Without it there is only one.
+    pub key: Option<String>,
 }
 
 /// One way into a memory.
@@ -87,7 +138,7 @@ pub struct Sighting {
     pub expires: Option<Formula>,
 }
 
-/// `name in set where filter`
+/// `name in set where filter by least number`
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Binder<F = Formula> {
     /// What each member is called.
@@ -96,6 +147,8 @@ pub struct Binder<F = Formula> {
     pub set: F,
     /// Which of them count.
     pub filter: Option<F>,
+    /// Whether those with the [least](Aggregate::Least) or the [most](Aggregate::Most) of a number come first.
+    pub order: Option<(Aggregate, F)>,
 }
 
 /// How the operators of one group are chosen among.
@@ -109,6 +162,23 @@ pub enum Group {
     Priority,
     /// One after another.
     Script,
+    /// One after another, until one is done.
+    Try,
+    /// In whatever order is the cheapest way to make the operator's `until` true.
+    Plan,
+}
+
+impl Group {
+    /// Whether its operators are steps, of which one at a time is up for selection.
+    #[inline(always)]
+    pub fn has_steps(self) -> bool {
+        matches!(self, Self::Script | Self::Try | Self::Plan)
+    }
+
+    /// The field of an operator file that holds it.
+    pub fn field(self) -> &'static str {
+        ["operators", "priority", "script", "try", "plan"][self as usize]
+    }
 }
 
 /// One operator. The fields are those of an operator file.
@@ -154,6 +224,67 @@ pub struct Operator {
     pub prefer: Vec<Ordering>,
     /// How it learns to choose among them.
     pub learn: Option<LearnedChoice>,
+    /// One more argument, of which only the best value makes a candidate.
+    pub pick: Option<Binder>,
+    /// The variables of each of its runs, with their first values.
+    pub locals: Vec<(String, Formula)>,
+    /// What must hold for it to start.
+    pub needs: Option<Formula>,
+    /// What it keeps from the rest of its team while it is selected.
+    pub reserves: Vec<Reservation>,
+    /// The command whose answer ends it.
+    pub command: Option<Act>,
+    /// The event that makes it done.
+    pub wait: Option<Binder>,
+    /// Reasons, each with the condition under which it fails for that reason.
+    pub fail: Vec<(String, Option<Formula>)>,
+    /// After how long it fails.
+    pub timeout: Option<Formula>,
+    /// How often it begins again instead of failing, and under what condition.
+    pub retry: Option<(Formula, Option<Formula>)>,
+    /// What it does when it fails.
+    pub on_fail: Vec<Deed>,
+    /// The members for each of which it goes through its steps.
+    pub repeat: Option<Binder>,
+    /// Whether its steps go on from where they were interrupted.
+    pub resumes: bool,
+    /// What it does about events while it is selected.
+    pub handlers: Vec<Handler>,
+    /// For a step of a plan, what it changes.
+    pub gives: Vec<Outcome>,
+    /// For a step of a plan, what it costs, if that is not 1.
+    pub cost: Option<Formula>,
+}
+
+/// One entry of an operator's `reserves`. It has at least one of the two.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reservation {
+    /// The pool. Without one, there is room for one agent.
+    pub pool: Option<String>,
+    /// What is reserved, or what tells one pool of this name from another.
+    pub key: Option<Formula>,
+}
+
+/// Actions that are carried out once for each of some events.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Handler {
+    /// The events.
+    pub events: Binder,
+    /// The actions.
+    pub deeds: Vec<Deed>,
+}
+
+/// One entry of a step's `gives`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    /// The sensor, field, fact or variable that changes.
+    pub target: Formula,
+    /// Whether the value is added to it, and does not replace it.
+    pub is_added: bool,
+    /// The value.
+    pub value: Formula,
+    /// The members for each of which it does.
+    pub each: Option<Binder>,
 }
 
 /// Something that bears on whether an operator is chosen.
@@ -197,6 +328,8 @@ pub enum Period {
     Selected,
     /// For this long after each time that the operator ends.
     Cooldown(Formula),
+    /// The same, for the candidate that has ended alone.
+    OwnCooldown(Formula),
 }
 
 /// A preference among the operators of a group.
@@ -274,7 +407,7 @@ pub struct Deed {
 pub enum Act {
     /// Gives a command, with named parameters.
     Command(String, Vec<(String, Formula)>),
-    /// Sets a variable.
+    /// Sets a variable, or a local.
     Set(String, Formula),
     /// Starts a timer for so long.
     Start(String, Formula),
@@ -286,6 +419,8 @@ pub enum Act {
     Settle(Formula),
     /// Writes a line.
     Print(Vec<Formula>),
+    /// Gives a record of a memory these fields.
+    Remember(String, Vec<(String, Formula)>),
 }
 
 /// An expression. It is stored as a flat list of its parts.
@@ -309,7 +444,7 @@ pub enum Form<F = Formula> {
     Sensor(String),
     /// A definition.
     Defined(String),
-    /// An argument, or a member that an aggregate has bound.
+    /// An argument, a local, or a member that an aggregate has bound.
     Bound(String),
     /// Whether the operator is selected.
     Selected,
@@ -341,6 +476,10 @@ pub enum Form<F = Formula> {
     Whole(Box<F>),
     /// A question about a set, with a condition or a number for each member.
     Aggregate(Aggregate, Box<Binder<F>>, Option<Box<F>>),
+    /// A sensor of the shared world.
+    World(String),
+    /// The member of the first whose key is the second or, failing that, the field of that name.
+    Lookup(Box<[F; 2]>),
 }
 
 /// An operation of arithmetic.
@@ -389,6 +528,10 @@ pub enum Aggregate {
     Least,
     /// The member with the highest number.
     Most,
+    /// The sum of the numbers.
+    Sum,
+    /// The members themselves, in the binder's order.
+    Subset,
 }
 
 impl Formula {

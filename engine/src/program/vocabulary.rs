@@ -28,6 +28,12 @@ pub struct Vocabulary {
     pub sensors: Fields,
     /// The attributes of the output link.
     pub commands: Fields,
+    /// What may be [sent](crate::Agent::send) to an agent, each an object.
+    #[serde(default, skip_serializing_if = "Fields::is_empty")]
+    pub events: Fields,
+    /// The sensors of the [world](crate::World) that agents share.
+    #[serde(default, skip_serializing_if = "Fields::is_empty")]
+    pub world: Fields,
 }
 
 /// What an attribute's values may be. Any attribute may also be missing for a while.
@@ -153,6 +159,20 @@ impl Vocabulary {
     #[must_use]
     pub fn commands<'a>(mut self, commands: impl IntoIterator<Item = (&'a str, Kind)>) -> Self {
         self.commands.extend(fields(commands));
+        self
+    }
+
+    /// Declares events.
+    #[must_use]
+    pub fn events<'a>(mut self, events: impl IntoIterator<Item = (&'a str, Kind)>) -> Self {
+        self.events.extend(fields(events));
+        self
+    }
+
+    /// Declares sensors of the shared world.
+    #[must_use]
+    pub fn world<'a>(mut self, sensors: impl IntoIterator<Item = (&'a str, Kind)>) -> Self {
+        self.world.extend(fields(sensors));
         self
     }
 

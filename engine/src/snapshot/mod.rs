@@ -17,7 +17,10 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{compile::KnowledgeBase, cycle::Overrun};
-use operators::{migration::Translated, stored::Operators};
+use operators::{
+    migration::Translated,
+    stored::{Details, Operators},
+};
 pub use sealed::Sealed;
 use state::{Membership, State};
 pub(crate) use {capture::capture, learned::regrow, restore::restore, saved::Saved};
@@ -50,6 +53,8 @@ enum Stored {
     /// An agent that has operators. One that has only Soar rules is still of the second version.
     #[serde(rename = "tercel-agent-3")]
     Third { checksum: u64, state: Box<Operators>, membership: Membership },
+    #[serde(rename = "tercel-agent-4")]
+    Fourth { checksum: u64, state: Box<Operators>, details: Box<Details>, membership: Membership },
 }
 
 /// Why a snapshot cannot be restored, or knowledge swapped.
@@ -83,7 +88,9 @@ impl Snapshot {
         let checksum = checksum(&saved, &membership);
         Self(match saved {
             Saved::Rules(state) => Stored::Second { checksum, state, membership },
-            Saved::Operators(state) => Stored::Third { checksum, state, membership },
+            Saved::Operators(mut state) => {
+                Stored::Fourth { checksum, details: Box::new(std::mem::take(&mut state.details)), state, membership }
+            }
         })
     }
 
@@ -101,6 +108,12 @@ impl Snapshot {
             Stored::Third { checksum: stored, state, membership } if *stored == checksum(state, membership) => {
                 Ok((Saved::Operators(state.clone()), Some(membership)))
             }
+            Stored::Fourth { checksum: stored, state, details, membership }
+                if *stored == checksum(&(state, details), membership) =>
+            {
+                let state = Operators { details: Details::clone(details), ..Operators::clone(state) };
+                Ok((Saved::Operators(Box::new(state)), Some(membership)))
+            }
             _ => Err(RestoreError::WRONG_CHECKSUM),
         }
     }
@@ -116,7 +129,7 @@ impl Snapshot {
     fn has_hash_of(&self, knowledge: &KnowledgeBase) -> bool {
         let hash = match &self.0 {
             Stored::First { state, .. } | Stored::Second { state, .. } => state.knowledge,
-            Stored::Third { state, .. } => state.knowledge,
+            Stored::Third { state, .. } | Stored::Fourth { state, .. } => state.knowledge,
         };
         hash == knowledge.0.identities().program
     }

@@ -23,7 +23,7 @@ impl Serialize for Saved {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Self::Rules(state) => state.serialize(serializer),
-            Self::Operators(state) => state.serialize(serializer),
+            Self::Operators(state) => (state, &state.details).serialize(serializer),
         }
     }
 }
@@ -48,7 +48,8 @@ impl Saved {
         match self {
             Self::Rules(state) => state.is_newborn().then_some((state.budget, state.links.is_selective)),
             Self::Operators(state) => {
-                let has_sensed = state.objects.iter().any(|object| !object.fields.is_empty());
+                let has_sensed =
+                    state.objects.iter().any(|object| !object.fields.is_empty()) || state.details != Default::default();
                 let has_learned =
                     !state.learned.is_empty() || state.rules.as_ref().is_some_and(|rules| !rules.is_newborn());
                 (state.counters.turn == 0 && !has_sensed && !has_learned).then_some((state.budget, state.is_selective))

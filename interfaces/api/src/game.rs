@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use tercel_engine::{Budget, Command, Feedback, Senses, Status, Until, Vocabulary};
+use tercel_engine::{Budget, Command, Feedback, Sensed, Senses, Status, Symbol, Until, ValueError, Vocabulary, World};
 
 use crate::scene::Scene;
 
@@ -32,6 +32,22 @@ pub trait Game: Sync {
 
     /// Moves the world on by one tick, given each player's controls.
     fn advance(&mut self, controls: &[Self::Controls], events: &mut Events);
+
+    /// What a player senses in common with others. Keep it, and make a new one only when it has changed.
+    fn world(&self, _player: usize) -> Option<&World> {
+        None
+    }
+
+    /// The name of the team with which a player shares variables and reservations. By default it is that of its
+    /// [standing](Self::standing), and those who have none are one team.
+    fn team(&self, player: usize) -> Cow<'_, str> {
+        self.standing(player).team.unwrap_or_default().into()
+    }
+
+    /// A player's own values for the `traits` of its knowledge. Any that the knowledge does not have is left out.
+    fn traits(&self, _player: usize) -> Vec<(&str, Symbol<'_>)> {
+        Vec::new()
+    }
 
     /// How long an agent thinks in one tick.
     fn until(&self) -> Until {
@@ -149,10 +165,19 @@ impl Event {
     }
 }
 
+/// An event for one player's knowledge.
+#[derive(Clone, Debug)]
+pub(crate) struct Sent {
+    pub(crate) player: usize,
+    pub(crate) event: Cow<'static, str>,
+    pub(crate) values: Result<Sensed, ValueError>,
+}
+
 /// The events of one tick.
 #[derive(Clone, Debug, Default)]
 pub struct Events {
     told: Vec<Event>,
+    sent: Vec<Sent>,
     /// By player, and for each in the order given.
     feedback: Vec<(usize, Feedback)>,
 }
@@ -168,6 +193,16 @@ impl Events {
         self.told.push(Event { player, text: text.into(), other: Some(other) });
     }
 
+    /// Sends a player's agent an event that the vocabulary declares, with the fields of a struct as its values. The
+    /// agent has it in its next turn.
+    pub fn send(&mut self, player: usize, event: impl Into<Cow<'static, str>>, values: &impl Serialize) {
+        self.sent.push(Sent { player, event: event.into(), values: Sensed::of(values) });
+    }
+
+    pub(crate) fn sent(&self) -> &[Sent] {
+        &self.sent
+    }
+
     /// Lets a player's communal [brain](crate::Brains), if it has one, learn from what has happened to it.
     pub fn judge(&mut self, player: usize, feedback: Feedback) {
         self.feedback.insert(self.feedback.partition_point(|&(other, _)| other <= player), (player, feedback));
@@ -179,6 +214,7 @@ impl Events {
 
     pub(crate) fn clear(&mut self) {
         self.told.clear();
+        self.sent.clear();
         self.feedback.clear();
     }
 
@@ -190,6 +226,7 @@ impl Events {
             other: other.map(|other| other + first),
         };
         self.told.extend(own.told.drain(..).map(renumber));
+        self.sent.extend(own.sent.drain(..).map(|sent| Sent { player: sent.player + first, ..sent }));
         own.feedback.drain(..).for_each(|(player, feedback)| self.judge(player + first, feedback));
     }
 

@@ -25,7 +25,7 @@ pub use scene::{Colour, PLAYER_COLOURS, Point, Scene};
 pub use session::{PlayerCountError, Session, SessionSnapshot, Summary};
 pub use side_by_side::SideBySide;
 pub use tercel_engine::{
-    Brain, Brains, Budget, Command, Feedback, FrameBudget, Kind, Pace, Random, RateError, RestoreError, Sealed, Senses,
-    Spot, Status, Symbol, Until, Vocabulary,
+    Brain, Brains, Budget, Command, Feedback, FrameBudget, Kind, Pace, Random, RateError, RestoreError, Sealed, Sensed,
+    Senses, Spot, Status, Symbol, Team, Until, ValueError, Vocabulary, World,
 };
 pub use threads::fork_safe;

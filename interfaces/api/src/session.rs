@@ -12,15 +12,15 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 use tercel_engine::{
-    Agent, Brains, Budget, Feedback, KnowledgeBase, Random, RestoreError, Sealed, Snapshot,
+    Agent, Brains, Budget, Feedback, KnowledgeBase, Random, RestoreError, Sealed, Snapshot, Team,
     log::{RecordError, Recording},
 };
 
 use crate::{
     game::{Events, Game, Standing},
     roster::{
-        BrainTrainer, History, Notice, OperatorPaths, Progress, Roster, SavedSelection, Selections, Stopped, Tally,
-        hash_number,
+        BrainTrainer, History, Notice, OperatorPaths, Progress, Roster, SavedSelection, SavedTeams, Selections,
+        Stopped, Tally, hash_number,
     },
 };
 
@@ -124,9 +124,11 @@ impl<G: Game> Session<G> {
         let mut seeds = Random::new(!seed);
         let mut roster = Roster::new(game.vocabulary(), seed).with_budget(budget);
         let paths = OperatorPaths::default();
-        for knowledge in knowledge {
+        for (player, knowledge) in knowledge.iter().enumerate() {
             let tally = Tally { selections: Some(Selections::new(&paths, knowledge)), ..Tally::default() };
-            roster.join_unnamed(roster.recruit(knowledge, seeds.bits()), G::Controls::default(), tally);
+            let mut agent = roster.recruit(knowledge, seeds.bits());
+            give_traits(&game, player, &mut agent);
+            roster.join_unnamed(agent, G::Controls::default(), tally);
         }
         Ok(Self { game, roster, controls: Vec::new(), events: Events::default(), thinking: Duration::ZERO })
     }
@@ -167,13 +169,22 @@ impl<G: Game> Session<G> {
 
     /// [Swaps](Agent::reload) a player's knowledge, if there is such a player.
     pub fn reload(&mut self, player: usize, knowledge: &KnowledgeBase) -> Result<(), RestoreError> {
-        self.roster.reload(player, knowledge)
+        self.roster.reload(player, knowledge)?;
+        if let Some((agent, _)) = self.roster.get_mut(player) {
+            give_traits(&self.game, player, agent);
+        }
+        Ok(())
     }
 
     /// Seats another agent for a player, such as one [restored](Agent::restore) from a saved game, and returns the old
     /// one. A log goes on with the new agent under the same name.
     pub fn replace_agent(&mut self, player: usize, agent: Agent) -> Option<Agent> {
         self.roster.replace_agent(player, agent)
+    }
+
+    /// The team of this [name](Game::team), to read and set its variables.
+    pub fn team(&mut self, name: &str) -> &Team {
+        self.roster.team(name)
     }
 
     /// The personalities' communal brains, which learn from the game's [feedback](Events::judge) at the end of each tick.
@@ -215,9 +226,13 @@ impl<G: Game> Session<G> {
         let started = Instant::now();
         let game = &self.game;
         self.roster.set_until(game.until());
+        self.roster.update_teams(|player| game.standing(player).name, |player| game.team(player));
         self.roster.think_unpaced(|controls, turn| {
             let player = turn.player();
             if turn.agent().end().is_none() && game.is_playing(player) {
+                if let Some(world) = game.world(player) {
+                    turn.share(world);
+                }
                 turn.sense(|senses| game.sense(player, senses));
                 turn.act(|command| game.command(player, command, controls));
             }
@@ -322,6 +337,15 @@ impl<G: Game> Session<G> {
     }
 }
 
+/// A game serves any knowledge, so it is no fault that an agent lacks one of its traits.
+fn give_traits(game: &impl Game, player: usize, agent: &mut Agent) {
+    for (name, value) in game.traits(player) {
+        if let Some(value) = value.to_constant() {
+            agent.set_trait(name, value).ok();
+        }
+    }
+}
+
 /// A [`Session`] between two ticks, without its game or its knowledge. It saves and loads through any serde format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -330,8 +354,9 @@ pub struct SessionSnapshot(Stored);
 /// The names of fields and variants from here on are part of the stored format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 enum Stored {
-    #[serde(rename = "tercel-session-1")]
-    First { agents: Vec<Snapshot>, progress: Sealed },
+    /// Version 1 is the same, but has no teams.
+    #[serde(rename = "tercel-session-2", alias = "tercel-session-1")]
+    Session { agents: Vec<Snapshot>, progress: Sealed },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -341,6 +366,8 @@ struct SavedSession {
     #[serde(rename = "school")]
     trainer: BrainTrainer,
     players: Vec<SavedTally>,
+    #[serde(default)]
+    teams: SavedTeams,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -350,7 +377,7 @@ struct SavedTally {
 }
 
 impl<G: Game> Session<G> {
-    /// Its agents, its brains and its counts, to save beside the game's own state.
+    /// Its agents, brains, teams and counts, to save beside the game's own state.
     pub fn snapshot(&self) -> SessionSnapshot {
         let mut agents = Vec::new();
         let mut players = Vec::new();
@@ -359,9 +386,9 @@ impl<G: Game> Session<G> {
             let selections = tally.selections.as_ref().map(Selections::stored).unwrap_or_default();
             players.push(SavedTally { history: tally.history.clone(), selections });
         }
-        let Progress { seed, ticks, trainer } = self.roster.progress();
-        let progress = Sealed::new(&SavedSession { seed, ticks, trainer, players });
-        SessionSnapshot(Stored::First { agents, progress })
+        let Progress { seed, ticks, trainer, teams } = self.roster.progress();
+        let progress = Sealed::new(&SavedSession { seed, ticks, trainer, players, teams });
+        SessionSnapshot(Stored::Session { agents, progress })
     }
 
     /// Goes on from a snapshot exactly as its session would have, given the same game. Each player must have the
@@ -380,9 +407,9 @@ impl<G: Game> Session<G> {
         snapshot: &SessionSnapshot,
         restore: fn(&KnowledgeBase, &Snapshot) -> Result<Agent, RestoreError>,
     ) -> Result<(), RestoreError> {
-        let Stored::First { agents, progress } = &snapshot.0;
-        let SavedSession { seed, ticks, trainer, players } = progress.open()?;
-        let progress = Progress { seed, ticks, trainer }.check()?;
+        let Stored::Session { agents, progress } = &snapshot.0;
+        let SavedSession { seed, ticks, trainer, players, teams } = progress.open()?;
+        let progress = Progress { seed, ticks, trainer, teams }.check()?;
         if players.len() != agents.len() {
             return Err(Progress::OUT_OF_RANGE);
         }
@@ -395,6 +422,7 @@ impl<G: Game> Session<G> {
         }
 
         // Nothing can fail from here on.
+        self.roster.empty_teams();
         for (player, agent) in restored.into_iter().enumerate() {
             self.roster.replace_agent(player, agent);
         }

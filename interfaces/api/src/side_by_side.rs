@@ -1,7 +1,9 @@
 //! Several matches of one game, played as one.
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
-use tercel_engine::{Budget, Command, Random, Senses, Status, Until, Vocabulary};
+use tercel_engine::{Budget, Command, Random, Senses, Status, Symbol, Until, Vocabulary, World};
 
 use crate::{
     draw::{Draw, Picture},
@@ -99,6 +101,23 @@ impl<G: Game + Send> Game for SideBySide<G> {
         for (_, first, own) in &mut self.matches {
             events.absorb(own, *first);
         }
+    }
+
+    fn world(&self, player: usize) -> Option<&World> {
+        let (game, player) = self.home(player);
+        game.world(player)
+    }
+
+    /// With more than one match, a team's name ends in its match's number.
+    fn team(&self, player: usize) -> Cow<'_, str> {
+        let (game, own) = self.home(player);
+        let team = game.team(own);
+        if self.matches.len() > 1 { format!("{team}-{}", self.homes[player] + 1).into() } else { team }
+    }
+
+    fn traits(&self, player: usize) -> Vec<(&str, Symbol<'_>)> {
+        let (game, player) = self.home(player);
+        game.traits(player)
     }
 
     fn until(&self) -> Until {

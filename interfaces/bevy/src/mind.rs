@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use bevy_asset::Handle;
 use bevy_ecs::prelude::*;
-use tercel::{Identifier, Loaded, Pace, RateError, Snapshot, Stop};
+use serde::Serialize;
+use tercel::{Identifier, Loaded, Pace, RateError, Sensed, Snapshot, Stop, ValueError, program::Constant};
 
 use crate::{asset::Knowledge, sensors::Sensors};
 
@@ -26,6 +27,13 @@ pub(crate) enum Origin {
     Adapted(Box<Snapshot>),
 }
 
+/// What a game has given a mind, which waits until that has an agent.
+pub(crate) enum Delivery {
+    Event(String, Sensed),
+    Trait(String, Constant),
+    Team(String),
+}
+
 /// Makes an entity think about its component `S`, as soon as its knowledge has loaded.
 ///
 /// Its agent ends when this is removed or replaced, and sleeps while the entity is `Disabled`.
@@ -39,6 +47,7 @@ pub struct Mind<S: Sensors> {
     pub(crate) serial: Option<u64>,
     /// The knowledge that its snapshot did not fit, so that it is not tried in every tick.
     pub(crate) refused: Option<Arc<Loaded>>,
+    pub(crate) deliveries: Vec<Delivery>,
     pub(crate) is_awake: bool,
     pub(crate) stopped: Option<Stop>,
     pub(crate) commands: Vec<ParsedCommand<S::Command>>,
@@ -53,6 +62,7 @@ impl<S: Sensors> Mind<S> {
             rate: None,
             serial: None,
             refused: None,
+            deliveries: Vec::new(),
             is_awake: false,
             stopped: None,
             commands: Vec::new(),
@@ -89,6 +99,23 @@ impl<S: Sensors> Mind<S> {
         Pace::default().set_rate(rate, 0)?;
         self.rate = Some(rate);
         Ok(())
+    }
+
+    /// Queues an event for its next turn, with the fields of a struct as its values. The vocabulary must declare it.
+    pub fn send(&mut self, event: &str, values: &impl Serialize) -> Result<(), ValueError> {
+        self.deliveries.push(Delivery::Event(event.into(), Sensed::of(values)?));
+        Ok(())
+    }
+
+    /// Gives one of its file's `traits` a value of its own, before its next turn. If there is no such trait, that is a
+    /// notice.
+    pub fn set_trait(&mut self, name: &str, value: impl Into<Constant>) {
+        self.deliveries.push(Delivery::Trait(name.into(), value.into()));
+    }
+
+    /// Moves it to the team of this name, before its next turn. All start in the team whose name is empty.
+    pub fn set_team(&mut self, team: &str) {
+        self.deliveries.push(Delivery::Team(team.into()));
     }
 
     /// Whether it has begun to think.

@@ -8,7 +8,7 @@ use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use serde::{Deserialize, Serialize};
 use tercel::{
     Agent, Brains, Feedback, FrameBudget, Identifier, Loaded, Loader, RestoreError, Roster, RosterSnapshot, Scene,
-    Status, Vocabulary,
+    Status, Team, Vocabulary,
     log::{RecordError, Recording},
 };
 
@@ -75,6 +75,27 @@ impl<S: Sensors> Minds<S> {
         member.is_some_and(|(agent, _)| agent.answer(command, status))
     }
 
+    /// [Answers](Self::answer) a command with an error, and gives the operator that waits for it this `reason`.
+    pub fn fail(&mut self, entity: Entity, command: Identifier, reason: &str) -> bool {
+        let member = self.players.get(&entity).and_then(|&player| self.roster.get_mut(player));
+        member.is_some_and(|(agent, _)| agent.fail(command, reason))
+    }
+
+    /// Has every mind read this world from its next turn on. A snapshot does not have it.
+    pub fn share(&mut self, world: tercel::World) {
+        self.roster.share(world);
+    }
+
+    /// The team of this [name](crate::Mind::set_team), to read and set its variables.
+    pub fn team(&mut self, name: &str) -> &Team {
+        self.roster.team(name)
+    }
+
+    /// What knowledge is checked against, as to [write to a file](tercel::vocabulary_text).
+    pub fn vocabulary(&self) -> &Vocabulary {
+        self.roster.vocabulary()
+    }
+
     /// Teaches the communal [brain](Brains) of an entity's mind, if it has one, from what it has lately been doing.
     pub fn instruct(&mut self, entity: Entity, feedback: Feedback) {
         if let Some(player) = self.player(entity) {
@@ -92,7 +113,7 @@ impl<S: Sensors> Minds<S> {
         self.roster.set_brains(brains);
     }
 
-    /// The frame budget, the brains and the tick, to save with each mind's [name](Self::name) and its agent's snapshot.
+    /// The frame budget, brains, teams and tick, to save with each mind's [name](Self::name) and its agent's snapshot.
     pub fn snapshot(&self) -> MindsSnapshot {
         let others = self.spawned.saturating_sub(self.roster.len() as u64);
         MindsSnapshot(Stored::First { roster: self.roster.snapshot(), others })

@@ -9,7 +9,8 @@ pub trait Sensors: Component + Serialize + DeserializeOwned {
     /// An enum with a variant for each command.
     type Command: DeserializeOwned + Send + Sync + 'static;
 
-    /// What knowledge is checked against as it loads. Unless this is replaced, it is read from the two types.
+    /// What knowledge is checked against as it loads. Unless this is replaced, it is read from the two types,
+    /// and has no events and no shared world.
     fn vocabulary(game: &str) -> Result<Vocabulary, ValueError> {
         Vocabulary::of::<Self, Self::Command>(game)
     }

@@ -14,7 +14,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{
     asset::Knowledge,
-    mind::{Mind, Origin, ParsedCommand},
+    mind::{Delivery, Mind, Origin, ParsedCommand},
     minds::{Member, Minds},
     sensors::Sensors,
 };
@@ -54,7 +54,7 @@ pub(crate) fn dismiss<S: Sensors>(mut minds: ResMut<Minds<S>>, living: Query<&Mi
     }
 }
 
-/// Gives an agent to each mind whose knowledge is there, and new knowledge and rates to those who have one.
+/// Gives an agent to each mind whose knowledge is there, and new knowledge, rates and deliveries to those who have one.
 pub(crate) fn wake<S: Sensors>(
     mut minds: ResMut<Minds<S>>,
     mut living: Query<(Entity, &mut Mind<S>, Option<&Name>)>,
@@ -99,7 +99,23 @@ pub(crate) fn wake<S: Sensors>(
         if let Some(rate) = new_rate {
             minds.roster.set_rate(player, rate).expect("a mind checks its rate");
         }
+        if !mind.deliveries.is_empty() {
+            for error in take(&mut mind.deliveries).into_iter().filter_map(|it| deliver(&mut minds, player, it).err()) {
+                report(&mut notices, entity, name.map_or("mind", Name::as_str), format!("keeps its traits: {error}"));
+            }
+        }
     }
+}
+
+fn deliver<S: Sensors>(minds: &mut Minds<S>, player: usize, delivery: Delivery) -> Result<(), ValueError> {
+    match delivery {
+        Delivery::Event(event, values) => minds.roster.send(player, &event, &values),
+        Delivery::Team(team) => minds.roster.set_team(player, &team),
+        Delivery::Trait(name, value) => {
+            return minds.roster.get_mut(player).map_or(Ok(()), |(agent, _)| agent.set_trait(&name, value));
+        }
+    }
+    Ok(())
 }
 
 /// Returns the commands that a restored agent holds, which go on until its first turn.

@@ -125,8 +125,11 @@ fn figure_commands() -> Vec<Field> {
     let plain = |parameter, kind: Kind| Kind::Either(vec![Kind::object([(parameter, kind.clone())]), kind]);
     let axis = |more, less| plain("direction", Kind::choice([more, "off", less]));
     let on_or_off = || Kind::choice(["on", "off"]);
-    let (switch, deed) = (|| plain("switch", on_or_off()), || plain("switch", Kind::flag()));
-    let trigger = |kind: Kind| Kind::Either(vec![Kind::object([("switch", kind.clone()), ("slot", slot())]), kind]);
+    // A switch may be left out.
+    let switched =
+        |kind: Kind, more| Kind::Either(vec![object([vec![("switch", kind.clone())], more]), kind, object([])]);
+    let (switch, deed) = (|| switched(on_or_off(), Vec::new()), || switched(Kind::flag(), Vec::new()));
+    let trigger = |kind| switched(kind, vec![("slot", slot())]);
     vec![
         ("thrust", axis("forward", "backward")),
         ("sidestep", axis("left", "right")),

@@ -141,3 +141,16 @@ pub unsafe extern "C" fn tercel_command_answer(
         })
     })
 }
+
+/// Answers the command with this id with an error, and gives the operator that waits for it this reason.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tercel_command_fail(
+    agent: TercelAgent,
+    id: *const c_char,
+    reason: *const c_char,
+) -> TercelStatus {
+    call(|| {
+        let (id, reason) = unsafe { (text(id, "id")?, text(reason, "reason")?) };
+        agent.with(|it, name| Ok(it.roster.fail(name, id, reason).map(drop)?))
+    })
+}

@@ -2,7 +2,7 @@
 
 use std::{ffi::c_char, path::Path, sync::Arc};
 
-use tercel::{LoadError, Loaded, Loader};
+use tercel::{LoadError, Loaded, Loader, vocabulary_text};
 
 use crate::{
     handles::{NamedKnowledge, Resource, TercelKnowledge, TercelVocabulary, register, release},
@@ -15,6 +15,12 @@ pub unsafe extern "C" fn tercel_vocabulary_new(json: *const c_char, out: *mut Te
     let unreadable = |error| TercelStatus::Argument.because(format_args!("that is not a vocabulary: {error}"));
     let read = || serde_json::from_str(unsafe { text(json, "json") }?).map_err(unreadable);
     unsafe { give(out, || Ok(TercelVocabulary { id: register(Resource::Vocabulary(Arc::new(read()?))) })) }
+}
+
+/// The text of a `.json` file, which an operator file can import and `tercel check --game` takes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tercel_vocabulary_json(vocabulary: TercelVocabulary, out: *mut *const c_char) -> TercelStatus {
+    unsafe { give_text(out, || Ok(vocabulary_text(&*vocabulary.get()?))) }
 }
 
 /// Frees a vocabulary. What was made from it is not affected.

@@ -13,6 +13,7 @@ mod knowledge;
 mod path;
 mod population;
 mod sensors;
+mod sharing;
 mod status;
 #[cfg(test)]
 mod tests;
@@ -24,4 +25,5 @@ pub use handles::{TercelAgent, TercelKnowledge, TercelPopulation, TercelVocabula
 pub use knowledge::*;
 pub use population::*;
 pub use sensors::*;
+pub use sharing::*;
 pub use status::{TercelStatus, tercel_error_message};

@@ -72,7 +72,7 @@ pub extern "C" fn tercel_population_set_frame_budget(population: TercelPopulatio
     })
 }
 
-/// What its agents share, as text to save beside their own snapshots: the frame budget, the brains and the tick.
+/// What its agents share, as text to save beside their own snapshots: the frame budget, the brains, the teams and the tick.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercel_population_snapshot(
     population: TercelPopulation,

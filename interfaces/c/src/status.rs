@@ -23,7 +23,7 @@ pub enum TercelStatus {
     Handle = 2,
     /// Knowledge does not load. The message has each error with its file, line and column.
     Knowledge = 3,
-    /// A sensor does not fit the vocabulary.
+    /// A sensor, an event or the world does not fit the vocabulary.
     Sensors = 4,
     /// The command has no such parameter.
     Absent = 5,

@@ -62,6 +62,39 @@ fn members_are_set_and_unset_by_their_keys() {
 }
 
 #[test]
+fn agents_hear_events_share_a_world_and_fail_with_reasons() {
+    let source = cr#"(commands: {"haul": Object({"id": Integer})}, events: {"whistle": Object({})},
+        world: {"crate": Set(Object({"id": Integer}))}, traits: {"lowest": 0}, team: {"trouble": "'none'"},
+        operators: {"shift": (script: {"stand-by": (wait: "whistle"), "haul": (pick: "c in crate where c.id >= lowest by least c.id",
+            reserves: "c", do: "haul(id: c.id)", on_fail: "set trouble = reason")})})"#;
+    unsafe {
+        let knowledge =
+            made(|out| tercel_knowledge_parse(c"a.ron".as_ptr(), source.as_ptr(), TercelVocabulary::default(), out));
+        let vocabulary = made(|out| tercel_knowledge_vocabulary(knowledge, out));
+        assert!(string(made(|out| tercel_vocabulary_json(vocabulary, out))).contains("\"whistle\""));
+        let gang = made(|out| tercel_population_new(vocabulary, out));
+        let agents =
+            [c"a", c"b", c"c", c"d"].map(|name| made(|out| tercel_agent_new(gang, name.as_ptr(), knowledge, 1, out)));
+        tercel_population_leave_pending(gang, c"haul".as_ptr());
+        tercel_population_share(gang, cr#"{"crate": [{"id": 1}, {"id": 2}, {"id": 3}, {"id": 4}]}"#.as_ptr());
+        tercel_agent_set_team(agents[2], c"night".as_ptr());
+        tercel_agent_set_trait(agents[3], c"lowest".as_ptr(), c"4".as_ptr());
+        assert_eq!(agents.map(|agent| tercel_agent_send(agent, c"whistle".as_ptr(), null())), [Status::Ok; 4]);
+        tercel_population_step(gang);
+        assert_eq!(agents.map(|agent| made(|out| tercel_command_integer(agent, 0, c"id".as_ptr(), out))), [1, 2, 1, 4]);
+
+        tercel_command_fail(agents[0], made(|out| tercel_command_id(agents[0], 0, out)), c"stuck".as_ptr());
+        tercel_team_set(gang, c"night".as_ptr(), c"trouble".as_ptr(), c"\"dark\"".as_ptr());
+        tercel_population_step(gang);
+        assert_eq!(string(made(|out| tercel_team_variables(gang, c"".as_ptr(), out))), r#"{"trouble":"stuck"}"#);
+        assert_eq!(string(made(|out| tercel_agent_value(agents[2], c"trouble".as_ptr(), out))), r#""dark""#);
+        fails(tercel_agent_send(agents[0], c"shout".as_ptr(), null()), Status::Sensors, "no event `shout`");
+        fails(tercel_population_share(gang, c"{".as_ptr()), Status::Argument, "is not JSON");
+        fails(tercel_agent_set_trait(agents[0], c"lowest".as_ptr(), null()), Status::Argument, "a number");
+    }
+}
+
+#[test]
 fn an_agent_that_has_stopped_says_so_until_it_is_reloaded() {
     let (population, knowledge, agent) = hunter();
     let (halt, none) = (c"sp {stop (state <s> ^superstate nil) --> (halt)}", TercelVocabulary::default());

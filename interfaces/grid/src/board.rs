@@ -1,4 +1,4 @@
-//! Maps, and what both games do with them.
+//! Maps, and what the games do with them.
 
 use std::sync::Arc;
 
@@ -30,7 +30,7 @@ pub struct MapError {
 }
 
 impl MapError {
-    fn new(message: String) -> Self {
+    pub(crate) fn new(message: String) -> Self {
         Self { message, cell: None }
     }
 
@@ -122,6 +122,10 @@ impl Map {
         let mut fitting = self.all().filter(|&cell| !self.is_wall(cell) && fits(cell));
         let index = random.below(fitting.clone().count() as u64);
         fitting.nth(index as usize)
+    }
+
+    pub(crate) fn area(&self) -> usize {
+        self.cells.len()
     }
 
     pub(crate) fn width(&self) -> usize {

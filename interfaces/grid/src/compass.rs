@@ -1,6 +1,6 @@
 //! Directions on a grid, and cells.
 
-use tercel_api::Point;
+use tercel_api::{Command, Point, Senses};
 
 /// A cell. The top left one inside the outer wall is (1, 1), and y grows to the south.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,6 +29,27 @@ impl Cell {
     /// The Manhattan distance.
     pub(crate) fn distance(self, other: Self) -> i32 {
         (self.x - other.x).abs() + (self.y - other.y).abs()
+    }
+
+    pub(crate) fn squared_distance(self, other: Self) -> i64 {
+        let (x, y) = (i64::from(self.x) - i64::from(other.x), i64::from(self.y) - i64::from(other.y));
+        x * x + y * y
+    }
+
+    pub(crate) fn straight_distance(self, other: Self) -> f64 {
+        (self.squared_distance(other) as f64).sqrt()
+    }
+
+    /// The cell that a command's `x` and `y` name. One that is far off any map is brought nearer, and is still off it.
+    pub(crate) fn of_command(command: Command) -> Option<Self> {
+        const FAR: f64 = 1e6;
+        let coordinate = |name| Some(command.get(name)?.as_number()?.clamp(-FAR, FAR) as i32);
+        Some(Self { x: coordinate("x")?, y: coordinate("y")? })
+    }
+
+    /// Senses it as an `x` and a `y`.
+    pub(crate) fn write(self, senses: &mut Senses) {
+        senses.set("x", i64::from(self.x)).set("y", i64::from(self.y));
     }
 }
 

@@ -39,6 +39,8 @@ struct State {
     agents: json::JsonRoster,
     /// What agents have been told and have yet to think on. A snapshot leaves it out, but a pickle must not.
     unread: HashMap<String, Value>,
+    /// The same goes for the world that they share.
+    world: Value,
     brain_file: Option<BrainFile>,
 }
 
@@ -111,7 +113,7 @@ impl JsonRoster {
         for command in &pending {
             agents.leave_pending(command).map_err(roster_error)?;
         }
-        let state = State { agents, unread: HashMap::new(), brain_file: None };
+        let state = State { agents, unread: HashMap::new(), world: Value::Null, brain_file: None };
         Ok(Self { state: Mutex::new(state), process: process::id().into() })
     }
 
@@ -243,6 +245,55 @@ impl JsonRoster {
     fn answer(&self, py: Python<'_>, name: &str, command: &str, is_complete: bool) -> PyResult<bool> {
         let status = if is_complete { Status::Complete } else { Status::Error };
         self.with_state(py, |state| state.agents.answer(name, command, status))
+    }
+
+    fn fail(&self, py: Python<'_>, name: &str, command: &str, reason: &str) -> PyResult<bool> {
+        self.with_state(py, |state| state.agents.fail(name, command, reason))
+    }
+
+    fn send(&self, py: Python<'_>, name: &str, event: &str, values: &Bound<'_, PyAny>) -> PyResult<()> {
+        let unfit = |cause| SensorError::new_err(format!("in the event `{event}` for `{name}`, {cause}"));
+        let values = from_python(values).map_err(unfit)?;
+        self.with_state(py, |state| state.agents.send(name, event, &values))
+    }
+
+    fn share(&self, py: Python<'_>, world: &Bound<'_, PyAny>) -> PyResult<()> {
+        let world = from_python(world).map_err(|cause| SensorError::new_err(format!("in the world, {cause}")))?;
+        self.with_state_detached(py, |state| {
+            state.agents.share(&world)?;
+            state.world = world;
+            Ok(())
+        })
+    }
+
+    fn world<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &self.with_state(py, |state| Ok(state.world.clone()))?)
+    }
+
+    fn team(&self, py: Python<'_>, name: &str) -> PyResult<String> {
+        self.with_state(py, |state| state.agents.team_of(name).map(String::from))
+    }
+
+    fn set_team(&self, py: Python<'_>, name: &str, team: &str) -> PyResult<()> {
+        self.with_state(py, |state| state.agents.set_team(name, team))
+    }
+
+    fn team_variables<'py>(&self, py: Python<'py>, team: &str) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &self.with_state(py, |state| Ok(state.agents.team_variables(team).into()))?)
+    }
+
+    fn set_team_variable(&self, py: Python<'_>, team: &str, variable: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
+        let value = parse(value, &format!("the value for `{variable}`"))?;
+        self.with_state(py, |state| state.agents.set_team_variable(team, variable, &value))
+    }
+
+    fn set_trait(&self, py: Python<'_>, name: &str, which: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
+        let value = parse(value, &format!("the value for `{which}`"))?;
+        self.with_state(py, |state| state.agents.set_trait(name, which, &value))
+    }
+
+    fn value<'py>(&self, py: Python<'py>, name: &str, definition: &str) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &self.with_state(py, |state| state.agents.value(name, definition))?)
     }
 
     fn instruct(&self, py: Python<'_>, name: &str, feedback: &Bound<'_, PyAny>) -> PyResult<()> {

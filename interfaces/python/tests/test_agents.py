@@ -146,6 +146,30 @@ def test_a_stored_pickle_of_an_operator_file_plays(checkout: Path) -> None:
     assert (run.name, run["to"]) == ("run", "alarm")
 
 
+def test_a_stored_pickle_of_a_team_keeps_its_world_its_events_and_what_it_holds(checkout: Path) -> None:
+    stored = pickle.loads((checkout / "tests/stored/population-3.pickle").read_bytes())
+    for gang in [pickle.loads(pickle.dumps(stored)), stored]:
+        assert (gang["cy"].team, gang.team_variables("night")) == ("night", {"trouble": "dark"})
+        assert {name: haul["id"] for name, (haul,) in gang.step().items()} == {"ann": 3, "bob": 2, "cy": 2}
+
+
+def test_a_vocabulary_is_saved_for_authors_and_checks_events(tmp_path: Path) -> None:
+    yard = tercel.Vocabulary({}, {"go": {}}, events={"noise": {"x": int}}, world={"night": bool})
+    yard.save(tmp_path / "yard.json")
+    (tmp_path / "a.ron").write_text('(import: "yard.json", operators: {"a": (when: "noise and night", hold: "go()")})')
+    agent = tercel.Agent(tmp_path / "a.ron")
+    assert agent.knowledge.vocabulary == yard
+    agent.population.share({"night": True})
+    agent.send("noise", {"x": 1})
+    assert [len(agent.step()) for _ in range(2)] == [1, 0]
+    with pytest.raises(tercel.SensorError, match="noise.x"):
+        agent.send("noise", {"x": "far"})
+    with pytest.raises(tercel.SensorError, match="in the world"):
+        agent.population.share({"day": True})
+    with pytest.raises(ValueError, match="no such trait"):
+        agent.set_trait("calm", 1)
+
+
 def test_an_agent_that_has_stopped_says_so_until_it_is_reloaded() -> None:
     runaway = "sp {a (state <s> ^type state) --> (<s> ^c <c>)} sp {b (state <s> ^c <c>) --> (<s> ^c <d> <e>)}"
     agent = tercel.Agent(tercel.loads(runaway.replace("} ", "}\n"), name="a.soar"), YARD, budget={"memory": 1 << 18})

@@ -115,7 +115,7 @@ impl<P: Provider> Conversation<'_, P> {
             (Request::Add(add), Some(game)) => game.add(add)?,
             (Request::Remove(remove), Some(game)) => game.remove(remove)?,
             (Request::Reload, Some(game)) => game.reload(&self.server.provider)?,
-            (Request::Tick(tick), Some(game)) => return game.tick(tick).map(Reply::Commands),
+            (Request::Tick(tick), Some(game)) => return game.tick(*tick).map(Reply::Commands),
         };
         Ok(Reply::Other(reply))
     }

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tercel_api::json::{JsonRoster, Tick, TurnReport};
 use tercel_engine::{Sensed, Until};
 
@@ -35,6 +35,8 @@ pub(crate) struct ClientGame {
 pub(crate) struct Commands {
     tick: u64,
     agents: IndexMap<String, TurnReport>,
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    team_variables: Map<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     log_error: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -145,7 +147,7 @@ impl ClientGame {
             Some(store) if store.is_due(tick) => store.save(self.roster.brains()).err(),
             _ => None,
         };
-        Ok(Commands { tick, agents, log_error, brain_error })
+        Ok(Commands { tick, agents, team_variables: self.roster.all_team_variables(), log_error, brain_error })
     }
 
     pub(crate) fn reload(&mut self, provider: &impl Provider) -> Result<Value, RequestError> {

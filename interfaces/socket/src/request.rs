@@ -6,7 +6,7 @@ use serde::{
     de::{DeserializeOwned, IgnoredAny},
 };
 use serde_json::Value;
-use tercel_api::json::{AgentEvent, AgentFeedback, Answer, DemonstratedTurn, Drawing, Tick};
+use tercel_api::json::{AgentEvent, AgentFeedback, Answer, DemonstratedTurn, Drawing, SentEvent, Tick};
 use tercel_engine::Vocabulary;
 
 use crate::{
@@ -21,7 +21,7 @@ pub(crate) enum Request {
     Hello(Hello),
     Add(Add),
     Remove(Remove),
-    Tick(Tick),
+    Tick(Box<Tick>),
     Reload,
     Ping,
     Bye,
@@ -101,6 +101,15 @@ struct TickLine {
     #[serde(rename = "type")]
     _type: IgnoredAny,
     sensors: IndexMap<String, Value>,
+    world: Option<Value>,
+    #[serde(default)]
+    send: Vec<SentEvent>,
+    #[serde(default)]
+    teams: IndexMap<String, String>,
+    #[serde(default)]
+    team_variables: IndexMap<String, IndexMap<String, Value>>,
+    #[serde(default)]
+    traits: IndexMap<String, IndexMap<String, Value>>,
     #[serde(default)]
     answers: Vec<Answer>,
     #[serde(default)]
@@ -117,8 +126,21 @@ struct TickLine {
 
 impl From<TickLine> for Tick {
     fn from(line: TickLine) -> Self {
-        let TickLine { _type, sensors, answers, feedback, demonstrations, map, scene, scores, events } = line;
-        Self { sensors, answers, feedback, demonstrations, map, scene, scores, events }
+        Self {
+            sensors: line.sensors,
+            world: line.world,
+            send: line.send,
+            teams: line.teams,
+            team_variables: line.team_variables,
+            traits: line.traits,
+            answers: line.answers,
+            feedback: line.feedback,
+            demonstrations: line.demonstrations,
+            map: line.map,
+            scene: line.scene,
+            scores: line.scores,
+            events: line.events,
+        }
     }
 }
 
@@ -142,7 +164,7 @@ impl Request {
             Type::Hello => parse(line).map(Self::Hello),
             Type::Add => parse(line).map(Self::Add),
             Type::Remove => parse(line).map(Self::Remove),
-            Type::Tick => parse(line).map(|tick: TickLine| Self::Tick(tick.into())),
+            Type::Tick => parse(line).map(|tick: TickLine| Self::Tick(Box::new(tick.into()))),
             Type::Reload => bare(Self::Reload),
             Type::Ping => bare(Self::Ping),
             Type::Bye => bare(Self::Bye),

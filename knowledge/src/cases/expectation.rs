@@ -2,9 +2,13 @@
 
 use std::cmp::Reverse;
 
-use tercel_engine::{Agent, CommandValue, OwnedCommand, Symbol, program::Constant};
-use tercel_text::Text;
+use tercel_engine::{
+    Agent, CommandValue, OwnedCommand, Symbol,
+    program::{Constant, operators::Meaning},
+};
+use tercel_text::{Named, Text, closest};
 
+use super::reading::SensorValue;
 use crate::operators::{
     syntax::{Action, Expression, Form, Parser, parse},
     tokens::{Checked, CompileError},
@@ -73,12 +77,16 @@ fn constant(expression: &Expression) -> Option<Constant> {
 
 /// A command as a case would write it.
 fn spelled(command: &OwnedCommand) -> String {
-    let parameters = constant_parameters(command).into_iter().map(|(name, value)| match value {
-        Symbol::Text(text) => format!("{name}: '{text}'"),
-        Symbol::Float(float) => format!("{name}: {float}"),
-        other => format!("{name}: {other}"),
-    });
+    let parameters = constant_parameters(command).into_iter().map(|(name, value)| format!("{name}: {}", quoted(value)));
     format!("{}({})", command.name, parameters.collect::<Vec<_>>().join(", "))
+}
+
+fn quoted(value: Symbol<'_>) -> String {
+    match value {
+        Symbol::Text(text) => format!("'{text}'"),
+        Symbol::Float(float) => float.to_string(),
+        other => other.to_string(),
+    }
 }
 
 fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
@@ -114,12 +122,43 @@ pub(super) fn check_stack(texts: &[Text], agent: &Agent) -> Checked<()> {
     if pair_off(&expected, &lanes, is_met) { Ok(()) } else { Err(unexpected("the stack", texts, lanes)) }
 }
 
-pub(super) fn check_commands(texts: &[Text], given: &[OwnedCommand]) -> Checked<()> {
+pub(super) fn check_commands(texts: &[Text], given: &[OwnedCommand], in_order: bool) -> Checked<()> {
     let mut expected = texts.iter().map(ExpectedCommand::parse).collect::<Checked<Vec<_>>>()?;
+    let are_in_order = expected.iter().zip(given).all(|(expected, given)| expected.is_met_by(given));
     expected.sort_by_key(|command| Reverse(command.parameters.len()));
-    if pair_off(&expected, given, ExpectedCommand::is_met_by) {
-        Ok(())
-    } else {
+    if !pair_off(&expected, given, ExpectedCommand::is_met_by) {
         Err(unexpected("the commands", texts, given.iter().map(spelled)))
+    } else if in_order && !are_in_order {
+        Err(unexpected("the commands in the order", texts, given.iter().map(spelled)))
+    } else {
+        Ok(())
     }
+}
+
+pub(super) fn check_values(expected: &Named<SensorValue>, agent: &Agent) -> Checked<()> {
+    for (name, value) in &expected.0 {
+        check_is_defined(name, agent, "definition", |_| true)?;
+        let wanted = if matches!(value, SensorValue::None) { None } else { Some(value.constant(name)?) };
+        let found = agent.value(&name.text);
+        let (wanted, found) = (wanted.as_ref().map(Symbol::from), found.as_ref().map(Symbol::from));
+        if found.zip(wanted).map_or(found == wanted, |(found, wanted)| are_equal(found, wanted)) {
+            continue;
+        }
+        let [wanted, found] = [wanted, found].map(|value| value.map_or("missing".into(), quoted));
+        return Err(CompileError(name.at, format!("expected `{}` to be {wanted}, but it is {found}", name.text)));
+    }
+    Ok(())
+}
+
+pub(super) fn check_is_team_variable(name: &Text, agent: &Agent) -> Checked<()> {
+    check_is_defined(name, agent, "team variable", |meaning| matches!(meaning, Meaning::Team(_)))
+}
+
+fn check_is_defined(name: &Text, agent: &Agent, kind: &str, is_of_kind: impl Fn(&Meaning) -> bool) -> Checked<()> {
+    let definitions = agent.knowledge().program().operators.iter().flat_map(|hierarchy| &hierarchy.definitions);
+    let names = definitions.filter(|definition| is_of_kind(&definition.meaning)).map(|definition| &*definition.name);
+    if names.clone().any(|known| known == name.text) {
+        return Ok(());
+    }
+    Err(CompileError(name.at, format!("the knowledge has no {kind} `{}`{}", name.text, closest(name, names))))
 }

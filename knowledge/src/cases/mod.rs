@@ -4,76 +4,25 @@
 //! game would get.
 
 mod expectation;
+mod file;
 mod reading;
+mod run;
 
-use std::{fmt, path::Path};
+use std::{collections::BTreeMap, path::Path};
 
-use serde::Deserialize;
-use tercel_engine::{
-    Agent, Brains, Kind, Observer, OwnedCommand, Status, Stop, Symbol, TurnObserver, Until, Vocabulary, Warning,
-};
-use tercel_text::{Diagnostic, Files, LoadError, Location, Named, Text, Texts};
+use tercel_engine::Vocabulary;
+use tercel_text::{Diagnostic, Files, LoadError, Text};
 
 use self::{
-    expectation::{check_commands, check_stack},
-    reading::{SensorValue, Sensors},
+    file::{File, Step},
+    reading::unread_names,
+    run::Run,
 };
 use crate::{
     builtin::builtins,
     loader::{Loaded, Loader, read},
-    operators::{
-        distinct,
-        tokens::{Checked, CompileError},
-    },
+    operators::tokens::{Checked, CompileError},
 };
-
-const VERSION: u32 = 1;
-/// The most ticks in one file, over all its cases and seeds.
-const MOST_TICKS: u64 = 10_000_000;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct File {
-    #[serde(default)]
-    version: u32,
-    knowledge: Text,
-    seeds: Option<std::num::NonZeroU32>,
-    cases: Named<Vec<Step>>,
-}
-
-impl File {
-    /// `start` is where an error about the whole file points.
-    fn check(&self, start: Location, seeds: u32) -> Checked<()> {
-        if self.version > VERSION {
-            let message = format!("this file is of version {}, but the newest known here is {VERSION}", self.version);
-            return Err(CompileError(start, message));
-        }
-        if self.cases.0.is_empty() {
-            return Err(CompileError(start, "this file has no cases".into()));
-        }
-        let steps = self.cases.0.iter().flat_map(|(_, steps)| steps);
-        let ticks: u64 = steps.map(|step| u64::from(step.ticks())).sum();
-        if ticks.saturating_mul(seeds.into()) > MOST_TICKS {
-            return Err(CompileError(start, format!("a file runs at most {MOST_TICKS} ticks in all")));
-        }
-        distinct(&self.cases)
-    }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Step {
-    see: Named<SensorValue>,
-    ticks: Option<std::num::NonZeroU32>,
-    stack: Option<Texts>,
-    commands: Option<Texts>,
-}
-
-impl Step {
-    fn ticks(&self) -> u32 {
-        self.ticks.map_or(1, u32::from)
-    }
-}
 
 /// How one case went.
 #[derive(Clone, Debug)]
@@ -91,30 +40,8 @@ pub struct Verdict {
 pub struct Verdicts {
     /// One for each case, in the file's order.
     pub cases: Vec<Verdict>,
-    /// The warnings that the knowledge under test gave as it loaded.
+    /// The warnings that the knowledge under test gave as it loaded, and those about the cases.
     pub warnings: Vec<Diagnostic>,
-}
-
-/// The first trouble of a turn that fails its case. An interrupt or a halt is none, since a case may expect one.
-#[derive(Default)]
-struct FirstTrouble(Option<String>);
-
-impl Observer for FirstTrouble {
-    fn warned(&mut self, warning: Warning) {
-        self.0.get_or_insert_with(|| warning.to_string());
-    }
-}
-
-impl TurnObserver for FirstTrouble {
-    fn step_ended(&mut self, stop: &Stop) {
-        if !matches!(stop, Stop::Settled | Stop::Halted | Stop::Interrupted(_)) {
-            self.0.get_or_insert_with(|| format!("the agent {stop}"));
-        }
-    }
-
-    fn command_refused(&mut self, words: fmt::Arguments<'_>) {
-        self.0.get_or_insert_with(|| format!("the agent {words}"));
-    }
 }
 
 impl Loader {
@@ -124,82 +51,46 @@ impl Loader {
         let source = read(path)?;
         let mut files = Files::default();
         let (file, start): (File, _) = files.parse(&source)?;
-        let seeds = file.seeds.map_or(1, u32::from);
-        file.check(start, seeds).map_err(|CompileError(at, message)| files.place(Diagnostic::error(message), at))?;
+        file.check(start).map_err(|CompileError(at, message)| files.place(Diagnostic::error(message), at))?;
 
-        let name = &file.knowledge.text;
-        let is_builtin = builtins().iter().any(|builtin| builtin.name == name);
-        let loaded = if is_builtin { self.load(name) } else { self.file(path.with_file_name(name.replace('\\', "/"))) };
-        let loaded = loaded.map_err(|error| error.placed(|it| files.place(it, file.knowledge.at)))?;
+        let mut knowledge = BTreeMap::new();
+        for name in std::iter::once(&file.knowledge).chain(file.steps().filter_map(|step| step.reload.as_ref())) {
+            if !knowledge.contains_key(&*name.text) {
+                let loaded = self.load_beside(path, &name.text);
+                knowledge.insert(&*name.text, loaded.map_err(|error| error.placed(|it| files.place(it, name.at)))?);
+            }
+        }
         let verdict = |(name, steps): &(Text, Vec<Step>)| {
-            let outcome = (1..=seeds).try_for_each(|seed| {
-                let context = if seeds > 1 { format!("seed {seed}, ") } else { String::new() };
-                self.run_case(&loaded, steps, seed.into(), &context)
-            });
+            let outcome = (1..=file.seeds()).try_for_each(|seed| self.run_case(&file, &knowledge, steps, seed));
             let failure =
                 outcome.err().map(|CompileError(at, message)| files.place(Diagnostic::error(message), at.or(name.at)));
             Verdict { name: name.text.clone(), failure }
         };
-        Ok(Verdicts { cases: file.cases.0.iter().map(verdict).collect(), warnings: loaded.warnings })
+        let mut warnings = Vec::from_iter(knowledge.values().flat_map(|loaded| loaded.warnings.clone()));
+        let unread = unread_names(file.steps().map(|step| &step.see), knowledge.values());
+        warnings.extend(unread.into_iter().map(|(at, message)| files.place(Diagnostic::warning(message), at)));
+        Ok(Verdicts { cases: file.cases.0.iter().map(verdict).collect(), warnings })
     }
 
-    fn run_case(&self, loaded: &Loaded, steps: &[Step], seed: u64, context: &str) -> Checked<()> {
-        if steps.iter().all(|step| step.stack.is_none() && step.commands.is_none()) {
-            return Err(CompileError(
-                Default::default(),
-                "this case expects nothing; give a `stack` or `commands`".into(),
-            ));
+    /// Loads built-in knowledge, or a file whose path is relative to the file of cases.
+    fn load_beside(&self, cases: &Path, name: &str) -> Result<Loaded, LoadError> {
+        let is_builtin = builtins().iter().any(|builtin| builtin.name == name);
+        if is_builtin { self.load(name) } else { self.file(cases.with_file_name(name.replace('\\', "/"))) }
+    }
+
+    /// `knowledge` has all that the file names.
+    fn run_case(&self, file: &File, knowledge: &BTreeMap<&str, Loaded>, steps: &[Step], seed: u32) -> Checked<()> {
+        if !steps.iter().any(Step::expects_anything) {
+            let message = "this case expects nothing; give a `stack`, `commands` or `values`";
+            return Err(CompileError(Default::default(), message.into()));
         }
-        let extras = loaded.extras.as_ref();
+        let (loaded, none) = (&knowledge[&*file.knowledge.text], Vocabulary::new("the knowledge"));
         let vocabulary = self.game.as_ref().or(loaded.vocabulary());
-        let clock = extras.map_or("clock", |extras| &extras.clock);
-        let is_clock_float = vocabulary.is_some_and(|vocabulary| vocabulary.sensors.get(clock) == Some(&Kind::Float));
-        let brains = Brains::default();
-        let mut agent = Agent::new(&loaded.knowledge, seed);
-        let mut sensors = Sensors::default();
-        let mut tick = 0_i64;
-        for step in steps {
-            let reading = sensors.update(&step.see, vocabulary)?;
-            for _ in 0..step.ticks() {
-                tick += 1;
-                agent.sense_with(&brains, |senses| {
-                    if !sensors.has(clock) {
-                        senses.set(
-                            clock,
-                            if is_clock_float { Symbol::Float(tick as f64) } else { Symbol::Integer(tick) },
-                        );
-                    }
-                    reading.write(senses);
-                });
-                let outcome = check_turn(&mut agent, vocabulary, step);
-                outcome.map_err(|CompileError(at, message)| {
-                    CompileError(at, format!("{context}tick {tick}: {message}"))
-                })?;
-            }
-        }
-        Ok(())
+        let common = self.game.as_ref().or(loaded.extras.as_ref().map(|extras| &extras.common)).unwrap_or(&none);
+        let mut run = Run::new(loaded, vocabulary, common, &file.pending.0, seed.into());
+        let reloaded = |step: &Step| step.reload.as_ref().map(|name| &knowledge[&*name.text]);
+        steps.iter().try_for_each(|step| run.play(step, reloaded(step))).map_err(|CompileError(at, message)| {
+            CompileError(at, if file.seeds() > 1 { format!("seed {seed}, {message}") } else { message })
+        })
     }
-}
-
-/// Lets the agent act on what it has sensed, and compares what it does with what the step expects.
-fn check_turn(agent: &mut Agent, vocabulary: Option<&Vocabulary>, step: &Step) -> Checked<()> {
-    let mut trouble = FirstTrouble::default();
-    let mut commands = Vec::new();
-    agent.act(Until::Settled, vocabulary, &mut trouble, |command| {
-        commands.push(match vocabulary {
-            Some(vocabulary) => OwnedCommand::new(command, vocabulary)?,
-            None => OwnedCommand::undeclared(command),
-        });
-        Ok(Status::Complete)
-    });
-    if let Some(message) = trouble.0 {
-        return Err(CompileError(Default::default(), message));
-    }
-    if let Some(expected) = &step.stack {
-        check_stack(&expected.0, agent)?;
-    }
-    if let Some(expected) = &step.commands {
-        check_commands(&expected.0, &commands)?;
-    }
-    Ok(())
 }

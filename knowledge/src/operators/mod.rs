@@ -8,7 +8,7 @@ mod lower;
 mod read;
 pub(crate) mod saving;
 
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use tercel_engine::{Vocabulary, program::Program};
 use tercel_text::Source;
@@ -39,6 +39,10 @@ pub(crate) struct Extras {
     pub(crate) graphviz: String,
     pub(crate) clock: String,
     pub(crate) vocabulary: Option<Vocabulary>,
+    /// The events and the world, which may be declared though the rest is not.
+    pub(crate) common: Vocabulary,
+    /// The name of every sensor and field that it reads, unless its sensors are declared or it has Soar rules.
+    pub(crate) names_read: Option<BTreeSet<String>>,
     /// What a file of its agents' learning imports.
     pub(crate) origins: Vec<Origin>,
 }
@@ -59,27 +63,47 @@ pub(crate) fn compile(
     if has_failed {
         return (compiled, Extras::default());
     }
-    let graphviz = add_operators(&mut compiled.program, &design, source, context);
+    let (graphviz, mut names_read) = add_operators(&mut compiled.program, &design, source, context);
     let clock = design.clock.as_deref().unwrap_or("clock").to_owned();
-    (compiled, Extras { graphviz, clock, vocabulary: vocabulary.cloned(), origins: design.origins.clone() })
+    names_read.insert(clock.clone());
+    let names_read = (vocabulary.is_none() && !design.has_rules).then_some(names_read);
+    let common = context.game.unwrap_or(&design.common).clone();
+    (
+        compiled,
+        Extras {
+            graphviz,
+            clock,
+            common,
+            names_read,
+            vocabulary: vocabulary.cloned(),
+            origins: design.origins.clone(),
+        },
+    )
 }
 
-/// Adds a file's operators and settings to the Soar rules that it imports. Returns the hierarchy for Graphviz.
-fn add_operators(program: &mut Program, design: &Design, source: &Source, context: &mut LoadContext) -> String {
+/// Adds a file's operators and settings to the Soar rules that it imports. Returns the hierarchy for Graphviz, and
+/// the names of the sensors and fields that it reads.
+fn add_operators(
+    program: &mut Program,
+    design: &Design,
+    source: &Source,
+    context: &mut LoadContext,
+) -> (String, BTreeSet<String>) {
     let mut faults = Faults::new(&context.files, &mut context.report, design.start);
     let mut tree = Tree::new(design);
     tree.errors.drain(..).for_each(|error| _ = faults.note::<()>(Err(error)));
     if faults.has_errors() {
-        return String::new();
+        return Default::default();
     }
     let surroundings = Surroundings {
         vocabulary: context.game.or(design.vocabulary.as_ref()),
+        common: context.game.unwrap_or(&design.common),
         functions: context.functions,
         has_rules: design.has_rules,
         rules: &program.rules,
         name: &Path::new(source.name()).file_stem().unwrap_or_default().to_string_lossy(),
     };
-    let (hierarchy, brain_spec) = lower::lower(design, &tree, surroundings, faults);
+    let (hierarchy, brain_spec, names_read) = lower::lower(design, &tree, surroundings, faults);
     let settings = &mut program.settings;
     settings.wait_on_state_no_change = true;
     // Or else a result would rest on the preference by which the operators announce their choice.
@@ -90,7 +114,7 @@ fn add_operators(program: &mut Program, design: &Design, source: &Source, contex
         design.rates.apply(settings);
     }
     (program.operators, program.brain_spec) = (Some(hierarchy), brain_spec);
-    tree.graphviz()
+    (tree.graphviz(), names_read)
 }
 
 /// Beside operators, a phase of Soar rules is never cut short. The agent's budget still bounds it.

@@ -20,7 +20,7 @@ pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Stri
     let lowercase = word.to_lowercase();
     let best = known
         .into_iter()
-        .filter(|candidate| candidate.len().abs_diff(word.len()) <= MAX_LENGTH_DIFFERENCE)
+        .filter(|&candidate| candidate != word && candidate.len().abs_diff(word.len()) <= MAX_LENGTH_DIFFERENCE)
         .map(|candidate| (strsim::damerau_levenshtein(&lowercase, &candidate.to_lowercase()), candidate))
         .filter(|&(distance, _)| distance <= 1 + word.len() / 4)
         .min_by_key(|&(distance, _)| distance);

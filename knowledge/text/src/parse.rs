@@ -97,6 +97,9 @@ fn explain(error: &Error, text: &str, offset: usize) -> String {
         Error::ExpectedComma if text[..offset].ends_with('"') && text[offset..].starts_with(char::is_alphanumeric) => {
             "a string ends here, and no comma follows; inside a string, write single quotes".into()
         }
+        Error::SuggestRawIdentifier(found) => {
+            format!("`{found}` is not the name of a field; did you mean `{}`?", found.replace('-', "_"))
+        }
         Error::ExceededRecursionLimit => "the brackets here are nested too deeply".into(),
         // `ron` checks a raw value again, without extensions and under a lower limit on nesting.
         Error::ExpectedRawValue => "this is not one value, or its brackets are nested too deeply".into(),

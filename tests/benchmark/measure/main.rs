@@ -1,10 +1,12 @@
 //! Tercel's side of the benchmark. Each command takes one measurement and prints it as JSON for `run.py`.
 
+mod colony;
 mod crowd;
 mod growth;
 mod guard;
 mod heap;
 mod idle_rules;
+mod planning;
 mod play;
 mod recording;
 mod replay;
@@ -36,6 +38,10 @@ enum Measurement {
     Play(play::Options),
     /// Time the loading and the ticks of an operator file with so many members of a set, operators or levels
     Growth(growth::Options),
+    /// Time a colony's thinking on one thread, and count its villagers' bytes
+    Colony(colony::Options),
+    /// Time the planner beside the GOAP crates
+    Planning(planning::Options),
     #[command(flatten)]
     Shooter(shooter::Measurement),
 }
@@ -49,6 +55,8 @@ fn main() -> ExitCode {
         Measurement::Guard(options) => guard::measure(&options),
         Measurement::Crowd(options) => crowd::ticks(&options),
         Measurement::Steps(options) => crowd::steps(&options),
+        Measurement::Colony(options) => colony::measure(&options),
+        Measurement::Planning(options) => planning::measure(&options),
         Measurement::Play(options) => play::measure(&options),
     };
     match outcome {

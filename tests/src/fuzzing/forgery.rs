@@ -74,14 +74,15 @@ pub fn split_frames(mut bytes: &[u8]) -> Vec<Frame> {
 
 /// The same snapshot of the newest version, with the checksum that its content has.
 pub fn seal_snapshot(snapshot: &Snapshot) -> Option<Snapshot> {
-    // MessagePack's marks for a list of two and of three.
-    const LISTS: [u8; 2] = [0x92, 0x93];
+    // MessagePack's marks for a list of two, of three and of four.
+    const LISTS: [u8; 3] = [0x92, 0x93, 0x94];
     let packed = rmp_serde::to_vec(snapshot).unwrap();
-    // A map of one variant, whose value is a list of the checksum, the state and the membership.
+    // A map of one variant, whose value is a list of the checksum, the state, any details and the membership.
     let (head, mut content) = packed.split_at(3 + "tercel-agent-2".len());
-    head.ends_with(&[LISTS[1]]).then_some(())?;
+    // The state and the details are hashed as a list of their own.
+    let depth = LISTS[1..].iter().position(|list| head.ends_with(&[*list]))? + 1;
     rmp_serde::from_read::<_, u64>(&mut content).unwrap();
-    let checksum = xxh3_64(&[&[LISTS[0]], content].concat());
+    let checksum = xxh3_64(&[&vec![LISTS[0]; depth], content].concat());
     rmp_serde::from_slice(&[head, &rmp_serde::to_vec(&checksum).unwrap(), content].concat()).ok()
 }
 

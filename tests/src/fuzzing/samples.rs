@@ -9,7 +9,7 @@ use std::{
 use crate::{generator::Generated, knowledge};
 use serde_json::json;
 use tercel::{
-    Agent, Budget, KnowledgeBase, Loader, Senses, Session, builtin_functions, builtins,
+    Agent, Budget, KnowledgeBase, Loader, Sensed, Senses, Session, World, builtin_functions, builtins,
     log::Recording,
     scenario::{AnyGame, Scenario},
 };
@@ -101,9 +101,23 @@ pub fn soar() -> Samples {
     with(samples, &[COMMANDS; 12])
 }
 
+/// Can fail, wait, loop, plan and share, on what [`sense`] gives.
+const ERRAND: &str = r#"(events: {"noise": Object({"distance": Integer})}, world: {"post": Set(Object({"id": Integer, "x": Float}))},
+    traits: {"calm": 1}, team: {"alarm": 0}, pools: {"seats": 2}, variables: {"wood": 0}, planning: (per_tick: 12, most: 900),
+    meters: {"fear": (range: (0, 9), rate: "count(enemy) - calm")}, memories: {"heard": (fields: ["at"], key: "at", capacity: 2)},
+    on: {"n in noise": "remember heard(at: n.distance)"}, shared: {"go": (do: "walk(to: place)", timeout: 2, retry: 1)},
+    operators: {
+        "round": (claims: [], when: "clock != 2", for: "i in range(3) by most i", resume: true, locals: {"seen": "intruder"}, script: {
+            "go": (try: {"walk": (like: "go(place: i)"), "wait": (wait: "noise", fail: "bored if elapsed > 1")})}),
+        "guard": (claims: [], pick: "e in enemy by least e.distance", reserves: ["e", "seats"], consider: "cooldown 2 each"),
+        "stand": (claims: [], pick: "p in post by least abs(p.x - fear)", on_start: "set alarm = sum(heard.at)"),
+        "stock": (claims: [], achieve: "wood >= 3 and axe", plan: {
+            "buy": (gives: "axe", do: "buy()"), "chop": (each: "n in [1, 2]", gives: "wood += n", cost: "n + wood", lasts: 1)}),
+    })"#;
+
 /// Most of the rest take a tenth of a second to compile, so only their words are lent.
 pub fn operators() -> Samples {
-    let names = ["guard", "sniper", "tank", "taxi", "pacer"];
+    let names = ["guard", "sniper", "tank", "taxi", "pacer", "stealth-guard"];
     let small = builtins().iter().filter(|it| names.contains(&it.name)).map(|it| it.text.into()).collect();
     let personality = r#"(parameters: {"low": 30, "sides": [1, 2]}, timers: "rest",
         known_goals: (types: {"seen": (on: "e in enemy", keep: {"far": "e.distance"})}),
@@ -112,7 +126,7 @@ pub fn operators() -> Samples {
         brain: (weights: {"fight": (2, 6), "hide": (3, 5)}, rate: 0.05, recall: 20, curiosity: 0.2))"#;
     let cards = r#"(most_wants: 3, scripts: {"twirl": (script: {"a": (hold: "turn(by: 2 * health)", lasts: 2), "b": (lasts: 1)})},
         decks: {"d": (priority: 2, cards: {"c": (when: "health < 90 and count(enemy) > 0", want: "twirl", priority: 1)})})"#;
-    with(small, &[personality, cards])
+    with(small, &[personality, cards, ERRAND, ERRAND])
 }
 
 pub fn large_operators() -> Samples {
@@ -146,6 +160,8 @@ pub fn conversations() -> Samples {
     hello["vocabulary"] = json!(vocabulary);
     hello["vocabulary"]["sensors"]["crowd"] =
         json!({"Set": {"Object": {"id": "Integer", "next": "Same", "mood": {"Either": ["Text", "Float"]}}}});
+    hello["vocabulary"]["events"] = json!({"noise": {"Object": {"x": "Integer"}}});
+    hello["vocabulary"]["world"] = json!({"post": {"Set": {"Object": {"id": "Integer"}}}});
     let crowd = json!([{"id": 1, "mood": "calm", "next": {"id": 3}}, {"$key": "k", "mood": 0.5}]);
     let intruder = json!({"name": "thief", "distance": 5, "entering": true});
     let lines = [
@@ -155,7 +171,9 @@ pub fn conversations() -> Samples {
             "map": [{"box": [[0, 0], [9, 9], 255]}, {"line": [[0, 0], [1, 1], 0]}, {"disc": [[1, 1], 2, 0]}]}),
         json!({"type": "reload"}),
         json!({"type": "tick", "sensors": {"red": {"clock": 2, "crowd": crowd, "at-alarm": true}},
-            "answers": [{"agent": "red", "id": "C3", "status": "error"}], "scores": {"red": 3},
+            "answers": [{"agent": "red", "id": "C3", "status": "error", "reason": "lost"}], "scores": {"red": 3},
+            "send": [{"agent": "red", "event": "noise", "values": {"x": 1}}], "world": {"post": [{"id": 1}]},
+            "teams": {"red": "north"}, "team_variables": {"north": {"alarm": true}}, "traits": {"red": {}},
             "events": [{"agent": "red", "event": "rang"}],
             "scene": [{"body": ["red", [1, 1], [0, 1], 0.5, 0]}, {"sight": ["red", [[0, 0], [1, 1]]]}]}),
         json!({"type": "remove", "agents": ["blue"]}),
@@ -175,13 +193,20 @@ fn recorded(mut session: Session<AnyGame>) -> (Vec<u8>, Agent) {
     (fs::read(file.path()).unwrap(), session.agent(0).unwrap().clone())
 }
 
-static GAMES: LazyLock<[(Vec<u8>, Agent); 5]> = LazyLock::new(|| {
-    [("tanks", "hunter"), ("eaters", "forager"), ("eaters", "planner"), ("hexapod", "pacer"), ("tanks", "tank")].map(
-        |(game, player)| {
-            let knowledge = Loader::new().load(player).unwrap().knowledge;
-            recorded(Scenario::load(game).unwrap().start(&[knowledge], 1).unwrap())
-        },
-    )
+static GAMES: LazyLock<[(Vec<u8>, Agent); 7]> = LazyLock::new(|| {
+    [
+        ("tanks", "hunter"),
+        ("eaters", "forager"),
+        ("eaters", "planner"),
+        ("hexapod", "pacer"),
+        ("tanks", "tank"),
+        ("stealth", "stealth-guard"),
+        ("colony", "villager"),
+    ]
+    .map(|(game, player)| {
+        let knowledge = Loader::new().load(player).unwrap().knowledge;
+        recorded(Scenario::load(game).unwrap().start(&[knowledge], 1).unwrap())
+    })
 });
 
 pub fn logs() -> Samples {
@@ -220,7 +245,13 @@ pub static AGENTS: LazyLock<Vec<Agent>> = LazyLock::new(|| {
     let texts = (0..40).map(generated).chain([COMMANDS.replace("pushd a; popd", "")]);
     let hierarchies =
         ["", "import: \"rules.soar\","].into_iter().flat_map(|import| [3, 6].map(|ticks| playing(import, ticks)));
-    texts.zip(0..).map(paused).chain(GAMES.iter().map(|(_, agent)| agent.clone())).chain(hierarchies).collect()
+    texts
+        .zip(0..)
+        .map(paused)
+        .chain(GAMES.iter().map(|(_, agent)| agent.clone()))
+        .chain(hierarchies)
+        .chain([1, 3, 7].map(on_errands))
+        .collect()
 });
 
 /// An agent of an operator file that has every kind of state, with commands that it has yet to give.
@@ -239,6 +270,18 @@ fn playing(import: &str, ticks: i64) -> Agent {
     for tick in 0..ticks {
         agent.sense(|senses| sense(senses, tick));
         agent.step(tercel::Until::Settled, &mut ());
+    }
+    agent
+}
+
+fn on_errands(ticks: i64) -> Agent {
+    let mut agent = Agent::new(&Loader::new().text("errand.ron", ERRAND).unwrap().knowledge, 1);
+    agent.share(&World::of_data(&json!({"post": [{"id": 1, "x": 2.5}, {"id": 2, "x": 0.5}]}), None).unwrap());
+    agent.set_trait("calm", 0.5).unwrap();
+    for tick in 0..ticks {
+        agent.sense(|senses| sense(senses, tick));
+        agent.step(tercel::Until::Settled, &mut ());
+        agent.send("noise", &Sensed::of_data(&json!({"distance": tick}), None).unwrap()).unwrap();
     }
     agent
 }

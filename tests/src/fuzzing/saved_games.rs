@@ -55,7 +55,7 @@ pub fn samples() -> Vec<Vec<u8>> {
     let (mut roster, (_, session, bodies)) = (empty_roster(), &*SAVED);
     play(&mut roster);
     let roster = json!(roster.snapshot());
-    let sealed = [(0, &session["tercel-session-1"]["progress"]), (1, &roster["tercel-roster-1"])];
+    let sealed = [(0, &session["tercel-session-2"]["progress"]), (1, &roster["tercel-roster-2"])];
     let sealed = sealed.into_iter().chain(bodies.iter().map(|body| (2, &body["tercel-body-1"])));
     let sample =
         |(kind, sealed): (u8, &Value)| [vec![kind], serde_json::from_value(sealed["bytes"].clone()).unwrap()].concat();
@@ -69,12 +69,12 @@ pub fn restore(bytes: &[u8]) -> Outcome {
     match kind % 3 {
         0 => {
             let mut saved = saved.clone();
-            saved["tercel-session-1"]["progress"] = seal(content);
+            saved["tercel-session-2"]["progress"] = seal(content);
             session.restore(&serde_json::from_value(saved)?)?;
         }
         1 => {
             let mut roster = empty_roster();
-            roster.restore(&serde_json::from_value(json!({"tercel-roster-1": seal(content)}))?)?;
+            roster.restore(&serde_json::from_value(json!({"tercel-roster-2": seal(content)}))?)?;
             play(&mut roster);
             empty_roster().restore(&roster.snapshot()).expect("a snapshot that nobody has touched restores");
             return Ok(());

@@ -192,8 +192,8 @@ fn zeros_after_a_crash_are_a_cut_and_anything_after_the_end_is_damage() {
     assert_eq!((ticks.len(), end.unwrap()), (9, Completeness::CutOff));
     let error = replayed(&bytes.repeat(2)).1.unwrap_err().to_string();
     assert_eq!(error, format!("it is damaged at byte {}: there is more after its end", bytes.len()));
-    let newer = [&bytes[..12], &[4], &bytes[13..]].concat();
-    assert_eq!(replayed(&newer).1.unwrap_err().to_string(), "it is a log of version 4, but the newest known here is 3");
+    let newer = [&bytes[..12], &[5], &bytes[13..]].concat();
+    assert_eq!(replayed(&newer).1.unwrap_err().to_string(), "it is a log of version 5, but the newest known here is 4");
 }
 
 /// Takes so many bytes, and then is full.
@@ -374,6 +374,7 @@ proptest! {
 fn a_stored_log_of_operator_files_replays_and_seeks() {
     assert_replays_and_seeks(include_bytes!("../../stored/tanks-1.log"));
     assert_replays_and_seeks(include_bytes!("../../stored/tanks-3.log"));
+    assert_replays_and_seeks(include_bytes!("../../stored/stealth-4.log"));
 }
 
 fn assert_replays_and_seeks(bytes: &[u8]) {

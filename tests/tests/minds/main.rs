@@ -1,6 +1,7 @@
 //! The engine and the notations, as an embedder uses them.
 
 mod budgets;
+mod colony;
 mod conduct;
 mod crowds;
 mod explanations;
@@ -10,6 +11,7 @@ mod hierarchies;
 mod learning;
 mod links;
 mod logs;
+mod mistakes;
 mod mixtures;
 mod operators;
 mod panics;
@@ -20,5 +22,7 @@ mod reload;
 mod saved_games;
 mod semantics;
 mod snapshots;
+mod stealth;
 mod stops;
+mod teams;
 mod typed;

@@ -6,11 +6,13 @@ use rayon::prelude::*;
 use tercel::{Agent, Loader, Status, Until, soar_text};
 use tercel_tests::{Transcript, knowledge};
 
-const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+pub(crate) const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
 fn assert_pass(path: &Path) -> usize {
     let verdicts = Loader::new().test(path).unwrap();
-    assert!(verdicts.warnings.is_empty(), "{}", verdicts.warnings[0]);
+    // Many of the tests here give one reading to several files.
+    let is_spare = |warning: &String| warning.contains("the knowledge never reads") && path.ends_with("cases.ron");
+    assert_eq!(verdicts.warnings.iter().map(ToString::to_string).find(|warning| !is_spare(warning)), None);
     for case in &verdicts.cases {
         assert_eq!(case.failure.as_ref().map(ToString::to_string), None, "{}", case.name);
     }
@@ -141,16 +143,27 @@ fn the_shipped_cases_pass() {
     }
 }
 
+/// Saves each file that a page of the manual shows, in order, and has `visit` look at it. Returns their folder.
+pub(crate) fn save_each_example(page: &str, mut visit: impl FnMut(&Path)) -> tempfile::TempDir {
+    let (folder, text) = (tempfile::tempdir().unwrap(), fs::read_to_string(format!("{ROOT}/docs/{page}.md")).unwrap());
+    let headed = |block| str::strip_prefix(block, "ron\n// ").or(block.strip_prefix("soar\n# "));
+    for (name, body) in text.split("```").filter_map(|block| headed(block)?.split_once('\n')) {
+        fs::write(folder.path().join(name), body).unwrap();
+        visit(&folder.path().join(name));
+    }
+    folder
+}
+
 #[test]
 fn the_examples_in_the_manual_pass() {
-    for (page, expected) in [("tutorial", 5), ("operators", 3), ("directives", 2), ("cards", 1)] {
-        let (folder, mut passed) = (tempfile::tempdir().unwrap(), 0);
-        let text = fs::read_to_string(format!("{ROOT}/docs/{page}.md")).unwrap();
-        let headed = |block| str::strip_prefix(block, "ron\n// ").or(block.strip_prefix("soar\n# "));
-        for (name, body) in text.split("```").filter_map(|block| headed(block)?.split_once('\n')) {
-            fs::write(folder.path().join(name), body).unwrap();
-            passed += if name.ends_with(".cases.ron") { assert_pass(&folder.path().join(name)) } else { 0 };
-        }
+    let first = [("tutorial", 5), ("operators", 3), ("directives", 2), ("cards", 1)];
+    for (page, expected) in
+        first.into_iter().chain([("behaviours", 6), ("planning", 3), ("teams", 1), ("behaviour-trees", 20)])
+    {
+        let mut passed = 0;
+        save_each_example(page, |path| {
+            passed += if path.to_string_lossy().ends_with(".cases.ron") { assert_pass(path) } else { 0 }
+        });
         assert_eq!(passed, expected);
     }
 }

@@ -13,6 +13,10 @@ impl Constant {
         Self::Text(if is_true { "yes" } else { "no" })
     }
 
+    pub(crate) fn text(self) -> Option<Name> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
     pub(crate) fn number(self) -> Option<f64> {
         match self {
             Self::Integer(integer) => Some(integer as f64),
@@ -77,6 +81,13 @@ pub(crate) enum Expression {
     Least(Box<Binder>, Box<Self>),
     Most(Box<Binder>, Box<Self>),
     Nearest(Box<Binder>),
+    Sum(Box<Binder>, Box<Self>),
+    /// The first few members, in the binder's order.
+    First(Box<Binder>, i64),
+    /// The member of a set that has this `id`.
+    Lookup(Name, Box<Self>),
+    Round(Box<Self>),
+    Clamp(Box<Self>, i64, i64),
     Selected,
     Elapsed,
     Runs,
@@ -104,12 +115,14 @@ impl Expression {
     }
 }
 
-/// `name in set where filter`
+/// `name in set where filter by least number`
 #[derive(Clone)]
 pub(crate) struct Binder {
     pub(crate) name: Name,
     pub(crate) set: Expression,
     pub(crate) filter: Option<Expression>,
+    /// Whether those with the most of a number come first, and that number.
+    pub(crate) order: Option<(bool, Expression)>,
 }
 
 /// Something that may end in `if` and a condition.
@@ -125,6 +138,25 @@ pub(crate) enum Action {
     Stop(Name),
     Forget(Name),
     Settle(Name),
+    Remember(Name, Vec<(Name, Expression)>),
+}
+
+pub(crate) struct Handler {
+    pub(crate) events: Binder,
+    pub(crate) actions: Vec<Guarded<Action>>,
+}
+
+/// It has a pool, a key or both.
+pub(crate) struct Reservation {
+    pub(crate) pool: Option<Name>,
+    pub(crate) key: Option<Expression>,
+}
+
+pub(crate) struct Meter {
+    pub(crate) name: Name,
+    pub(crate) start: f64,
+    pub(crate) range: (f64, f64),
+    pub(crate) rate: Expression,
 }
 
 pub(crate) enum Consideration {
@@ -137,6 +169,8 @@ pub(crate) enum Consideration {
     Cooldown {
         span: Expression,
         times: Option<Expression>,
+        /// Whether each candidate has its own.
+        is_own: bool,
     },
 }
 
@@ -153,6 +187,13 @@ pub(crate) enum GroupKind {
     Operators,
     Priority,
     Script,
+    Try,
+}
+
+impl GroupKind {
+    pub(crate) fn has_steps(self) -> bool {
+        matches!(self, Self::Script | Self::Try)
+    }
 }
 
 #[derive(Default)]
@@ -183,6 +224,30 @@ pub(crate) struct Operator {
     pub(crate) next: Vec<Guarded<Name>>,
     /// It has no members if there are no sub-operators.
     pub(crate) below: Group,
+    pub(crate) pick: Option<Binder>,
+    pub(crate) locals: Vec<(Name, Expression)>,
+    pub(crate) needs: Option<Expression>,
+    pub(crate) reserves: Vec<Reservation>,
+    /// Its `do`.
+    pub(crate) command: Option<Action>,
+    pub(crate) wait: Option<Binder>,
+    pub(crate) fail: Vec<Guarded<Name>>,
+    pub(crate) timeout: Option<Expression>,
+    pub(crate) retry: Option<Guarded<Expression>>,
+    pub(crate) on_fail: Vec<Guarded<Action>>,
+    /// Its `for`.
+    pub(crate) repeat: Option<Binder>,
+    pub(crate) resumes: bool,
+    pub(crate) on: Vec<Handler>,
+}
+
+impl Operator {
+    /// Whether it is done at once, as a step.
+    pub(crate) fn has_nothing_to_wait_for(&self) -> bool {
+        let has_ending = self.until.is_some() || self.lasts.is_some() || self.timeout.is_some();
+        let waits = self.command.is_some() || self.wait.is_some();
+        !has_ending && !waits && self.hold.is_empty() && self.below.members.is_empty()
+    }
 }
 
 #[derive(Default)]
@@ -194,6 +259,8 @@ pub(crate) struct Memory {
     pub(crate) keep: Vec<(Name, Expression)>,
     pub(crate) expires: Option<f64>,
     pub(crate) capacity: Option<usize>,
+    /// Whether its records come only from `remember`, with an `id` and a `distance`. Any `key` is then the `id`.
+    pub(crate) is_notebook: bool,
 }
 
 #[derive(Default)]
@@ -204,6 +271,10 @@ pub(crate) struct File {
     pub(crate) timers: Vec<Name>,
     /// Each comes after those that it reads.
     pub(crate) memories: Vec<Memory>,
+    pub(crate) meters: Vec<Meter>,
+    pub(crate) team: Vec<(Name, Constant)>,
+    pub(crate) pools: Vec<(Name, usize)>,
+    pub(crate) on: Vec<Handler>,
     pub(crate) top: Group,
 }
 

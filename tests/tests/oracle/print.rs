@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use crate::model::{
     Action, Arithmetic, Binder, Comparison, Consideration, Constant, Expression, File, Group, GroupKind, Guarded,
-    Memory, Name, Operator, Preference,
+    Handler, Memory, Meter, Name, Operator, Preference, Reservation,
 };
 
 const INDENT: &str = "    ";
@@ -19,6 +19,13 @@ impl File {
         fields.list("timers", &self.timers);
         // They go in reverse, so that the engine has to work out which reads which.
         fields.map("memories", self.memories.iter().rev().map(|memory| (memory.name, memory_text(memory))).collect());
+        let meter = |Meter { name, start, range, rate }: &Meter| {
+            (*name, format!("(start: {start}, range: {range:?}, rate: {})", quote(rate)))
+        };
+        fields.map("meters", self.meters.iter().map(meter).collect());
+        fields.map("team", quoted_entries(&self.team));
+        fields.map("pools", quoted_entries(&self.pools));
+        fields.handlers(&self.on);
         fields.group(&self.top);
         fields.block("(", ")")
     }
@@ -41,9 +48,13 @@ impl Fields {
         self.plain(name, (!items.is_empty()).then(|| quoted_list(items)));
     }
 
-    fn map(&mut self, name: &str, entries: Vec<(Name, String)>) {
+    fn map(&mut self, name: &str, entries: Vec<(impl Display, String)>) {
         let entries = Self(entries.iter().map(|(key, value)| format!("\"{key}\": {value}")).collect());
         self.plain(name, (!entries.0.is_empty()).then(|| entries.block("{", "}")));
+    }
+
+    fn handlers(&mut self, handlers: &[Handler]) {
+        self.map("on", handlers.iter().map(|handler| (&handler.events, quoted_list(&handler.actions))).collect());
     }
 
     fn group(&mut self, group: &Group) {
@@ -51,6 +62,7 @@ impl Fields {
             GroupKind::Operators => "operators",
             GroupKind::Priority => "priority",
             GroupKind::Script => "script",
+            GroupKind::Try => "try",
         };
         self.list("prefer", &group.prefer);
         self.map(name, group.members.iter().map(|member| (member.name, operator_text(member))).collect());
@@ -67,6 +79,7 @@ fn memory_text(memory: &Memory) -> String {
     fields.quoted("each", memory.each.as_ref());
     fields.quoted("when", memory.when.as_ref());
     fields.quoted("key", memory.key.as_ref());
+    fields.list("fields", if memory.is_notebook { &["id", "distance"] } else { &[][..] });
     fields.map("keep", quoted_entries(&memory.keep));
     fields.plain("expires", memory.expires);
     fields.plain("capacity", memory.capacity);
@@ -88,6 +101,19 @@ fn operator_text(operator: &Operator) -> String {
     fields.list("on_done", &operator.on_done);
     fields.list("on_interrupt", &operator.on_interrupt);
     fields.list("next", &operator.next);
+    fields.quoted("pick", operator.pick.as_ref());
+    fields.map("locals", quoted_entries(&operator.locals));
+    fields.quoted("needs", operator.needs.as_ref());
+    fields.list("reserves", &operator.reserves);
+    fields.quoted("do", operator.command.as_ref());
+    fields.quoted("wait", operator.wait.as_ref());
+    fields.list("fail", &operator.fail);
+    fields.quoted("timeout", operator.timeout.as_ref());
+    fields.quoted("retry", operator.retry.as_ref());
+    fields.list("on_fail", &operator.on_fail);
+    fields.quoted("for", operator.repeat.as_ref());
+    fields.plain("resume", operator.resumes.then_some(true));
+    fields.handlers(&operator.on);
     fields.group(&operator.below);
     fields.block("(", ")")
 }
@@ -154,6 +180,11 @@ impl Display for Expression {
             Self::Least(binder, measure) => write!(f, "least({binder}, {measure})"),
             Self::Most(binder, measure) => write!(f, "most({binder}, {measure})"),
             Self::Nearest(binder) => write!(f, "nearest({binder})"),
+            Self::Sum(binder, number) => write!(f, "sum({binder}, {number})"),
+            Self::First(binder, count) => write!(f, "first({binder}, {count})"),
+            Self::Lookup(set, key) => write!(f, "{set}[{key}]"),
+            Self::Round(number) => write!(f, "round({number})"),
+            Self::Clamp(number, low, high) => write!(f, "clamp({number}, {low}, {high})"),
             Self::Selected => write!(f, "selected"),
             Self::Elapsed => write!(f, "elapsed"),
             Self::Runs => write!(f, "runs"),
@@ -181,7 +212,19 @@ impl Display for Binder {
             write!(f, "{} in ", self.name)?;
         }
         write!(f, "{}", self.set)?;
-        self.filter.iter().try_for_each(|filter| write!(f, " where {filter}"))
+        self.filter.iter().try_for_each(|filter| write!(f, " where {filter}"))?;
+        let mut order = self.order.iter().map(|(is_most, number)| (if *is_most { "most" } else { "least" }, number));
+        order.try_for_each(|(first, number)| write!(f, " by {first} {number}"))
+    }
+}
+
+impl Display for Reservation {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match (self.pool, &self.key) {
+            (Some(pool), Some(key)) => write!(f, "{pool}[{key}]"),
+            (None, Some(key)) => write!(f, "{key}"),
+            (pool, None) => write!(f, "{}", pool.unwrap_or_default()),
+        }
     }
 }
 
@@ -201,6 +244,7 @@ impl Display for Action {
             Self::Stop(timer) => write!(f, "stop {timer}"),
             Self::Forget(name) => write!(f, "forget {name}"),
             Self::Settle(name) => write!(f, "settle {name}"),
+            Self::Remember(name, fields) => write!(f, "remember {name}({})", named(fields)),
         }
     }
 }
@@ -213,8 +257,10 @@ impl Display for Consideration {
             Self::Veto => write!(f, "veto"),
             Self::Bonus(bonus) => write!(f, "bonus {bonus}"),
             Self::Times(times) => write!(f, "times {times}"),
-            Self::Cooldown { span, times: None } => write!(f, "cooldown {span}"),
-            Self::Cooldown { span, times: Some(times) } => write!(f, "cooldown {span} times {times}"),
+            Self::Cooldown { span, times, is_own } => {
+                write!(f, "cooldown {span}{}", if *is_own { " each" } else { "" })?;
+                times.iter().try_for_each(|times| write!(f, " times {times}"))
+            }
         }
     }
 }

@@ -28,10 +28,24 @@ pub(crate) enum Event {
     Forgetting,
     Settling,
     Restoration,
+    CompleteCommand,
+    FailedCommand,
+    Timeout,
+    Failure,
+    FailureFromBelow,
+    UnableStep,
+    Retry,
+    NextAlternative,
+    LoopMember,
+    Resumption,
+    TakenEvent,
+    HandledEvent,
+    Note,
+    Reservation,
 }
 
 /// How often each event must come about in a hundred cases. Most are about half of what the generator gives.
-const FEWEST: [(Event, u64); 24] = [
+pub(crate) const FEWEST: &[(Event, u64)] = &[
     (Event::Tick, 3_000),
     (Event::TickWithSeveralLanes, 220),
     (Event::TickWithThreeLevels, 170),
@@ -58,6 +72,26 @@ const FEWEST: [(Event, u64); 24] = [
     (Event::Restoration, 280),
 ];
 
+/// The same for elaborate files.
+pub(crate) const FEWEST_IN_ELABORATE: &[(Event, u64)] = &[
+    (Event::Tick, 5_000),
+    (Event::CompleteCommand, 300),
+    (Event::FailedCommand, 320),
+    (Event::Timeout, 380),
+    (Event::Failure, 1_600),
+    (Event::FailureFromBelow, 240),
+    (Event::UnableStep, 65),
+    (Event::Retry, 350),
+    (Event::NextAlternative, 100),
+    (Event::LoopMember, 600),
+    (Event::Resumption, 25),
+    (Event::TakenEvent, 200),
+    (Event::HandledEvent, 2_100),
+    (Event::Note, 850),
+    (Event::Reservation, 600),
+    (Event::Restoration, 750),
+];
+
 #[derive(Debug, Default)]
 pub(crate) struct Tally(BTreeMap<Event, u64>);
 
@@ -68,8 +102,8 @@ impl Tally {
         }
     }
 
-    pub(crate) fn assert_enough(&self, cases: u64) {
-        for (event, fewest) in FEWEST {
+    pub(crate) fn assert_enough(&self, wanted: &[(Event, u64)], cases: u64) {
+        for &(event, fewest) in wanted {
             let count = self.0.get(&event).copied().unwrap_or(0);
             assert!(count * 100 >= fewest * cases, "{event:?} is too rare in {cases} cases: {self:#?}");
         }

@@ -2,7 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
 use crate::{
+    generate::REASONS,
     model::{Constant, Name},
     print::{commas, named},
 };
@@ -11,7 +14,7 @@ use crate::{
 #[derive(Clone, Default)]
 pub(crate) struct Reading {
     pub(crate) values: Vec<(Name, Constant)>,
-    /// In the order in which they are written.
+    /// In the order in which they are written. Events and the members of the shared world are among them.
     pub(crate) objects: Vec<Object>,
 }
 
@@ -28,6 +31,27 @@ pub(crate) struct Object {
 pub(crate) struct Outcome {
     pub(crate) lanes: Vec<String>,
     pub(crate) commands: Vec<String>,
+    /// The commands of `do`, which are sorted.
+    pub(crate) requests: Vec<String>,
+}
+
+/// What a game says of a command.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Answer {
+    Pending,
+    Complete,
+    Failed(Option<Name>),
+}
+
+impl Answer {
+    /// The answer that a command of `do` gets in a tick, from the engine's host and from the interpreter's alike.
+    pub(crate) fn to(request: &str, tick: u64) -> Self {
+        match xxh3_64_with_seed(request.as_bytes(), tick) % 12 {
+            0..6 => Self::Pending,
+            6..9 => Self::Complete,
+            other => Self::Failed(REASONS.get(other as usize - 9).copied()),
+        }
+    }
 }
 
 /// A command as text that is the same for equal commands, however their parameters are ordered.
@@ -51,6 +75,6 @@ impl Display for Reading {
 impl Display for Outcome {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "    lanes: [{}]", commas(&self.lanes))?;
-        self.commands.iter().try_for_each(|command| write!(f, "\n    {command}"))
+        self.commands.iter().chain(&self.requests).try_for_each(|command| write!(f, "\n    {command}"))
     }
 }

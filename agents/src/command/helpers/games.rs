@@ -1,8 +1,8 @@
 //! The games that `--game` can name, as their vocabularies.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, path::Path};
 
-use tercel::{Vocabulary, scenario::Scenario};
+use tercel::{Vocabulary, read_vocabulary, scenario::Scenario};
 use tercel_text::closest;
 
 use super::failure::Failure;
@@ -16,6 +16,13 @@ pub(crate) fn all() -> Vec<Vocabulary> {
     games
 }
 
+/// A built-in game, or the one whose vocabulary is in a `.json` file.
+pub(crate) fn find_or_read(name: &str) -> Result<Vocabulary, Failure> {
+    let is_file = Path::new(name).extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"));
+    if is_file { Ok(read_vocabulary(name)?) } else { find(name) }
+}
+
+/// A built-in game. It reads no file, so the name may be a client's.
 pub(crate) fn find(name: &str) -> Result<Vocabulary, Failure> {
     let games = all();
     if let Some(game) = games.iter().find(|game| game.name == name) {

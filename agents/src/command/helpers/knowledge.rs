@@ -16,10 +16,10 @@ use super::{
 /// With more errors than this, knowledge is more likely to be for another game than to have typing mistakes.
 const FEW_ERRORS: usize = 4;
 
-/// A loader that checks against the built-in game of this name, if one is given.
+/// A loader that checks against the game of this name or file, if one is given.
 pub(crate) fn loader(game: Option<&str>) -> Result<Loader, Failure> {
     match game {
-        Some(name) => Ok(Loader::new().game(games::find(name)?)),
+        Some(name) => Ok(Loader::new().game(games::find_or_read(name)?)),
         None => Ok(Loader::new()),
     }
 }

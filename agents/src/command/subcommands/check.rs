@@ -18,7 +18,7 @@ use crate::helpers::{
 pub(crate) struct Options {
     /// A built-in name or a file
     knowledge: PathBuf,
-    /// Hold it against this game's sensors and commands
+    /// Hold it against the sensors and commands of a built-in game, or of a vocabulary's .json file
     #[arg(long, value_name = "NAME")]
     game: Option<String>,
     /// Fail on warnings too
@@ -29,7 +29,7 @@ pub(crate) struct Options {
 pub(crate) fn check(options: &Options) -> Result<(), Failure> {
     if is_circuit(&options.knowledge) {
         let circuit = match &options.game {
-            Some(game) => load_circuit_for(&options.knowledge, &games::find(game)?.name),
+            Some(game) => load_circuit_for(&options.knowledge, &games::find_or_read(game)?.name),
             None => load_circuit(&options.knowledge),
         };
         let units = counted(circuit?.units().len() as u64, "unit");

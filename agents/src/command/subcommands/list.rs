@@ -45,8 +45,11 @@ fn built_in_sections() -> Vec<Section> {
 pub(crate) fn list(options: &Options) -> Result<(), Failure> {
     let sections = match &options.game {
         Some(name) => {
-            let game = games::find(name)?;
-            vec![("Sensors", paths(&game.sensors, "")), ("Commands", paths(&game.commands, ""))]
+            let game = games::find_or_read(name)?;
+            let mut sections = vec![("Sensors", paths(&game.sensors, "")), ("Commands", paths(&game.commands, ""))];
+            let others = [("Events", paths(&game.events, "")), ("World", paths(&game.world, ""))];
+            sections.extend(others.into_iter().filter(|(_, rows)| !rows.is_empty()));
+            sections
         }
         None => built_in_sections(),
     };

@@ -15,7 +15,7 @@ use crate::helpers::{
 pub(crate) struct Options {
     /// A .ron file of cases
     file: PathBuf,
-    /// Hold the knowledge and the cases against this game's sensors and commands
+    /// Hold the knowledge and the cases against a built-in game, or a vocabulary's .json file
     #[arg(long, value_name = "NAME")]
     game: Option<String>,
 }

@@ -1,9 +1,11 @@
 //! The list of the games that a scenario can name. Each has a file here, which implements [`GameSetup`].
 
 mod arena;
+mod colony;
 mod doom;
 mod eaters;
 mod habitat;
+mod stealth;
 mod tanks;
 
 use std::{
@@ -58,6 +60,8 @@ macro_rules! games {
 games! {
     Eaters(eaters::EatersSetup),
     Tanks(tanks::TanksSetup),
+    Stealth(stealth::StealthSetup),
+    Colony(colony::ColonySetup),
     Arena(arena::ArenaSetup),
     Doom(doom::DoomSetup),
     Vehicles(habitat::HabitatSetup<habitats::Vehicles>),

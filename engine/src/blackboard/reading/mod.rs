@@ -100,6 +100,12 @@ impl<'a> ReadingWriter<'a> {
         Self { code, layout: &code.layout, blackboard, scratch, keeps_all }
     }
 
+    /// For a reading that has no links, so that only Soar rules could read what the operators do not.
+    pub(crate) fn of_tree(code: &'a Code, blackboard: &'a mut Blackboard, scratch: &'a mut ReadingScratch) -> Self {
+        let keeps_all = code.rules.as_ref().is_some_and(|rules| rules.reads_everything);
+        Self { keeps_all, ..Self::new(code, blackboard, scratch) }
+    }
+
     /// Whether a sensor would be used.
     #[inline]
     pub(crate) fn reads(&self, object: Target, attribute: &str) -> bool {

@@ -10,7 +10,10 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 
-use super::layout::{HEADER, INPUT, Layout};
+use super::{
+    details::{Details, Features},
+    layout::{HEADER, INPUT, Layout},
+};
 use crate::{
     compile::plan::PreferenceKind,
     functions::HostFunctions,
@@ -61,6 +64,7 @@ pub(crate) struct Code {
     pub(crate) exploration: Exploration,
     pub(crate) reinforcement: Reinforcement,
     pub(crate) most_learned: usize,
+    pub(crate) features: Features,
 }
 
 /// A choice's node, a situation, and the sub-operator whose advantage a number is, if it is not the situation's worth.
@@ -106,6 +110,12 @@ pub(crate) enum DefinitionKind {
     Timer(u32),
     /// With the shape of its records.
     Memory(u32, u16),
+    /// With the cell of the input link's row through which a host writes one.
+    Event(u32, u16),
+    Trait(u32),
+    Team(u32),
+    /// With its places.
+    Pool(u32),
 }
 
 pub(crate) struct Fact {
@@ -161,6 +171,9 @@ pub(crate) enum Op {
     If(Box<[Expr; 3]>),
     Call(Box<Call>),
     Aggregate(Box<Query>),
+    /// A cell of the first row of the shared world.
+    World(u32),
+    Lookup(Box<[Expr; 2]>),
 }
 
 /// Where a field is in objects of the shape that is expected. In any other it is found by its name.
@@ -191,6 +204,13 @@ pub(crate) enum Function {
     Logistic,
     Concat,
     Whole,
+    Round,
+    Clamp,
+    /// With the places of `x`, `y` and `z` in each of its arguments.
+    Distance(Box<[[FieldPlace; 3]; 2]>),
+    Range,
+    First,
+    Sum,
     Random(Site),
     /// With its place among the host's functions.
     Host(usize, Site),
@@ -229,6 +249,16 @@ pub(crate) struct Binder {
     pub(crate) filter: Option<Expr>,
     /// Whether the filter can be tried as soon as this is bound, since it does not ask about the whole candidate.
     pub(crate) filters_early: bool,
+    /// Whether the least or the most of a number comes first.
+    pub(crate) order: Option<Box<(Aggregate, Expr)>>,
+    pub(crate) shared: Option<Box<SharedSet>>,
+}
+
+/// A set of the shared world, which is gone through where it lies.
+pub(crate) struct SharedSet {
+    pub(crate) cell: u32,
+    /// Those of the named subsets by way of which a binder has it.
+    pub(crate) filters: Vec<Expr>,
 }
 
 pub(crate) struct Memory {
@@ -298,6 +328,15 @@ pub(crate) struct Node {
     pub(crate) can_finish: bool,
     /// Whether its ending has actions, begins a cooldown or is counted.
     pub(crate) has_aftermath: bool,
+    /// Whether its start has actions or anything to work out.
+    pub(crate) has_opening: bool,
+    /// Whether it has arguments, or can name locals.
+    pub(crate) has_bindings: bool,
+    /// Whether it takes more than its `when`, its `until` and its considerations to judge a candidate of it.
+    pub(crate) is_elaborate: bool,
+    /// How many [slots](super::details::slot) a run of it has. One that has any may fail, wait or repeat.
+    pub(crate) slots: u16,
+    pub(crate) details: Box<Details>,
     /// Whether it is a script that may make one of its steps able to run by starting.
     pub(crate) enables_steps: bool,
 
@@ -364,6 +403,8 @@ pub(crate) enum Period {
     Selected,
     /// The state cell has the time at which it is over, and the next cell that at which it began.
     Cooldown(u32, Span),
+    /// With a hash that tells it from other cooldowns, and the number of its operator's arguments.
+    OwnCooldown(u64, u32, Span),
 }
 
 pub(crate) struct Preference {
@@ -399,6 +440,23 @@ pub(crate) enum Act {
     Forget(Expr),
     Settle(Expr),
     Print(Box<[Expr]>),
+    /// The operator that has the local, and its place among that one's.
+    SetLocal(u32, u32, Expr),
+    /// The place of the meter.
+    SetMeter(u32, Expr),
+    Remember(Box<Note>),
+}
+
+/// What the action `remember` writes.
+pub(crate) struct Note {
+    /// The memory's state cell, the shape of its records, and the most of them.
+    pub(crate) cell: u32,
+    pub(crate) shape: u16,
+    pub(crate) capacity: usize,
+    /// Each with its offset in the record.
+    pub(crate) fields: Vec<(u16, Expr)>,
+    /// The place of the key among those.
+    pub(crate) key: Option<usize>,
 }
 
 impl From<Op> for Expr {
@@ -408,6 +466,39 @@ impl From<Op> for Expr {
 }
 
 impl Expr {
+    /// Whether any of the formulas right within it is picked. Those of the facts that it names do not count.
+    pub(crate) fn has_part<'a>(&'a self, is_picked: &mut dyn FnMut(&'a Self) -> bool) -> bool {
+        match &self.op {
+            Op::Field(inner, _) | Op::OneOf(inner, _) | Op::Not(inner) | Op::Known(inner) => is_picked(inner),
+            Op::Index(parts) | Op::Lookup(parts) | Op::Calculate(_, parts) | Op::Compare(_, parts) => {
+                parts.iter().any(is_picked)
+            }
+            Op::List(parts) | Op::And(parts) | Op::Or(parts) => parts.iter().any(is_picked),
+            Op::If(parts) => parts.iter().any(is_picked),
+            Op::Call(call) => call.arguments.iter().any(is_picked),
+            Op::Aggregate(query) => {
+                let Binder { set, filter, order, .. } = &query.binder;
+                [set].into_iter().chain(filter).chain(order.iter().map(|it| &it.1)).chain(&query.each).any(is_picked)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether it may differ with what is in a register that `is_meant` picks, or from one candidate to the next.
+    pub(crate) fn depends_on(&self, is_meant: &dyn Fn(u32) -> bool) -> bool {
+        match &self.op {
+            Op::Register(register) => is_meant(*register),
+            Op::Selected | Op::Elapsed => true,
+            Op::Call(call) if matches!(call.function, Function::Random(_) | Function::Host(..)) => true,
+            _ => self.has_part(&mut |part| part.depends_on(is_meant)),
+        }
+    }
+
+    /// The conditions that must all hold for it to.
+    pub(crate) fn conjuncts(&self) -> &[Self] {
+        if let Op::And(parts) = &self.op { parts } else { std::slice::from_ref(self) }
+    }
+
     /// The number that it is, if it is a constant.
     pub(crate) fn literal(&self) -> Option<f64> {
         if let Op::Constant(value) = self.op { value.as_small_number() } else { None }
@@ -417,7 +508,8 @@ impl Expr {
 impl DefinitionKind {
     pub(crate) fn cell(self) -> Option<u32> {
         match self {
-            Self::Parameter | Self::Fact => None,
+            Self::Parameter | Self::Fact | Self::Pool(_) => None,
+            Self::Event(cell, _) | Self::Trait(cell) | Self::Team(cell) => Some(cell),
             Self::Provided(cell, _) | Self::Variable(cell) | Self::Timer(cell) | Self::Memory(cell, _) => Some(cell),
         }
     }
@@ -498,9 +590,9 @@ impl Node {
         })
     }
 
-    /// How many cells a run of it has: its arguments, and then whether each `once` has been carried out.
+    /// How many cells a run of it has: its arguments, whether each `once` has been carried out, and then its slots.
     pub(crate) fn run_cells(&self) -> usize {
-        self.arguments + self.once.len()
+        self.arguments + self.once.len() + usize::from(self.slots)
     }
 
     /// Whether a candidate of it could not run beside one of another operator, or beside another of its own.

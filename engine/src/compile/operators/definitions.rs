@@ -7,16 +7,20 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{
     code::{Definition, DefinitionKind, Expr, Fact, Memory, Op, Sighting},
+    details::{Features, Meter, TeamVariable},
     formulas::{Checked, Formulas, Place, Reads, Reference},
-    layout::record,
+    layout::{INPUT, record},
 };
 use crate::{
-    program::operators::{self, Meaning},
+    program::operators::{self, Aggregate, Form, Meaning},
     symbol::Word,
 };
 
 #[derive(Default)]
-pub(super) struct Definitions {
+pub(super) struct Definitions<'a> {
+    pub(super) features: Features,
+    /// The memories that the action `remember` fills, by name.
+    pub(super) notebooks: foldhash::HashMap<&'a str, &'a operators::Memory>,
     pub(super) all: IndexMap<String, Definition>,
     pub(super) facts: Vec<Fact>,
     /// Each with the state cells that it reads.
@@ -27,9 +31,9 @@ pub(super) struct Definitions {
     pub(super) provided: Vec<u32>,
 }
 
-impl Definitions {
+impl<'a> Definitions<'a> {
     /// Gives a definition its state cell, if it has one. Any formula can then name it, wherever that stands.
-    pub(super) fn declare<'a>(&mut self, formulas: &mut Formulas<'a>, it: &'a operators::Definition) -> Checked<()> {
+    pub(super) fn declare(&mut self, formulas: &mut Formulas<'a>, it: &'a operators::Definition) -> Checked<()> {
         let missing = Op::Constant(Word::MISSING);
         let (kind, cell, shape) = match &it.meaning {
             Meaning::Parameter(_) => return self.insert(it, DefinitionKind::Parameter, missing),
@@ -44,6 +48,30 @@ impl Definitions {
                 let cell = formulas.new_cell(first);
                 (DefinitionKind::Variable(cell), cell, Some(formulas.layout.new_shape()))
             }
+            Meaning::Pool(places) => return self.insert(it, DefinitionKind::Pool(*places), missing),
+            Meaning::Event => {
+                let (cell, (place, shape)) = (formulas.new_cell(missing), formulas.layout.field(INPUT, &it.name));
+                self.features.events.push(cell);
+                (DefinitionKind::Event(cell, place.offset), cell, Some(shape))
+            }
+            Meaning::Trait(first) | Meaning::Team(first) => {
+                let value = formulas.constant(first);
+                let cell = formulas.new_cell(value);
+                if matches!(it.meaning, Meaning::Trait(_)) {
+                    (DefinitionKind::Trait(cell), cell, None)
+                } else {
+                    self.features.team.push(TeamVariable { name: it.name.clone(), cell, first: first.clone() });
+                    (DefinitionKind::Team(cell), cell, None)
+                }
+            }
+            Meaning::Meter(meter) => {
+                if !(meter.range.0..=meter.range.1).contains(&meter.start) {
+                    return Err("it starts outside its range".into());
+                }
+                let cell = formulas.new_cell(Op::Constant(Word::float(meter.start)));
+                formulas.uses_time = true;
+                (DefinitionKind::Variable(cell), cell, None)
+            }
             Meaning::Timer => {
                 let cell = formulas.new_cell(missing);
                 formulas.uses_time = true;
@@ -52,7 +80,9 @@ impl Definitions {
             Meaning::Memory(memory) => {
                 let cell = formulas.new_cell(missing);
                 let shape = formulas.layout.record_shape(cell, memory.sightings.iter().any(|it| it.goal.is_some()));
+                formulas.layout.name(shape, &it.name);
                 formulas.uses_time = true;
+                self.notebooks.extend(memory.sightings.is_empty().then_some((&*it.name, memory)));
                 (DefinitionKind::Memory(cell, shape), cell, Some(shape))
             }
         };
@@ -70,8 +100,8 @@ impl Definitions {
         }
     }
 
-    /// Compiles the formulas of a definition that has been declared. A memory's wait until all facts are known.
-    pub(super) fn define<'a>(&mut self, formulas: &mut Formulas<'a>, it: &'a operators::Definition) -> Checked<()> {
+    /// Compiles the formulas of a definition that has been declared. A memory's and a meter's wait until all facts are known.
+    pub(super) fn define(&mut self, formulas: &mut Formulas<'a>, it: &'a operators::Definition) -> Checked<()> {
         formulas.begin(&it.name);
         let (value, shapes, spelling) = match &it.meaning {
             Meaning::Parameter(value) => {
@@ -80,6 +110,12 @@ impl Definitions {
             }
             Meaning::Fact(formula) => {
                 let (value, shapes) = formulas.with_shapes(formula)?;
+                if let Form::Aggregate(Aggregate::Subset, subset, _) = &formula.form
+                    && subset.order.is_none()
+                    && !formulas.reads.chance
+                {
+                    formulas.subsets.insert(&it.name, subset);
+                }
                 (value, shapes, formula.to_string())
             }
             Meaning::Goal(queue) => {
@@ -103,20 +139,20 @@ impl Definitions {
         Ok(())
     }
 
-    pub(super) fn define_memory<'a>(
-        &mut self,
-        formulas: &mut Formulas<'a>,
-        it: &'a operators::Definition,
-    ) -> Checked<()> {
+    pub(super) fn define_memory(&mut self, formulas: &mut Formulas<'a>, it: &'a operators::Definition) -> Checked<()> {
         let (place, _, definition) = self.all.get_full(&it.name).expect("it has been declared");
+        if let (Meaning::Meter(meter), DefinitionKind::Variable(cell)) = (&it.meaning, definition.kind) {
+            formulas.begin(&it.name);
+            let rate = formulas.compile(&meter.rate)?;
+            self.features.meters.push(Meter { definition: place as u32, cell, range: meter.range, rate });
+        }
         let (Meaning::Memory(memory), DefinitionKind::Memory(cell, shape)) = (&it.meaning, definition.kind) else {
             return Ok(());
         };
         formulas.begin(&it.name);
         let sightings = memory.sightings.iter().map(|it| sighting(formulas, it, shape)).collect::<Checked<_>>()?;
         let expires = formulas.optional(&memory.expires)?;
-        let capacity = memory.capacity.map_or(usize::MAX, |most| most.try_into().unwrap_or(usize::MAX));
-        let memory = Memory { definition: place as u32, cell, shape, sightings, expires, capacity };
+        let memory = Memory { definition: place as u32, cell, shape, sightings, expires, capacity: capacity(memory) };
         formulas.reads.state.iter().for_each(|&read| self.readers.entry(read).or_default().push(cell));
         self.memories.push((memory, std::mem::take(&mut formulas.reads.state)));
         Ok(())
@@ -156,19 +192,32 @@ impl Definitions {
     }
 }
 
-fn sighting<'a>(formulas: &mut Formulas<'a>, it: &'a operators::Sighting, shape: u16) -> Checked<Sighting> {
-    let each = it.each.as_ref().map(|each| formulas.bind_member(each)).transpose()?;
-    let when = formulas.optional(&it.when)?;
-    let key = formulas.optional(&it.key)?;
-    let mut keep: Vec<(u16, Expr)> = Vec::new();
-    let span = it.expires.iter().map(|span| (record::name(record::SPAN), span));
-    for (name, formula) in it.keep.iter().map(|(name, formula)| (&**name, formula)).chain(span) {
+pub(super) fn capacity(memory: &operators::Memory) -> usize {
+    memory.capacity.map_or(usize::MAX, |most| most.try_into().unwrap_or(usize::MAX))
+}
+
+/// Compiles what a record keeps, each with its offset.
+pub(super) fn kept<'a>(
+    formulas: &mut Formulas<'a>,
+    shape: u16,
+    fields: impl Iterator<Item = (&'a str, &'a operators::Formula)>,
+) -> Checked<Vec<(u16, Expr)>> {
+    let field = |(name, formula)| {
         let (place, holder) = formulas.layout.field(shape, name);
         if usize::from(place.offset) < record::TYPE {
             return Err(format!("`{name}` cannot be the name of something kept"));
         }
-        keep.push((place.offset, formulas.stored(formula, holder)?));
-    }
+        Ok((place.offset, formulas.stored(formula, holder)?))
+    };
+    fields.map(field).collect()
+}
+
+fn sighting<'a>(formulas: &mut Formulas<'a>, it: &'a operators::Sighting, shape: u16) -> Checked<Sighting> {
+    let each = it.each.as_ref().map(|each| formulas.bind_member(each)).transpose()?;
+    let when = formulas.optional(&it.when)?;
+    let key = formulas.optional(&it.key)?;
+    let span = it.expires.iter().map(|span| (record::name(record::SPAN), span));
+    let keep = kept(formulas, shape, it.keep.iter().map(|(name, formula)| (&**name, formula)).chain(span))?;
     formulas.bound.clear();
     let goal = it.goal.as_ref().map_or(Word::MISSING, |goal| formulas.text(goal));
     Ok(Sighting { goal, each, when, key, keep })

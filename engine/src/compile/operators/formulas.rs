@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{
-    code::{Binder, Call, Expr, FieldPlace, Function, Lifetime, Op, Query, Site},
+    code::{Binder, Call, Expr, FieldPlace, Function, Lifetime, Op, Query, SharedSet, Site},
     frame::Frame,
     layout::{INPUT, LayoutBuilder, OPEN},
 };
@@ -17,6 +17,7 @@ use crate::{
     program::{
         Constant, Position,
         operators::{self, Aggregate, Comparator, Form, Formula},
+        vocabulary::{Fields, Kind},
     },
     symbol::Word,
 };
@@ -64,8 +65,13 @@ pub(super) struct Formulas<'a> {
     pub(super) defined: HashMap<&'a str, Reference>,
     /// The first value of each state cell.
     pub(super) state: Vec<Expr>,
-    /// The arguments and members that can be named, outermost first, each with its register.
+    /// The arguments, locals and members that can be named, outermost first, each with its register.
     pub(super) bound: Vec<(&'a str, u32, Shapes)>,
+    /// By the register of each local, its operator and its place among that one's.
+    pub(super) locals: HashMap<u32, (u32, u32)>,
+    /// The facts that are subsets, in no order and with no chance in them.
+    pub(super) subsets: HashMap<&'a str, &'a operators::Binder>,
+    pub(super) reads_world: bool,
     pub(super) frame: Frame,
     /// What has been read since this was last taken.
     pub(super) reads: Reads,
@@ -74,6 +80,8 @@ pub(super) struct Formulas<'a> {
     pub(super) runs: Option<u32>,
     pub(super) uses_time: bool,
     functions: &'a HostFunctions,
+    /// The kinds of the events and of the world's sensors.
+    shared: &'a Fields,
     /// The salt of the last call in the operator or definition in hand.
     salt: u64,
     depth: usize,
@@ -97,6 +105,10 @@ fn builtin(name: &str) -> Option<(Function, usize, usize)> {
         "linear" => (Function::Linear, 5, usize::MAX),
         "logistic" => (Function::Logistic, 3, 3),
         "concat" => (Function::Concat, 0, usize::MAX),
+        "round" => (Function::Round, 1, 1),
+        "clamp" => (Function::Clamp, 3, 3),
+        "range" => (Function::Range, 1, 1),
+        "sum" => (Function::Sum, 1, 1),
         _ => return None,
     })
 }
@@ -111,19 +123,23 @@ fn merge(mut shapes: Shapes, more: impl IntoIterator<Item = u16>) -> Shapes {
 }
 
 impl<'a> Formulas<'a> {
-    pub(super) fn new(functions: &'a HostFunctions, frame: Frame) -> Self {
+    pub(super) fn new(functions: &'a HostFunctions, shared: &'a Fields, frame: Frame) -> Self {
         Self {
             layout: LayoutBuilder::new(),
             phrases: Vec::new(),
             defined: HashMap::default(),
             state: Vec::new(),
             bound: Vec::new(),
+            locals: HashMap::default(),
+            subsets: HashMap::default(),
+            reads_world: false,
             frame,
             reads: Reads::default(),
             lifetime: Lifetime::Agent,
             runs: None,
             uses_time: false,
             functions,
+            shared,
             salt: 0,
             depth: 0,
             outermost_read: 0,
@@ -199,6 +215,15 @@ impl<'a> Formulas<'a> {
                 let (place, shape) = self.layout.field(INPUT, name);
                 return Ok((Op::Sensor(place.offset.into()), vec![shape]));
             }
+            Form::World(name) => {
+                let (place, shape) = self.layout.field(INPUT, name);
+                self.reads_world = true;
+                return Ok((Op::World(place.offset.into()), vec![shape]));
+            }
+            Form::Lookup(parts) => return self.lookup(parts),
+            Form::Call(name, arguments) if self.functions.index_of(name).is_none() && name == "first" => {
+                return self.first(arguments);
+            }
             Form::Defined(name) => return self.reference(name),
             Form::Bound(name) => {
                 let found = self.bound.iter().rposition(|(bound, ..)| bound == name);
@@ -257,11 +282,47 @@ impl<'a> Formulas<'a> {
 
     fn field(&mut self, object: &'a Formula, name: &str) -> Checked<(Op, Shapes)> {
         let (object, shapes) = self.with_shapes(object)?;
+        let (place, inner) = self.place(&shapes, name);
+        Ok((Op::Field(object.into(), place), inner))
+    }
+
+    /// Notes that a field is read of objects of these shapes. Returns where to expect it, and the shapes of its own.
+    fn place(&mut self, shapes: &[u16], name: &str) -> (FieldPlace, Shapes) {
         let fields: Vec<_> = shapes.iter().map(|&shape| self.layout.field(shape, name)).collect();
         // An offset of 0 is no field's, and says that the field is only found by its name.
         let nowhere = FieldPlace { shape: OPEN, offset: 0, name: self.layout.number(name) };
-        let place = fields.first().map_or(nowhere, |&(place, _)| place);
-        Ok((Op::Field(object.into(), place), fields.into_iter().map(|(_, inner)| inner).collect()))
+        (fields.first().map_or(nowhere, |&(place, _)| place), fields.into_iter().map(|(_, inner)| inner).collect())
+    }
+
+    fn lookup(&mut self, [set, key]: &'a [Formula; 2]) -> Checked<(Op, Shapes)> {
+        let (set, shapes) = self.with_shapes(set)?;
+        let key = self.compile(key)?;
+        // A string may turn out to name a field.
+        if key.literal().is_none() && !self.is_declared_set(&set) {
+            shapes.iter().for_each(|&shape| self.layout.open(shape));
+        }
+        let sensed = Vec::from_iter(shapes.iter().copied().filter(|&shape| self.layout.memory_of(shape).is_none()));
+        ["id", "name"].into_iter().for_each(|label| _ = self.place(&sensed, label));
+        Ok((Op::Lookup(Box::new([set, key])), shapes))
+    }
+
+    /// Whether a formula is one of the world's sets, which would be costly to keep whole.
+    fn is_declared_set(&self, expr: &Expr) -> bool {
+        matches!(expr.op, Op::World(cell) if self.shared.get(self.layout.sensor_name(cell)).is_some_and(Kind::is_set))
+    }
+
+    fn first(&mut self, arguments: &'a [Formula]) -> Checked<(Op, Shapes)> {
+        let [set, count] = arguments else { return Err("`first` takes a set and a number".into()) };
+        let (set, shapes) = self.with_shapes(set)?;
+        let call = Call { function: Function::First, arguments: Box::new([set, self.compile(count)?]) };
+        Ok((Op::Call(Box::new(call)), shapes))
+    }
+
+    fn distance(&mut self, arguments: &'a [Formula]) -> Checked<Op> {
+        let [one, other] = arguments else { return Err("`distance` takes two objects".into()) };
+        let ((one, own), (other, others)) = (self.with_shapes(one)?, self.with_shapes(other)?);
+        let places = [own, others].map(|shapes| ["x", "y", "z"].map(|axis| self.place(&shapes, axis).0));
+        Ok(Op::Call(Box::new(Call { function: Function::Distance(places.into()), arguments: Box::new([one, other]) })))
     }
 
     fn index(&mut self, [object, name]: &'a [Formula; 2], names: Option<&[String]>) -> Checked<(Op, Shapes)> {
@@ -298,15 +359,44 @@ impl<'a> Formulas<'a> {
     /// Compiles a binder whose member is in this register, and leaves its name bound.
     pub(super) fn bind(&mut self, binder: &'a operators::Binder, register: u32) -> Checked<Binder> {
         let (set, shapes) = self.with_shapes(&binder.set)?;
+        let shared = self.shared_set(&binder.set, register, &shapes)?.map(Box::new);
         self.bound.push((&binder.name, register, shapes));
-        Ok(Binder { name: binder.name.clone(), register, set, filter: None, filters_early: true })
+        Ok(Binder { name: binder.name.clone(), register, set, filter: None, filters_early: true, order: None, shared })
     }
 
-    /// Compiles a binder with its filter, in a register of its own, and leaves its name bound.
+    /// The set of the shared world that a formula is, or names a subset of.
+    fn shared_set(&mut self, mut set: &'a Formula, register: u32, shapes: &Shapes) -> Checked<Option<SharedSet>> {
+        let mut subsets = Vec::new();
+        while let Form::Defined(name) = &set.form
+            && let Some(&subset) = self.subsets.get(&**name)
+        {
+            subsets.push(subset);
+            set = &subset.set;
+        }
+        let Form::World(name) = &set.form else { return Ok(None) };
+        let mut filters = Vec::new();
+        for subset in subsets.into_iter().rev() {
+            self.bound.push((&subset.name, register, shapes.clone()));
+            let filter = self.optional(&subset.filter);
+            self.bound.pop();
+            filters.extend(filter?);
+        }
+        Ok(Some(SharedSet { cell: self.layout.field(INPUT, name).0.offset.into(), filters }))
+    }
+
+    pub(super) fn order(&mut self, binder: &'a operators::Binder) -> Checked<Option<Box<(Aggregate, Expr)>>> {
+        binder.order.as_ref().map(|(first, number)| Ok(Box::new((*first, self.compile(number)?)))).transpose()
+    }
+
+    /// Compiles a binder with its filter and its order, in a register of its own, and leaves its name bound.
     pub(super) fn bind_member(&mut self, binder: &'a operators::Binder) -> Checked<Binder> {
         let register = self.frame.add(Word::MISSING);
         let bound = self.bind(binder, register)?;
-        Ok(Binder { filter: self.optional(&binder.filter)?, ..bound })
+        let had_chance = std::mem::take(&mut self.reads.chance);
+        let filter = self.optional(&binder.filter)?;
+        let filters_early = !self.reads.chance;
+        self.reads.chance |= had_chance;
+        Ok(Binder { filter, filters_early, order: self.order(binder)?, ..bound })
     }
 
     fn query(
@@ -324,19 +414,20 @@ impl<'a> Formulas<'a> {
         self.frame.stateful.extend(answer);
         self.outermost_read = self.outermost_read.min(read_outside);
         let picks_member = matches!(kind, Aggregate::Least | Aggregate::Most);
-        if picks_member && each.is_none() {
+        if (picks_member || kind == Aggregate::Sum) && each.is_none() {
             return Err(format!("`{kind}` has no number for each member"));
         }
         Ok((
             Op::Aggregate(Box::new(Query { kind, binder, each, answer })),
-            if picks_member { shapes } else { Shapes::new() },
+            if picks_member || kind == Aggregate::Subset { shapes } else { Shapes::new() },
         ))
     }
 
     fn site(&mut self) -> Site {
         self.outermost_read = 0;
         self.salt = xxh3_64(&self.salt.to_le_bytes());
-        let registers = self.bound.iter().map(|&(_, register, _)| register).collect();
+        let registers = self.bound.iter().map(|&(_, register, _)| register);
+        let registers = registers.filter(|register| !self.locals.contains_key(register)).collect();
         Site { salt: self.salt, lifetime: self.lifetime, registers }
     }
 
@@ -344,6 +435,7 @@ impl<'a> Formulas<'a> {
     fn call(&mut self, name: &str, arguments: &'a [Formula]) -> Checked<Op> {
         let (function, fewest, most) = match self.functions.index_of(name) {
             Some(index) => (Function::Host(index, self.site()), 0, usize::MAX),
+            None if name == "distance" => return self.distance(arguments),
             None if name == "random" => {
                 self.reads.chance = true;
                 (Function::Random(self.site()), 2, 2)

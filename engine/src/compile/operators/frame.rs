@@ -22,6 +22,7 @@ enum Source {
     Constant(Word),
     Sensor(u32),
     State(u32),
+    World(u32),
 }
 
 impl Frame {
@@ -43,7 +44,7 @@ impl Frame {
         }
         let register = self.add(if let Source::Constant(value) = source { value } else { Word::UNKNOWN });
         match source {
-            Source::Constant(_) => {}
+            Source::Constant(_) | Source::World(_) => {}
             Source::Sensor(cell) => self.sensors.push((register, cell)),
             Source::State(_) => self.stateful.push(register),
         }
@@ -58,6 +59,7 @@ impl Frame {
             Op::Constant(value) => self.copy_of(Source::Constant(value)),
             Op::Sensor(cell) => self.copy_of(Source::Sensor(cell)),
             Op::State(cell) => self.copy_of(Source::State(cell)),
+            Op::World(cell) => self.copy_of(Source::World(cell)),
             Op::Field(ref object, place) if object.shortcut.offset == 0 && place.offset != 0 => {
                 let class = Word::object(place.shape, 0).class();
                 return Shortcut { register: object.shortcut.register, offset: place.offset.into(), class };

@@ -20,6 +20,9 @@ pub(crate) const OPEN: u16 = 0;
 /// The shape of the input link.
 pub(crate) const INPUT: u16 = 1;
 
+/// An object that is declared with more fields than this is likely to lack most, so they are not given places in advance.
+const MOST_DECLARED: usize = 32;
+
 /// The offsets of the fields that every record has. Names that start with a colon are hidden from authors.
 pub(crate) mod record {
     pub(crate) const AGE: usize = 2;
@@ -115,6 +118,8 @@ struct Draft {
     fields: IndexMap<u32, (u16, bool), FixedState>,
     is_open: bool,
     memory: Option<u32>,
+    /// The number of the name under which its objects are found.
+    name: Option<u32>,
 }
 
 /// Gathers the layout while formulas are compiled. A field's offset is settled when it is first read.
@@ -164,6 +169,7 @@ impl LayoutBuilder {
         let name = self.number(name);
         if !self.shapes[usize::from(shape)].fields.contains_key(&name) {
             let inner = self.new_shape();
+            self.shapes[usize::from(inner)].name = Some(name);
             self.shapes[usize::from(shape)].fields.insert(name, (inner, true));
         }
         let (place, _, &(inner, _)) = self.shapes[usize::from(shape)].fields.get_full(&name).expect("it was added");
@@ -213,13 +219,22 @@ impl LayoutBuilder {
         }
     }
 
-    /// Makes the members of each set keep an `id` or a `name`, if they have one, so that explanations can use it.
-    fn keep_labels(&mut self, sensors: &Fields) {
+    /// Makes the members of each set keep an `id` or a `name`, if they have one, so that explanations can use it. An object
+    /// of which anything may be read, as `bag` is by `bag[item]`, gets a place for each constant that it is declared to have.
+    fn add_declared_fields(&mut self, sensors: &Fields) {
         let mut pending = vec![(INPUT, sensors, false)];
         while let Some((shape, declared, is_member)) = pending.pop() {
             for (&name, &(inner, _)) in &self.shapes[usize::from(shape)].fields {
                 let kind = declared.get(&*self.texts[name as usize]);
                 pending.extend(kind.and_then(|kind| Some((inner, kind.fields(declared)?, kind.is_set()))));
+            }
+            if shape != OPEN && self.shapes[usize::from(shape)].is_open && declared.len() <= MOST_DECLARED {
+                let is_constant =
+                    |kind: &Kind| matches!(kind, Kind::Integer | Kind::Float | Kind::Text | Kind::Choice(_));
+                for (name, _) in declared.iter().filter(|(_, kind)| is_constant(kind)) {
+                    let name = self.number(name);
+                    self.shapes[usize::from(shape)].fields.entry(name).or_insert((OPEN, true));
+                }
             }
             let is_kept = |label: &str| {
                 let number = self.texts.get_index_of(label);
@@ -235,11 +250,24 @@ impl LayoutBuilder {
         }
     }
 
-    pub(super) fn finish(mut self, sensors: Option<&Fields>, rules: Option<&RuleNeeds>) -> Layout {
+    /// The name of the field whose objects have this shape, or nothing.
+    pub(super) fn name_of(&self, shape: u16) -> &str {
+        self.shapes[usize::from(shape)].name.map_or("", |name| &self.texts[name as usize])
+    }
+
+    pub(super) fn sensor_name(&self, cell: u32) -> &str {
+        let field = self.shapes[usize::from(INPUT)].fields.get_index((cell as usize).saturating_sub(HEADER));
+        field.map_or("", |(&name, _)| &self.texts[name as usize])
+    }
+
+    pub(super) fn name(&mut self, shape: u16, name: &str) {
+        self.shapes[usize::from(shape)].name = Some(self.number(name));
+    }
+
+    /// `shared` are the events and the sensors of the world.
+    pub(super) fn finish(mut self, sensors: Option<&Fields>, shared: &Fields, rules: Option<&RuleNeeds>) -> Layout {
         self.spread_openness();
-        if let Some(sensors) = sensors {
-            self.keep_labels(sensors);
-        }
+        sensors.into_iter().chain([shared]).for_each(|sensors| self.add_declared_fields(sensors));
         let (texts, rules) = (self.texts, rules.filter(|rules| rules.reaches_sensors));
         let shape = |draft: Draft| {
             let field = |(place, (name, (shape, is_read))): (usize, (u32, (u16, bool)))| {

@@ -1,7 +1,9 @@
 //! Compiles typed productions into the [`Code`] that all agents of a knowledge base share.
 
+mod actions;
 pub(crate) mod code;
 mod definitions;
+pub(crate) mod details;
 mod formulas;
 mod frame;
 pub(crate) mod layout;
@@ -9,6 +11,7 @@ mod nodes;
 pub(crate) mod rules;
 
 use self::{
+    actions::Actions,
     code::{Code, RuleNeeds},
     definitions::Definitions,
     formulas::Formulas,
@@ -21,7 +24,7 @@ use crate::{
     functions::HostFunctions,
     program::{
         Position, Program,
-        operators::{Group, Hierarchy, Meaning},
+        operators::{Hierarchy, Meaning},
     },
 };
 
@@ -39,7 +42,7 @@ fn fault(name: &str, position: &Position) -> impl FnOnce(String) -> RuleError {
 fn most_arguments(hierarchy: &Hierarchy) -> usize {
     let mut counts = Vec::new();
     for operator in &hierarchy.operators {
-        counts.push(counts.get(operator.parent).unwrap_or(&0) + operator.each.len());
+        counts.push(counts.get(operator.parent).unwrap_or(&0) + operator.each.len() + operator.pick.iter().len());
     }
     counts.into_iter().max().unwrap_or(0)
 }
@@ -50,12 +53,12 @@ fn build(
     mut rules: Option<RuleNeeds>,
     functions: &HostFunctions,
 ) -> Result<Code, RuleError> {
-    let Some(top) = hierarchy.operators.first().filter(|top| top.name.is_empty() && top.group != Group::Script) else {
+    let Some(top) = hierarchy.operators.first().filter(|top| top.name.is_empty() && !top.group.has_steps()) else {
         return Err(fault("", &Position::default())("a hierarchy starts with its top group".into()));
     };
     let is_fact = |meaning: &Meaning| matches!(meaning, Meaning::Fact(_) | Meaning::Goal(_));
     let facts = hierarchy.definitions.iter().filter(|it| is_fact(&it.meaning)).count();
-    let mut formulas = Formulas::new(functions, Frame::new(facts, most_arguments(hierarchy)));
+    let mut formulas = Formulas::new(functions, &hierarchy.shared, Frame::new(facts, most_arguments(hierarchy)));
     let mut definitions = Definitions::default();
     for pass in [Definitions::declare, Definitions::define, Definitions::define_memory] {
         for it in &hierarchy.definitions {
@@ -67,7 +70,8 @@ fn build(
         nodes.add(it, path).map_err(fault(&it.name, &it.position))?;
     }
     nodes.complete(rules.as_ref());
-    let Nodes { nodes, signatures, channels, .. } = nodes;
+    let Nodes { nodes, actions: Actions { signatures, .. }, channels, .. } = nodes;
+    let features = std::mem::take(&mut definitions.features).complete(&mut formulas, &nodes, hierarchy.planning);
     let paths: foldhash::HashMap<_, _> = nodes.iter().map(|node| node.path.clone()).zip(0..).collect();
     let clock = formulas.layout.clock(&hierarchy.clock, formulas.uses_time);
     if formulas.layout.is_full || paths.len() < nodes.len() {
@@ -88,7 +92,7 @@ fn build(
         Some(((choice, it.situation.clone(), operator), it.clone()))
     });
     let learned = learned.collect();
-    let layout = formulas.layout.finish(hierarchy.sensors.as_ref(), rules.as_ref());
+    let layout = formulas.layout.finish(hierarchy.sensors.as_ref(), &hierarchy.shared, rules.as_ref());
     let (memories, has_circular_memories) = definitions.take_memories();
     Ok(Code {
         state_base: layout.shape(INPUT).width(),
@@ -120,5 +124,6 @@ fn build(
         exploration: program.settings.exploration.clone(),
         reinforcement: program.settings.reinforcement,
         most_learned: program.settings.max_learned_rules as usize,
+        features,
     })
 }

@@ -4,18 +4,17 @@ use std::collections::BTreeSet;
 
 use foldhash::fast::FixedState;
 use indexmap::IndexSet;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{
-    code::{
-        Act, Action, Consideration, DefinitionKind, Effect, Learn, Lifetime, Node, Op, Order, Period, Preference,
-        RuleNeeds, Signature, Span,
-    },
+    actions::Actions,
+    code::{Consideration, Effect, Learn, Lifetime, Node, Op, Order, Period, Preference, RuleNeeds, Span},
     definitions::Definitions,
+    details::{self, slot},
     formulas::{Checked, Formulas, Shapes},
 };
 use crate::{
-    program::operators::{self, Deed, Formula, Group, Operator},
+    program::operators::{self, Formula, Group, Operator},
     symbol::Word,
 };
 
@@ -24,33 +23,26 @@ const DEEPEST: usize = 256;
 
 pub(super) struct Nodes<'a, 'f> {
     pub(super) nodes: Vec<Node>,
-    pub(super) signatures: IndexSet<Signature, FixedState>,
+    pub(super) actions: Actions<'a, 'f>,
     pub(super) channels: IndexSet<&'a str, FixedState>,
     formulas: &'f mut Formulas<'a>,
-    definitions: &'f Definitions,
-    /// By node: its arguments and those above, and the state cells that its start may change.
+    definitions: &'f Definitions<'a>,
+    /// By node: its arguments and locals with those above, and the state cells that its start may change.
     scopes: Vec<Vec<(&'a str, u32, Shapes)>>,
     changed_at_start: Vec<BTreeSet<u32>>,
-    /// The state cells that the actions in hand change.
-    changed: BTreeSet<u32>,
     do_rules_see_runs: bool,
 }
 
 impl<'a, 'f> Nodes<'a, 'f> {
-    pub(super) fn new(formulas: &'f mut Formulas<'a>, definitions: &'f Definitions, rules: Option<&RuleNeeds>) -> Self {
+    pub(super) fn new(
+        formulas: &'f mut Formulas<'a>,
+        definitions: &'f Definitions<'a>,
+        rules: Option<&RuleNeeds>,
+    ) -> Self {
         let do_rules_see_runs = rules.is_some_and(|rules| rules.decides);
-        let (nodes, signatures, channels, scopes, changed_at_start, changed) = Default::default();
-        Self {
-            nodes,
-            signatures,
-            channels,
-            formulas,
-            definitions,
-            scopes,
-            changed_at_start,
-            changed,
-            do_rules_see_runs,
-        }
+        let (nodes, channels, scopes, changed_at_start) = Default::default();
+        let actions = Actions::new(definitions);
+        Self { nodes, actions, channels, formulas, definitions, scopes, changed_at_start, do_rules_see_runs }
     }
 
     /// Adds the next operator, whose parent has been added.
@@ -71,12 +63,17 @@ impl<'a, 'f> Nodes<'a, 'f> {
             node.lineage = parent.lineage.iter().copied().chain([index as u32]).collect();
             parent.children.push(index as u32);
             parent.has_lanes |= it.claims.is_some();
+            node.arguments = parent.arguments;
             self.formulas.bound.clone_from(&self.scopes[it.parent]);
             self.conditions(it, &mut node)?;
             self.conduct(it, &mut node)?;
         }
+        node.details.handlers = details::handlers(self.formulas, &mut self.actions, it)?;
         self.changed_at_start.resize_with(index + 1, BTreeSet::new);
         self.choice(it, &mut node)?;
+        if index > 0 {
+            details::compile_steps(self.formulas, it, &mut node)?;
+        }
         node.runs = self.formulas.runs;
         self.scopes.push(self.formulas.bound.clone());
         self.nodes.push(node);
@@ -87,17 +84,18 @@ impl<'a, 'f> Nodes<'a, 'f> {
     fn conditions(&mut self, it: &'a Operator, node: &mut Node) -> Checked<()> {
         self.formulas.lifetime = Lifetime::Choice;
         let mut asks_of_candidate = (false, false);
-        for binder in &it.each {
-            let register = self.formulas.frame.argument_base + self.formulas.bound.len() as u32;
+        let outer = self.formulas.bound.len();
+        for binder in it.each.iter().chain(&it.pick) {
+            let register = self.formulas.frame.argument_base + node.arguments as u32;
             node.binders.push(self.formulas.bind(binder, register)?);
+            node.arguments += 1;
         }
-        node.arguments = self.formulas.bound.len();
-        for (place, (binder, compiled)) in it.each.iter().zip(&mut node.binders).enumerate() {
+        for (place, (binder, compiled)) in it.each.iter().chain(&it.pick).zip(&mut node.binders).enumerate() {
             let reads = &mut self.formulas.reads;
             asks_of_candidate.0 |= std::mem::take(&mut reads.selection);
             asks_of_candidate.1 |= std::mem::take(&mut reads.chance);
             // A filter may name the arguments that come after its own.
-            let so_far = node.arguments - it.each.len() + place + 1;
+            let so_far = outer + place + 1;
             let later = self.formulas.bound.split_off(so_far);
             let early = self.formulas.optional(&binder.filter);
             self.formulas.bound.truncate(so_far);
@@ -106,9 +104,11 @@ impl<'a, 'f> Nodes<'a, 'f> {
             compiled.filters_early = early.is_ok() && !reads.selection && !reads.chance;
             compiled.filter = if compiled.filters_early { early? } else { self.formulas.optional(&binder.filter)? };
         }
+        details::compile_conditions(self.formulas, self.definitions, it, node)?;
         node.when = self.formulas.optional(&it.when)?;
         node.until = self.formulas.optional(&it.until)?;
-        node.considerations = it.consider.iter().map(|it| self.consideration(it)).collect::<Checked<_>>()?;
+        node.considerations =
+            (0..).zip(&it.consider).map(|(place, it)| self.consideration(it, node, place)).collect::<Checked<_>>()?;
         node.considerations.sort_by_key(|it| it.constant().is_none());
         for (consideration, number) in node.considerations.iter().map_while(|it| Some((it, it.constant()?))) {
             node.base.add(&consideration.effect, number);
@@ -123,7 +123,7 @@ impl<'a, 'f> Nodes<'a, 'f> {
         parent.has_chance |= reads.chance || asks_of_candidate.1;
         // Whether a script is a candidate depends on its steps, and on theirs.
         let mut script = it.parent;
-        while script > 0 && self.nodes[script].group == Group::Script {
+        while script > 0 && self.nodes[script].group.has_steps() {
             self.nodes[script].enables_steps |= !self.changed_at_start[script].is_disjoint(&reads.state);
             let has_chance = self.nodes[script].has_chance;
             script = self.nodes[script].parent as usize;
@@ -135,27 +135,30 @@ impl<'a, 'f> Nodes<'a, 'f> {
     /// What the operator does once it is chosen.
     fn conduct(&mut self, it: &'a Operator, node: &mut Node) -> Checked<()> {
         node.lasts = it.lasts.as_ref().map(|lasts| self.span(lasts)).transpose()?;
-        self.changed.clear();
-        node.on_start = self.actions(&it.on_start, Lifetime::Call, Lifetime::Call)?;
-        if it.group == Group::Script {
+        let (formulas, actions) = (&mut *self.formulas, &mut self.actions);
+        actions.start_afresh();
+        node.on_start = actions.all(formulas, &it.on_start, Lifetime::Call, Lifetime::Call)?;
+        node.enables_steps = actions.sets_local;
+        if it.group.has_steps() {
             // Soar rules may work out a fact from whatever is changed, or from the script's being selected.
-            if self.do_rules_see_runs || !self.changed.is_empty() {
-                self.changed.extend(&self.definitions.provided);
+            if self.do_rules_see_runs || !actions.changed.is_empty() {
+                actions.changed.extend(&self.definitions.provided);
             }
-            self.definitions.add_dependents(&mut self.changed);
+            self.definitions.add_dependents(&mut actions.changed);
         }
-        self.changed_at_start.push(std::mem::take(&mut self.changed));
-        node.on_done = self.actions(&it.on_done, Lifetime::Call, Lifetime::Call)?;
-        node.on_interrupt = self.actions(&it.on_interrupt, Lifetime::Call, Lifetime::Call)?;
-        node.once = self.actions(&it.once, Lifetime::Run, Lifetime::Call)?;
-        node.hold = self.actions(&it.hold, Lifetime::Run, Lifetime::Run)?;
-        if node.hold.iter().any(|action| !matches!(action.act, Act::Command(..))) {
-            return Err("only a command can be held".into());
-        }
+        self.changed_at_start.push(std::mem::take(&mut actions.changed));
+        node.on_interrupt = actions.all(formulas, &it.on_interrupt, Lifetime::Call, Lifetime::Call)?;
+        node.once = actions.all(formulas, &it.once, Lifetime::Run, Lifetime::Call)?;
+        node.hold = actions.held(formulas, &it.hold)?;
+        details::compile_failure(formulas, actions, it, node)?;
+        let outside = formulas.bound.len();
+        details::compile_wait(formulas, self.definitions, it, node)?;
+        node.on_done = actions.all(formulas, &it.on_done, Lifetime::Call, Lifetime::Call)?;
         self.formulas.lifetime = Lifetime::Call;
         for branch in &it.next {
             node.next.push((branch.step.try_into().unwrap_or(u16::MAX), self.formulas.optional(&branch.condition)?));
         }
+        self.formulas.bound.truncate(outside);
         node.substate.clone_from(&it.substate);
         Ok(())
     }
@@ -199,7 +202,7 @@ impl<'a, 'f> Nodes<'a, 'f> {
         Ok(Span { value, fingerprint: xxh3_64_with_seed(formula.to_string().as_bytes(), facts) })
     }
 
-    fn consideration(&mut self, it: &'a operators::Consideration) -> Checked<Consideration> {
+    fn consideration(&mut self, it: &'a operators::Consideration, node: &Node, place: u64) -> Checked<Consideration> {
         let effect = match &it.effect {
             operators::Effect::Rank(number) => Effect::Rank(self.formulas.compile(number)?),
             operators::Effect::Bonus(number) => Effect::Bonus(self.formulas.compile(number)?),
@@ -223,86 +226,55 @@ impl<'a, 'f> Nodes<'a, 'f> {
                 let [over, _began] = [(); 2].map(|()| self.formulas.new_cell(Op::Constant(Word::MISSING)));
                 Period::Cooldown(over, self.span(span)?)
             }
+            operators::Period::OwnCooldown(span) => {
+                // The path is the seed, since short texts with small seeds collide: `a` with 2 can be `b` with 1.
+                let salt = xxh3_64_with_seed(&place.to_le_bytes(), xxh3_64(node.path.as_bytes()));
+                Period::OwnCooldown(salt, node.arguments as u32, self.span(span)?)
+            }
         };
         let condition = self.formulas.optional(&it.condition)?;
         let (veto, meaning, position) = (it.veto.clone(), it.meaning.clone(), it.position.clone());
         Ok(Consideration { effect, literal, period, condition, veto, meaning, position })
     }
 
-    /// The lifetimes are those of calls in the actions' conditions, and in the rest of them.
-    fn actions(&mut self, deeds: &'a [Deed], in_condition: Lifetime, in_act: Lifetime) -> Checked<Vec<Action>> {
-        let action = |deed: &'a Deed| {
-            self.formulas.lifetime = in_condition;
-            let condition = self.formulas.optional(&deed.condition)?;
-            self.formulas.lifetime = in_act;
-            Ok(Action { act: self.act(&deed.act)?, condition })
-        };
-        deeds.iter().map(action).collect()
-    }
-
-    fn act(&mut self, act: &'a operators::Act) -> Checked<Act> {
-        let kind = |name: &str| self.definitions.all.get(name).map(|definition| definition.kind);
-        let timer = |name: &str| match kind(name) {
-            Some(DefinitionKind::Timer(cell)) => Ok(cell),
-            _ => Err(format!("there is no timer `{name}`")),
-        };
-        let act = match act {
-            operators::Act::Command(name, parameters) => return self.command(name, parameters),
-            operators::Act::Print(parts) => return Ok(Act::Print(self.formulas.all(parts)?)),
-            operators::Act::Forget(records) => return self.records(records).map(Act::Forget),
-            operators::Act::Settle(records) => return self.records(records).map(Act::Settle),
-            operators::Act::Set(name, value) => {
-                let Some(DefinitionKind::Variable(cell)) = kind(name) else {
-                    return Err(format!("there is no variable `{name}`"));
-                };
-                let holder = self.formulas.defined[&**name].shapes[0];
-                Act::Set(cell, self.formulas.stored(value, holder)?)
-            }
-            operators::Act::Start(name, span) => Act::Start(timer(name)?, self.formulas.compile(span)?),
-            operators::Act::Stop(name) => Act::Stop(timer(name)?),
-        };
-        if let Act::Set(cell, _) | Act::Start(cell, _) | Act::Stop(cell) = act {
-            self.changed.insert(cell);
-        }
-        Ok(act)
-    }
-
-    fn records(&mut self, formula: &'a Formula) -> Checked<super::code::Expr> {
-        let (records, shapes) = self.formulas.with_shapes(formula)?;
-        self.changed.extend(shapes.into_iter().filter_map(|shape| self.formulas.layout.memory_of(shape)));
-        Ok(records)
-    }
-
-    fn command(&mut self, name: &str, parameters: &'a [(String, Formula)]) -> Checked<Act> {
-        let names = parameters.iter().map(|(name, _)| Box::from(&**name)).collect();
-        let (signature, _) = self.signatures.insert_full(Signature { name: name.into(), parameters: names });
-        if signature >= Signature::MOST || parameters.len() >= Signature::MOST_PARAMETERS {
-            return Err("the file has too many different commands, or one with too many parameters".into());
-        }
-        let mut value = |(_, formula): &'a (String, Formula)| {
-            let (value, shapes) = self.formulas.with_shapes(formula)?;
-            // The game may read anything of an object that it is handed.
-            shapes.into_iter().for_each(|shape| self.formulas.layout.open(shape));
-            Ok(value)
-        };
-        Ok(Act::Command(signature as u32, parameters.iter().map(&mut value).collect::<Checked<_>>()?))
-    }
-
     /// Works out what depends on an operator's sub-operators, now that all are there.
     pub(super) fn complete(&mut self, rules: Option<&RuleNeeds>) {
         let shows_claims = rules.is_some_and(|rules| rules.reads(":claims"));
+        // What can fail can make all above it fail.
+        for index in (1..self.nodes.len()).rev() {
+            let parent = self.nodes[index].parent as usize;
+            let is_step = self.nodes[parent].group.has_steps();
+            let node = &mut self.nodes[index];
+            node.details.can_fail |= matches!(node.group, Group::Try | Group::Plan);
+            node.details.can_be_unable |= matches!(node.group, Group::Try | Group::Plan);
+            let (can_fail, can_be_unable) = (node.details.can_fail, is_step && node.details.can_be_unable);
+            self.nodes[parent].details.can_fail |= parent > 0 && (can_fail || can_be_unable);
+            self.nodes[parent].details.can_be_unable |= can_be_unable;
+        }
         for index in 1..self.nodes.len() {
             let parent = &self.nodes[self.nodes[index].parent as usize];
-            let (is_step, inherits_lanes) =
-                (parent.group == Group::Script && !parent.path.is_empty(), parent.has_lanes);
+            let (is_step, inherits_lanes) = (parent.group.has_steps(), parent.has_lanes);
+            let (is_planned, inherits_locals) = (parent.group == Group::Plan, parent.details.sees_locals);
             let node = &mut self.nodes[index];
-            let has_ending = node.until.is_some() || node.lasts.is_some() || node.substate.is_some();
-            let has_work = !node.children.is_empty() || !node.hold.is_empty() || node.group == Group::Script;
-            let has_actions = !node.on_done.is_empty() || !node.on_interrupt.is_empty();
-            node.has_aftermath = has_actions || node.runs.is_some() || node.cooldowns().next().is_some();
+            let details = &mut node.details;
+            let waits = details.command.is_some() || details.wait.is_some() || details.timeout.is_some();
+            let has_ending = node.until.is_some() || node.lasts.is_some() || node.substate.is_some() || waits;
+            let has_work = !node.children.is_empty() || !node.hold.is_empty() || node.group.has_steps();
+            details.sees_locals = inherits_locals || !details.locals.is_empty();
+            if details.can_fail || !details.locals.is_empty() || details.bookmark.is_some() {
+                node.slots = details.locals.iter().map(|local| local.slot + 1).fold(slot::LOCALS, usize::max) as u16;
+            }
+            let has_own_cooldown = node.considerations.iter().any(|it| matches!(it.period, Period::OwnCooldown(..)));
+            let has_actions = !node.on_done.is_empty() || !node.on_interrupt.is_empty() || has_own_cooldown;
+            node.has_bindings = node.arguments > 0 || details.sees_locals;
+            node.has_opening = node.lasts.is_some() || !node.on_start.is_empty() || node.slots > 0;
+            node.is_elaborate = !node.binders.is_empty() || node.slots > 0 || details.can_be_unable || is_planned;
+            node.has_aftermath =
+                has_actions || node.slots > 0 || node.runs.is_some() || node.cooldowns().next().is_some();
             node.has_lanes |= inherits_lanes;
             node.is_instant = is_step && !has_ending && !has_work;
-            node.can_finish = has_ending || node.is_instant || node.group == Group::Script;
+            node.can_finish = has_ending || node.is_instant || node.group.has_steps() || node.details.can_fail;
+            node.details.gates = details::gates(node);
             let claims = node.claims.iter().flatten().filter(|_| shows_claims).map(|&it| self.channels[it as usize]);
             let shown = [&*node.name, node.substate.as_deref().unwrap_or_default()].into_iter().chain(claims);
             node.fingerprint = shown.fold(0, |hash, text| xxh3_64_with_seed(text.as_bytes(), hash));

@@ -12,7 +12,7 @@ use crate::{
     memory::TOP,
     operators::{
         Evaluator, Focus, Sites,
-        candidates::{Offers, Unfit, applies, assess},
+        candidates::{Offers, Unfit, applies, assess, own_cooldown},
         learning::Situation,
         preferences::{GroupPreferences, Terms},
     },
@@ -55,6 +55,18 @@ impl Reasoner<'_, '_, '_> {
             Unfit::Fails(condition) => self.test(condition),
             Unfit::Achieved(until) => vec![plain("its `until` holds already").because(self.test(until))],
             Unfit::Spent => vec![plain("it has had its turn in this tick")],
+            Unfit::Unmet(needs) => vec![plain("its `needs` are not met").because(self.test(needs))],
+            Unfit::Taken(reservation) => vec![self.refusal(reservation).at(&node.position)],
+            Unfit::NoPlan => vec![self.lack_of_plan(node, &[])],
+            Unfit::Unplanned => vec![plain("it is not the step that its plan is at")],
+            Unfit::NoMember => {
+                let because = node.details.repeat.iter().flat_map(|(binder, _)| self.value(&binder.set));
+                vec![plain("its `for` has no member").because(because.collect::<Vec<_>>())]
+            }
+            Unfit::Unable(_) => {
+                let steps = node.children.iter().map_while(|&step| self.hindrances(step)).collect::<Vec<_>>();
+                vec![plain("it would fail at once").because(steps)]
+            }
             Unfit::NoStep => {
                 let steps = node.children.iter().flat_map(|&step| self.hindrances(step)).collect::<Vec<_>>();
                 vec![plain("none of its steps can run").because(steps)]
@@ -95,6 +107,10 @@ impl Reasoner<'_, '_, '_> {
             Period::Cooldown(cell, _) => {
                 Vec::from_iter(self.time_left(cell).map(|left| Reason::new(format!("it is cooling down{left}"))))
             }
+            Period::OwnCooldown(salt, arguments, _) => {
+                let left = own_cooldown(self.evaluator, salt, arguments).map(rounded);
+                Vec::from_iter(left.map(|left| Reason::new(format!("it is cooling down, for {left} more"))))
+            }
             _ => Vec::new(),
         };
         because.extend(it.condition.iter().flat_map(|condition| self.test(condition)));
@@ -106,9 +122,11 @@ impl Reasoner<'_, '_, '_> {
 
     /// Why the offer in hand is a candidate, and what gives it its rank and weight.
     fn merits(&mut self, node: &Node) -> Vec<Reason> {
+        self.evaluator.bind_locals(node);
         let filters = node.binders.iter().filter_map(|binder| binder.filter.as_ref());
         let mut reasons: Vec<_> = node.when.iter().chain(filters).flat_map(|condition| self.test(condition)).collect();
         reasons.extend(node.binders.iter().flat_map(|binder| self.value(&binder.set)));
+        reasons.extend(self.standing(node));
         for it in &node.considerations {
             let (word, number) = match &it.effect {
                 Effect::Rank(number) => ("rank", number),
@@ -173,16 +191,18 @@ impl Reasoner<'_, '_, '_> {
         for (&index, node) in group.children.iter().map(|index| (index, code.node(*index))) {
             let no_candidate = Reason::new(format!("{} is not a candidate", node.path)).at(&node.position);
             self.start_afresh();
-            if group.group == Group::Script && step != Some(node.place) {
-                let current =
-                    group.children.get(usize::from(step.unwrap_or(0))).map_or("its end", |&it| &code.node(it).name);
-                absent.push(no_candidate.because([Reason::new(format!("its script is at {current}"))]));
+            if group.group.has_steps() && step != Some(node.place) {
+                let end = if group.group == Group::Plan { "no step" } else { "its end" };
+                let current = group.children.get(usize::from(step.unwrap_or(0))).map_or(end, |&it| &code.node(it).name);
+                absent
+                    .push(no_candidate.because([Reason::new(format!("its {} is at {current}", group.group.field()))]));
                 continue;
             }
             let (mut unfit, offered) = (Vec::new(), offers.list.len());
             offers.visit(self.evaluator, index, false, &mut |offers, evaluator| {
                 match judge(evaluator, Some(owner), index) {
                     Ok(score) => offers.add(evaluator, index, score),
+                    Err(Unfit::Unplanned) => {}
                     Err(_) if unfit.len() < MOST_CANDIDATES || evaluator.focus.run.is_some() => {
                         unfit.push((evaluator.focus, evaluator.arguments(node.arguments).to_vec()));
                     }

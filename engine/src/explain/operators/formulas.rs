@@ -61,7 +61,7 @@ impl<'r, 'a, 'l> Reasoner<'r, 'a, 'l> {
         self.rules.iter_mut().for_each(Explainer::start_afresh);
     }
 
-    fn shown(&self, value: Word) -> String {
+    pub(super) fn shown(&self, value: Word) -> String {
         self.names.value(self.evaluator.code, self.evaluator.heap(), value)
     }
 
@@ -120,10 +120,37 @@ impl<'r, 'a, 'l> Reasoner<'r, 'a, 'l> {
         }
         let code = self.evaluator.code;
         match &expr.op {
-            Op::Constant(_) | Op::Wide(_) | Op::List(_) | Op::Register(_) => Vec::new(),
+            Op::Constant(_) | Op::Wide(_) | Op::List(_) => Vec::new(),
+            Op::Register(register) => {
+                let mut locals = code.nodes.iter().flat_map(|node| &node.details.locals);
+                let local = locals.find(|local| local.register == *register);
+                local.map(|local| self.statement(&local.name, expr)).into_iter().collect()
+            }
             Op::Sensor(cell) => {
                 let name = code.layout.shape(INPUT).fields[*cell as usize - HEADER].name;
                 self.field(Heap::INPUT_LINK, code.layout.text(name as usize))
+            }
+            Op::World(cell) => {
+                let name = code.layout.text(code.layout.shape(INPUT).fields[*cell as usize - HEADER].name as usize);
+                let world = self.evaluator.blackboard.annex.as_ref().and_then(|annex| annex.world.as_ref());
+                vec![match world.map_or(0, |world| world.members(*cell).len()) {
+                    0 => Reason::new(format!("the world has no {name}")),
+                    1 => self.statement(name, expr),
+                    count => Reason::new(format!("the world has {count} of {name}")),
+                }]
+            }
+            Op::Lookup(parts) => {
+                let (found, key) = (self.evaluator.value(expr), self.evaluator.value(&parts[1]));
+                let name = self.evaluator.symbol(key).and_then(|name| name.as_text().map(String::from));
+                let own = match name {
+                    _ if key.is_missing() => Vec::new(),
+                    _ if found.is_object() => vec![Reason::new(format!("there is {}", self.shown(found)))],
+                    Some(name) if !self.evaluator.is_shared_set(&parts[0]) => self.field_of(&parts[0], &name),
+                    _ => vec![
+                        Reason::new(format!("nothing has the key {}", self.shown(key))).because(self.value(&parts[0])),
+                    ],
+                };
+                own.into_iter().chain(self.value(&parts[1])).collect()
             }
             Op::Field(object, place) => self.field_of(object, code.layout.text(place.name as usize)),
             Op::Index(parts) => {
@@ -229,7 +256,8 @@ impl<'r, 'a, 'l> Reasoner<'r, 'a, 'l> {
 
     fn field(&mut self, object: Word, name: &str) -> Vec<Reason> {
         let value = self.evaluator.heap().field(&self.evaluator.code.layout, object, name);
-        let ((path, is_sensed), shown) = (self.names.field(object, name), self.shown(value));
+        let ((path, is_sensed), shown) =
+            (self.names.field(self.evaluator.code, self.evaluator.heap(), object, name), self.shown(value));
         let is_own_path = shown.strip_prefix(&path).is_some_and(|rest| rest.is_empty() || rest.starts_with('['));
         vec![Reason::new(match (is_sensed, value.is_missing()) {
             (true, true) => format!("{path} is not sensed"),
@@ -253,6 +281,22 @@ impl<'r, 'a, 'l> Reasoner<'r, 'a, 'l> {
             (DefinitionKind::Memory(cell, _), _) => self.sightings(cell, None),
             (DefinitionKind::Provided(..), _) => {
                 self.rules.as_mut().map(|rules| rules.provided(name)).unwrap_or_default()
+            }
+            (DefinitionKind::Variable(cell), _) => {
+                let meter = code.features.meters.iter().find(|meter| meter.cell == cell);
+                let rate =
+                    meter.map(|meter| (self.evaluator.number(&meter.rate).unwrap_or(0.0), self.value(&meter.rate)));
+                Vec::from_iter(
+                    rate.map(|(rate, why)| Reason::new(format!("its rate is {}", rounded(rate))).because(why)),
+                )
+            }
+            (DefinitionKind::Team(_), _) => {
+                reason.text += ", for all the team";
+                Vec::new()
+            }
+            (DefinitionKind::Event(cell, _), _) if self.evaluator.blackboard.state(code, cell).is_missing() => {
+                reason.text = format!("no {name} has come in this tick, or another operator has taken it");
+                Vec::new()
             }
             (DefinitionKind::Timer(cell), _) => {
                 let blackboard = &self.evaluator.blackboard;
@@ -310,6 +354,7 @@ impl<'r, 'a, 'l> Reasoner<'r, 'a, 'l> {
         explain: &mut dyn FnMut(&mut Self) -> Vec<Reason>,
     ) -> Vec<Reason> {
         let set = self.evaluator.range(binder);
+        let set = if set.is_missing() && binder.shared.is_some() { self.evaluator.value(&binder.set) } else { set };
         if set.is_missing() {
             return self.value(&binder.set);
         }
@@ -335,17 +380,18 @@ impl<'r, 'a, 'l> Reasoner<'r, 'a, 'l> {
         let answer = self.evaluator.value(expr);
         let is_decisive = &mut |this: &mut Self, member: Word| match query.kind {
             Aggregate::Any | Aggregate::Count => this.evaluator.allows(&query.each),
+            Aggregate::Sum | Aggregate::Subset => true,
             Aggregate::All => !this.evaluator.allows(&query.each),
             Aggregate::Least | Aggregate::Most => this.evaluator.heap().is_same(member, answer),
         };
         let explain = &mut |this: &mut Self| match (&query.each, query.kind) {
-            (Some(number), Aggregate::Least | Aggregate::Most) => this.value(number),
+            (Some(number), Aggregate::Least | Aggregate::Most | Aggregate::Sum) => this.value(number),
             (condition, _) => condition.iter().flat_map(|condition| this.test(condition)).collect(),
         };
         let reasons = self.members(&query.binder, is_decisive, explain);
-        if query.kind != Aggregate::Count {
+        if !matches!(query.kind, Aggregate::Count | Aggregate::Sum) {
             return reasons;
         }
-        vec![Reason::new(format!("the count is {}", self.shown(answer))).because(reasons)]
+        vec![Reason::new(format!("the {} is {}", query.kind, self.shown(answer))).because(reasons)]
     }
 }

@@ -3,6 +3,8 @@
 mod choices;
 mod formulas;
 mod names;
+mod plans;
+mod progress;
 
 use self::formulas::Reasoner;
 use super::{Candidate, CandidateStatus, Choice, Reason, explainer::Explainer, fits, rounded};
@@ -12,6 +14,7 @@ use crate::{
     cycle::{Cause, OperatorView, View},
     memory::value_of,
     operators::{Sites, evaluate_on_copy},
+    program::operators::Group,
     symbol::Identifier,
 };
 
@@ -105,7 +108,9 @@ pub(super) fn ending(view: OperatorView<'_>, run: usize, cause: Cause) -> Reason
         let because = match cause {
             Cause::Until => {
                 let because = node.until.iter().flat_map(|until| reasoner.test(until));
-                done(", by its `until`").at(position(node.until.as_ref())).because(because)
+                done(if node.group == Group::Plan { ", by its `achieve`" } else { ", by its `until`" })
+                    .at(position(node.until.as_ref()))
+                    .because(because)
             }
             Cause::Lasts => {
                 let elapsed = Reason::new(format!("it has run for {}", rounded(view.blackboard.now - it.since)));
@@ -114,6 +119,10 @@ pub(super) fn ending(view: OperatorView<'_>, run: usize, cause: Cause) -> Reason
             Cause::Script => done(": its script has ended"),
             Cause::Instant => done(" as soon as it starts"),
             Cause::Completed => done(": Soar rules have completed it"),
+            Cause::Answered => done(": the game has completed its command"),
+            Cause::Event => done(": the event that it waits for has come"),
+            Cause::Succeeded => done(": one of its alternatives has worked"),
+            Cause::Failed(failure) => reasoner.failure(run, failure),
             Cause::StepOver => Reason::new("its script has moved on"),
             Cause::Above => Reason::new(format!("{} above it ended", code.node(node.parent).path)),
             Cause::Lost | Cause::Told => {

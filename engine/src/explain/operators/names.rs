@@ -1,11 +1,11 @@
 //! What explanations call the objects of a blackboard: the paths by which an author would reach them.
 
-use std::collections::VecDeque;
+use std::{cell::OnceCell, collections::VecDeque, sync::Arc};
 
 use foldhash::HashMap;
 
 use crate::{
-    blackboard::{Blackboard, Heap},
+    blackboard::{Blackboard, Heap, SharedHeap},
     compile::operators::{
         code::{Code, DefinitionKind, Node},
         layout::record,
@@ -20,6 +20,8 @@ const MOST_SHOWN: usize = 6;
 pub(super) struct Names {
     /// Each object's path, and whether it is sensed. The input link's is empty.
     paths: HashMap<Word, (String, bool)>,
+    /// The shared world, with the paths of its own objects once any is wanted.
+    world: Option<(Arc<SharedHeap>, OnceCell<Box<Names>>)>,
 }
 
 /// A member's `id` or its `name`, or a record's key.
@@ -42,13 +44,31 @@ fn tag(code: &Code, heap: &Heap, member: Word, place: usize) -> String {
 }
 
 impl Names {
+    fn of_sensors(code: &Code, heap: &Heap) -> Self {
+        let mut names = Self { paths: HashMap::from_iter([(Heap::INPUT_LINK, (String::new(), true))]), world: None };
+        names.explore(code, heap, VecDeque::from([Heap::INPUT_LINK]));
+        names
+    }
+
+    /// An object's path, and whether it is sensed.
+    fn path(&self, code: &Code, heap: &Heap, object: Word) -> Option<&(String, bool)> {
+        let shared = self.world.as_ref().filter(|_| object.is_object()).and_then(|(world, names)| {
+            let original = world.find(heap, object)?;
+            names.get_or_init(|| Box::new(Self::of_sensors(code, &world.heap))).paths.get(&original)
+        });
+        shared.or_else(|| self.paths.get(&object))
+    }
+
     pub(super) fn new(code: &Code, blackboard: &Blackboard) -> Self {
         let heap = &blackboard.heap;
-        let mut names = Self { paths: HashMap::from_iter([(Heap::INPUT_LINK, (String::new(), true))]) };
-        names.explore(code, heap, VecDeque::from([Heap::INPUT_LINK]));
+        let mut names = Self::of_sensors(code, heap);
+        names.world = blackboard.annex.as_ref().and_then(|annex| Some((annex.world.clone()?, OnceCell::new())));
         let mut queue = VecDeque::new();
         for (name, definition) in &code.definitions {
-            if let DefinitionKind::Memory(cell, _) | DefinitionKind::Provided(cell, _) = definition.kind {
+            if let DefinitionKind::Memory(cell, _)
+            | DefinitionKind::Provided(cell, _)
+            | DefinitionKind::Event(cell, _) = definition.kind
+            {
                 names.add(code, heap, (name, false), blackboard.state(code, cell), &mut queue);
             }
         }
@@ -61,7 +81,7 @@ impl Names {
             for (name, value) in
                 heap.fields(&code.layout, object).filter(|(name, value)| value.is_local() && !name.starts_with(":k"))
             {
-                let (path, is_sensed) = self.field(object, name);
+                let (path, is_sensed) = self.field(code, heap, object, name);
                 self.add(code, heap, (&path, is_sensed), value, &mut queue);
             }
         }
@@ -92,8 +112,8 @@ impl Names {
     }
 
     /// The path to a field of an object, and whether it is sensed.
-    pub(super) fn field(&self, object: Word, name: &str) -> (String, bool) {
-        match self.paths.get(&object) {
+    pub(super) fn field(&self, code: &Code, heap: &Heap, object: Word, name: &str) -> (String, bool) {
+        match self.path(code, heap, object) {
             Some((path, is_sensed)) if path.is_empty() => (name.into(), *is_sensed),
             Some((path, is_sensed)) => (format!("{path}.{name}"), *is_sensed),
             None => (format!("its last {name}"), false),
@@ -103,7 +123,7 @@ impl Names {
     pub(super) fn value(&self, code: &Code, heap: &Heap, value: Word) -> String {
         let members = heap.members(&value);
         let one = |&member: &Word| match heap.symbol(&code.layout, member) {
-            Some(Symbol::Identifier(_)) => match (self.paths.get(&member), own_name(code, heap, member)) {
+            Some(Symbol::Identifier(_)) => match (self.path(code, heap, member), own_name(code, heap, member)) {
                 (Some((path, _)), _) => path.clone(),
                 (None, None) => "something that has gone".into(),
                 (None, Some(name)) => format!("{name}, which has gone"),

@@ -4,13 +4,15 @@
 
 use std::ops::Range;
 
-use super::serializer::Sink;
+use super::{MAX_MEMBERS, serializer::Sink};
 use crate::{io::Senses, symbol::Symbol};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Entries {
     list: Vec<Entry>,
     text: String,
+    /// Whether they are only for blackboards, on which a long list costs no more than its length.
+    pub(super) allows_long_lists: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,7 +48,16 @@ impl Default for Name {
 
 impl Entries {
     pub(super) fn with_capacity(entries: usize) -> Self {
-        Self { list: Vec::with_capacity(entries), text: String::new() }
+        Self { list: Vec::with_capacity(entries), ..Self::default() }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.list.len()
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.list.shrink_to_fit();
+        self.text.shrink_to_fit();
     }
 
     #[inline]
@@ -153,6 +164,10 @@ impl Sink for Entries {
         if let Content::Object { length, .. } | Content::Set { length } = &mut self.list[index].content {
             *length = within;
         }
+    }
+
+    fn most_members(&self) -> usize {
+        if self.allows_long_lists { usize::MAX } else { MAX_MEMBERS }
     }
 
     #[inline]

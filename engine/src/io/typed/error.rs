@@ -40,7 +40,7 @@ impl ValueError {
     }
 
     #[cold]
-    pub(super) fn sentence(sentence: impl Display) -> Self {
+    pub(crate) fn sentence(sentence: impl Display) -> Self {
         Self(Box::new(Details { path: Vec::new(), cause: Cause::Sentence(sentence.to_string()) }))
     }
 

@@ -3,7 +3,10 @@
 use serde::Serialize;
 
 use super::{KEY_FIELDS, MAX_DEPTH, MAX_MEMBERS, entries::Entries, error::ValueError, serializer::read};
-use crate::{io::Senses, program::vocabulary::Vocabulary};
+use crate::{
+    io::Senses,
+    program::vocabulary::{Fields, Vocabulary},
+};
 
 const USUAL_ENTRIES: usize = 16;
 
@@ -54,6 +57,33 @@ impl Sensed {
     pub fn of_data(sensors: &impl Serialize, vocabulary: Option<&Vocabulary>) -> Result<Self, ValueError> {
         let mut entries = Entries::with_capacity(USUAL_ENTRIES);
         read::<_, true>(sensors, vocabulary.map(|vocabulary| &vocabulary.sensors), &mut entries).map(|()| Self(entries))
+    }
+
+    /// Takes the values of a declared event from [data](Self::of_data).
+    pub fn of_event(name: &str, values: &impl Serialize, vocabulary: &Vocabulary) -> Result<Self, ValueError> {
+        let Some(kind) = vocabulary.events.get(name) else {
+            return Err(ValueError::sentence(format_args!("{} has no event `{name}`", vocabulary.name)));
+        };
+        let (mut entries, none) = (Entries::default(), Fields::new());
+        let fields = kind.fields(&none).unwrap_or(&none);
+        read::<_, true>(values, Some(fields), &mut entries).map(|()| Self(entries)).map_err(|it| it.in_field(name))
+    }
+
+    /// Takes a shared world's sensors from data.
+    pub(crate) fn of_world(sensors: &impl Serialize, declared: Option<&Fields>) -> Result<Self, ValueError> {
+        let mut entries = Entries::with_capacity(USUAL_ENTRIES);
+        entries.allows_long_lists = true;
+        read::<_, true>(sensors, declared, &mut entries).map(|()| Self(entries))
+    }
+
+    /// How many values, objects and lists it has.
+    pub(crate) fn size(&self) -> usize {
+        self.0.len()
+    }
+
+    /// For a large one that is to be kept.
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.0.shrink_to_fit();
     }
 
     /// Writes the sensors to an input link.

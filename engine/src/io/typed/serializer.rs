@@ -41,6 +41,10 @@ pub(super) trait Sink {
     fn open_set(&mut self, name: Self::Name) -> Option<Self::Container>;
     fn close(&mut self, container: Self::Container);
     fn set_key(&mut self, object: Self::Container, key: u64);
+    /// The most members of a list in data.
+    fn most_members(&self) -> usize {
+        MAX_MEMBERS
+    }
 }
 
 /// Reads an object of sensors into `sink`, and checks it against `declared` if that is given.
@@ -504,8 +508,9 @@ impl<S: Sink, const IS_DATA: bool> ser::SerializeSeq for SetWriter<'_, S, IS_DAT
     }
 
     fn end(mut self) -> Outcome<S> {
-        if IS_DATA && self.length > MAX_MEMBERS {
-            return Err(ValueError::new(format_args!("has {} members, but the limit is {MAX_MEMBERS}", self.length)));
+        if IS_DATA && self.length > self.own.sink.most_members() {
+            let most = self.own.sink.most_members();
+            return Err(ValueError::new(format_args!("has {} members, but the limit is {most}", self.length)));
         }
         self.settle_keys()?;
         if let Some(set) = self.set {

@@ -15,21 +15,40 @@ use crate::program::vocabulary::{Fields, Kind, Vocabulary};
 impl Vocabulary {
     /// The vocabulary whose sensors are the fields of a struct, and whose commands are the variants of an enum.
     pub fn of<Sensors: DeserializeOwned, Commands: DeserializeOwned>(name: &str) -> Result<Self, ValueError> {
-        let mut sensors = Kind::Same;
-        Sensors::deserialize(Probe { kind: &mut sensors, depth: 0, variant: None })?;
-        let Kind::Object(sensors) = sensors else {
-            return Err(ValueError::sentence("sensors are the fields of a struct"));
-        };
-        let mut commands = Fields::new();
-        loop {
-            let mut kind = Kind::Same;
-            let mut names = None;
-            Commands::deserialize(Probe { kind: &mut kind, depth: 0, variant: Some((commands.len(), &mut names)) })?;
-            let names = names.ok_or_else(|| ValueError::sentence("commands are the variants of an enum"))?;
-            commands.insert(names[commands.len()].into(), kind);
-            if commands.len() == names.len() {
-                return Ok(Self { name: name.into(), sensors, commands });
-            }
+        let (sensors, commands) = (fields_of::<Sensors>("sensors")?, commands_of::<Commands>()?);
+        Ok(Self { sensors, commands, ..Self::new(name) })
+    }
+
+    /// Declares an event whose fields are those of a struct.
+    pub fn with_event<Event: DeserializeOwned>(self, name: &str) -> Result<Self, ValueError> {
+        Ok(self.events([(name, Kind::Object(fields_of::<Event>("an event's values")?))]))
+    }
+
+    /// Declares the fields of a struct as the sensors of its shared world.
+    pub fn with_world<World: DeserializeOwned>(self) -> Result<Self, ValueError> {
+        Ok(Self { world: fields_of::<World>("a world's sensors")?, ..self })
+    }
+}
+
+fn fields_of<T: DeserializeOwned>(what: &str) -> Result<Fields, ValueError> {
+    let mut kind = Kind::Same;
+    T::deserialize(Probe { kind: &mut kind, depth: 0, variant: None })?;
+    match kind {
+        Kind::Object(fields) => Ok(fields),
+        _ => Err(ValueError::sentence(format_args!("{what} are the fields of a struct"))),
+    }
+}
+
+fn commands_of<T: DeserializeOwned>() -> Result<Fields, ValueError> {
+    let mut variants = Fields::new();
+    loop {
+        let mut kind = Kind::Same;
+        let mut names = None;
+        T::deserialize(Probe { kind: &mut kind, depth: 0, variant: Some((variants.len(), &mut names)) })?;
+        let names = names.ok_or_else(|| ValueError::sentence("commands are the variants of an enum"))?;
+        variants.insert(names[variants.len()].into(), kind);
+        if variants.len() == names.len() {
+            return Ok(variants);
         }
     }
 }

@@ -3,15 +3,19 @@
 use foldhash::fast::FixedState;
 use indexmap::IndexSet;
 
-use super::stored::{Command, Counters, Fields, History, LearnedValue, Object, Operators, Period, Run};
+use super::stored::{
+    Bookmark, Command, Counters, Details, Fields, History, LearnedValue, Object, Operators, Period, Plan, Run,
+};
 use crate::{
     blackboard::{self, Blackboard, Given, Header, Heap, Marks, Progress},
     compile::{
         Knowledge,
-        operators::code::{Code, DefinitionKind, Node},
+        operators::{
+            code::{Code, DefinitionKind, Node},
+            details::slot,
+        },
     },
     operators::OperatorState,
-    program::operators::Group,
     snapshot::{
         self,
         state::{Atom, Index},
@@ -36,6 +40,7 @@ pub(crate) fn capture(knowledge: &Knowledge, state: &OperatorState) -> Operators
     stored.histories = code.nodes.iter().filter_map(|node| capture.history(node)).collect();
     stored.runs = blackboard.runs.iter().map(|run| capture.run(run)).collect();
     stored.commands = Given::all(code, blackboard).map(|command| capture.command(command)).collect();
+    capture.details(&mut stored.details);
     stored.objects = capture.objects();
     capture.annex(&mut stored);
     if let Some(companion) = &state.companion {
@@ -99,9 +104,16 @@ impl Capture<'_> {
         for (name, definition) in &self.code.definitions {
             let value = |cell| self.blackboard.state(self.code, cell);
             match definition.kind {
-                DefinitionKind::Parameter | DefinitionKind::Fact => {}
+                DefinitionKind::Parameter
+                | DefinitionKind::Fact
+                | DefinitionKind::Pool(_)
+                | DefinitionKind::Trait(_) => {}
+                DefinitionKind::Event(cell, _) => {
+                    let events = self.atoms(value(cell));
+                    stored.details.events.extend((!events.is_empty()).then(|| (name.clone(), events)));
+                }
                 DefinitionKind::Provided(cell, _) => stored.provided.push((name.clone(), self.atoms(value(cell)))),
-                DefinitionKind::Variable(cell) => {
+                DefinitionKind::Variable(cell) | DefinitionKind::Team(cell) => {
                     stored.variables.extend(self.atom(value(cell)).map(|it| (name.clone(), it)))
                 }
                 DefinitionKind::Timer(cell) => stored.timers.extend(self.time(cell).map(|due| (name.clone(), due))),
@@ -131,7 +143,7 @@ impl Capture<'_> {
     fn run(&mut self, run: &blackboard::Run) -> Run {
         let (code, blackboard, node) = (self.code, self.blackboard, self.code.node(run.node));
         let names = code.arguments_of(node).map(|binder| &*binder.name);
-        let latches = &blackboard.heap.cells[run.cells as usize..][node.arguments..node.run_cells()];
+        let latches = &blackboard.heap.cells[run.cells as usize..][node.arguments..][..node.once.len()];
         let step = node.children.get(usize::from(run.step)).map(|&step| code.node(step).name.clone());
         let lasts = node.lasts.as_ref().filter(|_| !run.due.is_nan());
         Run {
@@ -141,7 +153,7 @@ impl Capture<'_> {
             arguments: self.named(names.zip(blackboard.arguments(code, run).iter().copied())),
             since: run.since.to_bits(),
             lasts: lasts.map(|span| Period { from: None, until: run.due.to_bits(), formula: Some(span.fingerprint) }),
-            step: if node.group == Group::Script { step } else { Some(String::new()) },
+            step: if node.group.has_steps() { step } else { Some(String::new()) },
             latches: latches.iter().map(|latch| !latch.is_missing()).collect(),
             is_new: run.marks.contains(Marks::NEW) && blackboard.progress == Progress::Deciding,
             epoch: run.epoch,
@@ -152,6 +164,50 @@ impl Capture<'_> {
     fn command(&mut self, command: Given) -> Command {
         let (name, Header { id, state, answer, after, .. }) = (command.signature.name.to_string(), command.header());
         Command { name, id, delivery: state, answer, after, parameters: self.named(command.parameters()) }
+    }
+
+    fn slots(&mut self, node: &Node, values: &[Word]) -> Fields {
+        let named = values.iter().enumerate().filter(|(_, value)| !value.is_missing());
+        named.map(|(place, &value)| (slot::name(node, place), self.atoms(value))).collect()
+    }
+
+    fn details(&mut self, stored: &mut Details) {
+        let (code, blackboard) = (self.code, self.blackboard);
+        for (run, node) in blackboard.runs.iter().map(|run| (run, code.node(run.node))).filter(|(_, it)| it.slots > 0) {
+            let cells =
+                &blackboard.heap.cells[run.cells as usize..][node.arguments + node.once.len()..node.run_cells()];
+            stored.slots.push((run.id, self.slots(node, cells)));
+        }
+        for (node, cell) in code.nodes.iter().filter_map(|node| Some((node, node.details.bookmark?))) {
+            if let [arguments, step, slots @ ..] = blackboard.heap.members(&blackboard.state(code, cell)) {
+                let step = step.as_small_integer().and_then(|step| node.children.get(step as usize));
+                stored.bookmarks.push(Bookmark {
+                    path: node.path.clone(),
+                    arguments: arguments.as_small_integer().unwrap_or(0),
+                    step: step.map(|&step| code.node(step).name.clone()),
+                    slots: self.slots(node, slots),
+                });
+            }
+        }
+        let Some(annex) = &blackboard.annex else { return };
+        for &(cell, event) in &annex.queue {
+            let name =
+                code.definitions.iter().find(|(_, it)| it.kind.cell() == Some(cell)).map(|(name, _)| name.clone());
+            stored.queue.extend(name.zip(self.atom(event)));
+        }
+        stored.traits.extend(annex.traits.iter().filter_map(|(name, it)| Some((name.clone(), atom_of(it.into())?))));
+        stored.cooldowns.extend(annex.cooldowns.iter().map(|(&key, over)| (key, over.to_bits())));
+        stored.cooldowns.sort_unstable();
+        stored.plans.extend(annex.plans.iter().map(|(run, plan)| Plan {
+            run: *run,
+            current: plan.current,
+            rest: plan.rest.clone(),
+            expected: plan.expected,
+            failed: plan.failed.clone(),
+            search: plan.search.as_ref().map(|search| (search.problem.clone(), search.work())),
+        }));
+        stored.dead_ends.clone_from(&annex.dead_ends);
+        stored.holds.clone_from(&annex.holds);
     }
 
     /// The objects that have been mentioned, and all that they lead to.

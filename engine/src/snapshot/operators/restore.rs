@@ -3,25 +3,24 @@
 //! Whatever the knowledge has no name for is left out. A stored file must not make the engine panic, so every place is
 //! checked, and every record gets the shape that its memory expects.
 
-use std::num::NonZeroU64;
-
-use std::collections::VecDeque;
+use std::{collections::VecDeque, num::NonZeroU64};
 
 use foldhash::HashMap;
 
 use super::stored::{self, Operators, Period};
 use crate::{
-    blackboard::{Blackboard, Delivery, Header, Heap, Marks, Run, Stage},
+    blackboard::{Blackboard, Delivery, Header, Heap, Marks, Run, SHARED, Stage},
     compile::{
         KnowledgeBase,
         operators::{
             code::{Code, DefinitionKind, Node, Signature, Span},
+            details::slot,
             layout::{OPEN, record},
         },
     },
     cycle::{AgentState, Companion, Listeners, Twin},
-    operators::{Evaluator, OperatorState, Registers},
-    program::operators::Group,
+    operators::{Evaluator, OperatorState, Registers, fill_locals},
+    planner::{Plan, Search},
     snapshot::{
         self, RestoreError,
         learned::{estimate_of, restored_episode},
@@ -34,7 +33,7 @@ type Checked<T = ()> = Result<T, RestoreError>;
 
 /// Counts stay below this, so that they can go on for ever, and ages below a smaller number that fits in a row.
 const HIGHEST_COUNT: u64 = 1 << 55;
-const HIGHEST_AGE: u64 = 1 << 39;
+const HIGHEST_AGE: u64 = SHARED / 2;
 
 struct Restoration<'a> {
     code: &'a Code,
@@ -67,12 +66,16 @@ pub(crate) fn restore(knowledge: &KnowledgeBase, stored: &Operators) -> Checked<
     work.histories();
     work.runs()?;
     work.commands()?;
+    work.events()?;
+    work.bookmarks()?;
     work.fill_rows()?;
-    work.annex(stored.knowledge == knowledge.0.identities().program);
+    let is_same_knowledge = stored.knowledge == knowledge.0.identities().program;
+    work.annex(is_same_knowledge);
+    work.details(is_same_knowledge)?;
     if work.blackboard.heap.is_full() {
         return Err(RestoreError::Damaged("it is too large"));
     }
-    let blackboard = work.finish();
+    let blackboard = work.finish(is_same_knowledge);
     let (knowledge, companion) = companion(knowledge, stored)?;
     let mut state = OperatorState::of(blackboard, companion);
     state.set_budget(stored.budget);
@@ -100,6 +103,15 @@ fn companion(knowledge: &KnowledgeBase, stored: &Operators) -> Checked<(Knowledg
     Ok((knowledge, Some(Box::new(companion))))
 }
 
+fn constant(atom: &Atom) -> Option<Constant> {
+    match *atom {
+        Atom::Text(ref text) => Symbol::Text(text).to_constant(),
+        Atom::Integer(integer) => Some(Constant::Integer(integer)),
+        Atom::Float(bits) => Some(Constant::Float(f64::from_bits(bits))),
+        Atom::Object(_) => None,
+    }
+}
+
 fn time(bits: u64) -> f64 {
     f64::from_bits(bits)
 }
@@ -112,7 +124,7 @@ fn is_stale(period: &Period, span: &Span) -> bool {
 impl<'a> Restoration<'a> {
     fn counters(&mut self) -> Checked {
         let (it, blackboard) = (&self.stored.counters, &mut self.blackboard);
-        let is_older = |object: &stored::Object| object.born <= it.births;
+        let is_older = |object: &stored::Object| object.born <= it.births || object.born / SHARED == 1;
         let are_sound = it.decisions.max(it.firings).max(it.effort) < HIGHEST_COUNT && it.births < HIGHEST_AGE;
         if !are_sound
             || !time(it.now).is_finite()
@@ -197,9 +209,13 @@ impl<'a> Restoration<'a> {
 
     fn definitions(&mut self) -> Checked {
         for (name, atom) in &self.stored.variables {
-            if let Some(DefinitionKind::Variable(cell)) = self.kind(name) {
-                *self.blackboard.state_mut(self.code, cell) = self.value(atom, OPEN)?;
-            }
+            let Some(DefinitionKind::Variable(cell) | DefinitionKind::Team(cell)) = self.kind(name) else { continue };
+            let value = self.value(atom, OPEN)?;
+            let value = match self.code.features.meters.iter().find(|meter| meter.cell == cell) {
+                Some(meter) => value.as_small_number().filter(|it| !it.is_nan()).map(|number| meter.clamp(number)),
+                None => Some(value),
+            };
+            value.into_iter().for_each(|value| *self.blackboard.state_mut(self.code, cell) = value);
         }
         for (name, due) in &self.stored.timers {
             if let Some(DefinitionKind::Timer(cell)) = self.kind(name) {
@@ -238,6 +254,7 @@ impl<'a> Restoration<'a> {
         // The runs above the one in hand.
         let mut above: Vec<Run> = Vec::new();
         let mut dropped_depth = usize::MAX;
+        let slots: HashMap<_, _> = self.stored.details.slots.iter().map(|(run, slots)| (*run, &slots[..])).collect();
         for stored in &self.stored.runs {
             let depth = stored.path.matches('/').count();
             if depth > dropped_depth {
@@ -259,7 +276,7 @@ impl<'a> Restoration<'a> {
                 continue;
             };
             dropped_depth = usize::MAX;
-            let run = self.run(stored, index, node)?;
+            let run = self.run(stored, slots.get(&stored.id).copied().unwrap_or_default(), index, node)?;
             self.blackboard.runs.push(run);
             above.push(run);
         }
@@ -268,23 +285,33 @@ impl<'a> Restoration<'a> {
         let mut sorted = Vec::with_capacity(self.blackboard.runs.len());
         in_order(&self.blackboard, None, &mut sorted);
         self.blackboard.runs = sorted;
+        self.blackboard.measure_runs();
         Ok(())
     }
 
-    fn run(&mut self, stored: &stored::Run, index: u32, node: &Node) -> Checked<Run> {
+    fn slots(&mut self, node: &Node, stored: &[(String, Vec<Atom>)]) -> Checked<Vec<Word>> {
+        let stored: HashMap<_, _> = stored.iter().map(|(name, atoms)| (&**name, &atoms[..])).collect();
+        let atoms = (0..node.slots.into()).map(|place| stored.get(&*slot::name(node, place)).copied());
+        atoms.map(|atoms| self.values(atoms.unwrap_or_default(), OPEN)).collect()
+    }
+
+    /// A script whose step has gone starts again.
+    fn step(&self, node: &Node, name: Option<&str>) -> u16 {
+        let place = |name: &str| node.children.iter().position(|&step| self.code.node(step).name == name).unwrap_or(0);
+        if node.group.has_steps() { name.map_or(node.children.len(), place) as u16 } else { 0 }
+    }
+
+    fn run(&mut self, stored: &stored::Run, slots: &[(String, Vec<Atom>)], index: u32, node: &Node) -> Checked<Run> {
         let mut values =
             stored.arguments.iter().map(|(_, atom)| self.value(atom, OPEN)).collect::<Checked<Vec<_>>>()?;
         values.extend(
             (0..node.once.len())
                 .map(|at| if stored.latches.get(at) == Some(&true) { Word::YES } else { Word::MISSING }),
         );
+        values.extend(self.slots(node, slots)?);
         let heap = &mut self.blackboard.heap;
         let cells = heap.allocate(values.len()).ok_or(RestoreError::Damaged("it is too large"))?;
         heap.cells[cells..].copy_from_slice(&values);
-        // A script whose step has gone starts again.
-        let place = |name: &str| node.children.iter().position(|&step| self.code.node(step).name == name).unwrap_or(0);
-        let step =
-            if node.group == Group::Script { stored.step.as_deref().map_or(node.children.len(), place) } else { 0 };
         let lasts = stored.lasts.as_ref().zip(node.lasts.as_ref()).filter(|(period, span)| !is_stale(period, span));
         Ok(Run {
             since: Some(time(stored.since)).filter(|since| since.is_finite()).unwrap_or(self.blackboard.now),
@@ -293,7 +320,7 @@ impl<'a> Restoration<'a> {
             id: stored.id,
             epoch: stored.epoch,
             cells: if values.is_empty() { 0 } else { cells as u32 },
-            step: step as u16,
+            step: self.step(node, stored.step.as_deref()),
             stage: stored.stage,
             marks: if stored.is_new { Marks::NEW } else { Marks::empty() },
             ..Run::of(index, node)
@@ -305,6 +332,11 @@ impl<'a> Restoration<'a> {
         let (held, others): (Vec<_>, Vec<_>) =
             self.stored.commands.iter().partition(|it| it.delivery == Delivery::Held);
         for command in others.into_iter().chain(held) {
+            let waiter = self.blackboard.awaiting(self.code, command.id).map(|run| self.blackboard.runs[run].node);
+            let is_awaited = waiter.is_some_and(|node| self.code.node(node).details.command.is_some());
+            if command.delivery == Delivery::Awaited && !is_awaited {
+                continue;
+            }
             let parameters = command.parameters.iter().map(|(name, _)| Box::from(&**name)).collect();
             let signature = Signature { name: Box::from(&*command.name), parameters };
             let signature = known.get(&signature).copied().unwrap_or_else(|| {
@@ -326,6 +358,69 @@ impl<'a> Restoration<'a> {
         Ok(())
     }
 
+    fn events(&mut self) -> Checked {
+        let is_object = |atom: &&Atom| matches!(atom, Atom::Object(1..));
+        for (name, atoms) in &self.stored.details.events {
+            if let Some(DefinitionKind::Event(cell, _)) = self.kind(name) {
+                let events = self.values(&Vec::from_iter(atoms.iter().filter(is_object).cloned()), OPEN)?;
+                *self.blackboard.state_mut(self.code, cell) = events;
+            }
+        }
+        for (name, atom) in self.stored.details.queue.iter().filter(|(_, atom)| is_object(&atom)) {
+            if let Some(DefinitionKind::Event(cell, _)) = self.kind(name) {
+                let event = self.value(atom, OPEN)?;
+                self.blackboard.annex().queue.push((cell, event));
+            }
+        }
+        Ok(())
+    }
+
+    fn bookmarks(&mut self) -> Checked {
+        for it in &self.stored.details.bookmarks {
+            let Some((node, cell)) = self.node(&it.path).and_then(|(_, node)| Some((node, node.details.bookmark?)))
+            else {
+                continue;
+            };
+            let head = [it.arguments, self.step(node, it.step.as_deref()).into()];
+            let mut list = Vec::from(head.map(|number| Word::small_integer(number).unwrap_or(Word::ZERO)));
+            list.extend(self.slots(node, &it.slots)?);
+            *self.blackboard.state_mut(self.code, cell) = self.blackboard.heap.set(&list);
+        }
+        Ok(())
+    }
+
+    /// Under other knowledge, each plan is made anew.
+    fn details(&mut self, is_same_knowledge: bool) -> Checked {
+        let (code, stored) = (self.code, &self.stored.details);
+        for (name, value) in stored.traits.iter().filter_map(|(name, atom)| Some((name, constant(atom)?))) {
+            if let Some(DefinitionKind::Trait(cell)) = self.kind(name) {
+                *self.blackboard.state_mut(code, cell) = self.blackboard.heap.constant(&code.layout, (&value).into());
+            }
+            self.blackboard.annex().traits.push((name.clone(), value));
+        }
+        for &(key, over) in &stored.cooldowns {
+            self.blackboard.annex().cooldowns.insert(key, time(over));
+        }
+        if code.features.has_reservations && !stored.holds.is_empty() {
+            self.blackboard.annex().holds.clone_from(&stored.holds);
+        }
+        if !is_same_knowledge {
+            return Ok(());
+        }
+        stored.dead_ends.iter().for_each(|&dead_end| self.blackboard.annex().dead_ends.push(dead_end));
+        for it in stored.plans.iter().take(self.blackboard.runs.len()) {
+            let search = it.search.as_ref().map(|(problem, work)| {
+                let mut search = problem.is_sound().then(|| Search::new(problem.clone()))?;
+                search.advance((*work).min(code.features.planning.most.into()));
+                Some(Box::new(search))
+            });
+            let search = search.map(|it| it.ok_or(RestoreError::Damaged("a plan names what it lacks"))).transpose()?;
+            let stored::Plan { run, current, rest, expected, failed, .. } = it.clone();
+            self.blackboard.annex().plans.push((run, Plan { current, rest, expected, failed, search }));
+        }
+        Ok(())
+    }
+
     fn annex(&mut self, is_same_knowledge: bool) {
         let (code, stored) = (self.code, self.stored);
         for key in stored.spent.iter().filter(|_| is_same_knowledge).filter_map(|&key| NonZeroU64::new(key)) {
@@ -340,12 +435,6 @@ impl<'a> Restoration<'a> {
         }
         let annex = self.blackboard.annex();
         annex.speech.clone_from(&stored.speech);
-        let constant = |atom: &Atom| match *atom {
-            Atom::Text(ref text) => Symbol::Text(text).to_constant(),
-            Atom::Integer(integer) => Some(Constant::Integer(integer)),
-            Atom::Float(bits) => Some(Constant::Float(f64::from_bits(bits))),
-            Atom::Object(_) => None,
-        };
         annex.results.extend(
             stored.results.iter().map(|(call, result, turn)| (*call, (result.as_ref().and_then(constant), *turn))),
         );
@@ -364,12 +453,18 @@ impl<'a> Restoration<'a> {
         annex.episodes.extend(episodes);
     }
 
-    /// Gives the cooldowns whose formulas have changed their new lengths, where those can be worked out.
-    fn finish(mut self) -> Blackboard {
+    /// Gives the cooldowns whose formulas have changed their new lengths, and new locals their first values, where those
+    /// can be worked out.
+    fn finish(mut self, is_same_knowledge: bool) -> Blackboard {
         let (mut registers, mut nobody) = (Registers::default(), ());
         let mut listeners = Listeners::new(&mut nobody);
         let mut evaluator = Evaluator::new(self.code, &mut self.blackboard, &mut registers, &mut listeners);
         evaluator.limit(self.stored.budget.matches, self.stored.budget.memory_limit());
+        for run in (0..evaluator.blackboard.runs.len()).filter(|_| !is_same_knowledge) {
+            evaluator.enter(Some(run));
+            fill_locals(&mut evaluator, run);
+        }
+        evaluator.enter(None);
         for (span, cell, node) in self.stale_cooldowns {
             evaluator.arguments(node.arguments).fill(Word::MISSING);
             let from = evaluator.blackboard.state(self.code, cell + 1).as_float().filter(|_| evaluator.is_before(cell));

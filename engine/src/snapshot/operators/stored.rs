@@ -8,8 +8,10 @@ use serde::{Deserialize, Serialize};
 use crate::{
     blackboard::{Answer, Clock, Delivery, Progress, Stage},
     cycle::{Budget, Stop},
+    planner::{Problem, Step},
     snapshot::state::{Atom, Episode, Index, State},
     symbol::Identifier,
+    team::Hold,
 };
 
 /// Names, each with its values. An [`Atom::Object`] is a place among the objects.
@@ -48,6 +50,50 @@ pub(crate) struct Operators {
     pub(crate) rules: Option<State>,
     /// The objects there that stand for these objects, by the ages of these.
     pub(crate) twins: Vec<(u64, Identifier)>,
+    /// The fourth version stores it after all the rest, which is as in the third.
+    #[serde(skip)]
+    pub(crate) details: Details,
+}
+
+/// What has to do with failure, events, locals, plans and teams.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Details {
+    /// Those of the last tick, and those that wait for the next.
+    pub(crate) events: Fields,
+    pub(crate) queue: Vec<(String, Atom)>,
+    /// Those that the host has given it.
+    pub(crate) traits: Vec<(String, Atom)>,
+    /// By the number of each run that has any, its locals and its other slots.
+    pub(crate) slots: Vec<(u32, Fields)>,
+    pub(crate) bookmarks: Vec<Bookmark>,
+    /// A hash of each cooldown and its candidate, and the time at which it is over.
+    pub(crate) cooldowns: Vec<(u64, u64)>,
+    pub(crate) plans: Vec<Plan>,
+    pub(crate) dead_ends: Vec<(u64, u64)>,
+    pub(crate) holds: Vec<Hold>,
+}
+
+/// Where an operator that resumes was interrupted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Bookmark {
+    pub(crate) path: String,
+    /// A hash of its arguments.
+    pub(crate) arguments: i64,
+    /// `None` if it was past its last.
+    pub(crate) step: Option<String>,
+    pub(crate) slots: Fields,
+}
+
+/// It only means anything under the knowledge that it was made with.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Plan {
+    pub(crate) run: u32,
+    pub(crate) current: Option<Step>,
+    pub(crate) rest: Vec<Step>,
+    pub(crate) expected: u64,
+    pub(crate) failed: Vec<Step>,
+    /// The problem of a search that is under way, and how much work that has done.
+    pub(crate) search: Option<(Problem, u64)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -157,10 +203,11 @@ impl Operators {
             end: None,
             rules: None,
             twins: Vec::new(),
+            details: Details::default(),
         }
     }
 
-    /// The state of a new agent that has this one's budget, its counts and what it has learned.
+    /// The state of a new agent that has this one's budget, its counts, its traits and what it has learned.
     pub(crate) fn afresh(self, newborn: Self) -> Self {
         let Counters { decisions, firings, effort, .. } = self.counters;
         Self {
@@ -168,6 +215,7 @@ impl Operators {
             is_selective: self.is_selective,
             budget: self.budget,
             learned: self.learned,
+            details: Details { traits: self.details.traits, ..Details::default() },
             rules: match (self.rules, newborn.rules) {
                 (Some(own), Some(newborn)) => Some(own.afresh(newborn)),
                 (_, newborn) => newborn,

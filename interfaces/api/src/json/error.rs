@@ -12,7 +12,7 @@ use crate::roster::NameError;
 pub enum RosterError {
     /// There is no agent of that name, or there is one already.
     Agent(String),
-    /// The sensors do not fit the vocabulary.
+    /// The sensors, an event or the world do not fit the vocabulary.
     Sensors(String),
     /// A snapshot is damaged, or of other knowledge; or an agent cannot take up new knowledge.
     Snapshot(String),

@@ -8,9 +8,12 @@ mod error;
 mod mailbox;
 mod roster;
 mod tick;
+mod values;
 
 pub use drawing::Drawing;
 pub use error::RosterError;
 pub use mailbox::TurnReport;
 pub use roster::JsonRoster;
-pub use tick::{AgentEvent, AgentFeedback, Answer, AnswerStatus, DemonstratedCommand, DemonstratedTurn, Tick};
+pub use tick::{
+    AgentEvent, AgentFeedback, Answer, AnswerStatus, DemonstratedCommand, DemonstratedTurn, SentEvent, Tick,
+};

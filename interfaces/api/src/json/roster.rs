@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::Value;
 use tercel_engine::{
-    Agent, Brains, Budget, Feedback, FrameBudget, Identifier, KnowledgeBase, OwnedCommand, Snapshot, Status, Until,
-    Vocabulary,
+    Agent, Brains, Budget, Feedback, FrameBudget, Identifier, KnowledgeBase, OwnedCommand, Snapshot, Status, Team,
+    Until, Vocabulary,
     explain::Reason,
     log::{RecordError, Recording},
 };
@@ -15,7 +15,8 @@ use tercel_engine::{
 use super::{
     error::RosterError,
     mailbox::{Mailbox, TurnReport, stack},
-    tick::{CheckedTick, Tick, check_feedback, read_sensors},
+    tick::{CheckedTick, Tick, check_feedback},
+    values::{constant_value, read_constant, read_event, read_sensors, read_world},
 };
 use crate::{
     game::Events,
@@ -50,6 +51,10 @@ pub struct JsonRoster {
 
 fn snapshot_text(snapshot: &impl Serialize) -> Result<String, RosterError> {
     serde_json::to_string(snapshot).map_err(|error| RosterError::Snapshot(error.to_string()))
+}
+
+fn command_id(id: &str) -> Result<Identifier, RosterError> {
+    Identifier::parse(id).ok_or_else(|| RosterError::Argument(format!("`{id}` is no command's id")))
 }
 
 /// Settings.
@@ -270,8 +275,71 @@ impl JsonRoster {
 
     /// Answers the command with this `id`. Returns false if the agent has withdrawn it.
     pub fn answer(&mut self, name: &str, id: &str, status: Status) -> Result<bool, RosterError> {
-        let id = Identifier::parse(id).ok_or_else(|| RosterError::Argument(format!("`{id}` is no command's id")))?;
+        let id = command_id(id)?;
         Ok(self.member_mut(name)?.0.answer(id, status))
+    }
+
+    /// [Answers](Self::answer) a command with an error, and gives the operator that waits for it this `reason`.
+    pub fn fail(&mut self, name: &str, id: &str, reason: &str) -> Result<bool, RosterError> {
+        let id = command_id(id)?;
+        Ok(self.member_mut(name)?.0.fail(id, reason))
+    }
+
+    /// Queues a declared event for an agent's next turn. Its values are an object, or null if it has none.
+    pub fn send(&mut self, name: &str, event: &str, values: &Value) -> Result<(), RosterError> {
+        let values = read_event(name, event, values, self.vocabulary())?;
+        let sent = self.member_mut(name)?.0.send(event, &values);
+        sent.map_err(|error| RosterError::Sensors(format!("`{name}` cannot be sent `{event}`: {error}")))
+    }
+}
+
+/// What agents share, and what each has of its own.
+impl JsonRoster {
+    /// Sets the whole of the world that all agents read, from their next turns on. A snapshot does not have it.
+    pub fn share(&mut self, world: &Value) -> Result<(), RosterError> {
+        self.roster.share(read_world(world, self.vocabulary())?);
+        Ok(())
+    }
+
+    /// Moves an agent to the team of this name. All start in the team whose name is empty.
+    pub fn set_team(&mut self, name: &str, team: &str) -> Result<(), RosterError> {
+        self.roster.set_team(self.player(name)?, team);
+        Ok(())
+    }
+
+    /// The name of an agent's team.
+    pub fn team_of(&self, name: &str) -> Result<&str, RosterError> {
+        Ok(self.roster.team_of(self.player(name)?).unwrap_or_default())
+    }
+
+    /// The variables that the host or a member has set in a team. `yes` and `no` are booleans.
+    pub fn team_variables(&self, team: &str) -> serde_json::Map<String, Value> {
+        let variables = self.roster.find_team(team).map(Team::variables).unwrap_or_default();
+        variables.into_iter().map(|(name, value)| (name, constant_value(&value))).collect()
+    }
+
+    /// The [variables](Self::team_variables) of each team that has any, by its name.
+    pub fn all_team_variables(&self) -> serde_json::Map<String, Value> {
+        let teams = self.roster.teams().map(|(name, _)| (name, self.team_variables(name)));
+        teams.filter(|(_, variables)| !variables.is_empty()).map(|(name, it)| (name.into(), it.into())).collect()
+    }
+
+    /// Sets a team's variable to a number, a string or a boolean.
+    pub fn set_team_variable(&mut self, team: &str, variable: &str, value: &Value) -> Result<(), RosterError> {
+        let value = read_constant(variable, value)?;
+        self.roster.team(team).set(variable, value);
+        Ok(())
+    }
+
+    /// Gives one of an agent's [traits](Agent::set_trait) a number, a string or a boolean.
+    pub fn set_trait(&mut self, name: &str, which: &str, value: &Value) -> Result<(), RosterError> {
+        let value = read_constant(which, value)?;
+        self.member_mut(name)?.0.set_trait(which, value).map_err(|error| RosterError::Argument(error.to_string()))
+    }
+
+    /// The [value](Agent::value) of a variable, a fact or another of an agent's definitions, or null if it has none.
+    pub fn value(&self, name: &str, definition: &str) -> Result<Value, RosterError> {
+        Ok(self.agent(name)?.value(definition).as_ref().map_or(Value::Null, constant_value))
     }
 }
 
@@ -318,7 +386,7 @@ impl JsonRoster {
         Ok(())
     }
 
-    /// What its agents [share](Roster::snapshot), as JSON: the frame budget, the brains and the tick. With a name, it
+    /// What its agents [share](Roster::snapshot), as JSON: the frame budget, the brains, the teams and the tick. With a name, it
     /// is as if there were no other agent.
     pub fn shared_snapshot(&self, only: Option<&str>) -> Result<String, RosterError> {
         match only {

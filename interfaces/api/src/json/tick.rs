@@ -7,12 +7,15 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value;
-use tercel_engine::{Feedback, Identifier, Kind, Sensed, Status, Symbol, Vocabulary, log::Demonstration};
+use tercel_engine::{
+    Feedback, Identifier, Kind, Sensed, Status, Symbol, Vocabulary, World, log::Demonstration, program::Constant,
+};
 
 use super::{
     drawing::Drawing,
     error::RosterError,
     mailbox::{Mailbox, TurnReport},
+    values::{read_constant, read_event, read_sensors, read_world},
 };
 use crate::{game::Events, roster::Roster, scene::Scene};
 
@@ -21,6 +24,16 @@ use crate::{game::Events, roster::Roster, scene::Scene};
 pub struct Tick {
     /// All that each agent senses now. One that is left out does not think in this tick.
     pub sensors: IndexMap<String, Value>,
+    /// The whole of the world that all agents read, if it has changed.
+    pub world: Option<Value>,
+    /// Events for agents' knowledge, which wait for their next turns.
+    pub send: Vec<SentEvent>,
+    /// For agents who change teams, the names of their new ones.
+    pub teams: IndexMap<String, String>,
+    /// For teams, new values of their variables.
+    pub team_variables: IndexMap<String, IndexMap<String, Value>>,
+    /// For agents, new values of their traits.
+    pub traits: IndexMap<String, IndexMap<String, Value>>,
     /// Answers to pending commands of earlier ticks.
     pub answers: Vec<Answer>,
     /// What the communal brains are to learn from earlier ticks.
@@ -47,6 +60,22 @@ pub struct Answer {
     pub id: Identifier,
     /// How it went.
     pub status: AnswerStatus,
+    /// Why it failed, for the operator that waits for it. Only an error has one.
+    #[serde(default)]
+    pub reason: Option<String>,
+}
+
+/// An event for an agent's knowledge.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with `agent`, `event` and `values`")]
+pub struct SentEvent {
+    /// Who is to have it.
+    pub agent: String,
+    /// A declared event.
+    pub event: String,
+    /// Its fields, if it has any.
+    #[serde(default)]
+    pub values: Value,
 }
 
 /// How a pending command went.
@@ -135,18 +164,18 @@ fn constant<'a>(value: &'a Value, kind: &Kind) -> Option<Symbol<'a>> {
     candidates.into_iter().flatten().find(|&symbol| kind.admits(symbol))
 }
 
-/// Checks what the agent of this name senses.
-pub(super) fn read_sensors(name: &str, sensors: &Value, vocabulary: &Vocabulary) -> Result<Sensed, RosterError> {
-    Sensed::of_data(sensors, Some(vocabulary))
-        .map_err(|error| RosterError::Sensors(format!("in what `{name}` senses, {error}")))
-}
-
 /// A [`Tick`] that fits a roster, with players' numbers in place of names. Playing it cannot fail.
 #[derive(Default)]
 pub(super) struct CheckedTick {
     readings: Vec<(usize, Sensed)>,
     demonstrations: HashMap<usize, Demonstration>,
-    answers: Vec<(usize, Identifier, Status)>,
+    world: Option<World>,
+    sent: Vec<(usize, String, Sensed)>,
+    teams: Vec<(usize, String)>,
+    /// Each with the name of its team, and its own.
+    team_variables: Vec<(String, String, Constant)>,
+    traits: Vec<(usize, String, Constant)>,
+    answers: Vec<(usize, Answer)>,
     feedback: Vec<(usize, Feedback)>,
     map: Option<Scene>,
     scene: Option<Scene>,
@@ -176,12 +205,29 @@ impl CheckedTick {
             let unfit = |cause| RosterError::Argument(format!("in the demonstration of `{name}`, {cause}"));
             checked.demonstrations.insert(player, turn.check(roster.vocabulary()).map_err(unfit)?);
         }
+        checked.world = tick.world.map(|world| read_world(&world, roster.vocabulary())).transpose()?;
+        for SentEvent { agent, event, values } in tick.send {
+            let player = player(&agent, "send")?;
+            let values = read_event(&agent, &event, &values, roster.vocabulary())?;
+            checked.sent.push((player, event, values));
+        }
+        for (name, team) in tick.teams {
+            checked.teams.push((player(&name, "teams")?, team));
+        }
+        for (team, variables) in &tick.team_variables {
+            for (variable, value) in variables {
+                checked.team_variables.push((team.clone(), variable.clone(), read_constant(variable, value)?));
+            }
+        }
+        for (name, traits) in &tick.traits {
+            checked.check_traits(roster, player(name, "traits")?, traits)?;
+        }
         for answer in tick.answers {
-            let status = match answer.status {
-                AnswerStatus::Complete => Status::Complete,
-                AnswerStatus::Error => Status::Error,
-            };
-            checked.answers.push((player(&answer.agent, "answers")?, answer.id, status));
+            if answer.status == AnswerStatus::Complete && answer.reason.is_some() {
+                let id = answer.id;
+                return Err(RosterError::Argument(format!("the answer to {id} has a `reason`, but is no `error`")));
+            }
+            checked.answers.push((player(&answer.agent, "answers")?, answer));
         }
         for feedback in tick.feedback {
             checked.feedback.push((player(&feedback.agent, "feedback")?, check_feedback(feedback.result)?));
@@ -199,13 +245,47 @@ impl CheckedTick {
         Ok(checked)
     }
 
+    /// Tries them on a copy of the agent.
+    fn check_traits(
+        &mut self,
+        roster: &Roster<Mailbox>,
+        player: usize,
+        traits: &IndexMap<String, Value>,
+    ) -> Result<(), RosterError> {
+        let Some(((agent, _), name)) = roster.get(player).zip(roster.name(player)) else { return Ok(()) };
+        let mut copy = agent.clone();
+        for (which, value) in traits {
+            let value = read_constant(which, value)?;
+            let unfit = |error| RosterError::Argument(format!("in the traits of `{name}`, {error}"));
+            copy.set_trait(which, value.clone()).map_err(unfit)?;
+            self.traits.push((player, which.clone(), value));
+        }
+        Ok(())
+    }
+
     /// Returns the report of each agent that has thought, by name, in the order of the readings.
     pub(super) fn play(self, roster: &mut Roster<Mailbox>, pending: &[String]) -> IndexMap<String, TurnReport> {
-        for (player, id, status) in self.answers {
+        for (player, Answer { id, status, reason, .. }) in self.answers {
+            let Some((agent, _)) = roster.get_mut(player) else { continue };
             // A command that has been withdrawn since needs no answer, which the game could not know.
+            match (status, reason) {
+                (AnswerStatus::Complete, _) => agent.answer(id, Status::Complete),
+                (AnswerStatus::Error, None) => agent.answer(id, Status::Error),
+                (AnswerStatus::Error, Some(reason)) => agent.fail(id, &reason),
+            };
+        }
+        if let Some(world) = self.world {
+            roster.share(world);
+        }
+        self.teams.iter().for_each(|(player, team)| roster.set_team(*player, team));
+        self.team_variables.into_iter().for_each(|(team, variable, value)| roster.team(&team).set(&variable, value));
+        for (player, which, value) in self.traits {
             if let Some((agent, _)) = roster.get_mut(player) {
-                agent.answer(id, status);
+                agent.set_trait(&which, value).expect("it has been tried on a copy");
             }
+        }
+        for (player, event, values) in &self.sent {
+            roster.send(*player, event, values);
         }
         // Feedback is for earlier ticks, so it comes before the thinking.
         for (player, feedback) in self.feedback {

@@ -1,7 +1,8 @@
 //! The one driver of agents: who plays, their turns and pacing, their communal brains, and the log.
 //!
-//! A [`Session`](crate::Session), the JSON front and every binding are thin layers over a [`Roster`]. Agents share
-//! nothing that changes during their turns, so no result depends on the number of threads.
+//! A [`Session`](crate::Session), the JSON front and every binding are thin layers over a [`Roster`]. Only the
+//! members of a team share anything that changes during their turns, and they take those in the order of their numbers.
+//! So no result depends on the number of threads.
 
 mod digest;
 mod game_log;
@@ -10,14 +11,15 @@ mod seat;
 mod selections;
 mod snapshot;
 mod tally;
+mod teams;
 mod trainer;
 
-use std::{borrow::Cow, io::Write};
+use std::{borrow::Cow, fmt::Display, io::Write};
 
 use serde::Serialize;
 use tercel_engine::{
-    Agent, Brains, Budget, Feedback, FrameBudget, KnowledgeBase, Population, RateError, RestoreError, Until,
-    Vocabulary,
+    Agent, Brains, Budget, Feedback, FrameBudget, KnowledgeBase, Population, RateError, RestoreError, Sensed, Team,
+    Until, Vocabulary, World,
     log::{About, RecordError, Recording},
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -26,6 +28,7 @@ pub(crate) use self::{
     digest::hash_number,
     selections::{OperatorPaths, SavedSelection, Selections},
     tally::{History, Tally},
+    teams::SavedTeams,
     trainer::BrainTrainer,
 };
 use self::{
@@ -33,6 +36,7 @@ use self::{
     players::{Entry, Players, SavedPlayer},
     seat::{Seat, TurnSettings},
     snapshot::SavedRoster,
+    teams::Teams,
 };
 pub use self::{
     players::NameError,
@@ -40,7 +44,10 @@ pub use self::{
     snapshot::RosterSnapshot,
     tally::{Notice, Stopped},
 };
-use crate::{game::Events, scene::Scene};
+use crate::{
+    game::{Events, Sent},
+    scene::Scene,
+};
 
 /// The agents of a game whose players come and go, each with a name and whatever the host keeps beside it.
 ///
@@ -84,6 +91,8 @@ pub struct Roster<State = ()> {
     frame_budget: FrameBudget,
     population: Population<Seat<State>>,
     players: Players,
+    teams: Teams,
+    world: Option<World>,
     notices: Vec<Notice>,
     ticks: u64,
     /// The sum of the digests of those who have left.
@@ -106,6 +115,8 @@ impl<State> Roster<State> {
             frame_budget: FrameBudget::default(),
             population: Population::default(),
             players: Players::default(),
+            teams: Teams::default(),
+            world: None,
             notices: Vec::new(),
             ticks: 0,
             past_digest: 0,
@@ -189,10 +200,11 @@ impl<State> Roster<State> {
         knowledge_name: &str,
         state: State,
     ) -> Result<usize, NameError> {
-        let (player, SavedPlayer { history, score, .. }) = self.players.reserve(name)?;
+        let (player, SavedPlayer { history, score, team, .. }) = self.players.reserve(name)?;
         let tally = Tally { history, speech: self.listens.then(String::new), ..Tally::default() };
         let id = self.population.insert(agent, Seat { player, state, tally });
-        self.players.fill(player, Entry { id, knowledge_name: knowledge_name.into(), score });
+        self.players.fill(player, Entry { id, knowledge_name: knowledge_name.into(), score, team });
+        self.seat_in_team(player);
         self.log.names_have_changed();
         self.enrol(player);
         Ok(player)
@@ -203,13 +215,15 @@ impl<State> Roster<State> {
     pub(crate) fn join_unnamed(&mut self, agent: Agent, state: State, tally: Tally) {
         let player = self.players.reserve_unnamed();
         let id = self.population.insert(agent, Seat { player, state, tally });
-        self.players.fill(player, Entry { id, knowledge_name: String::new(), score: 0.0 });
+        self.players.fill(player, Entry { id, knowledge_name: String::new(), score: 0.0, team: String::new() });
+        self.seat_in_team(player);
     }
 
-    /// Takes a player out, with its notices. Its name and its number are free at once.
+    /// Takes a player out, with its notices. Its name, its number and all that it has reserved are free at once.
     pub fn leave(&mut self, player: usize) -> Option<(Agent, State)> {
         let entry = self.players.remove(player)?;
         let (mut agent, seat) = self.population.remove(entry.id)?;
+        agent.leave_team();
         self.log.write(|recorder| recorder.dismiss(&mut agent));
         self.log.names_have_changed();
         self.notices.retain(|notice| notice.player != player);
@@ -222,6 +236,8 @@ impl<State> Roster<State> {
         let (seated, seat) = self.seat_mut(player)?;
         seat.tally.forget_troubles();
         let mut old = std::mem::replace(seated, agent);
+        old.leave_team();
+        self.seat_in_team(player);
         self.log.write(|recorder| recorder.dismiss(&mut old));
         self.enrol(player);
         Some(old)
@@ -232,6 +248,7 @@ impl<State> Roster<State> {
         if let Some((agent, seat)) = self.seat_mut(player) {
             agent.reload(knowledge)?;
             seat.tally.forget_troubles();
+            self.seat_in_team(player);
         }
         Ok(())
     }
@@ -315,6 +332,87 @@ impl<State> Roster<State> {
     }
 }
 
+/// What players share.
+impl<State> Roster<State> {
+    /// Has every player, and each who joins, read this world from its next turn on. A snapshot does not have it.
+    pub fn share(&mut self, world: World) {
+        self.world = Some(world);
+    }
+
+    /// Moves a player to the team of this name, if there is such a player. All start in the team whose name is empty.
+    pub fn set_team(&mut self, player: usize, team: &str) {
+        if let Some(entry) = self.players.entry_mut(player).filter(|entry| entry.team != team) {
+            entry.team = team.into();
+            self.seat_in_team(player);
+        }
+    }
+
+    /// The name of a player's team.
+    pub fn team_of(&self, player: usize) -> Option<&str> {
+        self.players.entry(player).map(|entry| &*entry.team)
+    }
+
+    /// The team of this name, to read and set its variables. It need have no members yet.
+    pub fn team(&mut self, name: &str) -> &Team {
+        self.teams.named(name)
+    }
+
+    /// The team of this name, if the host has asked for it or an agent has had a use for it.
+    pub fn find_team(&self, name: &str) -> Option<&Team> {
+        self.teams.get(name)
+    }
+
+    /// All that can be [found](Self::find_team), in the order of their names.
+    pub fn teams(&self) -> impl Iterator<Item = (&str, &Team)> {
+        self.teams.iter()
+    }
+
+    /// Gives each [unnamed](Self::join_unnamed) player that has a use for a team the one that its game says.
+    pub(crate) fn update_teams<'a>(&mut self, name: impl Fn(usize) -> String, team: impl Fn(usize) -> Cow<'a, str>) {
+        if self.teams.is_empty() {
+            return;
+        }
+        for player in 0..self.len() {
+            if self.get(player).is_some_and(|(agent, _)| agent.uses_team()) {
+                if self.name(player) == Some("") {
+                    self.players.set_log_name(player, name(player));
+                    self.seat_in_team(player);
+                }
+                self.set_team(player, &team(player));
+            }
+        }
+    }
+
+    /// Releases every reservation, so that agents which replace these find none in their way.
+    pub(crate) fn empty_teams(&mut self) {
+        self.population.iter_mut().for_each(|(agent, _)| agent.leave_team());
+    }
+
+    fn seat_in_team(&mut self, player: usize) {
+        if let Some(entry) = self.players.entry(player)
+            && let Some((agent, _)) = self.population.get_mut(entry.id)
+        {
+            self.teams.seat(agent, &entry.team, player, &self.players.names()[player]);
+        }
+    }
+
+    /// Queues an event for a player's next turn, if there is such a player. One that the vocabulary does not declare,
+    /// or for which the [queue](Agent::send) has no room, is a notice instead.
+    pub fn send(&mut self, player: usize, event: &str, values: &Sensed) {
+        if !self.vocabulary.events.contains_key(event) {
+            self.note_missed(player, event, "the game's vocabulary does not declare it");
+        } else if let Some(Err(error)) = self.seat_mut(player).map(|(agent, _)| agent.send(event, values)) {
+            self.note_missed(player, event, error);
+        }
+    }
+
+    fn note_missed(&mut self, player: usize, event: &str, cause: impl Display) {
+        if let Some((_, seat)) = self.seat_mut(player) {
+            seat.tally.notices.add(format!("missed the event `{event}`: {cause}"));
+        }
+    }
+}
+
 /// A tick.
 impl<State> Roster<State> {
     /// Gives a [`Turn`] to each player whose rate and the frame budget allow it, on the threads of the current `rayon`
@@ -324,7 +422,12 @@ impl<State> Roster<State> {
         State: Send,
     {
         self.choose_turns();
-        let settings = TurnSettings { vocabulary: &self.vocabulary, brains: &self.trainer.brains, until: self.until };
+        let settings = TurnSettings {
+            vocabulary: &self.vocabulary,
+            brains: &self.trainer.brains,
+            until: self.until,
+            world: self.world.as_ref(),
+        };
         self.population.for_each(|agent, seat| {
             if agent.pace().is_chosen() {
                 let before = agent.work();
@@ -342,14 +445,24 @@ impl<State> Roster<State> {
     where
         State: Send,
     {
-        let settings = TurnSettings { vocabulary: &self.vocabulary, brains: &self.trainer.brains, until: self.until };
+        let settings = TurnSettings {
+            vocabulary: &self.vocabulary,
+            brains: &self.trainer.brains,
+            until: self.until,
+            world: self.world.as_ref(),
+        };
         self.population.for_each(|agent, seat| seat.give_turn(agent, settings, &take_turn));
     }
 
     /// Gives one player a turn on this thread, if there is such a player, outside the frame budget.
     pub fn think_alone(&mut self, player: usize, take_turn: impl FnOnce(&mut State, &mut Turn<'_>)) {
         self.notices.clear();
-        let settings = TurnSettings { vocabulary: &self.vocabulary, brains: &self.trainer.brains, until: self.until };
+        let settings = TurnSettings {
+            vocabulary: &self.vocabulary,
+            brains: &self.trainer.brains,
+            until: self.until,
+            world: self.world.as_ref(),
+        };
         if let Some(entry) = self.players.entry(player)
             && let Some((agent, seat)) = self.population.get_mut(entry.id)
         {
@@ -387,7 +500,8 @@ impl<State> Roster<State> {
         &self.notices
     }
 
-    /// Ends a tick. A log takes what the agents have done in it, their scores and notices, and these events.
+    /// Ends a tick. A log takes what the agents have done in it, their scores and notices, and these events. Those
+    /// that are [sent](Events::send) to players wait for their next turns.
     pub fn end_tick(&mut self, events: &Events) {
         self.end_tick_with_lessons(&mut Cow::Borrowed(events));
     }
@@ -402,6 +516,12 @@ impl<State> Roster<State> {
         }
         let agents = self.population.iter_mut().map(|(agent, _)| agent);
         self.log.end_tick(&self.players, &self.notices, events, agents);
+        for Sent { player, event, values } in events.sent() {
+            match values {
+                Ok(values) => self.send(*player, event, values),
+                Err(error) => self.note_missed(*player, event, error),
+            }
+        }
         self.ticks += 1;
     }
 
@@ -540,6 +660,7 @@ pub(crate) struct Progress {
     pub(crate) seed: u64,
     pub(crate) ticks: u64,
     pub(crate) trainer: BrainTrainer,
+    pub(crate) teams: SavedTeams,
 }
 
 impl Progress {
@@ -554,7 +675,7 @@ impl Progress {
 
 /// Snapshots.
 impl<State> Roster<State> {
-    /// Its frame budget, its brains, its tick and its players' numbers and scores, to save with each agent's
+    /// Its frame budget, brains, teams and tick, and its players' numbers and scores, to save with each agent's
     /// [snapshot](Agent::snapshot).
     pub fn snapshot(&self) -> RosterSnapshot {
         let mut players: Vec<_> = (0..self.players.names().len()).map(|player| self.saved_player(player)).collect();
@@ -575,13 +696,22 @@ impl<State> Roster<State> {
             name: self.name(player)?.into(),
             score: self.players.entry(player)?.score,
             history: self.tally(player)?.history.clone(),
+            team: self.team_of(player)?.into(),
         })
     }
 
     fn snapshot_with(&self, players: Vec<Option<SavedPlayer>>) -> RosterSnapshot {
-        let Progress { seed, ticks, trainer } = self.progress();
+        let Progress { seed, ticks, trainer, teams } = self.progress();
         let frame_budget = self.frame_budget.clone();
-        RosterSnapshot::new(&SavedRoster { seed, ticks, past_digest: self.past_digest, frame_budget, trainer, players })
+        RosterSnapshot::new(&SavedRoster {
+            seed,
+            ticks,
+            past_digest: self.past_digest,
+            frame_budget,
+            trainer,
+            players,
+            teams,
+        })
     }
 
     /// Makes an empty roster go on from a snapshot. Each restored agent that then [joins](Self::join_as) under its old
@@ -590,8 +720,8 @@ impl<State> Roster<State> {
         if !self.is_empty() {
             return Err(RestoreError::Unfit("it must be restored before any agent is"));
         }
-        let SavedRoster { seed, ticks, past_digest, frame_budget, trainer, players } = snapshot.open()?;
-        let progress = Progress { seed, ticks, trainer }.check()?;
+        let SavedRoster { seed, ticks, past_digest, frame_budget, trainer, players, teams } = snapshot.open()?;
+        let progress = Progress { seed, ticks, trainer, teams }.check()?;
         self.players = Players::awaiting(players).ok_or(Progress::OUT_OF_RANGE)?;
         self.past_digest = past_digest;
         self.frame_budget = frame_budget;
@@ -600,12 +730,13 @@ impl<State> Roster<State> {
     }
 
     pub(crate) fn progress(&self) -> Progress {
-        Progress { seed: self.seed, ticks: self.ticks, trainer: self.trainer.clone() }
+        Progress { seed: self.seed, ticks: self.ticks, trainer: self.trainer.clone(), teams: self.teams.saved() }
     }
 
     pub(crate) fn set_progress(&mut self, progress: Progress) {
         self.seed = progress.seed;
         self.ticks = progress.ticks;
         self.trainer = progress.trainer;
+        self.teams.restore(progress.teams);
     }
 }

@@ -29,6 +29,7 @@ pub(super) struct Entry {
     /// What a log calls the agent's knowledge.
     pub(super) knowledge_name: String,
     pub(super) score: f64,
+    pub(super) team: String,
 }
 
 /// What a snapshot keeps of a player, under the names of these fields.
@@ -37,6 +38,8 @@ pub(super) struct SavedPlayer {
     pub(super) name: String,
     pub(super) score: f64,
     pub(super) history: History,
+    #[serde(default)]
+    pub(super) team: String,
 }
 
 /// A name that is empty, or that another player has.
@@ -106,7 +109,7 @@ impl Players {
         self.entries[number] = Some(entry);
     }
 
-    /// Sets what a log calls an unnamed player. It cannot be [found](Self::find) by that.
+    /// Sets what a log and a team call an unnamed player. It cannot be [found](Self::find) by that.
     pub(super) fn set_log_name(&mut self, number: usize, name: String) {
         self.names[number] = name;
     }

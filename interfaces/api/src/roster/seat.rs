@@ -1,6 +1,6 @@
 //! One player's place on a roster, and its turn.
 
-use tercel_engine::{Agent, Brains, Command, Senses, Status, Until, ValueError, Vocabulary};
+use tercel_engine::{Agent, Brains, Command, Senses, Status, Until, ValueError, Vocabulary, World};
 
 use super::tally::Tally;
 
@@ -18,6 +18,7 @@ pub(super) struct TurnSettings<'a> {
     pub(super) vocabulary: &'a Vocabulary,
     pub(super) brains: &'a Brains,
     pub(super) until: Until,
+    pub(super) world: Option<&'a World>,
 }
 
 /// One agent's part in a tick of a [`Roster`](crate::Roster): it senses, and then it acts.
@@ -38,6 +39,9 @@ impl<State> Seat<State> {
         take_turn: impl FnOnce(&mut State, &mut Turn<'_>),
     ) {
         self.tally.begin_turn(agent);
+        if let Some(world) = settings.world {
+            agent.share(world);
+        }
         take_turn(&mut self.state, &mut Turn { player: self.player, agent, tally: &mut self.tally, settings });
     }
 }
@@ -71,6 +75,11 @@ impl<'a> Turn<'a> {
     /// Tells the agent all that it senses now.
     pub fn sense(&mut self, write: impl for<'senses, 'reading> FnOnce(&mut Senses<'senses, 'reading>)) {
         self.agent.sense_with(self.settings.brains, write);
+    }
+
+    /// Has the agent read a world that only some players share. One for all is [the roster's](crate::Roster::share).
+    pub fn share(&mut self, world: &World) {
+        self.agent.share(world);
     }
 
     /// Thinks within its budget, and gives `obey` each new or held command, which may lack a parameter. One that is

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use tercel_engine::{FrameBudget, RestoreError, Sealed};
 
-use super::{players::SavedPlayer, trainer::BrainTrainer};
+use super::{players::SavedPlayer, teams::SavedTeams, trainer::BrainTrainer};
 
 /// All of a [`Roster`](crate::Roster) between two ticks but its agents, which have snapshots of their own, and what it
 /// was made with. It saves and loads through any serde format.
@@ -13,8 +13,9 @@ pub struct RosterSnapshot(Stored);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 enum Stored {
-    #[serde(rename = "tercel-roster-1")]
-    First(Sealed),
+    /// Version 1 is the same, but has no teams.
+    #[serde(rename = "tercel-roster-2", alias = "tercel-roster-1")]
+    Roster(Sealed),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -27,15 +28,17 @@ pub(super) struct SavedRoster {
     pub(super) trainer: BrainTrainer,
     /// By number.
     pub(super) players: Vec<Option<SavedPlayer>>,
+    #[serde(default)]
+    pub(super) teams: SavedTeams,
 }
 
 impl RosterSnapshot {
     pub(super) fn new(saved: &SavedRoster) -> Self {
-        Self(Stored::First(Sealed::new(saved)))
+        Self(Stored::Roster(Sealed::new(saved)))
     }
 
     pub(super) fn open(&self) -> Result<SavedRoster, RestoreError> {
-        let Stored::First(sealed) = &self.0;
+        let Stored::Roster(sealed) = &self.0;
         sealed.open()
     }
 }

@@ -5,6 +5,7 @@ mod assets;
 mod gate;
 mod guard;
 mod lives;
+mod teams;
 
 use std::{process::ExitCode, sync::mpsc, time::Duration};
 

@@ -12,8 +12,9 @@ from ._vocabulary import Vocabulary
 from .errors import AgentError, SnapshotError
 
 Until = Literal["settled", "output"]
+Constant = bool | int | float | str
 
-_PICKLE_VERSION = 2
+_PICKLE_VERSION = 3
 
 
 class _Options(TypedDict):
@@ -22,6 +23,12 @@ class _Options(TypedDict):
     budget: dict[str, int]
     until: Until
     pending: Sequence[str]
+
+
+def _id_of(command: Command) -> str:
+    if command.id is None:
+        raise ValueError(f"`{command.name}` is a plain constant, which cannot be answered")
+    return command.id
 
 
 class Population(Mapping[str, "Agent"]):
@@ -74,6 +81,18 @@ class Population(Mapping[str, "Agent"]):
         for name, reading in (sensors or {}).items():
             self._roster.sense(name, reading)
         return {name: self._roster.commands(name) for name in self._roster.step()}
+
+    def share(self, world: Mapping[str, object]) -> None:
+        """Sets the whole of the world that all its agents read, from their next turns on."""
+        self._roster.share(world)
+
+    def team_variables(self, team: str = "") -> dict[str, Constant]:
+        """A copy of the variables that the game or a member has set in a team."""
+        return self._roster.team_variables(team)
+
+    def set_team_variable(self, name: str, value: Constant, *, team: str = "") -> None:
+        """Sets a team's variable, which each member has from its next turn on."""
+        self._roster.set_team_variable(team, name, value)
 
     def record(self, path: PathLike, title: str = "python") -> AbstractContextManager[object]:
         """Records a log from now on, until `finish_recording` or the end of a `with` block."""
@@ -128,7 +147,7 @@ class Population(Mapping[str, "Agent"]):
         return len(self._knowledge)
 
     def snapshot(self) -> bytes:
-        """What its agents share, to save beside their own snapshots: the frame budget, the brains and the tick."""
+        """What its agents share, to save beside their own snapshots: the frame budget, brains, teams and tick."""
         return self._roster.shared_snapshot(None)
 
     def resume(self, snapshot: bytes) -> None:
@@ -139,7 +158,8 @@ class Population(Mapping[str, "Agent"]):
         names = list(self) if only is None else [only]
         shared = self._roster.shared_snapshot(only)
         agents = [(name, self._knowledge[name], self[name].snapshot(), self._roster.unread(name)) for name in names]
-        return {"version": _PICKLE_VERSION, "options": self._options, "shared": shared, "agents": agents}
+        state = {"options": self._options, "shared": shared, "world": self._roster.world(), "agents": agents}
+        return {"version": _PICKLE_VERSION, **state}
 
     def __getstate__(self) -> dict[str, Any]:
         return self._state(None)
@@ -154,6 +174,8 @@ class Population(Mapping[str, "Agent"]):
             self._roster.set_brains(state["brains"])
         else:
             self.resume(state["shared"])
+        if state.get("world") is not None:
+            self.share(state["world"])
         for name, knowledge, snapshot, unread, *rest in state["agents"]:
             agent = self.restore(name, knowledge, snapshot)
             if version == 1:
@@ -206,9 +228,23 @@ class Agent:
 
     def answer(self, command: Command, *, complete: bool = True) -> bool:
         """Says that a pending command is complete, or has failed. Returns False if the agent has withdrawn it."""
-        if command.id is None:
-            raise ValueError(f"`{command.name}` is a plain constant, which cannot be answered")
-        return self._population._roster.answer(self._name, command.id, complete)
+        return self._population._roster.answer(self._name, _id_of(command), complete)
+
+    def fail(self, command: Command, reason: str) -> bool:
+        """Says that a pending command has failed, and why. Returns False if the agent has withdrawn it."""
+        return self._population._roster.fail(self._name, _id_of(command), reason)
+
+    def send(self, event: str, values: Mapping[str, object] | None = None) -> None:
+        """Queues a declared event for its next turn, however late that comes."""
+        self._population._roster.send(self._name, event, values)
+
+    def set_trait(self, name: str, value: Constant) -> None:
+        """Gives one of its file's `traits` a value of its own."""
+        self._population._roster.set_trait(self._name, name, value)
+
+    def value(self, name: str) -> Constant | None:
+        """The value of a variable, a meter, a fact or anything else that its file defines, if that is one constant."""
+        return self._population._roster.value(self._name, name)
 
     def instruct(self, feedback: Literal["victory", "defeat"] | float) -> None:
         """Teaches its personality's communal brain, if it has one. A number is a reward or, below 0, a punishment."""
@@ -284,6 +320,15 @@ class Agent:
     @rate.setter
     def rate(self, rate: float) -> None:
         self._population._roster.set_rate(self._name, rate)
+
+    @property
+    def team(self) -> str:
+        """The name of the team with which it shares variables and reservations. At first it is empty."""
+        return self._population._roster.team(self._name)
+
+    @team.setter
+    def team(self, team: str) -> None:
+        self._population._roster.set_team(self._name, team)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Agent) and self._population is other._population and self._name == other._name

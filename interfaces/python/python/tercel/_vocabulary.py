@@ -2,7 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from json import dumps
+from pathlib import Path
 from typing import Any
+
+from ._arguments import PathLike
 
 _PLAIN: dict[object, object] = {int: "Integer", float: "Float", str: "Text", bool: {"Choice": ["yes", "no"]}}
 _DEEPEST = 32
@@ -51,14 +55,28 @@ class Vocabulary:
     """What a game lets an agent sense and do.
 
     A kind is `int`, `float`, `str`, `bool`, a `Choice`, an `Either`, a dict of kinds for an object, or a list of one
-    kind for a set. A command is usually a dict of its parameters.
+    kind for a set. A command is usually a dict of its parameters, and an event is a dict of its values. `world` has
+    the sensors that a population shares.
     """
 
     json: dict[str, Any]
-    """Its `name`, `sensors` and `commands`, as logs and the socket protocol spell them."""
+    """Its fields, as logs and the socket protocol spell them."""
 
-    def __init__(self, sensors: Mapping[str, object], commands: Mapping[str, object], name: str = "game") -> None:
+    def __init__(
+        self,
+        sensors: Mapping[str, object],
+        commands: Mapping[str, object],
+        name: str = "game",
+        *,
+        events: Mapping[str, object] | None = None,
+        world: Mapping[str, object] | None = None,
+    ) -> None:
         self.json = {"name": name, "sensors": _fields(sensors), "commands": _fields(commands)}
+        self.json |= {field: _fields(kinds) for field, kinds in [("events", events), ("world", world)] if kinds}
+
+    def save(self, path: PathLike) -> None:
+        """Writes a `.json` file, which an operator file can import and `tercel check --game` takes."""
+        Path(path).write_text(dumps(self.json, indent=2) + "\n", encoding="utf-8")
 
     @classmethod
     def from_json(cls, json: Mapping[str, Any]) -> "Vocabulary":

@@ -12,6 +12,8 @@ pub(in crate::operators) struct Typing {
     pub(in crate::operators) kind: Kind,
     /// Whether it may have several values at once.
     pub(in crate::operators) is_set: bool,
+    /// Whether a float among its values may really have a fraction. The kinds of variables and sums do not say.
+    pub(in crate::operators) has_true_floats: bool,
     /// Constants that the author wrote and that it may be.
     pub(in crate::operators) literals: Vec<(Constant, Location)>,
 }
@@ -29,7 +31,7 @@ fn without_repeats<'a, T: Clone + PartialEq + 'a>(items: impl Iterator<Item = &'
 
 impl From<Kind> for Typing {
     fn from(kind: Kind) -> Self {
-        Self { is_set: matches!(kind, Kind::Set(_)), kind, literals: Vec::new() }
+        Self { is_set: matches!(kind, Kind::Set(_)), kind, has_true_floats: false, literals: Vec::new() }
     }
 }
 
@@ -40,7 +42,8 @@ impl Typing {
             Constant::Integer(_) => Kind::Integer,
             Constant::Float(_) => Kind::Float,
         };
-        Self { kind, is_set: false, literals: vec![(constant.clone(), at)] }
+        let has_true_floats = matches!(constant, Constant::Float(float) if float.fract() != 0.0);
+        Self { kind, is_set: false, has_true_floats, literals: vec![(constant.clone(), at)] }
     }
 
     /// A value that may be any one of these.
@@ -51,7 +54,21 @@ impl Typing {
         let kinds = all.iter().flat_map(|typing| alternatives(&typing.kind));
         let mut kinds = without_repeats(kinds.filter(|kind| !matches!(kind, Kind::Choice(_))));
         kinds.extend((!listed.is_empty()).then(|| Kind::choice(listed)));
-        Self { kind: if is_known { Kind::Either(kinds) } else { unknown() }, is_set: false, literals }
+        Self {
+            kind: if is_known { Kind::Either(kinds) } else { unknown() },
+            is_set: false,
+            has_true_floats: false,
+            literals,
+        }
+    }
+
+    /// That of something which a game has declared.
+    pub(in crate::operators) fn declared(kind: Kind) -> Self {
+        Self { has_true_floats: true, ..kind.into() }
+    }
+
+    pub(in crate::operators) fn may_have_fraction(&self) -> bool {
+        self.has_true_floats && alternatives(&self.kind) == [&Kind::Float]
     }
 
     /// One of its values.
@@ -85,7 +102,11 @@ impl Typing {
                 }
             },
         };
-        Ok(Self { is_set: self.is_set || matches!(kind, Kind::Set(_)), ..kind.into() })
+        Ok(Self {
+            is_set: self.is_set || matches!(kind, Kind::Set(_)),
+            has_true_floats: self.has_true_floats,
+            ..kind.into()
+        })
     }
 }
 

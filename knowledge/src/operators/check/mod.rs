@@ -3,3 +3,5 @@
 pub(super) mod faults;
 pub(crate) mod kinds;
 pub(super) mod reach;
+pub(super) mod steps;
+pub(super) mod strings;

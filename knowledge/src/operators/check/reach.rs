@@ -60,7 +60,9 @@ fn is_ever_present(node: &Node) -> bool {
         && it.motive.is_none()
         && it.substate.is_none()
         && [&it.each, &it.consider, &it.claims].iter().all(|texts| texts.is_none())
-        && node.group != Group::Script
+        && [&it.pick, &it.needs, &it.command, &it.wait, &it.timeout].iter().all(|text| text.is_none())
+        && [&it.reserves, &it.fail].iter().all(|texts| texts.is_none())
+        && !node.group.has_steps()
 }
 
 fn literal<'a>(expression: &Expression, known: &impl Knowledge<'a>) -> Option<Constant> {

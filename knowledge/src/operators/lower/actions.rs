@@ -14,6 +14,7 @@ use crate::operators::{
     check::kinds::{self, unknown},
     read::{
         design::Definition,
+        file::listed,
         syntax::{Action, Expression, Parser, conditional},
         tokens::{Checked, error_at},
     },
@@ -32,13 +33,73 @@ pub(super) fn held(scope: &mut Scope, text: &Text) -> Checked<Deed> {
     }
 }
 
+/// The command of a `do`.
+pub(super) fn awaited(scope: &mut Scope, text: &Text) -> Checked<Act> {
+    match conditional(text, Parser::action)? {
+        (Action::Command(name, parameters), None) => command(scope, &name, &parameters),
+        (Action::Command(..), Some(it)) => error_at(it.at, "a `do` has no condition; put that under `when` or `needs`"),
+        _ => error_at(text.at, "`do` takes a command, which the game answers; put this under `on_start`"),
+    }
+}
+
+/// What the local or the variable that an action sets can hold.
+fn variable(scope: &mut Scope, name: &Text) -> Checked<Kind> {
+    let Some(place) = scope.bindings.names.iter().rposition(|(bound, _)| *bound == name.text) else {
+        if let Some(noun @ ("trait" | "parameter" | "fact")) = scope.declaration(name).map(Definition::noun) {
+            return error_at(
+                name.at,
+                format!("there is no variable `{}`; it is a {noun}, which cannot be set", name.text),
+            );
+        }
+        return Ok(target(scope, name, "variable")?.typing.kind);
+    };
+    match &scope.bindings.names[place].1 {
+        _ if scope.bindings.locals.iter().all(|local| local.0 != place) => {
+            error_at(name.at, format!("`{}` is no variable and is not among `locals`, so it cannot be set", name.text))
+        }
+        typing if typing.is_set => Ok(Kind::Set(Box::new(unknown()))),
+        typing => Ok(typing.kind.clone()),
+    }
+}
+
+fn note(scope: &mut Scope, name: &Text, fields: &[(Text, Expression)]) -> Checked<Act> {
+    target(scope, name, "memory")?;
+    let memory = if let Some(Definition::Memory(memory)) = scope.declaration(name) { Some(memory) } else { None };
+    let Some(memory) = memory.filter(|memory| memory.fields.is_some()) else {
+        return error_at(
+            name.at,
+            format!("`{}` fills itself; `remember` is for a memory that has `fields`", name.text),
+        );
+    };
+    let mut lowered: Vec<(String, Formula)> = Vec::new();
+    for (field, value) in fields {
+        let known = || listed(&memory.fields).iter().map(|known| &**known);
+        if !known().any(|known| known == field.text) {
+            return error_at(
+                field.at,
+                format!("`{}` has no field `{}`{}", name.text, field.text, closest(field, known())),
+            );
+        } else if lowered.iter().any(|(earlier, _)| *earlier == field.text) {
+            return error_at(field.at, format!("`{}` is given twice", field.text));
+        }
+        lowered.push((field.text.clone(), scope.operand(value, &unknown())?.formula));
+    }
+    match memory.key.as_ref().filter(|key| lowered.iter().all(|(field, _)| *field != key.text)) {
+        Some(key) => error_at(name.at, format!("this lacks `{}`, which is the memory's `key`", key.text)),
+        None => Ok(Act::Remember(name.text.clone(), lowered)),
+    }
+}
+
 fn act(scope: &mut Scope, action: &Action) -> Checked<Act> {
     Ok(match action {
         Action::Command(name, parameters) => command(scope, name, parameters)?,
         Action::Set(name, value) => {
-            let kind = target(scope, name, "variable")?.typing.kind;
-            Act::Set(name.text.clone(), scope.operand(value, &kind)?.formula)
+            let kind = variable(scope, name)?;
+            let value = if matches!(kind, Kind::Set(_)) { scope.value(value) } else { scope.operand(value, &kind) }?;
+            scope.strings.note_assignment(name, &value.typing);
+            Act::Set(name.text.clone(), value.formula)
         }
+        Action::Remember(name, fields) => note(scope, name, fields)?,
         Action::Start(name, span) => {
             Act::Start(target(scope, name, "timer").map(|_| name.text.clone())?, scope.number(span)?)
         }
@@ -81,6 +142,12 @@ fn command(scope: &mut Scope, name: &Text, parameters: &[(Text, Expression)]) ->
         Some((_, Some(kind))) => kinds::fields(kind),
         None => None,
     };
+    let kind = scope.surroundings.vocabulary.and_then(|game| game.commands.get(&name.text));
+    let may_be_bare = kind.is_none_or(|kind| kinds::alternatives(kind).contains(&&Kind::object([])));
+    if let Some(declared) = declared.filter(|_| parameters.is_empty() && !may_be_bare) {
+        let names = Vec::from_iter(declared.keys().map(String::as_str)).join(", ");
+        scope.faults.warn(name.at, format!("`{}` is given with none of its parameters: {names}", name.text));
+    }
     let mut lowered: Vec<(String, Formula)> = Vec::new();
     for (parameter, value) in parameters {
         if parameter.text == "status" {
@@ -93,7 +160,13 @@ fn command(scope: &mut Scope, name: &Text, parameters: &[(Text, Expression)]) ->
         if lowered.iter().any(|(earlier, _)| *earlier == parameter.text) {
             return error_at(parameter.at, format!("`{}` is given twice", parameter.text));
         }
-        let value = scope.operand(value, &kind)?;
+        let (at, value) = (value.at, scope.operand(value, &kind)?);
+        if kind == Kind::Integer && value.typing.may_have_fraction() {
+            let advice = "write `round(...)` or `int(...)`";
+            scope
+                .faults
+                .warn(at, format!("`{}` takes an integer, so a fraction here is dropped; {advice}", parameter.text));
+        }
         let is_whole = kind != Kind::Integer || matches!(value.constant(), Some(Constant::Integer(_)));
         let phrase = value.formula.phrase.clone();
         let formula =

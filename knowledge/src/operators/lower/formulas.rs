@@ -15,13 +15,16 @@ use super::scope::{Scope, Typed};
 use crate::operators::{
     check::kinds::{self, Typing, check_comparison, overlap},
     read::{
-        syntax::{self, AGGREGATES, Binder, Expression, Parser, comparator, parse},
+        syntax::{self, AGGREGATES, Binder, Expression, Parser, SUBSET, comparator, parse},
         tokens::{Checked, error_at},
     },
 };
 
 /// Functions of numbers, with their fewest and most arguments.
-const NUMERIC: [(&str, usize, usize); 12] = [
+const NUMERIC: [(&str, usize, usize); 15] = [
+    ("round", 1, 1),
+    ("clamp", 3, 3),
+    ("range", 1, 1),
     ("abs", 1, 1),
     ("min", 2, usize::MAX),
     ("max", 2, usize::MAX),
@@ -138,6 +141,7 @@ impl Scope<'_> {
             syntax::Form::Name(name) => return self.name(name, at),
             syntax::Form::Field(object, name) => {
                 let object = self.value(object)?;
+                self.names_read.insert(name.clone());
                 return Ok(Typed::new(
                     Form::Field(object.formula.into(), name.clone()),
                     object.typing.field(name, at)?,
@@ -160,6 +164,8 @@ impl Scope<'_> {
                     let (left, right) = (self.value(&parts[0])?, self.value(&parts[1])?);
                     let (mark, comparator) = comparator(mark).map_or(("==", Comparator::Equal), |it| (*mark, it));
                     check_comparison(mark, [&left.typing, &right.typing], [parts[0].at, parts[1].at])?;
+                    self.strings.note_comparison(&left.formula, &right.typing);
+                    self.strings.note_comparison(&right.formula, &left.typing);
                     Form::Compare(comparator, Box::new([left.formula, right.formula]))
                 }
             },
@@ -189,7 +195,10 @@ impl Scope<'_> {
         } else if matches!(sign, Sign::Divide | Sign::Remainder) && right.number() == Some(0.0) {
             return error_at(parts[1].at, "this divides by zero");
         }
-        Ok(Typed::new(Form::Calculate(sign, Box::new([left.formula, right.formula])), Kind::Float))
+        let has_true_floats =
+            sign == Sign::Divide || left.typing.may_have_fraction() || right.typing.may_have_fraction();
+        let typing = Typing { has_true_floats, ..Kind::Float.into() };
+        Ok(Typed::new(Form::Calculate(sign, Box::new([left.formula, right.formula])), typing))
     }
 
     fn list(&mut self, items: &[Expression], at: Location) -> Checked<Typed> {
@@ -210,8 +219,20 @@ impl Scope<'_> {
     /// `object[name]`
     fn index(&mut self, object: &Expression, name: &Expression) -> Checked<Typed> {
         let (at, object, index) = (name.at, self.value(object)?, self.value(name)?);
+        let declared = kinds::fields(&object.typing.kind);
+        let is_field = |word: &str| declared.is_some_and(|fields| fields.contains_key(word));
+        let names_field = kinds::words(&index.typing.kind).any(is_field);
         if !overlap(&object.typing.kind, &Kind::object([])) {
-            return error_at(at, format!("this picks an attribute of what is {}, not an object", object.typing.kind));
+            let advice =
+                "`[...]` finds a field or a member of a set of objects; go through other sets with `for` or `pick`";
+            return error_at(at, format!("what stands before this is {}, but {advice}", object.typing.kind));
+        } else if declared.is_none() || object.typing.is_set && !names_field {
+            return self.lookup(object, index, at);
+        } else if !overlap(&index.typing.kind, &Kind::Text) {
+            return error_at(
+                at,
+                "what stands before this is one object and no set, so `[...]` takes the name of a field",
+            );
         }
         index.typing.fit(&Kind::Text, at)?;
         for (literal, own) in &index.typing.literals {
@@ -226,9 +247,68 @@ impl Scope<'_> {
         Ok(Typed::new(Form::Index(Box::new([object.formula, index.formula]), names), typing))
     }
 
+    /// `set[key]`
+    fn lookup(&mut self, set: Typed, key: Typed, at: Location) -> Checked<Typed> {
+        let typing = match kinds::fields(&set.typing.kind) {
+            None => kinds::unknown().into(),
+            Some(fields) => {
+                let is_text = overlap(&key.typing.kind, &Kind::Text) && key.typing.literals.is_empty();
+                let label = fields.get("id").or(fields.get("name")).cloned();
+                match label.or_else(|| fields.contains_key("previously-known").then(kinds::unknown)) {
+                    // A string that is not known may name a field of all the members.
+                    None if is_text => kinds::unknown().into(),
+                    None => {
+                        let advice = "to take them in order, write `for: \"x in set\"`";
+                        return error_at(at, format!("these members have no `id` or `name` to be found by; {advice}"));
+                    }
+                    Some(label) if !is_text => key.typing.fit(&label, at).map(|()| set.typing.clone().member())?,
+                    Some(_) => {
+                        let member = set.typing.clone().member();
+                        Typing { kind: Kind::Either(vec![member.kind.clone(), Kind::Float, Kind::Text]), ..member }
+                    }
+                }
+            }
+        };
+        Ok(Typed::new(Form::Lookup(Box::new([set.formula, key.formula])), typing))
+    }
+
+    /// A call of one of the engine's functions that takes more than numbers, if it is one.
+    fn call_on_objects(&mut self, name: &str, arguments: &[Expression], at: Location) -> Checked<Option<Typed>> {
+        let (arguments, typing) = match (name, arguments) {
+            ("distance", [one, other]) => {
+                let mut place = |it: &Expression| {
+                    let object = self.operand(it, &Kind::object([]))?;
+                    ["x", "y"].into_iter().try_for_each(|axis| object.typing.field(axis, it.at).map(drop))?;
+                    Ok(object.formula)
+                };
+                (vec![place(one)?, place(other)?], Typing::declared(Kind::Float))
+            }
+            ("first", [set, count]) => {
+                let (set, count) = (self.value(set)?, self.operand(count, &Kind::Float)?);
+                let typing = if count.number() == Some(1.0) { set.typing.member() } else { set.typing };
+                (vec![set.formula, count.formula], typing)
+            }
+            ("sum", [numbers]) => {
+                let set = self.value(numbers)?;
+                set.typing.clone().member().fit(&Kind::Float, numbers.at)?;
+                (vec![set.formula], Kind::Float.into())
+            }
+            ("distance", _) => return error_at(at, "`distance` takes two objects that have an `x` and a `y`"),
+            ("first", _) => {
+                return error_at(at, "`first` takes a set and a number: first(e in enemy by e.distance, 3)");
+            }
+            ("sum", _) => return error_at(at, "`sum` takes a set and a number for each member: sum(x in set, x.size)"),
+            _ => return Ok(None),
+        };
+        Ok(Some(Typed::new(Form::Call(name.into(), arguments), typing)))
+    }
+
     fn call(&mut self, name: &str, arguments: &[Expression], at: Location) -> Checked<Typed> {
         let functions = self.surroundings.functions;
         let is_hosts = functions.names().any(|known| known == name);
+        if !is_hosts && let Some(call) = self.call_on_objects(name, arguments, at)? {
+            return Ok(call);
+        }
         let numeric = NUMERIC.into_iter().find(|(known, ..)| *known == name && !is_hosts);
         match (name, arguments, numeric) {
             ("if", [condition, then, otherwise], _) => {
@@ -250,7 +330,11 @@ impl Scope<'_> {
                 );
             }
             (.., None) if !is_hosts && name != "concat" => {
-                let own = NUMERIC.map(|(name, ..)| name).into_iter().chain(AGGREGATES).chain(["if", "known", "concat"]);
+                let own = NUMERIC
+                    .map(|(name, ..)| name)
+                    .into_iter()
+                    .chain(AGGREGATES)
+                    .chain(["if", "known", "concat", "distance", "first", "sum"]);
                 let hint = closest(name, functions.names().chain(own.map(|name| -> &str { name })));
                 return error_at(at, format!("there is no function `{name}`{hint}"));
             }
@@ -258,7 +342,13 @@ impl Scope<'_> {
         }
         let wanted = if numeric.is_some() { Kind::Float } else { kinds::unknown() };
         let arguments = arguments.iter().map(|argument| Ok(self.operand(argument, &wanted)?.formula));
-        Ok(Typed::new(Form::Call(name.into(), arguments.collect::<Checked<_>>()?), wanted))
+        let arguments = arguments.collect::<Checked<_>>()?;
+        let typing = match numeric.map(|(name, ..)| name) {
+            Some("range") => Kind::Set(Box::new(Kind::Integer)).into(),
+            Some("sqrt" | "sin" | "cos" | "atan2" | "linear" | "logistic" | "random") => Typing::declared(wanted),
+            _ => wanted.into(),
+        };
+        Ok(Typed::new(Form::Call(name.into(), arguments), typing))
     }
 
     /// Lowers a binder's set, and leaves its name bound. The filter is left out.
@@ -273,23 +363,36 @@ impl Scope<'_> {
             return error_at(name.at, format!("`{}` already names a member here", name.text));
         }
         self.bindings.names.push((name.text.clone(), set.typing.member()));
-        Ok(operators::Binder { name: name.text.clone(), set: set.formula, filter: None })
+        Ok(operators::Binder { name: name.text.clone(), set: set.formula, filter: None, order: None })
+    }
+
+    /// Lowers a whole binder, and leaves its name bound.
+    pub(super) fn binder(&mut self, binder: &Binder) -> Checked<operators::Binder> {
+        let bound = self.bind(binder)?;
+        Ok(operators::Binder { filter: self.guard(binder.filter.as_ref())?, order: self.order(binder)?, ..bound })
+    }
+
+    pub(super) fn order(&mut self, binder: &Binder) -> Checked<Option<(Aggregate, Formula)>> {
+        let order = binder.order.as_ref();
+        order.map(|(first, number)| Ok((first.unwrap_or(Aggregate::Least), self.number(number)?))).transpose()
     }
 
     fn aggregate(&mut self, name: &str, binder: &Binder, each: Option<&Expression>, at: Location) -> Checked<Typed> {
         let bound = self.bind(binder)?;
         let rest = self
             .guard(binder.filter.as_ref())
-            .and_then(|filter| Ok((filter, self.for_each_member(name, binder, each, at)?)));
+            .and_then(|filter| Ok((filter, self.order(binder)?, self.for_each_member(name, binder, each, at)?)));
         let (_, member) = self.bindings.names.pop().expect("it was bound");
-        let (filter, (kind, each)) = rest?;
+        let (filter, order, (kind, each)) = rest?;
         let typing = match kind {
             Aggregate::Any | Aggregate::All => Kind::flag().into(),
             Aggregate::Count => Kind::Integer.into(),
+            Aggregate::Sum => Kind::Float.into(),
+            Aggregate::Subset => Typing { is_set: true, ..member },
             _ => member,
         };
         Ok(Typed::new(
-            Form::Aggregate(kind, Box::new(operators::Binder { filter, ..bound }), each.map(Box::new)),
+            Form::Aggregate(kind, Box::new(operators::Binder { filter, order, ..bound }), each.map(Box::new)),
             typing,
         ))
     }
@@ -307,6 +410,8 @@ impl Scope<'_> {
         let distance = Expression::new(syntax::Form::Field(member, "distance".into()), set);
         Ok(match (name, each) {
             ("all", None) => return error_at(at, "`all` takes a set and a condition"),
+            (SUBSET, _) => (Aggregate::Subset, None),
+            ("sum", Some(each)) => (Aggregate::Sum, Some(self.number(each)?)),
             ("any", _) => (Aggregate::Any, self.guard(each)?),
             ("all", _) => (Aggregate::All, self.guard(each)?),
             ("count", _) => (Aggregate::Count, self.guard(each)?),

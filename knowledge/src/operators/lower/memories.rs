@@ -4,7 +4,7 @@ use tercel_engine::{
     Fields, Kind,
     program::operators::{self, Form, Formula, Meaning},
 };
-use tercel_text::{Named, Text};
+use tercel_text::{Named, Text, closest};
 
 use super::scope::Scope;
 use crate::operators::{
@@ -82,6 +82,9 @@ fn capacity(scope: &mut Scope, text: &Text) -> Checked<u64> {
 }
 
 pub(super) fn memory(scope: &mut Scope, name: &Text, memory: &Memory) -> Checked<(Meaning, Typing)> {
+    if let Some(fields) = &memory.fields {
+        return notebook(scope, name, memory, &fields.0);
+    }
     let draft = scope.globally(|scope| {
         let mut draft = Draft::new(scope, memory.each.as_ref(), memory.when.as_ref())?;
         draft.sighting.key = match &memory.key {
@@ -97,6 +100,34 @@ pub(super) fn memory(scope: &mut Scope, name: &Text, memory: &Memory) -> Checked
     let kind =
         if draft.sighting.key.is_some() { Kind::Set(Box::new(record(draft.fields))) } else { record(draft.fields) };
     lowered.sightings.push(draft.sighting);
+    Ok((Meaning::Memory(lowered), kind.into()))
+}
+
+/// A memory that the action `remember` fills.
+fn notebook(scope: &mut Scope, name: &Text, memory: &Memory, fields: &[Text]) -> Checked<(Meaning, Typing)> {
+    scope.need_clock(name.at)?;
+    if memory.each.is_some() || memory.when.is_some() || !memory.keep.0.is_empty() {
+        return error_at(
+            name.at,
+            "a memory with `fields` is filled by `remember`, so it has no `each`, `when` or `keep`",
+        );
+    }
+    let mut kinds = Fields::new();
+    for field in fields {
+        let is_own = history().iter().any(|(name, _)| *name == field.text);
+        if !is_name(field) || is_own || kinds.insert(field.text.clone(), unknown()).is_some() {
+            return error_at(field.at, format!("`{}` cannot be the name of something kept", field.text));
+        }
+    }
+    if let Some(key) = memory.key.as_ref().filter(|key| !kinds.contains_key(&key.text)) {
+        let hint = closest(key, kinds.keys().map(String::as_str));
+        return error_at(key.at, format!("the `key` of a memory with `fields` is one of those{hint}"));
+    }
+    let mut lowered = operators::Memory::default();
+    (lowered.fields, lowered.key) = (kinds.keys().cloned().collect(), memory.key.as_ref().map(|key| key.text.clone()));
+    lowered.capacity = memory.capacity.as_ref().map(|text| capacity(scope, text)).transpose()?;
+    lowered.expires = span(scope, memory.expires.as_ref())?;
+    let kind = if memory.key.is_some() { Kind::Set(Box::new(record(kinds))) } else { record(kinds) };
     Ok((Meaning::Memory(lowered), kind.into()))
 }
 

@@ -2,6 +2,7 @@
 
 mod actions;
 mod brain;
+mod details;
 mod formulas;
 mod memories;
 mod operators;
@@ -10,7 +11,7 @@ mod scope;
 use std::collections::BTreeSet;
 
 use tercel_engine::{
-    HostFunctions, Vocabulary,
+    HostFunctions, Kind, Vocabulary,
     program::{BrainSpec, Rule, operators::Hierarchy},
 };
 use tercel_text::closest;
@@ -18,7 +19,7 @@ use tercel_text::closest;
 pub(crate) use self::scope::HISTORY;
 use self::scope::Scope;
 use super::{
-    check::{faults::Faults, reach},
+    check::{faults::Faults, reach, steps},
     read::{
         design::{Definition, Design},
         hierarchy::Tree,
@@ -29,6 +30,8 @@ use super::{
 #[derive(Clone, Copy)]
 pub(super) struct Surroundings<'a> {
     pub(super) vocabulary: Option<&'a Vocabulary>,
+    /// For the events and the shared world.
+    pub(super) common: &'a Vocabulary,
     pub(super) functions: &'a HostFunctions,
     /// Whether it imports any Soar rules.
     pub(super) has_rules: bool,
@@ -37,30 +40,38 @@ pub(super) struct Surroundings<'a> {
     pub(super) name: &'a str,
 }
 
-/// The result means nothing if a fault has been reported.
+/// The last of the result is the names of the sensors and fields that are read. It all means nothing if a fault has been reported.
 pub(super) fn lower<'a>(
     design: &'a Design,
     tree: &Tree,
     surroundings: Surroundings<'a>,
     faults: Faults<'a>,
-) -> (Hierarchy, Option<BrainSpec>) {
+) -> (Hierarchy, Option<BrainSpec>, BTreeSet<String>) {
     let mut scope = Scope::new(design, surroundings, faults);
     let brain_spec = brain::brain_spec(&mut scope, &tree.nodes);
     for (name, _) in &design.definitions.0 {
         let defined = scope.define(name, name.at);
         scope.faults.note(defined);
     }
+    scope.give_rates();
     let mut hierarchy = Hierarchy::default();
     hierarchy.operators = operators::lower_all(&mut scope, &tree.nodes);
     scope.faults.subject = design.start;
     warn_of_unused(&mut scope, tree);
     warn_of_unanswered(&mut scope, tree);
+    scope.strings.warn_of_strays(&mut scope.faults);
+    steps::check(&tree.nodes, &mut scope.faults);
     reach::check(&tree.nodes, &mut scope);
     hierarchy.clock = design.clock.as_deref().unwrap_or("clock").into();
     hierarchy.sensors = surroundings.vocabulary.map(|vocabulary| vocabulary.sensors.clone());
+    hierarchy.shared = surroundings.common.world.clone();
+    let as_set = |(name, kind): (&String, &Kind)| (name.clone(), Kind::Set(Box::new(kind.clone())));
+    hierarchy.shared.extend(surroundings.common.events.iter().map(as_set));
+    hierarchy.planning = design.planning;
     hierarchy.learned = design.learned.iter().map(Into::into).collect();
+    let names_read = std::mem::take(&mut scope.names_read);
     hierarchy.definitions = scope.into_definitions();
-    (hierarchy, brain_spec)
+    (hierarchy, brain_spec, names_read)
 }
 
 fn warn_of_unused(scope: &mut Scope, tree: &Tree) {

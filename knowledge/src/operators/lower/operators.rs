@@ -12,6 +12,7 @@ use tercel_text::{Location, Text, Texts, closest};
 use super::{
     actions,
     brain::learned_weight,
+    details,
     formulas::truth,
     scope::{Bindings, Scope},
 };
@@ -48,7 +49,9 @@ pub(super) fn lower_all(scope: &mut Scope, nodes: &[Node]) -> Vec<Operator> {
         }));
         operator
     };
-    nodes.iter().enumerate().map(lower).collect()
+    let operators = nodes.iter().enumerate().map(lower).collect();
+    details::warn_of_unread_locals(scope, nodes);
+    operators
 }
 
 impl Lowering<'_, '_> {
@@ -56,10 +59,11 @@ impl Lowering<'_, '_> {
     fn lower(&mut self, operator: &mut Operator) -> Option<Bindings> {
         let (node, it) = (self.node, &self.node.operator);
         operator.each = self.attempt(Self::arguments)?;
+        operator.pick = it.pick.as_ref().and_then(|_| operator.each.pop());
         operator.claims = self.attempt(Self::claims)?;
-        let bindings = self.scope.bindings.clone();
+        operator.locals = self.attempt(|this| details::locals(this.scope, it))?;
         operator.when = self.attempt(|this| this.scope.condition(it.when.as_ref())).flatten();
-        let filters = operator.each.iter().filter_map(|binder| binder.filter.as_ref());
+        let filters = operator.each.iter().chain(&operator.pick).filter_map(|binder| binder.filter.as_ref());
         if operator.when.iter().chain(filters).any(|condition| truth(condition) == Some(false)) {
             self.scope
                 .faults
@@ -76,17 +80,23 @@ impl Lowering<'_, '_> {
         for (texts, deeds) in [
             (&it.once, &mut operator.once),
             (&it.on_start, &mut operator.on_start),
-            (&it.on_done, &mut operator.on_done),
             (&it.on_interrupt, &mut operator.on_interrupt),
         ] {
             *deeds = self.each_of::<Deed>(texts, |this, text| actions::deed(this.scope, text));
         }
-        operator.until = it.until.as_ref().and_then(|until| self.attempt(|this| this.until(until)));
+        operator.until =
+            it.until.as_ref().or(it.achieve.as_ref()).and_then(|until| self.attempt(|this| this.until(until)));
         operator.lasts =
             it.lasts.as_ref().and_then(|lasts| self.attempt(|this| this.span(&parse(lasts, Parser::expression)?)));
-        operator.next = self.each_of(&it.next, Self::branch);
         operator.substate = it.substate.as_ref().and_then(|name| self.attempt(|this| this.substate(name)));
-        Some(bindings)
+        let parent = self.parent().group;
+        details::lower(self.scope, node, parent, operator);
+        operator.wait = self.attempt(|this| details::wait(this.scope, it))?;
+        operator.on_done = self.each_of(&it.on_done, |this, text| actions::deed(this.scope, text));
+        operator.next = self.each_of(&it.next, Self::branch);
+        self.scope.bindings.unbind(operator.wait.iter().len());
+        operator.repeat = self.attempt(|this| details::repetition(this.scope, node))?;
+        Some(self.scope.bindings.clone())
     }
 
     /// Reports a mistake and goes on. Whatever the work has left bound is dropped then.
@@ -104,10 +114,11 @@ impl Lowering<'_, '_> {
         &self.nodes[self.node.parent]
     }
 
-    /// Its own arguments, with its motive's first.
+    /// Its own arguments, with its motive's first and its pick last.
     fn arguments(&mut self) -> Checked<Vec<operators::Binder>> {
         let it = &self.node.operator;
         let own = listed(&it.each).iter().map(|text| parse(text, |parser| parser.binder(true)));
+        let own = own.chain(it.pick.iter().map(details::pick));
         let motive = it.motive.as_deref().filter(|motive| motive.notation != Notation::Unconditional);
         let binders: Vec<_> =
             motive.map(|motive| self.binder_of(motive)).into_iter().chain(own).collect::<Checked<_>>()?;
@@ -119,10 +130,12 @@ impl Lowering<'_, '_> {
                 return error_at(name.at, format!("`{}` already has a meaning here", name.text));
             }
             lowered.push(self.scope.bind(binder)?);
+            details::warn_of_passing_argument(self.scope, self.node, binder);
             self.scope.bindings.arguments += 1;
         }
         for (binder, lowered) in binders.iter().zip(&mut lowered) {
             lowered.filter = self.attempt(|this| this.scope.guard(binder.filter.as_ref())).flatten();
+            lowered.order = self.attempt(|this| this.scope.order(binder)).flatten();
         }
         Ok(lowered)
     }
@@ -184,8 +197,8 @@ impl Lowering<'_, '_> {
     }
 
     fn branch(&mut self, text: &Text) -> Checked<Branch> {
-        if self.parent().group != Group::Script {
-            return error_at(text.at, "only a step of a `script` has a `next`");
+        if !matches!(self.parent().group, Group::Script | Group::Try) {
+            return error_at(text.at, "only a step of a `script` or a `try` has a `next`");
         }
         let (name, condition) = conditional(text, Parser::name)?;
         let names = || self.parent().children.iter().map(|&step| &*self.nodes[step].name);
@@ -227,13 +240,13 @@ impl Lowering<'_, '_> {
             syntax::Consideration::Times(factor) => (Effect::Multiplier(self.scope.number(&factor)?), Period::Always),
             syntax::Consideration::Inertia(rank) => (Effect::Rank(self.scope.number(&rank)?), Period::Selected),
             syntax::Consideration::Veto => (Effect::Veto, Period::Always),
-            syntax::Consideration::Cooldown { shortest, longest, multiplier } => {
+            syntax::Consideration::Cooldown { shortest, longest, multiplier, is_own } => {
                 let at = shortest.at;
                 let span = match longest {
                     Some(longest) => Expression::new(syntax::Form::Call("random".into(), vec![shortest, *longest]), at),
                     None => shortest,
                 };
-                let period = Period::Cooldown(self.span(&span)?);
+                let period = if is_own { Period::OwnCooldown } else { Period::Cooldown }(self.span(&span)?);
                 let factor = multiplier.map(|factor| self.scope.number(&factor)).transpose()?;
                 (factor.map_or(Effect::Veto, Effect::Multiplier), period)
             }

@@ -1,5 +1,7 @@
 //! What names mean: members, arguments, an operator's own history, definitions, and last of all sensors.
 
+use std::collections::BTreeSet;
+
 use foldhash::{HashMap, HashSet};
 use tercel_engine::{
     Kind, Symbol,
@@ -16,9 +18,11 @@ use crate::operators::{
         faults::Faults,
         kinds::{self, Typing, unknown},
         reach::Knowledge,
+        strings::Strings,
     },
     read::{
         design::{Definition, Design},
+        file::Meter,
         syntax::{KEYWORDS, Parser, parse},
         tokens::{Checked, NAME_RULE, error_at, is_name},
     },
@@ -53,15 +57,43 @@ impl Typed {
     }
 }
 
+/// What a variable or a local can be set to, whose first value is of this type.
+pub(super) fn widened(first: &Typing) -> Typing {
+    match &first.literals[..] {
+        [] if first.kind == Kind::Integer => Kind::Float.into(),
+        [] => first.clone(),
+        _ if first.is_set => Typing { literals: Vec::new(), ..first.clone() },
+        [(Constant::Text(flag), _)] if ["yes", "no"].contains(&&**flag) => Kind::flag().into(),
+        [(Constant::Text(_), _)] => Kind::Text.into(),
+        [_] => Kind::Float.into(),
+        _ => unknown().into(),
+    }
+}
+
 /// The names that can be used where an expression stands.
 #[derive(Clone, Default)]
 pub(super) struct Bindings {
-    /// The operator's arguments with those above, and then the members that aggregates have bound.
+    /// The operator's arguments and locals with those above, and then the members that aggregates have bound.
     pub(super) names: Vec<(String, Typing)>,
-    /// How many of them are arguments.
+    /// How many of them are not such members.
     pub(super) arguments: usize,
+    /// The places among them of the locals that can be set, each with where it is defined.
+    pub(super) locals: Vec<(usize, Location)>,
     /// Whether it stands in an operator, and not in a definition or at the top.
     pub(super) is_in_operator: bool,
+}
+
+impl Bindings {
+    /// Keeps the last name bound when an expression is over.
+    pub(super) fn keep_last(&mut self) {
+        self.arguments = self.names.len();
+    }
+
+    /// Drops the last few names that have been [kept](Self::keep_last).
+    pub(super) fn unbind(&mut self, count: usize) {
+        self.arguments -= count;
+        self.names.truncate(self.arguments);
+    }
 }
 
 pub(super) struct Scope<'a> {
@@ -79,13 +111,32 @@ pub(super) struct Scope<'a> {
     /// By queue, the ways in that its goal types have given it, each with its type's place in the file.
     sightings: HashMap<&'a str, Vec<operators::Sighting>>,
     mentioned: HashSet<&'a str>,
+    /// Where the locals that have been read are defined.
+    pub(super) read_locals: Vec<Location>,
+    pub(super) strings: Strings,
+    /// The sensors and fields that have been read.
+    pub(super) names_read: BTreeSet<String>,
 }
 
 impl<'a> Scope<'a> {
     pub(super) fn new(design: &'a Design, surroundings: Surroundings<'a>, faults: Faults<'a>) -> Self {
         let declared = design.definitions.0.iter().map(|(name, it)| (&**name, (name, it))).collect();
-        let (bindings, defined, defining, definitions, sightings, mentioned) = Default::default();
-        Self { design, surroundings, faults, bindings, declared, defined, defining, definitions, sightings, mentioned }
+        let (bindings, defined, defining, definitions, sightings, mentioned, read_locals, strings) = Default::default();
+        Self {
+            design,
+            surroundings,
+            faults,
+            bindings,
+            declared,
+            defined,
+            defining,
+            definitions,
+            sightings,
+            mentioned,
+            read_locals,
+            strings,
+            names_read: BTreeSet::new(),
+        }
     }
 
     pub(super) fn declaration(&self, name: &str) -> Option<&'a Definition> {
@@ -111,8 +162,9 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn name(&mut self, name: &str, at: Location) -> Checked<Typed> {
-        if let Some((_, typing)) = self.bindings.names.iter().rfind(|(bound, _)| bound == name) {
-            return Ok(Typed::new(Form::Bound(name.into()), typing.clone()));
+        if let Some(place) = self.bindings.names.iter().rposition(|(bound, _)| bound == name) {
+            self.read_locals.extend(self.bindings.locals.iter().filter(|local| local.0 == place).map(|local| local.1));
+            return Ok(Typed::new(Form::Bound(name.into()), self.bindings.names[place].1.clone()));
         }
         match name {
             "selected" if self.bindings.is_in_operator => Ok(Typed::new(Form::Selected, Kind::flag())),
@@ -121,6 +173,7 @@ impl<'a> Scope<'a> {
                 self.need_clock(at).map(|()| Typed::new(Form::Elapsed, Kind::Float))
             }
             _ => match self.declared.get_key_value(name) {
+                Some((_, (_, Definition::Pool(_)))) => error_at(at, format!("`{name}` is a pool, for `reserves`")),
                 Some((&name, _)) => {
                     self.mentioned.insert(name);
                     self.define(name, at)
@@ -130,17 +183,53 @@ impl<'a> Scope<'a> {
         }
     }
 
-    fn sensor(&self, name: &str, at: Location) -> Checked<Typed> {
+    /// Whether a name stands for events where nothing else has taken it.
+    pub(super) fn is_event(&self, name: &str) -> bool {
+        let is_sensor = self.surroundings.vocabulary.is_some_and(|game| game.sensors.contains_key(name));
+        self.surroundings.common.events.contains_key(name) && !self.declared.contains_key(name) && !is_sensor
+    }
+
+    fn sensor(&mut self, name: &str, at: Location) -> Checked<Typed> {
+        let common = self.surroundings.common;
+        let is_sensor = self.surroundings.vocabulary.is_some_and(|game| game.sensors.contains_key(name));
+        if [is_sensor, common.events.contains_key(name), common.world.contains_key(name)]
+            .map(u8::from)
+            .iter()
+            .sum::<u8>()
+            > 1
+        {
+            return error_at(
+                at,
+                format!("`{name}` is declared as more than one of a sensor, an event and a part of the world"),
+            );
+        } else if let Some((name, kind)) = common.events.get_key_value(name) {
+            if !matches!(kind, Kind::Object(_)) {
+                return error_at(at, format!("the event `{name}` is declared as {kind}, but an event is an `Object`"));
+            } else if self.mentioned.insert(name) {
+                let position = self.faults.position(at);
+                self.definitions.push(operators::Definition { name: name.clone(), position, meaning: Meaning::Event });
+            }
+            return Ok(Typed::new(Form::Defined(name.clone()), Typing::declared(Kind::Set(Box::new(kind.clone())))));
+        } else if let Some(kind) = common.world.get(name) {
+            self.names_read.insert(name.into());
+            return Ok(Typed::new(Form::World(name.into()), Typing::declared(kind.clone())));
+        }
         let Some(vocabulary) = self.surroundings.vocabulary.filter(|_| name != BrainSpec::ATTRIBUTE) else {
+            self.names_read.insert(name.into());
             return Ok(Typed::new(Form::Sensor(name.into()), unknown()));
         };
         if let Some(kind) = kinds::field(&vocabulary.sensors, name) {
-            return Ok(Typed::new(Form::Sensor(name.into()), kind));
+            return Ok(Typed::new(Form::Sensor(name.into()), Typing::declared(kind)));
         } else if HISTORY.contains(&name) {
             return error_at(at, format!("`{name}` speaks of an operator, so it can only stand in one"));
+        } else if name == "reason" {
+            return error_at(at, "`reason` can only stand in `on_fail`, in `retry` and in the alternatives of a `try`");
         }
         let own = self.bindings.names.iter().map(|(name, _)| name);
-        let known = own.chain(vocabulary.sensors.keys()).map(String::as_str).chain(self.design.definitions.names());
+        let known = own
+            .chain([&vocabulary.sensors, &common.events, &common.world].into_iter().flat_map(|it| it.keys()))
+            .map(String::as_str)
+            .chain(self.design.definitions.names());
         let mut hint = closest(name, known.chain(HISTORY));
         if hint.is_empty() {
             hint = format!("; a string is written '{name}'");
@@ -222,22 +311,54 @@ impl<'a> Scope<'a> {
                 self.sightings.entry(queue).or_default().extend(sightings);
                 (Meaning::Goal((*queue).into()), typing)
             }
-            Definition::Variable(text) => {
+            Definition::Variable(text) | Definition::Trait(text) | Definition::Team(text) => {
                 let first = self.constant(text)?;
                 first.typing.fit(&unknown(), text.at)?;
-                let kind = match first.constant() {
-                    Some(Constant::Text(flag)) if ["yes", "no"].contains(&&**flag) => Kind::flag(),
-                    Some(Constant::Text(_)) => Kind::Text,
-                    _ => Kind::Float,
+                let (kind, first) = (widened(&first.typing).kind, first.constant().expect("it is not a list").clone());
+                let meaning = match definition {
+                    Definition::Trait(_) => Meaning::Trait(first),
+                    Definition::Team(_) => Meaning::Team(first),
+                    _ => {
+                        self.strings.declare(name, &first);
+                        Meaning::Variable(first)
+                    }
                 };
-                (Meaning::Variable(first.constant().expect("it is not a list").clone()), kind.into())
+                (meaning, kind.into())
             }
+            Definition::Pool(text) => match self.constant(text)?.constant() {
+                Some(&Constant::Integer(places @ 1..=1_000_000)) => (Meaning::Pool(places as u32), unknown().into()),
+                _ => return error_at(text.at, "a pool has a whole number of places, from 1 to 1000000"),
+            },
+            Definition::Meter(meter) => (self.meter(name, meter)?, Typing::declared(Kind::Float)),
             Definition::Fact(text) => {
-                let value = self.value(&parse(text, Parser::expression)?)?;
+                let value = self.value(&parse(text, Parser::query)?)?;
                 (Meaning::Fact(value.formula), value.typing)
             }
         };
         Ok((meaning, Typed::new(Form::Defined(name.text.clone()), typing)))
+    }
+
+    /// Its rate may read it, and whatever else does, so that is [lowered](Self::give_rates) after all definitions.
+    fn meter(&mut self, name: &Text, Meter { range: (low, high), start, .. }: &Meter) -> Checked<Meaning> {
+        self.need_clock(name.at)?;
+        let mut number = |text: &Text| self.constant(text)?.number().map_or(error_at(text.at, "expected a number"), Ok);
+        let (range, first) = ((number(low)?, number(high)?), start.as_ref().unwrap_or(low));
+        match number(first)? {
+            _ if range.0 > range.1 => error_at(low.at, "a meter's `range` is its lowest value and then its highest"),
+            start if !(range.0..=range.1).contains(&start) => error_at(first.at, "a meter starts within its `range`"),
+            start => Ok(Meaning::Meter(operators::Meter { start, range, rate: Form::Constant(0.into()).into() })),
+        }
+    }
+
+    pub(super) fn give_rates(&mut self) {
+        for place in 0..self.definitions.len() {
+            let Some(Definition::Meter(meter)) = self.declaration(&self.definitions[place].name) else { continue };
+            let rate = parse(&meter.rate, Parser::expression).and_then(|rate| self.globally(|this| this.number(&rate)));
+            if let (Some(rate), Meaning::Meter(meter)) = (self.faults.note(rate), &mut self.definitions[place].meaning)
+            {
+                meter.rate = rate;
+            }
+        }
     }
 
     /// A text that must be a constant, or a list of them.

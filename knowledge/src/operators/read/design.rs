@@ -2,13 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use tercel_engine::{Vocabulary, program::operators::Group};
+use tercel_engine::{
+    Vocabulary,
+    program::operators::{Group, Planning},
+};
 use tercel_text::{Diagnostic, Location, Named, Place, Source, Text, characters::NOT_TEXT, closest};
 
 use super::{
     brain::Brain,
     cards::WANTS,
-    file::{File, Memory, Operator, Sighting, TELLING_FIELDS, VERSION, mentions},
+    file::{File, Memory, Meter, Operator, Sighting, TELLING_FIELDS, VERSION, mentions},
     learning::{Rates, Value},
     tokens::{Checked, CompileError, error_at},
 };
@@ -17,6 +20,7 @@ use crate::{
     context::{LoadContext, Notation},
     operators::saving::Origin,
     soar::Interpreter,
+    vocabulary_file,
 };
 
 const MOST_FILES: usize = 256;
@@ -29,6 +33,11 @@ pub(in crate::operators) enum Definition {
     /// A fact that Soar rules make.
     Provided,
     Variable(Text),
+    Trait(Text),
+    Team(Text),
+    Meter(Box<Meter>),
+    /// With its places.
+    Pool(Text),
     Timer,
     Memory(Box<Memory>),
     /// A memory that several types of goal share, with its capacity.
@@ -42,7 +51,9 @@ impl Definition {
         match self {
             Self::Parameter(_) => "parameter",
             Self::Fact(_) | Self::Provided => "fact",
-            Self::Variable(_) => "variable",
+            Self::Variable(_) | Self::Team(_) | Self::Meter(_) => "variable",
+            Self::Trait(_) => "trait",
+            Self::Pool(_) => "pool",
             Self::Timer => "timer",
             Self::Memory(_) | Self::Queue(_) | Self::Goal(..) => "memory",
         }
@@ -73,11 +84,28 @@ pub(in crate::operators) struct Design {
     pub(in crate::operators) brain: Brain,
     /// The sensors and commands that the files declare.
     pub(in crate::operators) vocabulary: Option<Vocabulary>,
+    /// The events and the world that they declare, which they may do without the rest.
+    pub(in crate::operators) common: Vocabulary,
+    pub(in crate::operators) planning: Planning,
     /// The start of the outermost file.
     pub(in crate::operators) start: Location,
 }
 
 impl Design {
+    /// Takes in what a file declares. Unless that `is_whole`, it says nothing of sensors and commands.
+    fn declare(&mut self, declared: Vocabulary, is_whole: bool) {
+        self.common.events.extend(declared.events);
+        self.common.world.extend(declared.world);
+        if is_whole {
+            let vocabulary = self.vocabulary.get_or_insert_with(|| Vocabulary::new(declared.name));
+            vocabulary.sensors.extend(declared.sensors);
+            vocabulary.commands.extend(declared.commands);
+        }
+        if let Some(vocabulary) = &mut self.vocabulary {
+            (vocabulary.events, vocabulary.world) = (self.common.events.clone(), self.common.world.clone());
+        }
+    }
+
     /// Notes the parameters that are in use so far, but for those that the next file sets itself.
     fn inherit(&mut self, own: &Named<Text>) {
         let is_used = |name: &&str| {
@@ -217,7 +245,13 @@ impl<'a, 'c> Reader<'a, 'c> {
         } else if self.read.contains(&identity) {
             return Ok(());
         }
-        if Notation::of(source.name()) == Notation::Operators {
+        if vocabulary_file::is_one(source.name()) {
+            match vocabulary_file::read(&source) {
+                Ok(vocabulary) => self.design.declare(vocabulary, true),
+                Err(error) => self.fail(error),
+            }
+            self.read.push(identity);
+        } else if Notation::of(source.name()) == Notation::Operators {
             self.file(&source, identity);
         } else {
             self.soar.import(source, self.context);
@@ -233,15 +267,22 @@ impl<'a, 'c> Reader<'a, 'c> {
             return self.fail(source.error_at(&Place::of("version"), message));
         } else if file.cutoff.is_some_and(|cutoff| !(0.0..=1.0).contains(&cutoff)) {
             return self.fail(source.error_at(&Place::of("cutoff"), "`cutoff` is a number from 0 to 1"));
+        } else if file
+            .planning
+            .is_some_and(|it| [it.per_tick, it.most].iter().any(|it| !(1..=Planning::LIMIT).contains(it)))
+        {
+            let message = format!("in `planning`, `per_tick` and `most` are from 1 to {}", Planning::LIMIT);
+            return self.fail(source.error_at(&Place::of("planning"), message));
         }
         let design = &mut self.design;
         design.clock = file.clock.or(design.clock.take());
         design.cutoff = file.cutoff.or(design.cutoff);
-        if file.sensors.is_some() || file.commands.is_some() {
-            let vocabulary = design.vocabulary.get_or_insert_with(|| Vocabulary::new(source.name()));
-            vocabulary.sensors.extend(file.sensors.unwrap_or_default());
-            vocabulary.commands.extend(file.commands.unwrap_or_default());
-        }
+        design.planning = file.planning.unwrap_or(design.planning);
+        let (mut declared, is_whole) =
+            (Vocabulary::new(source.name()), file.sensors.is_some() || file.commands.is_some());
+        (declared.sensors, declared.commands) = (file.sensors.unwrap_or_default(), file.commands.unwrap_or_default());
+        (declared.events, declared.world) = (file.events, file.world);
+        design.declare(declared, is_whole);
 
         design.inherit(&file.parameters);
         let mut outcomes: Vec<_> = file.remove.0.iter().map(|path| design.remove(path)).collect();
@@ -257,6 +298,10 @@ impl<'a, 'c> Reader<'a, 'c> {
         own.0.extend(file.facts.0.into_iter().map(|(name, text)| (name, Definition::Fact(text))));
         own.0.extend(file.provided.0.into_iter().map(|name| (name, Definition::Provided)));
         own.0.extend(file.variables.0.into_iter().map(|(name, text)| (name, Definition::Variable(text))));
+        own.0.extend(file.traits.0.into_iter().map(|(name, text)| (name, Definition::Trait(text))));
+        own.0.extend(file.team.0.into_iter().map(|(name, text)| (name, Definition::Team(text))));
+        own.0.extend(file.pools.0.into_iter().map(|(name, text)| (name, Definition::Pool(text))));
+        own.0.extend(file.meters.0.into_iter().map(|(name, meter)| (name, Definition::Meter(Box::new(meter)))));
         own.0.extend(file.timers.0.into_iter().map(|name| (name, Definition::Timer)));
         own.0.extend(file.memories.0.into_iter().map(|(name, memory)| (name, Definition::Memory(Box::new(memory)))));
         own.0.extend(file.personality.definitions());
@@ -295,6 +340,9 @@ impl<'a, 'c> Reader<'a, 'c> {
             }
         }
         design.root.prefer.get_or_insert_default().0.extend(file.prefer.0);
+        let handlers = design.root.on.get_or_insert_default();
+        handlers.0.retain(|(events, _)| file.on.index(events).is_none());
+        handlers.0.extend(file.on.0);
         design.root.learn = file.learn.or(design.root.learn.take());
         design.rates = file.learning.unwrap_or(design.rates);
         if !design.rates.are_sound() {
@@ -348,10 +396,8 @@ impl Design {
             let operator = &mut members.0[index].1;
             // Tailoring one use of a shared operator leaves the others alone.
             for _ in 0..shared.0.len() {
-                let Some(mut model) = operator.like.as_ref().and_then(|like| shared.get(like)).cloned() else { break };
-                operator.like = None;
-                model.overlay(std::mem::take(operator));
-                *operator = model;
+                let Some(model) = operator.model()?.and_then(|like| shared.get(&like)) else { break };
+                operator.copy(model.clone());
             }
             members = members_of(operator);
         }
@@ -394,6 +440,7 @@ impl Design {
 fn members_of(operator: &mut Operator) -> &mut Named<Operator> {
     match operator {
         Operator { priority: Some(members), .. } | Operator { script: Some(members), .. } => members,
+        Operator { alternatives: Some(members), .. } | Operator { plan: Some(members), .. } => members,
         Operator { operators, .. } => operators.get_or_insert_default(),
     }
 }

@@ -1,15 +1,15 @@
 //! An operator file, as it is written.
 
 use serde::Deserialize;
-use tercel_engine::{Fields, program::operators::Group};
+use tercel_engine::{Fields, program::operators::Planning};
 use tercel_text::{Named, Text, Texts};
 
+pub(in crate::operators) use super::operator::Operator;
 use super::{
     brain::Brain,
     cards::Deck,
     directives::{Directive, Personality, Queue},
     learning::{Learn, Learned, Rates},
-    motive::Motive,
     tokens::{Token, tokens},
 };
 
@@ -20,6 +20,12 @@ pub(crate) const VERSION: u32 = 1;
 pub(in crate::operators) const TELLING_FIELDS: &[&str] = &[
     "sensors",
     "commands",
+    "events",
+    "world",
+    "traits",
+    "meters",
+    "pools",
+    "planning",
     "parameters",
     "facts",
     "provided",
@@ -52,6 +58,14 @@ pub(in crate::operators) struct File {
     pub(in crate::operators) import: Texts,
     pub(in crate::operators) sensors: Option<Fields>,
     pub(in crate::operators) commands: Option<Fields>,
+    pub(in crate::operators) events: Fields,
+    pub(in crate::operators) world: Fields,
+    pub(in crate::operators) planning: Option<Planning>,
+    pub(in crate::operators) traits: Named<Text>,
+    pub(in crate::operators) team: Named<Text>,
+    pub(in crate::operators) pools: Named<Text>,
+    pub(in crate::operators) meters: Named<Meter>,
+    pub(in crate::operators) on: Named<Texts>,
     pub(in crate::operators) clock: Option<Text>,
     pub(in crate::operators) cutoff: Option<f64>,
     pub(in crate::operators) parameters: Named<Text>,
@@ -109,79 +123,16 @@ pub(in crate::operators) struct Memory {
     pub(in crate::operators) keep: Named<Text>,
     pub(in crate::operators) expires: Option<Text>,
     pub(in crate::operators) capacity: Option<Text>,
+    pub(in crate::operators) fields: Option<Texts>,
 }
 
-/// Every field is optional, so that a `change` or a `like` replaces only those that it gives.
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(in crate::operators) struct Operator {
-    pub(in crate::operators) like: Option<Text>,
-    pub(in crate::operators) before: Option<Text>,
-    pub(in crate::operators) each: Option<Texts>,
-    pub(in crate::operators) when: Option<Text>,
-    pub(in crate::operators) until: Option<Text>,
-    pub(in crate::operators) lasts: Option<Text>,
-    pub(in crate::operators) rank: Option<Text>,
-    pub(in crate::operators) consider: Option<Texts>,
-    pub(in crate::operators) claims: Option<Texts>,
-    pub(in crate::operators) hold: Option<Texts>,
-    pub(in crate::operators) once: Option<Texts>,
-    pub(in crate::operators) on_start: Option<Texts>,
-    pub(in crate::operators) on_done: Option<Texts>,
-    pub(in crate::operators) on_interrupt: Option<Texts>,
-    pub(in crate::operators) next: Option<Texts>,
-    pub(in crate::operators) substate: Option<Text>,
-    pub(in crate::operators) prefer: Option<Texts>,
-    pub(in crate::operators) learn: Option<Learn>,
-    pub(in crate::operators) operators: Option<Named<Operator>>,
-    pub(in crate::operators) priority: Option<Named<Operator>>,
-    pub(in crate::operators) script: Option<Named<Operator>>,
-    #[serde(skip)]
-    pub(in crate::operators) motive: Option<Box<Motive>>,
-}
-
-impl Operator {
-    pub(in crate::operators) fn groups(&mut self) -> impl Iterator<Item = (Group, &mut Named<Self>)> {
-        let all = [
-            (Group::Operators, &mut self.operators),
-            (Group::Priority, &mut self.priority),
-            (Group::Script, &mut self.script),
-        ];
-        all.into_iter().filter_map(|(group, members)| Some((group, members.as_mut()?)))
-    }
-
-    /// Takes each field that `other` gives.
-    pub(in crate::operators) fn overlay(&mut self, mut other: Self) {
-        if other.groups().next().is_some() {
-            (self.operators, self.priority, self.script) = (other.operators, other.priority, other.script);
-        }
-        macro_rules! take {
-            ($($field:ident)*) => { $(self.$field = other.$field.or(self.$field.take());)* };
-        }
-        take!(like each when until lasts rank consider claims hold once on_start on_done on_interrupt next substate prefer learn motive);
-    }
-
-    /// Whether a name stands in any of its expressions, or its sub-operators'.
-    pub(in crate::operators) fn mentions(&self, name: &str) -> bool {
-        let lists = [
-            &self.each,
-            &self.consider,
-            &self.hold,
-            &self.once,
-            &self.on_start,
-            &self.on_done,
-            &self.on_interrupt,
-            &self.next,
-        ];
-        let mut texts = [&self.when, &self.until, &self.lasts, &self.rank]
-            .into_iter()
-            .flatten()
-            .chain(lists.into_iter().flat_map(listed))
-            .chain(self.learn.iter().flat_map(Learn::texts));
-        let mut below =
-            [&self.operators, &self.priority, &self.script].into_iter().flatten().flat_map(|members| &members.0);
-        texts.any(|text| mentions(text, name)) || below.any(|(_, member)| member.mentions(name))
-    }
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(in crate::operators) struct Meter {
+    pub(in crate::operators) range: (Text, Text),
+    pub(in crate::operators) rate: Text,
+    #[serde(default)]
+    pub(in crate::operators) start: Option<Text>,
 }
 
 /// Whether a name stands in an expression.

@@ -69,8 +69,8 @@ impl Tree {
         } else if let Some(before) = &operator.before {
             return error_at(before.at, "`before` belongs in `add` and `change`; here, write the operators in order");
         }
-        while let Some(like) = operator.like.take() {
-            let Some(mut model) = shared.get(&like).cloned() else {
+        while let Some(like) = operator.model()? {
+            let Some(model) = shared.get(&like).cloned() else {
                 let fault = match operator.motive.filter(|_| models.len() == outer) {
                     Some(motive) => format!("there is no {} `{}`", motive.model_noun(), like.text),
                     None => format!("`{}` is not shared", like.text),
@@ -83,15 +83,16 @@ impl Tree {
             }
             self.used.insert(like.text.clone());
             models.push(like.text);
-            model.overlay(operator);
-            operator = model;
+            operator.copy(model);
         }
         operator.motive.clone().into_iter().for_each(|motive| motive.complete(&mut operator));
         let mut groups: Vec<_> = operator.groups().map(|(group, members)| (group, std::mem::take(members))).collect();
         let (group, members) = groups.pop().unwrap_or_default();
         if !groups.is_empty() {
-            self.errors
-                .push(CompileError(name.at, "an operator has only one of `operators`, `priority` and `script`".into()));
+            self.errors.push(CompileError(
+                name.at,
+                "an operator has only one of `operators`, `priority`, `script`, `try` and `plan`".into(),
+            ));
         }
         distinct(&members)?;
         self.nodes.push(Node { name, path, operator, parent, children: Vec::new(), group });
@@ -111,7 +112,13 @@ impl Tree {
         graph += "  n0 [label=\"\", shape=point];\n";
         for (index, Node { name, operator, parent, .. }) in self.nodes.iter().enumerate().skip(1) {
             let mut label = name.text.clone();
-            let fields = [("each", listed(&operator.each)), ("when", operator.when.as_slice())];
+            let fields = [
+                ("each", listed(&operator.each)),
+                ("pick", operator.pick.as_slice()),
+                ("when", operator.when.as_slice()),
+                ("for", operator.repeat.as_slice()),
+                ("achieve", operator.achieve.as_slice()),
+            ];
             for (field, texts) in fields.into_iter().chain([("claims", listed(&operator.claims))]) {
                 texts.iter().for_each(|text| _ = write!(label, "\\n{field} {}", escaped(text)));
             }
@@ -120,6 +127,8 @@ impl Tree {
             let edge = match siblings.group {
                 Group::Priority => format!(" [label=\"{place}\"]"),
                 Group::Script => format!(" [label=\"step {place}\", style=dashed]"),
+                Group::Try => format!(" [label=\"try {place}\", style=dashed]"),
+                Group::Plan => " [style=dotted]".into(),
                 _ => String::new(),
             };
             _ = writeln!(graph, "  n{index} [label=\"{label}\"];\n  n{parent} -> n{index}{edge};");

@@ -8,5 +8,6 @@ pub(super) mod file;
 pub(super) mod hierarchy;
 pub(super) mod learning;
 pub(super) mod motive;
+mod operator;
 pub(crate) mod syntax;
 pub(crate) mod tokens;

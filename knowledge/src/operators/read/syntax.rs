@@ -1,6 +1,9 @@
 //! The grammar of what stands between an operator file's quotes: expressions, actions, considerations and preferences.
 
-use tercel_engine::program::{Constant, operators::Comparator};
+use tercel_engine::program::{
+    Constant,
+    operators::{Aggregate, Comparator},
+};
 use tercel_text::{Location, Text, closest};
 
 use super::tokens::{Checked, Token, error_at, tokens};
@@ -8,6 +11,9 @@ use super::tokens::{Checked, Token, error_at, tokens};
 const DEEPEST: usize = 32;
 pub(crate) const KEYWORDS: [&str; 8] = ["and", "or", "not", "in", "if", "where", "true", "false"];
 pub(in crate::operators) const AGGREGATES: [&str; 6] = ["any", "all", "count", "nearest", "least", "most"];
+
+/// What stands for the name of an aggregate in a subset, which has none.
+pub(in crate::operators) const SUBSET: &str = "";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Expression {
@@ -30,12 +36,14 @@ pub(crate) enum Form {
     Aggregate(&'static str, Box<Binder>, Option<Box<Expression>>),
 }
 
-/// `name in set where filter`
+/// `name in set where filter by least number`
 #[derive(Clone, Debug)]
 pub(crate) struct Binder {
     pub(in crate::operators) name: Text,
     pub(in crate::operators) set: Expression,
     pub(in crate::operators) filter: Option<Expression>,
+    /// With `least` or `most`, if the author has written either.
+    pub(in crate::operators) order: Option<(Option<Aggregate>, Expression)>,
 }
 
 pub(crate) enum Action {
@@ -46,6 +54,15 @@ pub(crate) enum Action {
     Forget(Text),
     Settle(Text),
     Print(Vec<Expression>),
+    Remember(Text, Vec<(Text, Expression)>),
+}
+
+/// One entry of `gives`.
+pub(in crate::operators) struct Outcome {
+    pub(in crate::operators) target: Expression,
+    pub(in crate::operators) is_added: bool,
+    pub(in crate::operators) value: Expression,
+    pub(in crate::operators) each: Option<Binder>,
 }
 
 pub(in crate::operators) enum Consideration {
@@ -59,6 +76,8 @@ pub(in crate::operators) enum Consideration {
         shortest: Expression,
         longest: Option<Box<Expression>>,
         multiplier: Option<Expression>,
+        /// Whether each candidate has its own.
+        is_own: bool,
     },
 }
 
@@ -248,16 +267,18 @@ impl Parser {
             _ if self.eat("true") => Form::Constant("yes".into()),
             _ if self.eat("false") => Form::Constant("no".into()),
             _ if self.eat("[") => Form::List(self.list("]", Self::expression)?),
-            _ if self.eat("(") => return self.expression().and_then(|inner| self.expect(")").map(|()| inner)),
+            _ if self.eat("(") => return self.query().and_then(|inner| self.expect(")").map(|()| inner)),
             Token::Name(name) if self.is(1, "(") => {
                 self.next += 2;
-                match AGGREGATES.into_iter().find(|aggregate| *aggregate == name) {
+                // The host may have a `sum` of its own.
+                let sum = self.is(1, "in").then_some("sum");
+                match AGGREGATES.into_iter().chain(sum).find(|aggregate| *aggregate == name) {
                     Some(aggregate) => {
                         let (binder, key) = (self.binder(false)?, self.after(",")?);
                         self.expect(")")?;
                         Form::Aggregate(aggregate, Box::new(binder), key.map(Box::new))
                     }
-                    None => Form::Call(name, self.list(")", Self::expression)?),
+                    None => Form::Call(name, self.list(")", Self::query)?),
                 }
             }
             Token::Name(name) if !KEYWORDS.contains(&&*name) => Form::Name(self.name()?.text),
@@ -273,15 +294,92 @@ impl Parser {
             name = self.name()?;
             self.expect("in")?;
         }
-        Ok(Binder { name, set: self.quoted(|parser| parser.nested(Self::path))?, filter: self.after("where")? })
+        Ok(Binder {
+            name,
+            set: self.quoted(|parser| parser.nested(Self::path))?,
+            filter: self.after("where")?,
+            order: None,
+        })
+    }
+
+    pub(in crate::operators) fn ordered_binder(&mut self) -> Checked<Binder> {
+        let binder = self.binder(true)?;
+        if !self.eat("by") {
+            return Ok(binder);
+        }
+        let words = [("least", Aggregate::Least), ("most", Aggregate::Most)];
+        let first = words.into_iter().find(|(word, _)| self.eat(word)).map(|(_, first)| first);
+        Ok(Binder { order: Some((first, self.expression()?)), ..binder })
+    }
+
+    /// Whether a name, `in` and a path come next, and then `where` or `by`.
+    fn is_at_subset(&self) -> bool {
+        let (mut ahead, mut depth) = (2, 0_usize);
+        while self.is(1, "in") {
+            match self.peek(ahead) {
+                Token::Mark("(" | "[") => depth += 1,
+                Token::Mark(")" | "]") if depth > 0 => depth -= 1,
+                Token::End => break,
+                _ if depth > 0 || ahead == 2 || self.is(ahead, ".") || self.is(ahead - 1, ".") => {}
+                _ => return self.is(ahead, "where") || self.is(ahead, "by"),
+            }
+            ahead += 1;
+        }
+        false
+    }
+
+    /// An expression or a subset. A subset stands only where nothing else could follow it.
+    pub(in crate::operators) fn query(&mut self) -> Checked<Expression> {
+        if !self.is_at_subset() {
+            return self.expression();
+        }
+        self.nested(|parser| {
+            parser.quoted(|parser| {
+                let at = parser.at();
+                Ok(Expression::new(Form::Aggregate(SUBSET, Box::new(parser.ordered_binder()?), None), at))
+            })
+        })
+    }
+
+    /// A name or a string.
+    pub(in crate::operators) fn reason(&mut self) -> Checked<String> {
+        match self.peek(0).clone() {
+            Token::Name(text) | Token::Constant(Constant::Text(text)) if !self.is(0, "if") => {
+                self.next += 1;
+                Ok(text)
+            }
+            _ => self.expected("a word for the reason, as in `lost if not enemy`"),
+        }
+    }
+
+    fn named_values(&mut self) -> Checked<Vec<(Text, Expression)>> {
+        self.list(")", |parser| Ok((parser.name()?, parser.expect(":").and_then(|()| parser.expression())?)))
+    }
+
+    /// The name of a shared operator, and any arguments for it.
+    pub(in crate::operators) fn model(&mut self) -> Checked<(Text, Vec<(Text, Expression)>)> {
+        Ok((self.name()?, if self.eat("(") { self.named_values()? } else { Vec::new() }))
+    }
+
+    pub(in crate::operators) fn outcome(&mut self) -> Checked<Outcome> {
+        let (at, is_denied) = (self.at(), self.eat("not"));
+        let target = self.quoted(|parser| parser.nested(Self::path))?;
+        let constant = |constant| Expression::new(Form::Constant(constant), at);
+        let sign = ["+", "-"].into_iter().find(|sign| !is_denied && self.eat(sign));
+        let value = if sign.is_some() || !is_denied && self.is(0, "=") {
+            self.expect("=").and_then(|()| self.expression())?
+        } else {
+            constant(if is_denied { "no" } else { "yes" }.into())
+        };
+        let value = if sign == Some("-") { Expression::binary("-", constant(0.into()), value) } else { value };
+        let each = self.eat("for").then(|| self.binder(true)).transpose()?;
+        Ok(Outcome { target, is_added: sign.is_some(), value, each })
     }
 
     pub(crate) fn action(&mut self) -> Checked<Action> {
         let word = self.name()?;
         if self.eat("(") {
-            let parameter =
-                |parser: &mut Self| Ok((parser.name()?, parser.expect(":").and_then(|()| parser.expression())?));
-            return Ok(Action::Command(word, self.list(")", parameter)?));
+            return Ok(Action::Command(word, self.named_values()?));
         }
         Ok(match &*word {
             "set" => Action::Set(self.name()?, self.expect("=").and_then(|()| self.expression())?),
@@ -289,6 +387,7 @@ impl Parser {
             "stop" => Action::Stop(self.name()?),
             "forget" => Action::Forget(self.name()?),
             "settle" => Action::Settle(self.name()?),
+            "remember" => Action::Remember(self.name()?, self.expect("(").and_then(|()| self.named_values())?),
             "print" => {
                 let mut parts = vec![self.expression()?];
                 while let Some(part) = self.after(",")? {
@@ -297,7 +396,7 @@ impl Parser {
                 Action::Print(parts)
             }
             other => {
-                let hint = closest(other, ["set", "start", "stop", "forget", "settle", "print"]);
+                let hint = closest(other, ["set", "start", "stop", "forget", "settle", "remember", "print"]);
                 return error_at(word.at, format!("a command has brackets, as in `{other}(...)`{hint}"));
             }
         })
@@ -315,6 +414,7 @@ impl Parser {
             "cooldown" => Consideration::Cooldown {
                 shortest: self.expression()?,
                 longest: self.after("to")?.map(Box::new),
+                is_own: self.eat("each"),
                 multiplier: self.after("times")?,
             },
             other => {

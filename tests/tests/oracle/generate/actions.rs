@@ -14,6 +14,7 @@ pub(crate) const COMMANDS: &str = r#"commands: {
     "mark": Object({"by": Integer, "at": Text, "of": Integer}),
     "measure": Object({"by": Integer, "at": Text, "number": Float}),
     "say": Object({"by": Integer, "at": Text, "word": Text, "whole": Integer}),
+    "task": Object({"by": Integer, "at": Text, "of": Integer}),
     "report": Object({
         "tally": Float, "level": Float, "either": Float, "mood": Text, "cue": Float,
         "fuse": Integer, "pause": Integer, "seen": Integer, "heard": Integer, "noted": Integer,
@@ -25,7 +26,7 @@ pub(crate) const COMMANDS: &str = r#"commands: {
 pub(super) struct Origin(pub(super) usize, pub(super) Name);
 
 impl Origin {
-    fn command(self, name: Name, parameters: impl IntoIterator<Item = (Name, Expression)>) -> Action {
+    pub(super) fn command(self, name: Name, parameters: impl IntoIterator<Item = (Name, Expression)>) -> Action {
         let own = [("by", Expression::integer(self.0 as i64)), ("at", Expression::Constant(Constant::Text(self.1)))];
         Action::Command(name, own.into_iter().chain(parameters).collect())
     }
@@ -57,7 +58,9 @@ impl Generator {
             Expression::If(Expression::Name(name).into(), Expression::integer(1).into(), Expression::integer(0).into())
         };
         let size = |name| match (lookup(&self.sets, name), self.memories.contains(&name)) {
-            (Some(_), _) => Expression::Count(Binder { name: "it", set: Expression::Name(name), filter: None }.into()),
+            (Some(_), _) => {
+                Expression::Count(Binder { name: "it", set: Expression::Name(name), filter: None, order: None }.into())
+            }
             (None, true) => one_if(name),
             (None, false) => Expression::integer(0),
         };
@@ -68,6 +71,9 @@ impl Generator {
     }
 
     pub(super) fn action(&mut self, origin: Origin, context: &Context) -> Guarded<Action> {
+        if let Some(action) = self.extra(30, |this| this.elaborate_action(context)).flatten() {
+            return self.guarded(action, 25, context);
+        }
         let records: Vec<_> = context.members.iter().filter(|(_, sort)| *sort == Sort::Record).collect();
         if !records.is_empty() && self.dice.percent(40) {
             let (record, _) = *self.dice.pick(&records);

@@ -8,8 +8,6 @@ use crate::model::{
     Constant, Expression, Name,
 };
 
-/// The names of members, by how many are named around them.
-const MEMBERS: [Name; 12] = ["p", "q", "r", "s", "t", "u", "v", "w", "x", "y", "z", "o"];
 const COMPARISONS: [Comparison; 6] = [Equal, Unequal, Less, AtMost, Greater, AtLeast];
 
 impl Generator {
@@ -34,6 +32,9 @@ impl Generator {
     }
 
     fn simple_condition(&mut self, context: &Context) -> Expression {
+        if context.has_reason && self.dice.percent(25) {
+            return self.reason_is();
+        }
         match self.dice.below(14) {
             0 => Expression::Name("alarm"),
             1 => Expression::Name(self.dice.pick(&TIMERS)),
@@ -110,6 +111,9 @@ impl Generator {
             return if self.dice.percent(25) { self.literal() } else { self.number_in_play(context) };
         }
         let depth = depth - 1;
+        if let Some(number) = self.extra(20, |this| this.elaborate_number(context, depth)) {
+            return number;
+        }
         match self.dice.below(10) {
             0 | 1 => {
                 let arithmetic = self.dice.pick(&[Add, Subtract, Multiply, Min, Max]);
@@ -235,11 +239,11 @@ impl Generator {
         (binder, inner, sort)
     }
 
-    fn bind(&mut self, set: Expression, sort: Sort, context: &Context, depth: usize) -> (Binder, Context) {
-        let (name, mut inner) = (MEMBERS[context.members.len()], context.clone());
-        inner.members.push((name, sort));
+    pub(super) fn bind(&mut self, set: Expression, sort: Sort, context: &Context, depth: usize) -> (Binder, Context) {
+        let mut inner = context.clone();
+        let name = inner.name_another(sort);
         let filter = self.maybe(45, |this| this.condition(&inner, depth));
-        (Binder { name, set, filter }, inner)
+        (Binder { name, set, filter, order: None }, inner)
     }
 }
 

@@ -29,9 +29,9 @@ impl Generator {
 
     fn group(&mut self, kind: GroupKind, site: &Site) -> Group {
         let size = if site.level == 1 { 2 + self.dice.below(3) } else { 1 + self.dice.below(3) };
-        let names = &NAMES[..if kind == GroupKind::Script { size + self.dice.below(2) } else { size }];
+        let names = &NAMES[..if kind.has_steps() { size + self.dice.below(2) } else { size }];
         let basis = match (kind, self.dice.below(4)) {
-            (GroupKind::Priority | GroupKind::Script, _) => Basis::Order,
+            (GroupKind::Priority | GroupKind::Script | GroupKind::Try, _) => Basis::Order,
             (_, 0) if names.len() > 1 => Basis::Preferences,
             (_, 1) => Basis::Weight,
             _ => Basis::Rank,
@@ -48,12 +48,14 @@ impl Generator {
             if has_channels && self.dice.percent(85) {
                 operator.claims = Some(self.dice.some(&site.channels, 0, 2));
             }
-            self.conditions(&mut operator, &context);
+            let inner = self.locals(&mut operator, &context);
+            self.conditions(&mut operator, site, &inner);
             self.utility(&mut operator, basis, place, &context);
-            self.sub_operators(&mut operator, site, &context);
-            self.actions(&mut operator, &context);
-            if kind == GroupKind::Script {
-                operator.next = self.next(names, &context);
+            self.sub_operators(&mut operator, site, &inner);
+            let when_done = self.ways_to_fail(&mut operator, &inner);
+            self.actions(&mut operator, &inner, &when_done);
+            if kind.has_steps() {
+                operator.next = self.next(names, &when_done);
                 operator.when = self.maybe(20, Self::cue_condition).or(operator.when);
             }
             group.members.push(operator);
@@ -61,12 +63,16 @@ impl Generator {
         group
     }
 
-    /// Gives an operator its `each`. Returns the context of its other fields.
+    /// Gives an operator its `each` or its `pick`. Returns the context of its other fields.
     fn arguments(&mut self, operator: &mut Operator, site: &Site) -> Context {
         let mut context = site.context.clone();
+        if let Some((pick, inner)) = self.extra(18, |this| this.ordered_binder(&context, 1)) {
+            operator.pick = Some(pick);
+            return Context { is_in_operator: true, ..inner };
+        }
         // Candidates multiply with each argument, so there are three at the most.
         for chance in [35, 12] {
-            if context.members.len() == 3 || !self.dice.percent(chance) {
+            if context.members.len() >= 3 || !self.dice.percent(chance) {
                 break;
             }
             let (binder, inner, _) = self.binder(&context, 1);
@@ -76,8 +82,10 @@ impl Generator {
         Context { is_in_operator: true, ..context }
     }
 
-    fn conditions(&mut self, operator: &mut Operator, context: &Context) {
-        operator.when = self.maybe(50, |this| this.condition(context, 2));
+    fn conditions(&mut self, operator: &mut Operator, site: &Site, context: &Context) {
+        // What a `pick` asks of a member is in its `where`.
+        let of_when = if operator.pick.is_some() { &site.context } else { context };
+        operator.when = self.maybe(50, |this| this.condition(of_when, 2));
         operator.until = self.maybe(25, |this| {
             if this.dice.percent(25) {
                 Expression::Elapsed.compare(Comparison::AtLeast, Expression::float(this.dice.halves(0, 3)))
@@ -91,16 +99,19 @@ impl Generator {
     fn sub_operators(&mut self, operator: &mut Operator, site: &Site, context: &Context) {
         if site.level < DEEPEST && self.dice.percent(if site.level == 1 { 65 } else { 35 }) {
             let kind = self.dice.pick(&[GroupKind::Operators, GroupKind::Priority, GroupKind::Script]);
+            let kind = self
+                .extra(45, |this| this.dice.pick(&[GroupKind::Script, GroupKind::Try, GroupKind::Try]))
+                .unwrap_or(kind);
             let below = Site {
                 level: site.level + 1,
                 channels: operator.claims.clone().unwrap_or_else(|| site.channels.clone()),
-                context: Context { is_in_operator: false, ..context.clone() },
+                context: self.steps_context(operator, kind, context),
             };
             operator.below = self.group(kind, &below);
         }
     }
 
-    fn actions(&mut self, operator: &mut Operator, context: &Context) {
+    fn actions(&mut self, operator: &mut Operator, context: &Context, when_done: &Context) {
         let (number, ending) = (operator.number, Context { is_ending: true, ..context.clone() });
         let hold = Origin(number, "hold");
         operator.hold = self.few(35, |this| this.command(hold, context));
@@ -110,12 +121,12 @@ impl Generator {
             Guarded { what, condition: condition.or_else(|| this.maybe(85, |this| this.condition(context, 1))) }
         });
         operator.on_start = self.moment(Origin(number, "start"), context);
-        if operator.below.kind == GroupKind::Script {
+        if operator.below.kind.has_steps() {
             // The page does not say whether a step's conditions include its considerations, or what a memory reads.
             operator.on_start.retain(|action| matches!(action.what, Action::Command(..)));
             operator.on_start.extend(self.maybe(50, |this| Guarded { what: this.set_cue(), condition: None }));
         }
-        operator.on_done = self.moment(Origin(number, "done"), &ending);
+        operator.on_done = self.moment(Origin(number, "done"), when_done);
         operator.on_interrupt = self.moment(Origin(number, "interrupt"), &ending);
     }
 
@@ -133,10 +144,10 @@ impl Generator {
     }
 
     fn next(&mut self, steps: &[Name], context: &Context) -> Vec<Guarded<Name>> {
-        let (targets, ending) = ([steps, &["end"]].concat(), Context { is_ending: true, ..context.clone() });
+        let targets = [steps, &["end"]].concat();
         self.few(40, |this| {
             let target = this.dice.pick(&targets);
-            this.guarded(target, 80, &ending)
+            this.guarded(target, 80, context)
         })
     }
 }

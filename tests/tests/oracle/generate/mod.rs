@@ -5,12 +5,14 @@
 
 mod actions;
 mod expressions;
+mod failure;
 mod groups;
 mod readings;
 mod utility;
 
 pub(crate) use self::{
     actions::COMMANDS,
+    failure::{EVENTS, REASONS, SHARED},
     readings::{SENSORS, readings},
 };
 use crate::{
@@ -52,10 +54,29 @@ struct Context {
     is_in_operator: bool,
     /// Whether the operator has ended. The page does not say what `selected` is then, nor a dropped record's `age`.
     is_ending: bool,
+    /// Those of the members that are locals.
+    locals: Vec<Name>,
+    /// Whether it is under a `try`.
+    has_reason: bool,
+}
+
+impl Context {
+    /// Adds a member, and returns its name.
+    fn name_another(&mut self, sort: Sort) -> Name {
+        const NAMES: [Name; 20] =
+            ["p", "q", "r", "s", "t", "u", "v", "w", "x", "y", "z", "o", "n", "m", "l", "k", "j", "i", "h", "g"];
+        let name = NAMES[self.members.len()];
+        self.members.push((name, sort));
+        name
+    }
 }
 
 struct Generator {
     dice: Dice,
+    /// Whether the file may fail, wait, loop and share.
+    is_elaborate: bool,
+    /// The memory that `remember` writes to.
+    notebook: Option<Name>,
     /// The facts and the single memories so far. Using only these rules out cycles.
     definitions: Vec<(Name, Sort)>,
     /// The sensed sets and the memories that are sets, each with the sort of its members.
@@ -65,10 +86,19 @@ struct Generator {
 }
 
 /// The same seed gives the same file.
-pub(crate) fn file(seed: u64) -> File {
+pub(crate) fn file(seed: u64, is_elaborate: bool) -> File {
     let sets = vec![("enemy", Sort::Sensed), ("item", Sort::Sensed)];
     let definitions = vec![("goal", Sort::Sensed)];
-    Generator { dice: Dice::new(seed), definitions, sets, memories: Vec::new(), operators: 0 }.file()
+    Generator {
+        dice: Dice::new(seed),
+        is_elaborate,
+        notebook: None,
+        definitions,
+        sets,
+        memories: Vec::new(),
+        operators: 0,
+    }
+    .file()
 }
 
 impl Generator {
@@ -91,6 +121,11 @@ impl Generator {
             file.facts.extend(self.maybe(60, |this| this.fact(fact)));
         }
         file.facts.push(("cued", Expression::Name("cue").compare(Comparison::Greater, Expression::integer(0))));
+        if self.is_elaborate {
+            // No memory has it, since the page does not say which of the world's members has been there longest.
+            self.sets.push(("post", Sort::Sensed));
+            self.share(&mut file);
+        }
         file.top = self.top_group();
         file
     }
@@ -107,8 +142,20 @@ impl Generator {
         (name, expression)
     }
 
+    fn notebook(&mut self, name: Name) -> Memory {
+        let key = self.dice.percent(70).then_some(Expression::Name("id"));
+        let (expires, capacity) = (self.maybe(60, |this| this.dice.halves(1, 5)), key.as_ref().map(|_| 2));
+        if key.is_some() { &mut self.sets } else { &mut self.definitions }.push((name, Sort::Record));
+        self.memories.push(name);
+        self.notebook = Some(name);
+        Memory { name, key, expires, capacity, is_notebook: true, ..Memory::default() }
+    }
+
     fn memory(&mut self, name: Name) -> Memory {
         let mut memory = Memory { name, ..Memory::default() };
+        if self.notebook.is_none() && self.extra(45, |_| ()).is_some() {
+            return self.notebook(name);
+        }
         let mut context = Context::default();
         let id = if self.dice.percent(65) {
             let (each, inner, _) = self.binder_of_objects(&context, 1);

@@ -1,6 +1,6 @@
 //! Random readings, each a little different from the one before.
 
-use super::WORDS;
+use super::{EVENTS, WORDS};
 use crate::{
     dice::Dice,
     model::{Constant, Name},
@@ -18,22 +18,36 @@ pub(crate) const SENSORS: &str = r#"sensors: {
 /// Each sensor that has objects, with how many different ones it has.
 const OBJECTS: [(Name, u64); 3] = [("goal", 1), ("enemy", 5), ("item", 3)];
 
-pub(crate) fn readings(dice: &mut Dice, ticks: usize) -> Vec<Reading> {
+pub(crate) fn readings(dice: &mut Dice, ticks: usize, is_elaborate: bool) -> Vec<Reading> {
     let (mut reading, mut clock) = (Reading::default(), dice.halves(0, 20));
     let restlessness = dice.pick(&[10, 25, 40]);
-    let mut readings = Vec::new();
+    let (mut readings, mut posts, mut events) = (Vec::new(), Vec::new(), 0..);
     for _ in 0..ticks {
         clock += dice.pick(&[1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 0.5, 0.5, 2.0, 0.0, 0.0, -3.0]);
         // In a quiet tick only time passes, which an engine that waits for changes could miss.
         if readings.is_empty() || dice.percent(85) {
             vary(&mut reading.values, &["health", "range", "alarm", "side"], restlessness, dice);
-            vary_objects(&mut reading.objects, restlessness, dice);
+            vary_objects(&mut reading.objects, &OBJECTS, restlessness, dice);
         }
         let mut timed = reading.clone();
         timed.values.extend(dice.percent(96).then_some(("clock", Constant::Float(clock))));
+        if is_elaborate {
+            vary_objects(&mut posts, &[("post", 4)], restlessness, dice);
+            // Of equals in the shared world, the first in the set counts. So they stand in one order.
+            posts.sort_by_key(|post| post.key);
+            timed.objects.extend(posts.iter().cloned());
+            timed.objects.extend(events.by_ref().take(dice.pick(&[0, 0, 1, 1, 3])).map(|key| event(key, dice)));
+        }
         readings.push(timed);
     }
     readings
+}
+
+/// The key is one that no other event has.
+fn event(key: u64, dice: &mut Dice) -> Object {
+    let mut fields = vec![("id", Constant::Integer(dice.between(0, 3)))];
+    vary(&mut fields, &["distance", "visible", "side"], 0, dice);
+    Object { sensor: dice.pick(&EVENTS), key: Some(key), fields }
 }
 
 /// Changes some of the values, takes a few away, and soon brings back those that are missing.
@@ -53,8 +67,8 @@ fn vary(values: &mut Vec<(Name, Constant)>, names: &[Name], restlessness: usize,
     }
 }
 
-fn vary_objects(objects: &mut Vec<Object>, restlessness: usize, dice: &mut Dice) {
-    for (sensor, count) in OBJECTS {
+fn vary_objects(objects: &mut Vec<Object>, kinds: &[(Name, u64)], restlessness: usize, dice: &mut Dice) {
+    for &(sensor, count) in kinds {
         for id in 0..count {
             let key = (sensor != "goal").then_some(id);
             match objects.iter().position(|object| object.sensor == sensor && object.key == key) {

@@ -57,7 +57,7 @@ impl Generator {
     fn cooldown(&mut self, context: &Context) -> Consideration {
         let span = self.span(&Context { is_ending: true, ..context.clone() });
         let times = self.maybe(30, |this| Expression::float(this.dice.pick(&[0.0, 0.004, 0.5])));
-        Consideration::Cooldown { span, times }
+        Consideration::Cooldown { span, times, is_own: !context.members.is_empty() && self.extra(50, |_| ()).is_some() }
     }
 
     pub(super) fn preferences(&mut self, names: &[Name], context: &Context) -> Vec<Guarded<Preference>> {

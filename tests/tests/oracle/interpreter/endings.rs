@@ -1,4 +1,4 @@
-//! How operators end, in steps 2 and 4 of a tick, and how scripts move on.
+//! How operators end, in steps 2 and 4 of a tick.
 
 use std::mem::take;
 
@@ -6,136 +6,207 @@ use super::{
     expressions::Scope,
     reads::reads_runs,
     runs::{Place, Run},
-    world::World,
+    world::{Value, World},
 };
-use crate::{model::Consideration, tally::Event};
+use crate::{
+    model::{Consideration, Constant, GroupKind, Name},
+    tally::Event,
+    turn::Answer,
+};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Ending {
+pub(super) enum Ending {
     Done,
+    Failed(Name),
     Interrupted,
 }
 
-impl Run<'_> {
-    fn is_done(&self, is_step: bool, world: &World) -> bool {
+/// What step 2 has done in one group.
+#[derive(Default)]
+pub(super) struct Endings<'a> {
+    pub(super) has_acted: bool,
+    /// The first of its own operators that has ended, and the first that has failed.
+    pub(super) first: Option<Scope<'a>>,
+    pub(super) first_failed: Option<(Scope<'a>, Name)>,
+}
+
+impl<'a> Run<'a> {
+    /// Step 2 for one run that has started. Returns whether it did anything, and how the run is to end.
+    fn attend(&mut self, is_step: bool, world: &mut World<'a>) -> (bool, Option<Ending>) {
+        let below = self.below.end_those_done(world);
+        let from_below = self.hear(&below, world);
+        let (has_moved, from_steps) = if from_below.is_none() { self.advance(world) } else { (false, None) };
+        let (has_acted, verdict) = (below.has_acted || has_moved, from_below.or(from_steps));
+
+        // What has been settled counts even if an argument has gone. Otherwise the run is left to be interrupted.
+        let is_answered = self.request.as_ref().is_some_and(|request| request.answer != Answer::Pending);
+        if self.has_lost_an_argument(world) && !is_answered && from_below.is_none() && verdict != Some(Ending::Done) {
+            return (has_acted, None);
+        }
+        self.work_out_lasts(world);
+        if self.is_achieved(world) || verdict == Some(Ending::Done) || self.has_got_what_it_waits_for(world) {
+            return (true, Some(Ending::Done));
+        }
+        let failure = if let Some(Ending::Failed(reason)) = verdict { Some(reason) } else { self.own_failure(world) };
+        let Some(reason) = failure else {
+            let is_instant = is_step && self.candidate.operator.has_nothing_to_wait_for();
+            return (has_acted || is_instant, is_instant.then_some(Ending::Done));
+        };
+        self.reason.set(Some(Value::Constant(Constant::Text(reason))));
+        if from_below.is_none() && self.last_retry == Some(world.tick) {
+            (has_acted, None)
+        } else if self.retry(world) {
+            (true, None)
+        } else {
+            world.events.extend(from_below.map(|_| Event::FailureFromBelow));
+            (true, Some(Ending::Failed(reason)))
+        }
+    }
+
+    fn is_achieved(&self, world: &World) -> bool {
         let operator = self.candidate.operator;
-        let has_nothing_to_wait_for = operator.hold.is_empty()
-            && operator.until.is_none()
-            && operator.lasts.is_none()
-            && operator.below.members.is_empty();
         operator.until.as_ref().is_some_and(|until| world.holds(until, &self.scope()))
             || self.due.is_some_and(|due| world.now >= due)
-            || self.below.is_script() && self.below.step == operator.below.members.len()
-            || is_step && has_nothing_to_wait_for
+            || operator.below.kind == GroupKind::Script && self.below.step == operator.below.members.len()
     }
 
-    /// Whether step 2 looks at it. One whose argument has left its set is left to be interrupted.
-    fn can_be_done(&self, world: &World) -> bool {
-        self.start.is_some() && !self.has_lost_an_argument(world)
+    /// Whether its command is complete or, if it has a `wait`, it takes such an event now.
+    fn has_got_what_it_waits_for(&mut self, world: &mut World) -> bool {
+        let operator = self.candidate.operator;
+        let Some(wait) = &operator.wait else {
+            let is_complete = self.request.as_ref().is_some_and(|request| request.answer == Answer::Complete);
+            world.events.extend(is_complete.then_some(Event::CompleteCommand));
+            return is_complete;
+        };
+        let gives_commands = operator.command.is_some() || !operator.hold.is_empty() || !operator.on_start.is_empty();
+        let event = world.members(wait, &self.scope()).first().copied();
+        let Some(event) = event.filter(|_| !gives_commands || self.start != Some(world.tick)) else { return false };
+        world.take_event(event);
+        self.event.set(Some(event));
+        true
     }
 
-    fn end(mut self, ending: Ending, world: &mut World) {
+    /// Why it fails by itself, if it does. If not, it gives its `do`, unless it has.
+    fn own_failure(&mut self, world: &mut World) -> Option<Name> {
+        let (operator, scope) = (self.candidate.operator, self.scope());
+        let timeout = operator.timeout.as_ref().and_then(|timeout| world.number(timeout, &scope));
+        if let Some(Answer::Failed(reason)) = self.request.as_ref().map(|request| request.answer) {
+            world.events.push(Event::FailedCommand);
+            return Some(reason.unwrap_or("refused"));
+        } else if let Some(entry) = operator.fail.iter().find(|entry| world.allows(&entry.condition, &scope)) {
+            return Some(entry.what);
+        } else if timeout.is_some_and(|timeout| world.now >= self.since + timeout) {
+            world.events.push(Event::Timeout);
+            return Some("timeout");
+        }
+        let command = operator.command.as_ref().filter(|_| self.request.is_none())?;
+        self.request = world.request(command, &scope);
+        self.request.is_none().then_some("unable")
+    }
+
+    /// Has it begin again, if it may.
+    fn retry(&mut self, world: &mut World<'a>) -> bool {
+        let (operator, scope) = (self.candidate.operator, self.scope_of_failure());
+        let Some(retry) = &operator.retry else { return false };
+        let has_any_left = world.number(&retry.what, &scope).is_some_and(|times| f64::from(self.retries + 1) <= times);
+        if !has_any_left || !world.allows(&retry.condition, &scope) {
+            return false;
+        }
+        self.below.interrupt_all(world);
+        self.retries += 1;
+        (self.start, self.last_retry) = (Some(world.tick), Some(world.tick));
+        (self.since, self.due, self.request, self.below.step) = (world.now, None, None, 0);
+        self.reason.set(None);
+        if operator.below.kind == GroupKind::Try {
+            self.begin_steps(world);
+        }
+        world.events.push(Event::Retry);
+        true
+    }
+
+    fn end(mut self, ending: Ending, world: &mut World<'a>) {
         if self.start.is_none() {
             world.events.push(Event::WinnerThatNeverStarted);
             return;
         }
-        world.events.push(if ending == Ending::Done { Event::Done } else { Event::Interruption });
+        world.events.push(match ending {
+            Ending::Done => Event::Done,
+            Ending::Failed(_) => Event::Failure,
+            Ending::Interrupted => Event::Interruption,
+        });
         world.events.extend(self.has_lost_an_argument(world).then_some(Event::EndingWithoutArgument));
         let (operator, scope) = (self.candidate.operator, self.scope());
 
         self.below.interrupt_all(world);
 
         for (place, consideration) in operator.consider.iter().enumerate() {
-            if let Consideration::Cooldown { span, .. } = &consideration.what
+            if let Consideration::Cooldown { span, is_own, .. } = &consideration.what
                 && let Some(span) = world.number(span, &scope)
             {
-                let end = world.now + span;
-                world.has_changed |= world.cooldowns.insert((operator.number, place), end) != Some(end);
+                let (key, end) = (world.cooldown_key(&self.candidate, place, *is_own), world.now + span);
+                world.has_changed |= world.cooldowns.insert(key, end) != Some(end) || *is_own;
                 world.events.push(Event::Cooldown);
             }
         }
 
-        world.carry_out_all(if ending == Ending::Done { &operator.on_done } else { &operator.on_interrupt }, &scope);
+        match ending {
+            Ending::Done => world.carry_out_all(&operator.on_done, &scope),
+            Ending::Failed(_) if !operator.on_fail.is_empty() => {
+                world.carry_out_all(&operator.on_fail, &self.scope_of_failure());
+            }
+            _ => world.carry_out_all(&operator.on_interrupt, &scope),
+        }
+        if ending == Ending::Interrupted && operator.resumes {
+            self.leave_bookmark(world);
+        }
 
         *world.runs.entry(operator.number).or_default() += 1;
         world.has_changed |= reads_runs(operator);
     }
 }
 
-impl Place<'_> {
-    /// Step 2. Returns whether it did anything.
-    pub(super) fn end_those_done(&mut self, world: &mut World) -> bool {
-        let (is_script, mut has_acted, mut index) = (self.is_script(), false, 0);
-        let mut first_done = None;
+impl<'a> Place<'a> {
+    /// Step 2.
+    pub(super) fn end_those_done(&mut self, world: &mut World<'a>) -> Endings<'a> {
+        let (is_step, mut endings, mut index) = (self.has_steps(), Endings::default(), 0);
         while let Some(run) = self.runs.get_mut(index) {
-            if run.can_be_done(world) {
-                has_acted |= run.below.end_those_done(world);
-                run.work_out_lasts(world);
-            }
-            // The endings below may have forgotten its argument.
-            if run.can_be_done(world) && run.is_done(is_script, world) {
-                first_done = first_done.or(Some(run.scope()));
-                self.finish(index, world);
-                has_acted = true;
-            } else {
+            let (has_acted, ending) = if run.start.is_some() { run.attend(is_step, world) } else { (false, None) };
+            endings.has_acted |= has_acted;
+            let Some(ending) = ending else {
                 index += 1;
+                continue;
+            };
+            endings.first.get_or_insert(run.scope());
+            if let Ending::Failed(reason) = ending {
+                endings.first_failed.get_or_insert((run.scope(), reason));
             }
+            self.finish(index, ending, world);
         }
-        if let Some(scope) = first_done.filter(|_| is_script) {
-            self.interrupt_all(world);
-            self.move_on(&scope, world);
-        }
-        while !world.has_changed && self.step_to_take().is_some_and(|step| self.able_candidates(step, world).is_empty())
-        {
-            self.skip_step(world);
-            has_acted = true;
-        }
-        has_acted
+        endings
     }
 
-    /// Ends a run that is done.
-    fn finish(&mut self, index: usize, world: &mut World) {
+    /// Ends a run that is done or has failed.
+    fn finish(&mut self, index: usize, ending: Ending, world: &mut World<'a>) {
         let run = self.runs.remove(index);
-        if run.start == Some(world.tick) {
-            self.spent.push(run.candidate.clone());
-            self.spent_steps.extend(self.is_script().then_some(self.step));
+        if run.start == Some(world.tick) || ending != Ending::Done {
+            if self.has_steps() {
+                self.spend_step()
+            } else {
+                self.spent.push(run.candidate.clone())
+            }
             world.events.push(Event::DoneAtOnce);
         }
-        run.end(Ending::Done, world);
+        run.end(ending, world);
     }
 
-    fn skip_step(&mut self, world: &mut World) {
-        // With no run to take them from, the step's own arguments and its `elapsed` are missing.
-        let operator = Some(&self.group.members[self.step]);
-        let unselected = Scope { operator, arguments: self.arguments.clone(), since: None };
-        let scope = self.runs.iter().find(|run| run.start.is_some()).map_or(unselected, Run::scope);
-        self.interrupt_all(world);
-        self.spent_steps.push(self.step);
-        world.events.push(Event::SkippedStep);
-        self.move_on(&scope, world);
-    }
-
-    /// Takes the first entry of the step's `next` whose condition is true, or else the step that is written next.
-    fn move_on(&mut self, scope: &Scope, world: &mut World) {
-        let steps = &self.group.members;
-        let entry = steps[self.step].next.iter().find(|entry| world.allows(&entry.condition, scope));
-        self.step = match entry.map(|entry| entry.what) {
-            None => self.step + 1,
-            Some("end") => steps.len(),
-            Some(name) => steps.iter().position(|step| step.name == name).expect("`next` names a step"),
-        };
-        world.events.extend(entry.map(|_| Event::NextTaken));
-        world.events.extend((self.step == steps.len()).then_some(Event::FinishedScript));
-    }
-
-    fn interrupt_all(&mut self, world: &mut World) {
+    pub(super) fn interrupt_all(&mut self, world: &mut World<'a>) {
         for run in take(&mut self.runs) {
             run.end(Ending::Interrupted, world);
         }
     }
 
     /// Step 4. Returns whether any has lost its place.
-    pub(super) fn interrupt_losers(&mut self, world: &mut World) -> bool {
+    pub(super) fn interrupt_losers(&mut self, world: &mut World<'a>) -> bool {
         let (winners, mut has_losers) = (take(&mut self.winners), false);
         for mut run in take(&mut self.runs) {
             if !winners.contains(&run.candidate) {
@@ -149,7 +220,7 @@ impl Place<'_> {
         // Winners that have yet to start are all added afresh, since they will start together in their set's order.
         for winner in winners {
             if self.run_of(&winner).is_none() {
-                self.runs.push(Run::new(winner, world.now));
+                self.runs.push(Run::new(winner, &self.outer, world.now));
             }
         }
         self.runs.sort_by_key(|run| run.candidate.operator.number);

@@ -1,9 +1,14 @@
 //! "Expressions". Each has a list of values: none if it is missing, and one for each member if it is a set.
 
+use std::{cell::Cell, rc::Rc};
+
 use super::world::{Value, World};
 use crate::model::{Arithmetic, Binder, Comparison, Constant, Expression, Name, Operator, lookup};
 
 pub(super) type Arguments = Vec<(Name, Value)>;
+
+/// Where a value is kept that a run can change.
+pub(super) type Slot = Rc<Cell<Option<Value>>>;
 
 /// What an expression's words mean where it stands.
 #[derive(Clone, Default)]
@@ -11,6 +16,10 @@ pub(super) struct Scope<'a> {
     /// The operator whose `runs` is meant.
     pub(super) operator: Option<&'a Operator>,
     pub(super) arguments: Arguments,
+    /// The names of those arguments that were picked.
+    pub(super) picks: Vec<Name>,
+    /// Locals, the members of loops, the events that were waited for, and reasons.
+    pub(super) locals: Vec<(Name, Slot)>,
     /// When the operator was selected, if it is.
     pub(super) since: Option<f64>,
 }
@@ -48,6 +57,18 @@ impl World<'_> {
         members
     }
 
+    /// The same, in the binder's order. One that has no number to be ordered by is left out.
+    pub(super) fn ordered_members(&self, binder: &Binder, scope: &Scope) -> Vec<Value> {
+        let members = self.members(binder, scope);
+        let Some((is_most, number)) = &binder.order else { return members };
+        let key = |member| {
+            Some((self.number(number, &scope.with(binder.name, member))? * if *is_most { -1.0 } else { 1.0 }, member))
+        };
+        let mut keyed = Vec::from_iter(members.into_iter().filter_map(key));
+        keyed.sort_by(|one, other| one.0.partial_cmp(&other.0).expect("no number is NaN"));
+        keyed.into_iter().map(|(_, member)| member).collect()
+    }
+
     pub(super) fn values(&self, expression: &Expression, scope: &Scope) -> Vec<Value> {
         let values = |expression| self.values(expression, scope);
         let holds = |condition| self.holds(condition, scope);
@@ -83,6 +104,25 @@ impl World<'_> {
             Expression::Nearest(binder) => {
                 self.least(binder, &Expression::Name(binder.name).field("distance"), 1.0, scope)
             }
+            Expression::Sum(binder, number) => {
+                let members = self.members(binder, scope).into_iter();
+                let mut numbers = members.filter_map(|member| self.constant(number, &scope.with(binder.name, member)));
+                one(numbers.try_fold(Constant::Integer(0), |sum, number| calculate(sum, Arithmetic::Add, number)))
+            }
+            Expression::First(binder, count) => {
+                self.ordered_members(binder, scope).into_iter().take(*count as usize).collect()
+            }
+            Expression::Lookup(set, key) => {
+                let (mut members, key) = (self.named(set, scope), self.constant(key, scope));
+                members.retain(|&member| self.field(member, "id") == key);
+                members
+            }
+            Expression::Round(number) => one(self.number(number, scope).map(|it| Constant::Integer(it.round() as i64))),
+            Expression::Clamp(number, low, high) => {
+                let raised =
+                    self.constant(number, scope).and_then(|it| calculate(it, Arithmetic::Max, Constant::Integer(*low)));
+                one(raised.and_then(|raised| calculate(raised, Arithmetic::Min, Constant::Integer(*high))))
+            }
             Expression::Selected => flag(scope.since.is_some()),
             Expression::Elapsed => one(scope.since.map(|since| Constant::Float(self.now - since))),
             Expression::Runs => {
@@ -95,6 +135,8 @@ impl World<'_> {
     fn named(&self, name: Name, scope: &Scope) -> Vec<Value> {
         if let Some(&argument) = lookup(&scope.arguments, name) {
             vec![argument]
+        } else if let Some(slot) = lookup(&scope.locals, name) {
+            Vec::from_iter(slot.get())
         } else if let Some(fact) = lookup(&self.file.facts, name) {
             self.values(fact, &Scope::default())
         } else if let Some(&value) = self.variables.get(name).or(lookup(&self.sensors, name)) {
@@ -129,7 +171,7 @@ impl World<'_> {
     fn least(&self, binder: &Binder, measure: &Expression, sign: f64, scope: &Scope) -> Vec<Value> {
         let measured = self.members(binder, scope).into_iter().filter_map(|member| {
             let measure = self.number(measure, &scope.with(binder.name, member))?;
-            Some(((sign * measure, member.seniority()), member))
+            Some(((sign * measure, member.seniority(self)), member))
         });
         let least = measured.reduce(|least, other| if other.0 < least.0 { other } else { least });
         least.map(|(_, member)| member).into_iter().collect()

@@ -20,7 +20,7 @@ impl World<'_> {
     pub(super) fn update_memories(&mut self) -> bool {
         let before = self.contents();
         for memory in &self.file.memories {
-            let mut sightings = self.sightings(memory);
+            let mut sightings = if memory.is_notebook { Vec::new() } else { self.sightings(memory) };
             for index in self.records_of(memory.name) {
                 match sightings.iter().position(|sighting| sighting.key == self.records[index].key) {
                     Some(place) => self.refresh(index, sightings.remove(place)),
@@ -46,7 +46,7 @@ impl World<'_> {
         let mut scopes = vec![outside.clone()];
         if let Some(each) = &memory.each {
             let mut members = self.members(each, &outside);
-            members.sort_by(|one, other| one.seniority().total_cmp(&other.seniority()));
+            members.sort_by(|one, other| one.seniority(self).total_cmp(&other.seniority(self)));
             scopes = members.into_iter().map(|member| outside.with(each.name, member)).collect();
         }
         let mut sightings = Vec::<Sighting>::new();
@@ -88,6 +88,24 @@ impl World<'_> {
             record.is_dropped = true;
             self.events.push(Event::Expiry);
         }
+    }
+
+    /// The action `remember`. Its record is out of sight from now on.
+    pub(super) fn remember(&mut self, name: Name, kept: Vec<(Name, Constant)>) {
+        let memory = self.file.memories.iter().find(|memory| memory.name == name).expect("it names a memory");
+        let key = Value::Constant(if memory.key.is_some() { kept[0].1 } else { Constant::Text("the single record") });
+        let known = self.records_of(name).into_iter().find(|&index| self.records[index].key == key);
+        if known.is_none() {
+            self.admit(Sighting { key, kept: Vec::new() }, memory);
+        }
+        let last = self.records.len() - 1;
+        let record = &mut self.records[known.unwrap_or(last)];
+        let is_as_it_was =
+            record.kept == kept && record.lost == Some(self.now) && record.is_previously_known && !record.is_settled;
+        self.has_changed |= !is_as_it_was;
+        (record.kept, record.lost) = (kept, Some(self.now));
+        (record.is_previously_known, record.is_settled) = (known.is_some(), false);
+        self.events.push(Event::Note);
     }
 
     /// In a full memory, a newcomer replaces the record that has been out of sight longest, or else waits.

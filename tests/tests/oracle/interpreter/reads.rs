@@ -1,6 +1,6 @@
 //! What a file's text reads. Two rules of the page depend on that, rather than on any value.
 
-use crate::model::{Action, Binder, Consideration, Expression, File, GroupKind, Guarded, Name, Operator, lookup};
+use crate::model::{Action, Binder, Consideration, Expression, File, Guarded, Name, Operator, lookup};
 
 /// Whether any of an operator's own expressions has the word `runs`.
 pub(super) fn reads_runs(operator: &Operator) -> bool {
@@ -11,8 +11,21 @@ pub(super) fn reads_runs(operator: &Operator) -> bool {
     all.extend(operator.lasts.iter().chain(&operator.rank));
     all.extend(operator.consider.iter().flat_map(consideration_parts));
     all.extend(operator.next.iter().flat_map(|next| &next.condition));
-    for actions in [&operator.hold, &operator.once, &operator.on_start, &operator.on_done, &operator.on_interrupt] {
+    for actions in [
+        &operator.hold,
+        &operator.once,
+        &operator.on_start,
+        &operator.on_done,
+        &operator.on_interrupt,
+        &operator.on_fail,
+    ] {
         all.extend(actions.iter().flat_map(action_parts));
+    }
+    all.extend(operator.needs.iter().chain(&operator.timeout).chain(operator.locals.iter().map(|(_, first)| first)));
+    all.extend(operator.fail.iter().flat_map(|entry| &entry.condition));
+    all.extend(operator.wait.iter().flat_map(binder_parts).chain(operator.command.iter().flat_map(own_parts)));
+    for handler in &operator.on {
+        all.extend(handler.actions.iter().flat_map(action_parts).chain(binder_parts(&handler.events)));
     }
     all.into_iter().any(has_runs)
 }
@@ -23,14 +36,14 @@ pub(super) fn is_prepared_by(script: &Operator, step: &Operator, file: &File) ->
     let mut changed = script.on_start.iter().filter_map(|action| match action.what {
         Action::Command(..) => None,
         Action::Set(name, _) | Action::Start(name, _) => Some(name),
-        Action::Stop(name) | Action::Forget(name) | Action::Settle(name) => Some(name),
+        Action::Stop(name) | Action::Forget(name) | Action::Settle(name) | Action::Remember(name, _) => Some(name),
     });
     let mut all = conditions(step);
     all.extend(
         step.rank.iter().chain(step.consider.iter().flat_map(|it| it.condition.iter().chain(numbers(&it.what)))),
     );
     changed.any(|name| all.iter().any(|expression| reads(expression, name, file)))
-        || step.below.kind == GroupKind::Script && step.below.members.iter().any(|it| is_prepared_by(script, it, file))
+        || step.below.kind.has_steps() && step.below.members.iter().any(|it| is_prepared_by(script, it, file))
 }
 
 /// Whether an expression has a name in it, or uses a fact or a memory that does.
@@ -53,17 +66,19 @@ fn conditions(operator: &Operator) -> Vec<&Expression> {
 }
 
 fn binder_parts(binder: &Binder) -> Vec<&Expression> {
-    [&binder.set].into_iter().chain(&binder.filter).collect()
+    [&binder.set].into_iter().chain(&binder.filter).chain(binder.order.iter().map(|(_, number)| number)).collect()
 }
 
 fn action_parts(action: &Guarded<Action>) -> Vec<&Expression> {
-    let mut parts = match &action.what {
-        Action::Command(_, parameters) => parameters.iter().map(|(_, value)| value).collect(),
+    own_parts(&action.what).into_iter().chain(&action.condition).collect()
+}
+
+fn own_parts(action: &Action) -> Vec<&Expression> {
+    match action {
+        Action::Command(_, values) | Action::Remember(_, values) => values.iter().map(|(_, value)| value).collect(),
         Action::Set(_, value) | Action::Start(_, value) => vec![value],
         Action::Stop(_) | Action::Forget(_) | Action::Settle(_) => Vec::new(),
-    };
-    parts.extend(&action.condition);
-    parts
+    }
 }
 
 /// What a consideration gives a candidate, without a cooldown's length.
@@ -85,10 +100,18 @@ fn parts(expression: &Expression) -> Vec<&Expression> {
     use Expression::*;
     match expression {
         Constant(_) | List(_) | Name(_) | Selected | Elapsed | Runs => Vec::new(),
-        Field(inner, _) | Abs(inner) | Not(inner) | Known(inner) => vec![inner],
+        Field(inner, _)
+        | Abs(inner)
+        | Not(inner)
+        | Known(inner)
+        | Lookup(_, inner)
+        | Round(inner)
+        | Clamp(inner, ..) => vec![inner],
         Calculate(left, _, right) | Compare(left, _, right) | And(left, right) | Or(left, right) => vec![left, right],
         If(condition, then, otherwise) => vec![condition, then, otherwise],
-        Any(binder) | Count(binder) | Nearest(binder) => binder_parts(binder),
-        All(binder, inner) | Least(binder, inner) | Most(binder, inner) => [binder_parts(binder), vec![inner]].concat(),
+        Any(binder) | Count(binder) | Nearest(binder) | First(binder, _) => binder_parts(binder),
+        All(binder, inner) | Least(binder, inner) | Most(binder, inner) | Sum(binder, inner) => {
+            [binder_parts(binder), vec![inner]].concat()
+        }
     }
 }

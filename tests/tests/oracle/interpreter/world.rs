@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::{runs::Candidate, team::Hold};
 use crate::{
     model::{Constant, File, Name, lookup},
     tally::Event,
-    turn::{Object, Reading},
+    turn::{Object, Reading, number_text},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -22,9 +23,11 @@ impl Value {
         if let Self::Constant(constant) = self { Some(constant) } else { None }
     }
 
-    /// Sorts the members of a set: first the object that has been there longest, or the lowest constant.
-    pub(super) fn seniority(self) -> f64 {
+    /// Sorts the members of a set: first the object that has been there longest, or the lowest constant. In
+    /// the shared world it is the first in the set, and the generator keeps those in the order of their keys.
+    pub(super) fn seniority(self, world: &World) -> f64 {
         match self {
+            Self::Object(index) if world.objects[index].sensor == "post" => world.objects[index].key.unwrap() as f64,
             Self::Object(index) | Self::Record(index) => index as f64,
             Self::Constant(constant) => constant.number().expect("only lists of numbers are generated as sets"),
         }
@@ -43,6 +46,19 @@ pub(super) struct Record {
     pub(super) is_dropped: bool,
 }
 
+/// Where a run that resumes was interrupted.
+pub(super) struct Bookmark {
+    pub(super) arguments: Vec<String>,
+    pub(super) step: usize,
+    pub(super) member: Option<Value>,
+    pub(super) reason: Option<Value>,
+    pub(super) rest: Vec<Value>,
+    pub(super) locals: Vec<Option<Value>>,
+}
+
+/// An operator's number, a place in its `consider`, and the candidate's arguments if the cooldown is that one's own.
+type CooldownKey = (usize, usize, Vec<String>);
+
 pub(super) struct World<'a> {
     pub(super) file: &'a File,
     pub(super) tick: u64,
@@ -59,8 +75,12 @@ pub(super) struct World<'a> {
     pub(super) variables: BTreeMap<Name, Constant>,
     /// When the time of each timer is up.
     pub(super) timers: BTreeMap<Name, f64>,
-    /// When each cooldown is over, by its operator's number and its place in `consider`.
-    pub(super) cooldowns: BTreeMap<(usize, usize), f64>,
+    /// When each cooldown is over.
+    pub(super) cooldowns: BTreeMap<CooldownKey, f64>,
+    /// By the number of the operator.
+    pub(super) bookmarks: BTreeMap<usize, Bookmark>,
+    /// What the rest of its team holds.
+    pub(super) others_hold: Vec<Hold>,
     /// How often each operator has ended, by its number.
     pub(super) runs: BTreeMap<usize, i64>,
     /// Whether a variable, a timer, a memory, a cooldown or a count of `runs` that the file reads has changed.
@@ -72,6 +92,7 @@ pub(super) struct World<'a> {
 
 impl<'a> World<'a> {
     pub(super) fn new(file: &'a File) -> Self {
+        let meters = file.meters.iter().map(|meter| (meter.name, Constant::Float(meter.start)));
         Self {
             file,
             tick: 0,
@@ -81,9 +102,11 @@ impl<'a> World<'a> {
             objects: Vec::new(),
             in_sight: Vec::new(),
             records: Vec::new(),
-            variables: file.variables.iter().copied().collect(),
+            variables: file.variables.iter().chain(&file.team).copied().chain(meters).collect(),
             timers: BTreeMap::new(),
             cooldowns: BTreeMap::new(),
+            bookmarks: BTreeMap::new(),
+            others_hold: Vec::new(),
             runs: BTreeMap::new(),
             has_changed: false,
             commands: Vec::new(),
@@ -100,8 +123,10 @@ impl<'a> World<'a> {
             self.last_clock = Some(clock);
         }
 
-        // An object stays the same only while it is in every reading. One that comes back is a new one.
-        let before = std::mem::take(&mut self.in_sight);
+        // An object stays the same only while it is in every reading. One that comes back is a new one, except
+        // in the shared world.
+        let mut before = std::mem::take(&mut self.in_sight);
+        before.extend((0..self.objects.len()).filter(|&index| self.objects[index].sensor == "post"));
         for object in &reading.objects {
             let is_same = |old: &Object| old.sensor == object.sensor && old.key == object.key;
             if let Some(&index) = before.iter().find(|&&index| is_same(&self.objects[index])) {
@@ -126,6 +151,29 @@ impl<'a> World<'a> {
             Value::Object(index) => !self.in_sight.contains(&index),
             Value::Record(index) => self.records[index].is_dropped,
         }
+    }
+
+    pub(super) fn take_event(&mut self, event: Value) {
+        self.in_sight.retain(|&index| Value::Object(index) != event);
+        self.has_changed = true;
+        self.events.push(Event::TakenEvent);
+    }
+
+    /// A text that is the same for a thing that has gone and come back, and for every agent.
+    pub(super) fn label(&self, value: Value) -> String {
+        match value {
+            Value::Constant(constant) => constant.number().map_or_else(|| constant.to_string(), number_text),
+            Value::Object(index) => format!("{} {:?}", self.objects[index].sensor, self.objects[index].key),
+            Value::Record(index) => format!("record {}", self.label(self.records[index].key)),
+        }
+    }
+
+    pub(super) fn labels(&self, arguments: &[(Name, Value)]) -> Vec<String> {
+        arguments.iter().map(|&(_, argument)| self.label(argument)).collect()
+    }
+
+    pub(super) fn cooldown_key(&self, candidate: &Candidate, place: usize, is_own: bool) -> CooldownKey {
+        (candidate.operator.number, place, self.labels(if is_own { &candidate.arguments } else { &[] }))
     }
 
     /// Whether a timer or a cooldown with this end is still running.
