@@ -152,6 +152,24 @@ impl SharedHeap {
     }
 }
 
+/// Puts the places with low numbers first. Returns how many those are, and a number between theirs and the others'.
+///
+/// The middle of their range is the quickest border. Where that is lopsided the median is taken, so that no tree is deep.
+fn split(places: &mut [u32], (low, high): (f64, f64), number: impl Fn(u32) -> f64) -> (usize, f64) {
+    let (border, mut lower) = (low.midpoint(high), 0);
+    for index in 0..places.len() {
+        let is_lower = number(places[index]) < border;
+        places.swap(lower, index);
+        lower += usize::from(is_lower);
+    }
+    if lower.min(places.len() - lower) > places.len() / 8 {
+        return (lower, border);
+    }
+    let order = |one: &u32, other: &u32| number(*one).total_cmp(&number(*other)).then(one.cmp(other));
+    let middle = places.len() / 2;
+    (middle, number(*places.select_nth_unstable_by(middle, order).1))
+}
+
 impl Tree {
     fn new(world: &SharedHeap, layout: &Layout, cell: u32, axes: &[Axis]) -> Self {
         let members = world.members(cell);
@@ -177,19 +195,17 @@ impl Tree {
         self.clusters.push(Cluster { start: start as u32, end: end as u32, first: 0, second_half: 0 });
         self.ranges.extend(std::iter::repeat_n((f64::INFINITY, f64::NEG_INFINITY), width));
         if end - start <= SMALL {
-            for (&place, axis) in self.places[start..end].iter().flat_map(|it| std::iter::repeat(it).zip(0..width)) {
-                let (number, range) = (number(place, axis), &mut self.ranges[own * width + axis]);
-                *range =
-                    join(*range, if number.is_nan() { (f64::NEG_INFINITY, f64::INFINITY) } else { (number, number) });
+            for (axis, range) in self.ranges[own * width..].iter_mut().enumerate() {
+                let numbers = self.places[start..end].iter().map(|&place| number(place, axis));
+                let alone = |it: f64| if it.is_nan() { (f64::NEG_INFINITY, f64::INFINITY) } else { (it, it) };
+                *range = numbers.map(alone).fold(*range, join);
             }
             self.clusters[own].first = self.places[start..end].iter().copied().min().unwrap_or(0);
             return;
         }
         let extent = |axis: &usize| room[*axis].1 - room[*axis].0;
         let axis = (0..width).max_by(|one, other| extent(one).total_cmp(&extent(other))).unwrap_or(0);
-        let middle = (end - start) / 2;
-        let order = |one: &u32, other: &u32| number(*one, axis).total_cmp(&number(*other, axis)).then(one.cmp(other));
-        let border = number(*self.places[start..end].select_nth_unstable_by(middle, order).1, axis);
+        let (middle, border) = split(&mut self.places[start..end], room[axis], |place| number(place, axis));
         let mut lower = room.clone();
         (lower[axis].1, room[axis].0) = (border.min(room[axis].1), border.max(room[axis].0));
         self.grow(points, start, start + middle, lower);

@@ -95,7 +95,11 @@ impl<'a> Tick<'a, '_> {
             };
         }
         *self.marks(run) -= Marks::CHECK_ENDING | Marks::FAILED;
-        let is_answered = progress::answer(&self.evaluator, run).is_some_and(|answer| answer != Answer::None);
+        let answer = node.details.command.as_ref().map(|_| progress::answer(&self.evaluator, run));
+        if failure.is_none() && answer.is_none_or(|it| it == Some(Answer::None)) && self.only_waits(run, node) {
+            return has_moved;
+        }
+        let is_answered = answer.flatten().is_some_and(|answer| answer != Answer::None);
         let has_its_arguments = is_answered || failure == Some(Failure::Below) || self.has_its_arguments(run);
         if !has_its_arguments && !self.marks(run).contains(Marks::SUCCEEDED) {
             return has_moved;
@@ -113,6 +117,13 @@ impl<'a> Tick<'a, '_> {
         self.marks(run).set(Marks::FAILED, matches!(cause, Cause::Failed(_)));
         self.close(run, owner, cause);
         true
+    }
+
+    /// Whether nothing but a failure or an answer could end a run now.
+    fn only_waits(&self, run: usize, node: &Node) -> bool {
+        let Run { step, marks, .. } = self.evaluator.blackboard.runs[run];
+        let is_through = node.group == Group::Script && usize::from(step) >= node.children.len();
+        !(node.details.has_own_ending || is_through || marks.contains(Marks::SUCCEEDED))
     }
 
     /// Returns whether a `script` or a `try` has moved on, and how it has failed if it has.

@@ -37,16 +37,19 @@ impl Picking<'_> {
 
 /// Whether the parts of an operator's `when` that are the same for all that it could pick hold.
 pub(super) fn are_gates_open(evaluator: &mut Evaluator, node: &Node) -> bool {
-    node.when.iter().all(|when| node.details.gates.iter().all(|&gate| evaluator.holds(&when.conjuncts()[gate])))
+    all_hold(evaluator, &node.when, &node.details.gates)
+}
+
+fn all_hold(evaluator: &mut Evaluator, condition: &Option<Expr>, gates: &[usize]) -> bool {
+    condition.iter().all(|condition| gates.iter().all(|&gate| evaluator.holds(&condition.conjuncts()[gate])))
 }
 
 /// Whether what is wrong with the candidate in hand would be wrong whatever else it picked.
-fn rules_out_all(evaluator: &mut Evaluator, node: &Node, unfit: Unfit) -> bool {
+fn rules_out_all(node: &Node, unfit: Unfit) -> bool {
     let picked = node.binders.last().map(|binder| binder.register);
     let is_own = |register| Some(register) == picked || node.details.locals.iter().any(|it| it.register == register);
     let is_common = |expr: &Expr| !expr.depends_on(&is_own);
     match unfit {
-        Unfit::Unmet(needs) => needs.conjuncts().iter().any(|part| is_common(part) && !evaluator.holds(part)),
         Unfit::Achieved(until) => is_common(until),
         Unfit::Taken(reservation) => reservation.key.iter().all(is_common),
         Unfit::Vetoed(it) => {
@@ -95,10 +98,12 @@ pub(super) fn pick(
     let order = binder.order.as_deref().map(|(first, number)| (*first, number));
     let accept = &mut |evaluator: &mut Evaluator| match picking.assess(evaluator) {
         Ok(score) if score.has_weight() => Visit::Keep,
-        Err(unfit) if rules_out_all(evaluator, node, unfit) => Visit::Stop,
+        Err(unfit) if rules_out_all(node, unfit) => Visit::Stop,
         _ => Visit::Drop,
     };
-    if are_gates_open(evaluator, node) && sets::best(evaluator, binder, order, accept).is_some() {
+    let may_start = are_gates_open(evaluator, node)
+        && (picking.is_for_plan || all_hold(evaluator, &node.details.needs, &node.details.need_gates));
+    if may_start && sets::best(evaluator, binder, order, accept).is_some() {
         return visit(evaluator);
     } else if prunes || has_visited {
         return true;

@@ -8,6 +8,9 @@ use smallvec::SmallVec;
 use super::terms::{Term, TermId, Terms, Value};
 use crate::program::operators::Comparator;
 
+/// A value for each fluent.
+pub(super) type State = SmallVec<[Value; 16]>;
+
 /// A candidate of one of a plan's operators.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Step {
@@ -191,7 +194,7 @@ impl Problem {
 
     /// Its fingerprint, and the one that it has after this step.
     pub(crate) fn fingerprints(&self, step: Step) -> (u64, u64) {
-        let (outline, mut next) = (self.outline(true), self.start.clone());
+        let (outline, mut next) = (self.outline(true), State::from_slice(&self.start));
         if let Some(action) = self.actions.iter().find(|action| action.step == step) {
             self.apply(action, &self.start, &mut next);
         }

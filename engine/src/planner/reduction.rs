@@ -14,6 +14,7 @@ use super::{
 
 /// An action, with the place of one of its needs or effects.
 type Part = (u32, u32);
+type Actions = SmallVec<[u32; 16]>;
 
 /// The actions that have to do with one fluent.
 #[derive(Clone, Default)]
@@ -32,15 +33,15 @@ struct Users {
 pub(super) struct Reduction {
     users: Vec<Users>,
     /// The set in hand, and by action whether it is in it.
-    members: Vec<u32>,
-    is_member: Vec<bool>,
+    members: Actions,
+    is_member: SmallVec<[bool; 32]>,
     /// How many actions it has looked at.
     pub(super) work: u64,
 }
 
 impl Reduction {
     pub(super) fn new(problem: &Problem) -> Self {
-        let mut users = vec![Users::default(); problem.start.len()];
+        let mut users = Vec::from_iter(problem.start.iter().map(|_| Users::default()));
         for (index, action) in (0..).zip(&problem.actions) {
             for (place, effect) in (0..).zip(&action.effects) {
                 let users = &mut users[effect.fluent as usize];
@@ -54,7 +55,7 @@ impl Reduction {
             problem.value_reads(action, &mut |fluent| users[fluent as usize].readers.push(index));
         }
         let actions = problem.actions.len();
-        Self { users, members: Vec::with_capacity(actions), is_member: vec![false; actions], work: 0 }
+        Self { users, members: Actions::new(), is_member: SmallVec::from_elem(false, actions), work: 0 }
     }
 
     fn could_turn(&self, problem: &Problem, effect: &Effect, test: &Test, truth: bool) -> bool {
@@ -113,7 +114,7 @@ impl Reduction {
     }
 
     /// Lists the actions to try in a state that fails this test of the goal, in the order of the file.
-    pub(super) fn actions(&mut self, problem: &Problem, state: &[Value], unmet: &Test, applicable: &mut Vec<u32>) {
+    pub(super) fn actions(&mut self, problem: &Problem, state: &[Value], unmet: &Test, applicable: &mut Actions) {
         self.members.drain(..).for_each(|action| self.is_member[action as usize] = false);
         self.users.iter_mut().for_each(|users| users.has_writers = false);
         applicable.clear();

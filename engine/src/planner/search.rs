@@ -3,15 +3,16 @@
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::{
-    problem::{Problem, Step, Test, hash_state},
+    problem::{Problem, State, Step, Test, hash_state},
     reduction::Reduction,
     terms::Value,
 };
 
 /// Most searches meet fewer states than this.
-const USUAL_STATES: usize = 32;
+const USUAL_STATES: usize = 28;
 
 /// A state that has been reached.
 #[derive(Clone, Copy)]
@@ -76,14 +77,14 @@ impl Search {
     /// Goes on until it has done at least so much work in all.
     pub(crate) fn advance(&mut self, limit: u64) -> Progress {
         let width = self.problem.start.len();
-        let (mut actions, mut state, mut next) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut actions, mut next) = (SmallVec::new(), State::from_slice(&self.problem.start));
+        let mut state = next.clone();
         while self.work() < limit {
             let Some(Reverse((cost, node))) = self.open.pop() else { return Progress::Impossible };
             if cost != self.nodes[node as usize].cost.to_bits() {
                 continue;
             }
-            state.clear();
-            state.extend_from_slice(&self.states[node as usize * width..][..width]);
+            state.copy_from_slice(&self.states[node as usize * width..][..width]);
             let Some(unmet) = self.problem.goal.iter().find(|test| !self.problem.holds(test, &state)) else {
                 return Progress::Found(self.steps_to(node));
             };
@@ -93,7 +94,7 @@ impl Search {
             for &index in &actions {
                 let action = &self.problem.actions[index as usize];
                 if let Some(own) = self.problem.cost(action, &state) {
-                    next.clone_from(&state);
+                    next.copy_from_slice(&state);
                     self.problem.apply(action, &state, &mut next);
                     self.reach(&next, Node { cost: f64::from_bits(cost) + own, parent: node, action: index });
                 }

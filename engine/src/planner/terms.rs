@@ -71,7 +71,7 @@ pub(crate) enum Term {
     Least(Vec<TermId>),
     Most(Vec<TermId>),
     /// For each value that a fluent can have, the term that then stands.
-    Table(u32, Vec<Value>, Vec<TermId>),
+    Table(u32, Box<[Value]>, Box<[TermId]>),
 }
 
 impl Term {
@@ -82,7 +82,8 @@ impl Term {
             Self::If(parts) => parts,
             Self::Not(inner) | Self::Known(inner) => std::slice::from_ref(inner),
             Self::All(parts) | Self::Any(parts) | Self::Sum(parts) => parts,
-            Self::Least(parts) | Self::Most(parts) | Self::Table(_, _, parts) => parts,
+            Self::Least(parts) | Self::Most(parts) => parts,
+            Self::Table(_, _, parts) => parts,
         }
     }
 
@@ -161,9 +162,18 @@ impl Terms {
     }
 
     /// Visits each fluent that a term reads, perhaps more than once.
+    #[inline(always)]
     pub(crate) fn reads(&self, term: TermId, visit: &mut impl FnMut(u32)) {
-        self.get(term).fluent().into_iter().for_each(&mut *visit);
-        self.get(term).parts().iter().for_each(|&part| self.reads(part, visit));
+        match self.get(term) {
+            Term::Constant(_) => {}
+            Term::Fluent(fluent) => visit(*fluent),
+            compound => self.reads_within(compound, visit),
+        }
+    }
+
+    fn reads_within(&self, term: &Term, visit: &mut impl FnMut(u32)) {
+        term.fluent().into_iter().for_each(&mut *visit);
+        term.parts().iter().for_each(|&part| self.reads(part, visit));
     }
 
     /// Hashes what a term says, wherever it lies among the others.

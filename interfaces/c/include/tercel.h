@@ -26,7 +26,7 @@ typedef enum TercelStatus {
   TERCEL_STATUS_HANDLE = 2,
   // Knowledge does not load. The message has each error with its file, line and column.
   TERCEL_STATUS_KNOWLEDGE = 3,
-  // A sensor does not fit the vocabulary.
+  // A sensor, an event or the world does not fit the vocabulary.
   TERCEL_STATUS_SENSORS = 4,
   // The command has no such parameter.
   TERCEL_STATUS_ABSENT = 5,
@@ -76,7 +76,8 @@ enum TercelStatus tercel_agent_new(struct TercelPopulation population,
                                    struct TercelAgent *out);
 
 // An agent's whole state, with its rate and its part in a brain, as text to save. The sensors that have been set are the game's to set again.
-enum TercelStatus tercel_agent_snapshot(struct TercelAgent agent, const char **out);
+enum TercelStatus tercel_agent_snapshot(struct TercelAgent agent,
+                                        const char **out);
 
 // Adds the agent of a snapshot, which goes on exactly as the first would have. The knowledge must be what it had, unless it `adapts`.
 enum TercelStatus tercel_agent_restore(struct TercelPopulation population,
@@ -161,12 +162,18 @@ enum TercelStatus tercel_commands_json(struct TercelAgent agent, const char **ou
 // Gives the command with this id `^status complete` or `^status error`. One that has been withdrawn is passed over.
 enum TercelStatus tercel_command_answer(struct TercelAgent agent, const char *id, bool has_succeeded);
 
+// Answers the command with this id with an error, and gives the operator that waits for it this reason.
+enum TercelStatus tercel_command_fail(struct TercelAgent agent, const char *id, const char *reason);
+
 // How many handles have yet to be freed, for a game's own check for leaks.
 size_t tercel_live_handles(void);
 
 // Declares a vocabulary, from JSON such as `{"name": "maze", "sensors": {"x": "Integer"}, "commands": {"walk": {"Object": {}}}}`.
 enum TercelStatus tercel_vocabulary_new(const char *json,
                                         struct TercelVocabulary *out);
+
+// The text of a `.json` file, which an operator file can import and `tercel check --game` takes.
+enum TercelStatus tercel_vocabulary_json(struct TercelVocabulary vocabulary, const char **out);
 
 // Frees a vocabulary. What was made from it is not affected.
 enum TercelStatus tercel_vocabulary_free(struct TercelVocabulary vocabulary);
@@ -205,8 +212,9 @@ enum TercelStatus tercel_population_free(struct TercelPopulation population);
 // decision and each firing of a rule. 0 is no limit.
 enum TercelStatus tercel_population_set_frame_budget(struct TercelPopulation population, uint64_t work);
 
-// What its agents share, as text to save beside their own snapshots: the frame budget, the brains and the tick.
-enum TercelStatus tercel_population_snapshot(struct TercelPopulation population, const char **out);
+// What its agents share, as text to save beside their own snapshots: the frame budget, the brains, the teams and the tick.
+enum TercelStatus tercel_population_snapshot(struct TercelPopulation population,
+                                             const char **out);
 
 // Makes a population with no agents go on from a snapshot. Once its agents are restored under their old names, all
 // goes on exactly as it would have.
@@ -248,6 +256,32 @@ enum TercelStatus tercel_unset(struct TercelAgent agent, const char *path);
 
 // Replaces all its sensors with those of a JSON object, in which a set is a list.
 enum TercelStatus tercel_set_json(struct TercelAgent agent, const char *json);
+
+// Queues a declared event for its next turn. `json` is an object of the event's values, or null if it has none.
+enum TercelStatus tercel_agent_send(struct TercelAgent agent, const char *event, const char *json);
+
+// Sets the whole of the world that all its agents read, from a JSON object. A snapshot does not have the world.
+enum TercelStatus tercel_population_share(struct TercelPopulation population, const char *json);
+
+// Moves it to the team of this name. All start in the team whose name is empty.
+enum TercelStatus tercel_agent_set_team(struct TercelAgent agent, const char *team);
+
+// Sets a team's variable to a number, a string or a boolean, which is written as JSON.
+enum TercelStatus tercel_team_set(struct TercelPopulation population,
+                                  const char *team,
+                                  const char *variable,
+                                  const char *json);
+
+// The variables that the game or a member has set in a team, as a JSON object.
+enum TercelStatus tercel_team_variables(struct TercelPopulation population, const char *team, const char **out);
+
+// Gives one of its file's `traits` a value of its own: a number, a string or a boolean, which is written as JSON.
+enum TercelStatus tercel_agent_set_trait(struct TercelAgent agent, const char *name, const char *json);
+
+// The value of a variable, a meter, a fact or anything else that its file defines, as JSON. It is `null` if there is none.
+enum TercelStatus tercel_agent_value(struct TercelAgent agent,
+                                     const char *name,
+                                     const char **out);
 
 // Why this thread's last call that failed did so. It lasts until the next that fails, and is never null.
 const char *tercel_error_message(void);

@@ -106,7 +106,7 @@ impl<P: Provider> Conversation<'_, P> {
             (Request::Ping, _) => json!({"type": "pong"}),
             (Request::Bye, _) => self.goodbye(),
             (Request::Hello(hello), None) => {
-                let (game, welcome) = ClientGame::open(hello, self.server, self.client)?;
+                let (game, welcome) = ClientGame::open(*hello, self.server, self.client)?;
                 self.game = Some(game);
                 welcome
             }

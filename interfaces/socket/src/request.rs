@@ -18,7 +18,7 @@ use crate::{
 pub(crate) const MAX_NESTING: usize = 127;
 
 pub(crate) enum Request {
-    Hello(Hello),
+    Hello(Box<Hello>),
     Add(Add),
     Remove(Remove),
     Tick(Box<Tick>),

@@ -99,6 +99,8 @@ pub(crate) struct Details {
     pub(crate) picks: bool,
     /// The places among the [conjuncts](Expr::conjuncts) of its `when` of those that are the same for all such values.
     pub(crate) gates: Vec<usize>,
+    /// The same for its `needs`.
+    pub(crate) need_gates: Vec<usize>,
     /// With its loop's member, its event and its reason.
     pub(crate) locals: Vec<Local>,
     /// Whether it or an operator above has any.
@@ -120,6 +122,8 @@ pub(crate) struct Details {
     pub(crate) gives: Vec<Outcome>,
     pub(crate) cost: Option<Expr>,
     pub(crate) can_fail: bool,
+    /// Whether anything but its steps and the answer to its command can end it.
+    pub(crate) has_own_ending: bool,
     /// Whether it may be unable to start in a way that makes a script fail, and not skip it.
     pub(crate) can_be_unable: bool,
 }
@@ -375,11 +379,11 @@ pub(super) fn compile_steps<'a>(formulas: &mut Formulas<'a>, it: &'a Operator, n
     Ok(())
 }
 
-/// The [gates](Details::gates) of an operator.
-pub(super) fn gates(node: &Node) -> Vec<usize> {
-    let Some((pick, when)) = node.binders.last().filter(|_| node.details.picks).zip(node.when.as_ref()) else {
+/// The [gates](Details::gates) of one of an operator's conditions.
+pub(super) fn gates(node: &Node, condition: &Option<Expr>) -> Vec<usize> {
+    let Some((pick, condition)) = node.binders.last().filter(|_| node.details.picks).zip(condition.as_ref()) else {
         return Vec::new();
     };
     let is_own = |register| register == pick.register || node.details.locals.iter().any(|it| it.register == register);
-    (0..when.conjuncts().len()).filter(|&place| !when.conjuncts()[place].depends_on(&is_own)).collect()
+    (0..condition.conjuncts().len()).filter(|&place| !condition.conjuncts()[place].depends_on(&is_own)).collect()
 }

@@ -257,8 +257,9 @@ impl<'a, 'f> Nodes<'a, 'f> {
             let (is_planned, inherits_locals) = (parent.group == Group::Plan, parent.details.sees_locals);
             let node = &mut self.nodes[index];
             let details = &mut node.details;
-            let waits = details.command.is_some() || details.wait.is_some() || details.timeout.is_some();
-            let has_ending = node.until.is_some() || node.lasts.is_some() || node.substate.is_some() || waits;
+            let waits = details.wait.is_some() || details.timeout.is_some();
+            let has_limit = node.until.is_some() || node.lasts.is_some() || node.substate.is_some() || waits;
+            let has_ending = has_limit || details.command.is_some();
             let has_work = !node.children.is_empty() || !node.hold.is_empty() || node.group.has_steps();
             details.sees_locals = inherits_locals || !details.locals.is_empty();
             if details.can_fail || !details.locals.is_empty() || details.bookmark.is_some() {
@@ -274,7 +275,9 @@ impl<'a, 'f> Nodes<'a, 'f> {
             node.has_lanes |= inherits_lanes;
             node.is_instant = is_step && !has_ending && !has_work;
             node.can_finish = has_ending || node.is_instant || node.group.has_steps() || node.details.can_fail;
-            node.details.gates = details::gates(node);
+            node.details.has_own_ending = has_limit || node.is_instant || !node.details.fail.is_empty();
+            node.details.gates = details::gates(node, &node.when);
+            node.details.need_gates = details::gates(node, &node.details.needs);
             let claims = node.claims.iter().flatten().filter(|_| shows_claims).map(|&it| self.channels[it as usize]);
             let shown = [&*node.name, node.substate.as_deref().unwrap_or_default()].into_iter().chain(claims);
             node.fingerprint = shown.fold(0, |hash, text| xxh3_64_with_seed(text.as_bytes(), hash));

@@ -160,7 +160,7 @@ impl Grounder {
             terms.push(self.term(evaluator, expr));
             self.assumed.pop();
         }
-        self.open(evaluator, Term::Table(fluent, keys, terms))
+        self.open(evaluator, Term::Table(fluent, keys.into(), terms.into()))
     }
 
     /// A field that is a fluent, or else `present`.

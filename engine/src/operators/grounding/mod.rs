@@ -79,7 +79,7 @@ pub(crate) fn ground(evaluator: &mut Evaluator, node: &Node, failed: &[Step]) ->
     evaluator.focus.run = None;
     let mut fluents = Fluents::default();
     let candidates = gather(evaluator, node, failed, &mut fluents);
-    let mut grounder = Grounder::new(fluents, Terms::with_capacity(8 * candidates.len()));
+    let mut grounder = Grounder::new(fluents, Terms::with_capacity(6 * candidates.len()));
     let mut actions = Vec::with_capacity(candidates.len());
     for candidate in &candidates {
         let mut effects = SmallVec::new();

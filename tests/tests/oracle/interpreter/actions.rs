@@ -96,7 +96,7 @@ impl World<'_> {
         for Handler { events, actions } in handlers {
             if self.members(events, scope).contains(&event) {
                 self.carry_out_all(actions, &scope.with(events.name, event));
-                self.events.push(Event::HandledEvent);
+                self.events.push(Event::Handling);
             }
         }
     }

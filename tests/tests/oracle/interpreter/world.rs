@@ -156,7 +156,7 @@ impl<'a> World<'a> {
     pub(super) fn take_event(&mut self, event: Value) {
         self.in_sight.retain(|&index| Value::Object(index) != event);
         self.has_changed = true;
-        self.events.push(Event::TakenEvent);
+        self.events.push(Event::FinishedWait);
     }
 
     /// A text that is the same for a thing that has gone and come back, and for every agent.
