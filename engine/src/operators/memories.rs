@@ -124,7 +124,7 @@ pub(super) fn remember(evaluator: &mut Evaluator, note: &Note) -> bool {
 
 impl Rememberer {
     #[inline]
-    pub(super) fn update(&mut self, evaluator: &mut Evaluator, memory: &Memory) -> Change {
+    pub(super) fn update(&mut self, evaluator: &mut Evaluator, memory: &Memory, is_new_tick: bool) -> Change {
         evaluator.take_up(memory.definition);
         self.seen.clear();
         self.values.clear();
@@ -141,7 +141,7 @@ impl Rememberer {
         for place in 0..old.count() {
             let record = evaluator.heap().members(&old)[place];
             evaluator.steps += 1;
-            change = change.max(self.follow(evaluator, memory, record));
+            change = change.max(self.follow(evaluator, memory, record, is_new_tick));
         }
         let has_newcomers = self.seen.iter().any(|seen| !seen.has_record) && self.admit(evaluator, memory);
         if has_newcomers || self.records.len() < old.count() {
@@ -209,7 +209,7 @@ impl Rememberer {
 
     /// Updates a record, and lists it unless its time is up.
     #[inline]
-    fn follow(&mut self, evaluator: &mut Evaluator, memory: &Memory, record: Word) -> Change {
+    fn follow(&mut self, evaluator: &mut Evaluator, memory: &Memory, record: Word, is_new_tick: bool) -> Change {
         let is_queue = memory.sightings.first().is_some_and(|it| !it.goal.is_missing());
         let heap = evaluator.heap();
         let goal = if is_queue { cell(heap, record, record::TYPE) } else { Word::MISSING };
@@ -220,7 +220,8 @@ impl Rememberer {
             let is_known =
                 cell(heap, record, record::TURN).as_small_integer() != Some(evaluator.blackboard.turn.into());
             let heap = &mut evaluator.blackboard.heap;
-            let has_returned = lost.is_some();
+            let has_returned =
+                lost.is_some() || is_new_tick && memory.sightings[self.seen[place].sighting].is_of_events;
             if has_returned {
                 store(heap, record, record::SETTLED, Word::MISSING);
             }

@@ -104,7 +104,10 @@ impl<'a> Tick<'a, '_> {
         if !has_its_arguments && !self.marks(run).contains(Marks::SUCCEEDED) {
             return has_moved;
         }
-        let cause = match self.success(run, node) {
+        let success = self.success(run, node);
+        // It may have taken an event, and yet not be done.
+        has_moved |= self.evaluator.has_changed;
+        let cause = match success {
             Some(cause) => cause,
             None => match self.failure(run, node, failure) {
                 Some(_) if failure != Some(Failure::Below) && self.has_just_retried(run) => return has_moved,
@@ -236,24 +239,25 @@ impl<'a> Tick<'a, '_> {
         }
     }
 
-    /// An event cannot be the outcome of a command that the game has yet to get.
+    /// Returns whether a run is done by an event. One that gives commands stays until the game has had them, and an event
+    /// cannot be the outcome of a `do` that the game has yet to get.
     fn take_event(&mut self, run: usize, node: &Node) -> bool {
         let Some(wait) = &node.details.wait else { return false };
-        let has_commands = node.details.command.is_some() || !node.hold.is_empty() || !node.on_start.is_empty();
-        if has_commands && self.marks(run).contains(Marks::NEW) {
+        let is_new = self.marks(run).contains(Marks::NEW);
+        if is_new && node.details.command.is_some() {
             return false;
+        } else if self.slot(run, wait.slot).is_missing() {
+            let evaluator = &mut self.evaluator;
+            let events = evaluator.blackboard.state(evaluator.code, wait.cell);
+            let event = (0..events.count()).find_map(|place| {
+                let event = evaluator.bind(&wait.binder, events, place);
+                evaluator.allows(&wait.binder.filter).then_some(event)
+            });
+            let Some(event) = event else { return false };
+            evaluator.forget(wait.cell, event);
+            self.set_slot(run, wait.slot, event);
         }
-        let evaluator = &mut self.evaluator;
-        let events = evaluator.blackboard.state(evaluator.code, wait.cell);
-        for place in 0..events.count() {
-            let event = evaluator.bind(&wait.binder, events, place);
-            if evaluator.allows(&wait.binder.filter) {
-                evaluator.blackboard.set_slot(evaluator.code, run, wait.slot, event);
-                evaluator.forget(wait.cell, event);
-                return true;
-            }
-        }
-        false
+        !is_new || node.hold.is_empty() && node.on_start.is_empty()
     }
 
     /// How a run has failed, if it has, which may be `known`. It notes the reason. Otherwise it gives the run's command.
@@ -304,7 +308,9 @@ impl<'a> Tick<'a, '_> {
         }
         self.end_below(run, Cause::Above);
         self.set_slot(run, slot::RETRIES, Word::small_integer(retries + 1).unwrap_or(Word::ZERO));
-        for place in [slot::COMMAND, slot::ANSWER, slot::REASON] {
+        for place in
+            [slot::COMMAND, slot::ANSWER, slot::REASON].into_iter().chain(node.details.wait.iter().map(|it| it.slot))
+        {
             self.set_slot(run, place, Word::MISSING);
         }
         let (key, blackboard) = (self.once_key(run, RETRY), &mut *self.evaluator.blackboard);

@@ -111,6 +111,13 @@ pub(super) fn choose_step(evaluator: &mut Evaluator, run: usize) -> Planned {
                 Planned::Searching
             }
             _ => {
+                if matches!(progress, Progress::Unfinished) {
+                    let advice = "give it a nearer goal, or raise the `most` in `planning`";
+                    evaluator.warn(
+                        None,
+                        format!("it gave up its search for a plan after {} steps of work; {advice}", limits.most),
+                    );
+                }
                 if plan.failed.is_empty() {
                     note_dead_end(evaluator, node, search.problem.fingerprint_without_costs());
                 }

@@ -1,9 +1,57 @@
-//! What a tick does once, before its first round: meters move, and handlers hear of events.
+//! What a tick does once, before its first round: events come in, meters move, and handlers hear of the events.
 
 use smallvec::SmallVec;
 
 use super::evaluator::Evaluator;
-use crate::{blackboard::Stage, compile::operators::details::Meter, symbol::Word};
+use crate::{
+    blackboard::{Run, Stage},
+    compile::operators::details::Meter,
+    symbol::Word,
+};
+
+/// The most events of one name that stay from one tick to the next.
+const MOST_STAYING: usize = 1_000;
+
+/// The age of the first event that an operator has taken in the last tick, and is yet to be done by.
+fn first_taken(evaluator: &Evaluator) -> Option<u64> {
+    let (code, blackboard) = (evaluator.code, &*evaluator.blackboard);
+    let taken =
+        |(run, it): (usize, &Run)| Some(blackboard.slot(code, run, code.node(it.node).details.wait.as_ref()?.slot));
+    let events = blackboard.runs.iter().enumerate().filter_map(taken).filter(|event| event.is_object());
+    events.map(|event| blackboard.heap.born(event)).min()
+}
+
+/// Replaces the last tick's events with those that have come since, and returns those in order with their state cells.
+///
+/// An operator that took an event as it started has held up the steps after it. So the later events that they could wait
+/// for stay.
+pub(super) fn take_queue(evaluator: &mut Evaluator) -> Vec<(u32, Word)> {
+    let (code, features) = (evaluator.code, &evaluator.code.features);
+    let queue = evaluator.blackboard.annex.as_mut().map(|annex| std::mem::take(&mut annex.queue)).unwrap_or_default();
+    let has_any = |&cell: &u32| !evaluator.blackboard.state(code, cell).is_missing();
+    if queue.is_empty() && !features.events.iter().any(has_any) {
+        return queue;
+    }
+    let (first_taken, mut events) = (first_taken(evaluator), queue.clone());
+    for &cell in &features.events {
+        let old = std::mem::replace(evaluator.blackboard.state_mut(code, cell), Word::MISSING);
+        let Some(taken) = first_taken.filter(|_| features.awaited_events.contains(&cell)) else { continue };
+        let heap = evaluator.heap();
+        let later = heap.members(&old).iter().rev().take_while(|&&event| heap.born(event) > taken);
+        events.extend(later.clone().take(MOST_STAYING).map(|&event| (cell, event)));
+        if later.count() > MOST_STAYING {
+            evaluator
+                .warn(None, format!("more than {MOST_STAYING} events wait for their steps, so the oldest are dropped"));
+        }
+    }
+    events.sort_by_key(|&(cell, event)| (cell, evaluator.heap().born(event)));
+    for events in events.chunk_by(|one, other| one.0 == other.0) {
+        let members = Vec::from_iter(events.iter().map(|&(_, event)| event));
+        *evaluator.blackboard.state_mut(code, events[0].0) = evaluator.blackboard.heap.set(&members);
+    }
+    evaluator.note_change();
+    queue
+}
 
 /// Moves each meter by its rate, for so much time. All the rates are worked out before any meter moves.
 pub(super) fn move_meters(evaluator: &mut Evaluator, time: f64) {
@@ -21,14 +69,9 @@ pub(super) fn move_meters(evaluator: &mut Evaluator, time: f64) {
 }
 
 /// Gives each event, in the order in which they were sent, to the file's handlers and then to those of the runs.
-pub(super) fn handle_events(evaluator: &mut Evaluator) {
-    let (code, blackboard) = (evaluator.code, &*evaluator.blackboard);
-    let mut events: Vec<(u32, Word)> = Vec::new();
-    for &cell in &code.features.events {
-        events.extend(blackboard.heap.members(&blackboard.state(code, cell)).iter().map(|&event| (cell, event)));
-    }
-    events.sort_by_key(|&(_, event)| blackboard.heap.born(event));
-    for (cell, event) in events {
+pub(super) fn handle_events(evaluator: &mut Evaluator, events: &[(u32, Word)]) {
+    let code = evaluator.code;
+    for &(cell, event) in events {
         for owner in [None].into_iter().chain((0..evaluator.blackboard.runs.len()).map(Some)) {
             let run = owner.map(|run| &evaluator.blackboard.runs[run]);
             let handlers = &code.node(run.map_or(0, |run| run.node)).details.handlers;

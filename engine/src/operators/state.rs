@@ -308,9 +308,6 @@ impl OperatorState {
         }
         let then = (blackboard.clock != Clock::Unseen).then_some(blackboard.now);
         blackboard.begin_turn(code);
-        if code.features.has_prologue {
-            world::deliver_events(code, blackboard);
-        }
         Some(then.map_or(0.0, |then| blackboard.now - then))
     }
 

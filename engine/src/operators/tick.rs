@@ -153,10 +153,11 @@ impl<'a, 'l> Tick<'a, 'l> {
     #[inline(never)]
     fn open_with_prologue(&mut self, time_passed: Option<f64>) -> Result<(), Box<Stop>> {
         teamwork::read_variables(&mut self.evaluator);
+        let events = if time_passed.is_some() { prologue::take_queue(&mut self.evaluator) } else { Vec::new() };
         self.refresh(time_passed.is_none())?;
         if let Some(time) = time_passed {
             prologue::move_meters(&mut self.evaluator, time);
-            prologue::handle_events(&mut self.evaluator);
+            prologue::handle_events(&mut self.evaluator, &events);
         }
         Ok(())
     }
@@ -232,19 +233,20 @@ impl<'a, 'l> Tick<'a, 'l> {
         if self.evaluator.code.memories.is_empty() && self.bridge.is_none() {
             return Ok(());
         }
-        self.update_definitions()
+        self.update_definitions(!is_under_way)
     }
 
     #[inline(never)]
-    fn update_definitions(&mut self) -> Result<(), Box<Stop>> {
+    fn update_definitions(&mut self, mut is_new_tick: bool) -> Result<(), Box<Stop>> {
         let code = self.evaluator.code;
         loop {
             let mut has_changed = false;
             for memory in &code.memories {
-                let change = self.scratch.rememberer.update(&mut self.evaluator, memory);
+                let change = self.scratch.rememberer.update(&mut self.evaluator, memory, is_new_tick);
                 has_changed |= change != Change::None;
                 self.has_news |= change == Change::Records;
             }
+            is_new_tick = false;
             check_budget(&mut self.evaluator)?;
             self.evaluator.has_changed = has_changed && code.has_circular_memories;
             if let Some(bridge) = self.bridge.as_mut().filter(|_| !self.evaluator.has_changed) {

@@ -150,14 +150,3 @@ pub(super) fn queue_event(
         }
     }
 }
-
-/// Replaces the last tick's events with those that have come since.
-pub(super) fn deliver_events(code: &Code, blackboard: &mut Blackboard) {
-    code.features.events.iter().for_each(|&cell| *blackboard.state_mut(code, cell) = Word::MISSING);
-    let mut queue = blackboard.annex.as_mut().map(|annex| std::mem::take(&mut annex.queue)).unwrap_or_default();
-    queue.sort_by_key(|&(cell, _)| cell);
-    for events in queue.chunk_by(|one, other| one.0 == other.0) {
-        let members = Vec::from_iter(events.iter().map(|&(_, event)| event));
-        *blackboard.state_mut(code, events[0].0) = blackboard.heap.set(&members);
-    }
-}

@@ -2,8 +2,9 @@
 //!
 //! A [`Problem`] is plain data that names nothing of an agent's, so a [`Search`] can go on over many ticks and be saved. Its
 //! *fluents* are the values that actions change, and a *state* has one value for each. `terms` has the formulas over them,
-//! and `reduction` picks the actions that are worth trying in a state.
+//! `reduction` picks the actions that are worth trying in a state, and `estimate` the states that are worth trying first.
 
+mod estimate;
 mod problem;
 mod reduction;
 mod search;

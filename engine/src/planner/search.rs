@@ -1,4 +1,4 @@
-//! A search for the cheapest plan, which takes states in the order of their cost and can be paused between any two.
+//! A search for the cheapest plan, by A*. It can be paused between any two states.
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::{
+    estimate::Estimate,
     problem::{Problem, State, Step, Test, hash_state},
     reduction::Reduction,
     terms::Value,
@@ -27,13 +28,31 @@ struct Node {
 pub(crate) struct Search {
     pub(crate) problem: Problem,
     reduction: Reduction,
+    estimate: Estimate,
     nodes: Vec<Node>,
     /// The nodes' states, one after another.
     states: Vec<Value>,
     /// The nodes, by the hashes of their states.
     known: HashMap<u64, u32>,
-    /// The nodes to expand, by the bits of their costs, which are never negative.
-    open: BinaryHeap<Reverse<(u64, u32)>>,
+    open: BinaryHeap<Entry>,
+}
+
+/// A node to expand. Of those that promise the same, the one that has come furthest goes first, and then the oldest.
+///
+/// Costs are never negative, so their bits are in their order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Entry {
+    /// The least that a plan through it could cost, without the last bits, in which equal sums may differ.
+    promise: Reverse<u64>,
+    cost: u64,
+    node: Reverse<u32>,
+}
+
+impl Entry {
+    fn new(node: u32, cost: f64, rest: f64) -> Self {
+        let promise = ((cost + rest).to_bits() + (1 << 7)) >> 8;
+        Self { promise: Reverse(promise), cost: cost.to_bits(), node: Reverse(node) }
+    }
 }
 
 pub(crate) enum Progress {
@@ -47,6 +66,7 @@ impl Search {
     pub(crate) fn new(problem: Problem) -> Self {
         let mut search = Self {
             reduction: Reduction::new(&problem),
+            estimate: Estimate::new(&problem),
             nodes: Vec::with_capacity(USUAL_STATES),
             states: Vec::with_capacity(USUAL_STATES * problem.start.len()),
             known: HashMap::with_capacity_and_hasher(USUAL_STATES, Default::default()),
@@ -58,7 +78,7 @@ impl Search {
             search.nodes.push(Node { cost: 0.0, parent: 0, action: 0 });
             search.states.extend(&search.problem.start);
             search.known.insert(hash_state(0, &search.problem.start), 0);
-            search.open.push(Reverse((0, 0)));
+            search.open.push(Entry::new(0, 0.0, 0.0));
         }
         search
     }
@@ -77,10 +97,11 @@ impl Search {
     /// Goes on until it has done at least so much work in all.
     pub(crate) fn advance(&mut self, limit: u64) -> Progress {
         let width = self.problem.start.len();
+        let work_per_action = 1 + width / 4 + self.estimate.work();
         let (mut actions, mut next) = (SmallVec::new(), State::from_slice(&self.problem.start));
         let mut state = next.clone();
         while self.work() < limit {
-            let Some(Reverse((cost, node))) = self.open.pop() else { return Progress::Impossible };
+            let Some(Entry { cost, node: Reverse(node), .. }) = self.open.pop() else { return Progress::Impossible };
             if cost != self.nodes[node as usize].cost.to_bits() {
                 continue;
             }
@@ -90,7 +111,7 @@ impl Search {
             };
             self.reduction.actions(&self.problem, &state, unmet, &mut actions);
             // This bounds its memory too.
-            self.reduction.work += (1 + actions.len() * (1 + width / 4)) as u64;
+            self.reduction.work += (1 + actions.len() * work_per_action) as u64;
             for &index in &actions {
                 let action = &self.problem.actions[index as usize];
                 if let Some(own) = self.problem.cost(action, &state) {
@@ -115,7 +136,7 @@ impl Search {
         } else {
             return;
         }
-        self.open.push(Reverse((way.cost.to_bits(), node)));
+        self.open.push(Entry::new(node, way.cost, self.estimate.of(state)));
     }
 
     fn steps_to(&self, last: u32) -> Vec<Step> {

@@ -186,7 +186,9 @@ pub(super) fn events(name: &Text, values: &SensorValue, common: &Vocabulary) -> 
     let each = if let SensorValue::List(members) = values { members } else { std::slice::from_ref(values) };
     let read = |event: &SensorValue| {
         let placed = |error| place(&error, &Named(vec![(name.clone(), event.clone())]), Some(&common.events));
-        Sensed::of_event(&name.text, event, common).map_err(placed)
+        let is_declared = common.events[&name.text] != crate::kinds::unknown();
+        if is_declared { Sensed::of_event(&name.text, event, common) } else { Sensed::of_data(event, None) }
+            .map_err(placed)
     };
     each.iter().map(read).collect()
 }

@@ -63,11 +63,10 @@ pub(crate) fn compile(
     if has_failed {
         return (compiled, Extras::default());
     }
-    let (graphviz, mut names_read) = add_operators(&mut compiled.program, &design, source, context);
+    let (graphviz, mut names_read, common) = add_operators(&mut compiled.program, &design, source, context);
     let clock = design.clock.as_deref().unwrap_or("clock").to_owned();
     names_read.insert(clock.clone());
     let names_read = (vocabulary.is_none() && !design.has_rules).then_some(names_read);
-    let common = context.game.unwrap_or(&design.common).clone();
     (
         compiled,
         Extras {
@@ -81,23 +80,41 @@ pub(crate) fn compile(
     )
 }
 
-/// Adds a file's operators and settings to the Soar rules that it imports. Returns the hierarchy for Graphviz, and
-/// the names of the sensors and fields that it reads.
+/// The events and the world of a file that has no game. If it declares neither those nor its sensors, its events are all that
+/// a `wait` or an `on` names, with any fields.
+fn common_vocabulary(design: &Design, tree: &Tree) -> Vocabulary {
+    let mut common = design.common.clone();
+    if design.vocabulary.is_none() && common.events.is_empty() {
+        for it in tree.nodes.iter().map(|node| &node.operator) {
+            let texts = it.on.iter().flat_map(|on| &on.0).map(|(events, _)| events).chain(&it.wait);
+            for binder in texts.filter_map(|text| syntax::parse(text, |parser| parser.binder(false)).ok()) {
+                if let syntax::Form::Name(name) = binder.set.form {
+                    common.events.insert(name, crate::kinds::unknown());
+                }
+            }
+        }
+    }
+    common
+}
+
+/// Adds a file's operators and settings to the Soar rules that it imports. Returns the hierarchy for Graphviz,
+/// the names of the sensors and fields that it reads, and its events and world.
 fn add_operators(
     program: &mut Program,
     design: &Design,
     source: &Source,
     context: &mut LoadContext,
-) -> (String, BTreeSet<String>) {
+) -> (String, BTreeSet<String>, Vocabulary) {
     let mut faults = Faults::new(&context.files, &mut context.report, design.start);
     let mut tree = Tree::new(design);
     tree.errors.drain(..).for_each(|error| _ = faults.note::<()>(Err(error)));
     if faults.has_errors() {
         return Default::default();
     }
+    let common = context.game.cloned().unwrap_or_else(|| common_vocabulary(design, &tree));
     let surroundings = Surroundings {
         vocabulary: context.game.or(design.vocabulary.as_ref()),
-        common: context.game.unwrap_or(&design.common),
+        common: &common,
         functions: context.functions,
         has_rules: design.has_rules,
         rules: &program.rules,
@@ -114,7 +131,7 @@ fn add_operators(
         design.rates.apply(settings);
     }
     (program.operators, program.brain_spec) = (Some(hierarchy), brain_spec);
-    (tree.graphviz(), names_read)
+    (tree.graphviz(), names_read, common)
 }
 
 /// Beside operators, a phase of Soar rules is never cut short. The agent's budget still bounds it.

@@ -1,9 +1,14 @@
 //! What the villagers of `colony` do, judged by what they claim, carry and do for one another.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+};
 
 use tercel::{Game, KnowledgeBase, Loader, Session, scenario::Scenario};
 use tercel_grid::{Colony, Ingredient, Recipe};
+
+use crate::operators::ROOT;
 
 const VILLAGERS: usize = 16;
 
@@ -73,6 +78,25 @@ fn a_new_recipe_needs_no_new_operator_and_the_cheapest_is_used() {
     }
     recipes[5].time = 2;
     assert_eq!(made(&recipes, 0), ["bell", "gold"]);
+}
+
+/// The plan for the carts has over a hundred steps.
+#[test]
+fn a_deep_table_is_planned_within_the_usual_limits() {
+    let text = fs::read_to_string(format!("{ROOT}/agents/scenarios/colony.ron")).unwrap();
+    let more = r#"recipes: [
+        (name: "smelt", makes: "iron", uses: [(item: "stone", count: 2), (item: "wood")], site: "kiln", time: 2),
+        (name: "wright", makes: "cart", tool: "axe", site: "workshop", time: 2,
+            uses: [(item: "plank", count: 4), (item: "iron", count: 2), (item: "brick")]),"#;
+    let wants = text.lines().find(|line| line.contains("wants:")).unwrap();
+    let text = text.replace("recipes: [", more).replace(wants, r#"wants: [(item: "cart", count: 9)],"#);
+    let file = tempfile::Builder::new().suffix(".ron").tempfile().unwrap();
+    fs::write(&file, text).unwrap();
+    let mut session = Scenario::load(file.path()).unwrap().start(&vec![edited("", ""); 2], 1).unwrap();
+    while total(&session, "built") == 0 {
+        session.tick();
+        assert!(session.notices().is_empty() && session.ticks() < 20_000, "{:?}", session.notices());
+    }
 }
 
 /// How many pleas there were and how many were answered, by what the asker had done for the one it asked: more favours

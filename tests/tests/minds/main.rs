@@ -5,6 +5,7 @@ mod colony;
 mod conduct;
 mod crowds;
 mod explanations;
+mod gameplay;
 mod games;
 mod grid_rules;
 mod hierarchies;

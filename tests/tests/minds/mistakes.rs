@@ -20,6 +20,8 @@ fn each_mistake_is_named_and_its_correction_is_not() {
     let modes = r#"variables: {"mode": "'calm'"}, operators: {"a": (when: "mode == '@'", on_done: "set mode = 'alert'", lasts: 1)}"#;
     let operator = |fields: &str| format!(r#"pools: {{"tokens": 2}}, operators: {{"a": ({fields})}}"#);
     let shared = r#"shared: {"go": (locals: {"pace": 1}, do: "walk(x: pace)")}, operators: {"a": (like: "go(@: 2)")}"#;
+    let card =
+        r#"decks: {"d": (cards: {"c": (on: "n in noise", @want: "s", priority: 1)})}, scripts: {"s": (lasts: 3)}"#;
     for (fields, wrong, right, words) in [
         (modes.into(), "alret", "alert", "did you mean `alert`?"),
         (operator(r#"hold: "walk(@)""#), "", "x: 1", "`walk` is given with none of its parameters"),
@@ -43,6 +45,17 @@ fn each_mistake_is_named_and_its_correction_is_not() {
             r#"script: {"b": (do: "walk(x: w.x)")}"#,
             "`for` goes through",
         ),
+        (operator(r#"@: "noise", do: "walk(x: 1)""#), "when", "needs", "an event lasts one tick"),
+        (operator(r#"pick: "w in route by @ w.x", do: "walk(x: w.x)""#), "highest", "most", "`by most ...`"),
+        (operator(r#"each: "w in route", reserves: "@""#), "w.id", "w", "reserve `w` itself"),
+        (operator(r#"fail: "@speed > 1""#), "", "fast if ", "give a word for the reason"),
+        (operator(r#"fail: "@""#), "route", "busy if route", "it always fails"),
+        (operator(r#"retry: 2, @: "walk(x: 1)""#), "hold", "do", "`a` cannot fail"),
+        (operator(r#"try: {"b": (@: "walk(x: 1)"), "c": ()}"#), "on_start", "do", "`a/b` cannot fail"),
+        (operator(r#"script: {"b": (@: {"c": (do: "walk(x: 1)")}), "d": ()}"#), "priority", "try", "never be done"),
+        (operator(r#"achieve: "speed > 1", plan: {"b": (gives: "speed @ 2", lasts: 1)}"#), "==", "=", "gives a change"),
+        (operator(r#"achieve: "speed > 1", plan: {"b": (gives: "speed = 2"@)}"#), "", ", lasts: 1", "does nothing"),
+        (card.into(), "", "expires: 9, ", "give it `expires`"),
         (shared.into(), "pase", "pace", "did you mean `pace`?"),
         (
             r#"facts: {"f": "@"}, operators: {"a": (when: "f")}"#.into(),

@@ -138,7 +138,7 @@ fn an_agent_that_seldom_thinks_hears_every_event_once() {
 
 #[test]
 fn why_shows_the_plan_the_holder_and_why_there_is_no_plan() {
-    let mut roster = gang();
+    let roster = gang();
     let plan = why(&roster, "ann", "haul");
     assert!(
         ["1. lift", "2. carry", "which cost 2", "it has reserved `c`", "load = 30"].iter().all(|it| plan.contains(it)),
@@ -147,9 +147,9 @@ fn why_shows_the_plan_the_holder_and_why_there_is_no_plan() {
     assert!(why(&roster, "ann", "lift").contains("waits for the game's answer to lift(id: 7)"));
     assert!(why(&roster, "bob", "haul").contains("`c` is reserved by ann"), "{}", why(&roster, "bob", "haul"));
 
-    roster
-        .reload("ann", &porter(&PORTER.replace("gives: \"holding\",", "needs: \"tired\", gives: \"holding\",")))
-        .unwrap();
+    let idler = porter(&PORTER.replace("gives: \"holding\",", "needs: \"tired\", gives: \"holding\","));
+    let mut roster = empty_yard();
+    roster.add("ann", &idler, "porter", None).unwrap();
     (0..2).for_each(|_| roster.step());
     let lack = why(&roster, "ann", "haul");
     assert!(

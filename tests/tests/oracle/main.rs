@@ -10,6 +10,7 @@ mod model;
 mod plans;
 mod player;
 mod print;
+mod recipes;
 mod tally;
 mod turn;
 

@@ -101,9 +101,8 @@ impl Step {
         };
         let (gives, (fixed, each)) = (Vec::from_iter(self.gives.iter().map(give)), self.cost);
         let needs = if self.needs.is_empty() { String::new() } else { format!("needs: {:?}, ", all_of(&self.needs)) };
-        format!(
-            r#""s{number}": ({needs}gives: {gives:?}, cost: "{fixed} + {each} * wood", do: "take(step: {number})"),"#
-        )
+        let cost = if each == 0 { fixed.to_string() } else { format!("{fixed} + {each} * wood") };
+        format!(r#""s{number}": ({needs}gives: {gives:?}, cost: "{cost}", do: "take(step: {number})"),"#)
     }
 }
 

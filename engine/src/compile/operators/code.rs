@@ -273,6 +273,8 @@ pub(crate) struct Memory {
 pub(crate) struct Sighting {
     /// Missing unless the memory is a queue of goals.
     pub(crate) goal: Word,
+    /// Whether it is a goal that events bring about. Each tick's are new, so they bring back one that was settled.
+    pub(crate) is_of_events: bool,
     pub(crate) each: Option<Binder>,
     pub(crate) when: Option<Expr>,
     pub(crate) key: Option<Expr>,

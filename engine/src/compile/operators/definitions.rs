@@ -150,7 +150,11 @@ impl<'a> Definitions<'a> {
             return Ok(());
         };
         formulas.begin(&it.name);
-        let sightings = memory.sightings.iter().map(|it| sighting(formulas, it, shape)).collect::<Checked<_>>()?;
+        let sightings = memory
+            .sightings
+            .iter()
+            .map(|it| sighting(formulas, it, shape, &self.features.events))
+            .collect::<Checked<_>>()?;
         let expires = formulas.optional(&memory.expires)?;
         let memory = Memory { definition: place as u32, cell, shape, sightings, expires, capacity: capacity(memory) };
         formulas.reads.state.iter().for_each(|&read| self.readers.entry(read).or_default().push(cell));
@@ -212,7 +216,12 @@ pub(super) fn kept<'a>(
     fields.map(field).collect()
 }
 
-fn sighting<'a>(formulas: &mut Formulas<'a>, it: &'a operators::Sighting, shape: u16) -> Checked<Sighting> {
+fn sighting<'a>(
+    formulas: &mut Formulas<'a>,
+    it: &'a operators::Sighting,
+    shape: u16,
+    events: &[u32],
+) -> Checked<Sighting> {
     let each = it.each.as_ref().map(|each| formulas.bind_member(each)).transpose()?;
     let when = formulas.optional(&it.when)?;
     let key = formulas.optional(&it.key)?;
@@ -220,5 +229,8 @@ fn sighting<'a>(formulas: &mut Formulas<'a>, it: &'a operators::Sighting, shape:
     let keep = kept(formulas, shape, it.keep.iter().map(|(name, formula)| (&**name, formula)).chain(span))?;
     formulas.bound.clear();
     let goal = it.goal.as_ref().map_or(Word::MISSING, |goal| formulas.text(goal));
-    Ok(Sighting { goal, each, when, key, keep })
+    let mut triggers = each.iter().map(|each| &each.set).chain(when.iter().flat_map(|when| when.conjuncts()));
+    let is_of_events =
+        it.goal.is_some() && triggers.any(|it| matches!(it.op, Op::State(cell) if events.contains(&cell)));
+    Ok(Sighting { goal, is_of_events, each, when, key, keep })
 }

@@ -57,6 +57,8 @@ pub(crate) mod slot {
 pub(crate) struct Features {
     /// The state cells of its events.
     pub(crate) events: Vec<u32>,
+    /// Those among them that some operator waits for.
+    pub(crate) awaited_events: Vec<u32>,
     pub(crate) meters: Vec<Meter>,
     pub(crate) team: Vec<TeamVariable>,
     pub(crate) planning: Planning,
@@ -191,6 +193,9 @@ impl Features {
         self.reads_world = formulas.reads_world;
         self.has_reservations = has(|it| !it.reserves.is_empty());
         self.awaits_commands = has(|it| it.command.is_some());
+        let is_awaited =
+            |cell: &u32| nodes.iter().any(|it| it.details.wait.as_ref().is_some_and(|it| it.cell == *cell));
+        self.awaited_events = self.events.iter().copied().filter(is_awaited).collect();
         self.has_prologue = !(self.events.is_empty() && self.meters.is_empty() && self.team.is_empty());
         self.has_epilogue = self.has_reservations || self.awaits_commands;
         self

@@ -4,7 +4,7 @@ use super::formulas::Reasoner;
 use crate::{
     compile::operators::code::Node,
     explain::{Reason, rounded},
-    operators::grounding::{Grounded, Place, ground},
+    operators::grounding::{Grounded, Place, ground, left_out},
     planner::{Progress, Search, Step, Test},
 };
 
@@ -27,6 +27,29 @@ impl Reasoner<'_, '_, '_> {
         let all = ground(self.evaluator, node, &[]);
         let failed = failed.iter().take(MOST_STEPS).map(|&step| self.step(node, &all, step));
         failed.map(|step| Reason::new(format!("{step} has failed, and is not tried again"))).collect()
+    }
+
+    /// The steps that the search was not given.
+    fn unusable_steps(&mut self, node: &Node, grounded: &Grounded) -> Vec<Reason> {
+        let (code, focus, mut reasons) = (self.evaluator.code, self.evaluator.focus, Vec::new());
+        self.evaluator.focus.run = None;
+        for (&index, step) in node.children.iter().map(|index| (index, code.node(*index))) {
+            let unfit = left_out(self.evaluator, index, MOST_HELPERS);
+            if unfit.is_empty() && !step.binders.is_empty() && grounded.candidates.iter().all(|it| it.node != index) {
+                reasons.push(Reason::new(format!("{} has no candidate left", step.name)).at(&step.position));
+            }
+            for (arguments, unfit) in unfit {
+                self.evaluator.arguments(arguments.len()).copy_from_slice(&arguments);
+                self.evaluator.bind_locals(step);
+                let text = format!("{} is not there to be planned with", self.label(step, &arguments));
+                reasons.push(Reason::new(text).at(&step.position).because(self.unfitness(step, unfit)));
+            }
+            if reasons.len() >= MOST_STEPS {
+                break;
+            }
+        }
+        self.evaluator.focus = focus;
+        reasons
     }
 
     /// The plan of the run in hand.
@@ -72,9 +95,9 @@ impl Reasoner<'_, '_, '_> {
                 Progress::Found(..) => "there was none when the search began, though there is one now".into(),
             }),
         };
-        Reason::new("it has no plan")
-            .at(&node.position)
-            .because([because].into_iter().chain(self.failed_steps(node, failed)))
+        Reason::new("it has no plan").at(&node.position).because(
+            [because].into_iter().chain(self.failed_steps(node, failed)).chain(self.unusable_steps(node, &grounded)),
+        )
     }
 
     /// Why no steps can make a test true. `above` are the steps that want it.

@@ -67,7 +67,11 @@ impl Reasoner<'_, '_, '_> {
         );
         if let Some(wait) = &details.wait {
             let event = code.definitions.iter().find(|(_, it)| it.kind.cell() == Some(wait.cell));
-            reasons.extend(event.map(|(name, _)| Reason::new(format!("it waits for the event {name}"))));
+            let words = |name: &String| match blackboard.slot(code, run, wait.slot).is_missing() {
+                true => format!("it waits for the event {name}"),
+                false => format!("it has taken the event {name}, and will be done when the game has had its commands"),
+            };
+            reasons.extend(event.map(|(name, _)| Reason::new(words(name))));
         }
         let elapsed = blackboard.now - blackboard.runs[run].since;
         let span = details.timeout.as_ref().and_then(|timeout| self.evaluator.number(timeout));

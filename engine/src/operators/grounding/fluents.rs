@@ -5,7 +5,10 @@ use smallvec::SmallVec;
 
 use crate::{
     blackboard::mix,
-    compile::operators::code::{Expr, Op},
+    compile::operators::{
+        code::{Expr, Op},
+        details::Outcome,
+    },
     operators::Evaluator,
     planner::Value,
     symbol::Word,
@@ -23,6 +26,8 @@ pub(crate) enum Place {
     Fact(u32),
     /// An object, and a string.
     Field(Word, Word),
+    /// The key of a name whose object is missing, and a string. Steps that add to such a field bring the object about.
+    Absent(u64, Word),
 }
 
 pub(crate) struct Fluent {
@@ -68,12 +73,22 @@ impl Place {
 
     /// The place that a formula names now.
     fn of(evaluator: &mut Evaluator, expr: &Expr) -> Option<Self> {
-        let (object, name) = match &expr.op {
-            Op::Field(object, place) => (evaluator.value(object), Word::spelled(place.name as usize)),
-            Op::Index(parts) | Op::Lookup(parts) => (evaluator.value(&parts[0]), evaluator.value(&parts[1])),
+        let (owner, name) = match &expr.op {
+            Op::Field(owner, place) => (&**owner, Word::spelled(place.name as usize)),
+            Op::Index(parts) | Op::Lookup(parts) => (&parts[0], evaluator.value(&parts[1])),
             _ => return Self::of_name(expr),
         };
-        (object.is_object() && name.count() == 1).then_some(Self::Field(object, name))
+        let object = evaluator.value(owner);
+        Self::of_field(evaluator, owner, object, name)
+    }
+
+    /// The place of a field of an object, which is the value of the formula `owner`.
+    pub(super) fn of_field(evaluator: &Evaluator, owner: &Expr, object: Word, name: Word) -> Option<Self> {
+        match name.count() {
+            1 if object.is_object() => Some(Self::Field(object, name)),
+            1 if object.is_missing() => Some(Self::Absent(Self::of_name(owner)?.key(evaluator), name)),
+            _ => None,
+        }
     }
 
     fn key(self, evaluator: &Evaluator) -> u64 {
@@ -89,6 +104,7 @@ impl Place {
             Self::Field(object, name) => {
                 mix(evaluator.heap().born(object), evaluator.heap().identity(&evaluator.code.layout, name))
             }
+            Self::Absent(owner, name) => mix(evaluator.heap().identity(&evaluator.code.layout, name), owner),
         }
     }
 }
@@ -107,9 +123,10 @@ impl Fluents {
         Place::of(evaluator, target).and_then(|place| self.find(evaluator, place))
     }
 
-    /// Makes a fluent of what a formula names, unless that is one already or is a field of nothing.
-    pub(super) fn add(&mut self, evaluator: &mut Evaluator, target: &Expr) {
-        let Some(place) = Place::of(evaluator, target).filter(|&it| self.find(evaluator, it).is_none()) else { return };
+    /// Makes a fluent of an outcome's target, unless that is one already or sets a field of nothing.
+    pub(super) fn add(&mut self, evaluator: &mut Evaluator, Outcome { target, is_added, .. }: &Outcome) {
+        let place = Place::of(evaluator, target).filter(|it| *is_added || !matches!(it, Place::Absent(..)));
+        let Some(place) = place.filter(|&it| self.find(evaluator, it).is_none()) else { return };
         let (key, domain) = (place.key(evaluator), SmallVec::from_iter([evaluator.value(target)]));
         self.list.push(Fluent { place, key, domain, is_unbounded: false });
         if self.list.len() > FEW {
@@ -120,7 +137,8 @@ impl Fluents {
 
     /// Whether any is a field of this name or, with none, a field at all.
     pub(super) fn has_field(&self, name: Option<Word>) -> bool {
-        self.list.iter().any(|it| matches!(it.place, Place::Field(_, own) if name.is_none_or(|name| name == own)))
+        let is_meant = |own: Word| name.is_none_or(|name| name == own);
+        self.list.iter().any(|it| matches!(it.place, Place::Field(_, own) | Place::Absent(_, own) if is_meant(own)))
     }
 
     pub(super) fn start(&self, evaluator: &Evaluator) -> Vec<Value> {

@@ -164,9 +164,8 @@ impl Grounder {
     }
 
     /// A field that is a fluent, or else `present`.
-    fn field(&mut self, evaluator: &mut Evaluator, object: Word, name: Word, present: Word) -> Part {
-        let is_single = object.is_object() && name.count() == 1;
-        is_single.then(|| self.fluent(evaluator, Place::Field(object, name))).flatten().unwrap_or(Part::Known(present))
+    fn field(&mut self, evaluator: &mut Evaluator, place: Option<Place>, present: Word) -> Part {
+        place.and_then(|place| self.fluent(evaluator, place)).unwrap_or(Part::Known(present))
     }
 
     fn attempt(&mut self, evaluator: &mut Evaluator, expr: &Expr) -> Attempt {
@@ -179,10 +178,10 @@ impl Grounder {
             }
             Op::Aggregate(query) if self.may_change(evaluator, expr) => self.query(evaluator, expr, query)?,
             Op::Call(call) if self.may_change(evaluator, expr) => self.call(evaluator, expr, call)?,
-            Op::Field(object, place) => {
-                let object = self.known(evaluator, object)?;
-                let present = evaluator.field(object, *place);
-                self.field(evaluator, object, Word::spelled(place.name as usize), present)
+            Op::Field(owner, place) => {
+                let object = self.known(evaluator, owner)?;
+                let (name, present) = (Word::spelled(place.name as usize), evaluator.field(object, *place));
+                self.field(evaluator, Place::of_field(evaluator, owner, object, name), present)
             }
             Op::Lookup(parts) if evaluator.is_shared_set(&parts[0]) => {
                 let key = self.known(evaluator, &parts[1])?;
@@ -193,7 +192,7 @@ impl Grounder {
                 let is_lookup = matches!(expr.op, Op::Lookup(_)) && name.count() == 1;
                 let present =
                     if is_lookup { evaluator.member(object, name) } else { evaluator.named_field(object, name) };
-                self.field(evaluator, object, name, present)
+                self.field(evaluator, Place::of_field(evaluator, &parts[0], object, name), present)
             }
             Op::Calculate(sign, parts) => {
                 let parts = [0, 1].map(|side| self.part(evaluator, &parts[side]));

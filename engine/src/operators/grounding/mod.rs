@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 pub(crate) use self::fluents::{Fluents, Place};
 use self::formulas::Grounder;
 use super::{
-    candidates::{assess_for_plan, each_binding},
+    candidates::{Unfit, assess_for_plan, each_binding},
     evaluator::Evaluator,
     picks::Picking,
     planning::{for_each_member, step_in_hand},
@@ -64,13 +64,31 @@ fn gather(evaluator: &mut Evaluator, node: &Node, failed: &[Step], fluents: &mut
                     arguments: (*evaluator.arguments(child.arguments)).into(),
                 });
                 for outcome in &child.details.gives {
-                    for_each_member(evaluator, outcome, &mut |evaluator| fluents.add(evaluator, &outcome.target));
+                    for_each_member(evaluator, outcome, &mut |evaluator| fluents.add(evaluator, outcome));
                 }
             }
             true
         });
     }
     candidates
+}
+
+/// The candidates of a step that no plan can use, each with the reason, as far as the first few.
+pub(crate) fn left_out<'a>(evaluator: &mut Evaluator<'a, '_>, step: u32, most: usize) -> Vec<(Vec<Word>, Unfit<'a>)> {
+    let (node, mut found) = (evaluator.code.node(step), Vec::new());
+    let picking = Picking { is_for_plan: true, ..Picking::new(step, None) };
+    let mut unfit = Vec::new();
+    each_binding(evaluator, node, 0, (!node.details.picks, picking), &mut |evaluator| {
+        if assess_for_plan(evaluator, evaluator.code.node(step)).is_err() {
+            unfit.push(evaluator.arguments(node.arguments).to_vec());
+        }
+        unfit.len() < most
+    });
+    for arguments in unfit {
+        evaluator.arguments(arguments.len()).copy_from_slice(&arguments);
+        found.extend(assess_for_plan(evaluator, node).err().map(|unfit| (arguments, unfit)));
+    }
+    found
 }
 
 /// The problem of the candidate or the run in hand, without the steps that have `failed`.

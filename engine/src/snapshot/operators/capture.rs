@@ -198,8 +198,11 @@ impl Capture<'_> {
         stored.traits.extend(annex.traits.iter().filter_map(|(name, it)| Some((name.clone(), atom_of(it.into())?))));
         stored.cooldowns.extend(annex.cooldowns.iter().map(|(&key, over)| (key, over.to_bits())));
         stored.cooldowns.sort_unstable();
+        let steps =
+            |id: u32| blackboard.runs.iter().filter(move |it| it.id == id).flat_map(|it| &code.node(it.node).children);
         stored.plans.extend(annex.plans.iter().map(|(run, plan)| Plan {
             run: *run,
+            names: steps(*run).map(|&step| code.node(step).name.clone()).collect(),
             current: plan.current,
             rest: plan.rest.clone(),
             expected: plan.expected,

@@ -20,7 +20,8 @@ use crate::{
     },
     cycle::{AgentState, Companion, Listeners, Twin},
     operators::{Evaluator, OperatorState, Registers, fill_locals},
-    planner::{Plan, Search},
+    planner::{Plan, Search, Step},
+    program::operators::Group,
     snapshot::{
         self, RestoreError,
         learned::{estimate_of, restored_episode},
@@ -332,13 +333,14 @@ impl<'a> Restoration<'a> {
         let (held, others): (Vec<_>, Vec<_>) =
             self.stored.commands.iter().partition(|it| it.delivery == Delivery::Held);
         for command in others.into_iter().chain(held) {
-            let waiter = self.blackboard.awaiting(self.code, command.id).map(|run| self.blackboard.runs[run].node);
-            let is_awaited = waiter.is_some_and(|node| self.code.node(node).details.command.is_some());
-            if command.delivery == Delivery::Awaited && !is_awaited {
-                continue;
-            }
             let parameters = command.parameters.iter().map(|(name, _)| Box::from(&**name)).collect();
             let signature = Signature { name: Box::from(&*command.name), parameters };
+            // An operator whose `do` has become another command gives that instead.
+            let waiter = self.blackboard.awaiting(self.code, command.id).map(|run| self.blackboard.runs[run].node);
+            let awaited = waiter.and_then(|node| self.code.node(node).details.command.as_ref()).map(|(own, _)| own);
+            if command.delivery == Delivery::Awaited && (awaited.is_none() || awaited != known.get(&signature)) {
+                continue;
+            }
             let signature = known.get(&signature).copied().unwrap_or_else(|| {
                 (self.code.signatures.len() + self.blackboard.annex().signatures.insert_full(signature.clone()).0)
                     as u32
@@ -389,7 +391,22 @@ impl<'a> Restoration<'a> {
         Ok(())
     }
 
-    /// Under other knowledge, each plan is made anew.
+    /// Under other knowledge a plan keeps the steps that are still there. Its fingerprint tells if it must be made anew.
+    fn adapt_plan(&mut self, stored: &stored::Plan) {
+        let code = self.code;
+        let run = self.blackboard.runs.iter().find(|run| run.id == stored.run);
+        let Some(goal) = run.map(|run| u32::from(run.node)).filter(|&it| code.node(it).group == Group::Plan) else {
+            return;
+        };
+        let moved = |step: &Step| {
+            let own = code.child(goal, stored.names.get(usize::from(step.place))?)?;
+            Some(Step { place: code.node(own).place, ..*step })
+        };
+        let (current, rest) = (stored.current.as_ref().and_then(moved), stored.rest.iter().filter_map(moved).collect());
+        let (expected, failed) = (stored.expected, stored.failed.iter().filter_map(moved).collect());
+        self.blackboard.annex().plans.push((stored.run, Plan { current, rest, expected, failed, search: None }));
+    }
+
     fn details(&mut self, is_same_knowledge: bool) -> Checked {
         let (code, stored) = (self.code, &self.stored.details);
         for (name, value) in stored.traits.iter().filter_map(|(name, atom)| Some((name, constant(atom)?))) {
@@ -405,6 +422,7 @@ impl<'a> Restoration<'a> {
             self.blackboard.annex().holds.clone_from(&stored.holds);
         }
         if !is_same_knowledge {
+            stored.plans.iter().take(self.blackboard.runs.len()).for_each(|plan| self.adapt_plan(plan));
             return Ok(());
         }
         stored.dead_ends.iter().for_each(|&dead_end| self.blackboard.annex().dead_ends.push(dead_end));

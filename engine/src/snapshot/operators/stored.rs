@@ -84,10 +84,11 @@ pub(crate) struct Bookmark {
     pub(crate) slots: Fields,
 }
 
-/// It only means anything under the knowledge that it was made with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Plan {
     pub(crate) run: u32,
+    /// The names of the operators at the steps' places.
+    pub(crate) names: Vec<String>,
     pub(crate) current: Option<Step>,
     pub(crate) rest: Vec<Step>,
     pub(crate) expected: u64,

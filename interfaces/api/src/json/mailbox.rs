@@ -35,6 +35,8 @@ pub(super) struct Mailbox {
     has_sensed: bool,
     /// Present if the agent had a turn in the last tick.
     report: Option<TurnReport>,
+    /// Those that wait for its next report.
+    notices: Vec<String>,
 }
 
 impl Mailbox {
@@ -51,8 +53,13 @@ impl Mailbox {
         self.report.as_ref()
     }
 
+    pub(super) fn add_notice(&mut self, notice: String) {
+        self.notices.push(notice);
+    }
+
     pub(super) fn take_report(&mut self) -> Option<TurnReport> {
-        self.report.take()
+        let report = self.report.take()?;
+        Some(TurnReport { notices: std::mem::take(&mut self.notices), ..report })
     }
 
     /// Takes a turn on the last reading, new or not, and reports its commands and speech. Commands that are named in

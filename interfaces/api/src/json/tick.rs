@@ -308,6 +308,12 @@ impl CheckedTick {
                 mailbox.take_turn_in_full(turn, pending);
             }
         });
+        // An agent that has not thought may have missed an event, and its next report says so.
+        for notice in roster.notices().to_vec() {
+            if let Some((_, mailbox)) = roster.get_mut(notice.player) {
+                mailbox.add_notice(notice.text);
+            }
+        }
         let reports = thinkers.into_iter().filter_map(|player| take_report(roster, player)).collect();
 
         if let Some(map) = self.map {
@@ -335,9 +341,6 @@ pub(super) fn check_feedback(feedback: Feedback) -> Result<Feedback, RosterError
 
 /// A player's name, and the report of its last turn with its notices.
 fn take_report(roster: &mut Roster<Mailbox>, player: usize) -> Option<(String, TurnReport)> {
-    let mut report = roster.get_mut(player)?.1.take_report()?;
-    let first = roster.notices().partition_point(|notice| notice.player < player);
-    let own = roster.notices()[first..].iter().take_while(|notice| notice.player == player);
-    report.notices = own.map(|notice| notice.text.clone()).collect();
+    let report = roster.get_mut(player)?.1.take_report()?;
     Some((roster.name(player)?.into(), report))
 }

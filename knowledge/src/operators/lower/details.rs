@@ -50,17 +50,23 @@ pub(super) fn pick(text: &Text) -> Checked<Binder> {
     }
 }
 
-/// An event is only there for one tick, and an operator that has it for an argument ends with it.
-pub(super) fn warn_of_passing_argument(scope: &mut Scope, node: &Node, binder: &Binder) {
+/// An event is only there for one tick, and an operator that has it for an argument or a `when` ends with it.
+pub(super) fn warn_of_passing_event(scope: &mut Scope, node: &Node, support: &Expression, advice: &str) {
     let it = &node.operator;
     let takes_time =
         [&it.lasts, &it.until, &it.command, &it.wait].iter().any(|it| it.is_some()) || !node.children.is_empty();
-    if matches!(&binder.set.form, syntax::Form::Name(name) if scope.is_event(name)) && takes_time {
-        let advice = "keep what is needed of it in a memory, or `wait` for it";
-        scope.faults.warn(
-            binder.set.at,
-            format!("an event lasts one tick, so `{}` would end in the next; {advice}", node.path),
-        );
+    if takes_time && needs_event(scope, support) {
+        let text = format!("an event lasts one tick, so `{}` would end in the next; {advice}", node.path);
+        scope.faults.warn(support.at, text);
+    }
+}
+
+/// Whether a set is empty, or a condition false, in a tick that has no event.
+pub(super) fn needs_event(scope: &Scope, expression: &Expression) -> bool {
+    match &expression.form {
+        syntax::Form::Name(name) => scope.is_event(name),
+        syntax::Form::Binary("and", parts) => parts.iter().any(|part| needs_event(scope, part)),
+        _ => false,
     }
 }
 
@@ -117,13 +123,22 @@ pub(super) fn warn_of_unread_locals(scope: &mut Scope, nodes: &[Node]) {
 pub(super) fn lower(scope: &mut Scope, node: &Node, parent: Group, operator: &mut Operator) {
     let it = &node.operator;
     attempt(scope, |_| check_fields(node, parent));
+    if let Some(when) = it.when.as_ref().and_then(|when| parse(when, Parser::expression).ok()) {
+        warn_of_passing_event(scope, node, &when, "use `needs`, which counts only at the start");
+    }
     operator.needs = attempt(scope, |scope| scope.condition(it.needs.as_ref())).flatten();
     operator.reserves = each_of(scope, listed(&it.reserves), reservation);
     operator.gives = each_of(scope, listed(&it.gives), outcome);
     operator.cost = each_of(scope, it.cost.as_slice(), number).pop();
     operator.command = each_of(scope, it.command.as_slice(), actions::awaited).pop();
+    warn_of_idle_step(scope, node, operator);
     operator.fail = each_of(scope, listed(&it.fail), |scope, text| {
         let (reason, condition) = conditional(text, Parser::reason)?;
+        let is_sensor = scope.surroundings.vocabulary.is_some_and(|game| game.sensors.contains_key(&reason));
+        if condition.is_none() && (is_sensor || scope.declaration(&reason).is_some()) {
+            let advice = format!("for a condition, write `stopped if {reason}`");
+            scope.faults.warn(text.at, format!("`{reason}` is only a reason here, so it always fails; {advice}"));
+        }
         Ok((reason, scope.guard(condition.as_ref())?))
     });
     let span = |scope: &mut Scope, text: &Text| scope.need_clock(text.at).and_then(|()| number(scope, text));
@@ -140,6 +155,19 @@ pub(super) fn lower(scope: &mut Scope, node: &Node, parent: Group, operator: &mu
     operator.retry = each_of(scope, it.retry.as_slice(), retry).pop();
     operator.on_fail = each_of(scope, listed(&it.on_fail), actions::deed);
     scope.bindings.unbind(1);
+}
+
+/// Only the game can change a sensor, so a step that gives nothing else must ask it to.
+fn warn_of_idle_step(scope: &mut Scope, node: &Node, operator: &Operator) {
+    let it = &node.operator;
+    let acts = [&it.hold, &it.on_start, &it.on_done, &it.once].iter().any(|it| it.is_some());
+    let waits = [&it.command, &it.until, &it.lasts, &it.wait, &it.substate].iter().any(|it| it.is_some());
+    let is_sensed = |outcome: &Outcome| !matches!(outcome.target.form, Form::Defined(_));
+    if !acts && !waits && node.children.is_empty() && !operator.gives.is_empty() && operator.gives.iter().all(is_sensed)
+    {
+        let text = format!("the step `{}` does nothing to bring about what it `gives`; give it a `do`", node.path);
+        scope.faults.warn(node.name.at, text);
+    }
 }
 
 /// Checks that each field has the company that it needs.
@@ -176,6 +204,13 @@ fn reservation(scope: &mut Scope, text: &Text) -> Checked<Reservation> {
         syntax::Form::Index(parts) if pool(&parts[0]).is_some() => (pool(&parts[0]), Some(&parts[1])),
         _ => (pool(&whole), pool(&whole).is_none().then_some(&whole)),
     };
+    if let syntax::Form::Field(owner, field) = &whole.form
+        && let (syntax::Form::Name(owner), "id") = (&owner.form, &**field)
+        && scope.bindings.names[..scope.bindings.arguments].iter().any(|(name, _)| name == owner)
+    {
+        let advice = format!("reserve `{owner}` itself, or a place in a pool for this number");
+        scope.faults.warn(text.at, format!("this reserves a number, which other things may have too; {advice}"));
+    }
     let key = key.map(|key| scope.operand(key, &unknown())).transpose()?.map(|key| key.formula);
     if let Some(Formula { form: Form::Sensor(name), .. }) = key.as_ref().filter(|_| pool.is_none())
         && let definitions = scope.design.definitions.0.iter()

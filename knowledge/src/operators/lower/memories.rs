@@ -4,9 +4,9 @@ use tercel_engine::{
     Fields, Kind,
     program::operators::{self, Form, Formula, Meaning},
 };
-use tercel_text::{Named, Text, closest};
+use tercel_text::{Location, Named, Text, closest};
 
-use super::scope::Scope;
+use super::{details::needs_event, scope::Scope};
 use crate::operators::{
     check::kinds::{Typing, unknown},
     read::{
@@ -171,6 +171,15 @@ fn goal(scope: &mut Scope, name: &Text, sighting: &Sighting, expires: Option<&Te
                 &Expression::new(syntax::Form::Field(Box::new(place.clone()), axis.into()), place.at),
             )?;
         }
+    }
+    let each = sighting.each.as_ref().map(|each| parse(each, |parser| parser.binder(true))).transpose()?;
+    let when = sighting.when.as_ref().map(|when| parse(when, Parser::expression)).transpose()?;
+    let is_of_events = each.iter().map(|each| &each.set).chain(&when).any(|it| needs_event(scope, it));
+    // A card that names no `expires` is given one that has no place.
+    if is_of_events && expires.is_some_and(|expires| expires.at == Location::default()) {
+        let text =
+            format!("an event lasts one tick, so the want of `{}` would go in the next; give it `expires`", name.text);
+        scope.faults.warn(name.at, text);
     }
     draft.sighting.expires = span(scope, expires)?;
     draft.keep_all(scope, &sighting.keep).map(|()| draft)

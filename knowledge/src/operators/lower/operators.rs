@@ -130,7 +130,8 @@ impl Lowering<'_, '_> {
                 return error_at(name.at, format!("`{}` already has a meaning here", name.text));
             }
             lowered.push(self.scope.bind(binder)?);
-            details::warn_of_passing_argument(self.scope, self.node, binder);
+            let advice = "keep what is needed of it in a memory, or `wait` for it";
+            details::warn_of_passing_event(self.scope, self.node, &binder.set, advice);
             self.scope.bindings.arguments += 1;
         }
         for (binder, lowered) in binders.iter().zip(&mut lowered) {

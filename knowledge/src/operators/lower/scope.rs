@@ -203,7 +203,7 @@ impl<'a> Scope<'a> {
                 format!("`{name}` is declared as more than one of a sensor, an event and a part of the world"),
             );
         } else if let Some((name, kind)) = common.events.get_key_value(name) {
-            if !matches!(kind, Kind::Object(_)) {
+            if !matches!(kind, Kind::Object(_)) && *kind != crate::kinds::unknown() {
                 return error_at(at, format!("the event `{name}` is declared as {kind}, but an event is an `Object`"));
             } else if self.mentioned.insert(name) {
                 let position = self.faults.position(at);

@@ -309,7 +309,11 @@ impl Parser {
         }
         let words = [("least", Aggregate::Least), ("most", Aggregate::Most)];
         let first = words.into_iter().find(|(word, _)| self.eat(word)).map(|(_, first)| first);
-        Ok(Binder { order: Some((first, self.expression()?)), ..binder })
+        let (at, number) = (self.at(), self.expression()?);
+        if first.is_none() && matches!((&number.form, self.peek(0)), (Form::Name(_), Token::Name(_))) {
+            return error_at(at, "the order is `by least ...` or `by most ...`");
+        }
+        Ok(Binder { order: Some((first, number)), ..binder })
     }
 
     /// Whether a name, `in` and a path come next, and then `where` or `by`.
@@ -344,11 +348,13 @@ impl Parser {
     /// A name or a string.
     pub(in crate::operators) fn reason(&mut self) -> Checked<String> {
         match self.peek(0).clone() {
-            Token::Name(text) | Token::Constant(Constant::Text(text)) if !self.is(0, "if") => {
+            Token::Name(text) | Token::Constant(Constant::Text(text))
+                if !self.is(0, "if") && (self.is(1, "if") || matches!(self.peek(1), Token::End)) =>
+            {
                 self.next += 1;
                 Ok(text)
             }
-            _ => self.expected("a word for the reason, as in `lost if not enemy`"),
+            _ => error_at(self.at(), "give a word for the reason and then any condition, as in `lost if not enemy`"),
         }
     }
 
@@ -372,8 +378,20 @@ impl Parser {
             constant(if is_denied { "no" } else { "yes" }.into())
         };
         let value = if sign == Some("-") { Expression::binary("-", constant(0.into()), value) } else { value };
+        if ["==", "!=", "<", "<=", ">", ">="].into_iter().any(|mark| self.is(0, mark)) {
+            return error_at(self.at(), "a step gives a change, as in `fed`, `not fed`, `at = 'home'` or `wood += 2`");
+        }
         let each = self.eat("for").then(|| self.binder(true)).transpose()?;
         Ok(Outcome { target, is_added: sign.is_some(), value, each })
+    }
+
+    /// What follows `set`.
+    fn assignment(&mut self) -> Checked<Action> {
+        let name = self.name()?;
+        let sign = ["+", "-"].into_iter().find(|sign| self.eat(sign));
+        let value = self.expect("=").and_then(|()| self.expression())?;
+        let old = Expression::new(Form::Name(name.text.clone()), name.at);
+        Ok(Action::Set(name, if let Some(sign) = sign { Expression::binary(sign, old, value) } else { value }))
     }
 
     pub(crate) fn action(&mut self) -> Checked<Action> {
@@ -382,7 +400,7 @@ impl Parser {
             return Ok(Action::Command(word, self.named_values()?));
         }
         Ok(match &*word {
-            "set" => Action::Set(self.name()?, self.expect("=").and_then(|()| self.expression())?),
+            "set" => self.assignment()?,
             "start" => Action::Start(self.name()?, self.expect("for").and_then(|()| self.expression())?),
             "stop" => Action::Stop(self.name()?),
             "forget" => Action::Forget(self.name()?),

@@ -47,6 +47,7 @@ impl<'a> Run<'a> {
         if self.is_achieved(world) || verdict == Some(Ending::Done) || self.has_got_what_it_waits_for(world) {
             return (true, Some(Ending::Done));
         }
+        let has_acted = has_acted || world.has_changed;
         let failure = if let Some(Ending::Failed(reason)) = verdict { Some(reason) } else { self.own_failure(world) };
         let Some(reason) = failure else {
             let is_instant = is_step && self.candidate.operator.has_nothing_to_wait_for();
@@ -78,12 +79,12 @@ impl<'a> Run<'a> {
             world.events.extend(is_complete.then_some(Event::CompleteCommand));
             return is_complete;
         };
-        let gives_commands = operator.command.is_some() || !operator.hold.is_empty() || !operator.on_start.is_empty();
-        let event = world.members(wait, &self.scope()).first().copied();
-        let Some(event) = event.filter(|_| !gives_commands || self.start != Some(world.tick)) else { return false };
-        world.take_event(event);
-        self.event.set(Some(event));
-        true
+        let is_new = self.start == Some(world.tick);
+        if self.event.get().is_none() && !(is_new && operator.command.is_some()) {
+            self.event.set(world.members(wait, &self.scope()).first().copied());
+            self.event.get().into_iter().for_each(|event| world.take_event(event));
+        }
+        self.event.get().is_some() && (!is_new || operator.hold.is_empty() && operator.on_start.is_empty())
     }
 
     /// Why it fails by itself, if it does. If not, it gives its `do`, unless it has.
@@ -117,6 +118,7 @@ impl<'a> Run<'a> {
         (self.start, self.last_retry) = (Some(world.tick), Some(world.tick));
         (self.since, self.due, self.request, self.below.step) = (world.now, None, None, 0);
         self.reason.set(None);
+        self.event.set(None);
         if operator.below.kind == GroupKind::Try {
             self.begin_steps(world);
         }

@@ -78,7 +78,10 @@ impl<'a> Interpreter<'a> {
     fn begin_tick(&mut self, reading: &Reading, team: &Team) {
         let Self { world, top, .. } = self;
         let (then, known) = (world.now, world.objects.len());
+        let staying = top.first_taken().map(|taken| world.events_after(taken)).unwrap_or_default();
         world.sense(reading);
+        world.events.extend(staying.iter().map(|_| Event::Staying));
+        world.in_sight.splice(..0, staying);
         top.begin_tick();
         world.variables.extend(&team.variables);
         let others = team.holds.iter().filter(|(number, _)| **number != self.number);

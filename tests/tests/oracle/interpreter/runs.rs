@@ -224,6 +224,12 @@ impl<'a> Place<'a> {
         }
     }
 
+    /// The first event that one of the runs has taken.
+    pub(super) fn first_taken(&self) -> Option<usize> {
+        let own = |run: &Run| if let Some(Value::Object(index)) = run.event.get() { Some(index) } else { None };
+        self.runs.iter().flat_map(|run| [own(run), run.below.first_taken()]).flatten().min()
+    }
+
     /// Adds the commands of `do` that have no answer yet, and has the game answer them.
     pub(super) fn give_requests(&mut self, tick: u64, requests: &mut Vec<String>) {
         for run in &mut self.runs {

@@ -90,6 +90,7 @@ impl<'a> Run<'a> {
             step: self.below.step,
             member: self.member.get(),
             reason: self.reason.get(),
+            event: self.event.get(),
             rest: self.rest.clone(),
             locals: self.locals.iter().map(|(_, slot)| slot.get()).collect(),
         };
@@ -105,6 +106,7 @@ impl<'a> Run<'a> {
         (self.below.step, self.rest) = (bookmark.step, bookmark.rest);
         self.member.set(bookmark.member);
         self.reason.set(bookmark.reason);
+        self.event.set(bookmark.event);
         self.locals.iter().zip(bookmark.locals).for_each(|((_, slot), value)| slot.set(value));
         world.events.push(Event::Resumption);
         true

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{runs::Candidate, team::Hold};
 use crate::{
-    model::{Constant, File, Name, lookup},
+    model::{Binder, Constant, Expression, File, Group, Name, lookup},
     tally::Event,
     turn::{Object, Reading, number_text},
 };
@@ -52,6 +52,7 @@ pub(super) struct Bookmark {
     pub(super) step: usize,
     pub(super) member: Option<Value>,
     pub(super) reason: Option<Value>,
+    pub(super) event: Option<Value>,
     pub(super) rest: Vec<Value>,
     pub(super) locals: Vec<Option<Value>>,
 }
@@ -137,6 +138,16 @@ impl<'a> World<'a> {
                 self.objects.push(object.clone());
             }
         }
+    }
+
+    /// The events that were sent after this one, if some operator of the file waits for their kind.
+    pub(super) fn events_after(&self, taken: usize) -> Vec<usize> {
+        fn waits_for(group: &Group, name: Name) -> bool {
+            let is_own = |wait: &Binder| matches!(wait.set, Expression::Name(own) if own == name);
+            group.members.iter().any(|it| it.wait.as_ref().is_some_and(is_own) || waits_for(&it.below, name))
+        }
+        let stays = |&index: &usize| index > taken && waits_for(&self.file.top, self.objects[index].sensor);
+        self.in_sight.iter().copied().filter(stays).collect()
     }
 
     /// The records that a memory has now, oldest first.
