@@ -96,6 +96,8 @@ pub(crate) struct Annex {
     pub(crate) speech: String,
     /// The events that wait for its next tick, each with its state cell.
     pub(crate) queue: Vec<(u32, Word)>,
+    /// The age of the first event that a `wait` has taken in this tick.
+    pub(crate) first_taken: Option<NonZeroU64>,
     /// The traits that the host has given it, whether or not its knowledge has them.
     pub(crate) traits: Vec<(String, Constant)>,
     /// By a hash of the cooldown and the candidate, the time at which each is over.

@@ -184,6 +184,8 @@ impl Tree {
             numbers.fold((f64::MAX, f64::MIN), |(low, high), &number| (low.min(number), high.max(number)))
         }));
         tree.grow(&points, 0, members.len(), whole);
+        tree.clusters.shrink_to_fit();
+        tree.ranges.shrink_to_fit();
         tree
     }
 

@@ -38,6 +38,11 @@ impl Agent {
         self.stoppage().into_iter().chain(selected.map(|candidate| candidate.account())).collect()
     }
 
+    /// The events that came in its last tick, in order, but for those that a `wait` has taken.
+    pub fn events_heard(&self) -> Vec<Reason> {
+        self.operator_view().map(operators::events).unwrap_or_default()
+    }
+
     pub(super) fn operator_view(&self) -> Option<OperatorView<'_>> {
         self.mind.operators().map(|state| state.view(&self.knowledge.0))
     }

@@ -85,7 +85,8 @@ impl Tick<'_, '_> {
     #[inline(always)]
     pub(super) fn close(&mut self, run: usize, owner: Option<usize>, cause: Cause) {
         self.end(run, cause);
-        if self.marks(run).intersects(Marks::NEW | Marks::FAILED) {
+        // One that has used up an event cannot go round for ever.
+        if self.marks(run).intersects(Marks::NEW | Marks::FAILED) && cause != Cause::Event {
             self.evaluator.enter(Some(run));
             self.spend(owner, self.evaluator.blackboard.runs[run].node.into());
         }
@@ -100,9 +101,16 @@ impl Tick<'_, '_> {
         self.evaluator.blackboard.spend(key);
     }
 
-    /// Why a run is done, if it is.
+    /// Why a run that has no slots is done, if it is.
     #[inline(always)]
     fn completion(&mut self, run: usize, node: &Node) -> Option<Cause> {
+        let cause = self.limit_reached(run, node).or(node.is_instant.then_some(Cause::Instant));
+        cause.or_else(|| self.completion_by_rules(run, node))
+    }
+
+    /// Turns to a run, and tells whether its `until`, its `lasts` or its script has made it done.
+    #[inline(always)]
+    pub(super) fn limit_reached(&mut self, run: usize, node: &Node) -> Option<Cause> {
         self.evaluator.enter(Some(run));
         self.set_deadline(run, node);
         let Run { due, step, .. } = self.evaluator.blackboard.runs[run];
@@ -110,14 +118,15 @@ impl Tick<'_, '_> {
             Some(Cause::Until)
         } else if self.evaluator.blackboard.now >= due {
             Some(Cause::Lasts)
-        } else if node.group == Group::Script && usize::from(step) >= node.children.len() {
-            Some(Cause::Script)
-        } else if node.is_instant {
-            Some(Cause::Instant)
         } else {
-            let bridge = self.bridge.as_ref().filter(|_| node.substate.is_some());
-            bridge.is_some_and(|bridge| bridge.is_complete(&self.evaluator, run)).then_some(Cause::Completed)
+            (node.group == Group::Script && usize::from(step) >= node.children.len()).then_some(Cause::Script)
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn completion_by_rules(&self, run: usize, node: &Node) -> Option<Cause> {
+        let bridge = self.bridge.as_ref().filter(|_| node.substate.is_some());
+        bridge.is_some_and(|bridge| bridge.is_complete(&self.evaluator, run)).then_some(Cause::Completed)
     }
 
     /// Works out when the `lasts` of the run in hand runs out, unless that is known.

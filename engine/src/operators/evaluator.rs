@@ -312,8 +312,17 @@ impl<'a, 'l> Evaluator<'a, 'l> {
         value
     }
 
+    /// Takes back the step for a field of an object that is in a register. Such a field is free if the object has the
+    /// expected shape, which a restored one may lack, and a snapshot must not change what a tick costs.
+    #[inline(always)]
+    fn refund_field(&mut self, expr: &Expr) {
+        let Shortcut { register, offset, .. } = expr.shortcut;
+        self.steps -= u64::from(offset != 0 && self.frame[register as usize].is_object());
+    }
+
     #[inline(never)]
-    fn field_of(&mut self, object: &Expr, place: FieldPlace) -> Word {
+    fn field_of(&mut self, whole: &Expr, object: &Expr, place: FieldPlace) -> Word {
+        self.refund_field(whole);
         let object = self.value(object);
         self.field(object, place)
     }
@@ -371,7 +380,7 @@ impl<'a, 'l> Evaluator<'a, 'l> {
             Op::Sensor(cell) => self.heap().cells[*cell as usize],
             Op::State(cell) => self.state(*cell, expr.shortcut.register),
             Op::Fact(fact) => self.fact(*fact),
-            Op::Field(object, place) => self.field_of(object, *place),
+            Op::Field(object, place) => self.field_of(expr, object, *place),
             Op::Calculate(sign, parts) => self.calculation(expr, *sign, parts),
             Op::If(parts) => self.either(parts),
             Op::Call(call) => self.call(expr, call),
@@ -520,6 +529,7 @@ impl<'a, 'l> Evaluator<'a, 'l> {
     /// Whether it has a value that is not `no`.
     #[inline(never)]
     fn is_true(&mut self, expr: &Expr) -> bool {
+        self.refund_field(expr);
         let value = self.compute(expr);
         self.has_truth(value)
     }

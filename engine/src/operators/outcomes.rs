@@ -5,7 +5,7 @@ use std::num::NonZeroU64;
 use super::{
     candidates::{Prospect, Unfit, assess, is_spent, prospect},
     planning::{self, Planned},
-    progress,
+    progress, teamwork,
     tick::Tick,
 };
 use crate::{
@@ -114,6 +114,10 @@ impl<'a> Tick<'a, '_> {
                 Some(_) if self.retry(run, node) => return true,
                 Some(failure) => Cause::Failed(failure),
                 None if node.is_instant => Cause::Instant,
+                None if self.has_new_reservations(run, node) => {
+                    self.begin_again(run, node);
+                    return true;
+                }
                 None => return has_moved,
             },
         };
@@ -218,24 +222,16 @@ impl<'a> Tick<'a, '_> {
 
     /// Why a run is done, if it is. It takes the event that it waits for.
     fn success(&mut self, run: usize, node: &Node) -> Option<Cause> {
-        self.evaluator.enter(Some(run));
-        self.set_deadline(run, node);
-        let Run { due, step, marks, .. } = self.evaluator.blackboard.runs[run];
-        if node.until.as_ref().is_some_and(|until| self.evaluator.holds(until)) {
-            Some(Cause::Until)
-        } else if self.evaluator.blackboard.now >= due {
-            Some(Cause::Lasts)
-        } else if node.group == Group::Script && usize::from(step) >= node.children.len() {
-            Some(Cause::Script)
-        } else if marks.contains(Marks::SUCCEEDED) {
+        if let Some(cause) = self.limit_reached(run, node) {
+            Some(cause)
+        } else if self.marks(run).contains(Marks::SUCCEEDED) {
             Some(Cause::Succeeded)
         } else if progress::answer(&self.evaluator, run) == Some(Answer::Complete) && node.details.wait.is_none() {
             Some(Cause::Answered)
         } else if self.take_event(run, node) {
             Some(Cause::Event)
         } else {
-            let bridge = self.bridge.as_ref().filter(|_| node.substate.is_some());
-            bridge.is_some_and(|bridge| bridge.is_complete(&self.evaluator, run)).then_some(Cause::Completed)
+            self.completion_by_rules(run, node)
         }
     }
 
@@ -255,6 +251,8 @@ impl<'a> Tick<'a, '_> {
             });
             let Some(event) = event else { return false };
             evaluator.forget(wait.cell, event);
+            let (born, annex) = (NonZeroU64::new(evaluator.heap().born(event)), evaluator.blackboard.annex());
+            annex.first_taken = annex.first_taken.into_iter().chain(born).min();
             self.set_slot(run, wait.slot, event);
         }
         !is_new || node.hold.is_empty() && node.on_start.is_empty()
@@ -306,15 +304,34 @@ impl<'a> Tick<'a, '_> {
         if !has_any_left || !self.evaluator.allows(condition) {
             return false;
         }
-        self.end_below(run, Cause::Above);
+        self.begin_again(run, node);
         self.set_slot(run, slot::RETRIES, Word::small_integer(retries + 1).unwrap_or(Word::ZERO));
+        let key = self.once_key(run, RETRY);
+        self.evaluator.blackboard.spend(key);
+        true
+    }
+
+    /// Whether what a run reserves has changed since this was last asked. Its commands and its steps may still be for the
+    /// old things, which a teammate can now take.
+    fn has_new_reservations(&mut self, run: usize, node: &Node) -> bool {
+        let Some(slot) = node.details.reserved else { return false };
+        let holds = node.details.reserves.iter().filter_map(|it| teamwork::hold(&mut self.evaluator, it));
+        let new =
+            Word::small_integer((holds.map(|hold| hold.key).fold(0, mix) >> 17) as i64).expect("47 bits are small");
+        let old = self.slot(run, slot);
+        self.set_slot(run, slot, new);
+        !old.is_missing() && old != new
+    }
+
+    /// Interrupts a run's sub-operators, and has its command, its steps and its time start afresh.
+    fn begin_again(&mut self, run: usize, node: &Node) {
+        self.end_below(run, Cause::Above);
         for place in
             [slot::COMMAND, slot::ANSWER, slot::REASON].into_iter().chain(node.details.wait.iter().map(|it| it.slot))
         {
             self.set_slot(run, place, Word::MISSING);
         }
-        let (key, blackboard) = (self.once_key(run, RETRY), &mut *self.evaluator.blackboard);
-        blackboard.spend(key);
+        let blackboard = &mut *self.evaluator.blackboard;
         let (now, it) = (blackboard.now, &mut blackboard.runs[run]);
         (it.since, it.due, it.step, it.marks) = (now, f64::NAN, 0, it.marks | Marks::NEW);
         let id = it.id;
@@ -325,6 +342,5 @@ impl<'a> Tick<'a, '_> {
             progress::begin_steps(&mut self.evaluator, run);
         }
         self.recheck(Some(run));
-        true
     }
 }

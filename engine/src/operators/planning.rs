@@ -12,7 +12,7 @@ use super::{
     sets::{self, Visit},
 };
 use crate::{
-    blackboard::Number,
+    blackboard::{Number, mix},
     compile::operators::{
         code::Node,
         details::{Outcome, slot},
@@ -53,8 +53,10 @@ pub(super) fn is_current(evaluator: &Evaluator, owner: Option<u32>, node: &Node)
     owner.and_then(|owner| current(evaluator, owner)) == Some(step_in_hand(evaluator, node))
 }
 
+/// A reload that changes the limit of a search gives each goal another chance.
 fn dead_end_key(evaluator: &Evaluator, node: &Node) -> u64 {
-    seed_of_arguments(evaluator, xxh3_64(node.path.as_bytes()), node.arguments)
+    let goal = mix(xxh3_64(node.path.as_bytes()), evaluator.code.features.planning.most.into());
+    seed_of_arguments(evaluator, goal, node.arguments)
 }
 
 /// Whether the candidate in hand has found no plan for the problem that it has now.

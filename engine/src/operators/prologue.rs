@@ -3,41 +3,30 @@
 use smallvec::SmallVec;
 
 use super::evaluator::Evaluator;
-use crate::{
-    blackboard::{Run, Stage},
-    compile::operators::details::Meter,
-    symbol::Word,
-};
+use crate::{blackboard::Stage, compile::operators::details::Meter, symbol::Word};
 
 /// The most events of one name that stay from one tick to the next.
 const MOST_STAYING: usize = 1_000;
 
-/// The age of the first event that an operator has taken in the last tick, and is yet to be done by.
-fn first_taken(evaluator: &Evaluator) -> Option<u64> {
-    let (code, blackboard) = (evaluator.code, &*evaluator.blackboard);
-    let taken =
-        |(run, it): (usize, &Run)| Some(blackboard.slot(code, run, code.node(it.node).details.wait.as_ref()?.slot));
-    let events = blackboard.runs.iter().enumerate().filter_map(taken).filter(|event| event.is_object());
-    events.map(|event| blackboard.heap.born(event)).min()
-}
-
 /// Replaces the last tick's events with those that have come since, and returns those in order with their state cells.
 ///
-/// An operator that took an event as it started has held up the steps after it. So the later events that they could wait
+/// If an operator has taken one, the steps after it may not have had their turn yet. So the later events that they could wait
 /// for stay.
 pub(super) fn take_queue(evaluator: &mut Evaluator) -> Vec<(u32, Word)> {
     let (code, features) = (evaluator.code, &evaluator.code.features);
-    let queue = evaluator.blackboard.annex.as_mut().map(|annex| std::mem::take(&mut annex.queue)).unwrap_or_default();
+    let annex = evaluator.blackboard.annex.as_mut();
+    let (queue, first_taken) =
+        annex.map(|it| (std::mem::take(&mut it.queue), it.first_taken.take())).unwrap_or_default();
     let has_any = |&cell: &u32| !evaluator.blackboard.state(code, cell).is_missing();
     if queue.is_empty() && !features.events.iter().any(has_any) {
         return queue;
     }
-    let (first_taken, mut events) = (first_taken(evaluator), queue.clone());
+    let mut events = queue.clone();
     for &cell in &features.events {
         let old = std::mem::replace(evaluator.blackboard.state_mut(code, cell), Word::MISSING);
         let Some(taken) = first_taken.filter(|_| features.awaited_events.contains(&cell)) else { continue };
         let heap = evaluator.heap();
-        let later = heap.members(&old).iter().rev().take_while(|&&event| heap.born(event) > taken);
+        let later = heap.members(&old).iter().rev().take_while(|&&event| heap.born(event) > taken.get());
         events.extend(later.clone().take(MOST_STAYING).map(|&event| (cell, event)));
         if later.count() > MOST_STAYING {
             evaluator

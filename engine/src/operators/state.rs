@@ -203,7 +203,7 @@ impl OperatorState {
         Stop::Decided
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn tick(&mut self, knowledge: &mut KnowledgeBase, listeners: &mut Listeners, target: u64) -> Result<(), Box<Stop>> {
         if self.circumstances.as_ref().is_some_and(|it| it.member.is_some()) {
             return self.tick_in_team(knowledge, listeners, target);

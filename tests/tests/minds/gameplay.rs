@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 use tercel::{
-    Loader,
+    Agent, Loader, Sensed, Until,
     json::{JsonRoster, SentEvent, Tick},
 };
 
@@ -37,6 +37,30 @@ fn events_that_come_together_each_end_a_step_and_are_handled_once() {
     let steps = r#"(), (send: {"ping": [{"n": 10}, {"n": 20}, {"n": 30}]}, commands: "say(n: 2)"), (commands: "say(n: 3)"),
         (commands: "say(n: 30)", stack: "a/four"), (stack: "a/four", values: {"heard": 60})"#;
     assert_case(knowledge, ["", ""], steps);
+}
+
+#[test]
+fn a_wait_that_repeats_gets_every_event() {
+    let steps = r#"(send: {"ping": [{}, {}, {}, {}]}), (ticks: 2), (ticks: 2, values: {"got": 4})"#;
+    for operator in [r#"(wait: "ping", on_done: @)"#, r#"(script: {"b": (wait: "ping"), "c": (on_start: @)})"#] {
+        let knowledge = format!(r#"(variables: {{"got": 0}}, operators: {{"a": {operator}}})"#);
+        assert_case(&knowledge, [r#""set got += 1""#, ""], steps);
+    }
+}
+
+#[test]
+fn an_operator_begins_again_when_what_it_reserves_changes() {
+    let steps = r#"(see: {"room": 1}, ticks: 2, commands: "go(to: 1)"), (see: {"room": 2}, commands: "go(to: 2)")"#;
+    assert_case(r#"(operators: {"a": (reserves: "room", do: "go(to: room)")})"#, ["", ""], steps);
+}
+
+#[test]
+fn a_reload_does_not_try_a_goal_again_unless_it_could_now_have_a_plan() {
+    let knowledge =
+        r#"(priority: {"a": (achieve: "rich", on_fail: "sigh()", plan: {"rob": (@ gives: "rich", do: "go()")})})"#;
+    let (armed, steps) = (r#"needs: "gun","#, r#"(commands: "sigh()"), (reload: "other.ron", commands: [@])"#);
+    assert_case(knowledge, [armed, r#"needs: "gun", timeout: 5,"#], &steps.replace('@', ""));
+    assert_case(knowledge, [armed, ""], &steps.replace('@', r#""go()""#));
 }
 
 #[test]
@@ -87,6 +111,24 @@ fn why_names_the_steps_that_a_search_was_not_given() {
     roster.step();
     let why = String::from_iter(roster.why("a", Some("a")).unwrap().iter().map(ToString::to_string));
     assert!(why.contains("chop is not there to be planned with") && why.contains("axe > 0"), "{why}");
+}
+
+const LISTENER: &str = r#"(sensors: {"clock": Integer}, commands: {}, events: {"ping": Object({"n": Integer})},
+    variables: {"sum": 0}, on: {"p in ping where p.n > 0": "set sum += p.n"}, operators: {"idle": ()})"#;
+
+#[test]
+fn events_cost_the_same_after_a_load_and_are_listed() {
+    let knowledge = Loader::new().text("a.ron", LISTENER).unwrap().knowledge;
+    let mut agent = Agent::new(&knowledge, 1);
+    (0..300).for_each(|n| agent.send("ping", &Sensed::of_data(&json!({"n": n}), None).unwrap()).unwrap());
+    let mut restored = Agent::restore(&knowledge, &agent.snapshot()).unwrap();
+    for agent in [&mut agent, &mut restored] {
+        agent.step(Until::Settled, &mut ());
+    }
+    assert_eq!(json!(restored.snapshot()), json!(agent.snapshot()));
+    let heard = agent.events_heard();
+    assert_eq!([&*heard[1].text, &heard[40].text], ["ping(n: 1)", "and 260 more"]);
+    assert!(heard[1].to_string().contains("the file has an `on` for it"), "{}", heard[1]);
 }
 
 #[test]

@@ -43,6 +43,7 @@ pub(crate) enum Event {
     Handling,
     Note,
     Reservation,
+    NewReservation,
 }
 
 /// How often each event must come about in a hundred cases. Most are about half of what the generator gives.
@@ -90,6 +91,7 @@ pub(crate) const FEWEST_IN_ELABORATE: &[(Event, u64)] = &[
     (Event::Staying, 20),
     (Event::Handling, 2_100),
     (Event::Note, 850),
+    (Event::NewReservation, 20),
     (Event::Reservation, 600),
     (Event::Restoration, 750),
 ];

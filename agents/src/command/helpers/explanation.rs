@@ -39,6 +39,8 @@ pub(crate) struct Explanation {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) stopped_in: Option<u64>,
     stack: Vec<SelectedOperator>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    heard: Vec<Reason>,
     ended: Vec<Ending>,
     choices: Vec<Choice>,
 }
@@ -67,6 +69,7 @@ impl Explanation {
             stopped: agent.end().map(ToString::to_string),
             stopped_in: None,
             stack,
+            heard: agent.events_heard(),
             ended: inspector.endings().to_vec(),
             choices,
         }
@@ -93,6 +96,7 @@ impl Explanation {
         let mut parts: Vec<(String, Vec<Reason>)> = vec![
             ("Stopped".into(), lines(self.stop_lines(), "")),
             ("Stack".into(), lines(stack, "no operator is selected")),
+            ("Heard".into(), self.heard.clone()),
             ("Decisions".into(), lines(decisions, "none")),
             ("Commands".into(), lines(self.commands.clone(), "")),
             ("Wrote".into(), lines(self.speech.trim().lines().map(String::from).collect(), "")),

@@ -109,6 +109,8 @@ pub(crate) struct Details {
     pub(crate) sees_locals: bool,
     pub(crate) needs: Option<Expr>,
     pub(crate) reserves: Vec<Reservation>,
+    /// The slot for a hash of what those stand for, if that can change while it runs.
+    pub(crate) reserved: Option<usize>,
     /// The place of the signature of the command that it waits for, and its parameters.
     pub(crate) command: Option<(u32, Box<[Expr]>)>,
     pub(crate) wait: Option<Wait>,
@@ -259,6 +261,14 @@ pub(super) fn compile_conditions<'a>(
     details.gives = it.gives.iter().map(|it| outcome(formulas, definitions, it)).collect::<Checked<_>>()?;
     details.cost = formulas.optional(&it.cost)?;
     details.can_be_unable = details.picks || details.needs.is_some() || !details.reserves.is_empty();
+    let is_fixed = |key: &Expr| match key.op {
+        Op::Register(register) => !formulas.locals.contains_key(&register),
+        _ => matches!(key.op, Op::Constant(_)),
+    };
+    if !details.reserves.iter().flat_map(|it| &it.key).all(is_fixed) {
+        let register = formulas.frame.add(Word::MISSING);
+        node.details.reserved = Some(add_local(formulas, node, (":reserved", register), None));
+    }
     Ok(())
 }
 

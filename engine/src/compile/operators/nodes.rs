@@ -275,7 +275,9 @@ impl<'a, 'f> Nodes<'a, 'f> {
             node.has_lanes |= inherits_lanes;
             node.is_instant = is_step && !has_ending && !has_work;
             node.can_finish = has_ending || node.is_instant || node.group.has_steps() || node.details.can_fail;
-            node.details.has_own_ending = has_limit || node.is_instant || !node.details.fail.is_empty();
+            let may_restart = node.details.reserved.is_some();
+            node.can_finish |= may_restart;
+            node.details.has_own_ending = has_limit || node.is_instant || may_restart || !node.details.fail.is_empty();
             node.details.gates = details::gates(node, &node.when);
             node.details.need_gates = details::gates(node, &node.details.needs);
             let claims = node.claims.iter().flatten().filter(|_| shows_claims).map(|&it| self.channels[it as usize]);

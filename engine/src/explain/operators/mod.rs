@@ -86,6 +86,10 @@ pub(super) fn definition(view: OperatorView<'_>, name: &str) -> Option<Reason> {
     is_own.then(|| reason_about(view, |reasoner| reasoner.definition(place).at(&definition.position)))
 }
 
+pub(super) fn events(view: OperatorView<'_>) -> Vec<Reason> {
+    reason_about(view, |reasoner| reasoner.events())
+}
+
 /// Why a script skips this step.
 pub(super) fn skipping(view: OperatorView<'_>, script: usize, step: u32) -> Option<Reason> {
     reason_about(view, |reasoner| {

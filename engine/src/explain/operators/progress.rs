@@ -4,14 +4,18 @@ use super::formulas::Reasoner;
 use crate::{
     blackboard::{Delivery, Given, Marks, Stage},
     compile::operators::{
-        code::Node,
+        code::{DefinitionKind, Node},
         details::{Reservation, slot},
     },
     cycle::Failure,
     explain::{Reason, rounded},
     operators::teamwork::hold,
     program::operators::{Aggregate, Group},
+    symbol::Word,
 };
+
+/// How many of a tick's events are listed.
+const MOST_EVENTS: usize = 40;
 
 impl Reasoner<'_, '_, '_> {
     /// Why the candidate in hand cannot have a reservation.
@@ -50,7 +54,7 @@ impl Reasoner<'_, '_, '_> {
             return reasons;
         }
         let blackboard = &*self.evaluator.blackboard;
-        for local in &details.locals {
+        for local in details.locals.iter().filter(|local| Some(local.slot) != details.reserved) {
             let value = Some(blackboard.slot(code, run, local.slot)).filter(|value| !value.is_missing());
             reasons.extend(value.map(|value| Reason::new(format!("{} = {}", local.name, self.shown(value)))));
         }
@@ -78,6 +82,32 @@ impl Reasoner<'_, '_, '_> {
         reasons.extend(span.map(|span| Reason::new(format!("it times out in {}", rounded(span - elapsed)))));
         reasons.extend((node.group == Group::Plan).then(|| self.plan(run)));
         reasons
+    }
+
+    /// This tick's events that no `wait` has taken, each with the file's handlers for its kind.
+    pub(super) fn events(&self) -> Vec<Reason> {
+        let (code, blackboard) = (self.evaluator.code, &*self.evaluator.blackboard);
+        let mut events = Vec::new();
+        for (name, definition) in &code.definitions {
+            let DefinitionKind::Event(cell, _) = definition.kind else { continue };
+            events.extend(blackboard.heap.members(&blackboard.state(code, cell)).iter().map(|&it| (it, name, cell)));
+        }
+        events.sort_by_key(|&(event, ..)| blackboard.heap.born(event));
+        let account = |&(event, name, cell): &(Word, &String, u32)| {
+            let fields =
+                blackboard.heap.fields(&code.layout, event).map(|(name, it)| format!("{name}: {}", self.shown(it)));
+            let handlers = code.node(0_u32).details.handlers.iter().filter(|handler| handler.cell == cell);
+            let phrases = handlers.filter_map(|handler| code.phrases.get(handler.binder.set.phrase? as usize));
+            Reason::new(format!("{name}({})", Vec::from_iter(fields).join(", ")))
+                .because(phrases.map(|(_, position)| Reason::new("the file has an `on` for it").at(position)))
+        };
+        let more = events.len().checked_sub(MOST_EVENTS).filter(|&more| more > 0);
+        events
+            .iter()
+            .take(MOST_EVENTS)
+            .map(account)
+            .chain(more.map(|it| Reason::new(format!("and {it} more"))))
+            .collect()
     }
 
     /// The command that a run waits for, as an author would write it.

@@ -209,6 +209,7 @@ impl Capture<'_> {
             failed: plan.failed.clone(),
             search: plan.search.as_ref().map(|search| (search.problem.clone(), search.work())),
         }));
+        stored.first_taken = annex.first_taken;
         stored.dead_ends.clone_from(&annex.dead_ends);
         stored.holds.clone_from(&annex.holds);
     }

@@ -421,11 +421,14 @@ impl<'a> Restoration<'a> {
         if code.features.has_reservations && !stored.holds.is_empty() {
             self.blackboard.annex().holds.clone_from(&stored.holds);
         }
+        if stored.first_taken.is_some() {
+            self.blackboard.annex().first_taken = stored.first_taken;
+        }
+        stored.dead_ends.iter().for_each(|&dead_end| self.blackboard.annex().dead_ends.push(dead_end));
         if !is_same_knowledge {
             stored.plans.iter().take(self.blackboard.runs.len()).for_each(|plan| self.adapt_plan(plan));
             return Ok(());
         }
-        stored.dead_ends.iter().for_each(|&dead_end| self.blackboard.annex().dead_ends.push(dead_end));
         for it in stored.plans.iter().take(self.blackboard.runs.len()) {
             let search = it.search.as_ref().map(|(problem, work)| {
                 let mut search = problem.is_sound().then(|| Search::new(problem.clone()))?;

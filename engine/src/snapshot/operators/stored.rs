@@ -3,6 +3,8 @@
 //! Everything goes by the author's names, and nothing by the code's layout. Times are the bits of floats, which every format
 //! keeps exactly. Once released these types are frozen.
 
+use std::num::NonZeroU64;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -61,6 +63,8 @@ pub(crate) struct Details {
     /// Those of the last tick, and those that wait for the next.
     pub(crate) events: Fields,
     pub(crate) queue: Vec<(String, Atom)>,
+    /// The age of the first that a `wait` has taken in the last tick.
+    pub(crate) first_taken: Option<NonZeroU64>,
     /// Those that the host has given it.
     pub(crate) traits: Vec<(String, Atom)>,
     /// By the number of each run that has any, its locals and its other slots.

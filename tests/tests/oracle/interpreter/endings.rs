@@ -17,6 +17,8 @@ use crate::{
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Ending {
     Done,
+    /// Done by the event that it has waited for.
+    Heard,
     Failed(Name),
     Interrupted,
 }
@@ -44,13 +46,20 @@ impl<'a> Run<'a> {
             return (has_acted, None);
         }
         self.work_out_lasts(world);
-        if self.is_achieved(world) || verdict == Some(Ending::Done) || self.has_got_what_it_waits_for(world) {
+        if self.is_achieved(world) || verdict == Some(Ending::Done) {
             return (true, Some(Ending::Done));
+        } else if self.has_got_what_it_waits_for(world) {
+            return (true, Some(if self.event.get().is_some() { Ending::Heard } else { Ending::Done }));
         }
         let has_acted = has_acted || world.has_changed;
         let failure = if let Some(Ending::Failed(reason)) = verdict { Some(reason) } else { self.own_failure(world) };
         let Some(reason) = failure else {
             let is_instant = is_step && self.candidate.operator.has_nothing_to_wait_for();
+            if !is_instant && self.has_new_reservations(world) {
+                self.begin_again(world);
+                world.events.push(Event::NewReservation);
+                return (true, None);
+            }
             return (has_acted || is_instant, is_instant.then_some(Ending::Done));
         };
         self.reason.set(Some(Value::Constant(Constant::Text(reason))));
@@ -113,17 +122,27 @@ impl<'a> Run<'a> {
         if !has_any_left || !world.allows(&retry.condition, &scope) {
             return false;
         }
+        self.begin_again(world);
+        (self.retries, self.last_retry) = (self.retries + 1, Some(world.tick));
+        world.events.push(Event::Retry);
+        true
+    }
+
+    fn has_new_reservations(&mut self, world: &World) -> bool {
+        let new =
+            Vec::from_iter(self.candidate.operator.reserves.iter().filter_map(|it| world.hold(it, &self.scope())));
+        self.reserved.replace(new.clone()).is_some_and(|old| old != new)
+    }
+
+    fn begin_again(&mut self, world: &mut World<'a>) {
         self.below.interrupt_all(world);
-        self.retries += 1;
-        (self.start, self.last_retry) = (Some(world.tick), Some(world.tick));
+        self.start = Some(world.tick);
         (self.since, self.due, self.request, self.below.step) = (world.now, None, None, 0);
         self.reason.set(None);
         self.event.set(None);
-        if operator.below.kind == GroupKind::Try {
+        if self.below.group.kind == GroupKind::Try {
             self.begin_steps(world);
         }
-        world.events.push(Event::Retry);
-        true
     }
 
     fn end(mut self, ending: Ending, world: &mut World<'a>) {
@@ -132,7 +151,7 @@ impl<'a> Run<'a> {
             return;
         }
         world.events.push(match ending {
-            Ending::Done => Event::Done,
+            Ending::Done | Ending::Heard => Event::Done,
             Ending::Failed(_) => Event::Failure,
             Ending::Interrupted => Event::Interruption,
         });
@@ -152,7 +171,7 @@ impl<'a> Run<'a> {
         }
 
         match ending {
-            Ending::Done => world.carry_out_all(&operator.on_done, &scope),
+            Ending::Done | Ending::Heard => world.carry_out_all(&operator.on_done, &scope),
             Ending::Failed(_) if !operator.on_fail.is_empty() => {
                 world.carry_out_all(&operator.on_fail, &self.scope_of_failure());
             }
@@ -190,7 +209,7 @@ impl<'a> Place<'a> {
     /// Ends a run that is done or has failed.
     fn finish(&mut self, index: usize, ending: Ending, world: &mut World<'a>) {
         let run = self.runs.remove(index);
-        if run.start == Some(world.tick) || ending != Ending::Done {
+        if ending != Ending::Heard && (run.start == Some(world.tick) || ending != Ending::Done) {
             if self.has_steps() {
                 self.spend_step()
             } else {

@@ -78,7 +78,7 @@ impl<'a> Interpreter<'a> {
     fn begin_tick(&mut self, reading: &Reading, team: &Team) {
         let Self { world, top, .. } = self;
         let (then, known) = (world.now, world.objects.len());
-        let staying = top.first_taken().map(|taken| world.events_after(taken)).unwrap_or_default();
+        let staying = world.first_taken.take().map(|taken| world.events_after(taken)).unwrap_or_default();
         world.sense(reading);
         world.events.extend(staying.iter().map(|_| Event::Staying));
         world.in_sight.splice(..0, staying);

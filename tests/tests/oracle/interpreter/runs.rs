@@ -51,6 +51,8 @@ pub(super) struct Run<'a> {
     pub(super) member: Slot,
     pub(super) rest: Vec<Value>,
     pub(super) request: Option<Request>,
+    /// What it had reserved when step 2 last looked.
+    pub(super) reserved: Option<Vec<Hold>>,
     pub(super) retries: u32,
     /// The tick of the last of those.
     pub(super) last_retry: Option<u64>,
@@ -73,6 +75,7 @@ impl<'a> Run<'a> {
             member: Slot::default(),
             rest: Vec::new(),
             request: None,
+            reserved: None,
             retries: 0,
             last_retry: None,
             below: Place::new(&operator.below, Scope::default()),
@@ -222,12 +225,6 @@ impl<'a> Place<'a> {
             world.handle(event, &run.candidate.operator.on, &run.own_scope());
             run.below.handle(event, world);
         }
-    }
-
-    /// The first event that one of the runs has taken.
-    pub(super) fn first_taken(&self) -> Option<usize> {
-        let own = |run: &Run| if let Some(Value::Object(index)) = run.event.get() { Some(index) } else { None };
-        self.runs.iter().flat_map(|run| [own(run), run.below.first_taken()]).flatten().min()
     }
 
     /// Adds the commands of `do` that have no answer yet, and has the game answer them.

@@ -91,6 +91,7 @@ impl<'a> Run<'a> {
             member: self.member.get(),
             reason: self.reason.get(),
             event: self.event.get(),
+            reserved: self.reserved.clone(),
             rest: self.rest.clone(),
             locals: self.locals.iter().map(|(_, slot)| slot.get()).collect(),
         };
@@ -103,7 +104,7 @@ impl<'a> Run<'a> {
         let Some(bookmark) = bookmark.filter(|it| it.arguments == world.labels(&self.candidate.arguments)) else {
             return false;
         };
-        (self.below.step, self.rest) = (bookmark.step, bookmark.rest);
+        (self.below.step, self.rest, self.reserved) = (bookmark.step, bookmark.rest, bookmark.reserved);
         self.member.set(bookmark.member);
         self.reason.set(bookmark.reason);
         self.event.set(bookmark.event);

@@ -53,6 +53,7 @@ pub(super) struct Bookmark {
     pub(super) member: Option<Value>,
     pub(super) reason: Option<Value>,
     pub(super) event: Option<Value>,
+    pub(super) reserved: Option<Vec<Hold>>,
     pub(super) rest: Vec<Value>,
     pub(super) locals: Vec<Option<Value>>,
 }
@@ -71,6 +72,8 @@ pub(super) struct World<'a> {
     pub(super) objects: Vec<Object>,
     /// The objects of this reading, in its order.
     pub(super) in_sight: Vec<usize>,
+    /// The first event that an operator has taken in this tick.
+    pub(super) first_taken: Option<usize>,
     /// Every record that was ever made, oldest first. One that was dropped keeps its last values too.
     pub(super) records: Vec<Record>,
     pub(super) variables: BTreeMap<Name, Constant>,
@@ -102,6 +105,7 @@ impl<'a> World<'a> {
             sensors: Vec::new(),
             objects: Vec::new(),
             in_sight: Vec::new(),
+            first_taken: None,
             records: Vec::new(),
             variables: file.variables.iter().chain(&file.team).copied().chain(meters).collect(),
             timers: BTreeMap::new(),
@@ -165,7 +169,9 @@ impl<'a> World<'a> {
     }
 
     pub(super) fn take_event(&mut self, event: Value) {
-        self.in_sight.retain(|&index| Value::Object(index) != event);
+        let Value::Object(taken) = event else { unreachable!("an event is an object") };
+        self.in_sight.retain(|&index| index != taken);
+        self.first_taken = Some(self.first_taken.map_or(taken, |first| first.min(taken)));
         self.has_changed = true;
         self.events.push(Event::FinishedWait);
     }
