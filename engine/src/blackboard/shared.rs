@@ -62,6 +62,7 @@ pub(crate) struct Cluster {
 impl SharedHeap {
     /// Takes a heap that has a reading with no links, and nothing else.
     pub(crate) fn new(layout: &Layout, mut heap: Heap) -> Self {
+        heap.cells.shrink_to_fit();
         let mut objects = HashMap::with_capacity_and_hasher(heap.cells.len() / 8, Default::default());
         let mut owners = vec![Heap::INPUT_LINK];
         let mut inner = Vec::new();
