@@ -30,14 +30,14 @@ pub use tercel_api::{
 pub use tercel_body as body;
 pub use tercel_engine::{
     Agent, AgentId, Brain, Brains, Budget, Change, Command, CommandValue, CompileError, Decision, Feedback, Fields,
-    Frame, FrameBudget, HostFunctions, Identifier, Impasse, Kind, KnowledgeBase, Lane, Notices, Object, Observer,
-    Overrun, OwnedCommand, Pace, PathStep, Population, PopulationSnapshot, Random, RateError, Resource, RestoreError,
-    RuleError, RuleRef, Sealed, Sensed, Senses, Snapshot, Spot, Status, Stop, Symbol, Team, TurnObserver, Until,
-    ValueError, Vocabulary, Warning, Wme, World, builtin_functions, explain, log, program,
+    Frame, FrameBudget, HostFunctions, Identifier, Impasse, Kind, KnowledgeBase, Lane, LongTermMemory, Notices, Object,
+    Observer, Overrun, OwnedCommand, Pace, PathStep, Population, PopulationSnapshot, Random, RateError, Resource,
+    RestoreError, Retrieval, RuleError, RuleRef, Sealed, Sensed, Senses, Snapshot, Spot, Status, Stop, Symbol, Team,
+    TurnObserver, Until, ValueError, Vocabulary, Warning, Wme, World, builtin_functions, explain, log, program,
 };
 pub use tercel_knowledge::{
-    Builtin, Diagnostic, LoadError, Loaded, Loader, Severity, Verdict, Verdicts, builtins, mimic, read_vocabulary,
-    soar_text, vocabulary_text,
+    Builtin, Database, DatabaseError, Diagnostic, LoadError, Loaded, Loader, Severity, Verdict, Verdicts, builtins,
+    mimic, read_vocabulary, soar_text, vocabulary_text,
 };
 #[cfg(feature = "reflex")]
 pub use tercel_reflex as reflex;

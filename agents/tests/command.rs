@@ -32,6 +32,25 @@ fn run_gives_json() {
 }
 
 #[test]
+fn memories_go_through_a_database_file_and_why_says_what_was_retrieved() {
+    let ask = "sp {ask (state <s> ^superstate nil ^smem.command <c>) --> (<c> ^query.kind bird)}
+        sp {tell (state <s> ^smem.result.retrieved.name <name>) --> (write <name>)}";
+    let folder = folder("birds.soar", &format!("smem --add {{(<a> ^kind bird ^name robin)}}\n{ask}"));
+    fs::write(folder.path().join("ask.soar"), format!("smem --enable\n{ask}")).unwrap();
+    let export = "run birds.soar --decisions 3 --export-memory birds.db";
+    assert_eq!(tercel(&folder, export).0, 0);
+    let (status, _, errors) = tercel(&folder, export);
+    assert!(status == 1 && errors.contains("it exists"), "{errors}");
+    let report = parsed(&folder, "run ask.soar --decisions 3 --import-memory birds.db --record ask.log --json");
+    assert_eq!(report["output"], "robin");
+    fs::remove_file(folder.path().join("birds.db")).unwrap();
+    let (_, why, _) = tercel(&folder, "why ask.log --tick 2");
+    assert!(why.contains("gave @1 (^kind bird ^name robin)") && why.contains("it is the only match"), "{why}");
+    let (status, _, errors) = tercel(&folder, "run ask.soar --import-memory birds.soar");
+    assert!(status == 1 && errors.contains("cannot read birds.soar"), "{errors}");
+}
+
+#[test]
 fn what_an_agent_has_learned_is_saved_as_rules_that_play_again() {
     let folder = folder("a.soar", "");
     let first = parsed(&folder, "play eaters --with planner --ticks 40 --save wise.soar --json");

@@ -18,6 +18,12 @@ mod store;
 
 mod memory;
 
+mod decay;
+
+mod smem;
+
+mod epmem;
+
 mod functions;
 
 mod compile;
@@ -29,6 +35,8 @@ mod support;
 mod decide;
 
 mod learn;
+
+mod long_term;
 
 mod planner;
 
@@ -66,6 +74,7 @@ pub use decide::Impasse;
 pub use functions::{HostFunctions, builtin_functions};
 pub use io::{Change, Command, Decision, Frame, Lane, Object, Senses, Spot, Status, Wme};
 pub use io::{CommandValue, OwnedCommand, PathStep, Sensed, ValueError};
+pub use long_term::{LongTermMemory, Retrieval};
 pub use operators::World;
 pub use pacing::{FrameBudget, Pace, RateError};
 pub use population::{AgentId, Population, PopulationSnapshot};

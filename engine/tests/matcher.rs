@@ -59,7 +59,9 @@ fn matches(conditions: &[Condition], outer: &Bindings, facts: &[Fact]) -> Vec<(B
             let mut bindings = bindings.clone();
             for (tests, field) in pattern.fields().into_iter().zip(&fact.0) {
                 let passes = |test: &Test| match test {
-                    Test::Equal(Term::Variable(name)) => bindings.entry(name.clone()).or_insert(field.clone()) == field,
+                    Test::Equal(Term::Variable(name)) => {
+                        bindings.entry(name.to_string()).or_insert(field.clone()) == field
+                    }
                     Test::Equal(Term::Constant(constant)) => Atom::from(Symbol::from(constant)) == *field,
                     Test::OneOf(constants) => {
                         constants.iter().any(|constant| Atom::from(Symbol::from(constant)) == *field)
@@ -78,7 +80,7 @@ fn matches(conditions: &[Condition], outer: &Bindings, facts: &[Fact]) -> Vec<(B
             patterns.iter().zip(matched).flat_map(|(pattern, fact)| pattern.fields().into_iter().zip(&fact.0));
         let compares = fields.all(|(tests, field)| {
             tests.iter().all(|test| match test {
-                Test::Compare(relation, Term::Variable(name)) => holds(field, *relation, &bindings[name]),
+                Test::Compare(relation, Term::Variable(name)) => holds(field, *relation, &bindings[name.as_str()]),
                 Test::Compare(relation, Term::Constant(constant)) => {
                     holds(field, *relation, &Symbol::from(constant).into())
                 }
@@ -164,7 +166,7 @@ impl Inventor {
                 };
                 let mut pattern = pattern(&identifier, attribute, self.value(bound));
                 if self.random.below(12) == 0 && pattern.attribute.iter().all(|test| test.variable().is_none()) {
-                    pattern.identifier = vec![self.fresh(bound)];
+                    pattern.identifier = [self.fresh(bound)].into();
                 }
                 Condition::Present(pattern)
             };
@@ -186,8 +188,8 @@ impl Inventor {
         conditions.extend(self.conditions(&mut bound, 0));
         let make = |identifier: &str, attribute: String, value: &str| Action::Prefer {
             identifier: identifier.into(),
-            attribute: Expression::Term(Term::Constant(Constant::Text(attribute))),
-            value: Expression::Term(variable(value)),
+            attribute: Expression::Term(Term::Constant(Constant::Text(attribute))).into(),
+            value: Expression::Term(variable(value)).into(),
             preference: Preference::Acceptable,
             position: Position::default(),
         };

@@ -11,7 +11,7 @@ use std::{
 use tercel_engine::{HostFunctions, Vocabulary};
 use tercel_text::{Diagnostic, Files, Source};
 
-use crate::{report::Report, store::Store};
+use crate::{database::Database, report::Report, store::Store};
 
 /// The language that a file of knowledge is written in.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,6 +35,8 @@ pub(crate) struct LoadContext<'a> {
     pub(crate) game: Option<&'a Vocabulary>,
     /// The seed of the agents that a file trains, if the host has chosen one.
     pub(crate) seed: Option<u64>,
+    /// What the long-term memories start with, if the host has said.
+    pub(crate) database: Option<&'a Database>,
     /// The text of the files, for positions and excerpts.
     pub(crate) files: Files,
     /// Every file that has been read from the store, for a host that watches for changes.
@@ -48,6 +50,13 @@ impl LoadContext<'_> {
         let source = self.store.read(path)?;
         self.paths.push(self.store.identity(path));
         Ok(source)
+    }
+
+    /// Reads one of Soar's databases from the store, and records that the load depends on it.
+    pub(crate) fn read_database(&mut self, path: &Path) -> Result<Database, Diagnostic> {
+        self.paths.push(self.store.identity(path));
+        Database::read_from(self.store, path)
+            .map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))
     }
 
     /// Reports a diagnostic, with an excerpt if it is in one of the load's files.

@@ -16,6 +16,7 @@
 mod builtin;
 mod cases;
 mod context;
+mod database;
 mod kinds;
 mod loader;
 pub mod mimic;
@@ -27,6 +28,7 @@ mod vocabulary_file;
 
 pub use builtin::{Builtin, builtins};
 pub use cases::{Verdict, Verdicts};
+pub use database::{Database, DatabaseError};
 pub use loader::{Loaded, Loader, read_vocabulary};
 pub use soar::soar_text;
 pub use tercel_text::{Diagnostic, LoadError, Severity};

@@ -15,6 +15,7 @@ use tercel_text::{Diagnostic, Files, LoadError, Source, closest};
 use crate::{
     builtin::builtins,
     context::{LoadContext, Notation},
+    database::Database,
     operators::{self, Extras},
     report::Report,
     soar,
@@ -96,6 +97,7 @@ pub struct Loader {
     pub(crate) game: Option<Vocabulary>,
     parameters: Vec<(String, String)>,
     seed: Option<u64>,
+    database: Option<Database>,
 }
 
 /// Reads the file that a load starts from, which no other file's line can be blamed for.
@@ -152,6 +154,12 @@ impl Loader {
         Self { seed: Some(seed), ..self }
     }
 
+    /// Starts the long-term memories from a database, in place of any that the knowledge names. `smem --add` adds to it.
+    #[must_use]
+    pub fn database(self, database: Database) -> Self {
+        Self { database: Some(database), ..self }
+    }
+
     /// Loads the built-in knowledge base of this name or, if there is none, the file at this path.
     pub fn load(&self, name: impl AsRef<Path>) -> Result<Loaded, LoadError> {
         let path = name.as_ref();
@@ -194,6 +202,7 @@ impl Loader {
             store: &self.store,
             game: self.game.as_ref(),
             seed: self.seed,
+            database: self.database.as_ref(),
             files: Files::default(),
             paths: Vec::new(),
             report: Report::default(),

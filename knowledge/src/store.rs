@@ -26,6 +26,17 @@ impl Store {
         Source::from_bytes(&path, &read(&path)?)
     }
 
+    /// A file's bytes, unless it has more than `most`.
+    pub(crate) fn bytes(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
+        match self {
+            Self::Host(read) => read(&self.identity(path)),
+            Self::Disk if path.metadata().is_ok_and(|it| !it.is_file() || it.len() > most) => {
+                Err(io::Error::other(format!("it is not a file of at most {} MB", most / 1_000_000)))
+            }
+            Self::Disk => std::fs::read(path),
+        }
+    }
+
     /// A path that is equal for every name of one file.
     pub(crate) fn identity(&self, path: &Path) -> PathBuf {
         if matches!(self, Self::Disk) {

@@ -205,17 +205,39 @@ fn a_cycle_of_sources_is_named() {
 
 #[test]
 fn a_missing_feature_is_refused_only_where_it_would_be_used() {
-    let recall = "sp {recall (state <s> ^smem.command <c>) --> (<c> ^query.name x)}";
-    for text in [recall, "smem --enable; epmem --set learning on; rl --set learning on; chunk always; svs --enable"] {
+    let look = "sp {look (state <s> ^svs.command <c>) --> (<c> ^extract <e>)}";
+    for text in [look, "svs --enable", &format!("svs --enable\n{look}\nsvs --disable")] {
         assert!(load(text).is_ok(), "{text}");
     }
-    assert!(load(&format!("smem --enable\n{recall}\nsmem --disable")).is_ok());
-    assert!(
-        load(&format!("smem --enable\n{recall}"))
-            .unwrap_err()
-            .to_string()
-            .contains("semantic memory (smem) is not supported")
-    );
+    let error = load(&format!("svs --enable\n{look}")).unwrap_err();
+    assert!(error.to_string().contains("the spatial system (svs) is not supported"));
+}
+
+/// A list of constants in conditions takes a quick way through the loader, unless the rule has a backslash.
+#[test]
+fn a_table_has_the_rules_and_the_warnings_of_any_other_gp() {
+    let tables = [
+        "(state <s> ^a [1 2.5 x |y z| c07] ^b [p q] ^c.d [1 1]) -(<s> ^e 1) --> (<s> ^f 1)",
+        "(state <s> ^a [1 2] ^b <o>) (<o> ^a [2 1]) (<s> ^a [1 2]) --> (<s> ^f 1)",
+        "(state <s> ^a [1 <x>] -^b [1 2] ^[c d] e-[f g]) --> (<s> ^f [1 2])",
+        "(state <s> ^operator <o> + ^a { > [1 2] } ^b [1 :rank]) --> (<s> ^operator <o> = 0)",
+    ];
+    for table in tables {
+        let [quick, plain] = ["ab", "\\b"].map(|words| {
+            let loaded =
+                load(&format!("sp {{r (state <s> ^a 2 ^a 1 ^b.a 1) --> (<s> ^f 1)}}\ngp {{t \"{words}\" {table}}}"))
+                    .unwrap();
+            let rules = loaded
+                .knowledge
+                .program()
+                .rules
+                .iter()
+                .map(|it| (it.name.clone(), it.conditions.clone(), it.actions.clone()));
+            (rules.collect::<Vec<_>>(), loaded.warnings.iter().map(|it| it.message.clone()).collect::<Vec<_>>())
+        });
+        assert!(quick.0.len() > 3);
+        assert_eq!(quick, plain, "{table}");
+    }
 }
 
 #[test]

@@ -15,6 +15,7 @@ import colony
 import crowd
 import growth
 import guard
+import memories
 import released
 import report
 import scaling
@@ -26,6 +27,8 @@ from bench import Bench, BenchmarkError, build
 PARTS: dict[str, Callable[[Bench], list[report.Target]]] = {
     "suite": suite.core,
     "chunking": suite.chunking,
+    "memories": memories.queries,
+    "labs": memories.agents,
     "tanks": tanks.run,
     "guard": guard.run,
     "python": binding.run,
@@ -36,7 +39,7 @@ PARTS: dict[str, Callable[[Bench], list[report.Target]]] = {
     "crowd": crowd.run,
     "scaling": scaling.run,
 }
-NEED_SOAR = {"suite", "chunking", "tanks"}
+NEED_SOAR = {"suite", "chunking", "memories", "labs", "tanks"}
 
 
 def build_binaries() -> Path:

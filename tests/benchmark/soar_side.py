@@ -4,7 +4,9 @@ Usage: soar_side.py MEASUREMENT. It reads that function's arguments as JSON, and
 """
 
 import json
+import os
 import sys
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -74,6 +76,23 @@ def program(file: str, decisions: int, seed: int) -> dict[str, float]:
     """Answers like `tercel run`."""
     agent = new_agent(file, seed, has_timers=False)
     return {"run_seconds": timed_run(agent, decisions), **statistics(agent)}
+
+
+def resident_bytes(field: str) -> int:
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return 1024 * next(int(line.split()[1]) for line in lines if line.startswith(field))
+
+
+def large_program(file: str, first: int, decisions: int) -> dict[str, float]:
+    """Answers like `tercel-measure program`. The memory leaves out what Python took before the agent was made."""
+    with tempfile.TemporaryDirectory() as folder:
+        # Some programs write files.
+        os.chdir(folder)
+        before, started = resident_bytes("VmRSS"), time.perf_counter()
+        agent = new_agent(file, 1, has_timers=False)
+        seconds = {"load_seconds": time.perf_counter() - started, "first_seconds": timed_run(agent, first) if first else 0}
+        seconds["run_seconds"] = timed_run(agent, decisions)
+    return seconds | statistics(agent) | {"peak_resident_bytes": resident_bytes("VmHWM") - before}
 
 
 def timer_cost(decisions: int) -> float:
@@ -151,7 +170,7 @@ def tanks(file: str, streams: list[list[Any]], agents: int, warm_up: int) -> dic
     return dict(totals)
 
 
-MEASUREMENTS: list[Callable[..., object]] = [version, program, timer_cost, tanks]
+MEASUREMENTS: list[Callable[..., object]] = [version, program, large_program, timer_cost, tanks]
 
 if __name__ == "__main__":
     measure = {function.__name__: function for function in MEASUREMENTS}[sys.argv[1]]

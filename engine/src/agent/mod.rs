@@ -13,6 +13,8 @@ use std::{
 pub(crate) use mind::Mind;
 pub use notices::{Notices, TurnObserver};
 
+use std::sync::Arc;
+
 use crate::{
     blackboard::Given,
     brain::Eligibility,
@@ -22,6 +24,7 @@ use crate::{
     journal::JournalSlot,
     operators::learning::learned_values,
     pacing::Pace,
+    program::{Concepts, Episodes},
     program::{Program, Rule},
     symbol::{Identifier, Symbol},
 };
@@ -106,8 +109,13 @@ impl Agent {
         &self.knowledge.program().rules
     }
 
+    /// Those of its [rules](Self::rules) that it has forgotten, by apoptosis. They match nothing.
+    pub fn forgotten_chunks(&self) -> impl Iterator<Item = &Rule> {
+        self.knowledge.0.forgotten().map(|rule| &self.rules()[rule as usize])
+    }
+
     /// Its knowledge with all that it has learned: new rules, and each numeric preference and learned choice at its present
-    /// value.
+    /// value. It also has all of the agent's [concepts](Self::concepts).
     pub fn program(&self) -> Program {
         let knowledge = &*self.knowledge.0;
         let state = match &self.mind {
@@ -120,6 +128,18 @@ impl Agent {
         program.rules.retain(|rule| !rule.is_adapter());
         program.operators.iter_mut().for_each(|it| it.learned = learned_values(knowledge.code(), &state.blackboard));
         program
+    }
+
+    /// All that is in its semantic memory: its knowledge's concepts, as it has changed them, and those that it has stored.
+    pub fn concepts(&self) -> Arc<Concepts> {
+        let semantic = self.mind.rules().and_then(|state| state.long_term.as_ref()?.semantic.as_ref());
+        semantic.map_or_else(|| self.knowledge.program().concepts.clone(), |semantic| semantic.memory.concepts())
+    }
+
+    /// All that is in its episodic memory.
+    pub fn episodes(&self) -> Arc<Episodes> {
+        let episodic = self.mind.rules().and_then(|state| state.long_term.as_ref()?.episodic.as_ref());
+        episodic.map_or_else(|| self.knowledge.program().episodes.clone(), |it| it.recorder.graph.episodes().into())
     }
 
     /// Compiles its [`program`](Self::program), for other agents to start from or to [reload](Self::reload).

@@ -1,23 +1,24 @@
 //! Compiles a rule's right-hand side, and works out as much of its support as its text tells.
 
+use foldhash::fast::FixedState;
 use indexmap::IndexSet;
 
 use super::{
-    clause::{Lowered, MODULE_LINKS},
+    clause::{Lowered, MODULE_LINKS, Names},
     steps::LeftSide,
     validate::schedule,
 };
 use crate::{
-    compile::plan::{Formula, Instruction, NegationUse, Place, PreferenceKind, RulePlan},
+    compile::plan::{Application, Formula, Instruction, NegationUse, Place, PreferenceKind, RulePlan},
     functions::{Function, HostFunctions},
     program::{Action, Call, Expression, Rule, Support, Term},
     symbol::{Identifier, SharedSymbols, word},
 };
 
 struct Compiler<'a> {
-    names: &'a IndexSet<&'a str>,
+    names: &'a Names<'a>,
     places: &'a [Option<Place>],
-    new: IndexSet<&'a str>,
+    new: Names<'a>,
     symbols: &'a mut SharedSymbols,
     functions: &'a HostFunctions,
 }
@@ -25,23 +26,23 @@ struct Compiler<'a> {
 pub(super) fn plan(
     rule: &Rule,
     lowered: &Lowered,
-    left: LeftSide,
+    left: &LeftSide,
     negations: Box<[NegationUse]>,
     symbols: &mut SharedSymbols,
     functions: &HostFunctions,
 ) -> RulePlan {
-    let bound = lowered.names.iter().zip(&left.places).filter(|(_, place)| place.is_some()).map(|(name, _)| *name);
-    let ordered = schedule(&rule.actions, bound.collect()).0;
+    let is_bound = |name: &str| lowered.names.get_index_of(name).is_some_and(|it| left.places[it].is_some());
+    let ordered = schedule(&rule.actions, &is_bound).0;
     let mut compiler =
-        Compiler { names: &lowered.names, places: &left.places, new: IndexSet::new(), symbols, functions };
+        Compiler { names: &lowered.names, places: &left.places, new: Names::default(), symbols, functions };
     let instructions: Box<[_]> = if rule.template {
         [Instruction::Template].into()
     } else {
         ordered.into_iter().map(|place| compiler.action(&rule.actions[place], place)).collect()
     };
 
-    let mut targets = IndexSet::new();
-    let mut proposes_for = IndexSet::new();
+    let mut targets = IndexSet::<_, FixedState>::default();
+    let mut proposes_for = IndexSet::<_, FixedState>::default();
     for instruction in &instructions {
         if let Instruction::Prefer { identifier: Formula::Bound(place), attribute, kind, .. } = instruction {
             targets.insert(*place);
@@ -54,8 +55,8 @@ pub(super) fn plan(
     RulePlan {
         support: rule.support.or(never_applies.then_some(Support::Instantiation)),
         new_identifiers: compiler.new.len() as u16,
-        matched: left.matched.into(),
-        operator_tests: left.operator_tests.into(),
+        matched: left.matched[..].into(),
+        operator_tests: left.operator_tests[..].into(),
         targets: targets.into_iter().collect(),
         proposes_for: proposes_for.into_iter().collect(),
         instructions,
@@ -69,7 +70,7 @@ pub(super) fn sees_module_links(plan: &RulePlan) -> bool {
     fn sees(formula: &Formula) -> bool {
         match formula {
             Formula::Constant(value) => MODULE_LINKS.contains(value),
-            Formula::Call(function, arguments) => function.reads_memory() || arguments.iter().any(sees),
+            Formula::Call(call) => call.function.reads_memory() || call.arguments.iter().any(sees),
             Formula::Bound(_) | Formula::New { .. } => false,
         }
     }
@@ -114,6 +115,7 @@ impl<'a> Compiler<'a> {
 
     fn call(&mut self, call: &'a Call) -> Formula {
         let function = Function::resolve(&call.function, self.functions).expect("validation resolved it");
-        Formula::Call(function, call.arguments.iter().map(|argument| self.expression(argument)).collect())
+        let arguments = call.arguments.iter().map(|argument| self.expression(argument)).collect();
+        Formula::Call(Box::new(Application { function, arguments }))
     }
 }

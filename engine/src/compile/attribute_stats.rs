@@ -2,9 +2,9 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::clause::{Clause, Lowered, ParentAttribute, Triple};
+use super::clause::{Clause, Lowered, ParentAttribute, Triple, Variable, lower, sources};
 use crate::{
-    program::{Action, Expression, Preference, Program, Rule, Term},
+    program::{Action, Preference, Rule, Settings, Term},
     symbol::{SharedSymbols, Symbol, Value, word},
 };
 
@@ -28,21 +28,51 @@ struct Addition<'a> {
     variable: Option<&'a str>,
 }
 
+/// A rule that hangs new objects from some that it has matched.
+struct Maker {
+    /// By variable.
+    parents: Vec<ParentAttribute>,
+    /// For each variable that a positive condition has as its value: that condition's identifier and attribute.
+    links: Vec<(Variable, Option<Variable>, Option<Value>)>,
+    /// The objects that get the new ones, each with the attribute.
+    owners: Vec<(Variable, Value)>,
+}
+
+impl Maker {
+    fn of(additions: &[Addition], lowered: &Lowered) -> Option<Self> {
+        let new = additions.iter().filter(|it| it.variable.is_some_and(|value| !lowered.names.contains(value)));
+        let owners: Vec<_> =
+            new.filter_map(|it| Some((lowered.names.get_index_of(it.identifier)?, it.attribute))).collect();
+        let links = lowered.clauses.iter().filter_map(Clause::triple).flat_map(|triple| {
+            let identifier = triple.identifier.variables.first().copied();
+            triple.value.variables.iter().map(move |&value| (value, identifier, triple.attribute.constant()))
+        });
+        (!owners.is_empty()).then(|| Self { parents: lowered.parents.clone(), links: links.collect(), owners })
+    }
+}
+
 impl AttributeStats {
-    pub(super) fn of(program: &Program, lowered: &[Lowered], symbols: &mut SharedSymbols) -> Self {
+    pub(super) fn of<'a>(
+        settings: &Settings,
+        rules: impl Iterator<Item = &'a Rule>,
+        symbols: &mut SharedSymbols,
+    ) -> Self {
         let mut stats = Self { volatile: [word::OPERATOR].into_iter().collect(), ..Self::default() };
         stats.note_many_valued(&[word::ITEM, word::NON_NUMERIC]);
-        for (attribute, _) in program.settings.multi_attributes.iter().filter(|(_, count)| **count > 1) {
+        for (attribute, _) in settings.multi_attributes.iter().filter(|(_, count)| **count > 1) {
             stats.note(symbols.intern(Symbol::Text(attribute)), ParentAttribute::Any);
         }
-        let additions: Vec<_> = program.rules.iter().map(|rule| stats.read_actions(rule, symbols)).collect();
         let mut copies: HashMap<ParentAttribute, HashSet<ParentAttribute>> = HashMap::default();
         copies.insert(
             ParentAttribute::Under(word::OPERATOR),
             [word::ITEM, word::NON_NUMERIC].map(ParentAttribute::Under).into_iter().collect(),
         );
-        for (additions, lowered) in additions.iter().zip(lowered) {
-            stats.read_rule(additions, lowered, &mut copies);
+        let mut makers = Vec::new();
+        for rule in rules {
+            let lowered = lower(rule, symbols);
+            let additions = stats.read_actions(rule, symbols);
+            stats.read_rule(&additions, &lowered, &mut copies);
+            makers.extend(Maker::of(&additions, &lowered));
         }
         for _ in 0..ROUNDS {
             for parents in stats.many_valued.values_mut().filter(|parents| !parents.contains(&ParentAttribute::Any)) {
@@ -50,8 +80,8 @@ impl AttributeStats {
                     parents.iter().filter_map(|parent| copies.get(parent)).flatten().copied().collect();
                 parents.extend(others);
             }
-            for (additions, lowered) in additions.iter().zip(lowered) {
-                stats.read_repetition(additions, lowered);
+            for maker in &makers {
+                stats.read_repetition(maker);
             }
         }
         stats
@@ -59,17 +89,12 @@ impl AttributeStats {
 
     fn read_actions<'a>(&mut self, rule: &'a Rule, symbols: &mut SharedSymbols) -> Vec<Addition<'a>> {
         let mut additions = Vec::new();
-        for action in &rule.actions {
-            if let Action::Prefer {
-                identifier,
-                attribute: Expression::Term(Term::Constant(name)),
-                value,
-                preference,
-                ..
-            } = action
+        for action in rule.actions.iter() {
+            if let Action::Prefer { identifier, attribute, value, preference, .. } = action
+                && let Some(name) = attribute.constant()
             {
                 let attribute = symbols.intern(name.into());
-                let variable = if let Expression::Term(Term::Variable(name)) = value { Some(&**name) } else { None };
+                let variable = value.term().and_then(Term::variable);
                 match preference {
                     Preference::Reject => _ = self.volatile.insert(attribute),
                     Preference::Acceptable => additions.push(Addition { identifier, attribute, variable }),
@@ -101,10 +126,12 @@ impl AttributeStats {
                 copies.entry(parent).or_default().insert(ParentAttribute::Under(attribute));
             }
         }
-        let mut tested = HashSet::default();
+        let sources = sources(&lowered.clauses, lowered.names.len());
+        let mut tested = HashSet::with_capacity_and_hasher(lowered.clauses.len(), Default::default());
         for triple in lowered.clauses.iter().filter_map(Clause::triple) {
-            // A repeated path such as `^io.a ^io.b` is no sign; two values told apart are.
-            let told_apart = triple.value.compared().next().is_some();
+            // A repeated path such as `^io.a ^io.b` is no sign. Two values are, if they are compared or found elsewhere.
+            let is_found_elsewhere = triple.value.variables.iter().any(|&variable| sources[variable] > 1);
+            let told_apart = is_found_elsewhere || triple.value.compared().next().is_some();
             if let Some(attribute) = triple.attribute.constant()
                 && !tested.insert((triple.identifier.variables.first(), attribute))
                 && told_apart
@@ -115,21 +142,16 @@ impl AttributeStats {
     }
 
     /// A rule that fires for each of several values hangs as many new objects from an object that it matched before those.
-    fn read_repetition(&mut self, additions: &[Addition], lowered: &Lowered) {
-        let triples = || lowered.clauses.iter().filter_map(Clause::triple);
-        let mut varied = vec![false; lowered.names.len()];
-        for triple in triples() {
-            if self.is_many_valued(triple) || triple.identifier.variables.iter().any(|&variable| varied[variable]) {
-                for &variable in triple.value.variables.iter() {
-                    varied[variable] = true;
-                }
-            }
+    fn read_repetition(&mut self, maker: &Maker) {
+        let mut varied = vec![false; maker.parents.len()];
+        for &(value, identifier, attribute) in &maker.links {
+            let parent = identifier.map_or(ParentAttribute::Any, |identifier| maker.parents[identifier]);
+            varied[value] |=
+                self.has_many(parent, attribute) || identifier.is_some_and(|identifier| varied[identifier]);
         }
-        for addition in additions.iter().filter(|_| varied.contains(&true)) {
-            if let Some(owner) = lowered.names.get_index_of(addition.identifier).filter(|&owner| !varied[owner])
-                && addition.variable.is_some_and(|value| !lowered.names.contains(value))
-            {
-                self.note(addition.attribute, lowered.parents[owner]);
+        if varied.contains(&true) {
+            for &(owner, attribute) in maker.owners.iter().filter(|&&(owner, _)| !varied[owner]) {
+                self.note(attribute, maker.parents[owner]);
             }
         }
     }
@@ -152,11 +174,12 @@ impl AttributeStats {
     }
 
     pub(super) fn is_many_valued(&self, triple: &Triple) -> bool {
-        let parents = triple.attribute.constant().and_then(|attribute| self.many_valued.get(&attribute));
-        parents.is_some_and(|parents| {
-            triple.parent == ParentAttribute::Any
-                || parents.contains(&ParentAttribute::Any)
-                || parents.contains(&triple.parent)
+        self.has_many(triple.parent, triple.attribute.constant())
+    }
+
+    fn has_many(&self, parent: ParentAttribute, attribute: Option<Value>) -> bool {
+        attribute.and_then(|attribute| self.many_valued.get(&attribute)).is_some_and(|parents| {
+            parent == ParentAttribute::Any || parents.contains(&ParentAttribute::Any) || parents.contains(&parent)
         })
     }
 

@@ -1,6 +1,8 @@
 //! Conditions with their constants interned and their variables numbered.
 
+use foldhash::fast::FixedState;
 use indexmap::IndexSet;
+use smallvec::{SmallVec, smallvec};
 
 use crate::{
     program::{Condition, Relation, Rule, Term, Test},
@@ -8,6 +10,9 @@ use crate::{
 };
 
 pub(super) type Variable = usize;
+
+/// The names of a rule's variables, by number.
+pub(super) type Names<'a> = IndexSet<&'a str, FixedState>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Atom {
@@ -18,8 +23,8 @@ pub(super) enum Atom {
 /// The tests on one field.
 #[derive(Default)]
 pub(super) struct Demands {
-    pub(super) constants: Vec<Value>,
-    pub(super) variables: Vec<Variable>,
+    pub(super) constants: SmallVec<[Value; 2]>,
+    pub(super) variables: SmallVec<[Variable; 2]>,
     pub(super) comparisons: Vec<(Relation, Atom)>,
     /// Each is sorted.
     pub(super) choices: Vec<Box<[Value]>>,
@@ -97,24 +102,40 @@ impl Clause {
     }
 
     /// Every triple in it, however deeply negated.
-    pub(super) fn triples(&self) -> Vec<&Triple> {
+    pub(super) fn triples(&self) -> SmallVec<[&Triple; 4]> {
         match self {
-            Self::Present(triple) => vec![triple],
+            Self::Present(triple) => smallvec![triple],
             Self::Absent(inner) => inner.iter().flat_map(Self::triples).collect(),
         }
     }
 
     /// Every variable in it, once, in order of appearance.
-    pub(super) fn variables(&self) -> IndexSet<Variable> {
-        let fields = self.triples().into_iter().flat_map(Triple::fields);
-        fields.flat_map(|demands| demands.variables.iter().copied().chain(demands.compared())).collect()
+    pub(super) fn variables(&self) -> SmallVec<[Variable; 4]> {
+        let mut variables = SmallVec::new();
+        for demands in self.triples().into_iter().flat_map(Triple::fields) {
+            for variable in demands.variables.iter().copied().chain(demands.compared()) {
+                if !variables.contains(&variable) {
+                    variables.push(variable);
+                }
+            }
+        }
+        variables
     }
+}
+
+/// For each of so many variables, how many positive clauses have it as their value.
+pub(super) fn sources(clauses: &[Clause], variables: usize) -> Vec<usize> {
+    let mut sources = vec![0; variables];
+    for &variable in clauses.iter().filter_map(Clause::triple).flat_map(|triple| &triple.value.variables) {
+        sources[variable] += 1;
+    }
+    sources
 }
 
 /// A rule's left-hand side.
 pub(super) struct Lowered<'a> {
     pub(super) clauses: Vec<Clause>,
-    pub(super) names: IndexSet<&'a str>,
+    pub(super) names: Names<'a>,
     /// By variable.
     pub(super) parents: Vec<ParentAttribute>,
 }
@@ -147,7 +168,7 @@ impl Lowered<'_> {
 pub(super) const MODULE_LINKS: [Value; 3] = [word::SMEM, word::EPMEM, word::REWARD_LINK];
 
 pub(super) fn lower<'a>(rule: &'a Rule, symbols: &mut SharedSymbols) -> Lowered<'a> {
-    let mut names = IndexSet::new();
+    let mut names = Names::with_capacity_and_hasher(rule.conditions.len() + 1, FixedState::default());
     let mut clauses = clauses(&rule.conditions, &mut names, symbols);
     let mut parents = vec![ParentAttribute::Any; names.len()];
     let triples = Vec::from_iter(clauses.iter().flat_map(Clause::triples));
@@ -161,22 +182,22 @@ pub(super) fn lower<'a>(rule: &'a Rule, symbols: &mut SharedSymbols) -> Lowered<
     for &state in states {
         parents[state] = ParentAttribute::Any;
     }
-    tell_kins(&mut clauses, &parents);
+    note_parents(&mut clauses, &parents);
     Lowered { clauses, names, parents }
 }
 
-fn tell_kins(clauses: &mut [Clause], parents: &[ParentAttribute]) {
+fn note_parents(clauses: &mut [Clause], parents: &[ParentAttribute]) {
     for clause in clauses {
         match clause {
             Clause::Present(triple) => {
                 triple.parent = triple.identifier.variables.first().map_or(ParentAttribute::Any, |&it| parents[it])
             }
-            Clause::Absent(inner) => tell_kins(inner, parents),
+            Clause::Absent(inner) => note_parents(inner, parents),
         }
     }
 }
 
-fn clauses<'a>(conditions: &'a [Condition], names: &mut IndexSet<&'a str>, symbols: &mut SharedSymbols) -> Vec<Clause> {
+fn clauses<'a>(conditions: &'a [Condition], names: &mut Names<'a>, symbols: &mut SharedSymbols) -> Vec<Clause> {
     let lower = |condition: &'a Condition| match condition {
         Condition::Present(pattern) => {
             let [identifier, attribute, value] = pattern.fields().map(|tests| demands(tests, names, symbols));
@@ -194,7 +215,7 @@ fn clauses<'a>(conditions: &'a [Condition], names: &mut IndexSet<&'a str>, symbo
     conditions.iter().map(lower).collect()
 }
 
-fn demands<'a>(tests: &'a [Test], names: &mut IndexSet<&'a str>, symbols: &mut SharedSymbols) -> Demands {
+fn demands<'a>(tests: &'a [Test], names: &mut Names<'a>, symbols: &mut SharedSymbols) -> Demands {
     let mut demands = Demands::default();
     for test in tests {
         match test {

@@ -4,7 +4,7 @@
 
 use crate::{
     compile::plan::{Arm, Formula, Instruction, Node, RulePlan},
-    program::{Action, Call, Condition, Constant, Expression, Rule, SourceMap, Term, Test},
+    program::{Action, Call, Condition, Constant, Expression, Name, Rule, SourceMap, Term, Test},
 };
 
 /// What an allocator usually adds to a block, in its header and by rounding up.
@@ -29,6 +29,12 @@ impl<T: Footprint> Footprint for [T] {
 impl Footprint for str {
     fn heap_bytes(&self) -> usize {
         block(self.as_bytes())
+    }
+}
+
+impl Footprint for Name {
+    fn heap_bytes(&self) -> usize {
+        if self.is_heap_allocated() { block(self.as_bytes()) } else { 0 }
     }
 }
 
@@ -75,7 +81,7 @@ impl Footprint for Expression {
     fn heap_bytes(&self) -> usize {
         match self {
             Self::Term(term) => term.heap_bytes(),
-            Self::Call(call) => call.heap_bytes(),
+            Self::Call(call) => size_of::<Call>() + OVERHEAD + call.heap_bytes(),
         }
     }
 }
@@ -83,19 +89,19 @@ impl Footprint for Expression {
 impl Footprint for Action {
     fn heap_bytes(&self) -> usize {
         match self {
-            Self::Prefer { identifier, attribute, value, preference, .. } => {
-                let expressions = [attribute, value].into_iter().chain(preference.referent());
-                identifier.heap_bytes() + expressions.map(Footprint::heap_bytes).sum::<usize>()
+            Self::Prefer { identifier, .. } => {
+                let operands = self.operands().map(|it| size_of::<Expression>() + 2 * OVERHEAD + it.heap_bytes());
+                identifier.heap_bytes() + operands.sum::<usize>()
             }
             Self::Call(call) => call.heap_bytes(),
         }
     }
 }
 
+/// Its copies share its conditions and actions, which are left out.
 impl Footprint for Rule {
     fn heap_bytes(&self) -> usize {
-        let words = self.name.heap_bytes() + self.documentation.as_deref().map_or(0, str::heap_bytes);
-        words + self.conditions.heap_bytes() + self.actions.heap_bytes()
+        self.name.heap_bytes() + self.documentation.as_deref().map_or(0, str::heap_bytes)
     }
 }
 
@@ -122,7 +128,7 @@ impl Footprint for Node {
 
 impl Footprint for Formula {
     fn heap_bytes(&self) -> usize {
-        if let Self::Call(_, arguments) = self { arguments.heap_bytes() } else { 0 }
+        if let Self::Call(call) = self { size_of_val(&**call) + OVERHEAD + call.arguments.heap_bytes() } else { 0 }
     }
 }
 

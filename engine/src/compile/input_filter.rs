@@ -11,7 +11,8 @@ use indexmap::IndexMap;
 
 use super::clause::{Clause, Lowered, Triple};
 use crate::{
-    compile::plan::{Formula, Instruction, Place, PreferenceKind, ReadAttributes, RulePlan},
+    compile::plan::{Application, Formula, Instruction, Place, PreferenceKind, ReadAttributes, RulePlan},
+    program::Rule,
     symbol::{Value, word},
 };
 
@@ -54,11 +55,15 @@ struct Flow {
     steps: usize,
 }
 
-/// The first entry is the input link's. `places` has, for each rule, where its variables are bound.
+/// Whether there are so few rules that following them could end within [`MOST_STEPS`].
+pub(super) fn is_worth_following<'a>(rules: impl Iterator<Item = &'a Rule>) -> bool {
+    rules.map(|rule| rule.conditions.len()).sum::<usize>() <= MOST_STEPS / 16
+}
+
+/// The first entry is the input link's. Each rule comes with its number, and the places where its variables are bound.
 pub(super) fn attributes_read(
-    lowered: &[Lowered],
+    rules: Vec<(usize, Lowered, Vec<Option<Place>>)>,
     plans: &[RulePlan],
-    places: &[Vec<Option<Place>>],
 ) -> Vec<ReadAttributes> {
     let mut flow = Flow {
         paths: vec![ReadAttributes::default()],
@@ -82,12 +87,12 @@ pub(super) fn attributes_read(
         .iter()
         .for_each(|&link| flow.store(Site::State, Some(link), &Sites::from([Site::Other])));
     while std::mem::take(&mut flow.changed) && !flow.paths[0].whole {
-        for (rule, ((lowered, plan), places)) in lowered.iter().zip(plans).zip(places).enumerate() {
+        for (rule, lowered, places) in &rules {
             let variables = flow.conditions(lowered);
             let bound = |place| {
                 places.iter().zip(&variables).filter(move |(own, _)| **own == Some(place)).flat_map(|(_, sites)| sites)
             };
-            flow.actions(rule, plan, &|place| bound(place).copied().collect());
+            flow.actions(*rule, &plans[*rule], &|place| bound(place).copied().collect());
         }
     }
     flow.paths
@@ -206,7 +211,8 @@ impl Flow {
             Formula::Constant(_) => Sites::new(),
             Formula::Bound(place) => bound(*place),
             Formula::New { number, .. } => [Site::Made(rule, *number)].into(),
-            Formula::Call(function, arguments) => {
+            Formula::Call(call) => {
+                let Application { function, arguments } = &**call;
                 // `ifeq` passes an argument on.
                 let sites: Sites = arguments.iter().flat_map(|argument| self.sites(rule, argument, bound)).collect();
                 let is_clear = function.is_shallow() && sites.iter().all(|site| matches!(site, Site::Made(..)));

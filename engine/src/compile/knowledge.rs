@@ -1,15 +1,23 @@
 //! The compiled, shared form of a program.
 
 use std::{
+    collections::BTreeSet,
     fmt,
     ops::Deref,
     sync::{Arc, OnceLock},
 };
 
 use crate::{
-    compile::{CompileError, Compiled, compile, footprint::Footprint, operators, operators::code::Code, plan::Graft},
+    compile::{
+        CompileError, Compiled, RuleError, compile,
+        footprint::{Footprint, block},
+        operators,
+        operators::code::Code,
+        plan::{Graft, Role},
+    },
     functions::HostFunctions,
-    program::{Identities, Program, ProgramIndex, Rule},
+    program::{Identities, Position, Program, ProgramIndex, Rule},
+    smem::Layer,
     symbol::{SharedSymbols, Value},
 };
 
@@ -23,7 +31,11 @@ pub(crate) struct Knowledge {
     pub(crate) functions: HostFunctions,
     /// The code of its typed productions, if it has any.
     pub(crate) operators: Option<Arc<Code>>,
+    /// The program's concepts, with their index.
+    pub(crate) concepts: Arc<Layer>,
     compiled: Compiled,
+    /// In an agent's own copy, the chunks that it has forgotten. They keep their numbers, and match nothing.
+    forgotten: BTreeSet<u32>,
     /// Set in the copy that an agent takes when it learns its first rule. No other agent may think with that copy.
     origin: Option<KnowledgeBase>,
     /// The size of such a copy. It is worked out when the first is wanted, and grows with each rule that is added.
@@ -54,12 +66,12 @@ impl Knowledge {
         self.origin.as_ref().map_or(self, |origin| &origin.0)
     }
 
-    /// How much memory a copy of it takes.
+    /// How much memory a copy of it takes, beside what the two share.
     pub(crate) fn bytes(&self) -> usize {
         *self.bytes.get_or_init(|| {
-            let source = self.program.rules.heap_bytes() + self.program.source_map.heap_bytes();
-            let compiled = self.network.nodes.heap_bytes() + self.rules.heap_bytes() + self.symbols.bytes();
-            size_of::<Self>() + source + compiled
+            let names = self.program.rules.iter().map(Footprint::heap_bytes).sum::<usize>();
+            let source = block(&self.program.rules) + names + self.program.source_map.heap_bytes();
+            size_of::<Self>() + source + self.symbols.bytes()
         })
     }
 
@@ -71,15 +83,34 @@ impl Knowledge {
     /// Adds a sound rule to an agent's [own](KnowledgeBase::own) copy.
     pub(crate) fn add(&mut self, rule: Rule, many_valued: &[Value]) -> Graft {
         let bytes = self.bytes();
-        let first_rule = self.rules.len();
-        let first_node = self.network.nodes.len();
+        let (first_rule, first_node) = (self.rules.own().len(), self.network.nodes.own().len());
         let graft = self.compiled.add(&rule, &self.functions, many_valued);
+        let text = size_of::<Rule>() + rule.heap_bytes() + rule.conditions.heap_bytes() + rule.actions.heap_bytes();
+        let compiled =
+            self.rules.own()[first_rule..].heap_bytes() + self.network.nodes.own()[first_node..].heap_bytes();
         self.program.rules.push(rule);
-        let rule = self.program.rules[first_rule..].heap_bytes() + self.rules[first_rule..].heap_bytes();
-        self.bytes = (bytes + rule + self.network.nodes[first_node..].heap_bytes()).into();
+        self.bytes = (bytes + text + compiled).into();
         self.identities = OnceLock::new();
         self.index = OnceLock::new();
         graft
+    }
+
+    /// Makes chunks of an agent's own copy match nothing from now on. None may have a match.
+    pub(crate) fn forget(&mut self, chunks: &[u32]) {
+        self.forgotten.extend(chunks);
+        for node in self.compiled.network.nodes.own_mut() {
+            if matches!(node.role, Role::Terminal { rule } if self.forgotten.contains(&rule)) {
+                node.role = Role::Holder;
+            }
+        }
+    }
+
+    pub(crate) fn is_forgotten(&self, rule: u32) -> bool {
+        self.forgotten.contains(&rule)
+    }
+
+    pub(crate) fn forgotten(&self) -> impl Iterator<Item = u32> {
+        self.forgotten.iter().copied()
     }
 
     pub(crate) fn symbols_mut(&mut self) -> &mut SharedSymbols {
@@ -90,6 +121,18 @@ impl Knowledge {
     pub(crate) fn has_rule(&self, rule: u32) -> bool {
         (rule as usize) < self.rules.len()
     }
+}
+
+/// Checks what a program's memories start with, and indexes its concepts if its agents will search them.
+fn index_memories(program: &mut Program, compiled: &Compiled) -> Result<Layer, CompileError> {
+    if !program.concepts.is_sound() || !program.episodes.is_sound() {
+        let message = "the concepts or the episodes that it starts with are not sound".into();
+        return Err(CompileError(vec![RuleError { rule: String::new(), position: Position::default(), message }]));
+    }
+    if !program.concepts.is_normal() {
+        Arc::make_mut(&mut program.concepts).normalise();
+    }
+    Ok(if compiled.memory_use.semantic { Layer::new(program.concepts.clone()) } else { Layer::default() })
 }
 
 impl Deref for Knowledge {
@@ -110,11 +153,14 @@ impl KnowledgeBase {
     pub fn with_functions(mut program: Program, functions: HostFunctions) -> Result<Self, CompileError> {
         let operators = operators::compile(&mut program, &functions).map_err(|error| CompileError(vec![error]))?;
         let compiled = compile(&program, &functions)?;
+        let concepts = Arc::new(index_memories(&mut program, &compiled)?);
         Ok(Self(Arc::new(Knowledge {
             program,
             functions,
             operators: operators.map(Arc::new),
+            concepts,
             compiled,
+            forgotten: BTreeSet::new(),
             origin: None,
             bytes: OnceLock::new(),
             identities: OnceLock::new(),

@@ -18,9 +18,10 @@ mod steps;
 mod validate;
 
 use crate::{
-    compile::plan::{Graft, NegationUse, Network, RulePlan},
+    compile::plan::{Graft, NegationUse, Network, ReadAttributes, RulePlan},
     functions::HostFunctions,
-    program::{Position, Program, Rule},
+    program::{MemoryUse, Position, Program, Rule},
+    store::Layered,
     symbol::{SharedSymbols, Value},
 };
 use network::{Builder, SharedPrefixes};
@@ -54,39 +55,65 @@ pub struct CompileError(pub Vec<RuleError>);
 pub(crate) struct Compiled {
     pub(crate) symbols: SharedSymbols,
     pub(crate) network: Network,
-    pub(crate) rules: Vec<RulePlan>,
+    pub(crate) rules: Layered<RulePlan>,
     /// Whether any rule could notice a state's `^smem`, `^epmem` or `^reward-link`. If not, states go without.
     pub(crate) sees_module_links: bool,
     /// What the rules could read of the input link, and of each part of it.
     pub(crate) input_filter: InputFilter,
     /// Whether agents can learn anything.
     pub(crate) learns: bool,
+    pub(crate) memory_use: MemoryUse,
+    /// Whether any rule asks which concept an object is an instance of.
+    pub(crate) tests_concepts: bool,
     stats: attribute_stats::AttributeStats,
     /// Those of the rules that were added later, which share only the first conditions' joins with the rest.
     prefixes: SharedPrefixes,
 }
 
 pub(crate) fn compile(program: &Program, functions: &HostFunctions) -> Result<Compiled, CompileError> {
-    let errors: Vec<_> = program.rules.iter().flat_map(|rule| check_rule(rule, functions)).collect();
+    // Each table of variants is checked, studied and ordered once.
+    let tables: Vec<_> = program.rules.chunk_by(Rule::is_variant_of).collect();
+    let firsts = || tables.iter().map(|table| &table[0]);
+    let errors: Vec<_> = firsts().flat_map(|rule| check_rule(rule, functions)).collect();
     if !errors.is_empty() {
         return Err(CompileError(errors));
     }
     let mut symbols = SharedSymbols::default();
-    let lowered: Vec<_> = program.rules.iter().map(|rule| clause::lower(rule, &mut symbols)).collect();
-    let stats = attribute_stats::AttributeStats::of(program, &lowered, &mut symbols);
+    // Lowered rules are large, so each pass lowers them again.
+    let stats = attribute_stats::AttributeStats::of(&program.settings, firsts(), &mut symbols);
+    let memory_use = program.memory_use();
+    // A memory may keep any sensor, for rules to read from what it gives back.
+    let is_followed = !memory_use.semantic && !memory_use.episodic && input_filter::is_worth_following(firsts());
     let mut network = network::empty();
     let mut prefixes = SharedPrefixes::default();
-    let mut rules = Vec::with_capacity(lowered.len());
-    let mut places = Vec::with_capacity(lowered.len());
-    for (index, (rule, lowered)) in (0..).zip(program.rules.iter().zip(&lowered)) {
-        let left = steps::left_side(lowered, &stats);
-        places.push(left.places.clone());
-        let negations = merge(&mut Builder::new(&mut network, &mut prefixes, index), &left);
-        rules.push(actions::plan(rule, lowered, left, negations, &mut symbols, functions));
+    let mut rules = Layered::default();
+    let mut followed = Vec::new();
+    let mut sees_module_links = false;
+    for table in &tables {
+        let index = rules.len();
+        let lowered = clause::lower(&table[0], &mut symbols);
+        let mut left = steps::left_side(&lowered, &stats);
+        let negations = merge(&mut Builder::new(&mut network, &mut prefixes, index as u32), &left);
+        let plan = actions::plan(&table[0], &lowered, &left, negations, &mut symbols, functions);
+        sees_module_links = sees_module_links || lowered.sees_module_links() || actions::sees_module_links(&plan);
+        rules.push(plan);
+        for pair in table.windows(2) {
+            left.change_values(&pair[0], &pair[1], &mut symbols);
+            Builder::new(&mut network, &mut prefixes, rules.len() as u32).add_rule(&left.steps);
+            rules.push(rules[index].clone());
+        }
+        followed.extend(is_followed.then_some((index, lowered, left.places)));
     }
-    let sees_module_links =
-        lowered.iter().any(clause::Lowered::sees_module_links) || rules.iter().any(actions::sees_module_links);
-    let input_filter = InputFilter::new(&input_filter::attributes_read(&lowered, &rules, &places), &symbols);
+    drop(prefixes);
+    let read = if is_followed {
+        input_filter::attributes_read(followed, rules.own())
+    } else {
+        vec![ReadAttributes { whole: true, ..ReadAttributes::default() }]
+    };
+    rules.share();
+    network.nodes.share();
+    network.negations.share();
+    let input_filter = InputFilter::new(&read, &symbols);
     tracing::debug!(rules = rules.len(), nodes = network.nodes.len(), "compiled a knowledge base");
     Ok(Compiled {
         symbols,
@@ -95,6 +122,8 @@ pub(crate) fn compile(program: &Program, functions: &HostFunctions) -> Result<Co
         sees_module_links,
         input_filter,
         learns: program.learns(),
+        memory_use,
+        tests_concepts: firsts().any(Rule::tests_concepts),
         stats,
         prefixes: SharedPrefixes::default(),
     })
@@ -114,7 +143,7 @@ impl Compiled {
         let mut builder = Builder::new(&mut self.network, &mut self.prefixes, self.rules.len() as u32);
         let negations = merge(&mut builder, &left);
         let graft = builder.graft();
-        self.rules.push(actions::plan(rule, &lowered, left, negations, &mut self.symbols, functions));
+        self.rules.push(actions::plan(rule, &lowered, &left, negations, &mut self.symbols, functions));
         graft
     }
 }

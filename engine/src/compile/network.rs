@@ -1,6 +1,7 @@
 //! Merges sequences of steps into one tree of nodes.
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::steps::{LooseNegation, Step};
 use crate::{
@@ -12,7 +13,7 @@ use crate::{
 
 /// A list of successors that is still growing.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum FrameSink {
+enum Outlet {
     /// By its place among the arms of the same key.
     Keyed(NodeId, Value, usize),
     General(NodeId, usize),
@@ -20,7 +21,7 @@ enum FrameSink {
     Then(NodeId),
 }
 
-impl FrameSink {
+impl Outlet {
     fn node(self) -> NodeId {
         let (Self::Keyed(node, ..) | Self::General(node, _) | Self::Inner(node) | Self::Then(node)) = self;
         node
@@ -29,12 +30,21 @@ impl FrameSink {
 
 type ArmKey = (NodeId, Option<Value>, Box<[Check]>);
 
-/// The parts of a network that later rules may share.
+/// The first so many ways on from one place are found by reading them. Only the rest are entered in [`SharedPrefixes`].
+const FEW: usize = 8;
+
+/// Most lists in a network have one item, and a `Vec` would make room for four.
+fn make_room<T>(list: &mut Vec<T>) -> &mut Vec<T> {
+    list.reserve_exact(usize::from(list.is_empty()));
+    list
+}
+
+/// An index of the parts of a network that later rules may share.
 #[derive(Clone, Default)]
 pub(super) struct SharedPrefixes {
-    joins: HashMap<(FrameSink, Source, JoinIndexKey), NodeId>,
-    arms: HashMap<ArmKey, FrameSink>,
-    negatives: HashMap<(FrameSink, Vec<Step>), NodeId>,
+    joins: HashMap<(Outlet, Source, JoinIndexKey), NodeId>,
+    arms: HashMap<ArmKey, usize>,
+    negatives: HashMap<(Outlet, Vec<Step>), NodeId>,
     negations: HashMap<(usize, Vec<Step>), u32>,
 }
 
@@ -46,17 +56,11 @@ pub(super) struct Builder<'a> {
     /// The nodes from this one on can have no tokens yet.
     first_new: NodeId,
     /// The way on to the first of those.
-    stem: Option<(FrameSink, NodeId)>,
+    stem: Option<(Outlet, NodeId)>,
 }
 
 pub(super) fn empty() -> Network {
-    let mut network = Network {
-        nodes: Vec::new(),
-        state_roots: Default::default(),
-        other_roots: Default::default(),
-        negations: Vec::new(),
-        path_length: 0,
-    };
+    let mut network = Network::default();
     let mut prefixes = SharedPrefixes::default();
     let mut builder = Builder::new(&mut network, &mut prefixes, 0);
     let fixed = [Role::Holder, Role::Ground, Role::Ground].map(|role| builder.node(role, None, 0));
@@ -87,7 +91,7 @@ impl<'a> Builder<'a> {
         let arm = Arm { checks: arm.checks.clone(), successors: vec![successor] };
         let mut join = Join::default();
         match outlet {
-            FrameSink::Keyed(_, key, _) => join.keyed.push((key, arm)),
+            Outlet::Keyed(_, key, _) => join.keyed.push((key, arm)),
             _ => join.general.push(arm),
         }
         let Node { source, depth, .. } = self.network.nodes[outlet.node() as usize];
@@ -111,9 +115,8 @@ impl<'a> Builder<'a> {
         let key = (loose.arguments.len(), loose.steps.clone());
         let negation = self.prefixes.negations.get(&key).copied().unwrap_or_else(|| {
             let negative = self.negative(&loose.steps, loose.arguments.len() as u16 - 1);
-            self.successors(FrameSink::Then(negative))
-                .expect("a negative has successors")
-                .push(Network::NEGATED_GROUND);
+            let then = self.successors(Outlet::Then(negative)).expect("a negative has successors");
+            make_room(then).push(Network::NEGATED_GROUND);
             self.network.negations.push(Negation {
                 negative,
                 anchors: loose.anchors.clone(),
@@ -155,80 +158,114 @@ impl<'a> Builder<'a> {
             }
             (_, None) => roots.by_value.entry(attribute).or_default(),
         };
-        if *root != 0 {
+        if *root != 0 && *root as usize >= self.network.nodes.shared().len() {
             return *root;
         }
-        *root = next;
-        self.node(Role::Join, Some(source), 0)
+        // A root has no tokens, so a copy can take the place of one that is shared.
+        let shared = std::mem::replace(root, next);
+        self.node(Role::Join, Some(source), 0);
+        if shared != 0 {
+            self.network.nodes[next as usize].join = self.network.nodes[shared as usize].join.clone();
+        }
+        next
     }
 
-    fn arm_at(&mut self, outlet: FrameSink) -> Option<&mut Arm> {
+    fn arm_at(&mut self, outlet: Outlet) -> Option<&mut Arm> {
         let Join { keyed, general } = &mut self.network.nodes[outlet.node() as usize].join;
         match outlet {
-            FrameSink::Keyed(_, key, place) => {
+            Outlet::Keyed(_, key, place) => {
                 let first = keyed.partition_point(|(other, _)| *other < key);
                 Some(&mut keyed[first + place].1)
             }
-            FrameSink::General(_, place) => Some(&mut general[place]),
-            FrameSink::Inner(_) | FrameSink::Then(_) => None,
+            Outlet::General(_, place) => Some(&mut general[place]),
+            Outlet::Inner(_) | Outlet::Then(_) => None,
         }
     }
 
-    fn successors(&mut self, outlet: FrameSink) -> Option<&mut Vec<NodeId>> {
-        let FrameSink::Then(negative) = outlet else { return self.arm_at(outlet).map(|arm| &mut arm.successors) };
+    fn successors(&mut self, outlet: Outlet) -> Option<&mut Vec<NodeId>> {
+        let Outlet::Then(negative) = outlet else { return self.arm_at(outlet).map(|arm| &mut arm.successors) };
         match &mut self.network.nodes[negative as usize].role {
             Role::Negative { then, .. } => Some(then),
             _ => None,
         }
     }
 
-    fn attach(&mut self, outlet: FrameSink, node: NodeId) {
+    fn attach(&mut self, outlet: Outlet, node: NodeId) {
         if outlet.node() < self.first_new {
             self.stem = Some((outlet, node));
         }
-        self.network.nodes[node as usize].follows_negative = matches!(outlet, FrameSink::Then(_));
+        self.network.nodes[node as usize].follows_negative = matches!(outlet, Outlet::Then(_));
         if let Some(successors) = self.successors(outlet) {
-            successors.push(node);
-        } else if let FrameSink::Inner(negative) = outlet
+            make_room(successors).push(node);
+        } else if let Outlet::Inner(negative) = outlet
             && let Role::Negative { inner, .. } = &mut self.network.nodes[negative as usize].role
         {
             *inner = Some(node);
         }
     }
 
-    fn arm(&mut self, node: NodeId, key: Option<Value>, checks: &[Check]) -> FrameSink {
+    fn arm(&mut self, node: NodeId, key: Option<Value>, checks: &[Check]) -> Outlet {
         let join = &mut self.network.nodes[node as usize].join;
-        *self.prefixes.arms.entry((node, key, checks.into())).or_insert_with(|| {
-            let arm = Arm { checks: checks.into(), successors: Vec::new() };
-            if let Some(key) = key {
-                let end = join.keyed.partition_point(|(other, _)| *other <= key);
-                join.keyed.insert(end, (key, arm));
-                FrameSink::Keyed(node, key, end - join.keyed.partition_point(|(other, _)| *other < key))
-            } else {
-                join.general.push(arm);
-                FrameSink::General(node, join.general.len() - 1)
+        let has_checks = |arm: &Arm| *arm.checks == *checks;
+        let outlet = |place| key.map_or(Outlet::General(node, place), |key| Outlet::Keyed(node, key, place));
+        let start = key.map_or(0, |key| join.keyed.partition_point(|(other, _)| *other < key));
+        let (count, found) = match key {
+            Some(key) => {
+                let same = &join.keyed[start..join.keyed.partition_point(|(other, _)| *other <= key)];
+                (same.len(), same.iter().take(FEW).position(|(_, arm)| has_checks(arm)))
             }
-        })
+            None => (join.general.len(), join.general.iter().take(FEW).position(has_checks)),
+        };
+        let place = found.unwrap_or_else(|| match count {
+            ..FEW => count,
+            _ => *self.prefixes.arms.entry((node, key, checks.into())).or_insert(count),
+        });
+        if place == count {
+            let arm = Arm { checks: checks.into(), successors: Vec::new() };
+            match key {
+                Some(key) => make_room(&mut join.keyed).insert(start + count, (key, arm)),
+                None => make_room(&mut join.general).push(arm),
+            }
+        }
+        outlet(place)
+    }
+
+    /// The join that hangs from an outlet and looks at these elements. It is added if there is none that may be changed.
+    fn join(&mut self, outlet: Outlet, source: Source, index_key: &JoinIndexKey, depth: u16) -> NodeId {
+        let first: SmallVec<[NodeId; FEW]> =
+            self.successors(outlet).into_iter().flatten().take(FEW).map(|it| *it).collect();
+        let nodes = &self.network.nodes;
+        let is_same = |&&id: &&NodeId| {
+            let node = &nodes[id as usize];
+            id as usize >= nodes.shared().len()
+                && matches!(node.role, Role::Join)
+                && node.source == Some(source)
+                && node.index_key == *index_key
+        };
+        let next = nodes.len() as NodeId;
+        let node = first.iter().find(is_same).copied().unwrap_or_else(|| match first.len() {
+            ..FEW => next,
+            _ => *self.prefixes.joins.entry((outlet, source, index_key.clone())).or_insert(next),
+        });
+        if node == next {
+            self.node(Role::Join, Some(source), depth);
+            self.attach(outlet, node);
+            self.network.nodes[node as usize].index_key = index_key.clone();
+        }
+        node
     }
 
     /// Hangs `steps` and then a node of role `end` from `outlet`, whose successors are at `depth`.
-    fn chain(&mut self, mut outlet: FrameSink, steps: &[Step], depth: u16, end: Role) {
+    fn chain(&mut self, mut outlet: Outlet, steps: &[Step], depth: u16, end: Role) {
         for (step, depth) in steps.iter().zip(depth..) {
             outlet = match step {
                 Step::Join { source, key, checks, index_key } => {
-                    let trunk = (outlet, *source, index_key.clone());
-                    let node = self.prefixes.joins.get(&trunk).copied().unwrap_or_else(|| {
-                        let node = self.node(Role::Join, Some(*source), depth);
-                        self.attach(outlet, node);
-                        self.network.nodes[node as usize].index_key = index_key.clone();
-                        self.prefixes.joins.insert(trunk, node);
-                        node
-                    });
+                    let node = self.join(outlet, *source, index_key, depth);
                     self.arm(node, *key, checks)
                 }
                 Step::Negative(inner) => {
                     let key = (outlet, inner.clone());
-                    FrameSink::Then(self.prefixes.negatives.get(&key).copied().unwrap_or_else(|| {
+                    Outlet::Then(self.prefixes.negatives.get(&key).copied().unwrap_or_else(|| {
                         let negative = self.negative(inner, depth);
                         self.attach(outlet, negative);
                         self.prefixes.negatives.insert(key, negative);
@@ -251,7 +288,7 @@ impl<'a> Builder<'a> {
             negative
         } else {
             let negative = self.node(role, None, depth);
-            self.chain(FrameSink::Inner(negative), steps, depth + 1, blocker);
+            self.chain(Outlet::Inner(negative), steps, depth + 1, blocker);
             negative
         }
     }

@@ -3,11 +3,16 @@
 //! The order is greedy: tests that can only narrow the search come first, then steps that lead to such tests, then
 //! steps that multiply the partial matches, and last the values that change often and that nothing else needs.
 
+use smallvec::SmallVec;
+
 use super::{
     attribute_stats::AttributeStats,
-    clause::{Clause, Demands, Triple, Variable},
+    clause::{Clause, Demands, Triple, Variable, sources},
 };
-use crate::symbol::{Value, word};
+use crate::{
+    program::Relation,
+    symbol::{Value, word},
+};
 
 /// The kinds of step, most urgent first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,26 +26,40 @@ enum Urgency {
     ConjunctiveNegation,
     FanOutTowardsTest,
     FanOut,
+    /// Another condition could find its value, which would leave it only a test.
+    AvoidableFanOut,
     VolatileLeaf,
     FanOutLeaf,
 }
 
+/// The lowest goes first. Ties go to the lowest attribute, so that rules written in different orders share nodes.
+type Rank = (Urgency, usize, Option<Value>);
+
 struct Orderer<'a> {
     clauses: &'a [Clause],
-    stats: &'a AttributeStats,
+    /// By clause, whether its attribute may have many values, and whether they change often.
+    is_many_valued: Vec<bool>,
+    is_volatile: Vec<bool>,
     bound: Vec<bool>,
     placed: Vec<bool>,
     /// For each variable, the positive clauses whose identifier it is.
-    hanging: Vec<Vec<usize>>,
+    hanging: Vec<SmallVec<[usize; 4]>>,
     /// For each variable, how many clauses mention it.
     mentions: Vec<usize>,
     /// For each negation, the variables that it shares with the positive clauses.
-    needs: Vec<Vec<Variable>>,
+    needs: Vec<SmallVec<[Variable; 2]>>,
+    /// For each variable, how many clauses have it as their value.
+    sources: Vec<usize>,
+    /// By clause, its rank, until another variable is bound.
+    ranks: Vec<Option<Rank>>,
 }
 
 /// Returns indices into `clauses`. `bound` says which variables have values beforehand.
 pub(super) fn order(clauses: &[Clause], bound: Vec<bool>, stats: &AttributeStats) -> Vec<usize> {
-    let mut hanging = vec![Vec::new(); bound.len()];
+    if clauses.len() == 1 {
+        return vec![0];
+    }
+    let mut hanging = vec![SmallVec::new(); bound.len()];
     let mut mentions = vec![0; bound.len()];
     let mut equated = vec![false; bound.len()];
     for (index, clause) in clauses.iter().enumerate() {
@@ -56,10 +75,24 @@ pub(super) fn order(clauses: &[Clause], bound: Vec<bool>, stats: &AttributeStats
             }
         }
     }
-    let shared = |clause: &Clause| clause.variables().into_iter().filter(|&variable| equated[variable]).collect();
-    let needs = clauses.iter().map(shared).collect();
-    let placed = vec![false; clauses.len()];
-    let mut orderer = Orderer { clauses, stats, bound, placed, hanging, mentions, needs };
+    let shared = |clause: &Clause| match clause {
+        Clause::Present(_) => SmallVec::new(),
+        Clause::Absent(_) => clause.variables().into_iter().filter(|&variable| equated[variable]).collect(),
+    };
+    let each =
+        |test: &dyn Fn(&Triple) -> bool| clauses.iter().map(|clause| clause.triple().is_some_and(test)).collect();
+    let mut orderer = Orderer {
+        clauses,
+        is_many_valued: each(&|triple| stats.is_many_valued(triple)),
+        is_volatile: each(&|triple| triple.attribute.constant().is_none_or(|attribute| stats.is_volatile(attribute))),
+        placed: vec![false; clauses.len()],
+        needs: clauses.iter().map(shared).collect(),
+        sources: sources(clauses, bound.len()),
+        ranks: vec![None; clauses.len()],
+        bound,
+        hanging,
+        mentions,
+    };
     (0..clauses.len()).map(|_| orderer.place_next()).collect()
 }
 
@@ -70,14 +103,25 @@ impl Orderer<'_> {
 
     fn place_next(&mut self) -> usize {
         let started = self.bound.contains(&true) || self.placed.contains(&true);
-        let connected = self.open().filter(|&index| match &self.clauses[index] {
-            Clause::Present(triple) => self.has_variable(&triple.identifier),
-            Clause::Absent(_) => started && self.needs[index].iter().all(|&variable| self.bound[variable]),
-        });
-        let next = connected.min_by_key(|&index| self.rank(index)).unwrap_or_else(|| self.new_root());
+        let mut best: Option<(Rank, usize)> = None;
+        for index in 0..self.clauses.len() {
+            let is_connected = !self.placed[index]
+                && match &self.clauses[index] {
+                    Clause::Present(triple) => self.has_variable(&triple.identifier),
+                    Clause::Absent(_) => started && self.needs[index].iter().all(|&variable| self.bound[variable]),
+                };
+            if is_connected {
+                let rank = self.ranks[index].unwrap_or_else(|| self.rank(index));
+                self.ranks[index] = Some(rank);
+                best = best.filter(|&(least, _)| least <= rank).or(Some((rank, index)));
+            }
+        }
+        let next = best.map_or_else(|| self.new_root(), |(_, index)| index);
         self.placed[next] = true;
         for variable in self.clauses[next].triple().into_iter().flat_map(Triple::equated) {
-            self.bound[variable] = true;
+            if !std::mem::replace(&mut self.bound[variable], true) {
+                self.ranks.fill(None);
+            }
         }
         next
     }
@@ -113,11 +157,10 @@ impl Orderer<'_> {
         !demands.constants.is_empty() || self.has_variable(demands)
     }
 
-    /// Ties go to the lowest attribute, so that rules written in different orders share nodes.
-    fn rank(&self, index: usize) -> (Urgency, usize, Option<Value>) {
+    fn rank(&self, index: usize) -> Rank {
         match &self.clauses[index] {
             Clause::Present(triple) => {
-                let (urgency, distance) = self.urgency(triple);
+                let (urgency, distance) = self.urgency(index, triple);
                 (urgency, distance, triple.attribute.constant())
             }
             Clause::Absent(inner) => match &inner[..] {
@@ -127,12 +170,12 @@ impl Orderer<'_> {
         }
     }
 
-    fn fans_out(&self, triple: &Triple) -> bool {
-        let many = self.stats.is_many_valued(triple);
+    fn fans_out(&self, index: usize, triple: &Triple) -> bool {
+        let many = self.is_many_valued[index];
         !self.is_known(&triple.value) && (triple.acceptable || many || !self.is_known(&triple.attribute))
     }
 
-    fn urgency(&self, triple: &Triple) -> (Urgency, usize) {
+    fn urgency(&self, index: usize, triple: &Triple) -> (Urgency, usize) {
         let attribute = triple.attribute.constant();
         if matches!(attribute, Some(word::TYPE | word::QUIESCENCE))
             && matches!(triple.value.constant(), Some(word::STATE | word::T))
@@ -145,9 +188,11 @@ impl Orderer<'_> {
         }
         let distance = self.distance_to_test(triple, 3);
         let needed = triple.reached().any(|variable| !self.bound[variable] && self.mentions[variable] > 1);
-        let volatile = attribute.is_none_or(|attribute| self.stats.is_volatile(attribute));
+        let volatile = self.is_volatile[index];
         let width = usize::from(!self.is_known(&triple.attribute) && triple.attribute.choices.is_empty());
-        match (self.fans_out(triple), distance) {
+        let is_avoidable = triple.value.variables.iter().any(|&variable| self.sources[variable] > 1);
+        match (self.fans_out(index, triple), distance) {
+            (true, _) if is_avoidable => (Urgency::AvoidableFanOut, distance.unwrap_or(8) + 8 * width),
             (true, Some(distance)) => (Urgency::FanOutTowardsTest, distance + 4 * width),
             (true, None) if needed => (Urgency::FanOut, width),
             (true, None) => (Urgency::FanOutLeaf, width),
@@ -163,14 +208,20 @@ impl Orderer<'_> {
     fn distance_to_test(&self, triple: &Triple, horizon: usize) -> Option<usize> {
         let value = &triple.value;
         let compares = !value.comparisons.is_empty() && value.compared().all(|variable| self.bound[variable]);
-        if self.is_known(value) || !value.choices.is_empty() || compares {
+        let only_differs = value.comparisons.iter().all(|&(relation, _)| relation == Relation::NotEqual);
+        if self.is_known(value) || !value.choices.is_empty() || compares && !only_differs {
             return Some(0);
+        } else if compares {
+            // Most values pass, so any other test that is as near is better.
+            return Some(1);
         }
         let horizon = horizon.checked_sub(1)?;
         let below = value.variables.iter().flat_map(|&variable| &self.hanging[variable]).take(16);
-        let open = below.filter(|&&index| !self.placed[index]).filter_map(|&index| self.clauses[index].triple());
-        open.filter(|next| !self.fans_out(next))
-            .filter_map(|next| Some(1 + self.distance_to_test(next, horizon)?))
+        let open = below
+            .filter(|&&index| !self.placed[index])
+            .filter_map(|&index| Some((index, self.clauses[index].triple()?)));
+        open.filter(|&(index, next)| !self.fans_out(index, next))
+            .filter_map(|(_, next)| Some(1 + self.distance_to_test(next, horizon)?))
             .min()
     }
 }

@@ -9,6 +9,7 @@ pub(crate) use crate::memory::Field;
 use crate::{
     functions::Function,
     program::{Preference, Relation, Support},
+    store::Layered,
     symbol::Value,
 };
 
@@ -147,13 +148,14 @@ pub(crate) struct Roots {
     pub(crate) used: bool,
 }
 
-/// The match network: a tree of nodes in which rules with the same first conditions share their nodes.
-#[derive(Clone, Debug)]
+/// The match network: a tree of nodes in which rules with the same first conditions share their nodes. Those of the
+/// rules that an agent learns are its own, and hang from its own copies of the first conditions' joins.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Network {
-    pub(crate) nodes: Vec<Node>,
+    pub(crate) nodes: Layered<Node>,
     pub(crate) state_roots: Roots,
     pub(crate) other_roots: Roots,
-    pub(crate) negations: Vec<Negation>,
+    pub(crate) negations: Layered<Negation>,
     /// One more than the deepest place.
     pub(crate) path_length: usize,
 }
@@ -203,7 +205,14 @@ pub(crate) enum Formula {
         number: u16,
         letter: u8,
     },
-    Call(Function, Box<[Formula]>),
+    Call(Box<Application>),
+}
+
+/// A call of a function. It is kept apart so that a formula is small.
+#[derive(Clone, Debug)]
+pub(crate) struct Application {
+    pub(crate) function: Function,
+    pub(crate) arguments: Box<[Formula]>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -2,6 +2,10 @@
 //!
 //! Two rules whose steps are equal so far can share that much of the network.
 
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
 use super::{
     attribute_stats::AttributeStats,
     clause::{Atom, Clause, Demands, Lowered, Triple, Variable},
@@ -10,8 +14,8 @@ use super::{
 use crate::{
     compile::plan::{Check, JoinIndexKey, Operand, Place, Source},
     memory::Field,
-    program::Relation,
-    symbol::{Value, word},
+    program::{Relation, Rule},
+    symbol::{SharedSymbols, Value, word},
 };
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -35,6 +39,21 @@ pub(super) struct LeftSide {
     pub(super) matched: Vec<u16>,
     pub(super) operator_tests: Vec<u16>,
     pub(super) negations: Vec<LooseNegation>,
+}
+
+impl LeftSide {
+    /// Turns one rule's steps into those of a [variant](Rule::is_variant_of) of it.
+    pub(super) fn change_values(&mut self, from: &Rule, to: &Rule, symbols: &mut SharedSymbols) {
+        let pairs = from.conditions.iter().zip(to.conditions.iter());
+        let patterns = pairs.filter_map(|(old, new)| old.positive().zip(new.positive()));
+        for ((old, new), &depth) in patterns.zip(&self.matched) {
+            if let Step::Join { key, .. } = &mut self.steps[usize::from(depth)]
+                && !Arc::ptr_eq(&old.value, &new.value)
+            {
+                *key = new.constant_value().map(|constant| symbols.intern(constant.into()));
+            }
+        }
+    }
 }
 
 pub(super) fn left_side(lowered: &Lowered, stats: &AttributeStats) -> LeftSide {
@@ -98,8 +117,8 @@ fn demand(step: &Step, own: u16, member: u16) -> Option<(Value, Place)> {
 /// The steps inside a negative node. A negative node's token does the first join itself; any other first step takes a token, and so a
 /// depth, of its own.
 fn negated(clauses: &[Clause], places: &[Option<Place>], start: u16, stats: &AttributeStats) -> Vec<Step> {
-    let first = order(clauses, places.iter().map(Option::is_some).collect(), stats)[0];
-    let start = start + u16::from(clauses[first].triple().is_none());
+    let first = || &clauses[order(clauses, places.iter().map(Option::is_some).collect(), stats)[0]];
+    let start = start + u16::from(clauses.iter().any(|it| it.triple().is_none()) && first().triple().is_none());
     sequence(clauses, &mut places.to_vec(), start, stats).0
 }
 
@@ -143,7 +162,7 @@ impl Scope {
             checks.push(Check::IsState(here(Field::Identifier)));
         }
         for ((field, demands), ensured) in Field::ALL.into_iter().zip(triple.fields()).zip(ensured) {
-            let mut equals: Vec<_> = demands.constants.iter().copied().map(Operand::Constant).collect();
+            let mut equals: SmallVec<[_; 2]> = demands.constants.iter().copied().map(Operand::Constant).collect();
             for &variable in &demands.variables {
                 let place = *places[variable].get_or_insert(here(field));
                 equals.extend((place != here(field)).then_some(Operand::Bound(place)));

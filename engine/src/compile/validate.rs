@@ -1,6 +1,9 @@
 //! What a rule must satisfy before it is compiled. Later stages rely on all of it.
 
-use foldhash::HashSet;
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use foldhash::{HashSet, fast::FixedState};
+use indexmap::IndexMap;
 
 use super::RuleError;
 use crate::{
@@ -12,7 +15,11 @@ use crate::{
 pub const MAX_CONDITIONS: usize = 1_000;
 /// The deepest nesting of negations, or of function calls.
 pub const MAX_NESTING: usize = 64;
-const MAX_ACTIONS: usize = 20_000;
+/// The places of actions, and the numbers of new identifiers, have two bytes.
+const MAX_ACTIONS: usize = 65_000;
+
+/// Whether the variable of a name has a value.
+type IsKnown<'a> = &'a dyn Fn(&str) -> bool;
 
 struct Validator<'a> {
     rule: &'a Rule,
@@ -24,53 +31,58 @@ struct Validator<'a> {
 pub fn check_rule(rule: &Rule, functions: &HostFunctions) -> Vec<RuleError> {
     let mut validator = Validator { rule, functions, errors: Vec::new() };
     if validator.size() {
-        let bound = validator.conditions(&rule.conditions, &HashSet::default());
+        let bound = variables(&rule.conditions);
+        let is_bound = |name: &str| bound.contains(name);
+        validator.conditions(&rule.conditions, &is_bound);
         if positives(&rule.conditions).next().is_none() {
             validator.fail(&rule.position, "the rule needs at least one condition that is not negated".into());
         }
-        if rule.template && !is_template_action(&rule.actions, &bound) {
+        if rule.template && !is_template_action(&rule.actions, &is_bound) {
             let message =
                 "a template has one action: a numeric preference, of constants and of variables that it matches";
             validator.fail(&rule.position, message.into());
         }
-        validator.actions(bound);
+        validator.actions(&is_bound);
     }
     validator.errors
 }
 
-fn is_template_action(actions: &[Action], bound: &HashSet<&str>) -> bool {
-    let is_known = |part| matches!(part, &Expression::Term(_)) && first_unknown(part, bound).is_none();
+fn is_template_action(actions: &[Action], is_bound: IsKnown) -> bool {
+    let is_known = |part| matches!(part, &Expression::Term(_)) && first_unknown(part, is_bound).is_none();
     matches!(actions, [action @ Action::Prefer { preference: Preference::IndifferentTo(_), .. }]
-        if operands(action).into_iter().all(is_known))
+        if action.operands().all(is_known))
 }
 
 fn positives(conditions: &[Condition]) -> impl Iterator<Item = &Pattern> {
     conditions.iter().filter_map(Condition::positive)
 }
 
-/// The expressions of an action, in the order of their evaluation.
-pub(super) fn operands(action: &Action) -> Vec<&Expression> {
-    match action {
-        Action::Prefer { attribute, value, preference, .. } => {
-            [attribute, value].into_iter().chain(preference.referent()).collect()
-        }
-        Action::Call(call) => call.arguments.iter().collect(),
-    }
+/// The variables that some conditions bind.
+fn variables(conditions: &[Condition]) -> HashSet<&str> {
+    let mut variables = HashSet::with_capacity_and_hasher(conditions.len() + 1, Default::default());
+    positives(conditions).flat_map(Pattern::variables).for_each(|name| _ = variables.insert(name));
+    variables
 }
 
-fn first_unknown<'a>(expression: &'a Expression, known: &HashSet<&str>) -> Option<&'a str> {
+/// How many new identifiers a rule's actions make. Each makes at most three.
+fn made_count(rule: &Rule) -> usize {
+    let terms = rule.actions.iter().flat_map(Action::operands).filter_map(|operand| operand.term()?.variable());
+    terms.collect::<HashSet<_>>().difference(&variables(&rule.conditions)).count()
+}
+
+fn first_unknown<'a>(expression: &'a Expression, known: IsKnown) -> Option<&'a str> {
     match expression {
-        Expression::Term(term) => term.variable().filter(|name| !known.contains(name)),
+        Expression::Term(term) => term.variable().filter(|name| !known(name)),
         Expression::Call(call) => call.arguments.iter().find_map(|argument| first_unknown(argument, known)),
     }
 }
 
 /// A variable that must have a value before the action can run, and has none.
-fn awaited<'a>(action: &'a Action, known: &HashSet<&str>) -> Option<&'a str> {
+fn awaited<'a>(action: &'a Action, known: IsKnown) -> Option<&'a str> {
     match action {
-        Action::Prefer { identifier, .. } if !known.contains(identifier.as_str()) => Some(identifier),
-        Action::Prefer { .. } => operands(action)
-            .into_iter()
+        Action::Prefer { identifier, .. } if !known(identifier) => Some(identifier),
+        Action::Prefer { .. } => action
+            .operands()
             .filter(|operand| matches!(operand, Expression::Call(_)))
             .find_map(|call| first_unknown(call, known)),
         Action::Call(call) => call.arguments.iter().find_map(|argument| first_unknown(argument, known)),
@@ -79,24 +91,24 @@ fn awaited<'a>(action: &'a Action, known: &HashSet<&str>) -> Option<&'a str> {
 
 /// The actions' places, in the order in which they run: the author's, except that an action waits for the one that makes its identifier.
 /// Also returns the actions that would wait for ever, with the variable that each waits for.
-pub(super) fn schedule<'a>(
-    actions: &'a [Action],
-    mut known: HashSet<&'a str>,
-) -> (Vec<usize>, Vec<(&'a Action, &'a str)>) {
+pub(super) fn schedule<'a>(actions: &'a [Action], is_bound: IsKnown) -> (Vec<usize>, Vec<(&'a Action, &'a str)>) {
     let mut ordered = Vec::with_capacity(actions.len());
-    let mut waiting = indexmap::IndexMap::<&str, Vec<usize>>::new();
-    let mut ready: std::collections::BTreeSet<usize> = (0..actions.len()).collect();
-    while let Some(index) = ready.pop_first() {
+    let mut made = HashSet::default();
+    let mut waiting = IndexMap::<&str, Vec<usize>, FixedState>::default();
+    let mut woken = BinaryHeap::new();
+    let mut untried = 0..actions.len();
+    while let Some(index) = woken.pop().map(|Reverse(index)| index).or_else(|| untried.next()) {
         let action = &actions[index];
-        if let Some(variable) = awaited(action, &known) {
+        if let Some(variable) = awaited(action, &|name| is_bound(name) || made.contains(name)) {
             waiting.entry(variable).or_default().push(index);
             continue;
         }
-        for operand in operands(action) {
+        for operand in action.operands() {
             if let Expression::Term(Term::Variable(name)) = operand
-                && known.insert(name)
+                && !is_bound(name)
+                && made.insert(name.as_str())
             {
-                ready.extend(waiting.swap_remove(name.as_str()).unwrap_or_default());
+                woken.extend(waiting.swap_remove(name.as_str()).into_iter().flatten().map(Reverse));
             }
         }
         ordered.push(index);
@@ -106,7 +118,8 @@ pub(super) fn schedule<'a>(
 
 /// The places of a sound rule's actions, in the order in which they run.
 pub fn action_order(rule: &Rule) -> Vec<usize> {
-    schedule(&rule.actions, positives(&rule.conditions).flat_map(Pattern::variables).collect()).0
+    let bound = variables(&rule.conditions);
+    schedule(&rule.actions, &|name| bound.contains(name)).0
 }
 
 impl<'a> Validator<'a> {
@@ -127,7 +140,8 @@ impl<'a> Validator<'a> {
                 conditions.extend(inner.iter().map(|condition| (condition, depth + 1)));
             }
         }
-        let mut expressions: Vec<_> = rule.actions.iter().flat_map(operands).map(|operand| (operand, 0)).collect();
+        let mut expressions: Vec<_> =
+            rule.actions.iter().flat_map(Action::operands).map(|operand| (operand, 0)).collect();
         while let Some((expression, depth)) = expressions.pop() {
             deepest = deepest.max(depth);
             if let Expression::Call(call) = expression {
@@ -140,6 +154,8 @@ impl<'a> Validator<'a> {
             format!("the rule has {count} conditions; the limit is {MAX_CONDITIONS}")
         } else if rule.actions.len() > MAX_ACTIONS {
             format!("the rule has {} actions; the limit is {MAX_ACTIONS}", rule.actions.len())
+        } else if rule.actions.len() > MAX_ACTIONS / 3 && made_count(rule) > MAX_ACTIONS {
+            format!("the rule makes more than {MAX_ACTIONS} new identifiers")
         } else {
             return true;
         };
@@ -147,20 +163,21 @@ impl<'a> Validator<'a> {
         false
     }
 
-    /// Returns the variables that are bound once the conditions have matched.
-    fn conditions(&mut self, conditions: &'a [Condition], outer: &HashSet<&'a str>) -> HashSet<&'a str> {
-        let mut bound = outer.clone();
-        bound.extend(positives(conditions).flat_map(Pattern::variables));
+    /// `is_bound` knows the variables of these conditions, and of those around them.
+    fn conditions(&mut self, conditions: &'a [Condition], is_bound: IsKnown) {
         for condition in conditions {
             match condition {
                 Condition::Absent(inner, position) if inner.is_empty() => {
                     self.fail(position, "the negation has no conditions".into());
                 }
-                Condition::Absent(inner, _) => drop(self.conditions(inner, &bound)),
+                Condition::Absent(inner, _) => {
+                    let own = variables(inner);
+                    self.conditions(inner, &|name| own.contains(name) || is_bound(name));
+                }
                 Condition::Present(pattern) => {
                     for test in pattern.fields().into_iter().flatten() {
                         if let Test::Compare(_, Term::Variable(name)) = test
-                            && !bound.contains(name.as_str())
+                            && !is_bound(name)
                         {
                             self.fail(&pattern.position, format!("a test compares with <{name}>, which nothing binds"));
                         }
@@ -168,19 +185,18 @@ impl<'a> Validator<'a> {
                 }
             }
         }
-        bound
     }
 
-    fn actions(&mut self, bound: HashSet<&'a str>) {
-        for (action, variable) in schedule(&self.rule.actions, bound).1 {
+    fn actions(&mut self, is_bound: IsKnown) {
+        for (action, variable) in schedule(&self.rule.actions, is_bound).1 {
             let (Action::Prefer { position, .. } | Action::Call(Call { position, .. })) = action;
             let message = format!("<{variable}> is not bound by a positive condition or linked by another action");
             self.fail(position, message);
         }
-        for action in &self.rule.actions {
+        for action in self.rule.actions.iter() {
             match action {
                 Action::Call(call) => self.call(call, false),
-                Action::Prefer { .. } => operands(action).into_iter().for_each(|operand| self.expression(operand)),
+                Action::Prefer { .. } => action.operands().for_each(|operand| self.expression(operand)),
             }
         }
     }

@@ -9,7 +9,7 @@ use crate::{
         Knowledge,
         plan::{Formula, Instruction, PreferenceKind},
     },
-    functions::{Copied, Function, Invocation, small_arithmetic},
+    functions::{Copied, Function, Invocation, Memories, small_arithmetic},
     learn::apply_template,
     memory::{InstantiationId, Level, ObjectId, PreferenceId, TOP, WmeId, object_of, value_of},
     program::Support,
@@ -88,7 +88,7 @@ impl Firing {
             Formula::Constant(value) => value,
             Formula::Bound(place) => state.at(place),
             Formula::New { number, letter } => new_identifier(state, number, letter, level),
-            Formula::Call(ref function, ref arguments) => self.call(state, context, function, arguments, level)?,
+            Formula::Call(ref call) => self.call(state, context, &call.function, &call.arguments, level)?,
         };
         Some((Triple { object, attribute, value }, level))
     }
@@ -226,7 +226,7 @@ impl Firing {
             Formula::Constant(value) => Some(value),
             Formula::Bound(place) => Some(state.at(place)),
             Formula::New { number, letter } => Some(new_identifier(state, number, letter, level)),
-            Formula::Call(ref function, ref arguments) => self.call(state, context, function, arguments, level),
+            Formula::Call(ref call) => self.call(state, context, &call.function, &call.arguments, level),
         }
     }
 
@@ -284,6 +284,7 @@ impl Firing {
                 host: &knowledge.functions,
                 registers: &mut state.registers,
                 effects: context.listeners,
+                memories: state.long_term.as_deref_mut().map(|long_term| long_term as &mut dyn Memories),
                 text,
                 new_objects,
                 copies,

@@ -6,7 +6,12 @@
 use std::collections::BTreeMap;
 
 use super::{AgentState, Overrun, Resource, RuleRef, Stop};
-use crate::{compile::Knowledge, decide::Impasse, memory::TOP, support::REMOVED_RULE};
+use crate::{
+    compile::Knowledge,
+    decide::Impasse,
+    memory::TOP,
+    support::{REMOVED_RULE, RETRIEVAL},
+};
 
 /// How many times an agent's rules have fired, and which did so last.
 #[derive(Clone)]
@@ -39,7 +44,7 @@ impl FiringCount {
 /// The rule that occurs most often; of several, the first in the program.
 fn commonest(rules: impl Iterator<Item = u32>) -> Option<u32> {
     let mut counts = BTreeMap::<u32, usize>::new();
-    for rule in rules.filter(|&rule| rule != REMOVED_RULE) {
+    for rule in rules.filter(|&rule| rule != REMOVED_RULE && rule != RETRIEVAL) {
         *counts.entry(rule).or_default() += 1;
     }
     counts.into_iter().rev().max_by_key(|&(_, count)| count).map(|(rule, _)| rule)

@@ -96,6 +96,10 @@ impl<'a> Listeners<'a> {
         self.inside.iter().any(|listener| listener.wants_costs())
     }
 
+    pub(super) fn wants_retrievals(&self) -> bool {
+        self.observer.wants_retrievals() || self.inside.iter().any(|listener| listener.wants_retrievals())
+    }
+
     /// Tells what only the engine's own listeners hear.
     #[inline(always)]
     pub(crate) fn tell(&mut self, news: impl Fn(&mut dyn Listener)) {

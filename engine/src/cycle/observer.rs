@@ -5,6 +5,7 @@ use std::fmt;
 use crate::{
     cycle::RuleRef,
     io::{Decision, Lane},
+    long_term::Retrieval,
 };
 
 /// Listens to an agent as it thinks. Listening changes no decision. `()` hears nothing.
@@ -23,6 +24,14 @@ pub trait Observer {
 
     /// Called with the text of each `write`.
     fn wrote(&mut self, text: &str) {}
+
+    /// Whether to call [`retrieved`](Self::retrieved). If not, its reasons are never worked out.
+    fn wants_retrievals(&self) -> bool {
+        false
+    }
+
+    /// Called when semantic or episodic memory has answered a command to retrieve something.
+    fn retrieved(&mut self, retrieval: &Retrieval) {}
 
     /// Called when something goes wrong that the agent survives.
     fn warned(&mut self, warning: Warning) {}

@@ -10,8 +10,9 @@ use crate::{
     compile::{Knowledge, KnowledgeBase},
     decide::{ActivityScratch, Outcome},
     io::Decision,
+    long_term::{LongTerm, News, Turn},
     memory::TOP,
-    program::Action,
+    program::Support,
     symbol::word,
 };
 
@@ -136,7 +137,9 @@ impl AgentState {
     }
 
     fn is_idle(&self) -> bool {
-        self.first_with_work(TOP, true).is_none() && self.supports.changes.highest_state == 0
+        self.first_with_work(TOP, true).is_none()
+            && self.supports.changes.highest_state == 0
+            && self.long_term.as_ref().is_none_or(|long_term| !long_term.has_commands(&self.memory))
     }
 
     /// Shows the matcher whatever the host has sensed or answered. It is the work of Soar's input phase, and is done once,
@@ -164,8 +167,11 @@ impl AgentState {
             Phase::Propose | Phase::Apply => return self.elaborate(knowledge, listeners, waves),
             Phase::Decide => unreachable!("the callers make decisions"),
             Phase::Output => {
+                if self.long_term.is_some() {
+                    self.end_cycle_of_memories(knowledge, listeners);
+                }
                 if let Some(learner) = &mut self.learner {
-                    learner.chunker.end_decision();
+                    learner.chunker.end_decision(&self.supports);
                 }
                 if self.memory.is_untidy() {
                     self.memory.tidy(self.learner.iter().flat_map(|learner| learner.constants()));
@@ -190,13 +196,20 @@ impl AgentState {
                 break;
             }
             *waves = waves.saturating_sub(1);
-            self.fire_wave(knowledge, listeners, applying);
+            if self.long_term.is_some() {
+                self.fire_wave_with_memories(knowledge, listeners, applying);
+            } else {
+                self.fire_wave(knowledge, listeners, applying);
+            }
             if self.learner.as_ref().is_some_and(|learner| learner.rules.has_news()) {
                 self.add_learned_rules(base, listeners);
                 knowledge = &base.0;
             }
             if self.end.is_none() {
                 self.decider(knowledge).commit_wave();
+                if self.long_term.is_some() {
+                    self.consult_memories(knowledge, listeners, self.waves.support, LongTerm::after_wave);
+                }
             }
             if self.registers.halt {
                 self.halt(knowledge, listeners, applying);
@@ -209,6 +222,52 @@ impl AgentState {
         self.check_matcher(knowledge);
         self.phase = if applying { Phase::Output } else { Phase::Decide };
         true
+    }
+
+    #[inline(never)]
+    fn fire_wave_with_memories(&mut self, knowledge: &Knowledge, listeners: &mut Listeners, applying: bool) {
+        if let Some(activation) = self.long_term.as_mut().and_then(|long_term| long_term.activation.as_mut()) {
+            activation.before_wave(&mut decider!(self, knowledge));
+        }
+        self.fire_wave(knowledge, listeners, applying);
+        if let Some(activation) = self.long_term.as_mut().and_then(|long_term| long_term.activation.as_mut()) {
+            activation.after_firing(&mut decider!(self, knowledge));
+        }
+    }
+
+    /// Gives the long-term memories a turn, and passes on what they have to tell.
+    #[inline(never)]
+    fn consult_memories<T: Default>(
+        &mut self,
+        knowledge: &Knowledge,
+        listeners: &mut Listeners,
+        support: Support,
+        act: fn(&mut LongTerm, &mut Turn) -> T,
+    ) -> T {
+        let is_running = self.end.is_none() && !self.rete.matcher.has_given_up();
+        let Some(long_term) = self.long_term.as_mut().filter(|_| is_running) else { return T::default() };
+        let news = News { retrievals: listeners.wants_retrievals().then(Vec::new), warnings: Vec::new() };
+        let mut turn =
+            Turn { decider: &mut decider!(self, knowledge), support, room: self.budget.memory_limit(), news };
+        let outcome = act(long_term, &mut turn);
+        for retrieval in turn.news.retrievals.iter().flatten() {
+            listeners.tell_all(|observer| observer.retrieved(retrieval));
+        }
+        for (rule, message) in turn.news.warnings {
+            listeners.warn(knowledge, rule, message);
+        }
+        outcome
+    }
+
+    #[inline(never)]
+    fn end_cycle_of_memories(&mut self, knowledge: &mut KnowledgeBase, listeners: &mut Listeners) {
+        let mut unused = self.consult_memories(&knowledge.0, listeners, self.waves.support, LongTerm::end_cycle);
+        unused.retain(|&chunk| self.learner.as_ref().is_none_or(|learner| learner.reinforcer.value(chunk).is_none()));
+        if !unused.is_empty() {
+            knowledge.own().forget(&unused);
+        }
+        self.check_matcher(&knowledge.0);
+        self.check_memory(&knowledge.0);
     }
 
     #[cold]
@@ -267,6 +326,9 @@ impl AgentState {
             if has_any_started && !is_decision {
                 self.registers.decisions += 1;
             }
+        }
+        if self.long_term.is_some() {
+            self.consult_memories(knowledge, listeners, Support::Instantiation, LongTerm::after_selection);
         }
         if outcome == Outcome::NewState {
             self.check_memory(knowledge);
@@ -333,6 +395,5 @@ impl AgentState {
 
 /// A rule that has asked for an interrupt in any other way has said `(cmd stop-soar)`.
 fn calls_interrupt(knowledge: &Knowledge, rule: u32) -> bool {
-    let actions = &knowledge.program.rules[rule as usize].actions;
-    actions.iter().any(|action| matches!(action, Action::Call(call) if call.function == "interrupt"))
+    knowledge.program.rules[rule as usize].calls("interrupt")
 }

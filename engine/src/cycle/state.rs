@@ -7,6 +7,7 @@ use crate::{
     functions::Registers,
     io::{Command, InputDelta, InputLink, InputWriter, OutputLink, Senses, Status},
     learn::Learner,
+    long_term::LongTerm,
     memory::{Memory, Origin, TOP, value_of},
     program::Program,
     rete::Rete,
@@ -23,6 +24,8 @@ pub(crate) struct AgentState {
     pub(crate) explorer: Explorer,
     /// Only an agent whose knowledge lets it learn has one.
     pub(crate) learner: Option<Box<Learner>>,
+    /// Only an agent whose knowledge uses a long-term memory has one.
+    pub(crate) long_term: Option<Box<LongTerm>>,
     pub(crate) input: InputLink,
     pub(crate) output: OutputLink,
     pub(crate) registers: Registers,
@@ -79,8 +82,10 @@ impl AgentState {
 
     /// A state with nothing in working memory, not even a top state.
     pub(crate) fn blank(knowledge: &Knowledge, seed: u64) -> Self {
+        let mut memory = Memory::default();
         Self {
-            memory: Memory::default(),
+            long_term: LongTerm::new(knowledge, &mut memory),
+            memory,
             rete: Rete::default(),
             supports: Supports::default(),
             stack: GoalStack::new(knowledge.sees_module_links),
@@ -149,11 +154,16 @@ impl AgentState {
         }
     }
 
-    /// The agent's own program, with each value as learning has left it.
+    /// The agent's own program, with each value as learning has left it, and with the concepts that it has stored.
     pub(crate) fn learned_program(&self, knowledge: &Knowledge) -> Program {
         let mut program = knowledge.program.clone();
         if let Some(learner) = &self.learner {
             learner.write_values(&mut program);
+        }
+        let mut numbers = 0..;
+        program.rules.retain(|_| numbers.next().is_some_and(|rule| !knowledge.is_forgotten(rule)));
+        if let Some(semantic) = self.long_term.as_ref().and_then(|long_term| long_term.semantic.as_ref()) {
+            program.concepts = semantic.memory.concepts();
         }
         program
     }
@@ -180,8 +190,9 @@ impl AgentState {
         self.bytes() + self.knowledge_bytes
     }
 
-    /// The size of its working memory and match state.
+    /// The size of its working memory, its match state and its own part of its long-term memories.
     pub(crate) fn bytes(&self) -> usize {
-        self.memory.bytes() + self.rete.matcher.bytes() + self.supports.bytes()
+        let long_term = self.long_term.as_ref().map_or(0, |long_term| long_term.bytes());
+        self.memory.bytes() + self.rete.matcher.bytes() + self.supports.bytes() + long_term
     }
 }

@@ -83,7 +83,7 @@ impl ActivityScratch {
             if pick.is_new
                 && let Some(learner) = learner
             {
-                let choice = Choice { level: None, candidates: &candidates.standing, winner: pick.id };
+                let choice = Choice { level: None, candidates: &candidates.standing, winner: pick.id, explorer };
                 learner.chose(knowledge, memory, supports, &choice);
                 learner.selected(knowledge, memory, supports, &choice);
             }

@@ -196,6 +196,9 @@ fn follow_changes(compiled: &Compiled, memory: &mut Memory, rete: &mut Rete, sup
         collect_garbage(memory, supports);
     }
     if memory.has_changes() {
+        if memory.long_term.is_some() {
+            memory.note_recorded_changes();
+        }
         rete.pass(compiled, memory).run();
         supports.schedule_retractions(compiled, memory, rete);
     }

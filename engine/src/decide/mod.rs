@@ -53,6 +53,7 @@ pub(crate) struct Choice<'a> {
     /// Those that the draw was among.
     pub(crate) candidates: &'a [Candidate<WmeId>],
     pub(crate) winner: WmeId,
+    pub(crate) explorer: &'a Explorer,
 }
 
 /// What learning is told of decisions. It may change the numbers of the preferences in force.

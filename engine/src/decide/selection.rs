@@ -108,7 +108,7 @@ impl Decider<'_> {
                 candidates.note_draw(&source, winner);
             }
         }
-        let choice = || Choice { level: Some(level), candidates: &candidates.standing, winner };
+        let choice = || Choice { level: Some(level), candidates: &candidates.standing, winner, explorer };
         if let Some(learner) = &mut self.learner {
             learner.chose(self.knowledge, self.memory, self.supports, &choice());
         }

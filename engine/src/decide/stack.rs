@@ -140,7 +140,7 @@ impl Decider<'_> {
         state
     }
 
-    /// Adds Soar's links to reward and to its memories. Nothing answers on them, but programs may test or copy them.
+    /// Adds Soar's links to reward and to its memories.
     pub(crate) fn add_module_links(&mut self, state: ObjectId) {
         let memory = &mut *self.memory;
         let level = memory.objects[state].level;
@@ -158,7 +158,8 @@ impl Decider<'_> {
             add(link, word::RESULT, b'R');
             link
         });
-        memory.add(episodic, word::PRESENT_ID, Value::small_integer(1).expect("1 is small"), Origin::Input);
+        let time = memory.long_term.as_ref().and_then(|marks| marks.present_id).unwrap_or(1);
+        memory.add(episodic, word::PRESENT_ID, Value::small_integer(time.into()).expect("it is small"), Origin::Input);
     }
 
     /// Removes the states below `level`, and withdraws every preference that was made in them.

@@ -26,7 +26,7 @@ impl<'a> Explainer<'a> {
             return vec![Reason::new("it has too many partial matches to look through").at(&rule.position)];
         }
         let source_map = self.source_map();
-        let attribute = condition.patterns().first().and_then(|pattern| attribute_of(pattern));
+        let attribute = condition.patterns().next().and_then(|pattern| attribute_of(pattern));
         let is_told = self.is_telling(attribute) || attribute.is_some() && attribute == source_map.readiness.as_deref();
         let is_sensed = |pattern: &Pattern| {
             search.furthest.first().and_then(|it| self.path_to(object_of(it.subject(pattern)?)?)).is_some()
@@ -113,7 +113,7 @@ impl<'a> Explainer<'a> {
             |number: f64| number > f64::MIN / 2.0 && phrase.is_some_and(|it| !it.text.contains(&rounded(number)));
         let standard = |value: Symbol| Reason::new(format!("it is compared with {}", shown(value)));
         let mut reasons = Vec::new();
-        for test in &pattern.value {
+        for test in pattern.value.iter() {
             let (Test::Equal(term) | Test::Compare(_, term)) = test else { continue };
             let sets = |(it, _): &&(&Pattern, _)| {
                 it.value.iter().any(|it| it.variable().is_some_and(|it| Some(it) == term.variable()))

@@ -162,7 +162,7 @@ impl<'a> Explainer<'a> {
     /// Why a declared operator's own conditions fail.
     pub(super) fn unreadiness(&mut self, operator: Value) -> Vec<Reason> {
         let Some(attribute) = &self.source_map().readiness else { return Vec::new() };
-        let pattern = Pattern { identifier: vec![Test::Equal(Term::Variable(String::new()))], ..Pattern::default() };
+        let pattern = Pattern { identifier: [Test::Equal(Term::Variable("".into()))].into(), ..Pattern::default() };
         let partial = Partial { bindings: vec![("", operator)], ..Partial::default() };
         let is_new = self.missed.insert((Some(operator), attribute));
         if is_new { self.makers(attribute, &pattern, &partial) } else { Vec::new() }

@@ -12,6 +12,7 @@ use crate::{
     compile::{Knowledge, KnowledgeBase},
     cycle::{Cause, Extent, Listener, Listeners, Observer, OperatorView, RuleRef, Stop, Until, View},
     io::{Change, Decision, Frame, Lane},
+    long_term::Retrieval,
     operators::{OperatorState, Subject},
     program::Position,
     rete::Profiler,
@@ -82,6 +83,7 @@ pub struct Inspector {
     /// By their numbers, an operator file's runs: each one's path, and the tick in which it was selected if that was seen.
     runs: IndexMap<u32, (String, Option<u64>)>,
     ended: Vec<Ending>,
+    retrievals: Vec<Retrieval>,
     latest: IndexMap<String, Ending>,
     /// The decision whose moment is wanted, or `Some(None)` for each tick's last.
     wanted: Option<Option<u64>>,
@@ -194,13 +196,14 @@ impl Inspector {
         &mut self.subjects[place]
     }
 
-    /// Starts a tick, and forgets the decisions, endings and moment of the last.
+    /// Starts a tick, and forgets the decisions, endings, retrievals and moment of the last.
     pub fn begin(&mut self, tick: u64) {
         self.tick = tick;
         self.moment = None;
         self.open = Mark::default();
         self.marks.clear();
         self.ended.clear();
+        self.retrievals.clear();
     }
 
     /// [`Agent::step`], watched.
@@ -260,6 +263,11 @@ impl Inspector {
     /// The operators that have ended in this tick.
     pub fn endings(&self) -> &[Ending] {
         &self.ended
+    }
+
+    /// What the long-term memories have answered in this tick.
+    pub fn retrievals(&self) -> &[Retrieval] {
+        &self.retrievals
     }
 
     /// The latest ending of each operator that this path, or end of a path, fits.
@@ -387,6 +395,16 @@ impl Listener for Inspector {
 }
 
 impl Observer for Inspector {
+    fn wants_retrievals(&self) -> bool {
+        !self.is_past_moment() && self.retrievals.len() < MOST_ENDINGS
+    }
+
+    fn retrieved(&mut self, retrieval: &Retrieval) {
+        if self.wants_retrievals() {
+            self.retrievals.push(retrieval.clone());
+        }
+    }
+
     fn decided(&mut self, decision: Decision<'_>) {
         self.open.steps.push(Step::from(decision));
         if decision.change() == Change::Operator {

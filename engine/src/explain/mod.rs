@@ -30,6 +30,7 @@ pub use {
 
 use crate::{
     decide::Impasse,
+    long_term::Retrieval,
     program::Position,
     symbol::{Datum, Identifier},
 };
@@ -44,6 +45,12 @@ pub struct Reason {
     pub position: Option<Position>,
     /// Why it is so.
     pub because: Vec<Reason>,
+}
+
+impl From<&Retrieval> for Reason {
+    fn from(retrieval: &Retrieval) -> Self {
+        Self::new(retrieval.summary()).because([Self::new(retrieval.reason.clone())])
+    }
 }
 
 impl Reason {

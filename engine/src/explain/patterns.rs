@@ -21,11 +21,11 @@ fn text_of(term: &Term) -> Option<&str> {
 /// What a rule's actions add under one attribute, as the identifier's variable and the value.
 pub(super) fn additions<'r>(rule: &'r Rule, wanted: &str) -> impl Iterator<Item = (&'r str, &'r Expression)> {
     rule.actions.iter().filter_map(move |action| match action {
-        Action::Prefer { identifier, attribute: Expression::Term(attribute), value, preference, .. }
-            if text_of(attribute) == Some(wanted)
+        Action::Prefer { identifier, attribute, value, preference, .. }
+            if attribute.term().and_then(text_of) == Some(wanted)
                 && matches!(preference, Preference::Acceptable | Preference::Require) =>
         {
-            Some((&**identifier, value))
+            Some((&**identifier, &**value))
         }
         _ => None,
     })

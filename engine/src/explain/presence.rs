@@ -13,6 +13,7 @@ use super::{
 use crate::{
     memory::{Origin, TOP, WmeId, object_of, value_of},
     program::{Condition, Pattern, Rule, SourceMap},
+    support::RETRIEVAL,
 };
 
 /// How many of a count's members are explained.
@@ -48,6 +49,9 @@ impl<'a> Explainer<'a> {
 
     /// A firing, and what it rests on.
     pub(super) fn firing(&mut self, source: Source) -> Vec<Reason> {
+        if source.rule == RETRIEVAL {
+            return vec![Reason::new("as the answer of a long-term memory")];
+        }
         let Some(rule) = self.rule(source) else { return vec![Reason::new("by a rule that a reload has removed")] };
         let (grounds, is_match) = self.grounds(source);
         let because = self.deeper(|this| {

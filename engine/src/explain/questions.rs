@@ -93,7 +93,8 @@ impl Agent {
         let mut fired = FiredRules(Vec::new());
         let stop = self.think(Extent::Decisions(decisions), Listeners::new(&mut ()).with(&mut fired));
         fired.0.resize(self.rules().len(), false);
-        (stop, fired.0)
+        let kept = (0..).zip(fired.0).filter(|&(rule, _)| !self.knowledge().0.is_forgotten(rule));
+        (stop, kept.map(|(_, has_fired)| has_fired).collect())
     }
 }
 

@@ -5,6 +5,7 @@
 
 use crate::{
     cycle::View,
+    io::MemoryView,
     memory::{ObjectId, Origin, WmeId, object_of},
     program::{Condition, Pattern, Term, Test},
     symbol::{Symbol, Value},
@@ -43,6 +44,14 @@ impl<'a> Partial<'a> {
         };
         match test {
             Test::Equal(other) => relates(other, &|other| symbol == other),
+            Test::Compare(relation, other) if relation.is_about_concepts() => {
+                let MemoryView { memory, symbols } = view.memory();
+                let other = match other {
+                    Term::Constant(constant) => memory.find_constant(symbols, constant.into()),
+                    Term::Variable(name) => self.get(name),
+                };
+                other.is_none_or(|other| memory.relates(symbols, value, *relation, other))
+            }
             Test::Compare(relation, other) => relates(other, &|other| relation.holds(symbol, other)),
             Test::OneOf(constants) => constants.iter().any(|constant| symbol == constant.into()),
         }

@@ -118,7 +118,7 @@ impl<'a> Explainer<'a> {
         }
         let patterns = || rule.conditions.iter().filter_map(Condition::positive);
         let is_selection = |object: &[Test]| {
-            patterns().any(|it| attribute_of(it) == Some("operator") && !it.acceptable && it.value == object)
+            patterns().any(|it| attribute_of(it) == Some("operator") && !it.acceptable && *it.value == *object)
         };
         let names =
             patterns().filter(|it| attribute_of(it) == Some("name") && (it.state || is_selection(&it.identifier)));

@@ -1,23 +1,21 @@
 //! Functions on numbers. Integers stay integers until a float joins in.
+//!
+//! Sums, differences and products of integers wrap, as in Soar: programs make serial numbers and hashes that way.
 
 use super::{ANY, Builtin, Function, Invocation, Outcome, Use, builtin, truncate};
 use crate::symbol::{Symbol, Value};
 
 pub(super) static ALL: &[Builtin] = &[
-    builtin("+", 0..=ANY, Use::Value, |call| fold(call, Some(0), i64::checked_add, |a, b| a + b)),
+    builtin("+", 0..=ANY, Use::Value, |call| fold(call, Some(0), i64::wrapping_add, |a, b| a + b)),
     builtin("-", 1..=ANY, Use::Value, |call| {
-        fold(call, (call.arguments.len() == 1).then_some(0), i64::checked_sub, |a, b| a - b)
+        fold(call, (call.arguments.len() == 1).then_some(0), i64::wrapping_sub, |a, b| a - b)
     }),
-    builtin("*", 0..=ANY, Use::Value, |call| fold(call, Some(1), i64::checked_mul, |a, b| a * b)),
+    builtin("*", 0..=ANY, Use::Value, |call| fold(call, Some(1), i64::wrapping_mul, |a, b| a * b)),
     builtin("/", 1..=ANY, Use::Value, divide),
     builtin("div", 2..=2, Use::Value, |call| divide_integers(call, i64::checked_div)),
     builtin("mod", 2..=2, Use::Value, |call| divide_integers(call, |a, b| Some(a.wrapping_rem(b)))),
-    builtin("min", 0..=ANY, Use::Value, |call| {
-        fold(call, call.arguments.is_empty().then_some(0), |a, b| Some(a.min(b)), f64::min)
-    }),
-    builtin("max", 0..=ANY, Use::Value, |call| {
-        fold(call, call.arguments.is_empty().then_some(0), |a, b| Some(a.max(b)), f64::max)
-    }),
+    builtin("min", 0..=ANY, Use::Value, |call| fold(call, call.arguments.is_empty().then_some(0), i64::min, f64::min)),
+    builtin("max", 0..=ANY, Use::Value, |call| fold(call, call.arguments.is_empty().then_some(0), i64::max, f64::max)),
     builtin("abs", 1..=1, Use::Value, |call| match call.symbol(0) {
         Symbol::Integer(integer) => call.give_integer(integer.checked_abs()),
         _ => call.give(call.number(0)?.abs()),
@@ -60,7 +58,7 @@ pub(crate) fn small_arithmetic(function: &Function, operands: &[Value]) -> Optio
 fn fold(
     call: &mut Invocation,
     start: Option<i64>,
-    integers: fn(i64, i64) -> Option<i64>,
+    integers: fn(i64, i64) -> i64,
     floats: fn(f64, f64) -> f64,
 ) -> Outcome {
     let mut total = start.map(Symbol::Integer);
@@ -68,10 +66,7 @@ fn fold(
         let number = call.number(index)?;
         total = Some(match (total, call.symbol(index)) {
             (None, Symbol::Integer(first)) => Symbol::Integer(first),
-            (Some(Symbol::Integer(total)), Symbol::Integer(next)) => match integers(total, next) {
-                Some(total) => Symbol::Integer(total),
-                None => return call.give_integer(None),
-            },
+            (Some(Symbol::Integer(total)), Symbol::Integer(next)) => Symbol::Integer(integers(total, next)),
             (total, _) => {
                 Symbol::Float(total.and_then(Symbol::as_number).map_or(number, |total| floats(total, number)))
             }

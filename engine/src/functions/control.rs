@@ -12,7 +12,6 @@ pub(super) static ALL: &[Builtin] = &[
         call.registers.interrupt = true;
         Ok(None)
     }),
-    builtin("cmd", 1..=1, Use::Effect, command),
     builtin("dc", 0..=0, Use::Value, |call| call.give_integer(call.registers.decisions.try_into().ok())),
     builtin("ifeq", 4..=4, Use::Value, |call| {
         Ok(Some(call.arguments[2 + usize::from(call.arguments[0] != call.arguments[1])]))
@@ -25,15 +24,6 @@ pub(super) static ALL: &[Builtin] = &[
     builtin("wait", 1..=1, Use::Effect, |_| Ok(None)),
     builtin("count", 0..=ANY, Use::Effect, |_| Ok(None)),
 ];
-
-/// The only command is `stop-soar`: an interrupt that the cycle puts off until the next decision has been made.
-fn command(call: &mut Invocation) -> Outcome {
-    if call.string(0)? != "stop-soar" {
-        return Err(call.wrong(0, "a command that a rule can give"));
-    }
-    call.registers.interrupt = true;
-    Ok(None)
-}
 
 fn flag(call: &mut Invocation, flag: ObjectFlags) -> Outcome {
     let state = call.object(0)?;

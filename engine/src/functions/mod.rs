@@ -7,6 +7,7 @@ mod arithmetic;
 mod control;
 mod curves;
 mod host;
+mod memories;
 mod navigation;
 mod objects;
 mod text;
@@ -18,6 +19,7 @@ pub(crate) use {
     arithmetic::small_arithmetic,
     curves::{linear, logistic},
     host::HostResult,
+    memories::Memories,
 };
 
 use crate::{
@@ -84,7 +86,9 @@ impl Builtin {
 }
 
 fn builtins() -> impl Iterator<Item = &'static Builtin> {
-    [arithmetic::ALL, text::ALL, objects::ALL, navigation::ALL, control::ALL, curves::ALL].into_iter().flatten()
+    [arithmetic::ALL, text::ALL, objects::ALL, navigation::ALL, control::ALL, memories::ALL, curves::ALL]
+        .into_iter()
+        .flatten()
 }
 
 /// The names of the built-in functions, which a notation can offer when an author misspells one.
@@ -221,6 +225,7 @@ pub(crate) struct Invocation<'a> {
     pub(crate) host: &'a HostFunctions,
     pub(crate) registers: &'a mut Registers,
     pub(crate) effects: &'a mut dyn Effects,
+    pub(crate) memories: Option<&'a mut dyn Memories>,
     pub(crate) text: &'a mut String,
     /// Objects that the firing holds until it ends.
     pub(crate) new_objects: &'a mut Vec<ObjectId>,

@@ -77,6 +77,11 @@ impl<'a> Object<'a> {
         }
     }
 
+    /// The long-term identifier of the concept in semantic memory that it is an instance of.
+    pub fn concept(self) -> Option<u32> {
+        if let Body::Rules(view, object) = self.0 { view.memory.concept_of(object) } else { None }
+    }
+
     /// Its elements, oldest first.
     pub fn augmentations(self) -> impl Iterator<Item = Wme<'a>> {
         match self.0 {

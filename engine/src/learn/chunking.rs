@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{
     LearnedRules, Schema,
@@ -14,9 +14,9 @@ use super::{
 use crate::{
     compile::{Knowledge, check_rule},
     decide::Impasse,
-    memory::{InstantiationId, Level, Memory, ObjectFlags, PreferenceId, TOP},
-    program::{Learning, Rule},
-    support::{Grounds, Instantiation, InstantiationFlags, Supports, TraceEntry},
+    memory::{InstantiationId, Level, Memory, ObjectFlags, PreferenceId, TOP, object_of},
+    program::{Action, Call, Expression, Learning, Rule, Term},
+    support::{Grounds, Instantiation, InstantiationFlags, RETRIEVAL, Supports, TraceEntry},
 };
 
 /// How many of the rules that led to a result its chunk's documentation names.
@@ -55,6 +55,7 @@ pub(crate) struct Substate<'a> {
 pub(crate) struct Chunker {
     /// The forms of justifications. An entry counts only while its instantiation is `FORMED`.
     pub(crate) forms: HashMap<InstantiationId, Arc<Schema>>,
+    forms_after_sweep: usize,
     /// The states down to this one have had a result in a state below them, so bottom-up learning passes them over.
     pub(crate) above_result: Level,
     pub(crate) chunks_in_decision: u32,
@@ -63,7 +64,14 @@ pub(crate) struct Chunker {
 }
 
 impl Chunker {
-    pub(crate) fn end_decision(&mut self) {
+    pub(crate) fn end_decision(&mut self, supports: &Supports) {
+        if self.forms.len() > 2 * self.forms_after_sweep + 8 {
+            self.forms.retain(|&justification, _| {
+                let record = &supports.instantiations[justification];
+                record.references > 0 && record.flags.contains(InstantiationFlags::FORMED)
+            });
+            self.forms_after_sweep = self.forms.len();
+        }
         self.chunks_in_decision = 0;
         self.repeats.clear();
     }
@@ -110,6 +118,7 @@ impl Chunker {
         }
         let Some(explanation) = explain(&mut substate, rules, &self.forms, results) else { return Study::Unlearnable };
         let mut sources: Vec<_> = explanation.steps.keys().map(|&step| supports.instantiations[step].rule).collect();
+        sources.retain(|&source| source != RETRIEVAL);
         let mut draft = generalise(substate.memory, supports, explanation, results);
         if draft.has_local_negation && !settings.allow_local_negations {
             return Study::Unlearnable;
@@ -122,22 +131,26 @@ impl Chunker {
             }
             draft.mark_states(substate.memory);
             let ignores_value = settings.ignores_values && draft.schema.actions.len() == 1;
-            if rules.has(knowledge, substate.memory, &draft.schema, !ignores_value) {
+            let links = if settings.links_instances { instances_among(&substate, results) } else { Vec::new() };
+            let linking = (!links.is_empty()).then(|| draft.schema.with_calls(links.len()));
+            if rules.has(knowledge, substate.memory, linking.as_ref().unwrap_or(&draft.schema), !ignores_value) {
                 self.repeats.extend(rule_of_firing(&substate, rules, source));
                 return Study::Known;
             }
             sources.sort_unstable();
             sources.dedup();
-            let written = write_chunk(&substate, &draft, rule, &sources);
+            let mut written = write_chunk(&substate, &draft, rule, &sources);
+            add_links(&mut written, &links);
             if !check_rule(&written, &knowledge.functions).is_empty() {
                 return Study::Unlearnable;
             }
-            chunk = Some(written);
+            chunk = Some((written, linking));
         }
         let schema = Arc::new(draft.schema);
-        let chunk = chunk.map(|rule| {
+        let chunk = chunk.map(|(rule, linking)| {
             let elements = draft.matched.iter().filter_map(TraceEntry::element).collect();
-            PendingRule { rule, schema: schema.clone(), sources, elements, firing: InstantiationId::NONE }
+            let schema = linking.map_or_else(|| schema.clone(), Arc::new);
+            PendingRule { rule, schema, sources, elements, firing: InstantiationId::NONE }
         });
         grounds.matched = draft.matched;
         Study::Formed(Box::new(Form { schema, chunk }))
@@ -175,6 +188,28 @@ fn rule_of_firing(substate: &Substate, rules: &LearnedRules, firing: Instantiati
     }
     let place = rules.pending.iter().rposition(|pending| pending.firing == firing)?;
     Some((substate.knowledge.rules.len() + place) as u32)
+}
+
+/// The substate's instances of concepts that results lead to: the place of the first such result, and the concept.
+fn instances_among(substate: &Substate, results: &[PreferenceId]) -> Vec<(usize, u32)> {
+    let memory = &*substate.memory;
+    let mut known = HashSet::default();
+    let instances = results.iter().enumerate().filter_map(|(place, &result)| {
+        let object = object_of(memory.elements[substate.supports.preferences[result].element].value)?;
+        let is_new = memory.objects[object].level >= substate.level && known.insert(object);
+        Some((place, memory.concept_of(object).filter(|_| is_new)?))
+    });
+    instances.collect()
+}
+
+/// Makes a chunk link the values of its actions at these places to these concepts.
+fn add_links(chunk: &mut Rule, links: &[(usize, u32)]) {
+    let calls = links.iter().filter_map(|&(place, concept)| {
+        let Action::Prefer { value, .. } = &chunk.actions[place] else { return None };
+        let arguments = vec![Expression::clone(value), Expression::Term(Term::Constant(i64::from(concept).into()))];
+        Some(Action::Call(Call::new("link-stm-to-ltm", arguments, chunk.position.clone())))
+    });
+    chunk.actions = chunk.actions.iter().cloned().chain(calls).collect();
 }
 
 /// The draft as a rule. It is named after `source`, which made the result, and its documentation names the `sources`.

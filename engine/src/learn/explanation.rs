@@ -18,7 +18,7 @@ use crate::{
         Field, InstantiationId, Level, Memory, ObjectFlags, Origin, PreferenceId, WmeId, WmeRecord, object_of, value_of,
     },
     program::Sort,
-    support::{InstantiationFlags, PreferenceRecord, Supports, TraceEntry},
+    support::{InstantiationFlags, PreferenceRecord, RETRIEVAL, Supports, TraceEntry},
     symbol::{Value, word},
 };
 
@@ -108,7 +108,10 @@ impl IdentityTracer<'_> {
     /// There is none if a reload has taken its rule away, or if it was justified while nothing could be learned.
     fn schema_of(&mut self, instantiation: InstantiationId) -> Explained<Arc<Schema>> {
         let record = &self.supports.instantiations[instantiation];
-        if !self.knowledge.has_rule(record.rule) {
+        if record.rule == RETRIEVAL {
+            // A memory's answer is like a rule with no text, which has copied all that it matched and made.
+            Ok(Arc::default())
+        } else if !self.knowledge.has_rule(record.rule) {
             Err(Unexplainable)
         } else if !record.is_justification() {
             Ok(self.rules.schema(self.knowledge, self.memory, record.rule))
@@ -289,7 +292,7 @@ impl IdentityTracer<'_> {
             }
             self.condition(entry, identities)?;
         }
-        self.demand_original(place)
+        if self.supports.instantiations[instantiation].rule == RETRIEVAL { Ok(()) } else { self.demand_original(place) }
     }
 
     fn condition(&mut self, entry: TraceEntry, identities: [Identity; 3]) -> Explained {

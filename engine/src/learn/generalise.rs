@@ -1,6 +1,6 @@
 //! From an explanation to a rule: free identities become variables, and the rest constants.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet, fast::FixedState};
 use indexmap::IndexSet;
 
 use super::{
@@ -194,7 +194,7 @@ impl Generaliser<'_> {
 
     /// Its own variables are numbered as they appear, so that equal negations look alike.
     fn negation(&mut self, conditions: &[Condition], first: Identity) {
-        let mut locals = IndexSet::new();
+        let mut locals = IndexSet::<_, FixedState>::default();
         let negation = Condition::map(conditions, &mut |pattern| {
             let tests = pattern.tests.each_ref().map(|test| {
                 let mut local = |term| Term::Local(locals.insert_full(term).0 as u32);

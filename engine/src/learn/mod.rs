@@ -9,6 +9,7 @@ mod chunking;
 mod explanation;
 mod fingerprint;
 mod generalise;
+mod gradient;
 mod identities;
 mod original;
 mod reinforce;
@@ -20,11 +21,14 @@ mod wording;
 
 pub(crate) use {
     chunking::{Chunker, Study, Substate},
+    gradient::Gradient,
     reinforce::{Episode, Estimate, Estimates, Reinforcer, Sharing},
     rules::LearnedRules,
     schema::Schema,
     template::apply_template,
 };
+
+use std::sync::Arc;
 
 use crate::{
     compile::Knowledge,
@@ -51,7 +55,11 @@ impl Learner {
 
     /// The constants that the agent's own symbol table must keep, though no element may have them.
     pub(crate) fn constants(&self) -> impl Iterator<Item = Value> {
-        self.rules.schemas().chain(self.chunker.forms.values()).flat_map(|schema| schema.constants())
+        let mut of_forms = Vec::new();
+        for form in self.chunker.forms.values() {
+            form.each_constant(&mut |value| of_forms.extend(value.as_own().map(|_| value)));
+        }
+        self.rules.constants().chain(of_forms)
     }
 
     /// Gives each learnable rule of the agent's program the value that learning has left it with.
@@ -59,9 +67,10 @@ impl Learner {
         for (&rule, estimate) in &self.reinforcer.estimates {
             let rule = &mut program.rules[rule as usize];
             if estimate.updates > rule.experience.updates
-                && let [Action::Prefer { preference: Preference::IndifferentTo(value), .. }] = &mut rule.actions[..]
+                && let [Action::Prefer { preference: Preference::IndifferentTo(value), .. }] =
+                    Arc::make_mut(&mut rule.actions)
             {
-                *value = Expression::Term(Term::Constant(estimate.value().into()));
+                *value = Expression::Term(Term::Constant(estimate.value().into())).into();
                 rule.experience = Experience { updates: estimate.updates, immediate: estimate.immediate };
             }
         }

@@ -6,6 +6,7 @@
 use foldhash::fast::FixedState;
 use indexmap::IndexMap;
 
+use super::{Gradient, gradient::importance};
 use crate::{
     compile::{Knowledge, plan::PreferenceKind},
     decide::{Choice, RulePreferences, numeric_value},
@@ -58,7 +59,7 @@ impl Estimate {
     }
 }
 
-fn bounded(number: f64) -> f64 {
+pub(super) fn bounded(number: f64) -> f64 {
     if number.is_nan() { 0.0 } else { number.clamp(-HIGHEST, HIGHEST) }
 }
 
@@ -132,35 +133,47 @@ impl Episode {
         next: Option<f64>,
     ) {
         if !self.rules.is_empty() {
-            let discount = self.discount(settings, 1);
-            self.traces.retain(|_, trace| {
-                *trace *= settings.trace_decay * discount;
-                settings.trace_decay > 0.0 && *trace >= settings.trace_tolerance
-            });
-            let mut immediate = 0.0;
-            let mut future = 0.0;
-            let count = self.rules.len() as f64;
-            for (place, rule) in self.rules.iter().enumerate() {
-                immediate += estimates[rule].immediate;
-                future += estimates[rule].future;
-                *self.traces.entry(*rule).or_default() += match sharing {
-                    Sharing::None => 0.0,
-                    Sharing::Baseline if count > 1.0 && place == 0 => BASELINE_SHARE,
-                    Sharing::Baseline if count > 1.0 => (1.0 - BASELINE_SHARE) / (count - 1.0),
-                    _ => 1.0 / count,
-                };
-            }
-            let immediate_error = self.reward - immediate;
-            let future_error = discount * next.unwrap_or(0.0) - future;
-            for (rule, trace) in &self.traces {
-                let estimate = &mut estimates[rule];
-                let step = estimate.rate(settings, immediate_error + future_error) * trace;
-                estimate.immediate = bounded(estimate.immediate + step * immediate_error);
-                estimate.future = bounded(estimate.future + if next.is_some() { step * future_error } else { 0.0 });
-                estimate.updates += 1;
-            }
+            self.update_traces(settings, sharing, 1.0);
+            self.move_values(settings, estimates, next);
         }
+        self.start_over();
+    }
+
+    fn start_over(&mut self) {
         (self.gap, self.below, self.reward) = (0, 0, 0.0);
+    }
+
+    /// Fades the traces, scales them by an importance ratio, and adds those of the last learned choice.
+    fn update_traces(&mut self, settings: &Reinforcement, sharing: Sharing, ratio: f64) {
+        let discount = self.discount(settings, 1);
+        self.traces.retain(|_, trace| {
+            *trace *= settings.trace_decay * discount;
+            let is_kept = settings.trace_decay > 0.0 && *trace >= settings.trace_tolerance;
+            *trace = bounded(*trace * ratio);
+            is_kept
+        });
+        let count = self.rules.len() as f64;
+        for (place, rule) in self.rules.iter().enumerate() {
+            *self.traces.entry(*rule).or_default() += match sharing {
+                Sharing::None => 0.0,
+                Sharing::Baseline if count > 1.0 && place == 0 => BASELINE_SHARE,
+                Sharing::Baseline if count > 1.0 => (1.0 - BASELINE_SHARE) / (count - 1.0),
+                _ => 1.0 / count,
+            };
+        }
+    }
+
+    fn move_values(&self, settings: &Reinforcement, estimates: &mut Estimates, next: Option<f64>) {
+        let sum = |part: fn(&Estimate) -> f64| self.rules.iter().fold(0.0, |sum, rule| sum + part(&estimates[rule]));
+        let immediate_error = self.reward - sum(|estimate| estimate.immediate);
+        let future_error = self.discount(settings, 1) * next.unwrap_or(0.0) - sum(|estimate| estimate.future);
+        for (rule, trace) in &self.traces {
+            let estimate = &mut estimates[rule];
+            let step = estimate.rate(settings, immediate_error + future_error) * trace;
+            estimate.immediate = bounded(estimate.immediate + step * immediate_error);
+            estimate.future = bounded(estimate.future + if next.is_some() { step * future_error } else { 0.0 });
+            estimate.updates += 1;
+        }
     }
 }
 
@@ -186,11 +199,14 @@ pub(crate) struct Reinforcer {
     pub(crate) episodes: Vec<Episode>,
     /// By the `^:task` that names them.
     pub(crate) tasks: IndexMap<Value, Episode, FixedState>,
+    /// Only GQ(λ) has one.
+    pub(crate) gradient: Option<Box<Gradient>>,
 }
 
 impl Reinforcer {
     pub(super) fn new(settings: Reinforcement) -> Self {
-        Self { settings, estimates: IndexMap::default(), episodes: Vec::new(), tasks: IndexMap::default() }
+        let gradient = settings.method.has_gradient().then(Box::default);
+        Self { settings, estimates: IndexMap::default(), episodes: Vec::new(), tasks: IndexMap::default(), gradient }
     }
 
     pub(super) fn is_enabled(&self) -> bool {
@@ -221,7 +237,7 @@ impl Reinforcer {
         };
         // SARSA goes by what was chosen, and Q-learning by the best that could have been.
         let mut next = choice.winner;
-        if settings.method == Method::QLearning {
+        if settings.method.is_greedy() {
             for rival in choice.candidates {
                 if value(rival.id) > value(next) {
                     next = rival.id;
@@ -230,6 +246,14 @@ impl Reinforcer {
         }
         let worth = value(next);
         let is_learned = learnable_rules(knowledge, memory, supports, next).next().is_some();
+        // It goes by the values that the choice was made by, which the update is about to change.
+        let counts = || {
+            !settings.temporal_extension || learnable_rules(knowledge, memory, supports, choice.winner).next().is_some()
+        };
+        let ratio = (settings.method == Method::OffPolicyGq && counts()).then(|| {
+            let values: Vec<_> = choice.candidates.iter().map(|candidate| value(candidate.id)).collect();
+            importance(knowledge.program.settings.exploration.policy, choice.explorer, &values, value(choice.winner))
+        });
         if choice.level.is_some() {
             for level in TOP..=memory.depth() {
                 self.collect_reward(memory, level);
@@ -242,6 +266,9 @@ impl Reinforcer {
         }
         if is_learned || !settings.temporal_extension {
             self.update(memory, supports, chooser, Some(worth));
+        }
+        if let (Some(gradient), Some(ratio), Chooser::State(level)) = (&mut self.gradient, ratio, chooser) {
+            *gradient.ratio(level.into()) = ratio;
         }
         if next != choice.winner {
             self.episode(chooser).traces.clear();
@@ -322,7 +349,22 @@ impl Reinforcer {
             Chooser::State(_) => Sharing::Even,
             Chooser::Task(..) => Sharing::Baseline,
         };
-        episode.update(&self.settings, &mut self.estimates, sharing, next);
+        let settings = &self.settings;
+        if let (Some(gradient), Chooser::State(level)) = (&mut self.gradient, chooser)
+            && !episode.rules.is_empty()
+        {
+            let preferences =
+                memory.filed(supports.state(level).proposals).flat_map(|it| supports.of_element(memory, it));
+            let numeric = preferences.filter(|(_, record)| record.kind == PreferenceKind::NumericIndifferent);
+            let mut proposers: Vec<_> = numeric.map(|(preference, _)| supports.maker(preference).rule).collect();
+            proposers.sort_unstable();
+            episode.update_traces(settings, sharing, *gradient.ratio(level.into()));
+            let apply = |estimates: &mut Estimates| episode.move_values(settings, estimates, next);
+            gradient.update(settings, &episode, &mut self.estimates, &proposers, apply);
+            episode.start_over();
+        } else {
+            episode.update(settings, &mut self.estimates, sharing, next);
+        }
         if !episode.rules.is_empty() {
             self.refresh_preferences(memory, supports, chooser, &episode);
         }

@@ -13,6 +13,7 @@ use crate::{
     program::Rule,
     rete::Rete,
     support::{Justifier, Supports},
+    symbol::Value,
 };
 
 /// A rule that waits for the end of the wave.
@@ -41,6 +42,7 @@ struct Analysis {
 pub(crate) struct LearnedRules {
     /// By rule, for those that the agent was given too.
     analyses: Vec<Analysis>,
+    constants: HashSet<Value>,
     pub(super) pending: Vec<PendingRule>,
     /// For each rule that has been added, those that it was learned from.
     sources: Vec<Vec<u32>>,
@@ -50,6 +52,10 @@ pub(crate) struct LearnedRules {
     pub(crate) is_full: bool,
     /// The rule that wanted the first such, until the host has been warned.
     refused: Option<u32>,
+}
+
+fn read(knowledge: &Knowledge, memory: &mut Memory, rule: u32) -> Schema {
+    Schema::of(&knowledge.program.rules[rule as usize], |constant| memory.constant(&knowledge.symbols, constant))
 }
 
 impl LearnedRules {
@@ -64,15 +70,23 @@ impl LearnedRules {
         self.sources.push(sources);
     }
 
-    pub(super) fn schemas(&self) -> impl Iterator<Item = &Arc<Schema>> {
-        self.analyses.iter().filter_map(|analysis| analysis.schema.as_ref())
+    /// The agent's own symbols that the schemas of rules mention.
+    pub(super) fn constants(&self) -> impl Iterator<Item = Value> {
+        self.constants.iter().copied()
+    }
+
+    fn analysis(&mut self, rule: usize) -> &mut Analysis {
+        self.analyses.resize_with(self.analyses.len().max(rule + 1), Analysis::default);
+        &mut self.analyses[rule]
     }
 
     pub(super) fn schema(&mut self, knowledge: &Knowledge, memory: &mut Memory, rule: u32) -> Arc<Schema> {
-        self.analyses.resize_with(knowledge.rules.len(), Analysis::default);
-        let written = &knowledge.program.rules[rule as usize];
-        let read = || Arc::new(Schema::of(written, |constant| memory.constant(&knowledge.symbols, constant)));
-        Arc::clone(self.analyses[rule as usize].schema.get_or_insert_with(read))
+        self.analysis(rule as usize).schema.clone().unwrap_or_else(|| {
+            let schema = Arc::new(read(knowledge, memory, rule));
+            schema.each_constant(&mut |value| self.constants.extend(value.as_own().map(|_| value)));
+            self.analysis(rule as usize).schema = Some(schema.clone());
+            schema
+        })
     }
 
     /// Whether a rule, or one that is about to be added, is the same as `schema`. Without `referents`, the values of
@@ -81,9 +95,10 @@ impl LearnedRules {
         let size = (schema.patterns.len(), schema.actions.len());
         let mut wanted = None;
         let mut wanted = || *wanted.get_or_insert_with(|| schema.fingerprint(referents));
-        for (rule, plan) in (0..).zip(&knowledge.rules) {
+        for (rule, plan) in (0..).zip(knowledge.rules.iter()) {
             if (plan.matched.len(), plan.instructions.len()) == size
                 && !knowledge.program.rules[rule as usize].template
+                && !knowledge.is_forgotten(rule)
                 && self.fingerprint(knowledge, memory, rule, referents) == wanted()
             {
                 return true;
@@ -98,8 +113,8 @@ impl LearnedRules {
         if let Some(known) = self.analyses.get(rule as usize).and_then(|it| it.fingerprints[usize::from(referents)]) {
             return known;
         }
-        let fingerprint = self.schema(knowledge, memory, rule).fingerprint(referents);
-        self.analyses[rule as usize].fingerprints[usize::from(referents)] = Some(fingerprint);
+        let fingerprint = read(knowledge, memory, rule).fingerprint(referents);
+        self.analysis(rule as usize).fingerprints[usize::from(referents)] = Some(fingerprint);
         fingerprint
     }
 
@@ -136,16 +151,15 @@ impl LearnedRules {
         supports: &mut Supports,
         PendingRule { mut rule, schema, sources, elements, firing }: PendingRule,
     ) {
-        for value in schema.constants() {
+        schema.each_constant(&mut |value| {
             if let Some(number) = value.as_own() {
                 knowledge.symbols_mut().adopt(memory.symbols.get(number), value);
+                self.constants.insert(value);
             }
-        }
+        });
         rule.name = self.free_name(knowledge, &rule.name);
         self.note(rule.name.clone(), sources);
         let index = knowledge.rules.len();
-        self.analyses.resize_with(index + 1, Analysis::default);
-        self.analyses[index].schema = Some(schema);
 
         let records = elements.iter().map(|&element| &memory.elements[element]);
         let with_siblings = records.filter(|it| it.is_present() && (it.next.is_some() || it.previous.is_some()));

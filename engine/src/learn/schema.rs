@@ -1,10 +1,11 @@
 //! A rule as learning sees it: numbered variables, interned constants, and one term for each field.
 
+use foldhash::fast::FixedState;
 use indexmap::IndexSet;
 
 use crate::{
     compile::plan::PreferenceKind,
-    program::{self, Relation, Rule},
+    program::{self, Name, Relation, Rule},
     symbol::{Symbol, Value},
 };
 
@@ -17,6 +18,14 @@ pub(super) enum Term {
     /// A variable of one negation, which numbers its own.
     Local(u32),
     Constant(Value),
+}
+
+impl Term {
+    fn each_constant(self, visit: &mut impl FnMut(Value)) {
+        if let Self::Constant(value) = self {
+            visit(value);
+        }
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -58,7 +67,20 @@ impl Pattern {
     }
 
     pub(super) fn terms(&self) -> [Term; 3] {
-        self.tests.each_ref().map(|test| test.term)
+        let [identifier, attribute, value] = &self.tests;
+        [identifier.term, attribute.term, value.term]
+    }
+
+    fn each_constant(&self, visit: &mut impl FnMut(Value)) {
+        for test in &self.tests {
+            test.term.each_constant(visit);
+            for constraint in &test.constraints {
+                match constraint {
+                    Constraint::Equal(term) | Constraint::Compare(_, term) => term.each_constant(visit),
+                    Constraint::OneOf(values) => values.iter().copied().for_each(&mut *visit),
+                }
+            }
+        }
     }
 }
 
@@ -78,6 +100,13 @@ impl Condition {
         patterns.collect()
     }
 
+    fn each_constant(&self, visit: &mut impl FnMut(Value)) {
+        match self {
+            Self::Present(pattern) => pattern.each_constant(visit),
+            Self::Absent(inner) => inner.iter().for_each(|condition| condition.each_constant(visit)),
+        }
+    }
+
     /// A copy of some conditions, with each pattern rewritten.
     pub(super) fn map(conditions: &[Self], rewrite: &mut impl FnMut(&Pattern) -> Pattern) -> Vec<Self> {
         let rewritten = conditions.iter().map(|condition| match condition {
@@ -91,7 +120,16 @@ impl Condition {
 #[derive(Clone)]
 pub(super) enum Expression {
     Term(Term),
-    Call(String, Vec<Expression>),
+    Call(Name, Vec<Expression>),
+}
+
+impl Expression {
+    fn each_constant(&self, visit: &mut impl FnMut(Value)) {
+        match self {
+            Self::Term(term) => term.each_constant(visit),
+            Self::Call(_, arguments) => arguments.iter().for_each(|argument| argument.each_constant(visit)),
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -114,21 +152,21 @@ pub(crate) struct Schema {
 
 struct Reader<'a, F> {
     /// No author's name is empty, so that stands for a field without a variable.
-    variables: IndexSet<(&'a str, usize)>,
+    variables: IndexSet<(&'a str, usize), FixedState>,
     /// Set inside a negation.
-    locals: Option<IndexSet<(&'a str, usize)>>,
+    locals: Option<IndexSet<(&'a str, usize), FixedState>>,
     intern: F,
 }
 
 impl Schema {
     pub(crate) fn of(rule: &Rule, intern: impl FnMut(Symbol<'_>) -> Value) -> Self {
-        let mut reader = Reader { variables: IndexSet::new(), locals: None, intern };
+        let mut reader = Reader { variables: IndexSet::default(), locals: None, intern };
         let positives = rule.conditions.iter().filter_map(program::Condition::positive);
         let patterns = positives.map(|pattern| reader.pattern(pattern)).collect();
         let mut negations = Vec::new();
-        for condition in &rule.conditions {
+        for condition in rule.conditions.iter() {
             if let program::Condition::Absent(inner, _) = condition {
-                reader.locals = Some(IndexSet::new());
+                reader.locals = Some(IndexSet::default());
                 negations.push(reader.conditions(inner));
             }
         }
@@ -138,41 +176,29 @@ impl Schema {
         Self { patterns, negations, actions, letters: reader.variables.iter().map(letter).collect() }
     }
 
+    /// A copy with so many more actions that make no preference.
+    pub(super) fn with_calls(&self, count: usize) -> Self {
+        let mut copy = self.clone();
+        copy.actions.resize(self.actions.len() + count, Action { kind: PreferenceKind::default(), parts: Vec::new() });
+        copy
+    }
+
     pub(super) fn new_variable(&mut self, letter: u8) -> Variable {
         self.letters.push(letter.to_ascii_lowercase());
         self.letters.len() as Variable - 1
     }
 
-    /// Every constant that it mentions.
-    pub(super) fn constants(&self) -> Vec<Value> {
-        let negated = self.negations.iter().flat_map(|negation| Condition::patterns(negation));
-        let mut terms = Vec::new();
-        let mut constants = Vec::new();
-        for test in self.patterns.iter().chain(negated).flat_map(|pattern| &pattern.tests) {
-            terms.push(test.term);
-            for constraint in &test.constraints {
-                match constraint {
-                    Constraint::Equal(term) | Constraint::Compare(_, term) => terms.push(*term),
-                    Constraint::OneOf(values) => constants.extend(values),
-                }
-            }
-        }
-        let mut expressions: Vec<_> = self.actions.iter().flat_map(|action| &action.parts).collect();
-        while let Some(expression) = expressions.pop() {
-            match expression {
-                Expression::Term(term) => terms.push(*term),
-                Expression::Call(_, arguments) => expressions.extend(arguments),
-            }
-        }
-        constants
-            .extend(terms.into_iter().filter_map(|term| if let Term::Constant(it) = term { Some(it) } else { None }));
-        constants
+    /// Visits every constant that it mentions.
+    pub(super) fn each_constant(&self, visit: &mut impl FnMut(Value)) {
+        self.patterns.iter().for_each(|pattern| pattern.each_constant(visit));
+        self.negations.iter().flatten().for_each(|condition| condition.each_constant(visit));
+        self.actions.iter().flat_map(|action| &action.parts).for_each(|part| part.each_constant(visit));
     }
 }
 
 impl<'a, F: FnMut(Symbol<'_>) -> Value> Reader<'a, F> {
     fn variable(&mut self, name: &'a str) -> Term {
-        let key = |names: &IndexSet<_>| (name, if name.is_empty() { names.len() } else { 0 });
+        let key = |names: &IndexSet<_, _>| (name, if name.is_empty() { names.len() } else { 0 });
         match &mut self.locals {
             Some(locals) if name.is_empty() || !self.variables.contains(&(name, 0)) => {
                 Term::Local(locals.insert_full(key(locals)).0 as u32)
@@ -234,11 +260,11 @@ impl<'a, F: FnMut(Symbol<'_>) -> Value> Reader<'a, F> {
     }
 
     fn action(&mut self, action: &'a program::Action) -> Action {
-        let program::Action::Prefer { identifier, attribute, value, preference, .. } = action else {
+        let program::Action::Prefer { identifier, preference, .. } = action else {
             return Action { kind: PreferenceKind::default(), parts: Vec::new() };
         };
         let mut parts = vec![Expression::Term(self.variable(identifier))];
-        parts.extend([attribute, value].into_iter().chain(preference.referent()).map(|part| self.expression(part)));
+        parts.extend(action.operands().map(|part| self.expression(part)));
         Action { kind: preference.into(), parts }
     }
 }

@@ -1,15 +1,19 @@
 //! Writing a schema out as a rule that a person can read, save and edit.
 
+use std::sync::Arc;
+
+use smol_str::format_smolstr;
+
 use super::schema::{Action, Condition, Constraint, Expression, Pattern, Schema, Term, Test};
 use crate::{
     compile::plan::PreferenceKind,
     memory::Memory,
-    program::{self, Call, Constant, Position, Preference, Rule},
+    program::{self, Call, Constant, Name, Position, Preference, Rule},
     symbol::{SharedSymbols, Symbol, Value},
 };
 
 struct Writer<'a> {
-    names: Vec<String>,
+    names: Vec<Name>,
     memory: &'a Memory,
     symbols: &'a SharedSymbols,
     position: &'a Position,
@@ -21,7 +25,7 @@ impl Schema {
         let mut counts = [0_u32; 128];
         let name = |&letter: &u8| {
             counts[usize::from(letter)] += 1;
-            format!("{}{}", char::from(letter), counts[usize::from(letter)])
+            format_smolstr!("{}{}", char::from(letter), counts[usize::from(letter)])
         };
         let writer = Writer { names: self.letters.iter().map(name).collect(), memory, symbols, position };
         let positives = self.patterns.iter().map(|pattern| program::Condition::Present(writer.pattern(pattern)));
@@ -44,12 +48,12 @@ impl Writer<'_> {
     fn term(&self, term: Term) -> program::Term {
         match term {
             Term::Variable(variable) => program::Term::Variable(self.names[variable as usize].clone()),
-            Term::Local(number) => program::Term::Variable(format!("any{}", number + 1)),
+            Term::Local(number) => program::Term::Variable(format_smolstr!("any{}", number + 1)),
             Term::Constant(value) => program::Term::Constant(self.constant(value)),
         }
     }
 
-    fn test(&self, test: &Test) -> Vec<program::Test> {
+    fn test(&self, test: &Test) -> program::Tests {
         let constraints = test.constraints.iter().map(|constraint| match constraint {
             Constraint::Equal(term) => program::Test::Equal(self.term(*term)),
             Constraint::Compare(relation, term) => program::Test::Compare(*relation, self.term(*term)),
@@ -80,17 +84,17 @@ impl Writer<'_> {
     fn expression(&self, expression: &Expression) -> program::Expression {
         match expression {
             Expression::Term(term) => program::Expression::Term(self.term(*term)),
-            Expression::Call(function, arguments) => program::Expression::Call(Call {
+            Expression::Call(function, arguments) => program::Expression::Call(Box::new(Call {
                 function: function.clone(),
                 arguments: arguments.iter().map(|argument| self.expression(argument)).collect(),
                 position: self.position.clone(),
-            }),
+            })),
         }
     }
 
     fn action(&self, action: &Action) -> program::Action {
-        let part = |index: usize| self.expression(&action.parts[index]);
-        let program::Expression::Term(program::Term::Variable(identifier)) = part(0) else {
+        let part = |index: usize| Arc::new(self.expression(&action.parts[index]));
+        let program::Expression::Term(program::Term::Variable(identifier)) = self.expression(&action.parts[0]) else {
             unreachable!("an identifier always becomes a variable")
         };
         let preference = match action.kind {

@@ -353,11 +353,14 @@ impl<R: Read + Seek> Replay<R> {
 
     fn seat(&mut self, member: &Arc<Member>, knowledge: u64, state: &[u8]) -> Result<Player, ReplayError> {
         let knowledge = self.log.knowledge(knowledge)?;
+        let operators = |state, details| Saved::Operators(Box::new(Operators { details, ..state }));
         let saved = match (&knowledge.0.operators, self.log.version()) {
-            (None, _) => unpack(state).map(Saved::Rules),
+            (None, ..=4) => unpack(state).map(Saved::Rules),
+            (None, _) => unpack(state).map(|(state, memories)| Saved::Rules(state).with_memories(memories)),
             (Some(_), ..=3) => unpack(state).map(Saved::Operators),
+            (Some(_), 4) => unpack(state).map(|(state, details)| operators(state, details)),
             (Some(_), _) => {
-                unpack(state).map(|(state, details)| Saved::Operators(Box::new(Operators { details, ..state })))
+                unpack(state).map(|(state, details, memories)| operators(state, details).with_memories(memories))
             }
         };
         let mut saved = saved.map_err(|error| self.log.damage(error))?;

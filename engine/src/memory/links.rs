@@ -159,7 +159,7 @@ impl Memory {
         self.filed_under(object).filter(|&element| self.elements[element].flags.contains(WmeFlags::LINK))
     }
 
-    fn links_to(&self, object: ObjectId) -> impl Iterator<Item = WmeId> {
+    pub(crate) fn links_to(&self, object: ObjectId) -> impl Iterator<Item = WmeId> {
         std::iter::successors(self.objects[object].first_link.get(), |&link| self.elements[link].next_link.get())
     }
 

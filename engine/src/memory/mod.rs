@@ -8,6 +8,7 @@
 
 pub(crate) mod handles;
 mod links;
+mod long_term;
 mod records;
 mod slots;
 mod value_index;
@@ -20,6 +21,7 @@ pub(crate) use {
 };
 
 use crate::{
+    program::Relation,
     store::{Arena, trade},
     symbol::{Identifier, OwnSymbols, SharedSymbols, Symbol, Unpacked, Value, inline_or_key, word},
 };
@@ -39,6 +41,7 @@ pub(crate) struct Memory {
     /// The attributes that tokens of either of those two have ever waited for.
     pub(crate) awaited: AttributeFilter,
     pub(crate) value_index: Option<Box<value_index::ValueIndex>>,
+    pub(crate) long_term: Option<Box<long_term::LongTermMarks>>,
     pub(crate) added: Vec<WmeId>,
     pub(crate) removed: Vec<WmeId>,
     pub(crate) symbols: OwnSymbols,
@@ -90,6 +93,7 @@ impl Default for Memory {
             value_watchers,
             awaited: AttributeFilter::default(),
             value_index: None,
+            long_term: None,
             slots: Arena::default(),
             elements: Arena::default(),
             states: Vec::new(),
@@ -383,6 +387,15 @@ impl Memory {
             Unpacked::Shared(index) => shared.get(index),
             Unpacked::Own(number) => self.symbols.get(number),
         }
+    }
+
+    /// Whether two values stand in a relation.
+    pub(crate) fn relates(&self, shared: &SharedSymbols, left: Value, relation: Relation, right: Value) -> bool {
+        if !relation.is_about_concepts() {
+            return relation.holds(self.symbol(shared, left), self.symbol(shared, right));
+        }
+        let concept = |value| object_of(value).and_then(|object| self.concept_of(object)).map(Symbol::from);
+        relation.holds(concept(left).unwrap_or(Symbol::Text("")), concept(right).unwrap_or(self.symbol(shared, right)))
     }
 
     /// A constant's value, unless this agent has never met it.

@@ -31,6 +31,10 @@ bitflags::bitflags! {
         const FORCE_LEARN = 1 << 4;
         /// A rule called `dont-learn` on it.
         const DONT_LEARN = 1 << 5;
+        /// It is an instance of a concept in semantic memory.
+        const INSTANCE = 1 << 6;
+        /// Episodic memory has a node for it.
+        const RECORDED = 1 << 7;
     }
 
     #[derive(Clone, Copy, Default)]

@@ -36,6 +36,10 @@ impl Display for Relation {
             Self::Greater => ">",
             Self::GreaterOrEqual => ">=",
             Self::SameType => "<=>",
+            Self::SameConcept => "@",
+            Self::NotSameConcept => "!@",
+            Self::Instance => "@+",
+            Self::NotInstance => "@-",
         })
     }
 }
@@ -45,6 +49,7 @@ impl Display for Test {
         match self {
             Self::Equal(term) => term.fmt(f),
             Self::OneOf(constants) => write!(f, "<< {} >>", Spaced(constants)),
+            Self::Compare(relation @ (Relation::Instance | Relation::NotInstance), _) => relation.fmt(f),
             Self::Compare(relation, term) => write!(f, "{relation} {term}"),
         }
     }

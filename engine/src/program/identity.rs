@@ -33,6 +33,7 @@ impl Identities {
         });
         let rules = rules.collect();
         whole.settings(&program.settings);
+        whole.memories(program);
         if let Some(hierarchy) = &program.operators {
             whole.text(&hierarchy.to_string());
         }
@@ -147,6 +148,13 @@ impl<'a> Spelling<'a> {
     fn expression(&mut self, expression: &'a Expression) {
         match expression {
             Expression::Term(term) => self.term(term),
+            // Stored identities spell the value of `(cmd stats ...)` as an empty string.
+            Expression::Call(call)
+                if call.function == "cmd"
+                    && call.arguments.first() == Some(&Expression::Term(Term::Constant("stats".into()))) =>
+            {
+                self.constant(&"".into());
+            }
             Expression::Call(call) => self.call(call),
         }
     }
@@ -154,7 +162,7 @@ impl<'a> Spelling<'a> {
     fn action(&mut self, action: &'a Action) {
         match action {
             Action::Call(call) => self.call(call),
-            Action::Prefer { identifier, attribute, value, preference, .. } => {
+            Action::Prefer { identifier, preference, .. } => {
                 self.variable(identifier);
                 self.bytes.push(match preference {
                     Preference::Acceptable => b'+',
@@ -171,7 +179,7 @@ impl<'a> Spelling<'a> {
                     Preference::Bonus(_) => b'o',
                     Preference::Multiplier(_) => b'm',
                 });
-                for part in [attribute, value].into_iter().chain(preference.referent()) {
+                for part in action.operands() {
                     self.expression(part);
                 }
             }
@@ -209,6 +217,33 @@ impl<'a> Spelling<'a> {
         if settings.max_learned_rules != Settings::default().max_learned_rules {
             self.number(settings.max_learned_rules.into());
         }
+    }
+
+    fn memories(&mut self, program: &Program) {
+        let Settings { semantic, episodic, activation, chunking, reinforcement, .. } = &program.settings;
+        let uses = program.memory_use();
+        if uses.semantic {
+            self.data(&(semantic, &program.concepts, chunking.links_instances));
+        }
+        if uses.episodic {
+            self.data(&(episodic, &program.episodes));
+        }
+        if uses.semantic || uses.episodic {
+            self.bytes.push(chunking.allow_opaque.into());
+        }
+        if uses.activation {
+            self.data(activation);
+        }
+        if uses.apoptosis {
+            self.data(&(reinforcement.apoptosis, reinforcement.apoptosis_decay, reinforcement.apoptosis_threshold));
+        }
+        if reinforcement.enabled && reinforcement.method.has_gradient() {
+            self.data(&reinforcement.step_size);
+        }
+    }
+
+    fn data(&mut self, data: &impl serde::Serialize) {
+        rmp_serde::encode::write(&mut self.bytes, data).expect("it is plain data");
     }
 
     /// `ignores_values` is left out, since stored identities were made without it.

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Action, Expression, Position, Program, Role, Rule, SourceSpan, Term};
+use super::{Action, Position, Program, Role, Rule, SourceSpan};
 use crate::symbol::Symbol;
 
 #[derive(Default, Clone)]
@@ -23,10 +23,9 @@ impl ProgramIndex {
             }
         }
         for (place, rule) in program.rules.iter().enumerate() {
-            for action in &rule.actions {
-                let Action::Prefer { attribute: Expression::Term(Term::Constant(attribute)), .. } = action else {
-                    continue;
-                };
+            for action in rule.actions.iter() {
+                let Action::Prefer { attribute, .. } = action else { continue };
+                let Some(attribute) = attribute.constant() else { continue };
                 let writers = index.writers.entry(Symbol::from(attribute).to_string()).or_default();
                 writers.extend((writers.last() != Some(&place)).then_some(place));
             }

@@ -39,6 +39,10 @@ pub struct Chunking {
     /// Attributes that have one value, with the sorts of identifier and value for which that holds. Conditions that
     /// matched the same element of such an attribute become one.
     pub singletons: IndexMap<String, (Sort, Sort)>,
+    /// Whether a chunk may come of work that used a long-term memory, whose answer may be another the next time.
+    pub allow_opaque: bool,
+    /// Whether the objects that a chunk makes are instances of the same concepts as the results that it came of.
+    pub links_instances: bool,
 }
 
 impl Default for Chunking {
@@ -51,6 +55,8 @@ impl Default for Chunking {
             ignores_values: true,
             automatic_singletons: true,
             singletons: IndexMap::new(),
+            allow_opaque: true,
+            links_instances: false,
         }
     }
 }
@@ -98,6 +104,25 @@ pub struct Reinforcement {
     pub temporal_discount: bool,
     /// Whether each decision in a substate discounts what follows it in the states above.
     pub hierarchy_discount: bool,
+    /// From 0 to 1: how fast GQ(λ) moves its secondary weights.
+    pub step_size: f64,
+    /// Which chunks are forgotten when they are not used.
+    pub apoptosis: Apoptosis,
+    /// From 0 to 1: the power by which a chunk's use fades with its age in cycles.
+    pub apoptosis_decay: f64,
+    /// Above 0. A chunk whose activation is below the negative of this is forgotten.
+    pub apoptosis_threshold: f64,
+}
+
+/// Which chunks are forgotten when they are not used. One whose value learning has needed never is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Apoptosis {
+    /// None.
+    Never,
+    /// Any.
+    Chunks,
+    /// Those that are [learnable](super::Rule::value).
+    Learnable,
 }
 
 impl Default for Reinforcement {
@@ -114,6 +139,10 @@ impl Default for Reinforcement {
             temporal_extension: true,
             temporal_discount: true,
             hierarchy_discount: false,
+            step_size: 1.0,
+            apoptosis: Apoptosis::Never,
+            apoptosis_decay: 0.5,
+            apoptosis_threshold: 2.0,
         }
     }
 }
@@ -126,6 +155,20 @@ pub enum Method {
     Sarsa,
     /// The value of the best candidate.
     QLearning,
+    /// As [`Sarsa`](Self::Sarsa), with the corrections of GQ(λ).
+    OnPolicyGq,
+    /// As [`QLearning`](Self::QLearning), with the corrections of GQ(λ).
+    OffPolicyGq,
+}
+
+impl Method {
+    pub(crate) fn is_greedy(self) -> bool {
+        matches!(self, Self::QLearning | Self::OffPolicyGq)
+    }
+
+    pub(crate) fn has_gradient(self) -> bool {
+        matches!(self, Self::OnPolicyGq | Self::OffPolicyGq)
+    }
 }
 
 /// How a rule's learning rate changes.

@@ -1,12 +1,16 @@
 //! Rules as plain, serialisable data: what every notation produces and the engine compiles.
 
 mod brain_spec;
+mod concepts;
+mod constant_table;
 mod display;
+mod episodes;
 mod flat;
 mod identity;
 mod index;
 mod learning;
 mod listing;
+mod memories;
 pub mod operators;
 mod rule;
 mod settings;
@@ -19,11 +23,25 @@ use serde::{Deserialize, Serialize};
 
 pub use crate::symbol::Constant;
 pub use brain_spec::{BrainSpec, TunableWeight};
-pub use learning::{Chunking, Experience, Learning, Method, Reinforcement, Schedule, Sort};
-pub use rule::{Action, Call, Condition, Expression, Pattern, Preference, Relation, Rule, Support, Term, Test};
+pub use concepts::{Concepts, Usage};
+pub use constant_table::StoredValue;
+pub use episodes::{Episodes, Recorded};
+pub use learning::{Apoptosis, Chunking, Experience, Learning, Method, Reinforcement, Schedule, Sort};
+pub use memories::{
+    Activation, ActivationMode, Decay, Episodic, MemoryUse, Semantic, Spreading, Trigger, UpdatePolicy,
+};
+pub use rule::{
+    Action, Call, Condition, Expression, Name, Pattern, Preference, Relation, Rule, Support, Term, Test, Tests,
+};
 pub use settings::{Exploration, Policy, Reduction, Settings};
 pub use source_map::{DeclaredOperator, Role, SourceMap, SourceSpan};
-pub(crate) use {identity::Identities, index::ProgramIndex};
+pub(crate) use {
+    concepts::{Edge, normalise},
+    constant_table::{ConstantTable, Target},
+    episodes::Fact,
+    identity::Identities,
+    index::ProgramIndex,
+};
 
 /// A set of rules and the settings that they run under.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -42,6 +60,12 @@ pub struct Program {
     /// The typed productions of an operator file, which run beside the rules.
     #[serde(default)]
     pub operators: Option<operators::Hierarchy>,
+    /// What is in semantic memory at the start. All its agents share it.
+    #[serde(default)]
+    pub concepts: Arc<Concepts>,
+    /// What is in episodic memory at the start. Each agent goes on from a copy of it.
+    #[serde(default)]
+    pub episodes: Arc<Episodes>,
 }
 
 impl Program {
@@ -56,6 +80,11 @@ impl Program {
             Some(hierarchy) => hierarchy.paths().into_iter().skip(1).collect(),
             None => self.source_map.operators.iter().map(|declared| declared.path.clone()).collect(),
         }
+    }
+
+    /// The long-term memories that an agent which runs it has.
+    pub fn memory_use(&self) -> MemoryUse {
+        MemoryUse::of(self)
     }
 
     /// Whether an agent that runs it can learn anything.

@@ -1,11 +1,17 @@
-//! The parts of a rule.
+//! The parts of a rule. Their copies share what they can, since a program may have a million rules.
 
-use std::{cmp::Ordering, mem::discriminant};
+use std::{cmp::Ordering, mem::discriminant, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Constant, Experience, Position};
 use crate::symbol::Symbol;
+
+/// The name of a variable or of a function.
+pub type Name = smol_str::SmolStr;
+
+/// All that one field must pass.
+pub type Tests = Arc<[Test]>;
 
 /// A production: when all its conditions match, it does its actions.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -26,9 +32,9 @@ pub struct Rule {
     /// [phrases](super::SourceSpan), rather than its name and conditions.
     pub generated: bool,
     /// The left-hand side.
-    pub conditions: Vec<Condition>,
+    pub conditions: Arc<[Condition]>,
     /// The right-hand side.
-    pub actions: Vec<Action>,
+    pub actions: Arc<[Action]>,
     /// Where the rule starts.
     pub position: Position,
     /// Whether it is a template: instead of acting, each match adds a [learnable](Self::value) rule for the constants
@@ -48,13 +54,60 @@ impl Rule {
 
     /// A rule with no flags, documentation or position.
     pub fn new(name: impl Into<String>, conditions: Vec<Condition>, actions: Vec<Action>) -> Self {
-        Self { name: name.into(), conditions, actions, ..Self::default() }
+        Self { name: name.into(), conditions: conditions.into(), actions: actions.into(), ..Self::default() }
+    }
+
+    /// Whether a condition names this attribute.
+    pub fn tests_attribute(&self, name: &str) -> bool {
+        let is_named = |constant: &Constant| matches!(constant, Constant::Text(text) if text == name);
+        self.has_pattern(&|pattern| {
+            pattern.attribute.iter().any(|test| match test {
+                Test::Equal(Term::Constant(constant)) => is_named(constant),
+                Test::OneOf(constants) => constants.iter().any(is_named),
+                _ => false,
+            })
+        })
+    }
+
+    /// Whether a condition asks which concept an object is an instance of.
+    pub fn tests_concepts(&self) -> bool {
+        let is_about_concepts =
+            |test: &Test| matches!(test, Test::Compare(relation, _) if relation.is_about_concepts());
+        self.has_pattern(&|pattern| pattern.fields().into_iter().flatten().any(is_about_concepts))
+    }
+
+    fn has_pattern(&self, is_wanted: &dyn Fn(&Pattern) -> bool) -> bool {
+        self.conditions.iter().flat_map(Condition::patterns).any(is_wanted)
+    }
+
+    /// Whether it is a copy of another rule, but for its name and the constants that its positive conditions test for.
+    /// The rules of a table are. The answer is quick, and may be no for rules that were made apart.
+    pub(crate) fn is_variant_of(&self, other: &Self) -> bool {
+        let is_variant = |pair: (&Condition, &Condition)| match pair {
+            (Condition::Present(one), Condition::Present(other)) => {
+                Arc::ptr_eq(&one.identifier, &other.identifier)
+                    && Arc::ptr_eq(&one.attribute, &other.attribute)
+                    && (one.state, one.acceptable) == (other.state, other.acceptable)
+                    && (Arc::ptr_eq(&one.value, &other.value)
+                        || one.constant_value().and(other.constant_value()).is_some())
+            }
+            (one, other) => one == other,
+        };
+        Arc::ptr_eq(&self.actions, &other.actions)
+            && (self.support, self.interrupt, self.template) == (other.support, other.interrupt, other.template)
+            && self.conditions.len() == other.conditions.len()
+            && self.conditions.iter().zip(other.conditions.iter()).all(is_variant)
+    }
+
+    /// Whether one of its actions is a call of this function.
+    pub(crate) fn calls(&self, function: &str) -> bool {
+        self.actions.iter().any(|action| matches!(action, Action::Call(call) if call.function == function))
     }
 
     /// Its value, if it is learnable: if all that it does is to make a numeric preference of a constant.
     pub fn value(&self) -> Option<f64> {
         match &self.actions[..] {
-            [Action::Prefer { preference: Preference::IndifferentTo(value), .. }] if !self.template => match *value {
+            [Action::Prefer { preference: Preference::IndifferentTo(value), .. }] if !self.template => match **value {
                 Expression::Term(Term::Constant(Constant::Integer(integer))) => Some(integer as f64),
                 Expression::Term(Term::Constant(Constant::Float(float))) => Some(float),
                 _ => None,
@@ -85,11 +138,20 @@ pub enum Condition {
 
 impl Condition {
     /// Every pattern in it, however deeply negated.
-    pub fn patterns(&self) -> Vec<&Pattern> {
-        match self {
-            Self::Present(pattern) => vec![pattern],
-            Self::Absent(inner, _) => inner.iter().flat_map(Self::patterns).collect(),
-        }
+    pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
+        // A stack whose top is kept apart, so that only a negation allocates.
+        let (mut next, mut later) = (Some(self), Vec::new());
+        std::iter::from_fn(move || {
+            loop {
+                match next.take().or_else(|| later.pop())? {
+                    Self::Present(pattern) => return Some(pattern),
+                    Self::Absent(inner, _) => {
+                        next = inner.first();
+                        later.extend(inner.iter().skip(1).rev());
+                    }
+                }
+            }
+        })
     }
 
     /// Its pattern, unless it is a negation.
@@ -116,11 +178,11 @@ pub struct Pattern {
     /// Whether the identifier must be a state.
     pub state: bool,
     /// Tests that the identifier must pass.
-    pub identifier: Vec<Test>,
+    pub identifier: Tests,
     /// Tests that the attribute must pass.
-    pub attribute: Vec<Test>,
+    pub attribute: Tests,
     /// Tests that the value must pass.
-    pub value: Vec<Test>,
+    pub value: Tests,
     /// Whether it matches proposed operators instead of ordinary elements.
     pub acceptable: bool,
     /// Where the author wrote it.
@@ -129,13 +191,24 @@ pub struct Pattern {
 
 impl Pattern {
     /// A pattern for an ordinary element of any object.
-    pub fn new(identifier: Vec<Test>, attribute: Vec<Test>, value: Vec<Test>, position: Position) -> Self {
+    pub fn new(
+        identifier: impl Into<Tests>,
+        attribute: impl Into<Tests>,
+        value: impl Into<Tests>,
+        position: Position,
+    ) -> Self {
+        let (identifier, attribute, value) = (identifier.into(), attribute.into(), value.into());
         Self { state: false, identifier, attribute, value, acceptable: false, position }
     }
 
     /// The variables that it binds, unless something else has.
     pub fn variables(&self) -> impl Iterator<Item = &str> {
         self.fields().into_iter().flatten().filter_map(Test::variable)
+    }
+
+    /// The constant that the value must equal, if that is the only test on it.
+    pub fn constant_value(&self) -> Option<&Constant> {
+        if let [Test::Equal(Term::Constant(constant))] = &*self.value { Some(constant) } else { None }
     }
 
     /// The tests on identifier, attribute and value, in that order.
@@ -182,6 +255,14 @@ pub enum Relation {
     GreaterOrEqual,
     /// `<=>`: both are identifiers, integers, floats or strings.
     SameType,
+    /// `@`: both are instances of one concept in semantic memory, or the term is the integer that identifies it.
+    SameConcept,
+    /// `!@`: they are not.
+    NotSameConcept,
+    /// `@+`: the field is an instance of some concept. The term means nothing.
+    Instance,
+    /// `@-`: it is not.
+    NotInstance,
 }
 
 impl Relation {
@@ -193,8 +274,13 @@ impl Relation {
             Self::LessOrEqual => Self::GreaterOrEqual,
             Self::Greater => Self::Less,
             Self::GreaterOrEqual => Self::LessOrEqual,
-            Self::NotEqual | Self::SameType => self,
+            _ => self,
         }
+    }
+
+    /// Whether it is about semantic memory's concepts.
+    pub fn is_about_concepts(self) -> bool {
+        matches!(self, Self::SameConcept | Self::NotSameConcept | Self::Instance | Self::NotInstance)
     }
 }
 
@@ -203,7 +289,7 @@ impl Relation {
 #[non_exhaustive]
 pub enum Term {
     /// A variable's name, without angle brackets.
-    Variable(String),
+    Variable(Name),
     /// A constant.
     Constant(Constant),
 }
@@ -225,11 +311,11 @@ pub enum Action {
     /// Makes a preference. A variable that no condition binds becomes a new identifier.
     Prefer {
         /// The variable that holds the identifier.
-        identifier: String,
+        identifier: Name,
         /// The attribute.
-        attribute: Expression,
+        attribute: Arc<Expression>,
         /// The value.
-        value: Expression,
+        value: Arc<Expression>,
         /// What is said about the value.
         preference: Preference,
         /// Where the author wrote it.
@@ -237,6 +323,19 @@ pub enum Action {
     },
     /// Calls a function for its effect.
     Call(Call),
+}
+
+impl Action {
+    /// The expressions that it works out, in their order.
+    pub fn operands(&self) -> impl Iterator<Item = &Expression> {
+        let (parts, arguments) = match self {
+            Self::Prefer { attribute, value, preference, .. } => {
+                ([Some(&**attribute), Some(&**value), preference.referent()], &[][..])
+            }
+            Self::Call(call) => ([None; 3], &call.arguments[..]),
+        };
+        parts.into_iter().flatten().chain(arguments)
+    }
 }
 
 /// What a preference says. All but the first two are for operators and activities only.
@@ -258,17 +357,17 @@ pub enum Preference {
     /// `=`
     Indifferent,
     /// `> other`
-    Better(Expression),
+    Better(Arc<Expression>),
     /// `< other`
-    Worse(Expression),
+    Worse(Arc<Expression>),
     /// `= other`: numeric-indifferent if the other is a number, else binary-indifferent.
-    IndifferentTo(Expression),
+    IndifferentTo(Arc<Expression>),
     /// `:rank number`: a minimum for its rank.
-    Rank(Expression),
+    Rank(Arc<Expression>),
     /// `:bonus number`: added to its weight.
-    Bonus(Expression),
+    Bonus(Arc<Expression>),
     /// `:multiplier number`: applied to its weight.
-    Multiplier(Expression),
+    Multiplier(Arc<Expression>),
 }
 
 impl Preference {
@@ -289,7 +388,19 @@ pub enum Expression {
     /// A variable or a constant.
     Term(Term),
     /// A function's result.
-    Call(Call),
+    Call(Box<Call>),
+}
+
+impl Expression {
+    /// The term, unless it is a call.
+    pub fn term(&self) -> Option<&Term> {
+        if let Self::Term(term) = self { Some(term) } else { None }
+    }
+
+    /// The constant, if it is one.
+    pub fn constant(&self) -> Option<&Constant> {
+        if let Term::Constant(constant) = self.term()? { Some(constant) } else { None }
+    }
 }
 
 /// A call of a built-in or host function.
@@ -297,7 +408,7 @@ pub enum Expression {
 #[non_exhaustive]
 pub struct Call {
     /// The function's name, such as `+` or `write`.
-    pub function: String,
+    pub function: Name,
     /// Evaluated from left to right.
     pub arguments: Vec<Expression>,
     /// Where the author wrote it.
@@ -306,12 +417,14 @@ pub struct Call {
 
 impl Call {
     /// A call that the author wrote at this position.
-    pub fn new(function: impl Into<String>, arguments: Vec<Expression>, position: Position) -> Self {
+    pub fn new(function: impl Into<Name>, arguments: Vec<Expression>, position: Position) -> Self {
         Self { function: function.into(), arguments, position }
     }
 }
 
 impl Relation {
+    /// For a relation [about concepts](Self::is_about_concepts), each side must be its concept's identifier as an integer,
+    /// or else no integer.
     #[inline(always)]
     pub(crate) fn holds(self, left: Symbol<'_>, right: Symbol<'_>) -> bool {
         match self {
@@ -321,6 +434,10 @@ impl Relation {
             Self::Greater => left.order(right) == Ordering::Greater,
             Self::GreaterOrEqual => left.order(right) != Ordering::Less,
             Self::SameType => discriminant(&left) == discriminant(&right),
+            Self::SameConcept => left.as_integer().is_some() && left == right,
+            Self::NotSameConcept => left.as_integer().is_none() || left != right,
+            Self::Instance => left.as_integer().is_some(),
+            Self::NotInstance => left.as_integer().is_none(),
         }
     }
 }

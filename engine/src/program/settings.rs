@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Chunking, Learning, Reinforcement};
+use super::{Activation, Chunking, Episodic, Learning, Reinforcement, Semantic};
 
 /// How the decision cycle behaves.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,6 +32,12 @@ pub struct Settings {
     pub reinforcement: Reinforcement,
     /// The most rules that one agent adds to its knowledge, as chunks or from templates.
     pub max_learned_rules: u32,
+    /// How semantic memory chooses.
+    pub semantic: Semantic,
+    /// When episodes are recorded, and how they are matched.
+    pub episodic: Episodic,
+    /// The activation and forgetting of working memory.
+    pub activation: Activation,
 }
 
 impl Default for Settings {
@@ -48,6 +54,9 @@ impl Default for Settings {
             chunking: Chunking::default(),
             reinforcement: Reinforcement::default(),
             max_learned_rules: 20_000,
+            semantic: Semantic::default(),
+            episodic: Episodic::default(),
+            activation: Activation::default(),
         }
     }
 }

@@ -50,7 +50,7 @@ impl Pass<'_> {
     fn revisit(&mut self, node: NodeId, mut work: impl FnMut(&mut Self, TokenId)) {
         let tokens = self.matcher.tokens.all().filter(|(_, token)| token.node == node && token.state != State::Free);
         for token in tokens.map(|(token, _)| token).collect::<Vec<_>>() {
-            self.matcher.trace_path(token, self.nodes[node as usize].depth, self.path);
+            self.matcher.trace_path(token, self.node(node).depth, self.path);
             work(self, token);
         }
     }

@@ -109,7 +109,7 @@ impl Pass<'_> {
 
     #[inline(never)]
     fn offer_to_root(&mut self, root: NodeId, element: WmeId) {
-        self.try_arms(&self.nodes[root as usize].join, TokenId::NONE, 0, element, 0);
+        self.try_arms(&self.node(root).join, TokenId::NONE, 0, element, 0);
     }
 
     #[inline(always)]
@@ -117,7 +117,7 @@ impl Pass<'_> {
         let WmeRecord { value, state_level, slot, .. } = self.memory.elements[element];
         while waiter.is_some() {
             let Token { node, next_waiter, level, .. } = self.matcher.tokens[waiter];
-            let node = &self.nodes[node as usize];
+            let node = self.node(node);
             let keyed = node.join.keyed_on(value);
             if !self.matcher.spend(waiter, 1) {
                 return;
@@ -180,7 +180,7 @@ impl Pass<'_> {
     /// Makes the token for a partial match, whose elements are on the path, and takes it as far as it goes.
     pub(super) fn spawn(&mut self, mut node_id: NodeId, mut parent: TokenId, mut element: WmeId, mut level: Level) {
         loop {
-            let node = &self.nodes[node_id as usize];
+            let node = self.node(node_id);
             let token = self.attach(node_id, parent, element, level);
             let child = match node.role {
                 Role::Join => self.wait(token, node, level),

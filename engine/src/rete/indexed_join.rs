@@ -114,7 +114,7 @@ impl Pass<'_> {
         let member = self.memory.elements[arrival].object;
         while watcher.is_some() {
             let token = self.matcher.tokens[watcher].parent;
-            let node = &self.nodes[self.matcher.tokens[token].node as usize];
+            let node = self.node(self.matcher.tokens[token].node);
             let Some(Source::Slot(owner, attribute)) = node.source else {
                 unreachable!("only a join on a slot is indexed")
             };

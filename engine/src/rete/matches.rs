@@ -41,6 +41,25 @@ impl Matcher {
         })
     }
 
+    /// What each positive condition of a whole match has matched, in the author's order.
+    pub(crate) fn matched<'a>(
+        &self,
+        compiled: &'a Compiled,
+        token: TokenId,
+        path: &'a mut [WmeId],
+    ) -> impl Iterator<Item = WmeId> + use<'a> {
+        self.elements(&compiled.network, token, path);
+        compiled.rules[self.rule(&compiled.network, token) as usize]
+            .matched
+            .iter()
+            .map(|&depth| path[usize::from(depth)])
+    }
+
+    /// The instantiation of a match, if it has fired.
+    pub(crate) fn firing_of(&self, token: TokenId) -> Option<InstantiationId> {
+        (self.tokens[token].state == State::Fired).then(|| self.tokens[token].instantiation())
+    }
+
     /// The match of a rule on these elements, if it waits to fire.
     pub(crate) fn waiting_match(
         &self,

@@ -26,7 +26,7 @@ use {
 use crate::{
     compile::{
         Compiled,
-        plan::{Check, Network, Node, Role, RulePlan},
+        plan::{Check, Network, Node, NodeId, Role, RulePlan},
     },
     memory::{InstantiationId, Level, Memory, TokenId, WmeId},
     program::Support,
@@ -140,7 +140,7 @@ impl Rete {
     #[inline(always)]
     pub(crate) fn pass<'a>(&'a mut self, compiled: &'a Compiled, memory: &'a mut Memory) -> Pass<'a> {
         let Self { matcher, scratch: ReteScratch { batch, path } } = self;
-        Pass { compiled, memory, matcher, batch, nodes: &compiled.network.nodes, path, settling: false }
+        Pass { compiled, memory, matcher, batch, nodes: compiled.network.nodes.shared(), path, settling: false }
     }
 }
 
@@ -150,6 +150,7 @@ pub(crate) struct Pass<'a> {
     pub(crate) memory: &'a mut Memory,
     pub(crate) matcher: &'a mut Matcher,
     pub(crate) batch: &'a mut Batch,
+    /// The network's shared nodes, which are kept at hand.
     nodes: &'a [Node],
     /// By depth, the elements of the partial match in hand.
     path: &'a mut [WmeId],
@@ -157,7 +158,14 @@ pub(crate) struct Pass<'a> {
     settling: bool,
 }
 
-impl Pass<'_> {
+impl<'a> Pass<'a> {
+    #[inline(always)]
+    fn node(&self, node: NodeId) -> &'a Node {
+        self.nodes
+            .get(node as usize)
+            .unwrap_or_else(|| &self.compiled.network.nodes.own()[node as usize - self.nodes.len()])
+    }
+
     /// Brings the matches up to date with the elements added to and removed from working memory.
     pub(crate) fn run(&mut self) {
         if !self.memory.removed.is_empty() {
@@ -169,6 +177,27 @@ impl Pass<'_> {
         if !self.batch.negatives.is_empty() {
             self.settle();
         }
+    }
+
+    /// Tests present elements again, after a change that is not to any element. Nothing else may be waiting. A match that
+    /// still holds is reported as lost and as unblocked, so it neither retracts nor fires again.
+    pub(crate) fn match_again(&mut self, elements: &[WmeId]) {
+        self.settling = true;
+        for &element in elements {
+            let tokens = &self.matcher.tokens;
+            let users = std::iter::successors(self.memory.elements[element].first_token.get(), |&it| {
+                tokens[it].next_user.get()
+            });
+            for token in users.filter(|&token| tokens[token].state != State::Ground).collect::<Vec<_>>() {
+                // It may have gone with one above it.
+                if self.matcher.tokens[token].state != State::Free {
+                    self.delete(token);
+                }
+            }
+        }
+        self.memory.added.extend(elements);
+        self.take_additions();
+        self.settle();
     }
 
     /// Deletes the tokens of the elements that have been removed.
@@ -194,7 +223,7 @@ impl Pass<'_> {
             match record.state {
                 State::Unblocked if record.blockers() > 0 => self.block(negative),
                 State::Blocked if record.blockers() == 0 => {
-                    let node = &self.nodes[record.node as usize];
+                    let node = self.node(record.node);
                     self.matcher.trace_path(negative, node.depth, self.path);
                     self.unblock(negative, node);
                 }

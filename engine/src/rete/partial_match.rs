@@ -87,7 +87,9 @@ impl<'a> PartialMatch<'a> {
 #[inline(never)]
 fn compare(memory: &Memory, symbols: &SharedSymbols, left: Value, relation: Relation, right: Value) -> bool {
     match (left.as_small_integer(), right.as_small_integer()) {
-        (Some(left), Some(right)) => relation.holds(Symbol::Integer(left), Symbol::Integer(right)),
-        _ => relation.holds(memory.symbol(symbols, left), memory.symbol(symbols, right)),
+        (Some(left), Some(right)) if !relation.is_about_concepts() => {
+            relation.holds(Symbol::Integer(left), Symbol::Integer(right))
+        }
+        _ => memory.relates(symbols, left, relation, right),
     }
 }

@@ -21,6 +21,21 @@ impl Matcher {
         self.fuel >= 0 || self.draw_on_reserve(token)
     }
 
+    pub(crate) fn attempts_left(&self) -> i64 {
+        self.fuel.saturating_add(self.profiler.as_ref().map_or(0, |profiler| profiler.reserve))
+    }
+
+    /// Counts work that was done for no rule, such as a search of a long-term memory, as so many attempts.
+    pub(crate) fn spend_elsewhere(&mut self, attempts: u64) {
+        let mut attempts = i64::try_from(attempts).unwrap_or(i64::MAX);
+        if let Some(profiler) = &mut self.profiler {
+            let drawn = attempts.min(profiler.reserve.max(0));
+            profiler.reserve -= drawn;
+            attempts -= drawn;
+        }
+        self.fuel = self.fuel.saturating_sub(attempts);
+    }
+
     #[cold]
     fn draw_on_reserve(&mut self, token: TokenId) -> bool {
         let node = self.tokens[token].node as usize;
@@ -54,7 +69,8 @@ impl Profiler {
         let mut parents = vec![None; nodes.len()];
         let mut sharers = vec![0.0; nodes.len()];
         // A node is made after the one above it.
-        for (index, node) in nodes.iter().enumerate().rev() {
+        for index in (0..nodes.len()).rev() {
+            let node = &nodes[index];
             sharers[index] = f64::from(u8::from(matches!(node.role, Role::Terminal { .. })));
             for child in node.children().map(|child: NodeId| child as usize).filter(|&child| child > index) {
                 parents[child] = Some(index);

@@ -101,7 +101,7 @@ impl Pass<'_> {
         let mut child = self.matcher.tokens[negative].first_child;
         while child.is_some() {
             let Token { node, next_sibling, .. } = self.matcher.tokens[child];
-            if self.nodes[node as usize].follows_negative {
+            if self.node(node).follows_negative {
                 self.delete(child);
             }
             child = next_sibling;

@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 
 use super::{
     learned::capture_learner,
+    memories::{Memories, Places},
     state::{self, Atom, Ground, Index, Key, Presence, Standing, State, mark},
 };
 use crate::rete::Standing as Found;
@@ -47,6 +48,20 @@ pub(crate) fn capture(knowledge: &Knowledge, agent: &AgentState) -> State {
         return Capture::new(knowledge, &committed).state();
     }
     Capture::new(knowledge, agent).state()
+}
+
+impl Places for Capture<'_> {
+    fn object_place(&self, object: ObjectId) -> Index {
+        place(&self.objects, object)
+    }
+
+    fn element_place(&self, element: WmeId) -> Index {
+        place(&self.elements, element)
+    }
+
+    fn rule_place(&mut self, rule: u32) -> Option<Index> {
+        self.rule(rule)
+    }
 }
 
 impl<'a> Capture<'a> {
@@ -96,6 +111,7 @@ impl<'a> Capture<'a> {
         let handles: Vec<_> = self.instantiations.iter().copied().collect();
         let learned =
             capture_learner(self.knowledge, agent, &handles, &mut |rule| self.rules.insert_full(rule).0 as Index);
+        let memories = Memories::capture(self.knowledge, agent, &handles, &mut self);
         let identities = self.knowledge.identities();
         State {
             knowledge: self.knowledge.origin().identities().program,
@@ -113,6 +129,7 @@ impl<'a> Capture<'a> {
             budget: agent.budget,
             end: agent.end.as_deref().cloned(),
             learned,
+            memories,
         }
     }
 

@@ -36,6 +36,12 @@ pub(crate) fn regrow(origin: &KnowledgeBase, state: &State) -> Result<KnowledgeB
             return Err(UNSOUND);
         }
     }
+    let identities = state.memories.iter().flat_map(|memories| &memories.forgotten).filter(|it| kept.contains(*it));
+    let forgotten = identities.filter_map(|identity| knowledge.0.identities().rules.get_index_of(identity));
+    let forgotten: Vec<_> = forgotten.map(|rule| rule as u32).collect();
+    if !forgotten.is_empty() {
+        knowledge.own().forget(&forgotten);
+    }
     Ok(knowledge)
 }
 

@@ -6,6 +6,7 @@
 
 mod capture;
 mod learned;
+mod memories;
 pub(crate) mod operators;
 mod restore;
 mod saved;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{compile::KnowledgeBase, cycle::Overrun};
+use memories::Memories;
 use operators::{
     migration::Translated,
     stored::{Details, Operators},
@@ -55,6 +57,27 @@ enum Stored {
     Third { checksum: u64, state: Box<Operators>, membership: Membership },
     #[serde(rename = "tercel-agent-4")]
     Fourth { checksum: u64, state: Box<Operators>, details: Box<Details>, membership: Membership },
+    /// An agent that has long-term memories. One that has none is still of the second version or the fourth.
+    #[serde(rename = "tercel-agent-5")]
+    Fifth { checksum: u64, memories: Box<Memories>, rest: Rest },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum Rest {
+    Rules { state: Box<State>, membership: Membership },
+    Operators { state: Box<Operators>, details: Box<Details>, membership: Membership },
+}
+
+impl Rest {
+    fn open(&self) -> (Saved, &Membership) {
+        match self {
+            Self::Rules { state, membership } => (Saved::Rules(state.clone()), membership),
+            Self::Operators { state, details, membership } => {
+                let state = Operators { details: Details::clone(details), ..Operators::clone(state) };
+                (Saved::Operators(Box::new(state)), membership)
+            }
+        }
+    }
 }
 
 /// Why a snapshot cannot be restored, or knowledge swapped.
@@ -79,17 +102,29 @@ impl RestoreError {
     const WRONG_CHECKSUM: Self = Self::Damaged("its checksum is wrong");
 }
 
-fn checksum(state: &impl Serialize, membership: &Membership) -> u64 {
-    xxh3_64(&rmp_serde::to_vec(&(state, membership)).expect("a state is plain data"))
+fn checksum(state: &impl Serialize, rest: &impl Serialize) -> u64 {
+    xxh3_64(&rmp_serde::to_vec(&(state, rest)).expect("a state is plain data"))
 }
 
 impl Snapshot {
     pub(crate) fn new(saved: Saved, membership: Membership) -> Self {
-        let checksum = checksum(&saved, &membership);
-        Self(match saved {
-            Saved::Rules(state) => Stored::Second { checksum, state, membership },
+        let (memories, rest) = match saved {
+            Saved::Rules(mut state) => (state.memories.take(), Rest::Rules { state, membership }),
             Saved::Operators(mut state) => {
-                Stored::Fourth { checksum, details: Box::new(std::mem::take(&mut state.details)), state, membership }
+                let details = Box::new(std::mem::take(&mut state.details));
+                (
+                    state.rules.as_mut().and_then(|rules| rules.memories.take()),
+                    Rest::Operators { state, details, membership },
+                )
+            }
+        };
+        Self(match (memories, rest) {
+            (Some(memories), rest) => Stored::Fifth { checksum: checksum(&memories, &rest), memories, rest },
+            (None, Rest::Rules { state, membership }) => {
+                Stored::Second { checksum: checksum(&state, &membership), state, membership }
+            }
+            (None, Rest::Operators { state, details, membership }) => {
+                Stored::Fourth { checksum: checksum(&(&state, &details), &membership), state, details, membership }
             }
         })
     }
@@ -114,6 +149,10 @@ impl Snapshot {
                 let state = Operators { details: Details::clone(details), ..Operators::clone(state) };
                 Ok((Saved::Operators(Box::new(state)), Some(membership)))
             }
+            Stored::Fifth { checksum: stored, memories, rest } if *stored == checksum(memories, rest) => {
+                let (saved, membership) = rest.open();
+                Ok((saved.with_memories(Some(memories.clone())), Some(membership)))
+            }
             _ => Err(RestoreError::WRONG_CHECKSUM),
         }
     }
@@ -130,6 +169,8 @@ impl Snapshot {
         let hash = match &self.0 {
             Stored::First { state, .. } | Stored::Second { state, .. } => state.knowledge,
             Stored::Third { state, .. } | Stored::Fourth { state, .. } => state.knowledge,
+            Stored::Fifth { rest: Rest::Rules { state, .. }, .. } => state.knowledge,
+            Stored::Fifth { rest: Rest::Operators { state, .. }, .. } => state.knowledge,
         };
         hash == knowledge.0.identities().program
     }

@@ -10,6 +10,7 @@ use foldhash::HashMap;
 use super::{
     RestoreError,
     learned::restore_learner,
+    memories::Handles,
     state::{self, Atom, Ground, Index, Key, Presence, Standing, State, mark},
 };
 use crate::{
@@ -84,6 +85,10 @@ pub(crate) fn restore(knowledge: &Knowledge, state: &State) -> Checked<AgentStat
     work.counters()?;
     if let Some(learned) = &state.learned {
         restore_learner(knowledge, &mut work.agent, learned, &work.instantiations, &work.rules)?;
+    }
+    if let Some(memories) = &state.memories {
+        let Restoration { agent, objects, elements, instantiations, rules, .. } = &mut work;
+        memories.restore(knowledge, agent, &Handles { objects, elements, instantiations, rules })?;
     }
     if state.end.is_none() {
         work.matches()?;

@@ -4,6 +4,7 @@ use serde::{Serialize, Serializer};
 
 use super::{
     capture,
+    memories::Memories,
     operators::{migration, stored::Operators},
     state::{Counters, State},
 };
@@ -22,13 +23,29 @@ pub(crate) enum Saved {
 impl Serialize for Saved {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
-            Self::Rules(state) => state.serialize(serializer),
-            Self::Operators(state) => (state, &state.details).serialize(serializer),
+            Self::Rules(state) => (state, self.memories()).serialize(serializer),
+            Self::Operators(state) => (state, &state.details, self.memories()).serialize(serializer),
         }
     }
 }
 
 impl Saved {
+    /// The long-term memories of its Soar rules.
+    pub(crate) fn memories(&self) -> Option<&Memories> {
+        match self {
+            Self::Rules(state) => state.memories.as_deref(),
+            Self::Operators(state) => state.rules.as_ref()?.memories.as_deref(),
+        }
+    }
+
+    pub(crate) fn with_memories(mut self, memories: Option<Box<Memories>>) -> Self {
+        match &mut self {
+            Self::Rules(state) => state.memories = memories,
+            Self::Operators(state) => state.rules.iter_mut().zip([memories]).for_each(|(it, own)| it.memories = own),
+        }
+        self
+    }
+
     pub(crate) fn has_stopped(&self) -> bool {
         match self {
             Self::Rules(state) => state.end.is_some(),

@@ -6,6 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::memories::Memories;
 use crate::{
     compile::plan::PreferenceKind,
     cycle::{Budget, Phase, Stop},
@@ -44,6 +45,9 @@ pub(crate) struct State {
     /// None if its knowledge lets it learn nothing. Version 1 then left it out.
     #[serde(default)]
     pub(crate) learned: Option<Box<Learned>>,
+    /// It is stored beside the state, from version 5 on.
+    #[serde(skip)]
+    pub(crate) memories: Option<Box<Memories>>,
 }
 
 impl State {
@@ -51,6 +55,7 @@ impl State {
     pub(crate) fn is_newborn(&self) -> bool {
         (self.counters.decisions, self.counters.firings) == (0, 0)
             && self.links.reading.is_empty()
+            && self.memories.iter().all(|memories| memories.is_empty())
             && self.learned.iter().all(|it| it.rules.is_empty() && it.estimates.is_empty())
     }
 
@@ -67,6 +72,7 @@ impl State {
             counters: Counters { random, timetag, ..self.counters },
             budget: self.budget,
             learned,
+            memories: self.memories.map(|memories| Box::new(memories.afresh())),
             ..newborn
         }
     }

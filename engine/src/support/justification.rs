@@ -125,6 +125,10 @@ impl Justifier<'_> {
             // Its trace had only the negations that it watched.
             let trace = std::mem::take(&mut record.trace);
             supports.free_trace(memory, trace);
+            if memory.long_term.as_ref().is_some_and(|marks| marks.traces_top_state) {
+                let trace: Vec<_> = elements.iter().map(|&element| supports.entry_for(memory, element, TOP)).collect();
+                supports.set_trace(memory, justification, &trace);
+            }
         }
     }
 

@@ -22,7 +22,7 @@ use foldhash::HashMap;
 pub(crate) use {
     backtrace::Grounds,
     justification::Justifier,
-    records::{Instantiation, InstantiationFlags, PackedNumber, PreferenceRecord, REMOVED_RULE},
+    records::{Instantiation, InstantiationFlags, PackedNumber, PreferenceRecord, REMOVED_RULE, RETRIEVAL},
     results::Results,
     traces::TraceEntry,
 };

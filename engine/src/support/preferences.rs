@@ -273,6 +273,27 @@ impl Supports {
         }
     }
 
+    /// Withdraws those of an ordinary element's preferences whose instantiations `is_withdrawn` picks.
+    pub(crate) fn withdraw_where(
+        &mut self,
+        memory: &mut Memory,
+        element: WmeId,
+        is_withdrawn: impl Fn(&Instantiation) -> bool,
+    ) {
+        let mut preference = memory.elements[element].first_preference;
+        while preference.is_some() && memory.elements[element].origin == Origin::Rule {
+            let next = self.preferences[preference].next;
+            let maker = self.maker(preference);
+            if is_withdrawn(maker) {
+                if maker.level == TOP && maker.has_o_support() {
+                    memory.elements[element].flags -= WmeFlags::PERSISTENT;
+                }
+                self.withdraw(memory, preference);
+            }
+            preference = next;
+        }
+    }
+
     /// Moves all the preferences in force for one element to another, which has none.
     pub(crate) fn move_preferences(&mut self, memory: &mut Memory, from: WmeId, to: WmeId) {
         let mut preference = std::mem::take(&mut memory.elements[from].first_preference);

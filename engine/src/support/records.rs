@@ -9,6 +9,8 @@ use crate::{
 
 /// Stands in for the rule of an instantiation that has outlived it, through a reload.
 pub(crate) const REMOVED_RULE: u32 = u32::MAX;
+/// Stands in for the rule of an instantiation that is a long-term memory's answer.
+pub(crate) const RETRIEVAL: u32 = u32::MAX - 1;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Default)]

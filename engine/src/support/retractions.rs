@@ -106,6 +106,8 @@ impl Supports {
         if let Some(root) = self.instantiations[instantiation].watch.get() {
             self.justifications.remove(&self.instantiations[instantiation].signature);
             rete.pass(compiled, memory).unwatch(root);
+        } else if let Some(marks) = &mut memory.long_term {
+            marks.note_ended_match(self.instantiations[instantiation].rule);
         }
         self.release(instantiation);
     }

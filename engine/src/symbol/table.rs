@@ -103,6 +103,14 @@ architecture_words! {
     REWARD = "reward", VALUE = "value", TASK = ":task", SCORE = ":score",
     GROUP = ":group", KEY = ":key", CANDIDATE = ":candidate", CHOSEN = ":chosen", PASSED_OVER = ":passed-over",
     OWNER = ":owner", DISPLACED = ":displaced", SUBSTATE = ":substate", KNOWN = ":known", GROUPS = ":groups",
+    QUERY = "query", NEG_QUERY = "neg-query", MATH_QUERY = "math-query", RETRIEVE = "retrieve", STORE = "store",
+    STORE_NEW = "store-new", PROHIBIT = "prohibit", DEPTH = "depth", LINK_TO_LTM = "link-to-ltm",
+    LINK_TO_NEW_LTM = "link-to-new-ltm", NEXT = "next", PREVIOUS = "previous", BEFORE = "before", AFTER = "after",
+    SUCCESS = "success", FAILURE = "failure", BAD_CMD = "bad-cmd", RETRIEVED = "retrieved",
+    DEPTH_RETRIEVED = "depth-retrieved", NO_MEMORY = "no-memory", MEMORY_ID = "memory-id", CUE_SIZE = "cue-size",
+    MATCH_CARDINALITY = "match-cardinality", MATCH_SCORE = "match-score",
+    NORMALIZED_MATCH_SCORE = "normalized-match-score", GRAPH_MATCH = "graph-match", MAPPING = "mapping",
+    NODE = "node", CUE = "cue",
 }
 
 /// The constants of a knowledge base.

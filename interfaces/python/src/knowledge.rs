@@ -22,6 +22,9 @@ enum Packed<P> {
     /// Its operators may fail, plan and share, which a reader of the second would drop too.
     #[serde(rename = "tercel-knowledge-3")]
     Third(P),
+    /// It may have long-term memories.
+    #[serde(rename = "tercel-knowledge-4")]
+    Fourth(P),
 }
 
 #[pyclass(frozen, module = "tercel._native")]
@@ -38,14 +41,17 @@ impl Compiled {
         py.detach(|| {
             guarded(|| {
                 let packed: Packed<Program> = rmp_serde::from_slice(packed).map_err(unusable)?;
-                let (Packed::First(program) | Packed::Second(program) | Packed::Third(program)) = packed;
+                let (Packed::First(program)
+                | Packed::Second(program)
+                | Packed::Third(program)
+                | Packed::Fourth(program)) = packed;
                 KnowledgeBase::new(program).map(Self).map_err(unusable)
             })
         })
     }
 
     fn __getnewargs__(&self) -> PyResult<(Vec<u8>,)> {
-        Ok((rmp_serde::to_vec_named(&Packed::Third(self.0.program())).map_err(unusable)?,))
+        Ok((rmp_serde::to_vec_named(&Packed::Fourth(self.0.program())).map_err(unusable)?,))
     }
 
     /// Gives the knowledge, its vocabulary and its warnings. With `text`, `source` is only its name.

@@ -146,6 +146,13 @@ def test_a_stored_pickle_of_an_operator_file_plays(checkout: Path) -> None:
     assert (run.name, run["to"]) == ("run", "alarm")
 
 
+def test_a_stored_pickle_keeps_its_concepts(checkout: Path) -> None:
+    stored = pickle.loads((checkout / "tests/stored/knowledge-4.pickle").read_bytes())
+    for knowledge in [stored, pickle.loads(pickle.dumps(stored))]:
+        (say,) = tercel.Agent(knowledge).step({"kind": "bird"})
+        assert say["name"] == "robin"
+
+
 def test_a_stored_pickle_of_a_team_keeps_its_world_its_events_and_what_it_holds(checkout: Path) -> None:
     stored = pickle.loads((checkout / "tests/stored/population-3.pickle").read_bytes())
     for gang in [pickle.loads(pickle.dumps(stored)), stored]:

@@ -2,14 +2,25 @@
 //!
 //! A path such as `^a.b` and a list of values are written out, so that each action makes one preference or one call.
 
+use std::sync::Arc;
+
+use smallvec::{SmallVec, smallvec};
 use tercel_engine::{
     builtin_functions,
-    program::{Action, Call, Constant, Expression, Preference, Term},
+    program::{Action, Call, Constant, Expression, Name, Preference, Term},
 };
 use tercel_text::{brief, closest};
 
 use super::{
-    aliases::Aliases, commands::Command, error::SyntaxError, lexer::Token, parser::Parser, quota::Quota, script::Word,
+    aliases::Aliases,
+    commands::Command,
+    error::SyntaxError,
+    lexer::Token,
+    memories::{EPMEM, SMEM},
+    options::Arguments,
+    parser::Parser,
+    quota::Quota,
+    script::Word,
 };
 
 /// Functions that Soar has and we do not, unless the host provides them, with the reason.
@@ -17,16 +28,10 @@ const REFUSED: &[(&str, &str)] = &[
     ("accept", "the engine reads no keyboard"),
     ("timestamp", "the engine reads no clock; sense the game's time, or use (dc)"),
     ("from-st-xml", "the engine reads no XML"),
-    ("link-stm-to-ltm", "semantic memory is not supported"),
-    ("@", "semantic memory is not supported"),
 ];
 
 fn text(text: &str) -> Expression {
     Expression::Term(Term::Constant(text.into()))
-}
-
-fn term(expression: &Expression) -> Option<&Term> {
-    if let Expression::Term(term) = expression { Some(term) } else { None }
 }
 
 impl Parser<'_> {
@@ -41,36 +46,37 @@ impl Parser<'_> {
         self.advance()?;
         while !self.at(")") {
             self.repeat(identifier.len())?;
-            self.make(identifier.to_owned(), actions)?;
+            self.make(identifier.into(), actions)?;
         }
         self.advance()?;
         Ok(())
     }
 
     /// Reads `^a.b.c` and its values, each with its preferences.
-    fn make(&mut self, mut identifier: String, actions: &mut Vec<Action>) -> Result<(), SyntaxError> {
+    fn make(&mut self, mut identifier: Name, actions: &mut Vec<Action>) -> Result<(), SyntaxError> {
         let mut position = self.position();
         self.expect("^", "and an attribute, or `)`")?;
         let mut attribute_start = self.offset;
-        let mut attribute = self.expression()?;
+        let mut attribute = self.operand_of_action()?;
         while self.eat(".")? {
             // Each step of a path makes a new object, on which the rest of the path is made.
-            let next = self.fresh_variable(term(&attribute));
-            let value = Expression::Term(Term::Variable(next.clone()));
+            let next = self.fresh_variable(attribute.term());
+            let value = self.shared.operand(Expression::Term(Term::Variable(next.clone())));
             actions.push(Action::Prefer { identifier, attribute, value, preference: Preference::Acceptable, position });
             identifier = next;
             position = self.position();
             attribute_start = self.offset;
-            attribute = self.expression()?;
+            attribute = self.operand_of_action()?;
         }
         let subject_length = identifier.len() + self.offset - attribute_start;
         loop {
             let value_start = self.offset;
-            let value = self.expression()?;
+            let value = self.operand_of_action()?;
             let value_end = self.offset;
             let mut preferences = self.preferences()?;
-            if attribute != text("operator") && attribute != text(":activity") {
-                preferences = vec![self.plain_preference(&preferences, value_end)?];
+            let is_choice = |name: &str| matches!(name, "operator" | ":activity");
+            if !matches!(attribute.term(), Some(Term::Constant(Constant::Text(name))) if is_choice(name)) {
+                preferences = smallvec![self.plain_preference(&preferences, value_end)?];
             }
             // Each preference has its own copy of the identifier, the attribute and the value.
             let value_length = value_end - value_start;
@@ -116,8 +122,8 @@ impl Parser<'_> {
         )
     }
 
-    fn preferences(&mut self) -> Result<Vec<Preference>, SyntaxError> {
-        let mut preferences = Vec::new();
+    fn preferences(&mut self) -> Result<SmallVec<[Preference; 2]>, SyntaxError> {
+        let mut preferences = SmallVec::new();
         while self.at_preference() {
             let mark = self.advance()?;
             let is_unary = self.at_preference() || self.at(",") || self.at(")") || self.at("^");
@@ -126,15 +132,15 @@ impl Parser<'_> {
                 Token::Mark("-") => Preference::Reject,
                 Token::Mark("!") => Preference::Require,
                 Token::Mark("~") => Preference::Prohibit,
-                Token::Word(":rank") => Preference::Rank(self.expression()?),
-                Token::Word(":bonus") => Preference::Bonus(self.expression()?),
-                Token::Word(_) => Preference::Multiplier(self.expression()?),
+                Token::Word(":rank") => Preference::Rank(self.operand_of_action()?),
+                Token::Word(":bonus") => Preference::Bonus(self.operand_of_action()?),
+                Token::Word(_) => Preference::Multiplier(self.operand_of_action()?),
                 Token::Mark(">") if is_unary => Preference::Best,
                 Token::Mark("<") if is_unary => Preference::Worst,
                 _ if is_unary => Preference::Indifferent,
-                Token::Mark(">") => Preference::Better(self.expression()?),
-                Token::Mark("<") => Preference::Worse(self.expression()?),
-                _ => Preference::IndifferentTo(self.expression()?),
+                Token::Mark(">") => Preference::Better(self.operand_of_action()?),
+                Token::Mark("<") => Preference::Worse(self.operand_of_action()?),
+                _ => Preference::IndifferentTo(self.operand_of_action()?),
             });
             self.eat(",")?;
         }
@@ -145,9 +151,15 @@ impl Parser<'_> {
         Ok(preferences)
     }
 
+    fn operand_of_action(&mut self) -> Result<Arc<Expression>, SyntaxError> {
+        self.expression().map(|expression| self.shared.operand(expression))
+    }
+
     fn expression(&mut self) -> Result<Expression, SyntaxError> {
         if self.eat("(")? {
-            return Ok(self.nested(|parser| parser.call(true))?.map_or_else(|| text(""), Expression::Call));
+            return Ok(self
+                .nested(|parser| parser.call(true))?
+                .map_or_else(|| text(""), |call| Expression::Call(call.into())));
         }
         self.term()?.map(Expression::Term).ok_or_else(|| self.expected("a constant, a variable or a function call"))
     }
@@ -177,7 +189,7 @@ impl Parser<'_> {
     fn resolve(&mut self, mut call: Call, offset: usize, wants_value: bool) -> Result<Option<Call>, SyntaxError> {
         let name = call.function.as_str();
         let known = || self.functions.names().chain(builtin_functions().map(|name| -> &str { name }));
-        let command = call.arguments.first().and_then(term);
+        let command = call.arguments.first().and_then(Expression::term);
         if let ("exec", Some(Term::Constant(Constant::Text(wanted)))) = (name, command)
             && !self.functions.names().any(|known| known == wanted)
         {
@@ -210,22 +222,48 @@ impl Parser<'_> {
 
     /// `cmd` joins its arguments into one command line, so a single string may hold several words.
     fn command(&mut self, call: Call, offset: usize, wants_value: bool) -> Result<Option<Call>, SyntaxError> {
-        let texts = call.arguments.iter().map(|argument| match term(argument) {
+        let texts = call.arguments.iter().map(|argument| match argument.term() {
             Some(Term::Constant(Constant::Text(text))) => text,
             // A value that is not known until the rule fires stands as a word that names no command.
             _ => "_",
         });
         let line: Vec<_> = texts.flat_map(str::split_whitespace).map(|word| Word::synthetic(word, offset)).collect();
-        match Command::read(&line, &Aliases::default(), &mut Quota::default()) {
-            Ok(Command { name: "soar", subcommand: "stop", .. }) if !wants_value => {
-                Ok(Some(Call::new("cmd", vec![text("stop-soar")], call.position)))
+        let command = Command::read(&line, &Aliases::default(), &mut Quota::default()).ok();
+        let spelled = command.as_ref().and_then(|command| spell_for_rule(command, wants_value));
+        let message = match (spelled, &command) {
+            (Some(words), _) => {
+                return Ok(Some(Call::new("cmd", words.into_iter().map(text).collect(), call.position)));
             }
-            Ok(command) if command.only_displays() => {
-                let message = "a rule cannot run commands; this one would only display, and gives no text";
+            (None, Some(command)) if command.only_displays() => {
+                let message = "a rule cannot run this command, which would only display; it gives no text";
                 self.warnings.push(SyntaxError::new(offset, message));
-                Ok(None)
+                return Ok(None);
             }
-            _ => Err(SyntaxError::new(offset, "the function `cmd` is not available: a rule cannot run commands")),
+            _ => "a rule cannot run this command, so the action will be dropped when it fires",
+        };
+        self.warnings.push(SyntaxError::new(offset, message));
+        Ok(Some(call))
+    }
+}
+
+/// The words by which the engine knows a command, if it is one that a rule can give.
+fn spell_for_rule<'a>(command: &'a Command, wants_value: bool) -> Option<Vec<&'a str>> {
+    let words: Vec<&str> = command.words.iter().map(|word| &*word.text).collect();
+    let options = match (command.name, command.subcommand) {
+        ("soar", "stop") => return Some(vec!["stop-soar"]),
+        ("stats", _) => &[('d', "decision")],
+        ("smem", _) => SMEM,
+        ("epmem", _) => EPMEM,
+        _ => return None,
+    };
+    let arguments = Arguments::read(&words, options).ok()?;
+    match (command.name, arguments.only_option().ok()?, &arguments.operands[..]) {
+        ("stats", "decision", []) if wants_value => Some(vec!["stats", "--decision"]),
+        ("smem", "stats", &[name @ ("nodes" | "edges" | "queries" | "retrieves" | "stores")])
+        | ("epmem", "stats", &[name @ ("time" | "queries")]) => Some(vec![command.name, "--stats", name]),
+        ("epmem", "set", &["force", value @ ("remember" | "ignore" | "off")]) => {
+            Some(vec!["epmem", "--set", "force", value])
         }
+        _ => None,
     }
 }

@@ -4,13 +4,13 @@
 
 use tercel_engine::{
     MAX_CONDITIONS,
-    program::{Condition, Pattern, Relation, Term, Test},
+    program::{Condition, Name, Pattern, Relation, Term, Test, Tests},
 };
 
 use super::{error::SyntaxError, lexer::Token, parser::Parser};
 
-fn equal(variable: &str) -> Test {
-    Test::Equal(Term::Variable(variable.to_owned()))
+fn with(tests: &[Test], test: Test) -> Tests {
+    tests.iter().cloned().chain([test]).collect()
 }
 
 /// A test that nothing passes.
@@ -31,23 +31,34 @@ impl Parser<'_> {
     pub(super) fn conditions(&mut self) -> Result<Vec<Condition>, SyntaxError> {
         let mut conditions = Vec::new();
         while conditions.is_empty() || self.at("(") || self.at("{") || self.at("-") {
-            let position = self.position();
-            let negated = self.eat("-")?;
-            let inner = if self.eat("{")? {
-                let inner = self.nested(Self::conditions)?;
-                self.expect("}", "to end the group of conditions")?;
-                inner
-            } else {
-                self.object()?.1
-            };
-            if negated {
+            if self.at("-") {
+                let position = self.position();
+                self.advance()?;
+                let mut inner = self.group()?;
+                inner.shrink_to_fit();
                 conditions.push(Condition::Absent(inner, position));
             } else {
-                conditions.extend(inner);
+                conditions.extend(self.group()?);
             }
             self.check_count(&conditions)?;
         }
         Ok(conditions)
+    }
+
+    /// The conditions in one pair of braces or of parentheses.
+    fn group(&mut self) -> Result<Vec<Condition>, SyntaxError> {
+        if !self.eat("{")? {
+            return Ok(self.object()?.1);
+        }
+        let inner = self.nested(Self::conditions)?;
+        self.expect("}", "to end the group of conditions")?;
+        Ok(inner)
+    }
+
+    /// The same tests, and one that binds a new variable.
+    fn with_fresh_variable(&mut self, tests: &[Test]) -> (Tests, Name) {
+        let variable = self.fresh_variable(None);
+        (with(tests, Test::Equal(Term::Variable(variable.clone()))), variable)
     }
 
     fn check_count(&self, conditions: &[Condition]) -> Result<(), SyntaxError> {
@@ -58,7 +69,7 @@ impl Parser<'_> {
     }
 
     /// The conditions in one pair of parentheses, and the variable for their identifier.
-    fn object(&mut self) -> Result<(String, Vec<Condition>), SyntaxError> {
+    fn object(&mut self) -> Result<(Name, Vec<Condition>), SyntaxError> {
         let start = self.offset;
         let position = self.position();
         self.expect("(", "to start a condition")?;
@@ -67,7 +78,7 @@ impl Parser<'_> {
             self.advance()?;
         }
         let offset = self.offset;
-        let mut tests = if self.at_attribute() { Vec::new() } else { self.tests()? };
+        let mut tests = if self.at_attribute() { Tests::default() } else { self.tests()? };
         let tests_length = self.offset - offset;
         let variable = match equality_term(&tests) {
             Some(Term::Variable(variable)) => variable.clone(),
@@ -78,19 +89,20 @@ impl Parser<'_> {
                 ));
             }
             None => {
-                let variable = self.fresh_variable(None);
-                tests.push(equal(&variable));
+                let variable;
+                (tests, variable) = self.with_fresh_variable(&tests);
                 variable
             }
         };
         // Attribute impasses, which `impasse` tests for, left Soar with version 8.
         if kind == Some("impasse") {
-            tests.push(never());
+            tests = with(&tests, never());
         }
 
         let mut conditions = Vec::new();
+        let identifier = self.shared.variable(variable.clone());
         while !self.eat(")")? {
-            self.attribute(&variable, &mut conditions)?;
+            self.attribute((&identifier, variable.len()), &mut conditions)?;
             self.check_count(&conditions)?;
         }
         if conditions.is_empty() && kind.is_some() {
@@ -99,7 +111,7 @@ impl Parser<'_> {
                 "a state needs an attribute test, such as `^type state` or `^superstate nil`",
             ));
         } else if conditions.is_empty() {
-            conditions.push(Condition::Present(Pattern::new(vec![equal(&variable)], Vec::new(), Vec::new(), position)));
+            conditions.push(Condition::Present(Pattern::new(identifier, [], [], position)));
         }
         // The tests on the identifier go with the first positive condition or, if there is none, with each negation.
         let has_positive = conditions.iter().any(|condition| condition.positive().is_some());
@@ -116,26 +128,30 @@ impl Parser<'_> {
         self.at("^") || self.at("-") || self.at(")")
     }
 
-    /// Reads `^a.b.c` and its values.
-    fn attribute(&mut self, identifier: &str, conditions: &mut Vec<Condition>) -> Result<(), SyntaxError> {
-        let start = self.position();
-        let negated = self.eat("-")?;
+    /// Reads `^a.b.c` and its values. The identifier comes with the length of its name.
+    fn attribute(&mut self, identifier: (&Tests, usize), conditions: &mut Vec<Condition>) -> Result<(), SyntaxError> {
+        let negation = self.at("-").then(|| self.position());
+        self.eat("-")?;
         let mut position = self.position();
         if !self.eat("^")? {
-            return Err(self.expected(if negated { "`^` and an attribute" } else { "`^` and an attribute, or `)`" }));
+            return Err(self.expected(if negation.is_some() {
+                "`^` and an attribute"
+            } else {
+                "`^` and an attribute, or `)`"
+            }));
         }
-        let mut own = Vec::new();
+        let first = conditions.len();
         let attribute_start = self.offset;
-        let identifier_length = identifier.len();
-        let mut identifier = vec![equal(identifier)];
+        let (mut identifier, identifier_length) = (identifier.0.clone(), identifier.1);
         let mut attribute = self.tests()?;
         while self.eat(".")? {
-            let value = vec![equal(&self.fresh_variable(equality_term(&attribute)))];
-            own.push(Condition::Present(Pattern::new(identifier, attribute, value.clone(), position)));
+            let variable = self.fresh_variable(equality_term(&attribute));
+            let value = self.shared.variable(variable);
+            conditions.push(Condition::Present(Pattern::new(identifier, attribute, value.clone(), position)));
             identifier = value;
             position = self.position();
             attribute = self.tests()?;
-            self.check_count(&own)?;
+            self.check_count(conditions)?;
         }
         let subject_length = identifier_length + self.offset - attribute_start;
         loop {
@@ -144,36 +160,32 @@ impl Parser<'_> {
             let acceptable = self.eat("+")?;
             let is_last = self.at_attribute();
             if !is_last && equality_term(&attribute).is_none() {
-                attribute.push(equal(&self.fresh_variable(None)));
+                attribute = self.with_fresh_variable(&attribute).0;
             }
             // The attribute's tests are made once. The patterns for further values only name the same attribute.
-            let same_attribute =
-                equality_term(&attribute).map_or_else(Vec::new, |term| vec![Test::Equal(term.clone())]);
+            let again = equality_term(&attribute).filter(|_| !is_last).map(|term| self.shared.equal(term.clone()));
             let mut pattern = Pattern::new(identifier.clone(), attribute, value, position.clone());
-            attribute = same_attribute;
             pattern.acceptable = acceptable;
-            own.push(Condition::Present(pattern));
-            own.extend(below);
-            self.check_count(&own)?;
-            if is_last {
-                break;
-            }
+            conditions.push(Condition::Present(pattern));
+            conditions.extend(below);
+            self.check_count(conditions)?;
+            let Some(again) = again else { break };
+            attribute = again;
         }
-        if negated {
-            conditions.push(Condition::Absent(own, start));
-        } else {
-            conditions.extend(own);
+        if let Some(position) = negation {
+            let inner = conditions.drain(first..).collect();
+            conditions.push(Condition::Absent(inner, position));
         }
         Ok(())
     }
 
     /// A value's tests, and the conditions on it if it is written as an object.
-    fn value(&mut self) -> Result<(Vec<Test>, Vec<Condition>), SyntaxError> {
+    fn value(&mut self) -> Result<(Tests, Vec<Condition>), SyntaxError> {
         if self.at_attribute() {
-            Ok((Vec::new(), Vec::new()))
+            Ok((Tests::default(), Vec::new()))
         } else if self.at("(") {
             let (variable, below) = self.nested(Self::object)?;
-            Ok((vec![equal(&variable)], below))
+            Ok((self.shared.variable(variable), below))
         } else if self.at("-->") || self.token == Token::End {
             Err(self.expected("`)` to end the condition"))
         } else {
@@ -182,30 +194,31 @@ impl Parser<'_> {
     }
 
     /// One test, or several in braces.
-    fn tests(&mut self) -> Result<Vec<Test>, SyntaxError> {
+    fn tests(&mut self) -> Result<Tests, SyntaxError> {
         if !self.eat("{")? {
-            return Ok(self.test()?.into_iter().collect());
+            return Ok(match self.test()? {
+                Test::Equal(term) => self.shared.equal(term),
+                test => [test].into(),
+            });
         }
-        let mut tests: Vec<_> = self.test()?.into_iter().collect();
+        let mut tests = vec![self.test()?];
         while !self.eat("}")? {
-            tests.extend(self.test()?);
+            tests.push(self.test()?);
         }
-        Ok(tests)
+        Ok(tests.into())
     }
 
-    /// Reads one test. `None` stands for a test that everything passes.
-    fn test(&mut self) -> Result<Option<Test>, SyntaxError> {
+    fn test(&mut self) -> Result<Test, SyntaxError> {
         let mark = if let Token::Mark(mark) = self.token { mark } else { "" };
         let relation = match mark {
-            "<<" => return self.disjunction().map(Some),
-            // With no semantic memory, nothing is a long-term identifier.
-            "@" | "!@" | "@+" | "@-" => {
+            "<<" => return self.disjunction(),
+            "@+" | "@-" => {
+                let relation = if mark == "@+" { Relation::Instance } else { Relation::NotInstance };
                 self.advance()?;
-                if !mark.ends_with(['+', '-']) {
-                    self.operand()?;
-                }
-                return Ok(matches!(mark, "@" | "@+").then(never));
+                return Ok(Test::Compare(relation, Term::Constant(0.into())));
             }
+            "@" => Relation::SameConcept,
+            "!@" => Relation::NotSameConcept,
             "<>" => Relation::NotEqual,
             "<" => Relation::Less,
             "<=" => Relation::LessOrEqual,
@@ -214,11 +227,11 @@ impl Parser<'_> {
             "<=>" => Relation::SameType,
             _ => {
                 self.eat("=")?;
-                return Ok(Some(Test::Equal(self.operand()?)));
+                return Ok(Test::Equal(self.operand()?));
             }
         };
         self.advance()?;
-        Ok(Some(Test::Compare(relation, self.operand()?)))
+        Ok(Test::Compare(relation, self.operand()?))
     }
 
     fn operand(&mut self) -> Result<Term, SyntaxError> {

@@ -4,57 +4,130 @@
 //! conditions count in the [order of matching](super::match_order), their actions in the order of running, and a
 //! variable is only the place that binds it. Flags do not count.
 
-use std::fmt::{Debug, Write};
+use std::{
+    hash::{Hash, Hasher},
+    mem::discriminant,
+};
 
+use foldhash::fast::FixedState;
 use indexmap::{IndexMap, IndexSet};
 use tercel_engine::{
     action_order,
     program::{Action, Call, Condition, Constant, Expression, Pattern, Preference, Relation, Rule, Term, Test},
 };
 
-use super::match_order::{Hints, key_term, match_order};
+use super::{
+    match_order::{Hints, key_term, match_order},
+    symbol_order::SymbolOrder,
+};
 
 /// The number that a rule's one action compares an operator with. Under `chunk-stop` it does not tell rules apart.
 pub(super) fn value(rule: &Rule) -> Option<&Constant> {
     use Preference::{Better, IndifferentTo, Worse};
     match &rule.actions[..] {
         [Action::Prefer { preference: Better(referent) | Worse(referent) | IndifferentTo(referent), .. }] => {
-            match referent {
-                Expression::Term(Term::Constant(number @ (Constant::Integer(_) | Constant::Float(_)))) => Some(number),
-                _ => None,
-            }
+            referent.constant().filter(|constant| !matches!(constant, Constant::Text(_)))
         }
         _ => None,
     }
 }
 
-/// A text that is equal for two rules which are the same but for their [`value`]s.
-pub(super) fn shape(rule: &Rule, hints: Hints) -> String {
-    let mut writer = Writer { text: String::new(), bindings: IndexMap::new(), sites: 0, hints };
-    // Soar takes a template and a rule that it has made for duplicates, and so drops a saved value.
-    writer.put(rule.template);
-    writer.conditions(&rule.conditions);
-    let has_value = value(rule).is_some();
-    for index in action_order(rule) {
-        writer.action(&rule.actions[index], has_value);
+/// All of a rule's [shape](Self::fill) but the constant values that its positive conditions test for.
+pub(super) struct Skeleton {
+    bytes: Vec<u8>,
+    /// The places of the conditions that have those, in the order of matching.
+    valued: Vec<usize>,
+}
+
+fn constant_value(condition: &Condition) -> Option<&Constant> {
+    if let Term::Constant(constant) = key_term(&condition.positive()?.value)? { Some(constant) } else { None }
+}
+
+impl Skeleton {
+    /// The rule's constants must be in the hints' order.
+    pub(super) fn of(rule: &Rule, hints: Hints) -> Self {
+        let bindings = IndexMap::with_capacity_and_hasher(rule.conditions.len() + 1, FixedState::default());
+        let mut writer = Writer { bytes: Bytes(Vec::with_capacity(256)), bindings, sites: 0, hints };
+        // Soar takes a template and a rule that it has made for duplicates, and so drops a saved value.
+        writer.put(rule.template);
+        let mut valued = writer.conditions(&rule.conditions);
+        valued.retain(|&place| constant_value(&rule.conditions[place]).is_some());
+        let has_value = value(rule).is_some();
+        for index in action_order(rule) {
+            writer.action(&rule.actions[index], has_value);
+        }
+        writer.put(Part::Close);
+        Self { bytes: writer.bytes.0, valued }
     }
-    writer.text
+
+    /// The shape of a rule that has this skeleton: bytes that are equal for two rules which are the same but for their
+    /// [`value`]s.
+    pub(super) fn fill(&self, rule: &Rule, order: &SymbolOrder) -> Vec<u8> {
+        let mut bytes = Bytes(Vec::with_capacity(self.bytes.len() + 4 * self.valued.len()));
+        bytes.write(&self.bytes);
+        for constant in self.valued.iter().filter_map(|&place| constant_value(&rule.conditions[place])) {
+            order.of(constant).hash(&mut bytes);
+        }
+        bytes.0
+    }
 }
 
 /// A field of a condition, numbered in the order of matching, or a new identifier of the actions.
 type Site = usize;
 
+/// One part of a shape. A constant is its number in the [`SymbolOrder`].
+#[derive(PartialEq, Eq, Hash)]
+enum Part<'a> {
+    Open,
+    Close,
+    Site(Site),
+    Constant(Option<usize>),
+    State,
+    Preference,
+    /// No relation is equality.
+    Compare(Option<Relation>, Box<Part<'a>>),
+    OneOf(Vec<Part<'a>>),
+    Call(&'a str, usize),
+}
+
+/// Keeps all that is hashed into it, so two values give the same bytes only if they are equal.
+struct Bytes(Vec<u8>);
+
+impl Hasher for Bytes {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    /// Most numbers are small, and a load keeps the shape of every rule.
+    fn write_usize(&mut self, number: usize) {
+        let mut rest = number;
+        while rest >= 0x80 {
+            self.0.push(rest as u8 | 0x80);
+            rest >>= 7;
+        }
+        self.0.push(rest as u8);
+    }
+
+    fn finish(&self) -> u64 {
+        unreachable!("the bytes themselves are compared")
+    }
+}
+
 /// Writes a rule's shape, with a site in place of each variable.
 struct Writer<'a> {
-    text: String,
-    bindings: IndexMap<&'a str, Site>,
+    bytes: Bytes,
+    bindings: IndexMap<&'a str, Site, FixedState>,
     sites: usize,
     hints: Hints<'a>,
 }
 
 impl<'a> Writer<'a> {
-    fn put(&mut self, part: impl Debug) {
-        _ = write!(self.text, "{part:?} ");
+    fn put(&mut self, part: impl Hash) {
+        part.hash(&mut self.bytes);
+    }
+
+    fn constant(&self, constant: &Constant) -> Part<'a> {
+        Part::Constant(self.hints.symbol_order.of(constant))
     }
 
     fn new_site(&mut self) -> Site {
@@ -62,49 +135,58 @@ impl<'a> Writer<'a> {
         self.sites
     }
 
-    fn conditions(&mut self, conditions: &'a [Condition]) {
-        let mut placed = Vec::new();
-        for condition in match_order(conditions, &|name| self.bindings.contains_key(name), self.hints) {
-            self.text.push('(');
+    /// Returns their places, in the order of matching. The constant values of the positive ones are left to the caller.
+    fn conditions(&mut self, conditions: &'a [Condition]) -> Vec<usize> {
+        let order = match_order(conditions, &|name| self.bindings.contains_key(name), self.hints);
+        let mut placed = Vec::with_capacity(conditions.len());
+        for &place in &order {
+            let condition = &conditions[place];
+            self.put((Part::Open, condition.positive().map(|pattern| pattern.acceptable)));
             if let Some(pattern) = condition.positive() {
-                self.put(pattern.acceptable);
-                placed.push((pattern, pattern.fields().map(|tests| self.field(tests))));
+                let [identifier, attribute, value] = pattern.fields();
+                placed.push((
+                    place,
+                    pattern,
+                    [self.field(identifier, true), self.field(attribute, true), self.field(value, false)],
+                ));
             } else if let Condition::Absent(inner, _) = condition {
                 let outer = self.bindings.len();
-                self.conditions(inner);
+                for constant in self.conditions(inner).into_iter().filter_map(|place| constant_value(&inner[place])) {
+                    self.put(self.constant(constant));
+                }
                 self.bindings.truncate(outer);
+                self.put(Part::Close);
             }
-            self.text.push(')');
         }
-        // Back in the written order, which is that of their addresses in `conditions`.
-        placed.sort_by_key(|&(pattern, _)| std::ptr::from_ref(pattern));
-        self.other_tests(&placed);
+        placed.sort_unstable_by_key(|&(place, ..)| place);
+        self.other_tests(placed.into_iter().map(|(_, pattern, sites)| (pattern, sites)));
+        order
     }
 
     /// Writes what the field must equal, and returns the site that its other tests are about.
-    fn field(&mut self, tests: &'a [Test]) -> Site {
+    fn field(&mut self, tests: &'a [Test], names_constant: bool) -> Site {
         let own = self.new_site();
         let site = match key_term(tests) {
             Some(Term::Variable(name)) => *self.bindings.entry(name).or_insert(own),
-            Some(constant) => {
-                self.put(constant);
-                own
-            }
-            None => own,
+            _ => own,
         };
-        self.put(site);
-        for name in tests.iter().filter_map(Test::variable) {
+        match key_term(tests) {
+            Some(Term::Constant(constant)) if names_constant => self.put(self.constant(constant)),
+            Some(Term::Constant(_)) => self.put(Part::Constant(None)),
+            _ => self.put(Part::Site(site)),
+        }
+        for name in tests.iter().filter(|_| tests.len() > 1).filter_map(Test::variable) {
             self.bindings.entry(name).or_insert(site);
         }
         site
     }
 
     /// Each test moves to the first site at which it can be made. Those of one site keep their written order.
-    fn other_tests(&mut self, patterns: &[(&Pattern, [Site; 3])]) {
-        let mut tests = IndexSet::new();
-        for &(pattern, sites) in patterns {
+    fn other_tests(&mut self, patterns: impl Iterator<Item = (&'a Pattern, [Site; 3])>) {
+        let mut tests = IndexSet::<_, FixedState>::default();
+        for (pattern, sites) in patterns {
             if pattern.state {
-                tests.insert((sites[0], "state".to_owned()));
+                tests.insert((sites[0], Part::State));
             }
             for (field, site) in pattern.fields().into_iter().zip(sites) {
                 let key = key_term(field);
@@ -113,55 +195,60 @@ impl<'a> Writer<'a> {
             }
         }
         tests.sort_by(|one, other| one.0.cmp(&other.0));
-        for test in tests {
-            self.put(test);
+        for (site, test) in tests {
+            self.put((test, site));
         }
     }
 
-    /// The site at which a test can first be made, and its text.
+    /// The site at which a test can first be made, and the test itself.
     ///
     /// `None` for a variable that only gives its site another name.
-    fn test(&self, site: Site, test: &Test) -> Option<(Site, String)> {
+    fn test(&self, site: Site, test: &Test) -> Option<(Site, Part<'a>)> {
         let (relation, other) = match test {
             Test::Equal(Term::Variable(name)) => (None, self.bindings.get(&**name).filter(|&&other| other != site)?),
             Test::Compare(relation, Term::Variable(name)) => (Some(*relation), self.bindings.get(&**name)?),
-            _ => return Some((site, format!("{test:?}"))),
+            Test::Equal(Term::Constant(it)) => return Some((site, Part::Compare(None, self.constant(it).into()))),
+            Test::Compare(relation, Term::Constant(it)) => {
+                return Some((site, Part::Compare(Some(*relation), self.constant(it).into())));
+            }
+            Test::OneOf(all) => return Some((site, Part::OneOf(all.iter().map(|it| self.constant(it)).collect()))),
+            _ => return None,
         };
         let relation = if *other > site { relation.map(Relation::converse) } else { relation };
-        Some((site.max(*other), format!("{relation:?} {}", site.min(*other))))
+        Some((site.max(*other), Part::Compare(relation, Part::Site(site.min(*other)).into())))
     }
 
     fn variable(&mut self, name: &'a str) {
         let site = self.bindings.get(name).copied().unwrap_or_else(|| self.new_site());
         self.bindings.insert(name, site);
-        self.put(site);
+        self.put(Part::Site(site));
     }
 
     fn action(&mut self, action: &'a Action, has_value: bool) {
         match action {
-            Action::Prefer { identifier, attribute, value, preference, .. } => {
-                self.put(std::mem::discriminant(preference));
+            Action::Prefer { identifier, preference, .. } => {
+                self.put((Part::Preference, discriminant(preference)));
                 self.variable(identifier);
-                let referent = preference.referent().filter(|_| !has_value);
-                for part in [attribute, value].into_iter().chain(referent) {
+                for part in action.operands().take(if has_value { 2 } else { 3 }) {
                     self.expression(part);
                 }
             }
             Action::Call(call) => self.call(call),
-            other => self.put(other),
+            _ => {}
         }
     }
 
     fn expression(&mut self, expression: &'a Expression) {
         match expression {
             Expression::Term(Term::Variable(name)) => self.variable(name),
+            Expression::Term(Term::Constant(constant)) => self.put(self.constant(constant)),
             Expression::Call(call) => self.call(call),
-            other => self.put(other),
+            _ => {}
         }
     }
 
     fn call(&mut self, call: &'a Call) {
-        self.put((&call.function, call.arguments.len()));
+        self.put(Part::Call(&call.function, call.arguments.len()));
         for argument in &call.arguments {
             self.expression(argument);
         }

@@ -8,7 +8,8 @@ use tercel_text::characters::is_blank;
 
 use super::{error::SyntaxError, script::significant};
 
-/// A `gp` rule as a row of choices, each among stretches of its text. Fixed text is a choice of one.
+/// A `gp` rule as a row of choices, each among stretches of its text. Fixed text is a choice of one, and it takes
+/// turns with the lists.
 pub(super) struct Template<'a> {
     text: &'a str,
     choices: Vec<Vec<Range<usize>>>,
@@ -85,6 +86,34 @@ impl<'a> Template<'a> {
     /// How many rules it stands for.
     pub(super) fn count(&self) -> usize {
         self.choices.iter().fold(1, |count: usize, choice| count.saturating_mul(choice.len()))
+    }
+
+    pub(super) fn text(&self) -> &'a str {
+        self.text
+    }
+
+    /// The values of each list.
+    pub(super) fn lists(&self) -> impl Iterator<Item = impl Iterator<Item = &'a str>> {
+        self.choices.iter().skip(1).step_by(2).map(|values| values.iter().map(|value| &self.text[value.clone()]))
+    }
+
+    /// Whether no list touches the text beside it, so that a value cannot become part of a longer word.
+    pub(super) fn has_lone_lists(&self) -> bool {
+        let fixed: Vec<_> = self.choices.iter().step_by(2).map(|choice| &self.text[choice[0].clone()]).collect();
+        fixed.windows(2).all(|pair| pair[0].ends_with(is_blank) && pair[1].starts_with(|it| is_blank(it) || it == ')'))
+    }
+
+    /// A rule with these texts in place of the lists, by their numbers.
+    pub(super) fn with_values(&self, value: impl Fn(usize) -> String) -> Generated {
+        let mut generated = Generated { text: String::new(), starts: Vec::new() };
+        for (place, choice) in self.choices.iter().enumerate() {
+            generated.starts.push((generated.text.len(), choice[0].start));
+            match place % 2 {
+                0 => generated.text.push_str(&self.text[choice[0].clone()]),
+                _ => generated.text.push_str(&value(place / 2)),
+            }
+        }
+        generated
     }
 
     /// The rule with this number, from 0. The first list varies fastest.

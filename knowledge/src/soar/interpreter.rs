@@ -3,13 +3,16 @@
 //! A command that fails is reported and the next is carried out, until the report is full or the quota is spent.
 //! A file that another names can be any file on the disk, so its words appear in a message only if it is Soar text.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use tercel_engine::{
-    Vocabulary, check_rule,
+    Vocabulary,
     program::{Position, Program},
 };
-use tercel_text::{Diagnostic, Severity, Source, brief, characters::NOT_TEXT};
+use tercel_text::{Diagnostic, Source, brief, characters::NOT_TEXT};
 
 use super::{
     aliases::Aliases,
@@ -18,16 +21,18 @@ use super::{
     error::SyntaxError,
     generate::Template,
     learning,
+    memories::{self, Memories, settle_concept_tests},
     options::{Arguments, is_option},
-    parser::{Parsed, parse},
+    parser::read_rule,
     paths, production,
-    quota::Quota,
+    quota::{BYTES_PER_GENERATED_RULE, Quota, TABLE_BYTES},
     rulebook::Rulebook,
-    scoping,
     script::{Script, Word, is_soar_text},
     settings::{Configuration, Outcome},
+    shared_terms::SharedTerms,
+    table::Table,
     training::{self, Training},
-    unsupported::{Module, Modules},
+    unsupported::SpatialSystem,
 };
 use crate::{
     builtin::builtins,
@@ -64,8 +69,10 @@ enum Origin {
 #[derive(Default)]
 pub(crate) struct Interpreter {
     rules: Rulebook,
+    shared_terms: SharedTerms,
     configuration: Configuration,
-    modules: Modules,
+    memories: Memories,
+    spatial_system: SpatialSystem,
     training: Training,
     aliases: Aliases,
     directories: Directories,
@@ -81,13 +88,20 @@ impl Interpreter {
     }
 
     /// Makes the checks that need all the rules, among them that against `game`.
-    pub(crate) fn finish(self, game: Option<&Vocabulary>, context: &mut LoadContext) -> Compiled {
+    pub(crate) fn finish(mut self, game: Option<&Vocabulary>, context: &mut LoadContext) -> Compiled {
         let mut program = Program::new(self.rules.into_rules());
-        context.note_all(self.modules.errors(&program.rules));
+        context.note_all(self.spatial_system.error(&program.rules));
         if let Some(game) = game {
             context.note_all(paths::check(&program.rules, game));
         }
         program.settings = self.configuration.current();
+        self.memories.fill(&mut program, context);
+        let uses = program.memory_use();
+        if !uses.semantic && !uses.episodic {
+            for rule in program.rules.iter_mut().filter(|rule| rule.tests_concepts()) {
+                settle_concept_tests(Arc::make_mut(&mut rule.conditions));
+            }
+        }
         Compiled { program, seed: self.configuration.seed }
     }
 
@@ -142,6 +156,11 @@ impl Interpreter {
     fn execute(&mut self, source: &Source, line: &[Word], context: &mut LoadContext) -> Result<(), SyntaxError> {
         let here = |message| SyntaxError::new(line[0].offset, message);
         let command = Command::read(line, &self.aliases, &mut self.quota).map_err(here)?;
+        // A tenth of the file has been paid for when it was opened.
+        if self.open.len() > 1 && command.name != "smem" {
+            let bytes: usize = line.iter().map(|word| word.raw.len() + 1).sum();
+            self.quota.spend(bytes - bytes / TABLE_BYTES).map_err(here)?;
+        }
         if command.only_displays() {
             return Ok(());
         }
@@ -160,6 +179,10 @@ impl Interpreter {
                     [name] => self.include(name, context).map_err(|message| SyntaxError::new(name.offset, message)),
                     _ => Err(here("`source` takes one file; put a name with spaces in double quotes".into())),
                 }
+            }
+            (name @ ("smem" | "epmem"), _, words) | (_, name @ "activation", words) => {
+                let command = memories::Command { name, words, source, offset: line[0].offset };
+                self.memories.execute(&command, &mut self.configuration.settings, &self.directories, context)
             }
             (name @ ("cd" | "pushd"), _, [folder]) => {
                 self.enter(name, folder, context).map_err(|message| SyntaxError::new(folder.offset, message))
@@ -201,10 +224,7 @@ impl Interpreter {
             ("production", "excise") => self.excise(words, context),
             ("production", "break") => production::set_break(&mut self.rules, words),
             ("run", _) => self.run(words, position, context),
-            ("smem", _) => self.modules.configure(Module::Semantic, words, position),
-            ("epmem", _) => self.modules.configure(Module::Episodic, words, position),
-            ("svs", _) => self.modules.configure(Module::Spatial, words, position),
-            ("wm", "activation") => self.modules.configure(Module::Activation, words, position),
+            ("svs", _) => self.spatial_system.configure(words, position),
             ("wm", "add" | "remove") => {
                 Err(format!("`wm {subcommand}` is not supported; let a rule or the game do it"))
             }
@@ -218,18 +238,19 @@ impl Interpreter {
         }
     }
 
-    /// A copy of the rules and settings so far.
-    fn program(&self) -> Program {
+    /// A copy of the rules, the settings and the memories so far.
+    fn program(&mut self, context: &mut LoadContext) -> Program {
         let mut program = Program::new(self.rules.to_rules());
         program.settings = self.configuration.current();
+        self.memories.fill(&mut program, context);
         program
     }
 
     /// Carries out `run`. Where nothing can be learned, the run is put off until something depends on it.
     fn run(&mut self, words: &[&str], position: &Position, context: &mut LoadContext) -> Outcome {
         let decisions = training::decisions(words)?;
-        let program = self.program();
-        if program.learns() {
+        let program = self.program(context);
+        if program.learns() || program.memory_use().semantic {
             let decisions = decisions.ok_or("in a file, `run` takes a number of decisions, and no other unit")?;
             return self.train(decisions, program, context);
         }
@@ -240,7 +261,7 @@ impl Interpreter {
     }
 
     fn train(&mut self, decisions: u64, program: Program, context: &mut LoadContext) -> Outcome {
-        context.note_all(self.modules.errors(&program.rules));
+        context.note_all(self.spatial_system.error(&program.rules));
         if context.report.has_errors() {
             // No run is made for a load that will fail, so the quota pays for the copy of the rules.
             return self.quota.spend_on_rules(self.rules.len());
@@ -249,7 +270,8 @@ impl Interpreter {
             return Err("a run stops only before the apply phase; put `soar stop-phase` after it".into());
         }
         let seed = context.seed.or(self.configuration.seed).unwrap_or(1);
-        let trained = self.training.run(decisions, program, context.functions, seed)?;
+        let (trained, concepts) = self.training.run(decisions, program, context.functions, seed)?;
+        self.memories.keep(concepts);
         context.note_all(self.rules.take_trained(trained, &self.configuration.settings));
         Ok(())
     }
@@ -260,7 +282,7 @@ impl Interpreter {
             self.quota.spend_on_rules(self.rules.len())?;
         }
         if arguments.has("never-fired") {
-            let program = self.program();
+            let program = self.program(context);
             if let Some(decisions) = self.training.take_skipped(&program)? {
                 self.train(decisions, program, context)?;
             }
@@ -276,22 +298,17 @@ impl Interpreter {
         serial: Option<usize>,
         context: &mut LoadContext,
     ) -> bool {
-        let is_sound = |found: &[Diagnostic]| found.iter().all(|diagnostic| diagnostic.severity == Severity::Warning);
         let mut found = Vec::new();
-        let mut parsed = parse(text, locate, context.functions, &mut found);
-        if let Some(Parsed { rule, repeated, .. }) = &mut parsed {
-            if let Err(message) = self.quota.spend(*repeated) {
-                found.push(Diagnostic::error(message).at(locate(0)));
-            }
-            scoping::resolve(rule, &mut found);
-            if is_sound(&found) {
-                found.extend(check_rule(rule, context.functions).into_iter().map(Diagnostic::from));
-            }
-            if let Some(serial) = serial {
-                rule.name += &format!("*{serial}");
-            }
+        let mut sound = read_rule(text, locate, context.functions, &mut self.shared_terms, &mut found);
+        if let Some(Err(message)) = sound.as_ref().map(|parsed| {
+            self.quota.spend(if serial.is_some() { parsed.repeated / TABLE_BYTES } else { parsed.repeated })
+        }) {
+            found.push(Diagnostic::error(message).at(locate(0)));
+            sound = None;
         }
-        let sound = parsed.filter(|_| is_sound(&found));
+        if let Some((parsed, serial)) = sound.as_mut().zip(serial) {
+            parsed.rule.name += &format!("*{serial}");
+        }
         context.note_all(found);
         let Some(parsed) = sound else { return false };
         context.note_all(self.rules.add(parsed, &self.configuration.settings));
@@ -308,7 +325,20 @@ impl Interpreter {
         if limit != 0 && count > limit {
             return Err(here(format!("this `gp` would make {count} rules, but `soar max-gp` is {limit}")));
         }
-        self.quota.spend(count.saturating_mul(body.text.len())).map_err(here)?;
+        self.quota
+            .spend(count.saturating_mul(BYTES_PER_GENERATED_RULE.max(body.text.len() / TABLE_BYTES)))
+            .map_err(here)?;
+        let functions = context.functions;
+        let table = Table::of(&template, &mut self.shared_terms, |generated, shared| {
+            let locate = |offset| source.position(body.offset + generated.origin(offset));
+            let mut found = Vec::new();
+            read_rule(&generated.text, &locate, functions, shared, &mut found).filter(|_| found.is_empty())
+        });
+        if let Some(table) = table {
+            self.quota.spend(count.saturating_mul(table.rule(0).repeated / TABLE_BYTES)).map_err(here)?;
+            self.add_table(&table, count, context);
+            return Ok(());
+        }
         for index in 0..count {
             let generated = template.rule(index);
             let locate = |offset| source.position(body.offset + generated.origin(offset));
@@ -317,6 +347,19 @@ impl Interpreter {
             }
         }
         Ok(())
+    }
+
+    fn add_table(&mut self, table: &Table, count: usize, context: &mut LoadContext) {
+        let settings = &self.configuration.settings;
+        let skeleton = table.has_one_order().then(|| self.rules.skeleton(&table.rule(0).rule, settings));
+        for index in 0..count {
+            let mut parsed = table.rule(index);
+            parsed.rule.name = format!("{}*{}", parsed.rule.name, index + 1);
+            context.note_all(match &skeleton {
+                Some(skeleton) => self.rules.add_like(parsed, skeleton, settings),
+                None => self.rules.add(parsed, settings),
+            });
+        }
     }
 
     /// Carries out `cd` or `pushd`. A missing folder is entered all the same, so that its `popd` is no second error.
@@ -342,13 +385,13 @@ impl Interpreter {
         let builtin = builtins().iter().find(|it| it.name == word.text && Notation::of(it.file) == Notation::Soar);
         let source = match builtin {
             Some(builtin) if !context.store.has_file(&path) => {
-                self.quota.spend(builtin.text.len())?;
+                self.quota.spend(builtin.text.len() / TABLE_BYTES)?;
                 Source::new(builtin.file, builtin.text)
             }
             _ => {
                 self.check_nesting(&path, context)?;
                 let source = context.read(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-                self.quota.spend(source.text().len() + BYTES_PER_FILE)?;
+                self.quota.spend(source.text().len() / TABLE_BYTES + BYTES_PER_FILE)?;
                 source
             }
         };

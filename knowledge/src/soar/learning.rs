@@ -2,7 +2,7 @@
 //!
 //! A setting that changes nothing here still has its value checked, so that a file which Soar refuses is refused too.
 
-use tercel_engine::program::{Learning, Method, Schedule, Settings, Sort};
+use tercel_engine::program::{Apoptosis, Learning, Method, Schedule, Settings, Sort};
 
 use super::{
     options::{Arguments, OptionTable, complete, fraction, limit, one_of, positive, switch},
@@ -16,7 +16,14 @@ pub(super) const SORTS: [(&str, Sort); 5] = [
     ("operator", Sort::Operator),
     ("state", Sort::State),
 ];
-pub(super) const METHODS: [(&str, Method); 2] = [("sarsa", Method::Sarsa), ("q-learning", Method::QLearning)];
+pub(super) const METHODS: [(&str, Method); 4] = [
+    ("sarsa", Method::Sarsa),
+    ("q-learning", Method::QLearning),
+    ("on-policy-gq-lambda", Method::OnPolicyGq),
+    ("off-policy-gq-lambda", Method::OffPolicyGq),
+];
+pub(super) const APOPTOSIS: [(&str, Apoptosis); 3] =
+    [("none", Apoptosis::Never), ("chunks", Apoptosis::Chunks), ("rl-chunks", Apoptosis::Learnable)];
 pub(super) const SCHEDULES: [(&str, Schedule); 4] = [
     ("normal", Schedule::Constant),
     ("exp", Schedule::Harmonic),
@@ -122,8 +129,8 @@ fn set_chunking(settings: &mut Settings, name: &str, value: &str) -> Outcome {
                 return Err(format!("`chunk {name}`, which stops the agent when it learns, is not supported"));
             }
         }
-        // These two are about semantic memory, which no program here can use.
-        "add-ltm-links" | "allow-opaque" => _ = switch(value)?,
+        "add-ltm-links" => chunking.links_instances = switch(value)?,
+        "allow-opaque" => chunking.allow_opaque = switch(value)?,
         "naming-style" => _ = complete(value, ["numbered", "rule"], "naming style")?,
         _ => return Err(format!("`chunk {name}` takes no value")),
     }
@@ -164,9 +171,6 @@ fn set_reinforcement(settings: &mut Settings, name: &str, value: &str) -> Outcom
     let rl = &mut settings.reinforcement;
     match name {
         "learning" => rl.enabled = switch(value)?,
-        "learning-policy" if value.contains("gq") => {
-            return Err("GQ(λ) is not supported; choose `sarsa` or `q-learning`".into());
-        }
         "learning-policy" => rl.method = one_of(value, &METHODS, "learning policy")?,
         "decay-mode" => rl.schedule = one_of(value, &SCHEDULES, "decay mode")?,
         "discount-rate" => rl.discount_rate = fraction(value)?,
@@ -178,10 +182,11 @@ fn set_reinforcement(settings: &mut Settings, name: &str, value: &str) -> Outcom
         "temporal-discount" => rl.temporal_discount = switch(value)?,
         "hrl-discount" => rl.hierarchy_discount = switch(value)?,
         "chunk-stop" => settings.chunking.ignores_values = switch(value)?,
-        "apoptosis" if value != "none" => return Err("forgetting rules (apoptosis) is not supported".into()),
-        // The rest only control printing, or tune apoptosis and GQ(λ).
-        "apoptosis-decay" | "step-size-parameter" => _ = fraction(value)?,
-        "apoptosis-thresh" => _ = positive(value)?,
+        "step-size-parameter" => rl.step_size = fraction(value)?,
+        "apoptosis" => rl.apoptosis = one_of(value, &APOPTOSIS, "choice of chunks")?,
+        "apoptosis-decay" => rl.apoptosis_decay = fraction(value)?,
+        "apoptosis-thresh" => rl.apoptosis_threshold = positive(value)?,
+        // The rest only control printing.
         "meta" | "trace" => _ = switch(value)?,
         _ => {}
     }

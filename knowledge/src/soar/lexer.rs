@@ -46,7 +46,7 @@ const OPERATORS: &[&str] = &["+", "-", "=", "&", "<", ">", "<=", ">=", "<>", "<=
 
 pub(super) fn is_constituent(character: char) -> bool {
     character.is_ascii_alphanumeric()
-        || "$%&*+-/:<=>?_@".contains(character)
+        || matches!(character, '$' | '%' | '&' | '*' | '+' | '-' | '/' | ':' | '<' | '=' | '>' | '?' | '_' | '@')
         || !character.is_ascii() && !is_blank(character) && !character.is_control() && typographic(character).is_none()
 }
 
@@ -80,6 +80,10 @@ impl<'a> Lexer<'a> {
         while let Some(character) = self.rest().chars().next() {
             let start = self.offset;
             let token = match character {
+                ' ' | '\n' | '\t' => {
+                    self.offset += 1;
+                    continue;
+                }
                 '#' => {
                     self.take(self.rest().find('\n').unwrap_or(self.rest().len()));
                     continue;
@@ -144,7 +148,7 @@ impl<'a> Lexer<'a> {
             return Ok(Token::Constant(Constant::Float(float.ok_or_else(|| too_large(word))?)));
         }
         let word = self.take(length);
-        Ok(if OPERATORS.contains(&word) {
+        Ok(if word.len() <= 3 && OPERATORS.contains(&word) {
             Token::Mark(word)
         } else if is_whole {
             Token::Constant(Constant::Integer(word.parse().map_err(|_| too_large(word))?))

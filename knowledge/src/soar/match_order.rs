@@ -6,7 +6,9 @@
 
 use std::cmp::Reverse;
 
+use foldhash::fast::FixedState;
 use indexmap::{IndexMap, IndexSet};
+use smallvec::SmallVec;
 use tercel_engine::program::{Condition, Constant, Pattern, Term, Test};
 
 use super::symbol_order::SymbolOrder;
@@ -36,47 +38,47 @@ pub(super) struct Hints<'a> {
     pub(super) symbol_order: &'a SymbolOrder,
 }
 
-struct Candidate<'a> {
-    condition: &'a Condition,
+struct Candidate {
     /// The identifier, the attribute and the value. `None` for a negation.
     fields: Option<[Field; 3]>,
     /// The variables that a pattern binds, or that a negation waits for.
-    variables: Vec<usize>,
+    variables: SmallVec<[usize; 4]>,
     /// What `optimize-attribute` has said of its attribute.
     values: u64,
     /// The numbers in the [`SymbolOrder`] of its attribute and of its value, if they are constants.
     rank: [Option<usize>; 2],
 }
 
-struct Planner<'a> {
+struct Planner {
     /// In the written order, and `None` once they are placed.
-    candidates: Vec<Option<Candidate<'a>>>,
+    candidates: Vec<Option<Candidate>>,
     is_bound: Vec<bool>,
     /// The variables that a match starts from. They count as bound.
     roots: Vec<usize>,
     /// For each variable, the candidates that have it.
-    users: Vec<Vec<usize>>,
+    users: Vec<SmallVec<[usize; 4]>>,
+    /// By candidate, its cost now.
+    costs: Vec<u64>,
 }
 
-/// The conditions in the order of matching. `is_outer` tells which variables are bound before they are reached.
-pub(super) fn match_order<'a>(
-    conditions: &'a [Condition],
-    is_outer: &dyn Fn(&str) -> bool,
-    hints: Hints,
-) -> Vec<&'a Condition> {
+/// The conditions' places, in the order of matching. `is_outer` tells which variables are bound before they are reached.
+pub(super) fn match_order(conditions: &[Condition], is_outer: &dyn Fn(&str) -> bool, hints: Hints) -> Vec<usize> {
+    if conditions.len() == 1 {
+        return vec![0];
+    }
     let mut planner = Planner::new(conditions, is_outer, hints);
     std::iter::from_fn(|| planner.place_next()).collect()
 }
 
-impl<'a> Candidate<'a> {
-    fn new(condition: &'a Condition, names: &IndexSet<&str>, hints: Hints) -> Self {
+impl Candidate {
+    fn new(condition: &Condition, names: &IndexSet<&str, FixedState>, hints: Hints) -> Self {
         let Some(pattern) = condition.positive() else {
-            let tests = condition.patterns().into_iter().flat_map(Pattern::fields).flatten();
+            let tests = condition.patterns().flat_map(Pattern::fields).flatten();
             let variables = tests.filter_map(|test| match test {
                 Test::Equal(term) | Test::Compare(_, term) => names.get_index_of(term.variable()?),
                 _ => None,
             });
-            return Self { condition, fields: None, variables: variables.collect(), values: 1, rank: [None; 2] };
+            return Self { fields: None, variables: variables.collect(), values: 1, rank: [None; 2] };
         };
         let fields = pattern.fields().map(|tests| match key_term(tests).map(Term::variable) {
             Some(Some(name)) => names.get_index_of(name).map_or(Field::Open, Field::Variable),
@@ -92,7 +94,6 @@ impl<'a> Candidate<'a> {
             _ => None,
         };
         Self {
-            condition,
             fields: Some(fields),
             variables: pattern.variables().filter_map(|name| names.get_index_of(name)).collect(),
             values: values.map_or(1, u64::from),
@@ -101,18 +102,19 @@ impl<'a> Candidate<'a> {
     }
 }
 
-impl<'a> Planner<'a> {
-    fn new(conditions: &'a [Condition], is_outer: &dyn Fn(&str) -> bool, hints: Hints) -> Self {
+impl Planner {
+    fn new<'a>(conditions: &'a [Condition], is_outer: &dyn Fn(&str) -> bool, hints: Hints) -> Self {
         let patterns = || conditions.iter().filter_map(Condition::positive);
-        let names: IndexSet<_> = patterns().flat_map(Pattern::variables).collect();
+        let names: IndexSet<_, FixedState> = patterns().flat_map(Pattern::variables).collect();
         let mut is_bound: Vec<_> = names.iter().map(|name| is_outer(name)).collect();
         let number = |test: &Test| names.get_index_of(test.variable()?);
         let mut is_reached = is_bound.clone();
-        for variable in patterns().flat_map(|it| it.attribute.iter().chain(&it.value)).filter_map(number) {
+        for variable in patterns().flat_map(|it| it.attribute.iter().chain(it.value.iter())).filter_map(number) {
             is_reached[variable] = true;
         }
         let identifiers = |pattern: &'a Pattern| pattern.identifier.iter().filter_map(number);
-        let mut roots: IndexSet<_> = patterns().flat_map(identifiers).filter(|&it| !is_reached[it]).collect();
+        let mut roots: IndexSet<_, FixedState> =
+            patterns().flat_map(identifiers).filter(|&it| !is_reached[it]).collect();
         // Where a cycle leads back to the state, Soar takes the state as bound from the start.
         if roots.is_empty()
             && !is_bound.contains(&true)
@@ -122,14 +124,23 @@ impl<'a> Planner<'a> {
             roots.insert(state);
         }
         let candidates: Vec<_> = conditions.iter().map(|it| Candidate::new(it, &names, hints)).collect();
-        let mut users = vec![Vec::new(); names.len()];
+        let mut users = vec![SmallVec::new(); names.len()];
         for (place, candidate) in candidates.iter().enumerate() {
             for &variable in &candidate.variables {
                 users[variable].push(place);
             }
         }
         let roots = roots.into_iter().collect();
-        Self { candidates: candidates.into_iter().map(Some).collect(), is_bound, roots, users }
+        let candidates = candidates.into_iter().map(Some).collect();
+        let mut planner = Self { candidates, is_bound, roots, users, costs: vec![0; conditions.len()] };
+        planner.update_costs();
+        planner
+    }
+
+    fn update_costs(&mut self) {
+        for (place, candidate) in self.candidates.iter().enumerate() {
+            self.costs[place] = candidate.as_ref().map_or(UNMATCHABLE, |candidate| self.cost(candidate, &[]));
+        }
     }
 
     /// The cost of a candidate if the variables in `also` were bound too.
@@ -166,23 +177,26 @@ impl<'a> Planner<'a> {
         least
     }
 
-    fn place_next(&mut self) -> Option<&'a Condition> {
+    fn place_next(&mut self) -> Option<usize> {
         let open = self.candidates.iter().enumerate().filter_map(|(place, it)| Some((place, it.as_ref()?)));
-        let least = open.clone().map(|(_, candidate)| self.cost(candidate, &[])).min()?;
-        let cheapest = open.filter(|(_, candidate)| self.cost(candidate, &[]) == least);
+        let least = open.clone().map(|(place, _)| self.costs[place]).min()?;
+        let cheapest = open.filter(|&(place, _)| self.costs[place] == least);
         let (place, _) = cheapest.max_by_key(|&(place, candidate)| {
             let next = if least == 1 { 1 } else { self.cost_after(place, candidate).min(least) };
             (Reverse(next), candidate.fields.is_none(), candidate.rank, place)
         })?;
         let chosen = self.candidates[place].take()?;
-        if chosen.fields.is_some() {
-            for &variable in &chosen.variables {
-                self.is_bound[variable] = true;
-            }
+        let mut has_changed = false;
+        for &variable in chosen.variables.iter().filter(|_| chosen.fields.is_some()) {
+            has_changed |= !std::mem::replace(&mut self.is_bound[variable], true);
         }
-        if self.roots.iter().all(|&root| self.is_bound[root]) {
+        if !self.roots.is_empty() && self.roots.iter().all(|&root| self.is_bound[root]) {
             self.roots.clear();
+            has_changed = true;
         }
-        Some(chosen.condition)
+        if has_changed {
+            self.update_costs();
+        }
+        Some(place)
     }
 }

@@ -7,6 +7,7 @@
 mod actions;
 mod aliases;
 mod commands;
+mod concepts;
 mod conditions;
 mod directories;
 mod duplicates;
@@ -16,6 +17,8 @@ mod interpreter;
 mod learning;
 mod lexer;
 mod match_order;
+mod memories;
+mod memory_settings;
 mod options;
 mod parser;
 mod paths;
@@ -26,7 +29,9 @@ mod rulebook;
 mod scoping;
 mod script;
 mod settings;
+mod shared_terms;
 mod symbol_order;
+mod table;
 mod training;
 mod unsupported;
 

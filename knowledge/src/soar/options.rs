@@ -83,6 +83,10 @@ pub(super) fn one_of<T: Copy>(word: &str, choices: &[(&'static str, T)], what: &
     Ok(choices.iter().find(|(other, _)| *other == name).expect("it is one of them").1)
 }
 
+pub(super) fn name_of<T: PartialEq>(choice: T, choices: &[(&'static str, T)]) -> &'static str {
+    choices.iter().find(|(_, other)| *other == choice).unwrap_or(&choices[0]).0
+}
+
 pub(super) fn number<T: FromStr>(word: &str, accept: impl Fn(&T) -> bool, wanted: &str) -> Result<T, String> {
     word.parse().ok().filter(accept).ok_or_else(|| format!("expected {wanted}, but found `{}`", brief(word)))
 }

@@ -3,14 +3,16 @@
 //! It stops at a rule's first error. Nesting, and the text that shorthands stand for, are limited.
 
 use tercel_engine::{
-    HostFunctions, MAX_NESTING,
-    program::{Constant, Position, Rule, Support, Term},
+    HostFunctions, MAX_NESTING, check_rule,
+    program::{Constant, Name, Position, Rule, Support, Term},
 };
-use tercel_text::{Diagnostic, closest};
+use tercel_text::{Diagnostic, Severity, closest};
 
 use super::{
     error::SyntaxError,
     lexer::{Lexer, Token, spelling},
+    scoping,
+    shared_terms::SharedTerms,
 };
 use crate::report::Report;
 
@@ -36,6 +38,7 @@ pub(super) struct Parser<'a> {
     pub(super) offset: usize,
     locate: &'a dyn Fn(usize) -> Position,
     pub(super) functions: &'a HostFunctions,
+    pub(super) shared: &'a mut SharedTerms,
     pub(super) warnings: Vec<SyntaxError>,
     /// The rule's name, once it has been read.
     name: Option<String>,
@@ -46,13 +49,30 @@ pub(super) struct Parser<'a> {
     repeated: usize,
 }
 
-/// Reads one rule, and adds what is wrong with it to `diagnostics`.
+/// Reads and checks one rule, and adds what is wrong with it to `diagnostics`, which start empty. `None` if it is not sound.
 ///
 /// `locate` turns an offset in `text` into a place in the author's file.
-pub(super) fn parse(
+pub(super) fn read_rule(
     text: &str,
     locate: &dyn Fn(usize) -> Position,
     functions: &HostFunctions,
+    shared: &mut SharedTerms,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Parsed> {
+    let is_sound = |found: &[Diagnostic]| found.iter().all(|diagnostic| diagnostic.severity == Severity::Warning);
+    let mut parsed = parse(text, locate, functions, shared, diagnostics)?;
+    scoping::resolve(&mut parsed.rule, diagnostics);
+    if is_sound(diagnostics) {
+        diagnostics.extend(check_rule(&parsed.rule, functions).into_iter().map(Diagnostic::from));
+    }
+    is_sound(diagnostics).then_some(parsed)
+}
+
+fn parse(
+    text: &str,
+    locate: &dyn Fn(usize) -> Position,
+    functions: &HostFunctions,
+    shared: &mut SharedTerms,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Parsed> {
     let mut parser = Parser {
@@ -62,6 +82,7 @@ pub(super) fn parse(
         offset: 0,
         locate,
         functions,
+        shared,
         warnings: Vec::new(),
         name: None,
         generated: 0,
@@ -149,22 +170,23 @@ impl<'a> Parser<'a> {
     }
 
     /// A variable that the author did not use, starting like `after` so that its identifiers get that letter.
-    pub(super) fn fresh_variable(&mut self, after: Option<&Term>) -> String {
+    pub(super) fn fresh_variable(&mut self, after: Option<&Term>) -> Name {
         let word = match after {
-            Some(Term::Variable(word) | Term::Constant(Constant::Text(word))) => word.as_str(),
+            Some(Term::Variable(word)) => word.as_str(),
+            Some(Term::Constant(Constant::Text(word))) => word.as_str(),
             Some(Term::Constant(Constant::Integer(_))) => "i",
             _ => "",
         };
         let letter = word.chars().next().filter(char::is_ascii_alphabetic).unwrap_or('v').to_ascii_lowercase();
         // No author can write a name with `#` in it.
         self.generated += 1;
-        format!("{letter}#{}", self.generated)
+        format!("{letter}#{}", self.generated).into()
     }
 
     /// A variable or a constant, if one is next.
     pub(super) fn term(&mut self) -> Result<Option<Term>, SyntaxError> {
         let term = match &self.token {
-            Token::Variable(name) => Term::Variable((*name).to_owned()),
+            Token::Variable(name) => Term::Variable((*name).into()),
             Token::Constant(constant) => Term::Constant(constant.clone()),
             Token::Word(word) => {
                 if word.starts_with('<') || word.ends_with('>') {
@@ -192,8 +214,9 @@ impl<'a> Parser<'a> {
         if name.len() > MAX_NAME_BYTES {
             return Err(SyntaxError::new(self.offset, format!("a rule's name has at most {MAX_NAME_BYTES} bytes")));
         }
-        let mut parsed = Parsed { rule: Rule::new(&name, Vec::new(), Vec::new()), is_default: false, repeated: 0 };
+        let mut parsed = Parsed { rule: Rule::default(), is_default: false, repeated: 0 };
         parsed.rule.position = self.position();
+        parsed.rule.name.clone_from(&name);
         self.name = Some(name);
         self.advance()?;
         if let Token::Documentation(text) = &self.token {
@@ -204,7 +227,7 @@ impl<'a> Parser<'a> {
             self.flag(flag, &mut parsed)?;
             self.advance()?;
         }
-        parsed.rule.conditions = self.conditions()?;
+        parsed.rule.conditions = self.conditions()?.into();
         if !self.eat("-->")? {
             let has_arrow = self.text[self.offset..].contains("-->");
             return Err(self.expected(if has_arrow {
@@ -213,9 +236,11 @@ impl<'a> Parser<'a> {
                 "`-->` between the conditions and the actions"
             }));
         }
+        let mut actions = Vec::new();
         while self.token != Token::End {
-            self.action(&mut parsed.rule.actions)?;
+            self.action(&mut actions)?;
         }
+        parsed.rule.actions = actions.into();
         Ok(Parsed { repeated: self.repeated, ..parsed })
     }
 

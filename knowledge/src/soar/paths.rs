@@ -53,19 +53,11 @@ fn constants(tests: &[Test]) -> impl Iterator<Item = &Constant> {
     })
 }
 
-fn term(expression: &Expression) -> Option<&Term> {
-    if let Expression::Term(term) = expression { Some(term) } else { None }
-}
-
-fn constant(expression: &Expression) -> Option<&Constant> {
-    if let Term::Constant(constant) = term(expression)? { Some(constant) } else { None }
-}
-
 /// The identifier, the attribute if it is a string, the value and the position of each preference.
 fn preferences(rule: &Rule) -> impl Iterator<Item = (&str, Option<&str>, &Expression, &Position)> {
     rule.actions.iter().filter_map(|action| match action {
         Action::Prefer { identifier, attribute, value, position, .. } => {
-            Some((&**identifier, constant(attribute).and_then(text), value, position))
+            Some((&**identifier, attribute.constant().and_then(text), &**value, position))
         }
         _ => None,
     })
@@ -86,7 +78,7 @@ pub(super) fn check(rules: &[Rule], game: &Vocabulary) -> Vec<Diagnostic> {
         for rule in rules {
             let bindings = checker.bind(rule);
             for (identifier, attribute, value, _) in preferences(rule) {
-                let variable = term(value).and_then(Term::variable);
+                let variable = value.term().and_then(Term::variable);
                 let binding = variable.and_then(|variable| bindings.get(variable)).cloned();
                 let is_tested = |name| patterns(rule).iter().any(|pattern| pattern.variables().any(|it| it == name));
                 // A value copied from an unknown place, as from the superstate's own shortcut, tells nothing.
@@ -146,7 +138,7 @@ impl<'a> Checker<'a> {
             }
         }
         let new = preferences(rule)
-            .filter_map(|(from, attribute, value, _)| Some((from, attribute, term(value)?.variable()?)));
+            .filter_map(|(from, attribute, value, _)| Some((from, attribute, value.term()?.variable()?)));
         let tested: HashSet<_> = patterns(rule).into_iter().flat_map(Pattern::variables).collect();
         steps.extend(new.filter(|(.., value)| !tested.contains(value)));
         loop {
@@ -186,7 +178,7 @@ impl<'a> Checker<'a> {
             if let (Some(from @ Binding::Linked { is_output: true, path, .. }), Some(attribute)) =
                 (bindings.get(identifier), attribute)
             {
-                let values = Vec::from_iter(constant(value).map(|value| Test::Equal(Term::Constant(value.clone()))));
+                let values = Vec::from_iter(value.constant().map(|value| Test::Equal(Term::Constant(value.clone()))));
                 let is_own = !path.is_empty() && self.tested.contains(attribute);
                 if let Some(message) = self.step(from, attribute, is_own, &values) {
                     findings.push((message, position));
@@ -218,7 +210,11 @@ impl<'a> Checker<'a> {
             return (!is_excused).then(|| format!("{} has no {noun} `{path}{attribute}`{hint}", self.game.name));
         };
         let compared = values.iter().filter_map(|test| match test {
-            Test::Compare(relation, Term::Constant(constant)) if *relation != Relation::SameType => Some(constant),
+            Test::Compare(relation, Term::Constant(constant))
+                if *relation != Relation::SameType && !relation.is_about_concepts() =>
+            {
+                Some(constant)
+            }
             _ => None,
         });
         let error = constants(values).chain(compared).find_map(|constant| mismatch(constant, own))?;

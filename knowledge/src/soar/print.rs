@@ -2,11 +2,11 @@
 
 use tercel_engine::program::{Learning, Policy, Program, Reduction, Settings};
 
-use super::learning::{METHODS, SCHEDULES, SORTS};
-
-fn name_of<T: PartialEq>(choice: T, names: &[(&'static str, T)]) -> &'static str {
-    names.iter().find(|(_, other)| *other == choice).unwrap_or(&names[0]).0
-}
+use super::{
+    learning::{APOPTOSIS, METHODS, SCHEDULES, SORTS},
+    memory_settings,
+    options::name_of,
+};
 
 /// A command for each setting, whether or not it is the default.
 fn all_commands(settings: &Settings) -> Vec<String> {
@@ -60,7 +60,14 @@ fn all_commands(settings: &Settings) -> Vec<String> {
         format!("rl --set temporal-discount {}", on(rl.temporal_discount)),
         format!("rl --set chunk-stop {}", on(chunking.ignores_values)),
         format!("rl --set hrl-discount {}", on(rl.hierarchy_discount)),
+        format!("rl --set step-size-parameter {}", rl.step_size),
+        format!("rl --set apoptosis-decay {}", rl.apoptosis_decay),
+        format!("rl --set apoptosis-thresh {}", rl.apoptosis_threshold),
+        format!("rl --set apoptosis {}", name_of(rl.apoptosis, &APOPTOSIS)),
+        format!("chunk allow-opaque {}", on(chunking.allow_opaque)),
+        format!("chunk add-ltm-links {}", on(chunking.links_instances)),
     ]);
+    commands.extend(memory_settings::commands(settings));
     commands.extend(chunking.singletons.iter().map(|(attribute, &(identifier, value))| {
         format!("chunk singleton {} {attribute} {}", name_of(identifier, &SORTS), name_of(value, &SORTS))
     }));
@@ -90,7 +97,7 @@ fn changed_commands(settings: &Settings) -> Vec<String> {
     all_commands(settings).into_iter().filter(|command| !defaults.contains(command)).collect()
 }
 
-/// A program's Soar rules and settings as text. Each rule is headed by a comment with the author's position.
+/// A program's Soar rules, settings and concepts as text. Each rule is headed by a comment with the author's position.
 ///
 /// ```
 /// use tercel_knowledge::{Loader, soar_text};
@@ -105,6 +112,10 @@ pub fn soar_text(program: &Program) -> String {
     let mut text: String = changed_commands(&program.settings).into_iter().map(|command| command + "\n").collect();
     for rule in program.rules.iter().filter(|rule| !rule.is_adapter()) {
         text += &format!("\n# {}\n{rule}\n", rule.position.to_string().replace(['\n', '\r'], " "));
+    }
+    if !program.concepts.is_empty() {
+        text += &format!("\nsmem --add {{\n{}}}\n", program.concepts);
+        text += if program.settings.semantic.enabled { "" } else { "smem --disable\n" };
     }
     text
 }

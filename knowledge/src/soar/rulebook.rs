@@ -2,37 +2,50 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    hash::BuildHasher,
     rc::Rc,
 };
 
-use foldhash::HashMap;
-use tercel_engine::program::{Rule, Settings};
+use foldhash::{HashMap, fast::FixedState};
+use tercel_engine::program::{Constant, Rule, Settings};
 use tercel_text::{Diagnostic, brief};
 
-use super::{duplicates, match_order::Hints, parser::Parsed, symbol_order::SymbolOrder};
+use super::{
+    duplicates::{self, Skeleton},
+    match_order::Hints,
+    parser::Parsed,
+    symbol_order::SymbolOrder,
+};
 
 pub(super) struct Entry {
     pub(super) rule: Rule,
     pub(super) is_default: bool,
     /// Whether it has fired in a `run` since the last `soar init`.
     pub(super) has_fired: bool,
-    /// The rule's [`duplicates::shape`].
-    shape: Rc<str>,
+    shape: Shape,
 }
+
+/// A rule's [shape](Skeleton::fill), after its hash. Shapes often start alike, so the hash tells them apart sooner.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Shape(u64, Rc<[u8]>);
 
 /// Sorts the rules so that those of one shape are neighbours, and among them those of one value.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct FormKey {
-    shape: Rc<str>,
-    /// The rule's [`duplicates::value`], or nothing if it has none.
-    value: String,
+    shape: Shape,
+    /// The rule's [`duplicates::value`]: whether it is a float, and its bits.
+    value: Option<(bool, u64)>,
     number: usize,
 }
 
 impl Entry {
     fn key(&self, number: usize) -> FormKey {
-        let value = duplicates::value(&self.rule).map(|value| format!("{value:?}"));
-        FormKey { shape: self.shape.clone(), value: value.unwrap_or_default(), number }
+        let value = duplicates::value(&self.rule).and_then(|value| match value {
+            Constant::Integer(integer) => Some((false, integer.cast_unsigned())),
+            Constant::Float(float) => Some((true, float.to_bits())),
+            Constant::Text(_) => None,
+        });
+        FormKey { shape: self.shape.clone(), value, number }
     }
 }
 
@@ -65,13 +78,26 @@ impl Rulebook {
         self.insert(Entry { rule: parsed.rule, is_default: parsed.is_default, has_fired: false, shape }, settings)
     }
 
-    fn shape(&mut self, rule: &Rule, settings: &Settings) -> Rc<str> {
+    /// As [`add`](Self::add), for a rule that is known to have this skeleton.
+    pub(super) fn add_like(&mut self, parsed: Parsed, skeleton: &Skeleton, settings: &Settings) -> Vec<Diagnostic> {
+        self.symbol_order.intern_values(&parsed.rule);
+        let shape = self.fill(skeleton, &parsed.rule);
+        self.insert(Entry { rule: parsed.rule, is_default: parsed.is_default, has_fired: false, shape }, settings)
+    }
+
+    pub(super) fn skeleton(&mut self, rule: &Rule, settings: &Settings) -> Skeleton {
         self.symbol_order.intern_rule(rule);
-        duplicates::shape(
-            rule,
-            Hints { multi_attributes: &settings.multi_attributes, symbol_order: &self.symbol_order },
-        )
-        .into()
+        Skeleton::of(rule, Hints { multi_attributes: &settings.multi_attributes, symbol_order: &self.symbol_order })
+    }
+
+    fn fill(&self, skeleton: &Skeleton, rule: &Rule) -> Shape {
+        let bytes = skeleton.fill(rule, &self.symbol_order);
+        Shape(FixedState::default().hash_one(&bytes), bytes.into())
+    }
+
+    fn shape(&mut self, rule: &Rule, settings: &Settings) -> Shape {
+        let skeleton = self.skeleton(rule, settings);
+        self.fill(&skeleton, rule)
     }
 
     fn insert(&mut self, entry: Entry, settings: &Settings) -> Vec<Diagnostic> {
@@ -101,7 +127,7 @@ impl Rulebook {
     fn repeated_by(&self, entry: &Entry, ignores_values: bool) -> Option<&Rule> {
         let mut wanted = entry.key(0);
         if ignores_values {
-            wanted.value.clear();
+            wanted.value = None;
         }
         let next = self.by_form.range(&wanted..).next()?;
         let is_same = next.shape == wanted.shape && (ignores_values || next.value == wanted.value);

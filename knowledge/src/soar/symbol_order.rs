@@ -2,10 +2,7 @@
 //!
 //! Constants are only ever added, so each keeps its number even if the rules that had it are excised.
 
-use std::borrow::Cow;
-
-use foldhash::fast::FixedState;
-use indexmap::IndexSet;
+use foldhash::HashMap;
 use tercel_engine::program::{Action, Condition, Constant, Expression, Pattern, Rule, Term, Test};
 
 /// The words that Soar knows before it reads any rule.
@@ -17,25 +14,27 @@ const ARCHITECTURAL: &str = "problem-space state operator superstate io object a
     depth-retrieved activation depth store-new link-to-new-ltm link-to-ltm store math-query less greater \
     less-or-equal greater-or-equal max min";
 
-pub(super) struct SymbolOrder(IndexSet<String, FixedState>);
+pub(super) struct SymbolOrder {
+    texts: HashMap<String, usize>,
+    /// By whether it is a float, and its bits.
+    numbers: HashMap<(bool, u64), usize>,
+}
 
 impl Default for SymbolOrder {
     fn default() -> Self {
-        Self(ARCHITECTURAL.split(' ').map(str::to_owned).collect())
-    }
-}
-
-fn spelling(constant: &Constant) -> Cow<'_, str> {
-    match constant {
-        Constant::Text(text) => text.into(),
-        number => format!("{number:?}").into(),
+        Self { texts: ARCHITECTURAL.split(' ').map(str::to_owned).zip(0..).collect(), numbers: HashMap::default() }
     }
 }
 
 impl SymbolOrder {
     /// The number of a constant, which is greater the later it was interned.
     pub(super) fn of(&self, constant: &Constant) -> Option<usize> {
-        self.0.get_index_of(&*spelling(constant))
+        match constant {
+            Constant::Text(text) => self.texts.get(text),
+            Constant::Integer(integer) => self.numbers.get(&(false, integer.cast_unsigned())),
+            Constant::Float(float) => self.numbers.get(&(true, float.to_bits())),
+        }
+        .copied()
     }
 
     pub(super) fn intern_rule(&mut self, rule: &Rule) {
@@ -50,14 +49,13 @@ impl SymbolOrder {
                 _ => {}
             }
         }
-        for action in &rule.actions {
-            match action {
-                Action::Prefer { attribute, value, preference, .. } => {
-                    self.intern_expressions([attribute, value].into_iter().chain(preference.referent()));
-                }
-                Action::Call(call) => self.intern_expressions(&call.arguments),
-                _ => {}
-            }
+        self.intern_expressions(rule.actions.iter().flat_map(Action::operands));
+    }
+
+    /// As [`intern_rule`](Self::intern_rule), if only the plain values of the rule's positive conditions can be new.
+    pub(super) fn intern_values(&mut self, rule: &Rule) {
+        for constant in rule.conditions.iter().filter_map(Condition::positive).filter_map(Pattern::constant_value) {
+            self.intern(constant);
         }
     }
 
@@ -73,7 +71,12 @@ impl SymbolOrder {
 
     pub(super) fn intern(&mut self, constant: &Constant) {
         if self.of(constant).is_none() {
-            self.0.insert(spelling(constant).into_owned());
+            let next = self.texts.len() + self.numbers.len();
+            match constant {
+                Constant::Text(text) => self.texts.insert(text.clone(), next),
+                Constant::Integer(integer) => self.numbers.insert((false, integer.cast_unsigned()), next),
+                Constant::Float(float) => self.numbers.insert((true, float.to_bits()), next),
+            };
         }
     }
 }

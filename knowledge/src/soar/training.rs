@@ -2,9 +2,11 @@
 //!
 //! The runs of one load are limited in all, and each agent's seed follows from the load's, so a load ends and repeats.
 
+use std::sync::Arc;
+
 use tercel_engine::{
     Agent, Budget, HostFunctions, KnowledgeBase, Stop,
-    program::{Program, Rule},
+    program::{Concepts, Program, Rule},
 };
 
 use super::options::{Arguments, OptionTable, whole};
@@ -79,13 +81,14 @@ impl Training {
     }
 
     /// Returns the rules as the run leaves them, each with whether it fired: those of `program` first, in their order.
+    /// With them come the concepts.
     pub(super) fn run(
         &mut self,
         wanted: u64,
         program: Program,
         functions: &HostFunctions,
         seed: u64,
-    ) -> Result<Vec<(Rule, bool)>, String> {
+    ) -> Result<(Vec<(Rule, bool)>, Arc<Concepts>), String> {
         self.spent += program.rules.len() as u64;
         let too_long = || format!("the runs of one load may make {MAX_DECISIONS} decisions in all");
         let left = MAX_DECISIONS.checked_sub(self.spent).ok_or_else(too_long)?;
@@ -110,7 +113,7 @@ impl Training {
             {
                 Err(format!("in this run the agent {stop}"))
             }
-            _ => Ok(agent.program().rules.into_iter().zip(fired).collect()),
+            _ => Ok((agent.program().rules.into_iter().zip(fired).collect(), agent.concepts())),
         }
     }
 }

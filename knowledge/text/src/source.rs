@@ -18,6 +18,13 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 /// The largest file that is read.
 const MAX_FILE_BYTES: u64 = 32 << 20;
+/// The largest that is named as Soar's files are, which may be a semantic memory of millions of concepts.
+const MAX_SOAR_BYTES: u64 = 512 << 20;
+
+fn most_bytes(path: &Path) -> u64 {
+    let is_soar = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("soar") || it.eq_ignore_ascii_case("smem"));
+    if is_soar { MAX_SOAR_BYTES } else { MAX_FILE_BYTES }
+}
 
 /// The text of one file, with `\n` for line ends and accents composed.
 ///
@@ -42,14 +49,14 @@ impl Source {
     /// refuses outside a comment.
     pub fn read(path: &Path) -> io::Result<Self> {
         let mut bytes = Vec::new();
-        File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+        File::open(path)?.take(most_bytes(path) + 1).read_to_end(&mut bytes)?;
         Self::from_bytes(path, &bytes)
     }
 
     /// Decodes bytes that the caller has read, as [`read`](Self::read) does.
     pub fn from_bytes(path: &Path, bytes: &[u8]) -> io::Result<Self> {
-        if bytes.len() as u64 > MAX_FILE_BYTES {
-            return Err(io::Error::other(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
+        if bytes.len() as u64 > most_bytes(path) {
+            return Err(io::Error::other(format!("it is larger than the limit of {} MiB", most_bytes(path) >> 20)));
         }
         let (text, _, is_malformed) = UTF_8.decode(bytes);
         Ok(Self { has_undecoded: is_malformed || text.contains('\0'), ..Self::new(&path.display().to_string(), &text) })

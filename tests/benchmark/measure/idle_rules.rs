@@ -3,6 +3,8 @@
 //! Each is a live rule with one difference, so that the new rules are as long as the old, test the same busy elements,
 //! and share conditions with them.
 
+use std::sync::Arc;
+
 use tercel::program::{Condition, Constant, Pattern, Program, Rule, Term, Test};
 
 /// The program with `count` idle rules for each of its own, of three kinds in turn.
@@ -28,13 +30,13 @@ pub(crate) fn added_to(program: &Program, count: usize) -> Program {
 fn for_another_task(rule: &mut Rule, word: &str) {
     let first = rule.conditions.iter().find_map(Condition::positive);
     let condition = first.map(|pattern| beside(pattern, "task", word));
-    rule.conditions.splice(..0, condition);
+    rule.conditions = condition.into_iter().chain(rule.conditions.iter().cloned()).collect();
 }
 
 /// Its last test of a word, such as an operator's name, asks for another word. The conditions before it are shared.
 fn for_another_value(rule: &mut Rule, word: &str) {
-    let mut values = rule.conditions.iter_mut().rev().flat_map(|condition| match condition {
-        Condition::Present(pattern) => &mut pattern.value[..],
+    let mut values = Arc::make_mut(&mut rule.conditions).iter_mut().rev().flat_map(|condition| match condition {
+        Condition::Present(pattern) => Arc::make_mut(&mut pattern.value),
         _ => &mut [],
     });
     match values.find(|test| matches!(test, Test::Equal(Term::Constant(Constant::Text(_))))) {
@@ -47,13 +49,14 @@ fn for_another_value(rule: &mut Rule, word: &str) {
 fn for_a_special_case(rule: &mut Rule, word: &str) {
     let last = rule.conditions.iter().rev().find_map(Condition::positive);
     let condition = last.map(|pattern| beside(pattern, "special-case", word));
-    rule.conditions.extend(condition);
+    rule.conditions = rule.conditions.iter().cloned().chain(condition).collect();
 }
 
 /// A condition on the same object as `pattern`.
 fn beside(pattern: &Pattern, attribute: &str, value: &str) -> Condition {
     let mut pattern = pattern.clone();
-    (pattern.attribute, pattern.value, pattern.acceptable) = (vec![equal_to(attribute)], vec![equal_to(value)], false);
+    (pattern.attribute, pattern.value, pattern.acceptable) =
+        ([equal_to(attribute)].into(), [equal_to(value)].into(), false);
     Condition::Present(pattern)
 }
 

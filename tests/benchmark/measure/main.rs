@@ -8,6 +8,7 @@ mod heap;
 mod idle_rules;
 mod planning;
 mod play;
+mod program;
 mod recording;
 mod replay;
 mod shooter;
@@ -42,6 +43,8 @@ enum Measurement {
     Colony(colony::Options),
     /// Time the planner beside the GOAP crates
     Planning(planning::Options),
+    /// Time a Soar program with no game, and read its resident memory
+    Program(program::Options),
     #[command(flatten)]
     Shooter(shooter::Measurement),
 }
@@ -57,6 +60,7 @@ fn main() -> ExitCode {
         Measurement::Steps(options) => crowd::steps(&options),
         Measurement::Colony(options) => colony::measure(&options),
         Measurement::Planning(options) => planning::measure(&options),
+        Measurement::Program(options) => program::measure(&options),
         Measurement::Play(options) => play::measure(&options),
     };
     match outcome {

@@ -62,6 +62,27 @@ const COMMANDS: &str = r#"soar max-elaborations 5; soar max-goal-depth 4; soar m
     sp {spare (state <s> ^n <n>) --> (write |n is | <n> (crlf))}
     excise spare"#;
 
+/// Stores, queries and recalls at random, in the top state and in substates, and writes what it finds.
+pub const REMEMBERING: &str = "smem --enable; epmem --enable
+    smem --add {(@1 ^colour 0 ^size 1 ^near @2 (0.3) ^near @3) (@2 ^colour 1 ^size 2.5 ^near @1) (<c> ^colour 2 ^size 4)}
+    sp {start (state <s> ^superstate nil -^step) --> (<s> ^operator <o> +) (<o> ^name start)}
+    sp {apply*start (state <s> ^operator.name start) --> (<s> ^step 1 ^roll 0 ^hue 0)}
+    sp {step (state <s> ^superstate nil ^step <n>) --> (<s> ^operator <o> + =) (<o> ^n <n>)}
+    sp {value (state <s> ^operator <o> + ^hue 1) (<o> ^n) --> (<s> ^operator <o> = 0.5)}
+    sp {pay (state <s> ^reward-link <r> ^roll <roll>) --> (<r> ^reward.value <roll>)}
+    sp {apply*step (state <s> ^operator.n <n> ^step <n> ^roll <roll> ^hue <hue>)
+        --> (<s> ^step <n> - (+ <n> 1) ^roll <roll> - (+ 0 (mod (+ <roll> 1 (rand-int 5)) 7)) ^hue <hue> - (mod (+ <hue> 1) 3))}
+    sp {store (state <s> ^roll 0 ^step <n> ^hue <hue> ^smem.command <c>) --> (<c> ^store <new>) (<new> ^colour <hue> ^size <n>)}
+    sp {query (state <s> ^roll << 1 2 >> ^hue <hue> ^smem.command <c>) --> (<c> ^query.colour <hue> ^depth 2)}
+    sp {least (state <s> ^roll 3 ^smem.command <c>) --> (<c> ^query.size <any> ^math-query.size.min 0)}
+    sp {keep (state <s> ^operator.n <n> ^smem.result.retrieved {@+ <it>}) --> (<s> ^kept <it>) (write |concept | (@ <it>) (crlf))}
+    sp {recall (state <s> ^roll 4 ^hue <hue> ^epmem.command <c>) --> (<c> ^query <q> ^neg-query.roll 4) (<q> ^kept.colour <hue>)}
+    sp {next (state <s> ^roll 5 ^epmem.command <c>) --> (<c> ^next <any>)}
+    sp {tell (state <s> ^epmem.result.memory-id <time>) --> (write |episode | <time> (crlf))}
+    sp {ponder (state <s> ^roll 6 ^step <n> -^pondered <n>) --> (<s> ^operator <o> + >) (<o> ^name ponder ^at <n>)}
+    sp {ponder*ask (state <s> ^superstate <top> ^smem.command <c>) (<top> ^operator.name ponder ^hue <hue>) --> (<c> ^query.colour <hue>)}
+    sp {ponder*end (state <s> ^superstate <top> ^smem.result.retrieved <it>) (<top> ^operator.at <n>) --> (<top> ^pondered <n> ^thought <it>)}";
+
 fn files(folder: &str, is_wanted: impl Fn(&str) -> bool) -> Samples {
     let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder)).unwrap();
     let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
@@ -98,7 +119,7 @@ fn calls() -> Samples {
 pub fn soar() -> Samples {
     let mut samples = files("knowledge/bases", |name| name.ends_with(".soar"));
     samples.extend((0..24).map(|seed| generated(seed).into()).chain(calls()));
-    with(samples, &[COMMANDS; 12])
+    with(with(samples, &[COMMANDS; 12]), &[REMEMBERING; 8])
 }
 
 /// Can fail, wait, loop, plan and share, on what [`sense`] gives.
@@ -243,6 +264,8 @@ pub static AGENTS: LazyLock<Vec<Agent>> = LazyLock::new(|| {
         agent
     };
     let texts = (0..40).map(generated).chain([COMMANDS.replace("pushd a; popd", "")]);
+    let forgetting = "smem --set spreading on; wma --set forgetting on; wma --set activation on; chunk always";
+    let texts = texts.chain(["", forgetting, forgetting, ""].map(|settings| format!("{settings}\n{REMEMBERING}")));
     let hierarchies =
         ["", "import: \"rules.soar\","].into_iter().flat_map(|import| [3, 6].map(|ticks| playing(import, ticks)));
     texts

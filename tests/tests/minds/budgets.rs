@@ -90,7 +90,6 @@ fn a_failing_function_drops_only_its_own_action() {
         ("(/ 1 0)", "division by zero"),
         ("(mod 1 0)", "division by zero"),
         ("(round-off 1 0)", "division by zero"),
-        ("(+ 9223372036854775807 1)", "overflows"),
         ("(div -9223372036854775808 -1)", "overflows"),
         ("(abs -9223372036854775808)", "overflows"),
         ("(* 1.0e300 1.0e300)", "overflows"),

@@ -375,6 +375,7 @@ fn a_stored_log_of_operator_files_replays_and_seeks() {
     assert_replays_and_seeks(include_bytes!("../../stored/tanks-1.log"));
     assert_replays_and_seeks(include_bytes!("../../stored/tanks-3.log"));
     assert_replays_and_seeks(include_bytes!("../../stored/stealth-4.log"));
+    assert_replays_and_seeks(include_bytes!("../../stored/remembering-5.log"));
 }
 
 fn assert_replays_and_seeks(bytes: &[u8]) {

@@ -12,6 +12,7 @@ mod hierarchies;
 mod learning;
 mod links;
 mod logs;
+mod memories;
 mod mistakes;
 mod mixtures;
 mod operators;

@@ -157,9 +157,13 @@ pub(crate) fn save_each_example(page: &str, mut visit: impl FnMut(&Path)) -> tem
 #[test]
 fn the_examples_in_the_manual_pass() {
     let first = [("tutorial", 5), ("operators", 3), ("directives", 2), ("cards", 1)];
-    for (page, expected) in
-        first.into_iter().chain([("behaviours", 6), ("planning", 3), ("teams", 1), ("behaviour-trees", 20)])
-    {
+    for (page, expected) in first.into_iter().chain([
+        ("behaviours", 6),
+        ("planning", 3),
+        ("teams", 1),
+        ("memories", 1),
+        ("behaviour-trees", 20),
+    ]) {
         let mut passed = 0;
         save_each_example(page, |path| {
             passed += if path.to_string_lossy().ends_with(".cases.ron") { assert_pass(path) } else { 0 }

@@ -21,6 +21,23 @@ fn proposing(preferences: &str) -> String {
     format!("sp {{propose {TOP} --> (<s> ^operator {preferences}) (<a> ^name a) (<b> ^name b) (<c> ^name c)}}")
 }
 
+/// Soar gives these numbers, and Rosie's serial numbers rely on it.
+#[test]
+fn integers_wrap() {
+    let sums = "(+ 9223372036854775807 1) | | (- -9223372036854775807 2) | | (* 4611686018427387905 100)";
+    let (_, transcript, _) = run(&format!("sp {{sums (state <s> ^superstate nil) --> (write {sums})}}"), 1);
+    assert_eq!(transcript.output, "-9223372036854775808 9223372036854775807 100");
+}
+
+#[test]
+fn each_rule_of_a_table_matches_its_own_values() {
+    let text = "gp {t (state <s> ^a [1 2 3] ^type state ^b.c [x y] -^d 1) --> (<s> ^hit <h>)}
+        sp {set (state <s> ^superstate nil) --> (<s> ^a 2 3 ^b.c y)}";
+    let (agent, ..) = run(text, 1);
+    assert_eq!(agent.firings(), 3);
+    assert_eq!(agent.rules().len(), 7);
+}
+
 #[test]
 fn each_preference_type_decides_as_the_manual_says() {
     for (preferences, expected) in [

@@ -12,7 +12,7 @@ fn through_json(agent: &Agent) -> Agent {
 }
 
 /// Runs one agent straight through, and another that is saved and restored after every call.
-fn assert_restores_exactly(knowledge: &KnowledgeBase, waves: u32, calls: usize) {
+pub(crate) fn assert_restores_exactly(knowledge: &KnowledgeBase, waves: u32, calls: usize) {
     let mut budget = Budget::default();
     budget.waves = waves;
     let mut straight = Agent::new(knowledge, 1).with_budget(budget);

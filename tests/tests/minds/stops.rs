@@ -145,7 +145,7 @@ fn a_report_names_a_stop_and_counts_the_notices_past_the_eighth() {
 #[test]
 fn a_learners_copy_of_its_knowledge_counts_against_its_memory() {
     let idle: String =
-        (0..400).map(|number| format!("sp {{idle{number} (state <s> ^a{number} <x>) --> (<s> ^b <x>)}}\n")).collect();
+        (0..2000).map(|number| format!("sp {{idle{number} (state <s> ^a{number} <x>) --> (<s> ^b <x>)}}\n")).collect();
     let learner = |mode: &str, memory| {
         let text = format!(
             "chunk {mode}\n{idle}
@@ -157,9 +157,10 @@ fn a_learners_copy_of_its_knowledge_counts_against_its_memory() {
         agent
     };
     let (sharing, copying) = (learner("never", 1 << 17), learner("always", 1 << 22));
-    assert!(sharing.end().or(copying.end()).is_none() && copying.footprint() > sharing.footprint() + 400 * 500);
+    assert!(sharing.end().or(copying.end()).is_none() && copying.footprint() > sharing.footprint() + 2000 * 150);
+    assert!(copying.footprint() < sharing.footprint() + 2000 * 400, "it shares the network and the rules' parts");
     let restored = Agent::restore(copying.knowledge(), &copying.snapshot()).unwrap();
-    assert!(restored.footprint() > 400 * 500);
+    assert!(restored.footprint() > 2000 * 150);
     let stopped = learner("always", 1 << 17);
     assert!(
         matches!(stopped.end(), Some(Stop::Exhausted(it)) if (it.resource, it.limit) == (Resource::Memory, 1 << 17))

@@ -7,7 +7,7 @@ use std::{
 
 use serde::Serialize;
 use tercel::{
-    Agent,
+    Agent, Retrieval,
     explain::{CandidateStatus, Choice, Ending, Inspector, Reason, fits},
     log::Step,
 };
@@ -41,6 +41,8 @@ pub(crate) struct Explanation {
     stack: Vec<SelectedOperator>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     heard: Vec<Reason>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    retrieved: Vec<Retrieval>,
     ended: Vec<Ending>,
     choices: Vec<Choice>,
 }
@@ -70,6 +72,7 @@ impl Explanation {
             stopped_in: None,
             stack,
             heard: agent.events_heard(),
+            retrieved: inspector.retrievals().to_vec(),
             ended: inspector.endings().to_vec(),
             choices,
         }
@@ -98,6 +101,7 @@ impl Explanation {
             ("Stack".into(), lines(stack, "no operator is selected")),
             ("Heard".into(), self.heard.clone()),
             ("Decisions".into(), lines(decisions, "none")),
+            ("Retrieved".into(), self.retrieved.iter().map(Reason::from).collect()),
             ("Commands".into(), lines(self.commands.clone(), "")),
             ("Wrote".into(), lines(self.speech.trim().lines().map(String::from).collect(), "")),
             ("Ended".into(), self.ended.iter().map(|ending| ending.reason.clone()).collect()),

@@ -1,6 +1,7 @@
 //! What several subcommands need. No helper imports a subcommand.
 
 pub(crate) mod brains;
+pub(crate) mod database;
 pub(crate) mod explanation;
 pub(crate) mod failure;
 pub(crate) mod games;

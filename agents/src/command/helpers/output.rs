@@ -23,6 +23,8 @@ pub(crate) enum Kind {
     Operators,
     Rules,
     LearnedValues,
+    /// It has no place for a checksum, so only `--force` replaces one.
+    Database,
 }
 
 impl Kind {
@@ -32,6 +34,7 @@ impl Kind {
             Self::Export => "`tercel export -o`",
             Self::Operators => "`tercel mimic`",
             Self::Rules | Self::LearnedValues => "`--save`",
+            Self::Database => "`--export-memory`",
         }
     }
 
@@ -45,6 +48,7 @@ impl Kind {
             Self::Export => format!(",\"checksum\":\"{checksum:016x}\"}}\n"),
             Self::Operators | Self::LearnedValues => format!("// {words}\n"),
             Self::Rules => format!("# {words}\n"),
+            Self::Database => String::new(),
         }
     }
 
@@ -128,6 +132,8 @@ impl Output {
         }
         let cause = if old.permissions().readonly() {
             "it is read-only".into()
+        } else if self.kind == Kind::Database && old.len() > 0 {
+            "it exists".into()
         } else {
             if old.len() == 0
                 || File::open(&self.path).and_then(|file| self.kind.is_unedited(file)).map_err(unreadable)?

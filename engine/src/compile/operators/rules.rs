@@ -51,8 +51,8 @@ pub(crate) fn rule_of(name: String, conditions: &[[&str; 3]], states: &[usize], 
     };
     let action = |(identifier, attribute, value, preference): &Said| Action::Prefer {
         identifier: identifier.trim_matches(['<', '>']).into(),
-        attribute: Expression::Term(term(attribute)),
-        value: Expression::Term(term(value)),
+        attribute: Expression::Term(term(attribute)).into(),
+        value: Expression::Term(term(value)).into(),
         preference: preference.clone(),
         position: Position::default(),
     };
@@ -109,16 +109,14 @@ pub(super) fn adapt(program: &mut Program, functions: &HostFunctions) -> Option<
             needs.reads_everything |= names.is_none();
             needs.attributes.extend(names.into_iter().flatten().filter_map(name));
         }
-        for action in &rule.actions {
+        for action in rule.actions.iter() {
             match action {
                 Action::Call(call) => {
-                    needs.reads_everything |= reads_memory(&Expression::Call(call.clone()), functions)
+                    needs.reads_everything |= reads_memory(&Expression::Call(call.clone().into()), functions)
                 }
-                Action::Prefer { attribute, value, preference, .. } => {
-                    let mut parts = [attribute, value].into_iter().chain(preference.referent());
-                    needs.reads_everything |= parts.any(|part| reads_memory(part, functions));
-                    needs.decides |=
-                        ["operator", ":activity"].iter().any(|it| *attribute == Expression::Term(term(it)));
+                Action::Prefer { attribute, .. } => {
+                    needs.reads_everything |= action.operands().any(|part| reads_memory(part, functions));
+                    needs.decides |= ["operator", ":activity"].iter().any(|it| attribute.term() == Some(&term(it)));
                 }
             }
         }

@@ -20,7 +20,7 @@ pub(super) fn identity(choice: &Node, operator: Option<&Node>) -> u64 {
     };
     let conditions = [&[["<t>", "known", "<k>"]][..], &candidate, &[site]].concat();
     let states: &[usize] = if choice.has_lanes { &[0] } else { &[0, 4] };
-    let zero = Preference::IndifferentTo(Expression::Term(Term::Constant(Constant::Float(0.0))));
+    let zero = Preference::IndifferentTo(Expression::Term(Term::Constant(Constant::Float(0.0))).into());
     let rule = rule_of(String::new(), &conditions, states, &[("<s>", slot, "<o>", zero)]);
     Identities::of(&Program::new(vec![rule])).rules[0]
 }

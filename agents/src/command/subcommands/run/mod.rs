@@ -18,6 +18,7 @@ use tercel::{
 
 use self::trace::{Listener, Printer, Sink, Step};
 use crate::helpers::{
+    database::{Export, importing},
     failure::Failure,
     knowledge::{knowledge_name, load},
     learned::{Save, protect_knowledge},
@@ -57,7 +58,13 @@ pub(crate) struct Options {
     /// Write the program with all that the agent has learned: as .soar, or as .ron for an operator file
     #[arg(long, value_name = "FILE", value_parser = parse_output_path)]
     save: Option<PathBuf>,
-    /// Let --record and --save replace files that are not their own unedited output
+    /// Start semantic and episodic memory from one of Soar's database files, which is only read
+    #[arg(long, value_name = "DB")]
+    import_memory: Option<PathBuf>,
+    /// Write semantic and episodic memory as a database file that Soar can open
+    #[arg(long, value_name = "DB", value_parser = parse_output_path)]
+    export_memory: Option<PathBuf>,
+    /// Let --record, --save and --export-memory replace files that are not their own unedited output
     #[arg(long)]
     force: bool,
     /// The most memory that the agent may use
@@ -129,10 +136,16 @@ pub(crate) fn run(options: &Options) -> Result<(), Failure> {
         Some(seed) => Loader::new().seed(seed),
         None => Loader::new(),
     };
-    let loaded = load(&loader, &options.file)?;
-    let outputs = Outputs::new(&[("--record", options.record.as_deref()), ("--save", options.save.as_deref())])?;
+    let loaded = load(&importing(loader, options.import_memory.as_deref())?, &options.file)?;
+    let outputs = Outputs::new(&[
+        ("--record", options.record.as_deref()),
+        ("--save", options.save.as_deref()),
+        ("--export-memory", options.export_memory.as_deref()),
+    ])?;
+    outputs.without("--export-memory").protect(&options.import_memory)?;
     protect_knowledge(&outputs, &loaded, &options.file)?;
     let save = options.save.as_ref().map(|path| Save::check(path, &loaded, options.force)).transpose()?;
+    let export = options.export_memory.as_ref().map(|path| Export::check(path, options.force)).transpose()?;
     let mut budget = Budget::GENEROUS;
     budget.memory = options.max_memory.saturating_mul(1 << 20);
     budget.matches = options.max_matches;
@@ -158,6 +171,7 @@ pub(crate) fn run(options: &Options) -> Result<(), Failure> {
         Some(save) => save.write(&agent),
         None => Ok(()),
     };
+    let exported = export.map_or(Ok(()), |export| export.write(&agent));
     let reported =
         Failure::combine([outcome.map(drop), logged, listener.finish().map_err(Failure::from)]).and_then(|()| {
             let report = Report {
@@ -170,13 +184,13 @@ pub(crate) fn run(options: &Options) -> Result<(), Failure> {
                 run_seconds,
                 load_seconds,
                 firings: agent.firings(),
-                chunks: agent.rules().iter().filter(|rule| rule.learned).count(),
+                chunks: agent.rules().iter().filter(|rule| rule.learned).count() - agent.forgotten_chunks().count(),
                 detail: Detail::new(listener.sink, &agent),
             };
             report.print(stop.as_ref(), options.json)?;
             stop.as_ref().map_or(Ok(()), explain)
         });
-    Failure::combine([reported, saved])
+    Failure::combine([reported, saved, exported])
 }
 
 fn record(log: &Path, options: &Options, agent: &mut Agent) -> Result<Recorder<LogWriter>, Failure> {

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, io::Write, ops::ControlFlow};
 use tercel::{explain::fits, log::Step};
 
 use super::{
-    inspection,
+    inspection, memories,
     syntax::{COMMANDS, number, one_argument, write_line},
     timeline::{Lookback, Segment, Timeline},
 };
@@ -71,6 +71,9 @@ impl Debugger {
             "print" => inspection::print(self.timeline.agent(), words, out)?,
             "matches" => inspection::matches(self.timeline.agent(), one_argument(words)?, out)?,
             "preferences" => inspection::preferences(self.timeline.agent(), words, out)?,
+            "smem" if words.is_empty() => memories::semantic(self.timeline.agent(), out)?,
+            "smem" => return Err(Failure::input("`smem` takes nothing here; `print @` prints semantic memory")),
+            "epmem" => memories::episodic(self.timeline.agent(), words, out)?,
             "stats" => inspection::statistics(self.timeline.agent(), out)?,
             "profile" => {
                 let costs = self.timeline.costs()?;

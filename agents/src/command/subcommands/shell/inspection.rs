@@ -7,7 +7,10 @@ use tercel::{
     explain::{Cost, Reason},
 };
 
-use super::syntax::{number, one_argument, write_line};
+use super::{
+    memories::print_concepts,
+    syntax::{number, one_argument, write_line},
+};
 use crate::helpers::{
     explanation::write_reason,
     failure::Failure,
@@ -65,7 +68,9 @@ pub(super) fn print(agent: &Agent, words: &[&str], out: &mut impl Write) -> Resu
         }
     }
     let name = one_argument(&names)?.unwrap_or("<s>");
-    if let Some(rule) = rules.iter().find(|rule| rule.name == name) {
+    if let Some(concept) = name.strip_prefix('@') {
+        return print_concepts(agent, concept, depth, out);
+    } else if let Some(rule) = rules.iter().find(|rule| rule.name == name) {
         return write_line(out, format_args!("# {}\n{rule}", rule.position));
     }
     let known = agent.stack().next().and_then(|top| top.state().object("known"));
@@ -97,7 +102,9 @@ fn print_object(
     out: &mut impl Write,
 ) -> Result<(), Failure> {
     let words = |it: &Wme| {
-        format!(" ^{} {}{}", it.attribute().spelled(), it.value().spelled(), if it.is_acceptable() { " +" } else { "" })
+        let concept = it.object().and_then(Object::concept).map(|concept| format!(" (@{concept})")).unwrap_or_default();
+        let acceptable = if it.is_acceptable() { " +" } else { "" };
+        format!(" ^{} {}{concept}{acceptable}", it.attribute().spelled(), it.value().spelled())
     };
     if is_internal {
         return elements

@@ -3,6 +3,7 @@
 mod commands;
 mod editor;
 mod inspection;
+mod memories;
 mod program;
 mod recorded;
 mod syntax;
@@ -22,6 +23,7 @@ use tercel::{
 };
 
 use crate::helpers::{
+    database::importing,
     failure::Failure,
     knowledge::load,
     logs::LogFile,
@@ -41,12 +43,15 @@ pub(crate) struct Options {
     /// Seed the program or the scenario [default: the program's `srand`, or else 1]
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
+    /// Start a program's semantic and episodic memory from one of Soar's database files, which is only read
+    #[arg(long, value_name = "DB")]
+    import_memory: Option<PathBuf>,
     #[command(flatten)]
     scenario_options: ScenarioOptions,
 }
 
 fn open(options: &Options) -> Result<Box<dyn Timeline>, Failure> {
-    let Options { file: path, agent, seed, scenario_options } = options;
+    let Options { file: path, agent, seed, import_memory, scenario_options } = options;
     let file = LogFile { path: path.clone() };
     let agent = agent.as_deref();
     let misplaced =
@@ -58,13 +63,18 @@ fn open(options: &Options) -> Result<Box<dyn Timeline>, Failure> {
     {
         if seed.is_some() || !scenario_options.is_empty() {
             return Err(misplaced("--seed, --with, --count, --ticks or --map", "a log"));
+        } else if import_memory.is_some() {
+            return Err(misplaced("--import-memory", "a log"));
         }
         return Ok(Box::new(Recorded::new(opened.map_err(|error| file.fault(error))?, file, agent)?));
     } else if Scenario::is_scenario(path) {
+        if import_memory.is_some() {
+            return Err(misplaced("--import-memory", "a scenario"));
+        }
         let temporary = scenario_options.record_temporary_log(path, seed.unwrap_or(1), &Outputs::new(&[])?)?;
         return Ok(Box::new(Recorded::new(Log::new(temporary).map_err(|error| file.fault(error))?, file, agent)?));
     }
-    let loaded = load(&Loader::new(), path)?;
+    let loaded = load(&importing(Loader::new(), import_memory.as_deref())?, path)?;
     if agent.is_some() || !scenario_options.is_empty() {
         return Err(misplaced("--agent, --with, --count, --ticks or --map", "knowledge"));
     }

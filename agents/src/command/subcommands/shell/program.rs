@@ -1,7 +1,7 @@
 //! A program with no game, run as `tercel run` would.
 
 use tercel::{
-    Agent, Budget, KnowledgeBase, Observer, Stop, Warning,
+    Agent, Budget, KnowledgeBase, Observer, Retrieval, Stop, Warning,
     explain::{Cost, Inspector},
 };
 
@@ -32,6 +32,15 @@ impl Observer for Speech {
 
     fn wrote(&mut self, text: &str) {
         self.0 += text;
+    }
+
+    fn wants_retrievals(&self) -> bool {
+        true
+    }
+
+    fn retrieved(&mut self, retrieval: &Retrieval) {
+        let fresh_line = if self.0.is_empty() || self.0.ends_with('\n') { "" } else { "\n" };
+        self.0 += &format!("{fresh_line}        {retrieval}\n");
     }
 
     fn warned(&mut self, warning: Warning) {

@@ -111,7 +111,7 @@ function choiceTable({ heading, candidates }) {
 
 /** @param {Mind} mind @param {number} tick */
 function showDeeds(mind, tick) {
-  const { decisions, commands, speech, endings } = deedsAt(mind, tick);
+  const { decisions, commands, speech, endings, retrievals } = deedsAt(mind, tick);
   const events = sectionAt(story.sections.events, tick).map((event) => event.join(" "));
   /** @param {string} title @param {string} kind @param {string[]} lines */
   const part = (title, kind, lines) =>
@@ -124,6 +124,7 @@ function showDeeds(mind, tick) {
     ...part("Wrote", "speech", speech),
     ...part("Events", "", events),
     ...part("Decisions", "", decisions),
+    ...(retrievals.length ? [make("h3", "", "Retrieved"), ...retrievals.map(reasonTree)] : []),
     ...(ended.length ? [make("h3", "", "Ended"), ...ended] : []),
   );
 }

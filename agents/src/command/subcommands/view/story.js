@@ -100,7 +100,8 @@ export function choicesAt(mind, tick) {
  * @returns {{decisions: string[], commands: string[], speech: string[], endings: Reason[]}} */
 export function deedsAt(mind, tick) {
   const [decisions, commands, speech] = [2, 4, 5].map((part) => partOf(mind, tick, part).map((it) => story.texts[it]));
-  return { decisions, commands, speech, endings: partOf(mind, tick, 3).map(reasonOf) };
+  const [endings, retrievals] = [3, 6].map((part) => partOf(mind, tick, part).map(reasonOf));
+  return { decisions, commands, speech, endings, retrievals };
 }
 
 /** @param {Mind} mind @param {number} tick

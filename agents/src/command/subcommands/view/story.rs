@@ -61,7 +61,7 @@ struct Mind {
     declared: IndexSet<String>,
     #[serde(skip)]
     last_knowledge: Option<KnowledgeBase>,
-    /// Its first tick, and for each from there on a list: lanes, choices, decisions, endings, commands, speech.
+    /// Its first tick, and for each from there on a list: lanes, choices, decisions, endings, commands, speech, retrievals.
     first: u64,
     frames: Vec<Index>,
     /// Each element's identifier, attribute and value, and its first and last tick.
@@ -203,6 +203,7 @@ impl Mind {
             inspector.endings().iter().map(|ending| tables.reason(&ending.reason)).collect(),
             commands(tick, &self.name).into_iter().map(|command| tables.texts.intern(command)).collect(),
             player.speech().trim().lines().map(|line| tables.texts.intern(line)).collect(),
+            inspector.retrievals().iter().map(|retrieval| tables.reason(&retrieval.into())).collect(),
         ];
         let frame = frame.map(|list| tables.lists.intern(list));
         self.frames.push(tables.lists.intern(frame));
