@@ -35,7 +35,7 @@ fn run_gives_json() {
 fn memories_go_through_a_database_file_and_why_says_what_was_retrieved() {
     let ask = "sp {ask (state <s> ^superstate nil ^smem.command <c>) --> (<c> ^query.kind bird)}
         sp {tell (state <s> ^smem.result.retrieved.name <name>) --> (write <name>)}";
-    let folder = folder("birds.soar", &format!("smem --add {{(<a> ^kind bird ^name robin)}}\n{ask}"));
+    let folder = folder("birds.soar", &format!("smem --enable; smem --add {{(<a> ^kind bird ^name robin)}}\n{ask}"));
     fs::write(folder.path().join("ask.soar"), format!("smem --enable\n{ask}")).unwrap();
     let export = "run birds.soar --decisions 3 --export-memory birds.db";
     assert_eq!(tercel(&folder, export).0, 0);
@@ -48,6 +48,29 @@ fn memories_go_through_a_database_file_and_why_says_what_was_retrieved() {
     assert!(why.contains("gave @1 (^kind bird ^name robin)") && why.contains("it is the only match"), "{why}");
     let (status, _, errors) = tercel(&folder, "run ask.soar --import-memory birds.soar");
     assert!(status == 1 && errors.contains("cannot read birds.soar"), "{errors}");
+}
+
+#[test]
+fn a_run_does_not_settle_while_something_is_to_be_forgotten() {
+    let text = "wma --set forgetting on; wma --set activation on; soar wait-snc on
+        sp {propose (state <s> ^superstate nil -^junk) --> (<s> ^operator.name make)}
+        sp {make (state <s> ^operator.name make) --> (<s> ^junk 0)}
+        sp {stamp (state <s> ^operator.name make) --> (<s> ^made (dc))}
+        sp {end (state <s> ^made > 1) --> (halt)}";
+    let report = parsed(&folder("a.soar", text), "run a.soar --quiet --json");
+    assert!(report["halted"] == true && report["decisions"].as_u64() > Some(50), "{report}");
+}
+
+#[test]
+fn an_operator_files_save_keeps_the_concepts_that_its_rules_have_stored() {
+    let folder = folder("a.ron", r#"(import: "notes.soar", priority: {"go": (hold: "move(direction: 'north')")})"#);
+    let notes = "smem --enable; smem --add {(<a> ^given yes ^blank <b>)}
+        sp {note (state <s> ^superstate nil ^smem.command <c> ^io.input-link.clock 2) --> (<c> ^store.noted yes ^store <empty>)}";
+    fs::write(folder.path().join("notes.soar"), notes).unwrap();
+    assert_eq!(tercel(&folder, "play eaters --with a.ron --ticks 4 --save saved.ron").0, 0);
+    let saved = tercel::Loader::new().file(folder.path().join("saved.ron")).unwrap().knowledge;
+    let concepts = &saved.program().concepts;
+    assert_eq!((concepts.len(), concepts.spell(3)), (4, "(@3 ^noted yes)".into()));
 }
 
 #[test]

@@ -123,6 +123,11 @@ impl<K: Copy + Ord + Hash> Histories<K> {
         self.all.len()
     }
 
+    /// Whether anything is yet to fade.
+    pub(crate) fn has_due(&self) -> bool {
+        !self.due.is_empty()
+    }
+
     pub(crate) fn sorted(&self) -> Vec<(K, &History)> {
         let mut all: Vec<_> = self.all.iter().map(|(&key, history)| (key, history)).collect();
         all.sort_unstable_by_key(|&(key, _)| key);

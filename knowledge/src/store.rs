@@ -30,8 +30,9 @@ impl Store {
     pub(crate) fn bytes(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
         match self {
             Self::Host(read) => read(&self.identity(path)),
-            Self::Disk if path.metadata().is_ok_and(|it| !it.is_file() || it.len() > most) => {
-                Err(io::Error::other(format!("it is not a file of at most {} MB", most / 1_000_000)))
+            Self::Disk if path.metadata().is_ok_and(|it| !it.is_file()) => Err(io::Error::other("it is not a file")),
+            Self::Disk if path.metadata().is_ok_and(|it| it.len() > most) => {
+                Err(io::Error::other(format!("it is larger than the limit of {} MB", most / 1_000_000)))
             }
             Self::Disk => std::fs::read(path),
         }

@@ -277,7 +277,8 @@ fn a_rule_may_stop_soar_by_command() {
         assert!(matches!(stop, Stop::Interrupted(_)), "{command}: {stop:?}");
     }
     for command in ["|soar init|", "time init", "ctf log excise |--all|", "soar <s>"] {
-        assert!(load(&format!("sp {{reset {TOP} --> (cmd {command})}}")).is_err(), "{command}");
+        let loaded = load(&format!("sp {{reset {TOP} --> (cmd {command})}}")).unwrap();
+        assert!(loaded.warnings[0].message.contains("the action will be dropped when it fires"), "{command}");
     }
     assert!(load(&format!("sp {{show {TOP} --> (cmd ctf log print <s>)}}")).is_ok());
 }

@@ -142,6 +142,12 @@ impl Agent {
         episodic.map_or_else(|| self.knowledge.program().episodes.clone(), |it| it.recorder.graph.episodes().into())
     }
 
+    /// Whether its working memory has elements that will be forgotten unless rules use them.
+    pub fn is_forgetting(&self) -> bool {
+        let activation = self.mind.rules().and_then(|state| state.long_term.as_ref()?.activation.as_ref());
+        activation.is_some_and(|activation| activation.histories.has_due())
+    }
+
     /// Compiles its [`program`](Self::program), for other agents to start from or to [reload](Self::reload).
     pub fn publish(&self) -> KnowledgeBase {
         KnowledgeBase::with_functions(self.program(), self.knowledge.0.functions.clone())

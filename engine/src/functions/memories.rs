@@ -1,7 +1,7 @@
 //! Functions that reach the long-term memories, and `cmd`.
 
 use super::{ANY, Builtin, Invocation, Outcome, Use, builtin};
-use crate::symbol::Symbol;
+use crate::{program::Trigger, symbol::Symbol};
 
 /// What functions can ask of an agent's long-term memories.
 pub(crate) trait Memories {
@@ -12,6 +12,8 @@ pub(crate) trait Memories {
 
     /// Says whether the next cycle is recorded, or with `None` leaves that to the trigger.
     fn force_episode(&mut self, force: Option<bool>);
+
+    fn set_trigger(&mut self, trigger: Trigger);
 }
 
 pub(super) static ALL: &[Builtin] = &[
@@ -53,6 +55,12 @@ fn command(call: &mut Invocation) -> Outcome {
             if let Some(memories) = &mut call.memories {
                 memories.force_episode((force != "off").then_some(force == "remember"));
             }
+            String::new()
+        }
+        ["epmem", "--set", "trigger", name] => {
+            let triggers = [("dc", Trigger::Decision), ("output", Trigger::Output), ("none", Trigger::Never)];
+            let (_, trigger) = triggers.into_iter().find(|it| it.0 == name).ok_or_else(unknown)?;
+            call.memories.iter_mut().for_each(|memories| memories.set_trigger(trigger));
             String::new()
         }
         _ => return Err(unknown()),

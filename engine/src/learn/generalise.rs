@@ -39,13 +39,32 @@ impl Draft {
         object.is_some_and(|object| memory.objects[object].flags.contains(ObjectFlags::STATE))
     }
 
-    /// Marks the first test of each state as one.
+    /// Marks the first test of each state as one. As in Soar, a state that the conditions lead to from another is left
+    /// unmarked, so that any object can take its place.
     pub(super) fn mark_states(&mut self, memory: &Memory) {
-        let mut marked = Vec::new();
-        for index in 0..self.schema.patterns.len() {
-            let term = self.schema.patterns[index].tests[0].term;
-            self.schema.patterns[index].state = !marked.contains(&term) && self.is_state(memory, term);
-            marked.extend(self.schema.patterns[index].state.then_some(term));
+        let mut targets = HashMap::<Term, Vec<Term>>::default();
+        for pattern in &mut self.schema.patterns {
+            let [identifier, attribute, value] = pattern.terms();
+            targets.entry(identifier).or_default().extend([attribute, value]);
+            pattern.state = false;
+        }
+        let is_led_to: HashSet<_> = targets.values().flatten().copied().collect();
+        let mut reached = HashSet::default();
+        // What is left for the second round can only be reached by way of a cycle.
+        for is_first_round in [true, false] {
+            for index in 0..self.schema.patterns.len() {
+                let term = self.schema.patterns[index].tests[0].term;
+                if self.is_state(memory, term)
+                    && !(is_first_round && is_led_to.contains(&term))
+                    && !reached.contains(&term)
+                {
+                    self.schema.patterns[index].state = true;
+                    let mut open = vec![term];
+                    while let Some(term) = open.pop() {
+                        open.extend(targets.get(&term).filter(|_| reached.insert(term)).into_iter().flatten());
+                    }
+                }
+            }
         }
     }
 }

@@ -34,6 +34,8 @@ pub(crate) struct EpisodicCounters {
     states: Vec<(u64, (Seen, Option<u32>))>,
     /// Whether the next cycle is recorded, whatever the trigger says.
     pub(super) force: Option<bool>,
+    /// The trigger that a rule has put in place of the program's.
+    pub(super) trigger: Option<Trigger>,
     /// The latest timetag that has been seen on the output link.
     last_output: u64,
     queries: u64,
@@ -124,11 +126,12 @@ impl EpisodicLinks {
         let knowledge = turn.decider.knowledge;
         let memory = &mut *turn.decider.memory;
         let settings = &knowledge.program.settings.episodic;
-        let is_due = self.counters.force.take().unwrap_or_else(|| match settings.trigger {
-            Trigger::Decision => true,
-            Trigger::Output => self.has_new_output(memory),
-            Trigger::Never => false,
-        });
+        let is_due =
+            self.counters.force.take().unwrap_or_else(|| match self.counters.trigger.unwrap_or(settings.trigger) {
+                Trigger::Decision => true,
+                Trigger::Output => self.has_new_output(memory),
+                Trigger::Never => false,
+            });
         if !is_due || self.recorder.graph.times.end > Episodes::MAX_TIME {
             return self.recorder.take_changes(memory);
         }

@@ -25,7 +25,7 @@ use crate::{
     decide::Decider,
     functions::Memories,
     memory::{Memory, ObjectFlags},
-    program::Support,
+    program::{Support, Trigger},
     symbol::Symbol,
 };
 use link::Seen;
@@ -186,6 +186,12 @@ impl Memories for LongTerm {
     fn force_episode(&mut self, force: Option<bool>) {
         if let Some(episodic) = &mut self.episodic {
             episodic.counters.force = force;
+        }
+    }
+
+    fn set_trigger(&mut self, trigger: Trigger) {
+        if let Some(episodic) = &mut self.episodic {
+            episodic.counters.trigger = Some(trigger);
         }
     }
 }

@@ -106,7 +106,15 @@ fn tell(turn: &mut Turn, link: Link, memory: LongTermMemory, outcome: impl FnOnc
 }
 
 pub(super) fn malformed(turn: &mut Turn, link: Link, memory: LongTermMemory) {
-    tell(turn, link, memory, || (None, "it is not one well-formed command".into()));
+    let reason = match memory {
+        LongTermMemory::Semantic => {
+            "it must be just one of ^query, ^retrieve, ^store and ^store-new, with objects, and its modifiers"
+        }
+        LongTermMemory::Episodic => {
+            "it must be just one of ^query with its modifiers, ^retrieve with a number, and ^next or ^previous with an object"
+        }
+    };
+    tell(turn, link, memory, || (None, reason.into()));
 }
 
 pub(super) fn retrieved_concept(turn: &mut Turn, link: Link, semantic: &SemanticMemory, concept: Option<u32>) {

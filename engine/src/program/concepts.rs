@@ -293,10 +293,22 @@ impl Concepts {
     }
 }
 
-/// One [clause](Concepts::spell) to a line.
+/// The commands that add them to an empty memory, with one [clause](Concepts::spell) to a line.
 impl std::fmt::Display for Concepts {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.identifiers().into_iter().try_for_each(|concept| writeln!(f, "{}", self.spell(concept)))
+        let (empty, full): (Vec<_>, Vec<_>) = self.identifiers().into_iter().partition(|it| self.edges[it].is_empty());
+        let targets = self.edges.values().flatten().filter_map(|edge| edge.value.object());
+        let mentioned: foldhash::HashSet<_> = targets.collect();
+        // Soar takes no empty clause, so a concept that no other mentions is given an element and loses it again.
+        for concept in empty.into_iter().filter(|concept| !mentioned.contains(concept)) {
+            writeln!(f, "smem --add {{(@{concept} ^empty yes)}}; smem --remove {{(@{concept})}}")?;
+        }
+        if !full.is_empty() {
+            writeln!(f, "smem --add {{")?;
+            full.into_iter().try_for_each(|concept| writeln!(f, "{}", self.spell(concept)))?;
+            writeln!(f, "}}")?;
+        }
+        Ok(())
     }
 }
 

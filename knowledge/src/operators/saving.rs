@@ -51,7 +51,10 @@ pub(crate) fn text(program: &Program, origins: &[Origin], folder: &Path) -> std:
     }
     text += "        ],\n";
     let is_learned = |rule: &&Rule| rule.learned || rule.value().is_some() && program.settings.reinforcement.enabled;
-    let rules: String = program.rules.iter().filter(is_learned).map(|rule| format!("\n{rule}\n")).collect();
+    let mut rules: String = program.rules.iter().filter(is_learned).map(|rule| format!("\n{rule}\n")).collect();
+    if program.memory_use().semantic && !program.concepts.is_empty() {
+        _ = write!(rules, "\nsmem --clear\n{}", program.concepts);
+    }
     if !rules.is_empty() {
         let raw = ron::ser::PrettyConfig::new().escape_strings(false);
         _ = writeln!(

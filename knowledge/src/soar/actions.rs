@@ -261,8 +261,9 @@ fn spell_for_rule<'a>(command: &'a Command, wants_value: bool) -> Option<Vec<&'a
         ("stats", "decision", []) if wants_value => Some(vec!["stats", "--decision"]),
         ("smem", "stats", &[name @ ("nodes" | "edges" | "queries" | "retrieves" | "stores")])
         | ("epmem", "stats", &[name @ ("time" | "queries")]) => Some(vec![command.name, "--stats", name]),
-        ("epmem", "set", &["force", value @ ("remember" | "ignore" | "off")]) => {
-            Some(vec!["epmem", "--set", "force", value])
+        ("epmem", "set", &[name @ "force", value @ ("remember" | "ignore" | "off")])
+        | ("epmem", "set", &[name @ "trigger", value @ ("dc" | "output" | "none")]) => {
+            Some(vec!["epmem", "--set", name, value])
         }
         _ => None,
     }

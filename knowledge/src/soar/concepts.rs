@@ -121,7 +121,10 @@ impl<'a, 'text> Reader<'a, 'text> {
                 self.concepts.add(owner, (&attribute).into(), StoredValue::Object(inner));
                 (owner, attribute) = (inner, self.attribute()?);
             }
-            // As in Soar, an attribute with no value adds nothing.
+            // As in Soar, an attribute with no value adds nothing if another follows it.
+            if self.token == Token::Mark(")") {
+                return Err(self.expected("a value"));
+            }
             while let Some(value) = self.value()? {
                 self.concepts.add(owner, (&attribute).into(), value.stored());
                 if let (Some(weight), Value::Concept(target)) = (self.weight()?, value) {

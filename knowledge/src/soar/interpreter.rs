@@ -96,6 +96,7 @@ impl Interpreter {
         }
         program.settings = self.configuration.current();
         self.memories.fill(&mut program, context);
+        context.note_all(memories::left_off(&program));
         let uses = program.memory_use();
         if !uses.semantic && !uses.episodic {
             for rule in program.rules.iter_mut().filter(|rule| rule.tests_concepts()) {

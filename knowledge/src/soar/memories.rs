@@ -69,13 +69,29 @@ impl Storage {
     /// Reads the file that the memory starts from, if it does.
     fn read(&self, appends: bool, context: &mut LoadContext) -> Option<Database> {
         let (path, position) = self.path.as_ref().filter(|_| self.is_file)?;
-        let is_read = self.appends.unwrap_or(appends) && context.store.has_file(path);
+        let is_wanted = self.appends.unwrap_or(appends);
+        let is_read = is_wanted && context.store.has_file(path);
+        let missing =
+            if is_wanted && !is_read { "there is no such file, so the memory starts empty, and " } else { "" };
         let message =
-            "knowledge writes no file, so what agents store is not put here; `tercel run --export-memory` saves it";
+            format!("{missing}knowledge writes no file, so `tercel run --export-memory` must save what agents store");
         context.note(Diagnostic::warning(message).at(position.clone()));
         let database = is_read.then(|| context.read_database(path))?;
         database.map_err(|error| context.note(error.at(position.clone()))).ok()
     }
+}
+
+/// A warning for each memory that a program seems to count on, but leaves off.
+pub(super) fn left_off(program: &Program) -> Vec<Diagnostic> {
+    let Settings { semantic, episodic, activation, .. } = &program.settings;
+    let links = [("smem", semantic.enabled), ("epmem", episodic.enabled)].into_iter().filter(|&(_, is_on)| !is_on);
+    let warnings = links.filter_map(|(link, _)| {
+        let rule = program.rules.iter().find(|rule| rule.tests_attribute(link) && rule.tests_attribute("command"))?;
+        let message = format!("nothing will answer a command on `^{link}`; is `{link} --enable` missing?");
+        Some(Diagnostic::warning(message).at(rule.position.clone()).in_rule(&rule.name))
+    });
+    let message = "`forgetting` is on, but nothing is forgotten without `wm activation --set activation on`";
+    warnings.chain((activation.forgetting && !activation.enabled).then(|| Diagnostic::warning(message))).collect()
 }
 
 /// One of the three commands, as it stands in a file.
@@ -118,7 +134,6 @@ impl Memories {
         };
         match (arguments.only_option().map_err(here)?, &arguments.operands[..]) {
             ("add", &[body]) => {
-                settings.semantic.enabled = true;
                 let rest = concepts::add(Arc::make_mut(self.open(context)), body).map_err(|it| inside(body, it))?;
                 if let Some(SyntaxError { offset, message }) = rest.map(|it| inside(body, it)) {
                     context.note(Diagnostic::warning(message).at(command.source.position(offset)));

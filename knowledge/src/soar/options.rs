@@ -79,7 +79,9 @@ pub(super) fn complete(
 }
 
 pub(super) fn one_of<T: Copy>(word: &str, choices: &[(&'static str, T)], what: &str) -> Result<T, String> {
-    let name = complete(word, choices.iter().map(|(name, _)| *name), what)?;
+    let names = || choices.iter().map(|(name, _)| *name);
+    let name = complete(word, names(), what)
+        .map_err(|error| format!("{error} (there are: {})", Vec::from_iter(names()).join(", ")))?;
     Ok(choices.iter().find(|(other, _)| *other == name).expect("it is one of them").1)
 }
 

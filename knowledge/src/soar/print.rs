@@ -114,8 +114,7 @@ pub fn soar_text(program: &Program) -> String {
         text += &format!("\n# {}\n{rule}\n", rule.position.to_string().replace(['\n', '\r'], " "));
     }
     if !program.concepts.is_empty() {
-        text += &format!("\nsmem --add {{\n{}}}\n", program.concepts);
-        text += if program.settings.semantic.enabled { "" } else { "smem --disable\n" };
+        text += &format!("\n{}", program.concepts);
     }
     text
 }

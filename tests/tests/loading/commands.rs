@@ -96,13 +96,13 @@ const EXCISIONS: &[(&str, &str)] = &[
 const IDLE: &str = "soar; soar ?; soar version; soar max-elaborations; timers off; soar keep-all-top-oprefs on; \
     max-dc-time 0; max-memory-usage 1000000000; gp-max 9; set-stop-phase -B --input; soar stop-phase decision; tcl off; \
     stop-soar --self; init-soar; soarnews; chunk; cs; chunk max-chunks; chunk-name-format numbered; chunk interrupt off; \
-    chunk add-ltm-links on; chunk allow-opaque off; chunk singleton; learn; rl; rl --get learning; rl --stats; \
-    rl --trace; rl --set meta on; rl --set apoptosis none; rl --set step-size-parameter 0.5; decide; inds; \
+    chunk add-ltm-links off; chunk allow-opaque on; chunk singleton; learn; rl; rl --get learning; rl --stats; \
+    rl --trace; rl --set meta on; rl --set apoptosis none; rl --set step-size-parameter 1; decide; inds; \
     inds --stats; inds --epsilon; predict; srand 3; srand; production; fc; matches; memories; pwatch user; pbreak; \
     multi-attributes; alias; alias p; unalias p; watch 0; trace --level 2; echo hello; print --all; ps; stats; help; \
     output warnings off; output print-depth 2; echo-commands --on; ls; pwd; dirs; explain; port; smem; epmem; svs; wma; \
-    smem --enable; smem --set path store; epmem --set trigger dc; epmem --on; svs --disable; \
-    wma --set activation on; wma --set decay-rate 0.8; pushd .; run 2 --interleave d";
+    smem --disable; smem --set path store; epmem --set trigger dc; epmem --off; svs --disable; \
+    wma --set activation off; wma --set decay-rate 0.5; pushd .; run 2 --interleave d";
 
 /// Soar refuses these too. Each has a part of our message.
 const MISTAKES: &[(&str, &str)] = &[
@@ -193,6 +193,16 @@ fn commands_are_obeyed() {
     }
     assert_eq!(load("time sp {a (state <s> ^a) --> (halt)}").unwrap().rules, "a");
     assert_eq!(load(&file("rl -s learning on; run 1; excise -n")).unwrap().rules, "user value");
+}
+
+#[test]
+fn the_settings_of_the_memories_are_printed_as_they_were_given() {
+    let lines = "rl --set learning-policy off-policy-gq-lambda; rl --set step-size-parameter 0.5; rl --set apoptosis chunks; \
+        chunk allow-opaque off; chunk add-ltm-links on; smem --set learning on; smem --set activation-mode frequency; \
+        smem --set spreading-limit 7; smem --set base-incremental-threshes 3; epmem --set learning on; \
+        epmem --set phase selection; epmem --set exclusions \"io\"; wm activation --set forget-wme lti; \
+        wm activation --set activation on";
+    assert_eq!(load(&file(lines)).unwrap().settings, lines);
 }
 
 #[test]

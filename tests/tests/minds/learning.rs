@@ -400,11 +400,24 @@ fn an_operator_file_learns_a_choice_in_each_situation_on_the_stack_and_on_channe
 }
 
 #[test]
+fn a_chunk_that_was_learned_of_a_linked_state_also_matches_a_plain_object() {
+    let text = "chunk always
+        sp {things (state <s> ^superstate nil) --> (<s> ^colour red ^copy.colour red)}
+        sp {first (state <s> ^superstate nil -^done 1) --> (<s> ^operator <o>) (<o> ^n 1 ^world <s>)}
+        sp {second (state <s> ^done 1 -^done 2 ^copy <c>) --> (<s> ^operator <o>) (<o> ^n 2 ^world <c>)}
+        sp {look (state <s> ^superstate.operator.world <w>) --> (<s> ^world <w>)}
+        sp {work (state <s> ^world.colour red ^superstate <top>) (<top> ^operator.n <n>) --> (<top> ^done <n>)}
+        sp {stop (state <s> ^done 2) --> (halt)}";
+    let (agent, _, stop) = tercel_tests::run(text, 10);
+    assert_eq!((stop, agent.decisions()), (tercel::Stop::Halted, 3));
+}
+
+#[test]
 fn mistakes_about_learning_are_named() {
     let pair = r#"operators: {"a": (hold: "a()"), "b": (hold: "b()")}"#;
     for (name, text, message) in [
         ("a.soar", "rl --set learning-rate 2".to_owned(), "a number from 0 to 1"),
-        ("a.soar", "rl --set learning-policy on-policy-gq-lambda".into(), "is not supported"),
+        ("a.soar", "rl --set learning-policy on-line".into(), "(there are: sarsa, q-learning, on-policy-gq-lambda"),
         ("a.soar", "chunk singleton thing size any".into(), "sort of symbol"),
         ("a.soar", "sp {t :template (state <s> ^a <a>) --> (<s> ^b <a>)}".into(), "a template has one action"),
         ("a.soar", "chunk always; sp {a (state <s> ^a) --> (halt)}; run 3 --phase".into(), "a number of decisions"),

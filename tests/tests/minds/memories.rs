@@ -165,7 +165,7 @@ fn agents_share_the_programs_concepts_and_not_what_they_store() {
     let rules = "sp {ask (state <s> ^step 1 ^smem.command <c>) --> (<c> ^query.number 7)}
         sp {keep (state <s> ^operator.n 1 ^smem.result.retrieved <r>) --> (<s> ^kept <r>) (<r> ^seen yes)}
         sp {store (state <s> ^step 2 ^kept <r> ^smem.command <c>) --> (<c> ^store <r>)}";
-    let knowledge = knowledge(&format!("smem --add {{{concepts}}}\n{STEPS}\n{rules}"));
+    let knowledge = knowledge(&format!("smem --enable; smem --add {{{concepts}}}\n{STEPS}\n{rules}"));
     let mut agent = Agent::new(&knowledge, 1);
     agent.run(5, &mut ());
     assert_eq!(agent.concepts().spell(7), "(@7 ^number 7 ^seen yes)");
@@ -178,7 +178,7 @@ fn a_reload_keeps_what_was_stored_and_renumbers_it_if_it_must() {
     let text = format!("{STEPS}\nsp {{store (state <s> ^step 1 ^smem.command <c>) --> (<c> ^store.name mine)}}");
     let mut agent = Agent::new(&knowledge(&format!("smem --enable\n{text}")), 1);
     agent.run(3, &mut ());
-    agent.reload(&knowledge(&format!("smem --add {{(@1 ^name given)}}\n{text}"))).unwrap();
+    agent.reload(&knowledge(&format!("smem --enable; smem --add {{(@1 ^name given)}}\n{text}"))).unwrap();
     assert_eq!([1, 2].map(|it| agent.concepts().spell(it)), ["(@1 ^name given)", "(@2 ^name mine)"]);
 }
 
@@ -213,8 +213,27 @@ fn a_database_file_gives_back_both_memories_and_a_damaged_one_is_an_error() {
 }
 
 #[test]
+fn a_memory_that_is_left_off_answers_nothing_and_loading_says_so() {
+    let text = "smem --add {(<a> ^x 1)}
+        sp {ask (state <s> ^superstate nil ^smem.command <c>) --> (<c> ^query.x 1)}
+        sp {tell (state <s> ^smem.result.success) --> (halt)}";
+    assert_eq!(run(text, 3).2, Stop::Decided);
+    assert!(Loader::new().text("a.soar", text).unwrap().warnings[0].message.contains("`smem --enable` missing"));
+    assert_eq!(run(&format!("{text}; smem --enable"), 3).2, Stop::Halted);
+}
+
+/// Soar gives these numbers.
+#[test]
+fn a_rule_can_stop_and_start_the_recording() {
+    let rules = "sp {off (state <s> ^step 2) --> (cmd epmem --set trigger none)}
+        sp {on (state <s> ^step 5) --> (cmd epmem --set trigger dc)}
+        sp {tell (state <s> ^operator.n << 4 7 >> ^epmem.present-id <next>) -(<s> ^told) --> (write <next> | |)}";
+    assert_eq!(run(&format!("epmem --enable\n{STEPS}\n{rules}"), 9).1.output, "2 5 ");
+}
+
+#[test]
 fn a_command_gives_its_value_and_one_that_is_lacking_fails_as_it_fires() {
-    let text = "smem --add {(<a> ^x 1) (<b> ^x 2)}
+    let text = "smem --enable; smem --add {(<a> ^x 1) (<b> ^x 2)}
         sp {count (state <s> ^superstate nil ^smem <m>) --> (write (cmd smem --stats nodes) | | (cmd |stats -d|))}
         sp {excise (state <s> ^superstate nil) --> (cmd excise count)}";
     let (_, transcript, _) = run(text, 1);

@@ -127,8 +127,8 @@ fn a_changed_or_newer_snapshot_is_refused() {
         Agent::restore(&knowledge, &edited).unwrap_err().to_string(),
         "the snapshot is damaged: its checksum is wrong"
     );
-    let newer = serde_json::from_str::<Snapshot>(&text.replace("tercel-agent-2", "tercel-agent-5")).unwrap_err();
-    assert!(newer.to_string().contains("`tercel-agent-5`, expected one of `tercel-agent-1`"), "{newer}");
+    let newer = serde_json::from_str::<Snapshot>(&text.replace("tercel-agent-2", "tercel-agent-9")).unwrap_err();
+    assert!(newer.to_string().contains("`tercel-agent-9`, expected one of `tercel-agent-1`"), "{newer}");
 }
 
 #[test]

@@ -97,7 +97,9 @@ fn reads_memory(expression: &Expression, functions: &HostFunctions) -> bool {
 /// Works out what a program's rules could notice, and adds the adapters if they need them. `None` if it has no rules.
 pub(super) fn adapt(program: &mut Program, functions: &HostFunctions) -> Option<RuleNeeds> {
     program.rules.retain(|rule| !rule.is_adapter());
-    let mut needs = RuleNeeds::default();
+    // A long-term memory may keep any sensor, for rules to read from what it gives back.
+    let uses = program.memory_use();
+    let mut needs = RuleNeeds { reads_everything: uses.semantic || uses.episodic, ..RuleNeeds::default() };
     let name = |constant: &Constant| if let Constant::Text(text) = constant { Some(text.clone()) } else { None };
     for rule in &program.rules {
         for pattern in rule.conditions.iter().flat_map(Condition::patterns) {

@@ -212,6 +212,9 @@ fn think(
     let traces_on_screen = matches!(listener.sink, Sink::Printed(_)) && io::stdout().is_terminal();
     let mut progress = Progress::new(options.decisions, "decisions", !traces_on_screen);
     let limit = options.decisions.unwrap_or(u64::MAX);
+    let program = agent.knowledge().program();
+    let counts_episodes =
+        program.memory_use().episodic && program.rules.iter().any(|it| it.tests_attribute("present-id"));
     let mut stride = 1;
     loop {
         let is_open_ended = options.decisions.is_none();
@@ -230,10 +233,12 @@ fn think(
         }
         listener.flush()?;
         progress.set_position(agent.decisions());
+        let is_idle = waits > 0 && listener.waits == waits + batch && agent.firings() == firings;
         if stop != Stop::Decided || agent.decisions() == limit {
             return Ok(Some(stop));
-        } else if is_open_ended && waits > 0 && listener.waits == waits + batch && agent.firings() == firings {
-            // There is no input, so an agent that has waited twice with no firing between will wait for ever.
+        } else if is_open_ended && is_idle && !counts_episodes && !agent.is_forgetting() {
+            // There is no input, so an agent that has waited twice with no firing between will wait for ever, unless
+            // time itself changes its memory.
             return Ok(Some(Stop::Settled));
         } else if is_open_ended && listener.kept_bytes() > MAX_TRACE_BYTES {
             let decisions = counted(agent.decisions(), "decision");
