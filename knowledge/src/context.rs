@@ -41,6 +41,7 @@ pub(crate) struct LoadContext<'a> {
     pub(crate) files: Files,
     /// Every file that has been read from the store, for a host that watches for changes.
     pub(crate) paths: Vec<PathBuf>,
+    pub(crate) identities: foldhash::HashMap<PathBuf, PathBuf>,
     pub(crate) report: Report,
 }
 
@@ -48,8 +49,14 @@ impl LoadContext<'_> {
     /// Reads a file from the store, and records that the load depends on it.
     pub(crate) fn read(&mut self, path: &Path) -> io::Result<Source> {
         let source = self.store.read(path)?;
-        self.paths.push(self.store.identity(path));
+        let identity = self.identity(path);
+        self.paths.push(identity);
         Ok(source)
+    }
+
+    /// The store's [identity](Store::identity) of a path, which is asked for once, since that takes many calls of the system.
+    pub(crate) fn identity(&mut self, path: &Path) -> PathBuf {
+        self.identities.entry(path.to_owned()).or_insert_with(|| self.store.identity(path)).clone()
     }
 
     /// Reads one of Soar's databases from the store, and records that the load depends on it.

@@ -205,6 +205,7 @@ impl Loader {
             database: self.database.as_ref(),
             files: Files::default(),
             paths: Vec::new(),
+            identities: Default::default(),
             report: Report::default(),
         }
     }

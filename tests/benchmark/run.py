@@ -15,7 +15,7 @@ import colony
 import crowd
 import growth
 import guard
-import memories
+import long_term
 import released
 import report
 import scaling
@@ -27,8 +27,8 @@ from bench import Bench, BenchmarkError, build
 PARTS: dict[str, Callable[[Bench], list[report.Target]]] = {
     "suite": suite.core,
     "chunking": suite.chunking,
-    "memories": memories.queries,
-    "labs": memories.agents,
+    "memories": long_term.queries,
+    "labs": long_term.agents,
     "tanks": tanks.run,
     "guard": guard.run,
     "python": binding.run,

@@ -90,7 +90,10 @@ def large_program(file: str, first: int, decisions: int) -> dict[str, float]:
         os.chdir(folder)
         before, started = resident_bytes("VmRSS"), time.perf_counter()
         agent = new_agent(file, 1, has_timers=False)
-        seconds = {"load_seconds": time.perf_counter() - started, "first_seconds": timed_run(agent, first) if first else 0}
+        seconds = {
+            "load_seconds": time.perf_counter() - started,
+            "first_seconds": timed_run(agent, first) if first else 0,
+        }
         seconds["run_seconds"] = timed_run(agent, decisions)
     return seconds | statistics(agent) | {"peak_resident_bytes": resident_bytes("VmHWM") - before}
 

@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import Any
 
 import soar_sml as sml
-
 from memory_programs import FAMILIES, Program, importer
 
 

@@ -80,7 +80,9 @@ def concepts(random: Random, count: int, links: int) -> str:
 def semantic_step(random: Random, step: int, base_level: bool, prohibits: bool) -> str:
     """A command that stands during one step. It may need what an earlier one retrieved, and does nothing without that."""
     earlier = f"(<s> ^got <g>) (<g> ^at {random.randint(max(1, step - 5), step)} ^is <r>)"
-    cue = " ".join(random.choice([pair(random), pair(random), "^near <any>", "^size <some>"]) for _ in range(random.randint(1, 2)))
+    cue = " ".join(
+        random.choice([pair(random), pair(random), "^near <any>", "^size <some>"]) for _ in range(random.randint(1, 2))
+    )
     test = random.choice(["less", "greater", "less-or-equal", "greater-or-equal", "max", "min"])
     # Soar may get an extreme wrong if its attribute is rarer than the rest of the cue, which is a fault that is not copied.
     number = random.choice(["mass", "tag"] if test in ("max", "min") else ["size", "weight"])
@@ -189,7 +191,10 @@ def cue(random: Random, root: str) -> str:
         thing = f"<{root}{number}>"
         features = " ".join(feature(random) for _ in range(random.randint(1, 2)))
         plain = f"(<{root}w> ^{random.choice('xy')} {random.randint(1, 5)})"
-        things = [f"(<{root}w> {links}) ({thing} {features})" for links in [f"^thing {thing}", f"^thing {thing} ^held {thing}"]]
+        things = [
+            f"(<{root}w> {links}) ({thing} {features})"
+            for links in [f"^thing {thing}", f"^thing {thing} ^held {thing}"]
+        ]
         parts.append(random.choice([plain, plain, things[0], *things, f"(<{root}w> ^held {thing})"]))
     return f"(<{root}> ^world <{root}w>) " + " ".join(parts)
 
@@ -214,7 +219,11 @@ def episodic_command(random: Random, recorded: int) -> str:
 
 def episodic(seed: int) -> Program:
     random = Random(seed)
-    choices = {"graph-match": ["on", "on", "off"], "phase": ["output", "selection"], "exclusions": ["size", "io", "step"]}
+    choices = {
+        "graph-match": ["on", "on", "off"],
+        "phase": ["output", "selection"],
+        "exclusions": ["size", "io", "step"],
+    }
     settings = ["epmem --enable", *(f"epmem --set {key} {random.choice(values)}" for key, values in choices.items())]
     trigger = random.choice(["dc", "dc", "dc", "output"])
     changes = random.choice([10, 40])
@@ -279,9 +288,13 @@ def gradient(seed: int) -> Program:
     for feature, count in [("third", 3), ("half", 2)]:
         for number, sign in product(range(count), ["", "-"]):
             conditions = f"(state <s> ^operator <o> + ^{feature} {number}) (<o> ^n {sign}^other)"
-            rules.append(f"sp {{value*{len(rules)} {conditions} --> (<s> ^operator <o> = {random.uniform(-1, 1):.4f})}}")
+            rules.append(
+                f"sp {{value*{len(rules)} {conditions} --> (<s> ^operator <o> = {random.uniform(-1, 1):.4f})}}"
+            )
     for step in range(1, steps + 1):
-        rules.append(f"sp {{pay*{step} (state <s> ^step {step} ^reward-link <r>) --> (<r> ^reward.value {random.randint(-2, 3)})}}")
+        rules.append(
+            f"sp {{pay*{step} (state <s> ^step {step} ^reward-link <r>) --> (<r> ^reward.value {random.randint(-2, 3)})}}"
+        )
     return Program(settings, rules, steps, steps)
 
 
@@ -300,7 +313,9 @@ def apoptosis(seed: int) -> Program:
         conditions = f"(state <s> ^superstate <top>) (<top> ^operator.name work ^need {kind})"
         rules.append(f"sp {{solve*{kind} {conditions} --> (<top> ^done {kind})}}")
     for step in random.sample(range(1, steps), 25):
-        rules.append(f"sp {{need*{step} (state <s> ^step {step}) --> (<s> ^need {random.choice([0, 0, 0, 1, 1, 2, 3])})}}")
+        rules.append(
+            f"sp {{need*{step} (state <s> ^step {step}) --> (<s> ^need {random.choice([0, 0, 0, 1, 1, 2, 3])})}}"
+        )
     return Program(settings, rules, steps, 25)
 
 

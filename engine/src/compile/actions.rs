@@ -76,7 +76,7 @@ pub(super) fn sees_module_links(plan: &RulePlan) -> bool {
     }
     plan.instructions.iter().any(|instruction| match instruction {
         Instruction::Prefer { attribute, value, referent, .. } => {
-            sees(attribute) || sees(value) || referent.iter().any(sees)
+            sees(attribute) || sees(value) || referent.as_deref().is_some_and(sees)
         }
         Instruction::Call(call) => sees(call),
         Instruction::Template => false,
@@ -91,7 +91,7 @@ impl<'a> Compiler<'a> {
                 identifier: self.variable(identifier),
                 attribute: self.expression(attribute),
                 value: self.expression(value),
-                referent: preference.referent().map(|referent| self.expression(referent)),
+                referent: preference.referent().map(|referent| self.expression(referent).into()),
                 kind: preference.into(),
                 action: place as u16,
             },

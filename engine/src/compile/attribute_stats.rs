@@ -58,7 +58,8 @@ impl AttributeStats {
         symbols: &mut SharedSymbols,
     ) -> Self {
         let mut stats = Self { volatile: [word::OPERATOR].into_iter().collect(), ..Self::default() };
-        stats.note_many_valued(&[word::ITEM, word::NON_NUMERIC]);
+        stats.note(word::ITEM, ParentAttribute::Any);
+        stats.note(word::NON_NUMERIC, ParentAttribute::Any);
         for (attribute, _) in settings.multi_attributes.iter().filter(|(_, count)| **count > 1) {
             stats.note(symbols.intern(Symbol::Text(attribute)), ParentAttribute::Any);
         }
@@ -166,15 +167,8 @@ impl AttributeStats {
         }
     }
 
-    /// Takes in that these attributes have been seen with several values.
-    pub(super) fn note_many_valued(&mut self, attributes: &[Value]) {
-        for &attribute in attributes.iter() {
-            self.note(attribute, ParentAttribute::Any);
-        }
-    }
-
     pub(super) fn is_many_valued(&self, triple: &Triple) -> bool {
-        self.has_many(triple.parent, triple.attribute.constant())
+        triple.has_siblings || self.has_many(triple.parent, triple.attribute.constant())
     }
 
     fn has_many(&self, parent: ParentAttribute, attribute: Option<Value>) -> bool {

@@ -69,6 +69,8 @@ pub(super) struct Triple {
     pub(super) value: Demands,
     pub(super) state: bool,
     pub(super) acceptable: bool,
+    /// Whether it has been seen to match one of several values.
+    pub(super) has_siblings: bool,
 }
 
 impl Triple {
@@ -146,6 +148,13 @@ impl Lowered<'_> {
         self.names.get_index_of(name).map(|variable| self.parents[variable])
     }
 
+    /// There is a flag for each positive condition.
+    pub(super) fn note_siblings(&mut self, flags: &[bool]) {
+        let triples =
+            self.clauses.iter_mut().filter_map(|it| if let Clause::Present(triple) = it { Some(triple) } else { None });
+        triples.zip(flags).for_each(|(triple, &flag)| triple.has_siblings = flag);
+    }
+
     /// A variable attribute is harmless on the input and output links, but nothing else is known not to be a state.
     pub(super) fn sees_module_links(&self) -> bool {
         let triples: Vec<_> = self.clauses.iter().flat_map(Clause::triples).collect();
@@ -208,6 +217,7 @@ fn clauses<'a>(conditions: &'a [Condition], names: &mut Names<'a>, symbols: &mut
                 value,
                 state: pattern.state,
                 acceptable: pattern.acceptable,
+                has_siblings: false,
             })
         }
         Condition::Absent(inner, _) => Clause::Absent(clauses(inner, names, symbols)),

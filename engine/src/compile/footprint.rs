@@ -136,7 +136,7 @@ impl Footprint for Instruction {
     fn heap_bytes(&self) -> usize {
         match self {
             Self::Prefer { attribute, value, referent, .. } => {
-                [attribute, value].into_iter().chain(referent).map(Footprint::heap_bytes).sum()
+                [attribute, value].into_iter().chain(referent.as_deref()).map(Footprint::heap_bytes).sum()
             }
             Self::Call(call) => call.heap_bytes(),
             Self::Template => 0,

@@ -18,7 +18,7 @@ use crate::{
     functions::HostFunctions,
     program::{Identities, Position, Program, ProgramIndex, Rule},
     smem::Layer,
-    symbol::{SharedSymbols, Value},
+    symbol::SharedSymbols,
 };
 
 /// Compiled rules. It never changes, so any number of agents on any threads can share it; a clone is another handle.
@@ -81,10 +81,10 @@ impl Knowledge {
     }
 
     /// Adds a sound rule to an agent's [own](KnowledgeBase::own) copy.
-    pub(crate) fn add(&mut self, rule: Rule, many_valued: &[Value]) -> Graft {
+    pub(crate) fn add(&mut self, rule: Rule, has_siblings: &[bool]) -> Graft {
         let bytes = self.bytes();
         let (first_rule, first_node) = (self.rules.own().len(), self.network.nodes.own().len());
-        let graft = self.compiled.add(&rule, &self.functions, many_valued);
+        let graft = self.compiled.add(&rule, &self.functions, has_siblings);
         let text = size_of::<Rule>() + rule.heap_bytes() + rule.conditions.heap_bytes() + rule.actions.heap_bytes();
         let compiled =
             self.rules.own()[first_rule..].heap_bytes() + self.network.nodes.own()[first_node..].heap_bytes();

@@ -17,12 +17,14 @@ pub(crate) mod plan;
 mod steps;
 mod validate;
 
+use std::sync::Arc;
+
 use crate::{
     compile::plan::{Graft, NegationUse, Network, ReadAttributes, RulePlan},
     functions::HostFunctions,
     program::{MemoryUse, Position, Program, Rule},
     store::Layered,
-    symbol::{SharedSymbols, Value},
+    symbol::SharedSymbols,
 };
 use network::{Builder, SharedPrefixes};
 
@@ -65,7 +67,7 @@ pub(crate) struct Compiled {
     pub(crate) memory_use: MemoryUse,
     /// Whether any rule asks which concept an object is an instance of.
     pub(crate) tests_concepts: bool,
-    stats: attribute_stats::AttributeStats,
+    stats: Arc<attribute_stats::AttributeStats>,
     /// Those of the rules that were added later, which share only the first conditions' joins with the rest.
     prefixes: SharedPrefixes,
 }
@@ -124,7 +126,7 @@ pub(crate) fn compile(program: &Program, functions: &HostFunctions) -> Result<Co
         learns: program.learns(),
         memory_use,
         tests_concepts: firsts().any(Rule::tests_concepts),
-        stats,
+        stats: stats.into(),
         prefixes: SharedPrefixes::default(),
     })
 }
@@ -135,10 +137,11 @@ fn merge(builder: &mut Builder, left: &steps::LeftSide) -> Box<[NegationUse]> {
 }
 
 impl Compiled {
-    /// Adds a sound rule that reads nothing which the others could not. `many_valued` helps to order its conditions.
-    pub(crate) fn add(&mut self, rule: &Rule, functions: &HostFunctions, many_valued: &[Value]) -> Graft {
-        self.stats.note_many_valued(many_valued);
-        let lowered = clause::lower(rule, &mut self.symbols);
+    /// Adds a sound rule that reads nothing which the others could not. `has_siblings` helps to order its conditions: it
+    /// says which of the positive ones have matched one of several values.
+    pub(crate) fn add(&mut self, rule: &Rule, functions: &HostFunctions, has_siblings: &[bool]) -> Graft {
+        let mut lowered = clause::lower(rule, &mut self.symbols);
+        lowered.note_siblings(has_siblings);
         let left = steps::left_side(&lowered, &self.stats);
         let mut builder = Builder::new(&mut self.network, &mut self.prefixes, self.rules.len() as u32);
         let negations = merge(&mut builder, &left);

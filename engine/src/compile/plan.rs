@@ -265,7 +265,7 @@ pub(crate) enum Instruction {
         attribute: Formula,
         value: Formula,
         kind: PreferenceKind,
-        referent: Option<Formula>,
+        referent: Option<Box<Formula>>,
         action: u16,
     },
     Call(Formula),

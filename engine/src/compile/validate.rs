@@ -97,11 +97,18 @@ pub(super) fn schedule<'a>(actions: &'a [Action], is_bound: IsKnown) -> (Vec<usi
     let mut waiting = IndexMap::<&str, Vec<usize>, FixedState>::default();
     let mut woken = BinaryHeap::new();
     let mut untried = 0..actions.len();
+    // Actions come in runs on one identifier, and what is known stays so.
+    let mut last_known = None;
     while let Some(index) = woken.pop().map(|Reverse(index)| index).or_else(|| untried.next()) {
         let action = &actions[index];
-        if let Some(variable) = awaited(action, &|name| is_bound(name) || made.contains(name)) {
+        if let Some(variable) =
+            awaited(action, &|name| Some(name) == last_known || made.contains(name) || is_bound(name))
+        {
             waiting.entry(variable).or_default().push(index);
             continue;
+        }
+        if let Action::Prefer { identifier, .. } = action {
+            last_known = Some(identifier.as_str());
         }
         for operand in action.operands() {
             if let Expression::Term(Term::Variable(name)) = operand

@@ -47,7 +47,7 @@ impl Firing {
                     self.prefer(state, triple, PreferenceKind::Acceptable, *action);
                     is_made = true;
                 } else {
-                    is_made = self.qualify(state, context, triple, *kind, referent.as_ref(), *action);
+                    is_made = self.qualify(state, context, triple, *kind, referent.as_deref(), *action);
                 }
                 self.has_result |= is_made && level < self.level;
             }

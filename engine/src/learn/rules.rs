@@ -162,9 +162,9 @@ impl LearnedRules {
         let index = knowledge.rules.len();
 
         let records = elements.iter().map(|&element| &memory.elements[element]);
-        let with_siblings = records.filter(|it| it.is_present() && (it.next.is_some() || it.previous.is_some()));
-        let many_valued: Vec<_> = with_siblings.map(|record| record.attribute).collect();
-        let graft = knowledge.add(rule, &many_valued);
+        let has_siblings: Vec<_> =
+            records.map(|it| it.is_present() && (it.next.is_some() || it.previous.is_some())).collect();
+        let graft = knowledge.add(rule, &has_siblings);
         rete.extend_path(&knowledge.network);
         rete.pass(knowledge, memory).graft(&graft);
         if firing.is_some() {

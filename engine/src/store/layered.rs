@@ -8,7 +8,8 @@ use std::{
 /// Items that all its copies share, followed by those that one copy has added. Only the latter can be changed.
 #[derive(Clone, Debug)]
 pub(crate) struct Layered<T> {
-    shared: Arc<[T]>,
+    /// Not a slice, which would have to be copied into place, so that loading would need twice the room.
+    shared: Arc<Vec<T>>,
     own: Vec<T>,
 }
 
@@ -22,6 +23,7 @@ impl<T> Layered<T> {
     /// Makes all its items shared. None may be yet.
     pub(crate) fn share(&mut self) {
         debug_assert!(self.shared.is_empty());
+        self.own.shrink_to_fit();
         self.shared = std::mem::take(&mut self.own).into();
     }
 

@@ -111,7 +111,7 @@ impl Interpreter {
         tracing::debug!(file = source.name(), "sourcing");
         let source = context.files.keep(source);
         let path = Path::new(source.name());
-        self.open.push(context.store.identity(path));
+        self.open.push(context.identity(path));
         let outer_folder = self.directories.change(path.parent().unwrap_or(Path::new("")).to_owned());
         self.execute_commands(&source, origin, context);
         self.directories.change(outer_folder);
@@ -401,8 +401,8 @@ impl Interpreter {
     }
 
     /// Refuses to source a file that is being sourced already, or that would be nested too deeply.
-    fn check_nesting(&self, path: &Path, context: &LoadContext) -> Outcome {
-        let identity = context.store.identity(path);
+    fn check_nesting(&self, path: &Path, context: &mut LoadContext) -> Outcome {
+        let identity = context.identity(path);
         if let Some(start) = self.open.iter().position(|open| *open == identity) {
             let cycle = self.open[start..].iter().chain([&identity]);
             let names: Vec<_> = cycle.map(|path| path.file_name().unwrap_or_default().display().to_string()).collect();

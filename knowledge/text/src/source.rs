@@ -69,7 +69,7 @@ impl Source {
         if text.contains('\r') {
             text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
         }
-        if !is_nfc(&text) {
+        if !text.is_ascii() && !is_nfc(&text) {
             text = text.nfc().collect();
         }
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(offset, _)| offset + 1)).collect();

@@ -1,4 +1,4 @@
-//! A Soar program with no game, timed after some first decisions.
+//! A Soar program with no game, timed after some first decisions. Its memory leaves out what the process had before.
 
 use std::{path::PathBuf, time::Instant};
 
@@ -20,7 +20,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn measure(options: &Options) -> Outcome {
-    let started = Instant::now();
+    let (before, started) = (peak_resident_bytes()?, Instant::now());
     let knowledge = Loader::new().seed(options.seed).file(&options.file)?.knowledge;
     let mut agent = Agent::new(&knowledge, options.seed).with_budget(Budget::GENEROUS);
     let load_seconds = started.elapsed().as_secs_f64();
@@ -37,6 +37,6 @@ pub(crate) fn measure(options: &Options) -> Outcome {
         "decisions": agent.decisions(),
         "firings": agent.firings(),
         "chunks": agent.rules().iter().filter(|rule| rule.learned).count(),
-        "peak_resident_bytes": peak_resident_bytes()?,
+        "peak_resident_bytes": peak_resident_bytes()? - before,
     }))
 }

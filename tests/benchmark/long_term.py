@@ -52,15 +52,20 @@ sp {{found (state <s> ^{link}.result.success <q>) --> (<s> ^found <q>)}}
 
 def concepts(size: int) -> str:
     random = Random(1)
-    features = (f"^colour {random.randrange(10)} ^shape {random.randrange(7)} ^size {random.randrange(97)}" for _ in range(size))
+    features = (
+        f"^colour {random.randrange(10)} ^shape {random.randrange(7)} ^size {random.randrange(97)}" for _ in range(size)
+    )
     clauses = [f"(@{number} ^number {number} {own})" for number, own in enumerate(features, 1)]
-    return "".join("smem --add {\n" + "\n".join(clauses[start : start + 1000]) + "}\n" for start in range(0, size, 1000))
+    return "".join(
+        "smem --add {\n" + "\n".join(clauses[start : start + 1000]) + "}\n" for start in range(0, size, 1000)
+    )
 
 
 def both(bench: Bench, file: Path, rounds: int, **options: int) -> list[dict[str, float]]:
     """Soar's medians and Tercel's, from runs in alternation."""
     runs: list[Any] = [
-        (bench.soar("large_program", file=file, **options), bench.measure("program", file, **options)) for _ in range(rounds)
+        (bench.soar("large_program", file=file, **options), bench.measure("program", file, **options))
+        for _ in range(rounds)
     ]
     return [{key: median(run[side][key] for run in runs) for key in runs[0][1]} for side in (0, 1)]
 
@@ -84,7 +89,15 @@ def queries(bench: Bench) -> list[report.Target]:
             filling = [f"{side['load_seconds'] + side['first_seconds']:.2f}" for side in (soar, ours)]
             store = f"{size:,} {'concepts' if is_semantic else 'episodes'}"
             rows.append([store, what, *times, f"{ratios[-1]:.1f}", *filling])
-    header = ["Store", "Cue", "Soar, µs a query", "Tercel, µs a query", "Ratio", "Soar, s to fill it", "Tercel, s to fill it"]
+    header = [
+        "Store",
+        "Cue",
+        "Soar, µs a query",
+        "Tercel, µs a query",
+        "Ratio",
+        "Soar, s to fill it",
+        "Tercel, s to fill it",
+    ]
     report.table(header, rows, text_columns=2)
     return [report.at_least("Queries of the long-term memories against Soar: the lowest ratio", 1, min(ratios))]
 
@@ -111,6 +124,14 @@ def agents(bench: Bench) -> list[report.Target]:
         sizes = [f"{side['peak_resident_bytes'] / 1e6:.0f}" for side in (soar, ours)]
         rows.append([name, f"{ours['decisions']:,.0f}", f"{ours['chunks']:.0f}", *seconds, f"{ratio:.1f}", *sizes])
         targets += [report.at_least(f"{name} against Soar", 5, ratio), report.at_most("Its peak memory", 1, memory)]
-    header = ["Soar, s to load", "Tercel, s to load", "Soar, s to run", "Tercel, s to run", "Ratio", "Soar, MB", "Tercel, MB"]
+    header = [
+        "Soar, s to load",
+        "Tercel, s to load",
+        "Soar, s to run",
+        "Tercel, s to run",
+        "Ratio",
+        "Soar, MB",
+        "Tercel, MB",
+    ]
     report.table(["Agent", "Decisions", "Chunks", *header], rows)
     return targets
