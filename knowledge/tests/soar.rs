@@ -213,6 +213,25 @@ fn a_missing_feature_is_refused_only_where_it_would_be_used() {
     assert!(error.to_string().contains("the spatial system (svs) is not supported"));
 }
 
+#[test]
+fn a_gp_is_paid_for_by_its_rules_and_not_by_the_length_of_its_lists() {
+    let list = Vec::from_iter((0..20_000).map(|number| format!("value-number-{number}"))).join(" ");
+    let loaded = load(&format!("gp {{t (state <s> ^a [{list}]) --> (<s> ^b 1)}}")).unwrap();
+    assert_eq!(loaded.knowledge.program().rules.len(), 20_000);
+    let error =
+        load(&format!("soar max-gp 0; gp {{t (state <s> ^a [{list}] ^b [{list}]) --> (<s> ^b 1)}}")).unwrap_err();
+    assert!(error.to_string().contains("passes the limit"));
+}
+
+#[test]
+fn a_rule_may_have_sixty_thousand_actions() {
+    let actions: String = (0..30_000).map(|it| format!("(<s> ^thing <x{it}>) (<x{it}> ^number {it})\n")).collect();
+    let loaded = load(&format!("sp {{big {TOP} --> {actions}}}")).unwrap();
+    let mut agent = Agent::new(&loaded.knowledge, 1).with_budget(tercel_engine::Budget::GENEROUS);
+    agent.run(1, &mut ());
+    assert!(agent.memory().len() > 60_000);
+}
+
 /// A list of constants in conditions takes a quick way through the loader, unless the rule has a backslash.
 #[test]
 fn a_table_has_the_rules_and_the_warnings_of_any_other_gp() {

@@ -76,7 +76,7 @@ impl<'a> Explainer<'a> {
 
     /// Whether a condition, or any within it, comes from the author's words.
     pub(super) fn is_quoted(&self, condition: &Condition) -> bool {
-        let inner = condition.patterns().into_iter().map(|pattern| &pattern.position);
+        let inner = condition.patterns().map(|pattern| &pattern.position);
         inner.chain([condition.position()]).any(|position| self.phrase_at(position).is_some())
     }
 

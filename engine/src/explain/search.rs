@@ -124,7 +124,7 @@ fn ordered<'a>(conditions: &'a [Condition], start: &Partial<'a>) -> Vec<&'a Cond
                 is_reached(condition) && compared(pattern).all(is_known)
             }
             Condition::Absent(..) => {
-                let mut names = condition.patterns().into_iter().flat_map(|it| it.variables().chain(compared(it)));
+                let mut names = condition.patterns().flat_map(|it| it.variables().chain(compared(it)));
                 names.all(|name| bound.contains(name) || !positive.contains(name))
             }
         };

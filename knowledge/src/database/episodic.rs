@@ -65,7 +65,7 @@ fn intervals(file: File, kind: &str, times: &Interval) -> Outcome<HashMap<i64, V
 
 pub(super) fn read(file: File) -> Outcome<Episodes> {
     let symbols = file.symbols("epmem")?;
-    let mut times = 1..=0;
+    let mut times = 1..=1;
     file.each("SELECT IFNULL(MIN(episode_id), 1), IFNULL(MAX(episode_id), 0) FROM epmem_episodes", |row| {
         times = row.get(0)?..=row.get(1)?;
         Ok(())

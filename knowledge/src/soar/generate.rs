@@ -88,6 +88,11 @@ impl<'a> Template<'a> {
         self.choices.iter().fold(1, |count: usize, choice| count.saturating_mul(choice.len()))
     }
 
+    /// The length of its longest rule.
+    pub(super) fn longest(&self) -> usize {
+        self.choices.iter().filter_map(|choice| choice.iter().map(Range::len).max()).sum()
+    }
+
     pub(super) fn text(&self) -> &'a str {
         self.text
     }

@@ -10,7 +10,7 @@ use std::{
 
 use tercel_engine::{
     Vocabulary,
-    program::{Position, Program},
+    program::{Condition, Position, Program},
 };
 use tercel_text::{Diagnostic, Source, brief, characters::NOT_TEXT};
 
@@ -19,13 +19,13 @@ use super::{
     commands::Command,
     directories::Directories,
     error::SyntaxError,
-    generate::Template,
+    generate::{Generated, Template},
     learning,
     memories::{self, Memories, settle_concept_tests},
     options::{Arguments, is_option},
     parser::read_rule,
     paths, production,
-    quota::{BYTES_PER_GENERATED_RULE, Quota, TABLE_BYTES},
+    quota::{Quota, TABLE_BYTES},
     rulebook::Rulebook,
     script::{Script, Word, is_soar_text},
     settings::{Configuration, Outcome},
@@ -300,9 +300,14 @@ impl Interpreter {
         context: &mut LoadContext,
     ) -> bool {
         let mut found = Vec::new();
+        // A generated rule has been paid for, unless its shorthands stand for more than its own length.
         let mut sound = read_rule(text, locate, context.functions, &mut self.shared_terms, &mut found);
         if let Some(Err(message)) = sound.as_ref().map(|parsed| {
-            self.quota.spend(if serial.is_some() { parsed.repeated / TABLE_BYTES } else { parsed.repeated })
+            self.quota.spend(if serial.is_some() {
+                parsed.repeated.saturating_sub(text.len())
+            } else {
+                parsed.repeated
+            })
         }) {
             found.push(Diagnostic::error(message).at(locate(0)));
             sound = None;
@@ -326,17 +331,20 @@ impl Interpreter {
         if limit != 0 && count > limit {
             return Err(here(format!("this `gp` would make {count} rules, but `soar max-gp` is {limit}")));
         }
-        self.quota
-            .spend(count.saturating_mul(BYTES_PER_GENERATED_RULE.max(body.text.len() / TABLE_BYTES)))
-            .map_err(here)?;
         let functions = context.functions;
-        let table = Table::of(&template, &mut self.shared_terms, |generated, shared| {
+        let read = |generated: &Generated, shared: &mut SharedTerms, found: &mut Vec<Diagnostic>| {
             let locate = |offset| source.position(body.offset + generated.origin(offset));
+            read_rule(&generated.text, &locate, functions, shared, found)
+        };
+        let first = read(&template.rule(0), &mut self.shared_terms, &mut Vec::new()).map(|parsed| parsed.rule);
+        let parts =
+            first.map_or(0, |rule| rule.conditions.iter().flat_map(Condition::patterns).count() + rule.actions.len());
+        self.quota.spend_on_generated(count, template.longest(), parts).map_err(here)?;
+        let table = Table::of(&template, &mut self.shared_terms, |generated, shared| {
             let mut found = Vec::new();
-            read_rule(&generated.text, &locate, functions, shared, &mut found).filter(|_| found.is_empty())
+            read(generated, shared, &mut found).filter(|_| found.is_empty())
         });
         if let Some(table) = table {
-            self.quota.spend(count.saturating_mul(table.rule(0).repeated / TABLE_BYTES)).map_err(here)?;
             self.add_table(&table, count, context);
             return Ok(());
         }

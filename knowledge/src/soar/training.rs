@@ -38,6 +38,10 @@ enum Skipped {
     Lost,
 }
 
+/// What a run leaves behind: the rules, each with whether it fired, and the concepts. The program's rules come first, in
+/// their order.
+type Trained = (Vec<(Rule, bool)>, Arc<Concepts>);
+
 #[derive(Default)]
 pub(super) struct Training {
     /// It lasts until `soar init`, or until its rules or settings change.
@@ -80,15 +84,14 @@ impl Training {
         }
     }
 
-    /// Returns the rules as the run leaves them, each with whether it fired: those of `program` first, in their order.
-    /// With them come the concepts.
+    /// Makes so many decisions with `program`.
     pub(super) fn run(
         &mut self,
         wanted: u64,
         program: Program,
         functions: &HostFunctions,
         seed: u64,
-    ) -> Result<(Vec<(Rule, bool)>, Arc<Concepts>), String> {
+    ) -> Result<Trained, String> {
         self.spent += program.rules.len() as u64;
         let too_long = || format!("the runs of one load may make {MAX_DECISIONS} decisions in all");
         let left = MAX_DECISIONS.checked_sub(self.spent).ok_or_else(too_long)?;
