@@ -26,7 +26,7 @@ enum Urgency {
     ConjunctiveNegation,
     FanOutTowardsTest,
     FanOut,
-    /// Another condition could find its value, which would leave it only a test.
+    /// One of several on the same slot, whose value another condition could find. That would leave it only a test.
     AvoidableFanOut,
     VolatileLeaf,
     FanOutLeaf,
@@ -190,9 +190,10 @@ impl Orderer<'_> {
         let needed = triple.reached().any(|variable| !self.bound[variable] && self.mentions[variable] > 1);
         let volatile = self.is_volatile[index];
         let width = usize::from(!self.is_known(&triple.attribute) && triple.attribute.choices.is_empty());
-        let is_avoidable = triple.value.variables.iter().any(|&variable| self.sources[variable] > 1);
         match (self.fans_out(index, triple), distance) {
-            (true, _) if is_avoidable => (Urgency::AvoidableFanOut, distance.unwrap_or(8) + 8 * width),
+            (true, _) if self.is_avoidable(index, triple) => {
+                (Urgency::AvoidableFanOut, distance.unwrap_or(8) + 8 * width)
+            }
             (true, Some(distance)) => (Urgency::FanOutTowardsTest, distance + 4 * width),
             (true, None) if needed => (Urgency::FanOut, width),
             (true, None) => (Urgency::FanOutLeaf, width),
@@ -204,6 +205,15 @@ impl Orderer<'_> {
         }
     }
 
+    fn is_avoidable(&self, index: usize, triple: &Triple) -> bool {
+        let siblings = triple.identifier.variables.iter().flat_map(|&variable| &self.hanging[variable]).take(16);
+        let mut others = siblings.filter(|&&other| other != index).filter_map(|&other| self.clauses[other].triple());
+        triple.value.variables.iter().any(|&variable| self.sources[variable] > 1)
+            && others.any(|other| {
+                other.attribute.constant().is_some() && other.attribute.constant() == triple.attribute.constant()
+            })
+    }
+
     /// How many more conditions it takes, through single values, until one can fail on its value.
     fn distance_to_test(&self, triple: &Triple, horizon: usize) -> Option<usize> {
         let value = &triple.value;
@@ -211,17 +221,17 @@ impl Orderer<'_> {
         let only_differs = value.comparisons.iter().all(|&(relation, _)| relation == Relation::NotEqual);
         if self.is_known(value) || !value.choices.is_empty() || compares && !only_differs {
             return Some(0);
-        } else if compares {
-            // Most values pass, so any other test that is as near is better.
-            return Some(1);
         }
-        let horizon = horizon.checked_sub(1)?;
+        // Most values differ from any other, so a real test is better even if it is a little further.
+        let weak = compares.then_some(2);
+        let Some(horizon) = horizon.checked_sub(1) else { return weak };
         let below = value.variables.iter().flat_map(|&variable| &self.hanging[variable]).take(16);
         let open = below
             .filter(|&&index| !self.placed[index])
             .filter_map(|&index| Some((index, self.clauses[index].triple()?)));
         open.filter(|&(index, next)| !self.fans_out(index, next))
             .filter_map(|(_, next)| Some(1 + self.distance_to_test(next, horizon)?))
+            .chain(weak)
             .min()
     }
 }

@@ -148,8 +148,9 @@ def test_a_stored_pickle_of_an_operator_file_plays(checkout: Path) -> None:
 
 def test_a_stored_pickle_keeps_its_concepts(checkout: Path) -> None:
     stored = pickle.loads((checkout / "tests/stored/knowledge-4.pickle").read_bytes())
+    aviary = tercel.Vocabulary({"kind": str}, {"say": {"name": str}})
     for knowledge in [stored, pickle.loads(pickle.dumps(stored))]:
-        (say,) = tercel.Agent(knowledge).step({"kind": "bird"})
+        (say,) = tercel.Agent(knowledge, aviary).step({"kind": "bird"})
         assert say["name"] == "robin"
 
 

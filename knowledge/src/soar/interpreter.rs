@@ -300,15 +300,12 @@ impl Interpreter {
         context: &mut LoadContext,
     ) -> bool {
         let mut found = Vec::new();
-        // A generated rule has been paid for, unless its shorthands stand for more than its own length.
         let mut sound = read_rule(text, locate, context.functions, &mut self.shared_terms, &mut found);
-        if let Some(Err(message)) = sound.as_ref().map(|parsed| {
-            self.quota.spend(if serial.is_some() {
-                parsed.repeated.saturating_sub(text.len())
-            } else {
-                parsed.repeated
-            })
-        }) {
+        // A generated rule has been paid for, unless its shorthands stand for more than its own length.
+        let paid = if serial.is_some() { text.len() } else { 0 };
+        if let Some(parsed) = &sound
+            && let Err(message) = self.quota.spend(parsed.repeated.saturating_sub(paid))
+        {
             found.push(Diagnostic::error(message).at(locate(0)));
             sound = None;
         }
