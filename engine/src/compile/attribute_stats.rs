@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::clause::{Clause, Lowered, ParentAttribute, Triple, Variable, lower, sources};
+use super::clause::{Clause, Lowered, ParentAttribute, Triple, Variable, lower};
 use crate::{
     program::{Action, Preference, Rule, Settings, Term},
     symbol::{SharedSymbols, Symbol, Value, word},
@@ -127,7 +127,11 @@ impl AttributeStats {
                 copies.entry(parent).or_default().insert(ParentAttribute::Under(attribute));
             }
         }
-        let sources = sources(&lowered.clauses, lowered.names.len());
+        // For each variable, how many conditions have it as their value.
+        let mut sources = vec![0; lowered.names.len()];
+        for &variable in lowered.clauses.iter().filter_map(Clause::triple).flat_map(|triple| &triple.value.variables) {
+            sources[variable] += 1;
+        }
         let mut tested = HashSet::with_capacity_and_hasher(lowered.clauses.len(), Default::default());
         for triple in lowered.clauses.iter().filter_map(Clause::triple) {
             // A repeated path such as `^io.a ^io.b` is no sign. Two values are, if they are compared or found elsewhere.

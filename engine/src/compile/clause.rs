@@ -125,15 +125,6 @@ impl Clause {
     }
 }
 
-/// For each of so many variables, how many positive clauses have it as their value.
-pub(super) fn sources(clauses: &[Clause], variables: usize) -> Vec<usize> {
-    let mut sources = vec![0; variables];
-    for &variable in clauses.iter().filter_map(Clause::triple).flat_map(|triple| &triple.value.variables) {
-        sources[variable] += 1;
-    }
-    sources
-}
-
 /// A rule's left-hand side.
 pub(super) struct Lowered<'a> {
     pub(super) clauses: Vec<Clause>,

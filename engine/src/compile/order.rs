@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::{
     attribute_stats::AttributeStats,
-    clause::{Clause, Demands, Triple, Variable, sources},
+    clause::{Clause, Demands, Triple, Variable},
 };
 use crate::{
     program::Relation,
@@ -26,7 +26,8 @@ enum Urgency {
     ConjunctiveNegation,
     FanOutTowardsTest,
     FanOut,
-    /// One of several on the same slot, whose value another condition could find. That would leave it only a test.
+    /// One of several on the same slot, whose value a condition that does not fan out could find. That would leave it
+    /// only a test.
     AvoidableFanOut,
     VolatileLeaf,
     FanOutLeaf,
@@ -48,8 +49,8 @@ struct Orderer<'a> {
     mentions: Vec<usize>,
     /// For each negation, the variables that it shares with the positive clauses.
     needs: Vec<SmallVec<[Variable; 2]>>,
-    /// For each variable, how many clauses have it as their value.
-    sources: Vec<usize>,
+    /// For each variable, whether it is the value of a clause whose attribute has one value.
+    has_single_source: Vec<bool>,
     /// By clause, its rank, until another variable is bound.
     ranks: Vec<Option<Rank>>,
 }
@@ -62,6 +63,7 @@ pub(super) fn order(clauses: &[Clause], bound: Vec<bool>, stats: &AttributeStats
     let mut hanging = vec![SmallVec::new(); bound.len()];
     let mut mentions = vec![0; bound.len()];
     let mut equated = vec![false; bound.len()];
+    let mut has_single_source = vec![false; bound.len()];
     for (index, clause) in clauses.iter().enumerate() {
         for variable in clause.variables() {
             mentions[variable] += 1;
@@ -72,6 +74,11 @@ pub(super) fn order(clauses: &[Clause], bound: Vec<bool>, stats: &AttributeStats
             }
             for variable in triple.equated() {
                 equated[variable] = true;
+            }
+            let is_single =
+                triple.attribute.constant().is_some() && !triple.acceptable && !stats.is_many_valued(triple);
+            for &variable in &triple.value.variables {
+                has_single_source[variable] |= is_single;
             }
         }
     }
@@ -87,7 +94,7 @@ pub(super) fn order(clauses: &[Clause], bound: Vec<bool>, stats: &AttributeStats
         is_volatile: each(&|triple| triple.attribute.constant().is_none_or(|attribute| stats.is_volatile(attribute))),
         placed: vec![false; clauses.len()],
         needs: clauses.iter().map(shared).collect(),
-        sources: sources(clauses, bound.len()),
+        has_single_source,
         ranks: vec![None; clauses.len()],
         bound,
         hanging,
@@ -190,12 +197,13 @@ impl Orderer<'_> {
         let needed = triple.reached().any(|variable| !self.bound[variable] && self.mentions[variable] > 1);
         let volatile = self.is_volatile[index];
         let width = usize::from(!self.is_known(&triple.attribute) && triple.attribute.choices.is_empty());
-        match (self.fans_out(index, triple), distance) {
-            (true, _) if self.is_avoidable(index, triple) => {
-                (Urgency::AvoidableFanOut, distance.unwrap_or(8) + 8 * width)
-            }
+        let fans_out = self.fans_out(index, triple);
+        let is_repeated = fans_out && self.is_repeated(index, triple);
+        let is_avoidable = is_repeated && triple.value.variables.iter().any(|&it| self.has_single_source[it]);
+        match (fans_out, distance) {
+            _ if is_avoidable => (Urgency::AvoidableFanOut, distance.unwrap_or(8) + 8 * width),
             (true, Some(distance)) => (Urgency::FanOutTowardsTest, distance + 4 * width),
-            (true, None) if needed => (Urgency::FanOut, width),
+            (true, None) if needed => (Urgency::FanOut, 2 * width + usize::from(is_repeated)),
             (true, None) => (Urgency::FanOutLeaf, width),
             (false, Some(1)) if attribute == Some(word::OPERATOR) => (Urgency::SelectedOperator, 0),
             (false, Some(distance)) => (Urgency::TowardsTest, distance),
@@ -205,13 +213,11 @@ impl Orderer<'_> {
         }
     }
 
-    fn is_avoidable(&self, index: usize, triple: &Triple) -> bool {
-        let siblings = triple.identifier.variables.iter().flat_map(|&variable| &self.hanging[variable]).take(16);
+    /// Whether another clause has the same identifier and attribute. Together they multiply a set by itself.
+    fn is_repeated(&self, index: usize, triple: &Triple) -> bool {
+        let siblings = triple.identifier.variables.iter().flat_map(|&variable| &self.hanging[variable]).take(32);
         let mut others = siblings.filter(|&&other| other != index).filter_map(|&other| self.clauses[other].triple());
-        triple.value.variables.iter().any(|&variable| self.sources[variable] > 1)
-            && others.any(|other| {
-                other.attribute.constant().is_some() && other.attribute.constant() == triple.attribute.constant()
-            })
+        triple.attribute.constant().is_some_and(|own| others.any(|other| other.attribute.constant() == Some(own)))
     }
 
     /// How many more conditions it takes, through single values, until one can fail on its value.

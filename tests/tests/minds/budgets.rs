@@ -22,6 +22,18 @@ fn blame(stop: &Stop) -> (Resource, &str, bool) {
 }
 
 #[test]
+fn a_set_is_not_multiplied_by_itself_when_another_condition_finds_its_members() {
+    let members: String = (0..60).map(|it| format!("(<map> ^object <o{it}>) ")).collect();
+    let text = format!(
+        "sp {{make (state <s> ^superstate nil) --> (<s> ^map <map> ^fact <f> <g>) {members} (<f> ^1 <o1> ^2 <o2> ^3 <o3>)}}
+        sp {{find (state <s> ^map <map> ^fact <f>) (<map> ^object <a> <b> <c>) (<f> ^1 <a> ^2 <b> ^3 <c>) --> (halt)}}"
+    );
+    let mut budget = tercel::Budget::default();
+    budget.matches = 2_000;
+    assert_eq!(Agent::new(&knowledge(&text), 1).with_budget(budget).run(1, &mut ()), Stop::Halted);
+}
+
+#[test]
 fn endless_elaboration_is_cut_short_with_a_warning() {
     let (_, transcript, stop) = run(COUNTING, 2);
     assert_eq!(stop, Stop::Decided);
