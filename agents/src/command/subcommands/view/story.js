@@ -97,7 +97,7 @@ export function choicesAt(mind, tick) {
 }
 
 /** @param {Mind} mind @param {number} tick
- * @returns {{decisions: string[], commands: string[], speech: string[], endings: Reason[]}} */
+ * @returns {{decisions: string[], retrievals: Reason[], commands: string[], speech: string[], endings: Reason[]}} */
 export function deedsAt(mind, tick) {
   const [decisions, commands, speech] = [2, 4, 5].map((part) => partOf(mind, tick, part).map((it) => story.texts[it]));
   const [endings, retrievals] = [3, 6].map((part) => partOf(mind, tick, part).map(reasonOf));
