@@ -39,7 +39,7 @@ use crate::{
 /// use tercel_engine::{Agent, KnowledgeBase, Stop, program::*};
 ///
 /// // sp {stop (state <s> ^superstate nil) --> (halt)}
-/// let equal = |term| vec![Test::Equal(term)];
+/// let equal = |term| [Test::Equal(term)].into();
 /// let mut top = Pattern::default();
 /// top.state = true;
 /// top.identifier = equal(Term::Variable("s".into()));

@@ -18,7 +18,7 @@ use crate::symbol::Symbol;
 /// let [sparrow, bird] = [(); 2].map(|()| concepts.add_concept());
 /// concepts.add(sparrow, "is-a".into(), StoredValue::Object(bird));
 /// concepts.add(bird, "legs".into(), StoredValue::Constant(2.into()));
-/// assert_eq!(concepts.to_string(), "(@1 ^is-a @2)\n(@2 ^legs 2)\n");
+/// assert_eq!(concepts.to_string(), "smem --add {\n(@1 ^is-a @2)\n(@2 ^legs 2)\n}\n");
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Concepts {
