@@ -51,7 +51,7 @@ const PLAIN: Seeds = Seeds {
 const LEARNING: Seeds = Seeds {
     usual: 0..600,
     excused: &[
-        (Excuse::TooLarge, &[113, 120, 175, 387]),
+        (Excuse::TooLarge, &[113, 175, 387]),
         (Excuse::NoAnswer, &[360]),
         (Excuse::Known("a new chunk fires a wave later in the substate that learned it"), &[455]),
     ],
