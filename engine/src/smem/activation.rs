@@ -13,16 +13,22 @@ use crate::program::{ActivationMode, Concepts, Semantic, UpdatePolicy, Usage};
 /// A concept's place among those that match a cue. The highest wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Rank {
-    /// The bits of its activation, turned so that they sort as the float does. 0 if it has none.
+    /// The bits of its activation, rounded, and turned so that they sort as the float does. 0 if it has none.
     key: u64,
     side: Side,
     pub(super) posting: Posting,
 }
 
 impl Rank {
+    /// Activations are compared to 12 digits. One that Soar stored can differ in its last bit from ours for the same
+    /// accesses, since each has its own mathematics library, and the two must still tie.
+    const GRAIN: u64 = 1 << 12;
+
     pub(super) fn new(activation: Option<f64>, side: Side, posting: Posting) -> Self {
-        let key =
-            |activation: f64| activation.to_bits() ^ if activation.is_sign_negative() { u64::MAX } else { 1 << 63 };
+        let key = |activation: f64| {
+            let bits = (activation.to_bits() + Self::GRAIN / 2) / Self::GRAIN * Self::GRAIN;
+            bits ^ if activation.is_sign_negative() { u64::MAX } else { 1 << 63 }
+        };
         Self { key: activation.map_or(0, key), side, posting }
     }
 

@@ -93,6 +93,8 @@ pub(super) fn read(file: File) -> Outcome<Concepts> {
         }
         Ok(())
     })?;
+    // As in Soar, new concepts are numbered on from the file's highest.
+    concepts.number_from(links.keys().max().map_or(1, |highest| highest + 1));
     let mut usages: indexmap::IndexMap<_, _> = usages.into_iter().collect();
     file.each(&format!("SELECT lti_id, {} FROM smem_activation_history", numbered("t")), |row| {
         let Some(usage) = usages.get_mut(&identifier(row.get(0)?)?) else { return Ok(()) };
