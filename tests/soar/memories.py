@@ -5,7 +5,6 @@ Usage: memories.py TERCEL [--programs N] [--first SEED] [FAMILY...]
 
 import argparse
 import json
-import math
 import re
 import subprocess
 import sys
@@ -75,33 +74,6 @@ def difference(soar: str, ours: str) -> str | None:
     return f"only Soar wrote {first(wanted - found)}, and only Tercel {first(found - wanted)}"
 
 
-def answer(output: str, step: str) -> tuple[float, ...]:
-    """The score of the episode that was retrieved in a step, whether it has the cue's structure, and its number."""
-    found = (re.search(rf"> {step} {name} (\S+)", output) for name in ["match-score", "graph-match", "memory-id"])
-    return tuple(float(it[1]) if it else -math.inf for it in found)
-
-
-def run_with_help(soar: Soar, program: Program, path: Path, ours: str) -> tuple[str, int]:
-    """What Soar writes, and how many of its answers were mended.
-
-    Soar's search can overlook the best episode: one that follows a prohibited one, or one with the cue's structure and the
-    same score as its neighbour. So where the two differ, Soar is made to rate Tercel's episode, and that stands only if
-    Soar itself rates it above its first answer.
-    """
-    text, mended = program.text, 0
-    output = soar.run(path, program.decisions)
-    for head, step in re.findall(r"(ask\*(\d+) .*\^query <q>)", text):
-        episode = answer(ours, step)[-1]
-        if episode > 0 and episode != answer(output, step)[-1]:
-            pinned = text.replace(head, f"{head} ^after {episode - 1:.0f} ^before {episode + 1:.0f}")
-            path.write_text(pinned)
-            second = soar.run(path, program.decisions)
-            if answer(second, step) > answer(output, step):
-                text, output, mended = pinned, second, mended + 1
-    path.write_text(program.text)
-    return output, mended
-
-
 def through_files(command: str, soar: Soar, program: Program, path: Path) -> str | None:
     """Each engine saves its memories, and both then ask the program's questions of each file."""
     ours, theirs, asking = (path.with_name(name) for name in ["ours.db", "theirs.db", "asking.soar"])
@@ -130,15 +102,13 @@ def main() -> None:
         for name in options.families or FAMILIES:
             generate, share = FAMILIES[name]
             seeds = range(options.first, options.first + max(1, round(share * options.programs)))
-            questions = differing = overlooked = 0
+            questions = differing = 0
             for seed in seeds:
                 program = generate(seed)
                 path.write_text(program.text)
                 ours = tercel(options.tercel, path, program.decisions)
-                theirs, mended = run_with_help(soar, program, path, ours)
-                problem = difference(theirs, ours)
-                overlooked += mended
-                if not problem and not mended and program.memory and seed % 10 == 0:
+                problem = difference(soar.run(path, program.decisions), ours)
+                if not problem and program.memory and seed % 10 == 0:
                     problem = through_files(options.tercel, soar, program, path)
                 questions += program.questions
                 if problem:
@@ -147,8 +117,6 @@ def main() -> None:
                     if options.keep:
                         (options.keep / f"{name}-{seed}.soar").write_text(program.text)
             print(f"{name}: {differing} of {len(seeds)} programs differ; they ask {questions} questions")
-            if overlooked:
-                print(f"{name}: in {overlooked} answers Soar overlooked an episode that it rates higher")
             failures += differing
     sys.exit(1 if failures else 0)
 

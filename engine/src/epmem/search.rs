@@ -2,6 +2,11 @@
 //!
 //! A *watch* follows one literal of the cue at one node, and has an event in the queue for its next change. Watches are
 //! made only for nodes that the cue has reached, so a recent match costs the same however many episodes there are.
+//!
+//! Like Soar, it does not consider every episode, and labs' agents have come to depend on which it finds. The episodes
+//! fall into *eras*: each starts, going back, at the last episode of some link that is watched. An episode is considered
+//! only if a leaf has come or gone in its era so far. So one with the cue's very structure is passed over if all its
+//! leaves were held, by other objects, in the episodes after it.
 
 use std::collections::BinaryHeap;
 
@@ -83,6 +88,8 @@ pub(super) struct Search<'a> {
     counts: Vec<u32>,
     /// Whether a leaf has come or gone since the score was last added up.
     has_changed: bool,
+    /// Whether one has done so in this era.
+    is_considered: bool,
     events: BinaryHeap<Event>,
     /// Values that literals have gained or lost, and which have yet to be counted.
     news: Vec<(usize, u32, bool)>,
@@ -114,6 +121,7 @@ impl<'a> Search<'a> {
             arrivals: HashMap::default(),
             counts: vec![0; cue.literals.len()],
             has_changed: false,
+            is_considered: false,
             events: BinaryHeap::new(),
             news: Vec::new(),
             fuel,
@@ -130,15 +138,15 @@ impl<'a> Search<'a> {
         let may_be_perfect = possible().filter(|leaf| !leaf.is_negative).count() as i64 == perfect;
         let highest: f64 = possible().map(|leaf| leaf.weight.max(0.0)).sum();
         let mut best: Option<Match> = None;
-        // As in Soar, no episode is a candidate until one has had a leaf of either cue.
-        let mut standing = None;
+        let (mut score, mut cardinality) = (0.0, 0);
         while self.fuel >= 0 {
             if std::mem::take(&mut self.has_changed) {
-                standing = Some(self.standing());
+                (score, cardinality) = self.standing();
+                self.is_considered = true;
             }
             let next = self.events.peek().map_or(0, |event| event.time);
             let mut times = (first.max(next + 1)..=self.time).rev();
-            if let Some((score, cardinality)) = standing
+            if self.is_considered
                 && best.as_ref().is_none_or(|best| score > best.score || score == best.score && cardinality == perfect)
                 && let Some(time) = times.find(|&time| !window.prohibited.contains(&time.into()))
             {
@@ -208,6 +216,11 @@ impl<'a> Search<'a> {
     fn take_span(&mut self, watch: usize) -> u32 {
         let span = self.next_span(&self.watches[watch]).expect("it had an event");
         self.watches[watch].remaining -= 1;
+        let Watch { edge: constant, remaining: place, .. } = self.watches[watch];
+        let is_last = || self.graph.edges[span.edge as usize].spans.last() == Some(&(place as u32));
+        if constant.is_none() && is_last() && self.graph.open_since(span.edge).is_none() {
+            self.is_considered = false;
+        }
         self.await_span(watch);
         self.hold(watch, span.edge, span.first)
     }
