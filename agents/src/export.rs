@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::{Map, Value, json};
 use tercel_api::Scene;
-use tercel_engine::log::{Call, Datum, HostCall, Log, LogError, Order, Section, SharedReading, Step, Tick};
+use tercel_engine::log::{Call, Datum, Edit, HostCall, Log, LogError, Order, Section, SharedReading, Step, Tick};
 
 /// The records of a log, read a tick at a time. The last is an `end`, or an error.
 pub struct Records<R> {
@@ -113,12 +113,27 @@ fn records(call: &Call) -> Vec<(&'static str, Value)> {
         Call::Trait(name, value) => vec![("trait", json!({"name": name, "value": value}))],
         Call::Reload(number) => vec![("reload", json!({"number": number, "revived": false}))],
         Call::Revival(number) => vec![("reload", json!({"number": number, "revived": true}))],
+        Call::Revision { knowledge, .. } => vec![("reload", json!({"number": knowledge, "revived": false}))],
+        Call::Edits(edits) => edits.iter().filter_map(edit).collect(),
+        Call::Restart => vec![("restart", json!({}))],
         Call::Goals(goals) => vec![("goals", json!({"goals": goals}))],
         Call::Demonstration(shown) => {
             let commands = shown.commands.iter().map(|order| ("command", command(order)));
             [("demonstration", json!({"goals": shown.goals}))].into_iter().chain(commands).collect()
         }
         _ => Vec::new(),
+    }
+}
+
+fn edit(edit: &Edit) -> Option<(&'static str, Value)> {
+    let added = |timetag, object, attribute, value| {
+        ("add", json!({"timetag": timetag, "object": object, "attribute": attribute, "value": value}))
+    };
+    match edit {
+        Edit::Add(timetag, object, attribute, value) => Some(added(timetag, object, attribute, json!(value))),
+        Edit::AddObject(timetag, object, attribute, new) => Some(added(timetag, object, attribute, json!(new))),
+        Edit::Remove(timetag) => Some(("remove", json!({"timetag": timetag}))),
+        _ => None,
     }
 }
 

@@ -29,15 +29,16 @@ pub use tercel_api::{
 #[cfg(feature = "body")]
 pub use tercel_body as body;
 pub use tercel_engine::{
-    Agent, AgentId, Brain, Brains, Budget, Change, Command, CommandValue, CompileError, Decision, Feedback, Fields,
-    Frame, FrameBudget, HostFunctions, Identifier, Impasse, Kind, KnowledgeBase, Lane, LongTermMemory, Notices, Object,
-    Observer, Overrun, OwnedCommand, Pace, PathStep, Population, PopulationSnapshot, Random, RateError, Resource,
-    RestoreError, Retrieval, RuleError, RuleRef, Sealed, Sensed, Senses, Snapshot, Spot, Status, Stop, Symbol, Team,
-    TurnObserver, Until, ValueError, Vocabulary, Warning, Wme, World, builtin_functions, explain, log, program,
+    Agent, AgentId, Brain, Brains, Budget, Change, Command, CommandValue, CompileError, Controls, Decision, EditIndex,
+    Editor, Feedback, Fields, Frame, FrameBudget, HostFunctions, Identifier, Impasse, Kind, KnowledgeBase, Lane,
+    LongTermMemory, Notices, Object, Observer, Overrun, OwnedCommand, Pace, PathStep, Phase, Population,
+    PopulationSnapshot, PrintOptions, Random, RateError, Resource, RestoreError, Retrieval, RuleError, RuleRef, Sealed,
+    Sensed, Senses, Snapshot, Spot, Status, Stop, Stride, Symbol, Team, TurnObserver, Until, ValueError, Vocabulary,
+    Warning, Wme, WorkingMemory, World, builtin_functions, explain, log, program,
 };
 pub use tercel_knowledge::{
-    Builtin, Database, DatabaseError, Diagnostic, LoadError, Loaded, Loader, Severity, Verdict, Verdicts, builtins,
-    mimic, read_vocabulary, soar_text, vocabulary_text,
+    Builtin, Console, Database, DatabaseError, Diagnostic, LoadError, Loaded, Loader, Severity, Verdict, Verdicts,
+    builtins, console, mimic, read_vocabulary, soar_text, vocabulary_text,
 };
 #[cfg(feature = "reflex")]
 pub use tercel_reflex as reflex;

@@ -337,6 +337,30 @@ error: some commands failed
 }
 
 #[test]
+fn the_shell_changes_the_rules_of_a_running_program() {
+    let folder = folder("a.soar", COUNTER);
+    let script = "trace 0; step 3; sp {say (state <s> ^n <n>) --> (write |n is | <n>)}; step; back 2; excise apply; init; print --all";
+    let (status, out) = shell(&folder, "a.soar", script);
+    assert!(out.contains("*\nn is 11n is 2\nAt decision 4"), "{out}");
+    assert!(out.contains("1 production excised.\nAt decision 0: no operator\nstart\npropose\nsay\n"), "{out}");
+    assert!(status == 1 && out.contains("the agent was changed at decision 3"), "{out}");
+}
+
+#[test]
+fn a_stored_log_of_an_sml_program_replays_and_the_shell_crosses_its_restart() {
+    let folder = folder("a.soar", COUNTER);
+    std::fs::write(folder.path().join("a.log"), include_bytes!("../../tests/stored/sml-5.log")).unwrap();
+    let report = command(&folder, "replay a.log").output().unwrap();
+    let report = String::from_utf8(report.stdout).unwrap();
+    assert!(report.contains("10 ticks of 1 agent, with 10 decisions and 8 commands as recorded"), "{report}");
+    let (status, out) = shell(&folder, "a.log", "trace 0; tick 7; step 2; back; back; back");
+    let places: Vec<_> =
+        out.lines().filter_map(|line| line.strip_prefix("At echo, ")?.strip_suffix(": echo")).collect();
+    let wanted = ["tick 7", "tick 9, decision 2", "tick 8, decision 1", "before tick 8", "tick 7, decision 7"];
+    assert_eq!((status, &places[..]), (0, &wanted[..]));
+}
+
+#[test]
 fn the_shell_moves_through_a_log_as_through_its_scenario() {
     let folder = driven();
     let script =

@@ -6,7 +6,7 @@ use std::sync::Weak;
 
 use crate::{
     compile::KnowledgeBase,
-    cycle::{Extent, Listener, Observer, Stop, Until},
+    cycle::{Extent, Listener, Observer, Stop, Stride, Until},
     decide::Impasse,
     functions::HostResult,
     io::{Change, Command, Decision, InputDelta, Lane, Object, Status, Wme},
@@ -31,6 +31,20 @@ pub(crate) mod call {
     pub(crate) const EVENT: u64 = 11;
     pub(crate) const TRAIT: u64 = 12;
     pub(crate) const WORLD: u64 = 13;
+    pub(crate) const PHASE: u64 = 14;
+    pub(crate) const WAVE: u64 = 15;
+    pub(crate) const EDITS: u64 = 16;
+    pub(crate) const RESTART: u64 = 17;
+    pub(crate) const RESEED: u64 = 18;
+    pub(crate) const REVISION: u64 = 19;
+}
+
+/// What each change in a batch of edits starts with.
+pub(crate) mod edit {
+    pub(crate) const END: u64 = 0;
+    pub(crate) const ADD: u64 = 1;
+    pub(crate) const ADD_OBJECT: u64 = 2;
+    pub(crate) const REMOVE: u64 = 3;
 }
 
 /// What each event of a step or a run starts with.
@@ -117,6 +131,8 @@ impl Journal {
             Extent::Until(Until::Output) => self.encoder().number(call::UNTIL_OUTPUT),
             Extent::Until(Until::Settled) => self.encoder().number(call::UNTIL_SETTLED),
             Extent::Decisions(decisions) => self.encoder().numbers([call::RUN, decisions]),
+            Extent::Stride(Stride::Phase) => self.encoder().number(call::PHASE),
+            Extent::Stride(Stride::Wave) => self.encoder().number(call::WAVE),
         }
     }
 

@@ -66,15 +66,16 @@ pub mod explain;
 
 pub mod log;
 
-pub use agent::{Agent, Notices, TurnObserver};
+pub use agent::{Agent, Controls, EditIndex, Editor, Notices, TurnObserver};
 pub use brain::{Brain, Brains, Feedback};
 pub use compile::{CompileError, KnowledgeBase, MAX_CONDITIONS, MAX_NESTING, RuleError, action_order, check_rule};
-pub use cycle::{Budget, Observer, Overrun, Resource, RuleRef, Stop, Until, Warning};
+pub use cycle::{Budget, Observer, Overrun, Phase, Resource, RuleRef, Stop, Stride, Until, Warning};
 pub use decide::Impasse;
 pub use functions::{HostFunctions, builtin_functions};
 pub use io::{Change, Command, Decision, Frame, Lane, Object, Senses, Spot, Status, Wme};
 pub use io::{CommandValue, OwnedCommand, PathStep, Sensed, ValueError};
 pub use long_term::{LongTermMemory, Retrieval};
+pub use memory::{PrintOptions, WorkingMemory};
 pub use operators::World;
 pub use pacing::{FrameBudget, Pace, RateError};
 pub use population::{AgentId, Population, PopulationSnapshot};

@@ -45,7 +45,21 @@ pub(crate) struct LoadContext<'a> {
     pub(crate) report: Report,
 }
 
-impl LoadContext<'_> {
+impl<'a> LoadContext<'a> {
+    pub(crate) fn new(functions: &'a HostFunctions, store: &'a Store) -> Self {
+        Self {
+            functions,
+            store,
+            game: None,
+            seed: None,
+            database: None,
+            files: Files::default(),
+            paths: Vec::new(),
+            identities: Default::default(),
+            report: Report::default(),
+        }
+    }
+
     /// Reads a file from the store, and records that the load depends on it.
     pub(crate) fn read(&mut self, path: &Path) -> io::Result<Source> {
         let source = self.store.read(path)?;

@@ -30,6 +30,6 @@ pub use builtin::{Builtin, builtins};
 pub use cases::{Verdict, Verdicts};
 pub use database::{Database, DatabaseError};
 pub use loader::{Loaded, Loader, read_vocabulary};
-pub use soar::soar_text;
+pub use soar::{console, console::Console, soar_text};
 pub use tercel_text::{Diagnostic, LoadError, Severity};
 pub use vocabulary_file::vocabulary_text;

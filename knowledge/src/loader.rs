@@ -10,14 +10,13 @@ use std::{
 };
 
 use tercel_engine::{HostFunctions, KnowledgeBase, Vocabulary, program::Program};
-use tercel_text::{Diagnostic, Files, LoadError, Source, closest};
+use tercel_text::{Diagnostic, LoadError, Source, closest};
 
 use crate::{
     builtin::builtins,
     context::{LoadContext, Notation},
     database::Database,
     operators::{self, Extras},
-    report::Report,
     soar,
     store::Store,
 };
@@ -198,15 +197,10 @@ impl Loader {
 
     fn context(&self) -> LoadContext<'_> {
         LoadContext {
-            functions: &self.functions,
-            store: &self.store,
             game: self.game.as_ref(),
             seed: self.seed,
             database: self.database.as_ref(),
-            files: Files::default(),
-            paths: Vec::new(),
-            identities: Default::default(),
-            report: Report::default(),
+            ..LoadContext::new(&self.functions, &self.store)
         }
     }
 

@@ -7,11 +7,17 @@ use tercel_text::{Diagnostic, Severity};
 pub(crate) struct Report {
     diagnostics: Vec<Diagnostic>,
     errors: usize,
+    stops_at_first_error: bool,
 }
 
 impl Report {
     /// After this many errors, or this many warnings, more would only bury the first.
     pub(crate) const LIMIT: usize = 50;
+
+    /// For commands on a running agent, of which none after a failed one may take effect.
+    pub(crate) fn until_first_error() -> Self {
+        Self { stops_at_first_error: true, ..Self::default() }
+    }
 
     /// Whether there is room for a diagnostic, and it is not a repeat.
     pub(crate) fn wants(&self, new: &Diagnostic) -> bool {
@@ -38,7 +44,7 @@ impl Report {
 
     /// Whether it takes no more errors, so that looking for them is of no use.
     pub(crate) fn is_full(&self) -> bool {
-        self.errors >= Self::LIMIT
+        self.errors >= if self.stops_at_first_error { 1 } else { Self::LIMIT }
     }
 
     pub(crate) fn into_diagnostics(self) -> Vec<Diagnostic> {

@@ -98,6 +98,7 @@ impl Mind {
         let stop = match (&mut *step.0, extent) {
             (Self::Rules(state), Extent::Until(until)) => state.get_mut().step(knowledge, listeners, until),
             (Self::Rules(state), Extent::Decisions(decisions)) => state.get_mut().run(knowledge, listeners, decisions),
+            (Self::Rules(state), Extent::Stride(stride)) => state.get_mut().advance(knowledge, listeners, stride),
             (Self::Operators(state), _) => state.think(knowledge, listeners, extent),
         };
         std::mem::forget(step);

@@ -1,5 +1,7 @@
 //! An agent: a shared knowledge base, and a state of its own.
 
+mod controls;
+mod editor;
 mod mind;
 mod notices;
 mod saving;
@@ -11,7 +13,11 @@ use std::{
 };
 
 pub(crate) use mind::Mind;
-pub use notices::{Notices, TurnObserver};
+pub use {
+    controls::Controls,
+    editor::{EditIndex, Editor},
+    notices::{Notices, TurnObserver},
+};
 
 use std::sync::Arc;
 

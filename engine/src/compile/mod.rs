@@ -90,7 +90,7 @@ pub(crate) fn compile(program: &Program, functions: &HostFunctions) -> Result<Co
     let mut prefixes = SharedPrefixes::default();
     let mut rules = Layered::default();
     let mut followed = Vec::new();
-    let mut sees_module_links = false;
+    let mut sees_module_links = program.settings.keeps_unread;
     for table in &tables {
         let index = rules.len();
         let lowered = clause::lower(&table[0], &mut symbols);

@@ -183,4 +183,14 @@ pub enum Until {
 pub(crate) enum Extent {
     Until(Until),
     Decisions(u64),
+    Stride(Stride),
+}
+
+/// How far [`Controls::advance`](crate::Controls::advance) goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stride {
+    /// To the end of the phase.
+    Phase,
+    /// Through one wave of firings, or through a phase that has none.
+    Wave,
 }

@@ -23,12 +23,12 @@ pub(crate) use {
     companion::{Cause, Companion, Failure, OperatorView, Twin},
     listener::{Listener, Listeners},
     packed::PackedState,
-    phases::Phase,
     state::AgentState,
     view::View,
     workspace::Workspace,
 };
 pub use {
-    budget::{Budget, Overrun, Resource, RuleRef, Stop, Until},
+    budget::{Budget, Overrun, Resource, RuleRef, Stop, Stride, Until},
     observer::{Observer, Warning},
+    phases::Phase,
 };

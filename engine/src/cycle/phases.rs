@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::state::decider;
-use super::{AgentState, Listeners, Resource, RuleRef, Stop, Until, View};
+use super::{AgentState, Listeners, Resource, RuleRef, Stop, Stride, Until, View};
 use crate::{
     compile::{Knowledge, KnowledgeBase},
     decide::{ActivityScratch, Outcome},
@@ -18,11 +18,16 @@ use crate::{
 
 /// The phase that comes next. An agent that has paused is in the middle of `Propose` or `Apply`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Phase {
+pub enum Phase {
+    /// Rules see what the host has changed.
     Input,
+    /// Rules elaborate the state and propose operators.
     Propose,
+    /// An operator is selected, or there is an impasse.
     Decide,
+    /// Rules apply the operator.
     Apply,
+    /// The host takes commands, and the long-term memories answer theirs.
     Output,
 }
 
@@ -74,6 +79,34 @@ impl AgentState {
             }
         }
         self.ending()
+    }
+
+    /// Runs one phase, or one wave of it. Every phase is passed through, since the host may stop before any.
+    #[inline(never)]
+    pub(crate) fn advance(&mut self, knowledge: &mut KnowledgeBase, listeners: &mut Listeners, stride: Stride) -> Stop {
+        self.match_pending_input(&knowledge.0);
+        let mut waves = if stride == Stride::Wave { 1 } else { self.budget.waves };
+        if self.end.is_some() {
+            return self.ending();
+        } else if self.phase == Phase::Input {
+            self.start_waves(false);
+            self.phase = Phase::Propose;
+        } else if self.phase == Phase::Decide {
+            self.decision_phase(&knowledge.0, listeners, false, |_, _| true);
+        } else if !self.other_phase(knowledge, listeners, &mut waves) && stride == Stride::Phase {
+            return Stop::Paused(self.overrun(&knowledge.0, Resource::Waves));
+        }
+        match self.end.as_deref().cloned() {
+            // The decision that made the state has been completed, so nothing is half changed.
+            Some(Stop::Exhausted(overrun)) if overrun.resource == Resource::MaxGoalDepth => {
+                self.end = None;
+                self.check_matcher(&knowledge.0);
+                self.end.as_deref().cloned().unwrap_or(Stop::Paused(overrun))
+            }
+            Some(end) => end,
+            None if self.is_interrupted() && self.is_interrupt_due(&knowledge.0) => self.take_interrupt(&knowledge.0),
+            None => Stop::Decided,
+        }
     }
 
     /// Beside operators: takes in what they have changed, and goes on to just before the next decision.

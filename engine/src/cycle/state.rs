@@ -69,15 +69,37 @@ pub(super) use decider;
 impl AgentState {
     /// The state of a new agent: a top state with its two links.
     pub(crate) fn new(knowledge: &Knowledge, seed: u64) -> Self {
-        let mut state = Self::blank(knowledge, seed);
-        let [io, input, output] = [(); 3].map(|()| state.memory.new_object(b'I', TOP));
-        state.input.object = input;
-        state.output.object = output;
-        let top = state.decider(knowledge).push_state(None);
-        state.memory.add(top, word::IO, value_of(io), Origin::Input);
-        state.memory.add(io, word::INPUT_LINK, value_of(input), Origin::Input);
-        state.memory.add(io, word::OUTPUT_LINK, value_of(output), Origin::Input);
-        state
+        Self::blank(knowledge, seed).started(knowledge)
+    }
+
+    /// Gives a [blank](Self::blank) state its top state and its links.
+    fn started(mut self, knowledge: &Knowledge) -> Self {
+        let [io, input, output] = [(); 3].map(|()| self.memory.new_object(b'I', TOP));
+        self.input.object = input;
+        self.output.object = output;
+        let top = self.decider(knowledge).push_state(None);
+        self.memory.add(top, word::IO, value_of(io), Origin::Input);
+        self.memory.add(io, word::INPUT_LINK, value_of(input), Origin::Input);
+        self.memory.add(io, word::OUTPUT_LINK, value_of(output), Origin::Input);
+        self
+    }
+
+    /// Starts again, with only what has been learned or stored in semantic memory.
+    pub(crate) fn restart(&mut self, knowledge: &Knowledge) {
+        let mut fresh = Self::blank(knowledge, self.seed);
+        // Learned rules mention these by their numbers.
+        fresh.memory.symbols = std::mem::take(&mut self.memory.symbols);
+        fresh.learner = self.learner.take().map(|learner| learner.restarted());
+        if let Some((new, old)) = fresh.long_term.as_mut().zip(self.long_term.take()) {
+            new.semantic.iter_mut().zip(old.semantic).for_each(|(new, old)| new.memory = old.memory);
+            new.apoptosis = old.apoptosis;
+        }
+        fresh.explorer = self.explorer.clone();
+        fresh.registers.random = self.registers.random.clone();
+        fresh.registers.constants = self.registers.constants;
+        fresh.budget = self.budget;
+        fresh.input.is_selective = self.input.is_selective;
+        *self = fresh.started(knowledge);
     }
 
     /// A state with nothing in working memory, not even a top state.

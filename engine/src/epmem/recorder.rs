@@ -14,6 +14,10 @@ use crate::{
     symbol::{Identifier, SharedSymbols, Symbol, Value},
 };
 
+/// As in Soar, a spare edge whose node is still in use elsewhere waits for a later turn. Only so many are looked at, so
+/// that those which wait for ever cost little.
+const MOST_SPARES_TRIED: usize = 64;
+
 #[derive(Clone, Default)]
 struct Node {
     /// Its object, with the name that tells whether the handle has been reused.
@@ -168,8 +172,12 @@ impl Recorder {
     }
 
     fn add_spare(&mut self, edge: u32) {
+        let spares = self.spares.entry(self.graph.slot_place(edge)).or_default();
         if !std::mem::replace(&mut self.holdings[edge as usize].is_spare, true) {
-            self.spares.entry(self.graph.slot_place(edge)).or_default().push(edge);
+            spares.push(edge);
+        } else if let Some(back) = spares.iter().rev().take(MOST_SPARES_TRIED).position(|&it| it == edge) {
+            let place = spares.len() - 1 - back;
+            spares[place..].rotate_left(1);
         }
     }
 
@@ -291,14 +299,13 @@ impl Recorder {
 
     fn spare_node(&mut self, slot: Slot) -> Option<u32> {
         let spares = self.spares.get_mut(&(self.graph.slots.get_index_of(&slot)? as u32))?;
-        loop {
-            let edge = spares.pop()?;
-            self.holdings[edge as usize].is_spare = false;
-            let node = self.graph.value_of(edge).object()?;
-            if self.nodes[node as usize].references == 0 && self.nodes[node as usize].object.is_none() {
-                return Some(node);
-            }
-        }
+        let node = |edge: u32| self.graph.value_of(edge).object();
+        let is_free =
+            |node: u32| self.nodes[node as usize].references == 0 && self.nodes[node as usize].object.is_none();
+        let back = spares.iter().rev().take(MOST_SPARES_TRIED).position(|&edge| node(edge).is_some_and(is_free))?;
+        let edge = spares.remove(spares.len() - 1 - back);
+        self.holdings[edge as usize].is_spare = false;
+        node(edge)
     }
 
     fn record_instances(&mut self, memory: &Memory) {

@@ -5,11 +5,11 @@ use std::{fmt, sync::Arc};
 use indexmap::IndexMap;
 
 use super::{Effects, Invocation, Outcome};
-use crate::{program::Constant, symbol::Symbol};
+use crate::{memory::WorkingMemory, program::Constant, symbol::Symbol};
 
 pub(crate) type HostResult = Result<Option<Constant>, String>;
 
-type Body = dyn Fn(&[Symbol<'_>]) -> HostResult + Send + Sync;
+type Body = dyn Fn(&[Symbol<'_>], Option<WorkingMemory<'_>>) -> HostResult + Send + Sync;
 
 /// Functions that rules may call by name, or through `(exec name ...)`.
 ///
@@ -22,9 +22,20 @@ impl HostFunctions {
     /// the value.
     #[must_use]
     pub fn with(
-        mut self,
+        self,
         name: impl Into<String>,
         body: impl Fn(&[Symbol<'_>]) -> Result<Option<Constant>, String> + Send + Sync + 'static,
+    ) -> Self {
+        self.with_memory(name, move |arguments, _| body(arguments))
+    }
+
+    /// Adds a function that is also given working memory, when a Soar rule calls it. A
+    /// [selective](crate::Agent::selective) agent's lacks the sensors that no rule reads.
+    #[must_use]
+    pub fn with_memory(
+        mut self,
+        name: impl Into<String>,
+        body: impl Fn(&[Symbol<'_>], Option<WorkingMemory<'_>>) -> Result<Option<Constant>, String> + Send + Sync + 'static,
     ) -> Self {
         self.0.insert(name.into(), Arc::new(body));
         self
@@ -32,7 +43,7 @@ impl HostFunctions {
 
     /// Functions whose results a replay takes from its log, and which fail if it has none.
     pub(crate) fn recorded(names: Vec<String>) -> Self {
-        let body: Arc<Body> = Arc::new(|_| Err("the log has no result for these arguments".into()));
+        let body: Arc<Body> = Arc::new(|_, _| Err("the log has no result for these arguments".into()));
         Self(names.into_iter().map(|name| (name, body.clone())).collect())
     }
 
@@ -50,8 +61,14 @@ impl HostFunctions {
     }
 
     /// Calls one of them, unless `effects` answers in its place.
-    pub(crate) fn call(&self, index: usize, arguments: &[Symbol<'_>], effects: &mut dyn Effects) -> HostResult {
-        effects.call_host(self.name(index), arguments, &mut || self.0[index](arguments))
+    pub(crate) fn call(
+        &self,
+        index: usize,
+        arguments: &[Symbol<'_>],
+        memory: Option<WorkingMemory<'_>>,
+        effects: &mut dyn Effects,
+    ) -> HostResult {
+        effects.call_host(self.name(index), arguments, &mut || self.0[index](arguments, memory))
     }
 }
 
@@ -66,7 +83,8 @@ impl Invocation<'_> {
     pub(super) fn call_host(&mut self, index: usize, first: usize) -> Outcome {
         let arguments: Vec<_> =
             self.arguments[first..].iter().map(|&it| self.memory.symbol(self.symbols, it)).collect();
-        let result = self.host.call(index, &arguments, self.effects);
+        let memory = WorkingMemory { symbols: self.symbols, memory: self.memory };
+        let result = self.host.call(index, &arguments, Some(memory), self.effects);
         result?.map_or(Ok(None), |constant| self.give(&constant))
     }
 }

@@ -1,7 +1,11 @@
 //! Functions that reach the long-term memories, and `cmd`.
 
-use super::{ANY, Builtin, Invocation, Outcome, Use, builtin};
-use crate::{program::Trigger, symbol::Symbol};
+use super::{ANY, Builtin, Invocation, Outcome, Reads, Use, builtin};
+use crate::{
+    memory::{PrintOptions, WorkingMemory, object_of},
+    program::Trigger,
+    symbol::Symbol,
+};
 
 /// What functions can ask of an agent's long-term memories.
 pub(crate) trait Memories {
@@ -22,7 +26,7 @@ pub(super) static ALL: &[Builtin] = &[
         call.give(concept.ok_or_else(|| call.wrong(0, "an instance of a concept in semantic memory"))?)
     }),
     builtin("link-stm-to-ltm", 2..=2, Use::Effect, link),
-    builtin("cmd", 1..=ANY, Use::Either, command),
+    builtin("cmd", 1..=ANY, Use::Either, command).reading(Reads::Structures),
 ];
 
 fn link(call: &mut Invocation) -> Outcome {
@@ -43,6 +47,14 @@ fn command(call: &mut Invocation) -> Outcome {
         ["stop-soar"] => {
             call.registers.interrupt = true;
             String::new()
+        }
+        ["print", "--depth", depth, ref flags @ .., name] => {
+            let (is_tree, has_timetags) = (flags.contains(&"--tree"), flags.contains(&"--internal"));
+            let depth = depth.parse().map_err(|_| unknown())?;
+            let memory = WorkingMemory { symbols: call.symbols, memory: call.memory };
+            let object = call.arguments.last().copied().and_then(object_of).or_else(|| memory.resolve(name));
+            let options = PrintOptions { depth, is_tree, has_timetags, is_exact: false };
+            object.map(|object| memory.print_object(object, options)).unwrap_or_default()
         }
         ["stats", "--decision"] => call.registers.decisions.to_string(),
         [memory @ ("smem" | "epmem"), "--stats", name] => call

@@ -220,6 +220,11 @@ impl<'a> Wme<'a> {
         self.record().is_some_and(|record| record.origin == Origin::Proposal)
     }
 
+    /// Whether the host has added it, and not a rule or the engine.
+    pub fn is_input(self) -> bool {
+        self.record().is_some_and(|record| record.origin == Origin::Input)
+    }
+
     /// A number that no other element of the agent has had, and that is higher for newer ones. What an operator file senses,
     /// knows and commands has no such history, so its numbers only hold until the agent next changes.
     pub fn timetag(self) -> u64 {

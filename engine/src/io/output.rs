@@ -1,10 +1,14 @@
 //! Hands the commands on the output link to the host, and takes its answers back.
 
+use foldhash::{HashSet, fast::FixedState};
+use indexmap::IndexSet;
+
 use super::{MemoryView, Object};
 use crate::{
     blackboard::{Answer, Given},
     decide::Decider,
     memory::{Memory, ObjectId, Origin, WmeFlags, WmeId, object_of},
+    support::Supports,
     symbol::{Identifier, Symbol, word},
 };
 
@@ -130,6 +134,33 @@ impl OutputLink {
             .into_iter()
             .map(move |it| Command(Source::Rules(view, it)))
             .filter(|command| command.is_held())
+    }
+
+    /// All the elements that it leads to, object by object, in the order in which Soar gives them to a client: older
+    /// ones first, but those of one firing in reverse, and an attribute's values together.
+    pub(crate) fn contents(&self, memory: &Memory, supports: &Supports) -> Vec<WmeId> {
+        let firing = |element: WmeId| {
+            let record = &memory.elements[element];
+            let supporter = record.origin.has_supporter().then(|| record.supporter().get()).flatten();
+            supporter.map(|preference| supports.preferences[preference].instantiation)
+        };
+        let (mut all, mut seen) = (Vec::new(), HashSet::default());
+        let mut unvisited = Vec::new();
+        let mut next = Some(self.object);
+        while let Some(object) = next {
+            let mut elements = memory.augmentations(object);
+            elements.retain(|&element| memory.elements[element].origin != Origin::Proposal);
+            elements.chunk_by_mut(|&one, &other| firing(one) == firing(other)).for_each(<[_]>::reverse);
+            if elements.len() > 2 {
+                let attributes: IndexSet<_, FixedState> =
+                    elements.iter().map(|&it| memory.elements[it].attribute).collect();
+                elements.sort_by_cached_key(|&it| attributes.get_index_of(&memory.elements[it].attribute));
+            }
+            unvisited.extend(elements.iter().filter_map(|&it| object_of(memory.elements[it].value)));
+            all.append(&mut elements);
+            next = std::iter::from_fn(|| unvisited.pop()).find(|&inner| inner != self.object && seen.insert(inner));
+        }
+        all
     }
 
     pub(crate) fn has_new_command(&self, memory: &Memory) -> bool {

@@ -53,6 +53,16 @@ impl Learner {
         Box::new(Self { rules: LearnedRules::default(), chunker: Chunker::default(), reinforcer })
     }
 
+    /// The learner of an agent that starts again. It keeps its rules and their values, but no credit that is due.
+    pub(crate) fn restarted(mut self: Box<Self>) -> Box<Self> {
+        self.chunker = Chunker::default();
+        self.rules.pending.clear();
+        self.reinforcer.episodes.clear();
+        self.reinforcer.tasks.clear();
+        self.reinforcer.gradient.iter_mut().for_each(|gradient| gradient.ratios.clear());
+        self
+    }
+
     /// The constants that the agent's own symbol table must keep, though no element may have them.
     pub(crate) fn constants(&self) -> impl Iterator<Item = Value> {
         let mut of_forms = Vec::new();

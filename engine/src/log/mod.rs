@@ -4,6 +4,7 @@
 //! `docs/formats.md` describes the bytes.
 
 mod demonstration;
+mod edits;
 mod frame;
 mod reader;
 mod reading;
@@ -23,7 +24,7 @@ pub use {
     reading::{InputRecord, Reading, SharedReading},
     recorder::{Recorder, Recording},
     replay::{Difference, Player, Replay, ReplayError},
-    turn::{Call, HostCall, Order, StepRecord, Turn},
+    turn::{Call, Edit, HostCall, Order, StepRecord, Turn},
 };
 
 use crate::program::vocabulary::Vocabulary;

@@ -9,9 +9,12 @@ use std::{
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Call, Datum, HostCall, Log, LogError, Member, Order, StepRecord, Tick, reader::unpack, turn::Decoder};
+use super::{
+    Call, Datum, HostCall, Log, LogError, Member, Order, StepRecord, Tick, edits::EditReplay, reader::unpack,
+    turn::Decoder,
+};
 use crate::{
-    agent::Agent,
+    agent::{Agent, Controls},
     compile::KnowledgeBase,
     cycle::{Extent, Listener, Listeners, Observer},
     explain::Inspector,
@@ -83,6 +86,9 @@ pub struct Player {
     is_substitute: bool,
     /// Its own names for the log's commands, where they differ.
     aliases: HashMap<Identifier, Identifier>,
+    edits: EditReplay,
+    /// Those before the last restart that has been replayed.
+    earlier_decisions: u64,
     unrecorded: Option<String>,
 }
 
@@ -152,6 +158,11 @@ impl Player {
     /// The agent, as the last tick left it.
     pub fn agent(&self) -> &Agent {
         &self.agent
+    }
+
+    /// The agent's [decisions](Agent::decisions), with those before any [restart](Controls::restart) that was replayed.
+    pub fn decisions(&self) -> u64 {
+        self.earlier_decisions.saturating_add(self.agent.decisions())
     }
 
     /// What it wrote in the last tick, if it has an inspector.
@@ -329,7 +340,19 @@ impl<R: Read + Seek> Replay<R> {
                     }
                     Call::World(ref shared) => player.agent.share(&shared.1),
                     Call::Goals(_) | Call::Demonstration(_) => {}
-                    Call::Reload(_) if player.is_substitute => {}
+                    Call::Edits(ref edits) => player.edits.make(edits, &mut player.agent, &player.aliases),
+                    Call::Restart => {
+                        player.edits = EditReplay::default();
+                        player.earlier_decisions = player.decisions();
+                        Controls::of(&mut player.agent).restart();
+                    }
+                    Call::Reseed(seed) => Controls::of(&mut player.agent).reseed(seed),
+                    Call::Reload(_) | Call::Revision { .. } if player.is_substitute => {}
+                    Call::Revision { knowledge, ref removed, keeps_episodes } => {
+                        let knowledge = self.log.knowledge(knowledge)?;
+                        let outcome = Controls::of(&mut player.agent).revise(&knowledge, removed, keeps_episodes);
+                        outcome.map_err(|error| unrestored(&turn.agent, error))?;
+                    }
                     Call::Reload(number) => {
                         let knowledge = self.log.knowledge(number)?;
                         player.agent.swap_knowledge(&knowledge).map_err(|error| unrestored(&turn.agent, error))?;
@@ -383,6 +406,8 @@ impl<R: Read + Seek> Replay<R> {
             speech: Speech(None),
             is_substitute: substitute.is_some(),
             aliases: HashMap::default(),
+            edits: EditReplay::default(),
+            earlier_decisions: 0,
             unrecorded: None,
         })
     }

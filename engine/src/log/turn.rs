@@ -4,9 +4,9 @@ use std::{fmt, sync::Arc};
 
 use super::{Datum, Demonstration, Member, Reading, SharedReading, Step};
 use crate::{
-    cycle::{Extent, Until},
+    cycle::{Extent, Stride, Until},
     io::Status,
-    journal::{COMMAND_DEPTH, IMPASSES, STATUSES, STOPS, call, event},
+    journal::{COMMAND_DEPTH, IMPASSES, STATUSES, STOPS, call, edit, event},
     store::wire::{Cursor, Fault},
     symbol::{Identifier, Symbol},
 };
@@ -60,6 +60,33 @@ pub enum Call {
     Trait(Arc<str>, Datum),
     /// The [shared](crate::Agent::share) world, before the first reading or step that has it, and again after each snapshot.
     World(SharedReading),
+    /// [`Controls::edit`](crate::Controls::edit)
+    Edits(Vec<Edit>),
+    /// [`Controls::restart`](crate::Controls::restart)
+    Restart,
+    /// [`Controls::reseed`](crate::Controls::reseed)
+    Reseed(u64),
+    /// [`Controls::revise`](crate::Controls::revise)
+    Revision {
+        /// The number of the [knowledge](super::Log::knowledge).
+        knowledge: u64,
+        /// The places of the rules that were removed.
+        removed: Vec<u32>,
+        /// Whether the agent kept its episodes.
+        keeps_episodes: bool,
+    },
+}
+
+/// One change that a host made to working memory. Each has the timetag of its element.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Edit {
+    /// [`Editor::add`](crate::Editor::add), with the object, the attribute and the value.
+    Add(u64, Identifier, Datum, Datum),
+    /// [`Editor::add_object`](crate::Editor::add_object), with the object, the attribute and the new object.
+    AddObject(u64, Identifier, Datum, Identifier),
+    /// [`Editor::remove`](crate::Editor::remove)
+    Remove(u64),
 }
 
 /// What an agent did when it was asked to think.
@@ -157,6 +184,16 @@ impl Decoder {
                 call::EVENT => Call::Event(cursor.text()?, Reading::default().edited_tree(cursor, &mut room)?),
                 call::TRAIT => Call::Trait(cursor.text()?, cursor.symbol()?),
                 call::WORLD => Call::World(worlds.next().ok_or("a turn names a world that it lacks")?.clone()),
+                call::PHASE => thought(Extent::Stride(Stride::Phase), cursor)?,
+                call::WAVE => thought(Extent::Stride(Stride::Wave), cursor)?,
+                call::EDITS => Call::Edits(edits(cursor)?),
+                call::RESTART => Call::Restart,
+                call::RESEED => Call::Reseed(cursor.number()?),
+                call::REVISION => Call::Revision {
+                    keeps_episodes: cursor.one_of(&[false, true])?,
+                    removed: cursor.list(Cursor::small)?,
+                    knowledge: *reloads.next().ok_or("a revision has no knowledge")?,
+                },
                 _ => return Err("a turn has an unknown call"),
             });
         }
@@ -183,6 +220,21 @@ fn thought(extent: Extent, cursor: &mut Cursor) -> Result<Call, Fault> {
             }),
             _ => return Err("a step has an unknown event"),
         }
+    }
+}
+
+fn edits(cursor: &mut Cursor) -> Result<Vec<Edit>, Fault> {
+    let mut edits = Vec::new();
+    loop {
+        edits.push(match cursor.number()? {
+            edit::END => return Ok(edits),
+            edit::ADD => Edit::Add(cursor.number()?, cursor.identifier()?, cursor.symbol()?, cursor.symbol()?),
+            edit::ADD_OBJECT => {
+                Edit::AddObject(cursor.number()?, cursor.identifier()?, cursor.symbol()?, cursor.identifier()?)
+            }
+            edit::REMOVE => Edit::Remove(cursor.number()?),
+            _ => return Err("a turn has an unknown edit"),
+        });
     }
 }
 

@@ -9,12 +9,14 @@
 pub(crate) mod handles;
 mod links;
 mod long_term;
+mod printout;
 mod records;
 mod slots;
 mod value_index;
 
 use foldhash::fast::FixedState;
 
+pub use printout::{PrintOptions, WorkingMemory};
 pub(crate) use {
     handles::{InstantiationId, PreferenceId, TokenId},
     records::*,
@@ -113,6 +115,12 @@ impl Memory {
     /// Whether rules could meet an object. The others are the matcher's.
     pub(crate) fn is_named(&self, object: ObjectId) -> bool {
         object != self.everywhere && object != self.value_watchers
+    }
+
+    /// Searches all the objects for the one of this name.
+    pub(crate) fn find_object(&self, name: Identifier) -> Option<ObjectId> {
+        let is_it = |record: &ObjectRecord| record.name == name && record.references > 0;
+        self.objects.all().find(|&(object, record)| is_it(record) && self.is_named(object)).map(|(object, _)| object)
     }
 
     /// The level of the bottom state.

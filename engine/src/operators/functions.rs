@@ -308,7 +308,7 @@ impl Evaluator<'_, '_> {
             result.clone()
         } else if self.may_call_host {
             let symbols: Vec<_> = arguments.iter().filter_map(|&it| self.blackboard.heap.symbol(layout, it)).collect();
-            let result = self.code.functions.call(function, &symbols, self.listeners);
+            let result = self.code.functions.call(function, &symbols, None, self.listeners);
             if let Some(key) = key {
                 self.blackboard.annex().results.insert(key, (result.clone().ok().flatten(), turn));
             }

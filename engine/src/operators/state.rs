@@ -174,6 +174,7 @@ impl OperatorState {
         let outcome = match extent {
             Extent::Until(_) => self.tick(knowledge, listeners, u64::MAX),
             Extent::Decisions(decisions) => Err(self.run(knowledge, listeners, decisions).into()),
+            Extent::Stride(_) => return Stop::Decided,
         };
         let Err(stop) = outcome else { return Stop::Settled };
         if stop.is_final() {

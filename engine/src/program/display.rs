@@ -96,24 +96,31 @@ impl Display for Expression {
     }
 }
 
+impl Preference {
+    /// What follows the value in an action, with its space.
+    pub fn mark(&self) -> &'static str {
+        match self {
+            Self::Acceptable => "",
+            Self::Reject => " -",
+            Self::Require => " !",
+            Self::Prohibit => " ~",
+            Self::Best | Self::Better(_) => " >",
+            Self::Worst | Self::Worse(_) => " <",
+            Self::Indifferent | Self::IndifferentTo(_) => " =",
+            Self::Rank(_) => " :rank",
+            Self::Bonus(_) => " :bonus",
+            Self::Multiplier(_) => " :multiplier",
+        }
+    }
+}
+
 impl Display for Action {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (identifier, attribute, value, preference) = match self {
             Self::Prefer { identifier, attribute, value, preference, .. } => (identifier, attribute, value, preference),
             Self::Call(call) => return call.fmt(f),
         };
-        let mark = match preference {
-            Preference::Acceptable => "",
-            Preference::Reject => " -",
-            Preference::Require => " !",
-            Preference::Prohibit => " ~",
-            Preference::Best | Preference::Better(_) => " >",
-            Preference::Worst | Preference::Worse(_) => " <",
-            Preference::Indifferent | Preference::IndifferentTo(_) => " =",
-            Preference::Rank(_) => " :rank",
-            Preference::Bonus(_) => " :bonus",
-            Preference::Multiplier(_) => " :multiplier",
-        };
+        let mark = preference.mark();
         let referent = preference.referent().map(|referent| format!(" {referent}")).unwrap_or_default();
         write!(f, "({} ^{attribute} {value}{mark}{referent})", variable(identifier))
     }

@@ -148,10 +148,11 @@ impl<'a> Spelling<'a> {
     fn expression(&mut self, expression: &'a Expression) {
         match expression {
             Expression::Term(term) => self.term(term),
-            // Stored identities spell the value of `(cmd stats ...)` as an empty string.
+            // Stored identities spell the value of `(cmd stats ...)` and of `(cmd print ...)` as an empty string.
             Expression::Call(call)
                 if call.function == "cmd"
-                    && call.arguments.first() == Some(&Expression::Term(Term::Constant("stats".into()))) =>
+                    && matches!(call.arguments.first().and_then(Expression::constant),
+                        Some(Constant::Text(name)) if matches!(&**name, "stats" | "print")) =>
             {
                 self.constant(&"".into());
             }

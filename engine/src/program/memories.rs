@@ -212,7 +212,8 @@ pub struct MemoryUse {
 impl MemoryUse {
     pub(super) fn of(program: &super::Program) -> Self {
         let super::Settings { semantic, episodic, activation, reinforcement, .. } = &program.settings;
-        let is_tested = |link| program.rules.iter().any(|rule| rule.tests_attribute(link));
+        let is_tested =
+            |link| program.settings.keeps_unread || program.rules.iter().any(|rule| rule.tests_attribute(link));
         let links = || program.rules.iter().any(|rule| rule.calls("link-stm-to-ltm"));
         let has_semantic =
             (semantic.enabled || !program.concepts.is_empty()) && links() || semantic.enabled && is_tested("smem");

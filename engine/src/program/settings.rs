@@ -26,6 +26,9 @@ pub struct Settings {
     pub results_rest_on_selection: bool,
     /// How many values an attribute usually has. This affects speed only.
     pub multi_attributes: IndexMap<String, u32>,
+    /// Whether an agent keeps what no rule reads, for its host to look at: a state's `^smem`, `^epmem` and
+    /// `^reward-link`, and any long-term memory that is enabled.
+    pub keeps_unread: bool,
     /// What shapes chunks.
     pub chunking: Chunking,
     /// How rewards move numeric preferences.
@@ -51,6 +54,7 @@ impl Default for Settings {
             learning: Learning::Never,
             results_rest_on_selection: true,
             multi_attributes: IndexMap::new(),
+            keeps_unread: false,
             chunking: Chunking::default(),
             reinforcement: Reinforcement::default(),
             max_learned_rules: 20_000,

@@ -151,6 +151,18 @@ impl Memories {
         }
     }
 
+    /// Drops the agent's own concepts, since `shared` has taken them in. Its chunks are now its knowledge's, and stay.
+    pub(super) fn revise(&mut self, shared: &Concepts, keeps_episodes: bool) {
+        if let Some(semantic) = &mut self.semantic {
+            let Concepts { last_identifier, accesses, .. } = *shared;
+            semantic.own = Arc::new(Concepts { last_identifier, accesses, ..Concepts::default() });
+            semantic.created.clear();
+        }
+        self.episodic.take_if(|_| !keeps_episodes);
+        self.apoptosis = None;
+        self.forgotten.clear();
+    }
+
     /// Whether the agent has stored nothing.
     pub(super) fn is_empty(&self) -> bool {
         self.semantic.iter().all(|it| it.own.is_empty() && it.own.usages.is_empty())

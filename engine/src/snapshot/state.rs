@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::memories::Memories;
 use crate::{
-    compile::plan::PreferenceKind,
+    compile::{Knowledge, plan::PreferenceKind},
     cycle::{Budget, Phase, Stop},
     decide::Impasse,
     memory::{Level, Origin},
@@ -57,6 +57,25 @@ impl State {
             && self.links.reading.is_empty()
             && self.memories.iter().all(|memories| memories.is_empty())
             && self.learned.iter().all(|it| it.rules.is_empty() && it.estimates.is_empty())
+    }
+
+    /// Makes it fit for knowledge that has taken in what the agent has learned. See [`crate::Controls::revise`].
+    pub(crate) fn revise(&mut self, old: &Knowledge, new: &Knowledge, removed: &[u32], keeps_episodes: bool) {
+        let identities = &old.identities().rules;
+        let removed: foldhash::HashSet<_> =
+            removed.iter().filter_map(|&it| identities.get_index(it as usize)).collect();
+        // No rule has the complement of an identity, and no knowledge that of its own.
+        self.rules.iter_mut().filter(|rule| removed.contains(*rule)).for_each(|rule| *rule = !*rule);
+        self.knowledge = !new.identities().program;
+        self.learned.iter_mut().for_each(|learned| learned.rules.clear());
+        self.memories.iter_mut().for_each(|memories| memories.revise(&new.program.concepts, keeps_episodes));
+        let (before, now) = (&old.program.settings.exploration, &new.program.settings.exploration);
+        if before.epsilon != now.epsilon {
+            self.counters.epsilon = now.epsilon.to_bits();
+        }
+        if before.temperature != now.temperature {
+            self.counters.temperature = now.temperature.to_bits();
+        }
     }
 
     /// The state of a new agent that has this one's budget, its counts and what it has learned.

@@ -171,6 +171,11 @@ impl<T: Record> Arena<T> {
         Handle::from_raw(index as u32)
     }
 
+    /// Whether a handle, which may be another arena's, names one of its records, used or freed.
+    pub(crate) fn has(&self, handle: Handle<T::Kind>) -> bool {
+        handle.is_some() && (handle.raw() as usize) < self.records.len()
+    }
+
     /// The handles of every record ever used, freed ones included.
     pub(crate) fn handles(&self) -> impl ExactSizeIterator<Item = Handle<T::Kind>> + use<T> {
         (1..self.records.len()).map(Self::handle)

@@ -5,8 +5,10 @@
 use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
+use std::borrow::Cow;
+
 use tercel_engine::{
-    builtin_functions,
+    Identifier, PrintOptions, builtin_functions,
     program::{Action, Call, Constant, Expression, Name, Preference, Term},
 };
 use tercel_text::{brief, closest};
@@ -19,6 +21,7 @@ use super::{
     memories::{EPMEM, SMEM},
     options::Arguments,
     parser::Parser,
+    print_options::read_print,
     quota::Quota,
     script::Word,
 };
@@ -190,7 +193,10 @@ impl Parser<'_> {
         let name = call.function.as_str();
         let known = || self.functions.names().chain(builtin_functions().map(|name| -> &str { name }));
         let command = call.arguments.first().and_then(Expression::term);
+        // A host that has an `exec` of its own takes every name.
+        let takes_any = self.functions.names().any(|known| known == "exec");
         if let ("exec", Some(Term::Constant(Constant::Text(wanted)))) = (name, command)
+            && !takes_any
             && !self.functions.names().any(|known| known == wanted)
         {
             let message =
@@ -213,7 +219,7 @@ impl Parser<'_> {
                 brief(name),
                 closest(name, known())
             );
-            self.warnings.push(SyntaxError::new(offset, message));
+            self.warnings.extend((!takes_any).then(|| SyntaxError::new(offset, message)));
             call.arguments.insert(0, text(name));
             call.function = "exec".into();
         }
@@ -223,12 +229,17 @@ impl Parser<'_> {
     /// `cmd` joins its arguments into one command line, so a single string may hold several words.
     fn command(&mut self, call: Call, offset: usize, wants_value: bool) -> Result<Option<Call>, SyntaxError> {
         let texts = call.arguments.iter().map(|argument| match argument.term() {
-            Some(Term::Constant(Constant::Text(text))) => text,
+            Some(Term::Constant(Constant::Text(text))) => Cow::Borrowed(&**text),
+            Some(Term::Constant(number)) => Cow::Owned(number.to_string()),
             // A value that is not known until the rule fires stands as a word that names no command.
-            _ => "_",
+            _ => UNKNOWN.into(),
         });
-        let line: Vec<_> = texts.flat_map(str::split_whitespace).map(|word| Word::synthetic(word, offset)).collect();
+        let text_of_line = texts.collect::<Vec<_>>().join(" ");
+        let line: Vec<_> = text_of_line.split_whitespace().map(|word| Word::synthetic(word, offset)).collect();
         let command = Command::read(&line, &Aliases::default(), &mut Quota::default()).ok();
+        if let Some(arguments) = command.as_ref().filter(|_| wants_value).and_then(|it| spell_print(it, &call)) {
+            return Ok(Some(Call::new("cmd", arguments, call.position)));
+        }
         let spelled = command.as_ref().and_then(|command| spell_for_rule(command, wants_value));
         let message = match (spelled, &command) {
             (Some(words), _) => {
@@ -246,9 +257,25 @@ impl Parser<'_> {
     }
 }
 
+const UNKNOWN: &str = "_";
+
+/// The arguments by which the engine knows a `print` of one object, if the command is that.
+fn spell_print(command: &Command, call: &Call) -> Option<Vec<Expression>> {
+    let (arguments, options) = read_print(&command.texts(), PrintOptions::default()).ok()?;
+    let subject = match (command.name, &arguments.operands[..]) {
+        ("print", [UNKNOWN]) => call.arguments.iter().find(|argument| argument.constant().is_none())?.clone(),
+        ("print", &[name]) if name.starts_with('<') || Identifier::parse(name).is_some() => text(name),
+        _ => return None,
+    };
+    let flags = [("--tree", options.is_tree), ("--internal", options.has_timetags)].into_iter().filter(|it| it.1);
+    let depth = options.depth.to_string();
+    let words = ["print", "--depth", &depth].into_iter().chain(flags.map(|(flag, _)| flag));
+    Some(words.map(text).chain([subject]).collect())
+}
+
 /// The words by which the engine knows a command, if it is one that a rule can give.
 fn spell_for_rule<'a>(command: &'a Command, wants_value: bool) -> Option<Vec<&'a str>> {
-    let words: Vec<&str> = command.words.iter().map(|word| &*word.text).collect();
+    let words = command.texts();
     let options = match (command.name, command.subcommand) {
         ("soar", "stop") => return Some(vec!["stop-soar"]),
         ("stats", _) => &[('d', "decision")],

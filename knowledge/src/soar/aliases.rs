@@ -7,7 +7,6 @@ use foldhash::HashMap;
 use super::options::{Arguments, is_option};
 
 /// Soar's own aliases, by the words that they stand for.
-/// Those words leave out what only tells a display command what to show.
 const DEFAULTS: &[(&str, &[&str])] = &[
     ("alias", &["a"]),
     ("alias -r", &["un", "unalias"]),
@@ -36,7 +35,12 @@ const DEFAULTS: &[(&str, &[&str])] = &[
     ("output log", &["clog"]),
     ("output print-depth", &["default-wme-depth", "set-default-depth"]),
     ("output warnings", &["warnings"]),
-    ("print", &["gds_print", "p", "pc", "ps", "varprint", "wmes"]),
+    ("print", &["p"]),
+    ("print --chunks", &["pc"]),
+    ("print --depth 100 --varprint", &["varprint"]),
+    ("print --gds", &["gds_print"]),
+    ("print --internal", &["wmes"]),
+    ("print --stack", &["ps"]),
     ("production break", &["pbreak"]),
     ("production excise", &["ex", "excise"]),
     ("production find", &["production-find"]),

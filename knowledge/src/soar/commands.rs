@@ -67,6 +67,8 @@ pub(super) struct Command<'a> {
     pub(super) subcommand: &'static str,
     /// Its options and operands.
     pub(super) words: Vec<Word<'a>>,
+    /// The file that `command-to-file` names for its text, and whether to append to it.
+    pub(super) redirection: Option<(Word<'a>, bool)>,
 }
 
 fn names() -> impl Iterator<Item = &'static str> + Clone {
@@ -79,11 +81,12 @@ pub(super) fn is_command_name(word: &str) -> bool {
 }
 
 impl<'a> Command<'a> {
-    /// `time` and `command-to-file` stand for the command that they are given, since nothing is printed.
+    /// `time` and `command-to-file` stand for the command that they are given.
     pub(super) fn read(line: &[Word<'a>], aliases: &Aliases, quota: &mut Quota) -> Result<Self, String> {
         let mut line = line.to_vec();
+        let mut redirection = None;
         for _ in 0..MAX_WRAPPERS {
-            let Self { name, subcommand, mut words } = Self::outermost(&line, aliases, quota)?;
+            let Self { name, subcommand, mut words, .. } = Self::outermost(&line, aliases, quota)?;
             match (name, subcommand) {
                 ("debug", "time") => {}
                 ("output", "command-to-file") => {
@@ -91,9 +94,9 @@ impl<'a> Command<'a> {
                         |word: &Word| word.text == "-a" || word.text.len() > 2 && "--append".starts_with(&*word.text);
                     // Its own words are a file's name, and perhaps `--append`.
                     let own = 1 + usize::from(words.iter().take(2).any(appends));
-                    words.drain(..own.min(words.len()));
+                    redirection = words.drain(..own.min(words.len())).find(|it| !appends(it)).map(|it| (it, own > 1));
                 }
-                _ => return Ok(Self { name, subcommand, words }),
+                _ => return Ok(Self { name, subcommand, words, redirection }),
             }
             if words.is_empty() {
                 return Err(format!("`{subcommand}` needs a command to carry out"));
@@ -118,7 +121,11 @@ impl<'a> Command<'a> {
             }
             _ => "",
         };
-        Ok(Self { name, subcommand, words })
+        Ok(Self { name, subcommand, words, redirection: None })
+    }
+
+    pub(super) fn texts(&self) -> Vec<&str> {
+        self.words.iter().map(|word| &*word.text).collect()
     }
 
     /// Whether it only prints, or controls printing, whatever its words.

@@ -1,4 +1,4 @@
-//! The clauses of `smem --add` and `smem --remove`.
+//! The clauses of `smem --add`, `smem --remove` and `smem --query`.
 
 use foldhash::HashMap;
 use tercel_engine::{
@@ -79,6 +79,49 @@ pub(super) fn remove(concepts: &mut Concepts, text: &str, is_forced: bool) -> Re
         }
     }
     reader.expect(")", "`^` or `)`")
+}
+
+/// How many clauses the text of an `smem --add` has.
+pub(super) fn count_clauses(text: &str) -> usize {
+    let (mut lexer, mut depth, mut count) = (Lexer::new(text), 0_usize, 0);
+    while let Some((token, _)) = lexer.next().ok().filter(|(token, _)| *token != Token::End) {
+        count += usize::from(depth == 0 && token == Token::Mark("("));
+        depth = (depth + usize::from(token == Token::Mark("("))).saturating_sub((token == Token::Mark(")")).into());
+    }
+    count
+}
+
+/// The attributes of `smem --query`, each with whether it must be present, and with its value unless any will do.
+pub(super) struct Cue(Vec<(bool, Constant, Option<Value>)>);
+
+impl Cue {
+    /// Those that must be present, or else those that must be absent.
+    pub(super) fn demands(&self, are_present: bool) -> Vec<(Symbol<'_>, Option<StoredValue<'_>>)> {
+        let wanted = self.0.iter().filter(|(is_present, ..)| *is_present == are_present);
+        wanted.map(|(_, attribute, value)| (attribute.into(), value.as_ref().map(Value::stored))).collect()
+    }
+}
+
+/// Reads the clause of `smem --query`.
+pub(super) fn read_cue(text: &str) -> Result<Cue, SyntaxError> {
+    // A concept is named by its number, so the reader needs none of the agent's.
+    let mut concepts = Concepts::default();
+    let mut reader = Reader::new(&mut concepts, text, true)?;
+    reader.expect("(", "`(`, to start a clause such as (<a> ^name rose)")?;
+    reader.concept()?.ok_or_else(|| reader.expected("a variable"))?;
+    let mut cue = Vec::new();
+    while !reader.eat(")")? {
+        let is_present = !reader.eat("-")?;
+        reader.expect("^", "`^`, `-^` or `)`")?;
+        let (attribute, first) = (reader.attribute()?, cue.len());
+        loop {
+            let is_open = matches!(reader.token, Token::Variable(_));
+            let Some(value) = reader.value()? else { break };
+            cue.push((is_present, attribute.clone(), (!is_open).then_some(value)));
+        }
+        cue.extend((cue.len() == first).then_some((is_present, attribute, None)));
+    }
+    Ok(Cue(cue))
 }
 
 impl<'a, 'text> Reader<'a, 'text> {

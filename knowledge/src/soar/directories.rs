@@ -21,6 +21,11 @@ impl Directories {
         if store.has(&unescaped) { unescaped } else { as_written }
     }
 
+    pub(super) fn absolute(&self) -> PathBuf {
+        let folder = self.current.join(".");
+        folder.canonicalize().unwrap_or(folder)
+    }
+
     /// Goes to a folder, and returns the one that was current.
     pub(super) fn change(&mut self, folder: PathBuf) -> PathBuf {
         std::mem::replace(&mut self.current, folder)

@@ -5,14 +5,14 @@
 //! variable is only the place that binds it. Flags do not count.
 
 use std::{
-    hash::{Hash, Hasher},
+    hash::{BuildHasher, Hash, Hasher},
     mem::discriminant,
 };
 
 use foldhash::fast::FixedState;
 use indexmap::{IndexMap, IndexSet};
 use tercel_engine::{
-    action_order,
+    Symbol, action_order,
     program::{Action, Call, Condition, Constant, Expression, Pattern, Preference, Relation, Rule, Term, Test},
 };
 
@@ -30,6 +30,24 @@ pub(super) fn value(rule: &Rule) -> Option<&Constant> {
         }
         _ => None,
     }
+}
+
+/// A number that is equal for rules of one [shape](Skeleton::fill), and for few others. It needs no order of matching,
+/// so it is far quicker to get.
+pub(super) fn sketch(rule: &Rule) -> u64 {
+    fn constant(term: Option<&Term>) -> Option<Symbol<'_>> {
+        if let Term::Constant(constant) = term? { Some(constant.into()) } else { None }
+    }
+    let hash = |pair: [Option<Symbol<'_>>; 2]| {
+        FixedState::default().hash_one(pair.map(|it| it.map(|it| (it.as_text(), it.as_integer()))))
+    };
+    let patterns = rule.conditions.iter().filter_map(Condition::positive);
+    let tested = patterns.map(|it| hash([&it.attribute, &it.value].map(|tests| constant(key_term(tests)))));
+    let made = rule.actions.iter().map(|action| {
+        let mut operands = action.operands().map(|operand| constant(operand.term()));
+        hash([(); 2].map(|()| operands.next().flatten())).rotate_left(1)
+    });
+    tested.chain(made).fold(rule.conditions.len() as u64, u64::wrapping_add)
 }
 
 /// All of a rule's [shape](Self::fill) but the constant values that its positive conditions test for.

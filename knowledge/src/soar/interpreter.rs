@@ -10,7 +10,7 @@ use std::{
 
 use tercel_engine::{
     Vocabulary,
-    program::{Condition, Position, Program},
+    program::{Concepts, Condition, Episodes, Position, Program, Rule},
 };
 use tercel_text::{Diagnostic, Source, brief, characters::NOT_TEXT};
 
@@ -54,7 +54,7 @@ pub(crate) struct Compiled {
 /// Compiles the Soar file that a load starts from, with all that it sources.
 pub(crate) fn compile(source: Source, context: &mut LoadContext) -> Compiled {
     let mut interpreter = Interpreter::default();
-    interpreter.execute_file(source, Origin::Host, context);
+    interpreter.execute_file(source, Origin::Host, &mut (), context);
     interpreter.finish(context.game, context)
 }
 
@@ -65,17 +65,44 @@ enum Origin {
     AnotherFile,
 }
 
+/// Stands in front of the interpreter when there is a running agent. A load has `()`.
+#[allow(unused_variables)]
+pub(super) trait Frontend {
+    /// Is offered each command first. Returns whether it has carried it out.
+    fn before(
+        &mut self,
+        command: &Command,
+        interpreter: &mut Interpreter,
+        context: &mut LoadContext,
+    ) -> Result<bool, String> {
+        Ok(command.only_displays())
+    }
+
+    /// Is told of each other command once it has been carried out, or has failed.
+    fn after(
+        &mut self,
+        command: &Command,
+        has_failed: bool,
+        interpreter: &mut Interpreter,
+        context: &mut LoadContext,
+    ) -> Outcome {
+        Ok(())
+    }
+}
+
+impl Frontend for () {}
+
 /// The state that Soar's commands change.
 #[derive(Default)]
 pub(crate) struct Interpreter {
-    rules: Rulebook,
+    pub(super) rules: Rulebook,
     shared_terms: SharedTerms,
-    configuration: Configuration,
+    pub(super) configuration: Configuration,
     memories: Memories,
     spatial_system: SpatialSystem,
     training: Training,
     aliases: Aliases,
-    directories: Directories,
+    pub(super) directories: Directories,
     /// The files being sourced, outermost first.
     open: Vec<PathBuf>,
     quota: Quota,
@@ -84,7 +111,49 @@ pub(crate) struct Interpreter {
 impl Interpreter {
     /// Carries out the commands of a file that another names.
     pub(crate) fn import(&mut self, source: Source, context: &mut LoadContext) {
-        self.execute_file(source, Origin::AnotherFile, context);
+        self.execute_file(source, Origin::AnotherFile, &mut (), context);
+    }
+
+    /// The interpreter of a console, with the program that its agent already has.
+    pub(super) fn of_live_agent(program: Option<&Program>) -> Self {
+        let mut interpreter = Self::default();
+        interpreter.configuration.settings.keeps_unread = true;
+        if let Some(program) = program {
+            interpreter.configuration = Configuration::of(&program.settings);
+            interpreter.keep_episodes(program.episodes.clone());
+            interpreter
+                .absorb(program.rules.iter().map(|rule| (rule.clone(), false)).collect(), program.concepts.clone());
+        }
+        interpreter.rules.take_changes();
+        interpreter
+    }
+
+    /// Carries out a command that is in no file. Each has a quota of its own.
+    pub(super) fn execute_line(&mut self, line: Source, frontend: &mut dyn Frontend, context: &mut LoadContext) {
+        self.quota = Quota::default();
+        let line = context.files.keep(line);
+        self.execute_commands(&line, Origin::Host, frontend, context);
+    }
+
+    pub(super) fn is_in_file(&self) -> bool {
+        !self.open.is_empty()
+    }
+
+    /// Takes a running agent's rules, each with whether it has fired, and its concepts. No command has added those rules.
+    pub(super) fn absorb(&mut self, rules: Vec<(Rule, bool)>, concepts: Arc<Concepts>) {
+        self.rules.take_trained(rules, &self.configuration.settings);
+        self.rules.take_changes();
+        self.memories.keep(concepts);
+    }
+
+    pub(super) fn keep_episodes(&mut self, episodes: Arc<Episodes>) {
+        self.memories.keep_episodes(episodes);
+    }
+
+    /// The program so far, unless it needs what is not supported.
+    pub(super) fn runnable_program(&mut self, context: &mut LoadContext) -> Result<Program, Diagnostic> {
+        let program = self.program(context);
+        self.spatial_system.error(&program.rules).map_or(Ok(program), Err)
     }
 
     /// Makes the checks that need all the rules, among them that against `game`.
@@ -107,18 +176,24 @@ impl Interpreter {
     }
 
     /// While a file is carried out, paths are relative to its own folder.
-    fn execute_file(&mut self, source: Source, origin: Origin, context: &mut LoadContext) {
+    fn execute_file(&mut self, source: Source, origin: Origin, frontend: &mut dyn Frontend, context: &mut LoadContext) {
         tracing::debug!(file = source.name(), "sourcing");
         let source = context.files.keep(source);
         let path = Path::new(source.name());
         self.open.push(context.identity(path));
         let outer_folder = self.directories.change(path.parent().unwrap_or(Path::new("")).to_owned());
-        self.execute_commands(&source, origin, context);
+        self.execute_commands(&source, origin, frontend, context);
         self.directories.change(outer_folder);
         self.open.pop();
     }
 
-    fn execute_commands(&mut self, source: &Source, origin: Origin, context: &mut LoadContext) {
+    fn execute_commands(
+        &mut self,
+        source: &Source,
+        origin: Origin,
+        frontend: &mut dyn Frontend,
+        context: &mut LoadContext,
+    ) {
         let mut may_quote = origin == Origin::Host;
         let mut script = Script::new(source.text());
         let mut words = Vec::new();
@@ -132,7 +207,7 @@ impl Interpreter {
                 if source.has_undecoded() { words.iter().find_map(|word| word.undecoded(source)) } else { None };
             let outcome = match undecoded {
                 Some(offset) => Err(SyntaxError::new(offset, NOT_TEXT)),
-                None => split.and_then(|_| self.execute(source, &words, context)),
+                None => split.and_then(|_| self.execute(source, &words, frontend, context)),
             };
             let Err(error) = outcome else { continue };
 
@@ -154,7 +229,13 @@ impl Interpreter {
         }
     }
 
-    fn execute(&mut self, source: &Source, line: &[Word], context: &mut LoadContext) -> Result<(), SyntaxError> {
+    fn execute(
+        &mut self,
+        source: &Source,
+        line: &[Word],
+        frontend: &mut dyn Frontend,
+        context: &mut LoadContext,
+    ) -> Result<(), SyntaxError> {
         let here = |message| SyntaxError::new(line[0].offset, message);
         let command = Command::read(line, &self.aliases, &mut self.quota).map_err(here)?;
         // A tenth of the file has been paid for when it was opened.
@@ -162,34 +243,52 @@ impl Interpreter {
             let bytes: usize = line.iter().map(|word| word.raw.len() + 1).sum();
             self.quota.spend(bytes - bytes / TABLE_BYTES).map_err(here)?;
         }
-        if command.only_displays() {
+        if frontend.before(&command, self, context).map_err(here)? {
             return Ok(());
         }
-        let texts: Vec<&str> = command.words.iter().map(|word| &*word.text).collect();
+        let outcome = self.carry_out(&command, source, line[0].offset, frontend, context);
+        // A command that fails may have changed something first.
+        let told = frontend.after(&command, outcome.is_err(), self, context);
+        outcome.and(told.map_err(here))
+    }
+
+    /// `start` is where the command stands in `source`.
+    fn carry_out(
+        &mut self,
+        command: &Command,
+        source: &Source,
+        start: usize,
+        frontend: &mut dyn Frontend,
+        context: &mut LoadContext,
+    ) -> Result<(), SyntaxError> {
+        let here = |message| SyntaxError::new(start, message);
+        let texts = command.texts();
         match (command.name, command.subcommand, &command.words[..]) {
             ("sp", _, [body]) if source.text()[..body.offset].ends_with(['{', '"']) => {
                 self.define(&body.text, &|offset| source.position(body.offset + offset), None, context);
                 Ok(())
             }
             ("gp", _, [body]) => self.generate(source, body, context),
-            ("sp" | "gp", _, words) => Err(malformed_rule(source, line[0].offset, words)),
+            ("sp" | "gp", _, words) => Err(malformed_rule(source, start, words)),
             ("load", "file", words) => {
                 // Its options only control printing.
                 Arguments::read(&texts, &[('a', "all"), ('d', "disable"), ('v', "verbose")]).map_err(here)?;
                 match words.iter().filter(|word| !is_option(&word.text)).collect::<Vec<_>>()[..] {
-                    [name] => self.include(name, context).map_err(|message| SyntaxError::new(name.offset, message)),
+                    [name] => {
+                        self.include(name, frontend, context).map_err(|message| SyntaxError::new(name.offset, message))
+                    }
                     _ => Err(here("`source` takes one file; put a name with spaces in double quotes".into())),
                 }
             }
             (name @ ("smem" | "epmem"), _, words) | (_, name @ "activation", words) => {
-                let command = memories::Command { name, words, source, offset: line[0].offset };
+                let command = memories::Command { name, words, source, offset: start };
                 self.memories.execute(&command, &mut self.configuration.settings, &self.directories, context)
             }
             (name @ ("cd" | "pushd"), _, [folder]) => {
                 self.enter(name, folder, context).map_err(|message| SyntaxError::new(folder.offset, message))
             }
             (name, subcommand, _) => {
-                self.configure(name, subcommand, &texts, &source.position(line[0].offset), context).map_err(here)
+                self.configure(name, subcommand, &texts, &source.position(start), context).map_err(here)
             }
         }
     }
@@ -220,6 +319,7 @@ impl Interpreter {
                 if let Some(&attribute) = words.first() {
                     self.rules.symbol_order.intern(&attribute.into());
                 }
+                self.rules.give_all_shapes(settings);
                 self.configuration.multi_attribute(words)
             }
             ("production", "excise") => self.excise(words, context),
@@ -386,7 +486,7 @@ impl Interpreter {
     }
 
     /// Carries out `source`. A file takes precedence over built-in rules of its name.
-    fn include(&mut self, word: &Word, context: &mut LoadContext) -> Outcome {
+    fn include(&mut self, word: &Word, frontend: &mut dyn Frontend, context: &mut LoadContext) -> Outcome {
         let path = self.directories.resolve(word, context.store);
         let builtin = builtins().iter().find(|it| it.name == word.text && Notation::of(it.file) == Notation::Soar);
         let source = match builtin {
@@ -401,7 +501,7 @@ impl Interpreter {
                 source
             }
         };
-        self.import(source, context);
+        self.execute_file(source, Origin::AnotherFile, frontend, context);
         Ok(())
     }
 

@@ -106,6 +106,7 @@ pub(super) struct Command<'a> {
 pub(super) struct Memories {
     /// `None` until semantic memory is first used.
     concepts: Option<Arc<Concepts>>,
+    episodes: Option<Arc<Episodes>>,
     /// From `initial-variable-id`.
     first_identifier: Option<u32>,
     semantic: Storage,
@@ -221,10 +222,15 @@ impl Memories {
         self.concepts = Some(concepts);
     }
 
+    /// Has episodic memory start with these, whatever database is named.
+    pub(super) fn keep_episodes(&mut self, episodes: Arc<Episodes>) {
+        self.episodes = Some(episodes);
+    }
+
     /// Gives a program, which has its rules and settings, what its memories start with.
     pub(super) fn fill(&mut self, program: &mut Program, context: &mut LoadContext) {
         program.concepts = self.open(context).clone();
-        let given: Option<Arc<Episodes>> = context.database.and_then(|database| database.episodes.clone());
+        let given = self.episodes.clone().or_else(|| context.database?.episodes.clone());
         program.episodes = given.or_else(|| self.episodic.read(false, context)?.episodes).unwrap_or_default();
     }
 }

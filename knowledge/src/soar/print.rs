@@ -9,7 +9,7 @@ use super::{
 };
 
 /// A command for each setting, whether or not it is the default.
-fn all_commands(settings: &Settings) -> Vec<String> {
+pub(super) fn all_commands(settings: &Settings) -> Vec<String> {
     let on = |is_on| if is_on { "on" } else { "off" };
     let exploration = &settings.exploration;
     let policy = match exploration.policy {

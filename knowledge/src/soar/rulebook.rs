@@ -3,7 +3,8 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     hash::BuildHasher,
-    rc::Rc,
+    num::NonZeroUsize,
+    sync::Arc,
 };
 
 use foldhash::{HashMap, fast::FixedState};
@@ -22,12 +23,13 @@ pub(super) struct Entry {
     pub(super) is_default: bool,
     /// Whether it has fired in a `run` since the last `soar init`.
     pub(super) has_fired: bool,
-    shape: Shape,
+    /// `None` while no other rule has had its [sketch](duplicates::sketch), since it can then have no duplicate.
+    shape: Option<Shape>,
 }
 
 /// A rule's [shape](Skeleton::fill), after its hash. Shapes often start alike, so the hash tells them apart sooner.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Shape(u64, Rc<[u8]>);
+struct Shape(u64, Arc<[u8]>);
 
 /// Sorts the rules so that those of one shape are neighbours, and among them those of one value.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -39,14 +41,30 @@ struct FormKey {
 }
 
 impl Entry {
-    fn key(&self, number: usize) -> FormKey {
+    fn key(&self, number: usize) -> Option<FormKey> {
         let value = duplicates::value(&self.rule).and_then(|value| match value {
             Constant::Integer(integer) => Some((false, integer.cast_unsigned())),
             Constant::Float(float) => Some((true, float.to_bits())),
             Constant::Text(_) => None,
         });
-        FormKey { shape: self.shape.clone(), value, number }
+        Some(FormKey { shape: self.shape.clone()?, value, number })
     }
+}
+
+/// What a command did with one rule.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum RuleChange {
+    /// It added the rule of this name.
+    Added(String),
+    /// It removed the rule of this name, perhaps to replace it.
+    Removed(String),
+    /// It did not add a rule, since that repeats another.
+    Ignored {
+        /// The rule that was not added.
+        name: String,
+        /// The one that it repeats.
+        original: String,
+    },
 }
 
 #[derive(Default)]
@@ -55,11 +73,28 @@ pub(super) struct Rulebook {
     rules: BTreeMap<usize, Entry>,
     by_name: HashMap<String, usize>,
     by_form: BTreeSet<FormKey>,
+    /// Each sketch that a rule has had, with the number of the first such rule until that is given its shape.
+    sketches: HashMap<u64, Option<NonZeroUsize>>,
     last_number: usize,
+    /// The rules up to this number have their shapes.
+    last_shaped: usize,
     pub(super) symbol_order: SymbolOrder,
+    /// Only a console asks for them. They then take the place of warnings.
+    changes: Option<Vec<RuleChange>>,
 }
 
 impl Rulebook {
+    /// The changes since the last call. None are noted before the first.
+    pub(super) fn take_changes(&mut self) -> Vec<RuleChange> {
+        self.changes.replace(Vec::new()).unwrap_or_default()
+    }
+
+    fn note(&mut self, change: impl FnOnce() -> RuleChange) {
+        if let Some(changes) = &mut self.changes {
+            changes.push(change());
+        }
+    }
+
     pub(super) fn len(&self) -> usize {
         self.rules.len()
     }
@@ -74,14 +109,14 @@ impl Rulebook {
 
     /// A rule replaces one of the same name, and is dropped if it repeats one of another name. Returns the warnings.
     pub(super) fn add(&mut self, parsed: Parsed, settings: &Settings) -> Vec<Diagnostic> {
-        let shape = self.shape(&parsed.rule, settings);
-        self.insert(Entry { rule: parsed.rule, is_default: parsed.is_default, has_fired: false, shape }, settings)
+        self.symbol_order.intern_rule(&parsed.rule);
+        self.insert(Entry { rule: parsed.rule, is_default: parsed.is_default, has_fired: false, shape: None }, settings)
     }
 
     /// As [`add`](Self::add), for a rule that is known to have this skeleton.
     pub(super) fn add_like(&mut self, parsed: Parsed, skeleton: &Skeleton, settings: &Settings) -> Vec<Diagnostic> {
         self.symbol_order.intern_values(&parsed.rule);
-        let shape = self.fill(skeleton, &parsed.rule);
+        let shape = Some(self.fill(skeleton, &parsed.rule));
         self.insert(Entry { rule: parsed.rule, is_default: parsed.is_default, has_fired: false, shape }, settings)
     }
 
@@ -100,32 +135,60 @@ impl Rulebook {
         self.fill(&skeleton, rule)
     }
 
-    fn insert(&mut self, entry: Entry, settings: &Settings) -> Vec<Diagnostic> {
+    /// Gives the rule of this number its shape, if it is still there and has none.
+    fn give_shape(&mut self, number: usize, settings: &Settings) {
+        if let Some(rule) = self.rules.get(&number).filter(|entry| entry.shape.is_none()).map(|it| it.rule.clone()) {
+            let shape = self.shape(&rule, settings);
+            let entry = self.rules.get_mut(&number).expect("it has just been found");
+            entry.shape = Some(shape);
+            self.by_form.extend(entry.key(number));
+        }
+    }
+
+    /// A shape depends on the hints as they were when its rule was defined, so this comes before they change.
+    pub(super) fn give_all_shapes(&mut self, settings: &Settings) {
+        for number in self.last_shaped + 1..=self.last_number {
+            self.give_shape(number, settings);
+        }
+        self.last_shaped = self.last_number;
+    }
+
+    fn insert(&mut self, mut entry: Entry, settings: &Settings) -> Vec<Diagnostic> {
+        let sketch = duplicates::sketch(&entry.rule);
+        let own = NonZeroUsize::new(self.last_number + 1);
+        if let Some(first) = self.sketches.insert(sketch, own) {
+            self.sketches.insert(sketch, None);
+            first.into_iter().for_each(|first| self.give_shape(first.get(), settings));
+            entry.shape = entry.shape.or_else(|| Some(self.shape(&entry.rule, settings)));
+        }
         let mut warnings = Vec::new();
         let mut warn = |message: String| {
             warnings.push(Diagnostic::warning(message).at(entry.rule.position.clone()).in_rule(&entry.rule.name));
         };
         if let Some(&number) = self.by_name.get(&entry.rule.name) {
             let earlier = &self.rules[&number];
-            if earlier.key(0) != entry.key(0) && !earlier.is_default {
+            if (entry.shape.is_none() || earlier.key(0) != entry.key(0)) && !earlier.is_default {
                 warn(format!("it replaces the rule of the same name at {}", earlier.rule.position));
             }
             self.remove(number);
         }
         if let Some(original) = self.repeated_by(&entry, settings.chunking.ignores_values) {
-            warn(format!("it repeats `{}` and is dropped", original.name));
+            let original = original.name.clone();
+            warn(format!("it repeats `{original}` and is dropped"));
+            self.note(|| RuleChange::Ignored { name: entry.rule.name.clone(), original });
         } else {
+            self.note(|| RuleChange::Added(entry.rule.name.clone()));
             self.last_number += 1;
             self.by_name.insert(entry.rule.name.clone(), self.last_number);
-            self.by_form.insert(entry.key(self.last_number));
+            self.by_form.extend(entry.key(self.last_number));
             self.rules.insert(self.last_number, entry);
         }
-        warnings
+        if self.changes.is_some() { Vec::new() } else { warnings }
     }
 
     /// The rule that an entry is a duplicate of, if there is one.
     fn repeated_by(&self, entry: &Entry, ignores_values: bool) -> Option<&Rule> {
-        let mut wanted = entry.key(0);
+        let mut wanted = entry.key(0)?;
         if ignores_values {
             wanted.value = None;
         }
@@ -140,9 +203,9 @@ impl Rulebook {
         let mut trained = trained.into_iter();
         for ((&number, entry), (rule, has_fired)) in self.rules.iter_mut().zip(&mut trained) {
             if entry.rule.value() != rule.value() {
-                self.by_form.remove(&entry.key(number));
+                entry.key(number).map(|key| self.by_form.remove(&key));
                 entry.rule = rule;
-                self.by_form.insert(entry.key(number));
+                self.by_form.extend(entry.key(number));
             } else {
                 entry.rule = rule;
             }
@@ -150,8 +213,8 @@ impl Rulebook {
         }
         let mut warnings = Vec::new();
         for (rule, has_fired) in trained {
-            let shape = self.shape(&rule, settings);
-            warnings.extend(self.insert(Entry { rule, is_default: false, has_fired, shape }, settings));
+            self.symbol_order.intern_rule(&rule);
+            warnings.extend(self.insert(Entry { rule, is_default: false, has_fired, shape: None }, settings));
         }
         warnings
     }
@@ -191,7 +254,8 @@ impl Rulebook {
     fn remove(&mut self, number: usize) {
         if let Some(entry) = self.rules.remove(&number) {
             self.by_name.remove(&entry.rule.name);
-            self.by_form.remove(&entry.key(number));
+            entry.key(number).map(|key| self.by_form.remove(&key));
+            self.note(|| RuleChange::Removed(entry.rule.name));
         }
     }
 }

@@ -46,6 +46,11 @@ impl<'a> Script<'a> {
         Self { text, offset: 0 }
     }
 
+    /// How much of the text has been read.
+    pub(super) fn offset(&self) -> usize {
+        self.offset
+    }
+
     fn rest(&self) -> &'a str {
         &self.text[self.offset..]
     }

@@ -83,6 +83,21 @@ impl Default for Configuration {
 }
 
 impl Configuration {
+    /// The configuration whose [current](Self::current) settings are these.
+    pub(super) fn of(settings: &Settings) -> Self {
+        let mut configuration = Self { settings: settings.clone(), ..Self::default() };
+        let reductions = [settings.exploration.epsilon_reduction, settings.exploration.temperature_reduction];
+        for (decay, reduction) in configuration.decays.iter_mut().zip(reductions) {
+            configuration.auto_reduce |= reduction.is_some();
+            match reduction {
+                Some(Reduction::Linear(step)) => (decay.is_linear, decay.step) = (true, step),
+                Some(Reduction::Exponential(factor)) => decay.factor = factor,
+                _ => {}
+            }
+        }
+        configuration
+    }
+
     /// The settings, with the reductions that are in force.
     pub(super) fn current(&self) -> Settings {
         let mut settings = self.settings.clone();

@@ -12,9 +12,9 @@ use tercel_engine::{
 use super::options::{Arguments, OptionTable, whole};
 
 /// How many decisions all the runs of one load may make. Each counts for at least one for every rule that it compiles.
-const MAX_DECISIONS: u64 = 2_000_000;
+pub(super) const MAX_DECISIONS: u64 = 2_000_000;
 
-const RUN: &OptionTable = &[
+pub(super) const RUN: &OptionTable = &[
     ('d', "decision"),
     ('e', "elaboration"),
     ('f', "forever"),

@@ -3,6 +3,7 @@
 mod budgets;
 mod colony;
 mod conduct;
+mod consoles;
 mod crowds;
 mod explanations;
 mod gameplay;

@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tercel::{
     Loader,
-    log::{Call, Difference, Log, LogError, Replay, ReplayError, Tick},
+    log::{Call, Difference, Log, LogError, Player, Replay, ReplayError, Tick},
 };
 
 use crate::helpers::{
@@ -65,7 +65,7 @@ impl Report {
         for call in tick.turns.iter().flat_map(|turn| &turn.calls) {
             match call {
                 Call::Commands(orders) => self.commands += orders.len() as u64,
-                Call::Reload(_) | Call::Revival(_) => self.reloads += 1,
+                Call::Reload(_) | Call::Revival(_) | Call::Revision { .. } => self.reloads += 1,
                 Call::Demonstration(_) => self.demonstrations += 1,
                 _ => {}
             }
@@ -112,11 +112,9 @@ pub(crate) fn replay(options: &Options) -> Result<(), Failure> {
         report.count(&tick);
         names.extend(tick.joined.iter().map(|member| member.name.clone()).filter(|it| options.agent.contains(it)));
         knowledge_names.extend(tick.joined.iter().map(|member| member.knowledge.clone()));
-        let has_left = |player: &&tercel::log::Player| tick.left.iter().any(|member| **member == *player.member());
-        report.decisions =
-            decisions_of_departed + replay.players().map(|player| player.agent().decisions()).sum::<u64>();
-        decisions_of_departed +=
-            replay.players().filter(has_left).map(|player| player.agent().decisions()).sum::<u64>();
+        let has_left = |player: &&Player| tick.left.iter().any(|member| **member == *player.member());
+        report.decisions = decisions_of_departed + replay.players().map(Player::decisions).sum::<u64>();
+        decisions_of_departed += replay.players().filter(has_left).map(Player::decisions).sum::<u64>();
         progress.set_position(tick.number);
     };
     drop(progress);

@@ -2,10 +2,10 @@
 
 use std::{collections::BTreeSet, io::Write, ops::ControlFlow};
 
-use tercel::{explain::fits, log::Step};
+use tercel::{Console, explain::fits, log::Step};
 
 use super::{
-    inspection, memories,
+    counts,
     syntax::{COMMANDS, number, one_argument, write_line},
     timeline::{Lookback, Segment, Timeline},
 };
@@ -43,13 +43,16 @@ impl Debugger {
         };
         let Some((&word, words)) = words.split_first() else { return Ok(ControlFlow::Continue(())) };
         let Some((names, ..)) = COMMANDS.iter().find(|(names, ..)| names.contains(&word)) else {
-            return Err(Failure::unknown(word, "a command", COMMANDS.iter().map(|(names, ..)| names[0])));
+            if !Console::knows(text) {
+                return Err(Failure::unknown(word, "a command", COMMANDS.iter().map(|(names, ..)| names[0])));
+            }
+            return self.pass_on(text, out).map(ControlFlow::Continue);
         };
         let decisions = self.timeline.agent().decisions();
-        let counts: Vec<_> = words.iter().copied().filter(|word| !matches!(*word, "-d" | "--decision")).collect();
+        let steps: Vec<_> = words.iter().copied().filter(|word| !matches!(*word, "-d" | "--decision")).collect();
         match names[0] {
-            "step" => self.run(number(&counts)?.unwrap_or(1), true, out)?,
-            "run" => self.run(number(&counts)?.unwrap_or(u64::MAX), true, out)?,
+            "step" => self.run(number(&steps)?.unwrap_or(1), true, out)?,
+            "run" => self.run(number(&steps)?.unwrap_or(u64::MAX), true, out)?,
             "back" => {
                 let count = number(words)?.unwrap_or(1).saturating_sub((!self.timeline.is_at_decision()).into());
                 self.rewind(decisions.saturating_sub(count), out)?;
@@ -68,16 +71,11 @@ impl Debugger {
                 write_line(out, self.timeline.agents().join(" "))?
             }
             "agent" => self.timeline.jump_to(Some(&words.join(" ")), None).and_then(|()| self.print_position(out))?,
-            "print" => inspection::print(self.timeline.agent(), words, out)?,
-            "matches" => inspection::matches(self.timeline.agent(), one_argument(words)?, out)?,
-            "preferences" => inspection::preferences(self.timeline.agent(), words, out)?,
-            "smem" if words.is_empty() => memories::semantic(self.timeline.agent(), out)?,
-            "smem" => return Err(Failure::input("`smem` takes nothing here; `print @` prints semantic memory")),
-            "epmem" => memories::episodic(self.timeline.agent(), words, out)?,
-            "stats" => inspection::statistics(self.timeline.agent(), out)?,
+            "print" | "matches" | "preferences" | "smem" | "epmem" | "sp" => self.pass_on(text, out)?,
+            "stats" => counts::statistics(self.timeline.agent(), out)?,
             "profile" => {
                 let costs = self.timeline.costs()?;
-                inspection::profile(self.timeline.agent(), costs, number(words)?, out)?;
+                counts::profile(self.timeline.agent(), costs, number(words)?, out)?;
             }
             "why" => self.why(one_argument(words)?, out)?,
             "break" | "delete" => self.breakpoints(names[0] == "delete", words, out)?,
@@ -91,6 +89,15 @@ impl Debugger {
             _ => return Ok(ControlFlow::Break(())),
         }
         Ok(ControlFlow::Continue(()))
+    }
+
+    /// Has the interpreter of Soar's commands carry out a line.
+    fn pass_on(&mut self, line: &str, out: &mut impl Write) -> Result<(), Failure> {
+        let text = match Console::inspect(self.timeline.agent(), line) {
+            Some(shown) => shown.map_err(Failure::input)?,
+            None => self.timeline.change(line)?,
+        };
+        text.lines().try_for_each(|line| write_line(out, line.trim_end()))
     }
 
     /// Prints the present moment, and the operators that are selected.

@@ -1,9 +1,8 @@
 //! `tercel shell`: the debugger, on a program, a scenario or a log.
 
 mod commands;
+mod counts;
 mod editor;
-mod inspection;
-mod memories;
 mod program;
 mod recorded;
 mod syntax;

@@ -1,12 +1,12 @@
 //! A program with no game, run as `tercel run` would.
 
 use tercel::{
-    Agent, Budget, KnowledgeBase, Observer, Retrieval, Stop, Warning,
+    Agent, Budget, Console, Controls, HostFunctions, KnowledgeBase, Observer, Retrieval, Stop, Warning,
     explain::{Cost, Inspector},
 };
 
 use super::timeline::{Lookback, Segment, SegmentHandler, Timeline};
-use crate::helpers::{explanation::Explanation, failure::Failure, knowledge::contents};
+use crate::helpers::{explanation::Explanation, failure::Failure, knowledge::contents, terminal::say};
 
 /// When there are more checkpoints than this, or they are larger together, every other one goes.
 const MAX_CHECKPOINTS: usize = 64;
@@ -16,7 +16,11 @@ const LOOKBACK: u64 = 100;
 
 pub(super) struct Program {
     agent: Agent,
-    /// The agent at its start, and then after every `interval` decisions. Going back runs on from one of them.
+    /// It is made for the first command that changes the agent.
+    console: Option<Console>,
+    seed: u64,
+    /// The agent at its start or just after the last such command, and then after every `interval` decisions. Going
+    /// back runs on from one of them.
     checkpoints: Vec<Agent>,
     interval: u64,
     is_at_decision: bool,
@@ -58,18 +62,24 @@ fn run_to(agent: &mut Agent, decision: u64, mut run: impl FnMut(&mut Agent)) {
 impl Program {
     pub(super) fn new(knowledge: &KnowledgeBase, seed: u64) -> Self {
         let agent = Agent::new(knowledge, seed).with_budget(Budget::GENEROUS);
-        Self { checkpoints: vec![agent.clone()], agent, interval: 64, is_at_decision: true }
+        Self { checkpoints: vec![agent.clone()], agent, console: None, seed, interval: 64, is_at_decision: true }
+    }
+
+    /// The earliest decision that can be gone back to.
+    fn first(&self) -> u64 {
+        self.checkpoints[0].decisions()
     }
 
     /// The agent as it was just after a decision.
     fn at(&self, decision: u64) -> Agent {
-        let mut agent = self.checkpoints[((decision / self.interval) as usize).min(self.checkpoints.len() - 1)].clone();
+        let place = (decision.saturating_sub(self.first()) / self.interval) as usize;
+        let mut agent = self.checkpoints[place.min(self.checkpoints.len() - 1)].clone();
         run_to(&mut agent, decision, |agent| _ = agent.run(decision - agent.decisions(), &mut ()));
         agent
     }
 
     fn keep_checkpoint(&mut self) {
-        if self.agent.decisions() == self.checkpoints.len() as u64 * self.interval {
+        if self.agent.decisions() == self.first() + self.checkpoints.len() as u64 * self.interval {
             self.checkpoints.push(self.agent.clone());
             if self.checkpoints.len() > MAX_CHECKPOINTS
                 || self.checkpoints.iter().map(Agent::footprint).sum::<usize>() > MAX_BYTES
@@ -136,9 +146,37 @@ impl Timeline for Program {
     }
 
     fn rewind(&mut self, decision: u64) -> Result<(), Failure> {
+        if decision == 0 && self.first() > 0 {
+            Controls::of(&mut self.agent).restart();
+            self.checkpoints = vec![self.agent.clone()];
+        } else if decision < self.first() {
+            return Err(Failure::input(format_args!(
+                "the agent was changed at decision {}, and cannot go back before that",
+                self.first()
+            )));
+        }
         self.agent = self.at(decision);
         self.is_at_decision = true;
         Ok(())
+    }
+
+    fn change(&mut self, mut line: &str) -> Result<String, Failure> {
+        let console =
+            self.console.take().or_else(|| Console::of(self.agent.clone(), HostFunctions::default(), self.seed));
+        let console = console.ok_or_else(|| Failure::input("Soar's commands cannot change an operator file"))?;
+        let console = self.console.insert(console);
+        *console.agent_as_it_was() = self.agent.clone();
+        let (mut text, mut error) = (String::new(), None);
+        while error.is_none() && !line.trim().is_empty() {
+            let reply = console.execute(line);
+            reply.warnings.iter().for_each(say);
+            error = reply.error.or(reply.request.map(|_| "give `run`, `step` or `init` on a line of its own".into()));
+            text += &reply.text;
+            line = &line[reply.length..];
+        }
+        self.agent = console.agent().map_err(Failure::input)?.clone();
+        (self.checkpoints, self.interval, self.is_at_decision) = (vec![self.agent.clone()], 64, true);
+        error.map_or(Ok(text), |error| Err(Failure::input(error.trim_start_matches("error: "))))
     }
 
     fn is_at_decision(&self) -> bool {

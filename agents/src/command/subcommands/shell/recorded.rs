@@ -5,7 +5,7 @@ use std::fs::File;
 use tercel::{
     Agent,
     explain::{Cost, Inspector},
-    log::{Completeness, Log, Replay, Tick},
+    log::{Call, Completeness, Log, Replay, Tick},
 };
 
 use super::timeline::{Lookback, Segment, SegmentHandler, Timeline};
@@ -111,7 +111,8 @@ impl Recorded {
             speech: "",
             commands: &[],
         };
-        for mark in inspector.marks().iter().filter(|mark| mark.decision > self.agent.decisions()) {
+        let is_under_way = tick.number == self.tick && self.moment != Moment::Start;
+        for mark in inspector.marks().iter().filter(|mark| !is_under_way || mark.decision > self.agent.decisions()) {
             if handler(Segment {
                 decision: Some((mark.decision, &mark.steps)),
                 paths: &mark.paths,
@@ -170,21 +171,30 @@ impl Timeline for Recorded {
         loop {
             let from = self.tick.saturating_sub(distance).max(1);
             self.seek(from, Inspector::default())?;
-            let mut first = None;
-            while let Some(tick) = self.next_tick()?.filter(|tick| tick.number <= self.tick) {
+            let last = self.tick - u64::from(self.moment == Moment::Start && decision > 0);
+            // A restart numbers the decisions from 1 again, so only those since the last one count.
+            let (mut first, mut found, mut has_restarted) = (None, None, false);
+            while let Some(tick) = self.next_tick()?.filter(|tick| tick.number <= last) {
                 let Some(player) = self.replay.players().last() else { continue };
-                let marks = player.inspector.iter().flat_map(Inspector::marks);
+                let own = tick.turns.iter().filter(|turn| turn.agent.name == name);
+                if own.flat_map(|turn| &turn.calls).any(|call| *call == Call::Restart) {
+                    (first, found, has_restarted) = (None, None, true);
+                }
                 first.get_or_insert(tick.number);
-                if marks.into_iter().any(|mark| mark.decision == decision) {
-                    return self.move_to(&name, tick.number, Moment::Decision(decision));
-                } else if player.agent().decisions() > decision {
-                    break;
+                if player.inspector.iter().flat_map(Inspector::marks).any(|mark| mark.decision == decision) {
+                    found = Some(tick.number);
                 }
             }
-            if let Some(first) = first.filter(|&first| first > from || from == 1) {
+            if let Some(tick) = found {
+                return self.move_to(&name, tick, Moment::Decision(decision));
+            } else if let Some(first) = first.filter(|&first| first > from || from == 1 || has_restarted) {
                 self.agent = Self::before(&self.file, &mut self.replay, &name, first)?;
                 self.tick = first;
                 self.moment = Moment::Start;
+                return Ok(());
+            }
+            if from == 1 {
+                // It is at its first tick already.
                 return Ok(());
             }
             distance = distance * 4 + 1;

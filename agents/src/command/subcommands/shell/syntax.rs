@@ -20,6 +20,7 @@ pub(super) const COMMANDS: &[(&[&str], &str, &str)] = &[
     (&["epmem"], "[N]", "Say which episodes there are, or print one"),
     (&["matches"], "[RULE]", "Show how far a rule matches, or the rules that are about to fire"),
     (&["preferences", "pref"], "[ID] [ATTRIBUTE]", "Show the preferences for operators, or what supports an element"),
+    (&["sp"], "{...}", "Add a rule, on one line; source, excise and Soar's other commands work too"),
     (&["why"], "[OPERATOR]", "Explain this moment, or why an operator is selected, is not, or ended"),
     (&["break", "pbreak"], "[NAME]...", "Stop after a rule fires or an operator is selected; alone, list them"),
     (&["delete"], "[NAME]...", "Remove breakpoints; alone, all of them"),

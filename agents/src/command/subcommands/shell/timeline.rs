@@ -62,6 +62,11 @@ pub(super) trait Timeline {
     /// What each rule has cost from the start until now.
     fn costs(&mut self) -> Result<Vec<Cost>, Failure>;
 
+    /// Carries out commands of Soar's that may change the agent, and returns their text.
+    fn change(&mut self, _line: &str) -> Result<String, Failure> {
+        Err(Failure::input("a log cannot be changed; this command needs a program of Soar rules"))
+    }
+
     /// The agents between which the shell can switch.
     fn agents(&self) -> &[String] {
         &[]
