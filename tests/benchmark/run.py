@@ -20,6 +20,7 @@ import released
 import report
 import scaling
 import shooter
+import sml
 import suite
 import tanks
 from bench import Bench, BenchmarkError, build
@@ -29,6 +30,7 @@ PARTS: dict[str, Callable[[Bench], list[report.Target]]] = {
     "chunking": suite.chunking,
     "memories": long_term.queries,
     "labs": long_term.agents,
+    "sml": sml.run,
     "tanks": tanks.run,
     "guard": guard.run,
     "python": binding.run,
@@ -39,7 +41,7 @@ PARTS: dict[str, Callable[[Bench], list[report.Target]]] = {
     "crowd": crowd.run,
     "scaling": scaling.run,
 }
-NEED_SOAR = {"suite", "chunking", "memories", "labs", "tanks"}
+NEED_SOAR = {"suite", "chunking", "memories", "labs", "sml", "tanks"}
 
 
 def build_binaries() -> Path:
@@ -63,7 +65,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="part", help=f"any of {', '.join(PARTS)}; by default, all")
     parser.add_argument("--bin", type=Path, metavar="DIR", help="has `tercel` and `tercel-measure` ready built")
     parser.add_argument("--released", type=Path, metavar="DIR", help="a checkout of the release, for `shooter`")
-    parser.add_argument("--python", metavar="PYTHON", help="a Python that has the package `tercel`, for `python`")
+    parser.add_argument("--python", metavar="PYTHON", help="a Python that has the package `tercel`, for `python` and `sml`")
     parser.add_argument("--quick", action="store_true", help="check with tiny runs that it works; judge no target")
     options = parser.parse_intermixed_args()
     parts = options.parts or list(PARTS)

@@ -11,6 +11,7 @@ import_exception!(tercel.errors, InternalError);
 import_exception!(tercel.errors, LoadError);
 import_exception!(tercel.errors, LogError);
 import_exception!(tercel.errors, SensorError);
+import_exception!(tercel.errors, SmlError);
 import_exception!(tercel.errors, SnapshotError);
 
 /// PyO3 would raise a panic as a `BaseException`, which passes every ordinary handler.

@@ -4,16 +4,24 @@
 
 mod commands;
 mod errors;
+mod functions;
 mod knowledge;
 mod records;
 mod roster;
 mod scenario;
+mod sml;
 mod values;
 
 #[pyo3::pymodule(name = "_native")]
 mod native {
     #[pymodule_export]
-    use crate::{knowledge::Compiled, records::Records, roster::JsonRoster, scenario::Scenario};
+    use crate::{
+        knowledge::Compiled,
+        records::Records,
+        roster::JsonRoster,
+        scenario::Scenario,
+        sml::{Handle, KernelLog, LiveAgent},
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

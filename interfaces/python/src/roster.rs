@@ -26,6 +26,7 @@ use tercel::{
 use crate::{
     commands::commands_to_python,
     errors::{AgentError, InternalError, SensorError, guarded, load_error, roster_error},
+    functions::is_inside_function,
     knowledge::Compiled,
     values::{from_python, parse, to_python, to_value},
 };
@@ -68,7 +69,9 @@ impl JsonRoster {
     /// A forked child has only the thread that forked, so a lock that another held then would be waited for for ever.
     /// The interpreter's lock keeps the child's own threads from doing this at the same time.
     fn state(&self, _py: Python<'_>) -> PyResult<&Mutex<State>> {
-        if self.process.load(Ordering::Relaxed) != process::id() {
+        if is_inside_function() {
+            return Err(AgentError::new_err("a function that a rule calls cannot use an agent"));
+        } else if self.process.load(Ordering::Relaxed) != process::id() {
             if let Err(TryLockError::WouldBlock) = self.state.try_lock() {
                 return Err(AgentError::new_err("another thread was using these agents when this process was forked"));
             }

@@ -1,4 +1,5 @@
 import json
+import math
 import multiprocessing
 import pickle
 import sys
@@ -291,3 +292,24 @@ def test_a_brain_is_shared_pickled_and_kept(tmp_path: Path) -> None:
     (tmp_path / "brains.ron").write_text("(version: 9)")
     with pytest.raises(tercel.LoadError, match="version 9"):
         squad.save_brains()
+
+
+def test_rules_and_expressions_call_python_functions_also_after_pickling():
+    text = '(operators: {"go": (when: "hypot(x, 4) > 4.5", hold: "move(far: hypot(x, 4))")})'
+    game = tercel.Vocabulary(sensors={"x": float}, commands={"move": {"far": float}})
+    knowledge = pickle.loads(pickle.dumps(tercel.loads(text, game, functions={"hypot": math.hypot})))
+    assert tercel.Agent(knowledge).step({"x": 3})[0]["far"] == 5
+
+
+@pytest.mark.parametrize("cause", ["ZeroDivisionError", "returned a list", "cannot use an agent"])
+def test_a_function_that_fails_or_uses_an_agent_is_a_notice(cause):
+    bodies = {
+        "ZeroDivisionError": lambda: 1 / 0,
+        "returned a list": list,
+        "cannot use an agent": lambda: agent.step({}),
+    }
+    game = tercel.Vocabulary(sensors={}, commands={"move": {"far": float}})
+    rules = "sp {ask (state <s> ^io.output-link <out>) --> (<out> ^move.far (bad))}"
+    agent = tercel.Agent(tercel.loads(rules, game, name="ask.soar", functions={"bad": bodies[cause]}))
+    agent.step({})
+    assert cause in str(agent.notices) and "`ask`" in str(agent.notices)

@@ -3,7 +3,7 @@
 import math
 import numbers
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
@@ -27,6 +27,7 @@ class Knowledge:
 
 
 Source: TypeAlias = Knowledge | PathLike
+Functions: TypeAlias = Mapping[str, Callable[..., int | float | str | None]]
 
 
 def spell(name: str, value: object) -> str:
@@ -49,10 +50,19 @@ def spell(name: str, value: object) -> str:
 
 
 def _load(
-    source: PathLike, text: str | None, vocabulary: Vocabulary | None, parameters: Mapping[str, object] | None
+    source: PathLike,
+    text: str | None,
+    vocabulary: Vocabulary | None,
+    parameters: Mapping[str, object] | None,
+    functions: Functions | None,
 ) -> Knowledge:
     spelled = [(name, spell(name, value)) for name, value in (parameters or {}).items()]
-    compiled, checked, findings = _native.Compiled.load(source, text, vocabulary.json if vocabulary else None, spelled)
+    for name, function in (functions or {}).items():
+        if not callable(function):
+            raise TypeError(f"the function `{name}` is {function!r}, which cannot be called")
+    compiled, checked, findings = _native.Compiled.load(
+        source, text, vocabulary.json if vocabulary else None, spelled, dict(functions) if functions else None
+    )
     doubts = _diagnostics(findings)
     for doubt in doubts:
         warnings.warn(str(doubt).removeprefix("warning: "), KnowledgeWarning, stacklevel=3)
@@ -60,13 +70,18 @@ def _load(
 
 
 def load(
-    source: PathLike, vocabulary: Vocabulary | None = None, *, parameters: Mapping[str, object] | None = None
+    source: PathLike,
+    vocabulary: Vocabulary | None = None,
+    *,
+    parameters: Mapping[str, object] | None = None,
+    functions: Functions | None = None,
 ) -> Knowledge:
     """Loads a built-in knowledge base, a `.ron` operator file or a `.soar` file, or raises a `LoadError`.
 
     It is checked against `vocabulary`, or else against what it declares. `parameters` replace an operator file's own.
+    Its rules and expressions can call `functions` by their names.
     """
-    return _load(source, None, vocabulary, parameters)
+    return _load(source, None, vocabulary, parameters, functions)
 
 
 def loads(
@@ -75,9 +90,10 @@ def loads(
     *,
     name: str = "knowledge.ron",
     parameters: Mapping[str, object] | None = None,
+    functions: Functions | None = None,
 ) -> Knowledge:
     """Loads text as if it were a file of this name, whose ending tells its notation."""
-    return _load(name, text, vocabulary, parameters)
+    return _load(name, text, vocabulary, parameters, functions)
 
 
 def as_knowledge(source: Source, vocabulary: Vocabulary | None) -> Knowledge:

@@ -86,6 +86,14 @@ class SweepError(TercelError):
     """A sweep's resume file cannot be used."""
 
 
+class SmlError(TercelError):
+    """An element, an agent or a kernel of `tercel.sml` is used when it cannot be, as after it has been destroyed."""
+
+
+class UnsupportedCall(SmlError, NotImplementedError):
+    """A program makes a call of SML's that `tercel.sml` does not provide. The message names it."""
+
+
 class InternalError(TercelError):
     """A fault in Tercel itself."""
 
