@@ -1,5 +1,7 @@
 //! Many agents, stepped in parallel.
 
+use std::borrow::BorrowMut;
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use slotmap::SlotMap;
@@ -19,11 +21,11 @@ slotmap::new_key_type! {
 /// Fewer agents than this are not worth waking another thread for.
 const SMALLEST_SHARE: usize = 16;
 /// Several shares a thread even out agents that think for longer than others.
-const SHARES_PER_THREAD: usize = 8;
+const SHARES_PER_THREAD: usize = 32;
 
 /// About this many agents stay in a core's cache from one turn to the next, each with its own buffers.
 const CACHED_MEMBERS: usize = 24;
-/// From this many agents on, memory is worth more than the time that it takes to pack them between their turns.
+/// From this many agents on, their world is too large for the cache, and the order of their turns matters.
 const CROWD: usize = 512;
 
 /// Agents, each with whatever the host keeps beside it.
@@ -155,21 +157,34 @@ impl<T: Send> Population<T> {
     /// Calls `think` once for each member, on the threads of the current [`rayon`] pool. This is where to sense, step
     /// and take commands: the agents then share their working buffers, which keeps each of them small.
     ///
-    /// In a population of 512 or more, an agent of Soar rules that takes 48 to 512 kB is packed after its turn, to about a third of its size. Looking into
-    /// one between turns unpacks it, and it then stays unpacked for a while.
-    ///
     /// Those who are in teams come last. Each team's members take their turns one after another, in the order of their
     /// numbers.
     pub fn for_each(&mut self, think: impl Fn(&mut Agent, &mut T) + Sync) {
+        self.for_each_by_area(|_| None, think);
+    }
+
+    /// Like [`for_each`](Self::for_each), for a game that can say which area of its world each member is in. Members
+    /// take their turns in the order of their areas, so that what they sense is already in the processor's cache.
+    pub fn for_each_by_area(&mut self, area: impl Fn(&T) -> Option<u32>, think: impl Fn(&mut Agent, &mut T) + Sync) {
         // These are noted first, so that one who joins or leaves a team in its turn does not get two turns, or none.
         let place = |agent: &Agent| agent.mind.operators()?.member().map(|it| (it.team.identity(), it.number));
         let places = Vec::from_iter((0..).zip(&self.members).filter_map(|(index, it)| Some((place(&it.0)?, index))));
         if places.len() < self.members.len() {
-            self.in_parallel(|agent, data| {
+            let think_alone = |agent: &mut Agent, data: &mut T| {
                 if agent.team().is_none() {
                     think(agent, data);
                 }
-            });
+            };
+            if self.members.len() >= CROWD && area(&self.members[0].1).is_some() {
+                let mut members = Vec::from_iter(&mut self.members);
+                members.sort_by_cached_key(|(_, data)| area(data));
+                in_parallel(&mut members, &mut self.workspaces, |agent, data| {
+                    agent.warm();
+                    think_alone(agent, data);
+                });
+            } else {
+                in_parallel(&mut self.members, &mut self.workspaces, think_alone);
+            }
         }
         if !places.is_empty() {
             self.team_by_team(&places, think);
@@ -192,40 +207,42 @@ impl<T: Send> Population<T> {
             members.par_chunk_by_mut(|one, other| one.0.0 == other.0.0).for_each(take_turns);
         }
     }
+}
 
-    fn in_parallel(&mut self, think: impl Fn(&mut Agent, &mut T) + Sync) {
-        let members = &mut self.members[..];
-        let shares = match members.len() / SMALLEST_SHARE {
-            0 | 1 => 1,
-            most => most.min(rayon::current_num_threads() * SHARES_PER_THREAD),
-        };
-        self.workspaces.resize_with(shares, Workspace::default);
-        let length = members.len().div_ceil(shares).max(1);
-        if members.len() <= CACHED_MEMBERS {
-            for (agent, data) in members {
-                think(agent, data);
-            }
-            return;
+fn in_parallel<T>(
+    members: &mut [impl BorrowMut<(Agent, T)> + Send],
+    workspaces: &mut Vec<Workspace>,
+    think: impl Fn(&mut Agent, &mut T) + Sync,
+) {
+    if members.len() <= CACHED_MEMBERS {
+        for (agent, data) in members.iter_mut().map(BorrowMut::borrow_mut) {
+            think(agent, data);
         }
-        let may_pack = members.len() >= CROWD;
-        let work = |(share, workspace): (&mut [(Agent, T)], &mut Workspace)| {
-            for (agent, data) in share {
-                let Mind::Rules(state) = &mut agent.mind else {
-                    think(agent, data);
-                    continue;
-                };
-                state.begin_turn(workspace);
+        return;
+    }
+    let shares = match members.len() / SMALLEST_SHARE {
+        0 | 1 => 1,
+        most => most.min(rayon::current_num_threads() * SHARES_PER_THREAD),
+    };
+    workspaces.resize_with(shares, Workspace::default);
+    let length = members.len().div_ceil(shares);
+    let work = |(share, workspace): (&mut [_], &mut Workspace)| {
+        for (agent, data) in share.iter_mut().map(BorrowMut::<(Agent, T)>::borrow_mut) {
+            let Mind::Rules(state) = &mut agent.mind else {
                 think(agent, data);
-                // A reload may have given it operators, and the lent buffers have then gone with its old state.
-                if let Mind::Rules(state) = &mut agent.mind {
-                    state.end_turn(workspace, may_pack);
-                }
+                continue;
+            };
+            workspace.lend(state);
+            think(agent, data);
+            // A reload may have given it operators, and the lent buffers have then gone with its old state.
+            if let Mind::Rules(state) = &mut agent.mind {
+                workspace.take_back(state);
             }
-        };
-        if shares == 1 {
-            work((members, &mut self.workspaces[0]));
-        } else {
-            members.par_chunks_mut(length).zip(&mut self.workspaces).for_each(work);
         }
+    };
+    if shares == 1 {
+        work((members, &mut workspaces[0]));
+    } else {
+        members.par_chunks_mut(length).zip(workspaces).with_max_len(1).for_each(work);
     }
 }

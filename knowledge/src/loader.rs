@@ -10,7 +10,7 @@ use std::{
 };
 
 use tercel_engine::{HostFunctions, KnowledgeBase, Vocabulary, program::Program};
-use tercel_text::{Diagnostic, LoadError, Source, closest};
+use tercel_text::{Diagnostic, Files, LoadError, Source, closest};
 
 use crate::{
     builtin::builtins,
@@ -213,7 +213,10 @@ impl Loader {
             }
             Notation::Soar => {
                 self.check_is_soar(&source)?;
-                (soar::compile(source, &mut context), None)
+                let compiled = soar::compile(source, &mut context);
+                // Each rule has been checked, so nothing more will be quoted, and the network can have the files' room.
+                context.files = Files::default();
+                (compiled, None)
             }
         };
         let knowledge = build(program, &name, &mut context);

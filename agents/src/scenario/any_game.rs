@@ -41,6 +41,8 @@ macro_rules! delegate {
             vocabulary() -> Vocabulary;
             players() -> usize;
             sense(player: usize, senses: &mut Senses) -> ();
+            end_turn(player: usize) -> ();
+            area(player: usize) -> Option<u32>;
             world(player: usize) -> Option<&World>;
             team(player: usize) -> Cow<'_, str>;
             traits(player: usize) -> Vec<(&str, Symbol<'_>)>;

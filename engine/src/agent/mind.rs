@@ -2,7 +2,7 @@
 
 use crate::{
     compile::{Knowledge, KnowledgeBase},
-    cycle::{AgentState, Budget, Extent, Listeners, PackedState, Stop, View},
+    cycle::{AgentState, Budget, Extent, Listeners, Stop, View},
     io::{Command, Expansion, InputDelta, Lane, Senses, Status},
     operators::OperatorState,
     symbol::Identifier,
@@ -13,7 +13,7 @@ use crate::{
 #[expect(clippy::large_enum_variant, reason = "a crowd's agents have operators, and lie side by side in memory")]
 pub(crate) enum Mind {
     /// Soar rules alone.
-    Rules(Box<PackedState>),
+    Rules(Box<AgentState>),
     /// Operators, and perhaps Soar rules beside them.
     Operators(OperatorState),
 }
@@ -29,7 +29,7 @@ impl Drop for StepInProgress<'_> {
 
 impl From<AgentState> for Mind {
     fn from(state: AgentState) -> Self {
-        Self::Rules(Box::new(PackedState::new(state)))
+        Self::Rules(Box::new(state))
     }
 }
 
@@ -52,28 +52,28 @@ impl Mind {
     /// The state of its Soar rules, if it has any.
     pub(crate) fn rules(&self) -> Option<&AgentState> {
         match self {
-            Self::Rules(state) => Some(state.get()),
+            Self::Rules(state) => Some(state),
             Self::Operators(state) => state.companion.as_ref().map(|companion| &companion.state),
         }
     }
 
     pub(crate) fn rules_mut(&mut self) -> Option<&mut AgentState> {
         match self {
-            Self::Rules(state) => Some(state.get_mut()),
+            Self::Rules(state) => Some(state),
             Self::Operators(state) => state.companion.as_mut().map(|companion| &mut companion.state),
         }
     }
 
     pub(super) fn set_budget(&mut self, budget: Budget) {
         match self {
-            Self::Rules(state) => state.get_mut().budget = budget,
+            Self::Rules(state) => state.budget = budget,
             Self::Operators(state) => state.set_budget(budget),
         }
     }
 
     pub(super) fn make_selective(&mut self) {
         match self {
-            Self::Rules(state) => state.get_mut().input.is_selective = true,
+            Self::Rules(state) => state.input.is_selective = true,
             Self::Operators(state) => state.blackboard.is_selective = true,
         }
     }
@@ -86,7 +86,7 @@ impl Mind {
         write: impl for<'a, 'reading> FnOnce(&mut Senses<'a, 'reading>),
     ) {
         match self {
-            Self::Rules(state) => state.get_mut().sense(knowledge, log, write),
+            Self::Rules(state) => state.sense(knowledge, log, write),
             Self::Operators(state) => state.sense(knowledge, log, write),
         }
     }
@@ -96,9 +96,9 @@ impl Mind {
     pub(super) fn think(&mut self, knowledge: &mut KnowledgeBase, listeners: &mut Listeners, extent: Extent) -> Stop {
         let step = StepInProgress(self);
         let stop = match (&mut *step.0, extent) {
-            (Self::Rules(state), Extent::Until(until)) => state.get_mut().step(knowledge, listeners, until),
-            (Self::Rules(state), Extent::Decisions(decisions)) => state.get_mut().run(knowledge, listeners, decisions),
-            (Self::Rules(state), Extent::Stride(stride)) => state.get_mut().advance(knowledge, listeners, stride),
+            (Self::Rules(state), Extent::Until(until)) => state.step(knowledge, listeners, until),
+            (Self::Rules(state), Extent::Decisions(decisions)) => state.run(knowledge, listeners, decisions),
+            (Self::Rules(state), Extent::Stride(stride)) => state.advance(knowledge, listeners, stride),
             (Self::Operators(state), _) => state.think(knowledge, listeners, extent),
         };
         std::mem::forget(step);
@@ -108,7 +108,7 @@ impl Mind {
     /// Stops the agent after a panic has cut a step short.
     pub(crate) fn abandon(&mut self) {
         match self {
-            Self::Rules(state) => state.get_mut().abandon(),
+            Self::Rules(state) => state.abandon(),
             Self::Operators(state) => state.finish(Stop::Panicked),
         }
     }
@@ -116,7 +116,7 @@ impl Mind {
     #[inline]
     pub(super) fn deliver(&mut self, knowledge: &Knowledge, obey: impl FnMut(Command<'_>) -> Status) {
         match self {
-            Self::Rules(state) => state.get_mut().deliver(knowledge, obey),
+            Self::Rules(state) => state.deliver(knowledge, obey),
             Self::Operators(state) => state.deliver(knowledge, obey),
         }
     }
@@ -129,7 +129,7 @@ impl Mind {
         reason: Option<&str>,
     ) -> bool {
         match self {
-            Self::Rules(state) => state.get_mut().answer(knowledge, command, status),
+            Self::Rules(state) => state.answer(knowledge, command, status),
             Self::Operators(state) => state.answer(knowledge, command, status, reason),
         }
     }
@@ -142,7 +142,7 @@ impl Mind {
     ) {
         match self {
             Self::Operators(state) => state.walk_lanes(knowledge, expansion, visit),
-            Self::Rules(state) => View::new(knowledge, state.get()).stack().walk_lanes(&mut |lane, is_leaf| {
+            Self::Rules(state) => View::new(knowledge, state).stack().walk_lanes(&mut |lane, is_leaf| {
                 if is_leaf {
                     visit(lane);
                 }
@@ -152,21 +152,21 @@ impl Mind {
 
     pub(super) fn decisions(&self) -> u64 {
         match self {
-            Self::Rules(state) => state.decisions(),
+            Self::Rules(state) => state.registers.decisions,
             Self::Operators(state) => state.blackboard.decisions,
         }
     }
 
     pub(super) fn firings(&self) -> u64 {
         match self {
-            Self::Rules(state) => state.firings(),
+            Self::Rules(state) => state.firings.total,
             Self::Operators(state) => state.firings(),
         }
     }
 
     pub(super) fn bytes(&self) -> usize {
         match self {
-            Self::Rules(state) => state.bytes(),
+            Self::Rules(state) => state.bytes_with_knowledge(),
             Self::Operators(state) => state.bytes(),
         }
     }
@@ -174,7 +174,7 @@ impl Mind {
     #[inline]
     pub(super) fn end(&self) -> Option<&Stop> {
         match self {
-            Self::Rules(state) => state.end(),
+            Self::Rules(state) => state.end.as_deref(),
             Self::Operators(state) => state.end(),
         }
     }

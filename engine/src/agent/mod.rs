@@ -102,6 +102,8 @@ impl Agent {
     #[must_use]
     pub fn selective(mut self) -> Self {
         self.mind.make_selective();
+        // Or its first reading would have to wait for this.
+        self.knowledge.0.input_filter();
         self
     }
 
@@ -125,7 +127,7 @@ impl Agent {
     pub fn program(&self) -> Program {
         let knowledge = &*self.knowledge.0;
         let state = match &self.mind {
-            Mind::Rules(state) => return state.peek(|state| state.learned_program(knowledge)),
+            Mind::Rules(state) => return state.learned_program(knowledge),
             Mind::Operators(state) => state,
         };
         let mut program =
@@ -363,7 +365,7 @@ impl Agent {
     /// Its working memory. That of an agent with operators is made for the purpose.
     pub(crate) fn view(&self) -> View<'_> {
         let state = match &self.mind {
-            Mind::Rules(state) => state.get(),
+            Mind::Rules(state) => state,
             Mind::Operators(state) => &state.expanded(&self.knowledge.0).state,
         };
         View::new(&self.knowledge.0, state)

@@ -18,7 +18,7 @@ impl Agent {
     pub(crate) fn capture(&self) -> Saved {
         let knowledge = &*self.knowledge.0;
         match &self.mind {
-            Mind::Rules(state) => Saved::Rules(Box::new(state.peek(|state| snapshot::capture(knowledge, state)))),
+            Mind::Rules(state) => Saved::Rules(Box::new(snapshot::capture(knowledge, state))),
             Mind::Operators(state) => Saved::Operators(Box::new(snapshot::operators::capture(knowledge, state))),
         }
     }

@@ -93,6 +93,13 @@ impl Agent {
         Ok(commands)
     }
 
+    /// Reads what a turn will need into the cache. Fetches that are asked for together overlap.
+    #[inline]
+    pub(crate) fn warm(&self) {
+        let blackboard = self.mind.operators().map_or(0, |state| state.blackboard.warm());
+        std::hint::black_box(blackboard ^ self.journal.0.as_ref().map_or(0, |journal| journal.delta.warm()));
+    }
+
     /// Senses all of a struct or, if some field has no counterpart, none of it.
     #[inline(always)]
     fn sense_struct(&mut self, sensors: &impl Serialize, brains: &Brains) -> Result<(), ValueError> {

@@ -151,6 +151,13 @@ thread_local! {
 }
 
 impl Blackboard {
+    /// Reads a word of each line of the processor's cache that it lies in. The result means nothing.
+    #[inline]
+    pub(crate) fn warm(&self) -> u64 {
+        let cells = |cells: &[Word]| cells.iter().step_by(8).fold(0, |sum, cell| sum ^ cell.bits());
+        self.runs.iter().fold(cells(&self.heap.cells) ^ cells(&self.outbox), |sum, run| sum ^ run.births)
+    }
+
     pub(crate) fn new(code: &Code, seed: u64) -> Self {
         let mut heap = Heap { cells: Vec::with_capacity(code.state_base + code.state.len()), ..Heap::default() };
         heap.new_object(&code.layout, Heap::INPUT_LINK.shape(), 0, 0);

@@ -34,10 +34,9 @@ impl InputFilter {
         Self { root: node(0), tables: objects.iter().map(table).collect() }
     }
 
-    /// The node that one of an object's attributes leads to, and the attribute's value if the look-up has found it.
+    /// The node that an attribute leads to in the table of a [`FilterNode::Part`], and the attribute's value if the look-up has found it.
     #[inline(always)]
-    pub(crate) fn child(&self, node: FilterNode, attribute: &str) -> (FilterNode, Option<Value>) {
-        let FilterNode::Part(table) = node else { return (node, None) };
+    pub(crate) fn child(&self, table: u32, attribute: &str) -> (FilterNode, Option<Value>) {
         match self.tables[table as usize].find(attribute) {
             Some((attribute, child)) => (child, Some(attribute)),
             None => (FilterNode::Nothing, None),

@@ -2,8 +2,13 @@
 //!
 //! It is worked out from lengths alone, so that it is the same however the copy was made.
 
+use std::sync::Arc;
+
 use crate::{
-    compile::plan::{Arm, Formula, Instruction, Node, RulePlan},
+    compile::{
+        network::{Arm, Branches, Node, Ways},
+        plan::{Formula, Instruction, RulePlan},
+    },
     program::{Action, Call, Condition, Constant, Expression, Name, Rule, SourceMap, Term, Test},
 };
 
@@ -115,14 +120,20 @@ impl Footprint for SourceMap {
 
 impl Footprint for Arm {
     fn heap_bytes(&self) -> usize {
-        block(&self.checks) + block(&self.successors)
+        block(&self.checks) + if self.successors.spilled() { block(&self.successors) } else { 0 }
     }
 }
 
 impl Footprint for Node {
     fn heap_bytes(&self) -> usize {
-        let keyed = block(&self.join.keyed) + self.join.keyed.iter().map(|(_, arm)| arm.heap_bytes()).sum::<usize>();
-        keyed + self.join.general.heap_bytes() + block(&self.index_key)
+        match &self.ways {
+            Ways::None => 0,
+            Ways::One { checks, .. } => block(checks),
+            Ways::Many(it) => {
+                let keyed = block(&it.keyed) + it.keyed.iter().map(|(_, arm)| arm.heap_bytes()).sum::<usize>();
+                size_of::<Branches>() + OVERHEAD + keyed + it.general.heap_bytes() + block(&it.index_key)
+            }
+        }
     }
 }
 
@@ -144,10 +155,10 @@ impl Footprint for Instruction {
     }
 }
 
-impl Footprint for RulePlan {
+impl Footprint for Arc<RulePlan> {
     fn heap_bytes(&self) -> usize {
         let depths = block(&self.matched) + block(&self.operator_tests);
         let places = block(&self.targets) + block(&self.proposes_for);
-        depths + places + block(&self.negations) + self.instructions.heap_bytes()
+        size_of::<RulePlan>() + 2 * OVERHEAD + depths + places + block(&self.negations) + self.instructions.heap_bytes()
     }
 }

@@ -4,7 +4,7 @@
 //! that makes them; each variable gets the set that it could hold, and the sets grow until nothing changes. Tests that
 //! could fail are ignored, so the answer errs only towards reading too much.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
@@ -63,7 +63,7 @@ pub(super) fn is_worth_following<'a>(rules: impl Iterator<Item = &'a Rule>) -> b
 /// The first entry is the input link's. Each rule comes with its number, and the places where its variables are bound.
 pub(super) fn attributes_read(
     rules: Vec<(usize, Lowered, Vec<Option<Place>>)>,
-    plans: &[RulePlan],
+    plans: &[Arc<RulePlan>],
 ) -> Vec<ReadAttributes> {
     let mut flow = Flow {
         paths: vec![ReadAttributes::default()],

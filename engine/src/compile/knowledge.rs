@@ -9,11 +9,11 @@ use std::{
 
 use crate::{
     compile::{
-        CompileError, Compiled, RuleError, compile,
+        CompileError, Compiled, InputFilter, RuleError, compile,
         footprint::{Footprint, block},
+        network::{Graft, Role},
         operators,
         operators::code::Code,
-        plan::{Graft, Role},
     },
     functions::HostFunctions,
     program::{Identities, Position, Program, ProgramIndex, Rule},
@@ -40,6 +40,8 @@ pub(crate) struct Knowledge {
     origin: Option<KnowledgeBase>,
     /// The size of such a copy. It is worked out when the first is wanted, and grows with each rule that is added.
     bytes: OnceLock<usize>,
+    /// Only selective agents need it, and for a large program it takes longer than all the rest.
+    input_filter: Arc<OnceLock<InputFilter>>,
     /// Only snapshots need them.
     identities: OnceLock<Identities>,
     /// Only explanations need it.
@@ -51,6 +53,12 @@ impl Knowledge {
     #[inline]
     pub(crate) fn code(&self) -> &Code {
         self.operators.as_deref().expect("the knowledge has operators")
+    }
+
+    /// What the rules could read of the input link, and of each part of it. A learned rule reads no more than they do.
+    #[inline]
+    pub(crate) fn input_filter(&self) -> &InputFilter {
+        self.input_filter.get_or_init(|| self.origin().compiled.input_filter(&self.origin().program))
     }
 
     pub(crate) fn identities(&self) -> &Identities {
@@ -81,14 +89,19 @@ impl Knowledge {
     }
 
     /// Adds a sound rule to an agent's [own](KnowledgeBase::own) copy.
-    pub(crate) fn add(&mut self, rule: Rule, has_siblings: &[bool]) -> Graft {
+    pub(crate) fn add(&mut self, mut rule: Rule, has_siblings: &[bool]) -> Graft {
         let bytes = self.bytes();
         let (first_rule, first_node) = (self.rules.own().len(), self.network.nodes.own().len());
         let graft = self.compiled.add(&rule, &self.functions, has_siblings);
-        let text = size_of::<Rule>() + rule.heap_bytes() + rule.conditions.heap_bytes() + rule.actions.heap_bytes();
+        let conditions = rule.conditions.pack().unwrap_or_else(|| rule.conditions.heap_bytes());
+        let text = size_of::<Rule>() + rule.heap_bytes() + conditions + rule.actions.heap_bytes();
         let compiled =
             self.rules.own()[first_rule..].heap_bytes() + self.network.nodes.own()[first_node..].heap_bytes();
-        self.program.rules.push(rule);
+        let rules = &mut self.program.rules;
+        if rules.len() == rules.capacity() {
+            rules.reserve_exact(rules.len() / 8 + 8);
+        }
+        rules.push(rule);
         self.bytes = (bytes + text + compiled).into();
         self.identities = OnceLock::new();
         self.index = OnceLock::new();
@@ -99,7 +112,7 @@ impl Knowledge {
     pub(crate) fn forget(&mut self, chunks: &[u32]) {
         self.forgotten.extend(chunks);
         for node in self.compiled.network.nodes.own_mut() {
-            if matches!(node.role, Role::Terminal { rule } if self.forgotten.contains(&rule)) {
+            if node.role == Role::Terminal && self.forgotten.contains(&node.rule) {
                 node.role = Role::Holder;
             }
         }
@@ -163,6 +176,7 @@ impl KnowledgeBase {
             forgotten: BTreeSet::new(),
             origin: None,
             bytes: OnceLock::new(),
+            input_filter: Arc::default(),
             identities: OnceLock::new(),
             index: OnceLock::new(),
         })))

@@ -1,32 +1,36 @@
 //! Turns a program into a [`KnowledgeBase`]: checks each rule, orders its conditions, and merges it into the network.
 //!
-//! The result, which `plan` describes, holds no match state, so any number of agents share it.
+//! The result, which `network` and `plan` describe, holds no match state, so any number of agents share it.
 
 mod actions;
 mod attribute_stats;
+mod builder;
 mod clause;
 mod filter_table;
 mod footprint;
 mod input_filter;
 mod knowledge;
 mod names;
-mod network;
+pub(crate) mod network;
 pub(crate) mod operators;
 mod order;
 pub(crate) mod plan;
 mod steps;
 mod validate;
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use crate::{
-    compile::plan::{Graft, NegationUse, Network, ReadAttributes, RulePlan},
+    compile::{
+        network::{Graft, Network},
+        plan::{NegationUse, ReadAttributes, RulePlan},
+    },
     functions::HostFunctions,
     program::{MemoryUse, Position, Program, Rule},
     store::Layered,
     symbol::SharedSymbols,
 };
-use network::{Builder, SharedPrefixes};
+use builder::{Builder, SharedPrefixes};
 
 pub use knowledge::KnowledgeBase;
 pub use validate::{MAX_CONDITIONS, MAX_NESTING, action_order, check_rule};
@@ -57,11 +61,9 @@ pub struct CompileError(pub Vec<RuleError>);
 pub(crate) struct Compiled {
     pub(crate) symbols: SharedSymbols,
     pub(crate) network: Network,
-    pub(crate) rules: Layered<RulePlan>,
+    pub(crate) rules: Layered<Arc<RulePlan>>,
     /// Whether any rule could notice a state's `^smem`, `^epmem` or `^reward-link`. If not, states go without.
     pub(crate) sees_module_links: bool,
-    /// What the rules could read of the input link, and of each part of it.
-    pub(crate) input_filter: InputFilter,
     /// Whether agents can learn anything.
     pub(crate) learns: bool,
     pub(crate) memory_use: MemoryUse,
@@ -73,9 +75,9 @@ pub(crate) struct Compiled {
 }
 
 pub(crate) fn compile(program: &Program, functions: &HostFunctions) -> Result<Compiled, CompileError> {
-    // Each table of variants is checked, studied and ordered once.
-    let tables: Vec<_> = program.rules.chunk_by(Rule::is_variant_of).collect();
-    let firsts = || tables.iter().map(|table| &table[0]);
+    // Each table is checked, studied and ordered once.
+    let tables = tables(program);
+    let firsts = || tables.iter().map(|(first, _)| &**first);
     let errors: Vec<_> = firsts().flat_map(|rule| check_rule(rule, functions)).collect();
     if !errors.is_empty() {
         return Err(CompileError(errors));
@@ -84,45 +86,33 @@ pub(crate) fn compile(program: &Program, functions: &HostFunctions) -> Result<Co
     // Lowered rules are large, so each pass lowers them again.
     let stats = attribute_stats::AttributeStats::of(&program.settings, firsts(), &mut symbols);
     let memory_use = program.memory_use();
-    // A memory may keep any sensor, for rules to read from what it gives back.
-    let is_followed = !memory_use.semantic && !memory_use.episodic && input_filter::is_worth_following(firsts());
-    let mut network = network::empty();
+    let mut network = builder::empty();
     let mut prefixes = SharedPrefixes::default();
     let mut rules = Layered::default();
-    let mut followed = Vec::new();
     let mut sees_module_links = program.settings.keeps_unread;
-    for table in &tables {
-        let index = rules.len();
-        let lowered = clause::lower(&table[0], &mut symbols);
+    for (first, rest) in &tables {
+        let lowered = clause::lower(first, &mut symbols);
         let mut left = steps::left_side(&lowered, &stats);
-        let negations = merge(&mut Builder::new(&mut network, &mut prefixes, index as u32), &left);
-        let plan = actions::plan(&table[0], &lowered, &left, negations, &mut symbols, functions);
+        let negations = merge(&mut Builder::new(&mut network, &mut prefixes, rules.len() as u32), &left);
+        let plan = Arc::new(actions::plan(first, &lowered, &left, negations, &mut symbols, functions));
         sees_module_links = sees_module_links || lowered.sees_module_links() || actions::sees_module_links(&plan);
-        rules.push(plan);
-        for pair in table.windows(2) {
-            left.change_values(&pair[0], &pair[1], &mut symbols);
+        rules.push(plan.clone());
+        for (table, row) in rest.iter().filter_map(|rule| rule.conditions.as_row()) {
+            left.change_row(&first.conditions, table, row, &mut symbols);
             Builder::new(&mut network, &mut prefixes, rules.len() as u32).add_rule(&left.steps);
-            rules.push(rules[index].clone());
+            rules.push(plan.clone());
         }
-        followed.extend(is_followed.then_some((index, lowered, left.places)));
     }
     drop(prefixes);
-    let read = if is_followed {
-        input_filter::attributes_read(followed, rules.own())
-    } else {
-        vec![ReadAttributes { whole: true, ..ReadAttributes::default() }]
-    };
     rules.share();
     network.nodes.share();
     network.negations.share();
-    let input_filter = InputFilter::new(&read, &symbols);
     tracing::debug!(rules = rules.len(), nodes = network.nodes.len(), "compiled a knowledge base");
     Ok(Compiled {
         symbols,
         network,
         rules,
         sees_module_links,
-        input_filter,
         learns: program.learns(),
         memory_use,
         tests_concepts: firsts().any(Rule::tests_concepts),
@@ -131,12 +121,36 @@ pub(crate) fn compile(program: &Program, functions: &HostFunctions) -> Result<Co
     })
 }
 
+/// The first rule of each table, with the rest of its rules. Any other rule is a table of one.
+fn tables(program: &Program) -> Vec<(Cow<'_, Rule>, &[Rule])> {
+    program.rules.chunk_by(Rule::is_variant_of).map(|table| (table[0].listed(), &table[1..])).collect()
+}
+
 fn merge(builder: &mut Builder, left: &steps::LeftSide) -> Box<[NegationUse]> {
     builder.add_rule(&left.steps);
     (0..).zip(&left.negations).map(|(place, negation)| builder.add_negation(place, negation)).collect()
 }
 
 impl Compiled {
+    /// Works out what the rules of its program could read of the input link.
+    fn input_filter(&self, program: &Program) -> InputFilter {
+        let tables = tables(program);
+        // A memory may keep any sensor, for rules to read from what it gives back.
+        let has_memory = self.memory_use.semantic || self.memory_use.episodic;
+        if has_memory || !input_filter::is_worth_following(tables.iter().map(|(first, _)| &**first)) {
+            return InputFilter::new(&[ReadAttributes { whole: true, ..ReadAttributes::default() }], &self.symbols);
+        }
+        // Every constant is in the table already, so the copy stays as it is.
+        let (mut symbols, mut index) = (self.symbols.clone(), 0);
+        let followed = tables.iter().map(|(first, rest)| {
+            let lowered = clause::lower(first, &mut symbols);
+            let places = steps::left_side(&lowered, &self.stats).places;
+            index += 1 + rest.len();
+            (index - 1, lowered, places)
+        });
+        InputFilter::new(&input_filter::attributes_read(followed.collect(), self.rules.shared()), &self.symbols)
+    }
+
     /// Adds a sound rule that reads nothing which the others could not. `has_siblings` helps to order its conditions: it
     /// says which of the positive ones have matched one of several values.
     pub(crate) fn add(&mut self, rule: &Rule, functions: &HostFunctions, has_siblings: &[bool]) -> Graft {
@@ -146,7 +160,7 @@ impl Compiled {
         let mut builder = Builder::new(&mut self.network, &mut self.prefixes, self.rules.len() as u32);
         let negations = merge(&mut builder, &left);
         let graft = builder.graft();
-        self.rules.push(actions::plan(rule, &lowered, &left, negations, &mut self.symbols, functions));
+        self.rules.push(Arc::new(actions::plan(rule, &lowered, &left, negations, &mut self.symbols, functions)));
         graft
     }
 }

@@ -1,295 +1,259 @@
-//! Merges sequences of steps into one tree of nodes.
+//! The match network: its nodes, and the ways on from each.
+//!
+//! Most nodes have one way on, which they hold themselves. So a node fills one line of the processor's cache, and a chain
+//! of conditions takes no other memory.
 
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::steps::{LooseNegation, Step};
-use crate::{
-    compile::plan::{
-        Arm, Check, Graft, Join, JoinIndexKey, Negation, NegationUse, Network, Node, NodeId, Operand, Role, Source,
-    },
-    symbol::Value,
-};
+use super::plan::{Check, Operand, Place};
+use crate::{store::Layered, symbol::Value};
 
-/// A list of successors that is still growing.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Outlet {
-    /// By its place among the arms of the same key.
-    Keyed(NodeId, Value, usize),
-    General(NodeId, usize),
-    Inner(NodeId),
-    Then(NodeId),
+pub(crate) type NodeId = u32;
+
+/// Which elements a join looks at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
+pub(crate) enum Source {
+    /// Those of one identifier and attribute.
+    Slot(Place, Value),
+    /// Those of one identifier, and of the attribute that is bound at the second place.
+    BoundSlot(Place, Place),
+    /// Those of one identifier.
+    Object(Place),
+    /// Those of any identifier with this attribute, which may be `ANY_ATTRIBUTE` or `PROPOSALS`.
+    Everywhere { states_only: bool, attribute: Value },
+    /// Those of any identifier with the attribute that is bound at a place.
+    BoundEverywhere { states_only: bool, attribute: Place },
 }
 
-impl Outlet {
-    fn node(self) -> NodeId {
-        let (Self::Keyed(node, ..) | Self::General(node, _) | Self::Inner(node) | Self::Then(node)) = self;
-        node
-    }
-}
-
-type ArmKey = (NodeId, Option<Value>, Box<[Check]>);
-
-/// The first so many ways on from one place are found by reading them. Only the rest are entered in [`SharedPrefixes`].
-const FEW: usize = 8;
-
-/// Most lists in a network have one item, and a `Vec` would make room for four.
-fn make_room<T>(list: &mut Vec<T>) -> &mut Vec<T> {
-    list.reserve_exact(usize::from(list.is_empty()));
-    list
-}
-
-/// An index of the parts of a network that later rules may share.
-#[derive(Clone, Default)]
-pub(super) struct SharedPrefixes {
-    joins: HashMap<(Outlet, Source, JoinIndexKey), NodeId>,
-    arms: HashMap<ArmKey, usize>,
-    negatives: HashMap<(Outlet, Vec<Step>), NodeId>,
-    negations: HashMap<(usize, Vec<Step>), u32>,
-}
-
-/// Adds one rule.
-pub(super) struct Builder<'a> {
-    network: &'a mut Network,
-    prefixes: &'a mut SharedPrefixes,
-    rule: u32,
-    /// The nodes from this one on can have no tokens yet.
-    first_new: NodeId,
-    /// The way on to the first of those.
-    stem: Option<(Outlet, NodeId)>,
-}
-
-pub(super) fn empty() -> Network {
-    let mut network = Network::default();
-    let mut prefixes = SharedPrefixes::default();
-    let mut builder = Builder::new(&mut network, &mut prefixes, 0);
-    let fixed = [Role::Holder, Role::Ground, Role::Ground].map(|role| builder.node(role, None, 0));
-    debug_assert_eq!(fixed, [Network::HOLDER, Network::GROUND, Network::NEGATED_GROUND]);
-    network.nodes[Network::NEGATED_GROUND as usize].follows_negative = true;
-    network
-}
-
-impl<'a> Builder<'a> {
-    pub(super) fn new(network: &'a mut Network, prefixes: &'a mut SharedPrefixes, rule: u32) -> Self {
-        Self { network, prefixes, rule, first_new: 0, stem: None }
-    }
-
-    pub(super) fn add_rule(&mut self, steps: &[Step]) {
-        let Some((Step::Join { source, key, checks, .. }, rest)) = steps.split_first() else {
-            unreachable!("a rule starts with a positive condition")
-        };
-        let root = self.root(*source);
-        self.first_new = self.network.nodes.len() as NodeId;
-        let outlet = self.arm(root, *key, checks);
-        self.chain(outlet, rest, 0, Role::Terminal { rule: self.rule });
-    }
-
-    /// Where the rule that was added leaves the older nodes.
-    pub(super) fn graft(&mut self) -> Graft {
-        let (outlet, successor) = self.stem.expect("every rule ends in a node of its own");
-        let Some(arm) = self.arm_at(outlet) else { return Graft::Negative(outlet.node(), successor) };
-        let arm = Arm { checks: arm.checks.clone(), successors: vec![successor] };
-        let mut join = Join::default();
-        match outlet {
-            Outlet::Keyed(_, key, _) => join.keyed.push((key, arm)),
-            _ => join.general.push(arm),
-        }
-        let Node { source, depth, .. } = self.network.nodes[outlet.node() as usize];
-        let node = Node {
-            role: Role::Join,
-            source,
-            join,
-            index_key: JoinIndexKey::default(),
-            depth,
-            follows_negative: false,
-            rule: self.rule,
-        };
-        if self.network.nodes[successor as usize].depth == 0 {
-            Graft::Root(node)
-        } else {
-            Graft::Join(outlet.node(), node)
+impl Source {
+    /// The elements of an identifier and an attribute, either of which may be unknown.
+    pub(super) fn new(identifier: Option<Place>, attribute: Option<Operand>, states_only: bool) -> Self {
+        match (identifier, attribute) {
+            (Some(identifier), Some(Operand::Constant(attribute))) => Self::Slot(identifier, attribute),
+            (Some(identifier), Some(Operand::Bound(attribute))) => Self::BoundSlot(identifier, attribute),
+            (Some(identifier), None) => Self::Object(identifier),
+            (None, Some(Operand::Constant(attribute))) => Self::Everywhere { attribute, states_only },
+            (None, Some(Operand::Bound(attribute))) => Self::BoundEverywhere { attribute, states_only },
+            (None, None) => Self::Everywhere { attribute: Value::ANY_ATTRIBUTE, states_only },
         }
     }
 
-    pub(super) fn add_negation(&mut self, place: u32, loose: &LooseNegation) -> NegationUse {
-        let key = (loose.arguments.len(), loose.steps.clone());
-        let negation = self.prefixes.negations.get(&key).copied().unwrap_or_else(|| {
-            let negative = self.negative(&loose.steps, loose.arguments.len() as u16 - 1);
-            let then = self.successors(Outlet::Then(negative)).expect("a negative has successors");
-            make_room(then).push(Network::NEGATED_GROUND);
-            self.network.negations.push(Negation {
-                negative,
-                anchors: loose.anchors.clone(),
-                first_use: (self.rule, place),
-            });
-            self.network.negations.len() as u32 - 1
-        });
-        self.prefixes.negations.insert(key, negation);
-        NegationUse { negation, arguments: loose.arguments.clone() }
-    }
-
-    fn node(&mut self, role: Role, source: Option<Source>, depth: u16) -> NodeId {
-        self.network.path_length = self.network.path_length.max(usize::from(depth) + 2);
-        self.network.nodes.push(Node {
-            role,
-            source,
-            join: Join::default(),
-            index_key: JoinIndexKey::default(),
-            depth,
-            follows_negative: false,
-            rule: self.rule,
-        });
-        self.network.nodes.len() as NodeId - 1
-    }
-
-    fn root(&mut self, source: Source) -> NodeId {
-        let Source::Everywhere { attribute: Operand::Constant(attribute), states_only } = source else {
-            unreachable!("nothing is bound yet")
-        };
-        let next = self.network.nodes.len() as NodeId;
-        let roots = if states_only { &mut self.network.state_roots } else { &mut self.network.other_roots };
-        roots.used = true;
-        let root = match (attribute, attribute.as_shared()) {
-            (Value::ANY_ATTRIBUTE, _) => &mut roots.any_attribute,
-            (Value::PROPOSALS, _) => &mut roots.proposals,
-            (_, Some(index)) => {
-                roots.by_symbol.resize(roots.by_symbol.len().max(index as usize + 1), 0);
-                &mut roots.by_symbol[index as usize]
-            }
-            (_, None) => roots.by_value.entry(attribute).or_default(),
-        };
-        if *root != 0 && *root as usize >= self.network.nodes.shared().len() {
-            return *root;
-        }
-        // A root has no tokens, so a copy can take the place of one that is shared.
-        let shared = std::mem::replace(root, next);
-        self.node(Role::Join, Some(source), 0);
-        if shared != 0 {
-            self.network.nodes[next as usize].join = self.network.nodes[shared as usize].join.clone();
-        }
-        next
-    }
-
-    fn arm_at(&mut self, outlet: Outlet) -> Option<&mut Arm> {
-        let Join { keyed, general } = &mut self.network.nodes[outlet.node() as usize].join;
-        match outlet {
-            Outlet::Keyed(_, key, place) => {
-                let first = keyed.partition_point(|(other, _)| *other < key);
-                Some(&mut keyed[first + place].1)
-            }
-            Outlet::General(_, place) => Some(&mut general[place]),
-            Outlet::Inner(_) | Outlet::Then(_) => None,
-        }
-    }
-
-    fn successors(&mut self, outlet: Outlet) -> Option<&mut Vec<NodeId>> {
-        let Outlet::Then(negative) = outlet else { return self.arm_at(outlet).map(|arm| &mut arm.successors) };
-        match &mut self.network.nodes[negative as usize].role {
-            Role::Negative { then, .. } => Some(then),
+    /// Its identifier and attribute, if it is one slot.
+    #[inline(always)]
+    pub(crate) fn slot(self) -> Option<(Place, Operand)> {
+        match self {
+            Self::Slot(identifier, attribute) => Some((identifier, Operand::Constant(attribute))),
+            Self::BoundSlot(identifier, attribute) => Some((identifier, Operand::Bound(attribute))),
             _ => None,
         }
     }
 
-    fn attach(&mut self, outlet: Outlet, node: NodeId) {
-        if outlet.node() < self.first_new {
-            self.stem = Some((outlet, node));
+    /// Its attribute, and whether it is only of states, if it has no identifier.
+    #[inline(always)]
+    pub(crate) fn everywhere(self) -> Option<(Operand, bool)> {
+        match self {
+            Self::Everywhere { attribute, states_only } => Some((Operand::Constant(attribute), states_only)),
+            Self::BoundEverywhere { attribute, states_only } => Some((Operand::Bound(attribute), states_only)),
+            _ => None,
         }
-        self.network.nodes[node as usize].follows_negative = matches!(outlet, Outlet::Then(_));
-        if let Some(successors) = self.successors(outlet) {
-            make_room(successors).push(node);
-        } else if let Outlet::Inner(negative) = outlet
-            && let Role::Negative { inner, .. } = &mut self.network.nodes[negative as usize].role
-        {
-            *inner = Some(node);
+    }
+}
+
+/// The attributes and values that every rule goes on to demand of the object that a join finds.
+pub(crate) type JoinIndexKey = Box<[(Value, Place)]>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub(crate) enum Role {
+    /// Waits for elements.
+    Join,
+    /// A whole match of its rule.
+    Terminal,
+    /// A negation. Its join, or else its [`inner`](Branches::inner) node, starts a search for blockers. While there are
+    /// none, it goes on to [`then`](Branches::then).
+    Negative,
+    /// A whole match of a negation's conditions. It blocks the negative node at that depth.
+    Blocker { negative_depth: u16 },
+    /// Something that a justification rests on.
+    Ground,
+    /// Only holds an element and children.
+    Holder,
+}
+
+/// One way on from a join, for the elements that pass its checks.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Arm {
+    pub(crate) checks: Box<[Check]>,
+    pub(crate) successors: SmallVec<[NodeId; 4]>,
+}
+
+/// All the conditions, of any number of rules, that look at the same elements after the same partial match.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Branches {
+    /// Arms that demand a constant value, sorted by it.
+    pub(crate) keyed: Vec<(Value, Arm)>,
+    pub(crate) general: SmallVec<[Arm; 1]>,
+    pub(crate) index_key: JoinIndexKey,
+    /// These two are a negative node's.
+    pub(crate) inner: Option<NodeId>,
+    pub(crate) then: SmallVec<[NodeId; 4]>,
+}
+
+impl Branches {
+    /// The arms that demand exactly `value`.
+    #[inline(always)]
+    pub(crate) fn keyed_on(&self, value: Value) -> &[(Value, Arm)] {
+        match &self.keyed[..] {
+            [] => &[],
+            [only] if only.0 == value => &self.keyed,
+            [_] => &[],
+            _ => self.search(value),
         }
     }
 
-    fn arm(&mut self, node: NodeId, key: Option<Value>, checks: &[Check]) -> Outlet {
-        let join = &mut self.network.nodes[node as usize].join;
-        let has_checks = |arm: &Arm| *arm.checks == *checks;
-        let outlet = |place| key.map_or(Outlet::General(node, place), |key| Outlet::Keyed(node, key, place));
-        let start = key.map_or(0, |key| join.keyed.partition_point(|(other, _)| *other < key));
-        let (count, found) = match key {
-            Some(key) => {
-                let same = &join.keyed[start..join.keyed.partition_point(|(other, _)| *other <= key)];
-                (same.len(), same.iter().take(FEW).position(|(_, arm)| has_checks(arm)))
-            }
-            None => (join.general.len(), join.general.iter().take(FEW).position(has_checks)),
+    #[inline(never)]
+    fn search(&self, value: Value) -> &[(Value, Arm)] {
+        // A few keys are quicker to read through than to halve, since no load waits for the one before.
+        let is_before = |(key, _): &(Value, Arm)| *key < value;
+        let first = match self.keyed.len() {
+            ..=8 => self.keyed.iter().take_while(|arm| is_before(arm)).count(),
+            _ => self.keyed.partition_point(is_before),
         };
-        let place = found.unwrap_or_else(|| match count {
-            ..FEW => count,
-            _ => *self.prefixes.arms.entry((node, key, checks.into())).or_insert(count),
-        });
-        if place == count {
-            let arm = Arm { checks: checks.into(), successors: Vec::new() };
-            match key {
-                Some(key) => make_room(&mut join.keyed).insert(start + count, (key, arm)),
-                None => make_room(&mut join.general).push(arm),
+        let rest = &self.keyed[first..];
+        &rest[..rest.iter().position(|(key, _)| *key != value).unwrap_or(rest.len())]
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+#[repr(u8)]
+pub(crate) enum Ways {
+    /// One arm with one successor. If it is not `is_keyed`, any value will do. Until the successor has been made, it is 0.
+    One {
+        is_keyed: bool,
+        successor: NodeId,
+        key: Value,
+        checks: Box<[Check]>,
+    },
+    Many(Box<Branches>),
+    #[default]
+    None,
+}
+
+impl Ways {
+    pub(super) fn one(key: Option<Value>, checks: &[Check], successor: NodeId) -> Self {
+        Self::One { is_keyed: key.is_some(), successor, key: key.unwrap_or_default(), checks: checks.into() }
+    }
+
+    /// Its branches, to add to. It takes that form if it had another.
+    pub(super) fn branch(&mut self) -> &mut Branches {
+        if !matches!(self, Self::Many(_)) {
+            let mut branches = Branches::default();
+            if let Self::One { is_keyed, successor, key, checks } = std::mem::take(self) {
+                let arm = Arm { checks, successors: [successor].into_iter().filter(|&it| it != 0).collect() };
+                if is_keyed { branches.keyed = vec![(key, arm)] } else { branches.general.push(arm) }
             }
+            *self = Self::Many(Box::new(branches));
         }
-        outlet(place)
+        let Self::Many(branches) = self else { unreachable!("it has just been given branches") };
+        branches
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub(crate) role: Role,
+    pub(crate) source: Option<Source>,
+    pub(crate) ways: Ways,
+    /// How many tokens stand above this node's tokens.
+    pub(crate) depth: u16,
+    /// Whether it is in the `then` of a negative node.
+    pub(crate) follows_negative: bool,
+    /// The first rule that needed it, to blame for its tokens.
+    pub(crate) rule: u32,
+}
+
+const _: () = assert!(size_of::<Node>() <= 64);
+
+impl Node {
+    #[inline(always)]
+    pub(crate) fn branches(&self) -> Option<&Branches> {
+        if let Ways::Many(branches) = &self.ways { Some(branches) } else { None }
     }
 
-    /// The join that hangs from an outlet and looks at these elements. It is added if there is none that may be changed.
-    fn join(&mut self, outlet: Outlet, source: Source, index_key: &JoinIndexKey, depth: u16) -> NodeId {
-        let first: SmallVec<[NodeId; FEW]> =
-            self.successors(outlet).into_iter().flatten().take(FEW).map(|it| *it).collect();
-        let nodes = &self.network.nodes;
-        let is_same = |&&id: &&NodeId| {
-            let node = &nodes[id as usize];
-            id as usize >= nodes.shared().len()
-                && matches!(node.role, Role::Join)
-                && node.source == Some(source)
-                && node.index_key == *index_key
+    #[inline(always)]
+    pub(crate) fn index_key(&self) -> &[(Value, Place)] {
+        self.branches().map_or(&[], |branches| &branches.index_key)
+    }
+
+    /// Each arm's key, checks and successors. Those with keys come first.
+    pub(crate) fn arms(&self) -> impl Iterator<Item = (Option<Value>, &[Check], &[NodeId])> + Clone {
+        let only = match &self.ways {
+            Ways::One { is_keyed, successor, key, checks } => {
+                Some((is_keyed.then_some(*key), &checks[..], std::slice::from_ref(successor)))
+            }
+            _ => None,
         };
-        let next = nodes.len() as NodeId;
-        let node = first.iter().find(is_same).copied().unwrap_or_else(|| match first.len() {
-            ..FEW => next,
-            _ => *self.prefixes.joins.entry((outlet, source, index_key.clone())).or_insert(next),
-        });
-        if node == next {
-            self.node(Role::Join, Some(source), depth);
-            self.attach(outlet, node);
-            self.network.nodes[node as usize].index_key = index_key.clone();
-        }
-        node
+        let (keyed, general) = self.branches().map_or((&[][..], &[][..]), |it| (&it.keyed[..], &it.general[..]));
+        let arms = keyed.iter().map(|(key, arm)| (Some(*key), arm)).chain(general.iter().map(|arm| (None, arm)));
+        only.into_iter().chain(arms.map(|(key, arm)| (key, &arm.checks[..], &arm.successors[..])))
     }
 
-    /// Hangs `steps` and then a node of role `end` from `outlet`, whose successors are at `depth`.
-    fn chain(&mut self, mut outlet: Outlet, steps: &[Step], depth: u16, end: Role) {
-        for (step, depth) in steps.iter().zip(depth..) {
-            outlet = match step {
-                Step::Join { source, key, checks, index_key } => {
-                    let node = self.join(outlet, *source, index_key, depth);
-                    self.arm(node, *key, checks)
-                }
-                Step::Negative(inner) => {
-                    let key = (outlet, inner.clone());
-                    Outlet::Then(self.prefixes.negatives.get(&key).copied().unwrap_or_else(|| {
-                        let negative = self.negative(inner, depth);
-                        self.attach(outlet, negative);
-                        self.prefixes.negatives.insert(key, negative);
-                        negative
-                    }))
-                }
-            };
-        }
-        let node = self.node(end, None, depth + steps.len() as u16);
-        self.attach(outlet, node);
+    pub(crate) fn children(&self) -> impl Iterator<Item = NodeId> {
+        let negative = self.branches().into_iter().flat_map(|it| it.then.iter().chain(&it.inner));
+        self.arms().flat_map(|(.., successors)| successors).chain(negative).copied()
     }
+}
 
-    fn negative(&mut self, steps: &[Step], depth: u16) -> NodeId {
-        let role = Role::Negative { inner: None, then: Vec::new() };
-        let blocker = Role::Blocker { negative_depth: depth };
-        if let Some((Step::Join { source, key, checks, .. }, rest)) = steps.split_first() {
-            let negative = self.node(role, Some(*source), depth);
-            let outlet = self.arm(negative, *key, checks);
-            self.chain(outlet, rest, depth + 1, blocker);
-            negative
-        } else {
-            let negative = self.node(role, None, depth);
-            self.chain(Outlet::Inner(negative), steps, depth + 1, blocker);
-            negative
-        }
-    }
+/// The joins for first conditions. They need no tokens: each new element is offered to those of its attribute.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Roots {
+    /// By the attribute's index in the shared symbol table; 0 for none.
+    pub(crate) by_symbol: Vec<NodeId>,
+    /// For numeric attributes.
+    pub(crate) by_value: HashMap<Value, NodeId>,
+    pub(crate) any_attribute: NodeId,
+    pub(crate) proposals: NodeId,
+    pub(crate) used: bool,
+}
+
+/// The match network: a tree of nodes in which rules with the same first conditions share their nodes. Those of the
+/// rules that an agent learns are its own, and hang from its own copies of the first conditions' joins.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Network {
+    pub(crate) nodes: Layered<Node>,
+    pub(crate) state_roots: Roots,
+    pub(crate) other_roots: Roots,
+    pub(crate) negations: Layered<Negation>,
+    /// One more than the deepest place.
+    pub(crate) path_length: usize,
+}
+
+impl Network {
+    pub(crate) const HOLDER: NodeId = 0;
+    pub(crate) const GROUND: NodeId = 1;
+    /// A ground that stands while the negative node of a [`Negation`] is unblocked.
+    pub(crate) const NEGATED_GROUND: NodeId = 2;
+}
+
+/// Where a rule that is added to a network in use leaves the nodes that already have tokens.
+pub(crate) enum Graft {
+    /// At its first condition. The node has only the new rule's way on.
+    Root(Node),
+    /// At the join of this number, for which the node stands with only the new way on.
+    Join(NodeId, Node),
+    /// Behind a negative node, with the new successor.
+    Negative(NodeId, NodeId),
+}
+
+/// A rule's negation compiled on its own, so that a justification can watch it after the rule's match has gone.
+#[derive(Clone, Debug)]
+pub(crate) struct Negation {
+    /// Its token ends a chain that holds one argument at each depth.
+    pub(crate) negative: NodeId,
+    /// The arguments that must be among a justification's grounds for the negation to be part of it.
+    pub(crate) anchors: Box<[u16]>,
+    /// The first rule that has it, and its place in that rule's [`negations`](super::plan::RulePlan::negations).
+    pub(crate) first_use: (u32, u32),
 }

@@ -126,7 +126,7 @@ impl Orderer<'_> {
         let next = best.map_or_else(|| self.new_root(), |(_, index)| index);
         self.placed[next] = true;
         for variable in self.clauses[next].triple().into_iter().flat_map(Triple::equated) {
-            if !std::mem::replace(&mut self.bound[variable], true) {
+            if !std::mem::replace(&mut self.bound[variable], true) && self.mentions[variable] > 1 {
                 self.ranks.fill(None);
             }
         }

@@ -2,8 +2,6 @@
 //!
 //! Two rules whose steps are equal so far can share that much of the network.
 
-use std::sync::Arc;
-
 use smallvec::SmallVec;
 
 use super::{
@@ -12,9 +10,12 @@ use super::{
     order::order,
 };
 use crate::{
-    compile::plan::{Check, JoinIndexKey, Operand, Place, Source},
+    compile::{
+        network::{JoinIndexKey, Source},
+        plan::{Check, Operand, Place},
+    },
     memory::Field,
-    program::{Relation, Rule},
+    program::{Condition, Relation, Table, Term, Test},
     symbol::{SharedSymbols, Value, word},
 };
 
@@ -42,15 +43,20 @@ pub(super) struct LeftSide {
 }
 
 impl LeftSide {
-    /// Turns one rule's steps into those of a [variant](Rule::is_variant_of) of it.
-    pub(super) fn change_values(&mut self, from: &Rule, to: &Rule, symbols: &mut SharedSymbols) {
-        let pairs = from.conditions.iter().zip(to.conditions.iter());
-        let patterns = pairs.filter_map(|(old, new)| old.positive().zip(new.positive()));
-        for ((old, new), &depth) in patterns.zip(&self.matched) {
-            if let Step::Join { key, .. } = &mut self.steps[usize::from(depth)]
-                && !Arc::ptr_eq(&old.value, &new.value)
+    /// Turns the steps of one row of a table into those of another. `conditions` are those of any of its rows.
+    pub(super) fn change_row(
+        &mut self,
+        conditions: &[Condition],
+        table: &Table,
+        row: usize,
+        symbols: &mut SharedSymbols,
+    ) {
+        for (place, value) in table.values(row) {
+            let positive = conditions[..place].iter().filter_map(Condition::positive).count();
+            if let (Step::Join { key, .. }, [Test::Equal(Term::Constant(constant))]) =
+                (&mut self.steps[usize::from(self.matched[positive])], &**value)
             {
-                *key = new.constant_value().map(|constant| symbols.intern(constant.into()));
+                *key = Some(symbols.intern(constant.into()));
             }
         }
     }
@@ -90,7 +96,9 @@ fn sequence(
         });
     }
     for (index, depth) in (0..steps.len()).zip(start..) {
-        if let [Step::Join { source: Source::Slot(..), key: None, index_key, .. }, later @ ..] = &mut steps[index..] {
+        if let [Step::Join { source: Source::Slot(..) | Source::BoundSlot(..), key: None, index_key, .. }, later @ ..] =
+            &mut steps[index..]
+        {
             *index_key = later.iter().zip(depth + 1..).map_while(|(step, own)| demand(step, own, depth)).collect();
         }
     }
@@ -102,7 +110,7 @@ fn sequence(
 fn demand(step: &Step, own: u16, member: u16) -> Option<(Value, Place)> {
     let [owner, value] = [member, own].map(|depth| Place { depth, field: Field::Value });
     match step {
-        Step::Join { source: Source::Slot(of, Operand::Constant(attribute)), checks, .. } if *of == owner => {
+        Step::Join { source: Source::Slot(of, attribute), checks, .. } if *of == owner => {
             checks.iter().find_map(|check| match *check {
                 Check::Equal(place, Operand::Bound(known)) if place == value && known.depth < member => {
                     Some((*attribute, known)).filter(|_| *attribute != Value::PROPOSALS)
@@ -144,15 +152,8 @@ impl Scope {
         let attribute = triple.attribute.constant().map(Operand::Constant);
         let attribute = attribute.or_else(|| known(&triple.attribute, places).map(Operand::Bound));
         let key = triple.value.constant();
-        let source =
-            match (identifier, if triple.acceptable { Some(Operand::Constant(Value::PROPOSALS)) } else { attribute }) {
-                (Some(identifier), Some(attribute)) => Source::Slot(identifier, attribute),
-                (Some(identifier), None) => Source::Object(identifier),
-                (None, attribute) => Source::Everywhere {
-                    attribute: attribute.unwrap_or(Operand::Constant(Value::ANY_ATTRIBUTE)),
-                    states_only: state,
-                },
-            };
+        let slot = if triple.acceptable { Some(Operand::Constant(Value::PROPOSALS)) } else { attribute };
+        let source = Source::new(identifier, slot, state);
         // What the source and the key ensure needs no check.
         let attribute = if triple.acceptable { Some(Operand::Constant(word::OPERATOR)) } else { attribute };
         let ensured = [identifier.map(Operand::Bound), attribute, key.map(Operand::Constant)];

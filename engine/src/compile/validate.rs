@@ -93,7 +93,7 @@ fn awaited<'a>(action: &'a Action, known: IsKnown) -> Option<&'a str> {
 /// Also returns the actions that would wait for ever, with the variable that each waits for.
 pub(super) fn schedule<'a>(actions: &'a [Action], is_bound: IsKnown) -> (Vec<usize>, Vec<(&'a Action, &'a str)>) {
     let mut ordered = Vec::with_capacity(actions.len());
-    let mut made = HashSet::default();
+    let mut made = HashSet::with_capacity_and_hasher(actions.len() / 2, Default::default());
     let mut waiting = IndexMap::<&str, Vec<usize>, FixedState>::default();
     let mut woken = BinaryHeap::new();
     let mut untried = 0..actions.len();
@@ -114,6 +114,7 @@ pub(super) fn schedule<'a>(actions: &'a [Action], is_bound: IsKnown) -> (Vec<usi
             if let Expression::Term(Term::Variable(name)) = operand
                 && !is_bound(name)
                 && made.insert(name.as_str())
+                && !waiting.is_empty()
             {
                 woken.extend(waiting.swap_remove(name.as_str()).into_iter().flatten().map(Reverse));
             }

@@ -118,7 +118,7 @@ impl AgentState {
         let Context { knowledge, level, support, guard, .. } = *context;
         let rule = self.rete.matcher.rule(&knowledge.network, token);
         self.rete.matcher.elements(&knowledge.network, token, &mut self.rete.scratch.path);
-        let plan = &knowledge.rules[rule as usize];
+        let plan = &*knowledge.rules[rule as usize];
         if guard > 0 && self.is_guarded(plan, guard) {
             self.rete.matcher.schedule(token, support);
             return true;

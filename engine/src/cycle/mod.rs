@@ -11,7 +11,6 @@ mod firing;
 mod limits;
 mod listener;
 mod observer;
-mod packed;
 mod phases;
 mod state;
 mod view;
@@ -22,7 +21,6 @@ pub(crate) use {
     budget::Extent,
     companion::{Cause, Companion, Failure, OperatorView, Twin},
     listener::{Listener, Listeners},
-    packed::PackedState,
     state::AgentState,
     view::View,
     workspace::Workspace,

@@ -2,8 +2,7 @@
 //!
 //! Nothing in the parts' scratch buffers outlasts one of the host's calls, so all the agents on a thread can use one set.
 
-use super::AgentState;
-use super::{packed::UnpackBuffer, state::CycleScratch};
+use super::{AgentState, state::CycleScratch};
 use crate::{
     decide::StackScratch,
     io::InputScratch,
@@ -29,12 +28,27 @@ pub(crate) struct Workspace {
     memory_queues: Queues,
     support_queues: SupportQueues,
     agenda: Agenda,
-    pub(super) unpack_buffer: Option<Box<UnpackBuffer>>,
 }
 
 impl Workspace {
-    /// Lends its buffers to an agent, or takes them back. What waits in the agent's queues stays the agent's.
-    pub(super) fn exchange(&mut self, state: &mut AgentState) {
+    /// Lends its buffers to an agent whose turn it is.
+    #[inline]
+    pub(crate) fn lend(&mut self, state: &mut AgentState) {
+        warm(state);
+        self.exchange(state);
+    }
+
+    #[inline]
+    pub(crate) fn take_back(&mut self, state: &mut AgentState) {
+        state.clear_scratch();
+        if let Some(learner) = &mut state.learner {
+            learner.rules.forget_schemas();
+        }
+        self.exchange(state);
+    }
+
+    /// What waits in the agent's queues stays the agent's.
+    fn exchange(&mut self, state: &mut AgentState) {
         std::mem::swap(&mut state.rete.scratch, &mut self.rete);
         std::mem::swap(&mut state.supports.scratch, &mut self.support);
         std::mem::swap(&mut state.stack.scratch, &mut self.stack);
@@ -49,7 +63,7 @@ impl Workspace {
 
 /// Reads a whole agent into the cache, if its last turn was busy. In a large population every turn starts cold, and
 /// memory streams in order many times faster than it follows links.
-pub(super) fn warm(state: &mut AgentState) {
+fn warm(state: &mut AgentState) {
     let firings = &mut state.firings;
     let was_busy = firings.total - firings.at_last_turn >= BUSY_FIRINGS;
     firings.at_last_turn = firings.total;

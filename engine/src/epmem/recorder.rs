@@ -175,8 +175,7 @@ impl Recorder {
         let spares = self.spares.entry(self.graph.slot_place(edge)).or_default();
         if !std::mem::replace(&mut self.holdings[edge as usize].is_spare, true) {
             spares.push(edge);
-        } else if let Some(back) = spares.iter().rev().take(MOST_SPARES_TRIED).position(|&it| it == edge) {
-            let place = spares.len() - 1 - back;
+        } else if let Some(place) = find_recent_spare(spares, |it| it == edge) {
             spares[place..].rotate_left(1);
         }
     }
@@ -302,8 +301,7 @@ impl Recorder {
         let node = |edge: u32| self.graph.value_of(edge).object();
         let is_free =
             |node: u32| self.nodes[node as usize].references == 0 && self.nodes[node as usize].object.is_none();
-        let back = spares.iter().rev().take(MOST_SPARES_TRIED).position(|&edge| node(edge).is_some_and(is_free))?;
-        let edge = spares.remove(spares.len() - 1 - back);
+        let edge = spares.remove(find_recent_spare(spares, |edge| node(edge).is_some_and(is_free))?);
         self.holdings[edge as usize].is_spare = false;
         node(edge)
     }
@@ -336,4 +334,9 @@ impl Recorder {
         };
         *self = Self::bound(graph, &bindings, memory).expect("what is held is in the last episode");
     }
+}
+
+/// The place of the last edge that fits, if it is among the last few.
+fn find_recent_spare(spares: &[u32], fits: impl Fn(u32) -> bool) -> Option<usize> {
+    (0..spares.len()).rev().take(MOST_SPARES_TRIED).find(|&place| fits(spares[place]))
 }

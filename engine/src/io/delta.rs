@@ -3,7 +3,7 @@
 //! It is the calls that are kept, not their effect on working memory, so other knowledge can be given the same reading
 //! and take from it what it needs.
 
-use xxhash_rust::xxh3::xxh3_128;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{store::Encoder, symbol::Symbol};
 
@@ -45,55 +45,60 @@ pub(crate) struct Shape {
     pub(crate) operation: SenseOp,
 }
 
-/// A string or a value in two words, so that comparing takes no call and follows no pointer. The top byte is the length of
-/// a string that fits whole, or else says what the rest is.
-type Digest = [u64; 2];
-
+/// Mixes two words so that each bit of either counts throughout.
 #[inline(always)]
-fn digest(text: &str) -> Digest {
+fn fold(one: u64, other: u64) -> u64 {
+    let product = u128::from(one ^ 0x243F_6A88_85A3_08D3) * u128::from(other ^ 0x9E37_79B9_7F4A_7C15);
+    product as u64 ^ (product >> 64) as u64
+}
+
+/// Two strings are less likely to share this than the machine is to flip a bit. A literal's is worked out when the host is compiled.
+#[inline(always)]
+fn hash(text: &str) -> u64 {
     let bytes = text.as_bytes();
-    let [first, last] = if bytes.len() > 15 {
-        // Two strings are less likely to share 120 bits of a hash than the machine is to flip a bit.
-        let hash = xxh3_128(bytes);
-        [hash as u64, (hash >> 72) as u64]
+    let [first, last] = if bytes.len() > 16 {
+        return xxh3_64(bytes);
     } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
-        [u64::from_le_bytes(*first), u64::from_le_bytes(*last) >> 8]
+        [*first, *last].map(u64::from_le_bytes)
     } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
-        [u32::from_le_bytes(*first), u32::from_le_bytes(*last)].map(u64::from)
+        [*first, *last].map(u32::from_le_bytes).map(u64::from)
     } else if let (Some(&first), Some(&last)) = (bytes.first(), bytes.last()) {
         [u64::from(first) << 8 | u64::from(last), bytes[bytes.len() / 2].into()]
     } else {
         [0, 0]
     };
-    [first, last | (bytes.len().min(16) as u64) << 56]
+    fold(first, last).wrapping_add(bytes.len() as u64)
 }
 
-#[derive(Clone, Copy)]
+/// A call in two words, so that a crowd's last readings take little room, and comparing follows no pointer.
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Fingerprint {
-    /// The shape and the attribute.
-    place: [u64; 4],
-    value: Digest,
+    /// A hash of the shape and the attribute, above the kind of the value.
+    place: u64,
+    value: u64,
 }
 
 impl Fingerprint {
-    #[inline(always)]
-    fn new(shape: Shape, attribute: &str, value: Option<Symbol>) -> Self {
-        let [first, last] = digest(attribute);
-        let value = match value {
-            Some(Symbol::Text(text)) => digest(text),
-            Some(Symbol::Integer(integer)) => [integer as u64, 17 << 56],
-            Some(Symbol::Float(float)) => [float.to_bits(), 18 << 56],
-            Some(Symbol::Identifier(name)) => [name.number(), 19 << 56 | u64::from(name.letter())],
-            None => [0, 20 << 56],
-        };
-        Self { place: [first, last, shape.key, u64::from(shape.back) << 8 | shape.operation as u64], value }
-    }
-}
+    const KIND_BITS: u32 = 3;
 
-/// Word by word and without branches, since a wide load of what has just been stored in narrow pieces stalls.
-#[inline(always)]
-fn same<const N: usize>(one: &[u64; N], other: &[u64; N]) -> bool {
-    one.iter().zip(other).fold(0, |differences, (one, other)| differences | one ^ other) == 0
+    #[inline(always)]
+    fn new(shape: Shape, attribute: u64, value: Option<Symbol>) -> Self {
+        let (kind, value) = match value {
+            None => (0, 0),
+            Some(Symbol::Text(text)) => (1, hash(text)),
+            Some(Symbol::Integer(integer)) => (2, integer as u64),
+            Some(Symbol::Float(float)) => (3, float.to_bits()),
+            Some(Symbol::Identifier(name)) => (4, name.number() << 8 | u64::from(name.letter())),
+        };
+        let key = if shape.key == 0 { 0 } else { fold(shape.key, 0) };
+        let place = fold(attribute ^ key, u64::from(shape.back) << 8 | shape.operation as u64);
+        Self { place: place << Self::KIND_BITS | kind, value }
+    }
+
+    #[inline(always)]
+    fn has_place_of(self, other: Self) -> bool {
+        (self.place ^ other.place) >> Self::KIND_BITS == 0
+    }
 }
 
 /// Writes readings.
@@ -118,6 +123,8 @@ impl InputDelta {
     }
 
     /// Takes down one call, made on the object of number `owner`, and returns its own number. The input link's is 0.
+    ///
+    /// Where this is inlined, the attribute and the kind of the value are mostly known, and only one call remains.
     #[inline(always)]
     pub(crate) fn note(
         &mut self,
@@ -127,65 +134,95 @@ impl InputDelta {
         key: u64,
         value: Option<Symbol>,
     ) -> u32 {
-        let number = self.written as u32 + 1;
-        let shape = Shape { key, back: if owner == 0 { 0 } else { number - owner }, operation };
-        let entry = Fingerprint::new(shape, attribute, value);
-        let is_same = |it: &Fingerprint| same(&it.place, &entry.place) & same(&it.value, &entry.value);
-        if self.entries.get(self.next).is_some_and(is_same) {
-            if self.written != self.next {
-                self.entries[self.written] = self.entries[self.next];
-            }
-            self.next += 1;
-            self.copied += 1;
-        } else {
-            self.edit(shape, attribute, value);
+        let hash = hash(attribute);
+        match (operation, value) {
+            (SenseOp::Set, Some(Symbol::Float(float))) => self.note_float(owner, attribute, hash, float),
+            (SenseOp::Set, Some(Symbol::Integer(integer))) => self.note_integer(owner, attribute, hash, integer),
+            (SenseOp::Set, Some(Symbol::Text(text))) => self.note_text(owner, attribute, hash, text),
+            _ => self.note_other(operation, owner, (attribute, hash), key, value),
         }
-        self.written += 1;
-        number
     }
 
-    /// [`note`](Self::note), for callers whose own work is too short to have it inlined beside.
     #[inline(never)]
-    pub(crate) fn note_out_of_line(
+    fn note_float(&mut self, owner: u32, attribute: &str, hash: u64, float: f64) -> u32 {
+        self.note_any(SenseOp::Set, owner, (attribute, hash), 0, Some(Symbol::Float(float)))
+    }
+
+    #[inline(never)]
+    fn note_integer(&mut self, owner: u32, attribute: &str, hash: u64, integer: i64) -> u32 {
+        self.note_any(SenseOp::Set, owner, (attribute, hash), 0, Some(Symbol::Integer(integer)))
+    }
+
+    #[inline(never)]
+    fn note_text(&mut self, owner: u32, attribute: &str, hash: u64, text: &str) -> u32 {
+        self.note_any(SenseOp::Set, owner, (attribute, hash), 0, Some(Symbol::Text(text)))
+    }
+
+    #[inline(never)]
+    fn note_other(
         &mut self,
         operation: SenseOp,
         owner: u32,
-        attribute: &str,
+        attribute: (&str, u64),
         key: u64,
         value: Option<Symbol>,
     ) -> u32 {
-        self.note(operation, owner, attribute, key, value)
+        self.note_any(operation, owner, attribute, key, value)
     }
 
-    /// Takes down an entry that is not just the next of the last reading.
-    #[inline(never)]
-    fn edit(&mut self, shape: Shape, attribute: &str, value: Option<Symbol>) {
-        let entry = Fingerprint::new(shape, attribute, value);
-        let mut ahead = self.entries[self.next..].iter().take(WINDOW);
-        if let Some(skipped) = ahead.position(|it| it.place[3] == entry.place[3] && same(&it.place, &entry.place)) {
-            if skipped > 0 {
-                self.end_copy();
-                self.encoder.number((skipped as u64) << 2 | edit::SKIP);
-            }
-            self.next += skipped + 1;
-            if same(&self.entries[self.next - 1].value, &entry.value) {
-                self.copied += 1;
-            } else {
-                self.encoder.number(std::mem::take(&mut self.copied) << 2 | edit::CHANGE);
-                self.encoder.maybe(value);
-            }
+    #[inline(always)]
+    fn note_any(
+        &mut self,
+        operation: SenseOp,
+        owner: u32,
+        (attribute, hash): (&str, u64),
+        key: u64,
+        value: Option<Symbol>,
+    ) -> u32 {
+        let number = self.written as u32 + 1;
+        let shape = Shape { key, back: if owner == 0 { 0 } else { number - owner }, operation };
+        let entry = Fingerprint::new(shape, hash, value);
+        match self.entries.get(self.next) {
+            Some(&old) if old.has_place_of(entry) => self.take_next(old, entry, value),
+            _ => self.edit(entry, shape, attribute, value),
+        }
+        number
+    }
+
+    /// Takes down an entry that has the place of the next of the last reading.
+    #[inline(always)]
+    fn take_next(&mut self, old: Fingerprint, entry: Fingerprint, value: Option<Symbol>) {
+        self.entries[self.written] = entry;
+        self.written += 1;
+        self.next += 1;
+        if old == entry {
+            self.copied += 1;
         } else {
-            self.end_copy();
-            self.encoder.numbers([(shape.operation as u64) << 2 | edit::NEW, shape.back.into(), shape.key]);
-            self.encoder.text(attribute);
-            self.encoder.maybe(value);
-            if self.written == self.next {
-                let gap = 4 + (self.entries.len() - self.next) / 8;
-                self.entries.splice(self.next..self.next, std::iter::repeat_n(entry, gap));
-                self.next += gap;
-            }
+            self.encoder.number_and(std::mem::take(&mut self.copied) << 2 | edit::CHANGE, value);
+        }
+    }
+
+    /// Takes down any other entry.
+    #[inline(never)]
+    fn edit(&mut self, entry: Fingerprint, shape: Shape, attribute: &str, value: Option<Symbol>) {
+        self.end_copy();
+        let ahead = &self.entries[self.next..self.entries.len().min(self.next + WINDOW)];
+        if let Some(skipped) = ahead.iter().position(|old| old.has_place_of(entry)) {
+            self.encoder.number((skipped as u64) << 2 | edit::SKIP);
+            self.next += skipped;
+            return self.take_next(self.entries[self.next], entry, value);
+        }
+        self.encoder.numbers([(shape.operation as u64) << 2 | edit::NEW, shape.back.into(), shape.key]);
+        self.encoder.text(attribute);
+        self.encoder.maybe(value);
+        if self.written == self.next {
+            let (end, gap) = (self.entries.len(), 8 + (self.entries.len() - self.next) / 8);
+            self.entries.resize(end + gap, entry);
+            self.entries.copy_within(self.next..end, self.next + gap);
+            self.next += gap;
         }
         self.entries[self.written] = entry;
+        self.written += 1;
     }
 
     fn end_copy(&mut self) {
@@ -200,6 +237,11 @@ impl InputDelta {
         self.entries.truncate(self.written);
         self.written = 0;
         self.next = 0;
+    }
+
+    /// Reads the last reading into the processor's cache. The result means nothing.
+    pub(crate) fn warm(&self) -> u64 {
+        self.entries.iter().step_by(4).fold(0, |sum, entry| sum ^ entry.value)
     }
 
     /// What follows can be read without what came before.

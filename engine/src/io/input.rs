@@ -11,7 +11,6 @@ use super::unread::UnreadCalls;
 use crate::{
     decide::Decider,
     memory::{ObjectId, Origin, WmeId, object_of},
-    store::packable,
     symbol::{Symbol, Value},
 };
 
@@ -24,8 +23,6 @@ pub(crate) struct InputEntry {
     /// Whether the value is an object that belongs to this element, rather than a constant or a link.
     pub(crate) owns: bool,
 }
-
-packable!(InputEntry { element; key: 8, owns: 1 });
 
 #[derive(Clone, Default)]
 pub(crate) struct InputLink {

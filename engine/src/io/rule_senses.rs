@@ -44,8 +44,11 @@ impl<'reading> RuleSenses<'_, 'reading> {
         mut log: Option<&mut InputDelta>,
         write: impl FnOnce(RuleSenses<'_, 'reading>),
     ) {
-        let filter =
-            if writer.link.is_selective { writer.decider.knowledge.input_filter.root } else { FilterNode::Everything };
+        let filter = if writer.link.is_selective {
+            writer.decider.knowledge.input_filter().root
+        } else {
+            FilterNode::Everything
+        };
         let place = Place { entry: None, filter, logged: 0, unread: 0 };
         let senses = RuleSenses { object: writer.link.object, writer: &mut writer, log: log.as_deref_mut(), place };
         // If the host panics, the reading ends there, so that the agent and its log stay sound.
@@ -63,8 +66,17 @@ impl<'reading> RuleSenses<'_, 'reading> {
         self.log.as_ref().is_some_and(|log| log.takes_all)
     }
 
+    /// The node that one of this object's attributes leads to, and the attribute's value if the look-up has found it.
+    #[inline(always)]
+    fn filter_of(&self, attribute: &str) -> (FilterNode, Option<Value>) {
+        match self.place.filter {
+            FilterNode::Part(table) => self.writer.decider.knowledge.input_filter().child(table, attribute),
+            whole => (whole, None),
+        }
+    }
+
     pub(super) fn rules_read(&self, attribute: &str) -> bool {
-        let (filter, _) = self.writer.decider.knowledge.input_filter.child(self.place.filter, attribute);
+        let (filter, _) = self.filter_of(attribute);
         filter != FilterNode::Nothing || !self.writer.link.is_selective
     }
 
@@ -145,7 +157,7 @@ impl<'reading> RuleSenses<'_, 'reading> {
     /// has been found on the way.
     #[inline(always)]
     fn filter_for(&mut self, attribute: &str) -> (FilterNode, Option<Value>) {
-        let (filter, known) = self.writer.decider.knowledge.input_filter.child(self.place.filter, attribute);
+        let (filter, known) = self.filter_of(attribute);
         if filter == FilterNode::Nothing && !self.writer.link.is_selective {
             self.catch_up();
             return (FilterNode::Everything, None);

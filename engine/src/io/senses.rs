@@ -68,14 +68,7 @@ impl<'reading> BlackboardSenses<'_, 'reading> {
     fn note(&mut self, is_kept: bool, operation: SenseOp, attribute: &str, key: u64, value: Option<Symbol<'_>>) -> u32 {
         let Some(log) = &mut self.log else { return 0 };
         std::hint::cold_path();
-        if is_kept || log.takes_all { log.note_out_of_line(operation, self.logged, attribute, key, value) } else { 0 }
-    }
-
-    /// It is kept apart, since a value that may go to the log is first copied to memory.
-    #[inline(never)]
-    fn set_on_record(&mut self, attribute: &str, value: Symbol<'_>) {
-        let is_kept = self.writer.set(self.object, self.shape, attribute, value);
-        self.note(is_kept, SenseOp::Set, attribute, 0, Some(value));
+        if is_kept || log.takes_all { log.note(operation, self.logged, attribute, key, value) } else { 0 }
     }
 
     #[inline(always)]
@@ -121,8 +114,10 @@ impl<'reading> Senses<'_, 'reading> {
         let value = value.into();
         match &mut self.0 {
             Sink::Rules(senses) => senses.constant(SenseOp::Set, attribute, value),
-            Sink::Blackboard(senses) if senses.log.is_some() => senses.set_on_record(attribute, value),
-            Sink::Blackboard(senses) => _ = senses.writer.set(senses.object, senses.shape, attribute, value),
+            Sink::Blackboard(senses) => {
+                let is_kept = senses.writer.set(senses.object, senses.shape, attribute, value);
+                senses.note(is_kept, SenseOp::Set, attribute, 0, Some(value));
+            }
         }
         self
     }
@@ -180,7 +175,7 @@ impl<'reading> Senses<'_, 'reading> {
     }
 
     /// Whether this attribute would reach the rules or a log. If not, it need not be worked out.
-    #[inline]
+    #[inline(always)]
     pub fn reads(&self, attribute: &str) -> bool {
         let takes_all = match &self.0 {
             Sink::Rules(senses) => senses.takes_all(),
@@ -191,10 +186,11 @@ impl<'reading> Senses<'_, 'reading> {
 
     /// Whether this attribute would reach the rules. Ask this instead of [`reads`](Self::reads) where working the sensor
     /// out changes the game, as by drawing a random number, since a game must go the same whether or not it is recorded.
+    #[inline(always)]
     pub fn rules_read(&self, attribute: &str) -> bool {
         match &self.0 {
             Sink::Rules(senses) => senses.rules_read(attribute),
-            Sink::Blackboard(senses) => senses.writer.reads(senses.object, attribute),
+            Sink::Blackboard(senses) => senses.writer.reads(senses.object, senses.shape, attribute),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use arrayvec::ArrayVec;
 use foldhash::{HashMap, fast::FixedState};
 use indexmap::IndexMap;
 
@@ -45,6 +46,9 @@ pub(super) enum Source {
     Call(usize, usize, usize),
 }
 
+/// Where a preference's identifier, attribute and value came from, and its referent if it has one.
+pub(super) type Sources = ArrayVec<Source, 4>;
+
 #[derive(Default)]
 pub(super) struct Explanation {
     pub(super) identities: Identities,
@@ -55,7 +59,7 @@ pub(super) struct Explanation {
     /// Negations that no step has written, each with the place of the step whose variables it uses.
     pub(super) negations: Vec<(Vec<Condition>, usize)>,
     /// For each result, its parts.
-    pub(super) results: Vec<Vec<Source>>,
+    pub(super) results: Vec<Sources>,
 }
 
 /// The work rests on a firing whose rule is no longer known, or on a copy that no rule can repeat.
@@ -185,37 +189,40 @@ impl IdentityTracer<'_> {
     }
 
     /// Where the parts of a preference came from. Its firing becomes a step.
-    fn sources(&mut self, preference: PreferenceId) -> Explained<Vec<Source>> {
+    fn sources(&mut self, preference: PreferenceId) -> Explained<Sources> {
         let PreferenceRecord { instantiation, element, action, .. } = self.supports.preferences[preference];
         let place = self.step(instantiation)?;
         let Step { schema, first } = self.found.steps[place].clone();
         let fields = Field::ALL.map(|field| self.memory.elements[element].field(field));
         if action == PreferenceRecord::COPIED {
-            return Ok(fields.map(|copy| Source::Identity(self.copied_identity(place, copy))).into());
+            return Ok(fields.into_iter().map(|copy| Source::Identity(self.copied_identity(place, copy))).collect());
         }
-        let mut values = fields.map(Some).to_vec();
         let is_binary = self.supports.preferences[preference].is_binary();
-        values.push(is_binary.then(|| self.memory.elements[self.supports.referent(preference)].value));
+        let referent = is_binary.then(|| self.memory.elements[self.supports.referent(preference)].value);
+        let values = [Some(fields[0]), Some(fields[1]), Some(fields[2]), referent];
         let parts = &schema
             .actions
             .get(usize::from(action))
             .filter(|action| !action.parts.is_empty())
             .ok_or(Unexplainable)?
             .parts;
-        let sources = parts.iter().zip(values).enumerate().map(|(part, (expression, value))| match expression {
-            Expression::Term(term) => {
-                let identity = self.identity(first, *term);
-                if let (Some(value), None) = (value, self.found.identities.value(identity)) {
-                    self.found.identities.bind(identity, value);
+        let mut sources = Sources::new();
+        for (part, (expression, value)) in parts.iter().zip(values).enumerate() {
+            sources.push(match expression {
+                Expression::Term(term) => {
+                    let identity = self.identity(first, *term);
+                    if let (Some(value), None) = (value, self.found.identities.value(identity)) {
+                        self.found.identities.bind(identity, value);
+                    }
+                    Source::Identity(identity)
                 }
-                Source::Identity(identity)
-            }
-            Expression::Call(..) => match (copied_term(expression), value) {
-                (Some(_), Some(copy)) => Source::Identity(self.copied_identity(place, copy)),
-                _ => Source::Call(place, usize::from(action), part),
-            },
-        });
-        Ok(sources.collect())
+                Expression::Call(..) => match (copied_term(expression), value) {
+                    (Some(_), Some(copy)) => Source::Identity(self.copied_identity(place, copy)),
+                    _ => Source::Call(place, usize::from(action), part),
+                },
+            });
+        }
+        Ok(sources)
     }
 
     /// A copy never shares its original's identity, so a chunk makes a new object for it.
@@ -230,13 +237,17 @@ impl IdentityTracer<'_> {
     /// A chunk makes a copy element by element, so it must match only what has the very shape of the step's original.
     fn demand_original(&mut self, place: usize) -> Explained {
         let (instantiation, Step { schema, first }) = self.step_at(place);
+        let roots = || schema.actions.iter().flat_map(|action| &action.parts).filter_map(copied_term);
+        if self.supports.trace(instantiation).len() == schema.patterns.len() && roots().next().is_none() {
+            return Ok(());
+        }
         let mut original = Original::default();
         // The objects of the original count as further variables of the step.
         let term = |tracer: &mut Self, value: Value| match object_of(value) {
             Some(_) => Term::Variable(tracer.copied_identity(place, value) - first),
             None => Term::Constant(value),
         };
-        for root in schema.actions.iter().flat_map(|action| &action.parts).filter_map(copied_term) {
+        for root in roots() {
             let argument = self.identity(first, root);
             let value = self.value(argument)?;
             let copied = self.copied_identity(place, value);

@@ -5,6 +5,7 @@
 use std::hash::{BuildHasher, Hash};
 
 use foldhash::quality::FixedState;
+use smallvec::{SmallVec, smallvec};
 
 use super::schema::{Condition, Constraint, Expression, Schema, Term, Variable};
 
@@ -16,12 +17,12 @@ fn hash(it: impl Hash) -> u64 {
 #[derive(Default)]
 struct Part {
     shape: u64,
-    variables: Vec<(u64, Variable)>,
+    variables: SmallVec<[(u64, Variable); 3]>,
 }
 
 impl Part {
     fn new(kind: impl Hash) -> Self {
-        Self { shape: hash(kind), variables: Vec::new() }
+        Self { shape: hash(kind), variables: SmallVec::new() }
     }
 
     fn mark(&mut self, it: impl Hash) {
@@ -82,7 +83,7 @@ impl Part {
     /// A comparison of two variables may stand with either of them.
     fn of_constraint(subject: Term, constraint: &Constraint) -> Self {
         if let (Term::Variable(one), &Constraint::Compare(relation, Term::Variable(other))) = (subject, constraint) {
-            let variables = vec![(hash(relation), one), (hash(relation.converse()), other)];
+            let variables = smallvec![(hash(relation), one), (hash(relation.converse()), other)];
             return Self { shape: hash(relation.min(relation.converse())), variables };
         }
         let mut part = Self::new("constraint");
@@ -95,7 +96,7 @@ impl Part {
 impl Schema {
     /// Without `referents`, it leaves out the constants that binary and numeric preferences compare with.
     pub(super) fn fingerprint(&self, referents: bool) -> u64 {
-        let mut parts = Vec::new();
+        let mut parts = Vec::with_capacity(self.patterns.len() + self.negations.len() + self.actions.len());
         let mut colours = vec![0_u64; self.letters.len()];
         for pattern in &self.patterns {
             let mut part = Part::new(("pattern", pattern.acceptable));

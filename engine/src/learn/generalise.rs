@@ -213,6 +213,13 @@ impl Generaliser<'_> {
 
     /// Its own variables are numbered as they appear, so that equal negations look alike.
     fn negation(&mut self, conditions: &[Condition], first: Identity) {
+        // Most are one test of the substate's own memory, and are not worth rewriting.
+        if let [Condition::Present(only)] = conditions
+            && !matches!(self.negated(only.tests[0].term, first), Some(Term::Variable(_)))
+        {
+            self.draft.has_local_negation = true;
+            return;
+        }
         let mut locals = IndexSet::<_, FixedState>::default();
         let negation = Condition::map(conditions, &mut |pattern| {
             let tests = pattern.tests.each_ref().map(|test| {

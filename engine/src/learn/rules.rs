@@ -42,6 +42,7 @@ struct Analysis {
 pub(crate) struct LearnedRules {
     /// By rule, for those that the agent was given too.
     analyses: Vec<Analysis>,
+    has_schemas: bool,
     constants: HashSet<Value>,
     pub(super) pending: Vec<PendingRule>,
     /// For each rule that has been added, those that it was learned from.
@@ -55,7 +56,9 @@ pub(crate) struct LearnedRules {
 }
 
 fn read(knowledge: &Knowledge, memory: &mut Memory, rule: u32) -> Schema {
-    Schema::of(&knowledge.program.rules[rule as usize], |constant| memory.constant(&knowledge.symbols, constant))
+    Schema::of(&knowledge.program.rules[rule as usize].listed(), |constant| {
+        memory.constant(&knowledge.symbols, constant)
+    })
 }
 
 impl LearnedRules {
@@ -85,8 +88,16 @@ impl LearnedRules {
             let schema = Arc::new(read(knowledge, memory, rule));
             schema.each_constant(&mut |value| self.constants.extend(value.as_own().map(|_| value)));
             self.analysis(rule as usize).schema = Some(schema.clone());
+            self.has_schemas = true;
             schema
         })
+    }
+
+    /// Drops the schemas that it has read, which take more room than the rules themselves.
+    pub(crate) fn forget_schemas(&mut self) {
+        if std::mem::take(&mut self.has_schemas) {
+            self.analyses.iter_mut().for_each(|analysis| analysis.schema = None);
+        }
     }
 
     /// Whether a rule, or one that is about to be added, is the same as `schema`. Without `referents`, the values of

@@ -436,22 +436,6 @@ impl Memory {
         }
     }
 
-    /// Makes again what packing leaves out: the table of slots, and the way back along the elements' lists.
-    pub(crate) fn finish_unpacking(&mut self) {
-        self.rehash();
-        let handles = self.elements.handles();
-        let mut elements = self.elements.records();
-        for element in handles {
-            let WmeRecord { next, next_link, flags, .. } = elements[element];
-            if flags.contains(WmeFlags::FILED) {
-                elements[next].previous = element;
-            }
-            if flags.contains(WmeFlags::LINK) {
-                elements[next_link].previous_link = element;
-            }
-        }
-    }
-
     pub(crate) fn trade_queues(&mut self, spare: &mut Queues) {
         trade(&mut self.added, &mut spare.added);
         trade(&mut self.removed, &mut spare.removed);

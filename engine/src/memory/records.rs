@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{PreferenceId, TokenId};
 use crate::{
-    store::{Handle, Record, bits, packable},
+    store::{Handle, Record},
     symbol::{Identifier, Value},
 };
 
@@ -259,21 +259,3 @@ impl Record for WmeRecord {
 
 // An agent's size is mostly these.
 const _: () = assert!(size_of::<ObjectRecord>() == 32 && size_of::<Slot>() == 32 && size_of::<WmeRecord>() == 72);
-
-bits! {
-    ObjectFlags: |flags| flags.bits().into(), |bits| ObjectFlags::from_bits_retain(bits as u8);
-    SlotFlags: |flags| flags.bits().into(), |bits| SlotFlags::from_bits_retain(bits as u8);
-    WmeFlags: |flags| flags.bits().into(), |bits| WmeFlags::from_bits_retain(bits as u8);
-    Origin: |origin| origin as u64, |bits| {
-        use Origin::*;
-        [Rule, Proposal, Selection, Impasse, Item, Input, Loose][bits as usize]
-    };
-}
-
-packable!(ObjectRecord { first_slot, any_slot, proof, first_link; name: 7, references: 2, level: 1, flags: 1 });
-packable!(Slot { object, next_of_object, first_element, first_waiter; attribute: 5, length: 1, flags: 1; next_in_bucket });
-packable!(WmeRecord {
-    object, slot, next, next_link, first_preference;
-    attribute: 5, value: 8, timetag: 5, cause: 3, references: 2, state_level: 1, dependent: 1, flags: 1, origin: 1;
-    first_token, previous, previous_link
-});

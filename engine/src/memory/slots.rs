@@ -12,9 +12,8 @@ const NARROW: u8 = 12;
 /// A chained hash table whose links are in the slots themselves.
 #[derive(Clone)]
 pub(super) struct Table {
+    /// Their number is a power of two.
     buckets: Vec<SlotId>,
-    /// How many buckets there are, which is a power of two. A packed agent has lent the buckets themselves.
-    size: usize,
     slots: usize,
     /// Slots with run-time attributes made since the last sweep.
     passing: usize,
@@ -22,7 +21,7 @@ pub(super) struct Table {
 
 impl Default for Table {
     fn default() -> Self {
-        Self { buckets: vec![SlotId::NONE; 64], size: 64, slots: 0, passing: 0 }
+        Self { buckets: vec![SlotId::NONE; 64], slots: 0, passing: 0 }
     }
 }
 
@@ -43,10 +42,6 @@ impl Table {
 }
 
 impl Memory {
-    pub(crate) fn buckets(&mut self) -> &mut Vec<SlotId> {
-        &mut self.table.buckets
-    }
-
     #[inline(always)]
     pub(crate) fn find_slot(&self, object: ObjectId, attribute: Value) -> Option<SlotId> {
         let mut slot = self.table.buckets[self.table.bucket(object, attribute)];
@@ -97,16 +92,14 @@ impl Memory {
         if self.slots.is_full() {
             self.slots.grow();
         } else {
-            self.table.size *= 2;
-            self.rehash();
+            self.double_table();
         }
         self.new_slot(object, attribute)
     }
 
-    /// Makes the table again from the objects' lists of slots.
-    pub(super) fn rehash(&mut self) {
-        self.table.buckets.clear();
-        self.table.buckets.resize(self.table.size, SlotId::NONE);
+    /// Makes a table of twice the size from the objects' lists of slots.
+    fn double_table(&mut self) {
+        self.table.buckets = vec![SlotId::NONE; 2 * self.table.buckets.len()];
         for object in self.objects.handles() {
             let mut slot = self.objects[object].first_slot;
             while slot.is_some() {

@@ -140,7 +140,7 @@ impl Display for Rule {
             (self.template, ":template"),
         ];
         flags.into_iter().filter(|(is_set, _)| *is_set).try_for_each(|(_, flag)| writeln!(f, "   {flag}"))?;
-        self.conditions.iter().try_for_each(|condition| writeln!(f, "   {condition}"))?;
+        self.conditions.list().iter().try_for_each(|condition| writeln!(f, "   {condition}"))?;
         f.write_str("-->")?;
         self.actions.iter().try_for_each(|action| write!(f, "\n   {action}"))?;
         f.write_str("}")

@@ -25,7 +25,7 @@ impl Identities {
         let mut twins = HashMap::<u64, u64>::default();
         let mut whole = Spelling::default();
         let rules = program.rules.iter().map(|rule| {
-            let hash = xxh3_64(&Spelling::of(rule));
+            let hash = xxh3_64(&Spelling::of(&rule.listed()));
             let earlier = twins.entry(hash).and_modify(|count| *count += 1).or_insert(0);
             let identity = xxh3_64_with_seed(&hash.to_le_bytes(), *earlier);
             whole.number(identity);

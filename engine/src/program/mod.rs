@@ -2,6 +2,7 @@
 
 mod brain_spec;
 mod concepts;
+mod conditions;
 mod constant_table;
 mod display;
 mod episodes;
@@ -24,6 +25,7 @@ use serde::{Deserialize, Serialize};
 pub use crate::symbol::Constant;
 pub use brain_spec::{BrainSpec, TunableWeight};
 pub use concepts::{Concepts, Usage};
+pub use conditions::{Column, Conditions, Table};
 pub use constant_table::StoredValue;
 pub use episodes::{Episodes, Recorded};
 pub use learning::{Apoptosis, Chunking, Experience, Learning, Method, Reinforcement, Schedule, Sort};

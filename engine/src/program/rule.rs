@@ -1,10 +1,10 @@
 //! The parts of a rule. Their copies share what they can, since a program may have a million rules.
 
-use std::{cmp::Ordering, mem::discriminant, sync::Arc};
+use std::{borrow::Cow, cmp::Ordering, mem::discriminant, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Constant, Experience, Position};
+use super::{Conditions, Constant, Experience, Position};
 use crate::symbol::Symbol;
 
 /// The name of a variable or of a function.
@@ -32,7 +32,7 @@ pub struct Rule {
     /// [phrases](super::SourceSpan), rather than its name and conditions.
     pub generated: bool,
     /// The left-hand side.
-    pub conditions: Arc<[Condition]>,
+    pub conditions: Conditions,
     /// The right-hand side.
     pub actions: Arc<[Action]>,
     /// Where the rule starts.
@@ -77,26 +77,23 @@ impl Rule {
     }
 
     fn has_pattern(&self, is_wanted: &dyn Fn(&Pattern) -> bool) -> bool {
-        self.conditions.iter().flat_map(Condition::patterns).any(is_wanted)
+        self.conditions.outline().iter().flat_map(Condition::patterns).any(is_wanted)
     }
 
-    /// Whether it is a copy of another rule, but for its name and the constants that its positive conditions test for.
-    /// The rules of a table are. The answer is quick, and may be no for rules that were made apart.
+    /// The same rule, for one look at its conditions. Those of a table's row or of a chunk are otherwise written out for good.
+    pub fn listed(&self) -> Cow<'_, Self> {
+        if self.conditions.is_compact() {
+            Cow::Owned(Self { conditions: self.conditions.list().into(), ..self.clone() })
+        } else {
+            Cow::Borrowed(self)
+        }
+    }
+
+    /// Whether it is a copy of another rule, but for its name and for being another row of one table.
     pub(crate) fn is_variant_of(&self, other: &Self) -> bool {
-        let is_variant = |pair: (&Condition, &Condition)| match pair {
-            (Condition::Present(one), Condition::Present(other)) => {
-                Arc::ptr_eq(&one.identifier, &other.identifier)
-                    && Arc::ptr_eq(&one.attribute, &other.attribute)
-                    && (one.state, one.acceptable) == (other.state, other.acceptable)
-                    && (Arc::ptr_eq(&one.value, &other.value)
-                        || one.constant_value().and(other.constant_value()).is_some())
-            }
-            (one, other) => one == other,
-        };
-        Arc::ptr_eq(&self.actions, &other.actions)
+        self.conditions.as_row().zip(other.conditions.as_row()).is_some_and(|(one, other)| Arc::ptr_eq(one.0, other.0))
+            && Arc::ptr_eq(&self.actions, &other.actions)
             && (self.support, self.interrupt, self.template) == (other.support, other.interrupt, other.template)
-            && self.conditions.len() == other.conditions.len()
-            && self.conditions.iter().zip(other.conditions.iter()).all(is_variant)
     }
 
     /// Whether one of its actions is a call of this function.

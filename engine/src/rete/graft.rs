@@ -5,7 +5,7 @@ use super::{
     token::{State, Token},
 };
 use crate::{
-    compile::plan::{Graft, Node, NodeId, Operand, Source},
+    compile::network::{Graft, Node, NodeId, Source},
     memory::{ObjectId, Origin, WmeId, object_of},
     symbol::Value,
 };
@@ -25,9 +25,7 @@ impl Pass<'_> {
     }
 
     fn graft_root(&mut self, node: &Node) {
-        let Some(Source::Everywhere { attribute: Operand::Constant(attribute), states_only }) = node.source else {
-            unreachable!("a root")
-        };
+        let Some(Source::Everywhere { attribute, states_only }) = node.source else { unreachable!("a root") };
         let memory = &*self.memory;
         let objects: Vec<ObjectId> =
             if states_only { memory.states.clone() } else { memory.objects.handles().collect() };
@@ -42,7 +40,7 @@ impl Pass<'_> {
         let live = objects.into_iter().filter(|&object| memory.objects[object].references > 0);
         let elements: Vec<_> = live.flat_map(|object| memory.filed_under(object)).filter(fits).collect();
         for element in elements {
-            self.try_arms(&node.join, TokenId::NONE, 0, element, 0);
+            self.try_arms(node, TokenId::NONE, 0, element, 0);
         }
     }
 
@@ -58,24 +56,18 @@ impl Pass<'_> {
     /// Tries the elements that a token is already waiting for.
     fn rescan(&mut self, token: TokenId, node: &Node) {
         let level = self.matcher.tokens[token].level;
-        match node.source {
-            Some(Source::Slot(identifier, attribute)) => {
-                let object = object_of(self.matched().at(identifier));
-                if let Some(slot) =
-                    object.and_then(|object| self.memory.find_slot(object, self.matched().operand(attribute)))
-                {
-                    self.scan(slot, token, node, level);
-                }
+        let source = node.source.expect("a join has a source");
+        if let Some((identifier, attribute)) = source.slot() {
+            let object = object_of(self.matched().at(identifier));
+            if let Some(slot) = object.and_then(|it| self.memory.find_slot(it, self.matched().operand(attribute))) {
+                self.scan(slot, token, node, level);
             }
-            Some(Source::Object(identifier)) => {
-                if let Some(object) = object_of(self.matched().at(identifier)) {
-                    self.scan_object(object, token, node, level);
-                }
-            }
-            Some(Source::Everywhere { attribute, states_only }) => {
-                self.scan_everywhere(self.matched().operand(attribute), states_only, token, node, level);
-            }
-            None => unreachable!("a join has a source"),
+        } else if let Some((attribute, states_only)) = source.everywhere() {
+            self.scan_everywhere(self.matched().operand(attribute), states_only, token, node, level);
+        } else if let Source::Object(identifier) = source
+            && let Some(object) = object_of(self.matched().at(identifier))
+        {
+            self.scan_object(object, token, node, level);
         }
     }
 }

@@ -5,7 +5,10 @@ use super::{
     token::{SLOT_BIT, State, Token},
 };
 use crate::{
-    compile::plan::{Arm, Check, Join, Node, NodeId, Operand, Place, Role, Roots, Source},
+    compile::{
+        network::{Arm, Branches, Node, NodeId, Role, Roots, Source, Ways},
+        plan::{Check, Operand, Place},
+    },
     memory::{
         Field, Level, Memory, ObjectId, ObjectRecord, Origin, Slot, SlotFlags, SlotId, WmeId, WmeRecord, object_of,
     },
@@ -109,7 +112,7 @@ impl Pass<'_> {
 
     #[inline(never)]
     fn offer_to_root(&mut self, root: NodeId, element: WmeId) {
-        self.try_arms(&self.node(root).join, TokenId::NONE, 0, element, 0);
+        self.try_arms(self.node(root), TokenId::NONE, 0, element, 0);
     }
 
     #[inline(always)]
@@ -118,31 +121,58 @@ impl Pass<'_> {
         while waiter.is_some() {
             let Token { node, next_waiter, level, .. } = self.matcher.tokens[waiter];
             let node = self.node(node);
-            let keyed = node.join.keyed_on(value);
             if !self.matcher.spend(waiter, 1) {
                 return;
             }
-            if !(keyed.is_empty() && node.join.general.is_empty())
-                && (state_level != 0 || !matches!(node.source, Some(Source::Everywhere { states_only: true, .. })))
-            {
-                self.matcher.trace_path(waiter, node.depth, self.path);
-                self.path[usize::from(node.depth) + 1] = element;
-                if node.index_key.is_empty()
-                    || !(self.uses_index(waiter, node, slot) && self.is_ruled_out(node, element))
-                {
-                    self.try_each(keyed, &node.join.general, waiter, element, level.max(state_level));
+            let level = level.max(state_level);
+            let is_of_states = || node.source.and_then(Source::everywhere).is_some_and(|(_, states_only)| states_only);
+            match &node.ways {
+                _ if state_level == 0 && is_of_states() => {}
+                &Ways::One { is_keyed, key, successor, ref checks } if !is_keyed | (key == value) => {
+                    self.trace_offer(waiter, node, element);
+                    if self.passes_all(checks) {
+                        self.spawn(successor, waiter, element, level);
+                    }
                 }
+                Ways::Many(branches) => {
+                    let (keyed, general) = (branches.keyed_on(value), &branches.general[..]);
+                    if !(keyed.is_empty() && general.is_empty()) {
+                        self.trace_offer(waiter, node, element);
+                        if branches.index_key.is_empty()
+                            || !(self.uses_index(waiter, node, slot) && self.is_ruled_out(node, element))
+                        {
+                            self.try_each(keyed, general, waiter, element, level);
+                        }
+                    }
+                }
+                _ => {}
             }
             waiter = next_waiter;
         }
     }
 
+    /// Puts a waiter's elements on the path, and after them the one that it is offered.
+    #[inline(always)]
+    fn trace_offer(&mut self, waiter: TokenId, node: &Node, element: WmeId) {
+        self.matcher.trace_path(waiter, node.depth, self.path);
+        self.path[usize::from(node.depth) + 1] = element;
+    }
+
     /// Tries `element` as the match at `depth`. The path above that depth must be the parent's.
     #[inline(always)]
-    pub(super) fn try_arms(&mut self, join: &Join, parent: TokenId, depth: u16, element: WmeId, level: Level) {
+    pub(super) fn try_arms(&mut self, node: &Node, parent: TokenId, depth: u16, element: WmeId, level: Level) {
         let WmeRecord { value, state_level, .. } = self.memory.elements[element];
+        let level = level.max(state_level);
         self.path[usize::from(depth)] = element;
-        self.try_each(join.keyed_on(value), &join.general, parent, element, level.max(state_level));
+        match &node.ways {
+            &Ways::One { is_keyed, key, successor, ref checks } => {
+                if (!is_keyed | (key == value)) && self.passes_all(checks) {
+                    self.spawn(successor, parent, element, level);
+                }
+            }
+            Ways::Many(branches) => self.try_each(branches.keyed_on(value), &branches.general, parent, element, level),
+            Ways::None => {}
+        }
     }
 
     #[inline(always)]
@@ -184,7 +214,7 @@ impl Pass<'_> {
             let token = self.attach(node_id, parent, element, level);
             let child = match node.role {
                 Role::Join => self.wait(token, node, level),
-                Role::Terminal { rule } => return self.complete(token, &self.compiled.rules[rule as usize], level),
+                Role::Terminal => return self.complete(token, &self.compiled.rules[node.rule as usize], level),
                 _ => return self.start_other(token, node, level),
             };
             let Some(child) = child else { return };
@@ -196,9 +226,9 @@ impl Pass<'_> {
     #[inline(never)]
     fn start_other(&mut self, token: TokenId, node: &Node, level: Level) {
         match node.role {
-            Role::Negative { inner, .. } => {
+            Role::Negative => {
                 self.matcher.tokens[token].state = State::Blocked;
-                let child = match inner {
+                let child = match node.branches().and_then(|branches| branches.inner) {
                     Some(inner) => Some((inner, WmeId::NONE, level)),
                     None => self.wait(token, node, level),
                 };
@@ -226,7 +256,7 @@ impl Pass<'_> {
 
     #[inline(always)]
     pub(super) fn unblock(&mut self, negative: TokenId, node: &Node) {
-        let Role::Negative { then, .. } = &node.role else { unreachable!("only a negative token is ever blocked") };
+        let Some(Branches { then, .. }) = node.branches() else { unreachable!("a negative node has branches") };
         self.matcher.tokens[negative].state = State::Unblocked;
         for &successor in then {
             self.spawn(successor, negative, WmeId::NONE, self.matcher.tokens[negative].level);
@@ -240,12 +270,12 @@ impl Pass<'_> {
     #[inline(always)]
     fn wait(&mut self, token: TokenId, node: &Node, level: Level) -> Option<(NodeId, WmeId, Level)> {
         let Some(Source::Slot(identifier, attribute)) = node.source else {
-            self.wait_widely(token, node, level);
+            self.wait_otherwise(token, node, level);
             return None;
         };
         // A constant has no augmentations, and never will.
         let object = object_of(self.matched().at(identifier))?;
-        let (slot, first) = self.enlist(token, object, self.matched().operand(attribute));
+        let (slot, first) = self.enlist(token, object, attribute);
         let element = first.get()?;
         let record = &self.memory.elements[element];
         if record.next.is_some() {
@@ -258,7 +288,15 @@ impl Pass<'_> {
             return None;
         }
         self.path[usize::from(node.depth) + 1] = element;
-        let arm = match (node.join.keyed_on(value), &node.join.general[..]) {
+        let branches = match &node.ways {
+            &Ways::One { is_keyed, key, successor, ref checks } => {
+                return ((!is_keyed | (key == value)) && self.passes_all(checks))
+                    .then_some((successor, element, level));
+            }
+            Ways::Many(branches) => branches,
+            Ways::None => return None,
+        };
+        let arm = match (branches.keyed_on(value), &branches.general[..]) {
             ([], []) => return None,
             ([], [arm]) | ([(_, arm)], []) => arm,
             (keyed, general) => {
@@ -283,7 +321,7 @@ impl Pass<'_> {
 
     #[inline(never)]
     fn scan_several(&mut self, slot: SlotId, token: TokenId, node: &Node, level: Level) {
-        if !node.index_key.is_empty() && self.uses_index(token, node, slot) {
+        if !node.index_key().is_empty() && self.uses_index(token, node, slot) {
             self.scan_with_index(slot, token, node);
         } else {
             self.scan(slot, token, node, level);
@@ -291,17 +329,23 @@ impl Pass<'_> {
     }
 
     #[inline(never)]
-    fn wait_widely(&mut self, token: TokenId, node: &Node, level: Level) {
+    fn wait_otherwise(&mut self, token: TokenId, node: &Node, level: Level) {
         match node.source {
+            Some(Source::BoundSlot(identifier, attribute)) => {
+                let Some(object) = object_of(self.matched().at(identifier)) else { return };
+                let (slot, _) = self.enlist(token, object, self.matched().at(attribute));
+                self.scan_several(slot, token, node, level);
+            }
             Some(Source::Object(identifier)) => {
                 let Some(object) = object_of(self.matched().at(identifier)) else { return };
                 self.enlist(token, object, Value::ANY_ATTRIBUTE);
                 self.scan_object(object, token, node, level);
             }
-            Some(Source::Everywhere { attribute, states_only }) => {
+            source => {
+                let (attribute, states_only) =
+                    source.and_then(Source::everywhere).expect("a node that waits has a source");
                 self.wait_everywhere(self.matched().operand(attribute), states_only, token, node, level);
             }
-            Some(Source::Slot(..)) | None => unreachable!("a node that waits has a source, and this one is no slot"),
         }
     }
 
@@ -341,7 +385,7 @@ impl Pass<'_> {
                 return;
             }
             if self.memory.elements[element].is_present() {
-                self.try_arms(&node.join, token, node.depth + 1, element, level);
+                self.try_arms(node, token, node.depth + 1, element, level);
             }
             element = self.memory.elements[element].next;
         }
@@ -351,23 +395,27 @@ impl Pass<'_> {
     #[inline(never)]
     fn probe(&mut self, slot: SlotId, token: TokenId, node: &Node, level: Level) -> bool {
         let here = Place { depth: node.depth + 1, field: Field::Value };
-        let wanted = |arm: &Arm| {
-            arm.checks.iter().find_map(|check| match *check {
+        let wanted = |key: Option<Value>, checks: &[Check]| {
+            let bound = checks.iter().find_map(|check| match *check {
                 Check::Equal(place, Operand::Bound(other)) if place == here && other.depth < here.depth => Some(other),
                 _ => None,
-            })
+            });
+            key.map(Operand::Constant).or(bound.map(Operand::Bound))
         };
-        if node.join.keyed.len() > 8 || node.join.general.iter().any(|arm| wanted(arm).is_none()) {
+        let keys = node.branches().map_or(0, |branches| branches.keyed.len());
+        if keys > 8 || node.arms().any(|(key, checks, _)| wanted(key, checks).is_none()) {
             return false;
         }
-        let keyed = node.join.keyed.iter().map(|(key, arm)| (Operand::Constant(*key), arm));
-        let general = node.join.general.iter().filter_map(|arm| Some((Operand::Bound(wanted(arm)?), arm)));
-        for (value, arm) in keyed.chain(general) {
+        for (key, checks, successors) in node.arms() {
             let has_fuel = self.matcher.spend(token, 1);
-            let found = self.memory.find_value(slot, self.matched().operand(value));
+            let found =
+                wanted(key, checks).and_then(|value| self.memory.find_value(slot, self.matched().operand(value)));
             if let Some(element) = found.filter(|&e| self.memory.elements[e].is_present() && has_fuel) {
                 self.path[usize::from(here.depth)] = element;
-                self.try_arm(arm, token, element, level.max(self.memory.elements[element].state_level));
+                let level = level.max(self.memory.elements[element].state_level);
+                if self.passes_all(checks) {
+                    successors.iter().for_each(|&successor| self.spawn(successor, token, element, level));
+                }
             }
         }
         true

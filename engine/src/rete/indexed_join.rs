@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::{Pass, TokenId};
 use crate::{
-    compile::plan::{Network, Node, Source},
+    compile::network::{Network, Node, Source},
     memory::{ObjectId, SlotId, WmeFlags, WmeId, WmeRecord, object_of, value_of},
     symbol::Value,
 };
@@ -24,7 +24,7 @@ impl Pass<'_> {
     pub(super) fn uses_index(&mut self, token: TokenId, node: &Node, slot: SlotId) -> bool {
         if !self.matcher.tokens[token].is_indexed() && self.memory.filed(slot).nth(WIDE - 1).is_some() {
             self.matcher.tokens[token].set_indexed();
-            for &(attribute, place) in &node.index_key {
+            for &(attribute, place) in node.index_key() {
                 self.memory.awaited.insert(attribute);
                 let watcher = self.attach(Network::HOLDER, token, WmeId::NONE, 0);
                 self.enlist(watcher, self.memory.value_watchers, Value::pair(attribute, self.matched().at(place)));
@@ -42,12 +42,19 @@ impl Pass<'_> {
 
     #[inline(always)]
     fn lacks_wanted_value(&self, node: &Node, member: ObjectId) -> bool {
-        node.index_key.iter().any(|&(attribute, place)| {
+        for &(attribute, place) in node.index_key() {
             let wanted = self.matched().at(place);
             let slot = self.memory.find_slot(member, attribute).unwrap_or_default();
             // An element that is filed but not yet present lets a token through early, which does no harm.
-            slot.is_none() || !self.memory.filed(slot).any(|it| self.memory.elements[it].value == wanted)
-        })
+            let mut element = if slot.is_some() { self.memory.slots[slot].first_element } else { WmeId::NONE };
+            while element.is_some() && self.memory.elements[element].value != wanted {
+                element = self.memory.elements[element].next;
+            }
+            if element.is_none() {
+                return true;
+            }
+        }
+        false
     }
 
     #[inline(never)]
@@ -59,7 +66,7 @@ impl Pass<'_> {
         let level = self.matcher.tokens[token].level;
         while element.is_some() && self.matcher.spend(token, 1) {
             if self.memory.elements[element].is_present() && !self.is_ruled_out(node, element) {
-                self.try_arms(&node.join, token, node.depth + 1, element, level);
+                self.try_arms(node, token, node.depth + 1, element, level);
             }
             element = self.memory.elements[element].next;
         }
@@ -67,10 +74,10 @@ impl Pass<'_> {
 
     /// Starts from the objects that meet the rarest demand, unless they are many more than the slot has members.
     fn look_up_members(&mut self, slot: SlotId, token: TokenId, node: &Node) -> bool {
-        self.memory.index_values_of(node.index_key.iter().map(|&(attribute, _)| attribute));
+        self.memory.index_values_of(node.index_key().iter().map(|&(attribute, _)| attribute));
         let Some(value_index) = &self.memory.value_index else { return false };
         let lists =
-            node.index_key.iter().map(|&(attribute, place)| value_index.list(attribute, self.matched().at(place)));
+            node.index_key().iter().map(|&(attribute, place)| value_index.list(attribute, self.matched().at(place)));
         let mut lists: SmallVec<[_; 4]> = lists.collect();
         lists.sort_unstable_by_key(|list| list.length);
         let list = lists[0];
@@ -100,7 +107,7 @@ impl Pass<'_> {
         for index in (start..self.batch.members.len()).filter(|_| has_fuel) {
             let link = self.batch.members[index];
             if std::mem::replace(&mut last, link) != link {
-                self.try_arms(&node.join, token, node.depth + 1, link, self.matcher.tokens[token].level);
+                self.try_arms(node, token, node.depth + 1, link, self.matcher.tokens[token].level);
             }
         }
         self.batch.members.truncate(start);
@@ -115,7 +122,7 @@ impl Pass<'_> {
         while watcher.is_some() {
             let token = self.matcher.tokens[watcher].parent;
             let node = self.node(self.matcher.tokens[token].node);
-            let Some(Source::Slot(owner, attribute)) = node.source else {
+            let Some((owner, attribute)) = node.source.and_then(Source::slot) else {
                 unreachable!("only a join on a slot is indexed")
             };
             self.matcher.trace_path(token, node.depth, self.path);
@@ -141,13 +148,13 @@ impl Pass<'_> {
         let level = self.matcher.tokens[token].level.max(self.memory.elements[element].state_level);
         self.path[usize::from(node.depth) + 1] = element;
         // A member is not known beforehand, so none of the arms is keyed.
-        for arm in &node.join.general {
-            for &successor in &arm.successors {
+        for (_, checks, successors) in node.arms() {
+            for &successor in successors {
                 let tokens = &self.matcher.tokens;
                 let first = self.memory.elements[element].first_token;
                 let mut users = std::iter::successors(first.get(), |&user| tokens[user].next_user.get());
                 if !users.any(|user| tokens[user].parent == token && tokens[user].node == successor)
-                    && self.passes_all(&arm.checks)
+                    && self.passes_all(checks)
                 {
                     self.spawn(successor, token, element, level);
                 }

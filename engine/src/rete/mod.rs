@@ -18,15 +18,13 @@ mod prune;
 mod token;
 
 pub(crate) use {matches::Standing, profiler::Profiler, token::Token};
-use {
-    partial_match::PartialMatch,
-    token::{SLOT_BIT, State},
-};
+use {partial_match::PartialMatch, token::State};
 
 use crate::{
     compile::{
         Compiled,
-        plan::{Check, Network, Node, NodeId, Role, RulePlan},
+        network::{Network, Node, NodeId, Role},
+        plan::{Check, RulePlan},
     },
     memory::{InstantiationId, Level, Memory, TokenId, WmeId},
     program::Support,
@@ -380,35 +378,6 @@ impl Matcher {
     pub(crate) fn grow_agendas(&mut self, levels: usize, capacity: usize) {
         self.agendas.reserve_exact(capacity.saturating_sub(self.agendas.len()));
         self.agendas.resize_with(levels, Agenda::default);
-    }
-
-    pub(crate) fn arena(&mut self) -> &mut Arena<Token> {
-        &mut self.tokens
-    }
-
-    /// Enters unpacked tokens in their parents', elements' and slots' lists again.
-    pub(crate) fn relink(&mut self, memory: &mut Memory) {
-        let tokens = &mut self.tokens;
-        // As in `attach`, the spare token and the spare element keep no lists.
-        tokens[TokenId::NONE].first_child = TokenId::NONE;
-        memory.elements[WmeId::NONE].first_token = TokenId::NONE;
-        for token in tokens.handles() {
-            let Token { parent, element, next_waiter, state, .. } = tokens[token];
-            if state != State::Free {
-                let next_sibling = std::mem::replace(&mut tokens[parent].first_child, token);
-                let next_user = std::mem::replace(&mut memory.elements[element].first_token, token);
-                tokens[TokenId::NONE].first_child = TokenId::NONE;
-                memory.elements[WmeId::NONE].first_token = TokenId::NONE;
-                tokens[token].next_sibling = next_sibling;
-                tokens[token].next_user = next_user;
-                tokens[next_sibling].previous_sibling = token;
-                tokens[next_user].previous_user = token;
-                tokens[next_waiter].previous_waiter = token.raw();
-            }
-        }
-        for (slot, record) in memory.slots.all() {
-            tokens[record.first_waiter].previous_waiter = slot.raw() | SLOT_BIT;
-        }
     }
 
     pub(crate) fn warm(&mut self) {

@@ -4,7 +4,7 @@
 //! takes the slow path for having run out, which counts the attempt and pays for it from the reserve.
 
 use super::{Matcher, TokenId};
-use crate::compile::plan::{Network, NodeId, Role};
+use crate::compile::network::{Network, NodeId, Role};
 
 #[derive(Clone, Default)]
 pub(crate) struct Profiler {
@@ -71,7 +71,7 @@ impl Profiler {
         // A node is made after the one above it.
         for index in (0..nodes.len()).rev() {
             let node = &nodes[index];
-            sharers[index] = f64::from(u8::from(matches!(node.role, Role::Terminal { .. })));
+            sharers[index] = f64::from(u8::from(node.role == Role::Terminal));
             for child in node.children().map(|child: NodeId| child as usize).filter(|&child| child > index) {
                 parents[child] = Some(index);
                 sharers[index] += sharers[child];
@@ -87,9 +87,9 @@ impl Profiler {
             shares[index] =
                 parents[index].map_or(0.0, |parent| shares[parent]) + attempts[index] / sharers[index].max(1.0);
             match node.role {
-                Role::Terminal { rule } => costs[rule as usize] += shares[index],
+                Role::Terminal => costs[node.rule as usize] += shares[index],
                 // Justifications watch a rule's negations through negative nodes of their own.
-                Role::Negative { .. } if parents[index].is_none() => costs[node.rule as usize] += attempts[index],
+                Role::Negative if parents[index].is_none() => costs[node.rule as usize] += attempts[index],
                 _ => {}
             }
         }

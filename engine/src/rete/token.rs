@@ -1,9 +1,9 @@
 //! A partial match.
 
 use crate::{
-    compile::plan::NodeId,
+    compile::network::NodeId,
     memory::{InstantiationId, Level, Slot, SlotId, TokenId, WmeId, WmeRecord, handles},
-    store::{Arena, Record, Records, bits, packable},
+    store::{Arena, Record, Records},
 };
 
 /// In `Token::previous_waiter`, marks the rest as the slot whose first waiter the token is.
@@ -177,16 +177,3 @@ impl Record for Token {
 }
 
 const _: () = assert!(size_of::<Token>() == 48);
-
-bits! {
-    State: |state| state as u64, |bits| {
-        use State::*;
-        [Free, Plain, Unblocked, Blocked, Blocker, Elaboration, Application, Fired, Ground][bits as usize]
-    };
-}
-
-packable!(Token {
-    parent, element, next_waiter;
-    node: 2, extra: 3, level: 1, state: 1;
-    first_child, next_sibling, previous_sibling, next_user, previous_user, previous_waiter
-});

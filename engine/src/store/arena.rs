@@ -11,8 +11,6 @@ use std::{
     ops::{Index, IndexMut},
 };
 
-use super::packing::{Packable, Packer, take};
-
 /// The most records in an arena. It leaves a handle's highest bit clear, which the matcher uses as a tag.
 const MAX_RECORDS: usize = 1 << 31;
 
@@ -148,13 +146,14 @@ impl<T: Record> Arena<T> {
         self.free.is_none()
     }
 
-    /// Gives a full arena one free record. Its room grows by an eighth rather than doubling: ten thousand agents each pay for their slack.
+    /// Gives a full arena one free record. A small one grows by an eighth, since ten thousand agents each pay for their
+    /// slack. A large one doubles, since the system gives it no memory for the pages that it has yet to use.
     #[cold]
     pub(crate) fn grow(&mut self) {
         debug_assert!(self.is_full());
         let length = self.records.len();
         if length == self.records.capacity() {
-            self.records.reserve_exact(if length < 4096 { length / 8 + 8 } else { length / 2 });
+            self.records.reserve_exact(if length < 2048 { length / 8 + 8 } else { length });
         }
         assert!(length < MAX_RECORDS, "the memory budget stops an agent long before this");
         self.free = Self::handle(length);
@@ -207,77 +206,6 @@ impl<T: Record> Records<'_, T> {
     pub(crate) fn remove(&mut self, handle: Handle<T::Kind>) {
         debug_assert!(handle.is_some());
         *self[handle].free_link() = std::mem::replace(self.free, handle).0;
-    }
-}
-
-/// The places of the bits that are set, from the lowest.
-#[inline(always)]
-fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let place = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
-        bits &= bits - 1;
-        Some(place)
-    })
-}
-
-impl<T: Record + Packable> Arena<T> {
-    /// An arena without even its spare record, which may only be [unpacked](Self::unpack) into.
-    pub(crate) fn without_records() -> Self {
-        Self { records: Vec::new(), free: Handle::NONE }
-    }
-
-    /// Writes its length, a bit for each record that is in use, and those records.
-    pub(crate) fn pack(&mut self, packer: &mut Packer) {
-        let mut marks = std::mem::take(&mut packer.marks);
-        marks.clear();
-        marks.extend(self.records.chunks(64).map(|chunk| u64::MAX >> (64 - chunk.len())));
-        marks[0] -= 1;
-        let mut free = self.free;
-        let mut used = self.records.len() - 1;
-        while free.is_some() {
-            let index = free.0 as usize;
-            marks[index / 64] &= !(1 << (index % 64));
-            free = Handle::from_raw(*self[free].free_link());
-            used -= 1;
-        }
-        packer.number(self.records.len() as u64);
-        for &word in marks.iter() {
-            packer.number(word);
-        }
-        let mut places = packer.extend(used * T::BYTES).chunks_exact_mut(T::BYTES);
-        let mut lost = 0;
-        for (chunk, &word) in self.records.chunks(64).zip(&marks) {
-            for (place, bytes) in ones(word).zip(&mut places) {
-                lost |= chunk[place].pack(bytes);
-            }
-        }
-        packer.lost |= lost;
-        packer.marks = marks;
-    }
-
-    /// Becomes as long as the arena that was packed, with each record in its old place.
-    pub(crate) fn unpack(&mut self, bytes: &mut &[u8]) {
-        let length = take::<8>(bytes) as usize;
-        let (marks, rest) = bytes.split_at(8 * length.div_ceil(64));
-        let marks = marks.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
-        self.records.resize_with(length, T::default);
-        let mut packed = rest.chunks_exact(T::BYTES);
-        for (chunk, word) in self.records.chunks_mut(64).zip(marks.clone()) {
-            for (place, bytes) in ones(word).zip(&mut packed) {
-                chunk[place] = T::unpack(bytes);
-            }
-        }
-        *bytes = &rest[rest.len() - rest.len() % T::BYTES - packed.len() * T::BYTES..];
-        // The free list runs upwards from the spare record, so that those in use gather at the start.
-        let mut last = Handle::NONE;
-        for (first, word) in (0..).step_by(64).zip(marks) {
-            for place in ones(!word & u64::MAX >> (first + 64_usize).saturating_sub(length)) {
-                let free = Self::handle(first + place);
-                self[free] = T::default();
-                *self[std::mem::replace(&mut last, free)].free_link() = free.0;
-            }
-        }
-        self.free = Handle::from_raw(*self[Handle::NONE].free_link());
     }
 }
 

@@ -45,6 +45,10 @@ impl<T> Layered<T> {
     }
 
     pub(crate) fn push(&mut self, item: T) {
+        // A copy's own items grow by an eighth, since each agent of a crowd pays for its slack.
+        if self.own.len() == self.own.capacity() && !self.shared.is_empty() {
+            self.own.reserve_exact(self.own.len() / 8 + 8);
+        }
         self.own.push(item);
     }
 

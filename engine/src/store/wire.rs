@@ -62,6 +62,19 @@ impl Encoder {
         }
     }
 
+    /// A number and then a symbol or none. Most of a log is changes of sensed floats, so those are written in one step.
+    #[inline(always)]
+    pub(crate) fn number_and(&mut self, number: u64, symbol: Option<Symbol<'_>>) {
+        if let (..0x80, Some(Symbol::Float(float))) = (number, symbol) {
+            let mut bytes = [number as u8, tag::FLOAT as u8, 0, 0, 0, 0, 0, 0, 0, 0];
+            bytes[2..].copy_from_slice(&float.to_le_bytes());
+            self.0.extend_from_slice(&bytes);
+        } else {
+            self.number(number);
+            self.maybe(symbol);
+        }
+    }
+
     pub(crate) fn maybe(&mut self, symbol: Option<Symbol<'_>>) {
         match symbol {
             Some(symbol) => self.symbol(symbol),

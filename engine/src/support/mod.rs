@@ -22,7 +22,7 @@ use foldhash::HashMap;
 pub(crate) use {
     backtrace::Grounds,
     justification::Justifier,
-    records::{Instantiation, InstantiationFlags, PackedNumber, PreferenceRecord, REMOVED_RULE, RETRIEVAL},
+    records::{Instantiation, InstantiationFlags, PreferenceRecord, REMOVED_RULE, RETRIEVAL},
     results::Results,
     traces::TraceEntry,
 };
@@ -206,29 +206,6 @@ impl Supports {
     #[inline(always)]
     pub(crate) fn maker(&self, preference: PreferenceId) -> &Instantiation {
         &self.instantiations[self.preferences[preference].instantiation]
-    }
-
-    /// The preferences' numbers, which packing keeps apart. Freed records may add some that mean nothing.
-    pub(crate) fn numbers(&self) -> impl Iterator<Item = PackedNumber> {
-        let numbered = self.preferences.all().filter(|(_, record)| record.number.to_bits() != 0);
-        numbered.map(|(preference, record)| PackedNumber { preference, number: record.number })
-    }
-
-    /// Puts back what packing leaves out: the numbers, the way back along the preferences' lists, and the signatures.
-    pub(crate) fn finish_unpacking(&mut self, numbers: &[PackedNumber]) {
-        let handles = self.preferences.handles();
-        let mut preferences = self.preferences.records();
-        for &PackedNumber { preference, number } in numbers {
-            preferences[preference].number = number;
-        }
-        for preference in handles {
-            if let PreferenceRecord { in_force: true, next, .. } = preferences[preference] {
-                preferences[next].previous = preference;
-            }
-        }
-        for (&signature, &justification) in &self.justifications {
-            self.instantiations[justification].signature = signature;
-        }
     }
 
     pub(crate) fn trade_queues(&mut self, spare: &mut SupportQueues) {

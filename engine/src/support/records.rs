@@ -1,10 +1,10 @@
-//! The records of instantiations and preferences, and how they are packed.
+//! The records of instantiations and preferences.
 
 use super::traces::Span;
 use crate::{
     compile::plan::PreferenceKind,
     memory::{InstantiationId, Level, PreferenceId, TokenId, WmeId, handles},
-    store::{Record, bits, packable},
+    store::Record,
 };
 
 /// Stands in for the rule of an instantiation that has outlived it, through a reload.
@@ -120,12 +120,6 @@ impl PreferenceRecord {
     }
 }
 
-/// A preference's number, which so few have that it is packed apart.
-pub(crate) struct PackedNumber {
-    pub(super) preference: PreferenceId,
-    pub(super) number: f64,
-}
-
 impl Record for Instantiation {
     type Kind = handles::Instantiation;
 
@@ -141,25 +135,6 @@ impl Record for PreferenceRecord {
         self.next.raw_mut()
     }
 }
-
-bits! {
-    InstantiationFlags: |flags| flags.bits().into(), |bits| InstantiationFlags::from_bits_retain(bits as u8);
-    PreferenceKind: |kind| kind as u64, |bits| {
-        use PreferenceKind::*;
-        [Acceptable, Reject, Require, Prohibit, Best, Worst, Indifferent, Better, Worse, BinaryIndifferent,
-            NumericIndifferent, Rank, Bonus, Multiplier, Referent][bits as usize]
-    };
-}
-
-packable!(Instantiation {
-    first_preference, next, previous, watch; rule: 4, trace: 3, references: 2, level: 1, flags: 1; signature
-});
-packable!(PreferenceRecord {
-    element, instantiation, next, next_of_instantiation, twin;
-    action: 2, level: 1, kind: 1, in_force: 1, spent: 1;
-    previous, number
-});
-packable!(PackedNumber { preference; number: 8 });
 
 // An agent's size is mostly these and working memory's records.
 const _: () = assert!(size_of::<Instantiation>() == 48 && size_of::<PreferenceRecord>() == 40);

@@ -8,7 +8,7 @@ use super::{PreferenceRecord, Supports};
 use crate::{
     compile::plan::{PreferenceKind, RulePlan},
     memory::{InstantiationId, Level, Memory, Origin, PreferenceId, TOP, WmeId, WmeRecord},
-    store::{Arena, bits},
+    store::Arena,
 };
 
 /// One thing that an instantiation rests on.
@@ -56,11 +56,6 @@ impl Span {
             length => (11 + length.next_power_of_two().ilog2() as usize, length.next_power_of_two()),
         }
     }
-}
-
-bits! {
-    Span: |span| u64::from(span.start) << 8 | if span.length < 256 { span.length.into() } else { u64::MAX },
-        |bits| Span { start: (bits >> 8) as u32, length: bits as u32 & 255 };
 }
 
 /// All of an agent's traces, in one pool.

@@ -103,15 +103,6 @@ impl Value {
         matches!(self.0 >> TAG_SHIFT, SHARED | MARKER)
     }
 
-    /// Its bits, turned so that a symbol, an identifier or a small count leaves the highest clear.
-    pub(crate) fn low_bits(self) -> u64 {
-        self.0.rotate_left(64 - TAG_SHIFT)
-    }
-
-    pub(crate) fn from_low_bits(bits: u64) -> Self {
-        Self(bits.rotate_right(64 - TAG_SHIFT))
-    }
-
     /// Its bits, mixed so that any few of them tell most values apart.
     #[inline(always)]
     pub(crate) fn mixed(self) -> u32 {

@@ -33,6 +33,16 @@ pub trait Game: Sync {
     /// Moves the world on by one tick, given each player's controls.
     fn advance(&mut self, controls: &[Self::Controls], events: &mut Events);
 
+    /// Does whatever work of [`advance`](Self::advance) is for one player alone, just after its commands. Its data is
+    /// then in the processor's cache, and other players are being served on other threads.
+    fn end_turn(&self, _player: usize) {}
+
+    /// A number for the part of the world that a player is in. In a crowd, players take their turns in the order of
+    /// these, so that neighbours find what they sense in the processor's cache. It changes no result.
+    fn area(&self, _player: usize) -> Option<u32> {
+        None
+    }
+
     /// What a player senses in common with others. Keep it, and make a new one only when it has changed.
     fn world(&self, _player: usize) -> Option<&World> {
         None

@@ -227,16 +227,20 @@ impl<G: Game> Session<G> {
         let game = &self.game;
         self.roster.set_until(game.until());
         self.roster.update_teams(|player| game.standing(player).name, |player| game.team(player));
-        self.roster.think_unpaced(|controls, turn| {
-            let player = turn.player();
-            if turn.agent().end().is_none() && game.is_playing(player) {
-                if let Some(world) = game.world(player) {
-                    turn.share(world);
+        self.roster.think_unpaced(
+            |player| game.area(player),
+            |controls, turn| {
+                let player = turn.player();
+                if turn.agent().end().is_none() && game.is_playing(player) {
+                    if let Some(world) = game.world(player) {
+                        turn.share(world);
+                    }
+                    turn.sense(|senses| game.sense(player, senses));
+                    turn.act(|command| game.command(player, command, controls));
+                    game.end_turn(player);
                 }
-                turn.sense(|senses| game.sense(player, senses));
-                turn.act(|command| game.command(player, command, controls));
-            }
-        });
+            },
+        );
         self.thinking += started.elapsed();
         self.roster.collect_notices();
     }

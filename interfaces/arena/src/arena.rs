@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use tercel_api::{Draw, Events, Picture, Scene, Senses, Standing, Vocabulary};
-use tercel_body::{Build, Controls, Keys, Simulation, orientation};
+use tercel_body::{Build, Controls, Entity, Keys, Simulation, orientation};
 
 use crate::{
     cast::{self, Cast, CastError, Schedule},
@@ -14,6 +14,7 @@ use crate::{
     everyday::{self, Everyday},
     explosives,
     fighter::Life,
+    grid::Grid,
     items::Pickup,
     messages::Messages,
     movement::{Motion, Movement},
@@ -50,6 +51,8 @@ pub struct Arena {
     pub(crate) combat: Combat,
     pub(crate) everyday: Everyday,
     pub(crate) messages: Messages,
+    /// The players as others see them. It must be [refilled](Self::index_actors) whenever one has changed.
+    pub(crate) actors: Grid<Entity>,
     schedule: Schedule,
 }
 
@@ -58,18 +61,22 @@ impl Arena {
     pub fn new(stage: &Arc<Stage>, rules: Rules, players: usize, seed: u64) -> Self {
         let mut state = MatchState::new(stage, rules, seed);
         spawning::add_players(&mut state, players);
-        Self {
+        let mut arena = Self {
             state,
+            actors: Grid::new(stage.extent()),
             combat: Combat::new(stage),
             everyday: Everyday::new(stage),
             messages: Messages::default(),
             schedule: Schedule::default(),
-        }
+        };
+        arena.index_actors();
+        arena
     }
 
     /// Makes its first players the members of a cast, before the match begins. From then on it tells more of what happens.
     pub fn with_cast(mut self, cast: &Cast) -> Result<Self, CastError> {
         cast::apply(cast, &mut self.state, &mut self.everyday, &mut self.schedule)?;
+        self.index_actors();
         Ok(self)
     }
 
@@ -86,6 +93,7 @@ impl Arena {
         self.state.fighters[player].motion =
             Motion::new(self.state.stage.movement, position, orientation(heading, 0.0));
         self.state.index_fighters();
+        self.index_actors();
     }
 
     /// Gives a player what an item of this marker holds. Returns false if that does it no good, or there is no such item.
@@ -103,6 +111,16 @@ impl Arena {
     /// If there is no such player.
     pub fn set_health(&mut self, player: usize, health: i32) {
         self.state.fighters[player].health = health.max(1);
+        self.index_actors();
+    }
+
+    fn index_actors(&mut self) {
+        let state = &self.state;
+        // One that has left is nowhere, but one that is dead for good lies where it fell.
+        let is_there =
+            |&player: &usize| state.fighters[player].life != Life::Gone || state.fighters[player].health == 0;
+        let actors = (0..state.fighters.len()).filter(is_there).map(|player| entities::actor(state, player));
+        self.actors.fill_with(actors.map(|actor| (actor.position, actor)));
     }
 
     /// Forgets the last tick's events, and turns the players.
@@ -179,6 +197,7 @@ impl Simulation for Arena {
         state.index_fighters();
         state.index_sounds();
         self.combat.index_projectiles();
+        self.index_actors();
     }
 
     fn extend(&self, vocabulary: Vocabulary) -> Vocabulary {

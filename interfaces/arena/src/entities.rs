@@ -16,6 +16,7 @@ use crate::{
 const CORPSE_HEIGHT: f32 = 0.5;
 pub(crate) const PROJECTILE_WIDTH: f32 = 0.3;
 
+#[inline]
 fn sized(id: u32, class: Class, position: Vec3, [radius, height]: [f32; 2], glow: f32) -> Entity {
     let mut entity = Entity::new(id, class, position);
     entity.radius = radius;
@@ -24,6 +25,7 @@ fn sized(id: u32, class: Class, position: Vec3, [radius, height]: [f32; 2], glow
     entity
 }
 
+#[inline]
 pub(crate) fn actor(state: &MatchState, player: usize) -> Entity {
     let fighter = &state.fighters[player];
     let motion = &fighter.motion;
@@ -39,6 +41,7 @@ pub(crate) fn actor(state: &MatchState, player: usize) -> Entity {
 }
 
 /// A player's details, with its exact health.
+#[inline]
 pub(crate) fn actor_details(state: &MatchState, player: usize) -> Details<'_> {
     let fighter = &state.fighters[player];
     let is_on_foot = state.stage.movement == Movement::Foot;
@@ -57,6 +60,7 @@ pub(crate) fn actor_details(state: &MatchState, player: usize) -> Details<'_> {
     details
 }
 
+#[inline]
 pub(crate) fn item(state: &MatchState, item: usize) -> Entity {
     sized((state.fighters.len() + item) as u32, Class::Item, state.stage.items[item].0, ITEM, 0.6)
 }

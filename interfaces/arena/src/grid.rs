@@ -2,18 +2,19 @@
 
 use glam::{UVec2, Vec2, Vec3};
 
-const SIDE: f32 = 8.0;
+const SIDE: f32 = 16.0;
 
+/// It holds a number for each point, or else a copy of what is there.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Grid {
+pub(crate) struct Grid<T = u32> {
     corner: Vec2,
     size: UVec2,
     /// Where each square's members start, row by row, and last of all where they end.
     starts: Vec<u32>,
-    members: Vec<(Vec2, u32)>,
+    members: Vec<(Vec2, T)>,
 }
 
-impl Grid {
+impl<T: Copy> Grid<T> {
     /// Points outside these corners count as on the edge.
     pub(crate) fn new([low, high]: [Vec2; 2]) -> Self {
         let size = ((high - low) / SIDE).as_uvec2() + 1;
@@ -28,10 +29,10 @@ impl Grid {
         (square.y * self.size.x + square.x) as usize
     }
 
-    /// A counting sort. Each point is known by its place in the sequence.
-    pub(crate) fn fill(&mut self, points: impl Iterator<Item = Vec3> + Clone) {
+    /// A counting sort.
+    pub(crate) fn fill_with(&mut self, members: impl Iterator<Item = (Vec3, T)> + Clone) {
         self.starts.fill(0);
-        for point in points.clone() {
+        for (point, _) in members.clone() {
             let number = self.number(self.square(point.truncate()));
             self.starts[number] += 1;
         }
@@ -40,25 +41,39 @@ impl Grid {
             total += *start;
             *start = total;
         }
-        self.members.resize(total as usize, (Vec2::ZERO, 0));
-        for (point, index) in points.zip(0..) {
+        if let Some((_, filler)) = members.clone().next() {
+            self.members.resize(total as usize, (Vec2::ZERO, filler));
+        }
+        for (point, member) in members {
             let number = self.number(self.square(point.truncate()));
             self.starts[number] -= 1;
-            self.members[self.starts[number] as usize] = (point.truncate(), index);
+            self.members[self.starts[number] as usize] = (point.truncate(), member);
         }
     }
 
-    /// The points within a distance of a place, as seen from above.
-    pub(crate) fn near(&self, place: Vec3, radius: f32) -> impl Iterator<Item = usize> {
-        let place = place.truncate();
-        let low = self.square(place - radius);
-        let high = self.square(place + radius);
-        let row = move |y| {
+    /// The members of the squares that a circle reaches into, each with its point.
+    #[inline]
+    pub(crate) fn around(&self, place: Vec3, radius: f32) -> impl Iterator<Item = &(Vec2, T)> {
+        let low = self.square(place.truncate() - radius);
+        let high = self.square(place.truncate() + radius);
+        (low.y..high.y + 1).flat_map(move |y| {
             let [first, last] = [low.x, high.x].map(|x| self.number(UVec2::new(x, y)));
             &self.members[self.starts[first] as usize..self.starts[last + 1] as usize]
-        };
-        let is_near = move |(point, _): &&(Vec2, u32)| point.distance_squared(place) <= radius * radius;
-        (low.y..=high.y).flat_map(row).filter(is_near).map(|&(_, index)| index as usize)
+        })
+    }
+}
+
+impl Grid {
+    /// Each point is known by its place in the sequence.
+    pub(crate) fn fill(&mut self, points: impl Iterator<Item = Vec3> + Clone) {
+        self.fill_with(points.zip(0..));
+    }
+
+    /// The points within a distance of a place, as seen from above.
+    #[inline]
+    pub(crate) fn near(&self, place: Vec3, radius: f32) -> impl Iterator<Item = usize> {
+        let is_near = move |(point, _): &&(Vec2, u32)| point.distance_squared(place.truncate()) <= radius * radius;
+        self.around(place, radius).filter(is_near).map(|&(_, index)| index as usize)
     }
 }
 

@@ -8,7 +8,7 @@ use crate::{
     items::RESPAWN,
     keys::OWN_KEYS,
     level::layout::CELL,
-    solids::{Solids, bounds},
+    solids::{Solids, Surroundings, bounds},
     weapons::{Gun, IN_FLIGHT, ON_FOOT, WEAPONS},
 };
 
@@ -127,6 +127,11 @@ impl Motion {
         } else {
             controls.flying(self.orientation)
         };
+        // No substep is faster than the limit, but for what gravity adds, or climbs more than a stair along each axis.
+        let reach = MAX_SPEED * TICK;
+        let rise = reach + f32::from(SUBSTEPS) * (2.0 * STEP + GRAVITY * SUBSTEP * SUBSTEP) + STEP;
+        let region = bounds(self.position - Vec3::Z * rise, self.radius + reach + 0.1, self.height + 2.0 * rise);
+        let solids = &solids.gather(region);
         for _ in 0..SUBSTEPS {
             match movement {
                 Movement::Foot => self.run(wish, controls.keys),
@@ -134,9 +139,8 @@ impl Motion {
             }
             deflect(self);
             self.velocity = self.velocity.clamp_length_max(MAX_SPEED);
-            for axis in 0..2 {
-                self.move_along(solids, axis);
-            }
+            self.move_along(solids, 0);
+            self.move_along(solids, 1);
             self.fall(solids, movement);
         }
     }
@@ -179,14 +183,16 @@ impl Motion {
     }
 
     /// Moves along one axis as far as it can, and returns how far that was.
-    fn slide(&mut self, solids: &Solids, axis: usize, distance: f32) -> f32 {
+    #[inline(always)]
+    fn slide(&mut self, solids: &Surroundings, axis: usize, distance: f32) -> f32 {
         let moved = solids.sweep(bounds(self.position, self.radius, self.height), axis, distance);
         self.position[axis] += moved;
         moved
     }
 
     /// Moves along a level axis for one substep, up a stair if need be.
-    fn move_along(&mut self, solids: &Solids, axis: usize) {
+    #[inline(always)]
+    fn move_along(&mut self, solids: &Surroundings, axis: usize) {
         let distance = self.velocity[axis] * SUBSTEP;
         let mut left = distance - self.slide(solids, axis, distance);
         if left != 0.0 && self.is_on_ground {
@@ -200,7 +206,8 @@ impl Motion {
         }
     }
 
-    fn fall(&mut self, solids: &Solids, movement: Movement) {
+    #[inline(always)]
+    fn fall(&mut self, solids: &Surroundings, movement: Movement) {
         if self.is_on_ground {
             // It keeps its feet going down stairs.
             let drop = solids.sweep(bounds(self.position, self.radius, self.height), 2, -STEP);

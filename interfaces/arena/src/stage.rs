@@ -172,18 +172,10 @@ impl Stage {
         let offsets: Vec<_> = offsets(&layout, tiles).map(|offset| offset.extend(0.0)).collect();
         let tile = boxes(&layout);
         let [low, high] = extent(&layout, tiles);
-        let mut boxes: Vec<_> = offsets
+        let boxes: Vec<_> = offsets
             .iter()
             .flat_map(|&by| tile.iter().map(move |solid| Aabb::new(solid.mins + by, solid.maxs + by)))
             .collect();
-        let inner = Aabb::new(low.extend(0.0), high.extend(layout.ceiling));
-        let outer = Aabb::new(inner.mins - 4.0, inner.maxs + 4.0);
-        for axis in 0..3 {
-            let (mut before, mut after) = (outer, outer);
-            before.maxs[axis] = inner.mins[axis];
-            after.mins[axis] = inner.maxs[axis];
-            boxes.extend([before, after]);
-        }
         let mut spawns = Vec::new();
         let mut items = Vec::new();
         let mut barrels = Vec::new();
@@ -204,7 +196,7 @@ impl Stage {
         prop_grid.fill(props.iter().map(|&(position, _)| position));
         item_grid.fill(items.iter().map(|&(position, _)| position));
         barrel_grid.fill(barrels.iter().copied());
-        let solids = Solids::new(boxes);
+        let solids = Solids::new(boxes, Aabb::new(low.extend(0.0), high.extend(layout.ceiling)));
         let helper_nodes = helper_nodes.into();
         Self {
             layout,
@@ -252,7 +244,7 @@ impl Stage {
     fn cell_at(&self, place: Vec3) -> [usize; 3] {
         let layout = &self.layout;
         let [row, column] = [(-place.y, layout.rows), (place.x, layout.columns)]
-            .map(|(along, cells)| (along / CELL + 0.5) as usize % cells);
+            .map(|(along, cells)| ((along / CELL + 0.5) as u32 % cells as u32) as usize);
         let is_there = |&floor: &usize| {
             let cell = layout.cell([floor, row, column]);
             layout.floors[floor].0 <= place.z && (cell.is_dark || cell.ground.is_some())
@@ -308,6 +300,11 @@ fn spot(layout: &Layout, movement: Movement, place: [usize; 3]) -> Vec3 {
 impl Terrain for Stage {
     fn ray(&self, from: Vec3, to: Vec3) -> Option<f32> {
         self.solids.ray(from, to)
+    }
+
+    #[inline]
+    fn is_clear(&self, from: Vec3, to: Vec3) -> bool {
+        self.solids.is_clear(from, to)
     }
 
     fn step(&self, from: Vec3, to: Vec3) -> Option<Vec3> {

@@ -8,7 +8,6 @@ use crate::{
     combat::BARREL_BLAST,
     entities::{self, PROJECTILE_WIDTH},
     explosives::EXPLOSIVES,
-    fighter::Life,
     level::layout::Prop,
     movement::Movement,
     state::LOUDEST,
@@ -22,6 +21,11 @@ impl Terrain for Arena {
         self.state.stage.ray(from, to)
     }
 
+    #[inline]
+    fn is_clear(&self, from: Vec3, to: Vec3) -> bool {
+        self.state.stage.is_clear(from, to)
+    }
+
     fn step(&self, from: Vec3, to: Vec3) -> Option<Vec3> {
         self.state.stage.step(from, to)
     }
@@ -32,6 +36,7 @@ impl Terrain for Arena {
 }
 
 impl World for Arena {
+    #[inline]
     fn player(&self, player: usize) -> Player<'_> {
         let state = &self.state;
         let fighter = &state.fighters[player];
@@ -45,15 +50,11 @@ impl World for Arena {
         own
     }
 
-    fn entities(&self, class: Class, near: Vec3, radius: f32, visit: impl FnMut(Entity)) {
+    fn entities(&self, class: Class, near: Vec3, radius: f32, mut visit: impl FnMut(Entity)) {
         let Self { state, combat, .. } = self;
         match class {
             Class::Actor => {
-                // One that has left is nowhere, but one that is dead for good lies where it fell.
-                let is_there =
-                    |&player: &usize| state.fighters[player].life != Life::Gone || state.fighters[player].health == 0;
-                let players = state.fighter_grid.near(near, radius).filter(is_there);
-                players.map(|player| entities::actor(state, player)).for_each(visit);
+                self.actors.around(near, radius).for_each(|&(_, actor)| visit(actor));
             }
             Class::Item => {
                 let items = state.stage.item_grid.near(near, radius).filter(|&item| state.is_item_present(item));

@@ -147,6 +147,12 @@ impl Commands {
         (std::mem::take(&mut self.held).or(&self.standing).with_target(), std::mem::take(&mut self.one_shot))
     }
 
+    /// Reads a word of most of the lines of the processor's cache that it lies in. The result means nothing.
+    pub(crate) fn warm(&self) -> bool {
+        let warm = |it: &Intent| it.travel.is_some() ^ it.point.is_some() ^ it.glance.is_some() ^ it.target.is_some();
+        warm(&self.held) ^ warm(&self.standing) ^ self.one_shot.wave.is_some()
+    }
+
     /// Takes one command. `locate` finds an entity, if it is sensed.
     pub(crate) fn accept(
         &mut self,

@@ -13,9 +13,32 @@ pub(crate) fn atan2(y: f32, x: f32) -> f32 {
     libm::atan2f(y, x).to_degrees()
 }
 
+/// The size of [`atan2`], to within a thousandth of a degree, for a third of its cost. It too has the same bits everywhere.
+#[inline]
+pub(crate) fn angle_size(y: f32, x: f32) -> f32 {
+    let (across, along) = (y.abs(), x.abs());
+    let is_steep = across > along;
+    let (short, long) = if is_steep { (along, across) } else { (across, along) };
+    let slope = short / (long + f32::MIN_POSITIVE);
+    // The series is number 4.4.47 in Abramowitz and Stegun's Handbook of Mathematical Functions.
+    let terms = [0.020_835_1, -0.085_133, 0.180_141, -0.330_299_5, 0.999_866];
+    let angle = (slope * terms.into_iter().fold(0.0, |sum, term| sum * (slope * slope) + term)).to_degrees();
+    let angle = if is_steep { 90.0 - angle } else { angle };
+    if x < 0.0 { 180.0 - angle } else { angle }
+}
+
+/// The nearest whole number, and of two the even one. Without newer instructions, `round` is a call.
+#[inline(always)]
+pub(crate) fn nearest_whole(number: f64) -> f64 {
+    // From this size on a float has no fraction, so adding it rounds one away.
+    const WHOLE: f64 = 1.5 * (1_u64 << 52) as f64;
+    number + WHOLE - WHOLE
+}
+
 /// An angle, brought into the range from -180 to 180.
+#[inline]
 pub(crate) fn wrapped(degrees: f32) -> f32 {
-    degrees - 360.0 * (degrees / 360.0).round()
+    degrees - 360.0 * nearest_whole(f64::from(degrees / 360.0)) as f32
 }
 
 pub(crate) fn rotation(axis: Vec3, degrees: f32) -> Quat {
@@ -80,6 +103,15 @@ pub(crate) fn level(vector: Vec3, is_flying: bool) -> Vec3 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_size_of_an_angle_is_that_of_its_arctangent() {
+        for tenth in -1800..=1800_i16 {
+            let (y, x) = sin_cos(f32::from(tenth) / 10.0);
+            assert!((angle_size(7.0 * y, 7.0 * x) - atan2(y, x).abs()).abs() < 1e-3, "{tenth}");
+        }
+        assert_eq!(angle_size(0.0, 0.0), 0.0);
+    }
 
     #[test]
     fn turning_by_the_angle_off_faces_the_direction() {

@@ -3,42 +3,34 @@
 //! A waypoint is open while a survey has yet to try all the ways from it. Waypoints are only ever added, so a
 //! [`Waypoint`] stays valid.
 
+use std::sync::OnceLock;
+
 use arrayvec::ArrayVec;
 use foldhash::HashMap;
 use glam::{IVec2, Vec3};
-use petgraph::{
-    graph::{DiGraph, NodeIndex},
-    visit::EdgeRef,
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::{
+    distances::DistanceCache,
+    waypoint::{Way, Waypoint},
 };
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// The bits of all the probes that a survey can make from a waypoint.
 pub(crate) const ALL_PROBES: u16 = (1 << 11) - 1;
 
-/// A place in a [`Graph`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Waypoint(pub(crate) NodeIndex);
-
-/// It is stored as its number.
-impl Serialize for Waypoint {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_u32(self.0.index() as u32)
-    }
-}
-
-impl<'de> Deserialize<'de> for Waypoint {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        u32::deserialize(deserializer).map(|number| Self(number.into()))
-    }
-}
+/// Ends a column of the lattice.
+const END: Waypoint = Waypoint(u32::MAX);
 
 #[derive(Clone, Debug)]
-pub(crate) struct Node {
-    pub(crate) position: Vec3,
+struct Node {
+    position: Vec3,
     /// The probes that have yet to be made from it, a bit for each.
-    pub(crate) untried: u16,
-    /// The next in the same column of the lattice.
-    next: NodeIndex,
+    untried: u16,
+    /// The next in the same column of the lattice, or [`END`].
+    next: Waypoint,
+    /// The ways from it, newest first. A search reads them with the node, which has room for a walker's eight.
+    ways: SmallVec<[Way; 8]>,
 }
 
 /// The ways through a level. Any number of bodies can share one.
@@ -61,12 +53,16 @@ pub(crate) struct Node {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(into = "StoredGraph", try_from = "StoredGraph")]
 pub struct Graph {
-    pub(crate) ways: DiGraph<Node, f32>,
-    columns: HashMap<IVec2, NodeIndex>,
+    nodes: Vec<Node>,
+    /// The first waypoint of each column of the lattice, by blocks of columns, so that neighbours are found together.
+    columns: HashMap<IVec2, [Waypoint; 16]>,
     spacing: f32,
+    /// The ways into each waypoint for which they differ from the ways out of it. Few do.
+    unlike_ways_in: OnceLock<HashMap<Waypoint, Vec<Way>>>,
+    pub(crate) distances: DistanceCache,
 }
 
-/// Both lists are in the order of their making, which settles ties in a search.
+/// The waypoints, and the ways from each, are in the order of their making, which settles ties in a search.
 #[derive(Serialize, Deserialize)]
 struct StoredGraph {
     spacing: f32,
@@ -77,10 +73,10 @@ struct StoredGraph {
 }
 
 impl From<Graph> for StoredGraph {
-    fn from(Graph { ways, spacing, .. }: Graph) -> Self {
-        let waypoints = ways.node_weights().map(|node| (node.position, node.untried)).collect();
-        let ways = ways.edge_references().map(|way| (Waypoint(way.source()), Waypoint(way.target()), *way.weight()));
-        Self { spacing, waypoints, ways: ways.collect() }
+    fn from(graph: Graph) -> Self {
+        let waypoints = graph.nodes.iter().map(|node| (node.position, node.untried)).collect();
+        let ways_from = |from| graph.ways(from).iter().rev().map(move |&(to, cost)| (from, to, cost));
+        Self { spacing: graph.spacing, waypoints, ways: graph.since(0).flat_map(ways_from).collect() }
     }
 }
 
@@ -91,10 +87,13 @@ impl TryFrom<StoredGraph> for Graph {
         let mut graph = Self::new(spacing);
         for (position, untried) in waypoints {
             let waypoint = graph.add(position);
-            graph.ways[waypoint.0].untried = untried & ALL_PROBES;
+            *graph.untried(waypoint) = untried & ALL_PROBES;
         }
         for (from, to, cost) in ways {
-            graph.ways.try_add_edge(from.0, to.0, cost).map_err(|_| "a way leads to no waypoint")?;
+            if !(graph.has(from) && graph.has(to)) {
+                return Err("a way leads to no waypoint");
+            }
+            graph.add_way(from, to, cost);
         }
         Ok(graph)
     }
@@ -103,14 +102,27 @@ impl TryFrom<StoredGraph> for Graph {
 impl Graph {
     /// A graph with no waypoints yet. Every place that a player can reach should get one within `spacing` of it.
     pub fn new(spacing: f32) -> Self {
-        Self { ways: DiGraph::default(), columns: HashMap::default(), spacing }
+        Self {
+            nodes: Vec::new(),
+            columns: HashMap::default(),
+            spacing,
+            unlike_ways_in: OnceLock::new(),
+            distances: DistanceCache::default(),
+        }
     }
 
     /// Adds a waypoint where a player's feet can be.
     pub fn add(&mut self, position: Vec3) -> Waypoint {
-        let index = NodeIndex::new(self.len());
-        let next = self.columns.insert(self.column(position), index).unwrap_or_else(NodeIndex::end);
-        Waypoint(self.ways.add_node(Node { position, untried: 0, next }))
+        let waypoint = Waypoint(self.len() as u32);
+        let next = self.enter_in_column(position, waypoint);
+        self.nodes.push(Node { position, untried: 0, next, ways: SmallVec::new() });
+        waypoint
+    }
+
+    /// Makes a waypoint the first of its column, and returns the one that was.
+    fn enter_in_column(&mut self, position: Vec3, waypoint: Waypoint) -> Waypoint {
+        let (block, place) = block_of(self.column(position));
+        std::mem::replace(&mut self.columns.entry(block).or_insert([END; _])[place], waypoint)
     }
 
     /// Says that a player can go straight from one waypoint to another. The way back is a link of its own.
@@ -118,12 +130,53 @@ impl Graph {
     /// # Panics
     /// If a waypoint is another graph's.
     pub fn link(&mut self, from: Waypoint, to: Waypoint) {
-        self.ways.update_edge(from.0, to.0, self.position(from).distance(self.position(to)));
+        self.nodes[from.index()].ways.retain(|(other, _)| *other != to);
+        self.add_way(from, to, self.position(from).distance(self.position(to)));
+    }
+
+    pub(crate) fn add_way(&mut self, from: Waypoint, to: Waypoint, cost: f32) {
+        self.unlike_ways_in.take();
+        self.distances.clear();
+        let ways = &mut self.nodes[from.index()].ways;
+        // A flyer has only a few more than there is room for.
+        if ways.len() == ways.capacity() {
+            ways.reserve_exact(ways.len() / 4);
+        }
+        ways.insert(0, (to, cost));
+    }
+
+    /// Gives back its spare room. A large graph is also numbered afresh, district by district, so that a search finds
+    /// neighbouring waypoints together in memory. No [`Waypoint`] of it may have been kept.
+    pub(crate) fn compact(&mut self) {
+        const LARGE: usize = 1 << 14;
+        self.nodes.shrink_to_fit();
+        if self.len() < LARGE {
+            return;
+        }
+        let spacing = self.spacing;
+        let order = |position: Vec3| {
+            let IVec2 { x, y } = column(position, spacing);
+            [y >> 5, x >> 5, y >> 3, x >> 3, y, x]
+        };
+        let mut old_numbers = Vec::from_iter(self.since(0));
+        old_numbers.sort_by_cached_key(|&waypoint| order(self.position(waypoint)));
+        let mut new_numbers = vec![END; self.len()];
+        for (new, old) in self.since(0).zip(old_numbers) {
+            new_numbers[old.index()] = new;
+        }
+        self.nodes.sort_by_cached_key(|node| order(node.position));
+        self.columns.clear();
+        for waypoint in self.since(0) {
+            let next = self.enter_in_column(self.position(waypoint), waypoint);
+            let node = &mut self.nodes[waypoint.index()];
+            node.next = next;
+            node.ways.iter_mut().for_each(|(to, _)| *to = new_numbers[to.index()]);
+        }
     }
 
     /// How many waypoints it has.
     pub fn len(&self) -> usize {
-        self.ways.node_count()
+        self.nodes.len()
     }
 
     /// Whether it has none.
@@ -133,46 +186,69 @@ impl Graph {
 
     /// Where its waypoints are.
     pub fn places(&self) -> impl Iterator<Item = Vec3> {
-        self.ways.node_weights().map(|node| node.position)
+        self.nodes.iter().map(|node| node.position)
     }
 
     pub(crate) fn has(&self, waypoint: Waypoint) -> bool {
-        waypoint.0.index() < self.len()
+        waypoint.index() < self.len()
     }
 
     pub(crate) fn spacing(&self) -> f32 {
         self.spacing
     }
 
-    pub(crate) fn close(&mut self, waypoint: Waypoint) {
-        self.ways[waypoint.0].untried = 0;
+    /// The probes that have yet to be made from a waypoint, a bit for each.
+    pub(crate) fn untried(&mut self, waypoint: Waypoint) -> &mut u16 {
+        &mut self.nodes[waypoint.index()].untried
     }
 
+    #[inline]
     pub(crate) fn position(&self, waypoint: Waypoint) -> Vec3 {
-        self.ways[waypoint.0].position
+        self.nodes[waypoint.index()].position
     }
 
     /// Whether there may be ways from it that are not known yet.
+    #[inline]
     pub(crate) fn is_open(&self, waypoint: Waypoint) -> bool {
-        self.ways[waypoint.0].untried != 0
+        self.nodes[waypoint.index()].untried != 0
     }
 
-    pub(crate) fn neighbours(&self, of: Waypoint) -> impl Iterator<Item = (Waypoint, f32)> {
-        self.ways.edges(of.0).map(|edge| (Waypoint(edge.target()), *edge.weight()))
+    /// The ways from a waypoint, newest first.
+    #[inline]
+    pub(crate) fn ways(&self, from: Waypoint) -> &[Way] {
+        &self.nodes[from.index()].ways
+    }
+
+    /// The ways into a waypoint, each with the waypoint that it starts at.
+    pub(crate) fn ways_into(&self, to: Waypoint) -> &[Way] {
+        self.unlike_ways_in.get_or_init(|| self.find_unlike_ways_in()).get(&to).map_or(self.ways(to), Vec::as_slice)
+    }
+
+    fn find_unlike_ways_in(&self) -> HashMap<Waypoint, Vec<Way>> {
+        let all = || self.since(0).flat_map(|from| self.ways(from).iter().map(move |&(to, cost)| (from, to, cost)));
+        let one_way = all().filter(|&(from, to, cost)| !self.ways(to).contains(&(from, cost)));
+        let mut unlike = HashMap::from_iter(one_way.flat_map(|(from, to, _)| [(from, Vec::new()), (to, Vec::new())]));
+        for (from, to, cost) in all() {
+            if let Some(ways) = unlike.get_mut(&to) {
+                ways.push((from, cost));
+            }
+        }
+        unlike
     }
 
     /// The waypoints from this number on.
     pub(crate) fn since(&self, first: usize) -> impl Iterator<Item = Waypoint> + use<> {
-        (first..self.len()).map(|index| Waypoint(NodeIndex::new(index)))
+        (first..self.len()).map(|index| Waypoint(index as u32))
     }
 
     pub(crate) fn column(&self, position: Vec3) -> IVec2 {
-        (position.truncate() / self.spacing).round().as_ivec2()
+        column(position, self.spacing)
     }
 
     pub(crate) fn in_column(&self, column: IVec2) -> impl Iterator<Item = Waypoint> {
-        let next = |index: &NodeIndex| Some(self.ways[*index].next).filter(|&next| next != NodeIndex::end());
-        std::iter::successors(self.columns.get(&column).copied(), next).map(Waypoint)
+        let (block, place) = block_of(column);
+        let first = self.columns.get(&block).map(|firsts| firsts[place]).filter(|&first| first != END);
+        std::iter::successors(first, |last| Some(self.nodes[last.index()].next).filter(|&next| next != END))
     }
 
     /// The few waypoints nearest to a place, nearest first. They may be behind a wall.
@@ -196,4 +272,13 @@ impl Graph {
         }
         nearest.into_iter().map(|(_, waypoint)| waypoint)
     }
+}
+
+fn column(position: Vec3, spacing: f32) -> IVec2 {
+    (position.truncate() / spacing).round().as_ivec2()
+}
+
+/// The block of four by four columns that a column is in, and its place there.
+fn block_of(column: IVec2) -> (IVec2, usize) {
+    (column >> 2, (4 * (column.y & 3) + (column.x & 3)) as usize)
 }

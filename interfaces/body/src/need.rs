@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// What an item would give.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Need {
     pub(crate) kind: ItemKind,
     /// The [`name_hash`] of the weapon that it is or that it loads.

@@ -1,12 +1,13 @@
 //! What a graph needs the walk test for: finding its ways, on a lattice, and joining a place to it.
 
 use glam::Vec3;
-use petgraph::graph::NodeIndex;
 
 use crate::{
-    graph::{ALL_PROBES, Graph, Waypoint},
+    graph::{ALL_PROBES, Graph},
+    search::Search,
     settings::Build,
     walk_test::{MAX_STEP_DOWN, Verdict, WalkTest, leads_to},
+    waypoint::Waypoint,
     world::Terrain,
 };
 
@@ -44,14 +45,14 @@ impl Graph {
         for start in starts {
             graph.open(build, start);
             while done < graph.len() {
-                graph.probe(terrain, build, Waypoint(NodeIndex::new(done)), &mut { u32::MAX });
+                graph.probe(terrain, build, Waypoint(done as u32), &mut { u32::MAX });
                 done += 1;
                 if graph.len() > most {
                     return None;
                 }
             }
         }
-        graph.ways.shrink_to_fit();
+        graph.compact();
         Some(graph)
     }
 
@@ -60,17 +61,14 @@ impl Graph {
     /// Returns the first of `places` that has no route to or from `places[0]`. If they all have both, it returns a
     /// waypoint that lacks one, such as the floor of a pit. `None` means that there is no such place.
     pub fn first_cut_off(&self, terrain: &impl Terrain, build: &Build, places: &[Vec3]) -> Option<Vec3> {
-        let mut regions = vec![0; self.len()];
-        for (region, members) in petgraph::algo::kosaraju_scc(&self.ways).iter().enumerate() {
-            for member in members.iter() {
-                regions[member.index()] = region;
-            }
-        }
-        let region = |&place: &Vec3| Some(regions[self.beside(terrain, build, place)?.0.index()]);
-        let first = region(places.first()?);
-        let trap =
-            || self.since(0).find(|waypoint| Some(regions[waypoint.0.index()]) != first).map(|it| self.position(it));
-        places.iter().copied().find(|place| first.is_none() || region(place) != first).or_else(trap)
+        let first = *places.first()?;
+        let Some(start) = self.beside(terrain, build, first) else { return Some(first) };
+        let mut routes = vec![0; self.len()];
+        Search::from(self, start, |search| search.flood(self).for_each(|(to, _)| routes[to.index()] += 1));
+        Search::from(self, start, |search| search.flood_back(self).for_each(|(from, _)| routes[from.index()] += 1));
+        let is_cut_off = |waypoint: Waypoint| routes[waypoint.index()] < 2;
+        let trap = || self.since(0).find(|&waypoint| is_cut_off(waypoint)).map(|it| self.position(it));
+        places.iter().copied().find(|&place| self.beside(terrain, build, place).is_none_or(is_cut_off)).or_else(trap)
     }
 
     /// The waypoints of a surveyed graph that stand off the corner of an obstacle. They serve as [helper nodes](Build::helper_nodes).
@@ -78,7 +76,7 @@ impl Graph {
         let is_corner = |&waypoint: &Waypoint| {
             let here = self.column(self.position(waypoint));
             let mut is_open = [[false; 3]; 3];
-            for (neighbour, _) in self.neighbours(waypoint) {
+            for &(neighbour, _) in self.ways(waypoint) {
                 let way = (self.column(self.position(neighbour)) - here).signum() + 1;
                 is_open[way.x as usize][way.y as usize] |=
                     (self.position(neighbour).z - self.position(waypoint).z).abs() <= MAX_STEP_DOWN;
@@ -104,7 +102,7 @@ impl Graph {
             return known;
         }
         let waypoint = self.add(position);
-        self.ways[waypoint.0].untried = if build.is_flying { ALL_PROBES } else { ALL_PROBES & !VERTICAL };
+        *self.untried(waypoint) = if build.is_flying { ALL_PROBES } else { ALL_PROBES & !VERTICAL };
         waypoint
     }
 
@@ -117,8 +115,8 @@ impl Graph {
         }
         let is_on_lattice = home.distance(start) < 0.01 * self.spacing();
         while self.is_open(from) && *steps > 0 {
-            let probe = self.ways[from.0].untried.trailing_zeros() as usize;
-            self.ways[from.0].untried &= !(1 << probe);
+            let probe = self.untried(from).trailing_zeros() as usize;
+            *self.untried(from) &= !(1 << probe);
             let goal = home + glam::IVec3::from(PROBES[probe]).as_vec3() * self.spacing();
             // A probe is short, so one that has begun is finished.
             let mut test = WalkTest::new(build, start, goal);
@@ -131,14 +129,14 @@ impl Graph {
                 continue;
             }
             let length = start.distance(end);
-            self.ways.add_edge(from.0, to.0, if test.has_dropped { length + DROP_COST } else { length });
+            self.add_way(from, to, if test.has_dropped { length + DROP_COST } else { length });
             let back = 1 << (probe ^ 1);
             let is_level = build.is_flying || !test.has_dropped && end.z == start.z;
             if !is_on_lattice && leads_to(terrain, build, end, start) {
-                self.ways.add_edge(to.0, from.0, length);
-            } else if is_on_lattice && is_level && self.ways[to.0].untried & back != 0 {
-                self.ways[to.0].untried &= !back;
-                self.ways.add_edge(to.0, from.0, length);
+                self.add_way(to, from, length);
+            } else if is_on_lattice && is_level && *self.untried(to) & back != 0 {
+                *self.untried(to) &= !back;
+                self.add_way(to, from, length);
             }
         }
     }

@@ -9,6 +9,11 @@ pub trait Terrain {
     /// The fraction of the way at which a ray meets something solid, or `None` if it is clear.
     fn ray(&self, from: Vec3, to: Vec3) -> Option<f32>;
 
+    /// Whether a ray meets nothing. Most rays ask only that, and a game may be able to tell it sooner.
+    fn is_clear(&self, from: Vec3, to: Vec3) -> bool {
+        self.ray(from, to).is_none()
+    }
+
     /// The walk test: where a player's feet come to rest after one step of at most half a metre, or `None` if an obstacle
     /// is in the way or there is no floor. A walker ends above or below `to`, however far it falls. A flyer ends at it.
     fn step(&self, from: Vec3, to: Vec3) -> Option<Vec3>;

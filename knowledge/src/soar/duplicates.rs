@@ -11,15 +11,13 @@ use std::{
 
 use foldhash::fast::FixedState;
 use indexmap::{IndexMap, IndexSet};
+use smallvec::SmallVec;
 use tercel_engine::{
     Symbol, action_order,
     program::{Action, Call, Condition, Constant, Expression, Pattern, Preference, Relation, Rule, Term, Test},
 };
 
-use super::{
-    match_order::{Hints, key_term, match_order},
-    symbol_order::SymbolOrder,
-};
+use super::match_order::{Hints, key_term, match_order};
 
 /// The number that a rule's one action compares an operator with. Under `chunk-stop` it does not tell rules apart.
 pub(super) fn value(rule: &Rule) -> Option<&Constant> {
@@ -32,7 +30,7 @@ pub(super) fn value(rule: &Rule) -> Option<&Constant> {
     }
 }
 
-/// A number that is equal for rules of one [shape](Skeleton::fill), and for few others. It needs no order of matching,
+/// A number that is equal for rules of one [`shape`], and for few others. It needs no order of matching,
 /// so it is far quicker to get.
 pub(super) fn sketch(rule: &Rule) -> u64 {
     fn constant(term: Option<&Term>) -> Option<Symbol<'_>> {
@@ -42,7 +40,16 @@ pub(super) fn sketch(rule: &Rule) -> u64 {
         FixedState::default().hash_one(pair.map(|it| it.map(|it| (it.as_text(), it.as_integer()))))
     };
     let patterns = rule.conditions.iter().filter_map(Condition::positive);
-    let tested = patterns.map(|it| hash([&it.attribute, &it.value].map(|tests| constant(key_term(tests)))));
+    // What is tested of one object is hashed together, since a table's rows often only swap the values of two objects.
+    let mut objects = Objects::default();
+    for tests in patterns.clone().flat_map(Pattern::fields).filter(|tests| tests.len() > 1) {
+        objects.unite(tests.iter().filter_map(Test::variable));
+    }
+    for pattern in patterns {
+        let sum = objects.sum_of(pattern.identifier.iter().find_map(Test::variable).unwrap_or_default());
+        *sum = sum.wrapping_add(hash([&pattern.attribute, &pattern.value].map(|tests| constant(key_term(tests)))));
+    }
+    let tested = objects.sums.into_iter().filter(|&sum| sum != 0).map(|sum| FixedState::default().hash_one(sum));
     let made = rule.actions.iter().map(|action| {
         let mut operands = action.operands().map(|operand| constant(operand.term()));
         hash([(); 2].map(|()| operands.next().flatten())).rotate_left(1)
@@ -50,50 +57,56 @@ pub(super) fn sketch(rule: &Rule) -> u64 {
     tested.chain(made).fold(rule.conditions.len() as u64, u64::wrapping_add)
 }
 
-/// All of a rule's [shape](Self::fill) but the constant values that its positive conditions test for.
-pub(super) struct Skeleton {
-    bytes: Vec<u8>,
-    /// The places of the conditions that have those, in the order of matching.
-    valued: Vec<usize>,
+/// A sum for each object that a rule's variables name. Variables that one field equates name one object.
+#[derive(Default)]
+struct Objects<'a> {
+    /// Each with the place of its object's sum.
+    names: SmallVec<[(&'a str, usize); 16]>,
+    sums: SmallVec<[u64; 16]>,
 }
 
-fn constant_value(condition: &Condition) -> Option<&Constant> {
-    if let Term::Constant(constant) = key_term(&condition.positive()?.value)? { Some(constant) } else { None }
+impl<'a> Objects<'a> {
+    fn place_of(&mut self, name: &'a str) -> usize {
+        self.names.iter().rfind(|(other, _)| *other == name).map(|&(_, place)| place).unwrap_or_else(|| {
+            self.names.push((name, self.sums.len()));
+            self.sums.push(0);
+            self.sums.len() - 1
+        })
+    }
+
+    fn unite(&mut self, mut names: impl Iterator<Item = &'a str>) {
+        let Some(first) = names.next() else { return };
+        for name in names {
+            let [kept, merged] = [first, name].map(|name| self.place_of(name));
+            self.names.iter_mut().filter(|(_, place)| *place == merged).for_each(|(_, place)| *place = kept);
+        }
+    }
+
+    fn sum_of(&mut self, name: &'a str) -> &mut u64 {
+        let place = self.place_of(name);
+        &mut self.sums[place]
+    }
 }
 
-impl Skeleton {
-    /// The rule's constants must be in the hints' order.
-    pub(super) fn of(rule: &Rule, hints: Hints) -> Self {
-        let bindings = IndexMap::with_capacity_and_hasher(rule.conditions.len() + 1, FixedState::default());
-        let mut writer = Writer { bytes: Bytes(Vec::with_capacity(256)), bindings, sites: 0, hints };
-        // Soar takes a template and a rule that it has made for duplicates, and so drops a saved value.
-        writer.put(rule.template);
-        let mut valued = writer.conditions(&rule.conditions);
-        valued.retain(|&place| constant_value(&rule.conditions[place]).is_some());
-        let has_value = value(rule).is_some();
-        for index in action_order(rule) {
-            writer.action(&rule.actions[index], has_value);
-        }
-        writer.put(Part::Close);
-        Self { bytes: writer.bytes.0, valued }
+/// Bytes that are equal for two rules which are the same but for their [`value`]s. The rule's constants must be in the
+/// hints' order.
+pub(super) fn shape(rule: &Rule, hints: Hints) -> Vec<u8> {
+    let bindings = IndexMap::with_capacity_and_hasher(rule.conditions.len() + 1, FixedState::default());
+    let mut writer = Writer { bytes: Bytes(Vec::with_capacity(256)), bindings, sites: 0, hints };
+    // Soar takes a template and a rule that it has made for duplicates, and so drops a saved value.
+    writer.put(rule.template);
+    writer.conditions(&rule.conditions);
+    let has_value = value(rule).is_some();
+    for index in action_order(rule) {
+        writer.action(&rule.actions[index], has_value);
     }
-
-    /// The shape of a rule that has this skeleton: bytes that are equal for two rules which are the same but for their
-    /// [`value`]s.
-    pub(super) fn fill(&self, rule: &Rule, order: &SymbolOrder) -> Vec<u8> {
-        let mut bytes = Bytes(Vec::with_capacity(self.bytes.len() + 4 * self.valued.len()));
-        bytes.write(&self.bytes);
-        for constant in self.valued.iter().filter_map(|&place| constant_value(&rule.conditions[place])) {
-            order.of(constant).hash(&mut bytes);
-        }
-        bytes.0
-    }
+    writer.bytes.0
 }
 
 /// A field of a condition, numbered in the order of matching, or a new identifier of the actions.
 type Site = usize;
 
-/// One part of a shape. A constant is its number in the [`SymbolOrder`].
+/// One part of a shape. A constant is its number in the [`SymbolOrder`](super::symbol_order::SymbolOrder).
 #[derive(PartialEq, Eq, Hash)]
 enum Part<'a> {
     Open,
@@ -153,44 +166,35 @@ impl<'a> Writer<'a> {
         self.sites
     }
 
-    /// Returns their places, in the order of matching. The constant values of the positive ones are left to the caller.
-    fn conditions(&mut self, conditions: &'a [Condition]) -> Vec<usize> {
+    /// Writes them in the order of matching.
+    fn conditions(&mut self, conditions: &'a [Condition]) {
         let order = match_order(conditions, &|name| self.bindings.contains_key(name), self.hints);
         let mut placed = Vec::with_capacity(conditions.len());
         for &place in &order {
             let condition = &conditions[place];
             self.put((Part::Open, condition.positive().map(|pattern| pattern.acceptable)));
             if let Some(pattern) = condition.positive() {
-                let [identifier, attribute, value] = pattern.fields();
-                placed.push((
-                    place,
-                    pattern,
-                    [self.field(identifier, true), self.field(attribute, true), self.field(value, false)],
-                ));
+                placed.push((place, pattern, pattern.fields().map(|tests| self.field(tests))));
             } else if let Condition::Absent(inner, _) = condition {
                 let outer = self.bindings.len();
-                for constant in self.conditions(inner).into_iter().filter_map(|place| constant_value(&inner[place])) {
-                    self.put(self.constant(constant));
-                }
+                self.conditions(inner);
                 self.bindings.truncate(outer);
                 self.put(Part::Close);
             }
         }
         placed.sort_unstable_by_key(|&(place, ..)| place);
         self.other_tests(placed.into_iter().map(|(_, pattern, sites)| (pattern, sites)));
-        order
     }
 
     /// Writes what the field must equal, and returns the site that its other tests are about.
-    fn field(&mut self, tests: &'a [Test], names_constant: bool) -> Site {
+    fn field(&mut self, tests: &'a [Test]) -> Site {
         let own = self.new_site();
         let site = match key_term(tests) {
             Some(Term::Variable(name)) => *self.bindings.entry(name).or_insert(own),
             _ => own,
         };
         match key_term(tests) {
-            Some(Term::Constant(constant)) if names_constant => self.put(self.constant(constant)),
-            Some(Term::Constant(_)) => self.put(Part::Constant(None)),
+            Some(Term::Constant(constant)) => self.put(self.constant(constant)),
             _ => self.put(Part::Site(site)),
         }
         for name in tests.iter().filter(|_| tests.len() > 1).filter_map(Test::variable) {

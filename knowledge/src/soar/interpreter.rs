@@ -169,7 +169,7 @@ impl Interpreter {
         let uses = program.memory_use();
         if !uses.semantic && !uses.episodic {
             for rule in program.rules.iter_mut().filter(|rule| rule.tests_concepts()) {
-                settle_concept_tests(Arc::make_mut(&mut rule.conditions));
+                settle_concept_tests(rule.conditions.make_mut());
             }
         }
         Compiled { program, seed: self.configuration.seed }
@@ -456,15 +456,10 @@ impl Interpreter {
     }
 
     fn add_table(&mut self, table: &Table, count: usize, context: &mut LoadContext) {
-        let settings = &self.configuration.settings;
-        let skeleton = table.has_one_order().then(|| self.rules.skeleton(&table.rule(0).rule, settings));
         for index in 0..count {
             let mut parsed = table.rule(index);
             parsed.rule.name = format!("{}*{}", parsed.rule.name, index + 1);
-            context.note_all(match &skeleton {
-                Some(skeleton) => self.rules.add_like(parsed, skeleton, settings),
-                None => self.rules.add(parsed, settings),
-            });
+            context.note_all(self.rules.add_row(parsed, index, &self.configuration.settings));
         }
     }
 

@@ -44,9 +44,23 @@ impl Token<'_> {
 /// Marks that are made of the same characters as words.
 const OPERATORS: &[&str] = &["+", "-", "=", "&", "<", ">", "<=", ">=", "<>", "<=>", "<<", ">>", "-->", "@", "@+", "@-"];
 
+/// By byte, whether it is an ASCII character that words are made of.
+const IS_CONSTITUENT: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric()
+            || matches!(
+                byte,
+                b'$' | b'%' | b'&' | b'*' | b'+' | b'-' | b'/' | b':' | b'<' | b'=' | b'>' | b'?' | b'_' | b'@'
+            );
+        byte += 1;
+    }
+    table
+};
+
+#[inline]
 pub(super) fn is_constituent(character: char) -> bool {
-    character.is_ascii_alphanumeric()
-        || matches!(character, '$' | '%' | '&' | '*' | '+' | '-' | '/' | ':' | '<' | '=' | '>' | '?' | '_' | '@')
+    character.is_ascii() && IS_CONSTITUENT[character as usize]
         || !character.is_ascii() && !is_blank(character) && !character.is_control() && typographic(character).is_none()
 }
 
@@ -81,7 +95,7 @@ impl<'a> Lexer<'a> {
             let start = self.offset;
             let token = match character {
                 ' ' | '\n' | '\t' => {
-                    self.offset += 1;
+                    self.offset += self.rest().bytes().take_while(|byte| matches!(byte, b' ' | b'\n' | b'\t')).count();
                     continue;
                 }
                 '#' => {
@@ -136,11 +150,12 @@ impl<'a> Lexer<'a> {
     fn word(&mut self) -> Result<Token<'a>, SyntaxError> {
         let start = self.offset;
         let rest = self.rest();
-        let length = rest.find(|character| !is_constituent(character)).unwrap_or(rest.len());
+        let ascii = rest.bytes().take_while(|&byte| IS_CONSTITUENT[usize::from(byte)]).count();
+        let length = rest[ascii..].find(|character| !is_constituent(character)).map_or(rest.len(), |more| ascii + more);
         let digits = rest[..length].strip_prefix(['+', '-']).unwrap_or(&rest[..length]);
         let is_whole = digits.bytes().all(|byte| byte.is_ascii_digit());
         let too_large = |word: &str| SyntaxError::new(start, format!("the number `{}` is too large", brief(word)));
-        let fraction = fraction_length(&rest[length..]);
+        let fraction = if is_whole { fraction_length(&rest[length..]) } else { 0 };
         // A point needs a digit on at least one side.
         if is_whole && (fraction > 1 || fraction == 1 && !digits.is_empty()) {
             let word = self.take(length + fraction);
@@ -148,7 +163,7 @@ impl<'a> Lexer<'a> {
             return Ok(Token::Constant(Constant::Float(float.ok_or_else(|| too_large(word))?)));
         }
         let word = self.take(length);
-        Ok(if word.len() <= 3 && OPERATORS.contains(&word) {
+        Ok(if word.len() <= 3 && !word.bytes().any(|byte| byte.is_ascii_alphanumeric()) && OPERATORS.contains(&word) {
             Token::Mark(word)
         } else if is_whole {
             Token::Constant(Constant::Integer(word.parse().map_err(|_| too_large(word))?))

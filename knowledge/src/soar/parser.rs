@@ -117,11 +117,13 @@ impl<'a> Parser<'a> {
         Ok(std::mem::replace(&mut self.token, next))
     }
 
+    #[inline(always)]
     pub(super) fn at(&self, mark: &str) -> bool {
         matches!(self.token, Token::Mark(found) if found == mark)
     }
 
     /// Passes the mark if it is next.
+    #[inline(always)]
     pub(super) fn eat(&mut self, mark: &str) -> Result<bool, SyntaxError> {
         let is_next = self.at(mark);
         if is_next {

@@ -11,12 +11,7 @@ use foldhash::{HashMap, fast::FixedState};
 use tercel_engine::program::{Constant, Rule, Settings};
 use tercel_text::{Diagnostic, brief};
 
-use super::{
-    duplicates::{self, Skeleton},
-    match_order::Hints,
-    parser::Parsed,
-    symbol_order::SymbolOrder,
-};
+use super::{duplicates, match_order::Hints, parser::Parsed, symbol_order::SymbolOrder};
 
 pub(super) struct Entry {
     pub(super) rule: Rule,
@@ -27,7 +22,7 @@ pub(super) struct Entry {
     shape: Option<Shape>,
 }
 
-/// A rule's [shape](Skeleton::fill), after its hash. Shapes often start alike, so the hash tells them apart sooner.
+/// A rule's [shape](duplicates::shape), after its hash. Shapes often start alike, so the hash tells them apart sooner.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Shape(u64, Arc<[u8]>);
 
@@ -104,41 +99,42 @@ impl Rulebook {
     }
 
     pub(super) fn into_rules(self) -> Vec<Rule> {
-        self.rules.into_values().map(|entry| entry.rule).collect()
+        let Self { rules, by_name, by_form, sketches, .. } = self;
+        drop((by_name, by_form, sketches));
+        rules.into_values().map(|entry| entry.rule).collect()
     }
 
     /// A rule replaces one of the same name, and is dropped if it repeats one of another name. Returns the warnings.
     pub(super) fn add(&mut self, parsed: Parsed, settings: &Settings) -> Vec<Diagnostic> {
-        self.symbol_order.intern_rule(&parsed.rule);
-        self.insert(Entry { rule: parsed.rule, is_default: parsed.is_default, has_fired: false, shape: None }, settings)
+        self.add_row(parsed, 0, settings)
     }
 
-    /// As [`add`](Self::add), for a rule that is known to have this skeleton.
-    pub(super) fn add_like(&mut self, parsed: Parsed, skeleton: &Skeleton, settings: &Settings) -> Vec<Diagnostic> {
-        self.symbol_order.intern_values(&parsed.rule);
-        let shape = Some(self.fill(skeleton, &parsed.rule));
-        self.insert(Entry { rule: parsed.rule, is_default: parsed.is_default, has_fired: false, shape }, settings)
+    /// As [`add`](Self::add), for the row of a table that has this number. Only the first can have new constants outside its values.
+    pub(super) fn add_row(&mut self, parsed: Parsed, row: usize, settings: &Settings) -> Vec<Diagnostic> {
+        let listed = parsed.rule.listed();
+        if row == 0 {
+            self.symbol_order.intern_rule(&listed);
+        } else {
+            self.symbol_order.intern_values(&listed);
+        }
+        let sketch = duplicates::sketch(&listed);
+        self.insert(
+            Entry { rule: parsed.rule, is_default: parsed.is_default, has_fired: false, shape: None },
+            sketch,
+            settings,
+        )
     }
 
-    pub(super) fn skeleton(&mut self, rule: &Rule, settings: &Settings) -> Skeleton {
-        self.symbol_order.intern_rule(rule);
-        Skeleton::of(rule, Hints { multi_attributes: &settings.multi_attributes, symbol_order: &self.symbol_order })
-    }
-
-    fn fill(&self, skeleton: &Skeleton, rule: &Rule) -> Shape {
-        let bytes = skeleton.fill(rule, &self.symbol_order);
+    fn shape(&self, rule: &Rule, settings: &Settings) -> Shape {
+        let hints = Hints { multi_attributes: &settings.multi_attributes, symbol_order: &self.symbol_order };
+        let bytes = duplicates::shape(&rule.listed(), hints);
         Shape(FixedState::default().hash_one(&bytes), bytes.into())
-    }
-
-    fn shape(&mut self, rule: &Rule, settings: &Settings) -> Shape {
-        let skeleton = self.skeleton(rule, settings);
-        self.fill(&skeleton, rule)
     }
 
     /// Gives the rule of this number its shape, if it is still there and has none.
     fn give_shape(&mut self, number: usize, settings: &Settings) {
-        if let Some(rule) = self.rules.get(&number).filter(|entry| entry.shape.is_none()).map(|it| it.rule.clone()) {
-            let shape = self.shape(&rule, settings);
+        if let Some(rule) = self.rules.get(&number).filter(|entry| entry.shape.is_none()).map(|it| &it.rule) {
+            let shape = self.shape(rule, settings);
             let entry = self.rules.get_mut(&number).expect("it has just been found");
             entry.shape = Some(shape);
             self.by_form.extend(entry.key(number));
@@ -153,13 +149,12 @@ impl Rulebook {
         self.last_shaped = self.last_number;
     }
 
-    fn insert(&mut self, mut entry: Entry, settings: &Settings) -> Vec<Diagnostic> {
-        let sketch = duplicates::sketch(&entry.rule);
+    fn insert(&mut self, mut entry: Entry, sketch: u64, settings: &Settings) -> Vec<Diagnostic> {
         let own = NonZeroUsize::new(self.last_number + 1);
         if let Some(first) = self.sketches.insert(sketch, own) {
             self.sketches.insert(sketch, None);
             first.into_iter().for_each(|first| self.give_shape(first.get(), settings));
-            entry.shape = entry.shape.or_else(|| Some(self.shape(&entry.rule, settings)));
+            entry.shape = Some(self.shape(&entry.rule, settings));
         }
         let mut warnings = Vec::new();
         let mut warn = |message: String| {
@@ -213,8 +208,10 @@ impl Rulebook {
         }
         let mut warnings = Vec::new();
         for (rule, has_fired) in trained {
-            self.symbol_order.intern_rule(&rule);
-            warnings.extend(self.insert(Entry { rule, is_default: false, has_fired, shape: None }, settings));
+            let listed = rule.listed();
+            self.symbol_order.intern_rule(&listed);
+            let sketch = duplicates::sketch(&listed);
+            warnings.extend(self.insert(Entry { rule, is_default: false, has_fired, shape: None }, sketch, settings));
         }
         warnings
     }

@@ -3,8 +3,6 @@
 //! Afterwards only the identifiers that Soar would treat as states are marked as such, and every comparison in a positive
 //! condition is with a bound variable.
 
-use std::sync::Arc;
-
 use foldhash::{HashMap, HashSet};
 use tercel_engine::program::{Condition, Name, Pattern, Rule, Term, Test};
 use tercel_text::Diagnostic;
@@ -13,7 +11,7 @@ pub(super) fn resolve(rule: &mut Rule, diagnostics: &mut Vec<Diagnostic>) {
     let start = diagnostics.len();
     let tests = rule.conditions.iter().flat_map(Condition::patterns).flat_map(Pattern::fields).flatten();
     if tests.filter_map(compared_variable).next().is_some() {
-        drop_unbound_comparisons(Arc::make_mut(&mut rule.conditions), &HashSet::default(), diagnostics);
+        drop_unbound_comparisons(rule.conditions.make_mut(), &HashSet::default(), diagnostics);
     }
     resolve_states(rule, diagnostics);
     for diagnostic in &mut diagnostics[start..] {
@@ -113,7 +111,7 @@ fn resolve_states(rule: &mut Rule, diagnostics: &mut Vec<Diagnostic>) {
             || is_called_state && is_root(name)
     };
     let states: Vec<_> = patterns().map(&mut is_state).collect();
-    for (pattern, state) in positives(Arc::make_mut(&mut rule.conditions)).zip(states) {
+    for (pattern, state) in positives(rule.conditions.make_mut()).zip(states) {
         pattern.state = state;
     }
 }

@@ -121,8 +121,12 @@ impl<'a> Script<'a> {
         let start = self.offset + 1;
         self.offset = start;
         let mut depth = 1;
-        for (at, character) in significant(&self.text[start..]) {
+        let text = &self.text[start..];
+        let mut regions = Regions::new(text);
+        let marks = text.bytes().enumerate().filter(|&(_, byte)| IS_MARK[usize::from(byte)]);
+        for (at, character) in marks.map(|(at, byte)| (at, char::from(byte))) {
             match character {
+                _ if regions.next(at, character) != Region::Code => {}
                 '{' => depth += 1,
                 '}' => depth -= 1,
                 _ => {}
@@ -187,36 +191,62 @@ pub(super) fn significant(text: &str) -> impl Iterator<Item = (usize, char)> {
 
 /// A rule's characters, each with its offset and what it is part of. An escape counts as quoted.
 fn regions(text: &str) -> impl Iterator<Item = (usize, char, Region)> {
-    // The character that ends the string or the comment that is open.
-    let mut closer = None;
-    let mut escaped = false;
-    // Quotes make a string only where the documentation goes: before the first condition.
-    let mut in_head = true;
-    let mut region = move |at: usize, character: char| {
-        if std::mem::take(&mut escaped) {
-            return Region::Quoted;
-        }
-        match (closer, character) {
+    let mut regions = Regions::new(text);
+    text.char_indices().map(move |(at, character)| (at, character, regions.next(at, character)))
+}
+
+/// By byte, whether it is a brace or can change the region of a rule. Any other character may be left out of [`Regions`].
+const IS_MARK: [bool; 256] = {
+    let (marks, mut is_mark, mut place) = (b"{}#|\\\"(\n", [false; 256], 0);
+    while place < marks.len() {
+        is_mark[marks[place] as usize] = true;
+        place += 1;
+    }
+    is_mark
+};
+
+/// Follows a rule's comments and strings.
+struct Regions<'a> {
+    text: &'a str,
+    /// The character that ends the string or the comment that is open.
+    closer: Option<char>,
+    /// The offset of the last character that a backslash has escaped.
+    escaped: Option<usize>,
+    /// Quotes make a string only where the documentation goes: before the first condition.
+    in_head: bool,
+}
+
+impl<'a> Regions<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { text, closer: None, escaped: None, in_head: true }
+    }
+
+    /// What the next character, which is at this offset, is part of.
+    #[inline]
+    fn next(&mut self, at: usize, character: char) -> Region {
+        match (self.closer, character) {
+            _ if self.escaped == Some(at) => {}
             (Some('\n'), _) | (None, '#') => {
-                closer = (character != '\n').then_some('\n');
+                self.closer = (character != '\n').then_some('\n');
                 return Region::Comment;
             }
-            (_, '\\') => escaped = true,
+            (_, '\\') => self.escaped = Some(at + 1),
             (Some('|'), '|') => {
-                closer = None;
+                self.closer = None;
                 return Region::Code;
             }
-            (Some(wanted), _) => closer = (character != wanted).then_some(wanted),
-            (None, '"') if std::mem::take(&mut in_head) && text[at + 1..].contains('"') => closer = Some('"'),
+            (Some(wanted), _) => self.closer = (character != wanted).then_some(wanted),
+            (None, '"') if std::mem::take(&mut self.in_head) && self.text[at + 1..].contains('"') => {
+                self.closer = Some('"')
+            }
             (None, _) => {
-                in_head &= character != '(';
-                closer = (character == '|').then_some('|');
+                self.in_head &= character != '(';
+                self.closer = (character == '|').then_some('|');
                 return Region::Code;
             }
         }
         Region::Quoted
-    };
-    text.char_indices().map(move |(at, character)| (at, character, region(at, character)))
+    }
 }
 
 /// Whether no-break spaces stand between a rule's words. Then they came with pasting, also those inside strings.

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use tercel_engine::program::{Condition, Constant, Pattern, Term, Test, Tests};
+use tercel_engine::program::{self, Column, Conditions, Constant, Term, Test};
 
 use super::{
     generate::{Generated, Template},
@@ -17,16 +17,9 @@ use super::{
 /// With a list's number after it, it stands for that list's value in a trial rule.
 const MARK: char = '\u{1}';
 
-/// One list of the `gp`.
-struct Column {
-    /// The place of the condition that tests for its values.
-    condition: usize,
-    values: Vec<Tests>,
-}
-
 pub(super) struct Table {
     first: Parsed,
-    columns: Vec<Column>,
+    rows: Arc<program::Table>,
 }
 
 /// The constant that a list's value stands for, if it means the same wherever a value may be.
@@ -64,29 +57,14 @@ impl Table {
             let values = texts.map(|text| Some(shared.equal(Term::Constant(constant(text)?))));
             columns.push(Column { condition, values: values.collect::<Option<_>>()? });
         }
-        let table = Self { first: trial, columns };
+        let table = Self { rows: Arc::new(program::Table::new(&trial.rule.conditions, columns)?), first: trial };
         (table.rule(0).rule == first.rule).then_some(Self { first, ..table })
     }
 
     /// The rule with this number, from 0. The first list varies fastest.
-    pub(super) fn rule(&self, mut index: usize) -> Parsed {
+    pub(super) fn rule(&self, index: usize) -> Parsed {
         let mut rule = self.first.rule.clone();
-        let conditions = Arc::make_mut(&mut rule.conditions);
-        for Column { condition, values } in &self.columns {
-            if let Condition::Present(pattern) = &mut conditions[*condition] {
-                pattern.value = values[index % values.len()].clone();
-            }
-            index /= values.len();
-        }
+        rule.conditions = Conditions::row(&self.rows, index);
         Parsed { rule, ..self.first }
-    }
-
-    /// Whether Soar would match the conditions of all its rules in one order. Values break ties only within an attribute.
-    pub(super) fn has_one_order(&self) -> bool {
-        let patterns = || self.first.rule.conditions.iter().filter_map(Condition::positive);
-        self.columns.iter().filter_map(|column| self.first.rule.conditions[column.condition].positive()).all(|own| {
-            let is_rival = |other: &&Pattern| other.attribute.len() != 1 || other.attribute == own.attribute;
-            matches!(*own.attribute, [Test::Equal(Term::Constant(_))]) && patterns().filter(is_rival).count() == 1
-        })
     }
 }

@@ -38,6 +38,7 @@ pub struct Source {
     name: Arc<str>,
     text: String,
     has_undecoded: bool,
+    is_ascii: bool,
     line_starts: Vec<usize>,
     /// The offset and column last asked for, so that a very long line is not counted again for each word in it.
     /// The offset is in the upper half. They share one atomic so that threads see a pair that belongs together.
@@ -65,7 +66,8 @@ impl Source {
     /// Text that the caller already has.
     pub fn new(name: &str, text: &str) -> Self {
         // Old DOS editors end a file with Ctrl-Z; a byte-order mark is left inside one by joining files.
-        let mut text = text.trim_end_matches('\x1a').replace('\u{feff}', "");
+        let text = text.trim_end_matches('\x1a');
+        let mut text = if text.is_ascii() { text.to_owned() } else { text.replace('\u{feff}', "") };
         if text.contains('\r') {
             text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
         }
@@ -73,7 +75,14 @@ impl Source {
             text = text.nfc().collect();
         }
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(offset, _)| offset + 1)).collect();
-        Self { name: name.into(), text, has_undecoded: false, line_starts, last: AtomicU64::new(0) }
+        Self {
+            name: name.into(),
+            is_ascii: text.is_ascii(),
+            text,
+            has_undecoded: false,
+            line_starts,
+            last: AtomicU64::new(0),
+        }
     }
 
     /// The file's name.
@@ -100,7 +109,9 @@ impl Source {
         let last_offset = (last >> 32) as usize;
         let last_column = last as u32 as usize;
         let count = |from, to| self.text[from..to].chars().count();
-        let before = if (start..=offset).contains(&last_offset) {
+        let before = if self.is_ascii {
+            offset - start
+        } else if (start..=offset).contains(&last_offset) {
             last_column + count(last_offset, offset)
         } else if last_offset > offset && !self.text[offset..last_offset].contains('\n') {
             last_column - count(offset, last_offset)

@@ -35,7 +35,7 @@ fn for_another_task(rule: &mut Rule, word: &str) {
 
 /// Its last test of a word, such as an operator's name, asks for another word. The conditions before it are shared.
 fn for_another_value(rule: &mut Rule, word: &str) {
-    let mut values = Arc::make_mut(&mut rule.conditions).iter_mut().rev().flat_map(|condition| match condition {
+    let mut values = rule.conditions.make_mut().iter_mut().rev().flat_map(|condition| match condition {
         Condition::Present(pattern) => Arc::make_mut(&mut pattern.value),
         _ => &mut [],
     });

@@ -15,10 +15,8 @@ use tercel::{
 use super::targets::{Outcome, explain};
 use crate::{Transcript, memory};
 
-/// Populations that are too small to share workspaces, that share them, and that are packed between turns.
-const SIZES: [usize; 3] = [3, 40, 512];
-/// Enough sensed objects to make an agent worth packing.
-const BALLAST: u64 = 150;
+/// Populations that are too small to share workspaces, and that share them.
+const SIZES: [usize; 2] = [3, 40];
 
 const SETTING: &str = "
     sp {start (state <s> ^superstate nil ^io <io>) (<io> ^input-link <in> ^output-link <out>)
@@ -148,11 +146,11 @@ fn newborn(knowledge: &KnowledgeBase, seed: u64) -> Agent {
 }
 
 /// What it does in one tick, whose panic the host survives.
-fn turn(agent: &mut Agent, clock: u64, ballast: u64) -> Transcript {
+fn turn(agent: &mut Agent, clock: u64) -> Transcript {
     let mut transcript = Transcript::default();
     agent.sense(|senses| {
         senses.set("clock", clock as i64);
-        (0..ballast).for_each(|key| _ = senses.member("thing", key + clock).set("x", 1).set("n", 0.5));
+        (0..2).for_each(|key| _ = senses.member("thing", key + clock).set("x", 1).set("n", 0.5));
     });
     let outcome = catch_unwind(AssertUnwindSafe(|| agent.run(3, &mut transcript)));
     if let Err(panic) = outcome {
@@ -162,7 +160,7 @@ fn turn(agent: &mut Agent, clock: u64, ballast: u64) -> Transcript {
     transcript
 }
 
-/// These budgets measure the matcher, which a restore or packing may leave smaller.
+/// These budgets measure the matcher, which a restore may leave smaller.
 fn is_overloaded(agent: &Agent) -> bool {
     matches!(agent.end(), Some(Stop::Exhausted(it)) if matches!(it.resource, Resource::Memory | Resource::Matches))
 }
@@ -171,7 +169,7 @@ pub fn alone(bytes: &[u8]) -> Outcome {
     let knowledge = Choices(bytes).knowledge()?;
     let (mut straight, mut restored) = (newborn(&knowledge, 1), newborn(&knowledge, 1));
     for clock in 0..4 {
-        let [expected, found] = [&mut straight, &mut restored].map(|agent| turn(agent, clock, 2));
+        let [expected, found] = [&mut straight, &mut restored].map(|agent| turn(agent, clock));
         if is_overloaded(&straight) || is_overloaded(&restored) {
             break;
         }
@@ -181,7 +179,7 @@ pub fn alone(bytes: &[u8]) -> Outcome {
     explain(&straight);
     straight.reload(&knowledge).expect("its own knowledge reloads");
     assert_eq!(straight.end(), None);
-    turn(&mut straight, 9, 2);
+    turn(&mut straight, 9);
     Ok(())
 }
 
@@ -189,18 +187,16 @@ pub fn alone(bytes: &[u8]) -> Outcome {
 pub fn in_a_crowd(bytes: &[u8]) -> Outcome {
     let choices = &mut Choices(bytes);
     let (size, programs) = (choices.pick(&SIZES), [choices.knowledge()?, choices.knowledge()?]);
-    let ballast = if size == SIZES[2] { BALLAST } else { 2 };
     let mut alone: Vec<_> = (0..3).map(|seed| newborn(&programs[seed % 2], seed as u64)).collect();
     let (mut crowd, bystander) = (Population::default(), Agent::stand_in());
     alone.iter().for_each(|agent| _ = crowd.insert(agent.clone(), Some(Transcript::default())));
     (alone.len()..size).for_each(|_| _ = crowd.insert(bystander.clone(), None));
     for clock in 0..3 {
-        crowd.for_each(|agent, said| said.iter_mut().for_each(|said| *said = turn(agent, clock, ballast)));
+        crowd.for_each(|agent, said| said.iter_mut().for_each(|said| *said = turn(agent, clock)));
         for (own, (member, said)) in alone.iter_mut().zip(crowd.iter()) {
-            let expected = turn(own, clock, ballast);
+            let expected = turn(own, clock);
             if !(is_overloaded(own) || is_overloaded(member)) {
-                // A clone is looked into, so that the member stays packed.
-                assert_eq!((said, memory(&member.clone())), (&Some(expected), memory(own)));
+                assert_eq!((said, memory(member)), (&Some(expected), memory(own)));
             }
         }
     }

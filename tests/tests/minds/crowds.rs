@@ -2,79 +2,86 @@
 
 use std::{collections::BTreeSet, process::Command};
 
-use tercel::{Agent, Population, Random, Senses, Until, scenario::Scenario};
-use tercel_tests::{Transcript, generator::Generated, knowledge, memory, with_messages};
+use tercel::body::{Embodied, Settings};
+use tercel::{Agent, Events, Game, Loader, Population, Random, Senses, Session, Status, Until, Vocabulary};
+use tercel_arena::{Arena, Level, Movement, Rules, Stage};
+use tercel_tests::{Transcript, generator::Generated, knowledge, memory};
 
-/// The fewest agents among which any is packed between its turns.
+/// The fewest agents that take their turns area by area.
 const CROWD: usize = 512;
 
-/// Does the work on one thread, and counts the times that an agent was packed.
-fn count_packings(work: impl FnOnce() + Send) -> usize {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
-    let ((), messages) = pool.install(|| with_messages(work));
-    messages.iter().filter(|message| *message == "an agent was packed").count()
-}
-
-/// Senses enough to be worth packing, and makes one decision.
+/// Senses a changing set, and makes one decision.
 fn turn(agent: &mut Agent) -> Transcript {
     let (mut transcript, clock) = (Transcript::default(), agent.decisions());
-    agent.sense(|senses| (0..160).for_each(|key| _ = senses.member("ballast", key + clock).set("a", 1).set("b", 0.5)));
+    agent.sense(|senses| (0..16).for_each(|key| _ = senses.member("ballast", key + clock).set("a", 1).set("b", 0.5)));
     agent.run(1, &mut transcript);
     transcript
 }
 
 #[test]
-fn random_programs_go_the_same_way_when_they_are_packed_between_turns() {
+fn random_programs_go_the_same_way_when_they_share_buffers_and_take_turns_in_any_order() {
     let program = |seed: u64| Generated::new(seed).with(["", "chunk always; rl --set learning on"][seed as usize % 2]);
     let mut alone: Vec<_> = (0..60).map(|seed| Agent::new(&knowledge(&program(seed).text(0)), 1)).collect();
     let (mut crowd, bystander) = (Population::default(), Agent::stand_in());
     alone.iter().for_each(|agent| _ = crowd.insert(agent.clone(), Some(Transcript::default())));
     (alone.len()..CROWD).for_each(|_| _ = crowd.insert(bystander.clone(), None));
-    let packings = count_packings(|| {
-        for tick in 0..24 {
-            crowd.for_each(|agent, said| said.iter_mut().for_each(|said| *said = turn(agent)));
-            for (seed, (own, (packed, said))) in alone.iter_mut().zip(crowd.iter_mut()).enumerate() {
-                assert_eq!(said, &Some(turn(own)), "seed {seed}, tick {tick}");
-                assert_eq!((packed.firings(), packed.end()), (own.firings(), own.end()), "seed {seed}, tick {tick}");
-                match tick {
-                    8 => *packed = packed.clone(),
-                    12 if own.end().is_none() => *packed = Agent::restore(own.knowledge(), &packed.snapshot()).unwrap(),
-                    // This wakes it for good.
-                    20 | 23 => assert_eq!(memory(packed), memory(own), "seed {seed}, tick {tick}"),
-                    _ => {}
-                }
+    for tick in 0..24 {
+        let area = |said: &Option<Transcript>| Some(format!("{said:?}").len() as u32 % 7);
+        crowd.for_each_by_area(area, |agent, said| said.iter_mut().for_each(|said| *said = turn(agent)));
+        for (seed, (own, (member, said))) in alone.iter_mut().zip(crowd.iter_mut()).enumerate() {
+            assert_eq!(said, &Some(turn(own)), "seed {seed}, tick {tick}");
+            assert_eq!((member.firings(), member.end()), (own.firings(), own.end()), "seed {seed}, tick {tick}");
+            match tick {
+                8 => *member = member.clone(),
+                12 if own.end().is_none() => *member = Agent::restore(own.knowledge(), &member.snapshot()).unwrap(),
+                20 | 23 => assert_eq!(memory(member), memory(own), "seed {seed}, tick {tick}"),
+                _ => {}
             }
         }
-    });
-    assert!(packings > 60 * 18, "{packings}");
+    }
+}
+
+/// A game that gives its players no areas, and leaves all its work to `advance`.
+struct Plain<G>(G);
+
+impl<G: Game> Game for Plain<G> {
+    type Controls = G::Controls;
+
+    fn vocabulary(&self) -> Vocabulary {
+        self.0.vocabulary()
+    }
+
+    fn players(&self) -> usize {
+        self.0.players()
+    }
+
+    fn sense(&self, player: usize, senses: &mut Senses) {
+        self.0.sense(player, senses);
+    }
+
+    fn command(&self, player: usize, command: tercel::Command, controls: &mut Self::Controls) -> Status {
+        self.0.command(player, command, controls)
+    }
+
+    fn advance(&mut self, controls: &[Self::Controls], events: &mut Events) {
+        self.0.advance(controls, events);
+    }
 }
 
 #[test]
-fn a_crowd_plays_the_same_whether_or_not_it_is_watched() {
-    let scenario = Scenario::load("tanks").unwrap();
-    let ballast = "sp {ballast (state <s> ^superstate nil) --> (<s> ^ballast NUMBERS)}";
-    let ballast = ballast.replace("NUMBERS", &String::from_iter((0..400).map(|number| format!(" {number}"))));
-    let players = vec![knowledge(&format!("source hunter\n{ballast}")); CROWD];
-    let two_threads = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
-    let [unseen, watched] = [false, true].map(|is_watched| {
-        let mut digest = 0;
-        let packings = count_packings(|| {
-            let mut session = scenario.start(&players, 1).unwrap();
-            for tick in 0..8 {
-                // A change in the number of threads must not leave anyone awake.
-                if tick == 2 {
-                    two_threads.install(|| session.tick())
-                } else {
-                    session.tick()
-                }
-                (0..CROWD).filter(|_| is_watched).for_each(|player| drop(session.activity(player)));
-            }
-            digest = session.digest();
-        });
-        (digest, packings)
-    });
-    assert_eq!(unseen.0, watched.0);
-    assert!(unseen.1 >= 6 * CROWD && watched.1 <= CROWD, "{unseen:?}, {watched:?}");
+fn a_crowd_of_shooters_plays_the_same_without_areas_and_early_driving() {
+    let level = Level::new(&[".S..##...h..", "...S##.....S", ".....a...S.."]);
+    let stage = Stage::new(&level, Movement::Foot, 12).unwrap();
+    let game = || Embodied::new(Arena::new(&stage, Rules::default(), CROWD, 1), Settings::default(), 1).unwrap();
+    let shooters = vec![Loader::new().load("shooter").unwrap().knowledge; CROWD];
+    let mut quick = Session::new(game(), &shooters, 1).unwrap();
+    let mut plain = Session::new(Plain(game()), &shooters, 1).unwrap();
+    for _ in 0..15 {
+        quick.tick();
+        plain.tick();
+    }
+    assert_eq!(quick.digest(), plain.digest());
+    assert!(quick.decisions() > CROWD as u64);
 }
 
 #[test]

@@ -289,7 +289,7 @@ fn what_no_rule_reads_is_not_worked_out_unless_a_log_wants_it() {
     assert_eq!(asked(&reading("sound"), false), "sounds");
     assert_eq!(asked(&reading("enemy"), false), "Actor");
     assert_eq!(asked(&reading("supply"), false), "Item");
-    assert_eq!(asked(&reading("self.health > 1"), true), "Actor Actor Item Projectile Object sounds");
+    assert_eq!(asked(&reading("self.health > 1"), true), "Actor Item Projectile Object sounds");
 }
 
 fn entities() -> impl Strategy<Value = Vec<Entity>> {

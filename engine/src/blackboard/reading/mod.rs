@@ -106,16 +106,12 @@ impl<'a> ReadingWriter<'a> {
         Self { keeps_all, ..Self::new(code, blackboard, scratch) }
     }
 
-    /// Whether a sensor would be used.
-    #[inline]
-    pub(crate) fn reads(&self, object: Target, attribute: &str) -> bool {
-        if !self.blackboard.is_selective {
-            return true;
-        }
-        object.is_kept() && {
-            let shape = self.layout.shape(object.new.shape());
-            shape.find(attribute).is_some_and(|field| field.is_read) || shape.is_open || self.rules_read(attribute)
-        }
+    /// Whether a sensor of an object that has this shape would be used.
+    #[inline(always)]
+    pub(crate) fn reads(&self, object: Target, shape: &Shape, attribute: &str) -> bool {
+        shape.find(attribute).is_some_and(|field| field.is_read)
+            || !self.blackboard.is_selective
+            || object.is_kept() && (shape.is_open || self.code.rules.is_some() && self.rules_read(attribute))
     }
 
     fn rules_read(&self, attribute: &str) -> bool {

@@ -441,8 +441,11 @@ impl<State> Roster<State> {
 
     /// Gives every player a turn, in parallel, and leaves their paces as they are. Follow it with
     /// [`collect_notices`](Self::collect_notices).
-    pub(crate) fn think_unpaced(&mut self, take_turn: impl Fn(&mut State, &mut Turn<'_>) + Sync)
-    where
+    pub(crate) fn think_unpaced(
+        &mut self,
+        area: impl Fn(usize) -> Option<u32>,
+        take_turn: impl Fn(&mut State, &mut Turn<'_>) + Sync,
+    ) where
         State: Send,
     {
         let settings = TurnSettings {
@@ -451,7 +454,8 @@ impl<State> Roster<State> {
             until: self.until,
             world: self.world.as_ref(),
         };
-        self.population.for_each(|agent, seat| seat.give_turn(agent, settings, &take_turn));
+        self.population
+            .for_each_by_area(|seat| area(seat.player), |agent, seat| seat.give_turn(agent, settings, &take_turn));
     }
 
     /// Gives one player a turn on this thread, if there is such a player, outside the frame budget.

@@ -111,7 +111,7 @@ impl Body {
     /// Writes all that it senses now.
     pub fn sense(&mut self, world: &impl World, senses: &mut Senses) {
         let cx = &self.basics.context(world);
-        let eyes = &Eyes { position: cx.player.eyes(), inward: self.direction.gaze(cx).inverse() };
+        let eyes = &Eyes::new(cx, self.direction.gaze(cx));
         report_self(cx, senses);
         if self.perception.see(cx, eyes, senses) {
             self.navigator.forget_items();
@@ -146,6 +146,11 @@ impl Body {
     /// Puts an order of the host's in its commander slot, in place of any other.
     pub fn order(&mut self, order: &Order) {
         self.perception.slot.receive(self.basics.now(), order);
+    }
+
+    /// Reads what it knows into the processor's cache. Fetches that are asked for together overlap.
+    pub(crate) fn warm(&self) {
+        std::hint::black_box((self.perception.sight.warm(), self.navigator.warm(), self.commands.warm()));
     }
 
     pub(crate) fn enable_reflexes(&mut self) {

@@ -24,6 +24,10 @@ use crate::{
 
 /// Fewer bodies than this are not worth waking another thread for.
 const MIN_PER_THREAD: usize = 32;
+/// With this many bodies, none is still in the processor's cache at its next turn.
+const CROWD: usize = 512;
+/// The side of a [`Game::area`], which is about as far as a body sees.
+const AREA_SIDE: f32 = 48.0;
 /// With more players than this, a scene leaves out their fields of view. A log has the circuits of only so many.
 const MAX_VIEWS: usize = 16;
 /// The rays in a drawn field of view.
@@ -147,6 +151,8 @@ pub struct Embodied<W> {
     build: Arc<Build>,
     /// A session senses and commands through a shared reference, but for one player on one thread, so nobody waits.
     bodies: Vec<Mutex<Body>>,
+    /// The controls of each body that has already been driven in this tick.
+    driven: Vec<Mutex<Option<Controls>>>,
     controls: Vec<Controls>,
     /// The bodies' reflex circuits, and for a log the first few players' circuit states from before the last step.
     reflexes: Option<(Swarm, Vec<Vec<f32>>)>,
@@ -159,7 +165,8 @@ impl<W: Simulation> Embodied<W> {
         let mut seeds = Random::new(seed.rotate_left(17) ^ 2);
         let body = |player| Body::new(player, build.clone(), settings, seeds.bits()).map(Mutex::new);
         let bodies: Vec<_> = (0..world.players()).map(body).collect::<Result<_, _>>()?;
-        Ok(Self { controls: vec![Controls::default(); bodies.len()], world, build, bodies, reflexes: None })
+        let driven = bodies.iter().map(|_| Mutex::default()).collect();
+        Ok(Self { driven, controls: vec![Controls::default(); bodies.len()], world, build, bodies, reflexes: None })
     }
 
     /// Checks that a circuit has no sensor but a body's: `projectile`, `enemy` and `wall`.
@@ -245,7 +252,11 @@ impl<W: Simulation> Game for Embodied<W> {
     }
 
     fn sense(&self, player: usize, senses: &mut Senses) {
-        self.body(player).sense(&self.world, senses);
+        let mut body = self.body(player);
+        if self.players() >= CROWD {
+            body.warm();
+        }
+        body.sense(&self.world, senses);
         if let Some((swarm, _)) = &self.reflexes {
             swarm.sense(player..player + 1, senses);
         }
@@ -263,15 +274,32 @@ impl<W: Simulation> Game for Embodied<W> {
         self.body(player).command(&self.world, command)
     }
 
+    /// Reflexes, and the fields of view in a small game's scene, are worked out from bodies that have yet to be driven.
+    fn end_turn(&self, player: usize) {
+        if self.reflexes.is_none() && self.players() > MAX_VIEWS {
+            let mut driven = self.driven[player].lock().unwrap_or_else(PoisonError::into_inner);
+            driven.get_or_insert_with(|| self.body(player).drive(&self.world));
+        }
+    }
+
+    /// The areas are squares, in strips from south to north.
+    fn area(&self, player: usize) -> Option<u32> {
+        let square = (self.world.player(player).entity.position / AREA_SIDE).floor().as_ivec3();
+        Some((square.y << 16).wrapping_add(square.x) as u32)
+    }
+
     fn advance(&mut self, tunings: &[Self::Controls], events: &mut Events) {
         self.step_reflexes(tunings);
-        let drive = |(body, controls): (&mut Mutex<Body>, &mut Controls)| {
-            *controls = body.get_mut().unwrap_or_else(PoisonError::into_inner).drive(&self.world);
+        let drive = |((body, driven), controls): ((&mut Mutex<Body>, &mut Mutex<Option<_>>), &mut Controls)| {
+            let driven = driven.get_mut().unwrap_or_else(PoisonError::into_inner).take();
+            *controls =
+                driven.unwrap_or_else(|| body.get_mut().unwrap_or_else(PoisonError::into_inner).drive(&self.world));
         };
         if self.bodies.len() < 2 * MIN_PER_THREAD {
-            self.bodies.iter_mut().zip(&mut self.controls).for_each(drive);
+            self.bodies.iter_mut().zip(&mut self.driven).zip(&mut self.controls).for_each(drive);
         } else {
-            self.bodies.par_iter_mut().zip(&mut self.controls).with_min_len(MIN_PER_THREAD).for_each(drive);
+            let bodies = self.bodies.par_iter_mut().zip(&mut self.driven);
+            bodies.zip(&mut self.controls).with_min_len(MIN_PER_THREAD).for_each(drive);
         }
         if let Some((swarm, _)) = &self.reflexes
             && let Some(legs) = swarm.circuit().actuator(LEGS)

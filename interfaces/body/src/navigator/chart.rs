@@ -5,13 +5,7 @@ use std::sync::Arc;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    context::Context,
-    graph::{Graph, Waypoint},
-    settings::Build,
-    walk_test::leads_to,
-    world::Terrain,
-};
+use crate::{context::Context, graph::Graph, settings::Build, walk_test::leads_to, waypoint::Waypoint, world::Terrain};
 
 /// The most waypoints that a body learns.
 const MAX_LEARNED: usize = 50_000;
@@ -69,7 +63,7 @@ impl KnownGraph {
         let is_in_sight = |&waypoint: &Waypoint| {
             let place = graph.position(waypoint);
             let knee = Vec3::Z * own.height * 0.4;
-            cx.world.ray(own.position + knee, place + knee).is_none()
+            cx.world.is_clear(own.position + knee, place + knee)
         };
         self.within_reach(cx).or_else(|| graph.around(own.position).find(is_in_sight))
     }
@@ -108,7 +102,7 @@ impl KnownGraph {
                 break;
             }
             let spot = graph.position(waypoint) + Vec3::Z * cx.player.eye / 2.0;
-            if range < cx.build.spacing.max(1.0) || cx.world.ray(eyes, spot).is_none() {
+            if range < cx.build.spacing.max(1.0) || cx.world.is_clear(eyes, spot) {
                 known = graph.len();
                 graph.probe(cx.world, cx.build, waypoint, &mut steps);
                 open.extend(graph.since(known));
@@ -117,7 +111,7 @@ impl KnownGraph {
         // At its limit the graph ends here, and what lies beyond must not draw the body for ever.
         if graph.len() >= MAX_LEARNED {
             for &waypoint in open.iter() {
-                graph.close(waypoint);
+                *graph.untried(waypoint) = 0;
             }
         }
         open.retain(|&waypoint| graph.is_open(waypoint));

@@ -4,8 +4,8 @@ use glam::{IVec3, Vec3};
 use serde::{Deserialize, Serialize};
 use tercel_api::Random;
 
-use super::{chart::KnownGraph, search::Search};
-use crate::{context::Context, world::Terrain};
+use super::chart::KnownGraph;
+use crate::{context::Context, search::Search, world::Terrain};
 
 /// Visits are remembered for a grid of this many regions each way, and of two storeys, which wraps round.
 const REGIONS: i32 = 16;

@@ -6,7 +6,6 @@ mod frontier;
 mod helper_nodes;
 mod recovery;
 mod route;
-mod search;
 mod supplies;
 mod tactics;
 
@@ -93,6 +92,10 @@ impl Navigator {
 
     /// Puts a restored navigator back on its level. Returns whether all that it names is there.
     pub(crate) fn reattach(&mut self, build: &Build) -> bool {
+        // The game may number its waypoints otherwise than when the snapshot was taken.
+        if build.graph.is_some() {
+            self.supplies.forget_waypoints();
+        }
         self.chart.reattach(build)
             && self.helper_route.fits(build.helper_nodes.len())
             && self.supplies.waypoints().all(|waypoint| self.graph().has(waypoint))
@@ -100,6 +103,11 @@ impl Navigator {
 
     pub(crate) fn graph(&self) -> &Graph {
         self.chart.graph()
+    }
+
+    /// Reads what it uses in most ticks into the processor's cache. The result means nothing.
+    pub(crate) fn warm(&self) -> u32 {
+        self.supplies.warm() ^ self.route.warm() ^ self.eye.to_bits() ^ u32::from(self.recovery.is_stuck())
     }
 
     /// Learns from where the body is.

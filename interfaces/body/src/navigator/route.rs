@@ -3,10 +3,11 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use super::{chart::KnownGraph, course::Leg, recovery::Recovery, search::Search};
+use super::{chart::KnownGraph, course::Leg, recovery::Recovery};
 use crate::{
     context::Context,
     geometry::level,
+    search::Search,
     walk_test::{HEADROOM, Verdict, WalkTest},
     world::Terrain,
 };
@@ -62,6 +63,10 @@ impl Default for Route {
 impl Route {
     pub(super) fn clear(&mut self) {
         self.plan = None;
+    }
+
+    pub(super) fn warm(&self) -> u32 {
+        self.path.iter().step_by(5).fold(0, |sum, place| sum ^ place.x.to_bits())
     }
 
     /// The next leg of the way to a goal, or `None` if there is no way.

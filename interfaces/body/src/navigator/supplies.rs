@@ -1,16 +1,20 @@
 //! Where items have been seen, whether they should be there now, and how far it is to each.
 
+use arrayvec::ArrayVec;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use tercel_api::Senses;
 
-use super::{chart::KnownGraph, search::Search};
+use super::chart::KnownGraph;
 use crate::{
     context::Context,
     entity::{Class, Entity, ItemKind},
-    graph::Waypoint,
+    graph::Graph,
     need::Need,
+    search::Search,
     senses::{Eyes, Group, Sight, coordinates, rounded},
+    settings::MAX_SEEN,
+    waypoint::Waypoint,
     world::World,
 };
 
@@ -18,8 +22,12 @@ use crate::{
 const MAX_KNOWN: usize = 32;
 /// How often the ways to them are measured.
 const MEASURE_SECONDS: f64 = 1.0;
-/// How many waypoints such a measurement searches.
+/// Bodies take turns to measure, in this many groups, so that no tick has much more to do than another.
+const MEASURE_GROUPS: usize = 10;
+/// How many waypoints a search for a way's length goes through.
 const MEASURE_WAYPOINTS: usize = 500;
+/// A way that is longer than those is taken to be this many times the straight line.
+const DETOUR: f32 = 1.3;
 /// An item that the body has no way to is left alone for this long.
 const AVOID_SECONDS: f64 = 20.0;
 /// An item that is seen this long after it was stood on has been neither taken nor brought back.
@@ -77,6 +85,15 @@ impl Supplies {
         self.known.iter().filter_map(|known| known.waypoint)
     }
 
+    /// They are found again when they are next wanted.
+    pub(super) fn forget_waypoints(&mut self) {
+        self.known.iter_mut().for_each(|known| known.waypoint = None);
+    }
+
+    pub(super) fn warm(&self) -> u32 {
+        self.known.iter().fold(0, |sum, known| sum ^ known.item.id ^ known.due.to_bits() as u32)
+    }
+
     pub(super) fn position(&self, id: u32) -> Option<Vec3> {
         self.known.iter().find(|known| known.item.id == id).map(|known| known.item.position)
     }
@@ -101,6 +118,7 @@ impl Supplies {
                     known.is_shunned = true;
                 }
                 Some(known) => {
+                    known.waypoint = known.waypoint.filter(|_| known.item.position == item.position);
                     known.item = ItemShape::of(item);
                     known.due = cx.now;
                     known.is_shunned = false;
@@ -108,20 +126,24 @@ impl Supplies {
                 None => self.learn(cx, item),
             }
         }
-        let is_overwhelmed = sight.in_view(cx.now, Group::Item).count() == cx.settings.attention;
+        let in_view = sight.in_view(cx.now, Group::Item).map(|seen| seen.entity.id).take(MAX_SEEN);
+        let in_view = ArrayVec::<u32, MAX_SEEN>::from_iter(in_view);
+        let is_overwhelmed = in_view.len() == cx.settings.attention;
         self.known.retain_mut(|known| {
-            let is_in_view = || sight.in_view(cx.now, Group::Item).any(|seen| seen.entity.id == known.item.id);
+            let is_in_view = || in_view.contains(&known.item.id);
             // What is underfoot is out of view, but would have been picked up. The margin keeps the edge of sight out of it.
-            let would_show = || !is_overwhelmed && eyes.visible_height(cx, &known.item.entity(), 0.8).is_some();
-            let is_underfoot = known.item.position.distance(feet) < 2.0 * cx.player.entity.radius;
-            if known.item.position.distance(feet) < cx.player.entity.radius && cx.now - known.trodden > UNTAKEN[1] {
+            let may_show = !is_overwhelmed && eyes.faces(known.item.position + Vec3::Z * known.item.height / 2.0);
+            let would_show = || may_show && eyes.visible_height(cx, &known.item.entity(), 0.8).is_some();
+            let distance = known.item.position.distance(feet);
+            let is_underfoot = distance < 2.0 * cx.player.entity.radius;
+            if distance < cx.player.entity.radius && cx.now - known.trodden > UNTAKEN[1] {
                 known.trodden = cx.now;
             }
-            let is_missing = known.due <= cx.now && !is_in_view() && (is_underfoot || would_show());
+            let is_missing =
+                (known.due <= cx.now) & (is_underfoot | may_show) && !is_in_view() && (is_underfoot || would_show());
             if is_missing && let Some(respawn) = cx.build.item_respawn {
                 // If another took it, that was half the time ago on average.
-                known.due =
-                    cx.now + f64::from(if known.item.position.distance(feet) < 10.0 { respawn } else { respawn / 2.0 });
+                known.due = cx.now + f64::from(if distance < 10.0 { respawn } else { respawn / 2.0 });
             }
             !is_missing || cx.build.item_respawn.is_some()
         });
@@ -151,13 +173,38 @@ impl Supplies {
         let graph = chart.graph();
         let feet = cx.player.entity.position;
         let Some(start) = chart.start(cx) else { return };
-        self.next_measure = cx.now + MEASURE_SECONDS;
+        // A turn is due a little early, so that no rounding moves it to the next tick.
+        let turn = (cx.index % MEASURE_GROUPS) as f64 / MEASURE_GROUPS as f64 - 0.001;
+        self.next_measure = ((cx.now / MEASURE_SECONDS - turn).floor() + 1.0 + turn) * MEASURE_SECONDS;
+        for known in &mut self.known {
+            known.waypoint = known.waypoint.or_else(|| graph.beside(cx.world, cx.build, known.item.position));
+        }
+        match chart {
+            KnownGraph::Given(_) => self.look_up_ranges(graph, start, feet),
+            KnownGraph::Learned { .. } => self.search_for_ranges(graph, start, feet),
+        }
+    }
+
+    /// The game's graph never changes, so all its bodies share one search from each item.
+    fn look_up_ranges(&mut self, graph: &Graph, start: Waypoint, feet: Vec3) {
+        // Items can be dropped anywhere, so the tables are limited to a few times the size of the graph.
+        let most_tables = 256 + graph.len() / 8;
+        for known in &mut self.known {
+            let guess = DETOUR * known.item.position.distance(feet);
+            known.range = known.waypoint.map_or(guess, |goal| {
+                let routes = || Search::from(graph, goal, |it| it.flood_back(graph).take(MEASURE_WAYPOINTS).collect());
+                graph
+                    .distances
+                    .read(goal, most_tables, routes, |table| table.from(start).unwrap_or(guess.max(table.longest)))
+            });
+        }
+    }
+
+    fn search_for_ranges(&mut self, graph: &Graph, start: Waypoint, feet: Vec3) {
         Search::from(graph, start, |search| {
             let farthest = search.flood(graph).take(MEASURE_WAYPOINTS).last().map_or(0.0, |(_, cost)| cost);
             for known in &mut self.known {
-                let place = known.item.position;
-                known.waypoint = known.waypoint.or_else(|| graph.beside(cx.world, cx.build, place));
-                let guess = farthest.max(1.3 * place.distance(feet));
+                let guess = farthest.max(DETOUR * known.item.position.distance(feet));
                 known.range = known.waypoint.and_then(|waypoint| search.cost(waypoint)).unwrap_or(guess);
             }
         });
@@ -168,11 +215,23 @@ impl Supplies {
         if cx.now >= self.next_measure && !self.known.is_empty() {
             self.measure(cx, chart);
         }
+        // Items of one kind, and for one weapon, are all lacked alike.
+        let mut lacks = ArrayVec::<(Need, f32), MAX_KNOWN>::new();
+        let mut best = [None::<(&KnownItem, f32, f32)>; ItemKind::ALL.len()];
+        for known in self.known.iter().filter(|known| known.due <= cx.now) {
+            let lack = lacks.iter().find(|(need, _)| *need == known.need).map(|&(_, lack)| lack).unwrap_or_else(|| {
+                let lack = known.need.lack(cx);
+                _ = lacks.try_push((known.need, lack));
+                lack
+            });
+            let price = (known.range + 5.0) / lack;
+            let best = &mut best[known.need.kind as usize];
+            if lack >= MIN_LACK && best.is_none_or(|(.., least)| price < least) {
+                *best = Some((known, lack, price));
+            }
+        }
         for kind in ItemKind::ALL {
-            let there = self.known.iter().filter(|known| known.need.kind == kind && known.due <= cx.now);
-            let wanted = there.map(|known| (known, known.need.lack(cx))).filter(|&(_, lack)| lack >= MIN_LACK);
-            let price = |(known, lack): &(&KnownItem, f32)| (known.range + 5.0) / lack;
-            if let Some((best, lack)) = wanted.min_by(|one, other| price(one).total_cmp(&price(other))) {
+            if let Some((best, lack, _)) = best[kind as usize] {
                 let supply = &mut senses.member("supply", best.item.id.into());
                 supply.set("id", best.item.id).set("kind", kind.name()).set("lack", rounded(lack));
                 coordinates(best.item.position, supply.set("range", rounded(best.range.round())));

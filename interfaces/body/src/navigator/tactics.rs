@@ -4,9 +4,10 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use tercel_api::Random;
 
-use super::{chart::KnownGraph, search::Search};
+use super::chart::KnownGraph;
 use crate::{
-    context::Context, controls::Keys, entity::Posture, geometry::direction, walk_test::leads_to, world::Terrain,
+    context::Context, controls::Keys, entity::Posture, geometry::direction, search::Search, walk_test::leads_to,
+    world::Terrain,
 };
 
 /// How many of the nearest waypoints each search tries.
@@ -44,7 +45,7 @@ pub(super) struct PlaceSearch<'a, W> {
 
 impl<W: Terrain> PlaceSearch<'_, W> {
     fn is_seen(&self, point: Vec3) -> bool {
-        self.cx.world.ray(self.other + Vec3::Z * self.eye, point).is_none()
+        self.cx.world.is_clear(self.other + Vec3::Z * self.eye, point)
     }
 
     pub(super) fn has_view(&self, place: Vec3) -> bool {
@@ -77,7 +78,7 @@ impl<W: Terrain> PlaceSearch<'_, W> {
                 let Some(&(posture, _)) = postures.iter().find(|(posture, _)| self.hides(place, *posture)) else {
                     continue;
                 };
-                let beside = graph.neighbours(waypoint).map(|(neighbour, _)| graph.position(neighbour));
+                let beside = graph.ways(waypoint).iter().map(|&(neighbour, _)| graph.position(neighbour));
                 let can_peek = |&from: &Vec3| self.has_view(from) && leads_to(cx.world, cx.build, from, place);
                 let peek = std::iter::once(place).chain(beside).find(can_peek);
                 let cost = cost_with_risk + if peek.is_some() { 0.0 } else { 2.0 };
@@ -117,13 +118,12 @@ impl<W: Terrain> PlaceSearch<'_, W> {
                 let place = graph.position(waypoint);
                 let chest = place + Vec3::Z * self.eye * 0.6;
                 let dark = 1.0 - cx.world.light(chest).clamp(0.0, 1.0);
-                let is_in_open =
-                    dark == 0.0 && graph.neighbours(waypoint).count() >= 8 + 2 * usize::from(cx.build.is_flying);
+                let is_in_open = dark == 0.0 && graph.ways(waypoint).len() >= 8 + 2 * usize::from(cx.build.is_flying);
                 if is_in_open || !(VIEW[0]..VIEW[1]).contains(&place.distance(self.other)) || !self.has_view(place) {
                     continue;
                 }
                 let is_walled =
-                    |&way: &u8| cx.world.ray(chest, chest + direction(45.0 * f32::from(way), 0.0) * 2.5).is_some();
+                    |&way: &u8| !cx.world.is_clear(chest, chest + direction(45.0 * f32::from(way), 0.0) * 2.5);
                 let shelter = (0..8).filter(is_walled).count() as f32 / 8.0;
                 let worth = (dark + shelter) * (1.0 + 0.2 * random.fraction() as f32 - 0.5 * cost / HIDEOUT_RANGE);
                 if worth > best.0 {

@@ -32,7 +32,7 @@ pub(crate) struct DelayLine<T>(VecDeque<(f64, T)>);
 
 impl<T> Default for DelayLine<T> {
     fn default() -> Self {
-        Self(VecDeque::with_capacity(4 * MAX_HEARD))
+        Self(VecDeque::with_capacity(2 * MAX_HEARD))
     }
 }
 
@@ -61,7 +61,7 @@ pub(crate) fn listen(cx: &Context<'_, impl World>) -> impl Iterator<Item = Heard
         if sound.source == Some(own.id) || !is_audible(radius) {
             return;
         }
-        let radius = if cx.world.ray(ears, sound.position).is_some() { radius * settings.muffling } else { radius };
+        let radius = if cx.world.is_clear(ears, sound.position) { radius } else { radius * settings.muffling };
         if is_audible(radius) {
             let loudness = 1.0 - range / radius;
             loudest.truncate(MAX_HEARD - 1);
@@ -90,7 +90,7 @@ fn passing(cx: &Context<'_, impl World>, from: Vec3, direction: Vec3) -> Option<
     let nearest = from + way * along;
     let side = way.cross(Vec3::Z).normalize_or(Vec3::X);
     let clearance = own.centre() - nearest;
-    if along < 0.0 || clearance.length() > NEAR_MISS || cx.world.ray(from, nearest).is_some() {
+    if along < 0.0 || clearance.length() > NEAR_MISS || !cx.world.is_clear(from, nearest) {
         return None;
     }
     let side = if clearance.dot(side) < 0.0 { -side } else { side };

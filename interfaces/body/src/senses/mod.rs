@@ -55,14 +55,14 @@ impl Perception {
                 self.is_attended[group as usize] = is_attended;
                 self.sight.forget(group);
             }
-            let is_wanted = senses.reads(group.name());
-            if (is_attended || is_wanted) && !cx.player.entity.is_dead {
-                self.sight.look(cx, eyes, group);
-            }
-            if is_wanted {
-                for sighting in self.sight.noticed(cx, group) {
-                    report::sighting(cx, sighting, senses);
-                }
+        }
+        let is_read = Group::ALL.map(|group| senses.reads(group.name()));
+        if !cx.player.entity.is_dead {
+            self.sight.look(cx, eyes, Group::ALL.map(|group| self.attends(group) || is_read[group as usize]));
+        }
+        for group in Group::ALL.into_iter().filter(|&group| is_read[group as usize]) {
+            for sighting in self.sight.noticed(cx, group) {
+                report::sighting(cx, sighting, senses);
             }
         }
         !knew_items && self.attends(Group::Item)

@@ -7,7 +7,7 @@ use super::sight::{Group, Sighting};
 use crate::{
     context::Context,
     entity::{Details, Entity, Posture, Weapon},
-    geometry::{angle_off, elevation, heading, level, roll},
+    geometry::{angle_off, elevation, heading, level, nearest_whole, roll},
     need::Need,
     walk_test::can_walk,
     world::World,
@@ -16,15 +16,17 @@ use crate::{
 /// How far aside a dodge takes a body.
 const DODGE: f32 = 2.0;
 
-/// Rounds to two decimals. Adding zero makes -0 plain 0.
+/// Rounds to two decimals.
+#[inline(always)]
 pub(crate) fn rounded(number: f32) -> f64 {
-    (f64::from(number) * 100.0).round() / 100.0 + 0.0
+    nearest_whole(f64::from(number) * 100.0) / 100.0
 }
 
 fn degrees(angle: f32) -> f64 {
-    (f64::from(angle) * 10.0).round() / 10.0 + 0.0
+    nearest_whole(f64::from(angle) * 10.0) / 10.0
 }
 
+#[inline(always)]
 fn optional<'a>(senses: &mut Senses, name: &str, value: Option<impl Into<Symbol<'a>>>) {
     if let Some(value) = value {
         senses.set(name, value);

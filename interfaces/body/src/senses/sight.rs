@@ -1,13 +1,13 @@
 //! Sight: range, field of view, line of sight, and the time that it takes to notice.
 
 use arrayvec::ArrayVec;
-use glam::{Quat, Vec3};
+use glam::{Mat3A, Quat, Vec3, Vec3A};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     context::Context,
     entity::{Class, Entity},
-    geometry::{atan2, elevation},
+    geometry::{angle_size, sin_cos},
     settings::MAX_SEEN,
     world::{Terrain, World},
 };
@@ -62,15 +62,41 @@ pub(crate) struct Sighting {
     last: f64,
 }
 
+/// What is in sight of one group, nearest first, each with its distance and the height that shows.
+type Nearest = ArrayVec<(f32, f32, Entity), MAX_SEEN>;
+
 /// Where a body looks from.
 #[derive(Clone, Copy)]
 pub(crate) struct Eyes {
-    pub(crate) position: Vec3,
+    position: Vec3,
     /// From the world's axes to the head's.
-    pub(crate) inward: Quat,
+    inward: Mat3A,
+    /// The cosine of an angle a little wider than half the field of view.
+    widest: f32,
+    /// The square of how far it sees.
+    farthest: f32,
 }
 
 impl Eyes {
+    pub(crate) fn new<W>(cx: &Context<'_, W>, gaze: Quat) -> Self {
+        Self {
+            position: cx.player.eyes(),
+            inward: Mat3A::from_quat(gaze.inverse()),
+            widest: sin_cos(cx.settings.field_of_view / 2.0).1 - 1e-3,
+            farthest: cx.settings.sight * cx.settings.sight,
+        }
+    }
+
+    /// Whether a place is within the range of sight and about within its width. Most are not, and this is quick to tell.
+    /// A place that is no number is not.
+    #[inline(always)]
+    pub(crate) fn faces(&self, place: Vec3) -> bool {
+        let local = self.inward * Vec3A::from(place - self.position);
+        let level = local.x * local.x + local.y * local.y;
+        (local.x * local.x.abs() >= self.widest * self.widest.abs() * level)
+            & (level + local.z * local.z <= self.farthest)
+    }
+
     /// The height of a part of an entity that can be seen, if one can. A `margin` below 1 narrows and shortens
     /// the view by that factor. The cheap tests come first.
     pub(crate) fn visible_height(&self, cx: &Context<'_, impl Terrain>, entity: &Entity, margin: f32) -> Option<f32> {
@@ -78,28 +104,38 @@ impl Eyes {
         let offset = entity.centre() - self.position;
         let range = offset.length();
         let local = self.inward * offset;
-        let is_behind = local.x < 0.0 && settings.field_of_view <= 180.0;
-        // Written so that a position that is no number is out of range.
-        if is_behind || !(0.0..=settings.sight).contains(&range) {
-            return None;
-        }
-        let across = atan2(local.y, local.x).abs() / (settings.field_of_view / 2.0);
-        let off_axis = across.max(elevation(local).abs() / (settings.vertical_field_of_view / 2.0));
-        if off_axis > margin {
-            return None;
-        }
+        let across = angle_size(local.y, local.x) / (settings.field_of_view / 2.0);
+        let up = angle_size(local.z, local.truncate().length()) / (settings.vertical_field_of_view / 2.0);
+        let off_axis = across.max(up);
         let sideways = entity.velocity.reject_from_normalized(offset.normalize_or_zero()).length();
         let size = (2.0 * entity.radius * entity.height / PERSON_AREA).sqrt().clamp(TINY_FACTOR, 1.0);
-        let light = cx.world.light(entity.centre()).max(entity.glow).clamp(0.0, 1.0);
-        let reach = settings.sight
+        let reach_in_light = settings.sight
             * size
-            * (DARK_FACTOR + (1.0 - DARK_FACTOR) * light)
             * (1.0 - (1.0 - EDGE_FACTOR) * off_axis * off_axis)
-            * (STILL_FACTOR + (1.0 - STILL_FACTOR) * (sideways / CONSPICUOUS_SPEED).min(1.0));
-        let shows = |height: &f32| cx.world.ray(self.position, entity.position + Vec3::Z * *height).is_none();
+            * (STILL_FACTOR + (1.0 - STILL_FACTOR) * (sideways / CONSPICUOUS_SPEED).min(1.0))
+            * margin;
+        let may_show = (off_axis <= margin) & (range <= reach_in_light);
+        let light = || cx.world.light(entity.centre()).max(entity.glow).clamp(0.0, 1.0);
+        let is_seen = may_show && range <= reach_in_light * (DARK_FACTOR + (1.0 - DARK_FACTOR) * light());
+        let shows = |height: &f32| cx.world.is_clear(self.position, entity.position + Vec3::Z * *height);
         let parts = [0.55, 0.92].map(|fraction| fraction * entity.height);
         let parts = &parts[..if entity.class == Class::Actor { 2 } else { 1 }];
-        if range <= reach * margin { parts.iter().copied().find(shows) } else { None }
+        if is_seen { parts.iter().copied().find(shows) } else { None }
+    }
+
+    /// Enters an entity among the nearest, if it is one of them and can be seen.
+    #[inline(never)]
+    fn consider(&self, cx: &Context<'_, impl Terrain>, entity: &Entity, nearest: &mut Nearest) {
+        let most = cx.settings.attention;
+        // The dead get only the attention that the living leave.
+        let distance = entity.centre().distance(self.position) + f32::from(entity.is_dead) * cx.settings.sight;
+        let is_nearer = |(other, _, rival): &(f32, f32, Entity)| (*other, rival.id) < (distance, entity.id);
+        if !nearest.get(most - 1).is_some_and(is_nearer)
+            && let Some(showing) = self.visible_height(cx, entity, 1.0)
+        {
+            nearest.truncate(most - 1);
+            nearest.insert(nearest.partition_point(is_nearer), (distance, showing, *entity));
+        }
     }
 }
 
@@ -110,30 +146,35 @@ pub(crate) struct Sight {
 }
 
 impl Sight {
-    pub(crate) fn look(&mut self, cx: &Context<'_, impl World>, eyes: &Eyes, group: Group) {
-        let own = &cx.player.entity;
+    /// Looks for the groups that are wanted. Enemies and friends are of one class, and are found in one pass.
+    pub(crate) fn look(&mut self, cx: &Context<'_, impl World>, eyes: &Eyes, is_wanted: [bool; Group::ALL.len()]) {
+        let mut nearest = [Nearest::new(), Nearest::new()];
+        for groups in [&Group::ALL[..2], &[Group::Item], &[Group::Projectile], &[Group::Object]] {
+            let wanted = || groups.iter().copied().filter(|&group| is_wanted[group as usize]);
+            let Some(class) = wanted().next().map(Group::class) else { continue };
+            let own = &cx.player.entity;
+            cx.world.entities(class, eyes.position, cx.settings.sight, |entity| {
+                if eyes.faces(entity.centre()) && entity.class == class && entity.id != own.id {
+                    let side = usize::from(class == Class::Actor && own.is_with(entity.team));
+                    if is_wanted[groups[side] as usize] {
+                        eyes.consider(cx, &entity, &mut nearest[side]);
+                    }
+                }
+            });
+            for group in wanted() {
+                self.note(cx, group, &mut nearest[usize::from(group == Group::Friend)]);
+            }
+        }
+    }
+
+    /// Takes what has been seen of a group out of `nearest`.
+    fn note<W>(&mut self, cx: &Context<'_, W>, group: Group, nearest: &mut Nearest) {
         let most = cx.settings.attention;
-        let mut nearest = ArrayVec::<(f32, f32, Entity), MAX_SEEN>::new();
-        cx.world.entities(group.class(), eyes.position, cx.settings.sight, |entity| {
-            let is_on_side = entity.class != Class::Actor || own.is_with(entity.team) == (group == Group::Friend);
-            if entity.class != group.class() || entity.id == own.id || !is_on_side {
-                return;
-            }
-            // The dead get only the attention that the living leave.
-            let distance = entity.centre().distance(eyes.position) + f32::from(entity.is_dead) * cx.settings.sight;
-            let place = nearest.partition_point(|(other, _, rival)| (*other, rival.id) < (distance, entity.id));
-            if place < most
-                && let Some(showing) = eyes.visible_height(cx, &entity, 1.0)
-            {
-                nearest.truncate(most - 1);
-                nearest.insert(place, (distance, showing, entity));
-            }
-        });
         self.sightings.retain(|sighting| cx.now - sighting.last <= MEMORY_SECONDS.max(1.5 * cx.build.tick));
         let catching_up = (cx.build.tick as f32 / cx.settings.reaction.max(f32::EPSILON)).min(1.0);
         let room = (Group::ALL.len() + 1) * most;
         self.sightings.reserve_exact(room.saturating_sub(self.sightings.len()));
-        for (_, showing, entity) in nearest {
+        for (_, showing, entity) in nearest.drain(..) {
             let fresh = Sighting { entity, group, showing, drift: entity.velocity, first: cx.now, last: cx.now };
             match self.sightings.iter_mut().find(|known| known.entity.id == entity.id && known.group == group) {
                 Some(known) => {
@@ -163,6 +204,11 @@ impl Sight {
     pub(crate) fn noticed<W>(&self, cx: &Context<'_, W>, group: Group) -> impl Iterator<Item = &Sighting> {
         let by = cx.noticed_by();
         self.in_view(cx.now, group).filter(move |sighting| sighting.first <= by)
+    }
+
+    /// Reads its sightings into the processor's cache. The result means nothing.
+    pub(crate) fn warm(&self) -> u32 {
+        self.sightings.iter().fold(0, |sum, it| sum ^ it.entity.position.x.to_bits() ^ it.last.to_bits() as u32)
     }
 
     pub(crate) fn forget(&mut self, group: Group) {

@@ -73,7 +73,7 @@ fn is_safe(cx: &Context<'_, impl World>, perception: &Perception, shot: Vec3, bl
     };
     let mut friends = perception.attended(cx, Group::Friend).map(|sighting| &sighting.entity);
     !friends.any(|friend| is_in_line(friend) && !friend.is_dead)
-        && (blast <= 0.0 || cx.world.ray(eyes, eyes + way * blast).is_none())
+        && (blast <= 0.0 || cx.world.is_clear(eyes, eyes + way * blast))
 }
 
 impl DirectionServo {

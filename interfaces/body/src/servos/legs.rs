@@ -5,7 +5,7 @@ use glam::{Quat, Vec3};
 use crate::{
     context::Context,
     controls::{Controls, Keys},
-    geometry::{heading, level, orientation, wrapped},
+    geometry::{heading, level, wrapped},
 };
 
 /// A walker that lacks the keys for a direction waits until it has turned to within this of it.
@@ -32,8 +32,8 @@ pub(crate) fn walk<W>(cx: &Context<'_, W>, wanted: Vec3, gun: Quat, controls: &m
     let off = wrapped(heading(wanted - velocity.reject_from_normalized(way) * 0.6) - heading(gun * Vec3::X));
     let ways = (-3..=4_i8).map(|eighth| {
         let angle = 45.0 * f32::from(eighth);
-        let thrust = (orientation(45.0 * f32::from(eighth), 0.0) * Vec3::X).round();
-        (wrapped(off - angle), Keys::along(0, thrust.x) | Keys::along(1, thrust.y))
+        let [ahead, left] = [2 - eighth.abs(), eighth % 4].map(|amount| f32::from(amount.signum()));
+        (wrapped(off - angle), Keys::along(0, ahead) | Keys::along(1, left))
     });
     let nearest = ways.filter(|&(_, keys)| build.has(keys)).min_by(|one, other| one.0.abs().total_cmp(&other.0.abs()));
     if let Some((rest, keys)) = nearest.filter(|(rest, _)| rest.abs() <= ALIGNED + build.twist) {
