@@ -4,6 +4,7 @@ import json
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any, TypeVar
 
 Size = TypeVar("Size")
@@ -52,6 +53,14 @@ class Bench:
         """Calls a function of `soar_side.py`."""
         command = [self.soar_python, Path(__file__).with_name("soar_side.py"), measurement]
         return _answer(command, json.dumps(arguments, default=str))
+
+    def both(self, file: Path, rounds: int, **options: int) -> list[dict[str, float]]:
+        """Soar's medians and Tercel's for a large program, from runs in alternation."""
+        runs: list[Any] = [
+            (self.soar("large_program", file=file, **options), self.measure("program", file, **options))
+            for _ in range(rounds)
+        ]
+        return [{key: median(run[side][key] for run in runs) for key in runs[0][1]} for side in (0, 1)]
 
 
 def build(folder: Path, *arguments: str) -> Path:

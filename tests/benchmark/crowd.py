@@ -1,4 +1,4 @@
-"""The `crowd` scenario at two sizes: memory, time, threads and allocations."""
+"""The `crowd` scenario at two sizes: memory, time, threads, allocations and recording. And a crowd that learns."""
 
 import math
 from dataclasses import dataclass
@@ -6,10 +6,11 @@ from statistics import mean, median
 from typing import Any
 
 import report
-from bench import Bench
+from bench import Bench, BenchmarkError
 
 # At 10 Hz.
 TICK_SECONDS = 0.1
+AGAINST_RELEASED = "Crowd: the whole tick's speed against the released version's"
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,8 @@ class Crowd:
     def at_ten_hertz(self, part: str) -> float:
         return self.agents * TICK_SECONDS / self.seconds("two_threads", part)
 
-    def slow_tick(self) -> float:
-        """The 99th percentile, which of fewer than 100 ticks is the slowest."""
-        ticks = sorted(tick["whole"] for tick in self.ticks["two_threads"])
-        return float(ticks[math.ceil(0.99 * len(ticks)) - 1])
+    def part(self, name: str) -> str:
+        return report.microseconds(median(tick[name] for tick in self.steps["parts"]) / self.agents)
 
     def allocations(self, part: str) -> float:
         return float(mean(tick[part] for tick in self.steps["allocations"]))
@@ -42,11 +41,11 @@ class Crowd:
     def column(self) -> dict[str, str]:
         return {
             "Peak resident memory, MB": f"{self.ticks['peak_resident_bytes'] / 1e6:,.0f}",
+            **{f"The {name} on one thread, µs an agent": self.part(name) for name in ("mind", "body", "game")},
             "Thinking on one thread, µs an agent": report.microseconds(self.thinking_an_agent()),
             "Thinking on two threads, ms a tick": f"{self.seconds('two_threads', 'thinking') * 1e3:,.1f}",
             "The whole tick on one thread, ms": f"{self.seconds('one_thread', 'whole') * 1e3:,.1f}",
             "The whole tick on two threads, ms": f"{self.seconds('two_threads', 'whole') * 1e3:,.1f}",
-            "Its 99th percentile, ms": f"{self.slow_tick() * 1e3:,.1f}",
             "Two threads against one, thinking": f"{self.speed_up('thinking'):.2f}x",
             "Two threads against one, the whole tick": f"{self.speed_up('whole'):.2f}x",
             "Shooters at 10 Hz on two threads, thinking alone": f"{self.at_ten_hertz('thinking'):,.0f}",
@@ -64,6 +63,46 @@ def measure(bench: Bench, agents: int) -> Crowd:
     return Crowd(agents, ticks, bench.measure("steps", agents=agents, warm_up=warm_up, ticks=bench.size(20, 4)))
 
 
+def rate(bench: Bench, agents: int) -> list[report.Target]:
+    """The two versions run in alternation. Each figure is the median of the runs'."""
+    ours, released = [], []
+    for _ in range(bench.size(3, 1)):
+        ours.append(bench.measure("rate", agents=agents, warm_up=bench.size(40, 2), ticks=bench.size(100, 4)))
+        if bench.released:
+            run = bench.measure_released("rate", agents=agents, warm_up=bench.size(40, 2), ticks=bench.size(20, 4))
+            if abs(math.log(run["decisions"] / ours[-1]["decisions"])) > 0.25:
+                raise BenchmarkError("the versions' crowds made unlike numbers of decisions")
+            released.append(median(run["seconds"]))
+    ticks = [sorted(run["seconds"]) for run in ours]
+    usual = median(map(median, ticks))
+    unevenness = median(run[math.ceil(0.99 * len(run)) - 1] / median(run) for run in ticks)
+    before = f", and in the released version {median(released) * 1e3:,.1f} ms" if released else ""
+    report.paragraph(f"In a run of its own, a tick of {agents:,} on two threads takes {usual * 1e3:,.1f} ms{before}.")
+    return [
+        report.at_most(f"Crowd: a tick of {agents:,} on two threads", TICK_SECONDS * 1e3, usual * 1e3, " ms"),
+        report.at_least(AGAINST_RELEASED, 5, median(released) / usual)
+        if released
+        else report.not_measured(AGAINST_RELEASED, "at least 5x", "--released"),
+        report.at_most("Crowd: the 99th-percentile tick against the median", 1.3, unevenness),
+    ]
+
+
+def recording(bench: Bench) -> report.Target:
+    play = ["play", "crowd", "--count", bench.size(2_000, 8), "--ticks", bench.size(100, 4), "--json"]
+    log = ["--record", bench.scratch / "crowd.log"]
+    pairs = [[bench.tercel(*play, *more)["seconds"] for more in ([], log)] for _ in range(bench.size(9, 1))]
+    return report.at_most("Crowd: its time with a log", 1.25, median(with_log / plain for plain, with_log in pairs))
+
+
+def planners(bench: Bench) -> list[report.Target]:
+    report.heading("A crowd that learns")
+    counts, ticks = bench.size((100, 400), (2, 4)), bench.size(300, 4)
+    few, many = (bench.measure("play", "eaters", "planner", "--heap", agents=count, ticks=ticks) for count in counts)
+    kilobytes = (many["peak_resident_bytes"] - few["peak_resident_bytes"]) / (counts[1] - counts[0]) / 1e3
+    report.paragraph(f"From {counts[0]} to {counts[1]} eaters, each added `planner` takes {kilobytes:,.0f} kB.")
+    return [report.at_most("Resident memory for each added `planner`", 300, kilobytes, " kB")]
+
+
 def run(bench: Bench) -> list[report.Target]:
     report.heading("A crowd")
     small, large = (measure(bench, agents) for agents in bench.size((1_000, 10_000), (8, 80)))
@@ -75,7 +114,9 @@ def run(bench: Bench) -> list[report.Target]:
     growth = large.thinking_an_agent() / small.thinking_an_agent()
     allocations = large.allocations("thinking") + large.allocations("advance")
     return [
-        report.at_most("Crowd: resident memory for each added shooter", 64, kilobytes, " kB"),
+        *rate(bench, large.agents),
+        recording(bench),
+        report.at_most("Crowd: resident memory for each added shooter", 20, kilobytes, " kB"),
         report.at_most(f"Crowd: thinking an agent, {large.agents:,} against {small.agents:,}", 2, growth),
         report.at_least("Crowd: two threads against one, the whole tick", 1.6, large.speed_up("whole")),
         report.at_most("Crowd: allocations in a steady tick", 0, allocations, ""),

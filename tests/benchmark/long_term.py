@@ -1,10 +1,7 @@
 """The long-term memories on both engines: queries of large stores, and labs' own agents."""
 
 import re
-from pathlib import Path
 from random import Random
-from statistics import median
-from typing import Any
 
 import report
 from bench import Bench, require_alike
@@ -61,15 +58,6 @@ def concepts(size: int) -> str:
     )
 
 
-def both(bench: Bench, file: Path, rounds: int, **options: int) -> list[dict[str, float]]:
-    """Soar's medians and Tercel's, from runs in alternation."""
-    runs: list[Any] = [
-        (bench.soar("large_program", file=file, **options), bench.measure("program", file, **options))
-        for _ in range(rounds)
-    ]
-    return [{key: median(run[side][key] for run in runs) for key in runs[0][1]} for side in (0, 1)]
-
-
 def queries(bench: Bench) -> list[report.Target]:
     report.heading("Long-term memories")
     file, rows, ratios = bench.scratch / "memory.soar", [], []
@@ -82,7 +70,7 @@ def queries(bench: Bench) -> list[report.Target]:
         for what, cue in cues.items():
             file.write_text(f"{link} --enable\n{contents}{STEPS}{questions(link, cue, size, first)}")
             count = bench.size(2000 if is_semantic else 200, 20)
-            soar, ours = both(bench, file, bench.size(3 if size <= 10_000 else 1, 1), first=first, decisions=count)
+            soar, ours = bench.both(file, bench.size(3 if size <= 10_000 else 1, 1), first=first, decisions=count)
             require_alike(f"{what}: the firings", soar["firings"], ours["firings"], 1.02)
             ratios.append(soar["run_seconds"] / ours["run_seconds"])
             times = [report.microseconds(side["run_seconds"] / count) for side in (soar, ours)]
@@ -115,7 +103,7 @@ def agents(bench: Bench) -> list[report.Target]:
             text = re.sub(r"chunk \w+-repair on", "", file.read_text(encoding="latin-1"))
             file = bench.scratch / file.name
             file.write_text(text, encoding="latin-1")
-        soar, ours = both(bench, file, bench.size(3, 1), first=0, decisions=bench.size(decisions, 500))
+        soar, ours = bench.both(file, bench.size(3, 1), first=0, decisions=bench.size(decisions, 500))
         for work in ("decisions", "firings"):
             require_alike(f"{name}'s {work}", soar[work], ours[work], 1.15)
         ratio = soar["run_seconds"] / ours["run_seconds"]

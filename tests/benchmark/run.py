@@ -15,6 +15,7 @@ import colony
 import crowd
 import growth
 import guard
+import loading
 import long_term
 import released
 import report
@@ -28,6 +29,7 @@ from bench import Bench, BenchmarkError, build
 PARTS: dict[str, Callable[[Bench], list[report.Target]]] = {
     "suite": suite.core,
     "chunking": suite.chunking,
+    "loading": loading.run,
     "memories": long_term.queries,
     "labs": long_term.agents,
     "sml": sml.run,
@@ -39,9 +41,10 @@ PARTS: dict[str, Callable[[Bench], list[report.Target]]] = {
     "colony": colony.villagers,
     "planning": colony.planning,
     "crowd": crowd.run,
+    "planners": crowd.planners,
     "scaling": scaling.run,
 }
-NEED_SOAR = {"suite", "chunking", "memories", "labs", "sml", "tanks"}
+NEED_SOAR = {"suite", "chunking", "loading", "memories", "labs", "sml", "tanks"}
 
 
 def build_binaries() -> Path:
@@ -64,7 +67,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="holds SoarGroup/Soar and SoarGroup/Domains-Eaters-TankSoar")
     parser.add_argument("parts", nargs="*", metavar="part", help=f"any of {', '.join(PARTS)}; by default, all")
     parser.add_argument("--bin", type=Path, metavar="DIR", help="has `tercel` and `tercel-measure` ready built")
-    parser.add_argument("--released", type=Path, metavar="DIR", help="a checkout of the release, for `shooter`")
+    parser.add_argument("--released", type=Path, metavar="DIR", help="a checkout of the release, to compare with")
     parser.add_argument("--python", metavar="PYTHON", help="a Python that has the package `tercel`, for `python` and `sml`")
     parser.add_argument("--quick", action="store_true", help="check with tiny runs that it works; judge no target")
     options = parser.parse_intermixed_args()
@@ -83,7 +86,7 @@ def main() -> None:
         soar = f", beside Soar {bench.soar('version')}" if NEED_SOAR & set(parts) else ""
         bench.binaries = options.bin or build_binaries()
         bench.tercel_python = options.python
-        if options.released and "shooter" in parts:
+        if options.released and {"shooter", "crowd", "loading"} & set(parts):
             bench.released = released.build_measure(options.released.resolve(), bench.scratch)
         report.paragraph(f"Measured on {report.hardware()}{soar}.")
         targets = [target for part in parts for target in PARTS[part](bench)]

@@ -100,8 +100,8 @@ def check_hints(comparisons: dict[str, Comparison]) -> None:
             raise BenchmarkError(f"{published.program.name} behaves differently with hints {variant}")
 
 
-def run(bench: Bench, is_chunking: bool) -> dict[str, float]:
-    """Prints the tables, and returns each program's ratio as published."""
+def run(bench: Bench, is_chunking: bool) -> dict[str, dict[str, float]]:
+    """Prints the tables, and returns each program's ratio for each of its variants."""
     folder, rows, ratios = locate(bench), [], {}
     for program in PROGRAMS:
         text = read(folder, program, is_chunking)
@@ -130,20 +130,28 @@ def run(bench: Bench, is_chunking: bool) -> dict[str, float]:
         whole_suite = [own.get(variant, own["published"]) for own in ratios.values()]
         means.append([words, f"{geometric_mean(whole_suite):.1f}", f"{min(whole_suite):.1f}"])
     report.table([f"All {len(ratios)} programs, with hints", "Geometric mean", "Lowest"], means)
-    return {name: own["published"] for name, own in ratios.items()}
+    return ratios
+
+
+def published(what: str, ratios: dict[str, dict[str, float]], mean: float, least: float) -> list[report.Target]:
+    own = {name: variants["published"] for name, variants in ratios.items()}
+    lowest = min(own, key=own.__getitem__)
+    return [
+        report.at_least(f"{what}: geometric mean of {len(own)} programs", mean, geometric_mean(own.values())),
+        report.at_least(f"{what}: the lowest, {lowest}", least, own[lowest]),
+    ]
 
 
 def core(bench: Bench) -> list[report.Target]:
     report.heading("Soar's suite")
     ratios = run(bench, is_chunking=False)
-    mean, lowest = geometric_mean(ratios.values()), min(ratios, key=ratios.__getitem__)
+    with_hints = geometric_mean(variants.get("added", variants["published"]) for variants in ratios.values())
     return [
-        report.at_least(f"Soar's suite as published: geometric mean of {len(ratios)} programs", 8, mean),
-        report.at_least(f"Soar's suite as published: the lowest, {lowest}", 3, ratios[lowest]),
+        *published("Soar's suite as published", ratios, 12, 5),
+        report.at_least("Soar's suite with hints added: geometric mean", 8, with_hints),
     ]
 
 
 def chunking(bench: Bench) -> list[report.Target]:
     report.heading("Soar's suite with chunking")
-    run(bench, is_chunking=True)
-    return []
+    return published("Soar's suite with chunking", run(bench, is_chunking=True), 10, 4)

@@ -159,6 +159,11 @@ impl Footprint for Arc<RulePlan> {
     fn heap_bytes(&self) -> usize {
         let depths = block(&self.matched) + block(&self.operator_tests);
         let places = block(&self.targets) + block(&self.proposes_for);
-        size_of::<RulePlan>() + 2 * OVERHEAD + depths + places + block(&self.negations) + self.instructions.heap_bytes()
+        size_of::<RulePlan>()
+            + 2 * OVERHEAD
+            + depths
+            + places
+            + block(&self.negations)
+            + self.right_side.get().map_or(0, |it| it.instructions.heap_bytes())
     }
 }

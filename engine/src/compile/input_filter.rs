@@ -4,14 +4,14 @@
 //! that makes them; each variable gets the set that it could hold, and the sets grow until nothing changes. Tests that
 //! could fail are ignored, so the answer errs only towards reading too much.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::clause::{Clause, Lowered, Triple};
 use crate::{
-    compile::plan::{Application, Formula, Instruction, Place, PreferenceKind, ReadAttributes, RulePlan},
+    compile::plan::{Application, Formula, Instruction, Place, PreferenceKind, ReadAttributes, RightSide},
     program::Rule,
     symbol::{Value, word},
 };
@@ -60,11 +60,8 @@ pub(super) fn is_worth_following<'a>(rules: impl Iterator<Item = &'a Rule>) -> b
     rules.map(|rule| rule.conditions.len()).sum::<usize>() <= MOST_STEPS / 16
 }
 
-/// The first entry is the input link's. Each rule comes with its number, and the places where its variables are bound.
-pub(super) fn attributes_read(
-    rules: Vec<(usize, Lowered, Vec<Option<Place>>)>,
-    plans: &[Arc<RulePlan>],
-) -> Vec<ReadAttributes> {
+/// The first entry is the input link's. Each rule comes as its two sides, and the places where its variables are bound.
+pub(super) fn attributes_read(rules: Vec<(&RightSide, Lowered, Vec<Option<Place>>)>) -> Vec<ReadAttributes> {
     let mut flow = Flow {
         paths: vec![ReadAttributes::default()],
         depths: vec![0],
@@ -87,12 +84,12 @@ pub(super) fn attributes_read(
         .iter()
         .for_each(|&link| flow.store(Site::State, Some(link), &Sites::from([Site::Other])));
     while std::mem::take(&mut flow.changed) && !flow.paths[0].whole {
-        for (rule, lowered, places) in &rules {
+        for (rule, (right_side, lowered, places)) in rules.iter().enumerate() {
             let variables = flow.conditions(lowered);
             let bound = |place| {
                 places.iter().zip(&variables).filter(move |(own, _)| **own == Some(place)).flat_map(|(_, sites)| sites)
             };
-            flow.actions(*rule, &plans[*rule], &|place| bound(place).copied().collect());
+            flow.actions(rule, right_side, &|place| bound(place).copied().collect());
         }
     }
     flow.paths
@@ -177,8 +174,8 @@ impl Flow {
         children.into_iter().flat_map(|child| self.read_whole(child)).chain([Site::Sensed(path)]).collect()
     }
 
-    fn actions(&mut self, rule: usize, plan: &RulePlan, bound: &dyn Fn(Place) -> Sites) {
-        for instruction in &plan.instructions {
+    fn actions(&mut self, rule: usize, right_side: &RightSide, bound: &dyn Fn(Place) -> Sites) {
+        for instruction in &right_side.instructions {
             match instruction {
                 Instruction::Call(call) => drop(self.sites(rule, call, bound)),
                 Instruction::Template => {}

@@ -9,11 +9,12 @@ use std::{
 
 use crate::{
     compile::{
-        CompileError, Compiled, InputFilter, RuleError, compile,
+        CompileError, Compiled, InputFilter, RuleError, actions, compile,
         footprint::{Footprint, block},
         network::{Graft, Role},
         operators,
         operators::code::Code,
+        plan::{RightSide, RulePlan},
     },
     functions::HostFunctions,
     program::{Identities, Position, Program, ProgramIndex, Rule},
@@ -58,7 +59,15 @@ impl Knowledge {
     /// What the rules could read of the input link, and of each part of it. A learned rule reads no more than they do.
     #[inline]
     pub(crate) fn input_filter(&self) -> &InputFilter {
-        self.input_filter.get_or_init(|| self.origin().compiled.input_filter(&self.origin().program))
+        self.input_filter.get_or_init(|| self.origin().compiled.input_filter(&self.origin().program, &self.functions))
+    }
+
+    /// The compiled actions of the rule that has this number and this plan.
+    #[inline(always)]
+    pub(crate) fn right_side<'a>(&self, rule: u32, plan: &'a RulePlan) -> &'a RightSide {
+        plan.right_side.get_or_init(|| {
+            actions::right_side(&self.program.rules[rule as usize].listed(), plan, &self.symbols, &self.functions)
+        })
     }
 
     pub(crate) fn identities(&self) -> &Identities {

@@ -39,6 +39,9 @@ pub(crate) use {
     knowledge::Knowledge,
 };
 
+/// With fewer rules than this, all their actions are compiled at once, so that no tick has to wait for that.
+const MANY_RULES: usize = 1_000;
+
 /// Why a rule cannot be compiled.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{position}: in rule `{rule}`: {message}")]
@@ -94,8 +97,12 @@ pub(crate) fn compile(program: &Program, functions: &HostFunctions) -> Result<Co
         let lowered = clause::lower(first, &mut symbols);
         let mut left = steps::left_side(&lowered, &stats);
         let negations = merge(&mut Builder::new(&mut network, &mut prefixes, rules.len() as u32), &left);
-        let plan = Arc::new(actions::plan(first, &lowered, &left, negations, &mut symbols, functions));
-        sees_module_links = sees_module_links || lowered.sees_module_links() || actions::sees_module_links(&plan);
+        let plan = Arc::new(actions::plan(first, &lowered, &left, negations));
+        sees_module_links |= actions::intern(first, &mut symbols, functions);
+        sees_module_links = sees_module_links || lowered.sees_module_links();
+        if tables.len() < MANY_RULES {
+            plan.right_side.get_or_init(|| actions::right_side(first, &plan, &symbols, functions));
+        }
         rules.push(plan.clone());
         for (table, row) in rest.iter().filter_map(|rule| rule.conditions.as_row()) {
             left.change_row(&first.conditions, table, row, &mut symbols);
@@ -133,7 +140,7 @@ fn merge(builder: &mut Builder, left: &steps::LeftSide) -> Box<[NegationUse]> {
 
 impl Compiled {
     /// Works out what the rules of its program could read of the input link.
-    fn input_filter(&self, program: &Program) -> InputFilter {
+    fn input_filter(&self, program: &Program, functions: &HostFunctions) -> InputFilter {
         let tables = tables(program);
         // A memory may keep any sensor, for rules to read from what it gives back.
         let has_memory = self.memory_use.semantic || self.memory_use.episodic;
@@ -144,11 +151,17 @@ impl Compiled {
         let (mut symbols, mut index) = (self.symbols.clone(), 0);
         let followed = tables.iter().map(|(first, rest)| {
             let lowered = clause::lower(first, &mut symbols);
-            let places = steps::left_side(&lowered, &self.stats).places;
+            let plan = &self.rules[index];
             index += 1 + rest.len();
-            (index - 1, lowered, places)
+            let bindings = actions::bindings(&first.conditions, &plan.matched);
+            let places = lowered.names.iter().map(|name| bindings.get(name).copied()).collect();
+            (
+                plan.right_side.get_or_init(|| actions::right_side(first, plan, &self.symbols, functions)),
+                lowered,
+                places,
+            )
         });
-        InputFilter::new(&input_filter::attributes_read(followed.collect(), self.rules.shared()), &self.symbols)
+        InputFilter::new(&input_filter::attributes_read(followed.collect()), &self.symbols)
     }
 
     /// Adds a sound rule that reads nothing which the others could not. `has_siblings` helps to order its conditions: it
@@ -160,7 +173,10 @@ impl Compiled {
         let mut builder = Builder::new(&mut self.network, &mut self.prefixes, self.rules.len() as u32);
         let negations = merge(&mut builder, &left);
         let graft = builder.graft();
-        self.rules.push(Arc::new(actions::plan(rule, &lowered, &left, negations, &mut self.symbols, functions)));
+        let plan = actions::plan(rule, &lowered, &left, negations);
+        actions::intern(rule, &mut self.symbols, functions);
+        plan.right_side.get_or_init(|| actions::right_side(rule, &plan, &self.symbols, functions));
+        self.rules.push(Arc::new(plan));
         graft
     }
 }

@@ -203,6 +203,7 @@ impl Orderer<'_> {
         match (fans_out, distance) {
             _ if is_avoidable => (Urgency::AvoidableFanOut, distance.unwrap_or(8) + 8 * width),
             (true, Some(distance)) => (Urgency::FanOutTowardsTest, distance + 4 * width),
+            (true, None) if self.leads_to_join(triple, 2) => (Urgency::FanOutTowardsTest, 1 + 4 * width),
             (true, None) if needed => (Urgency::FanOut, 2 * width + usize::from(is_repeated)),
             (true, None) => (Urgency::FanOutLeaf, width),
             (false, Some(1)) if attribute == Some(word::OPERATOR) => (Urgency::SelectedOperator, 0),
@@ -218,6 +219,14 @@ impl Orderer<'_> {
         let siblings = triple.identifier.variables.iter().flat_map(|&variable| &self.hanging[variable]).take(32);
         let mut others = siblings.filter(|&&other| other != index).filter_map(|&other| self.clauses[other].triple());
         triple.attribute.constant().is_some_and(|own| others.any(|other| other.attribute.constant() == Some(own)))
+    }
+
+    /// Whether a condition at most so far below it tests for a value that is bound. Such a test rules out far more than
+    /// one that only picks a member of a set by its name.
+    fn leads_to_join(&self, triple: &Triple, horizon: usize) -> bool {
+        let below = triple.value.variables.iter().flat_map(|&variable| &self.hanging[variable]).take(16);
+        let mut open = below.filter(|&&index| !self.placed[index]).filter_map(|&index| self.clauses[index].triple());
+        open.any(|next| self.has_variable(&next.value) || horizon > 1 && self.leads_to_join(next, horizon - 1))
     }
 
     /// How many more conditions it takes, through single values, until one can fail on its value.

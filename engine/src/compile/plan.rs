@@ -2,6 +2,8 @@
 //!
 //! The enums that the hot loops branch on are `repr(u8)`, since a tag in a niche takes several instructions to read.
 
+use std::sync::OnceLock;
+
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
@@ -122,6 +124,13 @@ pub(crate) enum Instruction {
     Template,
 }
 
+/// A rule's actions, in the order in which they run.
+#[derive(Clone, Debug)]
+pub(crate) struct RightSide {
+    pub(crate) instructions: Box<[Instruction]>,
+    pub(crate) new_identifiers: u16,
+}
+
 /// What is needed to schedule and fire one rule.
 #[derive(Clone, Debug)]
 pub(crate) struct RulePlan {
@@ -135,8 +144,8 @@ pub(crate) struct RulePlan {
     pub(crate) targets: Box<[Place]>,
     /// The identifiers that get an acceptable `^operator`.
     pub(crate) proposes_for: Box<[Place]>,
-    pub(crate) instructions: Box<[Instruction]>,
-    pub(crate) new_identifiers: u16,
+    /// In a large program it is [compiled](super::Knowledge::right_side) when the rule first fires, since most never do.
+    pub(super) right_side: OnceLock<RightSide>,
     pub(crate) negations: Box<[NegationUse]>,
     pub(crate) interrupt: bool,
 }

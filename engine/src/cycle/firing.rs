@@ -129,12 +129,13 @@ impl AgentState {
         flags.set(InstantiationFlags::O_SUPPORT, support == Support::Operator);
         let instantiation = self.supports.add_instantiation(Instantiation::new(rule, level, flags));
         self.rete.matcher.mark_fired(token, instantiation);
-        for _ in 0..plan.new_identifiers {
+        let right_side = knowledge.right_side(rule, plan);
+        for _ in 0..right_side.new_identifiers {
             self.scratch.firing.new_objects.push(ObjectId::NONE);
         }
 
         let mut firing = Firing { rule, instantiation, level, support, last: PreferenceId::NONE, has_result: false };
-        for instruction in &plan.instructions {
+        for instruction in &right_side.instructions {
             firing.execute(self, context, instruction);
         }
         while let Some(object) = self.scratch.firing.new_objects.pop() {

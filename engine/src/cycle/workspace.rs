@@ -38,9 +38,13 @@ impl Workspace {
         self.exchange(state);
     }
 
+    /// Takes them back, and leaves the agent as small as it can be without slowing its next turn.
     #[inline]
     pub(crate) fn take_back(&mut self, state: &mut AgentState) {
         state.clear_scratch();
+        state.memory.trim();
+        state.rete.matcher.trim();
+        state.supports.trim();
         if let Some(learner) = &mut state.learner {
             learner.rules.forget_schemas();
         }

@@ -34,6 +34,8 @@ pub(crate) struct PendingRule {
 #[derive(Clone, Default)]
 struct Analysis {
     schema: Option<Arc<Schema>>,
+    /// The schema that it was written from. That numbers its variables otherwise, but has the same fingerprints.
+    learned_from: Option<Arc<Schema>>,
     /// Without the values of numeric preferences, and with them.
     fingerprints: [Option<u64>; 2],
 }
@@ -96,7 +98,7 @@ impl LearnedRules {
     /// Drops the schemas that it has read, which take more room than the rules themselves.
     pub(crate) fn forget_schemas(&mut self) {
         if std::mem::take(&mut self.has_schemas) {
-            self.analyses.iter_mut().for_each(|analysis| analysis.schema = None);
+            self.analyses.iter_mut().for_each(|analysis| (analysis.schema, analysis.learned_from) = (None, None));
         }
     }
 
@@ -107,7 +109,8 @@ impl LearnedRules {
         let mut wanted = None;
         let mut wanted = || *wanted.get_or_insert_with(|| schema.fingerprint(referents));
         for (rule, plan) in (0..).zip(knowledge.rules.iter()) {
-            if (plan.matched.len(), plan.instructions.len()) == size
+            if plan.matched.len() == size.0
+                && knowledge.program.rules[rule as usize].actions.len() == size.1
                 && !knowledge.program.rules[rule as usize].template
                 && !knowledge.is_forgotten(rule)
                 && self.fingerprint(knowledge, memory, rule, referents) == wanted()
@@ -124,7 +127,12 @@ impl LearnedRules {
         if let Some(known) = self.analyses.get(rule as usize).and_then(|it| it.fingerprints[usize::from(referents)]) {
             return known;
         }
-        let fingerprint = read(knowledge, memory, rule).fingerprint(referents);
+        let fingerprint = match self.analyses.get(rule as usize).and_then(|it| it.learned_from.as_ref()) {
+            Some(schema) => schema.fingerprint(referents),
+            None => read(knowledge, memory, rule).fingerprint(referents),
+        };
+        debug_assert_eq!(fingerprint, read(knowledge, memory, rule).fingerprint(referents));
+        self.analysis(rule as usize).learned_from = None;
         self.analysis(rule as usize).fingerprints[usize::from(referents)] = Some(fingerprint);
         fingerprint
     }
@@ -171,6 +179,8 @@ impl LearnedRules {
         rule.name = self.free_name(knowledge, &rule.name);
         self.note(rule.name.clone(), sources);
         let index = knowledge.rules.len();
+        self.analysis(index).learned_from = Some(schema);
+        self.has_schemas = true;
 
         let records = elements.iter().map(|&element| &memory.elements[element]);
         let has_siblings: Vec<_> =

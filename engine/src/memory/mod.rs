@@ -442,6 +442,12 @@ impl Memory {
         self.pending.trade(&mut spare.pending);
     }
 
+    pub(crate) fn trim(&mut self) {
+        self.elements.trim();
+        self.slots.trim();
+        self.objects.trim();
+    }
+
     pub(crate) fn warm(&mut self) {
         self.elements.warm();
         self.slots.warm();

@@ -380,6 +380,10 @@ impl Matcher {
         self.agendas.resize_with(levels, Agenda::default);
     }
 
+    pub(crate) fn trim(&mut self) {
+        self.tokens.trim();
+    }
+
     pub(crate) fn warm(&mut self) {
         self.tokens.warm();
     }

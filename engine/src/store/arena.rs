@@ -146,18 +146,24 @@ impl<T: Record> Arena<T> {
         self.free.is_none()
     }
 
-    /// Gives a full arena one free record. A small one grows by an eighth, since ten thousand agents each pay for their
-    /// slack. A large one doubles, since the system gives it no memory for the pages that it has yet to use.
+    /// Gives a full arena one free record. A small one grows by an eighth, since ten thousand agents each pay for their slack.
+    /// A larger one doubles, since each move takes fresh pages from the system, and a crowd [trims](Self::trim) it.
     #[cold]
     pub(crate) fn grow(&mut self) {
         debug_assert!(self.is_full());
         let length = self.records.len();
         if length == self.records.capacity() {
-            self.records.reserve_exact(if length < 2048 { length / 8 + 8 } else { length });
+            self.records.reserve_exact(if length < 256 { length / 8 + 8 } else { length });
         }
         assert!(length < MAX_RECORDS, "the memory budget stops an agent long before this");
         self.free = Self::handle(length);
         self.records.push(T::default());
+    }
+
+    /// Gives back most of its spare room, which each agent of a crowd would pay for.
+    #[inline]
+    pub(crate) fn trim(&mut self) {
+        self.records.shrink_to(self.records.len() + self.records.len() / 8 + 8);
     }
 
     /// The record's other fields stay readable until the next insertion.

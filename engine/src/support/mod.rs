@@ -214,6 +214,12 @@ impl Supports {
         trade(&mut self.unheld, &mut spare.unheld);
     }
 
+    pub(crate) fn trim(&mut self) {
+        self.instantiations.trim();
+        self.preferences.trim();
+        self.traces.trim();
+    }
+
     /// Reads every record, to bring them all into the cache.
     pub(crate) fn warm(&mut self) {
         self.instantiations.warm();

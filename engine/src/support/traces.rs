@@ -78,9 +78,6 @@ impl Traces {
             let TraceEntry::Negation(next) = self.entries[span.start as usize] else { unreachable!("a free span") };
             *first = next;
         } else {
-            if self.entries.len() + room > self.entries.capacity() {
-                self.entries.reserve_exact(room + self.entries.len() / 4);
-            }
             self.entries.resize(self.entries.len() + room, TraceEntry::Negation(0));
         }
         span
@@ -94,6 +91,10 @@ impl Traces {
         }
         let next = std::mem::replace(&mut self.free_spans[class], span.start + 1);
         self.entries[span.start as usize] = TraceEntry::Negation(next);
+    }
+
+    pub(super) fn trim(&mut self) {
+        self.entries.shrink_to(self.entries.len() + self.entries.len() / 4 + 32);
     }
 
     pub(super) fn bytes(&self) -> usize {

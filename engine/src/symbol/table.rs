@@ -134,9 +134,17 @@ impl SharedSymbols {
 
     pub(crate) fn intern(&mut self, constant: Symbol<'_>) -> Value {
         inline_or_key(constant).unwrap_or_else(|key| {
-            let known = self.find(key).or_else(|| self.adopted.get(&key).copied());
-            known.unwrap_or_else(|| Value::shared(self.entries.insert_full(key.into()).0 as u32))
+            self.compiled(key).unwrap_or_else(|| Value::shared(self.entries.insert_full(key.into()).0 as u32))
         })
+    }
+
+    /// What a constant compiles to, if it has been [interned](Self::intern).
+    pub(crate) fn value(&self, constant: Symbol<'_>) -> Option<Value> {
+        inline_or_key(constant).map_or_else(|key| self.compiled(key), Some)
+    }
+
+    fn compiled(&self, key: Key<'_>) -> Option<Value> {
+        self.find(key).or_else(|| self.adopted.get(&key).copied())
     }
 
     /// Makes `constant` compile to `value`, which the agent's own table must keep from now on.

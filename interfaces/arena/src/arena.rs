@@ -25,6 +25,8 @@ use crate::{
 };
 
 const NAME: &str = "arena";
+/// Fewer players than this are not worth waking another thread for.
+const CROWD: usize = 1_000;
 
 /// One match.
 ///
@@ -114,13 +116,35 @@ impl Arena {
         self.index_actors();
     }
 
+    /// Makes all the indexes follow a tick's changes. In a crowd, the largest is left to another thread.
+    fn index_all(&mut self) {
+        let Self { state, combat, actors, .. } = self;
+        state.index_sounds();
+        let mut fighter_grid = std::mem::take(&mut state.fighter_grid);
+        let mut index_actors = || Self::fill_actors(actors, state);
+        let mut index_rest = || {
+            fighter_grid.fill(state.fighters.iter().map(|fighter| fighter.motion.position));
+            combat.index_projectiles();
+        };
+        if state.fighters.len() < CROWD {
+            index_actors();
+            index_rest();
+        } else {
+            rayon::join(index_actors, index_rest);
+        }
+        state.fighter_grid = fighter_grid;
+    }
+
     fn index_actors(&mut self) {
-        let state = &self.state;
+        Self::fill_actors(&mut self.actors, &self.state);
+    }
+
+    fn fill_actors(grid: &mut Grid<Entity>, state: &MatchState) {
         // One that has left is nowhere, but one that is dead for good lies where it fell.
         let is_there =
             |&player: &usize| state.fighters[player].life != Life::Gone || state.fighters[player].health == 0;
         let actors = (0..state.fighters.len()).filter(is_there).map(|player| entities::actor(state, player));
-        self.actors.fill_with(actors.map(|actor| (actor.position, actor)));
+        grid.fill_with(actors.map(|actor| (actor.position, actor)));
     }
 
     /// Forgets the last tick's events, and turns the players.
@@ -194,10 +218,7 @@ impl Simulation for Arena {
                 _ => {}
             }
         }
-        state.index_fighters();
-        state.index_sounds();
-        self.combat.index_projectiles();
-        self.index_actors();
+        self.index_all();
     }
 
     fn extend(&self, vocabulary: Vocabulary) -> Vocabulary {

@@ -242,8 +242,8 @@ impl Parser<'_> {
         self.advance()?;
         let mut constants = Vec::new();
         while !self.eat(">>")? {
-            let error = self.expected("a constant or `>>`");
-            let Some(Term::Constant(constant)) = self.term()? else { return Err(error) };
+            let term = if matches!(self.token, Token::Variable(_)) { None } else { self.term()? };
+            let Some(Term::Constant(constant)) = term else { return Err(self.expected("a constant or `>>`")) };
             constants.push(constant);
         }
         Ok(Test::OneOf(constants))

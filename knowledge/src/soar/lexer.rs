@@ -90,14 +90,28 @@ impl<'a> Lexer<'a> {
     }
 
     /// The next token and its offset.
+    #[inline]
     pub(super) fn next(&mut self) -> Result<(Token<'a>, usize), SyntaxError> {
+        let bytes = self.text.as_bytes();
+        while let Some(b' ' | b'\n' | b'\t') = bytes.get(self.offset) {
+            self.offset += 1;
+        }
+        // Half of all tokens are these.
+        let mark = match bytes.get(self.offset) {
+            Some(b'(') => "(",
+            Some(b')') => ")",
+            Some(b'^') => "^",
+            _ => return self.other_token(),
+        };
+        self.path_end = None;
+        self.offset += 1;
+        Ok((Token::Mark(mark), self.offset - 1))
+    }
+
+    fn other_token(&mut self) -> Result<(Token<'a>, usize), SyntaxError> {
         while let Some(character) = self.rest().chars().next() {
             let start = self.offset;
             let token = match character {
-                ' ' | '\n' | '\t' => {
-                    self.offset += self.rest().bytes().take_while(|byte| matches!(byte, b' ' | b'\n' | b'\t')).count();
-                    continue;
-                }
                 '#' => {
                     self.take(self.rest().find('\n').unwrap_or(self.rest().len()));
                     continue;

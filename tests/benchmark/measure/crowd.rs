@@ -9,7 +9,11 @@ use tercel::{
     scenario::{AnyGame, Scenario},
 };
 
-use crate::{Outcome, heap, load_for, peak_resident_bytes, stopwatch::Stopwatch, threads, tick};
+use crate::{
+    Outcome, heap, load_for, peak_resident_bytes,
+    stopwatch::{Stopwatch, Times},
+    threads, tick,
+};
 
 const SEED: u64 = 1;
 
@@ -69,21 +73,31 @@ fn time_steps(holder: Session<AnyGame>, options: &Options, knowledge: &[Knowledg
     let (mut steps, mut allocations) = (Vec::new(), Vec::new());
     for _ in 0..options.warm_up {
         tick(&mut session)?;
-        session.game_mut().take_turns();
+        session.game_mut().take_times();
     }
-    // Counting slows the threads down, so the steps are timed in other ticks.
+    // On one thread, the parts of a tick add up to the whole. Counting slows it down, so that is done in other ticks.
+    let (alone, mut parts) = (threads(1)?, Vec::new());
     for _ in 0..options.ticks / 2 {
-        tick(&mut session)?;
-        steps.extend(session.game_mut().take_turns());
+        let started = Instant::now();
+        alone.install(|| tick(&mut session))?;
+        let (whole, Times { turns, body, advance }) = (started.elapsed(), session.game_mut().take_times());
+        let [mind, body, game] = [whole - body - advance, body, advance].map(|part| part.as_secs_f64());
+        parts.push(json!({"mind": mind, "body": body, "game": game}));
+        steps.extend(turns);
     }
     for _ in 0..options.ticks / 2 {
         let (outcome, usage) = heap::count(|| tick(&mut session));
         outcome?;
-        session.game_mut().take_turns();
+        session.game_mut().take_times();
         let advance = session.game().allocations_in_advance;
         allocations.push(json!({"thinking": usage.allocations - advance, "advance": advance}));
     }
     steps.sort_unstable();
     let percentile = |percent: usize| steps.get(steps.len() * percent / 100).map(Duration::as_secs_f64);
-    Ok(json!({"median_step": percentile(50), "99th_percentile_step": percentile(99), "allocations": allocations}))
+    Ok(json!({
+        "median_step": percentile(50),
+        "99th_percentile_step": percentile(99),
+        "parts": parts,
+        "allocations": allocations,
+    }))
 }

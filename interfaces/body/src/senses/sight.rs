@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     context::Context,
     entity::{Class, Entity},
-    geometry::{angle_size, sin_cos},
+    geometry::{atan2, elevation, sin_cos},
     settings::MAX_SEEN,
     world::{Terrain, World},
 };
@@ -104,8 +104,8 @@ impl Eyes {
         let offset = entity.centre() - self.position;
         let range = offset.length();
         let local = self.inward * offset;
-        let across = angle_size(local.y, local.x) / (settings.field_of_view / 2.0);
-        let up = angle_size(local.z, local.truncate().length()) / (settings.vertical_field_of_view / 2.0);
+        let across = atan2(local.y, local.x).abs() / (settings.field_of_view / 2.0);
+        let up = elevation(local).abs() / (settings.vertical_field_of_view / 2.0);
         let off_axis = across.max(up);
         let sideways = entity.velocity.reject_from_normalized(offset.normalize_or_zero()).length();
         let size = (2.0 * entity.radius * entity.height / PERSON_AREA).sqrt().clamp(TINY_FACTOR, 1.0);

@@ -1,4 +1,5 @@
-//! The shooter's mind with both its links, and no game: it senses recorded readings, thinks, and gives its commands.
+//! The shooter's mind with both its links, and no game: it senses recorded readings, thinks, and gives its commands. Its
+//! loading, and whole ticks of a crowd, are timed here too.
 //!
 //! `released.py` builds this module against the released version too. So it may use only what both versions of `tercel`
 //! export, the crates that `released.py` lists, and `heap` and `Outcome` from this one.
@@ -64,6 +65,23 @@ pub(crate) enum Measurement {
         #[arg(long, default_value_t = 8, value_parser = value_parser!(u32).range(1..))]
         ticks: u32,
     },
+    /// Time the loading of `shooter`
+    Loading {
+        #[arg(long, default_value_t = 21, value_parser = value_parser!(u32).range(1..))]
+        rounds: u32,
+    },
+    /// Time whole ticks of the scenario `crowd` on two threads
+    Rate {
+        /// How many shooters there are
+        #[arg(long, default_value_t = 10_000, value_parser = value_parser!(u32).range(1..))]
+        agents: u32,
+        /// How many ticks to play first
+        #[arg(long, default_value_t = 40)]
+        warm_up: usize,
+        /// How many ticks to time then
+        #[arg(long, default_value_t = 100)]
+        ticks: usize,
+    },
 }
 
 #[derive(clap::Args)]
@@ -98,7 +116,33 @@ pub(crate) fn measure(measurement: &Measurement) -> Outcome {
             let readings = source.open()?;
             threads(2)?.install(|| time_population(&readings, *agents as usize, *warm_up, *ticks as usize))
         }
+        Measurement::Loading { rounds } => time_loading(*rounds),
+        Measurement::Rate { agents, warm_up, ticks } => {
+            threads(2)?.install(|| time_crowd(*agents as usize, *warm_up, *ticks))
+        }
     }
+}
+
+fn time_loading(rounds: u32) -> Outcome {
+    let (loader, mut times) = (loader()?, Vec::new());
+    for _ in 0..rounds {
+        let started = Instant::now();
+        black_box(loader.load("shooter")?);
+        times.push(started.elapsed());
+    }
+    times.sort_unstable();
+    Ok(json!({"seconds": times[times.len() / 2].as_secs_f64()}))
+}
+
+fn time_crowd(agents: usize, warm_up: usize, ticks: usize) -> Outcome {
+    let mut session = Scenario::load("crowd")?.start(&vec![shooter()?; agents], 1)?;
+    let timed_tick = |_| {
+        let started = Instant::now();
+        session.tick();
+        started.elapsed().as_secs_f64()
+    };
+    let seconds = Vec::from_iter((0..warm_up + ticks).map(timed_tick));
+    Ok(json!({"seconds": seconds[warm_up..], "decisions": session.decisions() as f64 / seconds.len() as f64}))
 }
 
 fn loader() -> Outcome<Loader> {
