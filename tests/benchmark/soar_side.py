@@ -84,18 +84,19 @@ def resident_bytes(field: str) -> int:
 
 
 def large_program(file: str, first: int, decisions: int) -> dict[str, float]:
-    """Answers like `tercel-measure program`. The memory leaves out what Python took before the agent was made."""
+    """Answers like `tercel-measure program`. The memory leaves out code, and what Python took before."""
     with tempfile.TemporaryDirectory() as folder:
         # Some programs write files.
         os.chdir(folder)
-        before, started = resident_bytes("VmRSS"), time.perf_counter()
+        before, started = resident_bytes("VmRSS") - resident_bytes("RssFile"), time.perf_counter()
         agent = new_agent(file, 1, has_timers=False)
         seconds = {
             "load_seconds": time.perf_counter() - started,
             "first_seconds": timed_run(agent, first) if first else 0,
         }
         seconds["run_seconds"] = timed_run(agent, decisions)
-    return seconds | statistics(agent) | {"peak_resident_bytes": resident_bytes("VmHWM") - before}
+    peak = resident_bytes("VmHWM") - resident_bytes("RssFile")
+    return seconds | statistics(agent) | {"peak_resident_bytes": peak - before}
 
 
 def timer_cost(decisions: int) -> float:

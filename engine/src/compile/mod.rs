@@ -79,8 +79,8 @@ pub(crate) struct Compiled {
 
 pub(crate) fn compile(program: &Program, functions: &HostFunctions) -> Result<Compiled, CompileError> {
     // Each table is checked, studied and ordered once.
-    let tables = tables(program);
-    let firsts = || tables.iter().map(|(first, _)| &**first);
+    let tables = Tables::of(program);
+    let firsts = || tables.iter().map(|(first, _)| first);
     let errors: Vec<_> = firsts().flat_map(|rule| check_rule(rule, functions)).collect();
     if !errors.is_empty() {
         return Err(CompileError(errors));
@@ -93,14 +93,14 @@ pub(crate) fn compile(program: &Program, functions: &HostFunctions) -> Result<Co
     let mut prefixes = SharedPrefixes::default();
     let mut rules = Layered::default();
     let mut sees_module_links = program.settings.keeps_unread;
-    for (first, rest) in &tables {
+    for (first, rest) in tables.iter() {
         let lowered = clause::lower(first, &mut symbols);
         let mut left = steps::left_side(&lowered, &stats);
         let negations = merge(&mut Builder::new(&mut network, &mut prefixes, rules.len() as u32), &left);
         let plan = Arc::new(actions::plan(first, &lowered, &left, negations));
         sees_module_links |= actions::intern(first, &mut symbols, functions);
         sees_module_links = sees_module_links || lowered.sees_module_links();
-        if tables.len() < MANY_RULES {
+        if tables.0.len() < MANY_RULES {
             plan.right_side.get_or_init(|| actions::right_side(first, &plan, &symbols, functions));
         }
         rules.push(plan.clone());
@@ -128,9 +128,19 @@ pub(crate) fn compile(program: &Program, functions: &HostFunctions) -> Result<Co
     })
 }
 
-/// The first rule of each table, with the rest of its rules. Any other rule is a table of one.
-fn tables(program: &Program) -> Vec<(Cow<'_, Rule>, &[Rule])> {
-    program.rules.chunk_by(Rule::is_variant_of).map(|table| (table[0].listed(), &table[1..])).collect()
+/// A program's rules by table, each with its first rule listed, if that was compact. Any other rule is a table of one.
+struct Tables<'a>(Vec<(Option<Box<Rule>>, &'a [Rule])>);
+
+impl<'a> Tables<'a> {
+    fn of(program: &'a Program) -> Self {
+        let listed = |first: &Rule| if let Cow::Owned(listed) = first.listed() { Some(listed.into()) } else { None };
+        Self(program.rules.chunk_by(Rule::is_variant_of).map(|table| (listed(&table[0]), table)).collect())
+    }
+
+    /// The first rule of each, with the rest of its rules.
+    fn iter(&self) -> impl Iterator<Item = (&Rule, &'a [Rule])> + Clone {
+        self.0.iter().map(|(listed, table)| (listed.as_deref().unwrap_or(&table[0]), &table[1..]))
+    }
 }
 
 fn merge(builder: &mut Builder, left: &steps::LeftSide) -> Box<[NegationUse]> {
@@ -141,10 +151,10 @@ fn merge(builder: &mut Builder, left: &steps::LeftSide) -> Box<[NegationUse]> {
 impl Compiled {
     /// Works out what the rules of its program could read of the input link.
     fn input_filter(&self, program: &Program, functions: &HostFunctions) -> InputFilter {
-        let tables = tables(program);
+        let tables = Tables::of(program);
         // A memory may keep any sensor, for rules to read from what it gives back.
         let has_memory = self.memory_use.semantic || self.memory_use.episodic;
-        if has_memory || !input_filter::is_worth_following(tables.iter().map(|(first, _)| &**first)) {
+        if has_memory || !input_filter::is_worth_following(tables.iter().map(|(first, _)| first)) {
             return InputFilter::new(&[ReadAttributes { whole: true, ..ReadAttributes::default() }], &self.symbols);
         }
         // Every constant is in the table already, so the copy stays as it is.

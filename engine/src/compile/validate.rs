@@ -4,6 +4,7 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 use foldhash::{HashSet, fast::FixedState};
 use indexmap::IndexMap;
+use smallvec::{SmallVec, smallvec};
 
 use super::RuleError;
 use crate::{
@@ -70,6 +71,10 @@ fn made_count(rule: &Rule) -> usize {
     terms.collect::<HashSet<_>>().difference(&variables(&rule.conditions)).count()
 }
 
+fn as_call(expression: &Expression) -> Option<&Call> {
+    if let Expression::Call(call) = expression { Some(call) } else { None }
+}
+
 fn first_unknown<'a>(expression: &'a Expression, known: IsKnown) -> Option<&'a str> {
     match expression {
         Expression::Term(term) => term.variable().filter(|name| !known(name)),
@@ -79,13 +84,11 @@ fn first_unknown<'a>(expression: &'a Expression, known: IsKnown) -> Option<&'a s
 
 /// A variable that must have a value before the action can run, and has none.
 fn awaited<'a>(action: &'a Action, known: IsKnown) -> Option<&'a str> {
+    let of_call = |call: &'a Call| call.arguments.iter().find_map(|argument| first_unknown(argument, known));
     match action {
         Action::Prefer { identifier, .. } if !known(identifier) => Some(identifier),
-        Action::Prefer { .. } => action
-            .operands()
-            .filter(|operand| matches!(operand, Expression::Call(_)))
-            .find_map(|call| first_unknown(call, known)),
-        Action::Call(call) => call.arguments.iter().find_map(|argument| first_unknown(argument, known)),
+        Action::Prefer { .. } => action.operands().filter_map(as_call).find_map(of_call),
+        Action::Call(call) => of_call(call),
     }
 }
 
@@ -138,23 +141,24 @@ impl<'a> Validator<'a> {
     /// Measures without recursion, since everything after it recurses.
     fn size(&mut self) -> bool {
         let rule = self.rule;
-        let mut conditions: Vec<_> = rule.conditions.iter().map(|condition| (condition, 0)).collect();
-        let mut count = 0;
-        let mut deepest = 0;
-        while let Some((condition, depth)) = conditions.pop() {
-            count += 1;
-            deepest = deepest.max(depth);
-            if let Condition::Absent(inner, _) = condition {
-                conditions.extend(inner.iter().map(|condition| (condition, depth + 1)));
+        let (mut count, mut deepest) = (0, 0);
+        let mut groups: SmallVec<[_; 8]> = smallvec![(&rule.conditions[..], 0)];
+        while let Some((conditions, depth)) = groups.pop() {
+            count += conditions.len();
+            for condition in conditions {
+                deepest = deepest.max(depth);
+                if let Condition::Absent(inner, _) = condition {
+                    groups.push((inner, depth + 1));
+                }
             }
         }
-        let mut expressions: Vec<_> =
-            rule.actions.iter().flat_map(Action::operands).map(|operand| (operand, 0)).collect();
-        while let Some((expression, depth)) = expressions.pop() {
-            deepest = deepest.max(depth);
-            if let Expression::Call(call) = expression {
-                expressions.extend(call.arguments.iter().map(|argument| (argument, depth + 1)));
-            }
+        let mut calls = Vec::new();
+        for action in rule.actions.iter() {
+            calls.extend(action.operands().filter_map(as_call).map(|call| (call, 1)));
+        }
+        while let Some((call, depth)) = calls.pop() {
+            deepest = deepest.max(if call.arguments.is_empty() { 0 } else { depth });
+            calls.extend(call.arguments.iter().filter_map(as_call).map(|call| (call, depth + 1)));
         }
         let message = if deepest > MAX_NESTING {
             format!("negations or function calls are nested more than {MAX_NESTING} deep")
@@ -204,14 +208,8 @@ impl<'a> Validator<'a> {
         for action in self.rule.actions.iter() {
             match action {
                 Action::Call(call) => self.call(call, false),
-                Action::Prefer { .. } => action.operands().for_each(|operand| self.expression(operand)),
+                Action::Prefer { .. } => action.operands().filter_map(as_call).for_each(|call| self.call(call, true)),
             }
-        }
-    }
-
-    fn expression(&mut self, expression: &Expression) {
-        if let Expression::Call(call) = expression {
-            self.call(call, true);
         }
     }
 
@@ -221,8 +219,8 @@ impl<'a> Validator<'a> {
         {
             self.fail(&call.position, message);
         }
-        for argument in call.arguments.iter() {
-            self.expression(argument);
+        for argument in call.arguments.iter().filter_map(as_call) {
+            self.call(argument, true);
         }
     }
 }

@@ -11,6 +11,7 @@ use crate::{
     learn::{Learner, Study, Substate},
     memory::{InstantiationId, Level, ObjectId, PreferenceId, TOP, TokenId, object_of},
     program::{Learning, Support},
+    rete::{Rete, ReteScratch},
     support::{Grounds, Instantiation, InstantiationFlags, Justifier, Results},
     symbol::Value,
 };
@@ -39,6 +40,7 @@ struct Due {
 pub(super) struct FiringScratch {
     due: Vec<Due>,
     timetags: Vec<u64>,
+    depths: Vec<usize>,
     /// The objects that the firing in hand has made, which it holds until it ends.
     pub(super) new_objects: Vec<ObjectId>,
     pub(super) copies: Vec<Copied>,
@@ -50,9 +52,10 @@ pub(super) struct FiringScratch {
 
 impl FiringScratch {
     pub(super) fn clear(&mut self) {
-        let Self { due, timetags, new_objects, copies, operands, text, results, grounds } = self;
+        let Self { due, timetags, depths, new_objects, copies, operands, text, results, grounds } = self;
         due.clear();
         timetags.clear();
+        depths.clear();
         new_objects.clear();
         copies.clear();
         operands.clear();
@@ -98,17 +101,21 @@ impl AgentState {
 
     fn sort_firings(&mut self, knowledge: &Knowledge, due: &mut [Due]) {
         due.sort_unstable_by_key(|it| it.rule);
-        let path = &mut self.rete.scratch.path;
-        let timetags = &mut self.scratch.firing.timetags;
+        let Rete { matcher, scratch: ReteScratch { path, .. } } = &mut self.rete;
+        let FiringScratch { timetags, depths, .. } = &mut self.scratch.firing;
         for same_rule in due.chunk_by_mut(|one, other| one.rule == other.rule).filter(|group| group.len() > 1) {
-            let matched = &knowledge.rules[same_rule[0].rule as usize].matched;
+            // What they have all matched cannot tell them apart.
+            let own = matcher.unshared_depths(&knowledge.network, same_rule.iter().map(|it| it.token));
+            let matched = knowledge.rules[same_rule[0].rule as usize].matched.iter();
+            depths.extend(matched.map(|&depth| usize::from(depth)).filter(|depth| own.contains(depth)));
             for Due { token, first_timetag, .. } in same_rule.iter_mut() {
                 *first_timetag = timetags.len() as u32;
-                self.rete.matcher.elements(&knowledge.network, *token, path);
-                timetags.extend(matched.iter().map(|&depth| self.memory.elements[path[usize::from(depth)]].timetag));
+                matcher.trace_end(*token, &mut path[own.clone()]);
+                timetags.extend(depths.iter().map(|&depth| self.memory.elements[path[depth]].timetag));
             }
-            same_rule.sort_unstable_by_key(|it| &timetags[it.first_timetag as usize..][..matched.len()]);
+            same_rule.sort_unstable_by_key(|it| &timetags[it.first_timetag as usize..][..depths.len()]);
             timetags.clear();
+            depths.clear();
         }
     }
 

@@ -47,6 +47,7 @@ impl Workspace {
         state.supports.trim();
         if let Some(learner) = &mut state.learner {
             learner.rules.forget_schemas();
+            learner.chunker.sweep_forms(&state.supports);
         }
         self.exchange(state);
     }

@@ -29,6 +29,20 @@ pub(crate) mod edit {
     /// Copies its count of entries, and then one more with another value.
     pub(crate) const CHANGE: u64 = 2;
     pub(crate) const NEW: u64 = 3;
+    /// Where the number above `NEW` is this and more, the edit copies that many more entries, and then one whose float
+    /// has moved by some [hundredths](super::hundredths). Most of a log is these.
+    pub(crate) const STEP: u64 = super::SENSE_OPS.len() as u64;
+}
+
+/// The nearest whole number of hundredths, within the range of an `i32`. Logs depend on every bit of this.
+#[inline(always)]
+pub(crate) fn hundredths(float: f64) -> i64 {
+    ((float * 100.0 + 0.5_f64.copysign(float)) as i32).into()
+}
+
+#[inline(always)]
+pub(crate) fn of_hundredths(hundredths: i64) -> f64 {
+    hundredths as f64 / 100.0
 }
 
 /// How far ahead in the last reading an entry is looked for.
@@ -80,6 +94,7 @@ struct Fingerprint {
 
 impl Fingerprint {
     const KIND_BITS: u32 = 3;
+    const FLOAT: u64 = 3;
 
     #[inline(always)]
     fn new(shape: Shape, attribute: u64, value: Option<Symbol>) -> Self {
@@ -87,7 +102,7 @@ impl Fingerprint {
             None => (0, 0),
             Some(Symbol::Text(text)) => (1, hash(text)),
             Some(Symbol::Integer(integer)) => (2, integer as u64),
-            Some(Symbol::Float(float)) => (3, float.to_bits()),
+            Some(Symbol::Float(float)) => (Self::FLOAT, float.to_bits()),
             Some(Symbol::Identifier(name)) => (4, name.number() << 8 | u64::from(name.letter())),
         };
         let key = if shape.key == 0 { 0 } else { fold(shape.key, 0) };
@@ -98,6 +113,11 @@ impl Fingerprint {
     #[inline(always)]
     fn has_place_of(self, other: Self) -> bool {
         (self.place ^ other.place) >> Self::KIND_BITS == 0
+    }
+
+    #[inline(always)]
+    fn float(self) -> Option<f64> {
+        (self.place % (1 << Self::KIND_BITS) == Self::FLOAT).then(|| f64::from_bits(self.value))
     }
 }
 
@@ -197,8 +217,14 @@ impl InputDelta {
         self.next += 1;
         if old == entry {
             self.copied += 1;
+        } else if let (Some(Symbol::Float(to)), Some(from)) = (value, old.float())
+            && of_hundredths(hundredths(to)).to_bits() == to.to_bits()
+        {
+            self.encoder.number((edit::STEP + std::mem::take(&mut self.copied)) << 2 | edit::NEW);
+            self.encoder.integer(hundredths(to) - hundredths(from));
         } else {
-            self.encoder.number_and(std::mem::take(&mut self.copied) << 2 | edit::CHANGE, value);
+            self.encoder.number(std::mem::take(&mut self.copied) << 2 | edit::CHANGE);
+            self.encoder.maybe(value);
         }
     }
 

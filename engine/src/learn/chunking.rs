@@ -66,14 +66,19 @@ pub(crate) struct Chunker {
 impl Chunker {
     pub(crate) fn end_decision(&mut self, supports: &Supports) {
         if self.forms.len() > 2 * self.forms_after_sweep + 8 {
-            self.forms.retain(|&justification, _| {
-                let record = &supports.instantiations[justification];
-                record.references > 0 && record.flags.contains(InstantiationFlags::FORMED)
-            });
-            self.forms_after_sweep = self.forms.len();
+            self.sweep_forms(supports);
         }
         self.chunks_in_decision = 0;
         self.repeats.clear();
+    }
+
+    /// Drops the forms that no longer count.
+    pub(crate) fn sweep_forms(&mut self, supports: &Supports) {
+        self.forms.retain(|&justification, _| {
+            let record = &supports.instantiations[justification];
+            record.references > 0 && record.flags.contains(InstantiationFlags::FORMED)
+        });
+        self.forms_after_sweep = self.forms.len();
     }
 
     /// Whether this decision has had all the chunks that it may, or all the repeats that the rule of `source` may.
@@ -139,8 +144,11 @@ impl Chunker {
             }
             sources.sort_unstable();
             sources.dedup();
+            sources.shrink_to_fit();
             let mut written = write_chunk(&substate, &draft, rule, &sources);
-            add_links(&mut written, &links);
+            if !links.is_empty() {
+                add_links(&mut written, &links);
+            }
             if !check_rule(&written, &knowledge.functions).is_empty() {
                 return Study::Unlearnable;
             }
@@ -231,6 +239,7 @@ fn write_chunk(substate: &Substate, draft: &Draft, source: u32, sources: &[u32])
     if names.len() > MOST_NAMED {
         documentation += &format!(" and {} more", names.len() - MOST_NAMED);
     }
+    documentation.shrink_to_fit();
     // A chunk of a chunk is named after the first rule.
     let stem = source.name.strip_prefix("chunk*").and_then(|name| name.rsplit_once('*')).filter(|_| source.learned);
     Rule {

@@ -5,6 +5,7 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::Schema;
 use crate::{
@@ -49,8 +50,8 @@ pub(crate) struct LearnedRules {
     pub(super) pending: Vec<PendingRule>,
     /// For each rule that has been added, those that it was learned from.
     sources: Vec<Vec<u32>>,
-    /// The names of those rules, so that finding a free one takes no search through them.
-    names: HashSet<String>,
+    /// Hashes of the names of those rules, so that finding a free one takes no search through them.
+    names: HashSet<u64>,
     /// Whether a rule has ever been refused because of `max-learned-rules`.
     pub(crate) is_full: bool,
     /// The rule that wanted the first such, until the host has been warned.
@@ -70,8 +71,8 @@ impl LearnedRules {
     }
 
     /// Notes that the knowledge has got one more learned rule.
-    pub(crate) fn note(&mut self, name: String, sources: Vec<u32>) {
-        self.names.insert(name);
+    pub(crate) fn note(&mut self, name: &str, sources: Vec<u32>) {
+        self.names.insert(xxh3_64(name.as_bytes()));
         self.sources.push(sources);
     }
 
@@ -177,7 +178,7 @@ impl LearnedRules {
             }
         });
         rule.name = self.free_name(knowledge, &rule.name);
-        self.note(rule.name.clone(), sources);
+        self.note(&rule.name, sources);
         let index = knowledge.rules.len();
         self.analysis(index).learned_from = Some(schema);
         self.has_schemas = true;
@@ -196,7 +197,10 @@ impl LearnedRules {
     fn free_name(&self, knowledge: &Knowledge, stem: &str) -> String {
         let given = &knowledge.origin().program.rules;
         let mut names = (self.sources.len() + 1..).map(|number| format!("{stem}*{number}"));
-        let free = names.find(|name| given.iter().all(|rule| rule.name != *name) && !self.names.contains(name));
-        free.expect("there are more numbers than rules")
+        let is_learned = |name: &str| self.names.contains(&xxh3_64(name.as_bytes()));
+        let free = names.find(|name| given.iter().all(|rule| rule.name != *name) && !is_learned(name));
+        let mut name = free.expect("there are more numbers than rules");
+        name.shrink_to_fit();
+        name
     }
 }

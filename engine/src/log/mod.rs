@@ -30,7 +30,7 @@ pub use {
 use crate::program::vocabulary::Vocabulary;
 
 /// The version of the format that is written, which is the newest that is read.
-pub const VERSION: u32 = 5;
+pub const VERSION: u32 = 6;
 
 /// The bytes with which every log starts, of whatever version.
 pub const MAGIC: [u8; 12] = *b"\x89TERCEL\r\n\x1a\n\0";

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use crate::{
     io::{
         SenseOp, Senses,
-        delta::{SENSE_OPS, Shape, edit},
+        delta::{SENSE_OPS, Shape, edit, hundredths, of_hundredths},
     },
     operators::World,
     store::wire::{Cursor, Fault},
@@ -81,8 +81,15 @@ impl Reading {
                     entries.extend_from_slice(take(code >> 2)?);
                     entries.push(Entry { value: cursor.maybe()?, ..take(1)?[0].clone() });
                 }
+                _ if code >> 2 >= edit::STEP => {
+                    entries.extend_from_slice(take((code >> 2) - edit::STEP)?);
+                    let old = &take(1)?[0];
+                    let Some(Datum::Float(from)) = old.value else { return Err("a reading moves what is no float") };
+                    let to = of_hundredths(hundredths(from).saturating_add(cursor.integer()?));
+                    entries.push(Entry { value: Some(Datum::Float(to)), ..old.clone() });
+                }
                 _ => {
-                    let operation = *SENSE_OPS.get((code >> 2) as usize).ok_or("a reading has an unknown call")?;
+                    let operation = SENSE_OPS[(code >> 2) as usize];
                     let shape = Shape { back: cursor.small()?, key: cursor.number()?, operation };
                     entries.push(Entry { shape, attribute: cursor.text()?, value: cursor.maybe()? });
                 }

@@ -331,7 +331,7 @@ impl Action {
             }
             Self::Call(call) => ([None; 3], &call.arguments[..]),
         };
-        parts.into_iter().flatten().chain(arguments)
+        (0..).map_while(move |place| parts.get(place).copied().flatten().or(arguments.get(place)))
     }
 }
 

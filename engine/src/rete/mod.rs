@@ -17,6 +17,8 @@ mod profiler;
 mod prune;
 mod token;
 
+use std::ops::Range;
+
 pub(crate) use {matches::Standing, profiler::Profiler, token::Token};
 use {partial_match::PartialMatch, token::State};
 
@@ -201,16 +203,16 @@ impl<'a> Pass<'a> {
     /// Deletes the tokens of the elements that have been removed.
     #[inline(always)]
     fn take_removals(&mut self) {
-        let mut removed = std::mem::take(&mut self.memory.removed);
-        for &element in &removed {
+        for index in 0..self.memory.removed.len() {
+            let element = self.memory.removed[index];
             while let Some(token) = self.memory.elements[element].first_token.get() {
                 self.delete(token);
             }
         }
         // Only now: until its tokens are gone, an element keeps alive the objects whose slots they wait at.
-        removed.iter().rev().for_each(|&element| self.memory.release(element));
-        removed.clear();
-        self.memory.removed = removed;
+        while let Some(element) = self.memory.removed.pop() {
+            self.memory.release(element);
+        }
     }
 
     #[inline(never)]
@@ -302,12 +304,32 @@ impl<'a> Pass<'a> {
 impl Matcher {
     /// Fills `path[..=depth]` with the elements of a token at that depth.
     #[inline(always)]
-    fn trace_path(&self, mut token: TokenId, depth: u16, path: &mut [WmeId]) {
-        for element in path[..=usize::from(depth)].iter_mut().rev() {
+    fn trace_path(&self, token: TokenId, depth: u16, path: &mut [WmeId]) {
+        self.trace_end(token, &mut path[..=usize::from(depth)]);
+    }
+
+    /// Fills a slice with the last elements of a token.
+    #[inline(always)]
+    pub(crate) fn trace_end(&self, mut token: TokenId, elements: &mut [WmeId]) {
+        for element in elements.iter_mut().rev() {
             let record = &self.tokens[token];
             *element = record.element;
             token = record.parent;
         }
+    }
+
+    /// The depths at which some tokens of one node do not all have the same ancestor.
+    pub(crate) fn unshared_depths(&self, network: &Network, mut tokens: impl Iterator<Item = TokenId>) -> Range<usize> {
+        let first = tokens.next().unwrap_or_default();
+        let end = usize::from(network.nodes[self.tokens[first].node as usize].depth) + 1;
+        let steps_to_meet = tokens.map(|mut other| {
+            let (mut one, mut steps) = (first, 0);
+            while one != other {
+                (one, other, steps) = (self.tokens[one].parent, self.tokens[other].parent, steps + 1);
+            }
+            steps
+        });
+        end - steps_to_meet.max().unwrap_or(0)..end
     }
 
     /// The rule that a whole match belongs to.

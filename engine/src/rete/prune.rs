@@ -43,6 +43,13 @@ impl Pass<'_> {
                 State::Fired if !self.settling => {
                     self.batch.retractions.push(Retraction { instantiation: leaf.instantiation(), signature: 0 });
                 }
+                State::Blocker => {
+                    let negative = &mut tokens[leaf.blocked()];
+                    *negative.blockers_mut() -= 1;
+                    if negative.blockers() == 0 && negative.state == State::Blocked {
+                        self.batch.negatives.push(leaf.blocked());
+                    }
+                }
                 _ => {
                     self.report(token, state);
                     tokens = self.matcher.tokens.records();
@@ -63,13 +70,6 @@ impl Pass<'_> {
         let tokens = &mut self.matcher.tokens;
         let record = tokens[token];
         match state {
-            State::Blocker => {
-                let negative = record.blocked();
-                *tokens[negative].blockers_mut() -= 1;
-                if tokens[negative].blockers() == 0 && tokens[negative].state == State::Blocked {
-                    self.batch.negatives.push(negative);
-                }
-            }
             State::Elaboration | State::Application => {
                 tokens[token].state = state;
                 self.matcher.unschedule(token);
@@ -91,7 +91,7 @@ impl Pass<'_> {
                     self.batch.retractions.push(Retraction { instantiation, signature: 0 });
                 }
             }
-            State::Free | State::Plain | State::Unblocked | State::Blocked => {}
+            State::Free | State::Plain | State::Unblocked | State::Blocked | State::Blocker => {}
         }
     }
 

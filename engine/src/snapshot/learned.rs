@@ -110,7 +110,7 @@ pub(super) fn restore_learner(
     let first = knowledge.origin().rules.len();
     for learned in stored.rules.iter().filter(|it| identities.get_index_of(&it.identity) >= Some(first)) {
         let sources = learned.sources.iter().filter_map(|source| identities.get_index_of(source));
-        learner.rules.note(learned.rule.name.clone(), sources.map(|source| source as u32).collect());
+        learner.rules.note(&learned.rule.name, sources.map(|source| source as u32).collect());
     }
     if first + learner.rules.sources().len() != knowledge.rules.len() {
         return Err(UNSOUND);

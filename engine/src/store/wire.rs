@@ -36,6 +36,12 @@ impl Encoder {
         }
     }
 
+    /// The sign goes in the lowest bit, so that a small negative integer is short too.
+    #[inline]
+    pub(crate) fn integer(&mut self, integer: i64) {
+        self.number((integer << 1 ^ integer >> 63) as u64);
+    }
+
     pub(crate) fn bytes(&mut self, content: &[u8]) {
         self.number(content.len() as u64);
         self.0.extend_from_slice(content);
@@ -50,7 +56,10 @@ impl Encoder {
     pub(crate) fn symbol(&mut self, symbol: Symbol<'_>) {
         match symbol {
             Symbol::Text(text) => self.text(text),
-            Symbol::Integer(integer) => self.numbers([tag::INTEGER, (integer << 1 ^ integer >> 63) as u64]),
+            Symbol::Integer(integer) => {
+                self.number(tag::INTEGER);
+                self.integer(integer);
+            }
             Symbol::Float(float) => {
                 self.number(tag::FLOAT);
                 self.0.extend(float.to_le_bytes());
@@ -59,19 +68,6 @@ impl Encoder {
                 self.0.extend([tag::IDENTIFIER as u8, identifier.letter()]);
                 self.number(identifier.number());
             }
-        }
-    }
-
-    /// A number and then a symbol or none. Most of a log is changes of sensed floats, so those are written in one step.
-    #[inline(always)]
-    pub(crate) fn number_and(&mut self, number: u64, symbol: Option<Symbol<'_>>) {
-        if let (..0x80, Some(Symbol::Float(float))) = (number, symbol) {
-            let mut bytes = [number as u8, tag::FLOAT as u8, 0, 0, 0, 0, 0, 0, 0, 0];
-            bytes[2..].copy_from_slice(&float.to_le_bytes());
-            self.0.extend_from_slice(&bytes);
-        } else {
-            self.number(number);
-            self.maybe(symbol);
         }
     }
 
@@ -110,6 +106,10 @@ impl<'a> Cursor<'a> {
         Err("a number is too long")
     }
 
+    pub(crate) fn integer(&mut self) -> Result<i64, Fault> {
+        self.number().map(|folded| (folded >> 1) as i64 ^ -((folded & 1) as i64))
+    }
+
     /// A number that must fit a narrower type.
     pub(crate) fn small<T: TryFrom<u64>>(&mut self) -> Result<T, Fault> {
         T::try_from(self.number()?).map_err(|_| "a number is too large")
@@ -137,9 +137,7 @@ impl<'a> Cursor<'a> {
     pub(crate) fn maybe(&mut self) -> Result<Option<Datum>, Fault> {
         Ok(Some(match self.number()? {
             tag::NOTHING => return Ok(None),
-            tag::INTEGER => {
-                self.number().map(|folded| Datum::Integer((folded >> 1) as i64 ^ -((folded & 1) as i64)))?
-            }
+            tag::INTEGER => Datum::Integer(self.integer()?),
             tag::FLOAT => Datum::Float(f64::from_le_bytes(self.array()?)),
             tag::IDENTIFIER => {
                 let [letter] = self.array()?;

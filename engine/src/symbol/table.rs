@@ -5,6 +5,7 @@
 use std::{
     hash::{Hash, Hasher},
     ops::Deref,
+    sync::Arc,
 };
 
 use foldhash::fast::FixedState;
@@ -116,14 +117,15 @@ architecture_words! {
 /// The constants of a knowledge base.
 #[derive(Clone)]
 pub(crate) struct SharedSymbols {
-    entries: IndexSet<Entry, FixedState>,
+    entries: Arc<IndexSet<Entry, FixedState>>,
     /// In one agent's copy: its own symbols that rules which it has learned mention. They keep their values.
     adopted: IndexMap<Entry, Value, FixedState>,
 }
 
 impl Default for SharedSymbols {
     fn default() -> Self {
-        Self { entries: word::ALL.iter().map(|text| Key::Text(text).into()).collect(), adopted: IndexMap::default() }
+        let words = word::ALL.iter().map(|text| Key::Text(text).into());
+        Self { entries: Arc::new(words.collect()), adopted: IndexMap::default() }
     }
 }
 
@@ -134,7 +136,8 @@ impl SharedSymbols {
 
     pub(crate) fn intern(&mut self, constant: Symbol<'_>) -> Value {
         inline_or_key(constant).unwrap_or_else(|key| {
-            self.compiled(key).unwrap_or_else(|| Value::shared(self.entries.insert_full(key.into()).0 as u32))
+            let known = self.compiled(key);
+            known.unwrap_or_else(|| Value::shared(Arc::make_mut(&mut self.entries).insert_full(key.into()).0 as u32))
         })
     }
 

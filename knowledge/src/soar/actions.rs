@@ -155,6 +155,10 @@ impl Parser<'_> {
     }
 
     fn operand_of_action(&mut self) -> Result<Arc<Expression>, SyntaxError> {
+        if let Some(operand) = self.shared.operands.known(&self.token) {
+            self.advance()?;
+            return Ok(operand);
+        }
         self.expression().map(|expression| self.shared.operand(expression))
     }
 

@@ -195,7 +195,10 @@ impl Parser<'_> {
 
     /// One test, or several in braces.
     fn tests(&mut self) -> Result<Tests, SyntaxError> {
-        if !self.eat("{")? {
+        if let Some(tests) = self.shared.tests.known(&self.token) {
+            self.advance()?;
+            return Ok(tests);
+        } else if !self.eat("{")? {
             return Ok(match self.test()? {
                 Test::Equal(term) => self.shared.equal(term),
                 test => [test].into(),

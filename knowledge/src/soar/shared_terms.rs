@@ -6,38 +6,62 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use tercel_engine::program::{Constant, Expression, Name, Term, Test, Tests};
 
-#[derive(PartialEq, Eq, Hash)]
-enum Key {
-    Variable(Name),
-    Text(Name),
-    Integer(i64),
-    /// Its bits.
-    Float(u64),
+use super::lexer::Token;
+
+/// What has been made of each term.
+pub(super) struct ByTerm<T> {
+    variables: HashMap<Name, T>,
+    texts: HashMap<Name, T>,
+    /// By whether it is a float, and its bits.
+    numbers: HashMap<(bool, u64), T>,
 }
 
-impl Key {
-    fn of(term: &Term) -> Option<Self> {
-        Some(match term {
-            Term::Variable(name) => Self::Variable(name.clone()),
-            Term::Constant(Constant::Text(text)) => Self::Text(text.into()),
-            Term::Constant(Constant::Integer(integer)) => Self::Integer(*integer),
-            Term::Constant(Constant::Float(float)) => Self::Float(float.to_bits()),
-            _ => return None,
-        })
+impl<T> Default for ByTerm<T> {
+    fn default() -> Self {
+        Self { variables: HashMap::default(), texts: HashMap::default(), numbers: HashMap::default() }
+    }
+}
+
+impl<T: Clone> ByTerm<T> {
+    /// What was made of the term that a token spells, if that is plain and has been met. This makes no term to look for.
+    #[inline]
+    pub(super) fn known(&self, token: &Token) -> Option<T> {
+        // Any other word may be respelled, or be warned of.
+        let is_plain =
+            |word: &str| !word.starts_with('<') && !word.ends_with(|it: char| it.is_ascii_digit() || it == '>');
+        match *token {
+            Token::Variable(name) => self.variables.get(name).cloned(),
+            Token::Word(word) if is_plain(word) => self.texts.get(word).cloned(),
+            _ => None,
+        }
+    }
+
+    fn get_or_make(&mut self, term: Term, make: impl FnOnce(Term) -> T) -> T {
+        match &term {
+            Term::Variable(name) => self.variables.entry(name.clone()).or_insert_with(|| make(term)),
+            Term::Constant(Constant::Text(text)) => self.texts.entry(text.into()).or_insert_with(|| make(term)),
+            Term::Constant(Constant::Integer(integer)) => {
+                self.numbers.entry((false, integer.cast_unsigned())).or_insert_with(|| make(term))
+            }
+            Term::Constant(Constant::Float(float)) => {
+                self.numbers.entry((true, float.to_bits())).or_insert_with(|| make(term))
+            }
+            _ => return make(term),
+        }
+        .clone()
     }
 }
 
 #[derive(Default)]
 pub(super) struct SharedTerms {
-    tests: HashMap<Key, Tests>,
-    operands: HashMap<Key, Arc<Expression>>,
+    pub(super) tests: ByTerm<Tests>,
+    pub(super) operands: ByTerm<Arc<Expression>>,
 }
 
 impl SharedTerms {
     /// A field's tests, when all that it must do is to equal a term.
     pub(super) fn equal(&mut self, term: Term) -> Tests {
-        let Some(key) = Key::of(&term) else { return [Test::Equal(term)].into() };
-        self.tests.entry(key).or_insert_with(|| [Test::Equal(term)].into()).clone()
+        self.tests.get_or_make(term, |term| [Test::Equal(term)].into())
     }
 
     pub(super) fn variable(&mut self, name: Name) -> Tests {
@@ -46,8 +70,9 @@ impl SharedTerms {
 
     /// An expression as a part of an action.
     pub(super) fn operand(&mut self, expression: Expression) -> Arc<Expression> {
-        let key = if let Expression::Term(term) = &expression { Key::of(term) } else { None };
-        let Some(key) = key else { return expression.into() };
-        self.operands.entry(key).or_insert_with(|| expression.into()).clone()
+        match expression {
+            Expression::Term(term) => self.operands.get_or_make(term, |term| Expression::Term(term).into()),
+            call => call.into(),
+        }
     }
 }

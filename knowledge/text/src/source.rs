@@ -13,6 +13,7 @@ use std::{
 };
 
 use encoding_rs::UTF_8;
+use memchr::memchr_iter;
 use tercel_engine::program::Position;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
@@ -49,8 +50,9 @@ impl Source {
     /// Reads UTF-8, or UTF-16 with a byte-order mark. Bytes that are not text become U+FFFD, which the file's parser
     /// refuses outside a comment.
     pub fn read(path: &Path) -> io::Result<Self> {
-        let mut bytes = Vec::new();
-        File::open(path)?.take(most_bytes(path) + 1).read_to_end(&mut bytes)?;
+        let (file, most) = (File::open(path)?, most_bytes(path) + 1);
+        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most) as usize);
+        file.take(most).read_to_end(&mut bytes)?;
         Self::from_bytes(path, &bytes)
     }
 
@@ -74,7 +76,7 @@ impl Source {
         if !text.is_ascii() && !is_nfc(&text) {
             text = text.nfc().collect();
         }
-        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(offset, _)| offset + 1)).collect();
+        let line_starts = [0].into_iter().chain(memchr_iter(b'\n', text.as_bytes()).map(|offset| offset + 1)).collect();
         Self {
             name: name.into(),
             is_ascii: text.is_ascii(),

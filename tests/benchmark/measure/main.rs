@@ -98,7 +98,12 @@ fn firings<G: Game>(session: &Session<G>) -> u64 {
 
 /// The most bytes that this process has had resident.
 fn peak_resident_bytes() -> Outcome<u64> {
+    bytes_of_process("VmHWM:")
+}
+
+/// One of the sizes that Linux reports.
+fn bytes_of_process(label: &str) -> Outcome<u64> {
     let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
+    let line = status.lines().find_map(|line| line.strip_prefix(label)?.strip_suffix("kB"));
     Ok(line.ok_or("resident memory can be measured only on Linux")?.trim().parse::<u64>()? * 1024)
 }

@@ -1,11 +1,11 @@
-//! A Soar program with no game, timed after some first decisions. Its memory leaves out what the process had before.
+//! A Soar program with no game, timed after some first decisions. Its memory leaves out code, and what the process had before.
 
 use std::{path::PathBuf, time::Instant};
 
 use serde_json::json;
 use tercel::{Agent, Budget, Loader};
 
-use crate::{Outcome, peak_resident_bytes};
+use crate::{Outcome, bytes_of_process, peak_resident_bytes};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -20,7 +20,8 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn measure(options: &Options) -> Outcome {
-    let (before, started) = (peak_resident_bytes()?, Instant::now());
+    let data_bytes = || -> Outcome<u64> { Ok(peak_resident_bytes()? - bytes_of_process("RssFile:")?) };
+    let (before, started) = (data_bytes()?, Instant::now());
     let knowledge = Loader::new().seed(options.seed).file(&options.file)?.knowledge;
     let mut agent = Agent::new(&knowledge, options.seed).with_budget(Budget::GENEROUS);
     let load_seconds = started.elapsed().as_secs_f64();
@@ -37,6 +38,6 @@ pub(crate) fn measure(options: &Options) -> Outcome {
         "decisions": agent.decisions(),
         "firings": agent.firings(),
         "chunks": agent.rules().iter().filter(|rule| rule.learned).count(),
-        "peak_resident_bytes": peak_resident_bytes()? - before,
+        "peak_resident_bytes": data_bytes()?.saturating_sub(before),
     }))
 }
