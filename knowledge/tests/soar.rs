@@ -232,6 +232,28 @@ fn a_rule_may_have_sixty_thousand_actions() {
     assert!(agent.memory().len() > 60_000);
 }
 
+/// With a thousand rules, a rule's actions are compiled only when it first fires.
+#[test]
+fn a_rule_acts_the_same_among_thousands() {
+    let own = format!(
+        "sp {{make {TOP} --> (<s> ^box <b>) (<b> ^size (* 6 7) ^colour |sea green|)}}
+         sp {{tell (state <s> ^box <b>) (<b> ^size <size> ^colour <colour>) --> (write <colour> | | <size> | | <b>)}}"
+    );
+    let idle: String =
+        (0..2_000).map(|it| format!("sp {{r{it} (state <s> ^task t{it}) --> (<s> ^done {it})}}\n")).collect();
+    assert_eq!(output(load(&own)), "sea green 42 B1");
+    assert_eq!(output(load(&(idle + &own))), "sea green 42 B1");
+}
+
+#[test]
+fn a_word_means_the_same_after_a_string_with_its_letters() {
+    let loaded = load(&format!(
+        "sp {{r {TOP} --> (<s> ^a |c07| ^b c07 ^c |<x| ^d <x)}} \n sp {{tell (state <s> ^a <a> ^b <b>) --> (write <a> <b>)}}"
+    ));
+    assert_eq!(loaded.as_ref().unwrap().warnings.len(), 1);
+    assert_eq!(output(loaded), "c07C7");
+}
+
 /// A list of constants in conditions takes a quick way through the loader, unless the rule has a backslash.
 #[test]
 fn a_table_has_the_rules_and_the_warnings_of_any_other_gp() {

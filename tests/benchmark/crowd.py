@@ -95,12 +95,16 @@ def recording(bench: Bench) -> report.Target:
 
 
 def planners(bench: Bench) -> list[report.Target]:
+    """Most of what a planner learns, it learns in its first 50 ticks."""
     report.heading("A crowd that learns")
-    counts, ticks = bench.size((100, 400), (2, 4)), bench.size(300, 4)
-    few, many = (bench.measure("play", "eaters", "planner", "--heap", agents=count, ticks=ticks) for count in counts)
-    kilobytes = (many["peak_resident_bytes"] - few["peak_resident_bytes"]) / (counts[1] - counts[0]) / 1e3
-    report.paragraph(f"From {counts[0]} to {counts[1]} eaters, each added `planner` takes {kilobytes:,.0f} kB.")
-    return [report.at_most("Resident memory for each added `planner`", 300, kilobytes, " kB")]
+    agents, rows, targets = bench.size(400, 4), [], []
+    for ticks in bench.size((10, 200), (2,)):
+        one, many = (bench.measure("play", "eaters", "planner", "--heap", agents=it, ticks=ticks) for it in (1, agents))
+        kilobytes = (many["peak_resident_bytes"] - one["peak_resident_bytes"]) / (agents - 1) / 1e3
+        rows.append([str(ticks), f"{kilobytes:,.0f}"])
+        targets.append(report.at_most(f"Memory of each of {agents} planners, {ticks} ticks", 300, kilobytes, " kB"))
+    report.table(["Ticks", "Resident kB for each `planner`"], rows)
+    return targets
 
 
 def run(bench: Bench) -> list[report.Target]:

@@ -84,3 +84,19 @@ impl DistanceCache {
         self.0.get_mut().unwrap_or_else(PoisonError::into_inner).clear();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_has_the_length_from_each_start_and_from_no_other_waypoint() {
+        let starts = [900, 0, 31, 32, 5, 63, 64_000];
+        let length = |start: u32| (start % 97) as f32 * 0.7;
+        let table = DistanceTable::new(starts.map(|start| (Waypoint(start), length(start))).into());
+        for waypoint in 0..65_000 {
+            let is_near = table.from(Waypoint(waypoint)).map(|found| (found - length(waypoint)).abs() < 1e-3);
+            assert_eq!(is_near, starts.contains(&waypoint).then_some(true), "{waypoint}");
+        }
+    }
+}

@@ -276,6 +276,29 @@ fn other_knowledge_gets_the_sensors_that_the_first_did_not_read_and_parts_where_
     assert!(unheard.ends_with("number: 0); the log has no result for its call (next 99)"), "{unheard}");
 }
 
+/// A log has a short form for a float that is a whole number of hundredths.
+#[test]
+fn a_sensed_float_is_read_back_to_the_last_bit_whatever_came_before() {
+    let floats = [0.0, -0.0, 0.07, -12.3, 0.1 + 0.2, 0.005, 21_474_836.47, -21_474_836.48, 3e7, 1e300, f64::NAN];
+    let values = floats.map(Symbol::Float).into_iter().chain([Symbol::Integer(7), Symbol::Text("far")]);
+    let sensed: Vec<_> = values.clone().flat_map(|one| values.clone().flat_map(move |other| [one, other])).collect();
+    let (mut agent, mut bytes) = (Agent::new(&knowledge(""), 1), Vec::new());
+    let mut recorder = Recorder::new(&mut bytes, &About::default(), Recording::default()).unwrap();
+    recorder.enrol(&mut agent, "a", "").unwrap();
+    for &value in &sensed {
+        agent.sense(|senses| _ = senses.set("steady", 1.5).set("moving", value));
+        recorder.end_tick([&mut agent]).unwrap();
+    }
+    recorder.finish().unwrap();
+    let calls = replayed(&bytes).0.into_iter().flat_map(|(_, turns, _)| turns).flat_map(|(_, calls)| calls);
+    let read = calls.map(|call| {
+        let Call::Sense(reading) = call else { panic!("it only sensed") };
+        format!("{:?}", reading.values().values().map(|value| value.symbol()).collect::<Vec<_>>())
+    });
+    let written = sensed.iter().map(|&value| format!("{:?}", [Symbol::Float(1.5), value]));
+    assert_eq!(read.collect::<Vec<_>>(), written.collect::<Vec<_>>());
+}
+
 /// Writes a reading that is mostly like the last of its seed, with every kind of call.
 fn scribble<'r>(senses: &mut Senses<'_, 'r>, seed: u64, tick: u64) {
     const WORDS: [&str; 8] =
@@ -376,6 +399,7 @@ fn a_stored_log_of_operator_files_replays_and_seeks() {
     assert_replays_and_seeks(include_bytes!("../../stored/tanks-3.log"));
     assert_replays_and_seeks(include_bytes!("../../stored/stealth-4.log"));
     assert_replays_and_seeks(include_bytes!("../../stored/remembering-5.log"));
+    assert_replays_and_seeks(include_bytes!("../../stored/deathmatch-6.log"));
 }
 
 fn assert_replays_and_seeks(bytes: &[u8]) {
