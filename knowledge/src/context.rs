@@ -39,6 +39,8 @@ pub(crate) struct LoadContext<'a> {
     pub(crate) database: Option<&'a Database>,
     /// The text of the files, for positions and excerpts.
     pub(crate) files: Files,
+    /// The paths of those that have been [set aside](Self::set_aside), by name.
+    pub(crate) aside: foldhash::HashMap<String, PathBuf>,
     /// Every file that has been read from the store, for a host that watches for changes.
     pub(crate) paths: Vec<PathBuf>,
     pub(crate) identities: foldhash::HashMap<PathBuf, PathBuf>,
@@ -54,6 +56,7 @@ impl<'a> LoadContext<'a> {
             seed: None,
             database: None,
             files: Files::default(),
+            aside: Default::default(),
             paths: Vec::new(),
             identities: Default::default(),
             report: Report::default(),
@@ -73,6 +76,15 @@ impl<'a> LoadContext<'a> {
         self.identities.entry(path.to_owned()).or_insert_with(|| self.store.identity(path)).clone()
     }
 
+    /// Lets go of the text of a file that has been read, if it can be read again. Few are quoted later.
+    pub(crate) fn set_aside(&mut self, path: PathBuf) {
+        if matches!(self.store, Store::Disk) && path.is_file() {
+            let name = path.display().to_string();
+            self.files.forget(&name);
+            self.aside.insert(name, path);
+        }
+    }
+
     /// Reads one of Soar's databases from the store, and records that the load depends on it.
     pub(crate) fn read_database(&mut self, path: &Path) -> Result<Database, Diagnostic> {
         self.paths.push(self.store.identity(path));
@@ -84,6 +96,10 @@ impl<'a> LoadContext<'a> {
     pub(crate) fn note(&mut self, diagnostic: Diagnostic) {
         // An excerpt of a long line is slow to find, so none is made for a diagnostic that would be dropped.
         if self.report.wants(&diagnostic) {
+            let aside = diagnostic.position.as_ref().and_then(|position| self.aside.remove(&*position.file));
+            if let Some(Ok(source)) = aside.map(|path| self.store.read(&path)) {
+                self.files.keep(source);
+            }
             self.report.add(self.files.quote(diagnostic));
         }
     }

@@ -198,6 +198,15 @@ fn an_error_shows_its_line_and_others_are_found_in_the_same_pass() {
 }
 
 #[test]
+fn a_warning_that_comes_after_the_last_file_quotes_an_earlier_one() {
+    let asking = b"# Asks.\nsp {ask (state <s> ^smem.command <c>) --> (<c> ^query <q>)}";
+    let loaded =
+        load_files(&[("all.soar", b"source ask.soar\nsource idle.soar"), ("ask.soar", asking), ("idle.soar", b"")]);
+    let warning = loaded.unwrap().warnings[0].to_string();
+    assert!(warning.contains("smem --enable") && warning.contains("2 | sp {ask (state"), "{warning}");
+}
+
+#[test]
 fn a_cycle_of_sources_is_named() {
     let message = load_files(&[("a.soar", b"source b.soar"), ("b.soar", b"source ./a.soar")]).unwrap_err().to_string();
     assert!(message.contains("sources itself, in a cycle: a.soar -> b.soar -> a.soar"), "{message}");

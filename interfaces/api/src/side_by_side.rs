@@ -69,6 +69,7 @@ impl<G: Game> SideBySide<G> {
     }
 }
 
+#[deny(clippy::missing_trait_methods)]
 impl<G: Game + Send> Game for SideBySide<G> {
     type Controls = G::Controls;
 
@@ -101,6 +102,16 @@ impl<G: Game + Send> Game for SideBySide<G> {
         for (_, first, own) in &mut self.matches {
             events.absorb(own, *first);
         }
+    }
+
+    fn end_turn(&self, player: usize) {
+        let (game, player) = self.home(player);
+        game.end_turn(player);
+    }
+
+    /// With more than one match, the players are already in the best order, which is by match.
+    fn area(&self, player: usize) -> Option<u32> {
+        if self.matches.len() > 1 { None } else { self.first().area(player) }
     }
 
     fn world(&self, player: usize) -> Option<&World> {

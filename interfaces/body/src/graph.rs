@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use arrayvec::ArrayVec;
 use foldhash::HashMap;
-use glam::{IVec2, Vec3};
+use glam::{IVec2, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -275,7 +275,9 @@ impl Graph {
 }
 
 fn column(position: Vec3, spacing: f32) -> IVec2 {
-    (position.truncate() / spacing).round().as_ivec2()
+    // This rounds without a call of the library.
+    let columns = position.truncate() / spacing;
+    (columns + Vec2::splat(0.5).copysign(columns)).as_ivec2()
 }
 
 /// The block of four by four columns that a column is in, and its place there.

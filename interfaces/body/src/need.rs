@@ -1,6 +1,6 @@
 //! How much a player needs what an item would give.
 
-use std::hash::BuildHasher;
+use std::{hash::BuildHasher, num::NonZeroU32};
 
 use foldhash::fast::FixedState;
 use serde::{Deserialize, Serialize};
@@ -16,11 +16,11 @@ use crate::{
 pub(crate) struct Need {
     pub(crate) kind: ItemKind,
     /// The [`name_hash`] of the weapon that it is or that it loads.
-    weapon: Option<u32>,
+    weapon: Option<NonZeroU32>,
 }
 
-fn name_hash(name: &str) -> u32 {
-    FixedState::default().hash_one(name) as u32
+fn name_hash(name: &str) -> NonZeroU32 {
+    NonZeroU32::new(FixedState::default().hash_one(name) as u32).unwrap_or(NonZeroU32::MIN)
 }
 
 impl Need {

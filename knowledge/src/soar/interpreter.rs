@@ -497,6 +497,7 @@ impl Interpreter {
             }
         };
         self.execute_file(source, Origin::AnotherFile, frontend, context);
+        context.set_aside(path);
         Ok(())
     }
 

@@ -35,6 +35,11 @@ impl Files {
         source
     }
 
+    /// Lets go of a file that was [kept](Self::keep).
+    pub fn forget(&mut self, name: &str) {
+        self.by_name.remove(name);
+    }
+
     /// Reads a RON file as [`Source::parse_ron`] does, from a copy that is kept. It also returns where the file starts.
     pub fn parse<T: DeserializeOwned>(&mut self, source: &Source) -> Result<(T, Location), Diagnostic> {
         source.check_characters()?;

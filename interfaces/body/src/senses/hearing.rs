@@ -10,7 +10,9 @@ use tercel_api::Random;
 use crate::{context::Context, entity::Sound, geometry::direction, walk_test::can_walk, world::World};
 
 /// How many sounds of one tick can be told apart. They are the loudest.
-const MAX_HEARD: usize = 2;
+pub(crate) const MAX_HEARD: usize = 2;
+/// A delay of more ticks than this gets its room as it needs it.
+const MAX_TICKS_RESERVED: usize = 16;
 /// A shot that passes within this distance is heard to pass.
 const NEAR_MISS: f32 = 2.5;
 
@@ -32,13 +34,16 @@ pub(crate) struct DelayLine<T>(VecDeque<(f64, T)>);
 
 impl<T> Default for DelayLine<T> {
     fn default() -> Self {
-        Self(VecDeque::with_capacity(2 * MAX_HEARD))
+        Self(VecDeque::new())
     }
 }
 
 impl<T> DelayLine<T> {
-    pub(crate) fn send(&mut self, now: f64, signal: T) {
-        self.0.push_back((now, signal));
+    /// It gets its room at once, for `most` signals in each tick, so that a body does not grow as it plays.
+    pub(crate) fn send<W>(&mut self, cx: &Context<'_, W>, most: usize, signal: T) {
+        let ticks = (f64::from(cx.settings.reaction) / cx.build.tick).ceil() as usize + 1;
+        self.0.reserve_exact((most * ticks.min(MAX_TICKS_RESERVED)).saturating_sub(self.0.len()));
+        self.0.push_back((cx.now, signal));
     }
 
     /// The next signal that has arrived.

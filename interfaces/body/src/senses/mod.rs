@@ -85,7 +85,7 @@ impl Perception {
     pub(crate) fn hear(&mut self, cx: &Context<'_, impl World>, senses: &mut Senses) {
         if senses.reads("sound") && !cx.player.entity.is_dead {
             for heard in hearing::listen(cx) {
-                self.sounds.send(cx.now, heard);
+                self.sounds.send(cx, hearing::MAX_HEARD, heard);
             }
         }
         for (number, heard) in std::iter::from_fn(|| self.sounds.receive(cx)).enumerate() {
@@ -137,7 +137,7 @@ impl Perception {
         });
         self.slot.report(cx, senses);
         if total > 0 {
-            self.wounds.send(cx.now, (total, worst.1));
+            self.wounds.send(cx, 1, (total, worst.1));
         }
         if let Some((amount, from)) = self.wounds.receive(cx) {
             let mut damage = senses.member("damage", cx.key(0));

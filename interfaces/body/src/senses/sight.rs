@@ -141,13 +141,16 @@ impl Eyes {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Sight {
-    /// It has room for all that can be in view, and for one more group's worth of what has lately been.
+    /// It holds at most all that can be in view, and one more group's worth of what has lately been.
     sightings: Vec<Sighting>,
 }
 
 impl Sight {
     /// Looks for the groups that are wanted. Enemies and friends are of one class, and are found in one pass.
     pub(crate) fn look(&mut self, cx: &Context<'_, impl World>, eyes: &Eyes, is_wanted: [bool; Group::ALL.len()]) {
+        // Seldom is every group in view at once, so this much room nearly always serves.
+        let usual = is_wanted.into_iter().filter(|&it| it).count() * cx.settings.attention;
+        self.sightings.reserve_exact(usual.saturating_sub(self.sightings.len()));
         let mut nearest = [Nearest::new(), Nearest::new()];
         for groups in [&Group::ALL[..2], &[Group::Item], &[Group::Projectile], &[Group::Object]] {
             let wanted = || groups.iter().copied().filter(|&group| is_wanted[group as usize]);
@@ -173,7 +176,6 @@ impl Sight {
         self.sightings.retain(|sighting| cx.now - sighting.last <= MEMORY_SECONDS.max(1.5 * cx.build.tick));
         let catching_up = (cx.build.tick as f32 / cx.settings.reaction.max(f32::EPSILON)).min(1.0);
         let room = (Group::ALL.len() + 1) * most;
-        self.sightings.reserve_exact(room.saturating_sub(self.sightings.len()));
         for (_, showing, entity) in nearest.drain(..) {
             let fresh = Sighting { entity, group, showing, drift: entity.velocity, first: cx.now, last: cx.now };
             match self.sightings.iter_mut().find(|known| known.entity.id == entity.id && known.group == group) {
@@ -192,6 +194,7 @@ impl Sight {
             let stalest = times.min_by(|one, other| one.1.total_cmp(&other.1));
             self.sightings.remove(stalest.expect("attention is at least 1").0);
         }
+        self.sightings.reserve_exact(1);
         self.sightings.push(fresh);
     }
 
