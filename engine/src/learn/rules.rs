@@ -100,7 +100,6 @@ impl LearnedRules {
     pub(crate) fn forget_schemas(&mut self) {
         if std::mem::take(&mut self.has_schemas) {
             self.analyses.iter_mut().for_each(|analysis| (analysis.schema, analysis.learned_from) = (None, None));
-            self.analyses.shrink_to_fit();
         }
     }
 

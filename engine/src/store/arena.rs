@@ -163,7 +163,7 @@ impl<T: Record> Arena<T> {
     /// Gives back most of its spare room, which each agent of a crowd would pay for.
     #[inline]
     pub(crate) fn trim(&mut self) {
-        self.records.shrink_to(self.records.len() + self.records.len() / 32 + 40);
+        self.records.shrink_to(self.records.len() + self.records.len() / 8 + 8);
     }
 
     /// The record's other fields stay readable until the next insertion.

@@ -61,6 +61,13 @@ impl<T: Copy> Grid<T> {
             &self.members[self.starts[first] as usize..self.starts[last + 1] as usize]
         })
     }
+
+    /// The members within a distance of a place, as seen from above.
+    #[inline]
+    pub(crate) fn within(&self, place: Vec3, radius: f32) -> impl Iterator<Item = &T> {
+        let is_near = move |(point, _): &&(Vec2, T)| point.distance_squared(place.truncate()) <= radius * radius;
+        self.around(place, radius).filter(is_near).map(|(_, member)| member)
+    }
 }
 
 impl Grid {
@@ -69,11 +76,10 @@ impl Grid {
         self.fill_with(points.zip(0..));
     }
 
-    /// The points within a distance of a place, as seen from above.
+    /// The numbers of the points [within](Self::within) a distance of a place.
     #[inline]
     pub(crate) fn near(&self, place: Vec3, radius: f32) -> impl Iterator<Item = usize> {
-        let is_near = move |(point, _): &&(Vec2, u32)| point.distance_squared(place.truncate()) <= radius * radius;
-        self.around(place, radius).filter(is_near).map(|&(_, index)| index as usize)
+        self.within(place, radius).map(|&index| index as usize)
     }
 }
 

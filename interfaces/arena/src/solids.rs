@@ -262,13 +262,17 @@ impl Solids {
     /// The boxes in a region, for many moves within it.
     pub(crate) fn gather(&self, region: Aabb) -> Surroundings {
         let mut boxes = SmallVec::new();
-        self.within(region, |solid| boxes.push(*solid));
+        self.within(region, |solid| {
+            if !boxes.contains(solid) {
+                boxes.push(*solid);
+            }
+        });
         Surroundings(boxes)
     }
 }
 
 /// The few boxes round something that moves.
-pub(crate) struct Surroundings(SmallVec<[Solid; 12]>);
+pub(crate) struct Surroundings(SmallVec<[Solid; 24]>);
 
 impl Surroundings {
     /// How much of a move along one axis a box can make.

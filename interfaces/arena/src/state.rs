@@ -48,7 +48,9 @@ pub(crate) struct MatchState {
     pub(crate) barrels: Vec<u64>,
     /// The sounds of the last tick.
     pub(crate) sounds: Vec<Sound>,
-    pub(crate) sound_grid: Grid,
+    /// The sounds that carry no farther than footsteps, which are most, and the rest.
+    pub(crate) quiet_sounds: Grid<Sound>,
+    pub(crate) loud_sounds: Grid<Sound>,
 }
 
 impl MatchState {
@@ -68,7 +70,8 @@ impl MatchState {
             items: vec![0; stage.items.len()],
             barrels: vec![0; stage.barrels.len()],
             sounds: Vec::new(),
-            sound_grid: Grid::new(stage.extent()),
+            quiet_sounds: Grid::new(stage.extent()),
+            loud_sounds: Grid::new(stage.extent()),
         }
     }
 
@@ -77,7 +80,10 @@ impl MatchState {
     }
 
     pub(crate) fn index_sounds(&mut self) {
-        self.sound_grid.fill(self.sounds.iter().map(|sound| sound.position));
+        for (grid, is_loud) in [(&mut self.quiet_sounds, false), (&mut self.loud_sounds, true)] {
+            let sounds = self.sounds.iter().filter(|sound| (sound.radius > FOOTSTEPS) == is_loud);
+            grid.fill_with(sounds.map(|sound| (sound.position, *sound)));
+        }
     }
 
     /// Sets [`before`](Self::before) to the players as they are now.

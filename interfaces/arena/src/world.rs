@@ -10,7 +10,7 @@ use crate::{
     explosives::EXPLOSIVES,
     level::layout::Prop,
     movement::Movement,
-    state::LOUDEST,
+    state::{FOOTSTEPS, LOUDEST},
 };
 
 /// Others' health shows only in steps of this much.
@@ -143,8 +143,11 @@ impl World for Arena {
         carried.map(|((shot, count), id)| Carried::new(id, shot.name, count)).filter(|it| it.count > 0).for_each(visit);
     }
 
-    fn sounds(&self, near: Vec3, visit: impl FnMut(Sound)) {
-        self.state.sound_grid.near(near, LOUDEST).map(|index| self.state.sounds[index]).for_each(visit);
+    fn sounds(&self, near: Vec3, mut visit: impl FnMut(Sound)) {
+        // The loud come first, so that fewer of the rest are worth a ray.
+        for (grid, reach) in [(&self.state.loud_sounds, LOUDEST), (&self.state.quiet_sounds, FOOTSTEPS)] {
+            grid.within(near, reach).copied().for_each(&mut visit);
+        }
     }
 
     fn feelings<'a>(&'a self, player: usize, mut visit: impl FnMut(Feeling<'a>)) {

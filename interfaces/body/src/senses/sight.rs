@@ -1,14 +1,14 @@
 //! Sight: range, field of view, line of sight, and the time that it takes to notice.
 
 use arrayvec::ArrayVec;
-use glam::{Mat3A, Quat, Vec3, Vec3A};
+use glam::{Mat3A, Quat, Vec2, Vec3, Vec3A};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     context::Context,
     entity::{Class, Entity},
     geometry::{atan2, elevation, sin_cos},
-    settings::MAX_SEEN,
+    settings::{MAX_SEEN, Settings},
     world::{Terrain, World},
 };
 
@@ -24,6 +24,8 @@ const EDGE_FACTOR: f32 = 0.5;
 const STILL_FACTOR: f32 = 0.7;
 /// The speed across the view at which movement helps no further.
 const CONSPICUOUS_SPEED: f32 = 5.0;
+/// How far a thing's position, by which a game finds it, may be from the centre that is looked at.
+const CENTRE_MARGIN: f32 = 2.0;
 /// Something that comes back into sight within this time need not be noticed afresh.
 const MEMORY_SECONDS: f64 = 0.5;
 
@@ -64,6 +66,16 @@ pub(crate) struct Sighting {
 
 /// What is in sight of one group, nearest first, each with its distance and the height that shows.
 type Nearest = ArrayVec<(f32, f32, Entity), MAX_SEEN>;
+
+/// A ball that holds all that can be seen: how far ahead of the eyes its centre is, and its radius.
+fn ball_of_view(settings: &Settings) -> (f32, f32) {
+    // At `t` times the way to the edge of the view, the range is 1 - `lost` t² times the whole, and the cosine of the angle off
+    // the axis is at least 1 - `spread` t². The law of cosines then bounds the distance from the point half the range ahead.
+    let halves = Vec2::new(settings.field_of_view, settings.vertical_field_of_view) / 2.0;
+    let (spread, lost) = (halves.map(f32::to_radians).length_squared() / 2.0, 1.0 - EDGE_FACTOR);
+    let radius = (0.25 + (spread - lost).max(0.0) * EDGE_FACTOR).sqrt() * settings.sight + CENTRE_MARGIN;
+    if radius < settings.sight { (settings.sight / 2.0, radius) } else { (0.0, settings.sight) }
+}
 
 /// Where a body looks from.
 #[derive(Clone, Copy)]
@@ -151,12 +163,14 @@ impl Sight {
         // Seldom is every group in view at once, so this much room nearly always serves.
         let usual = is_wanted.into_iter().filter(|&it| it).count() * cx.settings.attention;
         self.sightings.reserve_exact(usual.saturating_sub(self.sightings.len()));
+        let (ahead, radius) = ball_of_view(cx.settings);
+        let middle = eyes.position + Vec3::from(eyes.inward.row(0)) * ahead;
         let mut nearest = [Nearest::new(), Nearest::new()];
         for groups in [&Group::ALL[..2], &[Group::Item], &[Group::Projectile], &[Group::Object]] {
             let wanted = || groups.iter().copied().filter(|&group| is_wanted[group as usize]);
             let Some(class) = wanted().next().map(Group::class) else { continue };
             let own = &cx.player.entity;
-            cx.world.entities(class, eyes.position, cx.settings.sight, |entity| {
+            cx.world.entities(class, middle, radius, |entity| {
                 if eyes.faces(entity.centre()) && entity.class == class && entity.id != own.id {
                     let side = usize::from(class == Class::Actor && own.is_with(entity.team));
                     if is_wanted[groups[side] as usize] {
@@ -216,5 +230,29 @@ impl Sight {
 
     pub(crate) fn forget(&mut self, group: Group) {
         self.sightings.retain(|sighting| sighting.group != group);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tercel_api::Random;
+
+    use super::*;
+    use crate::geometry::direction;
+
+    #[test]
+    fn the_ball_of_view_holds_the_farthest_that_can_be_seen_in_any_direction() {
+        let mut random = Random::new(1);
+        let mut draw = || random.fraction() as f32;
+        for _ in 0..20_000 {
+            let (field_of_view, vertical_field_of_view) = (360.0 * draw(), 180.0 * draw());
+            let settings = Settings { sight: 5_000.0, field_of_view, vertical_field_of_view, ..Settings::default() };
+            let (across, up) = (draw(), draw());
+            let reach = settings.sight * (1.0 - (1.0 - EDGE_FACTOR) * across.max(up).powi(2));
+            let farthest = direction(across * field_of_view / 2.0, up * vertical_field_of_view / 2.0) * reach;
+            let (ahead, radius) = ball_of_view(&settings);
+            assert!(farthest.distance(Vec3::X * ahead) <= radius + 0.01, "{settings:?}");
+        }
+        assert!(ball_of_view(&Settings::default()).1 < 0.7 * Settings::default().sight);
     }
 }
