@@ -192,8 +192,8 @@ fn zeros_after_a_crash_are_a_cut_and_anything_after_the_end_is_damage() {
     assert_eq!((ticks.len(), end.unwrap()), (9, Completeness::CutOff));
     let error = replayed(&bytes.repeat(2)).1.unwrap_err().to_string();
     assert_eq!(error, format!("it is damaged at byte {}: there is more after its end", bytes.len()));
-    let newer = [&bytes[..12], &[6], &bytes[13..]].concat();
-    assert_eq!(replayed(&newer).1.unwrap_err().to_string(), "it is a log of version 6, but the newest known here is 5");
+    let newer = [&bytes[..12], &[7], &bytes[13..]].concat();
+    assert_eq!(replayed(&newer).1.unwrap_err().to_string(), "it is a log of version 7, but the newest known here is 6");
 }
 
 /// Takes so many bytes, and then is full.
