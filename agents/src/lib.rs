@@ -23,8 +23,8 @@ pub use serde;
 pub use tercel_api::json;
 pub use tercel_api::{
     Colour, Draw, Event, Events, Game, Glyph, LogWriter, NameError, Notice, Overwrite, PLAYER_COLOURS, Picture,
-    PlayerCountError, Point, Probe, Roster, RosterSnapshot, Scene, Session, SessionSnapshot, SideBySide, Standing,
-    Stopped, Summary, Turn, create_log, fork_safe,
+    PlayerCountError, Point, Probe, Roster, RosterSnapshot, Scene, Session, SessionSnapshot, Shape, SideBySide,
+    Standing, Stopped, Summary, Turn, create_log, fork_safe,
 };
 #[cfg(feature = "body")]
 pub use tercel_body as body;
@@ -33,8 +33,8 @@ pub use tercel_engine::{
     Editor, Feedback, Fields, Frame, FrameBudget, HostFunctions, Identifier, Impasse, Kind, KnowledgeBase, Lane,
     LongTermMemory, Notices, Object, Observer, Overrun, OwnedCommand, Pace, PathStep, Phase, Population,
     PopulationSnapshot, PrintOptions, Random, RateError, Resource, RestoreError, Retrieval, RuleError, RuleRef, Sealed,
-    Sensed, Senses, Snapshot, Spot, Status, Stop, Stride, Symbol, Team, TurnObserver, Until, ValueError, Vocabulary,
-    Warning, Wme, WorkingMemory, World, builtin_functions, explain, log, program,
+    Sensed, Senses, Snapshot, SourceFile, Spot, Status, Stop, Stride, Symbol, Team, TurnObserver, Until, ValueError,
+    Vocabulary, Warning, Wme, WorkingMemory, World, builtin_functions, explain, log, program,
 };
 pub use tercel_knowledge::{
     Builtin, Console, Database, DatabaseError, Diagnostic, LoadError, Loaded, Loader, Severity, Verdict, Verdicts,

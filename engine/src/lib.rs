@@ -68,7 +68,9 @@ pub mod log;
 
 pub use agent::{Agent, Controls, EditIndex, Editor, Notices, TurnObserver};
 pub use brain::{Brain, Brains, Feedback};
-pub use compile::{CompileError, KnowledgeBase, MAX_CONDITIONS, MAX_NESTING, RuleError, action_order, check_rule};
+pub use compile::{
+    CompileError, KnowledgeBase, MAX_CONDITIONS, MAX_NESTING, RuleError, SourceFile, action_order, check_rule,
+};
 pub use cycle::{Budget, Observer, Overrun, Phase, Resource, RuleRef, Stop, Stride, Until, Warning};
 pub use decide::Impasse;
 pub use functions::{HostFunctions, builtin_functions};

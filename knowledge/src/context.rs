@@ -11,7 +11,7 @@ use std::{
 use tercel_engine::{HostFunctions, Vocabulary};
 use tercel_text::{Diagnostic, Files, Source};
 
-use crate::{database::Database, report::Report, store::Store};
+use crate::{database::Database, report::Report, sources::DiskFile, store::Store};
 
 /// The language that a file of knowledge is written in.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,6 +41,8 @@ pub(crate) struct LoadContext<'a> {
     pub(crate) files: Files,
     /// The paths of those that have been [set aside](Self::set_aside), by name.
     pub(crate) aside: foldhash::HashMap<String, PathBuf>,
+    /// The files of Soar rules that could be read again from the disk, by name.
+    pub(crate) on_disk: foldhash::HashMap<String, DiskFile>,
     /// Every file that has been read from the store, for a host that watches for changes.
     pub(crate) paths: Vec<PathBuf>,
     pub(crate) identities: foldhash::HashMap<PathBuf, PathBuf>,
@@ -57,6 +59,7 @@ impl<'a> LoadContext<'a> {
             database: None,
             files: Files::default(),
             aside: Default::default(),
+            on_disk: Default::default(),
             paths: Vec::new(),
             identities: Default::default(),
             report: Report::default(),
@@ -67,6 +70,9 @@ impl<'a> LoadContext<'a> {
     pub(crate) fn read(&mut self, path: &Path) -> io::Result<Source> {
         let source = self.store.read(path)?;
         let identity = self.identity(path);
+        if matches!(self.store, Store::Disk) && Notation::of(source.name()) == Notation::Soar && path.is_file() {
+            self.on_disk.extend(DiskFile::new(identity.clone(), &source).map(|file| (source.name().to_owned(), file)));
+        }
         self.paths.push(identity);
         Ok(source)
     }

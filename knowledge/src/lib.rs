@@ -23,6 +23,7 @@ pub mod mimic;
 mod operators;
 mod report;
 mod soar;
+mod sources;
 mod store;
 mod vocabulary_file;
 

@@ -18,6 +18,7 @@ use crate::{
     database::Database,
     operators::{self, Extras},
     soar,
+    sources::Sources,
     store::Store,
 };
 
@@ -213,13 +214,15 @@ impl Loader {
             }
             Notation::Soar => {
                 self.check_is_soar(&source)?;
-                let compiled = soar::compile(source, &mut context);
-                // Each rule has been checked, so nothing more will be quoted, and the network can have the files' room.
-                context.files = Files::default();
-                (compiled, None)
+                (soar::compile(source, &mut context), None)
             }
         };
-        let knowledge = build(program, &name, &mut context);
+        let sources = Sources::new(&program, &context.files, &context.on_disk);
+        if extras.is_none() {
+            // Each rule has been checked, so nothing more will be quoted, and the network can have the files' room.
+            context.files = Files::default();
+        }
+        let knowledge = build(program, &name, &mut context).map(|it| it.with_sources(move || sources.read()));
         let diagnostics = context.report.into_diagnostics();
         match knowledge {
             Some(knowledge) => Ok(Loaded { knowledge, warnings: diagnostics, seed, files: context.paths, extras }),

@@ -11,11 +11,14 @@ mod file;
 mod games;
 mod setup;
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use serde::Deserialize;
 use tercel_api::{Game, Session};
-use tercel_engine::{Budget, KnowledgeBase, Vocabulary};
+use tercel_engine::{Budget, KnowledgeBase, Vocabulary, log::Recording};
 use tercel_knowledge::builtins;
 use tercel_text::{Diagnostic, FileKind, LoadError, Source, closest};
 
@@ -248,6 +251,13 @@ impl Scenario {
     /// The pace at which a person can watch its game.
     pub fn ticks_per_second(&self) -> u32 {
         self.game.ticks_per_second()
+    }
+
+    /// The default settings for a log of it, with the length of its ticks.
+    pub fn recording(&self) -> Recording {
+        let mut recording = Recording::default();
+        recording.tick_length = Some(Duration::from_secs(1) / self.ticks_per_second());
+        recording
     }
 
     /// Its game's sensors and commands.

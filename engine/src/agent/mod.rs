@@ -160,6 +160,7 @@ impl Agent {
     pub fn publish(&self) -> KnowledgeBase {
         KnowledgeBase::with_functions(self.program(), self.knowledge.0.functions.clone())
             .expect("each rule was checked when it was added")
+            .with_sources_of(&self.knowledge)
     }
 
     /// Tells it all that it senses now. The engine works out what has changed.

@@ -7,6 +7,8 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+use serde::{Deserialize, Serialize};
+
 use crate::{
     compile::{
         CompileError, Compiled, InputFilter, RuleError, actions, compile,
@@ -25,6 +27,17 @@ use crate::{
 /// Compiled rules. It never changes, so any number of agents on any threads can share it; a clone is another handle.
 #[derive(Clone)]
 pub struct KnowledgeBase(pub(crate) Arc<Knowledge>);
+
+/// The text of a file that [positions](Position) point into.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceFile {
+    /// The name that the positions give it.
+    pub name: String,
+    /// The text whose lines and columns they count.
+    pub text: Arc<str>,
+}
+
+type ReadSources = dyn Fn() -> Vec<SourceFile> + Send + Sync;
 
 #[derive(Clone)]
 pub(crate) struct Knowledge {
@@ -47,6 +60,8 @@ pub(crate) struct Knowledge {
     identities: OnceLock<Identities>,
     /// Only explanations need it.
     index: OnceLock<ProgramIndex>,
+    /// Only logs need them.
+    sources: Option<Arc<ReadSources>>,
 }
 
 impl Knowledge {
@@ -188,7 +203,27 @@ impl KnowledgeBase {
             input_filter: Arc::default(),
             identities: OnceLock::new(),
             index: OnceLock::new(),
+            sources: None,
         })))
+    }
+
+    /// Gives it the files that it was written in, for its logs to carry. `read` is called only when they are wanted, and
+    /// may be called on another thread.
+    #[must_use]
+    pub fn with_sources(mut self, read: impl Fn() -> Vec<SourceFile> + Send + Sync + 'static) -> Self {
+        Arc::make_mut(&mut self.0).sources = Some(Arc::new(read));
+        self
+    }
+
+    /// The same for knowledge that has grown from another.
+    pub(crate) fn with_sources_of(mut self, other: &Self) -> Self {
+        Arc::make_mut(&mut self.0).sources.clone_from(&other.0.sources);
+        self
+    }
+
+    /// The files that it was written in, as far as they are known.
+    pub fn sources(&self) -> Vec<SourceFile> {
+        self.0.sources.as_ref().map(|read| read()).unwrap_or_default()
     }
 
     /// What it was compiled from.

@@ -32,7 +32,7 @@ use crate::{
 };
 use builder::{Builder, SharedPrefixes};
 
-pub use knowledge::KnowledgeBase;
+pub use knowledge::{KnowledgeBase, SourceFile};
 pub use validate::{MAX_CONDITIONS, MAX_NESTING, action_order, check_rule};
 pub(crate) use {
     filter_table::{FilterNode, InputFilter},

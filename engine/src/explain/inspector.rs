@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 
 use super::{
-    Candidate, CandidateStatus, Choice, Ending, Reason, Step, endings::OperatorTracker, explainer::Explainer, fits,
-    operators,
+    Candidate, CandidateStatus, Choice, Ending, Outline, Reason, Step, endings::OperatorTracker, explainer::Explainer,
+    fits, operators, outline,
 };
 use crate::{
     agent::{Agent, Mind},
@@ -80,6 +80,8 @@ pub struct Inspector {
     /// What has happened since the last decision.
     open: Mark,
     tracker: Option<OperatorTracker>,
+    wants_outlines: bool,
+    outlines: Option<Vec<Outline>>,
     /// By their numbers, an operator file's runs: each one's path, and the tick in which it was selected if that was seen.
     runs: IndexMap<u32, (String, Option<u64>)>,
     ended: Vec<Ending>,
@@ -104,6 +106,12 @@ impl Inspector {
     #[must_use]
     pub fn with_endings(self) -> Self {
         Self { tracker: Some(OperatorTracker::default()), ..self }
+    }
+
+    /// Also keeps the lanes of Soar rules as each tick's last decision left them, which costs less than a moment.
+    #[must_use]
+    pub fn with_outlines(self) -> Self {
+        Self { wants_outlines: true, ..self }
     }
 
     /// Also counts what each rule costs.
@@ -200,6 +208,7 @@ impl Inspector {
     pub fn begin(&mut self, tick: u64) {
         self.tick = tick;
         self.moment = None;
+        self.outlines = None;
         self.open = Mark::default();
         self.marks.clear();
         self.ended.clear();
@@ -258,6 +267,12 @@ impl Inspector {
     /// The copy that [`with_moment`](Self::with_moment) asks for, if this tick had that moment.
     pub fn moment(&self) -> Option<&Agent> {
         self.moment.as_ref()
+    }
+
+    /// What [`with_outlines`](Self::with_outlines) asks for, if the agent has only Soar rules and has decided in this tick.
+    /// Otherwise its [own](Agent::outlines) stand.
+    pub fn outlines(&self) -> Option<&[Outline]> {
+        self.outlines.as_deref()
     }
 
     /// The operators that have ended in this tick.
@@ -341,6 +356,9 @@ impl Listener for Inspector {
     fn decision_phase_ended(&mut self, view: View<'_>) {
         self.wave_ended(view);
         let decision = view.state.registers.decisions;
+        if self.wants_outlines && view.knowledge.operators.is_none() {
+            self.outlines = Some(outline::of_stack(view.stack()));
+        }
         if view.knowledge.operators.is_none() && self.mark(decision, || Explainer::new(view).choices_for(None)) {
             self.keep_moment(view.knowledge, view.state.clone().into());
         }

@@ -10,6 +10,7 @@ mod explainer;
 mod inspector;
 mod introspection;
 mod operators;
+mod outline;
 mod patterns;
 mod presence;
 mod questions;
@@ -25,6 +26,8 @@ use serde::Serialize;
 pub use {
     endings::Ending,
     inspector::{Cost, Episode, Inspector, Mark},
+    operators::Definition,
+    outline::{Level, Outline},
     step::Step,
 };
 

@@ -1,7 +1,8 @@
 //! The questions that an agent answers about the present.
 
 use super::{
-    CandidateStatus, Choice, Progress, Reason, explainer::Explainer, introspection::agenda, operators, verdict,
+    CandidateStatus, Choice, Outline, Progress, Reason, explainer::Explainer, introspection::agenda, operators,
+    outline, verdict,
 };
 use crate::{
     agent::Agent,
@@ -41,6 +42,24 @@ impl Agent {
     /// The events that came in its last tick, in order, but for those that a `wait` has taken.
     pub fn events_heard(&self) -> Vec<Reason> {
         self.operator_view().map(operators::events).unwrap_or_default()
+    }
+
+    /// The timers of its operator file that are running, each with the time that it has left.
+    pub fn timers(&self) -> Vec<(&str, f64)> {
+        self.operator_view().map(operators::timers).unwrap_or_default()
+    }
+
+    /// The path of each selected operator that has a plan or locals, with those behind it.
+    pub fn plans_and_locals(&self) -> Vec<Reason> {
+        self.operator_view().map(operators::plans_and_locals).unwrap_or_default()
+    }
+
+    /// Its [lanes](Self::lanes) as plain data. Those of Soar rules have their impasses too.
+    pub fn outlines(&self) -> Vec<Outline> {
+        match self.mind.operators() {
+            Some(_) => self.lanes().iter().map(Outline::from).collect(),
+            None => outline::of_stack(self.view().stack()),
+        }
     }
 
     pub(super) fn operator_view(&self) -> Option<OperatorView<'_>> {

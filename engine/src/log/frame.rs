@@ -87,7 +87,7 @@ impl<W: Write> FrameWriter<W> {
 const PREAMBLE: u64 = MAGIC.len() as u64 + 4;
 
 /// Where a frame starts, with what its header's check depends on.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Place {
     pub(super) offset: u64,
     chain: u64,
@@ -99,7 +99,7 @@ impl Place {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Header {
     pub(super) kind: Kind,
     pub(super) index: u64,
@@ -178,7 +178,10 @@ impl<R: Read + Seek> FrameReader<R> {
     pub(super) fn content(&mut self, header: &Header) -> Result<Option<Vec<u8>>, LogError> {
         let start = header.place.offset + HEADER as u64;
         let stored = self.read(start, header.next.offset - start)?;
-        if xxh3_64(&stored) != header.checksum {
+        // The rest may be arriving just now, so a short frame is not looked at again for zeros.
+        if start + (stored.len() as u64) < header.next.offset {
+            return Ok(None);
+        } else if xxh3_64(&stored) != header.checksum {
             return self.cut_or_damaged(header.place, header.next.offset, "a frame");
         }
         let content = match header.kind {

@@ -46,6 +46,8 @@ pub struct About {
     pub seed: Option<u64>,
     /// The game's sensors and commands, against which other knowledge is checked before a replay.
     pub vocabulary: Option<Vocabulary>,
+    /// How many seconds of the game a tick is. A recorder takes it from [`Recording::tick_length`], if that is set.
+    pub tick_seconds: Option<f64>,
 }
 
 impl About {

@@ -25,6 +25,8 @@ use crate::{
 
 /// Deeper nesting than this is refused, so that reading cannot overflow the stack.
 const DEEPEST: usize = 256;
+/// Readers that share a knowledge base keep it alive for one another, so they share only this many.
+const MOST_LEARNED: usize = 16;
 
 /// An agent of a log.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,6 +52,10 @@ pub struct Tick {
     pub turns: Vec<Turn>,
     /// The agents that left at its end.
     pub left: Vec<Arc<Member>>,
+    /// As [`joined`](Self::joined), with the agents that are [left out](Log::only) too.
+    pub all_joined: Vec<Arc<Member>>,
+    /// As [`left`](Self::left), with the agents that are left out too.
+    pub all_left: Vec<Arc<Member>>,
     /// The names of the [sections](Log::section) that changed.
     pub changed: Vec<Arc<str>>,
     /// For each that joined, the number of its knowledge and its stored state.
@@ -61,6 +67,11 @@ pub struct Tick {
 pub struct Section(Vec<u8>);
 
 impl Section {
+    /// Its value as it is stored, in MessagePack.
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
     /// Its value, unless that is of another type.
     pub fn read<T: DeserializeOwned>(&self) -> Option<T> {
         unpack(&self.0).ok()
@@ -93,6 +104,7 @@ pub enum Completeness {
     CutOff,
 }
 
+type Sections = Vec<(Arc<str>, Section)>;
 type Filter = Box<dyn Fn(&Member) -> bool + Send + Sync>;
 
 /// A log that is being read. It holds one frame in memory at a time.
@@ -107,9 +119,12 @@ pub struct Log<R> {
     frame: Header,
     content: Vec<u8>,
     read: usize,
-    /// The next frame, and the last that a seek has started from.
+    /// The next frame.
     next: Place,
-    key: Option<Header>,
+    /// The key frames met so far, in order.
+    keys: Vec<Header>,
+    /// What has been read of a tick in which the log ends, with the sections that it sets.
+    unfinished: Option<(Tick, Sections)>,
     /// The number of the next tick.
     tick: u64,
     /// An agent that the filter leaves out has no decoder.
@@ -143,13 +158,36 @@ impl<R: Read + Seek> Log<R> {
             content: Default::default(),
             read,
             next,
-            key: Default::default(),
+            keys: Vec::new(),
+            unfinished: None,
             tick,
             members: Default::default(),
             sections: Default::default(),
             worlds: Vec::new(),
             completeness: Default::default(),
         })
+    }
+
+    /// Takes over what another reader of the same log has found out: where its snapshots are, and its compiled knowledge.
+    /// A [seek](Self::seek) to any tick that the other has passed is then quick.
+    pub fn learn_from(&mut self, other: &Self) {
+        self.keys.extend(other.keys.iter().skip(self.keys.len()));
+        self.library.extend(other.library.iter().skip(self.library.len()));
+        let room = MOST_LEARNED.saturating_sub(self.compiled.len());
+        for (&number, knowledge) in other.compiled.iter().take(room) {
+            self.compiled.entry(number).or_insert_with(|| knowledge.clone());
+        }
+    }
+
+    /// Lets a log that was cut off be read on, in case its recorder has written more since.
+    pub fn resume(&mut self) {
+        self.completeness.take_if(|completeness| *completeness == Completeness::CutOff);
+    }
+
+    /// Whether the file no longer has what has been read from it, as when another match has been recorded over it.
+    pub fn is_overwritten(&mut self) -> bool {
+        // A header's checksum covers every frame before it.
+        !self.frames.header(self.frame.place).is_ok_and(|header| header == Some(self.frame))
     }
 
     /// Leaves out the agents for which `wanted` is false, from their next joining or the next seek.
@@ -206,8 +244,9 @@ impl<R: Read + Seek> Log<R> {
         let content = self.frames.content(&frame)?.ok_or_else(|| frame.place.damage("its knowledge is cut short"))?;
         let stored: StoredKnowledge<Program> = unpack(&content).map_err(|error| frame.place.damage(error))?;
         let functions = HostFunctions::recorded(stored.functions);
-        let knowledge =
-            KnowledgeBase::with_functions(stored.program, functions).map_err(|it| frame.place.damage(it))?;
+        let knowledge = KnowledgeBase::with_functions(stored.program, functions)
+            .map_err(|it| frame.place.damage(it))?
+            .with_sources(move || stored.sources.clone());
         // Agents hold what they use, so what only this holds has been reloaded away.
         self.compiled.retain(|_, known| Arc::strong_count(&known.0) > 1);
         self.compiled.insert(number, knowledge.clone());
@@ -227,17 +266,21 @@ impl<R: Read + Seek> Log<R> {
         self.frame.place.damage(cause)
     }
 
-    /// Notes knowledge on the way.
+    /// Notes knowledge and key frames on the way.
     fn header(&mut self, place: Place) -> Result<Option<Header>, LogError> {
         let header = self.frames.header(place)?;
         let is_new = |header: &Header| header.kind == Kind::Knowledge && header.index == self.library.len() as u64;
         self.library.extend(header.filter(is_new));
+        let is_further = self.keys.last().is_none_or(|last| last.place.offset < place.offset);
+        self.keys.extend(header.filter(|header| header.kind == Kind::Key && is_further));
         Ok(header)
     }
 
     /// Goes back or on to the last snapshots at or before a tick. It reads only the headers of the frames between.
     pub fn seek(&mut self, tick: u64) -> Result<(), LogError> {
-        let mut key = self.key.filter(|key| key.index <= tick);
+        // The last key frame that would do may have no whole tick after it, but the one before that has.
+        let reached = self.keys.partition_point(|key| key.index <= tick);
+        let mut key = reached.checked_sub(2).map(|place| self.keys[place]);
         let mut place = key.map_or(self.frames.first(), |key| key.next);
         let mut earlier = None;
         // Snapshots count only if a tick after them is whole, as the start of a later frame shows.
@@ -254,10 +297,11 @@ impl<R: Read + Seek> Log<R> {
             }
             place = header.next;
         }
-        self.key = if is_proved { key } else { earlier };
-        (self.next, self.tick) = self.key.map_or((self.frames.first(), 1), |key| (key.place, key.index.max(1)));
+        let key = if is_proved { key } else { earlier };
+        (self.next, self.tick) = key.map_or((self.frames.first(), 1), |key| (key.place, key.index.max(1)));
         self.read = self.content.len();
         self.completeness = None;
+        self.unfinished = None;
         self.members.clear();
         self.sections.clear();
         Ok(())
@@ -294,10 +338,11 @@ impl<R: Read + Seek> Log<R> {
 
     /// The next whole tick, or `None` at the end.
     pub fn next_tick(&mut self) -> Result<Option<Tick>, LogError> {
-        let mut tick = Tick { number: self.tick, ..Tick::default() };
-        let mut sections = Vec::new();
+        let fresh = || (Tick { number: self.tick, ..Tick::default() }, Vec::new());
+        let (mut tick, mut sections) = self.unfinished.take().unwrap_or_else(fresh);
         loop {
             if self.read == self.content.len() && !self.next_frame()? {
+                self.unfinished = Some((tick, sections));
                 return Ok(None);
             }
             let content = std::mem::take(&mut self.content);
@@ -320,12 +365,7 @@ impl<R: Read + Seek> Log<R> {
     }
 
     /// Returns whether the tick has ended. If not, it goes on in the next frame.
-    fn records(
-        &mut self,
-        cursor: &mut Cursor,
-        tick: &mut Tick,
-        sections: &mut Vec<(Arc<str>, Section)>,
-    ) -> Result<bool, Fault> {
+    fn records(&mut self, cursor: &mut Cursor, tick: &mut Tick, sections: &mut Sections) -> Result<bool, Fault> {
         const STRANGER: Fault = "it tells of an agent that has not joined";
         let mut worlds = Vec::new();
         while !cursor.0.is_empty() {
@@ -357,7 +397,8 @@ impl<R: Read + Seek> Log<R> {
                 record::SNAPSHOT => self.join(cursor, tick)?,
                 record::LEFT => {
                     let (agent, decoder) = self.members.remove(&cursor.number()?).ok_or(STRANGER)?;
-                    tick.left.extend(decoder.map(|_| agent));
+                    tick.left.extend(decoder.map(|_| agent.clone()));
+                    tick.all_left.push(agent);
                 }
                 _ => return Err("a record is of an unknown kind"),
             }
@@ -378,6 +419,7 @@ impl<R: Read + Seek> Log<R> {
         }
         let is_wanted = self.filter.as_ref().is_none_or(|wanted| wanted(&member));
         let member = Arc::new(member);
+        tick.all_joined.push(member.clone());
         if is_wanted {
             tick.joined.push(member.clone());
             tick.states.push((knowledge, state.into()));

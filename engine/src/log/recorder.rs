@@ -5,6 +5,7 @@ use std::{
     io::{self, Write},
     mem::replace,
     sync::{Arc, Weak},
+    time::Duration,
 };
 
 use foldhash::{HashSet, fast::FixedState};
@@ -56,11 +57,13 @@ pub struct Recording {
     /// Whether to take the sensors that no rule reads. Without them, other knowledge may not replay as it would have
     /// played.
     pub every_sensor: bool,
+    /// How much of the game's time a tick is, if that is fixed. With it the viewer can give times in seconds.
+    pub tick_length: Option<Duration>,
 }
 
 impl Default for Recording {
     fn default() -> Self {
-        Self { ticks_per_write: 1, ticks_per_snapshot: 512, every_sensor: true }
+        Self { ticks_per_write: 1, ticks_per_snapshot: 512, every_sensor: true, tick_length: None }
     }
 }
 
@@ -115,7 +118,8 @@ impl<W: Write> Recorder<W> {
     pub fn new(out: W, about: &About, settings: Recording) -> Result<Self, RecordError> {
         let mut frames = FrameWriter::new(out)?;
         let mut scratch = Vec::new();
-        pack(&mut scratch, about).map_err(io::Error::other)?;
+        let tick_seconds = settings.tick_length.map(|length| length.as_secs_f64()).or(about.tick_seconds);
+        pack(&mut scratch, &About { tick_seconds, ..about.clone() }).map_err(io::Error::other)?;
         frames.write(Kind::About, 0, &scratch)?;
 
         Ok(Self {

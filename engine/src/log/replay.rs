@@ -79,6 +79,7 @@ pub enum ReplayError {
 pub struct Player {
     member: Arc<Member>,
     agent: Agent,
+    knowledge: u64,
     /// What looks into it from its next turn on, if anything.
     pub inspector: Option<Inspector>,
     speech: Speech,
@@ -158,6 +159,11 @@ impl Player {
     /// The agent, as the last tick left it.
     pub fn agent(&self) -> &Agent {
         &self.agent
+    }
+
+    /// The number of the [knowledge](Log::knowledge) that it had in the log at the end of the last tick.
+    pub fn knowledge_number(&self) -> u64 {
+        self.knowledge
     }
 
     /// The agent's [decisions](Agent::decisions), with those before any [restart](Controls::restart) that was replayed.
@@ -322,6 +328,9 @@ impl<R: Read + Seek> Replay<R> {
         for turn in &tick.turns {
             let Some(player) = self.players.get_mut(&turn.agent.number) else { continue };
             for call in &turn.calls {
+                if let Call::Reload(knowledge) | Call::Revival(knowledge) | Call::Revision { knowledge, .. } = *call {
+                    player.knowledge = knowledge;
+                }
                 let mut parting = None;
                 match *call {
                     Call::Sense(ref reading) => player.agent.sense(|senses| reading.write(senses)),
@@ -374,8 +383,8 @@ impl<R: Read + Seek> Replay<R> {
         Ok(Some(tick))
     }
 
-    fn seat(&mut self, member: &Arc<Member>, knowledge: u64, state: &[u8]) -> Result<Player, ReplayError> {
-        let knowledge = self.log.knowledge(knowledge)?;
+    fn seat(&mut self, member: &Arc<Member>, number: u64, state: &[u8]) -> Result<Player, ReplayError> {
+        let knowledge = self.log.knowledge(number)?;
         let operators = |state, details| Saved::Operators(Box::new(Operators { details, ..state }));
         let saved = match (&knowledge.0.operators, self.log.version()) {
             (None, ..=4) => unpack(state).map(Saved::Rules),
@@ -402,6 +411,7 @@ impl<R: Read + Seek> Replay<R> {
         Ok(Player {
             member: member.clone(),
             agent: agent.map_err(|error| unrestored(member, error))?,
+            knowledge: number,
             inspector: self.inspector.clone(),
             speech: Speech(None),
             is_substitute: substitute.is_some(),

@@ -10,7 +10,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::frame::{FrameWriter, Kind};
-use crate::compile::KnowledgeBase;
+use crate::compile::{KnowledgeBase, SourceFile};
 
 /// How many frames may wait for the thread. Beyond that the recorder waits, so a slow disk costs no memory.
 const BACKLOG: usize = 32;
@@ -22,6 +22,8 @@ pub(super) struct StoredKnowledge<P> {
     pub(super) name: String,
     pub(super) functions: Vec<String>,
     pub(super) program: P,
+    #[serde(default)]
+    pub(super) sources: Vec<SourceFile>,
 }
 
 pub(super) enum Frame {
@@ -36,7 +38,8 @@ impl Frame {
             Self::Packed(kind, index, content) => writer.write(kind, index, &content),
             Self::Knowledge(number, name, knowledge) => {
                 let functions = knowledge.0.functions.names().map(String::from).collect();
-                let stored = StoredKnowledge { name, functions, program: knowledge.program() };
+                let stored =
+                    StoredKnowledge { name, functions, program: knowledge.program(), sources: knowledge.sources() };
                 writer.write(Kind::Knowledge, number, &rmp_serde::to_vec_named(&stored).map_err(io::Error::other)?)
             }
         }

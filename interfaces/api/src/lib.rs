@@ -21,7 +21,7 @@ pub use draw::{Draw, Glyph, Picture};
 pub use game::{Event, Events, Game, Probe, Standing};
 pub use log_writer::{LogWriter, Overwrite, create_log};
 pub use roster::{NameError, Notice, Roster, RosterSnapshot, Stopped, Turn};
-pub use scene::{Colour, PLAYER_COLOURS, Point, Scene};
+pub use scene::{Colour, PLAYER_COLOURS, Point, Scene, Shape};
 pub use session::{PlayerCountError, Session, SessionSnapshot, Summary};
 pub use side_by_side::SideBySide;
 pub use tercel_engine::{

@@ -42,18 +42,30 @@ mod kind {
     pub(super) const DOTS: u8 = 4;
     pub(super) const BODY: u8 = 5;
     pub(super) const SIGHT: u8 = 6;
+    pub(super) const LEGEND: u8 = 7;
 }
 
-#[derive(Serialize)]
+/// One part of a [`Scene`]. Each has the arguments of the method that draws it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Shape {
+#[non_exhaustive]
+pub enum Shape {
+    /// What follows is another match, whose first player this is.
     World(u32),
+    /// [`Scene::rectangle`]
     Box(Point, Point, Colour),
+    /// [`Scene::disc`]
     Disc(Point, f32, Colour),
+    /// [`Scene::line`]
     Line(Point, Point, Colour),
+    /// [`Scene::dots`], with the number of columns, and a bit for each cell.
     Dots(Point, u32, Vec<u32>, f32, Colour),
+    /// [`Scene::body`]
     Body(u32, Point, Point, f32, Colour),
+    /// [`Scene::sight`]
     Sight(u32, Vec<Point>),
+    /// [`Scene::legend`]
+    Legend(Colour, String),
 }
 
 impl Shape {
@@ -71,6 +83,10 @@ impl Shape {
             kind::BODY => Self::Body(whole(6)?, point(0)?, point(2)?, real(4)?, whole(5)?),
             kind::SIGHT => {
                 Self::Sight(whole(words.len().checked_sub(1)?)?, (0..).step_by(2).map_while(point).collect())
+            }
+            kind::LEGEND => {
+                let label = String::from_utf8_lossy(words.get(1..)?.as_flattened());
+                Self::Legend(whole(0)?, label.trim_end_matches('\0').into())
             }
             _ => return None,
         })
@@ -127,6 +143,12 @@ impl Scene {
         self.push(kind::SIGHT, outline.as_flattened().iter().copied(), [(self.first_player + player) as u32]);
     }
 
+    /// Says what the shapes of a colour stand for. It belongs in the map, and the viewer lists it once it has drawn one.
+    pub fn legend(&mut self, colour: Colour, label: &str) {
+        let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte));
+        self.push(kind::LEGEND, [], [colour].into_iter().chain(label.as_bytes().chunks(4).map(word)));
+    }
+
     fn read(&self) -> impl Iterator<Item = Shape> {
         let mut words = &self.words[..];
         let next = move || {
@@ -143,7 +165,7 @@ impl Scene {
 
     /// The shapes of the world that a player is in, in the form of [`shapes`](Self::shapes). When several matches are
     /// played [side by side](crate::SideBySide), each is a world of its own.
-    pub fn shapes_around(&self, player: usize) -> impl Serialize + use<> {
+    pub fn shapes_around(&self, player: usize) -> Vec<Shape> {
         let mut shapes = Vec::new();
         for shape in self.read() {
             match shape {
@@ -153,6 +175,12 @@ impl Scene {
             }
         }
         shapes
+    }
+
+    /// The first player of the world that a player is in.
+    pub fn world_of(&self, player: usize) -> usize {
+        let firsts = self.read().filter_map(|shape| if let Shape::World(first) = shape { Some(first) } else { None });
+        firsts.map(|first| first as usize).take_while(|&first| first <= player).last().unwrap_or(0)
     }
 
     /// How many players the first world has, or `None` if the scene has only one world.

@@ -208,6 +208,10 @@ impl<G: Game> Session<G> {
         self.think();
         // The scene is the world as the agents have just sensed it.
         self.roster.draw_scene(|scene| self.game.scene(scene));
+        if self.roster.is_recording() {
+            let out_of_play = (0..self.roster.len()).filter(|&player| !self.game.is_playing(player));
+            self.roster.section("out_of_play", &out_of_play.collect::<Vec<_>>());
+        }
 
         self.controls.clear();
         self.controls.extend(self.roster.states_mut().map(|(_, controls)| std::mem::take(controls)));

@@ -7,7 +7,7 @@ use tercel_body::{Entity, arrow, on_page};
 use crate::{
     combat::{Combat, Tracer},
     items::{ITEM, Pickup},
-    level::layout::{CELL, Cell, Marker},
+    level::layout::{CELL, Cell, Marker, Prop},
     stage::{BARREL, CRATE, FURNITURE, PILLAR, Stage, centre, rectangles},
     state::MatchState,
 };
@@ -18,6 +18,9 @@ const PROPS: [(&str, u8, Colour); 5] =
 
 const WALL: Colour = 0x667085;
 const FIRE: Colour = 0xFFB347;
+const WOOD: Colour = 0x6B5840;
+const RUST: Colour = 0xB5533C;
+const CORPSE: Colour = 0x454B57;
 /// A terminal shows at most this many rows and columns of cells, from the north-western corner.
 const WINDOW: [usize; 2] = [32, 40];
 
@@ -53,6 +56,18 @@ fn rounded_on_page(place: Vec3) -> [f32; 2] {
     on_page((place * 32.0).round() / 32.0)
 }
 
+fn legend(scene: &mut Scene) {
+    let items =
+        [(Pickup::Health, "health"), (Pickup::Armour, "armour"), (Pickup::Ammo, "ammo"), (Pickup::Weapon(0), "weapon")];
+    let items = items.map(|(pickup, label)| (appearance(pickup).2, label));
+    let props =
+        [Prop::Chest, Prop::Bed, Prop::Bench, Prop::Bar, Prop::Jukebox].map(|it| (PROPS[it as usize].2, it.name()));
+    let others = [(RUST, "barrel"), (FIRE, "rocket or blast"), (CORPSE, "dead"), (WALL, "wall"), (WOOD, "crate")];
+    for (colour, label) in items.into_iter().chain(others).chain(props) {
+        scene.legend(colour, label);
+    }
+}
+
 impl Stage {
     pub(crate) fn draw_map(&self, scene: &mut Scene) {
         let layout = &self.layout;
@@ -67,7 +82,7 @@ impl Stage {
         for ([_, row, column], marker) in layout.markers() {
             let block = |half: f32| [centre(row, column) - half, centre(row, column) + half];
             match marker {
-                Marker::Crate => tile.push((0x6B5840, block(CRATE[0]))),
+                Marker::Crate => tile.push((WOOD, block(CRATE[0]))),
                 Marker::Pillar => tile.push((WALL, block(PILLAR))),
                 Marker::Prop(prop) => tile.push((PROPS[prop as usize].2, block(FURNITURE[0]))),
                 _ => {}
@@ -78,6 +93,7 @@ impl Stage {
                 rectangle(scene, corners.map(|corner| corner + offset), colour);
             }
         }
+        legend(scene);
     }
 
     fn glyph(&self, row: usize, column: usize) -> Glyph {
@@ -112,7 +128,7 @@ pub(crate) fn draw_scene(state: &MatchState, combat: &Combat, scene: &mut Scene)
         scene.disc(rounded_on_page(place), ITEM[0], appearance(pickup).2);
     }
     for place in present_barrels(state) {
-        scene.disc(rounded_on_page(place), BARREL[0], 0xB5533C);
+        scene.disc(rounded_on_page(place), BARREL[0], RUST);
     }
     for tracer in &combat.tracers {
         match *tracer {
@@ -140,7 +156,7 @@ pub(crate) fn draw_scene(state: &MatchState, combat: &Combat, scene: &mut Scene)
                 state.colour(player).2,
             );
         } else {
-            scene.disc(place, motion.radius, 0x454B57);
+            scene.disc(place, motion.radius, CORPSE);
         }
     }
 }

@@ -9,13 +9,21 @@ use crate::{level::Level, things::Thing};
 /// The cells along the longer side of a terminal's picture.
 const CELLS: f32 = 31.0;
 
+const CORPSE: Colour = 0x454B57;
+const ACTOR: Colour = 0xF2555A;
+const ITEM: Colour = 0xE8D27A;
+const PROJECTILE: Colour = 0xFFB347;
+const OBSTACLE: Colour = 0xB5533C;
+const STEP: Colour = 0x2E3544;
+const WALL: Colour = 0x98A2B3;
+
 fn appearance(entity: &Entity) -> (Glyph, Colour) {
     let (text, colour, paint) = match entity.class {
-        Class::Actor if entity.is_dead => ("x ", 240, 0x454B57),
-        Class::Actor => ("& ", 196, 0xF2555A),
-        Class::Item => ("+ ", 220, 0xE8D27A),
-        Class::Projectile => ("* ", 214, 0xFFB347),
-        _ => ("o ", 166, 0xB5533C),
+        Class::Actor if entity.is_dead => ("x ", 240, CORPSE),
+        Class::Actor => ("& ", 196, ACTOR),
+        Class::Item => ("+ ", 220, ITEM),
+        Class::Projectile => ("* ", 214, PROJECTILE),
+        _ => ("o ", 166, OBSTACLE),
     };
     (Glyph { text, colour }, paint)
 }
@@ -23,10 +31,15 @@ fn appearance(entity: &Entity) -> (Glyph, Colour) {
 pub(crate) fn map(level: &Level, scene: &mut Scene) {
     let [low, high] = [level.bounds[0] - 1.0, level.bounds[1] + 1.0];
     scene.rectangle(on_page(Vec3::new(low.x, high.y, 0.0)), (high - low).into(), 0x1B202B);
-    for (is_barrier, colour) in [(false, 0x2E3544), (true, 0x98A2B3)] {
+    for (is_barrier, colour) in [(false, STEP), (true, WALL)] {
         for line in level.lines.iter().filter(|line| line.is_barrier() == is_barrier) {
             scene.line(on_page(line.ends[0].extend(0.0)), on_page(line.ends[1].extend(0.0)), colour);
         }
+    }
+    let things =
+        [(ACTOR, "enemy"), (CORPSE, "dead"), (ITEM, "item"), (PROJECTILE, "projectile"), (OBSTACLE, "obstacle")];
+    for (colour, label) in things.into_iter().chain([(WALL, "wall"), (STEP, "passable line")]) {
+        scene.legend(colour, label);
     }
 }
 

@@ -142,6 +142,7 @@ impl Map {
         for cell in self.all().filter(|&cell| self.is_wall(cell)) {
             scene.rectangle(cell.centre().map(|it| it - 0.5), [1.0; 2], STONE);
         }
+        scene.legend(STONE, "wall");
     }
 
     /// Draws the walls, and asks `glyph` for every other cell.

@@ -14,7 +14,6 @@ use pyo3::{exceptions::PyValueError, prelude::*};
 use serde_json::Value;
 use tercel::{
     Game, Session, create_log,
-    log::Recording,
     report::{EventHistory, Results},
     scenario::{self, AnyGame, MAX_PLAYERS},
 };
@@ -55,7 +54,7 @@ impl Match<'_> {
         };
         if let Some(path) = record {
             let file = create_log(path).map_err(|error| unwritten(&error))?;
-            session.record(file, scenario, names, Recording::default()).map_err(|error| unwritten(&error))?;
+            session.record(file, scenario, names, stage.scenario.recording()).map_err(|error| unwritten(&error))?;
         }
         let is_stopped = || is_interrupted.load(Ordering::Relaxed) || stage.is_cancelled.load(Ordering::Relaxed);
         while session.ticks() < ticks && !session.is_over() && session.recording_error().is_none() && !is_stopped() {

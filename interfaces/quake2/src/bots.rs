@@ -1,6 +1,10 @@
 //! The bots on a server: who they are, where they sit, and their part in each frame.
 
-use std::{collections::HashSet, sync::Arc, time::SystemTime};
+use std::{
+    collections::HashSet,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
 
 use tercel::{
     Events, Feedback, KnowledgeBase, LogWriter, Roster, Vocabulary,
@@ -9,7 +13,7 @@ use tercel::{
 };
 
 use crate::{
-    METRE,
+    FRAME, METRE,
     bot::{ANY_KEY, Bot, Identity, STEPS},
     chat::ChatMessage,
     drawing,
@@ -135,7 +139,9 @@ impl Bots {
 
     pub(crate) fn record(&mut self, file: LogWriter) -> Result<(), String> {
         self.is_map_drawn = false;
-        self.roster.record(file, &format!("{NAME}: {}", self.map), Recording::default()).map_err(|it| it.to_string())
+        let mut settings = Recording::default();
+        settings.tick_length = Some(Duration::from_millis((1000.0 * FRAME) as u64));
+        self.roster.record(file, &format!("{NAME}: {}", self.map), settings).map_err(|it| it.to_string())
     }
 
     pub(crate) fn stop_recording(&mut self, console: &mut Vec<String>) {

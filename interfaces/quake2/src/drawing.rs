@@ -1,7 +1,7 @@
 //! The game from above, for a log's viewer. The server tells nothing of a map's shape, so its floor is what the bots have learned.
 
 use tercel::{
-    PLAYER_COLOURS, Roster,
+    Colour, PLAYER_COLOURS, Roster,
     body::{Class, Vec3, on_page},
 };
 
@@ -9,6 +9,19 @@ use crate::{bot::Bot, frame::Frame};
 
 /// The protocol has no room for a map that is wider, in metres.
 const WIDEST: f32 = 256.0;
+
+const FLOOR: Colour = 0x343C4E;
+const CORPSE: Colour = 0x454B57;
+const ACTOR: Colour = 0xD8DEE9;
+const ITEM: Colour = 0xE8D27A;
+const PROJECTILE: Colour = 0xFFB347;
+const LEGEND: [(Colour, &str); 5] = [
+    (ACTOR, "player or monster"),
+    (CORPSE, "dead"),
+    (ITEM, "item"),
+    (PROJECTILE, "projectile"),
+    (FLOOR, "known floor"),
+];
 
 /// Returns whether there was anything to draw.
 pub(crate) fn map(roster: &mut Roster<Bot>) -> bool {
@@ -23,7 +36,8 @@ pub(crate) fn map(roster: &mut Roster<Bot>) -> bool {
     }
     roster.draw_map(|scene| {
         scene.rectangle([low.x - 2.0, -high.y - 2.0], [columns as f32 + 3.0, rows as f32 + 3.0], 0x12161F);
-        scene.dots([low.x, -high.y], (&is_floor, columns), |&is_floor| is_floor, 0.75, 0x343C4E);
+        scene.dots([low.x, -high.y], (&is_floor, columns), |&is_floor| is_floor, 0.75, FLOOR);
+        LEGEND.into_iter().for_each(|(colour, label)| scene.legend(colour, label));
     });
     true
 }
@@ -37,14 +51,14 @@ pub(crate) fn scene(roster: &mut Roster<Bot>, frame: &Frame) {
             let place = spot(entity.position);
             let facing = spot(entity.orientation * Vec3::X);
             match (entity.class, seated.iter().find(|(slot, _)| *slot == entity.id)) {
-                _ if entity.is_dead => scene.disc(place, entity.radius, 0x454B57),
+                _ if entity.is_dead => scene.disc(place, entity.radius, CORPSE),
                 (_, Some(&(_, player))) => {
                     let colour = PLAYER_COLOURS[player % PLAYER_COLOURS.len()].2;
                     scene.body(player, place, facing, 1.5 * entity.radius, colour);
                 }
-                (Class::Actor, _) => scene.disc(place, 1.5 * entity.radius, 0xD8DEE9),
-                (Class::Item, _) => scene.disc(place, 0.35, 0xE8D27A),
-                _ => scene.disc(place, 0.3, 0xFFB347),
+                (Class::Actor, _) => scene.disc(place, 1.5 * entity.radius, ACTOR),
+                (Class::Item, _) => scene.disc(place, 0.35, ITEM),
+                _ => scene.disc(place, 0.3, PROJECTILE),
             }
         }
     });

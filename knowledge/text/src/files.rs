@@ -49,6 +49,16 @@ impl Files {
         Ok((value, Location::of(Node::root(plain.text()))))
     }
 
+    /// The file of this name, if it is kept.
+    pub fn get(&self, name: &str) -> Option<&Source> {
+        self.by_name.get(name).map(|source| &**source)
+    }
+
+    /// The names of the RON files that have been parsed, in order.
+    pub fn parsed_names(&self) -> impl Iterator<Item = &str> {
+        self.parsed.iter().map(|source| source.name())
+    }
+
     /// How many RON files have been parsed.
     pub fn count(&self) -> usize {
         self.parsed.len()

@@ -27,6 +27,26 @@ struct SelectedOperator {
     since: Option<u64>,
 }
 
+/// Why an agent of a log did not think in a tick.
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct Idleness {
+    /// Whether the game has taken it out of play, as when it has died. If not, its host only gave it no turn.
+    #[serde(rename = "out_of_play")]
+    pub(crate) is_out_of_play: bool,
+    /// The tick of its last turn, if that is among those that were watched.
+    pub(crate) last_turn: Option<u64>,
+}
+
+impl Idleness {
+    pub(crate) fn reason(self) -> Reason {
+        let last = self.last_turn.map(|tick| format!(", in tick {tick}")).unwrap_or_default();
+        Reason::new(match self.is_out_of_play {
+            true => format!("it has been out of play since its last turn{last}, so it does nothing"),
+            false => format!("it had no turn in this tick, so all is as it stood after its last{last}"),
+        })
+    }
+}
+
 #[derive(Serialize)]
 pub(crate) struct Explanation {
     /// What the inspector counts: `tick`, or for a program `decision`.
@@ -38,6 +58,8 @@ pub(crate) struct Explanation {
     stopped: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) stopped_in: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) idle: Option<Idleness>,
     stack: Vec<SelectedOperator>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     heard: Vec<Reason>,
@@ -70,12 +92,23 @@ impl Explanation {
             speech: String::new(),
             stopped: agent.end().map(ToString::to_string),
             stopped_in: None,
+            idle: None,
             stack,
             heard: agent.events_heard(),
             retrieved: inspector.retrievals().to_vec(),
             ended: inspector.endings().to_vec(),
             choices,
         }
+    }
+
+    /// An agent that is out of play still has its last operators, but they do nothing, so they are not told of.
+    pub(crate) fn set_idle(&mut self, idleness: Idleness) {
+        self.idle = Some(idleness);
+        if idleness.is_out_of_play {
+            self.stack.clear();
+            self.choices.clear();
+        }
+        self.heard.clear();
     }
 
     fn stop_lines(&self) -> Vec<String> {
@@ -98,6 +131,7 @@ impl Explanation {
         let decisions = self.decisions.iter().map(|it| format!("{}: {}", it.decision, it.did)).collect();
         let mut parts: Vec<(String, Vec<Reason>)> = vec![
             ("Stopped".into(), lines(self.stop_lines(), "")),
+            ("No turn".into(), self.idle.iter().map(|idleness| idleness.reason()).collect()),
             ("Stack".into(), lines(stack, "no operator is selected")),
             ("Heard".into(), self.heard.clone()),
             ("Decisions".into(), lines(decisions, "none")),
@@ -148,6 +182,7 @@ pub(crate) fn write_reason(out: &mut impl Write, reason: &Reason, indent: usize)
 pub(crate) fn explain_operator(
     agent: &Agent,
     inspector: &Inspector,
+    idleness: Option<Idleness>,
     unit: &str,
     name: &str,
 ) -> Result<Vec<Reason>, Failure> {
@@ -172,5 +207,8 @@ pub(crate) fn explain_operator(
         let known = names.into_iter().chain(operators.iter().map(String::as_str).filter(|path| path.contains('/')));
         return Err(Failure::unknown(name, "an operator that this knowledge proposes", known));
     }
-    Ok(reasons)
+    if idleness.is_some_and(|idleness| idleness.is_out_of_play) {
+        reasons.clear();
+    }
+    Ok(idleness.map(Idleness::reason).into_iter().chain(reasons).collect())
 }

@@ -2,13 +2,13 @@
 
 use std::{
     fs::File,
-    io::ErrorKind,
+    io::{ErrorKind, Read, Seek},
     path::{Path, PathBuf},
 };
 
 use tercel::{
     LogWriter, Overwrite,
-    log::{About, Log, LogError, Recording, ReplayError},
+    log::{About, Log, LogError, Recording, ReplayError, Section, Tick},
 };
 
 use super::{
@@ -19,10 +19,9 @@ use super::{
 /// A run at full speed makes thousands of ticks a second, and would spend its time on a write for each.
 const TICKS_PER_WRITE: u64 = 16;
 
-/// The settings for a new log. `is_paced` says that ticks come slowly enough to write each at once.
-pub(crate) fn recording(is_paced: bool) -> Recording {
-    let mut recording = Recording::default();
-    recording.ticks_per_write = if is_paced { 1 } else { TICKS_PER_WRITE };
+/// These settings, for a run at full speed.
+pub(crate) fn at_full_speed(mut recording: Recording) -> Recording {
+    recording.ticks_per_write = TICKS_PER_WRITE;
     recording
 }
 
@@ -63,18 +62,33 @@ impl LogFile {
     }
 
     /// Says so if the log has turned out to be cut off.
-    pub(crate) fn note_if_cut_off(&self, log: &Log<File>) {
+    pub(crate) fn note_if_cut_off(&self, log: &Log<impl Read + Seek>) {
         if log.is_cut_off() {
             say(format_args!("note: {} was cut off; its last whole tick is {}", self.path.display(), log.position()));
         }
     }
 
     /// The failure when the log has ended before a tick that was asked for.
-    pub(crate) fn too_short(&self, log: &Log<File>, tick: u64) -> Failure {
+    pub(crate) fn too_short(&self, log: &Log<impl Read + Seek>, tick: u64) -> Failure {
         let how = if log.is_cut_off() { "was cut off after" } else { "has" };
         let ticks = counted(log.position(), "tick");
         Failure::input(format_args!("there is no tick {tick}: {} {how} {ticks}", self.path.display()))
     }
+}
+
+/// Whether a section has another value than it had before this tick.
+pub(crate) fn has_changed(tick: &Tick, section: &str) -> bool {
+    tick.changed.iter().any(|changed| **changed == *section)
+}
+
+/// The players' names, by the numbers that they have in the log's sections now.
+pub(crate) fn player_names<R: Read + Seek>(log: &Log<R>) -> Vec<String> {
+    log.section("players").and_then(Section::read).unwrap_or_default()
+}
+
+/// The numbers of the players to whom the game gave no turn in the last tick that was read.
+pub(crate) fn out_of_play<R: Read + Seek>(log: &Log<R>) -> Vec<usize> {
+    log.section("out_of_play").and_then(Section::read).unwrap_or_default()
 }
 
 /// A log's title, such as `tanks, seed 1`.

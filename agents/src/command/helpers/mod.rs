@@ -16,3 +16,4 @@ pub(crate) mod scenario;
 pub(crate) mod signals;
 pub(crate) mod streams;
 pub(crate) mod terminal;
+pub(crate) mod viewer;

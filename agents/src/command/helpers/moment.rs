@@ -8,7 +8,11 @@ use tercel::{
     log::{Call, Order, Replay, Tick, Turn},
 };
 
-use super::{explanation::Explanation, failure::Failure, logs::LogFile};
+use super::{
+    explanation::{Explanation, Idleness},
+    failure::Failure,
+    logs::{LogFile, out_of_play, player_names},
+};
 
 /// How many ticks before the one asked for are watched at least, to see what has ended and when things began.
 const LOOKBACK: u64 = 100;
@@ -25,6 +29,7 @@ pub(crate) struct AgentAtTick {
     speech: String,
     /// The tick in which the agent stopped, if it has, and that was among the ticks that were watched.
     stopped_in: Option<u64>,
+    pub(crate) idleness: Option<Idleness>,
 }
 
 /// The commands of a tick, each with its status unless that is `complete`.
@@ -48,6 +53,12 @@ pub(crate) fn demonstrated_goals(tick: &Tick, agent: &str) -> Option<Vec<Vec<Str
     Some(shown.goals.iter().map(|lane| lane.iter().map(|name| name.symbol().to_string()).collect()).collect())
 }
 
+/// Whether an agent thought in a tick, or its host played in its place.
+pub(crate) fn has_turn(tick: &Tick, agent: &str) -> bool {
+    let mut calls = tick.turns.iter().filter(|turn| turn.agent.name == agent).flat_map(|turn| &turn.calls);
+    calls.any(|call| matches!(call, Call::Think(_) | Call::Demonstration(_)))
+}
+
 /// Leaves out all other agents, from the next seek on.
 pub(crate) fn replay_only(replay: &mut Replay<File>, agent: &str) {
     let name = agent.to_owned();
@@ -68,7 +79,7 @@ impl AgentAtTick {
         replay.inspect(Some(inspector.with_endings().with_moment(decision)));
         replay.seek(tick.saturating_sub(LOOKBACK)).map_err(|error| file.fault(error))?;
         let has_stopped = |replay: &Replay<File>| replay.players().last().is_some_and(|it| it.agent().end().is_some());
-        let mut stopped_in = None;
+        let (mut stopped_in, mut last_turn) = (None, None);
         let recorded = loop {
             let had_stopped = has_stopped(replay);
             let Some(recorded) = replay.next_tick().map_err(|error| file.fault(error))? else {
@@ -77,10 +88,16 @@ impl AgentAtTick {
             if has_stopped(replay) && !had_stopped {
                 stopped_in = Some(recorded.number);
             }
+            if has_turn(&recorded, agent) {
+                last_turn = Some(recorded.number);
+            }
             if recorded.number == tick {
                 break recorded;
             }
         };
+        let number = player_names(replay.log()).iter().position(|name| name == agent);
+        let is_out_of_play = number.is_some_and(|it| out_of_play(replay.log()).contains(&it));
+        let is_idle = last_turn != Some(tick) && (is_out_of_play || !has_stopped(replay));
         let Some(player) = replay.players().last() else {
             let members = replay.log().members().map(|member| &*member.name);
             return Err(Failure::unknown(agent, &format!("an agent at tick {tick}"), members));
@@ -112,6 +129,7 @@ impl AgentAtTick {
             commands: commands(&recorded, agent),
             speech: player.speech().into(),
             stopped_in,
+            idleness: is_idle.then_some(Idleness { is_out_of_play, last_turn }),
         })
     }
 
@@ -120,6 +138,7 @@ impl AgentAtTick {
         explanation.commands = self.commands.clone();
         explanation.speech = self.speech.clone();
         explanation.stopped_in = self.stopped_in;
+        self.idleness.into_iter().for_each(|idleness| explanation.set_idle(idleness));
         explanation
     }
 }

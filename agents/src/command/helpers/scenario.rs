@@ -116,7 +116,7 @@ impl ScenarioOptions {
         let mut session = scenario.start(&players.knowledge, seed)?;
         let mut progress = Progress::new(Some(scenario.ticks), "ticks", true);
         session
-            .record(log.try_clone()?, &scenario.name, &players.names, logs::recording(false))
+            .record(log.try_clone()?, &scenario.name, &players.names, logs::at_full_speed(scenario.recording()))
             .map_err(cannot_record)?;
         while session.ticks() < scenario.ticks && !session.is_over() && session.recording_error().is_none() {
             session.tick();

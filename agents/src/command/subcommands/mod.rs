@@ -38,7 +38,7 @@ pub(crate) enum Command {
     Replay(replay::Options),
     /// Explain what an agent did at a tick of a log, or why it did not
     Why(why::Options),
-    /// Write a log as one HTML page
+    /// Write a log as one HTML page, or serve that page while the log grows
     View(view::Options),
     /// Debug a program, a scenario or a log
     Shell(shell::Options),

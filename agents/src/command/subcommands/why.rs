@@ -75,7 +75,7 @@ pub(crate) fn why(options: &Options) -> Result<(), Failure> {
     let when = options.decision.map(|decision| format!(", just after decision {decision}")).unwrap_or_default();
     let heading = format!("{agent} ({}) at tick {tick}{when}", moment.knowledge);
     if let Some(operator) = &options.operator {
-        let mut reasons = explain_operator(&moment.agent, &moment.inspector, "tick", operator)?;
+        let mut reasons = explain_operator(&moment.agent, &moment.inspector, moment.idleness, "tick", operator)?;
         if let Some(reason) = earlier(&moment, operator) {
             reasons.insert(0, reason);
         }

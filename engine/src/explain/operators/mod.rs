@@ -1,11 +1,14 @@
 //! Explanations for an agent that has operators, in its author's own words.
 
 mod choices;
+mod definitions;
 mod formulas;
 mod names;
 mod plans;
 mod progress;
 
+pub use self::definitions::Definition;
+pub(super) use self::definitions::{plans_and_locals, timers};
 use self::formulas::Reasoner;
 use super::{Candidate, CandidateStatus, Choice, Reason, explainer::Explainer, fits, rounded};
 use crate::{

@@ -53,11 +53,8 @@ impl Reasoner<'_, '_, '_> {
         if node.slots == 0 {
             return reasons;
         }
+        reasons.extend(self.locals(node, run));
         let blackboard = &*self.evaluator.blackboard;
-        for local in details.locals.iter().filter(|local| Some(local.slot) != details.reserved) {
-            let value = Some(blackboard.slot(code, run, local.slot)).filter(|value| !value.is_missing());
-            reasons.extend(value.map(|value| Reason::new(format!("{} = {}", local.name, self.shown(value)))));
-        }
         if details.repeat.is_some() {
             reasons.push(Reason::new(format!(
                 "its `for` has {} more to come",
@@ -82,6 +79,15 @@ impl Reasoner<'_, '_, '_> {
         reasons.extend(span.map(|span| Reason::new(format!("it times out in {}", rounded(span - elapsed)))));
         reasons.extend((node.group == Group::Plan).then(|| self.plan(run)));
         reasons
+    }
+
+    /// The locals of a run that have values.
+    pub(super) fn locals(&self, node: &Node, run: usize) -> Vec<Reason> {
+        let own = node.details.locals.iter().filter(|local| Some(local.slot) != node.details.reserved);
+        let values =
+            own.map(|local| (&local.name, self.evaluator.blackboard.slot(self.evaluator.code, run, local.slot)));
+        let known = values.filter(|(_, value)| !value.is_missing());
+        known.map(|(name, value)| Reason::new(format!("{name} = {}", self.shown(value)))).collect()
     }
 
     /// This tick's events that no `wait` has taken, each with the file's handlers for its kind.

@@ -22,6 +22,7 @@ enum Shape {
     Line(Point, Point, Colour),
     Body(String, Point, Point, f32, Colour),
     Sight(String, Vec<Point>),
+    Legend(Colour, String),
 }
 
 impl Drawing {
@@ -39,6 +40,7 @@ impl Drawing {
                     scene.body(player(name)?, at, facing, radius, colour);
                 }
                 Shape::Sight(ref name, ref outline) => scene.sight(player(name)?, outline),
+                Shape::Legend(colour, ref label) => scene.legend(colour, label),
             }
         }
         Ok(scene)

@@ -3,14 +3,16 @@
 use std::borrow::Cow;
 
 use tercel_api::{
-    Command, Draw, Events, Game, Glyph, PLAYER_COLOURS, Picture, Scene, Senses, Standing, Status, Symbol, Vocabulary,
-    World,
+    Colour, Command, Draw, Events, Game, Glyph, PLAYER_COLOURS, Picture, Scene, Senses, Standing, Status, Symbol,
+    Vocabulary, World,
 };
 
 use super::{Colony, ColonyControls};
 
 /// A terminal shows no more of the land than this many cells each way.
 const MOST_DRAWN: i32 = 48;
+
+const JOB_COLOUR: Colour = 0x9AA3B0;
 
 impl Game for Colony {
     type Controls = ColonyControls;
@@ -63,14 +65,16 @@ impl Game for Colony {
 
     fn map(&self, scene: &mut Scene) {
         scene.rectangle([0.5; 2], [self.land.side as f32; 2], 0x1B2A1E);
+        let colour = |site: usize| PLAYER_COLOURS[site % self.table.site_kinds.len() % PLAYER_COLOURS.len()].2;
         for (index, site) in self.land.sites.iter().enumerate() {
-            let colour = PLAYER_COLOURS[index % self.table.site_kinds.len() % PLAYER_COLOURS.len()].2;
-            scene.rectangle([site.x as f32 - 0.5, site.y as f32 - 0.5], [1.0; 2], colour);
+            scene.rectangle([site.x as f32 - 0.5, site.y as f32 - 0.5], [1.0; 2], colour(index));
         }
+        self.table.site_kinds.iter().enumerate().for_each(|(index, kind)| scene.legend(colour(index), kind));
+        scene.legend(JOB_COLOUR, "job");
     }
 
     fn scene(&self, scene: &mut Scene) {
-        self.land.jobs.values().for_each(|job| scene.disc([job.x as f32, job.y as f32], 0.2, 0x9AA3B0));
+        self.land.jobs.values().for_each(|job| scene.disc([job.x as f32, job.y as f32], 0.2, JOB_COLOUR));
         for (player, villager) in self.villagers.iter().enumerate() {
             scene.body(
                 player,

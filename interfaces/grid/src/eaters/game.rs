@@ -1,9 +1,12 @@
 //! Eaters as a [`Game`], and how it is drawn.
 
-use tercel_api::{Command, Draw, Events, Game, Picture, Scene, Senses, Standing, Status, Until, Vocabulary};
+use tercel_api::{Colour, Command, Draw, Events, Game, Picture, Scene, Senses, Standing, Status, Until, Vocabulary};
 
 use super::{BONUS, Eater, Eaters, EatersControls, NORMAL, links};
 use crate::board::COLOURS;
+
+const FOOD_COLOUR: Colour = 0x7FB2E5;
+const BONUS_COLOUR: Colour = 0xE8897A;
 
 impl Game for Eaters {
     type Controls = EatersControls;
@@ -57,10 +60,12 @@ impl Game for Eaters {
 
     fn map(&self, scene: &mut Scene) {
         self.map.paint(scene);
+        scene.legend(FOOD_COLOUR, "food");
+        scene.legend(BONUS_COLOUR, "bonus food");
     }
 
     fn scene(&self, scene: &mut Scene) {
-        for (food, radius, colour) in [(NORMAL, 0.1, 0x7FB2E5), (BONUS, 0.18, 0xE8897A)] {
+        for (food, radius, colour) in [(NORMAL, 0.1, FOOD_COLOUR), (BONUS, 0.18, BONUS_COLOUR)] {
             scene.dots([1.0; 2], (&self.contents, self.map.width()), |&it| it == food, radius, colour);
         }
         let far = links::REACH as f32 + 0.5;

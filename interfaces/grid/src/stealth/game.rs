@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use tercel_api::{Command, Draw, Events, Game, Picture, Scene, Senses, Standing, Status, Symbol, Vocabulary, World};
+use tercel_api::{
+    Colour, Command, Draw, Events, Game, Picture, Scene, Senses, Standing, Status, Symbol, Vocabulary, World,
+};
 
 use super::{
     SIGHT, Stealth, StealthControls,
@@ -10,6 +12,9 @@ use super::{
     links,
 };
 use crate::{board::COLOURS, compass::Cell};
+
+const DOOR_COLOUR: Colour = 0x8A5A2B;
+const THIEF_COLOUR: Colour = 0xE8ECF2;
 
 impl Game for Stealth {
     type Controls = StealthControls;
@@ -57,15 +62,19 @@ impl Game for Stealth {
 
     fn map(&self, scene: &mut Scene) {
         self.level.map.paint(scene);
-        self.level.cells(BELL).for_each(|cell| scene.disc(cell.centre(), 0.3, 0xD9822B));
-        self.level.cells(TREASURE).for_each(|cell| scene.disc(cell.centre(), 0.2, 0xF5CE45));
+        for (thing, radius, colour, label) in [(BELL, 0.3, 0xD9822B, "bell"), (TREASURE, 0.2, 0xF5CE45, "treasure")] {
+            self.level.cells(thing).for_each(|cell| scene.disc(cell.centre(), radius, colour));
+            scene.legend(colour, label);
+        }
+        scene.legend(DOOR_COLOUR, "locked door");
+        scene.legend(THIEF_COLOUR, "thief");
     }
 
     fn scene(&self, scene: &mut Scene) {
         for door in self.level.cells(DOOR).filter(|&door| self.level.is_locked(door)) {
-            scene.rectangle(door.centre().map(|it| it - 0.4), [0.8; 2], 0x8A5A2B);
+            scene.rectangle(door.centre().map(|it| it - 0.4), [0.8; 2], DOOR_COLOUR);
         }
-        self.thief.cell.into_iter().for_each(|thief| scene.disc(thief.centre(), 0.35, 0xE8ECF2));
+        self.thief.cell.into_iter().for_each(|thief| scene.disc(thief.centre(), 0.35, THIEF_COLOUR));
         for (player, guard) in self.guards.iter().enumerate() {
             // Half a circle, as pairs of the parts of its radius that lie ahead and to the right.
             let arc = [(0.0, -1.0), (0.5, -0.87), (0.87, -0.5), (1.0, 0.0), (0.87, 0.5), (0.5, 0.87), (0.0, 1.0)];

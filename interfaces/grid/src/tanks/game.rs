@@ -1,9 +1,12 @@
 //! Tanks as a [`Game`], and how it is drawn.
 
-use tercel_api::{Command, Draw, Events, Game, Picture, Scene, Senses, Standing, Status, Until, Vocabulary};
+use tercel_api::{Colour, Command, Draw, Events, Game, Picture, Scene, Senses, Standing, Status, Until, Vocabulary};
 
 use super::{ENERGY_CHARGER, HEALTH_CHARGER, Missile, Stats, Tanks, TanksControls, links};
 use crate::board::COLOURS;
+
+const PACK_COLOUR: Colour = 0xC9A878;
+const SHIELD_COLOUR: Colour = 0xD8ECFF;
 
 impl Game for Tanks {
     type Controls = TanksControls;
@@ -60,7 +63,11 @@ impl Game for Tanks {
 
     fn map(&self, scene: &mut Scene) {
         self.map.paint(scene);
-        for (charger, colour) in [(HEALTH_CHARGER, 0x7A3050), (ENERGY_CHARGER, 0x1F6673)] {
+        scene.legend(PACK_COLOUR, "missile pack");
+        scene.legend(SHIELD_COLOUR, "shields");
+        let chargers = [(HEALTH_CHARGER, 0x7A3050, "health charger"), (ENERGY_CHARGER, 0x1F6673, "energy charger")];
+        for (charger, colour, label) in chargers {
+            scene.legend(colour, label);
             let cells = self.map.all().filter(|&cell| self.map.at(cell) == charger);
             for cell in cells {
                 scene.rectangle(cell.centre().map(|it| it - 0.4), [0.8; 2], colour);
@@ -70,7 +77,7 @@ impl Game for Tanks {
 
     fn scene(&self, scene: &mut Scene) {
         for pack in &self.packs {
-            scene.disc(pack.centre(), 0.18, 0xC9A878);
+            scene.disc(pack.centre(), 0.18, PACK_COLOUR);
         }
         for (player, tank) in self.tanks.iter().enumerate() {
             if tank.radar {
@@ -79,7 +86,7 @@ impl Game for Tanks {
                 scene.sight(player, &corners.map(|(ahead, right)| tank.cell.offset(tank.facing, ahead, right)));
             }
             if tank.shields {
-                scene.disc(tank.cell.centre(), 0.52, 0xD8ECFF);
+                scene.disc(tank.cell.centre(), 0.52, SHIELD_COLOUR);
             }
             scene.body(player, tank.cell.centre(), tank.facing.vector(), 0.4, COLOURS[player].2);
         }

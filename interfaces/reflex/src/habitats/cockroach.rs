@@ -79,6 +79,9 @@ impl Cockroaches {
     }
 }
 
+const STONE_COLOUR: Colour = 0x667085;
+const FOOD_COLOUR: Colour = 0x5FD68B;
+
 impl Habitat for Cockroaches {
     const NAME: &str = "cockroach";
 
@@ -141,12 +144,16 @@ impl Habitat for Cockroaches {
         SIDE
     }
 
+    fn legend(&self) -> &[(Colour, &str)] {
+        &[(STONE_COLOUR, "stone"), (FOOD_COLOUR, "food")]
+    }
+
     fn discs(&self, visit: &mut dyn FnMut(Vec2, f32, Colour)) {
         for (centre, radius) in STONES {
-            visit(centre, radius, 0x667085);
+            visit(centre, radius, STONE_COLOUR);
         }
         for roach in self.roaches.iter().take(64) {
-            visit(roach.food, 0.45, 0x5FD68B);
+            visit(roach.food, 0.45, FOOD_COLOUR);
         }
     }
 }

@@ -35,6 +35,11 @@ pub trait Habitat: Sync {
 
     /// Visits all else that is drawn, as discs with a radius and a colour.
     fn discs(&self, _visit: &mut dyn FnMut(Vec2, f32, Colour)) {}
+
+    /// What the discs of each colour stand for.
+    fn legend(&self) -> &[(Colour, &str)] {
+        &[]
+    }
 }
 
 /// A place, and a unit vector for a heading.

@@ -84,6 +84,9 @@ impl Hexapods {
     }
 }
 
+const DOWN_COLOUR: Colour = 0xE8ECF2;
+const UP_COLOUR: Colour = 0x667085;
+
 impl Habitat for Hexapods {
     const NAME: &str = "hexapod";
 
@@ -163,10 +166,14 @@ impl Habitat for Hexapods {
         SIDE
     }
 
+    fn legend(&self) -> &[(Colour, &str)] {
+        &[(DOWN_COLOUR, "foot down"), (UP_COLOUR, "foot up")]
+    }
+
     fn discs(&self, visit: &mut dyn FnMut(Vec2, f32, Colour)) {
         for walker in self.walkers.iter().take(64) {
             for (number, leg) in walker.legs.iter().enumerate().filter(|(_, leg)| !leg.is_gone) {
-                visit(walker.foot(number), 0.25, if leg.is_down { 0xE8ECF2 } else { 0x667085 });
+                visit(walker.foot(number), 0.25, if leg.is_down { DOWN_COLOUR } else { UP_COLOUR });
             }
         }
     }

@@ -208,6 +208,7 @@ impl<H: Habitat> Game for Terrarium<H> {
 
     fn map(&self, scene: &mut Scene) {
         scene.rectangle([0.0; 2], [self.habitat.side(); 2], 0x252B38);
+        self.habitat.legend().iter().for_each(|&(colour, label)| scene.legend(colour, label));
     }
 
     fn scene(&self, scene: &mut Scene) {

@@ -48,6 +48,9 @@ impl Vehicles {
     }
 }
 
+const LIT_COLOUR: Colour = 0xFFF2B0;
+const DARK_COLOUR: Colour = 0x555A66;
+
 impl Habitat for Vehicles {
     const NAME: &str = "vehicles";
 
@@ -89,7 +92,11 @@ impl Habitat for Vehicles {
         SIDE
     }
 
+    fn legend(&self) -> &[(Colour, &str)] {
+        &[(LIT_COLOUR, "lamp"), (DARK_COLOUR, "lamp, out")]
+    }
+
     fn discs(&self, visit: &mut dyn FnMut(Vec2, f32, Colour)) {
-        visit(self.lamp, if self.is_lit() { 1.5 } else { 0.4 }, if self.is_lit() { 0xFFF2B0 } else { 0x555A66 });
+        visit(self.lamp, if self.is_lit() { 1.5 } else { 0.4 }, if self.is_lit() { LIT_COLOUR } else { DARK_COLOUR });
     }
 }

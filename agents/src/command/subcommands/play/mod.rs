@@ -4,6 +4,7 @@
 
 mod reload;
 mod scoreboard;
+mod viewing;
 mod watch;
 
 use std::{
@@ -14,12 +15,12 @@ use std::{
 
 use clap::builder::RangedU64ValueParser;
 use tercel::{
-    Game, LogWriter, Session,
+    Game, Session,
     report::{EventHistory, Results},
     scenario::{AnyGame, Scenario},
 };
 
-use self::{reload::Reloader, scoreboard::write_table, watch::Screen};
+use self::{reload::Reloader, scoreboard::write_table, viewing::ViewedLog, watch::Screen};
 use crate::helpers::{
     brains::{BrainOptions, BrainSaver},
     failure::Failure,
@@ -31,6 +32,7 @@ use crate::helpers::{
     scenario::{Players, ScenarioOptions, check_game},
     signals, streams,
     terminal::{say, shell_quote},
+    viewer::Listener,
 };
 
 /// How many of the agents' notices are printed as they happen. All are among the events.
@@ -53,7 +55,13 @@ pub(crate) struct Options {
     /// Draw the game in the terminal as it is played, and show Doom's window
     #[arg(long, conflicts_with = "json")]
     watch: bool,
-    /// Play at most this many ticks a second [default: the game's own pace with --watch on a terminal, or else no limit]
+    /// Serve the viewer from this machine while the match is played, and afterwards until Ctrl-C
+    #[arg(long)]
+    view: bool,
+    /// Serve the viewer on this port [default: any that is free]
+    #[arg(long, value_name = "PORT", requires = "view")]
+    port: Option<u16>,
+    /// Play at most this many ticks a second [default: the game's own pace with --view, or with --watch on a terminal]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     rate: Option<u32>,
     /// Write a log, for replay, why, view, shell and export
@@ -83,7 +91,8 @@ struct Match<'a> {
     rate: Option<u32>,
     reloader: Option<Reloader>,
     saver: BrainSaver,
-    log: Option<LogWriter>,
+    log: Option<Box<dyn Write + Send + Sync>>,
+    viewed: Option<(ViewedLog, Listener)>,
     save: Option<Save>,
 }
 
@@ -104,16 +113,24 @@ pub(crate) fn play(options: &Options) -> Result<(), Failure> {
     }
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(options.threads.unwrap_or(0)).build().map_err(Failure::input)?;
-    let mut rate = options.rate;
     if options.watch {
         scenario.show_window();
-        if rate.is_none() && io::stdout().is_terminal() {
-            rate = Some(scenario.ticks_per_second());
-        }
     }
+    let is_watched = options.view || options.watch && io::stdout().is_terminal();
+    let rate = options.rate.or(is_watched.then(|| scenario.ticks_per_second()));
+    // A port that is taken is found out before an older log is replaced.
+    let listener = options.view.then(|| Listener::bind(options.port)).transpose()?;
     signals::catch_all();
-    let log = record.map(|path| logs::open_for_recording(path, options.force)).transpose()?;
-    let play = Match { options, scenario: &scenario, names, rate, reloader, saver, log, save };
+    let (log, viewed): (Option<Box<dyn Write + Send + Sync>>, _) = match record {
+        Some(path) => {
+            let log = logs::open_for_recording(path, options.force)?;
+            (Some(Box::new(log)), options.view.then(|| ViewedLog::at(path)).transpose()?)
+        }
+        None if options.view => ViewedLog::temporary().map(|(viewed, log)| (Some(Box::new(log) as _), Some(viewed)))?,
+        None => (None, None),
+    };
+    let viewed = viewed.zip(listener);
+    let play = Match { options, scenario: &scenario, names, rate, reloader, saver, log, viewed, save };
     pool.install(|| play.run(scenario.start(&knowledge, options.seed)?))
 }
 
@@ -125,10 +142,11 @@ impl Match<'_> {
         let started = Instant::now();
         let mut history = EventHistory::default();
         if let Some(log) = self.log.take() {
-            session
-                .record(log, &scenario.name, &self.names, logs::recording(self.rate.is_some()))
-                .map_err(cannot_record)?;
+            let settings =
+                if self.rate.is_some() { scenario.recording() } else { logs::at_full_speed(scenario.recording()) };
+            session.record(log, &scenario.name, &self.names, settings).map_err(cannot_record)?;
         }
+        let server = self.viewed.take().map(|(log, listener)| log.serve(listener)).transpose()?;
         let played = self.play_ticks(&mut session, &mut history);
         let brains_saved = self.saver.finish(session.brains());
         let logged = session.finish_recording();
@@ -143,7 +161,13 @@ impl Match<'_> {
         let reported = Failure::combine([played, logged.map_err(cannot_record), game_checked]).and_then(|()| {
             self.report(&Results::new(&scenario.name, options.seed, seconds, &session, &self.names, &history))
         });
-        Failure::combine([reported, brains_saved, rules_saved])
+        Failure::combine([reported, brains_saved, rules_saved])?;
+        drop(session);
+        if let Some(server) = server.filter(|_| !signals::is_cancelled()) {
+            say(format_args!("\nThe match is still at {} until you press Ctrl-C.", server.url()));
+            server.serve_until_cancelled();
+        }
+        Ok(())
     }
 
     /// Plays the ticks. The caller finishes the files, whatever this returns.
@@ -207,7 +231,10 @@ impl Match<'_> {
         }
         out.flush()?;
         let is_repeatable = !options.reload && !options.brains.are_given();
-        if !options.json && (options.record.is_some() || is_repeatable && session.game().players() <= MAX_VIEWED) {
+        if !options.json
+            && !options.view
+            && (options.record.is_some() || is_repeatable && session.game().players() <= MAX_VIEWED)
+        {
             say(options.view_hint(&scenario.name));
         }
         Ok(())

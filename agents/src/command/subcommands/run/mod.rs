@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tercel::{
     Agent, Budget, Loader, LogWriter, Overrun, Resource, Stop, Symbol,
-    log::{About, Recorder},
+    log::{About, Recorder, Recording},
     program::Rule,
 };
 
@@ -197,7 +197,8 @@ fn record(log: &Path, options: &Options, agent: &mut Agent) -> Result<Recorder<L
     let name = knowledge_name(&options.file);
     let cannot_record = |error| logs::cannot_record(log, error);
     let writer = logs::open_for_recording(log, options.force)?;
-    let mut recorder = Recorder::new(writer, &About::new(&name), logs::recording(false)).map_err(cannot_record)?;
+    let mut recorder =
+        Recorder::new(writer, &About::new(&name), logs::at_full_speed(Recording::default())).map_err(cannot_record)?;
     recorder.enrol(agent, &name, &name).map_err(cannot_record)?;
     Ok(recorder)
 }

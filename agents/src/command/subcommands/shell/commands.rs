@@ -150,7 +150,7 @@ impl Debugger {
             write_line(out, format_args!("At {}", self.timeline.place()))?;
             return Ok(explanation.write(out)?);
         };
-        let reasons = explain_operator(self.timeline.agent(), &inspector, unit, operator)?;
+        let reasons = explain_operator(self.timeline.agent(), &inspector, explanation.idle, unit, operator)?;
         Ok(reasons.iter().try_for_each(|reason| write_reason(out, reason, 0))?)
     }
 
