@@ -93,7 +93,7 @@ impl Loaded {
 #[derive(Clone, Debug, Default)]
 pub struct Loader {
     functions: HostFunctions,
-    store: Store,
+    pub(crate) store: Store,
     pub(crate) game: Option<Vocabulary>,
     parameters: Vec<(String, String)>,
     seed: Option<u64>,
@@ -101,7 +101,7 @@ pub struct Loader {
 }
 
 /// Reads the file that a load starts from, which no other file's line can be blamed for.
-pub(crate) fn read(path: &Path) -> Result<Source, Diagnostic> {
+fn read(path: &Path) -> Result<Source, Diagnostic> {
     Source::read(path).map_err(|error| unreadable(path, &error))
 }
 
@@ -110,7 +110,7 @@ pub fn read_vocabulary(path: impl AsRef<Path>) -> Result<Vocabulary, LoadError> 
     Ok(crate::vocabulary_file::read(&read(path.as_ref())?)?)
 }
 
-fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
+pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
     Diagnostic::error(format!("cannot read {}: {error}", path.display()))
 }
 

@@ -13,7 +13,8 @@ export default [
       "no-eval": "error",
       "no-restricted-properties": [
         "error",
-        ...["innerHTML", "outerHTML", "insertAdjacentHTML", "write"].map((property) => ({ property })),
+        ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({ property })),
+        { object: "document", property: "write" },
       ],
     },
   },

@@ -140,8 +140,13 @@ impl<'a> Mirror<'a> {
         while let Some((object, twin)) = self.pending.pop() {
             pairs.clear();
             let (heap, shape) = (evaluator.heap(), layout.shape(object.shape()));
-            let is_hidden =
-                |name: &str| shape.memory.is_some() && record::NAMES.contains(&name) && name.starts_with(':');
+            // A record's key is what an author knows it by. Its other private fields mean nothing to anyone.
+            let is_hidden = |name: &str| {
+                shape.memory.is_some()
+                    && record::NAMES.contains(&name)
+                    && name.starts_with(':')
+                    && name != record::name(record::KEY)
+            };
             for field in &shape.fields {
                 if field.is_mirrored || self.needs.is_none() && !is_hidden(layout.text(field.name as usize)) {
                     let value = heap.cells[object.row() + usize::from(field.offset)];

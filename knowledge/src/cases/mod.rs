@@ -20,7 +20,7 @@ use self::{
 };
 use crate::{
     builtin::builtins,
-    loader::{Loaded, Loader, read},
+    loader::{Loaded, Loader, unreadable},
     operators::tokens::{Checked, CompileError},
 };
 
@@ -48,7 +48,7 @@ impl Loader {
     /// Runs a file of cases against the knowledge that it names, with no game.
     pub fn test(&self, path: impl AsRef<Path>) -> Result<Verdicts, LoadError> {
         let path = path.as_ref();
-        let source = read(path)?;
+        let source = self.store.read(path).map_err(|error| unreadable(path, &error))?;
         let mut files = Files::default();
         let (file, start): (File, _) = files.parse(&source)?;
         file.check(start).map_err(|CompileError(at, message)| files.place(Diagnostic::error(message), at))?;

@@ -6,6 +6,7 @@ mod check;
 mod compile;
 mod export;
 mod list;
+mod lsp;
 mod mimic;
 mod play;
 mod replay;
@@ -48,6 +49,8 @@ pub(crate) enum Command {
     Export(export::Options),
     /// Learn an operator file from recorded play
     Mimic(mimic::Options),
+    /// Help an editor with operator files, cases and Soar text, as a language server
+    Lsp(lsp::Options),
 }
 
 impl Command {
@@ -66,6 +69,7 @@ impl Command {
             Self::Serve(options) => serve::serve(&options),
             Self::Export(options) => export::export(&options),
             Self::Mimic(options) => mimic::mimic(&options),
+            Self::Lsp(options) => lsp::lsp(&options),
         }
     }
 }

@@ -201,7 +201,7 @@ fn write_lane(packer: &mut Packer, lane: &Outline) {
 fn write_reason(packer: &mut Packer, reason: &Reason) {
     packer.list(|packer| {
         packer.text(&reason.text);
-        packer.optional(reason.position.as_ref());
+        packer.position(reason.position.as_ref());
         reason.because.iter().for_each(|deeper| write_reason(packer, deeper));
     });
 }
@@ -227,7 +227,7 @@ fn write_candidate(packer: &mut Packer, candidate: &Candidate) {
             packer.text(&candidate.path);
             packer.text(&candidate.label);
             packer.display(candidate.identifier);
-            packer.optional(candidate.position.as_ref());
+            packer.position(candidate.position.as_ref());
             packer.text(match candidate.status {
                 CandidateStatus::Selected => "selected",
                 status if status.is_unfit() => "unfit",

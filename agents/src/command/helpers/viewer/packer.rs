@@ -9,6 +9,7 @@ use std::{
 };
 
 use foldhash::HashMap;
+use tercel::program::Position;
 
 /// Writes the items of one array.
 #[derive(Default)]
@@ -17,6 +18,8 @@ pub(super) struct Packer {
     json: Vec<u8>,
     texts: HashMap<Box<str>, u32>,
     lists: HashMap<Box<[u32]>, u32>,
+    /// The numbers of some of the texts, which nearly every reason has one of.
+    positions: HashMap<Position, u32>,
     /// The numbers of the items of the arrays that are being written.
     open: Vec<u32>,
     /// How many of those, from the first, are in `json`. The rest are held back in case their array has occurred before.
@@ -76,6 +79,15 @@ impl Packer {
             Some(value) => self.display(value),
             None => self.text(""),
         }
+    }
+
+    /// The same for a position, but sooner.
+    pub(super) fn position(&mut self, position: Option<&Position>) {
+        if let Some(&number) = position.and_then(|position| self.positions.get(position)) {
+            return self.open.push(number);
+        }
+        self.optional(position);
+        self.positions.extend(position.cloned().zip(self.open.last().copied()));
     }
 
     /// Writes an array of whatever `fill` writes.

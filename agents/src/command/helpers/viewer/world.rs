@@ -56,13 +56,17 @@ impl WorldBlock {
     }
 }
 
-/// Coordinates, each after a space, with no more digits than a screen could show.
-struct Rounded<'a>(&'a [f32]);
+/// Coordinates, each after a space. They are rounded to this fraction of a unit, or finer in a world that may be small.
+struct Rounded<'a>(&'a [f32], f32);
+
+const FINE: f32 = 100.0;
+/// For a field of view, which has many points and no sharp edge.
+const COARSE: f32 = 10.0;
 
 impl fmt::Display for Rounded<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().try_for_each(|&number| {
-            let scale = if number.abs() < 2.0 { 1000.0 } else { 100.0 };
+            let scale = if number.abs() < 2.0 { 10.0 * self.1 } else { self.1 };
             write!(f, " {}", (number * scale).round() / scale)
         })
     }
@@ -79,24 +83,26 @@ fn write_shape(packer: &mut Packer, shape: &Shape, names: &[String]) {
     };
     match *shape {
         Shape::Box([x, y], [width, height], colour) => {
-            write(format_args!("box {colour}{}", Rounded(&[x, y, width, height])), None);
+            write(format_args!("box {colour}{}", Rounded(&[x, y, width, height], FINE)), None);
         }
-        Shape::Disc([x, y], radius, colour) => write(format_args!("disc {colour}{}", Rounded(&[x, y, radius])), None),
+        Shape::Disc([x, y], radius, colour) => {
+            write(format_args!("disc {colour}{}", Rounded(&[x, y, radius], FINE)), None)
+        }
         Shape::Line(from, to, colour) => {
-            write(format_args!("line {colour}{}", Rounded([from, to].as_flattened())), None)
+            write(format_args!("line {colour}{}", Rounded([from, to].as_flattened(), FINE)), None)
         }
         Shape::Dots([x, y], columns, ref bits, radius, colour) => {
             let bits: String = bits.iter().map(|word| format!(" {word}")).collect();
-            write(format_args!("dots {colour}{} {columns}{bits}", Rounded(&[x, y, radius])), None);
+            write(format_args!("dots {colour}{} {columns}{bits}", Rounded(&[x, y, radius], FINE)), None);
         }
         Shape::Body(player, [x, y], [ahead_x, ahead_y], radius, colour) => {
             write(
-                format_args!("body {colour}{}", Rounded(&[x, y, radius, ahead_y.atan2(ahead_x)])),
+                format_args!("body {colour}{}", Rounded(&[x, y, radius, ahead_y.atan2(ahead_x)], FINE)),
                 Some(name(player)),
             );
         }
         Shape::Sight(player, ref outline) => {
-            write(format_args!("sight 0{}", Rounded(outline.as_flattened())), Some(name(player)));
+            write(format_args!("sight 0{}", Rounded(outline.as_flattened(), COARSE)), Some(name(player)));
         }
         Shape::Legend(colour, ref label) => write(format_args!("legend {colour}"), Some(label)),
         _ => {}

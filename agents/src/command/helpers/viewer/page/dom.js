@@ -91,13 +91,9 @@ export function freshCanvas(element) {
   return pen;
 }
 
-/** @type {Map<string, number>} */
-const hues = new Map();
-
-/** A hue for a name, the same wherever it shows. Steps of the golden angle keep those met one after another apart.
+/** A hue for a name, the same on every page.
  * @param {string} name @returns {number} */
 export function hueOf(name) {
-  const hue = hues.get(name) ?? (210 + 137.5 * hues.size) % 360;
-  hues.set(name, hue);
-  return hue;
+  const hash = [...name].reduce((hash, letter) => Math.imul(hash ^ letter.charCodeAt(0), 0x01000193), 0x811c9dc5);
+  return (hash >>> 0) % 360;
 }

@@ -143,7 +143,7 @@ export class Formula {
     const { memory } = scope.frame;
     const owners = [memory.known, memory.inputLink, memory.states[0]];
     const values = owners.map((identifier = "") => fieldOf(scope, [{ identifier }], name)).find((it) => it.length);
-    const value = values ?? (memory.slots(name).length ? [{ identifier: name }] : []);
+    const value = values ?? (/^[A-Z]\d+$/.test(name) && memory.paths.has(name) ? [{ identifier: name }] : []);
     this.names.set(name, this.names.get(name) || value.length > 0);
     return value;
   }

@@ -22,7 +22,7 @@ export function colourOf(name) {
 /** The game's time or, if the log does not say how long a tick is, the sensor that usually gives it.
  * @param {Frame | undefined} frame @returns {string} */
 function timeOf(frame) {
-  if (store.summary.tickSeconds) return duration(view.tick * store.summary.tickSeconds);
+  if (store.summary.tickSeconds) return duration((view.tick - 1) * store.summary.tickSeconds);
   const clock = frame?.memory.values(frame.memory.inputLink, "clock")[0]?.constant;
   return typeof clock === "number" ? `clock ${brief(clock)}` : "";
 }
@@ -75,9 +75,19 @@ function chip(name) {
   return button(classes, "agent", name, attributes, h("b", {}, name), knowledge, score);
 }
 
+/** The chip that was last scrolled to.
+ * @type {Element | null} */
+let chipInView = null;
+
 function showAgents() {
   const [{ group }, finder] = [view, field("finder")];
   patch(byId("agents"), group.map(chip));
+  const [row, chosen] = [byId("agents"), byId("agents").querySelector("[aria-pressed=true]")];
+  if (chosen instanceof HTMLElement && chosen !== chipInView) {
+    const left = chosen.offsetLeft - row.offsetLeft;
+    row.scrollLeft = Math.min(left, Math.max(row.scrollLeft, left + chosen.offsetWidth - row.clientWidth + 20));
+  }
+  chipInView = chosen;
   finder.hidden = store.agents.length <= group.length;
   finder.placeholder = `Find one of ${store.agents.length} agents`;
   const fitting =

@@ -88,7 +88,7 @@ function render() {
   if (focused instanceof HTMLElement && document.activeElement === document.body)
     focused.focus({ preventScroll: true });
   const isBehind = !view.isSettled || (view.isFollowing && view.tick < store.summary.last);
-  document.body.setAttribute("aria-busy", String(store.isBusy || isBehind || !store.summary.revision));
+  document.body.setAttribute("aria-busy", String(store.isBusy || !view.isSettled || !store.summary.revision));
   if (view.playback || (isBehind && view.isSettled && !store.isBusy)) renderSoon();
 }
 

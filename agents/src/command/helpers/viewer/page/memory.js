@@ -21,13 +21,20 @@ export class MemoryHistory {
   /** @param {number} first @param {(any[] | undefined)[]} changes for each tick */
   constructor(first, changes) {
     changes.forEach((list = [], place) => {
-      for (let at = 0; at < list.length; at += 2) {
-        const [identifier, attribute] = list[at];
+      for (let at = 0; at < list.length;) {
+        const [identifier, [age, ...attributes]] = [list[at++], list[at++]];
         const slots = this.objects.get(identifier) ?? new Map();
-        const history = slots.get(attribute) ?? { ticks: [], values: [] };
-        this.objects.set(identifier, slots.set(attribute, history));
-        history.ticks.push(first + place);
-        history.values.push(list[at + 1]);
+        this.objects.set(identifier, slots);
+        /** @param {string} attribute @param {string | string[]} values */
+        const set = (attribute, values) => {
+          const history = slots.get(attribute) ?? { ticks: [], values: [] };
+          slots.set(attribute, history);
+          history.ticks.push(first + place);
+          history.values.push(values);
+        };
+        // An identifier can come back, as when another agent takes over a name.
+        if (age === "new") for (const attribute of slots.keys()) set(attribute, []);
+        for (const attribute of attributes) set(attribute, list[at++]);
       }
     });
   }

@@ -75,7 +75,8 @@ function recordLine(memory, record) {
     const value = shownValue(memory, values[0], fieldPath(path, record, attribute));
     return h("span.field", { key: attribute }, h("span.attribute", {}, `${attribute} `), value);
   });
-  return h("div.record", { key: record }, shown);
+  const key = memory.values(record, ":key")[0]?.constant;
+  return h("div.record", { key: record }, key !== undefined && key !== "yes" && h("b", {}, String(key)), shown);
 }
 
 /** @param {Frame} frame @param {import("./store.js").Definition} definition @returns {Spec} */

@@ -25,7 +25,7 @@ import { brief, duration } from "./words.js";
 
 const [ROW_HEIGHT, PLOT_HEIGHT] = [17, 44];
 const [FEWEST_TICKS, USUAL_TICKS, MOST_TICKS] = [10, 200, 4096];
-const [INK, FAINT, EDGE, GROUND] = ["#ffffff", "#a3adbd", "#2a303c", "#0e1116"];
+const [INK, FAINT, EDGE, GROUND, PINK] = ["#ffffff", "#a3adbd", "#2a303c", "#0e1116", "#ff9b9b"];
 
 /** @param {Pen} pen @param {string} text @param {number} width @returns {string} */
 function fitted(pen, text, width) {
@@ -233,7 +233,7 @@ class Timeline {
     for (let tick = Math.ceil(this.#from / step) * step; tick < this.#from + this.#ticks; tick += step) {
       pen.fillStyle = FAINT;
       pen.fillRect(this.#x(tick), 4, 1, 16);
-      pen.fillText(`${tick}${tickSeconds ? ` (${duration(tick * tickSeconds)})` : ""}`, this.#x(tick) + 4, 11);
+      pen.fillText(`${tick}${tickSeconds ? ` (${duration((tick - 1) * tickSeconds)})` : ""}`, this.#x(tick) + 4, 11);
       ticks.push(tick);
     }
     return ticks;
@@ -244,14 +244,14 @@ class Timeline {
     const [x, length] = [this.#x(from), this.#x(to) - this.#x(from)];
     const width = length > 3 ? length - 1 : length;
     const colour = `hsl(${hueOf(name)} ${isChosen ? "52% 30%" : "28% 25%"})`;
-    pen.fillStyle = look === "impasse" ? "#5c2a2e" : look === "out" ? GROUND : colour;
+    pen.fillStyle = look === "impasse" || look === "out" ? GROUND : colour;
     if (look === "idle") return pen.fillRect(x, y + ROW_HEIGHT / 2 - 2, width, 4);
     pen.fillRect(x, y, width, ROW_HEIGHT - 1);
     if (look === "impasse") {
-      pen.fillStyle = "#ff9b9b";
+      pen.fillStyle = PINK;
       pen.fillRect(x, y + ROW_HEIGHT - 3, width, 2);
     }
-    pen.fillStyle = look === "out" ? FAINT : INK;
+    pen.fillStyle = look === "out" ? FAINT : look === "impasse" ? PINK : INK;
     if (length > 20) pen.fillText(fitted(pen, name, length - 6), x + 3, y + ROW_HEIGHT / 2);
   }
 

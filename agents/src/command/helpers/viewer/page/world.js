@@ -113,7 +113,7 @@ class World {
     if (isNew) [this.#map, this.#bounds] = [map, [Infinity, Infinity, -Infinity, -Infinity]];
     for (const shape of isNew ? [...map, ...scene] : scene) {
       if (shape.kind === "body") agentColours.set(shape.name, shape.colour);
-      if (shape.kind !== "legend") this.#drawn.set(shape.kind === "sight" ? "sight" : shape.colour, shape.kind);
+      else if (shape.kind !== "legend") this.#drawn.set(shape.kind === "sight" ? "sight" : shape.colour, shape.kind);
     }
     const hasBounds = map.some((shape) => shape.kind !== "legend");
     for (const box of (isNew && hasBounds ? map : hasBounds ? [] : scene).map(boundsOf)) {
