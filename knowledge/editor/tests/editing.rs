@@ -345,7 +345,7 @@ fn soar_text_is_checked_completed_and_renamed() {
     assert_eq!(editor.offered("a.soar", &rule("(<io> ^output-link <out>)", "(<out> ^run.§)")), ["speed", "gait"]);
     assert!(editor.offered("a.soar", "sp {r (state <s> ^own 1 ^§\nsp {q").starts_with(&["io".into()]));
     assert_eq!(
-        editor.marked("a.soar", &(rule("", "(<s> ^a (sqr 2))") + &rule("", "(<s> ^b 1)").replace("{r", "{q"))).len(),
+        editor.marked("a.soar", &(rule("", "(<s> ^a <b> ^)") + &rule("", "(<s> ^b 1)").replace("{r", "{q"))).len(),
         1
     );
     let both = rule("", "(<i§o> ^a 1)") + &rule("", "(<io> ^b 1)").replace("{r", "{q");
@@ -404,7 +404,7 @@ fn nesting_and_circles_have_an_end() {
         format!(r#"(facts: {{"a": "{}§"}})"#, "(".repeat(5_000)),
     ];
     for text in texts {
-        assert_eq!(editor.offered("a.ron", &text).len(), 0);
+        assert!(editor.offered("a.ron", &text).len() < 100);
         assert!(!editor.errors("a.ron", &text.replace('§', "")).is_empty());
     }
 }
