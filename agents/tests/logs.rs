@@ -3,6 +3,7 @@
 
 mod common;
 mod mimic;
+mod viewer;
 
 use std::{
     fs,

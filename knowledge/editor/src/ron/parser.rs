@@ -147,8 +147,7 @@ impl<'a> Parser<'a> {
             let is_whole = match (&entry.key, bracket) {
                 (Some(_), _) => entry.value.is_some(),
                 (None, '(') => {
-                    !is_bare_name
-                        || matches!(&self.text[entry.span.clone()].trim_end_matches(',')[..], "true" | "false")
+                    !is_bare_name || matches!(self.text[entry.span.clone()].trim_end_matches(','), "true" | "false")
                 }
                 (None, _) => bracket == '[',
             };
