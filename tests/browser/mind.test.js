@@ -114,10 +114,9 @@ test("a search finds where an operator starts and ends, and where an expression 
       await tickOf(page),
       low.findLast((tick) => tick < 700 && !low.includes(tick - 1)),
     );
-    assert.match(
-      await find(page, "holds", "helth < 5", "#previous"),
-      /^There is no earlier tick.* helth never has a value/,
-    );
+    assert.equal(await find(page, "holds", "helth < 5"), "red has no definition or sensor helth.");
+    assert.equal(await find(page, "starts", "atack"), "red has no operator atack.");
+    assert.match(await find(page, "holds", "self.helth < 5"), /^There is no later tick.* .helth has had no value/);
     assert.match(await find(page, "holds", "self.health = 5"), /found =. To compare, write ==/);
   }));
 
@@ -243,6 +242,23 @@ test("working memory has a search, and its identifiers are links", () =>
     await page.locator(".found .link").first().click();
     assert.match(await text(page, "#memory h3 >> nth=0"), /^I2/);
   }));
+
+test("the sensors that the knowledge does not read can be seen, searched and plotted", async () => {
+  save("picky.ron", `(facts: {"near": "least(f in foe, f.range)"}, operators: {"rest": (when: "near")})`);
+  const foe = { Set: { Object: { id: "Integer", range: "Float", size: "Integer" } } };
+  const send = await viewer.hosting("picky.ron", "picky.log", { foe, wind: { Object: { speed: "Integer" } } });
+  await send({ type: "add", agents: ["one"] });
+  for (const ids of [[1], [2, 1], [3, 1, 2]]) {
+    const foes = ids.map((id) => ({ id, range: 9 - id, size: 10 * id }));
+    await send({ type: "tick", sensors: { one: { foe: foes, wind: { speed: ids.length } } } });
+  }
+  await send({ type: "bye" });
+  await viewing(`${written("picky.log")}#tick=1&plot=near.size`, async (page) => {
+    assert.match(await find(page, "holds", "wind.speed == 3"), /^At tick 3/);
+    await page.locator("#memory-tab").click();
+    assert.deepEqual([await text(page, ".row.plot b"), await texts(page, ".unread")], ["30", ["^wind "]]);
+  });
+});
 
 test("ranks and weights are shown", () => {
   const operators = `"calm": (consider: "times 3"), "bold": (consider: "times 1.5"), "flee": (rank: -2)`;

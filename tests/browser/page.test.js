@@ -262,7 +262,7 @@ test("a page says what it lacks of its log, and shows each agent's own match", a
       [await texts(page, ".chip b"), await tickOf(page), await text(page, "#last")],
       [["blue-7"], 10, "of 20"],
     );
-    const lacks = /starts at tick 10 and ends at tick 20, though the log goes on and has 1 of the log's 40 agents/;
+    const lacks = /starts at tick 10 and ends early at tick 20 and has 1 of the log's 40 agents/;
     assert.match(await text(page, "#notices"), lacks);
     assert(await page.locator("#world").isVisible());
     await viewer.assertAgrees(page, "crowd.log");

@@ -77,9 +77,10 @@ test("`play --view` shows the match as it is played, and goes on serving afterwa
 test("a match that is recorded over the log, or in its place, is taken up", async () => {
   tercel("play", "eaters", "--ticks", 20, "--record", "again.log");
   const server = await serving("view", "again.log", "--serve");
-  await viewing(server.url, async (page) => {
+  await viewing(`${server.url}#tick=20`, async (page) => {
     tercel("play", "tanks", "--ticks", 9, "--record", "again.log");
     await page.getByRole("heading", { name: "tanks, seed 1" }).waitFor();
+    assert.deepEqual([await text(page, "#notices"), await tickOf(page)], ["", 1]);
     rmSync(join(viewer.folder, "again.log"));
     tercel("play", "stealth", "--ticks", 30, "--record", "again.log");
     await page.getByRole("heading", { name: "stealth, seed 1" }).waitFor();

@@ -35,7 +35,7 @@ fn has_ending(path: &Path, ending: &str) -> bool {
 }
 
 impl Document {
-    /// `is_field` says whether an operator file can have a field of some name.
+    /// `is_field` says whether an operator file has a field of some name, or of one much like it.
     pub(crate) fn new(path: Arc<Path>, text: Arc<str>, is_field: impl Fn(&str) -> bool) -> Self {
         if !has_ending(&path, "ron") {
             let notation = if has_ending(&path, "json") { Notation::Vocabulary } else { Notation::Soar };
@@ -46,7 +46,8 @@ impl Document {
         let fields = Vec::from_iter(keys.map(Node::name).filter(|name| name != "version"));
         let is_plain = |root: &Node| matches!(&root.form, Form::Group { name, bracket: '(', .. } if name.is_empty());
         let is_named_cases = path.file_stem().is_some_and(|stem| has_ending(stem.as_ref(), "cases"));
-        let notation = match Source::new("", &text).kind() {
+        let kind = Source::new("", &text).kind();
+        let notation = match kind {
             Some(FileKind::Operators) => Notation::Operators,
             Some(FileKind::Cases) => Notation::Cases,
             Some(_) => Notation::Other,
@@ -55,7 +56,11 @@ impl Document {
             None if 2 * fields.iter().filter(|name| is_field(name)).count() >= fields.len() => Notation::Operators,
             None => Notation::Other,
         };
-        Self { path, text, notation, tree }
+        let mut document = Self { path, text, notation, tree };
+        if notation == Notation::Other && kind.is_none() && document.setting("game").is_some() {
+            document.notation = Notation::Operators;
+        }
+        document
     }
 
     pub(crate) fn place(&self, span: Span) -> Place {

@@ -9,6 +9,7 @@ use std::{
 };
 
 use tercel_knowledge::builtins;
+use tercel_text::closest;
 
 use crate::{
     document::{Document, Notation},
@@ -30,6 +31,10 @@ fn plain(path: &Path) -> PathBuf {
         }
     }
     plain
+}
+
+fn is_field(name: &str) -> bool {
+    Record::File.field(name).is_some() || !closest(name, Record::File.fields().map(|field| field.0)).is_empty()
 }
 
 /// Where texts come from.
@@ -64,7 +69,16 @@ impl Texts {
     }
 
     pub(crate) fn document(&self, path: &Path) -> Option<Document> {
-        Some(Document::new(path.into(), self.text(path)?, |name| Record::File.field(name).is_some()))
+        Some(Document::new(path.into(), self.text(path)?, is_field))
+    }
+
+    /// The names of the other files in a file's folder that have one of these endings, but for files of cases.
+    pub(crate) fn beside(path: &Path, endings: &[&str]) -> Vec<String> {
+        let files = path.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+        let names = files.filter(|file| file.path() != path).filter_map(|file| file.file_name().into_string().ok());
+        names
+            .filter(|name| endings.iter().any(|ending| name.ends_with(ending)) && !name.ends_with(".cases.ron"))
+            .collect()
     }
 
     /// The file that a name in another means: a built-in one, or a path from the other's folder.

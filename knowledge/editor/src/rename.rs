@@ -35,10 +35,7 @@ impl<'w> Renaming<'w> {
     pub fn at(workspace: &'w Workspace, path: &Path, offset: usize) -> Result<Self, String> {
         let mention = workspace.mention_at(path, offset).ok_or("There is no name here.")?;
         let symbol = mention.symbol.clone().ok_or("Nothing in this file or its imports defines this name.")?;
-        let origin = symbol
-            .origin
-            .clone()
-            .ok_or_else(|| format!("The name of this {} is not for a file to choose.", symbol.noun))?;
+        let origin = symbol.origin.clone().ok_or_else(|| format!("A {} cannot be renamed from here.", symbol.noun))?;
         if workspace.is_builtin(&origin.path) {
             return Err(format!(
                 "`{}` comes from the built-in {}, which cannot be changed.",
@@ -91,7 +88,8 @@ impl<'w> Renaming<'w> {
                 [mention.class, self.symbol.class] == [Class::Argument; 2] && !reach.contains(&mention.span.start);
             // Operators of different groups may share a name, and the loader refuses two in one.
             if is_alike && word == new && !is_apart && self.symbol.noun != "operator" {
-                return Err(format!("`{new}` already means something in {}.", file_name(path)));
+                let home = mention.symbol.as_ref().and_then(|it| it.place.as_ref()).map_or(path, |place| &place.path);
+                return Err(format!("`{new}` already means something in {}.", file_name(home)));
             } else if is_alike && word == self.symbol.name && noun.is_none() {
                 return Err(format!(
                     "{} also uses `{word}` where it cannot be told what that means, as in a shared operator.",
@@ -112,6 +110,12 @@ impl<'w> Renaming<'w> {
     pub fn to(&self, name: &str) -> Result<(String, Vec<Place>), String> {
         let new = self.spelling(name)?;
         let is_soar = |path: &Path| self.workspace.notation(path) == Some(Notation::Soar);
+        // A rule replaces any other of its name, and which files are loaded together cannot be told from one of them.
+        let rule_files = (self.symbol.noun == "rule").then(|| self.workspace.files("soar", &[&self.path]));
+        let has_rule = |path: &PathBuf| self.workspace.outline(path).iter().any(|rule| rule.name == new);
+        if let Some(path) = rule_files.into_iter().flatten().find(has_rule) {
+            return Err(format!("`{new}` already means something in {}.", file_name(&path)));
+        }
         let users = if is_soar(&self.path) {
             BTreeSet::from([self.path.clone()])
         } else {

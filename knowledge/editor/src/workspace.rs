@@ -15,7 +15,7 @@ use crate::{
     operators::{declarations::Declarations, outline::outline, walk},
     project::{Project, Texts},
     soar,
-    symbol::{Analysis, Completion, Heading, Mention, Span, name_length},
+    symbol::{Analysis, Class, Completion, Heading, Mention, Span, Symbol, name_length},
 };
 
 /// A game is guessed only if a project has at least this many of its sensors' and commands' names.
@@ -166,7 +166,12 @@ impl Workspace {
 
     /// What could be written at an offset.
     pub fn completion(&self, path: &Path, offset: usize) -> Completion {
-        self.analyse(path, Some(offset)).completion
+        let game = self.texts.document(path).and_then(|document| Some(document.setting("game")?.1));
+        let is_on_game = |span: &Span| span.start <= offset && offset <= span.end + usize::from(span.is_empty());
+        let Some(span) = game.filter(is_on_game) else { return self.analyse(path, Some(offset)).completion };
+        let names = self.games.iter().map(|game| game.name.clone()).chain(Texts::beside(path, &[".json"]));
+        let symbols = names.map(|name| Symbol::new(&name, Class::File, "game")).collect();
+        Completion { span: if span.is_empty() { offset..offset } else { span }, symbols }
     }
 
     /// A file's operators and definitions, its cases, or its rules.
@@ -184,23 +189,26 @@ impl Workspace {
         self.project(path).iter().flat_map(|project| &project.documents).map(|it| it.path.to_path_buf()).collect()
     }
 
-    /// A file and all that import it, as far as they are open, in the workspace's folders, or beside it or `other`.
-    pub(crate) fn users_of(&self, path: &Path, other: &Path) -> BTreeSet<PathBuf> {
+    /// The files with an ending that are open, in the workspace's folders, or beside one of some others.
+    pub(crate) fn files(&self, ending: &str, near: &[&Path]) -> BTreeSet<PathBuf> {
         let is_wanted = |entry: &DirEntry| {
             let name = entry.file_name().to_string_lossy();
             entry.depth() == 0 || !name.starts_with('.') && !matches!(&*name, "target" | "node_modules")
         };
-        let beside = [path, other].into_iter().filter_map(Path::parent).map(|folder| WalkDir::new(folder).max_depth(1));
+        let beside = near.iter().filter_map(|path| path.parent()).map(|folder| WalkDir::new(folder).max_depth(1));
         let found = self
             .folders
             .iter()
             .map(WalkDir::new)
             .chain(beside)
             .flat_map(|walk| walk.into_iter().filter_entry(is_wanted));
-        let all: BTreeSet<_> =
-            found.flatten().map(DirEntry::into_path).chain(self.texts.buffers.keys().cloned()).collect();
-        let is_ron = |file: &PathBuf| file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("ron"));
-        let users = all.into_iter().filter(is_ron).filter(|file| self.project(file).is_some_and(|it| it.has(path)));
-        users.chain([path.to_owned()]).collect()
+        let all = found.flatten().map(DirEntry::into_path).chain(self.texts.buffers.keys().cloned());
+        all.filter(|file| file.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))).collect()
+    }
+
+    /// A file and all that import it, among the [`files`](Self::files) near it or `other`.
+    pub(crate) fn users_of(&self, path: &Path, other: &Path) -> BTreeSet<PathBuf> {
+        let is_user = |file: &PathBuf| self.project(file).is_some_and(|project| project.has(path));
+        self.files("ron", &[path, other]).into_iter().filter(is_user).chain([path.to_owned()]).collect()
     }
 }

@@ -100,6 +100,8 @@ fn a_half_written_file_still_has_its_other_mistakes_marked() {
     };
     let lines = [
         ("when: \"health < 5", vec!["\"health < 5"]),
+        ("when: \"abs(helf) < 5,\n      lasts: 1", vec!["\"abs(helf) < 5", "helf"]),
+        ("script: {\"c\": (when: \"enemy)},", vec!["\"enemy"]),
         ("when:", vec!["when:"]),
         ("wh", vec!["wh"]),
         ("whem: \"enemy\",", vec!["whem"]),
@@ -156,6 +158,13 @@ fn other_ron_files_are_left_alone() {
 }
 
 #[test]
+fn a_file_whose_only_field_is_misspelt_is_still_knowledge() {
+    assert_eq!(Editor::new().marked("a.ron", "(prority: {})"), ["prority"]);
+    assert_eq!(Editor::new().marked("a.ron", "// game: yard\n(tactics: {})"), ["tactics"]);
+    assert_eq!(Editor::new().offered("a.ron", "// game: §\n()"), ["yard"]);
+}
+
+#[test]
 fn completion_offers_what_can_stand_there() {
     let whole = [
         ("when: \"enemy.§", "id range mood"),
@@ -167,8 +176,9 @@ fn completion_offers_what_can_stand_there() {
         ("hold: \"run(§)\"", "speed gait"),
         ("hold: \"run(speed: 2, gait: '§')\"", "trot gallop"),
         ("on: {\"n in noise\": \"set shots = n.§\"}", "loudness"),
-        ("locals: {\"tries\": 0}, on_start: \"set §\"", "tries shots"),
+        ("locals: {\"tries\": 0}, on_start: \"set §\"", "tries shots mode"),
         ("on_start: \"start §\"", "alarm"),
+        ("on_start: \"set mode = 'wild'\", when: \"mode == '§'\"", "tame wild"),
         ("like: \"§\"", "look"),
         ("operators: {\"x\": (), \"y\": ()}, prefer: \"x > §\"", "x y"),
         ("script: {\"x\": (next: \"§\"), \"y\": ()}", "x y end"),
@@ -180,7 +190,8 @@ fn completion_offers_what_can_stand_there() {
         ("when: \"§\"", "foe health noise selected count", "run when"),
         ("when: \"health < 5 and fo§", "foe", "id"),
         ("when: \"health §\"", "and or", "health"),
-        ("hold: \"§\"", "run set", "health"),
+        ("hold: \"§\"", "run", "set health"),
+        ("once: \"§\"", "run set", "health"),
         ("hold: \"run(speed: 1) if §\"", "health", "run"),
         ("when: \"any(e in enemy) and §\"", "enemy", "e"),
         ("when: \"foe\", §", "hold until", "when facts"),
@@ -188,7 +199,7 @@ fn completion_offers_what_can_stand_there() {
     ];
     let offered = |fields: &str| {
         let text = format!(
-            r#"(facts: {{"foe": "near", "near": "least(e in enemy, e.range)"}}, variables: {{"shots": 0}}, timers: "alarm",
+            r#"(facts: {{"foe": "near", "near": "least(e in enemy, e.range)"}}, variables: {{"shots": 0, "mode": "'tame'"}}, timers: "alarm",
                 memories: {{"seen": (each: "e in enemy", keep: {{"far": "e.range"}})}}, shared: {{"look": ()}},
                 operators: {{"a": ({fields}
                 )}})"#
@@ -352,6 +363,12 @@ fn soar_text_is_checked_completed_and_renamed() {
     assert!(editor.rename("a.soar", &both, "s").is_err());
     editor.rename("a.soar", &both, "link").unwrap();
     assert_eq!(editor.text("a.soar"), both.replace('§', "").replacen("<io>", "<link>", 2));
+    editor.save("other.soar", &rule("", "(<s> ^c 1)").replace("{r", "{taken"));
+    assert!(
+        editor.rename("a.soar", &rule("", "(halt)").replace("{r", "{§r"), "taken").unwrap_err().contains("other.soar")
+    );
+    assert_eq!(editor.offered("a.soar", "source §"), ["other.soar"]);
+    assert_eq!(editor.offered("a.soar", "sp {r (state <s> ^io.input-link.enemy.mood §")[0], "calm");
     fs::create_dir(editor.path("rules")).unwrap();
     editor.save("rules/b.soar", "# here");
     assert_eq!(editor.definition("a.soar", "pushd rules\nsource b§.soar\npopd"), ("b.soar".into(), "# here".into()));

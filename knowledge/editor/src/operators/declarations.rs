@@ -246,7 +246,10 @@ impl<'p> Declarations<'p> {
     pub(crate) fn operator_symbol(&self, name: &str, operator: usize) -> Symbol {
         let Operator { sites, origin, parent, .. } = &self.operators[operator];
         let noun = if *parent == SHARED { "shared operator" } else { "operator" };
-        sites[0].symbol(name, Class::Operator, noun, origin.clone())
+        let mut symbol = sites[0].symbol(name, Class::Operator, noun, origin.clone());
+        let changes = sites[1..].iter().filter_map(|site| Some(site.document.quote(site.value?)));
+        symbol.code.extend(changes.map(|change| format!("\n// changed by\n{change}")));
+        symbol
     }
 }
 

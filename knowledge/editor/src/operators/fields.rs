@@ -13,14 +13,18 @@ pub(crate) enum Syntax {
     /// `name in set where condition`, whose name stays bound afterwards.
     Binder,
     Action,
+    /// An action that can only be a command.
+    Command,
     Consideration,
     Preference,
     /// A word of the author's own, and then any condition.
     Failure,
     /// A shared operator, with any arguments.
     Like,
-    /// Another operator of the same group, and then any condition.
+    /// Another operator of the same group.
     Sibling,
+    /// The same or `end`, and then any condition.
+    Next,
     /// Operators from the top down, with slashes between.
     Path,
     /// A path, or the name of a definition.
@@ -218,7 +222,7 @@ const OPERATOR: &[Field] = &[
     ("for", Text(Binder), "Runs it once for each member of a set, in turn."),
     ("wait", Text(Binder), "The event that makes it done."),
     ("when", Text(Expression), "It can be selected, and stays selected, only while this is true."),
-    ("hold", Text(Action), "Commands that the game gets in every tick while it is selected."),
+    ("hold", Text(Command), "Commands that the game gets in every tick while it is selected."),
     ("once", Text(Action), "Actions, each performed whenever its `if` becomes true while it is selected."),
     ("on_start", Text(Action), "Actions to perform when it starts."),
     ("on_done", Text(Action), "Actions to perform when it is done."),
@@ -239,8 +243,8 @@ const OPERATOR: &[Field] = &[
     ("claims", Text(Label), "The channels that it occupies, so that it can run beside other operators."),
     ("like", Text(Like), "A shared operator whose fields it takes, except those that it gives itself."),
     ("before", Text(Sibling), "In `add` or `change`, the sibling to put it before."),
-    ("next", Text(Sibling), "In a script, the step to go to afterwards, or `end`. Each may have an `if`."),
-    ("do", Text(Action), "A command that takes time. It is done or fails when the game answers."),
+    ("next", Text(Next), "In a script, the step to go to afterwards, or `end`. Each may have an `if`."),
+    ("do", Text(Command), "A command that takes time. It is done or fails when the game answers."),
     ("timeout", Text(Expression), "A duration, after which it fails."),
     ("fail", Text(Failure), "A reason for which it fails, and when: `lost if not enemy`."),
     ("retry", Text(Expression), "How many more times it tries after failing."),
@@ -351,7 +355,7 @@ const CASES: &[Field] = &[
     ("version", Plain, "The version of the format, which is 1."),
     ("knowledge", Text(Import), "What to test: a built-in name, or a path from this file."),
     ("cases", Cases, "The cases, by name. Each is a list of steps."),
-    ("pending", Text(Action), "The commands that wait for a step's `answer`."),
+    ("pending", Text(Command), "The commands that wait for a step's `answer`."),
     ("seeds", Plain, "How many random seeds to run each case with. The default is 1."),
 ];
 
@@ -365,7 +369,7 @@ const STEP: &[Field] = &[
     ("reload", Text(Import), "Other knowledge to reload the agent with."),
     ("ticks", Plain, "How many ticks the step lasts. The default is 1."),
     ("stack", Text(Path), "All the lanes that must be selected in each tick. A `*` at the end matches anything."),
-    ("commands", Text(Action), "All the commands that must be given in each tick."),
+    ("commands", Text(Command), "All the commands that must be given in each tick."),
     ("in_order", Plain, "With `true`, the commands must come in this order."),
     ("values", Values(Table::Definitions), "What variables, meters or facts must be after each tick."),
 ];

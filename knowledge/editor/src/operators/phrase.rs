@@ -6,7 +6,7 @@ use super::{
     declarations::{SHARED, TOP},
     fields::Syntax,
     scope::{Names, Scope},
-    words,
+    words::{self, Word},
 };
 use crate::{
     ron::Text,
@@ -87,10 +87,12 @@ impl<'s, 'a, 'p> Phrase<'s, 'a, 'p> {
         match syntax {
             Syntax::Expression => kind = this.query(),
             Syntax::Binder => _ = this.binder(),
-            Syntax::Action => this.action(),
+            Syntax::Action => this.action(words::ACTIONS),
+            Syntax::Command => this.action(&[]),
             Syntax::Consideration => _ = this.name(&[Names::Words(words::CONSIDERATIONS)], Class::Keyword),
             Syntax::Failure => this.skip(Class::Constant),
-            Syntax::Sibling => _ = this.name(&[Names::Children(parent), Names::Words(words::END)], Class::Operator),
+            Syntax::Sibling => _ = this.name(&[Names::Children(parent)], Class::Operator),
+            Syntax::Next => _ = this.name(&[Names::Children(parent), Names::Words(words::END)], Class::Operator),
             Syntax::Like => this.like(),
             Syntax::Preference => this.preference(operator),
             Syntax::Path | Syntax::Removal => this.operator_path(syntax == Syntax::Removal),
@@ -317,10 +319,13 @@ impl<'s, 'a, 'p> Phrase<'s, 'a, 'p> {
         self.eat(")");
     }
 
-    fn action(&mut self) {
+    fn action(&mut self, verbs: &'static [Word]) {
         let (verb, is_command) = (self.word(0).map_or("", |word| word.1), self.is(1, "("));
-        let verbs = if is_command { &[] } else { words::ACTIONS };
-        let sources = [Names::Words(verbs), Names::Commands];
+        let verbs = if is_command { &[] } else { verbs };
+        // A game may have a command of a verb's name, which its brackets tell apart.
+        let is_verb = verbs.iter().any(|word| word.0 == verb);
+        let sources =
+            if is_verb { [Names::Words(verbs), Names::Commands] } else { [Names::Commands, Names::Words(verbs)] };
         let command = self.name(&sources, Class::Command);
         let nouns = match verb {
             _ if is_command => return self.named_values(command.and_then(|it| it.kind).as_ref(), Class::Field),

@@ -79,16 +79,8 @@ impl<'a, 'p> Scope<'a, 'p> {
         if let Some(name) = only {
             return Vec::from_iter(file(name));
         }
-        let beside =
-            self.document.path.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
-        let beside =
-            beside.filter(|it| it.path() != *self.document.path).filter_map(|it| it.file_name().into_string().ok());
-        let is_knowledge = |name: &String| [".ron", ".soar", ".json"].iter().any(|ending| name.ends_with(ending));
-        beside
-            .filter(is_knowledge)
-            .chain(builtins().iter().map(|it| it.name.into()))
-            .filter_map(|name| file(&name))
-            .collect()
+        let beside = Texts::beside(&self.document.path, &[".ron", ".soar", ".json"]).into_iter();
+        beside.chain(builtins().iter().map(|it| it.name.into())).filter_map(|name| file(&name)).collect()
     }
 
     /// What one name means, or with no name all that any could.
@@ -137,7 +129,7 @@ impl<'a, 'p> Scope<'a, 'p> {
     pub(super) fn offer(&mut self, span: Span, sources: &[Names<'_>]) {
         if self.has_cursor(&span) {
             let mut unique = IndexMap::new();
-            for symbol in sources.iter().flat_map(|&names| self.symbols(names, None)) {
+            for symbol in sources.iter().flat_map(|&names| self.symbols(names, None)).filter(|it| !it.name.is_empty()) {
                 unique.entry((symbol.name.clone(), symbol.class == Class::Function)).or_insert(symbol);
             }
             self.analysis.completion = Completion { span, symbols: unique.into_values().collect() };

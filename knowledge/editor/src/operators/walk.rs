@@ -1,5 +1,6 @@
 //! Going through an operator file or a file of cases, field by field.
 
+use indexmap::IndexSet;
 use tercel_engine::{Fields, Kind};
 
 use super::{
@@ -49,6 +50,15 @@ pub(crate) fn analyse<'p>(
     walk.scope.analysis
 }
 
+/// The strings that a variable starts as, or that its own file sets it to.
+fn strings_given(document: &Document, name: &str, first: &str) -> Kind {
+    let settings =
+        document.text.split("set ").filter_map(|rest| rest.strip_prefix(name)?.trim_start().strip_prefix('='));
+    let strings =
+        [first].into_iter().chain(settings).filter_map(|value| value.trim_start().strip_prefix('\'')?.split_once('\''));
+    Kind::choice(strings.map(|(string, _)| string).collect::<IndexSet<_>>())
+}
+
 fn binds(holds: Holds) -> bool {
     matches!(holds, Holds::Text(Syntax::Binder) | Holds::Locals)
 }
@@ -77,6 +87,9 @@ impl<'a, 'p> Walk<'a, 'p> {
                 let record =
                     Kind::Object(fields.into_iter().chain(own.map(|(name, kind)| (name.into(), kind))).collect());
                 if is_set { set_of(Some(record)) } else { Some(record) }
+            }
+            ("variable" | "team variable", _) if value?.name().starts_with('\'') => {
+                Some(strings_given(definition.site.document, &definition.site.key.name(), &value?.name()))
             }
             (_, None) => self.strings(value?, Syntax::Expression, TOP),
         }

@@ -73,6 +73,16 @@ fn closing_quote(content: &str) -> Option<usize> {
     (!content[..end].contains(['\n', '\r']) || could_end()).then_some(end)
 }
 
+/// How much of the rest of its line belongs to a string that is not closed. A last comma does not, unless it is within
+/// brackets, and nor do the brackets before it that close nothing in the string.
+fn unclosed_length(line: &str) -> usize {
+    let excess = |text: &str| text.matches([')', ']', '}']).count().checked_sub(text.matches(['(', '[']).count());
+    let Some((content, excess)) = line.strip_suffix(',').and_then(|it| Some((it, excess(it)?))) else {
+        return line.len();
+    };
+    content.len() - excess.min(content.len() - content.trim_end_matches([')', ']', '}']).len())
+}
+
 /// The string that starts here, if one does, and where it ends.
 fn string(file: &str, start: usize, faults: &mut Vec<Fault>) -> Option<(Text, usize)> {
     let rest = &file[start..];
@@ -83,7 +93,7 @@ fn string(file: &str, start: usize, faults: &mut Vec<Fault>) -> Option<(Text, us
     if let Some(length) = if hashes.is_some() { content.find(&closer) } else { closing_quote(content) } {
         return Some((decode(file, from..from + length, hashes.is_some()), from + length + closer.len()));
     }
-    let end = from + line_length(content);
+    let end = from + unclosed_length(&content[..line_length(content)]);
     faults.push(Fault::new(start..end, "this string is not closed", Repair::Insert(end, closer)));
     Some((decode(file, from..end, hashes.is_some()), end))
 }

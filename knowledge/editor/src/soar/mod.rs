@@ -55,6 +55,13 @@ pub(crate) fn has_word(text: &str, word: &str) -> bool {
     commands(text).into_iter().flatten().any(|(_, span)| text[span].trim_matches('|') == word)
 }
 
+/// The argument of a command that the cursor is on, or is about to start.
+fn argument_at(text: &str, command: &Tokens, cursor: usize) -> Option<Span> {
+    let own = command[1..].iter().map(|(_, span)| span.clone()).find(|span| (span.start..=span.end).contains(&cursor));
+    let gap = text.get(command.last()?.1.end..cursor).filter(|gap| !gap.is_empty() && gap.trim_matches(' ').is_empty());
+    own.or(gap.map(|_| cursor..cursor))
+}
+
 fn command_symbol((name, snippet, meaning): (&str, &str, &str)) -> Symbol {
     Symbol { meaning: meaning.into(), snippet: Some(snippet.into()), ..Symbol::new(name, Class::Keyword, "command") }
 }
@@ -94,6 +101,15 @@ pub(crate) fn analyse(
         let name = argument.map_or("", |span| text[span.clone()].trim_matches('"'));
         // Each of these stands for its folder, as the name of a file in it.
         let beside = folders[folders.len() - 1].clone();
+        if let Some(span) = cursor.and_then(|cursor| argument_at(text, command, cursor)) {
+            let file = |name: String| Symbol::new(&name, Class::File, "file");
+            let symbols = match word {
+                "source" => Texts::beside(&beside, &[".soar"]).into_iter().map(file).collect(),
+                "excise" => rules.clone(),
+                _ => Vec::new(),
+            };
+            analysis.completion = Completion { span, symbols };
+        }
         match (word, argument) {
             ("pushd", _) => folders.push(beside.with_file_name(name).join("_")),
             ("cd", _) => {

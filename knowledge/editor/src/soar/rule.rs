@@ -68,10 +68,11 @@ impl<'r, 'a> Rule<'r, 'a> {
     /// `tokens` are those after the rule's name.
     pub(super) fn read(context: &'r Context<'a>, tokens: &[(Token, Span)], analysis: &mut Analysis) {
         let mut tokens = tokens.to_vec();
-        let inside = tokens
-            .first()
-            .zip(tokens.last())
-            .map(|(first, last)| first.1.start..last.1.end + usize::from(last.0 != Token::Mark('}')));
+        let end = |(token, span): &(Token, Span)| match token {
+            Token::Mark('}') => span.end,
+            _ => context.document.text.len() - context.document.text[span.end..].trim_start().len() + 1,
+        };
+        let inside = tokens.first().zip(tokens.last()).map(|(first, last)| first.1.start..end(last));
         let touches = |at, (token, span): &(Token, Span)| {
             !matches!(token, Token::Mark(_)) && (span.start..=span.end).contains(&at)
         };

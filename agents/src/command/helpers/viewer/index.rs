@@ -40,6 +40,8 @@ struct Entry {
 pub(super) struct Index {
     title: String,
     tick_seconds: Option<f64>,
+    /// The names of the game's sensors, if the log says what they are.
+    sensors: Option<Vec<String>>,
     first: u64,
     last: u64,
     agents: IndexMap<String, Entry, RandomState>,
@@ -58,6 +60,10 @@ impl Index {
         Self {
             title: title(about),
             tick_seconds: about.tick_seconds,
+            sensors: about
+                .vocabulary
+                .as_ref()
+                .map(|game| game.sensors.keys().chain(game.events.keys()).cloned().collect()),
             first,
             last: 0,
             agents: IndexMap::default(),
@@ -144,6 +150,7 @@ impl Index {
         json!({
             "title": self.title,
             "tickSeconds": self.tick_seconds,
+            "sensors": self.sensors,
             "first": self.first,
             "last": self.last,
             "revision": self.revision,

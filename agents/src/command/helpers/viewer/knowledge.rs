@@ -9,7 +9,7 @@ pub(super) fn outline(knowledge: &KnowledgeBase) -> String {
         let position = if it.position.line > 0 { it.position.to_string() } else { String::new() };
         json!({"name": it.name, "field": it.field, "position": position, "words": it.words})
     });
-    json!({"operators": knowledge.program().declared_operators(), "definitions": Vec::from_iter(definitions)})
+    json!({"operators": knowledge.program().declared_operators(), "definitions": Vec::from_iter(definitions), "isClosed": knowledge.program().rules.is_empty()})
         .to_string()
 }
 

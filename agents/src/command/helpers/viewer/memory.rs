@@ -4,14 +4,17 @@ use std::cmp::Ordering;
 
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
-use tercel::{Agent, Identifier, Symbol};
+use tercel::{Agent, Symbol, log::Reading};
 
-use super::packer::Packer;
+use super::{
+    packer::Packer,
+    unread::{Owner, Sensed, UnreadSink},
+};
 
 /// A symbol that borrows nothing. A text is its place in a table.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Interned {
-    Identifier(Identifier),
+    Object(Owner),
     Text(usize),
     Integer(i64),
     Float(u64),
@@ -21,7 +24,8 @@ enum Interned {
 struct Element {
     attribute: Interned,
     value: Interned,
-    is_acceptable: bool,
+    /// What is written after its value: ` +` for an acceptable preference, and ` ?` for a sensor that is not read.
+    mark: &'static str,
 }
 
 /// An object's elements, sorted.
@@ -55,7 +59,11 @@ impl Object {
 pub(super) struct MemoryTracker {
     texts: IndexSet<Box<str>, RandomState>,
     /// Every object that has elements or is an element's value.
-    objects: IndexMap<Identifier, (Object, Presence), RandomState>,
+    objects: IndexMap<Owner, (Object, Presence), RandomState>,
+    /// The objects that are sensed and not read, each by its owner, its attribute and its place there.
+    unread: IndexSet<(Owner, Interned, usize), RandomState>,
+    /// What the agent last sensed.
+    pub(super) reading: Reading,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -70,8 +78,8 @@ impl MemoryTracker {
     fn intern(&mut self, symbol: Symbol<'_>) -> Interned {
         match symbol {
             Symbol::Identifier(identifier) => {
-                self.object(identifier);
-                Interned::Identifier(identifier)
+                self.object(Owner::Kept(identifier));
+                Interned::Object(Owner::Kept(identifier))
             }
             Symbol::Text(text) => {
                 Interned::Text(self.texts.get_index_of(text).unwrap_or_else(|| self.texts.insert_full(text.into()).0))
@@ -81,16 +89,16 @@ impl MemoryTracker {
         }
     }
 
-    fn symbol(&self, interned: Interned) -> Symbol<'_> {
+    fn write(&self, packer: &mut Packer, interned: Interned, mark: &str) {
         match interned {
-            Interned::Identifier(identifier) => Symbol::Identifier(identifier),
-            Interned::Text(place) => Symbol::Text(&self.texts[place]),
-            Interned::Integer(integer) => Symbol::Integer(integer),
-            Interned::Float(bits) => Symbol::Float(f64::from_bits(bits)),
+            Interned::Object(object) => packer.display(format_args!("{object}{mark}")),
+            Interned::Text(place) => packer.display(format_args!("{}{mark}", self.texts[place])),
+            Interned::Integer(integer) => packer.display(format_args!("{integer}{mark}")),
+            Interned::Float(bits) => packer.display(format_args!("{}{mark}", f64::from_bits(bits))),
         }
     }
 
-    fn object(&mut self, identifier: Identifier) -> &mut Object {
+    fn object(&mut self, identifier: Owner) -> &mut Object {
         let (object, presence) = self.objects.entry(identifier).or_default();
         if *presence == Presence::Unseen {
             *presence = Presence::Kept;
@@ -100,11 +108,9 @@ impl MemoryTracker {
 
     /// A value is spelled as in a rule, so that the text `|3|` is not the number.
     fn write_value(&self, packer: &mut Packer, element: &Element) {
-        let mark = if element.is_acceptable { " +" } else { "" };
-        match self.symbol(element.value) {
-            Symbol::Float(float) => packer.display(format_args!("{float}{mark}")),
-            text @ Symbol::Text(_) => packer.display(format_args!("{}{mark}", text.spelled())),
-            other => packer.display(format_args!("{other}{mark}")),
+        match element.value {
+            Interned::Text(place) => packer.display(Symbol::Text(&self.texts[place]).spelled() + element.mark),
+            value => self.write(packer, value, element.mark),
         }
     }
 
@@ -118,12 +124,10 @@ impl MemoryTracker {
     pub(super) fn write_changes(&mut self, agent: &Agent, packer: &mut Packer) {
         for element in agent.memory() {
             let (attribute, value) = (self.intern(element.attribute()), self.intern(element.value()));
-            self.object(element.identifier()).now.push(Element {
-                attribute,
-                value,
-                is_acceptable: element.is_acceptable(),
-            });
+            let mark = if element.is_acceptable() { " +" } else { "" };
+            self.object(Owner::Kept(element.identifier())).now.push(Element { attribute, value, mark });
         }
+        Sensed::new(&self.reading.clone()).find_unread(agent.input_link(), self);
         self.objects.retain(|_, (object, presence)| {
             object.now.sort_unstable();
             *presence != Presence::Unseen
@@ -136,7 +140,7 @@ impl MemoryTracker {
             packer.display(identifier);
             packer.list(|packer| {
                 packer.text(if *presence == Presence::New { "new" } else { "old" });
-                changes.iter().for_each(|&(attribute, _)| packer.display(self.symbol(attribute)));
+                changes.iter().for_each(|&(attribute, _)| self.write(packer, attribute, ""));
             });
             for (_, elements) in changes {
                 match elements {
@@ -150,5 +154,20 @@ impl MemoryTracker {
             object.now.clear();
             *presence = Presence::Unseen;
         }
+    }
+}
+
+impl UnreadSink for MemoryTracker {
+    fn constant(&mut self, owner: Owner, attribute: &str, value: Symbol<'_>) {
+        let (attribute, value) = (self.intern(Symbol::Text(attribute)), self.intern(value));
+        self.object(owner).now.push(Element { attribute, value, mark: " ?" });
+    }
+
+    fn new_object(&mut self, owner: Owner, attribute: &str, place: usize) -> Owner {
+        let attribute = self.intern(Symbol::Text(attribute));
+        let object = Owner::Unread(self.unread.insert_full((owner, attribute, place)).0);
+        self.object(object);
+        self.object(owner).now.push(Element { attribute, value: Interned::Object(object), mark: " ?" });
+        object
     }
 }

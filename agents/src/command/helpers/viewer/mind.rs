@@ -7,7 +7,7 @@ use std::{collections::HashSet, ops::RangeInclusive};
 use tercel::{
     Agent, Probe,
     explain::{Candidate, CandidateStatus, Choice, Inspector, Level, Outline, Reason},
-    log::{Log, Player, Replay, ReplayError, Section, Tick},
+    log::{Call, Log, Player, Replay, ReplayError, Section, Tick},
 };
 
 use super::{memory::MemoryTracker, packer::Packer, shared_file::SharedFile};
@@ -151,6 +151,12 @@ impl Frame<'_> {
     fn write_values(&self, packer: &mut Packer, memory: &mut MemoryTracker) {
         let agent = self.agent();
         packer.each(agent.stack(), |packer, frame| packer.display(frame.state().identifier()));
+        let calls = self.tick.turns.iter().filter(|turn| turn.agent.name == self.name).flat_map(|turn| &turn.calls);
+        for call in calls {
+            if let Call::Sense(reading) = call {
+                memory.reading = reading.clone();
+            }
+        }
         memory.write_changes(agent, packer);
         packer.each(agent.timers(), |packer, (name, left)| {
             packer.list(|packer| {

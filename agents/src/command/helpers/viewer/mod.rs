@@ -15,6 +15,7 @@ mod packer;
 mod page;
 mod server;
 mod shared_file;
+mod unread;
 mod world;
 
 pub(crate) use self::{

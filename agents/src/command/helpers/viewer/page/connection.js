@@ -8,6 +8,7 @@ import { byId } from "./dom.js";
  * @typedef {object} Summary
  * @property {string} title
  * @property {number | null} tickSeconds
+ * @property {string[] | null} [sensors]
  * @property {number} first
  * @property {number} last
  * @property {number} revision

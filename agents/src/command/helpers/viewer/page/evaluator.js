@@ -33,6 +33,7 @@ const CALCULATIONS = new Map(
     ...{ sin: Math.sin, cos: Math.cos, atan2: Math.atan2, linear },
   }),
 );
+const IDENTIFIER = /^[A-Z?]\d+$/;
 const COMPARISONS = ["==", "!=", "<", "<=", ">", ">=", "in"];
 const FORMS = ["()", "[]", "list", "and", "or", "not", "known", "if", "concat", "first", "distance"];
 /** What only the viewer can ask. */
@@ -78,6 +79,9 @@ export class Formula {
   /** The names that it reads, each with whether it has had a value in any frame so far.
    * @type {Map<string, boolean>} */
   names = new Map();
+  /** The names that it has for definitions and sensors, and the operators and timers that it asks about.
+   * @type {Record<"values" | "operators" | "timers", string[]>} */
+  subjects = { values: [], operators: [], timers: [] };
   /** How much a frame must have for it to be worked out.
    * @type {import("./connection.js").Detail} */
   detail = "memory";
@@ -87,13 +91,18 @@ export class Formula {
   constructor(text) {
     this.text = text;
     this.expression = parse(text);
-    this.#check(this.expression);
+    this.#check(this.expression, []);
   }
 
-  /** @param {Expression | undefined} part */
-  #check(part) {
-    if (part?.kind === "field") this.#check(part.object);
-    if (part?.kind === "subset") [part.set, part.where, part.order?.by].forEach((it) => this.#check(it));
+  /** @param {Expression | undefined} part @param {string[]} members the names that are bound there */
+  #check(part, members) {
+    if (part?.kind === "name" && !members.includes(part.name) && !IDENTIFIER.test(part.name))
+      this.subjects.values.push(part.name);
+    if (part?.kind === "field") this.#check(part.object, members);
+    if (part?.kind === "subset") {
+      this.#check(part.set, members);
+      for (const inner of [part.where, part.order?.by]) this.#check(inner, [...members, part.member]);
+    }
     if (part?.kind !== "call") return;
     if (![...CALCULATIONS.keys(), ...COMPARISONS, ...FORMS, ...AGGREGATES, ...QUESTIONS].includes(part.name)) {
       throw new SyntaxError(`The viewer has no function \`${part.name}\`.`);
@@ -102,7 +111,12 @@ export class Formula {
       throw new SyntaxError(`\`${part.name}\` needs something between its brackets.`);
     }
     if (part.name === "weight" || part.name === "rank") this.detail = "reasons";
-    part.parts.forEach((it) => this.#check(it));
+    const [first] = part.parts;
+    if (first?.kind === "constant" && part.name === "left") this.subjects.timers.push(String(first.value));
+    if (first?.kind === "constant" && ["selected", "weight", "rank"].includes(part.name))
+      this.subjects.operators.push(String(first.value));
+    const inner = first?.kind === "subset" && AGGREGATES.includes(part.name) ? [...members, first.member] : members;
+    part.parts.forEach((it, place) => this.#check(it, place ? inner : members));
   }
 
   /** @param {import("./blocks.js").Frame} frame @returns {Member[]} */
@@ -126,7 +140,8 @@ export class Formula {
     if (!part) return [];
     if (part.kind === "constant") return [part.value];
     if (part.kind === "name") return this.#named(part.name, scope);
-    if (part.kind === "field") return fieldOf(scope, this.#evaluate(part.object, scope), part.name);
+    if (part.kind === "field")
+      return this.#noted(`.${part.name}`, fieldOf(scope, this.#evaluate(part.object, scope), part.name));
     if (part.kind === "subset") return this.#members(part, scope).map(({ member }) => member);
     const [first, second] = part.parts;
     if (first?.kind === "subset" && AGGREGATES.includes(part.name))
@@ -143,7 +158,12 @@ export class Formula {
     const { memory } = scope.frame;
     const owners = [memory.known, memory.inputLink, memory.states[0]];
     const values = owners.map((identifier = "") => fieldOf(scope, [{ identifier }], name)).find((it) => it.length);
-    const value = values ?? (/^[A-Z]\d+$/.test(name) && memory.paths.has(name) ? [{ identifier: name }] : []);
+    const value = values ?? (IDENTIFIER.test(name) && memory.paths.has(name) ? [{ identifier: name }] : []);
+    return this.#noted(name, value);
+  }
+
+  /** @param {string} name @param {Member[]} value @returns {Member[]} */
+  #noted(name, value) {
     this.names.set(name, this.names.get(name) || value.length > 0);
     return value;
   }

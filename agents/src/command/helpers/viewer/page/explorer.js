@@ -10,6 +10,7 @@ import { view } from "./view.js";
 /** @typedef {import("./dom.js").Spec} Spec */
 
 const MOST_ELEMENTS = 300;
+const UNREAD = "The game gave this sensor, but the knowledge does not read it.";
 
 class Explorer {
   /** @param {Memory} memory @param {Memory | undefined} before that of the tick before, to tell what is new */
@@ -28,7 +29,7 @@ class Explorer {
 
   /** @param {Wme} element @returns {(Spec | string)[]} */
   words({ owner, attribute, value }) {
-    const { spelling, identifier, constant, isAcceptable } = value;
+    const { spelling, identifier, constant, isAcceptable, isUnread } = value;
     const isNew = this.before?.values(owner, attribute).every((it) => it.spelling !== spelling);
     const key = identifier && this.memory.keyOf(identifier);
     /** @type {Spec | string} */
@@ -37,7 +38,11 @@ class Explorer {
     if (typeof constant === "number")
       shown = plottable(constant, fieldPath(this.memory.paths.get(owner), owner, attribute));
     const parts = [
-      h("span.attribute", {}, `^${attribute} `),
+      h(
+        isUnread ? "span.attribute.unread" : "span.attribute",
+        { title: isUnread ? UNREAD : undefined },
+        `^${attribute} `,
+      ),
       h(isNew ? "span.new" : "span", {}, shown, isAcceptable && " +"),
     ];
     return key === undefined || key === "" ? parts : [...parts, h("span.attribute", {}, ` ${key}`)];

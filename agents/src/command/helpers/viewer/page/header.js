@@ -32,7 +32,7 @@ function logNotices() {
   const { first, last, state, fault, allAgents = 0 } = store.summary;
   const lacks = [
     first > 1 && `starts at tick ${first}`,
-    state === "part" && `ends at tick ${last}, though the log goes on`,
+    state === "part" && `ends early at tick ${last}`,
     allAgents > store.agents.length && `has ${store.agents.length} of the log's ${allAgents} agents`,
   ].filter(Boolean);
   return [

@@ -2,11 +2,12 @@
 
 import { connection } from "./connection.js";
 import { byId, field, h, patch } from "./dom.js";
+import { Formula } from "./evaluator.js";
 import { showMemory } from "./explorer.js";
 import { agentNotice, showHeader } from "./header.js";
 import { showOperators } from "./operators.js";
 import { prose, showSource } from "./reasons.js";
-import { search } from "./search.js";
+import { checkNames, search } from "./search.js";
 import { listedEvents, showDeeds, showEvents, showState } from "./state.js";
 import { store } from "./store.js";
 import { timeline } from "./timeline.js";
@@ -56,7 +57,11 @@ function draw() {
   document.body.classList.toggle("unplayable", typeof frame === "string");
   const longest = shownFrame?.lanes.toSorted((one, other) => other.levels.length - one.levels.length)[0];
   if (view.isSettled) {
-    world.draw(shownFrame?.deeds.speech[0] ?? longest?.levels.at(-1)?.name ?? "");
+    world.draw(
+      shownFrame?.deeds.speech[0] ??
+        (longest?.levels.find((level) => level.isImpasse) ?? longest?.levels.at(-1))?.name ??
+        "",
+    );
     timeline.draw();
   }
   showHeader(shownFrame);
@@ -136,6 +141,12 @@ function withSearchText(use) {
   }
 }
 
+/** @param {string} text */
+function plotTyped(text) {
+  checkNames(new Formula(text).subjects);
+  view.togglePlot(text);
+}
+
 /** What each button does, by its `data-action`.
  * @type {Record<string, (value: string, button: Element) => void>} */
 const ACTIONS = {
@@ -150,7 +161,7 @@ const ACTIONS = {
   event: (step) => stepToEvent(Number(step)),
   search: (step) => withSearchText((text) => search.start(field("question").value, text, step === "1" ? 1 : -1)),
   stop: () => search.stop(),
-  plot: (text) => (text ? view.togglePlot(text) : withSearchText((typed) => view.togglePlot(typed))),
+  plot: (text) => (text ? view.togglePlot(text) : withSearchText(plotTyped)),
   zoom: (factor) => timeline.zoom(Number(factor)),
   enlarge: (factor) => world.enlarge(Number(factor)),
   tab: (name) => void (view.tab = name),
@@ -267,7 +278,7 @@ addEventListener("resize", renderSoon);
 on(window, "hashchange", () => view.readAddress());
 
 async function followLog() {
-  if (!(await store.refresh())) return location.reload();
+  if (!(await store.refresh())) return view.startAgain();
   const isGrowing = ["reading", "live"].includes(store.summary.state) && store.isConnected;
   if (connection.isServed) setTimeout(followLog, isGrowing ? 80 : 400);
 }

@@ -1,17 +1,24 @@
 // Working memory over the ticks of one block, from the changes that memory.rs writes.
 
 /** One value of an attribute. An object has an `identifier`, and anything else a `constant`.
- * @typedef {{spelling: string, identifier?: string, constant?: number | string, isAcceptable: boolean}} Value */
+ * A sensor that the knowledge does not read is only in the log, and its objects have identifiers such as `?3`.
+ * @typedef {object} Value
+ * @property {string} spelling
+ * @property {string} [identifier]
+ * @property {number | string} [constant]
+ * @property {boolean} isAcceptable
+ * @property {boolean} isUnread
+ */
 /** @typedef {{ticks: number[], values: (string | string[])[]}} SlotHistory */
 
 /** @param {string} written @returns {Value} */
 function parseValue(written) {
-  const isAcceptable = written.endsWith(" +");
-  const spelling = isAcceptable ? written.slice(0, -2) : written;
-  if (/^[A-Z]\d+$/.test(spelling)) return { spelling, identifier: spelling, isAcceptable };
-  if (/^-?\d+(\.\d+)?$/.test(spelling)) return { spelling, constant: Number(spelling), isAcceptable };
+  const marks = { isAcceptable: written.endsWith(" +"), isUnread: written.endsWith(" ?") };
+  const spelling = marks.isAcceptable || marks.isUnread ? written.slice(0, -2) : written;
+  if (/^[A-Z?]\d+$/.test(spelling)) return { spelling, identifier: spelling, ...marks };
+  if (/^-?\d+(\.\d+)?$/.test(spelling)) return { spelling, constant: Number(spelling), ...marks };
   const constant = spelling.startsWith("|") ? spelling.slice(1, -1).replace(/\\(.)/gs, "$1") : spelling;
-  return { spelling, constant, isAcceptable };
+  return { spelling, constant, ...marks };
 }
 
 export class MemoryHistory {

@@ -173,7 +173,8 @@ export function showOperators(frame, declared) {
 
   const all = choices.flatMap(({ candidates }) => candidates);
   const lacking = view.pin && { depth: 0, candidate: outOfReach(view.pin.path, all) };
-  const told = !lacking ? selected : pinned.length ? pinned : [lacking];
+  const deciding = lines.filter((line) => selected.includes(line) || line.candidate?.fate.endsWith("impasse"));
+  const told = !lacking ? deciding : pinned.length ? pinned : [lacking];
   const hint = lines.length > 0 && none("Click an operator to keep its reasons here.");
   patch(byId("why"), [...(choices.length ? told.map(account) : []), !view.pin && hint]);
   byId("unpin").hidden = !view.pin;

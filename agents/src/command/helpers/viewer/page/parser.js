@@ -14,7 +14,8 @@
  * @property {{sign: number, by: Expression}} [order]
  */
 
-const TOKEN = /\d+(?:\.\d+)?(?:e-?\d+)?|'(?:[^']|'')*'|[\p{L}_][\p{L}\p{N}_]*(?:-[\p{L}\p{N}_]+)*|[=!<>]=|\S/gu;
+const TOKEN = /\d+(?:\.\d+)?(?:e-?\d+)?|'(?:[^']|'')*'|[\p{L}_][\p{L}\p{N}_]*(?:-[\p{L}\p{N}_]+)*|\?\d+|[=!<>]=|\S/gu;
+const NAME = /^([\p{L}_]|\?\d)/u;
 const KEYWORDS = ["and", "or", "not", "in", "where", "by"];
 /** The functions whose first argument may name the members of a set. */
 export const AGGREGATES = ["any", "all", "count", "sum", "least", "most", "nearest"];
@@ -93,7 +94,7 @@ class Parser {
 
   /** @returns {string} */
   name() {
-    return /^[\p{L}_]/u.test(this.tokens[this.place] ?? "") ? this.tokens[this.place++] : this.expected("a name");
+    return NAME.test(this.tokens[this.place] ?? "") ? this.tokens[this.place++] : this.expected("a name");
   }
 
   /** @param {string} end @param {() => Expression} [first] @returns {Expression[]} */
@@ -121,7 +122,7 @@ class Parser {
     if (/^\d|^'./s.test(token) && this.take(token)) {
       return { kind: "constant", value: token[0] === "'" ? token.slice(1, -1).replaceAll("''", "'") : Number(token) };
     }
-    if (!/^[\p{L}_]/u.test(token) || KEYWORDS.includes(token)) this.expected("a value");
+    if (!NAME.test(token) || KEYWORDS.includes(token)) this.expected("a value");
     const name = this.name();
     if (!this.take("(")) return { kind: "name", name };
     return call(name, ...this.list(")", AGGREGATES.includes(name) ? () => this.members() : undefined));

@@ -17,8 +17,27 @@ import { fits } from "./words.js";
 /** A search lets the page draw this often, in milliseconds. */
 const SLICE = 30;
 
+/** Throws a `SyntaxError` for a name that the chosen agent cannot have. Soar rules can make any, so theirs all pass.
+ * @param {Partial<Formula["subjects"]>} subjects */
+export function checkNames({ values = [], operators = [], timers = [] }) {
+  const frame = store.peek(view.agent, view.tick, "lanes");
+  const [knowledge, { sensors }] = [store.knowledge(frame?.knowledge), store.summary];
+  if (!knowledge?.isClosed) return;
+  const isDefined = (/** @type {string} */ name, field = "") =>
+    knowledge.definitions.some((it) => it.name === name && (!field || it.field === field));
+  const unknown = {
+    "definition or sensor": values.find((name) => sensors && !sensors.includes(name) && !isDefined(name)),
+    operator: operators.find((name) => !knowledge.operators.some((path) => fits(path, name.split("(")[0]))),
+    timer: timers.find((name) => !isDefined(name, "timers")),
+  };
+  for (const [noun, name] of Object.entries(unknown)) {
+    if (name !== undefined) throw new SyntaxError(`\`${view.agent}\` has no ${noun} \`${name}\`.`);
+  }
+}
+
 /** @param {string} name @param {boolean} isStart @returns {Question} */
 function operatorQuestion(name, isStart) {
+  checkNames({ operators: [name] });
   let isSeen = false;
   /** @type {Question["isMet"]} */
   const isMet = (frame, before) => {
@@ -36,11 +55,12 @@ function operatorQuestion(name, isStart) {
 /** @param {string} text @param {boolean} isChange @returns {Question} */
 function expressionQuestion(text, isChange) {
   const formula = new Formula(text);
+  checkNames(formula.subjects);
   return {
     detail: formula.detail,
     isMet: (frame, before) => formula.holds(frame) && !(isChange && before && formula.holds(before)),
     words: `\`${text}\` ${isChange ? "becomes true" : "holds"}`,
-    doubt: () => [...formula.names].map(([name, isSeen]) => (isSeen ? "" : ` \`${name}\` never has a value.`)).join(""),
+    doubt: () => [...formula.names].map(([name, isSeen]) => (isSeen ? "" : ` \`${name}\` has had no value.`)).join(""),
   };
 }
 
@@ -60,7 +80,7 @@ class Search {
    * @param {string} kind @param {string} text @param {1 | -1} step */
   start(kind, text, step) {
     const question = ["starts", "ends"].includes(kind)
-      ? operatorQuestion(text, kind === "starts")
+      ? operatorQuestion(text.split("(")[0].trim(), kind === "starts")
       : expressionQuestion(text, kind === "becomes");
     [view.playback, view.isFollowing, view.hasMoved] = [undefined, false, true];
     void this.#run((this.running = {}), question, view.agent, step);
@@ -84,7 +104,7 @@ class Search {
     while (this.running === own) {
       if (tick > store.summary.last && store.mayGrow) {
         view.isFollowing = store.summary.state !== "reading";
-        await rest(`Waiting until ${words}.`, 50);
+        await rest(`Waiting until ${words}.${doubt()}`, 50);
       } else if (tick < store.summary.first || tick > store.summary.last) {
         return finish(`There is no ${step > 0 ? "later" : "earlier"} tick at which ${words}.${doubt()}`);
       } else if (performance.now() - rested > SLICE) {

@@ -11,7 +11,8 @@ import { messageOf } from "./words.js";
 /** @typedef {import("./connection.js").LogEvent} LogEvent */
 /** @typedef {import("./blocks.js").Frame} Frame */
 /** @typedef {{name: string, field: string, position: string, words: string | null}} Definition */
-/** @typedef {{operators: string[], definitions: Definition[]}} Knowledge */
+/** It is closed if it has no Soar rules, and so no names but these.
+ * @typedef {{operators: string[], definitions: Definition[], isClosed: boolean}} Knowledge */
 /** The frames of a block so far, and why it has no more, if it never will.
  * @typedef {{first: number, end: number, frames: any[], fault?: string, used: number}} Block */
 
@@ -210,7 +211,7 @@ class Store {
 
   /** @param {string | undefined} number @returns {Knowledge | undefined} */
   knowledge(number) {
-    const empty = { operators: [], definitions: [] };
+    const empty = { operators: [], definitions: [], isClosed: false };
     return number === undefined ? empty : this.#resource("knowledge", number, (data) => data, empty);
   }
 

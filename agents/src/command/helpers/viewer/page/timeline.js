@@ -127,15 +127,11 @@ class Timeline {
       const frame = store.peek(view.agent, tick, formula.detail) ?? store.frame(view.agent, tick, formula.detail);
       if (typeof frame === "object") known.set(tick, formula.number(frame));
     }
-    const now = known.get(view.tick) ?? NaN;
+    const [now, frame] = [known.get(view.tick) ?? NaN, store.peek(view.agent, view.tick, formula.detail)];
+    const lack = frame && formula.value(frame).length ? "not one number" : "no value";
     const remove = button("remove", "plot", formula.text, { "aria-label": `Remove the plot of ${formula.text}` }, "×");
     const name = h("div", {}, remove, h("code", { title: formula.text }, formula.text));
-    const label = h(
-      "div.row.plot",
-      { key: formula.text },
-      name,
-      h("b", {}, Number.isNaN(now) ? "no value" : brief(now)),
-    );
+    const label = h("div.row.plot", { key: formula.text }, name, h("b", {}, Number.isNaN(now) ? lack : brief(now)));
     return { agent: view.agent, label, height: PLOT_HEIGHT, spans: [], plot: ticks.map((it) => known.get(it) ?? NaN) };
   }
 

@@ -41,6 +41,7 @@ class View {
   /** @type {{knowledge: string, position: string, words: string} | undefined} */
   source;
 
+  #isLeaving = false;
   #addressTime = -Infinity;
   /** @type {number | undefined} */
   #addressTimer;
@@ -126,8 +127,17 @@ class View {
     return this.asked.tick === undefined && this.asked.agent === undefined;
   }
 
+  /** Loads the page again for another match, in which this one's tick means nothing. */
+  startAgain() {
+    const address = new URLSearchParams(location.hash.slice(1));
+    address.delete("tick");
+    this.#isLeaving = true;
+    history.replaceState(null, "", `#${address}`);
+    location.reload();
+  }
+
   writeAddress() {
-    if (!this.isSettled || !store.summary.last || this.#addressTimer !== undefined) return;
+    if (this.#isLeaving || !this.isSettled || !store.summary.last || this.#addressTimer !== undefined) return;
     const pairs = [
       ["tick", String(this.tick)],
       ["agent", this.agent],
