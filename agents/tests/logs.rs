@@ -3,6 +3,8 @@
 
 mod common;
 mod mimic;
+#[path = "common/page.rs"]
+mod page;
 mod viewer;
 
 use std::{

@@ -255,7 +255,8 @@ fn the_other_commands_take_a_demonstration_for_what_it_is() {
     assert_eq!(own.iter().filter(|it| it["record"] == "demonstration" && it["goals"][0][0].is_string()).count(), 1200);
     assert!(own.iter().any(|it| it["parameters"]["text"] == GRUMBLE));
     assert_eq!(tercel(&folder, "view a.log --to 100 -o a.html").0, 0);
-    assert!(["played by its host", "harvest", "pick(target: "].iter().all(|it| text(&folder, "a.html").contains(it)));
+    let frames = crate::page::resource(&folder, "mind 1 ann").to_string();
+    assert!(["played", "harvest", "pick(target: "].iter().all(|it| frames.contains(it)));
 }
 
 #[test]

@@ -41,20 +41,16 @@ fn a_log_of_a_changing_cast_replays_explains_and_shows() {
     assert!(why.contains("sensed x = 2") && why.contains("walk(steps: 1)"), "{why}");
 
     assert_eq!(tercel(&folder, "view a.log -o a.html").0, 0);
-    let page = fs::read_to_string(folder.path().join("a.html")).unwrap();
-    let data = &page[page.find(r#"{"title":"corridor, seed 4""#).unwrap()..];
-    let story: Value = serde_json::Deserializer::from_str(data).into_iter().next().unwrap().unwrap();
-    let at = |section: &str, tick: u64| {
-        let changes = story["sections"][section].as_array().unwrap();
-        changes.iter().rfind(|change| change[0].as_u64() <= Some(tick)).unwrap()[1].as_array().unwrap()
-    };
+    let resource = |name: &str| crate::page::resource(&folder, name);
+    let (world, events) = (resource("world 1 red"), resource("events").to_string());
     for (tick, names) in [(1, &["red", "blue"][..]), (2, &["green", "blue"]), (3, &["red", "blue", "green"])] {
-        let owner = |shape: &Value| &story["players"][shape["body"][0].as_u64().unwrap() as usize];
-        assert_eq!(Vec::from_iter(at("scene", tick).iter().map(owner)), names);
-        assert_eq!(at("events", tick), &[json!([names[0], "slipped"])]);
-        let minds = story["minds"].as_array().unwrap().iter().zip(at("scores", tick));
-        let scores: Value = minds.map(|(mind, score)| (mind["name"].as_str().unwrap(), score.clone())).collect();
-        names.iter().for_each(|&name| assert_eq!(scores[name], name.len(), "{scores}"));
+        let bodies = &world[tick - 1].as_array().unwrap()[1..];
+        assert_eq!(Vec::from_iter(bodies.iter().map(|body| &body[1])), names);
+        assert!(events.contains(&json!([tick, names[0], "slipped"]).to_string()), "{events}");
+        for name in names {
+            let score = &resource(&format!("mind 1 {name}"))[tick - 1][2];
+            assert_eq!(*score, name.len().to_string());
+        }
     }
 }
 

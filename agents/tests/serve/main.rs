@@ -8,5 +8,7 @@ mod client;
 mod common;
 mod connections;
 mod logs;
+#[path = "../common/page.rs"]
+mod page;
 mod protocol;
 mod values;

@@ -59,7 +59,7 @@ fn the_server_answers_only_its_own_token_and_host_and_only_from_the_log() {
     let folder = driven();
     let (server, other) = (Server::start(&folder), Server::start(&folder));
     let port = server.host.strip_prefix("127.0.0.1:").unwrap();
-    assert_eq!(server.send(&format!("GET /TOKEN/ HTTP/1.1\nhost: LOCALHOST:{port}")).0, 200);
+    assert_eq!(server.send(&format!("GET /TOKEN/ HTTP/1.1\nhost: LocalHost:{port}")).0, 200);
     let refused = [
         "GET / HTTP/1.1\nHost: HOST".to_owned(),
         "GET //summary?revision=0 HTTP/1.1\nHost: HOST".into(),

@@ -2,9 +2,10 @@
 
 use std::{path::Path, sync::Arc};
 
-use tercel_text::{FileKind, Source};
+use tercel_text::{FileKind, Source, closest};
 
 use crate::{
+    fields::Record,
     ron::{self, Form, Node, Tree},
     symbol::{Place, Span},
 };
@@ -34,9 +35,13 @@ fn has_ending(path: &Path, ending: &str) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
 }
 
+/// Whether an operator file has a field of this name, or of one much like it.
+fn is_field(name: &str) -> bool {
+    Record::File.field(name).is_some() || !closest(name, Record::File.fields().map(|field| field.0)).is_empty()
+}
+
 impl Document {
-    /// `is_field` says whether an operator file has a field of some name, or of one much like it.
-    pub(crate) fn new(path: Arc<Path>, text: Arc<str>, is_field: impl Fn(&str) -> bool) -> Self {
+    pub(crate) fn new(path: Arc<Path>, text: Arc<str>) -> Self {
         if !has_ending(&path, "ron") {
             let notation = if has_ending(&path, "json") { Notation::Vocabulary } else { Notation::Soar };
             return Self { path, text, notation, tree: Tree::default() };

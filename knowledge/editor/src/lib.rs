@@ -16,6 +16,7 @@
 
 mod check;
 mod document;
+mod fields;
 mod lines;
 mod operators;
 mod project;

@@ -9,12 +9,8 @@ use std::{
 };
 
 use tercel_knowledge::builtins;
-use tercel_text::closest;
 
-use crate::{
-    document::{Document, Notation},
-    operators::fields::Record,
-};
+use crate::document::{Document, Notation};
 
 /// These are the loader's own limits for operator files.
 const MOST_FILES: usize = 256;
@@ -31,10 +27,6 @@ fn plain(path: &Path) -> PathBuf {
         }
     }
     plain
-}
-
-fn is_field(name: &str) -> bool {
-    Record::File.field(name).is_some() || !closest(name, Record::File.fields().map(|field| field.0)).is_empty()
 }
 
 /// Where texts come from.
@@ -69,7 +61,7 @@ impl Texts {
     }
 
     pub(crate) fn document(&self, path: &Path) -> Option<Document> {
-        Some(Document::new(path.into(), self.text(path)?, is_field))
+        Some(Document::new(path.into(), self.text(path)?))
     }
 
     /// The names of the other files in a file's folder that have one of these endings, but for files of cases.

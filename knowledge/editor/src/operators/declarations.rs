@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use tercel_engine::{Fields, Kind, Vocabulary};
 
-use super::fields::{Holds, Record};
 use crate::{
     document::{Document, Notation},
+    fields::{Holds, Record},
     project::Project,
     ron::{Form, Node},
     symbol::{Class, Place, Symbol, name_length},

@@ -1,7 +1,7 @@
 //! The outline of an operator file or of a file of cases.
 
-use super::fields::{Holds, Record};
 use crate::{
+    fields::{Holds, Record},
     ron::{Entry, Node},
     symbol::{Class, Heading},
 };

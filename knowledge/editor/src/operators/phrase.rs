@@ -4,11 +4,11 @@ use tercel_engine::Kind;
 
 use super::{
     declarations::{SHARED, TOP},
-    fields::Syntax,
     scope::{Names, Scope},
     words::{self, Word},
 };
 use crate::{
+    fields::Syntax,
     ron::Text,
     symbol::{Class, Span, Symbol, composed, fields_of, name_length},
 };

@@ -6,11 +6,11 @@ use tercel_knowledge::builtins;
 
 use super::{
     declarations::{Declarations, SHARED},
-    fields::{self, Record},
     words::{self, Word},
 };
 use crate::{
     document::Document,
+    fields::{self, Record},
     project::Texts,
     symbol::{Analysis, Class, Completion, Mention, Place, Span, Symbol, choices_of, composed, field_kind, fields_of},
 };

@@ -5,13 +5,13 @@ use tercel_engine::{Fields, Kind};
 
 use super::{
     declarations::{Declarations, SHARED, TOP},
-    fields::{Holds, Record, Syntax, Table},
     phrase::{Phrase, set_of},
     scope::{Names, Scope},
     words,
 };
 use crate::{
     document::{Document, Notation},
+    fields::{Holds, Record, Syntax, Table},
     project::Texts,
     ron::{Form, Node},
     symbol::{Analysis, Class, Place, fields_of},
