@@ -35,9 +35,9 @@ async function tour(url) {
 
   await page.click("#later");
   const before = await tick();
-  await page.keyboard.press("Space");
+  await page.keyboard.press(" ");
   await page.waitForFunction((before) => document.getElementById("tick").value > before + 2, {}, before);
-  await page.keyboard.press("Space");
+  await page.keyboard.press(" ");
   assert.deepEqual(await texts("#play"), ["Play"]);
   await page.waitForFunction((tick) => location.hash.startsWith(`#tick=${tick}&agent=helper`), {}, await tick());
   assert.deepEqual(errors, []);

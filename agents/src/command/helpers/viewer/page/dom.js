@@ -91,9 +91,25 @@ export function freshCanvas(element) {
   return pen;
 }
 
-/** A hue for a name, the same on every page.
+/** The operators that the hues were last spread over, and the hue of each one's name.
+ * @type {{paths: string[], hues: Map<string, number>}} */
+let palette = { paths: [], hues: new Map() };
+
+/** Steps of the golden angle keep the hues of operators that are declared near one another apart.
+ * @param {string[]} paths */
+export function spreadHues(paths) {
+  if (paths === palette.paths) return;
+  const names = new Set(
+    paths
+      .toSorted((one, other) => one.split("/").length - other.split("/").length)
+      .map((path) => path.slice(path.lastIndexOf("/") + 1)),
+  );
+  palette = { paths, hues: new Map([...names].map((name, place) => [name, (210 + 137.5 * place) % 360])) };
+}
+
+/** Any other name has a hue from its letters, so that a link shows the same colours to everyone.
  * @param {string} name @returns {number} */
 export function hueOf(name) {
   const hash = [...name].reduce((hash, letter) => Math.imul(hash ^ letter.charCodeAt(0), 0x01000193), 0x811c9dc5);
-  return (hash >>> 0) % 360;
+  return palette.hues.get(name) ?? (hash >>> 0) % 360;
 }

@@ -1,7 +1,7 @@
 // Drawing the whole page, and what the reader's clicks and keys do.
 
 import { connection } from "./connection.js";
-import { byId, field, h, patch } from "./dom.js";
+import { byId, field, h, patch, spreadHues } from "./dom.js";
 import { Formula } from "./evaluator.js";
 import { showMemory } from "./explorer.js";
 import { agentNotice, showHeader } from "./header.js";
@@ -35,6 +35,7 @@ function showPanels(frame, { operators, definitions }) {
     byId(`${name}-tab`).setAttribute("aria-selected", String(name === tab));
     byId(`${name}-panel`).hidden = name !== tab;
   }
+  spreadHues(operators);
   showOperators(frame, operators);
   showDeeds(frame);
   if (tab === "state") showState(frame, definitions);

@@ -24,6 +24,7 @@ import { brief, duration } from "./words.js";
  */
 
 const [ROW_HEIGHT, PLOT_HEIGHT] = [17, 44];
+const SHORTEST_BAR = 12;
 const [FEWEST_TICKS, USUAL_TICKS, MOST_TICKS] = [10, 200, 4096];
 const [INK, FAINT, EDGE, GROUND, PINK] = ["#ffffff", "#a3adbd", "#2a303c", "#0e1116", "#ff9b9b"];
 
@@ -109,12 +110,17 @@ class Timeline {
   #spans(frames, barIn) {
     /** @type {Span[]} */
     const spans = [];
+    const tickWidth = this.#tickWidth;
+    let started = -Infinity;
     for (const frame of frames) {
       const [bar, last] = [frame && barIn(frame), spans.at(-1)];
       if (!frame || !bar) continue;
       const goesOn = last?.to === frame.tick && last.path === bar.path && last.look === bar.look;
-      if (goesOn && !frame.started.includes(bar.path)) last.to++;
+      // A Soar operator may start again in every tick, and bars so short would have no room for its name.
+      const isApart = frame.started.includes(bar.path) && (frame.tick - started) * tickWidth >= SHORTEST_BAR;
+      if (goesOn && !isApart) last.to++;
       else spans.push({ ...bar, from: frame.tick, to: frame.tick + 1 });
+      if (frame.started.includes(bar.path)) started = frame.tick;
     }
     return spans;
   }
