@@ -40,10 +40,12 @@ function writePage(command) {
 
 recordLongMatch("long.log", 250_000);
 tercel("play", "crowd", "--count", 2000, "--ticks", 500, "--record", "wide.log");
+tercel("play", "crowd", "--count", 10_000, "--ticks", 100, "--record", "wider.log");
 const browser = await launch();
 for (const [what, log, last] of [
   ["4 tanks", "long.log", 250_000],
   ["2,000 shooters", "wide.log", 500],
+  ["10,000 shooters", "wider.log", 100],
 ]) {
   for (const tick of [1, last]) {
     const runs = [];

@@ -126,7 +126,10 @@ test("at 1280 by 720 every selected operator is in view, and the timeline follow
     for (let count = 0; count < 15; count++) await page.keyboard.press("ArrowDown");
     assert.equal(await text(page, ".row[aria-current=true]"), "villager-16");
     assert(await isInView(page, ".row[aria-current=true], .row.lane", "lanes"));
-    assert(await isInView(page, ".chip[aria-pressed=true]", "agents"));
+  });
+  await viewing(`${written("colony", "--ticks", 60)}#agent=villager-16`, async (page) => {
+    const { x, width } = await page.locator(".chip[aria-pressed=true]").boundingBox();
+    assert(x >= 0 && x + width <= 1280);
   });
 });
 

@@ -75,20 +75,20 @@ function chip(name) {
   return button(classes, "agent", name, attributes, h("b", {}, name), knowledge, score);
 }
 
-/** The chip that was last scrolled to.
- * @type {Element | null} */
-let chipInView = null;
+/** The agent whose chip was last scrolled to, and how wide the chips were then. They widen when their scores come. */
+let chipInView = "";
 
 function showAgents() {
   const [{ group }, finder] = [view, field("finder")];
+  finder.hidden = store.agents.length <= group.length;
   patch(byId("agents"), group.map(chip));
   const [row, chosen] = [byId("agents"), byId("agents").querySelector("[aria-pressed=true]")];
-  if (chosen instanceof HTMLElement && chosen !== chipInView) {
+  const key = `${view.agent} ${row.scrollWidth} ${row.clientWidth}`;
+  if (chosen instanceof HTMLElement && key !== chipInView) {
     const left = chosen.offsetLeft - row.offsetLeft;
     row.scrollLeft = Math.min(left, Math.max(row.scrollLeft, left + chosen.offsetWidth - row.clientWidth + 20));
   }
-  chipInView = chosen;
-  finder.hidden = store.agents.length <= group.length;
+  chipInView = key;
   finder.placeholder = `Find one of ${store.agents.length} agents`;
   const fitting =
     document.activeElement === finder ? store.agents.filter(({ name }) => name.includes(finder.value)) : [];
