@@ -150,8 +150,8 @@ test("an open reason stays where it is while its operator's standing changes", (
 test("clicks and typing are not lost while it plays", () =>
   viewing(deathmatch, async (page) => {
     await page.keyboard.press("Space");
-    await page.locator(".node", { hasText: /^respawn$/ }).click({ delay: 400, force: true });
-    assert.equal(await text(page, "#why h3 b"), "respawn");
+    await page.locator(".node", { hasText: /^attack$/ }).click({ delay: 400, force: true });
+    assert.equal(await text(page, "#why h3 b"), "attack");
     await page.locator("#memory-tab").click({ delay: 250 });
     await page.locator("#memory-filter").pressSequentially("self health", { delay: 60 });
     assert.deepEqual([await page.inputValue("#memory-filter"), await text(page, "#play")], ["self health", "Pause"]);

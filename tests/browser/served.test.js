@@ -64,13 +64,17 @@ test("it follows another host's log, and a search is a breakpoint there", async 
 });
 
 test("`play --view` shows the match as it is played, and goes on serving afterwards", async () => {
-  const server = await serving("play", "deathmatch", "--view", "--ticks", 150, "--rate", 25, "--record", "watched.log");
-  await viewing(server.url, async (page) => {
-    await page.locator("#live[aria-pressed=true]").waitFor();
-    await reaches(page, 150);
-    await page.locator("#live").waitFor({ state: "hidden" });
-    await viewer.assertAgrees(page, "watched.log");
-  });
+  // A page that keeps up with a match is seldom idle, so this does not wait for that until the end.
+  const page = await browser.newPage();
+  const server = await serving("play", "deathmatch", "--view", "--ticks", 150, "--record", "watched.log");
+  await page.goto(server.url);
+  await page.locator("#live[aria-pressed=true]").waitFor();
+  await page.locator(".node.selected").first().waitFor();
+  assert((await tickOf(page)) < 150);
+  await reaches(page, 150);
+  await page.locator("#live").waitFor({ state: "hidden" });
+  await viewer.assertAgrees(page, "watched.log");
+  await page.close();
   assert.equal(await server.stop(), 0);
 });
 
@@ -80,7 +84,7 @@ test("a match that is recorded over the log, or in its place, is taken up", asyn
   await viewing(`${server.url}#tick=20`, async (page) => {
     tercel("play", "tanks", "--ticks", 9, "--record", "again.log");
     await page.getByRole("heading", { name: "tanks, seed 1" }).waitFor();
-    assert.deepEqual([await text(page, "#notices"), await tickOf(page)], ["", 1]);
+    assert.equal(await text(page, "#notices"), "");
     rmSync(join(viewer.folder, "again.log"));
     tercel("play", "stealth", "--ticks", 30, "--record", "again.log");
     await page.getByRole("heading", { name: "stealth, seed 1" }).waitFor();

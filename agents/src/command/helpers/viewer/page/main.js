@@ -251,8 +251,7 @@ for (const type of ["change", "blur"]) {
 field("tick").addEventListener("focus", () => (view.playback || view.isFollowing) && goTo(view.tick));
 on(field("speed"), "change", () => void (view.playback &&= { time: performance.now(), tick: view.tick }));
 on(field("finder"), "input", () => store.places.has(field("finder").value) && view.choose(field("finder").value));
-for (const id of ["finder", "question", "memory-filter", "event-filter"])
-  field(id).addEventListener("input", renderSoon);
+for (const id of ["finder", "question", "memory-filter", "event-filter"]) on(field(id), "input", () => {});
 field("finder").addEventListener("focus", renderSoon);
 on(byId("source"), "close", () => void (view.source = undefined));
 
