@@ -9,6 +9,9 @@ use tercel_engine::Stop;
 
 const MAX_EVENTS: usize = 100_000;
 
+/// What results give as the knowledge of a [rival](Game::rivals), which has none.
+pub const STOCK_BOT: &str = "stock-bot";
+
 /// The events and notices of a match.
 #[derive(Debug, Default)]
 pub struct EventHistory {
@@ -87,6 +90,24 @@ struct AgentReport<'a> {
     stopped: Option<StopReport>,
 }
 
+impl<'a> AgentReport<'a> {
+    fn new(Standing { name, team, score, stats, measures, .. }: Standing, knowledge: &'a str) -> Self {
+        let stats = entries(stats).chain(entries(measures)).collect();
+        let score = if score.fract() == 0.0 { Value::from(score as i64) } else { score.into() };
+        Self {
+            name,
+            team,
+            score,
+            stats,
+            knowledge,
+            operators: BTreeMap::new(),
+            interrupts: 0,
+            notices_omitted: 0,
+            stopped: None,
+        }
+    }
+}
+
 #[derive(Serialize)]
 struct StopReport {
     tick: u64,
@@ -140,21 +161,15 @@ impl<G: Game> Serialize for Results<'_, G> {
         let history = self.history;
         let agent = |player| {
             let Summary { standing, operators, interrupts, untold_notices, stopped, .. } = session.summary(player)?;
-            let Standing { name, team, score, stats, measures, .. } = standing;
-            let stats = entries(stats).chain(entries(measures)).collect();
-            let score = if score.fract() == 0.0 { Value::from(score as i64) } else { score.into() };
             Some(AgentReport {
-                name,
-                team,
-                score,
-                stats,
-                knowledge: self.knowledge(player),
                 operators,
                 interrupts,
                 notices_omitted: untold_notices,
                 stopped: stopped.map(StopReport::from),
+                ..AgentReport::new(standing, self.knowledge(player))
             })
         };
+        let rivals = game.rivals().into_iter().map(|rival| AgentReport::new(rival, STOCK_BOT));
         let events = history.entries.iter().map(|(tick, player, event)| EventReport {
             tick: *tick,
             agent: game.standing(*player).name,
@@ -169,7 +184,7 @@ impl<G: Game> Serialize for Results<'_, G> {
             think_seconds: session.thinking_time().as_secs_f64(),
             digest: format!("{:016x}", session.digest()),
             stats: entries(game.measures()).collect(),
-            agents: Streamed((0..game.players()).filter_map(agent)),
+            agents: Streamed((0..game.players()).filter_map(agent).chain(rivals)),
             brains: session.brains().personalities.iter().map(|(name, brain)| (&**name, brain)).collect(),
             events: Streamed(events),
             events_omitted: history.omitted,

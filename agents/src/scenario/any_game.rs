@@ -9,14 +9,30 @@ use std::{
 };
 
 use tercel_api::{Draw, Events, Game, Picture, Probe, Scene, Standing};
+use tercel_body::Order;
 use tercel_engine::{Budget, Command, Senses, Status, Symbol, Until, Vocabulary, World};
 
 /// Whichever game a scenario has named.
 pub struct AnyGame(Box<dyn ErasedGame>);
 
-trait ErasedGame: Game<Controls = ()> + Draw + Send {}
+/// The first player of a game as an officer, and the others of its team.
+pub trait Squad {
+    /// The names of those who take orders.
+    fn soldiers(&self) -> Vec<&str>;
 
-impl<G: Game + Draw + Send> ErasedGame for WithControls<G> {}
+    /// Gives an order, which those whom it is for sense in the next tick.
+    fn order(&mut self, order: &Order);
+}
+
+trait ErasedGame: Game<Controls = ()> + Draw + Send {
+    fn squad(&mut self) -> Option<&mut dyn Squad>;
+}
+
+impl<G: Game + Draw + Send> ErasedGame for WithControls<G> {
+    fn squad(&mut self) -> Option<&mut dyn Squad> {
+        (self.squad)(&mut self.game)
+    }
+}
 
 /// A game together with its players' controls.
 struct WithControls<G: Game> {
@@ -25,12 +41,25 @@ struct WithControls<G: Game> {
     pending: Vec<Mutex<G::Controls>>,
     /// The buffer in which the game is handed those controls. It is empty between ticks.
     buffer: Vec<G::Controls>,
+    squad: fn(&mut G) -> Option<&mut dyn Squad>,
 }
 
 impl AnyGame {
     pub(super) fn new<G: Game + Draw + Send + 'static>(game: G) -> Self {
+        Self::with_squad(game, |_| None)
+    }
+
+    pub(super) fn with_squad<G: Game + Draw + Send + 'static>(
+        game: G,
+        squad: fn(&mut G) -> Option<&mut dyn Squad>,
+    ) -> Self {
         let pending = (0..game.players()).map(|_| Mutex::default()).collect();
-        Self(Box::new(WithControls { game, pending, buffer: Vec::new() }))
+        Self(Box::new(WithControls { game, pending, buffer: Vec::new(), squad }))
+    }
+
+    /// Its first match's squad, if it is a game in which a person can give orders. The arena is.
+    pub fn squad(&mut self) -> Option<&mut dyn Squad> {
+        self.0.squad()
     }
 }
 
@@ -52,6 +81,7 @@ macro_rules! delegate {
             fault() -> Option<String>;
             standing(player: usize) -> Standing;
             score(player: usize) -> f64;
+            rivals() -> Vec<Standing>;
             measures() -> Vec<(&'static str, f64)>;
             digest() -> u64;
             probes(probes: &mut Vec<Probe>) -> ();

@@ -23,7 +23,7 @@ use tercel_knowledge::builtins;
 use tercel_text::{Diagnostic, FileKind, LoadError, Source, closest};
 
 pub use self::{
-    any_game::AnyGame,
+    any_game::{AnyGame, Squad},
     circuits::{circuits, is_circuit, load_circuit},
     games::load_circuit_for,
     setup::MAX_PLAYERS,
@@ -50,6 +50,7 @@ const BUILT_IN: &[(&str, &str)] = built_in!(
     "squad-attack",
     "squad-demolish",
     "skirmish",
+    "platoon",
     "marauders",
     "town-day",
     "stealth",
@@ -64,7 +65,8 @@ const BUILT_IN: &[(&str, &str)] = built_in!(
     "doom-defend",
     "doom-health",
     "doom-corridor",
-    "doom-maze"
+    "doom-maze",
+    "openarena"
 );
 
 /// A game and who plays it.
@@ -163,7 +165,7 @@ impl Scenario {
     }
 
     /// Loads a scenario as [`load`](Self::load) does, with `map` in place of its own map if one is given. For the arena
-    /// that is a built-in level or a level file, and for Doom a map's name. The other games refuse one.
+    /// that is a built-in level or a level file, and for Doom and OpenArena a map's name. The other games refuse one.
     pub fn load_on(name: impl AsRef<Path>, map: Option<&Path>) -> Result<Self, LoadError> {
         let path = name.as_ref();
         let source = read_source(path)?;
@@ -223,6 +225,16 @@ impl Scenario {
         }
         self.count = overrides.count.or(self.count);
         self.seats = self.game.fixed_seats().unwrap_or(self.seats);
+    }
+
+    /// Sets the skill of the game's own bots. Only OpenArena has one, which is from 1 to 5.
+    pub fn set_skill(&mut self, skill: u8) -> Result<(), LoadError> {
+        let mut game = self.game.clone();
+        *game.skill().ok_or_else(|| Diagnostic::error(format!("`{}` has no bots with a skill to set", self.name)))? =
+            skill;
+        game.check(self.seats).map_err(|error| Diagnostic::error(error.message))?;
+        self.game = game;
+        Ok(())
     }
 
     /// Adds a position to an error in loading one of its players, such as a missing file, if the error has none. The

@@ -40,6 +40,11 @@ pub(super) trait GameSetup {
         Ok(())
     }
 
+    /// The skill of the game's own bots, if it has such a setting, for `--skill` to change.
+    fn skill(&mut self) -> Option<&mut u8> {
+        None
+    }
+
     /// The files that the settings name, which a command must not write over.
     fn files(&self) -> Vec<PathBuf> {
         Vec::new()

@@ -89,6 +89,11 @@ pub trait Game: Sync {
         self.standing(player).score
     }
 
+    /// The standings of those whom the game itself plays, such as its own bots. Results list them after the agents.
+    fn rivals(&self) -> Vec<Standing> {
+        Vec::new()
+    }
+
     /// What it measures of the whole game, such as a flock's alignment.
     fn measures(&self) -> Vec<(&'static str, f64)> {
         Vec::new()

@@ -51,6 +51,11 @@ impl<G: Game> SideBySide<G> {
         self.matches.iter().map(|(game, ..)| game)
     }
 
+    /// The first match, to change between ticks. Its number of players must stay the same.
+    pub fn first_mut(&mut self) -> &mut G {
+        &mut self.matches[0].0
+    }
+
     /// A player's match, and its number there.
     fn home(&self, player: usize) -> (&G, usize) {
         let (game, first, _) = &self.matches[self.homes[player] as usize];
@@ -164,6 +169,14 @@ impl<G: Game + Send> Game for SideBySide<G> {
     }
 
     /// The measures of the first match only.
+    fn rivals(&self) -> Vec<Standing> {
+        let numbered = |(index, game): (usize, &G)| {
+            let suffix = if self.matches.len() > 1 { format!("-{}", index + 1) } else { String::new() };
+            game.rivals().into_iter().map(move |rival| Standing { name: format!("{}{suffix}", rival.name), ..rival })
+        };
+        self.matches().enumerate().flat_map(numbered).collect()
+    }
+
     fn measures(&self) -> Vec<(&'static str, f64)> {
         self.first().measures()
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use tercel_api::{Draw, Events, Picture, Scene, Senses, Standing, Vocabulary};
-use tercel_body::{Build, Controls, Entity, Keys, Simulation, orientation};
+use tercel_body::{Build, Controls, Entity, Keys, Order, Simulation, orientation};
 
 use crate::{
     cast::{self, Cast, CastError, Schedule},
@@ -16,6 +16,7 @@ use crate::{
     fighter::Life,
     grid::Grid,
     items::Pickup,
+    machinery::Machinery,
     messages::Messages,
     movement::{Motion, Movement},
     rules::Rules,
@@ -56,6 +57,9 @@ pub struct Arena {
     /// The players as others see them. It must be [refilled](Self::index_actors) whenever one has changed.
     pub(crate) actors: Grid<Entity>,
     schedule: Schedule,
+    machinery: Machinery,
+    /// Who has been given an order by the host since the last tick, and its name.
+    ordered: Vec<(usize, String)>,
 }
 
 impl Arena {
@@ -70,6 +74,8 @@ impl Arena {
             everyday: Everyday::new(stage),
             messages: Messages::default(),
             schedule: Schedule::default(),
+            machinery: Machinery::new(&stage.devices),
+            ordered: Vec::new(),
         };
         arena.index_actors();
         arena
@@ -114,6 +120,31 @@ impl Arena {
     pub fn set_health(&mut self, player: usize, health: i32) {
         self.state.fighters[player].health = health.max(1);
         self.index_actors();
+    }
+
+    /// The names of the others of a player's team.
+    ///
+    /// # Panics
+    /// If there is no such player.
+    pub fn teammates(&self, player: usize) -> impl Iterator<Item = &str> {
+        let (own, others) = (&self.state.fighters[player], self.state.fighters.iter().enumerate());
+        others.filter(move |&(other, it)| other != player && it.is_teammate_of(own)).map(|(_, it)| &*it.name)
+    }
+
+    /// Has a player give an order to those of its team whom that is for, and become their leader.
+    ///
+    /// # Panics
+    /// If there is no such player.
+    pub fn give_order(&mut self, officer: usize, order: &Order) {
+        let order = order.clone().given_by(&entities::actor(&self.state, officer), self);
+        let team = self.state.fighters[officer].team;
+        for (player, soldier) in self.state.fighters.iter_mut().enumerate() {
+            if player != officer && team.is_some() && soldier.team == team && order.is_for(&soldier.name) {
+                soldier.person.leader = Some(officer);
+                soldier.person.order = Some(order.clone());
+                self.ordered.push((player, order.name.clone()));
+            }
+        }
     }
 
     /// Makes all the indexes follow a tick's changes. In a crowd, the largest is left to another thread.
@@ -197,6 +228,7 @@ impl Simulation for Arena {
     }
 
     fn advance(&mut self, controls: &[Controls], events: &mut Events) {
+        self.ordered.drain(..).for_each(|(player, order)| events.tell(player, format!("was ordered: {order}")));
         self.begin_tick(controls);
         // Whoever was alive when it chose to fire does so, so two can kill each other.
         self.state.remember_motions();
@@ -218,6 +250,7 @@ impl Simulation for Arena {
                 _ => {}
             }
         }
+        self.machinery.advance(state, controls, events);
         self.index_all();
     }
 

@@ -54,7 +54,7 @@ pub(crate) fn move_fighters(state: &mut MatchState, controls: &[Controls]) {
         let barrels = state.stage.barrel_grid.near(position, 3.0).filter(|&barrel| state.is_barrel_present(barrel));
         let barrels = barrels.map(|barrel| (first_barrel + barrel, state.stage.barrels[barrel], BARREL));
         obstacles.extend(barrels.take(obstacles.remaining_capacity()));
-        fighter.motion.advance(state.stage.movement, &state.stage.solids, controls, |motion| {
+        fighter.motion.advance(state.ground(), controls, |motion| {
             for &(id, position, size) in &obstacles {
                 if let Some(towards) = deflect(motion, position, size) {
                     fighter.touched = Some((id as u32, towards));

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use tercel_api::Events;
-use tercel_body::{Controls, Keys, Posture, Sound, orientation};
+use tercel_body::{Controls, Keys, Posture, Sound, Terrain, orientation};
 
 use crate::{
     fighter::Hand,
@@ -166,7 +166,7 @@ impl Combat {
                 continue;
             }
             let far = from + direction * HITSCAN_RANGE;
-            let wall = from.lerp(far, state.stage.solids.ray(from, far).unwrap_or(1.0));
+            let wall = from.lerp(far, state.ground().ray(from, far).unwrap_or(1.0));
             let hit = first_hit(state, player, [from, wall], false);
             if pellet % 4 == 0 {
                 let end = from.lerp(wall, hit.map_or(1.0, |(fraction, _)| fraction));
@@ -220,7 +220,7 @@ impl Combat {
         let fall = Vec3::NEG_Z * shot.gravity * TICK;
         let to = from + (projectile.velocity + fall / 2.0) * TICK;
         projectile.velocity += fall;
-        let wall = state.stage.solids.impact(from, to);
+        let wall = state.ground().impact(from, to);
         let hit = first_hit(state, owner, [from, to], true)
             .filter(|hit| !shot.is_timed && wall.is_none_or(|wall| hit.0 <= wall.0));
         projectile.position = match (hit, wall) {
@@ -256,7 +256,7 @@ impl Combat {
             let motion = &mut state.fighters[victim].motion;
             let body = bounds(motion.position, motion.radius, motion.height);
             let damage = blast.damage * (1.0 - at.clamp(body.mins, body.maxs).distance(at) / blast.radius);
-            if damage > 0.0 && stage.solids.ray(at, motion.centre()).is_none() {
+            if damage > 0.0 && stage.ground(&state.movers).ray(at, motion.centre()).is_none() {
                 let towards = at - motion.centre();
                 motion.velocity -= towards.normalize_or_zero() * damage * KNOCKBACK;
                 let damage = if victim == by { damage / 2.0 } else { damage };
@@ -265,7 +265,7 @@ impl Combat {
         }
         state.fighter_grid = grid;
         for barrel in stage.barrel_grid.near(at, blast.radius / 2.0) {
-            if stage.solids.ray(at, barrel_centre(&stage, barrel)).is_none() {
+            if state.ground().ray(at, barrel_centre(&stage, barrel)).is_none() {
                 self.ignite(state, barrel, by);
             }
         }
@@ -304,9 +304,9 @@ fn steer_to_enemy(state: &MatchState, projectile: &mut Projectile) {
     let near = state.fighter_grid.near(from, 30.0).filter(|&other| other != projectile.owner);
     let enemies =
         near.map(|other| &state.fighters[other]).filter(|other| other.is_alive() && !other.is_teammate_of(owner));
-    let ahead = enemies.map(|enemy| enemy.motion.centre()).filter(|&at| {
-        (at - from).normalize_or_zero().dot(direction) > 0.7 && state.stage.solids.ray(from, at).is_none()
-    });
+    let ahead = enemies
+        .map(|enemy| enemy.motion.centre())
+        .filter(|&at| (at - from).normalize_or_zero().dot(direction) > 0.7 && state.ground().ray(from, at).is_none());
     if let Some(target) = ahead.min_by(|one, other| one.distance(from).total_cmp(&other.distance(from))) {
         let max_turn = (projectile.shot.homing * TICK).to_radians();
         let turn = ((target - from).normalize_or_zero() - direction).clamp_length_max(max_turn);

@@ -1,14 +1,16 @@
 //! A match from above, for a log's viewer and for a terminal.
 
 use glam::{Vec2, Vec3};
+use parry3d::bounding_volume::Aabb;
 use tercel_api::{Colour, Glyph, Picture, Scene};
 use tercel_body::{Entity, arrow, on_page};
 
 use crate::{
     combat::{Combat, Tracer},
+    devices::TRIGGER,
     items::{ITEM, Pickup},
-    level::layout::{CELL, Cell, Marker, Prop},
-    stage::{BARREL, CRATE, FURNITURE, PILLAR, Stage, centre, rectangles},
+    level::layout::{CELL, Cell, Marker, Prop, centre},
+    stage::{BARREL, CRATE, FURNITURE, PILLAR, Stage, rectangles},
     state::MatchState,
 };
 
@@ -21,6 +23,16 @@ const FIRE: Colour = 0xFFB347;
 const WOOD: Colour = 0x6B5840;
 const RUST: Colour = 0xB5533C;
 const CORPSE: Colour = 0x454B57;
+const DOOR: Colour = 0x9C6B3C;
+/// The name, the glyph and its colour, and the viewer's colour for each sort of device but the doors.
+const DEVICES: [(&str, &str, u8, Colour); 6] = [
+    ("water", "≈≈", 33, 0x1F4A73),
+    ("lift", "↕ ", 250, 0x8A93A6),
+    ("ladder", "╫╫", 137, 0x8C7A55),
+    ("jump pad", "^^", 46, 0x3FA66A),
+    ("teleporter", "()", 129, 0x8F62C9),
+    ("button", "! ", 208, 0xD98A3D),
+];
 /// A terminal shows at most this many rows and columns of cells, from the north-western corner.
 const WINDOW: [usize; 2] = [32, 40];
 
@@ -62,13 +74,37 @@ fn legend(scene: &mut Scene) {
     let items = items.map(|(pickup, label)| (appearance(pickup).2, label));
     let props =
         [Prop::Chest, Prop::Bed, Prop::Bench, Prop::Bar, Prop::Jukebox].map(|it| (PROPS[it as usize].2, it.name()));
-    let others = [(RUST, "barrel"), (FIRE, "rocket or blast"), (CORPSE, "dead"), (WALL, "wall"), (WOOD, "crate")];
-    for (colour, label) in items.into_iter().chain(others).chain(props) {
+    let others = [
+        (RUST, "barrel"),
+        (FIRE, "rocket or blast"),
+        (CORPSE, "dead"),
+        (WALL, "wall"),
+        (WOOD, "crate"),
+        (DOOR, "door"),
+    ];
+    let devices = DEVICES.map(|(name, .., colour)| (colour, name));
+    for (colour, label) in items.into_iter().chain(others).chain(props).chain(devices) {
         scene.legend(colour, label);
     }
 }
 
 impl Stage {
+    /// The corners of each device, with its place in [`DEVICES`].
+    fn device_areas(&self) -> impl Iterator<Item = (usize, [Vec2; 2])> {
+        let devices = &self.devices;
+        let corners = |region: &Aabb| [region.mins.truncate(), region.maxs.truncate()];
+        let round = |middle: Vec3, half: f32| [middle.truncate() - half, middle.truncate() + half];
+        let areas: [Vec<_>; 6] = [
+            devices.pools.iter().map(corners).collect(),
+            devices.lifts.iter().map(|lift| round(lift.foot, CELL / 2.0)).collect(),
+            devices.ladders.iter().map(corners).collect(),
+            devices.pads.iter().map(|pad| round(pad[0], TRIGGER)).collect(),
+            devices.teleporters.iter().map(|teleporter| round(teleporter[0], TRIGGER)).collect(),
+            devices.doors.iter().map(|door| round(door.button, 0.3)).collect(),
+        ];
+        areas.into_iter().enumerate().flat_map(|(sort, areas)| areas.into_iter().map(move |area| (sort, area)))
+    }
+
     pub(crate) fn draw_map(&self, scene: &mut Scene) {
         let layout = &self.layout;
         let [low, high] = self.extent();
@@ -88,6 +124,7 @@ impl Stage {
                 _ => {}
             }
         }
+        tile.extend(self.device_areas().map(|(sort, area)| (DEVICES[sort].3, area)));
         for offset in self.offsets() {
             for &(colour, corners) in tile.iter() {
                 rectangle(scene, corners.map(|corner| corner + offset), colour);
@@ -101,6 +138,11 @@ impl Stage {
         let cells =
             (0..layout.floors.len()).map(|floor| layout.cell([floor, row % layout.rows, column % layout.columns]));
         let top = cells.clone().rfind(|cell| cell.ground.is_some()).unwrap_or_default();
+        let middle = centre(row, column);
+        let device = self.device_areas().find(|(_, [low, high])| middle.cmpgt(*low).all() && middle.cmplt(*high).all());
+        if let Some((sort, _)) = device {
+            return Glyph { text: DEVICES[sort].1, colour: DEVICES[sort].2 };
+        }
         let (text, colour) = match top.marker {
             _ if cells.into_iter().any(|cell| cell.is_wall) => ("██", 242),
             Some(Marker::Crate) => ("▒▒", 137),
@@ -124,6 +166,9 @@ fn present_barrels(state: &MatchState) -> impl Iterator<Item = Vec3> {
 }
 
 pub(crate) fn draw_scene(state: &MatchState, combat: &Combat, scene: &mut Scene) {
+    for door in state.shut_doors() {
+        rectangle(scene, [door.bounds.mins.truncate(), door.bounds.maxs.truncate()], DOOR);
+    }
     for (place, pickup) in present_items(state) {
         scene.disc(rounded_on_page(place), ITEM[0], appearance(pickup).2);
     }
@@ -179,6 +224,9 @@ pub(crate) fn draw_picture(state: &MatchState, combat: &Combat, players: impl It
     };
     for (place, pickup) in present_items(state) {
         put(place, appearance(pickup).0, appearance(pickup).1);
+    }
+    for door in state.shut_doors() {
+        put(door.foot, "▓▓", 137);
     }
     for place in present_barrels(state) {
         put(place, "o ", 166);

@@ -56,6 +56,14 @@ pub(crate) fn actor_details(state: &MatchState, player: usize) -> Details<'_> {
         details.weapon = fighter.hands[0].weapon.map(|weapon| state.stage.movement.guns()[weapon].name);
     }
     details.team = fighter.team.map(|team| &*state.teams[team as usize]);
+    if !state.stage.devices.pools.is_empty() {
+        let is_wet = |share: &f32| {
+            state.stage.devices.is_water(fighter.motion.position + Vec3::Z * fighter.motion.height * share)
+        };
+        let depth = [0.02, 0.5, 0.82].into_iter().take_while(is_wet).count();
+        details.waterlevel = Some(depth as i32);
+        details.watertype = (depth > 0).then_some("water");
+    }
     details.posture = is_on_foot.then_some(fighter.motion.posture);
     details
 }

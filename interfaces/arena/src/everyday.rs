@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use tercel_api::{Events, Kind, Senses, Vocabulary};
-use tercel_body::{Keys, Sound};
+use tercel_body::{Keys, Sound, Terrain};
 
 use crate::{
     fighter::{Offer, Pastime},
@@ -157,9 +157,8 @@ fn props_in_reach(state: &MatchState, player: usize, kind: Prop) -> impl Iterato
 fn nearest(state: &MatchState, player: usize, range: f32, test: impl Fn(usize) -> bool) -> Option<usize> {
     let centre = |player: usize| state.fighters[player].motion.centre();
     let place = centre(player);
-    let is_near = |&other: &usize| {
-        centre(other).distance(place) < range && state.stage.solids.ray(place, centre(other)).is_none()
-    };
+    let is_near =
+        |&other: &usize| centre(other).distance(place) < range && state.ground().ray(place, centre(other)).is_none();
     let others = state.fighter_grid.near(place, range).filter(|&other| other != player && test(other)).filter(is_near);
     others.min_by(|&one, &other| centre(one).distance(place).total_cmp(&centre(other).distance(place)))
 }

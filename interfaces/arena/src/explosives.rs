@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use tercel_api::Events;
-use tercel_body::{Controls, Keys, Sound};
+use tercel_body::{Controls, Keys, Sound, Terrain};
 
 use crate::{
     combat::Combat,
@@ -69,7 +69,7 @@ pub(crate) fn throw_back(combat: &mut Combat, state: &MatchState, player: usize,
         projectile.shot.name == GRENADE.name
             && projectile.velocity.length() < GRENADE.speed / 3.0
             && projectile.position.distance(motion.position) < REACH
-            && state.stage.solids.ray(from, projectile.position).is_none()
+            && state.ground().ray(from, projectile.position).is_none()
     });
     let Some(index) = found else { return false };
     let grenade = &mut combat.projectiles[index];

@@ -77,7 +77,7 @@ impl Messages {
 /// Gives an order to those whom `leader` leads, or to the one of them that it names.
 fn give_order(state: &mut MatchState, leader: usize, order: &Order) {
     for soldier in state.fighters.iter_mut().take(state.cast_size) {
-        if soldier.person.leader == Some(leader) && order.to.as_ref().is_none_or(|to| *to == soldier.name) {
+        if soldier.person.leader == Some(leader) && order.is_for(&soldier.name) {
             soldier.person.order = Some(order.clone());
         }
     }

@@ -9,6 +9,7 @@ use crate::{
     keys::OWN_KEYS,
     level::layout::CELL,
     solids::{Solids, Surroundings, bounds},
+    terrain::Ground,
     weapons::{Gun, IN_FLIGHT, ON_FOOT, WEAPONS},
 };
 
@@ -22,11 +23,19 @@ pub(crate) const STEP: f32 = 18.0 / 32.0;
 const RUN: f32 = 300.0 / 32.0;
 const CROUCH_SPEED: f32 = 100.0 / 32.0;
 const JUMP: f32 = 270.0 / 32.0;
-const GRAVITY: f32 = 800.0 / 32.0;
+pub(crate) const GRAVITY: f32 = 800.0 / 32.0;
 /// Acceleration and friction are in multiples of a speed, for each second.
 const GROUND_ACCELERATION: f32 = 10.0;
 const AIR_ACCELERATION: f32 = 1.0;
 const FRICTION: f32 = 6.0;
+
+/// A player swims in water that comes this far above its feet.
+const WAIST: f32 = 0.9;
+const SWIM_SPEED: f32 = RUN / 2.0;
+const WATER_DRAG: f32 = 6.0;
+/// The upward speed with which a swimmer pushes off a bank, and that of one who climbs a ladder.
+const WATER_JUMP: f32 = 9.5;
+const CLIMB_SPEED: f32 = 4.0;
 
 /// What one of a ship's thrusters reaches against the drag. They add up, so a diagonal is faster.
 const CRUISE_SPEED: f32 = 9.0;
@@ -110,13 +119,9 @@ impl Motion {
     }
 
     /// Moves on by a tick. `deflect` takes from a velocity what would carry the body into another.
-    pub(crate) fn advance(
-        &mut self,
-        movement: Movement,
-        solids: &Solids,
-        controls: &Controls,
-        mut deflect: impl FnMut(&mut Self),
-    ) {
+    pub(crate) fn advance(&mut self, ground: Ground<'_>, controls: &Controls, mut deflect: impl FnMut(&mut Self)) {
+        let Ground { movement, solids, devices, movers } = ground;
+        let was_blocked = self.bump.is_some();
         self.bump = None;
         self.landing = 0.0;
         if movement == Movement::Foot {
@@ -131,17 +136,27 @@ impl Motion {
         let reach = MAX_SPEED * TICK;
         let rise = reach + f32::from(SUBSTEPS) * (2.0 * STEP + GRAVITY * SUBSTEP * SUBSTEP) + STEP;
         let region = bounds(self.position - Vec3::Z * rise, self.radius + reach + 0.1, self.height + 2.0 * rise);
-        let solids = &solids.gather(region);
+        let solids = &solids.gather(region, movers);
         for _ in 0..SUBSTEPS {
+            let is_afloat = devices.is_water(self.position + Vec3::Z * WAIST);
+            let is_climbing = controls.keys.contains(Keys::UP) && devices.is_on_ladder(self.position);
             match movement {
+                Movement::Foot if is_afloat => {
+                    let is_at_bank = was_blocked && !devices.is_water(self.position + Vec3::Z * (WAIST + 0.3));
+                    self.swim(wish, controls.keys, is_at_bank);
+                }
                 Movement::Foot => self.run(wish, controls.keys),
                 Movement::Flight => self.velocity += (wish * CRUISE_SPEED - self.velocity) * DRAG * SUBSTEP,
+            }
+            if is_climbing {
+                self.velocity.z = CLIMB_SPEED;
+                self.is_on_ground = false;
             }
             deflect(self);
             self.velocity = self.velocity.clamp_length_max(MAX_SPEED);
             self.move_along(solids, 0);
             self.move_along(solids, 1);
-            self.fall(solids, movement);
+            self.fall(solids, movement, !(is_afloat || is_climbing));
         }
     }
 
@@ -182,6 +197,16 @@ impl Motion {
         }
     }
 
+    /// One who swims up against a bank, with its head above the water, pushes off and out.
+    fn swim(&mut self, wish: Vec3, keys: Keys, is_at_bank: bool) {
+        let rise = f32::from(keys.intersects(Keys::UP | Keys::JUMP)) - f32::from(keys.contains(Keys::DOWN));
+        self.velocity += (wish.with_z(rise).normalize_or_zero() * SWIM_SPEED - self.velocity) * WATER_DRAG * SUBSTEP;
+        if is_at_bank && rise > 0.0 {
+            self.velocity.z = WATER_JUMP;
+        }
+        self.is_on_ground &= self.velocity.z <= 0.0;
+    }
+
     /// Moves along one axis as far as it can, and returns how far that was.
     #[inline(always)]
     fn slide(&mut self, solids: &Surroundings, axis: usize, distance: f32) -> f32 {
@@ -207,7 +232,7 @@ impl Motion {
     }
 
     #[inline(always)]
-    fn fall(&mut self, solids: &Surroundings, movement: Movement) {
+    fn fall(&mut self, solids: &Surroundings, movement: Movement, has_weight: bool) {
         if self.is_on_ground {
             // It keeps its feet going down stairs.
             let drop = solids.sweep(bounds(self.position, self.radius, self.height), 2, -STEP);
@@ -218,7 +243,7 @@ impl Motion {
                 return;
             }
         }
-        if movement == Movement::Foot {
+        if movement == Movement::Foot && has_weight {
             self.velocity.z -= GRAVITY * SUBSTEP;
         }
         let distance = self.velocity.z * SUBSTEP;

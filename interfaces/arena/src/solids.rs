@@ -53,6 +53,11 @@ impl Solid {
         (self.mins.cmple(other.maxs) & self.maxs.cmpge(other.mins)).all()
     }
 
+    /// Whether it does more than touch a region.
+    pub(crate) fn is_in(&self, region: Aabb) -> bool {
+        self.touches(&Self::from(region).peeled())
+    }
+
     /// Without its skin, a region touches only the boxes that are in it.
     #[inline(always)]
     fn peeled(self) -> Self {
@@ -110,6 +115,13 @@ pub(crate) fn bounds(feet: Vec3, radius: f32, height: f32) -> Aabb {
 /// The fraction of the way at which a line enters a box.
 pub(crate) fn entry(solid: &Aabb, from: Vec3, to: Vec3) -> Option<f32> {
     solid.cast_local_ray(&Ray::new(from, to - from), 1.0, true)
+}
+
+/// The fraction of the way at which a line enters a box, and the direction that the surface there faces.
+pub(crate) fn impact(solid: &Aabb, from: Vec3, to: Vec3) -> Option<(f32, Vec3)> {
+    solid
+        .cast_local_ray_and_get_normal(&Ray::new(from, to - from), 1.0, true)
+        .map(|hit| (hit.time_of_impact, hit.normal))
 }
 
 impl Solids {
@@ -236,9 +248,7 @@ impl Solids {
     /// The fraction of the way at which a line meets a box, and the direction that the surface there faces.
     pub(crate) fn impact(&self, from: Vec3, to: Vec3) -> Option<(f32, Vec3)> {
         let (fraction, Solid { mins, maxs }) = self.first_hit(from, to)?;
-        let hit =
-            Aabb::new(mins.into(), maxs.into()).cast_local_ray_and_get_normal(&Ray::new(from, to - from), 1.0, true);
-        Some((fraction, hit.map_or(Vec3::Z, |hit| hit.normal)))
+        Some((fraction, impact(&Aabb::new(mins.into(), maxs.into()), from, to).map_or(Vec3::Z, |(_, normal)| normal)))
     }
 
     /// Visits the boxes that do more than touch a region. One may come more than once.
@@ -259,9 +269,10 @@ impl Solids {
         is_free
     }
 
-    /// The boxes in a region, for many moves within it.
-    pub(crate) fn gather(&self, region: Aabb) -> Surroundings {
-        let mut boxes = SmallVec::new();
+    /// The boxes in a region, with those of `movers`, for many moves within it.
+    pub(crate) fn gather(&self, region: Aabb, movers: &[Aabb]) -> Surroundings {
+        let mut boxes: SmallVec<_> =
+            movers.iter().map(|&mover| Solid::from(mover)).filter(|it| it.is_in(region)).collect();
         self.within(region, |solid| {
             if !boxes.contains(solid) {
                 boxes.push(*solid);

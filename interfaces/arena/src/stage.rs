@@ -6,17 +6,19 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 use parry3d::bounding_volume::Aabb;
-use tercel_body::{Build, Graph, Terrain};
+use tercel_body::{Agility, Build, Graph, Keys, Link, Terrain};
 
 use crate::{
+    devices::Devices,
     grid::Grid,
     items::Pickup,
     level::{
         Level, LevelError,
-        layout::{CELL, Cell, Layout, Marker, Prop},
+        layout::{CELL, Cell, Layout, Marker, Prop, centre},
     },
-    movement::{Movement, STEP},
+    movement::Movement,
     solids::{Solids, bounds},
+    terrain::Ground,
 };
 
 /// The thickness of an upper floor.
@@ -30,10 +32,6 @@ pub(crate) const FURNITURE: [f32; 2] = [0.6, 0.8];
 pub(crate) const PILLAR: f32 = 0.6;
 /// The light in a dark cell.
 const DARK_LIGHT: f32 = 0.15;
-/// A route keeps this far from walls.
-const WALL_CLEARANCE: f32 = 0.1;
-/// A route goes only where the ground reaches at least this far under a player's edge.
-const LEDGE_OVERLAP: f32 = 0.25;
 /// How far above its cell a flyer finds an item, or starts.
 const HOVER: f32 = 1.0;
 const MAX_CELLS: usize = 1 << 20;
@@ -69,11 +67,12 @@ pub struct Stage {
     pub(crate) props: Vec<(Vec3, Prop)>,
     pub(crate) prop_grid: Grid,
     helper_nodes: Arc<[Vec3]>,
-}
-
-/// The middle of a cell. Row 0 is the northern edge, and the first cell is at the origin.
-pub(crate) fn centre(row: usize, column: usize) -> Vec2 {
-    Vec2::new(column as f32, 0.0 - row as f32) * CELL
+    /// A flyer has no use for any, so its stage has none.
+    pub(crate) devices: Devices,
+    /// The doors, all shut.
+    pub(crate) resting_movers: Vec<Aabb>,
+    /// The links that the devices make, if routes do more than walk.
+    links: Option<Arc<[Link]>>,
 }
 
 /// Joins equal cells into few rectangles, each given as its value and its south-western and north-eastern corners.
@@ -138,7 +137,16 @@ impl Stage {
         if cells > MAX_CELLS || cells * layers > MAX_WAYPOINTS {
             return Err(too_large());
         }
+        if tiles > 1 && !level.devices.is_empty() {
+            return Err(LevelError::in_field("devices", "a level that has devices cannot be repeated"));
+        }
+        let devices = Devices::new(level, &layout)?;
         let mut stage = Self::lay_out(layout, movement, tiles);
+        if movement == Movement::Foot && (level.jumps || !level.devices.is_empty()) {
+            stage.resting_movers = devices.doors.iter().map(|door| door.bounds).collect();
+            stage.devices = devices;
+            stage.links = Some(stage.devices.links(|place| stage.step(place, place) == Some(place)).into());
+        }
         if stage.spawns.is_empty() {
             return Err(LevelError::in_floor(
                 0,
@@ -212,6 +220,9 @@ impl Stage {
             props,
             prop_grid,
             helper_nodes,
+            devices: Devices::default(),
+            resting_movers: Vec::new(),
+            links: None,
         }
     }
 
@@ -270,7 +281,18 @@ impl Stage {
         let mut build = self.movement.build();
         build.graph = self.graph.clone();
         build.helper_nodes = self.helper_nodes.clone();
+        if let Some(links) = &self.links {
+            build.agility = Some(Agility::default());
+            build.keys |= Keys::UP | Keys::DOWN;
+            build.links = links.clone();
+        }
         build
+    }
+
+    /// It as terrain, with these doors shut and lifts up.
+    #[inline(always)]
+    pub(crate) fn ground<'a>(&'a self, movers: &'a [Aabb]) -> Ground<'a> {
+        Ground { solids: &self.solids, devices: &self.devices, movement: self.movement, movers }
     }
 
     /// The south-western and north-eastern corners.
@@ -297,33 +319,28 @@ fn spot(layout: &Layout, movement: Movement, place: [usize; 3]) -> Vec3 {
     centre(place[1], place[2]).extend(layout.height(place) + if movement == Movement::Flight { HOVER } else { 0.0 })
 }
 
+/// With its doors shut and its lifts down.
 impl Terrain for Stage {
     fn ray(&self, from: Vec3, to: Vec3) -> Option<f32> {
-        self.solids.ray(from, to)
+        self.ground(&self.resting_movers).ray(from, to)
     }
 
-    #[inline]
-    fn is_clear(&self, from: Vec3, to: Vec3) -> bool {
-        self.solids.is_clear(from, to)
-    }
-
+    /// A survey keeps off the lifts, which would carry a passer-by up.
     fn step(&self, from: Vec3, to: Vec3) -> Option<Vec3> {
-        let [radius, height] = self.movement.size();
-        if self.movement == Movement::Flight {
-            return self.solids.is_free(bounds(to, radius + WALL_CLEARANCE, height)).then_some(to);
-        }
-        let (mut ground, mut roof) = (f32::MIN, f32::MAX);
-        let support = bounds(to, radius - LEDGE_OVERLAP, 0.0);
-        self.solids.within(bounds(to.with_z(-1.0), radius + WALL_CLEARANCE, 1.0 + from.z + STEP + height), |solid| {
-            if solid.maxs.z > from.z + STEP {
-                roof = roof.min(solid.mins.z);
-            } else if solid.mins.truncate().cmplt(support.maxs.truncate()).all()
-                && solid.maxs.truncate().cmpgt(support.mins.truncate()).all()
-            {
-                ground = ground.max(solid.maxs.z);
-            }
-        });
-        (ground > f32::MIN && roof >= ground.max(from.z) + height).then_some(to.with_z(ground))
+        let is_off_lifts = |end: &Vec3| !self.devices.lifts.iter().any(|lift| Devices::is_on(lift.foot, *end, 0.0));
+        self.ground(&self.resting_movers).step(from, to).filter(is_off_lifts)
+    }
+
+    fn has_room(&self, from: Vec3, to: Vec3) -> bool {
+        self.ground(&self.resting_movers).has_room(from, to)
+    }
+
+    fn is_water(&self, at: Vec3) -> bool {
+        self.devices.is_water(at)
+    }
+
+    fn is_ladder(&self, from: Vec3, to: Vec3) -> bool {
+        self.ground(&self.resting_movers).is_ladder(from, to)
     }
 
     fn light(&self, at: Vec3) -> f32 {

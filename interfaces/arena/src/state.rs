@@ -5,15 +5,18 @@
 use std::sync::Arc;
 
 use glam::Vec3;
+use parry3d::bounding_volume::Aabb;
 use tercel_api::{Colour, Events, Feedback, PLAYER_COLOURS, Random};
 use tercel_body::Sound;
 
 use crate::{
+    devices::Door,
     fighter::{Fighter, Life},
     grid::Grid,
     movement::Motion,
     rules::Rules,
     stage::Stage,
+    terrain::Ground,
 };
 
 /// How far the sounds of moving carry.
@@ -46,6 +49,8 @@ pub(crate) struct MatchState {
     pub(crate) items: Vec<u64>,
     /// For each of the stage's barrels, the tick from which it is there.
     pub(crate) barrels: Vec<u64>,
+    /// The doors that are shut and the lifts that are up.
+    pub(crate) movers: Vec<Aabb>,
     /// The sounds of the last tick.
     pub(crate) sounds: Vec<Sound>,
     /// The sounds that carry no farther than footsteps, which are most, and the rest.
@@ -69,10 +74,16 @@ impl MatchState {
             before: Vec::new(),
             items: vec![0; stage.items.len()],
             barrels: vec![0; stage.barrels.len()],
+            movers: stage.resting_movers.clone(),
             sounds: Vec::new(),
             quiet_sounds: Grid::new(stage.extent()),
             loud_sounds: Grid::new(stage.extent()),
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn ground(&self) -> Ground<'_> {
+        self.stage.ground(&self.movers)
     }
 
     pub(crate) fn index_fighters(&mut self) {
@@ -97,6 +108,10 @@ impl MatchState {
         let players = self.fighters.len();
         let tick = self.tick as usize;
         (0..players).map(move |turn| (turn + tick) % players)
+    }
+
+    pub(crate) fn shut_doors(&self) -> impl Iterator<Item = &Door> {
+        self.stage.devices.doors.iter().filter(|door| self.movers.contains(&door.bounds))
     }
 
     pub(crate) fn is_item_present(&self, item: usize) -> bool {

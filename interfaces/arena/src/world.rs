@@ -18,16 +18,28 @@ const HEALTH_STEP: u32 = 25;
 
 impl Terrain for Arena {
     fn ray(&self, from: Vec3, to: Vec3) -> Option<f32> {
-        self.state.stage.ray(from, to)
+        self.state.ground().ray(from, to)
     }
 
     #[inline]
     fn is_clear(&self, from: Vec3, to: Vec3) -> bool {
-        self.state.stage.is_clear(from, to)
+        self.state.ground().is_clear(from, to)
     }
 
     fn step(&self, from: Vec3, to: Vec3) -> Option<Vec3> {
-        self.state.stage.step(from, to)
+        self.state.ground().step(from, to)
+    }
+
+    fn has_room(&self, from: Vec3, to: Vec3) -> bool {
+        self.state.ground().has_room(from, to)
+    }
+
+    fn is_water(&self, at: Vec3) -> bool {
+        self.state.ground().is_water(at)
+    }
+
+    fn is_ladder(&self, from: Vec3, to: Vec3) -> bool {
+        self.state.ground().is_ladder(from, to)
     }
 
     fn light(&self, at: Vec3) -> f32 {

@@ -9,7 +9,7 @@ use crate::{
     controls::{AXES, Controls, Keys, Speech},
     entity::{Posture, Slot},
     geometry::STEEPEST,
-    intent::{Go, Intent, Label, Orbit, Place, Point, SPOTS, TRIGGERS, Travel, posture_key},
+    intent::{Go, Imagine, Intent, Label, Orbit, Place, Point, SPOTS, TRIGGERS, Travel, posture_key},
     order::Order,
     settings::Build,
     world::World,
@@ -182,6 +182,18 @@ impl Commands {
             }
             "find-cover" => intent.cover_from = Some(given.place(feet)?),
             "find-hideout" => intent.hideout_over = Some(given.place(feet)?),
+            "imagine" => {
+                let place = match given.place(feet)? {
+                    Place::Point(place) => place,
+                    Place::Target(id) => locate(id).ok_or(Refused)?,
+                    Place::Spot(_) => return Err(Refused),
+                };
+                intent.imagine = Some(Imagine { place, bearing: given.number("bearing")? });
+            }
+            "intercept" => {
+                let item = Parameters::id(command.get("target")).ok_or(Refused)?;
+                intent.intercept = Some((item, given.length("after")?.unwrap_or(0.0)));
+            }
             "thrust" => intent.steer(0, "forward", given, build)?,
             "sidestep" => intent.steer(1, "left", given, build)?,
             "climb" | "lift" => intent.steer(2, "up", given, build)?,

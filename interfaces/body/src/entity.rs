@@ -102,6 +102,13 @@ pub struct Details<'a> {
     pub activity: Option<&'a str>,
     /// What an item is for.
     pub kind: Option<ItemKind>,
+    /// What an item is worth beside a usual one of its kind, which is worth 1. It multiplies the `lack` that is sensed.
+    pub worth: Option<f32>,
+    /// The most health or armour that an item can bring a player up to, if that is not 100.
+    pub most: Option<i32>,
+    /// How long an item takes to come back, if not [the usual time](crate::Build::item_respawn). It is infinite for one
+    /// that has been dropped.
+    pub respawn: Option<f32>,
     /// How far its explosion would reach.
     pub blast: Option<f32>,
 }

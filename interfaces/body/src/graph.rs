@@ -1,9 +1,9 @@
 //! The navigation graph: waypoints and the ways between them, laid by a designer or found by a survey.
 //!
 //! A waypoint is open while a survey has yet to try all the ways from it. Waypoints are only ever added, so a
-//! [`Waypoint`] stays valid.
+//! [`Waypoint`] stays valid. A [`Link`] is a waypoint too, between its start and its ends, but one that is in no column.
 
-use std::sync::OnceLock;
+use std::{num::NonZeroU32, sync::OnceLock};
 
 use arrayvec::ArrayVec;
 use foldhash::HashMap;
@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 
 use crate::{
     distances::DistanceCache,
+    link::Link,
     waypoint::{Way, Waypoint},
 };
 
@@ -29,6 +30,8 @@ struct Node {
     untried: u16,
     /// The next in the same column of the lattice, or [`END`].
     next: Waypoint,
+    /// If it stands for a link, that link's place in the graph's list, counted from 1.
+    link: Option<NonZeroU32>,
     /// The ways from it, newest first. A search reads them with the node, which has room for a walker's eight.
     ways: SmallVec<[Way; 8]>,
 }
@@ -57,6 +60,7 @@ pub struct Graph {
     /// The first waypoint of each column of the lattice, by blocks of columns, so that neighbours are found together.
     columns: HashMap<IVec2, [Waypoint; 16]>,
     spacing: f32,
+    links: Vec<Link>,
     /// The ways into each waypoint for which they differ from the ways out of it. Few do.
     unlike_ways_in: OnceLock<HashMap<Waypoint, Vec<Way>>>,
     pub(crate) distances: DistanceCache,
@@ -70,23 +74,31 @@ struct StoredGraph {
     waypoints: Vec<(Vec3, u16)>,
     /// From, to, and the cost.
     ways: Vec<(Waypoint, Waypoint, f32)>,
+    /// The waypoints that stand for links, in order.
+    #[serde(default)]
+    links: Vec<(Waypoint, Link)>,
 }
 
 impl From<Graph> for StoredGraph {
     fn from(graph: Graph) -> Self {
         let waypoints = graph.nodes.iter().map(|node| (node.position, node.untried)).collect();
         let ways_from = |from| graph.ways(from).iter().rev().map(move |&(to, cost)| (from, to, cost));
-        Self { spacing: graph.spacing, waypoints, ways: graph.since(0).flat_map(ways_from).collect() }
+        let links = graph.since(0).filter_map(|waypoint| Some((waypoint, *graph.link_at(waypoint)?))).collect();
+        Self { spacing: graph.spacing, waypoints, ways: graph.since(0).flat_map(ways_from).collect(), links }
     }
 }
 
 impl TryFrom<StoredGraph> for Graph {
     type Error = &'static str;
 
-    fn try_from(StoredGraph { spacing, waypoints, ways }: StoredGraph) -> Result<Self, Self::Error> {
+    fn try_from(StoredGraph { spacing, waypoints, ways, links }: StoredGraph) -> Result<Self, Self::Error> {
         let mut graph = Self::new(spacing);
+        let mut links = links.into_iter().peekable();
         for (position, untried) in waypoints {
-            let waypoint = graph.add(position);
+            let waypoint = match links.next_if(|(waypoint, _)| waypoint.index() == graph.len()) {
+                Some((_, link)) => graph.add_link(link),
+                None => graph.add(position),
+            };
             *graph.untried(waypoint) = untried & ALL_PROBES;
         }
         for (from, to, cost) in ways {
@@ -106,6 +118,7 @@ impl Graph {
             nodes: Vec::new(),
             columns: HashMap::default(),
             spacing,
+            links: Vec::new(),
             unlike_ways_in: OnceLock::new(),
             distances: DistanceCache::default(),
         }
@@ -115,8 +128,15 @@ impl Graph {
     pub fn add(&mut self, position: Vec3) -> Waypoint {
         let waypoint = Waypoint(self.len() as u32);
         let next = self.enter_in_column(position, waypoint);
-        self.nodes.push(Node { position, untried: 0, next, ways: SmallVec::new() });
+        self.nodes.push(Node { position, untried: 0, next, link: None, ways: SmallVec::new() });
         waypoint
+    }
+
+    fn add_link(&mut self, link: Link) -> Waypoint {
+        self.links.push(link);
+        let number = NonZeroU32::new(self.links.len() as u32);
+        self.nodes.push(Node { position: link.from, untried: 0, next: END, link: number, ways: SmallVec::new() });
+        Waypoint(self.len() as u32 - 1)
     }
 
     /// Makes a waypoint the first of its column, and returns the one that was.
@@ -132,6 +152,28 @@ impl Graph {
     pub fn link(&mut self, from: Waypoint, to: Waypoint) {
         self.nodes[from.index()].ways.retain(|(other, _)| *other != to);
         self.add_way(from, to, self.position(from).distance(self.position(to)));
+    }
+
+    /// Says that a player can get from one waypoint to any of some others by a link. It needs [agility](crate::Agility)
+    /// for that. `speed` is a player's, by which the link's seconds count as metres.
+    ///
+    /// # Panics
+    /// If a waypoint is another graph's.
+    pub fn link_by(&mut self, link: Link, from: Waypoint, ends: &[Waypoint], speed: f32) {
+        let middle = self.add_link(link);
+        self.add_way(from, middle, self.position(from).distance(link.from) + (link.seconds * speed).max(0.0));
+        for &end in ends {
+            self.add_way(middle, end, self.position(end).distance(link.to));
+        }
+    }
+
+    /// Removes the ways that are not wanted.
+    pub(crate) fn retain_ways(&mut self, is_wanted: impl Fn(Waypoint, Waypoint) -> bool) {
+        self.unlike_ways_in.take();
+        self.distances.clear();
+        for (from, node) in self.since(0).zip(&mut self.nodes) {
+            node.ways.retain(|&mut (to, _)| is_wanted(from, to));
+        }
     }
 
     pub(crate) fn add_way(&mut self, from: Waypoint, to: Waypoint, cost: f32) {
@@ -167,7 +209,8 @@ impl Graph {
         self.nodes.sort_by_cached_key(|node| order(node.position));
         self.columns.clear();
         for waypoint in self.since(0) {
-            let next = self.enter_in_column(self.position(waypoint), waypoint);
+            let is_place = self.link_at(waypoint).is_none();
+            let next = if is_place { self.enter_in_column(self.position(waypoint), waypoint) } else { END };
             let node = &mut self.nodes[waypoint.index()];
             node.next = next;
             node.ways.iter_mut().for_each(|(to, _)| *to = new_numbers[to.index()]);
@@ -186,7 +229,18 @@ impl Graph {
 
     /// Where its waypoints are.
     pub fn places(&self) -> impl Iterator<Item = Vec3> {
-        self.nodes.iter().map(|node| node.position)
+        self.nodes.iter().filter(|node| node.link.is_none()).map(|node| node.position)
+    }
+
+    /// Its links. One that can be entered from several waypoints comes once for each.
+    pub fn links(&self) -> &[Link] {
+        &self.links
+    }
+
+    /// The link that a waypoint stands for, if it is not a place.
+    #[inline]
+    pub(crate) fn link_at(&self, waypoint: Waypoint) -> Option<&Link> {
+        self.nodes[waypoint.index()].link.map(|number| &self.links[number.get() as usize - 1])
     }
 
     pub(crate) fn has(&self, waypoint: Waypoint) -> bool {
@@ -257,6 +311,7 @@ impl Graph {
         let centre = self.column(place);
         let mut nearest = ArrayVec::<(f32, Waypoint), FEW>::new();
         for reach in 1..=2 {
+            nearest.clear();
             let square = (-reach..=reach).flat_map(|x| (-reach..=reach).map(move |y| IVec2::new(x, y)));
             for waypoint in square.flat_map(|offset| self.in_column(centre.saturating_add(offset))) {
                 let distance = self.position(waypoint).distance_squared(place);
@@ -266,7 +321,8 @@ impl Graph {
                     nearest.insert(rank, (distance, waypoint));
                 }
             }
-            if !nearest.is_empty() {
+            // Those of the nearest columns may all be on other floors.
+            if nearest.first().is_some_and(|&(distance, _)| distance <= (2.0 * self.spacing).powi(2)) {
                 break;
             }
         }

@@ -58,6 +58,13 @@ pub(crate) struct Point {
     pub(crate) label: Label,
 }
 
+/// An enemy's place, and the way that it was going.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Imagine {
+    pub(crate) place: Vec3,
+    pub(crate) bearing: Option<f32>,
+}
+
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) enum Travel {
     Go(Go),
@@ -98,6 +105,11 @@ pub(crate) struct Intent {
     pub(crate) glance: Option<Point>,
     pub(crate) cover_from: Option<Place>,
     pub(crate) hideout_over: Option<Place>,
+    #[serde(default)]
+    pub(crate) imagine: Option<Imagine>,
+    /// The item that the imagined enemy goes to, and the seconds since it set out.
+    #[serde(default)]
+    pub(crate) intercept: Option<(u32, f32)>,
 }
 
 impl Intent {
@@ -121,6 +133,20 @@ impl Intent {
             glance: self.glance.or(other.glance),
             cover_from: self.cover_from.or(other.cover_from),
             hideout_over: self.hideout_over.or(other.hideout_over),
+            imagine: self.imagine.or(other.imagine),
+            intercept: self.intercept.or(other.intercept),
+        }
+    }
+
+    /// Lets go of the keys that would spoil the crossing of a link, and gives up the gun if that needs it.
+    pub(crate) fn give_way_to_link(&mut self, look: Option<(Vec3, Keys)>) {
+        self.axes[..3].fill(None);
+        self.posture = None;
+        self.runs = None;
+        if let Some((place, action)) = look {
+            self.point = Some(Point { action, tolerance: 0.2, ..Point::at(Place::Point(place), Label::new()) });
+            self.angles = [None; 2];
+            self.axes[3..].fill(None);
         }
     }
 

@@ -5,6 +5,7 @@
 //!
 //! Lengths are metres, times seconds and angles degrees. Z is up. A heading of 0 is along x, and headings grow to the left.
 
+mod agility;
 mod body;
 mod commands;
 mod context;
@@ -15,9 +16,11 @@ mod entity;
 mod geometry;
 mod graph;
 mod intent;
+mod link;
 mod navigator;
 mod need;
 mod order;
+mod passages;
 mod reflexes;
 mod search;
 mod senses;
@@ -29,6 +32,7 @@ mod walk_test;
 mod waypoint;
 mod world;
 
+pub use agility::Agility;
 pub use body::{Body, snapshot::BodySnapshot};
 pub use controls::{Controls, Keys, Speech};
 pub use embodied::{Embodied, Simulation, arrow, on_page, snapshot::EmbodiedSnapshot};
@@ -36,7 +40,8 @@ pub use entity::{Carried, Class, Details, Entity, Feeling, ItemKind, Player, Pos
 pub use geometry::{heading, orientation};
 pub use glam::{Quat, Vec3};
 pub use graph::Graph;
-pub use order::Order;
+pub use link::{Link, LinkKind, Press};
+pub use order::{Order, OrderError};
 pub use settings::{Build, Navigation, Settings, SettingsError};
 pub use vocabulary::vocabulary;
 pub use waypoint::Waypoint;

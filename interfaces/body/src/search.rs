@@ -2,8 +2,6 @@
 
 use std::{cell::RefCell, cmp::Reverse, collections::BinaryHeap};
 
-use glam::Vec3;
-
 use crate::{
     graph::Graph,
     waypoint::{Way, Waypoint},
@@ -63,9 +61,9 @@ impl Search {
         })
     }
 
-    /// The next waypoint and the cost of getting there. `weigh` gives a place's extra cost, and the heuristic from there.
-    pub(crate) fn next(&mut self, graph: &Graph, weigh: impl Fn(Vec3) -> [f32; 2]) -> Option<(Waypoint, f32)> {
-        self.expand(|from| graph.ways(from), |waypoint| weigh(graph.position(waypoint)))
+    /// The next waypoint and the cost of getting there. `weigh` gives one's extra cost, and the heuristic from there.
+    pub(crate) fn next(&mut self, graph: &Graph, weigh: impl Fn(Waypoint) -> [f32; 2]) -> Option<(Waypoint, f32)> {
+        self.expand(|from| graph.ways(from), weigh)
     }
 
     #[inline]
@@ -96,12 +94,13 @@ impl Search {
         Some((here, so_far))
     }
 
-    /// The waypoints in the order of the cost of getting to them.
+    /// The waypoints in the order of the cost of getting to them, without those that stand for links.
     pub(crate) fn flood(&mut self, graph: &Graph) -> impl Iterator<Item = (Waypoint, f32)> {
         std::iter::from_fn(move || self.expand(|from| graph.ways(from), |_| [0.0; 2]))
+            .filter(|&(waypoint, _)| graph.link_at(waypoint).is_none())
     }
 
-    /// The waypoints in the order of the cost of getting from them to the start.
+    /// All the waypoints in the order of the cost of getting from them to the start.
     pub(crate) fn flood_back(&mut self, graph: &Graph) -> impl Iterator<Item = (Waypoint, f32)> {
         std::iter::from_fn(move || self.expand(|to| graph.ways_into(to), |_| [0.0; 2]))
     }

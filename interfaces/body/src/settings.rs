@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use crate::{controls::Keys, graph::Graph};
+use crate::{agility::Agility, controls::Keys, graph::Graph, link::Link};
 
 /// The most entities of one sort that a body can keep in sight.
 pub(crate) const MAX_SEEN: usize = 16;
@@ -30,6 +30,10 @@ pub struct Build {
     pub neck: f32,
     /// The deepest drop that a route may take.
     pub deepest_drop: f32,
+    /// How a walker jumps and falls. With none, routes are only walked, and take no `links`.
+    pub agility: Option<Agility>,
+    /// The level's lifts, teleporters, jump pads and doors with buttons. A survey joins them to the graph.
+    pub links: Arc<[Link]>,
     /// The distance between waypoints. They lie on a lattice through the origin, and a passage is sure to be found if it is
     /// this much wider than a player.
     pub spacing: f32,
@@ -37,7 +41,7 @@ pub struct Build {
     pub graph: Option<Arc<Graph>>,
     /// Places at the junctions of doors, halls, stairs and obstacles, for [`Navigation::HelperNodes`].
     pub helper_nodes: Arc<[Vec3]>,
-    /// How long an item takes to come back, if it does.
+    /// How long an item takes to come back, if it does. An item may have [a time of its own](crate::Details::respawn).
     pub item_respawn: Option<f32>,
     /// Whether a weapon stays for others when it is taken, and gives nothing to a player who has it.
     pub weapons_stay: bool,
@@ -57,6 +61,8 @@ impl Build {
             twist: 0.0,
             neck: 0.0,
             deepest_drop: 4.0,
+            agility: None,
+            links: Arc::default(),
             spacing: 1.0,
             graph: None,
             helper_nodes: Arc::default(),
@@ -70,6 +76,11 @@ impl Build {
         let walker = Self::walker(tick, speed);
         let keys = walker.keys | Keys::UP | Keys::DOWN | Keys::ROLL_LEFT | Keys::ROLL_RIGHT;
         Self { is_flying: true, keys, spacing: 2.0, ..walker }
+    }
+
+    /// A flyer has no use for any.
+    pub(crate) fn agility(&self) -> Option<Agility> {
+        self.agility.filter(|_| !self.is_flying)
     }
 
     pub(crate) fn has(&self, keys: Keys) -> bool {
@@ -202,7 +213,12 @@ impl Settings {
 
 impl Build {
     pub(crate) fn check(&self) -> Result<(), SettingsError> {
+        let agility = self.agility.unwrap_or_default();
         check(&[
+            ("agility.gravity", agility.gravity, 0.01, 10_000.0),
+            ("agility.jump", agility.jump, 0.0, 10_000.0),
+            ("agility.air_control", agility.air_control, 0.0, 10_000.0),
+            ("agility.stair", agility.stair, 0.0, 10.0),
             ("tick", self.tick as f32, 0.001, 10.0),
             ("speed", self.speed, 0.01, 10_000.0),
             ("own_keys", self.own_keys.len() as f32, 0.0, 64.0),

@@ -3,7 +3,9 @@
 use glam::Vec3;
 
 use crate::{
+    agility::is_afloat,
     graph::{ALL_PROBES, Graph},
+    passages::Passages,
     search::Search,
     settings::Build,
     walk_test::{MAX_STEP_DOWN, Verdict, WalkTest, leads_to},
@@ -26,14 +28,21 @@ const PROBES: [[i32; 3]; ALL_PROBES.count_ones() as usize] = [
     [0, 0, -1],
     [0, 0, 0],
 ];
-/// The bits of the two probes that only a flyer makes.
+/// The bits of the two probes that only a flyer or a swimmer makes.
 const VERTICAL: u16 = 0b11 << 8;
 /// A drop cannot be taken back, so a route takes one only if it saves this many metres.
 const DROP_COST: f32 = 2.0;
+/// A metre of swimming counts for this many on foot, since it is slow and the breath runs out.
+const SWIM_COST: f32 = 3.0;
+/// So many of a survey's starts are tried, for the one that has routes to and from the most of the level.
+const HUBS_TRIED: usize = 8;
+/// The steps of the walk test that a probe for other passages is taken to cost.
+const PASSAGE_STEPS: u32 = 8;
 
 impl Graph {
     /// Finds every way that can be reached from these places, on the build's lattice. It gives up with `None` past
-    /// `most` waypoints, as it would in a level with a leak.
+    /// `most` waypoints, as it would in a level with a leak. For [agile](crate::Agility) players it leaves out the ways
+    /// into places from which there is none back.
     pub fn survey(
         terrain: &impl Terrain,
         build: &Build,
@@ -42,8 +51,10 @@ impl Graph {
     ) -> Option<Self> {
         let mut graph = Self::new(build.spacing);
         let mut done = 0;
+        let mut hubs = Vec::new();
         for start in starts {
-            graph.open(build, start);
+            let start = graph.open(build, start);
+            hubs.extend((hubs.len() < HUBS_TRIED).then_some(start));
             while done < graph.len() {
                 graph.probe(terrain, build, Waypoint(done as u32), &mut { u32::MAX });
                 done += 1;
@@ -52,8 +63,26 @@ impl Graph {
                 }
             }
         }
+        if build.agility().is_some() {
+            graph.close_traps(&hubs);
+        }
         graph.compact();
         Some(graph)
+    }
+
+    /// For each waypoint, whether it has a route from another, and whether it has one back.
+    fn routes(&self, hub: Waypoint) -> Vec<[bool; 2]> {
+        let mut routes = vec![[false; 2]; self.len()];
+        Search::from(self, hub, |search| search.flood(self).for_each(|(to, _)| routes[to.index()][0] = true));
+        Search::from(self, hub, |search| search.flood_back(self).for_each(|(from, _)| routes[from.index()][1] = true));
+        routes
+    }
+
+    fn close_traps(&mut self, hubs: &[Waypoint]) {
+        let connected = |routes: &Vec<[bool; 2]>| routes.iter().filter(|&&both| both == [true; 2]).count();
+        if let Some(routes) = hubs.iter().map(|&hub| self.routes(hub)).max_by_key(connected) {
+            self.retain_ways(|from, to| routes[to.index()][1] || !routes[from.index()][1]);
+        }
     }
 
     /// Checks that a level is connected, so that a game can refuse one in which a player could be trapped.
@@ -63,11 +92,11 @@ impl Graph {
     pub fn first_cut_off(&self, terrain: &impl Terrain, build: &Build, places: &[Vec3]) -> Option<Vec3> {
         let first = *places.first()?;
         let Some(start) = self.beside(terrain, build, first) else { return Some(first) };
-        let mut routes = vec![0; self.len()];
-        Search::from(self, start, |search| search.flood(self).for_each(|(to, _)| routes[to.index()] += 1));
-        Search::from(self, start, |search| search.flood_back(self).for_each(|(from, _)| routes[from.index()] += 1));
-        let is_cut_off = |waypoint: Waypoint| routes[waypoint.index()] < 2;
-        let trap = || self.since(0).find(|&waypoint| is_cut_off(waypoint)).map(|it| self.position(it));
+        let routes = self.routes(start);
+        let is_cut_off = |waypoint: Waypoint| routes[waypoint.index()] != [true; 2];
+        let can_trap =
+            |waypoint: Waypoint| is_cut_off(waypoint) && (build.agility().is_none() || routes[waypoint.index()][0]);
+        let trap = || self.since(0).find(|&waypoint| can_trap(waypoint)).map(|it| self.position(it));
         places.iter().copied().find(|&place| self.beside(terrain, build, place).is_none_or(is_cut_off)).or_else(trap)
     }
 
@@ -83,7 +112,11 @@ impl Graph {
             }
             [(0, 0), (0, 2), (2, 0), (2, 2)].into_iter().any(|(x, y)| !is_open[x][y] && is_open[x][1] && is_open[1][y])
         };
-        self.since(0).filter(is_corner).map(|waypoint| self.position(waypoint)).collect()
+        self.since(0)
+            .filter(|&waypoint| self.link_at(waypoint).is_none())
+            .filter(is_corner)
+            .map(|waypoint| self.position(waypoint))
+            .collect()
     }
 
     /// The nearest waypoint from which a player can go straight to a place.
@@ -102,7 +135,8 @@ impl Graph {
             return known;
         }
         let waypoint = self.add(position);
-        *self.untried(waypoint) = if build.is_flying { ALL_PROBES } else { ALL_PROBES & !VERTICAL };
+        *self.untried(waypoint) =
+            if build.is_flying || build.agility.is_some() { ALL_PROBES } else { ALL_PROBES & !VERTICAL };
         waypoint
     }
 
@@ -117,7 +151,13 @@ impl Graph {
         while self.is_open(from) && *steps > 0 {
             let probe = self.untried(from).trailing_zeros() as usize;
             *self.untried(from) &= !(1 << probe);
-            let goal = home + glam::IVec3::from(PROBES[probe]).as_vec3() * self.spacing();
+            let way = glam::IVec3::from(PROBES[probe]).as_vec3() * self.spacing();
+            if let Some(agility) = build.agility() {
+                self.probe_passages(&Passages { terrain, build, agility, start, home }, from, way);
+                *steps = steps.saturating_sub(if way.z == 0.0 { PASSAGE_STEPS } else { 0 });
+                continue;
+            }
+            let goal = home + way;
             // A probe is short, so one that has begun is finished.
             let mut test = WalkTest::new(build, start, goal);
             let mut left = u32::MAX;
@@ -139,5 +179,48 @@ impl Graph {
                 self.add_way(to, from, length);
             }
         }
+    }
+
+    /// Makes one probe for an agile walker. The probe of its own lattice point also finds the game's links.
+    fn probe_passages<T: Terrain>(&mut self, passages: &Passages<'_, T>, from: Waypoint, way: Vec3) {
+        let Passages { terrain, build, start, home, .. } = *passages;
+        let mut links = [None; 2];
+        if is_afloat(terrain, start) {
+            match passages.swim(way) {
+                Some(end) => _ = self.join(passages, from, end),
+                None if way.z == 0.0 && way != Vec3::ZERO => links[0] = passages.climb_out(way),
+                None => {}
+            }
+        } else if way.z != 0.0 {
+            return;
+        } else if let Some(end) = passages.walk(start, home + way) {
+            let to = self.join(passages, from, end);
+            // No probe of the lattice leads to a waypoint that is off it.
+            if home != start && leads_to(terrain, build, end, start) {
+                self.join(passages, to, start);
+            }
+        } else if way != Vec3::ZERO {
+            match (way.x == 0.0 || way.y == 0.0).then(|| passages.squeeze(way)).flatten() {
+                Some(places) => _ = places.into_iter().fold(from, |last, next| self.join(passages, last, next)),
+                None => links = passages.links(way),
+            }
+        }
+        let entrances = (way == Vec3::ZERO).then(|| passages.entrances()).into_iter().flatten();
+        for link in links.into_iter().flatten().chain(entrances) {
+            let ends: Vec<_> = passages.exits(&link).into_iter().map(|end| self.open(build, end)).collect();
+            if !ends.is_empty() {
+                self.link_by(link, from, &ends, build.speed);
+            }
+        }
+    }
+
+    /// Adds the way from a waypoint to a place, unless that is known, and returns the waypoint there.
+    fn join<T: Terrain>(&mut self, passages: &Passages<'_, T>, from: Waypoint, place: Vec3) -> Waypoint {
+        let to = self.open(passages.build, place);
+        if to != from && self.ways(from).iter().all(|&(other, _)| other != to) {
+            let effort = if is_afloat(passages.terrain, place) { SWIM_COST } else { 1.0 };
+            self.add_way(from, to, effort * self.position(from).distance(place));
+        }
+        to
     }
 }

@@ -5,6 +5,7 @@ use tercel_api::{Kind, Vocabulary};
 use crate::{
     entity::{ItemKind, Posture, Slot},
     intent::SPOTS,
+    link::LinkKind,
     settings::Build,
 };
 
@@ -62,7 +63,9 @@ fn sensors() -> Vec<Field> {
     };
     let regard = vec![("aspect", object([numbers(["h"])])), ("sensor", Kind::object([("infront", Kind::flag())]))];
     let actors = set([thing(), looks(), regard]);
-    let worth = || vec![("kind", Kind::choice(ItemKind::ALL.map(ItemKind::name))), ("lack", Kind::Float)];
+    let item_kind = || Kind::choice(ItemKind::ALL.map(ItemKind::name));
+    let foreseen = vec![("view", object([point()])), ("meeting", object([point(), numbers(["range", "lead"])]))];
+    let worth = || vec![("kind", item_kind()), ("lack", Kind::Float)];
     let own = vec![
         ("classname", Kind::Text),
         ("armour", Kind::Integer),
@@ -113,10 +116,23 @@ fn sensors() -> Vec<Field> {
         ),
         ("gun", Kind::object([("blocked", Kind::flag())])),
         ("acquired", object([texts(["position", "direction"])])),
-        ("route", object([numbers(["length"]), texts(["failed"]), vec![("stuck", Kind::flag())]])),
+        (
+            "route",
+            object([
+                numbers(["length"]),
+                texts(["failed"]),
+                vec![("stuck", Kind::flag()), ("link", Kind::choice(LinkKind::NAMES))],
+            ]),
+        ),
         ("cover", object([point(), numbers(["range"]), vec![("posture", posture()), ("peek", Kind::flag())]])),
         ("hideout", object([point(), numbers(["range"])])),
         ("supply", set([vec![("id", Kind::Integer)], worth(), point(), numbers(["range"])])),
+        ("returning", set([vec![("id", Kind::Integer)], worth(), point(), numbers(["range", "wait"])])),
+        (
+            "enemy-supply",
+            set([vec![("id", Kind::Integer), ("kind", item_kind())], point(), numbers(["worth", "range"])]),
+        ),
+        ("forecast", object([vec![("id", Kind::Integer)], point(), numbers(["arrival", "lead"]), foreseen])),
     ]
 }
 
@@ -173,6 +189,8 @@ fn servo_commands(build: &Build) -> Vec<Field> {
         ("glance", object([place(), numbers(["height"])])),
         ("find-cover", object([place()])),
         ("find-hideout", object([place()])),
+        ("imagine", object([place(), numbers(["bearing"])])),
+        ("intercept", Kind::object([("target", Kind::Integer), ("after", Kind::Float)])),
         ("press", Kind::object([("key", key())])),
         ("stop", object([])),
         ("select", object([texts(["item"])])),

@@ -40,7 +40,8 @@ impl WalkTest {
             position: from,
             stride: way / left.max(1) as f32,
             left,
-            deepest_drop: build.deepest_drop,
+            // An agile walker takes a drop as a link, and steers while it falls.
+            deepest_drop: if build.agility().is_some() { 0.0 } else { build.deepest_drop },
             has_dropped: false,
         }
     }

@@ -18,6 +18,22 @@ pub trait Terrain {
     /// is in the way or there is no floor. A walker ends above or below `to`, however far it falls. A flyer ends at it.
     fn step(&self, from: Vec3, to: Vec3) -> Option<Vec3>;
 
+    /// Whether a standing player could pass straight from one place to another without meeting anything solid. There need
+    /// be no floor. A game whose players have [agility](crate::Agility) must answer this.
+    fn has_room(&self, _from: Vec3, _to: Vec3) -> bool {
+        false
+    }
+
+    /// Whether a point is in water that can be swum.
+    fn is_water(&self, _at: Vec3) -> bool {
+        false
+    }
+
+    /// Whether a player who goes straight from one place towards another is stopped by a ladder.
+    fn is_ladder(&self, _from: Vec3, _to: Vec3) -> bool {
+        false
+    }
+
     /// How well lit a place is, from 0 to 1.
     fn light(&self, _at: Vec3) -> f32 {
         1.0

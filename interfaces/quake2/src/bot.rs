@@ -1,16 +1,13 @@
-//! One bot: its world in a frame, and the buttons that it presses.
+//! One bot's client: its world in a frame, and the buttons that it presses.
 
 use tercel::{
     Turn,
-    body::{
-        Body, Carried, Class, Controls, Details, Entity, Feeling, Keys, Order, Player, Sound, Terrain, Vec3, Weapon,
-        World,
-    },
+    body::{Carried, Class, Controls, Details, Entity, Feeling, Keys, Player, Sound, Terrain, Vec3, Weapon, World},
 };
+use tercel_quake::ChatMessage;
 
 use crate::{
     METRE,
-    chat::ChatMessage,
     foreign::abi::UserCommand,
     frame::{DUCKED, Frame, Thing},
     level::Level,
@@ -29,25 +26,12 @@ const EYES: [f32; 2] = [46.0 / METRE, 22.0 / METRE];
 /// A frame's milliseconds: one to turn and fire in, and the rest to move in, in steps as short as a client's.
 pub(crate) const STEPS: [u8; 4] = [1, 33, 33, 33];
 
-#[derive(Clone, Debug)]
-pub(crate) struct Identity {
-    pub(crate) name: String,
-    pub(crate) skin: String,
-    pub(crate) knowledge: String,
-}
+pub(crate) type Bot = tercel_quake::Bot<Client>;
 
-#[derive(Debug)]
-pub(crate) struct Bot {
-    pub(crate) identity: Identity,
-    /// `None` while it waits for a map, or for room.
-    pub(crate) slot: Option<usize>,
-    pub(crate) body: Body,
+#[derive(Debug, Default)]
+pub(crate) struct Client {
     pub(crate) status: Status,
     pub(crate) messages: Vec<ChatMessage>,
-    /// The slot of the person who last gave it an order.
-    pub(crate) commander: Option<u32>,
-    /// What it does in this frame, if it is playing.
-    pub(crate) controls: Option<Controls>,
     /// The item that it has taken in hand.
     chosen: Option<u32>,
 }
@@ -56,51 +40,25 @@ pub(crate) struct Bot {
 struct View<'a> {
     own: &'a Thing,
     frame: &'a Frame,
-    level: &'a Level,
+    level: &'a Level<'a>,
     status: &'a Status,
     messages: &'a [ChatMessage],
     commander: Option<u32>,
 }
 
-impl Bot {
-    pub(crate) fn new(identity: Identity, body: Body) -> Self {
-        Self {
-            identity,
-            slot: None,
-            body,
-            status: Status::default(),
-            messages: Vec::new(),
-            commander: None,
-            controls: None,
-            chosen: None,
-        }
-    }
+pub(crate) fn take_turn(bot: &mut Bot, frame: &Frame, level: &Level<'_>, turn: &mut Turn<'_>) {
+    let Bot { slot, body, commander, controls, client: Client { status, messages, .. }, .. } = bot;
+    let Some(own) = slot.and_then(|slot| frame.find(slot as u32)).filter(|_| !status.is_frozen()) else { return };
+    let view = View { own, frame, level, status, messages, commander: *commander };
+    turn.sense(|senses| body.sense(&view, senses));
+    turn.act(|command| body.command(&view, command));
+    *controls = Some(body.drive(&view));
+}
 
-    pub(crate) fn thing<'a>(&self, frame: &'a Frame) -> Option<&'a Thing> {
-        frame.find(self.slot? as u32)
-    }
-
-    /// Takes an order from a player, if that is of its team.
-    pub(crate) fn take_order(&mut self, frame: &Frame, from: &Entity, order: &Order) {
-        if self.thing(frame).is_some_and(|own| from.team.is_some() && own.entity.team == from.team) {
-            self.commander = Some(from.id);
-            self.body.order(order);
-        }
-    }
-
-    pub(crate) fn take_turn(&mut self, frame: &Frame, level: &Level, turn: &mut Turn<'_>) {
-        let Some(own) = self.thing(frame).filter(|_| !self.status.is_frozen()) else { return };
-        let view =
-            View { own, frame, level, status: &self.status, messages: &self.messages, commander: self.commander };
-        turn.sense(|senses| self.body.sense(&view, senses));
-        turn.act(|command| self.body.command(&view, command));
-        self.controls = Some(self.body.drive(&view));
-    }
-
+impl Client {
     /// One of this frame's commands. The game fires at once when the trigger is newly down, and otherwise only after all
     /// have moved. So the trigger comes up in the last step, and the first fires where the bot aimed from.
-    pub(crate) fn user_command(&self, step: usize) -> Option<UserCommand> {
-        let controls = self.controls.as_ref()?;
+    pub(crate) fn user_command(&self, controls: &Controls, step: usize) -> UserCommand {
         let state = &self.status.state;
         let is_down = |keys| controls.keys.intersects(keys);
         let pace = PACES[usize::from(is_down(Keys::RUN))];
@@ -110,7 +68,7 @@ impl Bot {
         let short =
             |axis: usize| (angles[axis] * 65_536.0 / 360.0) as i32 - i32::from(state.movement.delta_angles[axis]);
         let fires = is_down(Keys::FIRE) && step + 1 < STEPS.len();
-        Some(UserCommand {
+        UserCommand {
             milliseconds: STEPS[step],
             buttons: if fires { ATTACK } else { 0 } | if is_down(Keys::USE) { USE } else { 0 },
             angles: std::array::from_fn(|axis| short(axis) as i16),
@@ -120,12 +78,11 @@ impl Bot {
                 along(Keys::UP | Keys::JUMP, Keys::DOWN | Keys::CROUCH),
             ],
             ..UserCommand::default()
-        })
+        }
     }
 
     /// What a player would do at the console, or by a key that is bound to it.
-    pub(crate) fn type_commands(&mut self, network: &mut Network) {
-        let (Some(slot), Some(controls)) = (self.slot, &self.controls) else { return };
+    pub(crate) fn type_commands(&mut self, slot: usize, controls: &Controls, network: &mut Network) {
         self.chosen = controls.item.or(self.chosen);
         let weapon = controls.primary.and_then(|id| Some(WEAPON_TYPES.get(id as usize)?.item));
         let item = self.chosen.filter(|_| controls.keys.contains(Keys::USE_INVENTORY));
@@ -155,6 +112,18 @@ impl Terrain for View<'_> {
 
     fn step(&self, from: Vec3, to: Vec3) -> Option<Vec3> {
         self.level.step(from, to)
+    }
+
+    fn has_room(&self, from: Vec3, to: Vec3) -> bool {
+        self.level.has_room(from, to)
+    }
+
+    fn is_water(&self, at: Vec3) -> bool {
+        self.level.is_water(at)
+    }
+
+    fn is_ladder(&self, from: Vec3, to: Vec3) -> bool {
+        self.level.is_ladder(from, to)
     }
 }
 
@@ -198,8 +167,6 @@ impl World for View<'_> {
         if let Some((amount, from)) = self.status.wound {
             visit(Feeling::Damage { amount, from });
         }
-        for ChatMessage { from, text, is_for_team } in self.messages {
-            visit(Feeling::Message { from, text, is_for_team: *is_for_team, sender: None });
-        }
+        self.messages.iter().for_each(|message| visit(message.feeling()));
     }
 }

@@ -1,27 +1,20 @@
-//! The bots on a server: who they are, where they sit, and their part in each frame.
+//! The bots on a server: where they sit, and their part in each frame.
 
-use std::{
-    collections::HashSet,
-    sync::Arc,
-    time::{Duration, SystemTime},
-};
+use std::sync::Arc;
 
 use tercel::{
-    Events, Feedback, KnowledgeBase, LogWriter, Roster, Vocabulary,
-    body::{Body, Build, Keys, Settings, vocabulary},
-    log::Recording,
+    Events, Feedback,
+    body::{Agility, Build, Keys, Link},
 };
+use tercel_quake::{Devices, links};
 
 use crate::{
-    FRAME, METRE,
-    bot::{ANY_KEY, Bot, Identity, STEPS},
-    chat::ChatMessage,
-    drawing,
+    METRE,
+    bot::{ANY_KEY, Bot, Client, STEPS, take_turn},
     foreign::{abi::UserCommand, server::Server},
     frame::Frame,
     level::{self, Level},
     network::Network,
-    status::Status,
 };
 
 const NAME: &str = "quake2";
@@ -32,233 +25,144 @@ const WEAPONS_STAY: u32 = 4;
 /// A log's map is drawn again after this many frames, as the bots learn it.
 const REDRAW_FRAMES: u64 = 100;
 
-pub(crate) struct Bots {
-    roster: Roster<Bot>,
-    seed: u64,
-    map: String,
-    doors: HashSet<String>,
-    /// The frames since the map was started.
+/// The map that is being played.
+#[derive(Default)]
+pub(crate) struct Map {
+    pub(crate) name: String,
+    /// The text of its list of entities, until its devices have been found.
+    entities: Option<String>,
+    pub(crate) devices: Devices,
+    links: Arc<[Link]>,
+    /// The frames since it was started.
     frames: u64,
-    is_map_drawn: bool,
+    /// The last of them in which there were bots.
+    pub(crate) frame: Frame,
 }
 
-fn build(weapons_stay: bool) -> Arc<Build> {
+pub(crate) struct Bots {
+    pub(crate) all: tercel_quake::Bots<Client>,
+    pub(crate) map: Map,
+}
+
+fn usual_build() -> Build {
     let mut build = Build::walker(0.1, 300.0 / METRE);
     build.keys |= Keys::UP | Keys::DOWN | Keys::RUN | Keys::JUMP | Keys::CROUCH;
     build.keys |= Keys::USE | Keys::USE_INVENTORY | Keys::DISCONNECT;
     build.deepest_drop = 6.0;
     build.item_respawn = Some(30.0);
-    build.weapons_stay = weapons_stay;
-    Arc::new(build)
+    build
+}
+
+fn agility(server: &Server) -> Agility {
+    let mut agility = Agility::default();
+    let gravity = server
+        .variable(c"sv_gravity", c"800")
+        .trim()
+        .parse::<f32>()
+        .ok()
+        .filter(|gravity| (1.0..1e5).contains(gravity));
+    agility.gravity = gravity.map_or(agility.gravity, |gravity| gravity / METRE);
+    agility
 }
 
 impl Default for Bots {
-    /// The game's own chances cannot be seeded, so there is no use in the bots' being the same each time.
     fn default() -> Self {
-        let seed = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs());
-        let roster = Roster::new(vocabulary(NAME, &build(false)), seed);
-        Self { roster, seed, map: String::new(), doors: HashSet::new(), frames: 0, is_map_drawn: false }
+        Self { all: tercel_quake::Bots::new(NAME, usual_build()), map: Map::default() }
     }
 }
 
 impl Bots {
-    pub(crate) fn vocabulary(&self) -> &Vocabulary {
-        self.roster.vocabulary()
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        self.roster.len()
-    }
-
-    pub(crate) fn unused_name(&self) -> String {
-        (1..).map(|number| format!("bot-{number}")).find(|name| self.roster.find(name).is_none()).unwrap_or_default()
-    }
-
-    /// Adds a bot, which enters the game in the next frame that has room for it.
-    pub(crate) fn add(&mut self, who: Identity, knowledge: &KnowledgeBase, settings: Settings) -> Result<(), String> {
-        self.seed += 1;
-        let body = Body::new(0, build(false), settings, self.seed).map_err(|error| error.to_string())?;
-        let joined = self.roster.join(&who.name, knowledge, &who.knowledge, Bot::new(who.clone(), body));
-        joined.map(drop).map_err(|error| error.to_string())
-    }
-
-    fn players_where(&self, is_wanted: impl Fn(&Bot) -> bool) -> Vec<usize> {
-        self.roster.iter().filter(|(.., bot)| is_wanted(bot)).map(|(player, ..)| player).collect()
-    }
-
-    fn remove_where(&mut self, network: &mut Network, is_wanted: impl Fn(&Bot) -> bool) -> Vec<String> {
-        let mut names = Vec::new();
-        for player in self.players_where(is_wanted) {
-            let Some((_, bot)) = self.roster.leave(player) else { continue };
-            if let Some(slot) = bot.slot {
-                network.leave(slot);
-            }
-            names.push(bot.identity.name);
-        }
-        names
-    }
-
-    pub(crate) fn remove(&mut self, name: &str, network: &mut Network) -> Result<String, String> {
-        match self.remove_where(network, |bot| name == "all" || bot.identity.name == name) {
-            gone if gone.is_empty() => Err(format!("there is no bot `{name}`")),
-            gone => Ok(format!("removed {}", gone.join(", "))),
-        }
-    }
-
-    /// Forgets the bot that was to have had a slot, and returns its name.
-    pub(crate) fn remove_from_slot(&mut self, slot: usize) -> Option<String> {
-        let player = self.players_where(|bot| bot.slot == Some(slot)).pop()?;
-        self.roster.leave(player).map(|(_, bot)| bot.identity.name)
-    }
-
     /// The server knows of no bot, so it may give a person a bot's slot. That bot waits for another.
     pub(crate) fn make_way(&mut self, slot: usize, network: &mut Network) {
-        for (_, bot) in self.roster.states_mut().filter(|(_, bot)| bot.slot == Some(slot)) {
+        for (_, bot) in self.all.roster.states_mut().filter(|(_, bot)| bot.slot == Some(slot)) {
             bot.slot = None;
             network.leave(slot);
         }
     }
 
-    pub(crate) fn list(&self) -> String {
-        let line = |(_, name, agent, bot): (usize, &str, &tercel::Agent, &Bot)| {
-            let doing = match (agent.end(), bot.slot) {
-                (Some(end), _) => end.to_string(),
-                (_, None) => "waiting for room".into(),
-                _ => agent.lanes().iter().map(ToString::to_string).collect::<Vec<_>>().join(" + "),
-            };
-            let frags = bot.status.frags();
-            let places = bot.body.graph().len();
-            format!("{name:<15} {:<15} {frags:>3} frags {places:>5} waypoints  {doing}\n", bot.identity.knowledge)
-        };
-        if self.roster.is_empty() { "there are no bots".into() } else { self.roster.iter().map(line).collect() }
-    }
-
-    pub(crate) fn is_recording(&self) -> bool {
-        self.roster.is_recording()
-    }
-
-    pub(crate) fn record(&mut self, file: LogWriter) -> Result<(), String> {
-        self.is_map_drawn = false;
-        let mut settings = Recording::default();
-        settings.tick_length = Some(Duration::from_millis((1000.0 * FRAME) as u64));
-        self.roster.record(file, &format!("{NAME}: {}", self.map), settings).map_err(|it| it.to_string())
-    }
-
-    pub(crate) fn stop_recording(&mut self, console: &mut Vec<String>) {
-        console.push(match self.roster.finish_recording() {
-            Ok(()) => "the log is complete".into(),
-            Err(error) => format!("the log has stopped: {error}"),
-        });
-    }
-
     /// The bots keep their minds, and are seated again on the next map.
     pub(crate) fn leave_map(&mut self) {
-        for (_, bot) in self.roster.states_mut() {
+        for (_, bot) in self.all.roster.states_mut() {
             bot.slot = None;
+            bot.entity = None;
             bot.commander = None;
         }
+        self.map = Map::default();
     }
 
-    pub(crate) fn start_map(&mut self, map: &str, entities: &str) {
+    pub(crate) fn start_map(&mut self, name: &str, entities: &str) {
         self.leave_map();
-        self.map = map.into();
-        self.doors = level::doors(entities);
-        self.frames = 0;
-        self.is_map_drawn = false;
+        self.map = Map { name: name.into(), entities: Some(entities.into()), ..Map::default() };
+        self.all.is_map_drawn = false;
     }
 
     /// Queues all that the bots do in this frame.
     pub(crate) fn think(&mut self, server: &Server, network: &mut Network) {
-        self.frames += 1;
+        let Self { all: bots, map } = self;
+        map.frames += 1;
         let obituaries = std::mem::take(&mut network.obituaries);
-        if self.frames <= LOADING_FRAMES || self.roster.is_empty() {
+        // Its lifts must be found before anyone has moved them.
+        if let Some(entities) = map.entities.take_if(|_| map.frames > LOADING_FRAMES) {
+            map.devices = level::devices(server, &network.names, &entities, agility(server).gravity);
+            map.links = links(&level::level(server, &network.names, &map.devices), agility(server)).into();
+        }
+        if map.frames <= LOADING_FRAMES || bots.roster.is_empty() {
             return network.sounds.clear();
         }
-        let frame = Frame::take(server, network);
-        let level = Level::new(server, &network.names, &self.doors);
+        let level = level::level(server, &network.names, &map.devices);
+        map.frame = Frame::take(server, network, &level);
         let mut events = Events::default();
-        for (player, bot) in self.roster.states_mut() {
-            read_inbox(player, bot, server, &frame, &level, network, &mut events);
-            let own = obituaries.iter().filter_map(|line| line.strip_prefix(&bot.identity.name)?.strip_prefix(' '));
-            for text in own {
+        for (player, bot) in bots.roster.states_mut() {
+            read_inbox(player, bot, server, &map.frame, &level, network, &mut events);
+            for text in obituaries.iter().filter_map(|line| line.strip_prefix(&bot.name)?.strip_prefix(' ')) {
                 events.tell(player, text.trim_end().to_owned());
             }
         }
-        self.roster.think(|bot, turn| bot.take_turn(&frame, &level, turn));
-        for notice in self.roster.notices() {
-            network.console.push(format!("{} {}", self.roster.name(notice.player).unwrap_or_default(), notice.text));
-        }
-        self.pass_orders(&frame);
+        bots.roster.think(|bot, turn| take_turn(bot, &map.frame, &level, turn));
+        network.console.extend(bots.after_thinking());
         self.press_buttons(network);
         self.seat(server, network, &mut events);
-        self.write_log(&frame, &events, network);
-        self.remove_where(network, |bot| bot.controls.as_ref().is_some_and(|it| it.keys.contains(Keys::DISCONNECT)));
-    }
-
-    fn pass_orders(&mut self, frame: &Frame) {
-        let given = |(.., bot): (usize, &str, &tercel::Agent, &Bot)| {
-            Some((bot.thing(frame)?.entity, bot.controls.as_ref()?.orders.clone()))
-        };
-        for (from, orders) in self.roster.iter().filter_map(given).collect::<Vec<_>>() {
-            for (_, bot) in self.roster.states_mut().filter(|(_, bot)| bot.slot != Some(from.id as usize)) {
-                let name = bot.identity.name.clone();
-                let own = orders.iter().filter(|order| order.to.as_ref().is_none_or(|to| *to == name));
-                for order in own {
-                    bot.take_order(frame, &from, order);
-                }
-            }
-        }
+        self.all.is_map_drawn &= !self.map.frames.is_multiple_of(REDRAW_FRAMES);
+        network.console.extend(self.all.end_frame(self.map.frame.things.iter().map(|thing| thing.entity), &events));
+        self.all.remove_leavers().into_iter().filter_map(|bot| bot.slot).for_each(|slot| network.leave(slot));
     }
 
     /// All fire before any moves, so that none aims at where another has already left.
     fn press_buttons(&mut self, network: &mut Network) {
         for step in 0..STEPS.len() {
-            for (.., bot) in self.roster.iter() {
-                if let Some(slot) = bot.slot
-                    && let Some(command) = bot.user_command(step)
-                {
-                    network.think(slot, command);
+            for (.., bot) in self.all.roster.iter() {
+                if let Some((slot, controls)) = bot.slot.zip(bot.controls.as_ref()) {
+                    network.think(slot, bot.client.user_command(controls, step));
                 }
             }
         }
-        for (_, bot) in self.roster.states_mut() {
-            bot.type_commands(network);
+        for (_, bot) in self.all.roster.states_mut() {
+            if let Some((slot, controls)) = bot.slot.zip(bot.controls.as_ref()) {
+                bot.client.type_commands(slot, controls, network);
+            }
             // The next map waits for a key. People get to read the scores for as long as they like.
-            if let Some(slot) = bot.slot.filter(|_| bot.status.is_frozen() && !network.has_people()) {
+            if let Some(slot) = bot.slot.filter(|_| bot.client.status.is_frozen() && !network.has_people()) {
                 network.think(slot, UserCommand { milliseconds: 100, buttons: ANY_KEY, ..UserCommand::default() });
             }
         }
     }
 
     fn seat(&mut self, server: &Server, network: &mut Network, events: &mut Events) {
-        for (player, bot) in self.roster.states_mut().filter(|(_, bot)| bot.slot.is_none()) {
+        for (player, bot) in self.all.roster.states_mut().filter(|(_, bot)| bot.slot.is_none()) {
             let Some(slot) = network.free_slot(server.number(c"maxclients") as usize) else { return };
-            let Identity { name, skin, .. } = &bot.identity;
+            let Bot { name, skin, .. } = &*bot;
             let password = server.variable(c"password", c"");
             let password = if password.is_empty() { password } else { format!("\\password\\{password}") };
             // A gun in the middle shoots from where the bot looks.
             network.enter(slot, &format!("\\name\\{name}\\skin\\{skin}\\hand\\2\\fov\\90\\ip\\loopback{password}"));
             bot.slot = Some(slot);
-            bot.status = Status::default();
-            _ = bot.body.enter_level(build(server.number(c"dmflags") & WEAPONS_STAY != 0));
-            events.tell(player, format!("entered {}", self.map));
-        }
-    }
-
-    fn write_log(&mut self, frame: &Frame, events: &Events, network: &mut Network) {
-        if self.roster.is_recording() {
-            let scores: Vec<_> = self.roster.iter().map(|(player, .., bot)| (player, bot.status.frags())).collect();
-            for (player, frags) in scores {
-                self.roster.set_score(player, frags as f64);
-            }
-            if !self.is_map_drawn || self.frames.is_multiple_of(REDRAW_FRAMES) {
-                self.is_map_drawn = drawing::map(&mut self.roster);
-            }
-            drawing::scene(&mut self.roster, frame);
-        }
-        self.roster.end_tick(events);
-        if self.roster.recording_error().is_some() {
-            self.stop_recording(&mut network.console);
+            bot.client = Client::default();
+            let mut build = usual_build();
+            build.weapons_stay = server.number(c"dmflags") & WEAPONS_STAY != 0;
+            build.agility = Some(agility(server));
+            build.links = self.map.links.clone();
+            _ = bot.body.enter_level(Arc::new(build));
+            events.tell(player, format!("entered {}", self.map.name));
         }
     }
 }
@@ -269,39 +173,38 @@ fn read_inbox(
     bot: &mut Bot,
     server: &Server,
     frame: &Frame,
-    level: &Level,
+    level: &Level<'_>,
     network: &mut Network,
     events: &mut Events,
 ) {
     bot.controls = None;
-    bot.messages = Vec::new();
+    bot.client.messages = Vec::new();
+    bot.entity = bot.slot.and_then(|slot| frame.find(slot as u32)).map(|thing| thing.entity);
     let Some((slot, state)) = bot.slot.and_then(|slot| Some((slot, server.player(slot)?))) else { return };
     let inbox = network.collect(slot);
-    let frags = bot.status.frags();
-    let health = bot.status.health();
+    let frags = bot.client.status.frags();
+    let health = bot.client.status.health();
     if let Some(counts) = inbox.inventory {
-        for weapon in bot.status.take_inventory(&counts, &network.names) {
+        for weapon in bot.client.status.take_inventory(&counts, &network.names) {
             events.tell(player, format!("found a {weapon}"));
         }
     }
-    bot.status.read(state, &network.names);
-    for _ in frags..bot.status.frags() {
+    bot.client.status.read(state, &network.names);
+    bot.frags = bot.client.status.frags();
+    for _ in frags..bot.frags {
         events.tell(player, "got a frag");
         events.judge(player, Feedback::Victory);
     }
-    if health > 0 && bot.status.health() <= 0 {
+    if health > 0 && bot.client.status.health() <= 0 {
         events.judge(player, Feedback::Defeat);
     }
     for (from, line) in inbox.chat {
-        let Some((speaker, message)) = frame.find(from as u32).and_then(|it| Some((it, ChatMessage::new(it, &line)?)))
-        else {
+        let Some((speaker, message)) = frame.find(from as u32).and_then(|it| Some((it, it.chat(&line)?))) else {
             continue;
         };
-        if let Some(order) =
-            message.order(&bot.identity.name, &speaker.entity, level).filter(|_| !network.has_bot(from))
-        {
-            bot.take_order(frame, &speaker.entity, &order);
+        if !network.has_bot(from) {
+            bot.hear(&speaker.entity, &message, level);
         }
-        bot.messages.push(message);
+        bot.client.messages.push(message);
     }
 }

@@ -1,6 +1,7 @@
 //! All that the server would send to clients in one frame. Each bot's body decides how much of it is seen.
 
 use tercel::body::{Class, Details, Entity, ItemKind, Posture, Sound, Vec3, orientation};
+use tercel_quake::ChatMessage;
 
 use crate::{
     FRAME, METRE,
@@ -58,7 +59,14 @@ impl Thing {
         }
     }
 
-    fn player(slot: usize, edict: &Edict, server: &Server, names: &Names, rules: u32) -> Option<Self> {
+    fn player(
+        slot: usize,
+        edict: &Edict,
+        server: &Server,
+        names: &Names,
+        level: &Level<'_>,
+        rules: u32,
+    ) -> Option<Self> {
         let state = server.player(slot)?;
         let looks @ [_, model, skin] = names.player(slot)?;
         let mut thing = Self::new(slot as u32, Class::Actor, "player", edict);
@@ -71,7 +79,7 @@ impl Thing {
         thing.team = team.filter(|it| !it.is_empty()).map(String::from);
         thing.weapon = WeaponType::of_skin(edict.state.skin).map(|arm| arm.name);
         thing.posture = Some(if state.movement.flags & DUCKED != 0 { Posture::Crouch } else { Posture::Stand });
-        thing.water = Some(Level::water(server, entity));
+        thing.water = Some(level.immersion(entity));
         Some(thing)
     }
 
@@ -81,6 +89,14 @@ impl Thing {
         let id = (edict.state.model as u32) << 16 | number as u32;
         let thing = Self::new(id, like.class, like.classname, edict);
         Some(Self { kind: like.kind, weapon: like.weapon, blast: like.blast, ..thing })
+    }
+
+    /// What it has said, if a line that the game has printed is its chat. That is `name: text`, or `(name): text` to a team.
+    pub(crate) fn chat(&self, line: &str) -> Option<ChatMessage> {
+        let from = self.details().name?;
+        let to_all = line.strip_prefix(&format!("{from}: "));
+        let to_team = line.strip_prefix(&format!("({from}): "));
+        Some(ChatMessage { from: from.into(), text: to_all.or(to_team)?.trim().into(), is_for_team: to_all.is_none() })
     }
 
     /// Nobody sees another's health.
@@ -110,11 +126,11 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
-    pub(crate) fn take(server: &Server, network: &mut Network) -> Self {
+    pub(crate) fn take(server: &Server, network: &mut Network, level: &Level<'_>) -> Self {
         let slots = server.number(c"maxclients") as usize;
         let rules = server.number(c"dmflags");
         let thing = |number: usize| match server.edict(number).filter(|edict| edict.flags & HIDDEN == 0)? {
-            edict if number <= slots => Thing::player(number, &edict, server, &network.names, rules),
+            edict if number <= slots => Thing::player(number, &edict, server, &network.names, level, rules),
             edict => Thing::other(number, &edict, &network.names),
         };
         let mut frame = Self { things: (1..server.edict_count()).filter_map(thing).collect(), sounds: Vec::new() };

@@ -1,113 +1,94 @@
-//! The map as terrain, by the server's own traces.
+//! The map's shape, by the server's own traces.
 
 use std::{
-    collections::HashSet,
     ffi::c_int,
-    sync::{Mutex, PoisonError},
+    sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use tercel::body::{Entity, Terrain, Vec3};
+use tercel::body::Vec3;
+use tercel_quake::{Collision, Devices, Ground, Liquid, Role, Sweep, parse_entities};
 
-use crate::{
-    METRE,
-    foreign::{
-        abi::{Trace, Vector},
-        server::Server,
-    },
-    network::Names,
-};
+use crate::{METRE, foreign::server::Server, network::Names};
 
-/// Contents: walls and windows; those and what stops only players; the liquids.
+/// Contents: walls and windows; those and what stops only players; what can be climbed.
 const SOLID: c_int = 1 | 2;
 const IMPASSABLE: c_int = SOLID | 0x1_0000;
-const LIQUIDS: [(c_int, &str); 3] = [(8, "lava"), (16, "slime"), (32, "water")];
-const HARMFUL: c_int = LIQUIDS[0].0 | LIQUIDS[1].0;
+const LADDER: c_int = 0x2000_0000;
+/// The flag of an entity that is left out of a deathmatch.
+const NOT_IN_DEATHMATCH: u32 = 2048;
+/// A standing player's height, in Quake's units.
+const HEIGHT: f32 = 56.0;
 
-/// A standing player's box, about its feet.
-const PLAYER: [Vector; 2] = [[-16.0, -16.0, 0.0], [16.0, 16.0, 56.0]];
-const HIGHEST_STEP: f32 = 18.0 / METRE;
-/// Feet rest a little above the floor.
-const HAIR: f32 = 0.25 / METRE;
-/// The least upward part of the normal of a floor that can be stood on.
-const STEEPEST: f32 = 0.7;
-const DEEPEST: f32 = 16.0;
+pub(crate) type Level<'a> = Ground<'a, Shape>;
 
-/// The models of the doors that open for whoever comes near, from a map's list of entities.
-pub(crate) fn doors(entities: &str) -> HashSet<String> {
-    let door = |entity: &str| {
-        let words: Vec<_> = entity.split('"').skip(1).step_by(2).collect();
-        let value = |key| words.chunks_exact(2).find(|pair| pair[0] == key).map(|pair| pair[1]);
-        let is_automatic = value("targetname").is_none() && value("health").is_none();
-        let is_door = matches!(value("classname"), Some("func_door" | "func_door_rotating"));
-        value("model").filter(|_| is_door && is_automatic).map(String::from)
-    };
-    entities.split('}').filter_map(door).collect()
-}
-
-pub(crate) struct Level {
+pub(crate) struct Shape {
     /// Bots think in parallel, and the server traces for one at a time.
     server: Mutex<Server>,
-    /// By edict.
+    /// The edicts of the doors that open for whoever comes near.
     doors: Vec<usize>,
 }
 
-impl Level {
-    pub(crate) fn new(server: &Server, names: &Names, doors: &HashSet<String>) -> Self {
-        let is_door =
-            |&number: &usize| server.edict(number).is_some_and(|it| doors.contains(names.model(it.state.model)));
-        Self { server: Mutex::new(*server), doors: (1..server.edict_count()).filter(is_door).collect() }
-    }
+/// The edicts that are parts of the map, each with the number of its model.
+fn map_parts(server: &Server, names: &Names) -> impl Iterator<Item = (usize, usize)> {
+    let model = |number| names.model(server.edict(number)?.state.model).strip_prefix('*')?.parse().ok();
+    (1..server.edict_count()).filter_map(move |number| Some((number, model(number)?)))
+}
 
-    /// How deep a player stands, from 0 to 3, and in what.
-    pub(crate) fn water(server: &Server, player: &Entity) -> (i32, Option<&'static str>) {
-        let liquid = |share: f32| {
-            let contents = server.contents(((player.position + Vec3::Z * player.height * share) * METRE).into());
-            LIQUIDS.into_iter().find(|(bit, _)| contents & bit != 0).map(|(_, name)| name)
-        };
-        ([0.02, 0.42, 0.82].into_iter().map_while(liquid).count() as i32, liquid(0.02))
-    }
+/// The devices of a map that has just been started, from its list of entities.
+pub(crate) fn devices(server: &Server, names: &Names, entities: &str, gravity: f32) -> Devices {
+    let mut entities = parse_entities(entities);
+    entities.retain(|entity| !entity.has_flag(NOT_IN_DEATHMATCH));
+    let parts: Vec<_> = map_parts(server, names).collect();
+    // The server makes a model's bounds a unit larger each way.
+    let bounds = |model| {
+        let edict = server.edict(parts.iter().find(|part| part.1 == model)?.0)?;
+        Some([(Vec3::from(edict.mins) + 1.0) / METRE, (Vec3::from(edict.maxs) - 1.0) / METRE])
+    };
+    Devices::new(&entities, &bounds, gravity)
+}
 
-    /// Moves a player's box. A door is not in the way, nor is its other half.
-    fn sweep(&self, server: &Server, from: Vec3, to: Vec3) -> Option<(Trace, Vec3)> {
-        let way = [from, to].map(|end| (end * METRE).into());
-        let door = |met: Option<usize>| met.filter(|edict| self.doors.contains(edict));
-        let (mut trace, met) = server.trace(way, PLAYER, None, IMPASSABLE);
-        if let Some(half) = door(met) {
-            let (past, met) = server.trace(way, PLAYER, Some(half), IMPASSABLE);
-            trace = past;
-            if door(met).is_some() {
-                trace.is_all_solid = 0;
-                trace.fraction = 1.0;
-                trace.normal = Vec3::Z.into();
-                return Some((trace, to.with_z(from.z)));
-            }
-        }
-        (trace.is_all_solid == 0).then(|| (trace, Vec3::from(trace.end) / METRE))
+pub(crate) fn level<'a>(server: &Server, names: &Names, devices: &'a Devices) -> Level<'a> {
+    let is_door = |model| devices.movers.iter().any(|mover| mover.model == model && mover.role == Role::Opening);
+    let doors = map_parts(server, names).filter(|&(_, model)| is_door(model)).map(|(edict, _)| edict).collect();
+    Ground { collision: Shape { server: Mutex::new(*server), doors }, devices }
+}
+
+impl Shape {
+    fn server(&self) -> MutexGuard<'_, Server> {
+        self.server.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Terrain for Level {
+impl Collision for Shape {
+    const RADIUS: f32 = 16.0 / METRE;
+
     fn ray(&self, from: Vec3, to: Vec3) -> Option<f32> {
-        // A server's trace may never end if it is given what is no number.
-        if !(from.is_finite() && to.is_finite()) {
-            return Some(0.0);
-        }
-        let server = self.server.lock().unwrap_or_else(PoisonError::into_inner);
-        let (trace, _) = server.trace([from, to].map(|end| (end * METRE).into()), [[0.0; 3]; 2], None, SOLID);
+        let (trace, _) = self.server().trace([from, to].map(|end| (end * METRE).into()), [[0.0; 3]; 2], None, SOLID);
         (trace.fraction < 1.0).then_some(trace.fraction)
     }
 
-    /// Up, across and down, as the game moves a player over a step.
-    fn step(&self, from: Vec3, to: Vec3) -> Option<Vec3> {
-        let server = &*self.server.lock().unwrap_or_else(PoisonError::into_inner);
-        let from = Some(from + Vec3::Z * HAIR).filter(|from| from.is_finite() && to.is_finite())?;
-        let (_, raised) = self.sweep(server, from, from + Vec3::Z * HIGHEST_STEP)?;
-        let across = |start: Vec3| self.sweep(server, start, to.with_z(start.z)).filter(|(it, _)| it.fraction == 1.0);
-        // Under a low lintel there is a way at the floor, though none a step higher.
-        let (_, over) = across(raised).or_else(|| across(from))?;
-        let (floor, end) = self.sweep(server, over, over - Vec3::Z * DEEPEST)?;
-        let is_floor = floor.normal[2] >= STEEPEST;
-        let is_harmless = server.contents(((end + Vec3::Z * HAIR) * METRE).into()) & HARMFUL == 0;
-        (is_floor && is_harmless).then_some(to.with_z(if floor.fraction < 1.0 { end.z } else { from.z - HAIR }))
+    fn sweep(&self, from: Vec3, to: Vec3, radius: f32) -> Option<Sweep> {
+        let (server, side) = (self.server(), radius * METRE);
+        let (way, size) = ([from, to].map(|end| (end * METRE).into()), [[-side, -side, 0.0], [side, side, HEIGHT]]);
+        let door = |met: Option<usize>| met.filter(|edict| self.doors.contains(edict));
+        let (mut trace, met) = server.trace(way, size, None, IMPASSABLE);
+        if let Some(half) = door(met) {
+            let (past, met) = server.trace(way, size, Some(half), IMPASSABLE);
+            // A trace can pass only one edict. Between a door's two halves, the way is taken to be open and level.
+            if door(met).is_some() {
+                return Some(Sweep { fraction: f32::from(to.z >= from.z), normal: Vec3::Z, is_ladder: false });
+            }
+            trace = past;
+        }
+        let is_ladder = trace.fraction < 1.0 && trace.contents & LADDER != 0;
+        (trace.is_all_solid | trace.starts_solid == 0).then(|| Sweep {
+            fraction: trace.fraction,
+            normal: trace.normal.into(),
+            is_ladder,
+        })
+    }
+
+    fn liquid(&self, at: Vec3) -> Option<Liquid> {
+        Liquid::of(self.server().contents((at * METRE).into()))
     }
 }

@@ -7,9 +7,7 @@
 
 mod bot;
 mod bots;
-mod chat;
 mod console;
-mod drawing;
 #[expect(unsafe_code)]
 mod entries;
 mod extensions;
@@ -22,8 +20,7 @@ mod network;
 mod status;
 mod things;
 
-/// Quake's units in a metre, which makes its player 1.75 m tall.
-const METRE: f32 = 32.0;
+use tercel_quake::METRE;
 
 /// The seconds in a server frame.
 const FRAME: f32 = 0.1;

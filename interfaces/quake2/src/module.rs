@@ -1,9 +1,8 @@
 //! All that the module keeps, and what becomes of it when the server starts a map, shuts down or meets a panic.
 
-use std::{
-    panic::{AssertUnwindSafe, catch_unwind},
-    path::PathBuf,
-};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use tercel_quake::panic_text;
 
 use crate::{bots::Bots, console, extensions, foreign::server::Server, network::Network};
 
@@ -11,8 +10,6 @@ use crate::{bots::Bots, console, extensions, foreign::server::Server, network::N
 pub(crate) struct Module {
     pub(crate) network: Network,
     pub(crate) bots: Bots,
-    /// The folder that the module is in, which paths are relative to.
-    pub(crate) folder: PathBuf,
     has_started: bool,
 }
 
@@ -21,12 +18,9 @@ impl Module {
     pub(crate) fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
         let outcome = catch_unwind(AssertUnwindSafe(|| work(self)));
         let recover = |panic: Box<dyn std::any::Any + Send>| {
-            let text = panic.downcast_ref::<String>().map(|text| &**text).or(panic.downcast_ref::<&str>().copied());
-            self.network
-                .console
-                .push(format!("a fault in the module has removed all bots: {}", text.unwrap_or("no reason")));
+            self.network.console.push(format!("a fault in the module has removed all bots: {}", panic_text(&*panic)));
             self.network.leave_all();
-            _ = catch_unwind(AssertUnwindSafe(|| self.bots = Bots::default()));
+            _ = catch_unwind(AssertUnwindSafe(|| self.bots.all.remove(|_| true)));
         };
         outcome.map_err(recover).ok()
     }
@@ -35,7 +29,7 @@ impl Module {
         self.network.start_afresh(true);
         self.bots.start_map(map, entities);
         if let Err(reason) = extensions::check(server)
-            && let Ok(removed) = self.bots.remove("all", &mut self.network)
+            && let Ok(removed) = console::execute(&mut self.bots, &mut self.network, server, &["remove", "all"])
         {
             self.network.console.extend([reason, removed]);
         }
@@ -43,7 +37,7 @@ impl Module {
         if !self.has_started {
             self.has_started = true;
             for _ in 0..server.number(c"tercel_bots") {
-                if let Err(message) = console::add(&mut self.bots, &mut self.network, &self.folder, server, &[]) {
+                if let Err(message) = console::execute(&mut self.bots, &mut self.network, server, &["add"]) {
                     return self.network.console.push(message);
                 }
             }
@@ -59,7 +53,9 @@ impl Module {
     pub(crate) fn run_command(&mut self, server: &Server) -> bool {
         match &server.words()[..] {
             [_, own, words @ ..] if own.eq_ignore_ascii_case("tercel") => {
-                console::execute(&mut self.bots, &mut self.network, &self.folder, server, words)
+                let words: Vec<_> = words.iter().map(String::as_str).collect();
+                let reply = console::execute(&mut self.bots, &mut self.network, server, &words);
+                self.network.console.push(reply.unwrap_or_else(|message| message));
             }
             _ => return false,
         }
@@ -71,8 +67,8 @@ impl Module {
         let userinfo = String::from_utf8_lossy(userinfo);
         let reason = userinfo.split(['\\', '\0']).skip_while(|&word| word != "rejmsg").nth(1).unwrap_or("no reason");
         self.network.vacate(slot);
-        if let Some(name) = self.bots.remove_from_slot(slot) {
-            self.network.console.push(format!("the game has refused {name}: {reason}"));
+        for bot in self.bots.all.remove(|bot| bot.slot == Some(slot)) {
+            self.network.console.push(format!("the game has refused {}: {reason}", bot.name));
         }
     }
 }

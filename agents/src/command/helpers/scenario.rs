@@ -34,9 +34,12 @@ pub(crate) struct ScenarioOptions {
     /// Stop after this many ticks [default: as the scenario says]
     #[arg(long, value_name = "N")]
     ticks: Option<u64>,
-    /// Play on this map: in the arena, a built-in level or a level file; in Doom, a name such as map02
+    /// Play on this map: in the arena, a built-in level or a level file; in Doom or OpenArena, a name such as map02 or oa_dm3
     #[arg(long, value_name = "MAP")]
     map: Option<PathBuf>,
+    /// Give OpenArena's own bots this skill, from 1 to 5
+    #[arg(long, value_name = "N")]
+    skill: Option<u8>,
 }
 
 /// The knowledge of a scenario's players.
@@ -65,7 +68,11 @@ impl Players {
 impl ScenarioOptions {
     /// Whether none of the flags was given.
     pub(crate) fn is_empty(&self) -> bool {
-        self.with.is_empty() && self.count.is_none() && self.ticks.is_none() && self.map.is_none()
+        self.with.is_empty()
+            && self.count.is_none()
+            && self.ticks.is_none()
+            && self.map.is_none()
+            && self.skill.is_none()
     }
 
     /// The flags that were given, as they would be typed again.
@@ -81,6 +88,9 @@ impl ScenarioOptions {
         if let Some(map) = &self.map {
             flags.push(format!("--map {}", quote(map)));
         }
+        if let Some(skill) = self.skill {
+            flags.push(format!("--skill {skill}"));
+        }
         flags
     }
 
@@ -88,6 +98,9 @@ impl ScenarioOptions {
     pub(crate) fn load(&self, name: &Path) -> Result<(Scenario, Players), Failure> {
         let mut scenario = Scenario::load_on(name, self.map.as_deref())?;
         scenario.override_players(&self.with, self.count);
+        if let Some(skill) = self.skill {
+            scenario.set_skill(skill)?;
+        }
         scenario.ticks = self.ticks.unwrap_or(scenario.ticks);
         let loader = Loader::new().game(scenario.vocabulary());
         let mut loaded = IndexMap::new();

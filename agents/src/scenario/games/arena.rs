@@ -8,13 +8,13 @@ use std::{
 use serde::Deserialize;
 use tercel_api::SideBySide;
 use tercel_arena::{Arena, Cast, Level, Movement, Rules, Stage};
-use tercel_body::{Embodied, Settings};
+use tercel_body::{Embodied, Order, Settings};
 use tercel_engine::Vocabulary;
 use tercel_reflex::Circuit;
 use tercel_text::{Diagnostic, Source, closest};
 
 use crate::scenario::{
-    any_game::AnyGame,
+    any_game::{AnyGame, Squad},
     circuits,
     file::{FieldError, ScenarioFile},
     setup::{CircuitHost, GameSetup},
@@ -133,6 +133,16 @@ impl ArenaSetup {
     }
 }
 
+impl Squad for Arena {
+    fn soldiers(&self) -> Vec<&str> {
+        self.teammates(0).collect()
+    }
+
+    fn order(&mut self, order: &Order) {
+        self.give_order(0, order);
+    }
+}
+
 impl GameSetup for ArenaSetup {
     fn vocabulary(&self) -> Vocabulary {
         Arena::vocabulary(self.movement)
@@ -141,7 +151,7 @@ impl GameSetup for ArenaSetup {
     fn start(&self, players: usize, seats: usize, seed: u64) -> Result<AnyGame, Diagnostic> {
         let stage = self.stage_for(players.min(seats))?;
         let matches = SideBySide::new(players, seats, seed, |players, seed| self.start_match(&stage, players, seed));
-        matches.map(AnyGame::new).map_err(Diagnostic::error)
+        Ok(AnyGame::with_squad(matches.map_err(Diagnostic::error)?, |matches| Some(matches.first_mut().world_mut())))
     }
 
     fn check(&self, _seats: usize) -> Result<(), FieldError> {

@@ -5,6 +5,7 @@ mod colony;
 mod doom;
 mod eaters;
 mod habitat;
+mod openarena;
 mod stealth;
 mod tanks;
 
@@ -64,6 +65,7 @@ games! {
     Colony(colony::ColonySetup),
     Arena(arena::ArenaSetup),
     Doom(doom::DoomSetup),
+    OpenArena(openarena::OpenArenaSetup),
     Vehicles(habitat::HabitatSetup<habitats::Vehicles>),
     Boids(habitat::HabitatSetup<habitats::Boids>),
     Hexapod(habitat::HabitatSetup<habitats::Hexapods>),

@@ -1,5 +1,7 @@
 //! Reads a level's plans into cells, and checks them.
 
+use glam::Vec2;
+
 use super::{Level, LevelError, VERSION};
 use crate::items::Pickup;
 
@@ -10,6 +12,11 @@ const RISE: f32 = 0.5;
 const MAX_CELLS: usize = 256;
 const MAX_FLOORS: usize = 8;
 const HIGHEST: f32 = 64.0;
+
+/// The middle of a cell. Row 0 is the northern edge, and the first cell is at the origin.
+pub(crate) fn centre(row: usize, column: usize) -> Vec2 {
+    Vec2::new(column as f32, 0.0 - row as f32) * CELL
+}
 
 /// What stands in a cell.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -19,7 +19,7 @@ use crate::{
     order::Order,
     reflexes::stimuli,
     senses::{Eyes, Group, Perception, report_self},
-    servos::{DirectionServo, PositionServo, Target, walk},
+    servos::{DirectionServo, PositionServo, Target, push, walk},
     settings::{Build, Settings, SettingsError},
     world::World,
 };
@@ -116,13 +116,13 @@ impl Body {
         if self.perception.see(cx, eyes, senses) {
             self.navigator.forget_items();
         }
-        self.perception.hear(cx, senses);
+        self.perception.hear(cx, senses, |place| self.navigator.hear_pickup(cx, place));
         self.perception.feel(cx, senses);
         if !cx.player.entity.is_dead && (self.perception.attends(Group::Item) || senses.reads("supply")) {
             self.navigator.observe_items(cx, eyes, &self.perception.sight);
         }
         self.navigator.report(cx, senses);
-        self.position.report(&self.navigator, senses);
+        self.position.report(cx, &self.navigator, senses);
         senses.object("gun").set("blocked", self.direction.is_blocked());
         let mut acquired = senses.object("acquired");
         for (name, label) in [("position", self.position.acquired()), ("direction", self.direction.acquired())] {
@@ -163,7 +163,7 @@ impl Body {
 
     /// Runs the navigator and the servos, and moves its clock on by a tick.
     pub fn drive(&mut self, world: &impl World) -> Controls {
-        let (intent, mut controls) = self.commands.take();
+        let (mut intent, mut controls) = self.commands.take();
         let cx = &self.basics.context(world);
         if std::mem::take(&mut self.commands.dismisses) {
             self.perception.slot.dismiss();
@@ -175,8 +175,7 @@ impl Body {
             self.commands = Commands::default();
             self.position = PositionServo::default();
             self.direction = DirectionServo::default();
-            self.navigator.answer(cx, None, None, &mut self.random);
-            self.navigator.rest();
+            self.navigator.die(cx.now);
         } else {
             let perception = &self.perception;
             let navigator = &mut self.navigator;
@@ -185,13 +184,25 @@ impl Body {
             let locate = |place: Option<Place>| Some(Target::on(cx, perception, place?)?.position);
             navigator.answer(cx, locate(intent.cover_from), locate(intent.hideout_over), random);
 
-            let stride = self.position.run(cx, intent.travel, perception, navigator, random);
-            let gun = self.direction.run(cx, &intent, stride.velocity, perception, random, &mut controls);
-            controls.keys |= stride.keys | cx.build.keys & Keys::RUN;
-            if intent.travel.is_some() {
-                walk(cx, stride.velocity, gun, &mut controls);
+            navigator.predict(cx, &intent);
+
+            let manoeuvre = self.position.run(cx, intent.travel, perception, navigator, random);
+            let is_crossing = navigator.link().is_some();
+            if is_crossing {
+                intent.give_way_to_link(manoeuvre.look);
+            }
+            let going = if manoeuvre.is_push { cx.player.entity.velocity.with_z(0.0) } else { manoeuvre.velocity };
+            let gun = self.direction.run(cx, &intent, going, perception, random, &mut controls);
+            controls.keys |= (manoeuvre.keys | Keys::RUN) & (cx.build.keys | !Keys::all());
+            if manoeuvre.is_push {
+                push(cx, manoeuvre.velocity, gun, &mut controls);
+            } else if intent.travel.is_some() || is_crossing {
+                walk(cx, manoeuvre.velocity, gun, &mut controls);
             }
             press_commanded_keys(&intent, &mut controls);
+            if intent.travel.is_some() && !is_crossing {
+                self.position.keep_footing(cx, gun, &mut controls);
+            }
             drop_finished_commands(&mut self.commands.standing, &self.position, gun * Vec3::X);
         }
         self.basics.ticks += 1;

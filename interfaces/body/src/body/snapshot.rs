@@ -20,8 +20,9 @@ pub struct BodySnapshot(Stored);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 enum Stored {
-    #[serde(rename = "tercel-body-1")]
-    First(Sealed),
+    /// Version 1 lacks only fields that have defaults.
+    #[serde(rename = "tercel-body-2", alias = "tercel-body-1")]
+    Body(Sealed),
 }
 
 /// The parts are stored by their fields' names, so a change to one of those makes a new version.
@@ -60,11 +61,11 @@ impl Body {
         let level = Level::of(&basics.build);
         let Basics { settings, ticks, .. } = basics;
         let state = State { level, settings, ticks, random, perception, commands, navigator, position, direction };
-        BodySnapshot(Stored::First(Sealed::new(&state)))
+        BodySnapshot(Stored::Body(Sealed::new(&state)))
     }
 
     /// Goes on from a snapshot exactly as its body would have. It must be on the same level. An error changes nothing.
-    pub fn restore(&mut self, BodySnapshot(Stored::First(sealed)): &BodySnapshot) -> Result<(), RestoreError> {
+    pub fn restore(&mut self, BodySnapshot(Stored::Body(sealed)): &BodySnapshot) -> Result<(), RestoreError> {
         let State { level, settings, ticks, random, perception, commands, mut navigator, position, direction } =
             sealed.open()?;
         if level != Level::of(&self.basics.build) || !navigator.reattach(&self.basics.build) {

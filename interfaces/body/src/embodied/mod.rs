@@ -56,6 +56,11 @@ pub trait Simulation: World + Sync {
         Standing::new(name, own.frags.unwrap_or(0) as f64)
     }
 
+    /// The standings of those whom the game itself plays, such as its own bots.
+    fn rivals(&self) -> Vec<Standing> {
+        Vec::new()
+    }
+
     /// Whether a player still takes part.
     fn is_playing(&self, _player: usize) -> bool {
         true
@@ -327,6 +332,10 @@ impl<W: Simulation> Game for Embodied<W> {
 
     fn standing(&self, player: usize) -> Standing {
         self.world.standing(player)
+    }
+
+    fn rivals(&self) -> Vec<Standing> {
+        self.world.rivals()
     }
 
     fn score(&self, player: usize) -> f64 {

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use crate::{context::Context, graph::Graph, settings::Build, walk_test::leads_to, waypoint::Waypoint, world::Terrain};
+use crate::{
+    agility::is_afloat, context::Context, graph::Graph, settings::Build, walk_test::leads_to, waypoint::Waypoint,
+    world::Terrain,
+};
 
 /// The most waypoints that a body learns.
 const MAX_LEARNED: usize = 50_000;
@@ -71,7 +74,15 @@ impl KnownGraph {
     fn within_reach(&self, cx: &Context<'_, impl Terrain>) -> Option<Waypoint> {
         let graph = self.graph();
         let feet = cx.player.entity.position;
-        graph.around(feet).find(|&waypoint| leads_to(cx.world, cx.build, feet, graph.position(waypoint)))
+        let is_swimming = cx.build.agility().is_some() && is_afloat(cx.world, feet);
+        graph.around(feet).find(|&waypoint| {
+            let place = graph.position(waypoint);
+            if is_swimming {
+                cx.world.has_room(feet, place + Vec3::Z * 0.05)
+            } else {
+                leads_to(cx.world, cx.build, feet, place)
+            }
+        })
     }
 
     /// Probes from the nearest open waypoints that are in sight. It lays one underfoot if told to, or if there is none near.
@@ -79,7 +90,9 @@ impl KnownGraph {
         if matches!(self, Self::Given(_)) || self.graph().len() >= MAX_LEARNED {
             return;
         }
-        let is_standing = cx.build.is_flying || cx.player.is_on_ground != Some(false);
+        let is_standing = cx.build.is_flying
+            || cx.player.is_on_ground != Some(false)
+            || is_afloat(cx.world, cx.player.entity.position);
         let lays = is_standing && (drops_node || self.within_reach(cx).is_none());
         let Self::Learned { graph, open } = self else { return };
         let feet = cx.player.entity.position;

@@ -2,31 +2,37 @@
 
 mod chart;
 mod course;
+mod crossing;
 mod frontier;
 mod helper_nodes;
+mod prediction;
 mod recovery;
 mod route;
 mod supplies;
 mod tactics;
+mod traversal;
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use tercel_api::{Random, Senses};
 
-pub(crate) use self::course::Course;
+pub(crate) use self::course::{Course, Manoeuvre};
 use self::{
     chart::KnownGraph,
     frontier::Visits,
     helper_nodes::HelperRoute,
+    prediction::Prediction,
     recovery::{Recovery, RecoveryAction},
-    route::Route,
+    route::{Directions, Route, Setbacks},
     supplies::Supplies,
     tactics::{Cover, PlaceSearch},
+    traversal::Traversal,
 };
 use crate::{
     context::Context,
     graph::Graph,
-    intent::Spot,
+    intent::{Intent, Spot},
+    link::Link,
     senses::{Eyes, Sight, coordinates, rounded},
     settings::{Build, Navigation},
     world::{Terrain, World},
@@ -71,6 +77,11 @@ pub(crate) struct Navigator {
     safety: CachedQuery<Vec3>,
     /// The height of the eyes when standing.
     eye: f32,
+    /// Only an agile body has one.
+    #[serde(default)]
+    traversal: Option<Box<Traversal>>,
+    #[serde(default)]
+    prediction: Prediction,
 }
 
 impl Navigator {
@@ -87,6 +98,8 @@ impl Navigator {
             frontier: CachedQuery::default(),
             safety: CachedQuery::default(),
             eye: 0.0,
+            traversal: None,
+            prediction: Prediction::default(),
         }
     }
 
@@ -114,7 +127,19 @@ impl Navigator {
     pub(crate) fn observe_terrain(&mut self, cx: &Context<'_, impl Terrain>, drops_node: bool) {
         self.eye = self.eye.max(cx.player.eye);
         self.visits.note(cx.now, cx.player.entity.position);
-        self.chart.learn(cx, drops_node);
+        if cx.build.agility().is_some() && self.traversal.get_or_insert_default().is_displaced(cx) {
+            self.route.clear();
+            self.recovery.rest();
+        }
+        // The floor of a moving lift is no place for a waypoint.
+        if !self.traversal.as_ref().is_some_and(|traversal| traversal.is_underway()) {
+            self.chart.learn(cx, drops_node);
+        }
+    }
+
+    /// Works out what `imagine` and `intercept` ask for.
+    pub(crate) fn predict(&mut self, cx: &Context<'_, impl Terrain>, intent: &Intent) {
+        self.prediction.update(cx, &self.chart, &self.supplies, intent);
     }
 
     /// Finds cover from a `threat` and a hideout over a `watched` place. It drops the result of whichever is not asked for.
@@ -160,12 +185,44 @@ impl Navigator {
 
     pub(crate) fn steer(&mut self, cx: &Context<'_, impl Terrain>, goal: Vec3, random: &mut Random) -> Course {
         let course = match cx.settings.navigation {
-            Navigation::AStar => {
-                self.route.follow(cx, &self.chart, goal, &self.recovery).map_or(Course::NoWay, Course::Follow)
-            }
+            Navigation::AStar => self.follow_route(cx, goal),
             Navigation::HelperNodes => self.helper_route.follow(cx, goal, false),
         };
         self.watch(cx, course, random)
+    }
+
+    fn follow_route(&mut self, cx: &Context<'_, impl Terrain>, goal: Vec3) -> Course {
+        let mut aim = goal;
+        if let Some(traversal) = &mut self.traversal {
+            traversal.aim(cx, goal);
+            if let Some(course) = traversal.advance(cx) {
+                self.route.clear();
+                return course;
+            }
+            // The crossing that has just ended may have opened a door.
+            aim = traversal.aim(cx, goal);
+        }
+        let setbacks = Setbacks { recovery: &self.recovery, traversal: self.traversal.as_deref() };
+        match (self.route.follow(cx, &self.chart, aim, setbacks), &mut self.traversal) {
+            (Directions::Follow(leg), _) => Course::Follow(leg),
+            (Directions::Cross(crossing), Some(traversal)) => {
+                traversal.begin(crossing, goal);
+                traversal.advance(cx).unwrap_or(Course::Wait)
+            }
+            _ => Course::NoWay,
+        }
+    }
+
+    /// Goes on with a crossing that is under way. A body in mid-jump cannot take up another goal.
+    pub(crate) fn finish_crossing(&mut self, cx: &Context<'_, impl Terrain>) -> Option<Course> {
+        let traversal = self.traversal.as_mut().filter(|traversal| traversal.is_underway())?;
+        self.route.clear();
+        traversal.advance(cx)
+    }
+
+    /// The link that the body is crossing.
+    pub(crate) fn link(&self) -> Option<&Link> {
+        self.traversal.as_ref()?.link()
     }
 
     /// The way out of a radius round a place.
@@ -221,6 +278,20 @@ impl Navigator {
         self.helper_route.clear();
         self.recovery.rest();
         self.safety = CachedQuery::default();
+        if let Some(traversal) = &mut self.traversal {
+            traversal.rest();
+        }
+    }
+
+    /// Drops all that it was asked for, but keeps what it knows of the level.
+    pub(crate) fn die(&mut self, now: f64) {
+        self.rest();
+        self.cover = CachedQuery::default();
+        self.hideout = CachedQuery::default();
+        self.prediction = Prediction::default();
+        if let Some(traversal) = &mut self.traversal {
+            traversal.die(now);
+        }
     }
 
     pub(crate) fn stop_exploring(&mut self) {
@@ -239,7 +310,12 @@ impl Navigator {
         self.supplies.observe(cx, eyes, sight);
     }
 
-    /// Writes `cover`, `hideout` and `supply`.
+    /// Learns from a sound that an item has been taken.
+    pub(crate) fn hear_pickup<W>(&mut self, cx: &Context<'_, W>, place: Vec3) {
+        self.supplies.hear_pickup(cx, place);
+    }
+
+    /// Writes `cover`, `hideout`, `supply`, `returning`, `enemy-supply` and `forecast`.
     pub(crate) fn report(&mut self, cx: &Context<'_, impl World>, senses: &mut Senses) {
         let locate = |place: Vec3, senses: &mut Senses| {
             coordinates(place, senses.set("range", rounded(place.distance(cx.player.entity.position))));
@@ -250,8 +326,9 @@ impl Navigator {
         if let Some(place) = self.hideout.answer {
             locate(place, &mut senses.object("hideout"));
         }
-        if senses.reads("supply") {
+        if senses.reads("supply") || senses.reads("returning") {
             self.supplies.report(cx, &self.chart, senses);
         }
+        self.prediction.report(cx, senses);
     }
 }

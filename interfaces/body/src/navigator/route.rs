@@ -1,14 +1,20 @@
 //! The way to one goal: straight if the walk test allows it, and otherwise by A*, cutting corners on the way.
+//!
+//! A path ends at the first link of its route. What lies beyond is planned again from where the link has left the body.
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use super::{chart::KnownGraph, course::Leg, recovery::Recovery};
+use super::{chart::KnownGraph, course::Leg, crossing::Crossing, recovery::Recovery, traversal::Traversal};
 use crate::{
+    agility::is_afloat,
     context::Context,
     geometry::level,
+    graph::Graph,
+    link::LinkKind,
     search::Search,
     walk_test::{HEADROOM, Verdict, WalkTest},
+    waypoint::Waypoint,
     world::Terrain,
 };
 
@@ -24,6 +30,26 @@ const FAR_HEURISTIC_WEIGHT: f32 = 1.5;
 const MAX_PATH: usize = 64;
 /// How many waypoints a short cut tries to leave out, in turn.
 const SKIPS: [usize; 3] = [5, 2, 1];
+/// A link's crossing has the legs from this far before its start.
+const LINK_APPROACH: f32 = 1.8;
+/// A swimmer is at a waypoint when it is this near to its height.
+const SWIM_TOLERANCE: f32 = 0.5;
+/// How many of the teleporters that lead nearest to a goal the heuristic allows for.
+const TELEPORTERS_WEIGHED: usize = 3;
+
+/// What a route asks for now.
+pub(super) enum Directions {
+    Follow(Leg),
+    Cross(Crossing),
+    NoWay,
+}
+
+/// What makes some ways cost a body more than their length.
+#[derive(Clone, Copy)]
+pub(super) struct Setbacks<'a> {
+    pub(super) recovery: &'a Recovery,
+    pub(super) traversal: Option<&'a Traversal>,
+}
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 enum Stage {
@@ -40,6 +66,8 @@ enum End {
     Unknown,
     /// The nearest that the body can get.
     Nearest,
+    /// The link in [`Route::crossing`].
+    Link,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -52,11 +80,13 @@ pub(super) struct Route {
     short_cut: Option<(usize, WalkTest)>,
     /// How many of the [`SKIPS`] have been tried.
     tries: usize,
+    #[serde(default)]
+    crossing: Option<Box<Crossing>>,
 }
 
 impl Default for Route {
     fn default() -> Self {
-        Self { plan: None, path: Vec::with_capacity(MAX_PATH + 1), short_cut: None, tries: 0 }
+        Self { plan: None, path: Vec::with_capacity(MAX_PATH + 1), short_cut: None, tries: 0, crossing: None }
     }
 }
 
@@ -69,21 +99,22 @@ impl Route {
         self.path.iter().step_by(5).fold(0, |sum, place| sum ^ place.x.to_bits())
     }
 
-    /// The next leg of the way to a goal, or `None` if there is no way.
+    /// The next part of the way to a goal.
     pub(super) fn follow(
         &mut self,
         cx: &Context<'_, impl Terrain>,
         chart: &KnownGraph,
         goal: Vec3,
-        recovery: &Recovery,
-    ) -> Option<Leg> {
+        setbacks: Setbacks<'_>,
+    ) -> Directions {
+        let recovery = setbacks.recovery;
         let feet = cx.player.entity.position;
         let mut steps = cx.settings.walk_steps;
         let range = feet.distance(goal);
         let (planned, mut stage) = match self.plan {
             Some((planned, stage)) if planned.distance(goal) <= (0.2 * range).max(1.0) => (planned, stage),
             _ if range > MAX_WALK_TEST || recovery.snags_on(cx, feet, goal) > 0 => {
-                (goal, self.search(cx, chart, goal, recovery))
+                (goal, self.search(cx, chart, goal, setbacks))
             }
             _ => (goal, Stage::Testing(WalkTest::new(cx.build, feet, goal))),
         };
@@ -91,34 +122,42 @@ impl Route {
             match test.run_to(cx.world, planned, &mut steps) {
                 Verdict::Pending => {}
                 Verdict::Clear(_) => stage = Stage::Straight,
-                Verdict::Blocked => stage = self.search(cx, chart, planned, recovery),
+                Verdict::Blocked => stage = self.search(cx, chart, planned, setbacks),
             }
         }
         if let Stage::Path(end) = stage {
             self.pass_waypoints(cx);
             if self.path.is_empty() && end == End::Unknown {
-                stage = self.search(cx, chart, planned, recovery);
+                stage = self.search(cx, chart, planned, setbacks);
                 self.pass_waypoints(cx);
             }
             self.cut_corner(cx, recovery, &mut steps);
         }
         self.plan = Some((planned, stage));
-        match (stage, self.path.last()) {
-            (Stage::Path(_), Some(&to)) => {
-                let between: f32 = self.path.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
-                Some(Leg { to, length: feet.distance(to) + between + self.path[0].distance(goal) })
+        let crossing = self.crossing.as_deref().copied().filter(|_| matches!(stage, Stage::Path(End::Link)));
+        match (stage, &self.path[..], crossing) {
+            (_, [] | [_], Some(crossing)) if self.path.is_empty() || crossing.start.distance(feet) < LINK_APPROACH => {
+                self.plan = None;
+                Directions::Cross(crossing)
             }
-            (Stage::Path(End::Nearest), None) => None,
-            _ => Some(Leg { to: goal, length: range }),
+            (Stage::Path(_), &[.., to], _) => {
+                let between: f32 = self.path.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
+                let rest = crossing.map_or(self.path[0].distance(goal), |crossing| crossing.length);
+                Directions::Follow(Leg { to, length: feet.distance(to) + between + rest })
+            }
+            (Stage::Path(End::Nearest), [], _) => Directions::NoWay,
+            _ => Directions::Follow(Leg { to: goal, length: range }),
         }
     }
 
     fn pass_waypoints(&mut self, cx: &Context<'_, impl Terrain>) {
         let own = &cx.player.entity;
         let near = (0.7 * own.velocity.length() * cx.build.tick as f32).max(0.3 * cx.build.spacing.min(2.0));
+        let is_swimming = cx.build.agility().is_some() && is_afloat(cx.world, own.position);
         let is_passed = |waypoint: &mut Vec3| {
             let offset = *waypoint - own.position;
-            level(offset, cx.build.is_flying).length() < near && offset.z.abs() < HEADROOM
+            level(offset, cx.build.is_flying).length() < near
+                && offset.z.abs() < if is_swimming { SWIM_TOLERANCE } else { HEADROOM }
         };
         while self.path.pop_if(is_passed).is_some() {}
     }
@@ -145,7 +184,13 @@ impl Route {
         self.tries = 0;
     }
 
-    fn search(&mut self, cx: &Context<'_, impl Terrain>, chart: &KnownGraph, goal: Vec3, recovery: &Recovery) -> Stage {
+    fn search(
+        &mut self,
+        cx: &Context<'_, impl Terrain>,
+        chart: &KnownGraph,
+        goal: Vec3,
+        setbacks: Setbacks<'_>,
+    ) -> Stage {
         self.path.clear();
         self.short_cut = None;
         self.tries = 0;
@@ -154,16 +199,26 @@ impl Route {
         let is_given = matches!(chart, KnownGraph::Given(_));
         let beside = graph.beside(cx.world, cx.build, goal);
         // With nothing left to discover, a goal that is in a wall or off the floor is worth no wide search.
-        let last = beside.or_else(|| graph.around(goal).next().filter(|_| is_given));
+        let floor = || cx.build.agility().and_then(|_| cx.world.step(goal, goal)).unwrap_or(goal);
+        let last = beside.or_else(|| graph.around(floor()).next().filter(|_| is_given));
         let weight = if goal.distance(cx.player.entity.position) > FAR { FAR_HEURISTIC_WEIGHT } else { 1.0 };
+        let teleporters = teleporters_towards(cx, goal);
+        let weigh = |waypoint| {
+            let place = graph.position(waypoint);
+            let failures = graph.link_at(waypoint).zip(setbacks.traversal).map(|(link, it)| it.penalty(cx.now, link));
+            let by_teleporter = teleporters.iter().map(|&(from, left)| place.distance(from) + left);
+            [
+                setbacks.recovery.penalty(cx, place) + failures.unwrap_or(0.0),
+                weight * by_teleporter.fold(place.distance(goal), f32::min),
+            ]
+        };
         Search::from(graph, start, |search| {
             let mut best = (f32::INFINITY, start, End::Nearest);
             for expanded in 0.. {
-                let Some((waypoint, cost)) =
-                    search.next(graph, |place| [recovery.penalty(cx, place), weight * place.distance(goal)])
-                else {
-                    break;
-                };
+                let Some((waypoint, cost)) = search.next(graph, weigh) else { break };
+                if graph.link_at(waypoint).is_some() {
+                    continue;
+                }
                 let left = graph.position(waypoint).distance(goal);
                 if Some(waypoint) == last {
                     best = (0.0, waypoint, if last == beside { End::Goal } else { End::Nearest });
@@ -179,13 +234,38 @@ impl Route {
                     break;
                 }
             }
-            let way = search.back_from(best.1);
-            let surplus = way.clone().count().saturating_sub(MAX_PATH);
-            self.path.extend(way.skip(surplus).map(|waypoint| graph.position(waypoint)));
-            if best.2 == End::Goal && surplus == 0 {
-                self.path.insert(0, goal);
-            }
-            Stage::Path(if surplus > 0 { End::Unknown } else { best.2 })
+            Stage::Path(self.lay_path(graph, search, (best.1, best.2), goal))
         })
     }
+
+    /// Keeps the start of the way that a search has found to a waypoint, and returns what lies at the end of that.
+    fn lay_path(&mut self, graph: &Graph, search: &Search, (mut last, mut end): (Waypoint, End), goal: Vec3) -> End {
+        let whole = search.cost(last).unwrap_or(0.0) + graph.position(last).distance(goal);
+        let way = search.back_from(last);
+        let steps = way.clone().zip(way.clone().skip(1)).zip(way.skip(2));
+        let links = steps.filter_map(|((landing, middle), start)| Some((*graph.link_at(middle)?, start, landing)));
+        if let Some((link, start, landing)) = (!graph.links().is_empty()).then(|| links.last()).flatten() {
+            let ends = [start, landing].map(|waypoint| graph.position(waypoint));
+            let crossing = Crossing::new(link, ends, whole - search.cost(start).unwrap_or(0.0));
+            **self.crossing.get_or_insert_with(|| Box::new(crossing)) = crossing;
+            (last, end) = (start, End::Link);
+        }
+        let way = search.back_from(last);
+        let surplus = way.clone().count().saturating_sub(MAX_PATH);
+        self.path.extend(way.skip(surplus).map(|waypoint| graph.position(waypoint)));
+        if end == End::Goal && surplus == 0 {
+            self.path.insert(0, goal);
+        }
+        if surplus > 0 { End::Unknown } else { end }
+    }
+}
+
+/// The entrances of the teleporters that lead nearest to a goal, each with the distance that it leaves.
+fn teleporters_towards<W>(cx: &Context<'_, W>, goal: Vec3) -> Vec<(Vec3, f32)> {
+    let teleporters = cx.build.links.iter().filter(|link| link.kind == LinkKind::Teleport);
+    let mut useful: Vec<_> = teleporters.map(|link| (link.from, link.to.distance(goal))).collect();
+    useful.retain(|&(from, left)| left < from.distance(goal));
+    useful.sort_by(|one, other| one.1.total_cmp(&other.1));
+    useful.truncate(TELEPORTERS_WEIGHED);
+    useful
 }

@@ -18,13 +18,14 @@ use crate::{
     world::World,
 };
 
-/// Beyond this many items, the farthest is forgotten.
+/// Beyond this many items, the one that is worth least for its distance is forgotten.
 const MAX_KNOWN: usize = 32;
 /// How often the ways to them are measured.
 const MEASURE_SECONDS: f64 = 1.0;
 /// Bodies take turns to measure, in this many groups, so that no tick has much more to do than another.
 const MEASURE_GROUPS: usize = 10;
-/// How many waypoints a search for a way's length goes through.
+/// How many waypoints a search for a way's length goes through. On a graph with links it goes through all, since there
+/// the straight line tells little.
 const MEASURE_WAYPOINTS: usize = 500;
 /// A way that is longer than those is taken to be this many times the straight line.
 const DETOUR: f32 = 1.3;
@@ -34,6 +35,22 @@ const AVOID_SECONDS: f64 = 20.0;
 const UNTAKEN: [f64; 2] = [0.5, 5.0];
 /// A smaller lack is not worth a journey.
 const MIN_LACK: f32 = 0.05;
+/// An item that is found missing this soon after it was in sight was seen to be taken.
+const JUST_SEEN: f64 = 0.6;
+/// A timed item is not given up until it is this late.
+const GRACE: f64 = 0.7;
+/// An item is `returning` if the body would wait no longer than this for it, were it to go there now.
+const LONGEST_WAIT: f32 = 5.0;
+
+/// What is known of an item, as it bears on any player.
+pub(super) struct ItemFacts {
+    pub(super) id: u32,
+    pub(super) kind: ItemKind,
+    pub(super) position: Vec3,
+    pub(super) worth: f32,
+    /// When it should be there.
+    pub(super) due: f64,
+}
 
 /// As much of an item as it takes to tell whether it would show. Each body has room for many.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -70,6 +87,28 @@ struct KnownItem {
     is_shunned: bool,
     /// When the body last stood right on it.
     trodden: f64,
+    /// How long it takes to come back, if not the usual time.
+    #[serde(default)]
+    respawn: Option<f32>,
+    /// Whether the body knows when it was taken, so that `due` is no guess.
+    #[serde(default)]
+    is_timed: bool,
+}
+
+impl KnownItem {
+    /// How long it takes to come back, if it does.
+    fn respawn<W>(&self, cx: &Context<'_, W>) -> Option<f64> {
+        self.respawn.or(cx.build.item_respawn).filter(|seconds| seconds.is_finite()).map(f64::from)
+    }
+
+    fn write(&self, set: &str, lack: f32, wait: Option<f32>, senses: &mut Senses) {
+        let senses = &mut senses.member(set, self.item.id.into());
+        senses.set("id", self.item.id).set("kind", self.need.kind.name()).set("lack", rounded(lack));
+        coordinates(self.item.position, senses.set("range", rounded(self.range.round())));
+        if let Some(wait) = wait {
+            senses.set("wait", rounded((10.0 * wait).round() / 10.0));
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -98,10 +137,37 @@ impl Supplies {
         self.known.iter().find(|known| known.item.id == id).map(|known| known.item.position)
     }
 
+    pub(super) fn items(&self) -> impl Iterator<Item = ItemFacts> {
+        self.known.iter().map(|KnownItem { item, need, due, .. }| ItemFacts {
+            id: item.id,
+            kind: need.kind,
+            position: item.position,
+            worth: need.worth,
+            due: *due,
+        })
+    }
+
+    /// Starts the clock of the nearest item that could have made a sound of being taken, which seemed to come from `place`.
+    pub(super) fn hear_pickup<W>(&mut self, cx: &Context<'_, W>, place: Vec3) {
+        let error = 2.0 + cx.settings.hearing_error * place.distance(cx.player.entity.position);
+        let distance = |known: &KnownItem| known.item.position.distance(place);
+        let could_be =
+            |known: &&mut KnownItem| distance(known) < error && !(known.is_timed && known.due > cx.now + GRACE);
+        let nearest =
+            self.known.iter_mut().filter(could_be).min_by(|one, other| distance(one).total_cmp(&distance(other)));
+        if let Some(known) = nearest.filter(|known| !known.is_shunned)
+            && let Some(respawn) = known.respawn(cx)
+        {
+            known.due = cx.noticed_by() + respawn;
+            known.is_timed = true;
+        }
+    }
+
     pub(super) fn shun(&mut self, now: f64, id: u32) {
         for known in self.known.iter_mut().filter(|known| known.item.id == id) {
             known.due = now + AVOID_SECONDS;
             known.is_shunned = true;
+            known.is_timed = false;
         }
     }
 
@@ -122,6 +188,7 @@ impl Supplies {
                     known.item = ItemShape::of(item);
                     known.due = cx.now;
                     known.is_shunned = false;
+                    known.is_timed = false;
                 }
                 None => self.learn(cx, item),
             }
@@ -139,23 +206,28 @@ impl Supplies {
             if distance < cx.player.entity.radius && cx.now - known.trodden > UNTAKEN[1] {
                 known.trodden = cx.now;
             }
-            let is_missing =
-                (known.due <= cx.now) & (is_underfoot | may_show) && !is_in_view() && (is_underfoot || would_show());
-            if is_missing && let Some(respawn) = cx.build.item_respawn {
-                // If another took it, that was half the time ago on average.
-                known.due = cx.now + f64::from(if distance < 10.0 { respawn } else { respawn / 2.0 });
+            let is_due = known.due + if known.is_timed && !is_underfoot { GRACE } else { 0.0 } <= cx.now;
+            let is_missing = is_due & (is_underfoot | may_show) && !is_in_view() && (is_underfoot || would_show());
+            if !is_missing {
+                return true;
             }
-            !is_missing || cx.build.item_respawn.is_some()
+            let Some(respawn) = known.respawn(cx) else { return false };
+            known.is_timed = is_underfoot || cx.now - known.due < JUST_SEEN;
+            // If another took it, that was half the time ago on average.
+            known.due = cx.now + if known.is_timed || distance < 10.0 { respawn } else { respawn / 2.0 };
+            true
         });
     }
 
     fn learn(&mut self, cx: &Context<'_, impl World>, item: &Entity) {
-        let Some(need) = Need::of(&cx.world.details(item)) else { return };
+        let details = cx.world.details(item);
+        let Some(need) = Need::of(&details) else { return };
         let range = item.position.distance(cx.player.entity.position);
         if self.known.len() == MAX_KNOWN {
             // `range` must not decide this, since it may have been measured only because a log reads `supply`.
-            let distance = |known: &KnownItem| known.item.position.distance(cx.player.entity.position);
-            self.known.sort_unstable_by(|one, other| distance(one).total_cmp(&distance(other)));
+            let price =
+                |known: &KnownItem| (known.item.position.distance(cx.player.entity.position) + 20.0) / known.need.worth;
+            self.known.sort_unstable_by(|one, other| price(one).total_cmp(&price(other)));
             self.known.pop();
         }
         self.known.push(KnownItem {
@@ -166,6 +238,8 @@ impl Supplies {
             due: cx.now,
             is_shunned: false,
             trodden: f64::MIN,
+            respawn: details.respawn,
+            is_timed: false,
         });
     }
 
@@ -177,7 +251,11 @@ impl Supplies {
         let turn = (cx.index % MEASURE_GROUPS) as f64 / MEASURE_GROUPS as f64 - 0.001;
         self.next_measure = ((cx.now / MEASURE_SECONDS - turn).floor() + 1.0 + turn) * MEASURE_SECONDS;
         for known in &mut self.known {
-            known.waypoint = known.waypoint.or_else(|| graph.beside(cx.world, cx.build, known.item.position));
+            let place = known.item.position;
+            // An item in a niche is taken by one who comes near.
+            let near = || graph.around(place).next().filter(|&it| graph.position(it).distance(place) < 1.2);
+            let beside = || graph.beside(cx.world, cx.build, place).or_else(|| cx.build.agility().and_then(|_| near()));
+            known.waypoint = known.waypoint.or_else(beside);
         }
         match chart {
             KnownGraph::Given(_) => self.look_up_ranges(graph, start, feet),
@@ -188,11 +266,13 @@ impl Supplies {
     /// The game's graph never changes, so all its bodies share one search from each item.
     fn look_up_ranges(&mut self, graph: &Graph, start: Waypoint, feet: Vec3) {
         // Items can be dropped anywhere, so the tables are limited to a few times the size of the graph.
-        let most_tables = 256 + graph.len() / 8;
+        let is_whole = !graph.links().is_empty();
+        let (most_tables, most_waypoints) =
+            if is_whole { (256, usize::MAX) } else { (256 + graph.len() / 8, MEASURE_WAYPOINTS) };
         for known in &mut self.known {
-            let guess = DETOUR * known.item.position.distance(feet);
+            let guess = if is_whole { f32::INFINITY } else { DETOUR * known.item.position.distance(feet) };
             known.range = known.waypoint.map_or(guess, |goal| {
-                let routes = || Search::from(graph, goal, |it| it.flood_back(graph).take(MEASURE_WAYPOINTS).collect());
+                let routes = || Search::from(graph, goal, |it| it.flood_back(graph).take(most_waypoints).collect());
                 graph
                     .distances
                     .read(goal, most_tables, routes, |table| table.from(start).unwrap_or(guess.max(table.longest)))
@@ -210,31 +290,38 @@ impl Supplies {
         });
     }
 
-    /// Writes, for each kind, the item that gives most for the way there.
+    /// Writes `supply` and `returning`: for each kind, the item that gives most for the way there.
     pub(super) fn report(&mut self, cx: &Context<'_, impl World>, chart: &KnownGraph, senses: &mut Senses) {
         if cx.now >= self.next_measure && !self.known.is_empty() {
             self.measure(cx, chart);
         }
         // Items of one kind, and for one weapon, are all lacked alike.
         let mut lacks = ArrayVec::<(Need, f32), MAX_KNOWN>::new();
-        let mut best = [None::<(&KnownItem, f32, f32)>; ItemKind::ALL.len()];
-        for known in self.known.iter().filter(|known| known.due <= cx.now) {
+        // For each kind, the best that is there now and the best that soon will be.
+        let mut best = [[None::<(&KnownItem, f32, f32)>; 2]; ItemKind::ALL.len()];
+        for known in self.known.iter().filter(|known| known.range.is_finite()) {
+            let wait = (known.due - cx.now) as f32;
+            let is_returning = wait > 0.0;
+            if is_returning && !(known.is_timed && wait <= known.range / cx.build.speed + LONGEST_WAIT) {
+                continue;
+            }
             let lack = lacks.iter().find(|(need, _)| *need == known.need).map(|&(_, lack)| lack).unwrap_or_else(|| {
                 let lack = known.need.lack(cx);
                 _ = lacks.try_push((known.need, lack));
                 lack
             });
-            let price = (known.range + 5.0) / lack;
-            let best = &mut best[known.need.kind as usize];
+            let price = (known.range.max(wait * cx.build.speed) + 5.0) / lack;
+            let best = &mut best[known.need.kind as usize][usize::from(is_returning)];
             if lack >= MIN_LACK && best.is_none_or(|(.., least)| price < least) {
                 *best = Some((known, lack, price));
             }
         }
-        for kind in ItemKind::ALL {
-            if let Some((best, lack, _)) = best[kind as usize] {
-                let supply = &mut senses.member("supply", best.item.id.into());
-                supply.set("id", best.item.id).set("kind", kind.name()).set("lack", rounded(lack));
-                coordinates(best.item.position, supply.set("range", rounded(best.range.round())));
+        for [present, returning] in best {
+            if let Some((known, lack, _)) = present {
+                known.write("supply", lack, None, senses);
+            }
+            if let Some((known, lack, _)) = returning {
+                known.write("returning", lack, Some((known.due - cx.now) as f32), senses);
             }
         }
     }

@@ -45,7 +45,7 @@ impl Perception {
         for group in Group::ALL {
             let is_attended = senses.rules_read(group.name())
                 || match group {
-                    Group::Item => senses.rules_read("supply"),
+                    Group::Item => ["supply", "returning", "enemy-supply"].iter().any(|name| senses.rules_read(name)),
                     // Whoever can aim at enemies must see friends, so as not to shoot them.
                     Group::Friend => self.attends(Group::Enemy) && cx.player.entity.team.is_some(),
                     Group::Enemy | Group::Projectile => self.has_reflexes,
@@ -81,14 +81,18 @@ impl Perception {
         Group::ALL.into_iter().find_map(|group| self.attended(cx, group).find(|sighting| sighting.entity.id == id))
     }
 
-    /// Writes `sound`.
-    pub(crate) fn hear(&mut self, cx: &Context<'_, impl World>, senses: &mut Senses) {
+    /// Writes `sound`, and tells `pickup` where each item seems to have been taken.
+    pub(crate) fn hear(&mut self, cx: &Context<'_, impl World>, senses: &mut Senses, mut pickup: impl FnMut(Vec3)) {
         if senses.reads("sound") && !cx.player.entity.is_dead {
             for heard in hearing::listen(cx) {
                 self.sounds.send(cx, hearing::MAX_HEARD, heard);
             }
         }
         for (number, heard) in std::iter::from_fn(|| self.sounds.receive(cx)).enumerate() {
+            // What is heard only for a log must change nothing.
+            if heard.kind == "pickup" && senses.rules_read("sound") {
+                pickup(heard.position);
+            }
             let mut sound = senses.member("sound", cx.key(number));
             sound.set("kind", &*heard.kind).set("loudness", rounded(heard.loudness)).set("friendly", heard.is_friendly);
             report::locate(cx, heard.position, heard.position, &mut sound);

@@ -29,18 +29,26 @@ pub(crate) fn walk<W>(cx: &Context<'_, W>, wanted: Vec3, gun: Quat, controls: &m
         return;
     }
     // Leaning against the slip evens out the coarseness of eight directions.
-    let off = wrapped(heading(wanted - velocity.reject_from_normalized(way) * 0.6) - heading(gun * Vec3::X));
+    if push(cx, wanted - velocity.reject_from_normalized(way) * 0.6, gun, controls)
+        && wanted.length() < 0.55 * build.speed
+    {
+        controls.keys.remove(Keys::RUN);
+    }
+}
+
+/// Presses a walker's keys for a direction, however it is moving. Returns whether it has any.
+pub(crate) fn push<W>(cx: &Context<'_, W>, direction: Vec3, gun: Quat, controls: &mut Controls) -> bool {
+    let build = cx.build;
+    let off = wrapped(heading(direction) - heading(gun * Vec3::X));
     let ways = (-3..=4_i8).map(|eighth| {
         let angle = 45.0 * f32::from(eighth);
         let [ahead, left] = [2 - eighth.abs(), eighth % 4].map(|amount| f32::from(amount.signum()));
         (wrapped(off - angle), Keys::along(0, ahead) | Keys::along(1, left))
     });
     let nearest = ways.filter(|&(_, keys)| build.has(keys)).min_by(|one, other| one.0.abs().total_cmp(&other.0.abs()));
-    if let Some((rest, keys)) = nearest.filter(|(rest, _)| rest.abs() <= ALIGNED + build.twist) {
-        controls.keys |= keys;
-        controls.legs = rest.clamp(-build.twist, build.twist);
-        if wanted.length() < 0.55 * build.speed {
-            controls.keys.remove(Keys::RUN);
-        }
-    }
+    let found = nearest.filter(|(rest, _)| rest.abs() <= ALIGNED + build.twist && direction != Vec3::ZERO);
+    let Some((rest, keys)) = found else { return false };
+    controls.keys |= keys;
+    controls.legs = rest.clamp(-build.twist, build.twist);
+    true
 }

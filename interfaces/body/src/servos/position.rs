@@ -1,16 +1,17 @@
 //! The position servo: the velocity that takes a body to its goal, or round it.
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 use tercel_api::{Random, Senses};
 
-use super::target::Target;
+use super::{footing::Footing, target::Target};
 use crate::{
+    agility::is_afloat,
     context::Context,
-    controls::Keys,
+    controls::{Controls, Keys},
     geometry::{direction, heading, level, sin_cos},
     intent::{Go, Label, Orbit, Place, Spot, Travel},
-    navigator::{Course, Navigator},
+    navigator::{Course, Manoeuvre, Navigator},
     senses::{Group, Perception, rounded},
     walk_test::{HEADROOM, can_walk},
     world::Terrain,
@@ -29,6 +30,8 @@ pub(crate) struct PositionServo {
     failed: Option<Label>,
     length: Option<f32>,
     circle: Option<OrbitState>,
+    #[serde(default)]
+    footing: Footing,
 }
 
 /// An orbit under way.
@@ -40,11 +43,8 @@ struct OrbitState {
     axis: Vec3,
 }
 
-/// What the legs are to do.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct LegCommand {
-    pub(crate) velocity: Vec3,
-    pub(crate) keys: Keys,
+fn is_swimming(cx: &Context<'_, impl Terrain>) -> bool {
+    cx.build.agility().is_some() && is_afloat(cx.world, cx.player.entity.position)
 }
 
 impl PositionServo {
@@ -55,8 +55,13 @@ impl PositionServo {
         perception: &Perception,
         navigator: &mut Navigator,
         random: &mut Random,
-    ) -> LegCommand {
+    ) -> Manoeuvre {
         let before = std::mem::take(self);
+        self.footing = before.footing;
+        if let Some(Course::Cross(manoeuvre, length)) = navigator.finish_crossing(cx) {
+            self.length = Some(length);
+            return manoeuvre;
+        }
         if !matches!(travel, Some(Travel::Go(Go { place: Place::Spot(Spot::Frontier), .. }))) {
             navigator.stop_exploring();
         }
@@ -77,7 +82,30 @@ impl PositionServo {
         if stride.is_none() && self.failed.is_none() {
             navigator.rest();
         }
-        stride.unwrap_or_default()
+        let mut manoeuvre = stride.unwrap_or_default();
+        if cx.build.agility().is_none() {
+            return manoeuvre;
+        }
+        if travel.is_none() || self.acquired.is_some() {
+            self.footing.rest();
+        } else if navigator.link().is_none()
+            && let Some(manoeuvre) = self.footing.break_out(cx, random)
+        {
+            navigator.rest();
+            return manoeuvre;
+        }
+        // With no route to tell it how deep to swim, it comes up for air.
+        if travel.is_some() && self.length.is_none() && is_swimming(cx) {
+            manoeuvre.keys |= Keys::UP;
+        }
+        manoeuvre
+    }
+
+    /// Changes the movement keys of an agile body if they would take it over an edge. On a route any edge counts.
+    pub(crate) fn keep_footing(&mut self, cx: &Context<'_, impl Terrain>, gun: Quat, controls: &mut Controls) {
+        if cx.build.agility().is_some() {
+            self.footing.keep(cx, gun, self.length.is_some(), controls);
+        }
     }
 
     fn go(
@@ -88,7 +116,7 @@ impl PositionServo {
         perception: &Perception,
         navigator: &mut Navigator,
         random: &mut Random,
-    ) -> Option<LegCommand> {
+    ) -> Option<Manoeuvre> {
         let id = if let Place::Target(id) = go.place { Some(id) } else { None };
         let item = id.filter(|_| perception.attends(Group::Item)).and_then(|id| navigator.item(id));
         let goal = match go.place {
@@ -109,10 +137,8 @@ impl PositionServo {
         if distance <= if was_acquired { go.outer } else { go.inner } {
             self.acquired = Some(go.label);
             navigator.rest();
-            return Some(LegCommand {
-                velocity: Vec3::ZERO,
-                keys: if was_acquired { Keys::empty() } else { go.action },
-            });
+            let keys = if was_acquired { Keys::empty() } else { go.action };
+            return Some(Manoeuvre { keys, ..Manoeuvre::default() });
         }
         let runs_through = item.is_some() || go.place == Place::Spot(Spot::Frontier);
         let course = navigator.steer(cx, goal, random);
@@ -130,7 +156,7 @@ impl PositionServo {
         danger: Vec3,
         navigator: &mut Navigator,
         random: &mut Random,
-    ) -> Option<LegCommand> {
+    ) -> Option<Manoeuvre> {
         if cx.player.entity.position.distance(danger) >= go.inner + if was_acquired { 0.0 } else { FLEE_MARGIN } {
             self.acquired = Some(go.label);
             return None;
@@ -140,24 +166,30 @@ impl PositionServo {
     }
 
     /// Turns a course into a velocity. `pace` gives the speed for the length that is left.
-    fn follow<W>(
+    fn follow(
         &mut self,
-        cx: &Context<'_, W>,
+        cx: &Context<'_, impl Terrain>,
         course: Course,
         label: Label,
         pace: impl Fn(f32) -> f32,
-    ) -> Option<LegCommand> {
-        let (speed, keys) = (cx.build.speed, Keys::empty());
+    ) -> Option<Manoeuvre> {
+        let (speed, feet) = (cx.build.speed, cx.player.entity.position);
         match course {
             Course::Follow(leg) => {
                 self.length = Some(leg.length);
-                let way = level(leg.to - cx.player.entity.position, cx.build.is_flying).normalize_or_zero();
-                Some(LegCommand { velocity: way * pace(leg.length).clamp(0.3 * speed, speed), keys })
+                let pace = pace(leg.length).clamp(0.3 * speed, speed);
+                Some(if cx.build.is_flying {
+                    Manoeuvre::at((leg.to - feet).normalize_or_zero() * pace)
+                } else {
+                    Manoeuvre::towards(feet, leg.to, pace, is_swimming(cx))
+                })
             }
-            Course::Wait => Some(LegCommand::default()),
-            Course::Wriggle(way) => {
-                Some(LegCommand { velocity: way * speed, keys: (Keys::JUMP | Keys::USE) & cx.build.keys })
+            Course::Cross(manoeuvre, length) => {
+                self.length = Some(length);
+                Some(manoeuvre)
             }
+            Course::Wait => Some(Manoeuvre::default()),
+            Course::Wriggle(way) => Some(Manoeuvre { keys: Keys::JUMP | Keys::USE, ..Manoeuvre::at(way * speed) }),
             Course::NoWay => {
                 self.failed = Some(label);
                 None
@@ -171,7 +203,7 @@ impl PositionServo {
         orbit: &Orbit,
         centre: Vec3,
         before: Option<OrbitState>,
-    ) -> LegCommand {
+    ) -> Manoeuvre {
         let is_flying = cx.build.is_flying;
         let speed = cx.build.speed;
         let asked = [orbit.way, orbit.tilt];
@@ -199,7 +231,7 @@ impl PositionServo {
         let found = open.map(|(_, way)| way).find(is_open);
         self.circle = Some(OrbitState { asked, axis: found.map_or(axis, |(axis, _)| axis) });
         let way = found.map_or(inward * lean.signum(), |(axis, lean)| way_round(axis, lean));
-        LegCommand { velocity: way * speed, keys: Keys::empty() }
+        Manoeuvre::at(way * speed)
     }
 
     pub(crate) fn acquired(&self) -> Option<&str> {
@@ -211,11 +243,15 @@ impl PositionServo {
     }
 
     /// Writes `route`.
-    pub(crate) fn report(&self, navigator: &Navigator, senses: &mut Senses) {
+    pub(crate) fn report(&self, cx: &Context<'_, impl Terrain>, navigator: &Navigator, senses: &mut Senses) {
         let mut route = senses.object("route");
         route.set("stuck", navigator.is_stuck());
         if let Some(length) = self.length {
             route.set("length", rounded(length));
+        }
+        let swim = || (self.length.is_some() && is_swimming(cx)).then_some("swim");
+        if let Some(link) = navigator.link().map(|link| link.kind.name()).or_else(swim) {
+            route.set("link", link);
         }
         if let Some(label) = self.failed {
             route.set("failed", &*label);

@@ -57,7 +57,7 @@ fn own_path() -> Option<PathBuf> {
 /// `map` unloads the module just as `quit` does. The bots and their log must outlast the one, and the log be ended by the other.
 fn stay_loaded(path: &Path) {
     extern "C" fn at_exit() {
-        with(|module| module.bots.stop_recording(&mut Vec::new()));
+        with(|module| module.bots.all.stop_recording());
     }
     // SAFETY: This library is loaded already, so nothing is run. It never unloads, so `at_exit` stays callable.
     unsafe {
@@ -102,7 +102,7 @@ fn load(imports: Imports) -> Result<*mut Exports, String> {
     *SERVER.lock().unwrap_or_else(PoisonError::into_inner) = Some(Server { imports, game: original, table });
     *game = Some((library, Table(given)));
     STAYING.call_once(|| stay_loaded(&own));
-    with(|module| module.folder = folder.into());
+    with(|module| module.bots.all.folder = folder.into());
     Ok(table)
 }
 

@@ -105,14 +105,14 @@ pub(crate) struct UserCommand {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Trace {
     pub(crate) is_all_solid: c_int,
-    starts_solid: c_int,
+    pub(crate) starts_solid: c_int,
     pub(crate) fraction: f32,
     pub(crate) end: Vector,
     pub(crate) normal: Vector,
     distance: f32,
     plane_kind: [u8; 4],
     surface: Unread,
-    contents: c_int,
+    pub(crate) contents: c_int,
     pub(crate) edict: *const Edict,
 }
 

@@ -2,6 +2,7 @@
 //!
 //! However a match ends, be it by a signal or by a failure to print, its log, brains and learned rules are still finished.
 
+mod orders;
 mod reload;
 mod scoreboard;
 mod viewing;
@@ -20,7 +21,7 @@ use tercel::{
     scenario::{AnyGame, Scenario},
 };
 
-use self::{reload::Reloader, scoreboard::write_table, viewing::ViewedLog, watch::Screen};
+use self::{orders::Orders, reload::Reloader, scoreboard::write_table, viewing::ViewedLog, watch::Screen};
 use crate::helpers::{
     brains::{BrainOptions, BrainSaver},
     failure::Failure,
@@ -78,6 +79,9 @@ pub(crate) struct Options {
     /// Swap the players' knowledge whenever its files change
     #[arg(long)]
     reload: bool,
+    /// Have the first player give its team the orders in this file, one a line, or on the standard input for -
+    #[arg(long, value_name = "FILE")]
+    orders: Option<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -90,6 +94,7 @@ struct Match<'a> {
     names: Vec<String>,
     rate: Option<u32>,
     reloader: Option<Reloader>,
+    orders: Option<Orders>,
     saver: BrainSaver,
     log: Option<Box<dyn Write + Send + Sync>>,
     viewed: Option<(ViewedLog, Listener)>,
@@ -102,6 +107,7 @@ pub(crate) fn play(options: &Options) -> Result<(), Failure> {
     let save = options.save.as_deref();
     let outputs = Outputs::new(&[("--record", record), ("--save", save), ("--brain", options.brains.path())])?;
     players.protect_files(&scenario, &outputs)?;
+    outputs.protect(options.orders.clone())?;
     let Players { loader, loaded, knowledge, names } = players;
     let first =
         loaded.iter().map(|(_, it)| it).find(|it| knowledge.first().is_some_and(|first| first.is(&it.knowledge)));
@@ -118,6 +124,7 @@ pub(crate) fn play(options: &Options) -> Result<(), Failure> {
     }
     let is_watched = options.view || options.watch && io::stdout().is_terminal();
     let rate = options.rate.or(is_watched.then(|| scenario.ticks_per_second()));
+    let orders = options.orders.as_deref().map(|path| Orders::open(path, rate.is_some())).transpose()?;
     // A port that is taken is found out before an older log is replaced.
     let listener = options.view.then(|| Listener::bind(options.port)).transpose()?;
     signals::catch_all();
@@ -130,7 +137,7 @@ pub(crate) fn play(options: &Options) -> Result<(), Failure> {
         None => (None, None),
     };
     let viewed = viewed.zip(listener);
-    let play = Match { options, scenario: &scenario, names, rate, reloader, saver, log, viewed, save };
+    let play = Match { options, scenario: &scenario, names, rate, reloader, orders, saver, log, viewed, save };
     pool.install(|| play.run(scenario.start(&knowledge, options.seed)?))
 }
 
@@ -172,7 +179,7 @@ impl Match<'_> {
 
     /// Plays the ticks. The caller finishes the files, whatever this returns.
     fn play_ticks(&mut self, session: &mut Session<AnyGame>, history: &mut EventHistory) -> Result<(), Failure> {
-        let Self { options, scenario, names, rate, reloader, saver, .. } = self;
+        let Self { options, scenario, names, rate, reloader, orders, saver, .. } = self;
         let ticks = scenario.ticks;
         let mut screen = options.watch.then(|| Screen::new(session, scenario.seats));
         let mut progress = Progress::new(Some(ticks), "ticks", !options.watch);
@@ -184,6 +191,10 @@ impl Match<'_> {
         let is_over = if can_revive { Session::has_game_ended } else { Session::is_over };
         while session.ticks() < ticks && !is_over(session) && !signals::is_cancelled() {
             let mut messages = reloader.as_mut().map_or_else(Vec::new, |reloader| reloader.poll(session));
+            if let Some(orders) = orders {
+                let ticks = session.ticks();
+                messages.extend(orders.give(session.game_mut(), ticks)?);
+            }
             session.tick();
             if saver.is_due(session.ticks()) {
                 let saved = saver.save(session.brains());
@@ -230,7 +241,7 @@ impl Match<'_> {
             write_table(results, &mut out)?;
         }
         out.flush()?;
-        let is_repeatable = !options.reload && !options.brains.are_given();
+        let is_repeatable = !options.reload && options.orders.is_none() && !options.brains.are_given();
         if !options.json
             && !options.view
             && (options.record.is_some() || is_repeatable && session.game().players() <= MAX_VIEWED)

@@ -5,7 +5,10 @@ use std::{
     io::{self, Write},
 };
 
-use tercel::{Brain, Game, Standing, Stopped, report::Results};
+use tercel::{
+    Brain, Game, Standing, Stopped,
+    report::{Results, STOCK_BOT},
+};
 
 use crate::helpers::terminal::{counted, sanitize, write_columns};
 
@@ -55,23 +58,28 @@ fn write_stops<G: Game>(results: &Results<G>, out: &mut impl Write) -> io::Resul
     }
 }
 
+/// The standing of each player and each rival, with the name of its knowledge.
+fn standings<'a, G: Game>(results: &'a Results<G>) -> impl Iterator<Item = (Standing, &'a str)> {
+    let game = results.session.game();
+    let players = (0..game.players()).map(|player| (game.standing(player), results.knowledge(player)));
+    players.chain(game.rivals().into_iter().map(|rival| (rival, STOCK_BOT)))
+}
+
 /// A row for each player, with its score to sort by.
 fn player_rows<G: Game>(results: &Results<G>) -> Vec<(f64, Vec<String>)> {
-    let row = |player| {
-        let Standing { name, score, stats, measures, .. } = results.session.game().standing(player);
+    let row = |(Standing { name, score, stats, measures, .. }, knowledge): (Standing, &str)| {
         let numbers = [score.to_string()].into_iter().chain(stats.into_values().map(|number| number.to_string()));
         let numbers = numbers.chain(measures.into_values().map(|number| format!("{number:.2}")));
-        (score, [name, results.knowledge(player).to_owned()].into_iter().chain(numbers).collect())
+        (score, [name, knowledge.to_owned()].into_iter().chain(numbers).collect())
     };
-    (0..results.session.game().players()).map(row).collect()
+    standings(results).map(row).collect()
 }
 
 /// A row for each knowledge base, with its mean score to sort by.
 fn mean_rows<G: Game>(results: &Results<G>) -> Vec<(f64, Vec<String>)> {
     let mut totals = BTreeMap::<&str, (usize, Vec<f64>)>::new();
-    for player in 0..results.session.game().players() {
-        let Standing { score, stats, .. } = results.session.game().standing(player);
-        let (count, sums) = totals.entry(results.knowledge(player)).or_insert_with(|| (0, vec![0.0; 1 + stats.len()]));
+    for (Standing { score, stats, .. }, knowledge) in standings(results) {
+        let (count, sums) = totals.entry(knowledge).or_insert_with(|| (0, vec![0.0; 1 + stats.len()]));
         *count += 1;
         let numbers = [score].into_iter().chain(stats.into_values().map(|number| number as f64));
         for (sum, number) in sums.iter_mut().zip(numbers) {
