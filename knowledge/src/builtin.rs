@@ -43,6 +43,8 @@ pub fn builtins() -> &'static [Builtin] {
         builtin!("shooter-doom-corridor", ".ron", "The Doom shooter who fights down a corridor, two gunmen at a time"),
         builtin!("shooter-quake2", ".ron", "The shooter, tailored to Quake II"),
         builtin!("shooter-openarena", ".ron", "The shooter, tailored to OpenArena"),
+        builtin!("shooter-soldier", ".ron", "The shooter that obeys an officer"),
+        builtin!("orders", ".ron", "Obedience to an officer, to import beside the shooter"),
         builtin!("berserker", ".ron", "A shooter that charges, fights at arm's length and never retreats"),
         builtin!("marksman", ".ron", "A shooter that keeps its distance, snipes and pops out from cover"),
         builtin!("camper", ".ron", "A shooter that hides in the dark and waits"),

@@ -8,10 +8,13 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import student
 
 RIVALS = ["shooter-reflex", "shooter-script"]
+# The shooter with no anticipation. It takes many more matches to tell the two apart.
+BLIND = str(Path(__file__).with_name("blind.ron"))
 
 
 def frags(tercel: str, level: str, rival: str, seed: int) -> tuple[int, int]:
@@ -20,7 +23,8 @@ def frags(tercel: str, level: str, rival: str, seed: int) -> tuple[int, int]:
     command = [tercel, "play", "deathmatch", "--map", level, "--seed", str(seed), "--count", "4", "--threads", "1"]
     command += ["--with", players[0], "--with", players[1], "--json"]
     agents = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)["agents"]
-    own, other = (sum(it["stats"]["frags"] for it in agents if it["knowledge"] == name) for name in ("shooter", rival))
+    names = "shooter", Path(rival).stem
+    own, other = (sum(it["stats"]["frags"] for it in agents if it["knowledge"] == name) for name in names)
     return own, other
 
 
@@ -35,16 +39,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tercel", help="the command")
     parser.add_argument("level", nargs="+")
-    parser.add_argument("--seeds", type=int, choices=[20, 50], default=50)
+    parser.add_argument("--seeds", type=int, choices=[20, 50, 400], default=50)
+    parser.add_argument("--anticipation", action="store_true", help="play the shooter that anticipates nothing instead")
     options = parser.parse_args()
     is_clear = True
     for level in options.level:
-        for rival in RIVALS:
+        for rival in [BLIND] if options.anticipation else RIVALS:
             with ThreadPoolExecutor(os.cpu_count()) as pool:
                 matches = list(pool.map(partial(frags, options.tercel, level, rival), range(1, options.seeds + 1)))
             times, margin = ratio(matches)
             won = sum(own > other for own, other in matches)
-            print(f"{level}, against {rival}: {times:.2f} ± {margin:.2f} times the frags, {won} of {len(matches)} won")
+            print(f"{level}, against {Path(rival).stem}: {times:.2f} ± {margin:.2f} times the frags, {won} of {len(matches)} won")
             is_clear &= times - margin > 1
     if not is_clear:
         sys.exit("the shooter does not win beyond noise")

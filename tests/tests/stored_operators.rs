@@ -77,7 +77,13 @@ fn restore(file: &str) -> (Agent, Stored) {
     let file = File::open(Path::new(env!("CARGO_MANIFEST_DIR")).join("stored").join(file)).unwrap();
     let stored: Stored = serde_json::from_slice(&zstd::decode_all(file).unwrap()).unwrap();
     let loader = Loader::new().game(Scenario::load(&stored.scenario).unwrap().vocabulary());
-    let knowledge = loader.load(&stored.knowledge).unwrap().knowledge;
+    let mut knowledge = loader.load(&stored.knowledge).unwrap().knowledge;
+    if stored.knowledge.starts_with("shooter") {
+        // It restores under today's shooter too, but that has gained commands which the stored agent never gave.
+        Agent::restore(&knowledge, &stored.snapshot).unwrap();
+        let blind = format!("(import: {:?}, parameters: {{\"anticipation\": 0}})", stored.knowledge);
+        knowledge = loader.text("blind.ron", &blind).unwrap().knowledge;
+    }
     (Agent::restore(&knowledge, &stored.snapshot).unwrap(), stored)
 }
 

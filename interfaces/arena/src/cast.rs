@@ -7,7 +7,7 @@ use serde::Deserialize;
 use tercel_api::{Events, Feedback};
 use tercel_body::{Order, orientation};
 
-use crate::{everyday::Everyday, items::Pickup, movement::Motion, rules::Rules, stage::Stage, state::MatchState};
+use crate::{everyday::Everyday, items::Pickup, motion::Motion, rules::Rules, stage::Stage, state::MatchState};
 
 /// A cell's column and row, counted from 1 at the north-western corner.
 type Cell = (usize, usize);

@@ -11,7 +11,8 @@ use tercel_body::{Controls, Keys, Posture, heading, orientation};
 use crate::{
     fighter::{Fighter, Pastime},
     items::{ITEM, RESPAWN},
-    movement::{Motion, Movement},
+    motion::Motion,
+    movement::Movement,
     stage::BARREL,
     state::{FOOTSTEPS, MatchState},
 };

@@ -4,11 +4,7 @@ use arrayvec::ArrayVec;
 use glam::Vec3;
 use tercel_body::{Keys, Order};
 
-use crate::{
-    items::Pickup,
-    movement::{Motion, Movement},
-    weapons::WEAPONS,
-};
+use crate::{items::Pickup, motion::Motion, movement::Movement, weapons::WEAPONS};
 
 /// Full health, and full armour.
 const FULL: i32 = 100;

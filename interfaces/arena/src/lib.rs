@@ -22,6 +22,7 @@ mod keys;
 mod level;
 mod machinery;
 mod messages;
+mod motion;
 mod movement;
 mod rules;
 mod solids;

@@ -8,7 +8,8 @@ use tercel_body::{Controls, Keys};
 use crate::{
     devices::{Devices, LIFT_SPEED, Lift, PAD_CLEARANCE},
     level::layout::CELL,
-    movement::{GRAVITY, TICK},
+    motion::GRAVITY,
+    movement::TICK,
     solids::bounds,
     state::{FOOTSTEPS, MatchState, REACH},
 };

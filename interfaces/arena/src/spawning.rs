@@ -6,7 +6,7 @@ use tercel_body::{Terrain, orientation};
 
 use crate::{
     fighter::Fighter,
-    movement::Motion,
+    motion::Motion,
     stage::Stage,
     state::{EARSHOT, MatchState},
 };

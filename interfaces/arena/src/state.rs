@@ -13,7 +13,7 @@ use crate::{
     devices::Door,
     fighter::{Fighter, Life},
     grid::Grid,
-    movement::Motion,
+    motion::Motion,
     rules::Rules,
     stage::Stage,
     terrain::Ground,

@@ -190,10 +190,7 @@ impl Commands {
                 };
                 intent.imagine = Some(Imagine { place, bearing: given.number("bearing")? });
             }
-            "intercept" => {
-                let item = Parameters::id(command.get("target")).ok_or(Refused)?;
-                intent.intercept = Some((item, given.length("after")?.unwrap_or(0.0)));
-            }
+            "intercept" => intent.intercept = Some((given.place(feet)?, given.length("after")?.unwrap_or(0.0))),
             "thrust" => intent.steer(0, "forward", given, build)?,
             "sidestep" => intent.steer(1, "left", given, build)?,
             "climb" | "lift" => intent.steer(2, "up", given, build)?,

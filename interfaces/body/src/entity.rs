@@ -241,6 +241,8 @@ pub struct Weapon<'a> {
     pub gravity: f32,
     /// How far their explosions reach.
     pub blast: f32,
+    /// The time from the pull of its trigger to its shot.
+    pub delay: f32,
 }
 
 impl<'a> Weapon<'a> {
@@ -259,6 +261,7 @@ impl<'a> Weapon<'a> {
             speed: None,
             gravity: 0.0,
             blast: 0.0,
+            delay: 0.0,
         }
     }
 }

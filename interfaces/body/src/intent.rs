@@ -107,9 +107,9 @@ pub(crate) struct Intent {
     pub(crate) hideout_over: Option<Place>,
     #[serde(default)]
     pub(crate) imagine: Option<Imagine>,
-    /// The item that the imagined enemy goes to, and the seconds since it set out.
+    /// Where the imagined enemy goes to, and the seconds since it set out.
     #[serde(default)]
-    pub(crate) intercept: Option<(u32, f32)>,
+    pub(crate) intercept: Option<(Place, f32)>,
 }
 
 impl Intent {

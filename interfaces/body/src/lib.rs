@@ -19,6 +19,7 @@ mod intent;
 mod link;
 mod navigator;
 mod need;
+mod officer;
 mod order;
 mod passages;
 mod reflexes;

@@ -3,8 +3,6 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use crate::{entity::Entity, world::Terrain};
-
 /// What an officer says, and the name of the order that it gives.
 const PHRASES: [(&str, &str); 6] = [
     ("follow me", "formation"),
@@ -16,8 +14,6 @@ const PHRASES: [(&str, &str); 6] = [
 ];
 /// The words that address the whole squad.
 const EVERYONE: [&str; 3] = ["everyone", "all", "squad"];
-/// How far off an officer can point.
-const POINTING: f32 = 100.0;
 
 /// Why some words are no order.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -84,25 +80,6 @@ impl Order {
             ([], [word]) if EVERYONE.contains(&&**word) => Ok(Self::new(name)),
             _ => Err(OrderError::NoSoldier(address.join(" "))),
         }
-    }
-
-    /// Gives an order the place that an officer means by it: `defend` is about where the officer stands, and `attack`
-    /// and `demolish` about where the officer is looking.
-    #[must_use]
-    pub fn given_by(mut self, officer: &Entity, terrain: &impl Terrain) -> Self {
-        match &*self.name {
-            "defend" => self.position = Some(officer.position),
-            "attack" | "demolish" => {
-                let eyes = officer.position + Vec3::Z * 0.82 * officer.height;
-                let way = officer.orientation * Vec3::X;
-                let reach = POINTING * terrain.ray(eyes, eyes + way * POINTING).unwrap_or(1.0);
-                let short = eyes + way * (reach - 1.0).max(0.0);
-                let depth = POINTING * terrain.ray(short, short - Vec3::Z * POINTING).unwrap_or(0.0);
-                self.position = Some(short - Vec3::Z * depth);
-            }
-            _ => {}
-        }
-        self
     }
 
     /// Whether it is for the soldier of this name.

@@ -124,6 +124,11 @@ impl Graph {
         self.around(place).find(|&waypoint| leads_to(terrain, build, self.position(waypoint), place))
     }
 
+    /// The waypoint [beside](Self::beside) a place or, for one that is in a wall or in the air, the nearest.
+    pub(crate) fn nearest(&self, terrain: &impl Terrain, build: &Build, place: Vec3) -> Option<Waypoint> {
+        self.beside(terrain, build, place).or_else(|| self.around(place).next())
+    }
+
     /// The waypoint at a place. A new one is open.
     pub(crate) fn open(&mut self, build: &Build, position: Vec3) -> Waypoint {
         let is_same = |&waypoint: &Waypoint| {

@@ -64,7 +64,10 @@ fn sensors() -> Vec<Field> {
     let regard = vec![("aspect", object([numbers(["h"])])), ("sensor", Kind::object([("infront", Kind::flag())]))];
     let actors = set([thing(), looks(), regard]);
     let item_kind = || Kind::choice(ItemKind::ALL.map(ItemKind::name));
-    let foreseen = vec![("view", object([point()])), ("meeting", object([point(), numbers(["range", "lead"])]))];
+    let foreseen = vec![
+        ("view", object([point(), numbers(["range", "arrival"])])),
+        ("meeting", object([point(), numbers(["range", "lead"])])),
+    ];
     let worth = || vec![("kind", item_kind()), ("lack", Kind::Float)];
     let own = vec![
         ("classname", Kind::Text),
@@ -127,12 +130,12 @@ fn sensors() -> Vec<Field> {
         ("cover", object([point(), numbers(["range"]), vec![("posture", posture()), ("peek", Kind::flag())]])),
         ("hideout", object([point(), numbers(["range"])])),
         ("supply", set([vec![("id", Kind::Integer)], worth(), point(), numbers(["range"])])),
-        ("returning", set([vec![("id", Kind::Integer)], worth(), point(), numbers(["range", "wait"])])),
+        ("returning-supply", set([vec![("id", Kind::Integer)], worth(), point(), numbers(["range", "wait"])])),
         (
             "enemy-supply",
             set([vec![("id", Kind::Integer), ("kind", item_kind())], point(), numbers(["worth", "range"])]),
         ),
-        ("forecast", object([vec![("id", Kind::Integer)], point(), numbers(["arrival", "lead"]), foreseen])),
+        ("enemy-forecast", object([point(), numbers(["arrival", "lead"]), foreseen])),
     ]
 }
 
@@ -190,7 +193,7 @@ fn servo_commands(build: &Build) -> Vec<Field> {
         ("find-cover", object([place()])),
         ("find-hideout", object([place()])),
         ("imagine", object([place(), numbers(["bearing"])])),
-        ("intercept", Kind::object([("target", Kind::Integer), ("after", Kind::Float)])),
+        ("intercept", object([place(), numbers(["after"])])),
         ("press", Kind::object([("key", key())])),
         ("stop", object([])),
         ("select", object([texts(["item"])])),

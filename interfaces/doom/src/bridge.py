@@ -6,6 +6,7 @@ tic's buttons in, until the input ends. The list of all objects is never switche
 
 from __future__ import annotations
 
+import ctypes.util
 import json
 import os
 import struct
@@ -117,12 +118,25 @@ def survey(game: DoomGame) -> list[object]:
     ]
 
 
+def start(asked: dict[str, Any]) -> DoomGame:
+    """A running game. It has sound if there is OpenAL, which on Linux does not come with ViZDoom."""
+    import vizdoom
+
+    game = configure(asked)
+    game.set_sectors_info_enabled(False)
+    game.set_window_visible(asked["window"])
+    game.set_audio_buffer_enabled(sys.platform != "linux" or ctypes.util.find_library("openal") is not None)
+    game.set_audio_sampling_rate(vizdoom.SamplingRate.SR_11025)
+    game.set_audio_buffer_size(1)
+    # An echo would hide where a sound comes from.
+    game.add_game_args("+snd_efx 0")
+    game.init()
+    return game
+
+
 def play(game: DoomGame, asked: dict[str, Any], out: TextIO) -> None:
     import vizdoom
 
-    game.set_sectors_info_enabled(False)
-    game.set_window_visible(asked["window"])
-    game.init()
     for _ in range(asked["bots"] or 0):
         game.send_game_command("addbot")
     variables = [vizdoom.GameVariable.__members__[name] for name in asked["variables"]]
@@ -140,7 +154,9 @@ def play(game: DoomGame, asked: dict[str, Any], out: TextIO) -> None:
             for it in (state.labels or [] if state else [])
         ]
         values = [game.get_game_variable(variable) for variable in variables]
-        send(out, "state", [values, labels, game.get_total_reward(), game.is_episode_finished()])
+        samples = state.audio_buffer if state else None
+        power = None if samples is None else (samples.astype(float) ** 2).mean(axis=0).tolist()
+        send(out, "state", [values, labels, power, game.get_total_reward(), game.is_episode_finished()])
         if not (line := sys.stdin.readline()):
             return
         game.make_action(json.loads(line))
@@ -163,7 +179,7 @@ def main() -> None:
         sectors = survey(game)
         game.close()
         send(out, "level", [[button.name for button in game.get_available_buttons()], sectors])
-        game = configure(asked)
+        game = start(asked)
         play(game, asked, out)
     except Exception as error:  # noqa: BLE001 - ViZDoom's errors have no base class of their own.
         send(out, "failure", str(error))

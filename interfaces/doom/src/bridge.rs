@@ -85,6 +85,8 @@ pub(crate) struct State {
     /// In the order of [`variables`].
     pub(crate) values: Vec<f32>,
     pub(crate) labels: Vec<Label>,
+    /// The mean square of the last tic's samples, for the left ear and the right, if the game has sound.
+    pub(crate) power: Option<[f32; 2]>,
     pub(crate) reward: f64,
     pub(crate) is_over: bool,
 }

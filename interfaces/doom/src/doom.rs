@@ -5,7 +5,8 @@ use std::sync::Arc;
 use glam::{IVec2, Vec3};
 use tercel_api::{Draw, Events, Feedback, Picture, Scene, Standing, Vocabulary};
 use tercel_body::{
-    Build, Class, Controls, Details, Embodied, Entity, Feeling, Graph, Keys, Player, Simulation, Terrain, Weapon, World,
+    Build, Class, Controls, Details, Embodied, Entity, Feeling, Graph, Keys, Player, Simulation, Sound, Terrain,
+    Weapon, World,
 };
 
 use crate::{
@@ -13,6 +14,7 @@ use crate::{
     bridge::{Bridge, DoomError, State},
     buttons::Buttons,
     drawing,
+    ears::Ears,
     level::Level,
     setup::Setup,
     status::Status,
@@ -48,10 +50,17 @@ pub struct Doom {
     is_deathmatch: bool,
     status: Status,
     things: Vec<Thing>,
+    ears: Ears,
+    /// The sound that began in the last tic.
+    sound: Option<Sound>,
+    /// Whether it has yet to tell that the game has no sound.
+    is_deaf: bool,
     /// The health and armour lost in the last tic.
     hurt: i32,
     /// For how many tics it has pushed forward and got nowhere.
     blocked_tics: u32,
+    /// How often it has lost a frag, which it does by killing itself.
+    suicides: i64,
     reward: f64,
     is_over: bool,
     fault: Option<DoomError>,
@@ -92,8 +101,12 @@ impl Doom {
             is_deathmatch,
             status,
             things: Vec::new(),
+            ears: Ears::default(),
+            sound: None,
+            is_deaf: state.power.is_none(),
             hurt: 0,
             blocked_tics: 0,
+            suicides: 0,
             reward: 0.0,
             is_over: false,
             fault: None,
@@ -112,6 +125,7 @@ impl Doom {
         let before = std::mem::replace(&mut self.status, Status::read(&state.values));
         let now = &self.status;
         let lost = (before.health - now.health).max(0) + (before.armour - now.armour).max(0);
+        self.suicides += (before.frags - now.frags).max(0);
         self.hurt = if before.entity.is_dead { 0 } else { lost };
         for _ in before.frags..now.frags {
             events.tell(0, "fragged a bot");
@@ -126,6 +140,8 @@ impl Doom {
             events.tell(0, if now.frags < before.frags { "killed itself" } else { "died" });
         }
         self.things = state.labels.into_iter().filter_map(Thing::new).collect();
+        let in_sight = self.things.iter().filter(|it| it.entity.class != Class::Item).map(|it| it.entity.position);
+        self.sound = state.power.and_then(|power| self.ears.hear(power, &self.status.entity, in_sight, &self.level));
         self.reward = state.reward;
         self.is_over = state.is_over;
     }
@@ -183,6 +199,10 @@ impl World for Doom {
         }
     }
 
+    fn sounds(&self, _: Vec3, visit: impl FnMut(Sound)) {
+        self.sound.into_iter().for_each(visit);
+    }
+
     /// The status bar shows how much, but not from where.
     fn feelings<'a>(&'a self, _: usize, mut visit: impl FnMut(Feeling<'a>)) {
         if self.hurt > 0 {
@@ -206,6 +226,9 @@ impl Simulation for Doom {
 
     fn advance(&mut self, controls: &[Controls], events: &mut Events) {
         let Some(mut controls) = controls.first().filter(|_| self.is_playing(0)).cloned() else { return };
+        if std::mem::take(&mut self.is_deaf) {
+            events.tell(0, "hears nothing, since OpenAL is not installed");
+        }
         if self.opens_door(&controls) {
             controls.keys |= Keys::USE;
         }
@@ -221,7 +244,12 @@ impl Simulation for Doom {
         if self.is_deathmatch {
             let place = 1 + rivals.iter().filter(|&&theirs| theirs >= frags).count() as i64;
             let best = rivals.iter().copied().max().unwrap_or(0);
-            Standing::new("marine", frags as f64).with([("deaths", deaths), ("place", place), ("best_bot", best)])
+            Standing::new("marine", frags as f64).with([
+                ("deaths", deaths),
+                ("suicides", self.suicides),
+                ("place", place),
+                ("best_bot", best),
+            ])
         } else {
             // Doom's numbers have 16 bits after the point, so further digits are only rounding.
             Standing::new("marine", (self.reward * 1e4).round() / 1e4)

@@ -7,6 +7,7 @@ mod bridge;
 mod buttons;
 mod doom;
 mod drawing;
+mod ears;
 mod level;
 mod setup;
 mod status;

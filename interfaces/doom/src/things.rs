@@ -10,6 +10,8 @@ use crate::{
 
 /// How far the explosion of a rocket or a barrel reaches.
 const BLAST: f32 = 128.0 / METRE;
+/// A rocket leaves eight tics after the trigger is pulled.
+const ROCKET_DELAY: f32 = 8.0 / TICS as f32;
 
 /// A weapon slot. The status bar does not tell the two weapons of slot 1 apart, nor those of slot 3.
 struct Arm {
@@ -110,6 +112,7 @@ pub(crate) fn weapon(slot: u32, ammo: u32) -> Option<Weapon<'static>> {
     weapon.power = arm.power;
     weapon.range = arm.range;
     weapon.blast = arm.blast;
+    weapon.delay = if arm.blast > 0.0 { ROCKET_DELAY } else { 0.0 };
     Some(weapon)
 }
 

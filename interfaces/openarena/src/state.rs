@@ -60,7 +60,8 @@ impl PlayerState {
     pub(crate) fn read(bytes: &[u8; Self::SIZE]) -> Self {
         const NO_ENTITY: i32 = 1023;
         let words = Words(bytes.as_chunks().0);
-        let [health, holdable, weapons, armour] = words.integers(46);
+        // This order is that of version 0.8.8. The third is a power-up that only team games have.
+        let [health, holdable, _, weapons, armour] = words.integers(46);
         Self {
             command_time: words.integer(0),
             movement: words.integer(1),

@@ -14,10 +14,10 @@ fn fault(settings: &str, level: &str) -> String {
 }
 
 #[test]
-fn every_built_in_level_can_be_flown_and_all_but_the_mine_walked() {
+fn every_built_in_level_but_the_gantry_can_be_flown_and_all_but_the_mine_walked() {
     for (name, description) in Scenario::levels() {
         assert!(!description.is_empty());
-        Scenario::load_on("flight", Some(name.as_ref())).unwrap();
+        assert_eq!(Scenario::load_on("flight", Some(name.as_ref())).is_ok(), name != "gantry", "{name}");
         assert_eq!(Scenario::load_on("deathmatch", Some(name.as_ref())).is_ok(), name != "mine", "{name}");
     }
 }

@@ -1,10 +1,12 @@
 //! The body, the arena, and the knowledge that plays there: the shooter, directives, cards and reflex circuits.
 
+mod anticipation;
 mod arena;
 mod bout;
 mod circuits;
 mod habitats;
 mod levels;
+mod links;
 mod navigation;
 mod saved_games;
 mod senses;

@@ -10,7 +10,10 @@ use tercel::{
 use tercel_arena::{Arena, Movement, Rules};
 use tercel_tests::through_every_format;
 
-use crate::bout::{hall, mind, stage, with};
+use crate::{
+    bout::{at, hall, mind, stage, with},
+    links::{gantry, traveller},
+};
 
 fn arena(side: usize, charted: bool) -> Arena {
     let walls = (1..side - 2).flat_map(|row| [(3, row), (6, row + 1)]);
@@ -81,8 +84,28 @@ fn a_stored_match_goes_on() {
     (0..20).for_each(|_| straight.tick());
     let saved =
         rmp_serde::from_slice(&zstd::decode_all(&include_bytes!("../../stored/match-1.zst")[..]).unwrap()).unwrap();
-    let mut restored = load(straight.game().world().clone(), &saved).unwrap();
+    let (session, bodies): Saved = saved;
+    let mut restored = start(straight.game().world().clone(), Navigation::AStar, 99);
+    restored.game_mut().restore(&bodies).unwrap();
+    // The built-in knowledge has changed since.
+    restored.restore_under(&session).unwrap();
     assert_eq!((restored.ticks(), restored.game().body(0).graph().len()), (20, straight.game().body(0).graph().len()));
     (0..10).for_each(|_| restored.tick());
     assert!(restored.decisions() >= straight.decisions() && restored.notices().is_empty());
+}
+
+/// It is in the air, between a jump pad and its landing.
+#[test]
+fn a_body_goes_on_with_the_link_that_it_is_crossing() {
+    let bout = || traveller(&gantry(), [at(15, 4), at(22, 1).with_z(4.0)], false, 1);
+    let (mut straight, mut restored, mut stored) = (bout(), bout(), bout());
+    let ticks = straight.until(100, |bout| bout.sensed(0, "route.link") == "launch" && bout.place(0).z > 2.0).unwrap();
+    let saved: EmbodiedSnapshot = through_every_format(&straight.0.game().snapshot());
+    restored.run(ticks).0.game_mut().restore(&saved).unwrap();
+    assert_eq!(restored.run(30).place(0), straight.run(30).place(0));
+
+    let file = zstd::decode_all(&std::fs::read("stored/bodies-2.zst").unwrap()[..]).unwrap();
+    stored.run(ticks).0.game_mut().restore(&rmp_serde::from_slice(&file).unwrap()).unwrap();
+    assert_eq!(stored.run(1).sensed(0, "route.link"), "launch");
+    assert!(stored.until(60, |bout| bout.sensed(0, "acquired.position") == "goal").is_some());
 }

@@ -185,3 +185,19 @@ fn an_aim_past_the_vertical_ends_as_near_as_it_can() {
     let text = r#"(operators: {"act": (on_start: "aim(degrees: 90)", hold: "point(x: 90, y: -30, height: 1.4)")})"#;
     assert!((alone(Setup::default().steady(), text).run(12).body(0).orientation * Vec3::X).x > 0.99);
 }
+
+#[test]
+fn it_holds_a_rocket_that_would_go_off_in_its_own_face() {
+    let shots = |range: f32, health| {
+        let mind = "change(weapon: 'rocket-launcher'); point(target: 1, action: 'fire') if clock > 1";
+        let mut bout =
+            Setup::default().steady().start(&hall(12), &[(mind, at(2, 5), 0.0), ("", at(2, 5) + Vec3::X * range, 0.0)]);
+        bout.arena_mut().give(0, 'l');
+        bout.arena_mut().set_health(0, health);
+        (bout.run(18).stat(0, "damage") > 0, bout.stat(0, "deaths"))
+    };
+    assert_eq!(
+        [shots(1.5, 100), shots(3.4, 100), shots(3.4, 20), shots(6.0, 20)],
+        [(false, 0), (true, 0), (false, 0), (true, 0)]
+    );
+}

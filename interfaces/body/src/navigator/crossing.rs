@@ -10,7 +10,7 @@ use crate::{
     controls::Keys,
     link::{Link, LinkKind, Press},
     passages::RUN_UP,
-    walk_test::{MAX_STEP_DOWN, can_walk},
+    walk_test::{MAX_STEP_DOWN, can_walk, leads_to},
     world::Terrain,
 };
 
@@ -212,14 +212,22 @@ impl Crossing {
         let is_askew = to_start.normalize_or_zero().dot(ahead) < 0.8 && velocity.dot(ahead) < 0.7 * pace;
         let is_on_mark = to_start.dot(ahead) < velocity.dot(ahead).max(2.0) * cx.build.tick as f32
             && to_start.reject_from_normalized(ahead).length() < 0.5;
-        let is_fit = (walker.offset(self.landing) / flight - velocity).length() < agility.leeway(flight)
-            || !needs_run && self.landing.z > self.start.z + agility.stair && velocity.dot(ahead) > -0.5;
+        // Keys give only a few speeds, so it may jump too fast if there is floor where that would bring it down.
+        let error = velocity - walker.offset(self.landing) / flight;
+        let overshoot = ahead * (error.dot(ahead) - agility.leeway(flight)) * flight;
+        let is_fit = || {
+            let is_fast =
+                error.dot(ahead) > 0.0 && error.reject_from_normalized(ahead).length() < agility.leeway(flight);
+            error.length() < agility.leeway(flight)
+                || !needs_run && self.landing.z > self.start.z + agility.stair && velocity.dot(ahead) > -0.5
+                || is_fast && leads_to(cx.world, cx.build, self.landing, self.landing + overshoot)
+        };
         if self.phase == Phase::RunUp {
             if !walker.is_at(run_up) && can_walk(cx, walker.offset(run_up).clamp_length_max(0.4)) {
                 return Progress::Going(walker.go(run_up, 6.0 * walker.offset(run_up).length()));
             }
             self.phase = Phase::Enter(cx.now);
-        } else if is_on_mark && is_fit && !walker.is_airborne {
+        } else if is_on_mark && is_fit() && !walker.is_airborne {
             self.phase = Phase::Underway;
             return Progress::Going(Manoeuvre { keys: Keys::JUMP, ..walker.go(self.landing, pace) });
         } else if needs_run && (is_on_mark || is_askew && self.phase == Phase::Approach) {
@@ -240,14 +248,20 @@ impl Crossing {
         let is_up = walker.feet.z > self.landing.z - 0.3 && !walker.is_swimming;
         if is_up && (walker.is_at(self.landing) || !walker.is_airborne && walker.offset(self.landing).length() < 1.0) {
             return Progress::Done;
-        } else if self.phase == Phase::Approach && walker.offset(self.start).length() > 0.6 {
-            return Progress::Going(walker.run(self.start));
+        }
+        let ahead = (self.landing - self.start).with_z(0.0).normalize_or_zero();
+        let [astray, slip] = [walker.offset(self.start), walker.velocity].map(|it| it.reject_from_normalized(ahead));
+        let has_fallen_off = astray.length() > 1.0 && !walker.is_airborne && !is_up;
+        // With any speed to the side it would slide off the ladder.
+        let is_ready = walker.offset(self.start).length() < 0.6 && slip.length() < 0.25 * walker.cx.build.speed;
+        if has_fallen_off || self.phase == Phase::Approach && !is_ready {
+            self.phase = Phase::Approach;
+            return Progress::Going(walker.go(self.start, 3.0 * walker.offset(self.start).length()));
         }
         self.phase = Phase::Underway;
-        let ahead = walker.offset(self.landing).normalize_or_zero();
         let look = Some((walker.cx.player.eyes() + ahead * 10.0, Keys::empty()));
         let keys = if is_up { Keys::empty() } else { Keys::UP };
-        Progress::Going(Manoeuvre { keys, look, ..Manoeuvre::pushing(ahead) })
+        Progress::Going(Manoeuvre { keys, look, ..Manoeuvre::pushing(ahead + 0.5 * astray - 0.3 * slip) })
     }
 
     fn launch(&mut self, walker: &Walker<'_, impl Terrain>, push: Vec3) -> Progress {

@@ -3,6 +3,7 @@
 mod chart;
 mod course;
 mod crossing;
+mod forecast;
 mod frontier;
 mod helper_nodes;
 mod prediction;
@@ -288,7 +289,7 @@ impl Navigator {
         self.rest();
         self.cover = CachedQuery::default();
         self.hideout = CachedQuery::default();
-        self.prediction = Prediction::default();
+        self.prediction.clear();
         if let Some(traversal) = &mut self.traversal {
             traversal.die(now);
         }
@@ -315,7 +316,7 @@ impl Navigator {
         self.supplies.hear_pickup(cx, place);
     }
 
-    /// Writes `cover`, `hideout`, `supply`, `returning`, `enemy-supply` and `forecast`.
+    /// Writes `cover`, `hideout`, `supply`, `returning-supply`, `enemy-supply` and `enemy-forecast`.
     pub(crate) fn report(&mut self, cx: &Context<'_, impl World>, senses: &mut Senses) {
         let locate = |place: Vec3, senses: &mut Senses| {
             coordinates(place, senses.set("range", rounded(place.distance(cx.player.entity.position))));
@@ -326,7 +327,7 @@ impl Navigator {
         if let Some(place) = self.hideout.answer {
             locate(place, &mut senses.object("hideout"));
         }
-        if senses.reads("supply") || senses.reads("returning") {
+        if senses.reads("supply") || senses.reads("returning-supply") {
             self.supplies.report(cx, &self.chart, senses);
         }
         self.prediction.report(cx, senses);

@@ -39,7 +39,7 @@ const MIN_LACK: f32 = 0.05;
 const JUST_SEEN: f64 = 0.6;
 /// A timed item is not given up until it is this late.
 const GRACE: f64 = 0.7;
-/// An item is `returning` if the body would wait no longer than this for it, were it to go there now.
+/// An item is `returning-supply` if the body would wait no longer than this for it, were it to go there now.
 const LONGEST_WAIT: f32 = 5.0;
 
 /// What is known of an item, as it bears on any player.
@@ -290,7 +290,7 @@ impl Supplies {
         });
     }
 
-    /// Writes `supply` and `returning`: for each kind, the item that gives most for the way there.
+    /// Writes `supply` and `returning-supply`: for each kind, the item that gives most for the way there.
     pub(super) fn report(&mut self, cx: &Context<'_, impl World>, chart: &KnownGraph, senses: &mut Senses) {
         if cx.now >= self.next_measure && !self.known.is_empty() {
             self.measure(cx, chart);
@@ -321,7 +321,7 @@ impl Supplies {
                 known.write("supply", lack, None, senses);
             }
             if let Some((known, lack, _)) = returning {
-                known.write("returning", lack, Some((known.due - cx.now) as f32), senses);
+                known.write("returning-supply", lack, Some((known.due - cx.now) as f32), senses);
             }
         }
     }

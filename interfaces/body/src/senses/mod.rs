@@ -45,7 +45,9 @@ impl Perception {
         for group in Group::ALL {
             let is_attended = senses.rules_read(group.name())
                 || match group {
-                    Group::Item => ["supply", "returning", "enemy-supply"].iter().any(|name| senses.rules_read(name)),
+                    Group::Item => {
+                        ["supply", "returning-supply", "enemy-supply"].iter().any(|name| senses.rules_read(name))
+                    }
                     // Whoever can aim at enemies must see friends, so as not to shoot them.
                     Group::Friend => self.attends(Group::Enemy) && cx.player.entity.team.is_some(),
                     Group::Enemy | Group::Projectile => self.has_reflexes,

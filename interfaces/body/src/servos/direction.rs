@@ -4,14 +4,17 @@ use glam::{Quat, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use tercel_api::Random;
 
-use super::target::Target;
+use super::{
+    safety::{spares_friends, spares_itself},
+    target::Target,
+};
 use crate::{
     context::Context,
     controls::{Controls, Keys},
-    entity::{Entity, Slot, Weapon},
+    entity::{Slot, Weapon},
     geometry::{angle_off, atan2, direction, elevation, heading, level, roll, turned},
     intent::{Intent, Label, Point},
-    senses::{Group, Perception},
+    senses::Perception,
     world::World,
 };
 
@@ -33,6 +36,9 @@ pub(crate) struct DirectionServo {
     error: Vec2,
     /// How far the head is turned from the gun.
     head: [f32; 2],
+    /// The time by which a shot will have left whose trigger has been pulled.
+    #[serde(default)]
+    shot_due: Option<f64>,
 }
 
 fn selected<'a>(cx: &Context<'a, impl World>, slot: Slot) -> Option<Weapon<'a>> {
@@ -62,18 +68,16 @@ fn line_to(cx: &Context<'_, impl World>, point: &Point, fix: Target<'_>, weapon:
     meeting - eyes + Vec3::Z * weapon.gravity * flight(meeting).powi(2) / 2.0
 }
 
-/// Whether a shot would hit no friend that is in sight, and no wall within its own blast.
-fn is_safe(cx: &Context<'_, impl World>, perception: &Perception, shot: Vec3, blast: f32) -> bool {
-    let eyes = cx.player.eyes();
-    let way = shot.normalize_or_zero();
-    let is_in_line = |friend: &Entity| {
-        let offset = friend.centre() - eyes;
-        let along = offset.dot(way);
-        (0.0..shot.length() + blast).contains(&along) && (offset - way * along).length() < 2.0 * friend.radius
+/// The turn that is nearest to the `wanted` one and keeps the gun where a shot that is about to leave would do no harm.
+fn turn_to_safety(cx: &Context<'_, impl World>, perception: &Perception, wanted: Vec2) -> Vec2 {
+    let Some(weapon) = selected(cx, Slot::Primary) else { return wanted };
+    let next = wanted.clamp_length_max(cx.settings.turn_rate * cx.build.tick as f32);
+    let is_safe = |turn: &Vec2| {
+        let way = turned(cx.player.entity.orientation, (*turn).into(), cx.build.is_flying) * Vec3::X;
+        spares_itself(cx, perception, way, &weapon, cx.build.tick as f32)
     };
-    let mut friends = perception.attended(cx, Group::Friend).map(|sighting| &sighting.entity);
-    !friends.any(|friend| is_in_line(friend) && !friend.is_dead)
-        && (blast <= 0.0 || cx.world.is_clear(eyes, eyes + way * blast))
+    let aside = [0.0, 10.0, -10.0, 20.0, -20.0, 35.0, -35.0, 55.0, -55.0].map(|degrees| Vec2::X * degrees);
+    if is_safe(&next) { wanted } else { aside.into_iter().find(is_safe).unwrap_or(Vec2::ZERO) }
 }
 
 impl DirectionServo {
@@ -95,7 +99,7 @@ impl DirectionServo {
             let slot = if point.action == Keys::FIRE_SECONDARY { Slot::Secondary } else { Slot::Primary };
             let weapon = selected(cx, slot).filter(|_| point.leads || !point.action.is_empty());
             let line = line_to(cx, &point, fix, weapon);
-            Some((point, line, self.aim_offset(cx, fix, line), weapon.map_or(0.0, |weapon| weapon.blast)))
+            Some((point, line, self.aim_offset(cx, fix, line), weapon))
         });
         let mut wanted = match goal {
             Some((_, line, aim_offset, _)) => Vec2::from(angle_off(gun, line, build.is_flying)) + aim_offset,
@@ -111,6 +115,10 @@ impl DirectionServo {
                 wanted[axis] = off[axis];
             }
         }
+        self.shot_due = self.shot_due.filter(|&due| cx.now <= due);
+        if self.shot_due.is_some() {
+            wanted = turn_to_safety(cx, perception, wanted);
+        }
         // A flyer levels its wings, unless it is looping, or points too steeply for that to mean anything.
         let is_steep = elevation(gun * Vec3::X).abs() > 70.0 || intent.axes[4].is_some_and(|amount| amount != 0);
         let wanted = wanted.extend(if build.is_flying && !is_steep { -roll(gun) / 3.0 } else { 0.0 });
@@ -119,7 +127,7 @@ impl DirectionServo {
         self.acquired = None;
         self.is_blocked = false;
         let after = if build.is_flying { controls.turn_flyer(gun) } else { controls.turn_walker(gun) };
-        if let Some((point, line, aim_offset, blast)) = goal {
+        if let Some((point, line, aim_offset, weapon)) = goal {
             let mut miss = Vec2::from(angle_off(after, line, build.is_flying)) + aim_offset;
             if !build.has(Keys::LOOK_UP) {
                 miss.y = 0.0;
@@ -127,7 +135,17 @@ impl DirectionServo {
             if miss.length() <= atan2(point.tolerance, line.length()).max(MIN_TOLERANCE) {
                 self.acquired = Some(point.label);
                 let fires = point.action.intersects(Keys::FIRE | Keys::FIRE_SECONDARY);
-                self.is_blocked = fires && !is_safe(cx, perception, after * Vec3::X * line.length(), blast);
+                let way = after * Vec3::X;
+                self.is_blocked = fires
+                    && !(spares_friends(
+                        cx,
+                        perception,
+                        way * line.length(),
+                        weapon.map_or(0.0, |weapon| weapon.blast),
+                    ) && weapon.is_none_or(|weapon| spares_itself(cx, perception, way, &weapon, weapon.delay)));
+                if let Some(weapon) = weapon.filter(|weapon| fires && !self.is_blocked && weapon.delay > 0.0) {
+                    self.shot_due = Some(cx.now + f64::from(weapon.delay) + cx.build.tick);
+                }
                 if !self.is_blocked {
                     controls.keys |= point.action;
                 }

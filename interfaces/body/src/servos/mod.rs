@@ -4,6 +4,7 @@ mod direction;
 mod footing;
 mod legs;
 mod position;
+mod safety;
 mod target;
 
 pub(crate) use self::{

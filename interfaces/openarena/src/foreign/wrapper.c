@@ -11,7 +11,7 @@
 enum { INIT, SHUTDOWN, CONNECT, BEGIN, CLIENT_COMMAND = 6, RUN_FRAME = 8, CONSOLE_COMMAND };
 /* The game's calls to the server. */
 enum {
-    PRINT, FAIL, VARIABLE = 7, LOCATE_GAME_DATA = 15, GET_USERINFO = 20, FREE_CLIENT = 35,
+    PRINT, FAIL, MILLISECONDS, VARIABLE = 7, LOCATE_GAME_DATA = 15, GET_USERINFO = 20, FREE_CLIENT = 35,
     SNAPSHOT_ENTITY = 209, USER_COMMAND = 211,
 };
 /* The kinds of request. */
@@ -28,6 +28,10 @@ static char *entities, *clients;
 static int entity_size, client_size;
 /* Which slots have Tercel's bots. */
 static char is_ours[MAX_CLIENTS];
+/* The game's time in its last frame, the length of that frame, and what the server's clock last told the game. */
+static int game_time, frame_length, clock_at_frame;
+/* Whether a bot's command is being carried out. */
+static int is_thinking;
 
 /* The game's calls go through this, which learns from one of them where the game keeps its entities and clients. */
 static intptr_t hook(intptr_t number, ...) {
@@ -42,6 +46,10 @@ static intptr_t hook(intptr_t number, ...) {
         clients = (char *)a[3];
         client_size = (int)a[4];
     }
+    /* The game judges a shot by how long after the last frame its command came. A bot's comes a frame after, however fast
+     * the server is running. */
+    if ((int)number == MILLISECONDS && is_thinking) return clock_at_frame + frame_length;
+    if ((int)number == MILLISECONDS) return clock_at_frame = (int)server(number);
     return server(number, a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12], a[13], a[14]);
 }
 
@@ -146,7 +154,9 @@ static int notify(int command, int argument) {
             join(slot);
         } else if (action->kind == THINK) {
             flag_as_bot(slot, 0);
+            is_thinking = 1;
             call(USER_COMMAND, slot, (intptr_t)data, 0);
+            is_thinking = 0;
             flag_as_bot(slot, is_ours[slot]);
         } else {
             pass_on(action, data);
@@ -165,6 +175,7 @@ intptr_t tercel_main(int command, const int arguments[3]) {
     char text[MAX_TEXT];
     if (command == INIT) {
         entities = clients = NULL;
+        is_thinking = 0;
         memset(is_ours, 0, sizeof is_ours);
         load();
         variable("tercel_seed", text);
@@ -178,6 +189,10 @@ intptr_t tercel_main(int command, const int arguments[3]) {
         third = third && !is_ours[first];
     }
     if (command == CONSOLE_COMMAND && notify(command, first)) return 1;
+    if (command == RUN_FRAME) {
+        frame_length = first - game_time;
+        game_time = first;
+    }
     if (command == RUN_FRAME || command == SHUTDOWN) notify(command, first);
     intptr_t result = call_game(command, first, second, third);
     if (command == BEGIN && is_ours[first]) flag_as_bot(first, 1);

@@ -9,6 +9,24 @@ use tercel_arena::{Movement, Stage};
 /// Opposite corners, in Quake's units.
 type Solid = [Vec3; 2];
 
+/// What is added to a level: a box in metres, and what that is.
+#[derive(Clone, Copy)]
+pub(crate) enum Part {
+    Water(Solid),
+    Ladder(Solid),
+    /// An entity with that shape, and these keys and values, as in `classname=func_door,angle=-1`.
+    Model(Solid, &'static str),
+    Point(&'static str),
+}
+
+/// Contents.
+const SOLID: i32 = 1;
+const WATER: i32 = 32;
+const LADDER: i32 = 0x2000_0000;
+
+/// A box, its number and its contents.
+type Brush = (Solid, i32, i32);
+
 const ENTITIES: usize = 0;
 const PLANES: usize = 1;
 const NODES: usize = 4;
@@ -52,31 +70,32 @@ impl Lumps {
         self.add(PLANES, &[floats(&(Vec3::AXES[axis] * sign).extend(at * sign).to_array()), longs(&[kind])])
     }
 
-    fn brush(&mut self, [low, high]: Solid) -> i32 {
+    fn brush(&mut self, [low, high]: Solid, contents: i32) -> i32 {
         let first = self.counts[SIDES];
         for (axis, (sign, corner)) in (0..3).flat_map(|axis| [(axis, (-1.0, low)), (axis, (1.0, high))]) {
             let plane = self.plane(axis, sign, corner[axis]);
             self.add(SIDES, &[shorts(&[plane, 0])]);
         }
-        self.add(BRUSHES, &[longs(&[first, 6, 1])])
+        self.add(BRUSHES, &[longs(&[first, 6, contents])])
     }
 
-    /// Returns it as a node's child. One with brushes is solid, and the others are all of one cluster and one area.
-    fn leaf(&mut self, is_solid: bool, brushes: &[(Solid, i32)]) -> i32 {
-        let (first, solid) = (self.counts[LEAF_BRUSHES], i32::from(is_solid));
-        brushes.iter().for_each(|&(_, brush)| _ = self.add(LEAF_BRUSHES, &[shorts(&[brush])]));
+    /// Returns it as a node's child. Those that are not solid are all of one cluster and one area.
+    fn leaf(&mut self, contents: i32, brushes: &[Brush]) -> i32 {
+        let (first, solid) = (self.counts[LEAF_BRUSHES], contents & SOLID);
+        brushes.iter().for_each(|&(_, brush, _)| _ = self.add(LEAF_BRUSHES, &[shorts(&[brush])]));
         let rest = [shorts(&[-solid, 1 - solid]), shorts(&[0; 8]), shorts(&[first, brushes.len() as i32])];
-        -1 - self.add(LEAVES, &[longs(&[solid]), rest.concat()])
+        -1 - self.add(LEAVES, &[longs(&[contents]), rest.concat()])
     }
 
-    /// Splits a region at the face that is nearest to its middle, until each part is all solid or all empty.
-    fn tree(&mut self, [low, high]: Solid, brushes: &[(Solid, i32)]) -> i32 {
+    /// Splits a region at the face that is nearest to its middle, until each part is all solid, all water or all empty.
+    fn tree(&mut self, [low, high]: Solid, brushes: &[Brush]) -> i32 {
         let within: Vec<_> =
-            brushes.iter().copied().filter(|(it, _)| it[0].cmplt(high).all() && it[1].cmpgt(low).all()).collect();
-        if within.is_empty() || within.iter().any(|(it, _)| it[0].cmple(low).all() && it[1].cmpge(high).all()) {
-            return self.leaf(!within.is_empty(), &within);
+            brushes.iter().copied().filter(|(it, ..)| it[0].cmplt(high).all() && it[1].cmpgt(low).all()).collect();
+        let fills = |(it, ..): &Brush| it[0].cmple(low).all() && it[1].cmpge(high).all();
+        if within.iter().all(fills) || within.iter().any(|brush| fills(brush) && brush.2 != WATER) {
+            return self.leaf(within.iter().fold(0, |all, brush| all | brush.2), &within);
         }
-        let faces = within.iter().flat_map(|(it, _)| it).flat_map(|corner| (0..3).map(|axis| (axis, corner[axis])));
+        let faces = within.iter().flat_map(|(it, ..)| it).flat_map(|corner| (0..3).map(|axis| (axis, corner[axis])));
         let room = |&(axis, at): &(usize, f32)| (at - low[axis]).min(high[axis] - at);
         let (axis, at) = faces.max_by(|one, other| room(one).total_cmp(&room(other))).unwrap();
         let (mut front, mut back) = (low, high);
@@ -86,14 +105,14 @@ impl Lumps {
         self.add(NODES, &[longs(&[plane, children[0], children[1]]), shorts(&[0; 8])])
     }
 
-    fn model(&mut self, solids: impl IntoIterator<Item = Solid>) {
+    fn model(&mut self, solids: impl IntoIterator<Item = (Solid, i32)>) {
         let brushes: Vec<_> = solids
             .into_iter()
-            .map(|it| it.map(|corner| (corner * 32.0).round()))
-            .map(|it| (it, self.brush(it)))
+            .map(|(it, contents)| (it.map(|corner| (corner * 32.0).round()), contents))
+            .map(|(it, contents)| (it, self.brush(it, contents), contents))
             .collect();
         let [low, high] =
-            brushes.iter().fold([Vec3::MAX, Vec3::MIN], |all, (it, _)| [all[0].min(it[0]), all[1].max(it[1])]);
+            brushes.iter().fold([Vec3::MAX, Vec3::MIN], |all, (it, ..)| [all[0].min(it[0]), all[1].max(it[1])]);
         // The server walks the world's tree from node 0, so that is kept for its root.
         let head = self.add(NODES, &[vec![0; 28]]);
         let root = self.tree([low - 8.0, high + 8.0], &brushes) as usize;
@@ -120,17 +139,28 @@ fn entities(stage: &Stage) -> String {
     stage.places().map(entity).collect()
 }
 
-/// `door` is in metres. It slides up for whoever comes near.
-pub(crate) fn bsp(level: &str, door: Option<Solid>) -> Vec<u8> {
+pub(crate) fn bsp(level: &str, parts: &[Part]) -> Vec<u8> {
     let level = Options::default().with_default_extension(Extensions::IMPLICIT_SOME).from_str(level).unwrap();
     let stage: Arc<Stage> = Stage::new(&level, Movement::Foot, 1).unwrap();
     let mut lumps = Lumps::default();
-    lumps.leaf(true, &[]);
-    lumps.model(stage.solids());
+    lumps.leaf(SOLID, &[]);
+    let brush = |part: &Part| match *part {
+        Part::Water(solid) => Some((solid, WATER)),
+        Part::Ladder(solid) => Some((solid, SOLID | LADDER)),
+        _ => None,
+    };
+    lumps.model(stage.solids().map(|solid| (solid, SOLID)).chain(parts.iter().filter_map(brush)));
     let mut text = format!("{{\n\"classname\" \"worldspawn\"\n}}\n{}", entities(&stage));
-    if let Some(door) = door {
-        lumps.model([door]);
-        text += "{\n\"classname\" \"func_door\"\n\"model\" \"*1\"\n\"angle\" \"-1\"\n}\n";
+    for &part in parts {
+        let keys = match part {
+            Part::Model(solid, keys) => {
+                lumps.model([(solid, SOLID)]);
+                format!("{keys},model=*{}", lumps.counts[MODELS] - 1)
+            }
+            Part::Point(keys) => keys.into(),
+            _ => continue,
+        };
+        text += &format!("{{\n\"{}\"\n}}\n", keys.replace('=', "\" \"").replace(',', "\"\n\""));
     }
     lumps.add(ENTITIES, &[text.into_bytes(), vec![0]]);
     lumps.add(TEXTURES, &[vec![0; 72], longs(&[-1])]);

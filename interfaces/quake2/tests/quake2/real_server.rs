@@ -19,7 +19,12 @@ use tempfile::TempDir;
 use tercel::body::Vec3;
 use tercel_arena::Level;
 
-use crate::{bsp::bsp, client::Client, install, module_name, record::replayed};
+use crate::{
+    bsp::{Part, bsp},
+    client::Client,
+    install, module_name,
+    record::replayed,
+};
 
 /// The server refuses to run as root.
 const NOBODY: u32 = 65_534;
@@ -103,7 +108,7 @@ impl Drop for Server {
 #[test]
 #[ignore = "needs a Quake II server"]
 fn four_bots_play_three_maps_of_four_minutes() {
-    let map = |name| (name, bsp(Level::BUILT_IN.iter().find(|(own, _)| *own == name).unwrap().1, None));
+    let map = |name| (name, bsp(Level::BUILT_IN.iter().find(|(own, _)| *own == name).unwrap().1, &[]));
     let maps = ["foundry", "cloister", "crypt"].map(map);
     let mut server =
         Server::start(&maps, "+set sv_maplist foundry,cloister +set timelimit 4 +set timedemo 1 +set tercel_bots 2");
@@ -138,7 +143,10 @@ fn a_bot_opens_a_door_and_obeys_a_person() {
         "..........##..........",
     ])])"#;
     let door = [Vec3::new(9.75, -5.0, 0.0), Vec3::new(10.25, -3.0, 3.0)];
-    let mut server = Server::start(&[("rooms", bsp(level, Some(door)))], "+set dmflags 64 +set timescale 5");
+    let mut server = Server::start(
+        &[("rooms", bsp(level, &[Part::Model(door, "classname=func_door,angle=-1")]))],
+        "+set dmflags 64 +set timescale 5",
+    );
     server.command("sv tercel record orders.log", "recording");
     server.command("sv tercel add ally shooter-quake2 male/red", "ally entered the game");
     let mut person = Client::join(server.port, "person", "male/red");
@@ -156,4 +164,52 @@ fn a_bot_opens_a_door_and_obeys_a_person() {
     assert_eq!(life.sensed("order.name")[..3], ["formation", "defend", "attack"]);
     assert_eq!(life.sensed("friend.name"), ["person"]);
     assert!(life.track[400..440].iter().all(|(_, place)| place.x < 7.0), "{:?}", &life.track[400..440]);
+}
+
+#[test]
+#[ignore = "needs a Quake II server"]
+fn bots_get_to_every_part_of_a_level_with_each_kind_of_link() {
+    let solid = |low: [f32; 3], high: [f32; 3]| [Vec3::from(low), Vec3::from(high)];
+    let parts = [
+        Part::Model(solid([5.0, -3.0, -0.25], [7.0, -1.0, 4.0]), "classname=func_plat,height=124"),
+        Part::Ladder(solid([15.0, -3.125, 0.0], [17.0, -3.0, 3.5])),
+        Part::Model(solid([35.5, -8.5, 0.0], [36.5, -7.5, 0.25]), "classname=trigger_push,angles=-66 45 0,speed=61"),
+        Part::Model(
+            solid([7.75, -25.0, 0.0], [8.25, -23.0, 3.0]),
+            "classname=func_door,angle=-1,targetname=door,wait=6",
+        ),
+        Part::Model(solid([11.75, -20.25, 0.75], [12.25, -19.75, 1.5]), "classname=func_button,angle=90,target=door"),
+        Part::Point("classname=misc_teleporter,origin=0 -896 24,target=out"),
+        Part::Point("classname=misc_teleporter,origin=1472 -896 24,target=out"),
+        Part::Point("classname=misc_teleporter,origin=896 -896 24,target=vault"),
+        Part::Point("classname=misc_teleporter_dest,origin=704 -320 24,targetname=out"),
+        Part::Point("classname=misc_teleporter_dest,origin=1280 -768 24,targetname=vault"),
+        Part::Water(solid([17.0, -23.0, 0.0], [25.0, -17.0, 2.6])),
+    ];
+    let gantry = bsp(Level::BUILT_IN.iter().find(|(name, _)| *name == "gantry").unwrap().1, &parts);
+    let mut server = Server::start(&[("gantry", gantry)], "+set timelimit 10 +set timedemo 1 +set tercel_bots 2");
+    server.command("sv tercel record links.log", "recording");
+    server.await_line("Timelimit hit");
+
+    let lives = replayed(&server.quit("links.log"));
+    let places = || lives.values().flat_map(|life| &life.track).map(|&(_, place)| place);
+    let visits = [
+        ("lift", solid([-1.0, -5.0, 3.9], [4.0, 1.0, 4.1])),
+        ("climb", solid([13.0, -3.0, 3.4], [19.0, 1.0, 3.6])),
+        ("jump", solid([21.0, -3.0, 3.4], [25.0, 1.0, 3.6])),
+        ("launch", solid([39.0, -5.0, 3.9], [47.0, 1.0, 4.1])),
+        ("door", solid([-1.0, -29.0, -0.1], [7.0, -21.0, 0.1])),
+        ("teleport", solid([39.0, -29.0, -0.1], [47.0, -23.0, 0.1])),
+        ("swim", solid([17.0, -23.0, -0.1], [25.0, -17.0, 1.0])),
+    ];
+    for (link, [low, high]) in visits {
+        let frames = places().filter(|place| place.cmpge(low).all() && place.cmple(high).all()).count();
+        println!("{link}: {frames} frames beyond it");
+        assert!(frames > 0 && lives.values().any(|life| life.sensed("route.link").contains(&link.into())), "{link}");
+    }
+    assert!(
+        lives.values().all(|life| life.longest_stay() < 150),
+        "{:?}",
+        Vec::from_iter(lives.values().map(|it| it.longest_stay()))
+    );
 }
