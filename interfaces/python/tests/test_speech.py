@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
-from tercel.speech import LONGEST_SECONDS, PHRASES, Order, Recogniser, RemoteConsole, SpeechError
+from tercel.speech import LONGEST_SECONDS, PHRASES, Order, Recogniser, Refusal, RemoteConsole, SpeechError
 from tercel.speech.__main__ import main
 
 NAMES = ["alpha", "bravo", "charlie", "delta", "red", "red2", "bot-1", "Sarge"]
@@ -34,12 +34,12 @@ def recogniser() -> Recogniser:
 
 
 def test_19_of_20_orders_reach_the_right_bot(recogniser: Recogniser) -> None:
-    addressees = [*NAMES, "Kyonshi", "everyone", "all", "squad"]
+    addressees = [*NAMES, "Kyonshi", "everyone", "squad"]
     refused = []
     for number in range(20):
         name, phrase = addressees[number % len(addressees)], PHRASES[number % 7 % len(PHRASES)]
         order = recogniser.hear(say(f"{SAID.get(name, name)}, {phrase}", voice=["en", "en-us"][number // 10]))
-        assert order in (None, Order("everyone" if name in ("all", "squad") else name, phrase))
+        assert order in (None, Order("everyone" if name == "squad" else name, phrase))
         if order is None:
             refused.append((name, phrase))
     assert len(refused) <= 1, refused
@@ -63,10 +63,24 @@ def test_19_of_20_orders_reach_the_right_bot(recogniser: Recogniser) -> None:
         "alpha",
         "attack",
         "delta, hit the",
+        "at ease",
+        "squad, follow",
+        "all of these",
+        "all, attack",
     ],
 )
 def test_other_talk_is_refused(recogniser: Recogniser, sentence: str) -> None:
     assert recogniser.hear(say(sentence)) is None
+
+
+def test_names_that_sound_close_are_not_guessed_between() -> None:
+    recording = say("simon, hold here", voice="en-us")
+    assert Recogniser(["Simon", "bravo"]).hear(recording) == Order("Simon", "hold here")
+    assert Recogniser(["Simon"], {"twin": "sigh men"}).judge(recording) == Refusal("two names fit almost equally well")
+
+
+def test_everyone_is_heard_when_there_are_no_names() -> None:
+    assert Recogniser([]).hear(say("everyone, attack")) == Order("everyone", "attack")
 
 
 def test_silence_and_noise_are_refused(recogniser: Recogniser) -> None:
@@ -142,6 +156,7 @@ def test_names_are_said_as_people_would() -> None:
         (["knight", "night"], "sound the same"),
         (["every_one"], "sound the same"),
         (["Squad"], "means all bots"),
+        (["All"], "means all bots"),
         (["red, two"], "comma"),
         ([""], "empty"),
     ],

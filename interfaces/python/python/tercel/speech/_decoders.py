@@ -52,12 +52,14 @@ class Decoder:
                 self._sphinx.add_word(word if number == 1 else f"{word}({number})", phones, False)
 
     @classmethod
-    def of_grammar(cls, arcs: Sequence[Arc]) -> "Decoder":
-        """One that hears only the sentences of a grammar."""
-        vocabulary = {arc.word: pronunciations(arc.word) for arc in arcs}
+    def of_grammars(cls, grammars: Sequence[Sequence[Arc]]) -> "Decoder":
+        """One that hears only the sentences of a grammar: the first of these, until another is chosen."""
+        words = dict.fromkeys(arc.word for arcs in grammars for arc in arcs)
+        vocabulary = {word: pronunciations(word) for word in words}
         decoder = cls(vocabulary, beam=1e-80, pbeam=1e-80, wbeam=1e-60, silprob=0.3)
-        decoder._sphinx.add_fsg("grammar", decoder._sphinx.create_fsg("grammar", START, END, list(arcs)))
-        decoder._sphinx.activate_search("grammar")
+        for number, arcs in enumerate(grammars):
+            decoder._sphinx.add_fsg(str(number), decoder._sphinx.create_fsg(str(number), START, END, list(arcs)))
+        decoder.choose_grammar(0)
         return decoder
 
     @classmethod
@@ -75,6 +77,9 @@ class Decoder:
             decoder._sphinx.add_lm_file("words", str(model))
         decoder._sphinx.activate_search("words")
         return decoder
+
+    def choose_grammar(self, number: int) -> None:
+        self._sphinx.activate_search(str(number))
 
     def decode(self, sound: bytes) -> list[Segment]:
         """The best path through the sound, or nothing if no path reaches its end."""

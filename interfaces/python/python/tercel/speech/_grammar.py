@@ -22,11 +22,13 @@ _OTHER_NAMES = (
     *("mike", "november", "oscar", "papa", "quebec", "romeo", "sierra", "tango", "uniform", "victor", "whiskey"),
     *("yankee", "zulu", "red", "blue", "green", "yellow", "black", "white", "captain", "anyone", "someone", "no one"),
     *("bob", "tom", "john", "jack", "joe", "sam", "bill", "dave", "steve", "max", "ann", "mary", "sarah", "kate"),
+    *("all", "all of", "nobody"),
 )
 _OTHER_COMMANDS = (
-    *("follow", "follow him", "follow her", "follow them", "follow us", "hold", "hold on", "hold fire", "hold it"),
+    *("follow him", "follow her", "follow them", "follow us", "hold on", "hold fire", "hold it"),
     *("hold there", "come here", "stay here", "wait here", "over here", "go back", "fall back", "get back", "help me"),
     *("cover me", "hit the deck", "hit the door", "hit it", "at least", "retreat", "defend"),
+    *("attacked", "attacks", "attacking", "demolished", "followed me", "follows me", "at peace", "these", "please"),
 )
 
 # A decoy wins only if it fits clearly better, since there are many and one may fit a true order by chance.
@@ -43,7 +45,10 @@ class Arc(NamedTuple):
 
 
 def arcs(addressees: Collection[Words]) -> list[Arc]:
-    """The grammar as a graph from `START` to `END`: an addressee, any number of decoy words, and a phrase."""
+    """The grammar as a graph from `START` to `END`: an addressee, any number of decoy words, and a phrase.
+
+    It also has every half of an order, so that a word that was not said need not be squeezed in.
+    """
     taken = {sound for words in addressees for sound in sounds(words)}
     strangers = [words for words in _strangers(addressees) if taken.isdisjoint(sounds(words))]
     graph = _Graph()
@@ -55,9 +60,23 @@ def arcs(addressees: Collection[Words]) -> list[Arc]:
     for words in negations + _split(_LINKS):
         graph.add(_ADDRESSED, _ADDRESSED, words, _FURTHER_WORD)
     for words in _split(PHRASES):
-        graph.add(_ADDRESSED, END, words, 1.0)
+        graph.add(START, END, words, 1.0)
+        for length in range(1, len(words) + 1):
+            graph.add(_ADDRESSED, END, words[:length], 1.0)
+    for words in addressees:
+        graph.add(START, END, words, _DECOY)
     for words in _split(_OTHER_COMMANDS):
         graph.add(_ADDRESSED, END, words, _DECOY)
+    return graph.arcs
+
+
+def plain_arcs(addressees: Iterable[Words]) -> list[Arc]:
+    """A grammar of the orders to these addressees, with no decoys."""
+    graph = _Graph()
+    for words in addressees:
+        graph.add(START, _ADDRESSED, words, 1.0)
+    for words in _split(PHRASES):
+        graph.add(_ADDRESSED, END, words, 1.0)
     return graph.arcs
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from ._dictionary import Words, dictionary, sounds
 from ._errors import SpeechError
-from ._orders import EVERYONE, WORDS_FOR_EVERYONE
+from ._orders import EVERYONE, RESERVED_NAMES, WORDS_FOR_EVERYONE
 
 NUMBERS = (
     *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
@@ -37,7 +37,7 @@ def _check_spelling(name: str) -> None:
     """Refuses a name with which a game would misread the order's line."""
     if not name or name != name.strip() or "," in name or not name.isprintable():
         raise SpeechError(f"{name!r} is no name: it is empty, or has a comma, a control character or outer spaces")
-    if name.lower() in WORDS_FOR_EVERYONE:
+    if name.lower() in RESERVED_NAMES:
         raise SpeechError(f"a bot called {name!r} cannot be given orders, since that word means all bots")
 
 

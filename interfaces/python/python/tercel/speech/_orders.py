@@ -6,7 +6,9 @@ PHRASES = ("follow me", "hold here", "attack", "at ease", "hit the dirt", "demol
 
 # The addressee of an order to all bots, and the words that may be said for it.
 EVERYONE = "everyone"
-WORDS_FOR_EVERYONE = ("everyone", "all", "squad")
+WORDS_FOR_EVERYONE = ("everyone", "squad")
+# A game reads each of these as all bots. "All" is too short to be told by ear from the start of other talk.
+RESERVED_NAMES = (*WORDS_FOR_EVERYONE, "all")
 
 
 @dataclass(frozen=True)

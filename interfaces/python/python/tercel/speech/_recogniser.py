@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from .._arguments import PathLike, listed
 from . import _audio, _grammar
 from ._decoders import Decoder
-from ._evidence import fits_as_well, is_distinct
+from ._evidence import is_clearly_better, is_distinct, is_tolerable, shortfall_of
 from ._names import addressees
 from ._orders import PHRASES, Order, Refusal
 
@@ -19,8 +19,9 @@ class Recogniser:
     `spoken` says how a name is said where its spelling does not, as in `{"Kyonshi": "key on she"}`. A name there need
     not be in `names` too. It raises `SpeechError` if a name cannot be pronounced, or if two sound the same.
 
-    A recording is decoded twice. The first pass finds the nearest sentence of a grammar, which has the orders and some
-    decoys. The second is free to hear any common words, and the order stands only if those do not fit much better.
+    A recording is decoded up to three times. The first pass finds the nearest sentence of a grammar, which has the
+    orders and some decoys. The second is free to hear any common words, which must not fit much better. The third finds
+    the nearest order to anybody else, which must fit clearly worse.
 
     One thread at a time may use a recogniser.
     """
@@ -32,7 +33,11 @@ class Recogniser:
             for words, addressee in meanings.items()
             for phrase in PHRASES
         }
-        self._grammar = Decoder.of_grammar(_grammar.arcs(meanings))
+        self._grammar = Decoder.of_grammars([_grammar.arcs(meanings)])
+        self._addressees = list(dict.fromkeys(meanings.values()))
+        # For each addressee, the orders to all the others. With no bots, there is nobody to mistake for everyone.
+        others = [[words for words in meanings if meanings[words] != addressee] for addressee in self._addressees]
+        self._other_names = Decoder.of_grammars(list(map(_grammar.plain_arcs, others))) if all(others) else None
         self._any_words = Decoder.of_any_words({word for words in self._orders for word in words})
 
     def hear(self, audio: PathLike | ArrayLike, rate: int | None = None) -> Order | None:
@@ -64,6 +69,11 @@ class Recogniser:
         if not (is_distinct(name) and is_distinct(phrase)):
             return Refusal("a name or a part of the order is missing or unclear")
 
-        if not fits_as_well(path, name, phrase, rival=self._any_words.decode(sound)):
+        shortfall = shortfall_of(path, name, phrase, free=self._any_words.decode(sound))
+        if shortfall is None or not is_tolerable(shortfall, name, phrase):
             return Refusal("it sounds more like other words than like an order")
+        if self._other_names:
+            self._other_names.choose_grammar(self._addressees.index(order.addressee))
+            if not is_clearly_better(path, self._other_names.decode(sound), shortfall):
+                return Refusal("two names fit almost equally well")
         return order
