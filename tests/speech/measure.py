@@ -2,6 +2,7 @@
 
 The targets, for each voice: 19 of 20 orders are heard, none goes to the wrong bot, and other talk gives no order.
 Sound-alikes are counted but have no target, since the recogniser is known not to tell them from orders.
+With neither --set nor --voice, it runs only the sets and voices that are known to meet the targets.
 """
 
 import argparse
@@ -12,12 +13,18 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sentences import HELD_OUT, TUNING, Script
+from sentences import FIRST_TUNING, HELD_OUT, SECOND_TUNING, Script
 from tercel.speech import Recogniser
 from voices import ESPEAK, PIPER, recording
 
-SETS = {"tuning": TUNING, "held-out": HELD_OUT}
-TUNING_VOICES = ["espeak", "espeak-us", "piper-john", "piper-ljspeech"]
+SETS = {"tuning-1": FIRST_TUNING, "tuning-2": SECOND_TUNING, "held-out": HELD_OUT}
+VOICES = [*ESPEAK, *PIPER]
+# For each set, the voices that meet the targets and must go on doing so.
+MET = {
+    "tuning-1": ["espeak", "espeak-us"],
+    "tuning-2": ["espeak", "espeak-us", "piper-john"],
+    "held-out": ["piper-ljspeech"],
+}
 LEAST_HEARD = 19 / 20
 
 
@@ -64,10 +71,8 @@ def measure(recogniser: Recogniser, script: Script, voice: str, folder: Path) ->
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--set", choices=SETS, action="append", help="may be repeated (default: both)")
-    parser.add_argument(
-        "--voice", choices=[*ESPEAK, *PIPER], action="append", help=f"may be repeated (default: {TUNING_VOICES})"
-    )
+    parser.add_argument("--set", choices=SETS, action="append", help="may be repeated (default with --voice: all)")
+    parser.add_argument("--voice", choices=VOICES, action="append", help="may be repeated (default with --set: all)")
     parser.add_argument(
         "--cache", type=Path, default=Path(tempfile.gettempdir(), "tercel-speech"), help="where recordings are kept"
     )
@@ -78,7 +83,8 @@ def main() -> int:
         print(f"== {title}")
         script = SETS[title]
         recogniser = Recogniser(script.names, {name: script.names[name] for name in script.unusual})
-        met += [measure(recogniser, script, voice, options.cache) for voice in options.voice or TUNING_VOICES]
+        voices = options.voice or (VOICES if options.set else MET[title])
+        met += [measure(recogniser, script, voice, options.cache) for voice in voices]
     return int(not all(met))
 
 

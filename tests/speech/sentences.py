@@ -1,4 +1,4 @@
-"""What is said in the measurement. The recogniser's settings were chosen on `TUNING`, and never on `HELD_OUT`."""
+"""What is said in the measurement. The recogniser's settings were chosen on the tuning sets, and never on `HELD_OUT`."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ class Script:
 
     def orders(self) -> list[tuple[str, str]]:
         """Thirty sentences with their lines: each phrase five times, with the addressees taken in turn."""
-        addressees = [*self.names.items(), *(("everyone", word) for word in ("everyone", "all", "squad"))]
+        addressees = [*self.names.items(), *(("everyone", word) for word in ("everyone", "squad"))]
         orders = []
         for number in range(5 * len(PHRASES)):
             name, said = addressees[number % len(addressees)]
@@ -25,7 +25,7 @@ class Script:
         return orders
 
 
-TUNING = Script(
+FIRST_TUNING = Script(
     names={
         "alpha": "alpha",
         "bravo": "bravo",
@@ -36,6 +36,7 @@ TUNING = Script(
         "bot-1": "bot one",
         "Sarge": "sarge",
         "Kyonshi": "key on she",
+        "bot-9": "bot nine",
     },
     unusual=("Kyonshi",),
     other_talk={
@@ -120,7 +121,7 @@ TUNING = Script(
     },
 )
 
-HELD_OUT = Script(
+SECOND_TUNING = Script(
     names={
         "foxtrot": "foxtrot",
         "Major": "major",
@@ -131,6 +132,7 @@ HELD_OUT = Script(
         "IronWolf": "iron wolf",
         "victor": "victor",
         "Xaero": "zero",
+        "Visor": "visor",
     },
     unusual=("Xaero",),
     other_talk={
@@ -186,5 +188,64 @@ HELD_OUT = Script(
             "grant, hold here",
         ),
         "half an order": ("major", "demolish", "at ease", "blue, hold", "victor, hit", "hit the dirt", "squad, follow"),
+    },
+)
+
+HELD_OUT = Script(
+    names={
+        "tango": "tango",
+        "Hunter": "hunter",
+        "Merman": "merman",
+        "gold": "gold",
+        "bot-3": "bot three",
+        "bot-7": "bot seven",
+        "NightOwl": "night owl",
+        "Angel": "angel",
+        "Gargoyle": "gargoyle",
+        "Wizard": "wizard",
+    },
+    unusual=(),
+    other_talk={
+        "talk": (
+            "who has the flag",
+            "all of them",
+            "that was close",
+            "I am out of rockets",
+            "everyone agrees",
+            "turn the music down",
+        ),
+        "negation": (
+            "tango, do not follow me",
+            "gold, don't demolish",
+            "nobody attack",
+            "hunter, never hit the dirt",
+        ),
+        "unknown name": (
+            "bravo, hold here",
+            "martin, attack",
+            "bot six, follow me",
+            "linda, at ease",
+            "medic, demolish",
+            "silver, hit the dirt",
+        ),
+        "unknown phrase": (
+            "angel, follow the road",
+            "hunter, stand here",
+            "gold, take cover",
+            "squad, hit the switch",
+        ),
+        "longer sentence": (
+            "can tango hold here",
+            "angel, attack on three",
+            "I told hunter to follow me",
+            "the gold attack worked",
+        ),
+        "sound-alike": (
+            "mango, attack",
+            "cold, follow me",
+            "angel, hold beer",
+            "hunter, hit the shirt",
+        ),
+        "half an order": ("gargoyle", "at ease", "follow me", "tango, follow", "everyone, hold", "gold, hit the"),
     },
 )
