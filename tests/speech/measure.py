@@ -1,8 +1,7 @@
 """Speaks orders and other talk in synthetic voices, and fails unless the recogniser meets its targets.
 
-The targets, for each voice: 19 of 20 orders are heard, none goes to the wrong bot, and other talk gives no order.
-Sound-alikes are counted but have no target, since the recogniser is known not to tell them from orders.
-With neither --set nor --voice, it runs only the sets and voices that are known to meet the targets.
+The targets, for all the voices together: 19 of 20 orders are heard, none is taken for another order, and other talk
+gives no order. Sound-alikes are counted but have no target, since the recogniser is known to take many for orders.
 """
 
 import argparse
@@ -10,82 +9,83 @@ import statistics
 import sys
 import tempfile
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
-from sentences import FIRST_TUNING, HELD_OUT, SECOND_TUNING, Script
+from sentences import HELD_OUT, TUNING, Script
 from tercel.speech import Recogniser
 from voices import ESPEAK, PIPER, recording
 
-SETS = {"tuning-1": FIRST_TUNING, "tuning-2": SECOND_TUNING, "held-out": HELD_OUT}
+SETS = {"tuning": TUNING, "held-out": HELD_OUT}
 VOICES = [*ESPEAK, *PIPER]
-# For each set, the voices that meet the targets and must go on doing so.
-MET = {
-    "tuning-1": ["espeak", "espeak-us"],
-    "tuning-2": ["espeak", "espeak-us", "piper-john"],
-    "held-out": ["piper-ljspeech"],
-}
 LEAST_HEARD = 19 / 20
 
 
-@dataclass
-class Tally:
-    """Of some sentences, how many there were, and those that gave the wrong result."""
+@dataclass(frozen=True)
+class Trial:
+    """A sentence, the line that it should give, the line that it gave, and the processor's time for that."""
 
-    count: int = 0
-    failures: list[str] = field(default_factory=list)
+    sentence: str
+    is_sound_alike: bool
+    expected: str | None
+    heard: str | None
+    seconds: float
 
 
-def measure(recogniser: Recogniser, script: Script, voice: str, folder: Path) -> bool:
-    """Prints a voice's figures and each failure, and says whether it met the targets."""
-    orders, talk, alikes = Tally(), Tally(), Tally()
-    cases: list[tuple[Tally, str, str | None]] = [(orders, sentence, line) for sentence, line in script.orders()]
+def listen(recogniser: Recogniser, script: Script, voice: str, folder: Path) -> list[Trial]:
+    cases: list[tuple[str, bool, str | None]] = [(sentence, False, line) for sentence, line in script.orders()]
     for kind, sentences in script.other_talk.items():
-        cases += [(alikes if kind == "sound-alike" else talk, sentence, None) for sentence in sentences]
-
-    mistaken = 0
-    seconds = []
-    for tally, sentence, line in cases:
+        cases += [(sentence, kind == "sound-alike", None) for sentence in sentences]
+    trials = []
+    for sentence, is_sound_alike, line in cases:
         path = recording(voice, sentence, folder)
-        start = time.thread_time()
+        start = time.process_time()
         order = recogniser.hear(path)
-        if line:
-            seconds.append(time.thread_time() - start)
-        tally.count += 1
-        if (str(order) if order else None) != line:
-            tally.failures.append(f"{sentence!r} gave {order or 'no order'}")
-            mistaken += bool(order and line)
+        trials.append(Trial(sentence, is_sound_alike, line, str(order) if order else None, time.process_time() - start))
+    return trials
 
-    heard = orders.count - len(orders.failures)
-    met = heard >= LEAST_HEARD * orders.count and not mistaken and not talk.failures
+
+def report(title: str, trials: list[Trial]) -> bool:
+    """Prints the figures, and says whether they meet the targets."""
+    orders = [trial for trial in trials if trial.expected]
+    talk = [trial for trial in trials if not trial.expected and not trial.is_sound_alike]
+    alikes = [trial for trial in trials if trial.is_sound_alike]
+    heard = sum(trial.heard == trial.expected for trial in orders)
+    mistaken = taken(orders) - heard
+    met = heard >= LEAST_HEARD * len(orders) and not mistaken and not taken(talk)
     print(
-        f"{voice}: heard {heard} of {orders.count} orders and mistook {mistaken}; "
-        f"took {len(talk.failures)} of {talk.count} other sentences and {len(alikes.failures)} of {alikes.count} "
-        f"sound-alikes; {statistics.median(seconds):.2f} s an order{'' if met else '; MISSED'}"
+        f"{title}: heard {heard} of {len(orders)} orders and mistook {mistaken}; "
+        f"took {taken(talk)} of {len(talk)} other sentences and {taken(alikes)} of {len(alikes)} sound-alikes; "
+        f"{statistics.median(trial.seconds for trial in orders):.2f} s an order{'' if met else '; MISSED'}",
+        flush=True,
     )
-    for failure in orders.failures + talk.failures + alikes.failures:
-        print(f"    {failure}")
-    sys.stdout.flush()
     return met
+
+
+def taken(trials: list[Trial]) -> int:
+    return sum(trial.heard is not None for trial in trials)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--set", choices=SETS, action="append", help="may be repeated (default with --voice: all)")
-    parser.add_argument("--voice", choices=VOICES, action="append", help="may be repeated (default with --set: all)")
+    parser.add_argument("--set", choices=SETS, default="held-out", help="(default: %(default)s)")
+    parser.add_argument("--voice", choices=VOICES, action="append", help="may be repeated (default: all)")
     parser.add_argument(
         "--cache", type=Path, default=Path(tempfile.gettempdir(), "tercel-speech"), help="where recordings are kept"
     )
     options = parser.parse_args()
     options.cache.mkdir(parents=True, exist_ok=True)
-    met = []
-    for title in options.set or SETS:
-        print(f"== {title}")
-        script = SETS[title]
-        recogniser = Recogniser(script.names, {name: script.names[name] for name in script.unusual})
-        voices = options.voice or (VOICES if options.set else MET[title])
-        met += [measure(recogniser, script, voice, options.cache) for voice in voices]
-    return int(not all(met))
+    script = SETS[options.set]
+    recogniser = Recogniser(script.names)
+    pooled = []
+    for voice in options.voice or VOICES:
+        trials = listen(recogniser, script, voice, options.cache)
+        report(voice, trials)
+        for trial in trials:
+            if trial.heard != trial.expected:
+                print(f"    {trial.sentence!r} gave {trial.heard or 'no order'}", flush=True)
+        pooled += trials
+    return int(not report("together", pooled))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What is said in the measurement. The recogniser's settings were chosen on the tuning sets, and never on `HELD_OUT`."""
+"""What is said in the measurement. Try new settings on `TUNING`, and never choose them on `HELD_OUT`."""
 
 from dataclasses import dataclass
 
@@ -9,189 +9,25 @@ PHRASES = ("follow me", "hold here", "attack", "at ease", "hit the dirt", "demol
 class Script:
     # Each name as the game spells it, and as it is said.
     names: dict[str, str]
-    # The names that the recogniser has to be told how to say.
-    unusual: tuple[str, ...]
     # Sentences that are no order, by kind. A "sound-alike" is within a sound or two of an order.
     other_talk: dict[str, tuple[str, ...]]
 
     def orders(self) -> list[tuple[str, str]]:
-        """Thirty sentences with their lines: each phrase five times, with the addressees taken in turn."""
+        """Thirty sentences with their lines: each phrase five times, with the addressees taken in turn.
+
+        One in five has no comma, and so no pause after the name.
+        """
         addressees = [*self.names.items(), *(("everyone", word) for word in ("everyone", "squad"))]
         orders = []
         for number in range(5 * len(PHRASES)):
             name, said = addressees[number % len(addressees)]
             phrase = PHRASES[number // 5]
-            orders.append((f"{said}, {phrase}", f"{name}, {phrase}"))
+            comma = "" if number % 5 == 4 else ","
+            orders.append((f"{said}{comma} {phrase}", f"{name}, {phrase}"))
         return orders
 
 
-FIRST_TUNING = Script(
-    names={
-        "alpha": "alpha",
-        "bravo": "bravo",
-        "charlie": "charlie",
-        "delta": "delta",
-        "red": "red",
-        "red2": "red two",
-        "bot-1": "bot one",
-        "Sarge": "sarge",
-        "Kyonshi": "key on she",
-        "bot-9": "bot nine",
-    },
-    unusual=("Kyonshi",),
-    other_talk={
-        "talk": (
-            "what time is it",
-            "nice shot",
-            "hello there",
-            "I need more ammo",
-            "all right then",
-            "everyone is here",
-            "bravo, well done",
-            "the weather is nice today",
-            "all clear",
-            "thank you",
-            "charlie, the mission",
-        ),
-        "negation": (
-            "do not follow me",
-            "red, do not attack",
-            "alpha, don't attack",
-            "delta, never hold here",
-            "don't attack",
-            "squad, no attack",
-        ),
-        "unknown name": (
-            "echo, follow me",
-            "blue, attack",
-            "bot two, hold here",
-            "peter, hit the dirt",
-            "zulu, demolish",
-            "tango, at ease",
-            "green, hold here",
-            "oscar, attack",
-            "walter, follow me",
-            "hunter, demolish",
-            "john, attack",
-            "mary, follow me",
-            "david, hold here",
-            "steve, at ease",
-            "robert, demolish",
-            "soldier, attack",
-            "bob, attack",
-            "sam, hit the dirt",
-        ),
-        "unknown phrase": (
-            "alpha, follow him",
-            "bravo, come here",
-            "charlie, go back",
-            "red, retreat",
-            "delta, hold fire",
-            "sarge, hit the door",
-            "alpha, help",
-            "red, sit here",
-            "delta, at once",
-            "bravo, hold this",
-            "red, hit the tank",
-        ),
-        "longer sentence": (
-            "I said alpha follow me",
-            "red attack later",
-            "did bravo attack",
-            "charlie, hold here if you can",
-            "they will all attack",
-            "alpha, attack me",
-            "delta is under attack",
-            "please attack",
-            "now follow me",
-            "just hold here",
-            "I will attack",
-            "we all attack",
-            "bravo will attack",
-            "okay, demolish",
-            "let's attack",
-        ),
-        "sound-alike": (
-            "bravo, attacked",
-            "charlie, swallow me",
-            "alpha, a snack",
-            "alpha, at base",
-        ),
-        "half an order": ("alpha", "follow me", "attack", "red, follow", "delta, hit the", "hold here", "bravo, hold"),
-    },
-)
-
-SECOND_TUNING = Script(
-    names={
-        "foxtrot": "foxtrot",
-        "Major": "major",
-        "Grunt": "grunt",
-        "blue": "blue",
-        "bot-2": "bot two",
-        "bot-12": "bot twelve",
-        "IronWolf": "iron wolf",
-        "victor": "victor",
-        "Xaero": "zero",
-        "Visor": "visor",
-    },
-    unusual=("Xaero",),
-    other_talk={
-        "talk": (
-            "where did everybody go",
-            "good game",
-            "pass me the salt",
-            "that was a heart attack",
-            "one two three",
-            "all of these",
-            "the squad is ready",
-            "my mouse is broken",
-        ),
-        "negation": (
-            "do not hold here",
-            "blue, do not demolish",
-            "major, don't follow me",
-            "everyone, stop the attack",
-            "never attack",
-            "victor, not at ease",
-        ),
-        "unknown name": (
-            "alpha, follow me",
-            "kevin, attack",
-            "bot five, hold here",
-            "susan, hit the dirt",
-            "sniper, demolish",
-            "kilo, at ease",
-            "purple, hold here",
-            "george, attack",
-            "nobody, follow me",
-            "gandalf, demolish",
-        ),
-        "unknown phrase": (
-            "major, follow them",
-            "grunt, dig here",
-            "victor, open fire",
-            "blue, reload",
-            "foxtrot, hold the door",
-            "squad, hit the lights",
-        ),
-        "longer sentence": (
-            "should major hold here",
-            "blue attack failed",
-            "I saw victor hit the dirt",
-            "grunt, follow me tomorrow",
-            "why did everyone attack",
-        ),
-        "sound-alike": (
-            "mayor, attack",
-            "victor, at peace",
-            "blue, demolished",
-            "grant, hold here",
-        ),
-        "half an order": ("major", "demolish", "at ease", "blue, hold", "victor, hit", "hit the dirt", "squad, follow"),
-    },
-)
-
-HELD_OUT = Script(
+TUNING = Script(
     names={
         "tango": "tango",
         "Hunter": "hunter",
@@ -204,7 +40,6 @@ HELD_OUT = Script(
         "Gargoyle": "gargoyle",
         "Wizard": "wizard",
     },
-    unusual=(),
     other_talk={
         "talk": (
             "who has the flag",
@@ -247,5 +82,69 @@ HELD_OUT = Script(
             "hunter, hit the shirt",
         ),
         "half an order": ("gargoyle", "at ease", "follow me", "tango, follow", "everyone, hold", "gold, hit the"),
+    },
+)
+
+HELD_OUT = Script(
+    names={
+        "sierra": "sierra",
+        "Ranger": "ranger",
+        "Penguin": "penguin",
+        "green": "green",
+        "bot-4": "bot four",
+        "bot-15": "bot fifteen",
+        "StormCrow": "storm crow",
+        "Dmitri": "dmitri",
+        "Volkar": "volkar",
+        "Nekoyama": "nekoyama",
+    },
+    other_talk={
+        "talk": (
+            "is the server still up",
+            "somebody took my armour",
+            "everyone is asleep",
+            "we lost the last round",
+            "hold on a second",
+            "ranger, good work",
+            "yes",
+        ),
+        "negation": (
+            "sierra, don't follow me",
+            "green, do not attack",
+            "no one hold here",
+            "penguin, never demolish",
+            "squad, don't hit the dirt",
+        ),
+        "unknown name": (
+            "lima, attack",
+            "thomas, follow me",
+            "bot eight, hold here",
+            "orange, at ease",
+            "pilot, hit the dirt",
+            "jessica, demolish",
+        ),
+        "unknown phrase": (
+            "ranger, follow the river",
+            "dmitri, wait here",
+            "green, advance",
+            "sierra, hit the button",
+            "everyone, regroup",
+        ),
+        "longer sentence": (
+            "will penguin attack",
+            "ranger, hold here until dawn",
+            "tell sierra to hit the dirt",
+            "storm crow is at ease",
+            "green, attack or retreat",
+        ),
+        "sound-alike": (
+            "stranger, follow me",
+            "queen, attack",
+            "bot fifty, demolish",
+            "sierra, hold dear",
+            "penguin, hit the dart",
+            "dmitri, a track",
+        ),
+        "half an order": ("nekoyama", "hold here", "demolish", "ranger, follow", "bot four, hold", "squad, hit the"),
     },
 )

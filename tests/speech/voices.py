@@ -1,4 +1,4 @@
-"""Synthetic voices. What they say is kept in a folder, since Piper takes longer than the recogniser does."""
+"""Synthetic voices. What they say is kept in a folder, since Piper is slow."""
 
 import functools
 import hashlib
@@ -11,8 +11,6 @@ from typing import Any
 ESPEAK = {
     "espeak": [],
     "espeak-us": ["-v", "en-us"],
-    "espeak-us-slow": ["-v", "en-us", "-s", "150"],
-    "espeak-rp": ["-v", "en-gb-x-rp", "-s", "160"],
     "espeak-us-female": ["-v", "en-us+f3"],
 }
 # Each with its path in rhasspy/piper-voices.

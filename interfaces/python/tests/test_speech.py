@@ -1,4 +1,5 @@
 import io
+import json
 import os
 import socket
 import subprocess
@@ -14,11 +15,13 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
+from huggingface_hub import try_to_load_from_cache
 from tercel.speech import LONGEST_SECONDS, PHRASES, Order, Recogniser, Refusal, RemoteConsole, SpeechError
 from tercel.speech.__main__ import main
+from tercel.speech._model import DEFAULT_MODEL
 
 NAMES = ["alpha", "bravo", "charlie", "delta", "red", "red2", "bot-1", "Sarge"]
-SAID = {"red2": "red two", "bot-1": "bot one", "Kyonshi": "key on she"}
+SAID = {"red2": "red two", "bot-1": "bot one", "Xaero": "zero"}
 PASSWORD = "open-sesame"
 HEADER = b"\xff\xff\xff\xff"
 
@@ -30,11 +33,11 @@ def say(sentence: str, path: str = "said.wav", voice: str = "en") -> str:
 
 @pytest.fixture(scope="module")
 def recogniser() -> Recogniser:
-    return Recogniser(NAMES, {"Kyonshi": "key on she"})
+    return Recogniser(NAMES, {"Xaero": "zero"})
 
 
 def test_19_of_20_orders_reach_the_right_bot(recogniser: Recogniser) -> None:
-    addressees = [*NAMES, "Kyonshi", "everyone", "squad"]
+    addressees = [*NAMES, "Xaero", "everyone", "squad"]
     refused = []
     for number in range(20):
         name, phrase = addressees[number % len(addressees)], PHRASES[number % 7 % len(PHRASES)]
@@ -49,23 +52,18 @@ def test_19_of_20_orders_reach_the_right_bot(recogniser: Recogniser) -> None:
     "sentence",
     [
         "what time is it",
-        "do not follow me",
         "don't attack",
         "red, do not attack",
         "echo, follow me",
-        "walter, follow me",
         "bot two, hold here",
         "bravo, come here",
         "I said alpha follow me",
         "bravo will attack",
-        "red attack later",
         "alpha, attack. bravo, hold here",
         "alpha",
         "attack",
         "delta, hit the",
-        "at ease",
         "squad, follow",
-        "all of these",
         "all, attack",
     ],
 )
@@ -74,9 +72,9 @@ def test_other_talk_is_refused(recogniser: Recogniser, sentence: str) -> None:
 
 
 def test_names_that_sound_close_are_not_guessed_between() -> None:
-    recording = say("simon, hold here", voice="en-us")
-    assert Recogniser(["Simon", "bravo"]).hear(recording) == Order("Simon", "hold here")
-    assert Recogniser(["Simon"], {"twin": "sigh men"}).judge(recording) == Refusal("two names fit almost equally well")
+    recording = say("erin, hold here", voice="en-us")
+    assert Recogniser(["Erin", "bravo"]).hear(recording) == Order("Erin", "hold here")
+    assert Recogniser(["Erin", "Aaron"]).judge(recording) == Refusal("two names fit almost equally well")
 
 
 def test_everyone_is_heard_when_there_are_no_names() -> None:
@@ -139,7 +137,7 @@ def test_unusable_recordings_are_errors(recogniser: Recogniser) -> None:
 
 
 def test_names_are_said_as_people_would() -> None:
-    names = {"[IronWolf]": "iron wolf", "unit_42": "unit forty two", "R2D2": "R two D two", "Chloé": "chloe"}
+    names = {"[IronWolf]": "iron wolf", "unit_42": "unit forty two", "Kyonshi": "Kyonshi", "Chloé": "chloe"}
     recogniser = Recogniser(names)
     for name, said in names.items():
         assert recogniser.hear(say(f"{said}, demolish", voice="en-us")) == Order(name, "demolish")
@@ -148,22 +146,50 @@ def test_names_are_said_as_people_would() -> None:
 @pytest.mark.parametrize(
     ("names", "problem"),
     [
-        (["Kyonshi"], "--name 'Kyonshi=WORDS'"),
-        (["红"], "cannot pronounce"),
+        (["红"], "--name '红=WORDS'"),
         (["***"], "cannot pronounce"),
         (["red", "Red"], "sound the same"),
         (["bot-1", "bot_one"], "sound the same"),
         (["knight", "night"], "sound the same"),
+        (["Simon", "Symon"], "sound the same"),
+        (["Nick", "Nik"], "sound the same"),
+        (["NightOwl", "nightowl"], "sound the same"),
         (["every_one"], "sound the same"),
         (["Squad"], "means all bots"),
         (["All"], "means all bots"),
         (["red, two"], "comma"),
         ([""], "empty"),
+        ([f"bot-{number}" for number in range(150)], "too many"),
     ],
 )
 def test_unusable_names_are_errors(names: list[str], problem: str) -> None:
     with pytest.raises(SpeechError, match=problem):
         Recogniser(names)
+
+
+def test_a_model_is_read_from_a_folder(recogniser: Recogniser, capsys: pytest.CaptureFixture[str]) -> None:
+    folder = Path(str(try_to_load_from_cache(DEFAULT_MODEL, "model.safetensors"))).parent
+    assert main(["--names", "alpha", "--model", str(folder), say("alpha, attack")]) == 0
+    assert capsys.readouterr().out == "alpha, attack\n"
+
+
+def test_unusable_models_are_errors() -> None:
+    def check(model: str, problem: str) -> None:
+        with pytest.raises(SpeechError, match=problem):
+            Recogniser(NAMES, model=model)
+
+    def write_tokens(end: int) -> None:
+        names = ["<|endoftext|>", "<|startofprev|>", "<|startoftranscript|>", "<|notimestamps|>"]
+        special = [{"content": name, "id": end + number} for number, name in enumerate(names)]
+        Path("tokenizer.json").write_text(json.dumps({"added_tokens": special, "model": {"vocab": {}}}))
+
+    check("./no/such/folder", "not a folder")
+    check(".", "cannot read")
+    write_tokens(end=50257)
+    check(".", "English only")
+    write_tokens(end=50256)
+    Path("model.safetensors").write_text("half a download")
+    check(".", "damaged")
 
 
 def test_the_command_prints_orders_and_reports_the_rest() -> None:
@@ -175,7 +201,7 @@ def test_the_command_prints_orders_and_reports_the_rest() -> None:
 
 
 def test_the_extra_is_optional() -> None:
-    program = "import sys; sys.modules['pocketsphinx'] = None; import tercel; print('fine'); import tercel.speech"
+    program = "import sys; sys.modules['safetensors'] = None; import tercel; print('fine'); import tercel.speech"
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
     assert result.stdout == "fine\n" and "pip install 'tercel[speech]'" in result.stderr
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from ._console import Game, RemoteConsole, check_name
 from ._errors import SpeechError
 from ._microphone import recordings
+from ._model import DEFAULT_MODEL
 from ._orders import PHRASES, Refusal
 from ._recogniser import Recogniser
 
@@ -23,7 +24,7 @@ def main(arguments: list[str] | None = None) -> int:
         parser.error("give the bots' names with --names, or a server to ask for them")
     try:
         console = _console(options)
-        recogniser = _recogniser(options.names, dict(options.name), console)
+        recogniser = _recogniser(options.names, dict(options.name), options.model, console)
         if options.files:
             delivered = [_deliver(recogniser, console, f"{path}: ", path) for path in options.files]
             return 0 if all(delivered) else 1
@@ -57,7 +58,12 @@ def _parser() -> argparse.ArgumentParser:
         type=_spoken_name,
         action="append",
         default=[],
-        help="a bot and how its name is said, as in 'Kyonshi=key on she'; may be repeated",
+        help="a bot and how its name is said, as in 'Xaero=zero'; may be repeated",
+    )
+    parser.add_argument(
+        "--model",
+        default=DEFAULT_MODEL,
+        help="a folder with a Whisper model for English, or its name on the Hugging Face hub (default: %(default)s)",
     )
     server = parser.add_mutually_exclusive_group()
     server.add_argument("--quake2", metavar="[HOST:]PORT", type=_address, help="send orders to a Quake II server")
@@ -95,7 +101,7 @@ def _console(options: argparse.Namespace) -> RemoteConsole | None:
     return RemoteConsole(game, password, port, host)
 
 
-def _recogniser(names: list[str], spoken: dict[str, str], console: RemoteConsole | None) -> Recogniser:
+def _recogniser(names: list[str], spoken: dict[str, str], model: str, console: RemoteConsole | None) -> Recogniser:
     if console:
         if not names:
             names = console.names()
@@ -104,7 +110,7 @@ def _recogniser(names: list[str], spoken: dict[str, str], console: RemoteConsole
             _report(f"The server's bots are {', '.join(names)}.")
         for name in [*names, *spoken]:
             check_name(name)
-    return Recogniser(names, spoken)
+    return Recogniser(names, spoken, model)
 
 
 def _deliver(

@@ -1,4 +1,4 @@
-"""Reads recordings, and brings them all to the one form that the decoders are given."""
+"""Reads recordings, and brings them all to the one form that the model is given."""
 
 import os
 from typing import Any, TypeAlias
@@ -14,19 +14,19 @@ from ._errors import SpeechError
 Samples: TypeAlias = NDArray[np.floating[Any]]
 
 LONGEST_SECONDS = 10
-# The acoustic model's rate. A recording at a lower one lacks the hiss that tells consonants apart.
+# The model's rate. A recording at a lower one lacks the hiss that tells consonants apart.
 RATE = 16_000
 _HIGHEST_RATE = 384_000
 
 # Of full scale: about three steps of a 16-bit sample.
 _SILENT = 1e-4
 # The loudness that every recording is brought to, of full scale.
-_LOUDNESS = 0.15
-_PADDING = RATE * 15 // 100
-# These three are shares of the loudness of the loudest moment, or for `_BREATH` of each moment.
+_LOUDNESS = 0.2
+_PADDING = RATE // 10
+# These two are shares of the loudness of the loudest moment.
 _QUIET = 0.02
-_ROOM = 0.004
-_BREATH = 0.1
+_HISS = 0.01
+_STRETCH = 1.1
 
 
 def read(path: PathLike) -> tuple[Samples, int]:
@@ -42,23 +42,23 @@ def read(path: PathLike) -> tuple[Samples, int]:
         raise SpeechError(f"the file is empty, damaged or not a WAV file: {error.error_string}") from error
 
 
-def prepare(samples: ArrayLike, rate: int) -> bytes | None:
-    """The sound as 16-bit samples at `RATE`, or None if it is silent.
+def prepare(samples: ArrayLike, rate: int) -> Samples | None:
+    """The sound at `RATE` and without the silence around it, or None if it is all silent.
 
-    The decoders subtract a recording's mean spectrum, so the silence around the speech would change every score. It is
-    cut off, and a fixed amount is put back.
+    It is slowed a little and given a faint hiss. The model was trained on real recordings, and misreads a synthesiser's
+    clipped consonants and perfect silences. The seed is fixed so that a recording always has one result.
     """
     sound = _one_channel(samples, rate)
     if len(sound) < rate // 10 or np.ptp(sound) < _SILENT:
         return None
-    sound = soxr.resample(sound - sound.mean(), rate, RATE)
+    sound = soxr.resample(sound - sound.mean(), rate, RATE * _STRETCH)
     loudness = _loudness(sound)
     if loudness.max() < _SILENT:
         return None
     audible = np.flatnonzero(loudness > _QUIET * loudness.max())
     speech = np.pad(sound[audible[0] : audible[-1] + 1] / loudness.max(), _PADDING)
-    scaled = np.clip(_roughen(speech) * _LOUDNESS, -1, 1) * 32767
-    return bytes(scaled.astype(np.int16).tobytes())
+    hiss = np.random.default_rng(0).normal(0, _HISS, len(speech))
+    return np.asarray((speech + hiss) * _LOUDNESS)
 
 
 def _check_rate(rate: int) -> None:
@@ -90,18 +90,3 @@ def _loudness(sound: Samples) -> Samples:
     """The root mean square around each sample, over 25 milliseconds."""
     window = np.hanning(RATE // 40)
     return np.asarray(np.sqrt(np.convolve(sound * sound, window / window.sum(), "same")))
-
-
-def _roughen(speech: Samples) -> Samples:
-    """Adds the faint noise of a room and of breath.
-
-    The model was trained on real recordings, which have both. It misreads the perfect silence that a synthesiser or a
-    noise gate leaves between words and between formants. The seed is fixed so that a recording always has one result.
-    """
-    generator = np.random.default_rng(0)
-
-    def noise(smoothness: float) -> Samples:
-        dull = np.convolve(generator.standard_normal(len(speech)), smoothness ** np.arange(60), "same")
-        return np.asarray(dull / dull.std())
-
-    return speech + _BREATH * _loudness(speech) * noise(0.8) + _ROOM * noise(0.9)

@@ -4,33 +4,50 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 
-from ._dictionary import Words, dictionary, sounds
 from ._errors import SpeechError
 from ._orders import EVERYONE, RESERVED_NAMES, WORDS_FOR_EVERYONE
 
-NUMBERS = (
+_NUMBERS = (
     *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
     *("eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"),
 )
-TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 
-# The pronunciations of a name multiply with each of its words.
 _MOST_WORDS = 6
+# Patterns of letters, each with a plainer spelling of the same sound.
+_RESPELLINGS = {
+    "'": "",
+    "^kn": "n",
+    "^wr": "r",
+    "ph": "f",
+    "c(?![ehiy])": "k",
+    "y": "i",
+    r"([^aeiou])\1": r"\1",
+}
 
 
-def addressees(names: Iterable[str], spoken: Mapping[str, str]) -> dict[Words, str]:
-    """All that an order may start with, and whom each means. `spoken` says how some of the names are said."""
-    meanings: dict[Words, str] = {(word,): EVERYONE for word in WORDS_FOR_EVERYONE}
-    owners = {sound: words[0] for words in meanings for sound in sounds(words)}
+def addressees(names: Iterable[str], spoken: Mapping[str, str]) -> dict[str, str]:
+    """All that an order may start with, as a transcript would have it, and whom each means.
+
+    `spoken` says how some of the names are said.
+    """
+    meanings: dict[str, str] = {}
+    owners = {_sound([word]): word for word in WORDS_FOR_EVERYONE}
     for name in dict.fromkeys([*names, *spoken]):
         _check_spelling(name)
         words = _words_of_name(name, spoken.get(name, name))
-        for sound in sorted(sounds(words)):
-            if sound in owners:
-                raise SpeechError(f"the names {owners[sound]!r} and {name!r} sound the same; {_advice(name)}")
-            owners[sound] = name
-        meanings[words] = name
-    return meanings
+        owner = owners.setdefault(_sound(words), name)
+        if owner != name:
+            raise SpeechError(f"the names {owner!r} and {name!r} sound the same; {_advice(name)}")
+        meanings[" ".join(word.capitalize() for word in words)] = name
+    return meanings | {word.capitalize(): EVERYONE for word in WORDS_FOR_EVERYONE}
+
+
+def _sound(words: list[str]) -> str:
+    """What the plainest homophones have in common. The model would always choose the commoner spelling of two."""
+    for pattern, plainer in _RESPELLINGS.items():
+        words = [re.sub(pattern, plainer, word) for word in words]
+    return "".join(words)
 
 
 def _check_spelling(name: str) -> None:
@@ -41,33 +58,33 @@ def _check_spelling(name: str) -> None:
         raise SpeechError(f"a bot called {name!r} cannot be given orders, since that word means all bots")
 
 
-def _words_of_name(name: str, said: str) -> Words:
+def _words_of_name(name: str, said: str) -> list[str]:
     unaccented = "".join(it for it in unicodedata.normalize("NFKD", said) if not unicodedata.combining(it))
     pieces = re.findall(r"\d+|[^\W\d_]+(?:'[^\W\d_]+)*", unaccented)
-    words = tuple(word for piece in pieces for word in (_number(piece) if piece.isdecimal() else _letters(piece)))
+    words = [word for piece in pieces for word in (_number(piece) if piece.isdecimal() else _letters(piece))]
     for word in words:
-        if word not in dictionary():
-            raise SpeechError(f"cannot pronounce the name {name!r}: {word!r} is not in the dictionary; {_advice(name)}")
+        if not word.isascii():
+            raise SpeechError(
+                f"cannot pronounce the name {name!r}: {word!r} is not in English letters; {_advice(name)}"
+            )
     if not 1 <= len(words) <= _MOST_WORDS:
         raise SpeechError(f"cannot pronounce the name {name!r}: it needs 1 to {_MOST_WORDS} words; {_advice(name)}")
     return words
 
 
 def _letters(piece: str) -> list[str]:
-    """`McCoy` is one word, because the dictionary has it, and `IronWolf` is two."""
-    if piece.lower() in dictionary():
-        return [piece.lower()]
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", piece).lower().split()
+    """`IronWolf` is two words, but `McCoy` is one."""
+    return re.sub(r"(?<=[a-z])(?<!Mc)(?=[A-Z])", " ", piece).lower().split()
 
 
 def _number(digits: str) -> list[str]:
     """`42` is "forty two", but `007` and `101` are said digit by digit."""
     if len(digits) != 2 or int(digits) < 10:
-        return [NUMBERS[int(digit)] for digit in digits]
-    if int(digits) < len(NUMBERS):
-        return [NUMBERS[int(digits)]]
+        return [_NUMBERS[int(digit)] for digit in digits]
+    if int(digits) < len(_NUMBERS):
+        return [_NUMBERS[int(digits)]]
     tens, units = divmod(int(digits), 10)
-    return [TENS[tens - 2], NUMBERS[units]] if units else [TENS[tens - 2]]
+    return [_TENS[tens - 2], _NUMBERS[units]] if units else [_TENS[tens - 2]]
 
 
 def _advice(name: str) -> str:

@@ -1,44 +1,68 @@
 """Decides whether a recording is an order."""
 
+import math
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
 from .._arguments import PathLike, listed
-from . import _audio, _grammar
-from ._decoders import Decoder
-from ._evidence import is_clearly_better, is_distinct, is_tolerable, shortfall_of
+from . import _audio, _model
+from ._errors import SpeechError
 from ._names import addressees
 from ._orders import PHRASES, Order, Refusal
+from ._vocabulary import Tokens
+from ._whisper import Transcripts
+
+# The probability that an order must have among all that could have been said, and how many times that of the next.
+_LEAST_PROBABILITY = 0.2
+_LEAST_LEAD = 8
+# A transcript that is less likely than this can be neither the order nor its rival, so it is not followed further.
+_NEGLIGIBLE = _LEAST_PROBABILITY / _LEAST_LEAD
+
+# The prompt shows each phrase after one of these. After a bot's name, it would be expected after that name again.
+_STRANGERS = ("Smith", "Jones", "Miller", "Davis", "Wilson", "Taylor", "Baker", "Clark", "Evans", "Turner")
+
+
+class _Reading(NamedTuple):
+    """The start of a transcript, and the addressee and phrase that it has so far."""
+
+    tokens: Tokens
+    meaning: tuple[str, ...]
 
 
 class Recogniser:
     """Hears orders to the bots that have these names, or to all of them.
 
-    `spoken` says how a name is said where its spelling does not, as in `{"Kyonshi": "key on she"}`. A name there need
-    not be in `names` too. It raises `SpeechError` if a name cannot be pronounced, or if two sound the same.
+    `spoken` says how a name is said where its spelling does not, as in `{"Xaero": "zero"}`. A name there need not be in
+    `names` too. `model` is a folder with a Whisper model for English, or the name of one on the Hugging Face hub, which
+    is downloaded the first time. It raises `SpeechError` if a name or the model cannot be used.
 
-    A recording is decoded up to three times. The first pass finds the nearest sentence of a grammar, which has the
-    orders and some decoys. The second is free to hear any common words, which must not fit much better. The third finds
-    the nearest order to anybody else, which must fit clearly worse.
-
-    One thread at a time may use a recogniser.
+    The model is prompted with the names and phrases, and gives the probability that each order is the recording's whole
+    transcript. All other sentences share the rest, so other talk leaves every order unlikely.
     """
 
-    def __init__(self, names: Iterable[str], spoken: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, names: Iterable[str], spoken: Mapping[str, str] | None = None, model: PathLike = _model.DEFAULT_MODEL
+    ) -> None:
         meanings = addressees(listed("names", names), spoken or {})
-        self._orders = {
-            (*words, *phrase.split()): Order(addressee, phrase)
-            for words, addressee in meanings.items()
-            for phrase in PHRASES
-        }
-        self._grammar = Decoder.of_grammars([_grammar.arcs(meanings)])
-        self._addressees = list(dict.fromkeys(meanings.values()))
-        # For each addressee, the orders to all the others. With no bots, there is nobody to mistake for everyone.
-        others = [[words for words in meanings if meanings[words] != addressee] for addressee in self._addressees]
-        self._other_names = Decoder.of_grammars(list(map(_grammar.plain_arcs, others))) if all(others) else None
-        self._any_words = Decoder.of_any_words({word for words in self._orders for word in words})
+        self._model = _model.load(model)
+        vocabulary = self._model.vocabulary
+        spell = vocabulary.spell
+        self._opening = vocabulary.opening(_prompt(list(meanings)))
+        # An order's transcript is one choice from each of these in turn.
+        self._parts = [
+            [_Reading(spell(f" {said}"), (addressee,)) for said, addressee in meanings.items()],
+            [_Reading(spell(mark), ()) for mark in (",", "")],
+            [_Reading(spell(f" {phrase}"), (phrase,)) for phrase in PHRASES],
+            [_Reading(spell(mark), ()) for mark in (".", "!", "")],
+            [_Reading((vocabulary.end,), ())],
+        ]
+        longest = sum(max(len(choice.tokens) for choice in part) for part in self._parts)
+        if len(self._opening) + longest > self._model.network.most_tokens:
+            raise SpeechError("the names are too many or too long for the model: give only those of your own team")
 
     def hear(self, audio: PathLike | ArrayLike, rate: int | None = None) -> Order | None:
         """The order in a recording, or None if it is anything else.
@@ -59,21 +83,30 @@ class Recogniser:
         if sound is None:
             return Refusal("there is no speech")
 
-        path = self._grammar.decode(sound)
-        words = [segment for segment in path if segment.word]
-        order = self._orders.get(tuple(segment.word or "" for segment in words))
-        if order is None:
+        probabilities = self._probabilities(sound)
+        ranked = sorted(probabilities, key=probabilities.__getitem__, reverse=True)
+        if not ranked or probabilities[ranked[0]] < _LEAST_PROBABILITY:
             return Refusal("it is not a known name followed by an order")
-        length = len(order.phrase.split())
-        name, phrase = words[:-length], words[-length:]
-        if not (is_distinct(name) and is_distinct(phrase)):
-            return Refusal("a name or a part of the order is missing or unclear")
+        best = ranked[0]
+        if len(ranked) > 1 and probabilities[best] < _LEAST_LEAD * probabilities[ranked[1]]:
+            rivals = "orders" if ranked[1].addressee == best.addressee else "names"
+            return Refusal(f"two {rivals} fit almost equally well")
+        return best
 
-        shortfall = shortfall_of(path, name, phrase, free=self._any_words.decode(sound))
-        if shortfall is None or not is_tolerable(shortfall, name, phrase):
-            return Refusal("it sounds more like other words than like an order")
-        if self._other_names:
-            self._other_names.choose_grammar(self._addressees.index(order.addressee))
-            if not is_clearly_better(path, self._other_names.decode(sound), shortfall):
-                return Refusal("two names fit almost equally well")
-        return order
+    def _probabilities(self, sound: _audio.Samples) -> dict[Order, float]:
+        """The probability of each order that is not negligible, summed over the ways to write it."""
+        transcripts = Transcripts(self._model.network, sound, self._opening, self._model.vocabulary.end)
+        readings = {_Reading((), ()): 1.0}
+        for part in self._parts:
+            longer = [_Reading(it.tokens + more.tokens, it.meaning + more.meaning) for it in readings for more in part]
+            chances = map(math.exp, transcripts.scores([reading.tokens for reading in longer]))
+            readings = {reading: chance for reading, chance in zip(longer, chances) if chance > _NEGLIGIBLE}
+        totals: dict[Order, float] = defaultdict(float)
+        for reading, chance in readings.items():
+            totals[Order(*reading.meaning)] += chance
+        return totals
+
+
+def _prompt(names: list[str]) -> str:
+    strangers = sorted(_STRANGERS, key=lambda stranger: stranger in names)
+    return f"{', '.join(names)}. " + " ".join(f"{name}, {phrase}." for name, phrase in zip(strangers, PHRASES))
