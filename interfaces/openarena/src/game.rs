@@ -131,11 +131,12 @@ impl Game {
     }
 
     /// Has a bot enter the game, in a slot that has been allocated for it.
-    pub fn join(&mut self, server: &mut Server<impl Channel>, slot: usize, name: &str, model: &str) {
+    pub fn join(&mut self, server: &mut Server<impl Channel>, slot: usize, name: &str, model: &str) -> io::Result<()> {
         // The game wants each client to have an id of its own, of 32 digits. The last key is for the wrapper.
         let looks = format!("\\model\\{model}\\headmodel\\{model}\\team_model\\{model}\\team_headmodel\\{model}");
-        server.join(slot, &format!("\\name\\{name}{looks}\\cl_guid\\{slot:032}\\ip\\localhost\\tercel\\1"));
+        server.join(slot, &format!("\\name\\{name}{looks}\\cl_guid\\{slot:032}\\ip\\localhost\\tercel\\1"))?;
         self.seat(slot);
+        Ok(())
     }
 
     /// Notes that a slot has a bot, which is in the game already or is about to be.
@@ -243,12 +244,13 @@ impl Game {
         moves.iter().for_each(|(slot, step)| server.think(*slot, step));
     }
 
-    /// Has each bot that is a spectator ask to play, on the team of this name or else on the smaller.
-    pub fn join_teams(&self, server: &mut Server<impl Channel>, team: &str) {
-        let team = TEAMS.iter().map(|&(.., name)| name).find(|name| name.eq_ignore_ascii_case(team)).unwrap_or("free");
+    /// Has each bot that is a spectator ask to play.
+    pub fn join_teams(&self, server: &mut Server<impl Channel>) -> io::Result<()> {
         for &slot in self.clients.keys().filter(|&&slot| self.identity(slot).is_some_and(|it| it.is_spectator)) {
-            server.client_command(slot, &format!("team {team}"));
+            let userinfo = server.userinfo(slot)?;
+            server.client_command(slot, &format!("team {}", value(&userinfo, "team").unwrap_or("free")));
         }
+        Ok(())
     }
 
     pub(crate) fn identity(&self, slot: usize) -> Option<&Identity> {

@@ -225,9 +225,13 @@ impl<C: Channel> Server<C> {
         Ok((found != 0).then_some(message))
     }
 
-    /// Takes a free slot for a bot.
-    pub fn allocate(&mut self) -> io::Result<Option<usize>> {
-        Ok(usize::try_from(self.call(function::ALLOCATE_CLIENT, &[])?).ok())
+    /// Takes a free slot for a bot. In a team game it will be on the team `red` or `blue`, or else on the smaller.
+    pub fn allocate(&mut self, team: &str) -> io::Result<Option<usize>> {
+        let Ok(slot) = usize::try_from(self.call(function::ALLOCATE_CLIENT, &[])?) else { return Ok(None) };
+        // The game takes a bot's team from this key, whatever the bot asks for later.
+        let team = ["red", "blue"].into_iter().find(|name| name.eq_ignore_ascii_case(team)).unwrap_or("free");
+        self.call(function::SET_USERINFO, &[Number(slot as i32), Text(&format!("\\team\\{team}"))])?;
+        Ok(Some(slot))
     }
 
     /// Gives back a slot whose bot has never joined.
@@ -235,9 +239,12 @@ impl<C: Channel> Server<C> {
         self.call(function::FREE_CLIENT, &[Number(slot as i32)]).map(drop)
     }
 
-    pub(crate) fn join(&mut self, slot: usize, userinfo: &str) {
-        self.act(request(CALL, function::SET_USERINFO, &[Number(slot as i32), Text(userinfo)]));
+    /// Has the bot in a slot join the game, with these keys added to its `userinfo`.
+    pub(crate) fn join(&mut self, slot: usize, keys: &str) -> io::Result<()> {
+        let userinfo = self.userinfo(slot)? + keys;
+        self.act(request(CALL, function::SET_USERINFO, &[Number(slot as i32), Text(&userinfo)]));
         self.act(request(JOIN, 0, &[Number(slot as i32)]));
+        Ok(())
     }
 
     /// Has the client in a slot leave the game.

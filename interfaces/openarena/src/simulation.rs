@@ -89,8 +89,8 @@ fn begin(server: &mut Server<Process>, setup: &Setup, agents: usize) -> io::Resu
     }
     for agent in 0..agents {
         let slot =
-            server.allocate()?.filter(|&slot| slot == agent).ok_or(io::Error::other("the server has no room"))?;
-        game.join(server, slot, &agent_name(agent), "smarine");
+            server.allocate("")?.filter(|&slot| slot == agent).ok_or(io::Error::other("the server has no room"))?;
+        game.join(server, slot, &agent_name(agent), "smarine")?;
     }
     for name in &STOCK_BOTS[..setup.bots] {
         server.append_command(&format!("addbot {name} {}", setup.skill))?;

@@ -15,11 +15,13 @@ use crate::{
 
 /// How far along its routes an enemy is followed, and the most waypoints that a search for them goes through.
 pub(super) const HORIZON: f32 = 40.0;
-pub(super) const MAX_SEARCHED: usize = 4_000;
+const MAX_SEARCHED: usize = 4_000;
 /// The least distance between the points that are kept of a route.
 const POINT_SPACING: f32 = 2.5;
 /// How often the body's own routes to those points are measured.
 const MEASURE_SECONDS: f64 = 1.0;
+/// The body's own routes are measured up to this length.
+const OWN_HORIZON: f32 = 20.0;
 /// An enemy may be this far behind where it should be.
 const LATE: f32 = 12.0;
 /// How often the stretch in which it comes into view is halved.
@@ -75,14 +77,28 @@ impl Forecast {
     pub(super) fn advance(&mut self, cx: &Context<'_, impl Terrain>, chart: &KnownGraph, travelled: f32) {
         self.travelled = travelled;
         self.view = self.find_view(cx);
-        let Some(end) = self.route.last().filter(|_| cx.now >= self.next_measure) else { return };
+        if cx.now >= self.next_measure {
+            self.next_measure = cx.now + MEASURE_SECONDS;
+            self.measure(cx, chart);
+        }
+    }
+
+    /// Finds the lengths of the body's own ways to the points of the route.
+    fn measure(&mut self, cx: &Context<'_, impl Terrain>, chart: &KnownGraph) {
+        let (Some(&end), feet) = (self.route.last(), cx.player.entity.position) else { return };
+        // An enemy who comes for the body is met by going back along its route.
+        if end.place.distance(feet) < POINT_SPACING && cx.world.is_clear(cx.player.eyes(), end.place + Vec3::Z) {
+            return self.route.iter_mut().for_each(|point| point.own_range = Some(end.along - point.along));
+        }
+        self.route.iter_mut().for_each(|point| point.own_range = None);
         // From any farther it would come long after the enemy had been and gone.
-        let (graph, farthest) = (chart.graph(), end.along - travelled + 5.0);
-        self.next_measure = cx.now + MEASURE_SECONDS;
-        let Some(start) = chart.start(cx) else { return };
+        let farthest = OWN_HORIZON.min(end.along - self.travelled + 5.0);
+        let is_near = |point: &RoutePoint| point.place.distance(feet) < farthest;
+        let Some(start) = self.route.iter().any(is_near).then(|| chart.start(cx)).flatten() else { return };
+        let graph = chart.graph();
         Search::from(graph, start, |search| {
             search.flood(graph).take(MAX_SEARCHED).take_while(|&(_, cost)| cost < farthest).for_each(drop);
-            for point in &mut self.route {
+            for point in self.route.iter_mut().filter(|point| is_near(point)) {
                 point.own_range = graph.around(point.place).next().and_then(|waypoint| search.cost(waypoint));
             }
         });

@@ -8,16 +8,14 @@ use tercel_api::Senses;
 
 use super::{
     chart::KnownGraph,
-    forecast::{Forecast, HORIZON, MAX_SEARCHED},
-    supplies::Supplies,
+    forecast::{Forecast, HORIZON},
+    supplies::{ItemFacts, Supplies},
 };
 use crate::{
     context::Context,
     entity::ItemKind,
     geometry::direction,
-    graph::Graph,
     intent::{Imagine, Intent, Place},
-    search::Search,
     senses::{coordinates, rounded},
     walk_test::leads_to,
     world::Terrain,
@@ -83,7 +81,7 @@ impl Prediction {
             {
                 start
             }
-            _ => self.imagine(cx, chart.graph(), supplies, imagine),
+            _ => self.imagine(cx, chart, supplies, imagine),
         };
         let located = intent.intercept.and_then(|(place, seconds)| match place {
             Place::Point(goal) => Some((goal, seconds)),
@@ -102,7 +100,7 @@ impl Prediction {
     fn imagine(
         &mut self,
         cx: &Context<'_, impl Terrain>,
-        graph: &Graph,
+        chart: &KnownGraph,
         supplies: &Supplies,
         imagine: Imagine,
     ) -> Vec3 {
@@ -112,28 +110,16 @@ impl Prediction {
         let start =
             onward.into_iter().flatten().find(|&ahead| leads_to(cx.world, cx.build, feet, ahead)).unwrap_or(feet);
         self.imagined = Some(Imagined { place: imagine.place, since: cx.now, start });
-        let Some(first) = graph.nearest(cx.world, cx.build, start) else { return start };
-        Search::from(graph, first, |search| {
-            search.flood(graph).take(MAX_SEARCHED).take_while(|&(_, cost)| cost < HORIZON).for_each(drop);
-            let mut best = [None::<Prospect>; ItemKind::ALL.len()];
-            for item in supplies.items().filter(|item| item.position.distance(start) < HORIZON) {
-                let beside =
-                    graph.around(item.position).next().filter(|&it| graph.position(it).distance(item.position) < 2.0);
-                let Some(range) = beside.and_then(|waypoint| search.cost(waypoint)) else { continue };
-                let best = &mut best[item.kind as usize];
-                let is_better = |other: Prospect| item.worth * (other.range + 5.0) > other.worth * (range + 5.0);
-                if item.due <= cx.now + f64::from(range / cx.build.speed) && best.is_none_or(is_better) {
-                    *best = Some(Prospect {
-                        id: item.id,
-                        kind: item.kind,
-                        position: item.position,
-                        worth: item.worth,
-                        range,
-                    });
-                }
+        let Some(first) = chart.graph().nearest(cx.world, cx.build, start) else { return start };
+        let mut best = [None::<Prospect>; ItemKind::ALL.len()];
+        for ItemFacts { id, kind, position, worth, range, due } in supplies.items(chart, first, start, HORIZON) {
+            let best = &mut best[kind as usize];
+            let is_better = |other: Prospect| worth * (other.range + 5.0) > other.worth * (range + 5.0);
+            if due <= cx.now + f64::from(range / cx.build.speed) && best.is_none_or(is_better) {
+                *best = Some(Prospect { id, kind, position, worth, range });
             }
-            self.prospects.extend(best.into_iter().flatten());
-        });
+        }
+        self.prospects.extend(best.into_iter().flatten());
         start
     }
 

@@ -1,5 +1,7 @@
 //! Where items have been seen, whether they should be there now, and how far it is to each.
 
+use std::num::NonZeroU16;
+
 use arrayvec::ArrayVec;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -9,7 +11,6 @@ use super::chart::KnownGraph;
 use crate::{
     context::Context,
     entity::{Class, Entity, ItemKind},
-    graph::Graph,
     need::Need,
     search::Search,
     senses::{Eyes, Group, Sight, coordinates, rounded},
@@ -48,8 +49,27 @@ pub(super) struct ItemFacts {
     pub(super) kind: ItemKind,
     pub(super) position: Vec3,
     pub(super) worth: f32,
+    /// The length of that player's way to it.
+    pub(super) range: f32,
     /// When it should be there.
     pub(super) due: f64,
+}
+
+/// The velocity of an item that lies still. Snapshots have a place for one, and it takes no room here.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(from = "Vec3", into = "Vec3")]
+struct Still;
+
+impl From<Vec3> for Still {
+    fn from(_: Vec3) -> Self {
+        Self
+    }
+}
+
+impl From<Still> for Vec3 {
+    fn from(_: Still) -> Self {
+        Self::ZERO
+    }
 }
 
 /// As much of an item as it takes to tell whether it would show. Each body has room for many.
@@ -57,20 +77,20 @@ pub(super) struct ItemFacts {
 struct ItemShape {
     id: u32,
     position: Vec3,
-    velocity: Vec3,
+    velocity: Still,
     radius: f32,
     height: f32,
     glow: f32,
 }
 
 impl ItemShape {
-    fn of(&Entity { id, position, velocity, radius, height, glow, .. }: &Entity) -> Self {
-        Self { id, position, velocity, radius, height, glow }
+    fn of(&Entity { id, position, radius, height, glow, .. }: &Entity) -> Self {
+        Self { id, position, velocity: Still, radius, height, glow }
     }
 
     fn entity(&self) -> Entity {
-        let &Self { id, position, velocity, radius, height, glow } = self;
-        Entity { velocity, radius, height, glow, ..Entity::new(id, Class::Item, position) }
+        let &Self { id, position, radius, height, glow, .. } = self;
+        Entity { radius, height, glow, ..Entity::new(id, Class::Item, position) }
     }
 }
 
@@ -87,9 +107,9 @@ struct KnownItem {
     is_shunned: bool,
     /// When the body last stood right on it.
     trodden: f64,
-    /// How long it takes to come back, if not the usual time.
+    /// How many seconds it takes to come back, if not the usual time. The greatest number stands for never.
     #[serde(default)]
-    respawn: Option<f32>,
+    respawn: Option<NonZeroU16>,
     /// Whether the body knows when it was taken, so that `due` is no guess.
     #[serde(default)]
     is_timed: bool,
@@ -98,7 +118,11 @@ struct KnownItem {
 impl KnownItem {
     /// How long it takes to come back, if it does.
     fn respawn<W>(&self, cx: &Context<'_, W>) -> Option<f64> {
-        self.respawn.or(cx.build.item_respawn).filter(|seconds| seconds.is_finite()).map(f64::from)
+        match self.respawn {
+            Some(NonZeroU16::MAX) => None,
+            Some(seconds) => Some(seconds.get().into()),
+            None => cx.build.item_respawn.filter(|seconds| seconds.is_finite()).map(f64::from),
+        }
     }
 
     fn write(&self, set: &str, lack: f32, wait: Option<f32>, senses: &mut Senses) {
@@ -137,14 +161,30 @@ impl Supplies {
         self.known.iter().find(|known| known.item.id == id).map(|known| known.item.position)
     }
 
-    pub(super) fn items(&self) -> impl Iterator<Item = ItemFacts> {
-        self.known.iter().map(|KnownItem { item, need, due, .. }| ItemFacts {
+    /// The items as a player at `feet` finds them, who is beside the waypoint `start`. Those beyond `horizon` are left out.
+    pub(super) fn items(
+        &self,
+        chart: &KnownGraph,
+        start: Waypoint,
+        feet: Vec3,
+        horizon: f32,
+    ) -> impl Iterator<Item = ItemFacts> {
+        let graph = chart.graph();
+        // `KnownItem::waypoint` must not be used, since it may have been found only because a log reads `supply`.
+        let beside = |place: Vec3| graph.around(place).next().filter(|&it| graph.position(it).distance(place) < 2.0);
+        let near = self.known.iter().filter(|known| known.item.position.distance(feet) < horizon);
+        let goals = near.filter_map(|known| Some((known, beside(known.item.position)?)));
+        let goals = ArrayVec::<_, MAX_KNOWN>::from_iter(goals.take(MAX_KNOWN));
+        let ranges = ranges(chart, start, feet, goals.iter().map(|&(known, goal)| (known.item.position, Some(goal))));
+        let facts = |((KnownItem { item, need, due, .. }, _), range): ((&KnownItem, _), f32)| ItemFacts {
             id: item.id,
             kind: need.kind,
             position: item.position,
             worth: need.worth,
+            range,
             due: *due,
-        })
+        };
+        goals.into_iter().zip(ranges).map(facts).filter(move |item| item.range < horizon)
     }
 
     /// Starts the clock of the nearest item that could have made a sound of being taken, which seemed to come from `place`.
@@ -238,7 +278,7 @@ impl Supplies {
             due: cx.now,
             is_shunned: false,
             trodden: f64::MIN,
-            respawn: details.respawn,
+            respawn: details.respawn.and_then(|seconds| NonZeroU16::new(seconds.ceil().max(1.0) as u16)),
             is_timed: false,
         });
     }
@@ -257,37 +297,8 @@ impl Supplies {
             let beside = || graph.beside(cx.world, cx.build, place).or_else(|| cx.build.agility().and_then(|_| near()));
             known.waypoint = known.waypoint.or_else(beside);
         }
-        match chart {
-            KnownGraph::Given(_) => self.look_up_ranges(graph, start, feet),
-            KnownGraph::Learned { .. } => self.search_for_ranges(graph, start, feet),
-        }
-    }
-
-    /// The game's graph never changes, so all its bodies share one search from each item.
-    fn look_up_ranges(&mut self, graph: &Graph, start: Waypoint, feet: Vec3) {
-        // Items can be dropped anywhere, so the tables are limited to a few times the size of the graph.
-        let is_whole = !graph.links().is_empty();
-        let (most_tables, most_waypoints) =
-            if is_whole { (256, usize::MAX) } else { (256 + graph.len() / 8, MEASURE_WAYPOINTS) };
-        for known in &mut self.known {
-            let guess = if is_whole { f32::INFINITY } else { DETOUR * known.item.position.distance(feet) };
-            known.range = known.waypoint.map_or(guess, |goal| {
-                let routes = || Search::from(graph, goal, |it| it.flood_back(graph).take(most_waypoints).collect());
-                graph
-                    .distances
-                    .read(goal, most_tables, routes, |table| table.from(start).unwrap_or(guess.max(table.longest)))
-            });
-        }
-    }
-
-    fn search_for_ranges(&mut self, graph: &Graph, start: Waypoint, feet: Vec3) {
-        Search::from(graph, start, |search| {
-            let farthest = search.flood(graph).take(MEASURE_WAYPOINTS).last().map_or(0.0, |(_, cost)| cost);
-            for known in &mut self.known {
-                let guess = farthest.max(DETOUR * known.item.position.distance(feet));
-                known.range = known.waypoint.and_then(|waypoint| search.cost(waypoint)).unwrap_or(guess);
-            }
-        });
+        let ranges = ranges(chart, start, feet, self.known.iter().map(|known| (known.item.position, known.waypoint)));
+        self.known.iter_mut().zip(ranges).for_each(|(known, range)| known.range = range);
     }
 
     /// Writes `supply` and `returning-supply`: for each kind, the item that gives most for the way there.
@@ -325,4 +336,33 @@ impl Supplies {
             }
         }
     }
+}
+
+/// The lengths of the ways from `feet`, which are beside `start`, to some places and the waypoints beside those.
+fn ranges(
+    chart: &KnownGraph,
+    start: Waypoint,
+    feet: Vec3,
+    goals: impl Iterator<Item = (Vec3, Option<Waypoint>)>,
+) -> ArrayVec<f32, MAX_KNOWN> {
+    let (graph, goals) = (chart.graph(), goals.take(MAX_KNOWN));
+    if let KnownGraph::Learned { .. } = chart {
+        return Search::from(graph, start, |search| {
+            let farthest = search.flood(graph).take(MEASURE_WAYPOINTS).last().map_or(0.0, |(_, cost)| cost);
+            let guess = |place: Vec3| farthest.max(DETOUR * place.distance(feet));
+            goals.map(|(place, goal)| goal.and_then(|goal| search.cost(goal)).unwrap_or(guess(place))).collect()
+        });
+    }
+    // The game's graph never changes, so all its bodies share one search from each item. Items can be dropped anywhere, so
+    // the tables are limited to a few times the size of the graph.
+    let is_whole = !graph.links().is_empty();
+    let (most_tables, most_waypoints) =
+        if is_whole { (256, usize::MAX) } else { (256 + graph.len() / 8, MEASURE_WAYPOINTS) };
+    let look_up = |(place, goal): (Vec3, Option<Waypoint>)| {
+        let guess = if is_whole { f32::INFINITY } else { DETOUR * place.distance(feet) };
+        let Some(goal) = goal else { return guess };
+        let routes = || Search::from(graph, goal, |it| it.flood_back(graph).take(most_waypoints).collect());
+        graph.distances.read(goal, most_tables, routes, |table| table.from(start).unwrap_or(guess.max(table.longest)))
+    };
+    goals.map(look_up).collect()
 }

@@ -127,8 +127,7 @@ impl Module {
         let agents: Vec<_> = bots.roster.iter().map(|(player, .., bot)| (bot.slot, player)).collect();
         game.tell(|slot| agents.iter().find(|(own, _)| *own == Some(slot)).map(|&(_, player)| player), &mut events);
         if self.frames % ASKING_FRAMES == LOADING_FRAMES + 15 {
-            let team = server.variable("tercel_team")?;
-            game.join_teams(server, &team);
+            game.join_teams(server)?;
         }
         prepare(bots, server, game, &mut events)?;
         bots.roster.think(|bot, turn| {
@@ -178,7 +177,7 @@ fn prepare(
         bot.frags = game.player(slot).frags.unwrap_or(0);
         match std::mem::replace(&mut bot.client, Stage::Playing) {
             Stage::New => {
-                game.join(server, slot, &bot.name, &bot.skin);
+                game.join(server, slot, &bot.name, &bot.skin)?;
                 bot.client = Stage::Joined;
             }
             Stage::Joined => {
@@ -215,7 +214,13 @@ impl Host for Place {
     }
 
     fn admit(&mut self, _: usize) -> Result<Option<usize>, String> {
-        self.server.allocate().ok().flatten().map(Some).ok_or("the server is full; `sv_maxclients` is its size".into())
+        let team = self.variable("tercel_team");
+        self.server
+            .allocate(&team)
+            .ok()
+            .flatten()
+            .map(Some)
+            .ok_or("the server is full; `sv_maxclients` is its size".into())
     }
 
     fn dismiss(&mut self, slot: usize) {

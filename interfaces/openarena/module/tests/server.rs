@@ -114,8 +114,7 @@ fn mistakes_are_told_at_the_console_and_the_server_plays_on() {
 #[test]
 #[ignore = "needs OpenArena"]
 fn the_officers_team_takes_orders_from_the_console_and_none_from_a_bots_chat() {
-    let bots =
-        "set tercel_team red; tercel add; tercel add; tercel add talker talker.ron; addbot Sarge 1 red; wait 300";
+    let bots = "set tercel_team red; tercel add; tercel add; tercel add talker talker.ron; addbot Sarge 1 red; set tercel_team blue; tercel add rival; wait 300";
     let orders =
         "set tercel_officer sarge; tercel order bot-2, hold here; wait 20; tercel order everyone, follow me; wait 20";
     let (home, printed) = console(&format!(
@@ -128,5 +127,6 @@ fn the_officers_team_takes_orders_from_the_console_and_none_from_a_bots_chat() {
     let found = replayed(&home);
     let orders = Vec::from_iter(found.iter().filter(|line| line.starts_with("bot") && line.contains(" name ")));
     assert_eq!(orders, ["bot-2 name defend", "bot-1 name formation", "bot-2 name formation"]);
-    assert!(found.contains(&"bot-1 text bot-1, attack; quit 'now'".into()), "{found:?}");
+    // The server has taken out the semicolon.
+    assert!(found.contains(&"bot-1 text bot-1, attack  quit 'now'".into()), "{found:?}");
 }
