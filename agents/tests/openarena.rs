@@ -112,3 +112,16 @@ fn routes_take_pads_teleporters_lifts_and_water() {
         "{links:?}"
     );
 }
+
+/// Two of this map's starts are in a room whose way out is a teleporter with a high sill.
+#[test]
+#[ignore = "needs OpenArena"]
+fn it_jumps_into_a_teleporter_that_it_cannot_walk_into() {
+    let folder = tempfile::tempdir().unwrap();
+    let scenario = folder.path().join("duel.ron").display().to_string();
+    let text = r#"(players: ["shooter-openarena"], count: 2, ticks: 3000, game: OpenArena(map: "dm6ish", bots: 0))"#;
+    std::fs::write(&scenario, text).unwrap();
+    let results: Value = serde_json::from_str(&printed(&format!("play {scenario} --json"), &[])).unwrap();
+    let frags = results["agents"].as_array().unwrap().iter().map(|agent| agent["stats"]["frags"].as_u64().unwrap());
+    assert!(frags.sum::<u64>() >= 8);
+}

@@ -21,6 +21,8 @@ const ARC_PIECES: u8 = 6;
 /// The seconds that a route counts for the risk of a jump, and of one over nothing that could be landed on.
 const JUMP_RISK: [f32; 2] = [0.5, 2.0];
 const TALLEST_LADDER: f32 = 32.0;
+/// How far below a floor a pad or a teleporter may be, for a player to run off the edge into it.
+const DEEPEST_ENTRANCE: f32 = 3.0;
 
 /// Finds passages from one waypoint.
 pub(crate) struct Passages<'a, T> {
@@ -186,15 +188,17 @@ impl<T: Terrain> Passages<'_, T> {
 
     /// The game's links that can be entered from here.
     pub(crate) fn entrances(&self) -> impl Iterator<Item = Link> {
-        let (start, stair) = (self.start, self.agility.stair);
+        let (start, stair, leap) = (self.start, self.agility.stair, MARGIN * self.agility.jump_height());
         self.build.links.iter().copied().filter(move |link| {
             let offset = link.from - start;
             let beyond = offset.truncate().abs().max_element() - link.radius;
-            let deepest = if link.kind == LinkKind::Lift { stair } else { 2.0 };
+            let deepest = if link.kind == LinkKind::Lift { stair } else { DEEPEST_ENTRANCE };
+            let highest = (1.5 * stair).max(if link.kind == LinkKind::Teleport { leap } else { 0.0 });
+            let fall = self.agility.flight(0.0, offset.z).filter(|_| offset.z < -2.0 * stair).unwrap_or(0.0);
             // One who waits for a lift must not be under it.
-            let is_near = beyond <= 0.6 + self.build.spacing
+            let is_near = beyond <= 0.6 + self.build.spacing + 0.25 * fall * self.build.speed
                 && (link.kind != LinkKind::Lift || beyond > 0.5)
-                && (-deepest..=1.5 * stair).contains(&offset.z);
+                && (-deepest..=highest).contains(&offset.z);
             let level = start.z.max(link.from.z);
             let heights = [level, level + stair];
             is_near && heights.into_iter().any(|z| self.has_room(start.with_z(z), link.from.with_z(z)))

@@ -144,12 +144,7 @@ impl Crossing {
             LinkKind::Climb => self.climb(walker),
             LinkKind::Launch { push } => self.launch(walker, push),
             LinkKind::Lift => self.ride(walker),
-            LinkKind::Teleport if walker.feet.distance(self.link.to) < walker.feet.distance(self.link.from) => {
-                Progress::Done
-            }
-            LinkKind::Teleport => {
-                Progress::Going(self.approach(walker, self.link.from).unwrap_or(walker.run(self.link.from)))
-            }
+            LinkKind::Teleport => self.teleport(walker),
             LinkKind::Door { button, press, threshold } => self.press(walker, button, press, threshold),
         }
     }
@@ -268,7 +263,9 @@ impl Crossing {
         let Walker { cx, agility, feet, .. } = *walker;
         let velocity = cx.player.entity.velocity;
         if self.phase != Phase::Underway {
-            if !(walker.is_airborne && (velocity.z > 0.8 * agility.jump || velocity.length() > 1.3 * cx.build.speed)) {
+            if !(walker.is_airborne
+                && (velocity.z > 0.8 * agility.jump || walker.velocity.length() > 1.3 * cx.build.speed))
+            {
                 return Progress::Going(self.approach(walker, self.link.from).unwrap_or(walker.run(self.link.from)));
             }
             self.phase = Phase::Underway;
@@ -287,6 +284,18 @@ impl Crossing {
             is_in_reach && (push == Vec3::ZERO || feet.z > self.landing.z && cx.world.has_room(feet, over))
         });
         Progress::Going(if can_steer { walker.steer_to(self.landing) } else { Manoeuvre::pushing(push) })
+    }
+
+    fn teleport(&mut self, walker: &Walker<'_, impl Terrain>) -> Progress {
+        let Link { from, to, radius, .. } = self.link;
+        if walker.feet.distance(to) < walker.feet.distance(from) {
+            return Progress::Done;
+        }
+        let is_below_sill =
+            from.z - walker.feet.z > walker.agility.stair && walker.offset(from).length() < radius + 1.5;
+        let keys = if is_below_sill && !walker.is_airborne { Keys::JUMP } else { Keys::empty() };
+        let entering = walker.run(from);
+        Progress::Going(self.approach(walker, from).unwrap_or(Manoeuvre { keys: entering.keys | keys, ..entering }))
     }
 
     fn ride(&mut self, walker: &Walker<'_, impl Terrain>) -> Progress {
