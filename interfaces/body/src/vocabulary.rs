@@ -135,7 +135,7 @@ fn sensors() -> Vec<Field> {
             "enemy-supply",
             set([vec![("id", Kind::Integer), ("kind", item_kind())], point(), numbers(["worth", "range"])]),
         ),
-        ("enemy-forecast", object([point(), numbers(["arrival", "lead"]), foreseen])),
+        ("enemy-forecast", object([point(), numbers(["target", "arrival", "lead"]), foreseen])),
     ]
 }
 

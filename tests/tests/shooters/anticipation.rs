@@ -71,7 +71,7 @@ fn the_shooter_denies_a_weapon_to_an_unarmed_enemy_unless_it_anticipates_nothing
         );
         let mut bout = Setup::default().start(&rooms(), &[(&mind, at(2, 10), 0.0), (&hide, at(10, 8), 90.0)]);
         bout.arena_mut().give(0, 'm');
-        assert_eq!(bout.until(40, |bout| bout.does(0, "deny")).is_some(), denies);
+        assert_eq!(bout.until(40, |bout| bout.does(0, "head-off/deny")).is_some(), denies);
         assert!(!denies || bout.until(30, |bout| bout.stat(0, "items") == 1).is_some());
     }
 }

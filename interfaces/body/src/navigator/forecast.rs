@@ -118,10 +118,13 @@ impl Forecast {
     }
 
     /// Writes `enemy-forecast`. Tenths of a second are as fine as the guess is.
-    pub(super) fn report<W>(&self, cx: &Context<'_, W>, senses: &mut Senses) {
+    pub(super) fn report<W>(&self, cx: &Context<'_, W>, item: Option<u32>, senses: &mut Senses) {
         let Some(end) = self.route.last() else { return };
         let arrival = |along: f32| rounded((10.0 * (along - self.travelled) / cx.build.speed).round() / 10.0);
         let senses = &mut senses.object("enemy-forecast");
+        if let Some(id) = item {
+            senses.set("target", id);
+        }
         let now = self.route.array_windows().find(|[_, next]| self.travelled < next.along).map_or(
             end.place,
             |[last, next]| {

@@ -49,12 +49,19 @@ struct Imagined {
     start: Vec3,
 }
 
+/// What the forecast was made for, and when.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Goal {
+    place: Vec3,
+    item: Option<u32>,
+    since: f64,
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Prediction {
     imagined: Option<Imagined>,
     prospects: Vec<Prospect>,
-    /// The goal that the forecast was made for, and when.
-    goal: Option<(Vec3, f64)>,
+    goal: Option<Goal>,
     forecast: Forecast,
 }
 
@@ -83,15 +90,17 @@ impl Prediction {
             }
             _ => self.imagine(cx, chart, supplies, imagine),
         };
+        self.prospects
+            .retain(|prospect| supplies.is_due(prospect.id, cx.now + f64::from(prospect.range / cx.build.speed)));
         let located = intent.intercept.and_then(|(place, seconds)| match place {
-            Place::Point(goal) => Some((goal, seconds)),
-            Place::Target(id) => Some((self.prospects.iter().find(|prospect| prospect.id == id)?.position, seconds)),
+            Place::Point(place) => Some((place, None, seconds)),
+            Place::Target(id) => Some((self.prospects.iter().find(|it| it.id == id)?.position, Some(id), seconds)),
             Place::Spot(_) => None,
         });
-        let Some((goal, seconds)) = located else { return self.goal = None };
-        if self.goal.is_none_or(|old| is_stale(old, goal)) {
-            self.goal = Some((goal, cx.now));
-            self.forecast.plan(cx, chart.graph(), start, goal);
+        let Some((place, item, seconds)) = located else { return self.goal = None };
+        if self.goal.is_none_or(|old| old.item != item || is_stale((old.place, old.since), place)) {
+            self.goal = Some(Goal { place, item, since: cx.now });
+            self.forecast.plan(cx, chart.graph(), start, place);
         }
         self.forecast.advance(cx, chart, seconds * cx.build.speed);
     }
@@ -130,8 +139,8 @@ impl Prediction {
             supply.set("id", prospect.id).set("kind", prospect.kind.name()).set("worth", rounded(prospect.worth));
             coordinates(prospect.position, supply.set("range", rounded(prospect.range.round())));
         }
-        if self.goal.is_some() {
-            self.forecast.report(cx, senses);
+        if let Some(goal) = self.goal {
+            self.forecast.report(cx, goal.item, senses);
         }
     }
 }

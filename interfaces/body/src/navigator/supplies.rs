@@ -161,6 +161,11 @@ impl Supplies {
         self.known.iter().find(|known| known.item.id == id).map(|known| known.item.position)
     }
 
+    /// Whether an item should be there at some time.
+    pub(super) fn is_due(&self, id: u32, time: f64) -> bool {
+        self.known.iter().any(|known| known.item.id == id && known.due <= time)
+    }
+
     /// The items as a player at `feet` finds them, who is beside the waypoint `start`. Those beyond `horizon` are left out.
     pub(super) fn items(
         &self,
