@@ -70,7 +70,15 @@ impl Devices {
         for (number, &device) in level.devices.iter().enumerate() {
             devices.add(device, layout).map_err(|what| LevelError::in_device(number, what))?;
         }
-        Ok(devices)
+        let is_teleporter = |place: Vec3| devices.teleporters.iter().any(|&[foot, _]| foot == place);
+        let leads_to_one = |device: &Device| match *device {
+            Device::Teleporter { to, .. } => ground(layout, to, true).is_ok_and(is_teleporter),
+            _ => false,
+        };
+        match level.devices.iter().position(leads_to_one) {
+            Some(number) => Err(LevelError::in_device(number, "`to` is a teleporter; choose a cell beside it")),
+            None => Ok(devices),
+        }
     }
 
     fn add(&mut self, device: Device, layout: &Layout) -> Result<(), String> {
@@ -79,7 +87,10 @@ impl Devices {
             true => Ok(height),
             false => Err(format!("`{name}` is {height}, but should be from {least} to {most}")),
         };
-        let top_above = |foot: Vec3, top| between("top", top, [foot.z + 1.0, layout.ceiling - HEADROOM]);
+        let top_above = |foot: Vec3, top: f32| match foot.z > 0.0 && top == foot.z {
+            true => Err(format!("its cell is already {top} m high; put it in the low cell beside that")),
+            false => between("top", top, [foot.z + 1.0, layout.ceiling - HEADROOM]),
+        };
         match device {
             Device::Lift { at, top } => self.lifts.push(Lift { foot: lowest(at)?, top: top_above(lowest(at)?, top)? }),
             Device::Ladder { at, top } => {
@@ -108,6 +119,11 @@ impl Devices {
             }
         }
         Ok(())
+    }
+
+    /// Whether it has any but water.
+    pub(crate) fn has_links(&self) -> bool {
+        self.lifts.len() + self.ladders.len() + self.pads.len() + self.teleporters.len() + self.doors.len() > 0
     }
 
     pub(crate) fn is_water(&self, at: Vec3) -> bool {

@@ -69,8 +69,11 @@ impl Machinery {
             {
                 *until += 1;
             }
-            state.movers.extend((*until <= state.tick).then_some(door.bounds));
         }
+        // Doors in one cell are one door, with several buttons.
+        let doors = || devices.doors.iter().map(|door| door.bounds).zip(&self.doors);
+        let is_shut = |cell: &Aabb| doors().all(|(other, &until)| other != *cell || until <= state.tick);
+        state.movers.extend(doors().map(|(cell, _)| cell).filter(is_shut));
         if !(devices.pads.is_empty() && devices.teleporters.is_empty()) {
             (0..state.fighters.len()).for_each(|player| take_away(devices, state, player, events));
             state.index_fighters();

@@ -245,7 +245,13 @@ impl Stage {
         } else if let Some(place) = graph.first_cut_off(self, &self.build(), &places) {
             let cell =
                 places.iter().position(|&marked| marked == place).map_or(self.cell_at(place), |index| marked[index].0);
-            fault(cell, "a player cannot get from the first start to here, or cannot get back")
+            let advice = match self.devices.has_links() {
+                false => "",
+                true => {
+                    "; each device leads only one way, and a lift or a ladder must have ground as high as its `top` beside it"
+                }
+            };
+            fault(cell, &format!("a player cannot get from the first start to here, or cannot get back{advice}"))
         } else {
             Ok(())
         }

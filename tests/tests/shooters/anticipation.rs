@@ -64,12 +64,14 @@ fn it_times_an_item_that_it_hears_taken_behind_its_back() {
 #[test]
 fn the_shooter_denies_a_weapon_to_an_unarmed_enemy_unless_it_anticipates_nothing() {
     let hide = format!("(operators: {{\"hide\": (when: \"clock > 0.8\", hold: {:?})}})", call("go", at(7, 0), ""));
+    // The enemy hides behind this wall, since one that came back into view would be fought instead.
+    let level = with(rooms(), "##", (6..10).map(|column| (column, 3)));
     for (anticipation, denies) in [(6, true), (0, false)] {
         let mind = format!(
             r#"(import: "shooter", parameters: {{"anticipation": {anticipation}, "tolerance": 0, "greed": 0}}, change: {{"attack": (hold: [])}},
             remove: ["return-fire", "attack/circle-strafe", "circling", "tilt", "attack/charge", "charging"])"#
         );
-        let mut bout = Setup::default().start(&rooms(), &[(&mind, at(2, 10), 0.0), (&hide, at(10, 8), 90.0)]);
+        let mut bout = Setup::default().start(&level, &[(&mind, at(2, 10), 0.0), (&hide, at(10, 8), 90.0)]);
         bout.arena_mut().give(0, 'm');
         assert_eq!(bout.until(40, |bout| bout.does(0, "head-off/deny")).is_some(), denies);
         assert!(!denies || bout.until(30, |bout| bout.stat(0, "items") == 1).is_some());

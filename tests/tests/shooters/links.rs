@@ -107,8 +107,32 @@ fn a_mistake_in_a_device_is_named() {
         ("Ladder(at: (1, 1), top: 40)", "`top` is 40, but should be from 1 to 4"),
         ("Door(at: (3, 1), button: (1, 1))", "cell (3, 1) is a wall"),
         ("Water(from: (1, 1), to: (2, 1), depth: NaN)", "`depth` is NaN"),
+        ("Teleporter(at: (2, 1), to: (2, 1))", "device 1: `to` is a teleporter"),
     ] {
         let error = stage_of(&format!("(floors: [(plan: [\".S..##\"])], devices: [{device}])")).unwrap_err();
         assert!(error.contains(words), "{error}");
     }
+}
+
+#[test]
+fn a_door_with_a_button_on_each_side_leads_both_ways() {
+    let doors = "Door(at: (4, 2), button: (2, 1)), Door(at: (4, 2), button: (6, 1))";
+    let plan = r#"["......##......", ".S...........m", "......##......"]"#;
+    let stage = stage_of(&format!("(floors: [(plan: {plan})], devices: [{doors}])")).unwrap();
+    for way in [[at(0, 1), at(6, 1)], [at(6, 1), at(0, 1)]] {
+        assert!(travel(traveller(&stage, way, true, 1), 60).unwrap().contains("door"));
+    }
+}
+
+#[test]
+fn a_swimmer_dives_all_the_way_to_an_item() {
+    let plan = r#"[".S........", "..........", ".....s....", ".........."]"#;
+    let water = "Water(from: (2, 2), to: (5, 4), depth: 4)";
+    let stage = stage_of(&format!("(ceiling: 9, floors: [(plan: {plan})], devices: [{water}])")).unwrap();
+    let mut arena = Arena::new(&stage, Rules::default(), 1, 1);
+    arena.place(0, at(4, 2).with_z(1.4), 180.0);
+    let dive = r#"(operators: {"dive": (each: "s in supply", hold: [
+        "go(x: 4, y: -4, z: 1.4) if clock < 2", "go(target: s.id, inner: 0.3) if clock >= 2"])})"#;
+    let mut bout = Bout(Session::new(Embodied::new(arena, Settings::default(), 1).unwrap(), &[mind(dive)], 1).unwrap());
+    assert!(bout.until(50, |bout| bout.stat(0, "items") == 1).is_some(), "{}", bout.place(0));
 }

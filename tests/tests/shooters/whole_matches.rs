@@ -116,7 +116,7 @@ fn nobody_stays_in_one_place_for_five_seconds_unless_it_lies_in_wait() {
 #[test]
 fn the_personalities_differ_visibly() {
     let mut counts = BTreeMap::<(usize, &str), u64>::new();
-    for outcome in (1..=2).into_par_iter().map(|seed| play("deathmatch", &[], 4, seed, ticks(2000))).collect::<Vec<_>>()
+    for outcome in (1..=6).into_par_iter().map(|seed| play("deathmatch", &[], 4, seed, ticks(2000))).collect::<Vec<_>>()
     {
         for (player, summary) in outcome.summaries.iter().enumerate() {
             FIGURE_1.iter().for_each(|path| {

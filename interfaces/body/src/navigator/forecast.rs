@@ -32,8 +32,18 @@ struct RoutePoint {
     place: Vec3,
     /// Its distance along the enemy's route.
     along: f32,
-    /// The length of the body's own route to it, if that is short enough to matter.
-    own_range: Option<f32>,
+    /// How much longer than the straight line the body's own way to it was when last measured, if it was short enough to matter.
+    own_detour: Option<f32>,
+}
+
+impl RoutePoint {
+    fn measure(&mut self, feet: Vec3, range: Option<f32>) {
+        self.own_detour = range.map(|range| range - self.place.distance(feet));
+    }
+
+    fn own_range(&self, feet: Vec3) -> Option<f32> {
+        self.own_detour.map(|detour| (detour + self.place.distance(feet)).max(0.0))
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -66,7 +76,7 @@ impl Forecast {
             for waypoint in search.back_from(last).filter(|&waypoint| graph.link_at(waypoint).is_none()) {
                 let along = search.cost(waypoint).unwrap_or(0.0);
                 if waypoint == first || self.route.last().is_none_or(|next| next.along - along >= POINT_SPACING) {
-                    self.route.push(RoutePoint { place: graph.position(waypoint), along, own_range: None });
+                    self.route.push(RoutePoint { place: graph.position(waypoint), along, own_detour: None });
                 }
             }
         });
@@ -88,9 +98,9 @@ impl Forecast {
         let (Some(&end), feet) = (self.route.last(), cx.player.entity.position) else { return };
         // An enemy who comes for the body is met by going back along its route.
         if end.place.distance(feet) < POINT_SPACING && cx.world.is_clear(cx.player.eyes(), end.place + Vec3::Z) {
-            return self.route.iter_mut().for_each(|point| point.own_range = Some(end.along - point.along));
+            return self.route.iter_mut().for_each(|point| point.measure(feet, Some(end.along - point.along)));
         }
-        self.route.iter_mut().for_each(|point| point.own_range = None);
+        self.route.iter_mut().for_each(|point| point.own_detour = None);
         // From any farther it would come long after the enemy had been and gone.
         let farthest = OWN_HORIZON.min(end.along - self.travelled + 5.0);
         let is_near = |point: &RoutePoint| point.place.distance(feet) < farthest;
@@ -99,7 +109,7 @@ impl Forecast {
         Search::from(graph, start, |search| {
             search.flood(graph).take(MAX_SEARCHED).take_while(|&(_, cost)| cost < farthest).for_each(drop);
             for point in self.route.iter_mut().filter(|point| is_near(point)) {
-                point.own_range = graph.around(point.place).next().and_then(|waypoint| search.cost(waypoint));
+                point.measure(feet, graph.around(point.place).next().and_then(|waypoint| search.cost(waypoint)));
             }
         });
     }
@@ -119,7 +129,7 @@ impl Forecast {
 
     /// Writes `enemy-forecast`. Tenths of a second are as fine as the guess is.
     pub(super) fn report<W>(&self, cx: &Context<'_, W>, item: Option<u32>, senses: &mut Senses) {
-        let Some(end) = self.route.last() else { return };
+        let (Some(end), feet) = (self.route.last(), cx.player.entity.position) else { return };
         let arrival = |along: f32| rounded((10.0 * (along - self.travelled) / cx.build.speed).round() / 10.0);
         let senses = &mut senses.object("enemy-forecast");
         if let Some(id) = item {
@@ -132,15 +142,19 @@ impl Forecast {
             },
         );
         coordinates(now, senses.set("arrival", arrival(end.along)));
-        if let Some(range) = end.own_range {
+        if let Some(range) = end.own_range(feet) {
             senses.set("lead", arrival(end.along - range));
         }
         if let Some((place, along)) = self.view {
-            let range = rounded(place.distance(cx.player.entity.position).round());
+            let range = rounded(place.distance(feet).round());
             coordinates(place, senses.object("view").set("arrival", arrival(along)).set("range", range));
         }
         let is_first = |point: &RoutePoint| {
-            Some((point.place, point.along, point.own_range.filter(|range| point.along - range >= self.travelled)?))
+            Some((
+                point.place,
+                point.along,
+                point.own_range(feet).filter(|range| point.along - range >= self.travelled)?,
+            ))
         };
         if let Some((place, along, range)) = self.route.iter().find_map(is_first) {
             coordinates(

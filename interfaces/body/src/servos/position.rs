@@ -132,7 +132,8 @@ impl PositionServo {
         let is_flying = cx.build.is_flying;
         let speed = cx.build.speed;
         let offset = goal - feet;
-        let distance = level(offset, is_flying || offset.z.abs() > HEADROOM).length();
+        let dives_for_it = item.is_some() && is_swimming(cx);
+        let distance = level(offset, is_flying || dives_for_it || offset.z.abs() > HEADROOM).length();
         // The outer radius keeps a body that has arrived from starting and stopping at the boundary.
         if distance <= if was_acquired { go.outer } else { go.inner } {
             self.acquired = Some(go.label);
