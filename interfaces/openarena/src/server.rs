@@ -225,11 +225,10 @@ impl<C: Channel> Server<C> {
         Ok((found != 0).then_some(message))
     }
 
-    /// Takes a free slot for a bot. In a team game it will be on the team `red` or `blue`, or else on the smaller.
+    /// Takes a free slot for a bot. In a team game it will be on the team `red` or `blue`, or for `free` on the smaller.
     pub fn allocate(&mut self, team: &str) -> io::Result<Option<usize>> {
         let Ok(slot) = usize::try_from(self.call(function::ALLOCATE_CLIENT, &[])?) else { return Ok(None) };
         // The game takes a bot's team from this key, whatever the bot asks for later.
-        let team = ["red", "blue"].into_iter().find(|name| name.eq_ignore_ascii_case(team)).unwrap_or("free");
         self.call(function::SET_USERINFO, &[Number(slot as i32), Text(&format!("\\team\\{team}"))])?;
         Ok(Some(slot))
     }

@@ -89,7 +89,7 @@ fn begin(server: &mut Server<Process>, setup: &Setup, agents: usize) -> io::Resu
     }
     for agent in 0..agents {
         let slot =
-            server.allocate("")?.filter(|&slot| slot == agent).ok_or(io::Error::other("the server has no room"))?;
+            server.allocate("free")?.filter(|&slot| slot == agent).ok_or(io::Error::other("the server has no room"))?;
         game.join(server, slot, &agent_name(agent), "smarine")?;
     }
     for name in &STOCK_BOTS[..setup.bots] {

@@ -60,7 +60,7 @@ pub fn execute<C: Default, H: Host>(bots: &mut Bots<C>, host: &mut H, words: &[&
     match *words {
         ["add", ref rest @ ..] if rest.len() <= 3 => add(bots, host, rest),
         ["remove", name] => {
-            let gone = bots.remove(|bot| name == "all" || bot.name == name);
+            let gone = bots.remove(|bot| name == "all" || bot.name.eq_ignore_ascii_case(name));
             gone.iter().filter_map(|bot| bot.slot).for_each(|slot| host.dismiss(slot));
             let names: Vec<_> = gone.iter().map(|bot| &*bot.name).collect();
             if names.is_empty() {
@@ -107,15 +107,21 @@ fn settings(host: &mut impl Host) -> Result<Settings, String> {
 
 /// Adds a bot. The knowledge is read afresh for each bot, so a mended file needs no restart.
 fn add<C: Default, H: Host>(bots: &mut Bots<C>, host: &mut H, words: &[&str]) -> Result<String, String> {
-    let unused = (1..).map(|number| format!("bot-{number}")).find(|name| bots.roster.find(name).is_none());
+    let twin =
+        |name: &str| bots.roster.iter().map(|(_, other, ..)| other).find(|other| other.eq_ignore_ascii_case(name));
+    let unused = (1..).map(|number| format!("bot-{number}")).find(|name| twin(name).is_none());
     let name = words.first().copied().or(unused.as_deref()).unwrap_or_default();
     let usual = host.variable("tercel_knowledge");
     let knowledge = words.get(1).copied().unwrap_or(if usual.is_empty() { H::KNOWLEDGE } else { &usual });
     let skin = words.get(2).copied().unwrap_or(H::SKIN);
     check("name", name, MAX_NAME)?;
     check("skin", skin, MAX_SKIN)?;
-    if name == "all" {
-        return Err(format!("`all` is kept for `{} remove all`", H::COMMAND));
+    if ["all", "everyone", "squad"].iter().any(|word| word.eq_ignore_ascii_case(name)) {
+        return Err(format!("`{name}` is no name for a bot, since it means all of them"));
+    }
+    // The games take these for one name.
+    if let Some(twin) = twin(name) {
+        return Err(format!("there is already an agent named `{twin}`"));
     }
     let not_added = |why: String| format!("{why}\n{name} was not added");
     let is_built_in = builtins().iter().any(|builtin| builtin.name == knowledge);

@@ -79,6 +79,9 @@ pub struct Devices {
     pub(crate) doors: Vec<LockedDoor>,
 }
 
+/// Where something that opens a door is, and how it is worked.
+type Button = (Bounds, Press);
+
 /// A map's entities, with the ways to get from one to others.
 struct Wiring<'a> {
     entities: &'a [MapEntity],
@@ -155,7 +158,7 @@ impl<'a> Wiring<'a> {
     }
 
     /// The bounds of a door and the others of its team, and what opens them. That is `None` if they open by themselves.
-    fn door(&self, door: &MapEntity) -> Option<(Bounds, Option<Vec<(Bounds, Press)>>)> {
+    fn door(&self, door: &MapEntity) -> Option<(Bounds, Option<Vec<Button>>)> {
         let is_of_team = |other: &&MapEntity| {
             std::ptr::eq(*other, door) || door.get("team").is_some() && other.get("team") == door.get("team")
         };

@@ -214,9 +214,14 @@ impl Host for Place {
     }
 
     fn admit(&mut self, _: usize) -> Result<Option<usize>, String> {
-        let team = self.variable("tercel_team");
+        let chosen = self.variable("tercel_team").to_ascii_lowercase();
+        let team = match &*chosen {
+            "" => "free",
+            "red" | "blue" => &chosen,
+            _ => return Err(format!("tercel_team is `{chosen}`, but should be red, blue or empty")),
+        };
         self.server
-            .allocate(&team)
+            .allocate(team)
             .ok()
             .flatten()
             .map(Some)

@@ -38,9 +38,11 @@ fn parse(line: &str, squad: &dyn Squad) -> Result<Option<(Option<u64>, Order)>, 
     let (tick, words) = timed.map_or((None, line), |(tick, words)| (Some(tick), words));
     let soldiers = squad.soldiers();
     let order = Order::from_words(words, &soldiers);
-    order
-        .map(|order| Some((tick, order)))
-        .map_err(|error| format!("{error} (the soldiers are {})", soldiers.join(", ")))
+    let advice = match tick.is_none() && line.starts_with(|first: char| first.is_ascii_digit()) {
+        true => "a tick has a colon after it".into(),
+        false => format!("the soldiers are {}", soldiers.join(", ")),
+    };
+    order.map(|order| Some((tick, order))).map_err(|error| format!("{error} ({advice})"))
 }
 
 impl Orders {
