@@ -22,7 +22,9 @@ MAPS = ["oa_dm3", "sleekgrinder", "aggressor", "oa_dm7", "oa_minia", "dm4ish"]
 # By skill, the least that the shooter's score may be, as a multiple of the mean of the game's bots.
 TARGETS = {4: 1.5, 5: 1.0}
 LONGEST_STAY = 15
-DUEL_MAPS = ["aggressor", "oa_dm1", "oa_dm4", "dm6ish", "am_underworks", "q3dm6ish"]
+ANTICIPATION_MAPS = ["aggressor", "oa_dm1", "oa_dm4", "dm6ish", "am_underworks", "q3dm6ish"]
+# Anticipation was tuned on lower seeds than these.
+ANTICIPATION_SEEDS = range(5001, 5041)
 
 
 class Player:
@@ -80,12 +82,17 @@ def maps(player: Player) -> bool:
 def anticipation(player: Player) -> bool:
     """Two shooters against two that anticipate nothing, for five minutes, with none of the game's bots."""
     with tempfile.TemporaryDirectory() as folder:
-        rival, scenario = Path(folder, "blind.ron"), Path(folder, "duel.ron")
+        rival, scenario = Path(folder, "blind.ron"), Path(folder, "match.ron")
         rival.write_text('(import: "shooter-openarena", parameters: {"anticipation": 0})')
         scenario.write_text('(players: ["shooter"], count: 4, ticks: 6000, game: OpenArena(map: "oa_dm1", bots: 0))')
-        seats = [["--with", "shooter-openarena", "--with", str(rival)], ["--with", str(rival), "--with", "shooter-openarena"]]
-        cases = [(name, seed) for name in DUEL_MAPS for seed in range(1, 21)]
-        matches = player.agents([[str(scenario), "--map", name, "--seed", str(seed), *seats[seed % 2]] for name, seed in cases])
+        seats = [
+            ["--with", "shooter-openarena", "--with", str(rival)],
+            ["--with", str(rival), "--with", "shooter-openarena"],
+        ]
+        cases = [(name, seed) for name in ANTICIPATION_MAPS for seed in ANTICIPATION_SEEDS]
+        matches = player.agents(
+            [[str(scenario), "--map", name, "--seed", str(seed), *seats[seed % 2]] for name, seed in cases]
+        )
 
     def total(agents: list[Agent], knowledge: str) -> int:
         return sum(int(agent["stats"]["frags"]) for agent in agents if agent["knowledge"] == knowledge)
