@@ -10,6 +10,8 @@ use crate::{Bounds, METRE, entities::MapEntity};
 const MAX_CHAIN: usize = 32;
 /// A door opens by itself if what sets it off is this near to it.
 const BESIDE: f32 = 1.5;
+/// A trigger that is this near to the middle of a platform is touched by whoever stands there.
+const ON_TOP: f32 = 0.4;
 /// From a player's feet up to the point by which the games place it.
 pub(crate) const ORIGIN_HEIGHT: f32 = 24.0 / METRE;
 
@@ -157,6 +159,17 @@ impl<'a> Wiring<'a> {
         Some(Trigger { bounds, model: model(entity).map(|model| (model, entity.origin())), effect })
     }
 
+    /// Whether a door rises for a player who stands in the middle of its top, as maps make lifts of their own.
+    fn is_lift(&self, door: &MapEntity, bounds: Bounds) -> bool {
+        let feet = middle(bounds).with_z(bounds[1].z);
+        let player = [feet - Vec3::splat(ON_TOP), feet + Vec3::splat(ON_TOP)];
+        let raises_it = |trigger: &MapEntity| {
+            self.bounds(trigger).is_some_and(|it| overlaps(it, player) && it[0].z >= player[0].z)
+                && self.sets_off(trigger).iter().any(|&it| std::ptr::eq(it, door))
+        };
+        door.direction() == Vec3::Z && self.entities.iter().filter(|it| it.class() == "trigger_multiple").any(raises_it)
+    }
+
     /// The bounds of a door and the others of its team, and what opens them. That is `None` if they open by themselves.
     fn door(&self, door: &MapEntity) -> Option<(Bounds, Option<Vec<Button>>)> {
         let is_of_team = |other: &&MapEntity| {
@@ -220,6 +233,11 @@ impl Devices {
             "func_door" if entity.has_flag(1) => {
                 (Role::Solid, entity.direction() * (entity.direction().abs().dot(size) - lip))
             }
+            "func_door" if wiring.is_lift(entity, bounds) => {
+                let speed = entity.number("speed").unwrap_or(100.0) / METRE;
+                self.lifts.push(Lift { bounds, height: size.z - lip, speed });
+                (Role::Solid, Vec3::ZERO)
+            }
             "func_door" | "func_door_rotating" => match wiring.door(entity)? {
                 (_, None) => (Role::Opening, Vec3::ZERO),
                 (whole, Some(buttons)) => {
@@ -237,5 +255,26 @@ impl Devices {
             "func_bobbing" | "func_train" | "func_rotating" | "func_pendulum" => (Role::Restless, Vec3::ZERO),
             _ => return None,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::entities::parse_entities;
+
+    #[test]
+    fn a_door_that_rises_under_a_player_is_a_lift_and_one_that_rises_before_it_is_not() {
+        let entities = parse_entities(
+            r#"{ "classname" "func_door" "model" "*1" "angle" "-1" "lip" "-128" "targetname" "up" }
+            { "classname" "trigger_multiple" "model" "*2" "target" "up" }"#,
+        );
+        let door = [Vec3::ZERO, Vec3::new(3.0, 3.0, 0.5)];
+        let with_trigger =
+            |low: Vec3| Devices::new(&entities, &|model| Some([door, [low, Vec3::splat(2.0)]][model - 1]), 25.0);
+        let lift = with_trigger(Vec3::new(1.0, 1.0, 0.5));
+        assert_eq!((lift.lifts[0].height, lift.movers[0].role), (4.5, Role::Solid));
+        let doorway = with_trigger(Vec3::new(-2.0, -2.0, 0.0));
+        assert_eq!((doorway.lifts.len(), doorway.movers[0].role), (0, Role::Opening));
     }
 }
