@@ -366,3 +366,13 @@ fn the_dead_do_not_keep_the_living_from_being_seen() {
     others[..3].iter_mut().for_each(|other| other.is_dead = true);
     assert_eq!(Observer::new(|settings| settings.attention = 2).tick(&tableau(others)).ids("enemy"), [1, 4]);
 }
+
+#[test]
+fn an_item_that_was_last_seen_in_the_air_is_missed_from_below_it() {
+    let mut world = tableau(vec![Entity::new(1, Class::Item, at(12, 20) + Vec3::Z * 1.4)]);
+    let mut observer = Observer::new(|_| {});
+    assert_eq!(observer.tick(&world).ids("supply"), [1]);
+    world.others.clear();
+    world.own.position = at(12, 20) + Vec3::X * 0.4;
+    assert!(observer.tick(&world).tick(&world).ids("supply").is_empty());
+}

@@ -9,14 +9,16 @@ use tercel_api::Senses;
 
 use super::chart::KnownGraph;
 use crate::{
+    agility::is_afloat,
     context::Context,
     entity::{Class, Entity, ItemKind},
     need::Need,
     search::Search,
     senses::{Eyes, Group, Sight, coordinates, rounded},
     settings::MAX_SEEN,
+    walk_test::HEADROOM,
     waypoint::Waypoint,
-    world::World,
+    world::{Terrain, World},
 };
 
 /// Beyond this many items, the one that is worth least for its distance is forgotten.
@@ -135,6 +137,16 @@ impl KnownItem {
     }
 }
 
+/// How far the body is from an item. A walker comes no nearer to one that is a little above or below it, as one that was
+/// last seen falling is.
+fn distance_to_touch(cx: &Context<'_, impl Terrain>, item: Vec3) -> f32 {
+    let own = &cx.player.entity;
+    let offset = item - own.position;
+    let across = offset.truncate().length();
+    let is_in_line = across < 2.0 * own.radius && offset.z.abs() <= HEADROOM;
+    if is_in_line && !cx.build.is_flying && !is_afloat(cx.world, own.position) { across } else { offset.length() }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Supplies {
     /// It gets all its room at the first look, so that a body does not grow as it explores.
@@ -218,7 +230,6 @@ impl Supplies {
 
     /// Learns of the items that are in sight, and of those that should be and are not.
     pub(super) fn observe(&mut self, cx: &Context<'_, impl World>, eyes: &Eyes, sight: &Sight) {
-        let feet = cx.player.entity.position;
         self.known.reserve_exact(MAX_KNOWN - self.known.len());
         for item in sight.noticed(cx, Group::Item).map(|sighting| &sighting.entity) {
             match self.known.iter_mut().find(|known| known.item.id == item.id) {
@@ -246,7 +257,7 @@ impl Supplies {
             // What is underfoot is out of view, but would have been picked up. The margin keeps the edge of sight out of it.
             let may_show = !is_overwhelmed && eyes.faces(known.item.position + Vec3::Z * known.item.height / 2.0);
             let would_show = || may_show && eyes.visible_height(cx, &known.item.entity(), 0.8).is_some();
-            let distance = known.item.position.distance(feet);
+            let distance = distance_to_touch(cx, known.item.position);
             let is_underfoot = distance < 2.0 * cx.player.entity.radius;
             if distance < cx.player.entity.radius && cx.now - known.trodden > UNTAKEN[1] {
                 known.trodden = cx.now;
