@@ -26,7 +26,8 @@ const MAX_MAGNITUDE: f64 = 1e6;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Commands {
     held: Intent,
-    pub(crate) standing: Intent,
+    /// Most knowledge only holds commands, so this takes no room until it is used.
+    pub(crate) standing: Option<Box<Intent>>,
     /// What is done once, in this tick.
     #[serde(rename = "deeds")]
     one_shot: Controls,
@@ -144,13 +145,15 @@ impl<'a> Parameters<'a> {
 impl Commands {
     /// What the body is to do in this tick. The next starts afresh but for the standing commands.
     pub(crate) fn take(&mut self) -> (Intent, Controls) {
-        (std::mem::take(&mut self.held).or(&self.standing).with_target(), std::mem::take(&mut self.one_shot))
+        let held = std::mem::take(&mut self.held);
+        let intent = self.standing.as_ref().map_or(held, |standing| held.or(standing));
+        (intent.with_target(), std::mem::take(&mut self.one_shot))
     }
 
     /// Reads a word of most of the lines of the processor's cache that it lies in. The result means nothing.
     pub(crate) fn warm(&self) -> bool {
         let warm = |it: &Intent| it.travel.is_some() ^ it.point.is_some() ^ it.glance.is_some() ^ it.target.is_some();
-        warm(&self.held) ^ warm(&self.standing) ^ self.one_shot.wave.is_some()
+        warm(&self.held) ^ self.standing.as_deref().is_some_and(warm) ^ self.one_shot.wave.is_some()
     }
 
     /// Takes one command. `locate` finds an entity, if it is sensed.
@@ -166,7 +169,7 @@ impl Commands {
         let name = command.name().as_text().ok_or(Refused)?;
         let given = Parameters(command);
         let feet = cx.player.entity.position.z;
-        let intent = if command.is_held() { &mut self.held } else { &mut self.standing };
+        let intent = if command.is_held() { &mut self.held } else { &mut **self.standing.get_or_insert_default() };
         match name {
             "go" => intent.travel = Some(Travel::Go(given.go(build, feet)?)),
             "orbit" => intent.travel = Some(Travel::Orbit(given.orbit(feet)?)),
@@ -217,7 +220,7 @@ impl Commands {
                 require(build.has(posture_key(posture)))?;
                 intent.posture = Some(posture);
             }
-            "stop" => self.standing = Intent::default(),
+            "stop" => self.standing.iter_mut().for_each(|standing| **standing = Intent::default()),
             "change" => self.change_weapon(world, player, given.main_text("weapon")?)?,
             "select" => {
                 let (name, mut found) = (given.main_text("item")?, None);

@@ -11,8 +11,8 @@ use crate::waypoint::{Way, Waypoint};
 pub(crate) struct DistanceTable {
     /// The starts, in the order of their numbers.
     starts: Box<[Starts]>,
-    /// For each start, its length as a share of the longest.
-    shares: Box<[u16]>,
+    /// For each start, the square root of its length as a share of the longest. That keeps the short ones the most exact.
+    shares: Box<[u8]>,
     /// From any other waypoint it is at least this far.
     pub(crate) longest: f32,
 }
@@ -31,7 +31,7 @@ impl DistanceTable {
     fn new(mut routes: Vec<Way>) -> Self {
         routes.sort_unstable_by_key(|(start, _)| start.0);
         let longest = routes.iter().map(|&(_, length)| length).fold(0.0, f32::max);
-        let share = |&(_, length): &Way| (length / longest * f32::from(u16::MAX)).round() as u16;
+        let share = |&(_, length): &Way| ((length / longest).sqrt() * f32::from(u8::MAX)).round() as u8;
         let mut before = 0;
         let starts = routes.chunk_by(|one, other| one.0.0 / 32 == other.0.0 / 32).map(|row| {
             let bits = row.iter().fold(0, |bits, (start, _)| bits | 1 << (start.0 % 32));
@@ -46,7 +46,8 @@ impl DistanceTable {
         let row = self.starts.binary_search_by_key(&(start.0 / 32), |starts| starts.row).ok()?;
         let (Starts { bits, before, .. }, bit) = (&self.starts[row], 1 << (start.0 % 32));
         let place = (before + (bits & (bit - 1)).count_ones()) as usize;
-        (bits & bit != 0).then(|| f32::from(self.shares[place]) / f32::from(u16::MAX) * self.longest)
+        let root = (bits & bit != 0).then(|| f32::from(self.shares[place]) / f32::from(u8::MAX))?;
+        Some(root * root * self.longest)
     }
 }
 
@@ -95,7 +96,8 @@ mod tests {
         let length = |start: u32| (start % 97) as f32 * 0.7;
         let table = DistanceTable::new(starts.map(|start| (Waypoint(start), length(start))).into());
         for waypoint in 0..65_000 {
-            let is_near = table.from(Waypoint(waypoint)).map(|found| (found - length(waypoint)).abs() < 1e-3);
+            let step = (length(waypoint) * table.longest).sqrt() / 250.0;
+            let is_near = table.from(Waypoint(waypoint)).map(|found| (found - length(waypoint)).abs() <= step);
             assert_eq!(is_near, starts.contains(&waypoint).then_some(true), "{waypoint}");
         }
     }

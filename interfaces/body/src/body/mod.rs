@@ -203,7 +203,9 @@ impl Body {
             if intent.travel.is_some() && !is_crossing {
                 self.position.keep_footing(cx, gun, &mut controls);
             }
-            drop_finished_commands(&mut self.commands.standing, &self.position, gun * Vec3::X);
+            if let Some(standing) = &mut self.commands.standing {
+                drop_finished_commands(standing, &self.position, gun * Vec3::X);
+            }
         }
         self.basics.ticks += 1;
         controls
