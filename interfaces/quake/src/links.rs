@@ -128,7 +128,8 @@ fn stand<C: Collision>(ground: &Ground<'_, C>, door: &LockedDoor) -> Option<Vec3
     let (centre, half) = (middle(door.button), half_size(door.button));
     let gaps: &[f32] = if door.press == Press::Shoot { &[5.0, 3.0, 1.5] } else { &[C::RADIUS + 0.2] };
     let beside = gaps.iter().flat_map(|gap| SIDES.map(|side| centre + side * (half + gap)));
-    let places = [centre].into_iter().filter(|_| door.press == Press::Touch).chain(beside);
+    // The middle comes last, since that may be on top of a button that cannot be climbed.
+    let places = beside.chain((door.press == Press::Touch).then_some(centre));
     let heights = [door.button[0].z + STAIR, door.button[1].z + 0.1, centre.z - HEIGHT];
     let floors =
         places.flat_map(|place| heights.map(|z| place.with_z(z))).filter_map(|place| ground.step(place, place));

@@ -187,7 +187,11 @@ fn bots_get_to_every_part_of_a_level_with_each_kind_of_link() {
         Part::Water(solid([17.0, -23.0, 0.0], [25.0, -17.0, 2.6])),
     ];
     let gantry = bsp(Level::BUILT_IN.iter().find(|(name, _)| *name == "gantry").unwrap().1, &parts);
-    let mut server = Server::start(&[("gantry", gantry)], "+set timelimit 10 +set timedemo 1 +set tercel_bots 2");
+    let mut server = Server::start(&[("gantry", gantry)], "+set timelimit 10 +set timedemo 1 +set tercel_bots 1");
+    // A shooter that has things to fetch and somebody to fight may never look behind the door.
+    let explorer = r#"(operators: {"explore": (hold: "go(to: 'frontier')")})"#;
+    fs::write(server.root.path().join("tercel/explorer.ron"), explorer).unwrap();
+    server.command("sv tercel add explorer explorer.ron", "added explorer");
     server.command("sv tercel record links.log", "recording");
     server.await_line("Timelimit hit");
 
@@ -205,7 +209,9 @@ fn bots_get_to_every_part_of_a_level_with_each_kind_of_link() {
     for (link, [low, high]) in visits {
         let frames = places().filter(|place| place.cmpge(low).all() && place.cmple(high).all()).count();
         println!("{link}: {frames} frames beyond it");
-        assert!(frames > 0 && lives.values().any(|life| life.sensed("route.link").contains(&link.into())), "{link}");
+        // Water is swum with no link.
+        let was_used = link == "swim" || lives.values().any(|life| life.sensed("route.link").contains(&link.into()));
+        assert!(frames > 0 && was_used, "{link}");
     }
     assert!(
         lives.values().all(|life| life.longest_stay() < 150),
