@@ -23,9 +23,11 @@ fn play(scenario: &str, orders: &str) -> Result<Value, String> {
 
 #[test]
 fn an_order_reaches_the_soldier_that_it_names_or_the_whole_team() {
-    let results =
-        play("platoon", "# A comment\r\n30: everyone, at ease\r\n\r\n5: Bravo, hold here!\r\nalpha follow me\r\n")
-            .unwrap();
+    let results = play(
+        "platoon",
+        "\u{feff}# A comment\r\n30: everyone, at ease\r\n\r\n5: Bravo, hold here!\r\nalpha follow me\r\n",
+    )
+    .unwrap();
     let orders = results["events"].as_array().unwrap().iter().filter_map(|event| {
         let order = event["event"].as_str()?.strip_prefix("was ordered: ")?;
         Some(format!("{} {} {order}", event["tick"], event["agent"].as_str()?))
@@ -59,4 +61,21 @@ fn what_is_no_order_is_refused_with_its_line() {
         let message = play(scenario, orders).unwrap_err();
         assert!(message.contains(words), "{message}");
     }
+}
+
+#[test]
+fn a_mistake_in_the_orders_leaves_older_outputs_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let play = |orders: &str| {
+        std::fs::write(folder.path().join("orders.txt"), orders).unwrap();
+        let arguments = "play platoon --with shooter-learner --count 10 --ticks 100 --orders orders.txt --record a.log --save a.ron";
+        let output =
+            Command::new(env!("CARGO_BIN_EXE_tercel")).args(arguments.split(' ')).current_dir(&folder).output();
+        (
+            output.unwrap().status.success(),
+            ["a.log", "a.ron"].map(|name| std::fs::read(folder.path().join(name)).unwrap()),
+        )
+    };
+    let [first, second] = ["alpha, attack", "alpha, dance"].map(play);
+    assert!(first.0 && !second.0 && first.1 == second.1);
 }

@@ -145,6 +145,8 @@ impl Match<'_> {
     fn run(mut self, mut session: Session<AnyGame>) -> Result<(), Failure> {
         let Self { options, scenario, .. } = self;
         let cannot_record = |error| logs::cannot_record(options.record.as_deref(), error);
+        self.orders.iter_mut().try_for_each(|orders| orders.check(session.game_mut()))?;
+        // From here on, older outputs are replaced.
         session.set_brains(self.saver.brains());
         let started = Instant::now();
         let mut history = EventHistory::default();

@@ -2,7 +2,7 @@
 
 use std::{
     collections::VecDeque,
-    io,
+    io::{self, BufRead},
     path::Path,
     sync::mpsc::{Receiver, channel},
     thread,
@@ -30,7 +30,7 @@ pub(super) struct Orders {
 
 /// Reads a line such as `120: alpha, hold here`. It is `None` for one that is blank or a comment.
 fn parse(line: &str, squad: &dyn Squad) -> Result<Option<(Option<u64>, Order)>, String> {
-    let line = line.trim();
+    let line = line.trim_start_matches('\u{feff}').trim();
     if line.is_empty() || line.starts_with('#') {
         return Ok(None);
     }
@@ -45,6 +45,13 @@ fn parse(line: &str, squad: &dyn Squad) -> Result<Option<(Option<u64>, Order)>, 
     order.map(|order| Some((tick, order))).map_err(|error| format!("{error} ({advice})"))
 }
 
+fn squad(game: &mut AnyGame) -> Result<&mut dyn Squad, Failure> {
+    let squad = game.squad().filter(|squad| !squad.soldiers().is_empty());
+    squad.ok_or_else(|| {
+        Failure::input("--orders needs a match in the arena whose first player has a team, such as `platoon`")
+    })
+}
+
 impl Orders {
     /// Opens a file, or for `-` the standard input. In a match that `is_paced`, that is read while the match goes on.
     pub(super) fn open(path: &Path, is_paced: bool) -> Result<Self, Failure> {
@@ -53,7 +60,10 @@ impl Orders {
         let cannot_read = |error: &dyn std::fmt::Display| Failure::input(format_args!("cannot read {name}: {error}"));
         let (sender, lines) = channel();
         if is_input && is_paced {
-            thread::spawn(move || io::stdin().lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+            thread::spawn(move || {
+                let mut lines = io::stdin().lock().split(b'\n').map_while(Result::ok);
+                lines.try_for_each(|line| sender.send(String::from_utf8_lossy(&line).into()))
+            });
         } else {
             let text = match is_input {
                 true => io::read_to_string(io::stdin()).map_err(|error| cannot_read(&error))?,
@@ -64,14 +74,24 @@ impl Orders {
         Ok(Self { name, lines, is_live: is_input && is_paced, lines_taken: 0, waiting: VecDeque::new() })
     }
 
-    /// Gives the orders that are due once so many ticks have been played. A mistake in a line that has just been typed
-    /// is among the returned messages, and any other is an error.
+    /// Finds the mistakes that can be found before the match begins.
+    pub(super) fn check(&mut self, game: &mut AnyGame) -> Result<(), Failure> {
+        let squad = squad(game)?;
+        if self.is_live { Ok(()) } else { self.take_lines(squad, 0).map(drop) }
+    }
+
+    /// Gives the orders that are due once so many ticks have been played. Returns the mistakes in what has just been typed.
     pub(super) fn give(&mut self, game: &mut AnyGame, ticks: u64) -> Result<Vec<String>, Failure> {
-        let Some(squad) = game.squad().filter(|squad| !squad.soldiers().is_empty()) else {
-            return Err(Failure::input(
-                "--orders needs a match in the arena whose first player has a team, such as `platoon`",
-            ));
-        };
+        let squad = squad(game)?;
+        let messages = self.take_lines(squad, ticks)?;
+        while let Some((_, order)) = self.waiting.pop_front_if(|(tick, _)| *tick <= ticks + 1) {
+            squad.order(&order);
+        }
+        Ok(messages)
+    }
+
+    /// Parses the lines that have come. A mistake is among the returned messages if it was typed, and otherwise an error.
+    fn take_lines(&mut self, squad: &dyn Squad, ticks: u64) -> Result<Vec<String>, Failure> {
         let (mut messages, mut next, before) = (Vec::new(), ticks + 1, self.lines_taken);
         for line in self.lines.try_iter() {
             self.lines_taken += 1;
@@ -89,9 +109,6 @@ impl Orders {
         }
         if self.lines_taken > before {
             self.waiting.make_contiguous().sort_by_key(|&(tick, _)| tick);
-        }
-        while let Some((_, order)) = self.waiting.pop_front_if(|(tick, _)| *tick <= ticks + 1) {
-            squad.order(&order);
         }
         Ok(messages)
     }
