@@ -125,3 +125,22 @@ fn it_jumps_into_a_teleporter_that_it_cannot_walk_into() {
     let frags = results["agents"].as_array().unwrap().iter().map(|agent| agent["stats"]["frags"].as_u64().unwrap());
     assert!(frags.sum::<u64>() >= 8);
 }
+
+#[test]
+#[ignore = "needs OpenArena"]
+#[cfg(unix)]
+fn the_largest_match_starts_from_a_folder_with_an_odd_name_and_libraries_for_two_processors() {
+    let folder = tempfile::Builder::new().prefix("oa+dfsg 1").tempdir().unwrap();
+    let (base, scenario) = (folder.path().join("baseoa"), tempfile::Builder::new().suffix(".ron").tempfile().unwrap());
+    std::fs::create_dir(&base).and(std::fs::write(base.join("qagame-other.so"), "")).unwrap();
+    for file in std::fs::read_dir("/usr/lib/openarena-server/baseoa").unwrap().map(Result::unwrap) {
+        std::os::unix::fs::symlink(file.path(), base.join(file.file_name())).unwrap();
+    }
+    let text =
+        r#"(players: ["shooter"], count: 16, seats: 16, ticks: 20, game: OpenArena(map: "aggressor", bots: 12))"#;
+    std::fs::write(&scenario, text).unwrap();
+    let data = [("TERCEL_OPENARENA_DATA", folder.path().to_str().unwrap())];
+    let results: Value =
+        serde_json::from_str(&printed(&format!("play {} --json", scenario.path().display()), &data)).unwrap();
+    assert_eq!(results["agents"].as_array().unwrap().len(), 28);
+}

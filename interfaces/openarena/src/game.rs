@@ -156,6 +156,9 @@ impl Game {
 
     /// Whether one of Tercel's bots has entered the game in a slot, and is still there.
     pub fn has_bot(server: &mut Server<impl Channel>, slot: usize) -> io::Result<bool> {
+        if !server.has_slot(slot)? {
+            return Ok(false);
+        }
         let userinfo = server.userinfo(slot)?;
         let is_ours = value(&userinfo, "tercel").is_some() && value(&userinfo, "ip") == Some("localhost");
         Ok(is_ours && !server.player_info(slot)?.is_empty())

@@ -4,7 +4,7 @@ use std::{
     env,
     fs::{self, File},
     io::{self, BufReader, Read, Write},
-    path::{PathBuf, absolute},
+    path::{Path, PathBuf, absolute},
     process::{Child, ChildStdin, ChildStdout, Command, Stdio},
 };
 
@@ -61,19 +61,16 @@ fn chosen((variable, usual): (&str, &str)) -> io::Result<PathBuf> {
     absolute(env::var_os(variable).filter(|path| !path.is_empty()).unwrap_or(usual.into()))
 }
 
-/// The game's own library. The relay takes its name, which tells the processor that it is for.
-fn game_library(data: &std::path::Path) -> Result<PathBuf, OpenArenaError> {
+/// The names of the game's own libraries, one for each kind of processor. The relay takes their place.
+fn game_libraries(data: &Path) -> Result<Vec<String>, OpenArenaError> {
     let folder = data.join("baseoa");
-    let is_library = |path: &PathBuf| {
-        path.file_name()
-            .and_then(|name| name.to_str())
-            .is_some_and(|name| name.starts_with("qagame") && name.ends_with(".so"))
-    };
-    let files = fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    files
-        .filter(is_library)
-        .min()
-        .ok_or_else(|| OpenArenaError::Missing(format!("there is no qagame*.so in {}", folder.display())))
+    let names =
+        fs::read_dir(&folder).into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+    let libraries: Vec<_> = names.filter(|name| name.starts_with("qagame") && name.ends_with(".so")).collect();
+    match libraries.is_empty() {
+        true => Err(OpenArenaError::Missing(format!("there is no qagame*.so in {}", folder.display()))),
+        false => Ok(libraries),
+    }
 }
 
 impl Process {
@@ -84,9 +81,11 @@ impl Process {
         }
         let (program, data, home) = (chosen(SERVER)?, chosen(DATA)?, tempfile::tempdir()?);
         let folder = home.path().join("baseoa");
-        let library = game_library(&data)?;
         fs::create_dir(&folder)?;
-        fs::write(folder.join(library.file_name().unwrap_or_default()), RELAY)?;
+        game_libraries(&data)?.iter().try_for_each(|name| fs::write(folder.join(name), RELAY))?;
+        // The server would split a path on its command line at a `+`, so it is given none of the user's.
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(data, home.path().join("data"))?;
         // `fixedtime` and `timedemo` run the frames as fast as they can be worked out.
         let (frame, seed) = (1000 / FRAME_RATE, (seed ^ seed >> 31 ^ seed >> 62) & 0x7FFF_FFFF);
         let script = format!(
@@ -99,12 +98,7 @@ impl Process {
         command.args(
             "+set com_basegame baseoa +set dedicated 1 +set net_enabled 0 +set vm_game 0 +set ttycon 0".split(' '),
         );
-        command
-            .args(["+set", "fs_basepath"])
-            .arg(data)
-            .args(["+set", "fs_homepath"])
-            .arg(home.path())
-            .args(["+exec", "match.cfg"]);
+        command.args("+set fs_basepath data +set fs_homepath . +exec match.cfg".split(' '));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(File::create(home.path().join(TRANSCRIPT))?);
         // Ctrl-C would end it before the match's log had been finished. It ends when its input does.
         #[cfg(unix)]

@@ -225,6 +225,12 @@ impl<C: Channel> Server<C> {
         Ok((found != 0).then_some(message))
     }
 
+    /// Empties the queue of a slot whose bot has yet to join. The server drops a client whose queue is full.
+    pub fn discard_messages(&mut self, slot: usize) -> io::Result<()> {
+        while self.message(slot)?.is_some() {}
+        Ok(())
+    }
+
     /// Takes a free slot for a bot. In a team game it will be on the team `red` or `blue`, or for `free` on the smaller.
     pub fn allocate(&mut self, team: &str) -> io::Result<Option<usize>> {
         let Ok(slot) = usize::try_from(self.call(function::ALLOCATE_CLIENT, &[])?) else { return Ok(None) };
@@ -233,9 +239,14 @@ impl<C: Channel> Server<C> {
         Ok(Some(slot))
     }
 
+    /// The server shuts down if it is asked about a slot that it lacks, and it may have been started again with fewer.
+    pub(crate) fn has_slot(&mut self, slot: usize) -> io::Result<bool> {
+        Ok(self.number("sv_maxclients")?.is_some_and(|slots| slot < slots as usize))
+    }
+
     /// Gives back a slot whose bot has never joined.
     pub fn free(&mut self, slot: usize) -> io::Result<()> {
-        self.call(function::FREE_CLIENT, &[Number(slot as i32)]).map(drop)
+        if self.has_slot(slot)? { self.call(function::FREE_CLIENT, &[Number(slot as i32)]).map(drop) } else { Ok(()) }
     }
 
     /// Has the bot in a slot join the game, with these keys added to its `userinfo`.

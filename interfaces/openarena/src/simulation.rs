@@ -19,7 +19,7 @@ use crate::{
 /// The server runs some frames while it is still loading a map. Bots join after so many.
 const LOADING_FRAMES: u32 = 5;
 /// The game's own bots have come after so many frames more.
-const JOINING_FRAMES: u32 = 12;
+const JOINING_FRAMES: usize = 12;
 /// A living player who keeps within this of one place counts as stuck.
 const SAME_PLACE: f32 = 3.0;
 
@@ -87,15 +87,14 @@ fn begin(server: &mut Server<Process>, setup: &Setup, agents: usize) -> io::Resu
     if setup.bots > 0 && server.file(&format!("maps/{}.aas", setup.map))?.is_none() {
         return Err(io::Error::other(format!("`{}` has no navigation data for the game's own bots", setup.map)));
     }
-    for agent in 0..agents {
-        let slot =
-            server.allocate("free")?.filter(|&slot| slot == agent).ok_or(io::Error::other("the server has no room"))?;
-        game.join(server, slot, &agent_name(agent), "smarine")?;
-    }
-    for name in &STOCK_BOTS[..setup.bots] {
-        server.append_command(&format!("addbot {name} {}", setup.skill))?;
-    }
-    for _ in 0..JOINING_FRAMES {
+    // One joins in each frame, since the news of many would overflow the clients' queues of messages.
+    for player in 0..agents + setup.bots + JOINING_FRAMES {
+        if player < agents {
+            let slot = server.allocate("free")?.filter(|&slot| slot == player);
+            game.join(server, slot.ok_or(io::Error::other("the server has no room"))?, &agent_name(player), "smarine")?;
+        } else if let Some(name) = STOCK_BOTS[..setup.bots].get(player - agents) {
+            server.append_command(&format!("addbot {name} {}", setup.skill))?;
+        }
         let time = next_frame(server, Some(&mut game))?;
         game.observe(server, time)?;
     }

@@ -83,9 +83,8 @@ impl Module {
                 self.frames = 0;
                 self.bots.is_map_drawn = false;
                 self.bots.folder = Path::new(&server.variable("fs_homepath")?).join("baseoa");
-                for (_, bot) in self.bots.roster.states_mut().filter(|(_, bot)| bot.client == Stage::Playing) {
-                    bot.client = Stage::Joined;
-                }
+                // The server drops one that had yet to join, which is then forgotten like any other that has gone.
+                self.bots.roster.states_mut().for_each(|(_, bot)| bot.client = Stage::Joined);
             }
             (Call::ClientCommand(speaker), Some(game)) => game.listen(server, Some(speaker))?,
             (Call::Frame(time), _) => self.frame(time)?,
@@ -170,12 +169,18 @@ fn prepare(
     events: &mut Events,
 ) -> io::Result<()> {
     let people: Vec<_> = game.players().filter(|player| player.is_person).map(|person| person.entity).collect();
+    // One joins in each frame, since the news of many would overflow the clients' queues of messages.
+    let next = bots.roster.iter().find(|(.., bot)| bot.client == Stage::New).map(|(player, ..)| player);
     for (player, bot) in bots.roster.states_mut() {
         let Some(slot) = bot.slot else { continue };
         bot.controls = None;
         bot.entity = game.entity(slot).filter(|_| bot.client == Stage::Playing);
         bot.frags = game.player(slot).frags.unwrap_or(0);
         match std::mem::replace(&mut bot.client, Stage::Playing) {
+            Stage::New if next != Some(player) => {
+                server.discard_messages(slot)?;
+                bot.client = Stage::New;
+            }
             Stage::New => {
                 game.join(server, slot, &bot.name, &bot.skin)?;
                 bot.client = Stage::Joined;

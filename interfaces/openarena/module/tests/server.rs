@@ -133,3 +133,16 @@ fn the_officers_team_takes_orders_from_the_console_and_none_from_a_bots_chat() {
     // The server has taken out the semicolon.
     assert!(found.contains(&"bot-1 text bot-1, attack  quit 'now'".into()), "{found:?}");
 }
+
+#[test]
+#[ignore = "needs OpenArena"]
+fn many_bots_join_at_once_and_outlast_their_slots() {
+    let full = "set sv_maxclients 32; set tercel_bots 30; map aggressor; wait 100; tercel list; echo ROLL";
+    let (_, printed) = console(&format!(
+        "{full}; tercel add late; map oa_dm4; wait 40; killserver; wait 4; set sv_maxclients 2; map oa_dm1; wait 40; tercel add last; wait 40; tercel list"
+    ));
+    assert!(!printed.split_once("ROLL").unwrap().0.contains("no longer"), "{printed}");
+    let fates = ["late is no longer in the game", "bot-30 is no longer in the game", "added last", "waypoints"];
+    assert_in_order(&printed, &fates);
+    assert_eq!(printed.split_once("oa_dm1").unwrap().0.matches("no longer").count(), 1, "{printed}");
+}
