@@ -168,7 +168,6 @@ impl<G: Game + Send> Game for SideBySide<G> {
         game.score(player)
     }
 
-    /// The measures of the first match only.
     fn rivals(&self) -> Vec<Standing> {
         let numbered = |(index, game): (usize, &G)| {
             let suffix = if self.matches.len() > 1 { format!("-{}", index + 1) } else { String::new() };
@@ -177,6 +176,7 @@ impl<G: Game + Send> Game for SideBySide<G> {
         self.matches().enumerate().flat_map(numbered).collect()
     }
 
+    /// The measures of the first match only.
     fn measures(&self) -> Vec<(&'static str, f64)> {
         self.first().measures()
     }

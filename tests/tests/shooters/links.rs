@@ -4,8 +4,8 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use rayon::prelude::*;
 use tercel::{
-    Session,
-    body::{Embodied, Settings, Vec3},
+    Agent, Events, Session, Until,
+    body::{Body, Embodied, Settings, Simulation, Vec3, World},
 };
 use tercel_arena::{Arena, Level, Movement, Rules, Stage};
 use tercel_text::Source;
@@ -135,4 +135,24 @@ fn a_swimmer_dives_all_the_way_to_an_item() {
         "go(x: 4, y: -4, z: 1.4) if clock < 2", "go(target: s.id, inner: 0.3) if clock >= 2"])})"#;
     let mut bout = Bout(Session::new(Embodied::new(arena, Settings::default(), 1).unwrap(), &[mind(dive)], 1).unwrap());
     assert!(bout.until(50, |bout| bout.stat(0, "items") == 1).is_some(), "{}", bout.place(0));
+}
+
+#[test]
+fn a_body_that_only_walks_goes_the_long_way_round_a_link() {
+    let plan = r#"["....##....", ".S..##...m", "....##....", "....##....", "....##....", "....##....", ".........."]"#;
+    let stage =
+        stage_of(&format!("(floors: [(plan: {plan})], devices: [Teleporter(at: (1, 1), to: (5, 1))])")).unwrap();
+    let mut arena = Arena::new(&stage, Rules::default(), 1, 1);
+    let mut build = arena.build();
+    build.agility = None;
+    let mut body = Body::new(0, Arc::new(build), Settings::default(), 1).unwrap();
+    let mut agent = Agent::new(&mind("go(x: 8, y: 0, z: 0)"), 1);
+    arena.place(0, at(1, 1), 0.0);
+    for _ in 0..80 {
+        agent.sense(|senses| body.sense(&arena, senses));
+        agent.step(Until::Settled, &mut ());
+        agent.take_commands(|command| body.command(&arena, command));
+        arena.advance(&[body.drive(&arena)], &mut Events::default());
+    }
+    assert!(arena.player(0).entity.position.distance(at(4, 0)) < 1.0);
 }

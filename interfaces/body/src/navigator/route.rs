@@ -205,10 +205,11 @@ impl Route {
         let teleporters = teleporters_towards(cx, goal);
         let weigh = |waypoint| {
             let place = graph.position(waypoint);
-            let failures = graph.link_at(waypoint).zip(setbacks.traversal).map(|(link, it)| it.penalty(cx.now, link));
+            // A body that cannot cross links may share a graph that has them.
+            let penalty = |link| setbacks.traversal.map_or(f32::INFINITY, |it| it.penalty(cx.now, link));
             let by_teleporter = teleporters.iter().map(|&(from, left)| place.distance(from) + left);
             [
-                setbacks.recovery.penalty(cx, place) + failures.unwrap_or(0.0),
+                setbacks.recovery.penalty(cx, place) + graph.link_at(waypoint).map_or(0.0, penalty),
                 weight * by_teleporter.fold(place.distance(goal), f32::min),
             ]
         };

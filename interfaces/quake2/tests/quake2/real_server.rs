@@ -209,8 +209,7 @@ fn bots_get_to_every_part_of_a_level_with_each_kind_of_link() {
     for (link, [low, high]) in visits {
         let frames = places().filter(|place| place.cmpge(low).all() && place.cmple(high).all()).count();
         println!("{link}: {frames} frames beyond it");
-        // Water is swum with no link.
-        let was_used = link == "swim" || lives.values().any(|life| life.sensed("route.link").contains(&link.into()));
+        let was_used = lives.values().any(|life| life.sensed("route.link").contains(&link.into()));
         assert!(frames > 0 && was_used, "{link}");
     }
     assert!(
