@@ -24,7 +24,7 @@ TARGETS = {4: 1.5, 5: 1.0}
 LONGEST_STAY = 15
 ANTICIPATION_MAPS = ["aggressor", "oa_dm1", "oa_dm4", "dm6ish", "am_underworks", "q3dm6ish"]
 # Anticipation was tuned on lower seeds than these.
-ANTICIPATION_SEEDS = range(5001, 5041)
+ANTICIPATION_SEEDS = range(6001, 6025)
 
 
 class Player:
@@ -80,11 +80,11 @@ def maps(player: Player) -> bool:
 
 
 def anticipation(player: Player) -> bool:
-    """Two shooters against two that anticipate nothing, for five minutes, with none of the game's bots."""
+    """Two shooters against two that anticipate nothing, for twenty minutes, with none of the game's bots."""
     with tempfile.TemporaryDirectory() as folder:
         rival, scenario = Path(folder, "blind.ron"), Path(folder, "match.ron")
         rival.write_text('(import: "shooter-openarena", parameters: {"anticipation": 0})')
-        scenario.write_text('(players: ["shooter"], count: 4, ticks: 6000, game: OpenArena(map: "oa_dm1", bots: 0))')
+        scenario.write_text('(players: ["shooter"], count: 4, ticks: 24000, game: OpenArena(map: "oa_dm1", bots: 0))')
         seats = [
             ["--with", "shooter-openarena", "--with", str(rival)],
             ["--with", str(rival), "--with", "shooter-openarena"],
