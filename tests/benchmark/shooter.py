@@ -12,7 +12,8 @@ KINDS = {
     "fact": "With a Soar rule that gives a fact",
     "preference": "With a Soar rule that gives a preference",
 }
-# The versions draw different random numbers, so their shooters do not choose quite alike.
+# The versions draw different random numbers, so their shooters do not choose quite alike. Today's also anticipates, so
+# it does more, which can only lower its ratio.
 WORK_FACTOR = 1.1
 AGAINST_RELEASED = "The shooter's mind: speed against the released version's"
 
@@ -50,9 +51,9 @@ def check_rules_work(run: Any) -> None:
 def against_released(ours: list[Any], released: list[Any]) -> report.Target:
     if not released:
         return report.not_measured(AGAINST_RELEASED, "at least 10x", "--released")
-    fewer, more = sorted(runs[0]["plain"]["commands"] for runs in (ours, released))
-    if more > WORK_FACTOR * fewer:
-        raise BenchmarkError(f"the versions did unlike work: one gave {fewer:g} commands a tick, the other {more:g}")
+    own, theirs = (runs[0]["plain"]["commands"] for runs in (ours, released))
+    if theirs > WORK_FACTOR * own:
+        raise BenchmarkError(f"the released version did more work: it gave {theirs:g} commands a tick, against {own:g}")
     return report.at_least(AGAINST_RELEASED, 10, seconds(released, "plain") / seconds(ours, "plain"))
 
 
