@@ -208,10 +208,10 @@ test("a number, a utility and a circuit's signal can each be plotted", async () 
     await page.locator("#memory-filter").fill("self.health");
     await page.locator("#memory .number").click();
     await page
-      .locator(".candidate", { hasText: /^retreat/ })
+      .locator(".candidate", { hasText: /^explore/ })
       .locator(".rank")
       .click();
-    assert.deepEqual(await plotted(page), ["self.health", String(sensed(520)["self.health"]), "rank('retreat')", "5"]);
+    assert.deepEqual(await plotted(page), ["self.health", String(sensed(520)["self.health"]), "rank('explore')", "0"]);
     await goTo(page, 450);
     assert.deepEqual((await plotted(page)).slice(0, 2), ["self.health", String(sensed(450)["self.health"])]);
     const heights = await page.locator("#timeline").evaluate((canvas) => {
@@ -222,7 +222,7 @@ test("a number, a utility and a circuit's signal can each be plotted", async () 
     assert(heights > 20);
     await page.waitForURL(/plot=self.health&plot=rank/);
     await page.locator(".row.plot .remove").first().click();
-    assert.equal((await plotted(page))[0], "rank('retreat')");
+    assert.equal((await plotted(page))[0], "rank('explore')");
   });
   await viewing(`${written("cockroach", "--ticks", 50)}#tick=40`, async (page) => {
     const [unit, number] = [await text(page, ".unit b >> nth=0"), await text(page, ".unit .number >> nth=0")];

@@ -194,7 +194,9 @@ test("an operator that claims no channel has a row of its own", () =>
   viewing(deathmatch, async (page) => {
     assert.match(await viewer.find(page, "starts", "turn-to-pain"), /^At tick/);
     const [tick, { x, width }] = [await tickOf(page), await page.locator("#timeline").boundingBox()];
-    const { y } = await page.locator(".row.lane", { hasText: "turn-to-pain" }).boundingBox();
+    const row = page.locator(".row.lane", { hasText: "turn-to-pain" });
+    await row.scrollIntoViewIfNeeded();
+    const { y } = await row.boundingBox();
     const from = tick > 200 ? Math.min(tick - 100, 401) : 1;
     await page.mouse.move(x + (width * (tick - from + 0.5)) / 200, y + 8);
     assert.match(await page.locator("#timeline").getAttribute("title"), new RegExp(`^turn-to-pain, ticks ${tick} to`));
