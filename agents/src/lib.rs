@@ -6,8 +6,13 @@
 //!
 //! With default features off, this crate brings in no game and no command line.
 
+#[cfg(feature = "command")]
+extern crate self as tercel;
+
 #[cfg(feature = "files")]
 mod brain_file;
+#[cfg(feature = "command")]
+pub mod command;
 #[cfg(feature = "json")]
 pub mod export;
 #[cfg(feature = "json")]

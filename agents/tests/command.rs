@@ -3,9 +3,10 @@
 
 mod common;
 
+use std::{fs, io::Read};
+#[cfg(unix)]
 use std::{
-    fs,
-    io::{BufRead, BufReader, Read},
+    io::{BufRead, BufReader},
     process::Command,
 };
 

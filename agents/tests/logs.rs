@@ -71,9 +71,10 @@ fn stealth_and_colony_report_what_happens_and_explain_it() {
 #[test]
 fn every_built_in_scenario_records_and_replays_identically() {
     let folder = folder("idle.soar", "sp {idle (state <s> ^superstate nil) --> (<s> ^operator.name idle)}");
-    // Doom needs ViZDoom, which a machine with only Rust lacks.
+    // A machine with only Rust lacks ViZDoom and OpenArena. The tests of the latter replay its log.
     let has_doom = std::env::var_os("TERCEL_PYTHON").is_some();
-    for scenario in tercel::scenario::Scenario::builtins().filter(|it| has_doom || !it.name.starts_with("doom-")) {
+    let is_here = |name: &str| name != "openarena" && (has_doom || !name.starts_with("doom-"));
+    for scenario in tercel::scenario::Scenario::builtins().filter(|it| is_here(&it.name)) {
         let (shorter, most_bytes) = match &*scenario.name {
             "tanks" | "eaters" => ("", 200),
             "boids" | "hexapod" => (" --ticks 100", 5000),

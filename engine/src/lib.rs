@@ -10,6 +10,8 @@
 
 // Each module imports only those that are listed above it, and a test holds that. The blank lines keep rustfmt
 // from sorting them.
+mod platform;
+
 mod symbol;
 
 pub mod program;
@@ -80,6 +82,7 @@ pub use long_term::{LongTermMemory, Retrieval};
 pub use memory::{PrintOptions, WorkingMemory};
 pub use operators::World;
 pub use pacing::{FrameBudget, Pace, RateError};
+pub use platform::with_large_stack;
 pub use population::{AgentId, Population, PopulationSnapshot};
 pub use program::vocabulary::{Fields, Kind, Vocabulary};
 pub use snapshot::{RestoreError, Sealed, Snapshot};

@@ -54,6 +54,7 @@ pub struct Population<T = ()> {
     places: SlotMap<AgentId, usize>,
     /// One for each share of the members, lent to each of its agents in turn.
     workspaces: Vec<Workspace>,
+    is_parallel: bool,
 }
 
 /// A population at one moment, without its knowledge. It saves and loads through any serde format.
@@ -69,11 +70,22 @@ enum Stored<T> {
 
 impl<T> Default for Population<T> {
     fn default() -> Self {
-        Self { members: Vec::new(), ids: Vec::new(), places: SlotMap::with_key(), workspaces: Vec::new() }
+        Self {
+            members: Vec::new(),
+            ids: Vec::new(),
+            places: SlotMap::with_key(),
+            workspaces: Vec::new(),
+            is_parallel: true,
+        }
     }
 }
 
 impl<T> Population<T> {
+    /// Whether its agents may think on other threads than the caller's, as they may at first. It changes no decision.
+    pub fn set_parallel(&mut self, is_parallel: bool) {
+        self.is_parallel = is_parallel;
+    }
+
     /// Adds an agent.
     pub fn insert(&mut self, agent: Agent, data: T) -> AgentId {
         let id = self.places.insert(self.members.len());
@@ -129,7 +141,7 @@ impl<T> Population<T> {
             return Err(RestoreError::Damaged("its members and their names do not agree"));
         }
         let members = members.into_iter().map(|(snapshot, data)| Ok((restore(&snapshot, &data)?, data)));
-        Ok(Self { members: members.collect::<Result<_, _>>()?, ids, places, workspaces: Vec::new() })
+        Ok(Self { members: members.collect::<Result<_, _>>()?, ids, places, workspaces: Vec::new(), is_parallel: true })
     }
 
     /// How many agents there are.
@@ -178,12 +190,12 @@ impl<T: Send> Population<T> {
             if self.members.len() >= CROWD && area(&self.members[0].1).is_some() {
                 let mut members = Vec::from_iter(&mut self.members);
                 members.sort_by_cached_key(|(_, data)| area(data));
-                in_parallel(&mut members, &mut self.workspaces, |agent, data| {
+                in_shares(&mut members, &mut self.workspaces, self.is_parallel, |agent, data| {
                     agent.warm();
                     think_alone(agent, data);
                 });
             } else {
-                in_parallel(&mut self.members, &mut self.workspaces, think_alone);
+                in_shares(&mut self.members, &mut self.workspaces, self.is_parallel, think_alone);
             }
         }
         if !places.is_empty() {
@@ -201,7 +213,7 @@ impl<T: Send> Population<T> {
         let is_one_team = members.first().map(|it| it.0.0) == members.last().map(|it| it.0.0);
         let take_turns =
             |team: &mut [(_, &mut (Agent, T))]| team.iter_mut().for_each(|(_, it)| think(&mut it.0, &mut it.1));
-        if is_one_team || members.len() <= CACHED_MEMBERS {
+        if !self.is_parallel || is_one_team || members.len() <= CACHED_MEMBERS {
             take_turns(&mut members);
         } else {
             members.par_chunk_by_mut(|one, other| one.0.0 == other.0.0).for_each(take_turns);
@@ -209,9 +221,10 @@ impl<T: Send> Population<T> {
     }
 }
 
-fn in_parallel<T>(
+fn in_shares<T>(
     members: &mut [impl BorrowMut<(Agent, T)> + Send],
     workspaces: &mut Vec<Workspace>,
+    is_parallel: bool,
     think: impl Fn(&mut Agent, &mut T) + Sync,
 ) {
     if members.len() <= CACHED_MEMBERS {
@@ -221,8 +234,8 @@ fn in_parallel<T>(
         return;
     }
     let shares = match members.len() / SMALLEST_SHARE {
-        0 | 1 => 1,
-        most => most.min(rayon::current_num_threads() * SHARES_PER_THREAD),
+        most @ 2.. if is_parallel => most.min(rayon::current_num_threads() * SHARES_PER_THREAD),
+        _ => 1,
     };
     workspaces.resize_with(shares, Workspace::default);
     let length = members.len().div_ceil(shares);

@@ -9,7 +9,7 @@ use std::{
     sync::Arc,
 };
 
-use tercel_engine::{HostFunctions, KnowledgeBase, Vocabulary, program::Program};
+use tercel_engine::{HostFunctions, KnowledgeBase, Vocabulary, program::Program, with_large_stack};
 use tercel_text::{Diagnostic, Files, LoadError, Source, closest};
 
 use crate::{
@@ -67,6 +67,8 @@ impl Loaded {
 
 /// Loads knowledge. A load gives a whole knowledge base or every error that it found, never a part.
 ///
+/// A load runs on a thread of its own while the caller waits, so the caller's thread needs little stack.
+///
 /// This one loads an operator file from text, checks it against a game, and replaces one of its parameters:
 ///
 /// ```
@@ -105,9 +107,14 @@ fn read(path: &Path) -> Result<Source, Diagnostic> {
     Source::read(path).map_err(|error| unreadable(path, &error))
 }
 
+fn on_own_thread<T: Send>(load: impl FnOnce() -> Result<T, LoadError> + Send) -> Result<T, LoadError> {
+    with_large_stack(load).map_err(|error| Diagnostic::error(error.to_string()))?
+}
+
 /// Reads a file that has a [`vocabulary_text`](crate::vocabulary_text).
 pub fn read_vocabulary(path: impl AsRef<Path>) -> Result<Vocabulary, LoadError> {
-    Ok(crate::vocabulary_file::read(&read(path.as_ref())?)?)
+    let source = read(path.as_ref())?;
+    on_own_thread(|| Ok(crate::vocabulary_file::read(&source)?))
 }
 
 pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
@@ -142,7 +149,8 @@ impl Loader {
     }
 
     /// Takes knowledge files and their imports from the host, as from an archive, and not from the disk. `read` may be
-    /// asked for a file more than once. Its paths have no `.`, and `..` only at the start.
+    /// asked for a file more than once. Its paths have no `.`, and `..` only at the start. A relative one is
+    /// written with `/` on every platform.
     #[must_use]
     pub fn reading(self, read: impl Fn(&Path) -> io::Result<Vec<u8>> + Send + Sync + 'static) -> Self {
         Self { store: Store::Host(Arc::new(read)), ..self }
@@ -186,14 +194,16 @@ impl Loader {
     /// Loads a file: operators if its name ends in `.ron`, and otherwise Soar rules.
     pub fn file(&self, path: impl AsRef<Path>) -> Result<Loaded, LoadError> {
         let path = path.as_ref();
-        let mut context = self.context();
-        let source = context.read(path).map_err(|error| unreadable(path, &error))?;
-        self.compile(source, context)
+        on_own_thread(|| {
+            let mut context = self.context();
+            let source = context.read(path).map_err(|error| unreadable(path, &error))?;
+            self.compile(source, context)
+        })
     }
 
     /// Loads text as if it were a file of this name.
     pub fn text(&self, name: &str, text: &str) -> Result<Loaded, LoadError> {
-        self.compile(Source::new(name, text), self.context())
+        on_own_thread(|| self.compile(Source::new(name, text), self.context()))
     }
 
     fn context(&self) -> LoadContext<'_> {

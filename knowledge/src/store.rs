@@ -54,7 +54,8 @@ impl Store {
                 _ => plain.push(part),
             }
         }
-        plain
+        // The names in a host's archive do not change with the platform.
+        if cfg!(windows) && plain.is_relative() { plain.to_string_lossy().replace('\\', "/").into() } else { plain }
     }
 
     /// Whether there is a file or a folder at a path.

@@ -23,7 +23,7 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
 /// The root file of each library of the product, and of the command.
 fn roots() -> Vec<PathBuf> {
     let all = ["engine", "knowledge", "interfaces", "agents"].map(|folder| files_under(&workspace().join(folder)));
-    all.concat().into_iter().filter(|path| path.ends_with("src/lib.rs") || path.ends_with("command/main.rs")).collect()
+    all.concat().into_iter().filter(|path| path.ends_with("src/lib.rs") || path.ends_with("command/mod.rs")).collect()
 }
 
 /// The files of the crate with this root, each with its module's path and its tokens.
@@ -35,7 +35,9 @@ fn sources(root: &Path) -> Vec<(Vec<String>, Vec<TokenTree>)> {
         let name = path.strip_prefix(folder).unwrap().with_extension("");
         let mut module: Vec<_> = name.iter().map(|part| part.to_string_lossy().into_owned()).collect();
         module.pop_if(|last| last == "mod" || path == root);
-        (module, tokens(&fs::read_to_string(&path).unwrap()))
+        // The command is checked as a crate of its own.
+        let text = fs::read_to_string(&path).unwrap().replace("crate::command::", "crate::");
+        (module, tokens(&text))
     };
     files_under(folder).into_iter().filter(is_own).map(read).collect()
 }
@@ -184,5 +186,15 @@ fn no_export_is_hidden_from_the_docs() {
     for path in roots().iter().flat_map(|root| files_under(root.parent().unwrap())) {
         let text = fs::read(&path).unwrap();
         assert!(!String::from_utf8_lossy(&text).contains("doc(hidden)"), "{}", path.display());
+    }
+}
+
+/// Cargo packs only what is in a crate's own folder.
+#[test]
+fn every_crate_carries_the_licence() {
+    let licence = fs::read(workspace().join("LICENSE")).unwrap();
+    for root in roots().iter().filter(|root| root.ends_with("src/lib.rs")) {
+        let path = root.parent().unwrap().with_file_name("LICENSE");
+        assert!(fs::read(&path).is_ok_and(|copy| copy == licence), "{}", path.display());
     }
 }

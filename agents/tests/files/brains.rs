@@ -5,10 +5,9 @@ use std::{fs, thread};
 use tempfile::TempDir;
 use tercel::{Brain, BrainFile, Brains, Events, Feedback, Loader, Roster, Status, Vocabulary};
 
-use crate::{
-    common::{command, folder, parsed},
-    listing, text,
-};
+#[cfg(unix)]
+use crate::common::{command, parsed};
+use crate::{common::folder, listing, text};
 
 const SOLDIER: &str = r#"(
     decks: {"nerve": (cards: {"fight": (when: "danger", want: "attack", priority: 5),

@@ -107,13 +107,9 @@ fn no_input_is_replaced_even_by_force() {
 fn one_file_is_not_given_for_two_outputs() {
     let folder = folder("a.soar", COUNTER);
     fs::create_dir(folder.path().join("sub")).unwrap();
-    let mut spellings = vec!["x", "./x", "sub/../x"];
     #[cfg(unix)]
-    {
-        std::os::unix::fs::symlink("../x", folder.path().join("sub/link")).unwrap();
-        spellings.push("sub/link");
-    }
-    for other in spellings {
+    std::os::unix::fs::symlink("../x", folder.path().join("sub/link")).unwrap();
+    for other in ["x", "./x", "sub/../x", if cfg!(unix) { "sub/link" } else { r"sub\..\x" }] {
         for start in [
             "run a.soar --force --record x --save",
             "play skirmish --record x --brain",

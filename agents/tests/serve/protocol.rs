@@ -11,7 +11,7 @@ use crate::{
 
 #[test]
 fn the_conversation_in_the_manual_is_what_happens() {
-    let page = include_str!("../../../docs/socket.md");
+    let page = include_str!("../../../docs/socket.md").replace("\r\n", "\n");
     let marked = |mark| page.lines().filter_map(move |line| line.strip_prefix(mark));
     let requests: String = marked("→ ").flat_map(|line| [line, "\n"]).collect();
     let mut expected: Vec<Value> = marked("← ").map(|line| serde_json::from_str(line).unwrap()).collect();

@@ -125,6 +125,7 @@ fn a_log_is_read_on_as_it_grows_from_wherever_it_was_cut() {
     }
     assert_eq!((&ticks, ticks[0], log.completeness()), (&whole, (1, 3000, 3000), Some(Completeness::Whole)));
     assert!(!log.is_overwritten());
+    drop(file);
     assert_eq!(tercel(&folder, "play tanks --record b.log").0, 0);
     assert!(log.is_overwritten());
 }
@@ -137,12 +138,12 @@ fn knowledge_has_its_sources_as_they_were_loaded_or_not_at_all() {
     fs::write(folder.path().join("rules.soar"), rule).unwrap();
     let knowledge = Loader::new().file(folder.path().join("own.ron")).unwrap().knowledge;
     let texts = || Vec::from_iter(knowledge.sources().into_iter().map(|file| file.text.to_string()));
-    let tank = tercel::builtins().iter().find(|builtin| builtin.name == "tank").unwrap().text;
-    assert_eq!(texts(), [text, tank, rule]);
+    let tank = tercel::builtins().iter().find(|builtin| builtin.name == "tank").unwrap().text.replace("\r\n", "\n");
+    assert_eq!(texts(), [text, &tank, rule]);
     for name in ["own.ron", "rules.soar"] {
         fs::write(folder.path().join(name), "\n").unwrap();
     }
-    assert_eq!(texts(), [text, tank]);
+    assert_eq!(texts(), [text, &tank]);
 }
 
 #[test]

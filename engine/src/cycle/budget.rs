@@ -38,6 +38,11 @@ impl Budget {
     pub(crate) fn memory_limit(&self) -> usize {
         self.memory.min(1 << 30)
     }
+
+    /// The same limits, in numbers that a 32-bit processor can read from a snapshot.
+    pub(crate) fn portable(self) -> Self {
+        Self { memory: self.memory.min(u32::MAX as usize), ..self }
+    }
 }
 
 /// Fit for one agent of many in a game.

@@ -3,17 +3,15 @@
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
-use zstd::stream::raw::{self, InBuffer, Operation, OutBuffer};
 
-use super::{LogError, MAGIC, VERSION};
+use super::{
+    LogError, MAGIC, VERSION,
+    compression::{Compressor, Decompressor, compress_whole},
+};
 
 const HEADER: usize = 40;
 /// The most bytes in one frame, before or after compression.
 const LARGEST: usize = 1 << 29;
-/// One of zstd's fast levels. Readings are already differences, so the others gain too little for their time.
-const LEVEL: i32 = -1;
-/// How far back the compressor looks, as a power of two. A reader refuses more, and so is never asked for much memory.
-const WINDOW_LOG: u32 = 17;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -30,7 +28,7 @@ const KINDS: [Kind; 5] = [Kind::About, Kind::Knowledge, Kind::Key, Kind::Ticks, 
 
 pub(super) struct FrameWriter<W> {
     out: W,
-    compressor: raw::Encoder<'static>,
+    compressor: Compressor,
     buffer: Vec<u8>,
     chain: u64,
 }
@@ -38,9 +36,7 @@ pub(super) struct FrameWriter<W> {
 impl<W: Write> FrameWriter<W> {
     pub(super) fn new(mut out: W) -> io::Result<Self> {
         out.write_all(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
-        let mut compressor = raw::Encoder::new(LEVEL)?;
-        compressor.set_parameter(raw::CParameter::WindowLog(WINDOW_LOG))?;
-        Ok(Self { out, compressor, buffer: Vec::new(), chain: VERSION.into() })
+        Ok(Self { out, compressor: Compressor::new()?, buffer: Vec::new(), chain: VERSION.into() })
     }
 
     /// `index` is the number of the knowledge, or of the tick in which the frame starts.
@@ -48,8 +44,9 @@ impl<W: Write> FrameWriter<W> {
         self.buffer.clear();
         self.buffer.resize(HEADER, 0);
         match kind {
-            Kind::Key | Kind::Ticks => self.compress(content, kind == Kind::Key)?,
-            Kind::About | Kind::Knowledge => self.buffer.extend(zstd::bulk::compress(content, LEVEL)?),
+            Kind::Key => self.compressor.restart().and_then(|()| self.compressor.append(content, &mut self.buffer))?,
+            Kind::Ticks => self.compressor.append(content, &mut self.buffer)?,
+            Kind::About | Kind::Knowledge => self.buffer.extend(compress_whole(content)?),
             Kind::End => {}
         }
         let (header, stored) = self.buffer.split_at_mut(HEADER);
@@ -63,23 +60,6 @@ impl<W: Write> FrameWriter<W> {
         header[32..].copy_from_slice(&self.chain.to_le_bytes());
         self.out.write_all(&self.buffer)?;
         self.out.flush()
-    }
-
-    fn compress(&mut self, content: &[u8], afresh: bool) -> io::Result<()> {
-        if afresh {
-            self.compressor.reinit()?;
-        }
-        let mut input = InBuffer::around(content);
-        loop {
-            self.buffer.reserve(content.len() / 2 + 256);
-            let end = self.buffer.len();
-            let mut output = OutBuffer::around_pos(&mut self.buffer, end);
-            if input.pos() < content.len() {
-                self.compressor.run(&mut input, &mut output)?;
-            } else if self.compressor.flush(&mut output)? == 0 {
-                return Ok(());
-            }
-        }
     }
 }
 
@@ -111,15 +91,13 @@ pub(super) struct Header {
 
 pub(super) struct FrameReader<R> {
     source: R,
-    decompressor: raw::Decoder<'static>,
+    decompressor: Decompressor,
     pub(super) version: u32,
 }
 
 impl<R: Read + Seek> FrameReader<R> {
     pub(super) fn new(source: R) -> Result<Self, LogError> {
-        let mut decompressor = raw::Decoder::new()?;
-        decompressor.set_parameter(raw::DParameter::WindowLogMax(WINDOW_LOG))?;
-        let mut reader = Self { source, decompressor, version: 0 };
+        let mut reader = Self { source, decompressor: Decompressor::new()?, version: 0 };
         let start = reader.read(0, PREAMBLE)?;
         match start.strip_prefix(&MAGIC).map(|version| version.try_into().map(u32::from_le_bytes)) {
             Some(Ok(version @ 1..=VERSION)) => Ok(Self { version, ..reader }),
@@ -187,9 +165,9 @@ impl<R: Read + Seek> FrameReader<R> {
         let content = match header.kind {
             Kind::Ticks => expand(&mut self.decompressor, &stored, header.length),
             Kind::Key => {
-                self.decompressor.reinit().and_then(|()| expand(&mut self.decompressor, &stored, header.length))
+                self.decompressor.restart().and_then(|()| expand(&mut self.decompressor, &stored, header.length))
             }
-            _ => expand(&mut raw::Decoder::new()?, &stored, header.length),
+            _ => expand(&mut Decompressor::for_whole()?, &stored, header.length),
         };
         content.map(Some).map_err(|error| header.place.damage(error))
     }
@@ -200,16 +178,15 @@ impl<R: Read + Seek> FrameReader<R> {
 }
 
 /// The content grows as it arrives, so a false length sets no memory aside.
-fn expand(decompressor: &mut raw::Decoder, stored: &[u8], length: usize) -> io::Result<Vec<u8>> {
-    let mut input = InBuffer::around(stored);
+fn expand(decompressor: &mut Decompressor, mut stored: &[u8], length: usize) -> io::Result<Vec<u8>> {
     let mut content = Vec::new();
     loop {
-        let (taken, end) = (input.pos(), content.len());
-        content.reserve((length + 1 - end).min(1 << 20));
-        decompressor.run(&mut input, &mut OutBuffer::around_pos(&mut content, end))?;
-        if content.len() == length && input.pos() == stored.len() {
+        let end = content.len();
+        let taken = decompressor.append(stored, &mut content, (length + 1 - end).min(1 << 20))?;
+        stored = &stored[taken..];
+        if content.len() == length && stored.is_empty() {
             return Ok(content);
-        } else if content.len() > length || (input.pos(), content.len()) == (taken, end) {
+        } else if content.len() > length || (taken == 0 && content.len() == end) {
             return Err(io::Error::other("a frame is not of the length that it claims"));
         }
     }

@@ -3,6 +3,7 @@
 //! A [`Recorder`] writes one, a [`Log`] reads it, and a [`Replay`] runs its agents again and checks them against it.
 //! `docs/formats.md` describes the bytes.
 
+mod compression;
 mod demonstration;
 mod edits;
 mod frame;

@@ -7,7 +7,7 @@ use std::{
 };
 
 use indexmap::IndexMap;
-use serde::{Serialize, Serializer, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, Serializer, de::DeserializeOwned};
 
 use super::{
     About, LogError, SharedReading, Turn,
@@ -19,12 +19,15 @@ use super::{
 use crate::{
     compile::KnowledgeBase,
     functions::HostFunctions,
-    program::Program,
+    platform::with_large_stack,
+    program::{Program, operators::Formula},
     store::wire::{Cursor, Fault},
 };
 
 /// Deeper nesting than this is refused, so that reading cannot overflow the stack.
 const DEEPEST: usize = 256;
+/// The same for knowledge, in which one level of a formula takes up to six.
+const DEEPEST_KNOWLEDGE: usize = DEEPEST + 6 * Formula::MAX_DEPTH;
 /// Readers that share a knowledge base keep it alive for one another, so they share only this many.
 const MOST_LEARNED: usize = 16;
 
@@ -242,7 +245,12 @@ impl<R: Read + Seek> Log<R> {
         let frame = usize::try_from(number).ok().and_then(|number| self.library.get(number)).copied();
         let frame = frame.ok_or_else(|| self.damage("it lacks knowledge that it names"))?;
         let content = self.frames.content(&frame)?.ok_or_else(|| frame.place.damage("its knowledge is cut short"))?;
-        let stored: StoredKnowledge<Program> = unpack(&content).map_err(|error| frame.place.damage(error))?;
+        let stored = with_large_stack(|| {
+            let mut unpacker = unpacker(&content);
+            unpacker.set_max_depth(DEEPEST_KNOWLEDGE);
+            StoredKnowledge::<Program>::deserialize(&mut unpacker)
+        })?;
+        let stored = stored.map_err(|error| frame.place.damage(error))?;
         let functions = HostFunctions::recorded(stored.functions);
         let knowledge = KnowledgeBase::with_functions(stored.program, functions)
             .map_err(|it| frame.place.damage(it))?

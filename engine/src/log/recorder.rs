@@ -141,7 +141,7 @@ impl<W: Write> Recorder<W> {
     }
 
     /// Compresses and writes on a thread of its own from now on, so that a tick does not wait for the disk. A failure is
-    /// then reported a few writes later, or by [`finish`](Self::finish).
+    /// then reported a few writes later, or by [`finish`](Self::finish). In WebAssembly it changes nothing.
     pub fn in_background(mut self) -> Result<Self, RecordError>
     where
         W: Send + 'static,

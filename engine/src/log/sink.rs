@@ -10,7 +10,10 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::frame::{FrameWriter, Kind};
-use crate::compile::{KnowledgeBase, SourceFile};
+use crate::{
+    compile::{KnowledgeBase, SourceFile},
+    platform::{HAS_THREADS, with_large_stack},
+};
 
 /// How many frames may wait for the thread. Beyond that the recorder waits, so a slow disk costs no memory.
 const BACKLOG: usize = 32;
@@ -37,10 +40,12 @@ impl Frame {
         match self {
             Self::Packed(kind, index, content) => writer.write(kind, index, &content),
             Self::Knowledge(number, name, knowledge) => {
-                let functions = knowledge.0.functions.names().map(String::from).collect();
-                let stored =
-                    StoredKnowledge { name, functions, program: knowledge.program(), sources: knowledge.sources() };
-                writer.write(Kind::Knowledge, number, &rmp_serde::to_vec_named(&stored).map_err(io::Error::other)?)
+                let packed = with_large_stack(|| {
+                    let functions = knowledge.0.functions.names().map(String::from).collect();
+                    let (program, sources) = (knowledge.program(), knowledge.sources());
+                    rmp_serde::to_vec_named(&StoredKnowledge { name, functions, program, sources })
+                })?;
+                writer.write(Kind::Knowledge, number, &packed.map_err(io::Error::other)?)
             }
         }
     }
@@ -73,7 +78,9 @@ impl<W: Write> FrameSink<W> {
     where
         W: Send + 'static,
     {
-        self.route = std::mem::replace(&mut self.route, Route::Closed).in_background()?;
+        if HAS_THREADS {
+            self.route = std::mem::replace(&mut self.route, Route::Closed).in_background()?;
+        }
         Ok(())
     }
 

@@ -537,6 +537,8 @@ pub enum Aggregate {
 impl Formula {
     /// How deeply one may nest.
     pub const MAX_DEPTH: usize = 420;
+    /// How deeply one may nest together with the facts that it reads.
+    pub const MAX_DEPTH_WITH_FACTS: usize = 1_500;
 }
 
 impl From<Form> for Formula {

@@ -126,7 +126,7 @@ impl<'a> Capture<'a> {
             links: self.links(),
             cycle,
             counters: self.counters(),
-            budget: agent.budget,
+            budget: agent.budget.portable(),
             end: agent.end.as_deref().cloned(),
             learned,
             memories,

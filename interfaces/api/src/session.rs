@@ -227,7 +227,8 @@ impl<G: Game> Session<G> {
     }
 
     fn think(&mut self) {
-        let started = Instant::now();
+        // Reading the clock aborts in WebAssembly.
+        let started = (!cfg!(target_family = "wasm")).then(Instant::now);
         let game = &self.game;
         self.roster.set_until(game.until());
         self.roster.update_teams(|player| game.standing(player).name, |player| game.team(player));
@@ -245,7 +246,7 @@ impl<G: Game> Session<G> {
                 }
             },
         );
-        self.thinking += started.elapsed();
+        self.thinking += started.map_or(Duration::ZERO, |started| started.elapsed());
         self.roster.collect_notices();
     }
 
@@ -297,7 +298,7 @@ impl<G: Game> Session<G> {
         self.roster.ticks()
     }
 
-    /// The wall time spent sensing, thinking and taking commands.
+    /// The wall time spent sensing, thinking and taking commands. It is zero in WebAssembly, which has no clock.
     pub fn thinking_time(&self) -> Duration {
         self.thinking
     }

@@ -6,7 +6,7 @@ use arrayvec::ArrayVec;
 use glam::Vec3;
 use rayon::prelude::*;
 use tercel_api::Events;
-use tercel_body::{Controls, Keys, Posture, heading, orientation};
+use tercel_body::{Controls, Keys, Posture, Rotation, heading, orientation};
 
 use crate::{
     fighter::{Fighter, Pastime},
@@ -82,7 +82,7 @@ fn deflect(motion: &mut Motion, position: Vec3, [radius, height]: [f32; 2]) -> O
     if depth <= 0.0 || offset.z >= motion.height || -offset.z >= height {
         return None;
     }
-    let towards = orientation(heading(offset), 0.0) * Vec3::X;
+    let towards = orientation(heading(offset), 0.0).ahead();
     motion.velocity -= towards * (motion.velocity.dot(towards) + 4.0 * depth).max(0.0);
     Some(towards)
 }

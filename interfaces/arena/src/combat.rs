@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use tercel_api::Events;
-use tercel_body::{Controls, Keys, Posture, Sound, Terrain, orientation};
+use tercel_body::{Controls, Keys, Posture, Rotation, Sound, Terrain, orientation};
 
 use crate::{
     fighter::Hand,
@@ -160,7 +160,7 @@ impl Combat {
         state.make_aimed_sound("gunfire", player, LOUDEST);
         for pellet in 0..gun.pellets {
             let mut stray = || (2.0 * state.random.fraction() as f32 - 1.0) * gun.spread * steadiness;
-            let direction = motion.orientation * orientation(stray(), stray()) * Vec3::X;
+            let direction = motion.orientation.compose(orientation(stray(), stray())).ahead();
             if let Some(shot) = gun.shot {
                 self.launch(state.tick, player, shot, gun.damage, from, direction);
                 continue;

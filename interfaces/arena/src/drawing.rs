@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 use parry3d::bounding_volume::Aabb;
 use tercel_api::{Colour, Glyph, Picture, Scene};
-use tercel_body::{Entity, arrow, on_page};
+use tercel_body::{Entity, Rotation, arrow, on_page};
 
 use crate::{
     combat::{Combat, Tracer},
@@ -196,7 +196,7 @@ pub(crate) fn draw_scene(state: &MatchState, combat: &Combat, scene: &mut Scene)
             scene.body(
                 player,
                 place,
-                rounded_on_page(motion.orientation * Vec3::X),
+                rounded_on_page(motion.orientation.ahead()),
                 1.5 * motion.radius,
                 state.colour(player).2,
             );

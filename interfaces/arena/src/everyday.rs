@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use tercel_api::{Events, Kind, Senses, Vocabulary};
-use tercel_body::{Keys, Sound, Terrain};
+use tercel_body::{Keys, Rotation, Sound, Terrain};
 
 use crate::{
     fighter::{Offer, Pastime},
@@ -203,7 +203,7 @@ pub(crate) fn trade(state: &mut MatchState, player: usize, held: Keys, events: &
     let motion = state.fighters[player].motion;
     let is_faced = |other: usize| {
         let towards = state.fighters[other].motion.position - motion.position;
-        state.fighters[other].is_alive() && towards.normalize_or_zero().dot(motion.orientation * Vec3::X) > 0.8
+        state.fighters[other].is_alive() && towards.normalize_or_zero().dot(motion.orientation.ahead()) > 0.8
     };
     if held.contains(keys::OFFER)
         && let Some(customer) = nearest(state, player, TRADE_RANGE, is_faced)

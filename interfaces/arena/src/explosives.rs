@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use tercel_api::Events;
-use tercel_body::{Controls, Keys, Sound, Terrain};
+use tercel_body::{Controls, Keys, Rotation, Sound, Terrain};
 
 use crate::{
     combat::Combat,
@@ -57,7 +57,7 @@ pub(crate) fn use_explosives(
     let is_planted = shot.speed == 0.0;
     events.tell(player, if is_planted { "planted" } else { "threw a grenade" });
     let from = if is_planted { motion.position + Vec3::Z * 0.2 } else { state.muzzle(player) };
-    combat.launch(state.tick, player, shot, 0, from, motion.orientation * Vec3::X);
+    combat.launch(state.tick, player, shot, 0, from, motion.orientation.ahead());
 }
 
 /// Throws a grenade that lies within reach the way that the player faces. Its fuse burns on. Returns whether there was one.
@@ -75,7 +75,7 @@ pub(crate) fn throw_back(combat: &mut Combat, state: &MatchState, player: usize,
     let grenade = &mut combat.projectiles[index];
     grenade.owner = player;
     grenade.position = from;
-    grenade.velocity = motion.orientation * Vec3::X * GRENADE.speed;
+    grenade.velocity = motion.orientation.ahead() * GRENADE.speed;
     events.tell(player, "threw a grenade back");
     true
 }

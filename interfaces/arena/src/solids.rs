@@ -169,9 +169,9 @@ impl Solids {
     fn square(&self, place: Vec2) -> IVec2 {
         // Adding this leaves a number's whole part in its lowest bits, which is quicker than a cast that checks its range.
         const SHIFTER: f32 = (1 << 23) as f32;
-        let last = (self.size - 1).as_vec2().extend(0.0).to_vec3a();
-        let middle = ((place - self.corner) / SIDE - 0.5).extend(0.0).to_vec3a();
-        let shifted = middle.max(Vec3A::ZERO).min(last) + SHIFTER;
+        let middle = (place - self.corner) / SIDE - 0.5;
+        // `Vec2` makes what is no number 0 on every processor, which `Vec3A` does not.
+        let shifted = middle.max(Vec2::ZERO).min((self.size - 1).as_vec2()) + SHIFTER;
         IVec2::from([shifted.x, shifted.y].map(|it| (it.to_bits() - SHIFTER.to_bits()) as i32))
     }
 

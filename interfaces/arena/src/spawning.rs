@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use tercel_api::PLAYER_COLOURS;
-use tercel_body::{Terrain, orientation};
+use tercel_body::{Rotation, Terrain, orientation};
 
 use crate::{
     fighter::Fighter,
@@ -67,7 +67,7 @@ fn admits(stage: &Stage, start: usize, team: Option<u32>) -> bool {
 fn body_at(state: &mut MatchState, start: usize) -> Motion {
     let place = state.stage.spawns[start].0;
     // Two that start together are set a little apart, so that each has a direction to leave the other in.
-    let place = place + orientation(360.0 * state.random.fraction() as f32, 0.0) * Vec3::X * 0.2;
+    let place = place + orientation(360.0 * state.random.fraction() as f32, 0.0).ahead() * 0.2;
     let ways = (0..8_u8).map(|eighth| orientation(45.0 * f32::from(eighth), 0.0));
     let room = |way| state.stage.ray(place + Vec3::Z, place + Vec3::Z + way * Vec3::X * 40.0).unwrap_or(1.0);
     let way = ways.max_by(|&one, &other| room(one).total_cmp(&room(other))).unwrap_or_default();

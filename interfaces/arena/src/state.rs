@@ -7,7 +7,7 @@ use std::sync::Arc;
 use glam::Vec3;
 use parry3d::bounding_volume::Aabb;
 use tercel_api::{Colour, Events, Feedback, PLAYER_COLOURS, Random};
-use tercel_body::Sound;
+use tercel_body::{Rotation, Sound};
 
 use crate::{
     devices::Door,
@@ -153,7 +153,7 @@ impl MatchState {
     /// Makes a sound that those ahead of the player can tell is aimed at them.
     pub(crate) fn make_aimed_sound(&mut self, kind: &'static str, player: usize, radius: f32) {
         let mut sound = self.sound_of(kind, player, self.muzzle(player), radius);
-        sound.direction = Some(self.fighters[player].motion.orientation * Vec3::X);
+        sound.direction = Some(self.fighters[player].motion.orientation.ahead());
         self.sounds.push(sound);
     }
 

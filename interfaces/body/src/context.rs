@@ -1,8 +1,10 @@
 //! What every part of a body is given to work with in a tick.
 
 use crate::{
+    agility::is_afloat,
     entity::Player,
     settings::{Build, Settings},
+    world::Terrain,
 };
 
 /// The world, one of its players, and that player's limits, at one tick.
@@ -29,5 +31,11 @@ impl<W> Context<'_, W> {
     /// such member for new.
     pub(crate) fn key(&self, number: usize) -> u64 {
         self.ticks << 8 | number as u64
+    }
+}
+
+impl<W: Terrain> Context<'_, W> {
+    pub(crate) fn is_swimming(&self) -> bool {
+        self.build.agility().is_some() && is_afloat(self.world, self.player.entity.position)
     }
 }

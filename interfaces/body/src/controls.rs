@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     geometry::{heading, orientation, rotation, turned},
     order::Order,
+    quaternion::Rotation,
 };
 
 bitflags! {
@@ -136,16 +137,16 @@ impl Controls {
 
     /// A flyer's orientation after this tick's turn, which is about its own axes.
     pub fn turn_flyer(&self, from: Quat) -> Quat {
-        turned(from, [self.yaw, self.pitch], true) * rotation(Vec3::X, self.roll)
+        turned(from, [self.yaw, self.pitch], true).compose(rotation(Vec3::X, self.roll))
     }
 
     /// The level direction in which the keys move a walker that has turned. It is a unit vector, or zero.
     pub fn walking(&self, gun: Quat) -> Vec3 {
-        orientation(heading(gun * Vec3::X) + self.legs, 0.0) * self.keys.thrust().with_z(0.0).normalize_or_zero()
+        orientation(heading(gun.ahead()) + self.legs, 0.0).rotate(self.keys.thrust().with_z(0.0).normalize_or_zero())
     }
 
     /// The sum of a flyer's three thrusters, each of which gives a unit vector or nothing.
     pub fn flying(&self, ship: Quat) -> Vec3 {
-        ship * self.keys.thrust()
+        ship.rotate(self.keys.thrust())
     }
 }

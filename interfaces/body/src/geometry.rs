@@ -4,6 +4,8 @@ use std::hint::select_unpredictable;
 
 use glam::{Quat, Vec3};
 
+use crate::quaternion::{Rotation, normalized};
+
 /// A walker cannot look quite straight up or down, where it would lose its heading.
 pub(crate) const STEEPEST: f32 = 89.0;
 
@@ -58,7 +60,7 @@ pub(crate) fn rotation(axis: Vec3, degrees: f32) -> Quat {
 /// The orientation of something upright that faces this heading and looks up by this pitch. Its own x is ahead and its
 /// own y is to its left.
 pub fn orientation(heading: f32, pitch: f32) -> Quat {
-    rotation(Vec3::Z, heading) * rotation(Vec3::Y, -pitch)
+    rotation(Vec3::Z, heading).compose(rotation(Vec3::Y, -pitch))
 }
 
 /// The heading of a direction, from -180 to 180.
@@ -81,7 +83,7 @@ pub(crate) fn direction(heading: f32, pitch: f32) -> Vec3 {
 
 /// How far an orientation is rolled to the right.
 pub(crate) fn roll(orientation: Quat) -> f32 {
-    atan2((orientation * Vec3::Y).z, (orientation * Vec3::Z).z)
+    atan2(orientation.rotate(Vec3::Y).z, orientation.rotate(Vec3::Z).z)
 }
 
 /// How far to the left and up something must turn to face a direction. A flyer turns about its own axes, and a walker
@@ -89,10 +91,10 @@ pub(crate) fn roll(orientation: Quat) -> f32 {
 #[inline]
 pub(crate) fn angle_off(orientation: Quat, towards: Vec3, is_flying: bool) -> [f32; 2] {
     if is_flying {
-        let local = orientation.inverse() * towards;
+        let local = orientation.inverse().rotate(towards);
         [heading(local), elevation(local)]
     } else {
-        let ahead = orientation * Vec3::X;
+        let ahead = orientation.ahead();
         [wrapped(heading(towards) - heading(ahead)), elevation(towards) - elevation(ahead)]
     }
 }
@@ -100,9 +102,9 @@ pub(crate) fn angle_off(orientation: Quat, towards: Vec3, is_flying: bool) -> [f
 /// The reverse of [`angle_off`].
 pub(crate) fn turned(from: Quat, [left, up]: [f32; 2], is_flying: bool) -> Quat {
     if is_flying {
-        (from * orientation(left, up)).normalize()
+        normalized(from.compose(orientation(left, up)))
     } else {
-        let ahead = from * Vec3::X;
+        let ahead = from.ahead();
         orientation(heading(ahead) + left, (elevation(ahead) + up).clamp(-STEEPEST, STEEPEST))
     }
 }

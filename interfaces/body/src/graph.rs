@@ -322,7 +322,7 @@ impl Graph {
                 }
             }
             // Those of the nearest columns may all be on other floors.
-            if nearest.first().is_some_and(|&(distance, _)| distance <= (2.0 * self.spacing).powi(2)) {
+            if nearest.first().is_some_and(|&(distance, _)| distance <= 4.0 * self.spacing * self.spacing) {
                 break;
             }
         }

@@ -4,6 +4,7 @@ use std::{hash::BuildHasher, num::NonZeroU32};
 
 use foldhash::fast::FixedState;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
     context::Context,
@@ -15,8 +16,10 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Need {
     pub(crate) kind: ItemKind,
-    /// The [`name_hash`] of the weapon that it is or that it loads.
+    /// The hash of the name of the weapon that it is or that it loads.
     weapon: Option<NonZeroU32>,
+    #[serde(default)]
+    hash: NameHash,
     /// As in [`Details`].
     #[serde(default = "usual_worth")]
     pub(crate) worth: f32,
@@ -32,8 +35,23 @@ fn whole() -> u16 {
     100
 }
 
-fn name_hash(name: &str) -> NonZeroU32 {
-    NonZeroU32::new(FixedState::default().hash_one(name) as u32).unwrap_or(NonZeroU32::MIN)
+/// How a weapon's name has been hashed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+enum NameHash {
+    /// That of snapshots before version 3, which have no names to hash again. It differs on 32-bit processors.
+    #[default]
+    Foldhash,
+    Xxh3,
+}
+
+impl NameHash {
+    fn of(self, name: &str) -> NonZeroU32 {
+        let hash = match self {
+            Self::Foldhash => FixedState::default().hash_one(name),
+            Self::Xxh3 => xxh3_64(name.as_bytes()),
+        };
+        NonZeroU32::new(hash as u32).unwrap_or(NonZeroU32::MIN)
+    }
 }
 
 impl Need {
@@ -41,7 +59,8 @@ impl Need {
         let weapon = if details.kind? == ItemKind::Weapon { details.classname } else { details.weapon };
         let worth = details.worth.filter(|&worth| worth >= 0.0).unwrap_or_else(usual_worth);
         let most = details.most.and_then(|most| u16::try_from(most).ok()).unwrap_or_else(whole).max(1);
-        Some(Self { kind: details.kind?, weapon: weapon.map(name_hash), worth, most })
+        let hash = NameHash::Xxh3;
+        Some(Self { kind: details.kind?, weapon: weapon.map(|name| hash.of(name)), hash, worth, most })
     }
 
     /// How much of it the player is without, from 0 to 1. A weapon that it has is only worth its ammunition.
@@ -54,7 +73,7 @@ impl Need {
         let emptiest = || {
             let mut emptiest = None;
             cx.world.weapons(cx.index, |weapon| {
-                if self.weapon.is_none_or(|hash| hash == name_hash(weapon.name)) {
+                if self.weapon.is_none_or(|hash| hash == self.hash.of(weapon.name)) {
                     emptiest = Some(empty(weapon).max(emptiest.unwrap_or(0.0)));
                 }
             });

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use crate::{entity::Entity, order::Order, world::Terrain};
+use crate::{entity::Entity, order::Order, quaternion::Rotation, world::Terrain};
 
 /// How far off an officer can point.
 const POINTING: f32 = 100.0;
@@ -16,7 +16,7 @@ impl Order {
             "defend" => self.position = Some(officer.position),
             "attack" | "demolish" => {
                 let eyes = officer.position + Vec3::Z * 0.82 * officer.height;
-                let way = officer.orientation * Vec3::X;
+                let way = officer.orientation.ahead();
                 let reach = POINTING * terrain.ray(eyes, eyes + way * POINTING).unwrap_or(1.0);
                 let short = eyes + way * (reach - 1.0).max(0.0);
                 let depth = POINTING * terrain.ray(short, short - Vec3::Z * POINTING).unwrap_or(0.0);

@@ -1,12 +1,12 @@
 //! What a body offers a reflex circuit, and how one overrides its position servo.
 
-use glam::Vec3;
 use tercel_reflex::Signal;
 
 use crate::{
     context::Context,
     controls::{AXES, Controls, Keys},
     geometry::{angle_off, level},
+    quaternion::Rotation,
     senses::{Group, Perception, closest_approach},
     world::World,
 };
@@ -28,7 +28,7 @@ pub(crate) fn stimuli(cx: &Context<'_, impl World>, perception: &Perception) -> 
     let threats = perception.attended(cx, Group::Projectile).filter_map(|sighting| {
         let (time, clearance) = closest_approach(own, &sighting.entity);
         let reach = 2.0 * own.radius + cx.world.details(&sighting.entity).blast.unwrap_or(0.0) / 2.0;
-        let away = own.orientation.inverse() * level(clearance + own.velocity * 0.15, is_flying);
+        let away = own.orientation.inverse().rotate(level(clearance + own.velocity * 0.15, is_flying));
         let pitch = if is_flying { away.z.signum() } else { 0.0 };
         (time >= 0.0 && clearance.length() < reach).then(|| Signal {
             activation: 1.0 - time / (2.0 * THREAT_SECONDS),
@@ -41,7 +41,7 @@ pub(crate) fn stimuli(cx: &Context<'_, impl World>, perception: &Perception) -> 
         let [left, up] = angle_off(own.orientation, towards, is_flying);
         Signal { activation: 1.0 - towards.length() / cx.settings.sight, steering: -left / 90.0, pitch: up / 90.0 }
     });
-    let ahead = own.centre() + level(own.orientation * Vec3::X, is_flying) * WALL_RANGE;
+    let ahead = own.centre() + level(own.orientation.ahead(), is_flying) * WALL_RANGE;
     let wall = Signal::plain(1.0 - cx.world.ray(own.centre(), ahead).unwrap_or(1.0));
     [threats.fold(Signal::default(), strongest), enemies.fold(Signal::default(), strongest), wall]
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use glam::{IVec2, Vec3};
 use tercel_api::{Draw, Events, Feedback, Picture, Scene, Standing, Vocabulary};
 use tercel_body::{
-    Build, Class, Controls, Details, Embodied, Entity, Feeling, Graph, Keys, Player, Simulation, Sound, Terrain,
-    Weapon, World,
+    Build, Class, Controls, Details, Embodied, Entity, Feeling, Graph, Keys, Player, Rotation, Simulation, Sound,
+    Terrain, Weapon, World,
 };
 
 use crate::{
@@ -150,7 +150,7 @@ impl Doom {
     fn opens_door(&mut self, controls: &Controls) -> bool {
         let own = &self.status.entity;
         let feet = own.position.truncate();
-        let ahead = (own.orientation * Vec3::X).truncate();
+        let ahead = own.orientation.ahead().truncate();
         let is_held_up = controls.keys.contains(Keys::FORWARD) && own.velocity.truncate().dot(ahead) < WALKING / 3.0;
         self.blocked_tics =
             if is_held_up && self.level.has_door(feet, feet + ahead * REACH) { self.blocked_tics + 1 } else { 0 };

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 use tercel_api::{Colour, Glyph, Picture, Scene};
-use tercel_body::{Class, Entity, arrow, on_page};
+use tercel_body::{Class, Entity, Rotation, arrow, on_page};
 
 use crate::{level::Level, things::Thing};
 
@@ -49,7 +49,7 @@ pub(crate) fn scene(own: &Entity, things: &[Thing], scene: &mut Scene) {
     for it in things {
         scene.disc(spot(it.entity.position), it.entity.radius, appearance(&it.entity).1);
     }
-    scene.body(0, spot(own.position), spot(own.orientation * Vec3::X), 1.5 * own.radius, 0x46C778);
+    scene.body(0, spot(own.position), spot(own.orientation.ahead()), 1.5 * own.radius, 0x46C778);
 }
 
 pub(crate) fn picture(level: &Level, own: &Entity, things: &[Thing]) -> Picture {

@@ -1,7 +1,7 @@
 //! Sounds, from how loud Doom's two channels are. That is all that a player has, and it cannot tell ahead from behind.
 
 use glam::Vec3;
-use tercel_body::{Entity, Sound, Terrain, heading, orientation};
+use tercel_body::{Entity, Rotation, Sound, Terrain, heading, orientation};
 
 use crate::METRE;
 
@@ -44,12 +44,13 @@ impl Ears {
         // This is the sine of the sound's angle to the left.
         let side = Some((left - right) / (left + right)).filter(|side| side.abs() > OWN)?;
         let angle = heading(Vec3::new((1.0 - side * side).max(0.0).sqrt(), side, 0.0));
-        let off = |place: Vec3| heading(orientation(-heading(own.orientation * Vec3::X), 0.0) * (place - own.position));
+        let off =
+            |place: Vec3| heading(orientation(-heading(own.orientation.ahead()), 0.0).rotate(place - own.position));
         if in_sight.into_iter().any(|place| (off(place) - angle / SPREAD).abs() < SAME_BEARING) {
             return None;
         }
         // What is ahead would most likely be seen, so it is taken to be behind, and no farther than the next wall.
-        let way = orientation(heading(own.orientation * Vec3::X) + 180.0 - angle, 0.0) * Vec3::X;
+        let way = orientation(heading(own.orientation.ahead()) + 180.0 - angle, 0.0).ahead();
         let range = ROLL_OFF[0] + (ROLL_OFF[1] - ROLL_OFF[0]) * (1.0 - ((left + right) / FULL).sqrt()).max(0.0);
         let ears = own.centre();
         let room = terrain.ray(ears, ears + way * range).map_or(range, |fraction| 0.9 * fraction * range);

@@ -1,6 +1,6 @@
 //! One bot's client: what it knows of its own player, and the commands that it sends for a body's controls.
 
-use tercel_body::{Carried, Controls, Keys, Vec3, Weapon, orientation};
+use tercel_body::{Carried, Controls, Keys, Rotation, Vec3, Weapon, orientation};
 use tercel_quake::ChatMessage;
 
 use crate::{
@@ -39,7 +39,7 @@ impl Client {
         let lost = |before: i32, now: i32| (before - now - i32::from(before > 100)).max(0);
         let amount = lost(before.health, state.health) + lost(before.armour, state.armour);
         let [pitch, yaw] = state.damage_angles.map(|angle| angle as f32 * 360.0 / 256.0);
-        let from = (state.damage_angles != [255; 2]).then(|| -(orientation(yaw, -pitch) * Vec3::X));
+        let from = (state.damage_angles != [255; 2]).then(|| -orientation(yaw, -pitch).ahead());
         self.wound = (amount > 0 && before.lives == state.lives && before.health > 0).then_some((amount, from));
     }
 

@@ -1,6 +1,6 @@
 //! What a server and a client send each other in a frame. The numbers are places among a record's four-byte words.
 
-use tercel_body::Vec3;
+use tercel_body::{Rotation, Vec3};
 use tercel_quake::METRE;
 
 /// The acceleration of a thing that is thrown, whatever the map's gravity.
@@ -111,7 +111,7 @@ impl Trajectory {
             2 => (base + delta * elapsed, delta),
             3 => (base + delta * elapsed.clamp(0.0, duration.max(0.0)), delta),
             4 if duration > 0.0 => {
-                let sine = (tercel_body::orientation(360.0 * elapsed / duration, 0.0) * Vec3::X).y;
+                let sine = tercel_body::orientation(360.0 * elapsed / duration, 0.0).ahead().y;
                 (base + delta * sine, Vec3::ZERO)
             }
             5 => {

@@ -1,7 +1,7 @@
 //! A game from above, for a log's viewer. A map's floor is drawn as the waypoints that the bots go by.
 
 use tercel_api::{Colour, PLAYER_COLOURS, Scene};
-use tercel_body::{Class, Entity, Vec3, on_page};
+use tercel_body::{Class, Entity, Rotation, Vec3, on_page};
 
 /// Waypoints that are farther than this from the origin are left out, which bounds the size of a drawing.
 const WIDEST: f32 = 512.0;
@@ -51,7 +51,7 @@ pub fn entity(entity: &Entity, player: Option<usize>, scene: &mut Scene) {
         _ if entity.is_dead => scene.disc(place, entity.radius, CORPSE),
         (_, Some(player)) => {
             let colour = PLAYER_COLOURS[player % PLAYER_COLOURS.len()].2;
-            scene.body(player, place, spot(entity.orientation * Vec3::X), 1.5 * entity.radius, colour);
+            scene.body(player, place, spot(entity.orientation.ahead()), 1.5 * entity.radius, colour);
         }
         (Class::Actor, _) => scene.disc(place, 1.5 * entity.radius, ACTOR),
         (Class::Item, _) => scene.disc(place, 0.35, ITEM),

@@ -1,6 +1,6 @@
 //! The list of entities in a map: blocks of quoted keys and values.
 
-use tercel_body::{Vec3, orientation};
+use tercel_body::{Rotation, Vec3, orientation};
 
 use crate::METRE;
 
@@ -61,7 +61,7 @@ impl MapEntity {
         match angles.to_array() {
             [0.0, -1.0, 0.0] => Vec3::Z,
             [0.0, -2.0, 0.0] => -Vec3::Z,
-            [pitch, yaw, _] => orientation(yaw, -pitch) * Vec3::X,
+            [pitch, yaw, _] => orientation(yaw, -pitch).ahead(),
         }
     }
 }

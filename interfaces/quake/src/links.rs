@@ -1,6 +1,6 @@
 //! A map's devices as links for the navigator: where each is entered, and where it leaves a player.
 
-use tercel_body::{Agility, Link, LinkKind, Press, Terrain, Vec3, orientation};
+use tercel_body::{Agility, Link, LinkKind, Press, Rotation, Terrain, Vec3, orientation};
 
 use crate::{
     Bounds,
@@ -63,7 +63,7 @@ fn trigger_links<C: Collision>(ground: &Ground<'_, C>, agility: Agility, trigger
             };
             // Many a pad throws straight up, and leaves it to the player to push on to a ledge.
             let mut found = Vec::from_iter(flight(Vec3::ZERO));
-            let pushes = (0..8_u8).map(|eighth| orientation(45.0 * f32::from(eighth), 0.0) * Vec3::X);
+            let pushes = (0..8_u8).map(|eighth| orientation(45.0 * f32::from(eighth), 0.0).ahead());
             for steered in pushes.filter_map(flight).filter(|steered| steered.to.z > from.z + 1.5) {
                 let is_known =
                     |known: &Link| (known.to.z - steered.to.z).abs() < 1.0 && known.to.distance(steered.to) < 10.0;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tercel::body::{Carried, Vec3, Weapon, orientation};
+use tercel::body::{Carried, Rotation, Vec3, Weapon, orientation};
 
 use crate::{
     foreign::abi::PlayerState,
@@ -42,7 +42,7 @@ impl Status {
         let lost = |stat: usize| (i32::from(before.stats[stat]) - i32::from(state.stats[stat])).max(0);
         // A blow tips the view up if it is from ahead, and rolls it if it is from one side.
         let [pitch, _, roll] = std::array::from_fn(|axis| state.kick_angles[axis] - before.kick_angles[axis]);
-        let jolt = orientation(state.view_angles[1], 0.0) * Vec3::new(-pitch, -roll, 0.0);
+        let jolt = orientation(state.view_angles[1], 0.0).rotate(Vec3::new(-pitch, -roll, 0.0));
         let from = (jolt.length() > JOLT).then(|| jolt.normalize());
         self.wound = (state.stats[FLASHES] != 0).then_some((lost(HEALTH) + lost(ARMOUR), from));
         self.gun = WeaponType::in_hand(names.model(state.gun_model));

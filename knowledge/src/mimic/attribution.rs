@@ -61,7 +61,7 @@ impl Attribution<'_> {
                 // Between goals that always run together, only their names and their simplicity can tell.
                 let likeness = strsim::jaro(&child.name, &self.form.name) as f32 + 1.0 / (1 + child.count()) as f32;
                 let given = child.active.and(&rest).and(&self.form.ticks).count() as f32;
-                (self.affinity(child, &rest) + 1e-3 * likeness).powi(4) * given
+                libm::powf(self.affinity(child, &rest) + 1e-3 * likeness, 4.0) * given
             };
             let claims = waiting.iter().map(|(_, child)| claim(child)).enumerate().filter(|&(_, claim)| claim > 0.0);
             let Some((next, _)) = claims.max_by(|one, other| one.1.total_cmp(&other.1)) else { break };

@@ -155,7 +155,7 @@ impl Goal {
 
     fn examples(&self, goal: &Self, waiting: &[Waiting]) -> Examples {
         let free = self.free_for(goal);
-        let weight = |ticks: &Ticks| (ticks.count().max(1) as f32).powf(BALANCE - 1.0);
+        let weight = |ticks: &Ticks| libm::powf(ticks.count().max(1) as f32, BALANCE - 1.0);
         let turning = goal.active.firsts().or(&goal.active.following().without(&goal.active));
         let strata =
             |ticks: Ticks, weight| [(ticks.and(&turning), EMPHASIS * weight), (ticks.without(&turning), weight)];

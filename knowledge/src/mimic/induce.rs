@@ -301,7 +301,7 @@ impl Language {
 /// FOIL's information gain of a test that passes these weights of the positive and negative `totals`.
 fn gain([positive, negative]: [f32; 2], right: f32, wrong: f32) -> f32 {
     let lift = right / (right + wrong.max(0.0)) * (positive + negative) / positive;
-    if right > 0.0 && lift > 1.0 { right * lift.ln() } else { 0.0 }
+    if right > 0.0 && lift > 1.0 { right * libm::logf(lift) } else { 0.0 }
 }
 
 /// How long a further conjunction may be.

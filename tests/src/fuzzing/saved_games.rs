@@ -56,7 +56,7 @@ pub fn samples() -> Vec<Vec<u8>> {
     play(&mut roster);
     let roster = json!(roster.snapshot());
     let sealed = [(0, &session["tercel-session-2"]["progress"]), (1, &roster["tercel-roster-2"])];
-    let sealed = sealed.into_iter().chain(bodies.iter().map(|body| (2, &body["tercel-body-2"])));
+    let sealed = sealed.into_iter().chain(bodies.iter().map(|body| (2, &body["tercel-body-3"])));
     let sample =
         |(kind, sealed): (u8, &Value)| [vec![kind], serde_json::from_value(sealed["bytes"].clone()).unwrap()].concat();
     sealed.map(sample).collect()
@@ -79,7 +79,7 @@ pub fn restore(bytes: &[u8]) -> Outcome {
             empty_roster().restore(&roster.snapshot()).expect("a snapshot that nobody has touched restores");
             return Ok(());
         }
-        _ => session.game().body(0).restore(&serde_json::from_value(json!({"tercel-body-2": seal(content)}))?)?,
+        _ => session.game().body(0).restore(&serde_json::from_value(json!({"tercel-body-3": seal(content)}))?)?,
     }
     (0..4).for_each(|_| session.tick());
     (0..session.game().players()).for_each(|player| drop(session.summary(player)));

@@ -5,3 +5,4 @@ mod finds;
 mod fuzz;
 mod limits;
 mod numbers;
+mod stack;

@@ -58,7 +58,11 @@ fn the_manuals_birds_eat_worms_and_say_why() {
     assert_eq!(Agent::new(&birds, 1).run(5, &mut transcript), Stop::Halted);
     assert_eq!(transcript.output, "A robin eats a worm\n");
     Agent::new(&birds, 1).run(5, &mut retrievals);
-    assert!(include_str!("../../../docs/memories.md").contains(&retrievals.0[0]), "{:?}", retrievals.0);
+    assert!(
+        include_str!("../../../docs/memories.md").replace("\r\n", "\n").contains(&retrievals.0[0]),
+        "{:?}",
+        retrievals.0
+    );
 }
 
 #[test]

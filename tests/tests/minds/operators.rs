@@ -146,6 +146,7 @@ fn the_shipped_cases_pass() {
 /// Saves each file that a page of the manual shows, in order, and has `visit` look at it. Returns their folder.
 pub(crate) fn save_each_example(page: &str, mut visit: impl FnMut(&Path)) -> tempfile::TempDir {
     let (folder, text) = (tempfile::tempdir().unwrap(), fs::read_to_string(format!("{ROOT}/docs/{page}.md")).unwrap());
+    let text = text.replace("\r\n", "\n");
     let headed = |block| str::strip_prefix(block, "ron\n// ").or(block.strip_prefix("soar\n# "));
     for (name, body) in text.split("```").filter_map(|block| headed(block)?.split_once('\n')) {
         fs::write(folder.path().join(name), body).unwrap();

@@ -218,3 +218,14 @@ fn a_stored_snapshot_of_each_version_restores() {
         assert!(matches!(Agent::restore(agent.knowledge(), &edited), Err(RestoreError::Damaged(_))));
     }
 }
+
+#[test]
+fn an_unlimited_budget_is_stored_so_that_a_32_bit_processor_can_read_it() {
+    let mut budget = tercel::Budget::default();
+    budget.memory = usize::MAX;
+    for name in ["guard", "hunter"] {
+        let agent = Agent::new(&tercel::Loader::new().load(name).unwrap().knowledge, 1).with_budget(budget);
+        let text = serde_json::to_string(&agent.snapshot()).unwrap();
+        assert!(text.contains(&format!(r#""memory":{},"#, u32::MAX)), "{text}");
+    }
+}

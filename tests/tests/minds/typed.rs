@@ -24,7 +24,7 @@ fn the_guard_decides_as_in_every_binding() {
         };
         include_str!("../../guard/story.jsonl").lines().map(tick).collect::<String>()
     };
-    assert_eq!(decisions(1), include_str!("../../guard/decisions.txt"), "\n{}", decisions(1));
+    assert_eq!(decisions(1), include_str!("../../guard/decisions.txt").replace("\r\n", "\n"), "\n{}", decisions(1));
     assert_ne!(decisions(1), decisions(2));
 }
 

@@ -76,7 +76,7 @@ fn a_fault_in_the_settings_is_named_at_its_place() {
 
 #[test]
 fn the_manuals_level_loads_and_a_team_needs_a_start() {
-    let manual = include_str!("../../../docs/arena.md");
+    let manual = include_str!("../../../docs/arena.md").replace("\r\n", "\n");
     let level = manual.split("```").find_map(|block| block.strip_prefix("ron\n// yard.ron")).unwrap();
     assert_eq!(fault(r#"level: "yard.ron", rules: (teams: 3)"#, level), "");
     let error = fault(r#"level: "yard.ron", rules: (teams: 3)"#, r#"(floors: [(plan: [".A.B"])])"#);

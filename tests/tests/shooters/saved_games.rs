@@ -98,14 +98,16 @@ fn a_stored_match_goes_on() {
 #[test]
 fn a_body_goes_on_with_the_link_that_it_is_crossing() {
     let bout = || traveller(&gantry(), [at(15, 4), at(22, 1).with_z(4.0)], false, 1);
-    let (mut straight, mut restored, mut stored) = (bout(), bout(), bout());
+    let (mut straight, mut restored) = (bout(), bout());
     let ticks = straight.until(100, |bout| bout.sensed(0, "route.link") == "launch" && bout.place(0).z > 2.0).unwrap();
     let saved: EmbodiedSnapshot = through_every_format(&straight.0.game().snapshot());
     restored.run(ticks).0.game_mut().restore(&saved).unwrap();
     assert_eq!(restored.run(30).place(0), straight.run(30).place(0));
 
-    let file = zstd::decode_all(&std::fs::read("stored/bodies-2.zst").unwrap()[..]).unwrap();
-    stored.run(ticks).0.game_mut().restore(&rmp_serde::from_slice(&file).unwrap()).unwrap();
-    assert_eq!(stored.run(1).sensed(0, "route.link"), "launch");
-    assert!(stored.until(60, |bout| bout.sensed(0, "acquired.position") == "goal").is_some());
+    for path in ["stored/bodies-2.zst", "stored/bodies-3.zst"] {
+        let (mut stored, file) = (bout(), zstd::decode_all(&std::fs::read(path).unwrap()[..]).unwrap());
+        stored.run(ticks).0.game_mut().restore(&rmp_serde::from_slice(&file).unwrap()).unwrap();
+        assert_eq!(stored.run(1).sensed(0, "route.link"), "launch");
+        assert!(stored.until(60, |bout| bout.sensed(0, "acquired.position") == "goal").is_some());
+    }
 }

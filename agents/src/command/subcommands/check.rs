@@ -7,7 +7,7 @@ use std::{
 
 use tercel::scenario::{is_circuit, load_circuit, load_circuit_for};
 
-use crate::helpers::{
+use crate::command::helpers::{
     failure::Failure,
     games,
     knowledge::{contents, load, loader},

@@ -12,7 +12,7 @@ use tercel::{
     soar_text,
 };
 
-use crate::helpers::{failure::Failure, knowledge::load};
+use crate::command::helpers::{failure::Failure, knowledge::load};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {

@@ -8,7 +8,7 @@ use std::{
 
 use tercel::export::Records;
 
-use crate::helpers::{
+use crate::command::helpers::{
     failure::Failure,
     logs::LogFile,
     output::{Kind, Output},

@@ -7,7 +7,7 @@ use tercel::{
     scenario::{Scenario, circuits},
 };
 
-use crate::helpers::{
+use crate::command::helpers::{
     failure::Failure,
     games,
     terminal::{counted, write_columns},

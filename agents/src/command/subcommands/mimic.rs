@@ -8,7 +8,7 @@ use std::{
 use serde_json::{Value, json};
 use tercel::mimic::{Agreement, Episode, MAX_TICKS, Mimic, MimicError, Overlap};
 
-use crate::helpers::{
+use crate::command::helpers::{
     failure::Failure,
     logs::LogFile,
     output::{Kind, Output},

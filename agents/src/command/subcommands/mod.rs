@@ -1,6 +1,6 @@
 //! The subcommands. Each module has the subcommand's `Options` and a function of its name.
 //!
-//! No subcommand imports another. What two of them share belongs in [`crate::helpers`].
+//! No subcommand imports another. What two of them share belongs in [`crate::command::helpers`].
 
 mod check;
 mod compile;
@@ -19,7 +19,7 @@ mod why;
 
 use clap::Subcommand;
 
-use crate::helpers::failure::Failure;
+use crate::command::helpers::failure::Failure;
 
 #[derive(Subcommand)]
 pub(crate) enum Command {

@@ -14,7 +14,7 @@ use tercel::{
     log::{Call, Difference, Log, LogError, Player, Replay, ReplayError, Tick},
 };
 
-use crate::helpers::{
+use crate::command::helpers::{
     failure::Failure,
     knowledge::load,
     logs::{LogFile, title},

@@ -12,7 +12,7 @@ use clap::{ArgGroup, builder::RangedU64ValueParser};
 use tercel::{Brains, Budget, Loader, LogWriter, Overwrite, Vocabulary};
 use tercel_socket::{BrainStore, Knowledge, Limits, Outcome, Provider, Server, refuse};
 
-use crate::helpers::{
+use crate::command::helpers::{
     brains::{BrainOptions, BrainSaver},
     failure::Failure,
     games,

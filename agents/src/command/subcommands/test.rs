@@ -5,7 +5,7 @@ use std::{
     path::PathBuf,
 };
 
-use crate::helpers::{
+use crate::command::helpers::{
     failure::Failure,
     knowledge::loader,
     terminal::{counted, sanitize, say},

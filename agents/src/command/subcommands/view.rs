@@ -8,7 +8,7 @@ use std::{
 
 use tercel::{log::Log, scenario::Scenario};
 
-use crate::helpers::{
+use crate::command::helpers::{
     failure::Failure,
     logs::LogFile,
     moment::parse_tick,

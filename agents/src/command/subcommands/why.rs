@@ -8,7 +8,7 @@ use tercel::{
     log::Replay,
 };
 
-use crate::helpers::{
+use crate::command::helpers::{
     explanation::{explain_operator, write_reason},
     failure::Failure,
     logs::LogFile,

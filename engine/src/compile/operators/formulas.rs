@@ -24,7 +24,7 @@ use crate::{
 
 /// How deeply one formula may nest, and how deeply with all the facts that it reads. Both bound recursions.
 const DEEPEST: usize = Formula::MAX_DEPTH;
-const DEEPEST_WITH_FACTS: usize = 1_500;
+const DEEPEST_WITH_FACTS: usize = Formula::MAX_DEPTH_WITH_FACTS;
 
 pub(super) type Checked<T> = Result<T, String>;
 

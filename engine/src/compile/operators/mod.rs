@@ -22,6 +22,7 @@ use self::{
 use super::RuleError;
 use crate::{
     functions::HostFunctions,
+    platform::with_large_stack,
     program::{
         Position, Program,
         operators::{Hierarchy, Meaning},
@@ -30,8 +31,14 @@ use crate::{
 
 /// Compiles a program's operators, if it has any, and adds to its rules what they need to work beside them.
 pub(super) fn compile(program: &mut Program, functions: &HostFunctions) -> Result<Option<Code>, RuleError> {
-    let rules = if program.operators.is_some() { rules::adapt(program, functions) } else { None };
-    program.operators.as_ref().map(|hierarchy| build(hierarchy, program, rules, functions)).transpose()
+    if program.operators.is_none() {
+        return Ok(None);
+    }
+    let compiled = with_large_stack(|| {
+        let rules = rules::adapt(program, functions);
+        program.operators.as_ref().map(|hierarchy| build(hierarchy, program, rules, functions)).transpose()
+    });
+    compiled.map_err(|error| fault("", &Position::default())(error.to_string()))?
 }
 
 fn fault(name: &str, position: &Position) -> impl FnOnce(String) -> RuleError {

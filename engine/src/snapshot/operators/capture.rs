@@ -32,7 +32,7 @@ struct Capture<'a> {
 
 pub(crate) fn capture(knowledge: &Knowledge, state: &OperatorState) -> Operators {
     let (code, blackboard) = (knowledge.code(), &state.blackboard);
-    let mut stored = Operators::blank(counters(blackboard), *state.budget(), blackboard.is_selective);
+    let mut stored = Operators::blank(counters(blackboard), state.budget().portable(), blackboard.is_selective);
     stored.knowledge = knowledge.origin().identities().program;
     stored.end = state.end().cloned();
     let mut capture = Capture { code, blackboard, objects: IndexSet::from_iter([Heap::INPUT_LINK]) };

@@ -86,6 +86,11 @@ impl JsonRoster {
         Ok(())
     }
 
+    /// As [`Roster::set_parallel`].
+    pub fn set_parallel(&mut self, is_parallel: bool) {
+        self.roster.set_parallel(is_parallel);
+    }
+
     /// Limits the [work](FrameBudget) of each [`step`](Self::step).
     pub fn set_frame_budget(&mut self, work: Option<u64>) {
         self.roster.set_frame_budget(work.map(FrameBudget::new).unwrap_or_default());

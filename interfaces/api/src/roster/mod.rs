@@ -154,6 +154,11 @@ impl<State> Roster<State> {
         Self { frame_budget, ..self }
     }
 
+    /// Whether its agents may think on other threads than the caller's, as they may at first. It changes no decision.
+    pub fn set_parallel(&mut self, is_parallel: bool) {
+        self.population.set_parallel(is_parallel);
+    }
+
     /// Changes the limit on the work of each [`think`](Self::think), between ticks.
     pub fn set_frame_budget(&mut self, frame_budget: FrameBudget) {
         self.frame_budget = frame_budget;

@@ -49,7 +49,7 @@ fn tick(app: &mut App, guard: Entity, post: Post) -> String {
 fn the_guard_decides_as_in_every_binding() {
     let (mut app, knowledge) = courtyard(FrameBudget::default());
     let guard = app.world_mut().spawn(Mind::seeded(knowledge, 1)).id();
-    assert_eq!(story().map(|post| tick(&mut app, guard, post)).collect::<String>(), DECISIONS);
+    assert_eq!(story().map(|post| tick(&mut app, guard, post)).collect::<String>(), DECISIONS.replace("\r\n", "\n"));
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn a_saved_guard_goes_on_in_another_app() {
     let (mut app, knowledge) = courtyard(FrameBudget::default());
     let guard = app.world_mut().spawn(Mind::restored(knowledge, serde_json::from_str(&saved).unwrap())).id();
     decisions.extend(story().skip(10).map(|post| tick(&mut app, guard, post)));
-    assert_eq!(decisions, DECISIONS);
+    assert_eq!(decisions, DECISIONS.replace("\r\n", "\n"));
 }
 
 #[test]

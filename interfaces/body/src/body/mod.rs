@@ -17,6 +17,7 @@ use crate::{
     intent::{Intent, Place, TRIGGERS, Travel, posture_key},
     navigator::Navigator,
     order::Order,
+    quaternion::Rotation,
     reflexes::stimuli,
     senses::{Eyes, Group, Perception, report_self},
     servos::{DirectionServo, PositionServo, Target, push, walk},
@@ -204,7 +205,7 @@ impl Body {
                 self.position.keep_footing(cx, gun, &mut controls);
             }
             if let Some(standing) = &mut self.commands.standing {
-                drop_finished_commands(standing, &self.position, gun * Vec3::X);
+                drop_finished_commands(standing, &self.position, gun.ahead());
             }
         }
         self.basics.ticks += 1;

@@ -20,8 +20,8 @@ pub struct BodySnapshot(Stored);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 enum Stored {
-    /// Version 1 lacks only fields that have defaults.
-    #[serde(rename = "tercel-body-2", alias = "tercel-body-1")]
+    /// Versions 1 and 2 lack only fields that have defaults.
+    #[serde(rename = "tercel-body-3", alias = "tercel-body-2", alias = "tercel-body-1")]
     Body(Sealed),
 }
 

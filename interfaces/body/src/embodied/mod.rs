@@ -16,6 +16,7 @@ use crate::{
     controls::Controls,
     entity::Entity,
     geometry::{direction, heading},
+    quaternion::Rotation,
     reflexes::{LEGS, SENSORS, override_legs},
     settings::{Build, Settings, SettingsError},
     vocabulary::vocabulary,
@@ -86,7 +87,7 @@ pub trait Simulation: World + Sync {
     fn scene(&self, scene: &mut Scene) {
         for player in 0..self.players() {
             let own = self.player(player).entity;
-            scene.body(player, on_page(own.position), on_page(own.orientation * Vec3::X), own.radius, 0xD8DEE9);
+            scene.body(player, on_page(own.position), on_page(own.orientation.ahead()), own.radius, 0xD8DEE9);
         }
     }
 }
@@ -99,7 +100,7 @@ pub fn on_page(place: Vec3) -> Point {
 /// The text of a player's glyph, for a world that implements [`Draw`]: two characters that show which way it faces, or
 /// that it is dead.
 pub fn arrow(player: &Entity) -> &'static str {
-    let eighth = (heading(player.orientation * Vec3::X) / 45.0 + 8.5) as usize % 8;
+    let eighth = (heading(player.orientation.ahead()) / 45.0 + 8.5) as usize % 8;
     if player.is_dead { "x " } else { ["@→", "@↗", "@↑", "↖@", "←@", "↙@", "@↓", "@↘"][eighth] }
 }
 

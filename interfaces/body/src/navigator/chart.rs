@@ -74,7 +74,7 @@ impl KnownGraph {
     fn within_reach(&self, cx: &Context<'_, impl Terrain>) -> Option<Waypoint> {
         let graph = self.graph();
         let feet = cx.player.entity.position;
-        let is_swimming = cx.build.agility().is_some() && is_afloat(cx.world, feet);
+        let is_swimming = cx.is_swimming();
         graph.around(feet).find(|&waypoint| {
             let place = graph.position(waypoint);
             if is_swimming {

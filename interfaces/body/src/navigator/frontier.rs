@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use tercel_api::Random;
 
 use super::chart::KnownGraph;
-use crate::{context::Context, search::Search, world::Terrain};
+use crate::{context::Context, quaternion::Rotation, search::Search, world::Terrain};
 
 /// Visits are remembered for a grid of this many regions each way, and of two storeys, which wraps round.
 const REGIONS: i32 = 16;
@@ -49,7 +49,7 @@ impl Visits {
         random: &mut Random,
     ) -> Option<Vec3> {
         let (graph, own) = (chart.graph(), &cx.player.entity);
-        let ahead = own.orientation * Vec3::X;
+        let ahead = own.orientation.ahead();
         let mut best = (f32::MIN, None);
         Search::from(graph, chart.start(cx)?, |search| {
             for (waypoint, cost) in search.flood(graph).take(MAX_TRIED).skip(1) {

@@ -156,14 +156,12 @@ impl HelperRoute {
         let mut candidates = std::mem::take(&mut self.candidates);
         candidates.clear();
         candidates.extend((0..helpers.len()).filter(|&node| helpers[node].distance(feet) < CANDIDATE_RANGE));
-        candidates
-            .sort_unstable_by(|&one, &other| helpers[one].distance(feet).total_cmp(&helpers[other].distance(feet)));
+        candidates.sort_by(|&one, &other| helpers[one].distance(feet).total_cmp(&helpers[other].distance(feet)));
         candidates.truncate(MAX_CANDIDATES);
         let time = |node| self.visited(node).map_or(f64::MIN, |visit| visit.time);
         let distance = |node: usize| helpers[node].distance(self.goal) * if flees { -1.0 } else { 1.0 };
-        candidates.sort_unstable_by(|&one, &other| {
-            time(other).total_cmp(&time(one)).then(distance(other).total_cmp(&distance(one)))
-        });
+        candidates
+            .sort_by(|&one, &other| time(other).total_cmp(&time(one)).then(distance(other).total_cmp(&distance(one))));
         self.candidates = candidates;
         Stage::Choosing(None)
     }

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{chart::KnownGraph, course::Leg, crossing::Crossing, recovery::Recovery, traversal::Traversal};
 use crate::{
-    agility::is_afloat,
     context::Context,
     geometry::level,
     graph::Graph,
@@ -153,7 +152,7 @@ impl Route {
     fn pass_waypoints(&mut self, cx: &Context<'_, impl Terrain>) {
         let own = &cx.player.entity;
         let near = (0.7 * own.velocity.length() * cx.build.tick as f32).max(0.3 * cx.build.spacing.min(2.0));
-        let is_swimming = cx.build.agility().is_some() && is_afloat(cx.world, own.position);
+        let is_swimming = cx.is_swimming();
         let is_passed = |waypoint: &mut Vec3| {
             let offset = *waypoint - own.position;
             level(offset, cx.build.is_flying).length() < near

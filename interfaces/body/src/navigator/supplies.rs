@@ -283,7 +283,7 @@ impl Supplies {
             // `range` must not decide this, since it may have been measured only because a log reads `supply`.
             let price =
                 |known: &KnownItem| (known.item.position.distance(cx.player.entity.position) + 20.0) / known.need.worth;
-            self.known.sort_unstable_by(|one, other| price(one).total_cmp(&price(other)));
+            self.known.sort_by(|one, other| price(one).total_cmp(&price(other)));
             self.known.pop();
         }
         self.known.push(KnownItem {

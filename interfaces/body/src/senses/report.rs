@@ -9,6 +9,7 @@ use crate::{
     entity::{Details, Entity, Posture, Weapon},
     geometry::{angle_off, elevation, heading, level, nearest_whole, roll},
     need::Need,
+    quaternion::Rotation,
     walk_test::can_walk,
     world::World,
 };
@@ -91,7 +92,7 @@ pub(super) fn sighting(cx: &Context<'_, impl World>, sighting: &Sighting, senses
                     .object("aspect")
                     .set("h", degrees(angle_off(entity.orientation, -offset, cx.build.is_flying)[0]));
             }
-            senses.object("sensor").set("infront", offset.dot(own.orientation * Vec3::X) > 0.0);
+            senses.object("sensor").set("infront", offset.dot(own.orientation.ahead()) > 0.0);
         }
         Group::Item => {
             if let Some(need) = Need::of(&details) {
@@ -131,7 +132,7 @@ fn approach(cx: &Context<'_, impl World>, projectile: &Entity, senses: &mut Sens
     let away = clearance + own.velocity * 0.15;
     for (name, axis, words) in [("escape", Vec3::Y, ["left", "right"]), ("vertical-escape", Vec3::Z, ["up", "down"])] {
         if senses.reads(name) && (is_flying || axis == Vec3::Y) {
-            let side = level(own.orientation * axis, is_flying).normalize_or_zero() * DODGE;
+            let side = level(own.orientation.rotate(axis), is_flying).normalize_or_zero() * DODGE;
             let mut ways = [(words[0], side), (words[1], -side)];
             if away.dot(side) < 0.0 {
                 ways.reverse();
@@ -144,7 +145,7 @@ fn approach(cx: &Context<'_, impl World>, projectile: &Entity, senses: &mut Sens
 
 pub(super) fn own(cx: &Context<'_, impl World>, senses: &mut Senses) {
     let (player, entity) = (&cx.player, &cx.player.entity);
-    let ahead = entity.orientation * Vec3::X;
+    let ahead = entity.orientation.ahead();
     coordinates(entity.position, senses);
     let mut set_if_read = |name, value: &dyn Fn() -> f64| {
         if senses.reads(name) {

@@ -248,7 +248,7 @@ mod tests {
             let (field_of_view, vertical_field_of_view) = (360.0 * draw(), 180.0 * draw());
             let settings = Settings { sight: 5_000.0, field_of_view, vertical_field_of_view, ..Settings::default() };
             let (across, up) = (draw(), draw());
-            let reach = settings.sight * (1.0 - (1.0 - EDGE_FACTOR) * across.max(up).powi(2));
+            let reach = settings.sight * (1.0 - (1.0 - EDGE_FACTOR) * across.max(up) * across.max(up));
             let farthest = direction(across * field_of_view / 2.0, up * vertical_field_of_view / 2.0) * reach;
             let (ahead, radius) = ball_of_view(&settings);
             assert!(farthest.distance(Vec3::X * ahead) <= radius + 0.01, "{settings:?}");

@@ -14,6 +14,7 @@ use crate::{
     entity::{Slot, Weapon},
     geometry::{angle_off, atan2, direction, elevation, heading, level, roll, turned},
     intent::{Intent, Label, Point},
+    quaternion::Rotation,
     senses::Perception,
     world::World,
 };
@@ -65,7 +66,8 @@ fn line_to(cx: &Context<'_, impl World>, point: &Point, fix: Target<'_>, weapon:
     let meeting = (0..3).fold(place, |guess, _| place + drift * flight(guess));
     // The target will not run through a wall.
     let meeting = cx.world.ray(place, meeting).map_or(meeting, |fraction| place.lerp(meeting, 0.85 * fraction));
-    meeting - eyes + Vec3::Z * weapon.gravity * flight(meeting).powi(2) / 2.0
+    let seconds = flight(meeting);
+    meeting - eyes + Vec3::Z * weapon.gravity * (seconds * seconds) / 2.0
 }
 
 /// The turn that is nearest to the `wanted` one and keeps the gun where a shot that is about to leave would do no harm.
@@ -107,7 +109,7 @@ impl DirectionServo {
             None => Vec2::ZERO,
         };
         if intent.angles != [None; 2] {
-            let ahead = gun * Vec3::X;
+            let ahead = gun.ahead();
             let to =
                 direction(intent.angles[0].unwrap_or(heading(ahead)), intent.angles[1].unwrap_or(elevation(ahead)));
             let off = angle_off(gun, to, build.is_flying);
@@ -120,7 +122,7 @@ impl DirectionServo {
             wanted = turn_to_safety(cx, perception, wanted);
         }
         // A flyer levels its wings, unless it is looping, or points too steeply for that to mean anything.
-        let is_steep = elevation(gun * Vec3::X).abs() > 70.0 || intent.axes[4].is_some_and(|amount| amount != 0);
+        let is_steep = elevation(gun.ahead()).abs() > 70.0 || intent.axes[4].is_some_and(|amount| amount != 0);
         let wanted = wanted.extend(if build.is_flying && !is_steep { -roll(gun) / 3.0 } else { 0.0 });
         self.turn(cx, intent, wanted, controls);
 

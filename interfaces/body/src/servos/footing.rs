@@ -11,6 +11,7 @@ use crate::{
     controls::{AXES, Controls, Keys},
     geometry::{direction, rotation},
     navigator::Manoeuvre,
+    quaternion::Rotation,
     walk_test::MAX_STEP_DOWN,
     world::Terrain,
 };
@@ -108,7 +109,7 @@ impl Footing {
         if is_safe(wish) || velocity.length() < 0.5 * speed && cx.world.step(own.position, own.position).is_none() {
             return;
         }
-        let turned = [35.0, -35.0, 70.0, -70.0, 110.0, -110.0].map(|degrees| rotation(Vec3::Z, degrees) * wish);
+        let turned = [35.0, -35.0, 70.0, -70.0, 110.0, -110.0].map(|degrees| rotation(Vec3::Z, degrees).rotate(wish));
         controls.keys.remove(walking | Keys::JUMP);
         push(cx, turned.into_iter().find(|&wish| is_safe(wish)).unwrap_or(-velocity), gun, controls);
     }

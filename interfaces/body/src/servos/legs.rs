@@ -6,6 +6,7 @@ use crate::{
     context::Context,
     controls::{Controls, Keys},
     geometry::{heading, level, wrapped},
+    quaternion::Rotation,
 };
 
 /// A walker that lacks the keys for a direction waits until it has turned to within this of it.
@@ -17,7 +18,7 @@ pub(crate) fn walk<W>(cx: &Context<'_, W>, wanted: Vec3, gun: Quat, controls: &m
     let velocity = level(cx.player.entity.velocity, cx.build.is_flying);
     if build.is_flying {
         // Thrusters are on or off, so each fires while it is needed for much of its strength.
-        let push = gun.inverse() * (wanted + (wanted - velocity) * 1.5) / build.speed;
+        let push = gun.inverse().rotate(wanted + (wanted - velocity) * 1.5) / build.speed;
         for axis in (0..3).filter(|&axis| push[axis].abs() > 0.45) {
             controls.keys |= Keys::along(axis, push[axis]);
         }
@@ -39,7 +40,7 @@ pub(crate) fn walk<W>(cx: &Context<'_, W>, wanted: Vec3, gun: Quat, controls: &m
 /// Presses a walker's keys for a direction, however it is moving. Returns whether it has any.
 pub(crate) fn push<W>(cx: &Context<'_, W>, direction: Vec3, gun: Quat, controls: &mut Controls) -> bool {
     let build = cx.build;
-    let off = wrapped(heading(direction) - heading(gun * Vec3::X));
+    let off = wrapped(heading(direction) - heading(gun.ahead()));
     let ways = (-3..=4_i8).map(|eighth| {
         let angle = 45.0 * f32::from(eighth);
         let [ahead, left] = [2 - eighth.abs(), eighth % 4].map(|amount| f32::from(amount.signum()));

@@ -6,7 +6,6 @@ use tercel_api::{Random, Senses};
 
 use super::{footing::Footing, target::Target};
 use crate::{
-    agility::is_afloat,
     context::Context,
     controls::{Controls, Keys},
     geometry::{direction, heading, level, sin_cos},
@@ -41,10 +40,6 @@ struct OrbitState {
     asked: [f32; 2],
     /// It goes clockwise about this, and turns it over where it meets an obstacle.
     axis: Vec3,
-}
-
-fn is_swimming(cx: &Context<'_, impl Terrain>) -> bool {
-    cx.build.agility().is_some() && is_afloat(cx.world, cx.player.entity.position)
 }
 
 impl PositionServo {
@@ -95,7 +90,7 @@ impl PositionServo {
             return manoeuvre;
         }
         // With no route to tell it how deep to swim, it comes up for air.
-        if travel.is_some() && self.length.is_none() && is_swimming(cx) {
+        if travel.is_some() && self.length.is_none() && cx.is_swimming() {
             manoeuvre.keys |= Keys::UP;
         }
         manoeuvre
@@ -132,7 +127,7 @@ impl PositionServo {
         let is_flying = cx.build.is_flying;
         let speed = cx.build.speed;
         let offset = goal - feet;
-        let dives_for_it = item.is_some() && is_swimming(cx);
+        let dives_for_it = item.is_some() && cx.is_swimming();
         let distance = level(offset, is_flying || dives_for_it || offset.z.abs() > HEADROOM).length();
         // The outer radius keeps a body that has arrived from starting and stopping at the boundary.
         if distance <= if was_acquired { go.outer } else { go.inner } {
@@ -182,7 +177,7 @@ impl PositionServo {
                 Some(if cx.build.is_flying {
                     Manoeuvre::at((leg.to - feet).normalize_or_zero() * pace)
                 } else {
-                    Manoeuvre::towards(feet, leg.to, pace, is_swimming(cx))
+                    Manoeuvre::towards(feet, leg.to, pace, cx.is_swimming())
                 })
             }
             Course::Cross(manoeuvre, length) => {
@@ -250,7 +245,7 @@ impl PositionServo {
         if let Some(length) = self.length {
             route.set("length", rounded(length));
         }
-        let swim = || (self.length.is_some() && is_swimming(cx)).then_some("swim");
+        let swim = || (self.length.is_some() && cx.is_swimming()).then_some("swim");
         if let Some(link) = navigator.link().map(|link| link.kind.name()).or_else(swim) {
             route.set("link", link);
         }

@@ -109,9 +109,10 @@ impl Habitat for Boids {
             heading += other;
             // What counts is where the other is about to be.
             let soon = offset + (other - pose.heading) * offset.length().min(1.0) * 0.5;
-            if offset.length_squared() < ROOM * ROOM {
+            let square = offset.length_squared();
+            if square < ROOM * ROOM {
                 nearest = nearest.min(soon.length_squared());
-                away -= offset / offset.length_squared().powi(2).max(1e-4);
+                away -= offset / (square * square).max(1e-4);
             }
         });
         let is_seen = count.min(1.0);

@@ -101,7 +101,17 @@ impl Scope<'_> {
     }
 
     pub(super) fn value(&mut self, expression: &Expression) -> Checked<Typed> {
-        let Typed { formula, typing } = self.unquoted(expression)?;
+        if self.depth == Formula::MAX_DEPTH_WITH_FACTS {
+            let most = self.depth;
+            return error_at(
+                expression.at,
+                format!("an expression and the facts in it are nested more than {most} deep"),
+            );
+        }
+        self.depth += 1;
+        let lowered = self.unquoted(expression);
+        self.depth -= 1;
+        let Typed { formula, typing } = lowered?;
         Ok(Typed { formula: self.quoted(expression, formula), typing })
     }
 

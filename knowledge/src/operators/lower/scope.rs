@@ -106,6 +106,8 @@ pub(super) struct Scope<'a> {
     /// What each name that has been lowered stands for, or `None` if it is at fault. And those that are being lowered.
     defined: HashMap<&'a str, Option<Typed>>,
     defining: Vec<&'a str>,
+    /// How many expressions are being lowered, with those of the definitions that are.
+    pub(super) depth: usize,
     /// Each after those that it uses.
     definitions: Vec<operators::Definition>,
     /// By queue, the ways in that its goal types have given it, each with its type's place in the file.
@@ -130,6 +132,7 @@ impl<'a> Scope<'a> {
             declared,
             defined,
             defining,
+            depth: 0,
             definitions,
             sightings,
             mentioned,

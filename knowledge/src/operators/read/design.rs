@@ -155,7 +155,8 @@ fn origins(file: &File, source: &Source) -> Vec<Origin> {
         };
         return file.import.0.iter().map(origin).collect();
     }
-    let builtin = builtins().iter().find(|builtin| builtin.file == source.name() && builtin.text == source.text());
+    // A built-in text has the line ends of the checkout that it was compiled from.
+    let builtin = builtins().iter().find(|it| it.file == source.name() && it.text.lines().eq(source.text().lines()));
     vec![builtin.map_or_else(|| Origin::File(source.name().into()), |builtin| Origin::Builtin(builtin.name.into()))]
 }
 

@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use crate::helpers::failure::Failure;
+use crate::command::helpers::failure::Failure;
 
 /// A request is one line and a few headers. Cookies that other local servers have set come with it.
 const MOST_REQUEST_BYTES: usize = 64 << 10;

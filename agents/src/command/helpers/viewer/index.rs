@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tercel::log::{About, Log, Section, Tick};
 
 use super::shared_file::SharedFile;
-use crate::helpers::logs::{has_changed, out_of_play, player_names, title};
+use crate::command::helpers::logs::{has_changed, out_of_play, player_names, title};
 
 #[derive(Deserialize)]
 struct LoggedEvent {

@@ -11,7 +11,7 @@ use tercel::{
 };
 
 use super::{memory::MemoryTracker, packer::Packer, shared_file::SharedFile};
-use crate::helpers::{
+use crate::command::helpers::{
     explanation::describe_steps,
     logs::{has_changed, out_of_play, player_names},
     moment::{commands, demonstrated_goals, has_turn},

@@ -25,7 +25,7 @@ use super::{
     shared_file::SharedFile,
     world::WorldBlock,
 };
-use crate::helpers::{
+use crate::command::helpers::{
     failure::Failure,
     logs::{LogFile, player_names},
     progress::Progress,

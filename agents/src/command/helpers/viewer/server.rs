@@ -22,7 +22,7 @@ use super::{
     page,
     shared_file::SharedFile,
 };
-use crate::helpers::{failure::Failure, logs::LogFile, signals};
+use crate::command::helpers::{failure::Failure, logs::LogFile, signals};
 
 /// How often the end of the log is looked at.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);

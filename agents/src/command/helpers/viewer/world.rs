@@ -12,7 +12,7 @@ use tercel::{
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{packer::Packer, shared_file::SharedFile};
-use crate::helpers::logs::{has_changed, player_names};
+use crate::command::helpers::logs::{has_changed, player_names};
 
 pub(super) struct WorldBlock {
     pub(super) block: String,
@@ -97,7 +97,7 @@ fn write_shape(packer: &mut Packer, shape: &Shape, names: &[String]) {
         }
         Shape::Body(player, [x, y], [ahead_x, ahead_y], radius, colour) => {
             write(
-                format_args!("body {colour}{}", Rounded(&[x, y, radius, ahead_y.atan2(ahead_x)], FINE)),
+                format_args!("body {colour}{}", Rounded(&[x, y, radius, libm::atan2f(ahead_y, ahead_x)], FINE)),
                 Some(name(player)),
             );
         }

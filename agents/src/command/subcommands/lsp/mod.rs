@@ -19,7 +19,7 @@ use self::{
     checks::Checks,
     files::{Files, path_of},
 };
-use crate::helpers::{failure::Failure, games};
+use crate::command::helpers::{failure::Failure, games};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {

@@ -22,7 +22,7 @@ use tercel::{
 };
 
 use self::{orders::Orders, reload::Reloader, scoreboard::write_table, viewing::ViewedLog, watch::Screen};
-use crate::helpers::{
+use crate::command::helpers::{
     brains::{BrainOptions, BrainSaver},
     failure::Failure,
     knowledge::knowledge_name,

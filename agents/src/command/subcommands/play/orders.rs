@@ -14,7 +14,7 @@ use tercel::{
 };
 use tercel_text::Source;
 
-use crate::helpers::failure::Failure;
+use crate::command::helpers::failure::Failure;
 
 /// The orders that have yet to be given.
 pub(super) struct Orders {

@@ -9,7 +9,7 @@ use std::{
 
 use tercel::{Game, KnowledgeBase, Loaded, Loader, Session};
 
-use crate::helpers::terminal::counted;
+use crate::command::helpers::terminal::counted;
 
 /// The time between polls. A change counts once two polls have seen it, so that a file is not read half written.
 const INTERVAL: Duration = Duration::from_millis(100);

@@ -10,7 +10,7 @@ use tercel::{
     report::{Results, STOCK_BOT},
 };
 
-use crate::helpers::terminal::{counted, sanitize, write_columns};
+use crate::command::helpers::terminal::{counted, sanitize, write_columns};
 
 /// With more players than this, the table has a row for each knowledge base instead.
 const MAX_ROWS: usize = 16;

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::helpers::{
+use crate::command::helpers::{
     failure::Failure,
     logs::LogFile,
     terminal::say,

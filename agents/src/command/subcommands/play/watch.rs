@@ -8,7 +8,7 @@ use std::{
 use console::{Term, style, truncate_str};
 use tercel::{Draw, Game, Glyph, Picture, Session};
 
-use crate::helpers::{streams, terminal::sanitize};
+use crate::command::helpers::{streams, terminal::sanitize};
 
 /// How many of the latest events are shown.
 const RECENT_EVENTS: usize = 8;

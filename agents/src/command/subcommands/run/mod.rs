@@ -17,7 +17,7 @@ use tercel::{
 };
 
 use self::trace::{Listener, Printer, Sink, Step};
-use crate::helpers::{
+use crate::command::helpers::{
     database::{Export, importing},
     failure::Failure,
     knowledge::{knowledge_name, load},

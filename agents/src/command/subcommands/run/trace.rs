@@ -8,7 +8,7 @@ use std::{
 use serde::Serialize;
 use tercel::{Change, Decision, Lane, Observer, RuleRef, Warning};
 
-use crate::helpers::{
+use crate::command::helpers::{
     streams,
     terminal::{sanitize, say},
 };

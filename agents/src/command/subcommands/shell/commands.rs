@@ -9,7 +9,7 @@ use super::{
     syntax::{COMMANDS, number, one_argument, write_line},
     timeline::{Lookback, Segment, Timeline},
 };
-use crate::helpers::{
+use crate::command::helpers::{
     explanation::{explain_operator, write_reason},
     failure::Failure,
     signals,

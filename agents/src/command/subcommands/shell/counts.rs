@@ -5,7 +5,7 @@ use std::io::Write;
 use tercel::{Agent, explain::Cost};
 
 use super::syntax::write_line;
-use crate::helpers::{
+use crate::command::helpers::{
     failure::Failure,
     knowledge::contents,
     terminal::{counted, write_columns},

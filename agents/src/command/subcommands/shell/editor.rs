@@ -11,7 +11,7 @@ use rustyline::{
 };
 
 use super::{commands::Debugger, syntax::COMMANDS};
-use crate::helpers::{failure::Failure, terminal::sanitize};
+use crate::command::helpers::{failure::Failure, terminal::sanitize};
 
 /// What can be completed now.
 #[derive(Default)]

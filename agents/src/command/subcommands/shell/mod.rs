@@ -21,7 +21,7 @@ use tercel::{
     scenario::Scenario,
 };
 
-use crate::helpers::{
+use crate::command::helpers::{
     database::importing,
     failure::Failure,
     knowledge::load,

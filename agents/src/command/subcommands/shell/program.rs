@@ -6,7 +6,7 @@ use tercel::{
 };
 
 use super::timeline::{Lookback, Segment, SegmentHandler, Timeline};
-use crate::helpers::{explanation::Explanation, failure::Failure, knowledge::contents, terminal::say};
+use crate::command::helpers::{explanation::Explanation, failure::Failure, knowledge::contents, terminal::say};
 
 /// When there are more checkpoints than this, or they are larger together, every other one goes.
 const MAX_CHECKPOINTS: usize = 64;

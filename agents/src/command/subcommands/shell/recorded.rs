@@ -9,7 +9,7 @@ use tercel::{
 };
 
 use super::timeline::{Lookback, Segment, SegmentHandler, Timeline};
-use crate::helpers::{
+use crate::command::helpers::{
     explanation::Explanation,
     failure::Failure,
     logs::{LogFile, title},

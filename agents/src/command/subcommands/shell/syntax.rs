@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, io::Write};
 
-use crate::helpers::{failure::Failure, terminal::sanitize};
+use crate::command::helpers::{failure::Failure, terminal::sanitize};
 
 /// Each command's names, its arguments, and what it does. The first name is its own, and the rest are Soar's or shorter.
 pub(super) const COMMANDS: &[(&[&str], &str, &str)] = &[

@@ -7,7 +7,7 @@ use tercel::{
     program::Rule,
 };
 
-use crate::helpers::{explanation::Explanation, failure::Failure};
+use crate::command::helpers::{explanation::Explanation, failure::Failure};
 
 /// A stretch of thinking that ends in a decision, or else at the end of a tick or of the run.
 pub(super) struct Segment<'a> {
