@@ -26,6 +26,7 @@ fn main() -> Result<(), cbindgen::Error> {
     config.documentation_style = DocumentationStyle::C99;
     config.line_length = 120;
     config.enumeration.rename_variants = RenameRule::QualifiedScreamingSnakeCase;
+    config.export.include = vec!["TercelValueKind".into()];
     let folder = env!("CARGO_MANIFEST_DIR");
     let header = Builder::new().with_config(config).with_src(format!("{folder}/src/lib.rs")).generate()?;
     header.write_to_file(format!("{folder}/include/tercel.h"));

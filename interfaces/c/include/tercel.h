@@ -40,6 +40,20 @@ typedef enum TercelStatus {
   TERCEL_STATUS_BRAINS = 9,
 } TercelStatus;
 
+// Which field of a `TercelValue` counts.
+typedef enum TercelValueKind {
+  // None does. As a result, it drops the action that needed a value.
+  TERCEL_VALUE_KIND_NOTHING = 0,
+  // `integer`.
+  TERCEL_VALUE_KIND_INTEGER = 1,
+  // `number`.
+  TERCEL_VALUE_KIND_NUMBER = 2,
+  // `text`. A flag is `yes` or `no`, and an identifier is its name.
+  TERCEL_VALUE_KIND_TEXT = 3,
+  // Only for a result: the function has failed, and `text` says why. That becomes a warning which names the rule.
+  TERCEL_VALUE_KIND_ERROR = 4,
+} TercelValueKind;
+
 // Agents that step together, and their log.
 typedef struct TercelPopulation {
   // Opaque. 0 is none.
@@ -58,11 +72,53 @@ typedef struct TercelAgent {
   uint64_t id;
 } TercelAgent;
 
+// One error or warning of a load.
+typedef struct TercelDiagnostic {
+  // What is wrong, without the place.
+  const char *message;
+  // Empty if it has no place.
+  const char *file;
+  // Counted from 1, or 0 if it has no place.
+  uint32_t line;
+  // Counted from 1 in characters, or 0 if it has no place.
+  uint32_t column;
+  // Whether it stops the load.
+  bool is_error;
+} TercelDiagnostic;
+
 // A game's sensors and commands.
 typedef struct TercelVocabulary {
   // Opaque. 0 is none.
   uint64_t id;
 } TercelVocabulary;
+
+// The choices for loading knowledge: a vocabulary, parameters, files in memory and the game's functions.
+typedef struct TercelLoader {
+  // Opaque. 0 is none.
+  uint64_t id;
+} TercelLoader;
+
+// An argument or the result of one of the game's functions.
+typedef struct TercelValue {
+  // A `TercelValueKind`.
+  uint32_t kind;
+  // A whole number.
+  int64_t integer;
+  // A real number. In an argument that is an integer, it has that too.
+  double number;
+  // An argument's lasts until the function returns. A result's is copied just after that, on the same thread.
+  const char *text;
+} TercelValue;
+
+// A function that rules call, on any thread and on several at once. It must not unwind, and it cannot call Tercel.
+// `result` starts as nothing.
+typedef void (*TercelFunction)(void *context,
+                               const struct TercelValue *arguments,
+                               size_t count,
+                               struct TercelValue *result);
+
+// Frees a function's context, on any thread. It cannot call Tercel.
+typedef void (*TercelRelease)(void *context);
 
 #ifdef __cplusplus
 extern "C" {
@@ -144,6 +200,9 @@ enum TercelStatus tercel_command_name(struct TercelAgent agent, size_t index, co
 // Its id, by which it can be answered in a later tick. A plain value, as in `^thrust forward`, has an empty one.
 enum TercelStatus tercel_command_id(struct TercelAgent agent, size_t index, const char **out);
 
+// Whether it is given again in every step, until its operator ends.
+enum TercelStatus tercel_command_is_held(struct TercelAgent agent, size_t index, bool *out);
+
 // One of its parameters, by a name or a path such as `to.x`, or its plain value if that is null.
 enum TercelStatus tercel_command_number(struct TercelAgent agent, size_t index, const char *path, double *out);
 
@@ -156,6 +215,12 @@ enum TercelStatus tercel_command_flag(struct TercelAgent agent, size_t index, co
 // A parameter that is a string or any other choice, found as by `tercel_command_number`.
 enum TercelStatus tercel_command_text(struct TercelAgent agent, size_t index, const char *path, const char **out);
 
+// How many members or fields a parameter has that is a set or an object. A member's path ends in its number, as in `ways.0`.
+enum TercelStatus tercel_command_length(struct TercelAgent agent,
+                                        size_t index,
+                                        const char *path,
+                                        size_t *out);
+
 // All its commands as a JSON list. Each has a `name`, and either an `id`, `held` and `parameters`, or a plain `value`.
 enum TercelStatus tercel_commands_json(struct TercelAgent agent, const char **out);
 
@@ -164,6 +229,20 @@ enum TercelStatus tercel_command_answer(struct TercelAgent agent, const char *id
 
 // Answers the command with this id with an error, and gives the operator that waits for it this reason.
 enum TercelStatus tercel_command_fail(struct TercelAgent agent, const char *id, const char *reason);
+
+// How many errors and warnings this thread's last call that failed had. Only a load has any.
+size_t tercel_error_diagnostic_count(void);
+
+// One of those errors and warnings, which are numbered from 0.
+enum TercelStatus tercel_error_diagnostic(size_t index, struct TercelDiagnostic *out);
+
+// How many warnings its load had.
+enum TercelStatus tercel_knowledge_warning_count(struct TercelKnowledge knowledge, size_t *out);
+
+// One of those warnings, which are numbered from 0.
+enum TercelStatus tercel_knowledge_warning(struct TercelKnowledge knowledge,
+                                           size_t index,
+                                           struct TercelDiagnostic *out);
 
 // How many handles have yet to be freed, for a game's own check for leaks.
 size_t tercel_live_handles(void);
@@ -198,6 +277,37 @@ enum TercelStatus tercel_knowledge_vocabulary(struct TercelKnowledge knowledge, 
 // Frees knowledge. Agents that have it keep it.
 enum TercelStatus tercel_knowledge_free(struct TercelKnowledge knowledge);
 
+// Makes a loader. What it loads is checked against the vocabulary, unless that is zeroed.
+enum TercelStatus tercel_loader_new(struct TercelVocabulary vocabulary, struct TercelLoader *out);
+
+// Replaces a parameter of the operator files that it loads. The value is written as in a file, such as `3`, `'left'` or `[1, 2]`.
+enum TercelStatus tercel_loader_set_parameter(struct TercelLoader loader,
+                                              const char *name,
+                                              const char *value);
+
+// Gives it a file, as from an archive, in place of any that it has at that path. A loader that has files never reads the disk.
+enum TercelStatus tercel_loader_add_file(struct TercelLoader loader,
+                                         const char *path,
+                                         const uint8_t *bytes,
+                                         size_t length);
+
+// Lets knowledge call a function by this name. `release` may be null. Unless this call fails, `release` is given
+// `context` when no loader, knowledge or agent has the function any longer.
+enum TercelStatus tercel_loader_add_function(struct TercelLoader loader,
+                                             const char *name,
+                                             TercelFunction function,
+                                             void *context,
+                                             TercelRelease release);
+
+// Loads as `tercel_knowledge_parse` does or, if `source` is null, as `tercel_knowledge_load` does.
+enum TercelStatus tercel_loader_load(struct TercelLoader loader,
+                                     const char *name,
+                                     const char *source,
+                                     struct TercelKnowledge *out);
+
+// Frees a loader. What it has loaded is not affected.
+enum TercelStatus tercel_loader_free(struct TercelLoader loader);
+
 // Sets how many threads all populations think on, in place of one for each core. Call it before the first step, if at all.
 // The threads last as long as the process, so the library must not be unloaded.
 enum TercelStatus tercel_set_threads(uint32_t threads);
@@ -207,6 +317,10 @@ enum TercelStatus tercel_population_new(struct TercelVocabulary vocabulary, stru
 
 // Frees a population and its agents, and ends its log.
 enum TercelStatus tercel_population_free(struct TercelPopulation population);
+
+// Whether its agents may think on the library's threads, as they may at first. If not, they think and call the game's
+// functions on the thread that steps them. It changes no decision.
+enum TercelStatus tercel_population_set_parallel(struct TercelPopulation population, bool is_parallel);
 
 // Limits the work of each step, so that only some agents may have a turn in it. A turn's work is 1, and 1 more for each
 // decision and each firing of a rule. 0 is no limit.
@@ -274,6 +388,12 @@ enum TercelStatus tercel_team_set(struct TercelPopulation population,
 
 // The variables that the game or a member has set in a team, as a JSON object.
 enum TercelStatus tercel_team_variables(struct TercelPopulation population, const char *team, const char **out);
+
+// One of those variables, as JSON. It is `null` if it has not been set.
+enum TercelStatus tercel_team_value(struct TercelPopulation population,
+                                    const char *team,
+                                    const char *variable,
+                                    const char **out);
 
 // Gives one of its file's `traits` a value of its own: a number, a string or a boolean, which is written as JSON.
 enum TercelStatus tercel_agent_set_trait(struct TercelAgent agent, const char *name, const char *json);

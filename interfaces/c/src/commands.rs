@@ -64,6 +64,12 @@ pub unsafe extern "C" fn tercel_command_id(agent: TercelAgent, index: usize, out
     unsafe { give_text(out, || agent.with(id)) }
 }
 
+/// Whether it is given again in every step, until its operator ends.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tercel_command_is_held(agent: TercelAgent, index: usize, out: *mut bool) -> TercelStatus {
+    unsafe { give(out, || agent.with(|it, name| Ok(command(it, name, index)?.is_held))) }
+}
+
 /// One of its parameters, by a name or a path such as `to.x`, or its plain value if that is null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercel_command_number(
@@ -118,6 +124,22 @@ pub unsafe extern "C" fn tercel_command_text(
         _ => None,
     };
     unsafe { give_text(out, || parameter(agent, index, path, "a string", read)) }
+}
+
+/// How many members or fields a parameter has that is a set or an object. A member's path ends in its number, as in `ways.0`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tercel_command_length(
+    agent: TercelAgent,
+    index: usize,
+    path: *const c_char,
+    out: *mut usize,
+) -> TercelStatus {
+    let read = |value: &CommandValue| match value {
+        CommandValue::Set(members) => Some(members.len()),
+        CommandValue::Object(fields) => Some(fields.len()),
+        _ => None,
+    };
+    unsafe { give(out, || parameter(agent, index, path, "a set or an object", read)) }
 }
 
 /// All its commands as a JSON list. Each has a `name`, and either an `id`, `held` and `parameters`, or a plain `value`.

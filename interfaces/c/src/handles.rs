@@ -1,13 +1,14 @@
 //! What handles stand for. Each has a generation, so one that has been freed never comes to mean something else.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
+    path::PathBuf,
     sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError},
 };
 
 use serde_json::Value;
 use slotmap::{DefaultKey, Key, KeyData, SlotMap};
-use tercel::{BrainFile, Loaded, Vocabulary, json::JsonRoster};
+use tercel::{BrainFile, HostFunctions, Loaded, Loader, Vocabulary, json::JsonRoster};
 
 use crate::status::{Outcome, TercelStatus};
 
@@ -23,6 +24,14 @@ pub struct TercelVocabulary {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TercelKnowledge {
+    /// Opaque. 0 is none.
+    pub id: u64,
+}
+
+/// The choices for loading knowledge: a vocabulary, parameters, files in memory and the game's functions.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TercelLoader {
     /// Opaque. 0 is none.
     pub id: u64,
 }
@@ -65,11 +74,21 @@ pub(crate) struct NamedKnowledge {
     pub(crate) name: String,
 }
 
+#[derive(Clone, Default)]
+pub(crate) struct LoadOptions {
+    /// With the vocabulary, if there is one.
+    pub(crate) loader: Loader,
+    pub(crate) parameters: BTreeMap<String, String>,
+    pub(crate) files: HashMap<PathBuf, Arc<[u8]>>,
+    pub(crate) functions: HostFunctions,
+}
+
 /// What a handle stands for.
 #[derive(Clone)]
 pub(crate) enum Resource {
     Vocabulary(Arc<Vocabulary>),
     Knowledge(Arc<NamedKnowledge>),
+    Loader(Arc<Mutex<LoadOptions>>),
     Population(Arc<Mutex<Population>>),
     Agent(TercelPopulation, Arc<str>),
 }
@@ -113,6 +132,14 @@ impl TercelVocabulary {
 impl TercelKnowledge {
     pub(crate) fn get(self) -> Outcome<Arc<NamedKnowledge>> {
         find(self.id, "knowledge", |resource| if let Resource::Knowledge(it) = resource { Some(it) } else { None })
+    }
+}
+
+impl TercelLoader {
+    pub(crate) fn with<T>(self, work: impl FnOnce(&mut LoadOptions) -> T) -> Outcome<T> {
+        let shared =
+            find(self.id, "loader", |resource| if let Resource::Loader(it) = resource { Some(it) } else { None })?;
+        Ok(work(&mut shared.lock().unwrap_or_else(PoisonError::into_inner)))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::{ffi::c_char, path::Path, sync::Arc};
 
-use tercel::{LoadError, Loaded, Loader, vocabulary_text};
+use tercel::{Loaded, Loader, vocabulary_text};
 
 use crate::{
     handles::{NamedKnowledge, Resource, TercelKnowledge, TercelVocabulary, register, release},
@@ -29,15 +29,13 @@ pub extern "C" fn tercel_vocabulary_free(vocabulary: TercelVocabulary) -> Tercel
     call(|| vocabulary.get().map(|_| release(vocabulary.id)))
 }
 
-fn load(
-    name: &str,
-    vocabulary: TercelVocabulary,
-    read: impl FnOnce(Loader) -> Result<Loaded, LoadError>,
-) -> Outcome<TercelKnowledge> {
-    let loader = if vocabulary.id == 0 { Loader::new() } else { Loader::new().game((*vocabulary.get()?).clone()) };
-    let loaded = read(loader).map_err(|error| TercelStatus::Knowledge.because(error))?;
+pub(crate) fn loader_for(vocabulary: TercelVocabulary) -> Outcome<Loader> {
+    Ok(if vocabulary.id == 0 { Loader::new() } else { Loader::new().game((*vocabulary.get()?).clone()) })
+}
+
+pub(crate) fn register_knowledge(name: &str, loaded: Loaded) -> TercelKnowledge {
     let name = Path::new(name).file_stem().unwrap_or_default().display().to_string();
-    Ok(TercelKnowledge { id: register(Resource::Knowledge(Arc::new(NamedKnowledge { loaded, name }))) })
+    TercelKnowledge { id: register(Resource::Knowledge(Arc::new(NamedKnowledge { loaded, name }))) }
 }
 
 /// Loads the built-in knowledge of this name, or else the file. It is checked against the vocabulary, unless that is zeroed.
@@ -47,7 +45,12 @@ pub unsafe extern "C" fn tercel_knowledge_load(
     vocabulary: TercelVocabulary,
     out: *mut TercelKnowledge,
 ) -> TercelStatus {
-    unsafe { give(out, || text(name, "name").and_then(|name| load(name, vocabulary, |loader| loader.load(name)))) }
+    unsafe {
+        give(out, || {
+            let name = text(name, "name")?;
+            Ok(register_knowledge(name, loader_for(vocabulary)?.load(name)?))
+        })
+    }
 }
 
 /// Loads knowledge from text, as if from a file of this name: operators if that ends in `.ron`, or else Soar rules.
@@ -62,7 +65,7 @@ pub unsafe extern "C" fn tercel_knowledge_parse(
         give(out, || {
             let name = text(name, "name")?;
             let source = text(source, "source")?;
-            load(name, vocabulary, |loader| loader.text(name, source))
+            Ok(register_knowledge(name, loader_for(vocabulary)?.text(name, source)?))
         })
     }
 }

@@ -8,8 +8,11 @@
 mod agent;
 mod brains;
 mod commands;
+mod diagnostics;
+mod functions;
 mod handles;
 mod knowledge;
+mod loader;
 mod path;
 mod population;
 mod sensors;
@@ -21,8 +24,13 @@ mod tests;
 pub use agent::*;
 pub use brains::*;
 pub use commands::*;
-pub use handles::{TercelAgent, TercelKnowledge, TercelPopulation, TercelVocabulary, tercel_live_handles};
+pub use diagnostics::*;
+pub use functions::{TercelFunction, TercelRelease, TercelValue, TercelValueKind};
+pub use handles::{
+    TercelAgent, TercelKnowledge, TercelLoader, TercelPopulation, TercelVocabulary, tercel_live_handles,
+};
 pub use knowledge::*;
+pub use loader::*;
 pub use population::*;
 pub use sensors::*;
 pub use sharing::*;

@@ -60,6 +60,18 @@ pub extern "C" fn tercel_population_free(population: TercelPopulation) -> Tercel
     })
 }
 
+/// Whether its agents may think on the library's threads, as they may at first. If not, they think and call the game's
+/// functions on the thread that steps them. It changes no decision.
+#[unsafe(no_mangle)]
+pub extern "C" fn tercel_population_set_parallel(population: TercelPopulation, is_parallel: bool) -> TercelStatus {
+    call(|| {
+        population.with(|it| {
+            it.roster.set_parallel(is_parallel);
+            Ok(())
+        })
+    })
+}
+
 /// Limits the work of each step, so that only some agents may have a turn in it. A turn's work is 1, and 1 more for each
 /// decision and each firing of a rule. 0 is no limit.
 #[unsafe(no_mangle)]

@@ -64,6 +64,21 @@ pub unsafe extern "C" fn tercel_team_variables(
     unsafe { give_text(out, || population.with(variables)) }
 }
 
+/// One of those variables, as JSON. It is `null` if it has not been set.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tercel_team_value(
+    population: TercelPopulation,
+    team: *const c_char,
+    variable: *const c_char,
+    out: *mut *const c_char,
+) -> TercelStatus {
+    let value = |it: &mut Population| {
+        let (team, variable) = unsafe { (text(team, "team")?, text(variable, "variable")?) };
+        Ok(it.roster.team_variables(team).get(variable).unwrap_or(&Value::Null).to_string())
+    };
+    unsafe { give_text(out, || population.with(value)) }
+}
+
 /// Gives one of its file's `traits` a value of its own: a number, a string or a boolean, which is written as JSON.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercel_agent_set_trait(

@@ -1,7 +1,7 @@
 //! How a call ends, and what crosses the boundary in it.
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     ffi::{CStr, CString, c_char},
     fmt::Display,
     panic::{AssertUnwindSafe, catch_unwind},
@@ -9,7 +9,7 @@ use std::{
     thread::LocalKey,
 };
 
-use tercel::json::RosterError;
+use tercel::{Diagnostic, LoadError, json::RosterError};
 
 /// How a call has ended. Later releases may add more.
 #[repr(C)]
@@ -37,13 +37,18 @@ pub enum TercelStatus {
     Brains = 9,
 }
 
-pub(crate) struct Failure(TercelStatus, String);
+pub(crate) struct Failure {
+    status: TercelStatus,
+    message: String,
+    /// Empty unless knowledge has failed to load.
+    diagnostics: Vec<Diagnostic>,
+}
 
 pub(crate) type Outcome<T = ()> = Result<T, Failure>;
 
 impl TercelStatus {
     pub(crate) fn because(self, message: impl Display) -> Failure {
-        Failure(self, message.to_string())
+        Failure { status: self, message: message.to_string(), diagnostics: Vec::new() }
     }
 }
 
@@ -59,15 +64,30 @@ impl From<RosterError> for Failure {
     }
 }
 
-thread_local! {
-    static MESSAGE: RefCell<CString> = RefCell::default();
-    static REPLY: RefCell<CString> = RefCell::default();
+impl From<LoadError> for Failure {
+    fn from(error: LoadError) -> Self {
+        Self { status: TercelStatus::Knowledge, message: error.to_string(), diagnostics: error.0 }
+    }
 }
 
-/// Keeps a string for C in this thread's storage, and returns it. A zero within would cut it short, and so is replaced.
+thread_local! {
+    /// Whether this thread is in one of the game's functions, and so may hold the lock of a population.
+    pub(crate) static IS_IN_FUNCTION: Cell<bool> = const { Cell::new(false) };
+    /// Those of the last failure.
+    pub(crate) static DIAGNOSTICS: RefCell<Vec<Diagnostic>> = RefCell::default();
+    static MESSAGE: RefCell<CString> = RefCell::default();
+    pub(crate) static REPLY: RefCell<CString> = RefCell::default();
+}
+
+/// A zero within would cut the string short, and so is replaced.
+pub(crate) fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', "\u{fffd}")).unwrap_or_default()
+}
+
+/// Keeps a string for C in this thread's storage, and returns it.
 /// A thread that is ending has no storage left, and gets an empty string.
-fn keep(place: &'static LocalKey<RefCell<CString>>, text: &str) -> *const c_char {
-    let text = CString::new(text.replace('\0', "\u{fffd}")).unwrap_or_default();
+pub(crate) fn keep(place: &'static LocalKey<RefCell<CString>>, text: &str) -> *const c_char {
+    let text = c_string(text);
     let store = |kept: &RefCell<CString>| {
         kept.replace(text);
         kept.borrow().as_ptr()
@@ -83,14 +103,19 @@ pub extern "C" fn tercel_error_message() -> *const c_char {
 
 /// Runs the body of an exported function, so that no panic crosses the boundary.
 pub(crate) fn call(work: impl FnOnce() -> Outcome) -> TercelStatus {
+    let work = || match IS_IN_FUNCTION.get() {
+        true => Err(TercelStatus::Argument.because("a function that a rule has called cannot call Tercel")),
+        false => work(),
+    };
     let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(|text| &**text).or(panic.downcast_ref::<&str>().copied());
         Err(TercelStatus::Panic.because(format_args!("a fault in Tercel: {}", text.unwrap_or("no reason"))))
     });
     match outcome {
         Ok(()) => TercelStatus::Ok,
-        Err(Failure(status, message)) => {
+        Err(Failure { status, message, diagnostics }) => {
             keep(&MESSAGE, &message);
+            _ = DIAGNOSTICS.try_with(|kept| kept.replace(diagnostics));
             status
         }
     }

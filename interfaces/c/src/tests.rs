@@ -235,3 +235,52 @@ fn a_brain_learns_and_lasts_from_one_population_to_the_next() {
         fails(tercel_population_open_brains(population, path.as_ptr(), false), Status::Brains, "version 9");
     }
 }
+
+#[test]
+fn a_loader_has_files_parameters_and_functions_and_its_errors_have_places() {
+    use std::ffi::c_void;
+
+    /// Its context counts its calls, and is set to -1 when it is released.
+    unsafe extern "C" fn twice(
+        context: *mut c_void,
+        arguments: *const TercelValue,
+        _: usize,
+        result: *mut TercelValue,
+    ) {
+        unsafe {
+            *context.cast::<i32>() += 1;
+            (*result).kind = TercelValueKind::Integer as u32;
+            (*result).integer = 2 * (*arguments).integer;
+        }
+    }
+    unsafe extern "C" fn release(context: *mut c_void) {
+        unsafe { *context.cast::<i32>() = -1 }
+    }
+
+    let json = cr#"{"name": "a", "sensors": {}, "commands": {"go": {"Object": {"n": "Integer"}}}}"#;
+    let base = br#"(parameters: {"n": 1}, operators: {"a": (hold: "go(n: twice(n))")})"#;
+    let mut calls = 0;
+    let calls = &raw mut calls;
+    unsafe {
+        let vocabulary = made(|out| tercel_vocabulary_new(json.as_ptr(), out));
+        let loader = made(|out| tercel_loader_new(vocabulary, out));
+        assert_eq!(tercel_loader_add_file(loader, c"ai\\base.ron".as_ptr(), base.as_ptr(), base.len()), Status::Ok);
+        assert_eq!(tercel_loader_set_parameter(loader, c"n".as_ptr(), c"21".as_ptr()), Status::Ok);
+        let load = |out| tercel_loader_load(loader, c"ai/main.ron".as_ptr(), cr#"(import: "base.ron")"#.as_ptr(), out);
+        fails(load(&mut TercelKnowledge::default()), Status::Knowledge, "twice");
+        assert_eq!(tercel_error_diagnostic_count(), 1);
+        let diagnostic = made(|out| tercel_error_diagnostic(0, out));
+        assert_eq!((diagnostic.line, diagnostic.column, diagnostic.is_error), (1, 55, true));
+        assert!(string(diagnostic.file).ends_with("base.ron") && string(diagnostic.message).contains("twice"));
+
+        let added = tercel_loader_add_function(loader, c"twice".as_ptr(), Some(twice), calls.cast(), Some(release));
+        assert_eq!(added, Status::Ok);
+        let knowledge = made(load);
+        let population = made(|out| tercel_population_new(vocabulary, out));
+        let agent = made(|out| tercel_agent_new(population, c"a".as_ptr(), knowledge, 1, out));
+        assert_eq!([tercel_loader_free(loader), tercel_knowledge_free(knowledge)], [Status::Ok; 2]);
+        assert_eq!(tercel_agent_step(agent), Status::Ok);
+        assert_eq!((made(|out| tercel_command_integer(agent, 0, c"n".as_ptr(), out)), *calls), (42, 1));
+        assert_eq!((tercel_population_free(population), *calls), (Status::Ok, -1));
+    }
+}
