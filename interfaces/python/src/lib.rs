@@ -14,6 +14,10 @@ mod values;
 
 #[pyo3::pymodule(name = "_native")]
 mod native {
+    use std::ffi::OsString;
+
+    use pyo3::{Python, pyfunction};
+
     #[pymodule_export]
     use crate::{
         knowledge::Compiled,
@@ -25,4 +29,10 @@ mod native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Runs the `tercel` command, and gives its exit code.
+    #[pyfunction]
+    fn run_command(py: Python<'_>, words: Vec<OsString>) -> u8 {
+        py.detach(|| tercel::command::main(words))
+    }
 }
