@@ -481,3 +481,16 @@ fn what_an_operator_file_learns_is_saved_beside_it_and_goes_on_growing() {
     assert_eq!(play("gambler.ron", "gambler.ron --force").0, 1);
     assert!(fs::read_to_string(folder.path().join("gambler.ron")).unwrap().contains("rotate"));
 }
+
+#[test]
+fn a_replay_counts_only_the_decisions_that_are_in_its_log() {
+    let (folder, scenario) = (tempfile::tempdir().unwrap(), tercel::scenario::Scenario::load("tanks").unwrap());
+    let players = ["tank", "hunter"].map(|name| tercel::Loader::new().load(name).unwrap().knowledge);
+    let mut session = scenario.start(&players, 1).unwrap();
+    (0..20).for_each(|_| session.tick());
+    let (before, log) = (session.decisions(), tercel::create_log(folder.path().join("late.log")).unwrap());
+    session.record(log, "late", &["tank", "hunter"], scenario.recording()).unwrap();
+    (0..10).for_each(|_| session.tick());
+    session.finish_recording().unwrap();
+    assert_eq!(parsed(&folder, "replay late.log --json")["decisions"], session.decisions() - before);
+}

@@ -90,6 +90,9 @@ namespace Tercel
         /// <summary>How many members a parameter has that is a set.</summary>
         public int GetCount(string path) => Length(Utf8.Of(path)) ?? 0;
 
+        /// <summary>Its name.</summary>
+        public override string ToString() => step == owner?.Population.Steps ? Name : "a command of an earlier step";
+
         internal Value Parameter(byte[]? path, ValueKind kind)
         {
             using Lease agent = Use();

@@ -4,7 +4,7 @@ using Tercel.Interop;
 
 namespace Tercel
 {
-    /// <summary>Names one command of one agent, such as <c>M7</c>. The default one names none.</summary>
+    /// <summary>Names a command, such as <c>M7</c>. Another agent's may be equal to it. The default one names none.</summary>
     public readonly struct CommandId : IEquatable<CommandId>
     {
         /// <summary>A letter and the digits of 64 bits.</summary>

@@ -19,7 +19,7 @@ namespace Tercel
         public IReadOnlyList<Diagnostic> Diagnostics { get; }
     }
 
-    /// <summary>A sensor, an event or the world does not fit the vocabulary. The message has its path.</summary>
+    /// <summary>A sensor, an event or the world does not fit the vocabulary. The message names it.</summary>
     public sealed class SensorException : TercelException
     {
         internal SensorException(string message) : base(message) { }

@@ -58,7 +58,9 @@ fn start_scenario(words: &[String]) -> Outcome<(Session<impl Game + use<>>, u64)
     let (name, players) = words.split_first().ok_or("a match needs a scenario")?;
     let mut scenario = Scenario::load(name)?;
     scenario.override_players(&Vec::from_iter(players.iter().map(PathBuf::from)), None);
-    Ok((scenario.start(&load_all(&scenario.players, scenario.vocabulary())?, SEED)?, scenario.ticks))
+    let knowledge = load_all(&scenario.players, scenario.vocabulary())?;
+    let seated = knowledge.iter().cycle().take(scenario.count.unwrap_or(knowledge.len()));
+    Ok((scenario.start(&Vec::from_iter(seated.cloned()), SEED)?, scenario.ticks))
 }
 
 fn start_bodies() -> Outcome<Session<Embodied<Arena>>> {

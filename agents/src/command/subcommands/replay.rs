@@ -73,6 +73,16 @@ impl Report {
     }
 }
 
+/// Replays a tick, and adds its decisions to a count. An agent may come into a log with some that it made before.
+fn next_tick(replay: &mut Replay<File>, decisions: &mut u64) -> Result<Option<Tick>, ReplayError> {
+    let so_far = |replay: &Replay<File>| replay.players().map(Player::decisions).sum::<u64>();
+    replay.prepare()?;
+    let before = so_far(replay);
+    let tick = replay.next_tick()?;
+    *decisions += so_far(replay).saturating_sub(before);
+    Ok(tick)
+}
+
 /// Loads the knowledge of `--with`. The log's own knowledge says which host functions there are, and the first tick brings that in.
 fn load_replacement(options: &Options, name: &Path, log: &mut Log<File>) -> Result<tercel::KnowledgeBase, Failure> {
     let functions = log.seek(1).and_then(|()| log.host_functions()).map_err(|error| options.log.fault(error))?;
@@ -101,9 +111,8 @@ pub(crate) fn replay(options: &Options) -> Result<(), Failure> {
     let mut progress = Progress::new(None, "ticks", true);
     let mut names = BTreeSet::new();
     let mut knowledge_names = BTreeSet::new();
-    let mut decisions_of_departed = 0;
     let difference = loop {
-        let tick = match replay.next_tick() {
+        let tick = match next_tick(&mut replay, &mut report.decisions) {
             Ok(Some(tick)) => tick,
             Ok(None) => break None,
             Err(ReplayError::Parted(difference)) => break Some(difference),
@@ -112,9 +121,6 @@ pub(crate) fn replay(options: &Options) -> Result<(), Failure> {
         report.count(&tick);
         names.extend(tick.joined.iter().map(|member| member.name.clone()).filter(|it| options.agent.contains(it)));
         knowledge_names.extend(tick.joined.iter().map(|member| member.knowledge.clone()));
-        let has_left = |player: &&Player| tick.left.iter().any(|member| **member == *player.member());
-        report.decisions = decisions_of_departed + replay.players().map(Player::decisions).sum::<u64>();
-        decisions_of_departed += replay.players().filter(has_left).map(Player::decisions).sum::<u64>();
         progress.set_position(tick.number);
     };
     drop(progress);
