@@ -4,6 +4,8 @@ use std::{
     fs::{self, File},
     io::{self, ErrorKind, Write},
     path::{Path, PathBuf},
+    thread,
+    time::Duration,
 };
 
 use tempfile::NamedTempFile;
@@ -31,6 +33,19 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
             Err(_) => return Ok(fs::canonicalize(folder)?.join(name)),
         }
     }
+}
+
+/// Windows denies access to a file that is being removed, and to the name of one that anyone is reading. Both soon pass,
+/// so there an attempt that is denied is made again for two seconds.
+pub(crate) fn retry_if_denied<T>(mut attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    let retries = if cfg!(windows) { 200 } else { 0 };
+    for _ in 0..retries {
+        match attempt() {
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => thread::sleep(Duration::from_millis(10)),
+            outcome => return outcome,
+        }
+    }
+    attempt()
 }
 
 /// A file that is written piece by piece, and takes the place of another only once it is whole. If it is dropped before
@@ -74,7 +89,10 @@ impl Replacement {
     /// Puts it on the disk, and in its place.
     pub fn commit(self) -> io::Result<()> {
         self.file.as_file().sync_all()?;
-        self.file.persist(self.target).map(drop).map_err(io::Error::from)
+        let mut path = self.file.into_temp_path();
+        retry_if_denied(|| fs::rename(&path, &self.target))?;
+        path.disable_cleanup(true);
+        Ok(())
     }
 
     /// Leaves the older file alone, and keeps this one beside it, as `wise.1.soar` is beside `wise.soar`. Returns its path.

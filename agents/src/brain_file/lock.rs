@@ -11,7 +11,7 @@ use std::{
 
 use same_file::Handle;
 
-use crate::real_path;
+use crate::saving::{real_path, retry_if_denied};
 
 /// The right to save a file, which one thread of one process has at a time.
 ///
@@ -30,15 +30,21 @@ impl SaveLock {
         name.push(target.file_name().unwrap_or_default());
         let path = target.with_file_name(name);
         loop {
-            let handle = Handle::from_file(File::options().write(true).create(true).truncate(false).open(&path)?)?;
-            handle.as_file().lock()?;
-            // Whoever was waited for has removed that file, and a lock on it shuts out no newcomer.
-            match Handle::from_path(&path) {
-                Ok(named) if named == handle => return Ok(Self { handle, path }),
-                Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
-                _ => handle.as_file().unlock()?,
+            if let Some(handle) = retry_if_denied(|| lock(&path))? {
+                return Ok(Self { handle, path });
             }
         }
+    }
+}
+
+/// `None` if whoever was waited for has removed the file, since a lock on that shuts out no newcomer.
+fn lock(path: &Path) -> io::Result<Option<Handle>> {
+    let handle = Handle::from_file(File::options().write(true).create(true).truncate(false).open(path)?)?;
+    handle.as_file().lock()?;
+    match Handle::from_path(path) {
+        Ok(named) if named == handle => Ok(Some(handle)),
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
+        _ => handle.as_file().unlock().map(|()| None),
     }
 }
 
