@@ -35,10 +35,8 @@ def test_the_command_gives_its_exit_codes_and_all_of_its_output(tmp_path):
 
 def test_ctrl_c_ends_a_command_that_does_not_catch_it():
     # A shell makes a job in the background ignore it.
-    def heed():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    with subprocess.Popen([COMMAND, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, preexec_fn=heed) as server:
+    command = ["env", "--default-signal=INT", COMMAND, "lsp"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
         request = b'{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"capabilities": {}}}'
         server.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(request), request))
         server.stdin.flush()
