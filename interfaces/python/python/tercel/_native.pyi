@@ -14,7 +14,17 @@ _Change: TypeAlias = tuple[Handle, tuple[Handle, str, int | float | str | Handle
 _Added: TypeAlias = tuple[int, str, str, int | float | str, bool]
 _Request: TypeAlias = tuple[str, bool, tuple[int, int | None, int | None, bool | None] | None]
 
-__all__ = ["VERSION", "Compiled", "Handle", "JsonRoster", "KernelLog", "LiveAgent", "Records", "Scenario"]
+__all__ = [
+    "VERSION",
+    "Compiled",
+    "Handle",
+    "JsonRoster",
+    "KernelLog",
+    "LiveAgent",
+    "Records",
+    "Scenario",
+    "run_command",
+]
 
 VERSION: str
 
